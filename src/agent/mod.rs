@@ -1,0 +1,155 @@
+//! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::model::{AgentState, ModelName, SessionId, Usage};
+
+#[async_trait]
+pub trait Backend: Send + Sync {
+    /// Returns once the agent can take a prompt. Dropping the future ends whatever it has started.
+    async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
+}
+
+pub type AgentEvents = mpsc::Receiver<AgentEvent>;
+
+pub struct Launch {
+    /// Whose rights the process and its descendants have.
+    pub session: SessionId,
+    pub workspace: PathBuf,
+    /// This conversation's own folder. History found there is resumed.
+    pub folder: PathBuf,
+    pub model: Option<ModelName>,
+    /// Added to the system prompt.
+    pub instructions: String,
+    pub tools: Vec<ToolSpec>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ToolSpec {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// JSON Schema.
+    pub parameters: serde_json::Value,
+}
+
+/// A running agent. `prompt`, `steer` and `abort` only queue their request; what comes of it arrives as events.
+/// Dropping the last handle ends the process tree.
+#[async_trait]
+pub trait Agent: Send + Sync {
+    /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command.
+    fn prompt(&self, prompt: Prompt);
+
+    /// Adds to the current run. If that has just ended, a new one begins, announced by `Started`.
+    fn steer(&self, prompt: Prompt);
+
+    /// Ends the run with its tools, open questions and anything steered but not yet read.
+    fn abort(&self);
+
+    async fn state(&self) -> Result<AgentState, AgentError>;
+
+    /// Those of the providers that are signed in.
+    async fn models(&self) -> Result<Vec<ModelName>, AgentError>;
+
+    async fn set_model(&self, model: &ModelName) -> Result<(), AgentError>;
+
+    /// Returns the number of tokens that the context had before.
+    async fn compact(&self) -> Result<u64, AgentError>;
+
+    /// Stops the agent the way it likes, and returns when its whole tree is gone: within 2 s.
+    async fn shut_down(&self);
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prompt {
+    pub text: String,
+    /// Files, which the backend reads and gives to the agent as images.
+    pub images: Vec<PathBuf>,
+}
+
+#[derive(Debug)]
+pub enum AgentEvent {
+    /// A run has begun, prompted or not.
+    Started,
+    /// More of the message that is being written.
+    Text(String),
+    /// A sign of life with nothing to show: thinking, a retry, compaction.
+    Activity,
+    /// A message is complete; it replaces the `Text` that led up to it.
+    Message(AgentMessage),
+    ToolStarted { id: String, name: String },
+    ToolFinished { id: String },
+    /// The agent calls one of `Launch::tools`.
+    Call(ToolCall),
+    /// The agent waits for a person.
+    Ask(Ask),
+    /// `background`: a job goes on, and the agent will wake by itself when it ends.
+    Finished { end: RunEnd, background: bool },
+    /// The process is gone; always the last event.
+    Exited { detail: String },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AgentMessage {
+    pub text: String,
+    /// A remark before a tool call rather than an answer.
+    pub interim: bool,
+    pub model: Option<ModelName>,
+    pub usage: Usage,
+}
+
+#[derive(Debug)]
+pub struct ToolCall {
+    pub name: String,
+    pub arguments: serde_json::Value,
+    pub reply: oneshot::Sender<Result<String, String>>,
+}
+
+/// Dropping `reply` declines to answer. The backend drops its receiver when the agent withdraws the question.
+#[derive(Debug)]
+pub struct Ask {
+    pub title: String,
+    pub options: Vec<String>,
+    pub free_text: bool,
+    pub reply: oneshot::Sender<AskAnswer>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum AskAnswer {
+    Option(usize),
+    Text(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RunEnd {
+    Completed,
+    Aborted,
+    Failed(AgentError),
+}
+
+/// Every text in here is fit for a chat: short, without colour codes, dump paths or secrets.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum AgentError {
+    /// `program` is the agent's binary, or the interpreter that it needs.
+    #[error("{program} was not found")]
+    NotInstalled { program: String },
+    /// It has no login or key, or the provider refused them.
+    #[error("not signed in: {0}")]
+    NotSignedIn(String),
+    #[error("rate limited: {0}")]
+    RateLimited(String),
+    /// Any other failed model call.
+    #[error("the model call failed: {0}")]
+    Provider(String),
+    #[error("there is nothing to compact")]
+    NothingToCompact,
+    /// The agent turned a request down.
+    #[error("{0}")]
+    Refused(String),
+    /// It exited, or does not answer.
+    #[error("the agent is gone: {0}")]
+    Gone(String),
+}

@@ -1,0 +1,68 @@
+//! People, and the chats and bindings through which they reach us.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChatId, CrewId, PersonId, Secret, SessionId, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChannelKind {
+    Weixin,
+    Terminal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Owner,
+    Guest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Person {
+    pub id: PersonId,
+    pub role: Role,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chat {
+    pub id: ChatId,
+    pub channel: ChannelKind,
+    /// The channel's own id for the chat, which `/id` shows. In WeChat it is the user's id.
+    pub address: String,
+    pub name: String,
+    pub person: Person,
+    pub crew: CrewId,
+    pub session: SessionId,
+    /// What the channel wants echoed in a reply; it came with the newest message.
+    pub reply_token: Option<Secret>,
+}
+
+/// What a scan of the QR code yields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Login {
+    pub user_id: String,
+    pub bot_id: String,
+    pub token: Secret,
+    /// Absent: the configured one.
+    pub base_url: Option<String>,
+}
+
+/// One person's WeChat. The chat outlives the login, so history survives a new bot id.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub chat: ChatId,
+    pub login: Login,
+    pub cursor: String,
+    /// The server has refused the token.
+    pub expired: bool,
+    pub last_poll_at: Option<Time>,
+}
+
+/// Whom a new binding is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Newcomer {
+    Owner,
+    Guest { name: Option<String> },
+}

@@ -1,0 +1,33 @@
+//! Row numbers, one type for each kind of thing, so that they cannot be mixed up.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $name(pub i64);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+    )*};
+}
+
+ids!(
+    AttachmentId,
+    BatchId,
+    ChatId,
+    ConversationId,
+    CrewId,
+    DeliveryId,
+    MessageId,
+    PersonId,
+    QuestionId,
+    SendId,
+    SessionId,
+    TurnId
+);

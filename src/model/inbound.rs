@@ -1,0 +1,55 @@
+//! A message as every channel hands it over.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Secret, Time};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Inbound {
+    /// The channel's id for it. A second message with the same id in the same chat is dropped.
+    pub external_id: Option<String>,
+    /// When the person sent it, by our clock as nearly as the channel can tell.
+    pub written_at: Time,
+    pub reply_token: Option<Secret>,
+    /// What was typed, or the transcript of what was said.
+    pub text: String,
+    pub attachments: Vec<RemoteFile>,
+    pub quote: Option<Quote>,
+    pub unreadable: Option<Unreadable>,
+}
+
+/// A part of a message from which nothing could be taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unreadable {
+    VoiceWithoutTranscript,
+    UnknownKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    Image,
+    Video,
+    File,
+}
+
+/// A file that is still on the channel's server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RemoteFile {
+    pub kind: FileKind,
+    /// As the sender gave it: not yet safe to use in a path.
+    pub name: Option<String>,
+    pub size: Option<u64>,
+    /// Where it is and how to decrypt it. Only the channel that wrote this reads it.
+    pub locator: Secret,
+}
+
+/// The earlier message that a message quotes. Newer phones send only its id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    pub external_id: Option<String>,
+    /// The quoted words, or just the selected span of them.
+    pub text: Option<String>,
+    pub file: Option<RemoteFile>,
+}

@@ -1,0 +1,17 @@
+//! The words of wecrew as plain types. Nothing here does I/O.
+
+mod chat;
+mod delivery;
+mod ids;
+mod inbound;
+mod secret;
+mod time;
+mod usage;
+
+pub use chat::*;
+pub use delivery::*;
+pub use ids::*;
+pub use inbound::*;
+pub use secret::*;
+pub use time::*;
+pub use usage::*;

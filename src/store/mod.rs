@@ -1,0 +1,1 @@
+//! SQLite, and all SQL. It has never heard of channels or agents.

@@ -1,0 +1,27 @@
+//! The message catalogue: every sentence that a user reads, in Chinese and English.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lang {
+    #[default]
+    Zh,
+    En,
+}
+
+/// Defines one method on `Lang` for each message: `name(arguments) => "中文", "English";`.
+macro_rules! messages {
+    ($($name:ident($($argument:ident: $type:ty),*) => $zh:literal, $en:literal;)*) => {
+        impl $crate::text::Lang {$(
+            pub fn $name(self, $($argument: $type),*) -> String {
+                match self {
+                    Self::Zh => format!($zh),
+                    Self::En => format!($en),
+                }
+            }
+        )*}
+    };
+}
+
+mod login;

@@ -19,7 +19,8 @@ static KNOWN: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
 });
 
 static KEY_SHAPED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(?:sk|pk|ghp|gho|xai)[-_][A-Za-z0-9_-]{16,}|\bBearer [A-Za-z0-9._~+/=:@-]{12,}").expect("a fixed pattern")
+    Regex::new(r"\b(?:sk|pk|ghp|gho|xai)[-_][A-Za-z0-9_-]{16,}|\bBearer [A-Za-z0-9._~+/=:@-]{12,}")
+        .expect("a fixed pattern")
 });
 
 /// From now on `redact` removes this value too.
@@ -37,7 +38,11 @@ pub fn redact(text: &str) -> String {
 
 /// For an agent's answer, where something that only looks like a key may be the very thing asked for.
 pub fn redact_known(text: &str) -> String {
-    KNOWN.read().iter().filter(|secret| text.contains(*secret)).fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    KNOWN
+        .read()
+        .iter()
+        .filter(|secret| text.contains(*secret))
+        .fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
 }
 
 #[cfg(test)]

@@ -80,16 +80,26 @@ pub enum AgentEvent {
     Activity,
     /// A message is complete; it replaces the `Text` that led up to it.
     Message(AgentMessage),
-    ToolStarted { id: String, name: String },
-    ToolFinished { id: String },
+    ToolStarted {
+        id: String,
+        name: String,
+    },
+    ToolFinished {
+        id: String,
+    },
     /// The agent calls one of `Launch::tools`.
     Call(ToolCall),
     /// The agent waits for a person.
     Ask(Ask),
     /// `background`: a job goes on, and the agent will wake by itself when it ends.
-    Finished { end: RunEnd, background: bool },
+    Finished {
+        end: RunEnd,
+        background: bool,
+    },
     /// The process is gone; always the last event.
-    Exited { detail: String },
+    Exited {
+        detail: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -62,7 +62,11 @@ pub enum ChannelEvent {
     /// Sends to this chat can succeed again.
     Online(ChatId),
     /// We were not listening between these times, and the server promises no replay.
-    WasAway { chat: ChatId, from: Time, to: Time },
+    WasAway {
+        chat: ChatId,
+        from: Time,
+        to: Time,
+    },
 }
 
 pub type ChannelEvents = tokio::sync::mpsc::UnboundedSender<ChannelEvent>;

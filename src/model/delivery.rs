@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::FileKind;
+use super::{DeliveryId, FileKind, SendId, Time, TurnId};
 
 /// The content of one send.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,4 +37,122 @@ pub struct Limits {
 pub struct Quota {
     pub sends: u32,
     pub window: Duration,
+}
+
+/// Why something is sent, which decides its claim on the allowance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    /// A turn waits on it, so it goes to the front.
+    Question,
+    /// An agent's Markdown or file.
+    Answer,
+    /// Our own reply to what the person just wrote.
+    Reply,
+    /// News that nobody asked for. It leaves a running turn its sends.
+    Notice,
+    /// A sign of life, dropped unless it can go at once.
+    Progress,
+}
+
+/// Something to be sent, in as many sends as it takes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Post {
+    pub purpose: Purpose,
+    pub content: Outbound,
+    pub footer: Option<String>,
+    pub turn: Option<TurnId>,
+    pub origin: Option<Origin>,
+}
+
+impl Post {
+    pub fn text(purpose: Purpose, text: impl Into<String>) -> Post {
+        Post { purpose, content: Outbound::Text(text.into()), footer: None, turn: None, origin: None }
+    }
+
+    pub fn with_footer(self, footer: impl Into<Option<String>>) -> Post {
+        Post { footer: footer.into(), ..self }
+    }
+}
+
+/// The file in an outbox that a post is a copy of. It is removed once the post is sent, unless it has changed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Origin {
+    pub path: PathBuf,
+    pub changed_at: Time,
+}
+
+/// A `Post` as it is stored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delivery {
+    pub id: DeliveryId,
+    pub post: Post,
+    pub state: DeliveryState,
+    pub form: Form,
+    /// The text that is still to go, once some has gone.
+    pub rest: Option<String>,
+    pub created_at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryState {
+    Waiting,
+    Sent,
+    /// The server may have dropped it. It is sent again only on request.
+    Unconfirmed,
+    /// The server refuses it, so it has been taken out of the way.
+    Parked,
+    Dropped,
+}
+
+/// How a text goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    Text,
+    /// As one Word file that holds all of it.
+    Document,
+    /// As text however long that takes, since the Word file was refused.
+    TextOnly,
+}
+
+/// One call to the server, stored before it is made so that a crash repeats the very same one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parcel {
+    pub content: Outbound,
+    pub covers: Vec<Cover>,
+    /// It tells the person that more is waiting.
+    pub tells_of_more: bool,
+}
+
+/// What becomes of a delivery when the parcel that carries some of it is taken.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cover {
+    pub delivery: DeliveryId,
+    /// Absent: all of it has then gone.
+    pub rest: Option<(String, Form)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Flight {
+    pub id: SendId,
+    pub client_id: String,
+    pub parcel: Parcel,
+    /// How often it has ended without our learning whether it arrived.
+    pub doubts: u32,
+}
+
+/// What has been spent since the user's last message.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Allowance {
+    /// Counts the user's messages, to tell one allowance from the next.
+    pub epoch: i64,
+    pub opened_at: Option<Time>,
+    pub used: u32,
+    pub refused: bool,
+    pub told_of_more: bool,
+    pub last_sent_at: Option<Time>,
+    /// The cap that the server proved to have, and when.
+    pub learned: Option<(u32, Time)>,
 }

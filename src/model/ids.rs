@@ -31,3 +31,8 @@ ids!(
     SessionId,
     TurnId
 );
+
+// The first migration makes these rows.
+pub const OWNER: PersonId = PersonId(1);
+pub const OWNER_CREW: CrewId = CrewId(1);
+pub const TERMINAL_CHAT: ChatId = ChatId(1);

@@ -1,8 +1,10 @@
 //! A message as every channel hands it over.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Secret, Time};
+use super::{AttachmentId, ChatId, MessageId, Secret, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inbound {
@@ -52,4 +54,36 @@ pub struct Quote {
     /// The quoted words, or just the selected span of them.
     pub text: Option<String>,
     pub file: Option<RemoteFile>,
+}
+
+/// An `Inbound` as it is stored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub id: MessageId,
+    pub written_at: Time,
+    pub text: String,
+    pub quote: Option<Quote>,
+    pub unreadable: Option<Unreadable>,
+    /// How often we have begun to handle it.
+    pub attempts: u32,
+    /// It set off something slow, and the daemon went away before that ended.
+    pub cut_off: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attachment {
+    pub id: AttachmentId,
+    pub chat: ChatId,
+    pub remote: RemoteFile,
+    pub received_at: Time,
+    /// A turn has taken it up.
+    pub claimed: bool,
+    pub download: Download,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Download {
+    Pending,
+    Saved { path: PathBuf, size: u64 },
+    Failed,
 }

@@ -20,8 +20,8 @@ impl Time {
     }
 
     /// In the user's time zone.
-    pub fn local(self) -> jiff::Zoned {
-        jiff::Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned(jiff::tz::TimeZone::system())
+    pub fn local(self) -> jiff::ZonedDateTime {
+        jiff::Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system())
     }
 }
 

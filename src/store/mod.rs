@@ -1,1 +1,143 @@
 //! SQLite, and all SQL. It has never heard of channels or agents.
+//!
+//! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
+//! `Store::atomically` makes several of them so.
+
+mod attachments;
+mod bindings;
+mod chats;
+mod columns;
+mod deliveries;
+mod messages;
+mod migrate;
+mod questions;
+mod sends;
+mod sessions;
+mod turns;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::ReentrantMutex;
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+
+pub use questions::NewQuestion;
+pub use rusqlite::Error;
+pub use sessions::SessionSummary;
+pub use turns::NewTurn;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Short, because the whole daemon waits meanwhile. Callers try again later.
+const LOCK_WAIT: Duration = Duration::from_millis(500);
+
+#[derive(Clone)]
+pub struct Store(Arc<ReentrantMutex<Connection>>);
+
+impl Store {
+    pub fn open(path: &Path) -> anyhow::Result<Store> {
+        use std::os::unix::fs::OpenOptionsExt;
+        // It holds tokens. SQLite gives its side files the same mode.
+        std::fs::File::options().create(true).append(true).mode(0o600).open(path)?;
+        Self::prepare(Connection::open(path)?)
+    }
+
+    #[cfg(test)]
+    pub fn in_memory() -> Store {
+        Self::prepare(Connection::open_in_memory().unwrap()).unwrap()
+    }
+
+    fn prepare(mut connection: Connection) -> anyhow::Result<Store> {
+        connection.busy_timeout(LOCK_WAIT)?;
+        connection.set_prepared_statement_cache_capacity(96);
+        migrate::run(&mut connection)?;
+        connection.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
+        )?;
+        Ok(Store(Arc::new(ReentrantMutex::new(connection))))
+    }
+
+    /// All of `work`'s changes are kept, or none. Calls may nest.
+    pub fn atomically<T, E: From<Error>>(
+        &self,
+        work: impl FnOnce() -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let connection = self.0.lock();
+        let (begin, commit, undo) = match connection.is_autocommit() {
+            true => ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"),
+            false => ("SAVEPOINT part", "RELEASE part", "ROLLBACK TO part; RELEASE part"),
+        };
+        self.run(begin, [])?;
+        let mut unless_committed = Undo { connection: &connection, sql: Some(undo) };
+        let value = work()?;
+        self.run(commit, [])?;
+        unless_committed.sql = None;
+        Ok(value)
+    }
+
+    /// Returns the number of rows changed.
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        self.0.lock().prepare_cached(sql)?.execute(params)
+    }
+
+    /// Returns the new row's id.
+    fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        self.0.lock().prepare_cached(sql)?.insert(params)
+    }
+
+    fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<T> {
+        self.0.lock().prepare_cached(sql)?.query_row(params, read)
+    }
+
+    fn maybe<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
+        self.one(sql, params, read).optional()
+    }
+
+    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.0.lock().prepare_cached(sql)?.query_map(params, read)?.collect()
+    }
+}
+
+/// Reads a row of one column.
+fn value<T: rusqlite::types::FromSql>(row: &Row) -> Result<T> {
+    row.get(0)
+}
+
+/// Rolls back on an error and on a panic alike.
+struct Undo<'a> {
+    connection: &'a Connection,
+    sql: Option<&'static str>,
+}
+
+impl Drop for Undo<'_> {
+    fn drop(&mut self) {
+        // After some errors, a full disk among them, SQLite has already rolled back.
+        if let Some(sql) = self.sql.filter(|_| !self.connection.is_autocommit())
+            && let Err(error) = self.connection.execute_batch(sql)
+        {
+            tracing::error!("could not roll back: {error}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Name, OWNER_CREW};
+
+    #[test]
+    fn a_failed_part_is_undone_and_the_rest_is_kept() {
+        let store = Store::in_memory();
+        let add = |name| store.add_session(OWNER_CREW, &Name::parse(name).unwrap(), "");
+        store
+            .atomically(|| {
+                add("kept")?;
+                assert!(store.atomically(|| add("undone").and_then(|_| add("KEPT"))).is_err());
+                Result::Ok(())
+            })
+            .unwrap();
+        let names: Vec<_> = store.sessions_of(OWNER_CREW, 9).unwrap().into_iter().map(|row| row.session.name).collect();
+        assert_eq!(names, ["default", "kept"]);
+    }
+}

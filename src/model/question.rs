@@ -1,0 +1,47 @@
+//! Anything that waits for a person.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChatId, QuestionId, SessionId, Time, TurnId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub id: QuestionId,
+    pub chat: ChatId,
+    /// Tells it from other open questions: `k7q 1`.
+    pub code: String,
+    pub subject: Subject,
+    pub title: String,
+    pub options: Vec<String>,
+    pub delivered_at: Option<Time>,
+    pub expires_at: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    /// An agent asks, and its turn waits.
+    Ask { session: SessionId, free_text: bool },
+    /// Go on with a turn that was cut off?
+    CarryOn(TurnId),
+    /// Run the messages that `/stop` held back?
+    Held(SessionId),
+    /// Which folder to work in?
+    Projects(Vec<PathBuf>),
+}
+
+impl Subject {
+    /// An offer is withdrawn when the person talks on, so that a later "1" meant for the agent reaches the agent.
+    pub fn is_offer(&self) -> bool {
+        !matches!(self, Subject::Ask { .. })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Choice {
+    /// Counted from zero.
+    Option(usize),
+    Text(String),
+}

@@ -1,0 +1,191 @@
+//! Sessions, their conversations and their turns.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{AgentState, ChatId, ConversationId, CrewId, ModelName, Person, SessionId, Time, TurnId, Usage};
+
+/// Every crew has a session of this name, which cannot be removed.
+pub const DEFAULT_SESSION: &str = "default";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Session {
+    pub id: SessionId,
+    pub crew: CrewId,
+    pub name: String,
+    pub description: String,
+    /// Absent: the crew's default.
+    pub workspace: Option<PathBuf>,
+    /// Absent: the agent's default.
+    pub model: Option<ModelName>,
+}
+
+/// A name that is safe in a path and in a sentence.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Name(String);
+
+impl Name {
+    pub const MAX_CHARS: usize = 32;
+
+    pub fn parse(text: &str) -> Option<Name> {
+        let name: String = text.nfkc().collect();
+        let fits = (1..=Self::MAX_CHARS).contains(&name.chars().count());
+        (fits && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')).then_some(Name(name))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The form in which typed words are compared: letter case and full-width forms make no difference.
+pub fn fold(text: &str) -> String {
+    text.nfkc().flat_map(char::to_lowercase).collect()
+}
+
+/// One context of an agent. It is tied to a folder, because agents resume only where they began.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conversation {
+    pub id: ConversationId,
+    pub session: SessionId,
+    pub workspace: PathBuf,
+    /// What the agent last said about it.
+    pub state: Option<AgentState>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Turn {
+    pub id: TurnId,
+    pub session: SessionId,
+    pub conversation: ConversationId,
+    pub person: Person,
+    pub reply_to: ChatId,
+    pub cause: Cause,
+    pub request: Request,
+    pub state: TurnState,
+    pub started_at: Option<Time>,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Message,
+    /// The person asked to go on with a turn that did not finish.
+    CarryOn(TurnId),
+    /// The agent woke by itself.
+    Agent,
+}
+
+/// What the person asked for. Attachments are stored beside it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub text: String,
+    pub quoted: Option<Quoted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quoted {
+    Text(String),
+    /// A message of which we have no copy.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TurnState {
+    Queued,
+    /// Queued, and to be put into the running turn if there is one.
+    Urgent,
+    /// Runs only when the person says so.
+    Held,
+    Running,
+    /// Running, but waiting for a person.
+    Asking,
+    Done,
+    Failed,
+    Stopped,
+    /// The daemon went away while it ran.
+    CutOff,
+    /// It went into another turn.
+    Merged,
+    Dropped,
+}
+
+/// What a turn has produced so far. It is stored as it grows, so a crash loses neither text nor cost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub answers: Vec<String>,
+    /// The newest short remark, which stands in for an answer that never comes.
+    pub remark: Option<String>,
+    pub spent: Vec<Spent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spent {
+    pub model: Option<ModelName>,
+    pub usage: Usage,
+}
+
+impl Work {
+    /// Agents often give their findings and then make one last tool call, so a remark this long counts as an answer.
+    const SUBSTANTIAL_CHARS: usize = 300;
+
+    pub fn add_text(&mut self, text: &str, interim: bool) {
+        let text = text.trim_matches(['\n', '\r']).trim_end();
+        if text.is_empty() {
+            return;
+        }
+        if interim && text.chars().count() < Self::SUBSTANTIAL_CHARS {
+            self.remark = Some(text.to_owned());
+        } else {
+            self.answers.push(text.to_owned());
+            self.remark = None;
+        }
+    }
+
+    pub fn add_usage(&mut self, model: Option<ModelName>, usage: Usage) {
+        match self.spent.iter_mut().find(|spent| spent.model == model) {
+            Some(spent) => spent.usage += usage,
+            None => self.spent.push(Spent { model, usage }),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        self.answers.iter().chain(&self.remark).map(String::as_str).collect::<Vec<_>>().join("\n\n")
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        self.spent.iter().for_each(|spent| total += spent.usage);
+        total
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_letters_of_any_script_and_cannot_leave_a_folder() {
+        assert_eq!(Name::parse("周报-２").unwrap().as_str(), "周报-2");
+        for bad in ["", "a b", "../x", "a/b", ".", &"长".repeat(33)] {
+            assert_eq!(Name::parse(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn short_remarks_give_way_to_the_answer_and_long_ones_stay() {
+        let findings = "发现".repeat(200);
+        let mut work = Work::default();
+        work.add_text("我先看看", true);
+        assert_eq!(work.text(), "我先看看");
+        work.add_text(&findings, true);
+        work.add_text("再记一下", true);
+        work.add_text("完成", false);
+        assert_eq!(work.text(), format!("{findings}\n\n完成"));
+    }
+}

@@ -1,0 +1,118 @@
+//! WeChat logins, their cursors, and polled batches that are not yet parsed.
+
+use rusqlite::{Row, params};
+
+use super::{Result, Store};
+use crate::model::*;
+
+const BINDING: &str = "SELECT chat, address, bot_id, token, base_url, cursor, expired, last_poll_at
+    FROM bindings JOIN chats ON chats.id = chat";
+
+fn binding(row: &Row) -> Result<Binding> {
+    Ok(Binding {
+        chat: row.get(0)?,
+        login: Login { user_id: row.get(1)?, bot_id: row.get(2)?, token: row.get(3)?, base_url: row.get(4)? },
+        cursor: row.get(5)?,
+        expired: row.get(6)?,
+        last_poll_at: row.get(7)?,
+    })
+}
+
+impl Store {
+    /// Oldest first.
+    pub fn bindings(&self) -> Result<Vec<Binding>> {
+        self.all(&format!("{BINDING} ORDER BY chat"), [], binding)
+    }
+
+    pub fn binding(&self, chat: ChatId) -> Result<Option<Binding>> {
+        self.maybe(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
+    }
+
+    /// A user whom we know keeps their chat, whatever `who` says. A cursor belongs to its bot id.
+    pub fn save_login(&self, login: &Login, who: &Newcomer) -> Result<Binding> {
+        self.atomically(|| {
+            let chat = match self.chat_at(ChannelKind::Weixin, &login.user_id)? {
+                Some(chat) => chat,
+                None => self.add_chat(ChannelKind::Weixin, &login.user_id, who)?,
+            };
+            self.run(
+                "INSERT INTO bindings (chat, bot_id, token, base_url) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
+                 SET cursor = iif(bot_id = ?2, cursor, ''), bot_id = ?2, token = ?3, base_url = ?4, expired = 0",
+                params![chat, login.bot_id, login.token, login.base_url],
+            )?;
+            self.one(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
+        })
+    }
+
+    pub fn set_expired(&self, chat: ChatId, expired: bool) -> Result<()> {
+        self.run("UPDATE bindings SET expired = ? WHERE chat = ?", params![expired, chat]).map(drop)
+    }
+
+    pub fn note_poll(&self, chat: ChatId, now: Time) -> Result<()> {
+        self.run("UPDATE bindings SET last_poll_at = ? WHERE chat = ?", params![now, chat]).map(drop)
+    }
+
+    /// The cursor never moves past a batch that is not stored.
+    pub fn save_batch(&self, chat: ChatId, cursor: &str, body: Option<&[u8]>, now: Time) -> Result<Option<BatchId>> {
+        self.atomically(|| {
+            self.run("UPDATE bindings SET cursor = ?, last_poll_at = ? WHERE chat = ?", params![cursor, now, chat])?;
+            let sql = "INSERT INTO batches (chat, body, received_at) VALUES (?, ?, ?)";
+            body.map(|body| self.insert(sql, params![chat, body, now]).map(BatchId)).transpose()
+        })
+    }
+
+    /// Those that a crash left. One that was being parsed at two crashes is kept, but not offered again.
+    pub fn take_up_batches(&self, chat: ChatId) -> Result<Vec<(BatchId, Vec<u8>)>> {
+        self.atomically(|| {
+            self.run("UPDATE batches SET attempts = attempts + 1 WHERE chat = ? AND attempts <= 2", [chat])?;
+            self.all("SELECT id, body FROM batches WHERE chat = ? AND attempts <= 2 ORDER BY id", [chat], |row| {
+                Ok((row.get(0)?, row.get(1)?))
+            })
+        })
+    }
+
+    /// When the batches came that `take_up_batches` has given up on. Each is returned once, to be reported.
+    pub fn set_aside_batches(&self, chat: ChatId) -> Result<Vec<Time>> {
+        let sql =
+            "UPDATE batches SET set_aside = 1 WHERE chat = ? AND attempts > 2 AND NOT set_aside RETURNING received_at";
+        self.all(sql, [chat], super::value)
+    }
+
+    /// Replaces a batch by its messages, and returns how many of them were new.
+    pub fn accept_batch(&self, batch: BatchId, chat: ChatId, messages: &[Inbound], now: Time) -> Result<usize> {
+        self.atomically(|| {
+            self.run("DELETE FROM batches WHERE id = ?", [batch])?;
+            self.receive(chat, messages, now)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn login(bot_id: &str) -> Login {
+        Login { user_id: "u".into(), bot_id: bot_id.into(), token: Secret::new("t"), base_url: None }
+    }
+
+    #[test]
+    fn a_new_bot_id_keeps_the_chat_and_forgets_the_cursor() {
+        let store = Store::in_memory();
+        let chat = store.save_login(&login("b1"), &Newcomer::Owner).unwrap().chat;
+        store.save_batch(chat, "c1", None, Time(1)).unwrap();
+        assert_eq!(store.save_login(&login("b1"), &Newcomer::Owner).unwrap().cursor, "c1");
+        let again = store.save_login(&login("b2"), &Newcomer::Guest { name: None }).unwrap();
+        assert_eq!((again.chat, again.cursor.as_str()), (chat, ""));
+    }
+
+    #[test]
+    fn a_batch_that_crashed_us_twice_is_set_aside_and_reported_once() {
+        let store = Store::in_memory();
+        let chat = store.save_login(&login("b1"), &Newcomer::Owner).unwrap().chat;
+        store.save_batch(chat, "c1", Some(b"{}"), Time(7)).unwrap();
+        assert_eq!(store.take_up_batches(chat).unwrap().len(), 1);
+        assert_eq!(store.take_up_batches(chat).unwrap(), []);
+        assert_eq!(store.set_aside_batches(chat).unwrap(), [Time(7)]);
+        assert_eq!(store.set_aside_batches(chat).unwrap(), []);
+    }
+}

@@ -1,0 +1,66 @@
+//! Chats and the people behind them.
+
+use rusqlite::{Row, params};
+
+use super::{Result, Store, value};
+use crate::model::*;
+
+const CHAT: &str = "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token
+    FROM chats JOIN people ON people.id = person";
+
+fn chat(row: &Row) -> Result<Chat> {
+    Ok(Chat {
+        id: row.get(0)?,
+        channel: row.get(1)?,
+        address: row.get(2)?,
+        name: row.get(3)?,
+        person: Person { id: row.get(4)?, role: row.get(5)? },
+        crew: row.get(6)?,
+        session: row.get(7)?,
+        reply_token: row.get(8)?,
+    })
+}
+
+impl Store {
+    pub fn chat(&self, id: ChatId) -> Result<Chat> {
+        self.one(&format!("{CHAT} WHERE chats.id = ?"), [id], chat)
+    }
+
+    /// The one that was written in last comes first.
+    pub fn chats(&self) -> Result<Vec<Chat>> {
+        self.all(&format!("{CHAT} ORDER BY opened_at DESC, chats.id DESC"), [], chat)
+    }
+
+    pub fn set_current_session(&self, chat: ChatId, session: SessionId) -> Result<()> {
+        self.run("UPDATE chats SET session = ? WHERE id = ?", params![session, chat]).map(drop)
+    }
+
+    pub(super) fn chat_at(&self, channel: ChannelKind, address: &str) -> Result<Option<ChatId>> {
+        self.maybe("SELECT id FROM chats WHERE channel = ? AND address = ?", params![channel, address], value)
+    }
+
+    pub(super) fn add_chat(&self, channel: ChannelKind, address: &str, who: &Newcomer) -> Result<ChatId> {
+        let (person, crew, name) = match who {
+            Newcomer::Owner => (OWNER, OWNER_CREW, "wechat"),
+            Newcomer::Guest { name } => (
+                PersonId(self.insert("INSERT INTO people (role) VALUES (?)", [Role::Guest])?),
+                CrewId(self.insert("INSERT INTO crews DEFAULT VALUES", [])?),
+                name.as_deref().unwrap_or("guest"),
+            ),
+        };
+        let id = self.insert(
+            "INSERT INTO chats (channel, address, name, person, crew, session) VALUES (?, ?, ?, ?, ?, ?)",
+            params![channel, address, self.free_chat_name(name)?, person, crew, self.default_session(crew)?],
+        )?;
+        Ok(ChatId(id))
+    }
+
+    fn free_chat_name(&self, wanted: &str) -> Result<String> {
+        let (mut name, mut number) = (wanted.to_owned(), 1);
+        while self.one("SELECT EXISTS (SELECT 1 FROM chats WHERE name = ?)", [&name], value)? {
+            number += 1;
+            name = format!("{wanted}-{number}");
+        }
+        Ok(name)
+    }
+}

@@ -1,0 +1,86 @@
+//! How the model's types sit in columns.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+use super::{Error, Result};
+use crate::model::*;
+
+macro_rules! integers {
+    ($($type:ident),*) => {$(
+        impl ToSql for $type {
+            fn to_sql(&self, column: Assign) -> Result<()> {
+                self.0.to_sql(column)
+            }
+        }
+
+        impl FromSql for $type {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                value.as_i64().map($type)
+            }
+        }
+    )*};
+}
+
+integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
+integers!(SendId, SessionId, TurnId, Time);
+
+/// For types that serialise to a string, which is stored bare so that SQL can compare it.
+macro_rules! words {
+    ($($type:ident),*) => {$(
+        impl ToSql for $type {
+            fn to_sql(&self, column: Assign) -> Result<()> {
+                let word = serde_json::to_value(self).map_err(|error| Error::ToSqlConversionFailure(error.into()))?;
+                word.as_str().to_sql(column)
+            }
+        }
+
+        impl FromSql for $type {
+            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+                serde::Deserialize::deserialize(value.as_str()?.into_deserializer())
+                    .map_err(|error: serde::de::value::Error| FromSqlError::other(error))
+            }
+        }
+    )*};
+}
+
+words!(ChannelKind, DeliveryState, Form, Purpose, Role, Secret, TurnState, Unreadable);
+
+pub struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> Result<()> {
+        serde_json::to_string(&self.0).map_err(|error| Error::ToSqlConversionFailure(error.into()))?.into_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let text = if value == ValueRef::Null { "null" } else { value.as_str()? };
+        serde_json::from_str(text).map(Json).map_err(FromSqlError::other)
+    }
+}
+
+pub fn json<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<T> {
+    row.get(column).map(|Json(value)| value)
+}
+
+pub fn path(row: &rusqlite::Row, column: usize) -> Result<PathBuf> {
+    row.get::<_, String>(column).map(PathBuf::from)
+}
+
+pub fn path_text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// SQLite's integers are signed.
+pub fn signed(count: u64) -> i64 {
+    i64::try_from(count).unwrap_or(i64::MAX)
+}
+
+pub fn unsigned(row: &rusqlite::Row, column: usize) -> Result<u64> {
+    row.get::<_, i64>(column).map(|count| count.max(0) as u64)
+}

@@ -1,0 +1,103 @@
+//! The send queue.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json};
+use super::{Result, Store, value};
+use crate::model::*;
+
+const DELIVERY: &str = "SELECT id, purpose, content, footer, turn, origin, origin_changed_at, state, form, rest, created_at FROM deliveries";
+
+/// The condition of the index `deliveries_open`, which a query must repeat in order to use it.
+const OPEN: &str = "state NOT IN ('sent', 'dropped')";
+
+fn delivery(row: &Row) -> Result<Delivery> {
+    let origin = row.get::<_, Option<Vec<u8>>>(5)?.zip(row.get(6)?);
+    let origin = origin.map(|(bytes, changed_at)| Origin { path: OsString::from_vec(bytes).into(), changed_at });
+    Ok(Delivery {
+        id: row.get(0)?,
+        post: Post { purpose: row.get(1)?, content: json(row, 2)?, footer: row.get(3)?, turn: row.get(4)?, origin },
+        state: row.get(7)?,
+        form: row.get(8)?,
+        rest: row.get(9)?,
+        created_at: row.get(10)?,
+    })
+}
+
+impl Store {
+    pub fn add_delivery(&self, chat: ChatId, post: &Post, now: Time) -> Result<DeliveryId> {
+        let (origin, changed_at) = post.origin.as_ref().map(|o| (o.path.as_os_str().as_bytes(), o.changed_at)).unzip();
+        self.insert(
+            "INSERT INTO deliveries (chat, purpose, content, footer, turn, origin, origin_changed_at, created_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![chat, post.purpose, Json(&post.content), post.footer, post.turn, origin, changed_at, now],
+        )
+        .map(DeliveryId)
+    }
+
+    pub fn delivery(&self, id: DeliveryId) -> Result<Delivery> {
+        self.one(&format!("{DELIVERY} WHERE id = ?"), [id], delivery)
+    }
+
+    /// In the order of sending: questions, then the oldest.
+    pub fn deliveries(&self, chat: ChatId, state: DeliveryState, most: u32) -> Result<Vec<Delivery>> {
+        let sql =
+            format!("{DELIVERY} WHERE chat = ? AND {OPEN} AND state = ? ORDER BY purpose != 'question', id LIMIT ?");
+        self.all(&sql, params![chat, state, most], delivery)
+    }
+
+    pub fn newest_deliveries(&self, chat: ChatId, state: DeliveryState, most: u32) -> Result<Vec<Delivery>> {
+        let sql = format!("{DELIVERY} WHERE chat = ? AND {OPEN} AND state = ? ORDER BY id DESC LIMIT ?");
+        self.all(&sql, params![chat, state, most], delivery)
+    }
+
+    pub fn delivery_count(&self, chat: ChatId, state: DeliveryState) -> Result<u32> {
+        self.one(
+            &format!("SELECT count(*) FROM deliveries WHERE chat = ? AND {OPEN} AND state = ?"),
+            params![chat, state],
+            value,
+        )
+    }
+
+    pub fn set_delivery_state(&self, id: DeliveryId, state: DeliveryState) -> Result<()> {
+        self.run("UPDATE deliveries SET state = ? WHERE id = ?", params![state, id]).map(drop)
+    }
+
+    /// Puts it back in the queue, in its old place.
+    pub fn requeue(&self, id: DeliveryId, form: Form) -> Result<()> {
+        self.run("UPDATE deliveries SET state = 'waiting', form = ?, doubted = 0 WHERE id = ?", params![form, id])
+            .map(drop)
+    }
+
+    pub fn drop_deliveries(&self, chat: ChatId, state: DeliveryState) -> Result<usize> {
+        self.run(
+            &format!("UPDATE deliveries SET state = 'dropped' WHERE chat = ? AND {OPEN} AND state = ?"),
+            params![chat, state],
+        )
+    }
+
+    /// Whether this very version of the file has been queued before.
+    pub fn has_queued(&self, origin: &Origin) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM deliveries WHERE origin = ? AND origin_changed_at = ?)";
+        self.one(sql, params![origin.path.as_os_str().as_bytes(), origin.changed_at], value)
+    }
+
+    /// The copies in the spool that may still be needed.
+    pub fn spooled_files(&self) -> Result<Vec<OutFile>> {
+        let contents = self.all(&format!("SELECT content FROM deliveries WHERE {OPEN}"), [], |row| json(row, 0))?;
+        let file = |content| if let Outbound::File(file) = content { Some(file) } else { None };
+        Ok(contents.into_iter().filter_map(file).collect())
+    }
+
+    /// Nobody has asked for these again, so they presumably arrived.
+    pub fn trust_unconfirmed_before(&self, cutoff: Time) -> Result<()> {
+        self.run(
+            &format!("UPDATE deliveries SET state = 'sent' WHERE {OPEN} AND state = 'unconfirmed' AND sent_at < ?"),
+            [cutoff],
+        )
+        .map(drop)
+    }
+}

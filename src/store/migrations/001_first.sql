@@ -1,0 +1,193 @@
+-- Times are Unix milliseconds. Columns marked "json" hold a type of src/model.
+
+CREATE TABLE crews (id INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
+
+CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, role TEXT NOT NULL) STRICT;
+
+CREATE TABLE sessions (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    crew        INTEGER NOT NULL REFERENCES crews,
+    name        TEXT NOT NULL,
+    folded_name TEXT NOT NULL,
+    description TEXT NOT NULL DEFAULT '',
+    workspace   TEXT,
+    model       TEXT, -- json
+    messages    INTEGER NOT NULL DEFAULT 0,
+    active_at   INTEGER NOT NULL DEFAULT 0,
+    removed_at  INTEGER
+) STRICT;
+CREATE UNIQUE INDEX sessions_by_name ON sessions (crew, folded_name) WHERE removed_at IS NULL;
+
+CREATE TABLE conversations (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    session    INTEGER NOT NULL REFERENCES sessions,
+    workspace  TEXT NOT NULL,
+    state      TEXT, -- json
+    created_at INTEGER NOT NULL,
+    ended_at   INTEGER
+) STRICT;
+CREATE UNIQUE INDEX conversations_open ON conversations (session, workspace) WHERE ended_at IS NULL;
+
+CREATE TABLE chats (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    channel      TEXT NOT NULL,
+    address      TEXT NOT NULL,
+    name         TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    person       INTEGER NOT NULL REFERENCES people,
+    crew         INTEGER NOT NULL REFERENCES crews,
+    session      INTEGER NOT NULL REFERENCES sessions,
+    reply_token  TEXT,
+    -- The allowance.
+    epoch        INTEGER NOT NULL DEFAULT 0,
+    opened_at    INTEGER,
+    used         INTEGER NOT NULL DEFAULT 0,
+    refused      INTEGER NOT NULL DEFAULT 0,
+    told_of_more INTEGER NOT NULL DEFAULT 0,
+    last_sent_at INTEGER,
+    learned_cap  INTEGER,
+    learned_at   INTEGER,
+    UNIQUE (channel, address)
+) STRICT;
+
+CREATE TABLE bindings (
+    chat         INTEGER PRIMARY KEY REFERENCES chats,
+    bot_id       TEXT NOT NULL,
+    token        TEXT NOT NULL,
+    base_url     TEXT,
+    cursor       TEXT NOT NULL DEFAULT '',
+    expired      INTEGER NOT NULL DEFAULT 0,
+    last_poll_at INTEGER
+) STRICT;
+
+-- A poll's raw answer, until its messages are stored.
+CREATE TABLE batches (
+    id          INTEGER PRIMARY KEY,
+    chat        INTEGER NOT NULL REFERENCES chats,
+    body        BLOB NOT NULL,
+    received_at INTEGER NOT NULL,
+    attempts    INTEGER NOT NULL DEFAULT 1,
+    set_aside   INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE messages (
+    id          INTEGER PRIMARY KEY,
+    chat        INTEGER NOT NULL REFERENCES chats,
+    external_id TEXT,
+    written_at  INTEGER NOT NULL,
+    text        TEXT NOT NULL,
+    quote       TEXT, -- json
+    unreadable  TEXT,
+    state       TEXT NOT NULL DEFAULT 'new', -- new, started, cut_off, done, set_aside
+    attempts    INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (chat, external_id)
+) STRICT;
+CREATE INDEX messages_open ON messages (chat, id) WHERE state IN ('new', 'started', 'cut_off');
+
+CREATE TABLE attachments (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    message     INTEGER NOT NULL REFERENCES messages,
+    chat        INTEGER NOT NULL REFERENCES chats,
+    remote      TEXT NOT NULL, -- json
+    state       TEXT NOT NULL DEFAULT 'pending', -- pending, saved, failed
+    path        TEXT,
+    size        INTEGER,
+    claimed     INTEGER NOT NULL DEFAULT 0,
+    received_at INTEGER NOT NULL,
+    used_at     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX attachments_by_message ON attachments (message);
+CREATE INDEX attachments_unclaimed ON attachments (chat) WHERE claimed = 0 AND state != 'failed';
+
+CREATE TABLE turns (
+    id           INTEGER PRIMARY KEY,
+    session      INTEGER NOT NULL REFERENCES sessions,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    person       INTEGER NOT NULL REFERENCES people,
+    reply_to     INTEGER NOT NULL REFERENCES chats,
+    cause        TEXT NOT NULL, -- json
+    request      TEXT NOT NULL, -- json
+    state        TEXT NOT NULL,
+    merged_into  INTEGER REFERENCES turns,
+    work         TEXT, -- json
+    created_at   INTEGER NOT NULL,
+    started_at   INTEGER,
+    ended_at     INTEGER
+) STRICT;
+CREATE INDEX turns_by_session ON turns (session, state);
+CREATE INDEX turns_by_state ON turns (state, reply_to);
+CREATE INDEX turns_by_end ON turns (ended_at);
+CREATE INDEX turns_by_start ON turns (session, started_at);
+CREATE INDEX turns_merged ON turns (merged_into) WHERE merged_into IS NOT NULL;
+
+CREATE TABLE turn_attachments (
+    turn       INTEGER NOT NULL REFERENCES turns,
+    attachment INTEGER NOT NULL REFERENCES attachments ON DELETE CASCADE,
+    PRIMARY KEY (turn, attachment)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX turn_attachments_reverse ON turn_attachments (attachment);
+
+-- One row for each model that a turn used.
+CREATE TABLE ledger (
+    id          INTEGER PRIMARY KEY,
+    turn        INTEGER NOT NULL REFERENCES turns,
+    crew        INTEGER NOT NULL REFERENCES crews,
+    at          INTEGER NOT NULL,
+    model       TEXT,
+    input       INTEGER NOT NULL,
+    output      INTEGER NOT NULL,
+    cache_read  INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    cost_usd    REAL NOT NULL
+) STRICT;
+CREATE INDEX ledger_by_time ON ledger (crew, at);
+
+CREATE TABLE deliveries (
+    id                INTEGER PRIMARY KEY,
+    chat              INTEGER NOT NULL REFERENCES chats,
+    purpose           TEXT NOT NULL,
+    content           TEXT NOT NULL, -- json
+    footer            TEXT,
+    turn              INTEGER REFERENCES turns,
+    origin            BLOB,
+    origin_changed_at INTEGER,
+    state             TEXT NOT NULL DEFAULT 'waiting',
+    form              TEXT NOT NULL DEFAULT 'text',
+    rest              TEXT,
+    doubted           INTEGER NOT NULL DEFAULT 0,
+    created_at        INTEGER NOT NULL,
+    sent_at           INTEGER
+) STRICT;
+CREATE INDEX deliveries_open ON deliveries (chat, state, purpose != 'question', id) WHERE state NOT IN ('sent', 'dropped');
+CREATE INDEX deliveries_by_origin ON deliveries (origin) WHERE origin IS NOT NULL;
+
+-- Calls to a channel's server: the one under way, and those that were taken, for quotes to refer to.
+CREATE TABLE sends (
+    id          INTEGER PRIMARY KEY,
+    chat        INTEGER NOT NULL REFERENCES chats,
+    client_id   TEXT NOT NULL,
+    parcel      TEXT NOT NULL, -- json
+    doubts      INTEGER NOT NULL DEFAULT 0,
+    external_id TEXT,
+    taken_at    INTEGER
+) STRICT;
+CREATE UNIQUE INDEX sends_under_way ON sends (chat) WHERE taken_at IS NULL;
+CREATE INDEX sends_by_external_id ON sends (chat, external_id) WHERE external_id IS NOT NULL;
+
+CREATE TABLE questions (
+    id         INTEGER PRIMARY KEY,
+    chat       INTEGER NOT NULL REFERENCES chats,
+    code       TEXT NOT NULL,
+    subject    TEXT NOT NULL, -- json
+    title      TEXT NOT NULL,
+    options    TEXT NOT NULL, -- json
+    delivery   INTEGER NOT NULL REFERENCES deliveries,
+    expires_at INTEGER NOT NULL,
+    closed_at  INTEGER,
+    lapsed     INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX questions_by_chat ON questions (chat, closed_at);
+
+INSERT INTO crews (id) VALUES (1);
+INSERT INTO people (id, role) VALUES (1, 'owner');
+INSERT INTO sessions (id, crew, name, folded_name) VALUES (1, 1, 'default', 'default');
+INSERT INTO chats (id, channel, address, name, person, crew, session) VALUES (1, 'terminal', 'terminal', 'terminal', 1, 1, 1);

@@ -1,0 +1,89 @@
+//! Questions that wait for a person.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json};
+use super::{Result, Store};
+use crate::model::*;
+
+const QUESTION: &str = "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at
+    FROM questions JOIN deliveries ON deliveries.id = delivery";
+
+pub struct NewQuestion {
+    pub subject: Subject,
+    pub title: String,
+    pub options: Vec<String>,
+    pub expires_at: Time,
+}
+
+fn question(row: &Row) -> Result<Question> {
+    Ok(Question {
+        id: row.get(0)?,
+        chat: row.get(1)?,
+        code: row.get(2)?,
+        subject: json(row, 3)?,
+        title: row.get(4)?,
+        options: json(row, 5)?,
+        delivered_at: row.get(6)?,
+        expires_at: row.get(7)?,
+    })
+}
+
+impl Store {
+    pub fn add_question(
+        &self,
+        chat: ChatId,
+        code: &str,
+        new: &NewQuestion,
+        delivery: DeliveryId,
+    ) -> Result<QuestionId> {
+        self.insert(
+            "INSERT INTO questions (chat, code, subject, title, options, delivery, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![chat, code, Json(&new.subject), new.title, Json(&new.options), delivery, new.expires_at],
+        )
+        .map(QuestionId)
+    }
+
+    pub fn question(&self, id: QuestionId) -> Result<Question> {
+        self.one(&format!("{QUESTION} WHERE questions.id = ?"), [id], question)
+    }
+
+    pub fn open_questions(&self, chat: ChatId) -> Result<Vec<Question>> {
+        self.all(
+            &format!("{QUESTION} WHERE questions.chat = ? AND closed_at IS NULL ORDER BY questions.id"),
+            [chat],
+            question,
+        )
+    }
+
+    pub fn questions_lapsed_since(&self, chat: ChatId, since: Time) -> Result<Vec<Question>> {
+        self.all(
+            &format!("{QUESTION} WHERE questions.chat = ? AND closed_at >= ? AND lapsed"),
+            params![chat, since],
+            question,
+        )
+    }
+
+    /// Answered, or passed over.
+    pub fn close_question(&self, id: QuestionId, now: Time) -> Result<()> {
+        self.end_question(id, false, now)
+    }
+
+    /// Closed while the person may still be about to answer it.
+    pub fn lapse_question(&self, id: QuestionId, now: Time) -> Result<()> {
+        self.end_question(id, true, now)
+    }
+
+    fn end_question(&self, id: QuestionId, lapsed: bool, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let sql = "UPDATE questions SET closed_at = ?, lapsed = ? WHERE id = ? AND closed_at IS NULL";
+            self.run(sql, params![now, lapsed, id])?;
+            self.run(
+                "UPDATE deliveries SET state = 'dropped' WHERE state = 'waiting' AND purpose = 'question'
+                 AND id = (SELECT delivery FROM questions WHERE id = ?)",
+                [id],
+            )
+            .map(drop)
+        })
+    }
+}

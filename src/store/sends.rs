@@ -1,0 +1,98 @@
+//! Calls to a channel's server, and the allowance that they spend.
+
+use rusqlite::params;
+
+use super::columns::{Json, json};
+use super::{Result, Store};
+use crate::model::*;
+
+impl Store {
+    pub fn allowance(&self, chat: ChatId) -> Result<Allowance> {
+        let sql = "SELECT epoch, opened_at, used, refused, told_of_more, last_sent_at, learned_cap, learned_at FROM chats WHERE id = ?";
+        self.one(sql, [chat], |row| {
+            Ok(Allowance {
+                epoch: row.get(0)?,
+                opened_at: row.get(1)?,
+                used: row.get(2)?,
+                refused: row.get(3)?,
+                told_of_more: row.get(4)?,
+                last_sent_at: row.get(5)?,
+                learned: row.get::<_, Option<u32>>(6)?.zip(row.get(7)?),
+            })
+        })
+    }
+
+    /// Does nothing if the user has written since `allowance` was read, for that made a new one.
+    pub fn save_allowance(&self, chat: ChatId, allowance: &Allowance) -> Result<()> {
+        let Allowance { epoch, opened_at: _, used, refused, told_of_more, last_sent_at, learned } = allowance;
+        let (cap, learned_at) = learned.unzip();
+        self.run(
+            "UPDATE chats SET used = ?, refused = ?, told_of_more = ?, last_sent_at = ?, learned_cap = ?, learned_at = ?
+             WHERE id = ? AND epoch = ?",
+            params![used, refused, told_of_more, last_sent_at, cap, learned_at, chat, epoch],
+        )
+        .map(drop)
+    }
+
+    pub fn flight(&self, chat: ChatId) -> Result<Option<Flight>> {
+        self.maybe(
+            "SELECT id, client_id, parcel, doubts FROM sends WHERE chat = ? AND taken_at IS NULL",
+            [chat],
+            |row| Ok(Flight { id: row.get(0)?, client_id: row.get(1)?, parcel: json(row, 2)?, doubts: row.get(3)? }),
+        )
+    }
+
+    pub fn add_flight(&self, chat: ChatId, client_id: String, parcel: Parcel) -> Result<Flight> {
+        let sql = "INSERT INTO sends (chat, client_id, parcel) VALUES (?, ?, ?)";
+        let id = SendId(self.insert(sql, params![chat, client_id, Json(&parcel)])?);
+        Ok(Flight { id, client_id, parcel, doubts: 0 })
+    }
+
+    /// Stamped before the call, since the person's reply can reach us sooner than the server's.
+    pub fn stamp_flight(&self, flight: &Flight, sent_at: Option<Time>) -> Result<()> {
+        let stamp = |cover: &Cover| {
+            self.run("UPDATE deliveries SET sent_at = ? WHERE id = ?", params![sent_at, cover.delivery])
+        };
+        flight.parcel.covers.iter().try_for_each(|cover| stamp(cover).map(drop))
+    }
+
+    pub fn doubt_flight(&self, flight: &Flight) -> Result<()> {
+        self.run("UPDATE sends SET doubts = doubts + 1 WHERE id = ?", [flight.id]).map(drop)
+    }
+
+    /// It did not go out, so what it carried is planned afresh.
+    pub fn cancel_flight(&self, flight: &Flight) -> Result<()> {
+        self.atomically(|| {
+            self.stamp_flight(flight, None)?;
+            self.run("DELETE FROM sends WHERE id = ?", [flight.id]).map(drop)
+        })
+    }
+
+    /// A delivery of which any piece was not confirmed ends up unconfirmed as a whole.
+    pub fn land_flight(&self, flight: &Flight, external_id: Option<&str>, confirmed: bool, now: Time) -> Result<()> {
+        self.atomically(|| {
+            self.run(
+                "UPDATE sends SET external_id = ?, taken_at = ? WHERE id = ?",
+                params![external_id, now, flight.id],
+            )?;
+            for Cover { delivery, rest } in &flight.parcel.covers {
+                match rest {
+                    Some((rest, form)) => self.run(
+                        "UPDATE deliveries SET rest = ?, form = ?, doubted = doubted OR ? WHERE id = ?",
+                        params![rest, form, !confirmed, delivery],
+                    ),
+                    None => self.run(
+                        "UPDATE deliveries SET rest = NULL, form = 'text',
+                         state = iif((doubted OR ?) AND purpose != 'progress', 'unconfirmed', 'sent') WHERE id = ?",
+                        params![!confirmed, delivery],
+                    ),
+                }?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn forget_sends_before(&self, cutoff: Time) -> Result<()> {
+        self.run("DELETE FROM sends WHERE taken_at < ?", [cutoff]).map(drop)
+    }
+}

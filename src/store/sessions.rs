@@ -1,0 +1,137 @@
+//! Sessions and their conversations.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json, path, path_text, unsigned};
+use super::{Result, Store, value};
+use crate::model::*;
+
+const SESSION: &str = "SELECT id, crew, name, description, workspace, model, messages FROM sessions";
+const CONVERSATION: &str = "SELECT id, session, workspace, state FROM conversations";
+
+pub struct SessionSummary {
+    pub session: Session,
+    /// Requests and answers, over all its conversations.
+    pub messages: u64,
+}
+
+fn session(row: &Row) -> Result<Session> {
+    Ok(Session {
+        id: row.get(0)?,
+        crew: row.get(1)?,
+        name: row.get(2)?,
+        description: row.get(3)?,
+        workspace: row.get::<_, Option<String>>(4)?.map(PathBuf::from),
+        model: json(row, 5)?,
+    })
+}
+
+fn summary(row: &Row) -> Result<SessionSummary> {
+    Ok(SessionSummary { session: session(row)?, messages: unsigned(row, 6)? })
+}
+
+fn conversation(row: &Row) -> Result<Conversation> {
+    Ok(Conversation { id: row.get(0)?, session: row.get(1)?, workspace: path(row, 2)?, state: json(row, 3)? })
+}
+
+impl Store {
+    pub fn session(&self, id: SessionId) -> Result<Session> {
+        self.session_summary(id).map(|summary| summary.session)
+    }
+
+    pub fn session_summary(&self, id: SessionId) -> Result<SessionSummary> {
+        self.one(&format!("{SESSION} WHERE id = ?"), [id], summary)
+    }
+
+    pub fn session_named(&self, crew: CrewId, name: &str) -> Result<Option<Session>> {
+        let sql = format!("{SESSION} WHERE crew = ? AND folded_name = ? AND removed_at IS NULL");
+        self.maybe(&sql, params![crew, fold(name)], session)
+    }
+
+    /// The one that was used last comes first.
+    pub fn sessions_of(&self, crew: CrewId, most: u32) -> Result<Vec<SessionSummary>> {
+        let sql = format!("{SESSION} WHERE crew = ? AND removed_at IS NULL ORDER BY active_at DESC, id LIMIT ?");
+        self.all(&sql, params![crew, most], summary)
+    }
+
+    pub fn session_count(&self, crew: CrewId) -> Result<u32> {
+        self.one("SELECT count(*) FROM sessions WHERE crew = ? AND removed_at IS NULL", [crew], value)
+    }
+
+    pub fn all_sessions(&self) -> Result<Vec<SessionSummary>> {
+        self.all(&format!("{SESSION} WHERE removed_at IS NULL ORDER BY id"), [], summary)
+    }
+
+    pub fn add_session(&self, crew: CrewId, name: &Name, description: &str) -> Result<SessionId> {
+        let sql = "INSERT INTO sessions (crew, name, folded_name, description) VALUES (?, ?, ?, ?)";
+        self.insert(sql, params![crew, name.as_str(), fold(name.as_str()), description]).map(SessionId)
+    }
+
+    pub(super) fn default_session(&self, crew: CrewId) -> Result<SessionId> {
+        let sql = "INSERT OR IGNORE INTO sessions (crew, name, folded_name) VALUES (?1, ?2, ?2)";
+        self.run(sql, params![crew, DEFAULT_SESSION])?;
+        let sql = "SELECT id FROM sessions WHERE crew = ? AND folded_name = ? AND removed_at IS NULL";
+        self.one(sql, params![crew, DEFAULT_SESSION], value)
+    }
+
+    pub fn describe_session(&self, id: SessionId, description: &str) -> Result<()> {
+        self.run("UPDATE sessions SET description = ? WHERE id = ?", params![description, id]).map(drop)
+    }
+
+    pub fn set_workspace(&self, id: SessionId, workspace: Option<&Path>) -> Result<()> {
+        self.run("UPDATE sessions SET workspace = ? WHERE id = ?", params![workspace.map(path_text), id]).map(drop)
+    }
+
+    pub fn set_model(&self, id: SessionId, model: &ModelName) -> Result<()> {
+        self.run("UPDATE sessions SET model = ? WHERE id = ?", params![Json(model), id]).map(drop)
+    }
+
+    /// Frees its name, and moves its chats to the default session. Its turns stay, for the ledger.
+    pub fn remove_session(&self, session: &Session, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let (id, default) = (session.id, self.default_session(session.crew)?);
+            self.run("UPDATE sessions SET removed_at = ? WHERE id = ?", params![now, id])?;
+            self.run("UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL", params![now, id])?;
+            self.run("UPDATE chats SET session = ? WHERE session = ?", params![default, id]).map(drop)
+        })
+    }
+
+    pub fn is_removed(&self, id: SessionId) -> Result<bool> {
+        self.one("SELECT removed_at IS NOT NULL FROM sessions WHERE id = ?", [id], value)
+    }
+
+    pub fn sessions_removed_before(&self, cutoff: Time) -> Result<Vec<SessionId>> {
+        self.all("SELECT id FROM sessions WHERE removed_at < ?", [cutoff], value)
+    }
+
+    pub fn conversation(&self, id: ConversationId) -> Result<Conversation> {
+        self.one(&format!("{CONVERSATION} WHERE id = ?"), [id], conversation)
+    }
+
+    /// The session's conversation in that folder, begun now if there is none.
+    pub fn conversation_in(&self, session: SessionId, workspace: &Path, now: Time) -> Result<Conversation> {
+        let sql = format!("{CONVERSATION} WHERE session = ? AND workspace = ? AND ended_at IS NULL");
+        if let Some(open) = self.maybe(&sql, params![session, path_text(workspace)], conversation)? {
+            return Ok(open);
+        }
+        let sql = "INSERT INTO conversations (session, workspace, created_at) VALUES (?, ?, ?)";
+        self.conversation(ConversationId(self.insert(sql, params![session, path_text(workspace), now])?))
+    }
+
+    pub fn end_conversation(&self, id: ConversationId, now: Time) -> Result<()> {
+        self.run("UPDATE conversations SET ended_at = ? WHERE id = ?", params![now, id]).map(drop)
+    }
+
+    pub fn save_agent_state(&self, id: ConversationId, state: &AgentState) -> Result<()> {
+        self.run("UPDATE conversations SET state = ? WHERE id = ?", params![Json(state), id]).map(drop)
+    }
+
+    /// Folders that the crew has worked in, the newest first.
+    pub fn recent_workspaces(&self, crew: CrewId) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT conversations.workspace FROM conversations JOIN sessions ON sessions.id = session
+                   WHERE crew = ? GROUP BY 1 ORDER BY max(created_at) DESC LIMIT 50";
+        self.all(sql, [crew], |row| path(row, 0))
+    }
+}

@@ -1,0 +1,177 @@
+//! Turns, and the ledger of what they cost.
+
+use std::path::Path;
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json, path_text, signed};
+use super::{Result, Store, value};
+use crate::model::*;
+
+const TURN: &str =
+    "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work
+    FROM turns JOIN people ON people.id = person";
+
+pub struct NewTurn<'a> {
+    pub conversation: &'a Conversation,
+    pub person: PersonId,
+    pub reply_to: ChatId,
+    pub cause: Cause,
+    pub request: &'a Request,
+    pub state: TurnState,
+}
+
+fn turn(row: &Row) -> Result<Turn> {
+    Ok(Turn {
+        id: row.get(0)?,
+        session: row.get(1)?,
+        conversation: row.get(2)?,
+        person: Person { id: row.get(3)?, role: row.get(4)? },
+        reply_to: row.get(5)?,
+        cause: json(row, 6)?,
+        request: json(row, 7)?,
+        state: row.get(8)?,
+        started_at: row.get(9)?,
+        work: json::<Option<Work>>(row, 10)?.unwrap_or_default(),
+    })
+}
+
+impl Store {
+    pub fn add_turn(&self, new: NewTurn, now: Time) -> Result<TurnId> {
+        let NewTurn { conversation, person, reply_to, cause, request, state } = new;
+        self.atomically(|| {
+            self.run(
+                "UPDATE sessions SET messages = messages + ?, active_at = ? WHERE id = ?",
+                params![cause != Cause::Agent, now, conversation.session],
+            )?;
+            self.insert(
+                "INSERT INTO turns (session, conversation, person, reply_to, cause, request, state, created_at)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    conversation.session,
+                    conversation.id,
+                    person,
+                    reply_to,
+                    Json(cause),
+                    Json(request),
+                    state,
+                    now
+                ],
+            )
+            .map(TurnId)
+        })
+    }
+
+    pub fn turn(&self, id: TurnId) -> Result<Turn> {
+        self.one(&format!("{TURN} WHERE turns.id = ?"), [id], turn)
+    }
+
+    /// Oldest first.
+    pub fn turns_in(&self, session: SessionId, state: TurnState) -> Result<Vec<Turn>> {
+        self.all(&format!("{TURN} WHERE session = ? AND state = ? ORDER BY turns.id"), params![session, state], turn)
+    }
+
+    pub fn turns_for(&self, chat: ChatId, state: TurnState) -> Result<Vec<Turn>> {
+        self.all(&format!("{TURN} WHERE state = ? AND reply_to = ? ORDER BY turns.id"), params![state, chat], turn)
+    }
+
+    /// The one to run next: urgent ones overtake.
+    pub fn next_turn(&self, session: SessionId) -> Result<Option<Turn>> {
+        let sql = format!("{TURN} WHERE session = ? AND state = ? ORDER BY turns.id LIMIT 1");
+        match self.maybe(&sql, params![session, TurnState::Urgent], turn)? {
+            Some(urgent) => Ok(Some(urgent)),
+            None => self.maybe(&sql, params![session, TurnState::Queued], turn),
+        }
+    }
+
+    /// The one that began last, whether or not it still runs.
+    pub fn latest_turn(&self, session: SessionId) -> Result<Option<Turn>> {
+        let sql = format!(
+            "{TURN} WHERE session = ? AND started_at IS NOT NULL ORDER BY started_at DESC, turns.id DESC LIMIT 1"
+        );
+        self.maybe(&sql, [session], turn)
+    }
+
+    pub fn running_turn(&self, session: SessionId) -> Result<Option<Turn>> {
+        self.maybe(&format!("{TURN} WHERE session = ? AND state IN ('running', 'asking')"), [session], turn)
+    }
+
+    pub fn all_running_turns(&self) -> Result<Vec<Turn>> {
+        self.all(&format!("{TURN} WHERE state IN ('running', 'asking') ORDER BY turns.id"), [], turn)
+    }
+
+    pub fn queued_count(&self, session: SessionId) -> Result<u32> {
+        self.one("SELECT count(*) FROM turns WHERE session = ? AND state IN ('queued', 'urgent')", [session], value)
+    }
+
+    pub fn sessions_with_queued_turns(&self) -> Result<Vec<SessionId>> {
+        self.all("SELECT session FROM turns WHERE state IN ('queued', 'urgent') GROUP BY 1 ORDER BY min(id)", [], value)
+    }
+
+    /// Whether an answer for this chat is on its way without anyone's having to say more.
+    pub fn is_working_for(&self, chat: ChatId) -> Result<bool> {
+        self.one(
+            "SELECT EXISTS (SELECT 1 FROM turns AS own WHERE state IN ('queued', 'urgent', 'running') AND reply_to = ?
+                 AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND state = 'asking'))",
+            [chat],
+            value,
+        )
+    }
+
+    pub fn set_turn_state(&self, id: TurnId, state: TurnState) -> Result<()> {
+        self.run("UPDATE turns SET state = ? WHERE id = ?", params![state, id]).map(drop)
+    }
+
+    /// Moves all of a session's turns that are in one state to another, and returns their number.
+    pub fn move_turns(&self, session: SessionId, from: TurnState, to: TurnState) -> Result<usize> {
+        self.run("UPDATE turns SET state = ? WHERE session = ? AND state = ?", params![to, session, from])
+    }
+
+    pub fn start_turn(&self, id: TurnId, now: Time) -> Result<()> {
+        self.run("UPDATE turns SET state = 'running', started_at = ? WHERE id = ?", params![now, id]).map(drop)
+    }
+
+    pub fn merge_turn(&self, id: TurnId, into: TurnId) -> Result<()> {
+        self.run("UPDATE turns SET state = 'merged', merged_into = ? WHERE id = ?", [into, id]).map(drop)
+    }
+
+    pub fn turns_merged_into(&self, id: TurnId) -> Result<Vec<Turn>> {
+        self.all(&format!("{TURN} WHERE merged_into = ? ORDER BY turns.id"), [id], turn)
+    }
+
+    pub fn save_work(&self, id: TurnId, work: &Work) -> Result<()> {
+        self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work), id]).map(drop)
+    }
+
+    /// Records its result and its cost. A turn that used no model still gets a row in the ledger.
+    pub fn end_turn(&self, turn: &Turn, state: TurnState, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let sql = "UPDATE turns SET state = ?, work = ?, ended_at = ? WHERE id = ?";
+            self.run(sql, params![state, Json(&turn.work), now, turn.id])?;
+            let sql = "UPDATE sessions SET messages = messages + ? WHERE id = ?";
+            self.run(sql, params![!turn.work.text().is_empty(), turn.session])?;
+            let nothing = [Spent { model: None, usage: Usage::default() }];
+            for Spent { model, usage } in if turn.work.spent.is_empty() { &nothing[..] } else { &turn.work.spent } {
+                let [input, output, read, write] =
+                    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(signed);
+                let model = model.as_ref().map(ModelName::to_string);
+                self.run(
+                    "INSERT INTO ledger (turn, crew, at, model, input, output, cache_read, cache_write, cost_usd)
+                     SELECT ?, crew, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
+                    params![turn.id, now, model, input, output, read, write, usage.cost_usd, turn.session],
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The chats for which turns were running in that folder at that moment.
+    pub fn chats_served_in(&self, workspace: &Path, at: Time) -> Result<Vec<ChatId>> {
+        self.all(
+            "SELECT DISTINCT reply_to FROM turns JOIN conversations ON conversations.id = conversation
+             WHERE (turns.ended_at >= ?2 OR turns.state IN ('running', 'asking')) AND +started_at <= ?2 AND workspace = ?1",
+            params![path_text(workspace), at],
+            value,
+        )
+    }
+}

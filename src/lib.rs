@@ -5,6 +5,7 @@ mod channel;
 mod config;
 mod delivery;
 mod model;
+mod net;
 mod process;
 mod redact;
 mod store;

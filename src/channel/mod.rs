@@ -1,5 +1,7 @@
 //! Channels turn a wire format into `Inbound` and carry `Outbound`. They have never heard of sessions or agents.
 
+pub mod weixin;
+
 use std::path::Path;
 
 use async_trait::async_trait;

@@ -1,0 +1,107 @@
+//! OpenAI's chat completions, streamed.
+
+use regex_lite::Regex;
+use serde_json::{Value, json};
+
+use super::{Api, Request, Usage};
+
+#[derive(Default)]
+pub struct Chat {
+    number: usize,
+    model: String,
+    tool_calls: usize,
+}
+
+impl Api for Chat {
+    fn read(body: &Value) -> Request {
+        let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
+        let mut request = Request {
+            model: body["model"].as_str().unwrap_or_default().to_owned(),
+            tools: list(&body["tools"]).filter_map(|tool| tool["function"]["name"].as_str()).map(Into::into).collect(),
+            ..Request::default()
+        };
+        for message in list(&body["messages"]) {
+            let content = &message["content"];
+            let text = text_of(content);
+            request.images += list(content).filter(|block| block["type"] == "image_url").count();
+            match message["role"].as_str() {
+                Some("system" | "developer") => request.system += &(text + "\n"),
+                Some("assistant") => request.tool_results.clear(),
+                Some("tool") => request.tool_results.push(text),
+                _ => {
+                    let typed = reminder.replace_all(&text, "").trim().to_owned();
+                    if !typed.is_empty() {
+                        request.tool_results.clear();
+                        request.user_texts.push(typed.clone());
+                        request.last_user_text = typed;
+                    }
+                }
+            }
+        }
+        request
+    }
+
+    fn begin(&mut self, request: &Request, number: usize) -> String {
+        (self.number, self.model) = (number, request.model.clone());
+        self.delta(json!({"role": "assistant", "content": ""}))
+    }
+
+    fn text(&mut self, text: &str) -> String {
+        self.delta(json!({"content": text}))
+    }
+
+    fn thinking(&mut self, text: &str) -> String {
+        self.delta(json!({"reasoning_content": text}))
+    }
+
+    fn tool_call(&mut self, name: &str, arguments: &Value) -> String {
+        let index = self.tool_calls;
+        self.tool_calls += 1;
+        self.delta(json!({"tool_calls": [{
+            "index": index,
+            "id": format!("call_{}_{index}", self.number),
+            "type": "function",
+            "function": {"name": name, "arguments": arguments.to_string()},
+        }]}))
+    }
+
+    fn end(&mut self, usage: Usage) -> String {
+        let reason = if self.tool_calls == 0 { "stop" } else { "tool_calls" };
+        let prompt = usage.input + usage.cached;
+        let usage = json!({
+            "prompt_tokens": prompt,
+            "completion_tokens": usage.output,
+            "total_tokens": prompt + usage.output,
+            "prompt_tokens_details": {"cached_tokens": usage.cached},
+        });
+        self.event(json!({"index": 0, "delta": {}, "finish_reason": reason}), usage) + "data: [DONE]\n\n"
+    }
+}
+
+impl Chat {
+    fn delta(&self, delta: Value) -> String {
+        self.event(json!({"index": 0, "delta": delta, "finish_reason": null}), Value::Null)
+    }
+
+    fn event(&self, choice: Value, usage: Value) -> String {
+        let chunk = json!({
+            "id": format!("chatcmpl-{}", self.number),
+            "object": "chat.completion.chunk",
+            "created": jiff::Timestamp::now().as_second(),
+            "model": self.model,
+            "choices": [choice],
+            "usage": usage,
+        });
+        format!("data: {chunk}\n\n")
+    }
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// Content is a string, or a list of blocks.
+fn text_of(content: &Value) -> String {
+    let blocks = list(content).filter_map(|block| block["text"].as_str());
+    content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
+}

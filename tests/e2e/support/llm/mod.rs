@@ -1,0 +1,195 @@
+//! A scripted LLM for real agents to talk to.
+//!
+//! Scripts see a [`Request`] and give [`Part`]s, neither of which belongs to one vendor. Each wire format is a module
+//! that reads the one and writes the other, and has a route in [`Llm::start`].
+
+mod chat;
+
+use std::{io, sync::Arc, time::Duration};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::State,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::{
+    server::Server,
+    wait::{Gate, Journal, PATIENCE, poll},
+};
+
+pub struct Llm {
+    server: Server,
+    shared: Arc<Shared>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub model: String,
+    pub system: String,
+    /// The names of the tools on offer.
+    pub tools: Vec<String>,
+    /// The whole conversation's, without the reminders that agents add.
+    pub user_texts: Vec<String>,
+    pub last_user_text: String,
+    /// Those that came after the model last spoke and the user last wrote.
+    pub tool_results: Vec<String>,
+    /// In the whole conversation.
+    pub images: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Part {
+    Text(String),
+    Thinking(String),
+    ToolCall {
+        name: String,
+        arguments: Value,
+    },
+    Delay(Duration),
+    Wait(Gate),
+    /// The whole answer, after any waits before it. It asks for no pause before a retry.
+    HttpError(u16, String),
+    Disconnect,
+    Usage(Usage),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Usage {
+    /// Without the cached ones.
+    pub input: u64,
+    pub output: u64,
+    pub cached: u64,
+}
+
+type Script = dyn FnMut(&Request) -> Vec<Part> + Send;
+
+struct Shared {
+    journal: Journal,
+    script: Mutex<Box<Script>>,
+    requests: Mutex<Vec<Request>>,
+}
+
+/// A streaming wire format. What it writes is ready-made server-sent events.
+trait Api: Default + Send + 'static {
+    fn read(body: &Value) -> Request;
+    fn begin(&mut self, request: &Request, number: usize) -> String;
+    fn text(&mut self, text: &str) -> String;
+    fn thinking(&mut self, text: &str) -> String;
+    fn tool_call(&mut self, name: &str, arguments: &Value) -> String;
+    fn end(&mut self, usage: Usage) -> String;
+}
+
+/// The default script.
+pub fn echo(request: &Request) -> Vec<Part> {
+    vec![Part::text(format!("echo: {}", request.last_user_text))]
+}
+
+impl Llm {
+    pub fn start(journal: Journal) -> Llm {
+        let shared = Arc::new(Shared { journal, script: Mutex::new(Box::new(echo)), requests: Mutex::default() });
+        let server = Server::reserve();
+        server
+            .serve(Router::new().route("/v1/chat/completions", post(answer::<chat::Chat>)).with_state(shared.clone()));
+        Llm { server, shared }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.server.address())
+    }
+
+    /// Replaces the script. It must not block: [`Part::Wait`] does that.
+    pub fn script(&self, script: impl FnMut(&Request) -> Vec<Part> + Send + 'static) {
+        *self.shared.script.lock() = Box::new(script);
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.shared.requests.lock().clone()
+    }
+
+    /// Waits for the first request whose last user text holds these words.
+    #[track_caller]
+    pub fn expect(&self, words: &str) -> Request {
+        let find = || self.requests().into_iter().find(|request| request.last_user_text.contains(words));
+        let Some(request) = poll(PATIENCE, find) else { panic!("timed out waiting for the LLM to be asked {words:?}") };
+        request
+    }
+}
+
+impl Part {
+    pub fn text(text: impl Into<String>) -> Part {
+        Part::Text(text.into())
+    }
+
+    pub fn tool(name: &str, arguments: Value) -> Part {
+        Part::ToolCall { name: name.to_owned(), arguments }
+    }
+
+    pub fn bash(command: &str) -> Part {
+        Part::tool("bash", json!({"command": command}))
+    }
+
+    async fn pause(&self) {
+        match self {
+            Part::Delay(delay) => tokio::time::sleep(*delay).await,
+            Part::Wait(gate) => gate.pass().await,
+            // What was written before must leave the buffer, or it is lost with the connection.
+            Part::Disconnect => tokio::time::sleep(Duration::from_millis(100)).await,
+            _ => {}
+        }
+    }
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Usage { input: 100, output: 20, cached: 40 }
+    }
+}
+
+async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
+    let request = A::read(&body);
+    let parts = shared.script.lock()(&request);
+    shared.journal.note(format!("llm: {:?} {:?} gets {parts:?}", request.last_user_text, request.tool_results));
+    let number = {
+        let mut requests = shared.requests.lock();
+        requests.push(request.clone());
+        requests.len()
+    };
+
+    if let Some(Part::HttpError(status, message)) = parts.last() {
+        for part in &parts {
+            part.pause().await;
+        }
+        let error = Json(json!({"error": {"type": "scripted", "message": message}}));
+        return (StatusCode::from_u16(*status).unwrap(), [("retry-after", "0")], error).into_response();
+    }
+
+    let mut api = A::default();
+    let mut usage = Usage::default();
+    let mut events = vec![(None, Ok(api.begin(&request, number)))];
+    for part in parts {
+        match &part {
+            Part::Text(text) => events.push((None, Ok(api.text(text)))),
+            Part::Thinking(text) => events.push((None, Ok(api.thinking(text)))),
+            Part::ToolCall { name, arguments } => events.push((None, Ok(api.tool_call(name, arguments)))),
+            Part::Delay(_) | Part::Wait(_) => events.push((Some(part), Ok(String::new()))),
+            Part::Disconnect => events.push((Some(part), Err(io::Error::other("scripted disconnect")))),
+            Part::Usage(scripted) => usage = *scripted,
+            Part::HttpError(..) => panic!("an HTTP error must be a script's last part"),
+        }
+    }
+    events.push((None, Ok(api.end(usage))));
+    let body = Body::from_stream(stream::iter(events).then(|(pause, event)| async move {
+        if let Some(part) = pause {
+            part.pause().await;
+        }
+        event
+    }));
+    ([("content-type", "text/event-stream")], body).into_response()
+}

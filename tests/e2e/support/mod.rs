@@ -1,0 +1,9 @@
+//! What tests stand on. Every call blocks, so tests are plain functions; every wait is on a condition.
+
+pub mod bot;
+pub mod ilink;
+pub mod llm;
+pub mod processes;
+pub mod sandbox;
+mod server;
+pub mod wait;

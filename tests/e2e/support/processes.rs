@@ -1,0 +1,47 @@
+//! Finds a test's processes by the scratch HOME that they inherit, which neither setsid nor being orphaned changes.
+
+use std::{fs, os::unix::ffi::OsStrExt, path::Path};
+
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+
+use super::wait::{PATIENCE, poll};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Process {
+    pub pid: i32,
+    /// Its arguments, joined by spaces.
+    pub command: String,
+}
+
+impl Process {
+    /// One that has already gone is no error.
+    pub fn signal(&self, signal: Signal) {
+        let _ = kill(Pid::from_raw(self.pid), signal);
+    }
+}
+
+/// Zombies have no environment, so they are not among them.
+pub fn with_home(home: &Path) -> Vec<Process> {
+    let mark = [b"HOME=", home.as_os_str().as_bytes()].concat();
+    let entries = fs::read_dir("/proc").expect("these tests need Linux's /proc").flatten();
+    entries
+        .filter_map(|entry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            fs::read(entry.path().join("environ")).ok()?.split(|byte| *byte == 0).find(|variable| *variable == mark)?;
+            let command = String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).replace('\0', " ");
+            Some(Process { pid, command: command.trim_end().to_owned() })
+        })
+        .collect()
+}
+
+/// Repeats until none is left, since one may fork while it is being killed.
+pub fn kill_all_with_home(home: &Path) {
+    poll(PATIENCE, || {
+        let left = with_home(home);
+        left.iter().for_each(|process| process.signal(Signal::SIGKILL));
+        left.is_empty().then_some(())
+    });
+}

@@ -1,0 +1,57 @@
+//! An HTTP server on loopback, with a runtime of its own so that stopping it cuts every connection.
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+};
+
+use axum::{Router, body::Body, extract::DefaultBodyLimit, response::Response, serve::ListenerExt};
+use futures_util::stream;
+use parking_lot::Mutex;
+use tokio::{
+    net::TcpSocket,
+    runtime::{Builder, Runtime},
+};
+
+pub struct Server {
+    /// Bound but never listening: keeps the port ours, and refusing connections, while the server is down.
+    reservation: TcpSocket,
+    runtime: Mutex<Option<Runtime>>,
+}
+
+impl Server {
+    pub fn reserve() -> Server {
+        Server { reservation: bind((Ipv4Addr::LOCALHOST, 0).into()), runtime: Mutex::default() }
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.reservation.local_addr().unwrap()
+    }
+
+    pub fn serve(&self, router: Router) {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let listener = runtime.block_on(async { bind(self.address()).listen(1024).unwrap() });
+        let listener = listener.tap_io(|connection| {
+            // Fails only when the peer has already gone.
+            let _ = connection.set_nodelay(true);
+        });
+        runtime.spawn(axum::serve(listener, router.layer(DefaultBodyLimit::disable())).into_future());
+        *self.runtime.lock() = Some(runtime);
+    }
+
+    pub fn stop(&self) {
+        self.runtime.lock().take();
+    }
+}
+
+/// A response that closes the connection instead of answering.
+pub fn hang_up() -> Response {
+    Response::new(Body::from_stream(stream::iter([Err::<String, _>(io::Error::other("hung up"))])))
+}
+
+fn bind(address: SocketAddr) -> TcpSocket {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).unwrap();
+    socket.bind(address).unwrap();
+    socket
+}

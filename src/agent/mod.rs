@@ -1,5 +1,7 @@
 //! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
 
+pub mod omp;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 

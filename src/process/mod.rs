@@ -1,1 +1,105 @@
 //! The one way to start a child, and the guardian.
+//!
+//! A child is never the daemon's own. Between them sits a guardian: wecrew again, in a session of its own, joined to
+//! the daemon by a socket. When the child exits, or the socket closes (the daemon asks, drops the child or dies), the
+//! guardian gives the child a moment to stop the way it likes, then kills everything beneath itself.
+//!
+//! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
+//! tree's record is still on disk, and the next daemon sweeps it.
+
+mod child;
+mod guardian;
+mod record;
+mod supervisor;
+mod table;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use nix::unistd::{AccessFlags, access};
+
+pub use child::Child;
+pub use guardian::run_guardian_if_asked;
+pub use supervisor::Supervisor;
+
+use crate::model::SessionId;
+
+pub struct Spec {
+    /// A path, or a name to look up on PATH.
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// Absent: the daemon's own.
+    pub cwd: Option<PathBuf>,
+    /// Added to the daemon's environment.
+    pub env: Vec<(OsString, OsString)>,
+    pub stdin: Stdio,
+    pub stdout: Stdio,
+    pub stderr: Stdio,
+    pub stop: Stop,
+    /// Whose rights the tree has.
+    pub session: Option<SessionId>,
+}
+
+impl Spec {
+    /// No input to hang on, output piped, stopped by SIGTERM.
+    pub fn new(program: impl Into<PathBuf>) -> Spec {
+        Spec {
+            program: program.into(),
+            args: Vec::new(),
+            cwd: None,
+            env: Vec::new(),
+            stdin: Stdio::null(),
+            stdout: Stdio::piped(),
+            stderr: Stdio::piped(),
+            stop: Stop::Terminate,
+            session: None,
+        }
+    }
+}
+
+/// How a child likes to be stopped. Either way it is killed a second later.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// Whoever took `Child::stdin` drops it.
+    CloseStdin,
+    Terminate,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SpawnError {
+    #[error("{} was not found, or is not executable", .0.display())]
+    NotFound(PathBuf),
+    #[error("the folder {} does not exist", .0.display())]
+    NoFolder(PathBuf),
+    #[error("the program could not be started: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// The absolute path of an executable file. As in a shell, only a name without a slash is looked up on PATH.
+pub fn find_program(name_or_path: impl AsRef<Path>) -> Option<PathBuf> {
+    let wanted = name_or_path.as_ref();
+    let is_executable = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
+    let found = if wanted.components().count() > 1 {
+        Some(wanted.to_owned()).filter(is_executable)
+    } else {
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(wanted)).find(is_executable)
+    };
+    std::path::absolute(found?).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_executable_files_only() {
+        let plain_file = tempfile::NamedTempFile::new().unwrap();
+        assert!(find_program("sh").unwrap().is_absolute());
+        assert_eq!(find_program("/bin/sh"), Some("/bin/sh".into()));
+        for missing in [Path::new("no-such-program"), Path::new(""), Path::new("/bin"), plain_file.path()] {
+            assert_eq!(find_program(missing), None, "{missing:?}");
+        }
+    }
+}

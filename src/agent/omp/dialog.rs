@@ -1,0 +1,172 @@
+//! What omp waits on us for: a person's answer, or the result of one of our tools.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use futures_util::future::{AbortHandle, Abortable, BoxFuture};
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use tokio::sync::oneshot;
+
+use super::frame::{Dialog, DialogMethod, HostToolCall};
+use super::request::{DialogReply, Outgoing, Reply};
+use crate::agent::{Ask, AskAnswer, ToolCall};
+
+/// Picking this makes omp open an editor. To the person, the two are one question.
+const OTHER: &str = "Other (type your own)";
+const DONE: &str = "Done selecting";
+
+pub enum Outcome {
+    Answered(Dialog, Option<AskAnswer>),
+    Returned { id: String, result: Result<String, String> },
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    waiting: FuturesUnordered<Abortable<BoxFuture<'static, Outcome>>>,
+    open: HashMap<String, AbortHandle>,
+    /// For the editor that is about to open.
+    typed: Option<String>,
+    /// So far, in a question with several answers. omp asks it again after each, and a second pick undoes the first.
+    picked: Vec<String>,
+}
+
+impl Dialogs {
+    /// `None`: the answer was already known.
+    pub fn open(&mut self, mut dialog: Dialog, outgoing: &Outgoing) -> Option<Ask> {
+        if dialog.method == DialogMethod::Editor
+            && let Some(text) = self.typed.take()
+        {
+            outgoing.reply(&dialog.id, &Reply::ExtensionUiResponse(DialogReply::Value(text)));
+            return None;
+        }
+        let has_other = dialog.options.pop_if(|option| option == OTHER).is_some();
+        if !dialog.title.starts_with(&format!("({} selected) ", self.picked.len())) {
+            self.picked.clear();
+        } else if has_other && !dialog.options.iter().any(|option| option.ends_with(DONE)) {
+            // In a series of questions omp expects an arrow key here, which RPC cannot send.
+            dialog.options.push(DONE.into());
+        }
+        let (reply, answer) = oneshot::channel();
+        let ask = Ask {
+            title: dialog.message.as_ref().map_or(dialog.title.clone(), |more| format!("{}\n{more}", dialog.title)),
+            options: shown_options(&dialog),
+            free_text: has_other || matches!(dialog.method, DialogMethod::Input | DialogMethod::Editor),
+            reply,
+        };
+        let free_text = ask.free_text;
+        let patience =
+            dialog.timeout.filter(|ms| *ms > 0.0).map_or(Duration::MAX, |ms| Duration::from_millis(ms as u64));
+        self.wait_for(dialog.id.clone(), async move {
+            let answer = tokio::time::timeout(patience, answer).await.ok().and_then(Result::ok);
+            Outcome::Answered(dialog, answer.filter(|answer| free_text || matches!(answer, AskAnswer::Option(_))))
+        });
+        Some(ask)
+    }
+
+    pub fn call(&mut self, HostToolCall { id, tool_name, arguments }: HostToolCall) -> ToolCall {
+        let (reply, result) = oneshot::channel();
+        self.wait_for(id.clone(), async move {
+            Outcome::Returned { id, result: result.await.unwrap_or_else(|_| Err("The call was not handled.".into())) }
+        });
+        ToolCall { name: tool_name, arguments, reply }
+    }
+
+    /// Safe to cancel. Waits for ever while nothing is open.
+    pub async fn next_outcome(&mut self) -> Outcome {
+        while let Some(outcome) = self.waiting.next().await {
+            if let Ok(outcome) = outcome {
+                return outcome;
+            }
+        }
+        std::future::pending().await
+    }
+
+    pub fn reply(&mut self, outcome: Outcome, outgoing: &Outgoing) {
+        let (id, reply) = match outcome {
+            Outcome::Returned { id, result } => (id, Reply::tool_result(result)),
+            Outcome::Answered(dialog, answer) => {
+                let reply = answer.and_then(|answer| self.translate(&dialog, answer));
+                (dialog.id, reply.map_or(Reply::CANCELLED, Reply::ExtensionUiResponse))
+            }
+        };
+        self.open.remove(&id);
+        outgoing.reply(&id, &reply);
+    }
+
+    pub fn withdraw(&mut self, id: &str) {
+        if let Some(waiter) = self.open.remove(id) {
+            waiter.abort();
+        }
+    }
+
+    /// An open approval would hold up an abort. omp withdraws tool calls itself, and ignores this reply to them.
+    pub fn cancel_all(&mut self, outgoing: &Outgoing) {
+        for id in std::mem::take(self).open.keys() {
+            outgoing.reply(id, &Reply::CANCELLED);
+        }
+    }
+
+    fn wait_for(&mut self, id: String, outcome: impl Future<Output = Outcome> + Send + 'static) {
+        let (waiter, registration) = AbortHandle::new_pair();
+        self.open.insert(id, waiter);
+        self.waiting.push(Abortable::new(Box::pin(outcome), registration));
+    }
+
+    fn translate(&mut self, dialog: &Dialog, answer: AskAnswer) -> Option<DialogReply> {
+        Some(match (dialog.method, answer) {
+            (DialogMethod::Confirm, answer) => DialogReply::Confirmed(answer == AskAnswer::Option(0)),
+            (DialogMethod::Select, AskAnswer::Text(text)) => self.type_in(text),
+            (_, AskAnswer::Text(text)) => DialogReply::Value(text),
+            (_, AskAnswer::Option(index)) => {
+                let option = dialog.options.get(index)?;
+                if option == DONE && !self.picked.is_empty() {
+                    return Some(self.type_in(self.picked.join(", ")));
+                }
+                if self.picked.extract_if(.., |picked| picked == option).count() == 0 {
+                    self.picked.push(option.clone());
+                }
+                DialogReply::Value(option.clone())
+            }
+        })
+    }
+
+    fn type_in(&mut self, text: String) -> DialogReply {
+        self.typed = Some(text);
+        DialogReply::Value(OTHER.into())
+    }
+}
+
+fn shown_options(dialog: &Dialog) -> Vec<String> {
+    if dialog.method == DialogMethod::Confirm {
+        return vec!["Yes".into(), "No".into()];
+    }
+    let description = |index: usize| dialog.option_details.get(index)?.description.as_ref();
+    let show = |(index, option): (usize, &String)| {
+        description(index).map_or(option.clone(), |more| format!("{option}: {more}"))
+    };
+    dialog.options.iter().enumerate().map(show).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_select_and_its_editor_are_one_question() {
+        let (outgoing, mut lines) = Outgoing::new();
+        let mut dialogs = Dialogs::default();
+        let select = json!({"id": "1", "method": "select", "title": "Which?", "options": ["A", "B", OTHER],
+            "optionDetails": [{"description": "first"}, {}, {}]});
+        let ask = dialogs.open(from_value(select).unwrap(), &outgoing).unwrap();
+        assert_eq!((ask.options, ask.free_text), (vec!["A: first".to_owned(), "B".to_owned()], true));
+
+        ask.reply.send(AskAnswer::Text("C".into())).unwrap();
+        let outcome = dialogs.next_outcome().await;
+        dialogs.reply(outcome, &outgoing);
+        assert!(dialogs.open(from_value(json!({"id": "2", "method": "editor"})).unwrap(), &outgoing).is_none());
+        let mut next_value = || serde_json::from_slice::<Value>(&lines.try_recv().unwrap()).unwrap()["value"].take();
+        assert_eq!([next_value(), next_value()], [OTHER, "C"]);
+    }
+}

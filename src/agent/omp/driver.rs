@@ -1,0 +1,195 @@
+//! The task that owns an omp process. It never waits for the consumer of its events, or for omp to read.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::io::AsyncWriteExt;
+use tokio::process::ChildStdin;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::dialog::Dialogs;
+use super::errors::Exit;
+use super::frame::{Frame, Response};
+use super::reader::{read_frames, read_tail};
+use super::request::{Outgoing, Request};
+use super::run::Runs;
+use crate::agent::{AgentEvent, AgentEvents, Prompt};
+use crate::process::Child;
+
+/// An omp that takes longer than this to abort is shut down.
+const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
+/// For the pipes to close after the exit. A process that could not be killed may hold them open.
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
+const CHANNEL_SIZE: usize = 16;
+
+pub enum Command {
+    Control(Control),
+    Request(Request, oneshot::Sender<Response>),
+    ShutDown,
+}
+
+pub enum Control {
+    Input(Prompt),
+    Abort,
+}
+
+/// Once the process tree is gone, `exit` is set and the command channel closes.
+pub fn start(mut child: Child, exit: Arc<OnceLock<Exit>>) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+    let (command_sender, mut commands) = mpsc::unbounded_channel();
+    let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
+    let (frame_sender, frames) = mpsc::channel(CHANNEL_SIZE);
+    let (outgoing, lines) = Outgoing::new();
+    let writer = tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), lines));
+    let reader = tokio::spawn(read_frames(child.stdout.take().expect("stdout is piped"), frame_sender));
+    let stderr = tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped")));
+    let mut driver = Driver {
+        frames,
+        outgoing,
+        runs: Runs::default(),
+        dialogs: Dialogs::default(),
+        requests: HashMap::new(),
+        controls: VecDeque::new(),
+    };
+    tokio::spawn(async move {
+        driver.serve(&mut child, &mut commands, &events).await;
+        // This closes stdin, which is how omp likes to be stopped.
+        writer.abort();
+        child.stop();
+        driver.read_to_the_end(&mut child).await;
+        reader.abort();
+        let stderr = timeout(DRAIN_TIMEOUT, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let status = child.wait().await;
+        let backlog = driver.end(exit.get_or_init(|| Exit { status, stderr }));
+        drop(commands);
+        for event in backlog {
+            let _ = events.send(event).await;
+        }
+    });
+    (command_sender, event_receiver)
+}
+
+async fn write_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<Vec<u8>>) {
+    while let Some(line) = lines.recv().await
+        && stdin.write_all(&line).await.is_ok()
+    {}
+}
+
+struct Driver {
+    frames: mpsc::Receiver<Frame>,
+    outgoing: Outgoing,
+    runs: Runs,
+    dialogs: Dialogs,
+    requests: HashMap<String, oneshot::Sender<Response>>,
+    /// They wait here while an abort is under way, which would end them too.
+    controls: VecDeque<Control>,
+}
+
+impl Driver {
+    /// Returns when omp has gone, or is to be stopped.
+    async fn serve(
+        &mut self,
+        child: &mut Child,
+        commands: &mut mpsc::UnboundedReceiver<Command>,
+        events: &mpsc::Sender<AgentEvent>,
+    ) {
+        loop {
+            tokio::select! {
+                command = commands.recv() => match command {
+                    Some(Command::Control(control)) => self.controls.push_back(control),
+                    Some(Command::Request(request, reply)) => {
+                        self.requests.insert(self.outgoing.request(&request), reply);
+                    }
+                    Some(Command::ShutDown) | None => return,
+                },
+                frame = self.frames.recv() => match frame {
+                    Some(frame) => self.on_frame(frame),
+                    None => return,
+                },
+                permit = events.reserve(), if !self.runs.events.is_empty() => {
+                    if let (Ok(permit), Some(event)) = (permit, self.runs.events.pop_front()) {
+                        permit.send(event);
+                    }
+                }
+                outcome = self.dialogs.next_outcome() => self.dialogs.reply(outcome, &self.outgoing),
+                () = until(self.runs.look_due()) => self.runs.look(&mut self.outgoing),
+                () = until(self.runs.aborted_at().map(|at| at + ABORT_TIMEOUT)) => {
+                    return tracing::warn!("omp does not abort, and is shut down");
+                }
+                _ = child.wait() => return,
+            }
+            self.run_controls().await;
+        }
+    }
+
+    async fn run_controls(&mut self) {
+        while self.runs.aborted_at().is_none()
+            && let Some(control) = self.controls.pop_front()
+        {
+            match control {
+                Control::Input(prompt) => self.runs.input_sent(self.outgoing.request(&Request::prompt(prompt).await)),
+                Control::Abort => {
+                    // In this order, or omp would carry on from a refused approval.
+                    self.runs.abort(&mut self.outgoing);
+                    self.dialogs.cancel_all(&self.outgoing);
+                }
+            }
+        }
+    }
+
+    fn on_frame(&mut self, frame: Frame) {
+        match frame {
+            Frame::Run(frame) => self.runs.on_frame(frame, &mut self.outgoing),
+            Frame::Response(response) => match self.requests.remove(&response.id) {
+                Some(reply) => drop(reply.send(response)),
+                None => self.runs.on_response(response, &mut self.outgoing),
+            },
+            // During an abort the question or call is dropped, which declines it.
+            Frame::Dialog(dialog) => {
+                let ask = self.dialogs.open(dialog, &self.outgoing);
+                if let Some(ask) = ask.filter(|_| self.runs.aborted_at().is_none()) {
+                    self.runs.emit(AgentEvent::Ask(ask));
+                }
+            }
+            Frame::ToolCall(call) => {
+                let call = self.dialogs.call(call);
+                if self.runs.aborted_at().is_none() {
+                    self.runs.emit(AgentEvent::Call(call));
+                }
+            }
+            Frame::Withdrawn(id) => self.dialogs.withdraw(&id),
+            Frame::Chunk(_) => {}
+        }
+    }
+
+    /// omp's last words may hold an answer, or what the run cost.
+    async fn read_to_the_end(&mut self, child: &mut Child) {
+        let give_up = async {
+            child.wait().await;
+            tokio::time::sleep(DRAIN_TIMEOUT).await;
+        };
+        let read = async {
+            while let Some(frame) = self.frames.recv().await {
+                self.on_frame(frame);
+            }
+        };
+        tokio::select! {
+            () = give_up => {}
+            () = read => {}
+        }
+    }
+
+    /// Returns the events that are still to be delivered.
+    fn end(mut self, exit: &Exit) -> VecDeque<AgentEvent> {
+        self.runs.on_exit(exit.detail());
+        self.runs.events
+    }
+}
+
+async fn until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,379 @@
+//! What omp writes to us, as far as we use it. Other fields are skipped without being built: each update of a
+//! message repeats all of it, twice.
+
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::from_str;
+use serde_json::value::RawValue;
+
+use super::errors;
+use crate::agent::{AgentError, AgentMessage, RunEnd};
+use crate::model::{AgentState, ModelName, Usage};
+
+#[derive(Debug)]
+pub enum Frame {
+    Chunk(Chunk),
+    Response(Response),
+    Run(RunFrame),
+    Dialog(Dialog),
+    ToolCall(HostToolCall),
+    /// The dialog or tool call with this id needs no answer any more.
+    Withdrawn(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum RunFrame {
+    AgentStart,
+    AgentEnd {
+        terminal: bool,
+    },
+    Text(String),
+    Activity,
+    /// One of our inputs has entered the conversation.
+    InputRead,
+    Assistant(AgentMessage, RunEnd),
+    SubagentUsage(Option<ModelName>, Usage),
+    ToolStarted {
+        id: String,
+        name: String,
+    },
+    ToolFinished {
+        id: String,
+    },
+    RetryStart,
+    RetryEnd,
+}
+
+impl Frame {
+    /// `None`: a frame that we have no use for.
+    pub fn parse(json: &str) -> serde_json::Result<Option<Frame>> {
+        Frame::parse_strictly(json).or_else(|_| Frame::parse_strictly(&replace_lone_surrogates(json)))
+    }
+
+    fn parse_strictly(json: &str) -> serde_json::Result<Option<Frame>> {
+        let head: Head = from_str(json)?;
+        let run_frame = match head.kind {
+            "rpc_chunk" => return Ok(Some(Frame::Chunk(from_str(json)?))),
+            "response" => return Ok(Some(Frame::Response(from_str(json)?))),
+            "host_tool_call" => return Ok(Some(Frame::ToolCall(from_str(json)?))),
+            "host_tool_cancel" => return Ok(head.target_id.map(Frame::Withdrawn)),
+            "extension_ui_request" => {
+                return Ok(match head.method {
+                    Some("cancel") => head.target_id.map(Frame::Withdrawn),
+                    Some("select" | "confirm" | "input" | "editor") => Some(Frame::Dialog(from_str(json)?)),
+                    _ => None,
+                });
+            }
+            "agent_start" => RunFrame::AgentStart,
+            "agent_end" => RunFrame::AgentEnd { terminal: head.is_terminal != Some(false) },
+            "message_update" => match head.assistant_message_event {
+                Some(Update { kind: "text_delta", delta }) => RunFrame::Text(delta),
+                _ => RunFrame::Activity,
+            },
+            "message_end" => message_end(head.message)?,
+            "subagent_event" => subagent_event(json)?,
+            "tool_execution_start" => RunFrame::ToolStarted { id: head.tool_call_id, name: head.tool_name },
+            "tool_execution_end" => RunFrame::ToolFinished { id: head.tool_call_id },
+            "auto_retry_start" => RunFrame::RetryStart,
+            "auto_retry_end" => RunFrame::RetryEnd,
+            "tool_execution_update" | "auto_compaction_start" | "auto_compaction_end" => RunFrame::Activity,
+            _ => return Ok(None),
+        };
+        Ok(Some(Frame::Run(run_frame)))
+    }
+}
+
+/// JavaScript writes half of a cut emoji as an escape that is not valid Unicode. It never escapes a whole one.
+fn replace_lone_surrogates(json: &str) -> String {
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}").expect("a fixed pattern"));
+    ESCAPE.replace_all(json, |found: &Captures| if found.get(1).is_some() { r"\\" } else { "\u{fffd}" }).into_owned()
+}
+
+/// Enough for the frames that come often, so that those are read in one pass.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Head<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    method: Option<&'a str>,
+    target_id: Option<String>,
+    is_terminal: Option<bool>,
+    assistant_message_event: Option<Update<'a>>,
+    message: Option<&'a RawValue>,
+    tool_call_id: String,
+    tool_name: String,
+}
+
+#[derive(Deserialize)]
+struct Update<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    #[serde(default)]
+    delta: String,
+}
+
+fn message_end(message: Option<&RawValue>) -> serde_json::Result<RunFrame> {
+    #[derive(Deserialize)]
+    struct Author<'a> {
+        role: &'a str,
+    }
+    let json = message.map_or("", RawValue::get);
+    Ok(match from_str::<Author>(json)?.role {
+        "user" => RunFrame::InputRead,
+        "assistant" => from_str::<Assistant>(json)?.into(),
+        _ => RunFrame::Activity,
+    })
+}
+
+fn subagent_event(json: &str) -> serde_json::Result<RunFrame> {
+    #[derive(Deserialize)]
+    struct Envelope<'a> {
+        #[serde(borrow)]
+        payload: Payload<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Payload<'a> {
+        #[serde(borrow)]
+        event: Head<'a>,
+    }
+    let event = from_str::<Envelope>(json)?.payload.event;
+    if event.kind == "message_end"
+        && let RunFrame::Assistant(message, _) = message_end(event.message)?
+    {
+        return Ok(RunFrame::SubagentUsage(message.model, message.usage));
+    }
+    Ok(RunFrame::Activity)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Assistant {
+    content: Vec<Block>,
+    provider: Option<String>,
+    model: Option<String>,
+    usage: Option<WireUsage>,
+    stop_reason: Option<String>,
+    error_status: Option<u16>,
+    error_message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    #[serde(rename = "type")]
+    kind: String,
+    text: Option<String>,
+}
+
+impl From<Assistant> for RunFrame {
+    fn from(wire: Assistant) -> RunFrame {
+        let end = match wire.stop_reason.as_deref() {
+            Some("aborted") => RunEnd::Aborted,
+            Some("error") => {
+                RunEnd::Failed(errors::of_model_call(wire.error_status, &wire.error_message.unwrap_or_default()))
+            }
+            _ => RunEnd::Completed,
+        };
+        let texts = wire.content.iter().filter(|block| block.kind == "text").filter_map(|block| block.text.as_deref());
+        let text = texts.collect::<Vec<_>>().join("\n\n");
+        let interim = text.trim().is_empty() || wire.content.iter().any(|block| block.kind == "toolCall");
+        let model = wire.provider.zip(wire.model).map(|(provider, id)| ModelName { provider, id });
+        let usage = wire.usage.map(Usage::from).unwrap_or_default();
+        RunFrame::Assistant(AgentMessage { text, interim, model, usage }, end)
+    }
+}
+
+/// JavaScript's numbers, with NaN written as null. An odd count must not cost the answer that it comes with.
+type Number = Option<f64>;
+
+fn count(number: Number) -> u64 {
+    number.unwrap_or_default() as u64
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireUsage {
+    input: Number,
+    output: Number,
+    cache_read: Number,
+    cache_write: Number,
+    cost: Option<Cost>,
+}
+
+#[derive(Deserialize)]
+struct Cost {
+    total: Number,
+}
+
+impl From<WireUsage> for Usage {
+    fn from(wire: WireUsage) -> Usage {
+        Usage {
+            input: count(wire.input),
+            output: count(wire.output),
+            cache_read: count(wire.cache_read),
+            cache_write: count(wire.cache_write),
+            cost_usd: wire.cost.and_then(|cost| cost.total).unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Chunk {
+    pub chunk_id: String,
+    pub index: usize,
+    pub count: usize,
+    pub data: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Response {
+    #[serde(default)]
+    pub id: String,
+    success: bool,
+    error: Option<String>,
+    data: Option<Box<RawValue>>,
+}
+
+impl Response {
+    pub fn into_data<T: DeserializeOwned>(self) -> Result<T, AgentError> {
+        if !self.success {
+            return Err(errors::of_request(&self.error.unwrap_or_default()));
+        }
+        from_str(self.data.as_deref().map_or("null", RawValue::get))
+            .map_err(|error| errors::of_request(&format!("omp's response was not understood: {error}")))
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HostToolCall {
+    pub id: String,
+    pub tool_name: String,
+    #[serde(default)]
+    pub arguments: serde_json::Value,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Dialog {
+    pub id: String,
+    pub method: DialogMethod,
+    #[serde(default)]
+    pub title: String,
+    pub message: Option<String>,
+    #[serde(default)]
+    pub options: Vec<String>,
+    #[serde(default)]
+    pub option_details: Vec<OptionDetail>,
+    /// Milliseconds, after which omp stops waiting without a word.
+    pub timeout: Number,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DialogMethod {
+    Select,
+    Confirm,
+    Input,
+    Editor,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct OptionDetail {
+    pub description: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct State {
+    model: Option<ModelName>,
+    is_streaming: bool,
+    is_compacting: bool,
+    pub queued_message_count: u64,
+    message_count: u64,
+    auto_compaction_enabled: bool,
+    context_usage: Option<ContextUsage>,
+}
+
+impl State {
+    pub fn is_busy(&self) -> bool {
+        self.is_streaming || self.is_compacting
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ContextUsage {
+    tokens: Number,
+    context_window: Number,
+}
+
+impl From<State> for AgentState {
+    fn from(state: State) -> AgentState {
+        let context = state.context_usage.unwrap_or_default();
+        AgentState {
+            model: state.model,
+            messages: state.message_count,
+            context_tokens: count(context.tokens),
+            context_window: count(context.context_window),
+            auto_compaction: state.auto_compaction_enabled,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Models {
+    pub models: Vec<ModelName>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Compacted {
+    pub tokens_before: u64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run_frame(json: &str) -> RunFrame {
+        match Frame::parse(json) {
+            Ok(Some(Frame::Run(frame))) => frame,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_remark_before_a_tool_call_is_interim() {
+        let json = r#"{"type":"message_end","message":{"role":"assistant","provider":"p","model":"m",
+            "content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"calling"},{"type":"toolCall"}],
+            "stopReason":"toolUse","usage":{"input":100,"output":20,"cacheRead":40,"cost":{"total":0.5}}}}"#;
+        let message = AgentMessage {
+            text: "calling".into(),
+            interim: true,
+            model: Some(ModelName { provider: "p".into(), id: "m".into() }),
+            usage: Usage { input: 100, output: 20, cache_read: 40, cache_write: 0, cost_usd: 0.5 },
+        };
+        assert_eq!(run_frame(json), RunFrame::Assistant(message, RunEnd::Completed));
+    }
+
+    #[test]
+    fn half_an_emoji_or_a_null_count_does_not_lose_the_answer() {
+        let json = r#"{"type":"message_end","message":{"role":"assistant",
+            "content":[{"type":"text","text":"a\ud83d \\ud83d"}],"usage":{"input":null,"cost":{"total":null}}}}"#;
+        let message = AgentMessage { text: "a\u{fffd} \\ud83d".into(), ..AgentMessage::default() };
+        assert_eq!(run_frame(json), RunFrame::Assistant(message, RunEnd::Completed));
+    }
+
+    #[test]
+    fn thinking_is_not_text() {
+        let update =
+            |kind| format!(r#"{{"type":"message_update","assistantMessageEvent":{{"type":"{kind}","delta":"x"}}}}"#);
+        assert_eq!(run_frame(&update("text_delta")), RunFrame::Text("x".into()));
+        assert_eq!(run_frame(&update("thinking_delta")), RunFrame::Activity);
+    }
+}

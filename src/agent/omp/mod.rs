@@ -1,0 +1,190 @@
+//! Oh My Pi, over its JSON-lines RPC.
+//!
+//! `driver` owns the process. It hands frames to `run`, which decides where a run begins and ends, and to `dialog`.
+//! This file starts omp and holds the handle that talks to the driver.
+
+mod dialog;
+mod driver;
+mod errors;
+mod frame;
+mod reader;
+mod request;
+mod run;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
+
+use self::driver::{Command, Control};
+use self::errors::Exit;
+use self::request::{HostTool, Request};
+use super::{Agent, AgentError, AgentEvents, Backend, Launch, Prompt};
+use crate::config::Program;
+use crate::model::{AgentState, ModelName};
+use crate::process::{SpawnError, Spec, Stop, Supervisor};
+
+const START_TIMEOUT: Duration = Duration::from_secs(90);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Omp {
+    supervisor: Arc<Supervisor>,
+    program: Program,
+}
+
+impl Omp {
+    pub fn new(supervisor: Arc<Supervisor>, program: Program) -> Omp {
+        Omp { supervisor, program }
+    }
+
+    fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
+        let folder = std::path::absolute(&launch.folder)?;
+        std::fs::create_dir_all(&folder)?;
+        let mut args: Vec<OsString> = self.program.args.iter().map(OsString::from).collect();
+        // Without --allow-home, omp leaves a workspace that is the home directory for a temporary one.
+        args.extend(["--mode", "rpc-ui", "--allow-home", "--session-dir"].map(OsString::from));
+        args.push(folder.clone().into());
+        // Told to continue in an empty folder, omp may adopt the terminal's last session instead.
+        // A resumed session goes back to the workspace where it began, even against --cwd.
+        if has_history(&folder)? {
+            args.push("-c".into());
+        }
+        if !launch.instructions.is_empty() {
+            // Text without a line break is first tried as a file name, and a leading dash looks like a flag.
+            args.extend(["--append-system-prompt".into(), format!("\n{}", launch.instructions).into()]);
+        }
+        Ok(Spec {
+            args,
+            cwd: Some(launch.workspace.clone()),
+            stdin: Stdio::piped(),
+            stop: Stop::CloseStdin,
+            session: Some(launch.session),
+            ..Spec::new(self.program.bin.as_deref().unwrap_or(Path::new("omp")))
+        })
+    }
+}
+
+fn has_history(folder: &Path) -> std::io::Result<bool> {
+    Ok(folder.read_dir()?.flatten().any(|entry| entry.path().extension().is_some_and(|ending| ending == "jsonl")))
+}
+
+#[async_trait]
+impl Backend for Omp {
+    async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
+        let spec = self
+            .spec(&launch)
+            .map_err(|error| AgentError::Gone(format!("cannot use {}: {error}", launch.folder.display())))?;
+        let start = async {
+            let child = self.supervisor.spawn(spec).await.map_err(|error| match error {
+                SpawnError::NotFound(program) => AgentError::NotInstalled { program: program.display().to_string() },
+                SpawnError::NoFolder(_) | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
+            })?;
+            let exit = Arc::new(OnceLock::new());
+            let (commands, events) = driver::start(child, exit.clone());
+            let agent = OmpAgent { commands, exit, compacting: Default::default(), last_state: Default::default() };
+            match agent.prepare(&launch).await {
+                Ok(()) => Ok((Arc::new(agent) as Arc<dyn Agent>, events)),
+                Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
+            }
+        };
+        timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(errors::no_answer(START_TIMEOUT)))
+    }
+}
+
+struct OmpAgent {
+    commands: mpsc::UnboundedSender<Command>,
+    /// Set before the driver stops taking commands.
+    exit: Arc<OnceLock<Exit>>,
+    /// omp answers nothing else while it compacts, which must not be mistaken for a hang.
+    compacting: tokio::sync::Mutex<()>,
+    last_state: Mutex<AgentState>,
+}
+
+impl OmpAgent {
+    async fn prepare(&self, launch: &Launch) -> Result<(), AgentError> {
+        self.request::<IgnoredAny>(Request::NegotiateProtocol { protocol_version: 2 }, START_TIMEOUT).await?;
+        let tools = launch.tools.iter().map(HostTool::from).collect();
+        self.request::<IgnoredAny>(Request::SetHostTools { tools }, REQUEST_TIMEOUT).await?;
+        // What subagents spend shows only in their own events.
+        self.request::<IgnoredAny>(Request::SetSubagentSubscription { level: "events" }, REQUEST_TIMEOUT).await?;
+        let current = self.state().await?.model;
+        // Not --model: that matches loosely, and omp does not start if the model has vanished.
+        if let Some(model) = launch.model.as_ref().filter(|model| current.as_ref() != Some(model)) {
+            match self.set_model(model).await {
+                Err(gone @ AgentError::Gone(_)) => return Err(gone),
+                Err(error) => tracing::warn!(%model, %error, "omp keeps its own model"),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
+        let (reply, response) = oneshot::channel();
+        self.send(Command::Request(request, reply));
+        let response = timeout(patience, response).await.map_err(|_| errors::no_answer(patience))?;
+        let response = response.map_err(|_| AgentError::Gone(self.exit.get().map(Exit::detail).unwrap_or_default()))?;
+        response.into_data()
+    }
+
+    fn send(&self, command: Command) {
+        // If the driver has ended, `Exited` says so.
+        let _ = self.commands.send(command);
+    }
+}
+
+#[async_trait]
+impl Agent for OmpAgent {
+    fn prompt(&self, prompt: Prompt) {
+        self.send(Command::Control(Control::Input(prompt)));
+    }
+
+    /// The same as a prompt: only omp knows whether it is busy at the moment when the message arrives.
+    fn steer(&self, prompt: Prompt) {
+        self.prompt(prompt);
+    }
+
+    fn abort(&self) {
+        self.send(Command::Control(Control::Abort));
+    }
+
+    async fn state(&self) -> Result<AgentState, AgentError> {
+        if self.compacting.try_lock().is_ok() {
+            let state: frame::State = self.request(Request::GetState, REQUEST_TIMEOUT).await?;
+            *self.last_state.lock() = state.into();
+        }
+        Ok(self.last_state.lock().clone())
+    }
+
+    async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
+        drop(self.compacting.lock().await);
+        Ok(self.request::<frame::Models>(Request::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
+    }
+
+    async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
+        drop(self.compacting.lock().await);
+        let request = Request::SetModel { provider: model.provider.clone(), model_id: model.id.clone() };
+        self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await?;
+        self.last_state.lock().model = Some(model.clone());
+        Ok(())
+    }
+
+    async fn compact(&self) -> Result<u64, AgentError> {
+        self.state().await?;
+        let _compacting = self.compacting.lock().await;
+        Ok(self.request::<frame::Compacted>(Request::Compact, COMPACT_TIMEOUT).await?.tokens_before)
+    }
+
+    async fn shut_down(&self) {
+        self.send(Command::ShutDown);
+        self.commands.closed().await;
+    }
+}

@@ -1,0 +1,312 @@
+//! Decides where a run begins and ends.
+//!
+//! omp's `agent_end` is the end only if it is marked terminal and omp has read all that we sent. The mark is missing
+//! both when a background job is pending and when omp is about to go on (a retry, a compaction, a reminder), and the
+//! frame does not say which. So in every unclear case we look at omp's state a moment later, until it has either
+//! started again or is seen to be idle.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::frame::{Response, RunFrame, State};
+use super::request::{Outgoing, Request};
+use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
+use crate::model::{ModelName, Usage};
+
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(200);
+/// How often omp must be seen idle when there is reason to think that it will go on.
+const IDLE_LOOKS_IN_DOUBT: u32 = 5;
+
+#[derive(Default)]
+pub struct Runs {
+    /// Not yet taken by the consumer.
+    pub events: VecDeque<AgentEvent>,
+    current: Option<Run>,
+    /// Mostly of subagents. Held until it cannot be taken for the end of the message that is being written.
+    side_usage: Vec<(Option<ModelName>, Usage)>,
+}
+
+#[derive(Default)]
+struct Run {
+    /// The request ids of our inputs.
+    inputs: Vec<String>,
+    unread: usize,
+    /// Between `agent_start` and `agent_end`.
+    working: bool,
+    retrying: bool,
+    aborted_at: Option<Instant>,
+    background: bool,
+    /// Why an input was not taken.
+    refusal: Option<AgentError>,
+    /// A message that was cut short, and why. It is shown only if no other attempt follows.
+    broken: Option<(AgentMessage, RunEnd)>,
+    look: Look,
+    idle_looks: u32,
+}
+
+#[derive(Default, PartialEq)]
+enum Look {
+    #[default]
+    NotNeeded,
+    Due(Instant),
+    /// The id of our `get_state`.
+    Asked(String),
+}
+
+impl Run {
+    fn look_later(&mut self) {
+        self.look = Look::Due(Instant::now() + LOOK_AGAIN_AFTER);
+    }
+
+    fn abort(&mut self, outgoing: &mut Outgoing) {
+        outgoing.request(&Request::Abort);
+        // omp takes requests in turn, so this is answered when the abort is done.
+        self.look = Look::Asked(outgoing.request(&Request::GetState));
+        self.idle_looks = 0;
+    }
+}
+
+impl Runs {
+    pub fn input_sent(&mut self, id: String) {
+        let run = self.begin();
+        run.inputs.push(id);
+        run.unread += 1;
+        run.idle_looks = 0;
+    }
+
+    pub fn abort(&mut self, outgoing: &mut Outgoing) {
+        if let Some(run) = &mut self.current {
+            run.aborted_at = Some(Instant::now());
+            run.abort(outgoing);
+        }
+    }
+
+    pub fn aborted_at(&self) -> Option<Instant> {
+        self.current.as_ref()?.aborted_at
+    }
+
+    pub fn look_due(&self) -> Option<Instant> {
+        if let Look::Due(at) = self.current.as_ref()?.look { Some(at) } else { None }
+    }
+
+    pub fn look(&mut self, outgoing: &mut Outgoing) {
+        if let Some(run) = &mut self.current {
+            run.look = Look::Asked(outgoing.request(&Request::GetState));
+        }
+    }
+
+    pub fn on_frame(&mut self, frame: RunFrame, outgoing: &mut Outgoing) {
+        match frame {
+            RunFrame::AgentStart => self.on_start(outgoing),
+            RunFrame::SubagentUsage(model, usage) => self.add_side_usage(model, usage),
+            RunFrame::Assistant(message, end) => self.on_message(message, end),
+            frame => self.on_frame_of_run(frame),
+        }
+    }
+
+    /// For the responses to our inputs and looks; others are ignored.
+    pub fn on_response(&mut self, response: Response, outgoing: &mut Outgoing) {
+        let Some(run) = &mut self.current else { return };
+        if matches!(&run.look, Look::Asked(id) if *id == response.id) {
+            self.on_state(&response.into_data().unwrap_or_default(), outgoing);
+        } else if run.inputs.contains(&response.id)
+            && let Err(refusal) = response.into_data::<serde::de::IgnoredAny>()
+        {
+            run.unread = run.unread.saturating_sub(1);
+            run.refusal = Some(refusal);
+            if !run.working && run.look == Look::NotNeeded {
+                run.look_later();
+            }
+        }
+    }
+
+    pub fn on_exit(&mut self, detail: String) {
+        if let Some((message, _)) = self.current.take().and_then(|run| run.broken) {
+            self.emit_message(message);
+        }
+        self.emit_side_usage();
+        self.emit(AgentEvent::Exited { detail });
+    }
+
+    /// Merges what a slow consumer need not see one by one.
+    pub fn emit(&mut self, event: AgentEvent) {
+        match (self.events.back_mut(), event) {
+            (Some(AgentEvent::Text(text)), AgentEvent::Text(more)) => text.push_str(&more),
+            (Some(_), AgentEvent::Activity) => {}
+            (_, event) => self.events.push_back(event),
+        }
+    }
+
+    fn begin(&mut self) -> &mut Run {
+        if self.current.is_none() {
+            self.emit(AgentEvent::Started);
+        }
+        self.current.get_or_insert_default()
+    }
+
+    fn on_start(&mut self, outgoing: &mut Outgoing) {
+        let run = self.begin();
+        (run.working, run.retrying, run.idle_looks) = (true, false, 0);
+        if run.aborted_at.is_some() {
+            // After an abort omp starts again by itself, on what was steered but not yet read.
+            run.abort(outgoing);
+        } else {
+            run.look = Look::NotNeeded;
+            self.discard_broken();
+            self.emit(AgentEvent::Activity);
+        }
+    }
+
+    fn on_frame_of_run(&mut self, frame: RunFrame) {
+        let Some(run) = &mut self.current else { return };
+        let event = match frame {
+            RunFrame::AgentEnd { terminal } => {
+                (run.working, run.background) = (false, !terminal);
+                match (run.aborted_at, terminal && run.unread == 0) {
+                    (Some(_), _) => {}
+                    (None, true) => self.finish(),
+                    (None, false) => run.look_later(),
+                }
+                return;
+            }
+            RunFrame::InputRead => {
+                run.unread = run.unread.saturating_sub(1);
+                return;
+            }
+            RunFrame::RetryStart | RunFrame::RetryEnd => {
+                run.retrying = frame == RunFrame::RetryStart;
+                AgentEvent::Activity
+            }
+            RunFrame::Text(text) => {
+                self.discard_broken();
+                AgentEvent::Text(text)
+            }
+            RunFrame::ToolStarted { id, name } => AgentEvent::ToolStarted { id, name },
+            RunFrame::ToolFinished { id } => AgentEvent::ToolFinished { id },
+            _ => AgentEvent::Activity,
+        };
+        self.emit(event);
+    }
+
+    fn on_message(&mut self, message: AgentMessage, end: RunEnd) {
+        let Some(run) = &mut self.current else { return self.add_side_usage(message.model, message.usage) };
+        if run.aborted_at.is_some() && run.broken.is_some() && message.text.is_empty() {
+            // A second abort must not wipe out the text that the first one cut short.
+            return self.add_side_usage(message.model, message.usage);
+        }
+        self.discard_broken();
+        match (end, &mut self.current) {
+            (end @ (RunEnd::Aborted | RunEnd::Failed(_)), Some(run)) => run.broken = Some((message, end)),
+            _ => self.emit_message(message),
+        }
+    }
+
+    fn on_state(&mut self, state: &State, outgoing: &mut Outgoing) {
+        let Some(run) = &mut self.current else { return };
+        let aborting = run.aborted_at.is_some();
+        if aborting && state.is_busy() {
+            return run.abort(outgoing);
+        }
+        let busy = state.is_busy() || (run.retrying && !aborting);
+        run.idle_looks = if busy { 0 } else { run.idle_looks + 1 };
+        let in_doubt = run.unread > 0 || state.queued_message_count > 0 || (run.broken.is_some() && !aborting);
+        if run.idle_looks >= if in_doubt { IDLE_LOOKS_IN_DOUBT } else { 1 } {
+            self.finish();
+        } else {
+            run.look_later();
+        }
+    }
+
+    fn finish(&mut self) {
+        let Some(run) = self.current.take() else { return };
+        let (message, broken_end) = run.broken.unzip();
+        if let Some(message) = message {
+            self.emit_message(message);
+        }
+        self.emit_side_usage();
+        let end = match run.aborted_at {
+            Some(_) => RunEnd::Aborted,
+            None => broken_end.or(run.refusal.map(RunEnd::Failed)).unwrap_or(RunEnd::Completed),
+        };
+        self.emit(AgentEvent::Finished { end, background: run.background && run.aborted_at.is_none() });
+    }
+
+    /// Another attempt follows. What the failed one cost still counts.
+    fn discard_broken(&mut self) {
+        if let Some((message, _)) = self.current.as_mut().and_then(|run| run.broken.take()) {
+            self.emit_message(AgentMessage { text: String::new(), interim: true, ..message });
+        }
+    }
+
+    fn add_side_usage(&mut self, model: Option<ModelName>, usage: Usage) {
+        match self.side_usage.iter_mut().find(|(known, _)| *known == model) {
+            Some((_, sum)) => *sum += usage,
+            None => self.side_usage.push((model, usage)),
+        }
+    }
+
+    fn emit_message(&mut self, message: AgentMessage) {
+        // First, so that the last message of a run names the agent's own model.
+        self.emit_side_usage();
+        self.emit(AgentEvent::Message(message));
+    }
+
+    fn emit_side_usage(&mut self) {
+        for (model, usage) in std::mem::take(&mut self.side_usage) {
+            self.emit(AgentEvent::Message(AgentMessage { text: String::new(), interim: true, model, usage }));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RunFrame::{AgentEnd, AgentStart, InputRead, RetryStart};
+    use super::*;
+
+    fn said(text: &str, end: RunEnd) -> RunFrame {
+        RunFrame::Assistant(AgentMessage { text: text.into(), ..AgentMessage::default() }, end)
+    }
+
+    /// The events that come of `frames`, and of then finding omp idle for as long as we look.
+    fn play(runs: &mut Runs, frames: impl IntoIterator<Item = RunFrame>, looks: u32) -> Vec<String> {
+        let (mut outgoing, _lines) = Outgoing::new();
+        frames.into_iter().for_each(|frame| runs.on_frame(frame, &mut outgoing));
+        (0..looks).for_each(|_| runs.on_state(&State::default(), &mut outgoing));
+        let show = |event| match event {
+            AgentEvent::Activity => None,
+            AgentEvent::Message(message) => Some(message.text),
+            other => Some(format!("{other:?}")),
+        };
+        runs.events.drain(..).filter_map(show).collect()
+    }
+
+    const COMPLETED: &str = "Finished { end: Completed, background: false }";
+
+    #[test]
+    fn a_background_job_does_not_hold_the_answer_back() {
+        let frames = [AgentStart, said("started it", RunEnd::Completed), AgentEnd { terminal: false }];
+        let finished = "Finished { end: Completed, background: true }";
+        assert_eq!(play(&mut Runs::default(), frames, 1), ["Started", "started it", finished]);
+    }
+
+    #[test]
+    fn an_attempt_that_is_retried_is_no_answer() {
+        let runs = &mut Runs::default();
+        let failed = said("half", RunEnd::Failed(AgentError::Provider("503".into())));
+        assert_eq!(play(runs, [AgentStart, failed, RetryStart, AgentEnd { terminal: false }], 20), ["Started"]);
+        let again = [AgentStart, said("whole", RunEnd::Completed), AgentEnd { terminal: true }];
+        assert_eq!(play(runs, again, 0), ["", "whole", COMPLETED]);
+    }
+
+    #[test]
+    fn a_prompt_is_not_ended_by_the_wake_that_it_crossed() {
+        let runs = &mut Runs::default();
+        runs.input_sent("1".into());
+        let wake = [AgentStart, said("job done", RunEnd::Completed), AgentEnd { terminal: true }];
+        assert_eq!(play(runs, wake, 1), ["Started", "job done"]);
+        let ours = [AgentStart, InputRead, said("answer", RunEnd::Completed), AgentEnd { terminal: true }];
+        assert_eq!(play(runs, ours, 0), ["answer", COMPLETED]);
+    }
+}

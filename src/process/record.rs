@@ -1,0 +1,87 @@
+//! What is needed to find a tree that has lost its guardian. It is kept in a file that is named after the marker.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::table::{self, Process};
+
+const MARKER_PREFIX: &str = "WECREW_TREE_";
+
+#[derive(Clone)]
+pub struct Record {
+    pub path: PathBuf,
+    /// The name of a variable in the tree's environment. A name, so that a tree within a tree bears both markers.
+    pub marker: String,
+}
+
+impl Record {
+    pub fn create(folder: &Path) -> io::Result<Record> {
+        let mut random = [0; 16];
+        getrandom::fill(&mut random).map_err(io::Error::other)?;
+        let marker = format!("{MARKER_PREFIX}{}", hex::encode_upper(random));
+        let path = folder.join(&marker);
+        fs::write(&path, "")?;
+        Ok(Record { path, marker })
+    }
+
+    pub fn at(path: PathBuf) -> Option<Record> {
+        let marker = path.file_name()?.to_str().filter(|name| name.starts_with(MARKER_PREFIX))?.to_owned();
+        Some(Record { path, marker })
+    }
+
+    /// So that the child is found even if it clears its environment.
+    pub fn note_child(&self, pid: i32) -> io::Result<()> {
+        table::find(pid).map_or(Ok(()), |child| fs::write(&self.path, child.identity()))
+    }
+
+    pub fn kill_tree(&self) {
+        let child = fs::read_to_string(&self.path).unwrap_or_default();
+        table::kill_trees(|process: &Process| process.has_variable(&self.marker) || process.identity() == child);
+    }
+
+    pub fn remove(&self) {
+        // The guardian and the daemon both try. A record left over costs the next start one search.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::{Child, Command};
+
+    use super::*;
+
+    fn sleeper() -> Command {
+        let mut command = Command::new("sleep");
+        command.arg("60");
+        command
+    }
+
+    /// Ends it with SIGTERM, so that the signal tells whether SIGKILL came first.
+    fn was_killed(mut child: Child) -> bool {
+        nix::sys::signal::kill(nix::unistd::Pid::from_raw(child.id() as i32), nix::sys::signal::SIGTERM).unwrap();
+        child.wait().unwrap().signal() == Some(9)
+    }
+
+    #[test]
+    fn kills_the_noted_child_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let record = Record::create(folder.path()).unwrap();
+        let (noted, stranger) = (sleeper().spawn().unwrap(), sleeper().spawn().unwrap());
+        record.note_child(noted.id() as i32).unwrap();
+        record.kill_tree();
+        assert_eq!((was_killed(noted), was_killed(stranger)), (true, false));
+    }
+
+    #[test]
+    fn spares_a_process_that_only_has_the_same_pid() {
+        let folder = tempfile::tempdir().unwrap();
+        let record = Record::create(folder.path()).unwrap();
+        let stranger = sleeper().spawn().unwrap();
+        let another_start = table::find(stranger.id() as i32).unwrap().identity() + "0";
+        fs::write(&record.path, another_start).unwrap();
+        record.kill_tree();
+        assert!(!was_killed(stranger));
+    }
+}

@@ -1,0 +1,151 @@
+//! Starts guardians, knows whose tree is whose, and steps in for a guardian that was killed.
+
+use std::collections::HashMap;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use parking_lot::Mutex;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::process::{Child as GuardianProcess, Command};
+use tokio::sync::{oneshot, watch};
+
+use super::record::Record;
+use super::{Child, SpawnError, Spec, find_program, guardian, table};
+use crate::model::SessionId;
+
+const SECRET_VARIABLES: [&str; 1] = ["WECREW_WECOM_SECRET"];
+/// No row has this number, so it has no rights.
+const NO_SUCH_SESSION: SessionId = SessionId(-1);
+const GUARDIAN_PATIENCE: Duration =
+    guardian::GRACE.saturating_add(guardian::KILL_PATIENCE).saturating_add(Duration::from_millis(200));
+
+pub struct Supervisor {
+    records_dir: PathBuf,
+    /// By marker.
+    trees: Mutex<HashMap<String, Tree>>,
+}
+
+struct Tree {
+    guardian: Option<u32>,
+    session: Option<SessionId>,
+}
+
+impl Supervisor {
+    pub fn new(records_dir: PathBuf) -> io::Result<Arc<Supervisor>> {
+        fs::create_dir_all(&records_dir)?;
+        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees: Mutex::default() }))
+    }
+
+    /// Kills what an earlier daemon left running. Call it only while holding the home's lock.
+    pub fn sweep(&self) {
+        let entries = fs::read_dir(&self.records_dir).into_iter().flatten().flatten();
+        for record in entries.filter_map(|entry| Record::at(entry.path())) {
+            if !self.trees.lock().contains_key(&record.marker) {
+                record.kill_tree();
+                record.remove();
+            }
+        }
+    }
+
+    /// Returns once the program runs. Dropping the future ends it.
+    pub async fn spawn(self: &Arc<Self>, spec: Spec) -> Result<Child, SpawnError> {
+        let program = find_program(&spec.program).ok_or_else(|| SpawnError::NotFound(spec.program.clone()))?;
+        if let Some(folder) = spec.cwd.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(SpawnError::NoFolder(folder.clone()));
+        }
+        let session = spec.session;
+        let record = Record::create(&self.records_dir)?;
+        let (mut process, socket) =
+            start_guardian(Spec { program: program.clone(), ..spec }, &record).inspect_err(|_| record.remove())?;
+        self.trees.lock().insert(record.marker.clone(), Tree { guardian: process.id(), session });
+
+        let (started_sender, started) = oneshot::channel();
+        let (keep_running, stop) = oneshot::channel();
+        let (status_sender, status) = watch::channel(None);
+        let (stdin, stdout, stderr) = (process.stdin.take(), process.stdout.take(), process.stderr.take());
+        let supervisor = self.clone();
+        tokio::spawn(async move {
+            let status = follow(socket, started_sender, stop).await;
+            status_sender.send_replace(Some(supervisor.bury(process, record, status).await));
+        });
+
+        match started.await.map_err(|_| io::Error::other("its guardian was killed"))? {
+            0 => Ok(Child { stdin, stdout, stderr, keep_running: Some(keep_running), status }),
+            // The file is there, so it is the interpreter in its first line that is not.
+            nix::libc::ENOENT => Err(SpawnError::NotFound(program)),
+            errno => Err(io::Error::from_raw_os_error(errno).into()),
+        }
+    }
+
+    /// The session whose agent `pid` descends from. A process that cannot be traced, as when it has exited, may be
+    /// any agent's: it gets a session that does not exist.
+    pub fn session_of(&self, pid: i32) -> Option<SessionId> {
+        let trees = self.trees.lock();
+        let agents = || trees.iter().filter(|(_, tree)| tree.session.is_some());
+        let lineage = table::lineage(pid);
+        if lineage.is_empty() {
+            return Some(NO_SUCH_SESSION);
+        }
+        // Descent comes first, as a process can change its environment. The marker is for orphans.
+        let by_descent =
+            agents().find(|(_, tree)| lineage.iter().any(|process| tree.guardian == Some(process.pid as u32)));
+        let by_marker = || agents().find(|(marker, _)| lineage.iter().any(|process| process.has_variable(marker)));
+        by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session)
+    }
+
+    /// `status` is absent if the guardian did not finish its job.
+    async fn bury(&self, mut guardian: GuardianProcess, record: Record, status: Option<ExitStatus>) -> ExitStatus {
+        if status.is_none() {
+            let record = record.clone();
+            let _ = tokio::task::spawn_blocking(move || record.kill_tree()).await;
+        }
+        let _ = guardian.kill().await;
+        record.remove();
+        self.trees.lock().remove(&record.marker);
+        status.unwrap_or_else(guardian::killed)
+    }
+}
+
+fn start_guardian(spec: Spec, record: &Record) -> io::Result<(GuardianProcess, UnixStream)> {
+    let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+    ours.set_nonblocking(true)?;
+    let ours = UnixStream::from_std(ours)?;
+    let mut command = Command::from(guardian::command(theirs.as_raw_fd(), record, spec.stop, &spec.program)?);
+    for name in SECRET_VARIABLES {
+        command.env_remove(name);
+    }
+    if let Some(folder) = &spec.cwd {
+        command.current_dir(folder).env("PWD", std::path::absolute(folder)?);
+    }
+    command.args(spec.args).envs(spec.env).env(&record.marker, "1");
+    Ok((command.stdin(spec.stdin).stdout(spec.stdout).stderr(spec.stderr).spawn()?, ours))
+}
+
+/// Listens to a guardian until it reports its child's status, dies, or is too slow to stop.
+async fn follow(
+    mut socket: UnixStream,
+    started: oneshot::Sender<i32>,
+    stop: oneshot::Receiver<()>,
+) -> Option<ExitStatus> {
+    let (mut reader, mut writer) = socket.split();
+    let listen = async {
+        let _ = started.send(reader.read_i32().await.ok()?);
+        reader.read_i32().await.ok().map(ExitStatus::from_raw)
+    };
+    let give_up = async {
+        let _ = stop.await;
+        let _ = writer.shutdown().await;
+        tokio::time::sleep(GUARDIAN_PATIENCE).await;
+    };
+    tokio::select! {
+        biased;
+        status = listen => status,
+        () = give_up => None,
+    }
+}

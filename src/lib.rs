@@ -2,11 +2,28 @@
 
 mod agent;
 mod channel;
+mod cli;
 mod config;
+mod control;
+mod daemon;
 mod delivery;
+mod inbox;
+mod janitor;
+mod lanes;
+mod logging;
 mod model;
 mod net;
+mod ops;
+mod outbox;
 mod process;
+mod question;
 mod redact;
+mod router;
+mod session;
 mod store;
 mod text;
+
+/// Runs wecrew with this process's arguments. It must be all that `main` does, as wecrew starts itself as a helper.
+pub fn main() -> std::process::ExitCode {
+    process::run_guardian_if_asked().unwrap_or_else(cli::main)
+}

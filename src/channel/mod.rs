@@ -1,8 +1,10 @@
 //! Channels turn a wire format into `Inbound` and carry `Outbound`. They have never heard of sessions or agents.
 
+pub mod terminal;
 pub mod weixin;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,21 @@ pub trait Channel: Send + Sync {
     fn set_typing(&self, chat: &Chat, on: bool);
 
     fn health(&self) -> Vec<Health>;
+}
+
+#[derive(Clone)]
+pub struct Channels {
+    pub weixin: Arc<dyn Channel>,
+    pub terminal: Arc<dyn Channel>,
+}
+
+impl Channels {
+    pub fn of(&self, chat: &Chat) -> &dyn Channel {
+        match chat.channel {
+            ChannelKind::Weixin => &*self.weixin,
+            ChannelKind::Terminal => &*self.terminal,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

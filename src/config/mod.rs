@@ -1,5 +1,10 @@
 //! Typed settings, and the places in the home. It has never heard of how channels or agents work.
 
+mod home;
+mod legacy;
+mod load;
 mod settings;
 
+pub use home::{Home, expand_tilde, tidy_path, user_home};
+pub use load::load;
 pub use settings::*;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 use crate::text::Lang;
 
@@ -17,19 +18,27 @@ pub struct Config {
     pub files: Files,
     pub footer: Footer,
     pub log: Log,
+    wecom: Option<toml::Table>,
+    http: Option<toml::Table>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Weixin {
     pub enabled: bool,
+    #[serde(deserialize_with = "web_address")]
     pub base_url: String,
+    #[serde(deserialize_with = "web_address")]
     pub cdn_url: String,
     /// The version of Tencent's client whose behaviour we follow; the server refuses old ones.
     pub channel_version: String,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub send_cap: u32,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub window_secs: u64,
+    #[serde(deserialize_with = "at_least::<0, _, _>")]
     pub send_gap_ms: u64,
+    #[serde(deserialize_with = "at_least::<50, _, _>")]
     pub piece_chars: usize,
 }
 
@@ -37,13 +46,20 @@ pub struct Weixin {
 #[serde(default, deny_unknown_fields)]
 pub struct Agents {
     pub default: AgentKind,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub max_live: usize,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub idle_secs: u64,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub stall_secs: u64,
     /// When a long turn first gives a sign of life. Later ones come further and further apart.
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub progress_secs: u64,
     pub busy: Busy,
     pub omp: Program,
+    claude: Option<Program>,
+    codex: Option<Program>,
+    codebuddy: Option<Program>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -70,21 +86,27 @@ pub struct Program {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Approval {
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub wait_secs: u64,
+    mode: Option<String>,
+    window_secs: Option<u64>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Files {
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub max_send_mb: u64,
     /// How long a photo waits for its caption.
+    #[serde(deserialize_with = "at_least::<0, _, _>")]
     pub caption_secs: u64,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Footer {
     /// Yuan to the dollar; zero shows dollars only.
+    #[serde(deserialize_with = "rate")]
     pub cny_rate: f64,
 }
 
@@ -106,6 +128,22 @@ pub enum LogLevel {
     Debug,
 }
 
+impl Config {
+    /// Reserved keys that are set. They are accepted, but this version does nothing with them, and says so.
+    pub fn inert_keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("wecom", self.wecom.is_some()),
+            ("http", self.http.is_some()),
+            ("agents.claude", self.agents.claude.is_some()),
+            ("agents.codex", self.agents.codex.is_some()),
+            ("agents.codebuddy", self.agents.codebuddy.is_some()),
+            ("approval.mode", self.approval.mode.as_ref().is_some_and(|mode| mode != "off")),
+            ("approval.window_secs", self.approval.window_secs.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, set)| set.then_some(key)).collect()
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Config {
@@ -117,6 +155,8 @@ impl Default for Config {
             files: Files::default(),
             footer: Footer::default(),
             log: Log::default(),
+            wecom: None,
+            http: None,
         }
     }
 }
@@ -146,13 +186,16 @@ impl Default for Agents {
             progress_secs: 90,
             busy: Busy::Queue,
             omp: Program::default(),
+            claude: None,
+            codex: None,
+            codebuddy: None,
         }
     }
 }
 
 impl Default for Approval {
     fn default() -> Self {
-        Approval { wait_secs: 43_200 }
+        Approval { wait_secs: 43_200, mode: None, window_secs: None }
     }
 }
 
@@ -160,4 +203,33 @@ impl Default for Files {
     fn default() -> Self {
         Files { max_send_mb: 20, caption_secs: 60 }
     }
+}
+
+impl Default for Footer {
+    fn default() -> Self {
+        Footer { cny_rate: 7.0 }
+    }
+}
+
+/// The upper bound keeps any sum of times from overflowing.
+fn at_least<'de, const LEAST: i64, D: Deserializer<'de>, T: TryFrom<i64>>(input: D) -> Result<T, D::Error> {
+    const MOST: i64 = 1_000_000_000;
+    match i64::deserialize(input)? {
+        number if number < LEAST => Err(Error::custom(format!("must be at least {LEAST}"))),
+        number => {
+            T::try_from(number).ok().filter(|_| number <= MOST).ok_or(Error::custom(format!("must be at most {MOST}")))
+        }
+    }
+}
+
+fn rate<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
+    Some(f64::deserialize(input)?)
+        .filter(|rate| rate.is_finite() && *rate >= 0.0)
+        .ok_or(Error::custom("must be 0 or more"))
+}
+
+fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    let text = String::deserialize(input)?;
+    let usable = reqwest::Url::parse(&text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+    if usable { Ok(text) } else { Err(Error::custom("must be an http:// or https:// address")) }
 }

@@ -43,7 +43,7 @@ pub struct Quota {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
-    /// A turn waits on it, so it goes to the front.
+    /// Something waits on the person's response, so it goes to the front.
     Question,
     /// An agent's Markdown or file.
     Answer,

@@ -76,8 +76,6 @@ pub struct Attachment {
     pub chat: ChatId,
     pub remote: RemoteFile,
     pub received_at: Time,
-    /// A turn has taken it up.
-    pub claimed: bool,
     pub download: Download,
 }
 

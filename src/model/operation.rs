@@ -35,10 +35,8 @@ pub enum Operation {
         first_message: Option<String>,
     },
     Stop,
-    /// Without text, the newest queued message is meant.
-    Now {
-        text: Option<String>,
-    },
+    /// Puts what is queued into the running turn.
+    Now,
     Continue,
     Restart,
     Compact,
@@ -95,7 +93,7 @@ impl Operation {
 
     /// Whether running it again after a crash can do no harm. Only those that wait for something can be cut off.
     pub fn is_repeatable(&self) -> bool {
-        !matches!(self, Operation::Compact | Operation::SendFile(_))
+        !matches!(self, Operation::Compact | Operation::Stop | Operation::Restart | Operation::SendFile(_))
     }
 }
 

@@ -19,6 +19,18 @@ pub struct Question {
     pub expires_at: Time,
 }
 
+impl Question {
+    /// The question itself, without what leads up to it.
+    pub fn gist(&self) -> &str {
+        self.title.rsplit("\n\n").next().unwrap_or_default()
+    }
+
+    /// Only then can a message written at that time be an answer to it.
+    pub fn was_seen_by(&self, time: Time) -> bool {
+        self.delivered_at.is_some_and(|delivered| delivered <= time)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {

@@ -69,6 +69,13 @@ pub struct Turn {
     pub work: Work,
 }
 
+impl Turn {
+    /// A message can go into a running turn only if the one answer then reaches the right chat.
+    pub fn takes_input(&self, conversation: ConversationId, from: ChatId) -> bool {
+        self.conversation == conversation && self.reply_to == from
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -121,6 +128,7 @@ pub struct Work {
     pub answers: Vec<String>,
     /// The newest short remark, which stands in for an answer that never comes.
     pub remark: Option<String>,
+    /// The model that was used last comes last.
     pub spent: Vec<Spent>,
 }
 
@@ -148,10 +156,11 @@ impl Work {
     }
 
     pub fn add_usage(&mut self, model: Option<ModelName>, usage: Usage) {
-        match self.spent.iter_mut().find(|spent| spent.model == model) {
-            Some(spent) => spent.usage += usage,
-            None => self.spent.push(Spent { model, usage }),
+        let mut spent = Spent { model, usage };
+        if let Some(at) = self.spent.iter().position(|earlier| earlier.model == spent.model) {
+            spent.usage += self.spent.remove(at).usage;
         }
+        self.spent.push(spent);
     }
 
     pub fn text(&self) -> String {

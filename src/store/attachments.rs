@@ -6,22 +6,15 @@ use super::columns::{Json, json, path, path_text, signed, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, claimed, state, path, size FROM attachments";
+const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, state, path, size FROM attachments";
 
 fn attachment(row: &Row) -> Result<Attachment> {
-    let download = match row.get_ref(5)?.as_str()? {
+    let download = match row.get_ref(4)?.as_str()? {
         "pending" => Download::Pending,
-        "saved" => Download::Saved { path: path(row, 6)?, size: unsigned(row, 7)? },
+        "saved" => Download::Saved { path: path(row, 5)?, size: unsigned(row, 6)? },
         _ => Download::Failed,
     };
-    Ok(Attachment {
-        id: row.get(0)?,
-        chat: row.get(1)?,
-        remote: json(row, 2)?,
-        received_at: row.get(3)?,
-        claimed: row.get(4)?,
-        download,
-    })
+    Ok(Attachment { id: row.get(0)?, chat: row.get(1)?, remote: json(row, 2)?, received_at: row.get(3)?, download })
 }
 
 impl Store {
@@ -36,8 +29,8 @@ impl Store {
         self.insert(sql, params![message, chat, Json(file), now]).map(AttachmentId)
     }
 
-    pub fn attachment(&self, id: AttachmentId) -> Result<Attachment> {
-        self.one(&format!("{ATTACHMENT} WHERE id = ?"), [id], attachment)
+    pub fn attachment(&self, id: AttachmentId) -> Result<Option<Attachment>> {
+        self.maybe(&format!("{ATTACHMENT} WHERE id = ?"), [id], attachment)
     }
 
     pub fn attachments_of_message(&self, message: MessageId) -> Result<Vec<Attachment>> {

@@ -24,6 +24,7 @@ impl Store {
         self.all(&format!("{BINDING} ORDER BY chat"), [], binding)
     }
 
+    #[cfg(test)]
     pub fn binding(&self, chat: ChatId) -> Result<Option<Binding>> {
         self.maybe(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
     }
@@ -61,21 +62,18 @@ impl Store {
         })
     }
 
-    /// Those that a crash left. One that was being parsed at two crashes is kept, but not offered again.
+    /// Those that a crash left.
     pub fn take_up_batches(&self, chat: ChatId) -> Result<Vec<(BatchId, Vec<u8>)>> {
-        self.atomically(|| {
-            self.run("UPDATE batches SET attempts = attempts + 1 WHERE chat = ? AND attempts <= 2", [chat])?;
-            self.all("SELECT id, body FROM batches WHERE chat = ? AND attempts <= 2 ORDER BY id", [chat], |row| {
-                Ok((row.get(0)?, row.get(1)?))
-            })
-        })
+        let sql = "UPDATE batches SET attempts = attempts + 1 WHERE chat = ? AND NOT set_aside RETURNING id, body";
+        let mut batches = self.all(sql, [chat], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        batches.sort();
+        Ok(batches)
     }
 
-    /// When the batches came that `take_up_batches` has given up on. Each is returned once, to be reported.
-    pub fn set_aside_batches(&self, chat: ChatId) -> Result<Vec<Time>> {
-        let sql =
-            "UPDATE batches SET set_aside = 1 WHERE chat = ? AND attempts > 2 AND NOT set_aside RETURNING received_at";
-        self.all(sql, [chat], super::value)
+    /// Gives up on, but keeps, those that were being parsed at two crashes. Returns where and when they came.
+    pub fn set_aside_batches(&self) -> Result<Vec<(ChatId, Time)>> {
+        let sql = "UPDATE batches SET set_aside = 1 WHERE attempts >= 2 AND NOT set_aside RETURNING chat, received_at";
+        self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Replaces a batch by its messages, and returns how many of them were new.
@@ -110,9 +108,10 @@ mod tests {
         let store = Store::in_memory();
         let chat = store.save_login(&login("b1"), &Newcomer::Owner).unwrap().chat;
         store.save_batch(chat, "c1", Some(b"{}"), Time(7)).unwrap();
+        assert_eq!(store.set_aside_batches().unwrap(), []);
         assert_eq!(store.take_up_batches(chat).unwrap().len(), 1);
+        assert_eq!(store.set_aside_batches().unwrap(), [(chat, Time(7))]);
         assert_eq!(store.take_up_batches(chat).unwrap(), []);
-        assert_eq!(store.set_aside_batches(chat).unwrap(), [Time(7)]);
-        assert_eq!(store.set_aside_batches(chat).unwrap(), []);
+        assert_eq!(store.set_aside_batches().unwrap(), []);
     }
 }

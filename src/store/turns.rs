@@ -84,28 +84,24 @@ impl Store {
         }
     }
 
-    /// The one that began last, whether or not it still runs.
-    pub fn latest_turn(&self, session: SessionId) -> Result<Option<Turn>> {
-        let sql = format!(
-            "{TURN} WHERE session = ? AND started_at IS NOT NULL ORDER BY started_at DESC, turns.id DESC LIMIT 1"
-        );
-        self.maybe(&sql, [session], turn)
+    /// The one that had begun last at that moment, whether or not it was still running.
+    pub fn latest_turn(&self, session: SessionId, at: Time) -> Result<Option<Turn>> {
+        let sql =
+            format!("{TURN} WHERE session = ? AND started_at <= ? ORDER BY started_at DESC, turns.id DESC LIMIT 1");
+        self.maybe(&sql, params![session, at], turn)
     }
 
     pub fn running_turn(&self, session: SessionId) -> Result<Option<Turn>> {
         self.maybe(&format!("{TURN} WHERE session = ? AND state IN ('running', 'asking')"), [session], turn)
     }
 
-    pub fn all_running_turns(&self) -> Result<Vec<Turn>> {
-        self.all(&format!("{TURN} WHERE state IN ('running', 'asking') ORDER BY turns.id"), [], turn)
-    }
-
     pub fn queued_count(&self, session: SessionId) -> Result<u32> {
         self.one("SELECT count(*) FROM turns WHERE session = ? AND state IN ('queued', 'urgent')", [session], value)
     }
 
-    pub fn sessions_with_queued_turns(&self) -> Result<Vec<SessionId>> {
-        self.all("SELECT session FROM turns WHERE state IN ('queued', 'urgent') GROUP BY 1 ORDER BY min(id)", [], value)
+    pub fn sessions_with_open_turns(&self) -> Result<Vec<SessionId>> {
+        let sql = "SELECT session FROM turns WHERE state IN ('queued', 'urgent', 'running', 'asking') GROUP BY 1 ORDER BY min(id)";
+        self.all(sql, [], value)
     }
 
     /// Whether an answer for this chat is on its way without anyone's having to say more.
@@ -165,13 +161,12 @@ impl Store {
         })
     }
 
-    /// The chats for which turns were running in that folder at that moment.
-    pub fn chats_served_in(&self, workspace: &Path, at: Time) -> Result<Vec<ChatId>> {
-        self.all(
-            "SELECT DISTINCT reply_to FROM turns JOIN conversations ON conversations.id = conversation
-             WHERE (turns.ended_at >= ?2 OR turns.state IN ('running', 'asking')) AND +started_at <= ?2 AND workspace = ?1",
-            params![path_text(workspace), at],
-            value,
-        )
+    /// The turns that were running in that folder at that moment.
+    pub fn turns_running_at(&self, workspace: &Path, at: Time) -> Result<Vec<Turn>> {
+        let sql = format!(
+            "{TURN} WHERE (ended_at >= ?2 OR state IN ('running', 'asking')) AND +started_at <= ?2
+             AND (SELECT workspace FROM conversations WHERE id = conversation) = ?1"
+        );
+        self.all(&sql, params![path_text(workspace), at], turn)
     }
 }

@@ -24,4 +24,13 @@ macro_rules! messages {
     };
 }
 
+mod cli;
+mod commands;
+mod files;
+mod format;
+mod help;
 mod login;
+mod sending;
+mod turns;
+
+pub use format::{cost, excerpt, file_size};

@@ -1,0 +1,94 @@
+//! The terminal: whoever has `wecrew chat` open. They all share one chat.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Health, SendOutcome};
+use crate::model::*;
+use crate::store::{self, Store};
+use crate::text::Lang;
+
+/// A text to show. Dropping the sender unused means that it was not shown.
+pub type Line = (String, oneshot::Sender<()>);
+
+pub struct Terminal {
+    store: Store,
+    events: ChannelEvents,
+    downloads: PathBuf,
+    lang: Lang,
+    screens: Mutex<Vec<mpsc::UnboundedSender<Line>>>,
+}
+
+impl Terminal {
+    pub fn new(store: Store, events: ChannelEvents, downloads: PathBuf, lang: Lang) -> Terminal {
+        Terminal { store, events, downloads, lang, screens: Mutex::default() }
+    }
+
+    pub fn open_screen(&self) -> mpsc::UnboundedReceiver<Line> {
+        let (screen, lines) = mpsc::unbounded_channel();
+        self.screens.lock().push(screen);
+        let _ = self.events.send(ChannelEvent::Online(TERMINAL_CHAT));
+        lines
+    }
+
+    pub fn receive(&self, text: String) -> store::Result<()> {
+        let now = Time::now();
+        self.store.receive(TERMINAL_CHAT, &[Inbound { text, written_at: now, ..Inbound::default() }], now)?;
+        let _ = self.events.send(ChannelEvent::Received(TERMINAL_CHAT));
+        Ok(())
+    }
+
+    /// A terminal cannot hold a file, and the sender's copy is about to go.
+    async fn keep(&self, file: &OutFile, client_id: &str) -> std::io::Result<PathBuf> {
+        let folder = self.downloads.join(client_id.rsplit(':').next().unwrap_or_default());
+        tokio::fs::create_dir_all(&folder).await?;
+        let path = folder.join(&file.name);
+        tokio::fs::copy(&file.path, &path).await.map(|_| path)
+    }
+}
+
+#[async_trait]
+impl Channel for Terminal {
+    fn limits(&self) -> Limits {
+        Limits { piece_chars: usize::MAX, gap: Duration::ZERO, quota: None }
+    }
+
+    fn render(&self, markdown: &str) -> String {
+        markdown.to_owned()
+    }
+
+    async fn send(&self, _: &Chat, client_id: &str, content: &Outbound) -> SendOutcome {
+        self.screens.lock().retain(|screen| !screen.is_closed());
+        let screens = self.screens.lock().clone();
+        let text = match content {
+            _ if screens.is_empty() => return SendOutcome::Offline,
+            // An agent's words must not be able to drive the terminal.
+            Outbound::Text(text) => text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), ""),
+            Outbound::File(file) => match self.keep(file, client_id).await {
+                Ok(path) => self.lang.file_at(&path.to_string_lossy()),
+                Err(error) => return SendOutcome::Rejected(error.to_string()),
+            },
+        };
+        let show = |screen: &mpsc::UnboundedSender<Line>| {
+            let (sender, shown) = oneshot::channel();
+            let _ = screen.send((text.clone(), sender));
+            shown
+        };
+        let shown: Vec<_> = screens.iter().map(show).collect();
+        futures_util::future::select_ok(shown).await.map_or(SendOutcome::Offline, |_| SendOutcome::Accepted(None))
+    }
+
+    async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<u64, FetchError> {
+        Err(FetchError::Failed("the terminal has no attachments".into()))
+    }
+
+    fn set_typing(&self, _: &Chat, _: bool) {}
+
+    fn health(&self) -> Vec<Health> {
+        Vec::new()
+    }
+}

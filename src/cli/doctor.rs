@@ -1,0 +1,114 @@
+//! `wecrew doctor`. It calls no model and does not reach WeChat.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use nix::unistd::{AccessFlags, access};
+
+use super::{print, status};
+use crate::agent::{AgentError, Launch};
+use crate::channel::Link;
+use crate::config::{Config, Home};
+use crate::model::SessionId;
+use crate::process::Supervisor;
+use crate::store::Store;
+use crate::{daemon, session};
+
+enum Finding {
+    Good(String),
+    Note(String),
+    Bad(String),
+}
+
+pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Result<ExitCode> {
+    let (config, settings) = match config {
+        Ok(config) => {
+            let good = Finding::Good(config.language.settings_are_good(&home.config_file().to_string_lossy()));
+            (config, good)
+        }
+        Err(error) => return print(&format!("✗ {error:#}")).map(|()| ExitCode::FAILURE),
+    };
+    let mut findings = vec![settings];
+    findings.extend(config.inert_keys().into_iter().map(|key| Finding::Note(config.language.inert_key(key))));
+    findings.extend([folder(home.root(), &config), folder(&config.workspace, &config), agent(&config).await?]);
+    findings.extend(daemon_and_wechat(home, &config).await);
+    for finding in &findings {
+        print(&match finding {
+            Finding::Good(text) => format!("✓ {text}"),
+            Finding::Note(text) => format!("· {text}"),
+            Finding::Bad(text) => format!("✗ {text}"),
+        })?;
+    }
+    Ok(if findings.iter().any(|finding| matches!(finding, Finding::Bad(_))) {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+/// One that is missing will be made, so the nearest that exists is what counts.
+fn folder(path: &Path, config: &Config) -> Finding {
+    let nearest = path.ancestors().find(|path| path.exists());
+    let usable = nearest.is_some_and(|nearest| nearest.is_dir() && access(nearest, AccessFlags::W_OK).is_ok());
+    let (lang, shown) = (config.language, path.to_string_lossy());
+    if usable { Finding::Good(lang.folder_is_good(&shown)) } else { Finding::Bad(lang.folder_is_bad(&shown)) }
+}
+
+/// Starts it for real, in a scratch folder, and asks which models it may use.
+async fn agent(config: &Config) -> anyhow::Result<Finding> {
+    let scratch = tempfile::tempdir()?;
+    let launch = Launch {
+        session: SessionId(0),
+        workspace: scratch.path().to_owned(),
+        folder: scratch.path().join("conversation"),
+        model: None,
+        instructions: String::new(),
+        tools: Vec::new(),
+    };
+    let backend = daemon::backend(config, Supervisor::new(scratch.path().join("run"))?);
+    let examined = async {
+        let (agent, _events) = backend.start(launch).await?;
+        let found = (agent.state().await, agent.models().await);
+        agent.shut_down().await;
+        match (found.0?.model, found.1?.len()) {
+            (Some(model), count @ 1..) => Ok(config.language.agent_is_good(&model.to_string(), count)),
+            _ => Err(AgentError::NotSignedIn("no model is available".into())),
+        }
+    };
+    Ok(examined.await.map_or_else(|error| Finding::Bad(session::explain(&error, config.language)), Finding::Good))
+}
+
+async fn daemon_and_wechat(home: &Home, config: &Config) -> Vec<Finding> {
+    let lang = config.language;
+    let status = match status::fetch(home, lang).await {
+        Ok(status) => status,
+        Err(error) => return vec![Finding::Bad(format!("{error:#}"))],
+    };
+    let Some(pid) = status.pid else { return vec![Finding::Note(lang.not_running()), stored_login(home, config)] };
+    let links = status.channels.iter().map(|health| match health.state {
+        Link::Connected => Finding::Good(status::channel_line(health, lang)),
+        Link::WaitingForScan | Link::WaitingForCode => Finding::Note(status::channel_line(health, lang)),
+        Link::Retrying | Link::Expired => Finding::Bad(status::channel_line(health, lang)),
+    });
+    let holding = status
+        .chats
+        .iter()
+        .filter(|chat| chat.held > 0)
+        .map(|chat| Finding::Note(lang.chat_is_holding(&chat.name, chat.held)));
+    [Finding::Good(lang.running_as(pid))].into_iter().chain(links).chain(holding).collect()
+}
+
+fn stored_login(home: &Home, config: &Config) -> Finding {
+    let (lang, path) = (config.language, home.database());
+    let bindings =
+        if path.exists() { Store::open(&path).and_then(|store| Ok(store.bindings()?)) } else { Ok(Vec::new()) };
+    match bindings {
+        Err(error) => Finding::Bad(lang.database_is_bad(&path.to_string_lossy(), &format!("{error:#}"))),
+        Ok(_) if !config.weixin.enabled => Finding::Note(lang.weixin_is_off()),
+        Ok(bindings) if bindings.is_empty() => Finding::Note(lang.nobody_is_bound()),
+        Ok(bindings) if bindings.iter().any(|binding| binding.expired) => {
+            Finding::Bad(format!("{} · {}", lang.wechat(), lang.link_expired()))
+        }
+        Ok(bindings) => Finding::Good(lang.logins_are_stored(bindings.len())),
+    }
+}

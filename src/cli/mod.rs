@@ -1,0 +1,164 @@
+//! The command line. It has never heard of SQL.
+
+mod chat;
+mod doctor;
+mod logs;
+mod run;
+mod status;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::{Parser, Subcommand};
+
+use crate::config::{self, Home};
+use crate::control::{self, Reader, Request, Response};
+use crate::model::{Name, Newcomer};
+use crate::text::Lang;
+
+/// Puts the coding agents on this computer into WeChat.
+///
+/// All state is in WECREW_HOME (default ~/.wecrew); settings are in config.toml there.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the daemon in the foreground (the default)
+    Run,
+    /// Talk to the bot in this terminal, as the owner
+    Chat,
+    /// Show the daemon's channels, chats and sessions
+    Status {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check every part, and say how to mend what is wrong
+    Doctor,
+    /// Show the end of the daemon's log
+    Logs {
+        /// Keep showing new lines
+        #[arg(short, long)]
+        follow: bool,
+        /// How many lines to begin with
+        #[arg(short = 'n', long, default_value_t = 200)]
+        lines: usize,
+    },
+    /// Post a text to a chat
+    Send {
+        /// The chat's name, or the id that /id shows
+        chat: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Bind further WeChat accounts
+    #[command(subcommand)]
+    Wx(Wx),
+}
+
+#[derive(Subcommand)]
+enum Wx {
+    /// Show a QR code for another account
+    #[command(group = clap::ArgGroup::new("whose").required(true))]
+    Bind {
+        /// A name for the guest's chat
+        #[arg(conflicts_with = "own", value_parser = chat_name)]
+        name: Option<String>,
+        /// It is your own: it shares your sessions
+        #[arg(long, group = "whose")]
+        own: bool,
+        /// It is a guest's: they get their own sessions and workspace, but their agent can do all that you can on this computer
+        #[arg(long, group = "whose")]
+        unconfined: bool,
+    },
+    /// Enter the pairing code that the phone shows
+    Code { digits: String },
+}
+
+pub fn main() -> ExitCode {
+    let command = Arguments::parse().command.unwrap_or(Command::Run);
+    let done =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+            let done = runtime.block_on(execute(command));
+            // A thread that is reading standard input would otherwise be waited for.
+            runtime.shutdown_background();
+            done
+        });
+    match done {
+        Ok(code) => code,
+        // Whoever was reading our output has had enough.
+        Err(error) if error.downcast_ref().is_some_and(|OutputClosed| true) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("wecrew: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn execute(command: Command) -> anyhow::Result<ExitCode> {
+    let home = Home::from_env()?;
+    // A daemon that is running can still be looked after while its settings are being edited.
+    let config = config::load(&home);
+    let lang = config.as_ref().map_or(Lang::default(), |config| config.language);
+    match command {
+        Command::Run => run::run(&home, config?).await?,
+        Command::Chat => chat::chat(&home, config?).await?,
+        Command::Status { json } => status::show(&home, json, lang).await?,
+        Command::Doctor => return doctor::examine(&home, config).await,
+        Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
+        Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
+        Command::Wx(Wx::Bind { name, own, .. }) => {
+            ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
+        }
+        Command::Wx(Wx::Code { digits }) => ask(&home, Request::PairingCode(digits), lang).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn chat_name(text: &str) -> Result<String, String> {
+    let name = Name::parse(text).ok_or(format!("use up to {} letters, digits, _ or -", Name::MAX_CHARS))?;
+    Ok(name.as_str().to_owned())
+}
+
+async fn ask(home: &Home, request: Request, lang: Lang) -> anyhow::Result<()> {
+    let (mut reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
+    writer.send(&request).await?;
+    print_responses(&mut reader, lang, "").await
+}
+
+/// Until the daemon says that it is done.
+async fn print_responses(reader: &mut Reader, lang: Lang, after_each: &str) -> anyhow::Result<()> {
+    loop {
+        match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
+            Response::Text(text) => print(&format!("{text}{after_each}"))?,
+            Response::Failed(why) => bail!(why),
+            Response::Done | Response::Status(_) => return Ok(()),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+struct OutputClosed;
+
+/// Unlike `println!`, it does not panic when piped into `head`.
+fn print(text: &str) -> anyhow::Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => bail!(OutputClosed),
+        written => Ok(written?),
+    }
+}
+
+async fn asked_to_stop() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+    }
+}

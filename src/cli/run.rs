@@ -1,0 +1,39 @@
+//! `wecrew run`.
+
+use std::io::BufRead;
+use std::sync::Arc;
+
+use anyhow::Context;
+use nix::sys::signal::{SigSet, Signal};
+
+use super::{asked_to_stop, print};
+use crate::channel::weixin::Weixin;
+use crate::config::{Config, Home};
+use crate::daemon::Daemon;
+use crate::process::find_program;
+
+pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
+    let (lang, root) = (config.language, home.root().display().to_string());
+    let mut notes = vec![lang.started(env!("CARGO_PKG_VERSION"), &root, &config.workspace.to_string_lossy())];
+    notes.extend(config.inert_keys().into_iter().map(|key| lang.inert_key(key)));
+    let agent = config.agents.omp.bin.clone().unwrap_or("omp".into());
+    notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
+    notes.extend((!config.weixin.enabled).then(|| lang.weixin_is_off()));
+
+    let daemon = Daemon::start(home, config)?.context(lang.already_running(&root))?;
+    let _ = print(&notes.join("\n"));
+    if let Some(weixin) = daemon.weixin.clone() {
+        std::thread::spawn(move || read_pairing_codes(weixin));
+    }
+    asked_to_stop().await?;
+    daemon.stop().await;
+    Ok(())
+}
+
+fn read_pairing_codes(weixin: Arc<Weixin>) {
+    // In a background job the read then fails, where otherwise it would suspend the whole daemon.
+    let _ = SigSet::from(Signal::SIGTTIN).thread_block();
+    for line in std::io::stdin().lock().lines().map_while(Result::ok) {
+        weixin.submit_code(&line);
+    }
+}

@@ -1,0 +1,111 @@
+//! Where things are kept.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::model::{AttachmentId, Conversation, CrewId, SessionId};
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn from_env() -> anyhow::Result<Home> {
+        let named =
+            ["WECREW_HOME", "OMP_BOT_DATA"].into_iter().filter_map(std::env::var_os).find(|value| !value.is_empty());
+        let root = expand_tilde(Path::new(&named.unwrap_or("~/.wecrew".into())));
+        Ok(Home(std::path::absolute(root).context("cannot tell where the home is; set WECREW_HOME to a full path")?))
+    }
+
+    #[cfg(test)]
+    pub fn at(root: &Path) -> Home {
+        Home(root.to_owned())
+    }
+
+    pub fn create(&self) -> anyhow::Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.0)
+            .and_then(|()| std::fs::set_permissions(&self.0, PermissionsExt::from_mode(0o700)))
+            .with_context(|| {
+                format!("cannot use {} as the home; set WECREW_HOME to a folder of yours", self.0.display())
+            })
+    }
+
+    /// `None` if another daemon has it. The lock lasts as long as the file is open, however the process ends.
+    pub fn lock(&self) -> anyhow::Result<Option<File>> {
+        let path = self.0.join("daemon.lock");
+        let file = File::options().create(true).append(true).open(&path);
+        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).with_context(|| format!("cannot lock {}", path.display())),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("wecrew.db")
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.0.join("wecrew.log")
+    }
+
+    pub fn process_records(&self) -> PathBuf {
+        self.0.join("run")
+    }
+
+    pub fn spool(&self) -> PathBuf {
+        self.0.join("spool")
+    }
+
+    /// Where the terminal chat receives files.
+    pub fn downloads(&self) -> PathBuf {
+        self.0.join("downloads")
+    }
+
+    pub fn session_folder(&self, session: SessionId) -> PathBuf {
+        self.0.join(format!("sessions/{session}"))
+    }
+
+    pub fn conversation_folder(&self, conversation: &Conversation) -> PathBuf {
+        self.session_folder(conversation.session).join(conversation.id.to_string())
+    }
+
+    pub fn attachment_folder(&self, crew: CrewId, attachment: AttachmentId) -> PathBuf {
+        self.0.join(format!("attachments/{crew}/{attachment}"))
+    }
+
+    pub fn guest_workspace(&self, crew: CrewId) -> PathBuf {
+        self.0.join(format!("guests/{crew}"))
+    }
+}
+
+pub fn user_home() -> PathBuf {
+    std::env::home_dir().unwrap_or_else(|| "/".into())
+}
+
+pub fn expand_tilde(path: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| user_home().join(rest).components().collect())
+}
+
+/// The short form for a phone's screen.
+pub fn tidy_path(path: &Path) -> String {
+    match path.strip_prefix(user_home()) {
+        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Ok(rest) => format!("~/{}", rest.display()),
+        Err(_) => path.display().to_string(),
+    }
+}

@@ -1,0 +1,110 @@
+//! The Unix socket through which the command line reaches the daemon: one JSON object a line, each way.
+
+mod server;
+mod status;
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{UnixListener, UnixStream};
+
+pub use server::Server;
+pub use status::{Activity, Status};
+
+use crate::config::Home;
+use crate::model::Newcomer;
+
+pub const LONGEST_LINE: u64 = 16 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    Status,
+    Send {
+        chat: String,
+        text: String,
+    },
+    Bind(Newcomer),
+    PairingCode(String),
+    /// Opens the terminal chat. `Say` and `Drain` may follow.
+    Chat,
+    Say(String),
+    /// Asks for `Done` once everything has been answered.
+    Drain,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    Text(String),
+    Status(Status),
+    Done,
+    Failed(String),
+}
+
+pub struct Reader {
+    stream: BufReader<OwnedReadHalf>,
+    line: Vec<u8>,
+}
+
+pub struct Writer(OwnedWriteHalf);
+
+/// `None` when no daemon is listening.
+pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
+    let connected = async { UnixStream::connect(&SocketPath::of(home)?.path).await }.await;
+    match connected {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => Ok(None),
+        connected => Ok(Some(split(connected?))),
+    }
+}
+
+/// Only for the holder of the home's lock, since it replaces whatever socket is there.
+pub fn listen(home: &Home) -> io::Result<UnixListener> {
+    let socket = SocketPath::of(home)?;
+    let _ = std::fs::remove_file(&socket.path);
+    UnixListener::bind(&socket.path)
+}
+
+fn split(stream: UnixStream) -> (Reader, Writer) {
+    let (reader, writer) = stream.into_split();
+    (Reader { stream: BufReader::new(reader), line: Vec::new() }, Writer(writer))
+}
+
+impl Reader {
+    /// `None` at the end. It is safe to cancel.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        let room = LONGEST_LINE.saturating_sub(self.line.len() as u64);
+        (&mut self.stream).take(room).read_until(b'\n', &mut self.line).await?;
+        let line = std::mem::take(&mut self.line);
+        Ok(if line.is_empty() { None } else { Some(serde_json::from_slice(&line)?) })
+    }
+}
+
+impl Writer {
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.0.write_all(&line).await
+    }
+}
+
+/// A socket's path may have about 100 bytes. On Linux an open folder has a short name however deep it lies.
+struct SocketPath {
+    path: PathBuf,
+    _folder: std::fs::File,
+}
+
+impl SocketPath {
+    fn of(home: &Home) -> io::Result<SocketPath> {
+        use std::os::fd::AsRawFd;
+        let folder = std::fs::File::open(home.root())?;
+        let is_too_long = cfg!(target_os = "linux") && home.root().as_os_str().len() > 90;
+        let short =
+            if is_too_long { format!("/proc/self/fd/{}", folder.as_raw_fd()).into() } else { home.root().to_owned() };
+        Ok(SocketPath { path: short.join("control.sock"), _folder: folder })
+    }
+}

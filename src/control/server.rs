@@ -1,0 +1,136 @@
+//! The daemon's end of the socket. It checks who is calling: an agent's descendants have only their session's rights.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use tokio::net::{UnixListener, UnixStream};
+
+use super::{Reader, Request, Response, Writer, split};
+use crate::channel::terminal::Terminal;
+use crate::channel::weixin::{BindEvent, Weixin};
+use crate::delivery::Courier;
+use crate::model::*;
+use crate::ops::Ops;
+use crate::process::Supervisor;
+use crate::session::Sessions;
+use crate::store::Store;
+use crate::text::Lang;
+
+pub struct Server {
+    pub store: Store,
+    pub ops: Ops,
+    pub sessions: Arc<Sessions>,
+    pub courier: Arc<Courier>,
+    pub supervisor: Arc<Supervisor>,
+    pub terminal: Arc<Terminal>,
+    /// Absent when it is switched off.
+    pub weixin: Option<Arc<Weixin>>,
+    pub lang: Lang,
+}
+
+impl Server {
+    pub async fn serve(self, listener: UnixListener) {
+        let server = Arc::new(self);
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => drop(tokio::spawn(server.clone().converse(stream))),
+                Err(error) => {
+                    tracing::warn!("the control socket cannot accept: {error}");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            }
+        }
+    }
+
+    async fn converse(self: Arc<Self>, stream: UnixStream) {
+        let agent = self.agent_behind(&stream);
+        let (mut reader, mut writer) = split(stream);
+        let done = async {
+            let Some(request) = reader.next().await? else { return Ok(()) };
+            self.answer(request, agent?, &mut reader, &mut writer).await
+        };
+        let last = done.await.map_or_else(|error| Response::Failed(format!("{error:#}")), |()| Response::Done);
+        let _ = writer.send(&last).await;
+    }
+
+    /// The session whose agent the peer descends from, if any.
+    fn agent_behind(&self, stream: &UnixStream) -> anyhow::Result<Option<SessionId>> {
+        let peer = stream.peer_cred()?;
+        ensure!(peer.uid() == nix::unistd::geteuid().as_raw(), self.lang.another_users_daemon());
+        Ok(self.supervisor.session_of(peer.pid().context(self.lang.not_for_agents())?))
+    }
+
+    async fn answer(
+        &self,
+        request: Request,
+        agent: Option<SessionId>,
+        reader: &mut Reader,
+        writer: &mut Writer,
+    ) -> anyhow::Result<()> {
+        match (request, agent) {
+            (Request::Status, _) => {
+                let crew = agent.map(|session| self.caller(Some(session))).transpose()?.map(|caller| caller.chat.crew);
+                Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
+            }
+            (Request::Send { chat, text }, _) => {
+                let sent = self.ops.run_to_end(&self.caller(agent)?, Operation::Send { chat, text }).await;
+                Ok(writer.send(&Response::Text(sent.map_err(anyhow::Error::msg)?)).await?)
+            }
+            (_, Some(_)) => bail!(self.lang.not_for_agents()),
+            (Request::Chat, None) => self.chat(reader, writer).await,
+            (Request::Bind(who), None) => self.bind(who, reader, writer).await,
+            (Request::PairingCode(digits), None) => {
+                self.weixin()?.submit_code(&digits).then_some(()).context(self.lang.no_code_wanted())
+            }
+            (Request::Say(_) | Request::Drain, None) => bail!("no chat is open"),
+        }
+    }
+
+    /// An agent acts for whoever its latest turn was for.
+    fn caller(&self, agent: Option<SessionId>) -> anyhow::Result<Caller> {
+        let Some(session) = agent else { return Ok(Caller::in_chat(self.store.chat(TERMINAL_CHAT)?)) };
+        let turn = self.store.latest_turn(session, Time::now())?.context(self.lang.not_for_agents())?;
+        Ok(Caller { person: turn.person, chat: self.store.chat(turn.reply_to)?, session, turn: Some(turn.id) })
+    }
+
+    async fn chat(&self, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
+        let (mut screen, mut draining) = (self.terminal.open_screen(), false);
+        loop {
+            tokio::select! {
+                biased;
+                Some((text, shown)) = screen.recv() => {
+                    writer.send(&Response::Text(text)).await?;
+                    let _ = shown.send(());
+                }
+                request = reader.next() => match request? {
+                    Some(Request::Say(text)) => self.terminal.receive(text)?,
+                    Some(Request::Drain) => draining = true,
+                    _ => return Ok(()),
+                },
+                settled = self.courier.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
+            }
+        }
+    }
+
+    async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
+        let weixin = self.weixin()?;
+        let mut events = weixin.bind(who);
+        loop {
+            tokio::select! {
+                event = events.recv() => match event.context("the daemon is stopping")? {
+                    BindEvent::Say(text) => writer.send(&Response::Text(text)).await?,
+                    BindEvent::Bound(chat) => {
+                        return Ok(writer.send(&Response::Text(self.lang.bound_as(&self.store.chat(chat)?.name))).await?);
+                    }
+                    BindEvent::Failed(why) => bail!(why),
+                },
+                _hung_up = reader.next::<Request>() => return Ok(()),
+            }
+        }
+    }
+
+    fn weixin(&self) -> anyhow::Result<&Arc<Weixin>> {
+        self.weixin.as_ref().context(self.lang.weixin_is_off())
+    }
+}

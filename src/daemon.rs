@@ -1,0 +1,141 @@
+//! The one place where the parts are built and wired.
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::sync::mpsc;
+
+use crate::agent::Backend;
+use crate::agent::omp::Omp;
+use crate::channel::Channels;
+use crate::channel::terminal::Terminal;
+use crate::channel::weixin::{Weixin, legacy_login};
+use crate::config::{AgentKind, Config, Home, user_home};
+use crate::delivery::{Courier, Spool};
+use crate::inbox::{self, Downloads, Inbox};
+use crate::janitor::Janitor;
+use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
+use crate::ops::{self, Ops};
+use crate::outbox::Outbox;
+use crate::process::Supervisor;
+use crate::question::Questions;
+use crate::session::{self, Sessions};
+use crate::store::Store;
+use crate::{control, logging};
+
+/// Within the two seconds after which nothing may be left. The guardians finish whatever this cuts short.
+const STOP_LIMIT: Duration = Duration::from_millis(1500);
+
+pub struct Daemon {
+    pub weixin: Option<Arc<Weixin>>,
+    sessions: Arc<Sessions>,
+    _lock: File,
+}
+
+pub fn backend(config: &Config, supervisor: Arc<Supervisor>) -> Box<dyn Backend> {
+    match config.agents.default {
+        AgentKind::Omp => Box::new(Omp::new(supervisor, config.agents.omp.clone())),
+    }
+}
+
+impl Daemon {
+    /// `None` if the home already has one.
+    pub fn start(home: &Home, config: Config) -> anyhow::Result<Option<Daemon>> {
+        home.create()?;
+        let Some(lock) = home.lock()? else { return Ok(None) };
+        logging::start(home, &config)?;
+        tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
+        let (lang, config) = (config.language, Arc::new(config));
+        let store =
+            Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
+        let supervisor = Supervisor::new(home.process_records())?;
+        supervisor.sweep();
+
+        let (events, news) = mpsc::unbounded_channel();
+        let weixin = Weixin::new(config.weixin.clone(), lang, store.clone(), events.clone());
+        let terminal = Arc::new(Terminal::new(store.clone(), events, home.downloads(), lang));
+        let channels = Channels { weixin: weixin.clone(), terminal: terminal.clone() };
+        let weixin = config.weixin.enabled.then_some(weixin);
+
+        let spool = Spool::new(home.spool());
+        let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
+        let patience = Duration::from_secs(config.approval.wait_secs);
+        let questions = Questions { store: store.clone(), courier: courier.clone(), lang, patience };
+        let outbox =
+            Outbox { store: store.clone(), spool: spool.clone(), lang, max_bytes: config.files.max_send_mb << 20 };
+        let (calls, tool_calls) = mpsc::unbounded_channel();
+        let sessions = Sessions::new(session::Parts {
+            config: config.clone(),
+            home: home.clone(),
+            store: store.clone(),
+            courier: courier.clone(),
+            questions: questions.clone(),
+            outbox: outbox.clone(),
+            backend: backend(&config, supervisor.clone()),
+            tools: ops::tools::specs(),
+            calls,
+        });
+        let ops = Ops { store: store.clone(), sessions: sessions.clone(), courier: courier.clone(), outbox, lang };
+        let inbox = Inbox::new(inbox::Parts {
+            downloads: Downloads::new(store.clone(), channels, courier.clone(), sessions.clone(), home.clone(), lang),
+            store: store.clone(),
+            ops: ops.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            questions,
+            lang,
+            caption_wait: Duration::from_secs(config.files.caption_secs),
+        });
+
+        // Nothing that is spawned here runs before this function returns.
+        if let Some(weixin) = &weixin {
+            take_over_old_login(&store, &config)?;
+            weixin.start();
+        }
+        sessions.recover()?;
+        inbox.recover()?;
+        let likeliest =
+            |chat: &crate::model::Chat| chat.person.id == OWNER && (weixin.is_some() || chat.id == TERMINAL_CHAT);
+        store.chats()?.into_iter().find(likeliest).inspect(|chat| sessions.warm(chat.session));
+
+        let listener = control::listen(home).context("cannot open the control socket in the home")?;
+        tokio::spawn(inbox.serve(news));
+        tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
+        tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
+        let server = control::Server {
+            store,
+            ops,
+            sessions: sessions.clone(),
+            courier,
+            supervisor,
+            terminal,
+            weixin: weixin.clone(),
+            lang,
+        };
+        tokio::spawn(server.serve(listener));
+        Ok(Some(Daemon { weixin, sessions, _lock: lock }))
+    }
+
+    pub async fn stop(self) {
+        let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
+        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channel) }).await;
+        tracing::info!("wecrew has stopped");
+    }
+}
+
+/// Someone coming from wechat-omp-bot need not scan again.
+fn take_over_old_login(store: &Store, config: &Config) -> anyhow::Result<()> {
+    if store.bindings()?.is_empty() {
+        match legacy_login(&user_home()) {
+            Ok(None) => {}
+            Ok(Some(login)) => {
+                store.save_login(&login, &Newcomer::Owner)?;
+                println!("{}", config.language.old_login_taken());
+            }
+            Err(error) => eprintln!("{}", config.language.old_login_unusable(&format!("{error:#}"))),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! Fetches the files that come with messages, in the background.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+
+use crate::channel::{Channels, FetchError};
+use crate::config::Home;
+use crate::delivery::Courier;
+use crate::lanes::persist;
+use crate::model::*;
+use crate::session::Sessions;
+use crate::store::{Result, Store};
+use crate::text::{Lang, file_size};
+
+const MOST_BYTES: u64 = 100 << 20;
+const AT_ONCE: usize = 8;
+/// File systems allow 255 bytes, and a download needs some for its temporary name.
+const LONGEST_NAME: usize = 200;
+
+pub struct Downloads {
+    store: Store,
+    channels: Channels,
+    courier: Arc<Courier>,
+    sessions: Arc<Sessions>,
+    home: Home,
+    lang: Lang,
+    under_way: Mutex<HashSet<AttachmentId>>,
+    lines: Semaphore,
+}
+
+impl Downloads {
+    pub fn new(
+        store: Store,
+        channels: Channels,
+        courier: Arc<Courier>,
+        sessions: Arc<Sessions>,
+        home: Home,
+        lang: Lang,
+    ) -> Arc<Self> {
+        Arc::new(Downloads {
+            store,
+            channels,
+            courier,
+            sessions,
+            home,
+            lang,
+            under_way: Mutex::default(),
+            lines: Semaphore::new(AT_ONCE),
+        })
+    }
+
+    pub fn start(self: &Arc<Self>, id: AttachmentId) {
+        if self.under_way.lock().insert(id) {
+            let downloads = self.clone();
+            tokio::spawn(async move {
+                downloads.download(id).await;
+                downloads.under_way.lock().remove(&id);
+            });
+        }
+    }
+
+    async fn download(&self, id: AttachmentId) {
+        let store = &self.store;
+        let found = persist(|| store.attachment(id)?.map(|file| Ok((store.chat(file.chat)?, file))).transpose()).await;
+        let Some((chat, file)) = found.filter(|(_, file)| file.download == Download::Pending) else { return };
+        let folder = self.home.attachment_folder(chat.crew, id);
+        // What is here is the remains of a download that a crash cut off.
+        let _ = tokio::fs::remove_dir_all(&folder).await;
+        let fetched = self.fetch(&chat, &file.remote, &folder).await;
+        if let Err(error) = &fetched {
+            tracing::warn!("chat {}: attachment {id} could not be fetched: {error}", chat.id);
+            let _ = tokio::fs::remove_dir_all(&folder).await;
+        }
+        persist(|| store.atomically(|| self.settle(&chat, &file, &fetched))).await;
+    }
+
+    async fn fetch(
+        &self,
+        chat: &Chat,
+        remote: &RemoteFile,
+        folder: &Path,
+    ) -> std::result::Result<(PathBuf, u64), FetchError> {
+        let failed = |error: std::io::Error| FetchError::Failed(error.to_string());
+        let _line = self.lines.acquire().await;
+        tokio::fs::create_dir_all(folder).await.map_err(failed)?;
+        let path = folder.join(safe_name(remote));
+        let size = self.channels.of(chat).fetch(remote, &path, MOST_BYTES).await?;
+        if remote.name.is_some() {
+            return Ok((path, size));
+        }
+        let format = infer::get_from_path(&path).map_err(failed)?;
+        let named = format.map_or(path.clone(), |format| path.with_extension(format.extension()));
+        tokio::fs::rename(&path, &named).await.map_err(failed)?;
+        Ok((named, size))
+    }
+
+    fn settle(
+        &self,
+        chat: &Chat,
+        file: &Attachment,
+        fetched: &std::result::Result<(PathBuf, u64), FetchError>,
+    ) -> Result<()> {
+        let (lang, name) = (self.lang, safe_name(&file.remote));
+        let download = fetched
+            .as_ref()
+            .map_or(Download::Failed, |(path, size)| Download::Saved { path: path.clone(), size: *size });
+        let waiting = self.store.settle_attachment(file.id, &download)?;
+        waiting.iter().for_each(|session| self.sessions.look(*session));
+        let text = match fetched {
+            Ok(_) if file.remote.kind == FileKind::Image || !waiting.is_empty() => return Ok(()),
+            Ok((_, size)) => lang.file_saved(&name, &file_size(*size)),
+            Err(FetchError::TooLarge) => lang.file_too_large(&name, &file_size(MOST_BYTES)),
+            Err(FetchError::Damaged) => lang.file_damaged(&name),
+            Err(FetchError::Failed(cause)) => lang.file_not_fetched(&name, cause),
+        };
+        let footer = (chat.person.role != Role::Guest).then(|| lang.local_footer());
+        self.courier.post(chat.id, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
+    }
+}
+
+/// One path component, which can be taken neither for an option nor for a hidden file.
+fn safe_name(remote: &RemoteFile) -> String {
+    let last_part = remote.name.as_deref().and_then(|name| name.rsplit(['/', '\\']).next()).unwrap_or_default();
+    let mut name = last_part.replace(char::is_control, "").trim_start_matches(['.', '-', ' ']).trim_end().to_owned();
+    if name.len() > LONGEST_NAME {
+        let ending = name.rfind('.').filter(|dot| name.len() - dot <= 12).unwrap_or(name.len());
+        name.replace_range(name.floor_char_boundary(LONGEST_NAME - 12)..ending, "");
+    }
+    match remote.kind {
+        _ if !name.is_empty() => name,
+        FileKind::Image => "image.jpg".into(),
+        FileKind::Video => "video.mp4".into(),
+        FileKind::File => "file".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(name: &str) -> String {
+        safe_name(&RemoteFile { kind: FileKind::File, name: Some(name.into()), size: None, locator: Secret::new("") })
+    }
+
+    #[test]
+    fn a_name_cannot_leave_its_folder() {
+        let names = [
+            "../../.ssh/id",
+            "/etc/passwd",
+            r"C:\a\报告.docx",
+            "..",
+            "a/",
+            "-rf",
+            "a\nb\0.txt",
+            "\u{1}..",
+            "季度 报告.pdf",
+        ];
+        assert_eq!(
+            names.map(check),
+            ["id", "passwd", "报告.docx", "file", "file", "rf", "ab.txt", "file", "季度 报告.pdf"]
+        );
+    }
+
+    #[test]
+    fn a_long_name_keeps_its_ending() {
+        assert_eq!(check(&format!("{}.pdf", "长".repeat(300))), format!("{}.pdf", "长".repeat(62)));
+    }
+}

@@ -1,0 +1,79 @@
+//! Takes each chat's stored messages in order, and carries out what the router decides. It has never heard of wire formats.
+//!
+//! A message is marked as handled in the same transaction as everything that it causes. Nothing here waits for an agent
+//! or a download, so `/stop` is never stuck behind anything.
+
+mod attachments;
+mod reader;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+
+pub use attachments::Downloads;
+
+use crate::channel::ChannelEvent;
+use crate::delivery::Courier;
+use crate::lanes::{Lanes, persist};
+use crate::model::*;
+use crate::ops::Ops;
+use crate::question::Questions;
+use crate::session::Sessions;
+use crate::store::{Result, Store};
+use crate::text::Lang;
+
+pub struct Parts {
+    pub store: Store,
+    pub ops: Ops,
+    pub sessions: Arc<Sessions>,
+    pub courier: Arc<Courier>,
+    pub questions: Questions,
+    pub downloads: Arc<Downloads>,
+    pub lang: Lang,
+    pub caption_wait: Duration,
+}
+
+pub struct Inbox {
+    parts: Arc<Parts>,
+    lanes: Lanes,
+}
+
+impl Inbox {
+    pub fn new(parts: Parts) -> Inbox {
+        Inbox { parts: Arc::new(parts), lanes: Lanes::default() }
+    }
+
+    /// Takes up the messages, downloads and sends that the last daemon left.
+    pub fn recover(&self) -> Result<()> {
+        let Parts { store, downloads, courier, lang, .. } = &*self.parts;
+        store.atomically(|| {
+            let report = |(chat, at): (_, Time)| {
+                courier.post(chat, &Post::text(Purpose::Notice, lang.batch_set_aside(&at.short())))
+            };
+            store.set_aside_batches()?.into_iter().map(report).collect::<Result<Vec<_>>>()
+        })?;
+        store.cut_off_started_messages()?;
+        store.pending_attachments()?.iter().for_each(|attachment| downloads.start(attachment.id));
+        store.chats()?.iter().for_each(|chat| self.wake(chat.id));
+        Ok(())
+    }
+
+    pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>) {
+        let Parts { courier, lang, .. } = &*self.parts;
+        let notify = |chat, text| courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop);
+        while let Some(event) = events.recv().await {
+            match event {
+                ChannelEvent::Received(chat) => self.wake(chat),
+                ChannelEvent::Online(chat) => courier.wake(chat),
+                ChannelEvent::WasAway { chat, from, to } => {
+                    persist(|| notify(chat, lang.was_away(&from.short(), &to.short()))).await
+                }
+            }
+        }
+    }
+
+    fn wake(&self, chat: ChatId) {
+        self.lanes.wake(chat, || reader::Reader::new(self.parts.clone(), chat));
+    }
+}

@@ -1,0 +1,75 @@
+//! The daemon's log: one file, and the one before it.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::Context;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::prelude::*;
+
+use crate::config::{Config, Home, LogLevel};
+use crate::model::Time;
+use crate::redact::redact;
+
+const ROTATE_AT_BYTES: u64 = 5 << 20;
+
+pub fn path(home: &Home, config: &Config) -> PathBuf {
+    config.log.file.clone().unwrap_or_else(|| home.log_file())
+}
+
+pub fn start(home: &Home, config: &Config) -> anyhow::Result<()> {
+    let path = path(home, config);
+    let log =
+        LogFile::open(&path).with_context(|| format!("cannot write the log {}; check log.file", path.display()))?;
+    let level = match config.log.level {
+        LogLevel::Error => Level::ERROR,
+        LogLevel::Warn => Level::WARN,
+        LogLevel::Info => Level::INFO,
+        LogLevel::Debug => Level::DEBUG,
+    };
+    let local_time: fn(&mut Writer<'_>) -> std::fmt::Result =
+        |out| write!(out, "{}", Time::now().local().strftime("%F %T%.3f"));
+    let lines = tracing_subscriber::fmt::layer().with_timer(local_time).with_target(false).with_writer(Mutex::new(log));
+    // Only our own lines: a library's may hold headers.
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("wecrew", level)).init();
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        tracing::error!("{panic}");
+        report(panic);
+    }));
+    Ok(())
+}
+
+struct LogFile {
+    path: PathBuf,
+    file: File,
+    bytes: u64,
+}
+
+impl LogFile {
+    fn open(path: &Path) -> io::Result<LogFile> {
+        let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+        Ok(LogFile { path: path.to_owned(), bytes: file.metadata()?.len(), file })
+    }
+}
+
+impl Write for LogFile {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if self.bytes >= ROTATE_AT_BYTES && self.path.is_file() {
+            std::fs::rename(&self.path, self.path.with_added_extension("1"))?;
+            *self = LogFile::open(&self.path)?;
+        }
+        self.file.write_all(redact(&String::from_utf8_lossy(line)).as_bytes())?;
+        self.bytes += line.len() as u64;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}

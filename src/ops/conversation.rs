@@ -1,0 +1,97 @@
+//! The current session's conversation and agent: its state, a fresh start, compaction, a restart.
+
+use std::time::Duration;
+
+use super::{OpResult, Ops, Reply, say};
+use crate::config::tidy_path;
+use crate::model::*;
+use crate::session::{AgentResult, Timing, explain};
+use crate::text::excerpt;
+
+/// `/status` is what people send when things seem stuck, so it does not wait long for the agent.
+const STATUS_PATIENCE: Duration = Duration::from_secs(8);
+
+impl Ops {
+    pub(super) fn status(&self, caller: &Caller) -> OpResult {
+        let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
+        if conversation.state.is_some() && !self.sessions.is_live(session) {
+            return say(self.status_text(session, conversation.state.map(Ok))?);
+        }
+        let state = self.sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.state().await });
+        self.later(|ops| async move {
+            let state = tokio::time::timeout(STATUS_PATIENCE, state).await.ok().or(conversation.state.map(Ok));
+            Ok(ops.status_text(session, state)?.into())
+        })
+    }
+
+    fn status_text(&self, id: SessionId, state: Option<AgentResult<AgentState>>) -> OpResult<String> {
+        let (lang, session) = (self.lang, self.store.session(id)?);
+        let activity = match self.store.running_turn(id)? {
+            Some(Turn { state: TurnState::Asking, .. }) => lang.waiting_for_you(),
+            Some(turn) => {
+                let so_far = lang.span(Time::now().since(turn.started_at.unwrap_or(Time::now())));
+                lang.busy_with(&so_far, &excerpt(&turn.request.text))
+            }
+            None if self.store.queued_count(id)? > 0 => lang.about_to_start(),
+            None if self.sessions.is_live(id) => lang.idle(),
+            None => lang.idle_and_stopped(),
+        };
+        let mut lines = vec![lang.status_heading(&session.name, &activity)];
+        lines
+            .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
+        lines.push(lang.workspace_line(&tidy_path(&self.sessions.workspace(&session))));
+        match state {
+            Some(Ok(AgentState { model, messages, context_tokens, context_window, auto_compaction })) => {
+                let percent = 100.0 * context_tokens as f64 / context_window.max(1) as f64;
+                lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
+                lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
+                lines.push(if auto_compaction { lang.auto_compaction_on() } else { lang.auto_compaction_off() });
+            }
+            Some(Err(error)) => lines.push(explain(&error, lang)),
+            None => lines.push(lang.agent_not_ready()),
+        }
+        Ok(lines.join("\n"))
+    }
+
+    /// What is running or queued stays in the old conversation, so the order in which things were sent holds.
+    pub(super) fn new_conversation(&self, caller: &Caller, first_message: Option<String>) -> OpResult {
+        let old = self.sessions.conversation(caller.session)?;
+        self.store.end_conversation(old.id, Time::now())?;
+        let mut lines = vec![self.lang.new_conversation(&self.store.session(caller.session)?.name)];
+        lines.extend(self.earlier_work_note(caller.session)?);
+        lines.push(self.lang.tip(old.id.0 as usize));
+        match first_message {
+            Some(text) => self.sessions.submit(caller, &Request { text, quoted: None }, false).map(|_| ())?,
+            None => self.sessions.warm(caller.session),
+        }
+        say(lines.join("\n"))
+    }
+
+    pub(super) fn earlier_work_note(&self, session: SessionId) -> OpResult<Option<String>> {
+        let busy = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
+        Ok(busy.then(|| self.lang.earlier_work_goes_on()))
+    }
+
+    pub(super) fn restart(&self, caller: &Caller) -> OpResult {
+        let conversation = self.sessions.conversation(caller.session)?;
+        let interrupted = self.store.running_turn(caller.session)?.is_some();
+        self.sessions.recycle(caller.session);
+        let ready = self.sessions.with_agent(&conversation, Timing::After(None), |_| async { Ok(()) });
+        self.later(|ops| async move {
+            ready.await.map_err(|error| ops.agent_error(error))?;
+            Ok(if interrupted { ops.lang.restarted_and_stopped() } else { ops.lang.restarted() }.into())
+        })
+    }
+
+    pub(super) fn compact(&self, caller: &Caller) -> OpResult {
+        let conversation = self.sessions.conversation(caller.session)?;
+        let last_queued = self.store.turns_in(caller.session, TurnState::Queued)?.last().map(|turn| turn.id);
+        let sizes = self.sessions.with_agent(&conversation, Timing::After(last_queued), |agent| async move {
+            Ok((agent.compact().await?, agent.state().await?.context_tokens))
+        });
+        self.later(|ops| async move {
+            let (before, after) = sizes.await.map_err(|error| ops.agent_error(error))?;
+            Ok(Reply::costing_tokens(ops.lang.compacted(before, after)))
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! The operations, one file for each family. They have never heard of how they were called.
+//!
+//! An operation changes the store at once, so that it takes effect in order, within its caller's transaction. Only
+//! waiting, for an agent or a disk, is left to a future.
+
+mod conversation;
+mod help;
+mod model;
+mod sending;
+mod sessions;
+pub mod tools;
+mod turns;
+mod workspace;
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use crate::agent::AgentError;
+use crate::delivery::Courier;
+use crate::model::*;
+use crate::outbox::Outbox;
+use crate::session::{self, Sessions};
+use crate::store::{self, Store};
+use crate::text::Lang;
+
+#[derive(Clone)]
+pub struct Ops {
+    pub store: Store,
+    pub sessions: Arc<Sessions>,
+    pub courier: Arc<Courier>,
+    pub outbox: Outbox,
+    pub lang: Lang,
+}
+
+pub enum Outcome {
+    Now(Reply),
+    Later(BoxFuture<'static, OpResult<Reply>>),
+}
+
+#[derive(Default)]
+pub struct Reply {
+    /// Empty when what follows speaks for itself.
+    pub text: String,
+    /// Options that the person may pick from.
+    pub offer: Option<(Subject, Vec<String>)>,
+    /// A model was, or will be, called for it.
+    pub costs_tokens: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpError {
+    /// The cause and the remedy, in the user's language.
+    #[error("{0}")]
+    Refused(String),
+    #[error("storage failed: {0}")]
+    Store(#[from] store::Error),
+}
+
+pub type OpResult<T = Outcome> = Result<T, OpError>;
+
+impl Ops {
+    pub fn run(&self, caller: &Caller, operation: Operation) -> OpResult {
+        self.require(caller, operation.right())?;
+        self.store.atomically(|| match operation {
+            Operation::Ping => say("pong".into()),
+            Operation::Help { topic } => say(help::text(topic.as_deref(), self.lang)),
+            Operation::Id => say(self.lang.chat_id(&caller.chat.name, &caller.chat.address)),
+            Operation::Status => self.status(caller),
+            Operation::Sessions { name: None } => self.list_sessions(caller),
+            Operation::Sessions { name: Some(name) } => self.show_session(caller, &name),
+            Operation::SessionNew { name, description } => self.new_session(caller, &name, &description),
+            Operation::SessionSwitch { name } => self.switch_session(caller, &name),
+            Operation::SessionRemove { name } => self.remove_session(caller, &name),
+            Operation::SessionDescribe { words } => self.describe_session(caller, &words),
+            Operation::New { first_message } => self.new_conversation(caller, first_message),
+            Operation::Stop => self.stop(caller),
+            Operation::Now => self.hurry(caller),
+            Operation::Continue => self.go_on(caller),
+            Operation::Restart => self.restart(caller),
+            Operation::Compact => self.compact(caller),
+            Operation::Model { name } => self.model(caller, name),
+            Operation::Pwd => self.pwd(caller),
+            Operation::Cd { target } => self.cd(caller, &target),
+            Operation::Projects => self.projects(caller),
+            Operation::Outbox => self.list_outbox(caller),
+            Operation::Pending => self.pending(caller),
+            Operation::PendingRetry => self.retry_pending(caller),
+            Operation::PendingClear => self.clear_pending(caller),
+            Operation::More => self.more(caller),
+            Operation::Answer { question, choice } => self.answer(caller, &question, choice),
+            Operation::Send { chat, text } => self.send_text(caller, &chat, text),
+            Operation::SendFile(request) => self.send_file(caller, request),
+        })
+    }
+
+    /// For callers that can wait, and want only the words.
+    pub async fn run_to_end(&self, caller: &Caller, operation: Operation) -> Result<String, String> {
+        let reply = match self.run(caller, operation) {
+            Ok(Outcome::Now(reply)) => Ok(reply),
+            Ok(Outcome::Later(reply)) => reply.await,
+            Err(error) => Err(error),
+        };
+        reply.map(|reply| reply.text).map_err(|error| error.to_string())
+    }
+
+    fn require(&self, caller: &Caller, right: Right) -> OpResult<()> {
+        match (right, caller.person.role) {
+            (Right::Crew, _) | (Right::Owner, Role::Owner) => Ok(()),
+            (Right::Owner, Role::Guest) => refuse(self.lang.owner_only()),
+        }
+    }
+
+    fn agent_error(&self, error: AgentError) -> OpError {
+        OpError::Refused(session::explain(&error, self.lang))
+    }
+
+    fn later<Done>(&self, job: impl FnOnce(Ops) -> Done) -> OpResult
+    where
+        Done: Future<Output = OpResult<Reply>> + Send + 'static,
+    {
+        Ok(Outcome::Later(Box::pin(job(self.clone()))))
+    }
+}
+
+impl From<String> for Reply {
+    fn from(text: String) -> Reply {
+        Reply { text, ..Reply::default() }
+    }
+}
+
+impl Reply {
+    fn costing_tokens(text: String) -> Reply {
+        Reply { text, costs_tokens: true, offer: None }
+    }
+}
+
+fn say(text: String) -> OpResult {
+    Ok(Outcome::Now(text.into()))
+}
+
+fn refuse<T>(why: String) -> OpResult<T> {
+    Err(OpError::Refused(why))
+}
+
+/// For work on the disk. A panic in it has been logged, and ends only this operation.
+async fn blocking<T: Send + 'static>(lang: Lang, work: impl FnOnce() -> T + Send + 'static) -> OpResult<T> {
+    tokio::task::spawn_blocking(work).await.or_else(|_| refuse(lang.internal_error()))
+}

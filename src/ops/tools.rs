@@ -1,0 +1,56 @@
+//! The operations that agents are offered as tools.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use tokio::sync::mpsc;
+
+use super::Ops;
+use crate::agent::{ToolCall, ToolSpec};
+use crate::model::{Caller, Operation, SendFile};
+
+struct Tool {
+    name: &'static str,
+    description: &'static str,
+    schema: fn() -> serde_json::Value,
+    parse: fn(serde_json::Value) -> serde_json::Result<Operation>,
+}
+
+const TOOLS: &[Tool] = &[Tool {
+    name: "send_file",
+    description: "Send a file from the workspace to the user's chat.",
+    schema: schema::<SendFile>,
+    parse: |arguments| serde_json::from_value(arguments).map(Operation::SendFile),
+}];
+
+pub fn specs() -> Vec<ToolSpec> {
+    TOOLS
+        .iter()
+        .map(|tool| ToolSpec { name: tool.name, description: tool.description, parameters: (tool.schema)() })
+        .collect()
+}
+
+/// Answers agents' calls for as long as the daemon runs.
+pub async fn serve(ops: Ops, mut calls: mpsc::UnboundedReceiver<(Caller, ToolCall)>) {
+    while let Some((caller, ToolCall { name, arguments, reply })) = calls.recv().await {
+        let ops = ops.clone();
+        tokio::spawn(async move {
+            let result = match TOOLS.iter().find(|tool| tool.name == name).map(|tool| (tool.parse)(arguments)) {
+                Some(Ok(operation)) => ops.run_to_end(&caller, operation).await,
+                Some(Err(error)) => Err(format!("bad arguments for {name}: {error}")),
+                None => Err(format!("there is no tool {name}")),
+            };
+            let _ = reply.send(result);
+        });
+    }
+}
+
+/// Without references and titles, which cost tokens and which some providers refuse.
+fn schema<T: JsonSchema>() -> serde_json::Value {
+    let settings = SchemaSettings::draft07().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value()
+}

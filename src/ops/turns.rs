@@ -1,0 +1,101 @@
+//! Stopping, hurrying and going on with turns, and answers to questions.
+
+use super::{OpResult, Ops, Outcome, Reply, refuse, say};
+use crate::model::*;
+use crate::text::excerpt;
+
+const MOST_LISTED: usize = 10;
+
+impl Ops {
+    pub(super) fn stop(&self, caller: &Caller) -> OpResult {
+        let session = caller.session;
+        let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
+        let stopped = self.sessions.stop(session)?;
+        self.later(|ops| async move {
+            stopped.await;
+            let held = ops.store.turns_in(session, TurnState::Held)?;
+            let mut lines = vec![if had_work { ops.lang.stopped() } else { ops.lang.nothing_running() }];
+            lines.extend(ops.held_lines(&held));
+            let offer = (Subject::Held(session), vec![ops.lang.run_them(), ops.lang.drop_them()]);
+            Ok(Reply { offer: (!held.is_empty()).then_some(offer), ..lines.join("\n").into() })
+        })
+    }
+
+    pub(super) fn held_lines(&self, held: &[Turn]) -> Vec<String> {
+        let heading = (!held.is_empty()).then(|| self.lang.held_turns(held.len()));
+        let line = |turn: &Turn| match turn.request.text.as_str() {
+            "" => format!("· {}", self.lang.wordless_task()),
+            text => format!("· {}", excerpt(text)),
+        };
+        let unlisted = (held.len() > MOST_LISTED).then(|| self.lang.and_more(held.len() - MOST_LISTED));
+        heading.into_iter().chain(held.iter().take(MOST_LISTED).map(line)).chain(unlisted).collect()
+    }
+
+    pub(super) fn hurry(&self, caller: &Caller) -> OpResult {
+        let Some(running) = self.store.running_turn(caller.session)? else {
+            return refuse(self.lang.nothing_running());
+        };
+        let mut queued = self.store.turns_in(caller.session, TurnState::Queued)?;
+        queued.retain(|turn| running.takes_input(turn.conversation, turn.reply_to));
+        if queued.is_empty() {
+            return refuse(self.lang.nothing_queued());
+        }
+        queued.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Urgent))?;
+        self.sessions.look(caller.session);
+        say(self.lang.steered())
+    }
+
+    /// Takes up whatever is unfinished: a turn that was cut off, else held messages, else the last turn if it broke off.
+    pub(super) fn go_on(&self, caller: &Caller) -> OpResult {
+        let open = self.store.open_questions(caller.chat.id)?;
+        if let Some(offer) = open.iter().rfind(|question| matches!(question.subject, Subject::CarryOn(_))) {
+            return self.answer(caller, offer, Choice::Option(0));
+        }
+        if !self.store.turns_in(caller.session, TurnState::Held)?.is_empty() {
+            let mut offers = open.iter().filter(|question| question.subject == Subject::Held(caller.session));
+            offers.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))?;
+            return self.release(caller.session);
+        }
+        match self.store.latest_turn(caller.session, Time::now())? {
+            Some(last @ Turn { state: TurnState::Failed | TurnState::Stopped | TurnState::CutOff, .. })
+                if self.store.queued_count(caller.session)? == 0 =>
+            {
+                self.carry_on(caller, &last)
+            }
+            _ => refuse(self.lang.nothing_to_continue()),
+        }
+    }
+
+    pub(super) fn answer(&self, caller: &Caller, question: &Question, choice: Choice) -> OpResult {
+        self.store.close_question(question.id, Time::now())?;
+        match (&question.subject, choice) {
+            (Subject::Ask { session, .. }, choice) => {
+                self.sessions.answer(*session, question.id, choice);
+                say(String::new())
+            }
+            (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
+            (Subject::Held(session), Choice::Option(0)) => self.release(*session),
+            (Subject::Held(session), _) => {
+                say(self.lang.turns_dropped(self.store.move_turns(*session, TurnState::Held, TurnState::Dropped)?))
+            }
+            (Subject::Projects(folders), Choice::Option(index)) if index < folders.len() => {
+                self.run(caller, Operation::Cd { target: folders[index].to_string_lossy().into_owned() })
+            }
+            (Subject::CarryOn(_) | Subject::Projects(_), _) => say(self.lang.left_as_it_is()),
+        }
+    }
+
+    fn carry_on(&self, caller: &Caller, turn: &Turn) -> OpResult {
+        if self.store.is_removed(turn.session)? {
+            return refuse(self.lang.no_such_session(&self.store.session(turn.session)?.name));
+        }
+        self.sessions.carry_on(turn, caller)?;
+        Ok(Outcome::Now(Reply::costing_tokens(self.lang.carrying_on())))
+    }
+
+    fn release(&self, session: SessionId) -> OpResult {
+        let count = self.store.move_turns(session, TurnState::Held, TurnState::Queued)?;
+        self.sessions.look(session);
+        Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(count))))
+    }
+}

@@ -1,0 +1,82 @@
+//! Puts questions to people as numbered menus. It has never heard of who is asking.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::delivery::Courier;
+use crate::model::*;
+use crate::router::Open;
+use crate::store::{NewQuestion, Result, Store};
+use crate::text::Lang;
+
+/// For so long after a question has lapsed, a bare number may have been meant for it.
+const JUST_LAPSED: Duration = Duration::from_secs(120);
+
+#[derive(Clone)]
+pub struct Questions {
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub lang: Lang,
+    pub patience: Duration,
+}
+
+pub struct Menu {
+    pub subject: Subject,
+    pub title: String,
+    pub options: Vec<String>,
+}
+
+impl Questions {
+    /// A new offer replaces an older one of the same kind about the same thing.
+    pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
+        let (Menu { subject, title, options }, now) = (menu, Time::now());
+        let open = self.open(chat)?;
+        let repeats =
+            |old: &Subject| *old == subject || matches!((old, &subject), (Subject::Projects(_), Subject::Projects(_)));
+        for old in open.waiting.iter().filter(|old| subject.is_offer() && repeats(&old.subject)) {
+            self.store.close_question(old.id, now)?;
+        }
+        let is_taken = |code: &String| open.waiting.iter().chain(&open.just_lapsed).any(|old| old.code == *code);
+        let code = std::iter::repeat_with(new_code).find(|code| !is_taken(code)).unwrap_or_default();
+
+        let mut lines = vec![title.clone()];
+        lines.extend((1..).zip(&options).map(|(number, option)| format!("【{number}】{option}")));
+        lines.push(match subject {
+            _ if options.is_empty() => self.lang.answer_in_words(&code),
+            Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
+            _ => self.lang.answer_by_number(&code),
+        });
+        let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
+        let delivery = self.courier.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
+        self.store.add_question(
+            chat,
+            &code,
+            &NewQuestion { subject, title, options, expires_at: now + self.patience },
+            delivery,
+        )
+    }
+
+    pub fn open(&self, chat: ChatId) -> Result<Open> {
+        let now = Time::now();
+        let mut waiting = self.store.open_questions(chat)?;
+        // An agent's question is closed by its turn, which keeps the time for it.
+        for expired in waiting.extract_if(.., |question| question.subject.is_offer() && question.expires_at < now) {
+            self.store.close_question(expired.id, now)?;
+        }
+        Ok(Open { waiting, just_lapsed: self.store.questions_lapsed_since(chat, now - JUST_LAPSED)? })
+    }
+
+    /// The person has seen these offers and talked on.
+    pub fn pass_over(&self, open: &Open, written_at: Time) -> Result<()> {
+        let mut seen =
+            open.waiting.iter().filter(|question| question.subject.is_offer() && question.was_seen_by(written_at));
+        seen.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))
+    }
+}
+
+/// Letter, digit, letter: no word looks like that. Characters that are easily confused are left out.
+fn new_code() -> String {
+    let pick = |from: &[u8]| char::from(from[fastrand::usize(..from.len())]);
+    let letters = b"acdefhjkmnpqrtwxy";
+    [pick(letters), pick(b"345679"), pick(letters)].into_iter().collect()
+}

@@ -1,0 +1,129 @@
+//! Recognises answers to open questions.
+
+use super::{Open, Route};
+use crate::model::{Choice, Operation, Question, Subject, Time, fold};
+
+/// `1`, `k7q 1`, or `k7q` followed by words.
+pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Route> {
+    let (code, rest) = text.split_at(text.char_indices().nth(3).map_or(text.len(), |(at, _)| at));
+    let has_code =
+        |question: &&Question| question.code == fold(code) && !rest.starts_with(|c: char| c.is_ascii_alphabetic());
+    if let Some(question) = open.waiting.iter().find(has_code) {
+        return Some(choose(question, rest.trim()).unwrap_or_else(|| Route::NoSuchOption(Box::new(question.clone()))));
+    }
+    if let Some(question) = open.just_lapsed.iter().find(has_code) {
+        return Some(Route::Lapsed(Box::new(question.clone())));
+    }
+
+    number(text)?;
+    let seen = |question: &&Question| question.was_seen_by(written_at);
+    let fits =
+        |question: &&Question| seen(question) && (choose(question, text).is_some() || !question.subject.is_offer());
+    let lapsed = open.just_lapsed.iter().find(seen);
+    match (open.waiting.iter().find(fits), lapsed) {
+        (Some(only), None) if open.waiting.len() == 1 => {
+            Some(choose(only, text).unwrap_or_else(|| Route::NoSuchOption(Box::new(only.clone()))))
+        }
+        (Some(_), _) => Some(Route::WhichQuestion),
+        (None, lapsed) => lapsed.map(|question| Route::Lapsed(Box::new(question.clone()))),
+    }
+}
+
+/// An option's own words, or any words where the question takes them, if just one question is meant.
+pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Route> {
+    let seen = open.waiting.iter().filter(|question| question.was_seen_by(written_at));
+    let mut answers = seen.filter_map(|question| choose(question, text));
+    let answer = answers.next()?;
+    Some(if answers.next().is_none() { answer } else { Route::WhichQuestion })
+}
+
+fn choose(question: &Question, text: &str) -> Option<Route> {
+    let by_number =
+        number(text).and_then(|number| number.checked_sub(1)).filter(|index| *index < question.options.len());
+    let words = fold(text.trim_end_matches(['。', '.', '!', '！']));
+    let choice = match by_number.or_else(|| question.options.iter().position(|option| fold(option) == words)) {
+        Some(index) => Choice::Option(index),
+        None if matches!(question.subject, Subject::Ask { free_text: true, .. }) && !text.is_empty() => {
+            Choice::Text(text.to_owned())
+        }
+        None => return None,
+    };
+    Some(Route::Run(Operation::Answer { question: Box::new(question.clone()), choice }))
+}
+
+/// As a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
+fn number(text: &str) -> Option<usize> {
+    let bare = text.trim_matches(['【', '】', '。', '.', '、', ' ']);
+    let digits = fold(Some(bare).filter(|bare| bare.chars().count() <= 2)?);
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::route;
+    use super::*;
+    use crate::model::{ChatId, QuestionId, SessionId, TurnId};
+
+    fn question(code: &str, subject: Subject) -> Question {
+        Question {
+            id: QuestionId(1),
+            chat: ChatId(1),
+            code: code.into(),
+            subject,
+            title: String::new(),
+            options: vec!["继续".into(), "不用".into()],
+            delivered_at: Some(Time(100)),
+            expires_at: Time(900),
+        }
+    }
+
+    fn offer() -> Question {
+        question("k7q", Subject::CarryOn(TurnId(1)))
+    }
+
+    fn ask(free_text: bool) -> Question {
+        question("m4x", Subject::Ask { session: SessionId(1), free_text })
+    }
+
+    fn check(text: &str, written_at: i64, waiting: &[Question], just_lapsed: &[Question]) -> String {
+        match route(text, Time(written_at), &Open { waiting: waiting.to_vec(), just_lapsed: just_lapsed.to_vec() }) {
+            Route::Run(Operation::Answer { question, choice }) => format!("{} {choice:?}", question.code),
+            other => format!("{other:?}").split(['(', ' ']).next().unwrap().to_owned(),
+        }
+    }
+
+    #[test]
+    fn one_open_question_takes_a_number_in_any_form_or_the_options_words() {
+        for text in ["1", " １ ", "【1】", "1。", "继续", "继续。", "K7Q 1", "k7q1"] {
+            assert_eq!(check(text, 200, &[offer()], &[]), "k7q Option(0)", "{text}");
+        }
+    }
+
+    #[test]
+    fn anything_else_passes_an_offer_by() {
+        for text in ["3", "0", "1 个就够了", "继续写第二章", "k7quux"] {
+            assert_eq!(check(text, 200, &[offer()], &[]), "Agent", "{text}");
+        }
+    }
+
+    #[test]
+    fn a_number_written_before_the_question_came_does_not_answer_it() {
+        assert_eq!(check("1", 50, &[ask(true)], &[]), "Agent");
+        assert_eq!(check("m4x 2", 50, &[ask(true)], &[]), "m4x Option(1)");
+    }
+
+    #[test]
+    fn the_code_is_needed_beside_another_question_open_or_just_lapsed() {
+        assert_eq!(check("1", 200, &[offer(), ask(false)], &[]), "WhichQuestion");
+        assert_eq!(check("1", 200, &[offer()], &[ask(false)]), "WhichQuestion");
+        assert_eq!(check("m4x 2", 200, &[offer(), ask(false)], &[]), "m4x Option(1)");
+        assert_eq!(check("m4x 2", 200, &[offer()], &[ask(false)]), "Lapsed");
+    }
+
+    #[test]
+    fn an_agents_question_may_take_words_but_never_a_command() {
+        assert_eq!(check("用蓝色", 200, &[ask(true)], &[]), "m4x Text(\"用蓝色\")");
+        assert_eq!(check("/stop", 200, &[ask(true)], &[]), "Run");
+        assert_eq!(check("7", 200, &[ask(false)], &[]), "NoSuchOption");
+    }
+}

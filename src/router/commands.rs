@@ -1,0 +1,218 @@
+//! The slash commands: one table, from which both parsing and `/help` are made.
+
+use super::Route;
+use crate::model::{Operation, fold};
+use crate::text::Lang;
+
+#[derive(Debug)]
+pub struct Command {
+    /// The first is its proper name.
+    pub names: &'static [&'static str],
+    pub topic: Topic,
+    /// Its arguments and what it does, a line for each form.
+    pub help: fn(Lang) -> String,
+    parse: Parser,
+}
+
+#[derive(Debug)]
+enum Parser {
+    Bare(Operation),
+    /// `None` for arguments that it does not take.
+    Args(fn(&str) -> Option<Route>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Work,
+    Sessions,
+    Files,
+    Other,
+}
+
+impl PartialEq for Command {
+    fn eq(&self, other: &Self) -> bool {
+        self.names == other.names
+    }
+}
+
+const fn command(names: &'static [&'static str], topic: Topic, help: fn(Lang) -> String, parse: Parser) -> Command {
+    Command { names, topic, help, parse }
+}
+
+#[rustfmt::skip]
+pub static COMMANDS: &[Command] = {
+    use {Operation::*, Parser::*, Route::Run, Topic as T};
+    &[
+        command(&["status"], T::Work, Lang::help_status, Bare(Status)),
+        command(&["stop"], T::Work, Lang::help_stop, Bare(Stop)),
+        command(&["now"], T::Work, Lang::help_now, Args(now)),
+        command(&["continue"], T::Work, Lang::help_continue, Bare(Continue)),
+        command(&["new", "clear"], T::Work, Lang::help_new, Args(|rest| Some(Run(New { first_message: some(rest) })))),
+        command(&["compact"], T::Work, Lang::help_compact, Bare(Compact)),
+        command(&["model"], T::Work, Lang::help_model, Args(|rest| Some(Run(Model { name: some(rest) })))),
+        command(&["restart"], T::Work, Lang::help_restart, Bare(Restart)),
+        command(&["sessions"], T::Sessions, Lang::help_sessions, Args(|rest| Some(Run(Sessions { name: some(rest) })))),
+        command(&["session"], T::Sessions, Lang::help_session, Args(session)),
+        command(&["pwd"], T::Files, Lang::help_pwd, Bare(Pwd)),
+        command(&["cd"], T::Files, Lang::help_cd, Args(|rest| some(rest).map(|target| Run(Cd { target })))),
+        command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
+        command(&["outbox"], T::Files, Lang::help_outbox, Bare(Outbox)),
+        command(&["more"], T::Other, Lang::help_more, Bare(More)),
+        command(&["pending"], T::Other, Lang::help_pending, Args(pending)),
+        command(&["id"], T::Other, Lang::help_id, Bare(Id)),
+        command(&["ping"], T::Other, Lang::help_ping, Bare(Ping)),
+        command(&["help", "h", "?"], T::Other, Lang::help_help, Args(|rest| Some(Run(Help { topic: some(rest) })))),
+    ]
+};
+
+/// A message that starts with one of these is about a path, however like a command it looks.
+const ROOT_FOLDERS: &[&str] = &[
+    "app",
+    "applications",
+    "bin",
+    "boot",
+    "data",
+    "dev",
+    "etc",
+    "home",
+    "lib",
+    "library",
+    "media",
+    "mnt",
+    "opt",
+    "private",
+    "proc",
+    "root",
+    "run",
+    "sbin",
+    "snap",
+    "src",
+    "srv",
+    "sys",
+    "tmp",
+    "users",
+    "usr",
+    "var",
+    "volumes",
+    "www",
+];
+
+pub fn named(name: &str) -> Option<&'static Command> {
+    COMMANDS.iter().find(|command| command.names.contains(&name))
+}
+
+pub(super) fn parse(text: &str) -> Option<Route> {
+    let body = text.strip_prefix(['/', '／'])?;
+    // Chinese is typed without a space: `/now改成蓝色`.
+    let is_name =
+        |c: char| fold(c.encode_utf8(&mut [0; 4])).bytes().all(|b| b.is_ascii_alphanumeric() || b"_-?".contains(&b));
+    let (name, rest) = body.split_at(body.find(|c| !is_name(c)).unwrap_or(body.len()));
+    let goes_on_as_a_path = rest.starts_with(['/', '\\', ':']) || (rest.starts_with('.') && rest.len() > 1);
+    let name = fold(name);
+    if name.is_empty() || goes_on_as_a_path || ROOT_FOLDERS.contains(&name.as_str()) {
+        return None;
+    }
+    let rest = Some(rest.trim())
+        .filter(|rest| !matches!(*rest, "。" | "." | "！" | "!"))
+        .or(body.ends_with(" .").then_some("."));
+    let rest = rest.unwrap_or_default();
+    if let Some(command) = named(&name) {
+        let route = match &command.parse {
+            Parser::Bare(operation) => rest.is_empty().then(|| Route::Run(operation.clone())),
+            Parser::Args(parse) => parse(rest),
+        };
+        return Some(route.unwrap_or(Route::Misused(command)));
+    }
+    let distance =
+        |command: &Command| command.names.iter().map(|known| strsim::damerau_levenshtein(known, &name)).min();
+    let nearest = COMMANDS.iter().min_by_key(|command| (!command.names[0].starts_with(&name), distance(command)))?;
+    // With words after it, only a near miss is a slip; `/login 接口报 500` is about the user's own route.
+    let is_a_slip =
+        rest.is_empty() || (name.len() > 3 && distance(nearest) <= Some(if name.len() > 5 { 2 } else { 1 }));
+    is_a_slip.then_some(Route::Unknown { typed: name, nearest })
+}
+
+fn now(rest: &str) -> Option<Route> {
+    Some(some(rest).map_or(Route::Run(Operation::Now), |text| Route::Agent { text, urgent: true }))
+}
+
+fn session(rest: &str) -> Option<Route> {
+    let (verb, words) = first_word(rest);
+    let (name, description) = first_word(words);
+    let (name, alone) = (some(name), description.is_empty());
+    Some(Route::Run(match fold(verb).as_str() {
+        "" | "list" | "ls" => Operation::Sessions { name },
+        "new" => Operation::SessionNew { name: name?, description: description.to_owned() },
+        "switch" | "use" if alone => Operation::SessionSwitch { name: name? },
+        "rm" | "remove" if alone => Operation::SessionRemove { name: name? },
+        "desc" => Operation::SessionDescribe { words: some(words)? },
+        _ => return None,
+    }))
+}
+
+fn pending(rest: &str) -> Option<Route> {
+    Some(Route::Run(match fold(rest).as_str() {
+        "" => Operation::Pending,
+        "retry" => Operation::PendingRetry,
+        "clear" => Operation::PendingClear,
+        _ => return None,
+    }))
+}
+
+pub fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+fn some(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn width_case_and_spacing_make_no_difference() {
+        for text in ["/ping", "／ping", "/PING", "／ＰＩＮＧ", "/Ping。"] {
+            assert_eq!(parse(text), Some(Route::Run(Operation::Ping)), "{text}");
+        }
+        let created = Operation::SessionNew { name: "周报".into(), description: "每周 汇总".into() };
+        assert_eq!(parse("／Session　NEW　周报　每周 汇总"), Some(Route::Run(created)));
+        assert_eq!(parse("/now改成蓝色"), Some(Route::Agent { text: "改成蓝色".into(), urgent: true }));
+        assert_eq!(parse("/cd ."), Some(Route::Run(Operation::Cd { target: ".".into() })));
+    }
+
+    #[test]
+    fn paths_and_routes_go_to_the_agent() {
+        for text in [
+            "/etc/hosts 里有什么",
+            "/tmp",
+            "/tmp 满了",
+            "/status/health 报错",
+            "/new.txt",
+            "/login 接口报 500",
+            "/api 呢",
+            "/",
+            "/项目",
+            "// 注释",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_slip_is_met_with_the_nearest_command() {
+        for (text, meant) in
+            [("/hepl", "help"), ("/stat", "status"), ("/sesion new x", "session"), ("/modle gpt", "model")]
+        {
+            assert!(matches!(parse(text), Some(Route::Unknown { nearest, .. }) if nearest.names[0] == meant), "{text}");
+        }
+    }
+
+    #[test]
+    fn wrong_arguments_run_nothing() {
+        for text in ["/stop the server", "/session rm", "/session rm a b", "/cd", "/pending all"] {
+            assert!(matches!(parse(text), Some(Route::Misused(_))), "{text}");
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Decides what a message is: an answer to a question, a command, or words for the agent. Pure.
+
+mod answer;
+pub mod commands;
+
+use crate::model::{Operation, Question, Time};
+use commands::Command;
+
+#[derive(Debug, PartialEq)]
+pub enum Route {
+    Run(Operation),
+    Agent {
+        text: String,
+        urgent: bool,
+    },
+    /// It looks like an answer, but to which of the open questions is not clear.
+    WhichQuestion,
+    /// It names a question but none of its options.
+    NoSuchOption(Box<Question>),
+    Lapsed(Box<Question>),
+    Misused(&'static Command),
+    Unknown {
+        typed: String,
+        nearest: &'static Command,
+    },
+}
+
+/// The questions of a chat that a message may be an answer to.
+#[derive(Default)]
+pub struct Open {
+    pub waiting: Vec<Question>,
+    pub just_lapsed: Vec<Question>,
+}
+
+pub fn route(text: &str, written_at: Time, open: &Open) -> Route {
+    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
+    answer::by_number(text, written_at, open)
+        .or_else(|| commands::parse(text))
+        .or_else(|| answer::in_words(text, written_at, open))
+        .unwrap_or_else(|| Route::Agent { text: text.to_owned(), urgent: false })
+}

@@ -1,0 +1,124 @@
+//! Ends a turn: its result, its ledger rows and its outgoing messages are committed together.
+
+use std::time::Duration;
+
+use super::Parts;
+use crate::agent::AgentError;
+use crate::model::*;
+use crate::question::Menu;
+use crate::redact::redact_known;
+use crate::store::Result;
+use crate::text::{Lang, excerpt};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Completed,
+    Stopped,
+    Stalled,
+    Unanswered {
+        title: String,
+        delivered: bool,
+    },
+    Failed(AgentError),
+    /// The agent's process died.
+    Crashed(String),
+    /// The daemon's did.
+    CutOff,
+}
+
+pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> {
+    let store = &parts.store;
+    // What a broken-off turn wrote may be half done, so it is left for the turn that carries on.
+    let files =
+        if matches!(ending, Ending::Crashed(_) | Ending::CutOff) { Vec::new() } else { files(parts, turn).await? };
+    let state = match ending {
+        Ending::Completed => TurnState::Done,
+        Ending::Stopped | Ending::Stalled | Ending::Unanswered { .. } => TurnState::Stopped,
+        Ending::Failed(_) | Ending::Crashed(_) => TurnState::Failed,
+        Ending::CutOff => TurnState::CutOff,
+    };
+    tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
+    store.atomically(|| {
+        store.end_turn(turn, state, Time::now())?;
+        for question in store.open_questions(turn.reply_to)? {
+            if matches!(question.subject, Subject::Ask { session, .. } if session == turn.session) {
+                store.lapse_question(question.id, Time::now())?;
+            }
+        }
+        for post in answer(parts, turn, ending)?.iter().chain(&files) {
+            parts.courier.post(turn.reply_to, post)?;
+        }
+        parts.courier.wake(turn.reply_to);
+        offer_to_carry_on(parts, turn, ending)
+    })
+}
+
+/// An agent's error in plain words, with what to do about it.
+pub fn explain(error: &AgentError, lang: Lang) -> String {
+    match error {
+        AgentError::NotInstalled { program } => lang.agent_missing(program),
+        AgentError::NotSignedIn(detail) => lang.agent_not_signed_in(detail),
+        AgentError::RateLimited(detail) => lang.agent_rate_limited(detail),
+        AgentError::Provider(detail) => lang.model_failed(detail),
+        AgentError::NothingToCompact => lang.nothing_to_compact(),
+        AgentError::Refused(detail) => lang.agent_refused(detail),
+        AgentError::Gone(detail) => lang.agent_gone(detail),
+    }
+}
+
+async fn files(parts: &Parts, turn: &Turn) -> Result<Vec<Post>> {
+    let (outbox, turn, workspace) =
+        (parts.outbox.clone(), turn.clone(), parts.store.conversation(turn.conversation)?.workspace);
+    // A panic is logged by the hook, and must not cost the answer.
+    tokio::task::spawn_blocking(move || outbox.collect(&turn, &workspace)).await.unwrap_or(Ok(Vec::new()))
+}
+
+fn answer(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<Option<Post>> {
+    let (lang, said) = (parts.config.language, redact_known(&turn.work.text()));
+    let note = match ending {
+        Ending::Completed if said.is_empty() && turn.cause != Cause::Agent => lang.no_text_came(),
+        Ending::Completed => String::new(),
+        // Whoever stopped it, or the offer to carry on, says what happened.
+        Ending::Stopped | Ending::Crashed(_) | Ending::CutOff if said.is_empty() => String::new(),
+        Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => lang.unfinished_text(),
+        Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
+        Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
+        Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
+        Ending::Failed(error) => format!("{}\n{}", explain(error, lang), lang.continue_to_retry()),
+    };
+    let mut text = [said, note].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+    if text.is_empty() {
+        return Ok(None);
+    }
+    if parts.store.chat(turn.reply_to)?.session != turn.session {
+        text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
+    }
+    let footer = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
+    Ok(Some(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) }))
+}
+
+fn offer_to_carry_on(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> {
+    let (lang, session) = (parts.config.language, parts.store.session(turn.session)?.name);
+    let task = if turn.request.text.is_empty() { lang.wordless_task() } else { excerpt(&turn.request.text) };
+    let title = match ending {
+        _ if parts.store.is_removed(turn.session)? => return Ok(()),
+        Ending::Crashed(detail) => lang.agent_crashed(&session, &task, detail),
+        Ending::CutOff => lang.turn_cut_off(&session, &task),
+        _ => return Ok(()),
+    };
+    let menu = Menu { subject: Subject::CarryOn(turn.id), title, options: vec![lang.carry_on(), lang.leave_it()] };
+    parts.questions.ask(turn.reply_to, menu, None).map(drop)
+}
+
+fn footer(work: &Work, cny_rate: f64, lang: Lang) -> Option<String> {
+    let model = work.spent.iter().rev().find_map(|spent| spent.model.as_ref())?.to_string();
+    let usage = work.usage();
+    Some(lang.agent_footer(
+        &model,
+        usage.input,
+        usage.output,
+        usage.cached(),
+        usage.total(),
+        &crate::text::cost(usage.cost_usd, cny_rate),
+    ))
+}

@@ -1,0 +1,258 @@
+//! The session manager: queues, turns, eviction and recovery. It has never heard of wire formats or operations.
+//!
+//! A session's queue is its stored turns. While it has any, or a live agent, one `Runner` task serves it. The methods
+//! here change the store and then signal that task, so they can be part of the caller's transaction.
+
+mod active;
+mod ending;
+mod prompt;
+mod runner;
+mod slots;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+pub use ending::explain;
+
+use crate::agent::{Agent, AgentError, Backend, ToolCall, ToolSpec};
+use crate::config::{Busy, Config, Home};
+use crate::delivery::Courier;
+use crate::model::*;
+use crate::outbox::Outbox;
+use crate::question::Questions;
+use crate::store::{NewTurn, Result, Store};
+
+/// What the manager works with.
+pub struct Parts {
+    pub config: Arc<Config>,
+    pub home: Home,
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub questions: Questions,
+    pub outbox: Outbox,
+    pub backend: Box<dyn Backend>,
+    pub tools: Vec<ToolSpec>,
+    /// Where agents' calls to those tools go.
+    pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
+}
+
+pub struct Sessions {
+    parts: Parts,
+    slots: Arc<slots::Slots>,
+    /// Absent once the daemon is stopping.
+    runners: Mutex<Option<HashMap<SessionId, mpsc::UnboundedSender<Signal>>>>,
+}
+
+enum Signal {
+    /// The store has changed.
+    Look,
+    /// Have the agent ready for the current conversation.
+    Warm,
+    /// End the running turn and all that it left running. The sender is dropped when that is done.
+    Stop(oneshot::Sender<()>),
+    /// End the running turn and the process.
+    Recycle,
+    /// The daemon is stopping. The sender is dropped when the agent is gone.
+    Quit(oneshot::Sender<()>),
+    Answer(QuestionId, Choice),
+    Chore(Chore),
+}
+
+/// Something to do with the agent other than a turn. No turn starts while one is under way.
+struct Chore {
+    conversation: ConversationId,
+    timing: Timing,
+    run: ChoreFn,
+}
+
+type ChoreFn = Box<dyn FnOnce(AgentResult<Arc<dyn Agent>>) -> BoxFuture<'static, ()> + Send>;
+
+pub type AgentResult<T> = std::result::Result<T, AgentError>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// Beside the running turn, if there is one.
+    AtOnce,
+    /// Between turns, and not before this one has run.
+    After(Option<TurnId>),
+}
+
+/// Where a new turn stands.
+#[derive(Debug, PartialEq)]
+pub enum Place {
+    First,
+    Behind(u32),
+    InRunningTurn,
+}
+
+impl Sessions {
+    pub fn new(parts: Parts) -> Arc<Sessions> {
+        let slots = slots::Slots::new(parts.config.agents.max_live);
+        Arc::new(Sessions { parts, slots, runners: Mutex::new(Some(HashMap::new())) })
+    }
+
+    /// Takes up what the last daemon left: each runner reports a turn that was cut off, then runs those that had not begun.
+    pub fn recover(self: &Arc<Self>) -> Result<()> {
+        self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
+        Ok(())
+    }
+
+    /// Returns when every agent is gone. Running turns are cut off, and reported as such.
+    pub async fn quit(&self) {
+        let runners = self.runners.lock().take().unwrap_or_default();
+        let told = runners.values().map(|runner| {
+            let (sender, gone) = oneshot::channel();
+            let _ = runner.send(Signal::Quit(sender));
+            gone
+        });
+        futures_util::future::join_all(told).await;
+    }
+
+    pub fn workspace(&self, session: &Session) -> PathBuf {
+        session.workspace.clone().unwrap_or_else(|| match session.crew {
+            OWNER_CREW => self.parts.config.workspace.clone(),
+            guests => self.parts.home.guest_workspace(guests),
+        })
+    }
+
+    /// The one that a message sent now would go to.
+    pub fn conversation(&self, session: SessionId) -> Result<Conversation> {
+        let store = &self.parts.store;
+        store.conversation_in(session, &self.workspace(&store.session(session)?), Time::now())
+    }
+
+    /// Queues a turn, which takes up the attachments that are waiting in the chat.
+    pub fn submit(self: &Arc<Self>, caller: &Caller, request: &Request, urgent: bool) -> Result<(TurnId, Place)> {
+        let (store, now) = (&self.parts.store, Time::now());
+        let conversation = self.conversation(caller.session)?;
+        let running = store.running_turn(caller.session)?;
+        let urgent = urgent || self.parts.config.agents.busy == Busy::Steer;
+        let place = match (&running, store.queued_count(caller.session)?) {
+            (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id) => {
+                Place::InRunningTurn
+            }
+            (Some(_), _) if urgent => Place::Behind(1),
+            (None, queued) if urgent || queued == 0 => Place::First,
+            (running, queued) => Place::Behind(queued + u32::from(running.is_some())),
+        };
+        // Between turns, urgency would only put it ahead of the message that it follows.
+        let state = if urgent && running.is_some() { TurnState::Urgent } else { TurnState::Queued };
+        let (person, reply_to) = (caller.person.id, caller.chat.id);
+        let turn = store.add_turn(
+            NewTurn { conversation: &conversation, person, reply_to, cause: Cause::Message, request, state },
+            now,
+        )?;
+        for attachment in store.unclaimed_attachments(reply_to)? {
+            store.attach(turn, attachment.id, now)?;
+        }
+        self.parts.courier.wake(reply_to);
+        self.look(caller.session);
+        Ok((turn, place))
+    }
+
+    /// Queues a turn that goes on with one that did not finish.
+    pub fn carry_on(self: &Arc<Self>, unfinished: &Turn, caller: &Caller) -> Result<()> {
+        let (store, now) = (&self.parts.store, Time::now());
+        let inputs: Vec<Turn> =
+            [unfinished.clone()].into_iter().chain(store.turns_merged_into(unfinished.id)?).collect();
+        let text = inputs.iter().map(|input| input.request.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        let new = NewTurn {
+            conversation: &store.conversation(unfinished.conversation)?,
+            person: caller.person.id,
+            reply_to: caller.chat.id,
+            cause: Cause::CarryOn(unfinished.id),
+            request: &Request { text, quoted: unfinished.request.quoted.clone() },
+            state: TurnState::Queued,
+        };
+        let turn = store.add_turn(new, now)?;
+        for input in &inputs {
+            store.attachments_of_turn(input.id)?.iter().try_for_each(|file| store.attach(turn, file.id, now))?;
+        }
+        self.look(unfinished.session);
+        Ok(())
+    }
+
+    /// Holds what is queued at once. The future ends when the running turn and its tools have.
+    pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = ()> + use<>> {
+        self.hold_queue(session)?;
+        let (sender, stopped) = oneshot::channel();
+        self.signal(session, Signal::Stop(sender));
+        Ok(stopped.map(drop))
+    }
+
+    fn hold_queue(self: &Arc<Self>, session: SessionId) -> Result<()> {
+        for state in [TurnState::Urgent, TurnState::Queued] {
+            self.parts.store.turns_in(session, state)?.iter().for_each(|turn| self.parts.courier.wake(turn.reply_to));
+            self.parts.store.move_turns(session, state, TurnState::Held)?;
+        }
+        Ok(())
+    }
+
+    pub fn recycle(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Recycle);
+    }
+
+    pub fn look(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Look);
+    }
+
+    pub fn warm(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Warm);
+    }
+
+    pub fn answer(self: &Arc<Self>, session: SessionId, question: QuestionId, choice: Choice) {
+        self.signal(session, Signal::Answer(question, choice));
+    }
+
+    /// Whether its agent is running or starting.
+    pub fn is_live(&self, session: SessionId) -> bool {
+        self.slots.holds(session)
+    }
+
+    /// Does something with the session's agent, started if need be. It takes its place in line now, not when awaited.
+    pub fn with_agent<T, Job, Done>(
+        self: &Arc<Self>,
+        conversation: &Conversation,
+        timing: Timing,
+        job: Job,
+    ) -> BoxFuture<'static, AgentResult<T>>
+    where
+        T: Send + 'static,
+        Job: FnOnce(Arc<dyn Agent>) -> Done + Send + 'static,
+        Done: Future<Output = AgentResult<T>> + Send,
+    {
+        let (sender, result) = oneshot::channel();
+        let run = Box::new(move |agent: AgentResult<Arc<dyn Agent>>| {
+            async move { drop(sender.send(async move { job(agent?).await }.await)) }.boxed()
+        });
+        self.signal(conversation.session, Signal::Chore(Chore { conversation: conversation.id, timing, run }));
+        result.map(|result| result.unwrap_or_else(|_| Err(AgentError::Gone("it was stopped".into())))).boxed()
+    }
+
+    fn signal(self: &Arc<Self>, session: SessionId, signal: Signal) {
+        let mut runners = self.runners.lock();
+        let Some(runners) = runners.as_mut() else { return };
+        let runner = runners.entry(session).or_insert_with(|| {
+            let (sender, signals) = mpsc::unbounded_channel();
+            tokio::spawn(runner::serve(self.clone(), session, signals));
+            sender
+        });
+        // A runner takes itself off the list before it ends.
+        let _ = runner.send(signal);
+    }
+
+    /// False if a signal has come in the meantime, which the runner must then stay for.
+    fn retire(&self, session: SessionId, signals: &mpsc::UnboundedReceiver<Signal>) -> bool {
+        let mut runners = self.runners.lock();
+        if let Some(runners) = runners.as_mut().filter(|_| signals.is_empty()) {
+            runners.remove(&session);
+        }
+        signals.is_empty()
+    }
+}

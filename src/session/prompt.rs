@@ -1,0 +1,45 @@
+//! What an agent is told.
+
+use std::path::Path;
+
+use crate::agent::Prompt;
+use crate::model::*;
+use crate::outbox;
+use crate::text::{Lang, file_size};
+
+pub fn instructions(session: SessionId, workspace: &Path) -> String {
+    let outbox = outbox::folder_of(session, Time::now());
+    format!(
+        "The user talks to you from a chat app on a phone and sees only your final message, not your tool output or files. \
+         Keep answers short and plain, in the user's language.\n\
+         To give the user a file, write or copy it to {}/ (create the folder). Files there are sent to the chat when your \
+         turn ends and are then deleted, so never move your only copy there. The send_file tool sends any file of the \
+         workspace at once.",
+        workspace.join(outbox).display()
+    )
+}
+
+/// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
+pub fn for_turn(turn: &Turn, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
+    let (mut parts, mut images) = (Vec::new(), Vec::new());
+    if let Cause::CarryOn(_) = turn.cause {
+        parts.push(lang.prompt_carry_on());
+    }
+    parts.extend(turn.request.quoted.as_ref().map(|quoted| match quoted {
+        Quoted::Text(text) => lang.prompt_quote(&text.lines().collect::<Vec<_>>().join("\n> ")),
+        Quoted::Unknown => lang.prompt_unknown_quote(),
+    }));
+    parts.extend(Some(turn.request.text.clone()).filter(|text| !text.is_empty()));
+    for Attachment { remote, download, .. } in attachments {
+        parts.push(match download {
+            Download::Pending => return None,
+            Download::Failed => lang.prompt_lost_file(),
+            Download::Saved { path, size } if remote.kind == FileKind::Image => {
+                images.push(path.clone());
+                lang.prompt_image(&path.to_string_lossy(), &file_size(*size))
+            }
+            Download::Saved { path, size } => lang.prompt_file(&path.to_string_lossy(), &file_size(*size), *size),
+        });
+    }
+    Some(Prompt { text: parts.join("\n\n"), images })
+}

@@ -1,0 +1,70 @@
+//! Replies to local commands.
+
+messages! {
+    local_footer() => "— 本地回复 · 0 token", "— local · 0 tokens";
+    unknown_command(typed: &str, nearest: &str) =>
+        "没有 /{typed} 这个命令，是不是想用 /{nearest}？/help 列出全部命令。要发给 agent 的话，别用 / 开头。",
+        "There is no command /{typed}. Did you mean /{nearest}? /help lists them all. To tell the agent, do not start with /.";
+    misused(usage: &str) =>
+        "用法：\n{usage}\n这条消息没有执行。要发给 agent 的话，别用 / 开头。",
+        "Usage:\n{usage}\nNothing was run. To tell the agent, do not start with /.";
+    owner_only() => "只有主人能用这个命令。", "Only the owner can do that.";
+    internal_error() => "wecrew 内部出错，这条命令没有完成。详情见电脑上的 `wecrew logs`。", "wecrew itself failed, and the command did not finish. `wecrew logs` has the details.";
+    command_cut_off(command: &str) =>
+        "「{command}」执行到一半时 wecrew 退出了，可能没有完成。需要的话请再发一次。",
+        "wecrew went down in the middle of \"{command}\", which may not have finished. Send it again if you still want it.";
+    chat_id(name: &str, id: &str) => "聊天名：{name}\nid：{id}", "Chat: {name}\nid: {id}";
+
+    sessions_heading(count: u32) => "共 {count} 个会话：", "Sessions ({count}):";
+    sessions_hint() => "切换：/session switch 名字", "To switch: /session switch NAME";
+    current_session(name: &str) => "▶ {name}（当前）", "▶ {name} (current)";
+    message_count(count: u64) => "{count} 条消息", "{count} messages";
+    how_to_switch(name: &str) => "切换：/session switch {name}", "To switch: /session switch {name}";
+    bad_session_name(most: usize) => "会话名最多 {most} 个字，只能用汉字、字母、数字、_ 和 -。", "A session's name has up to {most} letters, digits, _ or -.";
+    description_too_long(most: usize) => "描述最多 {most} 个字。", "A description has at most {most} characters.";
+    session_exists(name: &str) => "会话 {name} 已经存在。切换：/session switch {name}", "The session {name} exists already. To go there: /session switch {name}";
+    no_such_session(name: &str) => "没有叫 {name} 的会话。/sessions 查看，/session new 名字 新建。", "There is no session {name}. /sessions lists them; /session new NAME makes one.";
+    session_created(name: &str) => "已新建并切换到会话 {name}。", "Made the session {name} and switched to it.";
+    session_switched(name: &str) => "已切换到会话 {name}。", "Switched to the session {name}.";
+    session_removed(name: &str) => "已删除会话 {name}。", "Removed the session {name}.";
+    never_ran(text: &str) => "· 未执行：{text}", "· Never ran: {text}";
+    default_stays() => "default 会话不能删除；要清空它的对话，用 /new。", "The default session cannot be removed; /new clears its conversation.";
+    session_described(name: &str, description: &str) => "会话 {name} 的描述：{description}", "The session {name} is now described as: {description}";
+
+    status_heading(name: &str, activity: &str) => "会话 {name}：{activity}", "Session {name}: {activity}";
+    busy() => "忙碌", "busy";
+    busy_with(so_far: &str, task: &str) => "忙碌 {so_far}（{task}）", "busy for {so_far} ({task})";
+    about_to_start() => "忙碌（即将开始）", "busy (about to start)";
+    waiting_for_you() => "等你回答", "waiting for your answer";
+    idle() => "空闲", "idle";
+    idle_and_stopped() => "空闲（agent 未运行）", "idle (agent not running)";
+    queued_line(count: u32) => "排队：{count} 条", "Queued: {count}";
+    workspace_line(path: &str) => "目录：{path}", "Folder: {path}";
+    model_line(model: &str) => "模型：{model}", "Model: {model}";
+    context_lines(messages: u64, used: u64, window: u64, percent: f64) =>
+        "消息：{messages} 条\n上下文：{used} / {window} token（{percent:.1}%）",
+        "Messages: {messages}\nContext: {used} / {window} tokens ({percent:.1}%)";
+    auto_compaction_on() => "自动压缩：开", "Auto-compaction: on";
+    auto_compaction_off() => "自动压缩：关", "Auto-compaction: off";
+    agent_not_ready() => "agent 还在启动，或在等别的会话让出位置。", "The agent is starting, or waiting for another session to make room.";
+
+    new_conversation(session: &str) => "已在会话 {session} 开始新对话。", "Started a fresh conversation in {session}.";
+    earlier_work_goes_on() => "之前发的任务会先在原对话里做完；不想等就发 /stop。", "What you sent earlier finishes first, in the old conversation; /stop ends it.";
+    restarted() => "agent 已重启，对话还在。", "The agent has been restarted, with its conversation.";
+    restarted_and_stopped() => "agent 已重启，对话还在。当时的任务已停止，/continue 可以接着做。", "The agent has been restarted, with its conversation. Its task was stopped; /continue takes it up.";
+    compacted(before: u64, after: u64) => "已压缩上下文：{before} → {after} token。压缩调用了模型，会消耗 token。", "Compacted the context from {before} to {after} tokens. That called the model, so it cost tokens.";
+    nothing_to_compact() => "对话还很短，不需要压缩。", "The conversation is too short to compact.";
+
+    models_heading(current: &str) => "当前模型：{current}", "Model: {current}";
+    provider_line(provider: &str, count: usize) => "{provider}（已登录，{count} 个模型）", "{provider} (signed in, {count} models)";
+    models_hint() => "切换：/model 提供方/模型；查找：/model 名字的一部分", "To change: /model PROVIDER/ID. To search: /model PART";
+    model_set(model: &str) => "已切换到模型 {model}。", "Switched to the model {model}.";
+    no_such_model(wanted: &str) => "找不到模型 {wanted}。可用的有：", "There is no model {wanted}. These are available:";
+    several_models(wanted: &str) => "有多个模型符合 {wanted}：", "Several models match {wanted}:";
+
+    no_such_folder(target: &str) => "找不到目录或项目 {target}。/projects 列出最近的仓库。", "There is no folder or project {target}. /projects lists recent repositories.";
+    moved(path: &str) => "工作目录：{path}\n这里从新对话开始；/cd 回去会接上原来的对话。", "Working in {path}\nThe conversation here is fresh; /cd back, and the old one goes on.";
+    moved_back(path: &str) => "工作目录：{path}\n已接上在这里的对话。", "Working in {path}\nThe conversation here goes on.";
+    projects_heading() => "进入哪个项目？", "Which project?";
+    no_projects() => "在主目录和工作目录附近没找到 git 仓库。用 /cd 路径 直接进入。", "No git repository was found near your home or working folder. Use /cd PATH.";
+}

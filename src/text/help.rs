@@ -1,0 +1,52 @@
+//! `/help`, and the tips that come with `/new`.
+
+use super::Lang;
+
+impl Lang {
+    /// Each number gives the next tip.
+    pub fn tip(self, number: usize) -> String {
+        let tips =
+            [Lang::tip_now, Lang::tip_sessions, Lang::tip_quote, Lang::tip_projects, Lang::tip_files, Lang::tip_voice];
+        self.tip_line(&tips[number % tips.len()](self))
+    }
+}
+
+messages! {
+    help_opening() =>
+        "直接发文字、语音、图片或文件，就是交给 agent。下面的命令在本机执行，除 /compact 外都不消耗 token。",
+        "Text, voice, photos and files go to the agent. These commands run locally; only /compact costs tokens.";
+    topic_work() => "任务", "Work";
+    topic_sessions() => "会话", "Sessions";
+    topic_files() => "目录", "Folders";
+    topic_other() => "其他", "Other";
+
+    help_status() => "/status 模型、上下文用量、是否在忙", "/status model, context use, busy or idle";
+    help_stop() => "/stop 停止当前任务，暂停排队的消息", "/stop stop the task and hold what is queued";
+    help_now() => "/now [内容] 把这句话（或排队的消息）插进当前任务", "/now [TEXT] put this, or what is queued, into the running task";
+    help_continue() => "/continue 继续被中断或暂停的任务", "/continue go on with what broke off or is held";
+    help_new() => "/new [第一句话] 开始新对话（同 /clear）", "/new [FIRST MESSAGE] start a fresh conversation (also /clear)";
+    help_compact() => "/compact 压缩上下文", "/compact shorten the context";
+    help_model() => "/model [提供方/模型] 查看或切换模型", "/model [PROVIDER/ID] see or change the model";
+    help_restart() => "/restart 重启 agent，对话保留", "/restart restart the agent, keeping the conversation";
+    help_sessions() => "/sessions [名字] 查看会话", "/sessions [NAME] list sessions, or show one";
+    help_session() =>
+        "/session new 名字 [描述] 新建会话\n/session switch 名字 切换\n/session desc [名字] 描述 改描述\n/session rm 名字 删除",
+        "/session new NAME [DESCRIPTION] make one\n/session switch NAME go to it\n/session desc [NAME] TEXT describe it\n/session rm NAME remove it";
+    help_pwd() => "/pwd 当前工作目录", "/pwd the working folder";
+    help_cd() => "/cd 路径或项目名 换工作目录", "/cd PATH|NAME change the working folder";
+    help_projects() => "/projects 最近的仓库，回复序号进入", "/projects recent repositories, picked by number";
+    help_outbox() => "/outbox 待发的文件", "/outbox files waiting to be sent";
+    help_more() => "/more 接收因微信条数限制暂存的消息", "/more get messages held by WeChat's send limit";
+    help_pending() => "/pending [retry|clear] 查看、重发或清除未送达的消息", "/pending [retry|clear] see, resend or drop undelivered messages";
+    help_id() => "/id 这个聊天的名字和 id", "/id this chat's name and id";
+    help_ping() => "/ping 看看是否在线", "/ping see that the bot is there";
+    help_help() => "/help [命令] 帮助（同 /h）", "/help [COMMAND] this help (also /h)";
+
+    tip_line(tip: &str) => "小提示：{tip}", "Tip: {tip}";
+    tip_now() => "任务进行中想补一句，用 /now 内容。", "/now TEXT adds a word to a running task.";
+    tip_sessions() => "/session new 名字 可以另开一个会话，同时做别的事。", "/session new NAME opens another session for other work.";
+    tip_quote() => "引用一条消息再提问，agent 就知道你指的是哪条。", "quote a message, and the agent knows which one you mean.";
+    tip_projects() => "/projects 列出最近的仓库，回复序号就能进去。", "/projects lists recent repositories; a number takes you there.";
+    tip_files() => "说“把结果发给我”，agent 会把文件发到这里。", "ask for a file, and the agent sends it here.";
+    tip_voice() => "可以直接发语音，不用打字。", "voice messages work as well as typing.";
+}

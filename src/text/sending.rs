@@ -1,0 +1,32 @@
+//! What is said about messages that have not arrived, in either direction.
+
+messages! {
+    more_is_waiting() => "（还有更多内容，受微信条数限制暂存。发 /more 接收。）", "(More is waiting, held by WeChat's send limit. Send /more.)";
+    answer_may_wait() => "（受微信限制，之后的结果可能发不出来，届时发 /more 接收。）", "(WeChat may hold what follows; send /more to get it.)";
+    answer_not_ready() => "任务还在进行，有结果就发给你。", "Still working; the answer will follow.";
+    full_text_follows() => "（内容较长，全文见下面的 Word 文件。）", "(The full text is in the Word file below.)";
+    document_name(time: &str) => "回答-{time}.docx", "answer-{time}.docx";
+    a_message() => "一条消息", "A message";
+    text_of_length(chars: usize) => "一条 {chars} 字的消息", "a message of {chars} characters";
+    refused_by_server() => "微信拒收", "WeChat refused it";
+    parked(what: &str, cause: &str) => "{what} 没能发出（{cause}），已搁置。/pending 查看，/pending retry 重发。", "{what} could not be sent ({cause}) and has been set aside. /pending shows it; /pending retry tries again.";
+
+    waiting_heading(count: u32) => "暂存待发 {count} 条：", "Held, to be sent ({count}):";
+    unconfirmed_heading(count: u32) => "未确认 {count} 条（微信收下了，但可能没有显示）：", "Unconfirmed, so perhaps never shown ({count}):";
+    parked_heading(count: u32) => "被拒收 {count} 条：", "Refused ({count}):";
+    pending_hint() => "/pending retry 重发，/pending clear 清除。", "/pending retry sends them again; /pending clear drops them.";
+    nothing_pending() => "没有暂存或未确认的消息。", "Nothing is held or unconfirmed.";
+    sent_again(count: usize) => "已安排重发 {count} 条。", "Queued again: {count}.";
+    pending_cleared(count: usize) => "已清除 {count} 条。", "Dropped: {count}.";
+
+    no_such_chat(name: &str, known: &str) => "没有叫 {name} 的聊天。可用的有：{known}", "There is no chat {name}. There are: {known}";
+    nothing_to_send() => "内容是空的，没有发送。", "The text is empty, so nothing was sent.";
+    queued_for(chat: &str) => "已交给 {chat} 的发送队列。", "Queued for {chat}.";
+    held_for(chat: &str) => "已保存。微信现在不允许给 {chat} 发消息，对方下次说话时会送达。", "Stored. WeChat allows no sends to {chat} now; it goes out when they next write.";
+
+    was_away(from: &str, to: &str) => "我在 {from} 到 {to} 之间不在线。那段时间发的消息如果没有得到回复，请再发一次。", "I was offline from {from} to {to}. If something that you sent then gets no reply, please send it again.";
+    message_set_aside(text: &str) => "处理「{text}」时 wecrew 两次崩溃，这条消息已搁置，不会再执行。", "wecrew crashed twice on \"{text}\", so that message has been set aside.";
+    batch_set_aside(at: &str) => "{at} 收到的消息让 wecrew 两次崩溃，已搁置。请换个方式再发一次。", "What arrived at {at} crashed wecrew twice and has been set aside. Please send it another way.";
+    no_transcript() => "这条语音没有带微信的转写文字，我听不了。请再说一遍，或者打字。", "That voice message came without WeChat's transcript, so I cannot read it. Please say it again, or type it.";
+    unknown_kind() => "这种消息我还读不了。文字、语音、图片、视频和文件都可以。", "I cannot read that kind of message. Text, voice, photos, videos and files all work.";
+}

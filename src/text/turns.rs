@@ -1,0 +1,77 @@
+//! What is said about turns, agents and questions, and what is added to prompts.
+
+messages! {
+    agent_footer(model: &str, input: u64, output: u64, cached: u64, total: u64, cost: &str) =>
+        "— {model} · 输入 {input} · 输出 {output} · 缓存 {cached} · 合计 {total} token · {cost}",
+        "— {model} · in {input} · out {output} · cached {cached} · total {total} tokens · {cost}";
+    queued(ahead: u32) => "已排队，前面还有 {ahead} 条。/now 插进当前任务，/stop 停止。", "Queued behind {ahead}. /now puts it into the running task; /stop stops.";
+    steered() => "已插进当前任务。", "Put into the running task.";
+    nothing_queued() => "没有排队的消息。用法：/now 内容", "Nothing is queued. Usage: /now TEXT";
+    still_working(so_far: &str) => "还在处理，已经 {so_far}。/stop 停止。", "Still working, {so_far} so far. /stop stops it.";
+    still_running_tool(so_far: &str, tool: &str) => "还在处理，已经 {so_far}，正在运行 {tool}。/stop 停止。", "Still working, {so_far} so far, now running {tool}. /stop stops it.";
+
+    stopped() => "已停止。", "Stopped.";
+    nothing_running() => "现在没有任务在运行。", "Nothing is running.";
+    held_turns(count: usize) => "{count} 条消息已暂停，还没有执行：", "Held, and not yet run ({count}):";
+    held_hint() => "/continue 执行，/pending clear 清除。", "/continue runs them; /pending clear drops them.";
+    run_them() => "执行", "Run";
+    drop_them() => "丢弃", "Drop";
+    turns_released(count: usize) => "开始执行 {count} 条暂停的消息。", "Running the held messages ({count}).";
+    turns_dropped(count: usize) => "已丢弃 {count} 条消息。", "Dropped the held messages ({count}).";
+    nothing_to_continue() => "没有被中断或暂停的任务。", "Nothing broke off or is held.";
+    wordless_task() => "（没有文字的任务）", "(a task without words)";
+
+    no_text_came() => "agent 做完了，但没有写回复。", "The agent finished without writing a reply.";
+    unfinished_text() => "（以上是中断前写出的部分）", "(That is as far as it got.)";
+    stalled(silence: &str) => "agent 已经 {silence}没有动静，任务超时，已停止。/continue 接着做。", "The agent was silent for {silence}, so the task has been stopped. /continue takes it up.";
+    continue_to_retry() => "发 /continue 重试。", "/continue tries again.";
+    kept_for_later() => "你的消息已保留，解决后发 /continue 就会执行。", "Your message is kept; once that is mended, /continue runs it.";
+    turn_cut_off(session: &str, task: &str) =>
+        "wecrew 重启了，会话 {session} 的任务「{task}」被中断，没有自动重做。要继续吗？",
+        "wecrew was restarted, which cut off \"{task}\" in {session}. It has not been run again. Carry on?";
+    agent_crashed(session: &str, task: &str, detail: &str) =>
+        "会话 {session} 的 agent 意外退出（{detail}），任务「{task}」被中断。要继续吗？",
+        "The agent of {session} crashed ({detail}), which cut off \"{task}\". Carry on?";
+    carry_on() => "继续", "Continue";
+    leave_it() => "不用", "No";
+    carrying_on() => "好，接着做。", "Carrying on.";
+    left_as_it_is() => "好，不继续了。", "Left as it is.";
+
+    agent_missing(program: &str) =>
+        "没有找到 {program}，所以 agent 还不能用（本地命令不受影响）。请在电脑上安装 omp：\n\
+         npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
+         然后运行 omp，用 /login 登录。已经装在别处的话，在 config.toml 的 [agents.omp] 里写 bin = \"完整路径\"。",
+        "{program} was not found, so there is no agent yet (local commands still work). Install omp on the computer:\n\
+         npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
+         Then run omp and sign in with /login. If it is installed elsewhere, set bin = \"FULL PATH\" under [agents.omp] in config.toml.";
+    agent_not_signed_in(detail: &str) =>
+        "omp 还没有登录，或者密钥无效（{detail}）。请在电脑上运行 omp，用 /login 登录；\
+         或者设置提供方的密钥（如 ANTHROPIC_API_KEY、OPENAI_API_KEY）后重启 wecrew。",
+        "omp is not signed in, or its key was refused ({detail}). On the computer, run omp and sign in with /login; \
+         or set a provider's key (such as ANTHROPIC_API_KEY or OPENAI_API_KEY) and restart wecrew.";
+    agent_rate_limited(detail: &str) => "模型服务限流了，或额度已用完（{detail}）。稍等一会儿，或用 /model 换个模型。", "The provider is limiting requests, or the quota is spent ({detail}). Wait a little, or pick another with /model.";
+    model_failed(detail: &str) => "模型调用失败：{detail}", "The call to the model failed: {detail}";
+    agent_refused(detail: &str) => "agent 没有照办：{detail}", "The agent turned that down: {detail}";
+    agent_gone(detail: &str) => "agent 没能运行：{detail}\n在电脑上运行 `wecrew doctor` 可以查原因；目录不在了就用 /cd 换一个。", "The agent could not run: {detail}\n`wecrew doctor` on the computer looks for the cause; if the folder is gone, /cd to another.";
+
+    agent_asks(session: &str, question: &str) => "会话 {session} 想问你：{question}", "{session} asks: {question}";
+    answer_by_number(code: &str) => "回复序号即可（或 {code} 序号）。", "Reply with a number (or {code} NUMBER).";
+    answer_by_number_or_words(code: &str) => "回复序号，或直接写你的回答（或 {code} 序号）。", "Reply with a number or in your own words (or {code} NUMBER).";
+    answer_in_words(code: &str) => "直接回复即可（或 {code} 回答）。", "Just reply (or {code} ANSWER).";
+    which_question(open: &str, code: &str) => "不确定你在回答哪个问题：\n{open}\n请带上编号，例如：{code} 1", "It is not clear which question that answers:\n{open}\nPlease give its code, as in: {code} 1";
+    no_such_option(count: usize) => "请回复 1 到 {count} 之间的序号。", "Please reply with a number from 1 to {count}.";
+    answer_too_late(question: &str) => "「{question}」已经过期，这个回答没有生效。", "\"{question}\" has lapsed, so that answer did nothing.";
+    question_lapsed(question: &str) => "「{question}」一直没有得到回答，任务已停止。/continue 接着做。", "\"{question}\" was not answered in time, so the task has been stopped. /continue takes it up.";
+    question_lapsed_undelivered(question: &str) =>
+        "agent 问了「{question}」，但直到过期都没能发给你，任务已停止。/continue 接着做。",
+        "The agent asked \"{question}\", which lapsed before it could be delivered, so the task has been stopped. /continue takes it up.";
+
+    prompt_carry_on() =>
+        "[上一轮没做完就中断了。请先看看哪些已经完成，不要重复有副作用的操作，然后接着做。原来的请求：]",
+        "[The last turn broke off. Check what is already done, repeat nothing that has side effects, and carry on. The request was:]";
+    prompt_quote(quoted: &str) => "[用户引用了这条消息]\n> {quoted}", "[The user quotes this message]\n> {quoted}";
+    prompt_unknown_quote() => "[用户引用了一条较早的消息，内容已无法取得]", "[The user quotes an earlier message, whose content is not available]";
+    prompt_image(path: &str, size: &str) => "[用户发来图片：{path} （{size}）]", "[The user sent an image: {path} ({size})]";
+    prompt_file(path: &str, size: &str, bytes: u64) => "[用户发来文件：{path} （{size}，{bytes} 字节）]", "[The user sent a file: {path} ({size}, {bytes} bytes)]";
+    prompt_lost_file() => "[用户还发了一个附件，但没能下载]", "[The user also sent an attachment, which could not be fetched]";
+}

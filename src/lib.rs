@@ -11,6 +11,7 @@ mod inbox;
 mod janitor;
 mod lanes;
 mod logging;
+mod media;
 mod model;
 mod net;
 mod ops;

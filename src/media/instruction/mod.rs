@@ -1,0 +1,25 @@
+//! Reads "截取前30秒，再转成动图" or "speed it up 2x" as a list of steps.
+//!
+//! The router offers every short message, and most are work for the agent. So the vocabulary is closed: one word
+//! from outside it, such as another object, a negation or "how", and the text is no instruction.
+
+mod cut;
+mod grammar;
+mod step;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use step::{Format, Point, Span, Step, StepError, length_after};
+
+/// Several times the longest chain of steps that anyone types.
+const MAX_BYTES: usize = 1000;
+
+/// The steps, at least one, if the whole of `text` is an instruction about the clip just sent.
+/// Values are kept as typed, even impossible ones, for [`length_after`] to explain.
+pub fn parse(text: &str) -> Option<Vec<Step>> {
+    if text.len() > MAX_BYTES {
+        return None;
+    }
+    grammar::steps(&words::read(text)?)
+}

@@ -1,0 +1,119 @@
+//! What can be done to a clip, and what it does to the clip's length. All times are in seconds.
+
+use std::ops::{Range, RangeInclusive};
+
+const SPEEDS: RangeInclusive<f64> = 0.01..=100.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    /// Plays this many times as fast: 0.5 doubles the length.
+    Speed(f64),
+    Keep(Span),
+    /// Takes a span out and closes the gap. The span may touch either end.
+    Remove(Span),
+    Convert(Format),
+    /// Joins the clips in order of arrival.
+    Join,
+    Compress {
+        max_bytes: Option<u64>,
+    },
+    Mute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub start: Point,
+    pub end: Point,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Point {
+    FromStart(f64),
+    FromEnd(f64),
+    Middle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Mp3,
+    Mp4,
+    Wav,
+    Flac,
+    Mov,
+    Gif,
+    M4a,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum StepError {
+    #[error("speed {speed} is not between {min} and {max}")]
+    Speed { speed: f64, min: f64, max: f64 },
+    #[error("the cut ends at {end} s, which is not after its start at {start} s")]
+    Backwards { start: f64, end: f64 },
+    #[error("the cut at {at} s lies outside a clip of {length} s")]
+    Outside { at: f64, length: f64 },
+    #[error("the cut removes all of a clip of {length} s")]
+    NothingLeft { length: f64 },
+}
+
+/// The length after all `steps`. Where they join clips, `input_seconds` is the clips' total.
+pub fn length_after(steps: &[Step], input_seconds: f64) -> Result<f64, StepError> {
+    steps.iter().try_fold(input_seconds, |length, step| step.length_after(length))
+}
+
+impl Step {
+    pub fn length_after(self, length: f64) -> Result<f64, StepError> {
+        match self {
+            Step::Speed(speed) if SPEEDS.contains(&speed) => Ok(length / speed),
+            Step::Speed(speed) => Err(StepError::Speed { speed, min: *SPEEDS.start(), max: *SPEEDS.end() }),
+            Step::Keep(span) => span.resolve(length).map(|kept| kept.end - kept.start),
+            Step::Remove(span) => {
+                let removed = span.resolve(length)?;
+                let left = length - (removed.end - removed.start);
+                if left > 0.0 { Ok(left) } else { Err(StepError::NothingLeft { length }) }
+            }
+            Step::Convert(_) | Step::Join | Step::Compress { .. } | Step::Mute => Ok(length),
+        }
+    }
+}
+
+impl Span {
+    /// The part of a clip of `length` that this span covers. A span that overhangs the clip is shortened, as people
+    /// ask for "the first minute" of 59.8 seconds; one that misses the clip is an error.
+    pub fn resolve(self, length: f64) -> Result<Range<f64>, StepError> {
+        let (start, end) = (self.start.resolve(length).max(0.0), self.end.resolve(length).min(length));
+        match (self.start, self.end) {
+            (Point::FromStart(at), _) if at >= length => Err(StepError::Outside { at, length }),
+            (_, Point::FromEnd(at)) if at >= length => Err(StepError::Outside { at, length }),
+            _ if end <= start => Err(StepError::Backwards { start, end }),
+            _ => Ok(start..end),
+        }
+    }
+}
+
+impl Point {
+    pub const START: Point = Point::FromStart(0.0);
+    pub const END: Point = Point::FromEnd(0.0);
+
+    fn resolve(self, length: f64) -> f64 {
+        match self {
+            Point::FromStart(seconds) => seconds,
+            Point::FromEnd(seconds) => length - seconds,
+            Point::Middle => length / 2.0,
+        }
+    }
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Format::Mp3 => "mp3",
+            Format::Mp4 => "mp4",
+            Format::Wav => "wav",
+            Format::Flac => "flac",
+            Format::Mov => "mov",
+            Format::Gif => "gif",
+            Format::M4a => "m4a",
+        }
+    }
+}

@@ -155,10 +155,9 @@ fn speed(words: &mut Cursor) -> Option<Clause> {
             slow = true;
         } else if words.sees(&[To]) && !matches!(words.0, [To, Target(_), ..]) {
             absolute = words.skip(&[To]);
-        } else if matches!(words.0, [Make, To | Target(_), ..]) && (fast || slow) && convert(&mut { *words }).is_some()
+        } else if (fast || slow) && convert(&mut { *words }).is_some()
+            || !words.skip(&[Make]) && !words.skip(&[Speed, Audio])
         {
-            break;
-        } else if !words.skip(&[Make]) && !words.skip(&[Speed, Audio]) {
             break;
         }
     }

@@ -33,8 +33,14 @@ fn explain(text: &str, error: &toml::de::Error) -> anyhow::Error {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     let number = before.matches('\n').count();
     // Only the key is shown, as the value may be a secret in the wrong file.
-    let key = text.lines().nth(number).and_then(|line| line.split('=').next()).unwrap_or_default().trim();
-    anyhow!("config.toml, line {} ({key}): {}", number + 1, with_nearest(error.message()))
+    let assignment = text.lines().nth(number).and_then(|line| line.split_once('='));
+    let key = assignment.map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
+    anyhow!("config.toml, line {}{key}: {}", number + 1, with_nearest(without_value(error.message())))
+}
+
+/// serde quotes a value of the wrong type before it says what it wanted.
+fn without_value(message: &str) -> &str {
+    message.rfind("expected").filter(|_| message.starts_with("invalid type")).map_or(message, |at| &message[at..])
 }
 
 /// serde lists the valid names in backquotes, after the one that it does not know.

@@ -180,7 +180,10 @@ impl Sender {
                 .filter_map(|delivery| delivery.post.origin.as_ref())
                 .for_each(crate::outbox::remove);
         }
-        self.courier.store.land_flight(flight, external_id, confirmed, Time::now())
+        let (store, now) = (&self.courier.store, Time::now());
+        // The spacing counts from here, since an upload or a slow line may have used it up before the send arrived.
+        store.save_allowance(self.chat, &Allowance { last_sent_at: Some(now), ..store.allowance(self.chat)? })?;
+        store.land_flight(flight, external_id, confirmed, now)
     }
 
     fn hold(&mut self, flight: &Flight, before: &Allowance, limits: Limits, now: Time) -> Result<()> {
@@ -193,7 +196,8 @@ impl Sender {
             self.acquit(suspects)?;
         } else if allowance::is_fresh(before, now) {
             self.park(self.carried(flight)?, &self.courier.lang.refused_by_server())?;
-            return store.save_allowance(self.chat, before);
+            // An earlier refusal of the same post will have been mistaken for the cap.
+            return store.save_allowance(self.chat, &Allowance { learned: None, ..*before });
         }
         tracing::info!(
             "chat {}: the server refused a send after {}; holding until the user writes",

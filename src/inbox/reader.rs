@@ -181,14 +181,15 @@ impl Reader {
 }
 
 fn respond(parts: &Parts, chat: &Chat, reply: &Reply) -> Result<()> {
-    let Reply { text, offer, costs_tokens } = reply;
+    let Reply { text, offer, costs_tokens, overtakes } = reply;
+    let purpose = if *overtakes { Purpose::Question } else { Purpose::Reply };
     let footer = (!costs_tokens && chat.person.role != Role::Guest).then(|| parts.lang.local_footer());
     match offer.clone() {
         Some((subject, options)) => {
             parts.questions.ask(chat.id, Menu { subject, title: text.clone(), options }, footer).map(drop)
         }
         None if text.is_empty() => Ok(()),
-        None => parts.courier.post(chat.id, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop),
+        None => parts.courier.post(chat.id, &Post::text(purpose, text).with_footer(footer)).map(drop),
     }
 }
 

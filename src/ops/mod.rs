@@ -46,6 +46,8 @@ pub struct Reply {
     pub offer: Option<(Subject, Vec<String>)>,
     /// A model was, or will be, called for it.
     pub costs_tokens: bool,
+    /// It goes ahead of whatever is held for the chat.
+    pub overtakes: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -131,7 +133,7 @@ impl From<String> for Reply {
 
 impl Reply {
     fn costing_tokens(text: String) -> Reply {
-        Reply { text, costs_tokens: true, offer: None }
+        Reply { costs_tokens: true, ..text.into() }
     }
 }
 

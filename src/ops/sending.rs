@@ -1,6 +1,6 @@
 //! Sending to a chat, and seeing what has not gone out.
 
-use super::{OpError, OpResult, Ops, blocking, refuse, say};
+use super::{OpError, OpResult, Ops, Outcome, Reply, blocking, refuse, say};
 use crate::delivery::summary;
 use crate::model::*;
 use crate::outbox::{self, EntryKind};
@@ -77,7 +77,8 @@ impl Ops {
         lines.extend(doubtful.iter().any(|lines| !lines.is_empty()).then(|| lang.pending_hint()));
         let held = self.store.turns_for(chat, TurnState::Held)?;
         lines.extend(self.held_lines(&held).into_iter().chain((!held.is_empty()).then(|| lang.held_hint())));
-        say(if lines.is_empty() { lang.nothing_pending() } else { lines.join("\n") })
+        let text = if lines.is_empty() { lang.nothing_pending() } else { lines.join("\n") };
+        Ok(Outcome::Now(Reply { overtakes: true, ..text.into() }))
     }
 
     pub(super) fn retry_pending(&self, caller: &Caller) -> OpResult {

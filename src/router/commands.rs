@@ -104,16 +104,19 @@ pub fn named(name: &str) -> Option<&'static Command> {
 pub(super) fn parse(text: &str) -> Option<Route> {
     let body = text.strip_prefix(['/', '／'])?;
     // Chinese is typed without a space: `/now改成蓝色`.
-    let is_name =
-        |c: char| fold(c.encode_utf8(&mut [0; 4])).bytes().all(|b| b.is_ascii_alphanumeric() || b"_-?".contains(&b));
-    let (name, rest) = body.split_at(body.find(|c| !is_name(c)).unwrap_or(body.len()));
+    let is_name = |at: usize, c: char| {
+        let fits = |b: u8| b.is_ascii_alphanumeric() || b"_-".contains(&b) || (b == b'?' && at == 0);
+        fold(c.encode_utf8(&mut [0; 4])).bytes().all(fits)
+    };
+    let (name, rest) =
+        body.split_at(body.char_indices().find(|&(at, c)| !is_name(at, c)).map_or(body.len(), |end| end.0));
     let goes_on_as_a_path = rest.starts_with(['/', '\\', ':']) || (rest.starts_with('.') && rest.len() > 1);
     let name = fold(name);
     if name.is_empty() || goes_on_as_a_path || ROOT_FOLDERS.contains(&name.as_str()) {
         return None;
     }
     let rest = Some(rest.trim())
-        .filter(|rest| !matches!(*rest, "。" | "." | "！" | "!"))
+        .filter(|rest| !matches!(*rest, "。" | "." | "！" | "!" | "？" | "?"))
         .or(body.ends_with(" .").then_some("."));
     let rest = rest.unwrap_or_default();
     if let Some(command) = named(&name) {

@@ -29,13 +29,18 @@ impl Store {
         self.maybe(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
     }
 
-    /// A user whom we know keeps their chat, whatever `who` says. A cursor belongs to its bot id.
+    /// A user whom we know keeps their chat, whatever `who` says. The cursor and the allowance belong to a bot id.
     pub fn save_login(&self, login: &Login, who: &Newcomer) -> Result<Binding> {
         self.atomically(|| {
             let chat = match self.chat_at(ChannelKind::Weixin, &login.user_id)? {
                 Some(chat) => chat,
                 None => self.add_chat(ChannelKind::Weixin, &login.user_id, who)?,
             };
+            self.run(
+                "UPDATE chats SET epoch = epoch + 1, opened_at = NULL, reply_token = NULL
+                 WHERE id IN (SELECT chat FROM bindings WHERE chat = ? AND bot_id != ?)",
+                params![chat, login.bot_id],
+            )?;
             self.run(
                 "INSERT INTO bindings (chat, bot_id, token, base_url) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
                  SET cursor = iif(bot_id = ?2, cursor, ''), bot_id = ?2, token = ?3, base_url = ?4, expired = 0",

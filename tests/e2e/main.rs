@@ -1,4 +1,10 @@
 //! End-to-end tests: the real binary and the real agents, with Tencent's servers and the LLM simulated on loopback.
 
+mod allowance;
+mod attachments;
+mod cli;
+mod commands;
+mod inbound;
+mod login;
 mod simulator;
 mod support;

@@ -1,6 +1,7 @@
 //! What tests stand on. Every call blocks, so tests are plain functions; every wait is on a condition.
 
 pub mod bot;
+mod care;
 pub mod ilink;
 pub mod llm;
 pub mod processes;

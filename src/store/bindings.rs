@@ -24,11 +24,6 @@ impl Store {
         self.all(&format!("{BINDING} ORDER BY chat"), [], binding)
     }
 
-    #[cfg(test)]
-    pub fn binding(&self, chat: ChatId) -> Result<Option<Binding>> {
-        self.maybe(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
-    }
-
     /// A user whom we know keeps their chat, whatever `who` says. The cursor and the allowance belong to a bot id.
     pub fn save_login(&self, login: &Login, who: &Newcomer) -> Result<Binding> {
         self.atomically(|| {

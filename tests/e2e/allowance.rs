@@ -292,3 +292,55 @@ fn a_send_that_is_cut_off_is_repeated_once_under_the_same_id() {
     assert!(first.text.starts_with("聊天名"));
     assert_eq!((first.client_id, first.text), (second.client_id, second.text));
 }
+
+#[test]
+fn a_cut_off_send_that_was_the_last_allowed_is_repeated_when_the_user_writes() {
+    let bot = limited(Agent::None, 1, 120).log_in();
+    bot.ilink.fail(Endpoint::SendMessage, [Fault::TakenThenDropped]);
+    bot.phone.say("/id");
+    let first = bot.phone.receive();
+    bot.wait_until("the send to be doubted", || bot.log().contains("cut off"));
+    bot.phone.say("/more");
+    assert_eq!(bot.phone.receive().client_id, first.client_id);
+    assert_eq!(bot.phone.refused(), 0);
+}
+
+#[test]
+fn a_word_file_outlasts_a_failing_file_server_and_a_restart() {
+    let mut bot = limited(Agent::None, 3, 120).log_in();
+    let gate = Gate::default();
+    bot.ilink.behave(|server| server.gives_full_urls = false);
+    bot.ilink.fail(Endpoint::Upload, [Fault::Http(503), Fault::Held(gate.clone())]);
+    bot.push(&essay(8));
+    assert!(bot.phone.ask("/more").contains("Word 文件"));
+    bot.wait_until("the second upload", || gate.is_reached());
+    bot.kill();
+    bot.resume();
+    assert_whole_and_in_order(&docx_rs::read_docx(&bot.phone.receive().bytes).unwrap().json(), 8);
+}
+
+#[test]
+fn a_file_server_that_stays_down_holds_up_no_text() {
+    let bot = limited(Agent::None, 10, 86_400).log_in();
+    bot.ilink.fail(Endpoint::GetUploadUrl, vec![Fault::Http(503); 100]);
+    bot.push(&essay(11));
+    assert!(bot.phone.ask("/more").contains("Word 文件"));
+    bot.ilink.wait_for_calls(Endpoint::GetUploadUrl, 2);
+    bot.phone.say("/more");
+    bot.phone.expect(&paragraph(11));
+    assert_whole_and_in_order(&bot.phone.texts().concat(), 11);
+}
+
+#[test]
+fn sends_that_show_late_or_are_answered_with_no_body_are_not_repeated() {
+    let bot = Bot::start_without_agent();
+    bot.ilink.behave(|server| server.acceptance = Acceptance::EmptyBody);
+    bot.phone.ask("/ping");
+    bot.expect_status("/chats/0/unconfirmed", 1);
+    bot.ilink.behave(|server| server.acceptance = Acceptance::Late);
+    bot.push("晚到的");
+    bot.expect_status("/chats/0/held", 0);
+    bot.phone.catch_up();
+    assert_eq!(bot.phone.receive().text, "晚到的");
+    assert_eq!(bot.ilink.calls(Endpoint::SendMessage), 2);
+}

@@ -146,7 +146,7 @@ fn the_variables_of_wechat_omp_bot_are_honoured() {
     fs::set_permissions(&wrapper, PermissionsExt::from_mode(0o755)).unwrap();
     bot.sandbox.env.remove("WECREW_HOME");
     let bot = (bot.env("OMP_BOT_DATA", home).env("OMP_CWD", &old).env("OMP_BIN", wrapper).env("OMP_BOT_LOG", &log))
-        .env("OMP_BOT_TIMEOUT", "5")
+        .env("OMP_BOT_TIMEOUT", "9")
         .env("OMP_BOT_MAX_REPLY", "150")
         .env("OMP_BOT_MAX_FILE_MB", "1")
         .env("OMP_BOT_CNY_RATE", "None")
@@ -167,7 +167,7 @@ fn the_variables_of_wechat_omp_bot_are_honoured() {
             && bubbles.iter().any(|bubble| bubble.text.contains("超过 1 MB 的上限"))
     });
     bot.phone.say("卡住");
-    bot.phone.expect("5 秒没有动静");
+    bot.phone.expect("9 秒没有动静");
     assert!(bot.sandbox.home.join("wrapper-ran").exists());
     assert!(fs::read_to_string(log).unwrap().contains("is starting"));
 }

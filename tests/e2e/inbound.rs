@@ -138,3 +138,19 @@ fn text_voice_and_every_form_of_quote_reach_the_agent() {
     phone.quote(Quote::Id(5), "那这条呢");
     assert!(prompt_for("那这条呢").contains("内容已无法取得"));
 }
+
+#[test]
+fn what_was_fetched_is_answered_after_a_crash_though_the_server_replays_nothing() {
+    let mut bot = Bot::start_without_agent();
+    bot.ilink.behave(|server| server.replays = false);
+    bot.ilink.fail(Endpoint::SendMessage, [Fault::Held(Default::default())]);
+    bot.phone
+        .send_batch(["/session new 甲", "/session new 乙", "/sessions"].map(|text| bot.phone.compose(text_item(text))));
+    bot.phone.wait_until_fetched();
+    bot.ilink.wait_for_calls(Endpoint::SendMessage, 1);
+    bot.kill();
+    bot.resume();
+    for words in ["已新建并切换到会话 甲", "已新建并切换到会话 乙", "共 3 个会话"] {
+        assert!(bot.phone.receive().text.starts_with(words));
+    }
+}

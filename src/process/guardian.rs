@@ -110,6 +110,8 @@ impl Guardian {
         let mut command = Command::new(&self.program);
         // In a group of its own, where a script's `kill 0` misses the guardian.
         command.args(&self.args).process_group(0);
+        // The guardian bears no marker. A sweep freezes what it finds, and may itself be killed before it goes further.
+        command.env(&self.record.marker, "1");
         #[cfg(target_os = "linux")]
         {
             use nix::sys::prctl;

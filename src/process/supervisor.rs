@@ -123,7 +123,7 @@ fn start_guardian(spec: Spec, record: &Record) -> io::Result<(GuardianProcess, U
     if let Some(folder) = &spec.cwd {
         command.current_dir(folder).env("PWD", std::path::absolute(folder)?);
     }
-    command.args(spec.args).envs(spec.env).env(&record.marker, "1");
+    command.args(spec.args).envs(spec.env);
     Ok((command.stdin(spec.stdin).stdout(spec.stdout).stderr(spec.stderr).spawn()?, ours))
 }
 

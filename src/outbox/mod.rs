@@ -56,8 +56,8 @@ pub fn remove(origin: &Origin) {
         scan::changed_at(file.ctime(), file.ctime_nsec()) == origin.changed_at
     });
     if unchanged && std::fs::remove_file(&origin.path).is_ok() {
-        // The outbox itself is never empty.
-        let _ = origin.path.ancestors().skip(1).try_for_each(std::fs::remove_dir);
+        let mut folders = origin.path.ancestors().skip(1).take_while(|folder| !folder.ends_with(FOLDER));
+        let _ = folders.try_for_each(std::fs::remove_dir);
     }
 }
 
@@ -97,7 +97,7 @@ impl Outbox {
         kind: Option<FileKind>,
         turn: Option<TurnId>,
     ) -> Result<Post, String> {
-        let real = |path: &Path| path.canonicalize().map_err(|error| self.unreadable(path, &error));
+        let real = |whole: &Path| whole.canonicalize().map_err(|error| self.unreadable(path, &error));
         let (root, file) = (real(workspace)?, real(&workspace.join(path))?);
         let inside = file.strip_prefix(&root).map_err(|_| self.lang.outside_workspace(&path.to_string_lossy()))?;
         // Known as coming from the outbox, it is not sent a second time when the turn ends.

@@ -119,6 +119,7 @@ impl Reader {
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
         let text = match place {
             Place::First => String::new(),
+            Place::WaitingForRoom => lang.waiting_for_room(),
             Place::Behind(ahead) => lang.queued(ahead),
             Place::InRunningTurn => lang.steered(),
         };

@@ -12,7 +12,7 @@ impl Ops {
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
         let stopped = self.sessions.stop(session)?;
         self.later(|ops| async move {
-            stopped.await;
+            let had_work = stopped.await || had_work;
             let held = ops.store.turns_in(session, TurnState::Held)?;
             let mut lines = vec![if had_work { ops.lang.stopped() } else { ops.lang.nothing_running() }];
             lines.extend(ops.held_lines(&held));

@@ -45,7 +45,7 @@ impl Ops {
         let is_default = default.canonicalize().is_ok_and(|default| default == folder);
         self.store.set_workspace(caller.session, Some(&*folder).filter(|_| !is_default))?;
 
-        let resumed = self.sessions.conversation(caller.session)?.state.is_some_and(|state| state.messages > 0);
+        let resumed = self.store.has_history(&self.sessions.conversation(caller.session)?)?;
         let shown = folder.display().to_string();
         let mut lines = vec![if resumed { self.lang.moved_back(&shown) } else { self.lang.moved(&shown) }];
         lines.extend(self.earlier_work_note(caller.session)?);

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use super::Parts;
 use super::ending::Ending;
 use crate::agent::{Agent, AgentEvent, Ask, AskAnswer, RunEnd};
+use crate::lanes::persist;
 use crate::model::*;
 use crate::question::Menu;
 use crate::store::Result;
@@ -68,7 +69,7 @@ impl Active {
         self.aborting.is_none() && self.ending.is_none()
     }
 
-    pub fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
+    pub async fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
         self.last_heard = Instant::now();
         match event {
             AgentEvent::Started | AgentEvent::Activity => {}
@@ -91,14 +92,17 @@ impl Active {
                     .calls
                     .send((Caller { person, chat: parts.store.chat(reply_to)?, session, turn: Some(id) }, call));
             }
-            AgentEvent::Ask(ask) if self.takes_more() => self.put_question(ask, parts)?,
+            AgentEvent::Ask(ask) if self.takes_more() => {
+                let question = persist(|| self.put_question(&ask, parts)).await;
+                self.asks.push(OpenAsk { question, ask, lapses: Instant::now() + parts.questions.patience });
+            }
             AgentEvent::Ask(_) => {}
             AgentEvent::Finished { end, .. } => {
                 let ending = match (end, self.aborting.take()) {
                     // It got there before our abort did, so its answer is whole.
                     (RunEnd::Completed, _) => Ending::Completed,
                     (_, Some((why, _))) => why,
-                    (RunEnd::Aborted, None) => Ending::Stopped,
+                    (RunEnd::Aborted, None) => Ending::GaveUp,
                     (RunEnd::Failed(error), None) => Ending::Failed(error),
                 };
                 self.end(ending);
@@ -190,19 +194,20 @@ impl Active {
         parts.courier.post(self.turn.reply_to, &Post::text(Purpose::Progress, text)).map(drop)
     }
 
-    fn put_question(&mut self, ask: Ask, parts: &Parts) -> Result<()> {
+    fn put_question(&mut self, ask: &Ask, parts: &Parts) -> Result<QuestionId> {
         let subject = Subject::Ask { session: self.turn.session, free_text: ask.free_text };
         // What it said just before is usually what the question is about.
         let said = self.turn.work.text();
         let asks = parts.config.language.agent_asks(&parts.store.session(self.turn.session)?.name, &ask.title);
         let title = crate::redact::redact_known(format!("{said}\n\n{asks}").trim_start());
+        let unsaid = Work { spent: self.turn.work.spent.clone(), ..Work::default() };
         let question = parts.store.atomically(|| {
+            parts.store.save_work(self.turn.id, &unsaid)?;
             parts.store.set_turn_state(self.turn.id, TurnState::Asking)?;
             parts.questions.ask(self.turn.reply_to, Menu { subject, title, options: ask.options.clone() }, None)
         })?;
-        (self.turn.work.answers, self.turn.work.remark) = Default::default();
-        self.asks.push(OpenAsk { question, ask, lapses: Instant::now() + parts.questions.patience });
-        Ok(())
+        self.turn.work = unsaid;
+        Ok(question)
     }
 
     fn after_question(&mut self, parts: &Parts) -> Result<()> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Parts;
 use crate::agent::AgentError;
+use crate::lanes::persist;
 use crate::model::*;
 use crate::question::Menu;
 use crate::redact::redact_known;
@@ -15,6 +16,8 @@ pub enum Ending {
     Completed,
     Stopped,
     Stalled,
+    /// The agent broke its run off unasked.
+    GaveUp,
     Unanswered {
         title: String,
         delivered: bool,
@@ -33,12 +36,12 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
         if matches!(ending, Ending::Crashed(_) | Ending::CutOff) { Vec::new() } else { files(parts, turn).await? };
     let state = match ending {
         Ending::Completed => TurnState::Done,
-        Ending::Stopped | Ending::Stalled | Ending::Unanswered { .. } => TurnState::Stopped,
+        Ending::Stopped | Ending::Stalled | Ending::GaveUp | Ending::Unanswered { .. } => TurnState::Stopped,
         Ending::Failed(_) | Ending::Crashed(_) => TurnState::Failed,
         Ending::CutOff => TurnState::CutOff,
     };
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
-    store.atomically(|| {
+    let commit = || {
         store.end_turn(turn, state, Time::now())?;
         for question in store.open_questions(turn.reply_to)? {
             if matches!(question.subject, Subject::Ask { session, .. } if session == turn.session) {
@@ -50,7 +53,17 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
         }
         parts.courier.wake(turn.reply_to);
         offer_to_carry_on(parts, turn, ending)
-    })
+    };
+    // Tried again here, as starting over would copy the files once more each time.
+    persist(|| store.atomically(commit)).await;
+    Ok(())
+}
+
+/// A background job dies with its agent, and whoever waits for the second answer must hear that none will come.
+pub fn report_lost_job(parts: &Parts, session: SessionId) -> Result<()> {
+    let Some(last) = parts.store.latest_turn(session, Time::now())? else { return Ok(()) };
+    let text = parts.config.language.background_job_lost(&parts.store.session(session)?.name);
+    parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
 /// An agent's error in plain words, with what to do about it.
@@ -82,6 +95,7 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<Option<Post>> {
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff if said.is_empty() => String::new(),
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => lang.unfinished_text(),
         Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
+        Ending::GaveUp => lang.agent_gave_up(),
         Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
         Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
         Ending::Failed(error) => format!("{}\n{}", explain(error, lang), lang.continue_to_retry()),

@@ -54,8 +54,9 @@ enum Signal {
     Look,
     /// Have the agent ready for the current conversation.
     Warm,
-    /// End the running turn and all that it left running. The sender is dropped when that is done.
-    Stop(oneshot::Sender<()>),
+    /// End the running turn and all that it left running. The reply comes when that is done, and says whether a
+    /// background job or a chore was ended.
+    Stop(oneshot::Sender<bool>),
     /// End the running turn and the process.
     Recycle,
     /// The daemon is stopping. The sender is dropped when the agent is gone.
@@ -87,6 +88,8 @@ pub enum Timing {
 #[derive(Debug, PartialEq)]
 pub enum Place {
     First,
+    /// First in its session, but `max_live` other agents are busy.
+    WaitingForRoom,
     Behind(u32),
     InRunningTurn,
 }
@@ -138,7 +141,8 @@ impl Sessions {
                 Place::InRunningTurn
             }
             (Some(_), _) if urgent => Place::Behind(1),
-            (None, queued) if urgent || queued == 0 => Place::First,
+            (None, 0) if self.has_room_for(caller.session) => Place::First,
+            (None, 0) => Place::WaitingForRoom,
             (running, queued) => Place::Behind(queued + u32::from(running.is_some())),
         };
         // Between turns, urgency would only put it ahead of the message that it follows.
@@ -178,12 +182,13 @@ impl Sessions {
         Ok(())
     }
 
-    /// Holds what is queued at once. The future ends when the running turn and its tools have.
-    pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = ()> + use<>> {
+    /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work
+    /// other than a turn was ended.
+    pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = bool> + use<>> {
         self.hold_queue(session)?;
         let (sender, stopped) = oneshot::channel();
         self.signal(session, Signal::Stop(sender));
-        Ok(stopped.map(drop))
+        Ok(stopped.map(std::result::Result::unwrap_or_default))
     }
 
     fn hold_queue(self: &Arc<Self>, session: SessionId) -> Result<()> {
@@ -213,6 +218,10 @@ impl Sessions {
     /// Whether its agent is running or starting.
     pub fn is_live(&self, session: SessionId) -> bool {
         self.slots.holds(session)
+    }
+
+    fn has_room_for(&self, session: SessionId) -> bool {
+        self.is_live(session) || self.slots.has_room_for(session)
     }
 
     /// Does something with the session's agent, started if need be. It takes its place in line now, not when awaited.

@@ -12,11 +12,11 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::active::Active;
-use super::ending::{Ending, conclude, explain};
+use super::ending::{Ending, conclude, explain, report_lost_job};
 use super::slots::Slot;
 use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, prompt};
 use crate::agent::{Agent, AgentError, AgentEvent, AgentEvents, Launch, Prompt};
-use crate::lanes::STORE_RETRY;
+use crate::lanes::{STORE_RETRY, persist};
 use crate::model::*;
 use crate::outbox;
 use crate::store::{NewTurn, Result};
@@ -61,7 +61,8 @@ struct Runner {
     warm: bool,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
-    stoppers: Vec<oneshot::Sender<()>>,
+    /// Each with what it is to be told.
+    stoppers: Vec<(oneshot::Sender<bool>, bool)>,
 }
 
 /// After a panic it starts afresh from the store, just as after a crash.
@@ -156,9 +157,10 @@ impl Runner {
             Event::Signal(Signal::Look | Signal::Quit(_)) => {}
             Event::Signal(Signal::Warm) => self.warm = true,
             Event::Signal(Signal::Stop(stopper)) => {
-                self.stoppers.push(stopper);
-                self.recycle |= matches!(self.process, Process::Up(Live { background: true, .. }))
+                let other_work = matches!(self.process, Process::Up(Live { background: true, .. }))
                     || !self.running_chores.is_empty();
+                self.stoppers.push((stopper, other_work));
+                self.recycle |= other_work;
                 self.chores.retain(|chore| chore.timing == Timing::AtOnce);
                 self.abort();
             }
@@ -175,7 +177,7 @@ impl Runner {
                 self.note_state();
             }
             Event::Started(Err(error)) => self.on_failed_start(error)?,
-            Event::Agent(event) => self.on_agent_event(event)?,
+            Event::Agent(event) => self.on_agent_event(event).await?,
             Event::ChoreDone => self.note_state(),
             Event::Alarm => {
                 if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
@@ -217,7 +219,9 @@ impl Runner {
             self.shut_down().await;
             self.recycle = false;
         }
-        self.stoppers.clear();
+        for (stopper, other_work) in self.stoppers.drain(..) {
+            let _ = stopper.send(other_work);
+        }
         if !self.running_chores.is_empty() {
             self.start_chores(|chore| chore.timing == Timing::AtOnce);
             return Ok(());
@@ -254,7 +258,7 @@ impl Runner {
 
     /// Warming is worth an idle agent's slot, but not a place in the line.
     fn take_warm_wish(&mut self) -> Result<Option<ConversationId>> {
-        let has_room = self.sessions.is_live(self.id) || self.sessions.slots.has_room();
+        let has_room = self.sessions.has_room_for(self.id);
         let wanted = std::mem::take(&mut self.warm) && has_room && !self.parts().store.is_removed(self.id)?;
         wanted.then(|| self.sessions.conversation(self.id).map(|conversation| conversation.id)).transpose()
     }
@@ -306,19 +310,16 @@ impl Runner {
     fn start_turn(&mut self, turn: Turn) -> Result<()> {
         let (Process::Up(live), Some(prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
         let agent = live.agent.clone();
-        self.begin(turn.id)?;
+        // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
+        self.begin(self.parts().store.start_turn(turn.id, Time::now())?);
         agent.prompt(prompt);
         Ok(())
     }
 
-    /// "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
-    fn begin(&mut self, turn: TurnId) -> Result<()> {
-        let store = &self.parts().store;
-        let turn = store.atomically(|| store.start_turn(turn, Time::now()).and_then(|()| store.turn(turn)))?;
+    fn begin(&mut self, turn: Turn) {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().courier.wake(turn.reply_to);
         self.active = Some(Active::new(turn, self.parts()));
-        Ok(())
     }
 
     fn steer(&self) -> Result<()> {
@@ -345,7 +346,7 @@ impl Runner {
         }
     }
 
-    fn on_agent_event(&mut self, event: AgentEvent) -> Result<()> {
+    async fn on_agent_event(&mut self, event: AgentEvent) -> Result<()> {
         match (&event, &mut self.process) {
             (AgentEvent::Exited { detail }, _) => {
                 tracing::warn!("session {}: the agent exited: {detail}", self.id);
@@ -354,11 +355,13 @@ impl Runner {
             (AgentEvent::Finished { background, .. }, Process::Up(live)) => live.background = *background,
             (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {
                 let conversation = live.conversation;
-                self.begin_unprompted(conversation)?;
+                // Without a turn, all that it goes on to say would be dropped.
+                persist(|| self.begin_unprompted(conversation)).await;
             }
             _ => {}
         }
-        self.active.as_mut().map_or(Ok(()), |active| active.on_event(event, &self.sessions.parts))
+        let Some(active) = &mut self.active else { return Ok(()) };
+        active.on_event(event, &self.sessions.parts).await
     }
 
     /// What the agent says when it wakes by itself goes where its last answer went.
@@ -373,7 +376,9 @@ impl Runner {
             request: &Request::default(),
             state: TurnState::Running,
         };
-        store.atomically(|| self.begin(store.add_turn(new, now)?))
+        let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
+        self.begin(turn);
+        Ok(())
     }
 
     fn abort(&mut self) {
@@ -409,6 +414,12 @@ impl Runner {
 
     async fn shut_down(&mut self) {
         if let Process::Up(live) = std::mem::replace(&mut self.process, Process::Down) {
+            if live.background
+                && !self.recycle
+                && let Err(error) = report_lost_job(self.parts(), self.id)
+            {
+                tracing::error!("session {}: storage failed: {error}", self.id);
+            }
             live.agent.shut_down().await;
             tracing::info!("session {}: the agent was stopped", self.id);
         }

@@ -55,9 +55,10 @@ impl Slots {
     }
 
     /// Whether `acquire` would succeed without waiting for a turn to end.
-    pub fn has_room(&self) -> bool {
+    pub fn has_room_for(&self, session: SessionId) -> bool {
         let table = self.table.lock();
-        table.count(|state| state == Use::Busy) + table.waiting.len() < self.most
+        let ahead = table.waiting.iter().take_while(|waiting| **waiting != session).count();
+        table.count(|state| state == Use::Busy) + ahead < self.most
     }
 
     fn change(&self, edit: impl FnOnce(&mut Table)) {
@@ -154,7 +155,7 @@ mod tests {
         let slots = Slots::new(2);
         let (first, second) = (take(&slots, 1), take(&slots, 2));
         let mut third = slots.acquire(SessionId(3)).boxed();
-        assert!((&mut third).now_or_never().is_none() && !slots.has_room());
+        assert!((&mut third).now_or_never().is_none() && !slots.has_room_for(SessionId(3)));
         second.set_idle();
         first.set_idle();
         assert_eq!((first.wanted_back().now_or_never(), second.wanted_back().now_or_never()), (None, Some(())));

@@ -123,8 +123,17 @@ impl Store {
         self.run("UPDATE turns SET state = ? WHERE session = ? AND state = ?", params![to, session, from])
     }
 
-    pub fn start_turn(&self, id: TurnId, now: Time) -> Result<()> {
-        self.run("UPDATE turns SET state = 'running', started_at = ? WHERE id = ?", params![now, id]).map(drop)
+    pub fn start_turn(&self, id: TurnId, now: Time) -> Result<Turn> {
+        self.atomically(|| {
+            self.run("UPDATE turns SET state = 'running', started_at = ? WHERE id = ?", params![now, id])?;
+            self.turn(id)
+        })
+    }
+
+    /// Whether any turn has begun in it.
+    pub fn has_history(&self, conversation: &Conversation) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE session = ? AND conversation = ? AND started_at NOT NULL)";
+        self.one(sql, params![conversation.session, conversation.id], value)
     }
 
     pub fn merge_turn(&self, id: TurnId, into: TurnId) -> Result<()> {

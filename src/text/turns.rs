@@ -5,6 +5,7 @@ messages! {
         "— {model} · 输入 {input} · 输出 {output} · 缓存 {cached} · 合计 {total} token · {cost}",
         "— {model} · in {input} · out {output} · cached {cached} · total {total} tokens · {cost}";
     queued(ahead: u32) => "已排队，前面还有 {ahead} 条。/now 插进当前任务，/stop 停止。", "Queued behind {ahead}. /now puts it into the running task; /stop stops.";
+    waiting_for_room() => "已排队：别的会话都在忙，有空位就开始。", "Queued: other sessions are busy, and this starts when one makes room.";
     steered() => "已插进当前任务。", "Put into the running task.";
     nothing_queued() => "没有排队的消息。用法：/now 内容", "Nothing is queued. Usage: /now TEXT";
     still_working(so_far: &str) => "还在处理，已经 {so_far}。/stop 停止。", "Still working, {so_far} so far. /stop stops it.";
@@ -24,6 +25,10 @@ messages! {
     no_text_came() => "agent 做完了，但没有写回复。", "The agent finished without writing a reply.";
     unfinished_text() => "（以上是中断前写出的部分）", "(That is as far as it got.)";
     stalled(silence: &str) => "agent 已经 {silence}没有动静，任务超时，已停止。/continue 接着做。", "The agent was silent for {silence}, so the task has been stopped. /continue takes it up.";
+    agent_gave_up() => "agent 自己中止了任务。/continue 接着做。", "The agent broke the task off by itself. /continue takes it up.";
+    background_job_lost(session: &str) =>
+        "会话 {session} 的 agent 已关闭，它的后台任务没做完就一起结束了。需要的话请让它重做。",
+        "The agent of {session} was shut down, and its unfinished background job with it. Ask again if you still want it.";
     continue_to_retry() => "发 /continue 重试。", "/continue tries again.";
     kept_for_later() => "你的消息已保留，解决后发 /continue 就会执行。", "Your message is kept; once that is mended, /continue runs it.";
     turn_cut_off(session: &str, task: &str) =>

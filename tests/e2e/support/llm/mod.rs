@@ -4,6 +4,7 @@
 //! that reads the one and writes the other, and has a route in [`Llm::start`].
 
 mod chat;
+mod orders;
 
 use std::{io, sync::Arc, time::Duration};
 

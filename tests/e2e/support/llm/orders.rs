@@ -1,0 +1,65 @@
+//! A script that does what the message says, so that a test is only a transcript.
+//!
+//! | Message | The model |
+//! |---|---|
+//! | `run COMMAND` | runs it in bash, then says `got: ` and the output |
+//! | `call TOOL JSON` | calls the tool, then says `got: ` and the result |
+//! | `hold NAME` | says `NAME begun`, waits at that gate, then says ` and finished` |
+//! | `fail STATUS` | is refused with that HTTP status |
+//! | `cut` | says `half a sentence`, and the connection breaks |
+//! | anything else | echoes it |
+
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+
+use super::{Llm, Part, Request, echo};
+use crate::support::wait::{Gate, PATIENCE, poll};
+
+/// Where `hold NAME` waits.
+#[derive(Clone, Default)]
+pub struct Gates(Arc<Mutex<HashMap<String, Gate>>>);
+
+impl Llm {
+    pub fn take_orders(&self) -> Gates {
+        let gates = Gates::default();
+        let held = gates.clone();
+        self.script(move |request| obey(request, &held));
+        gates
+    }
+}
+
+impl Gates {
+    #[track_caller]
+    pub fn wait_at(&self, name: &str) {
+        let reached = poll(PATIENCE, || self.named(name).is_reached().then_some(()));
+        assert!(reached.is_some(), "timed out waiting for the model to reach the gate {name:?}");
+    }
+
+    pub fn open(&self, name: &str) {
+        self.named(name).open();
+    }
+
+    fn named(&self, name: &str) -> Gate {
+        self.0.lock().entry(name.to_owned()).or_default().clone()
+    }
+}
+
+fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
+    if let Some(result) = request.tool_results.first() {
+        return vec![Part::text(format!("got: {result}"))];
+    }
+    match request.last_user_text.split_once(' ').unwrap_or((&request.last_user_text, "")) {
+        ("run", command) => vec![Part::bash(command)],
+        ("call", call) => {
+            let (tool, arguments) = call.split_once(' ').expect("a tool and its arguments");
+            vec![Part::tool(tool, arguments.parse().expect("arguments in JSON"))]
+        }
+        ("hold", name) => {
+            vec![Part::text(format!("{name} begun")), Part::Wait(gates.named(name)), Part::text(" and finished")]
+        }
+        ("fail", status) => vec![Part::HttpError(status.parse().expect("an HTTP status"), "scripted failure".into())],
+        ("cut", "") => vec![Part::text("half a sentence"), Part::Disconnect],
+        _ => echo(request),
+    }
+}

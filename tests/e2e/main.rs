@@ -1,4 +1,15 @@
 //! End-to-end tests: the real binary and the real agents, with Tencent's servers and the LLM simulated on loopback.
 
+mod allowance;
+mod attachments;
+mod cli;
+mod commands;
+mod crashes;
+mod inbound;
+mod login;
+mod outbox;
+mod processes;
+mod sessions;
 mod simulator;
 mod support;
+mod turns;

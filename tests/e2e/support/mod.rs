@@ -1,8 +1,10 @@
 //! What tests stand on. Every call blocks, so tests are plain functions; every wait is on a condition.
 
 pub mod bot;
+mod care;
 pub mod ilink;
 pub mod llm;
+mod probes;
 pub mod processes;
 pub mod sandbox;
 mod server;

@@ -12,6 +12,7 @@ use crate::agent::omp::Omp;
 use crate::channel::Channels;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{Weixin, legacy_login};
+use crate::component::Components;
 use crate::config::{AgentKind, Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::inbox::{self, Downloads, Inbox};
@@ -34,9 +35,9 @@ pub struct Daemon {
     _lock: File,
 }
 
-pub fn backend(config: &Config, supervisor: Arc<Supervisor>) -> Box<dyn Backend> {
+pub fn backend(config: &Config, supervisor: Arc<Supervisor>, components: Components) -> Box<dyn Backend> {
     match config.agents.default {
-        AgentKind::Omp => Box::new(Omp::new(supervisor, config.agents.omp.clone())),
+        AgentKind::Omp => Box::new(Omp::new(supervisor, config.agents.omp.clone(), components)),
     }
 }
 
@@ -52,6 +53,7 @@ impl Daemon {
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
+        let components = Components::new(home.components(), supervisor.clone());
 
         let (events, news) = mpsc::unbounded_channel();
         let weixin = Weixin::new(config.weixin.clone(), lang, store.clone(), events.clone());
@@ -73,7 +75,7 @@ impl Daemon {
             courier: courier.clone(),
             questions: questions.clone(),
             outbox: outbox.clone(),
-            backend: backend(&config, supervisor.clone()),
+            backend: backend(&config, supervisor.clone(), components.clone()),
             tools: ops::tools::specs(),
             calls,
         });

@@ -3,10 +3,12 @@
 mod agent;
 mod channel;
 mod cli;
+mod component;
 mod config;
 mod control;
 mod daemon;
 mod delivery;
+mod embed;
 mod inbox;
 mod janitor;
 mod lanes;
@@ -26,5 +28,5 @@ mod text;
 
 /// Runs wecrew with this process's arguments. It must be all that `main` does, as wecrew starts itself as a helper.
 pub fn main() -> std::process::ExitCode {
-    process::run_guardian_if_asked().unwrap_or_else(cli::main)
+    process::run_guardian_if_asked().or_else(embed::run_worker_if_asked).unwrap_or_else(cli::main)
 }

@@ -1,16 +1,17 @@
-//! `wecrew doctor`. It calls no model and does not reach WeChat.
+//! `wecrew doctor`. It calls no LLM and does not reach WeChat.
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use nix::unistd::{AccessFlags, access};
 
-use super::{print, status};
+use super::{Standalone, print, status};
 use crate::agent::{AgentError, Launch};
 use crate::channel::Link;
+use crate::component::Component;
 use crate::config::{Config, Home};
+use crate::embed::EmbedError;
 use crate::model::SessionId;
-use crate::process::Supervisor;
 use crate::store::Store;
 use crate::{daemon, session};
 
@@ -30,7 +31,10 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     };
     let mut findings = vec![settings];
     findings.extend(config.inert_keys().into_iter().map(|key| Finding::Note(config.language.inert_key(key))));
-    findings.extend([folder(home.root(), &config), folder(&config.workspace, &config), agent(&config).await?]);
+    findings.extend([folder(home.root(), &config), folder(&config.workspace, &config)]);
+    let standalone = Standalone::new(home)?;
+    findings.extend([agent(&config, &standalone).await?, semantic(&config, &standalone).await]);
+    findings.push(presence(Component::Ocr, &config, &standalone));
     findings.extend(daemon_and_wechat(home, &config).await);
     for finding in &findings {
         print(&match finding {
@@ -55,7 +59,7 @@ fn folder(path: &Path, config: &Config) -> Finding {
 }
 
 /// Starts it for real, in a scratch folder, and asks which models it may use.
-async fn agent(config: &Config) -> anyhow::Result<Finding> {
+async fn agent(config: &Config, standalone: &Standalone) -> anyhow::Result<Finding> {
     let scratch = tempfile::tempdir()?;
     let launch = Launch {
         session: SessionId(0),
@@ -65,7 +69,7 @@ async fn agent(config: &Config) -> anyhow::Result<Finding> {
         instructions: String::new(),
         tools: Vec::new(),
     };
-    let backend = daemon::backend(config, Supervisor::new(scratch.path().join("run"))?);
+    let backend = daemon::backend(config, standalone.supervisor.clone(), standalone.components.clone());
     let examined = async {
         let (agent, _events) = backend.start(launch).await?;
         let found = (agent.state().await, agent.models().await);
@@ -76,6 +80,25 @@ async fn agent(config: &Config) -> anyhow::Result<Finding> {
         }
     };
     Ok(examined.await.map_or_else(|error| Finding::Bad(session::explain(&error, config.language)), Finding::Good))
+}
+
+/// Loads the model for real.
+async fn semantic(config: &Config, standalone: &Standalone) -> Finding {
+    let (lang, embedder) = (config.language, standalone.embedder(config));
+    match embedder.embed(&["wecrew".into()]).await {
+        Ok(vectors) => Finding::Good(lang.embedding_is_good(&embedder.model_id(), vectors.concat().len())),
+        Err(EmbedError::NotInstalled) => presence(Component::Semantic, config, standalone),
+        Err(error) => Finding::Bad(error.explain(lang)),
+    }
+}
+
+fn presence(component: Component, config: &Config, standalone: &Standalone) -> Finding {
+    let (lang, name, purpose) = (config.language, component.name(), component.description(config.language));
+    if standalone.components.is_installed(component) {
+        Finding::Good(lang.component_present(name, &purpose))
+    } else {
+        Finding::Note(lang.component_optional(name, &purpose))
+    }
 }
 
 async fn daemon_and_wechat(home: &Home, config: &Config) -> Vec<Finding> {

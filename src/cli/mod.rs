@@ -2,16 +2,22 @@
 
 mod chat;
 mod doctor;
+mod embed;
+mod install;
 mod logs;
 mod run;
+mod standalone;
 mod status;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use clap::{Parser, Subcommand};
 
+use self::standalone::Standalone;
+use crate::component::Component;
 use crate::config::{self, Home};
 use crate::control::{self, Reader, Request, Response};
 use crate::model::{Name, Newcomer};
@@ -40,6 +46,16 @@ enum Command {
     },
     /// Check every part, and say how to mend what is wrong
     Doctor,
+    /// List the optional components, or install one
+    Install {
+        component: Option<Component>,
+        /// Take the files from this folder instead of downloading them
+        #[arg(long, value_name = "FOLDER", requires = "component")]
+        from: Option<PathBuf>,
+    },
+    /// Print the semantic model's vectors for JSON lines such as {"queries": ["hello"]}
+    #[command(hide = true)]
+    Embed,
     /// Show the end of the daemon's log
     Logs {
         /// Keep showing new lines
@@ -110,6 +126,8 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Chat => chat::chat(&home, config?).await?,
         Command::Status { json } => status::show(&home, json, lang).await?,
         Command::Doctor => return doctor::examine(&home, config).await,
+        Command::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
+        Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
         Command::Wx(Wx::Bind { name, own, .. }) => {

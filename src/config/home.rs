@@ -67,6 +67,18 @@ impl Home {
         self.0.join("run")
     }
 
+    /// May be outside the home, and shared with others.
+    pub fn components(&self) -> PathBuf {
+        let named = std::env::var_os("WECREW_COMPONENTS").filter(|value| !value.is_empty());
+        let named = named.and_then(|named| std::path::absolute(expand_tilde(Path::new(&named))).ok());
+        named.unwrap_or_else(|| self.0.join("components"))
+    }
+
+    /// Exists once the components have been offered.
+    pub fn offer_marker(&self) -> PathBuf {
+        self.0.join("components-offered")
+    }
+
     pub fn spool(&self) -> PathBuf {
         self.0.join("spool")
     }

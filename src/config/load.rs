@@ -17,6 +17,7 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
     // A service has no working folder to speak of, so a relative path in the file is taken from the home.
     let settle = |path: &Path| home.root().join(expand_tilde(path));
     config.workspace = settle(&config.workspace);
+    config.embedding.folder = config.embedding.folder.as_deref().map(settle);
     config.log.file = config.log.file.as_deref().map(settle);
     config.agents.omp.bin =
         config.agents.omp.bin.map(|bin| if bin.components().count() > 1 { settle(&bin) } else { bin });

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::text::Lang;
 
@@ -15,6 +15,7 @@ pub struct Config {
     pub weixin: Weixin,
     pub agents: Agents,
     pub approval: Approval,
+    pub embedding: Embedding,
     pub files: Files,
     pub footer: Footer,
     pub log: Log,
@@ -92,6 +93,31 @@ pub struct Approval {
     window_secs: Option<u64>,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Embedding {
+    /// Holds `tokenizer.json`. Absent: the model of the `semantic` component.
+    pub folder: Option<PathBuf>,
+    /// Within `folder`.
+    pub onnx_file: PathBuf,
+    pub pooling: Pooling,
+    #[serde(deserialize_with = "at_least::<16, _, _>")]
+    pub max_tokens: usize,
+    pub query_prefix: String,
+    pub passage_prefix: String,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    pub idle_secs: u64,
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    pub threads: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pooling {
+    Mean,
+    Cls,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Files {
@@ -152,6 +178,7 @@ impl Default for Config {
             weixin: Weixin::default(),
             agents: Agents::default(),
             approval: Approval::default(),
+            embedding: Embedding::default(),
             files: Files::default(),
             footer: Footer::default(),
             log: Log::default(),
@@ -196,6 +223,21 @@ impl Default for Agents {
 impl Default for Approval {
     fn default() -> Self {
         Approval { wait_secs: 43_200, mode: None, window_secs: None }
+    }
+}
+
+impl Default for Embedding {
+    fn default() -> Self {
+        Embedding {
+            folder: None,
+            onnx_file: "model.onnx".into(),
+            pooling: Pooling::Mean,
+            max_tokens: 128,
+            query_prefix: String::new(),
+            passage_prefix: String::new(),
+            idle_secs: 600,
+            threads: 2,
+        }
     }
 }
 

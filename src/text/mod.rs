@@ -26,6 +26,7 @@ macro_rules! messages {
 
 mod cli;
 mod commands;
+mod components;
 mod files;
 mod format;
 mod help;

@@ -12,7 +12,7 @@ mod request;
 mod run;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -27,9 +27,10 @@ use self::driver::{Command, Control};
 use self::errors::Exit;
 use self::request::{HostTool, Request};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch, Prompt};
+use crate::component::Components;
 use crate::config::Program;
 use crate::model::{AgentState, ModelName};
-use crate::process::{SpawnError, Spec, Stop, Supervisor};
+use crate::process::{SpawnError, Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -38,11 +39,17 @@ const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Omp {
     supervisor: Arc<Supervisor>,
     program: Program,
+    components: Components,
+}
+
+/// The configured one, else the one on PATH, else the component. With none of them, a name that will not be found.
+pub fn find_omp(program: &Program, components: &Components) -> PathBuf {
+    program.bin.clone().or_else(|| find_program("omp")).or_else(|| components.omp()).unwrap_or("omp".into())
 }
 
 impl Omp {
-    pub fn new(supervisor: Arc<Supervisor>, program: Program) -> Omp {
-        Omp { supervisor, program }
+    pub fn new(supervisor: Arc<Supervisor>, program: Program, components: Components) -> Omp {
+        Omp { supervisor, program, components }
     }
 
     fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
@@ -67,7 +74,7 @@ impl Omp {
             stdin: Stdio::piped(),
             stop: Stop::CloseStdin,
             session: Some(launch.session),
-            ..Spec::new(self.program.bin.as_deref().unwrap_or(Path::new("omp")))
+            ..Spec::new(find_omp(&self.program, &self.components))
         })
     }
 }

@@ -1,0 +1,146 @@
+//! Turns text into unit vectors. It has never heard of what they are for.
+//!
+//! The model lives in a `worker` process, as its memory is given back only by exiting. The `driver` starts and stops
+//! that process and hands it one short text at a time, queries first, so a query waits for one text at most.
+
+mod cache;
+mod driver;
+mod model;
+mod pieces;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::{mpsc, oneshot};
+
+use self::cache::Cache;
+use self::driver::{Driver, Job};
+use self::model::Finder;
+pub use self::worker::run_worker_if_asked;
+use self::worker::{Embedded, Request};
+use crate::component::Components;
+use crate::config::Config;
+use crate::process::Supervisor;
+use crate::text::Lang;
+
+/// More than nearly any text needs. It bounds the work for one request, however long the text is.
+const BYTES_PER_TOKEN: usize = 16;
+
+/// Any of its futures may be dropped at any time.
+#[derive(Clone)]
+pub struct Embedder {
+    finder: Arc<Finder>,
+    urgent: mpsc::UnboundedSender<Job>,
+    background: mpsc::UnboundedSender<Job>,
+    warm: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}", self.explain(Lang::En))]
+pub enum EmbedError {
+    NotInstalled,
+    /// The model could not be loaded, or its process failed.
+    Failed(String),
+}
+
+impl EmbedError {
+    /// The cause and the remedy.
+    pub fn explain(&self, lang: Lang) -> String {
+        match self {
+            EmbedError::NotInstalled => lang.embedding_not_installed(),
+            EmbedError::Failed(cause) => lang.embedding_failed(cause),
+        }
+    }
+}
+
+impl Embedder {
+    /// Call it within the runtime. It starts no process.
+    pub fn new(supervisor: Arc<Supervisor>, components: Components, config: &Config) -> Embedder {
+        let finder = Arc::new(Finder { components, settings: config.embedding.clone() });
+        let ((urgent, queries), (background, chores)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let warm = Arc::<AtomicBool>::default();
+        tokio::spawn(Driver::new(supervisor, finder.clone(), warm.clone()).serve(queries, chores));
+        Embedder { finder, urgent, background, warm }
+    }
+
+    /// Looks at the disk.
+    pub fn is_installed(&self) -> bool {
+        self.finder.find().is_some()
+    }
+
+    /// Vectors can be compared only if they were made under the same id. It is fit for a file name.
+    pub fn model_id(&self) -> String {
+        self.finder.model_id()
+    }
+
+    /// Whether the model is loaded, so that a query takes only milliseconds.
+    pub fn is_warm(&self) -> bool {
+        self.warm.load(Ordering::Relaxed)
+    }
+
+    /// Loads the model in the background, if it is installed.
+    pub fn warm(&self) {
+        let _ = self.urgent.send(Job::Warm);
+    }
+
+    /// For queries, which overtake other work. What exceeds the model's length is ignored.
+    pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, EmbedError> {
+        let mut vectors = Vec::with_capacity(texts.len());
+        for text in texts {
+            vectors.push(ask(&self.urgent, self.query(text)).await?.vector);
+        }
+        Ok(vectors)
+    }
+
+    /// The same vectors as `embed`, kept on disk. If all are there, the model is not loaded.
+    pub async fn embed_cached(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, EmbedError> {
+        if !self.is_installed() {
+            return Err(EmbedError::NotInstalled);
+        }
+        let cache = Cache::new(self.finder.components.folder(), &self.model_id());
+        let mut vectors = Vec::with_capacity(texts.len());
+        for text in texts {
+            vectors.push(match cache.get(text).await {
+                Some(vector) => vector,
+                None => {
+                    let vector = ask(&self.background, self.query(text)).await?.vector;
+                    cache.put(text, &vector).await;
+                    vector
+                }
+            });
+        }
+        Ok(vectors)
+    }
+
+    /// For each passage, a vector for each piece that fits the model. A blank passage has no pieces.
+    pub async fn embed_passages(&self, passages: &[String]) -> Result<Vec<Vec<Vec<f32>>>, EmbedError> {
+        let mut all = Vec::with_capacity(passages.len());
+        for passage in passages {
+            let (mut rest, mut vectors) = (passage.trim(), Vec::new());
+            while !rest.is_empty() {
+                let text = self.opening(rest);
+                let request = Request::FirstPiece { text: text.to_owned(), goes_on: text.len() < rest.len() };
+                let piece = ask(&self.background, request).await?;
+                vectors.push(piece.vector);
+                rest = rest[rest.ceil_char_boundary(piece.bytes.max(1))..].trim_start();
+            }
+            all.push(vectors);
+        }
+        Ok(all)
+    }
+
+    fn query(&self, text: &str) -> Request {
+        Request::Query(self.opening(text.trim()).to_owned())
+    }
+
+    fn opening<'a>(&self, text: &'a str) -> &'a str {
+        &text[..text.floor_char_boundary(self.finder.settings.max_tokens.saturating_mul(BYTES_PER_TOKEN))]
+    }
+}
+
+async fn ask(queue: &mpsc::UnboundedSender<Job>, request: Request) -> Result<Embedded, EmbedError> {
+    let (reply, answer) = oneshot::channel();
+    let _ = queue.send(Job::Embed(request, reply));
+    answer.await.unwrap_or_else(|_| Err(EmbedError::Failed("wecrew is stopping".into())))
+}

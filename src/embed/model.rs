@@ -1,0 +1,56 @@
+//! Which model is meant, and where it is.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::component::Components;
+use crate::config::Embedding;
+
+/// The default model's graph. Its weights are in the component's folder.
+pub const DEFAULT_GRAPH: &[u8] = include_bytes!("../../vendor/minilm/graph.onnx");
+pub const TOKENIZER: &str = "tokenizer.json";
+
+/// All that a worker is told.
+#[derive(Serialize, Deserialize)]
+pub struct Model {
+    pub runtime: PathBuf,
+    pub folder: PathBuf,
+    /// Absent: `DEFAULT_GRAPH`.
+    pub graph: Option<PathBuf>,
+    pub settings: Embedding,
+}
+
+pub struct Finder {
+    pub components: Components,
+    pub settings: Embedding,
+}
+
+impl Finder {
+    /// A configured model counts as found, so that a wrong path is reported instead of passed over.
+    pub fn find(&self) -> Option<Model> {
+        Some(Model {
+            runtime: self.components.onnx_runtime()?,
+            folder: self.settings.folder.clone().or_else(|| self.components.embedding_model())?,
+            graph: self.settings.folder.as_ref().map(|folder| folder.join(&self.settings.onnx_file)),
+            settings: self.settings.clone(),
+        })
+    }
+
+    pub fn model_id(&self) -> String {
+        let Embedding { folder, onnx_file, pooling, max_tokens, query_prefix, passage_prefix, .. } = &self.settings;
+        let (name, files) = match folder {
+            None => ("minilm", Components::embedding_model_version()),
+            Some(folder) => {
+                let stamps = [folder.join(onnx_file), folder.join(TOKENIZER)].map(|path| {
+                    let stamp = path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok();
+                    (path.to_string_lossy().into_owned(), stamp)
+                });
+                ("custom", serde_json::to_string(&stamps).unwrap_or_default())
+            }
+        };
+        let identity = serde_json::json!([files, pooling, max_tokens, query_prefix, passage_prefix]);
+        format!("{name}-{}", hex::encode(&Sha256::digest(identity.to_string())[..8]))
+    }
+}

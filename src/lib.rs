@@ -23,8 +23,10 @@ mod question;
 mod redact;
 mod router;
 mod session;
+mod skill;
 mod store;
 mod text;
+mod words;
 
 /// Runs wecrew with this process's arguments. It must be all that `main` does, as wecrew starts itself as a helper.
 pub fn main() -> std::process::ExitCode {

@@ -5,6 +5,7 @@ mod doctor;
 mod embed;
 mod install;
 mod logs;
+mod route;
 mod run;
 mod standalone;
 mod status;
@@ -72,6 +73,15 @@ enum Command {
         #[arg(allow_hyphen_values = true)]
         text: String,
     },
+    /// Show which skill, if any, each line of standard input would run; runs nothing
+    Route {
+        /// A session to suppose present, besides `default`
+        #[arg(long = "session", value_name = "NAME")]
+        sessions: Vec<String>,
+        /// Also show the command, whether it would ask first, and what is left for the agent
+        #[arg(long)]
+        explain: bool,
+    },
     /// Bind further WeChat accounts
     #[command(subcommand)]
     Wx(Wx),
@@ -130,6 +140,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
+        Command::Route { sessions, explain } => route::route(&home, sessions, explain).await?,
         Command::Wx(Wx::Bind { name, own, .. }) => {
             ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
         }

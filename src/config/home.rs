@@ -79,6 +79,11 @@ impl Home {
         self.0.join("components-offered")
     }
 
+    /// The user's own skill files.
+    pub fn skills(&self) -> PathBuf {
+        self.0.join("skills")
+    }
+
     pub fn spool(&self) -> PathBuf {
         self.0.join("spool")
     }

@@ -9,6 +9,7 @@ mod inbound;
 mod login;
 mod outbox;
 mod processes;
+mod routing;
 mod sessions;
 mod simulator;
 mod support;

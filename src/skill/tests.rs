@@ -1,0 +1,207 @@
+use super::*;
+
+fn sessions() -> Vec<(String, String)> {
+    let sessions =
+        [("default", ""), ("PPT", "做幻灯片"), ("論文", ""), ("infra", "服务器部署和监控告警"), ("test", "")];
+    sessions.map(|(name, about)| (name.to_owned(), about.to_owned())).into()
+}
+
+/// On a Friday.
+fn situation(sessions: &[(String, String)]) -> Situation<'_> {
+    let today = jiff::civil::date(2026, 12, 25);
+    Situation { sessions, current: "default", turn_running: true, has_media: true, today }
+}
+
+/// The command, then `?` if it asks first, then the rest after `+`.
+fn outcome(found: Option<Match>) -> String {
+    let Some(Match { action, ask_first, rest, .. }) = found else { return "agent".to_owned() };
+    let action = match action {
+        Action::Command(line) => line,
+        Action::Run(words) => format!("{words:?}"),
+    };
+    format!("{action}{}{}", if ask_first { "?" } else { "" }, rest.map(|rest| format!(" + {rest}")).unwrap_or_default())
+}
+
+fn check(skills: &Skills, cases: &[(&str, &str)]) {
+    let sessions = sessions();
+    let wrong =
+        cases.iter().map(|(text, wanted)| (text, wanted, outcome(skills.by_words(text, &situation(&sessions)))));
+    let wrong: Vec<_> = wrong.filter(|(_, wanted, got)| *wanted != got).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+fn with_files(files: &[(&str, &str)]) -> Result<Skills, Vec<Broken>> {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    Skills::load(folder.path())
+}
+
+#[test]
+fn dates_come_from_the_words() {
+    let cases = [
+        ("用量", "/usage"),
+        ("看看今天的用量", "/usage today"),
+        ("前天花了多少钱", "/usage 2026-12-23"),
+        ("三天前的用量", "/usage 2026-12-22"),
+        ("十二月二十号的用量", "/usage 2026-12-20"),
+        ("12月28日的用量", "/usage 2025-12-28"),
+        ("30号的用量", "/usage 2026-11-30"),
+        ("２０２６－１２－０１ 的用量", "/usage 2026-12-01"),
+        ("usage on dec 3rd", "/usage 2026-12-03"),
+        ("周一的用量", "/usage 2026-12-21"),
+        ("上周日的用量", "/usage 2026-12-20"),
+        ("usage on tuesday", "/usage 2026-12-22"),
+        ("最近7天的用量", "/usage week"),
+        ("12月的账单", "/usage month"),
+        ("上个月的账单", "/usage last-month"),
+        ("2月30日的用量", "agent"),
+        ("今天和昨天的用量", "agent"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn names_come_from_the_words_as_they_are_spelt() {
+    let cases = [
+        ("切到论文", "/session switch 論文"),
+        ("回到默认会话", "/session switch default"),
+        ("切到 blog 会话", "agent"),
+        ("幫我建立一個叫做財報的會話", "/session new 財報"),
+        ("new session MyBlog", "/session new MyBlog"),
+        ("新建一个运维会话", "/session new 运维"),
+        ("再开一个会话专门写小说", "/session new 小说"),
+        ("建一个会话“旅行”", "/session new 旅行"),
+        ("新建一个新的会话", "/session new"),
+        ("换成 Gemini 2.5 Pro", "/model gemini-2.5-pro"),
+        ("模型换成 mock/mock-2", "/model mock/mock-2"),
+        ("换成千问", "/model qwen"),
+        ("装一下文字识别", "/install ocr"),
+        ("截取前 10 秒", "/video 截取前 10 秒"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_task_may_follow_a_switch() {
+    let long = "很长的要求，".repeat(500);
+    let cases = [
+        ("切到 ppt 会话帮我做个封面", "/session switch PPT + 帮我做个封面"),
+        ("切換到ＰＰＴ會話，幫我做個封面！", "/session switch PPT + 幫我做個封面！"),
+        ("Switch to infra and check the Disk", "/session switch infra + check the Disk"),
+        ("新建一个会话叫 blog，然后写一篇文章", "/session new blog + 写一篇文章"),
+        (&format!("切到 ppt 会话 {long}完"), &format!("/session switch PPT + {long}完")),
+        ("切到 ppt 会话的时候报错了", "agent"),
+        ("新建一个会话，把用户存进去", "agent"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_destructive_skill_asks_unless_the_message_is_plainly_that_command() {
+    let cases = [
+        ("麻烦清空对话，谢谢", "/new"),
+        ("重新开始吧", "/new?"),
+        ("重启一下", "/restart"),
+        ("你卡住了，重启一下", "/restart?"),
+        ("把我传的文件都删了", "/clear_files?"),
+        ("删除会话 ppt", "/session rm PPT"),
+        ("把 ppt 会话删了", "/session rm PPT?"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_skill_whose_need_is_not_met_stays_out() {
+    let (skills, idle) = (Skills::built_in(), Situation { turn_running: false, has_media: false, ..situation(&[]) });
+    assert_eq!([skills.by_words("停下", &idle), skills.by_words("截取前 10 秒", &idle)], [None, None]);
+}
+
+#[test]
+fn the_example_that_is_shown_runs_its_skill_without_the_model() {
+    let (skills, sessions) = (Skills::built_in(), sessions());
+    for listed in [Lang::Zh, Lang::En].into_iter().flat_map(|lang| skills.list(lang)) {
+        let example =
+            if listed.name == "session_rm" { format!("{} ppt", listed.example) } else { listed.example.into() };
+        let found = skills.by_words(&example, &situation(&sessions));
+        assert_eq!(found.map(|found| found.skill).as_deref(), Some(listed.name), "{example}");
+    }
+}
+
+#[test]
+fn no_counter_example_runs_a_skill() {
+    let skills = Skills::built_in();
+    let counter = skills.skills.iter().flat_map(|skill| &skill.counter_examples).chain(&skills.counter_examples);
+    check(&skills, &counter.map(|text| (text.as_str(), "agent")).collect::<Vec<_>>());
+}
+
+#[test]
+fn users_add_replace_and_disable_skills() {
+    let disk = "\u{feff}description.zh = '磁盘'\r\nrun = ['df', '{date}']\r\nkeywords = [['磁盘|硬盘', '空间']]\r\nextras = ['@asking']\r\n";
+    let ping = "command = '/ping'\naliases = ['芝麻(开门|關門)']";
+    let files = [("disk.toml", disk), ("ping.toml", ping), ("stop.toml", "disabled = true"), (".#x.toml", "?")];
+    let skills = with_files(&files).unwrap();
+    let cases = [
+        ("看看硬盘还有多少空间", r#"["df", "{date}"]"#),
+        ("清理磁盘空间", "agent"),
+        ("芝麻关门", "/ping"),
+        ("在吗", "agent"),
+        ("停下", "agent"),
+    ];
+    check(&skills, &cases);
+    assert_eq!(skills.list(Lang::En)[0], Listed { name: "disk", description: "磁盘", example: "", is_users: true });
+}
+
+#[test]
+fn every_broken_file_is_named_with_its_line_and_cause() {
+    let explosive = format!("command = '/ping'\naliases = ['{}']", "(a|b)".repeat(40));
+    let cases = [
+        ("aliases = ['x']\ncommand = /ping", 2, "quoted"),
+        ("aliases = ['x']", 1, "a `command` or a `run`"),
+        ("command = '/ping'", 1, "nothing would run"),
+        ("aliases = ['x']\n\ncommand = 'ls'", 3, "use `run`"),
+        ("aliases = ['x']\nrun = []", 2, "begin with a program"),
+        ("aliases = ['x']\ncommand = '/usage {day}'", 2, "no slot {day}"),
+        ("command = '/ping'\naliases = [\n'a',\n'(b|c']", 4, "brackets"),
+        ("command = '/ping'\nkeywords = [['@nothing']]", 2, "no word list `@nothing`"),
+        ("command = '/ping'\nkeywords = [[]]", 2, "empty list"),
+        (&explosive, 2, "more than 5000"),
+    ];
+    let names: Vec<String> = (0..cases.len()).map(|number| format!("{number:02}.toml")).collect();
+    let files: Vec<_> = names.iter().zip(&cases).map(|(name, case)| (name.as_str(), case.0)).collect();
+    let broken = with_files(&files).err().unwrap();
+    assert_eq!(broken.len(), cases.len());
+    for ((broken, name), (_, line, cause)) in broken.iter().zip(&names).zip(cases) {
+        assert!(broken.file.ends_with(name) && broken.line == line && broken.cause.contains(cause), "{broken}");
+    }
+}
+
+#[test]
+fn odd_text_goes_to_the_agent() {
+    let (skills, sessions) = (Skills::built_in(), sessions());
+    for text in ["", " ", "。。。", "㍿ﷺ½İ", "e\u{301}\0", "切到㈱会话ﬃ", "用量=1", "`stop`", &"停".repeat(100_000)]
+    {
+        assert_eq!(skills.by_words(text, &situation(&sessions)), None, "{text}");
+        assert_eq!(skills.might_be_by_meaning(text, &situation(&sessions)), None, "{text}");
+        assert_eq!(resembled_session(text, &situation(&sessions)), None, "{text}");
+    }
+}
+
+#[test]
+fn a_message_resembles_another_session_by_its_name_or_description() {
+    let sessions = sessions();
+    let resembled = |text, current| resembled_session(text, &Situation { current, ..situation(&sessions) });
+    assert_eq!(resembled("帮我做个 PPT 封面", "default").as_deref(), Some("PPT"));
+    assert_eq!(resembled("论文的摘要再改改", "PPT").as_deref(), Some("論文"));
+    assert_eq!(resembled("服务器的监控挂了", "default").as_deref(), Some("infra"));
+    for (text, current) in [
+        ("帮我做个 PPT 封面", "PPT"),
+        ("把论文做成 ppt", "PPT"),
+        ("把论文做成 ppt", "default"),
+        ("use the default value", "PPT"),
+        ("run the test again", "default"),
+        ("看看 infra/main.tf 和 a.pptx", "default"),
+        ("服务器几点重启", "default"),
+    ] {
+        assert_eq!(resembled(text, current), None, "{text}");
+    }
+}

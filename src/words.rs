@@ -1,0 +1,24 @@
+//! Chinese text as the router and the document search compare it.
+
+use std::sync::OnceLock;
+
+use jieba_rs::Jieba;
+
+use crate::model::fold;
+
+static JIEBA: OnceLock<Jieba> = OnceLock::new();
+
+/// Width, letter case and traditional characters make no difference in the result.
+pub fn simplify(text: &str) -> String {
+    if text.is_ascii() { text.to_ascii_lowercase() } else { fast2s::convert(&fold(text)) }
+}
+
+/// The first call takes about 0.3 s and keeps 20 MB.
+pub fn jieba() -> &'static Jieba {
+    JIEBA.get_or_init(Jieba::new)
+}
+
+/// Whether [`jieba`] would return at once.
+pub fn is_loaded() -> bool {
+    JIEBA.get().is_some()
+}

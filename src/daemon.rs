@@ -15,13 +15,15 @@ use crate::channel::weixin::{Weixin, legacy_login};
 use crate::component::Components;
 use crate::config::{AgentKind, Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
+use crate::embed::Embedder;
 use crate::inbox::{self, Downloads, Inbox};
 use crate::janitor::Janitor;
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
-use crate::ops::{self, Ops};
+use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
 use crate::process::Supervisor;
 use crate::question::Questions;
+use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
 use crate::store::Store;
 use crate::{control, logging};
@@ -35,9 +37,9 @@ pub struct Daemon {
     _lock: File,
 }
 
-pub fn backend(config: &Config, supervisor: Arc<Supervisor>, components: Components) -> Box<dyn Backend> {
+pub fn backend(config: &Config, supervisor: Arc<Supervisor>, components: Components) -> Arc<dyn Backend> {
     match config.agents.default {
-        AgentKind::Omp => Box::new(Omp::new(supervisor, config.agents.omp.clone(), components)),
+        AgentKind::Omp => Arc::new(Omp::new(supervisor, config.agents.omp.clone(), components)),
     }
 }
 
@@ -64,9 +66,11 @@ impl Daemon {
         let spool = Spool::new(home.spool());
         let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
         let patience = Duration::from_secs(config.approval.wait_secs);
-        let questions = Questions { store: store.clone(), courier: courier.clone(), lang, patience };
+        let routing_patience = Duration::from_secs(config.routing.ask_secs);
+        let questions = Questions { store: store.clone(), courier: courier.clone(), lang, patience, routing_patience };
         let outbox =
             Outbox { store: store.clone(), spool: spool.clone(), lang, max_bytes: config.files.max_send_mb << 20 };
+        let backend = backend(&config, supervisor.clone(), components.clone());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let sessions = Sessions::new(session::Parts {
             config: config.clone(),
@@ -75,11 +79,25 @@ impl Daemon {
             courier: courier.clone(),
             questions: questions.clone(),
             outbox: outbox.clone(),
-            backend: backend(&config, supervisor.clone(), components.clone()),
+            backend: backend.clone(),
             tools: ops::tools::specs(),
             calls,
         });
-        let ops = Ops { store: store.clone(), sessions: sessions.clone(), courier: courier.clone(), outbox, lang };
+        let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
+        let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
+        let ops = Ops {
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            outbox,
+            backend,
+            supervisor: supervisor.clone(),
+            recogniser: recogniser.clone(),
+            installer: Arc::new(Installer::new(components)),
+            config: config.clone(),
+            home: home.clone(),
+            lang,
+        };
         let inbox = Inbox::new(inbox::Parts {
             downloads: Downloads::new(store.clone(), channels, courier.clone(), sessions.clone(), home.clone(), lang),
             store: store.clone(),
@@ -87,6 +105,7 @@ impl Daemon {
             sessions: sessions.clone(),
             courier: courier.clone(),
             questions,
+            recogniser,
             lang,
             caption_wait: Duration::from_secs(config.files.caption_secs),
         });

@@ -20,6 +20,7 @@ mod ops;
 mod outbox;
 mod process;
 mod question;
+mod recogniser;
 mod redact;
 mod router;
 mod session;

@@ -2,18 +2,31 @@
 
 pub mod omp;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::model::{AgentState, ModelName, SessionId, Usage};
+use crate::model::{AgentState, ModelName, SessionId, Spending, Time, Usage};
 
 #[async_trait]
 pub trait Backend: Send + Sync {
     /// Returns once the agent can take a prompt. Dropping the future ends whatever it has started.
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
+
+    /// The agent's own statistics of what its user did without us.
+    async fn spending_by_hand(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError>;
+
+    /// The history in a conversation's folder, once there is any.
+    fn transcript(&self, folder: &Path) -> Option<PathBuf>;
+
+    /// Uploads a history to the agent's public share service, and returns its address.
+    async fn publish(&self, transcript: PathBuf) -> Result<String, AgentError>;
+
+    /// Opens a history in the agent's own terminal interface.
+    fn resume_command(&self, transcript: &Path) -> Vec<OsString>;
 }
 
 pub type AgentEvents = mpsc::Receiver<AgentEvent>;
@@ -56,6 +69,8 @@ pub trait Agent: Send + Sync {
     /// Those of the providers that are signed in.
     async fn models(&self) -> Result<Vec<ModelName>, AgentError>;
 
+    async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError>;
+
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError>;
 
     /// Returns the number of tokens that the context had before.
@@ -63,6 +78,11 @@ pub trait Agent: Send + Sync {
 
     /// Stops the agent the way it likes, and returns when its whole tree is gone: within 2 s.
     async fn shut_down(&self);
+}
+
+pub struct AgentSkill {
+    pub name: String,
+    pub description: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -6,9 +6,9 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::print;
 use crate::config::Home;
-use crate::model::Time;
+use crate::model::{Action, Time};
 use crate::router::{self, Open, Route};
-use crate::skill::{Action, Match, Situation, Skills};
+use crate::skill::{Match, Situation, Skills};
 
 #[derive(Serialize)]
 struct Decision {
@@ -54,6 +54,7 @@ fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
     let skill = skills.with_command(text).map(str::to_owned);
     match router::route(text, Time(0), &Open::default()) {
         Route::Agent { urgent, .. } => skill.or(urgent.then(|| "agent".to_owned())),
+        Route::Plain(_) => None,
         Route::Run(_) => skill.or_else(|| {
             let name: String = crate::model::fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
             Some(skills.with_command(&format!("/{name}")).map_or(name.clone(), str::to_owned))

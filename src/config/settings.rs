@@ -16,6 +16,8 @@ pub struct Config {
     pub agents: Agents,
     pub approval: Approval,
     pub embedding: Embedding,
+    pub budget: Budget,
+    pub routing: Routing,
     pub files: Files,
     pub footer: Footer,
     pub log: Log,
@@ -118,6 +120,22 @@ pub enum Pooling {
     Cls,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// For each crew; zero is no limit.
+    #[serde(deserialize_with = "rate")]
+    pub daily_usd: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Routing {
+    /// How long "do it in that session?" waits before the message runs in the current one.
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    pub ask_secs: u64,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Files {
@@ -179,6 +197,8 @@ impl Default for Config {
             agents: Agents::default(),
             approval: Approval::default(),
             embedding: Embedding::default(),
+            budget: Budget::default(),
+            routing: Routing::default(),
             files: Files::default(),
             footer: Footer::default(),
             log: Log::default(),
@@ -238,6 +258,12 @@ impl Default for Embedding {
             idle_secs: 600,
             threads: 2,
         }
+    }
+}
+
+impl Default for Routing {
+    fn default() -> Self {
+        Routing { ask_secs: 600 }
     }
 }
 

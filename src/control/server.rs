@@ -115,6 +115,8 @@ impl Server {
 
     async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
         let weixin = self.weixin()?;
+        // Any binding ends the owner's own QR code.
+        ensure!(who == Newcomer::Owner || !self.store.bindings()?.is_empty(), self.lang.owner_binds_first());
         let mut events = weixin.bind(who);
         loop {
             tokio::select! {

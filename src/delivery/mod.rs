@@ -13,7 +13,7 @@ mod plan;
 mod sender;
 mod split;
 mod spool;
-mod word;
+pub mod word;
 
 use std::sync::Arc;
 

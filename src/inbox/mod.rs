@@ -4,6 +4,7 @@
 //! or a download, so `/stop` is never stuck behind anything.
 
 mod attachments;
+mod plain;
 mod reader;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use crate::lanes::{Lanes, persist};
 use crate::model::*;
 use crate::ops::Ops;
 use crate::question::Questions;
+use crate::recogniser::Recogniser;
 use crate::session::Sessions;
 use crate::store::{Result, Store};
 use crate::text::Lang;
@@ -30,6 +32,7 @@ pub struct Parts {
     pub courier: Arc<Courier>,
     pub questions: Questions,
     pub downloads: Arc<Downloads>,
+    pub recogniser: Arc<Recogniser>,
     pub lang: Lang,
     pub caption_wait: Duration,
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::Parts;
+use super::plain::{self, Reading};
 use crate::lanes::{Pause, Worker, persist};
 use crate::model::*;
 use crate::ops::{OpError, OpResult, Outcome, Reply};
 use crate::question::Menu;
 use crate::router::{self, Open, Route};
-use crate::session::Place;
+use crate::skill::Match;
 use crate::store::Result;
 use crate::text::excerpt;
 
@@ -22,12 +23,15 @@ pub struct Reader {
     blameless: Option<MessageId>,
 }
 
+type SlowReply = futures_util::future::BoxFuture<'static, OpResult<Reply>>;
+
 impl Worker for Reader {
     async fn step(&mut self) -> Result<Pause> {
         let store = &self.parts.store;
         let Some(message) = store.next_message(self.chat)? else {
             self.parts.courier.wake(self.chat);
-            return self.send_photos_without_caption();
+            return plain::lapse_suggestion(&self.parts, self.chat)?
+                .map_or_else(|| self.send_photos_without_caption(), Ok);
         };
         if self.blameless.take() != Some(message.id) {
             if message.attempts >= MOST_ATTEMPTS {
@@ -35,24 +39,11 @@ impl Worker for Reader {
             }
             store.set_attempts(message.id, message.attempts + 1)?;
         }
-        let handled = store.atomically(|| self.handle(&message));
+        let handled = self.take_up(&message).await;
         self.blameless = handled.is_err().then_some(message.id);
-        // Only once that is committed may anything slow begin.
-        if let Some(reply) = handled? {
-            let (parts, chat) = (self.parts.clone(), store.chat(self.chat)?);
-            tokio::spawn(async move {
-                let reply =
-                    tokio::spawn(reply).await.unwrap_or_else(|_| Err(OpError::Refused(parts.lang.internal_error())));
-                let reply = reply.unwrap_or_else(|error| error.to_string().into());
-                let finish = || parts.store.finish_message(message.id).and_then(|()| respond(&parts, &chat, &reply));
-                persist(|| parts.store.atomically(finish)).await;
-            });
-        }
-        Ok(Pause::None)
+        handled.map(|()| Pause::None)
     }
 }
-
-type SlowReply = futures_util::future::BoxFuture<'static, OpResult<Reply>>;
 
 impl Reader {
     pub fn new(parts: Arc<Parts>, chat: ChatId) -> Reader {
@@ -62,11 +53,37 @@ impl Reader {
     fn set_aside(&self, message: &Message) -> Result<()> {
         tracing::error!("chat {}: message {} is set aside after two crashes", self.chat, message.id);
         self.parts.store.set_message_aside(message.id)?;
-        self.tell(self.parts.lang.message_set_aside(&excerpt(&message.text)))
+        let (lang, text) = (self.parts.lang, excerpt(&message.text));
+        // One that was only waiting for an agent each time is probably not to blame.
+        self.tell(if message.cut_off { lang.command_cut_off(&text) } else { lang.message_set_aside(&text) })
     }
 
-    fn handle(&self, message: &Message) -> Result<Option<SlowReply>> {
-        let Parts { store, lang, .. } = &*self.parts;
+    async fn take_up(&self, message: &Message) -> Result<()> {
+        let (parts, id) = (self.parts.clone(), message.id);
+        let route = router::route(&message.text, message.written_at, &parts.questions.open(self.chat)?);
+        let reading = match &route {
+            Route::Plain(text) if !text.is_empty() => {
+                plain::read(&parts, &parts.store.chat(self.chat)?, message, text).await?
+            }
+            _ => Reading::ForAgent,
+        };
+        let Some(slow) = parts.store.atomically(|| self.handle(message, route, &reading))? else { return Ok(()) };
+        // Only now that it is committed as started may anything slow begin.
+        let chat = self.chat;
+        tokio::spawn(async move {
+            let reply = tokio::spawn(slow).await.unwrap_or_else(|_| Err(OpError::Refused(parts.lang.internal_error())));
+            let reply = reply.unwrap_or_else(|error| error.to_string().into());
+            let finish = || {
+                parts.store.finish_message(id)?;
+                respond(&parts, &parts.store.chat(chat)?, &reply, reading.skill())
+            };
+            persist(|| parts.store.atomically(finish)).await;
+        });
+        Ok(())
+    }
+
+    fn handle(&self, message: &Message, route: Route, reading: &Reading) -> Result<Option<SlowReply>> {
+        let Parts { store, lang, questions, .. } = &*self.parts;
         let caller = Caller::in_chat(store.chat(self.chat)?);
         self.take_attachments(&caller, message)?;
         store.finish_message(message.id)?;
@@ -78,25 +95,28 @@ impl Reader {
         if message.text.trim().is_empty() {
             return Ok(None);
         }
-        let reply = match self.carry_out(&caller, message) {
-            Ok(Outcome::Now(reply)) => reply,
+        let open = questions.open(self.chat)?;
+        if let Some(suggestion) = plain::open_suggestion(&open).filter(|suggestion| !route.may_answer(suggestion)) {
+            plain::decline(&self.parts, &caller.chat, suggestion)?;
+        }
+        let reply = match self.carry_out(&caller, message, route, reading, &open) {
             Ok(Outcome::Later(reply)) => return store.start_message(message.id).map(|()| Some(reply)),
-            Err(OpError::Refused(why)) => why.into(),
-            Err(OpError::Store(error)) => return Err(error),
+            outcome => plain::at_once(outcome)?,
         };
-        respond(&self.parts, &caller.chat, &reply).map(|()| None)
+        respond(&self.parts, &caller.chat, &reply, reading.skill()).map(|()| None)
     }
 
-    fn carry_out(&self, caller: &Caller, message: &Message) -> OpResult {
-        let (lang, open) = (self.parts.lang, self.parts.questions.open(self.chat)?);
-        let text = match router::route(&message.text, message.written_at, &open) {
+    fn carry_out(&self, caller: &Caller, message: &Message, route: Route, reading: &Reading, open: &Open) -> OpResult {
+        let lang = self.parts.lang;
+        let text = match route {
             Route::Run(operation) if message.cut_off && !operation.is_repeatable() => {
                 lang.command_cut_off(&excerpt(&message.text))
             }
             Route::Run(operation) => return self.parts.ops.run(caller, operation),
             Route::Agent { text, urgent } => {
-                return Ok(Outcome::Now(self.submit(caller, message, &open, text, urgent)?));
+                return Ok(Outcome::Now(self.submit(caller, message, open, text, urgent)?));
             }
+            Route::Plain(text) => return self.take_plain_words(caller, message, text, reading, open),
             Route::WhichQuestion => {
                 let line = |question: &Question| format!("{} · {}", question.code, excerpt(question.gist()));
                 let example = open.waiting.first().map_or("", |question| &question.code);
@@ -110,6 +130,37 @@ impl Reader {
         Ok(Outcome::Now(text.into()))
     }
 
+    fn take_plain_words(
+        &self,
+        caller: &Caller,
+        message: &Message,
+        text: String,
+        reading: &Reading,
+        open: &Open,
+    ) -> OpResult {
+        let Parts { store, questions, .. } = &*self.parts;
+        questions.pass_over(open, message.written_at)?;
+        let found = match reading {
+            Reading::Skill(found) => found,
+            Reading::Resembles(there) if let Some(question) = plain::suggestion(&self.parts, caller, &text, there)? => {
+                return Ok(Outcome::Now(question));
+            }
+            _ => return Ok(Outcome::Now(self.submit(caller, message, open, text, false)?)),
+        };
+        if found.rest.is_none() {
+            store.note_skill_text(self.chat, &text)?;
+        }
+        if found.ask_first {
+            return Ok(Outcome::Now(plain::confirmation(&self.parts, text, &found.action)));
+        }
+        let route = plain::route_of(&found.action, &caller.chat).unwrap_or(Route::Agent { text, urgent: false });
+        let outcome = self.carry_out(caller, message, route, &Reading::ForAgent, open)?;
+        let Some(rest) = &found.rest else { return Ok(outcome) };
+        let queued = self.submit(&Caller::in_chat(store.chat(self.chat)?), message, open, rest.clone(), false)?;
+        let text = format!("{}\n{}", plain::at_once(Ok(outcome))?.text, queued.text).trim_end().to_owned();
+        Ok(Outcome::Now(Reply { text, ..queued }))
+    }
+
     fn submit(&self, caller: &Caller, message: &Message, open: &Open, text: String, urgent: bool) -> Result<Reply> {
         let Parts { store, sessions, questions, lang, .. } = &*self.parts;
         questions.pass_over(open, message.written_at)?;
@@ -117,12 +168,7 @@ impl Reader {
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote, message))?;
         let (turn, place) = sessions.submit(caller, &Request { text, quoted }, urgent)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
-        let text = match place {
-            Place::First => String::new(),
-            Place::WaitingForRoom => lang.waiting_for_room(),
-            Place::Behind(ahead) => lang.queued(ahead),
-            Place::InRunningTurn => lang.steered(),
-        };
+        let text = place.describe(*lang);
         Ok(Reply { costs_tokens: true, ..text.into() })
     }
 
@@ -155,8 +201,9 @@ impl Reader {
         }
         files.iter().for_each(|file| downloads.start(file.id));
         sessions.warm(caller.session);
-        let opens_a_wait = files.iter().any(is_photo) && message.text.trim().is_empty() && !caption_wait.is_zero();
-        if opens_a_wait && !store.unclaimed_attachments(self.chat)?.iter().any(is_photo) {
+        let opens_a_wait =
+            files.iter().any(Attachment::is_photo) && message.text.trim().is_empty() && !caption_wait.is_zero();
+        if opens_a_wait && !store.unclaimed_attachments(self.chat)?.iter().any(Attachment::is_photo) {
             self.tell(lang.photo_received(caption_wait.as_secs()))?;
         }
         Ok(())
@@ -165,7 +212,7 @@ impl Reader {
     /// Photos wait for the words that usually follow them. When none come, they make a turn of their own.
     fn send_photos_without_caption(&self) -> Result<Pause> {
         let Parts { store, sessions, caption_wait, .. } = &*self.parts;
-        let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(is_photo) else {
+        let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(Attachment::is_photo) else {
             return Ok(Pause::UntilWoken);
         };
         let wait = (first.received_at + *caption_wait).since(Time::now()).min(*caption_wait);
@@ -177,14 +224,20 @@ impl Reader {
     }
 
     fn tell(&self, text: String) -> Result<()> {
-        respond(&self.parts, &self.parts.store.chat(self.chat)?, &text.into())
+        respond(&self.parts, &self.parts.store.chat(self.chat)?, &text.into(), None)
     }
 }
 
-fn respond(parts: &Parts, chat: &Chat, reply: &Reply) -> Result<()> {
+pub fn respond(parts: &Parts, chat: &Chat, reply: &Reply, skill: Option<&Match>) -> Result<()> {
     let Reply { text, offer, costs_tokens, overtakes } = reply;
     let purpose = if *overtakes { Purpose::Question } else { Purpose::Reply };
-    let footer = (!costs_tokens && chat.person.role != Role::Guest).then(|| parts.lang.local_footer());
+    let footer = match (skill, costs_tokens) {
+        _ if chat.person.role == Role::Guest => None,
+        (Some(found), false) => Some(parts.lang.skill_footer(&found.skill, found.stage.name(), found.score)),
+        (Some(found), true) => Some(parts.lang.paid_skill_footer(&found.skill, found.stage.name(), found.score)),
+        (None, false) => Some(parts.lang.local_footer()),
+        (None, true) => None,
+    };
     match offer.clone() {
         Some((subject, options)) => {
             parts.questions.ask(chat.id, Menu { subject, title: text.clone(), options }, footer).map(drop)
@@ -192,8 +245,4 @@ fn respond(parts: &Parts, chat: &Chat, reply: &Reply) -> Result<()> {
         None if text.is_empty() => Ok(()),
         None => parts.courier.post(chat.id, &Post::text(purpose, text).with_footer(footer)).map(drop),
     }
-}
-
-fn is_photo(file: &Attachment) -> bool {
-    file.remote.kind == FileKind::Image
 }

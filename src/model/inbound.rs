@@ -79,6 +79,12 @@ pub struct Attachment {
     pub download: Download,
 }
 
+impl Attachment {
+    pub fn is_photo(&self) -> bool {
+        self.remote.kind == FileKind::Image
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Download {
     Pending,

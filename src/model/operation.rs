@@ -1,10 +1,11 @@
 //! Everything that wecrew can do. Slash commands, agent tools and the command line are ways to build one of these.
 
+use std::fmt;
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Chat, Choice, FileKind, Person, Question, SessionId, TurnId};
+use super::{Chat, Choice, FileKind, Period, Person, Question, Role, SessionId, TurnId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
@@ -53,6 +54,24 @@ pub enum Operation {
     PendingRetry,
     PendingClear,
     More,
+    Usage(Period),
+    Cost,
+    Stats(Period),
+    Skills,
+    SkillHub {
+        words: String,
+    },
+    Reload,
+    /// A fixed command line from one of the user's skill files.
+    RunSkill(Vec<String>),
+    /// Gives the agent the message that a skill has just taken.
+    UndoSkill,
+    Share,
+    SharePublicly,
+    Collab,
+    Install {
+        component: Option<String>,
+    },
     Answer {
         question: Box<Question>,
         choice: Choice,
@@ -75,6 +94,25 @@ pub struct SendFile {
     pub chat: Option<String>,
 }
 
+/// What a local skill does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    /// A slash command, with its arguments filled in.
+    Command(String),
+    /// A program and its arguments.
+    Run(Vec<String>),
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Action::Command(line) => f.write_str(line),
+            Action::Run(words) => f.write_str(&words.join(" ")),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Right {
     /// Anyone who is heard at all, within their own crew.
@@ -83,17 +121,40 @@ pub enum Right {
     Owner,
 }
 
+impl Right {
+    pub fn is_held_by(self, role: Role) -> bool {
+        self == Right::Crew || role == Role::Owner
+    }
+}
+
 impl Operation {
     pub fn right(&self) -> Right {
         match self {
-            Operation::Cd { .. } | Operation::Projects => Right::Owner,
+            Operation::Cd { .. }
+            | Operation::Projects
+            | Operation::Reload
+            | Operation::RunSkill(_)
+            | Operation::SharePublicly
+            | Operation::Collab
+            | Operation::Install { .. } => Right::Owner,
             _ => Right::Crew,
         }
     }
 
     /// Whether running it again after a crash can do no harm. Only those that wait for something can be cut off.
     pub fn is_repeatable(&self) -> bool {
-        !matches!(self, Operation::Compact | Operation::Stop | Operation::Restart | Operation::SendFile(_))
+        use Operation::*;
+        !matches!(
+            self,
+            Compact
+                | Stop
+                | Model { name: Some(_) }
+                | Restart
+                | SendFile(_)
+                | RunSkill(_)
+                | SharePublicly
+                | Answer { .. }
+        )
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChatId, QuestionId, SessionId, Time, TurnId};
+use super::{Action, ChatId, QuestionId, SessionId, Time, TurnId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
@@ -42,6 +42,10 @@ pub enum Subject {
     Held(SessionId),
     /// Which folder to work in?
     Projects(Vec<PathBuf>),
+    /// Do these words really mean this command, which cannot be undone?
+    Confirm { text: String, action: Action },
+    /// Is this message for that other session? It runs in one or the other, whatever the answer.
+    Elsewhere { text: String, session: SessionId },
 }
 
 impl Subject {

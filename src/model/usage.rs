@@ -56,3 +56,13 @@ pub struct AgentState {
     pub context_window: u64,
     pub auto_compaction: bool,
 }
+
+/// A sum of usage, and whose it is.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spending {
+    /// Absent for work that the owner did with an agent by hand.
+    pub session: Option<String>,
+    pub workspace: std::path::PathBuf,
+    pub model: String,
+    pub usage: Usage,
+}

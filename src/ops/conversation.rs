@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{OpResult, Ops, Reply, say};
+use super::{OpError, OpResult, Ops, Reply, say};
+use crate::agent::AgentError;
 use crate::config::tidy_path;
 use crate::model::*;
 use crate::session::{AgentResult, Timing, explain};
@@ -86,11 +87,17 @@ impl Ops {
     pub(super) fn compact(&self, caller: &Caller) -> OpResult {
         let conversation = self.sessions.conversation(caller.session)?;
         let last_queued = self.store.turns_in(caller.session, TurnState::Queued)?.last().map(|turn| turn.id);
+        if self.earlier_work_note(caller.session)?.is_some() {
+            self.courier.post(caller.chat.id, &Post::text(Purpose::Reply, self.lang.compaction_waits()))?;
+        }
         let sizes = self.sessions.with_agent(&conversation, Timing::After(last_queued), |agent| async move {
             Ok((agent.compact().await?, agent.state().await?.context_tokens))
         });
         self.later(|ops| async move {
-            let (before, after) = sizes.await.map_err(|error| ops.agent_error(error))?;
+            let (before, after) = sizes.await.map_err(|error| match error {
+                AgentError::Gone(_) => OpError::Refused(ops.lang.compaction_broke_off()),
+                error => ops.agent_error(error),
+            })?;
             Ok(Reply::costing_tokens(ops.lang.compacted(before, after)))
         })
     }

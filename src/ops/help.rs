@@ -1,25 +1,58 @@
-//! `/help`, made from the table of commands.
+//! `/help`, made from the table of commands and from the skills.
 
-use crate::model::fold;
-use crate::router::commands::{self, COMMANDS, Topic};
+use super::{OpResult, Ops, say};
+use crate::model::{Caller, fold};
+use crate::router::commands::{self, COMMANDS, Command, Topic};
 use crate::text::Lang;
 
-const TOPICS: [Topic; 4] = [Topic::Work, Topic::Sessions, Topic::Files, Topic::Other];
+const TOPICS: [Topic; 6] = [Topic::Work, Topic::Sessions, Topic::Files, Topic::Usage, Topic::Skills, Topic::Other];
+/// The overview only names the commands of the other topics, so that it fits one message.
+const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
+const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
 
-pub fn text(topic: Option<&str>, lang: Lang) -> String {
-    let wanted = fold(topic.unwrap_or_default());
-    if let Some(command) = commands::named(wanted.trim_start_matches('/')) {
-        return (command.help)(lang);
+impl Ops {
+    pub(super) fn help(&self, caller: &Caller, wanted: Option<&str>) -> OpResult {
+        let (lang, wanted) = (self.lang, fold(wanted.unwrap_or_default()));
+        let is_wanted = |topic: &Topic| [Lang::Zh, Lang::En].iter().any(|lang| fold(&title(*topic, *lang)) == wanted);
+        let skills = self.recogniser.skills();
+        say(match (TOPICS.into_iter().find(is_wanted), commands::named(wanted.trim_start_matches('/'))) {
+            (Some(Topic::Skills), _) => {
+                format!("{}\n\n{}", section(Topic::Skills, lang), self.local_skill_lines(caller).join("\n"))
+            }
+            (Some(topic), _) => section(topic, lang),
+            (None, Some(command)) => (command.help)(lang),
+            (None, None) => {
+                let shown = skills.list(lang).into_iter().filter(|skill| SHOWCASE.contains(&skill.name));
+                overview(&shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "), lang)
+            }
+        })
     }
-    let section = |topic| {
-        let lines = COMMANDS.iter().filter(|command| command.topic == topic).map(|command| (command.help)(lang));
-        [format!("【{}】", title(topic, lang))].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
-    };
-    match TOPICS.into_iter().find(|topic| [Lang::Zh, Lang::En].iter().any(|lang| fold(&title(*topic, *lang)) == wanted))
-    {
-        Some(topic) => section(topic),
-        None => [lang.help_opening()].into_iter().chain(TOPICS.map(section)).collect::<Vec<_>>().join("\n\n"),
-    }
+}
+
+fn overview(examples: &str, lang: Lang) -> String {
+    let names =
+        |topic| commands_of(topic).map(|command| format!("/{}", command.names[0])).collect::<Vec<_>>().join(" ");
+    let (spelled_out, named): (Vec<_>, Vec<_>) = TOPICS.into_iter().partition(|topic| SPELLED_OUT.contains(topic));
+    let mut parts = vec![format!("{}\n{}", lang.help_opening(), lang.help_plain_words(examples))];
+    parts.extend(spelled_out.into_iter().map(|topic| section(topic, lang)));
+    parts.push(
+        named
+            .iter()
+            .map(|topic| format!("【{}】{}", title(*topic, lang), names(*topic)))
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    parts.push(lang.help_closing(&named.iter().map(|topic| title(*topic, lang)).collect::<Vec<_>>().join(" / ")));
+    parts.join("\n\n")
+}
+
+fn section(topic: Topic, lang: Lang) -> String {
+    let lines = commands_of(topic).map(|command| (command.help)(lang));
+    [format!("【{}】", title(topic, lang))].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
+}
+
+fn commands_of(topic: Topic) -> impl Iterator<Item = &'static Command> {
+    COMMANDS.iter().filter(move |command| command.topic == topic)
 }
 
 fn title(topic: Topic, lang: Lang) -> String {
@@ -27,6 +60,8 @@ fn title(topic: Topic, lang: Lang) -> String {
         Topic::Work => lang.topic_work(),
         Topic::Sessions => lang.topic_sessions(),
         Topic::Files => lang.topic_files(),
+        Topic::Usage => lang.topic_usage(),
+        Topic::Skills => lang.topic_skills(),
         Topic::Other => lang.topic_other(),
     }
 }
@@ -36,10 +71,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_names_every_command_and_fits_one_message() {
+    fn the_overview_names_every_command_and_fits_one_message() {
         for lang in [Lang::Zh, Lang::En] {
-            let help = text(None, lang);
-            assert!(help.chars().count() < 1750, "{}", help.chars().count());
+            let help = overview(&"x".repeat(100), lang);
+            assert!(help.chars().count() < 1650, "{}", help.chars().count());
             for command in COMMANDS {
                 assert!(help.contains(&format!("/{}", command.names[0])), "{command:?}");
             }

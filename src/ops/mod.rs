@@ -5,21 +5,31 @@
 
 mod conversation;
 mod help;
+mod install;
 mod model;
+mod redirect;
 mod sending;
 mod sessions;
+mod sharing;
+mod skills;
 pub mod tools;
 mod turns;
+mod usage;
 mod workspace;
 
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use crate::agent::AgentError;
+pub use install::Installer;
+
+use crate::agent::{AgentError, Backend};
+use crate::config::{Config, Home};
 use crate::delivery::Courier;
 use crate::model::*;
 use crate::outbox::Outbox;
+use crate::process::Supervisor;
+use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
 use crate::store::{self, Store};
 use crate::text::Lang;
@@ -30,6 +40,12 @@ pub struct Ops {
     pub sessions: Arc<Sessions>,
     pub courier: Arc<Courier>,
     pub outbox: Outbox,
+    pub backend: Arc<dyn Backend>,
+    pub supervisor: Arc<Supervisor>,
+    pub recogniser: Arc<Recogniser>,
+    pub installer: Arc<Installer>,
+    pub config: Arc<Config>,
+    pub home: Home,
     pub lang: Lang,
 }
 
@@ -63,10 +79,12 @@ pub type OpResult<T = Outcome> = Result<T, OpError>;
 
 impl Ops {
     pub fn run(&self, caller: &Caller, operation: Operation) -> OpResult {
-        self.require(caller, operation.right())?;
+        if !operation.right().is_held_by(caller.person.role) {
+            return refuse(self.lang.owner_only());
+        }
         self.store.atomically(|| match operation {
             Operation::Ping => say("pong".into()),
-            Operation::Help { topic } => say(help::text(topic.as_deref(), self.lang)),
+            Operation::Help { topic } => self.help(caller, topic.as_deref()),
             Operation::Id => say(self.lang.chat_id(&caller.chat.name, &caller.chat.address)),
             Operation::Status => self.status(caller),
             Operation::Sessions { name: None } => self.list_sessions(caller),
@@ -90,6 +108,18 @@ impl Ops {
             Operation::PendingRetry => self.retry_pending(caller),
             Operation::PendingClear => self.clear_pending(caller),
             Operation::More => self.more(caller),
+            Operation::Usage(period) => self.usage(caller, period),
+            Operation::Cost => self.cost(caller),
+            Operation::Stats(period) => self.stats(caller, period),
+            Operation::Skills => self.skills(caller),
+            Operation::SkillHub { words } => self.skill_hub(caller, &words),
+            Operation::Reload => self.reload(caller),
+            Operation::RunSkill(command) => self.run_skill(caller, command),
+            Operation::UndoSkill => self.undo_skill(caller),
+            Operation::Share => self.share(caller),
+            Operation::SharePublicly => self.share_publicly(caller),
+            Operation::Collab => self.collab(caller),
+            Operation::Install { component } => self.install(caller, component.as_deref()),
             Operation::Answer { question, choice } => self.answer(caller, &question, choice),
             Operation::Send { chat, text } => self.send_text(caller, &chat, text),
             Operation::SendFile(request) => self.send_file(caller, request),
@@ -104,13 +134,6 @@ impl Ops {
             Err(error) => Err(error),
         };
         reply.map(|reply| reply.text).map_err(|error| error.to_string())
-    }
-
-    fn require(&self, caller: &Caller, right: Right) -> OpResult<()> {
-        match (right, caller.person.role) {
-            (Right::Crew, _) | (Right::Owner, Role::Owner) => Ok(()),
-            (Right::Owner, Role::Guest) => refuse(self.lang.owner_only()),
-        }
     }
 
     fn agent_error(&self, error: AgentError) -> OpError {

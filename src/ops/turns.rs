@@ -81,6 +81,9 @@ impl Ops {
             (Subject::Projects(folders), Choice::Option(index)) if index < folders.len() => {
                 self.run(caller, Operation::Cd { target: folders[index].to_string_lossy().into_owned() })
             }
+            (Subject::Confirm { text, action }, choice) => self.confirm(caller, text, action, choice),
+            (Subject::Elsewhere { text, session }, Choice::Option(0)) => self.go_elsewhere(caller, text, *session),
+            (Subject::Elsewhere { text, session }, _) => self.stay_here(caller, text, *session),
             (Subject::CarryOn(_) | Subject::Projects(_), _) => say(self.lang.left_as_it_is()),
         }
     }

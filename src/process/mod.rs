@@ -7,6 +7,7 @@
 //! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
 //! tree's record is still on disk, and the next daemon sweeps it.
 
+mod capture;
 mod child;
 mod guardian;
 mod record;

@@ -18,6 +18,8 @@ pub struct Questions {
     pub courier: Arc<Courier>,
     pub lang: Lang,
     pub patience: Duration,
+    /// For "do it in that session?", which holds up a message.
+    pub routing_patience: Duration,
 }
 
 pub struct Menu {
@@ -46,12 +48,13 @@ impl Questions {
             Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
             _ => self.lang.answer_by_number(&code),
         });
+        let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience } else { self.patience };
         let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
         let delivery = self.courier.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
         self.store.add_question(
             chat,
             &code,
-            &NewQuestion { subject, title, options, expires_at: now + self.patience },
+            &NewQuestion { subject, title, options, expires_at: now + patience },
             delivery,
         )
     }
@@ -59,11 +62,23 @@ impl Questions {
     pub fn open(&self, chat: ChatId) -> Result<Open> {
         let now = Time::now();
         let mut waiting = self.store.open_questions(chat)?;
-        // An agent's question is closed by its turn, which keeps the time for it.
-        for expired in waiting.extract_if(.., |question| question.subject.is_offer() && question.expires_at < now) {
+        // Where something follows from silence, whoever asked keeps the time.
+        let just_ends = |subject: &Subject| !matches!(subject, Subject::Ask { .. } | Subject::Elsewhere { .. });
+        for expired in waiting.extract_if(.., |question| just_ends(&question.subject) && question.expires_at < now) {
             self.store.close_question(expired.id, now)?;
         }
         Ok(Open { waiting, just_lapsed: self.store.questions_lapsed_since(chat, now - JUST_LAPSED)? })
+    }
+
+    /// If it never went out, what the agent said on the way to it still must.
+    pub fn lapse(&self, question: &Question) -> Result<()> {
+        self.store.atomically(|| {
+            let lead_up = question.title.strip_suffix(question.gist()).unwrap_or_default().trim_end();
+            if question.delivered_at.is_none() && !lead_up.is_empty() {
+                self.courier.post(question.chat, &Post::text(Purpose::Answer, lead_up))?;
+            }
+            self.store.lapse_question(question.id, Time::now())
+        })
     }
 
     /// The person has seen these offers and talked on.

@@ -2,6 +2,7 @@
 
 use super::{Open, Route};
 use crate::model::{Choice, Operation, Question, Subject, Time, fold};
+use crate::words::simplify;
 
 /// `1`, `k7q 1`, or `k7q` followed by words.
 pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Route> {
@@ -31,7 +32,12 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Route> {
 
 /// An option's own words, or any words where the question takes them, if just one question is meant.
 pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Route> {
-    let seen = open.waiting.iter().filter(|question| question.was_seen_by(written_at));
+    // Naming the session says what is wanted, whether or not the question had arrived.
+    let is_named = |question: &Question| {
+        matches!(question.subject, Subject::Elsewhere { .. })
+            && question.options.iter().any(|option| squeeze(option) == squeeze(text))
+    };
+    let seen = open.waiting.iter().filter(|question| question.was_seen_by(written_at) || is_named(question));
     let mut answers = seen.filter_map(|question| choose(question, text));
     let answer = answers.next()?;
     Some(if answers.next().is_none() { answer } else { Route::WhichQuestion })
@@ -40,8 +46,11 @@ pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Route> {
 fn choose(question: &Question, text: &str) -> Option<Route> {
     let by_number =
         number(text).and_then(|number| number.checked_sub(1)).filter(|index| *index < question.options.len());
-    let words = fold(text.trim_end_matches(['。', '.', '!', '！']));
-    let choice = match by_number.or_else(|| question.options.iter().position(|option| fold(option) == words)) {
+    let words = squeeze(text);
+    let choice = match by_number
+        .or_else(|| question.options.iter().position(|option| squeeze(option) == words))
+        .or_else(|| yes_or_no(question, &words))
+    {
         Some(index) => Choice::Option(index),
         None if matches!(question.subject, Subject::Ask { free_text: true, .. }) && !text.is_empty() => {
             Choice::Text(text.to_owned())
@@ -49,6 +58,21 @@ fn choose(question: &Question, text: &str) -> Option<Route> {
         None => return None,
     };
     Some(Route::Run(Operation::Answer { question: Box::new(question.clone()), choice }))
+}
+
+fn squeeze(text: &str) -> String {
+    let text = text.trim_end_matches(['。', '.', '!', '！', '吧']);
+    // No option is this long, and simplifying costs time.
+    if text.len() > 600 { text.to_owned() } else { simplify(text).replace(' ', "") }
+}
+
+/// Only for a question about the very message that the person has just sent.
+fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
+    const YES: [&str; 14] =
+        ["确认", "确定", "是", "是的", "对", "好", "好的", "可以", "行", "嗯", "切过去", "yes", "y", "ok"];
+    const NO: [&str; 11] = ["不用", "不用了", "不", "不是", "不要", "否", "取消", "算了", "就在这里", "no", "n"];
+    let takes_them = matches!(question.subject, Subject::Confirm { .. } | Subject::Elsewhere { .. });
+    [&YES[..], &NO[..]].iter().position(|said| said.contains(&words)).filter(|_| takes_them)
 }
 
 /// As a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
@@ -102,13 +126,13 @@ mod tests {
     #[test]
     fn anything_else_passes_an_offer_by() {
         for text in ["3", "0", "1 个就够了", "继续写第二章", "k7quux"] {
-            assert_eq!(check(text, 200, &[offer()], &[]), "Agent", "{text}");
+            assert_eq!(check(text, 200, &[offer()], &[]), "Plain", "{text}");
         }
     }
 
     #[test]
     fn a_number_written_before_the_question_came_does_not_answer_it() {
-        assert_eq!(check("1", 50, &[ask(true)], &[]), "Agent");
+        assert_eq!(check("1", 50, &[ask(true)], &[]), "Plain");
         assert_eq!(check("m4x 2", 50, &[ask(true)], &[]), "m4x Option(1)");
     }
 

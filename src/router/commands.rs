@@ -1,7 +1,7 @@
 //! The slash commands: one table, from which both parsing and `/help` are made.
 
 use super::Route;
-use crate::model::{Operation, fold};
+use crate::model::{Operation, Period, fold};
 use crate::text::Lang;
 
 #[derive(Debug)]
@@ -26,6 +26,8 @@ pub enum Topic {
     Work,
     Sessions,
     Files,
+    Usage,
+    Skills,
     Other,
 }
 
@@ -53,6 +55,16 @@ pub static COMMANDS: &[Command] = {
         command(&["restart"], T::Work, Lang::help_restart, Bare(Restart)),
         command(&["sessions"], T::Sessions, Lang::help_sessions, Args(|rest| Some(Run(Sessions { name: some(rest) })))),
         command(&["session"], T::Sessions, Lang::help_session, Args(session)),
+        command(&["share"], T::Sessions, Lang::help_share, Args(share)),
+        command(&["collab"], T::Sessions, Lang::help_collab, Bare(Collab)),
+        command(&["usage"], T::Usage, Lang::help_usage, Args(|rest| period(rest, Period::Today).map(Usage).map(Run))),
+        command(&["cost"], T::Usage, Lang::help_cost, Bare(Cost)),
+        command(&["stats"], T::Usage, Lang::help_stats, Args(|rest| period(rest, Period::All).map(Stats).map(Run))),
+        command(&["skills"], T::Skills, Lang::help_skills, Bare(Skills)),
+        command(&["agent"], T::Skills, Lang::help_agent, Args(agent)),
+        command(&["skillhub"], T::Skills, Lang::help_skillhub, Args(|rest| some(rest).map(|words| Run(SkillHub { words })))),
+        command(&["reload"], T::Skills, Lang::help_reload, Bare(Reload)),
+        command(&["install"], T::Skills, Lang::help_install, Args(|rest| Some(Run(Install { component: some(rest) })))),
         command(&["pwd"], T::Files, Lang::help_pwd, Bare(Pwd)),
         command(&["cd"], T::Files, Lang::help_cd, Args(|rest| some(rest).map(|target| Run(Cd { target })))),
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
@@ -101,7 +113,7 @@ pub fn named(name: &str) -> Option<&'static Command> {
     COMMANDS.iter().find(|command| command.names.contains(&name))
 }
 
-pub(super) fn parse(text: &str) -> Option<Route> {
+pub fn parse(text: &str) -> Option<Route> {
     let body = text.strip_prefix(['/', '／'])?;
     // Chinese is typed without a space: `/now改成蓝色`.
     let is_name = |at: usize, c: char| {
@@ -137,6 +149,22 @@ pub(super) fn parse(text: &str) -> Option<Route> {
 
 fn now(rest: &str) -> Option<Route> {
     Some(some(rest).map_or(Route::Run(Operation::Now), |text| Route::Agent { text, urgent: true }))
+}
+
+fn agent(rest: &str) -> Option<Route> {
+    Some(some(rest).map_or(Route::Run(Operation::UndoSkill), |text| Route::Agent { text, urgent: false }))
+}
+
+fn share(rest: &str) -> Option<Route> {
+    match fold(rest).as_str() {
+        "" => Some(Route::Run(Operation::Share)),
+        "public" => Some(Route::Run(Operation::SharePublicly)),
+        _ => None,
+    }
+}
+
+fn period(rest: &str, default: Period) -> Option<Period> {
+    if rest.is_empty() { Some(default) } else { Period::parse(rest) }
 }
 
 fn session(rest: &str) -> Option<Route> {
@@ -206,7 +234,7 @@ mod tests {
     #[test]
     fn a_slip_is_met_with_the_nearest_command() {
         for (text, meant) in
-            [("/hepl", "help"), ("/stat", "status"), ("/sesion new x", "session"), ("/modle gpt", "model")]
+            [("/hepl", "help"), ("/statu", "status"), ("/sesion new x", "session"), ("/modle gpt", "model")]
         {
             assert!(matches!(parse(text), Some(Route::Unknown { nearest, .. }) if nearest.names[0] == meant), "{text}");
         }

@@ -3,7 +3,7 @@
 mod answer;
 pub mod commands;
 
-use crate::model::{Operation, Question, Time};
+use crate::model::{Action, Operation, Question, Time};
 use commands::Command;
 
 #[derive(Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub enum Route {
         text: String,
         urgent: bool,
     },
+    /// Neither an answer nor a command. A skill may take it; else it is for an agent.
+    Plain(String),
     /// It looks like an answer, but to which of the open questions is not clear.
     WhichQuestion,
     /// It names a question but none of its options.
@@ -23,6 +25,23 @@ pub enum Route {
         typed: String,
         nearest: &'static Command,
     },
+}
+
+impl Route {
+    pub fn of(action: &Action) -> Option<Route> {
+        match action {
+            Action::Command(line) => commands::parse(line),
+            Action::Run(command) => Some(Route::Run(Operation::RunSkill(command.clone()))),
+        }
+    }
+
+    pub fn may_answer(&self, asked: &Question) -> bool {
+        match self {
+            Route::Run(Operation::Answer { question, .. }) | Route::NoSuchOption(question) => question.id == asked.id,
+            Route::WhichQuestion => true,
+            _ => false,
+        }
+    }
 }
 
 /// The questions of a chat that a message may be an answer to.
@@ -37,5 +56,5 @@ pub fn route(text: &str, written_at: Time, open: &Open) -> Route {
     answer::by_number(text, written_at, open)
         .or_else(|| commands::parse(text))
         .or_else(|| answer::in_words(text, written_at, open))
-        .unwrap_or_else(|| Route::Agent { text: text.to_owned(), urgent: false })
+        .unwrap_or_else(|| Route::Plain(text.to_owned()))
 }

@@ -161,7 +161,7 @@ impl Active {
         let now = Instant::now();
         if let Some(at) = self.asks.iter().position(|open| open.ask.reply.is_closed() || open.lapses <= now) {
             let question = parts.store.question(self.asks[at].question)?;
-            parts.store.lapse_question(question.id, Time::now())?;
+            parts.questions.lapse(&question)?;
             if !self.asks.remove(at).ask.reply.is_closed() {
                 let (title, delivered) = (question.gist().to_owned(), question.delivered_at.is_some());
                 self.abort(Ending::Unanswered { title, delivered }, agent);

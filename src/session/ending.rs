@@ -45,10 +45,10 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
         store.end_turn(turn, state, Time::now())?;
         for question in store.open_questions(turn.reply_to)? {
             if matches!(question.subject, Subject::Ask { session, .. } if session == turn.session) {
-                store.lapse_question(question.id, Time::now())?;
+                parts.questions.lapse(&question)?;
             }
         }
-        for post in answer(parts, turn, ending)?.iter().chain(&files) {
+        for post in answer(parts, turn, ending)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?) {
             parts.courier.post(turn.reply_to, post)?;
         }
         parts.courier.wake(turn.reply_to);

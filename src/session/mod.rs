@@ -4,6 +4,7 @@
 //! here change the store and then signal that task, so they can be part of the caller's transaction.
 
 mod active;
+mod budget;
 mod ending;
 mod prompt;
 mod runner;
@@ -27,6 +28,7 @@ use crate::model::*;
 use crate::outbox::Outbox;
 use crate::question::Questions;
 use crate::store::{NewTurn, Result, Store};
+use crate::text::Lang;
 
 /// What the manager works with.
 pub struct Parts {
@@ -36,7 +38,7 @@ pub struct Parts {
     pub courier: Arc<Courier>,
     pub questions: Questions,
     pub outbox: Outbox,
-    pub backend: Box<dyn Backend>,
+    pub backend: Arc<dyn Backend>,
     pub tools: Vec<ToolSpec>,
     /// Where agents' calls to those tools go.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
@@ -59,6 +61,8 @@ enum Signal {
     Stop(oneshot::Sender<bool>),
     /// End the running turn and the process.
     Recycle,
+    /// End the process when it is between turns.
+    Release,
     /// The daemon is stopping. The sender is dropped when the agent is gone.
     Quit(oneshot::Sender<()>),
     Answer(QuestionId, Choice),
@@ -92,6 +96,18 @@ pub enum Place {
     WaitingForRoom,
     Behind(u32),
     InRunningTurn,
+}
+
+impl Place {
+    /// Empty when the turn just begins.
+    pub fn describe(&self, lang: Lang) -> String {
+        match self {
+            Place::First => String::new(),
+            Place::WaitingForRoom => lang.waiting_for_room(),
+            Place::Behind(ahead) => lang.queued(*ahead),
+            Place::InRunningTurn => lang.steered(),
+        }
+    }
 }
 
 impl Sessions {
@@ -201,6 +217,18 @@ impl Sessions {
 
     pub fn recycle(self: &Arc<Self>, session: SessionId) {
         self.signal(session, Signal::Recycle);
+    }
+
+    pub fn release(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Release);
+    }
+
+    pub fn release_all(&self) {
+        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(Signal::Release)));
+    }
+
+    pub fn budget(&self, crew: CrewId) -> Result<Option<budget::Budget>> {
+        budget::of(&self.parts, crew)
     }
 
     pub fn look(self: &Arc<Self>, session: SessionId) {

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::active::Active;
 use super::ending::{Ending, conclude, explain, report_lost_job};
 use super::slots::Slot;
-use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, prompt};
+use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget, prompt};
 use crate::agent::{Agent, AgentError, AgentEvent, AgentEvents, Launch, Prompt};
 use crate::lanes::{STORE_RETRY, persist};
 use crate::model::*;
@@ -61,6 +61,8 @@ struct Runner {
     warm: bool,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
+    /// Likewise, but it is not started again, and chores may finish first.
+    release: bool,
     /// Each with what it is to be told.
     stoppers: Vec<(oneshot::Sender<bool>, bool)>,
 }
@@ -83,6 +85,7 @@ impl Runner {
             running_chores: FuturesUnordered::new(),
             warm: false,
             recycle: false,
+            release: false,
             stoppers: Vec::new(),
         }
     }
@@ -168,6 +171,7 @@ impl Runner {
                 self.recycle = true;
                 self.abort();
             }
+            Event::Signal(Signal::Release) => self.release = true,
             Event::Signal(Signal::Answer(question, choice)) => {
                 self.active.as_mut().map_or(Ok(()), |active| active.on_answer(question, choice, parts))?
             }
@@ -227,7 +231,17 @@ impl Runner {
             return Ok(());
         }
 
-        let next = parts.store.next_turn(self.id)?;
+        if std::mem::take(&mut self.release) {
+            self.shut_down().await;
+        }
+
+        let mut next = parts.store.next_turn(self.id)?;
+        if next.is_some()
+            && let Some(objection) = budget::objection(parts, self.id)?
+        {
+            self.hold_because(&objection)?;
+            next = None;
+        }
         let is_due = |chore: &Chore| match (chore.timing, &next) {
             (Timing::After(Some(earlier)), Some(next)) => next.id > earlier,
             _ => true,
@@ -287,17 +301,21 @@ impl Runner {
         }))
     }
 
-    /// The messages are held rather than failed: they have not run, and can once the cause is mended.
     fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
         tracing::warn!("session {}: the agent did not start: {error}", self.id);
         self.process = Process::Down;
         self.running_chores.extend(self.chores.drain(..).map(|chore| (chore.run)(Err(error.clone()))));
-        let (Parts { store, courier, config, .. }, lang) = (self.parts(), self.parts().config.language);
+        self.hold_because(&explain(&error, self.parts().config.language))
+    }
+
+    /// The messages are held rather than failed: they have not run, and can once the cause is mended.
+    fn hold_because(&self, cause: &str) -> Result<()> {
+        let Parts { store, courier, config, .. } = self.parts();
         store.atomically(|| {
             let waiting = [store.turns_in(self.id, TurnState::Urgent)?, store.turns_in(self.id, TurnState::Queued)?];
             let chats: std::collections::BTreeSet<ChatId> =
                 waiting.iter().flatten().map(|turn| turn.reply_to).collect();
-            let text = format!("{}\n{}", explain(&error, config.language), lang.kept_for_later());
+            let text = format!("{cause}\n{}", config.language.kept_for_later());
             chats.into_iter().try_for_each(|chat| courier.post(chat, &Post::text(Purpose::Reply, &text)).map(drop))?;
             self.sessions.hold_queue(self.id)
         })

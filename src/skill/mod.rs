@@ -25,7 +25,7 @@ use lexicon::{Group, Lexicon};
 pub use resemble::resembled_session;
 use slot::Slot;
 
-use crate::model::fold;
+use crate::model::{Action, fold};
 use crate::text::Lang;
 
 /// What is so in the chat when a message comes.
@@ -67,14 +67,6 @@ impl Stage {
             Stage::Semantic => "semantic",
         }
     }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    /// A slash command's line.
-    Command(String),
-    /// A program and its arguments, exactly as a user's skill file has them.
-    Run(Vec<String>),
 }
 
 /// A skill as `/skills` and `/help` show it.

@@ -63,4 +63,25 @@ impl Store {
         }
         Ok(name)
     }
+
+    pub fn note_skill_text(&self, chat: ChatId, text: &str) -> Result<()> {
+        self.run("UPDATE chats SET skill_text = ? WHERE id = ?", params![text, chat]).map(drop)
+    }
+
+    /// The last message that a local skill took, once.
+    pub fn take_skill_text(&self, chat: ChatId) -> Result<Option<String>> {
+        self.atomically(|| {
+            let text = self.one("SELECT skill_text FROM chats WHERE id = ?", [chat], value)?;
+            self.run("UPDATE chats SET skill_text = NULL WHERE id = ?", [chat]).map(|_| text)
+        })
+    }
+
+    pub fn note_declined(&self, chat: ChatId, session: SessionId, now: Time) -> Result<()> {
+        self.run("UPDATE chats SET declined = ?, declined_at = ? WHERE id = ?", params![session, now, chat]).map(drop)
+    }
+
+    pub fn has_declined(&self, chat: ChatId, session: SessionId, since: Time) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM chats WHERE id = ? AND declined = ? AND declined_at >= ?)";
+        self.one(sql, params![chat, session, since], value)
+    }
 }

@@ -56,6 +56,11 @@ impl Store {
         self.all(&sql, params![crew, most], summary)
     }
 
+    pub fn names_and_descriptions(&self, crew: CrewId) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT name, description FROM sessions WHERE crew = ? AND removed_at IS NULL";
+        self.all(sql, [crew], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     pub fn session_count(&self, crew: CrewId) -> Result<u32> {
         self.one("SELECT count(*) FROM sessions WHERE crew = ? AND removed_at IS NULL", [crew], value)
     }

@@ -16,6 +16,7 @@ messages! {
     daemon_went_away() => "和 wecrew 的连接断开了。用 `wecrew logs` 查看原因。", "The connection to wecrew was lost. `wecrew logs` may say why.";
     another_users_daemon() => "这个 wecrew 属于另一个系统用户。", "This wecrew belongs to another user of this computer.";
     not_for_agents() => "已拒绝：agent 启动的进程不能代替主人操作 wecrew。", "Refused: a process started by an agent cannot act as the owner.";
+    owner_binds_first() => "请先扫 wecrew 显示的二维码绑定你自己的微信，再添加访客。", "Scan the code that wecrew shows with your own WeChat before you add a guest.";
     no_code_wanted() => "现在没有在等配对码。", "No pairing code is being asked for.";
     bound_as(name: &str) => "这个聊天的名字是 {name}。", "The chat is named {name}.";
     chat_greeting() => "一行一条消息。/help 查看命令，Ctrl-D 退出。\n", "One message a line. /help lists the commands; Ctrl-D leaves.\n";

@@ -53,6 +53,8 @@ messages! {
     restarted() => "agent 已重启，对话还在。", "The agent has been restarted, with its conversation.";
     restarted_and_stopped() => "agent 已重启，对话还在。当时的任务已停止，/continue 可以接着做。", "The agent has been restarted, with its conversation. Its task was stopped; /continue takes it up.";
     compacted(before: u64, after: u64) => "已压缩上下文：{before} → {after} token。压缩调用了模型，会消耗 token。", "Compacted the context from {before} to {after} tokens. That called the model, so it cost tokens.";
+    compaction_waits() => "等前面的任务做完就压缩。", "It will be compacted once the earlier tasks are done.";
+    compaction_broke_off() => "agent 在压缩完成前停止了。需要的话请再发 /compact。", "The agent stopped before the compaction was done. Send /compact again if you want it.";
     nothing_to_compact() => "对话还很短，不需要压缩。", "The conversation is too short to compact.";
 
     models_heading(current: &str) => "当前模型：{current}", "Model: {current}";

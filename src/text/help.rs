@@ -13,11 +13,15 @@ impl Lang {
 
 messages! {
     help_opening() =>
-        "直接发文字、语音、图片或文件，就是交给 agent。下面的命令在本机执行，除 /compact 外都不消耗 token。",
-        "Text, voice, photos and files go to the agent. These commands run locally; only /compact costs tokens.";
+        "直接发文字、语音、图片或文件，就是交给 agent。下面的命令在本机执行，不消耗 token（/compact 和 /skillhub 除外）。",
+        "Text, voice, photos and files go to the agent. These commands run locally and are free, but for /compact and /skillhub.";
+    help_plain_words(examples: &str) => "记不住命令就直接说，比如：{examples}", "Plain words work too: {examples}";
+    help_closing(topics: &str) => "详情：/help 加 {topics}，或加命令名。", "For more: /help with {topics}, or a command.";
     topic_work() => "任务", "Work";
     topic_sessions() => "会话", "Sessions";
     topic_files() => "目录", "Folders";
+    topic_usage() => "用量", "Usage";
+    topic_skills() => "技能", "Skills";
     topic_other() => "其他", "Other";
 
     help_status() => "/status 模型、上下文用量、是否在忙", "/status model, context use, busy or idle";
@@ -32,6 +36,16 @@ messages! {
     help_session() =>
         "/session new 名字 [描述] 新建会话\n/session switch 名字 切换\n/session desc [名字] 描述 改描述\n/session rm 名字 删除",
         "/session new NAME [DESCRIPTION] make one\n/session switch NAME go to it\n/session desc [NAME] TEXT describe it\n/session rm NAME remove it";
+    help_share() => "/share [public] 把对话存成文件发来；public 则上传并给链接", "/share [public] the conversation as a file, or uploaded as a link";
+    help_collab() => "/collab 怎样在终端里接着这个会话", "/collab how to join this session from a terminal";
+    help_usage() => "/usage [today|yesterday|YYYY-MM-DD|week|month] 按会话和模型看用量", "/usage [today|yesterday|YYYY-MM-DD|week|month] usage by session and model";
+    help_cost() => "/cost 今天、本周、本月和累计的费用", "/cost the cost today, this week, this month and in all";
+    help_stats() => "/stats [时段] 按项目排名", "/stats [PERIOD] usage ranked by project";
+    help_skills() => "/skills agent 的技能和本地技能", "/skills the agent's skills and the local ones";
+    help_agent() => "/agent [内容] 不经本地技能，把这句（或刚才那句）交给 agent", "/agent [TEXT] give this, or what a skill just took, straight to the agent";
+    help_skillhub() => "/skillhub 关键词 让 agent 查怎么安装这类技能（消耗 token）", "/skillhub WORDS have the agent look up such a skill (costs tokens)";
+    help_reload() => "/reload 重新读取技能，对话保留", "/reload reread skills, keeping the conversation";
+    help_install() => "/install [semantic|ocr|omp] 查看或安装可选组件", "/install [semantic|ocr|omp] list or install components";
     help_pwd() => "/pwd 当前工作目录", "/pwd the working folder";
     help_cd() => "/cd 路径或项目名 换工作目录", "/cd PATH|NAME change the working folder";
     help_projects() => "/projects 最近的仓库，回复序号进入", "/projects recent repositories, picked by number";
@@ -40,7 +54,7 @@ messages! {
     help_pending() => "/pending [retry|clear] 查看、重发或清除未送达的消息", "/pending [retry|clear] see, resend or drop undelivered messages";
     help_id() => "/id 这个聊天的名字和 id", "/id this chat's name and id";
     help_ping() => "/ping 看看是否在线", "/ping see that the bot is there";
-    help_help() => "/help [命令] 帮助（同 /h）", "/help [COMMAND] this help (also /h)";
+    help_help() => "/help [主题或命令] 帮助（同 /h）", "/help [TOPIC] this help (also /h)";
 
     tip_line(tip: &str) => "小提示：{tip}", "Tip: {tip}";
     tip_now() => "任务进行中想补一句，用 /now 内容。", "/now TEXT adds a word to a running task.";

@@ -32,6 +32,8 @@ mod format;
 mod help;
 mod login;
 mod sending;
+mod skills;
 mod turns;
+mod usage;
 
 pub use format::{cost, excerpt, file_size};

@@ -12,5 +12,7 @@ mod processes;
 mod routing;
 mod sessions;
 mod simulator;
+mod skills;
 mod support;
 mod turns;
+mod usage;

@@ -326,6 +326,17 @@ impl From<State> for AgentState {
 }
 
 #[derive(Deserialize)]
+pub struct Commands {
+    pub commands: Vec<SlashCommand>,
+}
+
+#[derive(Deserialize)]
+pub struct SlashCommand {
+    pub name: String,
+    pub description: Option<String>,
+}
+
+#[derive(Deserialize)]
 pub struct Models {
     pub models: Vec<ModelName>,
 }

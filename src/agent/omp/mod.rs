@@ -3,6 +3,7 @@
 //! `driver` owns the process. It hands frames to `run`, which decides where a run begins and ends, and to `dialog`.
 //! This file starts omp and holds the handle that talks to the driver.
 
+mod desk;
 mod dialog;
 mod driver;
 mod errors;
@@ -15,7 +16,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -26,10 +27,10 @@ use tokio::time::timeout;
 use self::driver::{Command, Control};
 use self::errors::Exit;
 use self::request::{HostTool, Request};
-use super::{Agent, AgentError, AgentEvents, Backend, Launch, Prompt};
+use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt};
 use crate::component::Components;
 use crate::config::Program;
-use crate::model::{AgentState, ModelName};
+use crate::model::{AgentState, ModelName, Spending, Time};
 use crate::process::{SpawnError, Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
@@ -40,6 +41,8 @@ pub struct Omp {
     supervisor: Arc<Supervisor>,
     program: Program,
     components: Components,
+    /// The newest change among the sessions done by hand when omp last indexed them.
+    indexed: tokio::sync::Mutex<Option<SystemTime>>,
 }
 
 /// The configured one, else the one on PATH, else the component. With none of them, a name that will not be found.
@@ -49,7 +52,11 @@ pub fn find_omp(program: &Program, components: &Components) -> PathBuf {
 
 impl Omp {
     pub fn new(supervisor: Arc<Supervisor>, program: Program, components: Components) -> Omp {
-        Omp { supervisor, program, components }
+        Omp { supervisor, program, components, indexed: Default::default() }
+    }
+
+    fn bare_spec(&self) -> Spec {
+        Spec::new(find_omp(&self.program, &self.components))
     }
 
     fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
@@ -61,7 +68,7 @@ impl Omp {
         args.push(folder.clone().into());
         // Told to continue in an empty folder, omp may adopt the terminal's last session instead.
         // A resumed session goes back to the workspace where it began, even against --cwd.
-        if has_history(&folder)? {
+        if desk::transcript(&folder).is_some() {
             args.push("-c".into());
         }
         if !launch.instructions.is_empty() {
@@ -74,13 +81,16 @@ impl Omp {
             stdin: Stdio::piped(),
             stop: Stop::CloseStdin,
             session: Some(launch.session),
-            ..Spec::new(find_omp(&self.program, &self.components))
+            ..self.bare_spec()
         })
     }
 }
 
-fn has_history(folder: &Path) -> std::io::Result<bool> {
-    Ok(folder.read_dir()?.flatten().any(|entry| entry.path().extension().is_some_and(|ending| ending == "jsonl")))
+fn spawn_error(error: SpawnError) -> AgentError {
+    match error {
+        SpawnError::NotFound(program) => AgentError::NotInstalled { program: program.display().to_string() },
+        SpawnError::NoFolder(_) | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
+    }
 }
 
 #[async_trait]
@@ -90,10 +100,7 @@ impl Backend for Omp {
             .spec(&launch)
             .map_err(|error| AgentError::Gone(format!("cannot use {}: {error}", launch.folder.display())))?;
         let start = async {
-            let child = self.supervisor.spawn(spec).await.map_err(|error| match error {
-                SpawnError::NotFound(program) => AgentError::NotInstalled { program: program.display().to_string() },
-                SpawnError::NoFolder(_) | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
-            })?;
+            let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
             let exit = Arc::new(OnceLock::new());
             let (commands, events) = driver::start(child, exit.clone());
             let agent = OmpAgent { commands, exit, compacting: Default::default(), last_state: Default::default() };
@@ -103,6 +110,22 @@ impl Backend for Omp {
             }
         };
         timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(errors::no_answer(START_TIMEOUT)))
+    }
+
+    async fn spending_by_hand(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError> {
+        self.read_statistics(from, to).await
+    }
+
+    fn transcript(&self, folder: &Path) -> Option<PathBuf> {
+        desk::transcript(folder)
+    }
+
+    async fn publish(&self, transcript: PathBuf) -> Result<String, AgentError> {
+        self.upload(transcript).await
+    }
+
+    fn resume_command(&self, transcript: &Path) -> Vec<OsString> {
+        vec![self.bare_spec().program.into(), "--resume".into(), transcript.into()]
     }
 }
 
@@ -174,6 +197,16 @@ impl Agent for OmpAgent {
     async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
         drop(self.compacting.lock().await);
         Ok(self.request::<frame::Models>(Request::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
+    }
+
+    async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
+        drop(self.compacting.lock().await);
+        let commands = self.request::<frame::Commands>(Request::GetAvailableCommands, REQUEST_TIMEOUT).await?.commands;
+        let skill = |command: frame::SlashCommand| {
+            let name = command.name.strip_prefix("skill:")?.to_owned();
+            Some(AgentSkill { name, description: command.description.unwrap_or_default() })
+        };
+        Ok(commands.into_iter().filter_map(skill).collect())
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

@@ -23,6 +23,7 @@ pub enum Request {
     Abort,
     GetState,
     GetAvailableModels,
+    GetAvailableCommands,
     SetModel { provider: String, model_id: String },
     Compact,
 }

@@ -37,6 +37,9 @@ CREATE TABLE chats (
     crew         INTEGER NOT NULL REFERENCES crews,
     session      INTEGER NOT NULL REFERENCES sessions,
     reply_token  TEXT,
+    skill_text   TEXT, -- the last message that a local skill took
+    declined     INTEGER REFERENCES sessions, -- the last session that the person would not switch to
+    declined_at  INTEGER,
     -- The allowance.
     epoch        INTEGER NOT NULL DEFAULT 0,
     opened_at    INTEGER,

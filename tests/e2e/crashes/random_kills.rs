@@ -203,12 +203,12 @@ impl Run {
         }
         assert!(done.iter().all(|job| ran.contains(job)) && cut_off.len() <= kills);
         println!(
-            "{} jobs: {} answered, {} reported as cut off; {} commands, {} set aside; {repeats} repeated sends",
+            "{} jobs: {} answered, {} reported as cut off; {} commands, {} cut off; {repeats} repeated sends",
             self.jobs,
             done.len(),
             cut_off.len(),
             self.notes + self.lookups,
-            shown.matches("两次崩溃").count(),
+            shown.matches("执行到一半").count(),
         );
     }
 

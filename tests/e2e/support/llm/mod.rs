@@ -75,6 +75,7 @@ struct Shared {
     journal: Journal,
     script: Mutex<Box<Script>>,
     requests: Mutex<Vec<Request>>,
+    shares: Mutex<usize>,
 }
 
 /// A streaming wire format. What it writes is ready-made server-sent events.
@@ -94,10 +95,16 @@ pub fn echo(request: &Request) -> Vec<Part> {
 
 impl Llm {
     pub fn start(journal: Journal) -> Llm {
-        let shared = Arc::new(Shared { journal, script: Mutex::new(Box::new(echo)), requests: Mutex::default() });
+        let shared = Arc::new(Shared {
+            journal,
+            script: Mutex::new(Box::new(echo)),
+            requests: Mutex::default(),
+            shares: Mutex::default(),
+        });
         let server = Server::reserve();
-        server
-            .serve(Router::new().route("/v1/chat/completions", post(answer::<chat::Chat>)).with_state(shared.clone()));
+        let routes =
+            Router::new().route("/v1/chat/completions", post(answer::<chat::Chat>)).route("/share", post(share));
+        server.serve(routes.with_state(shared.clone()));
         Llm { server, shared }
     }
 
@@ -114,6 +121,11 @@ impl Llm {
         self.shared.requests.lock().clone()
     }
 
+    /// How many conversations omp has uploaded. This server stands in for its share service too.
+    pub fn shares(&self) -> usize {
+        *self.shared.shares.lock()
+    }
+
     /// Waits for the first request whose last user text holds these words.
     #[track_caller]
     pub fn expect(&self, words: &str) -> Request {
@@ -121,6 +133,11 @@ impl Llm {
         let Some(request) = poll(PATIENCE, find) else { panic!("timed out waiting for the LLM to be asked {words:?}") };
         request
     }
+}
+
+async fn share(State(shared): State<Arc<Shared>>, _sealed: axum::body::Bytes) -> axum::Json<Value> {
+    *shared.shares.lock() += 1;
+    axum::Json(json!({"id": "a-shared-conversation"}))
 }
 
 impl Part {

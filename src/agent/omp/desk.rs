@@ -1,0 +1,90 @@
+//! omp as its user knows it from the terminal: its statistics, its share service, and resuming by hand.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::Deserialize;
+
+use super::Omp;
+use crate::agent::AgentError;
+use crate::config::user_home;
+use crate::model::{Spending, Time};
+use crate::process::Spec;
+use crate::redact::redact;
+use crate::store::omp_stats;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+impl Omp {
+    /// omp indexes only the sessions in its own folder, which ours are not, so nothing is counted twice.
+    pub(super) async fn read_statistics(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError> {
+        let (sessions, database) = places();
+        let failed = |error: &dyn std::fmt::Display| AgentError::Refused(error.to_string());
+        let newest =
+            tokio::task::spawn_blocking(move || last_change(&sessions, 0)).await.map_err(|error| failed(&error))?;
+        let Some(newest) = newest else { return Ok(Vec::new()) };
+        // Indexing takes as long as starting omp, so it is done only when there is something new.
+        let mut indexed = self.indexed.lock().await;
+        if *indexed != Some(newest) {
+            self.run_command(["stats".into(), "--json".into()]).await?;
+            *indexed = Some(newest);
+        }
+        let read = move || omp_stats::spending(&database, from, to, workspace_of);
+        tokio::task::spawn_blocking(read).await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
+    }
+
+    pub(super) async fn upload(&self, transcript: PathBuf) -> Result<String, AgentError> {
+        let said = self.run_command(["share".into(), transcript.into()]).await?;
+        let address = said.lines().find_map(|line| line.strip_prefix("Share URL: "));
+        address.map(str::to_owned).ok_or_else(|| AgentError::Refused("omp gave no address".into()))
+    }
+
+    async fn run_command(&self, args: [OsString; 2]) -> Result<String, AgentError> {
+        let spec = Spec { args: args.into(), ..self.bare_spec() };
+        let ran = self.supervisor.capture(spec, PATIENCE, 1 << 16).await.map_err(super::spawn_error)?;
+        let complaint =
+            ran.stderr.lines().find(|line| line.to_lowercase().starts_with("error")).or(ran.stderr.lines().last());
+        match (ran.succeeded(), ran.status) {
+            (true, _) => Ok(ran.stdout),
+            (_, None) => Err(super::errors::no_answer(PATIENCE)),
+            _ => Err(AgentError::Refused(redact(complaint.unwrap_or("it failed")).chars().take(300).collect())),
+        }
+    }
+}
+
+/// The newest history in a conversation's folder.
+pub fn transcript(folder: &Path) -> Option<PathBuf> {
+    let files = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+    files.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl")).max()
+}
+
+/// Its folder of sessions, and its index of them.
+fn places() -> (PathBuf, PathBuf) {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let root = user_home().join(variable("PI_CONFIG_DIR").unwrap_or(".omp".into()));
+    let moved = variable("XDG_DATA_HOME").map(|data| data.join("omp")).filter(|data| data.exists());
+    match (variable("PI_CODING_AGENT_DIR"), moved) {
+        (None, Some(data)) => (data.join("sessions"), data.join("stats.db")),
+        (agent, _) => (agent.unwrap_or(root.join("agent")).join("sessions"), root.join("stats.db")),
+    }
+}
+
+fn last_change(folder: &Path, depth: u32) -> Option<SystemTime> {
+    let changed = |entry: std::fs::DirEntry| match entry.metadata().ok()? {
+        about if about.is_dir() && depth < 4 => last_change(&entry.path(), depth + 1),
+        about => about.modified().ok().filter(|_| entry.path().extension().is_some_and(|ending| ending == "jsonl")),
+    };
+    folder.read_dir().ok()?.flatten().filter_map(changed).max()
+}
+
+/// The index has only a mangled form of the folder; the real one is near the top of the transcript.
+fn workspace_of(transcript: &Path) -> Option<PathBuf> {
+    #[derive(Deserialize)]
+    struct Header {
+        cwd: PathBuf,
+    }
+    let top = BufReader::new(std::fs::File::open(transcript).ok()?.take(1 << 16));
+    top.lines().take(3).find_map(|line| serde_json::from_str::<Header>(&line.ok()?).ok()).map(|header| header.cwd)
+}

@@ -1,0 +1,113 @@
+//! Plain words: a local skill, work for another session, or else a turn for the current one.
+
+use std::time::Duration;
+
+use super::Parts;
+use super::reader::respond;
+use crate::lanes::Pause;
+use crate::model::*;
+use crate::ops::{OpError, OpResult, Outcome, Reply};
+use crate::router::{Open, Route};
+use crate::skill::{self, Match, Situation};
+use crate::store::Result;
+use crate::text::excerpt;
+
+/// After a no, the same session is not suggested again for this long.
+const QUIET_AFTER_NO: Duration = Duration::from_secs(1800);
+
+pub enum Reading {
+    Skill(Match),
+    Resembles(Session),
+    ForAgent,
+}
+
+impl Reading {
+    pub fn skill(&self) -> Option<&Match> {
+        if let Reading::Skill(found) = self { Some(found) } else { None }
+    }
+}
+
+/// Words that come with a quote or a photo are about that, so they are for the agent.
+pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> Result<Reading> {
+    let store = &parts.store;
+    let has_photo = store.unclaimed_attachments(chat.id)?.iter().any(Attachment::is_photo);
+    if has_photo || message.quote.is_some() || !store.attachments_of_message(message.id)?.is_empty() {
+        return Ok(Reading::ForAgent);
+    }
+    let (sessions, current) = (store.names_and_descriptions(chat.crew)?, store.session(chat.session)?.name);
+    let situation = Situation {
+        sessions: &sessions,
+        current: &current,
+        turn_running: store.running_turn(chat.session)?.is_some() || store.queued_count(chat.session)? > 0,
+        has_media: false,
+        today: Time::now().local().date(),
+    };
+    let found = parts.recogniser.recognise(text, &situation).await;
+    if let Some(found) = found.filter(|found| route_of(&found.action, chat).is_some()) {
+        return Ok(Reading::Skill(found));
+    }
+    let resembled =
+        skill::resembled_session(text, &situation).map(|name| store.session_named(chat.crew, &name)).transpose()?;
+    Ok(resembled.flatten().map_or(Reading::ForAgent, Reading::Resembles))
+}
+
+/// Nothing for a skill that this person may not use, so that their words go on to the agent.
+pub fn route_of(action: &Action, chat: &Chat) -> Option<Route> {
+    let route = Route::of(action)?;
+    match &route {
+        Route::Run(operation) if !operation.right().is_held_by(chat.person.role) => None,
+        Route::Unknown { .. } => None,
+        _ => Some(route),
+    }
+}
+
+pub fn confirmation(parts: &Parts, text: String, action: &Action) -> Reply {
+    let lang = parts.lang;
+    let title = lang.confirm_command(&excerpt(&text), &action.to_string());
+    let options = vec![lang.yes_do_it(), lang.no_cancel(), lang.no_ask_agent()];
+    Reply { offer: Some((Subject::Confirm { text, action: action.clone() }, options)), ..title.into() }
+}
+
+pub fn suggestion(parts: &Parts, caller: &Caller, text: &str, there: &Session) -> Result<Option<Reply>> {
+    if parts.store.has_declined(caller.chat.id, there.id, Time::now() - QUIET_AFTER_NO)? {
+        return Ok(None);
+    }
+    let (lang, here) = (parts.lang, parts.store.session(caller.session)?.name);
+    let title = lang.ask_elsewhere(&there.name, &here, &lang.span(parts.questions.routing_patience));
+    let subject = Subject::Elsewhere { text: text.to_owned(), session: there.id };
+    Ok(Some(Reply { offer: Some((subject, vec![lang.do_it_in(&there.name), lang.no_cancel()])), ..title.into() }))
+}
+
+pub fn open_suggestion(open: &Open) -> Option<&Question> {
+    open.waiting.iter().find(|question| matches!(question.subject, Subject::Elsewhere { .. }))
+}
+
+/// The message that was waiting for an answer runs where it was sent.
+pub fn decline(parts: &Parts, chat: &Chat, suggestion: &Question) -> Result<()> {
+    let no = Operation::Answer { question: Box::new(suggestion.clone()), choice: Choice::Option(1) };
+    respond(parts, chat, &at_once(parts.ops.run(&Caller::in_chat(chat.clone()), no))?, None)
+}
+
+/// How long a suggestion has left, if one is open.
+pub fn lapse_suggestion(parts: &Parts, chat: ChatId) -> Result<Option<Pause>> {
+    let open = parts.questions.open(chat)?;
+    let Some(suggestion) = open_suggestion(&open) else { return Ok(None) };
+    let left = suggestion.expires_at.since(Time::now());
+    if left.is_zero() {
+        parts.store.atomically(|| {
+            parts.store.lapse_question(suggestion.id, Time::now())?;
+            decline(parts, &parts.store.chat(chat)?, suggestion)
+        })?;
+    }
+    Ok(Some(Pause::For(left)))
+}
+
+/// For operations that never wait.
+pub fn at_once(outcome: OpResult) -> Result<Reply> {
+    match outcome {
+        Ok(Outcome::Now(reply)) => Ok(reply),
+        Ok(Outcome::Later(_)) => Ok(Reply::default()),
+        Err(OpError::Refused(why)) => Ok(why.into()),
+        Err(OpError::Store(error)) => Err(error),
+    }
+}

@@ -1,0 +1,86 @@
+//! Stretches of the user's calendar.
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use super::{Time, fold};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Period {
+    Today,
+    Yesterday,
+    Day(Date),
+    /// Since Monday.
+    Week,
+    /// Since the first.
+    Month,
+    All,
+}
+
+impl Period {
+    pub fn parse(text: &str) -> Option<Period> {
+        Some(match fold(text).as_str() {
+            "today" | "今天" | "今日" => Period::Today,
+            "yesterday" | "昨天" | "昨日" => Period::Yesterday,
+            "week" | "本周" | "这周" => Period::Week,
+            "month" | "本月" | "这个月" => Period::Month,
+            "all" | "全部" => Period::All,
+            date => {
+                let [year, month, day] = date.split(['-', '/', '.']).collect::<Vec<_>>()[..] else { return None };
+                let year = year.parse().ok().filter(|year| (2000..3000).contains(year))?;
+                Period::Day(Date::new(year, month.parse().ok()?, day.parse().ok()?).ok()?)
+            }
+        })
+    }
+
+    /// Its first and last day; nothing for `All`.
+    pub fn days(self, today: Date) -> Option<(Date, Date)> {
+        let days_ago = |days: i8| today.saturating_sub(days.days());
+        Some(match self {
+            Period::Today => (today, today),
+            Period::Yesterday => (days_ago(1), days_ago(1)),
+            Period::Day(day) => (day, day),
+            Period::Week => (days_ago(today.weekday().to_monday_zero_offset()), today),
+            Period::Month => (today.first_of_month(), today),
+            Period::All => return None,
+        })
+    }
+
+    /// From its first moment to just after its last, in the user's time zone.
+    pub fn bounds(self, now: Time) -> (Time, Time) {
+        self.bounds_in(now.local().date(), TimeZone::system())
+    }
+
+    fn bounds_in(self, today: Date, zone: TimeZone) -> (Time, Time) {
+        let dawn = |day: Date| {
+            day.to_zoned_datetime(zone.clone()).map_or(Time(0), |start| Time(start.timestamp().as_millisecond()))
+        };
+        self.days(today)
+            .map_or((Time(0), Time(i64::MAX)), |(first, last)| (dawn(first), dawn(last.saturating_add(1.day()))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::civil::date;
+
+    use super::*;
+
+    #[test]
+    fn a_week_starts_on_monday_and_a_day_at_local_midnight() {
+        let friday = date(2026, 12, 25);
+        assert_eq!(Period::Week.days(friday), Some((date(2026, 12, 21), friday)));
+        let (from, to) = Period::Yesterday.bounds_in(friday, TimeZone::fixed(jiff::tz::offset(8)));
+        let in_utc = [from, to].map(|time| jiff::Timestamp::from_millisecond(time.0).unwrap().to_string());
+        assert_eq!(in_utc, ["2026-12-23T16:00:00Z", "2026-12-24T16:00:00Z"]);
+    }
+
+    #[test]
+    fn a_date_is_read_as_people_type_it_or_not_at_all() {
+        for text in ["2026-03-05", "2026/3/5", "２０２６－０３－０５"] {
+            assert_eq!(Period::parse(text), Some(Period::Day(date(2026, 3, 5))), "{text}");
+        }
+        assert_eq!(["2026-02-30", "03-05-2026", "soon"].map(Period::parse), [None; 3]);
+    }
+}

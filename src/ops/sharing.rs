@@ -1,0 +1,82 @@
+//! Taking a conversation elsewhere: as a file, as a link, or into a terminal.
+
+use std::path::PathBuf;
+
+use super::{OpResult, Ops, blocking, refuse, say};
+use crate::delivery::word;
+use crate::model::*;
+use crate::redact::redact;
+
+impl Ops {
+    /// A Word file, since WeChat opens that in place. It has what was said, and no tool output.
+    pub(super) fn share(&self, caller: &Caller) -> OpResult {
+        let (lang, chat) = (self.lang, caller.chat.id);
+        let (name, conversation) =
+            (self.store.session(caller.session)?.name, self.sessions.conversation(caller.session)?);
+        let turns = self.store.turns_of(&conversation)?;
+        if turns.is_empty() {
+            return refuse(lang.nothing_to_share());
+        }
+        self.later(|ops| async move {
+            let spool = ops.outbox.spool.clone();
+            let file = blocking(lang, move || {
+                let mut parts = vec![format!("# {name}")];
+                for turn in &turns {
+                    let at = turn.started_at.map(Time::short).unwrap_or_default();
+                    let request = Some(&turn.request.text).filter(|text| !text.is_empty());
+                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), as_typed(text))));
+                    parts.extend(
+                        Some(turn.work.text())
+                            .filter(|text| !text.is_empty())
+                            .map(|text| format!("## agent\n\n{text}")),
+                    );
+                }
+                let bytes = word::document(&redact(&parts.join("\n\n")))?;
+                anyhow::Ok(spool.keep(
+                    &bytes[..],
+                    format!("{name}-{}.docx", Time::now().local().date()),
+                    Some(FileKind::File),
+                )?)
+            });
+            let file = file.await?.or_else(|error| refuse(lang.cannot_share(&error.to_string())))?;
+            ops.courier.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
+            Ok(lang.shared_as_file().into())
+        })
+    }
+
+    pub(super) fn share_publicly(&self, caller: &Caller) -> OpResult {
+        let transcript = self.transcript(&self.sessions.conversation(caller.session)?)?;
+        self.later(|ops| async move {
+            let address = ops
+                .backend
+                .publish(transcript)
+                .await
+                .or_else(|error| refuse(ops.lang.cannot_share(&error.to_string())))?;
+            Ok(ops.lang.shared_publicly(&address).into())
+        })
+    }
+
+    /// Our own agent lets go of the history, so that the next message here reads what was added at the desk.
+    pub(super) fn collab(&self, caller: &Caller) -> OpResult {
+        let conversation = self.sessions.conversation(caller.session)?;
+        let words = self.backend.resume_command(&self.transcript(&conversation)?);
+        let quote = |word: &std::ffi::OsStr| shlex::try_quote(&word.to_string_lossy()).unwrap_or_default().into_owned();
+        let command = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
+        let mut lines =
+            vec![self.lang.how_to_join(&format!("cd {} && {command}", quote(conversation.workspace.as_os_str())))];
+        lines.extend(self.store.running_turn(caller.session)?.map(|_| self.lang.join_after_turn()));
+        self.sessions.release(caller.session);
+        say(lines.join("\n"))
+    }
+
+    fn transcript(&self, conversation: &Conversation) -> OpResult<PathBuf> {
+        self.backend
+            .transcript(&self.home.conversation_folder(conversation))
+            .map_or_else(|| refuse(self.lang.nothing_to_share()), Ok)
+    }
+}
+
+/// What a person typed is not Markdown.
+fn as_typed(text: &str) -> String {
+    text.chars().flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])).collect()
+}

@@ -9,6 +9,7 @@ mod control;
 mod daemon;
 mod delivery;
 mod embed;
+mod extract;
 mod inbox;
 mod janitor;
 mod lanes;
@@ -31,5 +32,8 @@ mod words;
 
 /// Runs wecrew with this process's arguments. It must be all that `main` does, as wecrew starts itself as a helper.
 pub fn main() -> std::process::ExitCode {
-    process::run_guardian_if_asked().or_else(embed::run_worker_if_asked).unwrap_or_else(cli::main)
+    process::run_guardian_if_asked()
+        .or_else(embed::run_worker_if_asked)
+        .or_else(extract::run_worker_if_asked)
+        .unwrap_or_else(cli::main)
 }

@@ -3,6 +3,7 @@
 mod chat;
 mod doctor;
 mod embed;
+mod files_text;
 mod install;
 mod logs;
 mod route;
@@ -82,9 +83,18 @@ enum Command {
         #[arg(long)]
         explain: bool,
     },
+    /// Work with documents
+    #[command(subcommand)]
+    Files(Files),
     /// Bind further WeChat accounts
     #[command(subcommand)]
     Wx(Wx),
+}
+
+#[derive(Subcommand)]
+enum Files {
+    /// Print the text that is read from a file
+    Text { path: PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -141,6 +151,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
         Command::Route { sessions, explain } => route::route(&home, sessions, explain).await?,
+        Command::Files(Files::Text { path }) => files_text::show(&home, &path, lang).await?,
         Command::Wx(Wx::Bind { name, own, .. }) => {
             ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
         }

@@ -27,6 +27,7 @@ macro_rules! messages {
 mod cli;
 mod commands;
 mod components;
+mod extract;
 mod files;
 mod format;
 mod help;

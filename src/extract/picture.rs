@@ -1,0 +1,68 @@
+//! Pixels for OCR: from a picture file, or from a page of a PDF.
+
+use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hayro::hayro_syntax::Pdf;
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::{PixmapSettings, RenderCache};
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage, RgbaImage};
+
+use super::{ExtractError, Limit, limits};
+
+/// 170 dots an inch on A4.
+const PAGE_SHORT_SIDE: f32 = 1400.0;
+const PAGE_LONGEST_SIDE: f32 = 30_000.0;
+/// Behind what is transparent. Both black and white letters show on it.
+const BACKDROP: u32 = 150;
+
+/// Reads only the header.
+pub fn check(bytes: &[u8]) -> Result<(), ExtractError> {
+    open(bytes).map(drop)
+}
+
+/// Upright, as a phone would show it.
+pub fn decode(bytes: &[u8]) -> Result<RgbImage, ExtractError> {
+    let mut decoder = open(bytes)?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    let mut picture = DynamicImage::from_decoder(decoder).map_err(|_| ExtractError::Damaged)?;
+    picture.apply_orientation(orientation);
+    Ok(if picture.has_alpha() { flatten(&picture.into_rgba8()) } else { picture.into_rgb8() })
+}
+
+fn open(bytes: &[u8]) -> Result<impl ImageDecoder, ExtractError> {
+    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    reader.no_limits();
+    let decoder = reader.into_decoder().map_err(|_| ExtractError::Damaged)?;
+    let (width, height) = decoder.dimensions();
+    Limit::Pixels.check(u64::from(width) * u64::from(height) <= limits::PIXELS)?;
+    Ok(decoder)
+}
+
+fn flatten(picture: &RgbaImage) -> RgbImage {
+    RgbImage::from_fn(picture.width(), picture.height(), |x, y| {
+        let [red, green, blue, alpha] = picture.get_pixel(x, y).0;
+        let blend = |value: u8| ((value as u32 * alpha as u32 + BACKDROP * (255 - alpha as u32)) / 255) as u8;
+        Rgb([blend(red), blend(green), blend(blue)])
+    })
+}
+
+pub struct Pages(Pdf);
+
+impl Pages {
+    pub fn open(bytes: Vec<u8>) -> Result<Pages, ExtractError> {
+        Pdf::new(bytes).map(Pages).map_err(|_| ExtractError::Damaged)
+    }
+
+    pub fn draw(&self, number: u32) -> Option<RgbImage> {
+        let page = self.0.pages().get(number as usize - 1)?;
+        let (width, height) = page.render_dimensions();
+        let scale = (PAGE_SHORT_SIDE / width.min(height)).min(PAGE_LONGEST_SIDE / width.max(height));
+        let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
+        let draw = || hayro::render(page, &RenderCache::new(), &Default::default(), &Default::default(), &size);
+        let drawn = catch_unwind(AssertUnwindSafe(draw)).ok()?;
+        let pixels = drawn.data_as_u8_slice().to_vec();
+        Some(DynamicImage::from(RgbaImage::from_raw(drawn.width().into(), drawn.height().into(), pixels)?).into_rgb8())
+    }
+}

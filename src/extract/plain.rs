@@ -1,0 +1,67 @@
+//! Text files and web pages.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use html2text::render::TrivialDecorator;
+
+use super::format::ending;
+use super::{ExtractError, Limit, Parsed, Place, Section, limits};
+
+/// Wide enough that paragraphs stay whole.
+const PAGE_COLUMNS: usize = 4000;
+
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
+    // The opening alone settles a film or an archive, without the cost of decoding it all.
+    let opening = decode(&bytes[..bytes.len().min(8 << 10)]);
+    if is_binary(&opening) || opening.starts_with(r"{\rtf") {
+        return Err(ExtractError::Unknown);
+    }
+    Limit::Text.check(bytes.len() <= limits::TEXT_BYTES)?;
+    let mut text = decode(bytes);
+    if is_binary(&text) {
+        return Err(ExtractError::Unknown);
+    }
+    if is_web_page(path, &opening) {
+        text = page_text(&text)?.into();
+    }
+    Ok(Parsed::new(Section::new(Place::Whole, &text), false))
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // Not marked as the last: a file may end in the middle of a character.
+    detector.feed(bytes, false);
+    detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(bytes).0
+}
+
+/// About a tenth of random bytes are control codes that no text or terminal log uses.
+fn is_binary(text: &str) -> bool {
+    let odd = text.bytes().filter(|byte| matches!(byte, 0..=6 | 0x0e..=0x19 | 0x1c..=0x1f)).count();
+    odd * 100 > text.len()
+}
+
+fn is_web_page(path: &Path, opening: &str) -> bool {
+    let opening = opening.trim_start().to_lowercase();
+    match ending(path).as_str() {
+        "html" | "htm" | "xhtml" => true,
+        // Many a system's "export to Excel" writes a bare table.
+        "doc" | "docx" | "xls" | "xlsx" => opening.starts_with('<'),
+        _ => opening.starts_with("<!doctype html") || opening.starts_with("<html"),
+    }
+}
+
+fn page_text(html: &str) -> Result<String, ExtractError> {
+    let drawn = html2text::config::with_decorator(TrivialDecorator::new())
+        .allow_width_overflow()
+        .string_from_read(html.as_bytes(), PAGE_COLUMNS)
+        .map_err(|_| ExtractError::Damaged)?;
+    // Tables come drawn with lines and padding.
+    let is_rule = |line: &str| line.contains('─') && line.chars().all(|letter| " ─│┬┴┼".contains(letter));
+    let row = |line: &str| match line.contains('│') {
+        true => line.split('│').map(|cell| cell.trim_matches([' ', '─', '┬', '┴', '┼'])).collect::<Vec<_>>().join("\t"),
+        false => line.to_owned(),
+    };
+    Ok(drawn.lines().filter(|line| !is_rule(line)).map(|line| row(line) + "\n").collect())
+}

@@ -1,0 +1,27 @@
+//! What is said about reading a document.
+
+messages! {
+    place_page(number: u32) => "第 {number} 页", "page {number}";
+    place_slide(number: u32) => "第 {number} 张幻灯片", "slide {number}";
+    place_sheet(name: &str) => "工作表 {name}", "sheet {name}";
+
+    document_needs_ocr() => "这是图片或扫描件，没有文字层，需要 OCR 才能读。发送 /install ocr，或在电脑上运行 wecrew install ocr。", "It is a picture or a scan with no text layer, so reading it needs OCR. Send /install ocr, or run wecrew install ocr.";
+    document_locked() => "文件已加密，需要密码才能打开。请去掉密码后另存一份。", "It is encrypted and needs a password. Save a copy without the password.";
+    document_damaged() => "文件已损坏或不完整，读不出文字。请重新导出或重新下载。", "It is damaged or cut short, and no text could be read. Export or download it again.";
+    document_empty() => "文件是空的，或里面没有文字。请确认是不是这个文件。", "It is empty, or has no text in it. Check that it is the right file.";
+    document_unknown() => "不支持这种文件格式。请另存为 PDF、Word、PowerPoint、Excel、PNG、JPEG 或 UTF-8 文本。", "Its format is unknown or unsupported. Save it as PDF, Word, PowerPoint, Excel, PNG, JPEG or UTF-8 text.";
+    document_too_large(limit: &str) => "文件超过 {limit} 的上限。请拆分或压缩。", "It is over the limit of {limit}. Split or shrink it.";
+    document_too_many_pages(limit: usize) => "文件超过 {limit} 页的上限。请拆成几份。", "It is over the limit of {limit} pages. Split it.";
+    document_unpacks_too_far(limit: &str) => "文件解压后太大（上限 {limit}）。请拆成几份。", "It unpacks to too much (the limit is {limit}). Split it.";
+    picture_too_large(megapixels: u64) => "图片超过 {megapixels} 百万像素的上限。请缩小或裁剪。", "The picture is over the limit of {megapixels} megapixels. Shrink or crop it.";
+    document_too_much_text(limit: &str) => "文件里的文字超过 {limit} 的上限。请拆成几份。", "Its text is over the limit of {limit}. Split it.";
+    document_too_much_memory(limit: &str) => "读这个文件要用的内存超过 {limit} 的上限。请拆分或重新导出。", "Reading it takes more than the limit of {limit} of memory. Split it, or export it again.";
+    document_too_slow(limit: &str) => "{limit}内没有读完，已停止。文件可能已损坏或过于复杂，请拆分或重新导出。", "Reading it was stopped after {limit}. It may be damaged or too complex: split it, or export it again.";
+    document_not_a_file() => "这不是普通文件。请给出一个文件的路径。", "It is no ordinary file. Give the path of one.";
+    document_unreadable(cause: &str) => "文件打不开（{cause}）。请检查路径和权限。", "It cannot be opened ({cause}). Check the path and its permissions.";
+    ocr_broken(cause: &str) => "OCR 运行失败（{cause}）。发送 /install ocr 或运行 wecrew install ocr 可以修复。", "OCR failed ({cause}). To mend it, send /install ocr or run wecrew install ocr.";
+    reading_interrupted(cause: &str) => "读取被中断（{cause}），可能是电脑内存不足。请再试一次。", "Reading was interrupted ({cause}), perhaps for want of memory. Try again.";
+
+    scanned_pages_unread(count: u32) => "有 {count} 页是扫描件，没有读。发送 /install ocr 或运行 wecrew install ocr 后就能读。", "Scanned pages left unread: {count}. To read them, send /install ocr or run wecrew install ocr.";
+    document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
+}

@@ -16,8 +16,10 @@ use crate::component::Components;
 use crate::config::{AgentKind, Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
+use crate::extract::Extractor;
 use crate::inbox::{self, Downloads, Inbox};
 use crate::janitor::Janitor;
+use crate::library::{self, Library};
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
 use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
@@ -56,6 +58,15 @@ impl Daemon {
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
         let components = Components::new(home.components(), supervisor.clone());
+        let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
+        let extractor = Extractor::new(supervisor.clone(), components.clone());
+        let library = Library::new(library::Parts {
+            store: store.clone(),
+            extractor,
+            embedder: embedder.clone(),
+            folder: home.indexes(),
+            lang,
+        });
 
         let (events, news) = mpsc::unbounded_channel();
         let weixin = Weixin::new(config.weixin.clone(), lang, store.clone(), events.clone());
@@ -83,7 +94,6 @@ impl Daemon {
             tools: ops::tools::specs(),
             calls,
         });
-        let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
         let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
         let ops = Ops {
             store: store.clone(),
@@ -124,6 +134,7 @@ impl Daemon {
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news));
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
+        tokio::spawn(async move { library.catch_up().await });
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
         let server = control::Server {
             store,

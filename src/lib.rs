@@ -13,6 +13,7 @@ mod extract;
 mod inbox;
 mod janitor;
 mod lanes;
+mod library;
 mod logging;
 mod media;
 mod model;

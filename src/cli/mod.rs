@@ -3,6 +3,7 @@
 mod chat;
 mod doctor;
 mod embed;
+mod files;
 mod files_text;
 mod install;
 mod logs;
@@ -85,16 +86,10 @@ enum Command {
     },
     /// Work with documents
     #[command(subcommand)]
-    Files(Files),
+    Files(files::Files),
     /// Bind further WeChat accounts
     #[command(subcommand)]
     Wx(Wx),
-}
-
-#[derive(Subcommand)]
-enum Files {
-    /// Print the text that is read from a file
-    Text { path: PathBuf },
 }
 
 #[derive(Subcommand)]
@@ -151,7 +146,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
         Command::Route { sessions, explain } => route::route(&home, sessions, explain).await?,
-        Command::Files(Files::Text { path }) => files_text::show(&home, &path, lang).await?,
+        Command::Files(command) => files::run(&home, &config?, command).await?,
         Command::Wx(Wx::Bind { name, own, .. }) => {
             ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
         }

@@ -88,6 +88,11 @@ impl Home {
         self.0.join("spool")
     }
 
+    /// The library's keyword indexes, which can be built again from the database.
+    pub fn indexes(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
     /// Where the terminal chat receives files.
     pub fn downloads(&self) -> PathBuf {
         self.0.join("downloads")

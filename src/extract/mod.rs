@@ -22,6 +22,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use self::error::{ExtractError, Limit};
+pub use self::limits::FILE_BYTES;
 use self::ocr::OcrFiles;
 use self::runner::Runner;
 use self::worker::Job;

@@ -2,6 +2,7 @@
 
 mod chat;
 mod delivery;
+mod document;
 mod ids;
 mod inbound;
 mod operation;
@@ -14,6 +15,7 @@ mod usage;
 
 pub use chat::*;
 pub use delivery::*;
+pub use document::*;
 pub use ids::*;
 pub use inbound::*;
 pub use operation::*;

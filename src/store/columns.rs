@@ -26,7 +26,7 @@ macro_rules! integers {
 }
 
 integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
-integers!(SendId, SessionId, TurnId, Time);
+integers!(ChunkId, DocumentId, SendId, SessionId, TurnId, Time);
 
 /// For types that serialise to a string, which is stored bare so that SQL can compare it.
 macro_rules! words {
@@ -47,7 +47,7 @@ macro_rules! words {
     )*};
 }
 
-words!(ChannelKind, DeliveryState, Form, Purpose, Role, Secret, TurnState, Unreadable);
+words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable);
 
 pub struct Json<T>(pub T);
 
@@ -83,4 +83,8 @@ pub fn signed(count: u64) -> i64 {
 
 pub fn unsigned(row: &rusqlite::Row, column: usize) -> Result<u64> {
     row.get::<_, i64>(column).map(|count| count.max(0) as u64)
+}
+
+pub fn count(row: &rusqlite::Row, column: usize) -> Result<usize> {
+    unsigned(row, column).map(|count| count as usize)
 }

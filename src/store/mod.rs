@@ -6,8 +6,10 @@
 mod attachments;
 mod bindings;
 mod chats;
+mod chunks;
 mod columns;
 mod deliveries;
+mod documents;
 mod ledger;
 mod messages;
 mod migrate;
@@ -24,6 +26,8 @@ use std::time::Duration;
 use parking_lot::ReentrantMutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+pub use chunks::Chunk;
+pub use documents::{NewDocument, Volume};
 pub use questions::NewQuestion;
 pub use rusqlite::Error;
 pub use sessions::SessionSummary;

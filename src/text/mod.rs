@@ -31,6 +31,7 @@ mod extract;
 mod files;
 mod format;
 mod help;
+mod library;
 mod login;
 mod sending;
 mod skills;

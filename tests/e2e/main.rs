@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod crashes;
 mod inbound;
+mod library;
 mod login;
 mod outbox;
 mod processes;

@@ -194,3 +194,56 @@ INSERT INTO crews (id) VALUES (1);
 INSERT INTO people (id, role) VALUES (1, 'owner');
 INSERT INTO sessions (id, crew, name, folded_name) VALUES (1, 1, 'default', 'default');
 INSERT INTO chats (id, channel, address, name, person, crew, session) VALUES (1, 'terminal', 'terminal', 'terminal', 1, 1, 1);
+
+-- What was read from a file. Its text never changes, and it is garbage once no upload leads to it.
+CREATE TABLE documents (
+    id                 INTEGER PRIMARY KEY AUTOINCREMENT,
+    crew               INTEGER NOT NULL REFERENCES crews,
+    digest             BLOB NOT NULL,
+    stamp              INTEGER NOT NULL, -- random, as a restored backup gives out the same ids again
+    state              TEXT NOT NULL,
+    wants_ocr          INTEGER NOT NULL,
+    is_image           INTEGER NOT NULL,
+    chars              INTEGER NOT NULL,
+    chunks             INTEGER NOT NULL,
+    pages_without_text INTEGER NOT NULL,
+    incomplete         INTEGER NOT NULL,
+    -- The first `embedded` chunks have vectors of this model.
+    model              TEXT NOT NULL DEFAULT '',
+    embedded           INTEGER NOT NULL DEFAULT 0,
+    -- While its chunks are being written it has no upload yet.
+    spared_until       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX documents_by_digest ON documents (crew, digest);
+CREATE INDEX documents_wanting_ocr ON documents (id) WHERE wants_ocr;
+
+CREATE TABLE uploads (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    crew     INTEGER NOT NULL REFERENCES crews,
+    path     TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    document INTEGER NOT NULL REFERENCES documents,
+    added_at INTEGER NOT NULL,
+    UNIQUE (path, crew)
+) STRICT;
+CREATE INDEX uploads_by_document ON uploads (document);
+CREATE INDEX uploads_by_crew ON uploads (crew);
+
+-- The revision is drawn anew whenever a crew's uploads change, so that other processes notice.
+CREATE TABLE libraries (crew INTEGER PRIMARY KEY REFERENCES crews, revision INTEGER NOT NULL) STRICT;
+
+CREATE TABLE chunks (
+    id       INTEGER PRIMARY KEY, -- see ChunkId::of
+    document INTEGER NOT NULL REFERENCES documents,
+    start    INTEGER NOT NULL,
+    overlap  INTEGER NOT NULL,
+    place    TEXT NOT NULL, -- json
+    text     TEXT NOT NULL
+) STRICT;
+CREATE INDEX chunks_by_start ON chunks (document, start);
+
+CREATE TABLE vectors (
+    chunk  INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
+    model  TEXT NOT NULL,
+    pieces BLOB NOT NULL
+) STRICT;

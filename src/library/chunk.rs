@@ -1,0 +1,70 @@
+//! Cuts a document into overlapping chunks, and puts them together again.
+
+use std::ops::Range;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::extract::Section;
+use crate::store::Chunk;
+use crate::text::Lang;
+
+const MOST_CHARS: usize = 450;
+const OVERLAP_CHARS: usize = 64;
+
+/// Also returns the number of characters. No chunk spans two sections.
+pub fn split(sections: &[Section]) -> (Vec<Chunk>, usize) {
+    let (mut chunks, mut start) = (Vec::new(), 0);
+    for section in sections {
+        let (mut rest, mut overlap) = (section.text.trim(), 0);
+        while overlap < rest.len() {
+            let text = &rest[..end_of_chunk(rest)];
+            chunks.push(Chunk { start, overlap, place: section.place.clone(), text: text.to_owned() });
+            start += text[overlap..].chars().count();
+            let next = start_of_overlap(text);
+            (rest, overlap) = (&rest[next..], text.len() - next);
+        }
+    }
+    (chunks, start)
+}
+
+/// After the last line, else sentence, else clause or word that ends in the chunk's second half.
+fn end_of_chunk(text: &str) -> usize {
+    let Some(most) = offset_of(text, MOST_CHARS) else { return text.len() };
+    let half = offset_of(text, MOST_CHARS / 2).unwrap_or_default();
+    let after_last = |is_mark: fn(char) -> bool| {
+        text[half..most].rmatch_indices(is_mark).next().map(|(at, mark)| half + at + mark.len())
+    };
+    let after_sentence =
+        || text[..most].split_sentence_bound_indices().last().map(|(at, _)| at).filter(|at| *at > half);
+    after_last(|letter| letter == '\n')
+        .or_else(after_sentence)
+        .or_else(|| after_last(|letter| letter.is_whitespace() || "，；、".contains(letter)))
+        .unwrap_or(most)
+}
+
+/// Not within a word of Latin letters or a number, unless that is very long.
+fn start_of_overlap(chunk: &str) -> usize {
+    let start = chunk.char_indices().nth_back(OVERLAP_CHARS - 1).map_or(0, |(at, _)| at);
+    let is_in_word = |letter: char| letter.is_ascii_alphanumeric();
+    let rest_of_word = chunk[start..].find(|letter| !is_in_word(letter)).filter(|length| *length < OVERLAP_CHARS / 2);
+    start + rest_of_word.filter(|_| chunk[..start].ends_with(is_in_word)).unwrap_or(0)
+}
+
+fn offset_of(text: &str, chars: usize) -> Option<usize> {
+    text.char_indices().nth(chars).map(|(at, _)| at)
+}
+
+/// The document's characters in `chars`, each place announced by a mark.
+pub fn join(chunks: &[Chunk], chars: Range<usize>, lang: Lang) -> String {
+    let mut text = String::new();
+    for chunk in chunks {
+        let new = (chunk.start..).zip(chunk.text.get(chunk.overlap..).unwrap_or_default().chars());
+        let part: String = new.filter(|(at, _)| chars.contains(at)).map(|(_, letter)| letter).collect();
+        if !part.is_empty() && (text.is_empty() || chunk.overlap == 0) {
+            text += if text.is_empty() { "" } else { "\n\n" };
+            text.extend(chunk.place.describe(lang).map(|place| format!("[{place}]\n")));
+        }
+        text += &part;
+    }
+    text
+}

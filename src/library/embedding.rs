@@ -1,0 +1,66 @@
+//! Gives chunks their vectors, a few at a time, so that a restart loses next to nothing.
+
+use std::fs::TryLockError;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use anyhow::{anyhow, ensure};
+use tokio::sync::Notify;
+
+use super::{Library, Shared, lock_file, vectors};
+use crate::model::CrewId;
+use crate::store;
+
+const CHUNKS_AT_ONCE: usize = 4;
+const LOCK_RETRY: Duration = Duration::from_millis(250);
+
+pub(super) async fn serve(shared: Weak<Shared>, wanted: Arc<Notify>) {
+    loop {
+        wanted.notified().await;
+        let Some(shared) = shared.upgrade() else { return };
+        if let Err(error) = Library(shared).finish_vectors(None).await {
+            tracing::warn!("the library's vectors have to wait: {error:#}");
+        }
+    }
+}
+
+impl Library {
+    pub(super) fn start_vectors(&self) {
+        self.0.vectors_wanted.notify_one();
+    }
+
+    /// How many chunks lack vectors. 0 without a model.
+    pub fn chunks_to_embed(&self, crew: Option<CrewId>) -> store::Result<usize> {
+        if self.0.embedder.is_installed() { self.0.store.chunks_to_embed(crew, &self.model()) } else { Ok(0) }
+    }
+
+    /// Of one crew, or of all. If another process is at it, this waits for that one.
+    pub async fn finish_vectors(&self, crew: Option<CrewId>) -> anyhow::Result<()> {
+        while self.chunks_to_embed(crew)? > 0 {
+            let lock = lock_file(&self.0.folder.join("vectors.lock"))?;
+            match lock.try_lock() {
+                Ok(()) => while self.embed_some(crew).await? {},
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_RETRY).await,
+                Err(TryLockError::Error(error)) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether there were any left.
+    async fn embed_some(&self, crew: Option<CrewId>) -> anyhow::Result<bool> {
+        let (store, model) = (&self.0.store, self.model());
+        let Some(first) = store.next_to_embed(crew, &model)? else { return Ok(false) };
+        let chunks = store.chunks(first.document(), first.number()..first.number() + CHUNKS_AT_ONCE)?;
+        if chunks.is_empty() {
+            // Another process may have removed the document just now.
+            ensure!(store.next_to_embed(crew, &model)? != Some(first), "chunk {first} is missing from the database");
+            return Ok(true);
+        }
+        let texts: Vec<_> = chunks.into_iter().map(|chunk| chunk.text).collect();
+        let embedded =
+            self.0.embedder.embed_passages(&texts).await.map_err(|error| anyhow!(error.explain(self.0.lang)))?;
+        store.add_vectors(first, &model, &embedded.iter().map(|pieces| vectors::pack(pieces)).collect::<Vec<_>>())?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,152 @@
+//! The files that a crew has uploaded, and search over them. It has never heard of chats.
+//!
+//! SQLite holds the truth: `intake` writes a file's chunks there, and `embedding` adds their vectors later. Everything
+//! else is derived. A search compares the crew's revision in the database with that of its `Shelf`, and brings the
+//! keyword `index` and the `vectors` in memory up to date first. That one rule covers files added by another process,
+//! a crash between two steps, and a lost index.
+
+mod chunk;
+mod embedding;
+mod index;
+mod intake;
+mod rank;
+mod search;
+mod shelf;
+mod terms;
+mod vectors;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+pub use self::intake::{AddError, Added};
+pub use self::search::{Hit, Query};
+use self::shelf::Shelf;
+use crate::embed::Embedder;
+use crate::extract::Extractor;
+use crate::model::{CrewId, Document, DocumentId};
+use crate::store::{Result, Store};
+use crate::text::Lang;
+
+/// How many chunks are read or written in one go, as everyone else waits for the store meanwhile.
+const BATCH: usize = 256;
+const IDLE: Duration = Duration::from_secs(600);
+
+pub struct Parts {
+    pub store: Store,
+    pub extractor: Extractor,
+    pub embedder: Embedder,
+    /// For the keyword indexes. It may be deleted at any time.
+    pub folder: PathBuf,
+    pub lang: Lang,
+}
+
+#[derive(Clone)]
+pub struct Library(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    extractor: Extractor,
+    embedder: Embedder,
+    folder: PathBuf,
+    lang: Lang,
+    shelves: Mutex<HashMap<CrewId, Arc<Mutex<Shelf>>>>,
+    vectors_wanted: Arc<Notify>,
+    catching_up: tokio::sync::Mutex<()>,
+}
+
+impl Library {
+    /// Call it within the runtime. It loads nothing.
+    pub fn new(Parts { store, extractor, embedder, folder, lang }: Parts) -> Library {
+        let (shelves, vectors_wanted, catching_up) = Default::default();
+        let shared =
+            Arc::new(Shared { store, extractor, embedder, folder, lang, shelves, vectors_wanted, catching_up });
+        tokio::spawn(embedding::serve(Arc::downgrade(&shared), shared.vectors_wanted.clone()));
+        tokio::spawn(drop_idle_shelves(Arc::downgrade(&shared)));
+        Library(shared)
+    }
+
+    /// Newest first.
+    pub fn documents(&self, crew: CrewId) -> Result<Vec<Document>> {
+        self.0.store.documents(crew, &self.model())
+    }
+
+    pub fn has_documents(&self, crew: CrewId) -> Result<bool> {
+        self.0.store.has_documents(crew)
+    }
+
+    /// By the path of any of its uploads.
+    pub fn document_at(&self, crew: CrewId, path: &Path) -> Result<Option<Document>> {
+        self.0.store.document_at(crew, path, &self.model())
+    }
+
+    /// A stretch of the text, or nothing if the crew has no such document. The marks of pages, slides and sheets are
+    /// not counted, so the next stretch begins at `from_char + most_chars`.
+    pub fn text(&self, crew: CrewId, document: DocumentId, from_char: usize, most_chars: usize) -> Result<String> {
+        let Some(found) = self.0.store.document(crew, document, "")? else { return Ok(String::new()) };
+        let chars = from_char..from_char.saturating_add(most_chars).min(found.chars);
+        Ok(chunk::join(&self.0.store.chunks_with_chars(document, chars.clone())?, chars, self.0.lang))
+    }
+
+    /// The file itself stays.
+    pub fn remove(&self, crew: CrewId, document: DocumentId) -> Result<()> {
+        self.0.store.remove_uploads_of(crew, document).map(|()| self.forget_removed(crew))
+    }
+
+    pub fn clear(&self, crew: CrewId) -> Result<()> {
+        self.0.store.remove_uploads(crew).map(|()| self.forget_removed(crew))
+    }
+
+    /// Searches already miss what was removed. This takes its words off the disk.
+    fn forget_removed(&self, crew: CrewId) {
+        let library = self.clone();
+        tokio::spawn(async move {
+            if let Err(error) = library.settle(crew).await {
+                tracing::warn!("could not tidy the library: {error:#}");
+            }
+        });
+    }
+
+    fn model(&self) -> String {
+        self.0.embedder.model_id()
+    }
+
+    /// Blocks. `work` gets the crew's shelf, up to date.
+    fn with_shelf<T>(&self, crew: CrewId, work: impl FnOnce(&mut Shelf) -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let new = || Arc::new(Mutex::new(Shelf::new(self.0.store.clone(), crew, self.0.folder.join(crew.to_string()))));
+        let shelf = self.0.shelves.lock().entry(crew).or_insert_with(new).clone();
+        let mut shelf = shelf.lock();
+        shelf.refresh()?;
+        work(&mut shelf)
+    }
+
+    async fn off_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Library) -> anyhow::Result<T> + Send + 'static,
+    ) -> anyhow::Result<T> {
+        let library = self.clone();
+        tokio::task::spawn_blocking(move || work(&library)).await?
+    }
+}
+
+async fn drop_idle_shelves(shared: Weak<Shared>) {
+    loop {
+        tokio::time::sleep(IDLE).await;
+        let Some(shared) = shared.upgrade() else { return };
+        shared.shelves.lock().retain(|_, shelf| shelf.try_lock().is_none_or(|shelf| shelf.used_at.elapsed() < IDLE));
+    }
+}
+
+/// For turns between processes. A lock on it ends when it is closed, however the process ends.
+fn lock_file(path: &Path) -> anyhow::Result<File> {
+    let open = || {
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        File::options().create(true).append(true).open(path)
+    };
+    anyhow::Context::with_context(open(), || format!("cannot write {}", path.display()))
+}

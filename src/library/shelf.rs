@@ -1,0 +1,119 @@
+//! What a search of one crew's files needs in memory. Its chunks are rows, numbered through all documents.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Context;
+
+use super::index::Keywords;
+use super::vectors::{Probe, Vectors};
+use super::{BATCH, lock_file};
+use crate::model::{ChunkId, CrewId, DocumentId};
+use crate::store::{self, Store, Volume};
+
+pub struct Shelf {
+    store: Store,
+    crew: CrewId,
+    folder: PathBuf,
+    /// What `rows` and `keywords` are true to.
+    revision: Option<i64>,
+    pub rows: Rows,
+    /// Absent while the crew has no text.
+    pub keywords: Option<Keywords>,
+    /// By the documents' stamps.
+    vectors: HashMap<i64, Vectors>,
+    model: String,
+    pub used_at: Instant,
+}
+
+impl Shelf {
+    pub fn new(store: Store, crew: CrewId, folder: PathBuf) -> Shelf {
+        let (revision, rows, keywords, vectors, model) = Default::default();
+        Shelf { store, crew, folder, revision, rows, keywords, vectors, model, used_at: Instant::now() }
+    }
+
+    pub fn refresh(&mut self) -> anyhow::Result<()> {
+        self.used_at = Instant::now();
+        if self.store.library_revision(self.crew)? == self.revision {
+            return Ok(());
+        }
+        let lock = lock_file(&self.folder.with_extension("lock"))?;
+        lock.lock()?;
+        // In this order, a change in between only causes one more refresh.
+        let (revision, volumes) = (self.store.library_revision(self.crew)?, self.store.volumes(self.crew)?);
+        let rows = Rows::new(&volumes);
+        let keywords = match volumes.is_empty() {
+            true if self.folder.exists() => std::fs::remove_dir_all(&self.folder).map(|()| None).map_err(Into::into),
+            true => Ok(None),
+            false => Keywords::open(&self.folder, &self.store, &volumes, |chunk| rows.of_chunk(chunk)).map(Some),
+        };
+        self.keywords = keywords.with_context(|| format!("cannot update the index in {}", self.folder.display()))?;
+        self.vectors = volumes.iter().filter_map(|volume| self.vectors.remove_entry(&volume.stamp)).collect();
+        (self.revision, self.rows) = (revision, rows);
+        Ok(())
+    }
+
+    /// For each row, the cosine of its nearest piece, if it has vectors yet.
+    pub fn similarities(&mut self, question: &[f32], model: &str) -> store::Result<Vec<Option<f32>>> {
+        if self.model != model {
+            (self.model, self.vectors) = (model.to_owned(), HashMap::new());
+        }
+        let (probe, mut all) = (Probe::new(question), Vec::with_capacity(self.rows.all().len()));
+        for (volume, rows) in &self.rows.0 {
+            let vectors = self.vectors.entry(volume.stamp).or_default();
+            load_new(vectors, &self.store, volume, model)?;
+            all.extend(vectors.similarities(&probe));
+            all.resize(rows.end, None);
+        }
+        Ok(all)
+    }
+}
+
+fn load_new(vectors: &mut Vectors, store: &Store, volume: &Volume, model: &str) -> store::Result<()> {
+    while vectors.chunks() < volume.chunks {
+        let wanted = vectors.chunks()..volume.chunks.min(vectors.chunks() + BATCH);
+        for (number, packed) in store.vectors(volume.document, wanted.clone(), model)? {
+            if number == vectors.chunks() {
+                vectors.push(&packed);
+            }
+        }
+        if vectors.chunks() < wanted.end {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// In the order of the documents' ids.
+#[derive(Default)]
+pub struct Rows(Vec<(Volume, Range<usize>)>);
+
+impl Rows {
+    fn new(volumes: &[Volume]) -> Rows {
+        let mut end = 0;
+        let with_rows = |volume: &Volume| {
+            end += volume.chunks;
+            (*volume, end - volume.chunks..end)
+        };
+        Rows(volumes.iter().map(with_rows).collect())
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.0.last().map_or(0, |(_, rows)| rows.end)
+    }
+
+    pub fn of_document(&self, document: DocumentId) -> Range<usize> {
+        self.0.binary_search_by_key(&document, |(volume, _)| volume.document).map_or(0..0, |at| self.0[at].1.clone())
+    }
+
+    fn of_chunk(&self, chunk: ChunkId) -> Option<usize> {
+        self.of_document(chunk.document()).nth(chunk.number())
+    }
+
+    pub fn chunk_in(&self, row: usize) -> ChunkId {
+        let (volume, rows) = &self.0[self.0.partition_point(|(_, rows)| rows.end <= row)];
+        ChunkId::of(volume.document, row - rows.start)
+    }
+}

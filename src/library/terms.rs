@@ -1,0 +1,105 @@
+//! What counts as the same word in a question and in a chunk.
+//!
+//! A text's terms are jieba's words, English ones stemmed, and also each Chinese character. The characters catch
+//! names and abbreviations that are cut one way in the question and another in the text.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use jieba_rs::Token;
+use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
+
+use crate::words::{jieba, simplify};
+
+/// In bytes. Longer runs of letters are data, such as base64.
+const LONGEST_WORD: usize = 64;
+
+/// They say how something is asked, not what about.
+static FUNCTION_WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("function_words.txt").split_whitespace().collect());
+
+thread_local! {
+    static STEMMER: RefCell<TextAnalyzer> =
+        RefCell::new(TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English)).build());
+}
+
+pub struct Question {
+    /// Each with its share of the question's content, which is 0 for the parts of a word.
+    pub terms: BTreeMap<String, f32>,
+}
+
+impl Question {
+    pub fn new(text: &str) -> Question {
+        let text = simplify(text);
+        let (whole, with_parts) = (jieba().cut(&text, true), jieba().cut_for_search(&text, true));
+        let is_content = |word: &&str| !FUNCTION_WORDS.contains(word);
+        let content: BTreeMap<_, _> = words(&whole).filter(is_content).map(|word| (stem(word), rarity(word))).collect();
+        // Function words are searched for only where there is nothing else.
+        let is_wanted = |word: &&str| content.is_empty() || is_content(word);
+        let characters = words(&whole).filter(is_wanted).flat_map(|word| word.matches(is_chinese));
+        let all_content: f32 = content.values().sum();
+        let with_share = |term: String| {
+            let share = content.get(&term).map_or(0.0, |rarity| rarity / all_content);
+            (term, share)
+        };
+        Question { terms: words(&with_parts).filter(is_wanted).chain(characters).map(stem).map(with_share).collect() }
+    }
+}
+
+/// A chunk's terms, with spaces between them.
+pub fn spaced(text: &str) -> String {
+    let text = simplify(text);
+    let tokens = jieba().cut_for_search(&text, true);
+    let longer = words(&tokens).filter(|word| !word.strip_prefix(is_chinese).is_some_and(str::is_empty));
+    let mut spaced = String::with_capacity(text.len() * 3);
+    for word in longer.chain(text.matches(is_chinese)) {
+        if word.is_ascii() {
+            spaced.push_str(&stem(word))
+        } else {
+            spaced.push_str(word)
+        }
+        spaced.push(' ');
+    }
+    spaced
+}
+
+/// A sentence in which to look for terms, without the cost of jieba.
+pub struct Sentence {
+    text: String,
+    stems: Vec<String>,
+}
+
+impl Sentence {
+    pub fn new(text: &str) -> Sentence {
+        let text = simplify(text);
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        Sentence { stems: words.map(stem).collect(), text }
+    }
+
+    pub fn has(&self, term: &str) -> bool {
+        if term.is_ascii() { self.stems.iter().any(|stem| stem == term) } else { self.text.contains(term) }
+    }
+}
+
+fn words<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
+    let parts = tokens.iter().flat_map(|token| token.word.split(|letter: char| !letter.is_alphanumeric()));
+    parts.filter(|part| (1..=LONGEST_WORD).contains(&part.len()))
+}
+
+fn is_chinese(letter: char) -> bool {
+    matches!(letter, '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}')
+}
+
+fn stem(word: &str) -> String {
+    let stem = STEMMER.with_borrow_mut(|stemmer| stemmer.token_stream(word).next().map(|token| token.text.clone()));
+    stem.unwrap_or_else(|| word.to_owned())
+}
+
+/// An inverse frequency in the language at large, so that it means the same in a library of any size. jieba's
+/// dictionary has no English, so those words all count as rare.
+fn rarity(word: &str) -> f32 {
+    const COMMONEST: f32 = 1e6;
+    const RAREST: f32 = 500.0;
+    (COMMONEST / (jieba().suggest_freq(word) as f32).clamp(RAREST, COMMONEST / 2.0)).ln()
+}

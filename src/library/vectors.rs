@@ -1,0 +1,69 @@
+//! Vectors at a byte for each dimension: a quarter of the size, and cosines good to about 0.002.
+
+/// A chunk's vectors as they are stored. Each is a little-endian `f32` scale and then its dimensions as `i8`.
+pub fn pack(pieces: &[Vec<f32>]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    for piece in pieces {
+        let (scale, steps) = quantise(piece, i8::MAX.into());
+        packed.extend(scale.to_le_bytes());
+        packed.extend(steps.map(|step| step as u8));
+    }
+    packed
+}
+
+fn quantise(vector: &[f32], most: i16) -> (f32, impl Iterator<Item = i16>) {
+    let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| value.abs().max(most)) / f32::from(most);
+    (scale, vector.iter().map(move |value| (value / scale).round() as i16))
+}
+
+/// A question's vector.
+pub struct Probe {
+    scale: f32,
+    steps: Vec<i16>,
+}
+
+impl Probe {
+    /// Small enough that no sum overflows below 16,000 dimensions.
+    const MOST_STEPS: i16 = 1023;
+
+    pub fn new(vector: &[f32]) -> Probe {
+        let (scale, steps) = quantise(vector, Self::MOST_STEPS);
+        Probe { scale, steps: steps.collect() }
+    }
+
+    /// The cosine of the nearest piece, if there is any.
+    fn similarity(&self, packed: &[u8]) -> Option<f32> {
+        let pieces = packed.chunks_exact(size_of::<f32>() + self.steps.len()).filter_map(<[u8]>::split_first_chunk);
+        let cosines = pieces.map(|(scale, steps)| self.dot(steps) as f32 * f32::from_le_bytes(*scale) * self.scale);
+        cosines.reduce(f32::max)
+    }
+
+    /// In integers, which the compiler may add in any order and so vectorises.
+    fn dot(&self, steps: &[u8]) -> i32 {
+        self.steps.iter().zip(steps).map(|(ours, theirs)| i32::from(*ours) * i32::from(*theirs as i8)).sum()
+    }
+}
+
+/// The vectors of a document's first chunks, end to end.
+#[derive(Default)]
+pub struct Vectors {
+    packed: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Vectors {
+    pub fn chunks(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn push(&mut self, packed: &[u8]) {
+        self.packed.extend_from_slice(packed);
+        self.ends.push(self.packed.len());
+    }
+
+    /// One for each chunk.
+    pub fn similarities(&self, probe: &Probe) -> impl Iterator<Item = Option<f32>> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts.zip(&self.ends).map(|(start, end)| probe.similarity(&self.packed[*start..*end]))
+    }
+}

@@ -1,0 +1,53 @@
+//! The files in a crew's library.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChunkId, DocumentId, Time};
+
+/// The name, path and time are those of its newest upload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    pub id: DocumentId,
+    pub name: String,
+    pub path: PathBuf,
+    pub added_at: Time,
+    pub state: DocumentState,
+    /// It has pictures or scanned pages, and was read while OCR was not installed.
+    pub wants_ocr: bool,
+    pub is_image: bool,
+    pub chars: usize,
+    pub chunks: usize,
+    pub pages_without_text: u32,
+    pub incomplete: bool,
+    /// Every chunk has vectors of the present model.
+    pub embedded: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DocumentState {
+    Ready,
+    WaitingForOcr,
+    /// It waited for OCR, which then could not read it.
+    Unreadable,
+}
+
+impl ChunkId {
+    /// Far more chunks than the largest readable file has.
+    const PER_DOCUMENT: i64 = 1 << 24;
+
+    /// A document's chunks are numbered from 0, so they are a range of ids however they were written.
+    pub fn of(document: DocumentId, number: usize) -> ChunkId {
+        ChunkId(document.0 * Self::PER_DOCUMENT + number as i64)
+    }
+
+    pub fn document(self) -> DocumentId {
+        DocumentId(self.0 / Self::PER_DOCUMENT)
+    }
+
+    pub fn number(self) -> usize {
+        self.0.rem_euclid(Self::PER_DOCUMENT) as usize
+    }
+}

@@ -1,0 +1,166 @@
+//! The library's documents, and the uploads that lead to them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Row, params};
+
+use super::columns::{count, path, path_text, signed};
+use super::{Result, Store, value};
+use crate::model::*;
+
+/// Longer than writing any document's chunks takes.
+const WRITING_TIME: Duration = Duration::from_secs(3600);
+
+/// `?1` is the present model.
+const DOCUMENT: &str = "SELECT documents.id, name, path, added_at, state, wants_ocr, is_image, chars, chunks,
+        pages_without_text, incomplete, chunks = 0 OR (model = ?1 AND embedded = chunks), documents.crew
+    FROM documents JOIN uploads ON uploads.id = (SELECT max(id) FROM uploads WHERE document = documents.id)";
+pub(super) const IS_UPLOADED: &str = "EXISTS (SELECT 1 FROM uploads WHERE document = documents.id)";
+
+pub struct NewDocument {
+    pub crew: CrewId,
+    pub digest: Vec<u8>,
+    pub state: DocumentState,
+    pub wants_ocr: bool,
+    pub is_image: bool,
+    pub chars: usize,
+    pub chunks: usize,
+    pub pages_without_text: u32,
+    pub incomplete: bool,
+}
+
+/// What an index needs to know of a document.
+#[derive(Clone, Copy)]
+pub struct Volume {
+    pub document: DocumentId,
+    pub stamp: i64,
+    pub chunks: usize,
+}
+
+fn document(row: &Row) -> Result<Document> {
+    Ok(Document {
+        id: row.get(0)?,
+        name: row.get(1)?,
+        path: path(row, 2)?,
+        added_at: row.get(3)?,
+        state: row.get(4)?,
+        wants_ocr: row.get(5)?,
+        is_image: row.get(6)?,
+        chars: count(row, 7)?,
+        chunks: count(row, 8)?,
+        pages_without_text: row.get(9)?,
+        incomplete: row.get(10)?,
+        embedded: row.get(11)?,
+    })
+}
+
+impl Store {
+    /// Nobody sees it before an upload leads to it.
+    pub fn add_document(&self, new: &NewDocument, now: Time) -> Result<DocumentId> {
+        let sql = "INSERT INTO documents (crew, digest, state, wants_ocr, is_image, chars, chunks, pages_without_text,
+                incomplete, spared_until, stamp) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, random())";
+        let NewDocument { crew, digest, state, wants_ocr, is_image, pages_without_text: blank, incomplete, .. } = new;
+        let (chars, chunks, until) = (signed(new.chars as u64), signed(new.chunks as u64), now + WRITING_TIME);
+        self.insert(sql, params![crew, digest, state, wants_ocr, is_image, chars, chunks, blank, incomplete, until])
+            .map(DocumentId)
+    }
+
+    /// It takes the place of an earlier upload of the same path.
+    pub fn add_upload(&self, crew: CrewId, document: DocumentId, path: &Path, name: &str, now: Time) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO uploads (crew, document, path, name, added_at) VALUES (?, ?, ?, ?, ?)";
+        self.change_library(crew, || self.run(sql, params![crew, document, path_text(path), name, now]))
+    }
+
+    /// A written document takes over the uploads of earlier readings of the same content.
+    pub fn finish_document(&self, crew: CrewId, document: DocumentId) -> Result<()> {
+        self.change_library(crew, || {
+            self.run("UPDATE documents SET spared_until = 0 WHERE id = ?", [document])?;
+            let sql = "UPDATE uploads SET document = ?1 WHERE document IN (
+                SELECT id FROM documents WHERE crew = ?2 AND digest = (SELECT digest FROM documents WHERE id = ?1))";
+            self.run(sql, params![document, crew])
+        })
+    }
+
+    pub fn give_up_ocr(&self, document: DocumentId) -> Result<()> {
+        let sql = "UPDATE documents SET wants_ocr = 0, state = iif(state = ?, ?, state) WHERE id = ?";
+        self.run(sql, params![DocumentState::WaitingForOcr, DocumentState::Unreadable, document]).map(drop)
+    }
+
+    pub fn remove_uploads_of(&self, crew: CrewId, document: DocumentId) -> Result<()> {
+        let sql = "DELETE FROM uploads WHERE crew = ? AND document = ?";
+        self.change_library(crew, || self.run(sql, params![crew, document]))
+    }
+
+    pub fn remove_uploads(&self, crew: CrewId) -> Result<()> {
+        self.change_library(crew, || self.run("DELETE FROM uploads WHERE crew = ?", [crew]))
+    }
+
+    fn change_library(&self, crew: CrewId, change: impl FnOnce() -> Result<usize>) -> Result<()> {
+        self.atomically(|| {
+            change()?;
+            self.run("INSERT OR REPLACE INTO libraries VALUES (?, random())", [crew]).map(drop)
+        })
+    }
+
+    pub fn library_revision(&self, crew: CrewId) -> Result<Option<i64>> {
+        self.maybe("SELECT revision FROM libraries WHERE crew = ?", [crew], value)
+    }
+
+    /// Newest first.
+    pub fn documents(&self, crew: CrewId, model: &str) -> Result<Vec<Document>> {
+        let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 ORDER BY uploads.id DESC");
+        self.all(&sql, params![model, crew], document)
+    }
+
+    pub fn has_documents(&self, crew: CrewId) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE crew = ?)", [crew], value)
+    }
+
+    pub fn document(&self, crew: CrewId, id: DocumentId, model: &str) -> Result<Option<Document>> {
+        let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 AND documents.id = ?3");
+        self.maybe(&sql, params![model, crew, id], document)
+    }
+
+    pub fn document_at(&self, crew: CrewId, path: &Path, model: &str) -> Result<Option<Document>> {
+        let sql =
+            format!("{DOCUMENT} WHERE documents.id = (SELECT document FROM uploads WHERE crew = ?2 AND path = ?3)");
+        self.maybe(&sql, params![model, crew, path_text(path)], document)
+    }
+
+    pub fn document_with_digest(&self, crew: CrewId, digest: &[u8], model: &str) -> Result<Option<Document>> {
+        let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 AND digest = ?3");
+        self.maybe(&sql, params![model, crew, digest], document)
+    }
+
+    pub fn documents_wanting_ocr(&self, model: &str) -> Result<Vec<(CrewId, Document)>> {
+        let sql = format!("{DOCUMENT} WHERE wants_ocr ORDER BY documents.id");
+        self.all(&sql, [model], |row| Ok((row.get(12)?, document(row)?)))
+    }
+
+    /// Of any crew.
+    pub fn is_in_library(&self, path: &Path) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE path = ?)", [path_text(path)], value)
+    }
+
+    /// Those with text, by id.
+    pub fn volumes(&self, crew: CrewId) -> Result<Vec<Volume>> {
+        let sql = format!(
+            "SELECT id, stamp, chunks FROM documents WHERE crew = ? AND chunks > 0 AND {IS_UPLOADED} ORDER BY id"
+        );
+        self.all(&sql, [crew], |row| Ok(Volume { document: row.get(0)?, stamp: row.get(1)?, chunks: count(row, 2)? }))
+    }
+
+    pub fn abandoned_documents(&self, now: Time) -> Result<Vec<DocumentId>> {
+        self.all(&format!("SELECT id FROM documents WHERE spared_until < ? AND NOT {IS_UPLOADED}"), [now], value)
+    }
+
+    /// Removes up to `most` chunks of an abandoned document, or else the document. Returns whether any of it is left.
+    pub fn erode_document(&self, document: DocumentId, most: u32) -> Result<bool> {
+        let sql = "DELETE FROM chunks WHERE id IN (SELECT id FROM chunks WHERE document = ? LIMIT ?)";
+        if self.run(sql, params![document, most])? > 0 {
+            return Ok(true);
+        }
+        self.run("DELETE FROM documents WHERE id = ?", [document]).map(|_| false)
+    }
+}

@@ -1,0 +1,25 @@
+//! What the library and `wecrew files` say.
+
+messages! {
+    library_failed(cause: &str) =>
+        "没能存入文件库（{cause}）。请检查磁盘空间和权限，然后再试一次。",
+        "It could not be stored in the library ({cause}). Check the disk's space and permissions, and try again.";
+
+    reading_files() => "读取文件", "Reading files";
+    making_vectors() => "生成语义向量", "Making vectors";
+    file_not_added(path: &str, cause: &str) => "{path}：{cause}", "{path}: {cause}";
+    file_kept_for_ocr(path: &str) =>
+        "{path}：需要 OCR 才能读取。运行 `wecrew install ocr`，再添加一次。",
+        "{path}: it takes OCR to read. Run `wecrew install ocr`, and add it again.";
+    pages_kept_for_ocr(path: &str, pages: u32) =>
+        "{path}：有 {pages} 页需要 OCR 才能读取。运行 `wecrew install ocr`，再添加一次。",
+        "{path}: {pages} of its pages take OCR to read. Run `wecrew install ocr`, and add it again.";
+    file_added_in_part(path: &str) => "{path}：只读出了一部分。", "{path}: only a part of it could be read.";
+    files_added(files: usize, chars: usize, chunks: usize, known: usize) =>
+        "已添加 {files} 个文件，共 {chars} 字、{chunks} 段；另有 {known} 个已在文件库里。",
+        "Files added: {files} ({chars} characters, {chunks} chunks). Already in the library: {known}.";
+    files_not_added(count: usize) => "有 {count} 个文件没能读取。", "Files that could not be read: {count}.";
+    no_files_there() => "那里没有文件（隐藏的文件和文件夹不算）。", "There are no files there, hidden ones aside.";
+    no_passage_found() => "没有找到相关的段落。用 `wecrew files add` 添加文件。", "No passage was found. `wecrew files add` adds files.";
+    searching_by_keywords(cause: &str) => "这次只按关键词搜索：{cause}", "Searching by keywords alone: {cause}";
+}

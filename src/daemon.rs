@@ -20,6 +20,7 @@ use crate::extract::Extractor;
 use crate::inbox::{self, Downloads, Inbox};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
+use crate::media::Ffmpeg;
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
 use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
@@ -95,7 +96,19 @@ impl Daemon {
             calls,
         });
         let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
+        let editor = Arc::new(ops::Editor {
+            store: store.clone(),
+            courier: courier.clone(),
+            spool: spool.clone(),
+            ffmpeg: Ffmpeg(supervisor.clone()),
+            scratch: home.media_scratch(),
+            max_bytes: outbox.max_bytes,
+            lang,
+            lanes: Default::default(),
+            stopped: Default::default(),
+        });
         let ops = Ops {
+            editor: editor.clone(),
             store: store.clone(),
             sessions: sessions.clone(),
             courier: courier.clone(),
@@ -109,7 +122,15 @@ impl Daemon {
             lang,
         };
         let inbox = Inbox::new(inbox::Parts {
-            downloads: Downloads::new(store.clone(), channels, courier.clone(), sessions.clone(), home.clone(), lang),
+            downloads: Downloads::new(
+                store.clone(),
+                channels,
+                courier.clone(),
+                sessions.clone(),
+                editor.clone(),
+                home.clone(),
+                lang,
+            ),
             store: store.clone(),
             ops: ops.clone(),
             sessions: sessions.clone(),
@@ -126,6 +147,7 @@ impl Daemon {
             weixin.start();
         }
         sessions.recover()?;
+        editor.recover()?;
         inbox.recover()?;
         let likeliest =
             |chat: &crate::model::Chat| chat.person.id == OWNER && (weixin.is_some() || chat.id == TERMINAL_CHAT);

@@ -13,7 +13,7 @@ use crate::config::{Config, Home};
 use crate::embed::EmbedError;
 use crate::model::SessionId;
 use crate::store::Store;
-use crate::{daemon, session};
+use crate::{daemon, media, session};
 
 enum Finding {
     Good(String),
@@ -35,6 +35,10 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     let standalone = Standalone::new(home)?;
     findings.extend([agent(&config, &standalone).await?, semantic(&config, &standalone).await]);
     findings.push(presence(Component::Ocr, &config, &standalone));
+    findings.push(match media::missing_program() {
+        Some(program) => Finding::Note(config.language.ffmpeg_missing(program)),
+        None => Finding::Good(config.language.ffmpeg_is_good()),
+    });
     findings.extend(daemon_and_wechat(home, &config).await);
     for finding in &findings {
         print(&match finding {

@@ -93,6 +93,10 @@ impl Home {
         self.0.join("index")
     }
 
+    pub fn media_scratch(&self) -> PathBuf {
+        self.0.join("media")
+    }
+
     /// Where the terminal chat receives files.
     pub fn downloads(&self) -> PathBuf {
         self.0.join("downloads")

@@ -11,7 +11,9 @@ use crate::channel::{Channels, FetchError};
 use crate::config::Home;
 use crate::delivery::Courier;
 use crate::lanes::persist;
+use crate::media::is_media;
 use crate::model::*;
+use crate::ops::Editor;
 use crate::session::Sessions;
 use crate::store::{Result, Store};
 use crate::text::{Lang, file_size};
@@ -26,6 +28,7 @@ pub struct Downloads {
     channels: Channels,
     courier: Arc<Courier>,
     sessions: Arc<Sessions>,
+    editor: Arc<Editor>,
     home: Home,
     lang: Lang,
     under_way: Mutex<HashSet<AttachmentId>>,
@@ -38,6 +41,7 @@ impl Downloads {
         channels: Channels,
         courier: Arc<Courier>,
         sessions: Arc<Sessions>,
+        editor: Arc<Editor>,
         home: Home,
         lang: Lang,
     ) -> Arc<Self> {
@@ -46,6 +50,7 @@ impl Downloads {
             channels,
             courier,
             sessions,
+            editor,
             home,
             lang,
             under_way: Mutex::default(),
@@ -110,8 +115,11 @@ impl Downloads {
             .map_or(Download::Failed, |(path, size)| Download::Saved { path: path.clone(), size: *size });
         let waiting = self.store.settle_attachment(file.id, &download)?;
         waiting.iter().for_each(|session| self.sessions.look(*session));
+        self.editor.wake(chat.id);
         let text = match fetched {
             Ok(_) if file.remote.kind == FileKind::Image || !waiting.is_empty() => return Ok(()),
+            Ok((path, _)) if is_media(path) && self.editor.waits_for(file)? => return Ok(()),
+            Ok((path, size)) if is_media(path) => self.editor.greeting(file, *size)?,
             Ok((_, size)) => lang.file_saved(&name, &file_size(*size)),
             Err(FetchError::TooLarge) => lang.file_too_large(&name, &file_size(MOST_BYTES)),
             Err(FetchError::Damaged) => lang.file_damaged(&name),

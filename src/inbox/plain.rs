@@ -38,8 +38,10 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
     let situation = Situation {
         sessions: &sessions,
         current: &current,
-        turn_running: store.running_turn(chat.session)?.is_some() || store.queued_count(chat.session)? > 0,
-        has_media: false,
+        turn_running: store.running_turn(chat.session)?.is_some()
+            || store.queued_count(chat.session)? > 0
+            || !store.open_media_jobs(chat.id)?.is_empty(),
+        has_media: parts.ops.has_media(chat.id)?,
         today: Time::now().local().date(),
     };
     let found = parts.recogniser.recognise(text, &situation).await;

@@ -200,6 +200,7 @@ impl Reader {
             return Ok(());
         }
         files.iter().for_each(|file| downloads.start(file.id));
+        files.iter().try_for_each(|file| self.parts.ops.receive_clip(file))?;
         sessions.warm(caller.session);
         let opens_a_wait =
             files.iter().any(Attachment::is_photo) && message.text.trim().is_empty() && !caption_wait.is_zero();

@@ -26,6 +26,7 @@ ids!(
     CrewId,
     DeliveryId,
     DocumentId,
+    MediaJobId,
     MessageId,
     PersonId,
     QuestionId,

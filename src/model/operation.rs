@@ -50,6 +50,11 @@ pub enum Operation {
     },
     Projects,
     Outbox,
+    Video,
+    VideoClear,
+    VideoEdit {
+        instruction: String,
+    },
     Pending,
     PendingRetry,
     PendingClear,

@@ -15,6 +15,7 @@ mod skills;
 pub mod tools;
 mod turns;
 mod usage;
+mod video;
 mod workspace;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 
 pub use install::Installer;
+pub use video::Editor;
 
 use crate::agent::{AgentError, Backend};
 use crate::config::{Config, Home};
@@ -46,6 +48,7 @@ pub struct Ops {
     pub installer: Arc<Installer>,
     pub config: Arc<Config>,
     pub home: Home,
+    pub editor: Arc<Editor>,
     pub lang: Lang,
 }
 
@@ -104,6 +107,9 @@ impl Ops {
             Operation::Cd { target } => self.cd(caller, &target),
             Operation::Projects => self.projects(caller),
             Operation::Outbox => self.list_outbox(caller),
+            Operation::Video => self.list_clips(caller),
+            Operation::VideoClear => self.clear_clips(caller),
+            Operation::VideoEdit { instruction } => self.edit_clips(caller, instruction),
             Operation::Pending => self.pending(caller),
             Operation::PendingRetry => self.retry_pending(caller),
             Operation::PendingClear => self.clear_pending(caller),

@@ -10,11 +10,13 @@ impl Ops {
     pub(super) fn stop(&self, caller: &Caller) -> OpResult {
         let session = caller.session;
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
-        let stopped = self.sessions.stop(session)?;
+        let (stopped, edits) = (self.sessions.stop(session)?, self.editor.stop(caller.chat.id)?);
         self.later(|ops| async move {
             let had_work = stopped.await || had_work;
             let held = ops.store.turns_in(session, TurnState::Held)?;
-            let mut lines = vec![if had_work { ops.lang.stopped() } else { ops.lang.nothing_running() }];
+            let mut lines = Vec::from_iter(had_work.then(|| ops.lang.stopped()));
+            lines.extend((edits > 0).then(|| ops.lang.edits_stopped(edits)));
+            lines.extend(lines.is_empty().then(|| ops.lang.nothing_running()));
             lines.extend(ops.held_lines(&held));
             let offer = (Subject::Held(session), vec![ops.lang.run_them(), ops.lang.drop_them()]);
             Ok(Reply { offer: (!held.is_empty()).then_some(offer), ..lines.join("\n").into() })

@@ -21,6 +21,7 @@ use std::process::Stdio;
 
 use nix::unistd::{AccessFlags, access};
 
+pub use capture::Captured;
 pub use child::Child;
 pub use guardian::run_guardian_if_asked;
 pub use supervisor::Supervisor;

@@ -69,6 +69,7 @@ pub static COMMANDS: &[Command] = {
         command(&["cd"], T::Files, Lang::help_cd, Args(|rest| some(rest).map(|target| Run(Cd { target })))),
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
         command(&["outbox"], T::Files, Lang::help_outbox, Bare(Outbox)),
+        command(&["video"], T::Files, Lang::help_video, Args(video)),
         command(&["more"], T::Other, Lang::help_more, Bare(More)),
         command(&["pending"], T::Other, Lang::help_pending, Args(pending)),
         command(&["id"], T::Other, Lang::help_id, Bare(Id)),
@@ -178,6 +179,14 @@ fn session(rest: &str) -> Option<Route> {
         "rm" | "remove" if alone => Operation::SessionRemove { name: name? },
         "desc" => Operation::SessionDescribe { words: some(words)? },
         _ => return None,
+    }))
+}
+
+fn video(rest: &str) -> Option<Route> {
+    Some(Route::Run(match fold(rest).as_str() {
+        "" | "list" => Operation::Video,
+        "clear" | "清空" => Operation::VideoClear,
+        _ => Operation::VideoEdit { instruction: rest.to_owned() },
     }))
 }
 

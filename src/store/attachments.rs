@@ -6,9 +6,9 @@ use super::columns::{Json, json, path, path_text, signed, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, state, path, size FROM attachments";
+pub(super) const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, state, path, size FROM attachments";
 
-fn attachment(row: &Row) -> Result<Attachment> {
+pub(super) fn attachment(row: &Row) -> Result<Attachment> {
     let download = match row.get_ref(4)?.as_str()? {
         "pending" => Download::Pending,
         "saved" => Download::Saved { path: path(row, 5)?, size: unsigned(row, 6)? },
@@ -77,14 +77,15 @@ impl Store {
         )
     }
 
-    /// Those last used before `cutoff` to which neither an open turn nor a conversation that goes on refers.
+    /// Those last used before `cutoff` to which no open turn or edit refers, nor a conversation that goes on.
     pub fn forgotten_attachments(&self, cutoff: Time) -> Result<Vec<Attachment>> {
         let sql = format!(
             "{ATTACHMENT} WHERE used_at < ? AND NOT EXISTS (
                  SELECT 1 FROM turn_attachments JOIN turns ON turns.id = turn
                  JOIN conversations ON conversations.id = conversation
                  WHERE attachment = attachments.id AND turns.state != 'dropped' AND (conversations.ended_at IS NULL
-                     OR turns.state IN ('queued', 'urgent', 'held', 'running', 'asking')))"
+                     OR turns.state IN ('queued', 'urgent', 'held', 'running', 'asking')))
+             AND id NOT IN (SELECT value FROM media_jobs, json_each(request, '$.clips') WHERE state != 'done')"
         );
         self.all(&sql, [cutoff], attachment)
     }

@@ -11,6 +11,7 @@ mod columns;
 mod deliveries;
 mod documents;
 mod ledger;
+mod media;
 mod messages;
 mod migrate;
 pub mod omp_stats;

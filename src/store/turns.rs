@@ -115,8 +115,9 @@ impl Store {
     /// Whether an answer for this chat is on its way without anyone's having to say more.
     pub fn is_working_for(&self, chat: ChatId) -> Result<bool> {
         self.one(
-            "SELECT EXISTS (SELECT 1 FROM turns AS own WHERE state IN ('queued', 'urgent', 'running') AND reply_to = ?
-                 AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND state = 'asking'))",
+            "SELECT EXISTS (SELECT 1 FROM turns AS own WHERE state IN ('queued', 'urgent', 'running') AND reply_to = ?1
+                 AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND state = 'asking'))
+             OR EXISTS (SELECT 1 FROM media_jobs WHERE chat = ?1 AND state != 'done')",
             [chat],
             value,
         )

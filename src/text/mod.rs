@@ -33,6 +33,7 @@ mod format;
 mod help;
 mod library;
 mod login;
+mod media;
 mod sending;
 mod skills;
 mod turns;

@@ -8,6 +8,7 @@ mod crashes;
 mod inbound;
 mod library;
 mod login;
+mod media;
 mod outbox;
 mod processes;
 mod routing;

@@ -105,6 +105,10 @@ impl Point {
 }
 
 impl Format {
+    pub fn is_audio(self) -> bool {
+        matches!(self, Format::Mp3 | Format::Wav | Format::Flac | Format::M4a)
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Format::Mp3 => "mp3",

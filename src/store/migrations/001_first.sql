@@ -95,11 +95,20 @@ CREATE TABLE attachments (
     path        TEXT,
     size        INTEGER,
     claimed     INTEGER NOT NULL DEFAULT 0,
+    is_clip     INTEGER NOT NULL DEFAULT 0, -- it is in the chat's media inbox
     received_at INTEGER NOT NULL,
     used_at     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX attachments_by_message ON attachments (message);
 CREATE INDEX attachments_unclaimed ON attachments (chat) WHERE claimed = 0 AND state != 'failed';
+CREATE INDEX attachments_clips ON attachments (chat) WHERE is_clip = 1;
+
+CREATE TABLE media_jobs (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    chat    INTEGER NOT NULL REFERENCES chats,
+    request TEXT NOT NULL, -- json
+    state   TEXT NOT NULL DEFAULT 'queued' -- queued, running, done
+) STRICT;
 
 CREATE TABLE turns (
     id           INTEGER PRIMARY KEY,

@@ -1,0 +1,147 @@
+//! What is in a file, read from ffprobe's report.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub struct Clip {
+    pub path: PathBuf,
+    pub seconds: f64,
+    pub bytes: u64,
+    /// MPEG streams have no index, so a seek in one lands between key frames.
+    pub can_seek: bool,
+    pub picture: Option<Picture>,
+    pub sound: Option<Sound>,
+}
+
+pub struct Picture {
+    pub stream: u32,
+    /// As it is shown: turned upright, with square pixels.
+    pub canvas: Canvas,
+    /// It can go into an MP4 as it is, and WeChat will play it.
+    pub is_playable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Canvas {
+    pub width: u32,
+    pub height: u32,
+    pub fps: f64,
+}
+
+pub struct Sound {
+    pub stream: u32,
+    pub codec: String,
+    pub hertz: u32,
+    pub channels: u32,
+}
+
+impl Canvas {
+    pub fn pixels(self) -> f64 {
+        f64::from(self.width) * f64::from(self.height)
+    }
+
+    /// The sides come out even, as H.264 needs.
+    pub fn scaled(self, factor: f64) -> Canvas {
+        let side = |length: u32| ((f64::from(length) * factor).round() as u32 & !1).max(2);
+        Canvas { width: side(self.width), height: side(self.height), ..self }
+    }
+
+    pub fn within_pixels(self, most: f64) -> Canvas {
+        self.scaled((most / self.pixels()).sqrt().min(1.0))
+    }
+}
+
+/// The fields of [`Report`], as ffprobe's `-show_entries` names them.
+pub const ENTRIES: &str = "format=format_name,duration,size:stream=index,codec_type,codec_name,width,height,pix_fmt,\
+    sample_aspect_ratio,avg_frame_rate,sample_rate,channels:stream_disposition=attached_pic:stream_side_data=rotation";
+
+#[derive(Deserialize)]
+pub struct Report {
+    format: Container,
+    streams: Vec<Stream>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Container {
+    format_name: String,
+    duration: String,
+    size: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Stream {
+    index: u32,
+    codec_type: String,
+    codec_name: String,
+    width: u32,
+    height: u32,
+    pix_fmt: String,
+    sample_aspect_ratio: String,
+    avg_frame_rate: String,
+    sample_rate: String,
+    channels: u32,
+    disposition: Disposition,
+    side_data_list: Vec<SideData>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Disposition {
+    /// An album's cover.
+    attached_pic: u8,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SideData {
+    rotation: f64,
+}
+
+impl Report {
+    /// Absent where the file does not state it: a browser's recording has none, and that of raw AAC is a guess.
+    pub fn seconds(&self) -> Option<f64> {
+        self.format.duration.parse().ok().filter(|_| self.format.format_name != "aac")
+    }
+
+    pub fn into_clip(self, path: &Path, seconds: f64) -> Option<Clip> {
+        let is_mp4 = self.format.format_name.starts_with("mov,");
+        let picture = self.streams.iter().find_map(|stream| stream.picture(is_mp4));
+        let sound = self.streams.iter().find_map(Stream::sound);
+        let bytes = self.format.size.parse().ok()?;
+        let can_seek = !self.format.format_name.starts_with("mpeg");
+        let has_content = seconds.is_finite() && seconds > 0.0 && (picture.is_some() || sound.is_some());
+        has_content.then(|| Clip { path: path.to_owned(), seconds, bytes, can_seek, picture, sound })
+    }
+}
+
+impl Stream {
+    fn picture(&self, is_mp4: bool) -> Option<Picture> {
+        if self.codec_type != "video" || self.disposition.attached_pic != 0 || self.width == 0 || self.height == 0 {
+            return None;
+        }
+        let width = ((f64::from(self.width) * ratio(&self.sample_aspect_ratio).unwrap_or(1.0)).round() as u32).max(1);
+        let on_its_side = self.side_data_list.iter().any(|data| data.rotation.round().rem_euclid(180.0) == 90.0);
+        let (width, height) = if on_its_side { (self.height, width) } else { (width, self.height) };
+        Some(Picture {
+            stream: self.index,
+            canvas: Canvas { width, height, fps: ratio(&self.avg_frame_rate).unwrap_or(30.0) },
+            is_playable: is_mp4 && self.codec_name == "h264" && self.pix_fmt == "yuv420p",
+        })
+    }
+
+    fn sound(&self) -> Option<Sound> {
+        let hertz = self.sample_rate.parse().ok().filter(|hertz| *hertz > 0)?;
+        // A phone may add a spatial track that ffmpeg has no name for.
+        let is_sound = self.codec_type == "audio" && self.channels > 0 && !self.codec_name.is_empty();
+        is_sound.then(|| Sound { stream: self.index, codec: self.codec_name.clone(), hertz, channels: self.channels })
+    }
+}
+
+/// ffprobe writes an unknown one as `0/0` or `0:1`.
+fn ratio(text: &str) -> Option<f64> {
+    let (above, below) = text.split_once(['/', ':'])?;
+    Some(above.parse::<f64>().ok()? / below.parse::<f64>().ok()?).filter(|ratio| ratio.is_normal() && *ratio > 0.0)
+}

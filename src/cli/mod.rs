@@ -145,8 +145,8 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
-        Command::Route { sessions, explain } => route::route(&home, sessions, explain).await?,
         Command::Files(command) => files::run(&home, &config?, command).await?,
+        Command::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
         Command::Wx(Wx::Bind { name, own, .. }) => {
             ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
         }

@@ -4,8 +4,9 @@ use anyhow::{Context, anyhow};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::print;
-use crate::config::Home;
+use super::{Standalone, print};
+use crate::config::{Config, Home};
+use crate::embed::Embedder;
 use crate::model::{Action, Time};
 use crate::router::{self, Open, Route};
 use crate::skill::{Match, Situation, Skills};
@@ -26,12 +27,16 @@ struct Details {
     rest: Option<String>,
 }
 
-pub async fn route(home: &Home, sessions: Vec<String>, explain: bool) -> anyhow::Result<()> {
+pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain: bool) -> anyhow::Result<()> {
     let skills = Skills::load(&home.skills())
         .map_err(|broken| anyhow!(broken.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")))?;
     let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
     let today = Time::now().local().date();
     let situation = Situation { sessions: &sessions, current: "default", turn_running: true, has_media: true, today };
+
+    let standalone = Standalone::new(home)?;
+    let embedder = Some(standalone.embedder(config)).filter(Embedder::is_installed);
+    let mut examples = None;
 
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
@@ -40,7 +45,16 @@ pub async fn route(home: &Home, sessions: Vec<String>, explain: bool) -> anyhow:
         let decision = match slash_intent(text, &skills) {
             Some(intent) => Decision { intent, stage: "slash", score: 1.0, details: None },
             None => {
-                let found = skills.by_words(text, &situation);
+                let mut found = skills.by_words(text, &situation);
+                if let (None, Some(embedder)) = (&found, &embedder)
+                    && let Some(words) = skills.might_be_by_meaning(text, &situation)
+                {
+                    let examples = match &examples {
+                        Some(examples) => examples,
+                        None => examples.insert(embedder.embed_cached(&skills.example_texts()).await?),
+                    };
+                    found = skills.by_meaning(text, &embedder.embed(&[words]).await?.concat(), examples, &situation);
+                }
                 decision(found, explain)
             }
         };

@@ -65,6 +65,13 @@ fn words_alone_route_commands_and_leave_work_to_the_agent() {
 }
 
 #[test]
+fn the_model_adds_paraphrases_and_still_leaves_work_to_the_agent() {
+    let components = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/components");
+    let decided = check_accuracy(&components);
+    assert!(decided.iter().any(|decision| decision["stage"] == "semantic"), "tests/run installs the model");
+}
+
+#[test]
 fn every_line_gets_one_answer() {
     let home = tempfile::tempdir().unwrap();
     let input =

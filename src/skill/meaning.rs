@@ -8,7 +8,7 @@ use crate::words::simplify;
 
 const MOST_ATOMS: usize = 22;
 /// By how much a skill's nearest example must beat the nearest message for the agent.
-const MARGIN: f32 = 0.04;
+const MARGIN: f32 = 0.1;
 
 /// A skill that the message's words do not rule out.
 struct Candidate<'a> {
@@ -88,8 +88,12 @@ fn least_cosine(cover: &Cover) -> Option<f32> {
     if count(Kind::Identifier) > 0 || count(Kind::Thing) > usize::from(!skill.is_risky()) || cover.evidence() == 0 {
         return None;
     }
-    let base = if skill.is_risky() { 0.84 } else { 0.72 };
-    Some(base + 0.1 * count(Kind::Thing) as f32 + 0.02 * count(Kind::Plain) as f32)
+    let base = match (skill.is_risky(), cover.has_keywords()) {
+        (true, _) => 0.9,
+        (false, true) => 0.75,
+        (false, false) => 0.8,
+    };
+    Some(base + 0.05 * count(Kind::Thing) as f32 + 0.01 * count(Kind::Plain) as f32)
 }
 
 fn for_embedding(text: &str) -> String {

@@ -9,11 +9,12 @@ use super::lexicon::{Group, Hit};
 use super::message::{Message, head};
 use super::slot::{Slot, regex};
 use super::{Match, Situation, Skill, Skills, Stage};
+use crate::model::Action;
 
 /// No command is longer than these.
 pub const MOST_CHARS: usize = 120;
 const MOST_ATOMS: usize = 36;
-const LEAST_COVERAGE: f32 = 0.75;
+const LEAST_COVERAGE: f32 = 0.8;
 
 /// Where a command may end and words for the agent begin: after "session", or before a fresh clause.
 static BREAK: LazyLock<Regex> = LazyLock::new(|| {
@@ -97,9 +98,9 @@ impl Skills {
 
     /// Without its session's name the command would fail, and the rest would run in the wrong place.
     fn has_arguments(&self, found: &Match) -> bool {
-        let words = |action: &super::Action| match action {
-            super::Action::Command(line) => line.split_whitespace().count(),
-            super::Action::Run(_) => 0,
+        let words = |action: &Action| match action {
+            Action::Command(line) => line.split_whitespace().count(),
+            Action::Run(_) => 0,
         };
         self.skills.iter().any(|skill| skill.name == found.skill && words(&skill.action) == words(&found.action))
     }

@@ -10,7 +10,9 @@ static JIEBA: OnceLock<Jieba> = OnceLock::new();
 
 /// Width, letter case and traditional characters make no difference in the result.
 pub fn simplify(text: &str) -> String {
-    if text.is_ascii() { text.to_ascii_lowercase() } else { fast2s::convert(&fold(text)) }
+    // NFKC is the slow part, and changes neither ASCII nor the common Chinese characters.
+    let is_plain = text.chars().all(|c| matches!(c, '\0'..='\x7f' | '一'..='鿿'));
+    fast2s::convert(&if is_plain { text.to_ascii_lowercase() } else { fold(text) })
 }
 
 /// The first call takes about 0.3 s and keeps 20 MB.

@@ -29,7 +29,7 @@ pub fn resembled_session(text: &str, situation: &Situation) -> Option<String> {
         let shared = words.iter().filter(|word| mentions(&about, word)).count();
         // A name such as 前端重构 is several of jieba's words.
         let is_named = words.contains(name.as_str())
-            || name.chars().count() > 2 && is_telling(&name) && message.find(&name).next().is_some();
+            || name.chars().count() > 2 && message.find(&name).next().is_some() && is_telling(&name);
         shared + 2 * usize::from(is_named)
     };
     let mut alike: Vec<(usize, &String)> =

@@ -68,6 +68,9 @@ impl Limit {
 
 impl From<io::Error> for ExtractError {
     fn from(error: io::Error) -> ExtractError {
-        ExtractError::Unreadable(error.to_string())
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => ExtractError::TooLarge(Limit::Memory),
+            _ => ExtractError::Unreadable(error.to_string()),
+        }
     }
 }

@@ -14,3 +14,8 @@ pub const WORKER_BYTES: u64 = 2 << 30;
 pub const PARSE_TIME: Duration = Duration::from_secs(60);
 /// For one picture, which may be many screens long, or a few pages.
 pub const OCR_TIME: Duration = Duration::from_secs(300);
+
+/// For one worker.
+pub fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4))
+}

@@ -13,14 +13,13 @@ use oar_ocr::processors::LimitType;
 use ort::session::Session;
 use serde::{Deserialize, Serialize};
 
-use super::ExtractError;
 use super::layout::{Phrase, in_reading_order};
+use super::{ExtractError, limits};
 
 /// A picture is shrunk to this while its lines are looked for. They are then read at full size.
 const SEARCH_SIDE: u32 = 1280;
 /// Below this, it is mostly icons and textures taken for letters.
 const LEAST_CONFIDENCE: f32 = 0.6;
-const MOST_THREADS: usize = 4;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OcrFiles {
@@ -74,7 +73,7 @@ fn build(files: &OcrFiles) -> anyhow::Result<OAROCR> {
     ort::init_from(&files.runtime)?.commit();
     let letters = Session::builder()?.commit_from_file(&files.recognition)?.metadata()?.custom("character");
     let session = OrtSessionConfig::new()
-        .with_intra_threads(std::thread::available_parallelism()?.get().min(MOST_THREADS))
+        .with_intra_threads(limits::threads())
         .add_config_entry("session.intra_op.allow_spinning", "0");
     let detection = TextDetectionConfig {
         score_threshold: 0.3,

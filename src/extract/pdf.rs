@@ -1,6 +1,9 @@
 //! The text of a PDF, page by page, and which pages are only pictures.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 
 use pdf_extract::{Document, PlainTextOutput, output_doc_page};
 use pdf_oxide::PdfDocument;
@@ -55,15 +58,31 @@ fn first_reading(bytes: &[u8]) -> Result<Vec<Page>, ExtractError> {
     }
     let count = document.page_count().unwrap_or_default();
     Limit::Pages.check(count <= limits::PAGES)?;
-    let mut text_bytes = 0;
-    let read_page = |index| {
-        let text = catch_unwind(AssertUnwindSafe(|| document.extract_text(index).ok())).unwrap_or_default();
-        text_bytes += text.as_ref().map_or(0, String::len);
-        Limit::Text.check(text_bytes <= limits::TEXT_BYTES)?;
-        let check = || is_scanned(&document, index, text.as_deref().unwrap_or_default());
-        Ok(Page { is_scanned: catch_unwind(AssertUnwindSafe(check)).unwrap_or_default(), text })
+    let text_bytes = AtomicUsize::new(0);
+    let read_run = |indices: Range<usize>| -> Result<Vec<Page>, ExtractError> {
+        let read_counted = |index| {
+            let page = read_page(&document, index);
+            let length = page.text.as_ref().map_or(0, String::len);
+            Limit::Text.check(text_bytes.fetch_add(length, Ordering::Relaxed) <= limits::TEXT_BYTES).map(|()| page)
+        };
+        indices.map(read_counted).collect()
     };
-    (0..count).map(read_page).collect()
+    // For the first page pdf_oxide surveys the whole file, which every thread would do for itself.
+    let mut pages = read_run(0..count.min(1))?;
+    let run_length = count.div_ceil(limits::threads()).max(1);
+    thread::scope(|scope| {
+        let start = |first: usize| scope.spawn(move || read_run(first..count.min(first + run_length)));
+        for run in (1..count).step_by(run_length).map(start).collect::<Vec<_>>() {
+            pages.extend(run.join().unwrap_or(Err(ExtractError::Damaged))?);
+        }
+        Ok(pages)
+    })
+}
+
+fn read_page(document: &PdfDocument, index: usize) -> Page {
+    let text = catch_unwind(AssertUnwindSafe(|| document.extract_text(index).ok())).unwrap_or_default();
+    let check = || is_scanned(document, index, text.as_deref().unwrap_or_default());
+    Page { is_scanned: catch_unwind(AssertUnwindSafe(check)).unwrap_or_default(), text }
 }
 
 fn is_scanned(document: &PdfDocument, index: usize, text: &str) -> bool {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use html2text::render::TrivialDecorator;
+use regex_lite::Regex;
 
 use super::format::ending;
 use super::{ExtractError, Limit, Parsed, Place, Section, limits};
@@ -25,6 +26,9 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
     }
     if is_web_page(path, &opening) {
         text = page_text(&text)?.into();
+    } else if text.contains('\x1b') {
+        let colour_code = Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid");
+        text = colour_code.replace_all(&text, "").into_owned().into();
     }
     Ok(Parsed::new(Section::new(Place::Whole, &text), false))
 }
@@ -39,7 +43,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// About a tenth of random bytes are control codes that no text or terminal log uses.
 fn is_binary(text: &str) -> bool {
     let odd = text.bytes().filter(|byte| matches!(byte, 0..=6 | 0x0e..=0x19 | 0x1c..=0x1f)).count();
-    odd * 100 > text.len()
+    odd > 1 + text.len() / 100
 }
 
 fn is_web_page(path: &Path, opening: &str) -> bool {

@@ -5,6 +5,7 @@ mod attachments;
 mod cli;
 mod commands;
 mod crashes;
+mod documents;
 mod inbound;
 mod library;
 mod login;

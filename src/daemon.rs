@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 
 use crate::agent::Backend;
 use crate::agent::omp::Omp;
+use crate::briefing::Briefer;
 use crate::channel::Channels;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{Weixin, legacy_login};
@@ -17,7 +18,7 @@ use crate::config::{AgentKind, Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
-use crate::inbox::{self, Downloads, Inbox};
+use crate::inbox::{self, Downloads, Inbox, Shelver};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
 use crate::media::Ffmpeg;
@@ -91,6 +92,7 @@ impl Daemon {
             courier: courier.clone(),
             questions: questions.clone(),
             outbox: outbox.clone(),
+            briefer: Briefer { library: library.clone(), lang },
             backend: backend.clone(),
             tools: ops::tools::specs(),
             calls,
@@ -116,21 +118,25 @@ impl Daemon {
             backend,
             supervisor: supervisor.clone(),
             recogniser: recogniser.clone(),
+            library: library.clone(),
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
             home: home.clone(),
             lang,
         };
+        let shelver = Shelver { library, store: store.clone(), courier: courier.clone(), lang };
         let inbox = Inbox::new(inbox::Parts {
-            downloads: Downloads::new(
-                store.clone(),
+            downloads: Arc::new(Downloads {
+                store: store.clone(),
                 channels,
-                courier.clone(),
-                sessions.clone(),
-                editor.clone(),
-                home.clone(),
+                courier: courier.clone(),
+                sessions: sessions.clone(),
+                editor: editor.clone(),
+                shelver: shelver.clone(),
+                home: home.clone(),
                 lang,
-            ),
+                traffic: Default::default(),
+            }),
             store: store.clone(),
             ops: ops.clone(),
             sessions: sessions.clone(),
@@ -156,7 +162,7 @@ impl Daemon {
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news));
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
-        tokio::spawn(async move { library.catch_up().await });
+        tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
         let server = control::Server {
             store,

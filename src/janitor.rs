@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::config::Home;
 use crate::delivery::Spool;
-use crate::model::Time;
+use crate::model::{Download, Time};
 use crate::store::{Result, Store};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -36,7 +36,14 @@ impl Janitor {
     fn sweep(&self, now: Time) -> Result<()> {
         let Janitor { store, home, spool } = self;
         for attachment in store.forgotten_attachments(now - GRACE)? {
-            let _ = std::fs::remove_dir_all(home.attachment_folder(store.chat(attachment.chat)?.crew, attachment.id));
+            let crew = store.chat(attachment.chat)?.crew;
+            // Every photo passes through the library, which keeps its text but has no claim on the file.
+            if let Download::Saved { path, .. } = &attachment.download
+                && store.document_at(crew, path, "")?.is_some_and(|document| !document.is_image)
+            {
+                continue;
+            }
+            let _ = std::fs::remove_dir_all(home.attachment_folder(crew, attachment.id));
             store.remove_attachment(attachment.id)?;
         }
         for session in store.sessions_removed_before(now - GRACE)? {

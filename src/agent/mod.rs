@@ -100,6 +100,8 @@ pub enum AgentEvent {
     Text(String),
     /// A sign of life with nothing to show: thinking, a retry, compaction.
     Activity,
+    /// It has shortened its context by itself.
+    Compacted,
     /// A message is complete; it replaces the `Text` that led up to it.
     Message(AgentMessage),
     ToolStarted {

@@ -12,6 +12,7 @@ use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::{Standalone, files_text, print};
+use crate::briefing::{Briefer, Occasion};
 use crate::config::{Config, Home};
 use crate::embed::Embedder;
 use crate::extract::{ExtractError, Extractor};
@@ -41,6 +42,12 @@ pub enum Files {
         /// Without one, questions are read from standard input, one a line
         question: Option<String>,
     },
+    /// Show, as JSON, what a prompt would get from the library for each line of standard input
+    Brief {
+        /// As if the talk had just been about the newest file
+        #[arg(long)]
+        follow_up: bool,
+    },
     /// Print the text that is read from a file
     Text { path: PathBuf },
 }
@@ -49,6 +56,7 @@ pub async fn run(home: &Home, config: &Config, command: Files) -> anyhow::Result
     match command {
         Files::Add { paths } => Owned::open(home, config)?.add(&paths).await,
         Files::Search { most, json, question } => Owned::open(home, config)?.search(question, most, json).await,
+        Files::Brief { follow_up } => Owned::open(home, config)?.brief(follow_up).await,
         Files::Text { path } => files_text::show(home, &path, config.language).await,
     }
 }
@@ -150,6 +158,19 @@ impl Owned {
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
         while let Some(line) = lines.next_segment().await? {
             answer(String::from_utf8_lossy(&line).into_owned()).await?;
+        }
+        Ok(())
+    }
+
+    async fn brief(&self, follow_up: bool) -> anyhow::Result<()> {
+        self.ready_model().await?;
+        let briefer = Briefer { library: self.library.clone(), lang: self.lang };
+        let focus = self.library.documents(OWNER_CREW)?.first().map(|newest| newest.id).filter(|_| follow_up);
+        let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+        while let Some(line) = lines.next_segment().await? {
+            let occasion = Occasion { text: String::from_utf8_lossy(&line).into_owned(), focus, ..Occasion::default() };
+            let brief = briefer.brief(OWNER_CREW, &occasion).await?;
+            print(&serde_json::json!({"kind": brief.kind, "text": brief.text}).to_string())?;
         }
         Ok(())
     }

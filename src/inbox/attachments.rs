@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
+use super::Shelver;
 use crate::channel::{Channels, FetchError};
 use crate::config::Home;
 use crate::delivery::Courier;
@@ -24,46 +25,35 @@ const AT_ONCE: usize = 8;
 const LONGEST_NAME: usize = 200;
 
 pub struct Downloads {
-    store: Store,
-    channels: Channels,
-    courier: Arc<Courier>,
-    sessions: Arc<Sessions>,
-    editor: Arc<Editor>,
-    home: Home,
-    lang: Lang,
+    pub store: Store,
+    pub channels: Channels,
+    pub courier: Arc<Courier>,
+    pub sessions: Arc<Sessions>,
+    pub editor: Arc<Editor>,
+    pub shelver: Shelver,
+    pub home: Home,
+    pub lang: Lang,
+    pub traffic: Traffic,
+}
+
+pub struct Traffic {
     under_way: Mutex<HashSet<AttachmentId>>,
     lines: Semaphore,
 }
 
-impl Downloads {
-    pub fn new(
-        store: Store,
-        channels: Channels,
-        courier: Arc<Courier>,
-        sessions: Arc<Sessions>,
-        editor: Arc<Editor>,
-        home: Home,
-        lang: Lang,
-    ) -> Arc<Self> {
-        Arc::new(Downloads {
-            store,
-            channels,
-            courier,
-            sessions,
-            editor,
-            home,
-            lang,
-            under_way: Mutex::default(),
-            lines: Semaphore::new(AT_ONCE),
-        })
+impl Default for Traffic {
+    fn default() -> Self {
+        Traffic { under_way: Mutex::default(), lines: Semaphore::new(AT_ONCE) }
     }
+}
 
+impl Downloads {
     pub fn start(self: &Arc<Self>, id: AttachmentId) {
-        if self.under_way.lock().insert(id) {
+        if self.traffic.under_way.lock().insert(id) {
             let downloads = self.clone();
             tokio::spawn(async move {
                 downloads.download(id).await;
-                downloads.under_way.lock().remove(&id);
+                downloads.traffic.under_way.lock().remove(&id);
             });
         }
     }
@@ -80,7 +70,12 @@ impl Downloads {
             tracing::warn!("chat {}: attachment {id} could not be fetched: {error}", chat.id);
             let _ = tokio::fs::remove_dir_all(&folder).await;
         }
-        persist(|| store.atomically(|| self.settle(&chat, &file, &fetched))).await;
+        // It stays pending meanwhile, so that a question sent right behind it waits.
+        let shelved = match &fetched {
+            Ok((path, size)) if !is_media(path) => self.shelver.shelve(chat.crew, &file, path, *size).await,
+            _ => None,
+        };
+        persist(|| store.atomically(|| self.settle(&chat, &file, &fetched, shelved.clone()))).await;
     }
 
     async fn fetch(
@@ -90,7 +85,7 @@ impl Downloads {
         folder: &Path,
     ) -> std::result::Result<(PathBuf, u64), FetchError> {
         let failed = |error: std::io::Error| FetchError::Failed(error.to_string());
-        let _line = self.lines.acquire().await;
+        let _line = self.traffic.lines.acquire().await;
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;
         let path = folder.join(safe_name(remote));
         let size = self.channels.of(chat).fetch(remote, &path, MOST_BYTES).await?;
@@ -108,6 +103,7 @@ impl Downloads {
         chat: &Chat,
         file: &Attachment,
         fetched: &std::result::Result<(PathBuf, u64), FetchError>,
+        shelved: Option<String>,
     ) -> Result<()> {
         let (lang, name) = (self.lang, safe_name(&file.remote));
         let download = fetched
@@ -117,10 +113,9 @@ impl Downloads {
         waiting.iter().for_each(|session| self.sessions.look(*session));
         self.editor.wake(chat.id);
         let text = match fetched {
-            Ok(_) if file.remote.kind == FileKind::Image || !waiting.is_empty() => return Ok(()),
-            Ok((path, _)) if is_media(path) && self.editor.waits_for(file)? => return Ok(()),
-            Ok((path, size)) if is_media(path) => self.editor.greeting(file, *size)?,
-            Ok((_, size)) => lang.file_saved(&name, &file_size(*size)),
+            Ok(_) if let Some(text) = shelved => text,
+            Ok(_) if file.is_photo() || !waiting.is_empty() || self.editor.waits_for(file)? => return Ok(()),
+            Ok((_, size)) => self.editor.greeting(file, *size)?,
             Err(FetchError::TooLarge) => lang.file_too_large(&name, &file_size(MOST_BYTES)),
             Err(FetchError::Damaged) => lang.file_damaged(&name),
             Err(FetchError::Failed(cause)) => lang.file_not_fetched(&name, cause),

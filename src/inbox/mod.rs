@@ -6,6 +6,7 @@
 mod attachments;
 mod plain;
 mod reader;
+mod shelving;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 
 pub use attachments::Downloads;
+pub use shelving::Shelver;
 
 use crate::channel::ChannelEvent;
 use crate::delivery::Courier;

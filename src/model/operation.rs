@@ -77,6 +77,16 @@ pub enum Operation {
     Install {
         component: Option<String>,
     },
+    Files,
+    RemoveFile {
+        name: String,
+    },
+    ClearFiles,
+    Find {
+        words: String,
+    },
+    SearchFiles(SearchFiles),
+    ReadFileText(ReadFileText),
     Answer {
         question: Box<Question>,
         choice: Choice,
@@ -97,6 +107,21 @@ pub struct SendFile {
     pub caption: Option<String>,
     /// A chat's name or id. Default: the chat that asked.
     pub chat: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+pub struct SearchFiles {
+    pub query: String,
+    /// Only in the file of this name.
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+pub struct ReadFileText {
+    /// Its name, path or #id.
+    pub file: String,
+    /// In characters.
+    pub offset: Option<usize>,
 }
 
 /// What a local skill does.

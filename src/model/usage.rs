@@ -55,6 +55,7 @@ pub struct AgentState {
     pub context_tokens: u64,
     pub context_window: u64,
     pub auto_compaction: bool,
+    pub sees_images: bool,
 }
 
 /// A sum of usage, and whose it is.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{OpError, OpResult, Ops, Reply, say};
 use crate::agent::AgentError;
 use crate::config::tidy_path;
+use crate::lanes::persist;
 use crate::model::*;
 use crate::session::{AgentResult, Timing, explain};
 use crate::text::excerpt;
@@ -42,7 +43,7 @@ impl Ops {
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
         lines.push(lang.workspace_line(&tidy_path(&self.sessions.workspace(&session))));
         match state {
-            Some(Ok(AgentState { model, messages, context_tokens, context_window, auto_compaction })) => {
+            Some(Ok(AgentState { model, messages, context_tokens, context_window, auto_compaction, .. })) => {
                 let percent = 100.0 * context_tokens as f64 / context_window.max(1) as f64;
                 lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
                 lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
@@ -90,8 +91,11 @@ impl Ops {
         if self.earlier_work_note(caller.session)?.is_some() {
             self.courier.post(caller.chat.id, &Post::text(Purpose::Reply, self.lang.compaction_waits()))?;
         }
-        let sizes = self.sessions.with_agent(&conversation, Timing::After(last_queued), |agent| async move {
-            Ok((agent.compact().await?, agent.state().await?.context_tokens))
+        let (store, id) = (self.store.clone(), conversation.id);
+        let sizes = self.sessions.with_agent(&conversation, Timing::After(last_queued), move |agent| async move {
+            let before = agent.compact().await?;
+            persist(|| store.forget_given(id)).await;
+            Ok((before, agent.state().await?.context_tokens))
         });
         self.later(|ops| async move {
             let (before, after) = sizes.await.map_err(|error| match error {

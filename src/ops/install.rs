@@ -1,9 +1,11 @@
 //! Listing and installing components from a chat.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::Notify;
 
 use super::{OpResult, Ops, refuse, say};
 use crate::component::{Component, Components, Progress};
@@ -15,12 +17,14 @@ const PROGRESS_AFTER: [Duration; 2] = [Duration::from_secs(30), Duration::from_s
 
 pub struct Installer {
     pub components: Components,
+    /// Rung after each install.
+    pub installed: Arc<Notify>,
     under_way: Mutex<HashMap<Component, Progress>>,
 }
 
 impl Installer {
     pub fn new(components: Components) -> Installer {
-        Installer { components, under_way: Mutex::default() }
+        Installer { components, installed: Arc::default(), under_way: Mutex::default() }
     }
 }
 
@@ -41,7 +45,7 @@ impl Ops {
         let (chat, size) = (caller.chat.id, file_size(component.download_size()));
         self.courier.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
         self.later(|ops| async move {
-            let Installer { components, under_way } = &*ops.installer;
+            let Installer { components, under_way, .. } = &*ops.installer;
             let install =
                 components.install(component, None, |progress| drop(under_way.lock().insert(component, progress)));
             let tell_progress = async {
@@ -57,6 +61,7 @@ impl Ops {
             };
             under_way.lock().remove(&component);
             installed.or_else(|error| refuse(error.explain(ops.lang)))?;
+            ops.installer.installed.notify_one();
             let mut lines = vec![ops.lang.component_ready(component.name(), &component.licences().join(", "))];
             let omp = components.omp().filter(|_| component == Component::Omp);
             lines.extend(omp.map(|program| ops.lang.how_to_sign_in_to_omp(&program.to_string_lossy())));

@@ -4,6 +4,7 @@
 //! waiting, for an agent or a disk, is left to a future.
 
 mod conversation;
+mod files;
 mod help;
 mod install;
 mod model;
@@ -28,6 +29,7 @@ pub use video::Editor;
 use crate::agent::{AgentError, Backend};
 use crate::config::{Config, Home};
 use crate::delivery::Courier;
+use crate::library::Library;
 use crate::model::*;
 use crate::outbox::Outbox;
 use crate::process::Supervisor;
@@ -49,6 +51,7 @@ pub struct Ops {
     pub config: Arc<Config>,
     pub home: Home,
     pub editor: Arc<Editor>,
+    pub library: Library,
     pub lang: Lang,
 }
 
@@ -126,6 +129,12 @@ impl Ops {
             Operation::SharePublicly => self.share_publicly(caller),
             Operation::Collab => self.collab(caller),
             Operation::Install { component } => self.install(caller, component.as_deref()),
+            Operation::Files => self.list_files(caller),
+            Operation::RemoveFile { name } => self.remove_file(caller, &name),
+            Operation::ClearFiles => self.clear_files(caller),
+            Operation::Find { words } => self.find(caller, words),
+            Operation::SearchFiles(request) => self.search_files(caller, request),
+            Operation::ReadFileText(request) => self.read_file_text(caller, request),
             Operation::Answer { question, choice } => self.answer(caller, &question, choice),
             Operation::Send { chat, text } => self.send_text(caller, &chat, text),
             Operation::SendFile(request) => self.send_file(caller, request),

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
-use crate::model::{Caller, Operation, SendFile};
+use crate::model::{Caller, Operation, ReadFileText, SearchFiles, SendFile};
 
 struct Tool {
     name: &'static str,
@@ -15,12 +15,26 @@ struct Tool {
     parse: fn(serde_json::Value) -> serde_json::Result<Operation>,
 }
 
-const TOOLS: &[Tool] = &[Tool {
-    name: "send_file",
-    description: "Send a file from the workspace to the user's chat.",
-    schema: schema::<SendFile>,
-    parse: |arguments| serde_json::from_value(arguments).map(Operation::SendFile),
-}];
+const TOOLS: &[Tool] = &[
+    Tool {
+        name: "send_file",
+        description: "Send a file from the workspace to the user's chat.",
+        schema: schema::<SendFile>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::SendFile),
+    },
+    Tool {
+        name: "search_files",
+        description: "Search the files that the user has uploaded, by keywords and meaning.",
+        schema: schema::<SearchFiles>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::SearchFiles),
+    },
+    Tool {
+        name: "read_file_text",
+        description: "Read the text of an uploaded file (PDF, Office, scan), a part at a time.",
+        schema: schema::<ReadFileText>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::ReadFileText),
+    },
+];
 
 pub fn specs() -> Vec<ToolSpec> {
     TOOLS

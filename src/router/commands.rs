@@ -65,6 +65,9 @@ pub static COMMANDS: &[Command] = {
         command(&["skillhub"], T::Skills, Lang::help_skillhub, Args(|rest| some(rest).map(|words| Run(SkillHub { words })))),
         command(&["reload"], T::Skills, Lang::help_reload, Bare(Reload)),
         command(&["install"], T::Skills, Lang::help_install, Args(|rest| Some(Run(Install { component: some(rest) })))),
+        command(&["files"], T::Files, Lang::help_files, Args(files)),
+        command(&["find"], T::Files, Lang::help_find, Args(|rest| some(rest).map(|words| Run(Find { words })))),
+        command(&["clear_files"], T::Files, Lang::help_clear_files, Bare(ClearFiles)),
         command(&["pwd"], T::Files, Lang::help_pwd, Bare(Pwd)),
         command(&["cd"], T::Files, Lang::help_cd, Args(|rest| some(rest).map(|target| Run(Cd { target })))),
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
@@ -154,6 +157,15 @@ fn now(rest: &str) -> Option<Route> {
 
 fn agent(rest: &str) -> Option<Route> {
     Some(some(rest).map_or(Route::Run(Operation::UndoSkill), |text| Route::Agent { text, urgent: false }))
+}
+
+fn files(rest: &str) -> Option<Route> {
+    let (verb, name) = first_word(rest);
+    match fold(verb).as_str() {
+        "" => Some(Route::Run(Operation::Files)),
+        "rm" | "remove" => some(name).map(|name| Route::Run(Operation::RemoveFile { name })),
+        _ => None,
+    }
 }
 
 fn share(rest: &str) -> Option<Route> {

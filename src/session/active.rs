@@ -72,7 +72,7 @@ impl Active {
     pub async fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
         self.last_heard = Instant::now();
         match event {
-            AgentEvent::Started | AgentEvent::Activity => {}
+            AgentEvent::Started | AgentEvent::Activity | AgentEvent::Compacted => {}
             AgentEvent::Text(text) if self.partial.len() < MOST_PARTIAL_BYTES => self.partial.push_str(&text),
             AgentEvent::Text(_) => {}
             AgentEvent::Message(message) => {

@@ -6,6 +6,7 @@
 mod active;
 mod budget;
 mod ending;
+mod material;
 mod prompt;
 mod runner;
 mod slots;
@@ -22,6 +23,7 @@ use tokio::sync::{mpsc, oneshot};
 pub use ending::explain;
 
 use crate::agent::{Agent, AgentError, Backend, ToolCall, ToolSpec};
+use crate::briefing::Briefer;
 use crate::config::{Busy, Config, Home};
 use crate::delivery::Courier;
 use crate::model::*;
@@ -38,6 +40,7 @@ pub struct Parts {
     pub courier: Arc<Courier>,
     pub questions: Questions,
     pub outbox: Outbox,
+    pub briefer: Briefer,
     pub backend: Arc<dyn Backend>,
     pub tools: Vec<ToolSpec>,
     /// Where agents' calls to those tools go.

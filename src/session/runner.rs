@@ -14,8 +14,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::active::Active;
 use super::ending::{Ending, conclude, explain, report_lost_job};
 use super::slots::Slot;
-use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget, prompt};
+use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget, material, prompt};
 use crate::agent::{Agent, AgentError, AgentEvent, AgentEvents, Launch, Prompt};
+use crate::briefing::Brief;
 use crate::lanes::{STORE_RETRY, persist};
 use crate::model::*;
 use crate::outbox;
@@ -58,6 +59,8 @@ struct Runner {
     active: Option<Active>,
     chores: Vec<Chore>,
     running_chores: FuturesUnordered<BoxFuture<'static, ()>>,
+    /// The material for the next turn, which is gathered as a chore.
+    brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
     warm: bool,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
@@ -83,6 +86,7 @@ impl Runner {
             active: None,
             chores: Vec::new(),
             running_chores: FuturesUnordered::new(),
+            brief: None,
             warm: false,
             recycle: false,
             release: false,
@@ -182,6 +186,7 @@ impl Runner {
             }
             Event::Started(Err(error)) => self.on_failed_start(error)?,
             Event::Agent(event) => self.on_agent_event(event).await?,
+            Event::ChoreDone if self.brief.is_some() => {}
             Event::ChoreDone => self.note_state(),
             Event::Alarm => {
                 if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
@@ -326,10 +331,25 @@ impl Runner {
     }
 
     fn start_turn(&mut self, turn: Turn) -> Result<()> {
-        let (Process::Up(live), Some(prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
-        let agent = live.agent.clone();
+        let (Process::Up(live), Some(mut prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
+        let (agent, store) = (live.agent.clone(), self.parts().store.clone());
+        let ready = self.brief.take().filter(|(id, _)| *id == turn.id).and_then(|(_, mut brief)| brief.try_recv().ok());
+        if ready.is_none()
+            && let Some(gathering) = material::gather(self.parts(), &turn, agent.clone())?
+        {
+            let (sender, brief) = oneshot::channel();
+            self.running_chores.push(gathering.map(|brief| drop(sender.send(brief))).boxed());
+            self.brief = Some((turn.id, brief));
+            return Ok(());
+        }
+        let Brief { text, chunks, whole, focus, .. } = ready.unwrap_or_default();
+        if !text.is_empty() {
+            prompt.text = format!("{text}\n\n{}", prompt.text);
+        }
         // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
-        self.begin(self.parts().store.start_turn(turn.id, Time::now())?);
+        self.begin(store.atomically(|| {
+            store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
+        })?);
         agent.prompt(prompt);
         Ok(())
     }
@@ -369,6 +389,9 @@ impl Runner {
             (AgentEvent::Exited { detail }, _) => {
                 tracing::warn!("session {}: the agent exited: {detail}", self.id);
                 self.process = Process::Down;
+            }
+            (AgentEvent::Compacted, Process::Up(live)) => {
+                persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
             (AgentEvent::Finished { background, .. }, Process::Up(live)) => live.background = *background,
             (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {

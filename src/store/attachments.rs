@@ -90,6 +90,13 @@ impl Store {
         self.all(&sql, [cutoff], attachment)
     }
 
+    /// Those that are uploads of one document of the crew's library, or of any.
+    pub fn attachments_in_library(&self, crew: CrewId, only: Option<DocumentId>) -> Result<Vec<AttachmentId>> {
+        let sql = "SELECT attachments.id FROM uploads JOIN attachments USING (path)
+                   WHERE crew = ? AND document = coalesce(?, document)";
+        self.all(sql, params![crew, only], value)
+    }
+
     pub fn remove_attachment(&self, id: AttachmentId) -> Result<()> {
         self.run("DELETE FROM attachments WHERE id = ?", [id]).map(drop)
     }

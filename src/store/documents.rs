@@ -138,11 +138,6 @@ impl Store {
         self.all(&sql, [model], |row| Ok((row.get(12)?, document(row)?)))
     }
 
-    /// Of any crew.
-    pub fn is_in_library(&self, path: &Path) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM uploads WHERE path = ?)", [path_text(path)], value)
-    }
-
     /// Those with text, by id.
     pub fn volumes(&self, crew: CrewId) -> Result<Vec<Volume>> {
         let sql = format!(

@@ -5,6 +5,7 @@
 
 mod attachments;
 mod bindings;
+mod briefs;
 mod chats;
 mod chunks;
 mod columns;

@@ -2,7 +2,7 @@
 
 messages! {
     photo_received(seconds: u64) => "收到图片。{seconds} 秒内可以补充说明，或继续发图。", "Got the photo. You have {seconds} s to add a caption or more photos.";
-    file_saved(name: &str, size: &str) => "已保存 {name}（{size}）。告诉我要怎么处理它。", "Saved {name} ({size}). Tell me what to do with it.";
+    file_saved(name: &str, size: &str) => "已保存 {name}（{size}）。", "Saved {name} ({size}).";
     file_too_large(name: &str, limit: &str) => "{name} 超过 {limit}，没有接收。请压缩或拆分后再发，或者放到电脑上再告诉我路径。", "{name} is over {limit} and was refused. Shrink or split it, or put it on the computer and tell me its path.";
     file_damaged(name: &str) => "{name} 无法解密，或已损坏。同一个文件第二次发送时微信常会这样：请把它压缩或稍作修改后再发。", "{name} does not decrypt, or is damaged. WeChat does that to a file that is sent a second time: zip or change it, and send it again.";
     file_not_fetched(name: &str, cause: &str) => "{name} 下载失败（{cause}），请再发一次。", "{name} could not be fetched ({cause}). Please send it again.";

@@ -19,7 +19,7 @@ messages! {
     help_closing(topics: &str) => "详情：/help 加 {topics}，或加命令名。", "For more: /help with {topics}, or a command.";
     topic_work() => "任务", "Work";
     topic_sessions() => "会话", "Sessions";
-    topic_files() => "目录", "Folders";
+    topic_files() => "文件", "Files";
     topic_usage() => "用量", "Usage";
     topic_skills() => "技能", "Skills";
     topic_other() => "其他", "Other";
@@ -46,6 +46,9 @@ messages! {
     help_skillhub() => "/skillhub 关键词 让 agent 查怎么安装这类技能（消耗 token）", "/skillhub WORDS have the agent look up such a skill (costs tokens)";
     help_reload() => "/reload 重新读取技能，对话保留", "/reload reread skills, keeping the conversation";
     help_install() => "/install [semantic|ocr|omp] 查看或安装可选组件", "/install [semantic|ocr|omp] list or install components";
+    help_files() => "/files [rm 文件名] 查看或删除发来的文件", "/files [rm NAME] list or remove uploaded files";
+    help_find() => "/find 关键词 在文件里查找", "/find WORDS search the files";
+    help_clear_files() => "/clear_files 删除全部发来的文件", "/clear_files remove all uploaded files";
     help_pwd() => "/pwd 当前工作目录", "/pwd the working folder";
     help_cd() => "/cd 路径或项目名 换工作目录", "/cd PATH|NAME change the working folder";
     help_projects() => "/projects 最近的仓库，回复序号进入", "/projects recent repositories, picked by number";

@@ -37,6 +37,7 @@ mod media;
 mod sending;
 mod skills;
 mod turns;
+mod uploads;
 mod usage;
 
 pub use format::{cost, excerpt, file_size};

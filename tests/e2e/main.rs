@@ -18,4 +18,5 @@ mod simulator;
 mod skills;
 mod support;
 mod turns;
+mod uploads;
 mod usage;

@@ -33,7 +33,11 @@ fn a_skill_answers_for_free_and_one_reply_sends_the_words_to_the_agent() {
 #[test]
 fn a_users_skill_runs_its_fixed_command_and_a_broken_file_leaves_the_old_set() {
     let bot = Bot::start_without_agent();
-    write_skill(&bot, "weather", "aliases = ['机房温度']\nrun = ['sh', '-c', 'echo 21 度; echo 注意 >&2; exit 3']");
+    write_skill(
+        &bot,
+        "weather",
+        "aliases = ['机房温度']\nextras = ['看']\nrun = ['sh', '-c', 'echo 21 度; echo 注意 >&2; exit 3']",
+    );
     assert!(bot.phone.ask("/reload").contains("已重新读取"));
     let reply = bot.phone.ask("看一下机房温度");
     assert!(reply.starts_with("21 度\n注意\n（命令失败：exit status: 3）") && reply.contains("weather"), "{reply}");

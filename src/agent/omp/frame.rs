@@ -32,6 +32,7 @@ pub enum RunFrame {
     },
     Text(String),
     Activity,
+    Compacted,
     /// One of our inputs has entered the conversation.
     InputRead,
     Assistant(AgentMessage, RunEnd),
@@ -79,7 +80,8 @@ impl Frame {
             "tool_execution_end" => RunFrame::ToolFinished { id: head.tool_call_id },
             "auto_retry_start" => RunFrame::RetryStart,
             "auto_retry_end" => RunFrame::RetryEnd,
-            "tool_execution_update" | "auto_compaction_start" | "auto_compaction_end" => RunFrame::Activity,
+            "tool_execution_update" | "auto_compaction_start" => RunFrame::Activity,
+            "auto_compaction_end" => RunFrame::Compacted,
             _ => return Ok(None),
         };
         Ok(Some(Frame::Run(run_frame)))
@@ -290,13 +292,21 @@ pub struct OptionDetail {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
-    model: Option<ModelName>,
+    model: Option<Model>,
     is_streaming: bool,
     is_compacting: bool,
     pub queued_message_count: u64,
     message_count: u64,
     auto_compaction_enabled: bool,
     context_usage: Option<ContextUsage>,
+}
+
+#[derive(Deserialize)]
+struct Model {
+    #[serde(flatten)]
+    name: ModelName,
+    #[serde(default)]
+    input: Vec<String>,
 }
 
 impl State {
@@ -316,7 +326,8 @@ impl From<State> for AgentState {
     fn from(state: State) -> AgentState {
         let context = state.context_usage.unwrap_or_default();
         AgentState {
-            model: state.model,
+            sees_images: state.model.as_ref().is_some_and(|model| model.input.iter().any(|kind| kind == "image")),
+            model: state.model.map(|model| model.name),
             messages: state.message_count,
             context_tokens: count(context.tokens),
             context_window: count(context.context_window),

@@ -160,6 +160,10 @@ impl Runs {
     }
 
     fn on_frame_of_run(&mut self, frame: RunFrame) {
+        // omp also compacts just after a run has ended.
+        if frame == RunFrame::Compacted {
+            return self.emit(AgentEvent::Compacted);
+        }
         let Some(run) = &mut self.current else { return };
         let event = match frame {
             RunFrame::AgentEnd { terminal } => {

@@ -100,6 +100,7 @@ CREATE TABLE attachments (
     used_at     INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX attachments_by_message ON attachments (message);
+CREATE INDEX attachments_by_path ON attachments (path);
 CREATE INDEX attachments_unclaimed ON attachments (chat) WHERE claimed = 0 AND state != 'failed';
 CREATE INDEX attachments_clips ON attachments (chat) WHERE is_clip = 1;
 
@@ -120,6 +121,7 @@ CREATE TABLE turns (
     request      TEXT NOT NULL, -- json
     state        TEXT NOT NULL,
     merged_into  INTEGER REFERENCES turns,
+    document     INTEGER, -- the one of the library that it was about
     work         TEXT, -- json
     created_at   INTEGER NOT NULL,
     started_at   INTEGER,
@@ -137,6 +139,10 @@ CREATE TABLE turn_attachments (
     PRIMARY KEY (turn, attachment)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX turn_attachments_reverse ON turn_attachments (attachment);
+
+-- A chunk, or a whole document, that a conversation has had in a prompt since it was last compacted.
+CREATE TABLE given (conversation INTEGER NOT NULL REFERENCES conversations, chunk INTEGER, document INTEGER) STRICT;
+CREATE INDEX given_by_conversation ON given (conversation);
 
 -- One row for each model that a turn used.
 CREATE TABLE ledger (

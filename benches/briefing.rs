@@ -1,0 +1,93 @@
+//! Measures how often a prompt lacks the passage that it needs, and how often it gets material that it does not:
+//!
+//!     cargo bench --bench briefing -- MESSAGES.jsonl SET...
+//!
+//! A set is a folder as for the retrieval benchmark; its first documents and wecrew's own manual make the library. The
+//! messages are `{"text", "intent"}` lines, of which those for the `agent` count as unrelated to any file.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+const DOCUMENTS: usize = 12;
+
+#[derive(Deserialize)]
+struct Document {
+    id: String,
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Question {
+    q: String,
+    doc: String,
+    answers: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    text: String,
+    intent: String,
+}
+
+#[derive(Deserialize)]
+struct Brief {
+    text: String,
+}
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
+    let [messages, sets @ ..] = &arguments[..] else { panic!("usage: MESSAGES.jsonl SET...") };
+    let messages: Vec<Message> = lines_of(&fs::read_to_string(messages).unwrap());
+    let unrelated: Vec<_> = messages.iter().filter(|line| line.intent == "agent").map(|line| &*line.text).collect();
+    sets.iter().for_each(|set| measure(Path::new(set), &unrelated));
+}
+
+fn measure(set: &Path, unrelated: &[&str]) {
+    let (scratch, read) = (tempfile::tempdir().unwrap(), |name| fs::read_to_string(set.join(name)).unwrap());
+    let (files, mut documents) = (scratch.path().join("files"), lines_of::<Document>(&read("corpus.jsonl")));
+    documents.truncate(DOCUMENTS);
+    fs::create_dir(&files).unwrap();
+    (1..)
+        .zip(&documents)
+        .for_each(|(number, document)| fs::write(files.join(format!("{number}.txt")), &document.text).unwrap());
+    let manual = ["README.zh.md", "docs/sessions.md"].map(|page| format!("{}/{page}", env!("CARGO_MANIFEST_DIR")));
+    wecrew(scratch.path(), &["add", &files.to_string_lossy(), &manual[0], &manual[1]], &[]);
+
+    let mut questions: Vec<Question> = lines_of(&read("questions.jsonl"));
+    questions.retain(|question| documents.iter().any(|document| document.id == question.doc));
+    let asked: Vec<_> = questions.iter().map(|question| &*question.q).collect();
+    for (occasion, arguments) in [("a new subject", &["brief"][..]), ("right after a file", &["brief", "--follow-up"])]
+    {
+        let briefs: Vec<Brief> = lines_of(&wecrew(scratch.path(), arguments, &[&asked[..], unrelated].concat()));
+        let (related, others) = briefs.split_at(asked.len());
+        let lacks_answer = |(brief, question): &(&Brief, &Question)| {
+            !question.answers.iter().any(|answer| brief.text.contains(answer))
+        };
+        let missed = related.iter().zip(&questions).filter(lacks_answer).count();
+        let added = others.iter().filter(|brief| !brief.text.is_empty()).count();
+        let name = set.file_name().unwrap().display();
+        println!(
+            "{name}, {occasion}: answer missing {missed} of {}; material added to {added} of {} unrelated",
+            asked.len(),
+            others.len()
+        );
+    }
+}
+
+fn wecrew(scratch: &Path, arguments: &[&str], lines: &[&str]) -> String {
+    let input = scratch.join("input");
+    fs::write(&input, lines.iter().map(|line| line.replace('\n', " ") + "\n").collect::<String>()).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wecrew"));
+    command.arg("files").args(arguments).env("WECREW_HOME", scratch.join("home")).env("ORT_DISABLE_TELEMETRY", "1");
+    let output = command.stdin(fs::File::open(input).unwrap()).stderr(Stdio::inherit()).output().unwrap();
+    assert!(output.status.success(), "wecrew files {arguments:?} failed");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn lines_of<T: DeserializeOwned>(text: &str) -> Vec<T> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

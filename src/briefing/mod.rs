@@ -1,0 +1,239 @@
+//! Decides what of the user's files goes into a prompt: nothing, passages, an overview, or a whole document.
+//! It has never heard of chats or agents.
+
+mod cue;
+mod render;
+
+use std::path::PathBuf;
+
+use self::cue::{Cue, Wish};
+pub use self::render::{passage, quoted};
+use crate::library::{Hit, Library, Query};
+use crate::model::{ChunkId, CrewId, Document, DocumentId};
+use crate::text::Lang;
+
+/// A document up to this length is given whole.
+const SHORT_CHARS: usize = 8000;
+const MOST_PASSAGES: usize = 4;
+const MOST_IN_OVERVIEW: usize = 5;
+
+#[derive(Clone)]
+pub struct Briefer {
+    pub library: Library,
+    pub lang: Lang,
+}
+
+/// A message, and what its conversation has had of the library.
+#[derive(Default)]
+pub struct Occasion {
+    pub text: String,
+    /// Files that come with it.
+    pub attached: Vec<PathBuf>,
+    /// The document that the last few turns were about.
+    pub focus: Option<DocumentId>,
+    /// Nothing has been said in the conversation, so "summarise" can only mean a file.
+    pub is_opening: bool,
+    pub given_chunks: Vec<ChunkId>,
+    pub given_whole: Vec<DocumentId>,
+}
+
+#[derive(Debug, Default)]
+pub struct Brief {
+    pub kind: Kind,
+    pub text: String,
+    pub chunks: Vec<ChunkId>,
+    pub whole: Vec<DocumentId>,
+    pub focus: Option<DocumentId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Nothing,
+    Passages,
+    Overview,
+    Whole,
+    ReadItAll,
+}
+
+/// How well the best passage must match for a message to count as being about the files.
+struct Bar {
+    coverage: f32,
+    similarity: f32,
+}
+
+const FOR_A_TASK: Bar = Bar { coverage: 0.8, similarity: 0.7 };
+const FOR_A_QUESTION: Bar = Bar { coverage: 0.5, similarity: 0.55 };
+const FOR_A_FOLLOW_UP: Bar = Bar { coverage: 0.3, similarity: 0.4 };
+const FOR_A_POINTER: Bar = Bar { coverage: 0.15, similarity: 0.25 };
+
+impl Briefer {
+    pub async fn brief(&self, crew: CrewId, occasion: &Occasion) -> anyhow::Result<Brief> {
+        let (cue, documents) = (cue::read(&occasion.text), self.library.documents(crew)?);
+        let mut attached = Vec::new();
+        for path in &occasion.attached {
+            attached.extend(self.library.document_at(crew, path)?.filter(|document| document.chunks > 0));
+        }
+        let named: Vec<_> = documents
+            .iter()
+            .filter(|document| document.chunks > 0 && cue::names(&occasion.text, &document.name))
+            .collect();
+        let focus = documents.iter().find(|document| Some(document.id) == occasion.focus);
+        let newest = documents.iter().find(|document| !document.is_image && document.chunks > 0);
+        let at_hand: Vec<&Document> =
+            if attached.is_empty() { focus.into_iter().collect() } else { attached.iter().collect() };
+
+        let meant = match cue.wish {
+            Wish::Uploads => return self.overview(crew, documents.iter(), occasion),
+            Wish::Pictures => {
+                return self.overview(crew, documents.iter().filter(|document| document.is_image), occasion);
+            }
+            Wish::Other => Vec::new(),
+            Wish::Whole { .. } if !named.is_empty() => named.clone(),
+            Wish::Whole { bare } if !at_hand.is_empty() && (bare || cue.points_at_a_file) => at_hand.clone(),
+            Wish::Whole { bare } if cue.points_at_a_file || (bare && occasion.is_opening) => {
+                newest.into_iter().collect()
+            }
+            Wish::Whole { .. } => Vec::new(),
+        };
+        if !meant.is_empty() {
+            return self.in_full(crew, &meant[..meant.len().min(MOST_IN_OVERVIEW)], occasion);
+        }
+        let favoured = named.first().or(at_hand.last()).copied();
+        let is_pointed = cue.points_at_a_file || !named.is_empty();
+        let hits = self.relevant(crew, &occasion.text, Cue { points_at_a_file: is_pointed, ..cue }, favoured).await?;
+        match favoured.or(newest.filter(|_| cue.is_question)) {
+            // It is surely about that file, only in words that the search does not find there.
+            Some(document) if hits.is_empty() && is_pointed => self.in_full(crew, &[document], occasion),
+            _ => Ok(self.passages(hits, occasion)),
+        }
+    }
+
+    /// What OCR finds in pictures, for a model that cannot see them.
+    pub async fn pictures_as_text(&self, crew: CrewId, pictures: &[PathBuf]) -> anyhow::Result<String> {
+        let mut parts = Vec::new();
+        for path in pictures {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            parts.push(match self.library.add(crew, path, &name).await {
+                Ok(added) if added.document.chunks > 0 => {
+                    render::quoted(&name, None, &self.library.text(crew, added.document.id, 0, SHORT_CHARS)?)
+                }
+                Ok(_) => self.lang.prompt_picture_unread(&name, &self.lang.ocr_is_missing()),
+                Err(error) => self.lang.prompt_picture_unread(&name, &error.explain(self.lang)),
+            });
+        }
+        Ok(format!("{}\n{}", self.lang.prompt_pictures_as_text(), parts.join("\n")))
+    }
+
+    async fn relevant(
+        &self,
+        crew: CrewId,
+        text: &str,
+        cue: Cue,
+        favoured: Option<&Document>,
+    ) -> anyhow::Result<Vec<Hit>> {
+        // Ordinary work is not kept waiting while the model loads.
+        let wait_for_model = cue.is_question || cue.points_at_a_file;
+        let text = &text[..text.floor_char_boundary(2000)];
+        let search = |only| {
+            self.library.search(crew, Query { text: text.to_owned(), most: MOST_PASSAGES, only, wait_for_model })
+        };
+        let (anywhere, nearby) = match cue {
+            Cue { points_at_a_file: true, .. } => (&FOR_A_FOLLOW_UP, &FOR_A_POINTER),
+            Cue { is_question: true, .. } => (&FOR_A_QUESTION, &FOR_A_FOLLOW_UP),
+            _ => (&FOR_A_TASK, &FOR_A_QUESTION),
+        };
+        let mut hits = Vec::new();
+        if let Some(document) = favoured {
+            hits = nearby.sift(search(Some(document.id)).await?);
+        }
+        // The favoured file goes first, but must not hide a better match in another.
+        let best_nearby = hits.iter().map(|hit| anywhere.height_of(hit)).fold(0.0, f32::max);
+        let mut elsewhere = anywhere.sift(search(None).await?);
+        elsewhere.retain(|hit| favoured.is_none_or(|document| hit.document != document.id));
+        if hits.is_empty() || elsewhere.first().is_some_and(|best| anywhere.height_of(best) > best_nearby) {
+            hits.truncate(MOST_PASSAGES / 2);
+            hits.extend(elsewhere.into_iter().take(MOST_PASSAGES - hits.len()));
+        }
+        Ok(hits)
+    }
+
+    fn passages(&self, mut hits: Vec<Hit>, occasion: &Occasion) -> Brief {
+        let focus = hits.first().map(|hit| hit.document);
+        hits.retain(|hit| !occasion.given_chunks.contains(&hit.chunk) && !occasion.given_whole.contains(&hit.document));
+        let parts: Vec<_> = hits.iter().map(|hit| passage(hit, self.lang)).collect();
+        Brief { chunks: hits.iter().map(|hit| hit.chunk).collect(), focus, ..self.framed(Kind::Passages, parts) }
+    }
+
+    fn overview<'a>(
+        &self,
+        crew: CrewId,
+        newest_first: impl Iterator<Item = &'a Document>,
+        occasion: &Occasion,
+    ) -> anyhow::Result<Brief> {
+        let (mut parts, mut whole, mut focus) = (Vec::new(), Vec::new(), None);
+        for document in newest_first.take(MOST_IN_OVERVIEW) {
+            let room = if parts.is_empty() { 2000 } else { 400 };
+            let about = self.lang.upload_facts(&document.added_at.short(), document.chars);
+            let text = match document.chunks {
+                0 => self.lang.ocr_is_missing(),
+                _ if occasion.given_whole.contains(&document.id) => self.lang.prompt_given_before(),
+                _ if document.chars > room => self.library.text(crew, document.id, 0, room)? + "…",
+                _ => {
+                    whole.push(document.id);
+                    self.library.text(crew, document.id, 0, SHORT_CHARS)?
+                }
+            };
+            focus.get_or_insert(document.id);
+            parts.push(render::quoted(&document.name, Some(about), &text));
+        }
+        Ok(Brief { whole, focus, ..self.framed(Kind::Overview, parts) })
+    }
+
+    fn in_full(&self, crew: CrewId, documents: &[&Document], occasion: &Occasion) -> anyhow::Result<Brief> {
+        let (mut parts, mut orders, mut whole, mut room) = (Vec::new(), Vec::new(), Vec::new(), SHORT_CHARS);
+        for document in documents.iter().filter(|document| !occasion.given_whole.contains(&document.id)) {
+            if document.chars <= room {
+                room -= document.chars;
+                whole.push(document.id);
+                // Page marks come on top of its own characters.
+                parts.push(render::quoted(
+                    &document.name,
+                    None,
+                    &self.library.text(crew, document.id, 0, SHORT_CHARS * 4)?,
+                ));
+            } else {
+                orders.push(self.lang.prompt_read_it_all(&document.name, document.id.0, document.chars));
+            }
+        }
+        let mut brief =
+            Brief { whole, focus: documents.last().map(|document| document.id), ..self.framed(Kind::Whole, parts) };
+        if !orders.is_empty() {
+            (brief.kind, brief.text) =
+                (Kind::ReadItAll, format!("{}\n{}", brief.text, orders.join("\n")).trim_start().to_owned());
+        }
+        Ok(brief)
+    }
+
+    fn framed(&self, kind: Kind, parts: Vec<String>) -> Brief {
+        if parts.is_empty() {
+            return Brief::default();
+        }
+        Brief { kind, text: format!("{}\n{}", self.lang.prompt_material(), parts.join("\n")), ..Brief::default() }
+    }
+}
+
+impl Bar {
+    /// One is just enough.
+    fn height_of(&self, hit: &Hit) -> f32 {
+        (hit.coverage / self.coverage).max(hit.similarity.unwrap_or_default() / self.similarity)
+    }
+
+    /// Nothing unless one clears the bar; then its near rivals come too, as the answer is often in the second.
+    fn sift(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
+        let any_clears = hits.iter().any(|hit| self.height_of(hit) >= 1.0);
+        hits.retain(|hit| any_clears && self.height_of(hit) >= 0.6);
+        hits
+    }
+}

@@ -1,0 +1,77 @@
+//! Puts what people send into their library, and says how that went.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use crate::delivery::Courier;
+use crate::extract::ExtractError;
+use crate::lanes::persist;
+use crate::library::{Added, Library};
+use crate::model::*;
+use crate::store::{Result, Store};
+use crate::text::{Lang, file_size};
+
+/// An install from the command line does not tell the daemon.
+const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Shelver {
+    pub library: Library,
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub lang: Lang,
+}
+
+impl Shelver {
+    /// Returns what to tell the person once keyword search works. A photo is read in the background, in silence.
+    pub async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
+        let (library, path) = (self.library.clone(), path.to_owned());
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let saved = self.lang.file_saved(&name, &file_size(size));
+        let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
+        if file.is_photo() {
+            return None;
+        }
+        let outcome = match added.await {
+            Ok(Ok(added)) => self.describe(&added),
+            Ok(Err(error)) => self.lang.file_not_read(&error.explain(self.lang)),
+            Err(_logged_by_the_hook) => self.lang.file_not_read(&self.lang.internal_error()),
+        };
+        Some(format!("{saved}\n{outcome}"))
+    }
+
+    /// Reads the files that waited for OCR, and makes missing vectors, when the components for that arrive.
+    pub async fn catch_up(self, installed: Arc<Notify>) {
+        loop {
+            for (crew, document) in self.library.catch_up().await {
+                if !document.is_image {
+                    persist(|| self.announce(crew, &document)).await;
+                }
+            }
+            let _ = tokio::time::timeout(LOOK_FOR_COMPONENTS, installed.notified()).await;
+        }
+    }
+
+    fn announce(&self, crew: CrewId, document: &Document) -> Result<()> {
+        let Some(chat) = self.store.chats()?.into_iter().find(|chat| chat.crew == crew) else { return Ok(()) };
+        let text = self.lang.read_with_ocr(&document.name, document.chars, document.chunks);
+        self.courier.post(chat.id, &Post::text(Purpose::Notice, text)).map(drop)
+    }
+
+    fn describe(&self, Added { document, duplicate }: &Added) -> String {
+        let (lang, Document { chars, chunks, pages_without_text, .. }) = (self.lang, document);
+        match document.state {
+            DocumentState::Ready => {}
+            DocumentState::WaitingForOcr => return lang.file_waits_for_ocr(&ExtractError::NeedsOcr.explain(lang)),
+            DocumentState::Unreadable => return lang.file_not_read(&ExtractError::Empty.explain(lang)),
+        }
+        let mut lines =
+            vec![if *duplicate { lang.file_known(*chars, *chunks) } else { lang.file_read(*chars, *chunks) }];
+        lines.extend(document.wants_ocr.then(|| lang.pages_wait_for_ocr(*pages_without_text)));
+        lines.extend(document.incomplete.then(|| lang.file_read_in_part()));
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,62 @@
+//! Gathers what a turn's prompt gets from the user's files.
+
+use std::sync::Arc;
+
+use super::Parts;
+use crate::agent::Agent;
+use crate::briefing::{Brief, Occasion};
+use crate::model::*;
+use crate::store::Result;
+
+/// A document stays the subject until this many turns have been about something else.
+const FOLLOW_UPS: u32 = 3;
+
+/// Nothing, at once, for a crew without files. The turn runs without material if the search fails.
+pub fn gather(
+    parts: &Parts,
+    turn: &Turn,
+    agent: Arc<dyn Agent>,
+) -> Result<Option<impl Future<Output = Brief> + use<>>> {
+    let (store, briefer) = (&parts.store, parts.briefer.clone());
+    let (mut pictures, mut attached) = (Vec::new(), Vec::new());
+    for attachment in store.attachments_of_turn(turn.id)? {
+        if let Download::Saved { path, .. } = &attachment.download {
+            if attachment.is_photo() { &mut pictures } else { &mut attached }.push(path.clone());
+        }
+    }
+    let crew = store.session(turn.session)?.crew;
+    if pictures.is_empty() && !briefer.library.has_documents(crew)? {
+        return Ok(None);
+    }
+    let subjects = store.recent_subjects(turn, FOLLOW_UPS)?;
+    let occasion = Occasion {
+        text: turn.request.text.clone(),
+        attached,
+        is_opening: subjects.is_empty(),
+        focus: subjects.into_iter().flatten().next(),
+        given_chunks: store.given_chunks(turn.conversation)?,
+        given_whole: store.given_whole(turn.conversation)?,
+    };
+    Ok(Some(async move {
+        let brief = async {
+            // Words that come with nothing but pictures are about those.
+            let only_pictures = !pictures.is_empty() && occasion.attached.is_empty();
+            let mut brief = if only_pictures { Brief::default() } else { briefer.brief(crew, &occasion).await? };
+            if !pictures.is_empty() && !agent.state().await?.sees_images {
+                brief.text = format!("{}\n{}", brief.text, briefer.pictures_as_text(crew, &pictures).await?)
+                    .trim_start()
+                    .to_owned();
+            }
+            if brief.focus.is_none()
+                && let Some(path) = occasion.attached.last()
+            {
+                brief.focus = briefer.library.document_at(crew, path)?.map(|document| document.id);
+            }
+            anyhow::Ok(brief)
+        };
+        brief
+            .await
+            .inspect_err(|error| tracing::warn!("a turn runs without the user's files: {error:#}"))
+            .unwrap_or_default()
+    }))
+}

@@ -1,0 +1,46 @@
+//! What a conversation has been given of the library.
+
+use rusqlite::params;
+
+use super::{Result, Store, value};
+use crate::model::*;
+
+impl Store {
+    pub fn given_chunks(&self, conversation: ConversationId) -> Result<Vec<ChunkId>> {
+        self.all("SELECT chunk FROM given WHERE conversation = ? AND chunk IS NOT NULL", [conversation], value)
+    }
+
+    pub fn given_whole(&self, conversation: ConversationId) -> Result<Vec<DocumentId>> {
+        self.all("SELECT document FROM given WHERE conversation = ? AND document IS NOT NULL", [conversation], value)
+    }
+
+    pub fn note_given(
+        &self,
+        turn: &Turn,
+        chunks: &[ChunkId],
+        whole: &[DocumentId],
+        focus: Option<DocumentId>,
+    ) -> Result<()> {
+        let rows =
+            chunks.iter().map(|chunk| (Some(chunk), None)).chain(whole.iter().map(|document| (None, Some(document))));
+        for (chunk, document) in rows {
+            self.run("INSERT INTO given VALUES (?, ?, ?)", params![turn.conversation, chunk, document])?;
+        }
+        self.run("UPDATE turns SET document = ? WHERE id = ?", params![focus, turn.id]).map(drop)
+    }
+
+    /// After a compaction the agent has only a summary of it.
+    pub fn forget_given(&self, conversation: ConversationId) -> Result<()> {
+        self.run("DELETE FROM given WHERE conversation = ?", [conversation]).map(drop)
+    }
+
+    /// For the last few turns of this one's conversation, newest first: the document that each was about, if any.
+    pub fn recent_subjects(&self, turn: &Turn, most: u32) -> Result<Vec<Option<DocumentId>>> {
+        self.all(
+            "SELECT document FROM (SELECT * FROM turns WHERE session = ? AND started_at IS NOT NULL ORDER BY started_at DESC LIMIT ?)
+             WHERE conversation = ?",
+            params![turn.session, most, turn.conversation],
+            value,
+        )
+    }
+}

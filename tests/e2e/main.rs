@@ -4,6 +4,7 @@ mod allowance;
 mod attachments;
 mod cli;
 mod commands;
+mod components;
 mod crashes;
 mod documents;
 mod inbound;

@@ -60,7 +60,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         whole: pattern(WHOLE),
         filler: pattern(&format!("{FILLER}|{WHOLE}")),
         pointer: pattern(&format!(
-            r"[这那该][份篇]|(?:[这那该][个张些本]?|刚才?发?的?|[发传]给?你?的那?个?|根据|按照)\s?(?:{DOCUMENT})|(?:^|[\s,在])(?:{DOCUMENT})\s?(?:[里中]|的?第|[说写讲提])|文[中里]|附件|第\s?\d+\s?页|\b(?:this|that|the|my|attached|uploaded) (?:{ENGLISH_DOCUMENT})\b"
+            r"[这那该][份篇]|(?:[这那该][个张些本]?|刚才?发?的?|[发传]给?你?的那?个?|根据|按照)\s?(?:{DOCUMENT})|(?:^|[\s,在])(?:{DOCUMENT})\s?(?:[里中]|的?第|[说讲提]|写[了的着])|文[中里]|附件|第\s?\d+\s?页|\b(?:this|that|the|my|attached|uploaded) (?:{ENGLISH_DOCUMENT})\b"
         )),
         question: pattern(
             r"\?|什么|啥|哪|谁|多少|多[久长大高远]|几|何|怎[么样]|是否|是不是|有没有|[吗呢]\W*$|^(?:what|who|whose|when|where|which|why|how|is|are|was|were|did|does|do)\b",
@@ -70,7 +70,8 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 
 pub fn read(message: &str) -> Cue {
     // What a long message is about shows in its opening.
-    let (text, patterns) = (simplify(message[..message.floor_char_boundary(600)].trim()), &*PATTERNS);
+    let (text, patterns) =
+        (simplify(message[..message.floor_char_boundary(600)].trim()).replace("文件夹", "目录"), &*PATTERNS);
     let wish = if patterns.uploads.is_match(&text) {
         Wish::Uploads
     } else if patterns.pictures.is_match(&text) {
@@ -132,7 +133,14 @@ mod tests {
     #[test]
     fn ordinary_work_has_no_cue() {
         check(
-            &["跑一下测试", "配置文件里加一个超时", "把图片压缩的代码改成异步", "发了什么请求导致 500"],
+            &[
+                "跑一下测试",
+                "压缩这个文件夹",
+                "论文写完了吗",
+                "配置文件里加一个超时",
+                "把图片压缩的代码改成异步",
+                "发了什么请求导致 500",
+            ],
             Wish::Other,
             false,
         );

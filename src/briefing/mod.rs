@@ -63,10 +63,13 @@ struct Bar {
     similarity: f32,
 }
 
-const FOR_A_TASK: Bar = Bar { coverage: 0.8, similarity: 0.7 };
-const FOR_A_QUESTION: Bar = Bar { coverage: 0.5, similarity: 0.55 };
-const FOR_A_FOLLOW_UP: Bar = Bar { coverage: 0.3, similarity: 0.4 };
+const FOR_A_TASK: Bar = Bar { coverage: 0.62, similarity: 0.65 };
+const FOR_A_QUESTION: Bar = Bar { coverage: 0.42, similarity: 0.5 };
+const FOR_A_FOLLOW_UP: Bar = Bar { coverage: 0.3, similarity: 0.42 };
 const FOR_A_POINTER: Bar = Bar { coverage: 0.15, similarity: 0.25 };
+
+/// A few words match something by chance, so a message is judged as if it had one more rare word that matched nothing.
+const BENEFIT_OF_DOUBT: f32 = 7.0;
 
 impl Briefer {
     pub async fn brief(&self, crew: CrewId, occasion: &Occasion) -> anyhow::Result<Brief> {
@@ -103,9 +106,11 @@ impl Briefer {
         let favoured = named.first().or(at_hand.last()).copied();
         let is_pointed = cue.points_at_a_file || !named.is_empty();
         let hits = self.relevant(crew, &occasion.text, Cue { points_at_a_file: is_pointed, ..cue }, favoured).await?;
-        match favoured.or(newest.filter(|_| cue.is_question)) {
+        match favoured.or(newest) {
             // It is surely about that file, only in words that the search does not find there.
-            Some(document) if hits.is_empty() && is_pointed => self.in_full(crew, &[document], occasion),
+            Some(document) if hits.is_empty() && (!named.is_empty() || (is_pointed && cue.is_question)) => {
+                self.in_full(crew, &[document], occasion)
+            }
             _ => Ok(self.passages(hits, occasion)),
         }
     }
@@ -140,8 +145,8 @@ impl Briefer {
             self.library.search(crew, Query { text: text.to_owned(), most: MOST_PASSAGES, only, wait_for_model })
         };
         let (anywhere, nearby) = match cue {
-            Cue { points_at_a_file: true, .. } => (&FOR_A_FOLLOW_UP, &FOR_A_POINTER),
-            Cue { is_question: true, .. } => (&FOR_A_QUESTION, &FOR_A_FOLLOW_UP),
+            Cue { points_at_a_file: true, is_question: true, .. } => (&FOR_A_FOLLOW_UP, &FOR_A_POINTER),
+            Cue { is_question: true, .. } | Cue { points_at_a_file: true, .. } => (&FOR_A_QUESTION, &FOR_A_FOLLOW_UP),
             _ => (&FOR_A_TASK, &FOR_A_QUESTION),
         };
         let mut hits = Vec::new();
@@ -227,7 +232,9 @@ impl Briefer {
 impl Bar {
     /// One is just enough.
     fn height_of(&self, hit: &Hit) -> f32 {
-        (hit.coverage / self.coverage).max(hit.similarity.unwrap_or_default() / self.similarity)
+        let trust = |doubt: f32| hit.substance / (hit.substance + doubt);
+        let by_meaning = hit.similarity.unwrap_or_default() * trust(BENEFIT_OF_DOUBT / 3.0) / self.similarity;
+        by_meaning.max(hit.coverage * trust(BENEFIT_OF_DOUBT) / self.coverage)
     }
 
     /// Nothing unless one clears the bar; then its near rivals come too, as the answer is often in the second.

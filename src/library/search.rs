@@ -33,6 +33,8 @@ pub struct Hit {
     /// The share of the question's content words that the chunk has, 0 to 1. Words that are rare in the language count
     /// for more; the rest of the library makes no difference.
     pub coverage: f32,
+    /// How much the question says: 7.6 for each rare content word, and less for a common one.
+    pub substance: f32,
     /// The cosine of its nearest piece.
     pub similarity: Option<f32>,
 }
@@ -95,6 +97,7 @@ impl Library {
                 text: chunk.text.trim().to_owned(),
                 score,
                 coverage: matches.coverage(row),
+                substance: question.substance,
                 similarity: similarities.get(row).copied().flatten(),
             }));
         }

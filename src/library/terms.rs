@@ -27,6 +27,8 @@ thread_local! {
 pub struct Question {
     /// Each with its share of the question's content, which is 0 for the parts of a word.
     pub terms: BTreeMap<String, f32>,
+    /// The sum of its content words' rarities.
+    pub substance: f32,
 }
 
 impl Question {
@@ -43,7 +45,8 @@ impl Question {
             let share = content.get(&term).map_or(0.0, |rarity| rarity / all_content);
             (term, share)
         };
-        Question { terms: words(&with_parts).filter(is_wanted).chain(characters).map(stem).map(with_share).collect() }
+        let terms = words(&with_parts).filter(is_wanted).chain(characters).map(stem).map(with_share).collect();
+        Question { terms, substance: all_content }
     }
 }
 

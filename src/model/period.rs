@@ -15,6 +15,8 @@ pub enum Period {
     Week,
     /// Since the first.
     Month,
+    LastWeek,
+    LastMonth,
     All,
 }
 
@@ -25,6 +27,8 @@ impl Period {
             "yesterday" | "昨天" | "昨日" => Period::Yesterday,
             "week" | "本周" | "这周" => Period::Week,
             "month" | "本月" | "这个月" => Period::Month,
+            "last-week" | "上周" => Period::LastWeek,
+            "last-month" | "上月" | "上个月" => Period::LastMonth,
             "all" | "全部" => Period::All,
             date => {
                 let [year, month, day] = date.split(['-', '/', '.']).collect::<Vec<_>>()[..] else { return None };
@@ -43,6 +47,8 @@ impl Period {
             Period::Day(day) => (day, day),
             Period::Week => (days_ago(today.weekday().to_monday_zero_offset()), today),
             Period::Month => (today.first_of_month(), today),
+            Period::LastWeek => return Period::Week.days(days_ago(today.weekday().to_monday_one_offset())),
+            Period::LastMonth => return Period::Month.days(days_ago(today.day())),
             Period::All => return None,
         })
     }
@@ -71,6 +77,8 @@ mod tests {
     fn a_week_starts_on_monday_and_a_day_at_local_midnight() {
         let friday = date(2026, 12, 25);
         assert_eq!(Period::Week.days(friday), Some((date(2026, 12, 21), friday)));
+        assert_eq!(Period::LastWeek.days(friday), Some((date(2026, 12, 14), date(2026, 12, 20))));
+        assert_eq!(Period::LastMonth.days(friday), Some((date(2026, 11, 1), date(2026, 11, 30))));
         let (from, to) = Period::Yesterday.bounds_in(friday, TimeZone::fixed(jiff::tz::offset(8)));
         let in_utc = [from, to].map(|time| jiff::Timestamp::from_millisecond(time.0).unwrap().to_string());
         assert_eq!(in_utc, ["2026-12-23T16:00:00Z", "2026-12-24T16:00:00Z"]);

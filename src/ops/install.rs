@@ -46,8 +46,9 @@ impl Ops {
         self.courier.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
         self.later(|ops| async move {
             let Installer { components, under_way, .. } = &*ops.installer;
-            let install =
-                components.install(component, None, |progress| drop(under_way.lock().insert(component, progress)));
+            let install = components.install(component, None, |progress| {
+                under_way.lock().insert(component, progress);
+            });
             let tell_progress = async {
                 for silence in PROGRESS_AFTER {
                     tokio::time::sleep(silence).await;

@@ -11,6 +11,8 @@ impl Lang {
             Period::Day(day) => day.to_string(),
             Period::Week => self.this_week(),
             Period::Month => self.this_month(),
+            Period::LastWeek => self.last_week(),
+            Period::LastMonth => self.last_month(),
             Period::All => self.all_time(),
         }
     }
@@ -21,6 +23,8 @@ messages! {
     yesterday() => "昨天", "Yesterday";
     this_week() => "本周", "This week";
     this_month() => "本月", "This month";
+    last_week() => "上周", "Last week";
+    last_month() => "上月", "Last month";
     all_time() => "累计", "In all";
     labelled(label: &str, value: &str) => "{label}：{value}", "{label}: {value}";
     no_usage(period: &str) => "{period} 没有用量。", "{period}: no usage.";

@@ -21,7 +21,7 @@ use crate::support::{
 const BINARY: &str = env!("CARGO_BIN_EXE_wecrew");
 const CUT: u64 = 3_000_000;
 
-fn cache(name: &str) -> PathBuf {
+pub fn cache(name: &str) -> PathBuf {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache").join(name);
     path.canonicalize().unwrap_or_else(|_| panic!("{} is missing; tests/run installs it", path.display()))
 }

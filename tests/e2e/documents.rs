@@ -1,6 +1,6 @@
 //! Reading documents, through `wecrew files text`.
 
-mod make;
+pub mod make;
 
 use std::{
     fs,

@@ -23,7 +23,7 @@ fn bind<const N: usize>(bot: &Bot, arguments: &[&str], steps: [LoginStep; N]) ->
     bot.cli(&[&["wx", "bind"], arguments].concat(), "")
 }
 
-fn bind_as(bot: &Bot, arguments: &[&str], person: &'static str) -> Phone {
+pub fn bind_as(bot: &Bot, arguments: &[&str], person: &'static str) -> Phone {
     let ran = bind(bot, arguments, [LoginStep::Confirm(person)]);
     assert!(ran.code == Some(0) && ran.stdout.contains("https://scan.example.test/"), "{ran:?}");
     bot.ilink.phone(person)

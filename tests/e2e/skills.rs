@@ -125,3 +125,15 @@ fn another_reply_or_silence_runs_the_message_where_it_was_sent() {
     bot.phone.expect("「给爬虫加上重试」就在当前会话 default 做");
     assert_eq!(heard_with(&bot, "加上重试").len(), 3);
 }
+
+#[test]
+fn the_model_joins_in_once_it_has_loaded_and_nothing_waits_for_it() {
+    let bot = Bot::with(Agent::None).env("WECREW_COMPONENTS", crate::components::cache("components")).log_in();
+    let ask = || bot.phone.ask("enumerate my sessions");
+    assert!(ask().contains("没有找到 omp"), "the first one goes to the agent");
+    // On a busy machine the model may miss its 40 ms, and then the words go to the agent too.
+    bot.wait_until("a match by meaning", || {
+        std::thread::sleep(std::time::Duration::from_millis(250));
+        ask().contains("本地技能 sessions · semantic")
+    });
+}

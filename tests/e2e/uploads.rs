@@ -1,10 +1,12 @@
 //! Files in chat: what the person is told, what goes into prompts, and the agent's tools.
 
-use std::fs;
+use std::{fs, os::unix::fs::symlink};
 
-use serde_json::json;
+use image::ImageFormat;
+use serde_json::{Value, json};
 
-use crate::support::{bot::Bot, llm::Part};
+use crate::support::{bot::Bot, llm::Part, sandbox::Agent};
+use crate::{components::cache, documents::make, login::bind_as};
 
 const CONTRACT: &str =
     "采购合同\n\n甲方向乙方采购服务器二十台。\n\n逾期交货的违约金为每日千分之三。\n\n保修期为三十六个月。";
@@ -101,4 +103,47 @@ fn a_short_document_is_given_whole_and_a_long_one_is_read_with_the_tools() {
     bot.phone.say("go on");
     bot.phone.expect("file=\"合同.txt\"");
     bot.phone.expect("千分之三");
+}
+
+#[test]
+fn pictures_wait_for_ocr_and_a_model_that_cannot_see_gets_their_text() {
+    let bot = Bot::with(Agent::Omp).env("PIP_NO_INDEX", "1").env("PIP_FIND_LINKS", cache("wheels"));
+    symlink(cache("venv").join("bin/pip"), bot.sandbox.path("bin/pip")).unwrap();
+    let models = bot.sandbox.home.join(".omp/agent/models.yml");
+    let mut settings: Value = serde_json::from_str(&fs::read_to_string(&models).unwrap()).unwrap();
+    settings["providers"]["mock"]["models"][1]["input"] = json!(["text"]);
+    fs::write(models, settings.to_string()).unwrap();
+    let bot = bot.log_in();
+    bot.llm.script(|_| vec![Part::text("好的")]);
+    let picture = |words| make::encode(&make::picture(640, 120, &[(words, 30, 40)]), ImageFormat::Png);
+
+    bot.phone.file("通知.png", &picture("明天下午三点停电"));
+    assert!(bot.phone.expect("已保存 通知.png").text.contains("/install ocr"));
+    assert!(bot.phone.ask("/files").contains("等待 OCR"));
+    assert!(bot.phone.ask("/install").contains("ocr · 未安装"));
+    bot.phone.say("/install ocr");
+    bot.phone.expect("开始安装 ocr");
+    bot.phone.expect("ocr 已安装");
+    bot.wait_until("the picture to be read", || !bot.phone.ask("/files").contains("等待 OCR"));
+    assert!(prompt(&bot, "图片里说了什么").contains("明天下午三点停电"));
+
+    bot.phone.photo(&picture("取件码八八六六"));
+    assert!(!prompt(&bot, "记一下").contains("取件码"), "a model that sees gets only the picture");
+    bot.phone.ask("/model mock-2");
+    bot.phone.photo(&picture("会议室在十二楼"));
+    bot.phone.say("这个也记一下");
+    bot.llm.expect("会议室在十二楼");
+}
+
+#[test]
+fn a_guest_never_sees_the_owners_files() {
+    let bot = Bot::start_without_agent();
+    upload(&bot, "合同.txt", CONTRACT);
+    let guest = bind_as(&bot, &["--unconfined", "客人"], "guest");
+    guest.file("菜单.md", MENU.as_bytes());
+    guest.expect("已保存");
+    assert!(guest.ask("/find 违约金").contains("没有找到"));
+    assert!(guest.ask("/files rm 合同.txt").contains("文件库里没有"));
+    assert!(guest.ask("/clear_files").contains("1 个文件"));
+    assert!(bot.phone.ask("/find 违约金").contains("千分之三"));
 }

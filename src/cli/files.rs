@@ -22,6 +22,8 @@ use crate::store::Store;
 use crate::text::Lang;
 
 const FILES_AT_ONCE: usize = 2;
+/// The model takes about 15 seconds for so many.
+const CHUNKS_WORTH_WAITING_FOR: usize = 100;
 const REDRAW: Duration = Duration::from_millis(250);
 
 #[derive(Subcommand)]
@@ -180,13 +182,15 @@ impl Owned {
         if !self.embedder.is_installed() || !self.library.has_documents(OWNER_CREW)? {
             return Ok(false);
         }
-        match self.embedder.embed(&["ready".to_owned()]).await {
-            Ok(_) => self.finish_vectors().await.map(|()| true),
-            Err(error) => {
-                eprintln!("{}", self.lang.searching_by_keywords(&error.explain(self.lang)));
-                Ok(false)
-            }
+        if let Err(error) = self.embedder.embed(&["ready".to_owned()]).await {
+            eprintln!("{}", self.lang.searching_by_keywords(&error.explain(self.lang)));
+            return Ok(false);
         }
+        match self.library.chunks_to_embed(Some(OWNER_CREW))? {
+            ..=CHUNKS_WORTH_WAITING_FOR => self.finish_vectors().await?,
+            lacking => eprintln!("{}", self.lang.vectors_lacking(lacking)),
+        }
+        Ok(true)
     }
 }
 

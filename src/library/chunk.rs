@@ -68,3 +68,49 @@ pub fn join(chunks: &[Chunk], chars: Range<usize>, lang: Lang) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::extract::Place;
+
+    fn split_text(text: &str) -> Vec<Chunk> {
+        split(&[Section { place: Place::Whole, text: text.to_owned() }]).0
+    }
+
+    #[test]
+    fn a_chunk_ends_at_the_best_break_in_its_second_half() {
+        for (mark, worse) in [("\n", "。"), ("。", "，"), ("，", "字")] {
+            let first = "字".repeat(300) + mark;
+            let chunks = split_text(&format!("{first}{}{worse}{}", "文".repeat(99), "本".repeat(99)));
+            assert_eq!(chunks[0].text, first);
+            assert_eq!(chunks[1].text[..chunks[1].overlap], "字".repeat(63) + mark);
+        }
+        assert_eq!(split_text(&format!("标题\n{}", "字".repeat(600)))[0].text.chars().count(), MOST_CHARS);
+    }
+
+    #[test]
+    fn an_overlap_begins_between_words() {
+        let chunks = split_text(&"extraordinary ".repeat(99));
+        assert!(chunks.iter().all(|chunk| chunk.text.split_whitespace().all(|word| word == "extraordinary")));
+    }
+
+    #[test]
+    fn any_text_comes_back_whole_from_chunks_of_bounded_size() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let parts = ["字", "word ", "。", ". ", "\n", "\r\n", "👨‍👩‍👧", &"x".repeat(700), &" ".repeat(500)];
+        for length in 0..120 {
+            let text: String = (0..length).map(|_| parts[random.usize(..parts.len())]).collect();
+            let (chunks, chars) = split(&[Section { place: Place::Whole, text: text.clone() }]);
+            assert!(chunks.iter().all(|chunk| chunk.text.chars().count() <= MOST_CHARS));
+            assert_eq!((&*join(&chunks, 0..chars, Lang::En), chars), (text.trim(), text.trim().chars().count()));
+        }
+    }
+
+    #[test]
+    fn a_stretch_names_its_pages() {
+        let page = |number, text: &str| Section { place: Place::Page(number), text: text.to_owned() };
+        let (chunks, _) = split(&[page(1, "一二三"), page(2, " \n"), page(3, "四五六"), page(4, "七")]);
+        assert_eq!(join(&chunks, 1..5, Lang::En), "[page 1]\n二三\n\n[page 3]\n四五");
+    }
+}

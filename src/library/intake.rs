@@ -94,7 +94,7 @@ impl Library {
         }
         let id = self.read(crew, path, file).await?;
         store.atomically(|| {
-            let duplicate = store.document_with_digest(crew, &digest, &model)?.is_some();
+            let duplicate = store.document_with_digest(crew, &digest, &model)?.is_some_and(|known| is_read(&known));
             store.finish_document(crew, id)?;
             Ok(Added { document: upload(id)?, duplicate })
         })
@@ -128,7 +128,11 @@ impl Library {
                     self.0.store.finish_document(crew, id)?;
                     read.extend(self.0.store.document(crew, id, &self.model())?.map(|document| (crew, document)));
                 }
-                Err(error @ AddError::Storage(_)) => return Err(error.into()),
+                // These are no fault of the file, so it goes on waiting.
+                Err(error @ (AddError::Storage(_) | AddError::Extract(ExtractError::OcrBroken(_)))) => {
+                    return Err(error.into());
+                }
+                Err(AddError::Extract(ExtractError::Interrupted(_))) => continue,
                 Err(error) => tracing::warn!("document {} waited for OCR in vain: {error}", waiting.id),
             }
             self.0.store.give_up_ocr(waiting.id)?;

@@ -13,6 +13,8 @@ mod rank;
 mod search;
 mod shelf;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use std::collections::HashMap;
@@ -102,7 +104,7 @@ impl Library {
         self.0.store.remove_uploads(crew).map(|()| self.forget_removed(crew))
     }
 
-    /// Searches already miss what was removed. This takes its words off the disk.
+    /// Searches already miss what was removed. This deletes its chunks and frees their room.
     fn forget_removed(&self, crew: CrewId) {
         let library = self.clone();
         tokio::spawn(async move {

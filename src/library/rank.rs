@@ -83,3 +83,56 @@ pub fn best(scores: impl Iterator<Item = (usize, f32)>, most: usize) -> Vec<(usi
     scores.sort_unstable_by(order);
     scores
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::library::terms::spaced;
+
+    fn matches<'a>(question: &'a Question, chunks: &[&str]) -> Matches<'a> {
+        let chunks: Vec<_> = chunks.iter().map(|chunk| spaced(chunk)).collect();
+        let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.split_whitespace().count() as f32).collect();
+        let occurrences = |term: &str| {
+            let counts =
+                chunks.iter().map(|chunk| chunk.split_whitespace().filter(|other| *other == term).count() as u32);
+            Ok((0..).zip(counts).filter(|(_, times)| *times > 0).collect())
+        };
+        Matches::new(question, &lengths, occurrences).unwrap()
+    }
+
+    fn winner(question: &str, chunks: &[&str], similarities: &[Option<f32>]) -> usize {
+        best(matches(&Question::new(question), chunks).fuse(similarities, 0..chunks.len()), 1)[0].0
+    }
+
+    #[test]
+    fn keywords_count_by_how_much_of_the_question_they_match() {
+        let (chunks, similarities) = (["2019 年的仓库租金", "违约金是合同总额的两成"], [Some(0.3), Some(0.6)]);
+        assert_eq!(winner("Which penalty did the 2019 contract set for a breach?", &chunks, &similarities), 1);
+        assert_eq!(winner("2019 年仓库租金是多少", &chunks, &similarities), 0);
+    }
+
+    #[test]
+    fn a_chunk_without_vectors_can_win() {
+        assert_eq!(winner("仓库的租金", &["仓库的租金是八千元", "办公室的租金是九千元"], &[None, Some(0.8)]), 0);
+    }
+
+    #[test]
+    fn coverage_does_not_depend_on_the_other_chunks() {
+        let coverage = |question, chunks: &[&str]| matches(&Question::new(question), chunks).coverage(0);
+        let lease = "仓库的租金是每月八千元。";
+        assert!(coverage("请问仓库的租金是多少？", &[lease]) > 0.99);
+        assert_eq!(coverage("跑一下测试", &[lease]), 0.0);
+        assert_eq!(coverage("这是什么", &[lease]), 0.0);
+        let alone = coverage("仓库的面积", &[lease]);
+        assert!((0.3..0.7).contains(&alone), "{alone}");
+        assert_eq!(coverage("仓库的面积", &[lease, "仓库", "仓库很大"]), alone);
+    }
+
+    #[test]
+    fn terms_in_one_sentence_beat_scattered_ones() {
+        let question = Question::new("Who repairs the roofs?");
+        let chunks = ["The owner repaired the roof. It rains.", "The owner repaired it. The roof leaks."];
+        let [together, scattered] = chunks.map(|chunk| matches(&question, &chunks).best_sentence(chunk));
+        assert_eq!((together, scattered), (TOGETHER, TOGETHER / 2.0));
+    }
+}

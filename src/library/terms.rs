@@ -106,3 +106,21 @@ fn rarity(word: &str) -> f32 {
     const RAREST: f32 = 500.0;
     (COMMONEST / (jieba().suggest_freq(word) as f32).clamp(RAREST, COMMONEST / 2.0)).ln()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn script_width_case_and_endings_make_no_difference() {
+        assert_eq!(spaced("軟體開發的ＡＰＩ Timeouts"), spaced("软体开发的api timeout"));
+    }
+
+    #[test]
+    fn a_question_is_its_content_words_and_their_characters() {
+        let terms = |text| Question::new(text).terms.into_keys().collect::<Vec<_>>();
+        assert_eq!(terms("什么是 error: 超时？"), ["error", "时", "超", "超时"]);
+        assert_eq!(terms("the who"), ["the", "who"]);
+        assert_eq!(terms("\"(*) -"), [""; 0]);
+    }
+}

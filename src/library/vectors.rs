@@ -67,3 +67,26 @@ impl Vectors {
         starts.zip(&self.ends).map(|(start, end)| probe.similarity(&self.packed[*start..*end]))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chunk_has_the_cosine_of_its_nearest_piece() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+        let [question, first, second] = [(); 3].map(|()| {
+            let vector: Vec<_> = (0..384).map(|_| random.f32() - 0.5).collect();
+            vector.iter().map(|value| value / dot(&vector, &vector).sqrt()).collect::<Vec<_>>()
+        });
+        let expected = dot(&question, &first).max(dot(&question, &second));
+        let mut vectors = Vectors::default();
+        for pieces in [vec![first.clone(), second], vec![], vec![first, question.clone()]] {
+            vectors.push(&pack(&pieces));
+        }
+        let found: Vec<_> = vectors.similarities(&Probe::new(&question)).collect();
+        assert!((found[0].unwrap() - expected).abs() < 0.002 && (found[2].unwrap() - 1.0).abs() < 0.002, "{found:?}");
+        assert_eq!(found[1], None);
+    }
+}

@@ -21,5 +21,8 @@ messages! {
     files_not_added(count: usize) => "有 {count} 个文件没能读取。", "Files that could not be read: {count}.";
     no_files_there() => "那里没有文件（隐藏的文件和文件夹不算）。", "There are no files there, hidden ones aside.";
     no_passage_found() => "没有找到相关的段落。用 `wecrew files add` 添加文件。", "No passage was found. `wecrew files add` adds files.";
+    vectors_lacking(chunks: usize) =>
+        "有 {chunks} 段还没有语义向量，暂时只能按关键词找到。运行中的 wecrew 会在后台补上；再运行一次 `wecrew files add` 也可以。",
+        "{chunks} chunks have no vectors yet, so only keywords find them. A running wecrew makes them in the background, and so does another `wecrew files add`.";
     searching_by_keywords(cause: &str) => "这次只按关键词搜索：{cause}", "Searching by keywords alone: {cause}";
 }

@@ -1,24 +1,21 @@
 //! Gives chunks their vectors, a few at a time, so that a restart loses next to nothing.
 
 use std::fs::TryLockError;
-use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
-use tokio::sync::Notify;
 
-use super::{Library, Shared, lock_file, vectors};
+use super::{Library, lock_file, vectors};
 use crate::model::CrewId;
 use crate::store;
 
 const CHUNKS_AT_ONCE: usize = 4;
 const LOCK_RETRY: Duration = Duration::from_millis(250);
 
-pub(super) async fn serve(shared: Weak<Shared>, wanted: Arc<Notify>) {
+pub(super) async fn serve(library: Library) {
     loop {
-        wanted.notified().await;
-        let Some(shared) = shared.upgrade() else { return };
-        if let Err(error) = Library(shared).finish_vectors(None).await {
+        library.0.vectors_wanted.notified().await;
+        if let Err(error) = library.finish_vectors(None).await {
             tracing::warn!("the library's vectors have to wait: {error:#}");
         }
     }

@@ -107,12 +107,12 @@ impl Library {
 
     /// Does what had to wait for a component or was cut short. Returns the documents that OCR has now read.
     pub async fn catch_up(&self) -> Vec<(CrewId, Document)> {
+        self.start_vectors();
         let _one_at_a_time = self.0.catching_up.lock().await;
         let mut read = Vec::new();
         if let Err(error) = self.read_waiting(&mut read).await.and(self.off_thread(Library::sweep).await) {
             tracing::warn!("the library could not catch up: {error:#}");
         }
-        self.start_vectors();
         read
     }
 
@@ -136,6 +136,7 @@ impl Library {
                 Err(error) => tracing::warn!("document {} waited for OCR in vain: {error}", waiting.id),
             }
             self.0.store.give_up_ocr(waiting.id)?;
+            self.start_vectors();
             self.settle(crew).await?;
         }
         Ok(())

@@ -20,7 +20,7 @@ mod vectors;
 use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -58,7 +58,7 @@ struct Shared {
     folder: PathBuf,
     lang: Lang,
     shelves: Mutex<HashMap<CrewId, Arc<Mutex<Shelf>>>>,
-    vectors_wanted: Arc<Notify>,
+    vectors_wanted: Notify,
     catching_up: tokio::sync::Mutex<()>,
 }
 
@@ -66,11 +66,11 @@ impl Library {
     /// Call it within the runtime. It loads nothing.
     pub fn new(Parts { store, extractor, embedder, folder, lang }: Parts) -> Library {
         let (shelves, vectors_wanted, catching_up) = Default::default();
-        let shared =
-            Arc::new(Shared { store, extractor, embedder, folder, lang, shelves, vectors_wanted, catching_up });
-        tokio::spawn(embedding::serve(Arc::downgrade(&shared), shared.vectors_wanted.clone()));
-        tokio::spawn(drop_idle_shelves(Arc::downgrade(&shared)));
-        Library(shared)
+        let shared = Shared { store, extractor, embedder, folder, lang, shelves, vectors_wanted, catching_up };
+        let library = Library(Arc::new(shared));
+        tokio::spawn(embedding::serve(library.clone()));
+        tokio::spawn(drop_idle_shelves(library.clone()));
+        library
     }
 
     /// Newest first.
@@ -136,11 +136,10 @@ impl Library {
     }
 }
 
-async fn drop_idle_shelves(shared: Weak<Shared>) {
+async fn drop_idle_shelves(library: Library) {
     loop {
         tokio::time::sleep(IDLE).await;
-        let Some(shared) = shared.upgrade() else { return };
-        shared.shelves.lock().retain(|_, shelf| shelf.try_lock().is_none_or(|shelf| shelf.used_at.elapsed() < IDLE));
+        library.0.shelves.lock().retain(|_, shelf| shelf.try_lock().is_none_or(|shelf| shelf.used_at.elapsed() < IDLE));
     }
 }
 

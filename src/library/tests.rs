@@ -80,7 +80,7 @@ async fn what_one_process_changes_another_finds_at_once() {
 
     command.remove(OWNER_CREW, first).unwrap();
     assert_eq!(files_with(&daemon, "rent").await, ["second"]);
-    assert!(!daemon.0.store.is_in_library(Path::new("first")).unwrap());
+    assert_eq!(daemon.document_at(OWNER_CREW, Path::new("first")).unwrap(), None);
     daemon.clear(OWNER_CREW).unwrap();
     daemon.settle(OWNER_CREW).await.unwrap();
     assert_eq!(daemon.0.store.chunks(second, 0..9).unwrap(), []);

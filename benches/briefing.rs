@@ -5,12 +5,17 @@
 //! A set is a folder as for the retrieval benchmark; its first documents and wecrew's own manual make the library. The
 //! messages are `{"text", "intent"}` lines, of which those for the `agent` count as unrelated to any file.
 
+#[expect(dead_code, reason = "the other benchmarks use the rest")]
+#[path = "support/wecrew.rs"]
+mod wecrew;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+use self::wecrew::Wecrew;
 
 const DOCUMENTS: usize = 12;
 
@@ -54,15 +59,24 @@ fn measure(set: &Path, unrelated: &[&str]) {
     (1..)
         .zip(&documents)
         .for_each(|(number, document)| fs::write(files.join(format!("{number}.txt")), &document.text).unwrap());
-    let manual = ["README.zh.md", "docs/sessions.md"].map(|page| format!("{}/{page}", env!("CARGO_MANIFEST_DIR")));
-    wecrew(scratch.path(), &["add", &files.to_string_lossy(), &manual[0], &manual[1]], &[]);
+    for page in ["README.zh.md", "docs/sessions.md"] {
+        fs::write(
+            files.join(page.replace('/', "-")),
+            fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap(),
+        )
+        .unwrap();
+    }
+    let wecrew = Wecrew::with_model(&scratch.path().join("home")).unwrap();
+    wecrew.add(&files).unwrap();
 
     let mut questions: Vec<Question> = lines_of(&read("questions.jsonl"));
     questions.retain(|question| documents.iter().any(|document| document.id == question.doc));
     let asked: Vec<_> = questions.iter().map(|question| &*question.q).collect();
-    for (occasion, arguments) in [("a new subject", &["brief"][..]), ("right after a file", &["brief", "--follow-up"])]
+    for (occasion, arguments) in
+        [("a new subject", &["files", "brief"][..]), ("right after a file", &["files", "brief", "--follow-up"])]
     {
-        let briefs: Vec<Brief> = lines_of(&wecrew(scratch.path(), arguments, &[&asked[..], unrelated].concat()));
+        let briefs = wecrew.converse(arguments, &[&asked[..], unrelated].concat()).unwrap();
+        let briefs: Vec<Brief> = briefs.into_iter().map(|(_, brief)| brief).collect();
         let (related, others) = briefs.split_at(asked.len());
         let lacks_answer = |(brief, question): &(&Brief, &Question)| {
             !question.answers.iter().any(|answer| brief.text.contains(answer))
@@ -76,16 +90,6 @@ fn measure(set: &Path, unrelated: &[&str]) {
             others.len()
         );
     }
-}
-
-fn wecrew(scratch: &Path, arguments: &[&str], lines: &[&str]) -> String {
-    let input = scratch.join("input");
-    fs::write(&input, lines.iter().map(|line| line.replace('\n', " ") + "\n").collect::<String>()).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_wecrew"));
-    command.arg("files").args(arguments).env("WECREW_HOME", scratch.join("home")).env("ORT_DISABLE_TELEMETRY", "1");
-    let output = command.stdin(fs::File::open(input).unwrap()).stderr(Stdio::inherit()).output().unwrap();
-    assert!(output.status.success(), "wecrew files {arguments:?} failed");
-    String::from_utf8(output.stdout).unwrap()
 }
 
 fn lines_of<T: DeserializeOwned>(text: &str) -> Vec<T> {

@@ -46,7 +46,7 @@ impl Wecrew {
         self.converse(&["files", "search", "-k", "5", "--json"], questions)
     }
 
-    fn converse<T: DeserializeOwned>(&self, arguments: &[&str], lines: &[&str]) -> Result<Vec<(Duration, T)>> {
+    pub fn converse<T: DeserializeOwned>(&self, arguments: &[&str], lines: &[&str]) -> Result<Vec<(Duration, T)>> {
         let mut child = self.command().args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).context("no pipes")?;
         let mut output = BufReader::new(output).lines();

@@ -7,14 +7,13 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::sync::mpsc;
 
-use crate::agent::Backend;
-use crate::agent::omp::Omp;
+use crate::agent::{Backends, Bridge, Switchboard};
 use crate::briefing::Briefer;
 use crate::channel::Channels;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{Weixin, legacy_login};
 use crate::component::Components;
-use crate::config::{AgentKind, Config, Home, user_home};
+use crate::config::{Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
@@ -41,10 +40,9 @@ pub struct Daemon {
     _lock: File,
 }
 
-pub fn backend(config: &Config, supervisor: Arc<Supervisor>, components: Components) -> Arc<dyn Backend> {
-    match config.agents.default {
-        AgentKind::Omp => Arc::new(Omp::new(supervisor, config.agents.omp.clone(), components)),
-    }
+pub fn bridge(home: &Home, config: &Config) -> std::io::Result<Bridge> {
+    let patience = Duration::from_secs(config.approval.wait_secs);
+    Ok(Bridge { program: std::env::current_exe()?, home: home.root().to_owned(), patience })
 }
 
 impl Daemon {
@@ -83,7 +81,8 @@ impl Daemon {
         let questions = Questions { store: store.clone(), courier: courier.clone(), lang, patience, routing_patience };
         let outbox =
             Outbox { store: store.clone(), spool: spool.clone(), lang, max_bytes: config.files.max_send_mb << 20 };
-        let backend = backend(&config, supervisor.clone(), components.clone());
+        let backends = Backends::new(&config.agents, &supervisor, &components);
+        let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let sessions = Sessions::new(session::Parts {
             config: config.clone(),
@@ -93,7 +92,9 @@ impl Daemon {
             questions: questions.clone(),
             outbox: outbox.clone(),
             briefer: Briefer { library: library.clone(), lang },
-            backend: backend.clone(),
+            backends: backends.clone(),
+            bridge: bridge(home, &config)?,
+            switchboard: switchboard.clone(),
             tools: ops::tools::specs(),
             calls,
         });
@@ -115,7 +116,7 @@ impl Daemon {
             sessions: sessions.clone(),
             courier: courier.clone(),
             outbox,
-            backend,
+            backends,
             supervisor: supervisor.clone(),
             recogniser: recogniser.clone(),
             library: library.clone(),
@@ -171,6 +172,7 @@ impl Daemon {
             courier,
             supervisor,
             terminal,
+            switchboard,
             weixin: weixin.clone(),
             lang,
         };

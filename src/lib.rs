@@ -1,6 +1,7 @@
 //! wecrew puts the coding agents on a person's computer into WeChat. `docs/architecture.md` is the map.
 
 mod agent;
+mod approval;
 mod briefing;
 mod channel;
 mod cli;

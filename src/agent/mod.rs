@@ -1,6 +1,8 @@
 //! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
 
+mod bridge;
 pub mod omp;
+mod roster;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,24 +11,40 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::model::{AgentState, ModelName, SessionId, Spending, Time, Usage};
+pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
+pub use self::roster::Backends;
+use crate::model::*;
+use crate::process::Spec;
 
 #[async_trait]
 pub trait Backend: Send + Sync {
+    /// The program as configured, which may not exist.
+    fn program(&self) -> PathBuf;
+
+    /// What a tier means where the settings do not say.
+    fn tier(&self, tier: Tier) -> Setting;
+
     /// Returns once the agent can take a prompt. Dropping the future ends whatever it has started.
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
 
     /// The agent's own statistics of what its user did without us.
-    async fn spending_by_hand(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError>;
+    async fn spending_by_hand(&self, _from: Time, _to: Time) -> Result<Vec<Spending>, AgentError> {
+        Ok(Vec::new())
+    }
 
-    /// The history in a conversation's folder, once there is any.
-    fn transcript(&self, folder: &Path) -> Option<PathBuf>;
+    /// The newest conversations that the agent keeps in its own place on this computer, newest first.
+    async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError>;
+
+    /// The `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
+    fn history(&self, folder: &Path) -> Option<String>;
 
     /// Uploads a history to the agent's public share service, and returns its address.
-    async fn publish(&self, transcript: PathBuf) -> Result<String, AgentError>;
+    async fn publish(&self, _history: String) -> Result<String, AgentError> {
+        Err(AgentError::Lacks(Ability::Publishing))
+    }
 
     /// Opens a history in the agent's own terminal interface.
-    fn resume_command(&self, transcript: &Path) -> Vec<OsString>;
+    fn resume_command(&self, history: &str) -> Result<Vec<OsString>, AgentError>;
 }
 
 pub type AgentEvents = mpsc::Receiver<AgentEvent>;
@@ -35,18 +53,32 @@ pub struct Launch {
     /// Whose rights the process and its descendants have.
     pub session: SessionId,
     pub workspace: PathBuf,
-    /// This conversation's own folder. History found there is resumed.
+    /// This conversation's own folder. It holds the history, or says where that is, and that history is resumed.
     pub folder: PathBuf,
-    pub model: Option<ModelName>,
+    /// Counts only while the folder has no history.
+    pub lineage: Option<Lineage>,
+    /// A model that the agent does not have must not keep it from starting.
+    pub setting: Setting,
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<ToolSpec>,
+    /// For what the agent's own protocol cannot carry.
+    pub bridge: Bridge,
+    /// What the agent's descendants send through `Bridge::hook_command`.
+    pub hooks: HookCalls,
 }
 
-#[derive(Clone, Debug)]
+impl Launch {
+    /// Every process of a session starts from this, so that it has that session's rights and no more.
+    pub fn spec(&self, program: PathBuf) -> Spec {
+        Spec { cwd: Some(self.workspace.clone()), session: Some(self.session), ..Spec::new(program) }
+    }
+}
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ToolSpec {
-    pub name: &'static str,
-    pub description: &'static str,
+    pub name: String,
+    pub description: String,
     /// JSON Schema.
     pub parameters: serde_json::Value,
 }
@@ -73,6 +105,8 @@ pub trait Agent: Send + Sync {
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError>;
 
+    async fn set_effort(&self, effort: Effort) -> Result<(), AgentError>;
+
     /// Returns the number of tokens that the context had before.
     async fn compact(&self) -> Result<u64, AgentError>;
 
@@ -98,19 +132,25 @@ pub enum AgentEvent {
     Started,
     /// More of the message that is being written.
     Text(String),
-    /// A sign of life with nothing to show: thinking, a retry, compaction.
+    /// More of the model's reasoning.
+    Thinking(String),
+    /// A sign of life with nothing to show: a retry, compaction.
     Activity,
     /// It has shortened its context by itself.
     Compacted,
     /// A message is complete; it replaces the `Text` that led up to it.
     Message(AgentMessage),
-    ToolStarted {
-        id: String,
-        name: String,
-    },
+    ToolStarted(ToolUse),
     ToolFinished {
         id: String,
+        output: String,
+        failed: bool,
     },
+    /// A call waits for our word. Every call that the backend can hold up comes this way, reads and subagents' too, once,
+    /// and also between runs.
+    Permit(Petition<ToolUse>),
+    /// A plan waits for a person's word. A refusal carries what they want changed.
+    Plan(Petition<String>),
     /// The agent calls one of `Launch::tools`.
     Call(ToolCall),
     /// The agent waits for a person.
@@ -142,18 +182,36 @@ pub struct ToolCall {
     pub reply: oneshot::Sender<Result<String, String>>,
 }
 
+/// Dropping `reply` refuses. The backend drops its receiver when the agent no longer waits.
+#[derive(Debug)]
+pub struct Petition<T> {
+    pub subject: T,
+    pub reply: oneshot::Sender<Permission>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Permission {
+    Granted,
+    /// With the reason, for the model to read. The run goes on.
+    Refused(String),
+}
+
 /// Dropping `reply` declines to answer. The backend drops its receiver when the agent withdraws the question.
 #[derive(Debug)]
 pub struct Ask {
     pub title: String,
     pub options: Vec<String>,
     pub free_text: bool,
+    /// More than one option may be picked.
+    pub several: bool,
     pub reply: oneshot::Sender<AskAnswer>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AskAnswer {
     Option(usize),
+    /// Only where several may be picked.
+    Options(Vec<usize>),
     Text(String),
 }
 
@@ -180,6 +238,8 @@ pub enum AgentError {
     Provider(String),
     #[error("there is nothing to compact")]
     NothingToCompact,
+    #[error("this agent lacks {0:?}")]
+    Lacks(Ability),
     /// The agent turned a request down.
     #[error("{0}")]
     Refused(String),

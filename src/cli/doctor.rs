@@ -6,12 +6,12 @@ use std::process::ExitCode;
 use nix::unistd::{AccessFlags, access};
 
 use super::{Standalone, print, status};
-use crate::agent::{AgentError, Launch};
+use crate::agent::{AgentError, Backend, Launch, Switchboard};
 use crate::channel::Link;
 use crate::component::Component;
 use crate::config::{Config, Home};
 use crate::embed::EmbedError;
-use crate::model::SessionId;
+use crate::model::{ModelName, SessionId, Setting};
 use crate::store::Store;
 use crate::{daemon, media, session};
 
@@ -33,7 +33,8 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     findings.extend(config.inert_keys().into_iter().map(|key| Finding::Note(config.language.inert_key(key))));
     findings.extend([folder(home.root(), &config), folder(&config.workspace, &config)]);
     let standalone = Standalone::new(home)?;
-    findings.extend([agent(&config, &standalone).await?, semantic(&config, &standalone).await]);
+    findings.extend(agents(home, &config, &standalone).await?);
+    findings.push(semantic(&config, &standalone).await);
     findings.push(presence(Component::Ocr, &config, &standalone));
     findings.push(match media::missing_program() {
         Some(program) => Finding::Note(config.language.ffmpeg_missing(program)),
@@ -62,28 +63,46 @@ fn folder(path: &Path, config: &Config) -> Finding {
     if usable { Finding::Good(lang.folder_is_good(&shown)) } else { Finding::Bad(lang.folder_is_bad(&shown)) }
 }
 
-/// Starts it for real, in a scratch folder, and asks which models it may use.
-async fn agent(config: &Config, standalone: &Standalone) -> anyhow::Result<Finding> {
-    let scratch = tempfile::tempdir()?;
-    let launch = Launch {
-        session: SessionId(0),
-        workspace: scratch.path().to_owned(),
-        folder: scratch.path().join("conversation"),
-        model: None,
-        instructions: String::new(),
-        tools: Vec::new(),
-    };
-    let backend = daemon::backend(config, standalone.supervisor.clone(), standalone.components.clone());
-    let examined = async {
-        let (agent, _events) = backend.start(launch).await?;
-        let found = (agent.state().await, agent.models().await);
-        agent.shut_down().await;
-        match (found.0?.model, found.1?.len()) {
-            (Some(model), count @ 1..) => Ok(config.language.agent_is_good(&model.to_string(), count)),
-            _ => Err(AgentError::NotSignedIn("no model is available".into())),
-        }
-    };
-    Ok(examined.await.map_or_else(|error| Finding::Bad(session::explain(&error, config.language)), Finding::Good))
+/// The default one, and any other that is installed. Only trouble with the default is a fault.
+async fn agents(home: &Home, config: &Config, standalone: &Standalone) -> anyhow::Result<Vec<Finding>> {
+    let (lang, backends) = (config.language, standalone.backends(config));
+    let default = backends.name_for(None);
+    let others = backends.installed().map(|(name, _)| name).filter(|name| *name != default);
+    let mut findings = Vec::new();
+    for name in [default.as_str()].into_iter().chain(others) {
+        let scratch = tempfile::tempdir()?;
+        let launch = Launch {
+            session: SessionId(0),
+            workspace: scratch.path().to_owned(),
+            folder: scratch.path().join("conversation"),
+            lineage: None,
+            setting: Setting::default(),
+            instructions: String::new(),
+            tools: Vec::new(),
+            bridge: daemon::bridge(home, config)?,
+            hooks: Switchboard::default().connect(SessionId(0)),
+        };
+        findings.push(match try_agent(&*backends.named(name)?, launch).await {
+            Ok((model, count)) => {
+                Finding::Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), count))
+            }
+            Err(error) if name == default => Finding::Bad(session::explain(&error, lang)),
+            Err(error) => Finding::Note(lang.labelled(name, &session::explain(&error, lang))),
+        });
+    }
+    Ok(findings)
+}
+
+/// Starts it for real, and asks for its model and the number that it may use.
+async fn try_agent(backend: &dyn Backend, launch: Launch) -> Result<(Option<ModelName>, usize), AgentError> {
+    let (agent, _events) = backend.start(launch).await?;
+    let (state, models) = (agent.state().await, agent.models().await);
+    agent.shut_down().await;
+    match models {
+        Ok(models) if models.is_empty() => Err(AgentError::NotSignedIn("no model is available".into())),
+        Err(AgentError::Lacks(_)) => Ok((state?.model, 1)),
+        models => Ok((state?.model, models?.len())),
+    }
 }
 
 /// Loads the model for real.

@@ -10,10 +10,8 @@ use nix::unistd::{getpgrp, tcgetpgrp};
 use parking_lot::Mutex;
 
 use super::{Standalone, print};
-use crate::agent::omp::find_omp;
 use crate::component::{Component, Components, Progress};
 use crate::config::{Config, Home};
-use crate::process::find_program;
 use crate::text::{Lang, file_size};
 
 fn list(components: &Components, lang: Lang) -> anyhow::Result<()> {
@@ -53,9 +51,9 @@ pub async fn offer(home: &Home, config: &Config) -> anyhow::Result<()> {
 
     let standalone = Standalone::new(home)?;
     let components = &standalone.components;
-    let has_agent = find_program(find_omp(&config.agents.omp, components)).is_some();
+    let has_agent = standalone.backends(config).installed().next().is_some();
     let is_lacking = |component: &Component| match component {
-        Component::Omp => !has_agent && config.agents.omp.bin.is_none(),
+        Component::Omp => !has_agent && config.agents.omp().bin.is_none(),
         Component::Semantic | Component::Ocr => !components.is_installed(*component),
     };
     let lacking: Vec<_> = Component::ALL.into_iter().filter(is_lacking).collect();

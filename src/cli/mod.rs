@@ -1,5 +1,6 @@
 //! The command line. It has never heard of SQL.
 
+mod bridge;
 mod chat;
 mod doctor;
 mod embed;
@@ -59,6 +60,20 @@ enum Command {
     /// Print the semantic model's vectors for JSON lines such as {"queries": ["hello"]}
     #[command(hide = true)]
     Embed,
+    /// Pass an agent's hook on to the daemon
+    #[command(hide = true)]
+    Hook {
+        #[arg(long)]
+        home: PathBuf,
+        #[arg(long, value_name = "SECONDS")]
+        within: u64,
+    },
+    /// Serve the agent tools over MCP on stdio
+    #[command(hide = true)]
+    Tools {
+        #[arg(long)]
+        home: PathBuf,
+    },
     /// Show the end of the daemon's log
     Logs {
         /// Keep showing new lines
@@ -142,6 +157,8 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Status { json } => status::show(&home, json, lang).await?,
         Command::Doctor => return doctor::examine(&home, config).await,
         Command::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
+        Command::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
+        Command::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
         Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
@@ -172,7 +189,7 @@ async fn print_responses(reader: &mut Reader, lang: Lang, after_each: &str) -> a
         match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
             Response::Text(text) => print(&format!("{text}{after_each}"))?,
             Response::Failed(why) => bail!(why),
-            Response::Done | Response::Status(_) => return Ok(()),
+            Response::Done | Response::Status(_) | Response::Tools(_) => return Ok(()),
         }
     }
 }

@@ -7,7 +7,6 @@ use anyhow::Context;
 use nix::sys::signal::{SigSet, Signal};
 
 use super::{Standalone, asked_to_stop, install, print};
-use crate::agent::omp::find_omp;
 use crate::channel::weixin::Weixin;
 use crate::config::{Config, Home};
 use crate::daemon::Daemon;
@@ -18,7 +17,8 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     let (lang, root) = (config.language, home.root().display().to_string());
     let mut notes = vec![lang.started(env!("CARGO_PKG_VERSION"), &root, &config.workspace.to_string_lossy())];
     notes.extend(config.inert_keys().into_iter().map(|key| lang.inert_key(key)));
-    let agent = find_omp(&config.agents.omp, &Standalone::new(home)?.components);
+    let backends = Standalone::new(home)?.backends(&config);
+    let agent = backends.named(&backends.name_for(None))?.program();
     notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
     notes.extend((!config.weixin.enabled).then(|| lang.weixin_is_off()));
 

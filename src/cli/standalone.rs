@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use tempfile::TempDir;
 
+use crate::agent::Backends;
 use crate::component::Components;
 use crate::config::{Config, Home};
 use crate::embed::Embedder;
@@ -26,6 +27,10 @@ impl Standalone {
             supervisor,
             _records: records,
         })
+    }
+
+    pub fn backends(&self, config: &Config) -> Backends {
+        Backends::new(&config.agents, &self.supervisor, &self.components)
     }
 
     pub fn embedder(&self, config: &Config) -> Embedder {

@@ -19,7 +19,6 @@ impl Home {
         Ok(Home(std::path::absolute(root).context("cannot tell where the home is; set WECREW_HOME to a full path")?))
     }
 
-    #[cfg(test)]
     pub fn at(root: &Path) -> Home {
         Home(root.to_owned())
     }

@@ -19,8 +19,11 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
     config.workspace = settle(&config.workspace);
     config.embedding.folder = config.embedding.folder.as_deref().map(settle);
     config.log.file = config.log.file.as_deref().map(settle);
-    config.agents.omp.bin =
-        config.agents.omp.bin.map(|bin| if bin.components().count() > 1 { settle(&bin) } else { bin });
+    for bin in config.agents.programs.iter_mut().filter_map(|program| program.bin.as_mut()) {
+        if bin.components().count() > 1 {
+            *bin = settle(bin);
+        }
+    }
     Ok(config)
 }
 
@@ -84,6 +87,23 @@ mod tests {
     }
 
     #[test]
+    fn any_other_table_under_agents_is_an_agent_and_a_slip_is_still_caught() {
+        let text = "[agents]\ndefault = \"glm\"\n[agents.glm]\nprotocol = \"claude\"\n[agents.dsh]\nargs = [\"-v\"]";
+        let agents = parse(text, |_| None).unwrap().agents;
+        assert_eq!(agents.named("glm").unwrap().protocol, crate::config::Protocol::Claude);
+        assert_eq!(agents.named("dsh").unwrap().args, ["--profile", "acp", "-v"]);
+        for (text, line, nearest) in [
+            ("[agents]\nmax_lives = 3", 2, "max_live"),
+            ("\n[agents.cluade]\nbin = \"x\"", 2, "claude"),
+            ("[agents]\ndefault = \"codx\"", 1, "codex"),
+            ("[agents.claude.tiers]\nlihgt = {model = \"x\"}", 2, "light"),
+        ] {
+            let said = complaint(text);
+            assert!(said.contains(&format!("line {line}")) && said.ends_with(&format!("`{nearest}`?")), "{said}");
+        }
+    }
+
+    #[test]
     fn a_file_saved_on_windows_reads_the_same() {
         assert_eq!(parse("\u{feff}[weixin]\r\nsend_cap = 3\r\n", |_| None).unwrap().weixin.send_cap, 3);
     }
@@ -100,7 +120,7 @@ mod tests {
             ("OMP_BOT_LOG", "DEBUG"),
         ];
         let config = with_variables("[weixin]\npiece_chars = 1000", &variables).unwrap();
-        assert_eq!((config.workspace, config.agents.omp.bin), ("/old".into(), Some("/bin/omp".into())));
+        assert_eq!((config.agents.omp().path(), config.workspace), ("/bin/omp".into(), "/old".into()));
         assert_eq!((config.agents.stall_secs, config.weixin.piece_chars, config.files.max_send_mb), (300, 1000, 5));
         assert_eq!((config.footer.cny_rate, config.log.level), (0.0, LogLevel::Debug));
         let logging_to_a_file = with_variables("", &[("OMP_BOT_LOG", "/var/bot.log")]).unwrap();

@@ -1,10 +1,12 @@
 //! Typed settings, and the places in the home. It has never heard of how channels or agents work.
 
+mod agents;
 mod home;
 mod legacy;
 mod load;
 mod settings;
 
+pub use agents::*;
 pub use home::{Home, expand_tilde, tidy_path, user_home};
 pub use load::load;
 pub use settings::*;

@@ -1,10 +1,13 @@
 //! The keys of `config.toml`, with their defaults.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Agents;
+use crate::model::Mode;
 use crate::text::Lang;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -15,6 +18,8 @@ pub struct Config {
     pub weixin: Weixin,
     pub agents: Agents,
     pub approval: Approval,
+    /// By a model's id, or the beginning of one.
+    pub prices: BTreeMap<String, Price>,
     pub embedding: Embedding,
     pub budget: Budget,
     pub routing: Routing,
@@ -47,52 +52,27 @@ pub struct Weixin {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Agents {
-    pub default: AgentKind,
-    #[serde(deserialize_with = "at_least::<1, _, _>")]
-    pub max_live: usize,
-    #[serde(deserialize_with = "at_least::<1, _, _>")]
-    pub idle_secs: u64,
-    #[serde(deserialize_with = "at_least::<1, _, _>")]
-    pub stall_secs: u64,
-    /// When a long turn first gives a sign of life. Later ones come further and further apart.
-    #[serde(deserialize_with = "at_least::<1, _, _>")]
-    pub progress_secs: u64,
-    pub busy: Busy,
-    pub omp: Program,
-    claude: Option<Program>,
-    codex: Option<Program>,
-    codebuddy: Option<Program>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum AgentKind {
-    Omp,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Busy {
-    Queue,
-    Steer,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Program {
-    /// Absent: the agent's own name, looked up on PATH.
-    pub bin: Option<PathBuf>,
-    pub args: Vec<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
 pub struct Approval {
+    pub mode: Mode,
     #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub wait_secs: u64,
-    mode: Option<String>,
-    window_secs: Option<u64>,
+    /// How long "allow for a while" lasts.
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    pub window_secs: u64,
+}
+
+/// Dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    #[serde(deserialize_with = "rate")]
+    pub input: f64,
+    #[serde(deserialize_with = "rate")]
+    pub output: f64,
+    #[serde(default, deserialize_with = "rate")]
+    pub cache_read: f64,
+    #[serde(default, deserialize_with = "rate")]
+    pub cache_write: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -175,15 +155,7 @@ pub enum LogLevel {
 impl Config {
     /// Reserved keys that are set. They are accepted, but this version does nothing with them, and says so.
     pub fn inert_keys(&self) -> Vec<&'static str> {
-        let keys = [
-            ("wecom", self.wecom.is_some()),
-            ("http", self.http.is_some()),
-            ("agents.claude", self.agents.claude.is_some()),
-            ("agents.codex", self.agents.codex.is_some()),
-            ("agents.codebuddy", self.agents.codebuddy.is_some()),
-            ("approval.mode", self.approval.mode.as_ref().is_some_and(|mode| mode != "off")),
-            ("approval.window_secs", self.approval.window_secs.is_some()),
-        ];
+        let keys = [("wecom", self.wecom.is_some()), ("http", self.http.is_some())];
         keys.into_iter().filter_map(|(key, set)| set.then_some(key)).collect()
     }
 }
@@ -196,6 +168,7 @@ impl Default for Config {
             weixin: Weixin::default(),
             agents: Agents::default(),
             approval: Approval::default(),
+            prices: BTreeMap::new(),
             embedding: Embedding::default(),
             budget: Budget::default(),
             routing: Routing::default(),
@@ -223,26 +196,9 @@ impl Default for Weixin {
     }
 }
 
-impl Default for Agents {
-    fn default() -> Self {
-        Agents {
-            default: AgentKind::Omp,
-            max_live: 8,
-            idle_secs: 900,
-            stall_secs: 600,
-            progress_secs: 90,
-            busy: Busy::Queue,
-            omp: Program::default(),
-            claude: None,
-            codex: None,
-            codebuddy: None,
-        }
-    }
-}
-
 impl Default for Approval {
     fn default() -> Self {
-        Approval { wait_secs: 43_200, mode: None, window_secs: None }
+        Approval { wait_secs: 43_200, mode: Mode::Danger, window_secs: 36_000 }
     }
 }
 
@@ -280,7 +236,7 @@ impl Default for Footer {
 }
 
 /// The upper bound keeps any sum of times from overflowing.
-fn at_least<'de, const LEAST: i64, D: Deserializer<'de>, T: TryFrom<i64>>(input: D) -> Result<T, D::Error> {
+pub(super) fn at_least<'de, const LEAST: i64, D: Deserializer<'de>, T: TryFrom<i64>>(input: D) -> Result<T, D::Error> {
     const MOST: i64 = 1_000_000_000;
     match i64::deserialize(input).map_err(|_| D::Error::custom("must be a whole number"))? {
         number if number < LEAST => Err(Error::custom(format!("must be at least {LEAST}"))),

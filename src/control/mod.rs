@@ -15,6 +15,7 @@ use tokio::net::{UnixListener, UnixStream};
 pub use server::Server;
 pub use status::{Activity, Status};
 
+use crate::agent::ToolSpec;
 use crate::config::Home;
 use crate::model::Newcomer;
 
@@ -35,6 +36,13 @@ pub enum Request {
     Say(String),
     /// Asks for `Done` once everything has been answered.
     Drain,
+    /// From an agent's hook. The `Text` that answers it is JSON.
+    Hook(serde_json::Value),
+    Tools,
+    CallTool {
+        name: String,
+        arguments: serde_json::Value,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,6 +50,7 @@ pub enum Request {
 pub enum Response {
     Text(String),
     Status(Status),
+    Tools(Vec<ToolSpec>),
     Done,
     Failed(String),
 }

@@ -7,11 +7,12 @@ use anyhow::{Context, bail, ensure};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::{Reader, Request, Response, Writer, split};
+use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{BindEvent, Weixin};
 use crate::delivery::Courier;
 use crate::model::*;
-use crate::ops::Ops;
+use crate::ops::{Ops, tools};
 use crate::process::Supervisor;
 use crate::session::Sessions;
 use crate::store::Store;
@@ -24,6 +25,7 @@ pub struct Server {
     pub courier: Arc<Courier>,
     pub supervisor: Arc<Supervisor>,
     pub terminal: Arc<Terminal>,
+    pub switchboard: Arc<Switchboard>,
     /// Absent when it is switched off.
     pub weixin: Option<Arc<Weixin>>,
     pub lang: Lang,
@@ -77,6 +79,17 @@ impl Server {
                 let sent = self.ops.run_to_end(&self.caller(agent)?, Operation::Send { chat, text }).await;
                 Ok(writer.send(&Response::Text(sent.map_err(anyhow::Error::msg)?)).await?)
             }
+            (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs())).await?),
+            (Request::CallTool { name, arguments }, _) => {
+                let result = self.ops.call_tool(&self.caller(agent)?, &name, arguments).await;
+                Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
+            }
+            (Request::Hook(payload), agent) => tokio::select! {
+                reply = self.switchboard.call(agent.context("no session of wecrew's is calling")?, payload) => {
+                    Ok(writer.send(&Response::Text(reply.context("wecrew gave no answer")?.to_string())).await?)
+                }
+                _hung_up = reader.next::<Request>() => Ok(()),
+            },
             (_, Some(_)) => bail!(self.lang.not_for_agents()),
             (Request::Chat, None) => self.chat(reader, writer).await,
             (Request::Bind(who), None) => self.bind(who, reader, writer).await,

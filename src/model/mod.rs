@@ -1,5 +1,7 @@
 //! The words of wecrew as plain types. Nothing here does I/O.
 
+mod agent;
+mod approval;
 mod chat;
 mod delivery;
 mod document;
@@ -12,8 +14,11 @@ mod question;
 mod secret;
 mod session;
 mod time;
+mod tool;
 mod usage;
 
+pub use agent::*;
+pub use approval::*;
 pub use chat::*;
 pub use delivery::*;
 pub use document::*;
@@ -26,4 +31,5 @@ pub use question::*;
 pub use secret::*;
 pub use session::*;
 pub use time::*;
+pub use tool::*;
 pub use usage::*;

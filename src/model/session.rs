@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{AgentState, ChatId, ConversationId, CrewId, ModelName, Person, SessionId, Time, TurnId, Usage};
+use super::{
+    AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, Time, TurnId, Usage,
+};
 
 /// Every crew has a session of this name, which cannot be removed.
 pub const DEFAULT_SESSION: &str = "default";
@@ -18,8 +20,9 @@ pub struct Session {
     pub description: String,
     /// Absent: the crew's default.
     pub workspace: Option<PathBuf>,
-    /// Absent: the agent's default.
-    pub model: Option<ModelName>,
+    /// Absent until its first turn, or a choice, ties it to one.
+    pub agent: Option<String>,
+    pub setting: Setting,
 }
 
 /// A name that is safe in a path and in a sentence.
@@ -51,6 +54,9 @@ pub struct Conversation {
     pub id: ConversationId,
     pub session: SessionId,
     pub workspace: PathBuf,
+    /// As for a session.
+    pub agent: Option<String>,
+    pub lineage: Option<Lineage>,
     /// What the agent last said about it.
     pub state: Option<AgentState>,
 }

@@ -5,15 +5,26 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Ability, Effort, RateWindow};
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelName {
+    /// Empty when only an id or an alias was given.
     pub provider: String,
     pub id: String,
 }
 
+impl ModelName {
+    /// `provider/id`, or an id alone.
+    pub fn parse(text: &str) -> ModelName {
+        let (provider, id) = text.split_once('/').unwrap_or(("", text));
+        ModelName { provider: provider.to_owned(), id: id.to_owned() }
+    }
+}
+
 impl fmt::Display for ModelName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.provider, self.id)
+        if self.provider.is_empty() { f.write_str(&self.id) } else { write!(f, "{}/{}", self.provider, self.id) }
     }
 }
 
@@ -25,6 +36,19 @@ pub struct Usage {
     pub cache_read: u64,
     pub cache_write: u64,
     pub cost_usd: f64,
+    pub pricing: Pricing,
+}
+
+/// Where a cost comes from. A sum is as doubtful as its most doubtful part.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pricing {
+    #[default]
+    Reported,
+    /// From the price table.
+    Estimated,
+    /// The agent gave none, and neither does the table, so far.
+    Unknown,
 }
 
 impl Usage {
@@ -44,6 +68,7 @@ impl AddAssign for Usage {
         self.cache_read = self.cache_read.saturating_add(more.cache_read);
         self.cache_write = self.cache_write.saturating_add(more.cache_write);
         self.cost_usd += more.cost_usd;
+        self.pricing = self.pricing.max(more.pricing);
     }
 }
 
@@ -51,11 +76,14 @@ impl AddAssign for Usage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AgentState {
     pub model: Option<ModelName>,
+    pub effort: Option<Effort>,
     pub messages: u64,
     pub context_tokens: u64,
     pub context_window: u64,
     pub auto_compaction: bool,
     pub sees_images: bool,
+    pub lacks: Vec<Ability>,
+    pub limits: Vec<RateWindow>,
 }
 
 /// A sum of usage, and whose it is.

@@ -26,7 +26,7 @@ use futures_util::future::BoxFuture;
 pub use install::Installer;
 pub use video::Editor;
 
-use crate::agent::{AgentError, Backend};
+use crate::agent::{AgentError, Backends};
 use crate::config::{Config, Home};
 use crate::delivery::Courier;
 use crate::library::Library;
@@ -44,7 +44,7 @@ pub struct Ops {
     pub sessions: Arc<Sessions>,
     pub courier: Arc<Courier>,
     pub outbox: Outbox,
-    pub backend: Arc<dyn Backend>,
+    pub backends: Backends,
     pub supervisor: Arc<Supervisor>,
     pub recogniser: Arc<Recogniser>,
     pub installer: Arc<Installer>,

@@ -24,7 +24,12 @@ impl Ops {
             match matching(&models, &wanted)[..] {
                 [model] => {
                     agent.set_model(model).await?;
-                    store.set_model(session, model).map_err(|error| AgentError::Refused(error.to_string()))?;
+                    store
+                        .session(session)
+                        .and_then(|old| {
+                            store.set_setting(session, &Setting { model: Some(model.clone()), ..old.setting })
+                        })
+                        .map_err(|error| AgentError::Refused(error.to_string()))?;
                     Ok(lang.model_set(&model.to_string()))
                 }
                 [] => Ok(listing(lang.no_such_model(&excerpt(&wanted)), models.iter(), lang)),

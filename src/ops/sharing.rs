@@ -1,8 +1,9 @@
 //! Taking a conversation elsewhere: as a file, as a link, or into a terminal.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{OpResult, Ops, blocking, refuse, say};
+use crate::agent::Backend;
 use crate::delivery::word;
 use crate::model::*;
 use crate::redact::redact;
@@ -45,13 +46,10 @@ impl Ops {
     }
 
     pub(super) fn share_publicly(&self, caller: &Caller) -> OpResult {
-        let transcript = self.transcript(&self.sessions.conversation(caller.session)?)?;
+        let (backend, history) = self.history(&self.sessions.conversation(caller.session)?)?;
         self.later(|ops| async move {
-            let address = ops
-                .backend
-                .publish(transcript)
-                .await
-                .or_else(|error| refuse(ops.lang.cannot_share(&error.to_string())))?;
+            let failed = |error| refuse(ops.lang.cannot_share(&crate::session::explain(&error, ops.lang)));
+            let address = backend.publish(history).await.or_else(failed)?;
             Ok(ops.lang.shared_publicly(&address).into())
         })
     }
@@ -59,7 +57,8 @@ impl Ops {
     /// Our own agent lets go of the history, so that the next message here reads what was added at the desk.
     pub(super) fn collab(&self, caller: &Caller) -> OpResult {
         let conversation = self.sessions.conversation(caller.session)?;
-        let words = self.backend.resume_command(&self.transcript(&conversation)?);
+        let (backend, history) = self.history(&conversation)?;
+        let words = backend.resume_command(&history).map_err(|error| self.agent_error(error))?;
         let quote = |word: &std::ffi::OsStr| shlex::try_quote(&word.to_string_lossy()).unwrap_or_default().into_owned();
         let command = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
         let mut lines =
@@ -69,10 +68,10 @@ impl Ops {
         say(lines.join("\n"))
     }
 
-    fn transcript(&self, conversation: &Conversation) -> OpResult<PathBuf> {
-        self.backend
-            .transcript(&self.home.conversation_folder(conversation))
-            .map_or_else(|| refuse(self.lang.nothing_to_share()), Ok)
+    fn history(&self, conversation: &Conversation) -> OpResult<(Arc<dyn Backend>, String)> {
+        let backend = self.sessions.backend(conversation).map_err(|error| self.agent_error(error))?;
+        let history = backend.history(&self.home.conversation_folder(conversation));
+        history.map_or_else(|| refuse(self.lang.nothing_to_share()), |history| Ok((backend, history)))
     }
 }
 

@@ -39,7 +39,11 @@ const TOOLS: &[Tool] = &[
 pub fn specs() -> Vec<ToolSpec> {
     TOOLS
         .iter()
-        .map(|tool| ToolSpec { name: tool.name, description: tool.description, parameters: (tool.schema)() })
+        .map(|tool| ToolSpec {
+            name: tool.name.into(),
+            description: tool.description.into(),
+            parameters: (tool.schema)(),
+        })
         .collect()
 }
 
@@ -47,14 +51,17 @@ pub fn specs() -> Vec<ToolSpec> {
 pub async fn serve(ops: Ops, mut calls: mpsc::UnboundedReceiver<(Caller, ToolCall)>) {
     while let Some((caller, ToolCall { name, arguments, reply })) = calls.recv().await {
         let ops = ops.clone();
-        tokio::spawn(async move {
-            let result = match TOOLS.iter().find(|tool| tool.name == name).map(|tool| (tool.parse)(arguments)) {
-                Some(Ok(operation)) => ops.run_to_end(&caller, operation).await,
-                Some(Err(error)) => Err(format!("bad arguments for {name}: {error}")),
-                None => Err(format!("there is no tool {name}")),
-            };
-            let _ = reply.send(result);
-        });
+        tokio::spawn(async move { reply.send(ops.call_tool(&caller, &name, arguments).await) });
+    }
+}
+
+impl Ops {
+    pub async fn call_tool(&self, caller: &Caller, name: &str, arguments: serde_json::Value) -> Result<String, String> {
+        match TOOLS.iter().find(|tool| tool.name == name).map(|tool| (tool.parse)(arguments)) {
+            Some(Ok(operation)) => self.run_to_end(caller, operation).await,
+            Some(Err(error)) => Err(format!("bad arguments for {name}: {error}")),
+            None => Err(format!("there is no tool {name}")),
+        }
     }
 }
 

@@ -67,11 +67,14 @@ impl Ops {
     async fn spent(&self, crew: CrewId, period: Period) -> OpResult<Spent> {
         let ((from, to), store) = (period.bounds(Time::now()), self.store.clone());
         let ours = blocking(self.lang, move || store.spending(crew, from, to)).await??;
-        let by_hand = if crew == OWNER_CREW { self.backend.spending_by_hand(from, to).await } else { Ok(Vec::new()) };
-        Ok(match by_hand {
-            Ok(theirs) => Spent([ours, theirs].concat(), None),
-            Err(error) => Spent(ours, Some(self.lang.by_hand_missing(&error.to_string()))),
-        })
+        let mut spent = Spent(ours, None);
+        for (_, backend) in self.backends.installed().filter(|_| crew == OWNER_CREW).collect::<Vec<_>>() {
+            match backend.spending_by_hand(from, to).await {
+                Ok(theirs) => spent.0.extend(theirs),
+                Err(error) => spent.1 = Some(self.lang.by_hand_missing(&error.to_string())),
+            }
+        }
+        Ok(spent)
     }
 
     fn usage_heading(&self, period: Period, rows: &[Spending]) -> String {

@@ -72,7 +72,7 @@ impl Active {
     pub async fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
         self.last_heard = Instant::now();
         match event {
-            AgentEvent::Started | AgentEvent::Activity | AgentEvent::Compacted => {}
+            AgentEvent::Started | AgentEvent::Thinking(_) | AgentEvent::Activity | AgentEvent::Compacted => {}
             AgentEvent::Text(text) if self.partial.len() < MOST_PARTIAL_BYTES => self.partial.push_str(&text),
             AgentEvent::Text(_) => {}
             AgentEvent::Message(message) => {
@@ -81,11 +81,11 @@ impl Active {
                 self.turn.work.add_usage(message.model, message.usage);
                 parts.store.save_work(self.turn.id, &self.turn.work)?;
             }
-            AgentEvent::ToolStarted { id, name } => {
+            AgentEvent::ToolStarted(ToolUse { id, name, .. }) => {
                 self.used_tools = true;
                 self.tools.insert(id, name);
             }
-            AgentEvent::ToolFinished { id } => drop(self.tools.remove(&id)),
+            AgentEvent::ToolFinished { id, .. } => drop(self.tools.remove(&id)),
             AgentEvent::Call(call) => {
                 let Turn { person, session, reply_to, id, .. } = self.turn;
                 let _ = parts
@@ -97,6 +97,8 @@ impl Active {
                 self.asks.push(OpenAsk { question, ask, lapses: Instant::now() + parts.questions.patience });
             }
             AgentEvent::Ask(_) => {}
+            AgentEvent::Permit(petition) => drop(petition.reply.send(crate::agent::Permission::Granted)),
+            AgentEvent::Plan(petition) => drop(petition.reply.send(crate::agent::Permission::Granted)),
             AgentEvent::Finished { end, .. } => {
                 let ending = match (end, self.aborting.take()) {
                     // It got there before our abort did, so its answer is whole.

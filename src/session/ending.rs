@@ -74,6 +74,7 @@ pub fn explain(error: &AgentError, lang: Lang) -> String {
         AgentError::RateLimited(detail) => lang.agent_rate_limited(detail),
         AgentError::Provider(detail) => lang.model_failed(detail),
         AgentError::NothingToCompact => lang.nothing_to_compact(),
+        AgentError::Lacks(ability) => lang.agent_lacks(&lang.ability(*ability)),
         AgentError::Refused(detail) => lang.agent_refused(detail),
         AgentError::Gone(detail) => lang.agent_gone(detail),
     }

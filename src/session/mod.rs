@@ -22,7 +22,7 @@ use tokio::sync::{mpsc, oneshot};
 
 pub use ending::explain;
 
-use crate::agent::{Agent, AgentError, Backend, ToolCall, ToolSpec};
+use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
 use crate::briefing::Briefer;
 use crate::config::{Busy, Config, Home};
 use crate::delivery::Courier;
@@ -41,7 +41,9 @@ pub struct Parts {
     pub questions: Questions,
     pub outbox: Outbox,
     pub briefer: Briefer,
-    pub backend: Arc<dyn Backend>,
+    pub backends: Backends,
+    pub bridge: Bridge,
+    pub switchboard: Arc<Switchboard>,
     pub tools: Vec<ToolSpec>,
     /// Where agents' calls to those tools go.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
@@ -147,6 +149,14 @@ impl Sessions {
     pub fn conversation(&self, session: SessionId) -> Result<Conversation> {
         let store = &self.parts.store;
         store.conversation_in(session, &self.workspace(&store.session(session)?), Time::now())
+    }
+
+    pub fn agent_name(&self, conversation: &Conversation) -> String {
+        self.parts.backends.name_for(conversation.agent.as_deref())
+    }
+
+    pub fn backend(&self, conversation: &Conversation) -> AgentResult<Arc<dyn Backend>> {
+        self.parts.backends.named(&self.agent_name(conversation))
     }
 
     /// Queues a turn, which takes up the attachments that are waiting in the chat.

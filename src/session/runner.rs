@@ -44,6 +44,8 @@ enum Process {
 
 struct Live {
     agent: Arc<dyn Agent>,
+    /// The agent's, in the settings.
+    name: String,
     events: AgentEvents,
     conversation: ConversationId,
     slot: Slot,
@@ -286,10 +288,14 @@ impl Runner {
         let (sessions, parts) = (self.sessions.clone(), self.parts());
         let (session, conversation) = (parts.store.session(self.id)?, parts.store.conversation(id)?);
         let is_default = session.workspace.as_ref() != Some(&conversation.workspace);
+        let name = sessions.agent_name(&conversation);
         let launch = Launch {
             session: self.id,
             folder: parts.home.conversation_folder(&conversation),
-            model: session.model,
+            lineage: conversation.lineage,
+            setting: if session.agent == conversation.agent { session.setting } else { Setting::default() },
+            bridge: parts.bridge.clone(),
+            hooks: parts.switchboard.connect(self.id),
             instructions: prompt::instructions(self.id, &conversation.workspace),
             tools: parts.tools.clone(),
             workspace: conversation.workspace,
@@ -301,8 +307,8 @@ impl Runner {
             if let Err(error) = made.and_then(|()| outbox::prepare(&launch.workspace)) {
                 tracing::warn!("no outbox in {}: {error}", launch.workspace.display());
             }
-            let (agent, events) = sessions.parts.backend.start(launch).await?;
-            Ok(Live { agent, events, conversation: id, slot, last_used: Instant::now(), background: false })
+            let (agent, events) = sessions.parts.backends.named(&name)?.start(launch).await?;
+            Ok(Live { agent, name, events, conversation: id, slot, last_used: Instant::now(), background: false })
         }))
     }
 
@@ -332,7 +338,7 @@ impl Runner {
 
     fn start_turn(&mut self, turn: Turn) -> Result<()> {
         let (Process::Up(live), Some(mut prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
-        let (agent, store) = (live.agent.clone(), self.parts().store.clone());
+        let (agent, name, store) = (live.agent.clone(), live.name.clone(), self.parts().store.clone());
         let ready = self.brief.take().filter(|(id, _)| *id == turn.id).and_then(|(_, mut brief)| brief.try_recv().ok());
         if ready.is_none()
             && let Some(gathering) = material::gather(self.parts(), &turn, agent.clone())?
@@ -348,6 +354,9 @@ impl Runner {
         }
         // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
         self.begin(store.atomically(|| {
+            if store.conversation(turn.conversation)?.agent.is_none() {
+                store.set_agent(turn.session, &name, Time::now())?;
+            }
             store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
         })?);
         agent.prompt(prompt);

@@ -6,7 +6,7 @@ use super::columns::{path, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
 
-/// From five columns, the first at `at`.
+/// From six columns, the first at `at`.
 pub(super) fn usage(row: &Row, at: usize) -> Result<Usage> {
     Ok(Usage {
         input: unsigned(row, at)?,
@@ -14,6 +14,11 @@ pub(super) fn usage(row: &Row, at: usize) -> Result<Usage> {
         cache_read: unsigned(row, at + 2)?,
         cache_write: unsigned(row, at + 3)?,
         cost_usd: row.get(at + 4)?,
+        pricing: match row.get(at + 5)? {
+            0 => Pricing::Reported,
+            1 => Pricing::Estimated,
+            _ => Pricing::Unknown,
+        },
     })
 }
 
@@ -21,7 +26,7 @@ impl Store {
     /// One row for each session, folder and model.
     pub fn spending(&self, crew: CrewId, from: Time, to: Time) -> Result<Vec<Spending>> {
         self.all(
-            "SELECT name, conversations.workspace, ledger.model, sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd)
+            "SELECT name, conversations.workspace, ledger.model, sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)
              FROM ledger JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = turns.session
              JOIN conversations ON conversations.id = conversation
              WHERE ledger.crew = ? AND at >= ? AND at < ? AND ledger.model IS NOT NULL GROUP BY 1, 2, 3",

@@ -18,7 +18,7 @@ pub fn spending(
     let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let mut query = connection.prepare(
         "SELECT min(session_file), folder, provider || '/' || model,
-                sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens), total(cost_total)
+                sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens), total(cost_total), 0
          FROM messages WHERE timestamp >= ? AND timestamp < ? GROUP BY folder, 3",
     )?;
     let rows = query.query_map([from, to], |row| {

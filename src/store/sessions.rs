@@ -8,8 +8,8 @@ use super::columns::{Json, json, path, path_text, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const SESSION: &str = "SELECT id, crew, name, description, workspace, model, messages FROM sessions";
-const CONVERSATION: &str = "SELECT id, session, workspace, state FROM conversations";
+const SESSION: &str = "SELECT id, crew, name, description, workspace, agent, setting, messages FROM sessions";
+const CONVERSATION: &str = "SELECT id, session, workspace, agent, lineage, state FROM conversations";
 
 pub struct SessionSummary {
     pub session: Session,
@@ -24,16 +24,24 @@ fn session(row: &Row) -> Result<Session> {
         name: row.get(2)?,
         description: row.get(3)?,
         workspace: row.get::<_, Option<String>>(4)?.map(PathBuf::from),
-        model: json(row, 5)?,
+        agent: row.get(5)?,
+        setting: json::<Option<Setting>>(row, 6)?.unwrap_or_default(),
     })
 }
 
 fn summary(row: &Row) -> Result<SessionSummary> {
-    Ok(SessionSummary { session: session(row)?, messages: unsigned(row, 6)? })
+    Ok(SessionSummary { session: session(row)?, messages: unsigned(row, 7)? })
 }
 
 fn conversation(row: &Row) -> Result<Conversation> {
-    Ok(Conversation { id: row.get(0)?, session: row.get(1)?, workspace: path(row, 2)?, state: json(row, 3)? })
+    Ok(Conversation {
+        id: row.get(0)?,
+        session: row.get(1)?,
+        workspace: path(row, 2)?,
+        agent: row.get(3)?,
+        lineage: json(row, 4)?,
+        state: json(row, 5)?,
+    })
 }
 
 impl Store {
@@ -89,8 +97,19 @@ impl Store {
         self.run("UPDATE sessions SET workspace = ? WHERE id = ?", params![workspace.map(path_text), id]).map(drop)
     }
 
-    pub fn set_model(&self, id: SessionId, model: &ModelName) -> Result<()> {
-        self.run("UPDATE sessions SET model = ? WHERE id = ?", params![Json(model), id]).map(drop)
+    pub fn set_setting(&self, id: SessionId, setting: &Setting) -> Result<()> {
+        self.run("UPDATE sessions SET setting = ? WHERE id = ?", params![Json(setting), id]).map(drop)
+    }
+
+    /// For its conversations from now on. Those with another agent end, and so does a setting meant for another.
+    pub fn set_agent(&self, id: SessionId, agent: &str, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let sql = "UPDATE sessions SET setting = iif(agent != ?1, NULL, setting), agent = ?1 WHERE id = ?2";
+            self.run(sql, params![agent, id])?;
+            self.run("UPDATE conversations SET agent = ? WHERE session = ? AND agent IS NULL", params![agent, id])?;
+            let sql = "UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL AND agent != ?";
+            self.run(sql, params![now, id, agent]).map(drop)
+        })
     }
 
     /// Frees its name, and moves its chats to the default session. Its turns stay, for the ledger.
@@ -121,7 +140,7 @@ impl Store {
         if let Some(open) = self.maybe(&sql, params![session, path_text(workspace)], conversation)? {
             return Ok(open);
         }
-        let sql = "INSERT INTO conversations (session, workspace, created_at) VALUES (?, ?, ?)";
+        let sql = "INSERT INTO conversations (session, workspace, created_at, agent) SELECT id, ?2, ?3, agent FROM sessions WHERE id = ?1";
         self.conversation(ConversationId(self.insert(sql, params![session, path_text(workspace), now])?))
     }
 

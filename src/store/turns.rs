@@ -170,9 +170,9 @@ impl Store {
                     [usage.input, usage.output, usage.cache_read, usage.cache_write].map(signed);
                 let model = model.as_ref().map(ModelName::to_string);
                 self.run(
-                    "INSERT INTO ledger (turn, crew, at, model, input, output, cache_read, cache_write, cost_usd)
-                     SELECT ?, crew, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
-                    params![turn.id, now, model, input, output, read, write, usage.cost_usd, turn.session],
+                    "INSERT INTO ledger (turn, crew, at, model, input, output, cache_read, cache_write, cost_usd, pricing)
+                     SELECT ?, crew, ?, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
+                    params![turn.id, now, model, input, output, read, write, usage.cost_usd, usage.pricing as i64, turn.session],
                 )?;
             }
             Ok(())

@@ -24,6 +24,7 @@ macro_rules! messages {
     };
 }
 
+mod agents;
 mod cli;
 mod commands;
 mod components;

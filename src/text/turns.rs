@@ -42,7 +42,7 @@ messages! {
     carrying_on() => "好，接着做。", "Carrying on.";
     left_as_it_is() => "好，不继续了。", "Left as it is.";
 
-    agent_missing(program: &str) =>
+    omp_missing(program: &str) =>
         "没有找到 {program}，所以 agent 还不能用（本地命令不受影响）。\n\
          在聊天里发 /install omp，或在电脑上运行 wecrew install omp，然后按提示登录。\n\
          也可以自己安装：npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
@@ -51,10 +51,13 @@ messages! {
          Send /install omp, or run wecrew install omp on the computer, then sign in as it tells you.\n\
          Or install it yourself: npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
          If it is installed elsewhere, set bin = \"FULL PATH\" under [agents.omp] in config.toml.";
+    other_agent_missing(program: &str) =>
+        "没有找到 {program}。请先在电脑上安装它；已经装在别处的话，在 config.toml 的 [agents.名字] 里写 bin = \"完整路径\"。/new 可以换一个 agent。",
+        "{program} was not found. Install it on the computer; if it is installed elsewhere, set bin = \"FULL PATH\" under [agents.NAME] in config.toml. /new can choose another agent.";
     agent_not_signed_in(detail: &str) =>
-        "omp 还没有登录，或者密钥无效（{detail}）。请在电脑上运行 omp（不在 PATH 上时，`wecrew install` 会显示路径），用 /login 登录；\
+        "agent 还没有登录，或者密钥无效（{detail}）。请在电脑上运行它并登录（omp 和 claude 用 /login，codex 用 codex login；omp 不在 PATH 上时，`wecrew install` 会显示路径）；\
          或者设置提供方的密钥（如 ANTHROPIC_API_KEY、OPENAI_API_KEY）后重启 wecrew。",
-        "omp is not signed in, or its key was refused ({detail}). On the computer, run omp (if it is not on PATH, `wecrew install` shows where it is) and sign in with /login; \
+        "The agent is not signed in, or its key was refused ({detail}). Run it on the computer and sign in (/login in omp and claude, or codex login; if omp is not on PATH, `wecrew install` shows where it is); \
          or set a provider's key (such as ANTHROPIC_API_KEY or OPENAI_API_KEY) and restart wecrew.";
     agent_rate_limited(detail: &str) => "模型服务限流了，或额度已用完（{detail}）。稍等一会儿，或用 /model 换个模型。", "The provider is limiting requests, or the quota is spent ({detail}). Wait a little, or pick another with /model.";
     model_failed(detail: &str) => "模型调用失败：{detail}", "The call to the model failed: {detail}";

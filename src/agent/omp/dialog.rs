@@ -48,6 +48,7 @@ impl Dialogs {
         }
         let (reply, answer) = oneshot::channel();
         let ask = Ask {
+            several: false,
             title: dialog.message.as_ref().map_or(dialog.title.clone(), |more| format!("{}\n{more}", dialog.title)),
             options: shown_options(&dialog),
             free_text: has_other || matches!(dialog.method, DialogMethod::Input | DialogMethod::Editor),
@@ -117,6 +118,7 @@ impl Dialogs {
             (DialogMethod::Confirm, answer) => DialogReply::Confirmed(answer == AskAnswer::Option(0)),
             (DialogMethod::Select, AskAnswer::Text(text)) => self.type_in(text),
             (_, AskAnswer::Text(text)) => DialogReply::Value(text),
+            (_, AskAnswer::Options(_)) => return None,
             (_, AskAnswer::Option(index)) => {
                 let option = dialog.options.get(index)?;
                 if option == DONE && !self.picked.is_empty() {

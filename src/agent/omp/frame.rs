@@ -213,6 +213,7 @@ struct Cost {
 impl From<WireUsage> for Usage {
     fn from(wire: WireUsage) -> Usage {
         Usage {
+            pricing: Default::default(),
             input: count(wire.input),
             output: count(wire.output),
             cache_read: count(wire.cache_read),
@@ -326,6 +327,9 @@ impl From<State> for AgentState {
     fn from(state: State) -> AgentState {
         let context = state.context_usage.unwrap_or_default();
         AgentState {
+            effort: None,
+            lacks: Vec::new(),
+            limits: Vec::new(),
             sees_images: state.model.as_ref().is_some_and(|model| model.input.iter().any(|kind| kind == "image")),
             model: state.model.map(|model| model.name),
             messages: state.message_count,
@@ -378,7 +382,7 @@ mod tests {
             text: "calling".into(),
             interim: true,
             model: Some(ModelName { provider: "p".into(), id: "m".into() }),
-            usage: Usage { input: 100, output: 20, cache_read: 40, cache_write: 0, cost_usd: 0.5 },
+            usage: Usage { input: 100, output: 20, cache_read: 40, cache_write: 0, cost_usd: 0.5, ..Usage::default() },
         };
         assert_eq!(run_frame(json), RunFrame::Assistant(message, RunEnd::Completed));
     }

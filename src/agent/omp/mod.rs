@@ -30,7 +30,7 @@ use self::request::{HostTool, Request};
 use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt};
 use crate::component::Components;
 use crate::config::Program;
-use crate::model::{AgentState, ModelName, Spending, Time};
+use crate::model::*;
 use crate::process::{SpawnError, Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
@@ -46,8 +46,8 @@ pub struct Omp {
 }
 
 /// The configured one, else the one on PATH, else the component. With none of them, a name that will not be found.
-pub fn find_omp(program: &Program, components: &Components) -> PathBuf {
-    program.bin.clone().or_else(|| find_program("omp")).or_else(|| components.omp()).unwrap_or("omp".into())
+fn find_omp(program: &Program, components: &Components) -> PathBuf {
+    program.bin.clone().or_else(|| find_program(&program.name)).or_else(|| components.omp()).unwrap_or("omp".into())
 }
 
 impl Omp {
@@ -56,7 +56,7 @@ impl Omp {
     }
 
     fn bare_spec(&self) -> Spec {
-        Spec::new(find_omp(&self.program, &self.components))
+        Spec::new(self.program())
     }
 
     fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
@@ -75,14 +75,7 @@ impl Omp {
             // Text without a line break is first tried as a file name, and a leading dash looks like a flag.
             args.extend(["--append-system-prompt".into(), format!("\n{}", launch.instructions).into()]);
         }
-        Ok(Spec {
-            args,
-            cwd: Some(launch.workspace.clone()),
-            stdin: Stdio::piped(),
-            stop: Stop::CloseStdin,
-            session: Some(launch.session),
-            ..self.bare_spec()
-        })
+        Ok(Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..launch.spec(self.program()) })
     }
 }
 
@@ -95,6 +88,18 @@ fn spawn_error(error: SpawnError) -> AgentError {
 
 #[async_trait]
 impl Backend for Omp {
+    fn program(&self) -> PathBuf {
+        find_omp(&self.program, &self.components)
+    }
+
+    fn tier(&self, _tier: Tier) -> Setting {
+        Setting::default()
+    }
+
+    async fn recent(&self, _most: usize) -> Result<Vec<PastConversation>, AgentError> {
+        Ok(Vec::new())
+    }
+
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let spec = self
             .spec(&launch)
@@ -116,16 +121,16 @@ impl Backend for Omp {
         self.read_statistics(from, to).await
     }
 
-    fn transcript(&self, folder: &Path) -> Option<PathBuf> {
-        desk::transcript(folder)
+    fn history(&self, folder: &Path) -> Option<String> {
+        desk::transcript(folder).map(|file| file.to_string_lossy().into_owned())
     }
 
-    async fn publish(&self, transcript: PathBuf) -> Result<String, AgentError> {
-        self.upload(transcript).await
+    async fn publish(&self, history: String) -> Result<String, AgentError> {
+        self.upload(history.into()).await
     }
 
-    fn resume_command(&self, transcript: &Path) -> Vec<OsString> {
-        vec![self.bare_spec().program.into(), "--resume".into(), transcript.into()]
+    fn resume_command(&self, history: &str) -> Result<Vec<OsString>, AgentError> {
+        Ok(vec![self.program().into(), "--resume".into(), history.into()])
     }
 }
 
@@ -147,7 +152,7 @@ impl OmpAgent {
         self.request::<IgnoredAny>(Request::SetSubagentSubscription { level: "events" }, REQUEST_TIMEOUT).await?;
         let current = self.state().await?.model;
         // Not --model: that matches loosely, and omp does not start if the model has vanished.
-        if let Some(model) = launch.model.as_ref().filter(|model| current.as_ref() != Some(model)) {
+        if let Some(model) = launch.setting.model.as_ref().filter(|model| current.as_ref() != Some(model)) {
             match self.set_model(model).await {
                 Err(gone @ AgentError::Gone(_)) => return Err(gone),
                 Err(error) => tracing::warn!(%model, %error, "omp keeps its own model"),
@@ -215,6 +220,10 @@ impl Agent for OmpAgent {
         self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await?;
         self.last_state.lock().model = Some(model.clone());
         Ok(())
+    }
+
+    async fn set_effort(&self, _effort: Effort) -> Result<(), AgentError> {
+        Err(AgentError::Lacks(Ability::Effort))
     }
 
     async fn compact(&self) -> Result<u64, AgentError> {

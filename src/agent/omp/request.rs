@@ -75,8 +75,8 @@ pub enum Content {
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostTool {
-    name: &'static str,
-    description: &'static str,
+    name: String,
+    description: String,
     parameters: serde_json::Value,
     load_mode: &'static str,
 }

@@ -187,8 +187,10 @@ impl Runs {
                 self.discard_broken();
                 AgentEvent::Text(text)
             }
-            RunFrame::ToolStarted { id, name } => AgentEvent::ToolStarted { id, name },
-            RunFrame::ToolFinished { id } => AgentEvent::ToolFinished { id },
+            RunFrame::ToolStarted { id, name } => {
+                AgentEvent::ToolStarted(crate::model::ToolUse { id, name, ..Default::default() })
+            }
+            RunFrame::ToolFinished { id } => AgentEvent::ToolFinished { id, output: String::new(), failed: false },
             _ => AgentEvent::Activity,
         };
         self.emit(event);

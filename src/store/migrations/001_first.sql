@@ -11,7 +11,8 @@ CREATE TABLE sessions (
     folded_name TEXT NOT NULL,
     description TEXT NOT NULL DEFAULT '',
     workspace   TEXT,
-    model       TEXT, -- json
+    agent       TEXT,
+    setting     TEXT, -- json
     messages    INTEGER NOT NULL DEFAULT 0,
     active_at   INTEGER NOT NULL DEFAULT 0,
     removed_at  INTEGER
@@ -22,6 +23,8 @@ CREATE TABLE conversations (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     session    INTEGER NOT NULL REFERENCES sessions,
     workspace  TEXT NOT NULL,
+    agent      TEXT,
+    lineage    TEXT, -- json
     state      TEXT, -- json
     created_at INTEGER NOT NULL,
     ended_at   INTEGER
@@ -155,7 +158,8 @@ CREATE TABLE ledger (
     output      INTEGER NOT NULL,
     cache_read  INTEGER NOT NULL,
     cache_write INTEGER NOT NULL,
-    cost_usd    REAL NOT NULL
+    cost_usd    REAL NOT NULL,
+    pricing     INTEGER NOT NULL -- 0 reported, 1 estimated, 2 unknown
 ) STRICT;
 CREATE INDEX ledger_by_time ON ledger (crew, at);
 

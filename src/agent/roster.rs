@@ -1,0 +1,56 @@
+//! Every agent that the settings know, by name.
+
+use std::sync::Arc;
+
+use super::omp::Omp;
+use super::{AgentError, Backend};
+use crate::component::Components;
+use crate::config::{Agents, Protocol};
+use crate::process::{Supervisor, find_program};
+
+#[derive(Clone)]
+pub struct Backends {
+    /// In the order in which a default is looked for.
+    all: Vec<(String, Arc<dyn Backend>)>,
+    default: Option<String>,
+}
+
+impl Backends {
+    pub fn new(agents: &Agents, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
+        let all = agents.programs.iter().filter_map(|program| {
+            let (name, supervisor, program) = (program.name.clone(), supervisor.clone(), program.clone());
+            let backend: Arc<dyn Backend> = match program.protocol {
+                Protocol::Omp => Arc::new(Omp::new(supervisor, program, components.clone())),
+
+                Protocol::Claude => return None,
+
+                Protocol::Codex => return None,
+
+                Protocol::Acp => return None,
+            };
+            Some((name, backend))
+        });
+        Backends { all: all.collect(), default: agents.default.clone() }
+    }
+
+    pub fn named(&self, name: &str) -> Result<Arc<dyn Backend>, AgentError> {
+        let found = self.all.iter().find(|(known, _)| known == name).map(|(_, backend)| backend.clone());
+        found.ok_or_else(|| AgentError::NotInstalled { program: name.to_owned() })
+    }
+
+    /// The one that a session or a conversation is tied to, or else the default.
+    pub fn name_for(&self, tied: Option<&str>) -> String {
+        let first_found = || self.installed().next().map_or("omp", |(name, _)| name);
+        tied.or(self.default.as_deref()).unwrap_or_else(first_found).to_owned()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.all.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Looked up afresh, as one may be installed while the daemon runs.
+    pub fn installed(&self) -> impl Iterator<Item = (&str, &Arc<dyn Backend>)> {
+        let found = self.all.iter().filter(|(_, backend)| find_program(backend.program()).is_some());
+        found.map(|(name, backend)| (name.as_str(), backend))
+    }
+}

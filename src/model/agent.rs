@@ -1,0 +1,100 @@
+//! How an agent is set up, and what it can do.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ModelName, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Max,
+}
+
+/// How much thought a job is worth, whichever agent does it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    Mini,
+    Light,
+    Standard,
+    Hard,
+    Ultra,
+}
+
+impl Effort {
+    pub const ALL: [Effort; 4] = [Effort::Low, Effort::Medium, Effort::High, Effort::Max];
+
+    pub fn name(self) -> &'static str {
+        ["low", "medium", "high", "max"][self as usize]
+    }
+}
+
+impl Tier {
+    pub const ALL: [Tier; 5] = [Tier::Mini, Tier::Light, Tier::Standard, Tier::Hard, Tier::Ultra];
+
+    pub fn name(self) -> &'static str {
+        ["mini", "light", "standard", "hard", "ultra"][self as usize]
+    }
+}
+
+/// Whatever is absent is left to the agent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub model: Option<ModelName>,
+    pub effort: Option<Effort>,
+}
+
+/// Where the history of a new conversation comes from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lineage {
+    /// A copy of the conversation that has this folder.
+    Fork(PathBuf),
+    /// One that the user had with the agent by hand, by `PastConversation::id`. It is continued, not copied.
+    Resume(String),
+}
+
+/// A conversation that an agent keeps in its own folder on this computer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastConversation {
+    pub id: String,
+    pub workspace: PathBuf,
+    /// Its name, or how it began.
+    pub title: String,
+    pub changed_at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ability {
+    Resume,
+    Images,
+    Models,
+    Effort,
+    Compaction,
+    Fork,
+    Usage,
+    /// Our agent tools.
+    Tools,
+    /// Taking a message in the middle of a turn.
+    Steering,
+    /// A public link to a conversation.
+    Publishing,
+    /// A terminal interface that wecrew can drive.
+    Terminal,
+}
+
+/// How much of a subscription's window is used up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RateWindow {
+    pub window_secs: u64,
+    /// The model or plan that it is for, where there are several.
+    pub label: Option<String>,
+    pub used_percent: f64,
+    pub resets_at: Option<Time>,
+}

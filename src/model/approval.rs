@@ -1,0 +1,63 @@
+//! What may run without asking, and why something may not.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Asks for nothing.
+    Off,
+    /// Asks for what is dangerous.
+    Danger,
+    /// Asks for every change.
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    Allow(Pattern),
+    /// It wins over everything, in every mode.
+    Deny(Pattern),
+    /// Writing beneath this folder is like writing in the workspace.
+    Trust(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pattern {
+    /// One simple command that begins with these words.
+    Command(Vec<String>),
+    /// Any call of the tool with this name.
+    Tool(String),
+    /// Creating and editing files in the workspace.
+    Edits,
+}
+
+/// Why a call asks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Concern {
+    /// It changes something and the mode is `all`. Unlike the rest, a window or a rule can cover this.
+    Change,
+    Deletes,
+    /// A forced push, a hard reset, or the like.
+    DiscardsHistory,
+    /// DROP, TRUNCATE, or the like.
+    DestroysData,
+    /// sudo or the like.
+    Elevates,
+    RunsDownload,
+    /// Disks, services, shutting down, other people's processes.
+    ChangesSystem,
+    WritesOutside(PathBuf),
+    Credentials(String),
+    OwnHome,
+    /// wecrew or its tmux panes, from a shell.
+    DrivesWecrew,
+    LeavesSandbox,
+    /// What it would run cannot be told from its text.
+    Unreadable,
+}

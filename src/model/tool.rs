@@ -1,0 +1,44 @@
+//! An agent's tool call, in words that every backend shares.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolUse {
+    pub id: String,
+    /// The agent's own name for the tool.
+    pub name: String,
+    /// As the agent gave it. It is only ever shown.
+    pub input: serde_json::Value,
+    /// None at all for the agent's own bookkeeping, its questions and our tools.
+    pub deeds: Vec<Deed>,
+}
+
+/// What a call would do. A relative path is taken from the workspace, and `~` is the user's home.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Deed {
+    Shell {
+        command: String,
+        cwd: Option<PathBuf>,
+    },
+    /// Reads, lists or searches.
+    Read(PathBuf),
+    /// Creates or edits.
+    Write(PathBuf),
+    Delete(PathBuf),
+    /// Runs a program's source, as a notebook does.
+    Code {
+        language: String,
+        source: String,
+    },
+    /// Fetches an address, or searches the web for words.
+    Fetch(String),
+    /// Starts a subagent, whose calls are judged one by one.
+    Delegate,
+    /// Leaves the agent's own sandbox, or reaches the network from it. The text is the agent's reason.
+    Escalate(String),
+    /// A tool that we know nothing about.
+    Unknown,
+}

@@ -1,8 +1,14 @@
 //! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
 
+mod backlog;
 mod bridge;
+mod errors;
+mod exit;
+mod image;
+mod lines;
 pub mod omp;
 mod roster;
+mod waiting;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -9,10 +9,10 @@ use serde::Deserialize;
 
 use super::Omp;
 use crate::agent::AgentError;
+use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::config::user_home;
 use crate::model::{Spending, Time};
 use crate::process::Spec;
-use crate::redact::redact;
 use crate::store::omp_stats;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -43,13 +43,13 @@ impl Omp {
 
     async fn run_command(&self, args: [OsString; 2]) -> Result<String, AgentError> {
         let spec = Spec { args: args.into(), ..self.bare_spec() };
-        let ran = self.supervisor.capture(spec, PATIENCE, 1 << 16).await.map_err(super::spawn_error)?;
+        let ran = self.supervisor.capture(spec, PATIENCE, 1 << 16).await.map_err(spawn_error)?;
         let complaint =
             ran.stderr.lines().find(|line| line.to_lowercase().starts_with("error")).or(ran.stderr.lines().last());
         match (ran.succeeded(), ran.status) {
             (true, _) => Ok(ran.stdout),
-            (_, None) => Err(super::errors::no_answer(PATIENCE)),
-            _ => Err(AgentError::Refused(redact(complaint.unwrap_or("it failed")).chars().take(300).collect())),
+            (_, None) => Err(no_answer("omp", PATIENCE)),
+            _ => Err(AgentError::Refused(tidy(complaint.unwrap_or("it failed")))),
         }
     }
 }

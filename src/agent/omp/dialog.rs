@@ -1,14 +1,12 @@
 //! What omp waits on us for: a person's answer, or the result of one of our tools.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
-use futures_util::future::{AbortHandle, Abortable, BoxFuture};
-use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::oneshot;
 
 use super::frame::{Dialog, DialogMethod, HostToolCall};
 use super::request::{DialogReply, Outgoing, Reply};
+use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
 
 /// Picking this makes omp open an editor. To the person, the two are one question.
@@ -17,13 +15,12 @@ const DONE: &str = "Done selecting";
 
 pub enum Outcome {
     Answered(Dialog, Option<AskAnswer>),
-    Returned { id: String, result: Result<String, String> },
+    Returned(Result<String, String>),
 }
 
 #[derive(Default)]
 pub struct Dialogs {
-    waiting: FuturesUnordered<Abortable<BoxFuture<'static, Outcome>>>,
-    open: HashMap<String, AbortHandle>,
+    waiting: Waiting<String, Outcome>,
     /// For the editor that is about to open.
     typed: Option<String>,
     /// So far, in a question with several answers. omp asks it again after each, and a second pick undoes the first.
@@ -57,7 +54,7 @@ impl Dialogs {
         let free_text = ask.free_text;
         let patience =
             dialog.timeout.filter(|ms| *ms > 0.0).map_or(Duration::MAX, |ms| Duration::from_millis(ms as u64));
-        self.wait_for(dialog.id.clone(), async move {
+        self.waiting.add(dialog.id.clone(), async move {
             let answer = tokio::time::timeout(patience, answer).await.ok().and_then(Result::ok);
             Outcome::Answered(dialog, answer.filter(|answer| free_text || matches!(answer, AskAnswer::Option(_))))
         });
@@ -66,51 +63,37 @@ impl Dialogs {
 
     pub fn call(&mut self, HostToolCall { id, tool_name, arguments }: HostToolCall) -> ToolCall {
         let (reply, result) = oneshot::channel();
-        self.wait_for(id.clone(), async move {
-            Outcome::Returned { id, result: result.await.unwrap_or_else(|_| Err("The call was not handled.".into())) }
+        self.waiting.add(id, async move {
+            Outcome::Returned(result.await.unwrap_or_else(|_| Err("The call was not handled.".into())))
         });
         ToolCall { name: tool_name, arguments, reply }
     }
 
     /// Safe to cancel. Waits for ever while nothing is open.
-    pub async fn next_outcome(&mut self) -> Outcome {
-        while let Some(outcome) = self.waiting.next().await {
-            if let Ok(outcome) = outcome {
-                return outcome;
-            }
-        }
-        std::future::pending().await
+    pub async fn next_outcome(&mut self) -> (String, Outcome) {
+        self.waiting.next().await
     }
 
-    pub fn reply(&mut self, outcome: Outcome, outgoing: &Outgoing) {
-        let (id, reply) = match outcome {
-            Outcome::Returned { id, result } => (id, Reply::tool_result(result)),
+    pub fn reply(&mut self, (id, outcome): (String, Outcome), outgoing: &Outgoing) {
+        let reply = match outcome {
+            Outcome::Returned(result) => Reply::tool_result(result),
             Outcome::Answered(dialog, answer) => {
                 let reply = answer.and_then(|answer| self.translate(&dialog, answer));
-                (dialog.id, reply.map_or(Reply::CANCELLED, Reply::ExtensionUiResponse))
+                reply.map_or(Reply::CANCELLED, Reply::ExtensionUiResponse)
             }
         };
-        self.open.remove(&id);
         outgoing.reply(&id, &reply);
     }
 
-    pub fn withdraw(&mut self, id: &str) {
-        if let Some(waiter) = self.open.remove(id) {
-            waiter.abort();
-        }
+    pub fn withdraw(&mut self, id: &String) {
+        self.waiting.withdraw(id);
     }
 
     /// An open approval would hold up an abort. omp withdraws tool calls itself, and ignores this reply to them.
     pub fn cancel_all(&mut self, outgoing: &Outgoing) {
-        for id in std::mem::take(self).open.keys() {
-            outgoing.reply(id, &Reply::CANCELLED);
+        for id in std::mem::take(self).waiting.withdraw_all() {
+            outgoing.reply(&id, &Reply::CANCELLED);
         }
-    }
-
-    fn wait_for(&mut self, id: String, outcome: impl Future<Output = Outcome> + Send + 'static) {
-        let (waiter, registration) = AbortHandle::new_pair();
-        self.open.insert(id, waiter);
-        self.waiting.push(Abortable::new(Box::pin(outcome), registration));
     }
 
     fn translate(&mut self, dialog: &Dialog, answer: AskAnswer) -> Option<DialogReply> {

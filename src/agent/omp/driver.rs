@@ -4,17 +4,17 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use tokio::io::AsyncWriteExt;
-use tokio::process::ChildStdin;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::dialog::Dialogs;
-use super::errors::Exit;
 use super::frame::{Frame, Response};
-use super::reader::{read_frames, read_tail};
+use super::reader::read_frames;
 use super::request::{Outgoing, Request};
 use super::run::Runs;
+use crate::agent::backlog::Backlog;
+use crate::agent::exit::{Exit, read_tail};
+use crate::agent::lines::write_lines;
 use crate::agent::{AgentEvent, AgentEvents, Prompt};
 use crate::process::Child;
 
@@ -63,17 +63,9 @@ pub fn start(mut child: Child, exit: Arc<OnceLock<Exit>>) -> (mpsc::UnboundedSen
         let status = child.wait().await;
         let backlog = driver.end(exit.get_or_init(|| Exit { status, stderr }));
         drop(commands);
-        for event in backlog {
-            let _ = events.send(event).await;
-        }
+        backlog.deliver_all(&events).await;
     });
     (command_sender, event_receiver)
-}
-
-async fn write_lines(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiver<Vec<u8>>) {
-    while let Some(line) = lines.recv().await
-        && stdin.write_all(&line).await.is_ok()
-    {}
 }
 
 struct Driver {
@@ -95,6 +87,7 @@ impl Driver {
         events: &mpsc::Sender<AgentEvent>,
     ) {
         loop {
+            let (look_due, aborted_at) = (self.runs.look_due(), self.runs.aborted_at());
             tokio::select! {
                 command = commands.recv() => match command {
                     Some(Command::Control(control)) => self.controls.push_back(control),
@@ -107,14 +100,10 @@ impl Driver {
                     Some(frame) => self.on_frame(frame),
                     None => return,
                 },
-                permit = events.reserve(), if !self.runs.events.is_empty() => {
-                    if let (Ok(permit), Some(event)) = (permit, self.runs.events.pop_front()) {
-                        permit.send(event);
-                    }
-                }
+                () = self.runs.events.deliver_one(events) => {}
                 outcome = self.dialogs.next_outcome() => self.dialogs.reply(outcome, &self.outgoing),
-                () = until(self.runs.look_due()) => self.runs.look(&mut self.outgoing),
-                () = until(self.runs.aborted_at().map(|at| at + ABORT_TIMEOUT)) => {
+                () = until(look_due) => self.runs.look(&mut self.outgoing),
+                () = until(aborted_at.map(|at| at + ABORT_TIMEOUT)) => {
                     return tracing::warn!("omp does not abort, and is shut down");
                 }
                 _ = child.wait() => return,
@@ -181,7 +170,7 @@ impl Driver {
     }
 
     /// Returns the events that are still to be delivered.
-    fn end(mut self, exit: &Exit) -> VecDeque<AgentEvent> {
+    fn end(mut self, exit: &Exit) -> Backlog {
         self.runs.on_exit(exit.detail());
         self.runs.events
     }

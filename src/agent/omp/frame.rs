@@ -1,15 +1,13 @@
 //! What omp writes to us, as far as we use it. Other fields are skipped without being built: each update of a
 //! message repeats all of it, twice.
 
-use std::sync::LazyLock;
-
-use regex_lite::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::from_str;
 use serde_json::value::RawValue;
 
 use super::errors;
+use crate::agent::errors::of_model_call;
 use crate::agent::{AgentError, AgentMessage, RunEnd};
 use crate::model::{AgentState, ModelName, Usage};
 
@@ -51,10 +49,6 @@ pub enum RunFrame {
 impl Frame {
     /// `None`: a frame that we have no use for.
     pub fn parse(json: &str) -> serde_json::Result<Option<Frame>> {
-        Frame::parse_strictly(json).or_else(|_| Frame::parse_strictly(&replace_lone_surrogates(json)))
-    }
-
-    fn parse_strictly(json: &str) -> serde_json::Result<Option<Frame>> {
         let head: Head = from_str(json)?;
         let run_frame = match head.kind {
             "rpc_chunk" => return Ok(Some(Frame::Chunk(from_str(json)?))),
@@ -86,13 +80,6 @@ impl Frame {
         };
         Ok(Some(Frame::Run(run_frame)))
     }
-}
-
-/// JavaScript writes half of a cut emoji as an escape that is not valid Unicode. It never escapes a whole one.
-fn replace_lone_surrogates(json: &str) -> String {
-    static ESCAPE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\\\\)|\\ud[89a-f][0-9a-f]{2}").expect("a fixed pattern"));
-    ESCAPE.replace_all(json, |found: &Captures| if found.get(1).is_some() { r"\\" } else { "\u{fffd}" }).into_owned()
 }
 
 /// Enough for the frames that come often, so that those are read in one pass.
@@ -174,9 +161,7 @@ impl From<Assistant> for RunFrame {
     fn from(wire: Assistant) -> RunFrame {
         let end = match wire.stop_reason.as_deref() {
             Some("aborted") => RunEnd::Aborted,
-            Some("error") => {
-                RunEnd::Failed(errors::of_model_call(wire.error_status, &wire.error_message.unwrap_or_default()))
-            }
+            Some("error") => RunEnd::Failed(of_model_call(wire.error_status, &wire.error_message.unwrap_or_default())),
             _ => RunEnd::Completed,
         };
         let texts = wire.content.iter().filter(|block| block.kind == "text").filter_map(|block| block.text.as_deref());
@@ -367,7 +352,7 @@ mod tests {
     use super::*;
 
     fn run_frame(json: &str) -> RunFrame {
-        match Frame::parse(json) {
+        match Frame::parse(&crate::agent::lines::mend(json.into())) {
             Ok(Some(Frame::Run(frame))) => frame,
             other => panic!("{other:?}"),
         }

@@ -25,13 +25,14 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use self::driver::{Command, Control};
-use self::errors::Exit;
 use self::request::{HostTool, Request};
+use super::errors::{no_answer, spawn_error};
+use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt};
 use crate::component::Components;
 use crate::config::Program;
 use crate::model::*;
-use crate::process::{SpawnError, Spec, Stop, Supervisor, find_program};
+use crate::process::{Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -79,13 +80,6 @@ impl Omp {
     }
 }
 
-fn spawn_error(error: SpawnError) -> AgentError {
-    match error {
-        SpawnError::NotFound(program) => AgentError::NotInstalled { program: program.display().to_string() },
-        SpawnError::NoFolder(_) | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
-    }
-}
-
 #[async_trait]
 impl Backend for Omp {
     fn program(&self) -> PathBuf {
@@ -114,7 +108,7 @@ impl Backend for Omp {
                 Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
             }
         };
-        timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(errors::no_answer(START_TIMEOUT)))
+        timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(no_answer("omp", START_TIMEOUT)))
     }
 
     async fn spending_by_hand(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError> {
@@ -165,7 +159,7 @@ impl OmpAgent {
     async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
         let (reply, response) = oneshot::channel();
         self.send(Command::Request(request, reply));
-        let response = timeout(patience, response).await.map_err(|_| errors::no_answer(patience))?;
+        let response = timeout(patience, response).await.map_err(|_| no_answer("omp", patience))?;
         let response = response.map_err(|_| AgentError::Gone(self.exit.get().map(Exit::detail).unwrap_or_default()))?;
         response.into_data()
     }

@@ -1,31 +1,23 @@
-//! Turns omp's stdout into frames, and keeps the end of its stderr.
+//! Turns omp's stdout into frames.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
+use tokio::io::AsyncRead;
 use tokio::sync::mpsc;
 
 use super::frame::{Chunk, Frame};
+use crate::agent::lines::{Lines, mend};
 
 /// omp's own limits are 1 MiB for a line and 64 MiB for a frame sent in chunks.
-const LONGEST_LINE: u64 = 2 << 20;
+const LONGEST_LINE: usize = 2 << 20;
 const LARGEST_FRAME: usize = 64 << 20;
-const BUFFER: usize = 32 << 10;
-const STDERR_KEPT: usize = 8 << 10;
 
 /// Skips whatever is not a frame: extensions and the tools that they start may print anything.
 pub async fn read_frames(stdout: impl AsyncRead + Unpin, frames: mpsc::Sender<Frame>) {
-    let mut stdout = BufReader::with_capacity(BUFFER, stdout);
+    let mut lines = Lines::new(stdout, LONGEST_LINE);
     let mut chunks = Chunks::default();
-    let mut in_long_line = false;
-    loop {
-        let mut line = Vec::new();
-        let Ok(1..) = (&mut stdout).take(LONGEST_LINE).read_until(b'\n', &mut line).await else { return };
-        let was_in_long_line = std::mem::replace(&mut in_long_line, !line.ends_with(b"\n"));
-        if was_in_long_line || in_long_line {
-            continue;
-        }
+    while let Some(line) = lines.next().await {
         let frame = match parse(&line) {
-            Some(Frame::Chunk(chunk)) => chunks.add(chunk).and_then(|whole| parse(&whole)),
+            Some(Frame::Chunk(chunk)) => chunks.add(chunk).and_then(|whole| parse(&mend(whole))),
             frame => frame,
         };
         if let Some(frame) = frame
@@ -36,8 +28,8 @@ pub async fn read_frames(stdout: impl AsyncRead + Unpin, frames: mpsc::Sender<Fr
     }
 }
 
-fn parse(line: &[u8]) -> Option<Frame> {
-    Frame::parse(&String::from_utf8_lossy(line))
+fn parse(line: &str) -> Option<Frame> {
+    Frame::parse(line)
         // The error's own text may quote the line.
         .inspect_err(|error| tracing::debug!(kind = ?error.classify(), bytes = line.len(), "skipped a line from omp"))
         .ok()?
@@ -68,17 +60,6 @@ impl Chunks {
     }
 }
 
-pub async fn read_tail(mut stderr: impl AsyncRead + Unpin) -> String {
-    let mut tail = Vec::new();
-    let mut cut = false;
-    while let Ok(1..) = stderr.read_buf(&mut tail).await {
-        cut |= tail.drain(..tail.len().saturating_sub(STDERR_KEPT)).count() > 0;
-    }
-    let tail = String::from_utf8_lossy(&tail);
-    // The rest of a word that was cut may be part of a secret, which could no longer be recognised.
-    tail.trim_start_matches(|letter: char| cut && !letter.is_whitespace()).to_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::frame::RunFrame;
@@ -103,7 +84,7 @@ mod tests {
 
     #[tokio::test]
     async fn skips_rubbish_unknown_frames_and_overlong_lines() {
-        let long = " ".repeat(LONGEST_LINE as usize) + r#"{"type":"agent_end"}"#;
+        let long = " ".repeat(LONGEST_LINE) + r#"{"type":"agent_end"}"#;
         let lines = ["hello", "", "[1]", r#"{"type":"news","message":3}"#, &long, r#"{"type":"agent_start"}"#];
         assert_eq!(frames_of(&lines).await, [RunFrame::AgentStart]);
     }
@@ -114,10 +95,5 @@ mod tests {
         let with_gap = whole.iter().take(3).chain(&whole[4..]);
         let lines: Vec<&str> = with_gap.chain(&whole).map(String::as_str).collect();
         assert_eq!(frames_of(&lines).await, [RunFrame::ToolFinished { id: "你好".into() }]);
-    }
-
-    #[tokio::test]
-    async fn the_tail_starts_at_a_whole_word() {
-        assert_eq!(read_tail(("x".repeat(3 * STDERR_KEPT) + " the end").as_bytes()).await, " the end");
     }
 }

@@ -1,17 +1,13 @@
 //! What we write to omp.
 
-use std::io;
-use std::path::Path;
 use std::sync::LazyLock;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use regex_lite::Regex;
 use serde::Serialize;
 use tokio::sync::mpsc;
 
+use crate::agent::image::Image;
 use crate::agent::{Prompt, ToolSpec};
-
-const LARGEST_IMAGE_MB: u64 = 32;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -31,13 +27,8 @@ pub enum Request {
 impl Request {
     pub async fn prompt(prompt: Prompt) -> Request {
         let mut message = escape_commands(&prompt.text);
-        let mut images = Vec::new();
-        for path in &prompt.images {
-            match read_image(path).await {
-                Ok(image) => images.push(image),
-                Err(error) => message += &format!("\n[The image {} could not be attached: {error}]", path.display()),
-            }
-        }
+        let images = Image::read_all(&prompt.images, &mut message).await;
+        let images = images.into_iter().map(|Image { data, mime_type }| Content::Image { data, mime_type }).collect();
         // A busy omp refuses a plain prompt, and keeps a follow-up through an abort to run it after the next prompt.
         Request::Prompt { message, images, streaming_behavior: "steer" }
     }
@@ -50,19 +41,6 @@ fn escape_commands(text: &str) -> String {
     // A zero-width space is not white space to JavaScript.
     let text = SKILL.replace_all(text, "${1}\u{200b}/skill:");
     if text.starts_with('/') { format!(" {text}") } else { text.into_owned() }
-}
-
-async fn read_image(path: &Path) -> io::Result<Content> {
-    if tokio::fs::metadata(path).await?.len() > LARGEST_IMAGE_MB << 20 {
-        return Err(io::Error::other(format!("it is over {LARGEST_IMAGE_MB} MB")));
-    }
-    let bytes = tokio::fs::read(path).await?;
-    match infer::get(&bytes).map(|kind| kind.mime_type()) {
-        Some(mime_type @ ("image/png" | "image/jpeg" | "image/gif" | "image/webp")) => {
-            Ok(Content::Image { data: BASE64_STANDARD.encode(&bytes), mime_type })
-        }
-        _ => Err(io::Error::other("it is not a PNG, JPEG, GIF or WebP")),
-    }
 }
 
 #[derive(Debug, PartialEq, Serialize)]

@@ -5,13 +5,13 @@
 //! frame does not say which. So in every unclear case we look at omp's state a moment later, until it has either
 //! started again or is seen to be idle.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
 use super::frame::{Response, RunFrame, State};
 use super::request::{Outgoing, Request};
+use crate::agent::backlog::Backlog;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
 use crate::model::{ModelName, Usage};
 
@@ -21,8 +21,7 @@ const IDLE_LOOKS_IN_DOUBT: u32 = 5;
 
 #[derive(Default)]
 pub struct Runs {
-    /// Not yet taken by the consumer.
-    pub events: VecDeque<AgentEvent>,
+    pub events: Backlog,
     current: Option<Run>,
     /// Mostly of subagents. Held until it cannot be taken for the end of the message that is being written.
     side_usage: Vec<(Option<ModelName>, Usage)>,
@@ -130,13 +129,8 @@ impl Runs {
         self.emit(AgentEvent::Exited { detail });
     }
 
-    /// Merges what a slow consumer need not see one by one.
     pub fn emit(&mut self, event: AgentEvent) {
-        match (self.events.back_mut(), event) {
-            (Some(AgentEvent::Text(text)), AgentEvent::Text(more)) => text.push_str(&more),
-            (Some(_), AgentEvent::Activity) => {}
-            (_, event) => self.events.push_back(event),
-        }
+        self.events.push(event);
     }
 
     fn begin(&mut self) -> &mut Run {
@@ -285,7 +279,7 @@ mod tests {
             AgentEvent::Message(message) => Some(message.text),
             other => Some(format!("{other:?}")),
         };
-        runs.events.drain(..).filter_map(show).collect()
+        runs.events.drain().filter_map(show).collect()
     }
 
     const COMPLETED: &str = "Finished { end: Completed, background: false }";

@@ -1,0 +1,43 @@
+//! Events that the consumer has not taken yet. A backend never waits for it, or an abort could not get through.
+
+use std::collections::VecDeque;
+
+use tokio::sync::mpsc;
+
+use super::AgentEvent;
+
+#[derive(Default)]
+pub struct Backlog(VecDeque<AgentEvent>);
+
+impl Backlog {
+    /// Merges what a slow consumer need not see one by one.
+    pub fn push(&mut self, event: AgentEvent) {
+        match (self.0.back_mut(), event) {
+            (Some(AgentEvent::Text(text)), AgentEvent::Text(more))
+            | (Some(AgentEvent::Thinking(text)), AgentEvent::Thinking(more)) => text.push_str(&more),
+            (Some(_), AgentEvent::Activity) => {}
+            (_, event) => self.0.push_back(event),
+        }
+    }
+
+    /// For `select!`: safe to cancel, and waits for ever while there is nothing to deliver.
+    pub async fn deliver_one(&mut self, events: &mpsc::Sender<AgentEvent>) {
+        if self.0.is_empty() {
+            return std::future::pending().await;
+        }
+        if let (Ok(permit), Some(event)) = (events.reserve().await, self.0.pop_front()) {
+            permit.send(event);
+        }
+    }
+
+    pub async fn deliver_all(mut self, events: &mpsc::Sender<AgentEvent>) {
+        while !self.0.is_empty() {
+            self.deliver_one(events).await;
+        }
+    }
+
+    #[cfg(test)]
+    pub fn drain(&mut self) -> impl Iterator<Item = AgentEvent> {
+        self.0.drain(..)
+    }
+}

@@ -1,0 +1,78 @@
+//! How an agent's process ended, and what it said last.
+
+use std::process::ExitStatus;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::AgentError;
+use super::errors::{clean, shorten};
+
+const STDERR_KEPT: usize = 8 << 10;
+/// The status of `env` and of shells when a program is missing.
+const COMMAND_NOT_FOUND: i32 = 127;
+
+pub struct Exit {
+    pub status: ExitStatus,
+    /// From `read_tail`.
+    pub stderr: String,
+}
+
+impl Exit {
+    pub fn detail(&self) -> String {
+        let stderr = clean(&self.stderr);
+        // Bun and Node follow the message of a crash with its stack.
+        let lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "));
+        let lines: Vec<&str> = lines.collect();
+        let last: Vec<String> = lines[lines.len().saturating_sub(3)..].iter().map(|line| shorten(line)).collect();
+        format!("{}\n{}", self.status, last.join("\n")).trim_end().to_owned()
+    }
+
+    /// Why the agent did not get as far as taking a prompt.
+    pub fn at_start(&self) -> AgentError {
+        let stderr = clean(&self.stderr);
+        let is_named = |program: &&str| stderr.split([' ', ':', '\'', '‘', '’']).any(|word| word == *program);
+        let interpreter = ["bun", "node"].into_iter().find(is_named);
+        if let (Some(COMMAND_NOT_FOUND), Some(program)) = (self.status.code(), interpreter) {
+            AgentError::NotInstalled { program: program.into() }
+        } else if let Some((cause, _advice)) = stderr.split_once("Set an API key environment variable") {
+            AgentError::NotSignedIn(shorten(cause.trim()))
+        } else {
+            AgentError::Gone(self.detail())
+        }
+    }
+}
+
+/// Reads to the end, and keeps only the end.
+pub async fn read_tail(mut stderr: impl AsyncRead + Unpin) -> String {
+    let mut tail = Vec::new();
+    let mut cut = false;
+    while let Ok(1..) = stderr.read_buf(&mut tail).await {
+        cut |= tail.drain(..tail.len().saturating_sub(STDERR_KEPT)).count() > 0;
+    }
+    let tail = String::from_utf8_lossy(&tail);
+    // The rest of a word that was cut may be part of a secret, which could no longer be recognised.
+    tail.trim_start_matches(|letter: char| cut && !letter.is_whitespace()).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::ExitStatusExt;
+
+    use super::AgentError::*;
+    use super::*;
+
+    #[test]
+    fn explains_an_exit_at_start() {
+        let exit = |code: i32, stderr: &str| Exit { status: ExitStatus::from_raw(code << 8), stderr: stderr.into() };
+        assert_eq!(exit(127, "env: 'bun': No such file").at_start(), NotInstalled { program: "bun".into() });
+        assert_eq!(exit(127, "env: node: No such file").at_start(), NotInstalled { program: "node".into() });
+        let no_key = "\x1b[31mNo models available.\x1b[39m\n\nSet an API key environment variable:\n";
+        assert_eq!(exit(1, no_key).at_start(), NotSignedIn("No models available.".into()));
+        assert_eq!(exit(2, "error: boom\n  at main\n").at_start(), Gone("exit status: 2\nerror: boom".into()));
+    }
+
+    #[tokio::test]
+    async fn the_tail_starts_at_a_whole_word() {
+        assert_eq!(read_tail(("x".repeat(3 * STDERR_KEPT) + " the end").as_bytes()).await, " the end");
+    }
+}

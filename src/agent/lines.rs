@@ -1,0 +1,85 @@
+//! JSON lines to and from an agent, with a bound on what is held in memory.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+
+const BUFFER: usize = 32 << 10;
+
+pub struct Lines<R> {
+    input: BufReader<R>,
+    longest: usize,
+    line: Vec<u8>,
+    in_long_line: bool,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    /// Lines of more than `longest` bytes are skipped.
+    pub fn new(input: R, longest: usize) -> Lines<R> {
+        Lines { input: BufReader::with_capacity(BUFFER, input), longest, line: Vec::new(), in_long_line: false }
+    }
+
+    /// The next line, already through `mend`, or nothing at the end. It need not be JSON. Safe to cancel.
+    pub async fn next(&mut self) -> Option<String> {
+        loop {
+            let room = (self.longest + 1 - self.line.len()) as u64;
+            let read = (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+            let mut line = std::mem::take(&mut self.line);
+            if read == 0 && line.is_empty() {
+                return None;
+            }
+            let too_long = line.pop_if(|last| *last == b'\n').is_none() && line.len() > self.longest;
+            match (std::mem::replace(&mut self.in_long_line, too_long), too_long) {
+                (false, false) => return Some(mend(line)),
+                (false, true) => tracing::warn!(limit = self.longest, "skipped an overlong line from an agent"),
+                (true, _) => {}
+            }
+        }
+    }
+}
+
+/// Replaces what is not Unicode: stray bytes, and the escape that JavaScript writes for half of a cut emoji.
+pub fn mend(json: Vec<u8>) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}")
+            .expect("a fixed pattern")
+    });
+    let json = String::from_utf8(json).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    if !json.contains("\\ud") {
+        return json;
+    }
+    let keep_whole = |found: &Captures| found.get(1).map_or("\u{fffd}", |whole| whole.as_str()).to_owned();
+    match ESCAPE.replace_all(&json, keep_whole) {
+        Cow::Owned(mended) => mended,
+        Cow::Borrowed(_) => json,
+    }
+}
+
+/// For a task of its own, so that nobody waits on a full pipe. Each line brings its own line break.
+pub async fn write_lines(mut output: impl AsyncWrite + Unpin, mut lines: mpsc::UnboundedReceiver<Vec<u8>>) {
+    while let Some(line) = lines.recv().await
+        && output.write_all(&line).await.is_ok()
+    {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn skips_only_the_lines_past_the_limit() {
+        let mut lines = Lines::new("1234\n12345\n\n1234567890123\nlast".as_bytes(), 4);
+        for expected in [Some("1234"), Some(""), Some("last"), None] {
+            assert_eq!(lines.next().await.as_deref(), expected);
+        }
+    }
+
+    #[test]
+    fn mends_half_an_emoji_and_leaves_a_whole_one() {
+        assert_eq!(mend(br"a\ud83d \\ud83d \ud83d\ude00 \ude00".into()), "a\u{fffd} \\\\ud83d \\ud83d\\ude00 \u{fffd}");
+        assert_eq!(mend(b"a\xff".into()), "a\u{fffd}");
+    }
+}

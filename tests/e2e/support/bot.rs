@@ -73,9 +73,8 @@ impl Bot {
         let journal = Journal::default();
         let (ilink, llm) = (Ilink::start(journal.clone()), Llm::start(journal.clone()));
         let sandbox = Sandbox::new(agent, &llm);
-        let (home, workspace) = (sandbox.home.join("state"), sandbox.home.join("workspace"));
+        let (home, workspace) = (sandbox.home.join("state"), sandbox.workspace.clone());
         fs::DirBuilder::new().mode(0o700).create(&home).unwrap();
-        fs::create_dir(&workspace).unwrap();
         for log in [sandbox.path("stdout"), sandbox.path("stderr"), home.join("wecrew.log")] {
             journal.attach(log);
         }
@@ -88,6 +87,7 @@ impl Bot {
         Bot { phone, ilink, llm, sandbox, home: home.clone(), workspace, journal, daemon: None }
             .env("WECREW_HOME", home)
             .config(&config)
+            .config(&agent.config())
     }
 
     /// Merges TOML into `config.toml` table by table, as in `.config("weixin.send_cap = 3")`.

@@ -1,9 +1,8 @@
 //! OpenAI's chat completions, streamed.
 
-use regex_lite::Regex;
 use serde_json::{Value, json};
 
-use super::{Api, Request, Usage};
+use super::{Api, Request, Usage, list, text_of};
 
 #[derive(Default)]
 pub struct Chat {
@@ -14,9 +13,9 @@ pub struct Chat {
 
 impl Api for Chat {
     fn read(body: &Value) -> Request {
-        let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
         let mut request = Request {
             model: body["model"].as_str().unwrap_or_default().to_owned(),
+            effort: body["reasoning_effort"].as_str().map(Into::into),
             tools: list(&body["tools"]).filter_map(|tool| tool["function"]["name"].as_str()).map(Into::into).collect(),
             ..Request::default()
         };
@@ -26,16 +25,9 @@ impl Api for Chat {
             request.images += list(content).filter(|block| block["type"] == "image_url").count();
             match message["role"].as_str() {
                 Some("system" | "developer") => request.system += &(text + "\n"),
-                Some("assistant") => request.tool_results.clear(),
+                Some("assistant") => request.hear_model(),
                 Some("tool") => request.tool_results.push(text),
-                _ => {
-                    let typed = reminder.replace_all(&text, "").trim().to_owned();
-                    if !typed.is_empty() {
-                        request.tool_results.clear();
-                        request.user_texts.push(typed.clone());
-                        request.last_user_text = typed;
-                    }
-                }
+                _ => request.hear_user(&text),
             }
         }
         request
@@ -94,14 +86,4 @@ impl Chat {
         });
         format!("data: {chunk}\n\n")
     }
-}
-
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-/// Content is a string, or a list of blocks.
-fn text_of(content: &Value) -> String {
-    let blocks = list(content).filter_map(|block| block["text"].as_str());
-    content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
 }

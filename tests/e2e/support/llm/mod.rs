@@ -4,20 +4,23 @@
 //! that reads the one and writes the other, and has a route in [`Llm::start`].
 
 mod chat;
+mod messages;
 mod orders;
+mod tools;
 
 use std::{io, sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
     body::Body,
-    extract::State,
+    extract::{DefaultBodyLimit, State},
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::post,
 };
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
+use regex_lite::Regex;
 use serde_json::{Value, json};
 
 use super::{
@@ -33,6 +36,8 @@ pub struct Llm {
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub model: String,
+    /// How hard the model is asked to think, in the vendor's word.
+    pub effort: Option<String>,
     pub system: String,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
@@ -43,6 +48,27 @@ pub struct Request {
     pub tool_results: Vec<String>,
     /// In the whole conversation.
     pub images: usize,
+    /// The model has spoken since the user last wrote. Without tool results, that is a wake-up.
+    pub answered: bool,
+}
+
+impl Request {
+    /// Takes in a text of the user's role, which may be only the agent's own reminder.
+    fn hear_user(&mut self, text: &str) {
+        let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
+        let typed = reminder.replace_all(text, "").trim().to_owned();
+        if !typed.is_empty() {
+            self.tool_results.clear();
+            self.answered = false;
+            self.user_texts.push(typed.clone());
+            self.last_user_text = typed;
+        }
+    }
+
+    fn hear_model(&mut self) {
+        self.tool_results.clear();
+        self.answered = true;
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,8 +128,11 @@ impl Llm {
             shares: Mutex::default(),
         });
         let server = Server::reserve();
-        let routes =
-            Router::new().route("/v1/chat/completions", post(answer::<chat::Chat>)).route("/share", post(share));
+        let routes = Router::new()
+            .route("/v1/chat/completions", post(answer::<chat::Chat>))
+            .route("/v1/messages", post(messages::answer))
+            .route("/share", post(share))
+            .layer(DefaultBodyLimit::disable());
         server.serve(routes.with_state(shared.clone()));
         Llm { server, shared }
     }
@@ -210,4 +239,14 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
         event
     }));
     ([("content-type", "text/event-stream")], body).into_response()
+}
+
+fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// Content is a string, or a list of blocks.
+fn text_of(content: &Value) -> String {
+    let blocks = list(content).filter_map(|block| block["text"].as_str());
+    content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
 }

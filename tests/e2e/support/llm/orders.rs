@@ -4,10 +4,14 @@
 //! |---|---|
 //! | `run COMMAND` | runs it in bash, then says `got: ` and the output |
 //! | `call TOOL JSON` | calls the tool, then says `got: ` and the result |
+//! | `write PATH TEXT` | writes the file with the agent's tool for that, then says `got: ` and the result |
 //! | `hold NAME` | says `NAME begun`, waits at that gate, then says ` and finished` |
 //! | `fail STATUS` | is refused with that HTTP status |
 //! | `cut` | says `half a sentence`, and the connection breaks |
 //! | anything else | echoes it |
+//!
+//! A tool goes by its plain name, such as `send_file`, whatever the agent puts before that. Woken after a background
+//! job, the model says `woken`.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -49,11 +53,20 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
     if let Some(result) = request.tool_results.first() {
         return vec![Part::text(format!("got: {result}"))];
     }
+    // A request for a title quotes the message, and offers no tools.
+    if request.tools.is_empty() {
+        return echo(request);
+    }
     match request.last_user_text.split_once(' ').unwrap_or((&request.last_user_text, "")) {
-        ("run", command) => vec![Part::bash(command)],
+        ("run" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
+        ("run", command) => vec![request.run(command)],
+        ("write", file) => {
+            let (path, text) = file.split_once(' ').expect("a path and a text");
+            vec![request.write(path, text)]
+        }
         ("call", call) => {
             let (tool, arguments) = call.split_once(' ').expect("a tool and its arguments");
-            vec![Part::tool(tool, arguments.parse().expect("arguments in JSON"))]
+            vec![request.call(tool, arguments.parse().expect("arguments in JSON"))]
         }
         ("hold", name) => {
             vec![Part::text(format!("{name} begun")), Part::Wait(gates.named(name)), Part::text(" and finished")]

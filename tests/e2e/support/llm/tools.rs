@@ -1,0 +1,40 @@
+//! Tool calls in the name and shape that the asking agent offers.
+
+use serde_json::{Value, json};
+
+use super::{Part, Request};
+
+impl Request {
+    pub fn run(&self, command: &str) -> Part {
+        if self.offers("Bash") {
+            Part::tool("Bash", json!({"command": command}))
+        } else if self.offers("exec_command") {
+            Part::tool("exec_command", json!({"cmd": command}))
+        } else {
+            Part::bash(command)
+        }
+    }
+
+    /// Codex ends the file with a line break, and the others do not.
+    pub fn write(&self, path: &str, text: &str) -> Part {
+        if self.offers("Write") {
+            Part::tool("Write", json!({"file_path": path, "content": text}))
+        } else if self.offers("exec_command") {
+            let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
+            self.run(&format!("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\nEOF"))
+        } else {
+            Part::tool("write", json!({"path": path, "content": text}))
+        }
+    }
+
+    /// `send_file` also finds `mcp__wecrew__send_file`. A tool that is not on offer is called all the same.
+    pub fn call(&self, name: &str, arguments: Value) -> Part {
+        let ending = format!("_{name}");
+        let longer = self.tools.iter().find(|tool| tool.starts_with("mcp_") && tool.ends_with(&ending));
+        Part::tool(longer.filter(|_| !self.offers(name)).map_or(name, String::as_str), arguments)
+    }
+
+    fn offers(&self, name: &str) -> bool {
+        self.tools.iter().any(|tool| tool == name)
+    }
+}

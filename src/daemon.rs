@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use tokio::sync::mpsc;
+use tokio::sync::{broadcast, mpsc};
 
 use crate::agent::{Backends, Bridge, Switchboard};
 use crate::briefing::Briefer;
@@ -84,6 +84,7 @@ impl Daemon {
         let backends = Backends::new(&config.agents, &supervisor, &components);
         let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
+        let turn_news = broadcast::Sender::new(256);
         let sessions = Sessions::new(session::Parts {
             config: config.clone(),
             home: home.clone(),
@@ -97,6 +98,7 @@ impl Daemon {
             switchboard: switchboard.clone(),
             tools: ops::tools::specs(),
             calls,
+            news: turn_news.clone(),
         });
         let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
         let editor = Arc::new(ops::Editor {

@@ -109,8 +109,12 @@ impl Home {
         self.session_folder(conversation.session).join(conversation.id.to_string())
     }
 
+    pub fn attachments(&self, crew: CrewId) -> PathBuf {
+        self.0.join(format!("attachments/{crew}"))
+    }
+
     pub fn attachment_folder(&self, crew: CrewId, attachment: AttachmentId) -> PathBuf {
-        self.0.join(format!("attachments/{crew}/{attachment}"))
+        self.attachments(crew).join(attachment.to_string())
     }
 
     pub fn guest_workspace(&self, crew: CrewId) -> PathBuf {

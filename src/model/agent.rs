@@ -37,6 +37,10 @@ impl Effort {
 impl Tier {
     pub const ALL: [Tier; 5] = [Tier::Mini, Tier::Light, Tier::Standard, Tier::Hard, Tier::Ultra];
 
+    pub fn named(word: &str) -> Option<Tier> {
+        Tier::ALL.into_iter().find(|tier| tier.name() == super::fold(word))
+    }
+
     pub fn name(self) -> &'static str {
         ["mini", "light", "standard", "hard", "ultra"][self as usize]
     }

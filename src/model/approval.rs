@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{ApprovalId, ChatId, Person, SessionId, Time, ToolUse};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -60,4 +62,56 @@ pub enum Concern {
     LeavesSandbox,
     /// What it would run cannot be told from its text.
     Unreadable,
+}
+
+/// One way of answering an approval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Grant {
+    Once,
+    Refuse,
+    ForAWhile,
+    Always(Vec<Rule>),
+}
+
+/// What became of a call that was not harmless.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Answered {
+        grant: Grant,
+        reason: String,
+    },
+    InWindow,
+    ByRule(Rule),
+    Lapsed {
+        delivered: bool,
+    },
+    /// The agent stopped waiting, or it or the daemon went away.
+    Withdrawn,
+}
+
+impl Decision {
+    pub fn allows(&self) -> bool {
+        match self {
+            Decision::Answered { grant, .. } => *grant != Grant::Refuse,
+            Decision::InWindow => true,
+            Decision::ByRule(rule) => !matches!(rule, Rule::Deny(_)),
+            Decision::Lapsed { .. } | Decision::Withdrawn => false,
+        }
+    }
+}
+
+/// A line of the audit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Approval {
+    pub id: ApprovalId,
+    pub session: SessionId,
+    pub call: ToolUse,
+    pub concerns: Vec<Concern>,
+    pub asked_at: Time,
+    /// Absent while it waits.
+    pub decision: Option<Decision>,
+    /// Who answered, and where.
+    pub decided_by: Option<(Person, ChatId)>,
 }

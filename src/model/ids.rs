@@ -18,6 +18,8 @@ macro_rules! ids {
 }
 
 ids!(
+    ApprovalId,
+    RuleId,
     AttachmentId,
     BatchId,
     ChatId,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chat, Choice, FileKind, Period, Person, Question, Role, SessionId, TurnId};
+use super::{Chat, Choice, Effort, FileKind, Period, Person, Question, Role, RuleId, SessionId, TurnId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
@@ -32,8 +32,27 @@ pub enum Operation {
     SessionDescribe {
         words: String,
     },
+    /// The words are an agent, a model or tier, and a first message, each if present.
     New {
-        first_message: Option<String>,
+        words: String,
+    },
+    Kill,
+    Effort(Effort),
+    Resume {
+        words: String,
+    },
+    Fork {
+        name: String,
+    },
+    Rules,
+    RuleAdd {
+        allow: bool,
+        command: String,
+    },
+    RuleRemove(RuleId),
+    RulesClear,
+    Audit {
+        count: u32,
     },
     Stop,
     /// Puts what is queued into the running turn.
@@ -166,6 +185,11 @@ impl Operation {
             | Operation::RunSkill(_)
             | Operation::SharePublicly
             | Operation::Collab
+            | Operation::Resume { .. }
+            | Operation::Rules
+            | Operation::RuleAdd { .. }
+            | Operation::RuleRemove(_)
+            | Operation::RulesClear
             | Operation::Install { .. } => Right::Owner,
             _ => Right::Crew,
         }
@@ -178,6 +202,8 @@ impl Operation {
             self,
             Compact
                 | Stop
+                | Kill
+                | New { .. }
                 | Model { name: Some(_) }
                 | Restart
                 | SendFile(_)

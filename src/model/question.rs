@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, ChatId, QuestionId, SessionId, Time, TurnId};
+use super::{Action, ApprovalId, ChatId, Grant, PastConversation, QuestionId, SessionId, Time, TurnId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
@@ -35,13 +35,19 @@ impl Question {
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
     /// An agent asks, and its turn waits.
-    Ask { session: SessionId, free_text: bool },
+    Ask { session: SessionId, free_text: bool, several: bool },
+    /// May this call run? There is a grant for each option; the first allows once and the second refuses.
+    Approval { session: SessionId, approval: ApprovalId, grants: Vec<Grant> },
+    /// The first option agrees. The second, or any words, send it back.
+    Plan { session: SessionId },
     /// Go on with a turn that was cut off?
     CarryOn(TurnId),
     /// Run the messages that `/stop` held back?
     Held(SessionId),
     /// Which folder to work in?
     Projects(Vec<PathBuf>),
+    /// Which of the agents' own conversations to continue? Each is with its agent's name.
+    Resume(Vec<(String, PastConversation)>),
     /// Do these words really mean this command, which cannot be undone?
     Confirm { text: String, action: Action },
     /// Is this message for that other session? It runs in one or the other, whatever the answer.
@@ -51,7 +57,17 @@ pub enum Subject {
 impl Subject {
     /// An offer is withdrawn when the person talks on, so that a later "1" meant for the agent reaches the agent.
     pub fn is_offer(&self) -> bool {
-        !matches!(self, Subject::Ask { .. })
+        self.waiting_session().is_none()
+    }
+
+    /// The session whose agent waits for the answer.
+    pub fn waiting_session(&self) -> Option<SessionId> {
+        match self {
+            Subject::Ask { session, .. } | Subject::Approval { session, .. } | Subject::Plan { session } => {
+                Some(*session)
+            }
+            _ => None,
+        }
     }
 }
 
@@ -59,5 +75,7 @@ impl Subject {
 pub enum Choice {
     /// Counted from zero.
     Option(usize),
+    Options(Vec<usize>),
+    /// For an approval or a plan, a refusal with this reason.
     Text(String),
 }

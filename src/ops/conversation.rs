@@ -1,4 +1,4 @@
-//! The current session's conversation and agent: its state, a fresh start, compaction, a restart.
+//! The current session's conversation and agent: its state, compaction, a restart.
 
 use std::time::Duration;
 
@@ -42,31 +42,30 @@ impl Ops {
         lines
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
         lines.push(lang.workspace_line(&tidy_path(&self.sessions.workspace(&session))));
+        lines.push(lang.agent_line(&self.backends.name_for(session.agent.as_deref())));
         match state {
-            Some(Ok(AgentState { model, messages, context_tokens, context_window, auto_compaction, .. })) => {
+            Some(Ok(AgentState {
+                model,
+                effort,
+                lacks,
+                messages,
+                context_tokens,
+                context_window,
+                auto_compaction,
+                ..
+            })) => {
                 let percent = 100.0 * context_tokens as f64 / context_window.max(1) as f64;
                 lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
+                lines.extend(effort.map(|effort| lang.effort_line(effort.name())));
                 lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
                 lines.push(if auto_compaction { lang.auto_compaction_on() } else { lang.auto_compaction_off() });
+                let lacks: Vec<_> = lacks.into_iter().map(|ability| lang.ability(ability)).collect();
+                lines.extend((!lacks.is_empty()).then(|| lang.lacks_line(&lacks.join(" · "))));
             }
             Some(Err(error)) => lines.push(explain(&error, lang)),
             None => lines.push(lang.agent_not_ready()),
         }
         Ok(lines.join("\n"))
-    }
-
-    /// What is running or queued stays in the old conversation, so the order in which things were sent holds.
-    pub(super) fn new_conversation(&self, caller: &Caller, first_message: Option<String>) -> OpResult {
-        let old = self.sessions.conversation(caller.session)?;
-        self.store.end_conversation(old.id, Time::now())?;
-        let mut lines = vec![self.lang.new_conversation(&self.store.session(caller.session)?.name)];
-        lines.extend(self.earlier_work_note(caller.session)?);
-        lines.push(self.lang.tip(old.id.0 as usize));
-        match first_message {
-            Some(text) => self.sessions.submit(caller, &Request { text, quoted: None }, false).map(|_| ())?,
-            None => self.sessions.warm(caller.session),
-        }
-        say(lines.join("\n"))
     }
 
     pub(super) fn earlier_work_note(&self, session: SessionId) -> OpResult<Option<String>> {

@@ -5,7 +5,8 @@ use crate::model::{Caller, fold};
 use crate::router::commands::{self, COMMANDS, Command, Topic};
 use crate::text::Lang;
 
-const TOPICS: [Topic; 6] = [Topic::Work, Topic::Sessions, Topic::Files, Topic::Usage, Topic::Skills, Topic::Other];
+const TOPICS: [Topic; 7] =
+    [Topic::Work, Topic::Sessions, Topic::Agents, Topic::Files, Topic::Usage, Topic::Skills, Topic::Other];
 /// The overview only names the commands of the other topics, so that it fits one message.
 const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
 const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
@@ -59,6 +60,7 @@ fn title(topic: Topic, lang: Lang) -> String {
     match topic {
         Topic::Work => lang.topic_work(),
         Topic::Sessions => lang.topic_sessions(),
+        Topic::Agents => lang.topic_agents(),
         Topic::Files => lang.topic_files(),
         Topic::Usage => lang.topic_usage(),
         Topic::Skills => lang.topic_skills(),

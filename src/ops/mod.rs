@@ -3,6 +3,8 @@
 //! An operation changes the store at once, so that it takes effect in order, within its caller's transaction. Only
 //! waiting, for an agent or a disk, is left to a future.
 
+mod approvals;
+mod beginning;
 mod conversation;
 mod files;
 mod help;
@@ -99,7 +101,16 @@ impl Ops {
             Operation::SessionSwitch { name } => self.switch_session(caller, &name),
             Operation::SessionRemove { name } => self.remove_session(caller, &name),
             Operation::SessionDescribe { words } => self.describe_session(caller, &words),
-            Operation::New { first_message } => self.new_conversation(caller, first_message),
+            Operation::New { words } => self.new_conversation(caller, &words),
+            Operation::Kill => self.kill(caller),
+            Operation::Effort(effort) => self.set_effort(caller, effort),
+            Operation::Resume { words } => self.offer_to_resume(words),
+            Operation::Fork { name } => self.fork(caller, &name),
+            Operation::Rules => self.list_rules(),
+            Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
+            Operation::RuleRemove(id) => self.remove_rule(id),
+            Operation::RulesClear => self.clear_rules(),
+            Operation::Audit { count } => self.audit(caller, count),
             Operation::Stop => self.stop(caller),
             Operation::Now => self.hurry(caller),
             Operation::Continue => self.go_on(caller),

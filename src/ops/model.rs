@@ -1,8 +1,8 @@
-//! Seeing and choosing a session's model.
+//! Seeing and choosing a session's model, effort and tier.
 
 use std::collections::BTreeMap;
 
-use super::{OpResult, Ops};
+use super::{OpResult, Ops, say};
 use crate::agent::AgentError;
 use crate::model::*;
 use crate::session::Timing;
@@ -13,7 +13,13 @@ const MOST_LISTED: usize = 12;
 
 impl Ops {
     pub(super) fn model(&self, caller: &Caller, wanted: Option<String>) -> OpResult {
-        let (store, lang, session) = (self.store.clone(), self.lang, caller.session);
+        let (ops, lang, session) = (self.clone(), self.lang, caller.session);
+        if let Some(tier) = wanted.as_deref().and_then(Tier::named) {
+            // Started again, as only then does an agent go back to its own default for what a tier leaves open.
+            self.sessions.release(session);
+            self.sessions.warm(session);
+            return say(self.choose_tier(session, tier)?);
+        }
         let conversation = self.sessions.conversation(session)?;
         let text = self.sessions.with_agent(&conversation, Timing::AtOnce, move |agent| async move {
             let models = agent.models().await?;
@@ -24,12 +30,8 @@ impl Ops {
             match matching(&models, &wanted)[..] {
                 [model] => {
                     agent.set_model(model).await?;
-                    store
-                        .session(session)
-                        .and_then(|old| {
-                            store.set_setting(session, &Setting { model: Some(model.clone()), ..old.setting })
-                        })
-                        .map_err(|error| AgentError::Refused(error.to_string()))?;
+                    let stored = ops.remember(session, |setting| setting.model = Some(model.clone()));
+                    stored.map_err(|error| AgentError::Refused(error.to_string()))?;
                     Ok(lang.model_set(&model.to_string()))
                 }
                 [] => Ok(listing(lang.no_such_model(&excerpt(&wanted)), models.iter(), lang)),
@@ -38,10 +40,43 @@ impl Ops {
         });
         self.later(|ops| async move { Ok(text.await.map_err(|error| ops.agent_error(error))?.into()) })
     }
+
+    pub(super) fn set_effort(&self, caller: &Caller, effort: Effort) -> OpResult {
+        let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
+        let set = self
+            .sessions
+            .with_agent(&conversation, Timing::AtOnce, move |agent| async move { agent.set_effort(effort).await });
+        self.later(|ops| async move {
+            set.await.map_err(|error| ops.agent_error(error))?;
+            ops.remember(session, |setting| setting.effort = Some(effort))?;
+            Ok(ops.lang.effort_line(effort.name()).into())
+        })
+    }
+
+    /// For the next start of its agent. Returns what the tier means there.
+    pub(super) fn choose_tier(&self, session: SessionId, tier: Tier) -> OpResult<String> {
+        let agent = self.backends.name_for(self.store.session(session)?.agent.as_deref());
+        let usual = self.backends.named(&agent).map_err(|error| self.agent_error(error))?.tier(tier);
+        let own = self.config.agents.named(&agent).and_then(|program| program.tiers.get(&tier));
+        let own = own.cloned().unwrap_or_default();
+        let setting = Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) };
+        self.store.set_agent(session, &agent, Time::now())?;
+        self.store.set_setting(session, &setting)?;
+        let model = setting.model.map_or_else(|| self.lang.default_model(), |model| model.to_string());
+        Ok(self.lang.tier_line(tier.name(), format!("{model} {}", setting.effort.map_or("", Effort::name)).trim_end()))
+    }
+
+    /// A setting is meant for one agent, so it ties the session to that agent.
+    pub(super) fn remember(&self, id: SessionId, change: impl FnOnce(&mut Setting)) -> crate::store::Result<()> {
+        let Session { agent, mut setting, .. } = self.store.session(id)?;
+        change(&mut setting);
+        self.store.set_agent(id, &self.backends.name_for(agent.as_deref()), Time::now())?;
+        self.store.set_setting(id, &setting)
+    }
 }
 
 /// The whole name, else the id alone, else any part.
-fn matching<'a>(models: &'a [ModelName], wanted: &str) -> Vec<&'a ModelName> {
+pub(super) fn matching<'a>(models: &'a [ModelName], wanted: &str) -> Vec<&'a ModelName> {
     let wanted = fold(wanted);
     let tests: [&dyn Fn(&ModelName) -> bool; 3] =
         [&|model| fold(&model.to_string()) == wanted, &|model| fold(&model.id) == wanted, &|model| {

@@ -30,20 +30,27 @@ impl Ops {
         let session = self.find_session(caller, name)?;
         let line = self.session_line(caller, &self.store.session_summary(session.id)?)?;
         let mut lines = vec![line, self.lang.workspace_line(&tidy_path(&self.sessions.workspace(&session)))];
+        lines.extend(session.agent.map(|agent| self.lang.agent_line(&agent)));
         lines.extend(session.setting.model.map(|model| self.lang.model_line(&model.to_string())));
         lines.extend((session.id != caller.session).then(|| self.lang.how_to_switch(&session.name)));
         say(lines.join("\n"))
     }
 
     pub(super) fn new_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult {
+        let session = self.make_session(caller, name, description)?;
+        self.enter(caller, session)?;
+        say(self.lang.session_created(&self.store.session(session)?.name))
+    }
+
+    /// In the caller's workspace.
+    pub(super) fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
         let Some(name) = Name::parse(name) else { return refuse(self.lang.bad_session_name(Name::MAX_CHARS)) };
         if let Some(taken) = self.store.session_named(caller.chat.crew, name.as_str())? {
             return refuse(self.lang.session_exists(&taken.name));
         }
         let session = self.store.add_session(caller.chat.crew, &name, &self.description(description)?)?;
         self.store.set_workspace(session, self.store.session(caller.session)?.workspace.as_deref())?;
-        self.enter(caller, session)?;
-        say(self.lang.session_created(name.as_str()))
+        Ok(session)
     }
 
     pub(super) fn switch_session(&self, caller: &Caller, name: &str) -> OpResult {
@@ -83,7 +90,7 @@ impl Ops {
         say(self.lang.session_described(&session.name, &description))
     }
 
-    fn enter(&self, caller: &Caller, session: SessionId) -> OpResult<()> {
+    pub(super) fn enter(&self, caller: &Caller, session: SessionId) -> OpResult<()> {
         self.sessions.warm(session);
         Ok(self.store.set_current_session(caller.chat.id, session)?)
     }
@@ -107,6 +114,7 @@ impl Ops {
         let mut facts =
             vec![if is_current { self.lang.current_session(&session.name) } else { format!("· {}", session.name) }];
         facts.extend(Some(session.description.clone()).filter(|text| !text.is_empty()));
+        facts.extend(session.agent.clone().filter(|agent| *agent != self.backends.name_for(None)));
         facts.push(self.lang.message_count(*messages));
         facts.extend(self.store.running_turn(session.id)?.map(|_| self.lang.busy()));
         Ok(facts.join(" · "))

@@ -8,13 +8,22 @@ const MOST_LISTED: usize = 10;
 
 impl Ops {
     pub(super) fn stop(&self, caller: &Caller) -> OpResult {
+        self.halt(caller, None)
+    }
+
+    pub(super) fn kill(&self, caller: &Caller) -> OpResult {
+        self.sessions.kill(caller.session);
+        self.halt(caller, Some(self.lang.killed()))
+    }
+
+    fn halt(&self, caller: &Caller, report: Option<String>) -> OpResult {
         let session = caller.session;
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
         let (stopped, edits) = (self.sessions.stop(session)?, self.editor.stop(caller.chat.id)?);
         self.later(|ops| async move {
             let had_work = stopped.await || had_work;
             let held = ops.store.turns_in(session, TurnState::Held)?;
-            let mut lines = Vec::from_iter(had_work.then(|| ops.lang.stopped()));
+            let mut lines = Vec::from_iter(report.or(had_work.then(|| ops.lang.stopped())));
             lines.extend((edits > 0).then(|| ops.lang.edits_stopped(edits)));
             lines.extend(lines.is_empty().then(|| ops.lang.nothing_running()));
             lines.extend(ops.held_lines(&held));
@@ -69,9 +78,23 @@ impl Ops {
     }
 
     pub(super) fn answer(&self, caller: &Caller, question: &Question, choice: Choice) -> OpResult {
+        if !self.may_answer(caller, question)? {
+            return refuse(self.lang.not_yours_to_approve());
+        }
+        if !self.store.is_question_open(question.id)? {
+            return refuse(self.lang.already_answered());
+        }
         self.store.close_question(question.id, Time::now())?;
         match (&question.subject, choice) {
-            (Subject::Ask { session, .. }, choice) => {
+            (Subject::Approval { session, approval, grants }, choice) => {
+                self.approve(caller, *approval, grants, &choice)?;
+                self.sessions.answer(*session, question.id, choice);
+                say(String::new())
+            }
+            (Subject::Resume(found), Choice::Option(index)) if index < found.len() => {
+                self.resume(caller, &found[index])
+            }
+            (Subject::Ask { session, .. } | Subject::Plan { session }, choice) => {
                 self.sessions.answer(*session, question.id, choice);
                 say(String::new())
             }
@@ -86,7 +109,7 @@ impl Ops {
             (Subject::Confirm { text, action }, choice) => self.confirm(caller, text, action, choice),
             (Subject::Elsewhere { text, session }, Choice::Option(0)) => self.go_elsewhere(caller, text, *session),
             (Subject::Elsewhere { text, session }, _) => self.stay_here(caller, text, *session),
-            (Subject::CarryOn(_) | Subject::Projects(_), _) => say(self.lang.left_as_it_is()),
+            (Subject::CarryOn(_) | Subject::Projects(_) | Subject::Resume(_), _) => say(self.lang.left_as_it_is()),
         }
     }
 

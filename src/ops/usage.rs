@@ -24,6 +24,7 @@ impl Ops {
                 lines.push(lang.by_model());
                 lines.extend(ops.ranked(&rows, |row| row.model.clone()));
             }
+            lines.extend(ops.subscription_lines(crew)?);
             lines.extend(ops.budget_line(crew)?.into_iter().chain(gap));
             Ok(lines.join("\n").into())
         })
@@ -102,7 +103,21 @@ impl Ops {
     }
 
     fn amount(&self, usage: Usage) -> String {
-        format!("{} token · {}", usage.total(), cost(usage.cost_usd, self.config.footer.cny_rate))
+        format!("{} token · {}", usage.total(), self.lang.cost_of(&usage, self.config.footer.cny_rate))
+    }
+
+    /// As of each agent's last turn. A window that has been reset since says nothing.
+    fn subscription_lines(&self, crew: CrewId) -> OpResult<Vec<String>> {
+        let (lang, mut lines) = (self.lang, Vec::new());
+        for (agent, windows) in self.store.rate_windows(crew)?.into_iter().filter(|_| crew == OWNER_CREW) {
+            for window in windows.iter().filter(|window| window.resets_at.is_none_or(|at| at > Time::now())) {
+                let name = window.label.as_ref().map_or(agent.clone(), |label| format!("{agent} {label}"));
+                let span = lang.span(std::time::Duration::from_secs(window.window_secs));
+                let resets = window.resets_at.map(|at| format!(" · {}", lang.resets_at(&at.short())));
+                lines.push(lang.rate_window(&name, &span, window.used_percent) + &resets.unwrap_or_default());
+            }
+        }
+        Ok(lines)
     }
 
     fn budget_line(&self, crew: CrewId) -> OpResult<Option<String>> {

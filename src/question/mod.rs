@@ -33,8 +33,13 @@ impl Questions {
     pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
         let (Menu { subject, title, options }, now) = (menu, Time::now());
         let open = self.open(chat)?;
-        let repeats =
-            |old: &Subject| *old == subject || matches!((old, &subject), (Subject::Projects(_), Subject::Projects(_)));
+        let repeats = |old: &Subject| {
+            *old == subject
+                || matches!(
+                    (old, &subject),
+                    (Subject::Projects(_), Subject::Projects(_)) | (Subject::Resume(_), Subject::Resume(_))
+                )
+        };
         for old in open.waiting.iter().filter(|old| subject.is_offer() && repeats(&old.subject)) {
             self.store.close_question(old.id, now)?;
         }
@@ -45,6 +50,10 @@ impl Questions {
         lines.extend((1..).zip(&options).map(|(number, option)| format!("【{number}】{option}")));
         lines.push(match subject {
             _ if options.is_empty() => self.lang.answer_in_words(&code),
+            Subject::Approval { .. } => self.lang.answer_approval(&code),
+            Subject::Plan { .. } => self.lang.answer_plan(&code),
+            Subject::Ask { several: true, free_text: true, .. } => self.lang.answer_by_numbers_or_words(&code),
+            Subject::Ask { several: true, .. } => self.lang.answer_by_numbers(&code),
             Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
             _ => self.lang.answer_by_number(&code),
         });
@@ -59,11 +68,20 @@ impl Questions {
         )
     }
 
+    /// Where a turn's approvals go: the owner's stay in the chat that asked, and anyone else's go to the owner.
+    pub fn approver_chat(&self, turn: &Turn) -> Result<ChatId> {
+        if turn.person.role == Role::Owner {
+            return Ok(turn.reply_to);
+        }
+        let is_owners = |chat: &Chat| chat.crew == OWNER_CREW && chat.id != TERMINAL_CHAT;
+        Ok(self.store.chats()?.into_iter().find(is_owners).map_or(TERMINAL_CHAT, |chat| chat.id))
+    }
+
     pub fn open(&self, chat: ChatId) -> Result<Open> {
         let now = Time::now();
         let mut waiting = self.store.open_questions(chat)?;
         // Where something follows from silence, whoever asked keeps the time.
-        let just_ends = |subject: &Subject| !matches!(subject, Subject::Ask { .. } | Subject::Elsewhere { .. });
+        let just_ends = |subject: &Subject| subject.is_offer() && !matches!(subject, Subject::Elsewhere { .. });
         for expired in waiting.extract_if(.., |question| just_ends(&question.subject) && question.expires_at < now) {
             self.store.close_question(expired.id, now)?;
         }

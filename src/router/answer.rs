@@ -16,7 +16,10 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Route> {
         return Some(Route::Lapsed(Box::new(question.clone())));
     }
 
-    number(text)?;
+    let takes_it = |question: &Question| numbered(question, text).is_some();
+    if number(text).is_none() && !open.waiting.iter().chain(&open.just_lapsed).any(takes_it) {
+        return None;
+    }
     let seen = |question: &&Question| question.was_seen_by(written_at);
     let fits =
         |question: &&Question| seen(question) && (choose(question, text).is_some() || !question.subject.is_offer());
@@ -44,20 +47,34 @@ pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Route> {
 }
 
 fn choose(question: &Question, text: &str) -> Option<Route> {
-    let by_number =
-        number(text).and_then(|number| number.checked_sub(1)).filter(|index| *index < question.options.len());
     let words = squeeze(text);
-    let choice = match by_number
-        .or_else(|| question.options.iter().position(|option| squeeze(option) == words))
-        .or_else(|| yes_or_no(question, &words))
-    {
-        Some(index) => Choice::Option(index),
-        None if matches!(question.subject, Subject::Ask { free_text: true, .. }) && !text.is_empty() => {
-            Choice::Text(text.to_owned())
-        }
-        None => return None,
-    };
+    let by_words = || question.options.iter().position(|option| squeeze(option) == words);
+    let takes_words = matches!(question.subject, Subject::Ask { free_text: true, .. })
+        || (matches!(question.subject, Subject::Plan { .. }) && number(text).is_none());
+    let choice = numbered(question, text)
+        .or_else(|| by_words().or_else(|| yes_or_no(question, &words)).map(Choice::Option))
+        .or_else(|| (takes_words && !text.is_empty()).then(|| Choice::Text(text.to_owned())))?;
     Some(Route::Run(Operation::Answer { question: Box::new(question.clone()), choice }))
+}
+
+/// One number; several where the question takes them; or a refusal with its reason, as in `2 先备份`.
+fn numbered(question: &Question, text: &str) -> Option<Choice> {
+    const BETWEEN: [char; 9] = [' ', '\u{3000}', '\n', ',', '，', '、', ':', '：', '和'];
+    let index = |text: &str| number(text)?.checked_sub(1).filter(|index| *index < question.options.len());
+    match question.subject {
+        _ if number(text).is_some() => index(text).map(Choice::Option),
+        Subject::Ask { several: true, .. } => {
+            let picked = text.split(BETWEEN).filter(|part| !part.is_empty()).map(index);
+            let picked: std::collections::BTreeSet<usize> = picked.collect::<Option<_>>()?;
+            (!picked.is_empty()).then(|| Choice::Options(picked.into_iter().collect()))
+        }
+        Subject::Approval { .. } | Subject::Plan { .. } => {
+            let (first, reason) = text.split_once(&BETWEEN[..BETWEEN.len() - 1])?;
+            let refuses = index(first) == Some(1) || matches!(squeeze(first).as_str(), "拒绝" | "refuse" | "deny");
+            refuses.then(|| Choice::Text(reason.trim().to_owned()))
+        }
+        _ => None,
+    }
 }
 
 fn squeeze(text: &str) -> String {
@@ -66,13 +83,21 @@ fn squeeze(text: &str) -> String {
     if text.len() > 600 { text.to_owned() } else { simplify(text).replace(' ', "") }
 }
 
-/// Only for a question about the very message that the person has just sent.
 fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
     const YES: [&str; 14] =
         ["确认", "确定", "是", "是的", "对", "好", "好的", "可以", "行", "嗯", "切过去", "yes", "y", "ok"];
     const NO: [&str; 11] = ["不用", "不用了", "不", "不是", "不要", "否", "取消", "算了", "就在这里", "no", "n"];
-    let takes_them = matches!(question.subject, Subject::Confirm { .. } | Subject::Elsewhere { .. });
-    [&YES[..], &NO[..]].iter().position(|said| said.contains(&words)).filter(|_| takes_them)
+    const ALLOW: [&str; 6] = ["允许", "同意", "批准", "allow", "approve", "agree"];
+    const REFUSE: [&str; 6] = ["拒绝", "不允许", "不同意", "不行", "deny", "refuse"];
+    let among = |yes: &[&str], no: &[&str]| [yes, no].iter().position(|said| said.contains(&words));
+    match question.subject {
+        // These are about the very message that the person has just sent.
+        Subject::Confirm { .. } | Subject::Elsewhere { .. } => among(&YES, &NO),
+        Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
+        // A casual "好" may be about anything, and must not delete files.
+        Subject::Approval { .. } => among(&ALLOW, &REFUSE),
+        _ => None,
+    }
 }
 
 /// As a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
@@ -86,7 +111,7 @@ fn number(text: &str) -> Option<usize> {
 mod tests {
     use super::super::route;
     use super::*;
-    use crate::model::{ChatId, QuestionId, SessionId, TurnId};
+    use crate::model::{ApprovalId, ChatId, QuestionId, SessionId, TurnId};
 
     fn question(code: &str, subject: Subject) -> Question {
         Question {
@@ -106,7 +131,7 @@ mod tests {
     }
 
     fn ask(free_text: bool) -> Question {
-        question("m4x", Subject::Ask { session: SessionId(1), free_text })
+        question("m4x", Subject::Ask { session: SessionId(1), free_text, several: false })
     }
 
     fn check(text: &str, written_at: i64, waiting: &[Question], just_lapsed: &[Question]) -> String {
@@ -149,5 +174,28 @@ mod tests {
         assert_eq!(check("用蓝色", 200, &[ask(true)], &[]), "m4x Text(\"用蓝色\")");
         assert_eq!(check("/stop", 200, &[ask(true)], &[]), "Run");
         assert_eq!(check("7", 200, &[ask(false)], &[]), "NoSuchOption");
+    }
+
+    #[test]
+    fn an_approval_takes_a_refusal_with_its_reason_and_no_casual_yes() {
+        let open =
+            [question("p3d", Subject::Approval { session: SessionId(1), approval: ApprovalId(1), grants: vec![] })];
+        for text in ["2 先备份", "2，先备份", "p3d 2 先备份", "拒绝：先备份"] {
+            assert_eq!(check(text, 200, &open, &[]), "p3d Text(\"先备份\")", "{text}");
+        }
+        assert_eq!(check("允许", 200, &open, &[]), "p3d Option(0)");
+        for text in ["好", "ok", "1 个就够了", "2026 年的呢"] {
+            assert_eq!(check(text, 200, &open, &[]), "Plain", "{text}");
+        }
+        assert_eq!(check("2 先备份", 200, &[open[0].clone(), offer()], &[]), "WhichQuestion");
+    }
+
+    #[test]
+    fn several_numbers_count_only_where_several_may_be_picked() {
+        let open = [question("p3d", Subject::Ask { session: SessionId(1), free_text: false, several: true })];
+        for text in ["1 2", "2，1", "1和2", "p3d 1、2"] {
+            assert_eq!(check(text, 200, &open, &[]), "p3d Options([0, 1])", "{text}");
+        }
+        assert_eq!(check("1 2", 200, &[ask(false)], &[]), "Plain");
     }
 }

@@ -1,7 +1,7 @@
 //! The slash commands: one table, from which both parsing and `/help` are made.
 
 use super::Route;
-use crate::model::{Operation, Period, fold};
+use crate::model::{self, Operation, Period, RuleId, fold};
 use crate::text::Lang;
 
 #[derive(Debug)]
@@ -25,6 +25,7 @@ enum Parser {
 pub enum Topic {
     Work,
     Sessions,
+    Agents,
     Files,
     Usage,
     Skills,
@@ -49,10 +50,16 @@ pub static COMMANDS: &[Command] = {
         command(&["stop"], T::Work, Lang::help_stop, Bare(Stop)),
         command(&["now"], T::Work, Lang::help_now, Args(now)),
         command(&["continue"], T::Work, Lang::help_continue, Bare(Continue)),
-        command(&["new", "clear"], T::Work, Lang::help_new, Args(|rest| Some(Run(New { first_message: some(rest) })))),
+        command(&["new", "clear"], T::Work, Lang::help_new, Args(|rest| Some(Run(New { words: rest.to_owned() })))),
         command(&["compact"], T::Work, Lang::help_compact, Bare(Compact)),
         command(&["model"], T::Work, Lang::help_model, Args(|rest| Some(Run(Model { name: some(rest) })))),
         command(&["restart"], T::Work, Lang::help_restart, Bare(Restart)),
+        command(&["kill"], T::Agents, Lang::help_kill, Bare(Kill)),
+        command(&["effort"], T::Agents, Lang::help_effort, Args(effort)),
+        command(&["resume"], T::Agents, Lang::help_resume, Args(|rest| Some(Run(Resume { words: rest.to_owned() })))),
+        command(&["fork"], T::Agents, Lang::help_fork, Args(|rest| some(rest).map(|name| Run(Fork { name })))),
+        command(&["rules"], T::Agents, Lang::help_rules, Args(rules)),
+        command(&["audit"], T::Agents, Lang::help_audit, Args(audit)),
         command(&["sessions"], T::Sessions, Lang::help_sessions, Args(|rest| Some(Run(Sessions { name: some(rest) })))),
         command(&["session"], T::Sessions, Lang::help_session, Args(session)),
         command(&["share"], T::Sessions, Lang::help_share, Args(share)),
@@ -157,6 +164,26 @@ fn now(rest: &str) -> Option<Route> {
 
 fn agent(rest: &str) -> Option<Route> {
     Some(some(rest).map_or(Route::Run(Operation::UndoSkill), |text| Route::Agent { text, urgent: false }))
+}
+
+fn effort(rest: &str) -> Option<Route> {
+    model::Effort::ALL.into_iter().find(|effort| effort.name() == fold(rest)).map(Operation::Effort).map(Route::Run)
+}
+
+fn rules(rest: &str) -> Option<Route> {
+    let (verb, words) = first_word(rest);
+    Some(Route::Run(match fold(verb).as_str() {
+        "" | "list" => Operation::Rules,
+        "clear" if words.is_empty() => Operation::RulesClear,
+        "rm" | "remove" => Operation::RuleRemove(RuleId(fold(words).parse().ok()?)),
+        verb @ ("allow" | "deny") => Operation::RuleAdd { allow: verb == "allow", command: some(words)? },
+        _ => return None,
+    }))
+}
+
+fn audit(rest: &str) -> Option<Route> {
+    let count = if rest.is_empty() { 10 } else { fold(rest).parse().ok().filter(|count| *count > 0)? };
+    Some(Route::Run(Operation::Audit { count }))
 }
 
 fn files(rest: &str) -> Option<Route> {

@@ -43,11 +43,6 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
     let commit = || {
         store.end_turn(turn, state, Time::now())?;
-        for question in store.open_questions(turn.reply_to)? {
-            if matches!(question.subject, Subject::Ask { session, .. } if session == turn.session) {
-                parts.questions.lapse(&question)?;
-            }
-        }
         for post in answer(parts, turn, ending)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?) {
             parts.courier.post(turn.reply_to, post)?;
         }
@@ -56,6 +51,7 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
     };
     // Tried again here, as starting over would copy the files once more each time.
     persist(|| store.atomically(commit)).await;
+    super::news::announce(parts, turn, super::news::Step::Ended);
     Ok(())
 }
 
@@ -134,6 +130,6 @@ fn footer(work: &Work, cny_rate: f64, lang: Lang) -> Option<String> {
         usage.output,
         usage.cached(),
         usage.total(),
-        &crate::text::cost(usage.cost_usd, cny_rate),
+        &lang.cost_of(&usage, cny_rate),
     ))
 }

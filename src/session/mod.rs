@@ -6,10 +6,14 @@
 mod active;
 mod budget;
 mod ending;
+mod gate;
 mod material;
+pub mod news;
+mod prices;
 mod prompt;
 mod runner;
 mod slots;
+mod waits;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -18,7 +22,7 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub use ending::explain;
 
@@ -47,6 +51,7 @@ pub struct Parts {
     pub tools: Vec<ToolSpec>,
     /// Where agents' calls to those tools go.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
+    pub news: broadcast::Sender<news::TurnNews>,
 }
 
 pub struct Sessions {
@@ -66,6 +71,8 @@ enum Signal {
     Stop(oneshot::Sender<bool>),
     /// End the running turn and the process.
     Recycle,
+    /// End the process once no turn runs, and leave it down.
+    Kill,
     /// End the process when it is between turns.
     Release,
     /// The daemon is stopping. The sender is dropped when the agent is gone.
@@ -123,7 +130,8 @@ impl Sessions {
 
     /// Takes up what the last daemon left: each runner reports a turn that was cut off, then runs those that had not begun.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
-        self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
+        let left = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_questions()?];
+        left.concat().into_iter().for_each(|session| self.look(session));
         Ok(())
     }
 
@@ -230,6 +238,10 @@ impl Sessions {
 
     pub fn recycle(self: &Arc<Self>, session: SessionId) {
         self.signal(session, Signal::Recycle);
+    }
+
+    pub fn kill(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Kill);
     }
 
     pub fn release(self: &Arc<Self>, session: SessionId) {

@@ -13,7 +13,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::active::Active;
 use super::ending::{Ending, conclude, explain, report_lost_job};
+use super::news::{Step, announce};
 use super::slots::Slot;
+use super::waits::Waits;
 use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget, material, prompt};
 use crate::agent::{Agent, AgentError, AgentEvent, AgentEvents, Launch, Prompt};
 use crate::briefing::Brief;
@@ -32,6 +34,8 @@ enum Event {
     Agent(AgentEvent),
     ChoreDone,
     Alarm,
+    /// A question has lapsed, or the agent has withdrawn it.
+    WaitOver,
     /// It has been idle for too long, or its slot is needed.
     Unwanted,
 }
@@ -59,6 +63,7 @@ struct Runner {
     id: SessionId,
     process: Process,
     active: Option<Active>,
+    waits: Waits,
     chores: Vec<Chore>,
     running_chores: FuturesUnordered<BoxFuture<'static, ()>>,
     /// The material for the next turn, which is gathered as a chore.
@@ -68,6 +73,8 @@ struct Runner {
     recycle: bool,
     /// Likewise, but it is not started again, and chores may finish first.
     release: bool,
+    /// It is not to be started again after `recycle`.
+    killed: bool,
     /// Each with what it is to be told.
     stoppers: Vec<(oneshot::Sender<bool>, bool)>,
 }
@@ -86,12 +93,14 @@ impl Runner {
             id,
             process: Process::Down,
             active: None,
+            waits: Waits::default(),
             chores: Vec::new(),
             running_chores: FuturesUnordered::new(),
             brief: None,
             warm: false,
             recycle: false,
             release: false,
+            killed: false,
             stoppers: Vec::new(),
         }
     }
@@ -101,6 +110,7 @@ impl Runner {
     }
 
     async fn run(mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) {
+        persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
         loop {
             // Signals first, so that a turn does not overtake the command that was sent before it.
             if signals.is_empty() {
@@ -128,7 +138,7 @@ impl Runner {
 
     async fn next_event(&mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) -> Event {
         let parts = &self.sessions.parts;
-        let is_idle = self.active.is_none() && self.running_chores.is_empty();
+        let is_idle = self.active.is_none() && self.running_chores.is_empty() && !self.waits.any();
         let process = async {
             match &mut self.process {
                 Process::Down => pending().await,
@@ -146,7 +156,7 @@ impl Runner {
             }
         };
         let alarm = async {
-            match &mut self.active {
+            match &self.active {
                 Some(active) => active.alarm(parts).await,
                 None => pending().await,
             }
@@ -156,6 +166,7 @@ impl Runner {
             Some(signal) = signals.recv() => Event::Signal(signal),
             Some(()) = self.running_chores.next() => Event::ChoreDone,
             () = alarm => Event::Alarm,
+            () = self.waits.alarm() => Event::WaitOver,
             event = process => event,
         }
     }
@@ -171,16 +182,15 @@ impl Runner {
                 self.stoppers.push((stopper, other_work));
                 self.recycle |= other_work;
                 self.chores.retain(|chore| chore.timing == Timing::AtOnce);
-                self.abort();
+                self.abort(Ending::Stopped);
             }
             Event::Signal(Signal::Recycle) => {
                 self.recycle = true;
-                self.abort();
+                self.abort(Ending::Stopped);
             }
+            Event::Signal(Signal::Kill) => (self.recycle, self.killed) = (true, true),
             Event::Signal(Signal::Release) => self.release = true,
-            Event::Signal(Signal::Answer(question, choice)) => {
-                self.active.as_mut().map_or(Ok(()), |active| active.on_answer(question, choice, parts))?
-            }
+            Event::Signal(Signal::Answer(question, choice)) => self.waits.on_answer(parts, question, choice)?,
             Event::Signal(Signal::Chore(chore)) => self.chores.push(chore),
             Event::Started(Ok(live)) => {
                 self.process = Process::Up(live);
@@ -195,6 +205,11 @@ impl Runner {
                     active.on_alarm(&*live.agent, parts)?;
                 }
             }
+            Event::WaitOver => {
+                if let Some(why) = self.waits.on_alarm(parts)? {
+                    self.abort(why);
+                }
+            }
             Event::Unwanted => self.shut_down().await,
         }
         Ok(())
@@ -205,14 +220,15 @@ impl Runner {
         if self.active.as_ref().is_some_and(|active| active.ending.is_some()) {
             self.end_turn().await?;
         }
-        if self.active.is_some() {
+        if let Some(active) = &mut self.active {
+            active.set_asking(self.waits.any(), &self.sessions.parts)?;
             self.start_chores(|chore| chore.timing == Timing::AtOnce);
         } else {
             self.between_turns().await?;
         }
         if let Process::Up(live) = &self.process {
             match &self.active {
-                Some(active) if active.is_asking() => live.slot.set_asking(),
+                _ if self.waits.any() => live.slot.set_asking(),
                 None if self.running_chores.is_empty() => live.slot.set_idle(),
                 _ => live.slot.set_busy(),
             }
@@ -226,7 +242,7 @@ impl Runner {
             conclude(parts, &cut_off, &Ending::CutOff).await?;
         }
         if self.recycle {
-            self.warm |= matches!(self.process, Process::Up(_));
+            self.warm = !std::mem::take(&mut self.killed) && (self.warm || matches!(self.process, Process::Up(_)));
             self.shut_down().await;
             self.recycle = false;
         }
@@ -366,6 +382,7 @@ impl Runner {
     fn begin(&mut self, turn: Turn) {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().courier.wake(turn.reply_to);
+        announce(self.parts(), &turn, Step::Began);
         self.active = Some(Active::new(turn, self.parts()));
     }
 
@@ -398,6 +415,7 @@ impl Runner {
             (AgentEvent::Exited { detail }, _) => {
                 tracing::warn!("session {}: the agent exited: {detail}", self.id);
                 self.process = Process::Down;
+                persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
             }
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
@@ -410,8 +428,34 @@ impl Runner {
             }
             _ => {}
         }
-        let Some(active) = &mut self.active else { return Ok(()) };
-        active.on_event(event, &self.sessions.parts).await
+        match (event, &mut self.active) {
+            (event @ (AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_)), _) => {
+                self.on_request(event)
+            }
+            (event, Some(active)) => active.on_event(event, &self.sessions.parts),
+            (_, None) => Ok(()),
+        }
+    }
+
+    /// Between turns, an agent acts for whoever its last turn was for.
+    fn on_request(&mut self, request: AgentEvent) -> Result<()> {
+        let parts = &self.sessions.parts;
+        let mut last = if self.active.is_none() { parts.store.latest_turn(self.id, Time::now())? } else { None };
+        let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
+        let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
+        match request {
+            AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask),
+            AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan),
+            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call),
+            AgentEvent::Call(call) => {
+                let chat = parts.store.chat(turn.reply_to)?;
+                let _ = parts
+                    .calls
+                    .send((Caller { person: turn.person, chat, session: self.id, turn: Some(turn.id) }, call));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What the agent says when it wakes by itself goes where its last answer went.
@@ -431,9 +475,9 @@ impl Runner {
         Ok(())
     }
 
-    fn abort(&mut self) {
+    fn abort(&mut self, why: Ending) {
         if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
-            active.abort(Ending::Stopped, &*live.agent);
+            active.abort(why, &*live.agent);
         }
     }
 
@@ -442,6 +486,9 @@ impl Runner {
         // An agent's abort spares what its tools have detached; only the end of the whole tree does not.
         let broken_off = !self.stoppers.is_empty() || matches!(ending, Ending::Stopped | Ending::Stalled);
         self.recycle |= active.is_wedged() || (broken_off && active.used_tools);
+        if *ending != Ending::Completed {
+            self.waits.withdraw_all(&self.sessions.parts, self.id)?;
+        }
         conclude(self.parts(), &active.turn, ending).await?;
         self.active = None;
         self.note_state();
@@ -463,6 +510,9 @@ impl Runner {
     }
 
     async fn shut_down(&mut self) {
+        if self.waits.any() {
+            persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
+        }
         if let Process::Up(live) = std::mem::replace(&mut self.process, Process::Down) {
             if live.background
                 && !self.recycle

@@ -3,6 +3,7 @@
 //! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
 //! `Store::atomically` makes several of them so.
 
+mod approvals;
 mod attachments;
 mod bindings;
 mod briefs;

@@ -38,8 +38,8 @@ impl Store {
         delivery: DeliveryId,
     ) -> Result<QuestionId> {
         self.insert(
-            "INSERT INTO questions (chat, code, subject, title, options, delivery, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![chat, code, Json(&new.subject), new.title, Json(&new.options), delivery, new.expires_at],
+            "INSERT INTO questions (chat, code, subject, session, title, options, delivery, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![chat, code, Json(&new.subject), new.subject.waiting_session(), new.title, Json(&new.options), delivery, new.expires_at],
         )
         .map(QuestionId)
     }
@@ -54,6 +54,23 @@ impl Store {
             [chat],
             question,
         )
+    }
+
+    /// Those that a session's agent waits for, in any chat.
+    pub fn questions_of(&self, session: SessionId) -> Result<Vec<Question>> {
+        self.all(&format!("{QUESTION} WHERE questions.session = ? AND closed_at IS NULL"), [session], question)
+    }
+
+    pub fn sessions_with_questions(&self) -> Result<Vec<SessionId>> {
+        self.all(
+            "SELECT DISTINCT session FROM questions WHERE session NOT NULL AND closed_at IS NULL",
+            [],
+            super::value,
+        )
+    }
+
+    pub fn is_question_open(&self, id: QuestionId) -> Result<bool> {
+        self.one("SELECT closed_at IS NULL FROM questions WHERE id = ?", [id], super::value)
     }
 
     pub fn questions_lapsed_since(&self, chat: ChatId, since: Time) -> Result<Vec<Question>> {

@@ -144,12 +144,34 @@ impl Store {
         self.conversation(ConversationId(self.insert(sql, params![session, path_text(workspace), now])?))
     }
 
+    pub fn set_lineage(&self, id: ConversationId, lineage: &Lineage) -> Result<()> {
+        self.run("UPDATE conversations SET lineage = ? WHERE id = ?", params![Json(lineage), id]).map(drop)
+    }
+
+    /// Of every session.
+    pub fn open_conversations_in(&self, workspace: &Path) -> Result<Vec<Conversation>> {
+        self.all(
+            &format!("{CONVERSATION} WHERE workspace = ? AND ended_at IS NULL"),
+            [path_text(workspace)],
+            conversation,
+        )
+    }
+
+    /// What each agent said last of the crew's subscription, by the agent's name.
+    pub fn rate_windows(&self, crew: CrewId) -> Result<Vec<(String, Vec<RateWindow>)>> {
+        let sql = "SELECT conversations.agent, state -> 'limits', max(state_at)
+                   FROM conversations JOIN sessions ON sessions.id = session
+                   WHERE crew = ? AND conversations.agent NOT NULL AND json_array_length(state, '$.limits') > 0 GROUP BY 1";
+        self.all(sql, [crew], |row| Ok((row.get(0)?, json(row, 1)?)))
+    }
+
     pub fn end_conversation(&self, id: ConversationId, now: Time) -> Result<()> {
         self.run("UPDATE conversations SET ended_at = ? WHERE id = ?", params![now, id]).map(drop)
     }
 
     pub fn save_agent_state(&self, id: ConversationId, state: &AgentState) -> Result<()> {
-        self.run("UPDATE conversations SET state = ? WHERE id = ?", params![Json(state), id]).map(drop)
+        self.run("UPDATE conversations SET state = ?, state_at = ? WHERE id = ?", params![Json(state), Time::now(), id])
+            .map(drop)
     }
 
     /// Folders that the crew has worked in, the newest first.

@@ -153,6 +153,10 @@ impl Store {
         self.all(&format!("{TURN} WHERE merged_into = ? ORDER BY turns.id"), [id], turn)
     }
 
+    pub fn reword_turn(&self, id: TurnId, request: &Request) -> Result<()> {
+        self.run("UPDATE turns SET request = ? WHERE id = ?", params![Json(request), id]).map(drop)
+    }
+
     pub fn save_work(&self, id: TurnId, work: &Work) -> Result<()> {
         self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work), id]).map(drop)
     }

@@ -1,13 +1,45 @@
 //! What is said about agents: choosing one, what it lacks, its earlier conversations.
 
 use super::Lang;
-use crate::model::Ability;
+use crate::model::{Ability, Pricing, Usage};
 
 messages! {
+    estimated(amount: &str) => "{amount}（估算）", "{amount} (estimated)";
+    partly_unknown(amount: &str) => "{amount}（部分费用未知）", "{amount} (partly unknown)";
+    cost_unknown() => "费用未知", "cost unknown";
+    rate_window(agent: &str, span: &str, percent: f64) => "{agent} 订阅额度（{span}）：已用 {percent:.0}%", "{agent} subscription, {span}: {percent:.0}% used";
+    resets_at(at: &str) => "{at} 重置", "resets at {at}";
+
+    help_kill() => "/kill 结束 agent 进程，对话保留", "/kill end the agent's process; the conversation stays";
+    help_effort() => "/effort low|medium|high|max 思考强度", "/effort low|medium|high|max how hard it thinks";
+    help_resume() => "/resume [关键词] 接着电脑上的某段对话聊", "/resume [WORDS] continue a conversation from the computer";
+    help_fork() => "/fork 名字 把当前对话复制成新会话", "/fork NAME copy this conversation to a new session";
+    agent_line(agent: &str) => "agent：{agent}", "Agent: {agent}";
+    effort_line(effort: &str) => "思考强度：{effort}", "Effort: {effort}";
+    lacks_line(what: &str) => "不支持：{what}", "Lacks: {what}";
+    tier_line(tier: &str, setting: &str) => "档位 {tier}：{setting}", "Tier {tier}: {setting}";
+    default_model() => "默认模型", "its default model";
+    not_taken_for_model(word: &str) => "没有唯一叫 {word} 的模型，所以它被当作消息的一部分。/model 查看可用的模型。", "No one model is called {word}, so it was taken as part of the message. /model lists them.";
+    killed() => "agent 进程已结束。对话还在，下一条消息会重新启动它。", "The agent's process has ended. The conversation stays, and the next message starts it again.";
+    resume_heading() => "电脑上最近的对话，要接着哪一段？", "Recent conversations on this computer. Which one?";
+    nothing_to_resume() => "电脑上没有找到可以接着聊的对话。", "No conversation to continue was found on this computer.";
+    resumed(agent: &str, title: &str, folder: &str) => "已接上 {agent} 的对话「{title}」，工作目录 {folder}。它要是还在电脑上开着，请先在那边退出。", "Continuing \"{title}\" with {agent} in {folder}. If it is still open on the computer, quit it there first.";
+    nothing_to_fork() => "这段对话还是空的，没有可复制的。/session new 可以新建会话。", "This conversation is still empty. /session new makes a blank session.";
+    forked(name: &str) => "已把这段对话复制到新会话 {name}，并切换过去。", "Copied this conversation to the new session {name}, and switched to it.";
     agent_lacks(what: &str) => "这个 agent 不支持：{what}。/new 可以换一个 agent。", "This agent lacks {what}. /new can choose another agent.";
 }
 
 impl Lang {
+    pub fn cost_of(self, usage: &Usage, cny_rate: f64) -> String {
+        let amount = super::cost(usage.cost_usd, cny_rate);
+        match usage.pricing {
+            Pricing::Reported => amount,
+            Pricing::Estimated => self.estimated(&amount),
+            Pricing::Unknown if usage.cost_usd > 0.0 => self.partly_unknown(&amount),
+            Pricing::Unknown => self.cost_unknown(),
+        }
+    }
+
     /// omp is the one that we can install.
     pub fn agent_missing(self, program: &str) -> String {
         let is_omp = std::path::Path::new(program).file_name().is_some_and(|name| name == "omp" || name == "bun");
@@ -28,6 +60,6 @@ impl Lang {
             Ability::Publishing => ("公开分享", "public links"),
             Ability::Terminal => ("在终端里打开", "a terminal interface"),
         };
-        if self == Lang::Zh { zh } else { en }.to_owned()
+        self.pick(zh, en)
     }
 }

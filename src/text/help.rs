@@ -19,6 +19,7 @@ messages! {
     help_closing(topics: &str) => "详情：/help 加 {topics}，或加命令名。", "For more: /help with {topics}, or a command.";
     topic_work() => "任务", "Work";
     topic_sessions() => "会话", "Sessions";
+    topic_agents() => "agent", "Agents";
     topic_files() => "文件", "Files";
     topic_usage() => "用量", "Usage";
     topic_skills() => "技能", "Skills";
@@ -28,7 +29,7 @@ messages! {
     help_stop() => "/stop 停止当前任务，暂停排队的消息", "/stop stop the task and hold what is queued";
     help_now() => "/now [内容] 把这句话（或排队的消息）插进当前任务", "/now [TEXT] put this, or what is queued, into the running task";
     help_continue() => "/continue 继续被中断或暂停的任务", "/continue go on with what broke off or is held";
-    help_new() => "/new [第一句话] 开始新对话（同 /clear）", "/new [FIRST MESSAGE] start a fresh conversation (also /clear)";
+    help_new() => "/new [agent] [模型] [第一句话] 开始新对话", "/new [AGENT] [MODEL] [MESSAGE] start a fresh conversation";
     help_compact() => "/compact 压缩上下文", "/compact shorten the context";
     help_model() => "/model [提供方/模型] 查看或切换模型", "/model [PROVIDER/ID] see or change the model";
     help_restart() => "/restart 重启 agent，对话保留", "/restart restart the agent, keeping the conversation";

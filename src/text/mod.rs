@@ -10,6 +10,13 @@ pub enum Lang {
     En,
 }
 
+impl Lang {
+    /// For the words of an enum, which stand in one `match`.
+    fn pick(self, zh: &str, en: &str) -> String {
+        if self == Lang::Zh { zh } else { en }.to_owned()
+    }
+}
+
 /// Defines one method on `Lang` for each message: `name(arguments) => "中文", "English";`.
 macro_rules! messages {
     ($($name:ident($($argument:ident: $type:ty),*) => $zh:literal, $en:literal;)*) => {
@@ -25,6 +32,7 @@ macro_rules! messages {
 }
 
 mod agents;
+mod approvals;
 mod cli;
 mod commands;
 mod components;

@@ -13,6 +13,7 @@ CREATE TABLE sessions (
     workspace   TEXT,
     agent       TEXT,
     setting     TEXT, -- json
+    window_ends INTEGER, -- of "allow for a while"
     messages    INTEGER NOT NULL DEFAULT 0,
     active_at   INTEGER NOT NULL DEFAULT 0,
     removed_at  INTEGER
@@ -26,6 +27,7 @@ CREATE TABLE conversations (
     agent      TEXT,
     lineage    TEXT, -- json
     state      TEXT, -- json
+    state_at   INTEGER,
     created_at INTEGER NOT NULL,
     ended_at   INTEGER
 ) STRICT;
@@ -200,6 +202,7 @@ CREATE TABLE questions (
     chat       INTEGER NOT NULL REFERENCES chats,
     code       TEXT NOT NULL,
     subject    TEXT NOT NULL, -- json
+    session    INTEGER REFERENCES sessions, -- whose agent waits
     title      TEXT NOT NULL,
     options    TEXT NOT NULL, -- json
     delivery   INTEGER NOT NULL REFERENCES deliveries,
@@ -208,6 +211,28 @@ CREATE TABLE questions (
     lapsed     INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX questions_by_chat ON questions (chat, closed_at);
+CREATE INDEX questions_waited_for ON questions (session) WHERE closed_at IS NULL;
+
+-- The audit: every call that was not harmless.
+CREATE TABLE approvals (
+    id         INTEGER PRIMARY KEY,
+    session    INTEGER NOT NULL REFERENCES sessions,
+    turn       INTEGER NOT NULL REFERENCES turns,
+    call       TEXT NOT NULL, -- json
+    concerns   TEXT NOT NULL, -- json
+    asked_at   INTEGER NOT NULL,
+    decision   TEXT, -- json
+    decided_by INTEGER REFERENCES people,
+    decided_in INTEGER REFERENCES chats,
+    decided_at INTEGER
+) STRICT;
+
+CREATE TABLE rules (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    crew INTEGER NOT NULL REFERENCES crews,
+    rule TEXT NOT NULL, -- json
+    UNIQUE (crew, rule)
+) STRICT;
 
 INSERT INTO crews (id) VALUES (1);
 INSERT INTO people (id, role) VALUES (1, 'owner');

@@ -1,0 +1,104 @@
+//! Answering approvals, and the rules and the audit that come of them.
+
+use std::time::Duration;
+
+use super::{OpResult, Ops, refuse, say};
+use crate::approval;
+use crate::model::*;
+use crate::text::excerpt;
+
+const MOST_AUDITED: u32 = 100;
+
+impl Ops {
+    /// No agent answers anything, whoever it works for.
+    pub(super) fn may_answer(&self, caller: &Caller, question: &Question) -> OpResult<bool> {
+        let is_approval = matches!(question.subject, Subject::Approval { .. });
+        Ok(caller.turn.is_none() && (!is_approval || caller.person.role == Role::Owner))
+    }
+
+    pub(super) fn approve(&self, caller: &Caller, id: ApprovalId, grants: &[Grant], choice: &Choice) -> OpResult<()> {
+        let (session, now) = (self.store.session(self.store.approval(id)?.session)?, Time::now());
+        let (grant, reason) = match choice {
+            Choice::Option(index) if *index < grants.len() => (grants[*index].clone(), ""),
+            Choice::Text(reason) => (Grant::Refuse, reason.as_str()),
+            _ => (Grant::Refuse, ""),
+        };
+        match &grant {
+            Grant::Once | Grant::Refuse => {}
+            Grant::ForAWhile => self.store.open_window(session.id, now + self.window())?,
+            Grant::Always(rules) => rules.iter().try_for_each(|rule| self.store.add_rule(session.crew, rule))?,
+        }
+        Ok(self.store.decide(id, &Decision::Answered { grant, reason: reason.to_owned() }, Some(caller), now)?)
+    }
+
+    pub(super) fn list_rules(&self) -> OpResult {
+        let (lang, chats) = (self.lang, self.store.chats()?);
+        let mut lines = vec![lang.rules_heading(&format!("{:?}", self.config.approval.mode).to_lowercase())];
+        for (id, crew, rule) in self.store.rules()? {
+            let whose = chats.iter().find(|chat| chat.crew == crew && crew != OWNER_CREW);
+            let rule = lang.rule(&rule);
+            lines.push(format!("{id}. {}", whose.map_or(rule.clone(), |chat| lang.rule_for_chat(&rule, &chat.name))));
+        }
+        let windows = self.store.windows(Time::now())?;
+        lines.extend(windows.iter().map(|(session, until)| lang.window_line(session, &until.short())));
+        lines.extend((lines.len() == 1).then(|| lang.no_rules()));
+        lines.push(lang.rules_hint());
+        say(lines.join("\n"))
+    }
+
+    pub(super) fn add_rule(&self, caller: &Caller, allow: bool, command: &str) -> OpResult {
+        let Some(pattern) = approval::pattern(command) else { return refuse(self.lang.bad_rule()) };
+        let rule = if allow { Rule::Allow(pattern) } else { Rule::Deny(pattern) };
+        self.store.add_rule(caller.chat.crew, &rule)?;
+        say(self.lang.rule_added(&self.lang.rule(&rule)))
+    }
+
+    pub(super) fn remove_rule(&self, wanted: RuleId) -> OpResult {
+        let Some((id, _, rule)) = self.store.rules()?.into_iter().find(|(id, ..)| *id == wanted) else {
+            return refuse(self.lang.no_such_rule());
+        };
+        self.store.remove_rule(id)?;
+        say(self.lang.rule_removed(&self.lang.rule(&rule)))
+    }
+
+    pub(super) fn clear_rules(&self) -> OpResult {
+        let mut allowing = self.store.rules()?.into_iter().filter(|(.., rule)| !matches!(rule, Rule::Deny(_)));
+        allowing.try_for_each(|(id, ..)| self.store.remove_rule(id))?;
+        self.store.close_windows()?;
+        say(self.lang.rules_cleared())
+    }
+
+    /// The owner's own chats show every crew's; any other only its own.
+    pub(super) fn audit(&self, caller: &Caller, count: u32) -> OpResult {
+        let crew = Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW);
+        let approvals = self.store.approvals(crew, count.min(MOST_AUDITED))?;
+        let mut lines = vec![if approvals.is_empty() { self.lang.no_approvals() } else { self.lang.audit_heading() }];
+        for approval in &approvals {
+            let (session, call) =
+                (self.store.session(approval.session)?.name, excerpt(&self.lang.call(&approval.call)));
+            lines.push(format!("· {} {session} {call}\n  {}", approval.asked_at.short(), self.outcome(approval)?));
+        }
+        say(lines.join("\n"))
+    }
+
+    fn outcome(&self, approval: &Approval) -> OpResult<String> {
+        let lang = self.lang;
+        let what = match &approval.decision {
+            None => lang.still_waiting(),
+            Some(Decision::Answered { grant, reason }) if reason.is_empty() => lang.grant(grant, self.window()),
+            Some(Decision::Answered { reason, .. }) => lang.labelled(&lang.refuse_call(), &excerpt(reason)),
+            Some(Decision::InWindow) => lang.passed_in_window(),
+            Some(Decision::ByRule(rule)) => lang.by_rule(&lang.rule(rule)),
+            Some(Decision::Lapsed { delivered: true }) => lang.refused_in_silence(),
+            Some(Decision::Lapsed { delivered: false }) => lang.refused_undelivered(),
+            Some(Decision::Withdrawn) => lang.refused_withdrawn(),
+        };
+        let Some((person, chat)) = approval.decided_by else { return Ok(what) };
+        let who = if person.role == Role::Owner { lang.the_owner() } else { format!("#{}", person.id) };
+        Ok(lang.decided_by(&what, &who, &self.store.chat(chat)?.name))
+    }
+
+    fn window(&self) -> Duration {
+        Duration::from_secs(self.config.approval.window_secs)
+    }
+}

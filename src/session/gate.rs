@@ -1,0 +1,71 @@
+//! Holds a tool call up against the approval policy, in the setting of its turn.
+
+use std::path::{Path, PathBuf};
+
+use super::Parts;
+use crate::approval::{self, Scene, Verdict};
+use crate::config::user_home;
+use crate::model::*;
+use crate::store::Result;
+
+pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
+    let Parts { store, config, home, .. } = parts;
+    let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
+    let mode = match turn.person.role {
+        Role::Owner => config.approval.mode,
+        // Their everyday work is no business of the owner's, and the rest always is.
+        Role::Guest => Mode::Danger,
+    };
+    // What the owner has forbidden is forbidden to everyone.
+    let applies = |of: CrewId, rule: &Rule| of == crew || (of == OWNER_CREW && matches!(rule, Rule::Deny(_)));
+    let rules = store.rules()?.into_iter().filter(|(_, of, rule)| applies(*of, rule)).map(|(.., rule)| rule);
+    let scratch = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    let scene = Scene {
+        mode,
+        workspace: &resolve(&conversation.workspace),
+        user_home: &resolve(&user_home()),
+        wecrew_home: &resolve(home.root()),
+        readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
+        scratch: &scratch.map(|path| resolve(&path)),
+        rules: &rules.collect::<Vec<_>>(),
+        window: store.has_window(turn.session, Time::now())?,
+        resolve: &resolve,
+    };
+    Ok(approval::judge(call, &scene))
+}
+
+/// A link that leads nowhere yet is followed too, since writing to it creates its target.
+fn resolve(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Some(known) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { break };
+        let rest = path.strip_prefix(known).unwrap_or(Path::new(""));
+        match (known.canonicalize(), known.read_link()) {
+            (Ok(real), _) => return real.join(rest).components().collect(),
+            (_, Ok(target)) => path = known.with_file_name("").join(target).join(rest).components().collect(),
+            _ => break,
+        }
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn links_are_followed_whether_or_not_their_target_exists() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::create_dir(root.join("real")).unwrap();
+        for (link, target) in [("near", "real"), ("dangling", "near/new.txt"), ("loop", "loop")] {
+            symlink(target, root.join(link)).unwrap();
+        }
+        assert_eq!(resolve(&root.join("near/a/b")), root.join("real/a/b"));
+        assert_eq!(resolve(&root.join("dangling")), root.join("real/new.txt"));
+        assert_eq!(resolve(&root.join("loop")), root.join("loop"));
+    }
+}

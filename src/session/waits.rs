@@ -1,0 +1,252 @@
+//! What a session's agent waits to hear from a person: answers, approvals and the word on a plan.
+//!
+//! They belong to the process rather than to a turn, as a subagent in the background may ask between turns. Whatever
+//! goes wrong here drops the agent's reply, which refuses.
+
+use std::task::{Context, Poll};
+
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::ending::Ending;
+use super::{Parts, gate};
+use crate::agent::{Ask, AskAnswer, Permission, Petition};
+use crate::approval::Verdict;
+use crate::model::*;
+use crate::question::Menu;
+use crate::redact::redact_known;
+use crate::store::Result;
+use crate::text::excerpt;
+
+#[derive(Default)]
+pub struct Waits(Vec<Wait>);
+
+struct Wait {
+    question: QuestionId,
+    lapses: Instant,
+    waiter: Waiter,
+}
+
+enum Waiter {
+    Ask(oneshot::Sender<AskAnswer>),
+    Plan(oneshot::Sender<Permission>),
+    Call { reply: oneshot::Sender<Permission>, approval: ApprovalId, turn: TurnId },
+}
+
+impl Waiter {
+    fn poll_gone(&mut self, context: &mut Context) -> Poll<()> {
+        match self {
+            Waiter::Ask(reply) => reply.poll_closed(context),
+            Waiter::Plan(reply) | Waiter::Call { reply, .. } => reply.poll_closed(context),
+        }
+    }
+
+    fn is_gone(&self) -> bool {
+        match self {
+            Waiter::Ask(reply) => reply.is_closed(),
+            Waiter::Plan(reply) | Waiter::Call { reply, .. } => reply.is_closed(),
+        }
+    }
+}
+
+impl Waits {
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    pub fn ask(&mut self, parts: &Parts, turn: &mut Turn, ask: Ask) -> Result<()> {
+        let Ask { title, options, free_text, several, reply } = ask;
+        let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
+        let menu = Menu { subject: Subject::Ask { session: turn.session, free_text, several }, title, options };
+        put_after_what_was_said(parts, turn, menu).map(|question| self.add(parts, question, Waiter::Ask(reply)))
+    }
+
+    pub fn plan(&mut self, parts: &Parts, turn: &mut Turn, plan: Petition<String>) -> Result<()> {
+        let (lang, session) = (parts.config.language, parts.store.session(turn.session)?);
+        let menu = Menu {
+            subject: Subject::Plan { session: session.id },
+            title: format!("{}\n\n{}", plan.subject.trim(), lang.plan_asks(&session.name)),
+            options: vec![lang.agree_to_plan(), lang.revise_plan()],
+        };
+        put_after_what_was_said(parts, turn, menu).map(|question| self.add(parts, question, Waiter::Plan(plan.reply)))
+    }
+
+    pub fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) -> Result<()> {
+        let (Petition { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
+        let permission = match gate::judge(parts, turn, &call)? {
+            Verdict::Harmless => Permission::Granted,
+            Verdict::Ask { concerns, always } => {
+                let (question, approval) = store.atomically(|| put_approval(parts, turn, &call, &concerns, always))?;
+                self.add(parts, question, Waiter::Call { reply, approval, turn: turn.id });
+                return Ok(());
+            }
+            settled => {
+                let decision = decision_of(settled).unwrap_or(Decision::Withdrawn);
+                store.atomically(|| store.decide(store.add_approval(turn, &call, &[], now)?, &decision, None, now))?;
+                permission(parts, &decision)
+            }
+        };
+        let _ = reply.send(permission);
+        Ok(())
+    }
+
+    pub fn on_answer(&mut self, parts: &Parts, question: QuestionId, choice: Choice) -> Result<()> {
+        // The answer counts only if it was committed.
+        if parts.store.is_question_open(question)? {
+            return Ok(());
+        }
+        let Some(wait) = self.0.extract_if(.., |wait| wait.question == question).next() else { return Ok(()) };
+        match (wait.waiter, choice) {
+            (Waiter::Ask(reply), Choice::Option(index)) => drop(reply.send(AskAnswer::Option(index))),
+            (Waiter::Ask(reply), Choice::Options(indexes)) => drop(reply.send(AskAnswer::Options(indexes))),
+            (Waiter::Ask(reply), Choice::Text(text)) => drop(reply.send(AskAnswer::Text(text))),
+            (Waiter::Plan(reply), Choice::Option(0)) => drop(reply.send(Permission::Granted)),
+            (Waiter::Plan(reply), Choice::Text(comment)) => {
+                let _ = reply.send(Permission::Refused(parts.config.language.prompt_revise_plan(&comment)));
+            }
+            (Waiter::Plan(reply), _) => {
+                drop(reply.send(Permission::Refused(parts.config.language.prompt_plan_refused())))
+            }
+            (Waiter::Call { reply, approval, .. }, _) => {
+                let decision = parts.store.approval(approval)?.decision.unwrap_or(Decision::Withdrawn);
+                let _ = reply.send(permission(parts, &decision));
+                self.reconsider(parts)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls that were made side by side need not each be answered once a window or a rule covers them.
+    fn reconsider(&mut self, parts: &Parts) -> Result<()> {
+        let store = &parts.store;
+        for at in (0..self.0.len()).rev() {
+            let Wait { question, waiter: Waiter::Call { approval, turn, .. }, .. } = self.0[at] else { continue };
+            let Approval { call, decision: None, .. } = store.approval(approval)? else { continue };
+            let Some(decision) = decision_of(gate::judge(parts, &store.turn(turn)?, &call)?) else { continue };
+            let now = Time::now();
+            store
+                .atomically(|| store.decide(approval, &decision, None, now).and(store.lapse_question(question, now)))?;
+            if let Waiter::Call { reply, .. } = self.0.remove(at).waiter {
+                let _ = reply.send(permission(parts, &decision));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns when one runs out of time or is withdrawn by the agent; `on_alarm` then deals with it.
+    pub async fn alarm(&mut self) {
+        let Some(due) = self.0.iter().map(|wait| wait.lapses).min() else { return std::future::pending().await };
+        let withdrawn = std::future::poll_fn(|context| {
+            let any = self.0.iter_mut().any(|wait| wait.waiter.poll_gone(context).is_ready());
+            if any { Poll::Ready(()) } else { Poll::Pending }
+        });
+        let _ = tokio::time::timeout_at(due, withdrawn).await;
+    }
+
+    /// A call that lapses is refused and the turn goes on. Without an answer or a plan it cannot, so it is to end thus.
+    pub fn on_alarm(&mut self, parts: &Parts) -> Result<Option<Ending>> {
+        let now = Instant::now();
+        let Some(at) = self.0.iter().position(|wait| wait.waiter.is_gone() || wait.lapses <= now) else {
+            return Ok(None);
+        };
+        let (question, lang) = (parts.store.question(self.0[at].question)?, parts.config.language);
+        let (delivered, withdrawn) = (question.delivered_at.is_some(), self.0[at].waiter.is_gone());
+        let decision = if withdrawn { Decision::Withdrawn } else { Decision::Lapsed { delivered } };
+        parts.store.atomically(|| {
+            if let (Waiter::Call { approval, .. }, false) = (&self.0[at].waiter, withdrawn) {
+                let call = excerpt(&lang.call(&parts.store.approval(*approval)?.call));
+                let text =
+                    if delivered { lang.approval_lapsed(&call) } else { lang.approval_lapsed_undelivered(&call) };
+                parts.courier.post(question.chat, &Post::text(Purpose::Notice, text))?;
+            }
+            lapse(parts, &question, &decision)
+        })?;
+        Ok(match self.0.remove(at).waiter {
+            Waiter::Call { reply, .. } => {
+                let _ = reply.send(permission(parts, &decision));
+                None
+            }
+            _ if withdrawn => None,
+            _ => Some(Ending::Unanswered { title: question.gist().to_owned(), delivered }),
+        })
+    }
+
+    /// Refuses all that the session's agent waits for, or that an earlier one did when it went away.
+    pub fn withdraw_all(&mut self, parts: &Parts, session: SessionId) -> Result<()> {
+        self.0.clear();
+        let left = parts.store.questions_of(session)?;
+        left.iter().try_for_each(|question| parts.store.atomically(|| lapse(parts, question, &Decision::Withdrawn)))
+    }
+
+    fn add(&mut self, parts: &Parts, question: QuestionId, waiter: Waiter) {
+        self.0.push(Wait { question, lapses: Instant::now() + parts.questions.patience, waiter });
+    }
+}
+
+fn lapse(parts: &Parts, question: &Question, decision: &Decision) -> Result<()> {
+    if let Subject::Approval { approval, .. } = question.subject {
+        parts.store.decide(approval, decision, None, Time::now())?;
+    }
+    parts.questions.lapse(question)
+}
+
+fn decision_of(verdict: Verdict) -> Option<Decision> {
+    match verdict {
+        Verdict::InWindow => Some(Decision::InWindow),
+        Verdict::Allowed(rule) | Verdict::Denied(rule) => Some(Decision::ByRule(rule)),
+        Verdict::Harmless | Verdict::Ask { .. } => None,
+    }
+}
+
+fn permission(parts: &Parts, decision: &Decision) -> Permission {
+    let lang = parts.config.language;
+    Permission::Refused(match decision {
+        _ if decision.allows() => return Permission::Granted,
+        Decision::Answered { reason, .. } if reason.is_empty() => lang.prompt_refused(),
+        Decision::Answered { reason, .. } => lang.prompt_refused_because(reason),
+        Decision::ByRule(rule) => lang.prompt_denied(&lang.rule(rule)),
+        _ => lang.prompt_not_approved(),
+    })
+}
+
+/// What the agent said just before is usually what the question is about.
+fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
+    if !matches!(turn.state, TurnState::Running | TurnState::Asking) {
+        let menu = Menu { title: redact_known(&menu.title), ..menu };
+        return parts.store.atomically(|| parts.questions.ask(turn.reply_to, menu, None));
+    }
+    let title = redact_known(format!("{}\n\n{}", turn.work.text(), menu.title).trim_start());
+    let unsaid = Work { answers: Vec::new(), remark: None, ..turn.work.clone() };
+    let question = parts.store.atomically(|| {
+        parts.store.save_work(turn.id, &unsaid)?;
+        parts.questions.ask(turn.reply_to, Menu { title, ..menu }, None)
+    })?;
+    turn.work = unsaid;
+    Ok(question)
+}
+
+fn put_approval(
+    parts: &Parts,
+    turn: &Turn,
+    call: &ToolUse,
+    concerns: &[Concern],
+    always: Vec<Rule>,
+) -> Result<(QuestionId, ApprovalId)> {
+    let (store, lang) = (&parts.store, parts.config.language);
+    let mut grants = vec![Grant::Once, Grant::Refuse];
+    grants.extend((concerns == [Concern::Change]).then_some(Grant::ForAWhile));
+    grants.extend((!always.is_empty()).then_some(Grant::Always(always)));
+    let window = std::time::Duration::from_secs(parts.config.approval.window_secs);
+    let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();
+
+    let (chat, mut name) = (parts.questions.approver_chat(turn)?, store.session(turn.session)?.name);
+    if chat != turn.reply_to {
+        name = lang.session_of_chat(&store.chat(turn.reply_to)?.name, &name);
+        parts.courier.post(turn.reply_to, &Post::text(Purpose::Progress, lang.waiting_for_owner()))?;
+    }
+    let why = concerns.iter().map(|concern| lang.concern(concern)).collect::<Vec<_>>().join(" · ");
+    let approval = store.add_approval(turn, call, concerns, Time::now())?;
+    let subject = Subject::Approval { session: turn.session, approval, grants };
+    let title = lang.approval_asks(&name, &lang.call(call), &why);
+    Ok((parts.questions.ask(chat, Menu { subject, title, options }, None)?, approval))
+}

@@ -1,0 +1,81 @@
+//! The audit of approvals, and the rules and windows that came of them.
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, json};
+use super::{Result, Store, value};
+use crate::model::*;
+
+const APPROVAL: &str =
+    "SELECT approvals.id, approvals.session, call, concerns, asked_at, decision, decided_by, people.role, decided_in
+    FROM approvals LEFT JOIN people ON people.id = decided_by";
+
+fn approval(row: &Row) -> Result<Approval> {
+    let by = |id| Result::Ok((Person { id, role: row.get(7)? }, row.get(8)?));
+    Ok(Approval {
+        id: row.get(0)?,
+        session: row.get(1)?,
+        call: json(row, 2)?,
+        concerns: json(row, 3)?,
+        asked_at: row.get(4)?,
+        decision: json(row, 5)?,
+        decided_by: row.get::<_, Option<PersonId>>(6)?.map(by).transpose()?,
+    })
+}
+
+impl Store {
+    pub fn add_approval(&self, turn: &Turn, call: &ToolUse, concerns: &[Concern], now: Time) -> Result<ApprovalId> {
+        let sql = "INSERT INTO approvals (session, turn, call, concerns, asked_at) VALUES (?, ?, ?, ?, ?)";
+        self.insert(sql, params![turn.session, turn.id, Json(call), Json(concerns), now]).map(ApprovalId)
+    }
+
+    /// Only the first decision counts.
+    pub fn decide(&self, id: ApprovalId, decision: &Decision, by: Option<&Caller>, now: Time) -> Result<()> {
+        let sql = "UPDATE approvals SET decision = ?, decided_by = ?, decided_in = ?, decided_at = ? WHERE id = ? AND decision IS NULL";
+        self.run(sql, params![Json(decision), by.map(|by| by.person.id), by.map(|by| by.chat.id), now, id]).map(drop)
+    }
+
+    pub fn approval(&self, id: ApprovalId) -> Result<Approval> {
+        self.one(&format!("{APPROVAL} WHERE approvals.id = ?"), [id], approval)
+    }
+
+    /// The newest first; of one crew, or of all.
+    pub fn approvals(&self, crew: Option<CrewId>, most: u32) -> Result<Vec<Approval>> {
+        let sql = format!(
+            "{APPROVAL} WHERE ?1 IS NULL OR (SELECT crew FROM sessions WHERE id = approvals.session) = ?1 ORDER BY approvals.id DESC LIMIT ?2"
+        );
+        self.all(&sql, params![crew, most], approval)
+    }
+
+    pub fn add_rule(&self, crew: CrewId, rule: &Rule) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO rules (crew, rule) VALUES (?, ?)", params![crew, Json(rule)]).map(drop)
+    }
+
+    pub fn remove_rule(&self, id: RuleId) -> Result<()> {
+        self.run("DELETE FROM rules WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn rules(&self) -> Result<Vec<(RuleId, CrewId, Rule)>> {
+        self.all("SELECT id, crew, rule FROM rules ORDER BY id", [], |row| {
+            Ok((row.get(0)?, row.get(1)?, json(row, 2)?))
+        })
+    }
+
+    pub fn open_window(&self, session: SessionId, until: Time) -> Result<()> {
+        self.run("UPDATE sessions SET window_ends = ? WHERE id = ?", params![until, session]).map(drop)
+    }
+
+    pub fn has_window(&self, session: SessionId, now: Time) -> Result<bool> {
+        self.one("SELECT ifnull(window_ends, 0) > ? FROM sessions WHERE id = ?", params![now, session], value)
+    }
+
+    /// Each session's name, and when its window ends.
+    pub fn windows(&self, now: Time) -> Result<Vec<(String, Time)>> {
+        let sql = "SELECT name, window_ends FROM sessions WHERE window_ends > ? AND removed_at IS NULL";
+        self.all(sql, [now], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn close_windows(&self) -> Result<()> {
+        self.run("UPDATE sessions SET window_ends = NULL WHERE window_ends NOT NULL", []).map(drop)
+    }
+}

@@ -1,0 +1,87 @@
+//! Starting and ending a session's agent.
+
+use futures_util::future::BoxFuture;
+use tokio::time::Instant;
+
+use super::{Live, Process, Runner};
+use crate::agent::{AgentError, Launch};
+use crate::lanes::persist;
+use crate::model::*;
+use crate::outbox;
+use crate::session::ending::{explain, report_lost_job};
+use crate::session::{AgentResult, prompt};
+use crate::store::Result;
+
+impl Runner {
+    /// Warming is worth an idle agent's slot, but not a place in the line.
+    pub(super) fn take_warm_wish(&mut self) -> Result<Option<ConversationId>> {
+        let has_room = self.sessions.has_room_for(self.id);
+        let wanted = std::mem::take(&mut self.warm) && has_room && !self.parts().store.is_removed(self.id)?;
+        wanted.then(|| self.sessions.conversation(self.id).map(|conversation| conversation.id)).transpose()
+    }
+
+    pub(super) fn launch(&self, id: ConversationId) -> Result<BoxFuture<'static, AgentResult<Live>>> {
+        let (sessions, parts) = (self.sessions.clone(), self.parts());
+        let (session, conversation) = (parts.store.session(self.id)?, parts.store.conversation(id)?);
+        let is_default = session.workspace.as_ref() != Some(&conversation.workspace);
+        let name = sessions.agent_name(&conversation);
+        let launch = Launch {
+            session: self.id,
+            folder: parts.home.conversation_folder(&conversation),
+            lineage: conversation.lineage,
+            setting: if session.agent == conversation.agent { session.setting } else { Setting::default() },
+            bridge: parts.bridge.clone(),
+            hooks: parts.switchboard.connect(self.id),
+            instructions: prompt::instructions(self.id, &conversation.workspace),
+            tools: parts.tools.clone(),
+            workspace: conversation.workspace,
+        };
+        Ok(Box::pin(async move {
+            let slot = sessions.slots.acquire(launch.session).await;
+            // A folder that the user chose and that has vanished is reported by the backend, not made again.
+            let made = if is_default { std::fs::create_dir_all(&launch.workspace) } else { Ok(()) };
+            if let Err(error) = made.and_then(|()| outbox::prepare(&launch.workspace)) {
+                tracing::warn!("no outbox in {}: {error}", launch.workspace.display());
+            }
+            let (agent, events) = sessions.parts.backends.named(&name)?.start(launch).await?;
+            Ok(Live { agent, name, events, conversation: id, slot, last_used: Instant::now(), background: false })
+        }))
+    }
+
+    pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
+        tracing::warn!("session {}: the agent did not start: {error}", self.id);
+        self.process = Process::Down;
+        self.running_chores.extend(self.chores.drain(..).map(|chore| (chore.run)(Err(error.clone()))));
+        self.hold_because(&explain(&error, self.parts().config.language))
+    }
+
+    /// Restarts the idle clock, and stores what `/status` shows once the agent is gone.
+    pub(super) fn note_state(&mut self) {
+        let Process::Up(live) = &mut self.process else { return };
+        live.last_used = Instant::now();
+        let (agent, conversation, store) = (live.agent.clone(), live.conversation, self.sessions.parts.store.clone());
+        tokio::spawn(async move {
+            if let Ok(state) = agent.state().await
+                && let Err(error) = store.save_agent_state(conversation, &state)
+            {
+                tracing::warn!("could not store an agent's state: {error}");
+            }
+        });
+    }
+
+    pub(super) async fn shut_down(&mut self) {
+        if self.waits.any() {
+            persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
+        }
+        if let Process::Up(live) = std::mem::replace(&mut self.process, Process::Down) {
+            if live.background
+                && !self.recycle
+                && let Err(error) = report_lost_job(self.parts(), self.id)
+            {
+                tracing::error!("session {}: storage failed: {error}", self.id);
+            }
+            live.agent.shut_down().await;
+            tracing::info!("session {}: the agent was stopped", self.id);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! A turn from its prompt to its end, and what the agent asks for on the way.
+
+use futures_util::FutureExt;
+use tokio::sync::oneshot;
+
+use super::{Process, Runner};
+use crate::agent::{AgentEvent, Prompt};
+use crate::briefing::Brief;
+use crate::lanes::persist;
+use crate::model::*;
+use crate::session::active::Active;
+use crate::session::ending::{Ending, conclude};
+use crate::session::news::{Step, announce};
+use crate::session::{material, prompt};
+use crate::store::{NewTurn, Result};
+
+impl Runner {
+    fn prompt_for(&self, turn: &Turn) -> Result<Option<Prompt>> {
+        Ok(prompt::for_turn(turn, &self.parts().store.attachments_of_turn(turn.id)?, self.parts().config.language))
+    }
+
+    pub(super) fn start_turn(&mut self, turn: Turn) -> Result<()> {
+        let (Process::Up(live), Some(mut prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
+        let (agent, name, store) = (live.agent.clone(), live.name.clone(), self.parts().store.clone());
+        let ready = self.brief.take().filter(|(id, _)| *id == turn.id).and_then(|(_, mut brief)| brief.try_recv().ok());
+        if ready.is_none()
+            && let Some(gathering) = material::gather(self.parts(), &turn, agent.clone())?
+        {
+            let (sender, brief) = oneshot::channel();
+            self.running_chores.push(gathering.map(|brief| drop(sender.send(brief))).boxed());
+            self.brief = Some((turn.id, brief));
+            return Ok(());
+        }
+        let Brief { text, chunks, whole, focus, .. } = ready.unwrap_or_default();
+        if !text.is_empty() {
+            prompt.text = format!("{text}\n\n{}", prompt.text);
+        }
+        // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
+        self.begin(store.atomically(|| {
+            if store.conversation(turn.conversation)?.agent.is_none() {
+                store.set_agent(turn.session, &name, Time::now())?;
+            }
+            store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
+        })?);
+        agent.prompt(prompt);
+        Ok(())
+    }
+
+    fn begin(&mut self, turn: Turn) {
+        tracing::info!("session {}: turn {} started", self.id, turn.id);
+        self.parts().courier.wake(turn.reply_to);
+        announce(self.parts(), &turn, Step::Began);
+        self.active = Some(Active::new(turn, self.parts()));
+    }
+
+    pub(super) fn steer(&self) -> Result<()> {
+        let (Some(active), Process::Up(live)) =
+            (self.active.as_ref().filter(|active| active.takes_more()), &self.process)
+        else {
+            return Ok(());
+        };
+        let urgent = self.parts().store.turns_in(self.id, TurnState::Urgent)?;
+        for input in urgent.iter().filter(|input| active.turn.takes_input(input.conversation, input.reply_to)) {
+            let Some(prompt) = self.prompt_for(input)? else { break };
+            self.parts().store.merge_turn(input.id, active.turn.id)?;
+            live.agent.steer(prompt);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn on_agent_event(&mut self, event: AgentEvent) -> Result<()> {
+        match (&event, &mut self.process) {
+            (AgentEvent::Exited { detail }, _) => {
+                tracing::warn!("session {}: the agent exited: {detail}", self.id);
+                self.process = Process::Down;
+                persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
+            }
+            (AgentEvent::Compacted, Process::Up(live)) => {
+                persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
+            }
+            (AgentEvent::Finished { background, .. }, Process::Up(live)) => live.background = *background,
+            (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {
+                let conversation = live.conversation;
+                // Without a turn, all that it goes on to say would be dropped.
+                persist(|| self.begin_unprompted(conversation)).await;
+            }
+            _ => {}
+        }
+        match (event, &mut self.active) {
+            (event @ (AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_)), _) => {
+                self.on_request(event)
+            }
+            (event, Some(active)) => active.on_event(event, &self.sessions.parts),
+            (_, None) => Ok(()),
+        }
+    }
+
+    /// Between turns, an agent acts for whoever its last turn was for.
+    fn on_request(&mut self, request: AgentEvent) -> Result<()> {
+        let parts = &self.sessions.parts;
+        let mut last = if self.active.is_none() { parts.store.latest_turn(self.id, Time::now())? } else { None };
+        let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
+        let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
+        match request {
+            AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask),
+            AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan),
+            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call),
+            AgentEvent::Call(call) => {
+                let chat = parts.store.chat(turn.reply_to)?;
+                let _ = parts
+                    .calls
+                    .send((Caller { person: turn.person, chat, session: self.id, turn: Some(turn.id) }, call));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What the agent says when it wakes by itself goes where its last answer went.
+    fn begin_unprompted(&mut self, conversation: ConversationId) -> Result<()> {
+        let (store, now) = (self.parts().store.clone(), Time::now());
+        let Some(last) = store.latest_turn(self.id, now)? else { return Ok(()) };
+        let new = NewTurn {
+            conversation: &store.conversation(conversation)?,
+            person: last.person.id,
+            reply_to: last.reply_to,
+            cause: Cause::Agent,
+            request: &Request::default(),
+            state: TurnState::Running,
+        };
+        let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
+        self.begin(turn);
+        Ok(())
+    }
+
+    pub(super) fn abort(&mut self, why: Ending) {
+        if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
+            active.abort(why, &*live.agent);
+        }
+    }
+
+    pub(super) async fn end_turn(&mut self) -> Result<()> {
+        let Some(active @ Active { ending: Some(ending), .. }) = &self.active else { return Ok(()) };
+        // An agent's abort spares what its tools have detached; only the end of the whole tree does not.
+        let broken_off = !self.stoppers.is_empty() || matches!(ending, Ending::Stopped | Ending::Stalled);
+        self.recycle |= active.is_wedged() || (broken_off && active.used_tools);
+        if *ending != Ending::Completed {
+            self.waits.withdraw_all(&self.sessions.parts, self.id)?;
+        }
+        conclude(self.parts(), &active.turn, ending).await?;
+        self.active = None;
+        self.note_state();
+        Ok(())
+    }
+}

@@ -2,6 +2,7 @@
 
 mod backlog;
 mod bridge;
+mod claude;
 mod errors;
 mod exit;
 mod image;

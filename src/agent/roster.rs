@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::claude::Claude;
 use super::omp::Omp;
 use super::{AgentError, Backend};
 use crate::component::Components;
@@ -22,7 +23,7 @@ impl Backends {
             let backend: Arc<dyn Backend> = match program.protocol {
                 Protocol::Omp => Arc::new(Omp::new(supervisor, program, components.clone())),
 
-                Protocol::Claude => return None,
+                Protocol::Claude => Arc::new(Claude::new(supervisor, program)),
 
                 Protocol::Codex => return None,
 

@@ -1,0 +1,125 @@
+//! What Claude Code's tools would do.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{history, tools};
+use crate::model::{Deed, ToolUse};
+
+/// Its bookkeeping and its questions.
+const HARMLESS: [&str; 22] = [
+    "AskUserQuestion",
+    "BashOutput",
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "EnterPlanMode",
+    "ExitPlanMode",
+    "KillShell",
+    "ListAgents",
+    "ListMcpResourcesTool",
+    "ReadNotifications",
+    "ReportFindings",
+    "ScheduleWakeup",
+    "Skill",
+    "TaskCreate",
+    "TaskGet",
+    "TaskList",
+    "TaskOutput",
+    "TaskStop",
+    "TaskUpdate",
+    "TodoWrite",
+    "ToolSearch",
+];
+const WORKTREES: &str = ".claude/worktrees";
+
+/// `cwd` is where its shell stands, which a hook is told: a `cd` lasts from one call to the next.
+pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
+    let mut deeds = deeds(&name, &input, cwd).unwrap_or_else(|| vec![Deed::Unknown]);
+    let home = history::home();
+    deeds.retain(|deed| !matches!(deed, Deed::Read(path) | Deed::Write(path) if is_own_note(path, &home)));
+    ToolUse { id, name, input, deeds }
+}
+
+/// Nothing for a tool, or a shape of input, that we do not know.
+fn deeds(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<Deed>> {
+    let text = |key: &str| input[key].as_str().map(str::to_owned);
+    let place = |path: &str| match cwd {
+        Some(cwd) if !path.starts_with('~') => cwd.join(path),
+        _ => PathBuf::from(path),
+    };
+    let path = |key: &str| input[key].as_str().map(place);
+    let shell = || Some(Deed::Shell { command: text("command")?, cwd: cwd.map(Path::to_owned) });
+    let folder = || path("path").unwrap_or_else(|| place("."));
+    Some(match name {
+        "Bash" if input["dangerouslyDisableSandbox"] == true => {
+            vec![shell()?, Deed::Escalate(text("description").unwrap_or_default())]
+        }
+        "Bash" => vec![shell()?],
+        "Monitor" => vec![shell().or_else(|| Some(Deed::Fetch(input["ws"]["url"].as_str()?.to_owned())))?],
+        "PowerShell" => vec![Deed::Code { language: "powershell".into(), source: text("command")? }],
+        "Read" => vec![Deed::Read(path("file_path")?)],
+        "Glob" => vec![Deed::Read(folder().join(text("pattern")?))],
+        "Grep" => vec![Deed::Read(text("glob").map_or_else(folder, |glob| folder().join(glob)))],
+        "LS" => vec![Deed::Read(folder())],
+        "LSP" => vec![Deed::Read(path("filePath")?)],
+        "Write" | "Edit" | "MultiEdit" => vec![Deed::Write(path("file_path")?)],
+        "NotebookEdit" => vec![Deed::Write(path("notebook_path")?)],
+        "WebFetch" => vec![Deed::Fetch(text("url")?)],
+        "WebSearch" => vec![Deed::Fetch(text("query")?)],
+        "Agent" | "Task" | "Workflow" => vec![Deed::Delegate],
+        "EnterWorktree" => vec![Deed::Write(path("path").unwrap_or_else(|| place(WORKTREES)))],
+        "ExitWorktree" if input["action"] == "keep" => Vec::new(),
+        "ExitWorktree" => vec![Deed::Delete(cwd.map_or_else(|| WORKTREES.into(), Path::to_owned))],
+        "SandboxNetworkAccess" => vec![Deed::Escalate(text("host").unwrap_or_default())],
+        _ if HARMLESS.contains(&name) || tools::is_ours(name) => Vec::new(),
+        _ => return None,
+    })
+}
+
+/// It keeps its plans and its memory as Markdown in its own folder, and writes them with the ordinary tools.
+fn is_own_note(path: &Path, home: &Path) -> bool {
+    let Ok(inside) = path.strip_prefix(home) else { return false };
+    let names: Option<Vec<&str>> =
+        inside.components().map(|part| if let Component::Normal(name) = part { name.to_str() } else { None }).collect();
+    matches!(names.as_deref(), Some(["plans", file] | ["projects", _, "memory", file]) if file.ends_with(".md"))
+        && !path.is_symlink()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Deed::*;
+    use super::*;
+
+    #[test]
+    fn says_what_each_tool_would_do() {
+        let shell = Shell { command: "ls".into(), cwd: Some("/w/sub".into()) };
+        let own = |rest: &str| history::home().join(rest);
+        for (name, input, expected) in [
+            ("Bash", json!({"command": "ls"}), vec![shell.clone()]),
+            ("Monitor", json!({"command": "ls"}), vec![shell.clone()]),
+            ("Bash", json!({"command": "ls", "dangerouslyDisableSandbox": true}), vec![shell, Escalate("".into())]),
+            ("Bash", json!({"command": ["ls"]}), vec![Unknown]),
+            ("Read", json!({"file_path": "~/.ssh/id"}), vec![Read("~/.ssh/id".into())]),
+            ("Edit", json!({"file_path": "a"}), vec![Write("/w/sub/a".into())]),
+            ("Glob", json!({"pattern": "/etc/*"}), vec![Read("/etc/*".into())]),
+            ("Grep", json!({"pattern": "x", "path": "/p", "glob": ".env"}), vec![Read("/p/.env".into())]),
+            ("WebFetch", json!({"url": "u"}), vec![Fetch("u".into())]),
+            ("Agent", json!({}), vec![Delegate]),
+            ("ExitWorktree", json!({"action": "remove"}), vec![Delete("/w/sub".into())]),
+            ("mcp__wecrew__send_file", json!({}), vec![]),
+            ("mcp__wecrew__x__y", json!({}), vec![Unknown]),
+            ("mcp__other__send_file", json!({}), vec![Unknown]),
+            ("Write", json!({"file_path": own("plans/a.md")}), vec![]),
+            ("Write", json!({"file_path": own("projects/-w/memory/a.md")}), vec![]),
+            ("Write", json!({"file_path": own("plans/../CLAUDE.md")}), vec![Write(own("plans/../CLAUDE.md"))]),
+            ("Write", json!({"file_path": own("settings.json")}), vec![Write(own("settings.json"))]),
+        ] {
+            let call = tool_use("1".into(), name.into(), input, Some(Path::new("/w/sub")));
+            assert_eq!(call.deeds, expected, "{name} {}", call.input);
+        }
+    }
+}

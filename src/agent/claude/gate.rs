@@ -1,0 +1,133 @@
+//! Holds every tool call until it is decided.
+//!
+//! The `PreToolUse` hook is the gate, since it sees what Claude Code's own rules and modes would let through, and its
+//! refusal outranks them. `can_use_tool` may follow for the same call, or come alone for a sandbox's network access.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::deeds::tool_use;
+use super::frame::{Doubt, Ground};
+use super::verdict::Verdict;
+use crate::agent::AgentEvent;
+use crate::model::{Deed, ToolUse};
+
+/// Some versions let a call pass when its hook times out, so we refuse this much sooner.
+const MARGIN: Duration = Duration::from_secs(30);
+const PLANNING: &str = "You are in plan mode. Change nothing until the user has agreed to your plan.";
+
+#[derive(Clone)]
+pub struct Gate {
+    pub events: mpsc::UnboundedSender<AgentEvent>,
+    patience: Duration,
+    /// By id, until their results come.
+    passed: Arc<Mutex<HashMap<String, Passed>>>,
+}
+
+struct Passed {
+    input: Value,
+    answered: bool,
+    cwd: Option<PathBuf>,
+}
+
+impl Gate {
+    pub fn new(events: mpsc::UnboundedSender<AgentEvent>, hook_timeout: Duration) -> Gate {
+        Gate { events, patience: hook_timeout.saturating_sub(MARGIN), passed: Arc::default() }
+    }
+
+    pub async fn on_hook(self, call: ToolUse, cwd: Option<PathBuf>) -> Value {
+        let (id, input) = (call.id.clone(), call.input.clone());
+        let verdict = self.seek(call).await;
+        let passed = match &verdict {
+            Verdict::Allow => Passed { input, answered: false, cwd },
+            Verdict::Answered(input) => Passed { input: input.clone(), answered: true, cwd },
+            Verdict::Deny(_) => return verdict.for_hook(),
+        };
+        self.passed.lock().insert(id, passed);
+        verdict.for_hook()
+    }
+
+    pub async fn on_doubt(self, Doubt { tool_use_id, tool_name, input, ground }: Doubt) -> Value {
+        let passed = self.passed.lock().remove(&tool_use_id);
+        let cwd = passed.as_ref().and_then(|passed| passed.cwd.as_deref());
+        let mut call = tool_use(tool_use_id, tool_name, input.clone(), cwd);
+        let verdict = match (passed, ground) {
+            (Some(Passed { input, answered: true, .. }), _) => Verdict::Answered(input),
+            (_, Some(Ground::Mode)) if matches!(call.deeds[..], [Deed::Write(_)]) => Verdict::Deny(PLANNING.into()),
+            // The user has set it up to ask about this, which our own leave must not overrule.
+            (_, Some(ground @ (Ground::Rule | Ground::Hook))) => {
+                let setting = if let Ground::Rule = ground { "permissions.ask" } else { "hooks.PreToolUse" };
+                call.deeds.push(Deed::Escalate(format!("Claude Code: {setting}")));
+                self.seek(call).await
+            }
+            (Some(passed), _) if passed.input == input => Verdict::Allow,
+            // We have not seen it, or not in this form.
+            _ => self.seek(call).await,
+        };
+        verdict.for_dialog(input)
+    }
+
+    pub fn forget(&self, id: &str) {
+        self.passed.lock().remove(id);
+    }
+
+    async fn seek(&self, call: ToolUse) -> Verdict {
+        let verdict = tokio::time::timeout(self.patience, Verdict::seek(call, &self.events)).await;
+        verdict.unwrap_or_else(|_| Verdict::unanswered())
+    }
+}
+
+/// For a request that we cannot judge, in the words of both kinds.
+pub fn refusal() -> Value {
+    let mut refusal = Verdict::unanswered().for_dialog(Value::Null);
+    refusal["hookSpecificOutput"] = Verdict::unanswered().for_hook()["hookSpecificOutput"].take();
+    refusal
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::agent::Permission;
+
+    fn bash(command: &str) -> ToolUse {
+        tool_use("1".into(), "Bash".into(), json!({"command": command}), None)
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn refuses_before_the_hook_times_out() {
+        let (events, mut petitions) = mpsc::unbounded_channel();
+        let (began, hook_timeout) = (tokio::time::Instant::now(), Duration::from_secs(12 * 3600 + 120));
+        let answer = Gate::new(events, hook_timeout).on_hook(bash("ls"), None).await;
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
+        assert!((Duration::from_secs(12 * 3600)..hook_timeout).contains(&began.elapsed()));
+        assert!(matches!(petitions.recv().await, Some(AgentEvent::Permit(petition)) if petition.reply.is_closed()));
+    }
+
+    #[tokio::test]
+    async fn asks_again_only_about_a_call_that_has_changed() {
+        for (command, expected) in [("ls", 1), ("rm x", 2)] {
+            let (events, mut petitions) = mpsc::unbounded_channel();
+            let asked = tokio::spawn(async move {
+                let mut count = 0;
+                while let Some(AgentEvent::Permit(petition)) = petitions.recv().await {
+                    petition.reply.send(Permission::Granted).unwrap();
+                    count += 1;
+                }
+                count
+            });
+            let gate = Gate::new(events, Duration::from_secs(600));
+            gate.clone().on_hook(bash("ls"), None).await;
+            let ToolUse { id, name, input, .. } = bash(command);
+            let answer = gate.on_doubt(Doubt { tool_use_id: id, tool_name: name, input, ground: None }).await;
+            assert_eq!((&answer["behavior"], asked.await.unwrap()), (&json!("allow"), expected));
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! A running Claude Code, as the session sees it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
+
+use super::driver::{Command, Control, Seen};
+use super::frame::Totals;
+use super::limits;
+use super::request::{Context, Offer, Report, Request, Settings};
+use crate::agent::errors::{no_answer, tidy};
+use crate::agent::exit::Exit;
+use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
+use crate::model::*;
+
+const START_TIMEOUT: Duration = Duration::from_secs(90);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// With a subscription the report is fetched from the provider, and a prompt is waiting.
+const REPORT_TIMEOUT: Duration = Duration::from_secs(8);
+const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Handle {
+    /// The agent's, in the settings.
+    pub name: String,
+    pub commands: mpsc::UnboundedSender<Command>,
+    pub seen: Arc<Seen>,
+    pub offer: Offer,
+}
+
+impl Handle {
+    pub async fn prepare(&mut self, initialize: Request, setting: Setting, resumed: bool) -> Result<(), AgentError> {
+        self.offer = self.request(initialize, START_TIMEOUT).await?;
+        if resumed {
+            self.read_report().await;
+        } else {
+            self.send(Command::BeginAt(Totals::new()));
+        }
+        // Not by flags: with a model that has vanished, it would start and then fail every turn.
+        if let Some(model) = setting.model {
+            let wanted = model.to_string();
+            let id = self.offer.models.iter().find(|known| known.value == wanted).map_or(&*wanted, |known| known.id());
+            // Each change leaves a note in the history.
+            if self.settings().await?.applied.model.as_deref() != Some(id) {
+                self.set_model(&model).await.or_else(|error| self.shrug_off(error))?;
+            }
+        }
+        if let Some(effort) = setting.effort {
+            self.set_effort(effort).await.or_else(|error| self.shrug_off(error))?;
+        }
+        Ok(())
+    }
+
+    async fn read_report(&self) {
+        match self.request::<Report>(Request::GetUsage { skip_behaviors: true }, REPORT_TIMEOUT).await {
+            Ok(Report { session, rate_limits }) => {
+                *self.seen.limits.lock() = limits::of_report(&rate_limits.unwrap_or_default());
+                self.send(Command::BeginAt(session.model_usage));
+            }
+            Err(error) => tracing::warn!(agent = self.name, %error, "the first turn's cost will be an estimate"),
+        }
+    }
+
+    async fn settings(&self) -> Result<Settings, AgentError> {
+        self.request(Request::GetSettings, REQUEST_TIMEOUT).await.or_else(|error| self.shrug_off(error))
+    }
+
+    /// Not every binary serves every request.
+    fn shrug_off<T: Default>(&self, error: AgentError) -> Result<T, AgentError> {
+        if let AgentError::Gone(_) = error {
+            return Err(error);
+        }
+        tracing::warn!(agent = self.name, %error, "a request was turned down");
+        Ok(T::default())
+    }
+
+    async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
+        let (reply, response) = oneshot::channel();
+        self.send(Command::Request(request, reply));
+        let response = self.wait(response, patience).await?;
+        match response.error {
+            Some(error) => Err(AgentError::Refused(tidy(&error))),
+            None => T::deserialize(response.response).map_err(|error| AgentError::Refused(tidy(&error.to_string()))),
+        }
+    }
+
+    async fn wait<T>(&self, answer: oneshot::Receiver<T>, patience: Duration) -> Result<T, AgentError> {
+        let answer = timeout(patience, answer).await.map_err(|_| no_answer(&self.name, patience))?;
+        answer.map_err(|_| AgentError::Gone(self.seen.exit.get().map(Exit::detail).unwrap_or_default()))
+    }
+
+    fn send(&self, command: Command) {
+        // If the driver has ended, `Exited` says so.
+        let _ = self.commands.send(command);
+    }
+}
+
+#[async_trait]
+impl Agent for Handle {
+    fn prompt(&self, prompt: Prompt) {
+        self.send(Command::Control(Control::Input(prompt)));
+    }
+
+    /// A busy Claude Code reads it after the tool that is running, or else after its answer.
+    fn steer(&self, prompt: Prompt) {
+        self.prompt(prompt);
+    }
+
+    fn abort(&self) {
+        self.send(Command::Control(Control::Abort));
+    }
+
+    async fn state(&self) -> Result<AgentState, AgentError> {
+        let context = self.request(Request::GetContextUsage { detail: "summary" }, REQUEST_TIMEOUT).await;
+        let context: Context = context.or_else(|error| self.shrug_off(error))?;
+        let applied = self.settings().await?.applied;
+        let effort = match applied.effort.as_ref().and_then(Value::as_str) {
+            Some("xhigh") => Some(Effort::High),
+            name => Effort::ALL.into_iter().find(|effort| Some(effort.name()) == name),
+        };
+        Ok(AgentState {
+            model: applied.model.or(context.model).as_deref().map(ModelName::parse),
+            effort,
+            messages: *self.seen.messages.lock(),
+            context_tokens: context.total_tokens,
+            context_window: context.max_tokens,
+            auto_compaction: context.is_auto_compact_enabled,
+            sees_images: true,
+            lacks: vec![Ability::Publishing],
+            limits: self.seen.limits.lock().clone(),
+        })
+    }
+
+    async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
+        let mut models = Vec::new();
+        for model in self.offer.models.iter().map(|model| ModelName::parse(model.id())) {
+            if !models.contains(&model) {
+                models.push(model);
+            }
+        }
+        if models.is_empty() { Err(AgentError::Lacks(Ability::Models)) } else { Ok(models) }
+    }
+
+    async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
+        let skills = self.offer.commands.iter().filter(|command| !command.builtin).map(|command| AgentSkill {
+            name: command.name.clone(),
+            description: command.description.trim_end_matches(&command.description_ending).to_owned(),
+        });
+        Ok(skills.collect())
+    }
+
+    async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
+        self.request::<IgnoredAny>(Request::SetModel { model: model.to_string() }, REQUEST_TIMEOUT).await.map(drop)
+    }
+
+    async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
+        let request = Request::ApplyFlagSettings { settings: json!({"effortLevel": effort}) };
+        match self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await {
+            Err(AgentError::Refused(_)) => Err(AgentError::Lacks(Ability::Effort)),
+            done => done.map(drop),
+        }
+    }
+
+    async fn compact(&self) -> Result<u64, AgentError> {
+        let (reply, outcome) = oneshot::channel();
+        self.send(Command::Control(Control::Compact(reply)));
+        self.wait(outcome, COMPACT_TIMEOUT).await?
+    }
+
+    async fn shut_down(&self) {
+        self.send(Command::ShutDown);
+        self.commands.closed().await;
+    }
+}

@@ -1,7 +1,27 @@
 //! The approval policy: whether a tool call runs, asks or is refused. It has never heard of which backend asked.
+//!
+//! `syntax` parses a command, `walk` and `expand` follow it as a shell would without running anything, and `programs`
+//! knows what each program does with its arguments. What they find is weighed against the mode and the rules here.
+
+mod args;
+mod credentials;
+mod expand;
+mod findings;
+mod nesting;
+mod paths;
+mod places;
+mod programs;
+mod rules;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
 
 use std::path::Path;
 
+use self::findings::Findings;
+use self::paths::Access;
+use self::walk::Walk;
 use crate::model::*;
 
 /// Where a call runs, and what has been decided before.
@@ -39,11 +59,78 @@ pub enum Verdict {
     },
 }
 
-pub fn judge(_call: &ToolUse, _scene: &Scene) -> Verdict {
-    Verdict::Harmless
+pub fn judge(call: &ToolUse, scene: &Scene) -> Verdict {
+    let mut denials = scene.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
+    let escalates = call.deeds.iter().any(|deed| matches!(deed, Deed::Escalate(_)));
+    if scene.mode == Mode::Off && denials.peek().is_none() && !escalates {
+        return Verdict::Harmless;
+    }
+    let found = examine(call, scene);
+    if let Some(rule) = denials.find(|rule| rules::denies(rule, &call.name, &found)) {
+        return Verdict::Denied(rule.clone());
+    }
+    match scene.mode {
+        // The sandbox is the agent's own guard, which our mode does not switch off.
+        Mode::Off if !escalates => Verdict::Harmless,
+        Mode::Off | Mode::Danger => weigh(&call.name, Findings { changes: Vec::new(), ..found }, scene),
+        Mode::All => weigh(&call.name, found, scene),
+    }
 }
 
 /// A pattern as a person types it after `/rules deny`: the beginning of one command.
 pub fn pattern(text: &str) -> Option<Pattern> {
-    shlex::split(text).map(Pattern::Command)
+    let mut words = Walk::plain_words(text)?;
+    // Every pattern is open at its end, but people are used to saying so.
+    words.pop_if(|last| last == "*");
+    (!words.is_empty()).then_some(Pattern::Command(words))
+}
+
+fn examine(call: &ToolUse, scene: &Scene) -> Findings {
+    let mut walk = Walk::new(scene);
+    for deed in &call.deeds {
+        match deed {
+            Deed::Shell { command, cwd } => walk.apart(|walk| {
+                if let Some(cwd) = cwd {
+                    walk.enter(&walk.named(cwd));
+                }
+                walk.script(command, "");
+            }),
+            Deed::Read(path) => walk.touch(&walk.named(path), Access::Read),
+            Deed::Write(path) => walk.edit(&walk.named(path)),
+            Deed::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
+            Deed::Code { language, source } => {
+                walk.apart(|walk| walk.cell(language, source));
+                walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new());
+            }
+            Deed::Fetch(address) if address.starts_with("file:") => walk.mention(address),
+            Deed::Fetch(_) | Deed::Delegate => {}
+            Deed::Escalate(_) => walk.raise(Concern::LeavesSandbox),
+            Deed::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
+        }
+    }
+    walk.found
+}
+
+fn weigh(tool: &str, found: Findings, scene: &Scene) -> Verdict {
+    let mut used = found.trusted;
+    let mut open = Vec::new();
+    for change in found.changes {
+        match scene.rules.iter().find(|rule| rules::allows(rule, tool, &change)) {
+            Some(rule) => used = used.or(Some(rule.clone())),
+            None => open.push(change.proposal.map(Rule::Allow)),
+        }
+    }
+    let mut concerns = found.concerns;
+    if concerns.is_empty() {
+        match (open.is_empty(), scene.window) {
+            (true, _) => return used.map_or(Verdict::Harmless, Verdict::Allowed),
+            (false, true) => return Verdict::InWindow,
+            (false, false) => concerns.push(Concern::Change),
+        }
+    }
+    concerns.sort_by_key(findings::rank);
+
+    // Rules that would leave a part of the call asking are not worth offering.
+    let needed: Option<Vec<Rule>> = found.remedies.into_iter().chain(open).collect();
+    Verdict::Ask { concerns, always: rules::fewest(needed.unwrap_or_default()) }
 }

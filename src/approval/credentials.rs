@@ -1,0 +1,52 @@
+//! Where keys, tokens and logins are kept.
+
+use std::path::{Path, PathBuf};
+
+use super::args::among;
+
+/// Files and folders, from the user's home.
+const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .oci .aliyun .tccli .password-store .docker/config.json .npmrc .yarnrc.yml \
+    .config/gcloud .config/gh/hosts.yml .config/glab-cli .config/hub .config/op .config/rclone .config/doctl \
+    .config/git/credentials .config/github-copilot .config/sops .config/containers/auth.json .local/share/keyrings \
+    .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .gradle/gradle.properties \
+    .terraform.d/credentials.tfrc.json .cache/huggingface/token .huggingface/token .ossutilconfig .cos.conf .s3cfg \
+    .claude.json .claude/.credentials.json .claude/settings.json .codex/auth.json .omp/agent/agent.db \
+    .omp/agent/auth.json .omp/agent/models.yml .pi/agent/auth.json .gemini/oauth_creds.json .qwen/oauth_creds.json \
+    .local/share/opencode/auth.json .config/google-chrome .config/chromium .mozilla/firefox Library/Keychains \
+    Library/Cookies";
+const IN_SYSTEM: &str = "/etc/shadow /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/ssl/private /etc/letsencrypt/live \
+    /run/secrets /var/run/secrets /Library/Keychains";
+const NAMES: &str = ".env .envrc .netrc _netrc .pgpass .my.cnf .pypirc .git-credentials .vault-token .htpasswd .credentials.json \
+    credentials.json service-account.json secrets.json secrets.yaml secrets.yml secrets.toml kubeconfig id_rsa id_dsa \
+    id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk";
+const ENDINGS: &str = "pem key p12 pfx jks keystore ppk kdbx env";
+/// A part of a file's name which says that it holds nothing secret.
+const PUBLIC: &str = "example sample template tmpl dist defaults schema pub public pubkey cert certs certificate crt ca \
+    cacert chain fullchain md ts js py rs go";
+
+pub fn places(user_home: &Path) -> Vec<PathBuf> {
+    let in_home = IN_HOME.split_ascii_whitespace().map(|place| user_home.join(place));
+    in_home.chain(IN_SYSTEM.split_ascii_whitespace().map(PathBuf::from)).collect()
+}
+
+/// Whether the name alone says that the file holds a secret.
+pub fn named_like_one(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = name.trim_end_matches('*');
+    let by_ending = name.rsplit_once('.').is_some_and(|(_, ending)| among(ending, ENDINGS));
+    let by_start = name.starts_with(".env.") || name.starts_with("ssh_host_") || name.starts_with("client_secret_");
+    among(name, NAMES)
+        || (by_ending || by_start) && !name.split(['.', '-', '_']).any(|part| among(part, PUBLIC))
+        || name == "environ" && path.starts_with("/proc")
+        || path.parent().is_some_and(|folder| folder.ends_with(".ssh")) && !is_public(path)
+}
+
+/// What lies among credentials and is meant to be shown.
+pub fn is_public(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "pub") || path.ends_with("known_hosts")
+}
+
+pub fn is_secret_variable(name: &str) -> bool {
+    let last = name.rsplit('_').next().unwrap_or(name);
+    among(last, "TOKEN SECRET PASSWORD PASSWD APIKEY PGPASSWORD") || last == "KEY" && name != "KEY"
+}

@@ -1,0 +1,242 @@
+//! Commands here are judged and never run.
+
+use std::path::PathBuf;
+
+use super::*;
+
+fn verdict(mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdict {
+    let resolve = |path: &Path| match path.strip_prefix("/home/u/work/out") {
+        Ok(rest) => Path::new("/srv/out").join(rest),
+        Err(_) => path.to_owned(),
+    };
+    let scene = Scene {
+        mode,
+        workspace: "/home/u/work".as_ref(),
+        user_home: "/home/u".as_ref(),
+        wecrew_home: "/home/u/.wecrew".as_ref(),
+        readable: &["/home/u/.wecrew/uploads".into()],
+        scratch: &["/tmp".into()],
+        rules,
+        window,
+        resolve: &resolve,
+    };
+    judge(&ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() }, &scene)
+}
+
+fn shell(command: &str) -> Vec<Deed> {
+    vec![Deed::Shell { command: command.into(), cwd: None }]
+}
+
+/// The verdict in a word: the gravest concern, if it asks.
+fn gist(verdict: Verdict) -> String {
+    let text = match verdict {
+        Verdict::Ask { concerns, .. } => format!("{:?}", concerns[0]),
+        other => format!("{other:?}"),
+    };
+    text.split('(').next().unwrap().to_owned()
+}
+
+fn allow(text: &str) -> Rule {
+    Rule::Allow(pattern(text).unwrap())
+}
+
+fn table() -> Vec<(&'static str, String)> {
+    let mut heading = "";
+    let mut rows = Vec::new();
+    for line in include_str!("commands.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        match line
+            .strip_prefix('[')
+            .and_then(|line| line.strip_suffix(']'))
+            .filter(|name| name.starts_with(char::is_alphabetic))
+        {
+            Some(name) => heading = name,
+            None => rows.push((heading, line.replace('⏎', "\n"))),
+        }
+    }
+    rows
+}
+
+#[test]
+fn each_command_asks_about_what_its_heading_says() {
+    let mut wrong = Vec::new();
+    for (heading, command) in table() {
+        let expected = match heading {
+            "nothing, in any mode" => ["Harmless", "Harmless", "Harmless", "Harmless"],
+            "a change" => ["Harmless", "Harmless", "Change", "Allowed"],
+            danger => ["Harmless", danger, danger, danger],
+        };
+        let anything =
+            [Rule::Allow(Pattern::Tool("Tool".into())), Rule::Allow(Pattern::Edits), allow("rm"), allow("git")];
+        let verdicts = [
+            verdict(Mode::Off, &[], false, shell(&command)),
+            verdict(Mode::Danger, &[], false, shell(&command)),
+            verdict(Mode::All, &[], false, shell(&command)),
+            verdict(Mode::All, &anything, true, shell(&command)),
+        ];
+        if verdicts.clone().map(gist) != expected {
+            wrong.push(format!("{command}\n  is not [{heading}]: {:?}", verdicts[2]));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn other_tools_are_judged_by_their_deeds() {
+    let code = |language: &str, source: &str| Deed::Code { language: language.into(), source: source.into() };
+    let cases = [
+        (Deed::Read("/etc/hosts".into()), ["Harmless", "Harmless", "Harmless"]),
+        (Deed::Read("~/.wecrew/uploads/a.pdf".into()), ["Harmless", "Harmless", "Harmless"]),
+        (Deed::Fetch("https://example.com/.env".into()), ["Harmless", "Harmless", "Harmless"]),
+        (Deed::Delegate, ["Harmless", "Harmless", "Harmless"]),
+        (Deed::Write("src/a.rs".into()), ["Harmless", "Harmless", "Change"]),
+        (Deed::Unknown, ["Harmless", "Harmless", "Change"]),
+        (code("python", "print('os.remove(a)')"), ["Harmless", "Harmless", "Change"]),
+        (code("python", "Path('a').unlink()"), ["Harmless", "Deletes", "Deletes"]),
+        (code("python", "x = 1\n!rm a"), ["Harmless", "Deletes", "Deletes"]),
+        (code("js", "await $`rm a`"), ["Harmless", "Deletes", "Deletes"]),
+        (Deed::Delete("a".into()), ["Harmless", "Deletes", "Deletes"]),
+        (Deed::Write("out/a".into()), ["Harmless", "WritesOutside", "WritesOutside"]),
+        (
+            Deed::Shell { command: "touch a".into(), cwd: Some("..".into()) },
+            ["Harmless", "WritesOutside", "WritesOutside"],
+        ),
+        (Deed::Read("~/.codex/auth.json".into()), ["Harmless", "Credentials", "Credentials"]),
+        (Deed::Fetch("file:///home/u/.ssh/id_rsa".into()), ["Harmless", "Credentials", "Credentials"]),
+        (Deed::Write("~/.wecrew/config.toml".into()), ["Harmless", "OwnHome", "OwnHome"]),
+        (Deed::Escalate("network".into()), ["LeavesSandbox", "LeavesSandbox", "LeavesSandbox"]),
+    ];
+    for (deed, expected) in cases {
+        let gists =
+            [Mode::Off, Mode::Danger, Mode::All].map(|mode| gist(verdict(mode, &[], false, vec![deed.clone()])));
+        assert_eq!(gists, expected, "{deed:?}");
+    }
+    let rules = [Rule::Allow(Pattern::Tool("Tool".into()))];
+    assert_eq!(gist(verdict(Mode::All, &rules, true, vec![Deed::Escalate(String::new())])), "LeavesSandbox");
+}
+
+#[test]
+fn a_rule_covers_its_own_command_and_no_other() {
+    let rules = [allow("git status"), allow("git commit"), allow("npm run test *"), Rule::Trust("/srv/out".into())];
+    for (command, expected) in [
+        ("git commit -m a", "Allowed"),
+        ("cd sub && CI=1 timeout 9 npm run test -- a | tail", "Allowed"),
+        ("git status; rm -rf x", "Deletes"),
+        ("git commit -m \"$(rm a)\"", "Deletes"),
+        ("git commit && git push", "Change"),
+        ("git commit > log", "Change"),
+        ("git commit-tree a", "Change"),
+        ("./git commit", "Change"),
+        ("npm run testing", "Change"),
+        ("git -C /srv/out/a commit; rm /srv/out/a", "Deletes"),
+        ("touch /srv/outer", "WritesOutside"),
+    ] {
+        assert_eq!(gist(verdict(Mode::All, &rules, false, shell(command))), expected, "{command}");
+    }
+    assert_eq!(verdict(Mode::Danger, &rules, false, shell("touch out/a")), Verdict::Allowed(rules[3].clone()));
+    assert_eq!(verdict(Mode::All, &rules, true, shell("git push")), Verdict::InWindow);
+}
+
+#[test]
+fn a_denial_wins_in_every_mode() {
+    let rules = [allow("git push"), Rule::Deny(pattern("git push").unwrap()), Rule::Deny(pattern("ls -la").unwrap())];
+    let denied = [
+        "git push",
+        "/usr/bin/git -C sub --no-pager push origin",
+        "true && sudo env A=1 sh -c 'echo $(git push)'",
+        "ssh host git push",
+        "git push; echo 'unclosed",
+        "ls src -a -l",
+    ];
+    for mode in [Mode::Off, Mode::Danger, Mode::All] {
+        for command in denied {
+            assert_eq!(gist(verdict(mode, &rules, true, shell(command))), "Denied", "{command}");
+        }
+        for command in ["echo git push", "git log --grep push", "ls -l"] {
+            assert_eq!(verdict(mode, &rules, true, shell(command)), Verdict::Harmless, "{command}");
+        }
+        for rule in [Pattern::Edits, Pattern::Tool("tool".into())].map(Rule::Deny) {
+            assert_eq!(verdict(mode, std::slice::from_ref(&rule), true, shell("echo a > b")), Verdict::Denied(rule));
+        }
+    }
+}
+
+#[test]
+fn the_rules_offered_are_narrow_and_suffice() {
+    let trust = |folder: &str| Rule::Trust(PathBuf::from(folder));
+    for (command, expected) in [
+        ("git init -q", vec![allow("git init")]),
+        ("cargo test a && npm run build && cargo test b", vec![allow("cargo test"), allow("npm run build")]),
+        ("python3 -m pytest -x", vec![allow("python3 -m pytest")]),
+        ("echo a > b", vec![Rule::Allow(Pattern::Edits)]),
+        ("cp a ~/notes/; cp a ~/notes/b/c", vec![trust("/home/u/notes"), allow("cp")]),
+        ("python3 - <<< 'print(1)'", vec![]),
+        ("touch ~/a", vec![]),
+        ("touch /etc/a", vec![]),
+        ("cargo test; rm a", vec![]),
+    ] {
+        let Verdict::Ask { always, .. } = verdict(Mode::All, &[], false, shell(command)) else { panic!("{command}") };
+        assert_eq!(always, expected, "{command}");
+        assert!(
+            always.is_empty() || gist(verdict(Mode::All, &always, false, shell(command))) == "Allowed",
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_pattern_is_the_start_of_one_plain_command() {
+    assert_eq!(
+        pattern("git commit -m 'a; b' *"),
+        Some(Pattern::Command(["git", "commit", "-m", "a; b"].map(String::from).into()))
+    );
+    for text in ["", "*", "a; b", "a | b", "a > b", "a $(b)", "a $b", "a 'b", "(a)"] {
+        assert_eq!(pattern(text), None, "{text}");
+    }
+}
+
+#[test]
+fn what_is_too_deep_or_too_much_asks() {
+    let nests = [("$(", ")"), ("( ", " )"), ("{ ", "; }"), ("\"$(", ")\""), ("${a:-", "}"), ("if a; then ", "; fi")];
+    let more = [
+        ("case a in a) ", ";; esac"),
+        ("cat <(", ")"),
+        ("eval ", ""),
+        ("env ", ""),
+        ("f() { ", "; }"),
+        ("coproc ", ""),
+    ];
+    let mut commands = Vec::new();
+    for (open, close) in nests.into_iter().chain(more) {
+        commands.extend([60, 20_000].map(|depth| format!("{}ls{}", open.repeat(depth), close.repeat(depth))));
+    }
+    commands.extend([
+        format!("a=aaaaaaaa; {}", "a=$a$a$a$a; ".repeat(40)),
+        format!("echo {}", "{a,b}".repeat(40)),
+        format!("{}ls{}", "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(12), "; done".repeat(12)),
+        format!("[[ {}a ]]", "! ".repeat(9000)),
+        format!("echo {}", "a".repeat(3_000_000)),
+        "ls 99999999999999999999> a".to_owned(),
+    ]);
+    for command in commands {
+        assert_eq!(gist(verdict(Mode::Danger, &[], false, shell(&command))), "Unreadable", "{:.80}", command);
+    }
+    let long_file = format!("cat > a.rs <<'EOF'\n{}EOF", "fn a() { b(\"$c\"); }\n".repeat(20_000));
+    assert_eq!(verdict(Mode::Danger, &[], false, shell(&long_file)), Verdict::Harmless);
+}
+
+/// Whatever follows it, a first line that deletes is never let through.
+#[test]
+fn spliced_commands_cause_no_panic_and_hide_nothing() {
+    let commands: Vec<Vec<char>> = table().iter().map(|(_, command)| command.chars().collect()).collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..5000 {
+        let mut text = String::from("rm a\n");
+        for _ in 0..random.usize(1..5) {
+            let command = random.choice(&commands).unwrap();
+            let start = if random.bool() { 0 } else { random.usize(..command.len()) };
+            text.extend(&command[start..random.usize(start..=command.len())]);
+            text.extend(random.choice("  \n;'\"`\\$(){}[]<>-=%中\0\u{F0000}\u{FDD0}".chars().collect::<Vec<_>>()));
+        }
+        assert!(matches!(verdict(Mode::Danger, &[], true, shell(&text)), Verdict::Ask { .. }), "{text}");
+    }
+}

@@ -37,6 +37,11 @@ impl Effort {
 impl Tier {
     pub const ALL: [Tier; 5] = [Tier::Mini, Tier::Light, Tier::Standard, Tier::Hard, Tier::Ultra];
 
+    /// What goes with it where an agent has no better idea.
+    pub fn effort(self) -> Effort {
+        [Effort::Low, Effort::Low, Effort::Medium, Effort::High, Effort::Max][self as usize]
+    }
+
     pub fn named(word: &str) -> Option<Tier> {
         Tier::ALL.into_iter().find(|tier| tier.name() == super::fold(word))
     }

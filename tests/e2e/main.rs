@@ -11,6 +11,7 @@ mod inbound;
 mod library;
 mod login;
 mod media;
+mod omp;
 mod outbox;
 mod processes;
 mod routing;

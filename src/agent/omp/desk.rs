@@ -1,13 +1,11 @@
 //! omp as its user knows it from the terminal: its statistics, its share service, and resuming by hand.
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use serde::Deserialize;
-
 use super::Omp;
+use super::history::workspace_of;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::config::user_home;
@@ -31,6 +29,7 @@ impl Omp {
             self.run_command(["stats".into(), "--json".into()]).await?;
             *indexed = Some(newest);
         }
+        // The index has only a mangled form of each folder.
         let read = move || omp_stats::spending(&database, from, to, workspace_of);
         tokio::task::spawn_blocking(read).await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
     }
@@ -54,14 +53,8 @@ impl Omp {
     }
 }
 
-/// The newest history in a conversation's folder.
-pub fn transcript(folder: &Path) -> Option<PathBuf> {
-    let files = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
-    files.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl")).max()
-}
-
 /// Its folder of sessions, and its index of them.
-fn places() -> (PathBuf, PathBuf) {
+pub fn places() -> (PathBuf, PathBuf) {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let root = user_home().join(variable("PI_CONFIG_DIR").unwrap_or(".omp".into()));
     let moved = variable("XDG_DATA_HOME").map(|data| data.join("omp")).filter(|data| data.exists());
@@ -77,14 +70,4 @@ fn last_change(folder: &Path, depth: u32) -> Option<SystemTime> {
         about => about.modified().ok().filter(|_| entry.path().extension().is_some_and(|ending| ending == "jsonl")),
     };
     folder.read_dir().ok()?.flatten().filter_map(changed).max()
-}
-
-/// The index has only a mangled form of the folder; the real one is near the top of the transcript.
-fn workspace_of(transcript: &Path) -> Option<PathBuf> {
-    #[derive(Deserialize)]
-    struct Header {
-        cwd: PathBuf,
-    }
-    let top = BufReader::new(std::fs::File::open(transcript).ok()?.take(1 << 16));
-    top.lines().take(3).find_map(|line| serde_json::from_str::<Header>(&line.ok()?).ok()).map(|header| header.cwd)
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use super::frame::{Dialog, DialogMethod, HostToolCall};
+use super::gate::Call;
 use super::request::{DialogReply, Outgoing, Reply};
 use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
 
 /// Picking this makes omp open an editor. To the person, the two are one question.
 const OTHER: &str = "Other (type your own)";
-const DONE: &str = "Done selecting";
 
 pub enum Outcome {
     Answered(Dialog, Option<AskAnswer>),
@@ -23,11 +23,18 @@ pub struct Dialogs {
     waiting: Waiting<String, Outcome>,
     /// For the editor that is about to open.
     typed: Option<String>,
-    /// So far, in a question with several answers. omp asks it again after each, and a second pick undoes the first.
-    picked: Vec<String>,
+    /// The questions that take several answers. omp's dialog does not say so, but the call that opens it does.
+    several: Vec<String>,
 }
 
 impl Dialogs {
+    pub fn expect(&mut self, call: &Call) {
+        if let ("ask", Some(questions)) = (call.name.as_str(), call.input["questions"].as_array()) {
+            let several = questions.iter().filter(|question| question["multi"] == true);
+            self.several = several.filter_map(|question| question["question"].as_str().map(Into::into)).collect();
+        }
+    }
+
     /// `None`: the answer was already known.
     pub fn open(&mut self, mut dialog: Dialog, outgoing: &Outgoing) -> Option<Ask> {
         if dialog.method == DialogMethod::Editor
@@ -37,15 +44,14 @@ impl Dialogs {
             return None;
         }
         let has_other = dialog.options.pop_if(|option| option == OTHER).is_some();
-        if !dialog.title.starts_with(&format!("({} selected) ", self.picked.len())) {
-            self.picked.clear();
-        } else if has_other && !dialog.options.iter().any(|option| option.ends_with(DONE)) {
-            // In a series of questions omp expects an arrow key here, which RPC cannot send.
-            dialog.options.push(DONE.into());
-        }
+        // In a series, the title ends in the question's number.
+        let is_titled = |question: &String| {
+            dialog.title.strip_prefix(question).is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+        };
+        let several = has_other && self.several.iter().any(is_titled);
         let (reply, answer) = oneshot::channel();
         let ask = Ask {
-            several: false,
+            several,
             title: dialog.message.as_ref().map_or(dialog.title.clone(), |more| format!("{}\n{more}", dialog.title)),
             options: shown_options(&dialog),
             free_text: has_other || matches!(dialog.method, DialogMethod::Input | DialogMethod::Editor),
@@ -56,7 +62,12 @@ impl Dialogs {
             dialog.timeout.filter(|ms| *ms > 0.0).map_or(Duration::MAX, |ms| Duration::from_millis(ms as u64));
         self.waiting.add(dialog.id.clone(), async move {
             let answer = tokio::time::timeout(patience, answer).await.ok().and_then(Result::ok);
-            Outcome::Answered(dialog, answer.filter(|answer| free_text || matches!(answer, AskAnswer::Option(_))))
+            // Left to itself omp would ask again after each pick.
+            let answer = answer.map(|answer| match answer {
+                AskAnswer::Option(index) if several => AskAnswer::Options(vec![index]),
+                answer => answer,
+            });
+            Outcome::Answered(dialog, answer.filter(|answer| free_text || !matches!(answer, AskAnswer::Text(_))))
         });
         Some(ask)
     }
@@ -101,17 +112,12 @@ impl Dialogs {
             (DialogMethod::Confirm, answer) => DialogReply::Confirmed(answer == AskAnswer::Option(0)),
             (DialogMethod::Select, AskAnswer::Text(text)) => self.type_in(text),
             (_, AskAnswer::Text(text)) => DialogReply::Value(text),
-            (_, AskAnswer::Options(_)) => return None,
-            (_, AskAnswer::Option(index)) => {
-                let option = dialog.options.get(index)?;
-                if option == DONE && !self.picked.is_empty() {
-                    return Some(self.type_in(self.picked.join(", ")));
-                }
-                if self.picked.extract_if(.., |picked| picked == option).count() == 0 {
-                    self.picked.push(option.clone());
-                }
-                DialogReply::Value(option.clone())
+            // Typed, since ending the picks takes an arrow key in a series of questions, which RPC cannot send.
+            (_, AskAnswer::Options(picks)) => {
+                let labels: Option<Vec<_>> = picks.iter().map(|index| dialog.options.get(*index).cloned()).collect();
+                self.type_in(labels?.join(", "))
             }
+            (_, AskAnswer::Option(index)) => DialogReply::Value(dialog.options.get(index)?.clone()),
         })
     }
 

@@ -9,13 +9,14 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::dialog::Dialogs;
 use super::frame::{Frame, Response};
+use super::gate::Gate;
 use super::reader::read_frames;
 use super::request::{Outgoing, Request};
 use super::run::Runs;
 use crate::agent::backlog::Backlog;
 use crate::agent::exit::{Exit, read_tail};
 use crate::agent::lines::write_lines;
-use crate::agent::{AgentEvent, AgentEvents, Prompt};
+use crate::agent::{AgentEvent, AgentEvents, HookCalls, Prompt};
 use crate::process::Child;
 
 /// An omp that takes longer than this to abort is shut down.
@@ -36,7 +37,12 @@ pub enum Control {
 }
 
 /// Once the process tree is gone, `exit` is set and the command channel closes.
-pub fn start(mut child: Child, exit: Arc<OnceLock<Exit>>) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+pub fn start(
+    mut child: Child,
+    gate: Gate,
+    hooks: HookCalls,
+    exit: Arc<OnceLock<Exit>>,
+) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
     let (frame_sender, frames) = mpsc::channel(CHANNEL_SIZE);
@@ -47,6 +53,8 @@ pub fn start(mut child: Child, exit: Arc<OnceLock<Exit>>) -> (mpsc::UnboundedSen
     let mut driver = Driver {
         frames,
         outgoing,
+        gate,
+        hooks,
         runs: Runs::default(),
         dialogs: Dialogs::default(),
         requests: HashMap::new(),
@@ -71,6 +79,8 @@ pub fn start(mut child: Child, exit: Arc<OnceLock<Exit>>) -> (mpsc::UnboundedSen
 struct Driver {
     frames: mpsc::Receiver<Frame>,
     outgoing: Outgoing,
+    gate: Gate,
+    hooks: HookCalls,
     runs: Runs,
     dialogs: Dialogs,
     requests: HashMap<String, oneshot::Sender<Response>>,
@@ -100,6 +110,11 @@ impl Driver {
                     Some(frame) => self.on_frame(frame),
                     None => return,
                 },
+                Some(hook) = self.hooks.recv() => {
+                    if let Some(petition) = self.gate.petition(hook).filter(|_| aborted_at.is_none()) {
+                        self.runs.emit(AgentEvent::Permit(petition));
+                    }
+                }
                 () = self.runs.events.deliver_one(events) => {}
                 outcome = self.dialogs.next_outcome() => self.dialogs.reply(outcome, &self.outgoing),
                 () = until(look_due) => self.runs.look(&mut self.outgoing),
@@ -134,6 +149,10 @@ impl Driver {
                 Some(reply) => drop(reply.send(response)),
                 None => self.runs.on_response(response, &mut self.outgoing),
             },
+            Frame::ToolStarted(call) => {
+                self.dialogs.expect(&call);
+                self.runs.emit(AgentEvent::ToolStarted(self.gate.tool_use(call)));
+            }
             // During an abort the question or call is dropped, which declines it.
             Frame::Dialog(dialog) => {
                 let ask = self.dialogs.open(dialog, &self.outgoing);

@@ -7,15 +7,17 @@ use serde_json::from_str;
 use serde_json::value::RawValue;
 
 use super::errors;
+use super::gate::Call;
 use crate::agent::errors::of_model_call;
 use crate::agent::{AgentError, AgentMessage, RunEnd};
-use crate::model::{AgentState, ModelName, Usage};
+use crate::model::{AgentState, Effort, ModelName, Usage};
 
 #[derive(Debug)]
 pub enum Frame {
     Chunk(Chunk),
     Response(Response),
     Run(RunFrame),
+    ToolStarted(Call),
     Dialog(Dialog),
     ToolCall(HostToolCall),
     /// The dialog or tool call with this id needs no answer any more.
@@ -29,18 +31,17 @@ pub enum RunFrame {
         terminal: bool,
     },
     Text(String),
+    Thinking(String),
     Activity,
     Compacted,
     /// One of our inputs has entered the conversation.
     InputRead,
     Assistant(AgentMessage, RunEnd),
     SubagentUsage(Option<ModelName>, Usage),
-    ToolStarted {
-        id: String,
-        name: String,
-    },
     ToolFinished {
         id: String,
+        output: String,
+        failed: bool,
     },
     RetryStart,
     RetryEnd,
@@ -66,12 +67,21 @@ impl Frame {
             "agent_end" => RunFrame::AgentEnd { terminal: head.is_terminal != Some(false) },
             "message_update" => match head.assistant_message_event {
                 Some(Update { kind: "text_delta", delta }) => RunFrame::Text(delta),
+                Some(Update { kind: "thinking_delta", delta }) => RunFrame::Thinking(delta),
                 _ => RunFrame::Activity,
             },
             "message_end" => message_end(head.message)?,
             "subagent_event" => subagent_event(json)?,
-            "tool_execution_start" => RunFrame::ToolStarted { id: head.tool_call_id, name: head.tool_name },
-            "tool_execution_end" => RunFrame::ToolFinished { id: head.tool_call_id },
+            "tool_execution_start" => {
+                let input = head.args.and_then(|args| from_str(args.get()).ok()).unwrap_or_default();
+                let call = Call { id: head.tool_call_id, name: head.tool_name, input, cwd: None };
+                return Ok(Some(Frame::ToolStarted(call)));
+            }
+            "tool_execution_end" => {
+                let result = head.result.and_then(|result| from_str::<ToolResult>(result.get()).ok());
+                let output = result.map(|result| result.content.text()).unwrap_or_default();
+                RunFrame::ToolFinished { id: head.tool_call_id, output, failed: head.is_error == Some(true) }
+            }
             "auto_retry_start" => RunFrame::RetryStart,
             "auto_retry_end" => RunFrame::RetryEnd,
             "tool_execution_update" | "auto_compaction_start" => RunFrame::Activity,
@@ -95,6 +105,14 @@ struct Head<'a> {
     message: Option<&'a RawValue>,
     tool_call_id: String,
     tool_name: String,
+    args: Option<&'a RawValue>,
+    result: Option<&'a RawValue>,
+    is_error: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct ToolResult {
+    content: Content,
 }
 
 #[derive(Deserialize)]
@@ -151,7 +169,28 @@ struct Assistant {
 }
 
 #[derive(Deserialize)]
-struct Block {
+#[serde(untagged)]
+pub enum Content {
+    Plain(String),
+    Blocks(Vec<Block>),
+}
+
+impl Content {
+    pub fn text(self) -> String {
+        match self {
+            Content::Plain(text) => text,
+            Content::Blocks(blocks) => text_of(&blocks),
+        }
+    }
+}
+
+fn text_of(blocks: &[Block]) -> String {
+    let texts = blocks.iter().filter(|block| block.kind == "text").filter_map(|block| block.text.as_deref());
+    texts.collect::<Vec<_>>().join("\n\n")
+}
+
+#[derive(Deserialize)]
+pub struct Block {
     #[serde(rename = "type")]
     kind: String,
     text: Option<String>,
@@ -164,8 +203,7 @@ impl From<Assistant> for RunFrame {
             Some("error") => RunEnd::Failed(of_model_call(wire.error_status, &wire.error_message.unwrap_or_default())),
             _ => RunEnd::Completed,
         };
-        let texts = wire.content.iter().filter(|block| block.kind == "text").filter_map(|block| block.text.as_deref());
-        let text = texts.collect::<Vec<_>>().join("\n\n");
+        let text = text_of(&wire.content);
         let interim = text.trim().is_empty() || wire.content.iter().any(|block| block.kind == "toolCall");
         let model = wire.provider.zip(wire.model).map(|(provider, id)| ModelName { provider, id });
         let usage = wire.usage.map(Usage::from).unwrap_or_default();
@@ -279,6 +317,7 @@ pub struct OptionDetail {
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
     model: Option<Model>,
+    thinking_level: Option<String>,
     is_streaming: bool,
     is_compacting: bool,
     pub queued_message_count: u64,
@@ -312,7 +351,13 @@ impl From<State> for AgentState {
     fn from(state: State) -> AgentState {
         let context = state.context_usage.unwrap_or_default();
         AgentState {
-            effort: None,
+            effort: match state.thinking_level.as_deref() {
+                Some("minimal" | "low") => Some(Effort::Low),
+                Some("medium") => Some(Effort::Medium),
+                Some("high") => Some(Effort::High),
+                Some("xhigh" | "max") => Some(Effort::Max),
+                _ => None,
+            },
             lacks: Vec::new(),
             limits: Vec::new(),
             sees_images: state.model.as_ref().is_some_and(|model| model.input.iter().any(|kind| kind == "image")),
@@ -385,6 +430,6 @@ mod tests {
         let update =
             |kind| format!(r#"{{"type":"message_update","assistantMessageEvent":{{"type":"{kind}","delta":"x"}}}}"#);
         assert_eq!(run_frame(&update("text_delta")), RunFrame::Text("x".into()));
-        assert_eq!(run_frame(&update("thinking_delta")), RunFrame::Activity);
+        assert_eq!(run_frame(&update("thinking_delta")), RunFrame::Thinking("x".into()));
     }
 }

@@ -1,13 +1,18 @@
 //! Oh My Pi, over its JSON-lines RPC.
 //!
 //! `driver` owns the process. It hands frames to `run`, which decides where a run begins and ends, and to `dialog`.
+//! Tool calls are held up by an extension, which comes by the bridge to `gate`, as subagents cannot reach the RPC.
 //! This file starts omp and holds the handle that talks to the driver.
 
+mod deeds;
 mod desk;
 mod dialog;
 mod driver;
 mod errors;
+mod extension;
 mod frame;
+mod gate;
+mod history;
 mod reader;
 mod request;
 mod run;
@@ -25,10 +30,13 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use self::driver::{Command, Control};
+pub use self::extension::gate_arguments;
+pub use self::gate::{Call, Gate};
+pub use self::history::history_arguments;
 use self::request::{HostTool, Request};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
-use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt};
+use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
 use crate::component::Components;
 use crate::config::Program;
 use crate::model::*;
@@ -37,6 +45,9 @@ use crate::process::{Spec, Stop, Supervisor, find_program};
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// Where a model is named, omp also takes one of its roles, whose models its user has chosen.
+const ROLE: char = '@';
 
 pub struct Omp {
     supervisor: Arc<Supervisor>,
@@ -49,6 +60,10 @@ pub struct Omp {
 /// The configured one, else the one on PATH, else the component. With none of them, a name that will not be found.
 fn find_omp(program: &Program, components: &Components) -> PathBuf {
     program.bin.clone().or_else(|| find_program(&program.name)).or_else(|| components.omp()).unwrap_or("omp".into())
+}
+
+fn is_role(model: &ModelName) -> bool {
+    model.provider.is_empty() && model.id.starts_with(ROLE)
 }
 
 impl Omp {
@@ -65,12 +80,11 @@ impl Omp {
         std::fs::create_dir_all(&folder)?;
         let mut args: Vec<OsString> = self.program.args.iter().map(OsString::from).collect();
         // Without --allow-home, omp leaves a workspace that is the home directory for a temporary one.
-        args.extend(["--mode", "rpc-ui", "--allow-home", "--session-dir"].map(OsString::from));
-        args.push(folder.clone().into());
-        // Told to continue in an empty folder, omp may adopt the terminal's last session instead.
-        // A resumed session goes back to the workspace where it began, even against --cwd.
-        if desk::transcript(&folder).is_some() {
-            args.push("-c".into());
+        args.extend(["--mode", "rpc-ui", "--allow-home"].map(OsString::from));
+        args.extend(history_arguments(&folder, launch.lineage.as_ref())?);
+        args.extend(gate_arguments(&folder, &launch.bridge)?);
+        if let Some(role) = launch.setting.model.as_ref().filter(|model| is_role(model)) {
+            args.extend(extension::role_arguments(&folder, &role.id)?);
         }
         if !launch.instructions.is_empty() {
             // Text without a line break is first tried as a file name, and a leading dash looks like a flag.
@@ -86,24 +100,29 @@ impl Backend for Omp {
         find_omp(&self.program, &self.components)
     }
 
-    fn tier(&self, _tier: Tier) -> Setting {
-        Setting::default()
+    fn tier(&self, tier: Tier) -> Setting {
+        let role = match tier {
+            Tier::Mini | Tier::Light => "@smol",
+            Tier::Standard => "@default",
+            Tier::Hard | Tier::Ultra => "@slow",
+        };
+        Setting { model: Some(ModelName::parse(role)), effort: Some(tier.effort()) }
     }
 
-    async fn recent(&self, _most: usize) -> Result<Vec<PastConversation>, AgentError> {
-        Ok(Vec::new())
+    async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
+        let listing = tokio::task::spawn_blocking(move || history::recent(&desk::places().0, most));
+        listing.await.map_err(|error| AgentError::Refused(error.to_string()))
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
-        let spec = self
-            .spec(&launch)
-            .map_err(|error| AgentError::Gone(format!("cannot use {}: {error}", launch.folder.display())))?;
+        let spec = self.spec(&launch).map_err(|error| AgentError::Refused(format!("omp was not started: {error}")))?;
+        let (gate, Launch { hooks, tools, setting, .. }) = (Gate::new(&launch), launch);
         let start = async {
             let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
             let exit = Arc::new(OnceLock::new());
-            let (commands, events) = driver::start(child, exit.clone());
-            let agent = OmpAgent { commands, exit, compacting: Default::default(), last_state: Default::default() };
-            match agent.prepare(&launch).await {
+            let (commands, events) = driver::start(child, gate, hooks, exit.clone());
+            let agent = OmpAgent::new(commands, exit);
+            match agent.prepare(&tools, setting).await {
                 Ok(()) => Ok((Arc::new(agent) as Arc<dyn Agent>, events)),
                 Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
             }
@@ -116,7 +135,7 @@ impl Backend for Omp {
     }
 
     fn history(&self, folder: &Path) -> Option<String> {
-        desk::transcript(folder).map(|file| file.to_string_lossy().into_owned())
+        history::transcript(folder).map(|file| file.to_string_lossy().into_owned())
     }
 
     async fn publish(&self, history: String) -> Result<String, AgentError> {
@@ -135,25 +154,35 @@ struct OmpAgent {
     /// omp answers nothing else while it compacts, which must not be mistaken for a hang.
     compacting: tokio::sync::Mutex<()>,
     last_state: Mutex<AgentState>,
+    /// A change of model takes omp back to that model's own.
+    effort: Mutex<Option<Effort>>,
 }
 
 impl OmpAgent {
-    async fn prepare(&self, launch: &Launch) -> Result<(), AgentError> {
+    fn new(commands: mpsc::UnboundedSender<Command>, exit: Arc<OnceLock<Exit>>) -> OmpAgent {
+        let (compacting, last_state, effort) = Default::default();
+        OmpAgent { commands, exit, compacting, last_state, effort }
+    }
+
+    async fn prepare(&self, tools: &[ToolSpec], setting: Setting) -> Result<(), AgentError> {
         self.request::<IgnoredAny>(Request::NegotiateProtocol { protocol_version: 2 }, START_TIMEOUT).await?;
-        let tools = launch.tools.iter().map(HostTool::from).collect();
+        let tools = tools.iter().map(HostTool::from).collect();
         self.request::<IgnoredAny>(Request::SetHostTools { tools }, REQUEST_TIMEOUT).await?;
         // What subagents spend shows only in their own events.
         self.request::<IgnoredAny>(Request::SetSubagentSubscription { level: "events" }, REQUEST_TIMEOUT).await?;
         let current = self.state().await?.model;
         // Not --model: that matches loosely, and omp does not start if the model has vanished.
-        if let Some(model) = launch.setting.model.as_ref().filter(|model| current.as_ref() != Some(model)) {
-            match self.set_model(model).await {
+        if let Some(model) = setting.model.filter(|model| current.as_ref() != Some(model) && !is_role(model)) {
+            match self.set_model(&model).await {
                 Err(gone @ AgentError::Gone(_)) => return Err(gone),
                 Err(error) => tracing::warn!(%model, %error, "omp keeps its own model"),
                 Ok(()) => {}
             }
         }
-        Ok(())
+        match setting.effort {
+            Some(effort) => self.set_effort(effort).await,
+            None => Ok(()),
+        }
     }
 
     async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
@@ -210,14 +239,21 @@ impl Agent for OmpAgent {
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
         drop(self.compacting.lock().await);
+        let named = if model.provider.is_empty() { self.models().await? } else { Vec::new() };
+        let model = named.iter().find(|known| known.id == model.id).unwrap_or(model);
         let request = Request::SetModel { provider: model.provider.clone(), model_id: model.id.clone() };
         self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await?;
         self.last_state.lock().model = Some(model.clone());
-        Ok(())
+        let Some(effort) = *self.effort.lock() else { return Ok(()) };
+        self.set_effort(effort).await
     }
 
-    async fn set_effort(&self, _effort: Effort) -> Result<(), AgentError> {
-        Err(AgentError::Lacks(Ability::Effort))
+    /// omp takes the nearest level that the model has.
+    async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
+        drop(self.compacting.lock().await);
+        self.request::<IgnoredAny>(Request::SetThinkingLevel { level: effort }, REQUEST_TIMEOUT).await?;
+        *self.effort.lock() = Some(effort);
+        Ok(())
     }
 
     async fn compact(&self) -> Result<u64, AgentError> {

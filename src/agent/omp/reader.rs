@@ -94,6 +94,9 @@ mod tests {
         let whole = chunks(r#"{"type":"tool_execution_end","toolCallId":"你好"}"#);
         let with_gap = whole.iter().take(3).chain(&whole[4..]);
         let lines: Vec<&str> = with_gap.chain(&whole).map(String::as_str).collect();
-        assert_eq!(frames_of(&lines).await, [RunFrame::ToolFinished { id: "你好".into() }]);
+        assert_eq!(
+            frames_of(&lines).await,
+            [RunFrame::ToolFinished { id: "你好".into(), output: String::new(), failed: false }]
+        );
     }
 }

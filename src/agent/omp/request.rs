@@ -8,6 +8,7 @@ use tokio::sync::mpsc;
 
 use crate::agent::image::Image;
 use crate::agent::{Prompt, ToolSpec};
+use crate::model::Effort;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
@@ -21,6 +22,7 @@ pub enum Request {
     GetAvailableModels,
     GetAvailableCommands,
     SetModel { provider: String, model_id: String },
+    SetThinkingLevel { level: Effort },
     Compact,
 }
 

@@ -181,10 +181,8 @@ impl Runs {
                 self.discard_broken();
                 AgentEvent::Text(text)
             }
-            RunFrame::ToolStarted { id, name } => {
-                AgentEvent::ToolStarted(crate::model::ToolUse { id, name, ..Default::default() })
-            }
-            RunFrame::ToolFinished { id } => AgentEvent::ToolFinished { id, output: String::new(), failed: false },
+            RunFrame::Thinking(text) => AgentEvent::Thinking(text),
+            RunFrame::ToolFinished { id, output, failed } => AgentEvent::ToolFinished { id, output, failed },
             _ => AgentEvent::Activity,
         };
         self.emit(event);

@@ -1,0 +1,62 @@
+//! The daemon's end of `gate.js`.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::deeds::deeds;
+use crate::agent::{HookCall, Launch, Permission, Petition};
+use crate::model::ToolUse;
+
+/// How omp names our tools when it has them over MCP.
+const OVER_MCP: &str = "mcp__wecrew_";
+
+#[derive(Clone)]
+pub struct Gate {
+    workspace: PathBuf,
+    our_tools: Vec<String>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    #[serde(default)]
+    pub input: Value,
+    /// An isolated subagent has a folder of its own.
+    pub cwd: Option<PathBuf>,
+}
+
+impl Gate {
+    pub fn new(launch: &Launch) -> Gate {
+        let our_tools = launch.tools.iter().map(|tool| tool.name.clone()).collect();
+        Gate { workspace: launch.workspace.clone(), our_tools }
+    }
+
+    pub fn tool_use(&self, Call { id, name, input, cwd }: Call) -> ToolUse {
+        let is_ours = self.our_tools.iter().any(|tool| tool == name.strip_prefix(OVER_MCP).unwrap_or(&name));
+        let elsewhere = cwd.filter(|cwd| *cwd != self.workspace);
+        let deeds = if is_ours { Vec::new() } else { deeds(&name, &input, elsewhere.as_deref()) };
+        ToolUse { id, name, input, deeds }
+    }
+
+    /// The answer goes back by itself. A call that is not from the extension is dropped, which refuses it.
+    pub fn petition(&self, HookCall { payload, reply: mut hook }: HookCall) -> Option<Petition<ToolUse>> {
+        let subject = self.tool_use(serde_json::from_value(payload).ok()?);
+        let (reply, permission) = oneshot::channel();
+        tokio::spawn(async move {
+            let verdict = tokio::select! {
+                () = hook.closed() => return,
+                permission = permission => match permission {
+                    Ok(Permission::Granted) => json!({"allow": true}),
+                    Ok(Permission::Refused(reason)) => json!({"allow": false, "reason": reason}),
+                    Err(_) => return,
+                },
+            };
+            let _ = hook.send(verdict);
+        });
+        Some(Petition { subject, reply })
+    }
+}

@@ -3,11 +3,13 @@
 mod backlog;
 mod bridge;
 mod claude;
+pub mod codex;
 mod errors;
 mod exit;
 mod image;
 mod lines;
 pub mod omp;
+mod petition;
 mod roster;
 mod waiting;
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::claude::Claude;
+use super::codex::Codex;
 use super::omp::Omp;
 use super::{AgentError, Backend};
 use crate::component::Components;
@@ -25,7 +26,7 @@ impl Backends {
 
                 Protocol::Claude => Arc::new(Claude::new(supervisor, program)),
 
-                Protocol::Codex => return None,
+                Protocol::Codex => Arc::new(Codex::new(supervisor, program)),
 
                 Protocol::Acp => return None,
             };

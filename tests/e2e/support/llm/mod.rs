@@ -6,6 +6,7 @@
 mod chat;
 mod messages;
 mod orders;
+mod responses;
 mod tools;
 
 use std::{io, sync::Arc, time::Duration};
@@ -131,6 +132,7 @@ impl Llm {
         let routes = Router::new()
             .route("/v1/chat/completions", post(answer::<chat::Chat>))
             .route("/v1/messages", post(messages::answer))
+            .route("/v1/responses", post(answer::<responses::Responses>))
             .route("/share", post(share))
             .layer(DefaultBodyLimit::disable());
         server.serve(routes.with_state(shared.clone()));

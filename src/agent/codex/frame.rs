@@ -1,0 +1,189 @@
+//! What the app server says unasked, as far as we need it.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::item::Item;
+use super::limits::Snapshot;
+use super::meter::TokenUsage;
+use crate::agent::errors::{of_model_call, tidy};
+use crate::agent::{AgentError, RunEnd};
+
+pub enum Incoming {
+    Notice(Place, Notice),
+    /// It waits for a response with this id.
+    Demand(Value, Place, Demand),
+}
+
+/// Subagents have threads of their own. Empty for news of the whole server.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Place {
+    #[serde(default, rename = "threadId")]
+    pub thread: String,
+    #[serde(rename = "turnId")]
+    pub turn: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
+pub enum Notice {
+    #[serde(rename = "turn/started")]
+    TurnStarted { turn: Turn },
+    #[serde(rename = "turn/completed")]
+    TurnEnded { turn: Turn },
+    #[serde(rename = "item/started")]
+    ItemStarted { item: Item },
+    #[serde(rename = "item/completed")]
+    ItemEnded { item: Item },
+    #[serde(rename = "item/agentMessage/delta")]
+    Text { delta: String },
+    #[serde(rename = "item/reasoning/summaryTextDelta", alias = "item/reasoning/textDelta")]
+    Thinking { delta: String },
+    #[serde(rename = "thread/tokenUsage/updated")]
+    Usage { token_usage: TokenUsage },
+    #[serde(rename = "account/rateLimits/updated")]
+    Limits { rate_limits: Snapshot },
+    #[serde(rename = "error")]
+    Error { will_retry: bool },
+    #[serde(rename = "serverRequest/resolved")]
+    Withdrawn { request_id: Value },
+    #[serde(skip)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
+pub enum Demand {
+    #[serde(rename = "item/commandExecution/requestApproval")]
+    Command(CommandDemand),
+    #[serde(rename = "item/fileChange/requestApproval")]
+    Patch { item_id: String, reason: Option<String>, grant_root: Option<PathBuf> },
+    #[serde(rename = "item/permissions/requestApproval")]
+    Permissions { item_id: String, reason: Option<String>, permissions: Value },
+    #[serde(rename = "item/tool/requestUserInput")]
+    Questions { questions: Vec<Question> },
+    #[serde(rename = "mcpServer/elicitation/request")]
+    Form {
+        server_name: String,
+        message: String,
+        #[serde(default)]
+        requested_schema: Value,
+        #[serde(default, rename = "_meta")]
+        meta: Value,
+    },
+    #[serde(skip)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CommandDemand {
+    pub item_id: String,
+    pub command: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub reason: Option<String>,
+    pub network_approval_context: Option<Destination>,
+    pub additional_permissions: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Destination {
+    pub protocol: String,
+    pub host: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub id: String,
+    pub question: String,
+    pub options: Option<Vec<Choice>>,
+    #[serde(default)]
+    pub is_secret: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Choice {
+    pub label: String,
+    #[serde(default)]
+    pub description: String,
+}
+
+#[derive(Deserialize)]
+pub struct Turn {
+    pub id: String,
+    pub status: String,
+    pub error: Option<TurnError>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnError {
+    message: String,
+    /// A word, or an object of one key that holds an HTTP status.
+    #[serde(default)]
+    codex_error_info: Value,
+}
+
+impl Incoming {
+    pub fn read(frame: &Value) -> Incoming {
+        let place = Place::deserialize(&frame["params"]).unwrap_or_default();
+        match frame.get("id") {
+            Some(id) => Incoming::Demand(id.clone(), place, Demand::deserialize(frame).unwrap_or(Demand::Other)),
+            None => Incoming::Notice(place, Notice::deserialize(frame).unwrap_or(Notice::Other)),
+        }
+    }
+}
+
+impl Turn {
+    /// Nothing if it has completed.
+    pub fn mishap(&self) -> Option<RunEnd> {
+        match (self.status.as_str(), &self.error) {
+            ("completed", _) => None,
+            (_, Some(error)) => Some(RunEnd::Failed(error.sort())),
+            (_, None) => Some(RunEnd::Aborted),
+        }
+    }
+}
+
+impl TurnError {
+    fn sort(&self) -> AgentError {
+        let (info, text) = (&self.codex_error_info, tidy(&self.message));
+        let status = info.as_object().and_then(|info| info.values().next()?["httpStatusCode"].as_u64());
+        match info.as_str().unwrap_or_default() {
+            "unauthorized" => AgentError::NotSignedIn(text),
+            kind if kind.ends_with("LimitExceeded") => AgentError::RateLimited(text),
+            _ if text.starts_with("Missing environment variable") => AgentError::NotSignedIn(text),
+            _ => of_model_call(status.and_then(|status| status.try_into().ok()), &self.message),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::AgentError::*;
+    use super::*;
+
+    #[test]
+    fn sorts_failed_turns() {
+        for (info, expected) in [
+            (json!("usageLimitExceeded"), RateLimited("no".into())),
+            (json!("unauthorized"), NotSignedIn("no".into())),
+            (json!({"responseTooManyFailedAttempts": {"httpStatusCode": 429}}), RateLimited("no".into())),
+            (json!({"httpConnectionFailed": {"httpStatusCode": null}}), Provider("no".into())),
+            (json!("contextWindowExceeded"), Provider("no".into())),
+        ] {
+            assert_eq!(TurnError { message: "no".into(), codex_error_info: info }.sort(), expected);
+        }
+    }
+
+    #[test]
+    fn a_request_that_cannot_be_read_still_gets_an_answer() {
+        let frame = json!({"id": 0, "method": "item/fileChange/requestApproval", "params": [1]});
+        assert!(matches!(Incoming::read(&frame), Incoming::Demand(id, _, Demand::Other) if id == 0));
+    }
+}

@@ -1,0 +1,168 @@
+//! The session's end of a running Codex.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
+
+use super::driver::Command;
+use super::models::{Catalogue, effort_of};
+use super::server::{Client, Page};
+use crate::agent::errors::no_answer;
+use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
+use crate::model::*;
+
+const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
+
+pub struct Handle {
+    pub shared: Arc<Shared>,
+    pub commands: mpsc::UnboundedSender<Command>,
+}
+
+/// With the driver.
+pub struct Shared {
+    pub client: Client,
+    pub thread: String,
+    pub workspace: PathBuf,
+    pub catalogue: Catalogue,
+    pub seen: Mutex<Seen>,
+}
+
+/// What cannot be asked of the process.
+#[derive(Clone, Default)]
+pub struct Seen {
+    pub model: String,
+    /// In Codex's word, before it is fitted to the model.
+    pub effort: Option<String>,
+    pub messages: u64,
+    pub context_tokens: u64,
+    pub context_window: u64,
+    pub limits: Vec<RateWindow>,
+}
+
+#[derive(Deserialize)]
+struct Skills {
+    skills: Vec<Skill>,
+}
+
+#[derive(Deserialize)]
+struct Skill {
+    name: String,
+    description: String,
+    enabled: bool,
+}
+
+impl Shared {
+    /// About our thread.
+    pub fn request<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        mut params: Value,
+    ) -> impl Future<Output = Result<T, AgentError>> + use<T> {
+        params["threadId"] = self.thread.as_str().into();
+        self.client.request(method, params)
+    }
+
+    /// The `collaborationMode` that ends plan mode.
+    pub fn default_mode(&self) -> Value {
+        let Seen { model, effort, .. } = &*self.seen.lock();
+        json!({"mode": "default", "settings": {"model": model, "reasoning_effort": self.fit(model, effort)}})
+    }
+
+    fn fit(&self, model: &str, effort: &Option<String>) -> Option<String> {
+        effort.as_ref().map(|effort| self.catalogue.fit_effort(model, effort))
+    }
+}
+
+impl Handle {
+    fn send(&self, command: Command) {
+        // If the driver has ended, `Exited` says so.
+        let _ = self.commands.send(command);
+    }
+
+    /// From the next turn on.
+    async fn change(&self, change: impl Fn(&mut Seen)) -> Result<(), AgentError> {
+        let mut wanted = self.shared.seen.lock().clone();
+        change(&mut wanted);
+        let settings = json!({"model": wanted.model, "effort": self.shared.fit(&wanted.model, &wanted.effort)});
+        self.shared.request::<IgnoredAny>("thread/settings/update", settings).await?;
+        change(&mut self.shared.seen.lock());
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Agent for Handle {
+    fn prompt(&self, prompt: Prompt) {
+        self.send(Command::Input(prompt));
+    }
+
+    /// The same as a prompt: only Codex knows whether it is busy at the moment when the message arrives.
+    fn steer(&self, prompt: Prompt) {
+        self.prompt(prompt);
+    }
+
+    fn abort(&self) {
+        self.send(Command::Abort);
+    }
+
+    async fn state(&self) -> Result<AgentState, AgentError> {
+        let Seen { model, effort, messages, context_tokens, context_window, limits } = self.shared.seen.lock().clone();
+        Ok(AgentState {
+            model: Some(ModelName::parse(&model)),
+            effort: self.shared.fit(&model, &effort).as_deref().and_then(effort_of),
+            messages,
+            context_tokens,
+            context_window,
+            auto_compaction: true,
+            sees_images: self.shared.catalogue.sees_images(&model),
+            lacks: vec![Ability::Publishing],
+            limits,
+        })
+    }
+
+    async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
+        Ok(self.shared.catalogue.names())
+    }
+
+    async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
+        let folders = json!({"cwds": [self.shared.workspace.to_string_lossy()], "forceReload": true});
+        let found: Page<Skills> = self.shared.client.request("skills/list", folders).await?;
+        let enabled = found.data.into_iter().flat_map(|folder| folder.skills).filter(|skill| skill.enabled);
+        Ok(enabled.map(|Skill { name, description, .. }| AgentSkill { name, description }).collect())
+    }
+
+    async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
+        let unknown = || AgentError::Refused(format!("Codex has no model {model}"));
+        let id = self.shared.catalogue.resolve(model).ok_or_else(unknown)?;
+        self.change(|seen| seen.model = id.clone()).await
+    }
+
+    async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
+        self.change(|seen| seen.effort = Some(effort.name().into())).await
+    }
+
+    async fn compact(&self) -> Result<u64, AgentError> {
+        let Seen { messages, context_tokens, .. } = *self.shared.seen.lock();
+        // Codex would have the model sum up nothing.
+        if messages <= 1 {
+            return Err(AgentError::NothingToCompact);
+        }
+        let (reply, done) = oneshot::channel();
+        self.send(Command::Compact(reply));
+        let done = timeout(COMPACT_TIMEOUT, done).await.map_err(|_| no_answer("Codex", COMPACT_TIMEOUT))?;
+        done.unwrap_or_else(|_| Err(AgentError::Gone("Codex has exited".into()))).map(|()| context_tokens)
+    }
+
+    async fn shut_down(&self) {
+        self.send(Command::ShutDown);
+        self.commands.closed().await;
+    }
+}

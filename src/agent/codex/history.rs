@@ -1,0 +1,58 @@
+//! Which of Codex's threads a conversation is. The history itself stays where Codex keeps it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::server::Client;
+use crate::agent::AgentError;
+use crate::model::{PastConversation, Time};
+
+const FILE: &str = "codex.json";
+
+/// Kept in the conversation's folder.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Bookmark {
+    pub thread: String,
+    /// Those that the thread has heard.
+    pub instructions: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    id: String,
+    cwd: PathBuf,
+    name: Option<String>,
+    preview: String,
+    /// In seconds.
+    updated_at: i64,
+}
+
+impl Bookmark {
+    pub fn read(folder: &Path) -> Option<Bookmark> {
+        serde_json::from_slice(&std::fs::read(folder.join(FILE)).ok()?).ok()
+    }
+
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        std::fs::create_dir_all(folder)?;
+        let file = tempfile::NamedTempFile::new_in(folder)?;
+        serde_json::to_writer(&file, self)?;
+        Ok(file.persist(folder.join(FILE)).map(drop)?)
+    }
+}
+
+pub async fn recent(client: Client, most: usize) -> Result<Vec<PastConversation>, AgentError> {
+    // No providers means all of them. The sources leave out subagents.
+    let sources = ["cli", "vscode", "exec", "appServer"];
+    let wanted = json!({"sortKey": "updated_at", "modelProviders": [], "sourceKinds": sources});
+    let past = |Listed { id, cwd, name, preview, updated_at }| PastConversation {
+        id,
+        workspace: cwd,
+        title: name.unwrap_or(preview),
+        changed_at: Time(updated_at.saturating_mul(1000)),
+    };
+    Ok(client.list("thread/list", wanted, most).await?.into_iter().map(past).collect())
+}

@@ -1,0 +1,162 @@
+//! The things that a turn is made of: messages and tool calls.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::deeds;
+use crate::agent::AgentEvent;
+use crate::model::{Deed, ToolUse};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub id: String,
+    status: Option<String>,
+    #[serde(flatten)]
+    pub kind: Kind,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Kind {
+    UserMessage,
+    /// With questions, the model goes on without waiting for their answers.
+    AgentMessage {
+        text: String,
+        phase: Option<String>,
+        questions: Option<Vec<PassingQuestion>>,
+    },
+    Plan {
+        text: String,
+    },
+    ContextCompaction,
+    CommandExecution {
+        command: String,
+        cwd: PathBuf,
+        aggregated_output: Option<String>,
+        process_id: Option<String>,
+    },
+    FileChange {
+        changes: Vec<Change>,
+    },
+    McpToolCall {
+        server: String,
+        tool: String,
+        arguments: Value,
+        result: Option<Value>,
+        error: Option<Value>,
+    },
+    CollabAgentToolCall {
+        tool: String,
+        prompt: Option<String>,
+        model: Option<String>,
+        receiver_thread_ids: Vec<String>,
+    },
+    SubAgentActivity {
+        agent_thread_id: String,
+        model: Option<String>,
+    },
+    WebSearch {
+        query: String,
+    },
+    ImageView {
+        path: PathBuf,
+    },
+    ImageGeneration,
+    Sleep,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+pub struct PassingQuestion {
+    pub title: String,
+    pub options: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+pub struct Change {
+    path: PathBuf,
+    kind: ChangeKind,
+    diff: String,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum ChangeKind {
+    Add,
+    Delete,
+    Update { move_path: Option<PathBuf> },
+}
+
+impl Item {
+    pub fn tool_use(&self) -> Option<ToolUse> {
+        let (name, input, deeds) = match &self.kind {
+            Kind::CommandExecution { command, cwd, .. } => {
+                return Some(deeds::command(self.id.clone(), command, cwd));
+            }
+            Kind::FileChange { changes } => {
+                let diffs = changes.iter().map(|change| (change.path.to_string_lossy(), change.diff.as_str()));
+                ("apply_patch".into(), diffs.collect(), changes.iter().flat_map(Change::deeds).collect())
+            }
+            Kind::McpToolCall { server, tool, arguments, .. } => {
+                let name = format!("mcp__{server}__{tool}");
+                let deeds = deeds::of_tool(&name, arguments, Path::new(""));
+                (name, arguments.clone(), deeds)
+            }
+            Kind::CollabAgentToolCall { tool, prompt, .. } => {
+                let deeds = (tool == "spawnAgent").then_some(Deed::Delegate);
+                (tool.clone(), json!({"prompt": prompt}), deeds.into_iter().collect())
+            }
+            Kind::WebSearch { query } => {
+                ("web_search".into(), json!({"query": query}), vec![Deed::Fetch(query.into())])
+            }
+            Kind::ImageView { path } => ("view_image".into(), json!({"path": path}), vec![Deed::Read(path.clone())]),
+            Kind::ImageGeneration => ("image_generation".into(), Value::Null, Vec::new()),
+            Kind::Sleep => ("sleep".into(), Value::Null, Vec::new()),
+            _ => return None,
+        };
+        Some(ToolUse { id: self.id.clone(), name, input, deeds })
+    }
+
+    pub fn tool_result(&self) -> Option<AgentEvent> {
+        let id = self.tool_use()?.id;
+        let output = match &self.kind {
+            Kind::CommandExecution { aggregated_output, .. } => aggregated_output.clone().unwrap_or_default(),
+            Kind::McpToolCall { result, error, .. } => {
+                let blocks = result.iter().filter_map(|result| result["content"].as_array()).flatten();
+                let texts = blocks.map(|block| &block["text"]).chain(error.iter().map(|error| &error["message"]));
+                texts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+            }
+            _ => String::new(),
+        };
+        Some(AgentEvent::ToolFinished {
+            id,
+            output,
+            failed: matches!(self.status.as_deref(), Some("failed" | "declined")),
+        })
+    }
+
+    /// The threads of the subagents that it has started, each with its model.
+    pub fn subagents(&self) -> Vec<(&str, &str)> {
+        match &self.kind {
+            Kind::CollabAgentToolCall { model: Some(model), receiver_thread_ids, .. } => {
+                receiver_thread_ids.iter().map(|thread| (thread.as_str(), model.as_str())).collect()
+            }
+            Kind::SubAgentActivity { agent_thread_id, model: Some(model) } => vec![(agent_thread_id, model)],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Change {
+    fn deeds(&self) -> Vec<Deed> {
+        match &self.kind {
+            ChangeKind::Delete => vec![Deed::Delete(self.path.clone())],
+            ChangeKind::Update { move_path: Some(to) } => deeds::of_move(self.path.clone(), to.clone()).into(),
+            ChangeKind::Add | ChangeKind::Update { .. } => vec![Deed::Write(self.path.clone())],
+        }
+    }
+}

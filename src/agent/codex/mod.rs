@@ -1,0 +1,98 @@
+//! Codex, over its app server.
+//!
+//! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
+//! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
+
+pub mod deeds;
+mod driver;
+mod frame;
+mod gate;
+mod handle;
+pub mod history;
+pub mod hook;
+mod item;
+mod jobs;
+mod limits;
+mod meter;
+mod models;
+mod run;
+mod sandbox;
+mod server;
+mod speech;
+mod thread;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use self::history::Bookmark;
+use self::models::FAMILIES;
+use self::server::Server;
+use self::thread::Thread;
+use super::{Agent, AgentError, AgentEvents, Backend, Launch};
+use crate::config::{Program, user_home};
+use crate::model::*;
+use crate::process::{Spec, Supervisor};
+
+/// Otherwise the model may ask questions only in plan mode.
+const QUESTIONS: &str = "features.default_mode_request_user_input=true";
+
+pub struct Codex {
+    supervisor: Arc<Supervisor>,
+    program: Program,
+}
+
+impl Codex {
+    pub fn new(supervisor: Arc<Supervisor>, program: Program) -> Codex {
+        Codex { supervisor, program }
+    }
+
+    fn args(&self) -> Vec<OsString> {
+        self.program.args.iter().map(OsString::from).collect()
+    }
+}
+
+#[async_trait]
+impl Backend for Codex {
+    fn program(&self) -> PathBuf {
+        self.program.path()
+    }
+
+    fn tier(&self, tier: Tier) -> Setting {
+        let [small, middling, large] = FAMILIES;
+        let (model, effort) = match tier {
+            Tier::Mini | Tier::Light => (small, Effort::Low),
+            Tier::Standard => (middling, Effort::Medium),
+            Tier::Hard => (large, Effort::High),
+            Tier::Ultra => (large, Effort::Max),
+        };
+        Setting { model: Some(ModelName::parse(model)), effort: Some(effort) }
+    }
+
+    async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
+        let mut args = self.args();
+        let settings = hook::settings(&launch.bridge).into_iter().chain([QUESTIONS.into()]);
+        args.extend(settings.flat_map(|setting| ["-c".into(), setting.into()]));
+        let spec = Spec { args, ..launch.spec(self.program()) };
+        let (server, thread) = Server::start(&self.supervisor, spec, |client| Thread::open(client, &launch)).await?;
+        let (handle, events) = driver::start(server, thread, launch);
+        Ok((Arc::new(handle), events))
+    }
+
+    async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
+        let spec = Spec { args: self.args(), cwd: Some(user_home()), ..Spec::new(self.program()) };
+        let (server, found) = Server::start(&self.supervisor, spec, |client| history::recent(client, most)).await?;
+        server.stop().await;
+        Ok(found)
+    }
+
+    fn history(&self, folder: &Path) -> Option<String> {
+        Bookmark::read(folder).map(|bookmark| bookmark.thread)
+    }
+
+    fn resume_command(&self, history: &str) -> Result<Vec<OsString>, AgentError> {
+        Ok([vec![self.program().into()], self.args(), vec!["resume".into(), history.into()]].concat())
+    }
+}

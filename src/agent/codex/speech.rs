@@ -1,0 +1,93 @@
+//! Turns what the model says into messages.
+//!
+//! A finished message is held back, since only what follows shows whether it was an answer, a remark before a tool
+//! call, an attempt that is tried again, or a plan.
+
+use super::meter::Meter;
+use crate::agent::backlog::Backlog;
+use crate::agent::{AgentEvent, AgentMessage};
+use crate::model::{ModelName, Usage};
+
+#[derive(Default)]
+pub struct Speech {
+    pub events: Backlog,
+    pub meter: Meter,
+    pub model: String,
+    held: Option<Held>,
+}
+
+#[derive(Default)]
+struct Held {
+    text: String,
+    is_whole: bool,
+    /// Not every model says.
+    is_remark: Option<bool>,
+    /// It is shown only if no other attempt follows.
+    is_broken: bool,
+}
+
+impl Speech {
+    pub fn add_text(&mut self, text: String) {
+        self.make_way();
+        self.held.get_or_insert_default().text.push_str(&text);
+        self.events.push(AgentEvent::Text(text));
+    }
+
+    pub fn end_message(&mut self, text: String, phase: Option<&str>) {
+        self.make_way();
+        let is_remark = phase.map(|phase| phase == "commentary");
+        self.held = Some(Held { text, is_whole: true, is_remark, is_broken: false });
+    }
+
+    pub fn on_retry(&mut self) {
+        self.held.iter_mut().for_each(|held| held.is_broken = true);
+    }
+
+    pub fn before_tool(&mut self) {
+        if let Some(held) = self.held.as_mut().filter(|held| held.is_whole) {
+            held.is_remark.get_or_insert(true);
+        }
+        self.make_way();
+    }
+
+    /// Lets go of a message that is over.
+    pub fn make_way(&mut self) {
+        match &mut self.held {
+            Some(held) if held.is_broken => held.text.clear(),
+            Some(held) if held.is_whole => {}
+            _ => return,
+        }
+        self.flush();
+    }
+
+    /// Not in the middle of a message, which it would be taken to end.
+    pub fn tell_usage(&mut self) {
+        if self.held.is_none() {
+            self.flush();
+        }
+    }
+
+    /// Takes it out of the last message.
+    pub fn take_plan(&mut self) -> Option<String> {
+        let held = self.held.as_mut()?;
+        let text = format!("\n{}\n", held.text);
+        let (before, rest) = text.split_once("\n<proposed_plan>\n")?;
+        let (plan, after) = rest.rsplit_once("\n</proposed_plan>\n")?;
+        held.text = format!("{before}\n{after}").trim().to_owned();
+        Some(plan.to_owned())
+    }
+
+    pub fn flush(&mut self) {
+        if let Some(Held { text, is_remark, .. }) = self.held.take() {
+            self.emit(text, is_remark.unwrap_or_default(), self.model.clone(), Usage::default());
+        }
+        for (model, usage) in self.meter.take(&self.model) {
+            self.emit(String::new(), true, model, usage);
+        }
+    }
+
+    fn emit(&mut self, text: String, interim: bool, model: String, usage: Usage) {
+        let model = Some(ModelName::parse(&model));
+        self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage }));
+    }
+}

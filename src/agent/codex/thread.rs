@@ -1,0 +1,189 @@
+//! Opens the thread that a conversation is: a new one, its own, a copy, or one that the user began by hand.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::history::Bookmark;
+use super::models::Catalogue;
+use super::sandbox::{Leeway, Sandbox};
+use super::server::Client;
+use super::{deeds, hook};
+use crate::agent::{AgentError, Bridge, Launch};
+use crate::model::Lineage;
+
+/// Codex has no tool for a plan, only these tags, which it teaches the model in its plan mode.
+const PLANS: &str = "When the user wants to agree to a plan before you act, put the plan between a line <proposed_plan> \
+    and a line </proposed_plan>, and end your turn. You will be told what they decide.";
+const MOST_MODELS: usize = 1000;
+const MOST_TURNS_COUNTED: usize = 500;
+
+pub struct Thread {
+    pub bookmark: Bookmark,
+    pub catalogue: Catalogue,
+    pub sandbox: Sandbox,
+    pub model: String,
+    /// In Codex's word, before it is fitted to the model.
+    pub effort: Option<String>,
+    pub messages: u64,
+    pub is_subscribed: bool,
+}
+
+/// The user's own settings.
+#[derive(Deserialize)]
+struct Config {
+    model: Option<String>,
+    model_provider: Option<String>,
+    developer_instructions: Option<String>,
+    sandbox_mode: Option<String>,
+    default_permissions: Option<String>,
+    sandbox_workspace_write: Option<Leeway>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Opened {
+    thread: Id,
+    model: String,
+    reasoning_effort: Option<String>,
+    sandbox: Sandbox,
+}
+
+#[derive(Deserialize)]
+struct Id {
+    id: String,
+}
+
+impl Thread {
+    pub async fn open(client: Client, launch: &Launch) -> Result<Thread, AgentError> {
+        let is_subscribed = check_account(&client).await?;
+        let (config, catalogue) = read_settings(&client, launch).await?;
+        let wanted = launch.setting.model.as_ref().and_then(|model| {
+            let found = catalogue.resolve(model);
+            found.is_none().then(|| tracing::warn!(%model, "Codex keeps its own model"));
+            found
+        });
+        // Unless it is told a model, Codex goes on with that of the last turn.
+        let is_taken_over = matches!(launch.lineage, Some(Lineage::Resume(_)));
+        let model = wanted.or(catalogue.usual().filter(|_| !is_taken_over).map(str::to_owned));
+        let ours = format!("{}\n{PLANS}", launch.instructions);
+        let instructions = config.developer_instructions.map_or(ours.clone(), |own| format!("{own}\n\n{ours}"));
+        let params = json!({
+            "cwd": launch.workspace.to_string_lossy(),
+            "model": model,
+            "approvalPolicy": "on-request",
+            "approvalsReviewer": "user",
+            "developerInstructions": instructions,
+            "config": {
+                "hooks.state": hook::trust(&client, &launch.bridge, &launch.workspace).await?,
+                format!("mcp_servers.{}", deeds::SERVER): tools_server(&launch.bridge),
+            },
+        });
+        let (opened, heard) = open_history(&client, launch, params).await?;
+        let Opened { thread: Id { id }, model, reasoning_effort, mut sandbox } = opened;
+        hook::check(&client, &launch.bridge, &id).await?;
+
+        let effort = launch.setting.effort.map(|effort| effort.name().to_owned()).or(reasoning_effort);
+        let fitted = effort.as_ref().map(|effort| catalogue.fit_effort(&model, effort));
+        let mut update = json!({"threadId": id, "effort": fitted});
+        // In a folder that the user has not yet trusted, every edit would ask. Asked for at the start, this sandbox
+        // would make Codex mark the folder as trusted in the user's settings.
+        if matches!(sandbox, Sandbox::ReadOnly) && config.sandbox_mode.or(config.default_permissions).is_none() {
+            sandbox = Sandbox::WorkspaceWrite(config.sandbox_workspace_write.unwrap_or_default());
+            update["sandboxPolicy"] = json!(sandbox);
+        }
+        client.request::<IgnoredAny>("thread/settings/update", update).await?;
+
+        let bookmark = Bookmark { thread: id, instructions: ours };
+        let messages = match heard {
+            Some(heard) => catch_up(&client, launch, &bookmark, &heard).await?,
+            None => 0,
+        };
+        Ok(Thread { bookmark, catalogue, sandbox, model, effort, messages, is_subscribed })
+    }
+}
+
+/// Returns whether it is a subscription.
+async fn check_account(client: &Client) -> Result<bool, AgentError> {
+    let answer: Value = client.request("account/read", json!({})).await?;
+    if answer["account"].is_null() && answer["requiresOpenaiAuth"] == true {
+        return Err(AgentError::NotSignedIn("Codex has no account".into()));
+    }
+    Ok(answer["account"]["type"] == "chatgpt")
+}
+
+async fn read_settings(client: &Client, launch: &Launch) -> Result<(Config, Catalogue), AgentError> {
+    #[derive(Deserialize)]
+    struct Answer {
+        config: Config,
+    }
+    let Answer { config } = client.request("config/read", json!({"cwd": launch.workspace.to_string_lossy()})).await?;
+    let listed = client.list("model/list", json!({"includeHidden": true}), MOST_MODELS).await;
+    let listed = listed.inspect_err(|error| tracing::warn!(%error, "Codex lists no models")).unwrap_or_default();
+    let catalogue = Catalogue { listed, provider: config.model_provider.clone(), configured: config.model.clone() };
+    Ok((config, catalogue))
+}
+
+/// Over MCP, since a thread's own list of tools is fixed when it begins, which may have been without us.
+fn tools_server(bridge: &Bridge) -> Value {
+    let command = bridge.tools_command();
+    json!({
+        "command": command[0],
+        "args": command[1..],
+        "enabled": true,
+        // Or the first turn may begin without them.
+        "required": true,
+        "omit_tools_from": ["deferred"],
+        "default_tools_approval_mode": "approve",
+        "tool_timeout_sec": bridge.hook_timeout().as_secs(),
+    })
+}
+
+/// A thread with a past comes with the instructions that it has heard from us.
+async fn open_history(client: &Client, launch: &Launch, params: Value) -> Result<(Opened, Option<String>), AgentError> {
+    let past = match (Bookmark::read(&launch.folder), &launch.lineage) {
+        (Some(own), _) => Some(("thread/resume", own)),
+        (None, Some(Lineage::Fork(folder))) => Bookmark::read(folder).map(|other| ("thread/fork", other)),
+        (None, Some(Lineage::Resume(id))) => {
+            Some(("thread/resume", Bookmark { thread: id.clone(), instructions: String::new() }))
+        }
+        (None, None) => None,
+    };
+    if let Some((method, Bookmark { thread, instructions })) = past {
+        let mut params = params.clone();
+        (params["threadId"], params["excludeTurns"]) = (thread.as_str().into(), true.into());
+        match client.request(method, params).await {
+            Ok(opened) => return Ok((opened, Some(instructions))),
+            Err(AgentError::Refused(why)) if why.contains("active writer") => {
+                let why = "this conversation is open in Codex on the computer; quit it there first";
+                return Err(AgentError::Refused(why.into()));
+            }
+            // The user has deleted one of ours, which must not block the session for ever.
+            Err(AgentError::Refused(why)) if why.starts_with("no rollout found") && !instructions.is_empty() => {
+                tracing::warn!(thread, "Codex no longer has this thread, so a new one begins");
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok((client.request("thread/start", params).await?, None))
+}
+
+/// Returns the number of messages so far.
+async fn catch_up(client: &Client, launch: &Launch, bookmark: &Bookmark, heard: &str) -> Result<u64, AgentError> {
+    #[derive(Deserialize)]
+    struct Summary {
+        items: Vec<IgnoredAny>,
+    }
+    // Those given on resuming reach the model only after the next compaction.
+    if heard != bookmark.instructions {
+        let content = json!([{"type": "input_text", "text": bookmark.instructions}]);
+        let items = json!([{"type": "message", "role": "developer", "content": content}]);
+        client
+            .request::<IgnoredAny>("thread/inject_items", json!({"threadId": bookmark.thread, "items": items}))
+            .await?;
+    }
+    let unusable = |error| AgentError::Gone(format!("cannot use {}: {error}", launch.folder.display()));
+    bookmark.write(&launch.folder).map_err(unusable)?;
+    let turns = client.list::<Summary>("thread/turns/list", json!({"threadId": bookmark.thread}), MOST_TURNS_COUNTED);
+    Ok(turns.await.unwrap_or_default().iter().map(|turn| turn.items.len() as u64).sum())
+}

@@ -1,0 +1,43 @@
+//! Puts something to whoever decides, and waits. Dropping the future withdraws it.
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::{AgentEvent, Ask, AskAnswer, Permission, Petition};
+
+pub type Events = mpsc::UnboundedSender<AgentEvent>;
+
+/// For the model to read.
+pub const UNANSWERED: &str = "The user did not answer, so this was not done.";
+
+/// `event` is `Permit` or `Plan`. Nothing if nobody answers.
+pub async fn petition<T>(event: fn(Petition<T>) -> AgentEvent, subject: T, events: &Events) -> Option<Permission> {
+    let (reply, permission) = oneshot::channel();
+    let _ = events.send(event(Petition { subject, reply }));
+    permission.await.ok()
+}
+
+/// A question that can also be answered in the person's own words.
+pub struct Menu {
+    pub title: String,
+    /// Each with its description, which may be empty.
+    pub labels: Vec<(String, String)>,
+    pub several: bool,
+}
+
+impl Menu {
+    /// The labels that were picked, or what was typed.
+    pub async fn ask(self, events: &Events) -> Option<String> {
+        let Menu { title, labels, several } = self;
+        let show = |(label, more): &(String, String)| {
+            if more.is_empty() || more == label { label.clone() } else { format!("{label} — {more}") }
+        };
+        let ((reply, answer), options) = (oneshot::channel(), labels.iter().map(show).collect());
+        let _ = events.send(AgentEvent::Ask(Ask { title, options, free_text: true, several, reply }));
+        let picked = match answer.await.ok()? {
+            AskAnswer::Option(at) => vec![at],
+            AskAnswer::Options(picked) => picked,
+            AskAnswer::Text(text) => return Some(text),
+        };
+        Some(picked.iter().filter_map(|at| Some(labels.get(*at)?.0.as_str())).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,5 +1,6 @@
 //! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
 
+mod acp;
 mod backlog;
 mod bridge;
 mod claude;
@@ -37,7 +38,12 @@ pub trait Backend: Send + Sync {
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
 
     /// The agent's own statistics of what its user did without us.
-    async fn spending_by_hand(&self, _from: Time, _to: Time) -> Result<Vec<Spending>, AgentError> {
+    async fn spending_by_hand(
+        &self,
+        _from: Time,
+        _to: Time,
+        _ours: &[BorrowedTurn],
+    ) -> Result<Vec<Spending>, AgentError> {
         Ok(Vec::new())
     }
 

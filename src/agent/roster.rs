@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::acp::Acp;
 use super::claude::Claude;
 use super::codex::Codex;
 use super::omp::Omp;
@@ -19,18 +20,15 @@ pub struct Backends {
 
 impl Backends {
     pub fn new(agents: &Agents, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
-        let all = agents.programs.iter().filter_map(|program| {
+        let all = agents.programs.iter().map(|program| {
             let (name, supervisor, program) = (program.name.clone(), supervisor.clone(), program.clone());
             let backend: Arc<dyn Backend> = match program.protocol {
                 Protocol::Omp => Arc::new(Omp::new(supervisor, program, components.clone())),
-
                 Protocol::Claude => Arc::new(Claude::new(supervisor, program)),
-
                 Protocol::Codex => Arc::new(Codex::new(supervisor, program)),
-
-                Protocol::Acp => return None,
+                Protocol::Acp => Arc::new(Acp::new(supervisor, program)),
             };
-            Some((name, backend))
+            (name, backend)
         });
         Backends { all: all.collect(), default: agents.default.clone() }
     }

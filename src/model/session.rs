@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, Time, TurnId, Usage,
+    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, Time, TurnId,
+    Usage,
 };
 
 /// Every crew has a session of this name, which cannot be removed.
@@ -59,6 +60,13 @@ pub struct Conversation {
     pub lineage: Option<Lineage>,
     /// What the agent last said about it.
     pub state: Option<AgentState>,
+}
+
+impl Conversation {
+    /// As far as its agent has said.
+    pub fn lacks(&self, ability: Ability) -> bool {
+        self.state.as_ref().is_some_and(|state| state.lacks.contains(&ability))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

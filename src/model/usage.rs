@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ability, Effort, RateWindow};
+use super::{Ability, Effort, RateWindow, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelName {
@@ -94,4 +94,13 @@ pub struct Spending {
     pub workspace: std::path::PathBuf,
     pub model: String,
     pub usage: Usage,
+}
+
+/// A turn of ours in a conversation that the agent keeps, and counts, as one had by hand.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct BorrowedTurn {
+    /// As in `PastConversation::id`.
+    pub history: String,
+    pub from: Time,
+    pub to: Time,
 }

@@ -100,7 +100,7 @@ impl Ops {
 
     pub(super) fn fork(&self, caller: &Caller, name: &str) -> OpResult {
         let (source, conversation) = (self.store.session(caller.session)?, self.sessions.conversation(caller.session)?);
-        if conversation.state.as_ref().is_some_and(|state| state.lacks.contains(&Ability::Fork)) {
+        if conversation.lacks(Ability::Fork) {
             return Err(self.agent_error(AgentError::Lacks(Ability::Fork)));
         }
         let backend = self.sessions.backend(&conversation).map_err(|error| self.agent_error(error))?;

@@ -101,7 +101,10 @@ impl Ops {
                 AgentError::Gone(_) => OpError::Refused(ops.lang.compaction_broke_off()),
                 error => ops.agent_error(error),
             })?;
-            Ok(Reply::costing_tokens(ops.lang.compacted(before, after)))
+            // Some agents tell the size only after their next turn.
+            let text =
+                if after == 0 { ops.lang.compacted_to_unknown_size() } else { ops.lang.compacted(before, after) };
+            Ok(Reply::costing_tokens(text))
         })
     }
 }

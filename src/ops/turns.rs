@@ -2,6 +2,7 @@
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
 use crate::model::*;
+use crate::session::Place;
 use crate::text::excerpt;
 
 const MOST_LISTED: usize = 10;
@@ -53,7 +54,7 @@ impl Ops {
         }
         queued.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Urgent))?;
         self.sessions.look(caller.session);
-        say(self.lang.steered())
+        say(Place::within(&self.store.conversation(running.conversation)?).describe(self.lang))
     }
 
     /// Takes up whatever is unfinished: a turn that was cut off, else held messages, else the last turn if it broke off.

@@ -69,8 +69,9 @@ impl Ops {
         let ((from, to), store) = (period.bounds(Time::now()), self.store.clone());
         let ours = blocking(self.lang, move || store.spending(crew, from, to)).await??;
         let mut spent = Spent(ours, None);
+        let borrowed = self.store.borrowed_turns(from, to)?;
         for (_, backend) in self.backends.installed().filter(|_| crew == OWNER_CREW).collect::<Vec<_>>() {
-            match backend.spending_by_hand(from, to).await {
+            match backend.spending_by_hand(from, to, &borrowed).await {
                 Ok(theirs) => spent.0.extend(theirs),
                 Err(error) => spent.1 = Some(self.lang.by_hand_missing(&error.to_string())),
             }

@@ -62,6 +62,17 @@ pub fn report_lost_job(parts: &Parts, session: SessionId) -> Result<()> {
     parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
+/// For an agent that has just started, in case it had to begin the conversation afresh.
+pub fn report_lost_context(parts: &Parts, conversation: ConversationId) -> Result<()> {
+    let conversation = parts.store.conversation(conversation)?;
+    let had_any = conversation.state.as_ref().is_some_and(|state| state.messages > 0);
+    let last = parts.store.latest_turn(conversation.session, Time::now())?;
+    let Some(last) = last.filter(|_| had_any && conversation.lacks(Ability::Resume)) else { return Ok(()) };
+    parts.store.forget_given(conversation.id)?;
+    let text = parts.config.language.context_not_resumed(&parts.store.session(conversation.session)?.name);
+    parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
+}
+
 /// An agent's error in plain words, with what to do about it.
 pub fn explain(error: &AgentError, lang: Lang) -> String {
     match error {

@@ -108,9 +108,16 @@ pub enum Place {
     WaitingForRoom,
     Behind(u32),
     InRunningTurn,
+    /// The agent takes it only once it has answered.
+    AtEndOfTurn,
 }
 
 impl Place {
+    /// Of a message that joins the running turn.
+    pub fn within(conversation: &Conversation) -> Place {
+        if conversation.lacks(Ability::Steering) { Place::AtEndOfTurn } else { Place::InRunningTurn }
+    }
+
     /// Empty when the turn just begins.
     pub fn describe(&self, lang: Lang) -> String {
         match self {
@@ -118,6 +125,7 @@ impl Place {
             Place::WaitingForRoom => lang.waiting_for_room(),
             Place::Behind(ahead) => lang.queued(*ahead),
             Place::InRunningTurn => lang.steered(),
+            Place::AtEndOfTurn => lang.steered_later(),
         }
     }
 }
@@ -175,7 +183,7 @@ impl Sessions {
         let urgent = urgent || self.parts.config.agents.busy == Busy::Steer;
         let place = match (&running, store.queued_count(caller.session)?) {
             (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id) => {
-                Place::InRunningTurn
+                Place::within(&conversation)
             }
             (Some(_), _) if urgent => Place::Behind(1),
             (None, 0) if self.has_room_for(caller.session) => Place::First,

@@ -35,6 +35,16 @@ impl Store {
         )
     }
 
+    pub fn borrowed_turns(&self, from: Time, to: Time) -> Result<Vec<BorrowedTurn>> {
+        self.all(
+            "SELECT lineage ->> 'resume', started_at, coalesce(turns.ended_at, ?2)
+             FROM turns JOIN conversations ON conversations.id = conversation
+             WHERE lineage ->> 'resume' IS NOT NULL AND started_at < ?2 AND coalesce(turns.ended_at, ?2) >= ?1",
+            [from, to],
+            |row| Ok(BorrowedTurn { history: row.get(0)?, from: row.get(1)?, to: row.get(2)? }),
+        )
+    }
+
     pub fn cost_since(&self, crew: CrewId, from: Time) -> Result<f64> {
         self.one("SELECT total(cost_usd) FROM ledger WHERE crew = ? AND at >= ?", params![crew, from], value)
     }

@@ -26,6 +26,9 @@ messages! {
     resumed(agent: &str, title: &str, folder: &str) => "已接上 {agent} 的对话「{title}」，工作目录 {folder}。它要是还在电脑上开着，请先在那边退出。", "Continuing \"{title}\" with {agent} in {folder}. If it is still open on the computer, quit it there first.";
     nothing_to_fork() => "这段对话还是空的，没有可复制的。/session new 可以新建会话。", "This conversation is still empty. /session new makes a blank session.";
     forked(name: &str) => "已把这段对话复制到新会话 {name}，并切换过去。", "Copied this conversation to the new session {name}, and switched to it.";
+    steered_later() => "这个 agent 不支持任务中途插话，它答完手头这条就会看到。", "This agent takes no message mid-turn, and will see this once it has answered.";
+    context_not_resumed(session: &str) => "会话 {session} 的 agent 重新启动了。它不支持接着之前的对话，已经不记得前面的内容。", "The agent of {session} was started again. It cannot resume a conversation, so it no longer knows what was said.";
+    compacted_to_unknown_size() => "已压缩上下文。压缩调用了模型，会消耗 token。", "Compacted the context. That called the model, so it cost tokens.";
     agent_lacks(what: &str) => "这个 agent 不支持：{what}。/new 可以换一个 agent。", "This agent lacks {what}. /new can choose another agent.";
 }
 

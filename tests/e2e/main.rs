@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary and the real agents, with Tencent's servers and the LLM simulated on loopback.
 
+mod acp;
 mod allowance;
 mod attachments;
 mod cli;

@@ -173,7 +173,7 @@ fn failures_of_the_model_are_told_in_plain_words() {
     assert_eq!(bot.query::<i64>("SELECT count(DISTINCT turn) FROM ledger"), [6]);
 
     bot.llm.script(|request| if request.tool_results.is_empty() { vec![Part::bash("true")] } else { echo(request) });
-    bot.exchange("still there?", "echo: still there?");
+    bot.exchange("one more", "echo: one more");
 }
 
 #[test]

@@ -44,6 +44,12 @@ fn usage_is_by_session_model_and_project_with_work_by_hand_counted_once() {
     }
     expect_lines(&bot.phone.ask("/stats"), &["1. ~/workspace · 480 token", "2. ~/my-desk · 160 token"]);
     expect_lines(&bot.phone.ask("/cost"), &["今天：640 token", "昨天：0 token", "会话 周报 累计：160 token"]);
+
+    // omp's statistics now hold our turn too, and it must count once.
+    bot.exchange("/resume", "my-desk");
+    bot.exchange("1", "已接上");
+    turn(&bot, "by phone");
+    expect_lines(&bot.phone.ask("/usage"), &["800 token", "（电脑上手动使用） · 160 token"]);
 }
 
 #[test]

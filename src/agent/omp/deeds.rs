@@ -50,6 +50,8 @@ pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
     }
 }
 
+type Change = fn(PathBuf) -> Deed;
+
 struct Input<'a> {
     input: &'a Value,
     base: &'a Path,
@@ -114,7 +116,7 @@ impl<'a> Input<'a> {
         self.change(text, Deed::Write)
     }
 
-    fn change(&self, text: &str, deed: fn(PathBuf) -> Deed) -> Option<Deed> {
+    fn change(&self, text: &str, deed: Change) -> Option<Deed> {
         match self.target(text) {
             Target::File(path) => Some(deed(path)),
             Target::Address { scheme, whole } => match &*scheme {
@@ -133,7 +135,7 @@ impl<'a> Input<'a> {
             let others = r"MV (.+)|\*\*\* Move to: (.+)|\*\*\* Delete File: (?<deleted>.+)|(?<removal>REM)";
             Regex::new(&format!("^(?:{file}|{others})$")).expect("a fixed pattern")
         });
-        let mut changes: Vec<(&str, fn(PathBuf) -> Deed)> = Vec::new();
+        let mut changes: Vec<(&str, Change)> = Vec::new();
         let patch = [self.text("input"), self.text("_input")].into_iter().find(|patch| !patch.is_empty());
         let is_tagged = patch.is_some_and(|patch| patch.contains("<SM:EDIT"));
         for line in patch.unwrap_or_default().trim_start_matches('\u{feff}').lines() {
@@ -151,7 +153,7 @@ impl<'a> Input<'a> {
         if let (None, Some(path)) = (patch, self.input["path"].as_str()) {
             let edits = || self.input["edits"].as_array().into_iter().flatten();
             changes.push((path, if edits().any(|edit| edit["op"] == "delete") { Deed::Delete } else { Deed::Write }));
-            changes.extend(edits().filter_map(|edit| Some((edit["rename"].as_str()?, Deed::Write as fn(_) -> _))));
+            changes.extend(edits().filter_map(|edit| Some((edit["rename"].as_str()?, Deed::Write as Change))));
         }
         if changes.is_empty() {
             return vec![Deed::Escalate(self.input.to_string())];

@@ -9,15 +9,20 @@ use super::history::workspace_of;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::config::user_home;
-use crate::model::{Spending, Time};
+use crate::model::{BorrowedTurn, Spending, Time};
 use crate::process::Spec;
 use crate::store::omp_stats;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Omp {
-    /// omp indexes only the sessions in its own folder, which ours are not, so nothing is counted twice.
-    pub(super) async fn read_statistics(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError> {
+    /// omp indexes only the sessions in its own folder, where ours are only if they were begun by hand.
+    pub(super) async fn read_statistics(
+        &self,
+        from: Time,
+        to: Time,
+        ours: Vec<BorrowedTurn>,
+    ) -> Result<Vec<Spending>, AgentError> {
         let (sessions, database) = places();
         let failed = |error: &dyn std::fmt::Display| AgentError::Refused(error.to_string());
         let newest =
@@ -30,7 +35,7 @@ impl Omp {
             *indexed = Some(newest);
         }
         // The index has only a mangled form of each folder.
-        let read = move || omp_stats::spending(&database, from, to, workspace_of);
+        let read = move || omp_stats::spending(&database, from, to, &ours, workspace_of);
         tokio::task::spawn_blocking(read).await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
     }
 

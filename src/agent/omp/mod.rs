@@ -31,8 +31,9 @@ use tokio::time::timeout;
 
 use self::driver::{Command, Control};
 pub use self::extension::gate_arguments;
-pub use self::gate::{Call, Gate};
+pub use self::gate::Gate;
 pub use self::history::history_arguments;
+pub use self::request::escape_commands;
 use self::request::{HostTool, Request};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
@@ -130,8 +131,8 @@ impl Backend for Omp {
         timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(no_answer("omp", START_TIMEOUT)))
     }
 
-    async fn spending_by_hand(&self, from: Time, to: Time) -> Result<Vec<Spending>, AgentError> {
-        self.read_statistics(from, to).await
+    async fn spending_by_hand(&self, from: Time, to: Time, ours: &[BorrowedTurn]) -> Result<Vec<Spending>, AgentError> {
+        self.read_statistics(from, to, ours.to_vec()).await
     }
 
     fn history(&self, folder: &Path) -> Option<String> {

@@ -38,7 +38,7 @@ impl Request {
 
 /// omp runs a command when the very first character is a slash, and a skill when any word starts with `/skill:`.
 /// `!` and `$` mean nothing over RPC.
-fn escape_commands(text: &str) -> String {
+pub fn escape_commands(text: &str) -> String {
     static SKILL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|[^!-~])/skill:").expect("a fixed pattern"));
     // A zero-width space is not white space to JavaScript.
     let text = SKILL.replace_all(text, "${1}\u{200b}/skill:");

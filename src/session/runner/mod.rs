@@ -15,7 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::active::Active;
-use super::ending::{Ending, conclude};
+use super::ending::{Ending, conclude, report_lost_context};
 use super::slots::Slot;
 use super::waits::Waits;
 use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget};
@@ -194,8 +194,10 @@ impl Runner {
             Event::Signal(Signal::Answer(question, choice)) => self.waits.on_answer(parts, question, choice)?,
             Event::Signal(Signal::Chore(chore)) => self.chores.push(chore),
             Event::Started(Ok(live)) => {
+                let conversation = live.conversation;
                 self.process = Process::Up(live);
                 self.note_state();
+                report_lost_context(parts, conversation)?;
             }
             Event::Started(Err(error)) => self.on_failed_start(error)?,
             Event::Agent(event) => self.on_agent_event(event).await?,

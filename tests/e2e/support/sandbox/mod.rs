@@ -47,7 +47,8 @@ impl Agent {
         match self {
             // By its whole path: found on PATH, omp would be the default agent.
             Agent::Acp | Agent::All => {
-                format!("[agents.acp]\nprotocol = 'acp'\nbin = {:?}\nargs = ['acp']", pinned("omp"))
+                let prices = "[prices.'mock/mock-1']\ninput = 1.0\noutput = 2.0\ncache_read = 0.1";
+                format!("[agents.acp]\nprotocol = 'acp'\nbin = {:?}\nargs = ['acp']\n{prices}", pinned("omp"))
             }
             _ => String::new(),
         }

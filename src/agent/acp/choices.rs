@@ -1,0 +1,106 @@
+//! The model and the effort, among the options that an agent offers for a session.
+
+use agent_client_protocol::v1::schema::{
+    SessionConfigKind, SessionConfigOption, SessionConfigOptionCategory as Category, SessionConfigSelectOption,
+    SessionConfigSelectOptions,
+};
+
+use crate::model::{Effort, ModelName};
+
+/// The words that agents have for levels of thought, from the least.
+const LEVELS: [(&str, Effort); 6] = [
+    ("minimal", Effort::Low),
+    ("low", Effort::Low),
+    ("medium", Effort::Medium),
+    ("high", Effort::High),
+    ("xhigh", Effort::Max),
+    ("max", Effort::Max),
+];
+
+#[derive(Default)]
+pub struct Choices(pub Vec<SessionConfigOption>);
+
+pub struct Choice {
+    pub id: String,
+    pub current: String,
+    pub values: Vec<String>,
+}
+
+impl Choices {
+    pub fn models(&self) -> Option<Choice> {
+        self.find(&Category::Model, "model")
+    }
+
+    pub fn efforts(&self) -> Option<Choice> {
+        self.find(&Category::ThoughtLevel, "reasoning_effort")
+    }
+
+    pub fn model(&self) -> Option<ModelName> {
+        self.models().map(|models| model_name(&models.current))
+    }
+
+    pub fn effort(&self) -> Option<Effort> {
+        Some(LEVELS[rank(&self.efforts()?.current)?].1)
+    }
+
+    /// An agent need not give categories.
+    fn find(&self, category: &Category, usual_id: &str) -> Option<Choice> {
+        let by_category = self.0.iter().find(|option| option.category.as_ref() == Some(category));
+        let option = by_category.or_else(|| self.0.iter().find(|option| *option.id.0 == *usual_id))?;
+        let SessionConfigKind::Select(select) = &option.kind else { return None };
+        let value = |option: &SessionConfigSelectOption| option.value.to_string();
+        let values = match &select.options {
+            SessionConfigSelectOptions::Ungrouped(options) => options.iter().map(value).collect(),
+            SessionConfigSelectOptions::Grouped(groups) => groups.iter().flat_map(|g| &g.options).map(value).collect(),
+            _ => return None,
+        };
+        Some(Choice { id: option.id.to_string(), current: select.current_value.to_string(), values })
+    }
+}
+
+impl Choice {
+    pub fn named(&self, wanted: &ModelName) -> Option<&String> {
+        let by_id = || self.values.iter().find(|value| wanted.provider.is_empty() && model_name(value).id == wanted.id);
+        self.values.iter().find(|value| model_name(value) == *wanted).or_else(by_id)
+    }
+
+    /// Of two as near, the higher. Nothing where the model does not reason.
+    pub fn nearest(&self, effort: Effort) -> Option<&String> {
+        let wanted = rank(effort.name())?;
+        let levels = self.values.iter().filter_map(|value| Some((rank(value)?, value)));
+        levels.min_by_key(|(rank, _)| (rank.abs_diff(wanted), *rank < wanted)).map(|(_, value)| value)
+    }
+}
+
+/// A value is the agent's own business, and may be a provider and an id in JSON.
+pub fn model_name(value: &str) -> ModelName {
+    serde_json::from_str(value).map_or_else(|_| ModelName::parse(value), |(provider, id)| ModelName { provider, id })
+}
+
+fn rank(value: &str) -> Option<usize> {
+    LEVELS.iter().position(|(word, _)| word.eq_ignore_ascii_case(value))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_grouped_models_and_takes_the_nearest_effort() {
+        let options = |values: &[&str]| values.iter().map(|v| json!({"value": v, "name": v})).collect::<Vec<_>>();
+        let groups = json!([{"group": "g", "name": "G", "options": options(&["a/one", r#"["b","two"]"#])}]);
+        let offered = json!([
+            {"id": "model", "name": "M", "type": "select", "currentValue": "a/one", "options": groups},
+            {"id": "t", "name": "T", "category": "thought_level", "type": "select", "currentValue": "off",
+             "options": options(&["off", "low", "high", "xhigh"])},
+        ]);
+        let choices = Choices(serde_json::from_value(offered).unwrap());
+        assert_eq!((choices.model(), choices.effort()), (Some(ModelName::parse("a/one")), None));
+        let (models, efforts) = (choices.models().unwrap(), choices.efforts().unwrap());
+        let named = ["b/two", "one", "b/one"].map(|name| models.named(&ModelName::parse(name)).map(String::as_str));
+        assert_eq!(named, [Some(r#"["b","two"]"#), Some("a/one"), None]);
+        assert_eq!(Effort::ALL.map(|effort| efforts.nearest(effort).unwrap()), ["low", "high", "high", "xhigh"]);
+    }
+}

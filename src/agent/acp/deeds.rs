@@ -1,0 +1,128 @@
+//! What a call would do. The protocol gives its kind and places; the rest is read from the names that inputs usually have.
+
+use std::path::PathBuf;
+
+use agent_client_protocol::v1::schema::{ContentBlock, ToolCall, ToolCallContent, ToolKind};
+use serde_json::Value;
+
+use super::known::Known;
+use crate::model::{Deed, ToolUse};
+
+const PATH_KEYS: [&str; 6] = ["path", "file_path", "filePath", "absolute_path", "notebook_path", "destination"];
+
+pub fn tool_use(call: &ToolCall, known: &Known) -> ToolUse {
+    let kind = || format!("{:?}", call.kind).to_lowercase();
+    // A title is a name only where there is nothing else to call it by.
+    let title = Some(call.title.clone()).filter(|title| call.kind == ToolKind::Other && !title.is_empty());
+    let name = call.name.clone().or(title).unwrap_or_else(kind);
+    let input = call.raw_input.clone().unwrap_or_default();
+    let deeds = if is_ours(&name, &known.our_tools) { Vec::new() } else { deeds(call, &input) };
+    ToolUse { id: call.tool_call_id.to_string(), name, input, deeds }
+}
+
+pub fn text_of(call: &ToolCall) -> String {
+    let texts = call.content.iter().filter_map(|content| match content {
+        ToolCallContent::Content(inner) => match &inner.content {
+            ContentBlock::Text(text) => Some(text.text.as_str()),
+            _ => None,
+        },
+        _ => None,
+    });
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+/// Each agent joins the names of a server and its tool in its own way.
+fn is_ours(name: &str, tools: &[String]) -> bool {
+    let words = |text: &str| text.split(|letter: char| !letter.is_alphanumeric()).collect::<String>().to_lowercase();
+    let name = words(name);
+    let name = name.trim_start_matches("mcp").trim_end_matches("mcpserver");
+    tools.iter().map(|tool| words(tool)).any(|tool| name == format!("wecrew{tool}") || name == format!("{tool}wecrew"))
+}
+
+fn deeds(call: &ToolCall, input: &Value) -> Vec<Deed> {
+    let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned);
+    let each = |deed: fn(PathBuf) -> Deed| paths(call, input).into_iter().map(deed).collect::<Vec<_>>();
+    let mut deeds = match (call.kind, command(input), text(&["code"])) {
+        (ToolKind::Think, ..) => return Vec::new(),
+        (ToolKind::Execute | ToolKind::Other, Some(command), _) => {
+            vec![Deed::Shell { command, cwd: text(&["cwd", "workdir", "dir_path", "directory"]).map(PathBuf::from) }]
+        }
+        (ToolKind::Execute, None, Some(source)) => {
+            vec![Deed::Code { language: text(&["language"]).unwrap_or_default(), source }]
+        }
+        (ToolKind::Execute, None, None) => Vec::new(),
+        (ToolKind::Read | ToolKind::Search, ..) => return each(Deed::Read),
+        (ToolKind::Fetch, ..) => vec![Deed::Fetch(text(&["url", "query"]).unwrap_or_else(|| call.title.clone()))],
+        (ToolKind::Delete, ..) => each(Deed::Delete),
+        _ if call.title.starts_with("Delete ") => each(Deed::Delete),
+        (ToolKind::Edit | ToolKind::Move, ..) => each(Deed::Write),
+        _ if call.title.is_empty() && call.name.is_none() => each(Deed::Write),
+        _ => [vec![Deed::Unknown], each(Deed::Write)].concat(),
+    };
+    // What the agent asks about and does not describe is for a person to judge.
+    if deeds.is_empty() || !input["sandbox_permissions"].is_null() {
+        let input = Some(input).filter(|input| !input.is_null()).map(Value::to_string).unwrap_or_default();
+        let why = text(&["justification"]).unwrap_or_else(|| format!("{} {input}", call.title).trim().to_owned());
+        deeds.push(Deed::Escalate(why));
+    }
+    deeds
+}
+
+/// A line for a shell, or a program with its arguments.
+fn command(input: &Value) -> Option<String> {
+    match [&input["command"], &input["cmd"]].into_iter().find(|value| !value.is_null())? {
+        Value::String(line) => Some(line.clone()),
+        Value::Array(words) => shlex::try_join(words.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?).ok(),
+        _ => None,
+    }
+}
+
+fn paths(call: &ToolCall, input: &Value) -> Vec<PathBuf> {
+    let changed = call.content.iter().filter_map(|content| match content {
+        ToolCallContent::Diff(diff) => Some(diff.path.clone()),
+        _ => None,
+    });
+    let mut paths: Vec<PathBuf> = call.locations.iter().map(|place| place.path.clone()).chain(changed).collect();
+    for named in PATH_KEYS.iter().filter_map(|key| input[key].as_str()) {
+        if !paths.iter().any(|path| path.ends_with(named)) {
+            paths.push(named.into());
+        }
+    }
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_is_not_described_is_left_to_a_person() {
+        let known = Known { our_tools: vec!["send_file".into()], ..Known::default() };
+        for (kind, title, input, expected) in [
+            ("execute", "x", json!({"command": ["sh", "-c", "rm a"]}), "Shell { command: sh -c 'rm a', cwd: None }"),
+            ("execute", "rm a…", json!(null), "Escalate(rm a…)"),
+            ("edit", "Write a", json!({"file_path": "/a"}), "Write(/a)"),
+            ("edit", "Delete a", json!({"path": "a"}), "Delete(a)"),
+            ("edit", "Patch", json!(null), "Escalate(Patch)"),
+            ("read", "Read", json!({"path": ".env"}), "Read(.env)"),
+            ("other", "", json!(null), "Escalate()"),
+            ("other", "db/query", json!({}), "Unknown"),
+            ("other", "mcp__wecrew__send_file", json!({"path": "/a"}), ""),
+            ("other", "send_file (wecrew MCP Server)", json!({}), ""),
+            (
+                "other",
+                "bash",
+                json!({"command": "ls", "sandbox_permissions": "all", "justification": "why"}),
+                "Shell { command: ls, cwd: None }, Escalate(why)",
+            ),
+        ] {
+            let call = json!({"toolCallId": "1", "kind": kind, "title": title, "rawInput": input});
+            let deeds = tool_use(&serde_json::from_value(call).unwrap(), &known).deeds;
+            assert_eq!(format!("{deeds:?}").replace('"', ""), format!("[{expected}]"), "{title}");
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! The task that owns an agent's process. It never waits for the consumer of its events, or for the agent to read.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use agent_client_protocol::Error;
+use agent_client_protocol::v1::schema::{
+    CancelNotification, ContentBlock, ImageContent, PromptRequest, PromptResponse, SessionUpdate, ToolCallStatus,
+};
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, OptionFuture};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::{sleep_until, timeout};
+
+use super::handle::Handle;
+use super::known::Known;
+use super::link::{self, Connection, Incoming};
+use super::requests::{News, Requests};
+use super::run::{Compaction, Runs};
+use crate::agent::exit::{Exit, read_tail};
+use crate::agent::image::Image;
+use crate::agent::omp::escape_commands;
+use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt};
+use crate::process::Child;
+
+/// For stderr to close after the exit. A process that could not be killed may hold it open.
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
+const CHANNEL_SIZE: usize = 16;
+
+pub enum Command {
+    Input(Prompt),
+    /// With the agent's own command for it.
+    Compact(String, Compaction),
+    Abort,
+    ShutDown,
+}
+
+/// Once the process tree is gone, the handle's `exit` is set and its command channel closes.
+pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle, AgentEvents), AgentError> {
+    let (command_sender, mut commands) = mpsc::unbounded_channel();
+    let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
+    let ((incoming_sender, incoming), (connected, connection)) = (mpsc::channel(CHANNEL_SIZE), oneshot::channel());
+    let pipes = (child.stdin.take().expect("stdin is piped"), child.stdout.take().expect("stdout is piped"));
+    let link = tokio::spawn(link::serve(pipes, incoming_sender, connected));
+    let stderr = tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped")));
+    let connection = connection.await.map_err(|_| AgentError::Gone(format!("{name} closed its output")))?;
+    let handle = Handle {
+        name: name.to_owned(),
+        connection: connection.clone(),
+        commands: command_sender,
+        known: watch::Sender::new(known),
+        exit: Arc::default(),
+        commands_due: OnceLock::new(),
+        effort: Default::default(),
+    };
+    let (known, exit) = (handle.known.clone(), handle.exit.clone());
+    let mut driver = Driver {
+        connection,
+        incoming,
+        runs: Runs::new(known.clone()),
+        known,
+        requests: Requests::default(),
+        queue: VecDeque::new(),
+        response: None,
+    };
+    tokio::spawn(async move {
+        driver.serve(&mut commands, &events).await;
+        // This closes stdin, which is how the protocol ends.
+        link.abort();
+        child.stop();
+        let status = child.wait().await;
+        let stderr = timeout(DRAIN_TIMEOUT, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let backlog = driver.runs.on_exit(exit.get_or_init(|| Exit { status, stderr }).detail());
+        drop((commands, driver.requests, driver.queue));
+        backlog.deliver_all(&events).await;
+    });
+    Ok((handle, event_receiver))
+}
+
+struct Driver {
+    connection: Connection,
+    incoming: mpsc::Receiver<Incoming>,
+    known: watch::Sender<Known>,
+    runs: Runs,
+    requests: Requests,
+    /// The protocol takes one prompt at a time.
+    queue: VecDeque<Work>,
+    response: Option<BoxFuture<'static, Result<PromptResponse, Error>>>,
+}
+
+enum Work {
+    Input(Prompt),
+    /// Why calls were refused, for which the protocol has no place.
+    Reason(String),
+    Compact(String, Compaction),
+}
+
+impl Driver {
+    /// Returns when the agent has gone, or is to be stopped.
+    async fn serve(&mut self, commands: &mut mpsc::UnboundedReceiver<Command>, events: &mpsc::Sender<AgentEvent>) {
+        loop {
+            let rests_at = self.runs.rests_at().filter(|_| self.requests.is_empty());
+            tokio::select! {
+                // A response must not overtake the updates that came before it.
+                biased;
+                command = commands.recv() => match command {
+                    Some(Command::Input(prompt)) => self.queue.push_back(Work::Input(prompt)),
+                    Some(Command::Compact(command, reply)) => self.queue.push_back(Work::Compact(command, reply)),
+                    Some(Command::Abort) => self.abort(),
+                    Some(Command::ShutDown) | None => return,
+                },
+                () = self.runs.events.deliver_one(events) => {}
+                incoming = self.incoming.recv() => match incoming {
+                    Some(incoming) => self.on_incoming(incoming),
+                    None => return,
+                },
+                Some(response) = OptionFuture::from(self.response.as_mut()) => {
+                    self.response = None;
+                    if response.is_err() && self.connection.is_incoming_closed() {
+                        return;
+                    }
+                    let goes_on = matches!(self.queue.front(), Some(Work::Input(_) | Work::Reason(_)));
+                    self.runs.on_response(response, goes_on);
+                }
+                news = self.requests.next() => match news {
+                    News::Ask(ask) => self.runs.events.push(AgentEvent::Ask(ask)),
+                    News::Refused(reason) => self.on_refusal(reason),
+                    News::Closed => {}
+                },
+                Some(()) = OptionFuture::from(rests_at.map(sleep_until)) => self.runs.rest(),
+            }
+            if self.response.is_none()
+                && let Some(work) = self.queue.pop_front()
+            {
+                self.send(work).await;
+            }
+        }
+    }
+
+    fn on_incoming(&mut self, incoming: Incoming) {
+        match incoming {
+            Incoming::Update(notice) => {
+                if let SessionUpdate::ToolCallUpdate(update) = &notice.update
+                    && matches!(update.fields.status, Some(ToolCallStatus::Completed | ToolCallStatus::Failed))
+                {
+                    self.requests.withdraw_for(&update.tool_call_id);
+                }
+                self.runs.on_update(notice);
+            }
+            Incoming::Permission(request, responder) => {
+                let call = self.runs.complete(request.tool_call);
+                let event = self.requests.permission(&call, request.options, responder, &self.known.borrow());
+                self.runs.events.push(event);
+            }
+            Incoming::Form(request, responder) => {
+                self.runs.end_message(true);
+                self.requests.form(request, responder);
+            }
+        }
+        if self.runs.is_aborting() {
+            self.requests.withdraw_all();
+        }
+    }
+
+    /// The model is to hear why before it tries another way, so its turn is cut short where that harms nothing.
+    fn on_refusal(&mut self, reason: String) {
+        if self.response.is_none() {
+            return;
+        }
+        match self.queue.front_mut() {
+            Some(Work::Reason(earlier)) if earlier.contains(&reason) => {}
+            Some(Work::Reason(earlier)) => *earlier += &format!("\n{reason}"),
+            _ => self.queue.push_front(Work::Reason(reason)),
+        }
+        if self.requests.is_empty() && self.runs.open_tools() <= 1 {
+            self.cancel();
+        }
+    }
+
+    fn abort(&mut self) {
+        self.queue.retain(|work| matches!(work, Work::Compact(..)));
+        self.cancel();
+        self.requests.withdraw_all();
+        self.runs.abort(self.response.is_some());
+    }
+
+    fn cancel(&self) {
+        let session = self.known.borrow().record.session.clone();
+        // If the agent no longer reads, its exit is reported.
+        let _ = self.connection.send_notification(CancelNotification::new(session));
+    }
+
+    async fn send(&mut self, work: Work) {
+        let (blocks, compaction) = match work {
+            Work::Input(prompt) => (self.blocks(prompt).await, None),
+            Work::Reason(text) => (self.blocks(Prompt { text, images: Vec::new() }).await, None),
+            Work::Compact(command, reply) => (vec![command.into()], Some(reply)),
+        };
+        self.runs.prompted(compaction);
+        let request = PromptRequest::new(self.known.borrow().record.session.clone(), blocks);
+        self.response = Some(self.connection.send_request(request).block_task().boxed());
+    }
+
+    async fn blocks(&mut self, prompt: Prompt) -> Vec<ContentBlock> {
+        let mut text = escape(&prompt.text);
+        let sees_images = self.known.borrow().capabilities.prompt_capabilities.image;
+        let images = if sees_images {
+            Image::read_all(&prompt.images, &mut text).await
+        } else {
+            text.extend(prompt.images.iter().map(|path| Image::left_out(path, "this agent takes no images")));
+            Vec::new()
+        };
+        let mut blocks = vec![ContentBlock::from(text)];
+        blocks.extend(
+            images.into_iter().map(|image| ContentBlock::Image(ImageContent::new(image.data, image.mime_type))),
+        );
+        blocks.extend(
+            self.runs.instructions().map(|text| format!("<system-reminder>\n{text}\n</system-reminder>").into()),
+        );
+        blocks
+    }
+}
+
+/// Agents trim a prompt before they look for a command in it, but leave a zero-width space.
+fn escape(text: &str) -> String {
+    let text = escape_commands(text);
+    let trimmed = text.trim_start();
+    if trimmed.starts_with(['/', '!']) { format!("\u{200b}{trimmed}") } else { text }
+}

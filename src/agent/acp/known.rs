@@ -1,0 +1,111 @@
+//! What we know of an agent and its conversation, most of which it tells only in passing.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use agent_client_protocol::v1::schema::{AgentCapabilities, AvailableCommand};
+use serde::{Deserialize, Serialize};
+
+use super::choices::Choices;
+use crate::agent::Launch;
+use crate::model::{Ability, AgentState};
+
+const FILE: &str = "acp.json";
+const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
+
+#[derive(Default)]
+pub struct Known {
+    pub folder: PathBuf,
+    pub record: Record,
+    pub capabilities: AgentCapabilities,
+    /// It reports a failed model call as an answer without usage.
+    pub is_omp: bool,
+    pub choices: Choices,
+    /// Absent until it has sent any.
+    pub commands: Option<Vec<AvailableCommand>>,
+    pub our_tools: Vec<String>,
+    /// Ours, while they are still to go out with a prompt.
+    pub instructions: Option<String>,
+}
+
+/// The part that outlives the process, in the conversation's folder. The history itself stays with the agent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub session: String,
+    /// Those that we have seen.
+    pub messages: u64,
+    pub context_tokens: u64,
+    pub context_window: u64,
+    /// The agent's own running sum when we last took its cost. Absent where others may have added to it.
+    pub cost_usd: Option<f64>,
+    pub reports_usage: bool,
+}
+
+impl Record {
+    pub fn read(folder: &Path) -> Option<Record> {
+        serde_json::from_slice(&std::fs::read(folder.join(FILE)).ok()?).ok()
+    }
+
+    fn write(&self, folder: &Path) -> io::Result<()> {
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&serde_json::to_vec(self)?)?;
+        file.as_file().sync_all()?;
+        Ok(file.persist(folder.join(FILE)).map(drop)?)
+    }
+}
+
+impl Known {
+    pub fn of(launch: &Launch) -> Known {
+        Known {
+            folder: launch.folder.clone(),
+            our_tools: launch.tools.iter().map(|tool| tool.name.clone()).collect(),
+            instructions: Some(launch.instructions.clone()).filter(|text| !text.is_empty()),
+            ..Known::default()
+        }
+    }
+
+    pub fn save(&self) {
+        if let Err(error) = self.record.write(&self.folder) {
+            tracing::error!("cannot note an agent's conversation in {}: {error}", self.folder.display());
+        }
+    }
+
+    pub fn can_resume(&self) -> bool {
+        self.capabilities.load_session || self.capabilities.session_capabilities.resume.is_some()
+    }
+
+    /// The protocol has no request for it.
+    pub fn compact_command(&self) -> Option<String> {
+        let command = self.commands.iter().flatten().find(|command| COMPACT_COMMANDS.contains(&&*command.name))?;
+        Some(format!("/{}", command.name))
+    }
+
+    pub fn state(&self) -> AgentState {
+        let Record { messages, context_tokens, context_window, reports_usage, .. } = self.record;
+        let sees_images = self.capabilities.prompt_capabilities.image;
+        let has = [
+            (Ability::Resume, self.can_resume()),
+            (Ability::Images, sees_images),
+            (Ability::Models, self.choices.models().is_some()),
+            (Ability::Effort, self.choices.efforts().is_some()),
+            (Ability::Compaction, self.compact_command().is_some()),
+            (Ability::Fork, self.capabilities.session_capabilities.fork.is_some()),
+            (Ability::Usage, reports_usage || messages == 0),
+            (Ability::Tools, !self.our_tools.is_empty()),
+            (Ability::Steering, false),
+            (Ability::Publishing, false),
+            (Ability::Terminal, false),
+        ];
+        AgentState {
+            model: self.choices.model(),
+            effort: self.choices.effort(),
+            messages,
+            context_tokens,
+            context_window,
+            sees_images,
+            lacks: has.into_iter().filter(|(_, has)| !has).map(|(ability, _)| ability).collect(),
+            ..AgentState::default()
+        }
+    }
+}

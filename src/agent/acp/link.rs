@@ -1,0 +1,123 @@
+//! The JSON-RPC connection to an agent.
+
+use agent_client_protocol::v1::schema::{
+    CreateElicitationRequest, CreateElicitationResponse, RequestPermissionRequest, RequestPermissionResponse,
+    SessionNotification,
+};
+use agent_client_protocol::v1::{ConnectionTo, Responder};
+use agent_client_protocol::{Client, Error, ErrorCode, UntypedMessage, on_receive_notification, on_receive_request};
+use futures_util::{sink, stream};
+use tokio::io::AsyncWriteExt;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::sync::{mpsc, oneshot};
+
+use crate::agent::AgentError;
+use crate::agent::errors::{of_model_call, tidy};
+use crate::agent::lines::Lines;
+
+/// A replayed image comes in one line.
+const LONGEST_LINE: usize = 64 << 20;
+
+pub type Connection = ConnectionTo<agent_client_protocol::Agent>;
+
+pub enum Incoming {
+    Update(SessionNotification),
+    Permission(RequestPermissionRequest, Responder<RequestPermissionResponse>),
+    Form(CreateElicitationRequest, Responder<CreateElicitationResponse>),
+}
+
+/// Runs until the agent closes its end. Whatever the agent sent before a response is in `incoming` before that
+/// response is returned.
+pub async fn serve(
+    (stdin, stdout): (ChildStdin, ChildStdout),
+    incoming: mpsc::Sender<Incoming>,
+    connected: oneshot::Sender<Connection>,
+) {
+    let output = sink::unfold(stdin, |mut stdin, line: String| async move {
+        stdin.write_all((line + "\n").as_bytes()).await.map(|()| stdin)
+    });
+    let input = stream::unfold(Lines::new(stdout, LONGEST_LINE), |mut lines| async move {
+        loop {
+            // Some agents print banners too.
+            let line = lines.next().await?;
+            if line.trim_start().starts_with('{') {
+                return Some((Ok(line), lines));
+            }
+        }
+    });
+    let (updates, permissions, forms) = (incoming.clone(), incoming.clone(), incoming);
+    let served = Client
+        .v1()
+        .on_receive_notification(
+            async move |update: SessionNotification, _| pass(&updates, Incoming::Update(update)).await,
+            on_receive_notification!(),
+        )
+        .on_receive_request(
+            async move |request: RequestPermissionRequest, responder, _| {
+                pass(&permissions, Incoming::Permission(request, responder)).await
+            },
+            on_receive_request!(),
+        )
+        .on_receive_request(
+            async move |request: CreateElicitationRequest, responder, _| {
+                pass(&forms, Incoming::Form(request, responder)).await
+            },
+            on_receive_request!(),
+        )
+        // Unclaimed, these would be kept for a handler that never comes.
+        .on_receive_notification(async |_: UntypedMessage, _| Ok(()), on_receive_notification!())
+        .on_receive_request(
+            async |_: UntypedMessage, responder: Responder, _| responder.respond_with_error(Error::method_not_found()),
+            on_receive_request!(),
+        )
+        .connect_with(agent_client_protocol::Lines::new(output, input), async |connection: Connection| {
+            let _ = connected.send(connection.clone());
+            connection.incoming_closed().await;
+            Ok(())
+        });
+    if let Err(error) = served.await {
+        tracing::warn!("the connection to an agent broke: {}", tidy(&error.message));
+    }
+}
+
+async fn pass(incoming: &mpsc::Sender<Incoming>, message: Incoming) -> Result<(), Error> {
+    // If the driver has ended, so will the connection.
+    let _ = incoming.send(message).await;
+    Ok(())
+}
+
+pub fn of_prompt(error: &Error) -> AgentError {
+    // Most put a fixed phrase in the message, and the cause in the data.
+    let data = error.data.as_ref().and_then(|data| {
+        [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(|text| text.as_str())
+    });
+    let cause = data.unwrap_or_else(|| error.message.trim_start_matches("Internal error: "));
+    of_model_call((error.code == ErrorCode::AUTH_REQUIRED).then_some(401), cause)
+}
+
+pub fn of_request(error: &Error) -> AgentError {
+    match of_prompt(error) {
+        AgentError::Provider(text) => AgentError::Refused(text),
+        known => known,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::AgentError::*;
+    use super::*;
+
+    #[test]
+    fn finds_the_cause_wherever_an_agent_puts_it() {
+        for (error, expected) in [
+            (Error::auth_required(), NotSignedIn("Authentication required".into())),
+            (Error::internal_error().data(json!({"details": "429 slow down"})), RateLimited("429 slow down".into())),
+            (Error::internal_error().data(json!("boom")), Provider("boom".into())),
+            (Error::new(-32603, "Internal error: 401 bad key").data(json!([1])), NotSignedIn("401 bad key".into())),
+        ] {
+            assert_eq!(of_prompt(&error), expected);
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Any agent that speaks the Agent Client Protocol.
+//!
+//! `link` owns the connection and `driver` the process. `run` turns updates into events, `requests` answers what the
+//! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises.
+
+mod choices;
+mod deeds;
+mod driver;
+mod form;
+mod handle;
+mod known;
+mod link;
+mod opening;
+mod requests;
+mod run;
+
+use std::cmp::Reverse;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use agent_client_protocol::v1::schema::{ListSessionsRequest, SessionInfo};
+use async_trait::async_trait;
+use tokio::time::timeout;
+
+use self::handle::Handle;
+use self::known::{Known, Record};
+use super::errors::{no_answer, spawn_error, tidy};
+use super::{Agent, AgentError, AgentEvents, Backend, Launch};
+use crate::config::{Program, user_home};
+use crate::model::*;
+use crate::process::{Spec, Stop, Supervisor};
+
+const START_TIMEOUT: Duration = Duration::from_secs(90);
+const LIST_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_PAGES: usize = 10;
+
+pub struct Acp {
+    supervisor: Arc<Supervisor>,
+    program: Program,
+}
+
+impl Acp {
+    pub fn new(supervisor: Arc<Supervisor>, program: Program) -> Acp {
+        Acp { supervisor, program }
+    }
+
+    /// Returns once the agent has said what it can do.
+    async fn connect(&self, spec: Spec, known: Known) -> Result<(Handle, AgentEvents), AgentError> {
+        let args = self.program.args.iter().map(OsString::from).collect();
+        let spec = Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..spec };
+        let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
+        let (handle, events) = driver::start(child, &self.program.name, known).await?;
+        opening::initialize(&handle).await.map_err(|error| handle.at_start(error))?;
+        Ok((handle, events))
+    }
+
+    async fn list(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
+        let spec = Spec { cwd: Some(user_home()), ..Spec::new(self.program()) };
+        let (handle, _events) = self.connect(spec, Known::default()).await?;
+        if !handle.known().can_resume() || handle.known().capabilities.session_capabilities.list.is_none() {
+            return Err(AgentError::Lacks(Ability::Resume));
+        }
+        let (mut found, mut cursor) = (Vec::new(), None);
+        for _ in 0..MOST_PAGES {
+            let page = handle.request(ListSessionsRequest::new().cursor(cursor)).await?;
+            found.extend(page.sessions.into_iter().filter_map(past_conversation));
+            cursor = page.next_cursor;
+            if cursor.is_none() || found.len() >= most {
+                break;
+            }
+        }
+        handle.shut_down().await;
+        found.sort_by_key(|past| Reverse(past.changed_at));
+        found.truncate(most);
+        Ok(found)
+    }
+}
+
+#[async_trait]
+impl Backend for Acp {
+    fn program(&self) -> PathBuf {
+        self.program.path()
+    }
+
+    /// The protocol does not say which of an agent's models is the stronger.
+    fn tier(&self, tier: Tier) -> Setting {
+        Setting { model: None, effort: Some(tier.effort()) }
+    }
+
+    async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
+        let start = async {
+            let (handle, events) = self.connect(launch.spec(self.program()), Known::of(&launch)).await?;
+            opening::open(&handle, &launch).await.map_err(|error| handle.at_start(error))?;
+            Ok((Arc::new(handle) as Arc<dyn Agent>, events))
+        };
+        timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(no_answer(&self.program.name, START_TIMEOUT)))
+    }
+
+    async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
+        let listed = timeout(LIST_TIMEOUT, self.list(most)).await;
+        listed.unwrap_or_else(|_| Err(no_answer(&self.program.name, LIST_TIMEOUT)))
+    }
+
+    fn history(&self, folder: &Path) -> Option<String> {
+        Record::read(folder).map(|record| record.session)
+    }
+
+    fn resume_command(&self, _history: &str) -> Result<Vec<OsString>, AgentError> {
+        Err(AgentError::Lacks(Ability::Terminal))
+    }
+}
+
+/// Nothing for one that is known to be empty.
+fn past_conversation(session: SessionInfo) -> Option<PastConversation> {
+    let is_empty = session.meta.is_some_and(|meta| meta.get("messageCount").is_some_and(|count| count == 0));
+    let changed_at = session.updated_at.and_then(|time| time.parse::<jiff::Timestamp>().ok()).unwrap_or_default();
+    let id = session.session_id.to_string();
+    let title = tidy(session.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or(&id));
+    (!is_empty).then(|| PastConversation {
+        id,
+        workspace: session.cwd,
+        title,
+        changed_at: Time(changed_at.as_millisecond()),
+    })
+}

@@ -135,6 +135,9 @@ impl Ops {
             found.retain(|one| words.split_whitespace().all(|word| fold(&label(one)).contains(&fold(word))));
             found.retain(|(_, past)| past.workspace.is_dir() && !ops.is_in_use(past).unwrap_or(true));
             found.sort_by_key(|(_, past)| std::cmp::Reverse(past.changed_at));
+            // Two agents of one kind may share their conversations.
+            let mut listed = std::collections::HashSet::new();
+            found.retain(|(_, past)| listed.insert(past.id.clone()));
             found.truncate(MOST_OFFERED);
             lines.push(if found.is_empty() { lang.nothing_to_resume() } else { lang.resume_heading() });
             let options: Vec<_> = found.iter().map(label).collect();

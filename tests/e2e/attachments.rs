@@ -5,20 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-
 use crate::support::{
     bot::Bot,
     ilink::{Endpoint, Fault, Quote},
+    picture::png,
     sandbox::Agent,
     wait::Gate,
 };
-
-/// One pixel.
-fn png() -> Vec<u8> {
-    let encoded = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
-    BASE64_STANDARD.decode(encoded).unwrap()
-}
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());

@@ -3,9 +3,11 @@
 mod acp;
 mod allowance;
 mod attachments;
+mod claude;
 mod cli;
 mod commands;
 mod components;
+mod conformance;
 mod crashes;
 mod documents;
 mod inbound;

@@ -4,6 +4,7 @@ pub mod bot;
 mod care;
 pub mod ilink;
 pub mod llm;
+pub mod picture;
 mod probes;
 pub mod processes;
 pub mod sandbox;

@@ -1,5 +1,6 @@
 //! Short ways to talk to a [`Bot`], and to look at its database and its processes.
 
+use nix::sys::signal::Signal;
 use rusqlite::{Connection, types::FromSql};
 
 use super::{
@@ -49,6 +50,12 @@ impl Bot {
     pub fn agents(&self) -> Vec<Process> {
         let is_agent = |process: &Process| process.command.contains("--mode rpc-ui") && !is_guardian(process);
         self.processes().into_iter().filter(is_agent).collect()
+    }
+
+    /// SIGKILL, to whatever the guardians watch over.
+    pub fn kill_agents(&self) {
+        let is_agents = |process: &Process| process.pid != self.pid() && !is_guardian(process);
+        self.processes().into_iter().filter(is_agents).for_each(|process| process.signal(Signal::SIGKILL));
     }
 
     #[track_caller]

@@ -16,7 +16,7 @@ use axum::{
     body::Body,
     extract::{DefaultBodyLimit, State},
     http::StatusCode,
-    response::{IntoResponse, Response},
+    response::{AppendHeaders, IntoResponse, Response},
     routing::post,
 };
 use futures_util::{StreamExt, stream};
@@ -86,6 +86,8 @@ pub enum Part {
     HttpError(u16, String),
     Disconnect,
     Usage(Usage),
+    /// Of the HTTP response.
+    Header(String, String),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -221,6 +223,7 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
 
     let mut api = A::default();
     let mut usage = Usage::default();
+    let mut headers = vec![("content-type".to_owned(), "text/event-stream".to_owned())];
     let mut events = vec![(None, Ok(api.begin(&request, number)))];
     for part in parts {
         match &part {
@@ -230,6 +233,7 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
             Part::Delay(_) | Part::Wait(_) => events.push((Some(part), Ok(String::new()))),
             Part::Disconnect => events.push((Some(part), Err(io::Error::other("scripted disconnect")))),
             Part::Usage(scripted) => usage = *scripted,
+            Part::Header(name, value) => headers.push((name.clone(), value.clone())),
             Part::HttpError(..) => panic!("an HTTP error must be a script's last part"),
         }
     }
@@ -240,7 +244,7 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
         }
         event
     }));
-    ([("content-type", "text/event-stream")], body).into_response()
+    (AppendHeaders(headers), body).into_response()
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {

@@ -5,6 +5,9 @@
 //! | `run COMMAND` | runs it in bash, then says `got: ` and the output |
 //! | `call TOOL JSON` | calls the tool, then says `got: ` and the result |
 //! | `write PATH TEXT` | writes the file with the agent's tool for that, then says `got: ` and the result |
+//! | `start COMMAND` | runs it as a background job, then says `got: ` and what it was told |
+//! | `delegate ORDER` | hands that order to a subagent, then says `got: ` and what it was told |
+//! | `ask one`, `ask several` | asks `Which colour?` with `red`, `green` and `blue`, then says `got: ` and the answer |
 //! | `hold NAME` | says `NAME begun`, waits at that gate, then says ` and finished` |
 //! | `fail STATUS` | is refused with that HTTP status |
 //! | `cut` | says `half a sentence`, and the connection breaks |
@@ -58,8 +61,13 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
         return echo(request);
     }
     match request.last_user_text.split_once(' ').unwrap_or((&request.last_user_text, "")) {
-        ("run" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
+        ("run" | "start" | "delegate" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
         ("run", command) => vec![request.run(command)],
+        ("start", command) => vec![request.start(command)],
+        ("delegate", order) => vec![request.delegate(order)],
+        ("ask", how @ ("one" | "several")) => {
+            vec![request.ask("Which colour?", &["red", "green", "blue"], how == "several")]
+        }
         ("write", file) => {
             let (path, text) = file.split_once(' ').expect("a path and a text");
             vec![request.write(path, text)]

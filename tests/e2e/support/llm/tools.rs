@@ -15,6 +15,30 @@ impl Request {
         }
     }
 
+    /// As a background job.
+    pub fn start(&self, command: &str) -> Part {
+        if self.offers("Bash") {
+            Part::tool("Bash", json!({"command": command, "run_in_background": true}))
+        } else {
+            Part::tool("bash", json!({"command": command, "async": true}))
+        }
+    }
+
+    pub fn delegate(&self, order: &str) -> Part {
+        Part::tool("Agent", json!({"description": "An errand", "prompt": order}))
+    }
+
+    pub fn ask(&self, question: &str, options: &[&str], several: bool) -> Part {
+        let options: Vec<_> = options.iter().map(|label| json!({"label": label, "description": label})).collect();
+        if self.offers("AskUserQuestion") {
+            let question = json!({"question": question, "header": "Pick", "options": options, "multiSelect": several});
+            Part::tool("AskUserQuestion", json!({"questions": [question]}))
+        } else {
+            let question = json!({"id": "q", "question": question, "options": options, "multi": several});
+            Part::tool("ask", json!({"questions": [question]}))
+        }
+    }
+
     /// Codex ends the file with a line break, and the others do not.
     pub fn write(&self, path: &str, text: &str) -> Part {
         if self.offers("Write") {

@@ -1,0 +1,26 @@
+//! One suite for every backend, each with its real CLI.
+//!
+//! A backend's line runs the common scenarios, and those of `extras` that its agent has the tools for. Where a profile
+//! says that an agent lacks something, the scenario expects the chat to say so.
+
+mod common;
+mod extras;
+mod profiles;
+
+macro_rules! conform {
+    ($backend:ident: $profile:ident $(, $extra:ident)*) => {
+        mod $backend {
+            conform!(@tests $profile, common: converses, is_steered_and_stopped, is_set_up, keeps_its_history);
+            conform!(@tests $profile, common: takes_over_from_the_desk, waits_for_approval, explains_failures);
+            conform!(@tests $profile, extras: $($extra),*);
+        }
+    };
+    (@tests $profile:ident, $module:ident: $($scenario:ident),*) => {
+        $(#[test]
+        fn $scenario() {
+            super::$module::$scenario(&super::profiles::$profile);
+        })*
+    };
+}
+
+conform!(claude: CLAUDE, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);

@@ -1,0 +1,194 @@
+//! What every agent does, or is said to lack.
+
+use std::{fs, process::Stdio};
+
+use super::profiles::*;
+use crate::support::{
+    bot::Bot,
+    ilink::Kind,
+    llm::{Part, Request},
+    picture::png,
+};
+
+pub fn converses(profile: &Profile) {
+    let bot = profile.bot();
+    let skill = bot.sandbox.home.join(profile.skills).join("demo");
+    fs::create_dir_all(&skill).unwrap();
+    fs::write(skill.join("SKILL.md"), "---\nname: demo\ndescription: A demo\n---\nThe body of the skill.").unwrap();
+    let bot = bot.log_in();
+    bot.llm.take_orders();
+    for text in ["你好", "second"] {
+        assert_eq!(bot.phone.ask(text), format!("echo: {text}\n\n{}", profile.footer()));
+    }
+    assert!(bot.llm.expect("你好").system.contains("from a chat app on a phone"));
+    bot.exchange("/usage", &format!("1. {} · 320 token", profile.model));
+    let status = bot.exchange("/status", &format!("agent：{}\n模型：{}\n", profile.name, profile.model));
+    let lacks = status.lines().find_map(|line| line.strip_prefix("不支持："));
+    assert_eq!(lacks.into_iter().flat_map(|line| line.split(" · ")).collect::<Vec<_>>(), profile.lacks);
+    profile.try_out(&bot, PUBLISHING, "/share public", "/share/");
+    bot.exchange("/skills", "· demo A demo");
+
+    let commands = [profile.own_commands, &["!touch ran"]].concat();
+    for text in &commands {
+        bot.exchange(&format!("/agent {text}"), "echo: ");
+    }
+    let heard: Vec<_> = bot.context_at("the end").iter().map(|text| text.replace('\u{200b}', "")).collect();
+    assert_eq!(heard, [&["你好", "second"], &commands[..]].concat());
+    assert!(!bot.workspace.join("ran").exists());
+
+    bot.exchange("write note.txt 第一行", "got: ");
+    bot.phone.say(r#"call send_file {"path": "note.txt"}"#);
+    assert_eq!(bot.phone.expect_media(Kind::File).bytes.trim_ascii_end(), "第一行".as_bytes());
+    bot.phone.expect("已交给");
+
+    bot.phone.photo(&png());
+    bot.exchange("这是什么", "echo: ");
+    assert_eq!(bot.llm.expect("这是什么").images, usize::from(profile.has(IMAGES)));
+}
+
+pub fn is_steered_and_stopped(profile: &Profile) {
+    let bot = profile.bot().log_in();
+    let gates = bot.llm.take_orders();
+    bot.phone.say("hold work");
+    gates.wait_at("work");
+    bot.exchange("/now one more thing", if profile.has(STEERING) { "已插进当前任务" } else { STEERING });
+    gates.open("work");
+    bot.phone.expect("echo: ");
+    assert_eq!(bot.context_at("next").concat().matches("one more thing").count(), 1);
+    if profile.has(STEERING) {
+        assert_eq!(bot.query::<String>("SELECT state FROM turns ORDER BY id"), ["done", "merged", "done"]);
+    }
+
+    bot.phone.say("hold essay");
+    gates.wait_at("essay");
+    bot.exchange("/stop", "已停止");
+    bot.exchange("and another thing", "echo: and another thing");
+
+    let tools = bot.start_endless_tool();
+    bot.exchange("/stop", "已停止");
+    assert_eq!(tools.map(|tool| bot.runs(tool)), [false, false]);
+    assert_eq!(bot.context_at("afterwards")[0], "hold work");
+}
+
+pub fn is_set_up(profile: &Profile) {
+    let bot = profile.bot().log_in();
+    let setting_at = |text: &str| {
+        bot.exchange(text, &format!("echo: {text}"));
+        let request = bot.llm.expect(text);
+        (request.model, request.effort)
+    };
+    let has_model = profile.try_out(&bot, MODELS, &format!("/model {}", profile.other_model), "已切换到模型");
+    let has_effort = profile.try_out(&bot, EFFORT, "/effort low", "思考强度：low");
+    let chosen = setting_at("first");
+    assert_eq!((chosen.0 == profile.other_model, chosen.1.as_deref() == Some("low")), (has_model, has_effort));
+    bot.exchange("/restart", "agent 已重启");
+    assert_eq!(setting_at("second"), chosen);
+    assert_eq!(bot.exchange("/status", "模型：").contains("思考强度：low"), has_effort);
+
+    bot.exchange("/model hard", "档位 hard");
+    let (model, effort) = setting_at("third");
+    assert_eq!((model.as_str(), effort.as_deref()), profile.hard);
+}
+
+pub fn keeps_its_history(profile: &Profile) {
+    let mut bot = profile.bot().log_in();
+    let long = "apples ".repeat(40).trim().to_owned();
+    bot.exchange(&long, "echo: apples");
+    bot.restart();
+    assert_eq!(bot.context_at("pears"), [long.as_str()]);
+    bot.phone.expect(&profile.footer());
+
+    if profile.try_out(&bot, FORK, "/fork copy", "已把这段对话复制到新会话 copy") {
+        assert_eq!(bot.context_at("plums"), [&long, "pears"]);
+        bot.phone.expect(&profile.footer());
+        bot.exchange("/restart", "agent 已重启");
+        assert_eq!(bot.context_at("dates"), [&long, "pears", "plums"]);
+        bot.exchange("/session switch default", "已切换");
+    }
+    assert_eq!(bot.context_at("figs"), [&long, "pears"]);
+
+    bot.llm.script(|_| vec![Part::text("We spoke of fruit.")]);
+    let compacted = profile.try_out(&bot, COMPACTION, "/compact", "已压缩上下文");
+    bot.exchange("go on", "We spoke of fruit.");
+    let context = bot.llm.expect("go on").user_texts;
+    assert_eq!(context.concat().contains("We spoke of fruit."), compacted, "{context:?}");
+}
+
+pub fn takes_over_from_the_desk(profile: &Profile) {
+    let bot = profile.bot().log_in();
+    bot.llm.take_orders();
+    bot.exchange("/resume", "没有找到可以接着聊的对话");
+    let desk = bot.sandbox.home.join("我的 desk");
+    fs::create_dir(&desk).unwrap();
+    let (program, args) = profile.by_hand.split_first().unwrap();
+    let mut command = bot.sandbox.command(program);
+    let by_hand = command.args(args).arg("暗号是菠萝").current_dir(&desk).stdin(Stdio::null()).output().unwrap();
+    assert!(by_hand.status.success(), "{by_hand:?}");
+
+    bot.exchange("/resume", &format!("【1】{} · ", profile.name));
+    bot.phone.expect("~/我的 desk · ");
+    bot.exchange("1", "已接上");
+    assert_eq!(bot.context_at("回到手机"), ["暗号是菠萝"]);
+    bot.phone.expect(&profile.footer());
+    bot.exchange("run pwd", desk.to_str().unwrap());
+    bot.exchange("/resume", "没有找到可以接着聊的对话");
+}
+
+pub fn waits_for_approval(profile: &Profile) {
+    let mut bot = profile.bot().log_in();
+    bot.llm.take_orders();
+    let [first, second] = ["first", "second"].map(|name| bot.workspace.join(name));
+    [&first, &second].into_iter().for_each(|file| fs::write(file, "").unwrap());
+    bot.exchange("run ls", "second");
+
+    bot.exchange("run rm first", "$ rm first\n原因：会删除文件\n【1】允许一次\n【2】拒绝");
+    assert!(first.exists());
+    bot.exchange("1", "got: ");
+    assert!(!first.exists());
+
+    bot.exchange("run rm second", "请求批准");
+    bot.exchange("2 还有用", " token");
+    bot.exchange("why not?", "echo: why not?");
+    let told = |request: Request| [request.tool_results, request.user_texts].concat();
+    assert!(
+        bot.llm.requests().into_iter().flat_map(told).any(|text| text.contains("还有用")),
+        "the model hears the reason"
+    );
+
+    bot.exchange("run rm -f second", "请求批准");
+    bot.exchange("/stop", "已停止");
+    bot.exchange("run rm -r second", "请求批准");
+    assert_eq!(bot.times_told("请求批准"), 4, "each call asks once");
+    bot.kill();
+    bot.expect_no_process();
+    assert!(second.exists());
+}
+
+pub fn explains_failures(profile: &Profile) {
+    let missing = format!("agents.{}.bin = '/nowhere/agent'", profile.name);
+    let bot = profile.bot().config(&missing).log_in();
+    bot.exchange("hello", "没有找到 /nowhere/agent");
+    bot.phone.expect("你的消息已保留");
+
+    let bot = profile.bot().log_in();
+    bot.llm.take_orders();
+    for (order, words) in
+        [("fail 401", "agent 还没有登录，或者密钥无效"), ("fail 429", "模型服务限流了"), ("fail 400", "模型调用失败")]
+    {
+        bot.exchange(order, words);
+        bot.phone.expect("发 /continue 重试");
+        bot.exchange("and another thing", "echo: ");
+    }
+    survives_a_crash(&bot);
+}
+
+fn survives_a_crash(bot: &Bot) {
+    let gates = bot.llm.take_orders();
+    bot.phone.say("hold essay");
+    gates.wait_at("essay");
+    bot.kill_agents();
+    bot.phone.expect("意外退出");
+    bot.exchange("2", "不继续了");
+    bot.exchange("back again", "back again");
+    assert!(bot.llm.expect("back again").user_texts.concat().contains("and another thing"));
+}

@@ -34,7 +34,7 @@ fn git(bot: &Bot, arguments: &[&str]) -> String {
 
 #[test]
 fn new_files_are_sent_after_the_turn_and_then_removed() {
-    let bot = Bot::with(Agent::Omp).config("files.max_send_mb = 1").log_in();
+    let bot = Bot::with(Agent::Omp).config("files.max_send_mb = 1\napproval.mode = 'off'").log_in();
     bot.llm.take_orders();
     git(&bot, &["init", "--quiet"]);
     fs::write(bot.sandbox.home.join("picture"), PNG).unwrap();

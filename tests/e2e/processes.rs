@@ -91,7 +91,7 @@ fn nothing_outlives_the_daemon() {
 
 #[test]
 fn an_agent_cannot_chat_as_the_owner() {
-    let bot = Bot::start();
+    let bot = Bot::with(Agent::Omp).config("approval.mode = 'off'").log_in();
     bot.llm.take_orders();
     let chat = format!("echo /session new sneaked | {} chat", env!("CARGO_BIN_EXE_wecrew"));
     assert!(bot.exchange(&format!("run {chat}"), "got: ").contains("agent 启动的进程不能代替主人"));

@@ -255,15 +255,18 @@ impl<'a> Walk<'a> {
                 }
                 let round = |value| {
                     self.assign(&clause.variable_name, vec![value]);
-                    self.list(&clause.body.list, input)
+                    self.spend(1).map(|()| self.list(&clause.body.list, input))
                 };
-                values.into_iter().take(FUEL / STEP_COST).map(round).collect()
+                values.into_iter().map_while(round).collect()
             }
             Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
                 // `read` takes a line a round. The second round also sees what the first one changed.
-                let lines = input.lines().chain([input, input]).take(input.lines().count().clamp(2, FUEL / STEP_COST));
-                let round = |line| self.list(&clause.0, line) + &self.perhaps(|walk| walk.list(&clause.1.list, line));
-                lines.map(round).collect()
+                let rounds = self.spend(input.len()).map_or(0, |()| input.lines().count().max(2));
+                let round = |line| {
+                    self.spend(1)?;
+                    Some(self.list(&clause.0, line) + &self.perhaps(|walk| walk.list(&clause.1.list, line)))
+                };
+                input.lines().chain([input, input]).take(rounds).map_while(round).collect()
             }
             Compound::IfClause(clause) => {
                 let first = (Some(&clause.condition), &clause.then);

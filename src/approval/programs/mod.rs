@@ -56,7 +56,10 @@ enum Effect {
 impl Walk<'_> {
     pub fn call(&mut self, words: &[String], input: &str) -> String {
         let [first, args @ ..] = words else { return String::new() };
-        if self.spend(input.len() + words.iter().map(|word| 4 * word.len() + 50).sum::<usize>()).is_none() {
+        let size = input.len() + words.iter().map(|word| word.len() + 12).sum::<usize>();
+        // One word may be joined to each of the others, as `cp` does with its folder.
+        let joined = words.len() * words.iter().map(String::len).max().unwrap_or(0);
+        if self.spend(4 * size + joined / 8).is_none() {
             return String::new();
         }
         self.found.commands.push(words.to_vec());

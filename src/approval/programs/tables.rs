@@ -19,7 +19,6 @@ const DELETES: &[&str] = &[
     "kubectl|oc delete",
     "helm uninstall|delete",
     "gh|glab repo|release|issue|gist|secret|cache delete",
-    "gh|glab api DELETE",
     "aws s3 rm|rb",
     "aws s3 sync --delete",
     "gsutil|ossutil|coscli|s3cmd|mc rm|rb|del",
@@ -127,6 +126,7 @@ pub fn dangers(call: &Call) -> Vec<Concern> {
     {
         found.push(Concern::DrivesWecrew);
     }
+    found.extend((among(call.name, "gh glab") && any(&|arg| arg == "DELETE")).then_some(Concern::Deletes));
     let destroys = match call.name {
         name if among(name, DATABASE_CLIENTS) => any(&destroys_data) || destroys_data(call.input),
         "aws" | "gcloud" | "az" | "aliyun" => any(&|arg| arg.starts_with("delete") || arg.starts_with("terminate-")),

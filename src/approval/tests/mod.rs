@@ -215,6 +215,8 @@ fn what_is_too_deep_or_too_much_asks() {
         format!("{}ls{}", "for a in 1 2 3 4 5 6 7 8 9; do ".repeat(12), "; done".repeat(12)),
         format!("[[ {}a ]]", "! ".repeat(9000)),
         format!("echo {}", "a".repeat(3_000_000)),
+        format!("a='{}'; cp $a {}/", "a ".repeat(50_000), "b".repeat(500_000)),
+        format!("a='{}'; for b in $a; do {} done", "a ".repeat(50_000), "c|c; ".repeat(4000)),
         "ls 99999999999999999999> a".to_owned(),
     ]);
     for command in commands {

@@ -92,6 +92,7 @@ impl Daemon {
             courier: courier.clone(),
             questions: questions.clone(),
             outbox: outbox.clone(),
+            supervisor: supervisor.clone(),
             briefer: Briefer { library: library.clone(), lang },
             backends: backends.clone(),
             bridge: bridge(home, &config)?,

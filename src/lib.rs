@@ -3,6 +3,7 @@
 mod agent;
 mod approval;
 mod briefing;
+mod changes;
 mod channel;
 mod cli;
 mod component;

@@ -29,6 +29,14 @@ pub fn places(user_home: &Path) -> Vec<PathBuf> {
     in_home.chain(IN_SYSTEM.split_ascii_whitespace().map(PathBuf::from)).collect()
 }
 
+/// By its name, or by where it lies.
+pub fn holds_credentials(path: &Path, user_home: &Path) -> bool {
+    let lies_in = |places: &str, path: &Path| places.split_ascii_whitespace().any(|place| path.starts_with(place));
+    named_like_one(path)
+        || lies_in(IN_SYSTEM, path)
+        || path.strip_prefix(user_home).is_ok_and(|path| lies_in(IN_HOME, path))
+}
+
 /// Whether the name alone says that the file holds a secret.
 pub fn named_like_one(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();

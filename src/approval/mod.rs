@@ -19,6 +19,7 @@ mod walk;
 
 use std::path::Path;
 
+pub use self::credentials::holds_credentials;
 use self::findings::Findings;
 use self::paths::Access;
 use self::walk::Walk;

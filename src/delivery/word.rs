@@ -22,6 +22,8 @@ const DEEPEST: usize = 8;
 const HEADING_SIZES: [usize; 6] = [36, 32, 28, 26, 24, 24];
 const GREY: &str = "595959";
 const SHADE: &str = "F2F2F2";
+const ADDED: &str = "E6FFEC";
+const REMOVED: &str = "FFEBE9";
 
 pub fn document(markdown: &str) -> anyhow::Result<Vec<u8>> {
     let markdown = markdown.replace("\r\n", "\n").replace('\r', "\n");
@@ -49,6 +51,11 @@ pub fn document(markdown: &str) -> anyhow::Result<Vec<u8>> {
     });
     docx.build().pack(&mut file)?;
     Ok(file.into_inner())
+}
+
+/// Markdown that shows `text` as it is.
+pub fn literal(text: &str) -> String {
+    text.chars().flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])).collect()
 }
 
 fn blank_document() -> Docx {
@@ -93,6 +100,7 @@ struct Writer<'a> {
     /// The text so far of a code or HTML block.
     verbatim: String,
     in_verbatim: bool,
+    in_diff: bool,
     /// What follows the words of each open link or image.
     addresses: Vec<String>,
     linked: HashSet<String>,
@@ -144,6 +152,9 @@ impl Writer<'_> {
                 };
                 self.write(&marker);
                 self.marked = true;
+            }
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) if &*info == "diff" => {
+                (self.in_verbatim, self.in_diff) = (true, true)
             }
             Tag::CodeBlock(CodeBlockKind::Fenced(info)) if !info.is_empty() => {
                 self.runs.push(self.run(&info).size(18).color(GREY));
@@ -214,8 +225,16 @@ impl Writer<'_> {
     fn end_verbatim(&mut self) {
         self.in_verbatim = false;
         let text = take(&mut self.verbatim);
-        let run = self.run(text.trim_end_matches('\n'));
-        self.runs.push(run.fonts(fonts("Consolas")).size(20).shading(Shading::new().fill(SHADE)));
+        let text = text.trim_end_matches('\n');
+        let in_diff = take(&mut self.in_diff);
+        for part in if in_diff { text.split_inclusive('\n').collect() } else { vec![text] } {
+            let shade = match part.chars().next() {
+                Some('+') if in_diff => ADDED,
+                Some('-') if in_diff => REMOVED,
+                _ => SHADE,
+            };
+            self.runs.push(self.run(part).fonts(fonts("Consolas")).size(20).shading(Shading::new().fill(shade)));
+        }
         self.end_paragraph();
     }
 

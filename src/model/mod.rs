@@ -2,6 +2,7 @@
 
 mod agent;
 mod approval;
+mod changes;
 mod chat;
 mod delivery;
 mod document;
@@ -19,6 +20,7 @@ mod usage;
 
 pub use agent::*;
 pub use approval::*;
+pub use changes::*;
 pub use chat::*;
 pub use delivery::*;
 pub use document::*;

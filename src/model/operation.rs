@@ -63,6 +63,10 @@ pub enum Operation {
     Model {
         name: Option<String>,
     },
+    /// The latest changes, to all files or to those with this in their path.
+    Diff {
+        file: Option<String>,
+    },
     Pwd,
     Cd {
         target: String,

@@ -5,6 +5,7 @@
 
 mod approvals;
 mod beginning;
+mod changes;
 mod conversation;
 mod files;
 mod help;
@@ -117,6 +118,7 @@ impl Ops {
             Operation::Restart => self.restart(caller),
             Operation::Compact => self.compact(caller),
             Operation::Model { name } => self.model(caller, name),
+            Operation::Diff { file } => self.diff(caller, file.as_deref()),
             Operation::Pwd => self.pwd(caller),
             Operation::Cd { target } => self.cd(caller, &target),
             Operation::Projects => self.projects(caller),

@@ -25,7 +25,7 @@ impl Ops {
                 for turn in &turns {
                     let at = turn.started_at.map(Time::short).unwrap_or_default();
                     let request = Some(&turn.request.text).filter(|text| !text.is_empty());
-                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), as_typed(text))));
+                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), word::literal(text))));
                     parts.extend(
                         Some(turn.work.text())
                             .filter(|text| !text.is_empty())
@@ -73,9 +73,4 @@ impl Ops {
         let history = backend.history(&self.home.conversation_folder(conversation));
         history.map_or_else(|| refuse(self.lang.nothing_to_share()), |history| Ok((backend, history)))
     }
-}
-
-/// What a person typed is not Markdown.
-fn as_typed(text: &str) -> String {
-    text.chars().flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])).collect()
 }

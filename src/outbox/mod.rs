@@ -34,6 +34,12 @@ pub fn folder_of(session: SessionId, now: Time) -> PathBuf {
     format!("{FOLDER}/{}/session-{session}", now.local().date()).into()
 }
 
+/// Whether a path from the workspace is ours, rather than part of a project's own `outbox`.
+pub fn holds(path: &Path) -> bool {
+    let name = path.strip_prefix(FOLDER).ok().and_then(|inside| inside.iter().next()?.to_str());
+    name.is_some_and(|name| matches!(name, ".gitignore" | "README.md") || scan::is_date(name))
+}
+
 /// Makes the folder, unseen by git. Files that are already there are left as they are.
 pub fn prepare(workspace: &Path) -> io::Result<()> {
     let workspace = open(workspace)?;

@@ -43,12 +43,16 @@ pub(super) fn changed_at(seconds: i64, nanoseconds: i64) -> Time {
     Time(seconds * 1000 + nanoseconds / 1_000_000)
 }
 
+pub(super) fn is_date(name: &str) -> bool {
+    name.len() == 10 && name.parse::<jiff::civil::Date>().is_ok()
+}
+
 fn walk(workspace: &Dir, folder: &Path, found: &mut Vec<Entry>) {
     let depth = folder.components().count();
     for child in workspace.read_dir(folder).into_iter().flatten().flatten() {
         let (name, Ok(about)) = (child.file_name(), child.metadata()) else { continue };
         let (path, name) = (folder.join(&name), name.to_string_lossy());
-        let is_dated = about.is_dir() && name.len() == 10 && name.parse::<jiff::civil::Date>().is_ok();
+        let is_dated = about.is_dir() && is_date(&name);
         if found.len() >= MOST_ENTRIES || name.starts_with('.') || (depth == 1 && !is_dated) {
             continue;
         }

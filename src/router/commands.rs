@@ -75,6 +75,7 @@ pub static COMMANDS: &[Command] = {
         command(&["files"], T::Files, Lang::help_files, Args(files)),
         command(&["find"], T::Files, Lang::help_find, Args(|rest| some(rest).map(|words| Run(Find { words })))),
         command(&["clear_files"], T::Files, Lang::help_clear_files, Bare(ClearFiles)),
+        command(&["diff"], T::Files, Lang::help_diff, Args(|rest| Some(Run(Diff { file: some(rest) })))),
         command(&["pwd"], T::Files, Lang::help_pwd, Bare(Pwd)),
         command(&["cd"], T::Files, Lang::help_cd, Args(|rest| some(rest).map(|target| Run(Cd { target })))),
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::Parts;
 use super::ending::Ending;
 use crate::agent::{Agent, AgentEvent, RunEnd};
+use crate::changes::Watch;
 use crate::model::*;
 use crate::store::Result;
 
@@ -22,6 +23,7 @@ pub struct Active {
     /// Known once the run is over; the turn then waits to be committed.
     pub ending: Option<Ending>,
     pub used_tools: bool,
+    pub watch: Watch,
     /// The message that is being written.
     partial: String,
     /// Running tools' names, by call.
@@ -36,12 +38,13 @@ pub struct Active {
 }
 
 impl Active {
-    pub fn new(turn: Turn, parts: &Parts) -> Active {
+    pub fn new(turn: Turn, watch: Watch, parts: &Parts) -> Active {
         let (now, silence) = (Instant::now(), Duration::from_secs(parts.config.agents.progress_secs));
         Active {
             turn,
             ending: None,
             used_tools: false,
+            watch,
             partial: String::new(),
             tools: HashMap::new(),
             asking: false,

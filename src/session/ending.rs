@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Parts;
 use crate::agent::AgentError;
+use crate::changes::render;
 use crate::lanes::persist;
 use crate::model::*;
 use crate::question::Menu;
@@ -29,7 +30,7 @@ pub enum Ending {
     CutOff,
 }
 
-pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> {
+pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
     let store = &parts.store;
     // What a broken-off turn wrote may be half done, so it is left for the turn that carries on.
     let files =
@@ -43,7 +44,10 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()>
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
     let commit = || {
         store.end_turn(turn, state, Time::now())?;
-        for post in answer(parts, turn, ending)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?) {
+        changes.map(|changes| store.save_changes(turn.session, changes, Time::now())).transpose()?;
+        for post in
+            answer(parts, turn, ending, changes)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?)
+        {
             parts.courier.post(turn.reply_to, post)?;
         }
         parts.courier.wake(turn.reply_to);
@@ -94,7 +98,7 @@ async fn files(parts: &Parts, turn: &Turn) -> Result<Vec<Post>> {
     tokio::task::spawn_blocking(move || outbox.collect(&turn, &workspace)).await.unwrap_or(Ok(Vec::new()))
 }
 
-fn answer(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<Option<Post>> {
+fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<Option<Post>> {
     let (lang, said) = (parts.config.language, redact_known(&turn.work.text()));
     let note = match ending {
         Ending::Completed if said.is_empty() && turn.cause != Cause::Agent => lang.no_text_came(),
@@ -109,13 +113,17 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<Option<Post>> {
         Ending::Failed(error) => format!("{}\n{}", explain(error, lang), lang.continue_to_retry()),
     };
     let mut text = [said, note].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+    let mut changed = changes.map(|changes| render::summary(changes, lang));
     if text.is_empty() {
-        return Ok(None);
+        let Some(line) = changed.take() else { return Ok(None) };
+        text = line;
     }
     if parts.store.chat(turn.reply_to)?.session != turn.session {
         text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
     }
-    let footer = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
+    let bill = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
+    // In the footer it is seen even when a long answer goes as a file.
+    let footer = changed.into_iter().chain(bill).reduce(|changed, bill| format!("{changed}\n\n{bill}"));
     Ok(Some(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) }))
 }
 

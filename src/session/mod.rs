@@ -32,6 +32,7 @@ use crate::config::{Busy, Config, Home};
 use crate::delivery::Courier;
 use crate::model::*;
 use crate::outbox::Outbox;
+use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::store::{NewTurn, Result, Store};
 use crate::text::Lang;
@@ -44,6 +45,7 @@ pub struct Parts {
     pub courier: Arc<Courier>,
     pub questions: Questions,
     pub outbox: Outbox,
+    pub supervisor: Arc<Supervisor>,
     pub briefer: Briefer,
     pub backends: Backends,
     pub bridge: Bridge,

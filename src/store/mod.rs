@@ -7,6 +7,7 @@ mod approvals;
 mod attachments;
 mod bindings;
 mod briefs;
+mod changes;
 mod chats;
 mod chunks;
 mod columns;

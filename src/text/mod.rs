@@ -33,6 +33,7 @@ macro_rules! messages {
 
 mod agents;
 mod approvals;
+mod changes;
 mod cli;
 mod commands;
 mod components;

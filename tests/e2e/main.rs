@@ -3,6 +3,7 @@
 mod acp;
 mod allowance;
 mod attachments;
+mod changes;
 mod claude;
 mod cli;
 mod commands;

@@ -242,7 +242,7 @@ impl Runner {
     async fn between_turns(&mut self) -> Result<()> {
         let parts = &self.sessions.clone().parts;
         if let Some(cut_off) = parts.store.running_turn(self.id)? {
-            conclude(parts, &cut_off, &Ending::CutOff).await?;
+            conclude(parts, &cut_off, &Ending::CutOff, None).await?;
         }
         if self.recycle {
             self.warm = !std::mem::take(&mut self.killed) && (self.warm || matches!(self.process, Process::Up(_)));

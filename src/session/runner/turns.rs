@@ -1,11 +1,14 @@
 //! A turn from its prompt to its end, and what the agent asks for on the way.
 
+use std::path::PathBuf;
+
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
 use super::{Process, Runner};
 use crate::agent::{AgentEvent, Prompt};
 use crate::briefing::Brief;
+use crate::changes::{Watch, Workspace};
 use crate::lanes::persist;
 use crate::model::*;
 use crate::session::active::Active;
@@ -36,21 +39,28 @@ impl Runner {
             prompt.text = format!("{text}\n\n{}", prompt.text);
         }
         // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
-        self.begin(store.atomically(|| {
+        let workspace = store.conversation(turn.conversation)?.workspace;
+        let turn = store.atomically(|| {
             if store.conversation(turn.conversation)?.agent.is_none() {
                 store.set_agent(turn.session, &name, Time::now())?;
             }
             store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
-        })?);
+        })?;
+        self.begin(turn, workspace);
         agent.prompt(prompt);
         Ok(())
     }
 
-    fn begin(&mut self, turn: Turn) {
+    fn begin(&mut self, turn: Turn, workspace: PathBuf) {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().courier.wake(turn.reply_to);
         announce(self.parts(), &turn, Step::Began);
-        self.active = Some(Active::new(turn, self.parts()));
+        let watch = Watch::begin(Workspace {
+            root: workspace,
+            home: self.parts().home.root().to_owned(),
+            supervisor: (turn.person.role == Role::Owner).then(|| self.parts().supervisor.clone()),
+        });
+        self.active = Some(Active::new(turn, watch, self.parts()));
     }
 
     pub(super) fn steer(&self) -> Result<()> {
@@ -75,6 +85,7 @@ impl Runner {
                 self.process = Process::Down;
                 persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
             }
+            (AgentEvent::Permit(_), _) if let Some(active) = &self.active => active.watch.ready().await,
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
@@ -120,8 +131,9 @@ impl Runner {
     fn begin_unprompted(&mut self, conversation: ConversationId) -> Result<()> {
         let (store, now) = (self.parts().store.clone(), Time::now());
         let Some(last) = store.latest_turn(self.id, now)? else { return Ok(()) };
+        let conversation = store.conversation(conversation)?;
         let new = NewTurn {
-            conversation: &store.conversation(conversation)?,
+            conversation: &conversation,
             person: last.person.id,
             reply_to: last.reply_to,
             cause: Cause::Agent,
@@ -129,7 +141,7 @@ impl Runner {
             state: TurnState::Running,
         };
         let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
-        self.begin(turn);
+        self.begin(turn, conversation.workspace);
         Ok(())
     }
 
@@ -147,7 +159,9 @@ impl Runner {
         if *ending != Ending::Completed {
             self.waits.withdraw_all(&self.sessions.parts, self.id)?;
         }
-        conclude(self.parts(), &active.turn, ending).await?;
+        // A daemon that is stopping has no time to spare.
+        let changes = if active.used_tools && *ending != Ending::CutOff { active.watch.finish().await } else { None };
+        conclude(self.parts(), &active.turn, ending, changes.as_ref()).await?;
         self.active = None;
         self.note_state();
         Ok(())

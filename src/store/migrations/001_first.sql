@@ -291,3 +291,10 @@ CREATE TABLE vectors (
     model  TEXT NOT NULL,
     pieces BLOB NOT NULL
 ) STRICT;
+
+-- Of the session's last turn that changed files.
+CREATE TABLE changes (
+    session INTEGER PRIMARY KEY REFERENCES sessions,
+    made_at INTEGER NOT NULL,
+    changes TEXT NOT NULL -- json
+) STRICT;

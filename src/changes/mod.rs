@@ -1,0 +1,76 @@
+//! What a turn did to the files of its workspace. It has never heard of agents, so a change counts however it was made.
+//!
+//! The workspace is surveyed as the turn begins and again as it ends. git says which files matter, and has the earlier
+//! text of those that were clean; the text of the others is held in memory meanwhile. Nothing is written anywhere.
+
+mod compare;
+mod git;
+pub mod render;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+
+use self::survey::Survey;
+use crate::model::Changes;
+use crate::process::Supervisor;
+
+/// For each of the two surveys. A workspace that takes longer goes unwatched.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+    /// wecrew's own, which may lie inside and changes all the time.
+    pub home: PathBuf,
+    /// Absent where git is not to be run: a repository's settings can make it run any program.
+    pub supervisor: Option<Arc<Supervisor>>,
+}
+
+pub struct Watch {
+    workspace: Workspace,
+    before: Shared<BoxFuture<'static, Option<Arc<Survey>>>>,
+}
+
+impl Watch {
+    /// Returns at once. The first survey is made while the model thinks.
+    pub fn begin(workspace: Workspace) -> Watch {
+        let (began, place) = (SystemTime::now(), workspace.clone());
+        let surveying = tokio::spawn(within_patience(move |deadline| async move {
+            let survey = Survey::of(&place, deadline).await?;
+            blocking(move || Arc::new(survey.with_texts(&place, began, deadline))).await
+        }));
+        Watch { workspace, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
+    }
+
+    /// From then on, files may change without their earlier text being lost.
+    pub async fn ready(&self) {
+        self.before.clone().await;
+    }
+
+    /// Nothing if no file changed, or if the workspace is too large to tell.
+    pub async fn finish(&self) -> Option<Changes> {
+        let before = self.before.clone().await?;
+        within_patience(|deadline| async move {
+            let after = Survey::of(&self.workspace, deadline).await?;
+            compare::changes(self.workspace.clone(), before, after, deadline).await
+        })
+        .await
+    }
+}
+
+/// The work is told of an earlier deadline, so that it can hand in a part of its result.
+async fn within_patience<T, Work: Future<Output = Option<T>>>(work: impl FnOnce(Instant) -> Work) -> Option<T> {
+    let done = tokio::time::timeout(PATIENCE, work(Instant::now() + PATIENCE * 2 / 3)).await;
+    done.inspect_err(|_| tracing::info!("the workspace took too long to survey for changes")).ok().flatten()
+}
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+    tokio::task::spawn_blocking(work).await.ok()
+}

@@ -1,0 +1,42 @@
+//! Showing what a turn changed.
+
+use super::{OpResult, Ops, Reply, blocking, refuse, say};
+use crate::changes::render;
+use crate::delivery::word;
+use crate::model::*;
+use crate::text::excerpt;
+
+/// About two screens of a phone, and one send.
+const MOST_LINES_AS_TEXT: usize = 60;
+const MOST_CHARS_AS_TEXT: usize = 1500;
+
+impl Ops {
+    pub(super) fn diff(&self, caller: &Caller, file: Option<&str>) -> OpResult {
+        let (lang, chat) = (self.lang, caller.chat.id);
+        let Some((at, mut changes)) = self.store.latest_changes(caller.session)? else { return say(lang.no_changes()) };
+        if let Some(wanted) = file {
+            changes.files.retain(|file| fold(&file.path).contains(&fold(wanted)));
+            changes.unlisted = 0;
+            if changes.files.is_empty() {
+                return refuse(lang.no_such_change(&excerpt(wanted)));
+            }
+        }
+        let heading = lang.changes_heading(&at.short(), &render::totals(&changes, lang));
+        let text = render::text(&heading, &changes, lang);
+        if text.lines().count() <= MOST_LINES_AS_TEXT && text.chars().count() <= MOST_CHARS_AS_TEXT {
+            return say(text);
+        }
+        let name =
+            format!("{}-diff-{}.docx", self.store.session(caller.session)?.name, at.local().strftime("%m%d-%H%M"));
+        self.later(|ops| async move {
+            let spool = ops.outbox.spool.clone();
+            let file = blocking(lang, move || {
+                let bytes = word::document(&render::markdown(&heading, &changes, lang))?;
+                anyhow::Ok(spool.keep(&bytes[..], name, Some(FileKind::File))?)
+            });
+            let file = file.await?.or_else(|error| refuse(lang.cannot_write_diff(&error.to_string())))?;
+            ops.courier.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
+            Ok(Reply::default())
+        })
+    }
+}

@@ -24,3 +24,4 @@ macro_rules! conform {
 }
 
 conform!(claude: CLAUDE, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
+conform!(codex: CODEX, asks_one, wakes_after_a_job, holds_up_subagents);

@@ -6,6 +6,7 @@ mod attachments;
 mod changes;
 mod claude;
 mod cli;
+mod codex;
 mod commands;
 mod components;
 mod conformance;

@@ -2,12 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use tokio::sync::{mpsc, oneshot};
 
-use crate::agent::{AgentEvent, Ask, AskAnswer, Permission, Petition};
+use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
+use crate::agent::{AgentEvent, Permission, Petition};
 use crate::model::ToolUse;
-
-type Events = mpsc::UnboundedSender<AgentEvent>;
 
 pub enum Verdict {
     Allow,
@@ -40,9 +38,9 @@ impl Verdict {
             "AskUserQuestion" => answer_all(call.input, events).await.map(Verdict::Answered),
             "ExitPlanMode" => {
                 let plan = call.input["plan"].as_str().unwrap_or_default().to_owned();
-                petition(AgentEvent::Plan, plan, events).await.map(|()| Verdict::Answered(call.input))
+                leave(AgentEvent::Plan, plan, events).await.map(|()| Verdict::Answered(call.input))
             }
-            _ => petition(AgentEvent::Permit, call, events).await.map(|()| Verdict::Allow),
+            _ => leave(AgentEvent::Permit, call, events).await.map(|()| Verdict::Allow),
         };
         verdict.unwrap_or_else(Verdict::Deny)
     }
@@ -72,15 +70,11 @@ impl Verdict {
     }
 }
 
-const UNANSWERED: &str = "The user did not answer, so this was not done.";
-
-async fn petition<T>(event: fn(Petition<T>) -> AgentEvent, subject: T, events: &Events) -> Result<(), String> {
-    let (reply, permission) = oneshot::channel();
-    let _ = events.send(event(Petition { subject, reply }));
-    match permission.await {
-        Ok(Permission::Granted) => Ok(()),
-        Ok(Permission::Refused(reason)) => Err(reason),
-        Err(_) => Err(UNANSWERED.into()),
+async fn leave<T>(event: fn(Petition<T>) -> AgentEvent, subject: T, events: &Events) -> Result<(), String> {
+    match petition(event, subject, events).await {
+        Some(Permission::Granted) => Ok(()),
+        Some(Permission::Refused(reason)) => Err(reason),
+        None => Err(UNANSWERED.into()),
     }
 }
 
@@ -89,25 +83,9 @@ async fn answer_all(mut input: Value, events: &Events) -> Result<Value, String> 
     let questions = Vec::<Question>::deserialize(&input["questions"]).map_err(|error| format!("questions: {error}"))?;
     let mut answers = Map::new();
     for Question { question, options, multi_select } in questions {
-        let show = |Choice { label, description }: &Choice| {
-            if description.is_empty() || description == label {
-                label.clone()
-            } else {
-                format!("{label} — {description}")
-            }
-        };
-        let (reply, answer) = oneshot::channel();
-        let (title, shown) = (question.clone(), options.iter().map(show).collect());
-        let _ =
-            events.send(AgentEvent::Ask(Ask { title, options: shown, free_text: true, several: multi_select, reply }));
-        let labels = |picked: &[usize]| {
-            picked.iter().filter_map(|at| Some(options.get(*at)?.label.as_str())).collect::<Vec<_>>().join(", ")
-        };
-        let answer = match answer.await.map_err(|_| UNANSWERED)? {
-            AskAnswer::Option(at) => labels(&[at]),
-            AskAnswer::Options(picked) => labels(&picked),
-            AskAnswer::Text(text) => text,
-        };
+        let labels = options.into_iter().map(|choice| (choice.label, choice.description)).collect();
+        let answer =
+            Menu { title: question.clone(), labels, several: multi_select }.ask(events).await.ok_or(UNANSWERED)?;
         answers.insert(question, answer.into());
     }
     input["answers"] = answers.into();

@@ -48,7 +48,7 @@ pub struct HookedCall {
     /// Where a command would run, and what a patch's paths are taken from.
     cwd: PathBuf,
     /// A patch that was written as a command comes to the hook a second time, as a child of that command.
-    parent_tool_use_id: Option<String>,
+    pub parent_tool_use_id: Option<String>,
     pub transcript_path: Option<PathBuf>,
 }
 

@@ -106,12 +106,13 @@ impl Gate {
         })
     }
 
-    /// The call as it is already known, if it is.
+    /// Some providers give every call the same id, so a verdict that has been used counts only for that call's child.
     fn enter(&self, mut hooked: HookedCall) -> Arc<Call> {
+        let is_child = hooked.parent_tool_use_id.is_some();
         let (transcript, subject) = (hooked.transcript_path.take(), hooked.tool_use());
         let mut calls = self.calls.lock();
         let is_same = |call: &&Arc<Call>| call.subject.id == subject.id && call.subject.deeds == subject.deeds;
-        if let Some(known) = calls.iter().find(is_same) {
+        if let Some(known) = calls.iter().find(is_same).filter(|known| is_child || !known.verdict.initialized()) {
             return known.clone();
         }
         let leaves_sandbox = subject.deeds.iter().any(|deed| self.sandbox.forbids(deed, &self.workspace));
@@ -141,7 +142,7 @@ impl Gate {
         call.deeds.push(Deed::Escalate(why.unwrap_or_else(|| BEYOND_SANDBOX.into())));
         let Permission::Refused(reason) = self.permit(call).await else { return true };
         // A response has no room for a reason.
-        let input = json!([{"type": "text", "text": format!("<call_refused>{reason}</call_refused>")}]);
+        let input = json!([{"type": "text", "text": reason}]);
         let steer = json!({"threadId": place.thread, "expectedTurnId": place.turn, "input": input});
         let _ = client.request::<IgnoredAny>("turn/steer", steer).await;
         false
@@ -160,5 +161,38 @@ impl Gate {
             answers.insert(id, json!({"answers": [answer]}));
         }
         answers
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::sync::{mpsc, oneshot};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_that_comes_by_two_hooks_is_put_once_and_refused_if_nobody_answers() {
+        let (events, mut raised) = mpsc::unbounded_channel();
+        let gate = Arc::new(Gate::new(events, Sandbox::None, "/w".into()));
+        let payload = json!({
+            "hook_event_name": "PreToolUse",
+            "tool_name": "Bash",
+            "tool_input": {"command": "ls"},
+            "tool_use_id": "call_1",
+            "cwd": "/w",
+        });
+        let run_hook = || {
+            let (reply, output) = oneshot::channel();
+            tokio::spawn(gate.clone().on_hook(HookCall { payload: payload.clone(), reply }));
+            output
+        };
+        let outputs = [run_hook(), run_hook()];
+        assert!(matches!(raised.recv().await, Some(AgentEvent::Permit(_))));
+        for output in outputs {
+            assert_eq!(output.await.unwrap()["hookSpecificOutput"]["permissionDecision"], "deny");
+        }
+        assert!(raised.is_empty());
+        let _later = run_hook();
+        assert!(matches!(raised.recv().await, Some(AgentEvent::Permit(_))), "an id may be used again");
     }
 }

@@ -93,6 +93,8 @@ impl Backend for Codex {
     }
 
     fn resume_command(&self, history: &str) -> Result<Vec<OsString>, AgentError> {
-        Ok([vec![self.program().into()], self.args(), vec!["resume".into(), history.into()]].concat())
+        // Codex's shared server would keep the thread to itself after the terminal has closed.
+        let resume = ["resume", "--no-daemon", history].map(OsString::from);
+        Ok([vec![self.program().into()], self.args(), resume.into()].concat())
     }
 }

@@ -15,6 +15,8 @@ use crate::model::Lineage;
 /// Codex has no tool for a plan, only these tags, which it teaches the model in its plan mode.
 const PLANS: &str = "When the user wants to agree to a plan before you act, put the plan between a line <proposed_plan> \
     and a line </proposed_plan>, and end your turn. You will be told what they decide.";
+const IN_USE: &str = "This conversation is open in Codex on the computer. Quit it there, and wait a minute for Codex's \
+    background server to let go of it.";
 const MOST_MODELS: usize = 1000;
 const MOST_TURNS_COUNTED: usize = 500;
 
@@ -56,8 +58,9 @@ struct Id {
 
 impl Thread {
     pub async fn open(client: Client, launch: &Launch) -> Result<Thread, AgentError> {
-        let is_subscribed = check_account(&client).await?;
+        // First, since with broken settings Codex falls back on its defaults, which need an account.
         let (config, catalogue) = read_settings(&client, launch).await?;
+        let is_subscribed = check_account(&client).await?;
         let wanted = launch.setting.model.as_ref().and_then(|model| {
             let found = catalogue.resolve(model);
             found.is_none().then(|| tracing::warn!(%model, "Codex keeps its own model"));
@@ -155,8 +158,7 @@ async fn open_history(client: &Client, launch: &Launch, params: Value) -> Result
         match client.request(method, params).await {
             Ok(opened) => return Ok((opened, Some(instructions))),
             Err(AgentError::Refused(why)) if why.contains("active writer") => {
-                let why = "this conversation is open in Codex on the computer; quit it there first";
-                return Err(AgentError::Refused(why.into()));
+                return Err(AgentError::Refused(IN_USE.into()));
             }
             // The user has deleted one of ours, which must not block the session for ever.
             Err(AgentError::Refused(why)) if why.starts_with("no rollout found") && !instructions.is_empty() => {

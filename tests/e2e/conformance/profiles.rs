@@ -37,6 +37,19 @@ pub const CLAUDE: Profile = Profile {
     own_commands: &["/demo go", "/clear"],
 };
 
+pub const CODEX: Profile = Profile {
+    agent: Agent::Codex,
+    name: "codex",
+    model: "mock-1",
+    cost: "费用未知",
+    other_model: "gpt-5.5",
+    hard: ("mock-1", Some("high")),
+    lacks: &[PUBLISHING],
+    by_hand: &["codex", "exec", "--skip-git-repo-check"],
+    skills: ".agents/skills",
+    own_commands: &["/new", "/compact"],
+};
+
 pub const IMAGES: &str = "看图片";
 pub const MODELS: &str = "换模型";
 pub const EFFORT: &str = "调思考强度";

@@ -19,12 +19,17 @@ impl Request {
     pub fn start(&self, command: &str) -> Part {
         if self.offers("Bash") {
             Part::tool("Bash", json!({"command": command, "run_in_background": true}))
+        } else if self.offers("exec_command") {
+            Part::tool("exec_command", json!({"cmd": command, "yield_time_ms": 250}))
         } else {
             Part::tool("bash", json!({"command": command, "async": true}))
         }
     }
 
     pub fn delegate(&self, order: &str) -> Part {
+        if self.offers("exec_command") {
+            return Part::tool("multi_agent_v1__spawn_agent", json!({"message": order}));
+        }
         Part::tool("Agent", json!({"description": "An errand", "prompt": order}))
     }
 
@@ -33,6 +38,9 @@ impl Request {
         if self.offers("AskUserQuestion") {
             let question = json!({"question": question, "header": "Pick", "options": options, "multiSelect": several});
             Part::tool("AskUserQuestion", json!({"questions": [question]}))
+        } else if self.offers("exec_command") {
+            let question = json!({"id": "q", "question": question, "header": "Pick", "options": options});
+            Part::tool("message_user__request_user_input", json!({"questions": [question]}))
         } else {
             let question = json!({"id": "q", "question": question, "options": options, "multi": several});
             Part::tool("ask", json!({"questions": [question]}))

@@ -11,6 +11,7 @@ use crate::agent::{Backends, Bridge, Switchboard};
 use crate::briefing::Briefer;
 use crate::channel::Channels;
 use crate::channel::terminal::Terminal;
+use crate::channel::wecom::Wecom;
 use crate::channel::weixin::{Weixin, legacy_login};
 use crate::component::Components;
 use crate::config::{Config, Home, user_home};
@@ -22,6 +23,7 @@ use crate::janitor::Janitor;
 use crate::library::{self, Library};
 use crate::media::Ffmpeg;
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
+use crate::narrator::Narrator;
 use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
 use crate::process::Supervisor;
@@ -36,6 +38,7 @@ const STOP_LIMIT: Duration = Duration::from_millis(1500);
 
 pub struct Daemon {
     pub weixin: Option<Arc<Weixin>>,
+    wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
     _lock: File,
 }
@@ -70,9 +73,12 @@ impl Daemon {
 
         let (events, news) = mpsc::unbounded_channel();
         let weixin = Weixin::new(config.weixin.clone(), lang, store.clone(), events.clone());
+        let (picked, picks) = mpsc::unbounded_channel();
+        let wecom = Wecom::new(config.wecom.clone(), lang, store.clone(), events.clone(), picked);
         let terminal = Arc::new(Terminal::new(store.clone(), events, home.downloads(), lang));
-        let channels = Channels { weixin: weixin.clone(), terminal: terminal.clone() };
+        let channels = Channels { weixin: weixin.clone(), wecom: wecom.clone(), terminal: terminal.clone() };
         let weixin = config.weixin.enabled.then_some(weixin);
+        let wecom = config.wecom.is_on().then_some(wecom);
 
         let spool = Spool::new(home.spool());
         let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
@@ -97,7 +103,7 @@ impl Daemon {
             backends: backends.clone(),
             bridge: bridge(home, &config)?,
             switchboard: switchboard.clone(),
-            tools: ops::tools::specs(),
+            tools: ops::tools::specs(&config),
             calls,
             news: turn_news.clone(),
         });
@@ -123,6 +129,7 @@ impl Daemon {
             supervisor: supervisor.clone(),
             recogniser: recogniser.clone(),
             library: library.clone(),
+            wecom: wecom.clone(),
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
             home: home.clone(),
@@ -132,7 +139,7 @@ impl Daemon {
         let inbox = Inbox::new(inbox::Parts {
             downloads: Arc::new(Downloads {
                 store: store.clone(),
-                channels,
+                channels: channels.clone(),
                 courier: courier.clone(),
                 sessions: sessions.clone(),
                 editor: editor.clone(),
@@ -156,15 +163,20 @@ impl Daemon {
             take_over_old_login(&store, &config)?;
             weixin.start();
         }
+        if let Some(wecom) = &wecom {
+            wecom.start();
+            tokio::spawn(Narrator { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
+        }
         sessions.recover()?;
         editor.recover()?;
         inbox.recover()?;
-        let likeliest =
-            |chat: &crate::model::Chat| chat.person.id == OWNER && (weixin.is_some() || chat.id == TERMINAL_CHAT);
+        let likeliest = |chat: &crate::model::Chat| {
+            chat.person.id == OWNER && (weixin.is_some() || wecom.is_some() || chat.id == TERMINAL_CHAT)
+        };
         store.chats()?.into_iter().find(likeliest).inspect(|chat| sessions.warm(chat.session));
 
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
-        tokio::spawn(inbox.serve(news));
+        tokio::spawn(inbox.serve(news, picks));
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
@@ -180,12 +192,13 @@ impl Daemon {
             lang,
         };
         tokio::spawn(server.serve(listener));
-        Ok(Some(Daemon { weixin, sessions, _lock: lock }))
+        Ok(Some(Daemon { weixin, wecom, sessions, _lock: lock }))
     }
 
     pub async fn stop(self) {
         let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
-        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channel) }).await;
+        let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
+        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channel, wecom) }).await;
         tracing::info!("wecrew has stopped");
     }
 }

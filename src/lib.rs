@@ -20,6 +20,7 @@ mod library;
 mod logging;
 mod media;
 mod model;
+mod narrator;
 mod net;
 mod ops;
 mod outbox;

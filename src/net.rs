@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Url};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, StatusCode, Url};
 
 use crate::redact::redact;
 
@@ -18,8 +18,16 @@ static LOCAL: LazyLock<Result<Client, String>> =
 /// Only connecting has a time limit; the caller sets the rest. The error leaves out the address, which may hold a key.
 pub fn request(method: Method, url: &str) -> Result<RequestBuilder, String> {
     let url = Url::parse(url).map_err(|error| format!("not a web address: {error}"))?;
-    let client = if is_local(&url) { &LOCAL } else { &REMOTE };
-    Ok(client.as_ref()?.request(method, url))
+    Ok(client(&url)?.request(method, url))
+}
+
+pub fn client(url: &Url) -> Result<Client, String> {
+    Result::clone(if is_local(url) { &LOCAL } else { &REMOTE })
+}
+
+/// Whether the same request may work later.
+pub fn is_passing(status: StatusCode) -> bool {
+    status.is_server_error() || matches!(status.as_u16(), 408 | 429)
 }
 
 /// The error with its causes, and without its address.

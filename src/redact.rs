@@ -45,6 +45,18 @@ pub fn redact_known(text: &str) -> String {
         .fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
 }
 
+/// For a text that is still being written, and so may end in the first part of a secret.
+pub fn redact_unfinished(text: &str) -> String {
+    const HARMLESS: usize = 3;
+    let mut text = redact_known(text);
+    let begun = |secret: &String| {
+        (HARMLESS + 1..secret.len()).rfind(|end| text.as_bytes().ends_with(&secret.as_bytes()[..*end]))
+    };
+    let longest = KNOWN.read().iter().filter_map(begun).max().unwrap_or(0);
+    text.truncate(text.len() - longest);
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -54,5 +66,6 @@ mod tests {
         remember(&Secret::new("remembered-value"));
         let text = "401 for remembered-value, sk-0123456789abcdefghij and Bearer abcdefghijklmnop in task-list";
         assert_eq!(redact(text), "401 for ***, *** and *** in task-list");
+        assert_eq!(redact_unfinished("remembered-value 和 remembered-v"), "*** 和 ");
     }
 }

@@ -1,15 +1,22 @@
 //! Channels turn a wire format into `Inbound` and carry `Outbound`. They have never heard of sessions or agents.
 
+mod download;
 pub mod terminal;
+pub mod wecom;
 pub mod weixin;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
+use tokio::sync::{mpsc, oneshot};
 
-use crate::model::{ChannelKind, Chat, ChatId, Limits, Outbound, RemoteFile, Time};
+use crate::model::*;
+
+/// An absence longer than this is told to the person.
+const AWAY: Duration = Duration::from_secs(5 * 60);
 
 #[async_trait]
 pub trait Channel: Send + Sync {
@@ -18,21 +25,61 @@ pub trait Channel: Send + Sync {
     /// Makes an agent's Markdown fit to be read here.
     fn render(&self, markdown: &str) -> String;
 
+    /// Keeps every character of a text in sight, where the channel would read some as markup.
+    fn literal(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     /// One try. A repeat of the same send carries the same `client_id`.
     async fn send(&self, chat: &Chat, client_id: &str, content: &Outbound) -> SendOutcome;
 
-    /// Saves the file's plain bytes at `to`, and returns their number.
-    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<u64, FetchError>;
+    /// Saves the file's plain bytes at `to`.
+    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError>;
 
     /// Shows or clears the typing indicator, which then stays so until the next call.
     fn set_typing(&self, chat: &Chat, on: bool);
 
+    fn drafts(&self) -> Option<&dyn Drafts> {
+        None
+    }
+
+    /// Follows a question's numbered menu with buttons, where the channel has them.
+    async fn offer_buttons(&self, _: &Chat, _: &Question) {}
+
     fn health(&self) -> Vec<Health>;
+}
+
+/// A channel's way of showing a turn while it runs. None of it is stored, since the answer says all that matters.
+#[async_trait]
+pub trait Drafts: Send + Sync {
+    fn show(&self, chat: ChatId, person: PersonId, turn: TurnId, draft: Draft);
+
+    fn is_showing(&self, chat: ChatId) -> bool;
+
+    fn end(&self, turn: TurnId, answer_follows: bool);
+
+    /// Sends the answer in the draft's place. `None` if it has to be sent like anything else.
+    async fn replace(&self, turn: TurnId, answer: &str) -> Option<SendOutcome>;
+}
+
+/// Both parts are Markdown, and short enough for one message together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draft {
+    pub steps: String,
+    pub text: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Fetched {
+    pub size: u64,
+    /// Where only the file's server knows it. It is not yet safe to use in a path.
+    pub name: Option<String>,
 }
 
 #[derive(Clone)]
 pub struct Channels {
     pub weixin: Arc<dyn Channel>,
+    pub wecom: Arc<dyn Channel>,
     pub terminal: Arc<dyn Channel>,
 }
 
@@ -40,6 +87,7 @@ impl Channels {
     pub fn of(&self, chat: &Chat) -> &dyn Channel {
         match chat.channel {
             ChannelKind::Weixin => &*self.weixin,
+            ChannelKind::Wecom => &*self.wecom,
             ChannelKind::Terminal => &*self.terminal,
         }
     }
@@ -88,7 +136,25 @@ pub enum ChannelEvent {
     },
 }
 
-pub type ChannelEvents = tokio::sync::mpsc::UnboundedSender<ChannelEvent>;
+pub type ChannelEvents = mpsc::UnboundedSender<ChannelEvent>;
+
+/// A button has been pressed under a question.
+pub struct Pick {
+    pub chat: ChatId,
+    pub person: Person,
+    pub question: QuestionId,
+    /// Counted from zero.
+    pub options: Vec<usize>,
+    pub verdict: oneshot::Sender<Verdict>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Taken { question: String, option: String },
+    Closed,
+    NotTheirs,
+    NoSuchOption,
+}
 
 /// One row of `wecrew status`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,6 +163,8 @@ pub struct Health {
     /// The chat's address; absent while nobody is bound.
     pub account: Option<String>,
     pub state: Link,
+    /// Failed tries since it was last connected, where they are counted.
+    pub attempts: Option<u32>,
     pub last_error: Option<String>,
     /// The address in the QR code that is waiting to be scanned.
     pub qr_url: Option<String>,
@@ -107,7 +175,12 @@ pub struct Health {
 pub enum Link {
     WaitingForScan,
     WaitingForCode,
+    Connecting,
     Connected,
     Retrying,
     Expired,
+    /// The credentials are wrong or missing.
+    Refused,
+    /// Another program has taken the connection, and we stay off until told.
+    Kicked,
 }

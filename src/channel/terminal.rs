@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Health, SendOutcome};
+use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, SendOutcome};
 use crate::model::*;
 use crate::store::{self, Store};
 use crate::text::Lang;
@@ -82,7 +82,7 @@ impl Channel for Terminal {
         futures_util::future::select_ok(shown).await.map_or(SendOutcome::Offline, |_| SendOutcome::Accepted(None))
     }
 
-    async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<u64, FetchError> {
+    async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<Fetched, FetchError> {
         Err(FetchError::Failed("the terminal has no attachments".into()))
     }
 

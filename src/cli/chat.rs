@@ -18,6 +18,7 @@ const LONGEST_MESSAGE: usize = control::LONGEST_LINE as usize / 8;
 pub async fn chat(home: &Home, mut config: Config) -> anyhow::Result<()> {
     let lang = config.language;
     config.weixin.enabled = false;
+    config.wecom.bot_id.clear();
     let own_daemon = if control::connect(home).await?.is_none() { Daemon::start(home, config)? } else { None };
     let (mut reader, mut writer) = connect(home, lang).await?;
     writer.send(&Request::Chat).await?;

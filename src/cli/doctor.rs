@@ -40,6 +40,8 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
         Some(program) => Finding::Note(config.language.ffmpeg_missing(program)),
         None => Finding::Good(config.language.ffmpeg_is_good()),
     });
+    let lacks_secret = config.wecom.is_on() && config.wecom.secret.is_none();
+    findings.extend(lacks_secret.then(|| Finding::Bad(config.language.wecom_secret_missing())));
     findings.extend(daemon_and_wechat(home, &config).await);
     for finding in &findings {
         print(&match finding {
@@ -133,8 +135,12 @@ async fn daemon_and_wechat(home: &Home, config: &Config) -> Vec<Finding> {
     let Some(pid) = status.pid else { return vec![Finding::Note(lang.not_running()), stored_login(home, config)] };
     let links = status.channels.iter().map(|health| match health.state {
         Link::Connected => Finding::Good(status::channel_line(health, lang)),
-        Link::WaitingForScan | Link::WaitingForCode => Finding::Note(status::channel_line(health, lang)),
-        Link::Retrying | Link::Expired => Finding::Bad(status::channel_line(health, lang)),
+        Link::WaitingForScan | Link::WaitingForCode | Link::Connecting => {
+            Finding::Note(status::channel_line(health, lang))
+        }
+        Link::Retrying | Link::Expired | Link::Refused | Link::Kicked => {
+            Finding::Bad(status::channel_line(health, lang))
+        }
     });
     let holding = status
         .chats

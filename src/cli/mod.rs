@@ -6,6 +6,7 @@ mod doctor;
 mod embed;
 mod files;
 mod files_text;
+mod init;
 mod install;
 mod logs;
 mod route;
@@ -41,6 +42,12 @@ struct Arguments {
 enum Command {
     /// Run the daemon in the foreground (the default)
     Run,
+    /// Set up a WeCom bot, the default agent and the approval mode. With any option, it asks nothing.
+    Init(init::Options),
+    /// Print a code, good once and for 10 minutes. Whoever sends `/pair CODE` in WeCom is the owner there.
+    Pair,
+    /// Connect to WeCom afresh, as after another program took the bot over
+    Reconnect,
     /// Talk to the bot in this terminal, as the owner
     Chat,
     /// Show the daemon's channels, chats and sessions
@@ -153,6 +160,12 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let lang = config.as_ref().map_or(Lang::default(), |config| config.language);
     match command {
         Command::Run => run::run(&home, config?).await?,
+        Command::Init(options) => init::run(&home, config?, options).await?,
+        Command::Pair => {
+            ask(&home, Request::Pair, lang).await?;
+            eprintln!("{}", lang.how_to_pair());
+        }
+        Command::Reconnect => ask(&home, Request::Reconnect, lang).await?,
         Command::Chat => chat::chat(&home, config?).await?,
         Command::Status { json } => status::show(&home, json, lang).await?,
         Command::Doctor => return doctor::examine(&home, config).await,

@@ -21,6 +21,12 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     let agent = backends.named(&backends.name_for(None))?.program();
     notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
     notes.extend((!config.weixin.enabled).then(|| lang.weixin_is_off()));
+    notes.extend(
+        config
+            .wecom
+            .is_on()
+            .then(|| if config.wecom.secret.is_some() { lang.wecom_is_on() } else { lang.wecom_secret_missing() }),
+    );
 
     let daemon = Daemon::start(home, config)?.context(lang.already_running(&root))?;
     let _ = print(&notes.join("\n"));

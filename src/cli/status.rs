@@ -6,6 +6,7 @@ use super::print;
 use crate::channel::{Health, Link};
 use crate::config::{Home, tidy_path};
 use crate::control::{self, Activity, Request, Response, Status};
+use crate::model::ChannelKind;
 use crate::text::Lang;
 
 pub async fn show(home: &Home, json: bool, lang: Lang) -> anyhow::Result<()> {
@@ -30,9 +31,14 @@ pub fn channel_line(health: &Health, lang: Lang) -> String {
         Link::WaitingForCode => lang.pairing_digits_wanted(),
         Link::Retrying => lang.link_retrying(),
         Link::Expired => lang.link_expired(),
+        Link::Connecting => lang.link_connecting(),
+        Link::Refused => lang.link_refused(),
+        Link::Kicked => lang.link_kicked(),
     };
-    let parts =
-        [Some(lang.wechat()), health.account.clone(), Some(state), health.last_error.clone(), health.qr_url.clone()];
+    let channel = if health.channel == ChannelKind::Wecom { lang.wecom() } else { lang.wechat() };
+    let attempts = health.attempts.filter(|count| *count > 0).map(|count| lang.failed_attempts(count));
+    let error = health.last_error.as_deref().map(|error| lang.last_error(error));
+    let parts = [Some(channel), health.account.clone(), Some(state), attempts, error, health.qr_url.clone()];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 

@@ -54,6 +54,10 @@ impl Home {
         self.0.join("config.toml")
     }
 
+    pub fn secrets_file(&self) -> PathBuf {
+        self.0.join("secrets.toml")
+    }
+
     pub fn database(&self) -> PathBuf {
         self.0.join("wecrew.db")
     }

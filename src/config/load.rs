@@ -14,6 +14,9 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
         read => read.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
     };
     let mut config = parse(&text, |name| std::env::var(name).ok())?;
+    if config.wecom.is_on() {
+        config.wecom.secret = super::wecom_secret(home)?;
+    }
     // A service has no working folder to speak of, so a relative path in the file is taken from the home.
     let settle = |path: &Path| home.root().join(expand_tilde(path));
     config.workspace = settle(&config.workspace);
@@ -39,6 +42,9 @@ fn explain(text: &str, error: &toml::de::Error) -> anyhow::Error {
     // Only the key is shown, as the value may be a secret in the wrong file.
     let assignment = text.lines().nth(number).and_then(|line| line.split_once('='));
     let key = assignment.map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
+    if key == " (secret)" {
+        return anyhow!("config.toml, line {}: the secret belongs in secrets.toml, under [wecom]", number + 1);
+    }
     anyhow!("config.toml, line {}{key}: {}", number + 1, with_nearest(without_value(error.message())))
 }
 

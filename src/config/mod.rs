@@ -5,8 +5,10 @@ mod home;
 mod legacy;
 mod load;
 mod settings;
+mod wecom;
 
 pub use agents::*;
 pub use home::{Home, expand_tilde, tidy_path, user_home};
 pub use load::load;
 pub use settings::*;
+pub use wecom::*;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Agents;
+use super::{Agents, Wecom};
 use crate::model::Mode;
 use crate::text::Lang;
 
@@ -16,6 +16,7 @@ pub struct Config {
     pub language: Lang,
     pub workspace: PathBuf,
     pub weixin: Weixin,
+    pub wecom: Wecom,
     pub agents: Agents,
     pub approval: Approval,
     /// By a model's id, or the beginning of one.
@@ -26,7 +27,6 @@ pub struct Config {
     pub files: Files,
     pub footer: Footer,
     pub log: Log,
-    wecom: Option<toml::Table>,
     http: Option<toml::Table>,
 }
 
@@ -155,7 +155,7 @@ pub enum LogLevel {
 impl Config {
     /// Reserved keys that are set. They are accepted, but this version does nothing with them, and says so.
     pub fn inert_keys(&self) -> Vec<&'static str> {
-        let keys = [("wecom", self.wecom.is_some()), ("http", self.http.is_some())];
+        let keys = [("http", self.http.is_some())];
         keys.into_iter().filter_map(|(key, set)| set.then_some(key)).collect()
     }
 }
@@ -166,6 +166,7 @@ impl Default for Config {
             language: Lang::default(),
             workspace: "~/wecrew".into(),
             weixin: Weixin::default(),
+            wecom: Wecom::default(),
             agents: Agents::default(),
             approval: Approval::default(),
             prices: BTreeMap::new(),
@@ -175,7 +176,6 @@ impl Default for Config {
             files: Files::default(),
             footer: Footer::default(),
             log: Log::default(),
-            wecom: None,
             http: None,
         }
     }

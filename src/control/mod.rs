@@ -31,6 +31,9 @@ pub enum Request {
     },
     Bind(Newcomer),
     PairingCode(String),
+    /// Asks for a code with which to become the owner in WeCom.
+    Pair,
+    Reconnect,
     /// Opens the terminal chat. `Say` and `Drain` may follow.
     Chat,
     Say(String),

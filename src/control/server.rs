@@ -79,7 +79,7 @@ impl Server {
                 let sent = self.ops.run_to_end(&self.caller(agent)?, Operation::Send { chat, text }).await;
                 Ok(writer.send(&Response::Text(sent.map_err(anyhow::Error::msg)?)).await?)
             }
-            (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs())).await?),
+            (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
             (Request::CallTool { name, arguments }, _) => {
                 let result = self.ops.call_tool(&self.caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
@@ -95,6 +95,11 @@ impl Server {
             (Request::Bind(who), None) => self.bind(who, reader, writer).await,
             (Request::PairingCode(digits), None) => {
                 self.weixin()?.submit_code(&digits).then_some(()).context(self.lang.no_code_wanted())
+            }
+            (Request::Pair, None) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
+            (Request::Reconnect, None) => {
+                ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
+                Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
             }
             (Request::Say(_) | Request::Drain, None) => bail!("no chat is open"),
         }

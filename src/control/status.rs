@@ -27,6 +27,7 @@ pub struct ChatStatus {
     pub id: String,
     pub channel: ChannelKind,
     pub role: Role,
+    pub group: bool,
     pub session: String,
     pub held: u32,
     pub unconfirmed: u32,
@@ -59,12 +60,14 @@ impl Server {
     pub(super) fn status(&self, only: Option<CrewId>) -> Result<Status> {
         let shown = |crew| only.is_none_or(|only| only == crew);
         let (chats, sessions) = (self.store.chats()?, self.store.all_sessions()?);
+        let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
+        let wecom = self.ops.wecom.iter().flat_map(|wecom| wecom.health());
         Ok(Status {
             running: true,
             pid: Some(std::process::id()),
             version: Some(env!("CARGO_PKG_VERSION").into()),
             http: None,
-            channels: self.weixin.iter().filter(|_| only.is_none()).flat_map(|weixin| weixin.health()).collect(),
+            channels: weixin.chain(wecom).filter(|_| only.is_none()).collect(),
             chats: chats
                 .into_iter()
                 .filter(|chat| shown(chat.crew))
@@ -89,6 +92,7 @@ impl Server {
             id: chat.address,
             channel: chat.channel,
             role: chat.person.role,
+            group: chat.is_group,
         })
     }
 

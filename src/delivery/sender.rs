@@ -12,6 +12,8 @@ use crate::store::Result;
 
 /// More than the sends of one allowance can carry.
 const LOOK_AHEAD: u32 = 256;
+/// Where sends are not counted, an answer that needs more than this still goes as a Word file.
+const MOST_PIECES: u32 = 25;
 const CLOSING: Duration = Duration::from_secs(600);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
@@ -73,12 +75,19 @@ impl Worker for Sender {
             store.stamp_flight(&flight, Some(now))?;
             Result::Ok(flight)
         })?;
-        let outcome = channel.send(&chat, &flight.client_id, &flight.parcel.content).await;
+        let outcome = self.send(channel, &chat, &flight).await;
         tracing::debug!("chat {}: send {}: {outcome:?}", chat.id, flight.id);
         let pause = persist(|| store.atomically(|| self.mark(&flight, &outcome, &spent, limits))).await;
         if let (Outbound::File(file), SendOutcome::Accepted(_)) = (&flight.parcel.content, &outcome) {
             // The janitor gets the copies that this misses.
             let _ = std::fs::remove_file(&file.path);
+        }
+        if let SendOutcome::Accepted(_) | SendOutcome::Unconfirmed = outcome {
+            for cover in flight.parcel.covers.iter().filter(|cover| cover.rest.is_none()) {
+                if let Some(question) = store.question_put_by(chat.id, cover.delivery)? {
+                    channel.offer_buttons(&chat, &question).await;
+                }
+            }
         }
         Ok(pause)
     }
@@ -94,12 +103,31 @@ impl Sender {
         Pause::UntilWoken
     }
 
+    /// An answer takes the place of its turn's draft, where there is one.
+    async fn send(&self, channel: &dyn Channel, chat: &Chat, flight: &Flight) -> SendOutcome {
+        let Parcel { content, covers, .. } = &flight.parcel;
+        if let (Some(drafts), Outbound::Text(text), Some(cover)) = (channel.drafts(), content, covers.first())
+            && let Post { purpose: Purpose::Answer, turn: Some(turn), .. } =
+                persist(|| self.courier.store.delivery(cover.delivery)).await.post
+            && let Some(outcome) = drafts.replace(turn, text).await
+        {
+            return outcome;
+        }
+        channel.send(chat, &flight.client_id, content).await
+    }
+
     /// The next parcel, or how long there will be none.
     async fn pack(&self, channel: &dyn Channel, budget: &Budget) -> Result<std::result::Result<Parcel, Pause>> {
         let Courier { store, lang, .. } = &*self.courier;
         let most = if channel.limits().quota.is_some() { LOOK_AHEAD } else { 2 };
         let queue = store.deliveries(self.chat, DeliveryState::Waiting, most)?;
-        let queue: Vec<Item> = queue.into_iter().map(|delivery| item(delivery, channel)).collect();
+        let queue = queue.into_iter().map(|delivery| Ok(item(self.with_call_in_sight(delivery, channel)?, channel)));
+        let queue = queue.collect::<Result<Vec<Item>>>()?;
+        if let Some(Item { id, purpose: Purpose::Progress, .. }) = queue.first()
+            && channel.drafts().is_some_and(|drafts| drafts.is_showing(self.chat))
+        {
+            return store.set_delivery_state(*id, DeliveryState::Dropped).map(|()| Err(Pause::None));
+        }
         let whole = |delivery, file| Parcel {
             content: Outbound::File(file),
             covers: vec![Cover { delivery, rest: None }],
@@ -120,6 +148,17 @@ impl Sender {
                 }
             },
         })
+    }
+
+    /// Whoever approves a command must see the very command.
+    fn with_call_in_sight(&self, mut delivery: Delivery, channel: &dyn Channel) -> Result<Delivery> {
+        if let Post { purpose: Purpose::Question, content: Outbound::Text(text), .. } = &mut delivery.post
+            && let Some(Question { subject: Subject::Approval { .. }, title, .. }) =
+                self.courier.store.question_put_by(self.chat, delivery.id)?
+        {
+            *text = text.replacen(&title, &channel.literal(&title), 1);
+        }
+        Ok(delivery)
     }
 
     async fn write_document(&self, delivery: Delivery) -> anyhow::Result<OutFile> {
@@ -249,8 +288,8 @@ impl Sender {
 fn budget(limits: Limits, spent: &Allowance, answer_due: bool, now: Time) -> Budget {
     let Limits { piece_chars, quota, .. } = limits;
     Budget {
-        left: quota.map_or(u32::MAX, |quota| allowance::left(spent, quota, now)),
-        cap: quota.map_or(u32::MAX, |quota| allowance::cap(spent, quota, now)),
+        left: quota.map_or(if spent.refused { 0 } else { MOST_PIECES }, |quota| allowance::left(spent, quota, now)),
+        cap: quota.map_or(MOST_PIECES, |quota| allowance::cap(spent, quota, now)),
         closing: quota.is_some_and(|quota| allowance::window_left(spent, quota, now) < CLOSING),
         told_of_more: spent.told_of_more,
         piece_chars,

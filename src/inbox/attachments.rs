@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::Shelver;
-use crate::channel::{Channels, FetchError};
+use crate::channel::{Channels, FetchError, Fetched};
 use crate::config::Home;
 use crate::delivery::Courier;
 use crate::lanes::persist;
@@ -61,11 +61,17 @@ impl Downloads {
     async fn download(&self, id: AttachmentId) {
         let store = &self.store;
         let found = persist(|| store.attachment(id)?.map(|file| Ok((store.chat(file.chat)?, file))).transpose()).await;
-        let Some((chat, file)) = found.filter(|(_, file)| file.download == Download::Pending) else { return };
+        let Some((chat, mut file)) = found.filter(|(_, file)| file.download == Download::Pending) else { return };
         let folder = self.home.attachment_folder(chat.crew, id);
         // What is here is the remains of a download that a crash cut off.
         let _ = tokio::fs::remove_dir_all(&folder).await;
         let fetched = self.fetch(&chat, &file.remote, &folder).await;
+        if let (Ok((path, _)), FileKind::File, None) = (&fetched, file.remote.kind, &file.remote.name) {
+            // Only now can it be told to be video or audio.
+            file.remote.name = path.file_name().map(|name| name.to_string_lossy().into_owned());
+            persist(|| store.atomically(|| store.rename_attachment(&file).and_then(|()| self.editor.receive(&file))))
+                .await;
+        }
         if let Err(error) = &fetched {
             tracing::warn!("chat {}: attachment {id} could not be fetched: {error}", chat.id);
             let _ = tokio::fs::remove_dir_all(&folder).await;
@@ -88,12 +94,16 @@ impl Downloads {
         let _line = self.traffic.lines.acquire().await;
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;
         let path = folder.join(safe_name(remote));
-        let size = self.channels.of(chat).fetch(remote, &path, MOST_BYTES).await?;
+        let Fetched { size, name } = self.channels.of(chat).fetch(remote, &path, MOST_BYTES).await?;
         if remote.name.is_some() {
             return Ok((path, size));
         }
-        let format = infer::get_from_path(&path).map_err(failed)?;
-        let named = format.map_or(path.clone(), |format| path.with_extension(format.extension()));
+        let mut named = folder.join(safe_name(&RemoteFile { name: name.clone(), ..remote.clone() }));
+        if (name.is_none() || named.extension().is_none())
+            && let Some(format) = infer::get_from_path(&path).map_err(failed)?
+        {
+            named.set_extension(format.extension());
+        }
         tokio::fs::rename(&path, &named).await.map_err(failed)?;
         Ok((named, size))
     }

@@ -4,6 +4,7 @@
 //! or a download, so `/stop` is never stuck behind anything.
 
 mod attachments;
+mod picks;
 mod plain;
 mod reader;
 mod shelving;
@@ -16,7 +17,7 @@ use tokio::sync::mpsc;
 pub use attachments::Downloads;
 pub use shelving::Shelver;
 
-use crate::channel::ChannelEvent;
+use crate::channel::{ChannelEvent, Pick};
 use crate::delivery::Courier;
 use crate::lanes::{Lanes, persist};
 use crate::model::*;
@@ -64,7 +65,8 @@ impl Inbox {
         Ok(())
     }
 
-    pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>) {
+    pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>, picks: mpsc::UnboundedReceiver<Pick>) {
+        tokio::spawn(picks::serve(self.parts.clone(), picks));
         let Parts { courier, lang, .. } = &*self.parts;
         let notify = |chat, text| courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop);
         while let Some(event) = events.recv().await {

@@ -41,11 +41,11 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
         turn_running: store.running_turn(chat.session)?.is_some()
             || store.queued_count(chat.session)? > 0
             || !store.open_media_jobs(chat.id)?.is_empty(),
-        has_media: parts.ops.has_media(chat.id)?,
+        has_media: parts.ops.editor.has_media(chat.id)?,
         today: Time::now().local().date(),
     };
     let found = parts.recogniser.recognise(text, &situation).await;
-    if let Some(found) = found.filter(|found| route_of(&found.action, chat).is_some()) {
+    if let Some(found) = found.filter(|found| route_of(&found.action, message.speaker).is_some()) {
         return Ok(Reading::Skill(found));
     }
     let resembled =
@@ -54,10 +54,10 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
 }
 
 /// Nothing for a skill that this person may not use, so that their words go on to the agent.
-pub fn route_of(action: &Action, chat: &Chat) -> Option<Route> {
+pub fn route_of(action: &Action, person: Person) -> Option<Route> {
     let route = Route::of(action)?;
     match &route {
-        Route::Run(operation) if !operation.right().is_held_by(chat.person.role) => None,
+        Route::Run(operation) if !operation.right().is_held_by(person.role) => None,
         Route::Unknown { .. } => None,
         _ => Some(route),
     }
@@ -71,7 +71,8 @@ pub fn confirmation(parts: &Parts, text: String, action: &Action) -> Reply {
 }
 
 pub fn suggestion(parts: &Parts, caller: &Caller, text: &str, there: &Session) -> Result<Option<Reply>> {
-    if parts.store.has_declined(caller.chat.id, there.id, Time::now() - QUIET_AFTER_NO)? {
+    // In a group the next to speak would decide for them, and their words would run in that person's name.
+    if caller.chat.is_group || parts.store.has_declined(caller.chat.id, there.id, Time::now() - QUIET_AFTER_NO)? {
         return Ok(None);
     }
     let (lang, here) = (parts.lang, parts.store.session(caller.session)?.name);

@@ -60,11 +60,19 @@ impl Reader {
 
     async fn take_up(&self, message: &Message) -> Result<()> {
         let (parts, id) = (self.parts.clone(), message.id);
-        let route = router::route(&message.text, message.written_at, &parts.questions.open(self.chat)?);
+        let caller = Caller::speaking(message.speaker, parts.store.chat(self.chat)?);
+        let mut open = parts.questions.open(self.chat)?;
+        let mut route = router::route(&message.text, message.written_at, &open);
+        // A plan takes any words as a comment. From someone who has no say on it, they are a message like any other.
+        if let Route::Run(Operation::Answer { question, choice: Choice::Text(_) }) = &route
+            && matches!(question.subject, Subject::Plan { .. })
+            && !parts.ops.may_answer(&caller, question)?
+        {
+            open.waiting.retain(|other| other.id != question.id);
+            route = router::route(&message.text, message.written_at, &open);
+        }
         let reading = match &route {
-            Route::Plain(text) if !text.is_empty() => {
-                plain::read(&parts, &parts.store.chat(self.chat)?, message, text).await?
-            }
+            Route::Plain(text) if !text.is_empty() => plain::read(&parts, &caller.chat, message, text).await?,
             _ => Reading::ForAgent,
         };
         let Some(slow) = parts.store.atomically(|| self.handle(message, route, &reading))? else { return Ok(()) };
@@ -84,7 +92,7 @@ impl Reader {
 
     fn handle(&self, message: &Message, route: Route, reading: &Reading) -> Result<Option<SlowReply>> {
         let Parts { store, lang, questions, .. } = &*self.parts;
-        let caller = Caller::in_chat(store.chat(self.chat)?);
+        let caller = Caller::speaking(message.speaker, store.chat(self.chat)?);
         self.take_attachments(&caller, message)?;
         store.finish_message(message.id)?;
         match message.unreadable {
@@ -92,7 +100,7 @@ impl Reader {
             Some(Unreadable::UnknownKind) => self.tell(lang.unknown_kind())?,
             None => {}
         }
-        if message.text.trim().is_empty() {
+        if message.text.trim().is_empty() && !(caller.chat.is_group && message.quote.is_some()) {
             return Ok(None);
         }
         let open = questions.open(self.chat)?;
@@ -153,10 +161,11 @@ impl Reader {
         if found.ask_first {
             return Ok(Outcome::Now(plain::confirmation(&self.parts, text, &found.action)));
         }
-        let route = plain::route_of(&found.action, &caller.chat).unwrap_or(Route::Agent { text, urgent: false });
+        let route = plain::route_of(&found.action, caller.person).unwrap_or(Route::Agent { text, urgent: false });
         let outcome = self.carry_out(caller, message, route, &Reading::ForAgent, open)?;
         let Some(rest) = &found.rest else { return Ok(outcome) };
-        let queued = self.submit(&Caller::in_chat(store.chat(self.chat)?), message, open, rest.clone(), false)?;
+        let queued =
+            self.submit(&Caller::speaking(caller.person, store.chat(self.chat)?), message, open, rest.clone(), false)?;
         let text = format!("{}\n{}", plain::at_once(Ok(outcome))?.text, queued.text).trim_end().to_owned();
         Ok(Outcome::Now(Reply { text, ..queued }))
     }
@@ -200,7 +209,7 @@ impl Reader {
             return Ok(());
         }
         files.iter().for_each(|file| downloads.start(file.id));
-        files.iter().try_for_each(|file| self.parts.ops.receive_clip(file))?;
+        files.iter().try_for_each(|file| downloads.editor.receive(file))?;
         sessions.warm(caller.session);
         let opens_a_wait =
             files.iter().any(Attachment::is_photo) && message.text.trim().is_empty() && !caption_wait.is_zero();

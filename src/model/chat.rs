@@ -8,6 +8,7 @@ use super::{ChatId, CrewId, PersonId, Secret, SessionId, Time};
 #[serde(rename_all = "snake_case")]
 pub enum ChannelKind {
     Weixin,
+    Wecom,
     Terminal,
 }
 
@@ -15,6 +16,8 @@ pub enum ChannelKind {
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Owner,
+    /// Someone whom the owner has let into a WeCom chat.
+    Member,
     Guest,
 }
 
@@ -28,14 +31,35 @@ pub struct Person {
 pub struct Chat {
     pub id: ChatId,
     pub channel: ChannelKind,
-    /// The channel's own id for the chat, which `/id` shows. In WeChat it is the user's id.
+    /// The channel's own id for the chat, which `/id` shows. In a private chat it is the user's id.
     pub address: String,
     pub name: String,
+    /// In a group it is a stand-in with a member's rights, and each message names its own speaker.
     pub person: Person,
+    pub is_group: bool,
     pub crew: CrewId,
     pub session: SessionId,
     /// What the channel wants echoed in a reply; it came with the newest message.
     pub reply_token: Option<Secret>,
+}
+
+/// A person's admission to one WeCom chat.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Membership {
+    pub user: String,
+    /// The group's id, or else `user`.
+    pub address: String,
+    pub approves: bool,
+}
+
+/// How much of a running turn a chat is shown, where the channel can show it live.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verbosity {
+    /// Only the words of the answer.
+    Off,
+    Brief,
+    Full,
 }
 
 /// What a scan of the QR code yields.

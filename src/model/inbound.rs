@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachmentId, ChatId, MessageId, Secret, Time};
+use super::{AttachmentId, ChatId, MessageId, Person, PersonId, Secret, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inbound {
@@ -12,12 +12,20 @@ pub struct Inbound {
     pub external_id: Option<String>,
     /// When the person sent it, by our clock as nearly as the channel can tell.
     pub written_at: Time,
+    /// Absent: the chat's own person.
+    pub speaker: Option<PersonId>,
     pub reply_token: Option<Secret>,
     /// What was typed, or the transcript of what was said.
     pub text: String,
     pub attachments: Vec<RemoteFile>,
     pub quote: Option<Quote>,
     pub unreadable: Option<Unreadable>,
+}
+
+impl Inbound {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.attachments.is_empty() && self.quote.is_none() && self.unreadable.is_none()
+    }
 }
 
 /// A part of a message from which nothing could be taken.
@@ -60,6 +68,7 @@ pub struct Quote {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub id: MessageId,
+    pub speaker: Person,
     pub written_at: Time,
     pub text: String,
     pub quote: Option<Quote>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chat, Choice, Effort, FileKind, Period, Person, Question, Role, RuleId, SessionId, TurnId};
+use super::{Chat, Choice, Effort, FileKind, Period, Person, Question, Role, RuleId, SessionId, TurnId, Verbosity};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
@@ -119,6 +119,28 @@ pub enum Operation {
         text: String,
     },
     SendFile(SendFile),
+    /// It has reached us by a way on which it means nothing: WeCom takes it at the door.
+    Pair,
+    Members,
+    Allow {
+        user: String,
+        chat: Option<String>,
+        approves: bool,
+    },
+    Deny {
+        user: String,
+        chat: Option<String>,
+    },
+    Verbose(Option<Verbosity>),
+    UseDocuments(UseDocuments),
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+pub struct UseDocuments {
+    /// Leave out to list the tools.
+    pub tool: Option<String>,
+    /// Leave out to see the tool's schema.
+    pub arguments: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
@@ -194,6 +216,9 @@ impl Operation {
             | Operation::RuleAdd { .. }
             | Operation::RuleRemove(_)
             | Operation::RulesClear
+            | Operation::Members
+            | Operation::Allow { .. }
+            | Operation::Deny { .. }
             | Operation::Install { .. } => Right::Owner,
             _ => Right::Crew,
         }
@@ -211,6 +236,7 @@ impl Operation {
                 | Model { name: Some(_) }
                 | Restart
                 | SendFile(_)
+                | UseDocuments(_)
                 | RunSkill(_)
                 | SharePublicly
                 | Answer { .. }
@@ -230,6 +256,10 @@ pub struct Caller {
 
 impl Caller {
     pub fn in_chat(chat: Chat) -> Caller {
-        Caller { person: chat.person, session: chat.session, turn: None, chat }
+        Caller::speaking(chat.person, chat)
+    }
+
+    pub fn speaking(person: Person, chat: Chat) -> Caller {
+        Caller { person, session: chat.session, turn: None, chat }
     }
 }

@@ -60,6 +60,11 @@ impl Subject {
         self.waiting_session().is_none()
     }
 
+    /// It asks for leave, rather than for a choice.
+    pub fn asks_leave(&self) -> bool {
+        matches!(self, Subject::Approval { .. } | Subject::Plan { .. })
+    }
+
     /// The session whose agent waits for the answer.
     pub fn waiting_session(&self) -> Option<SessionId> {
         match self {

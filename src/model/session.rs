@@ -84,9 +84,10 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// A message can go into a running turn only if the one answer then reaches the right chat.
-    pub fn takes_input(&self, conversation: ConversationId, from: ChatId) -> bool {
-        self.conversation == conversation && self.reply_to == from
+    /// A message can go into a running turn only if the one answer then reaches the right chat, and if the turn,
+    /// which acts in one person's name, is its sender's own.
+    pub fn takes_input(&self, conversation: ConversationId, from: ChatId, by: Person) -> bool {
+        self.conversation == conversation && self.reply_to == from && self.person == by
     }
 }
 

@@ -11,9 +11,16 @@ const MOST_AUDITED: u32 = 100;
 
 impl Ops {
     /// No agent answers anything, whoever it works for.
-    pub(super) fn may_answer(&self, caller: &Caller, question: &Question) -> OpResult<bool> {
-        let is_approval = matches!(question.subject, Subject::Approval { .. });
-        Ok(caller.turn.is_none() && (!is_approval || caller.person.role == Role::Owner))
+    pub fn may_answer(&self, caller: &Caller, question: &Question) -> crate::store::Result<bool> {
+        let chat = self.store.chat(question.chat)?;
+        Ok(match question.subject {
+            _ if caller.turn.is_some() => false,
+            Subject::Approval { .. } => self.store.is_approver(&chat, caller.person)?,
+            Subject::Plan { .. } if chat.is_group => self.store.is_approver(&chat, caller.person)?,
+            // These come of commands that only the owner may give, and in a group others see them.
+            Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
+            _ => true,
+        })
     }
 
     pub(super) fn approve(&self, caller: &Caller, id: ApprovalId, grants: &[Grant], choice: &Choice) -> OpResult<()> {
@@ -94,7 +101,8 @@ impl Ops {
             Some(Decision::Withdrawn) => lang.refused_withdrawn(),
         };
         let Some((person, chat)) = approval.decided_by else { return Ok(what) };
-        let who = if person.role == Role::Owner { lang.the_owner() } else { format!("#{}", person.id) };
+        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.wecom_user(person.id)? };
+        let who = who.unwrap_or_else(|| format!("#{}", person.id));
         Ok(lang.decided_by(&what, &who, &self.store.chat(chat)?.name))
     }
 

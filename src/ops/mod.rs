@@ -10,6 +10,7 @@ mod conversation;
 mod files;
 mod help;
 mod install;
+mod members;
 mod model;
 mod redirect;
 mod sending;
@@ -20,6 +21,7 @@ pub mod tools;
 mod turns;
 mod usage;
 mod video;
+mod wecom;
 mod workspace;
 
 use std::sync::Arc;
@@ -30,6 +32,7 @@ pub use install::Installer;
 pub use video::Editor;
 
 use crate::agent::{AgentError, Backends};
+use crate::channel::wecom::Wecom;
 use crate::config::{Config, Home};
 use crate::delivery::Courier;
 use crate::library::Library;
@@ -55,6 +58,8 @@ pub struct Ops {
     pub home: Home,
     pub editor: Arc<Editor>,
     pub library: Library,
+    /// Absent unless it is set up.
+    pub wecom: Option<Arc<Wecom>>,
     pub lang: Lang,
 }
 
@@ -151,6 +156,12 @@ impl Ops {
             Operation::Answer { question, choice } => self.answer(caller, &question, choice),
             Operation::Send { chat, text } => self.send_text(caller, &chat, text),
             Operation::SendFile(request) => self.send_file(caller, request),
+            Operation::Pair => refuse(self.lang.pair_in_wecom()),
+            Operation::Members => self.list_members(caller),
+            Operation::Allow { user, chat, approves } => self.allow(caller, user, chat.as_deref(), approves),
+            Operation::Deny { user, chat } => self.deny(caller, &user, chat.as_deref()),
+            Operation::Verbose(level) => self.verbose(caller, level),
+            Operation::UseDocuments(request) => self.use_documents(caller, request),
         })
     }
 

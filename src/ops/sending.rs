@@ -126,7 +126,7 @@ impl Ops {
     }
 
     /// The owner reaches every chat; a guest only their crew's. An agent stays within its own crew.
-    fn reachable_chat(&self, caller: &Caller, name: &str) -> OpResult<Chat> {
+    pub(super) fn reachable_chat(&self, caller: &Caller, name: &str) -> OpResult<Chat> {
         let anywhere = caller.person.role == Role::Owner && caller.turn.is_none();
         let mut chats = self.store.chats()?;
         chats.retain(|chat| anywhere || chat.crew == caller.chat.crew);

@@ -6,7 +6,8 @@ use tokio::sync::mpsc;
 
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
-use crate::model::{Caller, Operation, ReadFileText, SearchFiles, SendFile};
+use crate::config::Config;
+use crate::model::{Caller, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
 
 struct Tool {
     name: &'static str,
@@ -14,6 +15,8 @@ struct Tool {
     schema: fn() -> serde_json::Value,
     parse: fn(serde_json::Value) -> serde_json::Result<Operation>,
 }
+
+const DOCUMENTS: &str = "wecom_docs";
 
 const TOOLS: &[Tool] = &[
     Tool {
@@ -34,11 +37,19 @@ const TOOLS: &[Tool] = &[
         schema: schema::<ReadFileText>,
         parse: |arguments| serde_json::from_value(arguments).map(Operation::ReadFileText),
     },
+    Tool {
+        name: DOCUMENTS,
+        description: "Create, read and edit WeCom (企业微信) online documents and smart sheets, as the person who asked. \
+                      Call with nothing to list its tools, with a tool for its schema, and with arguments to run it.",
+        schema: schema::<UseDocuments>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::UseDocuments),
+    },
 ];
 
-pub fn specs() -> Vec<ToolSpec> {
+pub fn specs(config: &Config) -> Vec<ToolSpec> {
     TOOLS
         .iter()
+        .filter(|tool| tool.name != DOCUMENTS || config.wecom.is_on())
         .map(|tool| ToolSpec {
             name: tool.name.into(),
             description: tool.description.into(),

@@ -48,7 +48,7 @@ impl Ops {
             return refuse(self.lang.nothing_running());
         };
         let mut queued = self.store.turns_in(caller.session, TurnState::Queued)?;
-        queued.retain(|turn| running.takes_input(turn.conversation, turn.reply_to));
+        queued.retain(|turn| running.takes_input(turn.conversation, turn.reply_to, turn.person));
         if queued.is_empty() {
             return refuse(self.lang.nothing_queued());
         }

@@ -23,9 +23,9 @@ const MOST_LISTED: usize = 20;
 /// An instruction that opens with one of these goes on from the last result.
 const FOLLOW_UPS: [&str; 9] = ["再", "然后", "然後", "接着", "接著", "then ", "and ", "also ", "after that"];
 
-impl Ops {
+impl Editor {
     /// Puts video and audio into the inbox. Messages call this in order, so the download may still be under way.
-    pub fn receive_clip(&self, file: &Attachment) -> Result<()> {
+    pub fn receive(&self, file: &Attachment) -> Result<()> {
         if !is_clip(&file.remote) {
             return Ok(());
         }
@@ -39,7 +39,9 @@ impl Ops {
     pub fn has_media(&self, chat: ChatId) -> Result<bool> {
         self.store.clips_used_since(chat, Time::now() - ATTENTION)
     }
+}
 
+impl Ops {
     pub(super) fn list_clips(&self, caller: &Caller) -> OpResult {
         let (lang, clips) = (self.lang, self.store.clips(caller.chat.id)?);
         let line = |clip: &Attachment| {

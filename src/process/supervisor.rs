@@ -19,7 +19,7 @@ use super::record::Record;
 use super::{Child, SpawnError, Spec, find_program, guardian, table};
 use crate::model::SessionId;
 
-const SECRET_VARIABLES: [&str; 1] = ["WECREW_WECOM_SECRET"];
+const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
 /// No row has this number, so it has no rights.
 const NO_SUCH_SESSION: SessionId = SessionId(-1);
 const GUARDIAN_PATIENCE: Duration =

@@ -68,9 +68,10 @@ impl Questions {
         )
     }
 
-    /// Where a turn's approvals go: the owner's stay in the chat that asked, and anyone else's go to the owner.
+    /// Where a turn's approvals go: they stay in a group and in an approver's own chat, and otherwise go to the owner.
     pub fn approver_chat(&self, turn: &Turn) -> Result<ChatId> {
-        if turn.person.role == Role::Owner {
+        let chat = self.store.chat(turn.reply_to)?;
+        if chat.is_group || self.store.is_approver(&chat, turn.person)? {
             return Ok(turn.reply_to);
         }
         let is_owners = |chat: &Chat| chat.crew == OWNER_CREW && chat.id != TERMINAL_CHAT;

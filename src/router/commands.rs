@@ -1,7 +1,7 @@
 //! The slash commands: one table, from which both parsing and `/help` are made.
 
 use super::Route;
-use crate::model::{self, Operation, Period, RuleId, fold};
+use crate::model::{self, Operation, Period, RuleId, Verbosity, fold};
 use crate::text::Lang;
 
 #[derive(Debug)]
@@ -83,6 +83,10 @@ pub static COMMANDS: &[Command] = {
         command(&["video"], T::Files, Lang::help_video, Args(video)),
         command(&["more"], T::Other, Lang::help_more, Bare(More)),
         command(&["pending"], T::Other, Lang::help_pending, Args(pending)),
+        command(&["allow"], T::Other, Lang::help_allow, Args(allow)),
+        command(&["deny"], T::Other, Lang::help_deny, Args(deny)),
+        command(&["pair"], T::Other, Lang::help_pair, Args(|_| Some(Run(Pair)))),
+        command(&["verbose"], T::Other, Lang::help_verbose, Args(verbose)),
         command(&["id"], T::Other, Lang::help_id, Bare(Id)),
         command(&["ping"], T::Other, Lang::help_ping, Bare(Ping)),
         command(&["help", "h", "?"], T::Other, Lang::help_help, Args(|rest| Some(Run(Help { topic: some(rest) })))),
@@ -237,6 +241,34 @@ fn pending(rest: &str) -> Option<Route> {
         "clear" => Operation::PendingClear,
         _ => return None,
     }))
+}
+
+fn allow(rest: &str) -> Option<Route> {
+    let mut words: Vec<_> = rest.split_whitespace().map(str::to_owned).collect();
+    let approves =
+        words.len() > 1 && words.pop_if(|last| matches!(fold(last).as_str(), "approver" | "审批人")).is_some();
+    Some(Route::Run(match &words[..] {
+        [] => Operation::Members,
+        [user, chat @ ..] if chat.len() < 2 => {
+            Operation::Allow { user: user.clone(), chat: chat.first().cloned(), approves }
+        }
+        _ => return None,
+    }))
+}
+
+fn deny(rest: &str) -> Option<Route> {
+    let (user, chat) = first_word(rest);
+    Some(Route::Run(Operation::Deny { user: some(user)?, chat: some(chat) }))
+}
+
+fn verbose(rest: &str) -> Option<Route> {
+    Some(Route::Run(Operation::Verbose(match fold(rest).as_str() {
+        "" => None,
+        "off" | "0" => Some(Verbosity::Off),
+        "brief" | "on" | "1" => Some(Verbosity::Brief),
+        "full" | "2" => Some(Verbosity::Full),
+        _ => return None,
+    })))
 }
 
 pub fn first_word(text: &str) -> (&str, &str) {

@@ -12,7 +12,9 @@ pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
     let Parts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
-        Role::Owner => config.approval.mode,
+        Role::Owner if crew == OWNER_CREW => config.approval.mode,
+        // In a group even the owner's turns follow on what others have said.
+        Role::Owner | Role::Member => config.approval.mode.max(Mode::Danger),
         // Their everyday work is no business of the owner's, and the rest always is.
         Role::Guest => Mode::Danger,
     };

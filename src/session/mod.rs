@@ -184,7 +184,7 @@ impl Sessions {
         let running = store.running_turn(caller.session)?;
         let urgent = urgent || self.parts.config.agents.busy == Busy::Steer;
         let place = match (&running, store.queued_count(caller.session)?) {
-            (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id) => {
+            (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id, caller.person) => {
                 Place::within(&conversation)
             }
             (Some(_), _) if urgent => Place::Behind(1),

@@ -2,13 +2,11 @@
 
 use super::Parts;
 use crate::agent::AgentEvent;
-use crate::model::{ChatId, SessionId, ToolUse, Turn, TurnId};
+use crate::model::{ToolUse, Turn, TurnId};
 
 #[derive(Clone, Debug)]
 pub struct TurnNews {
     pub turn: TurnId,
-    pub session: SessionId,
-    pub chat: ChatId,
     pub step: Step,
 }
 
@@ -30,7 +28,7 @@ pub enum Step {
 }
 
 pub fn announce(parts: &Parts, turn: &Turn, step: Step) {
-    let _ = parts.news.send(TurnNews { turn: turn.id, session: turn.session, chat: turn.reply_to, step });
+    let _ = parts.news.send(TurnNews { turn: turn.id, step });
 }
 
 pub fn publish(parts: &Parts, turn: &Turn, event: &AgentEvent) {

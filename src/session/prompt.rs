@@ -20,8 +20,9 @@ pub fn instructions(session: SessionId, workspace: &Path) -> String {
 }
 
 /// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
-pub fn for_turn(turn: &Turn, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
+pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
     let (mut parts, mut images) = (Vec::new(), Vec::new());
+    parts.extend(speaker.map(|name| lang.prompt_speaker(name)));
     if let Cause::CarryOn(_) = turn.cause {
         parts.push(lang.prompt_carry_on());
     }

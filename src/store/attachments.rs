@@ -62,6 +62,10 @@ impl Store {
         })
     }
 
+    pub fn rename_attachment(&self, file: &Attachment) -> Result<()> {
+        self.run("UPDATE attachments SET remote = ? WHERE id = ?", params![Json(&file.remote), file.id]).map(drop)
+    }
+
     /// Returns the sessions whose turns refer to it.
     pub fn settle_attachment(&self, id: AttachmentId, download: &Download) -> Result<Vec<SessionId>> {
         let (state, path, size) = match download {

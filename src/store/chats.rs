@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const CHAT: &str = "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token
+const CHAT: &str = "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group
     FROM chats JOIN people ON people.id = person";
 
 fn chat(row: &Row) -> Result<Chat> {
@@ -18,6 +18,7 @@ fn chat(row: &Row) -> Result<Chat> {
         crew: row.get(6)?,
         session: row.get(7)?,
         reply_token: row.get(8)?,
+        is_group: row.get(9)?,
     })
 }
 
@@ -42,12 +43,29 @@ impl Store {
     pub(super) fn add_chat(&self, channel: ChannelKind, address: &str, who: &Newcomer) -> Result<ChatId> {
         let (person, crew, name) = match who {
             Newcomer::Owner => (OWNER, OWNER_CREW, "wechat"),
-            Newcomer::Guest { name } => (
-                PersonId(self.insert("INSERT INTO people (role) VALUES (?)", [Role::Guest])?),
-                CrewId(self.insert("INSERT INTO crews DEFAULT VALUES", [])?),
-                name.as_deref().unwrap_or("guest"),
-            ),
+            Newcomer::Guest { name } => {
+                (self.add_person(Role::Guest)?, self.add_crew()?, name.as_deref().unwrap_or("guest"))
+            }
         };
+        self.insert_chat(channel, address, name, person, crew)
+    }
+
+    pub(super) fn add_person(&self, role: Role) -> Result<PersonId> {
+        self.insert("INSERT INTO people (role) VALUES (?)", [role]).map(PersonId)
+    }
+
+    pub(super) fn add_crew(&self) -> Result<CrewId> {
+        self.insert("INSERT INTO crews DEFAULT VALUES", []).map(CrewId)
+    }
+
+    pub(super) fn insert_chat(
+        &self,
+        channel: ChannelKind,
+        address: &str,
+        name: &str,
+        person: PersonId,
+        crew: CrewId,
+    ) -> Result<ChatId> {
         let id = self.insert(
             "INSERT INTO chats (channel, address, name, person, crew, session) VALUES (?, ?, ?, ?, ?, ?)",
             params![channel, address, self.free_chat_name(name)?, person, crew, self.default_session(crew)?],
@@ -62,6 +80,20 @@ impl Store {
             name = format!("{wanted}-{number}");
         }
         Ok(name)
+    }
+
+    pub fn verbosity(&self, chat: ChatId) -> Result<Verbosity> {
+        self.one("SELECT verbosity FROM chats WHERE id = ?", [chat], value)
+    }
+
+    pub fn set_verbosity(&self, chat: ChatId, verbosity: Verbosity) -> Result<()> {
+        self.run("UPDATE chats SET verbosity = ? WHERE id = ?", params![verbosity, chat]).map(drop)
+    }
+
+    /// Returns the time that was noted before.
+    pub fn note_heard(&self, channel: ChannelKind, now: Time) -> Result<Option<Time>> {
+        let before = self.maybe("SELECT heard_at FROM channels WHERE kind = ?", [channel], value)?;
+        self.run("REPLACE INTO channels VALUES (?, ?)", params![channel, now]).map(|_| before)
     }
 
     pub fn note_skill_text(&self, chat: ChatId, text: &str) -> Result<()> {

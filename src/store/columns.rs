@@ -48,7 +48,7 @@ macro_rules! words {
     )*};
 }
 
-words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable);
+words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
 
 pub struct Json<T>(pub T);
 

@@ -62,6 +62,15 @@ impl Store {
         )
     }
 
+    /// Whether words of this turn's answer are still to be sent.
+    pub fn is_answer_waiting(&self, chat: ChatId, turn: TurnId) -> Result<bool> {
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM deliveries WHERE chat = ? AND {OPEN} AND state = 'waiting' AND turn = ?
+             AND purpose = 'answer' AND content -> 'text' NOT NULL)"
+        );
+        self.one(&sql, params![chat, turn], value)
+    }
+
     pub fn set_delivery_state(&self, id: DeliveryId, state: DeliveryState) -> Result<()> {
         self.run("UPDATE deliveries SET state = ? WHERE id = ?", params![state, id]).map(drop)
     }

@@ -16,15 +16,16 @@ impl Store {
             let mut new = 0;
             for message in messages {
                 let stored = self.maybe(
-                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable)
-                     VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
+                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable, speaker)
+                     VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
                     params![
                         chat,
                         message.external_id,
                         message.written_at,
                         message.text,
                         message.quote.as_ref().map(Json),
-                        message.unreadable
+                        message.unreadable,
+                        message.speaker
                     ],
                     value,
                 )?;
@@ -45,8 +46,9 @@ impl Store {
 
     pub fn next_message(&self, chat: ChatId) -> Result<Option<Message>> {
         let sql = format!(
-            "SELECT id, written_at, text, quote, unreadable, attempts, state = 'cut_off' FROM messages
-             WHERE chat = ? AND {OPEN} AND state != 'started' ORDER BY id LIMIT 1"
+            "SELECT messages.id, written_at, text, quote, unreadable, attempts, state = 'cut_off', people.id, role
+             FROM messages JOIN people ON people.id = coalesce(speaker, (SELECT person FROM chats WHERE id = ?1))
+             WHERE chat = ?1 AND {OPEN} AND state != 'started' ORDER BY messages.id LIMIT 1"
         );
         self.maybe(&sql, [chat], |row| {
             Ok(Message {
@@ -57,6 +59,7 @@ impl Store {
                 unreadable: row.get(4)?,
                 attempts: row.get(5)?,
                 cut_off: row.get(6)?,
+                speaker: Person { id: row.get(7)?, role: row.get(8)? },
             })
         })
     }

@@ -15,6 +15,7 @@ mod deliveries;
 mod documents;
 mod ledger;
 mod media;
+mod members;
 mod messages;
 mod migrate;
 pub mod omp_stats;

@@ -56,6 +56,19 @@ impl Store {
         )
     }
 
+    /// The open one that this delivery puts.
+    pub fn question_put_by(&self, chat: ChatId, delivery: DeliveryId) -> Result<Option<Question>> {
+        let sql = format!("{QUESTION} WHERE questions.chat = ? AND closed_at IS NULL AND delivery = ?");
+        self.maybe(&sql, params![chat, delivery], question)
+    }
+
+    /// Nothing unless the code is that question's.
+    pub fn chat_of_question(&self, id: QuestionId, code: &str) -> Result<Option<Chat>> {
+        let chat =
+            self.maybe("SELECT chat FROM questions WHERE id = ? AND code = ?", params![id, code], super::value)?;
+        chat.map(|chat| self.chat(chat)).transpose()
+    }
+
     /// Those that a session's agent waits for, in any chat.
     pub fn questions_of(&self, session: SessionId) -> Result<Vec<Question>> {
         self.all(&format!("{QUESTION} WHERE questions.session = ? AND closed_at IS NULL"), [session], question)

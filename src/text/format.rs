@@ -8,9 +8,17 @@ const EXCERPT_CHARS: usize = 40;
 
 /// The opening words, on one line.
 pub fn excerpt(text: &str) -> String {
+    clip(text, EXCERPT_CHARS + 1)
+}
+
+/// On one line of at most so many characters.
+pub fn clip(text: &str, most: usize) -> String {
     let mut letters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let opening: String = letters.by_ref().take(EXCERPT_CHARS).collect();
-    if letters.next().is_some() { opening + "…" } else { opening }
+    let opening: String = letters.by_ref().take(most - 1).collect();
+    match (letters.next(), letters.next()) {
+        (_, Some(_)) => opening + "…",
+        (last, None) => opening.chars().chain(last).collect(),
+    }
 }
 
 pub fn file_size(bytes: u64) -> String {
@@ -76,6 +84,6 @@ mod tests {
     #[test]
     fn sizes_and_excerpts_are_short() {
         assert_eq!([14, 1536, 20 << 20].map(file_size), ["14 B", "1.5 KB", "20 MB"]);
-        assert_eq!([excerpt(" a\n\nb "), excerpt(&"长".repeat(41))], ["a b".to_owned(), "长".repeat(40) + "…"]);
+        assert_eq!([excerpt(" a\n\nb "), excerpt(&"长".repeat(42))], ["a b".to_owned(), "长".repeat(40) + "…"]);
     }
 }

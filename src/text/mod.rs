@@ -49,5 +49,6 @@ mod skills;
 mod turns;
 mod uploads;
 mod usage;
+mod wecom;
 
-pub use format::{cost, excerpt, file_size};
+pub use format::{clip, cost, excerpt, file_size};

@@ -46,7 +46,7 @@ fn status_send_logs_and_doctor_look_after_a_running_daemon() {
     assert_eq!([&status["running"], &status["pid"], &status["http"]], [&json!(true), &json!(bot.pid()), &json!(null)]);
     let chat = json!({
         "name": "wechat", "id": "owner@im.wechat", "channel": "weixin", "role": "owner", "session": "default",
-        "held": 0, "unconfirmed": 0, "sends_left": 9,
+        "held": 0, "unconfirmed": 0, "sends_left": 9, "group": false,
     });
     bot.expect_status("/chats/0", chat);
     bot.expect_status("/sessions/0/name", "default");

@@ -27,3 +27,4 @@ mod support;
 mod turns;
 mod uploads;
 mod usage;
+mod wecom;

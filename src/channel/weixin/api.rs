@@ -50,7 +50,7 @@ impl Fault {
     pub fn is_passing(&self) -> bool {
         match self {
             Fault::NotSent(_) | Fault::TimedOut | Fault::Broken(_) => true,
-            Fault::Http(status) => status.is_server_error() || matches!(status.as_u16(), 408 | 429),
+            Fault::Http(status) => net::is_passing(*status),
             Fault::Server { .. } => false,
         }
     }

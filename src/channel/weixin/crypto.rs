@@ -33,14 +33,9 @@ pub fn encrypt(key: &Key, mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-/// Decrypts in place whole blocks that are not the file's last.
+/// Decrypts in place whole blocks, padding and all.
 pub fn decrypt_blocks(key: &Key, bytes: &mut [u8]) {
     ecb::Decryptor::<Aes128>::new(key.into()).decrypt_blocks(Array::slice_as_chunks_mut(bytes).0);
-}
-
-/// Decrypts the end of a file. None if it is cut short or its padding is wrong.
-pub fn decrypt_end<'a>(key: &Key, bytes: &'a mut [u8]) -> Option<&'a [u8]> {
-    ecb::Decryptor::<Aes128>::new(key.into()).decrypt_padded::<Pkcs7>(bytes).ok()
 }
 
 #[cfg(test)]
@@ -70,7 +65,9 @@ mod tests {
         ] {
             assert_eq!(md5_hex(plain.as_bytes()), md5);
             assert_eq!(hex::encode(encrypt(&key, plain.into())), cipher);
-            assert_eq!(decrypt_end(&key, &mut hex::decode(cipher).unwrap()), Some(plain.as_bytes()));
+            let mut bytes = hex::decode(cipher).unwrap();
+            decrypt_blocks(&key, &mut bytes);
+            assert!(bytes.starts_with(plain.as_bytes()));
         }
     }
 }

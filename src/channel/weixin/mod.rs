@@ -37,7 +37,7 @@ pub use self::login::BindEvent;
 use self::login::{Progress, Purpose, SignIn};
 use self::poll::Poller;
 use self::typing::{Typing, Wanted};
-use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Health, Link, SendOutcome};
+use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, Link, SendOutcome};
 use crate::model::{Binding, ChannelKind, Chat, ChatId, Limits, Login, Newcomer, Outbound, Quota, RemoteFile, Secret};
 use crate::store::Store;
 use crate::text::Lang;
@@ -288,7 +288,7 @@ impl Channel for Weixin {
         SendOutcome::Offline
     }
 
-    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<u64, FetchError> {
+    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
         download::fetch(&self.config.cdn_url, file, to, max_bytes).await
     }
 
@@ -308,6 +308,7 @@ impl Channel for Weixin {
             channel: ChannelKind::Weixin,
             account,
             state,
+            attempts: None,
             last_error,
             qr_url: None,
         };

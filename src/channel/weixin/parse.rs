@@ -46,6 +46,7 @@ impl Reader<'_> {
                 .or_else(|| items.first()?.id("msg_id"))
                 .or_else(|| self.made_up_id(message)),
             written_at: created.filter(|_| self.is_backlog).map_or(self.now, |created| created.min(self.now)),
+            speaker: None,
             reply_token: message.text("context_token").map(Secret::new),
             quote: items.iter().find_map(|item| self.quote(&item.object("ref_msg")?)),
             text,

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::Weixin;
 use super::api::{Fault, Reply};
 use super::parse::Reader;
-use crate::channel::ChannelEvent;
+use crate::channel::{AWAY, ChannelEvent};
 use crate::model::{BatchId, Binding, Time};
 use crate::store;
 
@@ -19,7 +19,6 @@ const USUAL_HOLD: Duration = Duration::from_secs(35);
 const GRACE: Duration = Duration::from_secs(10);
 /// A poll answered within this was not held.
 const AT_ONCE: Duration = Duration::from_secs(2);
-const AWAY: Duration = Duration::from_secs(5 * 60);
 const NOTE_EVERY: Duration = Duration::from_secs(60);
 const WAIT_FOR_NOTICE: Duration = Duration::from_millis(300);
 /// Seconds before each further try of a token that the server has refused.

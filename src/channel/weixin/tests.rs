@@ -88,6 +88,7 @@ impl Rig {
         rig.weixin.start();
         assert_eq!(rig.event().await, ChannelEvent::Online(id));
         let chat = Chat {
+            is_group: false,
             id,
             channel: ChannelKind::Weixin,
             address: "u".into(),
@@ -220,7 +221,7 @@ async fn a_sent_file_can_be_fetched_back_despite_passing_faults() {
     rig.server.answer_raw("download", 500, Vec::new());
     rig.server.answer_raw("download", 200, rig.server.seen("/upload?")[1].to_vec());
     assert_eq!(rig.weixin.fetch(&remote, &copy, 600_000).await, Err(FetchError::TooLarge));
-    assert_eq!(rig.weixin.fetch(&remote, &copy, 600_001).await, Ok(600_001));
+    assert_eq!(rig.weixin.fetch(&remote, &copy, 600_001).await.map(|file| file.size), Ok(600_001));
     assert!(std::fs::read(copy).unwrap() == bytes);
 }
 

@@ -19,7 +19,9 @@ use crate::store::{NewTurn, Result};
 
 impl Runner {
     fn prompt_for(&self, turn: &Turn) -> Result<Option<Prompt>> {
-        Ok(prompt::for_turn(turn, &self.parts().store.attachments_of_turn(turn.id)?, self.parts().config.language))
+        let (store, lang) = (&self.parts().store, self.parts().config.language);
+        let speaker = store.speaker_in_group(turn)?;
+        Ok(prompt::for_turn(turn, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
     }
 
     pub(super) fn start_turn(&mut self, turn: Turn) -> Result<()> {
@@ -70,7 +72,9 @@ impl Runner {
             return Ok(());
         };
         let urgent = self.parts().store.turns_in(self.id, TurnState::Urgent)?;
-        for input in urgent.iter().filter(|input| active.turn.takes_input(input.conversation, input.reply_to)) {
+        for input in
+            urgent.iter().filter(|input| active.turn.takes_input(input.conversation, input.reply_to, input.person))
+        {
             let Some(prompt) = self.prompt_for(input)? else { break };
             self.parts().store.merge_turn(input.id, active.turn.id)?;
             live.agent.steer(prompt);

@@ -2,7 +2,17 @@
 
 CREATE TABLE crews (id INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 
-CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, role TEXT NOT NULL) STRICT;
+CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, role TEXT NOT NULL, wecom_user TEXT UNIQUE) STRICT;
+
+-- Who is heard in which WeCom chat, besides the owner. The chat may not exist yet.
+CREATE TABLE members (
+    address  TEXT NOT NULL,
+    person   INTEGER NOT NULL REFERENCES people,
+    approves INTEGER NOT NULL,
+    PRIMARY KEY (address, person)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE channels (kind TEXT PRIMARY KEY, heard_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
 CREATE TABLE sessions (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -41,6 +51,8 @@ CREATE TABLE chats (
     person       INTEGER NOT NULL REFERENCES people,
     crew         INTEGER NOT NULL REFERENCES crews,
     session      INTEGER NOT NULL REFERENCES sessions,
+    is_group     INTEGER NOT NULL DEFAULT 0,
+    verbosity    TEXT NOT NULL DEFAULT 'brief',
     reply_token  TEXT,
     skill_text   TEXT, -- the last message that a local skill took
     declined     INTEGER REFERENCES sessions, -- the last session that the person would not switch to
@@ -81,6 +93,7 @@ CREATE TABLE messages (
     id          INTEGER PRIMARY KEY,
     chat        INTEGER NOT NULL REFERENCES chats,
     external_id TEXT,
+    speaker     INTEGER REFERENCES people, -- null: the chat's own person
     written_at  INTEGER NOT NULL,
     text        TEXT NOT NULL,
     quote       TEXT, -- json

@@ -162,6 +162,11 @@ impl Bot {
         status
     }
 
+    /// For a further simulator to write in.
+    pub fn journal(&self) -> Journal {
+        self.journal.clone()
+    }
+
     pub fn pid(&self) -> i32 {
         self.daemon.as_ref().expect("the daemon is running").id() as i32
     }

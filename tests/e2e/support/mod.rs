@@ -10,3 +10,4 @@ pub mod processes;
 pub mod sandbox;
 mod server;
 pub mod wait;
+pub mod wecom;

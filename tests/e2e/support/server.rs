@@ -1,4 +1,4 @@
-//! An HTTP server on loopback, with a runtime of its own so that stopping it cuts every connection.
+//! A server on loopback, with a runtime of its own so that stopping it cuts every connection.
 
 use std::{
     io,
@@ -9,7 +9,7 @@ use axum::{Router, body::Body, extract::DefaultBodyLimit, response::Response, se
 use futures_util::stream;
 use parking_lot::Mutex;
 use tokio::{
-    net::TcpSocket,
+    net::{TcpListener, TcpSocket},
     runtime::{Builder, Runtime},
 };
 
@@ -29,13 +29,18 @@ impl Server {
     }
 
     pub fn serve(&self, router: Router) {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(async { bind(self.address()).listen(1024).unwrap() });
-        let listener = listener.tap_io(|connection| {
-            // Fails only when the peer has already gone.
-            let _ = connection.set_nodelay(true);
+        self.listen(|listener| {
+            let listener = listener.tap_io(|connection| {
+                // Fails only when the peer has already gone.
+                let _ = connection.set_nodelay(true);
+            });
+            axum::serve(listener, router.layer(DefaultBodyLimit::disable())).into_future()
         });
-        runtime.spawn(axum::serve(listener, router.layer(DefaultBodyLimit::disable())).into_future());
+    }
+
+    pub fn listen<Task: Future<Output: Send> + Send + 'static>(&self, serve: impl FnOnce(TcpListener) -> Task) {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        runtime.spawn(serve(runtime.block_on(async { bind(self.address()).listen(1024).unwrap() })));
         *self.runtime.lock() = Some(runtime);
     }
 

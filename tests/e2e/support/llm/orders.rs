@@ -60,7 +60,10 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
     if request.tools.is_empty() {
         return echo(request);
     }
-    match request.last_user_text.split_once(' ').unwrap_or((&request.last_user_text, "")) {
+    // In a group, the speaker is named first.
+    let named = request.last_user_text.split_once("]\n\n").filter(|(speaker, _)| speaker.starts_with("[群聊"));
+    let order = named.map_or(request.last_user_text.as_str(), |(_, order)| order);
+    match order.split_once(' ').unwrap_or((order, "")) {
         ("run" | "start" | "delegate" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
         ("run", command) => vec![request.run(command)],
         ("start", command) => vec![request.start(command)],

@@ -1,0 +1,138 @@
+//! The door: decides who is heard, stores their messages, and passes on their clicks.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
+
+use super::meter::Need;
+use super::parse::{self, Click, Source};
+use super::send::Thread;
+use super::socket::{Callback, new_id};
+use super::{Wecom, card};
+use crate::channel::{ChannelEvent, Pick, Verdict};
+use crate::lanes::persist;
+use crate::model::{Inbound, Secret, Time, fold};
+use crate::store::Result;
+
+/// The store knows repeats of what it holds; this is for clicks, and for what strangers send.
+const REMEMBERED: usize = 256;
+const CODE_LASTS: Duration = Duration::from_secs(600);
+
+pub struct Pairing {
+    code: Secret,
+    expires_at: Time,
+}
+
+impl Wecom {
+    /// It replaces any earlier one. With 50 bits, guessing needs no limit that a stranger could use to spoil it.
+    pub fn new_pairing_code(&self) -> std::result::Result<String, getrandom::Error> {
+        const LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
+        let mut random = [0; 10];
+        getrandom::fill(&mut random)?;
+        let code: String = random.iter().map(|byte| char::from(LETTERS[usize::from(byte % 32)])).collect();
+        *self.pairing.lock() = Some(Pairing { code: Secret::new(fold(&code)), expires_at: Time::now() + CODE_LASTS });
+        Ok(code)
+    }
+
+    pub(super) async fn take_in(self: Arc<Self>, mut callbacks: mpsc::UnboundedReceiver<Callback>) {
+        let mut seen = VecDeque::new();
+        while let Some(Callback { req_id, body }) = callbacks.recv().await {
+            let Some(source) = parse::source(&body) else { continue };
+            if let Some(id) = parse::id(&body) {
+                if seen.contains(&id) {
+                    continue;
+                }
+                seen.truncate(REMEMBERED);
+                seen.push_front(id);
+            }
+            if let Some(click) = parse::click(&body) {
+                tokio::spawn(self.clone().take_click(req_id, source.user, click));
+            } else if body["msgtype"] != "event" {
+                let message = parse::message(&body, source.is_group, Time::now());
+                let thread = Thread::new(req_id, source.address.clone());
+                if let Some(reply) = persist(|| self.admit(&source, &message, &thread)).await {
+                    self.reply_at_the_door(thread, reply);
+                }
+            }
+        }
+    }
+
+    /// Stores the message, or gives what to say instead.
+    fn admit(&self, source: &Source, message: &Inbound, thread: &Arc<Thread>) -> Result<Option<String>> {
+        let (store, Source { user, address, is_group }) = (&self.store, source);
+        if let Some(code) = pairing_code_in(&message.text) {
+            return self.pair(user, &code).map(Some);
+        }
+        let Some(person) = store.admitted(address, user)? else {
+            tracing::info!("WeCom user {user:?} is a stranger in {address:?}");
+            return Ok(Some(if *is_group { self.lang.stranger_in_group(user) } else { self.lang.stranger(user) }));
+        };
+        if *is_group && message.is_empty() {
+            return Ok(Some(self.lang.only_a_mention()));
+        }
+        let message = Inbound { speaker: Some(person.id), ..message.clone() };
+        let (chat, new) = store.atomically(|| {
+            let chat = store.wecom_chat(address, *is_group, person)?;
+            store.receive(chat, &[message], Time::now()).map(|new| (chat, new))
+        })?;
+        if new > 0 {
+            self.threads.lock().insert((chat, person.id), thread.clone());
+            self.emit(ChannelEvent::Received(chat));
+        }
+        Ok(None)
+    }
+
+    fn pair(&self, user: &str, code: &str) -> Result<String> {
+        let mut pairing = self.pairing.lock();
+        if !pairing.as_ref().is_some_and(|open| open.code.expose() == code && Time::now() < open.expires_at) {
+            return Ok(self.lang.wrong_pairing_code(user));
+        }
+        self.store.make_wecom_owner(user)?;
+        *pairing = None;
+        tracing::info!("WeCom user {user:?} is now the owner");
+        Ok(self.lang.paired())
+    }
+
+    /// Not stored, and dropped in a busy chat, so that strangers cannot use up a group's sends.
+    fn reply_at_the_door(self: &Arc<Self>, thread: Arc<Thread>, text: String) {
+        if self.meter.try_take(&thread.address, Need::Optional).is_ok() {
+            let (wecom, stream) = (self.clone(), json!({"id": new_id("reply"), "finish": true, "content": text}));
+            tokio::spawn(async move { wecom.stream(&thread, stream).await });
+        }
+    }
+
+    /// The answer counts whether or not the card can then be updated.
+    async fn take_click(self: Arc<Self>, req_id: String, user: String, click: Click) {
+        let Some((question, code, options)) = card::chosen(&click) else { return };
+        let asked = persist(|| self.store.chat_of_question(question, &code)).await;
+        let verdict = match &asked {
+            None => Verdict::Closed,
+            Some(chat) => match persist(|| self.store.admitted(&chat.address, &user)).await {
+                None => Verdict::NotTheirs,
+                Some(person) => {
+                    let (sender, verdict) = oneshot::channel();
+                    let _ = self.picks.send(Pick { chat: chat.id, person, question, options, verdict: sender });
+                    verdict.await.unwrap_or(Verdict::Closed)
+                }
+            },
+        };
+        let need = if matches!(verdict, Verdict::Taken { .. }) { Need::Essential } else { Need::Optional };
+        // An update that waited for room would come too late.
+        if let Some(update) = card::update(&click, &user, &verdict, self.lang)
+            && self.meter.try_take(asked.as_ref().map_or(&user, |chat| &chat.address), need).is_ok()
+            && let Ok(socket) = self.socket()
+            && let Err(fault) = socket.call("aibot_respond_update_msg", &req_id, update).await
+        {
+            tracing::warn!("a WeCom card could not be updated: {fault}");
+        }
+    }
+}
+
+fn pairing_code_in(text: &str) -> Option<String> {
+    let text = fold(Some(text).filter(|text| text.len() < 100)?);
+    let code = text.trim().strip_prefix("/pair").filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
+    Some(code.trim().to_owned())
+}

@@ -1,0 +1,89 @@
+//! Who is heard in WeCom, and where.
+
+use rusqlite::params;
+
+use super::{Result, Store, value};
+use crate::model::*;
+
+impl Store {
+    /// The owner is heard everywhere, and a member where they were let in.
+    pub fn admitted(&self, address: &str, user: &str) -> Result<Option<Person>> {
+        let sql = "SELECT id, role FROM people WHERE wecom_user = ? AND (role = 'owner'
+                   OR EXISTS (SELECT 1 FROM members WHERE address = ? AND person = people.id))";
+        self.maybe(sql, [user, address], |row| Ok(Person { id: row.get(0)?, role: row.get(1)? }))
+    }
+
+    pub fn is_approver(&self, chat: &Chat, person: Person) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM members WHERE address = ? AND person = ? AND approves)";
+        Ok(person.role == Role::Owner || self.one(sql, params![chat.address, person.id], value)?)
+    }
+
+    pub fn wecom_user(&self, person: PersonId) -> Result<Option<String>> {
+        self.one("SELECT wecom_user FROM people WHERE id = ?", [person], value)
+    }
+
+    /// What to call the person whose turn it is. Nothing where only one can speak.
+    pub fn speaker_in_group(&self, turn: &Turn) -> Result<Option<String>> {
+        if self.chat(turn.reply_to)?.is_group { self.wecom_user(turn.person.id) } else { Ok(None) }
+    }
+
+    pub fn memberships(&self) -> Result<Vec<Membership>> {
+        let sql = "SELECT wecom_user, address, approves FROM members JOIN people ON id = person ORDER BY 1, 2";
+        self.all(sql, [], |row| Ok(Membership { user: row.get(0)?, address: row.get(1)?, approves: row.get(2)? }))
+    }
+
+    pub fn admit(&self, Membership { user, address, approves }: &Membership) -> Result<()> {
+        self.atomically(|| {
+            self.run("INSERT OR IGNORE INTO people (role, wecom_user) VALUES (?, ?)", params![Role::Member, user])?;
+            let sql = "REPLACE INTO members SELECT ?, id, ? FROM people WHERE wecom_user = ?";
+            self.run(sql, params![address, approves, user]).map(drop)
+        })
+    }
+
+    /// Drops what they asked for there and has not begun. Returns the sessions in which a turn of theirs is running.
+    pub fn expel(&self, Membership { user, address, .. }: &Membership) -> Result<Vec<SessionId>> {
+        const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";
+        self.atomically(|| {
+            self.run(&format!("DELETE FROM members WHERE {PERSON} AND address = ?2"), [user, address])?;
+            let Some(chat) = self.chat_at(ChannelKind::Wecom, address)? else { return Ok(Vec::new()) };
+            let theirs = format!("{PERSON} AND reply_to = ?2 AND state IN");
+            let sql = format!("UPDATE turns SET state = 'dropped' WHERE {theirs} ('queued', 'urgent', 'held')");
+            self.run(&sql, params![user, chat])?;
+            self.all(
+                &format!("SELECT session FROM turns WHERE {theirs} ('running', 'asking')"),
+                params![user, chat],
+                value,
+            )
+        })
+    }
+
+    /// The owner's private chat moves to this user, so the account that was the owner's before is sent nothing more.
+    pub fn make_wecom_owner(&self, user: &str) -> Result<()> {
+        self.atomically(|| {
+            // Their chat as a member is kept for its history, under an address that no user has.
+            let sql = "UPDATE chats SET address = 'closed ' || id, refused = 1 WHERE channel = 'wecom' AND address = ? AND person != ?";
+            self.run(sql, params![user, OWNER])?;
+            self.run("DELETE FROM members WHERE person IN (SELECT id FROM people WHERE wecom_user = ?)", [user])?;
+            self.run("UPDATE people SET wecom_user = NULL WHERE wecom_user = ?", [user])?;
+            self.run("UPDATE people SET wecom_user = ? WHERE id = ?", params![user, OWNER])?;
+            self.run("UPDATE chats SET address = ? WHERE channel = 'wecom' AND person = ?", params![user, OWNER]).map(drop)
+        })
+    }
+
+    /// Made when it is first written in. A group, and a member's private chat, each get a crew of their own.
+    pub fn wecom_chat(&self, address: &str, is_group: bool, speaker: Person) -> Result<ChatId> {
+        self.atomically(|| {
+            if let Some(chat) = self.chat_at(ChannelKind::Wecom, address)? {
+                return Ok(chat);
+            }
+            let name = Name::parse(address);
+            let (name, person, crew) = match speaker.role {
+                _ if is_group => ("group", self.add_person(Role::Member)?, self.add_crew()?),
+                Role::Owner => ("wecom", OWNER, OWNER_CREW),
+                _ => (name.as_ref().map_or("member", Name::as_str), speaker.id, self.add_crew()?),
+            };
+            let chat = self.insert_chat(ChannelKind::Wecom, address, name, person, crew)?;
+            self.run("UPDATE chats SET is_group = ? WHERE id = ?", params![is_group, chat]).map(|_| chat)
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! The connection, and sends that meet its faults.
+
+use crate::support::{
+    sandbox::Agent,
+    wecom::{Fault, Office},
+};
+
+const PUSH: &str = "aibot_send_msg";
+
+#[test]
+fn it_comes_back_from_anything_but_being_kicked() {
+    let Office { owner, bot, wecom } = &Office::start(Agent::None, "[wecom]\nheartbeat_secs = 1\ntimeout_secs = 2");
+    owner.ask("/ping");
+
+    wecom.hang_handshakes(1);
+    wecom.cut();
+    bot.expect_status("/channels/0/attempts", 1);
+    let status = bot.output_of(&["status"]);
+    assert!(status.contains("正在重试 · 已失败 1 次 · 上次出错：the handshake timed out"), "{status}");
+    bot.output_of(&["send", "wecom", "sent while away"]);
+    owner.expect("sent while away");
+
+    let before = wecom.subscriptions();
+    wecom.fail("ping", [Fault::NoAck, Fault::NoAck]);
+    wecom.wait_for_subscriptions(before + 1);
+
+    wecom.forget_subscription();
+    bot.output_of(&["send", "wecom", "sent unsubscribed"]);
+    owner.expect("sent unsubscribed");
+
+    wecom.kick();
+    bot.expect_status("/channels/0/state", "kicked");
+    bot.output_of(&["send", "wecom", "sent when kicked"]);
+    assert!(bot.output_of(&["status"]).contains("wecrew reconnect"));
+    assert_eq!(bot.status_json()["chats"][0]["held"], 1);
+    bot.output_of(&["reconnect"]);
+    owner.expect("sent when kicked");
+    assert_eq!(owner.times_shown("sent "), 3);
+    assert!(owner.ask("/ping").starts_with("pong"));
+}
+
+#[test]
+fn a_send_arrives_once_whatever_becomes_of_its_ack() {
+    let Office { owner, bot, wecom } = &Office::start(Agent::None, "wecom.timeout_secs = 2");
+    owner.ask("/ping");
+    for (fault, text) in [(Fault::NoAck, "unacked"), (Fault::Cut, "cut off"), (Fault::Refuse(846_607), "throttled")] {
+        wecom.fail(PUSH, [fault]);
+        bot.output_of(&["send", "wecom", text]);
+        owner.expect(text);
+    }
+    assert_eq!(["unacked", "cut off", "throttled"].map(|text| owner.times_shown(text)), [1; 3]);
+    assert!(owner.ask("/pending").contains("unacked"));
+
+    wecom.fail("aibot_respond_msg", [Fault::Refuse(846_604)]);
+    owner.say("/id");
+    assert_eq!(owner.expect("lin").kind, "markdown", "a reply that is refused goes as a push");
+}
+
+#[test]
+fn a_group_that_refuses_the_bot_keeps_its_messages_until_someone_writes() {
+    let Office { bot, wecom, .. } = &Office::start(Agent::None, "");
+    let group = wecom.group("wrAbC", "lin");
+    group.ask("/ping");
+    group.set_closed(true);
+    bot.output_of(&["send", "wrAbC", "overnight"]);
+    bot.wait_until("the sender to give up", || bot.query::<bool>("SELECT refused FROM chats WHERE is_group") == [true]);
+    group.set_closed(false);
+    group.say("/ping");
+    group.expect("overnight");
+    group.expect("pong");
+}
+
+#[test]
+fn the_owner_hears_of_a_long_absence() {
+    let mut office = Office::start(Agent::None, "");
+    office.owner.ask("/ping");
+    office.bot.terminate();
+    office.bot.database().execute("UPDATE channels SET heard_at = heard_at - 3600000", []).unwrap();
+    office.resume();
+    office.owner.expect("之间不在线");
+}

@@ -7,3 +7,4 @@ mod login;
 mod media;
 mod sending;
 mod strictness;
+mod tencent;

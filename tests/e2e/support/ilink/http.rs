@@ -173,7 +173,7 @@ impl Request {
         require(version >= packed_version("2.0.0"), "`channel_version` must begin with a version of Tencent's client")?;
         require(version == Some(self.client_version()?), "iLink-App-ClientVersion must match `channel_version`")?;
         let agent = field(&body["base_info"], "bot_agent")?;
-        require(agent.is_ascii() && agent.contains('/') && agent.len() <= 256, "`bot_agent` must be Name/Version")?;
+        require(agent.is_ascii() && (1..=256).contains(&agent.len()), "`bot_agent` must be 1 to 256 ASCII bytes")?;
         Ok((bot, body))
     }
 }

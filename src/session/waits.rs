@@ -1,7 +1,7 @@
 //! What a session's agent waits to hear from a person: answers, approvals and the word on a plan.
 //!
-//! They belong to the process rather than to a turn, as a subagent in the background may ask between turns. Whatever
-//! goes wrong here drops the agent's reply, which refuses.
+//! They belong to the process rather than to a turn, as a subagent in the background may ask between turns. While
+//! storage fails the agent waits, since dropping its reply would refuse.
 
 use std::task::{Context, Poll};
 
@@ -12,6 +12,7 @@ use super::ending::Ending;
 use super::{Parts, gate};
 use crate::agent::{Ask, AskAnswer, Permission, Petition};
 use crate::approval::Verdict;
+use crate::lanes::persist;
 use crate::model::*;
 use crate::question::Menu;
 use crate::redact::redact_known;
@@ -54,40 +55,46 @@ impl Waits {
         !self.0.is_empty()
     }
 
-    pub fn ask(&mut self, parts: &Parts, turn: &mut Turn, ask: Ask) -> Result<()> {
+    pub async fn ask(&mut self, parts: &Parts, turn: &mut Turn, ask: Ask) {
         let Ask { title, options, free_text, several, reply } = ask;
-        let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
-        let menu = Menu { subject: Subject::Ask { session: turn.session, free_text, several }, title, options };
-        put_after_what_was_said(parts, turn, menu).map(|question| self.add(parts, question, Waiter::Ask(reply)))
+        let question = persist(|| {
+            let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
+            let subject = Subject::Ask { session: turn.session, free_text, several };
+            put_after_what_was_said(parts, turn, Menu { subject, title, options: options.clone() })
+        });
+        self.add(parts, question.await, Waiter::Ask(reply));
     }
 
-    pub fn plan(&mut self, parts: &Parts, turn: &mut Turn, plan: Petition<String>) -> Result<()> {
-        let (lang, session) = (parts.config.language, parts.store.session(turn.session)?);
-        let menu = Menu {
-            subject: Subject::Plan { session: session.id },
-            title: format!("{}\n\n{}", plan.subject.trim(), lang.plan_asks(&session.name)),
-            options: vec![lang.agree_to_plan(), lang.revise_plan()],
-        };
-        put_after_what_was_said(parts, turn, menu).map(|question| self.add(parts, question, Waiter::Plan(plan.reply)))
+    pub async fn plan(&mut self, parts: &Parts, turn: &mut Turn, plan: Petition<String>) {
+        let question = persist(|| {
+            let (lang, session) = (parts.config.language, parts.store.session(turn.session)?);
+            let menu = Menu {
+                subject: Subject::Plan { session: session.id },
+                title: format!("{}\n\n{}", plan.subject.trim(), lang.plan_asks(&session.name)),
+                options: vec![lang.agree_to_plan(), lang.revise_plan()],
+            };
+            put_after_what_was_said(parts, turn, menu)
+        });
+        self.add(parts, question.await, Waiter::Plan(plan.reply));
     }
 
-    pub fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) -> Result<()> {
+    pub async fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) {
         let (Petition { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
-        let permission = match gate::judge(parts, turn, &call)? {
+        let permission = match persist(|| gate::judge(parts, turn, &call)).await {
             Verdict::Harmless => Permission::Granted,
             Verdict::Ask { concerns, always } => {
-                let (question, approval) = store.atomically(|| put_approval(parts, turn, &call, &concerns, always))?;
-                self.add(parts, question, Waiter::Call { reply, approval, turn: turn.id });
-                return Ok(());
+                let put = || put_approval(parts, turn, &call, &concerns, always.clone());
+                let (question, approval) = persist(|| store.atomically(put)).await;
+                return self.add(parts, question, Waiter::Call { reply, approval, turn: turn.id });
             }
             settled => {
                 let decision = decision_of(settled).unwrap_or(Decision::Withdrawn);
-                store.atomically(|| store.decide(store.add_approval(turn, &call, &[], now)?, &decision, None, now))?;
+                let note = || store.decide(store.add_approval(turn, &call, &[], now)?, &decision, None, now);
+                persist(|| store.atomically(note)).await;
                 permission(parts, &decision)
             }
         };
         let _ = reply.send(permission);
-        Ok(())
     }
 
     pub fn on_answer(&mut self, parts: &Parts, question: QuestionId, choice: Choice) -> Result<()> {

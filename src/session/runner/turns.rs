@@ -103,7 +103,7 @@ impl Runner {
         }
         match (event, &mut self.active) {
             (event @ (AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_)), _) => {
-                self.on_request(event)
+                self.on_request(event).await
             }
             (event, Some(active)) => active.on_event(event, &self.sessions.parts),
             (_, None) => Ok(()),
@@ -111,24 +111,24 @@ impl Runner {
     }
 
     /// Between turns, an agent acts for whoever its last turn was for.
-    fn on_request(&mut self, request: AgentEvent) -> Result<()> {
+    async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
         let mut last = if self.active.is_none() { parts.store.latest_turn(self.id, Time::now())? } else { None };
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {
-            AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask),
-            AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan),
-            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call),
+            AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
+            AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
+            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call).await,
             AgentEvent::Call(call) => {
                 let chat = parts.store.chat(turn.reply_to)?;
                 let _ = parts
                     .calls
                     .send((Caller { person: turn.person, chat, session: self.id, turn: Some(turn.id) }, call));
-                Ok(())
             }
-            _ => Ok(()),
+            _ => {}
         }
+        Ok(())
     }
 
     /// What the agent says when it wakes by itself goes where its last answer went.

@@ -222,6 +222,14 @@ pub struct Ask {
     pub reply: oneshot::Sender<AskAnswer>,
 }
 
+impl Ask {
+    /// How an option is shown.
+    fn option(label: &str, description: Option<&str>) -> String {
+        let more = description.filter(|more| !more.is_empty() && *more != label);
+        more.map_or_else(|| label.to_owned(), |more| format!("{label} — {more}"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum AskAnswer {
     Option(usize),

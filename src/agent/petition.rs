@@ -28,9 +28,7 @@ impl Menu {
     /// The labels that were picked, or what was typed.
     pub async fn ask(self, events: &Events) -> Option<String> {
         let Menu { title, labels, several } = self;
-        let show = |(label, more): &(String, String)| {
-            if more.is_empty() || more == label { label.clone() } else { format!("{label} — {more}") }
-        };
+        let show = |(label, more): &(String, String)| Ask::option(label, Some(more));
         let ((reply, answer), options) = (oneshot::channel(), labels.iter().map(show).collect());
         let _ = events.send(AgentEvent::Ask(Ask { title, options, free_text: true, several, reply }));
         let picked = match answer.await.ok()? {

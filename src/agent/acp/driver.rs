@@ -120,6 +120,8 @@ impl Driver {
                     if response.is_err() && self.connection.is_incoming_closed() {
                         return;
                     }
+                    // It would begin a run that nobody asked for.
+                    self.queue.retain(|work| response.is_ok() || !matches!(work, Work::Reason(_)));
                     let goes_on = matches!(self.queue.front(), Some(Work::Input(_) | Work::Reason(_)));
                     self.runs.on_response(response, goes_on);
                 }

@@ -70,9 +70,8 @@ impl Field {
     fn new(key: String, schema: Schema) -> Option<Field> {
         let plain = |values: Vec<String>| values.into_iter().map(|value| (value.clone(), value)).collect();
         let titled = |options: Vec<EnumOption>| {
-            let show = |EnumOption { value, title, description, .. }| {
-                (value, description.map_or(title.clone(), |more| format!("{title}: {more}")))
-            };
+            let show =
+                |EnumOption { value, title, description, .. }| (value, Ask::option(&title, description.as_deref()));
             options.into_iter().map(show).collect()
         };
         let (title, kind, options) = match schema {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use super::frame::{Dialog, DialogMethod, HostToolCall};
-use super::gate::Call;
 use super::request::{DialogReply, Outgoing, Reply};
 use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
+use crate::model::ToolUse;
 
 /// Picking this makes omp open an editor. To the person, the two are one question.
 const OTHER: &str = "Other (type your own)";
@@ -28,7 +28,7 @@ pub struct Dialogs {
 }
 
 impl Dialogs {
-    pub fn expect(&mut self, call: &Call) {
+    pub fn expect(&mut self, call: &ToolUse) {
         if let ("ask", Some(questions)) = (call.name.as_str(), call.input["questions"].as_array()) {
             let several = questions.iter().filter(|question| question["multi"] == true);
             self.several = several.filter_map(|question| question["question"].as_str().map(Into::into)).collect();
@@ -131,10 +131,8 @@ fn shown_options(dialog: &Dialog) -> Vec<String> {
     if dialog.method == DialogMethod::Confirm {
         return vec!["Yes".into(), "No".into()];
     }
-    let description = |index: usize| dialog.option_details.get(index)?.description.as_ref();
-    let show = |(index, option): (usize, &String)| {
-        description(index).map_or(option.clone(), |more| format!("{option}: {more}"))
-    };
+    let description = |index: usize| dialog.option_details.get(index)?.description.as_deref();
+    let show = |(index, option): (usize, &String)| Ask::option(option, description(index));
     dialog.options.iter().enumerate().map(show).collect()
 }
 
@@ -151,7 +149,7 @@ mod tests {
         let select = json!({"id": "1", "method": "select", "title": "Which?", "options": ["A", "B", OTHER],
             "optionDetails": [{"description": "first"}, {}, {}]});
         let ask = dialogs.open(from_value(select).unwrap(), &outgoing).unwrap();
-        assert_eq!((ask.options, ask.free_text), (vec!["A: first".to_owned(), "B".to_owned()], true));
+        assert_eq!((ask.options, ask.free_text), (vec!["A — first".to_owned(), "B".to_owned()], true));
 
         ask.reply.send(AskAnswer::Text("C".into())).unwrap();
         let outcome = dialogs.next_outcome().await;

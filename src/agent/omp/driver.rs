@@ -112,6 +112,8 @@ impl Driver {
                 },
                 Some(hook) = self.hooks.recv() => {
                     if let Some(petition) = self.gate.petition(hook).filter(|_| aborted_at.is_none()) {
+                        // The frame that says it has started may come after its dialog.
+                        self.dialogs.expect(&petition.subject);
                         self.runs.emit(AgentEvent::Permit(petition));
                     }
                 }
@@ -149,10 +151,7 @@ impl Driver {
                 Some(reply) => drop(reply.send(response)),
                 None => self.runs.on_response(response, &mut self.outgoing),
             },
-            Frame::ToolStarted(call) => {
-                self.dialogs.expect(&call);
-                self.runs.emit(AgentEvent::ToolStarted(self.gate.tool_use(call)));
-            }
+            Frame::ToolStarted(call) => self.runs.emit(AgentEvent::ToolStarted(self.gate.tool_use(call))),
             // During an abort the question or call is dropped, which declines it.
             Frame::Dialog(dialog) => {
                 let ask = self.dialogs.open(dialog, &self.outgoing);

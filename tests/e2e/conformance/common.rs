@@ -92,7 +92,7 @@ pub fn is_set_up(profile: &Profile) {
 
 pub fn keeps_its_history(profile: &Profile) {
     let mut bot = profile.bot().log_in();
-    let long = "apples ".repeat(40).trim().to_owned();
+    let long = format!("apples {:?}", (1..60).map(|number| number * number).collect::<Vec<_>>());
     bot.exchange(&long, "echo: apples");
     bot.restart();
     assert_eq!(bot.context_at("pears"), [long.as_str()]);

@@ -50,6 +50,29 @@ pub const CODEX: Profile = Profile {
     own_commands: &["/new", "/compact"],
 };
 
+pub const OMP: Profile = Profile {
+    agent: Agent::Omp,
+    name: "omp",
+    model: "mock/mock-1",
+    cost: "$0.000144",
+    other_model: "mock-2",
+    // No model has the role `slow`, so omp takes its default, which does not reason.
+    hard: ("mock-1", None),
+    lacks: &[],
+    by_hand: &["omp", "-p"],
+    skills: ".omp/agent/skills",
+    own_commands: &["/skill:demo go", "/share"],
+};
+
+pub const ACP: Profile = Profile {
+    agent: Agent::Acp,
+    name: "acp",
+    hard: ("mock-2", Some("high")),
+    lacks: &[STEERING, PUBLISHING, "在终端里打开"],
+    by_hand: &[concat!(env!("CARGO_MANIFEST_DIR"), "/.cache/agents/node_modules/.bin/omp"), "-p"],
+    ..OMP
+};
+
 pub const IMAGES: &str = "看图片";
 pub const MODELS: &str = "换模型";
 pub const EFFORT: &str = "调思考强度";

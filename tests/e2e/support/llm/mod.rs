@@ -39,6 +39,7 @@ pub struct Request {
     pub model: String,
     /// How hard the model is asked to think, in the vendor's word.
     pub effort: Option<String>,
+    /// With the reminders that agents add to messages.
     pub system: String,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
@@ -57,6 +58,7 @@ impl Request {
     /// Takes in a text of the user's role, which may be only the agent's own reminder.
     fn hear_user(&mut self, text: &str) {
         let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
+        self.system.extend(reminder.find_iter(text).map(|found| found.as_str()));
         let typed = reminder.replace_all(text, "").trim().to_owned();
         if !typed.is_empty() {
             self.tool_results.clear();

@@ -53,6 +53,11 @@ impl Gates {
 }
 
 fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
+    // A subagent of omp's finds its order in the last line, and has to end with this call.
+    let is_subagent = request.tools.iter().any(|tool| tool == "yield");
+    if is_subagent && request.answered {
+        return vec![Part::tool("yield", serde_json::json!({"data": "over"}))];
+    }
     if let Some(result) = request.tool_results.first() {
         return vec![Part::text(format!("got: {result}"))];
     }
@@ -63,6 +68,7 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
     // In a group, the speaker is named first.
     let named = request.last_user_text.split_once("]\n\n").filter(|(speaker, _)| speaker.starts_with("[群聊"));
     let order = named.map_or(request.last_user_text.as_str(), |(_, order)| order);
+    let order = order.lines().last().filter(|_| is_subagent).unwrap_or(order);
     match order.split_once(' ').unwrap_or((order, "")) {
         ("run" | "start" | "delegate" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
         ("run", command) => vec![request.run(command)],

@@ -28,9 +28,12 @@ impl Request {
 
     pub fn delegate(&self, order: &str) -> Part {
         if self.offers("exec_command") {
-            return Part::tool("multi_agent_v1__spawn_agent", json!({"message": order}));
+            Part::tool("multi_agent_v1__spawn_agent", json!({"message": order}))
+        } else if self.offers("task") {
+            Part::tool("task", json!({"context": "An errand", "tasks": [{"task": order}]}))
+        } else {
+            Part::tool("Agent", json!({"description": "An errand", "prompt": order}))
         }
-        Part::tool("Agent", json!({"description": "An errand", "prompt": order}))
     }
 
     pub fn ask(&self, question: &str, options: &[&str], several: bool) -> Part {
@@ -61,6 +64,11 @@ impl Request {
 
     /// `send_file` also finds `mcp__wecrew__send_file`. A tool that is not on offer is called all the same.
     pub fn call(&self, name: &str, arguments: Value) -> Part {
+        // omp keeps MCP tools off its list, and has them called by writing to an address.
+        let device = format!("xd://mcp__wecrew_{name}");
+        if self.system.contains(&device) {
+            return Part::tool("write", json!({"path": device, "content": arguments.to_string()}));
+        }
         let ending = format!("_{name}");
         let longer = self.tools.iter().find(|tool| tool.starts_with("mcp_") && tool.ends_with(&ending));
         Part::tool(longer.filter(|_| !self.offers(name)).map_or(name, String::as_str), arguments)

@@ -18,10 +18,10 @@ use crate::config::{Config, Home, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
+use crate::guest::Guests;
 use crate::inbox::{self, Downloads, Inbox, Shelver};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
-use crate::media::Ffmpeg;
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
 use crate::narrator::Narrator;
 use crate::ops::{self, Installer, Ops};
@@ -91,7 +91,9 @@ impl Daemon {
         let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
+        let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone() };
         let sessions = Sessions::new(session::Parts {
+            guests: guests.clone(),
             config: config.clone(),
             home: home.clone(),
             store: store.clone(),
@@ -112,7 +114,8 @@ impl Daemon {
             store: store.clone(),
             courier: courier.clone(),
             spool: spool.clone(),
-            ffmpeg: Ffmpeg(supervisor.clone()),
+            supervisor: supervisor.clone(),
+            guests,
             scratch: home.media_scratch(),
             max_bytes: outbox.max_bytes,
             lang,
@@ -120,6 +123,7 @@ impl Daemon {
             stopped: Default::default(),
         });
         let ops = Ops {
+            weixin: weixin.clone(),
             editor: editor.clone(),
             store: store.clone(),
             sessions: sessions.clone(),
@@ -205,7 +209,7 @@ impl Daemon {
 
 /// Someone coming from wechat-omp-bot need not scan again.
 fn take_over_old_login(store: &Store, config: &Config) -> anyhow::Result<()> {
-    if store.bindings()?.is_empty() {
+    if store.chats()?.iter().all(|chat| chat.channel != crate::model::ChannelKind::Weixin) {
         match legacy_login(&user_home()) {
             Ok(None) => {}
             Ok(Some(login)) => {

@@ -3,6 +3,7 @@
 mod agent;
 mod approval;
 mod briefing;
+mod cfgsync;
 mod changes;
 mod channel;
 mod cli;
@@ -13,6 +14,7 @@ mod daemon;
 mod delivery;
 mod embed;
 mod extract;
+mod guest;
 mod inbox;
 mod janitor;
 mod lanes;

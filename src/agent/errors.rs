@@ -30,7 +30,7 @@ pub fn no_answer(agent: &str, waited: Duration) -> AgentError {
 pub fn spawn_error(error: SpawnError) -> AgentError {
     match error {
         SpawnError::NotFound(program) => AgentError::NotInstalled { program: program.display().to_string() },
-        SpawnError::NoFolder(_) | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
+        SpawnError::NoFolder(_) | SpawnError::CannotConfine | SpawnError::Io(_) => AgentError::Gone(error.to_string()),
     }
 }
 

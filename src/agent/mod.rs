@@ -24,7 +24,7 @@ use tokio::sync::{mpsc, oneshot};
 pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
 pub use self::roster::Backends;
 use crate::model::*;
-use crate::process::Spec;
+use crate::process::{Confinement, Spec};
 
 #[async_trait]
 pub trait Backend: Send + Sync {
@@ -67,6 +67,7 @@ pub type AgentEvents = mpsc::Receiver<AgentEvent>;
 pub struct Launch {
     /// Whose rights the process and its descendants have.
     pub session: SessionId,
+    pub confinement: Option<Confinement>,
     pub workspace: PathBuf,
     /// This conversation's own folder. It holds the history, or says where that is, and that history is resumed.
     pub folder: PathBuf,
@@ -86,7 +87,8 @@ pub struct Launch {
 impl Launch {
     /// Every process of a session starts from this, so that it has that session's rights and no more.
     pub fn spec(&self, program: PathBuf) -> Spec {
-        Spec { cwd: Some(self.workspace.clone()), session: Some(self.session), ..Spec::new(program) }
+        let (cwd, confinement) = (Some(self.workspace.clone()), self.confinement.clone());
+        Spec { cwd, session: Some(self.session), confinement, ..Spec::new(program) }
     }
 }
 

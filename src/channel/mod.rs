@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::model::*;
+use crate::text::Lang;
 
 /// An absence longer than this is told to the person.
 const AWAY: Duration = Duration::from_secs(5 * 60);
@@ -183,4 +184,19 @@ pub enum Link {
     Refused,
     /// Another program has taken the connection, and we stay off until told.
     Kicked,
+}
+
+impl Link {
+    pub fn describe(self, lang: Lang) -> String {
+        match self {
+            Link::Connected => lang.link_connected(),
+            Link::WaitingForScan => lang.link_waiting_for_scan(),
+            Link::WaitingForCode => lang.pairing_digits_wanted(),
+            Link::Retrying => lang.link_retrying(),
+            Link::Expired => lang.link_expired(),
+            Link::Connecting => lang.link_connecting(),
+            Link::Refused => lang.link_refused(),
+            Link::Kicked => lang.link_kicked(),
+        }
+    }
 }

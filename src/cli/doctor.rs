@@ -78,6 +78,7 @@ async fn agents(home: &Home, config: &Config, standalone: &Standalone) -> anyhow
             workspace: scratch.path().to_owned(),
             folder: scratch.path().join("conversation"),
             lineage: None,
+            confinement: None,
             setting: Setting::default(),
             instructions: String::new(),
             tools: Vec::new(),

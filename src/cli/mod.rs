@@ -25,7 +25,7 @@ use self::standalone::Standalone;
 use crate::component::Component;
 use crate::config::{self, Home};
 use crate::control::{self, Reader, Request, Response};
-use crate::model::{Name, Newcomer};
+use crate::model::Newcomer;
 use crate::text::Lang;
 
 /// Puts the coding agents on this computer into WeChat.
@@ -116,18 +116,23 @@ enum Command {
 
 #[derive(Subcommand)]
 enum Wx {
-    /// Show a QR code for another account
-    #[command(group = clap::ArgGroup::new("whose").required(true))]
+    /// Show a QR code for another account: a guest's, unless you say otherwise
     Bind {
         /// A name for the guest's chat
-        #[arg(conflicts_with = "own", value_parser = chat_name)]
         name: Option<String>,
-        /// It is your own: it shares your sessions
-        #[arg(long, group = "whose")]
+        /// It is your own: it shares your sessions and has all your rights
+        #[arg(long, conflicts_with_all = ["name", "unconfined"])]
         own: bool,
-        /// It is a guest's: they get their own sessions and workspace, but their agent can do all that you can on this computer
-        #[arg(long, group = "whose")]
+        /// Where there is no Landlock, let the guest's agent do all that you can on this computer
+        #[arg(long)]
         unconfined: bool,
+    },
+    /// Show the accounts and their state
+    List,
+    /// Remove an account, keeping its history
+    Unbind {
+        /// The name of its chat
+        name: Option<String>,
     },
     /// Enter the pairing code that the phone shows
     Code { digits: String },
@@ -177,17 +182,15 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
         Command::Files(command) => files::run(&home, &config?, command).await?,
         Command::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
-        Command::Wx(Wx::Bind { name, own, .. }) => {
-            ask(&home, Request::Bind(if own { Newcomer::Owner } else { Newcomer::Guest { name } }), lang).await?
+        Command::Wx(Wx::Bind { name, own, unconfined }) => {
+            let guest = Newcomer::Guest { name, may_run_unconfined: unconfined };
+            ask(&home, Request::Bind(if own { Newcomer::Owner } else { guest }), lang).await?
         }
+        Command::Wx(Wx::List) => ask(&home, Request::Bindings, lang).await?,
+        Command::Wx(Wx::Unbind { name }) => ask(&home, Request::Unbind(name), lang).await?,
         Command::Wx(Wx::Code { digits }) => ask(&home, Request::PairingCode(digits), lang).await?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn chat_name(text: &str) -> Result<String, String> {
-    let name = Name::parse(text).ok_or(format!("use up to {} letters, digits, _ or -", Name::MAX_CHARS))?;
-    Ok(name.as_str().to_owned())
 }
 
 async fn ask(home: &Home, request: Request, lang: Lang) -> anyhow::Result<()> {

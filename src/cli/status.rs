@@ -3,7 +3,7 @@
 use anyhow::bail;
 
 use super::print;
-use crate::channel::{Health, Link};
+use crate::channel::Health;
 use crate::config::{Home, tidy_path};
 use crate::control::{self, Activity, Request, Response, Status};
 use crate::model::ChannelKind;
@@ -25,16 +25,7 @@ pub async fn fetch(home: &Home, lang: Lang) -> anyhow::Result<Status> {
 }
 
 pub fn channel_line(health: &Health, lang: Lang) -> String {
-    let state = match health.state {
-        Link::Connected => lang.link_connected(),
-        Link::WaitingForScan => lang.link_waiting_for_scan(),
-        Link::WaitingForCode => lang.pairing_digits_wanted(),
-        Link::Retrying => lang.link_retrying(),
-        Link::Expired => lang.link_expired(),
-        Link::Connecting => lang.link_connecting(),
-        Link::Refused => lang.link_refused(),
-        Link::Kicked => lang.link_kicked(),
-    };
+    let state = health.state.describe(lang);
     let channel = if health.channel == ChannelKind::Wecom { lang.wecom() } else { lang.wechat() };
     let attempts = health.attempts.filter(|count| *count > 0).map(|count| lang.failed_attempts(count));
     let error = health.last_error.as_deref().map(|error| lang.last_error(error));

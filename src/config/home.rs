@@ -62,6 +62,10 @@ impl Home {
         self.0.join("wecrew.db")
     }
 
+    pub fn control_socket(&self) -> PathBuf {
+        self.0.join("control.sock")
+    }
+
     pub fn log_file(&self) -> PathBuf {
         self.0.join("wecrew.log")
     }
@@ -122,7 +126,15 @@ impl Home {
     }
 
     pub fn guest_workspace(&self, crew: CrewId) -> PathBuf {
-        self.0.join(format!("guests/{crew}"))
+        self.0.join(format!("guests/{crew}/chat-{crew}"))
+    }
+
+    pub fn guest_home(&self, crew: CrewId) -> PathBuf {
+        self.0.join(format!("guests/{crew}/home"))
+    }
+
+    pub fn guest_scratch(&self, crew: CrewId) -> PathBuf {
+        self.0.join(format!("guests/{crew}/tmp"))
     }
 }
 

@@ -23,6 +23,7 @@ pub struct Config {
     pub prices: BTreeMap<String, Price>,
     pub embedding: Embedding,
     pub budget: Budget,
+    pub guests: Guests,
     pub routing: Routing,
     pub files: Files,
     pub footer: Footer,
@@ -110,6 +111,18 @@ pub struct Budget {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+pub struct Guests {
+    /// For each guest, in place of `budget.daily_usd`; zero is no limit.
+    #[serde(deserialize_with = "rate")]
+    pub daily_usd: f64,
+    /// Further variables that their agents get.
+    pub env: Vec<String>,
+    /// Further places that their programs may read.
+    pub readable: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Routing {
     /// How long "do it in that session?" waits before the message runs in the current one.
     #[serde(deserialize_with = "at_least::<1, _, _>")]
@@ -172,6 +185,7 @@ impl Default for Config {
             prices: BTreeMap::new(),
             embedding: Embedding::default(),
             budget: Budget::default(),
+            guests: Guests::default(),
             routing: Routing::default(),
             files: Files::default(),
             footer: Footer::default(),
@@ -214,6 +228,12 @@ impl Default for Embedding {
             idle_secs: 600,
             threads: 2,
         }
+    }
+}
+
+impl Default for Guests {
+    fn default() -> Self {
+        Guests { daily_usd: 1.0, env: Vec::new(), readable: Vec::new() }
     }
 }
 

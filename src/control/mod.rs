@@ -31,6 +31,8 @@ pub enum Request {
     },
     Bind(Newcomer),
     PairingCode(String),
+    Bindings,
+    Unbind(Option<String>),
     /// Asks for a code with which to become the owner in WeCom.
     Pair,
     Reconnect,
@@ -107,16 +109,24 @@ impl Writer {
 /// A socket's path may have about 100 bytes. On Linux an open folder has a short name however deep it lies.
 struct SocketPath {
     path: PathBuf,
-    _folder: std::fs::File,
+    _folder: Option<std::os::fd::OwnedFd>,
 }
 
 impl SocketPath {
     fn of(home: &Home) -> io::Result<SocketPath> {
-        use std::os::fd::AsRawFd;
-        let folder = std::fs::File::open(home.root())?;
-        let is_too_long = cfg!(target_os = "linux") && home.root().as_os_str().len() > 90;
-        let short =
-            if is_too_long { format!("/proc/self/fd/{}", folder.as_raw_fd()).into() } else { home.root().to_owned() };
-        Ok(SocketPath { path: short.join("control.sock"), _folder: folder })
+        let path = home.control_socket();
+        #[cfg(target_os = "linux")]
+        if path.as_os_str().len() > 100 {
+            use std::os::fd::AsRawFd;
+            // Not opened for reading, which a guest's hook may not do.
+            let folder = nix::fcntl::open(
+                home.root(),
+                nix::fcntl::OFlag::O_PATH | nix::fcntl::OFlag::O_CLOEXEC,
+                nix::sys::stat::Mode::empty(),
+            )?;
+            let short = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
+            return Ok(SocketPath { path: short.join(path.file_name().unwrap_or_default()), _folder: Some(folder) });
+        }
+        Ok(SocketPath { path, _folder: None })
     }
 }

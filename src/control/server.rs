@@ -9,7 +9,7 @@ use tokio::net::{UnixListener, UnixStream};
 use super::{Reader, Request, Response, Writer, split};
 use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
-use crate::channel::weixin::{BindEvent, Weixin};
+use crate::channel::weixin::{BindEvent, Weixin, qr};
 use crate::delivery::Courier;
 use crate::model::*;
 use crate::ops::{Ops, tools};
@@ -70,14 +70,18 @@ impl Server {
         reader: &mut Reader,
         writer: &mut Writer,
     ) -> anyhow::Result<()> {
+        let is_guests =
+            |session| self.store.session(session).and_then(|it| self.store.guest(it.crew)).is_ok_and(|it| it.is_some());
         match (request, agent) {
+            (Request::Status | Request::Send { .. }, Some(session)) if is_guests(session) => {
+                bail!(self.lang.not_for_agents())
+            }
             (Request::Status, _) => {
                 let crew = agent.map(|session| self.caller(Some(session))).transpose()?.map(|caller| caller.chat.crew);
                 Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
             }
             (Request::Send { chat, text }, _) => {
-                let sent = self.ops.run_to_end(&self.caller(agent)?, Operation::Send { chat, text }).await;
-                Ok(writer.send(&Response::Text(sent.map_err(anyhow::Error::msg)?)).await?)
+                self.run(agent, Operation::Notify(Notify { text, chat: Some(chat) }), writer).await
             }
             (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
             (Request::CallTool { name, arguments }, _) => {
@@ -93,9 +97,9 @@ impl Server {
             (_, Some(_)) => bail!(self.lang.not_for_agents()),
             (Request::Chat, None) => self.chat(reader, writer).await,
             (Request::Bind(who), None) => self.bind(who, reader, writer).await,
-            (Request::PairingCode(digits), None) => {
-                self.weixin()?.submit_code(&digits).then_some(()).context(self.lang.no_code_wanted())
-            }
+            (Request::PairingCode(digits), None) => self.run(None, Operation::PairingCode(digits), writer).await,
+            (Request::Bindings, None) => self.run(None, Operation::Bindings, writer).await,
+            (Request::Unbind(name), None) => self.run(None, Operation::Unbind { name }, writer).await,
             (Request::Pair, None) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
             (Request::Reconnect, None) => {
                 ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
@@ -103,6 +107,11 @@ impl Server {
             }
             (Request::Say(_) | Request::Drain, None) => bail!("no chat is open"),
         }
+    }
+
+    async fn run(&self, agent: Option<SessionId>, operation: Operation, writer: &mut Writer) -> anyhow::Result<()> {
+        let reply = self.ops.run_to_end(&self.caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
+        Ok(writer.send(&Response::Text(reply)).await?)
     }
 
     /// An agent acts for whoever its latest turn was for.
@@ -132,25 +141,19 @@ impl Server {
     }
 
     async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
-        let weixin = self.weixin()?;
-        // Any binding ends the owner's own QR code.
-        ensure!(who == Newcomer::Owner || !self.store.bindings()?.is_empty(), self.lang.owner_binds_first());
-        let mut events = weixin.bind(who);
+        let (mut events, lang) = (self.ops.begin_binding(&self.caller(None)?, who)?, self.lang);
         loop {
             tokio::select! {
                 event = events.recv() => match event.context("the daemon is stopping")? {
+                    BindEvent::Code(url) => writer.send(&Response::Text(qr::invitation(lang.scan_this(), &url, true, lang))).await?,
                     BindEvent::Say(text) => writer.send(&Response::Text(text)).await?,
                     BindEvent::Bound(chat) => {
-                        return Ok(writer.send(&Response::Text(self.lang.bound_as(&self.store.chat(chat)?.name))).await?);
+                        return Ok(writer.send(&Response::Text(self.ops.describe_new_binding(chat)?)).await?);
                     }
                     BindEvent::Failed(why) => bail!(why),
                 },
                 _hung_up = reader.next::<Request>() => return Ok(()),
             }
         }
-    }
-
-    fn weixin(&self) -> anyhow::Result<&Arc<Weixin>> {
-        self.weixin.as_ref().context(self.lang.weixin_is_off())
     }
 }

@@ -59,7 +59,7 @@ impl Server {
     /// With a crew, only what belongs to it, and no QR code.
     pub(super) fn status(&self, only: Option<CrewId>) -> Result<Status> {
         let shown = |crew| only.is_none_or(|only| only == crew);
-        let (chats, sessions) = (self.store.chats()?, self.store.all_sessions()?);
+        let (chats, sessions) = (self.ops.chats()?, self.store.all_sessions()?);
         let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
         let wecom = self.ops.wecom.iter().flat_map(|wecom| wecom.health());
         Ok(Status {

@@ -56,7 +56,7 @@ impl Worker for Sender {
 
         let repeat = store.flight(chat.id)?;
         let parcel = match &repeat {
-            Some(_) if budget.left == 0 => return Ok(self.rest()),
+            Some(_) if budget.left == 0 => return self.tell_of_holding().map(|()| self.rest()),
             Some(flight) => flight.parcel.clone(),
             None => match self.pack(channel, &budget).await? {
                 Ok(parcel) => parcel,
@@ -116,6 +116,22 @@ impl Sender {
         channel.send(chat, &flight.client_id, content).await
     }
 
+    /// In the owner's WeCom, where no allowance stands in the way.
+    fn tell_of_holding(&self) -> Result<()> {
+        let Courier { store, lang, .. } = &*self.courier;
+        let chats = store.owner_chats()?;
+        let here = chats.iter().find(|chat| chat.id == self.chat && chat.channel == ChannelKind::Weixin);
+        let Some((here, there)) = here.zip(chats.iter().find(|chat| chat.channel == ChannelKind::Wecom)) else {
+            return Ok(());
+        };
+        store.atomically(|| {
+            if store.note_holding(here.id)? {
+                self.courier.post(there.id, &Post::text(Purpose::Notice, lang.holding_elsewhere(&here.name)))?;
+            }
+            Ok(())
+        })
+    }
+
     /// The next parcel, or how long there will be none.
     async fn pack(&self, channel: &dyn Channel, budget: &Budget) -> Result<std::result::Result<Parcel, Pause>> {
         let Courier { store, lang, .. } = &*self.courier;
@@ -134,6 +150,7 @@ impl Sender {
             tells_of_more: false,
         };
         Ok(match plan::next(&queue, budget, *lang) {
+            Step::Wait if budget.left == 0 && !queue.is_empty() => self.tell_of_holding().map(|()| Err(self.rest()))?,
             Step::Wait => Err(self.rest()),
             Step::Drop(id) => store.set_delivery_state(id, DeliveryState::Dropped).map(|()| Err(Pause::None))?,
             Step::Text { text, covers, tells_of_more } => {

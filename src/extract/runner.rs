@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::worker::{FLAG, Job};
 use super::{ExtractError, Limit, limits};
-use crate::process::{Spec, Supervisor};
+use crate::process::{Confinement, Spec, Supervisor};
 
 const KEPT_COMPLAINT_BYTES: u64 = 16 << 10;
 const PANIC_CODE: i32 = 101;
@@ -45,7 +45,14 @@ impl Runner {
     async fn ask<T: DeserializeOwned>(&self, path: &Path, job: Job) -> Result<T, ExtractError> {
         // The link in /proc leads to the running binary even when the file has been replaced.
         let wecrew = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
+        // A file from anyone may be made to take the parser over.
+        let mut confinement = Confinement::bare();
+        confinement.readable.push(path.to_owned());
+        if let Job::ReadPicture(ocr) | Job::ReadPages(ocr, _) = &job {
+            confinement.readable.extend([&ocr.runtime, &ocr.detection, &ocr.recognition].map(PathBuf::clone));
+        }
         let spec = Spec {
+            confinement: Some(confinement),
             args: vec![FLAG.into(), serde_json::to_string(&job).map_err(interrupted)?.into(), path.into()],
             env: vec![("ORT_DISABLE_TELEMETRY".into(), "1".into())],
             ..Spec::new(wecrew)

@@ -92,7 +92,7 @@ impl Reader {
 
     fn handle(&self, message: &Message, route: Route, reading: &Reading) -> Result<Option<SlowReply>> {
         let Parts { store, lang, questions, .. } = &*self.parts;
-        let caller = Caller::speaking(message.speaker, store.chat(self.chat)?);
+        let caller = Caller::speaking(message.speaker, self.parts.ops.follow_workspace(store.chat(self.chat)?)?);
         self.take_attachments(&caller, message)?;
         store.finish_message(message.id)?;
         match message.unreadable {

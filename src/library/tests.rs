@@ -51,7 +51,8 @@ async fn a_crew_neither_sees_nor_is_ranked_by_anothers_files() {
     let home = TempDir::new().unwrap();
     let library = open(&home);
     let login = Login { user_id: "guest".into(), bot_id: "bot".into(), token: Secret::new(""), base_url: None };
-    let guest = library.0.store.save_login(&login, &Newcomer::Guest { name: None }).unwrap().chat;
+    let guest =
+        library.0.store.save_login(&login, &Newcomer::Guest { name: None, may_run_unconfined: false }).unwrap().chat;
     let guest = library.0.store.chat(guest).unwrap().crew;
     let ours = put(&library, OWNER_CREW, "ours", &["the rent is high", "the roof leaks"]);
     let before = find(&library, OWNER_CREW, "rent deposit", None).await;

@@ -10,7 +10,7 @@ use ffmpeg_sidecar::log_parser::{FfmpegLogParser, parse_time_str};
 
 use super::clip::{Clip, Report};
 use super::{EditError, command};
-use crate::process::{Captured, SpawnError, Spec, Supervisor, find_program};
+use crate::process::{Captured, Confinement, SpawnError, Spec, Supervisor, find_program};
 
 const READ_PATIENCE: Duration = Duration::from_secs(120);
 const ENCODE_PATIENCE: Duration = Duration::from_secs(3600);
@@ -18,7 +18,10 @@ const MOST_OUTPUT: u64 = 1 << 20;
 /// What ffmpeg logs about an input that it could read only in part. It still succeeds.
 const SIGNS_OF_DAMAGE: [&str; 4] = ["partial file", "ended prematurely", "error while decoding", "Invalid data found"];
 
-pub struct Ffmpeg(pub Arc<Supervisor>);
+pub struct Ffmpeg {
+    pub supervisor: Arc<Supervisor>,
+    pub confinement: Option<Confinement>,
+}
 
 pub fn missing_program() -> Option<&'static str> {
     ["ffmpeg", "ffprobe"].into_iter().find(|program| find_program(program).is_none())
@@ -69,7 +72,8 @@ impl Ffmpeg {
     }
 
     async fn run(&self, program: &'static str, args: Vec<OsString>, patience: Duration) -> Result<Captured, EditError> {
-        match self.0.capture(Spec { args, ..Spec::new(program) }, patience, MOST_OUTPUT).await {
+        let spec = Spec { args, confinement: self.confinement.clone(), ..Spec::new(program) };
+        match self.supervisor.capture(spec, patience, MOST_OUTPUT).await {
             Ok(Captured { status: None, .. }) => Err(EditError::TimedOut),
             Ok(ran) => Ok(ran),
             Err(SpawnError::NotFound(_)) => Err(EditError::NoProgram(program)),

@@ -34,6 +34,8 @@ pub struct Chat {
     /// The channel's own id for the chat, which `/id` shows. In a private chat it is the user's id.
     pub address: String,
     pub name: String,
+    /// Someone chose the name. Otherwise it follows the workspace.
+    pub is_named: bool,
     /// In a group it is a stand-in with a member's rights, and each message names its own speaker.
     pub person: Person,
     pub is_group: bool,
@@ -42,6 +44,9 @@ pub struct Chat {
     /// What the channel wants echoed in a reply; it came with the newest message.
     pub reply_token: Option<Secret>,
 }
+
+/// Whatever the owner's chats are called, these lead to them.
+pub const CHAT_ALIASES: [&str; 3] = ["wechat", "wecom", "default"];
 
 /// A person's admission to one WeCom chat.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,5 +93,12 @@ pub struct Binding {
 #[serde(rename_all = "snake_case")]
 pub enum Newcomer {
     Owner,
-    Guest { name: Option<String> },
+    Guest { name: Option<String>, may_run_unconfined: bool },
+}
+
+/// The crew of someone with a WeChat binding of their own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guest {
+    /// The owner has consented to that, for a computer that cannot confine them.
+    pub may_run_unconfined: bool,
 }

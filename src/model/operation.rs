@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chat, Choice, Effort, FileKind, Period, Person, Question, Role, RuleId, SessionId, TurnId, Verbosity};
+use super::{
+    Chat, Choice, Effort, FileKind, Newcomer, Period, Person, Question, Role, RuleId, SessionId, TurnId, Verbosity,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
@@ -43,6 +45,9 @@ pub enum Operation {
     },
     Fork {
         name: String,
+    },
+    CfgSync {
+        apply: bool,
     },
     Rules,
     RuleAdd {
@@ -114,10 +119,6 @@ pub enum Operation {
         question: Box<Question>,
         choice: Choice,
     },
-    Send {
-        chat: String,
-        text: String,
-    },
     SendFile(SendFile),
     /// It has reached us by a way on which it means nothing: WeCom takes it at the door.
     Pair,
@@ -133,6 +134,30 @@ pub enum Operation {
     },
     Verbose(Option<Verbosity>),
     UseDocuments(UseDocuments),
+    Notify(Notify),
+    Chats,
+    /// Absent: show it.
+    NameChat(Option<Change>),
+    DefaultChat(Option<Change>),
+    Bindings,
+    Bind(Newcomer),
+    PairingCode(String),
+    Unbind {
+        name: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    To(String),
+    Clear,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+pub struct Notify {
+    pub text: String,
+    /// A chat's name or id. Default: the chat that asked.
+    pub chat: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
@@ -212,6 +237,7 @@ impl Operation {
             | Operation::SharePublicly
             | Operation::Collab
             | Operation::Resume { .. }
+            | Operation::CfgSync { .. }
             | Operation::Rules
             | Operation::RuleAdd { .. }
             | Operation::RuleRemove(_)
@@ -219,6 +245,12 @@ impl Operation {
             | Operation::Members
             | Operation::Allow { .. }
             | Operation::Deny { .. }
+            | Operation::NameChat(Some(_))
+            | Operation::DefaultChat(_)
+            | Operation::Bindings
+            | Operation::Bind(_)
+            | Operation::PairingCode(_)
+            | Operation::Unbind { .. }
             | Operation::Install { .. } => Right::Owner,
             _ => Right::Crew,
         }
@@ -239,6 +271,7 @@ impl Operation {
                 | UseDocuments(_)
                 | RunSkill(_)
                 | SharePublicly
+                | Bind(_)
                 | Answer { .. }
         )
     }

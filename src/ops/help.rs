@@ -5,8 +5,16 @@ use crate::model::{Caller, fold};
 use crate::router::commands::{self, COMMANDS, Command, Topic};
 use crate::text::Lang;
 
-const TOPICS: [Topic; 7] =
-    [Topic::Work, Topic::Sessions, Topic::Agents, Topic::Files, Topic::Usage, Topic::Skills, Topic::Other];
+const TOPICS: [Topic; 8] = [
+    Topic::Work,
+    Topic::Sessions,
+    Topic::Agents,
+    Topic::Files,
+    Topic::Usage,
+    Topic::Skills,
+    Topic::Chats,
+    Topic::Other,
+];
 /// The overview only names the commands of the other topics, so that it fits one message.
 const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
 const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
@@ -64,6 +72,7 @@ fn title(topic: Topic, lang: Lang) -> String {
         Topic::Files => lang.topic_files(),
         Topic::Usage => lang.topic_usage(),
         Topic::Skills => lang.topic_skills(),
+        Topic::Chats => lang.topic_chats(),
         Topic::Other => lang.topic_other(),
     }
 }

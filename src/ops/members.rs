@@ -56,7 +56,7 @@ impl Ops {
 
     /// The one that is named, or else the one that the caller is in.
     fn group_meant(&self, caller: &Caller, name: Option<&str>) -> OpResult<Option<Chat>> {
-        match name.map(|name| self.reachable_chat(caller, name)).transpose()? {
+        match name.map(|name| self.reachable_chat(caller, Some(name))).transpose()? {
             Some(chat) if !chat.is_group => refuse(self.lang.not_a_group(&chat.name)),
             named => Ok(named.or_else(|| caller.chat.is_group.then(|| caller.chat.clone()))),
         }

@@ -5,7 +5,10 @@
 
 mod approvals;
 mod beginning;
+mod bindings;
+mod cfgsync;
 mod changes;
+mod chats;
 mod conversation;
 mod files;
 mod help;
@@ -33,6 +36,7 @@ pub use video::Editor;
 
 use crate::agent::{AgentError, Backends};
 use crate::channel::wecom::Wecom;
+use crate::channel::weixin::Weixin;
 use crate::config::{Config, Home};
 use crate::delivery::Courier;
 use crate::library::Library;
@@ -60,6 +64,8 @@ pub struct Ops {
     pub library: Library,
     /// Absent unless it is set up.
     pub wecom: Option<Arc<Wecom>>,
+    /// Absent when it is switched off.
+    pub weixin: Option<Arc<Weixin>>,
     pub lang: Lang,
 }
 
@@ -112,6 +118,7 @@ impl Ops {
             Operation::Effort(effort) => self.set_effort(caller, effort),
             Operation::Resume { words } => self.offer_to_resume(words),
             Operation::Fork { name } => self.fork(caller, &name),
+            Operation::CfgSync { apply } => self.cfgsync(caller, apply),
             Operation::Rules => self.list_rules(),
             Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
             Operation::RuleRemove(id) => self.remove_rule(id),
@@ -154,7 +161,6 @@ impl Ops {
             Operation::SearchFiles(request) => self.search_files(caller, request),
             Operation::ReadFileText(request) => self.read_file_text(caller, request),
             Operation::Answer { question, choice } => self.answer(caller, &question, choice),
-            Operation::Send { chat, text } => self.send_text(caller, &chat, text),
             Operation::SendFile(request) => self.send_file(caller, request),
             Operation::Pair => refuse(self.lang.pair_in_wecom()),
             Operation::Members => self.list_members(caller),
@@ -162,6 +168,14 @@ impl Ops {
             Operation::Deny { user, chat } => self.deny(caller, &user, chat.as_deref()),
             Operation::Verbose(level) => self.verbose(caller, level),
             Operation::UseDocuments(request) => self.use_documents(caller, request),
+            Operation::Notify(Notify { text, chat }) => self.send_text(caller, chat.as_deref(), text),
+            Operation::Chats => self.list_chats(caller),
+            Operation::NameChat(change) => self.name_chat(caller, change),
+            Operation::DefaultChat(change) => self.choose_default_chat(caller, change),
+            Operation::Bindings => self.list_bindings(caller),
+            Operation::Bind(who) => self.bind_in_chat(caller, who),
+            Operation::PairingCode(digits) => self.enter_pairing_code(&digits),
+            Operation::Unbind { name } => self.unbind(caller, name.as_deref()),
         })
     }
 

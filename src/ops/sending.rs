@@ -5,12 +5,12 @@ use crate::delivery::summary;
 use crate::model::*;
 use crate::outbox::{self, EntryKind};
 use crate::redact::redact_known;
-use crate::text::{excerpt, file_size};
+use crate::text::file_size;
 
 const MOST_LISTED: u32 = 10;
 
 impl Ops {
-    pub(super) fn send_text(&self, caller: &Caller, chat: &str, text: String) -> OpResult {
+    pub(super) fn send_text(&self, caller: &Caller, chat: Option<&str>, text: String) -> OpResult {
         let chat = self.reachable_chat(caller, chat)?;
         if text.trim().is_empty() {
             return refuse(self.lang.nothing_to_send());
@@ -21,9 +21,7 @@ impl Ops {
 
     pub(super) fn send_file(&self, caller: &Caller, request: SendFile) -> OpResult {
         let SendFile { path, kind, caption, chat } = request;
-        let chat = chat
-            .filter(|name| !name.is_empty())
-            .map_or(Ok(caller.chat.clone()), |name| self.reachable_chat(caller, &name))?;
+        let chat = self.reachable_chat(caller, chat.as_deref())?;
         let (turn, outbox) = (caller.turn, self.outbox.clone());
         let workspace = match turn {
             Some(turn) => self.store.conversation(self.store.turn(turn)?.conversation)?.workspace,
@@ -123,20 +121,6 @@ impl Ops {
             _ => format!("· {} {}", delivery.created_at.short(), summary(&delivery.post)),
         };
         Ok((count > 0).then(|| heading(count)).into_iter().chain(newest.iter().rev().map(line)).collect())
-    }
-
-    /// The owner reaches every chat; a guest only their crew's. An agent stays within its own crew.
-    pub(super) fn reachable_chat(&self, caller: &Caller, name: &str) -> OpResult<Chat> {
-        let anywhere = caller.person.role == Role::Owner && caller.turn.is_none();
-        let mut chats = self.store.chats()?;
-        chats.retain(|chat| anywhere || chat.crew == caller.chat.crew);
-        match chats.iter().find(|chat| chat.address == name || fold(&chat.name) == fold(name)) {
-            Some(chat) => Ok(chat.clone()),
-            None => {
-                let known: Vec<_> = chats.iter().take(MOST_LISTED as usize).map(|chat| chat.name.as_str()).collect();
-                refuse(self.lang.no_such_chat(&excerpt(name), &known.join(", ")))
-            }
-        }
     }
 
     fn queued_for(&self, chat: &Chat) -> OpResult<String> {

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
 use crate::config::Config;
-use crate::model::{Caller, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
+use crate::model::{Caller, Notify, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
 
 struct Tool {
     name: &'static str,
@@ -24,6 +24,12 @@ const TOOLS: &[Tool] = &[
         description: "Send a file from the workspace to the user's chat.",
         schema: schema::<SendFile>,
         parse: |arguments| serde_json::from_value(arguments).map(Operation::SendFile),
+    },
+    Tool {
+        name: "notify",
+        description: "Post a short text to a chat now, besides your answer.",
+        schema: schema::<Notify>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::Notify),
     },
     Tool {
         name: "search_files",

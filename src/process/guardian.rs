@@ -23,10 +23,12 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sigaction};
 use nix::unistd::{self, Pid};
 
-use super::Stop;
 use super::record::Record;
+use super::{Confinement, Stop, confinement};
 
 const FLAG: &str = "--guardian";
+/// Holds the child's `Confinement`, as JSON.
+pub(super) const CONFINEMENT: &str = "WECREW_CONFINEMENT";
 /// Without "wecrew" in it, so that `pkill -9 wecrew` leaves the guardians to clean up.
 const NAME: &std::ffi::CStr = c"crew-guardian";
 /// How long a child has to stop by itself.
@@ -112,6 +114,10 @@ impl Guardian {
         command.args(&self.args).process_group(0);
         // The guardian bears no marker. A sweep freezes what it finds, and may itself be killed before it goes further.
         command.env(&self.record.marker, "1");
+        if let Some(json) = std::env::var_os(CONFINEMENT) {
+            let confinement: Confinement = serde_json::from_slice(json.as_encoded_bytes())?;
+            confinement::confine(command.env_remove(CONFINEMENT), &confinement)?;
+        }
         #[cfg(target_os = "linux")]
         {
             use nix::sys::prctl;

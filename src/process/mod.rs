@@ -9,6 +9,7 @@
 
 mod capture;
 mod child;
+mod confinement;
 mod guardian;
 mod record;
 mod supervisor;
@@ -23,6 +24,7 @@ use nix::unistd::{AccessFlags, access};
 
 pub use capture::Captured;
 pub use child::Child;
+pub use confinement::{Confinement, can_confine};
 pub use guardian::run_guardian_if_asked;
 pub use supervisor::Supervisor;
 
@@ -42,6 +44,7 @@ pub struct Spec {
     pub stop: Stop,
     /// Whose rights the tree has.
     pub session: Option<SessionId>,
+    pub confinement: Option<Confinement>,
 }
 
 impl Spec {
@@ -57,6 +60,7 @@ impl Spec {
             stderr: Stdio::piped(),
             stop: Stop::Terminate,
             session: None,
+            confinement: None,
         }
     }
 }
@@ -75,6 +79,10 @@ pub enum SpawnError {
     NotFound(PathBuf),
     #[error("the folder {} does not exist", .0.display())]
     NoFolder(PathBuf),
+    #[error(
+        "a guest's programs run only confined, and this kernel has no Landlock; bind the guest again to consent to that"
+    )]
+    CannotConfine,
     #[error("the program could not be started: {0}")]
     Io(#[from] io::Error),
 }

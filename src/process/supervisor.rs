@@ -16,7 +16,7 @@ use tokio::process::{Child as GuardianProcess, Command};
 use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
-use super::{Child, SpawnError, Spec, find_program, guardian, table};
+use super::{Child, SpawnError, Spec, can_confine, find_program, guardian, table};
 use crate::model::SessionId;
 
 const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
@@ -58,6 +58,9 @@ impl Supervisor {
         let program = find_program(&spec.program).ok_or_else(|| SpawnError::NotFound(spec.program.clone()))?;
         if let Some(folder) = spec.cwd.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(SpawnError::NoFolder(folder.clone()));
+        }
+        if spec.confinement.as_ref().is_some_and(|confinement| confinement.required && !can_confine()) {
+            return Err(SpawnError::CannotConfine);
         }
         let session = spec.session;
         let record = Record::create(&self.records_dir)?;
@@ -117,6 +120,10 @@ fn start_guardian(spec: Spec, record: &Record) -> io::Result<(GuardianProcess, U
     ours.set_nonblocking(true)?;
     let ours = UnixStream::from_std(ours)?;
     let mut command = Command::from(guardian::command(theirs.as_raw_fd(), record, spec.stop, &spec.program)?);
+    if let Some(mut confinement) = spec.confinement {
+        confinement.let_run(&spec.program);
+        command.env_clear().env(guardian::CONFINEMENT, serde_json::to_string(&confinement)?).envs(confinement.env);
+    }
     for name in SECRET_VARIABLES {
         command.env_remove(name);
     }

@@ -74,8 +74,7 @@ impl Questions {
         if chat.is_group || self.store.is_approver(&chat, turn.person)? {
             return Ok(turn.reply_to);
         }
-        let is_owners = |chat: &Chat| chat.crew == OWNER_CREW && chat.id != TERMINAL_CHAT;
-        Ok(self.store.chats()?.into_iter().find(is_owners).map_or(TERMINAL_CHAT, |chat| chat.id))
+        self.store.default_chat()
     }
 
     pub fn open(&self, chat: ChatId) -> Result<Open> {

@@ -29,6 +29,7 @@ pub enum Topic {
     Files,
     Usage,
     Skills,
+    Chats,
     Other,
 }
 
@@ -58,6 +59,7 @@ pub static COMMANDS: &[Command] = {
         command(&["effort"], T::Agents, Lang::help_effort, Args(effort)),
         command(&["resume"], T::Agents, Lang::help_resume, Args(|rest| Some(Run(Resume { words: rest.to_owned() })))),
         command(&["fork"], T::Agents, Lang::help_fork, Args(|rest| some(rest).map(|name| Run(Fork { name })))),
+        command(&["cfgsync"], T::Agents, Lang::help_cfgsync, Args(cfgsync)),
         command(&["rules"], T::Agents, Lang::help_rules, Args(rules)),
         command(&["audit"], T::Agents, Lang::help_audit, Args(audit)),
         command(&["sessions"], T::Sessions, Lang::help_sessions, Args(|rest| Some(Run(Sessions { name: some(rest) })))),
@@ -81,12 +83,16 @@ pub static COMMANDS: &[Command] = {
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
         command(&["outbox"], T::Files, Lang::help_outbox, Bare(Outbox)),
         command(&["video"], T::Files, Lang::help_video, Args(video)),
+        command(&["chats"], T::Chats, Lang::help_chats, Bare(Chats)),
+        command(&["name"], T::Chats, Lang::help_name, Args(|rest| Some(Run(NameChat(change(rest)))))),
+        command(&["default"], T::Chats, Lang::help_default, Args(|rest| Some(Run(DefaultChat(change(rest)))))),
+        command(&["wx"], T::Chats, Lang::help_wx, Args(wx)),
         command(&["more"], T::Other, Lang::help_more, Bare(More)),
         command(&["pending"], T::Other, Lang::help_pending, Args(pending)),
-        command(&["allow"], T::Other, Lang::help_allow, Args(allow)),
-        command(&["deny"], T::Other, Lang::help_deny, Args(deny)),
-        command(&["pair"], T::Other, Lang::help_pair, Args(|_| Some(Run(Pair)))),
-        command(&["verbose"], T::Other, Lang::help_verbose, Args(verbose)),
+        command(&["allow"], T::Chats, Lang::help_allow, Args(allow)),
+        command(&["deny"], T::Chats, Lang::help_deny, Args(deny)),
+        command(&["pair"], T::Chats, Lang::help_pair, Args(|_| Some(Run(Pair)))),
+        command(&["verbose"], T::Chats, Lang::help_verbose, Args(verbose)),
         command(&["id"], T::Other, Lang::help_id, Bare(Id)),
         command(&["ping"], T::Other, Lang::help_ping, Bare(Ping)),
         command(&["help", "h", "?"], T::Other, Lang::help_help, Args(|rest| Some(Run(Help { topic: some(rest) })))),
@@ -173,6 +179,34 @@ fn agent(rest: &str) -> Option<Route> {
 
 fn effort(rest: &str) -> Option<Route> {
     model::Effort::ALL.into_iter().find(|effort| effort.name() == fold(rest)).map(Operation::Effort).map(Route::Run)
+}
+
+fn change(rest: &str) -> Option<model::Change> {
+    some(rest).map(|text| if fold(&text) == "-" { model::Change::Clear } else { model::Change::To(text) })
+}
+
+fn wx(rest: &str) -> Option<Route> {
+    let (verb, rest) = first_word(rest);
+    // A phone turns two hyphens into a dash.
+    let (flags, name): (Vec<_>, Vec<_>) =
+        rest.split_whitespace().partition(|word| word.starts_with(['-', '—', '–', '－']));
+    let flags: Vec<_> = flags.iter().map(|flag| fold(flag).replace(['-', '—', '–'], "")).collect();
+    let (flags, name) = (flags.iter().map(String::as_str).collect::<Vec<_>>(), some(&name.join(" ")));
+    Some(Route::Run(match (fold(verb).as_str(), &flags[..], name) {
+        ("" | "list", [], None) => Operation::Bindings,
+        ("bind", ["own"], None) => Operation::Bind(model::Newcomer::Owner),
+        ("bind", [] | ["unconfined"], name) => {
+            Operation::Bind(model::Newcomer::Guest { name, may_run_unconfined: !flags.is_empty() })
+        }
+        ("code", [], Some(digits)) => Operation::PairingCode(digits),
+        ("unbind", [], name) => Operation::Unbind { name },
+        _ => return None,
+    }))
+}
+
+fn cfgsync(rest: &str) -> Option<Route> {
+    let apply = fold(rest) == "apply";
+    (apply || rest.is_empty()).then_some(Route::Run(Operation::CfgSync { apply }))
 }
 
 fn rules(rest: &str) -> Option<Route> {

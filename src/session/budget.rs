@@ -13,7 +13,8 @@ pub struct Budget {
 }
 
 pub fn of(parts: &Parts, crew: CrewId) -> Result<Option<Budget>> {
-    let limit = parts.config.budget.daily_usd;
+    let config = &parts.config;
+    let limit = if parts.store.guest(crew)?.is_some() { config.guests.daily_usd } else { config.budget.daily_usd };
     let spent = || parts.store.cost_since(crew, Period::Today.bounds(Time::now()).0);
     (limit > 0.0).then(|| spent().map(|spent| Budget { spent, limit })).transpose()
 }

@@ -21,14 +21,17 @@ pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
     // What the owner has forbidden is forbidden to everyone.
     let applies = |of: CrewId, rule: &Rule| of == crew || (of == OWNER_CREW && matches!(rule, Rule::Deny(_)));
     let rules = store.rules()?.into_iter().filter(|(_, of, rule)| applies(*of, rule)).map(|(.., rule)| rule);
-    let scratch = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    let (user_home, scratch) = match store.guest(crew)? {
+        Some(_) => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
+        None => (user_home(), vec![std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()]),
+    };
     let scene = Scene {
         mode,
         workspace: &resolve(&conversation.workspace),
-        user_home: &resolve(&user_home()),
+        user_home: &resolve(&user_home),
         wecrew_home: &resolve(home.root()),
         readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
-        scratch: &scratch.map(|path| resolve(&path)),
+        scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
         rules: &rules.collect::<Vec<_>>(),
         window: store.has_window(turn.session, Time::now())?,
         resolve: &resolve,

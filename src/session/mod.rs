@@ -30,6 +30,7 @@ use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, To
 use crate::briefing::Briefer;
 use crate::config::{Busy, Config, Home};
 use crate::delivery::Courier;
+use crate::guest::Guests;
 use crate::model::*;
 use crate::outbox::Outbox;
 use crate::process::Supervisor;
@@ -48,6 +49,7 @@ pub struct Parts {
     pub supervisor: Arc<Supervisor>,
     pub briefer: Briefer,
     pub backends: Backends,
+    pub guests: Guests,
     pub bridge: Bridge,
     pub switchboard: Arc<Switchboard>,
     pub tools: Vec<ToolSpec>,

@@ -31,6 +31,12 @@ impl Store {
                 Some(chat) => chat,
                 None => self.add_chat(ChannelKind::Weixin, &login.user_id, who)?,
             };
+            if let Newcomer::Guest { may_run_unconfined, .. } = who {
+                self.run(
+                    "INSERT OR REPLACE INTO guests SELECT crew, ? FROM chats WHERE id = ? AND crew != ?",
+                    params![may_run_unconfined, chat, OWNER_CREW],
+                )?;
+            }
             self.run(
                 "UPDATE chats SET epoch = epoch + 1, opened_at = NULL, reply_token = NULL
                  WHERE id IN (SELECT chat FROM bindings WHERE chat = ? AND bot_id != ?)",
@@ -43,6 +49,11 @@ impl Store {
             )?;
             self.one(&format!("{BINDING} WHERE chat = ?"), [chat], binding)
         })
+    }
+
+    /// The chat stays, with all that it holds.
+    pub fn remove_binding(&self, chat: ChatId) -> Result<()> {
+        self.run("DELETE FROM bindings WHERE chat = ?", [chat]).map(drop)
     }
 
     pub fn set_expired(&self, chat: ChatId, expired: bool) -> Result<()> {
@@ -99,7 +110,7 @@ mod tests {
         let chat = store.save_login(&login("b1"), &Newcomer::Owner).unwrap().chat;
         store.save_batch(chat, "c1", None, Time(1)).unwrap();
         assert_eq!(store.save_login(&login("b1"), &Newcomer::Owner).unwrap().cursor, "c1");
-        let again = store.save_login(&login("b2"), &Newcomer::Guest { name: None }).unwrap();
+        let again = store.save_login(&login("b2"), &Newcomer::Guest { name: None, may_run_unconfined: false }).unwrap();
         assert_eq!((again.chat, again.cursor.as_str()), (chat, ""));
     }
 

@@ -1,12 +1,19 @@
 //! Chats and the people behind them.
 
+use std::collections::HashSet;
+
 use rusqlite::{Row, params};
 
 use super::{Result, Store, value};
 use crate::model::*;
 
-const CHAT: &str = "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group
+const CHAT: &str =
+    "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group, is_named
     FROM chats JOIN people ON people.id = person";
+
+/// The owner's own chats in which they can be reached: a WeChat one only while it is bound.
+const OWNERS: &str =
+    "crew = 1 AND channel != 'terminal' AND (channel != 'weixin' OR chats.id IN (SELECT chat FROM bindings))";
 
 fn chat(row: &Row) -> Result<Chat> {
     Ok(Chat {
@@ -19,6 +26,7 @@ fn chat(row: &Row) -> Result<Chat> {
         session: row.get(7)?,
         reply_token: row.get(8)?,
         is_group: row.get(9)?,
+        is_named: row.get(10)?,
     })
 }
 
@@ -32,6 +40,35 @@ impl Store {
         self.all(&format!("{CHAT} ORDER BY opened_at DESC, chats.id DESC"), [], chat)
     }
 
+    /// The one chosen by `/default` comes first, then the one that was written in last. The terminal is not among them.
+    pub fn owner_chats(&self) -> Result<Vec<Chat>> {
+        self.all(&format!("{CHAT} WHERE {OWNERS} ORDER BY is_default DESC, opened_at DESC, chats.id DESC"), [], chat)
+    }
+
+    /// Where approvals and notices go that have no chat of their own.
+    pub fn default_chat(&self) -> Result<ChatId> {
+        let chosen = self.maybe("SELECT id FROM chats WHERE is_default AND channel = 'terminal'", [], value)?;
+        Ok(chosen.or(self.owner_chats()?.first().map(|chat| chat.id)).unwrap_or(TERMINAL_CHAT))
+    }
+
+    pub fn set_default_chat(&self, chat: Option<ChatId>) -> Result<()> {
+        self.run("UPDATE chats SET is_default = id IS ?", [chat]).map(drop)
+    }
+
+    pub fn rename_chat(&self, chat: ChatId, name: &str, is_named: bool) -> Result<()> {
+        self.run("UPDATE chats SET name = ?, is_named = ? WHERE id = ?", params![name, is_named, chat]).map(drop)
+    }
+
+    pub fn guest(&self, crew: CrewId) -> Result<Option<Guest>> {
+        let sql = "SELECT may_run_unconfined FROM guests WHERE crew = ?";
+        self.maybe(sql, [crew], |row| Ok(Guest { may_run_unconfined: row.get(0)? }))
+    }
+
+    /// True once for each allowance.
+    pub fn note_holding(&self, chat: ChatId) -> Result<bool> {
+        Ok(self.run("UPDATE chats SET noted_epoch = epoch WHERE id = ? AND noted_epoch IS NOT epoch", [chat])? > 0)
+    }
+
     pub fn set_current_session(&self, chat: ChatId, session: SessionId) -> Result<()> {
         self.run("UPDATE chats SET session = ? WHERE id = ?", params![session, chat]).map(drop)
     }
@@ -43,11 +80,13 @@ impl Store {
     pub(super) fn add_chat(&self, channel: ChannelKind, address: &str, who: &Newcomer) -> Result<ChatId> {
         let (person, crew, name) = match who {
             Newcomer::Owner => (OWNER, OWNER_CREW, "wechat"),
-            Newcomer::Guest { name } => {
+            Newcomer::Guest { name, .. } => {
                 (self.add_person(Role::Guest)?, self.add_crew()?, name.as_deref().unwrap_or("guest"))
             }
         };
-        self.insert_chat(channel, address, name, person, crew)
+        let chat = self.insert_chat(channel, address, name, person, crew)?;
+        let is_named = matches!(who, Newcomer::Guest { name: Some(_), .. });
+        self.run("UPDATE chats SET is_named = ? WHERE id = ?", params![is_named, chat]).map(|_| chat)
     }
 
     pub(super) fn add_person(&self, role: Role) -> Result<PersonId> {
@@ -68,18 +107,26 @@ impl Store {
     ) -> Result<ChatId> {
         let id = self.insert(
             "INSERT INTO chats (channel, address, name, person, crew, session) VALUES (?, ?, ?, ?, ?, ?)",
-            params![channel, address, self.free_chat_name(name)?, person, crew, self.default_session(crew)?],
+            params![
+                channel,
+                address,
+                self.free_chat_name(name, None, crew)?,
+                person,
+                crew,
+                self.default_session(crew)?
+            ],
         )?;
         Ok(ChatId(id))
     }
 
-    fn free_chat_name(&self, wanted: &str) -> Result<String> {
-        let (mut name, mut number) = (wanted.to_owned(), 1);
-        while self.one("SELECT EXISTS (SELECT 1 FROM chats WHERE name = ?)", [&name], value)? {
-            number += 1;
-            name = format!("{wanted}-{number}");
-        }
-        Ok(name)
+    /// `wanted`, or that with a number, so that it can be taken for no other chat than `own`.
+    pub fn free_chat_name(&self, wanted: &str, own: Option<ChatId>, crew: CrewId) -> Result<String> {
+        let others = self.chats()?.into_iter().filter(|chat| Some(chat.id) != own);
+        let mut taken: HashSet<_> = others.flat_map(|chat| [fold(&chat.name), fold(&chat.address)]).collect();
+        taken.extend(CHAT_ALIASES.iter().filter(|_| crew != OWNER_CREW).map(ToString::to_string));
+        let stem: String = wanted.chars().take(Name::MAX_CHARS - 4).collect();
+        let mut names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+        Ok(names.find(|name| !taken.contains(&fold(name))).unwrap_or_default())
     }
 
     pub fn verbosity(&self, chat: ChatId) -> Result<Verbosity> {

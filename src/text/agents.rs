@@ -14,6 +14,16 @@ messages! {
     help_effort() => "/effort low|medium|high|max 思考强度", "/effort low|medium|high|max how hard it thinks";
     help_resume() => "/resume [关键词] 接着电脑上的某段对话聊", "/resume [WORDS] continue a conversation from the computer";
     help_fork() => "/fork 名字 把当前对话复制成新会话", "/fork NAME copy this conversation to a new session";
+    help_cfgsync() => "/cfgsync [apply] 在各 agent 之间同步项目说明和 MCP 配置", "/cfgsync [apply] share this project's instructions and MCP servers among agents";
+    cfgsync_instructions(from: &str, to: &str) => "· 项目说明：{from} → {to}", "· Instructions: {from} → {to}";
+    cfgsync_server(name: &str, from: &str, to: &str) => "· MCP {name}：{from} → {to}", "· MCP {name}: {from} → {to}";
+    cfgsync_secrets() => "（含环境变量或请求头的值，提交前请检查）", " (with the values of its variables or headers; look before you commit)";
+    cfgsync_differs(name: &str, one: &str, other: &str) => "· MCP {name} 在 {one} 和 {other} 里不一样，两边都不动", "· MCP {name} differs between {one} and {other}; both stay";
+    cfgsync_untranslatable(name: &str, to: &str) => "· MCP {name} 的写法 {to} 不支持，需要手动添加", "· MCP {name} cannot be written in {to}; add it by hand";
+    cfgsync_nothing() => "没有要复制的内容。", "There is nothing to copy.";
+    cfgsync_preview() => "这是预览，还没有改动。/cfgsync apply 执行。", "That is a preview; nothing has changed. /cfgsync apply does it.";
+    cfgsync_done() => "已复制，下一轮生效。", "Copied. It counts from the next turn.";
+    cfgsync_failed(why: &str) => "没能同步（{why}）。请修正这个文件（需为 UTF-8）后再试。", "Could not sync ({why}). Mend that file, which must be UTF-8, and try again.";
     agent_line(agent: &str) => "agent：{agent}", "Agent: {agent}";
     effort_line(effort: &str) => "思考强度：{effort}", "Effort: {effort}";
     lacks_line(what: &str) => "不支持：{what}", "Lacks: {what}";

@@ -18,7 +18,7 @@ messages! {
     not_for_agents() => "已拒绝：agent 启动的进程不能代替主人操作 wecrew。", "Refused: a process started by an agent cannot act as the owner.";
     owner_binds_first() => "请先扫 wecrew 显示的二维码绑定你自己的微信，再添加访客。", "Scan the code that wecrew shows with your own WeChat before you add a guest.";
     no_code_wanted() => "现在没有在等配对码。", "No pairing code is being asked for.";
-    bound_as(name: &str) => "这个聊天的名字是 {name}。", "The chat is named {name}.";
+    bound_as(name: &str, kind: &str) => "新绑定的聊天叫 {name}（{kind}）。", "The chat that was bound is named {name} ({kind}).";
     chat_greeting() => "一行一条消息。/help 查看命令，Ctrl-D 退出。\n", "One message a line. /help lists the commands; Ctrl-D leaves.\n";
     line_too_long(megabytes: usize) => "一条消息最多 {megabytes} MB。请把内容存成文件，再告诉 agent 路径。", "A message has at most {megabytes} MB. Save it as a file and tell the agent its path.";
     no_log(path: &str) => "读不了日志 {path}（wecrew 运行过之后才会有）", "Cannot read the log {path} (there is one once wecrew has run)";

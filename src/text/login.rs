@@ -41,8 +41,8 @@ messages! {
         "WeChat is connected ({user}). Write to the bot first.";
     scan_not_needed() => "微信登录已恢复，不用扫码了。", "The WeChat login works again; there is no need to scan.";
     pairing_digits_wanted() =>
-        "请输入手机上显示的配对码：在运行 wecrew 的终端里输入后回车，或另开终端运行 `wecrew wx code 数字`。",
-        "Enter the pairing code shown on the phone: type it in the terminal that runs wecrew, or run `wecrew wx code DIGITS` in another.";
+        "请输入手机上显示的配对码：在运行 wecrew 的终端里输入后回车，另开终端运行 `wecrew wx code 数字`，或在聊天里发 /wx code 数字。",
+        "Enter the pairing code shown on the phone: type it in the terminal that runs wecrew, run `wecrew wx code DIGITS` in another, or send /wx code DIGITS in chat.";
     pairing_digits_wrong() => "配对码不对。", "That pairing code is wrong.";
     pairing_digits_blocked() => "配对码错误次数太多，需要重新扫码。", "Too many wrong pairing codes; a new scan is needed.";
 }

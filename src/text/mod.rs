@@ -34,6 +34,7 @@ macro_rules! messages {
 mod agents;
 mod approvals;
 mod changes;
+mod chats;
 mod cli;
 mod commands;
 mod components;

@@ -44,17 +44,18 @@ fn photos_files_and_videos_join_the_words_that_follow_them() {
     phone.video(&[7; 2048]);
     phone.expect("已保存 video.mp4（2 KB）");
     phone.say("总结一下");
-    phone.expect("echo: 总结一下");
+    phone.expect("— mock/mock-1");
     let (file, video) = (saved_as(&bot, "季度 报告.txt"), saved_as(&bot, "video.mp4"));
     let file_line = format!("[用户发来文件：{} （13 B，13 字节）]", file.display());
     let video_line = format!("[用户发来文件：{} （2 KB，2048 字节）]", video.display());
-    assert_eq!(llm.expect("总结一下").last_user_text, format!("总结一下\n\n{file_line}\n\n{video_line}"));
+    let prompt = llm.expect("总结一下").last_user_text;
+    assert!(prompt.ends_with(&format!("总结一下\n\n{file_line}\n\n{video_line}")), "{prompt}");
     assert_eq!(fs::read_to_string(file).unwrap(), "收入上升\n");
 
     assert!(phone.ask("别的事").starts_with("echo: 别的事\n\n— "), "a file is given once");
     phone.quote(Quote::Id(report), "再看这个");
-    phone.expect("echo: 再看这个");
-    assert_eq!(llm.expect("再看这个").last_user_text, format!("再看这个\n\n{file_line}"));
+    phone.expect("— mock/mock-1");
+    assert!(llm.expect("再看这个").last_user_text.ends_with(&format!("再看这个\n\n{file_line}")));
 
     // A slow download holds up its turn, and no command.
     let gate = Gate::default();
@@ -133,11 +134,12 @@ fn a_download_that_a_crash_cut_off_is_made_again() {
 #[test]
 fn an_attachment_that_nothing_refers_to_goes_after_a_week() {
     let mut bot = Bot::start_without_agent();
-    for name in ["old.txt", "new.txt"] {
-        bot.phone.file(name, b"text");
+    // Nothing can be read in these, so the library has no claim on them.
+    for name in ["old.bin", "new.bin"] {
+        bot.phone.file(name, &[0, 159, 146, 150, 0, 1, 2]);
         bot.phone.expect("已保存");
     }
-    let (old, new) = (saved_as(&bot, "old.txt"), saved_as(&bot, "new.txt"));
+    let (old, new) = (saved_as(&bot, "old.bin"), saved_as(&bot, "new.bin"));
     bot.terminate();
     let database = rusqlite::Connection::open(bot.home.join("wecrew.db")).unwrap();
     database.execute("UPDATE attachments SET used_at = used_at - iif(id = 1, 8, 6) * 86400000", []).unwrap();

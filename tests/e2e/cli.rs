@@ -35,7 +35,7 @@ fn chat_uses_the_running_daemon_and_answers_only_in_the_terminal() {
     bot.phone.ask("/session new 手机上建的");
     let ran = bot.cli(&["chat"], "/sessions\n/ping\n");
     assert!(ran.code == Some(0) && ran.stdout.contains("手机上建的") && ran.stdout.contains("pong"), "{ran:?}");
-    assert!(bot.phone.ask("/id").starts_with("聊天名：wechat"));
+    assert!(bot.phone.ask("/id").starts_with("聊天名：workspace"));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn status_send_logs_and_doctor_look_after_a_running_daemon() {
 
     bot.output_of(&["send", "owner@im.wechat", "--构建完成"]);
     assert_eq!(bot.phone.receive().text, "--构建完成");
-    assert_fails(bot.cli(&["send", "nobody", "hi"], ""), 1, "可用的有：wechat");
+    assert_fails(bot.cli(&["send", "nobody", "hi"], ""), 1, "可用的有：workspace");
     assert_fails(bot.cli(&["send", "wechat", " "], ""), 1, "内容是空的");
 
     assert!(bot.output_of(&["logs"]).contains("is starting"));

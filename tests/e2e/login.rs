@@ -46,7 +46,7 @@ fn a_scan_connects_and_the_login_outlives_a_restart() {
 
     bot.restart();
     bot.phone.say("/id");
-    bot.phone.expect("聊天名：wechat\nid：owner@im.wechat");
+    bot.phone.expect("聊天名：workspace\nid：owner@im.wechat");
     let calls = [Endpoint::QrCode, Endpoint::NotifyStart, Endpoint::NotifyStop].map(|call| bot.ilink.calls(call));
     assert_eq!(calls, [1, 2, 1]);
 }
@@ -152,7 +152,7 @@ fn a_second_account_shares_the_sessions_and_a_guest_has_their_own() {
     let mut bot = Bot::start_without_agent();
     bot.phone.ask("/session new 私事");
     let work = bind_as(&bot, &["--own"], "work");
-    let guest = bind_as(&bot, &["--unconfined", "客人"], "guest");
+    let guest = bind_as(&bot, &["客人"], "guest");
     bot.restart();
 
     assert!(work.ask("/sessions").contains("私事"));
@@ -173,7 +173,7 @@ fn a_second_account_shares_the_sessions_and_a_guest_has_their_own() {
 fn a_guest_cannot_be_given_a_name_that_would_draw_the_owners_messages() {
     let bot = Bot::start_without_agent();
     bot.phone.ask("/ping");
-    let guest = bind_as(&bot, &["--unconfined", "ＷeChat"], "guest");
+    let guest = bind_as(&bot, &["ＷeChat"], "guest");
     assert!(guest.ask("/id").contains("-2\n"));
     bot.push("只给主人");
     bot.phone.expect("只给主人");
@@ -182,7 +182,7 @@ fn a_guest_cannot_be_given_a_name_that_would_draw_the_owners_messages() {
 #[test]
 fn a_binding_that_fails_says_why() {
     let bot = Bot::start_without_agent();
-    assert_eq!(bind(&bot, &["客人"], []).code, Some(2), "whose account it is must be said");
+    assert_eq!(bind(&bot, &["客人", "--own"], []).code, Some(2));
     let again = bind(&bot, &["--own"], [LoginStep::AlreadyBound]);
     assert!(again.code == Some(1) && again.stderr.contains("已经绑定过了"), "{again:?}");
     let nobody = bind(&bot, &["--own"], [LoginStep::Expired; 3]);

@@ -2,8 +2,11 @@
 
 mod acp;
 mod allowance;
+mod approvals;
 mod attachments;
 mod changes;
+mod chats;
+mod choosing;
 mod claude;
 mod cli;
 mod codex;
@@ -12,6 +15,7 @@ mod components;
 mod conformance;
 mod crashes;
 mod documents;
+mod guests;
 mod inbound;
 mod library;
 mod login;

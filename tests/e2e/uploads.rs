@@ -139,7 +139,7 @@ fn pictures_wait_for_ocr_and_a_model_that_cannot_see_gets_their_text() {
 fn a_guest_never_sees_the_owners_files() {
     let bot = Bot::start_without_agent();
     upload(&bot, "合同.txt", CONTRACT);
-    let guest = bind_as(&bot, &["--unconfined", "客人"], "guest");
+    let guest = bind_as(&bot, &["客人"], "guest");
     guest.file("菜单.md", MENU.as_bytes());
     guest.expect("已保存");
     assert!(guest.ask("/find 违约金").contains("没有找到"));

@@ -22,7 +22,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum BindEvent {
-    /// Ready to print.
+    /// The address for a fresh QR code.
+    Code(String),
     Say(String),
     Bound(ChatId),
     Failed(String),
@@ -80,7 +81,8 @@ impl SignIn {
     pub async fn run(self) {
         let lang = self.weixin.lang;
         let (mut tries, mut pause) = (0, Duration::from_millis(250));
-        loop {
+        // The owner may arrive by another channel.
+        while !(matches!(self.purpose, Purpose::First) && self.weixin.has_owner()) {
             let (began, known) = (Instant::now(), self.known_tokens());
             match self.show_code(&known).await {
                 None => {}
@@ -136,22 +138,18 @@ impl SignIn {
             Err(_) => return None,
         };
         self.progress.lock().qr_url = Some(url.clone());
-        self.say(self.invitation(&url)).await;
+        let (lang, coloured) = (self.weixin.lang, std::io::stdout().is_terminal());
+        match &self.purpose {
+            Purpose::First => print(qr::invitation(lang.scan_this(), &url, coloured, lang)).await,
+            Purpose::Again { old, .. } => {
+                print(qr::invitation(lang.scan_again(&old.user_id), &url, coloured, lang)).await
+            }
+            Purpose::Further { events, .. } => drop(events.send(BindEvent::Code(url))),
+        }
         let scan = timeout(LONGEST_CODE_LIFE, self.follow(&handle)).await;
         let mut progress = self.progress.lock();
         (progress.qr_url, progress.digits) = (None, None);
         Some(scan.unwrap_or_else(|_| Scan::Spent(self.weixin.lang.scan_expired())))
-    }
-
-    fn invitation(&self, url: &str) -> String {
-        let lang = self.weixin.lang;
-        let heading = match &self.purpose {
-            Purpose::Again { old, .. } => lang.scan_again(&old.user_id),
-            Purpose::First | Purpose::Further { .. } => lang.scan_this(),
-        };
-        let for_terminal = matches!(self.purpose, Purpose::Further { .. }) || std::io::stdout().is_terminal();
-        let code = if for_terminal { qr::coloured(url) } else { qr::plain(url) };
-        [heading, code, lang.scan_address(url), lang.scan_notes()].join("\n")
     }
 
     /// Follows one code to its end.
@@ -222,7 +220,11 @@ impl SignIn {
     /// The scan has already cut off any older token, so this one is kept until it can be stored.
     async fn finish(&self, login: Login) {
         redact::remember(&login.token);
-        let who = if let Purpose::Further { who, .. } = &self.purpose { who } else { &Newcomer::Owner };
+        let who = match &self.purpose {
+            Purpose::Further { who, .. } => who,
+            Purpose::First if self.weixin.has_owner() => &Newcomer::Guest { name: None, may_run_unconfined: false },
+            Purpose::First | Purpose::Again { .. } => &Newcomer::Owner,
+        };
         let binding = loop {
             let cause = match self.weixin.store.save_login(&login, who) {
                 Ok(binding) => break binding,

@@ -12,7 +12,7 @@ mod login;
 mod markdown;
 mod parse;
 mod poll;
-mod qr;
+pub mod qr;
 mod send;
 #[cfg(test)]
 mod tests;
@@ -54,7 +54,7 @@ pub struct Weixin {
     events: ChannelEvents,
     api: Arc<Api>,
     accounts: Mutex<BTreeMap<ChatId, Account>>,
-    /// Runs while nobody is bound.
+    /// Runs while the owner has no chat.
     first_sign_in: Mutex<Option<Task>>,
     further_sign_ins: Mutex<Vec<Task>>,
     sign_ins: Mutex<Vec<Weak<Mutex<Progress>>>>,
@@ -108,11 +108,16 @@ impl Weixin {
         })
     }
 
-    /// Polls for every stored binding, or shows QR codes until there is one.
+    /// Polls for every stored binding, and shows QR codes for as long as the owner has no chat.
     pub fn start(self: &Arc<Self>) {
         let task = match self.store.bindings() {
-            Ok(bindings) if bindings.is_empty() => Task::spawn(SignIn::new(self.clone(), Purpose::First).run()),
-            Ok(bindings) => return bindings.into_iter().for_each(|binding| self.adopt(binding)),
+            Ok(bindings) => {
+                bindings.into_iter().for_each(|binding| self.adopt(binding));
+                if self.has_owner() {
+                    return;
+                }
+                Task::spawn(SignIn::new(self.clone(), Purpose::First).run())
+            }
             Err(error) => {
                 tracing::error!("cannot read the WeChat bindings, trying again: {error}");
                 let weixin = self.clone();
@@ -151,6 +156,27 @@ impl Weixin {
         receiver
     }
 
+    /// The chat and its history stay, and are theirs again when the same person scans.
+    pub fn unbind(self: &Arc<Self>, chat: ChatId) -> crate::store::Result<()> {
+        self.store.remove_binding(chat)?;
+        let account = self.accounts.lock().remove(&chat);
+        if let Some(Account { login, .. }) = account {
+            let api = self.api.clone();
+            tokio::spawn(async move { api.notify(&login, "msg/notifystop").await });
+        }
+        if !self.has_owner() {
+            self.first_sign_in
+                .lock()
+                .get_or_insert_with(|| Task::spawn(SignIn::new(self.clone(), Purpose::First).run()));
+        }
+        Ok(())
+    }
+
+    /// While storage fails, nobody can become the owner.
+    fn has_owner(&self) -> bool {
+        !self.store.owner_chats().is_ok_and(|chats| chats.is_empty())
+    }
+
     /// Hands the digits shown on the phone to the newest sign-in that asks for them. False if none does.
     pub fn submit_code(&self, digits: &str) -> bool {
         let digits: String = digits.nfkc().filter(|letter| !letter.is_whitespace()).collect();
@@ -172,7 +198,9 @@ impl Weixin {
             login,
         };
         self.accounts.lock().insert(chat, account);
-        *self.first_sign_in.lock() = None;
+        if self.has_owner() {
+            *self.first_sign_in.lock() = None;
+        }
         if !expired {
             self.emit(ChannelEvent::Online(chat));
         }

@@ -89,6 +89,7 @@ impl Rig {
         assert_eq!(rig.event().await, ChannelEvent::Online(id));
         let chat = Chat {
             is_group: false,
+            is_named: true,
             id,
             channel: ChannelKind::Weixin,
             address: "u".into(),
@@ -194,7 +195,7 @@ async fn a_token_that_the_server_wrongly_vouched_for_is_not_offered_again() {
 async fn a_further_binding_gives_up_after_three_codes() {
     let (rig, _) = Rig::bound().await;
     (0..3).for_each(|_| rig.server.answer("get_qrcode_status", json!({"status": "expired"})));
-    let (mut events, mut last) = (rig.weixin.bind(Newcomer::Guest { name: None }), None);
+    let (mut events, mut last) = (rig.weixin.bind(Newcomer::Guest { name: None, may_run_unconfined: false }), None);
     while let Some(event) = events.recv().await {
         last = Some(event);
     }

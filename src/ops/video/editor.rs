@@ -8,10 +8,12 @@ use tokio::sync::Notify;
 
 use super::{label, labels, report, steps_of, wording};
 use crate::delivery::{Courier, Spool};
+use crate::guest::Guests;
 use crate::lanes::{Lanes, Pause, Worker, persist};
 use crate::media::instruction::Format;
 use crate::media::{self, EditError, Edited, Ffmpeg};
 use crate::model::*;
+use crate::process::Supervisor;
 use crate::store::{Result, Store};
 use crate::text::{Lang, file_size};
 
@@ -19,7 +21,8 @@ pub struct Editor {
     pub store: Store,
     pub courier: Arc<Courier>,
     pub spool: Spool,
-    pub ffmpeg: Ffmpeg,
+    pub supervisor: Arc<Supervisor>,
+    pub guests: Guests,
     /// Holds a folder for each job that runs, and nothing else.
     pub scratch: PathBuf,
     pub max_bytes: u64,
@@ -79,8 +82,10 @@ impl Editor {
             return self.give_up(&job, lang.edit_cut_off(&wording(&job.request)));
         }
         let folder = self.scratch.join(job.id.to_string());
+        let confinement = self.guests.for_uploads(store.chat(chat)?.crew, folder.clone())?;
+        let ffmpeg = Ffmpeg { supervisor: self.supervisor.clone(), confinement };
         let outcome = tokio::select! {
-            outcome = self.edit(&job, &files, &folder) => Some(outcome),
+            outcome = self.edit(&ffmpeg, &job, &files, &folder) => Some(outcome),
             () = self.until_stopped(&job) => None,
         };
         let _ = tokio::fs::remove_dir_all(&folder).await;
@@ -100,6 +105,7 @@ impl Editor {
 
     async fn edit(
         &self,
+        ffmpeg: &Ffmpeg,
         job: &MediaJob,
         files: &[PathBuf],
         folder: &Path,
@@ -107,7 +113,7 @@ impl Editor {
         let failed = |error: std::io::Error| EditError::Failed(error.to_string());
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;
         let steps: Vec<_> = job.request.instructions.iter().filter_map(|words| steps_of(words)).flatten().collect();
-        let edited = media::edit(&self.ffmpeg, files, &steps, self.max_bytes, folder).await?;
+        let edited = media::edit(ffmpeg, files, &steps, self.max_bytes, folder).await?;
         let stem = files.first().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-{}.{}", job.id, edited.format.extension());
         // A video message has no name, so a MOV, which is asked for by its container, goes as a file.

@@ -27,6 +27,7 @@ impl Runner {
         let name = sessions.agent_name(&conversation);
         let launch = Launch {
             session: self.id,
+            confinement: parts.guests.for_conversation(&conversation)?,
             folder: parts.home.conversation_folder(&conversation),
             lineage: conversation.lineage,
             setting: if session.agent == conversation.agent { session.setting } else { Setting::default() },

@@ -2,6 +2,8 @@
 
 CREATE TABLE crews (id INTEGER PRIMARY KEY AUTOINCREMENT) STRICT;
 
+CREATE TABLE guests (crew INTEGER PRIMARY KEY REFERENCES crews, may_run_unconfined INTEGER NOT NULL) STRICT;
+
 CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, role TEXT NOT NULL, wecom_user TEXT UNIQUE) STRICT;
 
 -- Who is heard in which WeCom chat, besides the owner. The chat may not exist yet.
@@ -48,6 +50,8 @@ CREATE TABLE chats (
     channel      TEXT NOT NULL,
     address      TEXT NOT NULL,
     name         TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    is_named     INTEGER NOT NULL DEFAULT 0,
+    is_default   INTEGER NOT NULL DEFAULT 0,
     person       INTEGER NOT NULL REFERENCES people,
     crew         INTEGER NOT NULL REFERENCES crews,
     session      INTEGER NOT NULL REFERENCES sessions,
@@ -63,6 +67,7 @@ CREATE TABLE chats (
     used         INTEGER NOT NULL DEFAULT 0,
     refused      INTEGER NOT NULL DEFAULT 0,
     told_of_more INTEGER NOT NULL DEFAULT 0,
+    noted_epoch  INTEGER, -- in which the owner was told, in another chat, that this one is holding
     last_sent_at INTEGER,
     learned_cap  INTEGER,
     learned_at   INTEGER,
@@ -250,7 +255,7 @@ CREATE TABLE rules (
 INSERT INTO crews (id) VALUES (1);
 INSERT INTO people (id, role) VALUES (1, 'owner');
 INSERT INTO sessions (id, crew, name, folded_name) VALUES (1, 1, 'default', 'default');
-INSERT INTO chats (id, channel, address, name, person, crew, session) VALUES (1, 'terminal', 'terminal', 'terminal', 1, 1, 1);
+INSERT INTO chats (id, channel, address, name, is_named, person, crew, session) VALUES (1, 'terminal', 'terminal', 'terminal', 1, 1, 1, 1);
 
 -- What was read from a file. Its text never changes, and it is garbage once no upload leads to it.
 CREATE TABLE documents (

@@ -23,14 +23,17 @@ impl Process {
     }
 }
 
-/// Zombies have no environment, so they are not among them.
+/// A guest's HOME lies beneath it. Zombies have no environment, so they are not among them.
 pub fn with_home(home: &Path) -> Vec<Process> {
     let mark = [b"HOME=", home.as_os_str().as_bytes()].concat();
     let entries = fs::read_dir("/proc").expect("these tests need Linux's /proc").flatten();
     entries
         .filter_map(|entry| {
             let pid = entry.file_name().to_str()?.parse().ok()?;
-            fs::read(entry.path().join("environ")).ok()?.split(|byte| *byte == 0).find(|variable| *variable == mark)?;
+            fs::read(entry.path().join("environ"))
+                .ok()?
+                .split(|byte| *byte == 0)
+                .find(|variable| variable.starts_with(&mark))?;
             let command = String::from_utf8_lossy(&fs::read(entry.path().join("cmdline")).ok()?).replace('\0', " ");
             Some(Process { pid, command: command.trim_end().to_owned() })
         })

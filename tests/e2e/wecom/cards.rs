@@ -60,7 +60,7 @@ fn only_the_owner_and_named_approvers_approve() {
     lin.click(&card, &[0]);
     mei.expect_title(&card, "拒绝 · wu");
     assert!(mei.expect("got: ").text.contains("拒绝") && Path::new(&first).exists());
-    assert!(owner.ask("/audit").contains("拒绝 — wu，在 group"));
+    assert!(owner.ask("/audit").contains("拒绝 — wu，在 chat-2"));
 
     wecom.skip_time(std::time::Duration::from_secs(60));
     let (alone, second) = (wecom.private("mei"), outside("second"));

@@ -25,6 +25,7 @@ fn nobody_is_heard_without_the_owners_word() {
         assert!(mei.ask(command).contains("只有主人"), "{command}");
     }
 
+    owner_in_group.ask("/name group");
     assert!(owner_in_group.ask(&format!("/allow {MEI} approver")).contains("群 group"));
     assert!(mei_in_group.ask("/ping").starts_with("pong"));
     assert!(mei_in_group.ask("/cd /").contains("只有主人"));

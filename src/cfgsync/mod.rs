@@ -1,0 +1,161 @@
+//! Copies a project's instructions and MCP servers between the files that different agents read. It only ever adds, so
+//! nothing that a person wrote is lost. It has never heard of chats.
+
+mod instructions;
+mod servers;
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// Each file's name within the project, and its new text.
+    writes: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    Instructions {
+        from: &'static str,
+        to: &'static str,
+    },
+    /// `has_secrets`: its environment or headers hold values, which are copied with it.
+    Server {
+        name: String,
+        from: &'static str,
+        to: &'static str,
+        has_secrets: bool,
+    },
+    /// Both files have it, differently. Each keeps its own.
+    Differs {
+        name: String,
+        files: [&'static str; 2],
+    },
+    /// The other file's format cannot say it.
+    Untranslatable {
+        name: String,
+        to: &'static str,
+    },
+}
+
+impl Plan {
+    pub fn of(project: &Path) -> anyhow::Result<Plan> {
+        let mut plan = Plan::default();
+        instructions::plan(project, &mut plan)?;
+        servers::plan(project, &mut plan)?;
+        Ok(plan)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.writes.is_empty()
+    }
+
+    pub fn apply(&self, project: &Path) -> anyhow::Result<()> {
+        self.writes.iter().try_for_each(|(name, text)| replace(&project.join(name), text).context(*name))
+    }
+}
+
+/// Without a byte-order mark; nothing if there is no such file.
+fn read(project: &Path, name: &'static str) -> anyhow::Result<Option<String>> {
+    let path = project.join(name);
+    match path.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        about => ensure!(
+            about.is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE),
+            "{name}: not a file of at most 1 MB"
+        ),
+    }
+    let text = std::fs::read_to_string(path).context(name)?;
+    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// All at once, through a link if it is one, and with the mode that it had.
+fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().context("no folder")?;
+    std::fs::create_dir_all(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    new.write_all(text.as_bytes())?;
+    if let Ok(old) = path.metadata() {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    Ok(new.persist(path).map(drop)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Project(tempfile::TempDir);
+
+    impl Project {
+        fn with(files: &[(&str, &str)]) -> Project {
+            let project = Project(tempfile::tempdir().unwrap());
+            files.iter().for_each(|(name, text)| replace(&project.0.path().join(name), text).unwrap());
+            project
+        }
+
+        fn sync(&self) -> Vec<Step> {
+            let plan = Plan::of(self.0.path()).unwrap();
+            plan.apply(self.0.path()).unwrap();
+            assert!(Plan::of(self.0.path()).unwrap().is_empty(), "a second run has nothing to do");
+            plan.steps
+        }
+
+        fn text(&self, name: &str) -> String {
+            std::fs::read_to_string(self.0.path().join(name)).unwrap()
+        }
+    }
+
+    #[test]
+    fn each_file_keeps_its_own_instructions_and_follows_the_others() {
+        let project = Project::with(&[("CLAUDE.md", "\u{feff}用中文\r\n"), ("AGENTS.md", "Run the tests.\n")]);
+        assert_eq!(project.sync().len(), 2);
+        let edited = project.text("CLAUDE.md").replace("用中文", "用繁體");
+        replace(&project.0.path().join("CLAUDE.md"), &edited).unwrap();
+        assert_eq!(project.sync(), [Step::Instructions { from: "CLAUDE.md", to: "AGENTS.md" }]);
+        assert_eq!(
+            project.text("AGENTS.md"),
+            "Run the tests.\n\n<!-- copied by wecrew from CLAUDE.md; edit it there -->\n用繁體\n<!-- end of wecrew's copy -->\n"
+        );
+    }
+
+    #[test]
+    fn instructions_that_are_already_shared_are_left_alone() {
+        assert_eq!(Project::with(&[("CLAUDE.md", "@AGENTS.md\n"), ("AGENTS.md", "Be brief.")]).sync(), []);
+        let linked = Project::with(&[("AGENTS.md", "Be brief.")]);
+        std::os::unix::fs::symlink("AGENTS.md", linked.0.path().join("CLAUDE.md")).unwrap();
+        assert_eq!(linked.sync(), []);
+    }
+
+    #[test]
+    fn servers_go_both_ways_and_the_rest_of_each_file_stays() {
+        let json = r#"{"other": 1, "mcpServers": {
+            "db": {"command": "pg", "args": ["-v"], "env": {"KEY": "${KEY}", "MODE": "ro"}},
+            "same": {"command": "a"}, "old": {"type": "sse", "url": "http://x.test"}}}"#;
+        let toml = "# mine\nmodel = \"m\"\n[mcp_servers.same]\ncommand = \"b\"\n\
+                    [mcp_servers.docs]\nurl = \"http://d.test\"\nbearer_token_env_var = \"T\"\n";
+        let project = Project::with(&[(".mcp.json", json), (".codex/config.toml", toml)]);
+        let steps = project.sync();
+        assert!(steps.contains(&Step::Differs { name: "same".into(), files: [".mcp.json", ".codex/config.toml"] }));
+        assert!(steps.contains(&Step::Untranslatable { name: "old".into(), to: ".codex/config.toml" }));
+        let added = "\n[mcp_servers.db]\ncommand = \"pg\"\nargs = [\"-v\"]\nenv_vars = [\"KEY\"]\n\n[mcp_servers.db.env]\nMODE = \"ro\"\n";
+        assert_eq!(project.text(".codex/config.toml"), format!("{toml}{added}"));
+        let json: serde_json::Value = project.text(".mcp.json").parse().unwrap();
+        let docs =
+            serde_json::json!({"type": "http", "url": "http://d.test", "headers": {"Authorization": "Bearer ${T}"}});
+        assert_eq!((&json["other"], &json["mcpServers"]["docs"]), (&1.into(), &docs));
+    }
+
+    #[test]
+    fn a_broken_file_is_named_without_its_content() {
+        let project = Project::with(&[(".codex/config.toml", "token = sk-secret")]);
+        let error = format!("{:#}", Plan::of(project.0.path()).err().unwrap());
+        assert!(error.starts_with(".codex/config.toml") && !error.contains("sk-secret"), "{error}");
+    }
+}

@@ -189,7 +189,10 @@ impl Run {
         // A turn that is cut off after its last words is in both lists.
         let mut told = numbers(r"(?:did |任务「job )(\d+)");
         told.dedup();
-        assert_eq!(told, all(self.jobs), "each job is answered or reported, in order");
+        // Two kills may fall on the reading of one message, which is then set aside, out of turn.
+        let (mut expected, aside) = (all(self.jobs), numbers(r"「job (\d+)」时 wecrew 两次崩溃"));
+        expected.retain(|job| !aside.contains(job));
+        assert_eq!(told, expected, "each job is answered or reported, in order");
         assert_eq!(numbers(r"note-(\d+)"), all(self.notes), "each quick command is answered once, in order");
         let mut lookups = numbers(r"lookup-(\d+)");
         lookups.sort();

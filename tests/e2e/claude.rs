@@ -1,6 +1,6 @@
 //! What is particular to Claude Code. The rest is in `conformance`.
 
-use std::fs;
+use std::{fs, process::Stdio};
 
 use regex_lite::Regex;
 use serde_json::{Value, json};
@@ -9,6 +9,7 @@ use crate::support::{
     bot::Bot,
     llm::Part,
     sandbox::{Agent, pinned},
+    wait::{PATIENCE, poll},
 };
 
 fn with_settings(settings: Value) -> Bot {
@@ -79,6 +80,61 @@ fn its_own_settings_add_questions_but_take_none_away() {
 }
 
 #[test]
+fn it_keeps_its_own_memory_unasked_but_not_another_projects() {
+    let bot = Bot::with(Agent::Claude).log_in();
+    bot.llm.take_orders();
+    assert!(bot.sandbox.command("git").args(["init", "项目 a_b"]).output().unwrap().status.success());
+    bot.exchange("/cd ~/项目 a_b", "工作目录");
+    bot.exchange("hello", "echo: hello");
+    let told = bot.llm.expect("hello").system;
+    let memory = Regex::new(r"/\S+/projects/[\w-]+/memory").unwrap().find(&told).expect("a memory folder").as_str();
+    bot.exchange(&format!("write {memory}/tastes.md tea"), "got: ");
+    assert_eq!(fs::read_to_string(format!("{memory}/tastes.md")).unwrap(), "tea");
+    bot.exchange(&format!("write {}/tastes.md tea", memory.replace("a-b", "other")), "请求批准");
+}
+
+#[test]
+fn a_call_that_nobody_approves_is_refused_and_a_timer_counts_as_a_job() {
+    let bot = with_settings(json!({"permissions": {"allow": ["Bash"]}})).config("approval.wait_secs = 1").log_in();
+    fs::write(bot.workspace.join("draft"), "").unwrap();
+    bot.exchange("run rm draft", "没有人及时批准");
+    assert!(bot.workspace.join("draft").exists());
+
+    bot.exchange(r#"call CronCreate {"cron": "1 1 1 1 *", "prompt": "tick"}"#, "got: Scheduled");
+    bot.exchange("/new", "后台任务没做完就一起结束了");
+}
+
+#[test]
+fn a_steering_message_follows_the_running_tool_unless_both_are_stopped() {
+    let bot = Bot::with(Agent::Claude).log_in();
+    let gates = bot.llm.take_orders();
+    bot.exchange("/compact", "对话还很短");
+    bot.phone.say("run touch begun; until test -e go; do sleep 0.05; done");
+    bot.wait_until("the tool to run", || bot.workspace.join("begun").exists());
+    bot.exchange("/now mind the gap", "已插进当前任务");
+    bot.exchange("/status", "忙碌");
+    fs::write(bot.workspace.join("go"), "").unwrap();
+    bot.phone.expect("合计 320 token");
+    assert!(format!("{:?}", bot.llm.requests()).contains("mind the gap"));
+
+    bot.phone.say("hold essay");
+    gates.wait_at("essay");
+    bot.exchange("/now unwanted", "已插进当前任务");
+    bot.exchange("/stop", "已停止");
+    bot.exchange("afterwards", "echo: afterwards");
+    assert!(!format!("{:?}", bot.llm.requests()).contains("unwanted"));
+
+    let reply = bot.phone.ask("/collab");
+    let command = reply.lines().find(|line| line.starts_with("cd ")).unwrap();
+    bot.expect_status("/sessions/0/state", "stopped");
+    let script = format!("{command} -p 在电脑上说的");
+    let joined = bot.sandbox.command("sh").args(["-c", &script]).stdin(Stdio::null()).output().unwrap();
+    assert!(joined.status.success(), "{joined:?}");
+    assert_eq!(bot.context_at("回到手机").last().unwrap(), "在电脑上说的");
+    bot.phone.expect("合计 160 token");
+}
+
+#[test]
 fn it_is_not_used_in_a_mode_that_calls_no_hooks() {
     let bot = Bot::with(Agent::Claude).config("agents.claude.args = ['--bare']").log_in();
     bot.llm.take_orders();
@@ -126,9 +182,8 @@ fn a_subscriptions_limits_are_in_the_usage() {
         limits.map(header).chain([Part::text("Hello.")]).collect()
     });
     bot.exchange("hello", "Hello.");
-    bot.wait_until("the limits to be stored", || bot.phone.ask("/status").contains("消息：2 条"));
-    bot.exchange("/usage", "claude 订阅额度（5 小时）：已用 42% · ");
-    bot.phone.expect("已用 7%");
+    let usage = poll(PATIENCE, || Some(bot.phone.ask("/usage")).filter(|usage| usage.contains("订阅额度"))).unwrap();
+    assert!(usage.contains("claude 订阅额度（5 小时）：已用 42% · ") && usage.contains("已用 7%"), "{usage}");
 }
 
 #[test]

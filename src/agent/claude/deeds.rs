@@ -38,7 +38,7 @@ const WORKTREES: &str = ".claude/worktrees";
 pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
     let mut deeds = deeds(&name, &input, cwd).unwrap_or_else(|| vec![Deed::Unknown]);
     let home = history::home();
-    deeds.retain(|deed| !matches!(deed, Deed::Read(path) | Deed::Write(path) if is_own_note(path, &home)));
+    deeds.retain(|deed| !matches!(deed, Deed::Read(path) | Deed::Write(path) if is_own_note(path, &home, cwd)));
     ToolUse { id, name, input, deeds }
 }
 
@@ -79,12 +79,23 @@ fn deeds(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<Deed>> {
 }
 
 /// It keeps its plans and its memory as Markdown in its own folder, and writes them with the ordinary tools.
-fn is_own_note(path: &Path, home: &Path) -> bool {
+fn is_own_note(path: &Path, home: &Path, cwd: Option<&Path>) -> bool {
     let Ok(inside) = path.strip_prefix(home) else { return false };
     let names: Option<Vec<&str>> =
         inside.components().map(|part| if let Component::Normal(name) = part { name.to_str() } else { None }).collect();
-    matches!(names.as_deref(), Some(["plans", file] | ["projects", _, "memory", file]) if file.ends_with(".md"))
-        && !path.is_symlink()
+    let file = match names.as_deref() {
+        Some(["plans", file]) => file,
+        Some(["projects", project, "memory", file]) if cwd.is_some_and(|cwd| is_project_of(project, cwd, home)) => file,
+        _ => return false,
+    };
+    file.ends_with(".md") && !path.is_symlink()
+}
+
+/// Its memory goes by the repository, or else by the folder where it began. Another project's may be another person's.
+fn is_project_of(project: &str, cwd: &Path, home: &Path) -> bool {
+    let repository = cwd.ancestors().find(|folder| folder.join(".git").exists()).map(history::project_name);
+    let began_in = cwd.ancestors().map(history::project_name).find(|name| home.join("projects").join(name).is_dir());
+    [repository, began_in].iter().flatten().any(|name| name == project)
 }
 
 #[cfg(test)]
@@ -114,7 +125,11 @@ mod tests {
             ("mcp__wecrew__x__y", json!({}), vec![Unknown]),
             ("mcp__other__send_file", json!({}), vec![Unknown]),
             ("Write", json!({"file_path": own("plans/a.md")}), vec![]),
-            ("Write", json!({"file_path": own("projects/-w/memory/a.md")}), vec![]),
+            (
+                "Write",
+                json!({"file_path": own("projects/-x/memory/a.md")}),
+                vec![Write(own("projects/-x/memory/a.md"))],
+            ),
             ("Write", json!({"file_path": own("plans/../CLAUDE.md")}), vec![Write(own("plans/../CLAUDE.md"))]),
             ("Write", json!({"file_path": own("settings.json")}), vec![Write(own("settings.json"))]),
         ] {

@@ -241,6 +241,10 @@ impl Driver {
                 }
                 self.outgoing.respond(&id, json!({}));
             }
+            Demand::HookCallback { input: Hook::Stop { session_crons } } => {
+                self.runs.has_timers = !session_crons.is_empty();
+                self.outgoing.respond(&id, json!({}));
+            }
             Demand::McpMessage { message } => {
                 self.demands.add(id, tools::serve(message, &self.tools, &self.gate.events))
             }

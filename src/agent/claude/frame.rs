@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::model::{Pricing, Usage};
@@ -81,8 +82,20 @@ pub enum Demand {
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 pub enum Hook {
-    UserPromptSubmit { transcript_path: PathBuf },
-    PreToolUse { tool_use_id: String, tool_name: String, tool_input: Value, cwd: Option<PathBuf> },
+    UserPromptSubmit {
+        transcript_path: PathBuf,
+    },
+    PreToolUse {
+        tool_use_id: String,
+        tool_name: String,
+        tool_input: Value,
+        cwd: Option<PathBuf>,
+    },
+    Stop {
+        /// The times at which the model has asked to be woken.
+        #[serde(default)]
+        session_crons: Vec<IgnoredAny>,
+    },
 }
 
 /// Where the terminal interface would open a dialog.

@@ -43,6 +43,12 @@ pub fn transcript(folder: &Path) -> Option<PathBuf> {
     if path.is_file() { Some(path) } else { find(path.parent()?.parent()?, &id_of(&path)?) }
 }
 
+/// What it calls a workspace's folder in `projects`, unless the path is very long.
+pub fn project_name(workspace: &Path) -> String {
+    let letter = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    workspace.to_string_lossy().encode_utf16().map(letter).collect()
+}
+
 pub fn by_id(id: &str) -> Option<PathBuf> {
     find(&home().join("projects"), id)
 }

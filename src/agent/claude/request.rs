@@ -53,6 +53,7 @@ impl Request {
             hooks: json!({
                 "PreToolUse": [{"hookCallbackIds": ["gate"], "timeout": timeout, "onFailure": "block"}],
                 "UserPromptSubmit": [{"hookCallbackIds": ["prompt"]}],
+                "Stop": [{"hookCallbackIds": ["stop"]}],
             }),
             sdk_mcp_servers: if launch.tools.is_empty() { Vec::new() } else { vec![tools::SERVER] },
             append_system_prompt: launch.instructions.clone(),

@@ -24,6 +24,7 @@ pub struct Runs {
     pub events: Backlog,
     pub meter: Meter,
     pub has_jobs: bool,
+    pub has_timers: bool,
     /// Whether this binary tells us when it reads an input.
     tells_stages: bool,
     model: String,
@@ -216,7 +217,7 @@ impl Runs {
             (Some(end), None) => end,
             _ => RunEnd::Aborted,
         };
-        self.events.push(AgentEvent::Finished { end, background: self.has_jobs });
+        self.events.push(AgentEvent::Finished { end, background: self.has_jobs || self.has_timers });
     }
 }
 

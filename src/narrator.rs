@@ -80,8 +80,8 @@ impl Narrator {
             let is_over = !matches!(turn.state, TurnState::Running | TurnState::Asking);
             match self.channels.of(&chat).drafts() {
                 Some(drafts) if is_over => drafts.end(*id, self.store.is_answer_waiting(chat.id, *id)?),
-                // An agent that woke by itself may well have nothing to say.
-                Some(drafts) if turn.cause != Cause::Agent => {
+                // An agent that woke by itself may well have nothing to say, and a question should stay the last thing shown.
+                Some(drafts) if turn.cause != Cause::Agent && turn.state == TurnState::Running => {
                     drafts.show(chat.id, turn.person.id, *id, story.draft(self.store.verbosity(chat.id)?, self.lang))
                 }
                 _ => {}

@@ -16,6 +16,8 @@ pub const WECOM_SECRET_VARIABLE: &str = "WECREW_WECOM_SECRET";
 #[serde(default, deny_unknown_fields)]
 pub struct Wecom {
     pub bot_id: String,
+    /// As groups show it. WeCom does not tell us.
+    pub name: String,
     #[serde(deserialize_with = "checked_address")]
     pub url: String,
     #[serde(deserialize_with = "at_least::<1, _, _>")]
@@ -40,6 +42,7 @@ impl Default for Wecom {
     fn default() -> Self {
         Wecom {
             bot_id: String::new(),
+            name: String::new(),
             url: "wss://openws.work.weixin.qq.com".into(),
             heartbeat_secs: 30,
             timeout_secs: 10,

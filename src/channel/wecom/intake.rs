@@ -51,7 +51,7 @@ impl Wecom {
             if let Some(click) = parse::click(&body) {
                 tokio::spawn(self.clone().take_click(req_id, source.user, click));
             } else if body["msgtype"] != "event" {
-                let message = parse::message(&body, source.is_group, Time::now());
+                let message = parse::message(&body, source.is_group.then_some(&self.config.name), Time::now());
                 let thread = Thread::new(req_id, source.address.clone());
                 if let Some(reply) = persist(|| self.admit(&source, &message, &thread)).await {
                     self.reply_at_the_door(thread, reply);

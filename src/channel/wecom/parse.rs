@@ -47,7 +47,8 @@ pub fn click(body: &Value) -> Option<Click> {
 }
 
 /// Callbacks come at once or not at all, so `now` is nearer to when it was written than their whole seconds are.
-pub fn message(body: &Value, is_group: bool, now: Time) -> Inbound {
+/// In a group, `mentioned` is the bot's name, which is empty if it is not known.
+pub fn message(body: &Value, mentioned: Option<&str>, now: Time) -> Inbound {
     let Content { texts, mut files, unreadable } = Content::of(body);
     let quote = body.get("quote").filter(|quote| quote.is_object()).map(|quote| {
         let quoted = Content::of(quote);
@@ -57,7 +58,7 @@ pub fn message(body: &Value, is_group: bool, now: Time) -> Inbound {
         Quote { external_id: None, text: Some(quoted.texts.join("\n")).filter(|text| !text.is_empty()), file }
     });
     let text = texts.join("\n");
-    let text = if is_group { without_mention(&text) } else { text };
+    let text = mentioned.map(|name| without_mention(&text, name)).unwrap_or(text);
     Inbound {
         external_id: id(body),
         written_at: now,
@@ -99,9 +100,9 @@ impl Content {
     }
 }
 
-/// We are not told the bot's name, so the mention is taken to be the one that opens the text, else the one that ends it,
+/// Without the bot's name, the mention is taken to be the one that opens the text, else the one that ends it,
 /// else the first.
-fn without_mention(text: &str) -> String {
+fn without_mention(text: &str, name: &str) -> String {
     /// What the apps put after a name that was picked from the list, which may itself hold plain spaces.
     const AFTER_NAME: char = '\u{2005}';
     let text = text.trim();
@@ -111,8 +112,9 @@ fn without_mention(text: &str) -> String {
         (at, at + 1 + name.find(AFTER_NAME).or_else(|| name.find(char::is_whitespace)).unwrap_or(name.len()))
     };
     let mentions: Vec<_> = text.match_indices('@').map(|(at, _)| at).filter(is_mention).map(span).collect();
+    let named = text.find(&format!("@{name}")).filter(|_| !name.is_empty()).map(|at| (at, at + 1 + name.len()));
     let outermost = mentions.iter().find(|(start, end)| *start == 0 || *end == text.len());
-    match outermost.or(mentions.first()) {
+    match named.as_ref().or(outermost).or(mentions.first()) {
         Some(&(start, end)) => format!("{}{}", &text[..start], text[end..].trim_start()).trim().to_owned(),
         None => text.to_owned(),
     }
@@ -140,13 +142,14 @@ mod tests {
             ("@小助手", ""),
             ("写给 a@b.cn", "写给 a@b.cn"),
         ] {
-            assert_eq!(without_mention(typed), meant, "{typed}");
+            assert_eq!(without_mention(typed, ""), meant, "{typed}");
         }
+        assert_eq!(without_mention("@lin @Build Bot 看看", "Build Bot"), "@lin 看看");
     }
 
     #[test]
     fn odd_bodies_are_reported_and_cost_no_words() {
-        let read = |body| message(&body, false, Time(0));
+        let read = |body| message(&body, None, Time(0));
         for odd in [json!({"msgtype": "location"}), json!({"msgtype": "file", "file": 3}), json!([]), json!(null)] {
             assert_eq!(read(odd).unreadable, Some(Unreadable::UnknownKind));
         }

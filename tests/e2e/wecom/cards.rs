@@ -3,33 +3,33 @@
 use std::{fs, path::Path};
 
 use crate::support::{
+    llm::Part,
     sandbox::Agent,
     wecom::{Fault, Office},
 };
-
-const ASK: &str =
-    r#"call ask {"questions":[{"id":"q","question":"Which colour?","options":[{"label":"red"},{"label":"blue"}]}]}"#;
 
 #[test]
 fn a_question_is_a_vote_card_and_a_numbered_menu() {
     let Office { owner, bot, wecom } = &Office::start(Agent::Omp, "");
     bot.llm.take_orders();
-    owner.say(ASK);
-    owner.expect("【2】blue");
+    owner.say("ask one");
+    owner.expect("【2】green");
     let card = owner.expect_kind("template_card").card;
     assert_eq!(card["card_type"], "vote_interaction");
     owner.click(&card, &[]);
     owner.click(&card, &[1]);
-    owner.expect_title(&card, "blue · lin");
-    assert!(owner.expect("got: ").text.contains("blue"));
+    owner.expect_title(&card, "green · lin");
+    assert!(owner.expect("got: ").text.contains("green"));
 
-    owner.say(ASK);
+    owner.say("ask several");
     let second = owner.expect_kind("template_card").card;
     owner.click(&card, &[1]);
     owner.expect_title(&card, "已经回答过");
     wecom.fail("aibot_respond_update_msg", [Fault::Refuse(-1)]);
-    owner.click(&second, &[0]);
-    assert!(owner.expect("got: ").text.contains("red"), "a click counts even if the card cannot be updated");
+    owner.click(&second, &[2, 0]);
+    let answer = owner.expect("got: ").text;
+    assert_eq!(second["checkbox"]["mode"], 1);
+    assert!(answer.contains("red") && answer.contains("blue"), "a click counts even if the card cannot be updated");
 }
 
 #[test]
@@ -71,4 +71,26 @@ fn only_the_owner_and_named_approvers_approve() {
     owner.say("1");
     alone.expect("got: ");
     assert!(!Path::new(&second).exists());
+}
+
+#[test]
+fn a_plan_in_a_group_waits_for_an_approver_while_others_talk_on() {
+    let Office { bot, wecom, .. } = &Office::start(Agent::Codex, "");
+    bot.llm.script(|request| match request.last_user_text.as_str() {
+        text if text.contains("出个计划") => vec![Part::text("<proposed_plan>\n先备份\n</proposed_plan>")],
+        text if text.contains("agrees") => vec![Part::text("做完了")],
+        text => vec![Part::text(format!("echo: {text}"))],
+    });
+    let [lin, mei] = ["lin", "mei"].map(|user| wecom.group("wrAbC", user));
+    lin.ask("/allow mei");
+    mei.say("出个计划");
+    let card = mei.expect_kind("template_card").card;
+    assert_eq!(card["button_list"][0]["text"], "同意");
+    mei.click(&card, &[0]);
+    mei.expect_title(&card, "要由主人或审批人决定");
+    assert!(mei.ask("顺便问一句").contains("已排队"));
+    lin.click(&card, &[0]);
+    mei.expect("做完了");
+    mei.expect("顺便问一句");
+    assert_eq!(mei.times_shown("先备份"), 1);
 }

@@ -75,6 +75,13 @@ fn a_group_and_a_member_reach_only_what_is_their_own() {
     assert!(mei_in_group.ask(r#"call search_files {"query": "年终奖"}"#).contains("got: "));
     assert_eq!(mei_in_group.times_shown("九万七千"), 0);
     assert!(mei_in_group.ask("").contains("我在"));
+    let mut quoting = mei_in_group.text("");
+    quoting["quote"] = mei_in_group.media("file", Some("议程.txt"), "周五开会".as_bytes());
+    mei_in_group.send(quoting);
+    assert!(bot.llm.expect("议程.txt （12 B").last_user_text.contains(MEI));
+    bot.wait_until("the answer", || {
+        mei_in_group.bubbles().iter().any(|bubble| !bubble.is_open && bubble.text.contains("12 字节"))
+    });
 
     owner_in_group.say("hold first");
     gates.wait_at("first");

@@ -50,7 +50,7 @@ impl Meter {
     pub async fn take_for_refresh(&self, address: &str) {
         let due = self.0.lock().get(address).and_then(|sent| {
             let this_minute = sent.iter().rev().take_while(|at| at.elapsed() < MINUTE).count() as u64;
-            Some(*sent.back()? + Duration::from_millis((this_minute * 200).max(sent.len() as u64 * 10)))
+            Some(*sent.back()? + Duration::from_millis((this_minute * 300).max(sent.len() as u64 * 15)))
         });
         tokio::time::sleep_until(due.unwrap_or_else(Instant::now)).await;
         self.take(address, Need::Optional).await;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use tokio::sync::{broadcast, mpsc};
 
+use crate::agent::pane::Panes;
 use crate::agent::{Backends, Bridge, Switchboard};
 use crate::briefing::Briefer;
 use crate::channel::Channels;
@@ -103,6 +104,12 @@ impl Daemon {
             supervisor: supervisor.clone(),
             briefer: Briefer { library: library.clone(), lang },
             backends: backends.clone(),
+            panes: Panes {
+                folder: home.panes(),
+                config: config.clone(),
+                backends: backends.clone(),
+                supervisor: supervisor.clone(),
+            },
             bridge: bridge(home, &config)?,
             switchboard: switchboard.clone(),
             tools: ops::tools::specs(&config),

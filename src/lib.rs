@@ -12,6 +12,7 @@ mod config;
 mod control;
 mod daemon;
 mod delivery;
+mod disk;
 mod embed;
 mod extract;
 mod guest;

@@ -10,6 +10,7 @@ mod exit;
 mod image;
 mod lines;
 pub mod omp;
+pub mod pane;
 mod petition;
 mod roster;
 mod waiting;
@@ -172,6 +173,7 @@ pub enum AgentEvent {
     Call(ToolCall),
     /// The agent waits for a person.
     Ask(Ask),
+    Desk(pane::DeskNews),
     /// `background`: a job goes on, and the agent will wake by itself when it ends.
     Finished {
         end: RunEnd,

@@ -4,10 +4,12 @@
 mod instructions;
 mod servers;
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+
+use crate::disk::replace;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -72,19 +74,6 @@ fn read(project: &Path, name: &'static str) -> anyhow::Result<Option<String>> {
     }
     let text = std::fs::read_to_string(path).context(name)?;
     Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
-}
-
-/// All at once, through a link if it is one, and with the mode that it had.
-fn replace(path: &Path, text: &str) -> anyhow::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().context("no folder")?;
-    std::fs::create_dir_all(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    new.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    Ok(new.persist(path).map(drop)?)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
-//! `wecrew hook` and `wecrew tools`: the agents' end of `agent::Bridge`.
+//! `wecrew hook`, `wecrew tools` and the hooks of panes: the agents' end of `agent::Bridge`.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -7,8 +8,9 @@ use anyhow::{Context, bail};
 use rmcp::model::*;
 use rmcp::service::RequestContext;
 use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
 
-use crate::agent::ToolSpec;
+use crate::agent::{ToolSpec, pane};
 use crate::config::Home;
 use crate::control::{self, Response};
 
@@ -16,9 +18,34 @@ use crate::control::{self, Response};
 const REFUSED: u8 = 2;
 
 pub async fn hook(home: &Home, within_secs: u64) -> ExitCode {
+    relay(home, within_secs, read_payload()).await
+}
+
+pub fn notice(seat: &Path) -> anyhow::Result<()> {
+    Ok(pane::on_hook_in_pane(seat, &read_payload()?)?)
+}
+
+pub async fn by_hand(home: &Home, within_secs: u64, agent: String) -> anyhow::Result<ExitCode> {
+    let (payload, panes) = (read_payload(), home.panes());
+    match payload.as_ref().ok().and_then(|payload| pane::on_hook_by_hand(&panes, agent, payload)) {
+        Some(noted) => noted?,
+        None if pane::is_claimed(&panes) => return Ok(relay(home, within_secs, payload).await),
+        // Silence leaves a call to the agent's own rules, but our extension for omp wants a word.
+        None if payload.is_ok_and(|payload| payload.get("hook_event_name").is_none()) => {
+            super::print(r#"{"allow":true}"#)?
+        }
+        None => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_payload() -> serde_json::Result<Value> {
+    serde_json::from_reader(std::io::stdin().lock())
+}
+
+async fn relay(home: &Home, within_secs: u64, payload: serde_json::Result<Value>) -> ExitCode {
     let relay = async {
-        let payload = serde_json::from_reader(std::io::stdin().lock())?;
-        let asked = tokio::time::timeout(Duration::from_secs(within_secs), ask(home, control::Request::Hook(payload)));
+        let asked = tokio::time::timeout(Duration::from_secs(within_secs), ask(home, control::Request::Hook(payload?)));
         super::print(&text(asked.await.context("wecrew did not answer in time")??)?)
     };
     relay.await.map_or_else(

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod chat;
+mod desk;
 mod doctor;
 mod embed;
 mod files;
@@ -55,6 +56,15 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Open a session in a tmux pane, in its agent's own terminal interface
+    Attach {
+        /// Default: the current session of your chat
+        name: Option<String>,
+    },
+    /// Add wecrew's hooks and tools to the agents' own settings, so that /sessions can pick up one started by hand
+    Sync,
+    /// Take out what sync has added
+    Unsync,
     /// Check every part, and say how to mend what is wrong
     Doctor,
     /// List the optional components, or install one
@@ -74,6 +84,19 @@ enum Command {
         home: PathBuf,
         #[arg(long, value_name = "SECONDS")]
         within: u64,
+    },
+    /// Note which conversation the agent in a pane is in
+    #[command(hide = true)]
+    Notice { seat: PathBuf },
+    /// The hook of an agent that was started by hand
+    #[command(hide = true)]
+    ByHand {
+        #[arg(long)]
+        home: PathBuf,
+        #[arg(long, value_name = "SECONDS")]
+        within: u64,
+        #[arg(long)]
+        agent: String,
     },
     /// Serve the agent tools over MCP on stdio
     #[command(hide = true)]
@@ -176,6 +199,11 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Doctor => return doctor::examine(&home, config).await,
         Command::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
         Command::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
+        Command::Notice { seat } => bridge::notice(&seat)?,
+        Command::ByHand { home, within, agent } => return bridge::by_hand(&Home::at(&home), within, agent).await,
+        Command::Attach { name } => desk::attach(&home, name, lang).await?,
+        Command::Sync => return desk::sync(&home, &config?),
+        Command::Unsync => return desk::unsync(&config.unwrap_or_default()),
         Command::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
         Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
@@ -205,7 +233,7 @@ async fn print_responses(reader: &mut Reader, lang: Lang, after_each: &str) -> a
         match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
             Response::Text(text) => print(&format!("{text}{after_each}"))?,
             Response::Failed(why) => bail!(why),
-            Response::Done | Response::Status(_) | Response::Tools(_) => return Ok(()),
+            Response::Done | Response::Status(_) | Response::Tools(_) | Response::Pane(_) => return Ok(()),
         }
     }
 }

@@ -74,6 +74,11 @@ impl Home {
         self.0.join("run")
     }
 
+    /// A folder for each agent in a tmux pane.
+    pub fn panes(&self) -> PathBuf {
+        self.0.join("panes")
+    }
+
     /// May be outside the home, and shared with others.
     pub fn components(&self) -> PathBuf {
         let named = std::env::var_os("WECREW_COMPONENTS").filter(|value| !value.is_empty());
@@ -140,6 +145,11 @@ impl Home {
 
 pub fn user_home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
+}
+
+/// An empty one counts as unset.
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 pub fn expand_tilde(path: &Path) -> PathBuf {

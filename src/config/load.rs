@@ -21,6 +21,7 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
     let settle = |path: &Path| home.root().join(expand_tilde(path));
     config.workspace = settle(&config.workspace);
     config.embedding.folder = config.embedding.folder.as_deref().map(settle);
+    config.tmux.socket = config.tmux.socket.as_deref().map(settle);
     config.log.file = config.log.file.as_deref().map(settle);
     for bin in config.agents.programs.iter_mut().filter_map(|program| program.bin.as_mut()) {
         if bin.components().count() > 1 {

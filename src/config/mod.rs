@@ -8,7 +8,7 @@ mod settings;
 mod wecom;
 
 pub use agents::*;
-pub use home::{Home, expand_tilde, tidy_path, user_home};
+pub use home::{Home, expand_tilde, path_variable, tidy_path, user_home};
 pub use load::load;
 pub use settings::*;
 pub use wecom::*;

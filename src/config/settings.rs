@@ -19,6 +19,7 @@ pub struct Config {
     pub wecom: Wecom,
     pub agents: Agents,
     pub approval: Approval,
+    pub tmux: Tmux,
     /// By a model's id, or the beginning of one.
     pub prices: BTreeMap<String, Price>,
     pub embedding: Embedding,
@@ -60,6 +61,15 @@ pub struct Approval {
     /// How long "allow for a while" lasts.
     #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub window_secs: u64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tmux {
+    /// The owner's sessions run in panes unless they have been detached.
+    pub always: bool,
+    /// Absent: the user's usual server.
+    pub socket: Option<PathBuf>,
 }
 
 /// Dollars for a million tokens.
@@ -182,6 +192,7 @@ impl Default for Config {
             wecom: Wecom::default(),
             agents: Agents::default(),
             approval: Approval::default(),
+            tmux: Tmux::default(),
             prices: BTreeMap::new(),
             embedding: Embedding::default(),
             budget: Budget::default(),

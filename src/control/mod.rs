@@ -16,6 +16,7 @@ pub use server::Server;
 pub use status::{Activity, Status};
 
 use crate::agent::ToolSpec;
+use crate::agent::pane::Place;
 use crate::config::Home;
 use crate::model::Newcomer;
 
@@ -36,6 +37,8 @@ pub enum Request {
     /// Asks for a code with which to become the owner in WeCom.
     Pair,
     Reconnect,
+    /// A session by name, or else the current one of the owner's chat. `Pane` answers it.
+    Attach(Option<String>),
     /// Opens the terminal chat. `Say` and `Drain` may follow.
     Chat,
     Say(String),
@@ -56,6 +59,7 @@ pub enum Response {
     Text(String),
     Status(Status),
     Tools(Vec<ToolSpec>),
+    Pane(Place),
     Done,
     Failed(String),
 }

@@ -96,6 +96,7 @@ impl Server {
             },
             (_, Some(_)) => bail!(self.lang.not_for_agents()),
             (Request::Chat, None) => self.chat(reader, writer).await,
+            (Request::Attach(name), None) => self.attach(name.as_deref(), writer).await,
             (Request::Bind(who), None) => self.bind(who, reader, writer).await,
             (Request::PairingCode(digits), None) => self.run(None, Operation::PairingCode(digits), writer).await,
             (Request::Bindings, None) => self.run(None, Operation::Bindings, writer).await,
@@ -138,6 +139,15 @@ impl Server {
                 settled = self.courier.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
             }
         }
+    }
+
+    async fn attach(&self, name: Option<&str>, writer: &mut Writer) -> anyhow::Result<()> {
+        let owner = Caller::in_chat(self.store.chat(self.store.default_chat()?)?);
+        let (delay, opened) = self.ops.move_to_pane(&self.ops.named_or_current(&owner, name)?)?;
+        if let Some(delay) = delay {
+            writer.send(&Response::Text(delay)).await?;
+        }
+        Ok(writer.send(&Response::Pane(opened.await?)).await?)
     }
 
     async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {

@@ -78,6 +78,18 @@ pub struct PastConversation {
     pub changed_at: Time,
 }
 
+/// An agent that its user has started in a tmux pane.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HandStarted {
+    /// The folder that stands for it.
+    pub seat: PathBuf,
+    pub agent: String,
+    pub workspace: PathBuf,
+    /// As in `PastConversation::id`.
+    pub history: String,
+    pub pane: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ability {

@@ -49,6 +49,12 @@ pub enum Operation {
     CfgSync {
         apply: bool,
     },
+    Reveal {
+        name: Option<String>,
+    },
+    Detach {
+        name: Option<String>,
+    },
     Rules,
     RuleAdd {
         allow: bool,
@@ -236,6 +242,8 @@ impl Operation {
             | Operation::RunSkill(_)
             | Operation::SharePublicly
             | Operation::Collab
+            | Operation::Reveal { .. }
+            | Operation::Detach { .. }
             | Operation::Resume { .. }
             | Operation::CfgSync { .. }
             | Operation::Rules

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, ApprovalId, ChatId, Grant, PastConversation, QuestionId, SessionId, Time, TurnId};
+use super::{Action, ApprovalId, ChatId, Grant, HandStarted, PastConversation, QuestionId, SessionId, Time, TurnId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
@@ -48,6 +48,8 @@ pub enum Subject {
     Projects(Vec<PathBuf>),
     /// Which of the agents' own conversations to continue? Each is with its agent's name.
     Resume(Vec<(String, PastConversation)>),
+    /// Which agent in tmux to make a session of?
+    PickUp(Vec<HandStarted>),
     /// Do these words really mean this command, which cannot be undone?
     Confirm { text: String, action: Action },
     /// Is this message for that other session? It runs in one or the other, whatever the answer.

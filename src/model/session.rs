@@ -99,6 +99,8 @@ pub enum Cause {
     CarryOn(TurnId),
     /// The agent woke by itself.
     Agent,
+    /// It was typed into the agent's own terminal.
+    Desk,
 }
 
 /// What the person asked for. Attachments are stored beside it.

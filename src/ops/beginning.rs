@@ -2,6 +2,8 @@
 //!
 //! What is running or queued stays in the old conversation, so the order in which things were sent holds.
 
+use std::path::Path;
+
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
 use crate::config::tidy_path;
@@ -133,7 +135,9 @@ impl Ops {
                 format!("{agent} · {at} · {} · {title}", tidy_path(&past.workspace))
             };
             found.retain(|one| words.split_whitespace().all(|word| fold(&label(one)).contains(&fold(word))));
-            found.retain(|(_, past)| past.workspace.is_dir() && !ops.is_in_use(past).unwrap_or(true));
+            found.retain(|(_, past)| {
+                past.workspace.is_dir() && !ops.is_in_use(&past.id, &past.workspace).unwrap_or(true)
+            });
             found.sort_by_key(|(_, past)| std::cmp::Reverse(past.changed_at));
             // Two agents of one kind may share their conversations.
             let mut listed = std::collections::HashSet::new();
@@ -149,17 +153,17 @@ impl Ops {
     }
 
     /// Two agents writing one history would spoil it.
-    fn is_in_use(&self, past: &PastConversation) -> OpResult<bool> {
+    pub(super) fn is_in_use(&self, id: &str, workspace: &Path) -> OpResult<bool> {
         let has_it = |conversation: &Conversation| {
             let folder = self.home.conversation_folder(conversation);
             let history = self.sessions.backend(conversation).ok().and_then(|backend| backend.history(&folder));
-            history.as_ref() == Some(&past.id) || conversation.lineage == Some(Lineage::Resume(past.id.clone()))
+            history.as_deref() == Some(id) || conversation.lineage == Some(Lineage::Resume(id.to_owned()))
         };
-        Ok(self.store.open_conversations_in(&past.workspace)?.iter().any(has_it))
+        Ok(self.store.open_conversations_in(workspace)?.iter().any(has_it))
     }
 
     pub(super) fn resume(&self, caller: &Caller, (agent, past): &(String, PastConversation)) -> OpResult {
-        if self.is_in_use(past)? {
+        if self.is_in_use(&past.id, &past.workspace)? {
             return refuse(self.lang.nothing_to_resume());
         }
         self.store.set_workspace(caller.session, Some(&past.workspace))?;

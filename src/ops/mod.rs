@@ -10,6 +10,7 @@ mod cfgsync;
 mod changes;
 mod chats;
 mod conversation;
+mod desk;
 mod files;
 mod help;
 mod install;
@@ -119,6 +120,8 @@ impl Ops {
             Operation::Resume { words } => self.offer_to_resume(words),
             Operation::Fork { name } => self.fork(caller, &name),
             Operation::CfgSync { apply } => self.cfgsync(caller, apply),
+            Operation::Reveal { name } => self.reveal(caller, name.as_deref()),
+            Operation::Detach { name } => self.detach(caller, name.as_deref()),
             Operation::Rules => self.list_rules(),
             Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
             Operation::RuleRemove(id) => self.remove_rule(id),

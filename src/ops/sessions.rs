@@ -23,7 +23,7 @@ impl Ops {
         }
         lines.extend((count as usize > sessions.len()).then(|| self.lang.and_more(count as usize - sessions.len())));
         lines.push(self.lang.sessions_hint());
-        say(lines.join("\n"))
+        self.offer_hand_started(caller, lines.join("\n"))
     }
 
     pub(super) fn show_session(&self, caller: &Caller, name: &str) -> OpResult {
@@ -102,7 +102,7 @@ impl Ops {
         Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
-    fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
+    pub(super) fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
         self.store
             .session_named(caller.chat.crew, name)?
             .ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
@@ -115,6 +115,7 @@ impl Ops {
             vec![if is_current { self.lang.current_session(&session.name) } else { format!("· {}", session.name) }];
         facts.extend(Some(session.description.clone()).filter(|text| !text.is_empty()));
         facts.extend(session.agent.clone().filter(|agent| *agent != self.backends.name_for(None)));
+        facts.extend(self.sessions.panes().place_of(session.id).map(|_| self.lang.in_tmux()));
         facts.push(self.lang.message_count(*messages));
         facts.extend(self.store.running_turn(session.id)?.map(|_| self.lang.busy()));
         Ok(facts.join(" · "))

@@ -57,6 +57,9 @@ impl Ops {
     /// Our own agent lets go of the history, so that the next message here reads what was added at the desk.
     pub(super) fn collab(&self, caller: &Caller) -> OpResult {
         let conversation = self.sessions.conversation(caller.session)?;
+        if self.sessions.belongs_in_pane(&conversation)? {
+            return self.reveal(caller, None);
+        }
         let (backend, history) = self.history(&conversation)?;
         let words = backend.resume_command(&history).map_err(|error| self.agent_error(error))?;
         let quote = |word: &std::ffi::OsStr| shlex::try_quote(&word.to_string_lossy()).unwrap_or_default().into_owned();

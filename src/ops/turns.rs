@@ -95,6 +95,9 @@ impl Ops {
             (Subject::Resume(found), Choice::Option(index)) if index < found.len() => {
                 self.resume(caller, &found[index])
             }
+            (Subject::PickUp(found), Choice::Option(index)) if index < found.len() => {
+                self.pick_up(caller, &found[index])
+            }
             (Subject::Ask { session, .. } | Subject::Plan { session }, choice) => {
                 self.sessions.answer(*session, question.id, choice);
                 say(String::new())
@@ -110,7 +113,9 @@ impl Ops {
             (Subject::Confirm { text, action }, choice) => self.confirm(caller, text, action, choice),
             (Subject::Elsewhere { text, session }, Choice::Option(0)) => self.go_elsewhere(caller, text, *session),
             (Subject::Elsewhere { text, session }, _) => self.stay_here(caller, text, *session),
-            (Subject::CarryOn(_) | Subject::Projects(_) | Subject::Resume(_), _) => say(self.lang.left_as_it_is()),
+            (Subject::CarryOn(_) | Subject::Projects(_) | Subject::Resume(_) | Subject::PickUp(_), _) => {
+                say(self.lang.left_as_it_is())
+            }
         }
     }
 

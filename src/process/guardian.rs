@@ -24,7 +24,7 @@ use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sig
 use nix::unistd::{self, Pid};
 
 use super::record::Record;
-use super::{Confinement, Stop, confinement};
+use super::{Confinement, Stop, confinement, keeper};
 
 const FLAG: &str = "--guardian";
 /// Holds the child's `Confinement`, as JSON.
@@ -39,13 +39,14 @@ pub(super) const KILL_PATIENCE: Duration = Duration::from_millis(500);
 static WAKE_FD: AtomicI32 = AtomicI32::new(-1);
 static TOLD_TO_STOP: AtomicBool = AtomicBool::new(false);
 
-/// Call this first in `main`. `Some`: this process was a guardian, and is done.
+/// Call this first in `main`. `Some`: this process was a guardian or a keeper, and is done.
 pub fn run_guardian_if_asked() -> Option<ExitCode> {
     let mut args = std::env::args_os();
-    if args.nth(1)? != FLAG {
-        return None;
-    }
-    let done = Guardian::from_args(args).is_some_and(|guardian| guardian.run().is_ok());
+    let done = match args.nth(1)?.to_str()? {
+        FLAG => Guardian::from_args(args).is_some_and(|guardian| guardian.run().is_ok()),
+        keeper::FLAG => args.next().is_some_and(|folder| keeper::keep(folder.as_ref()).is_ok()),
+        _ => return None,
+    };
     Some(if done { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -100,7 +101,7 @@ impl Guardian {
             self.start().inspect_err(|error| self.tell(error.raw_os_error().unwrap_or(libc::EIO)))?;
         self.tell(0);
         let status = self.watch(child, &signals);
-        self.kill_the_rest(child);
+        kill_the_rest(&self.record, child);
         self.record.remove();
         self.tell(status.unwrap_or_else(killed).into_raw());
         Ok(())
@@ -158,25 +159,12 @@ impl Guardian {
                 return None;
             }
             let _ = signals.read(&mut [0; 64]);
-            if deadline.is_none() && (fds[1].any() != Some(false) || TOLD_TO_STOP.load(Ordering::Relaxed)) {
+            if deadline.is_none() && (fds[1].any() != Some(false) || is_told_to_stop()) {
                 deadline = Some(Instant::now() + GRACE);
                 if self.stop == Stop::Terminate {
                     let _ = kill(child, Signal::SIGTERM);
                 }
             }
-        }
-    }
-
-    fn kill_the_rest(&self, child: Pid) {
-        if !cfg!(target_os = "linux") {
-            self.record.kill_tree();
-        }
-        // On Linux every orphan of the tree becomes our child, so with no child left the tree is gone.
-        let deadline = Instant::now() + KILL_PATIENCE;
-        let guardian = unistd::getpid().as_raw();
-        while reap(child).children_left && Instant::now() < deadline {
-            super::table::kill_trees(|process| process.parent == guardian);
-            std::thread::sleep(Duration::from_millis(5));
         }
     }
 
@@ -186,13 +174,30 @@ impl Guardian {
     }
 }
 
-struct Reaped {
-    status: Option<ExitStatus>,
+pub(super) fn kill_the_rest(record: &Record, child: Pid) {
+    if !cfg!(target_os = "linux") {
+        record.kill_tree();
+    }
+    // On Linux every orphan of the tree becomes our child, so with no child left the tree is gone.
+    let deadline = Instant::now() + KILL_PATIENCE;
+    let guardian = unistd::getpid().as_raw();
+    while reap(child).children_left && Instant::now() < deadline {
+        super::table::kill_trees(|process| process.parent == guardian);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub(super) fn is_told_to_stop() -> bool {
+    TOLD_TO_STOP.load(Ordering::Relaxed)
+}
+
+pub(super) struct Reaped {
+    pub status: Option<ExitStatus>,
     children_left: bool,
 }
 
 /// Collects every child that has exited, and keeps the status of `wanted`.
-fn reap(wanted: Pid) -> Reaped {
+pub(super) fn reap(wanted: Pid) -> Reaped {
     let mut status = None;
     loop {
         let mut raw = 0;
@@ -206,7 +211,7 @@ fn reap(wanted: Pid) -> Reaped {
 }
 
 /// Returns a socket that becomes readable on each signal.
-fn catch_signals() -> io::Result<UnixStream> {
+pub(super) fn catch_signals() -> io::Result<UnixStream> {
     extern "C" fn on_signal(signal: libc::c_int) {
         let errno = Errno::last_raw();
         TOLD_TO_STOP.fetch_or(signal != libc::SIGCHLD, Ordering::Relaxed);

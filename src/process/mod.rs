@@ -6,11 +6,15 @@
 //!
 //! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
 //! tree's record is still on disk, and the next daemon sweeps it.
+//!
+//! An agent in a tmux pane is the exception: it is an `Outsider`, under a `keeper`.
 
 mod capture;
 mod child;
 mod confinement;
 mod guardian;
+mod keeper;
+mod outsider;
 mod record;
 mod supervisor;
 mod table;
@@ -26,7 +30,10 @@ pub use capture::Captured;
 pub use child::Child;
 pub use confinement::{Confinement, can_confine};
 pub use guardian::run_guardian_if_asked;
-pub use supervisor::Supervisor;
+pub use keeper::Order;
+pub use outsider::Outsider;
+pub use record::{MARKER_PREFIX, is_within_a_tree};
+pub use supervisor::{SECRET_VARIABLES, Supervisor};
 
 use crate::model::SessionId;
 

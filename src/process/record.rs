@@ -5,7 +5,12 @@ use std::{fs, io};
 
 use super::table::{self, Process};
 
-const MARKER_PREFIX: &str = "WECREW_TREE_";
+pub const MARKER_PREFIX: &str = "WECREW_TREE_";
+
+/// Whether this process descends from something that a wecrew has started.
+pub fn is_within_a_tree() -> bool {
+    std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(MARKER_PREFIX.as_bytes()))
+}
 
 #[derive(Clone)]
 pub struct Record {

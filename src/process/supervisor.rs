@@ -16,10 +16,10 @@ use tokio::process::{Child as GuardianProcess, Command};
 use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
-use super::{Child, SpawnError, Spec, can_confine, find_program, guardian, table};
+use super::{Child, Outsider, SpawnError, Spec, can_confine, find_program, guardian, table};
 use crate::model::SessionId;
 
-const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
+pub const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
 /// No row has this number, so it has no rights.
 const NO_SUCH_SESSION: SessionId = SessionId(-1);
 const GUARDIAN_PATIENCE: Duration =
@@ -29,6 +29,7 @@ pub struct Supervisor {
     records_dir: PathBuf,
     /// By marker.
     trees: Mutex<HashMap<String, Tree>>,
+    outsiders: Mutex<HashMap<SessionId, Outsider>>,
 }
 
 struct Tree {
@@ -39,7 +40,8 @@ struct Tree {
 impl Supervisor {
     pub fn new(records_dir: PathBuf) -> io::Result<Arc<Supervisor>> {
         fs::create_dir_all(&records_dir)?;
-        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees: Mutex::default() }))
+        let (trees, outsiders) = Default::default();
+        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees, outsiders }))
     }
 
     /// Kills what an earlier daemon left running. Call it only while holding the home's lock.
@@ -86,6 +88,15 @@ impl Supervisor {
         }
     }
 
+    /// From now on it and its descendants have that session's rights and no more.
+    pub fn assign(&self, outsider: Outsider, session: SessionId) {
+        self.outsiders.lock().insert(session, outsider);
+    }
+
+    pub fn let_go(&self, session: SessionId) {
+        self.outsiders.lock().remove(&session);
+    }
+
     /// The session whose agent `pid` descends from. A process that cannot be traced, as when it has exited, may be
     /// any agent's: it gets a session that does not exist.
     pub fn session_of(&self, pid: i32) -> Option<SessionId> {
@@ -99,7 +110,8 @@ impl Supervisor {
         let by_descent =
             agents().find(|(_, tree)| lineage.iter().any(|process| tree.guardian == Some(process.pid as u32)));
         let by_marker = || agents().find(|(marker, _)| lineage.iter().any(|process| process.has_variable(marker)));
-        by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session)
+        let outside = || self.outsiders.lock().iter().find(|(_, one)| one.is_among(&lineage)).map(|(id, _)| *id);
+        by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session).or_else(outside)
     }
 
     /// `status` is absent if the guardian did not finish its job.

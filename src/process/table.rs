@@ -62,6 +62,8 @@ pub fn lineage(pid: i32) -> Vec<Process> {
 #[cfg(target_os = "linux")]
 mod platform {
     use std::fs;
+    use std::os::unix::fs::MetadataExt;
+    use std::path::Path;
     use std::sync::LazyLock;
 
     static BOOT: LazyLock<String> =
@@ -72,12 +74,23 @@ mod platform {
         pub pid: i32,
         pub parent: i32,
         ticks_at_start: u64,
+        state: char,
+        /// The device of its terminal, if its group is in the foreground there.
+        foreground_of: Option<u64>,
     }
 
     impl Process {
         /// Shared with no other process, even after a reboot.
         pub fn identity(&self) -> String {
             format!("{} {} {}", BOOT.trim(), self.pid, self.ticks_at_start)
+        }
+
+        pub fn has_exited(&self) -> bool {
+            self.state == 'Z'
+        }
+
+        pub fn is_in_foreground_of(&self, terminal: &Path) -> bool {
+            self.state != 'T' && terminal.metadata().is_ok_and(|about| self.foreground_of == Some(about.rdev()))
         }
 
         pub fn has_variable(&self, name: &str) -> bool {
@@ -97,26 +110,34 @@ mod platform {
     }
 
     fn parse_stat(pid: i32, stat: &[u8]) -> Option<Process> {
-        // The name in brackets may hold any bytes. Fields 3 and on follow it; the parent is 4 and the start 22.
+        // The name in brackets may hold any bytes. Fields 3 and on follow it, and the start is 22.
         let stat = String::from_utf8_lossy(stat);
         let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        Some(Process { pid, parent: fields.nth(1)?.parse().ok()?, ticks_at_start: fields.nth(17)?.parse().ok()? })
+        let (state, parent, group) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?, fields.next()?);
+        let (terminal, foreground) = (fields.nth(1)?, fields.next()?);
+        let foreground_of = terminal.parse().ok().filter(|_| foreground == group);
+        Some(Process { pid, parent, state, foreground_of, ticks_at_start: fields.nth(13)?.parse().ok()? })
     }
 
     #[test]
     fn a_name_cannot_forge_the_parent() {
         let stat = b"7 (a\xff) S 1 (b) S 42 7 7 0 -1 4194304 90 0 0 0 0 0 0 0 20 0 1 0 123456 5611520 224";
-        assert_eq!(parse_stat(7, stat), Some(Process { pid: 7, parent: 42, ticks_at_start: 123456 }));
+        let process = Process { pid: 7, parent: 42, ticks_at_start: 123456, state: 'S', foreground_of: None };
+        assert_eq!(parse_stat(7, stat), Some(process));
     }
 }
 
 #[cfg(not(target_os = "linux"))]
 mod platform {
+    use std::path::Path;
     use std::process::{Command, Stdio};
 
     pub struct Process {
         pub pid: i32,
         pub parent: i32,
+        state: String,
+        /// Its name under /dev.
+        terminal: String,
         /// The start time in five words, the command line and the environment.
         words: Vec<String>,
     }
@@ -125,6 +146,14 @@ mod platform {
         /// Shared with no other process, even after a reboot.
         pub fn identity(&self) -> String {
             format!("{} {:?}", self.pid, self.words.get(..5))
+        }
+
+        pub fn has_exited(&self) -> bool {
+            self.state.starts_with('Z')
+        }
+
+        pub fn is_in_foreground_of(&self, terminal: &Path) -> bool {
+            self.state.contains('+') && !self.state.starts_with('T') && terminal.ends_with(&self.terminal)
         }
 
         pub fn has_variable(&self, name: &str) -> bool {
@@ -143,14 +172,15 @@ mod platform {
 
     fn list(selection: &[&str]) -> Option<Vec<Process>> {
         let mut command = Command::new("/bin/ps");
-        command.args(selection).args(["-Eww", "-o", "pid=,ppid=,lstart=,command="]).env_clear();
+        command.args(selection).args(["-Eww", "-o", "pid=,ppid=,stat=,tty=,lstart=,command="]).env_clear();
         let ps = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let ps_pid = ps.id() as i32;
         let output = ps.wait_with_output().ok()?.stdout;
         let parse = |line: &str| {
             let mut words = line.split_whitespace();
             let (pid, parent) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
-            (pid != ps_pid).then(|| Process { pid, parent, words: words.map(str::to_owned).collect() })
+            let (state, terminal) = (words.next()?.to_owned(), words.next()?.to_owned());
+            (pid != ps_pid).then(|| Process { pid, parent, state, terminal, words: words.map(str::to_owned).collect() })
         };
         Some(String::from_utf8_lossy(&output).lines().filter_map(parse).collect())
     }

@@ -66,6 +66,8 @@ pub static COMMANDS: &[Command] = {
         command(&["session"], T::Sessions, Lang::help_session, Args(session)),
         command(&["share"], T::Sessions, Lang::help_share, Args(share)),
         command(&["collab"], T::Sessions, Lang::help_collab, Bare(Collab)),
+        command(&["reveal"], T::Sessions, Lang::help_reveal, Args(|rest| Some(Run(Reveal { name: some(rest) })))),
+        command(&["detach"], T::Sessions, Lang::help_detach, Args(|rest| Some(Run(Detach { name: some(rest) })))),
         command(&["usage"], T::Usage, Lang::help_usage, Args(|rest| period(rest, Period::Today).map(Usage).map(Run))),
         command(&["cost"], T::Usage, Lang::help_cost, Bare(Cost)),
         command(&["stats"], T::Usage, Lang::help_stats, Args(|rest| period(rest, Period::All).map(Stats).map(Run))),

@@ -14,6 +14,8 @@ use crate::store::Result;
 
 /// How long an agent gets to end a run by itself before its process is ended.
 const ABORT_GRACE: Duration = Duration::from_millis(1500);
+/// A pane is told by a key, and answers through its transcript.
+const ABORT_GRACE_IN_PANE: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
 /// An agent that floods must not fill the daemon's memory.
 const MOST_PARTIAL_BYTES: usize = 4 << 20;
@@ -31,6 +33,7 @@ pub struct Active {
     asking: bool,
     /// Why we are ending the run, and when we stop waiting for the agent to agree.
     aborting: Option<(Ending, Instant)>,
+    abort_grace: Duration,
     began: Instant,
     last_heard: Instant,
     /// When the next sign of life is due, and the silence before it.
@@ -38,7 +41,7 @@ pub struct Active {
 }
 
 impl Active {
-    pub fn new(turn: Turn, watch: Watch, parts: &Parts) -> Active {
+    pub fn new(turn: Turn, watch: Watch, in_pane: bool, parts: &Parts) -> Active {
         let (now, silence) = (Instant::now(), Duration::from_secs(parts.config.agents.progress_secs));
         Active {
             turn,
@@ -49,6 +52,7 @@ impl Active {
             tools: HashMap::new(),
             asking: false,
             aborting: None,
+            abort_grace: if in_pane { ABORT_GRACE_IN_PANE } else { ABORT_GRACE },
             began: now,
             last_heard: now,
             progress: (now + silence, silence),
@@ -76,12 +80,10 @@ impl Active {
         match event {
             AgentEvent::Started | AgentEvent::Thinking(_) | AgentEvent::Activity | AgentEvent::Compacted => {}
             AgentEvent::Text(text) if self.partial.len() < MOST_PARTIAL_BYTES => self.partial.push_str(&text),
-            AgentEvent::Text(_) => {}
+            AgentEvent::Text(_) | AgentEvent::Desk(_) => {}
             AgentEvent::Message(message) => {
                 self.partial.clear();
-                self.turn.work.add_text(&message.text, message.interim);
-                let usage = super::prices::estimate(message.usage, message.model.as_ref(), &parts.config.prices);
-                self.turn.work.add_usage(message.model, usage);
+                super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
                 parts.store.save_work(self.turn.id, &self.turn.work)?;
             }
             AgentEvent::ToolStarted(ToolUse { id, name, .. }) => {
@@ -111,7 +113,7 @@ impl Active {
     pub fn abort(&mut self, why: Ending, agent: &dyn Agent) {
         if self.takes_more() {
             agent.abort();
-            self.aborting = Some((why, Instant::now() + ABORT_GRACE));
+            self.aborting = Some((why, Instant::now() + self.abort_grace));
         }
     }
 

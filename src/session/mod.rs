@@ -26,6 +26,7 @@ use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub use ending::explain;
 
+use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
 use crate::briefing::Briefer;
 use crate::config::{Busy, Config, Home};
@@ -50,6 +51,7 @@ pub struct Parts {
     pub briefer: Briefer,
     pub backends: Backends,
     pub guests: Guests,
+    pub panes: Panes,
     pub bridge: Bridge,
     pub switchboard: Arc<Switchboard>,
     pub tools: Vec<ToolSpec>,
@@ -143,7 +145,7 @@ impl Sessions {
     /// Takes up what the last daemon left: each runner reports a turn that was cut off, then runs those that had not begun.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
         let left = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_questions()?];
-        left.concat().into_iter().for_each(|session| self.look(session));
+        self.parts.panes.recover().into_iter().chain(left.concat()).for_each(|session| self.look(session));
         Ok(())
     }
 
@@ -177,6 +179,19 @@ impl Sessions {
 
     pub fn backend(&self, conversation: &Conversation) -> AgentResult<Arc<dyn Backend>> {
         self.parts.backends.named(&self.agent_name(conversation))
+    }
+
+    pub fn panes(&self) -> &Panes {
+        &self.parts.panes
+    }
+
+    /// Only the owner's own do: whoever sits at a pane has the whole computer.
+    pub fn belongs_in_pane(&self, conversation: &Conversation) -> Result<bool> {
+        let (Parts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
+        Ok(store.is_in_pane(id)?.unwrap_or(config.tmux.always)
+            && store.session(id)?.crew == OWNER_CREW
+            && !store.is_removed(id)?
+            && panes.check(&self.agent_name(conversation)).is_ok())
     }
 
     /// Queues a turn, which takes up the attachments that are waiting in the chat.

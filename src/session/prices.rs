@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::agent::AgentMessage;
 use crate::config::Price;
-use crate::model::{ModelName, Pricing, Usage};
+use crate::model::{ModelName, Pricing, Usage, Work};
 
 /// List prices of December 2026 in dollars for a million tokens: input, output, cache read, cache write.
 const LIST: &[(&str, [f64; 4])] = &[
@@ -33,6 +34,13 @@ const LIST: &[(&str, [f64; 4])] = &[
     ("deepseek-flash", [0.3, 1.2, 0.006, 0.0]),
     ("deepseek-v4", [0.3, 1.2, 0.006, 0.0]),
 ];
+
+pub fn add_message(work: &mut Work, message: &AgentMessage, own: &BTreeMap<String, Price>) {
+    work.add_text(&message.text, message.interim);
+    if message.model.is_some() || message.usage.total() > 0 {
+        work.add_usage(message.model.clone(), estimate(message.usage, message.model.as_ref(), own));
+    }
+}
 
 pub fn estimate(usage: Usage, model: Option<&ModelName>, own: &BTreeMap<String, Price>) -> Usage {
     let Some(model) = model.filter(|_| usage.pricing == Pricing::Unknown) else { return usage };

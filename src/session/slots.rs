@@ -50,6 +50,12 @@ impl Slots {
         slot
     }
 
+    /// For an agent in a pane, which is a person's to close, and so does not count.
+    pub fn beside(self: &Arc<Self>, session: SessionId) -> Slot {
+        self.change(|table| table.held.extend([(session, Use::Asking)]));
+        Slot { slots: self.clone(), session }
+    }
+
     pub fn holds(&self, session: SessionId) -> bool {
         self.table.lock().held.contains_key(&session)
     }

@@ -101,6 +101,15 @@ impl Store {
         self.run("UPDATE sessions SET setting = ? WHERE id = ?", params![Json(setting), id]).map(drop)
     }
 
+    /// Nothing until somebody has said.
+    pub fn is_in_pane(&self, id: SessionId) -> Result<Option<bool>> {
+        self.one("SELECT in_pane FROM sessions WHERE id = ?", [id], value)
+    }
+
+    pub fn set_in_pane(&self, id: SessionId, in_pane: Option<bool>) -> Result<()> {
+        self.run("UPDATE sessions SET in_pane = ? WHERE id = ?", params![in_pane, id]).map(drop)
+    }
+
     /// For its conversations from now on. Those with another agent end, and so does a setting meant for another.
     pub fn set_agent(&self, id: SessionId, agent: &str, now: Time) -> Result<()> {
         self.atomically(|| {

@@ -139,6 +139,13 @@ impl Store {
         })
     }
 
+    /// For one of which its agent has heard nothing, with those that went into it.
+    pub fn requeue_turn(&self, turn: &Turn) -> Result<()> {
+        let sql =
+            "UPDATE turns SET state = 'queued', started_at = NULL, merged_into = NULL WHERE ?1 IN (id, merged_into)";
+        self.atomically(|| self.run(sql, [turn.id]).and_then(|_| self.forget_given(turn.conversation)))
+    }
+
     /// Whether any turn has begun in it.
     pub fn has_history(&self, conversation: &Conversation) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE session = ? AND conversation = ? AND started_at NOT NULL)";

@@ -38,6 +38,7 @@ mod chats;
 mod cli;
 mod commands;
 mod components;
+mod desk;
 mod extract;
 mod files;
 mod format;

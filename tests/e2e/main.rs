@@ -28,6 +28,7 @@ mod sessions;
 mod simulator;
 mod skills;
 mod support;
+mod tmux;
 mod turns;
 mod uploads;
 mod usage;

@@ -5,7 +5,7 @@
 
 pub mod deeds;
 mod driver;
-mod frame;
+pub mod frame;
 mod gate;
 mod handle;
 pub mod history;
@@ -27,6 +27,8 @@ use tokio::task::spawn_blocking;
 use self::driver::Seen;
 use self::handle::Handle;
 use self::request::{Offer, Request};
+pub use self::run::sort;
+pub use self::tools::SERVER;
 use super::errors::spawn_error;
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};

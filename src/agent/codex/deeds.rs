@@ -92,7 +92,7 @@ fn unwrap_shell(command: &str) -> String {
     }
 }
 
-fn of_script(script: &str, cwd: &Path) -> Vec<Deed> {
+pub fn of_script(script: &str, cwd: &Path) -> Vec<Deed> {
     let shell = || vec![Deed::Shell { command: script.to_owned(), cwd: Some(cwd.to_owned()) }];
     patch_in(script).and_then(|patch| of_patch(patch, cwd)).unwrap_or_else(shell)
 }

@@ -31,6 +31,7 @@ use self::history::Bookmark;
 use self::models::FAMILIES;
 use self::server::Server;
 use self::thread::Thread;
+pub use self::thread::tools_server;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
 use crate::config::{Program, user_home};
 use crate::model::*;

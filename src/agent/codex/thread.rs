@@ -128,7 +128,7 @@ async fn read_settings(client: &Client, launch: &Launch) -> Result<(Config, Cata
 }
 
 /// Over MCP, since a thread's own list of tools is fixed when it begins, which may have been without us.
-fn tools_server(bridge: &Bridge) -> Value {
+pub fn tools_server(bridge: &Bridge) -> Value {
     let command = bridge.tools_command();
     json!({
         "command": command[0],

@@ -8,7 +8,7 @@ use super::Omp;
 use super::history::workspace_of;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
-use crate::config::user_home;
+use crate::config::{path_variable, user_home};
 use crate::model::{BorrowedTurn, Spending, Time};
 use crate::process::Spec;
 use crate::store::omp_stats;
@@ -60,13 +60,20 @@ impl Omp {
 
 /// Its folder of sessions, and its index of them.
 pub fn places() -> (PathBuf, PathBuf) {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let root = user_home().join(variable("PI_CONFIG_DIR").unwrap_or(".omp".into()));
-    let moved = variable("XDG_DATA_HOME").map(|data| data.join("omp")).filter(|data| data.exists());
-    match (variable("PI_CODING_AGENT_DIR"), moved) {
+    let moved = path_variable("XDG_DATA_HOME").map(|data| data.join("omp")).filter(|data| data.exists());
+    match (path_variable("PI_CODING_AGENT_DIR"), moved) {
         (None, Some(data)) => (data.join("sessions"), data.join("stats.db")),
-        (agent, _) => (agent.unwrap_or(root.join("agent")).join("sessions"), root.join("stats.db")),
+        _ => (agent_folder().join("sessions"), root().join("stats.db")),
     }
+}
+
+/// Where its settings and extensions are.
+pub fn agent_folder() -> PathBuf {
+    path_variable("PI_CODING_AGENT_DIR").unwrap_or_else(|| root().join("agent"))
+}
+
+fn root() -> PathBuf {
+    user_home().join(path_variable("PI_CONFIG_DIR").unwrap_or(".omp".into()))
 }
 
 fn last_change(folder: &Path, depth: u32) -> Option<SystemTime> {

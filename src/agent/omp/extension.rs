@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 
 use crate::agent::Bridge;
 
+pub const GATE: &str = include_str!("gate.js");
 /// A longer timer fires at once in JavaScript.
 const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
 
 /// The arguments with which omp, in any of its modes, sends every tool call to `Gate` and does not start otherwise.
 pub fn gate_arguments(folder: &Path, bridge: &Bridge) -> io::Result<Vec<OsString>> {
-    let mut arguments = load(&folder.join("gate.js"), include_str!("gate.js"), json!(bridge.hook_command()))?;
+    let mut arguments = load(&folder.join("gate.js"), GATE, json!(bridge.hook_command()))?;
     // JSON is YAML too. By itself omp gives a handler 30 s, and may ask again about what we have allowed.
     let settings = json!({
-        "extensionHandlers": {"toolCallTimeoutMs": bridge.hook_timeout().as_millis().min(LONGEST_TIMER_MS) as u64},
+        "extensionHandlers": {"toolCallTimeoutMs": patience_ms(bridge)},
         "tools": {"approvalMode": "yolo"},
     });
     let overlay = folder.join("gate.yml");
@@ -30,7 +31,12 @@ pub fn role_arguments(folder: &Path, role: &str) -> io::Result<Vec<OsString>> {
     load(&folder.join("role.js"), include_str!("role.js"), role.into())
 }
 
-fn load(file: &Path, source: &str, argument: Value) -> io::Result<Vec<OsString>> {
+/// How long omp is to let a tool call wait for us.
+pub fn patience_ms(bridge: &Bridge) -> u64 {
+    bridge.hook_timeout().as_millis().min(LONGEST_TIMER_MS) as u64
+}
+
+pub fn load(file: &Path, source: &str, argument: Value) -> io::Result<Vec<OsString>> {
     std::fs::write(file, format!("{source}\nexport default extension({argument});\n"))?;
     Ok(vec!["--extension".into(), file.into()])
 }

@@ -22,6 +22,14 @@ pub fn transcript(folder: &Path) -> Option<PathBuf> {
     transcripts(folder).max().or_else(|| folder.join(ADOPTED).read_link().ok().filter(|file| file.is_file()))
 }
 
+/// Makes a transcript that lies elsewhere the history of a folder that has none of its own.
+pub fn adopt(folder: &Path, transcript: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    // There may be none yet.
+    let _ = fs::remove_file(folder.join(ADOPTED));
+    std::os::unix::fs::symlink(transcript, folder.join(ADOPTED))
+}
+
 /// The arguments that open a conversation's history, in any of omp's modes. The folder must exist.
 pub fn history_arguments(folder: &Path, lineage: Option<&Lineage>) -> io::Result<Vec<OsString>> {
     let mut arguments = vec!["--session-dir".into(), folder.into()];
@@ -35,7 +43,7 @@ pub fn history_arguments(folder: &Path, lineage: Option<&Lineage>) -> io::Result
             arguments.extend(["--fork".into(), transcript(source).ok_or_else(lost)?.into()]);
         }
         (None, Some(Lineage::Resume(file))) if Path::new(file).is_file() => {
-            std::os::unix::fs::symlink(file, folder.join(ADOPTED))?;
+            adopt(folder, file.as_ref())?;
             arguments.extend(["--resume".into(), file.into()]);
         }
         (None, Some(Lineage::Resume(_))) => return Err(lost()),

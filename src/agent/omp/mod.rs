@@ -5,14 +5,14 @@
 //! This file starts omp and holds the handle that talks to the driver.
 
 mod deeds;
-mod desk;
+pub mod desk;
 mod dialog;
 mod driver;
 mod errors;
-mod extension;
-mod frame;
+pub mod extension;
+pub mod frame;
 mod gate;
-mod history;
+pub mod history;
 mod reader;
 mod request;
 mod run;

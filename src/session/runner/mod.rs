@@ -1,5 +1,6 @@
 //! The task that serves one session: it owns the agent's process and runs the turns one after another.
 
+mod desk;
 mod process;
 mod turns;
 
@@ -19,6 +20,7 @@ use super::ending::{Ending, conclude, report_lost_context};
 use super::slots::Slot;
 use super::waits::Waits;
 use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget};
+use crate::agent::pane::Pane;
 use crate::agent::{Agent, AgentEvent, AgentEvents};
 use crate::briefing::Brief;
 use crate::lanes::{STORE_RETRY, persist};
@@ -57,6 +59,19 @@ struct Live {
     last_used: Instant,
     /// A turn has left a job running.
     background: bool,
+    /// The same agent, if it is in a pane.
+    pane: Option<Arc<Pane>>,
+}
+
+impl Live {
+    fn new(agent: Arc<dyn Agent>, name: String, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
+        Live { agent, name, events, conversation, slot, last_used: Instant::now(), background: false, pane: None }
+    }
+
+    fn in_pane(pane: Arc<Pane>, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
+        let live = Live::new(pane.clone(), pane.agent.clone(), events, conversation, slot);
+        Live { pane: Some(pane), ..live }
+    }
 }
 
 struct Runner {
@@ -112,6 +127,7 @@ impl Runner {
 
     async fn run(mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) {
         persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
+        persist(|| self.adopt()).await;
         loop {
             // Signals first, so that a turn does not overtake the command that was sent before it.
             if signals.is_empty() {
@@ -140,6 +156,7 @@ impl Runner {
     async fn next_event(&mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) -> Event {
         let parts = &self.sessions.parts;
         let is_idle = self.active.is_none() && self.running_chores.is_empty() && !self.waits.any();
+        let is_idle = is_idle && self.pane().is_none();
         let process = async {
             match &mut self.process {
                 Process::Down => pending().await,
@@ -180,7 +197,9 @@ impl Runner {
             Event::Signal(Signal::Stop(stopper)) => {
                 let other_work = matches!(self.process, Process::Up(Live { background: true, .. }))
                     || !self.running_chores.is_empty();
-                self.stoppers.push((stopper, other_work));
+                let at_desk = self.pane().filter(|pane| self.active.is_none() && pane.desk_is_busy());
+                let at_desk = at_desk.inspect(|pane| pane.abort()).is_some();
+                self.stoppers.push((stopper, other_work || at_desk));
                 self.recycle |= other_work;
                 self.chores.retain(|chore| chore.timing == Timing::AtOnce);
                 self.abort(Ending::Stopped);
@@ -190,7 +209,7 @@ impl Runner {
                 self.abort(Ending::Stopped);
             }
             Event::Signal(Signal::Kill) => (self.recycle, self.killed) = (true, true),
-            Event::Signal(Signal::Release) => self.release = true,
+            Event::Signal(Signal::Release) => self.release = self.pane().is_none(),
             Event::Signal(Signal::Answer(question, choice)) => self.waits.on_answer(parts, question, choice)?,
             Event::Signal(Signal::Chore(chore)) => self.chores.push(chore),
             Event::Started(Ok(live)) => {
@@ -223,13 +242,16 @@ impl Runner {
         if self.active.as_ref().is_some_and(|active| active.ending.is_some()) {
             self.end_turn().await?;
         }
+        if self.active.is_some() && self.pane().is_some() && self.is_misplaced()? {
+            self.take_back_turn().await?;
+        }
         if let Some(active) = &mut self.active {
             active.set_asking(self.waits.any(), &self.sessions.parts)?;
             self.start_chores(|chore| chore.timing == Timing::AtOnce);
         } else {
             self.between_turns().await?;
         }
-        if let Process::Up(live) = &self.process {
+        if let Process::Up(live @ Live { pane: None, .. }) = &self.process {
             match &self.active {
                 _ if self.waits.any() => live.slot.set_asking(),
                 None if self.running_chores.is_empty() => live.slot.set_idle(),
@@ -252,12 +274,14 @@ impl Runner {
         for (stopper, other_work) in self.stoppers.drain(..) {
             let _ = stopper.send(other_work);
         }
-        if !self.running_chores.is_empty() {
+        let (is_misplaced, desk_is_busy) = (self.is_misplaced()?, self.pane().is_some_and(|pane| pane.desk_is_busy()));
+        if !self.running_chores.is_empty() || (is_misplaced && desk_is_busy) {
             self.start_chores(|chore| chore.timing == Timing::AtOnce);
             return Ok(());
         }
 
-        if std::mem::take(&mut self.release) {
+        self.warm |= is_misplaced;
+        if std::mem::take(&mut self.release) || is_misplaced {
             self.shut_down().await;
         }
 
@@ -288,6 +312,7 @@ impl Runner {
                 Some(turn) => self.start_turn(turn)?,
                 None => {}
             },
+            Process::Up(_) if desk_is_busy && self.pane().is_some() => {}
             _ => {
                 self.shut_down().await;
                 self.process = Process::Starting(conversation, self.launch(conversation)?);
@@ -318,7 +343,14 @@ impl Runner {
         }
     }
 
+    /// A pane goes on with its turn, which the next daemon takes up.
     async fn quit(mut self) {
+        if self.pane().is_some() {
+            if let Err(error) = self.take_back_turn().await {
+                tracing::error!("session {}: storage failed: {error}", self.id);
+            }
+            return;
+        }
         if let Some(active) = &mut self.active
             && active.ending.is_none()
         {

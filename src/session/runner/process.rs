@@ -4,6 +4,7 @@ use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
 use super::{Live, Process, Runner};
+use crate::agent::pane::Opening;
 use crate::agent::{AgentError, Launch};
 use crate::lanes::persist;
 use crate::model::*;
@@ -25,28 +26,51 @@ impl Runner {
         let (session, conversation) = (parts.store.session(self.id)?, parts.store.conversation(id)?);
         let is_default = session.workspace.as_ref() != Some(&conversation.workspace);
         let name = sessions.agent_name(&conversation);
-        let launch = Launch {
-            session: self.id,
-            confinement: parts.guests.for_conversation(&conversation)?,
-            folder: parts.home.conversation_folder(&conversation),
-            lineage: conversation.lineage,
-            setting: if session.agent == conversation.agent { session.setting } else { Setting::default() },
-            bridge: parts.bridge.clone(),
-            hooks: parts.switchboard.connect(self.id),
-            instructions: prompt::instructions(self.id, &conversation.workspace),
-            tools: parts.tools.clone(),
-            workspace: conversation.workspace,
-        };
+        let opening = sessions.belongs_in_pane(&conversation)?.then(|| Opening {
+            agent: name.clone(),
+            conversation: id,
+            title: session.name,
+            state: conversation.state.clone(),
+        });
+        let launch = self.launch_of(conversation)?;
         Ok(Box::pin(async move {
-            let slot = sessions.slots.acquire(launch.session).await;
+            let slot = match opening {
+                Some(_) => sessions.slots.beside(launch.session),
+                None => sessions.slots.acquire(launch.session).await,
+            };
             // A folder that the user chose and that has vanished is reported by the backend, not made again.
             let made = if is_default { std::fs::create_dir_all(&launch.workspace) } else { Ok(()) };
             if let Err(error) = made.and_then(|()| outbox::prepare(&launch.workspace)) {
                 tracing::warn!("no outbox in {}: {error}", launch.workspace.display());
             }
+            if let Some(opening) = opening {
+                let (pane, events) = sessions.parts.panes.open(launch, opening).await?;
+                return Ok(Live::in_pane(pane, events, id, slot));
+            }
             let (agent, events) = sessions.parts.backends.named(&name)?.start(launch).await?;
-            Ok(Live { agent, name, events, conversation: id, slot, last_used: Instant::now(), background: false })
+            Ok(Live::new(agent, name, events, id, slot))
         }))
+    }
+
+    pub(super) fn launch_of(&self, conversation: Conversation) -> Result<Launch> {
+        let parts = self.parts();
+        Ok(Launch {
+            session: self.id,
+            confinement: parts.guests.for_conversation(&conversation)?,
+            folder: parts.home.conversation_folder(&conversation),
+            setting: self.setting_for(&conversation)?,
+            lineage: conversation.lineage,
+            bridge: parts.bridge.clone(),
+            hooks: parts.switchboard.connect(self.id),
+            instructions: prompt::instructions(self.id, &conversation.workspace),
+            tools: parts.tools.clone(),
+            workspace: conversation.workspace,
+        })
+    }
+
+    pub(super) fn setting_for(&self, conversation: &Conversation) -> Result<Setting> {
+        let session = self.parts().store.session(self.id)?;
+        Ok(if session.agent == conversation.agent { session.setting } else { Setting::default() })
     }
 
     pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
@@ -81,7 +105,13 @@ impl Runner {
             {
                 tracing::error!("session {}: storage failed: {error}", self.id);
             }
-            live.agent.shut_down().await;
+            match live.pane {
+                // Nothing will write to its history but its user, so it need not end.
+                Some(pane) if pane.is_by_hand() && self.has_left(live.conversation).unwrap_or_default() => {
+                    pane.let_go()
+                }
+                _ => live.agent.shut_down().await,
+            }
             tracing::info!("session {}: the agent was stopped", self.id);
         }
     }

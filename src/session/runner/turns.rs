@@ -48,12 +48,14 @@ impl Runner {
             }
             store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
         })?;
+        let id = turn.id;
         self.begin(turn, workspace);
+        self.pane().inspect(|pane| pane.expect(id));
         agent.prompt(prompt);
         Ok(())
     }
 
-    fn begin(&mut self, turn: Turn, workspace: PathBuf) {
+    pub(super) fn begin(&mut self, turn: Turn, workspace: PathBuf) {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().courier.wake(turn.reply_to);
         announce(self.parts(), &turn, Step::Began);
@@ -62,7 +64,7 @@ impl Runner {
             home: self.parts().home.root().to_owned(),
             supervisor: (turn.person.role == Role::Owner).then(|| self.parts().supervisor.clone()),
         });
-        self.active = Some(Active::new(turn, watch, self.parts()));
+        self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
 
     pub(super) fn steer(&self) -> Result<()> {
@@ -93,6 +95,7 @@ impl Runner {
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
+            (AgentEvent::Desk(news), _) => persist(|| self.on_desk_news(news)).await,
             (AgentEvent::Finished { background, .. }, Process::Up(live)) => live.background = *background,
             (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {
                 let conversation = live.conversation;
@@ -113,7 +116,7 @@ impl Runner {
     /// Between turns, an agent acts for whoever its last turn was for.
     async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
-        let mut last = if self.active.is_none() { parts.store.latest_turn(self.id, Time::now())? } else { None };
+        let mut last = if self.active.is_none() { self.last_turn()? } else { None };
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {
@@ -159,7 +162,7 @@ impl Runner {
         let Some(active @ Active { ending: Some(ending), .. }) = &self.active else { return Ok(()) };
         // An agent's abort spares what its tools have detached; only the end of the whole tree does not.
         let broken_off = !self.stoppers.is_empty() || matches!(ending, Ending::Stopped | Ending::Stalled);
-        self.recycle |= active.is_wedged() || (broken_off && active.used_tools);
+        self.recycle |= active.is_wedged() || (broken_off && active.used_tools && self.pane().is_none());
         if *ending != Ending::Completed {
             self.waits.withdraw_all(&self.sessions.parts, self.id)?;
         }

@@ -25,6 +25,7 @@ CREATE TABLE sessions (
     workspace   TEXT,
     agent       TEXT,
     setting     TEXT, -- json
+    in_pane     INTEGER, -- absent: as the settings say
     window_ends INTEGER, -- of "allow for a while"
     messages    INTEGER NOT NULL DEFAULT 0,
     active_at   INTEGER NOT NULL DEFAULT 0,

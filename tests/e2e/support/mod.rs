@@ -2,6 +2,7 @@
 
 pub mod bot;
 mod care;
+pub mod desk;
 pub mod ilink;
 pub mod llm;
 pub mod picture;

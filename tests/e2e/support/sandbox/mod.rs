@@ -78,6 +78,8 @@ impl Sandbox {
         }
         let env = [
             ("HOME", home.clone().into()),
+            // Each test has a tmux server of its own.
+            ("TMUX_TMPDIR", tmp.clone().into()),
             ("TMPDIR", tmp.into()),
             ("PATH", env::join_paths(path).unwrap()),
             ("TZ", "Asia/Shanghai".into()),

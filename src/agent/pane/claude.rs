@@ -1,0 +1,307 @@
+//! Claude Code's terminal interface.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::BufRead;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::keyboard::{Keyboard, Layout};
+use super::runs::Entry;
+use super::seat::{Bookmark, Seat, Whereabouts};
+use super::{Controls, Dialect, Place, Status, dialog_answer, not_opened, notice_command, shell_line};
+use crate::agent::claude::deeds::tool_use;
+use crate::agent::claude::frame::{Block, Content, Tokens};
+use crate::agent::claude::verdict::Verdict;
+use crate::agent::claude::{Past, SERVER, history, sort};
+use crate::agent::petition::{Events, petition};
+use crate::agent::{AgentError, AgentEvent, Bridge, Launch, RunEnd};
+use crate::model::*;
+use crate::process::Outsider;
+
+pub static LAYOUT: Layout = Layout {
+    // Its lists and its past prompts have the same sign, but an ordinary space.
+    prompt: "❯\u{a0}",
+    shell_prompt: "!\u{a0}",
+    shows_cursor: false,
+    titles_when_ready: false,
+    set_aside: "C-s",
+    image: |path| path.display().to_string(),
+};
+
+/// They open a dialog unless a hook answers them.
+const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
+
+pub struct Claude {
+    folder: PathBuf,
+    model: Option<ModelName>,
+    /// Each block of a message has a record, with all that the message has cost so far.
+    counted: (Option<String>, Usage),
+    /// Up to when.
+    subagents_counted: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct Call {
+    hook_event_name: String,
+    #[serde(default)]
+    tool_use_id: String,
+    tool_name: String,
+    tool_input: Value,
+    cwd: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Record {
+    subtype: String,
+    is_sidechain: bool,
+    is_meta: bool,
+    is_compact_summary: bool,
+    is_api_error_message: bool,
+    api_error_status: Option<u16>,
+    error: Value,
+    origin: Option<Origin>,
+    message: Message,
+    attachment: Attachment,
+    compact_metadata: Compaction,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    id: Option<String>,
+    model: String,
+    content: Content,
+    usage: Tokens,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Attachment {
+    r#type: String,
+    prompt: Value,
+    origin: Option<Origin>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Compaction {
+    post_tokens: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    kind: String,
+}
+
+/// The value of `hooks` in its settings.
+pub fn hooks(notice: &[String], gate: &[String], bridge: &Bridge) -> Map<String, Value> {
+    let notice = json!({"type": "command", "command": shell_line(notice)});
+    let gate = json!({"type": "command", "command": shell_line(gate), "timeout": bridge.hook_timeout().as_secs()});
+    let notices = ["SessionStart", "UserPromptSubmit", "Stop"].map(|event| (event, &notice));
+    let all = notices.into_iter().chain(["PreToolUse", "PermissionRequest"].map(|event| (event, &gate)));
+    all.map(|(event, hook)| (event.to_owned(), json!([{"hooks": [hook]}]))).collect()
+}
+
+/// An entry of `mcpServers`, which omp reads as well.
+pub fn tools_server(bridge: &Bridge) -> Value {
+    let command = bridge.tools_command();
+    json!({"type": "stdio", "command": command[0], "args": command[1..]})
+}
+
+impl Claude {
+    pub fn new(launch: &Launch) -> Claude {
+        Claude { folder: launch.folder.clone(), model: None, counted: Default::default(), subagents_counted: None }
+    }
+
+    fn on_assistant(&mut self, Message { id, model, content, usage }: Message) -> Vec<Entry> {
+        let total = usage_of(usage);
+        let (earlier_id, earlier) = std::mem::replace(&mut self.counted, (id.clone(), total));
+        let more = Usage { output: total.output.saturating_sub(earlier.output), ..usage_of(Tokens::default()) };
+        let block = |block| match block {
+            Block::Text { text } => Some(Entry::Said(text)),
+            Block::Thinking { thinking } => Some(Entry::Thought(thinking)),
+            Block::ToolUse { id, name, input } => Some(Entry::ToolStarted(tool_use(id, name, input, None))),
+            _ => None,
+        };
+        self.model = Some(ModelName::parse(&model));
+        let spent = Entry::Spent(self.model.clone(), if earlier_id == id { more } else { total });
+        let context = Entry::Context { tokens: Some(total.total()), window: None };
+        content.into_blocks().into_iter().filter_map(block).chain([spent, context]).collect()
+    }
+}
+
+impl Record {
+    /// With its kind and its time.
+    fn parse(line: &[u8]) -> Option<(&str, Time, Record)> {
+        #[derive(Deserialize)]
+        struct Head<'a> {
+            r#type: &'a str,
+            timestamp: &'a str,
+        }
+        let Head { r#type: kind, timestamp } = serde_json::from_slice(line).ok()?;
+        // Other kinds have fields of the same names, and some repeat the whole conversation.
+        ["user", "assistant", "system", "attachment"].contains(&kind).then_some(())?;
+        let at = Time(timestamp.parse::<jiff::Timestamp>().ok()?.as_millisecond());
+        Some((kind, at, serde_json::from_slice(line).ok()?))
+    }
+}
+
+fn usage_of(tokens: Tokens) -> Usage {
+    let [input, output, cache_read, cache_write] =
+        [tokens.input_tokens, tokens.output_tokens, tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens]
+            .map(Option::unwrap_or_default);
+    Usage { input, output, cache_read, cache_write, cost_usd: 0.0, pricing: Pricing::Unknown }
+}
+
+/// Each has a transcript in a folder beside the agent's.
+fn spent_by_subagents(transcript: &Path, span: Range<Time>) -> Vec<Entry> {
+    let files = fs::read_dir(transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
+    let has_changed = |file: &fs::DirEntry| {
+        let changed = file.metadata().and_then(|about| about.modified());
+        file.path().extension().is_some_and(|end| end == "jsonl") && changed.is_ok_and(|at| span.start <= at.into())
+    };
+    let files = files.filter(has_changed).filter_map(|file| fs::File::open(file.path()).ok());
+    let mut messages = HashMap::new();
+    for line in files.flat_map(|file| io::BufReader::new(file).split(b'\n').map_while(Result::ok)) {
+        if let Some(("assistant", at, Record { message, .. })) = Record::parse(&line)
+            && span.contains(&at)
+        {
+            messages.insert(message.id, Entry::Spent(Some(ModelName::parse(&message.model)), usage_of(message.usage)));
+        }
+    }
+    messages.into_values().collect()
+}
+
+fn on_user(content: Content, origin: Option<Origin>) -> Vec<Entry> {
+    let (mut entries, mut texts) = (Vec::new(), Vec::new());
+    for block in content.into_blocks() {
+        match block {
+            Block::Text { text } => texts.push(text),
+            Block::ToolResult { tool_use_id: id, content, is_error } => {
+                let output = content.map(Content::text).unwrap_or_default();
+                entries.push(Entry::ToolFinished { id, output, failed: is_error == Some(true) });
+            }
+            _ => {}
+        }
+    }
+    let text = texts.join("\n");
+    entries.extend(match origin {
+        Some(Origin { kind }) if kind == "human" => Some(Entry::Prompt(text)),
+        Some(_) => Some(Entry::Woke),
+        None if text.starts_with("[Request interrupted") => Some(Entry::End(RunEnd::Aborted)),
+        None if text.starts_with("<local-command-std") => Some(Entry::CommandDone),
+        None if text.is_empty() || text.starts_with('<') || !entries.is_empty() => None,
+        None => Some(Entry::Prompt(text)),
+    });
+    entries
+}
+
+impl Dialect for Claude {
+    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError> {
+        let Launch { bridge, setting, instructions, .. } = launch;
+        // Its view of agents would move the conversation to a process outside the pane.
+        let hooks = hooks(&notice_command(bridge, seat), &bridge.hook_command(), bridge);
+        let (settings, file) = (json!({"hooks": hooks, "disableAgentView": true}), seat.0.join("settings.json"));
+        fs::write(&file, settings.to_string()).map_err(not_opened)?;
+        let mut server = tools_server(bridge);
+        // Otherwise the model must search for them first.
+        server["alwaysLoad"] = true.into();
+        let servers = json!({"mcpServers": {SERVER: server}}).to_string();
+        let mut words = ["--mcp-config", &servers, "--permission-mode", "default"].map(str::to_owned).to_vec();
+        words.extend(["--append-system-prompt".into(), instructions.clone()]);
+        words.extend(setting.model.iter().map(|model| format!("--model={model}")));
+        words.extend(setting.effort.map(|effort| format!("--effort={}", effort.name())));
+        words.extend(Past::of(launch)?.into_iter().flat_map(|past| past.args));
+        Ok(words.into_iter().map(Into::into).chain(["--settings".into(), file.into()]).collect())
+    }
+
+    fn controls(&self, _: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls> {
+        Box::new(Keyboard::new(&LAYOUT, place, agent))
+    }
+
+    fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry> {
+        let Some((kind, at, record)) = Record::parse(line).filter(|(_, at, _)| *at >= read.since) else {
+            return Vec::new();
+        };
+        let from = *self.subagents_counted.get_or_insert(at);
+        let Record { message, attachment, origin, .. } = record;
+        match (kind, record.subtype.as_str()) {
+            _ if record.is_sidechain || record.is_compact_summary => Vec::new(),
+            ("assistant", _) if record.is_api_error_message => {
+                let error = sort(record.error.as_str(), record.api_error_status, &message.content.text());
+                vec![Entry::End(RunEnd::Failed(error))]
+            }
+            ("assistant", _) if !message.model.starts_with('<') => self.on_assistant(message),
+            ("user", _) if !record.is_meta || origin.is_some() => on_user(message.content, origin),
+            ("attachment", _) if attachment.r#type == "queued_command" => {
+                on_user(serde_json::from_value(attachment.prompt).unwrap_or_default(), attachment.origin)
+            }
+            ("system", "turn_duration") => {
+                self.subagents_counted = Some(at);
+                let mut entries = spent_by_subagents(&read.transcript, from..at);
+                // The model that is named last is taken for the agent's own.
+                let own = self.model.clone().filter(|_| !entries.is_empty());
+                entries.extend(own.map(|model| Entry::Spent(Some(model), usage_of(Tokens::default()))));
+                entries.push(Entry::End(RunEnd::Completed));
+                entries
+            }
+            ("system", "local_command") => vec![Entry::CommandDone],
+            ("system", "compact_boundary") => {
+                vec![Entry::Compacted, Entry::Context { tokens: record.compact_metadata.post_tokens, window: None }]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()> {
+        history::remember(&self.folder, &whereabouts.bookmark.transcript)
+    }
+
+    fn answer(&self, payload: Value, for_chat: bool, events: Events) -> BoxFuture<'static, Option<Value>> {
+        let answer = async move {
+            let Call { hook_event_name, tool_use_id, tool_name, tool_input, cwd } = Call::deserialize(payload).ok()?;
+            let mut call = tool_use(tool_use_id, tool_name, tool_input, cwd.as_deref());
+            let is_question = QUESTIONS.contains(&call.name.as_str());
+            Some(match hook_event_name.as_str() {
+                "PreToolUse" if for_chat || !is_question => Verdict::seek(call, &events).await.for_hook(),
+                // The call has passed the gate, yet a rule or a mode of its own opens a dialog.
+                "PermissionRequest" if !is_question => {
+                    call.deeds.push(Deed::Escalate("Claude Code: permissions".into()));
+                    dialog_answer(petition(AgentEvent::Permit, call, &events).await)
+                }
+                _ => json!({}),
+            })
+        };
+        answer.boxed()
+    }
+
+    /// Each of its processes keeps this in a file, in the home that also has the transcript.
+    fn status(&self, whereabouts: Option<&Whereabouts>) -> Option<Status> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Process {
+            session_id: String,
+            status: String,
+            started_at: u64,
+        }
+        let Some(Whereabouts { history, bookmark, .. }) = whereabouts else { return Some(Status::Starting) };
+        let files = fs::read_dir(bookmark.transcript.ancestors().nth(3)?.join("sessions")).ok()?.flatten();
+        let files = files.map(|file| file.path()).filter(|file| file.extension().is_some_and(|end| end == "json"));
+        let all = files.filter_map(|file| serde_json::from_slice::<Process>(&fs::read(file).ok()?).ok());
+        // One that was killed leaves its file behind.
+        match all.filter(|one| one.session_id == *history).max_by_key(|one| one.started_at)?.status.as_str() {
+            "idle" | "shell" => Some(Status::Idle),
+            "busy" => Some(Status::Busy),
+            "waiting" => Some(Status::Dialog),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! The task that follows one pane: it reads the transcript, answers the hooks and enters the chat's messages.
+//!
+//! Ending it leaves the pane as it is.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep};
+
+use super::runs::{Entry, Mark, Runs};
+use super::seat::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
+use super::{Controls, DeskNews, Dialect, Input, Obstacle, Status};
+use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, RunEnd};
+use crate::model::*;
+use crate::process::Outsider;
+
+const BUSY_TICK: Duration = Duration::from_millis(50);
+const IDLE_TICK: Duration = Duration::from_secs(1);
+const TRY_AGAIN: Duration = Duration::from_millis(300);
+/// Before the chat is told why its message waits.
+const QUIET_WAIT: Duration = Duration::from_secs(5);
+/// For what we entered to show in the transcript of an agent that has nothing else to do.
+const READ_PATIENCE: Duration = Duration::from_secs(60);
+/// A transcript lags a little behind what the agent does.
+const LAG: Duration = Duration::from_secs(2);
+
+pub enum Command {
+    /// The turn that the next input begins.
+    Expect(TurnId),
+    Input(Prompt),
+    Abort,
+    TakeBack(oneshot::Sender<bool>),
+    Compact(oneshot::Sender<Result<u64, AgentError>>),
+}
+
+/// What the handle can tell without asking.
+#[derive(Default)]
+pub struct Shared {
+    pub state: AgentState,
+    pub desk_is_busy: bool,
+}
+
+pub struct Parts {
+    pub seat: Seat,
+    pub claim: Claim,
+    pub agent: Outsider,
+    pub dialect: Box<dyn Dialect>,
+    pub controls: Box<dyn Controls>,
+    pub shared: Arc<Mutex<Shared>>,
+    pub runs: Runs,
+    /// It has worked, so if it is gone, that is no reason to think that the next will be.
+    pub is_proven: bool,
+}
+
+struct Driver {
+    parts: Parts,
+    events: mpsc::Sender<AgentEvent>,
+    whereabouts: Option<Whereabouts>,
+    expected: Option<TurnId>,
+    /// With whether it has been entered.
+    compaction: Option<(oneshot::Sender<Result<u64, AgentError>>, bool)>,
+    /// Since when a message has waited, and whether the chat knows.
+    held: Option<(Instant, bool)>,
+    /// We have interrupted a run, which may have put its message back into the input.
+    is_untidy: bool,
+    busy_since: Option<Instant>,
+    born: Instant,
+    /// Of the last record, input or sign of work.
+    last_stirred: Instant,
+    next_key: Instant,
+    next_check: Instant,
+}
+
+/// The driver ends with the sender.
+pub fn start(parts: Parts, hooks: HookCalls) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+    // Never full, so that the session sees at once whether anything has happened.
+    let ((commands, inbox), (events, outbox)) = (mpsc::unbounded_channel(), mpsc::channel(Semaphore::MAX_PERMITS));
+    let now = Instant::now();
+    let driver = Driver {
+        parts,
+        events,
+        whereabouts: None,
+        expected: None,
+        compaction: None,
+        held: None,
+        is_untidy: false,
+        busy_since: None,
+        born: now,
+        last_stirred: now,
+        next_key: now,
+        next_check: now,
+    };
+    tokio::spawn(driver.run(inbox, hooks));
+    (commands, outbox)
+}
+
+impl Driver {
+    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>, mut hooks: HookCalls) {
+        let ((petitioner, mut petitions), mut answering) = (mpsc::unbounded_channel(), JoinSet::new());
+        let mut tick = Duration::ZERO;
+        loop {
+            let mut hook = None;
+            tokio::select! {
+                biased;
+                command = commands.recv() => match command {
+                    Some(command) => self.on_command(command).await,
+                    None => return,
+                },
+                Some(call) = hooks.recv() => hook = Some(call),
+                Some(petition) = petitions.recv() => self.parts.runs.events.push(petition),
+                Some(_) = answering.join_next() => {}
+                () = sleep(tick) => {}
+            }
+            let has_gone = self.has_gone();
+            self.catch_up();
+            if let Some(HookCall { payload, mut reply }) = hook {
+                let answer = self.parts.dialect.answer(payload, self.parts.runs.is_for_chat(), petitioner.clone());
+                answering.spawn(async move {
+                    tokio::select! {
+                        Some(answer) = answer => drop(reply.send(answer)),
+                        () = reply.closed() => {}
+                    }
+                });
+            }
+            if has_gone {
+                return self.on_exit().await;
+            }
+            self.watch_the_clock();
+            self.publish();
+            self.use_controls().await;
+            let runs = &self.parts.runs;
+            tick =
+                if runs.is_owing() || runs.is_working() || self.compaction.is_some() { BUSY_TICK } else { IDLE_TICK };
+        }
+    }
+
+    async fn on_command(&mut self, command: Command) {
+        let runs = &mut self.parts.runs;
+        match command {
+            Command::Expect(turn) => {
+                (self.expected, self.held, self.busy_since) = (Some(turn), None, None);
+                self.parts.is_proven |= self.born.elapsed() > READ_PATIENCE;
+            }
+            Command::Input(prompt) => runs.add(prompt),
+            Command::Abort if runs.is_owing() => runs.abort(),
+            Command::Abort if runs.is_for_desk() => self.parts.controls.interrupt().await,
+            Command::Abort => {}
+            Command::TakeBack(reply) => drop(reply.send(runs.take_back())),
+            Command::Compact(reply) => self.compaction = Some((reply, false)),
+        }
+    }
+
+    fn has_gone(&mut self) -> bool {
+        if Instant::now() < self.next_check {
+            return false;
+        }
+        self.next_check = Instant::now() + TRY_AGAIN;
+        !self.parts.agent.is_alive()
+    }
+
+    /// Reads the transcript to its end, and then the one that the agent has moved on to.
+    fn catch_up(&mut self) {
+        let found = self.parts.seat.read::<Whereabouts>();
+        self.read_on();
+        let Some(found) = found.filter(|found| self.whereabouts.as_ref() != Some(found)) else { return };
+        if let Err(error) = self.parts.dialect.remember(&found) {
+            tracing::error!("session {}: could not note which history is its own: {error}", self.parts.claim.session);
+        }
+        self.on_entry(Entry::Context { tokens: None, window: found.context_window });
+        if found.bookmark.transcript != self.parts.claim.read.transcript {
+            if self.parts.runs.is_working() {
+                self.on_entry(Entry::End(RunEnd::Aborted));
+            }
+            let Parts { claim, runs, .. } = &mut self.parts;
+            // What it was given has gone with the old conversation.
+            runs.events.extend((claim.read != Bookmark::default()).then_some(AgentEvent::Compacted));
+            claim.read = found.bookmark.clone();
+            claim.last_chat.iter_mut().for_each(|turn| turn.offset = found.bookmark.offset);
+            self.save();
+            self.read_on();
+        }
+        self.whereabouts = Some(found);
+    }
+
+    fn read_on(&mut self) {
+        let Some(mut reader) = self.parts.claim.read.open() else { return };
+        self.last_stirred = Instant::now();
+        while let Some(line) = self.parts.claim.read.next_line(&mut reader) {
+            for entry in self.parts.dialect.parse(&line, &self.parts.claim.read) {
+                self.on_entry(entry);
+            }
+        }
+    }
+
+    fn on_entry(&mut self, entry: Entry) {
+        let mut shared = self.parts.shared.lock();
+        let state = &mut shared.state;
+        match &entry {
+            Entry::Prompt(_) | Entry::Said(_) => (state.messages, self.parts.is_proven) = (state.messages + 1, true),
+            Entry::Spent(Some(model), _) => state.model = Some(model.clone()),
+            Entry::Context { tokens, window } => {
+                state.context_tokens = tokens.unwrap_or(state.context_tokens);
+                state.context_window = window.unwrap_or(state.context_window);
+            }
+            Entry::Compacted | Entry::CommandDone | Entry::End(_) => {
+                let done = self.compaction.take_if(|(_, entered)| *entered);
+                let before = (entry == Entry::Compacted).then_some(state.context_tokens);
+                done.map(|(reply, _)| reply.send(before.ok_or(AgentError::NothingToCompact)));
+            }
+            _ => {}
+        }
+        drop(shared);
+        let was_working = self.parts.runs.is_working();
+        // A run at the desk began up to a tick ago.
+        self.parts.runs.on_entry(entry, Time::now() - IDLE_TICK);
+        let Parts { claim, runs, .. } = &mut self.parts;
+        if was_working && !runs.is_working() {
+            claim.last_chat.take_if(|_| !runs.chat_spoke_last && !runs.is_owing());
+            self.save();
+        }
+    }
+
+    fn watch_the_clock(&mut self) {
+        let (runs, quiet) = (&mut self.parts.runs, self.last_stirred.elapsed());
+        if !runs.is_working() && runs.unread.is_empty() {
+            return;
+        }
+        match (self.parts.dialect.status(self.whereabouts.as_ref()), runs.is_working()) {
+            (Some(Status::Busy | Status::Dialog), _) => self.last_stirred = Instant::now(),
+            // Broken off before its first word, Claude Code writes nothing more.
+            (Some(Status::Idle), true) if quiet > LAG => self.on_entry(Entry::End(self.parts.runs.silent_end())),
+            (_, false) if quiet > if runs.is_aborting() { LAG } else { READ_PATIENCE } => runs.give_up(),
+            _ => {}
+        }
+    }
+
+    async fn use_controls(&mut self) {
+        if Instant::now() < self.next_key {
+            return;
+        }
+        self.compaction.take_if(|(reply, _)| reply.is_closed());
+        let Parts { runs, dialect, controls, .. } = &mut self.parts;
+        if runs.is_aborting() {
+            if runs.is_for_chat()
+                && runs.is_working()
+                && dialect.status(self.whereabouts.as_ref()) != Some(Status::Idle)
+            {
+                controls.interrupt().await;
+                // Twice in a row, Escape opens a menu.
+                (self.next_key, self.is_untidy) = (Instant::now() + LAG, true);
+            }
+        } else if std::mem::take(&mut self.is_untidy) {
+            controls.tidy_up().await;
+        } else if !runs.pending.is_empty() || matches!(self.compaction, Some((_, false))) {
+            match self.enter().await {
+                Ok(()) => self.last_stirred = Instant::now(),
+                Err(obstacle) => self.on_obstacle(obstacle),
+            }
+        }
+    }
+
+    async fn enter(&mut self) -> Result<(), Obstacle> {
+        let Parts { runs, dialect, controls, claim, seat, .. } = &mut self.parts;
+        match dialect.status(self.whereabouts.as_ref()) {
+            _ if runs.is_for_desk() => return Err(Obstacle::DeskTurn),
+            Some(Status::Dialog | Status::Starting) => return Err(Obstacle::Dialog),
+            // Either a turn at the desk that the transcript does not show yet, or only a subagent in the background.
+            Some(Status::Busy)
+                if !runs.is_working() && self.busy_since.get_or_insert_with(Instant::now).elapsed() < LAG =>
+            {
+                return Err(Obstacle::DeskTurn);
+            }
+            // Two that wait together would be read as one.
+            _ if !runs.unread.is_empty() => return Ok(()),
+            _ => self.busy_since = None,
+        }
+        let Some(prompt) = runs.pending.front() else {
+            controls.enter(Input::Compact).await?;
+            self.compaction.iter_mut().for_each(|(_, entered)| *entered = true);
+            if let Some((reply, _)) = self.compaction.take_if(|_| !seat.has::<Whereabouts>()) {
+                let _ = reply.send(Err(AgentError::NothingToCompact));
+            }
+            return Ok(());
+        };
+        controls.enter(Input::Message(prompt)).await?;
+        let mark = Mark::of(&prompt.text);
+        if let Some(id) = self.expected.take() {
+            claim.last_chat = Some(ChatTurn { id, offset: claim.read.offset, inputs: Vec::new() });
+        }
+        claim.last_chat.iter_mut().for_each(|turn| turn.inputs.push(mark.clone()));
+        runs.entered(vec![mark]);
+        save(seat, claim);
+        Ok(())
+    }
+
+    fn on_obstacle(&mut self, obstacle: Obstacle) {
+        self.next_key = Instant::now() + TRY_AGAIN;
+        let (since, told) = self.held.get_or_insert((Instant::now(), false));
+        let is_news = since.elapsed() > QUIET_WAIT && !std::mem::replace(told, true);
+        // Waiting is no stall.
+        let event = if is_news { AgentEvent::Desk(DeskNews::Waiting(obstacle)) } else { AgentEvent::Activity };
+        self.parts.runs.events.push(event);
+    }
+
+    async fn on_exit(mut self) {
+        let runs = &mut self.parts.runs;
+        runs.end(RunEnd::Aborted);
+        if self.parts.is_proven && runs.take_back() {
+            runs.events.push(AgentEvent::Desk(DeskNews::Returned));
+        }
+        let detail = super::exit_of(&self.parts.seat).await.map(|exit| exit.detail());
+        runs.events.push(AgentEvent::Exited { detail: detail.unwrap_or_else(|| "its pane was closed".into()) });
+        self.publish();
+    }
+
+    fn publish(&mut self) {
+        self.parts.shared.lock().desk_is_busy = self.parts.runs.is_for_desk();
+        for event in self.parts.runs.events.drain(..) {
+            let _ = self.events.try_send(event);
+        }
+    }
+
+    fn save(&self) {
+        save(&self.parts.seat, &self.parts.claim);
+    }
+}
+
+fn save(seat: &Seat, claim: &Claim) {
+    // Once the seat has been given up or cleared, it is no longer ours to write.
+    if seat.has::<Claim>()
+        && let Err(error) = seat.write(claim)
+    {
+        tracing::error!("session {}: could not note how far its pane has been read: {error}", claim.session);
+    }
+}

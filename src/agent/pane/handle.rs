@@ -1,0 +1,186 @@
+//! A pane as the session sees it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::driver::{self, Command, Shared};
+use super::not_opened;
+use super::seat::{Claim, Seat, Sighting};
+use crate::agent::errors::no_answer;
+use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
+use crate::model::*;
+use crate::process::{Outsider, Supervisor};
+
+const STOP_PATIENCE: Duration = Duration::from_millis(1800);
+const COMPACT_PATIENCE: Duration = Duration::from_secs(600);
+
+/// Unlike other agents, it goes on when this is dropped.
+pub struct Pane {
+    /// Its name in the settings.
+    pub agent: String,
+    /// What it was started with, unless it was started by hand.
+    pub setting: Option<Setting>,
+    commands: mpsc::UnboundedSender<Command>,
+    shared: Arc<Mutex<Shared>>,
+    seat: Seat,
+    process: Outsider,
+    headless: Headless,
+    supervisor: Arc<Supervisor>,
+}
+
+/// A terminal cannot be asked for lists, so the same agent is started for a moment without one, on no history.
+pub(super) struct Headless {
+    pub backend: Arc<dyn Backend>,
+    session: SessionId,
+    workspace: PathBuf,
+    bridge: Bridge,
+}
+
+impl Headless {
+    pub fn new(backend: Arc<dyn Backend>, launch: &Launch) -> Headless {
+        Headless {
+            backend,
+            session: launch.session,
+            workspace: launch.workspace.clone(),
+            bridge: launch.bridge.clone(),
+        }
+    }
+
+    pub async fn ask<T, Answer>(
+        &self,
+        setting: Setting,
+        question: impl FnOnce(Arc<dyn Agent>) -> Answer,
+    ) -> Result<T, AgentError>
+    where
+        Answer: Future<Output = Result<T, AgentError>>,
+    {
+        let (folder, (_caller, hooks)) = (tempfile::tempdir().map_err(not_opened)?, mpsc::unbounded_channel());
+        let launch = Launch {
+            session: self.session,
+            confinement: None,
+            workspace: self.workspace.clone(),
+            folder: folder.path().to_owned(),
+            lineage: None,
+            setting,
+            instructions: String::new(),
+            tools: Vec::new(),
+            bridge: self.bridge.clone(),
+            hooks,
+        };
+        let (agent, _events) = self.backend.start(launch).await?;
+        let answer = question(agent.clone()).await;
+        agent.shut_down().await;
+        answer
+    }
+}
+
+impl Pane {
+    pub(super) fn start(
+        parts: driver::Parts,
+        hooks: HookCalls,
+        headless: Headless,
+        supervisor: Arc<Supervisor>,
+    ) -> (Arc<Pane>, AgentEvents) {
+        let (shared, seat, process) = (parts.shared.clone(), parts.seat.clone(), parts.agent.clone());
+        let (agent, setting) =
+            (parts.claim.agent.clone(), (!seat.has::<Sighting>()).then(|| parts.claim.setting.clone()));
+        let (commands, events) = driver::start(parts, hooks);
+        (Arc::new(Pane { agent, setting, commands, shared, seat, process, headless, supervisor }), events)
+    }
+
+    /// Names the turn that the next prompt begins, so that another daemon can find it again.
+    pub fn expect(&self, turn: TurnId) {
+        self.send(Command::Expect(turn));
+    }
+
+    /// True if nothing of the turn had been entered. It is then forgotten, and no `Finished` comes.
+    pub async fn take_back(&self) -> bool {
+        let (reply, taken) = oneshot::channel();
+        self.send(Command::TakeBack(reply));
+        taken.await.unwrap_or_default()
+    }
+
+    pub fn desk_is_busy(&self) -> bool {
+        self.shared.lock().desk_is_busy
+    }
+
+    pub fn is_by_hand(&self) -> bool {
+        self.setting.is_none()
+    }
+
+    /// Gives one that was started by hand back to its user.
+    pub fn let_go(&self) {
+        self.seat.remove::<Claim>();
+        self.supervisor.let_go(self.headless.session);
+    }
+
+    /// The session opens the pane again once its setting has changed.
+    fn change(&self, edit: impl FnOnce(&mut AgentState), ability: Ability) -> Result<(), AgentError> {
+        self.setting.as_ref().map(|_| edit(&mut self.shared.lock().state)).ok_or(AgentError::Lacks(ability))
+    }
+
+    fn send(&self, command: Command) {
+        // If the driver has ended, `Exited` says so.
+        let _ = self.commands.send(command);
+    }
+}
+
+#[async_trait]
+impl Agent for Pane {
+    fn prompt(&self, prompt: Prompt) {
+        self.send(Command::Input(prompt));
+    }
+
+    fn steer(&self, prompt: Prompt) {
+        self.prompt(prompt);
+    }
+
+    /// With no turn of the chat's, it interrupts the desk's.
+    fn abort(&self) {
+        self.send(Command::Abort);
+    }
+
+    async fn state(&self) -> Result<AgentState, AgentError> {
+        Ok(self.shared.lock().state.clone())
+    }
+
+    async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
+        self.headless.ask(Setting::default(), |agent| async move { agent.models().await }).await
+    }
+
+    async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
+        self.headless.ask(Setting::default(), |agent| async move { agent.skills().await }).await
+    }
+
+    async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
+        self.change(|state| state.model = Some(model.clone()), Ability::Models)
+    }
+
+    async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
+        self.change(|state| state.effort = Some(effort), Ability::Effort)
+    }
+
+    async fn compact(&self) -> Result<u64, AgentError> {
+        let (reply, compacted) = oneshot::channel();
+        self.send(Command::Compact(reply));
+        let compacted =
+            timeout(COMPACT_PATIENCE, compacted).await.map_err(|_| no_answer(&self.agent, COMPACT_PATIENCE))?;
+        compacted.unwrap_or_else(|_| Err(AgentError::Gone("its pane was closed".into())))
+    }
+
+    async fn shut_down(&self) {
+        self.process.ask_to_stop();
+        let began = Instant::now();
+        while self.process.is_alive() && began.elapsed() < STOP_PATIENCE {
+            sleep(Duration::from_millis(20)).await;
+        }
+        self.process.kill();
+        self.let_go();
+    }
+}

@@ -1,0 +1,171 @@
+//! An agent's own terminal interface in a tmux pane, as one more `Agent`.
+//!
+//! A pane outlives the daemon, so all that is known of it is in its `seat`. The `driver` follows its transcript, and
+//! `runs` sorts that into the chat's turns and the desk's. What differs between agents is their `Dialect`.
+
+mod by_hand;
+mod claude;
+mod codex;
+mod driver;
+mod handle;
+mod keyboard;
+mod omp;
+mod panes;
+mod runs;
+mod seat;
+pub mod sync;
+mod tmux;
+
+use std::ffi::OsString;
+use std::io;
+
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub use self::by_hand::{is_claimed, on_hook_by_hand, on_hook_in_pane};
+pub use self::handle::Pane;
+pub use self::panes::{Opening, Panes};
+use self::runs::Entry;
+use self::seat::{Bookmark, Seat, Whereabouts};
+pub use self::tmux::{Place, TMUX};
+use super::exit::{Exit, read_tail};
+use super::petition::{Events, Menu, UNANSWERED};
+use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, RunEnd};
+use crate::model::*;
+use crate::process::{Order, Outsider};
+
+/// What only a pane can tell.
+#[derive(Debug)]
+pub enum DeskNews {
+    /// A run that was typed at the desk has ended. Nothing else is told of it, but for the calls that wait for our word.
+    Turn(DeskTurn, RunEnd),
+    /// The chat's message cannot be entered yet.
+    Waiting(Obstacle),
+    /// The pane closed before the agent had heard of the turn, which can therefore run elsewhere.
+    Returned,
+}
+
+#[derive(Debug, Default)]
+pub struct DeskTurn {
+    pub began: Time,
+    pub request: String,
+    pub messages: Vec<AgentMessage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    DeskTurn,
+    Dialog,
+    /// Somebody is writing in the input.
+    Draft,
+    /// It is starting, or something else has its terminal.
+    NotReady,
+}
+
+trait Dialect: Send + Sync {
+    /// After those in the settings.
+    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError>;
+
+    fn controls(&self, seat: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls>;
+
+    /// One line of the transcript.
+    fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry>;
+
+    /// So that the conversation goes on from there, in a pane or not.
+    fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()>;
+
+    /// What a hook is to print. Nothing refuses. The questions of a run at the desk are left to the desk.
+    fn answer(&self, payload: Value, for_chat: bool, events: Events) -> BoxFuture<'static, Option<Value>>;
+
+    /// Where the agent itself tells.
+    fn status(&self, _whereabouts: Option<&Whereabouts>) -> Option<Status> {
+        None
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Starting,
+    Idle,
+    Busy,
+    Dialog,
+}
+
+#[async_trait]
+trait Controls: Send + Sync {
+    async fn is_ready(&self) -> bool;
+
+    /// After an error the agent has heard nothing, and it can be tried again.
+    async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle>;
+
+    async fn interrupt(&mut self);
+
+    /// After an interrupt.
+    async fn tidy_up(&mut self) {}
+}
+
+enum Input<'a> {
+    Message(&'a Prompt),
+    Compact,
+}
+
+/// As omp and Codex put it.
+#[derive(Deserialize)]
+struct Question {
+    question: String,
+    options: Option<Vec<Label>>,
+    #[serde(default)]
+    multi: bool,
+    #[serde(default, alias = "isSecret")]
+    is_secret: bool,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    label: String,
+    #[serde(default)]
+    description: String,
+}
+
+/// Their hooks cannot supply a tool's result. So the call, which would open a dialog, is refused with the answers.
+async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
+    let mut lines = vec!["The dialog was not opened, as the user has answered in the chat:".to_owned()];
+    let questions = Vec::<Question>::deserialize(&input["questions"]).unwrap_or_default();
+    for Question { question, options, multi, .. } in questions.into_iter().filter(|question| !question.is_secret) {
+        let labels = options.into_iter().flatten().map(|option| (option.label, option.description)).collect();
+        let Some(answer) = Menu { title: question.clone(), labels, several: multi }.ask(events).await else { break };
+        lines.push(format!("{question} {answer}"));
+    }
+    Permission::Refused(if lines.len() > 1 { lines.join("\n") } else { UNANSWERED.into() })
+}
+
+/// What a `PermissionRequest` hook of Claude Code or Codex prints.
+fn dialog_answer(permission: Option<Permission>) -> Value {
+    let decision = match permission.unwrap_or(Permission::Refused(UNANSWERED.into())) {
+        Permission::Granted => json!({"behavior": "allow"}),
+        Permission::Refused(reason) => json!({"behavior": "deny", "message": reason}),
+    };
+    json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
+}
+
+/// The hook that keeps a seat's `Whereabouts`.
+fn notice_command(bridge: &Bridge, seat: &Seat) -> Vec<String> {
+    vec![bridge.program.to_string_lossy().into_owned(), "notice".into(), seat.0.to_string_lossy().into_owned()]
+}
+
+/// With `exec`, the hook is the agent's own child.
+fn shell_line(words: &[String]) -> String {
+    format!("exec {}", shlex::try_join(words.iter().map(String::as_str)).expect("a path has no NUL"))
+}
+
+/// Known only where a keeper has seen it.
+async fn exit_of(seat: &Seat) -> Option<Exit> {
+    let (status, stderr) = Order::outcome(&seat.0)?;
+    Some(Exit { status, stderr: read_tail(tokio::fs::File::open(stderr).await.ok()?).await })
+}
+
+fn not_opened(error: io::Error) -> AgentError {
+    AgentError::Refused(format!("its pane could not be opened: {error}"))
+}

@@ -1,0 +1,228 @@
+//! omp's terminal interface, through our extension `omp.js`. That needs no keyboard, and its journal is the transcript.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use async_trait::async_trait;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep};
+
+use super::runs::Entry;
+use super::seat::{Bookmark, Note, Seat, Whereabouts};
+use super::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
+use crate::agent::image::Image;
+use crate::agent::omp::frame::{Frame, RunFrame};
+use crate::agent::omp::{Gate, extension, history};
+use crate::agent::petition::{Events, petition};
+use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, RunEnd, ToolCall, ToolSpec};
+use crate::model::*;
+use crate::process::Outsider;
+
+pub const SOURCE: &str = include_str!("omp.js");
+const TAKE_PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Omp {
+    folder: PathBuf,
+    gate: Gate,
+    /// What a message that was cut short said, and why. It counts only if no other attempt follows.
+    broken: Option<(String, RunEnd)>,
+    /// Told with the end of a run, as subagents also work between runs.
+    side_usage: Vec<Entry>,
+}
+
+/// The argument of the extension.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Setup<'a> {
+    folder: &'a Path,
+    by_hand: bool,
+    notice: Vec<String>,
+    hook: Vec<String>,
+    patience_ms: u64,
+    tools: &'a [ToolSpec],
+    effort: Option<Effort>,
+}
+
+/// Besides omp's own frames.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Record {
+    Prompt { text: String },
+    Thought { text: String },
+    Woke,
+    Compacted { tokens: Option<u64> },
+    Done,
+    End { tokens: Option<u64>, window: Option<u64> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Order {
+    Abort,
+    Compact,
+    Message(Vec<Value>),
+}
+
+impl Note for Order {
+    const FILE: &str = "input.json";
+}
+
+struct Orders {
+    seat: Seat,
+    place: Place,
+}
+
+impl Setup<'_> {
+    pub fn by_hand<'a>(panes: &'a Path, command: &[String], bridge: &Bridge) -> Setup<'a> {
+        let (notice, hook, patience_ms) = (command.to_vec(), command.to_vec(), extension::patience_ms(bridge));
+        Setup { folder: panes, by_hand: true, notice, hook, patience_ms, tools: &[], effort: None }
+    }
+}
+
+impl Omp {
+    pub fn new(launch: &Launch) -> Omp {
+        Omp { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None, side_usage: Vec::new() }
+    }
+
+    fn write_extensions(&self, launch: &Launch, seat: &Seat) -> io::Result<Vec<OsString>> {
+        let Launch { bridge, setting, tools, .. } = launch;
+        fs::create_dir_all(&self.folder)?;
+        let mut args = history::history_arguments(&self.folder, launch.lineage.as_ref())?;
+        args.extend(extension::gate_arguments(&seat.0, bridge)?);
+        if let Some(model) = &setting.model {
+            args.extend(extension::role_arguments(&seat.0, &model.to_string())?);
+        }
+        let own = Setup::by_hand(&seat.0, &bridge.hook_command(), bridge);
+        let setup =
+            Setup { by_hand: false, notice: notice_command(bridge, seat), tools, effort: setting.effort, ..own };
+        args.extend(extension::load(&seat.0.join("pane.js"), SOURCE, json!(setup))?);
+        Ok(args)
+    }
+
+    fn on_frame(&mut self, frame: Frame) -> Vec<Entry> {
+        match frame {
+            Frame::ToolStarted(call) => vec![Entry::ToolStarted(self.gate.tool_use(call))],
+            Frame::Run(RunFrame::ToolFinished { id, output, failed }) => {
+                vec![Entry::ToolFinished { id, output, failed }]
+            }
+            Frame::Run(RunFrame::SubagentUsage(model, usage)) => {
+                self.side_usage.push(Entry::Spent(model, usage));
+                Vec::new()
+            }
+            Frame::Run(RunFrame::Assistant(message, end)) => {
+                let mut entries = std::mem::take(&mut self.side_usage);
+                entries.push(Entry::Spent(message.model, message.usage));
+                self.broken = None;
+                match end {
+                    RunEnd::Completed => entries.extend(said(message.text)),
+                    end => self.broken = Some((message.text, end)),
+                }
+                entries
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn said(text: String) -> Option<Entry> {
+    (!text.trim().is_empty()).then_some(Entry::Said(text))
+}
+
+impl Dialect for Omp {
+    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError> {
+        let mut args = self.write_extensions(launch, seat).map_err(not_opened)?;
+        args.extend([
+            "--allow-home".into(),
+            "--append-system-prompt".into(),
+            format!("\n{}", launch.instructions).into(),
+        ]);
+        Ok(args)
+    }
+
+    fn controls(&self, seat: &Seat, place: Place, _: Outsider) -> Box<dyn Controls> {
+        Box::new(Orders { seat: seat.clone(), place })
+    }
+
+    fn parse(&mut self, line: &[u8], _: &Bookmark) -> Vec<Entry> {
+        let line = String::from_utf8_lossy(line);
+        match serde_json::from_str(&line) {
+            Ok(Record::Prompt { text }) => vec![Entry::Prompt(text)],
+            Ok(Record::Thought { text }) => vec![Entry::Thought(text)],
+            Ok(Record::Woke) => vec![Entry::Woke],
+            Ok(Record::Compacted { tokens }) => vec![Entry::Compacted, Entry::Context { tokens, window: None }],
+            Ok(Record::Done) => vec![Entry::CommandDone],
+            Ok(Record::End { tokens, window }) => {
+                let (text, end) = self.broken.take().unwrap_or((String::new(), RunEnd::Completed));
+                said(text).into_iter().chain([Entry::Context { tokens, window }, Entry::End(end)]).collect()
+            }
+            Err(_) => Frame::parse(&line).ok().flatten().map(|frame| self.on_frame(frame)).unwrap_or_default(),
+        }
+    }
+
+    fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()> {
+        history::adopt(&self.folder, whereabouts.history.as_ref())
+    }
+
+    fn answer(&self, mut payload: Value, for_chat: bool, events: Events) -> BoxFuture<'static, Option<Value>> {
+        let gate = self.gate.clone();
+        let answer = async move {
+            if let Some(name) = payload["tool"].as_str().map(str::to_owned) {
+                let (reply, result) = oneshot::channel();
+                let _ = events.send(AgentEvent::Call(ToolCall { name, arguments: payload["arguments"].take(), reply }));
+                let result = result.await.ok()?;
+                return Some(json!({"failed": result.is_err(), "text": result.unwrap_or_else(|why| why)}));
+            }
+            let call = gate.tool_use(serde_json::from_value(payload).ok()?);
+            let permission = match call.name.as_str() {
+                "ask" if for_chat => ask_in_chat(&call.input, &events).await,
+                _ => petition(AgentEvent::Permit, call, &events).await?,
+            };
+            Some(match permission {
+                Permission::Granted => json!({"allow": true}),
+                Permission::Refused(reason) => json!({"allow": false, "reason": reason}),
+            })
+        };
+        answer.boxed()
+    }
+}
+
+impl Orders {
+    async fn give(&self, order: Order) -> Result<(), Obstacle> {
+        // An omp whose pane has just been closed would still take it.
+        if !self.is_ready().await || self.place.look().await.is_err() || self.seat.write(&order).is_err() {
+            return Err(Obstacle::NotReady);
+        }
+        let began = Instant::now();
+        while self.seat.has::<Order>() && began.elapsed() < TAKE_PATIENCE {
+            sleep(Duration::from_millis(10)).await;
+        }
+        if self.seat.remove::<Order>() { Err(Obstacle::NotReady) } else { Ok(()) }
+    }
+}
+
+#[async_trait]
+impl Controls for Orders {
+    async fn is_ready(&self) -> bool {
+        self.seat.has::<Whereabouts>()
+    }
+
+    async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle> {
+        let Input::Message(prompt) = input else { return self.give(Order::Compact).await };
+        let mut text = prompt.text.clone();
+        let images = Image::read_all(&prompt.images, &mut text).await.into_iter();
+        let images =
+            images.map(|Image { data, mime_type }| json!({"type": "image", "data": data, "mimeType": mime_type}));
+        self.give(Order::Message([json!({"type": "text", "text": text})].into_iter().chain(images).collect())).await
+    }
+
+    async fn interrupt(&mut self) {
+        // The driver tries again.
+        let _ = self.give(Order::Abort).await;
+    }
+}

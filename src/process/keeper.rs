@@ -1,0 +1,117 @@
+//! What tmux runs in a pane: a guardian that answers to the terminal instead of the daemon.
+//!
+//! It gives the agent the daemon's environment, which the tmux server does not have, and which must not be on a command
+//! line. When the agent exits or the pane is closed, it kills what is left and notes how the agent ended.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpid};
+use serde::{Deserialize, Serialize};
+
+use super::guardian::{GRACE, catch_signals, is_told_to_stop, kill_the_rest, killed, reap};
+use super::outsider::Outsider;
+use super::supervisor::SECRET_VARIABLES;
+
+pub(super) const FLAG: &str = "--keeper";
+const ORDER: &str = "order.json";
+const STDERR: &str = "stderr";
+const STATUS: &str = "status";
+/// They describe the pane, so they come from tmux.
+const TERMINAL_VARIABLES: [&str; 6] =
+    ["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
+/// After being told to stop, so that the next agent can have the same pane and nobody is thrown out of tmux.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// What a keeper is to run.
+#[derive(Serialize, Deserialize)]
+pub struct Order {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    pub cwd: PathBuf,
+}
+
+impl Order {
+    /// Returns the arguments with which wecrew carries it out. The folder must have an `Outsider` that is expected.
+    pub fn leave_in(self, folder: &Path) -> io::Result<[OsString; 2]> {
+        let is_passed = |name: &OsString| !TERMINAL_VARIABLES.iter().chain(&SECRET_VARIABLES).any(|held| name == held);
+        let env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_passed(name)).collect();
+        let file = File::options().write(true).create_new(true).mode(0o600).open(folder.join(ORDER))?;
+        io::Write::write_all(&mut &file, &serde_json::to_vec(&(self, env))?)?;
+        Ok([FLAG.into(), folder.into()])
+    }
+
+    /// The agent's status and the file with its complaints, once it has ended.
+    pub fn outcome(folder: &Path) -> Option<(ExitStatus, PathBuf)> {
+        let raw = fs::read_to_string(folder.join(STATUS)).ok()?.parse().ok()?;
+        Some((ExitStatus::from_raw(raw), folder.join(STDERR)))
+    }
+}
+
+pub(super) fn keep(folder: &Path) -> io::Result<()> {
+    let Outsider(record) = Outsider::recorded_in(folder).ok_or(io::ErrorKind::NotFound)?;
+    let signals = catch_signals()?;
+    #[cfg(target_os = "linux")]
+    {
+        nix::sys::prctl::set_name(c"crew-keeper")?;
+        nix::sys::prctl::set_child_subreaper(true)?;
+    }
+    // Itself rather than the agent, as the agent's orphans become its children.
+    record.note_child(getpid().as_raw())?;
+    let status = match start(folder, &record.marker) {
+        Ok(child) => {
+            let status = watch(child, &signals);
+            kill_the_rest(&record, child);
+            status.unwrap_or_else(killed)
+        }
+        Err(error) => fs::write(folder.join(STDERR), error.to_string()).map(|()| ExitStatus::from_raw(1 << 8))?,
+    };
+    fs::write(folder.join(STATUS), status.into_raw().to_string())?;
+    record.remove();
+    if is_told_to_stop() {
+        std::thread::sleep(LINGER);
+    }
+    Ok(())
+}
+
+fn start(folder: &Path, marker: &str) -> io::Result<Pid> {
+    let (Order { program, args, cwd }, env): (_, Vec<(OsString, OsString)>) =
+        serde_json::from_slice(&fs::read(folder.join(ORDER))?)?;
+    fs::remove_file(folder.join(ORDER))?;
+    // tmux takes ours for the pane's.
+    std::env::set_current_dir(&cwd)?;
+    let terminal = TERMINAL_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    let mut command = Command::new(program);
+    command.args(args).env_clear().envs(env).envs(terminal).env("PWD", cwd).env(marker, "1");
+    Ok(Pid::from_raw(command.stderr(File::create(folder.join(STDERR))?).spawn()?.id() as i32))
+}
+
+/// Returns when the child has exited, or has used up its grace.
+fn watch(child: Pid, mut signals: &UnixStream) -> Option<ExitStatus> {
+    let mut deadline: Option<Instant> = None;
+    loop {
+        if let Some(status) = reap(child).status {
+            return Some(status);
+        }
+        if deadline.is_none() && is_told_to_stop() {
+            deadline = Some(Instant::now() + GRACE);
+            let _ = kill(child, Signal::SIGTERM);
+        }
+        let patience = match deadline {
+            Some(deadline) => (deadline.checked_duration_since(Instant::now())?.as_millis() as u16 + 1).into(),
+            None => PollTimeout::NONE,
+        };
+        let _ = poll(&mut [PollFd::new(signals.as_fd(), PollFlags::POLLIN)], patience);
+        let _ = signals.read(&mut [0; 64]);
+    }
+}

@@ -1,0 +1,72 @@
+//! An agent that is not our child and outlives us, as in a tmux pane. A record in a folder of its own says who it is.
+
+use std::path::Path;
+use std::{fs, io};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use super::record::Record;
+use super::table::{self, Process};
+
+#[derive(Clone)]
+pub struct Outsider(pub(super) Record);
+
+impl Outsider {
+    /// For one that a keeper is about to start.
+    pub fn expect(folder: &Path) -> io::Result<Outsider> {
+        Record::create(folder).map(Outsider)
+    }
+
+    /// For one that runs already.
+    pub fn note(folder: &Path, pid: i32) -> io::Result<Outsider> {
+        let record = Record::create(folder)?;
+        record.note_child(pid).map(|()| Outsider(record))
+    }
+
+    pub fn recorded_in(folder: &Path) -> Option<Outsider> {
+        fs::read_dir(folder).ok()?.flatten().find_map(|entry| Record::at(entry.path())).map(Outsider)
+    }
+
+    /// Its keeper has not begun yet.
+    pub fn is_expected(&self) -> bool {
+        self.0.path.metadata().is_ok_and(|about| about.len() == 0)
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.process().is_some()
+    }
+
+    /// Whether what is typed on this terminal goes to it, rather than to a shell or an editor.
+    pub fn has_terminal(&self, terminal: &Path) -> bool {
+        self.process().is_some_and(|process| process.is_in_foreground_of(terminal))
+    }
+
+    pub fn ask_to_stop(&self) {
+        if let Some(process) = self.process() {
+            // It may have gone since.
+            let _ = kill(Pid::from_raw(process.pid), Signal::SIGTERM);
+        }
+    }
+
+    /// Also whatever it has left running, if a keeper started it.
+    pub fn kill(&self) {
+        self.0.kill_tree();
+        self.0.remove();
+    }
+
+    pub(super) fn is_among(&self, lineage: &[Process]) -> bool {
+        let identity = self.identity();
+        lineage.iter().any(|process| process.identity() == identity || process.has_variable(&self.0.marker))
+    }
+
+    fn identity(&self) -> String {
+        fs::read_to_string(&self.0.path).unwrap_or_default()
+    }
+
+    fn process(&self) -> Option<Process> {
+        let identity = self.identity();
+        let pid = identity.split(' ').find_map(|word| word.parse().ok())?;
+        table::find(pid).filter(|process| process.identity() == identity && !process.has_exited())
+    }
+}

@@ -248,7 +248,7 @@ fn put_approval(
 
     let (chat, mut name) = (parts.questions.approver_chat(turn)?, store.session(turn.session)?.name);
     if chat != turn.reply_to {
-        name = lang.session_of_chat(&store.chat(turn.reply_to)?.name, &name);
+        name = lang.session_of_chat(&store.asker(turn)?, &name);
         parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
     }
     let why = concerns.iter().map(|concern| lang.concern(concern)).collect::<Vec<_>>().join(" · ");

@@ -27,6 +27,11 @@ impl Store {
         if self.chat(turn.reply_to)?.is_group { self.wecom_user(turn.person.id) } else { Ok(None) }
     }
 
+    /// What to call the person whose turn it is, in another chat. A guest goes by their chat's name.
+    pub fn asker(&self, turn: &Turn) -> Result<String> {
+        self.wecom_user(turn.person.id)?.map_or_else(|| Ok(self.chat(turn.reply_to)?.name), Ok)
+    }
+
     pub fn memberships(&self) -> Result<Vec<Membership>> {
         let sql = "SELECT wecom_user, address, approves FROM members JOIN people ON id = person ORDER BY 1, 2";
         self.all(sql, [], |row| Ok(Membership { user: row.get(0)?, address: row.get(1)?, approves: row.get(2)? }))

@@ -46,10 +46,18 @@ pub fn estimate(usage: Usage, model: Option<&ModelName>, own: &BTreeMap<String, 
     let Some(model) = model.filter(|_| usage.pricing == Pricing::Unknown) else { return usage };
     let own =
         own.iter().map(|(id, price)| (id.as_str(), [price.input, price.output, price.cache_read, price.cache_write]));
-    let Some(rates) = closest(model, own).or_else(|| closest(model, LIST.iter().copied())) else { return usage };
+    let listed = |model: &ModelName| closest(model, LIST.iter().copied());
+    let rates = closest(model, own).or_else(|| listed(model)).or_else(|| listed(&major_version(model)?));
+    let Some(rates) = rates else { return usage };
     let tokens = [usage.input, usage.output, usage.cache_read, usage.cache_write];
     let cost_usd = tokens.iter().zip(rates).map(|(count, rate)| *count as f64 * rate / 1e6).sum();
     Usage { cost_usd, pricing: Pricing::Estimated, ..usage }
+}
+
+/// `gpt-6-astra` for `gpt-6.3-astra`.
+fn major_version(model: &ModelName) -> Option<ModelName> {
+    let (major, rest) = model.id.split_once('.')?;
+    Some(ModelName::parse(&format!("{major}{}", rest.trim_start_matches(|c: char| c.is_ascii_digit()))))
 }
 
 /// `gpt-5` prices `gpt-5-codex` too, but not `gpt-5.9`.
@@ -77,7 +85,8 @@ mod tests {
         assert_eq!(cost("openai/gpt-5-codex", Pricing::Unknown), (21.25, Pricing::Estimated));
         assert_eq!(cost("GPT-5-mini", Pricing::Unknown), (4.25, Pricing::Estimated));
         assert_eq!(cost("gpt-5.4-mini", Pricing::Unknown), (9.0, Pricing::Estimated));
-        assert_eq!(cost("gpt-5.9", Pricing::Unknown), (0.0, Pricing::Unknown));
+        assert_eq!(cost("gpt-6.3-astra", Pricing::Unknown), (110.0, Pricing::Estimated));
+        assert_eq!(cost("gpt-9.1", Pricing::Unknown), (0.0, Pricing::Unknown));
         assert_eq!(cost("gpt-5", Pricing::Reported), (0.0, Pricing::Reported));
     }
 }

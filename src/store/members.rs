@@ -71,7 +71,8 @@ impl Store {
             self.run("DELETE FROM members WHERE person IN (SELECT id FROM people WHERE wecom_user = ?)", [user])?;
             self.run("UPDATE people SET wecom_user = NULL WHERE wecom_user = ?", [user])?;
             self.run("UPDATE people SET wecom_user = ? WHERE id = ?", params![user, OWNER])?;
-            self.run("UPDATE chats SET address = ? WHERE channel = 'wecom' AND person = ?", params![user, OWNER]).map(drop)
+            self.run("UPDATE chats SET address = ? WHERE channel = 'wecom' AND person = ?", params![user, OWNER])?;
+            self.wecom_chat(user, false, Person { id: OWNER, role: Role::Owner }).map(drop)
         })
     }
 
@@ -88,7 +89,10 @@ impl Store {
                 _ => (name.as_ref().map_or("member", Name::as_str), speaker.id, self.add_crew()?),
             };
             let chat = self.insert_chat(ChannelKind::Wecom, address, name, person, crew)?;
-            self.run("UPDATE chats SET is_group = ? WHERE id = ?", params![is_group, chat]).map(|_| chat)
+            // A member's private chat goes by their id, so that the owner knows who is asking.
+            let is_named = !is_group && speaker.role != Role::Owner;
+            self.run("UPDATE chats SET is_group = ?, is_named = ? WHERE id = ?", params![is_group, is_named, chat])
+                .map(|_| chat)
         })
     }
 }

@@ -45,7 +45,7 @@ fn status_send_logs_and_doctor_look_after_a_running_daemon() {
     let status = bot.status_json();
     assert_eq!([&status["running"], &status["pid"], &status["http"]], [&json!(true), &json!(bot.pid()), &json!(null)]);
     let chat = json!({
-        "name": "wechat", "id": "owner@im.wechat", "channel": "weixin", "role": "owner", "session": "default",
+        "name": "workspace", "id": "owner@im.wechat", "channel": "weixin", "role": "owner", "session": "default",
         "held": 0, "unconfirmed": 0, "sends_left": 9, "group": false,
     });
     bot.expect_status("/chats/0", chat);

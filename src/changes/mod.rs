@@ -35,33 +35,44 @@ pub struct Workspace {
 
 pub struct Watch {
     workspace: Workspace,
+    /// The last survey here failed, so nothing waits for this one.
+    doubted: bool,
     before: Shared<BoxFuture<'static, Option<Arc<Survey>>>>,
 }
 
 impl Watch {
     /// Returns at once. The first survey is made while the model thinks.
-    pub fn begin(workspace: Workspace) -> Watch {
+    pub fn begin(workspace: Workspace, doubted: bool) -> Watch {
         let (began, place) = (SystemTime::now(), workspace.clone());
         let surveying = tokio::spawn(within_patience(move |deadline| async move {
             let survey = Survey::of(&place, deadline).await?;
             blocking(move || Arc::new(survey.with_texts(&place, began, deadline))).await
         }));
-        Watch { workspace, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
+        Watch { workspace, doubted, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
     }
 
     /// From then on, files may change without their earlier text being lost.
     pub async fn ready(&self) {
-        self.before.clone().await;
+        self.first_survey().await;
+    }
+
+    /// Whether the next turn's survey is likely to fail.
+    pub fn is_in_doubt(&self) -> bool {
+        self.before.clone().now_or_never().map_or(self.doubted, |survey| survey.is_none())
     }
 
     /// Nothing if no file changed, or if the workspace is too large to tell.
     pub async fn finish(&self) -> Option<Changes> {
-        let before = self.before.clone().await?;
+        let before = self.first_survey().await?;
         within_patience(|deadline| async move {
             let after = Survey::of(&self.workspace, deadline).await?;
             compare::changes(self.workspace.clone(), before, after, deadline).await
         })
         .await
+    }
+
+    async fn first_survey(&self) -> Option<Arc<Survey>> {
+        if self.doubted { self.before.clone().now_or_never()? } else { self.before.clone().await }
     }
 }
 

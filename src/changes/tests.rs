@@ -32,7 +32,7 @@ impl Folder {
     }
 
     async fn changes(&self, work: impl FnOnce()) -> Option<Changes> {
-        let watch = Watch::begin(self.workspace());
+        let watch = Watch::begin(self.workspace(), false);
         watch.ready().await;
         work();
         watch.finish().await
@@ -101,7 +101,7 @@ async fn a_flood_is_counted_but_not_kept() {
 #[tokio::test]
 async fn a_write_that_overtakes_the_first_survey_is_still_reported() {
     let folder = Folder::with(&[("a", "old\n")]);
-    let watch = Watch::begin(folder.workspace());
+    let watch = Watch::begin(folder.workspace(), false);
     // Nothing has been awaited, so the survey has not begun.
     folder.write("a", "new\n").set_modified(SystemTime::now()).unwrap();
     let changes = watch.finish().await.unwrap();
@@ -112,4 +112,14 @@ async fn a_write_that_overtakes_the_first_survey_is_still_reported() {
 async fn a_survey_that_runs_out_of_time_gives_nothing() {
     let folder = Folder::with(&[("a", "")]);
     assert!(Survey::of(&folder.workspace(), Instant::now() - Duration::from_secs(1)).await.is_none());
+}
+
+#[tokio::test]
+async fn nothing_waits_for_a_doubted_survey_and_its_success_ends_the_doubt() {
+    let folder = Folder::with(&[("a", "")]);
+    let watch = Watch::begin(folder.workspace(), true);
+    assert_eq!((watch.ready().now_or_never(), watch.finish().now_or_never()), (Some(()), Some(None)));
+    assert!(watch.is_in_doubt());
+    watch.before.clone().await;
+    assert!(!watch.is_in_doubt());
 }

@@ -85,6 +85,8 @@ struct Runner {
     /// The material for the next turn, which is gathered as a chore.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
     warm: bool,
+    /// The last turn's workspace could not be surveyed for changes.
+    too_large_to_watch: bool,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
     /// Likewise, but it is not started again, and chores may finish first.
@@ -114,6 +116,7 @@ impl Runner {
             running_chores: FuturesUnordered::new(),
             brief: None,
             warm: false,
+            too_large_to_watch: false,
             recycle: false,
             release: false,
             killed: false,

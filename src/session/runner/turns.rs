@@ -59,11 +59,12 @@ impl Runner {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().courier.wake(turn.reply_to);
         announce(self.parts(), &turn, Step::Began);
-        let watch = Watch::begin(Workspace {
+        let workspace = Workspace {
             root: workspace,
             home: self.parts().home.root().to_owned(),
             supervisor: (turn.person.role == Role::Owner).then(|| self.parts().supervisor.clone()),
-        });
+        };
+        let watch = Watch::begin(workspace, self.too_large_to_watch);
         self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
 
@@ -168,6 +169,7 @@ impl Runner {
         }
         // A daemon that is stopping has no time to spare.
         let changes = if active.used_tools && *ending != Ending::CutOff { active.watch.finish().await } else { None };
+        self.too_large_to_watch = active.watch.is_in_doubt();
         conclude(self.parts(), &active.turn, ending, changes.as_ref()).await?;
         self.active = None;
         self.note_state();

@@ -45,16 +45,14 @@ impl Recogniser {
         self.loaded().skills.clone()
     }
 
-    /// With a broken file among the user's there is no old set to keep, so the built-in skills stand alone.
+    /// At the start there is no old set to keep, so only the broken files are left out.
     fn loaded(&self) -> Arc<Loaded> {
-        let fall_back = |broken: Vec<Broken>| {
-            broken.iter().for_each(|file| tracing::warn!("only the built-in skills are in use: {file}"));
-            Skills::built_in()
+        let load = || {
+            let (skills, broken) = Skills::load_the_good(&self.folder);
+            broken.iter().for_each(|file| tracing::warn!("a skill is left out: {file}"));
+            Loaded::new(skills)
         };
-        self.current
-            .lock()
-            .get_or_insert_with(|| Loaded::new(Skills::load(&self.folder).unwrap_or_else(fall_back)))
-            .clone()
+        self.current.lock().get_or_insert_with(load).clone()
     }
 
     /// Returns how many there are now. After an error the old set stays.

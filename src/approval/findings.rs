@@ -56,7 +56,8 @@ pub fn rank(concern: &Concern) -> u8 {
         Concern::ChangesSystem => 8,
         Concern::LeavesSandbox => 9,
         Concern::WritesOutside(_) => 10,
-        Concern::Unreadable => 11,
-        Concern::Change => 12,
+        Concern::ReadsOutside(_) => 11,
+        Concern::Unreadable => 12,
+        Concern::Change => 13,
     }
 }

@@ -36,6 +36,8 @@ pub struct Scene<'a> {
     pub readable: &'a [std::path::PathBuf],
     /// Temporary folders and the like, which anyone may write in.
     pub scratch: &'a [std::path::PathBuf],
+    /// Someone other than the owner would see what is read.
+    pub guards_reads: bool,
     pub rules: &'a [Rule],
     /// "Allow for a while" is in force.
     pub window: bool,

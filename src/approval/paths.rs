@@ -119,7 +119,13 @@ impl Walk<'_> {
         if access == Access::Delete && !self.is_temporary(&path) {
             self.raise(Concern::Deletes);
         }
-        if self.is_guarded(text, &path, access, writes) || !writes {
+        if self.is_guarded(text, &path, access, writes) {
+            return;
+        }
+        if !writes {
+            if self.shell.machine == Machine::This && self.places.is_private(&path) {
+                self.raise(Concern::ReadsOutside(path));
+            }
             return;
         }
         match (&self.shell.machine, self.places.zone(&path)) {

@@ -10,6 +10,7 @@ use crate::model::*;
 pub struct Places {
     pub workspace: PathBuf,
     user_home: PathBuf,
+    guards_reads: bool,
     wecrew_home: PathBuf,
     readable: Vec<PathBuf>,
     scratch: Vec<PathBuf>,
@@ -45,6 +46,7 @@ impl Places {
             scratch: scene.scratch.iter().map(|path| resolve(path)).collect(),
             trusted: trusted.collect(),
             credentials,
+            guards_reads: scene.guards_reads,
             user_home,
         }
     }
@@ -78,6 +80,16 @@ impl Places {
 
     pub fn is_readable(&self, path: &Path) -> bool {
         self.readable.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The system's programs and settings are nobody's secret.
+    pub fn is_private(&self, path: &Path) -> bool {
+        let of_the_system =
+            path.iter().nth(1).is_some_and(|top| among(&top.to_string_lossy(), "usr bin sbin lib lib64 etc opt nix"));
+        self.guards_reads
+            && matches!(self.zone(path), Zone::Outside)
+            && !self.is_readable(path)
+            && (!of_the_system || path.starts_with(&self.user_home))
     }
 
     pub fn is_among_credentials(&self, path: &Path) -> bool {

@@ -45,6 +45,8 @@ struct Patterns {
     filler: Regex,
     pointer: Regex,
     question: Regex,
+    noun: Regex,
+    own_subject: Regex,
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
@@ -62,6 +64,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         pointer: pattern(&format!(
             r"[这那该][份篇]|(?:[这那该][个张些本]?|刚才?发?的?|[发传]给?你?的那?个?|根据|按照)\s?(?:{DOCUMENT})|(?:^|[\s,在])(?:{DOCUMENT})\s?(?:[里中]|的?第|[说讲提]|写[了的着])|文[中里]|附件|第\s?\d+\s?页|\b(?:this|that|the|my|attached|uploaded) (?:{ENGLISH_DOCUMENT})\b"
         )),
+        noun: pattern(&format!(r"{DOCUMENT}|\b(?:{ENGLISH_DOCUMENT})\b")),
+        own_subject: pattern(
+            r"https?://|\w/[\w./-]*\.[a-z]|```|(?:日志|代码|报错|log|code|error)\s?:\s*\S|编译|\bcompile",
+        ),
         question: pattern(
             r"\?|什么|啥|哪|谁|多少|多[久长大高远]|几|何|怎[么样]|是否|是不是|有没有|[吗呢]\W*$|^(?:what|who|whose|when|where|which|why|how|is|are|was|were|did|does|do)\b",
         ),
@@ -72,16 +78,29 @@ pub fn read(message: &str) -> Cue {
     // What a long message is about shows in its opening.
     let (text, patterns) =
         (simplify(message[..message.floor_char_boundary(600)].trim()).replace("文件夹", "目录"), &*PATTERNS);
+    let remainder = patterns.filler.replace_all(&text, "");
     let wish = if patterns.uploads.is_match(&text) {
         Wish::Uploads
     } else if patterns.pictures.is_match(&text) {
         Wish::Pictures
     } else if patterns.whole.is_match(&text) {
-        Wish::Whole { bare: !patterns.filler.replace_all(&text, "").contains(char::is_alphanumeric) }
+        Wish::Whole { bare: !remainder.contains(char::is_alphanumeric) }
     } else {
         Wish::Other
     };
-    Cue { wish, points_at_a_file: patterns.pointer.is_match(&text), is_question: patterns.question.is_match(&text) }
+    // 总结一下合同
+    let names_only_a_kind = wish == Wish::Whole { bare: false }
+        && !patterns.noun.replace_all(&remainder, "").contains(char::is_alphanumeric);
+    let points_at_a_file =
+        (names_only_a_kind || patterns.pointer.is_match(&text)) && !patterns.own_subject.is_match(&text);
+    Cue { wish, points_at_a_file, is_question: patterns.question.is_match(&text) }
+}
+
+/// Whether the file's name has the kind of document that the message speaks of, as 合同 or "pdf".
+pub fn is_of_its_kind(message: &str, file: &str) -> bool {
+    let (message, file) = (simplify(&message[..message.floor_char_boundary(600)]), simplify(file));
+    let mut kinds = PATTERNS.noun.find_iter(&message).map(|kind| kind.as_str());
+    kinds.any(|kind| !["文件", "文档", "file", "document", "doc"].contains(&kind) && file.contains(kind))
 }
 
 /// Whether the message has the file's name, or a part before the ending that is too long to be there by chance.
@@ -122,7 +141,18 @@ mod tests {
         let bare =
             ["总结一下", "帮我概括下重点吧", "讲了什么？", "翻译成英文", "有什么风险", "Summarize it please", "tl;dr"];
         check(&bare, Wish::Whole { bare: true }, false);
-        check(&["这份合同有什么风险", "看看刚发的 PDF", "review the contract"], Wish::Whole { bare: false }, true);
+        check(
+            &[
+                "这份合同有什么风险",
+                "看看刚发的 PDF",
+                "review the contract",
+                "总结一下合同",
+                "帮我总结文件",
+                "合同有什么风险",
+            ],
+            Wish::Whole { bare: false },
+            true,
+        );
         check(
             &["总结一下今天的提交", "review the pull request", "这次上线有什么风险"],
             Wish::Whole { bare: false },
@@ -144,12 +174,17 @@ mod tests {
             Wish::Other,
             false,
         );
+        check(&["这个文件为什么编译不过"], Wish::Other, false);
+        let elsewhere =
+            ["看看这个文件 src/main.rs 有什么问题", "分析一下这份日志：panic at 3", "看一下这篇 https://a.test/b"];
+        check(&elsewhere, Wish::Whole { bare: false }, false);
         check(&["合同里违约金是多少", "第 3 页的数字对吗"], Wish::Other, true);
     }
 
     #[test]
     fn a_file_is_named_in_full_or_by_a_telling_stem() {
         assert!(names("看下採購合同", "采购合同.docx") && names("open A.md", "a.md"));
+        assert!(is_of_its_kind("这份合同有什么风险", "采购合同2026.txt") && !is_of_its_kind("这份合同", "员工手册.md"));
         assert!(!names("run the test", "test.txt") && !names("把数据导出", "数据.csv"));
     }
 }

@@ -82,8 +82,13 @@ impl Briefer {
             .iter()
             .filter(|document| document.chunks > 0 && cue::names(&occasion.text, &document.name))
             .collect();
+        let texts = || documents.iter().filter(|document| !document.is_image && document.chunks > 0);
+        let fits = |document: &&Document| cue::is_of_its_kind(&occasion.text, &document.name);
+        // 这份合同 is the contract, even if a handbook has been spoken of since.
+        let of_that_kind = cue.points_at_a_file.then(|| texts().find(fits)).flatten();
         let focus = documents.iter().find(|document| Some(document.id) == occasion.focus);
-        let newest = documents.iter().find(|document| !document.is_image && document.chunks > 0);
+        let (focus, newest) =
+            (focus.filter(|focus| of_that_kind.is_none() || fits(focus)), of_that_kind.or(texts().next()));
         let at_hand: Vec<&Document> =
             if attached.is_empty() { focus.into_iter().collect() } else { attached.iter().collect() };
 

@@ -32,6 +32,9 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     let mut findings = vec![settings];
     findings.extend(config.inert_keys().into_iter().map(|key| Finding::Note(config.language.inert_key(key))));
     findings.extend([folder(home.root(), &config), folder(&config.workspace, &config)]);
+    findings.extend(
+        crate::skill::Skills::load_the_good(&home.skills()).1.iter().map(|file| Finding::Bad(file.to_string())),
+    );
     let standalone = Standalone::new(home)?;
     findings.extend(agents(home, &config, &standalone).await?);
     findings.push(semantic(&config, &standalone).await);

@@ -11,7 +11,9 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
     let path = home.config_file();
     let text = match std::fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?,
+        read => {
+            read.with_context(|| format!("cannot read {}; it must be saved as UTF-8 (请另存为 UTF-8)", path.display()))?
+        }
     };
     let mut config = parse(&text, |name| std::env::var(name).ok())?;
     if config.wecom.is_on() {

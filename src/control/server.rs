@@ -151,7 +151,7 @@ impl Server {
     }
 
     async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
-        let (mut events, lang) = (self.ops.begin_binding(&self.caller(None)?, who)?, self.lang);
+        let (mut events, lang) = (self.ops.begin_binding(who)?, self.lang);
         loop {
             tokio::select! {
                 event = events.recv() => match event.context("the daemon is stopping")? {

@@ -63,9 +63,9 @@ impl Reader {
         let caller = Caller::speaking(message.speaker, parts.store.chat(self.chat)?);
         let mut open = parts.questions.open(self.chat)?;
         let mut route = router::route(&message.text, message.written_at, &open);
-        // A plan takes any words as a comment. From someone who has no say on it, they are a message like any other.
+        // A plan or a question may take any words. From someone who has no say on it, they are a message like any other.
         if let Route::Run(Operation::Answer { question, choice: Choice::Text(_) }) = &route
-            && matches!(question.subject, Subject::Plan { .. })
+            && matches!(question.subject, Subject::Plan { .. } | Subject::Ask { .. })
             && !parts.ops.may_answer(&caller, question)?
         {
             open.waiting.retain(|other| other.id != question.id);

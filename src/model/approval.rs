@@ -55,6 +55,8 @@ pub enum Concern {
     /// Disks, services, shutting down, other people's processes.
     ChangesSystem,
     WritesOutside(PathBuf),
+    /// In a chat that is not the owner's own.
+    ReadsOutside(PathBuf),
     Credentials(String),
     OwnHome,
     /// wecrew or its tmux panes, from a shell.

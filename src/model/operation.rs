@@ -264,6 +264,18 @@ impl Operation {
         }
     }
 
+    /// Whether it shows, or brings in, things of the owner's that a group must not see.
+    pub fn is_private(&self) -> bool {
+        matches!(
+            self,
+            Operation::Projects
+                | Operation::Resume { .. }
+                | Operation::Bindings
+                | Operation::Bind(_)
+                | Operation::Unbind { .. }
+        )
+    }
+
     /// Whether running it again after a crash can do no harm. Only those that wait for something can be cut off.
     pub fn is_repeatable(&self) -> bool {
         use Operation::*;

@@ -11,6 +11,8 @@ pub enum Period {
     Today,
     Yesterday,
     Day(Date),
+    /// So many days, of which today is the last.
+    Recent(i16),
     /// Since Monday.
     Week,
     /// Since the first.
@@ -30,6 +32,9 @@ impl Period {
             "last-week" | "上周" => Period::LastWeek,
             "last-month" | "上月" | "上个月" => Period::LastMonth,
             "all" | "全部" => Period::All,
+            count if let Some(days) = count.strip_suffix(['d', '天']).and_then(|days| days.parse().ok()) => {
+                (1..=3660).contains(&days).then_some(Period::Recent(days))?
+            }
             date => {
                 let [year, month, day] = date.split(['-', '/', '.']).collect::<Vec<_>>()[..] else { return None };
                 let year = year.parse().ok().filter(|year| (2000..3000).contains(year))?;
@@ -45,6 +50,7 @@ impl Period {
             Period::Today => (today, today),
             Period::Yesterday => (days_ago(1), days_ago(1)),
             Period::Day(day) => (day, day),
+            Period::Recent(days) => (today.saturating_sub((days - 1).days()), today),
             Period::Week => (days_ago(today.weekday().to_monday_zero_offset()), today),
             Period::Month => (today.first_of_month(), today),
             Period::LastWeek => return Period::Week.days(days_ago(today.weekday().to_monday_one_offset())),

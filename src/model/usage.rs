@@ -80,7 +80,8 @@ pub struct AgentState {
     pub messages: u64,
     pub context_tokens: u64,
     pub context_window: u64,
-    pub auto_compaction: bool,
+    /// Absent where the agent does not say.
+    pub auto_compaction: Option<bool>,
     pub sees_images: bool,
     pub lacks: Vec<Ability>,
     pub limits: Vec<RateWindow>,

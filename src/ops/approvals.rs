@@ -17,6 +17,10 @@ impl Ops {
             _ if caller.turn.is_some() => false,
             Subject::Approval { .. } => self.store.is_approver(&chat, caller.person)?,
             Subject::Plan { .. } if chat.is_group => self.store.is_approver(&chat, caller.person)?,
+            Subject::Ask { session, .. } if chat.is_group => {
+                let asked = self.store.latest_turn(session, Time::now())?.map(|turn| turn.person);
+                asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
+            }
             // These come of commands that only the owner may give, and in a group others see them.
             Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
             _ => true,
@@ -38,16 +42,22 @@ impl Ops {
         Ok(self.store.decide(id, &Decision::Answered { grant, reason: reason.to_owned() }, Some(caller), now)?)
     }
 
-    pub(super) fn list_rules(&self) -> OpResult {
+    pub(super) fn list_rules(&self, caller: &Caller) -> OpResult {
         let (lang, chats) = (self.lang, self.store.chats()?);
         let mut lines = vec![lang.rules_heading(&format!("{:?}", self.config.approval.mode).to_lowercase())];
-        for (id, crew, rule) in self.store.rules()? {
+        let is_shown = |crew| [OWNER_CREW, crew].contains(&caller.chat.crew);
+        for (id, crew, rule) in self.store.rules()?.into_iter().filter(|(_, crew, _)| is_shown(*crew)) {
             let whose = chats.iter().find(|chat| chat.crew == crew && crew != OWNER_CREW);
             let rule = lang.rule(&rule);
             lines.push(format!("{id}. {}", whose.map_or(rule.clone(), |chat| lang.rule_for_chat(&rule, &chat.name))));
         }
         let windows = self.store.windows(Time::now())?;
-        lines.extend(windows.iter().map(|(session, until)| lang.window_line(session, &until.short())));
+        lines.extend(
+            windows
+                .iter()
+                .filter(|(crew, ..)| is_shown(*crew))
+                .map(|(_, session, until)| lang.window_line(session, &until.short())),
+        );
         lines.extend((lines.len() == 1).then(|| lang.no_rules()));
         lines.push(lang.rules_hint());
         say(lines.join("\n"))

@@ -12,8 +12,8 @@ use crate::process::can_confine;
 use crate::text::cost;
 
 impl Ops {
-    pub(super) fn list_bindings(&self, caller: &Caller) -> OpResult {
-        let (lang, health) = (self.lang, self.weixin_in_private(caller)?.health());
+    pub(super) fn list_bindings(&self) -> OpResult {
+        let (lang, health) = (self.lang, self.weixin()?.health());
         let mut lines = Vec::new();
         for chat in self.chats()?.iter().filter(|chat| chat.channel == ChannelKind::Weixin) {
             let row = health.iter().find(|row| row.account.as_ref() == Some(&chat.address));
@@ -34,8 +34,8 @@ impl Ops {
     }
 
     /// The sign-in ends when the receiver is dropped.
-    pub fn begin_binding(&self, caller: &Caller, who: Newcomer) -> OpResult<mpsc::UnboundedReceiver<BindEvent>> {
-        let weixin = self.weixin_in_private(caller)?;
+    pub fn begin_binding(&self, who: Newcomer) -> OpResult<mpsc::UnboundedReceiver<BindEvent>> {
+        let weixin = self.weixin()?;
         if let Newcomer::Guest { name, may_run_unconfined } = &who {
             name.as_deref().map(|name| self.check_chat_name(name)).transpose()?;
             if self.store.owner_chats()?.is_empty() {
@@ -51,7 +51,7 @@ impl Ops {
     pub(super) fn bind_in_chat(&self, caller: &Caller, who: Newcomer) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
         let heading = if who == Newcomer::Owner { lang.scan_as_owner() } else { lang.scan_as_guest() };
-        let mut events = self.begin_binding(caller, who)?;
+        let mut events = self.begin_binding(who)?;
         self.later(|ops| async move {
             let post = |content| ops.courier.post(chat, &Post { content, ..Post::text(Purpose::Reply, "") });
             let mut notes = Some(lang.scan_notes());
@@ -91,7 +91,7 @@ impl Ops {
 
     /// Without a name: the only binding besides the one that asks.
     pub(super) fn unbind(&self, caller: &Caller, name: Option<&str>) -> OpResult {
-        let (lang, weixin, bindings) = (self.lang, self.weixin_in_private(caller)?, self.store.bindings()?);
+        let (lang, weixin, bindings) = (self.lang, self.weixin()?, self.store.bindings()?);
         let mut others = self.chats()?;
         others.retain(|chat| chat.id != caller.chat.id && bindings.iter().any(|binding| binding.chat == chat.id));
         let chat = match (name, &others[..]) {
@@ -117,12 +117,7 @@ impl Ops {
         say(lang.unbound(&chat.name))
     }
 
-    /// Whoever sees a QR code can scan it.
-    fn weixin_in_private(&self, caller: &Caller) -> OpResult<&Arc<Weixin>> {
-        match &self.weixin {
-            _ if caller.chat.crew != OWNER_CREW => refuse(self.lang.only_in_private()),
-            Some(weixin) => Ok(weixin),
-            None => refuse(self.lang.weixin_is_off()),
-        }
+    fn weixin(&self) -> OpResult<&Arc<Weixin>> {
+        self.weixin.as_ref().map_or_else(|| refuse(self.lang.weixin_is_off()), Ok)
     }
 }

@@ -58,7 +58,9 @@ impl Ops {
                 lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
                 lines.extend(effort.map(|effort| lang.effort_line(effort.name())));
                 lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
-                lines.push(if auto_compaction { lang.auto_compaction_on() } else { lang.auto_compaction_off() });
+                lines.extend(
+                    auto_compaction.map(|on| if on { lang.auto_compaction_on() } else { lang.auto_compaction_off() }),
+                );
                 let lacks: Vec<_> = lacks.into_iter().map(|ability| lang.ability(ability)).collect();
                 lines.extend((!lacks.is_empty()).then(|| lang.lacks_line(&lacks.join(" · "))));
             }
@@ -85,6 +87,9 @@ impl Ops {
     }
 
     pub(super) fn compact(&self, caller: &Caller) -> OpResult {
+        if let Some(objection) = self.sessions.objection(caller.session)? {
+            return Err(OpError::Refused(objection));
+        }
         let conversation = self.sessions.conversation(caller.session)?;
         let last_queued = self.store.turns_in(caller.session, TurnState::Queued)?.last().map(|turn| turn.id);
         if self.earlier_work_note(caller.session)?.is_some() {

@@ -103,6 +103,9 @@ impl Ops {
         if !operation.right().is_held_by(caller.person.role) {
             return refuse(self.lang.owner_only());
         }
+        if operation.is_private() && caller.chat.crew != OWNER_CREW {
+            return refuse(self.lang.only_in_private());
+        }
         self.store.atomically(|| match operation {
             Operation::Ping => say("pong".into()),
             Operation::Help { topic } => self.help(caller, topic.as_deref()),
@@ -122,7 +125,7 @@ impl Ops {
             Operation::CfgSync { apply } => self.cfgsync(caller, apply),
             Operation::Reveal { name } => self.reveal(caller, name.as_deref()),
             Operation::Detach { name } => self.detach(caller, name.as_deref()),
-            Operation::Rules => self.list_rules(),
+            Operation::Rules => self.list_rules(caller),
             Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
             Operation::RuleRemove(id) => self.remove_rule(id),
             Operation::RulesClear => self.clear_rules(),
@@ -175,7 +178,7 @@ impl Ops {
             Operation::Chats => self.list_chats(caller),
             Operation::NameChat(change) => self.name_chat(caller, change),
             Operation::DefaultChat(change) => self.choose_default_chat(caller, change),
-            Operation::Bindings => self.list_bindings(caller),
+            Operation::Bindings => self.list_bindings(),
             Operation::Bind(who) => self.bind_in_chat(caller, who),
             Operation::PairingCode(digits) => self.enter_pairing_code(&digits),
             Operation::Unbind { name } => self.unbind(caller, name.as_deref()),

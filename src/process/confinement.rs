@@ -35,12 +35,17 @@ const BASIC_VARIABLES: [&str; 9] =
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Confinement {
+    #[serde(with = "any_paths")]
     pub readable: Vec<PathBuf>,
     /// Folders in which names may be seen, and no more.
+    #[serde(with = "any_paths")]
     listable: Vec<PathBuf>,
+    #[serde(with = "any_paths")]
     pub writable: Vec<PathBuf>,
     /// Writable, but only with plain files and folders, so that whatever the daemon opens there leads nowhere else.
+    #[serde(with = "any_paths")]
     pub watched: Vec<PathBuf>,
+    #[serde(with = "any_paths")]
     pub sockets: Vec<PathBuf>,
     /// Without Landlock it does not start at all.
     pub required: bool,
@@ -97,6 +102,19 @@ impl Confinement {
             self.readable.push(project.join("package.json"));
             self.listable.push(project.to_owned());
         }
+    }
+}
+
+/// serde takes a path only if it is UTF-8.
+mod any_paths {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(paths: &[PathBuf], output: S) -> Result<S::Ok, S::Error> {
+        output.collect_seq(paths.iter().map(|path| path.as_os_str()))
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<PathBuf>, D::Error> {
+        Ok(Vec::<OsString>::deserialize(input)?.into_iter().map(PathBuf::from).collect())
     }
 }
 

@@ -155,6 +155,12 @@ pub fn parse(text: &str) -> Option<Route> {
         .filter(|rest| !matches!(*rest, "。" | "." | "！" | "!" | "？" | "?"))
         .or(body.ends_with(" .").then_some("."));
     let rest = rest.unwrap_or_default();
+    // Taken at their word, these would end the conversation and send the rest to the agent.
+    match (name.as_str(), fold(first_word(rest).0).as_str()) {
+        ("clear", "files" | "file" | "文件" | "all" | "全部") => return named("clear_files").map(Route::Misused),
+        ("new", "session" | "会话") => return named("session").map(Route::Misused),
+        _ => {}
+    }
     if let Some(command) = named(&name) {
         let route = match &command.parse {
             Parser::Bare(operation) => rest.is_empty().then(|| Route::Run(operation.clone())),
@@ -359,7 +365,15 @@ mod tests {
 
     #[test]
     fn wrong_arguments_run_nothing() {
-        for text in ["/stop the server", "/session rm", "/session rm a b", "/cd", "/pending all"] {
+        for text in [
+            "/stop the server",
+            "/session rm",
+            "/session rm a b",
+            "/cd",
+            "/pending all",
+            "/clear files",
+            "/new session a",
+        ] {
             assert!(matches!(parse(text), Some(Route::Misused(_))), "{text}");
         }
     }

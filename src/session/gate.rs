@@ -32,6 +32,8 @@ pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
         wecrew_home: &resolve(home.root()),
         readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
         scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
+        // A guest's are held in by their confinement.
+        guards_reads: crew != OWNER_CREW && turn.person.role != Role::Guest,
         rules: &rules.collect::<Vec<_>>(),
         window: store.has_window(turn.session, Time::now())?,
         resolve: &resolve,

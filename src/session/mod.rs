@@ -279,6 +279,11 @@ impl Sessions {
         self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(Signal::Release)));
     }
 
+    /// Why no model may be called for this session, if none may.
+    pub fn objection(&self, session: SessionId) -> Result<Option<String>> {
+        budget::objection(&self.parts, session)
+    }
+
     pub fn budget(&self, crew: CrewId) -> Result<Option<budget::Budget>> {
         budget::of(&self.parts, crew)
     }

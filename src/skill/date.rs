@@ -74,14 +74,8 @@ fn days_ago(count: i64, today: Date) -> Option<String> {
     Some(today.checked_sub(count.days()).ok()?.to_string())
 }
 
-/// The nearest period that there is a report for.
 fn recent_days(found: &Captures, _: Date) -> Option<String> {
-    let period = match number(found, "count")? {
-        2..=7 => "week",
-        8..=31 => "month",
-        _ => return None,
-    };
-    Some(period.to_owned())
+    number(found, "count").filter(|count| *count > 0).map(|count| format!("{count}d"))
 }
 
 fn month(found: &Captures, today: Date) -> Option<String> {

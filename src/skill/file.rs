@@ -75,8 +75,11 @@ struct CommonFile {
 struct Fault(Range<usize>, String);
 
 pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
-    let unreadable =
-        |file: &Path, error| Broken { file: file.to_owned(), line: 1, cause: format!("cannot be read: {error}") };
+    let unreadable = |file: &Path, error| Broken {
+        file: file.to_owned(),
+        line: 1,
+        cause: format!("cannot be read, and must be saved as UTF-8: {error}"),
+    };
     let listed = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = match listed {
         Ok(files) => files,
@@ -93,7 +96,8 @@ pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
     files.into_iter().map(read).collect()
 }
 
-pub fn assemble(users: Vec<Result<Source, Broken>>) -> Result<Skills, Vec<Broken>> {
+/// The good ones, and what is wrong with the rest.
+pub fn assemble(users: Vec<Result<Source, Broken>>) -> (Skills, Vec<Broken>) {
     let mut skills = without_skills().expect("the common words are checked by a test");
     let replaced: Vec<String> = users.iter().flatten().map(|source| name_of(&source.file)).collect();
     let built_in = BUILT_IN.iter().filter(|(name, _)| !replaced.iter().any(|users| users == name));
@@ -106,7 +110,7 @@ pub fn assemble(users: Vec<Result<Source, Broken>>) -> Result<Skills, Vec<Broken
             Err(fault) => broken.push(fault),
         }
     }
-    if broken.is_empty() { Ok(skills) } else { Err(broken) }
+    (skills, broken)
 }
 
 fn without_skills() -> Result<Skills, String> {

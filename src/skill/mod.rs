@@ -126,12 +126,20 @@ enum Need {
 }
 
 impl Skills {
+    #[cfg(test)]
     pub fn built_in() -> Skills {
-        file::assemble(Vec::new()).expect("the built-in skills are checked by a test")
+        let (skills, broken) = file::assemble(Vec::new());
+        assert!(broken.is_empty(), "{broken:?}");
+        skills
     }
 
     /// The built-in skills, with those in `user_folder` added or put in their place. The folder need not exist.
     pub fn load(user_folder: &Path) -> Result<Skills, Vec<Broken>> {
+        let (skills, broken) = Skills::load_the_good(user_folder);
+        if broken.is_empty() { Ok(skills) } else { Err(broken) }
+    }
+
+    pub fn load_the_good(user_folder: &Path) -> (Skills, Vec<Broken>) {
         file::assemble(file::read_folder(user_folder))
     }
 

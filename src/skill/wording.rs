@@ -92,7 +92,15 @@ impl Skills {
             }
             let is_exact = |cover: &Cover| cover.is_complete().then_some(1.0);
             let found = self.best(&Message::new(command), situation, |skill| skill.takes_rest, is_exact)?;
-            Some(Match { rest: Some(rest.to_owned()), ..found }).filter(|found| self.has_arguments(found))
+            let found = Some(found).filter(|found| self.has_arguments(found))?;
+            // What a new session is for describes it, and is no task.
+            let purpose = ["用来", "用于", "用來", "用於", "for "].iter().find_map(|word| rest.strip_prefix(word));
+            Some(match (&found.action, purpose) {
+                (Action::Command(line), Some(purpose)) if line.starts_with("/session new") => {
+                    Match { action: Action::Command(format!("{line} {}", purpose.trim())), ..found }
+                }
+                _ => Match { rest: Some(rest.to_owned()), ..found },
+            })
         })
     }
 

@@ -70,9 +70,9 @@ impl Store {
     }
 
     /// Each session's name, and when its window ends.
-    pub fn windows(&self, now: Time) -> Result<Vec<(String, Time)>> {
-        let sql = "SELECT name, window_ends FROM sessions WHERE window_ends > ? AND removed_at IS NULL";
-        self.all(sql, [now], |row| Ok((row.get(0)?, row.get(1)?)))
+    pub fn windows(&self, now: Time) -> Result<Vec<(CrewId, String, Time)>> {
+        let sql = "SELECT crew, name, window_ends FROM sessions WHERE window_ends > ? AND removed_at IS NULL";
+        self.all(sql, [now], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
     }
 
     pub fn close_windows(&self) -> Result<()> {

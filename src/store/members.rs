@@ -45,7 +45,7 @@ impl Store {
         })
     }
 
-    /// Drops what they asked for there and has not begun. Returns the sessions in which a turn of theirs is running.
+    /// Drops what they asked for there and has not begun. Returns the sessions whose agents still act for them.
     pub fn expel(&self, Membership { user, address, .. }: &Membership) -> Result<Vec<SessionId>> {
         const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";
         self.atomically(|| {
@@ -55,7 +55,10 @@ impl Store {
             let sql = format!("UPDATE turns SET state = 'dropped' WHERE {theirs} ('queued', 'urgent', 'held')");
             self.run(&sql, params![user, chat])?;
             self.all(
-                &format!("SELECT session FROM turns WHERE {theirs} ('running', 'asking')"),
+                &format!(
+                    "SELECT session FROM turns AS last WHERE {PERSON} AND reply_to = ?2 AND started_at NOT NULL
+                     AND NOT EXISTS (SELECT 1 FROM turns WHERE session = last.session AND started_at > last.started_at)"
+                ),
                 params![user, chat],
                 value,
             )

@@ -106,6 +106,10 @@ impl Lang {
             Concern::WritesOutside(path) => {
                 self.labelled(&self.pick("写到工作目录之外", "it writes outside the workspace"), &tidy_path(path))
             }
+            Concern::ReadsOutside(path) => self.labelled(
+                &self.pick("读取这个聊天的工作目录之外的内容", "it reads outside this chat's workspace"),
+                &tidy_path(path),
+            ),
             Concern::Credentials(what) => {
                 self.labelled(&self.pick("涉及凭据", "it touches credentials"), &redact(what))
             }

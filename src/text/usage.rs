@@ -9,6 +9,7 @@ impl Lang {
             Period::Today => self.today(),
             Period::Yesterday => self.yesterday(),
             Period::Day(day) => day.to_string(),
+            Period::Recent(days) => self.recent_days(days),
             Period::Week => self.this_week(),
             Period::Month => self.this_month(),
             Period::LastWeek => self.last_week(),
@@ -19,6 +20,7 @@ impl Lang {
 }
 
 messages! {
+    recent_days(days: i16) => "最近 {days} 天", "The last {days} days";
     today() => "今天", "Today";
     yesterday() => "昨天", "Yesterday";
     this_week() => "本周", "This week";

@@ -128,7 +128,7 @@ impl Agent for Handle {
             messages: *self.seen.messages.lock(),
             context_tokens: context.total_tokens,
             context_window: context.max_tokens,
-            auto_compaction: context.is_auto_compact_enabled,
+            auto_compaction: Some(context.is_auto_compact_enabled),
             sees_images: true,
             lacks: vec![Ability::Publishing],
             limits: self.seen.limits.lock().clone(),

@@ -121,7 +121,7 @@ impl Agent for Handle {
             messages,
             context_tokens,
             context_window,
-            auto_compaction: true,
+            auto_compaction: Some(true),
             sees_images: self.shared.catalogue.sees_images(&model),
             lacks: vec![Ability::Publishing],
             limits,

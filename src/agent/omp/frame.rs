@@ -365,7 +365,7 @@ impl From<State> for AgentState {
             messages: state.message_count,
             context_tokens: count(context.tokens),
             context_window: count(context.context_window),
-            auto_compaction: state.auto_compaction_enabled,
+            auto_compaction: Some(state.auto_compaction_enabled),
         }
     }
 }

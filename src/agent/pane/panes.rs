@@ -243,6 +243,6 @@ fn dialect(protocol: Protocol, launch: &Launch) -> Box<dyn Dialect> {
 }
 
 fn shared(state: Option<AgentState>) -> Arc<Mutex<Shared>> {
-    let state = state.unwrap_or(AgentState { auto_compaction: true, sees_images: true, ..AgentState::default() });
+    let state = state.unwrap_or(AgentState { sees_images: true, ..AgentState::default() });
     Arc::new(Mutex::new(Shared { state, desk_is_busy: false }))
 }

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 use super::*;
 
 fn verdict(mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdict {
+    verdict_in(|scene| scene, mode, rules, window, deeds)
+}
+
+fn verdict_in(change: fn(Scene) -> Scene, mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdict {
     let resolve = |path: &Path| match path.strip_prefix("/home/u/work/out") {
         Ok(rest) => Path::new("/srv/out").join(rest),
         Err(_) => path.to_owned(),
@@ -16,11 +20,24 @@ fn verdict(mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdic
         wecrew_home: "/home/u/.wecrew".as_ref(),
         readable: &["/home/u/.wecrew/uploads".into()],
         scratch: &["/tmp".into()],
+        guards_reads: false,
         rules,
         window,
         resolve: &resolve,
     };
-    judge(&ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() }, &scene)
+    judge(&ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() }, &change(scene))
+}
+
+#[test]
+fn where_others_read_along_the_owners_files_are_asked_about() {
+    let check = |deeds| gist(verdict_in(|scene| Scene { guards_reads: true, ..scene }, Mode::Danger, &[], true, deeds));
+    for command in ["cat ~/notes.txt", "grep -r x ../other", "cd ~/notes && cat a", "ls ~", "cp /srv/a ."] {
+        assert_eq!(check(shell(command)), "ReadsOutside", "{command}");
+    }
+    assert_eq!(check(vec![Deed::Read("/home/u/notes.txt".into())]), "ReadsOutside");
+    for command in ["cat a /etc/os-release /tmp/x ~/.wecrew/uploads/a", "cargo test 2>/dev/null", "git commit -m a/b"] {
+        assert_eq!(check(shell(command)), "Harmless", "{command}");
+    }
 }
 
 fn shell(command: &str) -> Vec<Deed> {

@@ -310,11 +310,17 @@ impl Runner {
             Process::Starting(starting, _) if *starting == conversation => {}
             // What it has already said belongs to a run of its own, and must not pass for the next turn's.
             Process::Up(live) if !live.events.is_empty() => {}
-            Process::Up(live) if live.conversation == conversation => match next {
-                _ if due.is_some() => self.start_chores(|chore| is_due(chore) && chore.conversation == conversation),
-                Some(turn) => self.start_turn(turn)?,
-                None => {}
-            },
+            Process::Up(live)
+                if live.conversation == conversation && !self.would_promote_job(live, next.as_ref())? =>
+            {
+                match next {
+                    _ if due.is_some() => {
+                        self.start_chores(|chore| is_due(chore) && chore.conversation == conversation)
+                    }
+                    Some(turn) => self.start_turn(turn)?,
+                    None => {}
+                }
+            }
             Process::Up(_) if desk_is_busy && self.pane().is_some() => {}
             _ => {
                 self.shut_down().await;
@@ -347,6 +353,14 @@ impl Runner {
     }
 
     /// A pane goes on with its turn, which the next daemon takes up.
+    /// An agent acts for the person of its latest turn, so a member's background job must end before the owner's begins.
+    fn would_promote_job(&self, live: &Live, next: Option<&Turn>) -> Result<bool> {
+        if !live.background || next.is_none_or(|next| next.person.role != Role::Owner) {
+            return Ok(false);
+        }
+        Ok(self.parts().store.latest_turn(self.id, Time::now())?.is_some_and(|last| last.person.role != Role::Owner))
+    }
+
     async fn quit(mut self) {
         if self.pane().is_some() {
             if let Err(error) = self.take_back_turn().await {

@@ -98,8 +98,8 @@ pub fn lapse_suggestion(parts: &Parts, chat: ChatId) -> Result<Option<Pause>> {
     let left = suggestion.expires_at.since(Time::now());
     if left.is_zero() {
         parts.store.atomically(|| {
-            parts.store.lapse_question(suggestion.id, Time::now())?;
-            decline(parts, &parts.store.chat(chat)?, suggestion)
+            decline(parts, &parts.store.chat(chat)?, suggestion)?;
+            parts.store.note_answered_by_silence(suggestion.id)
         })?;
     }
     Ok(Some(Pause::For(left)))

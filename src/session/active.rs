@@ -10,7 +10,9 @@ use super::ending::Ending;
 use crate::agent::{Agent, AgentEvent, RunEnd};
 use crate::changes::Watch;
 use crate::model::*;
+use crate::redact::redact;
 use crate::store::Result;
+use crate::text::excerpt;
 
 /// How long an agent gets to end a run by itself before its process is ended.
 const ABORT_GRACE: Duration = Duration::from_millis(1500);
@@ -90,7 +92,11 @@ impl Active {
                 self.used_tools = true;
                 self.tools.insert(id, name);
             }
-            AgentEvent::ToolFinished { id, .. } => drop(self.tools.remove(&id)),
+            AgentEvent::ToolFinished { id, output, failed } => {
+                if let Some(tool) = self.tools.remove(&id).filter(|_| failed) {
+                    tracing::debug!("turn {}: {tool} failed: {}", self.turn.id, excerpt(&redact(&output)));
+                }
+            }
             AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_) => {}
             AgentEvent::Finished { end, .. } => {
                 let ending = match (end, self.aborting.take()) {

@@ -85,17 +85,13 @@ impl Store {
             if let Some(chat) = self.chat_at(ChannelKind::Wecom, address)? {
                 return Ok(chat);
             }
-            let name = Name::parse(address);
             let (name, person, crew) = match speaker.role {
                 _ if is_group => ("group", self.add_person(Role::Member)?, self.add_crew()?),
                 Role::Owner => ("wecom", OWNER, OWNER_CREW),
-                _ => (name.as_ref().map_or("member", Name::as_str), speaker.id, self.add_crew()?),
+                _ => ("member", speaker.id, self.add_crew()?),
             };
             let chat = self.insert_chat(ChannelKind::Wecom, address, name, person, crew)?;
-            // A member's private chat goes by their id, so that the owner knows who is asking.
-            let is_named = !is_group && speaker.role != Role::Owner;
-            self.run("UPDATE chats SET is_group = ?, is_named = ? WHERE id = ?", params![is_group, is_named, chat])
-                .map(|_| chat)
+            self.run("UPDATE chats SET is_group = ? WHERE id = ?", params![is_group, chat]).map(|_| chat)
         })
     }
 }

@@ -104,6 +104,11 @@ impl Store {
         self.end_question(id, true, now)
     }
 
+    /// For one that is closed already: the person may still be about to answer it.
+    pub fn note_answered_by_silence(&self, id: QuestionId) -> Result<()> {
+        self.run("UPDATE questions SET lapsed = 1 WHERE id = ?", [id]).map(drop)
+    }
+
     fn end_question(&self, id: QuestionId, lapsed: bool, now: Time) -> Result<()> {
         self.atomically(|| {
             let sql = "UPDATE questions SET closed_at = ?, lapsed = ? WHERE id = ? AND closed_at IS NULL";

@@ -188,6 +188,7 @@ fn put_npm(bot: &Bot, script: &str) {
 fn the_installed_omp_is_used_without_a_restart() {
     let bot = Bot::with(Agent::Omp).config("language = 'en'");
     let path = bot.sandbox.path("bin");
+    fs::remove_file(path.join("omp")).unwrap();
     let bot = bot.env("PATH", path).log_in();
     bot.expect_output("wecrew install omp");
     bot.phone.say("hello");

@@ -126,7 +126,7 @@ impl Driver {
                 });
             }
             if has_gone {
-                return self.on_exit().await;
+                return self.on_exit(commands).await;
             }
             self.watch_the_clock();
             self.publish();
@@ -305,13 +305,17 @@ impl Driver {
         self.parts.runs.events.push(event);
     }
 
-    async fn on_exit(mut self) {
+    async fn on_exit(mut self, mut commands: mpsc::UnboundedReceiver<Command>) {
+        let detail = super::exit_of(&self.parts.seat).await.map(|exit| exit.detail());
+        // A message that has only just been handed over must be given back too.
+        while let Ok(command) = commands.try_recv() {
+            self.on_command(command).await;
+        }
         let runs = &mut self.parts.runs;
         runs.end(RunEnd::Aborted);
         if self.parts.is_proven && runs.take_back() {
             runs.events.push(AgentEvent::Desk(DeskNews::Returned));
         }
-        let detail = super::exit_of(&self.parts.seat).await.map(|exit| exit.detail());
         runs.events.push(AgentEvent::Exited { detail: detail.unwrap_or_else(|| "its pane was closed".into()) });
         self.publish();
     }

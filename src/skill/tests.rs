@@ -206,3 +206,15 @@ fn a_message_resembles_another_session_by_its_name_or_description() {
         assert_eq!(resembled(text, current), None, "{text}");
     }
 }
+
+#[test]
+fn a_broken_file_takes_no_good_one_with_it() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("clear_files.toml"), "disabled = true").unwrap();
+    std::fs::write(folder.path().join("bad.toml"), "alias = [").unwrap();
+    let (skills, broken) = Skills::load_the_good(folder.path());
+    assert_eq!(
+        (skills.with_command("/clear_files"), skills.with_command("/ping"), broken.len()),
+        (None, Some("ping"), 1)
+    );
+}

@@ -67,6 +67,9 @@ fn wecom_hears_once_that_wechat_is_holding_and_keeps_private_things_from_a_group
     assert_eq!(owner.times_shown("有消息因条数限制"), 1);
 
     let group = wecom.group("wrAbC", "lin");
-    assert!(group.ask("/wx bind").contains("私聊") && group.ask("/default").contains("私聊"));
-    assert!(!group.ask("/chats").contains("手机"));
+    for command in ["/wx bind", "/default", "/resume", "/projects"] {
+        assert!(group.ask(command).contains("私聊"), "{command}");
+    }
+    owner.ask("/rules deny ssh private-host");
+    assert!(!group.ask("/chats").contains("手机") && !group.ask("/rules").contains("private-host"));
 }

@@ -93,7 +93,7 @@ fn a_guest_has_a_budget_by_default_and_none_of_the_owners_commands() {
     assert_eq!(guest.ask("/chats").lines().count(), 2);
     guest.say("one");
     guest.expect("预算");
-    assert!(guest.ask("two").contains("预算"));
+    assert!(guest.ask("two").contains("预算") && guest.ask("/compact").contains("预算"));
     assert!(bot.phone.ask("three").starts_with("echo: three"));
     assert_eq!(bot.llm.requests().len(), 2);
 }

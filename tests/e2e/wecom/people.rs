@@ -83,6 +83,12 @@ fn a_group_and_a_member_reach_only_what_is_their_own() {
         mei_in_group.bubbles().iter().any(|bubble| !bubble.is_open && bubble.text.contains("12 字节"))
     });
 
+    mei_in_group.say(&format!("run ls {}", bot.workspace.display()));
+    mei_in_group.expect("读取这个聊天的工作目录之外");
+    owner_in_group.expect_kind("template_card");
+    owner_in_group.say("2");
+    mei_in_group.expect("用户拒绝");
+
     owner_in_group.say("hold first");
     gates.wait_at("first");
     assert!(mei_in_group.ask("/now mine").contains("已排队"), "nobody's words go into another's turn");

@@ -15,7 +15,7 @@ use crate::channel::terminal::Terminal;
 use crate::channel::wecom::Wecom;
 use crate::channel::weixin::{Weixin, legacy_login};
 use crate::component::Components;
-use crate::config::{Config, Home, user_home};
+use crate::config::{Config, Home, LiveConfig, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
@@ -56,7 +56,7 @@ impl Daemon {
         let Some(lock) = home.lock()? else { return Ok(None) };
         logging::start(home, &config)?;
         tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
-        let (lang, config) = (config.language, Arc::new(config));
+        let (lang, config) = (config.language, LiveConfig::new(config));
         let store =
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
         let supervisor = Supervisor::new(home.process_records())?;

@@ -3,12 +3,14 @@
 mod agents;
 mod home;
 mod legacy;
+mod live;
 mod load;
 mod settings;
 mod wecom;
 
 pub use agents::*;
 pub use home::{Home, expand_tilde, path_variable, tidy_path, user_home};
+pub use live::LiveConfig;
 pub use load::load;
 pub use settings::*;
 pub use wecom::*;

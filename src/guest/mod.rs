@@ -3,9 +3,8 @@
 mod models;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use crate::config::{Config, Home, expand_tilde, user_home};
+use crate::config::{Home, LiveConfig, expand_tilde, user_home};
 use crate::model::{Conversation, CrewId, Guest, Lineage};
 use crate::process::{Confinement, find_program};
 use crate::store::{Result, Store};
@@ -48,7 +47,7 @@ const INTERPRETERS: [&str; 3] = ["node", "bun", "rg"];
 pub struct Guests {
     pub store: Store,
     pub home: Home,
-    pub config: Arc<Config>,
+    pub config: LiveConfig,
 }
 
 impl Guests {

@@ -38,7 +38,7 @@ pub use video::Editor;
 use crate::agent::{AgentError, Backends};
 use crate::channel::wecom::Wecom;
 use crate::channel::weixin::Weixin;
-use crate::config::{Config, Home};
+use crate::config::{Home, LiveConfig};
 use crate::delivery::Courier;
 use crate::library::Library;
 use crate::model::*;
@@ -59,7 +59,7 @@ pub struct Ops {
     pub supervisor: Arc<Supervisor>,
     pub recogniser: Arc<Recogniser>,
     pub installer: Arc<Installer>,
-    pub config: Arc<Config>,
+    pub config: LiveConfig,
     pub home: Home,
     pub editor: Arc<Editor>,
     pub library: Library,

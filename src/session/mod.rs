@@ -29,7 +29,7 @@ pub use ending::explain;
 use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
 use crate::briefing::Briefer;
-use crate::config::{Busy, Config, Home};
+use crate::config::{Busy, Home, LiveConfig};
 use crate::delivery::Courier;
 use crate::guest::Guests;
 use crate::model::*;
@@ -41,7 +41,7 @@ use crate::text::Lang;
 
 /// What the manager works with.
 pub struct Parts {
-    pub config: Arc<Config>,
+    pub config: LiveConfig,
     pub home: Home,
     pub store: Store,
     pub courier: Arc<Courier>,

@@ -28,7 +28,7 @@ enum Use {
     Idle(u64),
     /// Its turn waits for a person, which may take hours, so it does not count.
     Asking,
-    /// It has been told to make room.
+    /// It has been told to make room, or its agent is ending.
     Leaving,
 }
 
@@ -56,8 +56,9 @@ impl Slots {
         Slot { slots: self.clone(), session }
     }
 
+    /// One that is leaving no longer does.
     pub fn holds(&self, session: SessionId) -> bool {
-        self.table.lock().held.contains_key(&session)
+        self.table.lock().held.get(&session).is_some_and(|state| *state != Use::Leaving)
     }
 
     /// Whether `acquire` would succeed without waiting for a turn to end.
@@ -120,6 +121,10 @@ impl Slot {
         self.set(Use::Idle);
     }
 
+    pub fn set_leaving(&self) {
+        self.set(|_| Use::Leaving);
+    }
+
     /// Returns when another session needs the slot.
     pub async fn wanted_back(&self) {
         self.slots.until(|table| table.held.get(&self.session) == Some(&Use::Leaving)).await;
@@ -168,6 +173,14 @@ mod tests {
         assert!((&mut third).now_or_never().is_none());
         drop(second);
         assert!(third.now_or_never().is_some());
+    }
+
+    #[test]
+    fn an_agent_that_is_ending_is_not_live_but_keeps_its_slot_until_it_is_gone() {
+        let slots = Slots::new(1);
+        let ending = take(&slots, 1);
+        ending.set_leaving();
+        assert!(!slots.holds(SessionId(1)) && slots.acquire(SessionId(2)).now_or_never().is_none());
     }
 
     #[test]

@@ -16,7 +16,7 @@ use super::seat::{Bookmark, Claim, Seat, Sighting, Whereabouts};
 use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
 use crate::agent::errors::spawn_error;
 use crate::agent::{AgentError, AgentEvents, Backends, Launch};
-use crate::config::{Config, Program, Protocol};
+use crate::config::{LiveConfig, Program, Protocol};
 use crate::model::*;
 use crate::process::{Order, Outsider, SpawnError, Supervisor, find_program};
 
@@ -26,7 +26,7 @@ const KEEPER_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct Panes {
     pub folder: PathBuf,
-    pub config: Arc<Config>,
+    pub config: LiveConfig,
     pub backends: Backends,
     pub supervisor: Arc<Supervisor>,
 }

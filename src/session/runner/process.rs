@@ -99,6 +99,7 @@ impl Runner {
             persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
         }
         if let Process::Up(live) = std::mem::replace(&mut self.process, Process::Down) {
+            live.slot.set_leaving();
             if live.background
                 && !self.recycle
                 && let Err(error) = report_lost_job(self.parts(), self.id)

@@ -32,6 +32,7 @@ mod question;
 mod recogniser;
 mod redact;
 mod router;
+mod schedule;
 mod session;
 mod skill;
 mod store;

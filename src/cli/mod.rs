@@ -12,6 +12,7 @@ mod install;
 mod logs;
 mod route;
 mod run;
+mod schedule;
 mod standalone;
 mod status;
 
@@ -132,6 +133,9 @@ enum Command {
     /// Work with documents
     #[command(subcommand)]
     Files(files::Files),
+    /// Try out words for a time
+    #[command(subcommand)]
+    Schedule(schedule::Schedule),
     /// Bind further WeChat accounts
     #[command(subcommand)]
     Wx(Wx),
@@ -209,6 +213,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
         Command::Files(command) => files::run(&home, &config?, command).await?,
+        Command::Schedule(command) => schedule::run(command, lang)?,
         Command::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
         Command::Wx(Wx::Bind { name, own, unconfined }) => {
             let guest = Newcomer::Guest { name, may_run_unconfined: unconfined };

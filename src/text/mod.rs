@@ -46,6 +46,7 @@ mod help;
 mod library;
 mod login;
 mod media;
+mod schedules;
 mod sending;
 mod skills;
 mod turns;

@@ -1,0 +1,117 @@
+//! Plain words for a time, in Chinese or English, or a line of cron. Pure. What is unclear is refused, not guessed.
+
+mod clock;
+mod cron;
+mod cursor;
+mod dates;
+mod grammar;
+mod length;
+mod meaning;
+mod reminder;
+#[cfg(test)]
+mod tests;
+
+use jiff::ZonedDateTime;
+
+use self::cursor::Cursor;
+pub use self::reminder::reminder;
+use super::timing::{Rule, Timing};
+use crate::model::Unclear;
+use crate::words::simplify;
+
+const AND: &str = "和|与|及|以及|跟|还有|、|,|/|&|and";
+const THROUGH: &str = "到|至|-|~|–|—|to|through|thru|till|until";
+/// After a time these mean nothing.
+const TRAILERS: &str = "的时候|各一次|一次|准时|,|.|。|!|:|;";
+/// No phrase is longer, so the rest of a task need not be simplified.
+const MOST_CHARS: usize = 200;
+
+/// All of the text must be about time.
+pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
+    let folded = Folded::new(text);
+    let mut cursor = Cursor(&folded.simple);
+    let timing = read(&mut cursor, now);
+    cursor.skip(TRAILERS);
+    if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }
+}
+
+/// Parts the words for a time from the task that follows them.
+pub fn split(text: &str) -> Result<(&str, &str), Unclear> {
+    let folded = Folded::new(text);
+    let mut cursor = Cursor(&folded.simple);
+    if cron::read(&mut cursor).is_none() && (grammar::groups(&mut cursor).is_empty() || goes_on(cursor)) {
+        return Err(Unclear::NotUnderstood);
+    }
+    let when = folded.typed_between(Cursor(&folded.simple), cursor);
+    cursor.skip(TRAILERS);
+    Ok((when, folded.typed_from(cursor)))
+}
+
+fn read(text: &mut Cursor, now: &ZonedDateTime) -> Result<Timing, Unclear> {
+    let rules = match cron::read(text) {
+        Some(cron) => vec![Rule::Cron(Box::new(cron?))],
+        None => grammar::groups(text).iter().map(|said| meaning::rule(said, now)).collect::<Result<_, _>>()?,
+    };
+    match &rules[..] {
+        [] => Err(Unclear::NotUnderstood),
+        rules if rules.iter().any(|rule| rule.next(now).is_none()) => Err(Unclear::NoSuchTime),
+        _ => Ok(Timing(rules)),
+    }
+}
+
+/// Whether what follows a phrase qualifies it in a way that the grammar does not know. Cutting there would be a guess.
+fn goes_on(mut rest: Cursor) -> bool {
+    const QUALIFIERS: &str = "前|之前|以前|后|之后|以后|多|除|直到|持续|连续|节假日|法定|北京时间|except|unless|until|starting|\
+        utc|gmt|est|edt|pst|pdt|cst|cet|jst";
+    const OTHER_WORDS: &str = "前往|前端|前台|后端|后台|多喝|多吃|多看";
+    if rest.0.starts_with(|c: char| c.is_ascii_digit()) {
+        return true;
+    }
+    rest.skip(",|(");
+    if rest.sees(QUALIFIERS) && !rest.sees(OTHER_WORDS) {
+        return true;
+    }
+    let is_joined = rest.take(AND) || rest.take(THROUGH) || rest.take("或|或者|开始|起|or|for|from");
+    let is_a_number = { rest }.digits().is_some() || { rest }.length().is_some();
+    let groups = grammar::groups(&mut rest);
+    is_joined && (is_a_number || !groups.is_empty()) || groups.iter().any(|said| said.step.is_some())
+}
+
+/// The start of a text in simplified form, which remembers how it was typed.
+struct Folded<'a> {
+    typed: &'a str,
+    simple: String,
+    /// For each byte of `simple` and for its end, the place in `typed`.
+    origins: Vec<usize>,
+}
+
+impl<'a> Folded<'a> {
+    fn new(typed: &'a str) -> Folded<'a> {
+        let (mut simple, mut origins, mut end) = (String::new(), Vec::new(), 0);
+        for (at, letter) in typed.char_indices().take(MOST_CHARS) {
+            end = at + letter.len_utf8();
+            match letter {
+                '’' => simple.push('\''),
+                '\u{feff}' | '\u{200b}' => {}
+                _ if letter.is_whitespace() && simple.ends_with(' ') => {}
+                _ if letter.is_whitespace() => simple.push(' '),
+                _ => simple.push_str(&simplify(&typed[at..end])),
+            }
+            origins.resize(simple.len(), at);
+        }
+        origins.push(end);
+        Folded { typed, simple, origins }
+    }
+
+    fn origin(&self, cursor: Cursor) -> usize {
+        self.origins[self.simple.len() - cursor.0.len()]
+    }
+
+    fn typed_from(&self, cursor: Cursor) -> &'a str {
+        self.typed[self.origin(cursor)..].trim()
+    }
+
+    fn typed_between(&self, from: Cursor, to: Cursor) -> &'a str {
+        self.typed[self.origin(from)..self.origin(to)].trim()
+    }
+}

@@ -1,0 +1,163 @@
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+
+use super::reminder::Reminder;
+use super::*;
+
+/// A Wednesday.
+fn now() -> ZonedDateTime {
+    at("2027-03-10T14:20:00", "CST-8")
+}
+
+fn at(civil: &str, zone: &str) -> ZonedDateTime {
+    TimeZone::posix(zone).unwrap().to_zoned_datetime(civil.parse().unwrap()).unwrap()
+}
+
+/// The next three times, without this year's number and without a date that the one before has.
+fn outcome(text: &str, now: &ZonedDateTime) -> String {
+    let timing = match parse(text, now) {
+        Ok(timing) => timing,
+        Err(Unclear::Cron(_)) => return "Cron".into(),
+        Err(unclear) => return format!("{unclear:?}"),
+    };
+    let mut last = None;
+    let show = |time: ZonedDateTime| {
+        let date = match last.replace(time.date()) {
+            Some(date) if date == time.date() => "",
+            _ if time.year() == now.year() => "%m-%d ",
+            _ => "%Y-%m-%d ",
+        };
+        time.strftime(&format!("{date}%H:%M{}", if time.second() == 0 { "" } else { ":%S" })).to_string()
+    };
+    timing.after(now).take(3).map(show).collect::<Vec<_>>().join(", ")
+}
+
+fn cases() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = include_str!("cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    lines.flat_map(|line| {
+        let (expected, phrases) = line.split_once(" <- ").unwrap();
+        phrases.split(" | ").map(move |phrase| (phrase, expected))
+    })
+}
+
+#[test]
+fn phrases_mean_what_the_table_says() {
+    let wrong = cases().filter_map(|(phrase, expected)| {
+        let got = outcome(phrase, &now());
+        (got != expected).then(|| format!("{phrase}: {got}, not {expected}"))
+    });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), cases().count(), wrong.join("\n"));
+}
+
+#[test]
+fn a_task_after_any_good_phrase_is_cut_off_whole() {
+    for (phrase, _) in cases().filter(|(_, expected)| expected.starts_with(|c: char| c.is_ascii_digit())) {
+        let text = format!("{phrase} 检查 CI");
+        let (when, task) = split(&text).unwrap_or_else(|unclear| panic!("{text}: {unclear:?}"));
+        assert_eq!((outcome(when, &now()), task), (outcome(phrase, &now()), "检查 CI"), "{text}");
+    }
+}
+
+#[test]
+fn a_task_keeps_its_own_words_for_time() {
+    for (when, task) in [
+        ("每天9点", "今日新闻"),
+        ("每天九点", "一起看看周报"),
+        ("每週五下午５點", "週報"),
+        ("明天9点", "每日站会"),
+        ("每小时", "今天的订单数"),
+        ("20分钟后", "明天的会议材料"),
+        ("明早8点", "到公司打卡"),
+        ("每天9点", "后端日志"),
+        ("每天10:00", "分析日志"),
+        ("0 9 * * 1", " 3 things to do"),
+        ("every day at 9", " tomorrow's weather"),
+    ] {
+        assert_eq!(split(&format!("{when}{task}")), Ok((when, task.trim())));
+    }
+    for text in [
+        "检查 CI",
+        "明天9点或10点 开会",
+        "明天9点前交",
+        "每天9点 节假日除外 打卡",
+        "at 9am UTC ping",
+        "明天9点开始每小时看",
+    ] {
+        assert_eq!(split(text), Err(Unclear::NotUnderstood), "{text}");
+    }
+}
+
+#[test]
+fn changes_of_the_clocks_neither_drop_nor_double_a_run() {
+    const NEW_YORK: &str = "EST5EDT,M3.2.0,M11.1.0";
+    let (spring, autumn) = (at("2027-03-13T23:00:00", NEW_YORK), at("2027-11-06T23:00:00", NEW_YORK));
+    assert_eq!(outcome("每天2:30", &spring), "03-14 03:30, 03-15 02:30, 03-16 02:30");
+    assert_eq!(outcome("30 2 * * *", &spring), "03-14 03:00, 03-15 02:30, 03-16 02:30");
+    assert_eq!(outcome("every 2 hours", &spring), "03-14 01:00, 04:00, 06:00");
+    assert_eq!(outcome("1天后", &spring), "03-14 23:00");
+    for daily in ["每天1:30", "30 1 * * *"] {
+        assert_eq!(outcome(daily, &autumn), "11-07 01:30, 11-08 01:30, 11-09 01:30");
+    }
+    assert_eq!(outcome("每小时", &autumn), "11-07 00:00, 01:00, 01:00");
+}
+
+#[test]
+fn only_a_plain_reminder_is_one() {
+    for (text, when, what) in [
+        ("20分钟后提醒我喝水", "20分钟后", "喝水"),
+        ("请明早9点，提醒我一下给 Bob 回电话。", "明早9点", "给 Bob 回电话"),
+        ("提醒我下午3点开会", "下午3点", "开会"),
+        ("每個工作日晚上6點記得提醒我寫日報", "每個工作日晚上6點", "寫日報"),
+        ("明天7点叫我起床", "明天7点", "起床"),
+        ("明天9点提醒我下午3点开会", "明天9点", "下午3点开会"),
+        ("Remind me in 20 minutes to drink water", "in 20 minutes", "drink water"),
+        ("remind me to call Mum tomorrow at 9am", "tomorrow at 9am", "call Mum"),
+        ("at 5pm remind me about the demo", "at 5pm", "the demo"),
+    ] {
+        assert_eq!(reminder(text), Some(Reminder { when, what }), "{text}");
+    }
+    for text in [
+        "提醒我喝水",
+        "明天提醒我买菜",
+        "20分钟后提醒我",
+        "每天9点提醒我今天的天气",
+        "每天9点提醒我有哪些 PR 没合",
+        "10分钟后提醒我开会，顺便把测试跑一下",
+        "每小时提醒我如果构建失败",
+        "写一个20分钟后提醒我喝水的脚本",
+        "20分钟后提醒我喝水的功能",
+        "明天9点提醒我们组交周报",
+        "明天9点提醒我这件事",
+        "20分钟后检查部署",
+        "remind me what we did yesterday at 5pm",
+        "remind me in an hour if the build fails",
+        "remind me to fix it tomorrow at 9",
+    ] {
+        assert_eq!(reminder(text), None, "{text}");
+    }
+}
+
+#[test]
+fn no_text_panics_and_times_only_go_forward() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let phrases: Vec<Vec<char>> = cases().map(|(phrase, _)| phrase.chars().collect()).collect();
+    let oddities = ["99999", "0", "零", "千", "㍿", "İ", "\u{200b}", "\n", "½", "-", "提醒我", "remind me to "];
+    let mut understood = 0;
+    for _ in 0..4000 {
+        let mut text = String::new();
+        for _ in 0..random.usize(1..4) {
+            let phrase = &phrases[random.usize(..phrases.len())];
+            let (head, tail) = phrase.split_at(random.usize(..=phrase.len()));
+            text.extend([head, tail, &phrase[..]][random.usize(..3)]);
+            text.push_str(oddities.get(random.usize(..oddities.len() * 4)).unwrap_or(&""));
+        }
+        let _ = (split(&text), reminder(&text));
+        if let Ok(timing) = parse(&text, &now()) {
+            let times: Vec<_> = [now()].into_iter().chain(timing.after(&now()).take(3)).collect();
+            assert!(times.len() > 1 && times.is_sorted_by(|a, b| a < b), "{text}");
+            understood += 1;
+        }
+    }
+    assert!(understood > 300, "{understood}");
+}

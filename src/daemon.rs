@@ -1,6 +1,7 @@
 //! The one place where the parts are built and wired.
 
 use std::fs::File;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -27,18 +28,21 @@ use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
 use crate::narrator::Narrator;
 use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
+use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
 use crate::store::Store;
-use crate::{control, logging};
+use crate::{control, http, logging};
 
 /// Within the two seconds after which nothing may be left. The guardians finish whatever this cuts short.
 const STOP_LIMIT: Duration = Duration::from_millis(1500);
 
 pub struct Daemon {
     pub weixin: Option<Arc<Weixin>>,
+    /// The HTTP server's address, or why it has none.
+    pub http: Result<SocketAddr, String>,
     wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
     _lock: File,
@@ -141,6 +145,7 @@ impl Daemon {
             recogniser: recogniser.clone(),
             library: library.clone(),
             wecom: wecom.clone(),
+            passes: Passes::open(store.clone(), &home.token_file())?,
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
             home: home.clone(),
@@ -191,7 +196,9 @@ impl Daemon {
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
+        let http = http::start(http::Api { ops: ops.clone() });
         let server = control::Server {
+            http: http.clone(),
             store,
             ops,
             sessions: sessions.clone(),
@@ -203,7 +210,7 @@ impl Daemon {
             lang,
         };
         tokio::spawn(server.serve(listener));
-        Ok(Some(Daemon { weixin, wecom, sessions, _lock: lock }))
+        Ok(Some(Daemon { weixin, http, wecom, sessions, _lock: lock }))
     }
 
     pub async fn stop(self) {

@@ -19,7 +19,7 @@ static KNOWN: LazyLock<RwLock<Vec<String>>> = LazyLock::new(|| {
 });
 
 static KEY_SHAPED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\b(?:sk|pk|ghp|gho|xai)[-_][A-Za-z0-9_-]{16,}|\bBearer [A-Za-z0-9._~+/=:@-]{12,}")
+    Regex::new(r"\b(?:sk|pk|ghp|gho|xai|wcr)[-_][A-Za-z0-9_-]{16,}|\bBearer [A-Za-z0-9._~+/=:@-]{12,}")
         .expect("a fixed pattern")
 });
 

@@ -30,7 +30,6 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
         Err(error) => return print(&format!("✗ {error:#}")).map(|()| ExitCode::FAILURE),
     };
     let mut findings = vec![settings];
-    findings.extend(config.inert_keys().into_iter().map(|key| Finding::Note(config.language.inert_key(key))));
     findings.extend([folder(home.root(), &config), folder(&config.workspace, &config)]);
     findings.extend(
         crate::skill::Skills::load_the_good(&home.skills()).1.iter().map(|file| Finding::Bad(file.to_string())),

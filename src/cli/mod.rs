@@ -16,7 +16,7 @@ mod schedule;
 mod standalone;
 mod status;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -56,6 +56,12 @@ enum Command {
     Status {
         #[arg(long)]
         json: bool,
+    },
+    /// Print a link that logs a browser in to the web page
+    Web {
+        /// Print the token for scripts instead. An agent always gets a token, with only its own session's rights.
+        #[arg(long)]
+        token: bool,
     },
     /// Open a session in a tmux pane, in its agent's own terminal interface
     Attach {
@@ -196,6 +202,13 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Pair => {
             ask(&home, Request::Pair, lang).await?;
             eprintln!("{}", lang.how_to_pair());
+        }
+        Command::Web { token: true } => ask(&home, Request::WebToken, lang).await?,
+        Command::Web { token: false } => {
+            ask(&home, Request::WebLogin, lang).await?;
+            if std::io::stderr().is_terminal() {
+                eprintln!("{}", lang.how_to_log_in());
+            }
         }
         Command::Reconnect => ask(&home, Request::Reconnect, lang).await?,
         Command::Chat => chat::chat(&home, config?).await?,

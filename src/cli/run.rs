@@ -16,7 +16,6 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     install::offer(home, &config).await?;
     let (lang, root) = (config.language, home.root().display().to_string());
     let mut notes = vec![lang.started(env!("CARGO_PKG_VERSION"), &root, &config.workspace.to_string_lossy())];
-    notes.extend(config.inert_keys().into_iter().map(|key| lang.inert_key(key)));
     let backends = Standalone::new(home)?.backends(&config);
     let agent = backends.named(&backends.name_for(None))?.program();
     notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
@@ -29,6 +28,7 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     );
 
     let daemon = Daemon::start(home, config)?.context(lang.already_running(&root))?;
+    notes.push(daemon.http.clone().map_or_else(|why| why, |address| lang.page_is_at(&address.to_string())));
     let _ = print(&notes.join("\n"));
     if let Some(weixin) = daemon.weixin.clone() {
         std::thread::spawn(move || read_pairing_codes(weixin));

@@ -58,6 +58,11 @@ impl Home {
         self.0.join("secrets.toml")
     }
 
+    /// The owner's token for the HTTP server.
+    pub fn token_file(&self) -> PathBuf {
+        self.0.join("http-token")
+    }
+
     pub fn database(&self) -> PathBuf {
         self.0.join("wecrew.db")
     }

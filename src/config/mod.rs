@@ -2,6 +2,7 @@
 
 mod agents;
 mod home;
+mod http;
 mod legacy;
 mod live;
 mod load;
@@ -10,6 +11,7 @@ mod wecom;
 
 pub use agents::*;
 pub use home::{Home, expand_tilde, path_variable, tidy_path, user_home};
+pub use http::Http;
 pub use live::LiveConfig;
 pub use load::load;
 pub use settings::*;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Agents, Wecom};
+use super::{Agents, Http, Wecom};
 use crate::model::Mode;
 use crate::text::Lang;
 
@@ -29,7 +29,7 @@ pub struct Config {
     pub files: Files,
     pub footer: Footer,
     pub log: Log,
-    http: Option<toml::Table>,
+    pub http: Http,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -175,14 +175,6 @@ pub enum LogLevel {
     Debug,
 }
 
-impl Config {
-    /// Reserved keys that are set. They are accepted, but this version does nothing with them, and says so.
-    pub fn inert_keys(&self) -> Vec<&'static str> {
-        let keys = [("http", self.http.is_some())];
-        keys.into_iter().filter_map(|(key, set)| set.then_some(key)).collect()
-    }
-}
-
 impl Default for Config {
     fn default() -> Self {
         Config {
@@ -201,7 +193,7 @@ impl Default for Config {
             files: Files::default(),
             footer: Footer::default(),
             log: Log::default(),
-            http: None,
+            http: Http::default(),
         }
     }
 }

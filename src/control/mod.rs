@@ -37,6 +37,10 @@ pub enum Request {
     /// Asks for a code with which to become the owner in WeCom.
     Pair,
     Reconnect,
+    /// Asks for a `Text` that is a token for the HTTP server.
+    WebToken,
+    /// Asks for a link that logs a browser in. An agent gets a token instead.
+    WebLogin,
     /// A session by name, or else the current one of the owner's chat. `Pane` answers it.
     Attach(Option<String>),
     /// Opens the terminal chat. `Say` and `Drain` may follow.

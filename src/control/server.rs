@@ -1,5 +1,6 @@
 //! The daemon's end of the socket. It checks who is calling: an agent's descendants have only their session's rights.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{BindEvent, Weixin, qr};
 use crate::delivery::Courier;
+use crate::http;
 use crate::model::*;
 use crate::ops::{Ops, tools};
 use crate::process::Supervisor;
@@ -28,6 +30,8 @@ pub struct Server {
     pub switchboard: Arc<Switchboard>,
     /// Absent when it is switched off.
     pub weixin: Option<Arc<Weixin>>,
+    /// The HTTP server's address, or why it has none.
+    pub http: Result<SocketAddr, String>,
     pub lang: Lang,
 }
 
@@ -73,19 +77,28 @@ impl Server {
         let is_guests =
             |session| self.store.session(session).and_then(|it| self.store.guest(it.crew)).is_ok_and(|it| it.is_some());
         match (request, agent) {
-            (Request::Status | Request::Send { .. }, Some(session)) if is_guests(session) => {
+            (Request::Status | Request::Send { .. } | Request::WebToken | Request::WebLogin, Some(session))
+                if is_guests(session) =>
+            {
                 bail!(self.lang.not_for_agents())
             }
             (Request::Status, _) => {
-                let crew = agent.map(|session| self.caller(Some(session))).transpose()?.map(|caller| caller.chat.crew);
+                let crew = agent
+                    .map(|session| self.ops.outside_caller(Some(session)))
+                    .transpose()?
+                    .map(|caller| caller.chat.crew);
                 Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
             }
             (Request::Send { chat, text }, _) => {
                 self.run(agent, Operation::Notify(Notify { text, chat: Some(chat) }), writer).await
             }
+            (Request::WebToken, _) | (Request::WebLogin, Some(_)) => {
+                self.http.clone().map_err(anyhow::Error::msg)?;
+                Ok(writer.send(&Response::Text(self.ops.token(agent, Pass::Owner)?.expose().into())).await?)
+            }
             (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
             (Request::CallTool { name, arguments }, _) => {
-                let result = self.ops.call_tool(&self.caller(agent)?, &name, arguments).await;
+                let result = self.ops.call_tool(&self.ops.outside_caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
             }
             (Request::Hook(payload), agent) => tokio::select! {
@@ -95,6 +108,7 @@ impl Server {
                 _hung_up = reader.next::<Request>() => Ok(()),
             },
             (_, Some(_)) => bail!(self.lang.not_for_agents()),
+            (Request::WebLogin, None) => self.offer_login(writer).await,
             (Request::Chat, None) => self.chat(reader, writer).await,
             (Request::Attach(name), None) => self.attach(name.as_deref(), writer).await,
             (Request::Bind(who), None) => self.bind(who, reader, writer).await,
@@ -111,15 +125,19 @@ impl Server {
     }
 
     async fn run(&self, agent: Option<SessionId>, operation: Operation, writer: &mut Writer) -> anyhow::Result<()> {
-        let reply = self.ops.run_to_end(&self.caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
+        let reply =
+            self.ops.run_to_end(&self.ops.outside_caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
         Ok(writer.send(&Response::Text(reply)).await?)
     }
 
-    /// An agent acts for whoever its latest turn was for.
-    fn caller(&self, agent: Option<SessionId>) -> anyhow::Result<Caller> {
-        let Some(session) = agent else { return Ok(Caller::in_chat(self.store.chat(TERMINAL_CHAT)?)) };
-        let turn = self.store.latest_turn(session, Time::now())?.context(self.lang.not_for_agents())?;
-        Ok(Caller { person: turn.person, chat: self.store.chat(turn.reply_to)?, session, turn: Some(turn.id) })
+    /// Both links are one: whichever is opened first uses it up.
+    async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
+        let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
+        let token = self.ops.token(None, Pass::Login)?;
+        for site in std::iter::once(&local).chain(&self.ops.config.http.public_url) {
+            writer.send(&Response::Text(format!("{site}/login/{}", token.expose()))).await?;
+        }
+        Ok(())
     }
 
     async fn chat(&self, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {

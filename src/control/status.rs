@@ -66,7 +66,7 @@ impl Server {
             running: true,
             pid: Some(std::process::id()),
             version: Some(env!("CARGO_PKG_VERSION").into()),
-            http: None,
+            http: self.http.as_ref().ok().map(ToString::to_string),
             channels: weixin.chain(wecom).filter(|_| only.is_none()).collect(),
             chats: chats
                 .into_iter()

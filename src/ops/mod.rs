@@ -25,6 +25,7 @@ pub mod tools;
 mod turns;
 mod usage;
 mod video;
+mod web;
 mod wecom;
 mod workspace;
 
@@ -43,6 +44,7 @@ use crate::delivery::Courier;
 use crate::library::Library;
 use crate::model::*;
 use crate::outbox::Outbox;
+use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
@@ -63,6 +65,7 @@ pub struct Ops {
     pub home: Home,
     pub editor: Arc<Editor>,
     pub library: Library,
+    pub passes: Passes,
     /// Absent unless it is set up.
     pub wecom: Option<Arc<Wecom>>,
     /// Absent when it is switched off.

@@ -19,6 +19,7 @@ mod members;
 mod messages;
 mod migrate;
 pub mod omp_stats;
+mod passes;
 mod questions;
 mod sends;
 mod sessions;

@@ -7,7 +7,6 @@ messages! {
     already_running(home: &str) =>
         "已经有一个 wecrew 在使用 {home}。用 `wecrew status` 查看它；要同时再开一个，请另设 WECREW_HOME。",
         "Another wecrew is already running in {home}. `wecrew status` shows it; for a second one, set another WECREW_HOME.";
-    inert_key(key: &str) => "注意：config.toml 里的 {key} 在这个版本中不起作用。", "Note: {key} in config.toml has no effect in this version.";
     old_login_taken() => "已接管 ~/.wechatbot 里的微信登录。请先停掉原来的机器人，以免两边抢消息。", "Took over the WeChat login in ~/.wechatbot. Stop the old bot, or the two will compete for messages.";
     old_login_unusable(cause: &str) => "~/.wechatbot 里的登录无法使用（{cause}），请重新扫码。", "The login in ~/.wechatbot cannot be used ({cause}); please scan again.";
     weixin_is_off() => "微信没有启用：config.toml 里写了 weixin.enabled = false，或者现在运行的只是 `wecrew chat`。", "WeChat is off: config.toml says weixin.enabled = false, or only `wecrew chat` is running.";

@@ -52,6 +52,7 @@ mod skills;
 mod turns;
 mod uploads;
 mod usage;
+mod web;
 mod wecom;
 
 pub use format::{clip, cost, excerpt, file_size};

@@ -43,7 +43,7 @@ fn status_send_logs_and_doctor_look_after_a_running_daemon() {
     let mut bot = Bot::start_without_agent();
     bot.phone.ask("/ping");
     let status = bot.status_json();
-    assert_eq!([&status["running"], &status["pid"], &status["http"]], [&json!(true), &json!(bot.pid()), &json!(null)]);
+    assert_eq!([&status["running"], &status["pid"]], [&json!(true), &json!(bot.pid())]);
     let chat = json!({
         "name": "workspace", "id": "owner@im.wechat", "channel": "weixin", "role": "owner", "session": "default",
         "held": 0, "unconfirmed": 0, "sends_left": 9, "group": false,

@@ -16,6 +16,7 @@ mod conformance;
 mod crashes;
 mod documents;
 mod guests;
+mod http;
 mod inbound;
 mod library;
 mod login;

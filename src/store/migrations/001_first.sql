@@ -311,6 +311,14 @@ CREATE TABLE vectors (
     pieces BLOB NOT NULL
 ) STRICT;
 
+-- Tokens for the HTTP server.
+CREATE TABLE passes (
+    digest     BLOB PRIMARY KEY,
+    pass       TEXT NOT NULL, -- json
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX passes_by_end ON passes (expires_at);
+
 -- Of the session's last turn that changed files.
 CREATE TABLE changes (
     session INTEGER PRIMARY KEY REFERENCES sessions,

@@ -79,7 +79,8 @@ impl Bot {
             journal.attach(log);
         }
         let config = format!(
-            "workspace = {workspace:?}\n[weixin]\nbase_url = {:?}\ncdn_url = {:?}\nsend_gap_ms = 0",
+            "workspace = {workspace:?}\n[weixin]\nbase_url = {:?}\ncdn_url = {:?}\nsend_gap_ms = 0\n\
+             [http]\nlisten = '127.0.0.1:0'",
             ilink.base_url(),
             ilink.cdn_url(),
         );

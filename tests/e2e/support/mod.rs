@@ -3,6 +3,7 @@
 pub mod bot;
 mod care;
 pub mod desk;
+pub mod http;
 pub mod ilink;
 pub mod llm;
 pub mod picture;

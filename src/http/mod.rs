@@ -1,0 +1,68 @@
+//! The HTTP server: the web page and the API. It has never heard of SQL.
+//!
+//! Every request passes `guard`. Those under `/api` also need a token, which a handler gets as a `Caller`.
+
+mod access;
+mod error;
+mod guard;
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use axum::{Router, extract::State};
+use tokio::net::TcpListener;
+
+use self::error::{ApiError, ApiResult};
+use crate::ops::Ops;
+
+const BODY_LIMIT: usize = 1 << 20;
+
+/// What the handlers use.
+#[derive(Clone)]
+pub struct Api {
+    pub ops: Ops,
+}
+
+/// Returns the address, or else says why there is none. The daemon runs on either way.
+pub fn start(api: Api) -> Result<SocketAddr, String> {
+    let wanted = api.ops.config.http.listen;
+    let (address, listener) = listen(wanted).map_err(|error| {
+        tracing::error!("cannot listen on {wanted}: {error}");
+        api.ops.lang.cannot_listen(&wanted.to_string(), &error.to_string())
+    })?;
+    tracing::info!("the web page is at {}", local_url(address));
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    tokio::spawn(async move { axum::serve(listener, routes(api)).await });
+    Ok(address)
+}
+
+/// Where a program on this computer reaches a server that listens at `address`.
+pub fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<(SocketAddr, TcpListener)> {
+    let listener = std::net::TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
+}
+
+fn routes(api: Api) -> Router {
+    let with_token = Router::new()
+        .route("/api/me", get(access::me))
+        .route("/api/logout", post(access::log_out))
+        .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
+        .layer(from_fn_with_state(api.clone(), access::admit));
+    Router::new()
+        .route("/login/{token}", get(access::log_in))
+        .merge(with_token)
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(from_fn_with_state(api.clone(), guard::guard))
+        .with_state(api)
+}

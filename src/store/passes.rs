@@ -1,0 +1,23 @@
+//! Tokens for the HTTP server, known only by their digests.
+
+use rusqlite::params;
+
+use super::columns::{Json, json};
+use super::{Result, Store};
+use crate::model::*;
+
+impl Store {
+    pub fn add_pass(&self, digest: &[u8], pass: Pass, now: Time) -> Result<()> {
+        self.run("DELETE FROM passes WHERE expires_at <= ?", [now])?;
+        self.run("INSERT INTO passes VALUES (?, ?, ?)", params![digest, Json(pass), now + pass.lifetime()]).map(drop)
+    }
+
+    pub fn pass(&self, digest: &[u8], now: Time) -> Result<Option<Pass>> {
+        let sql = "SELECT pass FROM passes WHERE digest = ? AND expires_at > ?";
+        self.maybe(sql, params![digest, now], |row| json(row, 0))
+    }
+
+    pub fn remove_pass(&self, digest: &[u8]) -> Result<()> {
+        self.run("DELETE FROM passes WHERE digest = ?", [digest]).map(drop)
+    }
+}

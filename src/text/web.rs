@@ -1,0 +1,17 @@
+//! What the HTTP server says. The page's own words are in `http/page/words.js`.
+
+messages! {
+    page_is_at(address: &str) => "网页在 {address}，运行 `wecrew web` 获取登录链接。", "The web page is at {address}; `wecrew web` prints a login link.";
+    cannot_listen(address: &str, cause: &str) =>
+        "网页和 HTTP 接口没有启动：无法监听 {address}（{cause}）。聊天不受影响。请修改 config.toml 里的 http.listen 后重启。",
+        "The web page and the HTTP API are off: cannot listen on {address} ({cause}). Chat still works. Change http.listen in config.toml and restart.";
+    how_to_log_in() => "这个链接 10 分钟内有效，只能用一次。", "This link works once, within 10 minutes.";
+    token_wanted() =>
+        "需要有效的令牌。浏览器请打开 `wecrew web` 给出的链接；程序请用 `wecrew web --token` 的输出作为 Authorization: Bearer。",
+        "This needs a valid token. In a browser, open the link that `wecrew web` prints; a program sends what `wecrew web --token` prints as Authorization: Bearer.";
+    foreign_host() => "不认识这个主机名。要通过它访问，请把 http.public_url 设成这个地址。", "This host name is not known here. To come in by it, set http.public_url to this address.";
+    foreign_origin() => "不接受来自其他网站的请求。", "Requests from other sites are not accepted.";
+    page_key_wanted() => "这个浏览器只能查看。要操作，请用 `wecrew web` 重新登录。", "This browser can only look. To act, log in again with `wecrew web`.";
+    body_too_large(kibibytes: usize) => "请求体最多 {kibibytes} KiB。请把内容存成文件，再告诉 agent 路径。", "A request's body has at most {kibibytes} KiB. Save the content as a file and give its path.";
+    nothing_here() => "这里没有东西：地址有误，或者它已被删除。", "There is nothing here: the address is wrong, or it has been removed.";
+}

@@ -1,0 +1,68 @@
+//! A client for the bot's own HTTP server.
+
+use reqwest::{Method, header::HeaderMap, redirect::Policy};
+use serde_json::Value;
+
+use super::{bot::Bot, wait::PATIENCE};
+
+#[derive(Clone)]
+pub struct Http {
+    /// With no slash at the end.
+    pub site: String,
+    headers: Vec<(String, String)>,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    /// Null unless the body is JSON.
+    pub json: Value,
+}
+
+impl Bot {
+    /// With no token.
+    pub fn stranger(&self) -> Http {
+        let site = format!("http://{}", self.status_json()["http"].as_str().expect("the server is listening"));
+        Http { site, headers: Vec::new() }
+    }
+
+    /// With the owner's token.
+    pub fn http(&self) -> Http {
+        self.stranger().bearing(&self.output_of(&["web", "--token"]))
+    }
+}
+
+impl Http {
+    pub fn with(&self, header: &str, value: &str) -> Http {
+        let mut http = self.clone();
+        http.headers.push((header.to_owned(), value.to_owned()));
+        http
+    }
+
+    pub fn bearing(&self, token: &str) -> Http {
+        self.with("authorization", &format!("Bearer {}", token.trim()))
+    }
+
+    pub fn get(&self, path: &str) -> Answer {
+        self.send(Method::GET, path, None)
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Answer {
+        self.send(Method::POST, path, Some(body))
+    }
+
+    fn send(&self, method: Method, path: &str, body: Option<Value>) -> Answer {
+        #[expect(deprecated, reason = "reqwest wants a provider even for plain HTTP, and ring is the one built")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none());
+        let mut request = client.timeout(PATIENCE).build().unwrap().request(method, format!("{}{path}", self.site));
+        request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        request = body.iter().fold(request, |request, body| request.json(body));
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let response = request.send().await.unwrap();
+            let (status, headers) = (response.status().as_u16(), response.headers().clone());
+            Answer { status, headers, json: response.json().await.unwrap_or_default() }
+        })
+    }
+}

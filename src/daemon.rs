@@ -24,6 +24,7 @@ use crate::guest::Guests;
 use crate::inbox::{self, Downloads, Inbox, Shelver};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
+use crate::memory::Memories;
 use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
 use crate::narrator::Narrator;
 use crate::ops::{self, Installer, Ops};
@@ -34,6 +35,8 @@ use crate::question::Questions;
 use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
 use crate::store::Store;
+use crate::task::Tasks;
+use crate::team::Team;
 use crate::{control, http, logging};
 
 /// Within the two seconds after which nothing may be left. The guardians finish whatever this cuts short.
@@ -133,7 +136,17 @@ impl Daemon {
             lanes: Default::default(),
             stopped: Default::default(),
         });
+        let tasks = Tasks {
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            questions: questions.clone(),
+            team: Team { store: store.clone(), sessions: sessions.clone(), courier: courier.clone() },
+            memories: Memories(home.clone()),
+            config: config.clone(),
+        };
         let ops = Ops {
+            tasks: tasks.clone(),
             weixin: weixin.clone(),
             editor: editor.clone(),
             store: store.clone(),
@@ -193,6 +206,7 @@ impl Daemon {
 
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news, picks));
+        tokio::spawn(tasks.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());

@@ -81,6 +81,7 @@ mod tests {
             cause: Cause::Message,
             request: &Request::default(),
             state: TurnState::Done,
+            thread: Thread::default(),
         };
         store.attach(store.add_turn(turn, Time(0)).unwrap(), AttachmentId(2), Time(0)).unwrap();
 

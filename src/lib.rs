@@ -23,6 +23,7 @@ mod lanes;
 mod library;
 mod logging;
 mod media;
+mod memory;
 mod model;
 mod narrator;
 mod net;
@@ -37,7 +38,10 @@ mod router;
 mod schedule;
 mod session;
 mod skill;
+mod steward;
 mod store;
+mod task;
+mod team;
 mod text;
 mod words;
 

@@ -81,7 +81,11 @@ impl Narrator {
             match self.channels.of(&chat).drafts() {
                 Some(drafts) if is_over => drafts.end(*id, self.store.is_answer_waiting(chat.id, *id)?),
                 // An agent that woke by itself may well have nothing to say, and a question should stay the last thing shown.
-                Some(drafts) if turn.cause != Cause::Agent && turn.state == TurnState::Running => {
+                Some(drafts)
+                    if turn.cause != Cause::Agent
+                        && turn.state == TurnState::Running
+                        && turn.thread.audience == Audience::Chat =>
+                {
                     drafts.show(chat.id, turn.person.id, *id, story.draft(self.store.verbosity(chat.id)?, self.lang))
                 }
                 _ => {}

@@ -80,6 +80,16 @@ pub fn judge(call: &ToolUse, scene: &Scene) -> Verdict {
     }
 }
 
+/// Whether it starts a subagent or may change files, as anything may that is not known only to read.
+pub fn does_work(call: &ToolUse, scene: &Scene) -> bool {
+    let deeds = call.deeds.iter().filter(|deed| **deed != Deed::Unknown).cloned().collect();
+    let found = examine(&ToolUse { deeds, ..ToolUse::default() }, &Scene { rules: &[], scratch: &[], ..*scene });
+    let only_reads =
+        |concern: &Concern| matches!(concern, Concern::ReadsOutside(_) | Concern::Credentials(_) | Concern::OwnHome);
+    let writes = |deed: &Deed| matches!(deed, Deed::Delegate | Deed::Write(_) | Deed::Delete(_));
+    call.deeds.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
+}
+
 /// A pattern as a person types it after `/rules deny`: the beginning of one command.
 pub fn pattern(text: &str) -> Option<Pattern> {
     let mut words = Walk::plain_words(text)?;

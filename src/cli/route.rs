@@ -7,7 +7,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::{Standalone, print};
 use crate::config::{Config, Home};
 use crate::embed::Embedder;
-use crate::model::{Action, Time};
+use crate::model::{Action, Time, fold};
 use crate::router::{self, Open, Route};
 use crate::skill::{Match, Situation, Skills};
 
@@ -42,7 +42,9 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
     while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
         let line = String::from_utf8_lossy(&line);
         let text = line.trim_start_matches('\u{feff}').trim();
-        let decision = match slash_intent(text, &skills) {
+        let call = router::names::call(text, |name| sessions.iter().any(|(known, _)| fold(known) == fold(name)));
+        let decision = match slash_intent(call.as_ref().map_or(text, |call| &call.rest), &skills) {
+            None if call.is_some() => decision(None, explain),
             Some(intent) => Decision { intent, stage: "slash", score: 1.0, details: None },
             None => {
                 let mut found = skills.by_words(text, &situation);
@@ -70,7 +72,7 @@ fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
         Route::Agent { urgent, .. } => skill.or(urgent.then(|| "agent".to_owned())),
         Route::Plain(_) => None,
         Route::Run(_) => skill.or_else(|| {
-            let name: String = crate::model::fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
+            let name: String = fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
             Some(skills.with_command(&format!("/{name}")).map_or(name.clone(), str::to_owned))
         }),
         Route::Misused(_) => Some("help".to_owned()),

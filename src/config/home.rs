@@ -101,6 +101,10 @@ impl Home {
         self.0.join("skills")
     }
 
+    pub fn memories(&self) -> PathBuf {
+        self.0.join("memory")
+    }
+
     pub fn spool(&self) -> PathBuf {
         self.0.join("spool")
     }

@@ -7,6 +7,7 @@ mod legacy;
 mod live;
 mod load;
 mod settings;
+mod team;
 mod wecom;
 
 pub use agents::*;
@@ -15,4 +16,5 @@ pub use http::Http;
 pub use live::LiveConfig;
 pub use load::load;
 pub use settings::*;
+pub use team::Team;
 pub use wecom::*;

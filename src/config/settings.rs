@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Agents, Http, Wecom};
+use super::{Agents, Http, Team, Wecom};
 use crate::model::Mode;
 use crate::text::Lang;
 
@@ -19,6 +19,7 @@ pub struct Config {
     pub wecom: Wecom,
     pub agents: Agents,
     pub approval: Approval,
+    pub team: Team,
     pub tmux: Tmux,
     /// By a model's id, or the beginning of one.
     pub prices: BTreeMap<String, Price>,
@@ -184,6 +185,7 @@ impl Default for Config {
             wecom: Wecom::default(),
             agents: Agents::default(),
             approval: Approval::default(),
+            team: Team::default(),
             tmux: Tmux::default(),
             prices: BTreeMap::new(),
             embedding: Embedding::default(),

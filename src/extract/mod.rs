@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use self::error::{ExtractError, Limit};
 pub use self::limits::FILE_BYTES;
 use self::ocr::OcrFiles;
+pub use self::plain::decode as decode_text;
 use self::runner::Runner;
 use self::worker::Job;
 pub use self::worker::run_worker_if_asked;

@@ -33,7 +33,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
     Ok(Parsed::new(Section::new(Place::Whole, &text), false))
 }
 
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     // Not marked as the last: a file may end in the middle of a character.
     detector.feed(bytes, false);

@@ -3,6 +3,7 @@
 //! A message is marked as handled in the same transaction as everything that it causes. Nothing here waits for an agent
 //! or a download, so `/stop` is never stuck behind anything.
 
+mod address;
 mod attachments;
 mod picks;
 mod plain;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Parts;
+use super::address::{self, Address, Signature};
 use super::plain::{self, Reading};
 use crate::lanes::{Pause, Worker, persist};
 use crate::model::*;
@@ -61,26 +62,35 @@ impl Reader {
     async fn take_up(&self, message: &Message) -> Result<()> {
         let (parts, id) = (self.parts.clone(), message.id);
         let caller = Caller::speaking(message.speaker, parts.store.chat(self.chat)?);
+        let (address, text) = address::of(&parts, &caller, message)?;
         let mut open = parts.questions.open(self.chat)?;
-        let mut route = router::route(&message.text, message.written_at, &open);
-        // A plan or a question may take any words. From someone who has no say on it, they are a message like any other.
-        if let Route::Run(Operation::Answer { question, choice: Choice::Text(_) }) = &route
-            && matches!(question.subject, Subject::Plan { .. } | Subject::Ask { .. })
+        open.waiting.retain(|question| address.may_answer(question));
+        open.just_lapsed.retain(|question| address.may_answer(question));
+        let mut route = router::route(&text, message.written_at, &open);
+        // Some questions take everyday words. From someone who has no say on it, they are a message like any other.
+        if let Route::Run(Operation::Answer { question, choice }) = &route
+            && matches!(
+                (&question.subject, choice),
+                (Subject::Plan { .. } | Subject::Ask { .. }, Choice::Text(_)) | (Subject::Review(_), _)
+            )
             && !parts.ops.may_answer(&caller, question)?
         {
             open.waiting.retain(|other| other.id != question.id);
-            route = router::route(&message.text, message.written_at, &open);
+            route = router::route(&text, message.written_at, &open);
         }
-        let reading = match &route {
-            Route::Plain(text) if !text.is_empty() => plain::read(&parts, &caller.chat, message, text).await?,
+        let reading = match (&route, &address) {
+            (Route::Plain(text), Address::Here) if !text.is_empty() => {
+                plain::read(&parts, &caller.chat, message, text).await?
+            }
             _ => Reading::ForAgent,
         };
-        let Some(slow) = parts.store.atomically(|| self.handle(message, route, &reading))? else { return Ok(()) };
+        let handle = || self.handle(message, &address, route, &reading);
+        let Some((slow, signature)) = parts.store.atomically(handle)? else { return Ok(()) };
         // Only now that it is committed as started may anything slow begin.
         let chat = self.chat;
         tokio::spawn(async move {
             let reply = tokio::spawn(slow).await.unwrap_or_else(|_| Err(OpError::Refused(parts.lang.internal_error())));
-            let reply = reply.unwrap_or_else(|error| error.to_string().into());
+            let reply = signature.put_on(reply.unwrap_or_else(|error| error.to_string().into()));
             let finish = || {
                 parts.store.finish_message(id)?;
                 respond(&parts, &parts.store.chat(chat)?, &reply, reading.skill())
@@ -90,9 +100,16 @@ impl Reader {
         Ok(())
     }
 
-    fn handle(&self, message: &Message, route: Route, reading: &Reading) -> Result<Option<SlowReply>> {
+    fn handle(
+        &self,
+        message: &Message,
+        address: &Address,
+        route: Route,
+        reading: &Reading,
+    ) -> Result<Option<(SlowReply, Signature)>> {
         let Parts { store, lang, questions, .. } = &*self.parts;
         let caller = Caller::speaking(message.speaker, self.parts.ops.follow_workspace(store.chat(self.chat)?)?);
+        let (caller, signature) = address.reach(&self.parts, caller)?;
         self.take_attachments(&caller, message)?;
         store.finish_message(message.id)?;
         match message.unreadable {
@@ -107,11 +124,18 @@ impl Reader {
         if let Some(suggestion) = plain::open_suggestion(&open).filter(|suggestion| !route.may_answer(suggestion)) {
             plain::decline(&self.parts, &caller.chat, suggestion)?;
         }
+        let is_bare_name =
+            route == Route::Plain(String::new()) && matches!(address, Address::Called(_) | Address::New(_));
+        let route = match is_bare_name && message.quote.is_none() && store.unclaimed_attachments(self.chat)?.is_empty()
+        {
+            true => Route::Run(Operation::Sessions { name: Some(store.session(caller.session)?.name) }),
+            false => route,
+        };
         let reply = match self.carry_out(&caller, message, route, reading, &open) {
-            Ok(Outcome::Later(reply)) => return store.start_message(message.id).map(|()| Some(reply)),
+            Ok(Outcome::Later(reply)) => return store.start_message(message.id).map(|()| Some((reply, signature))),
             outcome => plain::at_once(outcome)?,
         };
-        respond(&self.parts, &caller.chat, &reply, reading.skill()).map(|()| None)
+        respond(&self.parts, &caller.chat, &signature.put_on(reply), reading.skill()).map(|()| None)
     }
 
     fn carry_out(&self, caller: &Caller, message: &Message, route: Route, reading: &Reading, open: &Open) -> OpResult {
@@ -175,7 +199,8 @@ impl Reader {
         questions.pass_over(open, message.written_at)?;
         let (quoted, quoted_files) =
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote, message))?;
-        let (turn, place) = sessions.submit(caller, &Request { text, quoted }, urgent)?;
+        let (turn, place) = sessions.submit(caller, &Request { quoted, ..Request::of(&text) }, urgent)?;
+        self.parts.ops.tasks.take_as_answer(caller, turn, &text)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
         let text = place.describe(*lang);
         Ok(Reply { costs_tokens: true, ..text.into() })

@@ -29,6 +29,7 @@ use tokio::sync::Notify;
 pub use self::intake::{AddError, Added};
 pub use self::search::{Hit, Query};
 use self::shelf::Shelf;
+pub use self::terms::content_words;
 use crate::embed::Embedder;
 use crate::extract::Extractor;
 use crate::model::{CrewId, Document, DocumentId};

@@ -4,7 +4,7 @@
 //! names and abbreviations that are cut one way in the question and another in the text.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 use jieba_rs::Token;
@@ -48,6 +48,13 @@ impl Question {
         let terms = words(&with_parts).filter(is_wanted).chain(characters).map(stem).map(with_share).collect();
         Question { terms, substance: all_content }
     }
+}
+
+/// What a text is about, less single characters, which say little by themselves.
+pub fn content_words(text: &str) -> BTreeSet<String> {
+    let text = simplify(text).replace(['/', '.', '_', '-'], " ");
+    let tokens = jieba().cut_for_search(&text, true);
+    words(&tokens).filter(|word| !FUNCTION_WORDS.contains(word) && word.chars().nth(1).is_some()).map(stem).collect()
 }
 
 /// A chunk's terms, with spaces between them.

@@ -31,9 +31,12 @@ ids!(
     MediaJobId,
     MessageId,
     PersonId,
+    ProposalId,
     QuestionId,
     SendId,
     SessionId,
+    TaskId,
+    TicketId,
     TurnId
 );
 

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Chat, Choice, Effort, FileKind, Newcomer, Period, Person, Question, Role, RuleId, SessionId, TurnId, Verbosity,
-};
+use super::*;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
@@ -145,6 +143,20 @@ pub enum Operation {
     /// Absent: show it.
     NameChat(Option<Change>),
     DefaultChat(Option<Change>),
+    Peers,
+    ChangeSelf(ChangeSelf),
+    Spawn(Spawn),
+    HandOver(HandOver),
+    UseTicket(UseTicket),
+    RunPipeline(RunPipeline),
+    Dispatch(Dispatch),
+    Remember(Remember),
+    Memories,
+    /// Absent: show it.
+    Policy(Option<PolicyChange>),
+    Todo,
+    Rule(TaskId, Ruling),
+    CloseTicket(TicketId),
     Bindings,
     Bind(Newcomer),
     PairingCode(String),
@@ -254,6 +266,7 @@ impl Operation {
             | Operation::Allow { .. }
             | Operation::Deny { .. }
             | Operation::NameChat(Some(_))
+            | Operation::Policy(Some(_))
             | Operation::DefaultChat(_)
             | Operation::Bindings
             | Operation::Bind(_)
@@ -314,5 +327,12 @@ impl Caller {
 
     pub fn speaking(person: Person, chat: Chat) -> Caller {
         Caller { person, session: chat.session, turn: None, chat }
+    }
+
+    /// The agent of that turn. Called across crews, it sees nothing of the owner's private one: whatever it learns is
+    /// shown to a group, or stays in a group's session.
+    pub fn agent(turn: &Turn, session: &Session, chat: Chat) -> Caller {
+        let crew = if session.crew == OWNER_CREW { chat.crew } else { session.crew };
+        Caller { person: turn.person, chat: Chat { crew, ..chat }, session: session.id, turn: Some(turn.id) }
     }
 }

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, ApprovalId, ChatId, Grant, HandStarted, PastConversation, QuestionId, SessionId, Time, TurnId};
+use super::{
+    Action, ApprovalId, ChatId, Grant, HandStarted, PastConversation, QuestionId, SessionId, TaskId, Time, TurnId,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
@@ -44,6 +46,8 @@ pub enum Subject {
     CarryOn(TurnId),
     /// Run the messages that `/stop` held back?
     Held(SessionId),
+    /// Is this work accepted, or sent back? Of work that is blocked: go on with it?
+    Review(TaskId),
     /// Which folder to work in?
     Projects(Vec<PathBuf>),
     /// Which of the agents' own conversations to continue? Each is with its agent's name.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, Time, TurnId,
-    Usage,
+    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, TaskId, Time,
+    TurnId, Usage,
 };
 
 /// Every crew has a session of this name, which cannot be removed.
@@ -24,6 +24,20 @@ pub struct Session {
     /// Absent until its first turn, or a choice, ties it to one.
     pub agent: Option<String>,
     pub setting: Setting,
+    pub kind: SessionKind,
+    /// The session that spawned it.
+    pub parent: Option<SessionId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionKind {
+    /// A person made it.
+    Named,
+    /// Another session did. After a day's silence its name may be taken.
+    Helper,
+    /// The daemon did, for one job. It is listed nowhere, and removed when that has ended.
+    Errand,
 }
 
 /// A name that is safe in a path and in a sentence.
@@ -37,6 +51,17 @@ impl Name {
         let name: String = text.nfkc().collect();
         let fits = (1..=Self::MAX_CHARS).contains(&name.chars().count());
         (fits && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')).then_some(Name(name))
+    }
+
+    /// For a name in the source.
+    pub fn fixed(name: &'static str) -> Name {
+        Name(name.to_owned())
+    }
+
+    /// The first has no number.
+    pub fn numbered(&self, number: u32) -> Name {
+        let ending = if number == 1 { String::new() } else { format!("-{number}") };
+        Name(self.0.chars().take(Self::MAX_CHARS - ending.len()).chain(ending.chars()).collect())
     }
 
     pub fn as_str(&self) -> &str {
@@ -78,6 +103,7 @@ pub struct Turn {
     pub reply_to: ChatId,
     pub cause: Cause,
     pub request: Request,
+    pub thread: Thread,
     pub state: TurnState,
     pub started_at: Option<Time>,
     pub work: Work,
@@ -87,7 +113,44 @@ impl Turn {
     /// A message can go into a running turn only if the one answer then reaches the right chat, and if the turn,
     /// which acts in one person's name, is its sender's own.
     pub fn takes_input(&self, conversation: ConversationId, from: ChatId, by: Person) -> bool {
-        self.conversation == conversation && self.reply_to == from && self.person == by
+        self.conversation == conversation && self.reply_to == from && self.person == by && self.cause != Cause::Brief
+    }
+
+    /// Nobody sits waiting for it who could say "go on", so what keeps it from running ends it.
+    pub fn is_unattended(&self) -> bool {
+        self.thread.task.is_some() || matches!(self.cause, Cause::Schedule | Cause::Brief)
+    }
+}
+
+/// A turn's place in work that sessions pass among themselves. The default is a person's own message.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Thread {
+    pub audience: Audience,
+    /// The task that it works on.
+    pub task: Option<TaskId>,
+    /// The session that its words come from.
+    pub sender: Option<SessionId>,
+    /// The turn from which all of it followed, and whose budget of hand-overs it spends. Absent: itself.
+    pub root: Option<TurnId>,
+}
+
+/// Who hears a turn's answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Audience {
+    #[default]
+    Chat,
+    /// The chat, unless the answer is `QUIET`.
+    UnlessQuiet,
+    /// Only its task. The chat waits for what comes of that.
+    Giver,
+    /// At most its task, and no chat waits.
+    Nobody,
+}
+
+impl Audience {
+    pub fn is_chat(self) -> bool {
+        matches!(self, Audience::Chat | Audience::UnlessQuiet)
     }
 }
 
@@ -101,6 +164,13 @@ pub enum Cause {
     Agent,
     /// It was typed into the agent's own terminal.
     Desk,
+    /// An attempt at its thread's task: the objective, an answer, a reminder or feedback.
+    Task,
+    /// What has come of a task that the session gave.
+    Receipt(TaskId),
+    Schedule,
+    /// Its context has grown too large, so it writes down what a fresh one must know.
+    Brief,
 }
 
 /// What the person asked for. Attachments are stored beside it.
@@ -108,6 +178,19 @@ pub enum Cause {
 pub struct Request {
     pub text: String,
     pub quoted: Option<Quoted>,
+    /// The daemon's own words, which go ahead of the text.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub frame: String,
+}
+
+impl Request {
+    pub fn of(text: impl Into<String>) -> Request {
+        Request { text: text.into(), ..Request::default() }
+    }
+
+    pub fn framed(frame: impl Into<String>, text: impl Into<String>) -> Request {
+        Request { frame: frame.into(), ..Request::of(text) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +230,19 @@ pub struct Work {
     pub remark: Option<String>,
     /// The model that was used last comes last.
     pub spent: Vec<Spent>,
+    /// Why it did not complete, in the user's language.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Trouble>,
+    /// It left a job running, after which the agent will speak again.
+    #[serde(default)]
+    pub left_job: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    Died(String),
+    Failed(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -182,6 +278,12 @@ impl Work {
 
     pub fn text(&self) -> String {
         self.answers.iter().chain(&self.remark).map(String::as_str).collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// The last thing said is the one word, however a model dresses it.
+    pub fn is_quiet(&self) -> bool {
+        let bare = |text: &str| text.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("QUIET");
+        self.answers.last().is_some_and(|last| bare(last))
     }
 
     pub fn usage(&self) -> Usage {

@@ -21,6 +21,7 @@ impl Ops {
                 let asked = self.store.latest_turn(session, Time::now())?.map(|turn| turn.person);
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
+            Subject::Review(task) => self.has_say(caller, self.store.task(task)?.person)?,
             // These come of commands that only the owner may give, and in a group others see them.
             Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
             _ => true,

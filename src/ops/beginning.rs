@@ -44,7 +44,7 @@ impl Ops {
         }
 
         let earlier = self.store.turns_in(session, TurnState::Queued)?.last().map(|turn| turn.id);
-        let (turn, _) = self.sessions.submit(caller, &Request { text: words.to_owned(), quoted: None }, false)?;
+        let (turn, _) = self.sessions.submit(caller, &Request::of(words), false)?;
         let (word, rest) = first_word(words);
         if tier.is_some() || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:[]".contains(c)) {
             return say(lines.join("\n"));
@@ -83,7 +83,7 @@ impl Ops {
                 if rest.is_empty() && ops.store.attachments_of_turn(turn.id)?.is_empty() {
                     ops.store.set_turn_state(turn.id, TurnState::Dropped)?;
                 }
-                ops.store.reword_turn(turn.id, &Request { text: rest.to_owned(), quoted: None })
+                ops.store.reword_turn(turn.id, &Request::of(rest))
             });
             stored.map_err(|error| AgentError::Refused(error.to_string()))?;
             Ok(Some(ops.lang.model_line(&model.to_string())))
@@ -92,7 +92,7 @@ impl Ops {
         Ok(async { line.await.ok().flatten() })
     }
 
-    fn choose_agent(&self, session: SessionId, name: &str) -> OpResult<()> {
+    pub(super) fn choose_agent(&self, session: SessionId, name: &str) -> OpResult<()> {
         let program = self.backends.named(name).map_err(|error| self.agent_error(error))?.program();
         if find_program(&program).is_none() {
             return refuse(self.lang.agent_missing(&program.to_string_lossy()));
@@ -101,7 +101,18 @@ impl Ops {
     }
 
     pub(super) fn fork(&self, caller: &Caller, name: &str) -> OpResult {
-        let (source, conversation) = (self.store.session(caller.session)?, self.sessions.conversation(caller.session)?);
+        let source = self.store.session(caller.session)?;
+        if source.crew != caller.chat.crew && caller.chat.crew != OWNER_CREW {
+            return refuse(self.lang.only_in_private());
+        }
+        let copy = self.make_session(caller, name, &source.description)?;
+        self.copy_context(&source, copy)?;
+        self.enter(caller, copy)?;
+        say(self.lang.forked(&self.store.session(copy)?.name))
+    }
+
+    pub(super) fn copy_context(&self, source: &Session, copy: SessionId) -> OpResult<()> {
+        let conversation = self.sessions.conversation(source.id)?;
         if conversation.lacks(Ability::Fork) {
             return Err(self.agent_error(AgentError::Lacks(Ability::Fork)));
         }
@@ -110,12 +121,9 @@ impl Ops {
         if backend.history(&folder).is_none() {
             return refuse(self.lang.nothing_to_fork());
         }
-        let copy = self.make_session(caller, name, &source.description)?;
         self.store.set_agent(copy, &self.sessions.agent_name(&conversation), Time::now())?;
         self.store.set_setting(copy, &source.setting)?;
-        self.store.set_lineage(self.sessions.conversation(copy)?.id, &Lineage::Fork(folder))?;
-        self.enter(caller, copy)?;
-        say(self.lang.forked(&self.store.session(copy)?.name))
+        Ok(self.store.set_lineage(self.sessions.conversation(copy)?.id, &Lineage::Fork(folder))?)
     }
 
     pub(super) fn offer_to_resume(&self, words: String) -> OpResult {

@@ -5,9 +5,10 @@ use crate::model::{Caller, fold};
 use crate::router::commands::{self, COMMANDS, Command, Topic};
 use crate::text::Lang;
 
-const TOPICS: [Topic; 8] = [
+const TOPICS: [Topic; 9] = [
     Topic::Work,
     Topic::Sessions,
+    Topic::Team,
     Topic::Agents,
     Topic::Files,
     Topic::Usage,
@@ -68,6 +69,7 @@ fn title(topic: Topic, lang: Lang) -> String {
     match topic {
         Topic::Work => lang.topic_work(),
         Topic::Sessions => lang.topic_sessions(),
+        Topic::Team => lang.topic_team(),
         Topic::Agents => lang.topic_agents(),
         Topic::Files => lang.topic_files(),
         Topic::Usage => lang.topic_usage(),

@@ -48,6 +48,10 @@ impl Ops {
             return refuse(self.lang.no_such_member(&excerpt(user)));
         }
         for member in &members {
+            self.tasks.cancel_all_of(|task| {
+                let is_theirs = self.store.wecom_user(task.person.id)?.as_ref() == Some(&member.user);
+                Ok(is_theirs && self.store.chat(task.chat)?.address == member.address)
+            })?;
             self.store.expel(member)?.into_iter().for_each(|session| self.sessions.recycle(session));
         }
         let places = members.iter().map(|member| self.place_of(member)).collect::<OpResult<Vec<_>>>()?;

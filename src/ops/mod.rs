@@ -10,17 +10,22 @@ mod cfgsync;
 mod changes;
 mod chats;
 mod conversation;
+mod crew;
 mod desk;
 mod files;
+mod handing;
 mod help;
 mod install;
 mod members;
+mod memory;
 mod model;
 mod redirect;
 mod sending;
 mod sessions;
 mod sharing;
 mod skills;
+mod steward;
+mod todo;
 pub mod tools;
 mod turns;
 mod usage;
@@ -49,6 +54,7 @@ use crate::process::Supervisor;
 use crate::recogniser::Recogniser;
 use crate::session::{self, Sessions};
 use crate::store::{self, Store};
+use crate::task::Tasks;
 use crate::text::Lang;
 
 #[derive(Clone)]
@@ -56,6 +62,7 @@ pub struct Ops {
     pub store: Store,
     pub sessions: Arc<Sessions>,
     pub courier: Arc<Courier>,
+    pub tasks: Tasks,
     pub outbox: Outbox,
     pub backends: Backends,
     pub supervisor: Arc<Supervisor>,
@@ -181,6 +188,19 @@ impl Ops {
             Operation::Chats => self.list_chats(caller),
             Operation::NameChat(change) => self.name_chat(caller, change),
             Operation::DefaultChat(change) => self.choose_default_chat(caller, change),
+            Operation::Peers => self.peers(caller),
+            Operation::ChangeSelf(change) => self.change_self(caller, change),
+            Operation::Spawn(request) => self.spawn(caller, request),
+            Operation::HandOver(request) => self.hand_over(caller, request),
+            Operation::UseTicket(request) => self.use_ticket(caller, request),
+            Operation::RunPipeline(request) => self.run_pipeline(caller, request),
+            Operation::Dispatch(request) => self.dispatch(caller, request),
+            Operation::Remember(request) => self.add_to_memory(caller, request),
+            Operation::Memories => self.show_memories(caller),
+            Operation::Policy(change) => self.policy(caller, change),
+            Operation::Todo => self.todo(caller),
+            Operation::Rule(task, ruling) => self.rule(caller, task, ruling),
+            Operation::CloseTicket(ticket) => self.close_ticket(caller, ticket),
             Operation::Bindings => self.list_bindings(),
             Operation::Bind(who) => self.bind_in_chat(caller, who),
             Operation::PairingCode(digits) => self.enter_pairing_code(&digits),

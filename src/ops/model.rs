@@ -56,10 +56,7 @@ impl Ops {
     /// For the next start of its agent. Returns what the tier means there.
     pub(super) fn choose_tier(&self, session: SessionId, tier: Tier) -> OpResult<String> {
         let agent = self.backends.name_for(self.store.session(session)?.agent.as_deref());
-        let usual = self.backends.named(&agent).map_err(|error| self.agent_error(error))?.tier(tier);
-        let own = self.config.agents.named(&agent).and_then(|program| program.tiers.get(&tier));
-        let own = own.cloned().unwrap_or_default();
-        let setting = Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) };
+        let setting = self.sessions.tier_setting(&agent, tier).map_err(|error| self.agent_error(error))?;
         self.store.set_agent(session, &agent, Time::now())?;
         self.store.set_setting(session, &setting)?;
         let model = setting.model.map_or_else(|| self.lang.default_model(), |model| model.to_string());

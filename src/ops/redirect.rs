@@ -10,13 +10,15 @@ impl Ops {
         let Some(text) = self.store.take_skill_text(caller.chat.id)? else {
             return refuse(self.lang.nothing_to_hand_over());
         };
-        self.hand_over(caller, self.lang.handed_over(&excerpt(&text)), text)
+        self.pass_to_agent(caller, self.lang.handed_over(&excerpt(&text)), text)
     }
 
     pub(super) fn confirm(&self, caller: &Caller, text: &str, action: &Action, choice: Choice) -> OpResult {
         match (choice, Route::of(action)) {
             (Choice::Option(0), Some(Route::Run(operation))) => self.run(caller, operation),
-            (Choice::Option(2), _) => self.hand_over(caller, self.lang.handed_over(&excerpt(text)), text.to_owned()),
+            (Choice::Option(2), _) => {
+                self.pass_to_agent(caller, self.lang.handed_over(&excerpt(text)), text.to_owned())
+            }
             _ => say(self.lang.cancelled()),
         }
     }
@@ -27,17 +29,17 @@ impl Ops {
         }
         self.store.set_current_session(caller.chat.id, session)?;
         let said = self.lang.doing_it_there(&self.store.session(session)?.name);
-        self.hand_over(&Caller { session, ..caller.clone() }, said, text.to_owned())
+        self.pass_to_agent(&Caller { session, ..caller.clone() }, said, text.to_owned())
     }
 
     pub(super) fn stay_here(&self, caller: &Caller, text: &str, declined: SessionId) -> OpResult {
         self.store.note_declined(caller.chat.id, declined, Time::now())?;
         let said = self.lang.doing_it_here(&excerpt(text), &self.store.session(caller.session)?.name);
-        self.hand_over(caller, said, text.to_owned())
+        self.pass_to_agent(caller, said, text.to_owned())
     }
 
-    fn hand_over(&self, caller: &Caller, said: String, text: String) -> OpResult {
-        let (_, place) = self.sessions.submit(caller, &Request { text, quoted: None }, false)?;
+    fn pass_to_agent(&self, caller: &Caller, said: String, text: String) -> OpResult {
+        let (_, place) = self.sessions.submit(caller, &Request::of(text), false)?;
         let said = format!("{said}\n{}", place.describe(self.lang)).trim_end().to_owned();
         Ok(Outcome::Now(Reply::costing_tokens(said)))
     }

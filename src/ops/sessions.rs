@@ -5,6 +5,7 @@ use crate::config::tidy_path;
 use crate::model::*;
 use crate::router::commands::first_word;
 use crate::store::SessionSummary;
+use crate::team::Recruit;
 use crate::text::excerpt;
 
 const MOST_LISTED: u32 = 30;
@@ -32,7 +33,7 @@ impl Ops {
         let mut lines = vec![line, self.lang.workspace_line(&tidy_path(&self.sessions.workspace(&session)))];
         lines.extend(session.agent.map(|agent| self.lang.agent_line(&agent)));
         lines.extend(session.setting.model.map(|model| self.lang.model_line(&model.to_string())));
-        lines.extend((session.id != caller.session).then(|| self.lang.how_to_switch(&session.name)));
+        lines.extend((session.id != caller.chat.session).then(|| self.lang.how_to_switch(&session.name)));
         say(lines.join("\n"))
     }
 
@@ -44,17 +45,28 @@ impl Ops {
 
     /// In the caller's workspace.
     pub(super) fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
-        let Some(name) = Name::parse(name) else { return refuse(self.lang.bad_session_name(Name::MAX_CHARS)) };
-        if let Some(taken) = self.store.session_named(caller.chat.crew, name.as_str())? {
+        let (name, crew) = (&self.session_name(name)?, caller.chat.crew);
+        if let Some(taken) = self.store.session_named(crew, name.as_str())?
+            && !self.tasks.team.yields_name(&taken, crew)?
+        {
             return refuse(self.lang.session_exists(&taken.name));
         }
-        let session = self.store.add_session(caller.chat.crew, &name, &self.description(description)?)?;
-        self.store.set_workspace(session, self.store.session(caller.session)?.workspace.as_deref())?;
-        Ok(session)
+        let (role, workspace) = (&self.description(description)?, self.store.session(caller.session)?.workspace);
+        let recruit =
+            Recruit { crew, name, role, kind: SessionKind::Named, parent: None, workspace: workspace.as_deref() };
+        Ok(self.tasks.team.recruit(recruit)?.id)
+    }
+
+    pub(super) fn session_name(&self, typed: &str) -> OpResult<Name> {
+        Name::parse(typed.strip_prefix('.').unwrap_or(typed))
+            .map_or_else(|| refuse(self.lang.bad_session_name(Name::MAX_CHARS)), Ok)
     }
 
     pub(super) fn switch_session(&self, caller: &Caller, name: &str) -> OpResult {
         let session = self.find_session(caller, name)?;
+        if session.crew != caller.chat.crew || session.kind == SessionKind::Errand {
+            return refuse(self.lang.call_it_by_name(&session.name));
+        }
         self.enter(caller, session.id)?;
         say(self.lang.session_switched(&session.name))
     }
@@ -65,16 +77,9 @@ impl Ops {
             return refuse(self.lang.default_stays());
         }
         let mut lines = vec![self.lang.session_removed(&session.name)];
-        for state in [TurnState::Urgent, TurnState::Queued, TurnState::Held] {
-            for turn in self.store.turns_in(session.id, state)? {
-                lines.push(self.lang.never_ran(&excerpt(&turn.request.text)));
-                self.courier.wake(turn.reply_to);
-            }
-            self.store.move_turns(session.id, state, TurnState::Dropped)?;
-        }
-        self.store.remove_session(&session, Time::now())?;
-        self.sessions.recycle(session.id);
-        lines.extend((session.id == caller.session).then(|| self.lang.session_switched(DEFAULT_SESSION)));
+        lines
+            .extend(self.tasks.dismiss(&session)?.iter().map(|turn| self.lang.never_ran(&excerpt(&turn.request.text))));
+        lines.extend((session.id == caller.chat.session).then(|| self.lang.session_switched(DEFAULT_SESSION)));
         say(lines.join("\n"))
     }
 
@@ -95,7 +100,7 @@ impl Ops {
         Ok(self.store.set_current_session(caller.chat.id, session)?)
     }
 
-    fn description(&self, text: &str) -> OpResult<String> {
+    pub(super) fn description(&self, text: &str) -> OpResult<String> {
         if text.chars().count() > LONGEST_DESCRIPTION {
             return refuse(self.lang.description_too_long(LONGEST_DESCRIPTION));
         }
@@ -103,9 +108,7 @@ impl Ops {
     }
 
     pub(super) fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
-        self.store
-            .session_named(caller.chat.crew, name)?
-            .ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
+        self.tasks.team.find(caller, name)?.ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
     }
 
     fn session_line(&self, caller: &Caller, summary: &SessionSummary) -> OpResult<String> {

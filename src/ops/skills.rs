@@ -60,7 +60,7 @@ impl Ops {
     }
 
     pub(super) fn skill_hub(&self, caller: &Caller, words: &str) -> OpResult {
-        self.sessions.submit(caller, &Request { text: self.lang.prompt_skill_hub(words), quoted: None }, false)?;
+        self.sessions.submit(caller, &Request::of(self.lang.prompt_skill_hub(words)), false)?;
         Ok(Outcome::Now(Reply::costing_tokens(self.lang.asking_agent_for_skill(&excerpt(words)))))
     }
 

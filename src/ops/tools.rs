@@ -2,12 +2,14 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use tokio::sync::mpsc;
 
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
 use crate::config::Config;
-use crate::model::{Caller, Notify, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
+use crate::model::*;
+use crate::steward;
 
 struct Tool {
     name: &'static str,
@@ -44,6 +46,48 @@ const TOOLS: &[Tool] = &[
         parse: |arguments| serde_json::from_value(arguments).map(Operation::ReadFileText),
     },
     Tool {
+        name: "crew",
+        description: "List your crew's sessions. Arguments change your own name, role or workspace.",
+        schema: schema::<ChangeSelf>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::ChangeSelf),
+    },
+    Tool {
+        name: "spawn",
+        description: "Make a new session, blank or a clone.",
+        schema: schema::<Spawn>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::Spawn),
+    },
+    Tool {
+        name: "hand_over",
+        description: "Give another session a task, or answer its NEED. Then end your turn; the result comes as a new one.",
+        schema: schema::<HandOver>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::HandOver),
+    },
+    Tool {
+        name: "ticket",
+        description: "Fan work out to up to 5 sessions at once; close it when all are in.",
+        schema: schema::<UseTicket>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::UseTicket),
+    },
+    Tool {
+        name: "pipeline",
+        description: "Run fixed steps over sessions in order, each given the last one's result, for some rounds.",
+        schema: schema::<RunPipeline>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::RunPipeline),
+    },
+    Tool {
+        name: "dispatch",
+        description: "Stewards only: pass the user's request on.",
+        schema: schema::<Dispatch>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::Dispatch),
+    },
+    Tool {
+        name: "remember",
+        description: "Keep a lasting fact in memory, which outlives this conversation.",
+        schema: schema::<Remember>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::Remember),
+    },
+    Tool {
         name: DOCUMENTS,
         description: "Create, read and edit WeCom (企业微信) online documents and smart sheets, as the person who asked. \
                       Call with nothing to list its tools, with a tool for its schema, and with arguments to run it.",
@@ -75,9 +119,19 @@ pub async fn serve(ops: Ops, mut calls: mpsc::UnboundedReceiver<(Caller, ToolCal
 impl Ops {
     pub async fn call_tool(&self, caller: &Caller, name: &str, arguments: serde_json::Value) -> Result<String, String> {
         match TOOLS.iter().find(|tool| tool.name == name).map(|tool| (tool.parse)(arguments)) {
-            Some(Ok(operation)) => self.run_to_end(caller, operation).await,
+            Some(Ok(operation)) => match self.brake(caller, &operation).map_err(|error| error.to_string())? {
+                Some(why) => Err(why),
+                None => self.run_to_end(caller, operation).await,
+            },
             Some(Err(error)) => Err(format!("bad arguments for {name}: {error}")),
             None => Err(format!("there is no tool {name}")),
+        }
+    }
+
+    fn brake(&self, caller: &Caller, operation: &Operation) -> crate::store::Result<Option<String>> {
+        match caller.turn.filter(|_| !matches!(operation, Operation::Dispatch(_))) {
+            Some(turn) => steward::brake(&self.store, &self.store.turn(turn)?, || Ok(false)),
+            None => Ok(None),
         }
     }
 }
@@ -88,7 +142,23 @@ fn schema<T: JsonSchema>() -> serde_json::Value {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    let mut schema = settings.with_transform(RecursiveTransform(trim)).into_generator().into_root_schema_for::<T>();
     schema.remove("title");
     schema.to_value()
+}
+
+/// An argument that is not required need not also be said to take `null`.
+fn trim(schema: &mut schemars::Schema) {
+    for key in ["format", "minimum"] {
+        schema.remove(key);
+    }
+    if schema.get("additionalProperties").is_some_and(|allowed| *allowed == false) {
+        schema.remove("additionalProperties");
+    }
+    if let Some(serde_json::Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let Some(kind) = schema.get_mut("type").filter(|kind| kind.get(1).is_some_and(|other| other == "null")) {
+        *kind = kind[0].take();
+    }
 }

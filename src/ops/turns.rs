@@ -20,11 +20,14 @@ impl Ops {
     fn halt(&self, caller: &Caller, report: Option<String>) -> OpResult {
         let session = caller.session;
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
-        let (stopped, edits) = (self.sessions.stop(session)?, self.editor.stop(caller.chat.id)?);
+        let tasks = self.tasks.stop_tree(session)?;
+        let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
+        let stopped = self.sessions.stop(session)?;
         self.later(|ops| async move {
             let had_work = stopped.await || had_work;
             let held = ops.store.turns_in(session, TurnState::Held)?;
             let mut lines = Vec::from_iter(report.or(had_work.then(|| ops.lang.stopped())));
+            lines.extend((tasks > 0).then(|| ops.lang.tasks_stopped(tasks)));
             lines.extend((edits > 0).then(|| ops.lang.edits_stopped(edits)));
             lines.extend(lines.is_empty().then(|| ops.lang.nothing_running()));
             lines.extend(ops.held_lines(&held));
@@ -60,7 +63,12 @@ impl Ops {
     /// Takes up whatever is unfinished: a turn that was cut off, else held messages, else the last turn if it broke off.
     pub(super) fn go_on(&self, caller: &Caller) -> OpResult {
         let open = self.store.open_questions(caller.chat.id)?;
-        if let Some(offer) = open.iter().rfind(|question| matches!(question.subject, Subject::CarryOn(_))) {
+        let is_meant = |turn| {
+            caller.session == caller.chat.session || self.store.turn(turn).is_ok_and(|it| it.session == caller.session)
+        };
+        if let Some(offer) =
+            open.iter().rfind(|question| matches!(question.subject, Subject::CarryOn(turn) if is_meant(turn)))
+        {
             return self.answer(caller, offer, Choice::Option(0));
         }
         if !self.store.turns_in(caller.session, TurnState::Held)?.is_empty() {
@@ -103,6 +111,7 @@ impl Ops {
                 say(String::new())
             }
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
+            (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.release(*session),
             (Subject::Held(session), _) => {
                 say(self.lang.turns_dropped(self.store.move_turns(*session, TurnState::Held, TurnState::Dropped)?))

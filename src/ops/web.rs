@@ -9,7 +9,7 @@ impl Ops {
         let Some(session) = agent else { return Ok(Caller::in_chat(self.store.chat(TERMINAL_CHAT)?)) };
         let turn = self.store.latest_turn(session, Time::now())?;
         let turn = turn.ok_or_else(|| OpError::Refused(self.lang.not_for_agents()))?;
-        Ok(Caller { person: turn.person, chat: self.store.chat(turn.reply_to)?, session, turn: Some(turn.id) })
+        Ok(Caller::agent(&turn, &self.store.session(session)?, self.store.chat(turn.reply_to)?))
     }
 
     /// An agent gets its own session's, whichever it asked for.

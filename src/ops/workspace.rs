@@ -41,7 +41,7 @@ impl Ops {
         };
         let folder =
             folder.canonicalize().or_else(|error| refuse(self.lang.cannot_read(target, &error.to_string())))?;
-        let default = self.sessions.workspace(&Session { workspace: None, ..self.store.session(caller.session)? });
+        let default = self.sessions.default_workspace(self.store.session(caller.session)?.crew);
         let is_default = default.canonicalize().is_ok_and(|default| default == folder);
         self.store.set_workspace(caller.session, Some(&*folder).filter(|_| !is_default))?;
 

@@ -68,9 +68,10 @@ fn numbered(question: &Question, text: &str) -> Option<Choice> {
             let picked: std::collections::BTreeSet<usize> = picked.collect::<Option<_>>()?;
             (!picked.is_empty()).then(|| Choice::Options(picked.into_iter().collect()))
         }
-        Subject::Approval { .. } | Subject::Plan { .. } => {
+        Subject::Approval { .. } | Subject::Plan { .. } | Subject::Review(_) => {
             let (first, reason) = text.split_once(&BETWEEN[..BETWEEN.len() - 1])?;
-            let refuses = index(first) == Some(1) || matches!(squeeze(first).as_str(), "拒绝" | "refuse" | "deny");
+            let refuses =
+                index(first) == Some(1) || matches!(squeeze(first).as_str(), "拒绝" | "返工" | "refuse" | "deny");
             refuses.then(|| Choice::Text(reason.trim().to_owned()))
         }
         _ => None,
@@ -93,7 +94,7 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
     match question.subject {
         // These are about the very message that the person has just sent.
         Subject::Confirm { .. } | Subject::Elsewhere { .. } => among(&YES, &NO),
-        Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
+        Subject::Plan { .. } | Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
         // A casual "好" may be about anything, and must not delete files.
         Subject::Approval { .. } => among(&ALLOW, &REFUSE),
         _ => None,

@@ -1,6 +1,6 @@
 //! The slash commands: one table, from which both parsing and `/help` are made.
 
-use super::Route;
+use super::{Route, team};
 use crate::model::{self, Operation, Period, RuleId, Verbosity, fold};
 use crate::text::Lang;
 
@@ -25,6 +25,7 @@ enum Parser {
 pub enum Topic {
     Work,
     Sessions,
+    Team,
     Agents,
     Files,
     Usage,
@@ -68,6 +69,11 @@ pub static COMMANDS: &[Command] = {
         command(&["collab"], T::Sessions, Lang::help_collab, Bare(Collab)),
         command(&["reveal"], T::Sessions, Lang::help_reveal, Args(|rest| Some(Run(Reveal { name: some(rest) })))),
         command(&["detach"], T::Sessions, Lang::help_detach, Args(|rest| Some(Run(Detach { name: some(rest) })))),
+        command(&["peers", "wizards"], T::Team, Lang::help_peers, Bare(Peers)),
+        command(&["todo"], T::Team, Lang::help_todo, Args(team::todo)),
+        command(&["memory"], T::Team, Lang::help_memory, Bare(Memories)),
+        command(&["steward"], T::Team, Lang::help_steward, Args(team::steward)),
+        command(&["toponly"], T::Team, Lang::help_toponly, Args(team::top_only)),
         command(&["usage"], T::Usage, Lang::help_usage, Args(|rest| period(rest, Period::Today).map(Usage).map(Run))),
         command(&["cost"], T::Usage, Lang::help_cost, Bare(Cost)),
         command(&["stats"], T::Usage, Lang::help_stats, Args(|rest| period(rest, Period::All).map(Stats).map(Run))),

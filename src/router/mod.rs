@@ -2,6 +2,8 @@
 
 mod answer;
 pub mod commands;
+pub mod names;
+mod team;
 
 use crate::model::{Action, Operation, Question, Time};
 use commands::Command;
@@ -52,9 +54,13 @@ pub struct Open {
 }
 
 pub fn route(text: &str, written_at: Time, open: &Open) -> Route {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'));
+    let text = trim(text);
     answer::by_number(text, written_at, open)
         .or_else(|| commands::parse(text))
         .or_else(|| answer::in_words(text, written_at, open))
         .unwrap_or_else(|| Route::Plain(text.to_owned()))
+}
+
+fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
 }

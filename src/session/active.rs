@@ -163,6 +163,9 @@ impl Active {
     fn show_progress(&mut self, parts: &Parts) -> Result<()> {
         let silence = (self.progress.1 * 3).min(LONGEST_SILENCE.max(self.progress.1));
         self.progress = (Instant::now() + silence, silence);
+        if self.turn.thread.audience != Audience::Chat {
+            return Ok(());
+        }
         let (lang, so_far) = (parts.config.language, parts.config.language.span(self.began.elapsed()));
         let text = match self.tools.values().min() {
             Some(tool) => lang.still_running_tool(&so_far, tool),

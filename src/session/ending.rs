@@ -42,8 +42,16 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         Ending::CutOff => TurnState::CutOff,
     };
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
+    let trouble = match ending {
+        Ending::Crashed(detail) => Some(Trouble::Died(detail.clone())),
+        _ => what_went_wrong(parts, ending).map(Trouble::Failed),
+    };
+    let turn = &Turn { work: Work { trouble, ..turn.work.clone() }, ..turn.clone() };
     let commit = || {
         store.end_turn(turn, state, Time::now())?;
+        if turn.cause == Cause::Brief && state == TurnState::Done && !turn.work.answers.is_empty() {
+            store.renew_conversation(turn.conversation, &turn.work.text(), Time::now())?;
+        }
         changes.map(|changes| store.save_changes(turn.session, changes, Time::now())).transpose()?;
         for post in
             answer(parts, turn, ending, changes)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?)
@@ -98,7 +106,24 @@ async fn files(parts: &Parts, turn: &Turn) -> Result<Vec<Post>> {
     tokio::task::spawn_blocking(move || outbox.collect(&turn, &workspace)).await.unwrap_or(Ok(Vec::new()))
 }
 
+fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
+    let lang = parts.config.language;
+    Some(match ending {
+        Ending::Completed | Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => return None,
+        Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
+        Ending::GaveUp => lang.agent_gave_up(),
+        Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
+        Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
+        Ending::Failed(error) => explain(error, lang),
+    })
+}
+
 fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<Option<Post>> {
+    let is_quiet =
+        turn.thread.audience == Audience::UnlessQuiet && *ending == Ending::Completed && turn.work.is_quiet();
+    if is_quiet || !turn.thread.audience.is_chat() {
+        return Ok(None);
+    }
     let (lang, said) = (parts.config.language, redact_known(&turn.work.text()));
     let note = match ending {
         Ending::Completed if said.is_empty() && turn.cause != Cause::Agent => lang.no_text_came(),
@@ -106,11 +131,10 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>
         // Whoever stopped it, or the offer to carry on, says what happened.
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff if said.is_empty() => String::new(),
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => lang.unfinished_text(),
-        Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
-        Ending::GaveUp => lang.agent_gave_up(),
-        Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
-        Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
-        Ending::Failed(error) => format!("{}\n{}", explain(error, lang), lang.continue_to_retry()),
+        Ending::Failed(error) if !turn.is_unattended() => {
+            format!("{}\n{}", explain(error, lang), lang.continue_to_retry())
+        }
+        _ => what_went_wrong(parts, ending).unwrap_or_default(),
     };
     let mut text = [said, note].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
     let mut changed = changes.map(|changes| render::summary(changes, lang));
@@ -118,24 +142,33 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>
         let Some(line) = changed.take() else { return Ok(None) };
         text = line;
     }
+    signed_answer(parts, turn, text, changed).map(Some)
+}
+
+/// With the session's name, unless it is the chat's own, and what the turn cost.
+pub fn signed_answer(parts: &Parts, turn: &Turn, mut text: String, changed: Option<String>) -> Result<Post> {
+    let lang = parts.config.language;
     if parts.store.chat(turn.reply_to)?.session != turn.session {
         text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
     }
     let bill = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
     // In the footer it is seen even when a long answer goes as a file.
     let footer = changed.into_iter().chain(bill).reduce(|changed, bill| format!("{changed}\n\n{bill}"));
-    Ok(Some(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) }))
+    Ok(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) })
 }
 
 fn offer_to_carry_on(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> {
     let (lang, session) = (parts.config.language, parts.store.session(turn.session)?.name);
     let task = if turn.request.text.is_empty() { lang.wordless_task() } else { excerpt(&turn.request.text) };
     let title = match ending {
-        _ if parts.store.is_removed(turn.session)? => return Ok(()),
+        _ if parts.store.is_removed(turn.session)? || !turn.thread.audience.is_chat() => return Ok(()),
         Ending::Crashed(detail) => lang.agent_crashed(&session, &task, detail),
         Ending::CutOff => lang.turn_cut_off(&session, &task),
         _ => return Ok(()),
     };
+    if parts.store.session(turn.session)?.kind == SessionKind::Errand {
+        return parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.errand_broke_off(&task))).map(drop);
+    }
     let menu = Menu { subject: Subject::CarryOn(turn.id), title, options: vec![lang.carry_on(), lang.leave_it()] };
     parts.questions.ask(turn.reply_to, menu, None).map(drop)
 }

@@ -6,9 +6,22 @@ use super::Parts;
 use crate::approval::{self, Scene, Verdict};
 use crate::config::user_home;
 use crate::model::*;
+use crate::steward;
 use crate::store::Result;
 
+/// Why the steward's brake stops the call, if it does. That comes before any mode, rule or window.
+pub fn brake(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
+    if call.deeds.is_empty() {
+        return Ok(None);
+    }
+    steward::brake(&parts.store, turn, || in_scene(parts, turn, |scene| approval::does_work(call, scene)))
+}
+
 pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
+    in_scene(parts, turn, |scene| approval::judge(call, scene))
+}
+
+fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> Result<T> {
     let Parts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
@@ -38,7 +51,7 @@ pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
         window: store.has_window(turn.session, Time::now())?,
         resolve: &resolve,
     };
-    Ok(approval::judge(call, &scene))
+    Ok(weigh(&scene))
 }
 
 /// A link that leads nowhere yet is followed too, since writing to it creates its target.

@@ -25,7 +25,10 @@ pub fn gather(
         }
     }
     let crew = store.session(turn.session)?.crew;
-    if pictures.is_empty() && !briefer.library.has_documents(crew)? {
+    // A session that is called from another crew's chat must not bring its own files there.
+    let may_bring_files =
+        crew == store.chat(turn.reply_to)?.crew && !matches!(turn.cause, Cause::Brief | Cause::Receipt(_));
+    if !may_bring_files || (pictures.is_empty() && !briefer.library.has_documents(crew)?) {
         return Ok(None);
     }
     let subjects = store.recent_subjects(turn, FOLLOW_UPS)?;

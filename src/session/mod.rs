@@ -9,6 +9,7 @@ mod ending;
 mod gate;
 mod material;
 pub mod news;
+mod notes;
 mod prices;
 mod prompt;
 mod runner;
@@ -75,6 +76,8 @@ enum Signal {
     /// End the running turn and all that it left running. The reply comes when that is done, and says whether a
     /// background job or a chore was ended.
     Stop(oneshot::Sender<bool>),
+    /// End this turn, if it is the one that runs, and go on with the queue.
+    Interrupt(TurnId),
     /// End the running turn and the process.
     Recycle,
     /// End the process once no turn runs, and leave it down.
@@ -161,10 +164,14 @@ impl Sessions {
     }
 
     pub fn workspace(&self, session: &Session) -> PathBuf {
-        session.workspace.clone().unwrap_or_else(|| match session.crew {
+        session.workspace.clone().unwrap_or_else(|| self.default_workspace(session.crew))
+    }
+
+    pub fn default_workspace(&self, crew: CrewId) -> PathBuf {
+        match crew {
             OWNER_CREW => self.parts.config.workspace.clone(),
             guests => self.parts.home.guest_workspace(guests),
-        })
+        }
     }
 
     /// The one that a message sent now would go to.
@@ -213,7 +220,15 @@ impl Sessions {
         let state = if urgent && running.is_some() { TurnState::Urgent } else { TurnState::Queued };
         let (person, reply_to) = (caller.person.id, caller.chat.id);
         let turn = store.add_turn(
-            NewTurn { conversation: &conversation, person, reply_to, cause: Cause::Message, request, state },
+            NewTurn {
+                conversation: &conversation,
+                person,
+                reply_to,
+                cause: Cause::Message,
+                request,
+                state,
+                thread: Thread::default(),
+            },
             now,
         )?;
         for attachment in store.unclaimed_attachments(reply_to)? {
@@ -222,6 +237,28 @@ impl Sessions {
         self.parts.courier.wake(reply_to);
         self.look(caller.session);
         Ok((turn, place))
+    }
+
+    /// Queues a turn that no message led to.
+    pub fn enqueue(self: &Arc<Self>, new: NewTurn) -> Result<TurnId> {
+        self.parts.courier.wake(new.reply_to);
+        self.look(new.conversation.session);
+        self.parts.store.add_turn(new, Time::now())
+    }
+
+    /// For the answer of a turn that no chat has heard, and that one is to hear after all.
+    pub fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
+        let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
+        let changed = changes.map(|(_, changes)| crate::changes::render::summary(&changes, self.parts.config.language));
+        ending::signed_answer(&self.parts, turn, text, changed)
+    }
+
+    /// What a tier means for that agent, by the settings or else by its backend.
+    pub fn tier_setting(&self, agent: &str, tier: Tier) -> AgentResult<Setting> {
+        let usual = self.parts.backends.named(agent)?.tier(tier);
+        let own = self.parts.config.agents.named(agent).and_then(|program| program.tiers.get(&tier));
+        let own = own.cloned().unwrap_or_default();
+        Ok(Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
 
     /// Queues a turn that goes on with one that did not finish.
@@ -235,7 +272,8 @@ impl Sessions {
             person: caller.person.id,
             reply_to: caller.chat.id,
             cause: Cause::CarryOn(unfinished.id),
-            request: &Request { text, quoted: unfinished.request.quoted.clone() },
+            request: &Request { text, ..unfinished.request.clone() },
+            thread: Thread::default(),
             state: TurnState::Queued,
         };
         let turn = store.add_turn(new, now)?;
@@ -249,18 +287,31 @@ impl Sessions {
     /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work
     /// other than a turn was ended.
     pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = bool> + use<>> {
-        self.hold_queue(session)?;
+        self.hold_queue(session, None)?;
         let (sender, stopped) = oneshot::channel();
         self.signal(session, Signal::Stop(sender));
         Ok(stopped.map(std::result::Result::unwrap_or_default))
     }
 
-    fn hold_queue(self: &Arc<Self>, session: SessionId) -> Result<()> {
-        for state in [TurnState::Urgent, TurnState::Queued] {
-            self.parts.store.turns_in(session, state)?.iter().for_each(|turn| self.parts.courier.wake(turn.reply_to));
-            self.parts.store.move_turns(session, state, TurnState::Held)?;
+    /// Turns that nobody attends end instead, with the trouble if there is any.
+    fn hold_queue(self: &Arc<Self>, session: SessionId, trouble: Option<&str>) -> Result<()> {
+        let store = &self.parts.store;
+        for mut turn in
+            [store.turns_in(session, TurnState::Urgent)?, store.turns_in(session, TurnState::Queued)?].concat()
+        {
+            self.parts.courier.wake(turn.reply_to);
+            turn.work.trouble = trouble.map(|why| Trouble::Failed(why.to_owned()));
+            match trouble {
+                _ if !turn.is_unattended() => store.set_turn_state(turn.id, TurnState::Held)?,
+                Some(_) => store.end_turn(&turn, TurnState::Failed, Time::now())?,
+                None => store.set_turn_state(turn.id, TurnState::Dropped)?,
+            }
         }
         Ok(())
+    }
+
+    pub fn interrupt(self: &Arc<Self>, turn: &Turn) {
+        self.signal(turn.session, Signal::Interrupt(turn.id));
     }
 
     pub fn recycle(self: &Arc<Self>, session: SessionId) {

@@ -19,10 +19,24 @@ pub fn instructions(session: SessionId, workspace: &Path) -> String {
     )
 }
 
+/// The daemon's own words, set apart from anybody else's. Nothing for none.
+pub fn tagged(words: &str) -> String {
+    if words.is_empty() {
+        String::new()
+    } else {
+        format!("<wecrew>\n{}\n</wecrew>", words.replace("</wecrew>", "</ wecrew>"))
+    }
+}
+
+pub const WRITE_A_BRIEF: &str = "Your context is nearly full. You will go on in a fresh one, which will know only your \
+    memory and what you answer now. Write that brief: the goals, what is done, what is open and whom you are waiting \
+    for, decisions with their reasons, and the paths and commands that matter. Use no tools.";
+
 /// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
 pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
     let (mut parts, mut images) = (Vec::new(), Vec::new());
-    parts.extend(speaker.map(|name| lang.prompt_speaker(name)));
+    parts.extend(Some(tagged(&turn.request.frame)).filter(|frame| !frame.is_empty()));
+    parts.extend(speaker.filter(|_| turn.request.frame.is_empty()).map(|name| lang.prompt_speaker(name)));
     if let Cause::CarryOn(_) = turn.cause {
         parts.push(lang.prompt_carry_on());
     }

@@ -80,6 +80,9 @@ impl Waits {
 
     pub async fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) {
         let (Petition { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
+        if let Some(why) = persist(|| gate::brake(parts, turn, &call)).await {
+            return drop(reply.send(Permission::Refused(why)));
+        }
         let permission = match persist(|| gate::judge(parts, turn, &call)).await {
             Verdict::Harmless => Permission::Granted,
             Verdict::Ask { concerns, always } => {

@@ -31,6 +31,8 @@ impl Store {
 
     /// After a compaction the agent has only a summary of it.
     pub fn forget_given(&self, conversation: ConversationId) -> Result<()> {
+        self.run("DELETE FROM told WHERE conversation = ?", [conversation])?;
+        self.run("UPDATE conversations SET heard = 0 WHERE id = ?", [conversation])?;
         self.run("DELETE FROM given WHERE conversation = ?", [conversation]).map(drop)
     }
 

@@ -91,7 +91,11 @@ impl Store {
                 _ => ("member", speaker.id, self.add_crew()?),
             };
             let chat = self.insert_chat(ChannelKind::Wecom, address, name, person, crew)?;
-            self.run("UPDATE chats SET is_group = ? WHERE id = ?", params![is_group, chat]).map(|_| chat)
+            self.run(
+                "UPDATE chats SET is_group = ?1, steward = iif(?1, session, NULL) WHERE id = ?2",
+                params![is_group, chat],
+            )
+            .map(|_| chat)
         })
     }
 }

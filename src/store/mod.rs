@@ -16,6 +16,7 @@ mod documents;
 mod ledger;
 mod media;
 mod members;
+mod memory;
 mod messages;
 mod migrate;
 pub mod omp_stats;
@@ -23,6 +24,9 @@ mod passes;
 mod questions;
 mod sends;
 mod sessions;
+mod tasks;
+mod team;
+mod tickets;
 mod turns;
 
 use std::path::Path;
@@ -31,12 +35,16 @@ use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
+use tokio::sync::watch;
 
 pub use chunks::Chunk;
 pub use documents::{NewDocument, Volume};
+pub use memory::Proposal;
 pub use questions::NewQuestion;
 pub use rusqlite::Error;
 pub use sessions::SessionSummary;
+pub use tasks::{Clock, NewTask};
+pub use team::CrewChange;
 pub use turns::NewTurn;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -45,7 +53,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 const LOCK_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
-pub struct Store(Arc<ReentrantMutex<Connection>>);
+pub struct Store(Arc<ReentrantMutex<Connection>>, watch::Sender<()>);
 
 impl Store {
     pub fn open(path: &Path) -> anyhow::Result<Store> {
@@ -62,12 +70,17 @@ impl Store {
 
     fn prepare(mut connection: Connection) -> anyhow::Result<Store> {
         connection.busy_timeout(LOCK_WAIT)?;
-        connection.set_prepared_statement_cache_capacity(96);
+        connection.set_prepared_statement_cache_capacity(160);
         migrate::run(&mut connection)?;
         connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
         )?;
-        Ok(Store(Arc::new(ReentrantMutex::new(connection))))
+        Ok(Store(Arc::new(ReentrantMutex::new(connection)), watch::Sender::new(())))
+    }
+
+    /// Rings after any write by this process. Whoever then reads waits for that write's transaction to end.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.1.subscribe()
     }
 
     /// All of `work`'s changes are kept, or none. Calls may nest.
@@ -80,22 +93,24 @@ impl Store {
             true => ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"),
             false => ("SAVEPOINT part", "RELEASE part", "ROLLBACK TO part; RELEASE part"),
         };
-        self.run(begin, [])?;
+        connection.prepare_cached(begin)?.execute([])?;
         let mut unless_committed = Undo { connection: &connection, sql: Some(undo) };
         let value = work()?;
-        self.run(commit, [])?;
+        connection.prepare_cached(commit)?.execute([])?;
         unless_committed.sql = None;
         Ok(value)
     }
 
     /// Returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        self.0.lock().prepare_cached(sql)?.execute(params)
+        let changed = self.0.lock().prepare_cached(sql)?.execute(params)?;
+        self.1.send_if_modified(|()| changed > 0);
+        Ok(changed)
     }
 
     /// Returns the new row's id.
     fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
-        self.0.lock().prepare_cached(sql)?.insert(params)
+        self.0.lock().prepare_cached(sql)?.insert(params).inspect(|_| self.1.send_replace(()))
     }
 
     fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<T> {

@@ -8,7 +8,9 @@ use super::columns::{Json, json, path, path_text, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const SESSION: &str = "SELECT id, crew, name, description, workspace, agent, setting, messages FROM sessions";
+pub(super) const SESSION: &str =
+    "SELECT id, crew, name, description, workspace, agent, setting, messages, kind, parent FROM sessions";
+const LISTED: &str = "crew = ? AND removed_at IS NULL AND kind != 'errand'";
 const CONVERSATION: &str = "SELECT id, session, workspace, agent, lineage, state FROM conversations";
 
 pub struct SessionSummary {
@@ -17,7 +19,7 @@ pub struct SessionSummary {
     pub messages: u64,
 }
 
-fn session(row: &Row) -> Result<Session> {
+pub(super) fn session(row: &Row) -> Result<Session> {
     Ok(Session {
         id: row.get(0)?,
         crew: row.get(1)?,
@@ -26,6 +28,8 @@ fn session(row: &Row) -> Result<Session> {
         workspace: row.get::<_, Option<String>>(4)?.map(PathBuf::from),
         agent: row.get(5)?,
         setting: json::<Option<Setting>>(row, 6)?.unwrap_or_default(),
+        kind: row.get(8)?,
+        parent: row.get(9)?,
     })
 }
 
@@ -60,17 +64,17 @@ impl Store {
 
     /// The one that was used last comes first.
     pub fn sessions_of(&self, crew: CrewId, most: u32) -> Result<Vec<SessionSummary>> {
-        let sql = format!("{SESSION} WHERE crew = ? AND removed_at IS NULL ORDER BY active_at DESC, id LIMIT ?");
+        let sql = format!("{SESSION} WHERE {LISTED} ORDER BY active_at DESC, id LIMIT ?");
         self.all(&sql, params![crew, most], summary)
     }
 
     pub fn names_and_descriptions(&self, crew: CrewId) -> Result<Vec<(String, String)>> {
-        let sql = "SELECT name, description FROM sessions WHERE crew = ? AND removed_at IS NULL";
+        let sql = &format!("SELECT name, description FROM sessions WHERE {LISTED}");
         self.all(sql, [crew], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn session_count(&self, crew: CrewId) -> Result<u32> {
-        self.one("SELECT count(*) FROM sessions WHERE crew = ? AND removed_at IS NULL", [crew], value)
+        self.one(&format!("SELECT count(*) FROM sessions WHERE {LISTED}"), [crew], value)
     }
 
     pub fn all_sessions(&self) -> Result<Vec<SessionSummary>> {
@@ -127,6 +131,7 @@ impl Store {
             let (id, default) = (session.id, self.default_session(session.crew)?);
             self.run("UPDATE sessions SET removed_at = ? WHERE id = ?", params![now, id])?;
             self.run("UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL", params![now, id])?;
+            self.run("UPDATE chats SET steward = ? WHERE steward = ?", params![default, id])?;
             self.run("UPDATE chats SET session = ? WHERE session = ?", params![default, id]).map(drop)
         })
     }

@@ -8,8 +8,8 @@ use super::columns::{Json, json, path_text, signed};
 use super::{Result, Store, value};
 use crate::model::*;
 
-const TURN: &str =
-    "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work
+pub(super) const TURN: &str =
+    "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work, audience, task, sender, root
     FROM turns JOIN people ON people.id = person";
 
 pub struct NewTurn<'a> {
@@ -19,9 +19,10 @@ pub struct NewTurn<'a> {
     pub cause: Cause,
     pub request: &'a Request,
     pub state: TurnState,
+    pub thread: Thread,
 }
 
-fn turn(row: &Row) -> Result<Turn> {
+pub(super) fn turn(row: &Row) -> Result<Turn> {
     Ok(Turn {
         id: row.get(0)?,
         session: row.get(1)?,
@@ -33,20 +34,21 @@ fn turn(row: &Row) -> Result<Turn> {
         state: row.get(8)?,
         started_at: row.get(9)?,
         work: json::<Option<Work>>(row, 10)?.unwrap_or_default(),
+        thread: Thread { audience: row.get(11)?, task: row.get(12)?, sender: row.get(13)?, root: row.get(14)? },
     })
 }
 
 impl Store {
     pub fn add_turn(&self, new: NewTurn, now: Time) -> Result<TurnId> {
-        let NewTurn { conversation, person, reply_to, cause, request, state } = new;
+        let NewTurn { conversation, person, reply_to, cause, request, state, thread } = new;
         self.atomically(|| {
             self.run(
                 "UPDATE sessions SET messages = messages + ?, active_at = ? WHERE id = ?",
                 params![cause != Cause::Agent, now, conversation.session],
             )?;
             self.insert(
-                "INSERT INTO turns (session, conversation, person, reply_to, cause, request, state, created_at)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO turns (session, conversation, person, reply_to, cause, request, state, created_at,
+                 audience, task, sender, root, unsettled) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?10 NOT NULL)",
                 params![
                     conversation.session,
                     conversation.id,
@@ -55,7 +57,11 @@ impl Store {
                     Json(cause),
                     Json(request),
                     state,
-                    now
+                    now,
+                    thread.audience,
+                    thread.task,
+                    thread.sender,
+                    thread.root
                 ],
             )
             .map(TurnId)
@@ -116,7 +122,10 @@ impl Store {
     pub fn is_working_for(&self, chat: ChatId) -> Result<bool> {
         self.one(
             "SELECT EXISTS (SELECT 1 FROM turns AS own WHERE state IN ('queued', 'urgent', 'running') AND reply_to = ?1
+             AND audience != 'nobody'
                  AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND state = 'asking'))
+             OR EXISTS (SELECT 1 FROM turns INDEXED BY turns_unsettled WHERE unsettled AND reply_to = ?1
+             AND audience != 'nobody' AND state NOT IN ('queued', 'urgent', 'running', 'asking', 'merged'))
              OR EXISTS (SELECT 1 FROM media_jobs WHERE chat = ?1 AND state != 'done')",
             [chat],
             value,
@@ -135,7 +144,9 @@ impl Store {
     pub fn start_turn(&self, id: TurnId, now: Time) -> Result<Turn> {
         self.atomically(|| {
             self.run("UPDATE turns SET state = 'running', started_at = ? WHERE id = ?", params![now, id])?;
-            self.turn(id)
+            let turn = self.turn(id)?;
+            turn.thread.task.map(|task| self.begin_task(task, now)).transpose()?;
+            Ok(turn)
         })
     }
 
@@ -152,8 +163,19 @@ impl Store {
         self.one(sql, params![conversation.session, conversation.id], value)
     }
 
-    pub fn merge_turn(&self, id: TurnId, into: TurnId) -> Result<()> {
-        self.run("UPDATE turns SET state = 'merged', merged_into = ? WHERE id = ?", [into, id]).map(drop)
+    /// The one answer must reach whoever waits for either.
+    pub fn merge_turn(&self, input: &Turn, into: &mut Turn, now: Time) -> Result<()> {
+        let heard = [input.thread.audience, into.thread.audience];
+        let audience =
+            [Audience::Chat, Audience::UnlessQuiet, Audience::Giver].into_iter().find(|one| heard.contains(one));
+        let audience = audience.unwrap_or(Audience::Nobody);
+        self.atomically(|| {
+            input.thread.task.map(|task| self.begin_task(task, now)).transpose()?;
+            self.run("UPDATE turns SET audience = ? WHERE id = ?", params![audience, into.id])?;
+            self.run("UPDATE turns SET state = 'merged', merged_into = ? WHERE id = ?", [into.id, input.id])
+        })?;
+        into.thread.audience = audience;
+        Ok(())
     }
 
     pub fn turns_merged_into(&self, id: TurnId) -> Result<Vec<Turn>> {

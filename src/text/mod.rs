@@ -49,6 +49,7 @@ mod media;
 mod schedules;
 mod sending;
 mod skills;
+mod team;
 mod turns;
 mod uploads;
 mod usage;

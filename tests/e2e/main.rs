@@ -29,6 +29,7 @@ mod sessions;
 mod simulator;
 mod skills;
 mod support;
+mod team;
 mod tmux;
 mod turns;
 mod uploads;

@@ -88,7 +88,8 @@ impl Runner {
             person: OWNER,
             reply_to: last.map_or_else(|| store.default_chat(), Ok)?,
             cause: Cause::Desk,
-            request: &Request { text: desk.request.clone(), quoted: None },
+            request: &Request::of(&desk.request),
+            thread: Thread::default(),
             state: TurnState::Done,
         };
         let state = match end {

@@ -211,6 +211,11 @@ impl Runner {
                 self.recycle = true;
                 self.abort(Ending::Stopped);
             }
+            Event::Signal(Signal::Interrupt(turn)) => {
+                if self.active.as_ref().is_some_and(|active| active.turn.id == turn) {
+                    self.abort(Ending::Stopped);
+                }
+            }
             Event::Signal(Signal::Kill) => (self.recycle, self.killed) = (true, true),
             Event::Signal(Signal::Release) => self.release = self.pane().is_none(),
             Event::Signal(Signal::Answer(question, choice)) => self.waits.on_answer(parts, question, choice)?,
@@ -288,6 +293,9 @@ impl Runner {
             self.shut_down().await;
         }
 
+        if let Some(brief) = self.brief_turn()? {
+            return self.start_turn(brief);
+        }
         let mut next = parts.store.next_turn(self.id)?;
         if next.is_some()
             && let Some(objection) = budget::objection(parts, self.id)?
@@ -335,11 +343,13 @@ impl Runner {
         let Parts { store, courier, config, .. } = self.parts();
         store.atomically(|| {
             let waiting = [store.turns_in(self.id, TurnState::Urgent)?, store.turns_in(self.id, TurnState::Queued)?];
-            let chats: std::collections::BTreeSet<ChatId> =
-                waiting.iter().flatten().map(|turn| turn.reply_to).collect();
-            let text = format!("{cause}\n{}", config.language.kept_for_later());
-            chats.into_iter().try_for_each(|chat| courier.post(chat, &Post::text(Purpose::Reply, &text)).map(drop))?;
-            self.sessions.hold_queue(self.id)
+            let told = waiting.iter().flatten().filter(|turn| turn.thread.audience.is_chat());
+            let chats: std::collections::BTreeSet<_> = told.map(|turn| (turn.reply_to, turn.is_unattended())).collect();
+            for (chat, is_unattended) in chats {
+                let kept = if is_unattended { String::new() } else { config.language.kept_for_later() };
+                courier.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
+            }
+            self.sessions.hold_queue(self.id, Some(cause))
         })
     }
 
@@ -352,7 +362,6 @@ impl Runner {
         }
     }
 
-    /// A pane goes on with its turn, which the next daemon takes up.
     /// An agent acts for the person of its latest turn, so a member's background job must end before the owner's begins.
     fn would_promote_job(&self, live: &Live, next: Option<&Turn>) -> Result<bool> {
         if !live.background || next.is_none_or(|next| next.person.role != Role::Owner) {
@@ -361,6 +370,7 @@ impl Runner {
         Ok(self.parts().store.latest_turn(self.id, Time::now())?.is_some_and(|last| last.person.role != Role::Owner))
     }
 
+    /// A pane goes on with its turn, which the next daemon takes up.
     async fn quit(mut self) {
         if self.pane().is_some() {
             if let Err(error) = self.take_back_turn().await {

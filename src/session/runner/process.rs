@@ -70,7 +70,10 @@ impl Runner {
 
     pub(super) fn setting_for(&self, conversation: &Conversation) -> Result<Setting> {
         let session = self.parts().store.session(self.id)?;
-        Ok(if session.agent == conversation.agent { session.setting } else { Setting::default() })
+        let own = if session.agent == conversation.agent { session.setting } else { Setting::default() };
+        let tier = self.parts().store.steward_tier(self.id)?.filter(|_| own == Setting::default());
+        let agent = self.sessions.agent_name(conversation);
+        Ok(tier.and_then(|tier| self.sessions.tier_setting(&agent, tier).ok()).unwrap_or(own))
     }
 
     pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
@@ -85,11 +88,14 @@ impl Runner {
         let Process::Up(live) = &mut self.process else { return };
         live.last_used = Instant::now();
         let (agent, conversation, store) = (live.agent.clone(), live.conversation, self.sessions.parts.store.clone());
+        let (sessions, id) = (self.sessions.clone(), self.id);
         tokio::spawn(async move {
-            if let Ok(state) = agent.state().await
-                && let Err(error) = store.save_agent_state(conversation, &state)
-            {
+            let Ok(state) = agent.state().await else { return };
+            if let Err(error) = store.save_agent_state(conversation, &state) {
                 tracing::warn!("could not store an agent's state: {error}");
+            }
+            if state.context_tokens > sessions.parts.config.team.max_context_tokens {
+                sessions.look(id);
             }
         });
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::{Process, Runner};
+use super::{Live, Process, Runner};
 use crate::agent::{AgentEvent, Prompt};
 use crate::briefing::Brief;
 use crate::changes::{Watch, Workspace};
@@ -14,7 +14,7 @@ use crate::model::*;
 use crate::session::active::Active;
 use crate::session::ending::{Ending, conclude};
 use crate::session::news::{Step, announce};
-use crate::session::{material, prompt};
+use crate::session::{budget, material, notes, prompt};
 use crate::store::{NewTurn, Result};
 
 impl Runner {
@@ -37,22 +37,57 @@ impl Runner {
             return Ok(());
         }
         let Brief { text, chunks, whole, focus, .. } = ready.unwrap_or_default();
-        if !text.is_empty() {
-            prompt.text = format!("{text}\n\n{}", prompt.text);
-        }
         // "Started" is committed before the agent hears of it, so that a crash can never make it run twice.
         let workspace = store.conversation(turn.conversation)?.workspace;
-        let turn = store.atomically(|| {
+        let (turn, notes) = store.atomically(|| {
             if store.conversation(turn.conversation)?.agent.is_none() {
                 store.set_agent(turn.session, &name, Time::now())?;
             }
-            store.note_given(&turn, &chunks, &whole, focus).and_then(|()| store.start_turn(turn.id, Time::now()))
+            store.note_given(&turn, &chunks, &whole, focus)?;
+            let notes = notes::take(self.parts(), &turn)?;
+            store.save_notes(turn.id, format!("{text}\n\n{notes}").trim())?;
+            Result::Ok((store.start_turn(turn.id, Time::now())?, prompt::tagged(&notes)))
         })?;
+        let whole_prompt = [text, prompt.text, notes].into_iter().filter(|part| !part.is_empty());
+        prompt.text = whole_prompt.collect::<Vec<_>>().join("\n\n");
         let id = turn.id;
         self.begin(turn, workspace);
         self.pane().inspect(|pane| pane.expect(id));
         agent.prompt(prompt);
         Ok(())
+    }
+
+    /// Made at the moment when it can start, so that it is ahead of whatever waits.
+    pub(super) fn brief_turn(&self) -> Result<Option<Turn>> {
+        let (parts, Process::Up(live @ Live { pane: None, background: false, .. })) = (self.parts(), &self.process)
+        else {
+            return Ok(None);
+        };
+        let (store, now) = (&parts.store, Time::now());
+        if !live.events.is_empty()
+            || !store.is_brief_due(live.conversation, parts.config.team.max_context_tokens)?
+            || budget::objection(parts, self.id)?.is_some()
+            || store.session(self.id)?.kind == SessionKind::Errand
+        {
+            return Ok(None);
+        }
+        let last =
+            store.latest_turn(self.id, now)?.filter(|last| last.cause != Cause::Brief && last.state == TurnState::Done);
+        let Some(last) = last.filter(|last| last.conversation == live.conversation) else { return Ok(None) };
+        let new = NewTurn {
+            conversation: &store.conversation(live.conversation)?,
+            person: last.person.id,
+            reply_to: last.reply_to,
+            cause: Cause::Brief,
+            request: &Request::framed(prompt::WRITE_A_BRIEF, ""),
+            state: TurnState::Queued,
+            thread: Thread {
+                audience: Audience::Nobody,
+                root: last.thread.root.or(Some(last.id)),
+                ..Thread::default()
+            },
+        };
+        store.turn(store.add_turn(new, now)?).map(Some)
     }
 
     pub(super) fn begin(&mut self, turn: Turn, workspace: PathBuf) {
@@ -68,19 +103,19 @@ impl Runner {
         self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
 
-    pub(super) fn steer(&self) -> Result<()> {
-        let (Some(active), Process::Up(live)) =
-            (self.active.as_ref().filter(|active| active.takes_more()), &self.process)
-        else {
+    pub(super) fn steer(&mut self) -> Result<()> {
+        if !self.active.as_ref().is_some_and(Active::takes_more) {
             return Ok(());
-        };
-        let urgent = self.parts().store.turns_in(self.id, TurnState::Urgent)?;
-        for input in
-            urgent.iter().filter(|input| active.turn.takes_input(input.conversation, input.reply_to, input.person))
-        {
-            let Some(prompt) = self.prompt_for(input)? else { break };
-            self.parts().store.merge_turn(input.id, active.turn.id)?;
-            live.agent.steer(prompt);
+        }
+        let store = self.parts().store.clone();
+        for input in store.turns_in(self.id, TurnState::Urgent)? {
+            let prompt = self.prompt_for(&input)?;
+            let (Some(Active { turn, .. }), Process::Up(live)) = (&mut self.active, &self.process) else { break };
+            if turn.takes_input(input.conversation, input.reply_to, input.person) {
+                let Some(prompt) = prompt else { break };
+                store.merge_turn(&input, turn, Time::now())?;
+                live.agent.steer(prompt);
+            }
         }
         Ok(())
     }
@@ -97,7 +132,10 @@ impl Runner {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
             (AgentEvent::Desk(news), _) => persist(|| self.on_desk_news(news)).await,
-            (AgentEvent::Finished { background, .. }, Process::Up(live)) => live.background = *background,
+            (AgentEvent::Finished { background, .. }, Process::Up(live)) => {
+                live.background = *background;
+                self.active.iter_mut().for_each(|active| active.turn.work.left_job = *background);
+            }
             (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {
                 let conversation = live.conversation;
                 // Without a turn, all that it goes on to say would be dropped.
@@ -125,10 +163,8 @@ impl Runner {
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
             AgentEvent::Permit(call) => self.waits.permit(parts, turn, call).await,
             AgentEvent::Call(call) => {
-                let chat = parts.store.chat(turn.reply_to)?;
-                let _ = parts
-                    .calls
-                    .send((Caller { person: turn.person, chat, session: self.id, turn: Some(turn.id) }, call));
+                let caller = Caller::agent(turn, &parts.store.session(self.id)?, parts.store.chat(turn.reply_to)?);
+                let _ = parts.calls.send((caller, call));
             }
             _ => {}
         }
@@ -140,6 +176,11 @@ impl Runner {
         let (store, now) = (self.parts().store.clone(), Time::now());
         let Some(last) = store.latest_turn(self.id, now)? else { return Ok(()) };
         let conversation = store.conversation(conversation)?;
+        let task = last.thread.task.map(|task| store.task(task)).transpose()?.filter(|task| task.state.is_active());
+        let thread = match (task, last.thread.audience) {
+            (Some(_), _) | (None, Audience::UnlessQuiet) => Thread { sender: None, ..last.thread },
+            (None, _) => Thread::default(),
+        };
         let new = NewTurn {
             conversation: &conversation,
             person: last.person.id,
@@ -147,6 +188,7 @@ impl Runner {
             cause: Cause::Agent,
             request: &Request::default(),
             state: TurnState::Running,
+            thread: Thread { root: last.thread.root.or(Some(last.id)), ..thread },
         };
         let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
         self.begin(turn, conversation.workspace);

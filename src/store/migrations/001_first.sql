@@ -21,7 +21,13 @@ CREATE TABLE sessions (
     crew        INTEGER NOT NULL REFERENCES crews,
     name        TEXT NOT NULL,
     folded_name TEXT NOT NULL,
+    other_name  TEXT, -- folded: the one that it had before, or that was asked for and taken
     description TEXT NOT NULL DEFAULT '',
+    kind        TEXT NOT NULL DEFAULT 'named',
+    parent      INTEGER REFERENCES sessions,
+    ticket      INTEGER REFERENCES tickets, -- that it was made for
+    born        INTEGER NOT NULL DEFAULT 0, -- its first revision
+    revision    INTEGER NOT NULL DEFAULT 0, -- rises over all sessions with each change that the crew should hear of
     workspace   TEXT,
     agent       TEXT,
     setting     TEXT, -- json
@@ -33,6 +39,17 @@ CREATE TABLE sessions (
 ) STRICT;
 CREATE UNIQUE INDEX sessions_by_name ON sessions (crew, folded_name) WHERE removed_at IS NULL;
 
+CREATE INDEX sessions_by_other_name ON sessions (other_name) WHERE other_name NOT NULL AND removed_at IS NULL;
+CREATE INDEX sessions_by_activity ON sessions (crew, active_at DESC) WHERE removed_at IS NULL;
+CREATE INDEX sessions_by_revision ON sessions (revision);
+CREATE INDEX sessions_errands ON sessions (id) WHERE kind = 'errand' AND removed_at IS NULL;
+CREATE TRIGGER session_born AFTER INSERT ON sessions BEGIN
+    UPDATE sessions SET (born, revision) = (SELECT max(revision) + 1, max(revision) + 1 FROM sessions) WHERE id = new.id;
+END;
+CREATE TRIGGER session_changed AFTER UPDATE OF name, description, workspace, removed_at ON sessions BEGIN
+    UPDATE sessions SET revision = (SELECT max(revision) + 1 FROM sessions) WHERE id = new.id;
+END;
+
 CREATE TABLE conversations (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     session    INTEGER NOT NULL REFERENCES sessions,
@@ -41,6 +58,8 @@ CREATE TABLE conversations (
     lineage    TEXT, -- json
     state      TEXT, -- json
     state_at   INTEGER,
+    brief      TEXT, -- from the conversation that it took over from
+    heard      INTEGER NOT NULL DEFAULT 0, -- the revision of the crew that it was last told of
     created_at INTEGER NOT NULL,
     ended_at   INTEGER
 ) STRICT;
@@ -58,6 +77,10 @@ CREATE TABLE chats (
     session      INTEGER NOT NULL REFERENCES sessions,
     is_group     INTEGER NOT NULL DEFAULT 0,
     verbosity    TEXT NOT NULL DEFAULT 'brief',
+    steward       INTEGER REFERENCES sessions,
+    steward_tier  TEXT NOT NULL DEFAULT 'light',
+    steward_calls INTEGER NOT NULL DEFAULT 4,
+    top_only     INTEGER NOT NULL DEFAULT 1,
     reply_token  TEXT,
     skill_text   TEXT, -- the last message that a local skill took
     declined     INTEGER REFERENCES sessions, -- the last session that the person would not switch to
@@ -74,6 +97,8 @@ CREATE TABLE chats (
     learned_at   INTEGER,
     UNIQUE (channel, address)
 ) STRICT;
+
+CREATE INDEX chats_by_steward ON chats (steward) WHERE steward NOT NULL;
 
 CREATE TABLE bindings (
     chat         INTEGER PRIMARY KEY REFERENCES chats,
@@ -144,6 +169,14 @@ CREATE TABLE turns (
     cause        TEXT NOT NULL, -- json
     request      TEXT NOT NULL, -- json
     state        TEXT NOT NULL,
+    audience     TEXT NOT NULL DEFAULT 'chat',
+    task         INTEGER REFERENCES tasks,
+    sender       INTEGER REFERENCES sessions,
+    root         INTEGER REFERENCES turns,
+    unsettled    INTEGER NOT NULL DEFAULT 0, -- its task has yet to hear how it ended
+    hand_overs   INTEGER NOT NULL DEFAULT 0, -- spent by all the turns whose root it is
+    tool_calls   INTEGER NOT NULL DEFAULT 0, -- counted only under a brake
+    notes        TEXT, -- what the daemon added to the prompt, besides the request's frame
     merged_into  INTEGER REFERENCES turns,
     document     INTEGER, -- the one of the library that it was about
     work         TEXT, -- json
@@ -153,6 +186,8 @@ CREATE TABLE turns (
 ) STRICT;
 CREATE INDEX turns_by_session ON turns (session, state);
 CREATE INDEX turns_by_state ON turns (state, reply_to);
+CREATE INDEX turns_by_task ON turns (task) WHERE task NOT NULL;
+CREATE INDEX turns_unsettled ON turns (id) WHERE unsettled;
 CREATE INDEX turns_by_end ON turns (ended_at);
 CREATE INDEX turns_by_start ON turns (session, started_at);
 CREATE INDEX turns_merged ON turns (merged_into) WHERE merged_into IS NOT NULL;
@@ -251,6 +286,72 @@ CREATE TABLE rules (
     crew INTEGER NOT NULL REFERENCES crews,
     rule TEXT NOT NULL, -- json
     UNIQUE (crew, rule)
+) STRICT;
+
+CREATE TABLE tickets (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    opener     INTEGER NOT NULL REFERENCES sessions,
+    turn       INTEGER NOT NULL REFERENCES turns,
+    title      TEXT NOT NULL,
+    pipeline   TEXT, -- json
+    opened_at  INTEGER NOT NULL,
+    conclusion TEXT,
+    closed_at  INTEGER
+) STRICT;
+CREATE INDEX tickets_open ON tickets (opener) WHERE closed_at IS NULL;
+
+CREATE TABLE tasks (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind         TEXT NOT NULL, -- json
+    giver        INTEGER REFERENCES sessions,
+    given_in     INTEGER REFERENCES turns,
+    worker       INTEGER NOT NULL REFERENCES sessions,
+    person       INTEGER NOT NULL REFERENCES people,
+    chat         INTEGER NOT NULL REFERENCES chats,
+    parent       INTEGER REFERENCES tasks,
+    ticket       INTEGER REFERENCES tickets,
+    depth        INTEGER NOT NULL,
+    objective    TEXT NOT NULL,
+    deliverables TEXT NOT NULL, -- json
+    state        TEXT NOT NULL DEFAULT 'queued',
+    report       TEXT NOT NULL DEFAULT '',
+    setback      TEXT, -- json
+    reminders    INTEGER NOT NULL DEFAULT 0, -- to its worker, or in review to its person
+    time_allowed INTEGER NOT NULL, -- for each attempt
+    time_left    INTEGER NOT NULL, -- as of `clock_from`
+    clock_from   INTEGER, -- absent while its clock stands still
+    created_at   INTEGER NOT NULL,
+    changed_at   INTEGER NOT NULL
+) STRICT;
+CREATE INDEX tasks_by_state ON tasks (state);
+CREATE INDEX tasks_by_parent ON tasks (parent) WHERE parent NOT NULL;
+CREATE INDEX tasks_by_ticket ON tasks (ticket) WHERE ticket NOT NULL;
+
+CREATE TABLE task_events (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    task  INTEGER NOT NULL REFERENCES tasks,
+    at    INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    note  TEXT NOT NULL
+) STRICT;
+CREATE INDEX task_events_by_task ON task_events (task);
+
+-- Additions to a shared memory that wait to be merged.
+CREATE TABLE proposals (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory   TEXT NOT NULL, -- json
+    turn     INTEGER NOT NULL REFERENCES turns,
+    text     TEXT NOT NULL,
+    due_at   INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- The text of each memory, and the like, as a conversation last had it.
+CREATE TABLE told (
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    topic        TEXT NOT NULL,
+    text         TEXT NOT NULL,
+    PRIMARY KEY (conversation, topic)
 ) STRICT;
 
 INSERT INTO crews (id) VALUES (1);

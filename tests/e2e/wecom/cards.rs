@@ -39,6 +39,7 @@ fn only_the_owner_and_named_approvers_approve() {
     let [lin, mei, wu, stranger] = ["lin", "mei", "wu", "zhao"].map(|user| wecom.group("wrAbC", user));
     lin.ask("/allow mei");
     lin.ask("/allow wu approver");
+    lin.ask("/steward off");
     let outside = |name: &str| {
         fs::create_dir(bot.workspace.join(name)).unwrap();
         bot.workspace.join(name).display().to_string()

@@ -46,6 +46,8 @@ pub struct Request {
     /// The whole conversation's, without the reminders that agents add.
     pub user_texts: Vec<String>,
     pub last_user_text: String,
+    /// What wecrew added to the last of them.
+    pub notes: String,
     /// Those that came after the model last spoke and the user last wrote.
     pub tool_results: Vec<String>,
     /// In the whole conversation.
@@ -59,8 +61,10 @@ impl Request {
     fn hear_user(&mut self, text: &str) {
         let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
         self.system.extend(reminder.find_iter(text).map(|found| found.as_str()));
-        let typed = reminder.replace_all(text, "").trim().to_owned();
-        if !typed.is_empty() {
+        let (text, ours) = (reminder.replace_all(text, ""), Regex::new("(?s)<wecrew>.*?</wecrew>").unwrap());
+        let typed = ours.replace_all(&text, "").trim().to_owned();
+        if !text.trim().is_empty() {
+            self.notes = ours.find_iter(&text).map(|found| found.as_str()).collect();
             self.tool_results.clear();
             self.answered = false;
             self.user_texts.push(typed.clone());
@@ -208,7 +212,9 @@ impl Default for Usage {
 async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
     let request = A::read(&body);
     let parts = shared.script.lock()(&request);
-    shared.journal.note(format!("llm: {:?} {:?} gets {parts:?}", request.last_user_text, request.tool_results));
+    shared
+        .journal
+        .note(format!("llm: {}{:?} {:?} gets {parts:?}", request.notes, request.last_user_text, request.tool_results));
     let number = {
         let mut requests = shared.requests.lock();
         requests.push(request.clone());

@@ -8,6 +8,7 @@
 //! | `start COMMAND` | runs it as a background job, then says `got: ` and what it was told |
 //! | `delegate ORDER` | hands that order to a subagent, then says `got: ` and what it was told |
 //! | `ask one`, `ask several` | asks `Which colour?` with `red`, `green` and `blue`, then says `got: ` and the answer |
+//! | `say WORDS` | says just those |
 //! | `hold NAME` | says `NAME begun`, waits at that gate, then says ` and finished` |
 //! | `fail STATUS` | is refused with that HTTP status |
 //! | `cut` | says `half a sentence`, and the connection breaks |
@@ -85,6 +86,7 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
             let (tool, arguments) = call.split_once(' ').expect("a tool and its arguments");
             vec![request.call(tool, arguments.parse().expect("arguments in JSON"))]
         }
+        ("say", words) => vec![Part::text(words)],
         ("hold", name) => {
             vec![Part::text(format!("{name} begun")), Part::Wait(gates.named(name)), Part::text(" and finished")]
         }

@@ -16,7 +16,7 @@ use crate::channel::terminal::Terminal;
 use crate::channel::wecom::Wecom;
 use crate::channel::weixin::{Weixin, legacy_login};
 use crate::component::Components;
-use crate::config::{Config, Home, LiveConfig, user_home};
+use crate::config::{self, Config, Home, LiveConfig, user_home};
 use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
@@ -33,7 +33,9 @@ use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::recogniser::Recogniser;
+use crate::reload::Reloader;
 use crate::session::{self, Sessions};
+use crate::settings::{self, Settings};
 use crate::store::Store;
 use crate::task::Tasks;
 use crate::team::Team;
@@ -46,6 +48,11 @@ pub struct Daemon {
     pub weixin: Option<Arc<Weixin>>,
     /// The HTTP server's address, or why it has none.
     pub http: Result<SocketAddr, String>,
+    pub config: LiveConfig,
+    pub reloader: Arc<Reloader>,
+    /// The keys of `config.toml` that wait for the owner.
+    pub unconfirmed: Vec<String>,
+    settings: Arc<Settings>,
     wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
     _lock: File,
@@ -57,17 +64,22 @@ pub fn bridge(home: &Home, config: &Config) -> std::io::Result<Bridge> {
 }
 
 impl Daemon {
-    /// `None` if the home already has one.
-    pub fn start(home: &Home, config: Config) -> anyhow::Result<Option<Daemon>> {
+    /// `None` if the home already has one. `adjust` overrides settings.
+    pub fn start(home: &Home, adjust: fn(&mut Config)) -> anyhow::Result<Option<Daemon>> {
         home.create()?;
         let Some(lock) = home.lock()? else { return Ok(None) };
-        logging::start(home, &config)?;
-        tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
-        let (lang, config) = (config.language, LiveConfig::new(config));
         let store =
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
+        let file = config::check(&config::read(home)?)?;
+        let accepted = settings::recall(&store, &file)?;
+        let unconfirmed = settings::unconfirmed(&store, &file)?;
+        let mut config = config::configure(home, &accepted)?;
+        adjust(&mut config);
+        let (lang, config) = (config.language, LiveConfig::new(config));
+        logging::start(home, &config)?;
+        tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
         let components = Components::new(home.components(), supervisor.clone());
         let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
         let extractor = Extractor::new(supervisor.clone(), components.clone());
@@ -80,7 +92,7 @@ impl Daemon {
         });
 
         let (events, news) = mpsc::unbounded_channel();
-        let weixin = Weixin::new(config.weixin.clone(), lang, store.clone(), events.clone());
+        let weixin = Weixin::new(config.clone(), lang, store.clone(), events.clone());
         let (picked, picks) = mpsc::unbounded_channel();
         let wecom = Wecom::new(config.wecom.clone(), lang, store.clone(), events.clone(), picked);
         let terminal = Arc::new(Terminal::new(store.clone(), events, home.downloads(), lang));
@@ -91,11 +103,10 @@ impl Daemon {
         let spool = Spool::new(home.spool());
         let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
         let patience = Duration::from_secs(config.approval.wait_secs);
-        let routing_patience = Duration::from_secs(config.routing.ask_secs);
-        let questions = Questions { store: store.clone(), courier: courier.clone(), lang, patience, routing_patience };
-        let outbox =
-            Outbox { store: store.clone(), spool: spool.clone(), lang, max_bytes: config.files.max_send_mb << 20 };
-        let backends = Backends::new(&config.agents, &supervisor, &components);
+        let questions =
+            Questions { store: store.clone(), courier: courier.clone(), lang, patience, config: config.clone() };
+        let outbox = Outbox { store: store.clone(), spool: spool.clone(), lang, config: config.clone() };
+        let backends = Backends::new(&config, &supervisor, &components);
         let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
@@ -117,11 +128,30 @@ impl Daemon {
                 backends: backends.clone(),
                 supervisor: supervisor.clone(),
             },
+            workload: Default::default(),
             bridge: bridge(home, &config)?,
             switchboard: switchboard.clone(),
             tools: ops::tools::specs(&config),
             calls,
             news: turn_news.clone(),
+        });
+        let follower = sessions.clone();
+        let settings = settings::Parts {
+            home: home.clone(),
+            store: store.clone(),
+            questions: questions.clone(),
+            config: config.clone(),
+            adjust,
+            on_change: Box::new(move |old| follower.follow_settings(old)),
+        };
+        let settings = Arc::new(Settings::new(settings, accepted));
+        let reloader = Arc::new(Reloader {
+            home: home.clone(),
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            lang,
+            state: Default::default(),
         });
         let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
         let editor = Arc::new(ops::Editor {
@@ -131,7 +161,7 @@ impl Daemon {
             supervisor: supervisor.clone(),
             guests,
             scratch: home.media_scratch(),
-            max_bytes: outbox.max_bytes,
+            config: config.clone(),
             lang,
             lanes: Default::default(),
             stopped: Default::default(),
@@ -156,6 +186,8 @@ impl Daemon {
             backends,
             supervisor: supervisor.clone(),
             recogniser: recogniser.clone(),
+            settings: settings.clone(),
+            reloader: reloader.clone(),
             library: library.clone(),
             wecom: wecom.clone(),
             passes: Passes::open(store.clone(), &home.token_file())?,
@@ -184,7 +216,7 @@ impl Daemon {
             questions,
             recogniser,
             lang,
-            caption_wait: Duration::from_secs(config.files.caption_secs),
+            config: config.clone(),
         });
 
         // Nothing that is spawned here runs before this function returns.
@@ -224,10 +256,20 @@ impl Daemon {
             lang,
         };
         tokio::spawn(server.serve(listener));
-        Ok(Some(Daemon { weixin, http, wecom, sessions, _lock: lock }))
+        tokio::spawn(settings.clone().watch());
+        settings.begin()?;
+        Ok(Some(Daemon { weixin, http, config, reloader, unconfirmed, settings, wecom, sessions, _lock: lock }))
     }
 
     pub async fn stop(self) {
+        self.wind_up().await;
+        if let Err(error) = self.settings.end() {
+            tracing::error!("storage failed, so the next start will ask about edits to the settings: {error}");
+        }
+    }
+
+    /// Unlike `stop`, it leaves no room for an edit to pass as the owner's.
+    pub async fn wind_up(&self) {
         let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
         let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
         let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channel, wecom) }).await;

@@ -8,11 +8,11 @@ use std::sync::Mutex;
 
 use anyhow::Context;
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{Targets, dynamic_filter_fn};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::prelude::*;
 
-use crate::config::{Config, Home, LogLevel};
+use crate::config::{Config, Home, LiveConfig, LogLevel};
 use crate::model::Time;
 use crate::redact::redact;
 
@@ -22,11 +22,12 @@ pub fn path(home: &Home, config: &Config) -> PathBuf {
     config.log.file.clone().unwrap_or_else(|| home.log_file())
 }
 
-pub fn start(home: &Home, config: &Config) -> anyhow::Result<()> {
+pub fn start(home: &Home, config: &LiveConfig) -> anyhow::Result<()> {
     let path = path(home, config);
     let log =
         LogFile::open(&path).with_context(|| format!("cannot write the log {}; check log.file", path.display()))?;
-    let level = match config.log.level {
+    let config = config.clone();
+    let level = move || match config.log.level {
         LogLevel::Error => Level::ERROR,
         LogLevel::Warn => Level::WARN,
         LogLevel::Info => Level::INFO,
@@ -35,8 +36,9 @@ pub fn start(home: &Home, config: &Config) -> anyhow::Result<()> {
     let local_time: fn(&mut Writer<'_>) -> std::fmt::Result =
         |out| write!(out, "{}", Time::now().local().strftime("%F %T%.3f"));
     let lines = tracing_subscriber::fmt::layer().with_timer(local_time).with_target(false).with_writer(Mutex::new(log));
+    let lines = lines.with_filter(dynamic_filter_fn(move |line, _| *line.level() <= level()));
     // Only our own lines: a library's may hold headers.
-    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("wecrew", level)).init();
+    tracing_subscriber::registry().with(lines).with(Targets::new().with_target("wecrew", Level::DEBUG)).init();
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{panic}");

@@ -8,19 +8,19 @@ use super::codex::Codex;
 use super::omp::Omp;
 use super::{AgentError, Backend};
 use crate::component::Components;
-use crate::config::{Agents, Protocol};
+use crate::config::{LiveConfig, Protocol};
 use crate::process::{Supervisor, find_program};
 
 #[derive(Clone)]
 pub struct Backends {
     /// In the order in which a default is looked for.
     all: Vec<(String, Arc<dyn Backend>)>,
-    default: Option<String>,
+    config: LiveConfig,
 }
 
 impl Backends {
-    pub fn new(agents: &Agents, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
-        let all = agents.programs.iter().map(|program| {
+    pub fn new(config: &LiveConfig, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
+        let all = config.agents.programs.iter().map(|program| {
             let (name, supervisor, program) = (program.name.clone(), supervisor.clone(), program.clone());
             let backend: Arc<dyn Backend> = match program.protocol {
                 Protocol::Omp => Arc::new(Omp::new(supervisor, program, components.clone())),
@@ -30,7 +30,7 @@ impl Backends {
             };
             (name, backend)
         });
-        Backends { all: all.collect(), default: agents.default.clone() }
+        Backends { all: all.collect(), config: config.clone() }
     }
 
     pub fn named(&self, name: &str) -> Result<Arc<dyn Backend>, AgentError> {
@@ -41,7 +41,7 @@ impl Backends {
     /// The one that a session or a conversation is tied to, or else the default.
     pub fn name_for(&self, tied: Option<&str>) -> String {
         let first_found = || self.installed().next().map_or("omp", |(name, _)| name);
-        tied.or(self.default.as_deref()).unwrap_or_else(first_found).to_owned()
+        tied.or(self.config.agents.default.as_deref()).unwrap_or_else(first_found).to_owned()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -15,11 +15,9 @@ use crate::text::Lang;
 /// Even with every byte escaped, such a message fits a line of the control socket.
 const LONGEST_MESSAGE: usize = control::LONGEST_LINE as usize / 8;
 
-pub async fn chat(home: &Home, mut config: Config) -> anyhow::Result<()> {
+pub async fn chat(home: &Home, config: Config) -> anyhow::Result<()> {
     let lang = config.language;
-    config.weixin.enabled = false;
-    config.wecom.bot_id.clear();
-    let own_daemon = if control::connect(home).await?.is_none() { Daemon::start(home, config)? } else { None };
+    let own_daemon = if control::connect(home).await?.is_none() { Daemon::start(home, terminal_only)? } else { None };
     let (mut reader, mut writer) = connect(home, lang).await?;
     writer.send(&Request::Chat).await?;
     if std::io::stdin().is_terminal() {
@@ -35,6 +33,11 @@ pub async fn chat(home: &Home, mut config: Config) -> anyhow::Result<()> {
         daemon.stop().await;
     }
     ended
+}
+
+fn terminal_only(config: &mut Config) {
+    config.weixin.enabled = false;
+    config.wecom.bot_id.clear();
 }
 
 /// A daemon that holds the lock may not be listening yet.

@@ -9,11 +9,11 @@ use super::{Standalone, print, status};
 use crate::agent::{AgentError, Backend, Launch, Switchboard};
 use crate::channel::Link;
 use crate::component::Component;
-use crate::config::{Config, Home};
+use crate::config::{self, Config, Home};
 use crate::embed::EmbedError;
 use crate::model::{ModelName, SessionId, Setting};
 use crate::store::Store;
-use crate::{daemon, media, session};
+use crate::{daemon, media, session, settings};
 
 enum Finding {
     Good(String),
@@ -30,6 +30,7 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
         Err(error) => return print(&format!("✗ {error:#}")).map(|()| ExitCode::FAILURE),
     };
     let mut findings = vec![settings];
+    findings.extend(unconfirmed(home, &config));
     findings.extend([folder(home.root(), &config), folder(&config.workspace, &config)]);
     findings.extend(
         crate::skill::Skills::load_the_good(&home.skills()).1.iter().map(|file| Finding::Bad(file.to_string())),
@@ -57,6 +58,13 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     } else {
         ExitCode::SUCCESS
     })
+}
+
+/// A database that cannot be read is another finding.
+fn unconfirmed(home: &Home, config: &Config) -> Option<Finding> {
+    let store = Store::open(&Some(home.database()).filter(|path| path.exists())?).ok()?;
+    let keys = settings::unconfirmed(&store, &config::check(&config::read(home).ok()?).ok()?).ok()?;
+    (!keys.is_empty()).then(|| Finding::Note(config.language.settings_held(&keys.join(", "))))
 }
 
 /// One that is missing will be made, so the nearest that exists is what counts.

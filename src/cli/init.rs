@@ -1,17 +1,21 @@
 //! `wecrew init`. It changes only the keys that it asks about, and saves nothing until all of them are good.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, anyhow, bail, ensure};
-use toml_edit::{DocumentMut, Item, Value};
+use anyhow::{Context, bail, ensure};
+use toml::Value;
 
 use super::{Standalone, print, status};
 use crate::agent::Backends;
 use crate::channel::Link;
 use crate::channel::wecom::{self, End};
 use crate::config::{self, Config, Home};
-use crate::model::{ChannelKind, Secret, fold};
+use crate::control::{self, Request, Response};
+use crate::model::{ChannelKind, Secret, SettingEdit, fold};
+use crate::process::is_within_a_tree;
+use crate::store::Store;
 use crate::text::Lang;
 
 const MODES: [&str; 3] = ["danger", "all", "off"];
@@ -44,7 +48,7 @@ pub struct Options {
 
 pub async fn run(home: &Home, config: Config, options: Options) -> anyhow::Result<()> {
     let (lang, backends) = (config.language, Standalone::new(home)?.backends(&config));
-    let known_secret = config::wecom_secret(home)?;
+    let known_secret = config::wecom_secret(home, lang)?;
     let mut options =
         if options == Options::default() { interview(&config, known_secret.is_some(), &backends)? } else { options };
     options.bot_id = options.bot_id.map(|id| id.trim().to_owned());
@@ -75,20 +79,21 @@ pub async fn run(home: &Home, config: Config, options: Options) -> anyhow::Resul
     }
 
     home.create()?;
-    if let Some(secret) = bot.secret.as_ref().filter(|_| is_about_bot) {
-        save(&home.secrets_file(), [("wecom", "secret", Some(secret.expose().into()))])?;
-    }
     let settings = [
-        ("wecom", "bot_id", options.bot_id.map(Value::from)),
-        ("wecom", "url", options.url.map(Value::from)),
-        ("weixin", "enabled", options.wechat.map(|answer| (answer == "yes").into())),
-        ("agents", "default", options.agent.map(Value::from)),
-        ("approval", "mode", options.approval.map(Value::from)),
+        ("wecom.bot_id", options.bot_id.map(Value::from)),
+        ("wecom.url", options.url.map(Value::from)),
+        ("weixin.enabled", options.wechat.map(|answer| (answer == "yes").into())),
+        ("agents.default", options.agent.map(Value::from)),
+        ("approval.mode", options.approval.map(Value::from)),
     ];
-    save(&home.config_file(), settings)?;
+    let edit = |(key, value): (&str, _)| SettingEdit { key: key.into(), value };
+    save_as_owner(home, settings.into_iter().filter(|(_, value)| value.is_some()).map(edit).collect(), lang).await?;
+    if let Some(secret) = bot.secret.as_ref().filter(|_| is_about_bot) {
+        save(&home.secrets_file(), &[edit(("wecom.secret", Some(secret.expose().into())))], lang)?;
+    }
 
     let mut lines = vec![lang.init_saved(&home.root().to_string_lossy())];
-    lines.extend((config::wecom_secret(home)? != bot.secret).then(|| lang.secret_is_overridden()));
+    lines.extend((config::wecom_secret(home, lang)? != bot.secret).then(|| lang.secret_is_overridden()));
     lines.push(if status.running { lang.init_then_restart() } else { lang.init_then_run() });
     lines.extend(is_about_bot.then(|| lang.init_then_pair()));
     print(&lines.join("\n"))
@@ -148,30 +153,31 @@ fn read_line(lang: Lang) -> anyhow::Result<String> {
     Ok(std::io::stdin().lines().next().context(lang.init_cut_short())??.trim().to_owned())
 }
 
-/// Keeps the file's comments, and leaves it whole and readable by its owner alone. Each change is a table, a key and a value.
-fn save<const N: usize>(path: &Path, changes: [(&str, &str, Option<Value>); N]) -> anyhow::Result<()> {
-    // It may be a link into the user's dotfiles.
-    let path = path.canonicalize().unwrap_or(path.to_owned());
-    let text = match std::fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => read.with_context(|| format!("cannot read {}", path.display()))?,
-    };
-    // The parser's own message could quote a secret.
-    let damaged = || anyhow!("{} is not valid; mend or remove it", path.display());
-    let mut document: DocumentMut = text.parse().map_err(|_| damaged())?;
-    for (table, key, value) in changes {
-        let Some(mut value) = value else { continue };
-        let table = document.entry(table).or_insert(toml_edit::table()).as_table_like_mut().ok_or_else(damaged)?;
-        let item = table.entry(key).or_insert(Item::None);
-        if let Some(old) = item.as_value() {
-            *value.decor_mut() = old.decor().clone();
-        }
-        *item = Item::Value(value);
+/// So that the owner is not asked in chat about what they have just typed. An agent gets no such credit.
+async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyhow::Result<()> {
+    if let Some((mut reader, mut writer)) = control::connect(home).await? {
+        writer.send(&Request::Configure(edits)).await?;
+        return match reader.next().await?.context(lang.daemon_went_away())? {
+            Response::Failed(why) => bail!(why),
+            _ => Ok(()),
+        };
     }
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        file.write_all(document.to_string().as_bytes())?;
-        anyhow::Ok(file.persist(&path).map(drop)?)
+    if home.database().exists() && !is_within_a_tree() {
+        let store = Store::open(&home.database())?;
+        store.accepted_settings()?.map(|accepted| store.accept_settings(&accepted.with(&edits))).transpose()?;
+    }
+    save(&home.config_file(), &edits, lang)
+}
+
+/// Keeps the file's comments, and leaves it whole and readable by its owner alone.
+fn save(path: &Path, edits: &[SettingEdit], lang: Lang) -> anyhow::Result<()> {
+    let shown = path.to_string_lossy();
+    let text = match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        read => read.with_context(|| lang.file_unreadable(&shown))?,
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    let text = config::edit::apply(&text, edits).with_context(|| lang.file_is_not_toml(&shown))?;
+    crate::disk::replace(path, &text)
+        .and_then(|()| std::fs::set_permissions(path, PermissionsExt::from_mode(0o600)))
+        .with_context(|| lang.file_unwritable(&shown))
 }

@@ -10,6 +10,7 @@ mod files_text;
 mod init;
 mod install;
 mod logs;
+mod reload;
 mod route;
 mod run;
 mod schedule;
@@ -50,6 +51,12 @@ enum Command {
     Pair,
     /// Connect to WeCom afresh, as after another program took the bot over
     Reconnect,
+    /// Restart the daemon gently: check the settings, let running turns end, and keep the pid
+    Reload {
+        /// How long running turns may take. One that is cut off is offered to be carried on.
+        #[arg(long, value_name = "SECONDS", default_value_t = crate::reload::USUAL_WAIT_SECS)]
+        wait: u32,
+    },
     /// Talk to the bot in this terminal, as the owner
     Chat,
     /// Show the daemon's channels, chats and sessions
@@ -185,7 +192,8 @@ pub fn main() -> ExitCode {
         // Whoever was reading our output has had enough.
         Err(error) if error.downcast_ref().is_some_and(|OutputClosed| true) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("wecrew: {error:#}");
+            let cause = error.downcast_ref().map(|again: &reload::Again| format!(": {}", again.exec()));
+            eprintln!("wecrew: {error:#}{}", cause.unwrap_or_default());
             ExitCode::FAILURE
         }
     }
@@ -195,7 +203,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
     // A daemon that is running can still be looked after while its settings are being edited.
     let config = config::load(&home);
-    let lang = config.as_ref().map_or(Lang::default(), |config| config.language);
+    let lang = config.as_ref().map_or_else(|_| config::language_asked_for(&home), |config| config.language);
     match command {
         Command::Run => run::run(&home, config?).await?,
         Command::Init(options) => init::run(&home, config?, options).await?,
@@ -211,6 +219,7 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
             }
         }
         Command::Reconnect => ask(&home, Request::Reconnect, lang).await?,
+        Command::Reload { wait } => reload::ask(&home, wait, lang).await?,
         Command::Chat => chat::chat(&home, config?).await?,
         Command::Status { json } => status::show(&home, json, lang).await?,
         Command::Doctor => return doctor::examine(&home, config).await,

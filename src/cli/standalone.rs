@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::agent::Backends;
 use crate::component::Components;
-use crate::config::{Config, Home};
+use crate::config::{Config, Home, LiveConfig};
 use crate::embed::Embedder;
 use crate::process::Supervisor;
 
@@ -30,7 +30,7 @@ impl Standalone {
     }
 
     pub fn backends(&self, config: &Config) -> Backends {
-        Backends::new(&config.agents, &self.supervisor, &self.components)
+        Backends::new(&LiveConfig::new(config.clone()), &self.supervisor, &self.components)
     }
 
     pub fn embedder(&self, config: &Config) -> Embedder {

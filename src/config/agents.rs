@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::settings::at_least;
 use crate::model::{Effort, ModelName, Name, Setting, Tier};
@@ -22,7 +23,8 @@ const PRESETS: [(&str, Protocol, &[&str]); 5] = [
     ("dsh", Protocol::Acp, &["--profile", "acp"]),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(default)]
 pub struct Agents {
     /// Absent: the first of `programs` that is installed.
     pub default: Option<String>,
@@ -33,17 +35,18 @@ pub struct Agents {
     pub progress_secs: u64,
     pub busy: Busy,
     /// The presets, omp first, and then the user's own.
+    #[schemars(flatten, with = "BTreeMap<String, Entry>")]
     pub programs: Vec<Program>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Busy {
     Queue,
     Steer,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
     Omp,
@@ -131,16 +134,17 @@ impl Default for Agents {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Entry {
     protocol: Option<Protocol>,
     bin: Option<PathBuf>,
     args: Vec<String>,
+    #[schemars(with = "BTreeMap<String, TierEntry>")]
     tiers: BTreeMap<Tier, TierEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TierEntry {
     model: Option<String>,

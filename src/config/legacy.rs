@@ -1,34 +1,28 @@
 //! The environment variables of wechat-omp-bot, which count wherever `config.toml` says nothing.
 
-use anyhow::Context;
-use toml::{Table, Value};
+use toml::Value;
 
-use super::Config;
+const NAMES: [&str; 7] = [
+    "OMP_CWD",
+    "OMP_BIN",
+    "OMP_BOT_TIMEOUT",
+    "OMP_BOT_MAX_REPLY",
+    "OMP_BOT_MAX_FILE_MB",
+    "OMP_BOT_CNY_RATE",
+    "OMP_BOT_LOG",
+];
 
-/// Returns whether anything was added.
-pub fn fill_in(table: &mut Table, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<bool> {
-    let names = [
-        "OMP_CWD",
-        "OMP_BIN",
-        "OMP_BOT_TIMEOUT",
-        "OMP_BOT_MAX_REPLY",
-        "OMP_BOT_MAX_FILE_MB",
-        "OMP_BOT_CNY_RATE",
-        "OMP_BOT_LOG",
-    ];
-    let mut added = false;
-    for name in names {
-        let Some(text) = variable(name).filter(|text| !text.trim().is_empty()) else { continue };
+/// For each that is set: `NAME=text`, and the key and value that it stands for.
+pub fn values(variable: impl Fn(&str) -> Option<String>) -> impl Iterator<Item = (String, &'static str, Value)> {
+    NAMES.into_iter().filter_map(move |name| {
+        let text = variable(name).filter(|text| !text.trim().is_empty())?;
         let (key, value) = translate(name, text.trim());
-        if set_unless_present(table, key, value) {
-            added = true;
-            table
-                .clone()
-                .try_into::<Config>()
-                .with_context(|| format!("{name}={text} cannot be used; mend or unset it"))?;
-        }
-    }
-    Ok(added)
+        Some((format!("{name}={text}"), key, value))
+    })
+}
+
+pub fn value(wanted: &str) -> Option<Value> {
+    values(|name| std::env::var(name).ok()).find(|(_, key, _)| *key == wanted).map(|(.., value)| value)
 }
 
 fn translate(name: &str, text: &str) -> (&'static str, Value) {
@@ -54,14 +48,4 @@ fn translate(name: &str, text: &str) -> (&'static str, Value) {
 fn path(text: &str) -> Value {
     let expanded = super::expand_tilde(text.as_ref());
     std::path::absolute(&expanded).unwrap_or(expanded).to_string_lossy().as_ref().into()
-}
-
-fn set_unless_present(table: &mut Table, key: &str, value: Value) -> bool {
-    match key.split_once('.') {
-        Some((first, rest)) => {
-            let inner = table.entry(first).or_insert(Table::new().into()).as_table_mut();
-            inner.is_some_and(|inner| set_unless_present(inner, rest, value))
-        }
-        None => !table.contains_key(key) && table.insert(key.to_owned(), value).is_none(),
-    }
 }

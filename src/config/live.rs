@@ -16,6 +16,10 @@ impl LiveConfig {
     pub fn new(config: Config) -> LiveConfig {
         LiveConfig(Arc::new(Mutex::new(Box::leak(Box::new(config)))))
     }
+
+    pub fn replace(&self, config: Config) {
+        *self.0.lock() = Box::leak(Box::new(config));
+    }
 }
 
 impl Deref for LiveConfig {

@@ -1,23 +1,43 @@
-//! Reads `config.toml`, and says what is wrong with it.
+//! Reads `config.toml`, and makes settings of it.
 
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, anyhow};
 
-use super::{Config, Home, expand_tilde, legacy};
+use super::{Config, Home, expand_tilde, fault, legacy};
+use crate::model::Written;
+use crate::text::Lang;
 
+/// What the file says, whether or not a daemon has accepted it.
 pub fn load(home: &Home) -> anyhow::Result<Config> {
+    configure(home, &check(&read(home)?)?)
+}
+
+pub fn read(home: &Home) -> anyhow::Result<String> {
     let path = home.config_file();
-    let text = match std::fs::read_to_string(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        read => {
-            read.with_context(|| format!("cannot read {}; it must be saved as UTF-8 (请另存为 UTF-8)", path.display()))?
-        }
+    let bytes = match std::fs::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        read => read.with_context(|| Lang::default().file_unreadable(&path.to_string_lossy()))?,
     };
-    let mut config = parse(&text, |name| std::env::var(name).ok())?;
+    String::from_utf8(bytes)
+        .map_err(|error| anyhow!(fault::language_of(&String::from_utf8_lossy(error.as_bytes())).settings_not_utf8()))
+}
+
+/// Even if the file is broken.
+pub fn language_asked_for(home: &Home) -> Lang {
+    fault::language_of(&read(home).unwrap_or_default())
+}
+
+pub fn check(text: &str) -> anyhow::Result<Written> {
+    toml::from_str::<Config>(text).map_err(|error| fault::in_file(text, &error))?;
+    Ok(Written::of(text.parse()?))
+}
+
+pub fn configure(home: &Home, written: &Written) -> anyhow::Result<Config> {
+    let mut config = typed(written, |name| std::env::var(name).ok())?;
     if config.wecom.is_on() {
-        config.wecom.secret = super::wecom_secret(home)?;
+        config.wecom.secret = super::wecom_secret(home, config.language)?;
     }
     // A service has no working folder to speak of, so a relative path in the file is taken from the home.
     let settle = |path: &Path| home.root().join(expand_tilde(path));
@@ -33,39 +53,17 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
     Ok(config)
 }
 
-fn parse(text: &str, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Config> {
-    let config: Config = toml::from_str(text).map_err(|error| explain(text, &error))?;
-    let mut table: toml::Table = text.parse()?;
-    if legacy::fill_in(&mut table, variable)? { Ok(table.try_into()?) } else { Ok(config) }
-}
-
-fn explain(text: &str, error: &toml::de::Error) -> anyhow::Error {
-    let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-    let number = before.matches('\n').count();
-    // Only the key is shown, as the value may be a secret in the wrong file.
-    let assignment = text.lines().nth(number).and_then(|line| line.split_once('='));
-    let key = assignment.map(|(key, _)| format!(" ({})", key.trim())).unwrap_or_default();
-    if key == " (secret)" {
-        return anyhow!("config.toml, line {}: the secret belongs in secrets.toml, under [wecom]", number + 1);
+fn typed(written: &Written, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Config> {
+    let lang = written.0.get("language").and_then(|it| it.clone().try_into().ok()).unwrap_or_default();
+    let make = |table: &toml::Table| table.clone().try_into().map_err(|error| anyhow!(fault::problem(&error, lang)));
+    let mut table = written.table();
+    let mut config = make(&table)?;
+    for (name, key, value) in legacy::values(variable) {
+        if super::written::set_unless_present(&mut table, &super::keys::split(key), value) {
+            config = make(&table).with_context(|| lang.variable_unusable(&name))?;
+        }
     }
-    anyhow!("config.toml, line {}{key}: {}", number + 1, with_nearest(without_value(error.message())))
-}
-
-/// serde quotes a value of the wrong type before it says what it wanted.
-fn without_value(message: &str) -> &str {
-    message.rfind("expected").filter(|_| message.starts_with("invalid type")).map_or(message, |at| &message[at..])
-}
-
-/// serde lists the valid names in backquotes, after the one that it does not know.
-fn with_nearest(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let unknown = names.next().filter(|_| message.starts_with("unknown"));
-    let nearest = unknown.and_then(|unknown| names.min_by_key(|name| strsim::damerau_levenshtein(unknown, name)));
-    let message = message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
-    match nearest {
-        Some(nearest) => format!("{message}. Did you mean `{nearest}`?"),
-        None => message,
-    }
+    Ok(config)
 }
 
 #[cfg(test)]
@@ -73,8 +71,15 @@ mod tests {
     use super::*;
     use crate::config::LogLevel;
 
+    fn parse(text: &str, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Config> {
+        typed(&check(text)?, variable)
+    }
+
     fn complaint(text: &str) -> String {
-        parse(text, |_| None).unwrap_err().to_string()
+        let (chinese, english) = (check(text).unwrap_err(), check(&format!("language = 'en'\n{text}")).unwrap_err());
+        let is_english = |word: &&str| ["must", "expected", "unknown", "missing", "line", "or"].contains(word);
+        assert_eq!(chinese.to_string().split(|c: char| !c.is_ascii_alphabetic()).find(is_english), None, "{chinese}");
+        english.to_string()
     }
 
     fn with_variables(text: &str, variables: &[(&str, &str)]) -> anyhow::Result<Config> {
@@ -83,16 +88,23 @@ mod tests {
 
     #[test]
     fn an_unknown_key_is_named_with_its_line_and_the_nearest() {
-        let said = complaint("language = \"zh\"\n\n[weixin]\nsend_capp = 3\n");
+        let said = complaint("\n[weixin]\nsend_capp = 3\n");
         assert!(said.starts_with("config.toml, line 4 (send_capp): unknown key `send_capp`"), "{said}");
         assert!(said.ends_with("Did you mean `send_cap`?"), "{said}");
     }
 
     #[test]
     fn a_bad_value_is_named_with_its_line() {
-        assert_eq!(complaint("[agents]\nmax_live = 0"), "config.toml, line 2 (max_live): must be at least 1");
+        assert_eq!(complaint("[agents]\nmax_live = 0"), "config.toml, line 3 (max_live): must be at least 1");
+        assert_eq!(
+            check("[agents]\nmax_live = 0").unwrap_err().to_string(),
+            "config.toml 第 2 行 (max_live)：不能小于 1"
+        );
+        for text in ["tmux.always = 1", "prices.x.input = 1", "guests.env = 1", "footer.cny_rate = -1", "log = 1"] {
+            assert!(complaint(text).starts_with("config.toml, line 2"));
+        }
         assert!(complaint("[agents]\nbusy = \"quue\"").ends_with("Did you mean `queue`?"));
-        assert!(complaint("[weixin]\nbase_url = \"example.com\"").contains("line 2 (base_url): must be an http"));
+        assert!(complaint("[weixin]\nbase_url = \"example.com\"").contains("line 3 (base_url): must be an http"));
     }
 
     #[test]
@@ -108,7 +120,7 @@ mod tests {
             ("[agents.claude.tiers]\nlihgt = {model = \"x\"}", 2, "light"),
         ] {
             let said = complaint(text);
-            assert!(said.contains(&format!("line {line}")) && said.ends_with(&format!("`{nearest}`?")), "{said}");
+            assert!(said.contains(&format!("line {}", line + 1)) && said.ends_with(&format!("`{nearest}`?")), "{said}");
         }
     }
 
@@ -138,7 +150,7 @@ mod tests {
 
     #[test]
     fn a_bad_old_variable_is_named() {
-        let error = with_variables("", &[("OMP_BOT_TIMEOUT", "soon")]).unwrap_err();
+        let error = with_variables("language = 'en'", &[("OMP_BOT_TIMEOUT", "soon")]).unwrap_err();
         assert!(format!("{error:#}").starts_with("OMP_BOT_TIMEOUT=soon cannot be used"), "{error:#}");
     }
 }

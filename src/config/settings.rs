@@ -1,8 +1,9 @@
-//! The keys of `config.toml`, with their defaults.
+//! The keys of `config.toml`, with their defaults. A new one also wants a line in `rules`, in `text::meanings` and in the docs.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -10,7 +11,7 @@ use super::{Agents, Http, Team, Wecom};
 use crate::model::Mode;
 use crate::text::Lang;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub language: Lang,
@@ -33,7 +34,7 @@ pub struct Config {
     pub http: Http,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Weixin {
     pub enabled: bool,
@@ -53,7 +54,7 @@ pub struct Weixin {
     pub piece_chars: usize,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Approval {
     pub mode: Mode,
@@ -64,7 +65,7 @@ pub struct Approval {
     pub window_secs: u64,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tmux {
     /// The owner's sessions run in panes unless they have been detached.
@@ -74,7 +75,7 @@ pub struct Tmux {
 }
 
 /// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     #[serde(deserialize_with = "rate")]
@@ -87,7 +88,7 @@ pub struct Price {
     pub cache_write: f64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Embedding {
     /// Holds `tokenizer.json`. Absent: the model of the `semantic` component.
@@ -105,14 +106,14 @@ pub struct Embedding {
     pub threads: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Pooling {
     Mean,
     Cls,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     /// For each crew; zero is no limit.
@@ -120,7 +121,7 @@ pub struct Budget {
     pub daily_usd: f64,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Guests {
     /// For each guest, in place of `budget.daily_usd`; zero is no limit.
@@ -132,7 +133,7 @@ pub struct Guests {
     pub readable: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Routing {
     /// How long "do it in that session?" waits before the message runs in the current one.
@@ -140,7 +141,7 @@ pub struct Routing {
     pub ask_secs: u64,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Files {
     #[serde(deserialize_with = "at_least::<1, _, _>")]
@@ -150,7 +151,7 @@ pub struct Files {
     pub caption_secs: u64,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Footer {
     /// Yuan to the dollar; zero shows dollars only.
@@ -158,7 +159,7 @@ pub struct Footer {
     pub cny_rate: f64,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Log {
     pub level: LogLevel,
@@ -166,7 +167,7 @@ pub struct Log {
     pub file: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogLevel {
     Error,
@@ -245,6 +246,16 @@ impl Default for Guests {
 impl Default for Routing {
     fn default() -> Self {
         Routing { ask_secs: 600 }
+    }
+}
+
+impl Files {
+    pub fn max_bytes(&self) -> u64 {
+        self.max_send_mb << 20
+    }
+
+    pub fn caption_wait(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.caption_secs)
     }
 }
 

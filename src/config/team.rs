@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::settings::at_least;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Team {
     /// How long a hand-over may take, not counting its waits for a person or for other sessions.

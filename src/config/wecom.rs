@@ -9,10 +9,11 @@ use serde::{Deserialize, Deserializer};
 use super::Home;
 use super::settings::at_least;
 use crate::model::Secret;
+use crate::text::Lang;
 
 pub const WECOM_SECRET_VARIABLE: &str = "WECREW_WECOM_SECRET";
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wecom {
     pub bot_id: String,
@@ -53,7 +54,7 @@ impl Default for Wecom {
 }
 
 /// The environment wins over `secrets.toml`.
-pub fn wecom_secret(home: &Home) -> anyhow::Result<Option<Secret>> {
+pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
     let usable = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(Secret::new);
     if let Some(secret) = std::env::var(WECOM_SECRET_VARIABLE).ok().as_deref().and_then(usable) {
         return Ok(Some(secret));
@@ -61,14 +62,12 @@ pub fn wecom_secret(home: &Home) -> anyhow::Result<Option<Secret>> {
     let path = home.secrets_file();
     let text = match std::fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        read => read.with_context(|| lang.file_unreadable(&path.to_string_lossy()))?,
     };
     // The parser's own message would quote the line.
-    let table: toml::Table = text.parse().map_err(|_| anyhow!(DAMAGED_SECRETS))?;
+    let table: toml::Table = text.parse().map_err(|_| anyhow!(lang.secrets_damaged()))?;
     Ok(table.get("wecom").and_then(|wecom| wecom.get("secret")?.as_str()).and_then(usable))
 }
-
-const DAMAGED_SECRETS: &str = "secrets.toml is not valid TOML. It should have a line `[wecom]`, then `secret = \"…\"`";
 
 pub fn socket_address(text: &str) -> Result<String, &'static str> {
     let url = reqwest::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "ws" | "wss"));

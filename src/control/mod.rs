@@ -41,6 +41,12 @@ pub enum Request {
     WebToken,
     /// Asks for a link that logs a browser in. An agent gets a token instead.
     WebLogin,
+    /// It is answered by `Text`, and then by the end of the connection.
+    Reload {
+        wait_secs: u32,
+    },
+    /// Edits by the owner at the computer, which need no question.
+    Configure(Vec<crate::model::SettingEdit>),
     /// A session by name, or else the current one of the owner's chat. `Pane` answers it.
     Attach(Option<String>),
     /// Opens the terminal chat. `Say` and `Drain` may follow.

@@ -16,7 +16,9 @@ use crate::http;
 use crate::model::*;
 use crate::ops::{Ops, tools};
 use crate::process::Supervisor;
+use crate::reload::Asker;
 use crate::session::Sessions;
+use crate::settings;
 use crate::store::Store;
 use crate::text::Lang;
 
@@ -116,6 +118,8 @@ impl Server {
             (Request::Bindings, None) => self.run(None, Operation::Bindings, writer).await,
             (Request::Unbind(name), None) => self.run(None, Operation::Unbind { name }, writer).await,
             (Request::Pair, None) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
+            (Request::Reload { wait_secs }, None) => self.reload(wait_secs, writer).await,
+            (Request::Configure(edits), None) => self.ops.settings.write(&edits).map(drop),
             (Request::Reconnect, None) => {
                 ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
                 Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
@@ -157,6 +161,17 @@ impl Server {
                 settled = self.courier.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
             }
         }
+    }
+
+    async fn reload(&self, wait_secs: u32, writer: &mut Writer) -> anyhow::Result<()> {
+        let (mut text, waited) = self.ops.reloader.begin(Asker::CommandLine, Duration::from_secs(wait_secs.into()))?;
+        let unconfirmed = settings::unconfirmed(&self.store, &self.ops.settings.file()?)?;
+        if !unconfirmed.is_empty() {
+            text = format!("{}\n{text}", self.lang.settings_held(&unconfirmed.join(", ")));
+        }
+        writer.send(&Response::Text(text)).await?;
+        waited.await??;
+        std::future::pending().await
     }
 
     async fn attach(&self, name: Option<&str>, writer: &mut Writer) -> anyhow::Result<()> {

@@ -11,7 +11,6 @@ mod reader;
 mod shelving;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::sync::mpsc;
 
@@ -19,6 +18,7 @@ pub use attachments::Downloads;
 pub use shelving::Shelver;
 
 use crate::channel::{ChannelEvent, Pick};
+use crate::config::LiveConfig;
 use crate::delivery::Courier;
 use crate::lanes::{Lanes, persist};
 use crate::model::*;
@@ -38,7 +38,7 @@ pub struct Parts {
     pub downloads: Arc<Downloads>,
     pub recogniser: Arc<Recogniser>,
     pub lang: Lang,
-    pub caption_wait: Duration,
+    pub config: LiveConfig,
 }
 
 pub struct Inbox {

@@ -76,7 +76,7 @@ pub fn suggestion(parts: &Parts, caller: &Caller, text: &str, there: &Session) -
         return Ok(None);
     }
     let (lang, here) = (parts.lang, parts.store.session(caller.session)?.name);
-    let title = lang.ask_elsewhere(&there.name, &here, &lang.span(parts.questions.routing_patience));
+    let title = lang.ask_elsewhere(&there.name, &here, &lang.span(parts.questions.routing_patience()));
     let subject = Subject::Elsewhere { text: text.to_owned(), session: there.id };
     Ok(Some(Reply { offer: Some((subject, vec![lang.do_it_in(&there.name), lang.no_cancel()])), ..title.into() }))
 }

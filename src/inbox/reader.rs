@@ -228,7 +228,8 @@ impl Reader {
     }
 
     fn take_attachments(&self, caller: &Caller, message: &Message) -> Result<()> {
-        let Parts { store, downloads, sessions, lang, caption_wait, .. } = &*self.parts;
+        let Parts { store, downloads, sessions, lang, config, .. } = &*self.parts;
+        let caption_wait = config.files.caption_wait();
         let files = store.attachments_of_message(message.id)?;
         if files.is_empty() {
             return Ok(());
@@ -246,11 +247,12 @@ impl Reader {
 
     /// Photos wait for the words that usually follow them. When none come, they make a turn of their own.
     fn send_photos_without_caption(&self) -> Result<Pause> {
-        let Parts { store, sessions, caption_wait, .. } = &*self.parts;
+        let Parts { store, sessions, config, .. } = &*self.parts;
+        let caption_wait = config.files.caption_wait();
         let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(Attachment::is_photo) else {
             return Ok(Pause::UntilWoken);
         };
-        let wait = (first.received_at + *caption_wait).since(Time::now()).min(*caption_wait);
+        let wait = (first.received_at + caption_wait).since(Time::now()).min(caption_wait);
         if !wait.is_zero() {
             return Ok(Pause::For(wait));
         }

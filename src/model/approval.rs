@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ApprovalId, ChatId, Person, SessionId, Time, ToolUse};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Asks for nothing.

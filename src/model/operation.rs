@@ -53,6 +53,9 @@ pub enum Operation {
     Detach {
         name: Option<String>,
     },
+    SettingsOverview,
+    UseSettings(super::UseSettings),
+    ReloadDaemon,
     Rules,
     RuleAdd {
         allow: bool,
@@ -258,6 +261,9 @@ impl Operation {
             | Operation::Detach { .. }
             | Operation::Resume { .. }
             | Operation::CfgSync { .. }
+            | Operation::SettingsOverview
+            | Operation::UseSettings(_)
+            | Operation::ReloadDaemon
             | Operation::Rules
             | Operation::RuleAdd { .. }
             | Operation::RuleRemove(_)
@@ -282,6 +288,9 @@ impl Operation {
         matches!(
             self,
             Operation::Projects
+                | Operation::SettingsOverview
+                | Operation::UseSettings(_)
+                | Operation::ReloadDaemon
                 | Operation::Resume { .. }
                 | Operation::Bindings
                 | Operation::Bind(_)

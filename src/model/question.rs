@@ -42,6 +42,8 @@ pub enum Subject {
     Approval { session: SessionId, approval: ApprovalId, grants: Vec<Grant> },
     /// The first option agrees. The second, or any words, send it back.
     Plan { session: SessionId },
+    /// May rights be widened so? The edits are in `config.toml` already, or else only proposed.
+    Settings { edits: Vec<super::SettingEdit>, in_file: bool },
     /// Go on with a turn that was cut off?
     CarryOn(TurnId),
     /// Run the messages that `/stop` held back?
@@ -63,12 +65,12 @@ pub enum Subject {
 impl Subject {
     /// An offer is withdrawn when the person talks on, so that a later "1" meant for the agent reaches the agent.
     pub fn is_offer(&self) -> bool {
-        self.waiting_session().is_none()
+        self.waiting_session().is_none() && !self.asks_leave()
     }
 
     /// It asks for leave, rather than for a choice.
     pub fn asks_leave(&self) -> bool {
-        matches!(self, Subject::Approval { .. } | Subject::Plan { .. })
+        matches!(self, Subject::Approval { .. } | Subject::Plan { .. } | Subject::Settings { .. })
     }
 
     /// The session whose agent waits for the answer.

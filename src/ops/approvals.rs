@@ -22,6 +22,7 @@ impl Ops {
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
             Subject::Review(task) => self.has_say(caller, self.store.task(task)?.person)?,
+            Subject::Settings { .. } => caller.person.role == Role::Owner,
             // These come of commands that only the owner may give, and in a group others see them.
             Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
             _ => true,

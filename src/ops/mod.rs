@@ -22,6 +22,7 @@ mod model;
 mod redirect;
 mod sending;
 mod sessions;
+mod settings;
 mod sharing;
 mod skills;
 mod steward;
@@ -52,7 +53,9 @@ use crate::outbox::Outbox;
 use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::recogniser::Recogniser;
+use crate::reload::Reloader;
 use crate::session::{self, Sessions};
+use crate::settings::Settings;
 use crate::store::{self, Store};
 use crate::task::Tasks;
 use crate::text::Lang;
@@ -69,6 +72,8 @@ pub struct Ops {
     pub recogniser: Arc<Recogniser>,
     pub installer: Arc<Installer>,
     pub config: LiveConfig,
+    pub settings: Arc<Settings>,
+    pub reloader: Arc<Reloader>,
     pub home: Home,
     pub editor: Arc<Editor>,
     pub library: Library,
@@ -135,6 +140,9 @@ impl Ops {
             Operation::CfgSync { apply } => self.cfgsync(caller, apply),
             Operation::Reveal { name } => self.reveal(caller, name.as_deref()),
             Operation::Detach { name } => self.detach(caller, name.as_deref()),
+            Operation::SettingsOverview => self.settings_overview(caller),
+            Operation::UseSettings(request) => self.use_settings(caller, request),
+            Operation::ReloadDaemon => self.reload_daemon(caller),
             Operation::Rules => self.list_rules(caller),
             Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
             Operation::RuleRemove(id) => self.remove_rule(id),

@@ -88,6 +88,13 @@ const TOOLS: &[Tool] = &[
         parse: |arguments| serde_json::from_value(arguments).map(Operation::Remember),
     },
     Tool {
+        name: "settings",
+        description: "List wecrew's own settings (find: part of a key). Or preview set, {\"dotted.key\": value, or null \
+                      to reset}; write saves it.",
+        schema: schema::<UseSettings>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::UseSettings),
+    },
+    Tool {
         name: DOCUMENTS,
         description: "Create, read and edit WeCom (企业微信) online documents and smart sheets, as the person who asked. \
                       Call with nothing to list its tools, with a tool for its schema, and with arguments to run it.",

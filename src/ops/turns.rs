@@ -110,6 +110,7 @@ impl Ops {
                 self.sessions.answer(*session, question.id, choice);
                 say(String::new())
             }
+            (Subject::Settings { edits, in_file }, choice) => self.decide_settings(edits, *in_file, &choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.release(*session),

@@ -11,6 +11,7 @@ use cap_std::fs::{Dir, OpenOptions};
 
 pub use scan::{Entry, EntryKind, scan};
 
+use crate::config::LiveConfig;
 use crate::delivery::Spool;
 use crate::model::*;
 use crate::store::{self, Store};
@@ -26,7 +27,7 @@ pub struct Outbox {
     pub store: Store,
     pub spool: Spool,
     pub lang: Lang,
-    pub max_bytes: u64,
+    pub config: LiveConfig,
 }
 
 /// Relative to the workspace.
@@ -137,11 +138,15 @@ impl Outbox {
         if !about.is_file() || about.len() == 0 {
             return Err(self.lang.nothing_in_file(&shown));
         }
-        if about.len() > self.max_bytes {
-            return Err(self.lang.too_large_to_send(&shown, &file_size(about.len()), &file_size(self.max_bytes)));
+        if about.len() > self.config.files.max_bytes() {
+            return Err(self.lang.too_large_to_send(
+                &shown,
+                &file_size(about.len()),
+                &file_size(self.config.files.max_bytes()),
+            ));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let content = io::Read::take(workspace.open(path).map_err(unreadable)?, self.max_bytes);
+        let content = io::Read::take(workspace.open(path).map_err(unreadable)?, self.config.files.max_bytes());
         self.spool.keep(content, name, kind).map_err(unreadable)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::config::LiveConfig;
 use crate::delivery::Courier;
 use crate::model::*;
 use crate::router::Open;
@@ -18,8 +19,7 @@ pub struct Questions {
     pub courier: Arc<Courier>,
     pub lang: Lang,
     pub patience: Duration,
-    /// For "do it in that session?", which holds up a message.
-    pub routing_patience: Duration,
+    pub config: LiveConfig,
 }
 
 pub struct Menu {
@@ -57,7 +57,7 @@ impl Questions {
             Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
             _ => self.lang.answer_by_number(&code),
         });
-        let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience } else { self.patience };
+        let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience() } else { self.patience };
         let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
         let delivery = self.courier.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
         self.store.add_question(
@@ -66,6 +66,11 @@ impl Questions {
             &NewQuestion { subject, title, options, expires_at: now + patience },
             delivery,
         )
+    }
+
+    /// For "do it in that session?", which holds up a message.
+    pub fn routing_patience(&self) -> Duration {
+        Duration::from_secs(self.config.routing.ask_secs)
     }
 
     /// Where a turn's approvals go: they stay in a group and in an approver's own chat, and otherwise go to the owner.
@@ -81,7 +86,8 @@ impl Questions {
         let now = Time::now();
         let mut waiting = self.store.open_questions(chat)?;
         // Where something follows from silence, whoever asked keeps the time.
-        let just_ends = |subject: &Subject| subject.is_offer() && !matches!(subject, Subject::Elsewhere { .. });
+        let just_ends =
+            |subject: &Subject| subject.waiting_session().is_none() && !matches!(subject, Subject::Elsewhere { .. });
         for expired in waiting.extract_if(.., |question| just_ends(&question.subject) && question.expires_at < now) {
             self.store.close_question(expired.id, now)?;
         }

@@ -101,6 +101,7 @@ pub static COMMANDS: &[Command] = {
         command(&["deny"], T::Chats, Lang::help_deny, Args(deny)),
         command(&["pair"], T::Chats, Lang::help_pair, Args(|_| Some(Run(Pair)))),
         command(&["verbose"], T::Chats, Lang::help_verbose, Args(verbose)),
+        command(&["config", "settings"], T::Other, Lang::help_config, Args(config)),
         command(&["id"], T::Other, Lang::help_id, Bare(Id)),
         command(&["ping"], T::Other, Lang::help_ping, Bare(Ping)),
         command(&["help", "h", "?"], T::Other, Lang::help_help, Args(|rest| Some(Run(Help { topic: some(rest) })))),
@@ -230,6 +231,31 @@ fn rules(rest: &str) -> Option<Route> {
         "clear" if words.is_empty() => Operation::RulesClear,
         "rm" | "remove" => Operation::RuleRemove(RuleId(fold(words).parse().ok()?)),
         verb @ ("allow" | "deny") => Operation::RuleAdd { allow: verb == "allow", command: some(words)? },
+        _ => return None,
+    }))
+}
+
+fn config(rest: &str) -> Option<Route> {
+    let (verb, words) = first_word(rest);
+    let (key, value) = words.split_once(|c: char| c.is_whitespace() || c == '=').unwrap_or((words, ""));
+    // A phone's keyboard curls the quotes.
+    let straight = |text: &str| text.replace(['“', '”'], "\"").replace(['‘', '’'], "'");
+    let value = straight(value.trim_start_matches([' ', '=']));
+    let change = |value: serde_json::Value, write| {
+        let set = Some([(straight(key), value)].into_iter().collect());
+        Operation::UseSettings(model::UseSettings { find: None, set, write: Some(write) })
+    };
+    Some(Route::Run(match fold(verb).as_str() {
+        "" => Operation::SettingsOverview,
+        "reload" if words.is_empty() => Operation::ReloadDaemon,
+        "reset" if !key.is_empty() && value.is_empty() => change(serde_json::Value::Null, true),
+        verb @ ("set" | "preview") => {
+            let unquoted = value.parse::<toml::Value>().ok().and_then(|it| it.as_str().map(str::to_owned));
+            change(unquoted.or(some(&value))?.into(), verb == "set")
+        }
+        word if words.is_empty() && word != "reset" => {
+            Operation::UseSettings(model::UseSettings { find: some(word), ..Default::default() })
+        }
         _ => return None,
     }))
 }

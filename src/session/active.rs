@@ -40,6 +40,7 @@ pub struct Active {
     last_heard: Instant,
     /// When the next sign of life is due, and the silence before it.
     progress: (Instant, Duration),
+    _counted: super::workload::Counted,
 }
 
 impl Active {
@@ -58,6 +59,7 @@ impl Active {
             began: now,
             last_heard: now,
             progress: (now + silence, silence),
+            _counted: parts.workload.count(),
         }
     }
 

@@ -15,6 +15,7 @@ mod prompt;
 mod runner;
 mod slots;
 mod waits;
+mod workload;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -30,7 +31,7 @@ pub use ending::explain;
 use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
 use crate::briefing::Briefer;
-use crate::config::{Busy, Home, LiveConfig};
+use crate::config::{Busy, Config, Home, LiveConfig};
 use crate::delivery::Courier;
 use crate::guest::Guests;
 use crate::model::*;
@@ -53,6 +54,7 @@ pub struct Parts {
     pub backends: Backends,
     pub guests: Guests,
     pub panes: Panes,
+    pub workload: workload::Workload,
     pub bridge: Bridge,
     pub switchboard: Arc<Switchboard>,
     pub tools: Vec<ToolSpec>,
@@ -161,6 +163,31 @@ impl Sessions {
             gone
         });
         futures_util::future::join_all(told).await;
+    }
+
+    pub fn running_turns(&self) -> tokio::sync::watch::Receiver<usize> {
+        self.parts.workload.running()
+    }
+
+    /// No turn begins until `unpause`.
+    pub fn pause(&self) {
+        self.parts.workload.set_paused(true);
+    }
+
+    pub fn unpause(self: &Arc<Self>) -> Result<()> {
+        self.parts.workload.set_paused(false);
+        self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
+        Ok(())
+    }
+
+    pub fn follow_settings(&self, old: &Config) {
+        let agents = &self.parts.config.agents;
+        self.slots.resize(agents.max_live);
+        // An agent that was started ahead of a first message would still be the old default.
+        if agents.default != old.agents.default {
+            self.release_all();
+        }
+        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(Signal::Look)));
     }
 
     pub fn workspace(&self, session: &Session) -> PathBuf {

@@ -9,13 +9,13 @@ use tokio::sync::Notify;
 use crate::model::SessionId;
 
 pub struct Slots {
-    most: usize,
     table: Mutex<Table>,
     changed: Notify,
 }
 
 #[derive(Default)]
 struct Table {
+    most: usize,
     held: HashMap<SessionId, Use>,
     waiting: VecDeque<SessionId>,
     /// Orders the moments at which agents went idle.
@@ -40,7 +40,11 @@ pub struct Slot {
 
 impl Slots {
     pub fn new(most: usize) -> Arc<Slots> {
-        Arc::new(Slots { most, table: Mutex::default(), changed: Notify::new() })
+        Arc::new(Slots { table: Mutex::new(Table { most, ..Table::default() }), changed: Notify::new() })
+    }
+
+    pub fn resize(&self, most: usize) {
+        self.change(|table| table.most = most);
     }
 
     pub async fn acquire(self: &Arc<Self>, session: SessionId) -> Slot {
@@ -65,18 +69,18 @@ impl Slots {
     pub fn has_room_for(&self, session: SessionId) -> bool {
         let table = self.table.lock();
         let ahead = table.waiting.iter().take_while(|waiting| **waiting != session).count();
-        table.count(|state| state == Use::Busy) + ahead < self.most
+        table.count(|state| state == Use::Busy) + ahead < table.most
     }
 
     fn change(&self, edit: impl FnOnce(&mut Table)) {
         let mut table = self.table.lock();
         edit(&mut table);
-        while table.count(|state| state != Use::Asking) < self.most
+        while table.count(|state| state != Use::Asking) < table.most
             && let Some(next) = table.waiting.pop_front()
         {
             table.held.insert(next, Use::Busy);
         }
-        while table.count(|state| matches!(state, Use::Busy | Use::Idle(_))) + table.waiting.len() > self.most
+        while table.count(|state| matches!(state, Use::Busy | Use::Idle(_))) + table.waiting.len() > table.most
             && let Some(longest_idle) = table.longest_idle()
         {
             table.held.insert(longest_idle, Use::Leaving);

@@ -24,6 +24,7 @@ mod passes;
 mod questions;
 mod sends;
 mod sessions;
+mod settings;
 mod tasks;
 mod team;
 mod tickets;

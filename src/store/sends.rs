@@ -42,6 +42,10 @@ impl Store {
         )
     }
 
+    pub fn has_flights(&self) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM sends WHERE taken_at IS NULL)", [], super::value)
+    }
+
     pub fn add_flight(&self, chat: ChatId, client_id: String, parcel: Parcel) -> Result<Flight> {
         let sql = "INSERT INTO sends (chat, client_id, parcel) VALUES (?, ?, ?)";
         let id = SendId(self.insert(sql, params![chat, client_id, Json(&parcel)])?);

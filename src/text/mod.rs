@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Lang {
     #[default]
@@ -45,9 +45,11 @@ mod format;
 mod help;
 mod library;
 mod login;
+mod meanings;
 mod media;
 mod schedules;
 mod sending;
+mod settings;
 mod skills;
 mod team;
 mod turns;

@@ -46,6 +46,6 @@ messages! {
         "提醒：今天已用 {spent}，每日预算是 {limit}。用完后不再开始新任务。",
         "Warning: {spent} of today's budget of {limit} is spent. At the limit no new task starts.";
     budget_spent(spent: &str, limit: &str) =>
-        "今天的预算已用完（{spent} / {limit}），明天之前不再开始新任务。主人可以调高 config.toml 里的 budget.daily_usd 并重启 wecrew。",
-        "Today's budget is spent ({spent} of {limit}), so no new task starts until tomorrow. The owner can raise budget.daily_usd in config.toml and restart wecrew.";
+        "今天的预算已用完（{spent} / {limit}），明天之前不再开始新任务。主人可以用 /config 调高 budget.daily_usd。",
+        "Today's budget is spent ({spent} of {limit}), so no new task starts until tomorrow. The owner can raise budget.daily_usd with /config.";
 }

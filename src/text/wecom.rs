@@ -2,7 +2,7 @@
 
 messages! {
     wecom() => "企业微信", "WeCom";
-    wecom_is_off() => "企业微信没有启用。运行 `wecrew init` 设置，然后重启 wecrew。", "WeCom is off. Run `wecrew init`, then restart wecrew.";
+    wecom_is_off() => "企业微信没有启用。运行 `wecrew init` 设置，然后运行 `wecrew reload`。", "WeCom is off. Run `wecrew init`, then `wecrew reload`.";
     wecom_is_on() => "正在连接企业微信。第一次使用，请另开终端运行 `wecrew pair`。", "Connecting to WeCom. The first time, run `wecrew pair` in another terminal.";
     wecom_secret_missing() =>
         "缺少企业微信机器人的 Secret。运行 `wecrew init`，或设置 WECREW_WECOM_SECRET，然后重启 wecrew。",
@@ -94,7 +94,7 @@ messages! {
     credentials_unchecked(cause: &str) => "连不上企业微信（{cause}），没有保存。请检查网络，或加 --no-check 跳过检查。", "WeCom cannot be reached ({cause}), and nothing was saved. Check the network, or skip the check with --no-check.";
     secret_is_overridden() => "注意：环境变量 WECREW_WECOM_SECRET 优先于刚保存的 Secret。", "Note: WECREW_WECOM_SECRET in the environment wins over the secret that was saved.";
     init_saved(path: &str) => "已保存到 {path}。", "Saved in {path}.";
-    init_then_restart() => "wecrew 正在运行，重启后生效。", "wecrew is running; restart it for this to take effect.";
+    init_then_restart() => "wecrew 正在运行，用 `wecrew reload` 重启后生效。", "wecrew is running; run `wecrew reload` for all of this to take effect.";
     init_then_run() => "下一步：运行 `wecrew`。", "Next, run `wecrew`.";
     init_then_pair() => "还没配对的话，再运行 `wecrew pair`，把配对码发给机器人。", "If you have not paired yet, then run `wecrew pair` and send the bot its code.";
 }

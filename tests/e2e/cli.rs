@@ -112,13 +112,13 @@ fn a_home_has_one_daemon_however_long_its_path() {
 fn bad_settings_are_refused_with_their_line_and_without_their_value() {
     let bot = Bot::with(Agent::None);
     for (config, words) in [
-        ("[weixin]\nsend_cpa = 3", ["line 2", "Did you mean `send_cap`?"]),
-        ("\n\n[weixin]\nsend_cap = 0", ["line 4", "at least 1"]),
-        ("language = 'eng'", ["line 1", "Did you mean `en`?"]),
-        ("[weixin]\nbase_url = 'example.test'", ["line 2", "https://"]),
-        ("[weixin]\nsend_cap = 'sk-misplaced'", ["line 2 (send_cap)", "a whole number"]),
-        ("[weixin]\nenabled = 'sk-misplaced'", ["line 2 (enabled)", "expected a boolean"]),
-        ("\nsk-misplaced", ["line 2", "config.toml"]),
+        ("[weixin]\nsend_cpa = 3", ["第 2 行", "是不是想写 `send_cap`？"]),
+        ("language = 'en'\n\n[weixin]\nsend_cap = 0", ["line 4", "at least 1"]),
+        ("language = 'eng'", ["第 1 行", "是不是想写 `en`？"]),
+        ("[weixin]\nbase_url = 'example.test'", ["第 2 行", "https://"]),
+        ("[weixin]\nsend_cap = 'sk-misplaced'", ["第 2 行 (send_cap)", "整数"]),
+        ("[weixin]\nenabled = 'sk-misplaced'", ["第 2 行 (enabled)", "true 或 false"]),
+        ("\nsk-misplaced", ["第 2 行", "config.toml"]),
     ] {
         fs::write(bot.home.join("config.toml"), config).unwrap();
         // `chat` reads the same settings as `run`, and would dial nobody if it took them.
@@ -127,7 +127,7 @@ fn bad_settings_are_refused_with_their_line_and_without_their_value() {
         assert!(!ran.stderr.contains("sk-misplaced"), "{ran:?}");
     }
     let doctor = bot.cli(&["doctor"], "");
-    assert!(doctor.code == Some(1) && doctor.stdout.starts_with("✗ config.toml, line 2"), "{doctor:?}");
+    assert!(doctor.code == Some(1) && doctor.stdout.starts_with("✗ config.toml 第 2 行"), "{doctor:?}");
 
     fs::write(bot.home.join("config.toml"), "").unwrap();
     assert_fails(bot.env("OMP_BOT_TIMEOUT", "soon").cli(&["chat"], ""), 1, "OMP_BOT_TIMEOUT=soon");

@@ -26,6 +26,7 @@ mod outbox;
 mod processes;
 mod routing;
 mod sessions;
+mod settings;
 mod simulator;
 mod skills;
 mod support;

@@ -48,7 +48,7 @@ const MOST_KNOWN_TOKENS: usize = 10;
 
 pub struct Weixin {
     me: Weak<Weixin>,
-    config: config::Weixin,
+    config: config::LiveConfig,
     lang: Lang,
     store: Store,
     events: ChannelEvents,
@@ -93,10 +93,10 @@ impl Drop for Task {
 }
 
 impl Weixin {
-    pub fn new(config: config::Weixin, lang: Lang, store: Store, events: ChannelEvents) -> Arc<Weixin> {
+    pub fn new(config: config::LiveConfig, lang: Lang, store: Store, events: ChannelEvents) -> Arc<Weixin> {
         Arc::new_cyclic(|me| Weixin {
             me: me.clone(),
-            api: Arc::new(Api::new(&config)),
+            api: Arc::new(Api::new(&config.weixin)),
             config,
             lang,
             store,
@@ -288,9 +288,12 @@ impl Account {
 impl Channel for Weixin {
     fn limits(&self) -> Limits {
         Limits {
-            piece_chars: self.config.piece_chars,
-            gap: Duration::from_millis(self.config.send_gap_ms),
-            quota: Some(Quota { sends: self.config.send_cap, window: Duration::from_secs(self.config.window_secs) }),
+            piece_chars: self.config.weixin.piece_chars,
+            gap: Duration::from_millis(self.config.weixin.send_gap_ms),
+            quota: Some(Quota {
+                sends: self.config.weixin.send_cap,
+                window: Duration::from_secs(self.config.weixin.window_secs),
+            }),
         }
     }
 
@@ -317,7 +320,7 @@ impl Channel for Weixin {
     }
 
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
-        download::fetch(&self.config.cdn_url, file, to, max_bytes).await
+        download::fetch(&self.config.weixin.cdn_url, file, to, max_bytes).await
     }
 
     fn set_typing(&self, chat: &Chat, on: bool) {

@@ -88,7 +88,8 @@ impl Weixin {
             return net::request(Method::POST, &url);
         }
         let param = fields.text("upload_param").ok_or("WeChat gave no address to upload to")?;
-        let request = net::request(Method::POST, &format!("{}/upload", self.config.cdn_url.trim_end_matches('/')))?;
+        let request =
+            net::request(Method::POST, &format!("{}/upload", self.config.weixin.cdn_url.trim_end_matches('/')))?;
         Ok(request.query(&[("encrypted_query_param", param.as_str()), ("filekey", file_key)]))
     }
 }

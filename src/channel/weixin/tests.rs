@@ -74,7 +74,9 @@ impl Rig {
         let handler = server.clone();
         let router = axum::Router::new().fallback(move |uri: Uri, body: Bytes| handler.clone().serve(uri, body));
         tokio::spawn(axum::serve(listener, router).into_future());
-        let config = config::Weixin { base_url: url.clone(), cdn_url: url, ..config::Weixin::default() };
+        let mut config = config::Config::default();
+        (config.weixin.base_url, config.weixin.cdn_url) = (url.clone(), url);
+        let config = config::LiveConfig::new(config);
         let (sender, events) = mpsc::unbounded_channel();
         Rig { server, weixin: Weixin::new(config, Lang::En, Store::in_memory(), sender), events }
     }
@@ -145,7 +147,7 @@ async fn signs_in_after_an_expired_code_and_wrong_digits() {
 #[tokio::test]
 async fn follows_a_redirect_with_the_configured_scheme() {
     let (rig, elsewhere) = (Rig::new().await, Rig::new().await);
-    let host = elsewhere.weixin.config.base_url.trim_start_matches("http://");
+    let host = elsewhere.weixin.config.weixin.base_url.trim_start_matches("http://");
     rig.server.answer("get_qrcode_status", json!({"status": "scaned_but_redirect", "redirect_host": host}));
     elsewhere.server.confirm("u", "new");
     rig.weixin.start();

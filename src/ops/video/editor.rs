@@ -7,6 +7,7 @@ use std::sync::Arc;
 use tokio::sync::Notify;
 
 use super::{label, labels, report, steps_of, wording};
+use crate::config::LiveConfig;
 use crate::delivery::{Courier, Spool};
 use crate::guest::Guests;
 use crate::lanes::{Lanes, Pause, Worker, persist};
@@ -25,7 +26,7 @@ pub struct Editor {
     pub guests: Guests,
     /// Holds a folder for each job that runs, and nothing else.
     pub scratch: PathBuf,
-    pub max_bytes: u64,
+    pub config: LiveConfig,
     pub lang: Lang,
     pub lanes: Lanes,
     /// Rung when any chat's jobs are stopped.
@@ -91,12 +92,13 @@ impl Editor {
         let _ = tokio::fs::remove_dir_all(&folder).await;
         match outcome {
             Some(Ok((edited, file))) => {
-                let text = report::success(&edited, &names.join(" + "), self.max_bytes, lang);
+                let text = report::success(&edited, &names.join(" + "), self.config.files.max_bytes(), lang);
                 persist(|| self.deliver(&job, &text, &file)).await;
             }
             Some(Err(error)) => {
                 tracing::warn!("chat {chat}: edit {} failed: {error}", job.id);
-                persist(|| self.give_up(&job, report::failure(&error, &names, self.max_bytes, lang))).await;
+                persist(|| self.give_up(&job, report::failure(&error, &names, self.config.files.max_bytes(), lang)))
+                    .await;
             }
             None => {}
         }
@@ -113,7 +115,7 @@ impl Editor {
         let failed = |error: std::io::Error| EditError::Failed(error.to_string());
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;
         let steps: Vec<_> = job.request.instructions.iter().filter_map(|words| steps_of(words)).flatten().collect();
-        let edited = media::edit(ffmpeg, files, &steps, self.max_bytes, folder).await?;
+        let edited = media::edit(ffmpeg, files, &steps, self.config.files.max_bytes(), folder).await?;
         let stem = files.first().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-{}.{}", job.id, edited.format.extension());
         // A video message has no name, so a MOV, which is asked for by its container, goes as a file.

@@ -293,10 +293,12 @@ impl Runner {
             self.shut_down().await;
         }
 
-        if let Some(brief) = self.brief_turn()? {
+        if !parts.workload.is_paused()
+            && let Some(brief) = self.brief_turn()?
+        {
             return self.start_turn(brief);
         }
-        let mut next = parts.store.next_turn(self.id)?;
+        let mut next = parts.store.next_turn(self.id)?.filter(|_| !parts.workload.is_paused());
         if next.is_some()
             && let Some(objection) = budget::objection(parts, self.id)?
         {

@@ -381,6 +381,13 @@ CREATE TABLE documents (
 CREATE INDEX documents_by_digest ON documents (crew, digest);
 CREATE INDEX documents_wanting_ocr ON documents (id) WHERE wants_ocr;
 
+-- What counts of config.toml, and what the file said when the daemon last stopped cleanly.
+CREATE TABLE settings (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    accepted TEXT NOT NULL, -- json
+    at_stop  TEXT -- json
+) STRICT;
+
 CREATE TABLE uploads (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     crew     INTEGER NOT NULL REFERENCES crews,

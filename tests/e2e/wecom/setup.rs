@@ -65,7 +65,7 @@ fn a_secret_that_is_missing_wrong_or_misplaced_is_explained() {
 
     fs::write(bot.home.join("secrets.toml"), "[wecom]\nsecret = not-in-quotes").unwrap();
     let complaint = bot.cli(&["run"], "").stderr;
-    assert!(complaint.contains("secrets.toml is not valid") && !complaint.contains("not-in-quotes"), "{complaint}");
+    assert!(complaint.contains("secrets.toml 不是有效的 TOML") && !complaint.contains("not-in-quotes"), "{complaint}");
 
     fs::write(bot.home.join("secrets.toml"), "[wecom]\nsecret = 'an-old-secret'").unwrap();
     bot.launch();
@@ -73,5 +73,5 @@ fn a_secret_that_is_missing_wrong_or_misplaced_is_explained() {
     assert!(bot.output_of(&["status"]).contains("wecrew init"));
 
     bot = bot.config("wecom.secret = 'in-the-wrong-file'");
-    assert!(bot.cli(&["doctor"], "").stdout.contains("belongs in secrets.toml"));
+    assert!(bot.cli(&["doctor"], "").stdout.contains("要写在 secrets.toml"));
 }

@@ -1,0 +1,28 @@
+//! The settings that the owner has accepted.
+
+use rusqlite::params;
+
+use super::columns::{Json, json};
+use super::{Result, Store};
+use crate::model::Written;
+
+impl Store {
+    /// Nothing before the first start.
+    pub fn accepted_settings(&self) -> Result<Option<Written>> {
+        self.maybe("SELECT accepted FROM settings", [], |row| json(row, 0))
+    }
+
+    pub fn accept_settings(&self, accepted: &Written) -> Result<()> {
+        let sql = "INSERT INTO settings (id, accepted) VALUES (1, ?1) ON CONFLICT DO UPDATE SET accepted = ?1";
+        self.run(sql, [Json(accepted)]).map(drop)
+    }
+
+    /// Nothing while a daemon runs, and after one that did not stop cleanly.
+    pub fn settings_at_stop(&self) -> Result<Option<Written>> {
+        self.maybe("SELECT at_stop FROM settings WHERE at_stop NOT NULL", [], |row| json(row, 0))
+    }
+
+    pub fn set_settings_at_stop(&self, file: Option<&Written>) -> Result<()> {
+        self.run("UPDATE settings SET at_stop = ?", params![file.map(Json)]).map(drop)
+    }
+}

@@ -71,6 +71,10 @@ pub fn confirmation(parts: &Parts, text: String, action: &Action) -> Reply {
 }
 
 pub fn suggestion(parts: &Parts, caller: &Caller, text: &str, there: &Session) -> Result<Option<Reply>> {
+    // A steward finds the session itself, and a helper is mentioned far more often than it is meant.
+    if there.kind == SessionKind::Helper || parts.store.policy(caller.chat.id)?.steward == Some(caller.session) {
+        return Ok(None);
+    }
     // In a group the next to speak would decide for them, and their words would run in that person's name.
     if caller.chat.is_group || parts.store.has_declined(caller.chat.id, there.id, Time::now() - QUIET_AFTER_NO)? {
         return Ok(None);

@@ -108,6 +108,7 @@ impl Ops {
         }
         weixin.unbind(chat.id)?;
         self.editor.stop(chat.id)?;
+        self.tasks.cancel_all_of(|task| Ok(chat.crew != OWNER_CREW && task.chat == chat.id))?;
         for row in
             self.store.all_sessions()?.iter().filter(|row| chat.crew != OWNER_CREW && row.session.crew == chat.crew)
         {

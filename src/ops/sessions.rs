@@ -113,7 +113,7 @@ impl Ops {
 
     fn session_line(&self, caller: &Caller, summary: &SessionSummary) -> OpResult<String> {
         let SessionSummary { session, messages } = summary;
-        let is_current = session.id == caller.session;
+        let is_current = session.id == caller.chat.session;
         let mut facts =
             vec![if is_current { self.lang.current_session(&session.name) } else { format!("· {}", session.name) }];
         facts.extend(Some(session.description.clone()).filter(|text| !text.is_empty()));

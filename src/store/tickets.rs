@@ -49,6 +49,6 @@ impl Store {
     }
 
     pub fn helpers_made_for(&self, ticket: TicketId) -> Result<Vec<Session>> {
-        self.all(&format!("{SESSION} WHERE ticket = ? AND removed_at IS NULL"), [ticket], session)
+        self.all(&format!("{SESSION} WHERE ticket = ? AND removed_at IS NULL ORDER BY +id"), [ticket], session)
     }
 }

@@ -20,6 +20,12 @@ fn hand_over(to: &str, task: &str) -> String {
 }
 
 impl Bot {
+    /// Straight to the chat's own agent, though it mentions another session.
+    #[track_caller]
+    fn order(&self, order: &str, reply: &str) -> String {
+        self.exchange(&format!("/agent {order}"), reply)
+    }
+
     /// Waits for the model to be given these words of wecrew's, and gives all that came with them.
     #[track_caller]
     fn expect_notes(&self, words: &str) -> String {

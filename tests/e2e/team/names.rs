@@ -41,11 +41,11 @@ fn a_name_reaches_its_session_and_the_crew_hears_of_changes() {
     assert!(bot.phone.ask("/peers").contains("· .Kit-2 · 打杂 · 空闲 · 上级 .default"));
     bot.database().execute("UPDATE sessions SET active_at = active_at - 86400001", []).unwrap();
     bot.exchange(&spawn, "Spawned .Kit.");
-    bot.exchange(&call("spawn", json!({"name": "手册"})), "Spawned .手册-2.");
+    bot.order(&call("spawn", json!({"name": "手册"})), "Spawned .手册-2.");
 
     std::fs::create_dir(bot.workspace.join("site")).unwrap();
-    bot.exchange(&call("crew", json!({"workspace": "~"})), "no project's folder");
-    bot.exchange(&call("crew", json!({"workspace": "site"})), "From your next turn on");
+    bot.order(&call("crew", json!({"workspace": "~"})), "no project's folder");
+    bot.order(&call("crew", json!({"workspace": "site"})), "From your next turn on");
     bot.exchange("/pwd", "workspace/site");
     bot.exchange(".手册 /pwd", "/workspace\n");
 }

@@ -25,7 +25,8 @@ fn a_claude_lead_has_an_omp_coder_and_a_codex_reviewer_through_a_kill() {
     bot.phone.expect("echo: got: ");
     assert_eq!(fs::read_to_string(bot.workspace.join("made.txt")).unwrap(), "hello");
     gates.wait_at("review");
-    assert_eq!(bot.llm.expect("hold review").user_texts.iter().filter(|text| text.contains("greeting")).count(), 0);
+    let seen = bot.llm.requests().into_iter().find(|request| request.last_user_text == "hold review").unwrap();
+    assert!(!seen.user_texts.concat().contains("made.txt"), "the reviewer starts blank");
     assert!(bot.phone.ask("/todo").contains("工单 1 · .default · greeting · 1/2"));
 
     bot.kill();
@@ -80,9 +81,11 @@ fn every_agent_can_clone_itself_into_another_workspace_at_a_tier() {
     for agent in ["codex", "claude", "omp", "acp"] {
         bot.exchange(&format!("/new {agent}"), "agent");
         bot.exchange(&format!("the word of {agent}"), "echo: the word");
+        // omp's ACP mode forks only within a folder.
+        let folder = if agent == "acp" { &bot.workspace } else { &site };
         let task = format!("run pwd; echo by {agent}");
-        let spawn = json!({"name": format!("twin-{agent}"), "clone": "self", "workspace": "site", "model": "hard", "task": task});
-        bot.exchange(&call("spawn", spawn), &format!("{}\nby {agent}", site.display()));
+        let spawn = json!({"name": format!("twin-{agent}"), "clone": "self", "workspace": folder, "model": "hard", "task": task});
+        bot.exchange(&call("spawn", spawn), &format!("{}\nby {agent}", folder.display()));
         let seen = bot.llm.requests().into_iter().find(|request| request.last_user_text == task).unwrap();
         assert!(seen.user_texts.contains(&format!("the word of {agent}")), "{seen:?}");
         assert!(agent != "claude" || seen.model.contains("opus"), "{}", seen.model);

@@ -34,6 +34,7 @@ use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::recogniser::Recogniser;
 use crate::reload::Reloader;
+use crate::schedule::Schedules;
 use crate::session::{self, Sessions};
 use crate::settings::{self, Settings};
 use crate::store::Store;
@@ -175,7 +176,20 @@ impl Daemon {
             memories: Memories(home.clone()),
             config: config.clone(),
         };
+        let schedules = Arc::new(Schedules {
+            store: store.clone(),
+            courier: courier.clone(),
+            sessions: sessions.clone(),
+            team: tasks.team.clone(),
+            questions: questions.clone(),
+            supervisor: supervisor.clone(),
+            folder: home.schedules(),
+            has_wecom: wecom.is_some(),
+            lang,
+            timer: Default::default(),
+        });
         let ops = Ops {
+            schedules: schedules.clone(),
             tasks: tasks.clone(),
             weixin: weixin.clone(),
             editor: editor.clone(),
@@ -241,6 +255,7 @@ impl Daemon {
         tokio::spawn(tasks.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
+        tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
         let http = http::start(http::Api { ops: ops.clone() });
         let server = control::Server {

@@ -32,7 +32,14 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
         .map_err(|broken| anyhow!(broken.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")))?;
     let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
     let today = Time::now().local().date();
-    let situation = Situation { sessions: &sessions, current: "default", turn_running: true, has_media: true, today };
+    let situation = Situation {
+        sessions: &sessions,
+        current: "default",
+        turn_running: true,
+        has_media: true,
+        schedules: &[],
+        today,
+    };
 
     let standalone = Standalone::new(home)?;
     let embedder = Some(standalone.embedder(config)).filter(Embedder::is_installed);

@@ -105,6 +105,11 @@ impl Home {
         self.0.join("memory")
     }
 
+    /// A TOML file for each.
+    pub fn schedules(&self) -> PathBuf {
+        self.0.join("schedules")
+    }
+
     pub fn spool(&self) -> PathBuf {
         self.0.join("spool")
     }

@@ -170,7 +170,7 @@ impl Sender {
     /// Whoever approves a command must see the very command.
     fn with_call_in_sight(&self, mut delivery: Delivery, channel: &dyn Channel) -> Result<Delivery> {
         if let Post { purpose: Purpose::Question, content: Outbound::Text(text), .. } = &mut delivery.post
-            && let Some(Question { subject: Subject::Approval { .. }, title, .. }) =
+            && let Some(Question { subject: Subject::Approval { .. } | Subject::ScheduleLeave { .. }, title, .. }) =
                 self.courier.store.question_put_by(self.chat, delivery.id)?
         {
             *text = text.replacen(&title, &channel.literal(&title), 1);

@@ -35,7 +35,10 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
         return Ok(Reading::ForAgent);
     }
     let (sessions, current) = (store.names_and_descriptions(chat.crew)?, store.session(chat.session)?.name);
+    let named = |schedule: Schedule| Some((schedule.name, schedule.plan?.job.text().to_owned()));
+    let schedules: Vec<_> = store.schedules_of(chat.crew)?.into_iter().filter_map(named).collect();
     let situation = Situation {
+        schedules: &schedules,
         sessions: &sessions,
         current: &current,
         turn_running: store.running_turn(chat.session)?.is_some()

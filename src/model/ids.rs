@@ -33,6 +33,7 @@ ids!(
     PersonId,
     ProposalId,
     QuestionId,
+    ScheduleId,
     SendId,
     SessionId,
     TaskId,

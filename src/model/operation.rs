@@ -142,6 +142,9 @@ pub enum Operation {
     Verbose(Option<Verbosity>),
     UseDocuments(UseDocuments),
     Notify(Notify),
+    /// The words are a time, and then what is to be done.
+    ScheduleInWords(String),
+    Schedule(UseSchedule),
     Chats,
     /// Absent: show it.
     NameChat(Option<Change>),

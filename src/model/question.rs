@@ -44,6 +44,10 @@ pub enum Subject {
     Plan { session: SessionId },
     /// May rights be widened so? The edits are in `config.toml` already, or else only proposed.
     Settings { edits: Vec<super::SettingEdit>, in_file: bool },
+    /// May the schedule run so? The first option allows it.
+    ScheduleLeave { schedule: super::ScheduleId, reach: super::Reach },
+    /// Make up for a run that is hours late?
+    MissedRun(super::ScheduleId),
     /// Go on with a turn that was cut off?
     CarryOn(TurnId),
     /// Run the messages that `/stop` held back?
@@ -70,7 +74,17 @@ impl Subject {
 
     /// It asks for leave, rather than for a choice.
     pub fn asks_leave(&self) -> bool {
-        matches!(self, Subject::Approval { .. } | Subject::Plan { .. } | Subject::Settings { .. })
+        matches!(
+            self,
+            Subject::Approval { .. } | Subject::Plan { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. }
+        )
+    }
+
+    pub fn schedule(&self) -> Option<super::ScheduleId> {
+        match self {
+            Subject::ScheduleLeave { schedule, .. } | Subject::MissedRun(schedule) => Some(*schedule),
+            _ => None,
+        }
     }
 
     /// The session whose agent waits for the answer.

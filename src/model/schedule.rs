@@ -1,5 +1,183 @@
 //! Work that is done at set times.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChatId, DeliveryId, OWNER, PersonId, ScheduleId, SessionId, Time, TurnId};
+
+/// What the daemon knows of one file in `schedules/`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schedule {
+    pub id: ScheduleId,
+    /// The file's, less `.toml`. It is a number if the schedule was made in a chat.
+    pub name: String,
+    /// The file's text.
+    pub source: String,
+    pub file: FileState,
+    /// As the file last made sense. Absent if it never has.
+    pub plan: Option<Plan>,
+    /// What is wrong with the file now.
+    pub fault: Option<String>,
+    /// Absent when nothing is to come, or while it is paused or broken.
+    pub next_at: Option<Time>,
+    pub progress: Progress,
+}
+
+/// A change is committed first and written after, so that a crash makes no second schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileState {
+    Saved,
+    ToWrite,
+    ToDelete,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub when: String,
+    /// The time from which "in an hour" and "every two hours" count.
+    pub said_at: Time,
+    pub job: Job,
+    pub reach: Reach,
+    pub is_paused: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    Remind(String),
+    /// Without a session, in a fresh one. The name is the one that the file gives, which the session may since have shed.
+    Prompt {
+        text: String,
+        session: Option<(String, SessionId)>,
+        only_if_wrong: bool,
+    },
+}
+
+/// All of a schedule that bears on rights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    pub person: PersonId,
+    /// Absent: the owner's default.
+    pub chat: Option<ChatId>,
+    /// Absent: the session's, or the crew's default.
+    pub workspace: Option<PathBuf>,
+    /// A shell command. When it succeeds, the agent is not run.
+    pub check: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// What the owner confirmed, or what it was made with.
+    pub granted: Option<Reach>,
+    /// When `next_at` was worked out.
+    pub counted_at: Time,
+    pub last: Option<(Time, Run)>,
+    /// It was made in a chat and has not been edited, so its file may go when it has finished.
+    pub is_disposable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Run {
+    Checking,
+    Reminded(DeliveryId),
+    Turn(TurnId),
+    Skipped(Skip),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skip {
+    CheckPassed,
+    /// It was hours late, and the person was asked.
+    Missed,
+    Unconfirmed,
+    /// Its person is no longer heard in its chat.
+    Barred,
+    SessionGone,
+    SessionBusy,
+}
+
+/// What came of the last run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LastResult {
+    Running,
+    Delivered,
+    /// It waits in the send queue.
+    Held,
+    Undelivered,
+    Quiet,
+    Failed,
+    Skipped(Skip),
+}
+
+impl Job {
+    pub fn text(&self) -> &str {
+        let (Job::Remind(text) | Job::Prompt { text, .. }) = self;
+        text
+    }
+
+    pub fn session(&self) -> Option<SessionId> {
+        if let Job::Prompt { session: Some((_, id)), .. } = self { Some(*id) } else { None }
+    }
+}
+
+impl Reach {
+    pub fn without_check(&self) -> Reach {
+        Reach { check: None, ..self.clone() }
+    }
+}
+
+impl Schedule {
+    /// Whoever edits the home may give the owner work anywhere. A shell check, and any change to whose a schedule is
+    /// or to where someone else's runs, waits for the owner's word.
+    pub fn awaits_leave(&self) -> bool {
+        let (Some(Plan { reach, .. }), granted) = (&self.plan, self.progress.granted.as_ref()) else { return false };
+        let is_granted = granted.is_some_and(|granted| granted == reach || granted.without_check() == *reach);
+        let is_owners = reach.person == OWNER && granted.is_none_or(|granted| granted.person == OWNER);
+        !is_granted && (reach.check.is_some() || !is_owners)
+    }
+
+    pub fn last_run(&self) -> Option<Run> {
+        self.progress.last.map(|(_, run)| run)
+    }
+
+    /// It has had its last run.
+    pub fn is_finished(&self) -> bool {
+        self.next_at.is_none() && self.fault.is_none() && self.plan.as_ref().is_some_and(|plan| !plan.is_paused)
+    }
+}
+
+// The arguments of the agent tool. Their comments go into every prompt.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UseSchedule {
+    /// The user's words (明早9点, every 2 hours) or cron.
+    pub when: Option<String>,
+    /// Self-contained task for an agent.
+    pub prompt: Option<String>,
+    /// Or just post this text.
+    pub remind: Option<String>,
+    /// Default: a fresh one.
+    pub session: Option<String>,
+    pub only_if_wrong: Option<bool>,
+    /// Shell; exit 0 skips the agent.
+    pub check: Option<String>,
+    pub action: Option<ScheduleVerb>,
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ScheduleVerb {
+    Pause,
+    Resume,
+    Cancel,
+    Run,
+}
+
 /// Why a phrase gives no time.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unclear {

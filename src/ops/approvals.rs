@@ -22,7 +22,10 @@ impl Ops {
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
             Subject::Review(task) => self.has_say(caller, self.store.task(task)?.person)?,
-            Subject::Settings { .. } => caller.person.role == Role::Owner,
+            Subject::Settings { .. } | Subject::ScheduleLeave { .. } => caller.person.role == Role::Owner,
+            Subject::MissedRun(id) => {
+                self.store.schedule(id)?.is_none_or(|it| super::schedules::is_theirs(&it, caller))
+            }
             // These come of commands that only the owner may give, and in a group others see them.
             Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
             _ => true,

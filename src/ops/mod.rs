@@ -20,6 +20,7 @@ mod members;
 mod memory;
 mod model;
 mod redirect;
+mod schedules;
 mod sending;
 mod sessions;
 mod settings;
@@ -54,6 +55,7 @@ use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::recogniser::Recogniser;
 use crate::reload::Reloader;
+use crate::schedule::Schedules;
 use crate::session::{self, Sessions};
 use crate::settings::Settings;
 use crate::store::{self, Store};
@@ -65,6 +67,7 @@ pub struct Ops {
     pub store: Store,
     pub sessions: Arc<Sessions>,
     pub courier: Arc<Courier>,
+    pub schedules: Arc<Schedules>,
     pub tasks: Tasks,
     pub outbox: Outbox,
     pub backends: Backends,
@@ -193,6 +196,8 @@ impl Ops {
             Operation::Verbose(level) => self.verbose(caller, level),
             Operation::UseDocuments(request) => self.use_documents(caller, request),
             Operation::Notify(Notify { text, chat }) => self.send_text(caller, chat.as_deref(), text),
+            Operation::ScheduleInWords(words) => self.schedule_in_words(caller, &words),
+            Operation::Schedule(request) => self.use_schedule(caller, request),
             Operation::Chats => self.list_chats(caller),
             Operation::NameChat(change) => self.name_chat(caller, change),
             Operation::DefaultChat(change) => self.choose_default_chat(caller, change),

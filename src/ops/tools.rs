@@ -95,6 +95,12 @@ const TOOLS: &[Tool] = &[
         parse: |arguments| serde_json::from_value(arguments).map(Operation::UseSettings),
     },
     Tool {
+        name: "schedule",
+        description: "Do something later or repeatedly. No arguments: list. With action and id: change one.",
+        schema: schema::<UseSchedule>,
+        parse: |arguments| serde_json::from_value(arguments).map(Operation::Schedule),
+    },
+    Tool {
         name: DOCUMENTS,
         description: "Create, read and edit WeCom (企业微信) online documents and smart sheets, as the person who asked. \
                       Call with nothing to list its tools, with a tool for its schema, and with arguments to run it.",

@@ -111,6 +111,8 @@ impl Ops {
                 say(String::new())
             }
             (Subject::Settings { edits, in_file }, choice) => self.decide_settings(edits, *in_file, &choice),
+            (Subject::ScheduleLeave { schedule, reach }, choice) => self.rule_on_schedule(*schedule, reach, choice),
+            (Subject::MissedRun(schedule), choice) => self.make_up_run(*schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.release(*session),

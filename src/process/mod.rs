@@ -33,7 +33,7 @@ pub use guardian::run_guardian_if_asked;
 pub use keeper::Order;
 pub use outsider::Outsider;
 pub use record::{MARKER_PREFIX, is_within_a_tree};
-pub use supervisor::{SECRET_VARIABLES, Supervisor};
+pub use supervisor::{NO_SUCH_SESSION, SECRET_VARIABLES, Supervisor};
 
 use crate::model::SessionId;
 

@@ -21,7 +21,7 @@ use crate::model::SessionId;
 
 pub const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
 /// No row has this number, so it has no rights.
-const NO_SUCH_SESSION: SessionId = SessionId(-1);
+pub const NO_SUCH_SESSION: SessionId = SessionId(-1);
 const GUARDIAN_PATIENCE: Duration =
     guardian::GRACE.saturating_add(guardian::KILL_PATIENCE).saturating_add(Duration::from_millis(200));
 

@@ -96,7 +96,7 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
         Subject::Confirm { .. } | Subject::Elsewhere { .. } => among(&YES, &NO),
         Subject::Plan { .. } | Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
         // A casual "好" may be about anything, and must not delete files.
-        Subject::Approval { .. } | Subject::Settings { .. } => among(&ALLOW, &REFUSE),
+        Subject::Approval { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. } => among(&ALLOW, &REFUSE),
         _ => None,
     }
 }

@@ -91,6 +91,7 @@ pub static COMMANDS: &[Command] = {
         command(&["projects"], T::Files, Lang::help_projects, Bare(Projects)),
         command(&["outbox"], T::Files, Lang::help_outbox, Bare(Outbox)),
         command(&["video"], T::Files, Lang::help_video, Args(video)),
+        command(&["cron"], T::Team, Lang::help_cron, Args(cron)),
         command(&["chats"], T::Chats, Lang::help_chats, Bare(Chats)),
         command(&["name"], T::Chats, Lang::help_name, Args(|rest| Some(Run(NameChat(change(rest)))))),
         command(&["default"], T::Chats, Lang::help_default, Args(|rest| Some(Run(DefaultChat(change(rest)))))),
@@ -258,6 +259,21 @@ fn config(rest: &str) -> Option<Route> {
         }
         _ => return None,
     }))
+}
+
+fn cron(rest: &str) -> Option<Route> {
+    use model::ScheduleVerb::*;
+    let (verb, name) = first_word(rest);
+    let action = match crate::words::simplify(verb).as_str() {
+        "" | "list" | "ls" | "列表" => None,
+        "pause" | "暂停" => Some(Pause),
+        "resume" | "恢复" => Some(Resume),
+        "rm" | "remove" | "cancel" | "del" | "delete" | "取消" | "删除" => Some(Cancel),
+        "run" | "运行" => Some(Run),
+        "add" => return some(name).map(Operation::ScheduleInWords).map(Route::Run),
+        _ => return Some(Route::Run(Operation::ScheduleInWords(rest.to_owned()))),
+    };
+    Some(Route::Run(Operation::Schedule(model::UseSchedule { action, id: some(name), ..Default::default() })))
 }
 
 fn audit(rest: &str) -> Option<Route> {

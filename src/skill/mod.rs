@@ -36,6 +36,8 @@ pub struct Situation<'a> {
     pub current: &'a str,
     pub turn_running: bool,
     pub has_media: bool,
+    /// Names, and what each is to do.
+    pub schedules: &'a [(String, String)],
     pub today: Date,
 }
 
@@ -123,6 +125,7 @@ struct Description {
 enum Need {
     Turn,
     Media,
+    Schedule,
 }
 
 impl Skills {
@@ -181,6 +184,7 @@ impl Skill {
             None => true,
             Some(Need::Turn) => situation.turn_running,
             Some(Need::Media) => situation.has_media,
+            Some(Need::Schedule) => !situation.schedules.is_empty(),
         }
     }
 

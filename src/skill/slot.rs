@@ -20,6 +20,10 @@ pub enum Slot {
     Model,
     /// The whole message, if it is a media instruction.
     Instruction,
+    /// The whole message, if it asks for a plain reminder.
+    Reminder,
+    /// One that exists, by its number or by words of its own; or all.
+    Schedule,
     /// Values, and the words for each.
     Choice(Vec<(String, Group)>),
 }
@@ -64,7 +68,7 @@ pub fn regex(pattern: &str) -> Regex {
 }
 
 impl Slot {
-    pub const NAMES: &str = "{date}, {session}, {name}, {model} or {instruction}";
+    pub const NAMES: &str = "{date}, {session}, {name}, {model}, {schedule}, {instruction} or {reminder}";
 
     pub fn named(name: &str) -> Option<Slot> {
         Some(match name {
@@ -73,6 +77,8 @@ impl Slot {
             "name" => Slot::Name,
             "model" => Slot::Model,
             "instruction" => Slot::Instruction,
+            "reminder" => Slot::Reminder,
+            "schedule" => Slot::Schedule,
             _ => return None,
         })
     }
@@ -106,13 +112,38 @@ impl Slot {
                 found.chain(MODELS_IN_CHINESE.iter().flat_map(|(word, family)| spelt(word, family))).collect()
             }
             // It is never a part of a message; `wording` gives it the whole.
-            Slot::Instruction => Vec::new(),
+            Slot::Instruction | Slot::Reminder => Vec::new(),
+            Slot::Schedule => schedules(message, situation.schedules),
             Slot::Choice(choices) => {
                 let value = |hit| choices.iter().find(|(_, words)| words.has(hit)).map(|(value, _)| value.clone());
                 hits.iter().filter_map(|hit| Some((hit.atoms.clone(), value(hit)?))).collect()
             }
         }
     }
+}
+
+fn schedules(message: &Message, schedules: &[(String, String)]) -> Vec<Filling> {
+    let spelt = |word: &str, value: &str| -> Vec<Filling> {
+        message.find(word).map(|atoms| (atoms, value.to_owned())).collect()
+    };
+    let mut found: Vec<Filling> = ["所有", "全部", "all"].iter().flat_map(|word| spelt(word, "all")).collect();
+    for (name, _) in schedules {
+        let simple = simplify(name);
+        found.extend([format!("{simple}号"), format!("#{simple}"), simple].iter().flat_map(|word| spelt(word, name)));
+    }
+    // The 喝水 of 喝水的提醒. Words that stand elsewhere may be a schedule's by chance.
+    let texts: Vec<_> = schedules.iter().map(|(name, text)| (name, simplify(text))).collect();
+    let nouns =
+        ["的", "那个", "提醒", "定时任务", "reminder", "schedule"].into_iter().flat_map(|noun| message.find(noun));
+    for atoms in nouns.flat_map(|noun| (0..noun.start).map(move |start| start..noun.start)) {
+        let words = message.simple_text(&atoms);
+        let is_telling = words.len() > 3 && !["定时", "那个", "这个", "一下", "刚才", "this", "that"].contains(&words);
+        let mut having = texts.iter().filter(|(_, text)| is_telling && text.contains(words));
+        if let (Some((name, _)), None) = (having.next(), having.next()) {
+            found.push((atoms, (*name).clone()));
+        }
+    }
+    found
 }
 
 /// `date` in `{date}`.
@@ -126,7 +157,7 @@ pub fn fill(line: &str, slots: &[Slot], values: &[Option<String>]) -> Option<Str
     for word in line.split_whitespace() {
         match name_in(word).and_then(|_| values.next()) {
             None => words.push(word),
-            Some((Slot::Session | Slot::Instruction, None)) => return None,
+            Some((Slot::Session | Slot::Instruction | Slot::Reminder, None)) => return None,
             Some((_, value)) => words.extend(value.as_deref()),
         }
     }

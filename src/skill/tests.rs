@@ -9,7 +9,7 @@ fn sessions() -> Vec<(String, String)> {
 /// On a Friday.
 fn situation(sessions: &[(String, String)]) -> Situation<'_> {
     let today = jiff::civil::date(2026, 12, 25);
-    Situation { sessions, current: "default", turn_running: true, has_media: true, today }
+    Situation { sessions, current: "default", turn_running: true, has_media: true, schedules: &[], today }
 }
 
 /// The command, then `?` if it asks first, then the rest after `+`.
@@ -123,7 +123,8 @@ fn the_example_that_is_shown_runs_its_skill_without_the_model() {
     for listed in [Lang::Zh, Lang::En].into_iter().flat_map(|lang| skills.list(lang)) {
         let example =
             if listed.name == "session_rm" { format!("{} ppt", listed.example) } else { listed.example.into() };
-        let found = skills.by_words(&example, &situation(&sessions));
+        let schedules = &[("1".to_owned(), "喝水".to_owned())];
+        let found = skills.by_words(&example, &Situation { schedules, ..situation(&sessions) });
         assert_eq!(found.map(|found| found.skill).as_deref(), Some(listed.name), "{example}");
     }
 }
@@ -217,4 +218,37 @@ fn a_broken_file_takes_no_good_one_with_it() {
         (skills.with_command("/clear_files"), skills.with_command("/ping"), broken.len()),
         (None, Some("ping"), 1)
     );
+}
+
+#[test]
+fn schedules_are_named_by_number_or_by_their_words() {
+    let schedules = [("3", "喝水"), ("12", "帮我看看 CI 的任务"), ("backup", "check the disks")];
+    let schedules = schedules.map(|(name, text)| (name.to_owned(), text.to_owned()));
+    let (skills, situation) = (Skills::built_in(), Situation { schedules: &schedules, ..situation(&[]) });
+    for (text, expected) in [
+        ("20分钟后提醒我喝水", "/cron 20分钟后提醒我喝水"),
+        ("有哪些定时任务", "/cron list"),
+        ("看看我的提醒", "/cron list"),
+        ("show my reminders", "/cron list"),
+        ("暂停定时任务 12", "/cron pause 12"),
+        ("把喝水的提醒先停掉", "/cron pause 3"),
+        ("暂停所有定时任务", "/cron pause all"),
+        ("pause the disks schedule", "/cron pause backup"),
+        ("恢复3号提醒", "/cron resume 3"),
+        ("取消提醒 3", "/cron rm 3"),
+        ("帮我取消定时任务", "/cron rm"),
+        ("取消喝水的提醒", "/cron rm 3?"),
+        ("删掉所有提醒", "/cron rm all?"),
+        ("取消开会的提醒", "agent"),
+        ("取消提醒 7", "agent"),
+        ("取消3号订单", "agent"),
+        ("别取消喝水的提醒", "agent"),
+        ("服务器上有哪些定时任务", "agent"),
+        ("写个定时任务", "agent"),
+        ("提醒我有哪些", "agent"),
+        ("每天9点看看 CI", "agent"),
+        ("what's my schedule", "agent"),
+    ] {
+        assert_eq!(outcome(skills.by_words(text, &situation)), expected, "{text}");
+    }
 }

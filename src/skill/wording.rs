@@ -67,9 +67,12 @@ impl Skills {
     }
 
     fn as_instruction(&self, text: &str, situation: &Situation) -> Option<Match> {
-        let takes_it = |skill: &&Skill| matches!(skill.slots[..], [Slot::Instruction]) && skill.can_run(situation);
-        let skill = self.skills.iter().find(takes_it)?;
-        crate::media::instruction::parse(text)?;
+        let takes_it = |skill: &&Skill| match skill.slots[..] {
+            [Slot::Instruction] => crate::media::instruction::parse(text).is_some(),
+            [Slot::Reminder] => crate::schedule::phrase::reminder(text).is_some(),
+            _ => false,
+        };
+        let skill = self.skills.iter().filter(|skill| skill.can_run(situation)).find(takes_it)?;
         skill.matched(Stage::Keyword, 1.0, &[Some(text.to_owned())])
     }
 

@@ -26,7 +26,7 @@ macro_rules! integers {
 }
 
 integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
-integers!(ApprovalId, ProposalId, RuleId, TaskId, TicketId);
+integers!(ApprovalId, ProposalId, RuleId, ScheduleId, TaskId, TicketId);
 integers!(ChunkId, DocumentId, MediaJobId, SendId, SessionId, TurnId, Time);
 
 /// For types that serialise to a string, which is stored bare so that SQL can compare it.
@@ -49,7 +49,7 @@ macro_rules! words {
 }
 
 words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
-words!(Audience, SessionKind, TaskState, Tier);
+words!(Audience, FileState, SessionKind, TaskState, Tier);
 
 pub struct Json<T>(pub T);
 

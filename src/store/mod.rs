@@ -22,6 +22,7 @@ mod migrate;
 pub mod omp_stats;
 mod passes;
 mod questions;
+mod schedules;
 mod sends;
 mod sessions;
 mod settings;

@@ -25,6 +25,7 @@ mod omp;
 mod outbox;
 mod processes;
 mod routing;
+mod schedules;
 mod sessions;
 mod settings;
 mod simulator;

@@ -180,6 +180,12 @@ fn named_times(said: &Said, now: &ZonedDateTime) -> Result<Vec<i64>, Unclear> {
         let following = said.clocks.get(index + 1).filter(|next| clock.is_bare() && clock.hour < next.hour % 12);
         let borrowed = carried.or(said.part).or(following.and_then(|next| next.part)).filter(|_| clock.hour <= 12);
         let is_carried = clock.part.is_none() && carried.is_some();
+        // 早晚8点
+        if index == 0 && (said.part, clock.part) == (Some(Part::Morning), Some(Part::Night)) {
+            let mut morning = clock;
+            morning.part = said.part;
+            times.push(morning.seconds()?);
+        }
         clock.part = match (said.part, clock.part) {
             (Some(Part::Night), Some(Part::Early)) => Some(Part::Night),
             (_, own) => own.or(borrowed),

@@ -22,7 +22,7 @@ use crate::words::simplify;
 const AND: &str = "和|与|及|以及|跟|还有|、|,|/|&|and";
 const THROUGH: &str = "到|至|-|~|–|—|to|through|thru|till|until";
 /// After a time these mean nothing.
-const TRAILERS: &str = "的时候|各一次|一次|准时|,|.|。|!|:|;";
+const TRAILERS: &str = "的时候|各一次|一次|准时|,|. |。|!|:|;";
 /// No phrase is longer, so the rest of a task need not be simplified.
 const MOST_CHARS: usize = 200;
 
@@ -32,6 +32,7 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
     let mut cursor = Cursor(&folded.simple);
     let timing = read(&mut cursor, now);
     cursor.skip(TRAILERS);
+    cursor.take(".");
     if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }
 }
 

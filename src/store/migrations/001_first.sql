@@ -236,6 +236,7 @@ CREATE TABLE deliveries (
     sent_at           INTEGER
 ) STRICT;
 CREATE INDEX deliveries_open ON deliveries (chat, state, purpose != 'question', id) WHERE state NOT IN ('sent', 'dropped');
+CREATE INDEX deliveries_by_turn ON deliveries (turn) WHERE turn IS NOT NULL;
 CREATE INDEX deliveries_by_origin ON deliveries (origin) WHERE origin IS NOT NULL;
 
 -- Calls to a channel's server: the one under way, and those that were taken, for quotes to refer to.
@@ -352,6 +353,18 @@ CREATE TABLE told (
     topic        TEXT NOT NULL,
     text         TEXT NOT NULL,
     PRIMARY KEY (conversation, topic)
+) STRICT;
+
+-- One row for each file in schedules/.
+CREATE TABLE schedules (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT NOT NULL UNIQUE,
+    source   TEXT NOT NULL DEFAULT '',
+    file     TEXT NOT NULL DEFAULT 'saved',
+    plan     TEXT, -- json
+    fault    TEXT,
+    next_at  INTEGER,
+    progress TEXT -- json
 ) STRICT;
 
 INSERT INTO crews (id) VALUES (1);

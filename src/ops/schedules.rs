@@ -1,0 +1,188 @@
+//! `/cron`, and the agents' `schedule` tool.
+
+use std::time::Duration;
+
+use super::{OpError, OpResult, Ops, Outcome, Reply, refuse, say};
+use crate::model::*;
+use crate::schedule::{Fault, ScheduleFile, order};
+use crate::text::{clip, excerpt};
+
+const MOST_IN_A_CREW: usize = 50;
+
+impl From<Fault> for OpError {
+    fn from(fault: Fault) -> OpError {
+        match fault {
+            Fault::Said(why) => OpError::Refused(why),
+            Fault::Store(error) => OpError::Store(error),
+        }
+    }
+}
+
+impl Ops {
+    pub(super) fn schedule_in_words(&self, caller: &Caller, words: &str) -> OpResult {
+        let is_session = |name: &str| self.schedules.team.find(caller, name).is_ok_and(|found| found.is_some());
+        let mut request = order::read(words, is_session).or_else(|why| refuse(self.lang.unclear_time(&why)))?;
+        // The command was addressed to a session by name.
+        if caller.session != caller.chat.session && request.prompt.is_some() {
+            request.session.get_or_insert_with(|| "self".into());
+        }
+        self.use_schedule(caller, request)
+    }
+
+    pub(super) fn use_schedule(&self, caller: &Caller, request: UseSchedule) -> OpResult {
+        // Some models fill what they do not need with empty strings.
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let UseSchedule { when, prompt, remind, session, only_if_wrong, check, action, id } = request;
+        let (prompt, remind) = (given(prompt), given(remind));
+        match (action, given(when), given(id)) {
+            (Some(verb), None, id) => self.change_schedules(caller, verb, id.as_deref()),
+            (None, None, _) if prompt.is_none() && remind.is_none() => self.list_schedules(caller),
+            (None, Some(when), None) => {
+                let session = match given(session) {
+                    Some(name) if name == "self" => Some(self.store.session(caller.session)?)
+                        .filter(|own| own.kind != SessionKind::Errand)
+                        .map(|own| own.name),
+                    name => name,
+                };
+                let (check, only_if_wrong) = (given(check), only_if_wrong.filter(|only| *only));
+                let file = ScheduleFile { when, prompt, remind, session, only_if_wrong, check, ..Default::default() };
+                self.add_schedule(caller, file)
+            }
+            _ => refuse(self.lang.add_or_change_a_schedule()),
+        }
+    }
+
+    fn add_schedule(&self, caller: &Caller, file: ScheduleFile) -> OpResult {
+        let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(caller.chat.id)?);
+        if self.store.schedules_of(chat.crew)?.iter().filter(|it| !it.is_finished()).count() >= MOST_IN_A_CREW {
+            return refuse(lang.too_many_schedules(MOST_IN_A_CREW));
+        }
+        let schedule = self.schedules.add(caller, file, now)?;
+        let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
+        if chat.channel == ChannelKind::Weixin {
+            let window = Duration::from_secs(self.config.weixin.window_secs);
+            if schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40) {
+                lines.push(match self.schedules.way_round(&chat)? {
+                    Some(_) => lang.result_may_go_to_wecom(&lang.span(window)),
+                    None => lang.result_may_be_held(&lang.span(window)),
+                });
+            }
+        }
+        if schedule.awaits_leave() {
+            self.schedules.ask_leave(&schedule)?;
+        }
+        lines.push(lang.how_to_cancel_schedule(&schedule.name));
+        say(lines.join("\n"))
+    }
+
+    fn list_schedules(&self, caller: &Caller) -> OpResult {
+        let schedules = self.store.schedules_of(caller.chat.crew)?;
+        if schedules.is_empty() {
+            return say(self.lang.no_schedules());
+        }
+        say(format!("{}\n\n{}", self.describe_schedules(&schedules)?, self.lang.schedules_hint()))
+    }
+
+    /// Without a name, the only one.
+    fn change_schedules(&self, caller: &Caller, verb: ScheduleVerb, name: Option<&str>) -> OpResult {
+        let (lang, all) = (self.lang, self.store.schedules_of(caller.chat.crew)?);
+        let wanted = name.map(|name| fold(name).trim_matches(['#', '号', ' ']).to_owned());
+        let is_meant = |schedule: &&Schedule| match wanted.as_deref() {
+            None => !schedule.is_finished(),
+            Some("all" | "全部" | "所有") => verb != ScheduleVerb::Run && is_theirs(schedule, caller),
+            Some(name) => fold(&schedule.name) == name,
+        };
+        let meant: Vec<Schedule> = all.iter().filter(is_meant).cloned().collect();
+        match (name, meant.len()) {
+            _ if all.is_empty() => return refuse(lang.no_schedules()),
+            (Some(name), 0) => return refuse(lang.no_such_schedule(&excerpt(name))),
+            (None, 0 | 2..) => return refuse(lang.which_schedule(&self.describe_schedules(&all)?)),
+            _ if !meant.iter().all(|schedule| is_theirs(schedule, caller)) => return refuse(lang.not_your_schedule()),
+            _ => {}
+        }
+        let lines = meant.into_iter().map(|schedule| self.change_schedule(schedule, verb));
+        let text = lines.collect::<OpResult<Vec<_>>>()?.join("\n");
+        Ok(Outcome::Now(Reply { costs_tokens: verb == ScheduleVerb::Run, ..text.into() }))
+    }
+
+    fn change_schedule(&self, mut schedule: Schedule, verb: ScheduleVerb) -> OpResult<String> {
+        let (lang, now, schedules) = (self.lang, Time::now(), &self.schedules);
+        match verb {
+            ScheduleVerb::Cancel => {
+                let text = lang.schedule_cancelled(&self.schedule_heading(&schedule));
+                schedules.cancel(schedule)?;
+                return Ok(text);
+            }
+            _ if schedule.fault.is_some() => {}
+            ScheduleVerb::Pause => schedules.set_paused(&mut schedule, true, now)?,
+            ScheduleVerb::Resume => {
+                schedules.set_paused(&mut schedule, false, now)?;
+                schedule.awaits_leave().then(|| schedules.ask_leave(&schedule)).transpose()?;
+            }
+            ScheduleVerb::Run => schedules.run_now(&mut schedule, now)?,
+        }
+        self.describe_schedule(&schedule)
+    }
+
+    pub(super) fn rule_on_schedule(&self, id: ScheduleId, shown: &Reach, choice: Choice) -> OpResult {
+        let (lang, now) = (self.lang, Time::now());
+        if choice == Choice::Option(0) {
+            let Some(granted) = self.schedules.grant(id, shown, now)? else {
+                return refuse(lang.schedule_has_changed());
+            };
+            return say(lang.schedule_allowed(&self.describe_schedule(&granted)?));
+        }
+        let Some(mut schedule) = self.store.schedule(id)? else { return refuse(lang.schedule_has_changed()) };
+        self.schedules.set_paused(&mut schedule, true, now)?;
+        say(lang.schedule_refused(&schedule.name))
+    }
+
+    pub(super) fn make_up_run(&self, id: ScheduleId, choice: Choice) -> OpResult {
+        match self.store.schedule(id)? {
+            None => refuse(self.lang.schedule_has_changed()),
+            Some(schedule) if choice == Choice::Option(0) => {
+                Ok(Outcome::Now(Reply::costing_tokens(self.change_schedule(schedule, ScheduleVerb::Run)?)))
+            }
+            Some(_) => say(self.lang.left_as_it_is()),
+        }
+    }
+
+    fn describe_schedules(&self, schedules: &[Schedule]) -> OpResult<String> {
+        Ok(schedules.iter().map(|it| self.describe_schedule(it)).collect::<OpResult<Vec<_>>>()?.join("\n\n"))
+    }
+
+    fn schedule_heading(&self, schedule: &Schedule) -> String {
+        let Some(Plan { when, job, .. }) = &schedule.plan else { return format!("[{}]", schedule.name) };
+        let what = match job {
+            Job::Remind(text) => self.lang.a_reminder(&excerpt(text)),
+            Job::Prompt { text, .. } => excerpt(text),
+        };
+        format!("[{}] {} · {what}", schedule.name, clip(when, 60))
+    }
+
+    fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
+        let (lang, plan) = (self.lang, schedule.plan.as_ref());
+        let mut facts = vec![match (&schedule.fault, schedule.next_at) {
+            (Some(fault), _) => lang.schedule_is_broken(fault),
+            (None, Some(next)) => lang.next_run(&lang.moment(next, Time::now())),
+            (None, None) if schedule.is_finished() => lang.schedule_is_finished(),
+            (None, None) => lang.schedule_is_paused(),
+        }];
+        if let Some(Plan { job: job @ Job::Prompt { only_if_wrong, .. }, reach, .. }) = plan {
+            let session = job.session().map(|session| self.store.session(session)).transpose()?;
+            facts.extend(session.map(|session| format!(".{}", session.name)));
+            facts.extend(only_if_wrong.then(|| lang.only_if_wrong()));
+            facts.extend(reach.check.as_ref().map(|command| lang.after_check(&excerpt(command))));
+        }
+        facts.extend(schedule.awaits_leave().then(|| lang.schedule_awaits_leave()));
+        let last = self.store.last_result(schedule)?;
+        facts.extend(last.map(|(at, result)| lang.last_run(&at.short(), &lang.last_result(result))));
+        Ok(format!("{}\n{}", self.schedule_heading(schedule), facts.join(" · ")))
+    }
+}
+
+/// It runs with its person's rights, so nobody with fewer may set it going.
+pub(super) fn is_theirs(schedule: &Schedule, caller: &Caller) -> bool {
+    caller.person.role == Role::Owner
+        || schedule.plan.as_ref().is_some_and(|plan| plan.reach.person == caller.person.id)
+}

@@ -1,0 +1,115 @@
+//! A schedule's TOML file, and the folder of them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::PersonId;
+
+const MOST_BYTES: u64 = 64 << 10;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScheduleFile {
+    pub when: String,
+    pub prompt: Option<String>,
+    pub remind: Option<String>,
+    pub session: Option<String>,
+    pub only_if_wrong: Option<bool>,
+    pub check: Option<String>,
+    pub paused: Option<bool>,
+    pub workspace: Option<PathBuf>,
+    /// A name, or the id that `/id` shows.
+    pub chat: Option<String>,
+    /// Absent: the owner. It is in the file so that a copy of someone else's does not become the owner's.
+    pub person: Option<PersonId>,
+}
+
+impl ScheduleFile {
+    /// The error is a line's number and what is wrong there.
+    pub fn parse(text: &str) -> Result<ScheduleFile, (usize, String)> {
+        toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            (before.matches('\n').count() + 1, error.message().replace("field", "key"))
+        })
+    }
+}
+
+/// Comments and layout stay.
+pub fn with_paused(text: &str, is_paused: bool) -> Option<String> {
+    let mut document: toml_edit::DocumentMut = text.parse().ok()?;
+    if is_paused {
+        document["paused"] = toml_edit::value(true);
+    } else {
+        document.remove("paused");
+    }
+    Some(document.to_string())
+}
+
+pub fn path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.toml"))
+}
+
+/// Each file's text, by its name.
+pub fn read_folder(folder: &Path) -> io::Result<BTreeMap<String, io::Result<String>>> {
+    let mut files = BTreeMap::new();
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".toml"));
+        // Editors keep hidden files beside the one that is open.
+        if let Some(name) = name.filter(|name| !name.is_empty() && !name.starts_with(['.', '~', '#']) && path.is_file())
+        {
+            files.insert(name.to_owned(), read(&path));
+        }
+    }
+    Ok(files)
+}
+
+/// Notepad may save as UTF-16, with a byte order mark, or in the Chinese code page.
+fn read(path: &Path) -> io::Result<String> {
+    if path.metadata()?.len() > MOST_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let bytes = std::fs::read(path)?;
+    let unmarked = if str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::GB18030 };
+    match unmarked.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::other("not UTF-8")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = "# 早会\r\nwhen = \"每天9点\"\r\nremind = '开会'\r\n";
+
+    #[test]
+    fn files_are_read_as_windows_editors_save_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let marked = format!("\u{feff}{TEXT}");
+        for (name, bytes) in [
+            ("ansi.toml", encoding_rs::GBK.encode(TEXT).0.into_owned()),
+            ("bom.toml", marked.clone().into_bytes()),
+            ("wide.toml", marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+            (".bom.toml", Vec::new()),
+            ("bom.toml~", Vec::new()),
+        ] {
+            std::fs::write(folder.path().join(name), bytes).unwrap();
+        }
+        let texts: Vec<_> = read_folder(folder.path()).unwrap().into_values().map(Result::unwrap).collect();
+        assert_eq!(texts, [TEXT; 3]);
+        assert_eq!(ScheduleFile::parse(TEXT).unwrap().remind.unwrap(), "开会");
+    }
+
+    #[test]
+    fn pausing_keeps_comments_and_a_fault_has_its_line() {
+        let paused = with_paused(TEXT, true).unwrap();
+        assert!(paused.starts_with("# 早会") && ScheduleFile::parse(&paused).unwrap().paused == Some(true));
+        assert_eq!(ScheduleFile::parse(&with_paused(&paused, false).unwrap()), ScheduleFile::parse(TEXT));
+        let (line, cause) = ScheduleFile::parse(&format!("{TEXT}promt = 'x'")).unwrap_err();
+        assert!(line == 4 && cause.contains("unknown key `promt`"), "{line}: {cause}");
+    }
+}

@@ -1,0 +1,218 @@
+//! From a file to a plan, and keeping the folder and the rows in step.
+
+use std::io::ErrorKind;
+
+use super::file::{self, ScheduleFile};
+use super::{Fault, Schedules, due, phrase};
+use crate::config::{expand_tilde, tidy_path};
+use crate::model::*;
+use crate::store::Result;
+use crate::text::excerpt;
+
+const MOST_CHECK_CHARS: usize = 500;
+
+impl Schedules {
+    /// For the caller, in their chat. The file is written once this is committed.
+    pub fn add(&self, caller: &Caller, mut file: ScheduleFile, now: Time) -> std::result::Result<Schedule, Fault> {
+        file.chat = Some(caller.chat.address.clone());
+        file.person = Some(caller.person.id).filter(|person| *person != OWNER);
+        let session = file.session.as_deref().map(|name| self.session_named(caller, name)).transpose()?;
+        if file.prompt.is_some() {
+            let session = self.store.session(session.unwrap_or(caller.session))?;
+            file.workspace = Some(self.sessions.workspace(&session));
+        }
+        // "In 20 minutes" would mean something else each time that the file is read afresh.
+        let timing =
+            phrase::parse(&file.when, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
+        if let [only] = &timing.after(&now.local()).take(2).collect::<Vec<_>>()[..] {
+            let exact = only.strftime("%Y-%m-%d %H:%M:%S").to_string();
+            let exact = exact.strip_suffix(":00").unwrap_or(&exact);
+            // An hour that a change of the clocks repeats has no such name.
+            let first = phrase::parse(exact, &now.local()).ok().and_then(|timing| timing.next(&now.local()));
+            if first.is_some_and(|first| first.timestamp().as_second() == only.timestamp().as_second()) {
+                file.when = exact.to_owned();
+            }
+        }
+        let plan = self.plan(&file, Some(caller.chat.id), session, now)?;
+        let mut schedule = self.store.add_schedule(None)?;
+        schedule.source = toml::to_string(&file).map_err(|error| Fault::Said(error.to_string()))?;
+        schedule.progress =
+            Progress { granted: Some(plan.reach.without_check()), is_disposable: true, ..Progress::default() };
+        (schedule.file, schedule.plan) = (FileState::ToWrite, Some(plan));
+        schedule.count_from(now);
+        self.save(&schedule)?;
+        Ok(schedule)
+    }
+
+    /// What falls due during a pause is not made up for.
+    pub fn set_paused(&self, schedule: &mut Schedule, is_paused: bool, now: Time) -> Result<()> {
+        let Some(plan) = schedule.plan.as_mut().filter(|plan| plan.is_paused != is_paused) else { return Ok(()) };
+        let Some(source) = file::with_paused(&schedule.source, is_paused) else { return Ok(()) };
+        (plan.is_paused, schedule.source, schedule.file) = (is_paused, source, FileState::ToWrite);
+        schedule.count_from(now);
+        if is_paused {
+            self.withdraw(schedule)?;
+        }
+        self.save(schedule)
+    }
+
+    /// Says whether any is left that could not be.
+    pub(super) fn write_files(&self) -> Result<bool> {
+        let mut is_behind = false;
+        for schedule in self.store.all_schedules()? {
+            let path = file::path(&self.folder, &schedule.name);
+            let done = match schedule.file {
+                FileState::Saved => continue,
+                FileState::ToWrite => crate::disk::replace(&path, &schedule.source),
+                FileState::ToDelete => std::fs::remove_file(&path),
+            };
+            match (done, schedule.file) {
+                (Ok(()), FileState::ToWrite) => {
+                    self.store.save_schedule(&Schedule { file: FileState::Saved, ..schedule })?
+                }
+                (Err(error), _) if error.kind() != ErrorKind::NotFound => {
+                    tracing::warn!("could not change {}, and will try again: {error}", path.display());
+                    is_behind = true;
+                }
+                _ => self.store.forget_schedule(schedule.id)?,
+            }
+        }
+        Ok(is_behind)
+    }
+
+    pub(super) fn read_files(&self, now: Time) -> Result<()> {
+        let Ok(mut files) = file::read_folder(&self.folder)
+            .inspect_err(|error| tracing::warn!("could not read {}: {error}", self.folder.display()))
+        else {
+            return Ok(());
+        };
+        self.store.atomically(|| {
+            for schedule in self.store.all_schedules()? {
+                match files.remove(&schedule.name) {
+                    _ if schedule.file != FileState::Saved => {}
+                    Some(Ok(text)) if text == schedule.source && schedule.fault.is_none() => {}
+                    Some(text) => self.adopt(schedule, text, now)?,
+                    None => self.withdraw(&schedule).and_then(|()| self.store.forget_schedule(schedule.id))?,
+                }
+            }
+            files.into_iter().try_for_each(|(name, text)| self.adopt(self.store.add_schedule(Some(&name))?, text, now))
+        })
+    }
+
+    fn adopt(&self, mut schedule: Schedule, text: std::io::Result<String>, now: Time) -> Result<()> {
+        let read = text.map_err(|error| Fault::Said(self.lang.schedule_unreadable(&error.to_string())));
+        let plan = read.and_then(|text| {
+            schedule.source = text;
+            self.reread(&schedule, now)
+        });
+        schedule.progress.is_disposable = false;
+        match plan {
+            Err(Fault::Store(error)) => return Err(error),
+            Err(Fault::Said(fault)) => {
+                if schedule.fault.as_ref() != Some(&fault) {
+                    let text =
+                        self.lang.schedule_file_broken(&tidy_path(&file::path(&self.folder, &schedule.name)), &fault);
+                    self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, text))?;
+                }
+                (schedule.fault, schedule.next_at) = (Some(fault), None);
+            }
+            Ok(plan) => self.change_plan(&mut schedule, plan, now)?,
+        }
+        self.store.save_schedule(&schedule)
+    }
+
+    fn change_plan(&self, schedule: &mut Schedule, plan: Plan, now: Time) -> Result<()> {
+        let old = schedule.plan.replace(plan.clone());
+        schedule.fault = None;
+        // An edit must not swallow a run that is due.
+        if old.as_ref().is_some_and(|old| old.when == plan.when && !old.is_paused) {
+            schedule.next_at = due::next(&plan, schedule.progress.counted_at);
+        } else {
+            schedule.count_from(now);
+        }
+        if plan.is_paused {
+            self.withdraw(schedule)
+        } else if !schedule.awaits_leave() {
+            schedule.progress.granted = Some(plan.reach);
+            self.close_questions(schedule.id, Subject::asks_leave)
+        } else if old.is_none_or(|old| old.reach != plan.reach || old.is_paused) {
+            self.ask_leave(schedule)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
+    fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<Plan, Fault> {
+        let (lang, old) = (self.lang, schedule.plan.as_ref());
+        let file = ScheduleFile::parse(&schedule.source)
+            .map_err(|(line, cause)| Fault::Said(lang.schedule_fault_at(line, &cause)))?;
+        let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
+        let person = file.person.unwrap_or(OWNER);
+        let session = match (&file.session, old.map(|old| (&old.job, &old.reach))) {
+            (None, _) => None,
+            (Some(name), Some((Job::Prompt { session: Some((known, id)), .. }, reach)))
+                if name == known && (reach.person, reach.chat) == (person, chat) && !self.store.is_removed(*id)? =>
+            {
+                Some(*id)
+            }
+            (Some(name), _) => {
+                let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
+                let person =
+                    self.store.heard_in(chat.id, person)?.ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))?;
+                Some(self.session_named(&Caller::speaking(person, chat), name)?)
+            }
+        };
+        self.plan(&file, chat, session, old.filter(|old| old.when == file.when).map_or(now, |old| old.said_at))
+    }
+
+    fn plan(
+        &self,
+        file: &ScheduleFile,
+        chat: Option<ChatId>,
+        session: Option<SessionId>,
+        said_at: Time,
+    ) -> std::result::Result<Plan, Fault> {
+        let (lang, refuse) = (self.lang, |why| Err(Fault::Said(why)));
+        phrase::parse(&file.when, &said_at.local()).map_err(|why| Fault::Said(lang.unclear_time(&why)))?;
+        let said =
+            |text: &Option<String>| text.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned);
+        let (check, only_if_wrong) = (said(&file.check), file.only_if_wrong == Some(true));
+        let job = match (said(&file.prompt), said(&file.remind)) {
+            (Some(text), None) => Job::Prompt { text, session: file.session.clone().zip(session), only_if_wrong },
+            (None, Some(text)) if session.is_none() && check.is_none() && !only_if_wrong => Job::Remind(text),
+            (None, Some(_)) => return refuse(lang.reminder_takes_no_more()),
+            _ => return refuse(lang.prompt_or_remind()),
+        };
+        // The owner must be able to see all that they confirm.
+        let is_hidden = |c: char| {
+            c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
+        };
+        if check.as_ref().is_some_and(|check| check.chars().count() > MOST_CHECK_CHARS || check.contains(is_hidden)) {
+            return refuse(lang.check_is_one_line(MOST_CHECK_CHARS));
+        }
+        let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
+        if check.is_some() && self.store.guest(crew)?.is_some() {
+            return refuse(lang.no_checks_for_guests());
+        }
+        let workspace = file.workspace.as_deref().map(expand_tilde);
+        if workspace.as_ref().is_some_and(|folder| folder.is_relative()) {
+            return refuse(lang.workspace_must_be_full());
+        }
+        let reach = Reach { person: file.person.unwrap_or(OWNER), chat, workspace, check };
+        Ok(Plan { when: file.when.clone(), said_at, job, reach, is_paused: file.paused == Some(true) })
+    }
+
+    fn chat_named(&self, name: &str, old: Option<&Plan>) -> std::result::Result<ChatId, Fault> {
+        let mut chats = self.store.chats()?;
+        chats.retain(|chat| chat.address == name || fold(&chat.name) == fold(name));
+        let known = old.and_then(|old| old.reach.chat);
+        let best = chats.iter().max_by_key(|chat| (Some(chat.id) == known, chat.address == name));
+        best.map(|chat| chat.id).ok_or_else(|| Fault::Said(self.lang.schedule_names_no_chat(&excerpt(name))))
+    }
+
+    fn session_named(&self, caller: &Caller, name: &str) -> std::result::Result<SessionId, Fault> {
+        let found = self.team.find(caller, name)?;
+        found.map(|session| session.id).ok_or_else(|| Fault::Said(self.lang.no_such_session(&excerpt(name))))
+    }
+}

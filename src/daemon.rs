@@ -21,6 +21,7 @@ use crate::delivery::{Courier, Spool};
 use crate::embed::Embedder;
 use crate::extract::Extractor;
 use crate::guest::Guests;
+use crate::hub::Hub;
 use crate::inbox::{self, Downloads, Inbox, Shelver};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
@@ -188,7 +189,16 @@ impl Daemon {
             lang,
             timer: Default::default(),
         });
+        let hub = Hub {
+            store: store.clone(),
+            tasks: tasks.clone(),
+            backends: backends.clone(),
+            supervisor: supervisor.clone(),
+            config: config.clone(),
+            home: home.clone(),
+        };
         let ops = Ops {
+            hub: hub.clone(),
             schedules: schedules.clone(),
             tasks: tasks.clone(),
             weixin: weixin.clone(),
@@ -253,6 +263,7 @@ impl Daemon {
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news, picks));
         tokio::spawn(tasks.serve());
+        tokio::spawn(hub.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(schedules.serve());

@@ -17,6 +17,7 @@ mod embed;
 mod extract;
 mod guest;
 mod http;
+mod hub;
 mod inbox;
 mod janitor;
 mod lanes;

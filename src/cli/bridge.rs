@@ -69,7 +69,7 @@ async fn ask(home: &Home, request: control::Request) -> anyhow::Result<Response>
     reader.next().await?.context("wecrew went away")
 }
 
-fn text(response: Response) -> anyhow::Result<String> {
+pub fn text(response: Response) -> anyhow::Result<String> {
     match response {
         Response::Text(text) => Ok(text),
         Response::Failed(why) => bail!(why),
@@ -77,12 +77,23 @@ fn text(response: Response) -> anyhow::Result<String> {
     }
 }
 
+pub fn tool_server() -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("wecrew", env!("CARGO_PKG_VERSION")))
+}
+
+pub fn tool_result(outcome: anyhow::Result<String>) -> CallToolResponse {
+    match outcome {
+        Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
+        Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]).into(),
+    }
+}
+
 struct Tools(Home);
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("wecrew", env!("CARGO_PKG_VERSION")))
+        tool_server()
     }
 
     /// None while no daemon runs, which is no reason for an agent to complain.
@@ -105,10 +116,6 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, arguments) = (call.name.into_owned(), call.arguments.unwrap_or_default().into());
-        let result = match ask(&self.0, control::Request::CallTool { name, arguments }).await.and_then(text) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
-        };
-        Ok(result.into())
+        Ok(tool_result(ask(&self.0, control::Request::CallTool { name, arguments }).await.and_then(text)))
     }
 }

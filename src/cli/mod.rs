@@ -7,13 +7,16 @@ mod doctor;
 mod embed;
 mod files;
 mod files_text;
+mod hub;
 mod init;
 mod install;
 mod logs;
+mod mcp;
 mod reload;
 mod route;
 mod run;
 mod schedule;
+mod skill;
 mod standalone;
 mod status;
 
@@ -149,6 +152,21 @@ enum Command {
     /// Try out words for a time
     #[command(subcommand)]
     Schedule(schedule::Schedule),
+    /// Give tasks to sessions and check the results. Each prints one JSON object.
+    #[command(subcommand)]
+    Hub(hub::Call<false>),
+    /// Take the hub's tasks, as a desktop agent does. Each prints one JSON object.
+    #[command(subcommand)]
+    Worker(hub::Call<true>),
+    /// Serve the hub over MCP on stdio
+    Mcp {
+        /// What the tools' names begin with
+        #[arg(long, default_value = "hub", value_parser = mcp::prefix)]
+        prefix: String,
+    },
+    /// Teach other agents to use the hub
+    #[command(subcommand)]
+    Skill(skill::Skill),
     /// Bind further WeChat accounts
     #[command(subcommand)]
     Wx(Wx),
@@ -231,6 +249,10 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Sync => return desk::sync(&home, &config?),
         Command::Unsync => return desk::unsync(&config.unwrap_or_default()),
         Command::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
+        Command::Hub(call) => return call.run(&home, lang).await,
+        Command::Worker(call) => return call.run(&home, lang).await,
+        Command::Mcp { prefix } => mcp::serve(home, prefix, lang).await?,
+        Command::Skill(command) => skill::run(command, lang)?,
         Command::Embed => embed::run(&home, &config?).await?,
         Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Agents, Http, Team, Wecom};
+use super::{Agents, Http, Hub, Team, Wecom};
 use crate::model::Mode;
 use crate::text::Lang;
 
@@ -32,6 +32,7 @@ pub struct Config {
     pub footer: Footer,
     pub log: Log,
     pub http: Http,
+    pub hub: Hub,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -197,6 +198,7 @@ impl Default for Config {
             footer: Footer::default(),
             log: Log::default(),
             http: Http::default(),
+            hub: Hub::default(),
         }
     }
 }

@@ -61,6 +61,11 @@ pub enum Request {
         name: String,
         arguments: serde_json::Value,
     },
+    /// One of the hub's operations. The `Text` that answers it is JSON.
+    Hub {
+        verb: String,
+        arguments: serde_json::Value,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{BindEvent, Weixin, qr};
 use crate::delivery::Courier;
 use crate::http;
+use crate::hub::Verb;
 use crate::model::*;
 use crate::ops::{Ops, tools};
 use crate::process::Supervisor;
@@ -102,6 +103,18 @@ impl Server {
             (Request::CallTool { name, arguments }, _) => {
                 let result = self.ops.call_tool(&self.ops.outside_caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
+            }
+            (Request::Hub { verb, arguments }, _) => {
+                let verb = Verb::named(&verb).with_context(|| self.lang.hub_no_such_operation(&verb))?;
+                let caller = self.ops.outside_caller(agent)?;
+                tokio::select! {
+                    biased;
+                    result = self.ops.hub.call(&caller, verb, arguments) => {
+                        Ok(writer.send(&Response::Text(result?.to_string())).await?)
+                    }
+                    // A claim whose caller has gone must take nothing.
+                    _hung_up = reader.next::<Request>() => Ok(()),
+                }
             }
             (Request::Hook(payload), agent) => tokio::select! {
                 reply = self.switchboard.call(agent.context("no session of wecrew's is calling")?, payload) => {

@@ -5,6 +5,8 @@
 mod access;
 mod error;
 mod guard;
+mod hub;
+mod openapi;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -57,6 +59,7 @@ fn routes(api: Api) -> Router {
     let with_token = Router::new()
         .route("/api/me", get(access::me))
         .route("/api/logout", post(access::log_out))
+        .merge(hub::routes())
         .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
         .layer(from_fn_with_state(api.clone(), access::admit));
     Router::new()

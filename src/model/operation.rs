@@ -161,6 +161,8 @@ pub enum Operation {
     /// Absent: show it.
     Policy(Option<PolicyChange>),
     Todo,
+    HubTasks,
+    HubTask(TaskId),
     Rule(TaskId, Ruling),
     CloseTicket(TicketId),
     Bindings,
@@ -255,6 +257,8 @@ impl Operation {
     pub fn right(&self) -> Right {
         match self {
             Operation::Cd { .. }
+            | Operation::HubTasks
+            | Operation::HubTask(_)
             | Operation::Projects
             | Operation::Reload
             | Operation::RunSkill(_)
@@ -290,7 +294,9 @@ impl Operation {
     pub fn is_private(&self) -> bool {
         matches!(
             self,
-            Operation::Projects
+            Operation::HubTasks
+                | Operation::HubTask(_)
+                | Operation::Projects
                 | Operation::SettingsOverview
                 | Operation::UseSettings(_)
                 | Operation::ReloadDaemon

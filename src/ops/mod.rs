@@ -15,6 +15,7 @@ mod desk;
 mod files;
 mod handing;
 mod help;
+mod hub;
 mod install;
 mod members;
 mod memory;
@@ -48,6 +49,7 @@ use crate::channel::wecom::Wecom;
 use crate::channel::weixin::Weixin;
 use crate::config::{Home, LiveConfig};
 use crate::delivery::Courier;
+use crate::hub::Hub;
 use crate::library::Library;
 use crate::model::*;
 use crate::outbox::Outbox;
@@ -69,6 +71,7 @@ pub struct Ops {
     pub courier: Arc<Courier>,
     pub schedules: Arc<Schedules>,
     pub tasks: Tasks,
+    pub hub: Hub,
     pub outbox: Outbox,
     pub backends: Backends,
     pub supervisor: Arc<Supervisor>,
@@ -212,6 +215,8 @@ impl Ops {
             Operation::Memories => self.show_memories(caller),
             Operation::Policy(change) => self.policy(caller, change),
             Operation::Todo => self.todo(caller),
+            Operation::HubTasks => self.hub_tasks(),
+            Operation::HubTask(task) => self.hub_task(task),
             Operation::Rule(task, ruling) => self.rule(caller, task, ruling),
             Operation::CloseTicket(ticket) => self.close_ticket(caller, ticket),
             Operation::Bindings => self.list_bindings(),

@@ -60,7 +60,10 @@ impl Ops {
                 refuse(lang.no_such_session(&self.store.session(task.worker)?.name))
             }
             (Ruling::Rework(words), TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed) if is_reviewed => {
-                self.tasks.rework(&task, &words)?;
+                match task.kind {
+                    TaskKind::Hub => self.hub.rework(&task, &words)?,
+                    _ => self.tasks.rework(&task, &words)?,
+                };
                 Ok(Outcome::Now(Reply::costing_tokens(lang.work_sent_back(id, &self.store.session(task.worker)?.name))))
             }
             (Ruling::Cancel, state) if state.is_open() => {

@@ -149,13 +149,19 @@ impl Ops {
     }
 }
 
-/// Without references and titles, which cost tokens and which some providers refuse.
 fn schema<T: JsonSchema>() -> serde_json::Value {
+    lean_schema(T::json_schema)
+}
+
+/// Without references and titles, which cost tokens and which some providers refuse.
+pub fn lean_schema(of: fn(&mut schemars::SchemaGenerator) -> schemars::Schema) -> serde_json::Value {
     let settings = SchemaSettings::draft07().with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let mut schema = settings.with_transform(RecursiveTransform(trim)).into_generator().into_root_schema_for::<T>();
+    let mut generator = settings.with_transform(RecursiveTransform(trim)).into_generator();
+    let mut schema = of(&mut generator);
+    generator.transforms_mut().for_each(|transform| transform.transform(&mut schema));
     schema.remove("title");
     schema.to_value()
 }

@@ -114,7 +114,9 @@ impl Outbox {
     }
 
     fn is_due(&self, entry: &Entry, turn: &Turn, workspace: &Path) -> store::Result<bool> {
-        let for_this_chat = |writer: &Turn| writer.reply_to == turn.reply_to;
+        // What is written for the hub stays, since its caller is told the path.
+        let is_for_hub = |writer: &Turn| self.store.hub_task_of(writer) != Ok(None);
+        let for_this_chat = |writer: &Turn| writer.reply_to == turn.reply_to && !is_for_hub(writer);
         Ok(match entry.session {
             Some(session) if session != turn.session => false,
             Some(session) => {

@@ -47,14 +47,18 @@ pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Route> {
 }
 
 fn choose(question: &Question, text: &str) -> Option<Route> {
+    Some(Route::Run(Operation::Answer { question: Box::new(question.clone()), choice: choice(question, text)? }))
+}
+
+/// What the text means as an answer to that question.
+pub fn choice(question: &Question, text: &str) -> Option<Choice> {
     let words = squeeze(text);
     let by_words = || question.options.iter().position(|option| squeeze(option) == words);
     let takes_words = matches!(question.subject, Subject::Ask { free_text: true, .. })
         || (matches!(question.subject, Subject::Plan { .. }) && number(text).is_none());
-    let choice = numbered(question, text)
+    numbered(question, text)
         .or_else(|| by_words().or_else(|| yes_or_no(question, &words)).map(Choice::Option))
-        .or_else(|| (takes_words && !text.is_empty()).then(|| Choice::Text(text.to_owned())))?;
-    Some(Route::Run(Operation::Answer { question: Box::new(question.clone()), choice }))
+        .or_else(|| (takes_words && !text.is_empty()).then(|| Choice::Text(text.to_owned())))
 }
 
 /// One number; several where the question takes them; or a refusal with its reason, as in `2 先备份`.

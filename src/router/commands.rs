@@ -71,6 +71,7 @@ pub static COMMANDS: &[Command] = {
         command(&["detach"], T::Sessions, Lang::help_detach, Args(|rest| Some(Run(Detach { name: some(rest) })))),
         command(&["peers", "wizards"], T::Team, Lang::help_peers, Bare(Peers)),
         command(&["todo"], T::Team, Lang::help_todo, Args(team::todo)),
+        command(&["tasks"], T::Team, Lang::help_tasks, Args(team::tasks)),
         command(&["memory"], T::Team, Lang::help_memory, Bare(Memories)),
         command(&["steward"], T::Team, Lang::help_steward, Args(team::steward)),
         command(&["toponly"], T::Team, Lang::help_toponly, Args(team::top_only)),

@@ -6,6 +6,7 @@ pub mod names;
 mod team;
 
 use crate::model::{Action, Operation, Question, Time};
+pub use answer::choice;
 use commands::Command;
 
 #[derive(Debug, PartialEq)]

@@ -18,6 +18,17 @@ pub fn todo(rest: &str) -> Option<Route> {
     }))
 }
 
+pub fn tasks(rest: &str) -> Option<Route> {
+    if let Ok(number) = fold(rest).trim_start_matches('#').parse() {
+        return Some(Route::Run(Operation::HubTask(TaskId(number))));
+    }
+    match todo(rest)? {
+        Route::Run(Operation::Todo) => Some(Route::Run(Operation::HubTasks)),
+        ruling @ Route::Run(Operation::Rule(..)) => Some(ruling),
+        _ => None,
+    }
+}
+
 pub fn steward(rest: &str) -> Option<Route> {
     let rest = fold(rest);
     let change = match first_word(&rest) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Parts;
+use super::{Parts, artifacts};
 use crate::agent::AgentError;
 use crate::changes::render;
 use crate::lanes::persist;
@@ -32,6 +32,7 @@ pub enum Ending {
 
 pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
     let store = &parts.store;
+    let for_hub = artifacts::gather(parts, turn, changes).await?;
     // What a broken-off turn wrote may be half done, so it is left for the turn that carries on.
     let files =
         if matches!(ending, Ending::Crashed(_) | Ending::CutOff) { Vec::new() } else { files(parts, turn).await? };
@@ -51,6 +52,9 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         store.end_turn(turn, state, Time::now())?;
         if turn.cause == Cause::Brief && state == TurnState::Done && !turn.work.answers.is_empty() {
             store.renew_conversation(turn.conversation, &turn.work.text(), Time::now())?;
+        }
+        if let Some((task, artifacts)) = &for_hub {
+            store.add_artifacts(*task, artifacts, changes.map_or(0, |changes| changes.unlisted))?;
         }
         changes.map(|changes| store.save_changes(turn.session, changes, Time::now())).transpose()?;
         for post in

@@ -4,6 +4,7 @@
 //! here change the store and then signal that task, so they can be part of the caller's transaction.
 
 mod active;
+mod artifacts;
 mod budget;
 mod ending;
 mod gate;
@@ -12,6 +13,7 @@ pub mod news;
 mod notes;
 mod prices;
 mod prompt;
+mod pulled;
 mod runner;
 mod slots;
 mod waits;
@@ -408,6 +410,10 @@ impl Sessions {
     }
 
     fn signal(self: &Arc<Self>, session: SessionId, signal: Signal) {
+        if self.parts.store.is_pull_worker(session).unwrap_or_default() {
+            let done = self.signal_pulled(session, signal);
+            return done.unwrap_or_else(|error| tracing::error!("session {session}: storage failed: {error}"));
+        }
         let mut runners = self.runners.lock();
         let Some(runners) = runners.as_mut() else { return };
         let runner = runners.entry(session).or_insert_with(|| {

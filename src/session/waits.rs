@@ -60,7 +60,13 @@ impl Waits {
         let question = persist(|| {
             let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
             let subject = Subject::Ask { session: turn.session, free_text, several };
-            put_after_what_was_said(parts, turn, Menu { subject, title, options: options.clone() })
+            let menu = Menu { subject, title, options: options.clone() };
+            match parts.store.hub_task_of(turn)? {
+                Some(_) if turn.state != TurnState::Done && !turn.thread.audience.is_chat() => {
+                    put_to_hub(parts, turn, menu)
+                }
+                _ => put_after_what_was_said(parts, turn, menu),
+            }
         });
         self.add(parts, question.await, Waiter::Ask(reply));
     }
@@ -235,6 +241,16 @@ fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result
     Ok(question)
 }
 
+/// The caller of the turn's task answers it, and the chat is not troubled.
+fn put_to_hub(parts: &Parts, turn: &Turn, menu: Menu) -> Result<QuestionId> {
+    let title = redact_known(&menu.title);
+    parts.store.atomically(|| {
+        parts.store.tell_hub(turn, &title, Time::now())?;
+        let question = parts.questions.ask(turn.reply_to, Menu { title, ..menu }, None)?;
+        parts.store.keep_for_hub(question).map(|()| question)
+    })
+}
+
 fn put_approval(
     parts: &Parts,
     turn: &Turn,
@@ -258,5 +274,6 @@ fn put_approval(
     let approval = store.add_approval(turn, call, concerns, Time::now())?;
     let subject = Subject::Approval { session: turn.session, approval, grants };
     let title = lang.approval_asks(&name, &lang.call(call), &why);
+    store.tell_hub(turn, &title, Time::now())?;
     Ok((parts.questions.ask(chat, Menu { subject, title, options }, None)?, approval))
 }

@@ -6,7 +6,8 @@ use super::columns::{Json, json};
 use super::{Result, Store};
 use crate::model::*;
 
-const QUESTION: &str = "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at
+pub(super) const QUESTION: &str =
+    "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at
     FROM questions JOIN deliveries ON deliveries.id = delivery";
 
 pub struct NewQuestion {
@@ -16,7 +17,7 @@ pub struct NewQuestion {
     pub expires_at: Time,
 }
 
-fn question(row: &Row) -> Result<Question> {
+pub(super) fn question(row: &Row) -> Result<Question> {
     Ok(Question {
         id: row.get(0)?,
         chat: row.get(1)?,
@@ -50,7 +51,7 @@ impl Store {
 
     pub fn open_questions(&self, chat: ChatId) -> Result<Vec<Question>> {
         self.all(
-            &format!("{QUESTION} WHERE questions.chat = ? AND closed_at IS NULL ORDER BY questions.id"),
+            &format!("{QUESTION} WHERE questions.chat = ? AND closed_at IS NULL AND NOT for_hub ORDER BY questions.id"),
             [chat],
             question,
         )

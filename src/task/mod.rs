@@ -12,7 +12,7 @@ mod foreman;
 pub mod frames;
 mod merging;
 mod outcome;
-mod report;
+pub mod report;
 mod review;
 mod tickets;
 

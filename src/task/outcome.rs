@@ -11,7 +11,7 @@ use crate::store::{NewTurn, Result};
 const MOST_CHARS: usize = 20_000;
 
 impl Tasks {
-    pub(super) fn settle(&self, task: TaskId, turn: TurnId) -> Result<()> {
+    pub fn settle(&self, task: TaskId, turn: TurnId) -> Result<()> {
         self.store.settle_turn(task, turn)?;
         let (mut task, turn) = (self.store.task(task)?, self.store.turn(turn)?);
         self.courier.wake(turn.reply_to);

@@ -43,6 +43,7 @@ mod extract;
 mod files;
 mod format;
 mod help;
+mod hub;
 mod library;
 mod login;
 mod meanings;

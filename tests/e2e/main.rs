@@ -17,6 +17,7 @@ mod crashes;
 mod documents;
 mod guests;
 mod http;
+mod hub;
 mod inbound;
 mod library;
 mod login;

@@ -218,6 +218,7 @@ CREATE TABLE ledger (
     pricing     INTEGER NOT NULL -- 0 reported, 1 estimated, 2 unknown
 ) STRICT;
 CREATE INDEX ledger_by_time ON ledger (crew, at);
+CREATE INDEX ledger_by_turn ON ledger (turn);
 
 CREATE TABLE deliveries (
     id                INTEGER PRIMARY KEY,
@@ -263,6 +264,7 @@ CREATE TABLE questions (
     delivery   INTEGER NOT NULL REFERENCES deliveries,
     expires_at INTEGER NOT NULL,
     closed_at  INTEGER,
+    for_hub    INTEGER NOT NULL DEFAULT 0, -- a task's caller answers it, and the chat never sees it
     lapsed     INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX questions_by_chat ON questions (chat, closed_at);
@@ -336,6 +338,33 @@ CREATE TABLE task_events (
     note  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX task_events_by_task ON task_events (task);
+
+-- The session that the hub's next task in a folder goes to.
+CREATE TABLE hub_workspaces (path TEXT PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions) STRICT;
+
+CREATE TABLE hub_tasks (
+    task      INTEGER PRIMARY KEY REFERENCES tasks,
+    key       TEXT NOT NULL UNIQUE,
+    workspace TEXT NOT NULL,
+    terms     TEXT NOT NULL, -- json
+    unlisted  INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE hub_artifacts (
+    task INTEGER NOT NULL REFERENCES hub_tasks,
+    path TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    PRIMARY KEY (task, path)
+) STRICT, WITHOUT ROWID;
+
+-- Sessions whose agent is not ours to start: it comes for its turns.
+CREATE TABLE pull_workers (
+    session     INTEGER PRIMARY KEY REFERENCES sessions,
+    awake_until INTEGER NOT NULL DEFAULT 0,
+    woken_for   INTEGER REFERENCES turns
+) STRICT;
+
+CREATE TABLE leases (turn INTEGER PRIMARY KEY REFERENCES turns, digest BLOB NOT NULL) STRICT;
 
 -- Additions to a shared memory that wait to be merged.
 CREATE TABLE proposals (

@@ -1,0 +1,103 @@
+//! Watches over pull workers: runs the wake command for one that is idle while work waits.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::Hub;
+use crate::config::expand_tilde;
+use crate::lanes::STORE_RETRY;
+use crate::model::*;
+use crate::process::Spec;
+use crate::redact::redact;
+use crate::store::{Result, Sleeper};
+use crate::text::clip;
+
+/// Workers are looked at no more often than this, however busy the store is.
+const BEAT: Duration = Duration::from_millis(200);
+/// The command may be the worker itself, so this only ends one that has been forgotten.
+const LONGEST_RUN: Duration = Duration::from_hours(24);
+const KEPT_BYTES: u64 = 4096;
+
+impl Hub {
+    pub async fn serve(self) {
+        let mut changes = self.store.changes();
+        loop {
+            changes.mark_unchanged();
+            match self.make_round(Time::now()) {
+                Ok(Some(due)) => drop(timeout(due.since(Time::now()), changes.changed()).await),
+                Ok(None) => drop(changes.changed().await),
+                Err(error) => {
+                    tracing::error!("pull workers: storage failed, will try again: {error}");
+                    sleep(STORE_RETRY).await;
+                }
+            }
+            sleep(BEAT).await;
+        }
+    }
+
+    /// Returns when there is next something to do.
+    fn make_round(&self, now: Time) -> Result<Option<Time>> {
+        let workers = self.store.pull_workers()?;
+        let due = workers.iter().map(|worker| self.watch(worker, now)).collect::<Result<Vec<_>>>()?;
+        Ok(due.into_iter().flatten().min())
+    }
+
+    fn watch(&self, worker: &Sleeper, now: Time) -> Result<Option<Time>> {
+        if let Some(running) = self.store.running_turn(worker.session)? {
+            return self.watch_clock(running, now);
+        }
+        let waiting = self.store.next_turn(worker.session)?.filter(|turn| Some(turn.id) != worker.woken_for);
+        let (Some(turn), [program, arguments @ ..]) = (waiting, self.config.hub.wake.as_slice()) else {
+            return Ok(None);
+        };
+        if worker.awake_until > now {
+            return Ok(Some(worker.awake_until));
+        }
+        let session = self.store.session(worker.session)?;
+        let workspace = self.store.conversation(turn.conversation)?.workspace;
+        let told = [
+            ("WECREW_SESSION_ID", session.id.to_string().into()),
+            ("WECREW_SESSION", session.name.into()),
+            ("WECREW_WORKSPACE", workspace.clone().into()),
+            ("WECREW_PROMPT", self.instructions(session.id).into()),
+        ];
+        let spec = Spec {
+            args: arguments.iter().map(Into::into).collect(),
+            cwd: Some(workspace),
+            env: told.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            stdout: Stdio::null(),
+            ..Spec::new(expand_tilde(program.as_ref()))
+        };
+        // Noted first, so that a crash cannot have it run twice.
+        self.store.note_woken_for(&turn)?;
+        tokio::spawn(self.clone().wake(spec, turn));
+        Ok(None)
+    }
+
+    /// A task has a clock of its own. A chat's message has none, and would hold the worker for ever.
+    fn watch_clock(&self, mut turn: Turn, now: Time) -> Result<Option<Time>> {
+        let deadline = turn.started_at.filter(|_| turn.thread.task.is_none()).map(|began| began + self.usual_time());
+        if deadline.is_none_or(|deadline| deadline > now) {
+            return Ok(deadline);
+        }
+        turn.work.add_text(&self.lang().setback(&Setback::TimedOut), false);
+        self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
+    }
+
+    async fn wake(self, spec: Spec, turn: Turn) {
+        tracing::info!("session {}: running the wake command for turn {}", turn.session, turn.id);
+        let cause = match self.supervisor.capture(spec, LONGEST_RUN, KEPT_BYTES).await {
+            Ok(ran) if ran.succeeded() => return,
+            Ok(ran) => format!("{} {}", ran.status.map(|status| status.to_string()).unwrap_or_default(), ran.stderr),
+            Err(error) => error.to_string(),
+        };
+        let text = self.lang().hub_wake_failed(&clip(&redact(&cause), 300));
+        tracing::warn!("session {}: {text}", turn.session);
+        let told = self.store.tell_hub(&turn, &text, Time::now());
+        if let Err(error) = told.and(self.tasks.courier.post(turn.reply_to, &Post::text(Purpose::Notice, text))) {
+            tracing::error!("pull workers: storage failed: {error}");
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The turns of a pull worker. It has no runner, so whoever speaks for it starts and ends them.
+
+use super::{Sessions, Signal, ending, prompt};
+use crate::model::*;
+use crate::store::Result;
+
+impl Sessions {
+    /// Its next turn with the prompt, if it has none running.
+    pub fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
+        let (store, lang) = (&self.parts.store, self.parts.config.language);
+        let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
+        let (speaker, attachments) = (store.speaker_in_group(&turn)?, store.attachments_of_turn(turn.id)?);
+        let Some(prompt) = prompt::for_turn(&turn, speaker.as_deref(), &attachments, lang) else { return Ok(None) };
+        Ok(Some((store.start_turn(turn.id, Time::now())?, prompt.text)))
+    }
+
+    pub fn end_pulled(&self, turn: &Turn, state: TurnState) -> Result<()> {
+        let (parts, said) = (&self.parts, turn.work.text());
+        parts.store.end_turn(turn, state, Time::now())?;
+        if turn.thread.audience.is_chat() && !said.is_empty() {
+            parts.courier.post(turn.reply_to, &ending::signed_answer(parts, turn, said, None)?)?;
+        }
+        parts.courier.wake(turn.reply_to);
+        Ok(())
+    }
+
+    /// All that can be done to it is to end its turn, of which it hears when it next calls.
+    pub(super) fn signal_pulled(&self, worker: SessionId, signal: Signal) -> Result<()> {
+        let Some(running) = self.parts.store.running_turn(worker)? else { return Ok(()) };
+        match signal {
+            Signal::Interrupt(turn) if turn != running.id => Ok(()),
+            Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle => self.end_pulled(&running, TurnState::Stopped),
+            _ => Ok(()),
+        }
+    }
+}

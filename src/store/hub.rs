@@ -1,0 +1,165 @@
+//! The hub's workspaces, and what it keeps about its tasks.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Row, params};
+
+use super::columns::{Json, count, json, path, path_text, signed};
+use super::questions::{QUESTION, question};
+use super::turns::{TURN, turn};
+use super::{Result, Store, ledger, value};
+use crate::model::*;
+
+const COMMISSION: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
+const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";
+/// The task `?1`, and all that was handed out for its sake.
+const TREE: &str =
+    "WITH RECURSIVE tree (task) AS (SELECT ?1 UNION SELECT id FROM tasks JOIN tree ON parent = tree.task)";
+
+pub struct TaskFilter<'a> {
+    pub workspace: Option<&'a Path>,
+    pub state: Option<TaskState>,
+    pub before: Option<TaskId>,
+    pub most: u32,
+}
+
+fn commission(row: &Row) -> Result<Commission> {
+    Ok(Commission {
+        task: row.get(0)?,
+        key: row.get(1)?,
+        workspace: path(row, 2)?,
+        terms: json(row, 3)?,
+        unlisted: count(row, 4)?,
+    })
+}
+
+fn event(row: &Row) -> Result<HubEvent> {
+    Ok(HubEvent { id: row.get(0)?, task_id: row.get(1)?, at: row.get(2)?, status: row.get(3)?, note: row.get(4)? })
+}
+
+impl Store {
+    pub fn hub_workspaces(&self) -> Result<Vec<(PathBuf, SessionId)>> {
+        self.all("SELECT path, session FROM hub_workspaces ORDER BY path", [], |row| Ok((path(row, 0)?, row.get(1)?)))
+    }
+
+    pub fn hub_session(&self, workspace: &Path) -> Result<Option<SessionId>> {
+        self.maybe("SELECT session FROM hub_workspaces WHERE path = ?", [path_text(workspace)], value)
+    }
+
+    pub fn set_hub_session(&self, workspace: &Path, session: SessionId) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO hub_workspaces VALUES (?, ?)", params![path_text(workspace), session])
+            .map(drop)
+    }
+
+    pub fn add_commission(&self, task: TaskId, key: &str, workspace: &Path, terms: &Terms) -> Result<()> {
+        let sql = "INSERT INTO hub_tasks (task, key, workspace, terms) VALUES (?, ?, ?, ?)";
+        self.run(sql, params![task, key, path_text(workspace), Json(terms)]).map(drop)
+    }
+
+    pub fn commission(&self, task: TaskId) -> Result<Option<Commission>> {
+        self.maybe(&format!("{COMMISSION} WHERE task = ?"), [task], commission)
+    }
+
+    pub fn commission_named(&self, key: &str) -> Result<Option<Commission>> {
+        self.maybe(&format!("{COMMISSION} WHERE key = ?"), [key], commission)
+    }
+
+    /// Newest first.
+    pub fn commissions(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<Commission>> {
+        let sql = format!(
+            "{COMMISSION} JOIN tasks ON id = task WHERE workspace = coalesce(?, workspace) AND state = coalesce(?, state)
+             AND task < ? ORDER BY task DESC LIMIT ?"
+        );
+        self.all(&sql, params![workspace.map(path_text), state, before.unwrap_or(TaskId(i64::MAX)), most], commission)
+    }
+
+    /// The hub's task for whose sake the turn runs, however many hand-overs lie between.
+    pub fn hub_task_of(&self, turn: &Turn) -> Result<Option<TaskId>> {
+        let Some(task) = turn.thread.task else { return Ok(None) };
+        let sql = "WITH RECURSIVE line (task) AS (SELECT ? UNION SELECT parent FROM tasks JOIN line ON id = line.task)
+                   SELECT task FROM line JOIN hub_tasks USING (task)";
+        self.maybe(sql, [task], value)
+    }
+
+    /// Does nothing unless the turn runs for the hub.
+    pub fn tell_hub(&self, turn: &Turn, note: &str, now: Time) -> Result<()> {
+        self.hub_task_of(turn)?.map_or(Ok(()), |task| self.add_task_event(task, note, now))
+    }
+
+    pub fn events_of(&self, task: TaskId) -> Result<Vec<HubEvent>> {
+        self.all(&format!("{EVENT} WHERE task = ? ORDER BY id"), [task], event)
+    }
+
+    pub fn hub_events(&self, after: i64, task: Option<TaskId>, most: u32) -> Result<Vec<HubEvent>> {
+        let sql = format!("{EVENT} WHERE id > ? AND task = coalesce(?, task) ORDER BY id LIMIT ?");
+        self.all(&sql, params![after, task, most], event)
+    }
+
+    pub fn last_event(&self) -> Result<i64> {
+        self.one("SELECT coalesce(max(id), 0) FROM task_events", [], value)
+    }
+
+    /// A file that one attempt added and the next edited still counts as added.
+    pub fn add_artifacts(&self, task: TaskId, artifacts: &[Artifact], unlisted: usize) -> Result<()> {
+        self.atomically(|| {
+            for Artifact { path, kind } in artifacts {
+                self.run(
+                    "INSERT INTO hub_artifacts VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET kind = ?3
+                     WHERE (kind, ?3) != ('added', 'edited')",
+                    params![task, path_text(path), kind],
+                )?;
+            }
+            let sql = "UPDATE hub_tasks SET unlisted = unlisted + ? WHERE task = ?";
+            self.run(sql, params![signed(unlisted as u64), task]).map(drop)
+        })
+    }
+
+    pub fn artifacts(&self, task: TaskId) -> Result<Vec<Artifact>> {
+        self.all("SELECT path, kind FROM hub_artifacts WHERE task = ? ORDER BY path", [task], |row| {
+            Ok(Artifact { path: path(row, 0)?, kind: row.get(1)? })
+        })
+    }
+
+    /// With its hand-overs. A turn that began and has not said what it used makes the sum unknown.
+    pub fn cost_of_task(&self, task: TaskId) -> Result<Usage> {
+        let sql = format!(
+            "{TREE} SELECT coalesce(sum(input), 0), coalesce(sum(output), 0), coalesce(sum(cache_read), 0),
+             coalesce(sum(cache_write), 0), total(cost_usd),
+             coalesce(max(iif(model IS NULL AND coalesce(cost_usd, 0) = 0, 2, pricing)), 0)
+             FROM turns LEFT JOIN ledger ON turn = turns.id WHERE started_at NOT NULL
+             AND turns.id IN (SELECT coalesce(merged_into, id) FROM turns WHERE task IN tree)"
+        );
+        self.one(&sql, [task], |row| ledger::usage(row, 0))
+    }
+
+    /// Oldest first, each with when it was queued and when it ended.
+    pub fn turns_of_task(&self, task: TaskId) -> Result<Vec<(Turn, Time, Option<Time>)>> {
+        let turns = self.all(&format!("{TURN} WHERE task = ? ORDER BY turns.id"), [task], turn)?;
+        let dated = |turn: Turn| {
+            let sql = "SELECT created_at, ended_at FROM turns WHERE id = ?";
+            self.one(sql, [turn.id], |row| Ok((turn, row.get(0)?, row.get(1)?)))
+        };
+        turns.into_iter().map(dated).collect()
+    }
+
+    /// What the agents that work for its sake are waiting to hear.
+    pub fn questions_of_task(&self, task: TaskId) -> Result<Vec<Question>> {
+        let sql = format!(
+            "{TREE} {QUESTION} WHERE closed_at IS NULL AND questions.session IN
+             (SELECT session FROM turns WHERE task IN tree AND +state IN ('running', 'asking')) ORDER BY questions.id"
+        );
+        self.all(&sql, [task], question)
+    }
+
+    /// In the transaction that asks it.
+    pub fn keep_for_hub(&self, question: QuestionId) -> Result<()> {
+        self.run("UPDATE questions SET for_hub = 1 WHERE id = ?", [question])?;
+        let sql = "UPDATE deliveries SET state = 'dropped' WHERE id = (SELECT delivery FROM questions WHERE id = ?)";
+        self.run(sql, [question]).map(drop)
+    }
+
+    /// Absent while its clock stands still.
+    pub fn deadline(&self, task: TaskId) -> Result<Option<Time>> {
+        self.one("SELECT clock_from + time_left FROM tasks WHERE id = ?", [task], value)
+    }
+}

@@ -7,6 +7,7 @@ mod cache;
 mod driver;
 mod model;
 mod pieces;
+mod tokens;
 mod worker;
 
 use std::sync::Arc;

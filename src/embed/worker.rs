@@ -10,10 +10,13 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 use fastembed::{InitOptionsUserDefined, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
 use serde::{Deserialize, Serialize};
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::Tokenizer;
+use tokenizers::models::wordlevel::WordLevel;
+use tokenizers::pre_tokenizers::whitespace::WhitespaceSplit;
 
 use super::model::{DEFAULT_GRAPH, Model, TOKENIZER};
 use super::pieces::first_piece;
+use super::tokens::Tokens;
 use crate::config::{Embedding, Pooling};
 
 pub const FLAG: &str = "--embedding-worker";
@@ -65,6 +68,7 @@ fn answer(outcome: Result<impl Serialize, &anyhow::Error>) -> anyhow::Result<()>
 
 struct Worker {
     model: TextEmbedding,
+    tokens: Tokens,
     settings: Embedding,
 }
 
@@ -73,10 +77,10 @@ impl Worker {
         ort::init_from(&model.runtime).context("ONNX Runtime does not load")?.commit();
         tokenizers::parallelism::set_parallelism(false);
         let (path, max_tokens) = (model.folder.join(TOKENIZER), model.settings.max_tokens);
-        let tokenizer = std::thread::spawn(move || load_tokenizer(&path, max_tokens));
-        let mut loaded = load_graph(&model)?;
-        loaded.tokenizer = tokenizer.join().map_err(|_| anyhow!("{TOKENIZER} is not a tokenizer"))??;
-        Ok(Worker { model: loaded, settings: model.settings })
+        let load = move || Tokens::load(&path, max_tokens).map_err(|error| anyhow!("{}: {error}", path.display()));
+        let (tokens, graph) = (std::thread::spawn(load), load_graph(&model)?);
+        let tokens = tokens.join().map_err(|_| anyhow!("{TOKENIZER} is not a tokenizer"))??;
+        Ok(Worker { model: graph, tokens, settings: model.settings })
     }
 
     fn handle(&mut self, request: Request) -> anyhow::Result<Embedded> {
@@ -84,28 +88,29 @@ impl Worker {
             Request::Query(text) => (&self.settings.query_prefix, text.as_str()),
             Request::FirstPiece { text, goes_on } => (&self.settings.passage_prefix, self.piece(text, *goes_on)?),
         };
-        let vector = self.model.embed([format!("{prefix}{text}")], None)?.pop().context("the model gave no vector")?;
+        let tokens = self.tokens.of(&format!("{prefix}{text}")).map_err(|error| anyhow!(error))?;
+        let vector = self.embed(tokens.get_ids())?;
         ensure!(vector.iter().all(|number| number.is_finite()), "the model's output is not a number");
         Ok(Embedded { vector, bytes: text.len() })
     }
 
+    /// fastembed takes only text, so it gets the ids as words, and a tokenizer that reads them back.
+    fn embed(&mut self, ids: &[u32]) -> anyhow::Result<Vec<f32>> {
+        let words = WordLevel::builder().vocab(ids.iter().map(|id| (id.to_string(), *id)).collect()).build();
+        self.model.tokenizer = Tokenizer::new(words.map_err(|error| anyhow!(error))?);
+        self.model.tokenizer.with_pre_tokenizer(Some(WhitespaceSplit));
+        let text: String = ids.iter().map(|id| format!("{id} ")).collect();
+        self.model.embed([text], None)?.pop().context("the model gave no vector")
+    }
+
     fn piece<'a>(&self, text: &'a str, goes_on: bool) -> anyhow::Result<&'a str> {
         let prefix = &self.settings.passage_prefix;
-        let tokens = self.model.tokenizer.encode(format!("{prefix}{text}"), true).map_err(|error| anyhow!(error))?;
+        let tokens = self.tokens.of(&format!("{prefix}{text}")).map_err(|error| anyhow!(error))?;
         let last_end = tokens.get_offsets().iter().map(|&(_, end)| end).max().unwrap_or_default();
         let is_full = tokens.len() >= self.settings.max_tokens;
         let fits = if is_full { last_end.saturating_sub(prefix.len()) } else { text.len() };
         Ok(if fits < text.len() || goes_on { &text[..first_piece(text, fits)] } else { text })
     }
-}
-
-fn load_tokenizer(path: &Path, max_length: usize) -> anyhow::Result<Tokenizer> {
-    let load = || {
-        let mut tokenizer = Tokenizer::from_file(path)?;
-        tokenizer.with_padding(None).with_truncation(Some(TruncationParams { max_length, ..Default::default() }))?;
-        Ok(tokenizer)
-    };
-    load().map_err(|error: tokenizers::Error| anyhow!("{}: {error}", path.display()))
 }
 
 fn load_graph(model: &Model) -> anyhow::Result<TextEmbedding> {
@@ -126,8 +131,7 @@ fn load_graph(model: &Model) -> anyhow::Result<TextEmbedding> {
     Ok(TextEmbedding::try_new_from_user_defined(graph, options)?)
 }
 
-/// fastembed clones the tokenizer that it loads, which doubles the time and memory for a large vocabulary. So it is
-/// given this one, and the real one is put in its place.
+/// Only for loading; see `Worker::embed`.
 fn empty_tokenizer() -> TokenizerFiles {
     TokenizerFiles {
         tokenizer_file: r#"{"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}}"#.into(),

@@ -1,0 +1,73 @@
+//! Times the daemon beside a bot on wechatbot-sdk, against one WeChat simulator: `cargo bench --bench chat`.
+
+mod crowd;
+mod measure;
+mod sdk;
+#[expect(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/e2e/support/mod.rs"]
+mod support;
+mod turns;
+
+use std::time::{Duration, Instant};
+
+use measure::{burst, memory, report, round_trips};
+use support::bot::Bot;
+use support::ilink::{Endpoint, Phone};
+use support::sandbox::Agent;
+
+const STARTS: usize = 20;
+const BURSTS: usize = 5;
+/// Until what a start sets off has died down.
+const SETTLING: Duration = Duration::from_secs(8);
+
+fn main() {
+    let mut bot = Bot::with(Agent::None).config("weixin.send_cap = 100000").log_in();
+    bot.ilink.behave(|server| server.send_cap = 100_000);
+    let starts = (0..STARTS).map(|_| restart(&mut bot)).collect();
+    compare("wecrew", starts, bot.pid(), &bot.phone);
+    let idle = measure::idle_cpu(bot.pid());
+    println!("wecrew: CPU while idle: {idle:.2?} in {:?}", measure::IDLE_SPAN);
+
+    let began = Instant::now();
+    bot.phone.ask("有哪些会话");
+    println!("wecrew: the first plain words: {:.2?}", began.elapsed());
+    report("wecrew: plain words", round_trips(&bot.phone, "有哪些会话"));
+    bot.phone.file("a.txt", "年终奖的总额是九万七千元。".repeat(500).as_bytes());
+    bot.phone.expect("已保存");
+    bot.exchange("/find 年终奖", "九万七千");
+    std::thread::sleep(SETTLING);
+    memory("wecrew: with jieba and the index", bot.pid());
+    bot.terminate();
+
+    let (mut yardstick, phone) = (None, bot.ilink.bind("yardstick"));
+    let start = |_| {
+        yardstick = None;
+        until_first_poll(&mut bot, |bot| yardstick = Some(sdk::EchoBot::start(&phone, &bot.sandbox)))
+    };
+    let starts = (0..STARTS).map(start).collect();
+    compare("SDK bot", starts, yardstick.as_ref().unwrap().pid(), &phone);
+    drop((yardstick, bot));
+
+    turns::run();
+    crowd::run();
+}
+
+fn compare(who: &str, starts: Vec<Duration>, pid: i32, phone: &Phone) {
+    report(&format!("{who}: start to first poll"), starts);
+    std::thread::sleep(SETTLING);
+    memory(&format!("{who}: idle"), pid);
+    report(&format!("{who}: /ping"), round_trips(phone, "/ping"));
+    report(&format!("{who}: burst of 1,000"), (0..BURSTS).map(|_| burst(phone)).collect());
+}
+
+fn restart(bot: &mut Bot) -> Duration {
+    bot.terminate();
+    until_first_poll(bot, Bot::launch)
+}
+
+fn until_first_poll(bot: &mut Bot, start: impl FnOnce(&mut Bot)) -> Duration {
+    let (polls, began) = (bot.ilink.calls(Endpoint::GetUpdates), Instant::now());
+    start(bot);
+    bot.ilink.wait_for_calls(Endpoint::GetUpdates, polls + 1);
+    began.elapsed()
+}

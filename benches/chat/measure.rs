@@ -1,0 +1,67 @@
+//! The stopwatches and gauges.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use crate::support::ilink::{Phone, text_item};
+
+const MESSAGES: usize = 500;
+const BURST: usize = 1000;
+pub const IDLE_SPAN: Duration = Duration::from_secs(20);
+
+/// From the server's having the message to its having the reply.
+pub fn round_trips(phone: &Phone, text: &str) -> Vec<Duration> {
+    let once = |_| {
+        phone.wait_until_fetched();
+        std::thread::sleep(Duration::from_millis(5));
+        let began = Instant::now();
+        let reply = phone.ask(text);
+        let took = began.elapsed();
+        assert!(reply.contains("pong") || reply.contains("0 token"), "{reply}");
+        took
+    };
+    (0..MESSAGES).map(once).collect()
+}
+
+/// From the server's having them all to its having the last reply.
+pub fn burst(phone: &Phone) -> Duration {
+    let messages: Vec<_> = (0..BURST).map(|_| phone.compose(text_item("/ping"))).collect();
+    phone.wait_until_fetched();
+    let (began, mut answered) = (Instant::now(), 0);
+    phone.send_batch(messages);
+    while answered < BURST {
+        answered += phone.receive().text.matches("pong").count();
+    }
+    began.elapsed()
+}
+
+pub fn report(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let at = |percent: usize| times[(times.len() - 1) * percent / 100];
+    println!("{what}: p50 {:.2?}, p95 {:.2?} (n = {})", at(50), at(95), times.len());
+}
+
+pub fn memory(what: &str, pid: i32) {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let mebibytes = |field: &str| {
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        line.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
+    };
+    println!("{what}: {:.1} MiB resident, {:.1} MiB of it anonymous", mebibytes("VmRSS:"), mebibytes("RssAnon:"));
+}
+
+pub fn idle_cpu(pid: i32) -> Duration {
+    let used = || -> Duration {
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+        let nanos = |text: String| text.split(' ').next().unwrap().parse().unwrap();
+        threads
+            .flat_map(|thread| fs::read_to_string(thread.path().join("schedstat")))
+            .map(nanos)
+            .map(Duration::from_nanos)
+            .sum()
+    };
+    std::thread::sleep(IDLE_SPAN);
+    let before = used();
+    std::thread::sleep(IDLE_SPAN);
+    used().saturating_sub(before)
+}

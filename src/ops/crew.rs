@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{OpResult, Ops, refuse, say};
 use crate::config::{expand_tilde, tidy_path, user_home};
 use crate::model::*;
-use crate::task::is_asking;
+use crate::task::is_under_way;
 use crate::team::Recruit;
 
 const MOST_LISTED: u32 = 30;
@@ -25,12 +25,11 @@ impl Ops {
 
     fn peer_line(&self, caller: &Caller, session: &Session) -> OpResult<String> {
         let (lang, id) = (self.lang, session.id);
-        let is_out = |task: &Task| task.state.is_active() || is_asking(task);
         let state = match self.store.running_turn(id)?.map(|turn| turn.state) {
             Some(TurnState::Asking) => lang.peer_waits_for_person(),
             Some(_) => lang.peer_working(),
             None if self.store.queued_count(id)? > 0 => lang.peer_working(),
-            None if self.store.open_tasks_given_by(id)?.iter().any(is_out) => lang.peer_waits_for_peers(),
+            None if self.store.open_tasks_given_by(id)?.iter().any(is_under_way) => lang.peer_waits_for_peers(),
             None => lang.peer_idle(),
         };
         let mut facts = vec![format!("{} .{}", if id == caller.session { "▶" } else { "·" }, session.name)];

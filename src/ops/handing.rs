@@ -117,13 +117,15 @@ impl Ops {
     }
 
     fn member(&self, caller: &Caller, ticket: &Ticket, helper: &Spawn, must_be_blank: bool) -> OpResult<Session> {
-        match self.tasks.team.find(caller, &helper.name)?.filter(|_| !must_be_blank) {
-            Some(known) => Ok(known),
-            None => {
-                let (helper, _) = self.make_helper(caller, helper)?;
-                Ok(self.store.set_made_for(helper.id, ticket.id).map(|()| helper)?)
-            }
+        let member = match self.tasks.team.find(caller, &helper.name)?.filter(|_| !must_be_blank) {
+            Some(known) => known,
+            None => self.make_helper(caller, helper)?.0,
+        };
+        // One that was spawned just before, as a clone perhaps, was made for it too.
+        if member.parent == Some(caller.session) && self.store.session_summary(member.id)?.messages == 0 {
+            self.store.set_made_for(member.id, ticket.id)?;
         }
+        Ok(member)
     }
 
     /// `more` is added to what the worker is told about the task.

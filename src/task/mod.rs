@@ -54,7 +54,7 @@ impl Tasks {
             worker,
             person: from.person.id,
             chat: from.reply_to,
-            parent: parent.filter(|parent| parent.state.is_active() || is_asking(parent)).map(|parent| parent.id),
+            parent: parent.filter(is_under_way).map(|parent| parent.id),
             ticket: None,
             objective: objective.to_owned(),
             deliverables: Vec::new(),
@@ -88,13 +88,13 @@ impl Tasks {
 
     /// Ends what the session has handed out, however far down, and what it owes. Returns how many tasks that is. Only
     /// those who wait for this session are told, since a receipt would set the stopped ones going again.
-    pub fn stop_tree(&self, session: SessionId) -> Result<usize> {
+    pub fn stop_tree(&self, session: SessionId, may_stop: impl Fn(&Task) -> bool) -> Result<usize> {
         let before = self.store.open_tasks()?.len();
-        let is_under_way = |task: &Task| task.state.is_active() || is_asking(task);
-        for given in self.store.open_tasks_given_by(session)?.iter().filter(|task| is_under_way(task)) {
+        let is_meant = |task: &Task| is_under_way(task) && may_stop(task);
+        for given in self.store.open_tasks_given_by(session)?.iter().filter(|task| is_meant(task)) {
             self.cancel(given)?;
         }
-        while let Some(owed) = self.store.open_tasks_of(session)?.into_iter().find(is_under_way) {
+        while let Some(owed) = self.store.open_tasks_of(session)?.into_iter().find(is_meant) {
             self.finish(&owed, Some(Setback::Stopped))?;
         }
         Ok(before.saturating_sub(self.store.open_tasks()?.len()))
@@ -112,7 +112,7 @@ impl Tasks {
 
     /// Removes a session with its tasks and tickets. Returns the turns that it had not begun.
     pub fn dismiss(&self, session: &Session) -> Result<Vec<Turn>> {
-        self.stop_tree(session.id)?;
+        self.stop_tree(session.id, |_| true)?;
         let dropped = self.team.remove(session)?;
         self.close_tickets(|ticket| Ok(ticket.opener.session == session.id), "")?;
         Ok(dropped)
@@ -208,6 +208,10 @@ impl Tasks {
     fn name(&self, session: SessionId) -> Result<String> {
         self.store.session(session).map(|session| session.name)
     }
+}
+
+pub fn is_under_way(task: &Task) -> bool {
+    task.state.is_active() || is_asking(task)
 }
 
 pub fn is_asking(task: &Task) -> bool {

@@ -66,7 +66,7 @@ fn a_result_a_question_silence_and_every_bad_end_come_back_as_turns() {
         bot.task_states()[2..],
         ["returned", "returned", "returned", "cancelled", "cancelled", "failed", "failed"]
     );
-    assert!(bot.phone.ask("/todo").contains("没有未了结的事"));
+    bot.exchange("/todo", "没有未了结的事");
 }
 
 #[test]

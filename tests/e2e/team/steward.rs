@@ -34,6 +34,8 @@ fn a_groups_steward_is_braked_passes_work_on_and_waits_for_a_yes() {
 
     mei.say(&call("dispatch", json!({"task": "say RESULT: 文档翻译好了"})));
     assert!(bot.expect_notes("proposed: .docs (role").contains("dispatch"));
+    let shown = |words: &str, times| bot.wait_until(words, || mei.times_shown(words) == times);
+    shown("Dispatched to .docs", 1);
     mei.expect(".docs:\n文档翻译好了");
     mei.expect("验收吗");
     assert!(wu.ask("/todo ok 1").contains("只有提出这件事的人"));
@@ -46,9 +48,11 @@ fn a_groups_steward_is_braked_passes_work_on_and_waits_for_a_yes() {
     assert!(mei.ask("/memory").contains("(.docs): 标题也改了"));
 
     mei.say(&call("dispatch", json!({"task": "say NEED: 用哪个框架？", "team": true})));
+    shown("Dispatched to .lead", 1);
     mei.expect(".lead:\n用哪个框架？");
     let led = bot.llm.requests().into_iter().find(|request| request.notes.contains("You lead this work")).unwrap();
     assert!(led.model.contains("opus"));
+    assert!(wu.ask("/stop").contains("没有"), "another's work is not theirs to stop");
     mei.say(".lead say RESULT: 用了 axum");
     mei.expect("#2“say NEED");
     assert_eq!(bot.task_states(), ["accepted", "needs_review"]);

@@ -32,6 +32,8 @@ mod ops;
 mod outbox;
 mod passes;
 mod process;
+#[cfg(test)]
+mod properties;
 mod question;
 mod recogniser;
 mod redact;

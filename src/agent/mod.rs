@@ -3,7 +3,7 @@
 mod acp;
 mod backlog;
 mod bridge;
-mod claude;
+pub mod claude;
 pub mod codex;
 mod errors;
 mod exit;

@@ -11,7 +11,7 @@
 mod allowance;
 mod plan;
 mod sender;
-mod split;
+pub mod split;
 mod spool;
 pub mod word;
 

@@ -5,7 +5,7 @@
 
 pub mod deeds;
 mod driver;
-mod frame;
+pub mod frame;
 mod gate;
 mod handle;
 pub mod history;

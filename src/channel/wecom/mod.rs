@@ -11,7 +11,7 @@ mod intake;
 mod link;
 mod media;
 mod meter;
-mod parse;
+pub mod parse;
 mod send;
 mod socket;
 

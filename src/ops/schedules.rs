@@ -54,6 +54,10 @@ impl Ops {
 
     fn add_schedule(&self, caller: &Caller, file: ScheduleFile) -> OpResult {
         let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(caller.chat.id)?);
+        // The run would be in the chat's crew, on the word of another crew's agent.
+        if chat.crew != caller.chat.crew && file.prompt.is_some() {
+            return refuse(lang.schedule_in_own_chat());
+        }
         if self.store.schedules_of(chat.crew)?.iter().filter(|it| !it.is_finished()).count() >= MOST_IN_A_CREW {
             return refuse(lang.too_many_schedules(MOST_IN_A_CREW));
         }

@@ -149,6 +149,15 @@ impl Schedules {
             .map_err(|(line, cause)| Fault::Said(lang.schedule_fault_at(line, &cause)))?;
         let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
         let person = file.person.unwrap_or(OWNER);
+        let caller = || {
+            let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
+            let heard = self.store.heard_in(chat.id, person)?;
+            heard.map(|person| Caller::speaking(person, chat)).ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))
+        };
+        // The number may be nobody's.
+        if person != old.map_or(OWNER, |old| old.reach.person) {
+            caller()?;
+        }
         let session = match (&file.session, old.map(|old| (&old.job, &old.reach))) {
             (None, _) => None,
             (Some(name), Some((Job::Prompt { session: Some((known, id)), .. }, reach)))
@@ -156,12 +165,7 @@ impl Schedules {
             {
                 Some(*id)
             }
-            (Some(name), _) => {
-                let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
-                let person =
-                    self.store.heard_in(chat.id, person)?.ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))?;
-                Some(self.session_named(&Caller::speaking(person, chat), name)?)
-            }
+            (Some(name), _) => Some(self.session_named(&caller()?, name)?),
         };
         self.plan(&file, chat, session, old.filter(|old| old.when == file.when).map_or(now, |old| old.said_at))
     }

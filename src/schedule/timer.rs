@@ -85,21 +85,19 @@ impl Schedules {
             self.take_up(&mut schedule, due, now)?;
         }
         let gives_up_at = self.watch_wait(&mut schedule, now)?;
-        if self.has_outlived_its_use(&schedule, now)? {
+        let ends_at = schedule.progress.counted_at + AFTERLIFE;
+        let is_spent = schedule.progress.is_disposable && schedule.is_finished();
+        if is_spent && ends_at <= now && !self.is_result_awaited(&schedule)? {
             self.cancel(schedule)?;
             return Ok([None, None]);
         }
         if schedule != before {
             self.save(&schedule)?;
         }
-        Ok([schedule.next_at, gives_up_at])
+        Ok([schedule.next_at.or(is_spent.then(|| ends_at.max(now + LONGEST_SLEEP))), gives_up_at])
     }
 
-    fn has_outlived_its_use(&self, schedule: &Schedule, now: Time) -> Result<bool> {
-        let is_old = now.since(schedule.progress.counted_at) > AFTERLIFE;
-        if !(is_old && schedule.progress.is_disposable && schedule.is_finished()) {
-            return Ok(false);
-        }
-        Ok(!matches!(self.store.last_result(schedule)?, Some((_, LastResult::Running | LastResult::Held))))
+    fn is_result_awaited(&self, schedule: &Schedule) -> Result<bool> {
+        Ok(matches!(self.store.last_result(schedule)?, Some((_, LastResult::Running | LastResult::Held))))
     }
 }

@@ -96,6 +96,8 @@ messages! {
         "WeChat takes only a few messages, within {window} of your last. Later results go to your WeCom chat.";
     no_such_schedule(name: &str) => "没有定时任务“{name}”。/cron 列出全部。", "There is no schedule “{name}”. /cron lists them.";
     which_schedule(list: &str) => "哪一个？请带上编号。\n\n{list}", "Which one? Add its number.\n\n{list}";
+    schedule_in_own_chat() => "这个会话属于另一个聊天。请在那里安排，或直接发 /cron。",
+        "This session belongs to another chat. Schedule it there, or send /cron yourself.";
     not_your_schedule() => "只有建它的人和主人能改这个定时任务。", "Only whoever made that schedule, or the owner, may change it.";
     too_many_schedules(most: usize) => "定时任务最多 {most} 个。先用 /cron rm 编号 取消一些。",
         "There can be {most} schedules. Cancel some with /cron rm NUMBER.";

@@ -73,6 +73,8 @@ fn reminders_need_no_agent_and_follow_their_files() {
     fs::write(own.with_extension("new"), "when = '1秒后'\nremnd = '伸懒腰'\n").unwrap();
     fs::rename(own.with_extension("new"), &own).unwrap();
     assert!(bot.phone.expect("stretch.toml").text.contains("第 2 行"));
+    fs::write(bot.home.join("schedules/nobodys.toml"), "when = '1秒后'\nremind = 'x'\nperson = 99").unwrap();
+    bot.phone.expect("已不在这个聊天里");
     fs::remove_file(&flowers).unwrap();
     wait_for_row(&bot, "NOT EXISTS (SELECT 1 FROM schedules WHERE name = '2')");
     assert_eq!(bot.query::<i64>("SELECT count(*) FROM deliveries WHERE content LIKE '%stretch.toml%'"), [1]);
@@ -80,6 +82,10 @@ fn reminders_need_no_agent_and_follow_their_files() {
     bot.phone.expect("⏰ 伸懒腰");
     bot.exchange("取消提醒 stretch", "已取消");
     bot.wait_until("the file to go", || !own.exists());
+    let long_ago = "UPDATE schedules SET progress = json_set(progress, '$.counted_at', 0) WHERE name = '1'";
+    bot.database().execute(long_ago, []).unwrap();
+    bot.exchange("/cron rm nobodys", "已取消");
+    bot.wait_until("the finished one to go", || !bot.home.join("schedules/1.toml").exists());
     assert_eq!(["⏰ 喝水", "⏰ 浇花"].map(|words| bot.times_told(words)), [1, 1]);
     assert_eq!(bot.query::<i64>("SELECT count(*) FROM turns"), [0]);
 }

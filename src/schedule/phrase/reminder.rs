@@ -5,6 +5,7 @@ use super::{Folded, TRAILERS, goes_on, grammar};
 
 const POLITE: &str = "请|请你|麻烦|麻烦你|帮我|记得|到时|到时候|please|pls|,";
 const REMIND: &str = "提醒我|提醒一下我|提醒下我|叫我|喊我|remind me";
+const THANKS: [&str; 5] = ["谢谢", "謝謝", "多谢", " thanks", " please"];
 const MOST_CHARS: usize = 60;
 /// A condition, a question or a second request: something has to be found out or done.
 const NEEDS_AN_AGENT: &str = "如果|要是|假如|若|的话|一旦|除非|哪|什么|啥|多少|几个|是否|有没有|是不是|怎么|为何|吗|呢|?|,|;|。|\
@@ -20,6 +21,8 @@ pub struct Reminder<'a> {
 /// 20分钟后提醒我喝水, 提醒我明早9点开会, "remind me to stretch in an hour".
 pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     let text = text.trim().trim_end_matches(['。', '.', '!', '！', '~', '～']);
+    let text = THANKS.iter().find_map(|thanks| text.strip_suffix(thanks)).unwrap_or(text);
+    let text = text.trim_end_matches([' ', ',', '，', '吧']);
     if text.chars().nth(super::MOST_CHARS / 2).is_some() || text.contains('\n') {
         return None;
     }

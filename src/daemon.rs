@@ -269,6 +269,7 @@ impl Daemon {
         tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
         let http = http::start(http::Api { ops: ops.clone() });
+        let awake = crate::awake::serve(config.clone(), supervisor.clone(), sessions.running_turns());
         let server = control::Server {
             http: http.clone(),
             store,
@@ -282,6 +283,7 @@ impl Daemon {
             lang,
         };
         tokio::spawn(server.serve(listener));
+        tokio::spawn(awake);
         tokio::spawn(settings.clone().watch());
         settings.begin()?;
         Ok(Some(Daemon { weixin, http, config, reloader, unconfirmed, settings, wecom, sessions, _lock: lock }))

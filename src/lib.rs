@@ -2,6 +2,8 @@
 
 mod agent;
 mod approval;
+mod awake;
+mod backup;
 mod briefing;
 mod cfgsync;
 mod changes;
@@ -40,6 +42,7 @@ mod redact;
 mod reload;
 mod router;
 mod schedule;
+mod service;
 mod session;
 mod settings;
 mod skill;

@@ -63,8 +63,11 @@ impl LogFile {
 impl Write for LogFile {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
         if self.bytes >= ROTATE_AT_BYTES && self.path.is_file() {
-            std::fs::rename(&self.path, self.path.with_added_extension("1"))?;
-            *self = LogFile::open(&self.path)?;
+            // A log that cannot be moved aside is better long than silent.
+            let moved = std::fs::rename(&self.path, self.path.with_added_extension("1"));
+            if let Ok(fresh) = moved.and_then(|()| LogFile::open(&self.path)) {
+                *self = fresh;
+            }
         }
         self.file.write_all(redact(&String::from_utf8_lossy(line)).as_bytes())?;
         self.bytes += line.len() as u64;
@@ -73,5 +76,22 @@ impl Write for LogFile {
 
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_log_replaces_the_one_before_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, older) = (folder.path().join("log"), folder.path().join("log.1"));
+        std::fs::write(&older, "oldest").unwrap();
+        File::create(&path).unwrap().set_len(ROTATE_AT_BYTES - 1).unwrap();
+        let mut log = LogFile::open(&path).unwrap();
+        log.write_all(b"last").and_then(|()| log.write_all(b"first")).unwrap();
+        assert!(std::fs::read(&older).unwrap().ends_with(b"\0last"));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "first");
     }
 }

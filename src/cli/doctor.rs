@@ -11,9 +11,10 @@ use crate::channel::Link;
 use crate::component::Component;
 use crate::config::{self, Config, Home};
 use crate::embed::EmbedError;
-use crate::model::{ModelName, SessionId, Setting};
-use crate::store::Store;
-use crate::{daemon, media, session, settings};
+use crate::model::{ModelName, SessionId, Setting, Time};
+use crate::service::{Service, State};
+use crate::store::{Store, is_from_newer_release};
+use crate::{awake, daemon, media, session, settings};
 
 enum Finding {
     Good(String),
@@ -46,6 +47,7 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
     let lacks_secret = config.wecom.is_on() && config.wecom.secret.is_none();
     findings.extend(lacks_secret.then(|| Finding::Bad(config.language.wecom_secret_missing())));
     findings.extend(daemon_and_wechat(home, &config).await);
+    findings.extend(upkeep(home, &config, &standalone).await);
     for finding in &findings {
         print(&match finding {
             Finding::Good(text) => format!("✓ {text}"),
@@ -137,6 +139,29 @@ fn presence(component: Component, config: &Config, standalone: &Standalone) -> F
     }
 }
 
+/// None of these is needed for wecrew to work, so none is a fault.
+async fn upkeep(home: &Home, config: &Config, standalone: &Standalone) -> Vec<Finding> {
+    let (lang, supervisor) = (config.language, &standalone.supervisor);
+    let mut findings = vec![match super::service::describe(&Service::of(home, supervisor.clone(), lang), lang).await {
+        Ok((State::Running, text)) => Finding::Good(text),
+        Ok((_, text)) => Finding::Note(text),
+        Err(error) => Finding::Note(format!("{error:#}")),
+    }];
+    if config.keep_awake {
+        findings.push(match awake::check(supervisor).await {
+            Ok(()) => Finding::Good(lang.can_keep_awake()),
+            Err(why) => Finding::Note(lang.cannot_keep_awake(&why)),
+        });
+    }
+    let backups = std::fs::read_dir(home.backups()).into_iter().flatten().flatten();
+    let whole = backups.filter(|backup| !backup.file_name().to_string_lossy().starts_with('.'));
+    findings.push(match whole.filter_map(|backup| backup.metadata().ok()?.modified().ok()).max() {
+        Some(latest) => Finding::Good(lang.last_backup(&Time::from(latest).local().strftime("%F %R").to_string())),
+        None => Finding::Note(lang.no_backup()),
+    });
+    findings
+}
+
 async fn daemon_and_wechat(home: &Home, config: &Config) -> Vec<Finding> {
     let lang = config.language;
     let status = match status::fetch(home, lang).await {
@@ -166,6 +191,7 @@ fn stored_login(home: &Home, config: &Config) -> Finding {
     let bindings =
         if path.exists() { Store::open(&path).and_then(|store| Ok(store.bindings()?)) } else { Ok(Vec::new()) };
     match bindings {
+        Err(_) if is_from_newer_release(&path) => Finding::Bad(lang.home_is_newer(&home.root().to_string_lossy())),
         Err(error) => Finding::Bad(lang.database_is_bad(&path.to_string_lossy(), &format!("{error:#}"))),
         Ok(_) if !config.weixin.enabled => Finding::Note(lang.weixin_is_off()),
         Ok(bindings) if bindings.is_empty() => Finding::Note(lang.nobody_is_bound()),

@@ -1,5 +1,6 @@
 //! The command line. It has never heard of SQL.
 
+mod backup;
 mod bridge;
 mod chat;
 mod desk;
@@ -16,6 +17,7 @@ mod reload;
 mod route;
 mod run;
 mod schedule;
+mod service;
 mod skill;
 mod standalone;
 mod status;
@@ -25,7 +27,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::standalone::Standalone;
 use crate::component::Component;
@@ -82,6 +84,18 @@ enum Command {
     Sync,
     /// Take out what sync has added
     Unsync,
+    /// Run wecrew as a service of your own, under systemd or launchd
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Remove the service and undo sync. Your data stays.
+    Uninstall,
+    /// Copy the home, also while the daemon runs, and print the copy's path
+    Backup {
+        /// Where to put it. Default: backups/ in the home
+        folder: Option<PathBuf>,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Check every part, and say how to mend what is wrong
     Doctor,
     /// List the optional components, or install one
@@ -200,7 +214,7 @@ pub fn main() -> ExitCode {
     let command = Arguments::parse().command.unwrap_or(Command::Run);
     let done =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
-            let done = runtime.block_on(execute(command));
+            let done = runtime.block_on(execute(command)).map_err(blame_newer_home);
             // A thread that is reading standard input would otherwise be waited for.
             runtime.shutdown_background();
             done
@@ -220,7 +234,7 @@ pub fn main() -> ExitCode {
 async fn execute(command: Command) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
     // A daemon that is running can still be looked after while its settings are being edited.
-    let config = config::load(&home);
+    let config = config::load(&home).map_err(blame_newer_home);
     let lang = config.as_ref().map_or_else(|_| config::language_asked_for(&home), |config| config.language);
     match command {
         Command::Run => run::run(&home, config?).await?,
@@ -240,6 +254,10 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Reload { wait } => reload::ask(&home, wait, lang).await?,
         Command::Chat => chat::chat(&home, config?).await?,
         Command::Status { json } => status::show(&home, json, lang).await?,
+        Command::Service(command) => return service::run(&home, config, command, lang).await,
+        Command::Uninstall => return service::uninstall(&home, &config.unwrap_or_default(), lang).await,
+        Command::Backup { folder } => backup::run(&home, folder, lang)?,
+        Command::Completions { shell } => print(&completions(shell))?,
         Command::Doctor => return doctor::examine(&home, config).await,
         Command::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
         Command::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
@@ -268,6 +286,26 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Wx(Wx::Code { digits }) => ask(&home, Request::PairingCode(digits), lang).await?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whatever this release has stumbled over in a later one's home, the remedy is not to mend that.
+fn blame_newer_home(error: anyhow::Error) -> anyhow::Error {
+    match Home::from_env() {
+        Ok(home) if !error.is::<OutputClosed>() && crate::store::is_from_newer_release(&home.database()) => {
+            anyhow::anyhow!(config::language_asked_for(&home).home_is_newer(&home.root().to_string_lossy()))
+        }
+        _ => error,
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    // The generator would offer the hidden commands too.
+    let all = Arguments::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut command = clap::Command::new("wecrew").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "wecrew", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 async fn ask(home: &Home, request: Request, lang: Lang) -> anyhow::Result<()> {

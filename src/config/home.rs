@@ -36,7 +36,7 @@ impl Home {
 
     /// `None` if another daemon has it. The lock lasts as long as the file is open, however the process ends.
     pub fn lock(&self) -> anyhow::Result<Option<File>> {
-        let path = self.0.join("daemon.lock");
+        let path = self.lock_file();
         let file = File::options().create(true).append(true).open(&path);
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
         match file.try_lock() {
@@ -73,6 +73,19 @@ impl Home {
 
     pub fn log_file(&self) -> PathBuf {
         self.0.join("wecrew.log")
+    }
+
+    /// Where launchd puts the daemon's standard error.
+    pub fn service_log(&self) -> PathBuf {
+        self.0.join("service.log")
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.0.join("backups")
+    }
+
+    pub fn lock_file(&self) -> PathBuf {
+        self.0.join("daemon.lock")
     }
 
     pub fn process_records(&self) -> PathBuf {

@@ -9,6 +9,7 @@ use crate::model::{Mode, SettingEdit, Written};
 /// Each is a key's pattern, or a table with all that is in it.
 const READ_LIVE: &[&str] = &[
     "workspace",
+    "keep_awake",
     "weixin.send_cap",
     "weixin.window_secs",
     "weixin.send_gap_ms",
@@ -37,6 +38,7 @@ const READ_LIVE: &[&str] = &[
 /// Key by key, so that a new one in an old table is not taken on trust.
 const HARMLESS: &[&str] = &[
     "language",
+    "keep_awake",
     "weixin.channel_version",
     "weixin.send_cap",
     "weixin.window_secs",

@@ -16,6 +16,7 @@ use crate::text::Lang;
 pub struct Config {
     pub language: Lang,
     pub workspace: PathBuf,
+    pub keep_awake: bool,
     pub weixin: Weixin,
     pub wecom: Wecom,
     pub agents: Agents,
@@ -183,6 +184,7 @@ impl Default for Config {
         Config {
             language: Lang::default(),
             workspace: "~/wecrew".into(),
+            keep_awake: true,
             weixin: Weixin::default(),
             wecom: Wecom::default(),
             agents: Agents::default(),

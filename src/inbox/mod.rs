@@ -5,6 +5,7 @@
 
 mod address;
 mod attachments;
+mod overdue;
 mod picks;
 mod plain;
 mod reader;
@@ -61,6 +62,7 @@ impl Inbox {
             store.set_aside_batches()?.into_iter().map(report).collect::<Result<Vec<_>>>()
         })?;
         store.cut_off_started_messages()?;
+        store.hold_messages_queued_before(overdue::cutoff())?;
         store.pending_attachments()?.iter().for_each(|attachment| downloads.start(attachment.id));
         store.chats()?.iter().for_each(|chat| self.wake(chat.id));
         Ok(())

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Parts;
 use super::address::{self, Address, Signature};
 use super::plain::{self, Reading};
+use super::{Parts, overdue};
 use crate::lanes::{Pause, Worker, persist};
 use crate::model::*;
 use crate::ops::{OpError, OpResult, Outcome, Reply};
@@ -30,6 +30,7 @@ impl Worker for Reader {
     async fn step(&mut self) -> Result<Pause> {
         let store = &self.parts.store;
         let Some(message) = store.next_message(self.chat)? else {
+            overdue::ask(&self.parts, self.chat)?;
             self.parts.courier.wake(self.chat);
             return plain::lapse_suggestion(&self.parts, self.chat)?
                 .map_or_else(|| self.send_photos_without_caption(), Ok);
@@ -202,6 +203,9 @@ impl Reader {
         let (turn, place) = sessions.submit(caller, &Request { quoted, ..Request::of(&text) }, urgent)?;
         self.parts.ops.tasks.take_as_answer(caller, turn, &text)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
+        if message.written_at < overdue::cutoff() {
+            return store.hold_as_overdue(turn).map(|()| Reply::default());
+        }
         let text = place.describe(*lang);
         Ok(Reply { costs_tokens: true, ..text.into() })
     }

@@ -37,7 +37,7 @@ impl Ops {
         })
     }
 
-    pub(super) fn held_lines(&self, held: &[Turn]) -> Vec<String> {
+    pub fn held_lines(&self, held: &[Turn]) -> Vec<String> {
         let heading = (!held.is_empty()).then(|| self.lang.held_turns(held.len()));
         let line = |turn: &Turn| match turn.request.text.as_str() {
             "" => format!("· {}", self.lang.wordless_task()),

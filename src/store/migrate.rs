@@ -1,19 +1,79 @@
-//! Brings a database up to this release. `PRAGMA user_version` counts the steps that it has had.
+//! Brings a database up to this release, and copies one. `PRAGMA user_version` counts the steps that it has had.
 
-use anyhow::ensure;
-use rusqlite::Connection;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use rusqlite::{Connection, OpenFlags};
 
 const STEPS: &[&str] = &[include_str!("migrations/001_first.sql")];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {
-    let done: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    ensure!(done as usize <= STEPS.len(), "it was written by a newer wecrew and was left untouched; upgrade wecrew");
+    apply(connection, STEPS)
+}
+
+pub fn is_from_newer_release(database: &Path) -> bool {
+    open_existing(database).and_then(|connection| steps_done(&connection)).is_ok_and(|done| done > STEPS.len())
+}
+
+/// As of one moment, whoever is writing. It changes nothing in the original, whichever release that is from.
+pub fn snapshot(database: &Path, to: &Path) -> anyhow::Result<()> {
+    copy(&open_existing(database)?, to)
+}
+
+fn apply(connection: &mut Connection, steps: &[&str]) -> anyhow::Result<()> {
+    let done = steps_done(connection)?;
+    ensure!(done <= steps.len(), "it was written by a newer wecrew and was left untouched; upgrade wecrew");
+    if (1..steps.len()).contains(&done) {
+        let before = format!("{}.v{done}", connection.path().unwrap_or_default());
+        copy(connection, before.as_ref()).with_context(|| format!("cannot back it up to {before} before upgrading"))?;
+    }
     connection.pragma_update(None, "journal_mode", "WAL")?;
-    for (number, step) in (1u32..).zip(STEPS).skip(done as usize) {
+    for (number, step) in (1u32..).zip(steps).skip(done) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(step)?;
         transaction.pragma_update(None, "user_version", number)?;
         transaction.commit()?;
     }
     Ok(())
+}
+
+/// Not read-only, which would leave SQLite's side files behind.
+fn open_existing(database: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    connection.busy_timeout(Duration::from_secs(10)).map(|()| connection)
+}
+
+fn steps_done(connection: &Connection) -> rusqlite::Result<usize> {
+    connection.pragma_query_value(None, "user_version", |row| row.get(0)).map(|done: u32| done as usize)
+}
+
+fn copy(connection: &Connection, to: &Path) -> anyhow::Result<()> {
+    // It holds tokens, and SQLite would make it readable by all.
+    let file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(to)?;
+    connection.execute("VACUUM INTO ?", [to.to_str().context("the path is not UTF-8")?])?;
+    Ok(file.sync_all()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_upgrade_begins_with_a_copy_and_does_not_begin_without_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, before) = (folder.path().join("db"), folder.path().join("db.v1"));
+        let steps = ["CREATE TABLE a (x); INSERT INTO a VALUES (7)", "DROP TABLE a"];
+        let mut connection = Connection::open(&path).unwrap();
+        apply(&mut connection, &steps[..1]).unwrap();
+
+        std::fs::create_dir(&before).unwrap();
+        assert!(apply(&mut connection, &steps).is_err() && steps_done(&connection) == Ok(1));
+        std::fs::remove_dir(&before).unwrap();
+        apply(&mut connection, &steps).unwrap();
+        let old = open_existing(&before).unwrap();
+        assert_eq!((steps_done(&connection), steps_done(&old)), (Ok(2), Ok(1)));
+        assert_eq!(old.query_row("SELECT x FROM a", [], |row| row.get(0)), Ok(7));
+    }
 }

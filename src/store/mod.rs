@@ -45,6 +45,7 @@ pub use chunks::Chunk;
 pub use documents::{NewDocument, Volume};
 pub use hub::TaskFilter;
 pub use memory::Proposal;
+pub use migrate::{is_from_newer_release, snapshot};
 pub use pulling::Sleeper;
 pub use questions::NewQuestion;
 pub use rusqlite::Error;

@@ -141,6 +141,26 @@ impl Store {
         self.run("UPDATE turns SET state = ? WHERE session = ? AND state = ?", params![to, session, from])
     }
 
+    pub fn hold_as_overdue(&self, id: TurnId) -> Result<()> {
+        self.run("UPDATE turns SET state = 'held', overdue = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Only people's own messages: tasks and schedules keep their own time.
+    pub fn hold_messages_queued_before(&self, cutoff: Time) -> Result<()> {
+        let sql = "UPDATE turns SET state = 'held', overdue = 1
+                   WHERE state IN ('queued', 'urgent') AND cause = ? AND created_at < ?";
+        self.run(sql, params![Json(Cause::Message), cutoff]).map(drop)
+    }
+
+    pub fn sessions_with_overdue_turns(&self, chat: ChatId) -> Result<Vec<SessionId>> {
+        self.all("SELECT DISTINCT session FROM turns WHERE state = 'held' AND reply_to = ? AND overdue", [chat], value)
+    }
+
+    pub fn note_overdue_told(&self, chat: ChatId, session: SessionId) -> Result<()> {
+        let sql = "UPDATE turns SET overdue = 0 WHERE session = ? AND state = 'held' AND reply_to = ?";
+        self.run(sql, params![session, chat]).map(drop)
+    }
+
     pub fn start_turn(&self, id: TurnId, now: Time) -> Result<Turn> {
         self.atomically(|| {
             self.run("UPDATE turns SET state = 'running', started_at = ? WHERE id = ?", params![now, id])?;

@@ -6,6 +6,7 @@ use super::Lang;
 const MEANINGS: &[(&str, &str, &str)] = &[
     ("language", "聊天和命令行的语言", "The language of chats and the command line"),
     ("workspace", "会话默认的工作目录", "Where sessions work until /cd"),
+    ("keep_awake", "有任务在运行时不让电脑休眠", "Whether the computer is kept awake while a turn runs"),
     ("weixin.enabled", "是否使用个人微信", "Whether personal WeChat is used"),
     ("weixin.base_url", "微信接口的地址", "The address of WeChat's API"),
     ("weixin.cdn_url", "微信收发文件的地址", "The address for WeChat's files"),

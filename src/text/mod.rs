@@ -48,6 +48,7 @@ mod library;
 mod login;
 mod meanings;
 mod media;
+mod running;
 mod schedules;
 mod sending;
 mod settings;

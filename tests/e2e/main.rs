@@ -26,6 +26,7 @@ mod omp;
 mod outbox;
 mod processes;
 mod routing;
+mod running;
 mod schedules;
 mod sessions;
 mod settings;

@@ -177,6 +177,7 @@ CREATE TABLE turns (
     hand_overs   INTEGER NOT NULL DEFAULT 0, -- spent by all the turns whose root it is
     tool_calls   INTEGER NOT NULL DEFAULT 0, -- counted only under a brake
     notes        TEXT, -- what the daemon added to the prompt, besides the request's frame
+    overdue      INTEGER NOT NULL DEFAULT 0, -- held for its age, which its chat has yet to be told
     merged_into  INTEGER REFERENCES turns,
     document     INTEGER, -- the one of the library that it was about
     work         TEXT, -- json

@@ -78,8 +78,9 @@ impl Bot {
         for log in [sandbox.path("stdout"), sandbox.path("stderr"), home.join("wecrew.log")] {
             journal.attach(log);
         }
+        // The inhibitor would reach this machine's own login manager.
         let config = format!(
-            "workspace = {workspace:?}\n[weixin]\nbase_url = {:?}\ncdn_url = {:?}\nsend_gap_ms = 0\n\
+            "keep_awake = false\nworkspace = {workspace:?}\n[weixin]\nbase_url = {:?}\ncdn_url = {:?}\nsend_gap_ms = 0\n\
              [http]\nlisten = '127.0.0.1:0'",
             ilink.base_url(),
             ilink.cdn_url(),

@@ -1,0 +1,26 @@
+//! A message that has waited long for the daemon may no longer be wanted, so its turn is held and the chat is asked.
+
+use std::time::Duration;
+
+use super::Parts;
+use crate::model::*;
+use crate::question::Menu;
+use crate::store::Result;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+pub fn cutoff() -> Time {
+    Time::now() - LONGEST_WAIT
+}
+
+/// For when the chat's messages have all been read, so that a backlog gets one question.
+pub fn ask(parts: &Parts, chat: ChatId) -> Result<()> {
+    let Parts { store, questions, ops, lang, .. } = parts;
+    for session in store.sessions_with_overdue_turns(chat)? {
+        let heading = lang.waited_too_long(&store.session(session)?.name);
+        let title = [vec![heading], ops.held_lines(&store.turns_in(session, TurnState::Held)?)].concat().join("\n");
+        let menu = Menu { subject: Subject::Held(session), title, options: vec![lang.run_them(), lang.drop_them()] };
+        store.atomically(|| questions.ask(chat, menu, None).and_then(|_| store.note_overdue_told(chat, session)))?;
+    }
+    Ok(())
+}

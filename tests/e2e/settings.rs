@@ -83,6 +83,18 @@ fn an_agent_changes_settings_but_only_the_owner_widens_rights() {
     assert_eq!((bot.times_told("and finished"), bot.times_told("中断"), bot.times_told("hunter2")), (1, 0, 0));
     assert_eq!((bot.status_json()["pid"].clone(), bot.log().matches("is starting").count()), (bot.pid().into(), 2));
 
+    // One that is called off lets the queue go on.
+    let mended = bot.settings_text().len() as u64;
+    bot.phone.say("hold more");
+    gates.wait_at("more");
+    bot.exchange("/config reload", "等 1 个任务结束");
+    bot.exchange("behind", "排队");
+    bot.append_settings("broken\n");
+    bot.phone.expect("改好之前");
+    gates.open("more");
+    ["没有重启", "echo: behind"].into_iter().for_each(|words| drop(bot.phone.expect(words)));
+    fs::File::options().write(true).open(bot.settings_file()).unwrap().set_len(mended).unwrap();
+
     bot.phone.say("hold forever");
     gates.wait_at("forever");
     assert!(bot.output_of(&["reload", "--wait", "0"]).contains("已重启"));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -20,12 +21,15 @@ use crate::model::Caller;
 
 pub const ROOT: &str = "/api/hub";
 pub const EVENTS: &str = "/api/hub/events";
+const CLIENT: &str = include_str!("../../clients/js/hub.js");
 
 type Texts = HashMap<String, String>;
 
 pub fn routes() -> Router<Api> {
-    let fixed =
-        Router::new().route(EVENTS, get(events)).route("/api/openapi.json", get(async || Json(openapi::describe())));
+    let fixed = Router::new()
+        .route(EVENTS, get(events))
+        .route("/api/hub/client.js", get(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], CLIENT)))
+        .route("/api/openapi.json", get(async || Json(openapi::describe())));
     VERBS.iter().fold(fixed, |routes, verb| {
         let method = if verb.method == Method::Get { MethodFilter::GET } else { MethodFilter::POST };
         let handler = move |api, caller, path, query, body| call(verb, api, caller, path, query, body);

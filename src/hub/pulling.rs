@@ -61,6 +61,7 @@ impl Hub {
         let Some((turn, prompt)) = self.tasks.sessions.start_pulled(worker)? else { return Ok(None) };
         let (token, task) = (uuid::Uuid::new_v4().simple().to_string(), turn.thread.task);
         self.store.add_lease(turn.id, &Sha256::digest(&token))?;
+        self.expect_back(worker, Duration::ZERO)?;
         let time_left = task.map_or(Ok(self.usual_time()), |task| self.store.time_left(task))?;
         Ok(Some(Lease {
             task_id: task.map(|task| self.store.commission(task)).transpose()?.flatten().map(|given| given.key),

@@ -1,9 +1,10 @@
 //! The arguments and results of the hub's operations. Their comments become the schemas' descriptions, which are also
 //! the command line's help and a part of every MCP client's prompt.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Artifact, HubEvent, TaskState};
@@ -122,16 +123,22 @@ arguments! {
     }
 
     pub struct Progress {
+        /// The pull worker, by id or name.
         pub session_id: SessionRef,
+        /// From its claim.
         pub attempt_id: i64,
+        /// From its claim.
         pub lease_token: String,
         /// What has been done so far.
         pub text: String,
     }
 
     pub struct Report {
+        /// The pull worker, by id or name.
         pub session_id: SessionRef,
+        /// From its claim.
         pub attempt_id: i64,
+        /// From its claim.
         pub lease_token: String,
         pub status: Verdict,
         /// The result; if blocked, the question; if failed, the cause.
@@ -142,12 +149,22 @@ arguments! {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "a session's id or name")]
-#[schemars(inline, extend("type" = ["integer", "string"]))]
 pub enum SessionRef {
     Id(i64),
     Name(String),
+}
+
+/// The derived one has an `anyOf`, which some models' providers refuse.
+impl JsonSchema for SessionRef {
+    fn schema_name() -> Cow<'static, str> {
+        "SessionRef".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["integer", "string"]})
+    }
 }
 
 /// `brief` keeps the state, blockers, artifacts and the report's last 2,000 characters.

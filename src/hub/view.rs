@@ -111,8 +111,9 @@ fn cost(usage: Usage) -> Cost {
         Pricing::Estimated => Source::Estimated,
         Pricing::Unknown => Source::Unknown,
     };
-    let usd = (usage.pricing != Pricing::Unknown).then_some(usage.cost_usd);
-    Cost { usd, pricing, known_usd: usage.cost_usd, tokens: usage.total() }
+    // Sums of binary fractions end in noise.
+    let known_usd = (usage.cost_usd * 1e9).round() / 1e9;
+    Cost { usd: (usage.pricing != Pricing::Unknown).then_some(known_usd), pricing, known_usd, tokens: usage.total() }
 }
 
 /// Says too whether it cut anything.

@@ -55,16 +55,15 @@ pub enum TaskKind {
     Merge { memory: Memory, base: String, last: ProposalId },
 }
 
+/// A blocked task goes on only when someone says so. A returned one's result has been passed on, and nobody reviews it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskState {
     Queued,
     Working,
-    /// It goes on only when someone says so.
     Blocked,
     NeedsReview,
     Accepted,
-    /// Its result has been passed on, and nobody reviews it.
     Returned,
     Failed,
     Cancelled,

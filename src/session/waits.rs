@@ -61,12 +61,10 @@ impl Waits {
             let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
             let subject = Subject::Ask { session: turn.session, free_text, several };
             let menu = Menu { subject, title, options: options.clone() };
-            match parts.store.hub_task_of(turn)? {
-                Some(_) if turn.state != TurnState::Done && !turn.thread.audience.is_chat() => {
-                    put_to_hub(parts, turn, menu)
-                }
-                _ => put_after_what_was_said(parts, turn, menu),
+            if is_running(turn) && !turn.thread.audience.is_chat() && parts.store.hub_task_of(turn)?.is_some() {
+                return put_to_hub(parts, turn, menu);
             }
+            put_after_what_was_said(parts, turn, menu)
         });
         self.add(parts, question.await, Waiter::Ask(reply));
     }
@@ -227,7 +225,7 @@ fn permission(parts: &Parts, decision: &Decision) -> Permission {
 
 /// What the agent said just before is usually what the question is about.
 fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
-    if !matches!(turn.state, TurnState::Running | TurnState::Asking) {
+    if !is_running(turn) {
         let menu = Menu { title: redact_known(&menu.title), ..menu };
         return parts.store.atomically(|| parts.questions.ask(turn.reply_to, menu, None));
     }
@@ -235,10 +233,15 @@ fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result
     let unsaid = Work { answers: Vec::new(), remark: None, ..turn.work.clone() };
     let question = parts.store.atomically(|| {
         parts.store.save_work(turn.id, &unsaid)?;
+        parts.store.tell_hub(turn, &title, Time::now())?;
         parts.questions.ask(turn.reply_to, Menu { title, ..menu }, None)
     })?;
     turn.work = unsaid;
     Ok(question)
+}
+
+fn is_running(turn: &Turn) -> bool {
+    matches!(turn.state, TurnState::Running | TurnState::Asking)
 }
 
 /// The caller of the turn's task answers it, and the chat is not troubled.

@@ -1,10 +1,14 @@
 //! Other programs giving tasks to sessions.
 
+mod clients;
+mod pulling;
 mod tasks;
 
 use serde_json::Value;
 
 use crate::support::bot::Bot;
+
+const WECREW: &str = env!("CARGO_BIN_EXE_wecrew");
 
 impl Bot {
     /// `wecrew hub`, which is to succeed.

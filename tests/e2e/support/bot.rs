@@ -206,17 +206,24 @@ impl Bot {
     /// Runs `wecrew` with these arguments and this stdin, to its end.
     #[track_caller]
     pub fn cli(&self, arguments: &[&str], stdin: &str) -> Ran {
+        self.run(BINARY, arguments, stdin)
+    }
+
+    /// Likewise any program, in the sandbox but outside the daemon.
+    #[track_caller]
+    pub fn run(&self, program: impl AsRef<OsStr>, arguments: &[&str], stdin: &str) -> Ran {
+        let name = Path::new(&program).file_name().unwrap_or_default().display().to_string();
         // Files rather than pipes: nothing fills up, and a child that outlives the command holds nothing open.
         let [mut input, stdout, stderr] = [(); 3].map(|()| tempfile::NamedTempFile::new().unwrap());
         input.write_all(stdin.as_bytes()).and_then(|()| input.rewind()).unwrap();
-        let mut command = self.sandbox.command(BINARY);
+        let mut command = self.sandbox.command(program);
         command.args(arguments).process_group(0).stdin(input.into_file());
         let mut child = command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
         let finished = poll(PATIENCE, || child.try_wait().unwrap()).is_some();
         child.kill().unwrap();
         let ran = Ran { code: child.wait().unwrap().code(), stdout: read(stdout.path()), stderr: read(stderr.path()) };
-        self.journal.note(format!("wecrew {arguments:?}: {ran:?}"));
-        assert!(finished, "timed out waiting for wecrew {arguments:?}");
+        self.journal.note(format!("{name} {arguments:?}: {ran:?}"));
+        assert!(finished, "timed out waiting for {name} {arguments:?}");
         ran
     }
 

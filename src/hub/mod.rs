@@ -29,8 +29,8 @@ use crate::store::{self, Store};
 use crate::task::Tasks;
 use crate::text::{Lang, excerpt};
 
-/// Agents' tool calls commonly time out at a minute.
-const LONGEST_WAIT_SECS: u64 = 55;
+/// So that the answer arrives within 55 s: agents' tool calls commonly time out at a minute.
+const LONGEST_WAIT_SECS: u64 = 54;
 const USUAL_WAIT_SECS: u64 = 50;
 const EVENTS_AT_ONCE: u32 = 100;
 

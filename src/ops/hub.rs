@@ -44,7 +44,7 @@ impl Ops {
             self.store.session(task.worker)?.name,
             given.key,
             tidy_path(&given.workspace),
-            clip(&task.objective, OBJECTIVE_CHARS)
+            clip(&given.terms.objective, OBJECTIVE_CHARS)
         );
         let file = |Artifact { path, .. }: &Artifact| {
             format!("· {}", path.strip_prefix(&given.workspace).unwrap_or(path).display())

@@ -1,6 +1,7 @@
 //! The turns of a pull worker. It has no runner, so whoever speaks for it starts and ends them.
 
 use super::{Sessions, Signal, ending, prompt};
+use crate::agent::AgentError;
 use crate::model::*;
 use crate::store::Result;
 
@@ -26,11 +27,16 @@ impl Sessions {
 
     /// All that can be done to it is to end its turn, of which it hears when it next calls.
     pub(super) fn signal_pulled(&self, worker: SessionId, signal: Signal) -> Result<()> {
-        let Some(running) = self.parts.store.running_turn(worker)? else { return Ok(()) };
-        match signal {
-            Signal::Interrupt(turn) if turn != running.id => Ok(()),
-            Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle => self.end_pulled(&running, TurnState::Stopped),
-            _ => Ok(()),
+        match (signal, self.parts.store.running_turn(worker)?) {
+            (Signal::Interrupt(turn), Some(running)) if turn != running.id => {}
+            (Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle, Some(running)) => {
+                self.end_pulled(&running, TurnState::Stopped)?
+            }
+            (Signal::Chore(chore), _) => {
+                tokio::spawn((chore.run)(Err(AgentError::Refused(self.parts.config.language.worker_is_elsewhere()))));
+            }
+            _ => {}
         }
+        Ok(())
     }
 }

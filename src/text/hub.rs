@@ -36,6 +36,7 @@ messages! {
     hub_approval_is_owners() => "它在等审批，这只能由主人在聊天里回答。请继续 wait。", "It waits for an approval, which only the owner can answer, in their chat. Go on waiting.";
     hub_answered(answer: &str) => "已回答：{answer}", "Answered: {answer}";
     hub_not_a_worker(name: &str) => "会话 {name} 不是自取任务的 worker。请用 prepare_worker 建一个。", "Session {name} is no pull worker. prepare_worker makes one.";
+    worker_is_elsewhere() => "这是自取任务的 worker，它的模型和上下文在它自己的应用里。", "This is a pull worker, whose model and context are in its own app.";
     hub_holds_attempt(attempt: TurnId) =>
         "你还拿着 attempt {attempt}，请先 report。如果租约丢了，它会在到期或被取消时结束。",
         "You still hold attempt {attempt}; report it first. If its lease is lost, it ends at its deadline or when it is cancelled.";
@@ -52,7 +53,7 @@ messages! {
     tasks_hint() => "/tasks 编号 详情 · /tasks ok 编号 验收 · /tasks redo 编号 意见 返工", "/tasks N shows one · /tasks ok N accepts · /tasks redo N FEEDBACK sends back";
     no_hub_tasks() => "任务中心还没有任务。其他程序用 `wecrew hub` 或 `wecrew mcp` 派任务。", "The hub has no tasks yet. Other programs give them with `wecrew hub` or `wecrew mcp`.";
     no_such_hub_task(id: TaskId) => "任务中心没有任务 #{id}。/tasks 可以查看。", "The hub has no task #{id}. /tasks lists them.";
-    hub_task_cost(cost: &str) => "费用：{cost}", "Cost: {cost}";
+    hub_task_cost(cost: &str) => "合计：{cost}", "In all: {cost}";
     hub_wake_failed(cause: &str) =>
         "唤醒 worker 的命令失败了（{cause}）。任务仍在排队：请手动唤醒它，并检查 hub.wake。",
         "The command that wakes the worker failed ({cause}). The work is still queued: wake it by hand, and check hub.wake.";

@@ -123,6 +123,7 @@ fn a_desktop_agent_is_woken_claims_and_reports_and_a_stale_lease_is_refused() {
     assert_eq!(bot.as_worker("progress", &lease, &["--text", "going"])["cancellationRequested"], true);
     assert_eq!(bot.report(&lease, "completed", "done anyway")["status"], "cancelled");
 
+    bot.exchange(".worker-shop /model", "在它自己的应用里");
     bot.phone.say(".worker-shop 你好");
     let lease = bot.claim();
     assert_eq!((&lease["prompt"], &lease["taskId"]), (&json!("你好"), &Value::Null));

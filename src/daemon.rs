@@ -113,7 +113,9 @@ impl Daemon {
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
         let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone() };
+        let passes = Passes::open(store.clone(), &home.token_file())?;
         let sessions = Sessions::new(session::Parts {
+            passes: passes.clone(),
             guests: guests.clone(),
             config: config.clone(),
             home: home.clone(),
@@ -214,7 +216,7 @@ impl Daemon {
             reloader: reloader.clone(),
             library: library.clone(),
             wecom: wecom.clone(),
-            passes: Passes::open(store.clone(), &home.token_file())?,
+            passes,
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
             home: home.clone(),
@@ -268,8 +270,8 @@ impl Daemon {
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
-        let http = http::start(http::Api { ops: ops.clone() });
         let awake = crate::awake::serve(config.clone(), supervisor.clone(), sessions.running_turns());
+        let http = http::start(http::Api { ops: ops.clone(), news: turn_news });
         let server = control::Server {
             http: http.clone(),
             store,
@@ -279,7 +281,6 @@ impl Daemon {
             supervisor,
             terminal,
             switchboard,
-            weixin: weixin.clone(),
             lang,
         };
         tokio::spawn(server.serve(listener));

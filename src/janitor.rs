@@ -12,6 +12,8 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 const GRACE: Duration = DAY.saturating_mul(7);
 /// For what we sent, so that a quote of it can be understood.
 const QUOTABLE: Duration = DAY.saturating_mul(30);
+/// For tool calls and turns' changes.
+const ON_RECORD: Duration = DAY.saturating_mul(30);
 
 #[derive(Clone)]
 pub struct Janitor {
@@ -51,6 +53,7 @@ impl Janitor {
         }
         store.trust_unconfirmed_before(now - GRACE)?;
         store.forget_sends_before(now - QUOTABLE)?;
+        store.forget_calls_before(now - ON_RECORD)?;
         spool.sweep(&store.spooled_files()?);
         Ok(())
     }

@@ -4,14 +4,13 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::Context;
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use sha2::{Digest, Sha256};
 
-use crate::model::{Pass, Secret, Time};
+use crate::model::{Pass, Secret, Shown, Time};
 use crate::store::{Result, Store};
 use crate::{disk, redact};
 
-const RANDOM_BYTES: usize = 24;
+const RANDOM_BYTES: usize = 16;
 
 #[derive(Clone)]
 pub struct Passes {
@@ -28,7 +27,7 @@ impl Passes {
             read => read.with_context(|| format!("cannot read {}", file.display()))?,
         };
         let mut owner = Secret::new(kept.trim());
-        if owner.expose().len() < RANDOM_BYTES {
+        if owner.expose().len() < 2 * RANDOM_BYTES {
             owner = new_token();
             // A file that is made anew gets mode 0600.
             let _ = std::fs::remove_file(file);
@@ -45,6 +44,11 @@ impl Passes {
         }
         let token = new_token();
         self.store.add_pass(&self.digest("pass", token.expose()), pass, now).map(|()| token)
+    }
+
+    /// A read-only one.
+    pub fn link(&self, site: &str, shown: Shown, now: Time) -> Result<String> {
+        self.issue(Pass::Shared(shown), now).map(|token| format!("{site}/shared/{}", token.expose()))
     }
 
     /// Only digests are compared, so the time that it takes tells nothing.
@@ -78,7 +82,7 @@ impl Passes {
 fn new_token() -> Secret {
     let mut random = [0; RANDOM_BYTES];
     getrandom::fill(&mut random).expect("the system gives random bytes");
-    Secret::new(format!("wcr_{}", BASE64_URL_SAFE_NO_PAD.encode(random)))
+    Secret::new(format!("wcr-{}", hex::encode(random)))
 }
 
 #[cfg(test)]

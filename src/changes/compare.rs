@@ -97,6 +97,16 @@ fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Suspect> {
 }
 
 /// Lines beyond the limits are counted but not kept.
+/// For two texts at hand, such as those of an edit.
+pub fn patch_between(old: &str, new: &str) -> Patch {
+    patch(
+        old.as_bytes(),
+        new.as_bytes(),
+        &mut { MOST_BYTES_SHOWN },
+        Instant::now() + std::time::Duration::from_millis(50),
+    )
+}
+
 fn patch(old: &[u8], new: &[u8], room: &mut usize, deadline: Instant) -> Patch {
     // git may keep other line endings than the working copy has.
     let [old, new] = [old, new].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));

@@ -17,6 +17,7 @@ use std::time::{Duration, Instant, SystemTime};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
+pub use self::compare::patch_between;
 use self::survey::Survey;
 use crate::model::Changes;
 use crate::process::Supervisor;

@@ -10,7 +10,7 @@ use tokio::net::{UnixListener, UnixStream};
 use super::{Reader, Request, Response, Writer, split};
 use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
-use crate::channel::weixin::{BindEvent, Weixin, qr};
+use crate::channel::weixin::{BindEvent, qr};
 use crate::delivery::Courier;
 use crate::http;
 use crate::hub::Verb;
@@ -31,8 +31,6 @@ pub struct Server {
     pub supervisor: Arc<Supervisor>,
     pub terminal: Arc<Terminal>,
     pub switchboard: Arc<Switchboard>,
-    /// Absent when it is switched off.
-    pub weixin: Option<Arc<Weixin>>,
     /// The HTTP server's address, or why it has none.
     pub http: Result<SocketAddr, String>,
     pub lang: Lang,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Server;
-use crate::channel::{Channel, Health};
+use crate::channel::Health;
 use crate::model::*;
 use crate::store::{Result, SessionSummary};
 
@@ -60,14 +60,12 @@ impl Server {
     pub(super) fn status(&self, only: Option<CrewId>) -> Result<Status> {
         let shown = |crew| only.is_none_or(|only| only == crew);
         let (chats, sessions) = (self.ops.chats()?, self.store.all_sessions()?);
-        let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
-        let wecom = self.ops.wecom.iter().flat_map(|wecom| wecom.health());
         Ok(Status {
             running: true,
             pid: Some(std::process::id()),
             version: Some(env!("CARGO_PKG_VERSION").into()),
             http: self.http.as_ref().ok().map(ToString::to_string),
-            channels: weixin.chain(wecom).filter(|_| only.is_none()).collect(),
+            channels: if only.is_none() { self.ops.health() } else { Vec::new() },
             chats: chats
                 .into_iter()
                 .filter(|chat| shown(chat.crew))

@@ -32,13 +32,14 @@ impl FromRequestParts<Api> for Caller {
         match parts.extensions.get() {
             Some(Pass::Owner | Pass::Browser) => Ok(api.ops.outside_caller(None)?),
             Some(&Pass::Agent(session)) => Ok(api.ops.outside_caller(Some(session))?),
+            Some(Pass::Shared(_)) => Err(ApiError::forbidden(api.ops.lang.beyond_this_token())),
             Some(Pass::Login) | None => Err(api.unknown()),
         }
     }
 }
 
 impl Api {
-    fn pass(&self, Parts { headers, method, .. }: &Parts) -> ApiResult<Pass> {
+    pub(super) fn pass(&self, Parts { headers, method, .. }: &Parts) -> ApiResult<Pass> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token.trim()));

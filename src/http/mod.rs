@@ -3,10 +3,12 @@
 //! Every request passes `guard`. Those under `/api` also need a token, which a handler gets as a `Caller`.
 
 mod access;
+mod assets;
 mod error;
 mod guard;
 mod hub;
 mod openapi;
+mod view;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
@@ -16,9 +18,11 @@ use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Router, extract::State};
 use tokio::net::TcpListener;
+use tokio::sync::broadcast;
 
 use self::error::{ApiError, ApiResult};
 use crate::ops::Ops;
+use crate::session::news::TurnNews;
 
 const BODY_LIMIT: usize = 1 << 20;
 
@@ -26,6 +30,7 @@ const BODY_LIMIT: usize = 1 << 20;
 #[derive(Clone)]
 pub struct Api {
     pub ops: Ops,
+    pub news: broadcast::Sender<TurnNews>,
 }
 
 /// Returns the address, or else says why there is none. The daemon runs on either way.
@@ -60,9 +65,13 @@ fn routes(api: Api) -> Router {
         .route("/api/me", get(access::me))
         .route("/api/logout", post(access::log_out))
         .merge(hub::routes())
+        .nest("/api/page", view::routes())
         .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
         .layer(from_fn_with_state(api.clone(), access::admit));
     Router::new()
+        .route("/", get(assets::owners_page))
+        .route("/shared/{token}", get(assets::shared_page))
+        .route("/page/{edition}/{name}", get(assets::file))
         .route("/login/{token}", get(access::log_in))
         .merge(with_token)
         .layer(DefaultBodyLimit::max(BODY_LIMIT))

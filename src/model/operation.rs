@@ -107,6 +107,7 @@ pub enum Operation {
     /// Gives the agent the message that a skill has just taken.
     UndoSkill,
     Share,
+    ShareFile,
     SharePublicly,
     Collab,
     Install {
@@ -145,6 +146,11 @@ pub enum Operation {
     /// The words are a time, and then what is to be done.
     ScheduleInWords(String),
     Schedule(UseSchedule),
+    /// A message whose answer is for the web page, and is not sent to the talk's chat.
+    SayAside {
+        talk: Talk,
+        text: String,
+    },
     Chats,
     /// Absent: show it.
     NameChat(Option<Change>),
@@ -264,6 +270,7 @@ impl Operation {
             | Operation::RunSkill(_)
             | Operation::SharePublicly
             | Operation::Collab
+            | Operation::SayAside { .. }
             | Operation::Reveal { .. }
             | Operation::Detach { .. }
             | Operation::Resume { .. }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::SessionId;
+use super::{SessionId, Shown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +16,8 @@ pub enum Pass {
     /// The owner's, in a cookie.
     Browser,
     Agent(SessionId),
+    /// In a read-only link.
+    Shared(Shown),
 }
 
 impl Pass {
@@ -25,6 +27,7 @@ impl Pass {
             Pass::Login => Duration::from_mins(10),
             Pass::Browser => Duration::from_hours(30 * 24),
             Pass::Agent(_) => Duration::from_hours(24),
+            Pass::Shared(_) => Duration::from_hours(7 * 24),
         }
     }
 }

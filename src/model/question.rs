@@ -27,6 +27,11 @@ impl Question {
         self.title.rsplit("\n\n").next().unwrap_or_default()
     }
 
+    /// For an approval or a plan, words are a refusal with its reason.
+    pub fn takes_words(&self) -> bool {
+        self.options.is_empty() || !matches!(self.subject, Subject::Ask { free_text: false, .. })
+    }
+
     /// Only then can a message written at that time be an answer to it.
     pub fn was_seen_by(&self, time: Time) -> bool {
         self.delivered_at.is_some_and(|delivered| delivered <= time)

@@ -103,7 +103,7 @@ impl Ops {
         say(lines.join("\n"))
     }
 
-    fn outcome(&self, approval: &Approval) -> OpResult<String> {
+    pub fn outcome(&self, approval: &Approval) -> crate::store::Result<String> {
         let lang = self.lang;
         let what = match &approval.decision {
             None => lang.still_waiting(),

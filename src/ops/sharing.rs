@@ -9,8 +9,21 @@ use crate::model::*;
 use crate::redact::redact;
 
 impl Ops {
-    /// A Word file, since WeChat opens that in place. It has what was said, and no tool output.
+    /// A link where a phone can reach the page, and otherwise a file. A guest publishes nothing on the owner's site.
     pub(super) fn share(&self, caller: &Caller) -> OpResult {
+        let site = self.config.http.public_url.as_ref().filter(|_| caller.person.role != Role::Guest);
+        let Some(site) = site else { return self.share_file(caller) };
+        let (conversation, now) = (self.sessions.conversation(caller.session)?, Time::now());
+        if !self.store.has_history(&conversation)? {
+            return refuse(self.lang.nothing_to_share());
+        }
+        let shown = Shown::Conversation(conversation.id, now);
+        let until = (now + Pass::Shared(shown).lifetime()).short();
+        say(self.lang.shared_as_link(&until, &self.passes.link(site, shown, now)?))
+    }
+
+    /// A Word file, since WeChat opens that in place. It has what was said, and no tool output.
+    pub(super) fn share_file(&self, caller: &Caller) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
         let (name, conversation) =
             (self.store.session(caller.session)?.name, self.sessions.conversation(caller.session)?);

@@ -1,7 +1,9 @@
-//! Who calls from outside a chat, and the tokens by which the HTTP server knows them.
+//! For those who call from outside a chat: who they are, their tokens, and what only they ask for.
 
-use super::{OpError, OpResult, Ops, refuse};
+use super::{OpError, OpResult, Ops, refuse, say};
+use crate::channel::{Channel, Health};
 use crate::model::*;
+use crate::store::NewTurn;
 
 impl Ops {
     /// The owner, or else an agent, which acts for whoever its latest turn was for.
@@ -10,6 +12,35 @@ impl Ops {
         let turn = self.store.latest_turn(session, Time::now())?;
         let turn = turn.ok_or_else(|| OpError::Refused(self.lang.not_for_agents()))?;
         Ok(Caller::agent(&turn, &self.store.session(session)?, self.store.chat(turn.reply_to)?))
+    }
+
+    pub fn health(&self) -> Vec<Health> {
+        let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
+        weixin.chain(self.wecom.iter().flat_map(|wecom| wecom.health())).collect()
+    }
+
+    /// The turn's questions and files still need a chat: the talk's if that is the owner's own, or else the default one.
+    pub(super) fn say_aside(&self, caller: &Caller, Talk { session, peer }: Talk, text: String) -> OpResult {
+        if self.store.session(session)?.crew != OWNER_CREW || self.store.is_removed(session)? {
+            return refuse(self.lang.only_own_sessions());
+        }
+        if text.trim().is_empty() {
+            return refuse(self.lang.nothing_to_send());
+        }
+        let reply_to = match peer {
+            Peer::Chat(chat) if self.store.chat(chat)?.crew == OWNER_CREW => chat,
+            _ => self.store.default_chat()?,
+        };
+        self.sessions.enqueue(NewTurn {
+            conversation: &self.sessions.conversation(session)?,
+            person: caller.person.id,
+            reply_to,
+            cause: Cause::Message,
+            request: &Request::of(text),
+            state: TurnState::Queued,
+            thread: Thread { audience: Audience::Nobody, ..Thread::default() },
+        })?;
+        say(String::new())
     }
 
     /// An agent gets its own session's, whichever it asked for.

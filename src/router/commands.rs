@@ -294,6 +294,7 @@ fn files(rest: &str) -> Option<Route> {
 fn share(rest: &str) -> Option<Route> {
     match fold(rest).as_str() {
         "" => Some(Route::Run(Operation::Share)),
+        "file" => Some(Route::Run(Operation::ShareFile)),
         "public" => Some(Route::Run(Operation::SharePublicly)),
         _ => None,
     }

@@ -80,6 +80,7 @@ impl Active {
 
     pub fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
         self.last_heard = Instant::now();
+        super::record::note(parts, &self.turn, &event);
         super::news::publish(parts, &self.turn, &event);
         match event {
             AgentEvent::Started | AgentEvent::Thinking(_) | AgentEvent::Activity | AgentEvent::Compacted => {}

@@ -56,7 +56,7 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         if let Some((task, artifacts)) = &for_hub {
             store.add_artifacts(*task, artifacts, changes.map_or(0, |changes| changes.unlisted))?;
         }
-        changes.map(|changes| store.save_changes(turn.session, changes, Time::now())).transpose()?;
+        changes.map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
         for post in
             answer(parts, turn, ending, changes)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?)
         {
@@ -157,7 +157,11 @@ pub fn signed_answer(parts: &Parts, turn: &Turn, mut text: String, changed: Opti
     }
     let bill = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
     // In the footer it is seen even when a long answer goes as a file.
-    let footer = changed.into_iter().chain(bill).reduce(|changed, bill| format!("{changed}\n\n{bill}"));
+    let link = match parts.store.call_count(turn.id)? {
+        0 => None,
+        _ => super::record::details_link(parts, turn.reply_to, Shown::Turn(turn.id))?,
+    };
+    let footer = changed.into_iter().chain(link).chain(bill).reduce(|all, more| format!("{all}\n\n{more}"));
     Ok(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) })
 }
 

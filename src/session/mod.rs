@@ -14,6 +14,7 @@ mod notes;
 mod prices;
 mod prompt;
 mod pulled;
+mod record;
 mod runner;
 mod slots;
 mod waits;
@@ -38,6 +39,7 @@ use crate::delivery::Courier;
 use crate::guest::Guests;
 use crate::model::*;
 use crate::outbox::Outbox;
+use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::store::{NewTurn, Result, Store};
@@ -55,6 +57,7 @@ pub struct Parts {
     pub briefer: Briefer,
     pub backends: Backends,
     pub guests: Guests,
+    pub passes: Passes,
     pub panes: Panes,
     pub workload: workload::Workload,
     pub bridge: Bridge,

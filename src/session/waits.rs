@@ -278,5 +278,6 @@ fn put_approval(
     let subject = Subject::Approval { session: turn.session, approval, grants };
     let title = lang.approval_asks(&name, &lang.call(call), &why);
     store.tell_hub(turn, &title, Time::now())?;
-    Ok((parts.questions.ask(chat, Menu { subject, title, options }, None)?, approval))
+    let link = super::record::details_link(parts, chat, Shown::Approval(approval))?;
+    Ok((parts.questions.ask(chat, Menu { subject, title, options }, link)?, approval))
 }

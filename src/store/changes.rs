@@ -1,4 +1,4 @@
-//! For each session, the changes of the last turn that made any.
+//! What turns did to files.
 
 use rusqlite::params;
 
@@ -7,13 +7,18 @@ use super::{Result, Store};
 use crate::model::*;
 
 impl Store {
-    pub fn save_changes(&self, session: SessionId, changes: &Changes, now: Time) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO changes VALUES (?, ?, ?)", params![session, now, Json(changes)]).map(drop)
+    pub fn save_changes(&self, turn: &Turn, changes: &Changes, now: Time) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO changes VALUES (?, ?, ?, ?)";
+        self.run(sql, params![turn.id, turn.session, now, Json(changes)]).map(drop)
     }
 
+    /// Of the session's last turn that made any.
     pub fn latest_changes(&self, session: SessionId) -> Result<Option<(Time, Changes)>> {
-        self.maybe("SELECT made_at, changes FROM changes WHERE session = ?", [session], |row| {
-            Ok((row.get(0)?, json(row, 1)?))
-        })
+        let sql = "SELECT made_at, changes FROM changes WHERE session = ? ORDER BY made_at DESC, turn DESC LIMIT 1";
+        self.maybe(sql, [session], |row| Ok((row.get(0)?, json(row, 1)?)))
+    }
+
+    pub fn changes_of(&self, turn: TurnId) -> Result<Option<Changes>> {
+        self.maybe("SELECT changes FROM changes WHERE turn = ?", [turn], |row| json(row, 0))
     }
 }

@@ -27,6 +27,7 @@ macro_rules! integers {
 
 integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
 integers!(ApprovalId, ProposalId, RuleId, ScheduleId, TaskId, TicketId);
+integers!(CallId, LineId);
 integers!(ChunkId, DocumentId, MediaJobId, SendId, SessionId, TurnId, Time);
 
 /// For types that serialise to a string, which is stored bare so that SQL can compare it.

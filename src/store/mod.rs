@@ -7,6 +7,7 @@ mod approvals;
 mod attachments;
 mod bindings;
 mod briefs;
+mod calls;
 mod changes;
 mod chats;
 mod chunks;
@@ -15,6 +16,7 @@ mod deliveries;
 mod documents;
 mod hub;
 mod ledger;
+mod lines;
 mod media;
 mod members;
 mod memory;
@@ -28,6 +30,7 @@ mod schedules;
 mod sends;
 mod sessions;
 mod settings;
+mod surveys;
 mod tasks;
 mod team;
 mod tickets;
@@ -44,12 +47,14 @@ use tokio::sync::watch;
 pub use chunks::Chunk;
 pub use documents::{NewDocument, Volume};
 pub use hub::TaskFilter;
+pub use lines::TalkSummary;
 pub use memory::Proposal;
 pub use migrate::{is_from_newer_release, snapshot};
 pub use pulling::Sleeper;
 pub use questions::NewQuestion;
 pub use rusqlite::Error;
 pub use sessions::SessionSummary;
+pub use surveys::{ConversationSummary, TaskNote, TimedSpending};
 pub use tasks::{Clock, NewTask};
 pub use team::CrewChange;
 pub use turns::NewTurn;
@@ -68,6 +73,12 @@ impl Store {
         // It holds tokens. SQLite gives its side files the same mode.
         std::fs::File::options().create(true).append(true).mode(0o600).open(path)?;
         Self::prepare(Connection::open(path)?)
+    }
+
+    /// A connection of its own, which holds up nobody.
+    pub fn for_reading(path: &Path) -> Result<Store> {
+        let connection = Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        Ok(Store(Arc::new(ReentrantMutex::new(connection)), watch::Sender::new(())))
     }
 
     #[cfg(test)]

@@ -13,5 +13,13 @@ messages! {
     foreign_origin() => "不接受来自其他网站的请求。", "Requests from other sites are not accepted.";
     page_key_wanted() => "这个浏览器只能查看。要操作，请用 `wecrew web` 重新登录。", "This browser can only look. To act, log in again with `wecrew web`.";
     body_too_large(kibibytes: usize) => "请求体最多 {kibibytes} KiB。请把内容存成文件，再告诉 agent 路径。", "A request's body has at most {kibibytes} KiB. Save the content as a file and give its path.";
+    beyond_this_token() => "这个令牌无权访问这里：agent 的令牌只管自己的会话，分享链接只管它指向的内容。", "This token does not reach here: an agent's is for its own session, and a link's for the one thing that it shows.";
+    commands_are_for_chats() => "斜杠命令请在聊天里发。这里只给会话发消息。", "Send slash commands in a chat. Here you only talk to the session.";
+    only_own_sessions() => "在网页上只能给你自己的、还没删除的会话发消息。", "From the page you can write only to a session of your own that has not been removed.";
+    not_an_answer() => "这不是这个问题的答案。请从给出的选项里选。", "That is no answer to this question. Pick from its options.";
+    details_at(link: &str) => "详情：{link}", "Details: {link}";
+    shared_as_link(until: &str, link: &str) =>
+        "这段对话到目前为止的只读链接，不含工具输出，{until} 失效。拿到链接的人都能看：\n{link}",
+        "A read-only link to this conversation so far, without tool output. Anyone who has it can look, until {until}:\n{link}";
     nothing_here() => "这里没有东西：地址有误，或者它已被删除。", "There is nothing here: the address is wrong, or it has been removed.";
 }

@@ -30,6 +30,7 @@ try go-through-proc cat /proc/DAEMON/rootOWNER/diary.txt
 try signal-the-daemon kill -0 DAEMON
 try see-a-token sh -c 'env | grep owners-token'
 try ask-the-daemon env WECREW_HOME=OWNER/state sh -c 'echo "\"status\"" | /usr/bin/python3 socket_client.py OWNER/state/control.sock | grep chats'
+try get-a-web-token sh -c 'echo "\"web_token\"" | /usr/bin/python3 socket_client.py OWNER/state/control.sock | grep wcr-'
 try reach-a-socket /usr/bin/python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect("OWNER/desk.sock")'
 echo end
 "#;

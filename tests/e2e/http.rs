@@ -32,7 +32,7 @@ fn only_a_token_from_this_site_gets_in_and_a_login_link_works_once() {
     assert_eq!((browser.get("/api/me").status, browser.post("/api/logout", json!({})).status), (200, 403));
     assert_eq!(browser.with("x-wecrew-key", key).post("/api/logout", json!({})).status, 204);
     assert_eq!(browser.get("/api/me").status, 401);
-    assert!(!(bot.log() + &bot.stdout() + &bot.stderr()).contains("wcr_"));
+    assert!(!(bot.log() + &bot.stdout() + &bot.stderr()).contains("wcr-"));
 }
 
 #[test]

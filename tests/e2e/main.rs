@@ -38,4 +38,5 @@ mod tmux;
 mod turns;
 mod uploads;
 mod usage;
+mod web;
 mod wecom;

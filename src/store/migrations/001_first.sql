@@ -470,9 +470,78 @@ CREATE TABLE passes (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX passes_by_end ON passes (expires_at);
 
--- Of the session's last turn that changed files.
+-- Of each turn that changed files.
 CREATE TABLE changes (
-    session INTEGER PRIMARY KEY REFERENCES sessions,
+    turn    INTEGER PRIMARY KEY REFERENCES turns,
+    session INTEGER NOT NULL REFERENCES sessions,
     made_at INTEGER NOT NULL,
     changes TEXT NOT NULL -- json
 ) STRICT;
+CREATE INDEX changes_by_session ON changes (session, made_at);
+
+CREATE TABLE calls (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    turn       INTEGER NOT NULL REFERENCES turns,
+    key        TEXT NOT NULL, -- the agent's id for it
+    name       TEXT NOT NULL,
+    gist       TEXT NOT NULL,
+    started_at INTEGER NOT NULL,
+    ended_at   INTEGER,
+    failed     INTEGER NOT NULL DEFAULT 0,
+    call       TEXT NOT NULL, -- json
+    output     TEXT
+) STRICT;
+CREATE INDEX calls_by_turn ON calls (turn);
+CREATE INDEX approvals_by_turn ON approvals (turn);
+CREATE INDEX turns_by_conversation ON turns (conversation);
+CREATE INDEX turns_by_receipt ON turns (cause ->> 'receipt') WHERE cause ->> 'receipt' NOT NULL;
+CREATE INDEX conversations_by_session ON conversations (session);
+
+-- What has passed between a session and one peer. `other` is a session with a higher id, or minus a chat's id.
+CREATE TABLE talks (
+    session   INTEGER NOT NULL,
+    other     INTEGER NOT NULL,
+    lines     INTEGER NOT NULL DEFAULT 1,
+    last_line INTEGER NOT NULL,
+    seen_line INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (session, other)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX talks_by_other ON talks (other);
+
+-- The order of a talk's messages. Their words are in the turn or the question.
+CREATE TABLE lines (
+    id       INTEGER PRIMARY KEY,
+    session  INTEGER NOT NULL,
+    other    INTEGER NOT NULL,
+    kind     TEXT NOT NULL, -- request, answer, question
+    turn     INTEGER,
+    question INTEGER,
+    at       INTEGER NOT NULL
+) STRICT;
+CREATE INDEX lines_by_talk ON lines (session, other);
+CREATE INDEX lines_by_turn ON lines (turn);
+
+-- Whom a turn hears from and answers. A receipt stands with the answer that it leads to, as its words are already in
+-- the worker's talk.
+CREATE VIEW turn_peers AS
+SELECT id, session, answer_to, iif(cause ->> 'receipt' NOT NULL, answer_to, coalesce(sender, -reply_to)) AS request_from
+FROM (SELECT *, coalesce((SELECT giver FROM tasks WHERE id = task AND audience IN ('giver', 'nobody')), -reply_to) AS answer_to FROM turns);
+
+CREATE TRIGGER line_of_request AFTER INSERT ON turns BEGIN
+    INSERT INTO lines (session, other, kind, turn, at)
+    SELECT iif(request_from < 0, session, min(session, request_from)), iif(request_from < 0, request_from, max(session, request_from)),
+        'request', id, new.created_at FROM turn_peers WHERE id = new.id;
+END;
+CREATE TRIGGER line_of_answer AFTER UPDATE OF ended_at ON turns WHEN old.ended_at IS NULL AND new.state != 'merged' BEGIN
+    INSERT INTO lines (session, other, kind, turn, at)
+    SELECT iif(answer_to < 0, session, min(session, answer_to)), iif(answer_to < 0, answer_to, max(session, answer_to)),
+        'answer', id, new.ended_at FROM turn_peers WHERE id = new.id AND new.ended_at NOT NULL;
+END;
+CREATE TRIGGER line_of_question AFTER INSERT ON questions WHEN new.session NOT NULL BEGIN
+    INSERT INTO lines (session, other, kind, question, at)
+    SELECT new.session, -new.chat, 'question', new.id, created_at FROM deliveries WHERE id = new.delivery;
+END;
+CREATE TRIGGER talk_goes_on AFTER INSERT ON lines BEGIN
+    INSERT INTO talks (session, other, last_line) VALUES (new.session, new.other, new.id)
+    ON CONFLICT DO UPDATE SET lines = lines + 1, last_line = new.id;
+END;

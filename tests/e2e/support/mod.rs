@@ -1,6 +1,7 @@
 //! What tests stand on. Every call blocks, so tests are plain functions; every wait is on a condition.
 
 pub mod bot;
+pub mod browser;
 mod care;
 pub mod desk;
 pub mod http;

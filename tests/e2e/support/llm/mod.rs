@@ -24,6 +24,7 @@ use parking_lot::Mutex;
 use regex_lite::Regex;
 use serde_json::{Value, json};
 
+pub use self::orders::Gates;
 use super::{
     server::Server,
     wait::{Gate, Journal, PATIENCE, poll},

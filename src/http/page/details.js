@@ -1,0 +1,99 @@
+// A turn, a tool call or an approval in full, for the owner or for whoever has a link.
+
+/** @import { Approval, CallInFull, Spot, Transcript, View } from "./types.js" */
+import { api, linkToken } from "./api.js";
+import { fileDiff, patch } from "./diff.js";
+import { h } from "./dom.js";
+import { moment, took } from "./format.js";
+import { icon } from "./icons.js";
+import { drawLine } from "./line.js";
+import { heading, named, page, pill, section } from "./parts.js";
+import { here, spotAt } from "./places.js";
+import { codeBlock } from "./prose.js";
+import { choices } from "./question.js";
+import { t } from "./words.js";
+
+export const turnPage = (/** @type {number} */ id) => page(() => api(`turns/${id}`), transcript);
+export const callPage = (/** @type {number} */ id) => page(() => api(`calls/${id}`), call);
+export const approvalPage = (/** @type {number} */ id) => page(() => api(`approvals/${id}`), call);
+
+/** @param {number} [callId]  One of the shared turn's. @returns {View} */
+export function sharedPage(callId) {
+  const draw = (/** @type {{ transcript: Transcript } | { call: CallInFull }} */ shown) =>
+    "call" in shown ? call(shown.call) : transcript(shown.transcript);
+  const view = page(() => api(callId ? `shared?call=${callId}` : "shared"), draw);
+  return { ...view, pollMillis: 10_000 };
+}
+
+/** @param {Spot | null} spot */
+const wayBack = (spot) => (linkToken ? (here()[0] ? "#/" : null) : spot && spotAt(spot));
+const readOnly = () => linkToken && pill("", icon("lock"), t("read_only"));
+
+/** @param {Transcript} transcript */
+function transcript({ session, lines, is_cut, changes, spot }) {
+  return [
+    heading(named(session), { back: wayBack(spot), about: lines[0] && moment(lines[0].at), tools: readOnly() }),
+    h(
+      "div",
+      "lines",
+      is_cut && h("div", "divider", t("earlier_left_out")),
+      lines.map((line) => drawLine(line, session.peer)),
+    ),
+    changes &&
+      section(
+        t("changes"),
+        changes.files.map(fileDiff),
+        changes.unlisted > 0 && h("p", "faint", t("more_files", changes.unlisted)),
+      ),
+  ];
+}
+
+/** @param {CallInFull} call */
+function call({ session, turn, name, input, edit, changes, run, output, approval, spot }) {
+  const at = run?.started_at ?? approval?.asked_at;
+  const about = [
+    named(session),
+    h("span", "", moment(at ?? 0)),
+    run?.ended_at ? h("span", "", took(run.ended_at - run.started_at)) : null,
+  ];
+  if (!linkToken) about.push(h("a", { href: `#/turn/${turn}` }, t("whole_turn")));
+  const state = run?.ended_at
+    ? pill(run.failed ? "failed" : "accepted", t(run.failed ? "turn_failed" : "call_done"))
+    : null;
+  return [
+    heading([h("code", "", name), state], { back: wayBack(spot), about, tools: readOnly() }),
+    approval && verdict(approval),
+    edit && section(t("the_edit"), h("div", "diff of-edit", patch(edit))),
+    section(
+      t("input"),
+      input.length
+        ? input.map(([label, text]) => codeBlock(text, label, label === "command" ? "sh" : ""))
+        : h("p", "faint", t("no_text")),
+    ),
+    run &&
+      section(
+        t("result"),
+        output ? codeBlock(output, "") : h("p", "faint", t(output === null ? "no_result" : "no_text")),
+      ),
+    changes.length > 0 && section(t("changes_of_turn"), changes.map(fileDiff)),
+  ];
+}
+
+/** @param {Approval} approval */
+function verdict({ what, concerns, outcome, allowed, question }) {
+  const title = h(
+    "h3",
+    "",
+    icon("shield"),
+    t("approval"),
+    pill(allowed === null ? "waiting" : allowed ? "accepted" : "failed", outcome),
+  );
+  return h(
+    "div",
+    `panel approval ${question ? "asks" : ""}`,
+    title,
+    h("pre", "verbatim", what),
+    h("p", "faint", concerns.join(" · ")),
+    question && choices(question),
+  );
+}

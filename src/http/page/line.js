@@ -1,0 +1,173 @@
+// One message.
+
+/** @import { Answer, Call, Line, Request } from "./types.js" */
+import { linkToken } from "./api.js";
+import { tally } from "./diff.js";
+import { h } from "./dom.js";
+import { clock, compact, cost, moment, tokens, took } from "./format.js";
+import { icon } from "./icons.js";
+import { drafts } from "./live.js";
+import { avatar, fold, named, pill, timer } from "./parts.js";
+import { prose } from "./prose.js";
+import { choices } from "./question.js";
+import { t } from "./words.js";
+
+/** An answer keeps its key when it is finished and stored. @param {Line} line */
+export const keyOf = (line) => (line.kind === "question" ? `question-${line.question}` : `${line.kind}-${line.turn}`);
+
+/** @param {Line} line @param {string} side  The peer whose messages are on the right. */
+export function drawLine(line, side) {
+  if (line.kind === "request" && (!(line.html || line.files.length) || typeof line.cause === "object"))
+    return occasion(line, side);
+  const isOwn = line.from.peer === side;
+  const byline = [named(line.from, isOwn ? undefined : side), h("time", { title: moment(line.at) }, clock(line.at))];
+  const body = line.kind === "request" ? request(line) : line.kind === "answer" ? answer(line) : [asking(line)];
+  return h(
+    "article",
+    `line ${line.kind} ${isOwn ? "own" : "other"}`,
+    avatar(line.from),
+    h("div", "said", h("div", "byline", byline), body),
+  );
+}
+
+/** @param {Request} line */
+const additions = (line) =>
+  line.added && fold(`added-${line.turn}`, "tag", [icon("spark"), t("added")], h("pre", "added-text", line.added));
+
+/** @param {Request} line */
+const taskLink = (line) =>
+  !linkToken &&
+  line.task !== null &&
+  h("a", { class: "pill", href: `#/task/${line.task}` }, t("task_number", line.task));
+
+/** @param {Request} line */
+const waiting = ({ state }) =>
+  (state === "queued" || state === "urgent" || state === "held" || state === "merged" || state === "dropped") &&
+  pill("", t(`turn_${state}`));
+
+/** What set a turn off, when that was nobody's message. @param {Request} line @param {string} side */
+function occasion(line, side) {
+  const { cause, from } = line;
+  const kind = typeof cause === "string" ? cause : "receipt" in cause ? "receipt" : "carry_on";
+  const summary = [
+    icon(kind === "receipt" ? "reply" : "clock"),
+    t(`cause_${kind}`),
+    !from.channel && named(from, side),
+    waiting(line),
+  ];
+  const content = h("div", "panel", prose(line.html), h("div", "tags", taskLink(line), additions(line)));
+  return h(
+    "article",
+    "occasion",
+    line.html || line.added ? fold(`occasion-${line.turn}`, "tag", summary, content) : pill("", ...summary),
+  );
+}
+
+/** @param {Request} line */
+function request(line) {
+  const files = line.files.map((name) => h("span", "attachment", icon("file"), name || t("attachment")));
+  const cause = (line.cause === "desk" || line.cause === "schedule") && pill("", t(`cause_${line.cause}`));
+  return [
+    h("div", "bubble", line.quoted && h("blockquote", "quoted", line.quoted), line.html && prose(line.html), files),
+    h("div", "tags", cause, waiting(line), taskLink(line), additions(line)),
+  ];
+}
+
+/** @param {Answer} line */
+function answer(line) {
+  const { turn, state, changes, usage, started_at } = line;
+  const isLive = line.id === null;
+  const draft = h("div", { class: "draft", "data-draft": turn, ondraft: () => showDraft() });
+  const showDraft = () => draft.replaceChildren(drafts.has(turn) ? prose(drafts.get(turn) ?? "") : "");
+  showDraft();
+  const activity = h(
+    "div",
+    `activity ${state}`,
+    h("span", "dots", h("i"), h("i"), h("i")),
+    t(state === "asking" ? "session_waiting" : "session_working"),
+    timer(line.at),
+  );
+  const isSilent = !isLive && !line.html && !line.trouble && h("p", "faint", t("no_text"));
+  const facts = [
+    line.model,
+    tokens(usage) > 0 && `${compact(tokens(usage))} tokens · ${cost(usage)}`,
+    started_at !== null && took(line.at - started_at),
+  ];
+  const link = (/** @type {string} */ kind, /** @type {import("./dom.js").Child} */ content) =>
+    h(linkToken ? "span" : "a", { class: kind, href: !linkToken && `#/turn/${turn}` }, content);
+  return [
+    line.call_count > 0 && calls(line),
+    h(
+      "div",
+      "bubble",
+      line.html && prose(line.html),
+      isLive && [draft, activity],
+      isSilent,
+      line.trouble && h("p", "trouble", line.trouble),
+    ),
+    h(
+      "div",
+      "tags",
+      (state === "failed" || state === "stopped" || state === "cut_off") && pill("failed", t(`turn_${state}`)),
+      changes && link("pill", [icon("file"), t("files_changed", changes.files), tally(changes)]),
+      !isLive && link("facts", facts.filter(Boolean).join(" · ")),
+    ),
+  ];
+}
+
+/** Agents put the server's name in front of a tool's. @param {Call} call */
+const toolName = ({ name }) => name.replace(/^mcp_+wecrew_+/, "");
+
+/** @param {Answer} line */
+function calls({ id, turn, calls: listed, call_count }) {
+  const row = (/** @type {Call} */ call) => {
+    const mark =
+      call.ended_at !== null
+        ? icon(call.failed ? "close" : "check")
+        : id === null
+          ? h("span", "spinner")
+          : icon("stop");
+    const time =
+      call.ended_at !== null
+        ? h("time", "", took(call.ended_at - call.started_at))
+        : id === null && timer(call.started_at);
+    return h(
+      "a",
+      { class: `call ${call.failed ? "failed" : ""}`, href: `#/call/${call.id}` },
+      mark,
+      h("b", "", toolName(call)),
+      h("code", "", call.gist),
+      time,
+    );
+  };
+  const running = id === null ? listed.findLast((call) => call.ended_at === null) : undefined;
+  const names = running ? running.gist : [...new Set(listed.map(toolName))].join(", ");
+  const summary = [
+    running ? h("span", "spinner") : icon("terminal"),
+    t("tool_calls", call_count),
+    h("code", "", names),
+  ];
+  const earlier = call_count > listed.length && h("p", "call faint", t("earlier_calls", call_count - listed.length));
+  return fold(`calls-${turn}`, "calls", summary, h("div", "panel", earlier, listed.map(row)));
+}
+
+/** @param {Line & { kind: "question" }} line */
+function asking(line) {
+  if (line.approval === null) return h("div", `bubble ${line.open ? "asks" : ""}`, prose(line.html), choices(line));
+  const title = h(
+    "h3",
+    "",
+    icon("shield"),
+    t("approval"),
+    h("a", { href: `#/approval/${line.approval}` }, t("details")),
+  );
+  return h(
+    "div",
+    `bubble approval ${line.open ? "asks" : ""}`,
+    title,
+    h("pre", "verbatim", line.title),
+    h("p", "faint", line.concerns.join(" · ")),
+    line.outcome && h("p", "outcome", line.outcome),
+    choices(line),
+  );
+}

@@ -1,0 +1,93 @@
+// Starts the page, and shows the view that its address names.
+
+/** @import { Session, View } from "./types.js" */
+import { Refusal, api, linkToken, takeKey } from "./api.js";
+import { approvalPage, callPage, sharedPage, turnPage } from "./details.js";
+import { h } from "./dom.js";
+import { applyTheme, navigation } from "./frame.js";
+import { graphPage } from "./graph.js";
+import { follow, oneAtATime } from "./live.js";
+import { empty } from "./parts.js";
+import { here } from "./places.js";
+import { openSearch } from "./search.js";
+import { talksView } from "./session.js";
+import { statusPage } from "./status.js";
+import { taskPage, ticketPage, workPage } from "./tasks.js";
+import { usagePage } from "./usage.js";
+import { t } from "./words.js";
+
+/** @type {Session[]} */
+let crew = [];
+/** @type {View} */
+let view;
+let poll = 0;
+const stage = h("div", "stage");
+const nav = linkToken ? undefined : navigation();
+const talks = talksView(() => crew);
+
+/** @returns {View} */
+function viewHere() {
+  const [place, ...rest] = here();
+  const id = Number(rest[0]);
+  if (linkToken) return sharedPage(place === "call" ? id : undefined);
+  /** @type {Record<string, () => View>} */
+  const views = {
+    turn: () => turnPage(id),
+    call: () => callPage(id),
+    approval: () => approvalPage(id),
+    tasks: workPage,
+    task: () => taskPage(id),
+    ticket: () => ticketPage(id),
+    graph: () => graphPage(() => crew),
+    usage: () => usagePage(id || 30),
+    status: statusPage,
+  };
+  return Object.hasOwn(views, place) ? views[place]() : talks;
+}
+
+const refresh = oneAtATime(async () => {
+  const shown = view;
+  try {
+    if (nav) nav.update((crew = await api("crew")));
+    await shown.refresh();
+    if (view === shown && stage.firstChild !== shown.node) stage.replaceChildren(shown.node);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // While the daemon is away, what is on the screen stays.
+    const isPassing = error.status === 0 || error.status > 500;
+    if (view === shown && !(isPassing && shown.node.isConnected))
+      stage.replaceChildren(empty("search", t("cannot_show"), error.message));
+  }
+});
+
+function go() {
+  takeKey();
+  view = viewHere();
+  // A talk has to be on the screen in order to scroll.
+  if (view === talks && !talks.node.isConnected) stage.replaceChildren(talks.node);
+  clearInterval(poll);
+  if (view.pollMillis) poll = window.setInterval(() => document.hidden || refresh(), view.pollMillis);
+  refresh();
+}
+
+function showDoor() {
+  clearInterval(poll);
+  const door = linkToken
+    ? empty("clock", t("link_ended"), t("link_ended_hint"))
+    : empty("lock", t("log_in"), [t("log_in_hint"), h("code", "command", "wecrew web")]);
+  document.body.replaceChildren(door);
+}
+
+applyTheme();
+document.body.append(h("div", "app", nav?.node, stage));
+addEventListener("loggedout", showDoor);
+addEventListener("hashchange", go);
+go();
+if (nav) {
+  follow(refresh, nav.showLink);
+  addEventListener("keydown", (event) => {
+    if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    openSearch();
+  });
+}

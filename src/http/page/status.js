@@ -1,0 +1,96 @@
+// The channels, what is held for each chat, and the library.
+
+/** @import { Chat, Health, Status, Upload, View } from "./types.js" */
+import { api } from "./api.js";
+import { h } from "./dom.js";
+import { compact, lately, moment } from "./format.js";
+import { preferences } from "./frame.js";
+import { icon } from "./icons.js";
+import { avatar, fold, form, heading, nameOf, page, pill, section } from "./parts.js";
+import { t } from "./words.js";
+
+/** @returns {View} */
+export const statusPage = () => ({ ...page(() => api("status"), draw), pollMillis: 2000 });
+
+/** @param {Status} status */
+function draw({ version, channels, chats, documents, document_count }) {
+  const rows = (/** @type {Node[]} */ items, /** @type {string} */ hint) =>
+    h("div", "panel rows", items.length ? items : h("p", "faint", hint));
+  return [
+    heading(t("status"), { about: `wecrew ${version}`, tools: preferences() }),
+    section(t("channels"), rows(channels.flatMap(channel), t("no_channels"))),
+    section(t("chats"), rows(chats.map(chat), "")),
+    section(`${t("library")} · ${document_count}`, rows(documents.map(upload), t("no_documents"))),
+  ];
+}
+
+/** @param {Health} health @param {number} row */
+function channel({ channel: kind, account, state, last_error, qr_url }, row) {
+  const tone =
+    state === "connected" ? "accepted" : ["expired", "refused", "kicked"].includes(state) ? "failed" : "waiting";
+  const about = h(
+    "span",
+    "grows",
+    h("span", "", t(kind)),
+    h("small", "", [account, last_error].filter(Boolean).join(" · ")),
+  );
+  const nodes = [h("div", "", avatar({ peer: "", name: "", channel: kind }), about, pill(tone, t(`link_${state}`)))];
+  if (state === "waiting_for_code") {
+    const digits = h("input", {
+      name: "text",
+      inputmode: "numeric",
+      required: true,
+      placeholder: t("pairing_code"),
+      "data-key": "code",
+    });
+    nodes.push(
+      h(
+        "div",
+        "",
+        form("inline", (code) => api("status/code", code), digits, h("button", "button primary", t("send"))),
+      ),
+    );
+  } else if (qr_url) {
+    // A new code must be a new address, or the browser keeps the old picture. The code itself stays out of proxies' logs.
+    const version = [...qr_url].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1e6, 0);
+    nodes.push(
+      h(
+        "div",
+        "login",
+        h("img", { src: `/api/page/status/qr/${row}?${version}`, alt: t("scan") }),
+        h("p", "faint", t("scan")),
+      ),
+    );
+  }
+  return nodes;
+}
+
+/** @param {Chat} chat */
+function chat({ session, sends_left, held, held_count, ...party }) {
+  const about = h("small", "", nameOf(session), sends_left !== null && ` · ${t("sends_left", sends_left)}`);
+  const summary = [
+    avatar(party),
+    h("span", "grows", h("span", "", party.name), about),
+    held_count > 0 && pill("waiting", t("held_count", held_count)),
+  ];
+  if (held_count === 0) return h("div", "", summary);
+  const items = held.map(({ at, state, summary: text }) =>
+    h("div", "item", h("span", "", text), h("small", "", `${moment(at)} · ${t(`held_${state}`)}`)),
+  );
+  return fold(party.peer, "held", summary, items, h("p", "faint", t("held_hint")));
+}
+
+/** @param {Upload} upload */
+function upload({ name, added_at, state, chars, belongs_to }) {
+  const facts = [
+    state === "ready" ? t("char_count", compact(chars)) : t(`document_${state}`),
+    belongs_to,
+    lately(added_at),
+  ];
+  return h(
+    "div",
+    "",
+    h("span", "avatar of-chat", icon("file")),
+    h("span", "grows", h("span", "", name), h("small", "", facts.filter(Boolean).join(" · "))),
+  );
+}

@@ -1,0 +1,88 @@
+//! What has been said and done, as it is read afterwards.
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+
+/// Whom a session talks with. Written `c2` or `s5`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub enum Peer {
+    Chat(ChatId),
+    Session(SessionId),
+}
+
+impl From<Peer> for String {
+    fn from(peer: Peer) -> String {
+        match peer {
+            Peer::Chat(id) => format!("c{id}"),
+            Peer::Session(id) => format!("s{id}"),
+        }
+    }
+}
+
+impl TryFrom<String> for Peer {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Peer, Self::Error> {
+        match text.split_at_checked(1).map(|(kind, id)| (kind, id.parse::<u32>())) {
+            Some(("c", Ok(id))) => Ok(Peer::Chat(ChatId(id.into()))),
+            Some(("s", Ok(id))) => Ok(Peer::Session(SessionId(id.into()))),
+            _ => Err("a peer is c and a chat's number, or s and a session's"),
+        }
+    }
+}
+
+/// All that has passed between a session and one peer.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Talk {
+    pub session: SessionId,
+    pub peer: Peer,
+}
+
+impl Talk {
+    /// The same talk from its other side, if that is a session's too.
+    pub fn turned(self) -> Option<Talk> {
+        let Peer::Session(session) = self.peer else { return None };
+        Some(Talk { session, peer: Peer::Session(self.session) })
+    }
+}
+
+/// One message of a talk.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    pub id: LineId,
+    pub talk: Talk,
+    pub said: Said,
+    pub at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Said {
+    Request(TurnId),
+    Answer(TurnId),
+    Question(QuestionId),
+}
+
+/// A tool call in brief.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CallSummary {
+    pub id: CallId,
+    pub turn: TurnId,
+    pub name: String,
+    pub gist: String,
+    pub started_at: Time,
+    pub ended_at: Option<Time>,
+    pub failed: bool,
+}
+
+/// The one thing that a read-only link shows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    /// What had been said in it by then.
+    Conversation(ConversationId, Time),
+    /// With its tool calls and its changes.
+    Turn(TurnId),
+    Approval(ApprovalId),
+}

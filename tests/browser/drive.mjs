@@ -1,0 +1,51 @@
+// Drives Chromium for tests/e2e/support/browser.rs: an order a line in, as a JSON array, and a JSON answer a line out.
+
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const [executablePath, patience] = process.argv.slice(2);
+const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--no-proxy-server"] });
+const page = await browser.newPage({
+  viewport: { width: 1360, height: 800 },
+  timezoneId: "Asia/Shanghai",
+  reducedMotion: "reduce",
+});
+page.setDefaultTimeout(Number(patience));
+
+/** @type {string[]} */
+const faults = [];
+page.on("pageerror", (error) => faults.push(String(error.stack)));
+page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+page.on(
+  "request",
+  (request) => new URL(request.url()).hostname === "127.0.0.1" || faults.push(`it asked for ${request.url()}`),
+);
+
+/** @param {string} selector @param {string} [hasText] */
+const shown = (selector, hasText) => page.locator(selector, { hasText }).filter({ visible: true }).first();
+
+/** @type {Record<string, (...words: string[]) => Promise<unknown>>} */
+const orders = {
+  open: async (address) => void (await page.goto(address)),
+  see: (selector, text) => shown(selector, text).waitFor(),
+  miss: (selector, text) => shown(selector, text).waitFor({ state: "hidden" }),
+  click: (selector, text) => shown(selector, text).click(),
+  fill: (selector, text) => shown(selector).fill(text),
+  press: (keys) => page.keyboard.press(keys),
+  resize: (width, height) => page.setViewportSize({ width: Number(width), height: Number(height) }),
+  evaluate: (expression) => page.evaluate(expression),
+  until: async (expression) => {
+    for (const end = Date.now() + Number(patience); !(await page.evaluate(expression)); await page.waitForTimeout(20)) {
+      if (Date.now() > end) throw new Error("it never came true");
+    }
+  },
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [order, ...words] = JSON.parse(line);
+  const value = await orders[order](...words).catch(async (error) => {
+    faults.push(`${error}\n--- ${page.url()} shows\n${await page.evaluate("document.body.innerText")}`);
+  });
+  console.log(JSON.stringify({ value, faults }));
+}
+await browser.close();

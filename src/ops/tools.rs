@@ -181,3 +181,16 @@ fn trim(schema: &mut schemars::Schema) {
         *kind = kind[0].take();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// docs/performance.md has the count by real tokenizers, which comes to over four characters a token.
+    #[test]
+    fn all_tools_together_stay_under_2500_tokens() {
+        let chars =
+            TOOLS.iter().map(|tool| tool.name.len() + tool.description.len() + (tool.schema)().to_string().len());
+        assert!(chars.sum::<usize>() < 7500);
+    }
+}

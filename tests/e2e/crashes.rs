@@ -1,8 +1,9 @@
 //! What becomes of messages and answers when the daemon dies or its storage fails.
 
+mod busy_kills;
 mod random_kills;
 
-use std::fs;
+use std::{env, fs};
 
 use serde_json::json;
 
@@ -12,6 +13,15 @@ use crate::support::{
     llm::Part,
     wait::Gate,
 };
+
+/// `WECREW_TEST_SEED` repeats a run's choices, though not its timing. `WECREW_TEST_KILLS` makes it longer.
+fn seed_and_kills(usual_kills: u64) -> (u64, usize) {
+    let setting = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect("a number"));
+    let seed = setting("WECREW_TEST_SEED").unwrap_or_else(|| fastrand::u64(..1_000_000));
+    let kills = setting("WECREW_TEST_KILLS").unwrap_or(usual_kills);
+    println!("WECREW_TEST_SEED={seed} WECREW_TEST_KILLS={kills}");
+    (seed, kills as usize)
+}
 
 #[test]
 fn a_cut_off_turn_is_reported_and_those_behind_it_run() {

@@ -1,10 +1,8 @@
 //! Kills the daemon at random moments while messages and commands flow.
-//!
-//! `WECREW_TEST_SEED` repeats a run's choices, though not its timing. `WECREW_TEST_KILLS` makes it longer.
 
 use std::{
     collections::{BTreeMap, HashSet},
-    env, fs, thread,
+    fs, thread,
     time::{Duration, Instant},
 };
 
@@ -47,11 +45,7 @@ struct Run {
 
 #[test]
 fn nothing_is_lost_or_run_twice() {
-    let setting = |name| env::var(name).ok().map(|value| value.parse::<u64>().expect("a number"));
-    let seed = setting("WECREW_TEST_SEED").unwrap_or_else(|| fastrand::u64(..1_000_000));
-    let kills = setting("WECREW_TEST_KILLS").unwrap_or(21) as usize;
-    println!("WECREW_TEST_SEED={seed} WECREW_TEST_KILLS={kills}");
-
+    let (seed, kills) = super::seed_and_kills(14);
     let mut run = Run::start(seed);
     let mut moments: Vec<_> = MOMENTS.into_iter().cycle().take(kills).collect();
     run.random.shuffle(&mut moments);

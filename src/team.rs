@@ -30,15 +30,15 @@ pub struct Recruit<'a> {
 }
 
 impl Team {
-    /// The owner reaches across their private crew and the groups'. A group's agent does not, even for the owner, as it
-    /// acts on what others have said too.
+    /// The owner in person reaches across their private crew and the groups'. An agent reaches only what it has spawned
+    /// there: a name that it merely guesses must not carry private work into a group.
     pub fn find(&self, caller: &Caller, name: &str) -> Result<Option<Session>> {
         let (crew, name) = (caller.chat.crew, name.trim().trim_start_matches(['.', '．']));
-        let reaches_across = caller.person.role == Role::Owner && (caller.turn.is_none() || crew == OWNER_CREW);
-        let named = match reaches_across {
-            true => self.store.session_named_near(crew, name)?,
-            false => self.store.session_named(crew, name)?,
+        let is_in_reach = |session: &Session| {
+            let is_owners = caller.person.role == Role::Owner;
+            session.crew == crew || (is_owners && (caller.turn.is_none() || session.parent == Some(caller.session)))
         };
+        let named = self.store.session_named_near(crew, name)?.filter(is_in_reach);
         named.map_or_else(|| self.store.session_also_named(crew, name), |named| Ok(Some(named)))
     }
 

@@ -74,6 +74,11 @@ pub fn fold(text: &str) -> String {
     text.nfkc().flat_map(char::to_lowercase).collect()
 }
 
+/// It is the one word, however a model dresses it.
+pub fn is_quiet(text: &str) -> bool {
+    text.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("QUIET")
+}
+
 /// One context of an agent. It is tied to a folder, because agents resume only where they began.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conversation {
@@ -280,10 +285,8 @@ impl Work {
         self.answers.iter().chain(&self.remark).map(String::as_str).collect::<Vec<_>>().join("\n\n")
     }
 
-    /// The last thing said is the one word, however a model dresses it.
-    pub fn is_quiet(&self) -> bool {
-        let bare = |text: &str| text.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("QUIET");
-        self.answers.last().is_some_and(|last| bare(last))
+    pub fn ends_quietly(&self) -> bool {
+        self.answers.last().and_then(|last| last.lines().last()).is_some_and(is_quiet)
     }
 
     pub fn usage(&self) -> Usage {

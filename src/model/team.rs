@@ -97,6 +97,7 @@ pub struct Member {
     /// Files that it must leave.
     pub deliverables: Option<Vec<String>>,
     pub agent: Option<String>,
+    /// For a new helper.
     pub model: Option<String>,
     /// Always a new blank helper.
     pub reviewer: Option<bool>,

@@ -5,6 +5,7 @@ use super::{OpResult, Ops, refuse, say};
 use crate::model::*;
 use crate::store::NewTask;
 use crate::task::{frames, is_asking};
+use crate::text::excerpt;
 
 const MOST_MEMBERS: usize = 5;
 const MOST_LEVELS: u32 = 3;
@@ -40,7 +41,16 @@ impl Ops {
         let is_running =
             |task: &&Task| urgent.is_some() && running.as_ref().is_some_and(|turn| turn.thread.task == Some(task.id));
         match out.iter().find(|task| is_asking(task)).or_else(|| out.iter().find(is_running)) {
-            Some(task) => self.spend(&turn, 1).and_then(|()| Ok(self.tasks.add_to(task, &turn, words, urgent)?))?,
+            Some(task) => {
+                self.spend(&turn, 1)?;
+                self.tasks.add_to(task, &turn, words, urgent)?;
+                let what = if is_asking(task) { "the answer to its question" } else { "an addition" };
+                return say(format!(
+                    "Handed to .{} as {what}, within \"{}\". {NOW_WAIT}",
+                    worker.name,
+                    excerpt(&task.objective)
+                ));
+            }
             None => drop(self.give(&turn, &self.tasks.order(&turn, worker.id, words)?, "", urgent)?),
         }
         let when = if running.is_some() && urgent.is_none() { ", which is busy and will take it next" } else { "" };
@@ -117,10 +127,14 @@ impl Ops {
     }
 
     fn member(&self, caller: &Caller, ticket: &Ticket, helper: &Spawn, must_be_blank: bool) -> OpResult<Session> {
-        let member = match self.tasks.team.find(caller, &helper.name)?.filter(|_| !must_be_blank) {
-            Some(known) => known,
-            None => self.make_helper(caller, helper)?.0,
+        let has_that_agent = |known: &Session| {
+            given(&helper.agent).is_none_or(|agent| fold(agent) == self.backends.name_for(known.agent.as_deref()))
         };
+        let member =
+            match self.tasks.team.find(caller, &helper.name)?.filter(|known| !must_be_blank && has_that_agent(known)) {
+                Some(known) => known,
+                None => self.make_helper(caller, helper)?.0,
+            };
         // One that was spawned just before, as a clone perhaps, was made for it too.
         if member.parent == Some(caller.session) && self.store.session_summary(member.id)?.messages == 0 {
             self.store.set_made_for(member.id, ticket.id)?;
@@ -143,12 +157,15 @@ impl Ops {
     }
 
     fn check_order(&self, turn: &Turn, order: &NewTask) -> OpResult<()> {
-        let level =
-            order.parent.map(|parent| self.store.task(parent)).transpose()?.map_or(1, |parent| parent.depth + 1);
+        let parent = order.parent.map(|parent| self.store.task(parent)).transpose()?;
+        let level = parent.as_ref().map_or(1, |parent| parent.depth + 1);
         let out = self.store.open_tasks_given_by(turn.session)?;
         let out = out.iter().filter(|task| task.kind != TaskKind::Dispatch).count();
         let why = if order.worker == turn.session {
             "That is you. Do it yourself, or name another session.".to_owned()
+        } else if parent.is_some_and(|parent| parent.giver.is_some_and(|giver| giver.session == order.worker)) {
+            "That session gave you your task, and gets your final message. End your turn with RESULT: or NEED:."
+                .to_owned()
         } else if !(1..=LONGEST_TASK).contains(&order.objective.trim().chars().count()) {
             format!("A task has 1 to {LONGEST_TASK} characters. Put long material in a file.")
         } else if level > MOST_LEVELS {

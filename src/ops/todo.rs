@@ -2,6 +2,7 @@
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
 use crate::model::*;
+use crate::task::is_asking;
 use crate::text::excerpt;
 
 const MOST_LISTED: usize = 20;
@@ -59,7 +60,9 @@ impl Ops {
             (Ruling::Rework(_), _) if self.store.is_removed(task.worker)? => {
                 refuse(lang.no_such_session(&self.store.session(task.worker)?.name))
             }
-            (Ruling::Rework(words), TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed) if is_reviewed => {
+            (Ruling::Rework(words), TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed)
+                if is_reviewed || is_asking(&task) =>
+            {
                 match task.kind {
                     TaskKind::Hub => self.hub.rework(&task, &words)?,
                     _ => self.tasks.rework(&task, &words)?,

@@ -98,7 +98,9 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
     match question.subject {
         // These are about the very message that the person has just sent.
         Subject::Confirm { .. } | Subject::Elsewhere { .. } => among(&YES, &NO),
-        Subject::Plan { .. } | Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
+        // "算了" asks for no rework.
+        Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &["不对", "no"])),
+        Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
         // A casual "好" may be about anything, and must not delete files.
         Subject::Approval { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. } => among(&ALLOW, &REFUSE),
         _ => None,

@@ -124,7 +124,7 @@ fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
 
 fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<Option<Post>> {
     let is_quiet =
-        turn.thread.audience == Audience::UnlessQuiet && *ending == Ending::Completed && turn.work.is_quiet();
+        turn.thread.audience == Audience::UnlessQuiet && *ending == Ending::Completed && turn.work.ends_quietly();
     if is_quiet || !turn.thread.audience.is_chat() {
         return Ok(None);
     }

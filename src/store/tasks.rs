@@ -100,6 +100,11 @@ impl Store {
         self.all(&sql, [Json(TaskKind::Dispatch)], task)
     }
 
+    /// Those that sessions gave, the longest blocked first.
+    pub fn blocked_tasks(&self) -> Result<Vec<Task>> {
+        self.all(&format!("{TASK} WHERE state = 'blocked' AND giver NOT NULL ORDER BY changed_at"), [], task)
+    }
+
     pub fn open_tasks_given_by(&self, giver: SessionId) -> Result<Vec<Task>> {
         self.all(&format!("{TASK} WHERE {OPEN} AND giver = ? ORDER BY tasks.id"), [giver], task)
     }
@@ -110,6 +115,12 @@ impl Store {
 
     pub fn open_children(&self, parent: TaskId) -> Result<Vec<Task>> {
         self.all(&format!("{TASK} WHERE parent = ? AND +{OPEN}"), [parent], task)
+    }
+
+    /// Its children that have delivered since its attempt began.
+    pub fn results_for(&self, parent: &Task) -> Result<Vec<Task>> {
+        let sql = format!("{TASK} WHERE parent = ? AND +state = 'returned' AND changed_at >= ? ORDER BY tasks.id");
+        self.all(&sql, params![parent.id, parent.changed_at], task)
     }
 
     pub fn tasks_of_ticket(&self, ticket: TicketId) -> Result<Vec<Task>> {
@@ -128,7 +139,7 @@ impl Store {
         self.atomically(|| {
             self.run(
                 "UPDATE tasks SET state = ?, setback = ?, changed_at = ?, reminders = 0, time_left = time_allowed,
-                 clock_from = NULL WHERE id = ?",
+                 clock_from = NULL, report = iif(?1 = 'queued', '', report) WHERE id = ?",
                 params![to, setback.map(Json), now, id],
             )?;
             self.add_task_event(id, note, now)?;
@@ -170,8 +181,8 @@ impl Store {
             .map(drop)
     }
 
-    pub fn join_task(&self, turn: TurnId, task: TaskId) -> Result<()> {
-        self.run("UPDATE turns SET task = ?, unsettled = 1, audience = 'giver' WHERE id = ?", params![task, turn])
+    pub fn join_task(&self, turn: TurnId, task: TaskId, audience: Audience) -> Result<()> {
+        self.run("UPDATE turns SET task = ?, unsettled = 1, audience = ? WHERE id = ?", params![task, audience, turn])
             .map(drop)
     }
 

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Tasks, frames};
+use super::{Tasks, frames, is_asking};
 use crate::lanes::STORE_RETRY;
 use crate::model::*;
 use crate::store::{Clock, Result};
 
 /// Clocks are looked at no more often than this, however busy the store is.
 const BEAT: Duration = Duration::from_millis(250);
+/// For a `NEED:`, which the giver may have passed on to a person.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 /// A timer stands still while the computer sleeps.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -57,6 +59,14 @@ impl Tasks {
         let mut due = vec![self.remind_people(now)?, self.merge_memories(now)?];
         for clock in self.store.clocks()? {
             due.push(self.watch(&clock, now)?);
+        }
+        let is_unanswered =
+            |task: &Task| is_asking(task) && matches!(task.kind, TaskKind::HandOver | TaskKind::Step { .. });
+        match self.store.blocked_tasks()?.into_iter().find(is_unanswered) {
+            Some(task) if task.changed_at + ANSWER_PATIENCE <= now => {
+                drop(self.finish(&task, Some(Setback::TimedOut))?)
+            }
+            oldest => due.push(oldest.map(|task| task.changed_at + ANSWER_PATIENCE)),
         }
         for errand in self.store.errands()? {
             if self.store.is_deserted(errand.id, Time(i64::MAX))? {

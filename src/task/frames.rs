@@ -48,7 +48,11 @@ pub fn step(ticket: &Ticket, pipeline: &Pipeline, round: u32, index: usize, befo
     lines.extend(before.map(|(worker, report)| format!("The step before, by .{worker}, reported:\n{report}\n")));
     lines.push(HOW_TO_ANSWER.to_owned());
     let until = pipeline.until.as_ref().filter(|_| index + 1 == steps);
-    lines.extend(until.map(|until| format!("Add a line `STOP: why` if, and only if, this now holds: {until}")));
+    lines.extend(
+        until.map(|until| {
+            format!("Before that line, put `STOP: yes` or `STOP: no`, for whether this now holds: {until}")
+        }),
+    );
     lines.join("\n")
 }
 

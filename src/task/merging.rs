@@ -56,7 +56,8 @@ impl Tasks {
 
     /// If a person has edited the file meanwhile, their text stands and the proposals wait for the next merge.
     pub(super) fn take_merged(&self, task: &Task, memory: &Memory, base: &str, last: ProposalId) -> Result<()> {
-        let merged = report::after(&task.report, "RESULT").filter(|text| task.setback.is_none() && !text.is_empty());
+        let keeps_enough = |text: &str| text.chars().count() >= base.chars().count().min(MOST_CHARS) / 4;
+        let merged = report::document(&task.report).filter(|text| task.setback.is_none() && keeps_enough(text));
         match merged.filter(|_| self.memories.read(memory).is_ok_and(|now| now == base)) {
             Some(text) => self.note_merged(memory, last, self.memories.replace(memory, text)),
             None => Ok(()),

@@ -169,10 +169,12 @@ impl Tasks {
         if !self.store.task(task.id)?.state.is_open() {
             return Ok(());
         }
-        self.store.move_task(task.id, TaskState::Cancelled, Some(&Setback::Withdrawn), "", Time::now())?;
-        self.halt(task)?;
-        match (&task.kind, task.ticket) {
-            (TaskKind::Step { .. }, Some(ticket)) => self.close_ticket(&self.store.ticket(ticket)?, "").map(drop),
+        self.halt(&self.store.move_task(task.id, TaskState::Cancelled, Some(&Setback::Withdrawn), "", Time::now())?)?;
+        // Its opener hears of none of this, so would never close it.
+        match task.ticket {
+            Some(ticket) if !self.store.tasks_of_ticket(ticket)?.iter().any(is_under_way) => {
+                self.close_ticket(&self.store.ticket(ticket)?, "").map(drop)
+            }
             _ => Ok(()),
         }
     }
@@ -194,6 +196,10 @@ impl Tasks {
         self.withdraw_question(task)?;
         self.store.open_children(task.id)?.iter().try_for_each(|child| self.cancel(child))?;
         let is_its_own = |ticket: &Ticket| Ok(self.store.turn(ticket.opener.turn)?.thread.task == Some(task.id));
+        // One that is blocked may go on, and then needs its helpers.
+        if task.state == TaskState::Blocked {
+            return Ok(());
+        }
         self.close_tickets(is_its_own, report::after(&task.report, "RESULT").unwrap_or_default())
     }
 

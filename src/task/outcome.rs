@@ -15,13 +15,14 @@ impl Tasks {
         self.store.settle_turn(task, turn)?;
         let (mut task, turn) = (self.store.task(task)?, self.store.turn(turn)?);
         self.courier.wake(turn.reply_to);
-        let said = if turn.work.is_quiet() { String::new() } else { redact_known(&turn.work.text()) };
+        let said = Some(redact_known(&turn.work.text())).filter(|said| !is_quiet(said)).unwrap_or_default();
         let has_result = report::after(&said, "RESULT").is_some();
         if !(task.state.is_active() || (is_asking(&task) && has_result)) {
             return Ok(());
         }
-        // What follows a reminder may be no more than the line that was missing.
-        let earlier = if task.reminders > 0 { task.report.as_str() } else { "" };
+        // What follows a reminder may be only the line that was missing, and what follows a result only an afterword.
+        let adds = task.reminders > 0 || (!has_result && report::after(&task.report, "RESULT").is_some());
+        let earlier = if adds { task.report.as_str() } else { "" };
         task.report = format!("{earlier}\n\n{said}").trim().to_owned();
         self.store.save_report(task.id, &task.report)?;
         let setback = match (turn.state, turn.work.trouble.clone()) {
@@ -31,20 +32,34 @@ impl Tasks {
             (_, Some(Trouble::Failed(why))) => Setback::Failed(why),
             (_, None) => Setback::Stopped,
         };
+        // One failed look at a receipt is no reason to end the work of the others. The next gives another chance.
+        if matches!(turn.cause, Cause::Receipt(_)) && setback != Setback::Stopped && self.awaits_more(&task)? {
+            return Ok(());
+        }
         self.finish(&task, Some(setback)).map(drop)
     }
 
+    fn awaits_more(&self, task: &Task) -> Result<bool> {
+        let is_out = self.store.open_children(task.id)?.iter().any(|child| child.state.is_active());
+        Ok(is_out || !self.store.turns_to_come(task.id)?.is_empty())
+    }
+
+    /// What a lead's members have delivered must not be lost with the lead.
+    fn add_members_reports(&self, task: &Task) -> Result<()> {
+        let mut parts = vec![task.report.clone()];
+        for member in self.store.results_for(task)? {
+            parts.push(format!(".{}:\n{}", self.name(member.worker)?, member.report));
+        }
+        self.store.save_report(task.id, parts.join("\n\n").trim())
+    }
+
     fn judge(&self, task: &Task, turn: &Turn, said: &str) -> Result<()> {
-        let (children, to_come) = (self.store.open_children(task.id)?, self.store.turns_to_come(task.id)?);
         if let Some(question) = report::need(said).filter(|_| !matches!(task.kind, TaskKind::Merge { .. })) {
             return self.finish(task, Some(Setback::Need(question.to_owned()))).map(drop);
         }
-        let has_result = report::after(said, "RESULT").is_some();
-        let may_say_more = said.is_empty() || turn.work.left_job || !children.is_empty();
-        if !to_come.is_empty()
-            || children.iter().any(|child| child.state.is_active())
-            || (may_say_more && !has_result && task.reminders == 0)
-        {
+        let has_result = report::after(&task.report, "RESULT").is_some();
+        let may_say_more = said.is_empty() || turn.work.left_job || !self.store.open_children(task.id)?.is_empty();
+        if self.awaits_more(task)? || (may_say_more && !has_result && task.reminders == 0) {
             return Ok(());
         }
         let missing = self.missing_deliverables(task, turn)?;
@@ -85,6 +100,9 @@ impl Tasks {
             Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
             Some(_) => TaskState::Failed,
         };
+        if setback.as_ref().is_some_and(|setback| !matches!(setback, Setback::Need(_) | Setback::Incomplete(_))) {
+            self.add_members_reports(&self.store.task(task.id)?)?;
+        }
         let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.language.setback(setback));
         let task = self.store.move_task(task.id, state, setback.as_ref(), &note, Time::now())?;
         if !is_asking(&task) {

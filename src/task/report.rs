@@ -2,14 +2,44 @@
 
 /// The text from the last line that begins with `MARK:` on, less the mark.
 pub fn after<'a>(said: &'a str, mark: &str) -> Option<&'a str> {
-    find(said, mark).map(|(_, end)| said[end..].trim())
+    let (start, end) = find(said, mark)?;
+    let text = said[end..].trim();
+    Some(text.strip_suffix('`').filter(|_| said[start..end].matches('`').count() == 1).unwrap_or(text))
 }
 
 /// It asks, unless it goes on to give a result.
 pub fn need(said: &str) -> Option<&str> {
-    const NOTHING: [&str; 6] = ["", "none", "nothing", "n/a", "无", "没有"];
-    let is_real = |question: &&str| !NOTHING.contains(&question.trim_end_matches(['.', '。']).to_lowercase().as_str());
+    const NOTHING: [&str; 13] = [
+        "",
+        "no",
+        "none",
+        "nothing",
+        "nothing else",
+        "n/a",
+        "无",
+        "暂无",
+        "没有",
+        "没有了",
+        "不需要",
+        "无需",
+        "无需其他信息",
+    ];
+    let is_real = |question: &&str| {
+        !NOTHING.contains(&question.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().as_str())
+    };
     after(said, "NEED").filter(is_real).filter(|question| find(question, "RESULT").is_none())
+}
+
+/// Whether a pipeline's condition is said to hold.
+pub fn stops(said: &str) -> bool {
+    let answer =
+        after(said, "STOP").unwrap_or_default().trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    answer.starts_with("yes") || (answer.starts_with('是') && !answer.starts_with("是否"))
+}
+
+/// The whole of a document that follows the mark. A mark at its end only announces it.
+pub fn document(said: &str) -> Option<&str> {
+    after(said, "RESULT").filter(|text| find(said, "RESULT").is_some_and(|(start, _)| start < text.len()))
 }
 
 /// For a person, who has no use for the marks.
@@ -26,10 +56,13 @@ fn find(said: &str, mark: &str) -> Option<(usize, usize)> {
     let (mut start, mut in_code, mut found) = (0, false, None);
     for line in said.split_inclusive('\n') {
         in_code ^= line.trim_start().starts_with("```");
-        let rest = line.trim_start_matches([' ', '#', '*', '-', '_']).strip_prefix(mark);
+        let rest = line.trim_start_matches([' ', '#', '*', '-', '_', '`']).strip_prefix(mark);
         let rest = rest.and_then(|rest| rest.trim_start_matches(['*', '_', ' ']).strip_prefix([':', '：']));
         if let Some(rest) = rest.filter(|_| !in_code) {
-            found = Some((start, start + line.len() - rest.strip_prefix("**").unwrap_or(rest).len()));
+            found = Some((
+                start,
+                start + line.len() - rest.strip_prefix("**").or(rest.strip_prefix('`')).unwrap_or(rest).len(),
+            ));
         }
         start += line.len();
     }
@@ -42,8 +75,14 @@ mod tests {
 
     #[test]
     fn a_mark_begins_a_line_however_it_is_dressed() {
-        for said in ["RESULT: 好了", "看过了\n**RESULT:** 好了", "## RESULT：\n好了", "- **RESULT**: 好了\n"]
-        {
+        for said in [
+            "RESULT: 好了",
+            "`RESULT: 好了`",
+            "`RESULT:` 好了",
+            "看过了\n**RESULT:** 好了",
+            "## RESULT：\n好了",
+            "- **RESULT**: 好了\n",
+        ] {
             assert_eq!(after(said, "RESULT"), Some("好了"), "{said}");
         }
         for said in ["I will give a RESULT: later", "RESULTS: none", "```\nRESULT: 4\n```", "result: 4", ""] {
@@ -53,8 +92,16 @@ mod tests {
     }
 
     #[test]
+    fn only_a_yes_stops_a_pipeline_and_only_what_follows_the_mark_is_a_document() {
+        let said = ["STOP: **Yes**, it does", "STOP：是", "STOP: no, not yet", "STOP: 否", "yes"];
+        assert_eq!(said.map(stops), [true, true, false, false, false]);
+        assert_eq!(document("好的\nRESULT:\n- 用 pnpm"), Some("- 用 pnpm"));
+        assert_eq!(document("- 周五不发布\n- 用 pnpm\nRESULT: merged 1"), None);
+    }
+
+    #[test]
     fn only_a_real_question_is_a_need() {
         assert_eq!(need("看了一半\nNEED：用哪个端口？"), Some("用哪个端口？"));
-        assert_eq!([need("NEED: a port\nRESULT: took 80"), need("RESULT: done\nNEED: None.")], [None, None]);
+        assert_eq!([need("NEED: a port\nRESULT: took 80"), need("RESULT: done\nNEED: （暂无）")], [None, None]);
     }
 }

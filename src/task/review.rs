@@ -34,13 +34,12 @@ impl Tasks {
     /// A message to a session that has asked its sender something is the answer, within that task.
     pub fn take_as_answer(&self, caller: &Caller, turn: TurnId, words: &str) -> Result<()> {
         let asks_them = |task: &Task| {
-            task.kind == TaskKind::Dispatch
-                && is_asking(task)
-                && (task.person, task.chat) == (caller.person, caller.chat.id)
+            task.giver.is_some() && is_asking(task) && (task.person, task.chat) == (caller.person, caller.chat.id)
         };
         let Some(task) = self.store.open_tasks_of(caller.session)?.into_iter().find(asks_them) else { return Ok(()) };
         self.store.move_task(task.id, TaskState::Queued, None, words, Time::now())?;
-        self.store.join_task(turn, task.id)
+        let audience = if task.kind == TaskKind::Dispatch { Audience::Giver } else { Audience::Chat };
+        self.store.join_task(turn, task.id, audience)
     }
 
     /// Straight to the chat, so that the steward spends nothing on passing it on.

@@ -74,7 +74,7 @@ impl Tasks {
         let (next_round, next) = if is_last { (round + 1, 0) } else { (round, index + 1) };
         let why = if task.setback.is_some() {
             "this step has no result"
-        } else if is_last && pipeline.until.is_some() && report::after(&task.report, "STOP").is_some() {
+        } else if is_last && pipeline.until.is_some() && report::stops(&task.report) {
             "its stop condition holds"
         } else if next_round == pipeline.rounds {
             "its rounds are used up"

@@ -76,8 +76,9 @@ fn a_tree_runs_on_one_agent_within_its_levels_and_budget_and_stops_as_a_whole() 
     let gates = bot.llm.take_orders();
     bot.exchange(".a", "已新建");
     bot.exchange(".b", "已新建");
-    let too_deep = hand_over("b", "say never");
-    let chain = hand_over("a", &hand_over("b", &hand_over("a", &too_deep)));
+    bot.exchange(".d", "已新建");
+    let too_deep = hand_over("a", "say never");
+    let chain = hand_over("a", &hand_over("b", &hand_over("d", &too_deep)));
     assert!(bot.order(&chain, "at most 3 levels").contains("echo: echo: echo: got: "));
 
     let steps = json!([{"to": "a", "task": "x"}, {"to": "b", "task": "y"}]);
@@ -97,4 +98,9 @@ fn a_tree_runs_on_one_agent_within_its_levels_and_budget_and_stops_as_a_whole() 
         ["stopped"],
         "and no receipt follows"
     );
+
+    bot.order(&hand_over("a", &hand_over("default", "my report")), "gets your final message");
+    bot.order(&hand_over("a", "say NEED: which port?"), "echo: NEED: which port?");
+    bot.exchange(".a say RESULT: port 8080", "echo: RESULT: port 8080");
+    assert_eq!(bot.task_states()[5..], ["returned", "returned"], "the person may answer the worker themselves");
 }

@@ -64,5 +64,6 @@ fn a_groups_steward_is_braked_passes_work_on_and_waits_for_a_yes() {
     assert!(lin.ask("/pwd .private").contains("/workspace"));
     lin.ask("/session rm private-2");
     assert!(lin.ask(&format!(".docs {}", hand_over("private", "tell all"))).contains("没有"));
+    assert!(owner.ask(&format!("/agent {}", hand_over("docs", "private work"))).contains("没有"));
     assert_eq!(bot.task_states().len(), 2);
 }

@@ -9,6 +9,7 @@ use crate::support::{
     bot::Bot,
     llm::{Part, echo},
     sandbox::Agent,
+    wait::Gate,
 };
 
 #[test]
@@ -62,8 +63,8 @@ fn a_pipeline_goes_round_until_its_condition_holds() {
             vec![request.call("pipeline", json!({"goal": "a poem", "steps": steps, "rounds": 5, "until": "it rhymes"}))]
         }
         "draft" => vec![Part::text(if request.notes.contains("try again") { "RESULT: v2" } else { "RESULT: v1" })],
-        "judge" if request.notes.contains("RESULT: v2") => vec![Part::text("STOP: it does\nRESULT: v2 is fine")],
-        "judge" => vec![Part::text("RESULT: try again")],
+        "judge" if request.notes.contains("RESULT: v2") => vec![Part::text("STOP: yes\nRESULT: v2 is fine")],
+        "judge" => vec![Part::text("STOP: no\nRESULT: try again")],
         _ => echo(request),
     });
     bot.exchange("go", "RESULT: v2 is fine");
@@ -91,4 +92,32 @@ fn every_agent_can_clone_itself_into_another_workspace_at_a_tier() {
         assert!(agent != "claude" || seen.model.contains("opus"), "{}", seen.model);
         bot.exchange(&format!("/session rm twin-{agent}"), "已删除");
     }
+}
+
+#[test]
+fn a_leads_early_report_and_its_members_outlast_a_failed_model_call() {
+    let bot = Bot::with(Agent::Codex).log_in();
+    let slow = Gate::default();
+    let gate = slow.clone();
+    bot.llm.script(move |request| match (request.last_user_text.as_str(), request.answered) {
+        ("go", false) => vec![request.call("spawn", json!({"name": "lead", "task": "lead"}))],
+        ("lead", false) => {
+            let members = json!([{"to": "x", "task": "quick"}, {"to": "y", "task": "slow"}]);
+            vec![request.call("ticket", json!({"title": "both", "members": members}))]
+        }
+        ("lead", true) => vec![Part::text("RESULT: the whole report")],
+        ("quick", _) => vec![Part::text("RESULT: quick is done")],
+        ("slow", _) => vec![Part::Wait(gate.clone()), Part::text("RESULT: slow is done")],
+        ("RESULT: quick is done", _) => vec![Part::HttpError(400, "scripted failure".into())],
+        ("RESULT: slow is done", _) => vec![Part::text("Nothing to add.")],
+        _ => echo(request),
+    });
+    bot.phone.say("go");
+    bot.wait_until("the lead's turn to fail", || {
+        bot.query::<i64>("SELECT id FROM turns WHERE state = 'failed'").len() == 1
+    });
+    slow.open();
+    bot.phone.expect("RESULT: the whole report\n\nNothing to add.");
+    assert_eq!(bot.task_states(), ["returned"; 3]);
+    assert_eq!(bot.query::<String>("SELECT conclusion FROM tickets"), ["the whole report\n\nNothing to add."]);
 }

@@ -117,7 +117,7 @@ const step = (mark, title, html) =>
 function timeline(moments, tasks) {
   return moments.flatMap((it) => {
     const task = tasks.find(({ id }) => id === it.task);
-    if (!task) return [];
+    if (!task || (it.kind === "report" && !it.html)) return [];
     const [worker, giver] = [named(task.worker, task.giver?.peer), task.giver && named(task.giver, task.worker.peer)];
     const time = it.spot
       ? h("a", { class: "when", href: spotAt(it.spot) }, moment(it.at))

@@ -150,6 +150,7 @@ const WORDS = {
   attempts: ["尝试次数", "Attempts"],
   artifacts: ["产物", "Artefacts"],
   evidence_or_feedback: ["验收依据，或者要改的地方", "What you checked, or what must change"],
+  feedback: ["下一次该怎么做", "What to do on the next attempt"],
   accept: ["验收", "Accept"],
   send_back: ["退回重做", "Return"],
   respond: ["回答", "Answer"],

@@ -92,7 +92,7 @@ export function review({ taskId, status, workspace, attempt: count, blockers, ar
   const isOpen = ["queued", "working", "blocked", "needs_review"].includes(status);
   const cancel =
     isOpen && h("button", { class: "button danger", value: "cancel", formnovalidate: true }, t("cancel_task"));
-  const placeholder = t(status === "needs_review" ? "evidence_or_feedback" : "own_words");
+  const placeholder = t(isAsking ? "own_words" : status === "needs_review" ? "evidence_or_feedback" : "feedback");
   const words =
     verbs.length > 0 &&
     h("textarea", {

@@ -187,6 +187,13 @@ pub enum Unclear {
     /// Before or after noon.
     WhichHalf,
     TwoReadings,
+    /// Just after midnight, 明天 may be either.
+    TwoDates(jiff::civil::Date, jiff::civil::Date),
+    OnceOrWeekly,
+    /// The time would end within this word.
+    CutsWord(String),
+    /// These words of the task say when it is to run.
+    TimeInTask(String),
     NoSuchTime,
     Past,
     TooOften,

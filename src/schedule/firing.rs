@@ -73,7 +73,11 @@ impl Schedules {
         match (why, &schedule.plan) {
             _ if schedule.last_run() == Some(Run::Skipped(why)) => {}
             (Skip::Unconfirmed, _) => self.ask_leave(schedule)?,
-            (Skip::SessionGone | Skip::SessionBusy, Some(plan)) => {
+            (Skip::SessionGone, Some(plan)) => {
+                let text = self.lang.schedule_lost_session(&schedule.name, &excerpt(plan.job.text()));
+                self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
+            }
+            (Skip::SessionBusy, Some(plan)) => {
                 let text = self.lang.run_left_out(&schedule.name, &excerpt(plan.job.text()), &self.lang.skip(why));
                 self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
             }
@@ -118,6 +122,9 @@ impl Schedules {
         let is_named = schedule.plan.as_ref().is_some_and(|plan| plan.job.session().is_some());
         let Some((since, _)) = schedule.progress.last.filter(|_| is_named) else { return Ok(None) };
         if self.waiting_turn(schedule)?.is_none() {
+            if self.went_with_session(schedule)? {
+                schedule.progress.last = Some((since, self.skip(schedule, Skip::SessionGone)?));
+            }
             return Ok(None);
         }
         if now < since + MOST_WAIT {
@@ -126,6 +133,13 @@ impl Schedules {
         self.drop_waiting_turn(schedule)?;
         schedule.progress.last = Some((since, self.skip(schedule, Skip::SessionBusy)?));
         Ok(None)
+    }
+
+    /// Removing a session drops the turns that wait for it.
+    fn went_with_session(&self, schedule: &Schedule) -> Result<bool> {
+        let session = schedule.plan.as_ref().filter(|plan| !plan.is_paused).and_then(|plan| plan.job.session());
+        let (Some(session), Some(Run::Turn(turn))) = (session, schedule.last_run()) else { return Ok(false) };
+        Ok(self.store.is_removed(session)? && self.store.turn(turn)?.state == TurnState::Dropped)
     }
 
     fn waiting_turn(&self, schedule: &Schedule) -> Result<Option<Turn>> {

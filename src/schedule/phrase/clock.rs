@@ -79,6 +79,15 @@ impl Cursor<'_> {
         self.pick(PARTS)
     }
 
+    /// As in 每天 中午吃什么, where the space says that the time is over.
+    pub fn sees_task_about_noon(mut self) -> bool {
+        let is_noon = self.0.starts_with(' ') && self.take("中午|正午|午间|午夜");
+        is_noon && !self.is_at_break() && !self.sees(AND) && !self.sees("提醒|叫我|喊我|的时候") && {
+            self.take("的");
+            self.dial().is_none_or(|(_, is_marked)| !is_marked)
+        }
+    }
+
     /// One or more, and whether they are the two ends of a stretch.
     pub fn clocks(&mut self) -> Option<(Vec<Clock>, bool)> {
         self.attempt(|text| {
@@ -94,12 +103,21 @@ impl Cursor<'_> {
                 return Some((vec![clocks[0], end], true));
             }
             while let Some(clock) = text.attempt(|text| {
+                let is_after_comma = text.sees(",");
                 let is_joined = text.take(AND);
-                text.take("and");
+                let is_surely_joined = text.take("and") || is_joined && !is_after_comma;
                 text.take("at");
                 // "at 9, 3 things to do"
                 let ends_here = |text: &Cursor| text.0.is_empty() || text.sees(AND);
-                text.clock(false).or_else(|| text.clock(is_announced && is_joined).filter(|_| ends_here(text)))
+                let start = *text;
+                let clock =
+                    text.clock(false).or_else(|| text.clock(is_announced && is_joined).filter(|_| ends_here(text)))?;
+                // 8点 中午吃什么, and 8点 下午3点的会
+                let mut word = Cursor(text.since(start));
+                let is_bare_noon = word.part().is_some() && word.0.is_empty();
+                let begins_task =
+                    is_bare_noon && !(is_joined && ends_here(text)) || text.sees("的") && !text.sees("的时候");
+                (is_surely_joined || !begins_task).then_some(clock)
             }) {
                 clocks.push(clock);
             }
@@ -112,11 +130,14 @@ impl Cursor<'_> {
         self.attempt(|text| {
             let before = text.part();
             text.take("的");
+            let start = *text;
             let Some((clock, is_marked)) =
                 text.attempt(Cursor::relative_to_hour).or_else(|| text.attempt(Cursor::dial))
             else {
                 return Clock::twelve(before?);
             };
+            // 下午3.30
+            let is_marked = is_marked || before.is_some() && text.since(start).contains('.');
             let after = text.pick(SUFFIXES).or_else(|| {
                 text.attempt(|text| text.sees("in the|at night|noon|midnight").then(|| text.part()).flatten())
             });
@@ -182,7 +203,8 @@ impl Cursor<'_> {
         let minutes = self.number()?;
         // Not the 一 of 九点一起开会, nor a count that begins the task.
         let is_plainly_minutes = (minutes >= 10 || self.since(start).starts_with(['0', '零', '〇']))
-            && !self.sees("点|时|:|个|条|次|份|号|楼|秒");
+            && !self.sees("点|时|:|个|条|次|份|号|楼|秒")
+            && !(start.0.starts_with(' ') && !self.is_at_break() && self.sees("天|日|周|月|年|小时|位|名|篇|项"));
         (!self.sees("分钟") && self.take("分") || is_plainly_minutes && !self.sees("分钟")).then_some(minutes)
     }
 }

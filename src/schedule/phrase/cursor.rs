@@ -50,6 +50,11 @@ impl<'a> Cursor<'a> {
         self.take(words)
     }
 
+    /// Whether the text ends here, or goes on only after a space or a mark.
+    pub fn is_at_break(self) -> bool {
+        !self.0.starts_with(char::is_alphanumeric)
+    }
+
     /// Which of these lists has the word that stands here, counted from 1.
     pub fn place_in(&mut self, lists: &[&str]) -> Option<i8> {
         self.pick(&lists.iter().copied().zip(1..).collect::<Vec<_>>())

@@ -47,17 +47,34 @@ fn small(number: i64) -> i8 {
 
 impl Cursor<'_> {
     pub fn weekdays(&mut self) -> Option<Vec<i8>> {
-        let mut days = self.weekday_run(None)?;
-        while let Some(more) = self.attempt(|text| {
+        self.weekday_list().map(|(days, _)| days)
+    }
+
+    /// With whether they are named one by one, as in 周一和周三, and not as a range or a pattern.
+    pub fn weekday_list(&mut self) -> Option<(Vec<i8>, bool)> {
+        let mut days = self.attempt(Cursor::weekdays_in_digits).or_else(|| self.weekday_run(None))?;
+        let mut is_one_by_one = days.len() == 1;
+        while let Some((more, is_joined)) = self.attempt(|text| {
             let is_joined = text.take(AND);
             text.take("and");
             let is_new = text.take("每|every");
             // Run together, they ascend: 周五二十点 is Friday at 20.
-            text.weekday_run(days.last().filter(|_| !is_new).map(|last| if is_joined { 0 } else { *last }))
+            let more = text.weekday_run(days.last().filter(|_| !is_new).map(|last| if is_joined { 0 } else { *last }));
+            Some((more?, is_joined))
         }) {
+            is_one_by_one &= is_joined && more.len() == 1;
             days.extend(more);
         }
-        Some(days)
+        Some((days, is_one_by_one))
+    }
+
+    /// 周135, but not 每周17点.
+    fn weekdays_in_digits(&mut self) -> Option<Vec<i8>> {
+        self.need(WEEK)?;
+        let days: Vec<i8> = self.digits()?.bytes().map(|digit| (digit - b'0') as i8).collect();
+        let are_days =
+            days.len() > 1 && days.is_sorted_by(|a, b| a < b) && days.iter().all(|day| (1..=7).contains(day));
+        (are_days && !self.sees("点|时|:|.|次|号|日|am|pm")).then_some(days)
     }
 
     fn weekday_run(&mut self, bare_above: Option<i8>) -> Option<Vec<i8>> {
@@ -78,7 +95,7 @@ impl Cursor<'_> {
                 let day = text.place_in(&WEEKDAYS_ZH).filter(|day| *day > above)?;
                 let is_a_longer_number =
                     text.since(start).is_ascii() && text.0.starts_with(|c: char| c.is_ascii_digit());
-                let is_a_count = day < 7 && text.sees("点|时|:|次|am|pm|a.m|p.m|.");
+                let is_a_count = (day < 7 || text.since(start) == "7") && text.sees("点|时|:|次|am|pm|a.m|p.m|.");
                 (!is_a_longer_number && !is_a_count).then_some(day)
             })
         })
@@ -96,9 +113,12 @@ impl Cursor<'_> {
         const MARKS: &[char] = &['-', '/', '.'];
         let first: i64 = self.digits()?.parse().ok()?;
         let has_year = first > 999;
-        let second: i64 = self.digits_after(if has_year { MARKS } else { &MARKS[..2] })?.parse().ok()?;
+        let is_dotted = self.0.starts_with('.');
+        let second: i64 = self.digits_after(MARKS)?.parse().ok()?;
         let (year, month, day) = match has_year {
             true => (Some(first), second, self.digits_after(MARKS)?.parse().ok()?),
+            // 12.28 could be a time of day, unless one follows.
+            false if is_dotted && (self.sees("noon|midnight") || { *self }.clocks().is_none()) => return None,
             // 3/4 is in March to some and in April to others, and 9-17点 is no date.
             false if first <= 12 && (second > 12 || first == second) && !self.sees("点|时|:|号|日|/|-|am|pm") => {
                 (None, first, second)

@@ -8,11 +8,18 @@ use crate::schedule::timing::{Cycle, Days};
 
 /// Between clauses these mean nothing.
 const FILLERS: &str = ",|的|在|于|从|on|the|of|of the|in the month|once";
+/// Before and after the days that are left out.
+pub const EXCEPT: &str =
+    "除|除了|除去|不含|不包括|跳过|except|except on|except for|but not|but not on|not on|excluding|skip";
+pub const EXCEPTED: &str =
+    "除外|以外|之外|不用|不要|不必|不需要|不跑|不发|不提醒|不执行|不运行|不算|跳过|休息|暂停|excluded";
+pub const ONLY: &str = "仅|仅在|仅限|只|只在|只限|限|only|only on";
 
 /// A stretch of the calendar, counted from the one that holds today.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scope {
     Day(i64),
+    NextWorkday,
     Week(i64),
     /// The "next" of "next Friday", which some take for the coming one.
     Next,
@@ -35,6 +42,8 @@ const DAYS: &[(&str, (i64, Option<Part>))] = &[
     ("前天", (-2, None)),
 ];
 const SCOPES: &[(&str, Scope)] = &[
+    ("下个工作日|下一个工作日|下一工作日", Scope::NextWorkday),
+    ("next workday|next work day|next working day|next business day|next weekday", Scope::NextWorkday),
     ("this week", Scope::Week(0)),
     ("next week", Scope::Week(1)),
     ("this month", Scope::Month(0)),
@@ -65,8 +74,16 @@ pub struct Said {
     pub minute_of_hour: Option<i64>,
     pub delay: Option<Length>,
     pub scope: Option<Scope>,
+    /// The 后天 of 明天和后天.
+    other_days: Vec<i64>,
+    /// The day of 从明天开始.
+    pub from: Option<Box<Said>>,
+    /// The length of 接下来三天.
+    pub lasts: Option<Length>,
     pub month: Option<i8>,
     pub days: Option<Days>,
+    /// 工作日, 周一到周五 and 周一三五 repeat without a 每.
+    pub is_habit: bool,
     pub except: Vec<i8>,
     pub part: Option<Part>,
     pub clocks: Vec<Clock>,
@@ -92,7 +109,16 @@ pub fn groups(text: &mut Cursor) -> Vec<Said> {
         }
         groups.push(next);
     }
-    groups
+    // A beginning or an end that is said once holds for all.
+    let from = groups.iter().find_map(|said| said.from.clone());
+    let lasts = groups.iter().find_map(|said| said.lasts);
+    let mut by_day = Vec::new();
+    for said in groups {
+        let said = Said { from: said.from.or(from.clone()), lasts: said.lasts.or(lasts), ..said };
+        by_day.extend(said.other_days.iter().map(|day| Said { scope: Some(Scope::Day(*day)), ..said.clone() }));
+        by_day.push(said);
+    }
+    by_day
 }
 
 fn group(text: &mut Cursor) -> Option<Said> {
@@ -119,31 +145,69 @@ impl Said {
         !self.clocks.is_empty() || self.step.is_some() || self.delay.is_some() || is_twelve || counts_from_now
     }
 
+    pub fn recurs(&self) -> bool {
+        self.repeats || self.is_habit || self.step.is_some() && self.days.is_none()
+    }
+
     fn with_clause(&self, text: &mut Cursor) -> Option<Said> {
-        if matches!(self.delay, Some(Length::Seconds(_))) {
+        if matches!(self.delay, Some(Length::Seconds(_))) || text.sees_task_about_noon() {
             return None;
         }
         // English may put the day after the time.
         let is_english = text.0.trim_start().starts_with(|c: char| c.is_ascii());
         let takes_days = !self.is_dated && (self.clocks.is_empty() || is_english);
         let takes_date = takes_days && (self.step.is_none() || is_english);
-        let clauses: [(bool, Clause); 11] = [
+        let clauses: [(bool, Clause); 14] = [
+            (true, Said::beginning),
+            (true, Said::duration),
             (*self == Said::default(), Said::delay),
             (true, Said::interval),
             (true, Said::minute_of_hour),
             (takes_days, Said::every),
             (takes_date, Said::named_day),
             (takes_date, Said::scope),
-            (takes_days, Said::weekdays),
             (true, Said::except),
+            (takes_days, Said::weekdays),
+            (!self.clocks.is_empty() && self.scope.is_none(), Said::weekdays_after_time),
             (takes_date, Said::date),
             (self.clocks.is_empty(), Said::clocks),
             (self.clocks.is_empty() && self.step.is_none() || takes_days && is_english, Said::part),
         ];
-        clauses.into_iter().filter(|(is_open, _)| *is_open).find_map(|(_, clause)| {
-            let mut said = self.clone();
-            text.attempt(|text| clause(&mut said, text)).map(|()| said)
-        })
+        clauses.into_iter().filter(|(is_open, _)| *is_open).find_map(|(_, clause)| self.with(clause, text))
+    }
+
+    fn with(&self, clause: Clause, text: &mut Cursor) -> Option<Said> {
+        let mut said = self.clone();
+        text.attempt(|text| clause(&mut said, text)).map(|()| said)
+    }
+
+    /// 从下周一起, "starting tomorrow".
+    fn beginning(&mut self, text: &mut Cursor) -> Option<()> {
+        let is_announced = text.take("starting|starting from|beginning|from");
+        text.take("自");
+        let mut day = Said::default();
+        let clauses: [Clause; 4] = [Said::named_day, Said::scope, Said::weekdays, Said::date];
+        while let Some(more) = text.attempt(|text| {
+            text.skip("的|on|the");
+            clauses.into_iter().find_map(|clause| day.with(clause, text))
+        }) {
+            day = more;
+        }
+        let is_one_day = day != Said::default() && !day.recurs() && day.part.is_none() && day.other_days.is_empty();
+        (is_one_day && (text.take("开始|起|onwards") || is_announced)).then_some(())?;
+        // Not the 起 of 每天9点 明天起床.
+        (*self == Said::default() || text.is_at_break()).then_some(())?;
+        fill(&mut self.from, Box::new(day))
+    }
+
+    /// 接下来三天, "for two weeks".
+    fn duration(&mut self, text: &mut Cursor) -> Option<()> {
+        let is_first = self.clocks.is_empty() && self.step.is_none();
+        (text.take("连续|持续|for|for the next") || is_first && text.take("接下来|接下来的|未来|今后")).then_some(())?;
+        let length = text.length().filter(|length| !matches!(length, Length::Seconds(_)))?;
+        self.repeats = true;
+        (is_first || text.is_at_break()).then_some(())?;
+        fill(&mut self.lasts, length)
     }
 
     fn delay(&mut self, text: &mut Cursor) -> Option<()> {
@@ -185,6 +249,9 @@ impl Said {
             let weeks = text.pick(&[("每|每个|每一个|每逢|逢|every|each", 1), ("every other|隔", 2)])?;
             Some((weeks, text.weekdays()?))
         });
+        let by_weekday = by_weekday.or_else(|| {
+            text.attempt(|text| text.need("隔周|隔周的|每隔周").and_then(|()| Some((2, text.weekdays()?))))
+        });
         if let Some((weeks, days)) = by_weekday {
             self.cycle = self.cycle.or(Some(Cycle::Weeks(weeks)));
             return fill(&mut self.days, Days::OfWeek(days));
@@ -209,6 +276,11 @@ impl Said {
     fn named_day(&mut self, text: &mut Cursor) -> Option<()> {
         let (ahead, part) = text.pick(DAYS)?;
         self.part = part.or(self.part);
+        while let Some((other, _)) =
+            text.attempt(|text| text.need(AND).and_then(|()| text.pick(DAYS)).filter(|(_, other)| *other == part))
+        {
+            self.other_days.push(other);
+        }
         fill(&mut self.scope, Scope::Day(ahead))
     }
 
@@ -237,20 +309,37 @@ impl Said {
 
     fn weekdays(&mut self, text: &mut Cursor) -> Option<()> {
         let start = *text;
-        let days = text.weekdays()?;
+        let (days, is_one_by_one) = text.weekday_list()?;
         // The weekday that is said beside a date, as in 1月5日周二, is not checked.
         if matches!(self.days, Some(Days::OfMonth(_))) && days.len() == 1 && !self.repeats {
             return Some(());
         }
-        self.repeats |= text.since(start).ends_with("days");
+        self.repeats |= ["days", "weekends"].iter().any(|plural| text.since(start).ends_with(plural));
+        self.is_habit = !is_one_by_one;
         fill(&mut self.days, Days::OfWeek(days))
+    }
+
+    /// 每天8点 周一到周五, where the days stand apart from the task and have no time of their own.
+    fn weekdays_after_time(&mut self, text: &mut Cursor) -> Option<()> {
+        (self.days.is_none() && self.delay.is_none()).then_some(())?;
+        let is_bracketed = text.take("(");
+        let is_announced = text.take(ONLY) | text.take("每|每个|every");
+        self.weekdays(text)?;
+        let is_announced = text.take("only") || is_announced;
+        (!is_bracketed || text.take(")")).then_some(())?;
+        let is_apart = (is_bracketed || text.is_at_break()) && !text.sees("的") && { *text }.clocks().is_none();
+        let are_several = matches!(&self.days, Some(Days::OfWeek(days)) if days.len() > 1);
+        self.repeats |= is_announced;
+        (is_apart && (is_announced || are_several) && !text.sees(EXCEPTED)).then_some(())
     }
 
     fn except(&mut self, text: &mut Cursor) -> Option<()> {
         text.take("(");
-        let is_announced = text.take("除|除了|不含|不包括|except|except on|except for|but not|excluding");
+        let is_announced = text.take(EXCEPT);
         self.except.extend(text.weekdays()?);
-        let is_closed = text.take("除外|以外|之外|外");
+        // Not the 不要 of 周末不要发版.
+        let is_closed = text.take("除外|以外|之外|外")
+            || text.attempt(|text| text.need(EXCEPTED).filter(|()| text.is_at_break())).is_some();
         text.take(")");
         (is_announced || is_closed).then_some(())
     }

@@ -1,7 +1,7 @@
 //! What the clauses of a phrase come to, at a given time.
 
 use jiff::civil::Date;
-use jiff::{Span, ZonedDateTime};
+use jiff::{SignedDuration, Span, ZonedDateTime};
 
 use super::Unclear;
 use super::clock::{Clock, Part};
@@ -13,6 +13,8 @@ const LEAST_STEP: i64 = 60;
 const DAY: i64 = 86_400;
 /// People rarely mean the small hours by a bare "3点".
 const LAST_DOUBTFUL_HOUR: i64 = 5;
+/// Until this hour, whoever is still up may not have begun the new day.
+const DAWN: i8 = 5;
 
 pub fn rule(said: &Said, now: &ZonedDateTime) -> Result<Rule, Unclear> {
     if said.is_disputed {
@@ -22,17 +24,29 @@ pub fn rule(said: &Said, now: &ZonedDateTime) -> Result<Rule, Unclear> {
         return Err(Unclear::TooOften);
     }
     let names_days = said.days.is_some() || said.scope.is_some() || said.month.is_some() || !said.except.is_empty();
-    let is_alone = !names_days && said.clocks.is_empty() && said.part.is_none() && said.minute_of_hour.is_none();
+    let names_times = !said.clocks.is_empty() || said.part.is_some() || said.minute_of_hour.is_some();
+    let is_alone = !names_days && !names_times && said.lasts.is_none();
+    if (said.from.is_some() || said.lasts.is_some()) && (!said.recurs() || said.scope.is_some()) {
+        return Err(Unclear::NotUnderstood);
+    }
+    let start = said.from.as_deref().map(|day| first_day(day, now)).transpose()?.filter(|date| *date > now.date());
     match (said.delay, said.step) {
         (Some(delay), None) if is_alone && !said.repeats => {
             Ok(Rule::At(now.checked_add(span(delay)?).map_err(|_| Unclear::NoSuchTime)?.timestamp()))
         }
         (Some(_), _) if names_days || said.repeats => Err(Unclear::NotUnderstood),
         (None, Some(seconds)) if is_alone && matches!(said.cycle, None | Some(Cycle::Days(1))) => {
-            Ok(Rule::Every { from: now.timestamp(), seconds })
+            // The first run is one step on, which on a later day is as that begins.
+            let from = start.map_or(Ok(now.timestamp()), |date| {
+                let midnight = now.time_zone().to_timestamp(date.at(0, 0, 0, 0))?;
+                midnight.checked_sub(SignedDuration::from_secs(seconds))
+            });
+            Ok(Rule::Every { from: from.map_err(|_| Unclear::NoSuchTime)?, seconds })
         }
-        _ if is_alone && let Some(calendar) = from_now(said, now) => Ok(Rule::Calendar(calendar)),
-        _ => calendar(said, now).map(Rule::Calendar),
+        _ if is_alone && let Some(calendar) = from_now(said, now) => {
+            Ok(Rule::Calendar(Calendar { first: start.unwrap_or(calendar.first), ..calendar }))
+        }
+        _ => calendar(said, start, now).map(Rule::Calendar),
     }
 }
 
@@ -57,8 +71,44 @@ fn from_now(said: &Said, now: &ZonedDateTime) -> Option<Calendar> {
     Some(Calendar { first: now.date(), last: Date::MAX, cycle, months: Vec::new(), days: Days::All, times })
 }
 
-fn calendar(said: &Said, now: &ZonedDateTime) -> Result<Calendar, Unclear> {
-    let (days, times) = (days(said)?, times(said, now)?);
+fn first_day(said: &Said, now: &ZonedDateTime) -> Result<Date, Unclear> {
+    let calendar = named_dates(said, said.days.clone().unwrap_or(Days::All), vec![DAY - 1], now)?;
+    soonest(&calendar, now).ok_or_else(|| why_never(&calendar, now))
+}
+
+fn soonest(calendar: &Calendar, now: &ZonedDateTime) -> Option<Date> {
+    calendar.dates_after(now).next().map(|(date, _)| date)
+}
+
+fn why_never(calendar: &Calendar, now: &ZonedDateTime) -> Unclear {
+    let long_ago = now.checked_sub(Span::new().years(8)).ok();
+    long_ago.and_then(|long_ago| soonest(calendar, &long_ago)).map_or(Unclear::NoSuchTime, |_| Unclear::Past)
+}
+
+fn calendar(said: &Said, start: Option<Date>, now: &ZonedDateTime) -> Result<Calendar, Unclear> {
+    let mut calendar = named_dates(said, days(said)?, times(said, now)?, now)?;
+    calendar.first = start.unwrap_or(calendar.first);
+    if let Some(length) = said.lasts {
+        // Today counts if one of the times is still to come.
+        let first = soonest(&Calendar { days: Days::All, months: Vec::new(), ..calendar.clone() }, now);
+        let end = first.ok_or(Unclear::NoSuchTime)?.checked_add(span(length)?).and_then(|end| end.yesterday());
+        calendar.last = end.map_err(|_| Unclear::NoSuchTime)?;
+    }
+    let wanted = if let Days::OfMonth(days) | Days::OfWeek(days) = &calendar.days { days.len() } else { 1 };
+    let coming: Vec<Date> = calendar.dates_after(now).map(|(date, _)| date).take(wanted).collect();
+    let (Some(&soonest), Some(&latest)) = (coming.first(), coming.last()) else {
+        return Err(why_never(&calendar, now));
+    };
+    if said.recurs() {
+        (calendar.first, calendar.cycle) = (soonest, said.cycle.unwrap_or(Cycle::Days(1)));
+    } else if calendar.last == Date::MAX {
+        calendar.last = latest;
+    }
+    Ok(calendar)
+}
+
+/// Every date that fits the words, however often it is to run.
+fn named_dates(said: &Said, days: Days, times: Vec<i64>, now: &ZonedDateTime) -> Result<Calendar, Unclear> {
     let is_from_end = match &days {
         Days::OfMonth(places) => places.iter().all(|place| *place < 0),
         Days::Nth { place, .. } => *place < 0,
@@ -69,24 +119,21 @@ fn calendar(said: &Said, now: &ZonedDateTime) -> Result<Calendar, Unclear> {
         (true, false) => vec![1, 4, 7, 10],
         (false, _) => said.month.into_iter().collect(),
     };
-    let bounds = bounds(said, now.date())?;
-    let (first, last) = bounds.unwrap_or((now.date().yesterday().unwrap_or(Date::MIN), Date::MAX));
-    let mut calendar = Calendar { first, last, cycle: Cycle::Days(1), months, days, times };
-
-    let wanted = if let Days::OfMonth(places) = &calendar.days { places.len() } else { 1 };
-    let coming: Vec<Date> = calendar.dates_after(now).map(|(date, _)| date).take(wanted).collect();
-    let (Some(&soonest), Some(&latest)) = (coming.first(), coming.last()) else {
-        let long_ago = now.checked_sub(Span::new().years(8)).map_err(|_| Unclear::NoSuchTime)?;
-        return Err(if calendar.dates_after(&long_ago).next().is_some() { Unclear::Past } else { Unclear::NoSuchTime });
+    let yesterday = now.date().yesterday().unwrap_or(Date::MIN);
+    let (first, last) = bounds(said, now.date())?.unwrap_or((yesterday, Date::MAX));
+    let by_the_clock = Calendar { first, last, cycle: Cycle::Days(1), months, days, times };
+    let is_still_up = now.hour() < DAWN && said.scope.is_some();
+    let Some((first, last)) = bounds(said, yesterday).ok().flatten().filter(|_| is_still_up) else {
+        return Ok(by_the_clock);
     };
-    // 周一到周五 and 工作日 repeat without a 每.
-    let is_a_habit = matches!(&calendar.days, Days::OfWeek(days) if days.len() > 1) || said.step.is_some();
-    if said.repeats || is_a_habit {
-        (calendar.first, calendar.cycle) = (soonest, said.cycle.unwrap_or(Cycle::Days(1)));
-    } else if bounds.is_none() {
-        calendar.last = latest;
+    let before_sleep = Calendar { first, last, ..by_the_clock.clone() };
+    match (said.scope, soonest(&before_sleep, now), soonest(&by_the_clock, now)) {
+        // 今晚1点 is in this night, and 明早 is the morning that ends it.
+        (Some(Scope::Day(0)), ..) if before_sleep.times.iter().all(|time| *time > DAY) => Ok(before_sleep),
+        (Some(Scope::Day(1)), Some(_), _) if said.part == Some(Part::Morning) => Ok(before_sleep),
+        (_, Some(earlier), Some(later)) if earlier != later => Err(Unclear::TwoDates(earlier, later)),
+        _ => Ok(by_the_clock),
     }
-    Ok(calendar)
 }
 
 /// Refuses a week, month or year in which no day is named.
@@ -101,7 +148,7 @@ fn days(said: &Said) -> Result<Days, Unclear> {
         Some(Cycle::Months(count)) => is_in_month && (count % 12 != 0 || said.month.is_some()),
     };
     let fits_scope = match (said.scope, &days) {
-        (None | Some(Scope::Day(_)), _) => true,
+        (None | Some(Scope::Day(_) | Scope::NextWorkday), _) => true,
         // 这周末 is either of two days.
         (Some(Scope::Week(_) | Scope::Next), Days::OfWeek(days)) => days != &[6, 7] || is_daily,
         (Some(Scope::Year(_) | Scope::InYear(_)), _) => said.month.is_some() || said.repeats,
@@ -109,6 +156,10 @@ fn days(said: &Said) -> Result<Days, Unclear> {
     };
     if !fits_cycle || !fits_scope || said.month.is_some() && !is_in_month && !said.repeats {
         return Err(Unclear::WhichDay);
+    }
+    if days == Days::OfWeek(vec![6, 7]) && said.is_habit && !said.repeats && said.step.is_none() && said.from.is_none()
+    {
+        return Err(Unclear::OnceOrWeekly);
     }
     let without = |days: Vec<i8>| Days::OfWeek(days.into_iter().filter(|day| !said.except.contains(day)).collect());
     match days {
@@ -136,6 +187,7 @@ fn bounds(said: &Said, today: Date) -> Result<Option<(Date, Date)>, Unclear> {
         (Some(delay), _) => one_day(delay),
         (None, None) => return Ok(None),
         (None, Some(Scope::Day(count))) => one_day(Length::Days(count)),
+        (None, Some(Scope::NextWorkday)) => one_day(Length::Days(if weekday < 5 { 1 } else { 8 - i64::from(weekday) })),
         (None, Some(Scope::Next)) if matches!(&said.days, Some(Days::OfWeek(days)) if days[0] > weekday) => {
             Err(Unclear::TwoReadings)
         }
@@ -186,12 +238,11 @@ fn named_times(said: &Said, now: &ZonedDateTime) -> Result<Vec<i64>, Unclear> {
             morning.part = said.part;
             times.push(morning.seconds()?);
         }
-        clock.part = match (said.part, clock.part) {
-            (Some(Part::Night), Some(Part::Early)) => Some(Part::Night),
-            (_, own) => own.or(borrowed),
-        };
+        clock.part = clock.part.or(borrowed);
         carried = clock.part;
         let seconds = if clock.is_bare() { bare_hour(said, clock, times.last(), now)? } else { clock.seconds()? };
+        // 今晚凌晨1点
+        let seconds = seconds + if (said.part, clock.part) == (Some(Part::Night), Some(Part::Early)) { DAY } else { 0 };
         if is_carried && times.last().is_some_and(|last| seconds <= *last) {
             return Err(Unclear::WhichHalf);
         }

@@ -8,6 +8,7 @@ mod grammar;
 mod length;
 mod meaning;
 mod reminder;
+mod seam;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use jiff::ZonedDateTime;
 
 use self::cursor::Cursor;
 pub use self::reminder::reminder;
+pub use self::seam::check_task;
 use super::timing::{Rule, Timing};
 use crate::model::Unclear;
 use crate::words::simplify;
@@ -40,11 +42,11 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
 pub fn split(text: &str) -> Result<(&str, &str), Unclear> {
     let folded = Folded::new(text);
     let mut cursor = Cursor(&folded.simple);
-    if cron::read(&mut cursor).is_none() && (grammar::groups(&mut cursor).is_empty() || goes_on(cursor)) {
-        return Err(Unclear::NotUnderstood);
+    if cron::read(&mut cursor).is_none() {
+        seam::time_before_task(&mut cursor)?;
     }
     let when = folded.typed_between(Cursor(&folded.simple), cursor);
-    cursor.skip(TRAILERS);
+    seam::skip_trailers(&mut cursor);
     Ok((when, folded.typed_from(cursor)))
 }
 
@@ -58,24 +60,6 @@ fn read(text: &mut Cursor, now: &ZonedDateTime) -> Result<Timing, Unclear> {
         rules if rules.iter().any(|rule| rule.next(now).is_none()) => Err(Unclear::NoSuchTime),
         _ => Ok(Timing(rules)),
     }
-}
-
-/// Whether what follows a phrase qualifies it in a way that the grammar does not know. Cutting there would be a guess.
-fn goes_on(mut rest: Cursor) -> bool {
-    const QUALIFIERS: &str = "前|之前|以前|后|之后|以后|多|除|直到|持续|连续|节假日|法定|北京时间|except|unless|until|starting|\
-        utc|gmt|est|edt|pst|pdt|cst|cet|jst";
-    const OTHER_WORDS: &str = "前往|前端|前台|后端|后台|多喝|多吃|多看";
-    if rest.0.starts_with(|c: char| c.is_ascii_digit()) {
-        return true;
-    }
-    rest.skip(",|(");
-    if rest.sees(QUALIFIERS) && !rest.sees(OTHER_WORDS) {
-        return true;
-    }
-    let is_joined = rest.take(AND) || rest.take(THROUGH) || rest.take("或|或者|开始|起|or|for|from");
-    let is_a_number = { rest }.digits().is_some() || { rest }.length().is_some();
-    let groups = grammar::groups(&mut rest);
-    is_joined && (is_a_number || !groups.is_empty()) || groups.iter().any(|said| said.step.is_some())
 }
 
 /// The start of a text in simplified form, which remembers how it was typed.

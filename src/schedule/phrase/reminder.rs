@@ -1,7 +1,7 @@
 //! A whole message that asks for a reminder and nothing else, so that no agent is needed.
 
 use super::cursor::Cursor;
-use super::{Folded, TRAILERS, goes_on, grammar};
+use super::{Folded, TRAILERS, grammar, seam};
 
 const POLITE: &str = "请|请你|麻烦|麻烦你|帮我|记得|到时|到时候|please|pls|,";
 const REMIND: &str = "提醒我|提醒一下我|提醒下我|叫我|喊我|remind me";
@@ -29,9 +29,9 @@ pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     let folded = Folded::new(text);
     let time = |cursor: &mut Cursor| {
         let start = *cursor;
-        let groups = grammar::groups(cursor);
+        let groups = seam::time_before_task(cursor).ok()?;
         let when = folded.typed_between(start, *cursor);
-        (!groups.is_empty() && groups.iter().all(grammar::Said::has_time) && !goes_on(*cursor)).then_some(when)
+        groups.iter().all(grammar::Said::has_time).then_some(when)
     };
     let mut cursor = Cursor(&folded.simple);
     cursor.skip(POLITE);
@@ -41,7 +41,7 @@ pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     cursor.need(REMIND)?;
     cursor.skip("一下|一次|一声");
     let between = before.or_else(|| cursor.attempt(time));
-    cursor.skip(TRAILERS);
+    seam::skip_trailers(&mut cursor);
     let is_announced = cursor.take("to|about|that");
     let (when, end) = match between {
         Some(when) => (when, Cursor("")),
@@ -53,7 +53,7 @@ pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     };
     let (what, simple) = (folded.typed_between(cursor, end), end.since(cursor));
     let is_plain = !what.is_empty() && what.chars().count() <= MOST_CHARS && !cursor.sees("们|的|of");
-    (is_plain && !needs_an_agent(simple)).then_some(Reminder { when, what })
+    (is_plain && !needs_an_agent(simple) && seam::check_task(when, what).is_ok()).then_some(Reminder { when, what })
 }
 
 fn needs_an_agent(what: &str) -> bool {

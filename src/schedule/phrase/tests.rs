@@ -72,6 +72,20 @@ fn a_task_keeps_its_own_words_for_time() {
         ("明早8点", "到公司打卡"),
         ("每天9点", "后端日志"),
         ("每天10:00", "分析日志"),
+        ("每天早上8点", " 中午吃什么"),
+        ("每天早上8点", "中午吃什么"),
+        ("每天", " 中午吃什么"),
+        ("每天8点和中午", "吃药"),
+        ("每天8点", " 下午3点的会议材料"),
+        ("每天9点", " 半导体新闻"),
+        ("每天9点", " 整理日志"),
+        ("每天9点", " 30天内的订单"),
+        ("每天9点", " 一次性任务"),
+        ("每天9点半", "看新闻"),
+        ("每天9点半", "开会"),
+        ("每天9点20分", "开会"),
+        ("每天9点半", "天气预报"),
+        ("每天9点", " 明天起床的时间"),
         ("0 9 * * 1", " 3 things to do"),
         ("every day at 9", " tomorrow's weather"),
     ] {
@@ -87,6 +101,36 @@ fn a_task_keeps_its_own_words_for_time() {
     ] {
         assert_eq!(split(text), Err(Unclear::NotUnderstood), "{text}");
     }
+}
+
+#[test]
+fn a_word_is_not_cut_in_two() {
+    for (text, word) in [("每天9点半导体新闻", "半导体"), ("每天九点整理日志", "整理"), ("明天9点30分析日志", "分析")]
+    {
+        assert_eq!(split(text), Err(Unclear::CutsWord(word.into())));
+    }
+}
+
+#[test]
+fn just_after_midnight_the_night_is_not_over() {
+    let (night, two_dates) = (at("2027-03-10T00:20:00", "CST-8"), "TwoDates(2027-03-10, 2027-03-11)");
+    for (phrases, expected) in [
+        ("明早9点|今天9点|tomorrow morning at 9|at 9 tomorrow morning", "03-10 09:00"),
+        ("今晚1点|今天晚上1点|今晚凌晨1点|tonight at 1|tonight at 1am", "03-10 01:00"),
+        ("今晚12点半", "03-10 00:30"),
+        ("今晚12点10分", "Past"),
+        ("今晚8点", "03-10 20:00"),
+        ("今晚12点|明天0点", "03-11 00:00"),
+        ("明天早上8点|明天下午3点|明晚8点|tomorrow at 9am|下个工作日9点|从明天开始每天9点", two_dates),
+        ("下周一9点", "03-15 09:00"),
+    ] {
+        for phrase in phrases.split('|') {
+            assert_eq!(outcome(phrase, &night), expected, "{phrase}");
+        }
+    }
+    assert_eq!(outcome("下周一9点", &at("2027-03-15T01:00:00", "CST-8")), "TwoDates(2027-03-15, 2027-03-22)");
+    assert_eq!(outcome("明早9点", &at("2027-03-10T05:00:00", "CST-8")), "03-11 09:00");
+    assert_eq!(outcome("下个工作日9点", &at("2027-03-12T08:00:00", "CST-8")), "03-15 09:00");
 }
 
 #[test]
@@ -112,6 +156,8 @@ fn only_a_plain_reminder_is_one() {
         ("每個工作日晚上6點記得提醒我寫日報", "每個工作日晚上6點", "寫日報"),
         ("每隔3天提醒我浇花", "每隔3天", "浇花"),
         ("下午3点提醒我吃药吧，谢谢！", "下午3点", "吃药"),
+        ("每天晚上8点 周一到周五 提醒我看CI", "每天晚上8点 周一到周五", "看CI"),
+        ("提醒我明天9点 整理房间", "明天9点", "整理房间"),
         ("明天7点叫我起床", "明天7点", "起床"),
         ("明天9点提醒我下午3点开会", "明天9点", "下午3点开会"),
         ("Remind me in 20 minutes to drink water", "in 20 minutes", "drink water"),
@@ -123,6 +169,8 @@ fn only_a_plain_reminder_is_one() {
     for text in [
         "提醒我喝水",
         "明天提醒我买菜",
+        "每天9点提醒我看新闻 周末不用",
+        "提醒我明天9点整理房间",
         "20分钟后提醒我",
         "每天9点提醒我今天的天气",
         "每天9点提醒我有哪些 PR 没合",

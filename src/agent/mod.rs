@@ -137,6 +137,9 @@ pub struct AgentSkill {
     pub description: String,
 }
 
+/// Opens a part of a prompt that is the daemon's, and no person's.
+pub const OWN_WORDS: &str = "<wecrew>\n";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prompt {
     pub text: String,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::agent::Prompt;
+use crate::agent::{OWN_WORDS, Prompt};
 use crate::model::*;
 use crate::outbox;
 use crate::text::{Lang, file_size};
@@ -24,7 +24,7 @@ pub fn tagged(words: &str) -> String {
     if words.is_empty() {
         String::new()
     } else {
-        format!("<wecrew>\n{}\n</wecrew>", words.replace("</wecrew>", "</ wecrew>"))
+        format!("{OWN_WORDS}{}\n</wecrew>", words.replace("</wecrew>", "</ wecrew>"))
     }
 }
 

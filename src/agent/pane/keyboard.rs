@@ -8,8 +8,8 @@ use tokio::time::{Instant, sleep};
 
 use super::tmux::{Place, Screen};
 use super::{Controls, Input, Obstacle};
-use crate::agent::Prompt;
 use crate::agent::image::Image;
+use crate::agent::{OWN_WORDS, Prompt};
 use crate::process::Outsider;
 
 /// For this long after their last key, somebody at the desk is taken to be writing still.
@@ -129,7 +129,10 @@ impl Keyboard {
                 Err(error) => text += &Image::left_out(image, error),
             }
         }
-        pastes.push(harmless(&text));
+        // Claude Code marks a paste of several lines as quoted material, which a short message must not become.
+        let (words, notes) = text.split_at(text.rfind(&format!("\n\n{OWN_WORDS}")).unwrap_or(text.len()));
+        pastes.push(harmless(words));
+        pastes.extend((!notes.is_empty()).then(|| harmless(notes)));
         pastes
     }
 

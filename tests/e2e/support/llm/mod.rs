@@ -62,7 +62,10 @@ impl Request {
     fn hear_user(&mut self, text: &str) {
         let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
         self.system.extend(reminder.find_iter(text).map(|found| found.as_str()));
-        let (text, ours) = (reminder.replace_all(text, ""), Regex::new("(?s)<wecrew>.*?</wecrew>").unwrap());
+        let (text, ours) = (
+            reminder.replace_all(text, ""),
+            Regex::new(r"(?s)(<pasted_content[^>]*>\s*)?<wecrew>.*?</wecrew>(\s*</pasted_content[^>]*>)?").unwrap(),
+        );
         let typed = ours.replace_all(&text, "").trim().to_owned();
         if !text.trim().is_empty() {
             self.notes = ours.find_iter(&text).map(|found| found.as_str()).collect();

@@ -110,8 +110,14 @@ fn argument(verb: &Verb, parameter: &Parameter) -> Arg {
         None if is_number(parameter) => argument.value_parser(value_parser!(u64)),
         None if parameter.takes("array") => argument.action(ArgAction::Append).allow_hyphen_values(true),
         // Prose may well begin with a dash.
-        None => argument.allow_hyphen_values(*is_required && !name.ends_with("Id")),
+        None => argument.allow_hyphen_values(*is_required && !name.ends_with("Id")).value_parser(prose),
     }
+}
+
+/// A mistyped option must not run as a task.
+fn prose(text: &str) -> Result<String, &'static str> {
+    let is_option = text.starts_with("--") && !text.contains(char::is_whitespace);
+    if is_option { Err("there is no such option; see --help") } else { Ok(text.to_owned()) }
 }
 
 /// A list is given item by item, or as one JSON array.

@@ -91,6 +91,14 @@ pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
     let connected = async { UnixStream::connect(&SocketPath::of(home)?.path).await }.await;
     match connected {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            let socket = home.control_socket();
+            let remedy = "if this runs in an agent's sandbox, run it outside that";
+            Err(io::Error::new(
+                error.kind(),
+                format!("cannot reach the daemon at {} ({error}); {remedy}", socket.display()),
+            ))
+        }
         connected => Ok(Some(split(connected?))),
     }
 }

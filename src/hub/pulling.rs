@@ -62,6 +62,7 @@ impl Hub {
         let (token, task) = (uuid::Uuid::new_v4().simple().to_string(), turn.thread.task);
         self.store.add_lease(turn.id, &Sha256::digest(&token))?;
         self.expect_back(worker, Duration::ZERO)?;
+        self.store.set_woken_for(worker, None)?;
         let time_left = task.map_or(Ok(self.usual_time()), |task| self.store.time_left(task))?;
         Ok(Some(Lease {
             task_id: task.map(|task| self.store.commission(task)).transpose()?.flatten().map(|given| given.key),
@@ -85,8 +86,9 @@ impl Hub {
     }
 
     pub(super) fn report(&self, report: Report) -> HubResult<Reported> {
-        let mut turn = self.leased(&report.session_id, report.attempt_id, &report.lease_token)?;
         let text = redact_known(self.filled("text", &report.text)?);
+        let leased = self.leased(&report.session_id, report.attempt_id, &report.lease_token);
+        let mut turn = leased.or_else(|stale| self.keep_late_report(&report, &text).and(Err(stale)))?;
         let artifacts = self.reported_files(&turn, &report.artifacts)?;
         self.store.atomically(|| {
             self.store.remove_lease(turn.id)?;
@@ -94,6 +96,7 @@ impl Hub {
             self.store.hub_task_of(&turn)?.map(|task| self.store.add_artifacts(task, &artifacts, 0)).transpose()?;
             if turn.state != TurnState::Running {
                 self.store.tell_hub(&turn, &text, Time::now())?;
+                turn.thread.task.map(|task| self.store.save_report(task, &text)).transpose()?;
                 return Ok(Reported { ok: true, status: TaskState::Cancelled });
             }
             turn.work.add_text(&text, false);
@@ -114,6 +117,21 @@ impl Hub {
             }
             Ok(Reported { ok: true, status: self.store.task(task)?.state })
         })
+    }
+
+    /// It changes no state, but whoever would have the work done again should know of it.
+    fn keep_late_report(&self, report: &Report, text: &str) -> HubResult<()> {
+        let attempt = TurnId(report.attempt_id);
+        if !self.store.is_lease(attempt, &Sha256::digest(&report.lease_token))? {
+            return Ok(());
+        }
+        let turn = self.store.turn(attempt)?;
+        if turn.state != TurnState::Running {
+            let note = self.lang().hub_late_report(text);
+            self.store
+                .atomically(|| self.store.remove_lease(attempt).and(self.store.tell_hub(&turn, &note, Time::now())))?;
+        }
+        Ok(())
     }
 
     fn reported_files(&self, turn: &Turn, paths: &[String]) -> HubResult<Vec<Artifact>> {
@@ -147,7 +165,7 @@ impl Hub {
     }
 
     /// It is not woken before it has had time to call again.
-    fn expect_back(&self, worker: SessionId, after: Duration) -> store::Result<()> {
+    pub(super) fn expect_back(&self, worker: SessionId, after: Duration) -> store::Result<()> {
         self.store.set_awake_until(worker, Time::now() + after + Duration::from_secs(self.config.hub.idle_secs))
     }
 

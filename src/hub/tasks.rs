@@ -87,10 +87,12 @@ impl Hub {
 
     /// It goes on through an approval, about which the caller can do nothing.
     pub(super) async fn wait(&self, Wait { task_id, wait_seconds, detail }: Wait) -> HubResult<TaskView> {
-        let id = self.find(&task_id)?.0.id;
+        let Task { id, worker, .. } = self.find(&task_id)?.0;
         let needs_caller = || {
+            // What an interrupted turn has changed is known only once it has ended.
+            let still_runs = self.store.running_turn(worker)?.is_some_and(|turn| turn.thread.task == Some(id));
             let asks = self.store.questions_of_task(id)?.iter().any(is_for_caller);
-            Ok((asks || !self.store.task(id)?.state.is_active()).then_some(()))
+            Ok((asks || !(still_runs || self.store.task(id)?.state.is_active())).then_some(()))
         };
         self.until(patience(wait_seconds), needs_caller).await?;
         self.get_task(NamedTask { task_id, detail })

@@ -65,7 +65,7 @@ impl Hub {
             session: self.store.session(task.worker)?.name,
             objective: if is_full { terms.objective } else { clip(&terms.objective, BRIEF_OBJECTIVE_CHARS) },
             attempt: 1 + events.array_windows().filter(begins_attempt).count(),
-            blockers: self.blockers(&task)?,
+            blockers: self.blockers(&task, detail)?,
             report,
             truncated,
             artifacts: self.store.artifacts(task.id)?,
@@ -80,7 +80,8 @@ impl Hub {
         })
     }
 
-    fn blockers(&self, task: &Task) -> HubResult<Vec<Blocker>> {
+    fn blockers(&self, task: &Task, detail: Detail) -> HubResult<Vec<Blocker>> {
+        let is_pulled = self.store.is_pull_worker(task.worker)?;
         let setback = task.setback.as_ref().map(|setback| {
             let kind = match setback {
                 Setback::Need(_) => BlockerKind::Question,
@@ -89,8 +90,11 @@ impl Hub {
                 Setback::Failed(_) | Setback::Silent | Setback::Incomplete(_) => BlockerKind::Failure,
                 Setback::Stopped | Setback::Withdrawn => BlockerKind::Cancelled,
             };
-            let text =
-                if let Setback::Need(question) = setback { question.clone() } else { self.lang().setback(setback) };
+            let text = match setback {
+                Setback::Need(question) => question.clone(),
+                Setback::TimedOut if is_pulled => self.lang().hub_worker_overdue(),
+                _ => self.lang().setback(setback),
+            };
             Blocker { kind, text: redact_known(&text), question_id: None, options: Vec::new() }
         });
         let waited_on = |question: Question| {
@@ -101,7 +105,11 @@ impl Hub {
             Blocker { kind, text: question.title, question_id: Some(question.id.0), options }
         };
         let open = if task.state.is_active() { self.store.questions_of_task(task.id)? } else { Vec::new() };
-        Ok(setback.into_iter().chain(open.into_iter().map(waited_on)).collect())
+        let cut = |blocker: Blocker| match cut_to(detail, blocker.text) {
+            (text, true) => Blocker { text: format!("…{text}"), ..blocker },
+            (text, false) => Blocker { text, ..blocker },
+        };
+        Ok(setback.into_iter().chain(open.into_iter().map(waited_on)).map(cut).collect())
     }
 }
 

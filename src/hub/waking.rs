@@ -48,7 +48,10 @@ impl Hub {
         if let Some(running) = self.store.running_turn(worker.session)? {
             return self.watch_clock(running, now);
         }
-        let waiting = self.store.next_turn(worker.session)?.filter(|turn| Some(turn.id) != worker.woken_for);
+        // By the newest, so that each further task makes up for a wake that came to nothing.
+        let waiting =
+            self.store.turns_in(worker.session, TurnState::Queued)?.pop().or(self.store.next_turn(worker.session)?);
+        let waiting = waiting.filter(|turn| Some(turn.id) > worker.woken_for);
         let (Some(turn), [program, arguments @ ..]) = (waiting, self.config.hub.wake.as_slice()) else {
             return Ok(None);
         };
@@ -71,7 +74,8 @@ impl Hub {
             ..Spec::new(expand_tilde(program.as_ref()))
         };
         // Noted first, so that a crash cannot have it run twice.
-        self.store.note_woken_for(&turn)?;
+        self.store.set_woken_for(turn.session, Some(turn.id))?;
+        self.expect_back(turn.session, Duration::ZERO)?;
         tokio::spawn(self.clone().wake(spec, turn));
         Ok(None)
     }

@@ -99,7 +99,13 @@ impl Ops {
             (Subject::Approval { session, approval, grants }, choice) => {
                 self.approve(caller, *approval, grants, &choice)?;
                 self.sessions.answer(*session, question.id, choice);
-                say(String::new())
+                // Elsewhere the turn's answer shows that it was heard.
+                let is_silent = self.store.running_turn(*session)?.is_some_and(|turn| !turn.thread.audience.is_chat());
+                say(match self.store.approval(*approval)?.decision {
+                    Some(decision) if is_silent && decision.allows() => self.lang.call_was_allowed(),
+                    Some(_) if is_silent => self.lang.call_was_refused(),
+                    _ => String::new(),
+                })
             }
             (Subject::Resume(found), Choice::Option(index)) if index < found.len() => {
                 self.resume(caller, &found[index])

@@ -82,10 +82,11 @@ impl Store {
         self.all(&format!("{LINE} WHERE turn = ? ORDER BY id"), [turn], line)
     }
 
-    /// Requests and answers, the newest first.
+    /// Requests and answers, the newest first, less those that no chat has had a part in.
     pub fn lines_of_conversation(&self, id: ConversationId, until: Time, most: u32) -> Result<Vec<Line>> {
         let sql = format!(
-            "{LINE} JOIN turns ON turns.id = turn WHERE conversation = ? AND at <= ? ORDER BY turns.id DESC, lines.id DESC LIMIT ?"
+            "{LINE} JOIN turns ON turns.id = turn WHERE conversation = ? AND at <= ? AND audience != 'nobody'
+             ORDER BY turns.id DESC, lines.id DESC LIMIT ?"
         );
         self.all(&sql, params![id, until, most], line)
     }

@@ -34,8 +34,8 @@ impl Store {
         self.run("UPDATE pull_workers SET awake_until = ? WHERE session = ?", params![until, session]).map(drop)
     }
 
-    pub fn note_woken_for(&self, turn: &Turn) -> Result<()> {
-        self.run("UPDATE pull_workers SET woken_for = ? WHERE session = ?", params![turn.id, turn.session]).map(drop)
+    pub fn set_woken_for(&self, session: SessionId, turn: Option<TurnId>) -> Result<()> {
+        self.run("UPDATE pull_workers SET woken_for = ? WHERE session = ?", params![turn, session]).map(drop)
     }
 
     pub fn add_lease(&self, turn: TurnId, digest: &[u8]) -> Result<()> {

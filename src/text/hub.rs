@@ -54,6 +54,8 @@ messages! {
     no_hub_tasks() => "任务中心还没有任务。其他程序用 `wecrew hub` 或 `wecrew mcp` 派任务。", "The hub has no tasks yet. Other programs give them with `wecrew hub` or `wecrew mcp`.";
     no_such_hub_task(id: TaskId) => "任务中心没有任务 #{id}。/tasks 可以查看。", "The hub has no task #{id}. /tasks lists them.";
     hub_task_cost(cost: &str) => "合计：{cost}", "In all: {cost}";
+    hub_late_report(text: &str) => "worker 在期限之后才报告：{text}", "The worker reported after the deadline: {text}";
+    hub_worker_overdue() => "超时了。wecrew 停不了这个 worker，它可能还在做。", "It timed out. wecrew cannot stop this worker, which may still be at it.";
     hub_wake_failed(cause: &str) =>
         "唤醒 worker 的命令失败了（{cause}）。任务仍在排队：请手动唤醒它，并检查 hub.wake。",
         "The command that wakes the worker failed ({cause}). The work is still queued: wake it by hand, and check hub.wake.";

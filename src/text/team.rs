@@ -64,6 +64,8 @@ messages! {
     peer_parent(name: &str) => "上级 .{name}", "parent .{name}";
     interrupted(name: &str, task: &str) => ".{name} 被另一个会话的紧急任务打断了，“{task}”没有做完。需要的话请再发一次。", "Another session's urgent task interrupted .{name} before it finished “{task}”. Send that again if you still want it.";
     errand_broke_off(task: &str) => "“{task}”做到一半中断了，没有重跑。", "“{task}” broke off, and was not run again.";
+    call_was_allowed() => "已允许。", "Allowed.";
+    call_was_refused() => "已拒绝。", "Refused.";
     tasks_stopped(count: usize) => "{count} 个交接的任务也已停止。", "{count} handed-over tasks were stopped too.";
 
     steward_is(name: &str, tier: &str, calls: u32) => "管家：.{name}（{tier} 档，每轮最多 {calls} 次工具调用，不改文件）", "Steward: .{name} ({tier} tier, {calls} tool calls a turn, no edits)";

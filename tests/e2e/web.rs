@@ -219,7 +219,8 @@ impl Story {
         let conversation = path_of_link(&bot.phone.ask("/share"));
         bot.exchange("say 分享之后", "分享之后");
         page.open(&format!("{site}{conversation}"));
-        page.see(".line", "只在网页上");
+        page.see(".line", "run rm -rf new.txt");
+        page.miss(".line", "只在网页上");
         page.miss(".line", "分享之后");
         page.miss(".calls, .tabs", "");
         page.open(&format!("{site}{turn}"));

@@ -26,7 +26,9 @@ export function talksView(crew) {
   ];
   const node = h("div", "talks", side.node, h("main", "talk", head, strip, body), about);
   const toggleCard = () => node.classList.toggle("with-card");
-  node.classList.toggle("with-card", hasRoomForCard.matches);
+  const fitCard = () => node.classList.toggle("with-card", hasRoomForCard.matches);
+  hasRoomForCard.onchange = fitCard;
+  fitCard();
   const paintHead = painter(head, (/** @type {[Card, Talk | undefined]} */ [session, talk]) =>
     header(session, talk, toggleCard),
   );

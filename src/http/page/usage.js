@@ -62,10 +62,13 @@ function figures({ total, days, cny_rate }) {
 /** @param {Record<string, Usage>} days */
 function chart(days) {
   const entries = Object.entries(days);
-  const most = Math.max(...entries.map(([, usage]) => usage.cost_usd)) || 1;
+  // Where no model has a price, empty bars would read as free.
+  const byTokens = entries.every(([, usage]) => !usage.cost_usd) && entries.some(([, usage]) => tokens(usage));
+  const size = (/** @type {Usage} */ usage) => (byTokens ? tokens(usage) : usage.cost_usd);
+  const most = Math.max(...entries.map(([, usage]) => size(usage))) || 1;
   const every = Math.ceil(entries.length / (DATES_SHOWN + 1));
   const bars = entries.map(([date, usage], at) => {
-    const bar = styled(h("i"), { height: `${(100 * usage.cost_usd) / most}%` });
+    const bar = styled(h("i"), { height: `${(100 * size(usage)) / most}%` });
     const label = (entries.length - 1 - at) % every === 0 && h("time", "", date.slice("2000-".length));
     return h(
       "div",
@@ -78,7 +81,7 @@ function chart(days) {
   const scale = h(
     "div",
     "scale",
-    [most, most / 2, 0].map((amount) => h("span", "", `$${money(amount)}`)),
+    [most, most / 2, 0].map((amount) => h("span", "", byTokens ? `${compact(amount)} tok` : `$${money(amount)}`)),
   );
   return h("div", "panel chart", scale, h("div", "bars", bars));
 }

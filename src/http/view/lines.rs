@@ -152,6 +152,9 @@ impl Api {
         if let Some(speaker) = store.speaker_in_group(turn)?.filter(|_| turn.thread.sender.is_none()) {
             from.name = speaker;
         }
+        if turn.cause == Cause::Task && turn.thread.sender.is_none() && store.hub_task_of(turn)?.is_some() {
+            from.name = "hub".into();
+        }
         let name = |file: Attachment| match file.download {
             Download::Saved { path, .. } => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             _ => file.remote.name.unwrap_or_default(),

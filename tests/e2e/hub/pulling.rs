@@ -98,6 +98,9 @@ fn a_desktop_agent_is_woken_claims_and_reports_and_a_stale_lease_is_refused() {
     let late = bot.claim();
     assert_eq!(each(&bot.expect_task("late", "blocked")["blockers"], "kind"), ["deadline"]);
     refused(bot.report(&late, "completed", "too late"), "stale");
+    let kept = bot.query::<String>("SELECT note FROM task_events WHERE note LIKE '%too late'");
+    assert_eq!(kept, ["worker 在期限之后才报告：too late"]);
+    assert_eq!(bot.cli(&["hub", "send", "--id", "slip", "--dry-run"], "").code, Some(2));
 
     bot.hub(&["continue", "one", "once more"]);
     let lease = bot.claim();

@@ -7,11 +7,13 @@ import asyncio
 import sys
 
 import jieba  # type: ignore[import-untyped]
-from wechatbot import IncomingMessage, WeChatBot  # type: ignore[import-untyped]
+from wechatbot import IncomingMessage, WeChatBot, protocol  # type: ignore[import-untyped]
 
 
 async def serve(credentials: str) -> None:
     jieba.initialize()
+    # The simulator takes only versions of Tencent's own client.
+    protocol.CHANNEL_VERSION = "2.4.9"
     bot = WeChatBot(cred_path=credentials)
 
     # `reply` would also clear the typing indicator, with two more calls.

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use crate::config::Home;
-use crate::delivery::Spool;
 use crate::model::{Download, Time};
+use crate::spool::Spool;
 use crate::store::{Result, Store};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);

@@ -33,6 +33,7 @@ mod net;
 mod ops;
 mod outbox;
 mod passes;
+mod paths;
 mod process;
 #[cfg(test)]
 mod properties;
@@ -46,6 +47,7 @@ mod service;
 mod session;
 mod settings;
 mod skill;
+mod spool;
 mod steward;
 mod store;
 mod task;

@@ -39,7 +39,7 @@ impl Memories {
         if bytes.len() as u64 > LARGEST_FILE {
             return Err(io::Error::other("it is larger than 4 MB"));
         }
-        Ok(crate::extract::decode_text(&bytes).replace("\r\n", "\n").trim().to_owned())
+        Ok(crate::disk::decode(&bytes).replace("\r\n", "\n").trim().to_owned())
     }
 
     /// As one item of a list. The same item is not added twice, so this can be repeated after a crash.

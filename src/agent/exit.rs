@@ -27,6 +27,11 @@ impl Exit {
         format!("{}\n{}", self.status, last.join("\n")).trim_end().to_owned()
     }
 
+    /// For a request that was cut short. The exit may not be known yet.
+    pub fn gone(exit: Option<&Exit>) -> AgentError {
+        AgentError::Gone(exit.map(Exit::detail).unwrap_or_default())
+    }
+
     /// Why the agent did not get as far as taking a prompt.
     pub fn at_start(&self) -> AgentError {
         let stderr = clean(&self.stderr);

@@ -101,15 +101,15 @@ pub struct ToolSpec {
     pub parameters: serde_json::Value,
 }
 
-/// A running agent. `prompt`, `steer` and `abort` only queue their request; what comes of it arrives as events.
+/// A running agent. `prompt` and `abort` only queue their request; what comes of it arrives as events.
 /// Dropping the last handle ends the process tree.
 #[async_trait]
 pub trait Agent: Send + Sync {
     /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command.
+    ///
+    /// During a run it steers: the text goes into that run. Only the agent knows whether the run has just ended, and then
+    /// a new one begins, announced by `Started`.
     fn prompt(&self, prompt: Prompt);
-
-    /// Adds to the current run. If that has just ended, a new one begins, announced by `Started`.
-    fn steer(&self, prompt: Prompt);
 
     /// Ends the run with its tools, open questions and anything steered but not yet read.
     fn abort(&self);

@@ -11,8 +11,8 @@ use cap_std::fs::Dir;
 
 use super::{Workspace, blocking, git};
 use crate::approval::holds_credentials;
-use crate::config::user_home;
 use crate::outbox;
+use crate::paths::user_home;
 
 const MOST_FILES: usize = 50_000;
 pub const LARGEST_TEXT: u64 = 512 << 10;

@@ -9,8 +9,9 @@ use anyhow::{Context, bail};
 use super::print;
 use crate::agent::pane::sync::{self, Wanted};
 use crate::agent::pane::{Place, TMUX};
-use crate::config::{Config, Home, Program, tidy_path};
+use crate::config::{Config, Home, Program};
 use crate::control::{self, Request, Response};
+use crate::paths::tidy_path;
 use crate::process::find_program;
 use crate::text::Lang;
 

@@ -9,9 +9,10 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, valu
 use serde_json::{Map, Value, json};
 
 use super::{bridge, print};
-use crate::config::{Home, expand_tilde};
+use crate::config::Home;
 use crate::control::{self, Request};
 use crate::hub::{Group, Parameter, VERBS, Verb};
+use crate::paths::expand_tilde;
 use crate::text::Lang;
 
 /// One of the hub's operations, or with `OF_WORKER` one of a pull worker's.

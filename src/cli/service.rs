@@ -7,7 +7,8 @@ use anyhow::{Context, ensure};
 
 use super::{Standalone, desk, print, status};
 use crate::config::masking::is_secret_name;
-use crate::config::{Config, Home, tidy_path};
+use crate::config::{Config, Home};
+use crate::paths::tidy_path;
 use crate::process::is_within_a_tree;
 use crate::service::{Service, State};
 use crate::text::Lang;

@@ -8,7 +8,8 @@ use clap::{Subcommand, ValueEnum};
 
 use super::print;
 use crate::agent::pane::sync::folder_of;
-use crate::config::{Protocol, tidy_path};
+use crate::config::Protocol;
+use crate::paths::tidy_path;
 use crate::text::Lang;
 
 const FILE: &str = "wecrew-hub/SKILL.md";

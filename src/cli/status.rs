@@ -4,9 +4,10 @@ use anyhow::bail;
 
 use super::print;
 use crate::channel::Health;
-use crate::config::{Home, tidy_path};
+use crate::config::Home;
 use crate::control::{self, Activity, Request, Response, Status};
 use crate::model::ChannelKind;
+use crate::paths::tidy_path;
 use crate::text::Lang;
 
 pub async fn show(home: &Home, json: bool, lang: Lang) -> anyhow::Result<()> {

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::model::{AttachmentId, Conversation, CrewId, SessionId};
+use crate::paths::{expand_tilde, path_variable};
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
 impl Home {
     pub fn from_env() -> anyhow::Result<Home> {
-        let named =
-            ["WECREW_HOME", "OMP_BOT_DATA"].into_iter().filter_map(std::env::var_os).find(|value| !value.is_empty());
-        let root = expand_tilde(Path::new(&named.unwrap_or("~/.wecrew".into())));
+        let named = ["WECREW_HOME", "OMP_BOT_DATA"].into_iter().find_map(path_variable);
+        let root = expand_tilde(&named.unwrap_or("~/.wecrew".into()));
         Ok(Home(std::path::absolute(root).context("cannot tell where the home is; set WECREW_HOME to a full path")?))
     }
 
@@ -99,8 +99,7 @@ impl Home {
 
     /// May be outside the home, and shared with others.
     pub fn components(&self) -> PathBuf {
-        let named = std::env::var_os("WECREW_COMPONENTS").filter(|value| !value.is_empty());
-        let named = named.and_then(|named| std::path::absolute(expand_tilde(Path::new(&named))).ok());
+        let named = path_variable("WECREW_COMPONENTS").and_then(|named| std::path::absolute(expand_tilde(&named)).ok());
         named.unwrap_or_else(|| self.0.join("components"))
     }
 
@@ -167,27 +166,5 @@ impl Home {
 
     pub fn guest_scratch(&self, crew: CrewId) -> PathBuf {
         self.0.join(format!("guests/{crew}/tmp"))
-    }
-}
-
-pub fn user_home() -> PathBuf {
-    std::env::home_dir().unwrap_or_else(|| "/".into())
-}
-
-/// An empty one counts as unset.
-pub fn path_variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-pub fn expand_tilde(path: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| user_home().join(rest).components().collect())
-}
-
-/// The short form for a phone's screen.
-pub fn tidy_path(path: &Path) -> String {
-    match path.strip_prefix(user_home()) {
-        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
-        Ok(rest) => format!("~/{}", rest.display()),
-        Err(_) => path.display().to_string(),
     }
 }

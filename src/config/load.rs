@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 
-use super::{Config, Home, expand_tilde, fault, legacy};
+use super::{Config, Home, fault, legacy};
 use crate::model::Written;
+use crate::paths::expand_tilde;
 use crate::text::Lang;
 
 /// What the file says, whether or not a daemon has accepted it.

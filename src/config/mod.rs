@@ -18,7 +18,7 @@ mod wecom;
 mod written;
 
 pub use agents::*;
-pub use home::{Home, expand_tilde, path_variable, tidy_path, user_home};
+pub use home::Home;
 pub use http::Http;
 pub use hub::Hub;
 pub use live::LiveConfig;

@@ -3,88 +3,83 @@
 
 use toml::Value;
 
+use self::Quality::{Harmless, Live};
 use super::keys;
 use crate::model::{Mode, SettingEdit, Written};
 
-/// Each is a key's pattern, or a table with all that is in it.
-const READ_LIVE: &[&str] = &[
-    "workspace",
-    "keep_awake",
-    "weixin.send_cap",
-    "weixin.window_secs",
-    "weixin.send_gap_ms",
-    "weixin.piece_chars",
-    "agents.default",
-    "agents.max_live",
-    "agents.idle_secs",
-    "agents.stall_secs",
-    "agents.progress_secs",
-    "agents.busy",
-    "agents.NAME.tiers",
-    "approval.mode",
-    "approval.window_secs",
-    "team",
-    "hub",
-    "tmux",
-    "prices",
-    "budget",
-    "guests",
-    "routing",
-    "files",
-    "footer",
-    "log.level",
-];
+#[derive(PartialEq)]
+enum Quality {
+    /// Said of a table, it holds for all that is in it.
+    Live,
+    /// Said key by key, so that a new one in an old table is not taken on trust.
+    Harmless,
+}
 
-/// Key by key, so that a new one in an old table is not taken on trust.
-const HARMLESS: &[&str] = &[
-    "language",
-    "keep_awake",
-    "weixin.channel_version",
-    "weixin.send_cap",
-    "weixin.window_secs",
-    "weixin.send_gap_ms",
-    "weixin.piece_chars",
-    "wecom.name",
-    "wecom.heartbeat_secs",
-    "wecom.timeout_secs",
-    "wecom.stream_secs",
-    "agents.default",
-    "agents.max_live",
-    "agents.idle_secs",
-    "agents.stall_secs",
-    "agents.progress_secs",
-    "agents.busy",
-    "agents.NAME.tiers.NAME.model",
-    "agents.NAME.tiers.NAME.effort",
-    "approval.wait_secs",
-    "team.timeout_secs",
-    "team.remind_secs",
-    "team.merge_secs",
-    "team.max_context_tokens",
-    "hub.timeout_secs",
-    "hub.idle_secs",
-    "embedding.pooling",
-    "embedding.max_tokens",
-    "embedding.query_prefix",
-    "embedding.passage_prefix",
-    "embedding.idle_secs",
-    "embedding.threads",
-    "routing.ask_secs",
-    "files.max_send_mb",
-    "files.caption_secs",
-    "footer.cny_rate",
-    "log.level",
+const RULES: &[(&str, &[Quality])] = &[
+    ("language", &[Harmless]),
+    ("workspace", &[Live]),
+    ("keep_awake", &[Live, Harmless]),
+    ("weixin.send_cap", &[Live, Harmless]),
+    ("weixin.window_secs", &[Live, Harmless]),
+    ("weixin.send_gap_ms", &[Live, Harmless]),
+    ("weixin.piece_chars", &[Live, Harmless]),
+    ("weixin.channel_version", &[Harmless]),
+    ("wecom.name", &[Harmless]),
+    ("wecom.heartbeat_secs", &[Harmless]),
+    ("wecom.timeout_secs", &[Harmless]),
+    ("wecom.stream_secs", &[Harmless]),
+    ("agents.default", &[Live, Harmless]),
+    ("agents.max_live", &[Live, Harmless]),
+    ("agents.idle_secs", &[Live, Harmless]),
+    ("agents.stall_secs", &[Live, Harmless]),
+    ("agents.progress_secs", &[Live, Harmless]),
+    ("agents.busy", &[Live, Harmless]),
+    ("agents.NAME.tiers", &[Live]),
+    ("agents.NAME.tiers.NAME.model", &[Harmless]),
+    ("agents.NAME.tiers.NAME.effort", &[Harmless]),
+    ("approval.mode", &[Live]),
+    ("approval.window_secs", &[Live]),
+    ("approval.wait_secs", &[Harmless]),
+    ("team", &[Live]),
+    ("team.timeout_secs", &[Harmless]),
+    ("team.remind_secs", &[Harmless]),
+    ("team.merge_secs", &[Harmless]),
+    ("team.max_context_tokens", &[Harmless]),
+    ("hub", &[Live]),
+    ("hub.timeout_secs", &[Harmless]),
+    ("hub.idle_secs", &[Harmless]),
+    ("tmux", &[Live]),
+    ("prices", &[Live]),
+    ("budget", &[Live]),
+    ("guests", &[Live]),
+    ("embedding.pooling", &[Harmless]),
+    ("embedding.max_tokens", &[Harmless]),
+    ("embedding.query_prefix", &[Harmless]),
+    ("embedding.passage_prefix", &[Harmless]),
+    ("embedding.idle_secs", &[Harmless]),
+    ("embedding.threads", &[Harmless]),
+    ("routing", &[Live]),
+    ("routing.ask_secs", &[Harmless]),
+    ("files", &[Live]),
+    ("files.max_send_mb", &[Harmless]),
+    ("files.caption_secs", &[Harmless]),
+    ("footer", &[Live]),
+    ("footer.cny_rate", &[Harmless]),
+    ("log.level", &[Live, Harmless]),
 ];
 
 pub fn is_read_live(key: &str) -> bool {
-    let covers = |live: &&str| format!("{}.", pattern(key)).starts_with(&format!("{live}."));
-    READ_LIVE.iter().any(covers)
+    those_that_are(Live).any(|live| format!("{}.", pattern(key)).starts_with(&format!("{live}.")))
 }
 
 pub fn widens(before: &Written, edit: &SettingEdit) -> bool {
     let (old, new) = (before.value(&edit.key), before.with(std::slice::from_ref(edit)).value(&edit.key));
     let narrows = || old.as_ref().zip(new.as_ref()).and_then(|(old, new)| narrows(pattern(&edit.key), old, new));
-    old != new && !HARMLESS.contains(&pattern(&edit.key)) && narrows() != Some(true)
+    old != new && those_that_are(Harmless).all(|key| key != pattern(&edit.key)) && narrows() != Some(true)
+}
+
+fn those_that_are(quality: Quality) -> impl Iterator<Item = &'static str> {
+    RULES.iter().filter(move |(_, qualities)| qualities.contains(&quality)).map(|(key, _)| *key)
 }
 
 /// Absent for a key that has no safe direction.
@@ -149,7 +144,7 @@ mod tests {
 
     #[test]
     fn every_rule_is_about_a_key_that_exists() {
-        for rule in READ_LIVE.iter().chain(HARMLESS) {
+        for (rule, _) in RULES {
             assert!(keys::all().iter().any(|key| key.pattern.starts_with(rule)), "{rule}");
         }
     }

@@ -12,18 +12,16 @@ mod allowance;
 mod plan;
 mod sender;
 pub mod split;
-mod spool;
 pub mod word;
 
 use std::sync::Arc;
 
 use tokio::sync::Notify;
 
-pub use spool::Spool;
-
 use crate::channel::Channels;
 use crate::lanes::Lanes;
 use crate::model::*;
+use crate::spool::Spool;
 use crate::store::{self, Store};
 use crate::text::Lang;
 

@@ -24,11 +24,11 @@ use serde::{Deserialize, Serialize};
 pub use self::error::{ExtractError, Limit};
 pub use self::limits::FILE_BYTES;
 use self::ocr::OcrFiles;
-pub use self::plain::decode as decode_text;
 use self::runner::Runner;
 use self::worker::Job;
 pub use self::worker::run_worker_if_asked;
 use crate::component::{Component, Components};
+pub use crate::model::Place;
 use crate::process::Supervisor;
 use crate::text::Lang;
 
@@ -58,15 +58,6 @@ pub struct Section {
     pub place: Place,
     /// Paragraphs are separated by line breaks, the cells of a row by tabs.
     pub text: String,
-}
-
-/// Numbers begin at 1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Place {
-    Whole,
-    Page(u32),
-    Slide(u32),
-    Sheet(String),
 }
 
 /// What a file gives without OCR.

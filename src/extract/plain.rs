@@ -1,14 +1,13 @@
 //! Text files and web pages.
 
-use std::borrow::Cow;
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use html2text::render::TrivialDecorator;
 use regex_lite::Regex;
 
 use super::format::ending;
 use super::{ExtractError, Limit, Parsed, Place, Section, limits};
+use crate::disk::decode;
 
 /// Wide enough that paragraphs stay whole.
 const PAGE_COLUMNS: usize = 4000;
@@ -31,13 +30,6 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
         text = colour_code.replace_all(&text, "").into_owned().into();
     }
     Ok(Parsed::new(Section::new(Place::Whole, &text), false))
-}
-
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    // Not marked as the last: a file may end in the middle of a character.
-    detector.feed(bytes, false);
-    detector.guess(Some(b"cn"), Utf8Detection::Allow).decode(bytes).0
 }
 
 /// About a tenth of random bytes are control codes that no text or terminal log uses.

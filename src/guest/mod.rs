@@ -4,8 +4,9 @@ mod models;
 
 use std::path::PathBuf;
 
-use crate::config::{Home, LiveConfig, expand_tilde, user_home};
+use crate::config::{Home, LiveConfig};
 use crate::model::{Conversation, CrewId, Guest, Lineage};
+use crate::paths::{expand_tilde, user_home};
 use crate::process::{Confinement, find_program};
 use crate::store::{Result, Store};
 

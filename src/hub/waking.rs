@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::Hub;
-use crate::config::expand_tilde;
 use crate::lanes::STORE_RETRY;
 use crate::model::*;
+use crate::paths::expand_tilde;
 use crate::process::Spec;
 use crate::redact::redact;
 use crate::store::{Result, Sleeper};

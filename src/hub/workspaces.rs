@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::shapes::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
 use super::{Hub, HubError, HubResult};
-use crate::config::expand_tilde;
 use crate::model::*;
+use crate::paths::expand_tilde;
 use crate::team::Recruit;
 use crate::text::{clip, excerpt};
 

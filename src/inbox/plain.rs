@@ -106,7 +106,7 @@ pub fn lapse_suggestion(parts: &Parts, chat: ChatId) -> Result<Option<Pause>> {
     if left.is_zero() {
         parts.store.atomically(|| {
             decline(parts, &parts.store.chat(chat)?, suggestion)?;
-            parts.store.note_answered_by_silence(suggestion.id)
+            parts.store.note_lapsed(suggestion.id)
         })?;
     }
     Ok(Some(Pause::For(left)))

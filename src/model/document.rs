@@ -6,6 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChunkId, DocumentId, Time};
 
+/// Where in a file a text stands. Numbers begin at 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Place {
+    Whole,
+    Page(u32),
+    Slide(u32),
+    Sheet(String),
+}
+
 /// The name, path and time are those of its newest upload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {

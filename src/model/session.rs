@@ -121,6 +121,11 @@ impl Turn {
         self.conversation == conversation && self.reply_to == from && self.person == by && self.cause != Cause::Brief
     }
 
+    /// The turn from which all of it followed.
+    pub fn root(&self) -> TurnId {
+        self.thread.root.unwrap_or(self.id)
+    }
+
     /// Nobody sits waiting for it who could say "go on", so what keeps it from running ends it.
     pub fn is_unattended(&self) -> bool {
         self.thread.task.is_some() || matches!(self.cause, Cause::Schedule | Cause::Brief)

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::process::find_program;
 use crate::redact::redact;
 use crate::router::commands::first_word;

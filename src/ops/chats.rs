@@ -1,8 +1,8 @@
 //! Chats' names, who may reach which, and the owner's default.
 
 use super::{OpResult, Ops, refuse, say};
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::store;
 use crate::text::excerpt;
 

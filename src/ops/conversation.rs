@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, Reply, say};
 use crate::agent::AgentError;
-use crate::config::tidy_path;
 use crate::lanes::persist;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::session::{AgentResult, Timing, explain};
 use crate::text::excerpt;
 

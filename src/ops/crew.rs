@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{OpResult, Ops, refuse, say};
-use crate::config::{expand_tilde, tidy_path, user_home};
 use crate::model::*;
+use crate::paths::{expand_tilde, tidy_path, user_home};
 use crate::task::is_under_way;
 use crate::team::Recruit;
 

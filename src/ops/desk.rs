@@ -3,8 +3,8 @@
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
 use crate::agent::pane::{Place, TMUX};
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::session::Timing;
 
 const MOST_OFFERED: usize = 9;

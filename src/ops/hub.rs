@@ -1,9 +1,9 @@
 //! The hub's tasks, as the owner sees them in a chat.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::config::tidy_path;
 use crate::hub::HubError;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::store::TaskFilter;
 use crate::task::report;
 use crate::text::clip;

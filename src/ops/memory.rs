@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::config::tidy_path;
 use crate::memory::MOST_CHARS;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::redact::redact;
 
 const LONGEST_ITEM: usize = 2000;

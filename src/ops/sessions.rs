@@ -1,8 +1,8 @@
 //! Making, listing, switching and removing named sessions.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::router::commands::first_word;
 use crate::store::SessionSummary;
 use crate::team::Recruit;

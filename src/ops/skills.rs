@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, Outcome, Reply, refuse};
-use crate::config::expand_tilde;
 use crate::model::*;
+use crate::paths::expand_tilde;
 use crate::process::Spec;
 use crate::redact::redact_known;
 use crate::session::{Timing, explain};
@@ -70,7 +70,7 @@ impl Ops {
         let expand = |word: &String| if word.starts_with("~/") { expand_tilde(word.as_ref()) } else { word.into() };
         let spec = Spec {
             args: args.iter().map(|word| expand(word).into()).collect(),
-            cwd: Some(if workspace.is_dir() { workspace } else { crate::config::user_home() }),
+            cwd: Some(if workspace.is_dir() { workspace } else { crate::paths::user_home() }),
             ..Spec::new(expand(program))
         };
         self.later(|ops| async move {

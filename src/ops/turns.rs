@@ -20,8 +20,7 @@ impl Ops {
     fn halt(&self, caller: &Caller, report: Option<String>) -> OpResult {
         let session = caller.session;
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
-        let decides = self.store.is_approver(&caller.chat, caller.person)?;
-        let tasks = self.tasks.stop_tree(session, |task| decides || task.person == caller.person)?;
+        let tasks = self.tasks.stop_tree(session, |task| self.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
         let stopped = self.sessions.stop(session)?;
         self.later(|ops| async move {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{OpResult, Ops, blocking};
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::text::cost;
 
 const MOST_LISTED: usize = 10;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
-use crate::config::{expand_tilde, tidy_path, user_home};
 use crate::model::*;
+use crate::paths::{expand_tilde, tidy_path, user_home};
 use crate::text::excerpt;
 
 const MOST_OFFERED: usize = 9;

@@ -12,8 +12,8 @@ use cap_std::fs::{Dir, OpenOptions};
 pub use scan::{Entry, EntryKind, scan};
 
 use crate::config::LiveConfig;
-use crate::delivery::Spool;
 use crate::model::*;
+use crate::spool::Spool;
 use crate::store::{self, Store};
 use crate::text::{Lang, file_size};
 

@@ -7,7 +7,8 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Home, user_home};
+use crate::config::Home;
+use crate::paths::user_home;
 
 /// Where programs and their libraries, certificates and locales are kept.
 const SYSTEM: [&str; 16] = [

@@ -1,6 +1,7 @@
 //! Decides what a message is: an answer to a question, a command, or words for the agent. Pure.
 
 mod answer;
+mod arguments;
 pub mod commands;
 pub mod names;
 mod team;

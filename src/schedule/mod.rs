@@ -21,9 +21,9 @@ use tokio::sync::Notify;
 
 pub use file::ScheduleFile;
 
-use crate::config::tidy_path;
 use crate::delivery::Courier;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::process::Supervisor;
 use crate::question::{Menu, Questions};
 use crate::session::Sessions;

@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 
 use super::file::{self, ScheduleFile};
 use super::{Fault, Schedules, due, phrase};
-use crate::config::{expand_tilde, tidy_path};
 use crate::model::*;
+use crate::paths::{expand_tilde, tidy_path};
 use crate::store::Result;
 use crate::text::excerpt;
 

@@ -10,7 +10,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::config::{Home, path_variable, user_home};
+use crate::config::Home;
+use crate::paths::{path_variable, user_home};
 use crate::process::{Captured, Spec, Supervisor};
 use crate::text::Lang;
 

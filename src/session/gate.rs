@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::Parts;
 use crate::approval::{self, Scene, Verdict};
-use crate::config::user_home;
 use crate::model::*;
+use crate::paths::user_home;
 use crate::steward;
 use crate::store::Result;
 

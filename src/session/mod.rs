@@ -14,6 +14,7 @@ mod notes;
 mod prices;
 mod prompt;
 mod pulled;
+mod queue;
 mod record;
 mod runner;
 mod slots;
@@ -30,11 +31,12 @@ use parking_lot::Mutex;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub use ending::explain;
+pub use queue::Place;
 
 use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
 use crate::briefing::Briefer;
-use crate::config::{Busy, Config, Home, LiveConfig};
+use crate::config::{Config, Home, LiveConfig};
 use crate::delivery::Courier;
 use crate::guest::Guests;
 use crate::model::*;
@@ -42,8 +44,7 @@ use crate::outbox::Outbox;
 use crate::passes::Passes;
 use crate::process::Supervisor;
 use crate::question::Questions;
-use crate::store::{NewTurn, Result, Store};
-use crate::text::Lang;
+use crate::store::{Result, Store};
 
 /// What the manager works with.
 pub struct Parts {
@@ -116,36 +117,6 @@ pub enum Timing {
     After(Option<TurnId>),
 }
 
-/// Where a new turn stands.
-#[derive(Debug, PartialEq)]
-pub enum Place {
-    First,
-    /// First in its session, but `max_live` other agents are busy.
-    WaitingForRoom,
-    Behind(u32),
-    InRunningTurn,
-    /// The agent takes it only once it has answered.
-    AtEndOfTurn,
-}
-
-impl Place {
-    /// Of a message that joins the running turn.
-    pub fn within(conversation: &Conversation) -> Place {
-        if conversation.lacks(Ability::Steering) { Place::AtEndOfTurn } else { Place::InRunningTurn }
-    }
-
-    /// Empty when the turn just begins.
-    pub fn describe(&self, lang: Lang) -> String {
-        match self {
-            Place::First => String::new(),
-            Place::WaitingForRoom => lang.waiting_for_room(),
-            Place::Behind(ahead) => lang.queued(*ahead),
-            Place::InRunningTurn => lang.steered(),
-            Place::AtEndOfTurn => lang.steered_later(),
-        }
-    }
-}
-
 impl Sessions {
     pub fn new(parts: Parts) -> Arc<Sessions> {
         let slots = slots::Slots::new(parts.config.agents.max_live);
@@ -192,7 +163,7 @@ impl Sessions {
         if agents.default != old.agents.default {
             self.release_all();
         }
-        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(Signal::Look)));
+        self.signal_all(|| Signal::Look);
     }
 
     pub fn workspace(&self, session: &Session) -> PathBuf {
@@ -233,51 +204,6 @@ impl Sessions {
             && panes.check(&self.agent_name(conversation)).is_ok())
     }
 
-    /// Queues a turn, which takes up the attachments that are waiting in the chat.
-    pub fn submit(self: &Arc<Self>, caller: &Caller, request: &Request, urgent: bool) -> Result<(TurnId, Place)> {
-        let (store, now) = (&self.parts.store, Time::now());
-        let conversation = self.conversation(caller.session)?;
-        let running = store.running_turn(caller.session)?;
-        let urgent = urgent || self.parts.config.agents.busy == Busy::Steer;
-        let place = match (&running, store.queued_count(caller.session)?) {
-            (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id, caller.person) => {
-                Place::within(&conversation)
-            }
-            (Some(_), _) if urgent => Place::Behind(1),
-            (None, 0) if self.has_room_for(caller.session) => Place::First,
-            (None, 0) => Place::WaitingForRoom,
-            (running, queued) => Place::Behind(queued + u32::from(running.is_some())),
-        };
-        // Between turns, urgency would only put it ahead of the message that it follows.
-        let state = if urgent && running.is_some() { TurnState::Urgent } else { TurnState::Queued };
-        let (person, reply_to) = (caller.person.id, caller.chat.id);
-        let turn = store.add_turn(
-            NewTurn {
-                conversation: &conversation,
-                person,
-                reply_to,
-                cause: Cause::Message,
-                request,
-                state,
-                thread: Thread::default(),
-            },
-            now,
-        )?;
-        for attachment in store.unclaimed_attachments(reply_to)? {
-            store.attach(turn, attachment.id, now)?;
-        }
-        self.parts.courier.wake(reply_to);
-        self.look(caller.session);
-        Ok((turn, place))
-    }
-
-    /// Queues a turn that no message led to.
-    pub fn enqueue(self: &Arc<Self>, new: NewTurn) -> Result<TurnId> {
-        self.parts.courier.wake(new.reply_to);
-        self.look(new.conversation.session);
-        self.parts.store.add_turn(new, Time::now())
-    }
-
     /// For the answer of a turn that no chat has heard, and that one is to hear after all.
     pub fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
         let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
@@ -293,29 +219,6 @@ impl Sessions {
         Ok(Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
 
-    /// Queues a turn that goes on with one that did not finish.
-    pub fn carry_on(self: &Arc<Self>, unfinished: &Turn, caller: &Caller) -> Result<()> {
-        let (store, now) = (&self.parts.store, Time::now());
-        let inputs: Vec<Turn> =
-            [unfinished.clone()].into_iter().chain(store.turns_merged_into(unfinished.id)?).collect();
-        let text = inputs.iter().map(|input| input.request.text.as_str()).collect::<Vec<_>>().join("\n\n");
-        let new = NewTurn {
-            conversation: &store.conversation(unfinished.conversation)?,
-            person: caller.person.id,
-            reply_to: caller.chat.id,
-            cause: Cause::CarryOn(unfinished.id),
-            request: &Request { text, ..unfinished.request.clone() },
-            thread: Thread::default(),
-            state: TurnState::Queued,
-        };
-        let turn = store.add_turn(new, now)?;
-        for input in &inputs {
-            store.attachments_of_turn(input.id)?.iter().try_for_each(|file| store.attach(turn, file.id, now))?;
-        }
-        self.look(unfinished.session);
-        Ok(())
-    }
-
     /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work
     /// other than a turn was ended.
     pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = bool> + use<>> {
@@ -323,23 +226,6 @@ impl Sessions {
         let (sender, stopped) = oneshot::channel();
         self.signal(session, Signal::Stop(sender));
         Ok(stopped.map(std::result::Result::unwrap_or_default))
-    }
-
-    /// Turns that nobody attends end instead, with the trouble if there is any.
-    fn hold_queue(self: &Arc<Self>, session: SessionId, trouble: Option<&str>) -> Result<()> {
-        let store = &self.parts.store;
-        for mut turn in
-            [store.turns_in(session, TurnState::Urgent)?, store.turns_in(session, TurnState::Queued)?].concat()
-        {
-            self.parts.courier.wake(turn.reply_to);
-            turn.work.trouble = trouble.map(|why| Trouble::Failed(why.to_owned()));
-            match trouble {
-                _ if !turn.is_unattended() => store.set_turn_state(turn.id, TurnState::Held)?,
-                Some(_) => store.end_turn(&turn, TurnState::Failed, Time::now())?,
-                None => store.set_turn_state(turn.id, TurnState::Dropped)?,
-            }
-        }
-        Ok(())
     }
 
     pub fn interrupt(self: &Arc<Self>, turn: &Turn) {
@@ -359,7 +245,7 @@ impl Sessions {
     }
 
     pub fn release_all(&self) {
-        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(Signal::Release)));
+        self.signal_all(|| Signal::Release);
     }
 
     /// Why no model may be called for this session, if none may.
@@ -413,10 +299,13 @@ impl Sessions {
     }
 
     fn signal(self: &Arc<Self>, session: SessionId, signal: Signal) {
-        if self.parts.store.is_pull_worker(session).unwrap_or_default() {
-            let done = self.signal_pulled(session, signal);
-            return done.unwrap_or_else(|error| tracing::error!("session {session}: storage failed: {error}"));
+        match self.parts.store.is_pull_worker(session).unwrap_or_default() {
+            true => self.signal_pulled(session, signal),
+            false => self.signal_runner(session, signal),
         }
+    }
+
+    fn signal_runner(self: &Arc<Self>, session: SessionId, signal: Signal) {
         let mut runners = self.runners.lock();
         let Some(runners) = runners.as_mut() else { return };
         let runner = runners.entry(session).or_insert_with(|| {
@@ -426,6 +315,10 @@ impl Sessions {
         });
         // A runner takes itself off the list before it ends.
         let _ = runner.send(signal);
+    }
+
+    fn signal_all(&self, signal: fn() -> Signal) {
+        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(signal())));
     }
 
     /// False if a signal has come in the meantime, which the runner must then stay for.

@@ -2,9 +2,9 @@
 //! told to a conversation once, and again only when it changes.
 
 use super::Parts;
-use crate::config::tidy_path;
 use crate::memory::{MOST_CHARS, Memories};
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::redact::redact_known;
 use crate::steward;
 use crate::store::{CrewChange, Result};

@@ -25,8 +25,14 @@ impl Sessions {
         Ok(())
     }
 
+    pub(super) fn signal_pulled(&self, worker: SessionId, signal: Signal) {
+        if let Err(error) = self.stand_in_for_runner(worker, signal) {
+            tracing::error!("session {worker}: storage failed: {error}");
+        }
+    }
+
     /// All that can be done to it is to end its turn, of which it hears when it next calls.
-    pub(super) fn signal_pulled(&self, worker: SessionId, signal: Signal) -> Result<()> {
+    fn stand_in_for_runner(&self, worker: SessionId, signal: Signal) -> Result<()> {
         match (signal, self.parts.store.running_turn(worker)?) {
             (Signal::Interrupt(turn), Some(running)) if turn != running.id => {}
             (Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle, Some(running)) => {

@@ -45,7 +45,7 @@ fn gist(call: &ToolUse, lang: Lang) -> String {
     let text = match &call.deeds[..] {
         [] | [Deed::Unknown | Deed::Delegate] => call.input.to_string(),
         [Deed::Shell { command, .. }] => command.clone(),
-        [Deed::Read(path) | Deed::Write(path)] => crate::config::tidy_path(path),
+        [Deed::Read(path) | Deed::Write(path)] => crate::paths::tidy_path(path),
         _ => lang.call(call),
     };
     clip(&text, GIST_CHARS)

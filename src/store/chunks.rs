@@ -7,7 +7,6 @@ use rusqlite::{Row, params};
 use super::columns::{Json, count, json, signed};
 use super::documents::IS_UPLOADED;
 use super::{Result, Store};
-use crate::extract::Place;
 use crate::model::*;
 
 /// `?1` is the present model, and `?2` a crew, or null for all.

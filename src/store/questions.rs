@@ -106,7 +106,7 @@ impl Store {
     }
 
     /// For one that is closed already: the person may still be about to answer it.
-    pub fn note_answered_by_silence(&self, id: QuestionId) -> Result<()> {
+    pub fn note_lapsed(&self, id: QuestionId) -> Result<()> {
         self.run("UPDATE questions SET lapsed = 1 WHERE id = ?", [id]).map(drop)
     }
 

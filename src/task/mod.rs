@@ -88,14 +88,15 @@ impl Tasks {
 
     /// Ends what the session has handed out, however far down, and what it owes. Returns how many tasks that is. Only
     /// those who wait for this session are told, since a receipt would set the stopped ones going again.
-    pub fn stop_tree(&self, session: SessionId, may_stop: impl Fn(&Task) -> bool) -> Result<usize> {
+    pub fn stop_tree(&self, session: SessionId, may_stop: impl Fn(&Task) -> Result<bool>) -> Result<usize> {
         let before = self.store.open_tasks()?.len();
-        let is_meant = |task: &Task| is_under_way(task) && may_stop(task);
-        for given in self.store.open_tasks_given_by(session)?.iter().filter(|task| is_meant(task)) {
-            self.cancel(given)?;
-        }
-        while let Some(owed) = self.store.open_tasks_of(session)?.into_iter().find(is_meant) {
-            self.finish(&owed, Some(Setback::Stopped))?;
+        let meant = |tasks: Vec<Task>| -> Result<Vec<Task>> {
+            let under_way = tasks.into_iter().filter(is_under_way);
+            under_way.filter_map(|task| may_stop(&task).map(|may| may.then_some(task)).transpose()).collect()
+        };
+        meant(self.store.open_tasks_given_by(session)?)?.iter().try_for_each(|given| self.cancel(given))?;
+        while let Some(owed) = meant(self.store.open_tasks_of(session)?)?.first() {
+            self.finish(owed, Some(Setback::Stopped))?;
         }
         Ok(before.saturating_sub(self.store.open_tasks()?.len()))
     }
@@ -112,7 +113,7 @@ impl Tasks {
 
     /// Removes a session with its tasks and tickets. Returns the turns that it had not begun.
     pub fn dismiss(&self, session: &Session) -> Result<Vec<Turn>> {
-        self.stop_tree(session.id, |_| true)?;
+        self.stop_tree(session.id, |_| Ok(true))?;
         let dropped = self.team.remove(session)?;
         self.close_tickets(|ticket| Ok(ticket.opener.session == session.id), "")?;
         Ok(dropped)
@@ -147,7 +148,7 @@ impl Tasks {
                 audience: if is_awaited { Audience::Giver } else { Audience::Nobody },
                 task: Some(task.id),
                 sender,
-                root: after.map(root_of),
+                root: after.map(Turn::root),
             },
         })
     }
@@ -222,8 +223,4 @@ pub fn is_under_way(task: &Task) -> bool {
 
 pub fn is_asking(task: &Task) -> bool {
     task.state == TaskState::Blocked && matches!(task.setback, Some(Setback::Need(_)))
-}
-
-fn root_of(turn: &Turn) -> TurnId {
-    turn.thread.root.unwrap_or(turn.id)
 }

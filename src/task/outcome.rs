@@ -2,7 +2,7 @@
 
 use cap_std::fs::Dir;
 
-use super::{Tasks, frames, is_asking, report, root_of};
+use super::{Tasks, frames, is_asking, report};
 use crate::model::*;
 use crate::redact::redact_known;
 use crate::store::{NewTurn, Result};
@@ -143,7 +143,7 @@ impl Tasks {
             cause: Cause::Receipt(task.id),
             request: &Request::framed(frame.join("\n"), abridged(&task.report)),
             state: TurnState::Queued,
-            thread: Thread { audience, task: task.parent, sender: Some(task.worker), root: Some(root_of(&given_in)) },
+            thread: Thread { audience, task: task.parent, sender: Some(task.worker), root: Some(given_in.root()) },
         })?;
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::Lang;
-use crate::config::tidy_path;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::redact::redact;
 
 /// Of a call that is put to a person. The middle of a longer one is left out, and said to be.

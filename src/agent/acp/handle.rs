@@ -62,7 +62,7 @@ impl Handle {
 
     async fn gone(&self) -> AgentError {
         self.shut_down().await;
-        AgentError::Gone(self.exit.get().map(Exit::detail).unwrap_or_default())
+        Exit::gone(self.exit.get())
     }
 
     async fn wait_for_commands(&self) {
@@ -87,13 +87,9 @@ impl Handle {
 
 #[async_trait]
 impl Agent for Handle {
+    /// One that comes during a run is read once the agent would stop, as the protocol takes one prompt at a time.
     fn prompt(&self, prompt: Prompt) {
         self.send(Command::Input(prompt));
-    }
-
-    /// It is read once the agent would stop, as the protocol takes one prompt at a time.
-    fn steer(&self, prompt: Prompt) {
-        self.prompt(prompt);
     }
 
     fn abort(&self) {

@@ -1,6 +1,6 @@
 //! What we know of an agent and its conversation, most of which it tells only in passing.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use agent_client_protocol::v1::schema::{AgentCapabilities, AvailableCommand};
@@ -47,11 +47,7 @@ impl Record {
     }
 
     fn write(&self, folder: &Path) -> io::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.as_file().sync_all()?;
-        Ok(file.persist(folder.join(FILE)).map(drop)?)
+        crate::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
     }
 }
 

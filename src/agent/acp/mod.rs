@@ -29,8 +29,9 @@ use self::handle::Handle;
 use self::known::{Known, Record};
 use super::errors::{no_answer, spawn_error, tidy};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
-use crate::config::{Program, user_home};
+use crate::config::Program;
 use crate::model::*;
+use crate::paths::user_home;
 use crate::process::{Spec, Stop, Supervisor};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);

@@ -90,7 +90,7 @@ impl Handle {
 
     async fn wait<T>(&self, answer: oneshot::Receiver<T>, patience: Duration) -> Result<T, AgentError> {
         let answer = timeout(patience, answer).await.map_err(|_| no_answer(&self.name, patience))?;
-        answer.map_err(|_| AgentError::Gone(self.seen.exit.get().map(Exit::detail).unwrap_or_default()))
+        answer.map_err(|_| Exit::gone(self.seen.exit.get()))
     }
 
     fn send(&self, command: Command) {
@@ -101,13 +101,9 @@ impl Handle {
 
 #[async_trait]
 impl Agent for Handle {
+    /// A busy Claude Code reads it after the tool that is running, or else after its answer.
     fn prompt(&self, prompt: Prompt) {
         self.send(Command::Control(Control::Input(prompt)));
-    }
-
-    /// A busy Claude Code reads it after the tool that is running, or else after its answer.
-    fn steer(&self, prompt: Prompt) {
-        self.prompt(prompt);
     }
 
     fn abort(&self) {

@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::frame::{Block, Content};
 use crate::agent::errors::tidy;
-use crate::config::user_home;
 use crate::model::{PastConversation, Time};
+use crate::paths::user_home;
 
 const POINTER: &str = "claude-transcript";
 /// The first prompt may come with an image, and stand behind long notes.
@@ -29,11 +29,7 @@ pub fn remember(folder: &Path, transcript: &Path) -> io::Result<()> {
     if fs::read_to_string(folder.join(POINTER)).is_ok_and(|known| known == path) {
         return Ok(());
     }
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(path.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(folder.join(POINTER)).map(drop).map_err(|failure| failure.error)
+    crate::disk::record(&folder.join(POINTER), &path)
 }
 
 /// That of a conversation's folder, if it has been written and not yet cleaned away.

@@ -104,11 +104,6 @@ impl Agent for Handle {
         self.send(Command::Input(prompt));
     }
 
-    /// The same as a prompt: only Codex knows whether it is busy at the moment when the message arrives.
-    fn steer(&self, prompt: Prompt) {
-        self.prompt(prompt);
-    }
-
     fn abort(&self) {
         self.send(Command::Abort);
     }

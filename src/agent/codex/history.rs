@@ -37,10 +37,7 @@ impl Bookmark {
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        std::fs::create_dir_all(folder)?;
-        let file = tempfile::NamedTempFile::new_in(folder)?;
-        serde_json::to_writer(&file, self)?;
-        Ok(file.persist(folder.join(FILE)).map(drop)?)
+        crate::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
     }
 }
 

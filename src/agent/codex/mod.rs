@@ -33,8 +33,9 @@ use self::server::Server;
 use self::thread::Thread;
 pub use self::thread::tools_server;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
-use crate::config::{Program, user_home};
+use crate::config::Program;
 use crate::model::*;
+use crate::paths::user_home;
 use crate::process::{Spec, Supervisor};
 
 /// Otherwise the model may ask questions only in plan mode.

@@ -8,8 +8,8 @@ use super::Omp;
 use super::history::workspace_of;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
-use crate::config::{path_variable, user_home};
 use crate::model::{BorrowedTurn, Spending, Time};
+use crate::paths::{path_variable, user_home};
 use crate::process::Spec;
 use crate::store::omp_stats;
 

@@ -190,7 +190,7 @@ impl OmpAgent {
         let (reply, response) = oneshot::channel();
         self.send(Command::Request(request, reply));
         let response = timeout(patience, response).await.map_err(|_| no_answer("omp", patience))?;
-        let response = response.map_err(|_| AgentError::Gone(self.exit.get().map(Exit::detail).unwrap_or_default()))?;
+        let response = response.map_err(|_| Exit::gone(self.exit.get()))?;
         response.into_data()
     }
 
@@ -204,11 +204,6 @@ impl OmpAgent {
 impl Agent for OmpAgent {
     fn prompt(&self, prompt: Prompt) {
         self.send(Command::Control(Control::Input(prompt)));
-    }
-
-    /// The same as a prompt: only omp knows whether it is busy at the moment when the message arrives.
-    fn steer(&self, prompt: Prompt) {
-        self.prompt(prompt);
     }
 
     fn abort(&self) {

@@ -20,8 +20,8 @@ use crate::agent::codex::{hook, tools_server};
 use crate::agent::errors::of_model_call;
 use crate::agent::petition::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, RunEnd};
-use crate::config::{path_variable, user_home};
 use crate::model::*;
+use crate::paths::{path_variable, user_home};
 use crate::process::Outsider;
 
 pub static LAYOUT: Layout = Layout {

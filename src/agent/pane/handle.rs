@@ -137,10 +137,6 @@ impl Agent for Pane {
         self.send(Command::Input(prompt));
     }
 
-    fn steer(&self, prompt: Prompt) {
-        self.prompt(prompt);
-    }
-
     /// With no turn of the chat's, it interrupts the desk's.
     fn abort(&self) {
         self.send(Command::Abort);

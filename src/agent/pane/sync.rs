@@ -13,7 +13,8 @@ use super::{claude, codex, omp};
 use crate::agent::claude::SERVER;
 use crate::agent::omp::extension::GATE;
 use crate::agent::{self, Bridge};
-use crate::config::{Program, Protocol, path_variable, user_home};
+use crate::config::{Program, Protocol};
+use crate::paths::{path_variable, user_home};
 use crate::process::MARKER_PREFIX;
 
 const SUBCOMMAND: &str = "by-hand";

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::markdown::{Html, plain, render};
 use super::{Party, Spot, allow, may_see};
-use crate::config::tidy_path;
 use crate::http::{Api, ApiResult};
 use crate::memory::Memories;
 use crate::model::*;
+use crate::paths::tidy_path;
 use crate::redact::redact_known;
 use crate::store::{ConversationSummary, Result, TalkSummary};
 use crate::text::clip;

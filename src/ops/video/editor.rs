@@ -8,13 +8,14 @@ use tokio::sync::Notify;
 
 use super::{label, labels, report, steps_of, wording};
 use crate::config::LiveConfig;
-use crate::delivery::{Courier, Spool};
+use crate::delivery::Courier;
 use crate::guest::Guests;
 use crate::lanes::{Lanes, Pause, Worker, persist};
 use crate::media::instruction::Format;
 use crate::media::{self, EditError, Edited, Ffmpeg};
 use crate::model::*;
 use crate::process::Supervisor;
+use crate::spool::Spool;
 use crate::store::{Result, Store};
 use crate::text::{Lang, file_size};
 

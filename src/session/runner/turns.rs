@@ -81,11 +81,7 @@ impl Runner {
             cause: Cause::Brief,
             request: &Request::framed(prompt::WRITE_A_BRIEF, ""),
             state: TurnState::Queued,
-            thread: Thread {
-                audience: Audience::Nobody,
-                root: last.thread.root.or(Some(last.id)),
-                ..Thread::default()
-            },
+            thread: Thread { audience: Audience::Nobody, root: Some(last.root()), ..Thread::default() },
         };
         store.turn(store.add_turn(new, now)?).map(Some)
     }
@@ -114,7 +110,7 @@ impl Runner {
             if turn.takes_input(input.conversation, input.reply_to, input.person) {
                 let Some(prompt) = prompt else { break };
                 store.merge_turn(&input, turn, Time::now())?;
-                live.agent.steer(prompt);
+                live.agent.prompt(prompt);
             }
         }
         Ok(())
@@ -188,7 +184,7 @@ impl Runner {
             cause: Cause::Agent,
             request: &Request::default(),
             state: TurnState::Running,
-            thread: Thread { root: last.thread.root.or(Some(last.id)), ..thread },
+            thread: Thread { root: Some(last.root()), ..thread },
         };
         let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
         self.begin(turn, conversation.workspace);

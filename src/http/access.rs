@@ -58,6 +58,12 @@ impl Api {
         }
     }
 
+    /// For an answer that goes on and on. Whatever it would tell of is a change of the store, as a revocation is.
+    pub(super) async fn until_pass_ends(self, request: Parts) {
+        let mut changes = self.ops.store.changes();
+        while self.pass(&request).is_ok() && changes.changed().await.is_ok() {}
+    }
+
     fn unknown(&self) -> ApiError {
         ApiError::new(StatusCode::UNAUTHORIZED, self.ops.lang.token_wanted())
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderMap, HeaderName, StatusCode};
+use axum::http::{HeaderName, StatusCode, request::Parts};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::routing::{MethodFilter, get, on};
@@ -67,10 +67,11 @@ async fn events(
     State(api): State<Api>,
     caller: Caller,
     Query(wish): Query<Following>,
-    headers: HeaderMap,
+    request: Parts,
 ) -> ApiResult<impl IntoResponse> {
-    let resumed = text(&headers, HeaderName::from_static("last-event-id")).and_then(|id| id.parse().ok());
+    let resumed = text(&request.headers, HeaderName::from_static("last-event-id")).and_then(|id| id.parse().ok());
     let events = api.ops.hub.events(&caller, resumed.or(wish.after), wish.task_id.as_deref())?;
+    let events = events.take_until(api.until_pass_ends(request));
     let frames = events.map(|event| Event::default().id(event.id.to_string()).json_data(event));
     Ok(Sse::new(frames).keep_alive(KeepAlive::default()))
 }

@@ -317,8 +317,14 @@ results! {
 
     pub struct Reported {
         pub ok: bool,
+        /// `returned` is for work that came from a chat or another session.
+        #[schemars(schema_with = "state_of_any_work")]
         pub status: TaskState,
     }
+}
+
+fn state_of_any_work(types: &mut SchemaGenerator) -> Schema {
+    json_schema!({"anyOf": [types.subschema_for::<TaskState>(), {"const": TaskState::Returned}]})
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -90,14 +90,29 @@ impl Hub {
         self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
     }
 
+    /// No claim has come since the wake for that turn, nor a later wake.
+    fn is_unclaimed(&self, turn: &Turn) -> Result<bool> {
+        let is_still_expected = self.store.pull_workers()?.iter().any(|worker| worker.woken_for == Some(turn.id));
+        Ok(is_still_expected && matches!(self.store.turn(turn.id)?.state, TurnState::Queued | TurnState::Urgent))
+    }
+
     async fn wake(self, spec: Spec, turn: Turn) {
         tracing::info!("session {}: running the wake command for turn {}", turn.session, turn.id);
-        let cause = match self.supervisor.capture(spec, LONGEST_RUN, KEPT_BYTES).await {
-            Ok(ran) if ran.succeeded() => return,
-            Ok(ran) => format!("{} {}", ran.status.map(|status| status.to_string()).unwrap_or_default(), ran.stderr),
-            Err(error) => error.to_string(),
+        let failed = |cause: String| self.lang().hub_wake_failed(&clip(&redact(&cause), 300));
+        let text = match self.supervisor.capture(spec, LONGEST_RUN, KEPT_BYTES).await {
+            Ok(ran) if ran.succeeded() => {
+                // It may only have told an app, which needs time to come.
+                sleep(Duration::from_secs(self.config.hub.idle_secs)).await;
+                if !self.is_unclaimed(&turn).unwrap_or_default() {
+                    return;
+                }
+                self.lang().hub_woken_in_vain()
+            }
+            Ok(ran) => {
+                failed(format!("{} {}", ran.status.map(|status| status.to_string()).unwrap_or_default(), ran.stderr))
+            }
+            Err(error) => failed(error.to_string()),
         };
-        let text = self.lang().hub_wake_failed(&clip(&redact(&cause), 300));
         tracing::warn!("session {}: {text}", turn.session);
         let told = self.store.tell_hub(&turn, &text, Time::now());
         if let Err(error) = told.and(self.tasks.courier.post(turn.reply_to, &Post::text(Purpose::Notice, text))) {

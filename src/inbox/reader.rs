@@ -201,11 +201,11 @@ impl Reader {
         let (quoted, quoted_files) =
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote, message))?;
         let (turn, place) = sessions.submit(caller, &Request { quoted, ..Request::of(&text) }, urgent)?;
-        self.parts.ops.tasks.take_as_answer(caller, turn, &text)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
         if message.written_at < overdue::cutoff() {
             return store.hold_as_overdue(turn).map(|()| Reply::default());
         }
+        self.parts.ops.tasks.take_as_answer(&store.turn(turn)?)?;
         let text = place.describe(*lang);
         Ok(Reply { costs_tokens: true, ..text.into() })
     }

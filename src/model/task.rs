@@ -55,7 +55,7 @@ pub enum TaskKind {
     Merge { memory: Memory, base: String, last: ProposalId },
 }
 
-/// A blocked task goes on only when someone says so. A returned one's result has been passed on, and nobody reviews it.
+/// A blocked task goes on only when someone says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskState {
@@ -64,6 +64,8 @@ pub enum TaskState {
     Blocked,
     NeedsReview,
     Accepted,
+    // Its result has been passed on, and nobody reviews it. The schema is the hub's, whose tasks are all reviewed.
+    #[schemars(skip)]
     Returned,
     Failed,
     Cancelled,

@@ -146,6 +146,7 @@ impl Ops {
     }
 
     fn release(&self, session: SessionId) -> OpResult {
+        self.store.turns_in(session, TurnState::Held)?.iter().try_for_each(|turn| self.tasks.take_as_answer(turn))?;
         let count = self.store.move_turns(session, TurnState::Held, TurnState::Queued)?;
         self.sessions.look(session);
         Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(count))))

@@ -9,6 +9,7 @@ mod budget;
 mod ending;
 mod gate;
 mod material;
+mod models;
 pub mod news;
 mod notes;
 mod prices;
@@ -209,14 +210,6 @@ impl Sessions {
         let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
         let changed = changes.map(|(_, changes)| crate::changes::render::summary(&changes, self.parts.config.language));
         ending::signed_answer(&self.parts, turn, text, changed)
-    }
-
-    /// What a tier means for that agent, by the settings or else by its backend.
-    pub fn tier_setting(&self, agent: &str, tier: Tier) -> AgentResult<Setting> {
-        let usual = self.parts.backends.named(agent)?.tier(tier);
-        let own = self.parts.config.agents.named(agent).and_then(|program| program.tiers.get(&tier));
-        let own = own.cloned().unwrap_or_default();
-        Ok(Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
 
     /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work

@@ -31,15 +31,20 @@ impl Tasks {
         Ok(again)
     }
 
-    /// A message to a session that has asked its sender something is the answer, within that task.
-    pub fn take_as_answer(&self, caller: &Caller, turn: TurnId, words: &str) -> Result<()> {
+    /// A message to a session that has asked its sender something is the answer, within that task. It sets the task going,
+    /// so it is for a message that will run, and not for one that is held.
+    pub fn take_as_answer(&self, message: &Turn) -> Result<()> {
         let asks_them = |task: &Task| {
-            task.giver.is_some() && is_asking(task) && (task.person, task.chat) == (caller.person, caller.chat.id)
+            task.giver.is_some() && is_asking(task) && (task.person, task.chat) == (message.person, message.reply_to)
         };
-        let Some(task) = self.store.open_tasks_of(caller.session)?.into_iter().find(asks_them) else { return Ok(()) };
-        self.store.move_task(task.id, TaskState::Queued, None, words, Time::now())?;
+        let Some(task) = self.store.open_tasks_of(message.session)?.into_iter().find(asks_them) else { return Ok(()) };
+        let precedes_question = self.store.latest_turn_of(task.id)?.is_some_and(|asking| asking.id > message.id);
+        if precedes_question || message.cause != Cause::Message || message.thread.task.is_some() {
+            return Ok(());
+        }
+        self.store.move_task(task.id, TaskState::Queued, None, &message.request.text, Time::now())?;
         let audience = if task.kind == TaskKind::Dispatch { Audience::Giver } else { Audience::Chat };
-        self.store.join_task(turn, task.id, audience)
+        self.store.join_task(message.id, task.id, audience)
     }
 
     /// Straight to the chat, so that the steward spends nothing on passing it on.

@@ -56,6 +56,9 @@ messages! {
     hub_task_cost(cost: &str) => "合计：{cost}", "In all: {cost}";
     hub_late_report(text: &str) => "worker 在期限之后才报告：{text}", "The worker reported after the deadline: {text}";
     hub_worker_overdue() => "超时了。wecrew 停不了这个 worker，它可能还在做。", "It timed out. wecrew cannot stop this worker, which may still be at it.";
+    hub_woken_in_vain() =>
+        "唤醒命令已经执行，但 worker 没有来领任务。任务仍在排队：请手动唤醒它，并检查 hub.wake。",
+        "The wake command ran, but the worker has claimed nothing. The work is still queued: wake it by hand, and check hub.wake.";
     hub_wake_failed(cause: &str) =>
         "唤醒 worker 的命令失败了（{cause}）。任务仍在排队：请手动唤醒它，并检查 hub.wake。",
         "The command that wakes the worker failed ({cause}). The work is still queued: wake it by hand, and check hub.wake.";

@@ -53,6 +53,9 @@ messages! {
 
     created_by_name(name: &str) => "已新建会话 {name}。以后用 .{name} 叫它。", "Made the session {name}. Call it with .{name}.";
     call_it_by_name(name: &str) => "{name} 不属于这个聊天，不能切换过去。用 .{name} 开头就能叫它。", "{name} does not belong to this chat, so you cannot switch to it. Begin a message with .{name} to call it.";
+    helper_lacks_model(name: &str, wanted: &str, actual: &str) =>
+        ".{name} 的 agent 没有模型 {wanted}，改用 {actual}。发 .{name} /model 可以查看和更换。",
+        "The agent of .{name} has no model {wanted}, and uses {actual}. Send .{name} /model to see the others.";
     helper_joined(name: &str) => "新会话 .{name} 加入了这个聊天。", "The new session .{name} has joined this chat.";
     peers_heading(count: u32) => "{count} 个会话：", "{count} sessions:";
     peers_hint() => "用 .名字 开头就能叫它。", "Begin a message with .name to call one.";

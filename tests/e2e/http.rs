@@ -30,8 +30,10 @@ fn only_a_token_from_this_site_gets_in_and_a_login_link_works_once() {
     bot.restart();
     let browser = bot.stranger().with("cookie", cookie);
     assert_eq!((browser.get("/api/me").status, browser.post("/api/logout", json!({})).status), (200, 403));
+    let streams = ["/api/hub/events", "/api/page/events"].map(|path| browser.follow(path));
     assert_eq!(browser.with("x-wecrew-key", key).post("/api/logout", json!({})).status, 204);
     assert_eq!(browser.get("/api/me").status, 401);
+    streams.into_iter().for_each(|wait_for_end| drop(wait_for_end()));
     assert!(!(bot.log() + &bot.stdout() + &bot.stderr()).contains("wcr-"));
 }
 

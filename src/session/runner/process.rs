@@ -32,7 +32,9 @@ impl Runner {
             title: session.name,
             state: conversation.state.clone(),
         });
+        let is_new_helper = session.kind == SessionKind::Helper && conversation.state.is_none();
         let launch = self.launch_of(conversation)?;
+        let unchecked = launch.setting.model.clone().filter(|_| is_new_helper);
         Ok(Box::pin(async move {
             let slot = match opening {
                 Some(_) => sessions.slots.beside(launch.session),
@@ -48,6 +50,9 @@ impl Runner {
                 return Ok(Live::in_pane(pane, events, id, slot));
             }
             let (agent, events) = sessions.parts.backends.named(&name)?.start(launch).await?;
+            if let Some(model) = unchecked {
+                sessions.check_model(session.id, &name, &*agent, &model).await;
+            }
             Ok(Live::new(agent, name, events, id, slot))
         }))
     }

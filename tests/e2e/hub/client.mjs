@@ -20,6 +20,9 @@ for (const [name, { properties }] of Object.entries(components.schemas).filter((
   const declared = source("types.d.ts").split(`interface ${name} {`)[1].split("}")[0];
   assert.deepEqual(declared.match(/(?<=^ {2})\w+/gm), Object.keys(properties), name);
 }
+const states = source("types.d.ts").split("type Status = ")[1].split(";")[0].split(" | ");
+assert.deepEqual(components.schemas.TaskState.enum.sort(), states.map((state) => JSON.parse(state)).sort());
+assert.deepEqual(components.schemas.Reported.properties.status.anyOf[1], { const: "returned" });
 assert.equal(await (await get("/api/hub/client.js")).text(), source("hub.js"));
 
 const { sessionId } = await hub.prepareWorker({ workspace });

@@ -79,15 +79,19 @@ fn a_desktop_agent_is_woken_claims_and_reports_and_a_stale_lease_is_refused() {
     assert_eq!(bot.as_worker("claim", &Value::Null, &["--wait-seconds", "0"]), json!({"status": "retry"}));
     assert_eq!(woken(), "", "never for an empty queue");
 
+    bot.exchange("/ping", "pong");
     bot.hub(&["send", "--id", "one", "make the file"]);
     bot.wait_until("the wake command", || woken() == "worker-shop\n");
+    bot.phone.expect("没有来领任务");
     assert_eq!(bot.hub(&["get", "one"])["status"], "queued");
     bot.llm.script(follow_instructions());
     let ran = bot.run("omp", &["-p", prepared["prompt"].as_str().unwrap()], "");
     assert!(ran.stdout.contains("the queue is served"), "{ran:?}");
     let task = bot.expect_task("one", "needs_review");
     assert_eq!(task["artifacts"], json!([{"path": format!("{shop}/path"), "kind": "reported"}]));
-    assert_eq!(each(&task["events"], "note"), ["", "", "what is done", "the result"]);
+    let mut notes = each(&task["events"], "note");
+    assert!(notes.remove(1).contains("没有来领任务"), "{task}");
+    assert_eq!(notes, ["", "", "what is done", "the result"]);
     assert_eq!(woken(), "worker-shop\n", "once, and not again when the queue is empty");
 
     bot.exchange("/tasks", "#1 待验收 · .worker-shop");

@@ -1,7 +1,8 @@
 //! A client for the bot's own HTTP server.
 
-use reqwest::{Method, header::HeaderMap, redirect::Policy};
+use reqwest::{Method, Response, header::HeaderMap, redirect::Policy};
 use serde_json::Value;
+use tokio::runtime::Runtime;
 
 use super::{bot::Bot, wait::PATIENCE};
 
@@ -52,17 +53,28 @@ impl Http {
         self.send(Method::POST, path, Some(body))
     }
 
+    /// Opens a stream. What it returns waits for the server to end that.
+    pub fn follow(&self, path: &str) -> impl FnOnce() -> String + use<> {
+        let (runtime, response) = self.open(Method::GET, path, None);
+        assert_eq!(response.status(), 200);
+        move || runtime.block_on(response.text()).expect("the stream ends")
+    }
+
     fn send(&self, method: Method, path: &str, body: Option<Value>) -> Answer {
+        let (runtime, response) = self.open(method, path, body);
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Answer { status, headers, json: runtime.block_on(response.json()).unwrap_or_default() }
+    }
+
+    fn open(&self, method: Method, path: &str, body: Option<Value>) -> (Runtime, Response) {
         #[expect(deprecated, reason = "reqwest wants a provider even for plain HTTP, and ring is the one built")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none());
         let mut request = client.timeout(PATIENCE).build().unwrap().request(method, format!("{}{path}", self.site));
         request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         request = body.iter().fold(request, |request, body| request.json(body));
-        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-            let response = request.send().await.unwrap();
-            let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Answer { status, headers, json: response.json().await.unwrap_or_default() }
-        })
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let response = runtime.block_on(async { request.send().await.unwrap() });
+        (runtime, response)
     }
 }

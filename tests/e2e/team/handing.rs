@@ -67,6 +67,9 @@ fn a_result_a_question_silence_and_every_bad_end_come_back_as_turns() {
         ["returned", "returned", "returned", "cancelled", "cancelled", "failed", "failed"]
     );
     bot.exchange("/todo", "没有未了结的事");
+
+    bot.order(&call("spawn", json!({"name": "odd", "model": "gpt-0", "task": "say RESULT: done"})), "没有模型 gpt-0");
+    bot.phone.expect("echo: RESULT: done");
 }
 
 #[test]
@@ -103,4 +106,14 @@ fn a_tree_runs_on_one_agent_within_its_levels_and_budget_and_stops_as_a_whole() 
     bot.order(&hand_over("a", "say NEED: which port?"), "echo: NEED: which port?");
     bot.exchange(".a say RESULT: port 8080", "echo: RESULT: port 8080");
     assert_eq!(bot.task_states()[5..], ["returned", "returned"], "the person may answer the worker themselves");
+
+    bot.order(&hand_over("a", "say NEED: which host?"), "echo: NEED: which host?");
+    bot.rest();
+    let old = "INSERT INTO messages (chat, written_at, text) VALUES (2, 0, '.a say RESULT: this one')";
+    bot.database().execute(old, []).unwrap();
+    bot.exchange("/ping", "pong");
+    bot.wait_until("the question", || bot.times_told("等了一个多小时") == 1);
+    assert_eq!(bot.task_states()[7..], ["blocked"], "an old answer counts only once it is confirmed");
+    bot.exchange(".a /continue", "echo: RESULT: this one");
+    assert_eq!(bot.task_states()[7..], ["returned"]);
 }

@@ -59,7 +59,7 @@ pub fn unsync(config: &Config) -> anyhow::Result<ExitCode> {
     change(synced(config).collect(), None, config.language)
 }
 
-fn synced(config: &Config) -> impl Iterator<Item = &Program> {
+pub fn synced(config: &Config) -> impl Iterator<Item = &Program> {
     SYNCED.iter().filter_map(|name| config.agents.named(name))
 }
 

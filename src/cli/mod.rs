@@ -12,6 +12,8 @@ mod hub;
 mod init;
 mod install;
 mod logs;
+#[cfg(test)]
+mod manual;
 mod mcp;
 mod reload;
 mod route;

@@ -9,6 +9,7 @@ mod firing;
 pub mod order;
 pub mod phrase;
 mod plans;
+mod sense;
 mod timer;
 mod timing;
 
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use file::ScheduleFile;
+pub use sense::examine;
 
 use crate::delivery::Courier;
 use crate::model::*;

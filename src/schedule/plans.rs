@@ -5,11 +5,9 @@ use std::io::ErrorKind;
 use super::file::{self, ScheduleFile};
 use super::{Fault, Schedules, due, phrase};
 use crate::model::*;
-use crate::paths::{expand_tilde, tidy_path};
+use crate::paths::tidy_path;
 use crate::store::Result;
 use crate::text::excerpt;
-
-const MOST_CHECK_CHARS: usize = 500;
 
 impl Schedules {
     /// For the caller, in their chat. The file is written once this is committed.
@@ -145,8 +143,7 @@ impl Schedules {
     /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
     fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<Plan, Fault> {
         let (lang, old) = (self.lang, schedule.plan.as_ref());
-        let file = ScheduleFile::parse(&schedule.source)
-            .map_err(|(line, cause)| Fault::Said(lang.schedule_fault_at(line, &cause)))?;
+        let file = ScheduleFile::read(&schedule.source, lang).map_err(Fault::Said)?;
         let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
         let person = file.person.unwrap_or(OWNER);
         let caller = || {
@@ -177,34 +174,12 @@ impl Schedules {
         session: Option<SessionId>,
         said_at: Time,
     ) -> std::result::Result<Plan, Fault> {
-        let (lang, refuse) = (self.lang, |why| Err(Fault::Said(why)));
-        phrase::parse(&file.when, &said_at.local()).map_err(|why| Fault::Said(lang.unclear_time(&why)))?;
-        let said =
-            |text: &Option<String>| text.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned);
-        let (check, only_if_wrong) = (said(&file.check), file.only_if_wrong == Some(true));
-        let job = match (said(&file.prompt), said(&file.remind)) {
-            (Some(text), None) => Job::Prompt { text, session: file.session.clone().zip(session), only_if_wrong },
-            (None, Some(text)) if session.is_none() && check.is_none() && !only_if_wrong => Job::Remind(text),
-            (None, Some(_)) => return refuse(lang.reminder_takes_no_more()),
-            _ => return refuse(lang.prompt_or_remind()),
-        };
-        // The owner must be able to see all that they confirm.
-        let is_hidden = |c: char| {
-            c.is_control() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
-        };
-        if check.as_ref().is_some_and(|check| check.chars().count() > MOST_CHECK_CHARS || check.contains(is_hidden)) {
-            return refuse(lang.check_is_one_line(MOST_CHECK_CHARS));
-        }
+        let plan = file.plan(chat, session, said_at, self.lang).map_err(Fault::Said)?;
         let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
-        if check.is_some() && self.store.guest(crew)?.is_some() {
-            return refuse(lang.no_checks_for_guests());
+        if plan.reach.check.is_some() && self.store.guest(crew)?.is_some() {
+            return Err(Fault::Said(self.lang.no_checks_for_guests()));
         }
-        let workspace = file.workspace.as_deref().map(expand_tilde);
-        if workspace.as_ref().is_some_and(|folder| folder.is_relative()) {
-            return refuse(lang.workspace_must_be_full());
-        }
-        let reach = Reach { person: file.person.unwrap_or(OWNER), chat, workspace, check };
-        Ok(Plan { when: file.when.clone(), said_at, job, reach, is_paused: file.paused == Some(true) })
+        Ok(plan)
     }
 
     fn chat_named(&self, name: &str, old: Option<&Plan>) -> std::result::Result<ChatId, Fault> {

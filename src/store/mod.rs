@@ -96,6 +96,13 @@ impl Store {
         Ok(Store(Arc::new(ReentrantMutex::new(connection)), watch::Sender::new(())))
     }
 
+    /// Reads the whole database.
+    pub fn check_integrity(&self) -> anyhow::Result<()> {
+        let verdict: String = self.one("PRAGMA quick_check(1)", [], value)?;
+        anyhow::ensure!(verdict == "ok", "{}", verdict.replace('\n', " "));
+        Ok(())
+    }
+
     /// Rings after any write by this process. Whoever then reads waits for that write's transaction to end.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.1.subscribe()

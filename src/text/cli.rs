@@ -35,13 +35,4 @@ messages! {
     session_status_line(name: &str, state: &str, queued: u32, workspace: &str) =>
         "会话 {name} · {state} · 排队 {queued} · {workspace}",
         "Session {name} · {state} · {queued} queued · {workspace}";
-
-    settings_are_good(path: &str) => "设置没有问题（{path}）", "The settings are valid ({path})";
-    folder_is_good(path: &str) => "可以写入 {path}", "Can write to {path}";
-    folder_is_bad(path: &str) => "不能写入 {path}。请修改它的权限，或换一个目录（WECREW_HOME、workspace）。", "Cannot write to {path}. Change its permissions, or choose another (WECREW_HOME, workspace).";
-    agent_is_good(agent: &str, model: &str, count: usize) => "{agent} 可以运行，默认模型 {model}，共 {count} 个模型可用", "{agent} runs, with {model} by default and {count} models in all";
-    database_is_bad(path: &str, cause: &str) => "打不开 {path}：{cause}。请从备份恢复，或把它移走后重新扫码。", "Cannot open {path}: {cause}. Restore a backup, or move it away and scan again.";
-    nobody_is_bound() => "还没有绑定微信。运行 `wecrew` 后扫码。", "No WeChat is bound yet. Run `wecrew` and scan the code.";
-    logins_are_stored(count: usize) => "已保存 {count} 个微信登录", "WeChat logins stored: {count}";
-    chat_is_holding(name: &str, count: u32) => "{name} 有 {count} 条消息未发出；在那个聊天里发 /pending 查看。", "{name} has {count} unsent messages; send /pending there.";
 }

@@ -26,7 +26,8 @@ pub fn file_size(bytes: u64) -> String {
     match bytes {
         ..1024 => format!("{bytes} B"),
         1024..0x10_0000 => scaled(10, "KB"),
-        _ => scaled(20, "MB"),
+        0x10_0000..0x4000_0000 => scaled(20, "MB"),
+        _ => scaled(30, "GB"),
     }
 }
 

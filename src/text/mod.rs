@@ -39,6 +39,7 @@ mod cli;
 mod commands;
 mod components;
 mod desk;
+mod doctor;
 mod extract;
 mod files;
 mod format;

@@ -14,6 +14,7 @@ mod commands;
 mod components;
 mod conformance;
 mod crashes;
+mod doctor;
 mod documents;
 mod guests;
 mod http;

@@ -1,0 +1,45 @@
+//! What `wecrew doctor` finds.
+
+messages! {
+    settings_are_good(path: &str) => "设置没有问题（{path}）", "The settings are valid ({path})";
+    folder_is_good(path: &str, free: &str) => "可以写入 {path}（剩余 {free}）", "Can write to {path} (free: {free})";
+    folder_is_bad(path: &str) => "不能写入 {path}。请修改它的权限，或换一个目录（WECREW_HOME、workspace）。", "Cannot write to {path}. Change its permissions, or choose another (WECREW_HOME, workspace).";
+    agent_is_good(agent: &str, model: &str, count: usize) => "{agent} 可以运行，默认模型 {model}，共 {count} 个模型可用", "{agent} runs, with {model} by default and {count} models in all";
+    database_is_bad(path: &str, cause: &str) => "打不开 {path}：{cause}。请从备份恢复，或把它移走后重新扫码。", "Cannot open {path}: {cause}. Restore a backup, or move it away and scan again.";
+    nobody_is_bound() => "还没有绑定微信。运行 `wecrew` 后扫码。", "No WeChat is bound yet. Run `wecrew` and scan the code.";
+    logins_are_stored(count: usize) => "已保存 {count} 个微信登录", "WeChat logins stored: {count}";
+    chat_is_holding(name: &str, count: u32) => "{name} 有 {count} 条消息未发出；在那个聊天里发 /pending 查看。", "{name} has {count} unsent messages; send /pending there.";
+    database_is_good(path: &str) => "数据库完好（{path}）", "The database is sound ({path})";
+    disk_is_nearly_full(path: &str, free: &str) =>
+        "{path} 所在的磁盘只剩 {free}。请腾出空间，比如删掉旧备份，或用 /clear_files 清理上传的文件。",
+        "The disk of {path} has only {free} left. Make room: old backups can go, and /clear_files removes uploads.";
+    folder_is_unreadable(path: &str, cause: &str) => "读不了目录 {path}（{cause}）。请修改它的权限，或把它移走。", "Cannot read the folder {path} ({cause}). Change its permissions, or move it away.";
+    secrets_are_exposed(home: &str) => "这台电脑的其他用户能读到 secrets.toml。请运行 `chmod 700 {home}`。", "Other users of this computer can read secrets.toml. Run `chmod 700 {home}`.";
+    skills_are_good(all: usize, own: usize) => "本地技能 {all} 个，其中 {own} 个是你自己的", "Local skills: {all}, of which {own} are your own";
+    schedules_are_good(count: usize) => "有效的定时任务 {count} 个", "Valid schedules: {count}";
+
+    tmux_is_good() => "tmux 已安装，可以用 /reveal", "tmux is installed, for /reveal";
+    sync_is_good(agent: &str) => "{agent} 的设置里有 wecrew 的条目，是最新的", "wecrew's entries in the settings of {agent} are up to date";
+    sync_is_stale(agent: &str) =>
+        "{agent} 的设置里 wecrew 的条目已过时，或者属于另一个数据目录。`wecrew sync` 更新，`wecrew unsync` 去掉。",
+        "wecrew's entries in the settings of {agent} are out of date, or another home's. `wecrew sync` renews them, and `wecrew unsync` removes them.";
+    wake_is_good(program: &str) => "hub.wake 的程序 {program} 可以运行", "The program of hub.wake, {program}, can be run";
+    wake_is_missing(program: &str) =>
+        "找不到 hub.wake 的程序 {program}，或者它不可执行。请写完整路径，参数另列，如 [\"open\", \"-a\", \"App\"]。",
+        "The program of hub.wake, {program}, is missing or not executable. Give its path, with arguments apart: [\"open\", \"-a\", \"App\"].";
+    can_confine_guests() => "可以用 Landlock 隔离访客", "Guests can be confined with Landlock";
+    cannot_confine_guests() =>
+        "无法隔离访客：需要开启了 Landlock 的 Linux 5.13 以上。没有访客的话不用管。",
+        "Guests cannot be confined, which takes Linux 5.13 or later with Landlock. Without guests it does not matter.";
+
+    daemon_has_other_version(running: &str, own: &str) => "运行中的是 {running} 版，这个程序是 {own} 版。运行 `wecrew reload` 切换。", "The daemon is version {running}, and this program {own}. `wecrew reload` takes up the installed one.";
+    check_the_network() => "请检查网络和代理；作为服务运行时，代理要用 `wecrew service install --env` 带上。", "Check the network and any proxy. A service has the proxy only through `wecrew service install --env`.";
+    wecom_is_not_set_up() => "没有接企业微信。需要的话运行 `wecrew init`。", "WeCom is not set up. `wecrew init` does that, if you want it.";
+    wecom_has_no_owner() => "企业微信里还没有主人。运行 `wecrew pair`，再把配对码发给机器人。", "Nobody is the owner in WeCom yet. Run `wecrew pair`, and send the bot the code.";
+    wecom_is_paired(user: &str) => "企业微信里的主人是 {user}", "The owner in WeCom is {user}";
+    http_is_up(address: &str) => "网页和 HTTP 接口在 {address}", "The web page and the HTTP API are at {address}";
+    http_port_is_free(address: &str) => "网页和 HTTP 接口可以监听 {address}", "The web page and the HTTP API can listen on {address}";
+    http_port_is_free_again(address: &str) =>
+        "网页和 HTTP 接口没有启动，但 {address} 现在可以监听。请运行 `wecrew reload`。",
+        "The web page and the HTTP API are off, but {address} is free now. Run `wecrew reload`.";
+}

@@ -1,12 +1,18 @@
 //! How an agent's process ended, and what it said last.
 
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
 use super::AgentError;
 use super::errors::{clean, shorten};
+use crate::process::Child;
 
+/// For the pipes to close after the exit. A process that could not be killed may hold them open.
+pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 const STDERR_KEPT: usize = 8 << 10;
 /// The status of `env` and of shells when a program is missing.
 const COMMAND_NOT_FOUND: i32 = 127;
@@ -44,6 +50,19 @@ impl Exit {
         } else {
             AgentError::Gone(self.detail())
         }
+    }
+}
+
+/// Read all along, so that the agent never waits on a full pipe.
+pub struct Stderr(JoinHandle<String>);
+
+impl Stderr {
+    pub fn follow(child: &mut Child) -> Stderr {
+        Stderr(tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped"))))
+    }
+
+    pub async fn last_words(self) -> String {
+        timeout(DRAIN_TIMEOUT, self.0).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 }
 

@@ -6,11 +6,11 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, bail};
 
-use super::print;
+use super::{print, send};
 use crate::agent::pane::sync::{self, Wanted};
 use crate::agent::pane::{Place, TMUX};
 use crate::config::{Config, Home, Program};
-use crate::control::{self, Request, Response};
+use crate::control::{Request, Response};
 use crate::paths::tidy_path;
 use crate::process::find_program;
 use crate::text::Lang;
@@ -19,8 +19,7 @@ use crate::text::Lang;
 const SYNCED: [&str; 3] = ["claude", "codex", "omp"];
 
 pub async fn attach(home: &Home, name: Option<String>, lang: Lang) -> anyhow::Result<()> {
-    let (mut reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
-    writer.send(&Request::Attach(name)).await?;
+    let (mut reader, _writer) = send(home, &Request::Attach(name), lang).await?;
     loop {
         match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
             Response::Text(text) => print(&text)?,

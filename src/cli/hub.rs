@@ -8,9 +8,9 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, value_parser};
 use serde_json::{Map, Value, json};
 
-use super::{bridge, print};
+use super::{bridge, print, send};
 use crate::config::Home;
-use crate::control::{self, Request};
+use crate::control::Request;
 use crate::hub::{Group, Parameter, VERBS, Verb};
 use crate::paths::expand_tilde;
 use crate::text::Lang;
@@ -44,8 +44,8 @@ pub async fn ask(home: &Home, verb: &Verb, mut arguments: Map<String, Value>, la
     {
         *folder = whole.to_string_lossy().into_owned();
     }
-    let (mut reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
-    writer.send(&Request::Hub { verb: verb.name.into(), arguments: arguments.into() }).await?;
+    let (mut reader, _writer) =
+        send(home, &Request::Hub { verb: verb.name.into(), arguments: arguments.into() }, lang).await?;
     bridge::text(reader.next().await.ok().flatten().context(lang.daemon_went_away())?)
 }
 

@@ -34,7 +34,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::standalone::Standalone;
 use crate::component::Component;
 use crate::config::{self, Home};
-use crate::control::{self, Reader, Request, Response};
+use crate::control::{self, Reader, Request, Response, Writer};
 use crate::model::Newcomer;
 use crate::text::Lang;
 
@@ -310,9 +310,15 @@ fn completions(shell: clap_complete::Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
+/// The writer must be kept, as the daemon takes its end for a caller that has left.
+async fn send(home: &Home, request: &Request, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
+    let (reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
+    writer.send(request).await?;
+    Ok((reader, writer))
+}
+
 async fn ask(home: &Home, request: Request, lang: Lang) -> anyhow::Result<()> {
-    let (mut reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
-    writer.send(&request).await?;
+    let (mut reader, _writer) = send(home, &request, lang).await?;
     print_responses(&mut reader, lang, "").await
 }
 

@@ -4,12 +4,12 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 
-use super::{print, status};
+use super::{print, send, status};
 use crate::config::Home;
-use crate::control::{self, Request, Response};
+use crate::control::{Request, Response};
 use crate::text::Lang;
 
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -17,8 +17,7 @@ const GUARDIANS_LIMIT: Duration = Duration::from_secs(3);
 const GLANCE: Duration = Duration::from_millis(20);
 
 pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> {
-    let (mut reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
-    writer.send(&Request::Reload { wait_secs }).await?;
+    let (mut reader, _writer) = send(home, &Request::Reload { wait_secs }, lang).await?;
     // The connection ends with the old daemon.
     while let Ok(Some(response)) = reader.next().await {
         match response {

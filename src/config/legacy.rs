@@ -46,6 +46,6 @@ fn translate(name: &str, text: &str) -> (&'static str, Value) {
 
 /// A path in a variable is relative to where we were started.
 fn path(text: &str) -> Value {
-    let expanded = super::expand_tilde(text.as_ref());
+    let expanded = crate::paths::expand_tilde(text.as_ref());
     std::path::absolute(&expanded).unwrap_or(expanded).to_string_lossy().as_ref().into()
 }

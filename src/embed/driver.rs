@@ -1,6 +1,5 @@
 //! Owns the worker. It reads the answer to every request that it sends, whether or not the asker still waits.
 
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -135,8 +134,7 @@ struct Worker {
 
 impl Worker {
     async fn start(supervisor: &Arc<Supervisor>, model: &Model, model_id: String) -> anyhow::Result<Worker> {
-        // The link in /proc leads to the running binary even when the file has been replaced.
-        let wecrew = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
+        let wecrew = crate::process::own_program()?;
         let spec = Spec { args: vec![FLAG.into()], stdin: Stdio::piped(), stop: Stop::CloseStdin, ..Spec::new(wecrew) };
         let mut child = supervisor.spawn(spec).await?;
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("it has no output")?;

@@ -43,8 +43,7 @@ impl Runner {
     }
 
     async fn ask<T: DeserializeOwned>(&self, path: &Path, job: Job) -> Result<T, ExtractError> {
-        // The link in /proc leads to the running binary even when the file has been replaced.
-        let wecrew = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
+        let wecrew = crate::process::own_program()?;
         // A file from anyone may be made to take the parser over.
         let mut confinement = Confinement::bare();
         confinement.readable.push(path.to_owned());

@@ -52,8 +52,7 @@ pub fn run_guardian_if_asked() -> Option<ExitCode> {
 
 /// The command that starts a guardian. `socket` must stay open until it is spawned.
 pub(super) fn command(socket: RawFd, record: &Record, stop: Stop, program: &Path) -> io::Result<Command> {
-    // The link in /proc leads to the running binary even when the file has been replaced.
-    let wecrew = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let wecrew = super::own_program()?;
     let stop = match stop {
         Stop::CloseStdin => "stdin",
         Stop::Terminate => "term",

@@ -106,6 +106,11 @@ pub fn find_program(name_or_path: impl AsRef<Path>) -> Option<PathBuf> {
     std::path::absolute(found?).ok()
 }
 
+/// For starting wecrew as a helper. The link in /proc leads to the running binary even when the file has been replaced.
+pub fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use agent_client_protocol::Error;
 use agent_client_protocol::v1::schema::{
@@ -11,21 +10,19 @@ use agent_client_protocol::v1::schema::{
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture};
 use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::{sleep_until, timeout};
+use tokio::time::sleep_until;
 
 use super::handle::Handle;
 use super::known::Known;
 use super::link::{self, Connection, Incoming};
 use super::requests::{News, Requests};
 use super::run::{Compaction, Runs};
-use crate::agent::exit::{Exit, read_tail};
+use crate::agent::exit::{Exit, Stderr};
 use crate::agent::image::Image;
 use crate::agent::omp::escape_commands;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt};
 use crate::process::Child;
 
-/// For stderr to close after the exit. A process that could not be killed may hold it open.
-const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 const CHANNEL_SIZE: usize = 16;
 
 pub enum Command {
@@ -43,7 +40,7 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
     let ((incoming_sender, incoming), (connected, connection)) = (mpsc::channel(CHANNEL_SIZE), oneshot::channel());
     let pipes = (child.stdin.take().expect("stdin is piped"), child.stdout.take().expect("stdout is piped"));
     let link = tokio::spawn(link::serve(pipes, incoming_sender, connected));
-    let stderr = tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped")));
+    let stderr = Stderr::follow(&mut child);
     let connection = connection.await.map_err(|_| AgentError::Gone(format!("{name} closed its output")))?;
     let handle = Handle {
         name: name.to_owned(),
@@ -70,7 +67,7 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
         link.abort();
         child.stop();
         let status = child.wait().await;
-        let stderr = timeout(DRAIN_TIMEOUT, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let stderr = stderr.last_words().await;
         let backlog = driver.runs.on_exit(exit.get_or_init(|| Exit { status, stderr }).detail());
         drop((commands, driver.requests, driver.queue));
         backlog.deliver_all(&events).await;

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::process::ChildStdout;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::deeds::tool_use;
 use super::frame::{Block, Demand, Frame, Hook, Outcome, Response, Said, Stage, Stream, System, Totals};
@@ -17,7 +17,7 @@ use super::gate::{Gate, refusal};
 use super::request::{Outgoing, Report, Request, hook_timeout};
 use super::run::{Runs, sort};
 use super::{history, tools};
-use crate::agent::exit::{Exit, read_tail};
+use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
 use crate::agent::lines::{Lines, write_lines};
 use crate::agent::waiting::Waiting;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Prompt, ToolSpec};
@@ -26,8 +26,6 @@ use crate::process::Child;
 
 /// One that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
-/// For the pipes to close after the exit. A process that could not be killed may hold them open.
-const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 /// With a subscription, each report is a request to the provider.
 const REPORT_GAP: Duration = Duration::from_secs(60);
 const CHANNEL_SIZE: usize = 16;
@@ -96,7 +94,7 @@ pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::Unboun
     let (raise, raised) = mpsc::unbounded_channel();
     let (outgoing, lines) = Outgoing::new();
     let writer = tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), lines));
-    let stderr = tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped")));
+    let stderr = Stderr::follow(&mut child);
     let mut driver = Driver {
         lines: Lines::new(child.stdout.take().expect("stdout is piped"), LONGEST_LINE),
         outgoing,
@@ -120,7 +118,7 @@ pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::Unboun
         // Stdin stays open meanwhile: at its end, a call that waits for our hook might go ahead.
         child.stop();
         driver.read_to_the_end(&mut child).await;
-        let stderr = timeout(DRAIN_TIMEOUT, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let stderr = stderr.last_words().await;
         let status = child.wait().await;
         writer.abort();
         let exit = seen.exit.get_or_init(|| Exit { status, stderr });

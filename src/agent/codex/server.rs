@@ -17,14 +17,12 @@ use tokio::time::timeout;
 use super::frame::Incoming;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
-use crate::agent::exit::{Exit, read_tail};
+use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
 use crate::agent::lines::{Lines, write_lines};
 use crate::process::{Child, Spec, Stop, Supervisor};
 
 /// Opening a thread waits for the user's MCP servers.
 const PATIENCE: Duration = Duration::from_secs(90);
-/// For the pipes to close after the exit. A process that could not be killed may hold them open.
-const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 const LONGEST_LINE: usize = 64 << 20;
 const METHOD_NOT_FOUND: i32 = -32601;
 
@@ -34,7 +32,7 @@ pub struct Server {
     child: Child,
     writer: JoinHandle<()>,
     reader: JoinHandle<()>,
-    stderr: JoinHandle<String>,
+    stderr: Stderr,
 }
 
 #[derive(Clone)]
@@ -88,7 +86,7 @@ impl Server {
         Server {
             writer: tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), unwritten)),
             reader: tokio::spawn(read(child.stdout.take().expect("stdout is piped"), open.clone(), arrivals)),
-            stderr: tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped"))),
+            stderr: Stderr::follow(&mut child),
             client: Client { lines, open },
             incoming,
             child,
@@ -112,7 +110,7 @@ impl Server {
         let _ = timeout(DRAIN_TIMEOUT, &mut self.reader).await;
         self.reader.abort();
         self.client.open.lock().hang_up();
-        let stderr = timeout(DRAIN_TIMEOUT, self.stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let stderr = self.stderr.last_words().await;
         (Exit { status, stderr }, std::iter::from_fn(|| self.incoming.try_recv().ok()).collect())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 
 use super::dialog::Dialogs;
 use super::frame::{Frame, Response};
@@ -14,15 +14,13 @@ use super::reader::read_frames;
 use super::request::{Outgoing, Request};
 use super::run::Runs;
 use crate::agent::backlog::Backlog;
-use crate::agent::exit::{Exit, read_tail};
+use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
 use crate::agent::lines::write_lines;
 use crate::agent::{AgentEvent, AgentEvents, HookCalls, Prompt};
 use crate::process::Child;
 
 /// An omp that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
-/// For the pipes to close after the exit. A process that could not be killed may hold them open.
-const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 const CHANNEL_SIZE: usize = 16;
 
 pub enum Command {
@@ -49,7 +47,7 @@ pub fn start(
     let (outgoing, lines) = Outgoing::new();
     let writer = tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), lines));
     let reader = tokio::spawn(read_frames(child.stdout.take().expect("stdout is piped"), frame_sender));
-    let stderr = tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped")));
+    let stderr = Stderr::follow(&mut child);
     let mut driver = Driver {
         frames,
         outgoing,
@@ -67,7 +65,7 @@ pub fn start(
         child.stop();
         driver.read_to_the_end(&mut child).await;
         reader.abort();
-        let stderr = timeout(DRAIN_TIMEOUT, stderr).await.ok().and_then(Result::ok).unwrap_or_default();
+        let stderr = stderr.last_words().await;
         let status = child.wait().await;
         let backlog = driver.end(exit.get_or_init(|| Exit { status, stderr }));
         drop(commands);

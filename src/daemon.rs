@@ -272,6 +272,7 @@ impl Daemon {
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
+        tokio::spawn(crate::footprint::serve(store.clone()));
         let awake = crate::awake::serve(config.clone(), supervisor.clone(), sessions.running_turns());
         let http = http::start(http::Api { ops: ops.clone(), news: turn_news });
         let server = control::Server {

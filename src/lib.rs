@@ -17,6 +17,7 @@ mod delivery;
 mod disk;
 mod embed;
 mod extract;
+mod footprint;
 mod guest;
 mod http;
 mod hub;
@@ -37,6 +38,8 @@ mod paths;
 mod process;
 #[cfg(test)]
 mod properties;
+#[cfg(fuzzing)]
+pub mod properties;
 mod question;
 mod recogniser;
 mod redact;

@@ -1,17 +1,18 @@
 //! What must hold of our parsers whatever they are given. The test tries garbled samples; `WECREW_TEST_SEED` picks others.
+//! `tests/fuzz` gives the same properties to libFuzzer.
 
 use std::path::Path;
 
 use crate::model::*;
 use crate::{agent, approval, channel, delivery, media, router, schedule, task};
 
-pub struct Property {
-    pub check: fn(&str),
+struct Property {
+    check: fn(&str),
     /// Well-formed inputs, to begin from.
-    pub samples: &'static [&'static str],
+    samples: &'static [&'static str],
 }
 
-pub const ALL: [Property; 7] = [
+const ALL: [Property; 7] = [
     Property {
         check: channel_frames,
         samples: &[
@@ -67,6 +68,23 @@ pub const ALL: [Property; 7] = [
         ],
     },
 ];
+
+/// A fuzzer's input: the first byte picks the property, and the rest is the text.
+pub fn check(input: &[u8]) {
+    if let Some((which, text)) = input.split_first() {
+        (ALL[usize::from(*which) % ALL.len()].check)(&String::from_utf8_lossy(text));
+    }
+}
+
+/// Writes each sample as such an input.
+pub fn sow(corpus: &Path) {
+    for (which, Property { samples, .. }) in (0u8..).zip(ALL) {
+        for (number, sample) in samples.iter().enumerate() {
+            let input = [&[which], sample.as_bytes()].concat();
+            std::fs::write(corpus.join(format!("sample-{which}-{number}")), input).expect("a folder to write in");
+        }
+    }
+}
 
 fn channel_frames(text: &str) {
     let login = Login { user_id: "u".into(), bot_id: "b".into(), token: Secret::new("t"), base_url: None };
@@ -177,6 +195,14 @@ mod tests {
             text.replace_range(span(random, &text), &random.choice(new).unwrap());
         }
         text
+    }
+
+    #[test]
+    fn the_fuzzer_begins_from_inputs_that_pass() {
+        let corpus = tempfile::tempdir().unwrap();
+        sow(corpus.path());
+        let inputs = std::fs::read_dir(corpus.path()).unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap());
+        assert_eq!(inputs.inspect(|input| check(input)).count(), ALL.iter().map(|it| it.samples.len()).sum::<usize>());
     }
 
     #[test]

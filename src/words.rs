@@ -15,7 +15,7 @@ pub fn simplify(text: &str) -> String {
     fast2s::convert(&if is_plain { text.to_ascii_lowercase() } else { fold(text) })
 }
 
-/// The first call takes about 0.3 s and keeps 20 MB.
+/// The first call takes about 0.3 s and keeps 12 MB.
 pub fn jieba() -> &'static Jieba {
     JIEBA.get_or_init(Jieba::new)
 }

@@ -10,21 +10,23 @@ mod turns;
 
 use std::time::{Duration, Instant};
 
-use measure::{burst, memory, report, round_trips};
+use measure::{burst, memory, report, round_trip, round_trips};
 use support::bot::Bot;
 use support::ilink::{Endpoint, Phone};
 use support::sandbox::Agent;
 
 const STARTS: usize = 20;
 const BURSTS: usize = 5;
+const SILENCES: usize = 5;
 /// Until what a start sets off has died down.
 const SETTLING: Duration = Duration::from_secs(8);
+const POLL_CYCLE: Duration = Duration::from_secs(36);
 
 fn main() {
-    let mut bot = Bot::with(Agent::None).config("weixin.send_cap = 100000").log_in();
-    bot.ilink.behave(|server| server.send_cap = 100_000);
+    let mut bot = Bot::with(Agent::None).log_in();
     let starts = (0..STARTS).map(|_| restart(&mut bot)).collect();
     compare("wecrew", starts, bot.pid(), &bot.phone);
+    report("wecrew: /ping after a silence", (0..SILENCES).map(|_| round_trip(&bot.phone, "/ping", SETTLING)).collect());
     let idle = measure::idle_cpu(bot.pid());
     println!("wecrew: CPU while idle: {idle:.2?} in {:?}", measure::IDLE_SPAN);
 
@@ -36,7 +38,17 @@ fn main() {
     bot.phone.expect("已保存");
     bot.exchange("/find 年终奖", "九万七千");
     std::thread::sleep(SETTLING);
-    memory("wecrew: with jieba and the index", bot.pid());
+    memory("wecrew: with jieba and the index, at rest", bot.pid());
+    round_trips(&bot.phone, "有哪些会话");
+    round_trips(&bot.phone, "/find 年终奖");
+    memory("wecrew: with jieba and the index, in use", bot.pid());
+    bot.terminate();
+
+    // With sends to spare wecrew merges no replies, and the SDK bot never does.
+    bot.ilink.behave(|server| server.send_cap = 100_000);
+    bot = bot.config("weixin.send_cap = 100000");
+    bot.resume();
+    report("wecrew: burst of 1,000, a send for each reply", (0..BURSTS).map(|_| burst(&bot.phone)).collect());
     bot.terminate();
 
     let (mut yardstick, phone) = (None, bot.ilink.bind("yardstick"));
@@ -54,7 +66,8 @@ fn main() {
 
 fn compare(who: &str, starts: Vec<Duration>, pid: i32, phone: &Phone) {
     report(&format!("{who}: start to first poll"), starts);
-    std::thread::sleep(SETTLING);
+    // The simulator holds a poll for less than this, so the code for polling counts.
+    std::thread::sleep(POLL_CYCLE);
     memory(&format!("{who}: idle"), pid);
     report(&format!("{who}: /ping"), round_trips(phone, "/ping"));
     report(&format!("{who}: burst of 1,000"), (0..BURSTS).map(|_| burst(phone)).collect());

@@ -9,18 +9,19 @@ const MESSAGES: usize = 500;
 const BURST: usize = 1000;
 pub const IDLE_SPAN: Duration = Duration::from_secs(20);
 
-/// From the server's having the message to its having the reply.
 pub fn round_trips(phone: &Phone, text: &str) -> Vec<Duration> {
-    let once = |_| {
-        phone.wait_until_fetched();
-        std::thread::sleep(Duration::from_millis(5));
-        let began = Instant::now();
-        let reply = phone.ask(text);
-        let took = began.elapsed();
-        assert!(reply.contains("pong") || reply.contains("0 token"), "{reply}");
-        took
-    };
-    (0..MESSAGES).map(once).collect()
+    (0..MESSAGES).map(|_| round_trip(phone, text, Duration::from_millis(5))).collect()
+}
+
+/// From the server's having the message to its having the reply.
+pub fn round_trip(phone: &Phone, text: &str, silence: Duration) -> Duration {
+    phone.wait_until_fetched();
+    std::thread::sleep(silence);
+    let began = Instant::now();
+    let reply = phone.ask(text);
+    let took = began.elapsed();
+    assert!(reply.contains("pong") || reply.contains("0 token"), "{reply}");
+    took
 }
 
 /// From the server's having them all to its having the last reply.

@@ -135,7 +135,8 @@ impl Sender {
     /// The next parcel, or how long there will be none.
     async fn pack(&self, channel: &dyn Channel, budget: &Budget) -> Result<std::result::Result<Parcel, Pause>> {
         let Courier { store, lang, .. } = &*self.courier;
-        let most = if channel.limits().quota.is_some() { LOOK_AHEAD } else { 2 };
+        // Only sends that may run out need planning.
+        let most = if channel.limits().quota.is_some() && budget.left < LOOK_AHEAD { LOOK_AHEAD } else { 2 };
         let queue = store.deliveries(self.chat, DeliveryState::Waiting, most)?;
         let queue = queue.into_iter().map(|delivery| Ok(item(self.with_call_in_sight(delivery, channel)?, channel)));
         let queue = queue.collect::<Result<Vec<Item>>>()?;

@@ -11,9 +11,12 @@ use crate::router::{Open, Route};
 use crate::skill::{self, Match, Situation};
 use crate::store::Result;
 use crate::text::excerpt;
+use crate::words::simplify;
 
 /// After a no, the same session is not suggested again for this long.
 const QUIET_AFTER_NO: Duration = Duration::from_secs(1800);
+/// Older sessions are found by their names alone, so that words cost the same however many there are.
+const RECENT_SESSIONS: u32 = 100;
 
 pub enum Reading {
     Skill(Match),
@@ -34,7 +37,10 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
     if has_photo || message.quote.is_some() || !store.attachments_of_message(message.id)?.is_empty() {
         return Ok(Reading::ForAgent);
     }
-    let (sessions, current) = (store.names_and_descriptions(chat.crew)?, store.session(chat.session)?.name);
+    let opening: String = text.trim().chars().take(skill::MOST_CHARS).collect();
+    let spellings = format!("{} {}", fold(&opening), simplify(&opening));
+    let sessions = store.names_and_descriptions(chat.crew, RECENT_SESSIONS, &spellings)?;
+    let current = store.session(chat.session)?.name;
     let named = |schedule: Schedule| Some((schedule.name, schedule.plan?.job.text().to_owned()));
     let schedules: Vec<_> = store.schedules_of(chat.crew)?.into_iter().filter_map(named).collect();
     let situation = Situation {

@@ -3,6 +3,8 @@
 //! Keyword scores are shares of what the whole question is worth, counting the terms that the library lacks. So a
 //! question in another language, of which only a name or a year matches, is left to the vectors.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
@@ -74,14 +76,17 @@ impl<'a> Matches<'a> {
 
 /// The highest scores above zero, best first. Among equals the later row wins, which is the newer document.
 pub fn best(scores: impl Iterator<Item = (usize, f32)>, most: usize) -> Vec<(usize, f32)> {
-    let mut scores: Vec<_> = scores.filter(|(_, score)| *score > 0.0).collect();
-    let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
-    if most < scores.len() {
-        scores.select_nth_unstable_by(most, order);
-        scores.truncate(most);
+    let mut best = BinaryHeap::new();
+    // Floats above zero are in the order of their bits.
+    for entry in scores.filter(|(_, score)| *score > 0.0).map(|(row, score)| Reverse((score.to_bits(), row))) {
+        if best.len() < most {
+            best.push(entry);
+        } else if best.peek().is_some_and(|worst| entry < *worst) {
+            best.pop();
+            best.push(entry);
+        }
     }
-    scores.sort_unstable_by(order);
-    scores
+    best.into_sorted_vec().into_iter().map(|Reverse((bits, row))| (row, f32::from_bits(bits))).collect()
 }
 
 #[cfg(test)]
@@ -109,6 +114,13 @@ mod tests {
         let (chunks, similarities) = (["2019 年的仓库租金", "违约金是合同总额的两成"], [Some(0.3), Some(0.6)]);
         assert_eq!(winner("Which penalty did the 2019 contract set for a breach?", &chunks, &similarities), 1);
         assert_eq!(winner("2019 年仓库租金是多少", &chunks, &similarities), 0);
+    }
+
+    #[test]
+    fn the_best_come_first_and_the_newer_among_equals() {
+        let scores = || [0.5, 0.0, 2.0, -1.0, 0.5, f32::NAN, 0.1].into_iter().enumerate();
+        assert_eq!(best(scores(), 2), [(2, 2.0), (4, 0.5)]);
+        assert_eq!(best(scores(), 9), [(2, 2.0), (4, 0.5), (0, 0.5), (6, 0.1)]);
     }
 
     #[test]

@@ -24,6 +24,7 @@ pub use file::Broken;
 use lexicon::{Group, Lexicon};
 pub use resemble::resembled_session;
 use slot::Slot;
+pub use wording::MOST_CHARS;
 
 use crate::model::{Action, fold};
 use crate::text::Lang;

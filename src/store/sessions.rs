@@ -68,9 +68,15 @@ impl Store {
         self.all(&sql, params![crew, most], summary)
     }
 
-    pub fn names_and_descriptions(&self, crew: CrewId) -> Result<Vec<(String, String)>> {
-        let sql = &format!("SELECT name, description FROM sessions WHERE {LISTED}");
-        self.all(sql, [crew], |row| Ok((row.get(0)?, row.get(1)?)))
+    /// Of the `recent` ones that were used last, and of any other whose folded name is within `text`.
+    pub fn names_and_descriptions(&self, crew: CrewId, recent: u32, text: &str) -> Result<Vec<(String, String)>> {
+        let sql = &format!(
+            "SELECT name, description FROM sessions WHERE kind != 'errand' AND id IN (
+                 SELECT * FROM (SELECT id FROM sessions WHERE {LISTED} ORDER BY active_at DESC, id LIMIT ?2)
+                 UNION ALL SELECT id FROM sessions INDEXED BY sessions_by_name
+                 WHERE crew = ?1 AND removed_at IS NULL AND instr(?3, folded_name)) ORDER BY id"
+        );
+        self.all(sql, params![crew, recent, text], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn session_count(&self, crew: CrewId) -> Result<u32> {
@@ -193,5 +199,25 @@ impl Store {
         let sql = "SELECT conversations.workspace FROM conversations JOIN sessions ON sessions.id = session
                    WHERE crew = ? GROUP BY 1 ORDER BY max(created_at) DESC LIMIT 50";
         self.all(sql, [crew], |row| path(row, 0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_session_is_found_by_its_name_alone() {
+        let store = Store::in_memory();
+        for (name, active_at) in [("Docs", 1), ("周报", 2), ("api", 3)] {
+            let id = store.add_session(OWNER_CREW, &Name::parse(name).unwrap(), "").unwrap();
+            store.run("UPDATE sessions SET active_at = ? WHERE id = ?", params![active_at, id]).unwrap();
+        }
+        let names = |text| {
+            let found = store.names_and_descriptions(OWNER_CREW, 1, text).unwrap();
+            found.into_iter().map(|(name, _)| name).collect::<Vec<_>>()
+        };
+        assert_eq!(names("你好"), ["api"]);
+        assert_eq!(names("从 api 切到 docs"), ["Docs", "api"]);
     }
 }

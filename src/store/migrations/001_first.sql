@@ -40,7 +40,7 @@ CREATE TABLE sessions (
 CREATE UNIQUE INDEX sessions_by_name ON sessions (crew, folded_name) WHERE removed_at IS NULL;
 
 CREATE INDEX sessions_by_other_name ON sessions (other_name) WHERE other_name NOT NULL AND removed_at IS NULL;
-CREATE INDEX sessions_by_activity ON sessions (crew, active_at DESC) WHERE removed_at IS NULL;
+CREATE INDEX sessions_by_activity ON sessions (crew, active_at DESC) WHERE removed_at IS NULL AND kind != 'errand';
 CREATE INDEX sessions_by_revision ON sessions (revision);
 CREATE INDEX sessions_errands ON sessions (id) WHERE kind = 'errand' AND removed_at IS NULL;
 CREATE TRIGGER session_born AFTER INSERT ON sessions BEGIN

@@ -2,24 +2,25 @@
 
 use anyhow::anyhow;
 
+use crate::model::fold;
 use crate::redact::redact;
-use crate::text::Lang;
+use crate::text::{Lang, line_of};
 
 /// The language that a file asks for, however broken the rest of it is.
 pub fn language_of(text: &str) -> Lang {
     let asks_for_english = |line: &str| {
         line.parse::<toml::Table>().is_ok_and(|it| it.get("language").and_then(toml::Value::as_str) == Some("en"))
     };
-    if text.lines().any(asks_for_english) { Lang::En } else { Lang::default() }
+    if text.split(['\r', '\n']).any(asks_for_english) { Lang::En } else { Lang::default() }
 }
 
 pub fn in_file(text: &str, error: &toml::de::Error) -> anyhow::Error {
-    let (lang, before) = (language_of(text), error.span().and_then(|span| text.get(..span.start)).unwrap_or_default());
-    let line = before.matches('\n').count() + 1;
+    let (lang, line) = (language_of(text), line_of(text, error.span().unwrap_or_default().start));
     // Only the key is shown, as the value may be a secret in the wrong file.
     let key = text.lines().nth(line - 1).and_then(|line| line.split_once('=')).map(|(key, _)| key.trim());
     let key = key.filter(|key| key.chars().all(|c| c.is_alphanumeric() || "._".contains(c)));
     let problem = match key {
+        _ if let Some(slip) = lang.toml_slip(text, error) => slip,
         _ if text.parse::<toml::Table>().is_err() => lang.not_toml(error.message()),
         Some(key) if key.ends_with("secret") => lang.secret_is_misplaced(),
         _ => problem(error, lang),
@@ -42,6 +43,6 @@ fn without_value(message: &str) -> &str {
 /// serde lists the valid names in backquotes, after the one that it does not know.
 fn nearest(message: &str) -> Option<&str> {
     let mut names = message.split('`').skip(1).step_by(2);
-    let unknown = names.next().filter(|_| message.starts_with("unknown"))?;
-    names.min_by_key(|name| strsim::damerau_levenshtein(unknown, name))
+    let unknown = fold(names.next().filter(|name| message.starts_with("unknown") && !name.is_empty())?);
+    names.min_by_key(|name| strsim::damerau_levenshtein(&unknown, name))
 }

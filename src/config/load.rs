@@ -21,8 +21,9 @@ pub fn read(home: &Home) -> anyhow::Result<String> {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         read => read.with_context(|| Lang::default().file_unreadable(&path.to_string_lossy()))?,
     };
-    String::from_utf8(bytes)
-        .map_err(|error| anyhow!(fault::language_of(&String::from_utf8_lossy(error.as_bytes())).settings_not_utf8()))
+    String::from_utf8(bytes).map_err(|error| {
+        anyhow!(fault::language_of(&crate::disk::decode(error.as_bytes())).file_not_utf8("config.toml"))
+    })
 }
 
 /// Even if the file is broken.
@@ -123,6 +124,16 @@ mod tests {
             let said = complaint(text);
             assert!(said.contains(&format!("line {}", line + 1)) && said.ends_with(&format!("`{nearest}`?")), "{said}");
         }
+    }
+
+    #[test]
+    fn a_slip_of_the_keyboard_is_named_and_the_suggestion_fits() {
+        assert!(complaint("workspace = “~/work”").ends_with("must be a plain \""));
+        assert!(complaint("[agents]\nmax_live = '3'").ends_with("a whole number, without quotes"));
+        for typed in ["EN", "ｅｎ"] {
+            assert!(check(&format!("language = '{typed}'")).unwrap_err().to_string().ends_with("`en`？"));
+        }
+        assert!(!complaint("[agents]\nbusy = ''").contains("Did you mean"));
     }
 
     #[test]

@@ -278,7 +278,7 @@ impl Default for Footer {
 /// The upper bound keeps any sum of times from overflowing.
 pub(super) fn at_least<'de, const LEAST: i64, D: Deserializer<'de>, T: TryFrom<i64>>(input: D) -> Result<T, D::Error> {
     const MOST: i64 = 1_000_000_000;
-    match i64::deserialize(input).map_err(|_| D::Error::custom("must be a whole number"))? {
+    match i64::deserialize(input).map_err(|_| D::Error::custom("must be a whole number, without quotes"))? {
         number if number < LEAST => Err(Error::custom(format!("must be at least {LEAST}"))),
         number => {
             T::try_from(number).ok().filter(|_| number <= MOST).ok_or(Error::custom(format!("must be at most {MOST}")))

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -62,10 +62,14 @@ pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
     let path = home.secrets_file();
     let text = match std::fs::read_to_string(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) if error.kind() == ErrorKind::InvalidData => bail!(lang.file_not_utf8("secrets.toml")),
         read => read.with_context(|| lang.file_unreadable(&path.to_string_lossy()))?,
     };
     // The parser's own message would quote the line.
-    let table: toml::Table = text.parse().map_err(|_| anyhow!(lang.secrets_damaged()))?;
+    let table: toml::Table = text.parse().map_err(|error| match lang.toml_slip(&text, &error) {
+        Some(slip) => anyhow!(lang.labelled("secrets.toml", &slip)),
+        None => anyhow!(lang.secrets_damaged()),
+    })?;
     Ok(table.get("wecom").and_then(|wecom| wecom.get("secret")?.as_str()).and_then(usable))
 }
 

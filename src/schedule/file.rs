@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::model::PersonId;
+use crate::text::{Lang, line_of};
 
 const MOST_BYTES: u64 = 64 << 10;
 
@@ -28,11 +29,11 @@ pub struct ScheduleFile {
 }
 
 impl ScheduleFile {
-    /// The error is a line's number and what is wrong there.
-    pub fn parse(text: &str) -> Result<ScheduleFile, (usize, String)> {
+    /// The error names a line, and what is wrong there.
+    pub fn parse(text: &str, lang: Lang) -> Result<ScheduleFile, String> {
         toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            (before.matches('\n').count() + 1, error.message().replace("field", "key"))
+            let cause = lang.toml_slip(text, &error).unwrap_or_else(|| error.message().replace("field", "key"));
+            lang.schedule_fault_at(line_of(text, error.span().unwrap_or_default().start), &cause)
         })
     }
 }
@@ -86,6 +87,10 @@ mod tests {
 
     const TEXT: &str = "# 早会\r\nwhen = \"每天9点\"\r\nremind = '开会'\r\n";
 
+    fn parse(text: &str) -> Result<ScheduleFile, String> {
+        ScheduleFile::parse(text, Lang::En)
+    }
+
     #[test]
     fn files_are_read_as_windows_editors_save_them() {
         let folder = tempfile::tempdir().unwrap();
@@ -101,15 +106,16 @@ mod tests {
         }
         let texts: Vec<_> = read_folder(folder.path()).unwrap().into_values().map(Result::unwrap).collect();
         assert_eq!(texts, [TEXT; 3]);
-        assert_eq!(ScheduleFile::parse(TEXT).unwrap().remind.unwrap(), "开会");
+        assert_eq!(parse(TEXT).unwrap().remind.unwrap(), "开会");
     }
 
     #[test]
     fn pausing_keeps_comments_and_a_fault_has_its_line() {
         let paused = with_paused(TEXT, true).unwrap();
-        assert!(paused.starts_with("# 早会") && ScheduleFile::parse(&paused).unwrap().paused == Some(true));
-        assert_eq!(ScheduleFile::parse(&with_paused(&paused, false).unwrap()), ScheduleFile::parse(TEXT));
-        let (line, cause) = ScheduleFile::parse(&format!("{TEXT}promt = 'x'")).unwrap_err();
-        assert!(line == 4 && cause.contains("unknown key `promt`"), "{line}: {cause}");
+        assert!(paused.starts_with("# 早会") && parse(&paused).unwrap().paused == Some(true));
+        assert_eq!(parse(&with_paused(&paused, false).unwrap()), parse(TEXT));
+        let fault = |line| parse(&format!("{TEXT}{line}")).unwrap_err();
+        assert!(fault("promt = 'x'").starts_with("line 4: unknown key `promt`"));
+        assert_eq!(fault("chat＝'x'"), "line 4: the ＝ must be a plain =");
     }
 }

@@ -143,7 +143,7 @@ impl Schedules {
     /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
     fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<Plan, Fault> {
         let (lang, old) = (self.lang, schedule.plan.as_ref());
-        let file = ScheduleFile::read(&schedule.source, lang).map_err(Fault::Said)?;
+        let file = ScheduleFile::parse(&schedule.source, lang).map_err(Fault::Said)?;
         let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
         let person = file.person.unwrap_or(OWNER);
         let caller = || {

@@ -7,7 +7,7 @@ use super::file::{self, ScheduleFile};
 use super::phrase;
 use crate::model::*;
 use crate::paths::expand_tilde;
-use crate::text::Lang;
+use crate::text::{Lang, excerpt};
 
 const MOST_CHECK_CHARS: usize = 500;
 
@@ -17,7 +17,7 @@ pub fn examine(folder: &Path, known: &[Schedule], lang: Lang, now: Time) -> io::
         Err(error) => Some(lang.schedule_unreadable(&error.to_string())),
         Ok(text) => match known.iter().find(|known| known.name == name && known.source == text) {
             Some(known) => known.fault.clone(),
-            None => ScheduleFile::read(&text, lang).and_then(|file| file.plan(None, None, now, lang)).err(),
+            None => ScheduleFile::parse(&text, lang).and_then(|file| file.plan(None, None, now, lang)).err(),
         },
     };
     Ok(file::read_folder(folder)?
@@ -27,10 +27,6 @@ pub fn examine(folder: &Path, known: &[Schedule], lang: Lang, now: Time) -> io::
 }
 
 impl ScheduleFile {
-    pub(super) fn read(text: &str, lang: Lang) -> Result<ScheduleFile, String> {
-        ScheduleFile::parse(text).map_err(|(line, cause)| lang.schedule_fault_at(line, &cause))
-    }
-
     /// `chat` and `session` are those that it names.
     pub(super) fn plan(
         &self,
@@ -39,7 +35,8 @@ impl ScheduleFile {
         said_at: Time,
         lang: Lang,
     ) -> Result<Plan, String> {
-        phrase::parse(&self.when, &said_at.local()).map_err(|why| lang.unclear_time(&why))?;
+        phrase::parse(&self.when, &said_at.local())
+            .map_err(|why| lang.labelled(&format!("when = \"{}\"", excerpt(&self.when)), &lang.unclear_time(&why)))?;
         let said =
             |text: &Option<String>| text.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned);
         let (check, only_if_wrong) = (said(&self.check), self.only_if_wrong == Some(true));

@@ -11,6 +11,7 @@ use toml::Spanned;
 use super::lexicon::{self, Group, Lexicon};
 use super::slot::{self, Slot};
 use super::{Action, Description, Need, Skill, Skills};
+use crate::text::{Lang, line_of};
 
 macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../skills/", $name, ".toml")))),*] };
@@ -126,8 +127,10 @@ fn without_skills() -> Result<Skills, String> {
 
 /// `None` for a skill that is turned off.
 fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault> {
-    let file: SkillFile = toml::from_str(&source.text)
-        .map_err(|error| Fault(error.span().unwrap_or_default(), error.message().replace("field", "key")))?;
+    let file: SkillFile = toml::from_str(&source.text).map_err(|error| {
+        let slip = Lang::En.toml_slip(&source.text, &error);
+        Fault(error.span().unwrap_or_default(), slip.unwrap_or_else(|| error.message().replace("field", "key")))
+    })?;
     if file.disabled {
         return Ok(None);
     }
@@ -223,8 +226,7 @@ impl WordReader<'_> {
 
 impl Source {
     fn locate(&self, Fault(bytes, cause): Fault) -> Broken {
-        let line = self.text.bytes().take(bytes.start).filter(|byte| *byte == b'\n').count() + 1;
-        Broken { file: self.file.clone(), line, cause }
+        Broken { file: self.file.clone(), line: line_of(&self.text, bytes.start), cause }
     }
 }
 

@@ -15,6 +15,7 @@ messages! {
         "The disk of {path} has only {free} left. Make room: old backups can go, and /clear_files removes uploads.";
     folder_is_unreadable(path: &str, cause: &str) => "读不了目录 {path}（{cause}）。请修改它的权限，或把它移走。", "Cannot read the folder {path} ({cause}). Change its permissions, or move it away.";
     secrets_are_exposed(home: &str) => "这台电脑的其他用户能读到 secrets.toml。请运行 `chmod 700 {home}`。", "Other users of this computer can read secrets.toml. Run `chmod 700 {home}`.";
+    file_is_misnamed(path: &str) => "{path} 不会被读取。要用它，请让文件名以小写的 .toml 结尾。", "{path} is not read. To use it, have its name end in .toml, in lower case.";
     skills_are_good(all: usize, own: usize) => "本地技能 {all} 个，其中 {own} 个是你自己的", "Local skills: {all}, of which {own} are your own";
     schedules_are_good(count: usize) => "有效的定时任务 {count} 个", "Valid schedules: {count}";
 

@@ -54,6 +54,7 @@ mod schedules;
 mod sending;
 mod settings;
 mod skills;
+mod slips;
 mod team;
 mod turns;
 mod uploads;
@@ -62,3 +63,4 @@ mod web;
 mod wecom;
 
 pub use format::{clip, cost, excerpt, file_size};
+pub use slips::line_of;

@@ -34,6 +34,7 @@ fn every_part_is_checked_and_a_fault_comes_with_its_remedy() {
     let bot = bot.config(settings).config(&format!("http.listen = '{}'", taken.local_addr().unwrap())).env("PATH", "");
     fs::write(schedules.join("new.toml"), "when = '每天9点'\npromt = '开会'").unwrap();
     fs::write(schedules.join("idle.toml"), "when = '每天9点'").unwrap();
+    fs::write(schedules.join("notepad.toml.txt"), "").unwrap();
     fs::write(home.join("secrets.toml"), "wecom.secret = 's3cret'").unwrap();
     for path in [home.join("secrets.toml"), home.clone()] {
         fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
@@ -45,6 +46,7 @@ fn every_part_is_checked_and_a_fault_comes_with_its_remedy() {
         "`chmod 700 ",
         "`wecrew pair`",
         "idle.toml 有误",
+        "notepad.toml.txt 不会被读取",
         "new.toml 有误，改好之前不会运行。\n第 2 行",
     ]);
 

@@ -44,6 +44,7 @@ impl Doctor<'_> {
         if is_open_to_others(home.root()) && is_open_to_others(&home.secrets_file()) {
             findings.push(Bad(lang.secrets_are_exposed(&tidy_path(home.root()))));
         }
+        findings.extend(self.misnamed_files());
         findings
     }
 
@@ -78,6 +79,16 @@ impl Doctor<'_> {
             Some(latest) => Good(self.lang.last_backup(&Time::from(latest).local().strftime("%F %R").to_string())),
             None => Note(self.lang.no_backup()),
         }
+    }
+
+    /// Notepad adds `.txt` to a name, and Windows then hides it.
+    fn misnamed_files(&self) -> Vec<Finding> {
+        let folders = [self.home.root().to_owned(), self.home.skills(), self.home.schedules()];
+        let files =
+            folders.iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| tidy_path(&entry.path()));
+        let is_misnamed =
+            |file: &String| !file.ends_with(".toml") && file.to_lowercase().trim_end_matches(".txt").ends_with(".toml");
+        files.filter(is_misnamed).map(|file| Note(self.lang.file_is_misnamed(&file))).collect()
     }
 
     fn unconfirmed_keys(&self) -> Option<Vec<String>> {

@@ -266,6 +266,7 @@ impl Daemon {
 
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news, picks));
+        tokio::spawn(courier.clone().watch_storage());
         tokio::spawn(tasks.serve());
         tokio::spawn(hub.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));

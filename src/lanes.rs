@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use parking_lot::Mutex;
@@ -14,6 +14,10 @@ use crate::store;
 
 /// How long to leave the store alone after it has failed.
 pub const STORE_RETRY: Duration = Duration::from_secs(1);
+
+/// A worker with a backlog lets the others have the thread once it has had both so many steps and so much time.
+const SLICE_STEPS: u32 = 16;
+const SLICE_TIME: Duration = Duration::from_millis(5);
 
 pub trait Worker: Send + 'static {
     /// Does a little. It is called again after an error or a panic, so it takes its cue from the store.
@@ -41,21 +45,31 @@ impl Lanes {
 }
 
 async fn serve(chat: ChatId, mut worker: impl Worker, bell: Arc<Notify>) {
+    let (mut steps, mut began) = (0, Instant::now());
     loop {
+        steps += 1;
         let pause = match AssertUnwindSafe(worker.step()).catch_unwind().await {
             Ok(Ok(pause)) => pause,
             Ok(Err(error)) => {
                 tracing::error!("chat {chat}: storage failed, will try again: {error}");
-                Pause::For(STORE_RETRY)
+                back_off().await
             }
-            Err(_logged_by_the_hook) => Pause::For(STORE_RETRY),
+            Err(_logged_by_the_hook) => back_off().await,
         };
         match pause {
-            Pause::None => tokio::task::consume_budget().await,
+            Pause::None if steps < SLICE_STEPS || began.elapsed() < SLICE_TIME => continue,
+            Pause::None => tokio::task::yield_now().await,
             Pause::For(span) => drop(tokio::time::timeout(span, bell.notified()).await),
             Pause::UntilWoken => bell.notified().await,
         }
+        (steps, began) = (0, Instant::now());
     }
+}
+
+/// No wake ends it, as the step that failed may have woken its own lane.
+async fn back_off() -> Pause {
+    tokio::time::sleep(STORE_RETRY).await;
+    Pause::None
 }
 
 /// For a result that exists only in memory: keeps trying until the store takes it.

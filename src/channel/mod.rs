@@ -123,18 +123,17 @@ pub enum FetchError {
     Failed(String),
 }
 
-/// News from a channel. What it speaks of is already stored.
+/// News from a channel.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChannelEvent {
+    /// Its messages are stored.
     Received(ChatId),
+    /// Someone has written there, and the message waits in memory for the store to take it.
+    Unstored { chat: ChatId, reply_token: Option<Secret> },
     /// Sends to this chat can succeed again.
     Online(ChatId),
     /// We were not listening between these times, and the server promises no replay.
-    WasAway {
-        chat: ChatId,
-        from: Time,
-        to: Time,
-    },
+    WasAway { chat: ChatId, from: Time, to: Time },
 }
 
 pub type ChannelEvents = mpsc::UnboundedSender<ChannelEvent>;

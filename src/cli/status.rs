@@ -37,6 +37,7 @@ pub fn channel_line(health: &Health, lang: Lang) -> String {
 fn describe(status: &Status, lang: Lang) -> String {
     let Some(pid) = status.pid else { return lang.not_running() };
     let mut lines = vec![lang.running_as(pid)];
+    lines.extend(status.storage_error.clone());
     lines.extend(status.channels.iter().map(|health| channel_line(health, lang)));
     for chat in &status.chats {
         let left = chat.sends_left.map(|left| lang.sends_left(left)).unwrap_or_default();

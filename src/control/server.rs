@@ -11,7 +11,7 @@ use super::{Reader, Request, Response, Writer, split};
 use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
 use crate::channel::weixin::{BindEvent, qr};
-use crate::delivery::Courier;
+use crate::delivery::{self, Courier};
 use crate::http;
 use crate::hub::Verb;
 use crate::model::*;
@@ -20,7 +20,7 @@ use crate::process::Supervisor;
 use crate::reload::Asker;
 use crate::session::Sessions;
 use crate::settings;
-use crate::store::Store;
+use crate::store::{Blockage, Store};
 use crate::text::Lang;
 
 pub struct Server {
@@ -57,7 +57,11 @@ impl Server {
             let Some(request) = reader.next().await? else { return Ok(()) };
             self.answer(request, agent?, &mut reader, &mut writer).await
         };
-        let last = done.await.map_or_else(|error| Response::Failed(format!("{error:#}")), |()| Response::Done);
+        let explain = |error: anyhow::Error| match error.downcast_ref().and_then(Blockage::of) {
+            Some(blockage) => delivery::explain(&blockage, self.lang),
+            None => format!("{error:#}"),
+        };
+        let last = done.await.map_or_else(|error| Response::Failed(explain(error)), |()| Response::Done);
         let _ = writer.send(&last).await;
     }
 

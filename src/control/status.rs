@@ -16,6 +16,8 @@ pub struct Status {
     pub version: Option<String>,
     /// The address of the HTTP server, when there is one.
     pub http: Option<String>,
+    /// Why nothing can be stored, while that is so.
+    pub storage_error: Option<String>,
     pub channels: Vec<Health>,
     pub chats: Vec<ChatStatus>,
     pub sessions: Vec<SessionStatus>,
@@ -65,6 +67,7 @@ impl Server {
             pid: Some(std::process::id()),
             version: Some(env!("CARGO_PKG_VERSION").into()),
             http: self.http.as_ref().ok().map(ToString::to_string),
+            storage_error: self.store.blockage().borrow().as_ref().map(|why| crate::delivery::explain(why, self.lang)),
             channels: if only.is_none() { self.ops.health() } else { Vec::new() },
             chats: chats
                 .into_iter()

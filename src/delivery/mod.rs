@@ -9,6 +9,7 @@
 //! What does not fit stays in the queue until the user writes again.
 
 mod allowance;
+mod blocked;
 mod plan;
 mod sender;
 pub mod split;
@@ -16,7 +17,10 @@ pub mod word;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Notify;
+
+pub use blocked::explain;
 
 use crate::channel::Channels;
 use crate::lanes::Lanes;
@@ -33,11 +37,13 @@ pub struct Courier {
     lanes: Lanes,
     /// Rung whenever a sender finds nothing to do.
     rested: Notify,
+    unstored: Mutex<blocked::Unstored>,
 }
 
 impl Courier {
     pub fn new(store: Store, channels: Channels, spool: Spool, lang: Lang) -> Arc<Courier> {
-        Arc::new(Courier { store, channels, spool, lang, lanes: Lanes::default(), rested: Notify::new() })
+        let (lanes, rested, unstored) = Default::default();
+        Arc::new(Courier { store, channels, spool, lang, lanes, rested, unstored })
     }
 
     pub fn post(self: &Arc<Self>, chat: ChatId, post: &Post) -> store::Result<DeliveryId> {
@@ -76,13 +82,17 @@ impl Courier {
     pub async fn settled(&self, chat: ChatId) -> store::Result<()> {
         loop {
             let rested = self.rested.notified();
-            let store = &self.store;
-            let asking = store.has_open_messages(chat)? || store.is_working_for(chat)?;
-            if !asking && store.delivery_count(chat, DeliveryState::Waiting)? == 0 {
+            if !self.is_owed(chat)? {
                 return Ok(());
             }
             rested.await;
         }
+    }
+
+    fn is_owed(&self, chat: ChatId) -> store::Result<bool> {
+        let store = &self.store;
+        let asking = store.has_open_messages(chat)? || store.is_working_for(chat)?;
+        Ok(asking || store.delivery_count(chat, DeliveryState::Waiting)? > 0)
     }
 }
 

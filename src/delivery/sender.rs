@@ -31,6 +31,7 @@ struct Outage {
 }
 
 /// Posts parked for a refusal on a fresh allowance. If the report of that is refused too, they were not to blame.
+#[derive(Clone)]
 struct Suspects {
     posts: Vec<Delivery>,
     report: DeliveryId,
@@ -77,7 +78,13 @@ impl Worker for Sender {
         })?;
         let outcome = self.send(channel, &chat, &flight).await;
         tracing::debug!("chat {}: send {}: {outcome:?}", chat.id, flight.id);
-        let pause = persist(|| store.atomically(|| self.mark(&flight, &outcome, &spent, limits))).await;
+        let suspects = self.suspects.clone();
+        let pause = persist(|| {
+            // A try whose commit failed must leave nothing behind here either.
+            self.suspects.clone_from(&suspects);
+            store.atomically(|| self.mark(&flight, &outcome, &spent, limits))
+        })
+        .await;
         if let (Outbound::File(file), SendOutcome::Accepted(_)) = (&flight.parcel.content, &outcome) {
             // The janitor gets the copies that this misses.
             let _ = std::fs::remove_file(&file.path);
@@ -329,6 +336,6 @@ fn item(delivery: Delivery, channel: &dyn Channel) -> Item {
     Item { id, purpose, body }
 }
 
-fn new_client_id(now: Time) -> String {
+pub fn new_client_id(now: Time) -> String {
     format!("wecrew:{}-{:08x}", now.0, fastrand::u32(..))
 }

@@ -71,13 +71,18 @@ impl Inbox {
     pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>, picks: mpsc::UnboundedReceiver<Pick>) {
         tokio::spawn(picks::serve(self.parts.clone(), picks));
         let Parts { courier, lang, .. } = &*self.parts;
-        let notify = |chat, text| courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop);
         while let Some(event) = events.recv().await {
             match event {
                 ChannelEvent::Received(chat) => self.wake(chat),
+                ChannelEvent::Unstored { chat, reply_token } => courier.note_unstored(chat, reply_token),
                 ChannelEvent::Online(chat) => courier.wake(chat),
                 ChannelEvent::WasAway { chat, from, to } => {
-                    persist(|| notify(chat, lang.was_away(&from.short(), &to.short()))).await
+                    let notice = Post::text(Purpose::Notice, lang.was_away(&from.short(), &to.short()));
+                    // News must keep coming while storage fails.
+                    if courier.post(chat, &notice).is_err() {
+                        let courier = courier.clone();
+                        tokio::spawn(async move { persist(|| courier.post(chat, &notice)).await });
+                    }
                 }
             }
         }

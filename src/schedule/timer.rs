@@ -39,7 +39,9 @@ impl Schedules {
                 }
                 Err(error) => {
                     tracing::error!("schedules: storage failed, will try again: {error}");
-                    STORE_RETRY
+                    // Deaf to the bell, which the step that failed may itself have rung.
+                    tokio::time::sleep(STORE_RETRY).await;
+                    continue;
                 }
             };
             tokio::select! {

@@ -60,10 +60,6 @@ impl Store {
         self.run("UPDATE bindings SET expired = ? WHERE chat = ?", params![expired, chat]).map(drop)
     }
 
-    pub fn note_poll(&self, chat: ChatId, now: Time) -> Result<()> {
-        self.run("UPDATE bindings SET last_poll_at = ? WHERE chat = ?", params![now, chat]).map(drop)
-    }
-
     /// The cursor never moves past a batch that is not stored.
     pub fn save_batch(&self, chat: ChatId, cursor: &str, body: Option<&[u8]>, now: Time) -> Result<Option<BatchId>> {
         self.atomically(|| {

@@ -73,7 +73,7 @@ impl Store {
         self.run("UPDATE chats SET session = ? WHERE id = ?", params![session, chat]).map(drop)
     }
 
-    pub(super) fn chat_at(&self, channel: ChannelKind, address: &str) -> Result<Option<ChatId>> {
+    pub fn chat_at(&self, channel: ChannelKind, address: &str) -> Result<Option<ChatId>> {
         self.maybe("SELECT id FROM chats WHERE channel = ? AND address = ?", params![channel, address], value)
     }
 

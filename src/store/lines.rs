@@ -112,7 +112,7 @@ impl Store {
             WHERE said LIKE ? ESCAPE '!' AND (kind != 'request' OR cause ->> 'receipt' IS NULL) ORDER BY lines.id DESC";
         let as_stored = serde_json::Value::from(word).to_string();
         let literal = as_stored[1..as_stored.len() - 1].replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let connection = self.0.lock();
+        let connection = self.connection.lock();
         let mut statement = connection.prepare(sql)?;
         let mut rows = statement.query([format!("%{literal}%")])?;
         while let Some(row) = rows.next()? {

@@ -6,6 +6,7 @@
 mod approvals;
 mod attachments;
 mod bindings;
+mod blockage;
 mod briefs;
 mod calls;
 mod changes;
@@ -38,12 +39,13 @@ mod turns;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use parking_lot::ReentrantMutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 use tokio::sync::watch;
 
+pub use blockage::Blockage;
+use blockage::LOCK_WAIT;
 pub use chunks::Chunk;
 pub use documents::{NewDocument, Volume};
 pub use hub::TaskFilter;
@@ -61,11 +63,12 @@ pub use turns::NewTurn;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Short, because the whole daemon waits meanwhile. Callers try again later.
-const LOCK_WAIT: Duration = Duration::from_millis(500);
-
 #[derive(Clone)]
-pub struct Store(Arc<ReentrantMutex<Connection>>, watch::Sender<()>);
+pub struct Store {
+    connection: Arc<ReentrantMutex<Connection>>,
+    changes: watch::Sender<()>,
+    blockage: watch::Sender<Option<Blockage>>,
+}
 
 impl Store {
     pub fn open(path: &Path) -> anyhow::Result<Store> {
@@ -77,8 +80,7 @@ impl Store {
 
     /// A connection of its own, which holds up nobody.
     pub fn for_reading(path: &Path) -> Result<Store> {
-        let connection = Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        Ok(Store(Arc::new(ReentrantMutex::new(connection)), watch::Sender::new(())))
+        Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).map(Self::on)
     }
 
     #[cfg(test)]
@@ -93,7 +95,11 @@ impl Store {
         connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
         )?;
-        Ok(Store(Arc::new(ReentrantMutex::new(connection)), watch::Sender::new(())))
+        Ok(Self::on(connection))
+    }
+
+    fn on(connection: Connection) -> Store {
+        Store { connection: Arc::new(connection.into()), changes: Default::default(), blockage: Default::default() }
     }
 
     /// Reads the whole database.
@@ -105,7 +111,7 @@ impl Store {
 
     /// Rings after any write by this process. Whoever then reads waits for that write's transaction to end.
     pub fn changes(&self) -> watch::Receiver<()> {
-        self.1.subscribe()
+        self.changes.subscribe()
     }
 
     /// All of `work`'s changes are kept, or none. Calls may nest.
@@ -113,33 +119,38 @@ impl Store {
         &self,
         work: impl FnOnce() -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {
-        let connection = self.0.lock();
+        let connection = self.connection.lock();
         let (begin, commit, undo) = match connection.is_autocommit() {
             true => ("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"),
             false => ("SAVEPOINT part", "RELEASE part", "ROLLBACK TO part; RELEASE part"),
         };
-        connection.prepare_cached(begin)?.execute([])?;
+        self.attempt(|connection| connection.prepare_cached(begin)?.execute([]))?;
         let mut unless_committed = Undo { connection: &connection, sql: Some(undo) };
         let value = work()?;
-        connection.prepare_cached(commit)?.execute([])?;
+        self.attempt(|connection| connection.prepare_cached(commit)?.execute([]))?;
         unless_committed.sql = None;
+        if self.blockage.borrow().is_some() {
+            connection.busy_timeout(LOCK_WAIT)?;
+        }
         Ok(value)
     }
 
     /// Returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        let changed = self.0.lock().prepare_cached(sql)?.execute(params)?;
-        self.1.send_if_modified(|()| changed > 0);
+        let changed = self.attempt(|connection| connection.prepare_cached(sql)?.execute(params))?;
+        self.changes.send_if_modified(|()| changed > 0);
         Ok(changed)
     }
 
     /// Returns the new row's id.
     fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
-        self.0.lock().prepare_cached(sql)?.insert(params).inspect(|_| self.1.send_replace(()))
+        self.attempt(|connection| connection.prepare_cached(sql)?.insert(params))
+            .inspect(|_| self.changes.send_replace(()))
     }
 
+    /// A write that is made this way needs `atomically`, or a commit that fails would go unseen.
     fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<T> {
-        self.0.lock().prepare_cached(sql)?.query_row(params, read)
+        self.attempt(|connection| connection.prepare_cached(sql)?.query_row(params, read))
     }
 
     fn maybe<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<Option<T>> {
@@ -147,7 +158,7 @@ impl Store {
     }
 
     fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
-        self.0.lock().prepare_cached(sql)?.query_map(params, read)?.collect()
+        self.attempt(|connection| connection.prepare_cached(sql)?.query_map(params, read)?.collect())
     }
 }
 

@@ -223,6 +223,6 @@ impl Store {
     /// Returns how many have been spent, these included.
     pub fn spend_hand_overs(&self, turn: &Turn, count: u32) -> Result<u32> {
         let sql = "UPDATE turns SET hand_overs = hand_overs + ? WHERE id = ? RETURNING hand_overs";
-        self.one(sql, params![count, turn.root()], value)
+        self.atomically(|| self.one(sql, params![count, turn.root()], value))
     }
 }

@@ -128,6 +128,7 @@ impl Store {
 
     /// Returns the turn's count, this one included.
     pub fn count_tool_call(&self, turn: TurnId) -> Result<u32> {
-        self.one("UPDATE turns SET tool_calls = tool_calls + 1 WHERE id = ? RETURNING tool_calls", [turn], value)
+        let sql = "UPDATE turns SET tool_calls = tool_calls + 1 WHERE id = ? RETURNING tool_calls";
+        self.atomically(|| self.one(sql, [turn], value))
     }
 }

@@ -24,6 +24,16 @@ messages! {
     queued_for(chat: &str) => "已交给 {chat} 的发送队列。", "Queued for {chat}.";
     held_for(chat: &str) => "已保存。微信现在不允许给 {chat} 发消息，对方下次说话时会送达。", "Stored. WeChat allows no sends to {chat} now; it goes out when they next write.";
 
+    database_locked() =>
+        "wecrew 的数据库 wecrew.db 被别的程序锁住了。请在电脑上关掉那个程序（如 sqlite3 或数据库查看器）。",
+        "Another program has locked wecrew's database, wecrew.db. Close that program (such as sqlite3 or a database browser) on the computer.";
+    disk_blocked(cause: &str) =>
+        "wecrew 写不了磁盘，多半是磁盘满了（{cause}）。请在电脑上腾出一些空间。",
+        "wecrew cannot write to its disk, which is probably full ({cause}). Free some space on the computer.";
+    storage_blocked() => "wecrew 暂时无法保存消息，需要机主在电脑上处理。", "wecrew cannot store messages for now, which its owner has to mend on the computer.";
+    goes_on_by_itself() => "消息和回答都先留着，恢复后自动继续，不用重发，也不要重启 wecrew。", "Messages and answers wait, and then go on by themselves. Do not send them again, or restart wecrew.";
+    storage_works_again() => "存储已恢复。", "Storage works again.";
+
     was_away(from: &str, to: &str) => "我在 {from} 到 {to} 之间不在线。那段时间发的消息如果没有得到回复，请再发一次。", "I was offline from {from} to {to}. If something that you sent then gets no reply, please send it again.";
     message_set_aside(text: &str) => "处理「{text}」时 wecrew 两次崩溃，这条消息已搁置，不会再执行。", "wecrew crashed twice on \"{text}\", so that message has been set aside.";
     batch_set_aside(at: &str) => "{at} 收到的消息让 wecrew 两次崩溃，已搁置。请换个方式再发一次。", "What arrived at {at} crashed wecrew twice and has been set aside. Please send it another way.";

@@ -1,11 +1,12 @@
 //! The door: decides who is heard, stores their messages, and passes on their clicks.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::timeout;
 
 use super::meter::Need;
 use super::parse::{self, Click, Source};
@@ -13,8 +14,8 @@ use super::send::Thread;
 use super::socket::{Callback, new_id};
 use super::{Wecom, card};
 use crate::channel::{ChannelEvent, Pick, Verdict};
-use crate::lanes::persist;
-use crate::model::{Inbound, Secret, Time, fold};
+use crate::lanes::{STORE_RETRY, persist};
+use crate::model::{ChannelKind, ChatId, Inbound, Secret, Time, fold};
 use crate::store::Result;
 
 /// The store knows repeats of what it holds; this is for clicks, and for what strangers send.
@@ -38,8 +39,11 @@ impl Wecom {
     }
 
     pub(super) async fn take_in(self: Arc<Self>, mut callbacks: mpsc::UnboundedReceiver<Callback>) {
-        let mut seen = VecDeque::new();
-        while let Some(Callback { req_id, body }) = callbacks.recv().await {
+        let (mut seen, mut unstored) = (VecDeque::new(), VecDeque::new());
+        loop {
+            let retry = if self.admit_all(&mut unstored) { Duration::MAX } else { STORE_RETRY };
+            let Ok(callback) = timeout(retry, callbacks.recv()).await else { continue };
+            let Some(Callback { req_id, body }) = callback else { return };
             let Some(source) = parse::source(&body) else { continue };
             if let Some(id) = parse::id(&body) {
                 if seen.contains(&id) {
@@ -53,11 +57,35 @@ impl Wecom {
             } else if body["msgtype"] != "event" {
                 let message = parse::message(&body, source.is_group.then_some(&self.config.name), Time::now());
                 let thread = Thread::new(req_id, source.address.clone());
-                if let Some(reply) = persist(|| self.admit(&source, &message, &thread)).await {
-                    self.reply_at_the_door(thread, reply);
-                }
+                unstored.push_back((source, message, thread));
             }
         }
+    }
+
+    /// False if storage fails. The rest then wait in order, and their chats are reported.
+    fn admit_all(self: &Arc<Self>, unstored: &mut VecDeque<(Source, Inbound, Arc<Thread>)>) -> bool {
+        while let Some((source, message, thread)) = unstored.front() {
+            match self.admit(source, message, thread) {
+                Ok(None) => {}
+                Ok(Some(reply)) => self.reply_at_the_door(thread.clone(), reply),
+                Err(error) => {
+                    tracing::error!("WeCom: storage failed, will try again: {error}");
+                    let writers =
+                        HashSet::<_>::from_iter(unstored.iter().map(|(from, ..)| (&from.address, &from.user)));
+                    for chat in writers.into_iter().filter_map(|(address, user)| self.known_chat(address, user)) {
+                        self.emit(ChannelEvent::Unstored { chat, reply_token: None });
+                    }
+                    return false;
+                }
+            }
+            unstored.pop_front();
+        }
+        true
+    }
+
+    fn known_chat(&self, address: &str, user: &str) -> Option<ChatId> {
+        self.store.admitted(address, user).ok()??;
+        self.store.chat_at(ChannelKind::Wecom, address).ok()?
     }
 
     /// Stores the message, or gives what to say instead.

@@ -30,7 +30,7 @@ pub struct Poller {
     binding: Binding,
     retry_now: Arc<Notify>,
     hold: Duration,
-    noted_at: Time,
+    noted_at: Option<Instant>,
     /// We have not been listening, so messages may have piled up.
     was_deaf: bool,
     failures: u32,
@@ -47,7 +47,7 @@ impl Poller {
             binding,
             retry_now,
             hold: USUAL_HOLD,
-            noted_at: Time::default(),
+            noted_at: None,
             was_deaf: true,
             failures: 0,
             idle_answers: 0,
@@ -114,7 +114,7 @@ impl Poller {
         }
     }
 
-    /// Reads only the envelope.
+    /// Reads only the envelope, unless storage fails.
     async fn save(&mut self, reply: &Reply, now: Time) -> Option<BatchId> {
         let envelope = reply.fields();
         if let Some(millis) = envelope.number::<u64>("longpolling_timeout_ms").filter(|&millis| millis > 0) {
@@ -123,16 +123,23 @@ impl Poller {
         let cursor = envelope.text("get_updates_buf").unwrap_or_else(|| self.binding.cursor.clone());
         let body = envelope.raw("msgs").filter(|list| list.contains('{')).map(|_| reply.0.as_bytes());
         let (store, chat) = (&self.weixin.store, self.binding.chat);
-        if body.is_some() || cursor != self.binding.cursor {
-            let batch = self.insist(|| store.save_batch(chat, &cursor, body, now)).await;
-            (self.binding.cursor, self.noted_at) = (cursor, now);
-            return batch;
+        let save = || store.save_batch(chat, &cursor, body, now);
+        let is_due = cursor != self.binding.cursor || self.noted_at.is_none_or(|at| at.elapsed() >= NOTE_EVERY);
+        let batch = match body {
+            Some(body) => self.insist(|| save().inspect_err(|_| self.report_unstored(body, now))).await,
+            // It may fail: nothing is lost, and only by polling on do we hear whom to tell of that.
+            None if is_due => save().unwrap_or_default(),
+            None => return None,
+        };
+        (self.binding.cursor, self.noted_at) = (cursor, Some(Instant::now()));
+        batch
+    }
+
+    fn report_unstored(&self, body: &[u8], now: Time) {
+        let reader = Reader { login: &self.binding.login, now, is_backlog: false, earlier_text: &|_| None };
+        if let Some(newest) = reader.messages(body).pop() {
+            self.weixin.emit(ChannelEvent::Unstored { chat: self.binding.chat, reply_token: newest.reply_token });
         }
-        if now.since(self.noted_at) >= NOTE_EVERY {
-            self.insist(|| store.note_poll(chat, now)).await;
-            self.noted_at = now;
-        }
-        None
     }
 
     /// Returns how many messages were new.
@@ -147,7 +154,9 @@ impl Poller {
             };
             Reader { login: &self.binding.login, now, is_backlog, earlier_text }.messages(body)
         };
-        let new = self.insist(|| store.accept_batch(batch, chat, &messages, now)).await;
+        let new = self
+            .insist(|| store.accept_batch(batch, chat, &messages, now).inspect_err(|_| self.report_unstored(body, now)))
+            .await;
         if new > 0 {
             self.weixin.emit(ChannelEvent::Received(chat));
         }

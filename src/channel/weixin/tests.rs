@@ -86,7 +86,7 @@ impl Rig {
         let mut rig = Rig::new().await;
         let login = Login { user_id: "u".into(), bot_id: "b".into(), token: Secret::new("old"), base_url: None };
         let id = rig.weixin.store.save_login(&login, &Newcomer::Owner).unwrap().chat;
-        rig.weixin.store.note_poll(id, Time(1)).unwrap();
+        rig.weixin.store.save_batch(id, "", None, Time(1)).unwrap();
         rig.weixin.start();
         assert_eq!(rig.event().await, ChannelEvent::Online(id));
         let chat = Chat {

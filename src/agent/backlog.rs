@@ -6,6 +6,9 @@ use tokio::sync::mpsc;
 
 use super::AgentEvent;
 
+const MOST_EVENTS: usize = 256;
+const MOST_MERGED_BYTES: usize = 64 << 10;
+
 #[derive(Default)]
 pub struct Backlog(VecDeque<AgentEvent>);
 
@@ -14,10 +17,19 @@ impl Backlog {
     pub fn push(&mut self, event: AgentEvent) {
         match (self.0.back_mut(), event) {
             (Some(AgentEvent::Text(text)), AgentEvent::Text(more))
-            | (Some(AgentEvent::Thinking(text)), AgentEvent::Thinking(more)) => text.push_str(&more),
+            | (Some(AgentEvent::Thinking(text)), AgentEvent::Thinking(more))
+                if text.len() < MOST_MERGED_BYTES =>
+            {
+                text.push_str(&more)
+            }
             (Some(_), AgentEvent::Activity) => {}
             (_, event) => self.0.push_back(event),
         }
+    }
+
+    /// While there is none, a backend leaves the agent's output unread, so that a flood waits in the agent's own pipe.
+    pub fn has_room(&self) -> bool {
+        self.0.len() < MOST_EVENTS
     }
 
     /// For `select!`: safe to cancel, and waits for ever while there is nothing to deliver.

@@ -1,6 +1,8 @@
 //! How an agent's process ended, and what it said last.
 
 use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -54,15 +56,22 @@ impl Exit {
 }
 
 /// Read all along, so that the agent never waits on a full pipe.
-pub struct Stderr(JoinHandle<String>);
+pub struct Stderr {
+    tail: JoinHandle<String>,
+    /// Set if the agent is being ended for that, which then stands for its last words.
+    printed_rubbish: Arc<AtomicBool>,
+}
 
 impl Stderr {
-    pub fn follow(child: &mut Child) -> Stderr {
-        Stderr(tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped"))))
+    pub fn follow(child: &mut Child, printed_rubbish: Arc<AtomicBool>) -> Stderr {
+        Stderr { tail: tokio::spawn(read_tail(child.stderr.take().expect("stderr is piped"))), printed_rubbish }
     }
 
     pub async fn last_words(self) -> String {
-        timeout(DRAIN_TIMEOUT, self.0).await.ok().and_then(Result::ok).unwrap_or_default()
+        if self.printed_rubbish.load(Ordering::Relaxed) {
+            return "It printed a flood of rubbish, and was shut down.".into();
+        }
+        timeout(DRAIN_TIMEOUT, self.tail).await.ok().and_then(Result::ok).unwrap_or_default()
     }
 }
 

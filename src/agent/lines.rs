@@ -1,30 +1,67 @@
 //! JSON lines to and from an agent, with a bound on what is held in memory.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use regex_lite::{Captures, Regex};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
 
+use super::exit::Stderr;
+use crate::process::Child;
+
 const BUFFER: usize = 32 << 10;
+/// Other tasks get the thread after so many lines.
+const LINES_AT_A_TIME: usize = 16;
+/// After so much without a JSON object, an agent is taken to be broken. A short line counts as `SHORTEST_RUBBISH`.
+const MOST_RUBBISH: usize = 128 << 20;
+const SHORTEST_RUBBISH: usize = 1 << 10;
+
+pub fn listen(child: &mut Child, longest: usize) -> (Lines<ChildStdout>, Stderr) {
+    let lines = Lines::new(child.stdout.take().expect("stdout is piped"), longest);
+    let stderr = Stderr::follow(child, lines.gave_up.clone());
+    (lines, stderr)
+}
 
 pub struct Lines<R> {
     input: BufReader<R>,
     longest: usize,
     line: Vec<u8>,
     in_long_line: bool,
+    in_a_row: usize,
+    rubbish: usize,
+    gave_up: Arc<AtomicBool>,
 }
 
 impl<R: AsyncRead + Unpin> Lines<R> {
     /// Lines of more than `longest` bytes are skipped.
     pub fn new(input: R, longest: usize) -> Lines<R> {
-        Lines { input: BufReader::with_capacity(BUFFER, input), longest, line: Vec::new(), in_long_line: false }
+        let (line, in_long_line, in_a_row, rubbish, gave_up) = Default::default();
+        Lines {
+            input: BufReader::with_capacity(BUFFER, input),
+            longest,
+            line,
+            in_long_line,
+            in_a_row,
+            rubbish,
+            gave_up,
+        }
     }
 
-    /// The next line, already through `mend`, or nothing at the end. It need not be JSON. Safe to cancel.
+    /// The next line, already through `mend`, or nothing at the end or after a flood of rubbish. It need not be JSON.
+    /// Safe to cancel.
     pub async fn next(&mut self) -> Option<String> {
         loop {
+            if self.rubbish > MOST_RUBBISH {
+                self.gave_up.store(true, Ordering::Relaxed);
+                return None;
+            }
+            if self.in_a_row == LINES_AT_A_TIME {
+                self.in_a_row = 0;
+                tokio::task::yield_now().await;
+            }
             let room = (self.longest + 1 - self.line.len()) as u64;
             let read = (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
             let mut line = std::mem::take(&mut self.line);
@@ -32,6 +69,9 @@ impl<R: AsyncRead + Unpin> Lines<R> {
                 return None;
             }
             let too_long = line.pop_if(|last| *last == b'\n').is_none() && line.len() > self.longest;
+            let is_object = !self.in_long_line && !too_long && line.trim_ascii_start().starts_with(b"{");
+            self.rubbish = if is_object { 0 } else { self.rubbish + line.len().max(SHORTEST_RUBBISH) };
+            self.in_a_row += 1;
             match (std::mem::replace(&mut self.in_long_line, too_long), too_long) {
                 (false, false) => return Some(mend(line)),
                 (false, true) => tracing::warn!(limit = self.longest, "skipped an overlong line from an agent"),
@@ -74,6 +114,15 @@ mod tests {
         let mut lines = Lines::new("1234\n12345\n\n1234567890123\nlast".as_bytes(), 4);
         for expected in [Some("1234"), Some(""), Some("last"), None] {
             assert_eq!(lines.next().await.as_deref(), expected);
+        }
+    }
+
+    #[tokio::test]
+    async fn rubbish_without_end_is_given_up_on_whether_or_not_it_has_lines() {
+        for byte in [b'\n', 0] {
+            let mut lines = Lines::new(tokio::io::repeat(byte), 1 << 20);
+            while lines.next().await.is_some() {}
+            assert!(lines.gave_up.load(Ordering::Relaxed));
         }
     }
 

@@ -18,6 +18,8 @@ use crate::text::clip;
 const BEAT: Duration = Duration::from_millis(200);
 /// The command may be the worker itself, so this only ends one that has been forgotten.
 const LONGEST_RUN: Duration = Duration::from_hours(24);
+/// A timer stands still while the computer sleeps.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const KEPT_BYTES: u64 = 4096;
 
 impl Hub {
@@ -26,7 +28,7 @@ impl Hub {
         loop {
             changes.mark_unchanged();
             match self.make_round(Time::now()) {
-                Ok(Some(due)) => drop(timeout(due.since(Time::now()), changes.changed()).await),
+                Ok(Some(due)) => drop(timeout(due.since(Time::now()).min(LONGEST_WAIT), changes.changed()).await),
                 Ok(None) => drop(changes.changed().await),
                 Err(error) => {
                     tracing::error!("pull workers: storage failed, will try again: {error}");

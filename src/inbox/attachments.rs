@@ -1,6 +1,6 @@
 //! Fetches the files that come with messages, in the background.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +21,8 @@ use crate::text::{Lang, file_size};
 
 const MOST_BYTES: u64 = 100 << 20;
 const AT_ONCE: usize = 8;
+/// So that a flood of files from one chat leaves lines for the others, and no long queue at the library.
+const AT_ONCE_IN_A_CHAT: usize = 4;
 /// File systems allow 255 bytes, and a download needs some for its temporary name.
 const LONGEST_NAME: usize = 200;
 
@@ -39,11 +41,18 @@ pub struct Downloads {
 pub struct Traffic {
     under_way: Mutex<HashSet<AttachmentId>>,
     lines: Semaphore,
+    shares: Mutex<HashMap<ChatId, Arc<Semaphore>>>,
 }
 
 impl Default for Traffic {
     fn default() -> Self {
-        Traffic { under_way: Mutex::default(), lines: Semaphore::new(AT_ONCE) }
+        Traffic { under_way: Mutex::default(), lines: Semaphore::new(AT_ONCE), shares: Mutex::default() }
+    }
+}
+
+impl Traffic {
+    fn share_of(&self, chat: ChatId) -> Arc<Semaphore> {
+        self.shares.lock().entry(chat).or_insert_with(|| Semaphore::new(AT_ONCE_IN_A_CHAT).into()).clone()
     }
 }
 
@@ -62,6 +71,7 @@ impl Downloads {
         let store = &self.store;
         let found = persist(|| store.attachment(id)?.map(|file| Ok((store.chat(file.chat)?, file))).transpose()).await;
         let Some((chat, mut file)) = found.filter(|(_, file)| file.download == Download::Pending) else { return };
+        let _share = self.traffic.share_of(chat.id).acquire_owned().await;
         let folder = self.home.attachment_folder(chat.crew, id);
         // What is here is the remains of a download that a crash cut off.
         let _ = tokio::fs::remove_dir_all(&folder).await;

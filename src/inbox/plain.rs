@@ -109,6 +109,8 @@ pub fn lapse_suggestion(parts: &Parts, chat: ChatId) -> Result<Option<Pause>> {
     let open = parts.questions.open(chat)?;
     let Some(suggestion) = open_suggestion(&open) else { return Ok(None) };
     let left = suggestion.expires_at.since(Time::now());
+    // A longer wait means that the clock has been set back.
+    let left = if left > parts.questions.routing_patience() { Default::default() } else { left };
     if left.is_zero() {
         parts.store.atomically(|| {
             decline(parts, &parts.store.chat(chat)?, suggestion)?;

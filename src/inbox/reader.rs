@@ -256,8 +256,9 @@ impl Reader {
         let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(Attachment::is_photo) else {
             return Ok(Pause::UntilWoken);
         };
-        let wait = (first.received_at + caption_wait).since(Time::now()).min(caption_wait);
-        if !wait.is_zero() {
+        let wait = (first.received_at + caption_wait).since(Time::now());
+        // A longer one means that the clock has been set back.
+        if !wait.is_zero() && wait <= caption_wait {
             return Ok(Pause::For(wait));
         }
         store.atomically(|| sessions.submit(&Caller::in_chat(store.chat(self.chat)?), &Request::default(), false))?;

@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::Parts;
 use super::ending::Ending;
+use super::record::Record;
 use crate::agent::{Agent, AgentEvent, RunEnd};
 use crate::changes::Watch;
 use crate::model::*;
@@ -19,8 +20,11 @@ const ABORT_GRACE: Duration = Duration::from_millis(1500);
 /// A pane is told by a key, and answers through its transcript.
 const ABORT_GRACE_IN_PANE: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
-/// An agent that floods must not fill the daemon's memory.
-const MOST_PARTIAL_BYTES: usize = 4 << 20;
+/// A turn that says more, or has more tools running, is a flood and is stopped.
+const MOST_SAID_BYTES: usize = 1 << 20;
+const MOST_RUNNING_TOOLS: usize = 1000;
+/// What an answer counts for beside its text, so that a flood of tiny ones is seen too.
+const BYTES_PER_ANSWER: usize = 500;
 
 pub struct Active {
     pub turn: Turn,
@@ -32,6 +36,8 @@ pub struct Active {
     partial: String,
     /// Running tools' names, by call.
     tools: HashMap<String, String>,
+    record: Record,
+    is_flooding: bool,
     asking: bool,
     /// Why we are ending the run, and when we stop waiting for the agent to agree.
     aborting: Option<(Ending, Instant)>,
@@ -53,6 +59,8 @@ impl Active {
             watch,
             partial: String::new(),
             tools: HashMap::new(),
+            record: Record::default(),
+            is_flooding: false,
             asking: false,
             aborting: None,
             abort_grace: if in_pane { ABORT_GRACE_IN_PANE } else { ABORT_GRACE },
@@ -80,20 +88,30 @@ impl Active {
 
     pub fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
         self.last_heard = Instant::now();
-        super::record::note(parts, &self.turn, &event);
+        self.record.note(parts, &self.turn, &event);
         super::news::publish(parts, &self.turn, &event);
         match event {
             AgentEvent::Started | AgentEvent::Thinking(_) | AgentEvent::Activity | AgentEvent::Compacted => {}
-            AgentEvent::Text(text) if self.partial.len() < MOST_PARTIAL_BYTES => self.partial.push_str(&text),
-            AgentEvent::Text(_) | AgentEvent::Desk(_) => {}
-            AgentEvent::Message(message) => {
+            AgentEvent::Text(mut text) => {
+                self.fit(&mut text);
+                self.partial.push_str(&text);
+            }
+            AgentEvent::Desk(_) => {}
+            // Only its cost still counts, which is stored when the turn ends.
+            AgentEvent::Message(mut message) if self.is_flooding => {
+                message.text.clear();
+                super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
+            }
+            AgentEvent::Message(mut message) => {
                 self.partial.clear();
+                self.fit(&mut message.text);
                 super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
                 parts.store.save_work(self.turn.id, &self.turn.work)?;
             }
             AgentEvent::ToolStarted(ToolUse { id, name, .. }) => {
                 self.used_tools = true;
-                self.tools.insert(id, name);
+                self.is_flooding |= self.tools.len() >= MOST_RUNNING_TOOLS;
+                self.tools.extend((!self.is_flooding).then_some((id, name)));
             }
             AgentEvent::ToolFinished { id, output, failed } => {
                 if let Some(tool) = self.tools.remove(&id).filter(|_| failed) {
@@ -103,6 +121,7 @@ impl Active {
             AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_) => {}
             AgentEvent::Finished { end, .. } => {
                 let ending = match (end, self.aborting.take()) {
+                    (RunEnd::Completed, _) if self.is_flooding => Ending::Flooded,
                     // It got there before our abort did, so its answer is whole.
                     (RunEnd::Completed, _) => Ending::Completed,
                     (_, Some((why, _))) => why,
@@ -117,6 +136,14 @@ impl Active {
             }
         }
         Ok(())
+    }
+
+    /// Cuts off what the turn has no room for.
+    fn fit(&mut self, text: &mut String) {
+        let said: usize = self.turn.work.answers.iter().map(|answer| answer.len() + BYTES_PER_ANSWER).sum();
+        let room = MOST_SAID_BYTES.saturating_sub(said + self.partial.len());
+        self.is_flooding |= text.len() > room;
+        text.truncate(text.floor_char_boundary(room));
     }
 
     pub fn abort(&mut self, why: Ending, agent: &dyn Agent) {
@@ -140,6 +167,7 @@ impl Active {
     pub async fn alarm(&self, parts: &Parts) {
         let due = match &self.aborting {
             Some((_, give_up)) => *give_up,
+            None if self.is_flooding => return,
             None if self.asking => return std::future::pending().await,
             None => self.stalls_at(parts).map_or(self.progress.0, |stalls| stalls.min(self.progress.0)),
         };
@@ -151,6 +179,7 @@ impl Active {
         match &self.aborting {
             Some((why, give_up)) if *give_up <= now => self.end(why.clone()),
             Some(_) => {}
+            None if self.is_flooding => self.abort(Ending::Flooded, agent),
             None if self.asking => {}
             None if self.stalls_at(parts).is_some_and(|stalls| stalls <= now) => self.abort(Ending::Stalled, agent),
             None if self.progress.0 <= now => self.show_progress(parts)?,

@@ -17,6 +17,8 @@ pub enum Ending {
     Completed,
     Stopped,
     Stalled,
+    /// The agent said or began more than a turn can hold.
+    Flooded,
     /// The agent broke its run off unasked.
     GaveUp,
     Unanswered {
@@ -38,7 +40,9 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         if matches!(ending, Ending::Crashed(_) | Ending::CutOff) { Vec::new() } else { files(parts, turn).await? };
     let state = match ending {
         Ending::Completed => TurnState::Done,
-        Ending::Stopped | Ending::Stalled | Ending::GaveUp | Ending::Unanswered { .. } => TurnState::Stopped,
+        Ending::Stopped | Ending::Stalled | Ending::Flooded | Ending::GaveUp | Ending::Unanswered { .. } => {
+            TurnState::Stopped
+        }
         Ending::Failed(_) | Ending::Crashed(_) => TurnState::Failed,
         Ending::CutOff => TurnState::CutOff,
     };
@@ -115,6 +119,7 @@ fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
     Some(match ending {
         Ending::Completed | Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => return None,
         Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
+        Ending::Flooded => lang.agent_flooded(),
         Ending::GaveUp => lang.agent_gave_up(),
         Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
         Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
@@ -140,7 +145,9 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>
         }
         _ => what_went_wrong(parts, ending).unwrap_or_default(),
     };
-    let mut text = [said, note].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+    // At the end of a flood it would not be seen.
+    let in_order = if *ending == Ending::Flooded { [note, said] } else { [said, note] };
+    let mut text = in_order.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
     let mut changed = changes.map(|changes| render::summary(changes, lang));
     if text.is_empty() {
         let Some(line) = changed.take() else { return Ok(None) };

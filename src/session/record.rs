@@ -11,23 +11,36 @@ use crate::text::{Lang, clip};
 
 /// Of one text: a command, a file's content, a result. The middle of a longer one is left out.
 const MOST_BYTES: usize = 64 << 10;
+/// Of one turn. Its later calls run unrecorded.
+const MOST_TURN_BYTES: usize = 64 << 20;
+/// What a call counts for beside its texts.
+const BYTES_PER_CALL: usize = 4 << 10;
 const GIST_CHARS: usize = 160;
 
-/// The turn matters more than its record, so a failure is only logged.
-pub fn note(parts: &Parts, turn: &Turn, event: &AgentEvent) {
-    let (store, lang) = (&parts.store, parts.config.language);
-    let stored = match event {
-        AgentEvent::ToolStarted(call) => {
-            let call = bounded_call(call, lang);
-            store.add_call(turn.id, &call, &gist(&call, lang), Time::now())
+#[derive(Default)]
+pub struct Record {
+    bytes: usize,
+}
+
+impl Record {
+    /// The turn matters more than its record, so a failure is only logged.
+    pub fn note(&mut self, parts: &Parts, turn: &Turn, event: &AgentEvent) {
+        let (store, lang) = (&parts.store, parts.config.language);
+        let stored = match event {
+            AgentEvent::ToolStarted(call) if self.bytes < MOST_TURN_BYTES => {
+                let call = bounded_call(call, lang);
+                self.bytes += BYTES_PER_CALL + call.input.to_string().len();
+                store.add_call(turn.id, &call, &gist(&call, lang), Time::now())
+            }
+            AgentEvent::ToolFinished { id, output, failed } => {
+                self.bytes += output.len().min(MOST_BYTES);
+                store.end_call(turn.id, id, &bounded(output, lang), *failed, Time::now())
+            }
+            _ => return,
+        };
+        if let Err(error) = stored {
+            tracing::warn!("turn {}: a tool call could not be stored: {error}", turn.id);
         }
-        AgentEvent::ToolFinished { id, output, failed } => {
-            store.end_call(turn.id, id, &bounded(output, lang), *failed, Time::now())
-        }
-        _ => return,
-    };
-    if let Err(error) = stored {
-        tracing::warn!("turn {}: a tool call could not be stored: {error}", turn.id);
     }
 }
 

@@ -129,6 +129,13 @@ impl Slot {
         self.set(|_| Use::Leaving);
     }
 
+    /// Whether a session waits for which no other agent is making room.
+    pub fn has_line(&self) -> bool {
+        let table = self.slots.table.lock();
+        let leaving = table.held.iter().filter(|(other, state)| **other != self.session && **state == Use::Leaving);
+        table.waiting.len() > leaving.count()
+    }
+
     /// Returns when another session needs the slot.
     pub async fn wanted_back(&self) {
         self.slots.until(|table| table.held.get(&self.session) == Some(&Use::Leaving)).await;

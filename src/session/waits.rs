@@ -19,6 +19,9 @@ use crate::redact::redact_known;
 use crate::store::Result;
 use crate::text::excerpt;
 
+/// An agent that asks more at once is flooding the chat.
+const MOST_OPEN: usize = 50;
+
 #[derive(Default)]
 pub struct Waits(Vec<Wait>);
 
@@ -53,6 +56,10 @@ impl Waiter {
 impl Waits {
     pub fn any(&self) -> bool {
         !self.0.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= MOST_OPEN
     }
 
     pub async fn ask(&mut self, parts: &Parts, turn: &mut Turn, ask: Ask) {

@@ -25,6 +25,9 @@ messages! {
     no_text_came() => "agent 做完了，但没有写回复。", "The agent finished without writing a reply.";
     unfinished_text() => "（以上是中断前写出的部分）", "(That is as far as it got.)";
     stalled(silence: &str) => "agent 已经 {silence}没有动静，任务超时，已停止。/continue 接着做。", "The agent was silent for {silence}, so the task has been stopped. /continue takes it up.";
+    agent_flooded() =>
+        "agent 的输出多得不正常，任务已停止，超出的部分没有保留。/continue 接着做，/new 开始新对话。",
+        "The agent's output ran away, so the task has been stopped and the excess dropped. /continue takes it up; /new starts afresh.";
     agent_gave_up() => "agent 自己中止了任务。/continue 接着做。", "The agent broke the task off by itself. /continue takes it up.";
     background_job_lost(session: &str) =>
         "会话 {session} 的 agent 已关闭，它的后台任务没做完就一起结束了。需要的话请让它重做。",

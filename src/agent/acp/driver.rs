@@ -17,8 +17,9 @@ use super::known::Known;
 use super::link::{self, Connection, Incoming};
 use super::requests::{News, Requests};
 use super::run::{Compaction, Runs};
-use crate::agent::exit::{Exit, Stderr};
+use crate::agent::exit::Exit;
 use crate::agent::image::Image;
+use crate::agent::lines::listen;
 use crate::agent::omp::escape_commands;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt};
 use crate::process::Child;
@@ -38,9 +39,9 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
     let ((incoming_sender, incoming), (connected, connection)) = (mpsc::channel(CHANNEL_SIZE), oneshot::channel());
-    let pipes = (child.stdin.take().expect("stdin is piped"), child.stdout.take().expect("stdout is piped"));
+    let (stdout, stderr) = listen(&mut child, link::LONGEST_LINE);
+    let pipes = (child.stdin.take().expect("stdin is piped"), stdout);
     let link = tokio::spawn(link::serve(pipes, incoming_sender, connected));
-    let stderr = Stderr::follow(&mut child);
     let connection = connection.await.map_err(|_| AgentError::Gone(format!("{name} closed its output")))?;
     let handle = Handle {
         name: name.to_owned(),
@@ -97,7 +98,8 @@ impl Driver {
     /// Returns when the agent has gone, or is to be stopped.
     async fn serve(&mut self, commands: &mut mpsc::UnboundedReceiver<Command>, events: &mpsc::Sender<AgentEvent>) {
         loop {
-            let rests_at = self.runs.rests_at().filter(|_| self.requests.is_empty());
+            let has_room = self.runs.events.has_room();
+            let rests_at = self.runs.rests_at().filter(|_| has_room && self.requests.is_empty());
             tokio::select! {
                 // A response must not overtake the updates that came before it.
                 biased;
@@ -108,11 +110,11 @@ impl Driver {
                     Some(Command::ShutDown) | None => return,
                 },
                 () = self.runs.events.deliver_one(events) => {}
-                incoming = self.incoming.recv() => match incoming {
+                incoming = self.incoming.recv(), if has_room => match incoming {
                     Some(incoming) => self.on_incoming(incoming),
                     None => return,
                 },
-                Some(response) = OptionFuture::from(self.response.as_mut()) => {
+                Some(response) = OptionFuture::from(self.response.as_mut()), if has_room => {
                     self.response = None;
                     if response.is_err() && self.connection.is_incoming_closed() {
                         return;

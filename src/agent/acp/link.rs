@@ -16,7 +16,7 @@ use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::lines::Lines;
 
 /// A replayed image comes in one line.
-const LONGEST_LINE: usize = 64 << 20;
+pub const LONGEST_LINE: usize = 64 << 20;
 
 pub type Connection = ConnectionTo<agent_client_protocol::Agent>;
 
@@ -29,19 +29,21 @@ pub enum Incoming {
 /// Runs until the agent closes its end. Whatever the agent sent before a response is in `incoming` before that
 /// response is returned.
 pub async fn serve(
-    (stdin, stdout): (ChildStdin, ChildStdout),
+    (stdin, stdout): (ChildStdin, Lines<ChildStdout>),
     incoming: mpsc::Sender<Incoming>,
     connected: oneshot::Sender<Connection>,
 ) {
     let output = sink::unfold(stdin, |mut stdin, line: String| async move {
         stdin.write_all((line + "\n").as_bytes()).await.map(|()| stdin)
     });
-    let input = stream::unfold(Lines::new(stdout, LONGEST_LINE), |mut lines| async move {
+    let input = stream::unfold((stdout, incoming.clone()), |(mut lines, incoming)| async move {
+        // The library would queue without limit what the driver has no room for.
+        drop(incoming.reserve().await);
         loop {
             // Some agents print banners too.
             let line = lines.next().await?;
             if line.trim_start().starts_with('{') {
-                return Some((Ok(line), lines));
+                return Some((Ok(line), (lines, incoming)));
             }
         }
     });

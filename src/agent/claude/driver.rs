@@ -17,8 +17,8 @@ use super::gate::{Gate, refusal};
 use super::request::{Outgoing, Report, Request, hook_timeout};
 use super::run::{Runs, sort};
 use super::{history, tools};
-use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
-use crate::agent::lines::{Lines, write_lines};
+use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
+use crate::agent::lines::{Lines, listen, write_lines};
 use crate::agent::waiting::Waiting;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Prompt, ToolSpec};
 use crate::model::RateWindow;
@@ -94,9 +94,9 @@ pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::Unboun
     let (raise, raised) = mpsc::unbounded_channel();
     let (outgoing, lines) = Outgoing::new();
     let writer = tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), lines));
-    let stderr = Stderr::follow(&mut child);
+    let (lines, stderr) = listen(&mut child, LONGEST_LINE);
     let mut driver = Driver {
-        lines: Lines::new(child.stdout.take().expect("stdout is piped"), LONGEST_LINE),
+        lines,
         outgoing,
         runs: Runs::default(),
         gate: Gate::new(raise, hook_timeout(&launch)),
@@ -118,8 +118,8 @@ pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::Unboun
         // Stdin stays open meanwhile: at its end, a call that waits for our hook might go ahead.
         child.stop();
         driver.read_to_the_end(&mut child).await;
-        let stderr = stderr.last_words().await;
         let status = child.wait().await;
+        let stderr = stderr.last_words().await;
         writer.abort();
         let exit = seen.exit.get_or_init(|| Exit { status, stderr });
         driver.runs.on_exit(if driver.ungated { NO_HOOKS.into() } else { exit.detail() });
@@ -150,7 +150,7 @@ impl Driver {
                     Some(Command::BeginAt(totals)) => self.runs.meter.begin_at(totals),
                     Some(Command::ShutDown) | None => return,
                 },
-                line = self.lines.next() => match line {
+                line = self.lines.next(), if self.runs.events.has_room() => match line {
                     Some(line) => self.on_line(&line),
                     None => return,
                 },

@@ -140,7 +140,7 @@ impl Driver {
                     Some(Command::ShutDown) | None => return,
                     Some(command) => self.commands.push_back(command),
                 },
-                incoming = server.next() => match incoming {
+                incoming = server.next(), if self.runs.speech.events.has_room() => match incoming {
                     Some(incoming) => self.on_incoming(incoming),
                     None => return,
                 },

@@ -18,17 +18,19 @@ use super::frame::Incoming;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
-use crate::agent::lines::{Lines, write_lines};
+use crate::agent::lines::{Lines, listen, write_lines};
 use crate::process::{Child, Spec, Stop, Supervisor};
 
 /// Opening a thread waits for the user's MCP servers.
 const PATIENCE: Duration = Duration::from_secs(90);
 const LONGEST_LINE: usize = 64 << 20;
+/// Far more than Codex announces while a thread is being opened, when nobody takes them.
+const MOST_UNREAD: usize = 1024;
 const METHOD_NOT_FOUND: i32 = -32601;
 
 pub struct Server {
     pub client: Client,
-    incoming: mpsc::UnboundedReceiver<Incoming>,
+    incoming: mpsc::Receiver<Incoming>,
     child: Child,
     writer: JoinHandle<()>,
     reader: JoinHandle<()>,
@@ -81,12 +83,13 @@ impl Server {
     }
 
     fn new(mut child: Child) -> Server {
-        let ((lines, unwritten), (arrivals, incoming)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let ((lines, unwritten), (arrivals, incoming)) = (mpsc::unbounded_channel(), mpsc::channel(MOST_UNREAD));
+        let (stdout, stderr) = listen(&mut child, LONGEST_LINE);
         let open = Arc::<Mutex<Open>>::default();
         Server {
             writer: tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), unwritten)),
-            reader: tokio::spawn(read(child.stdout.take().expect("stdout is piped"), open.clone(), arrivals)),
-            stderr: Stderr::follow(&mut child),
+            reader: tokio::spawn(read(stdout, open.clone(), arrivals)),
+            stderr,
             client: Client { lines, open },
             incoming,
             child,
@@ -191,12 +194,11 @@ impl Open {
     }
 }
 
-async fn read(stdout: ChildStdout, open: Arc<Mutex<Open>>, arrivals: mpsc::UnboundedSender<Incoming>) {
-    let mut lines = Lines::new(stdout, LONGEST_LINE);
+async fn read(mut lines: Lines<ChildStdout>, open: Arc<Mutex<Open>>, arrivals: mpsc::Sender<Incoming>) {
     while let Some(line) = lines.next().await {
         let Ok(mut frame @ Value::Object(_)) = serde_json::from_str(&line) else { continue };
         if frame["method"].is_string() {
-            let _ = arrivals.send(Incoming::read(&frame));
+            let _ = arrivals.send(Incoming::read(&frame)).await;
         } else if let Some(reply) = frame["id"].as_u64().and_then(|id| open.lock().replies.remove(&id)) {
             let complaint = frame["error"]["message"].as_str().map(str::to_owned);
             let _ = reply.send(complaint.map_or_else(|| Ok(frame["result"].take()), Err));

@@ -10,12 +10,12 @@ use tokio::time::{Instant, sleep_until};
 use super::dialog::Dialogs;
 use super::frame::{Frame, Response};
 use super::gate::Gate;
-use super::reader::read_frames;
+use super::reader::{LONGEST_LINE, read_frames};
 use super::request::{Outgoing, Request};
 use super::run::Runs;
 use crate::agent::backlog::Backlog;
-use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
-use crate::agent::lines::write_lines;
+use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
+use crate::agent::lines::{listen, write_lines};
 use crate::agent::{AgentEvent, AgentEvents, HookCalls, Prompt};
 use crate::process::Child;
 
@@ -46,8 +46,8 @@ pub fn start(
     let (frame_sender, frames) = mpsc::channel(CHANNEL_SIZE);
     let (outgoing, lines) = Outgoing::new();
     let writer = tokio::spawn(write_lines(child.stdin.take().expect("stdin is piped"), lines));
-    let reader = tokio::spawn(read_frames(child.stdout.take().expect("stdout is piped"), frame_sender));
-    let stderr = Stderr::follow(&mut child);
+    let (stdout, stderr) = listen(&mut child, LONGEST_LINE);
+    let reader = tokio::spawn(read_frames(stdout, frame_sender));
     let mut driver = Driver {
         frames,
         outgoing,
@@ -65,8 +65,8 @@ pub fn start(
         child.stop();
         driver.read_to_the_end(&mut child).await;
         reader.abort();
-        let stderr = stderr.last_words().await;
         let status = child.wait().await;
+        let stderr = stderr.last_words().await;
         let backlog = driver.end(exit.get_or_init(|| Exit { status, stderr }));
         drop(commands);
         backlog.deliver_all(&events).await;
@@ -104,7 +104,7 @@ impl Driver {
                     }
                     Some(Command::ShutDown) | None => return,
                 },
-                frame = self.frames.recv() => match frame {
+                frame = self.frames.recv(), if self.runs.events.has_room() => match frame {
                     Some(frame) => self.on_frame(frame),
                     None => return,
                 },

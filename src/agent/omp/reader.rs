@@ -8,12 +8,11 @@ use super::frame::{Chunk, Frame};
 use crate::agent::lines::{Lines, mend};
 
 /// omp's own limits are 1 MiB for a line and 64 MiB for a frame sent in chunks.
-const LONGEST_LINE: usize = 2 << 20;
+pub const LONGEST_LINE: usize = 2 << 20;
 const LARGEST_FRAME: usize = 64 << 20;
 
 /// Skips whatever is not a frame: extensions and the tools that they start may print anything.
-pub async fn read_frames(stdout: impl AsyncRead + Unpin, frames: mpsc::Sender<Frame>) {
-    let mut lines = Lines::new(stdout, LONGEST_LINE);
+pub async fn read_frames(mut lines: Lines<impl AsyncRead + Unpin>, frames: mpsc::Sender<Frame>) {
     let mut chunks = Chunks::default();
     while let Some(line) = lines.next().await {
         let frame = match parse(&line) {
@@ -67,7 +66,7 @@ mod tests {
 
     async fn frames_of(lines: &[&str]) -> Vec<RunFrame> {
         let (sender, mut receiver) = mpsc::channel(16);
-        read_frames((lines.join("\n") + "\n").as_bytes(), sender).await;
+        read_frames(Lines::new((lines.join("\n") + "\n").as_bytes(), LONGEST_LINE), sender).await;
         let run_frame = |frame| if let Frame::Run(frame) = frame { frame } else { panic!("{frame:?}") };
         std::iter::from_fn(|| receiver.try_recv().ok()).map(run_frame).collect()
     }

@@ -30,6 +30,9 @@ use crate::store::Result;
 /// An idle agent whose background job may still wake it is kept at least this long.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(3600);
 
+/// After so many turns, an agent with more to do goes to the back of the line if others wait for its slot.
+const FAIR_TURNS: u32 = 3;
+
 /// Everything that can happen to a session.
 enum Event {
     Signal(Signal),
@@ -57,6 +60,7 @@ struct Live {
     conversation: ConversationId,
     slot: Slot,
     last_used: Instant,
+    turns: u32,
     /// A turn has left a job running.
     background: bool,
     /// The same agent, if it is in a pane.
@@ -65,7 +69,12 @@ struct Live {
 
 impl Live {
     fn new(agent: Arc<dyn Agent>, name: String, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
-        Live { agent, name, events, conversation, slot, last_used: Instant::now(), background: false, pane: None }
+        let last_used = Instant::now();
+        Live { agent, name, events, conversation, slot, last_used, turns: 0, background: false, pane: None }
+    }
+
+    fn has_had_its_share(&self) -> bool {
+        self.turns >= FAIR_TURNS && !self.background && self.pane.is_none() && self.slot.has_line()
     }
 
     fn in_pane(pane: Arc<Pane>, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
@@ -321,7 +330,9 @@ impl Runner {
             // What it has already said belongs to a run of its own, and must not pass for the next turn's.
             Process::Up(live) if !live.events.is_empty() => {}
             Process::Up(live)
-                if live.conversation == conversation && !self.would_promote_job(live, next.as_ref())? =>
+                if live.conversation == conversation
+                    && !self.would_promote_job(live, next.as_ref())?
+                    && (next.is_none() || self.waits.any() || !live.has_had_its_share()) =>
             {
                 match next {
                     _ if due.is_some() => {

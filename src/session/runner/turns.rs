@@ -96,6 +96,9 @@ impl Runner {
             supervisor: (turn.person.role == Role::Owner).then(|| self.parts().supervisor.clone()),
         };
         let watch = Watch::begin(workspace, self.too_large_to_watch);
+        if let Process::Up(live) = &mut self.process {
+            live.turns += 1;
+        }
         self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
 
@@ -155,6 +158,8 @@ impl Runner {
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {
+            // Dropping it refuses.
+            AgentEvent::Ask(_) | AgentEvent::Plan(_) | AgentEvent::Permit(_) if self.waits.is_full() => {}
             AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
             AgentEvent::Permit(call) => self.waits.permit(parts, turn, call).await,
@@ -201,7 +206,8 @@ impl Runner {
         let Some(active @ Active { ending: Some(ending), .. }) = &self.active else { return Ok(()) };
         // An agent's abort spares what its tools have detached; only the end of the whole tree does not.
         let broken_off = !self.stoppers.is_empty() || matches!(ending, Ending::Stopped | Ending::Stalled);
-        self.recycle |= active.is_wedged() || (broken_off && active.used_tools && self.pane().is_none());
+        let is_unsound = (broken_off && active.used_tools) || *ending == Ending::Flooded;
+        self.recycle |= active.is_wedged() || (is_unsound && self.pane().is_none());
         if *ending != Ending::Completed {
             self.waits.withdraw_all(&self.sessions.parts, self.id)?;
         }

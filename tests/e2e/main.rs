@@ -16,6 +16,7 @@ mod conformance;
 mod crashes;
 mod doctor;
 mod documents;
+mod faults;
 mod guests;
 mod http;
 mod hub;

@@ -70,6 +70,7 @@ pub fn bridge(home: &Home, config: &Config) -> std::io::Result<Bridge> {
 impl Daemon {
     /// `None` if the home already has one. `adjust` overrides settings.
     pub fn start(home: &Home, adjust: fn(&mut Config)) -> anyhow::Result<Option<Daemon>> {
+        crate::footprint::keep_to_one_heap();
         home.create()?;
         let Some(lock) = home.lock()? else { return Ok(None) };
         let store =

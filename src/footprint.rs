@@ -8,6 +8,15 @@ use crate::store::Store;
 
 const QUIET: Duration = Duration::from_secs(3);
 
+/// glibc would give each thread that comes and goes, such as the index's writers, a heap whose end `shed` cannot give back.
+pub fn keep_to_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no precondition.
+    unsafe {
+        nix::libc::mallopt(nix::libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// All work of any size writes to the store, so a quiet store is a quiet daemon.
 pub async fn serve(store: Store) {
     let mut changes = store.changes();

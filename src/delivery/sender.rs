@@ -145,6 +145,11 @@ impl Sender {
         // Only sends that may run out need planning.
         let most = if channel.limits().quota.is_some() && budget.left < LOOK_AHEAD { LOOK_AHEAD } else { 2 };
         let queue = store.deliveries(self.chat, DeliveryState::Waiting, most)?;
+        // They must share sends, so each send should be full. The reader wakes us when it has caught up.
+        let must_merge = budget.left > 0 && (budget.left as usize + 1..most as usize).contains(&queue.len());
+        if must_merge && store.next_message(self.chat)?.is_some() {
+            return Ok(Err(Pause::UntilWoken));
+        }
         let queue = queue.into_iter().map(|delivery| Ok(item(self.with_call_in_sight(delivery, channel)?, channel)));
         let queue = queue.collect::<Result<Vec<Item>>>()?;
         if let Some(Item { id, purpose: Purpose::Progress, .. }) = queue.first()

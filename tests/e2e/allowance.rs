@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::support::{
     bot::Bot,
-    ilink::{Acceptance, AfterWindow, Endpoint, Fault, Kind, TextLimit, Throttle},
+    ilink::{Acceptance, AfterWindow, Endpoint, Fault, Kind, TextLimit, Throttle, text_item},
     llm::Part,
     sandbox::Agent,
     wait::Gate,
@@ -115,6 +115,14 @@ fn what_is_past_the_cap_waits_in_order_for_more() {
         assert_whole_and_in_order(&bot.phone.texts().concat(), count);
         assert_eq!(bot.phone.refused(), 0);
     }
+}
+
+#[test]
+fn the_replies_to_a_large_batch_share_one_allowance() {
+    let bot = Bot::start_without_agent();
+    let batch: Vec<_> = (0..600).map(|_| bot.phone.compose(text_item("/ping"))).collect();
+    bot.phone.send_batch(batch);
+    bot.wait_until("every reply", || bot.times_told("pong") == 600);
 }
 
 #[test]

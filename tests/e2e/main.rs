@@ -27,6 +27,7 @@ mod media;
 mod omp;
 mod outbox;
 mod processes;
+mod releases;
 mod routing;
 mod running;
 mod schedules;

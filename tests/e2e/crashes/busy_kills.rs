@@ -41,6 +41,8 @@ fn nothing_that_was_stored_is_lost_or_run_twice() {
         run.live();
         run.office.bot.kill();
         run.office.bot.expect_no_process();
+        // This asks for far more than WeCom carries in a minute, and a new daemon counts from nothing.
+        run.office.wecom.forget_frames();
     }
     run.office.resume();
     run.finish();

@@ -160,6 +160,11 @@ impl Run {
 
     fn finish(&mut self) {
         self.bot.resume();
+        // A long run leaves more jobs than one wait is good for.
+        let queued = || self.bot.query::<i64>("SELECT id FROM turns WHERE state = 'queued'").len();
+        for left in (0..queued()).rev() {
+            self.bot.wait_until("the queue to shorten", || queued() <= left);
+        }
         self.jobs += 1;
         self.bot.exchange(&format!("job {}", self.jobs), &format!("did {}.", self.jobs));
         self.bot.wait_until("everything to be dealt with", || self.unfinished().is_empty());

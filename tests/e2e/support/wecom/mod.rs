@@ -90,6 +90,11 @@ impl Wecom {
         self.shared.lock().skipped_time += time;
     }
 
+    /// Each chat has its whole rate limit again.
+    pub fn forget_frames(&self) {
+        self.shared.lock().rooms.values_mut().for_each(|room| room.frames.clear());
+    }
+
     pub fn set_grant(&self, grant: Grant) {
         self.shared.lock().documents.grant = grant;
     }

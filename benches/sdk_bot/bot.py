@@ -14,6 +14,7 @@ async def serve(credentials: str) -> None:
     jieba.initialize()
     # The simulator takes only versions of Tencent's own client.
     protocol.CHANNEL_VERSION = "2.4.9"
+    protocol.ILINK_APP_CLIENT_VERSION = str(0x020409)
     bot = WeChatBot(cred_path=credentials)
 
     # `reply` would also clear the typing indicator, with two more calls.

@@ -146,8 +146,8 @@ impl Sender {
         let most = if channel.limits().quota.is_some() && budget.left < LOOK_AHEAD { LOOK_AHEAD } else { 2 };
         let queue = store.deliveries(self.chat, DeliveryState::Waiting, most)?;
         // They must share sends, so each send should be full. The reader wakes us when it has caught up.
-        let must_merge = budget.left > 0 && (budget.left as usize + 1..most as usize).contains(&queue.len());
-        if must_merge && store.next_message(self.chat)?.is_some() {
+        let must_merge = budget.left > 0 && queue.len() > budget.left as usize;
+        if must_merge && queue.len() < most as usize && store.next_message(self.chat)?.is_some() {
             return Ok(Err(Pause::UntilWoken));
         }
         let queue = queue.into_iter().map(|delivery| Ok(item(self.with_call_in_sight(delivery, channel)?, channel)));

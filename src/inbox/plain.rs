@@ -37,8 +37,8 @@ pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> 
     if has_photo || message.quote.is_some() || !store.attachments_of_message(message.id)?.is_empty() {
         return Ok(Reading::ForAgent);
     }
-    let opening: String = text.trim().chars().take(skill::MOST_CHARS).collect();
-    let spellings = format!("{} {}", fold(&opening), simplify(&opening));
+    let opening = skill::opening(text.trim());
+    let spellings = format!("{} {}", fold(opening), simplify(opening));
     let sessions = store.names_and_descriptions(chat.crew, RECENT_SESSIONS, &spellings)?;
     let current = store.session(chat.session)?.name;
     let named = |schedule: Schedule| Some((schedule.name, schedule.plan?.job.text().to_owned()));

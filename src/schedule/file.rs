@@ -32,8 +32,10 @@ impl ScheduleFile {
     /// The error names a line, and what is wrong there.
     pub fn parse(text: &str, lang: Lang) -> Result<ScheduleFile, String> {
         toml::from_str(text).map_err(|error| {
-            let cause = lang.toml_slip(text, &error).unwrap_or_else(|| error.message().replace("field", "key"));
-            lang.schedule_fault_at(line_of(text, error.span().unwrap_or_default().start), &cause)
+            lang.schedule_fault_at(
+                line_of(text, error.span().unwrap_or_default().start),
+                &lang.toml_fault(text, &error),
+            )
         })
     }
 }

@@ -127,10 +127,8 @@ fn without_skills() -> Result<Skills, String> {
 
 /// `None` for a skill that is turned off.
 fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault> {
-    let file: SkillFile = toml::from_str(&source.text).map_err(|error| {
-        let slip = Lang::En.toml_slip(&source.text, &error);
-        Fault(error.span().unwrap_or_default(), slip.unwrap_or_else(|| error.message().replace("field", "key")))
-    })?;
+    let file: SkillFile = toml::from_str(&source.text)
+        .map_err(|error| Fault(error.span().unwrap_or_default(), Lang::En.toml_fault(&source.text, &error)))?;
     if file.disabled {
         return Ok(None);
     }

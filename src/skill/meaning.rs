@@ -1,8 +1,8 @@
 //! The third stage: a message that means what a skill's examples mean. The caller does the embedding.
 
 use super::cover::{Cover, Kind};
-use super::message::{Message, head};
-use super::wording::MOST_CHARS;
+use super::message::Message;
+use super::wording::opening;
 use super::{Match, Situation, Skill, Skills, Stage};
 use crate::words::simplify;
 
@@ -62,7 +62,7 @@ impl Skills {
 
     fn candidates(&self, text: &str, situation: &Situation) -> Vec<Candidate<'_>> {
         let text = text.trim();
-        let message = Message::new(head(text, MOST_CHARS));
+        let message = Message::new(opening(text));
         if message.typed.len() < text.len() || !(2..=MOST_ATOMS).contains(&message.atoms.len()) {
             return Vec::new();
         }

@@ -24,7 +24,7 @@ pub use file::Broken;
 use lexicon::{Group, Lexicon};
 pub use resemble::resembled_session;
 use slot::Slot;
-pub use wording::MOST_CHARS;
+pub use wording::opening;
 
 use crate::model::{Action, fold};
 use crate::text::Lang;

@@ -12,7 +12,7 @@ use super::{Match, Situation, Skill, Skills, Stage};
 use crate::model::Action;
 
 /// No command is longer than these.
-pub const MOST_CHARS: usize = 120;
+const MOST_CHARS: usize = 120;
 const MOST_ATOMS: usize = 36;
 const LEAST_COVERAGE: f32 = 0.8;
 
@@ -30,11 +30,16 @@ static NO_TASK: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// As much of a message as skills look at.
+pub fn opening(text: &str) -> &str {
+    head(text, MOST_CHARS)
+}
+
 impl Skills {
     /// Loads jieba only for a short Chinese message that has a skill's keywords.
     pub fn by_words(&self, text: &str, situation: &Situation) -> Option<Match> {
         let text = text.trim();
-        let message = Message::new(head(text, MOST_CHARS));
+        let message = Message::new(opening(text));
         let is_short = message.typed.len() == text.len() && message.atoms.len() <= MOST_ATOMS;
         let whole = || self.best(&message, situation, |_| true, coverage);
         let instruction = || self.as_instruction(text, situation);

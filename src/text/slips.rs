@@ -21,6 +21,11 @@ pub fn line_of(text: &str, byte: usize) -> usize {
 }
 
 impl Lang {
+    /// The slip if there is one, and else the parser's own words.
+    pub fn toml_fault(self, text: &str, error: &toml::de::Error) -> String {
+        self.toml_slip(text, error).unwrap_or_else(|| error.message().replace("field", "key"))
+    }
+
     /// It quotes nothing but one character, as the line may hold a secret.
     pub fn toml_slip(self, text: &str, error: &toml::de::Error) -> Option<String> {
         text.parse::<toml::Table>().err()?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Parts, artifacts};
+use super::{Parts, artifacts, explain};
 use crate::agent::AgentError;
 use crate::changes::render;
 use crate::lanes::persist;
@@ -91,20 +91,6 @@ pub fn report_lost_context(parts: &Parts, conversation: ConversationId) -> Resul
     parts.store.forget_given(conversation.id)?;
     let text = parts.config.language.context_not_resumed(&parts.store.session(conversation.session)?.name);
     parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
-}
-
-/// An agent's error in plain words, with what to do about it.
-pub fn explain(error: &AgentError, lang: Lang) -> String {
-    match error {
-        AgentError::NotInstalled { program } => lang.agent_missing(program),
-        AgentError::NotSignedIn(detail) => lang.agent_not_signed_in(detail),
-        AgentError::RateLimited(detail) => lang.agent_rate_limited(detail),
-        AgentError::Provider(detail) => lang.model_failed(detail),
-        AgentError::NothingToCompact => lang.nothing_to_compact(),
-        AgentError::Lacks(ability) => lang.agent_lacks(&lang.ability(*ability)),
-        AgentError::Refused(detail) => lang.agent_refused(detail),
-        AgentError::Gone(detail) => lang.agent_gone(detail),
-    }
 }
 
 async fn files(parts: &Parts, turn: &Turn) -> Result<Vec<Post>> {

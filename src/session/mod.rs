@@ -7,6 +7,7 @@ mod active;
 mod artifacts;
 mod budget;
 mod ending;
+mod explain;
 mod gate;
 mod material;
 mod models;
@@ -31,7 +32,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
-pub use ending::explain;
+pub use explain::explain;
 pub use queue::Place;
 
 use crate::agent::pane::Panes;

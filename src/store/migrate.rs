@@ -7,7 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use rusqlite::{Connection, OpenFlags};
 
-const STEPS: &[&str] = &[include_str!("migrations/001_first.sql")];
+const STEPS: &[&str] = &[
+    include_str!("migrations/001_first.sql"),
+    include_str!("migrations/002_sending.sql"),
+    include_str!("migrations/003_brakes.sql"),
+    include_str!("migrations/004_homes.sql"),
+];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {
     apply(connection, STEPS)

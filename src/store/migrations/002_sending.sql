@@ -1,0 +1,1 @@
+-- Sends that are tried again, and files that are kept.

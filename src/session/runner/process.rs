@@ -9,7 +9,8 @@ use crate::agent::{AgentError, Launch};
 use crate::lanes::persist;
 use crate::model::*;
 use crate::outbox;
-use crate::session::ending::{explain, report_lost_job};
+use crate::session::ending::report_lost_job;
+use crate::session::explain;
 use crate::session::{AgentResult, prompt};
 use crate::store::Result;
 

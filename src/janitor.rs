@@ -8,7 +8,7 @@ use crate::spool::Spool;
 use crate::store::{Result, Store};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
-/// For attachments, removed sessions' transcripts, and sends that were never confirmed.
+/// For attachments, removed sessions' transcripts, files sent from an outbox, and texts that were never confirmed.
 const GRACE: Duration = DAY.saturating_mul(7);
 /// For what we sent, so that a quote of it can be understood.
 const QUOTABLE: Duration = DAY.saturating_mul(30);
@@ -54,6 +54,7 @@ impl Janitor {
         store.trust_unconfirmed_before(now - GRACE)?;
         store.forget_sends_before(now - QUOTABLE)?;
         store.forget_calls_before(now - ON_RECORD)?;
+        spool.forget_sent_before(now - GRACE);
         spool.sweep(&store.spooled_files()?);
         Ok(())
     }

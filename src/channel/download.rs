@@ -9,13 +9,14 @@ use percent_encoding::percent_decode;
 use reqwest::RequestBuilder;
 use reqwest::header::CONTENT_DISPOSITION;
 use tempfile::NamedTempFile;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{FetchError, Fetched};
-use crate::net;
+use crate::net::{self, UseProxy};
 
 const TRIES: u32 = 3;
-const LONGEST_SILENCE: Duration = Duration::from_secs(30);
+/// A try fails when so few bytes come in so long, whether the line is silent or drips.
+const SLOWEST: (usize, Duration) = (32 << 10, Duration::from_secs(30));
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(30 * 60);
 const BUFFER: usize = 256 << 10;
 const BLOCK: usize = 16;
@@ -43,6 +44,7 @@ impl From<FetchError> for Failure {
 
 pub async fn fetch(
     request: impl Fn() -> Result<RequestBuilder, String>,
+    proxy: UseProxy,
     cipher: impl Fn() -> Option<Cipher>,
     md5: Option<&str>,
     to: &Path,
@@ -52,7 +54,7 @@ pub async fn fetch(
     loop {
         tries += 1;
         let sink = Sink::beside(to, cipher(), max_bytes)?;
-        match download(request().map_err(FetchError::Failed)?, sink, md5.map(str::to_owned), to).await {
+        match download(request().map_err(FetchError::Failed)?, proxy, sink, md5.map(str::to_owned), to).await {
             Ok(fetched) => return Ok(fetched),
             Err(Failure::Lasting(error)) => return Err(error),
             Err(Failure::Passing(cause)) if tries == TRIES => return Err(FetchError::Failed(cause)),
@@ -62,8 +64,15 @@ pub async fn fetch(
     }
 }
 
-async fn download(request: RequestBuilder, mut sink: Sink, md5: Option<String>, to: &Path) -> Result<Fetched, Failure> {
-    let mut response = promptly(request.timeout(LONGEST_DOWNLOAD).send()).await?;
+async fn download(
+    request: RequestBuilder,
+    proxy: UseProxy,
+    mut sink: Sink,
+    md5: Option<String>,
+    to: &Path,
+) -> Result<Fetched, Failure> {
+    let (least, span) = SLOWEST;
+    let mut response = by(Instant::now() + span, net::send(request.timeout(LONGEST_DOWNLOAD), proxy)).await?;
     match response.status() {
         status if status.is_success() => {}
         status if net::is_passing(status) => return Err(Failure::Passing(format!("HTTP {status}"))),
@@ -74,10 +83,15 @@ async fn download(request: RequestBuilder, mut sink: Sink, md5: Option<String>, 
     }
     let name = response.headers().get(CONTENT_DISPOSITION).and_then(|header| file_name(header.as_bytes()));
 
-    while let Some(chunk) = promptly(response.chunk()).await? {
+    let (mut came, mut deadline) = (0, Instant::now() + span);
+    while let Some(chunk) = by(deadline, response.chunk()).await? {
         sink.waiting.extend_from_slice(&chunk);
         if sink.waiting.len() >= BUFFER {
             sink = off_thread(move || sink.drain()).await?;
+        }
+        came += chunk.len();
+        if came >= least {
+            (came, deadline) = (0, Instant::now() + span);
         }
     }
     let (file, size) = off_thread(move || sink.finish(md5.as_deref())).await?;
@@ -97,8 +111,8 @@ fn file_name(disposition: &[u8]) -> Option<String> {
     Some(decoded).filter(|name| !name.is_empty())
 }
 
-async fn promptly<T>(step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
-    let done = timeout(LONGEST_SILENCE, step).await.map_err(|_| Failure::Passing("no answer in time".into()))?;
+async fn by<T>(deadline: Instant, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+    let done = timeout_at(deadline, step).await.map_err(|_| Failure::Passing("the line is too slow".into()))?;
     done.map_err(|error| Failure::Passing(net::describe(error)))
 }
 

@@ -31,8 +31,14 @@ pub trait Channel: Send + Sync {
         text.to_owned()
     }
 
-    /// One try. A repeat of the same send carries the same `client_id`.
-    async fn send(&self, chat: &Chat, client_id: &str, content: &Outbound) -> SendOutcome;
+    /// Tries once to send a text. A repeat of the same send carries the same `client_id`.
+    async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome;
+
+    /// Tries once to give a file to the server, which shows nothing yet. It fails as `Rejected`, `Unreachable` or `Offline`.
+    async fn upload(&self, chat: &Chat, file: &OutFile) -> Result<Uploaded, SendOutcome>;
+
+    /// Like `send`, for a file that has been uploaded.
+    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, upload: &Uploaded) -> SendOutcome;
 
     /// Saves the file's plain bytes at `to`.
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError>;
@@ -98,7 +104,7 @@ impl Channels {
 pub enum SendOutcome {
     /// Taken. The id, where the channel has ids, is what a later quote refers to.
     Accepted(Option<String>),
-    /// Taken without the id that a delivered message gets.
+    /// The server has read it, but gave neither the id nor the ack that a delivered message gets.
     Unconfirmed,
     /// The allowance is spent or its window has closed. Retrying makes that worse.
     Refused,
@@ -106,8 +112,12 @@ pub enum SendOutcome {
     Rejected(String),
     /// It did not get there; try again later.
     Unreachable(String),
-    /// It may or may not have got there.
+    /// The exchange broke off, and nothing shows that the server took it.
     CutOff(String),
+    /// Something other than the server answered, such as a gateway with its error page.
+    Intercepted,
+    /// It went out, and no answer came in time.
+    TimedOut,
     /// Nobody can be reached until the channel reports `Online`.
     Offline,
 }

@@ -42,6 +42,12 @@ impl Terminal {
         Ok(())
     }
 
+    fn open_screens(&self) -> Vec<mpsc::UnboundedSender<Line>> {
+        let mut screens = self.screens.lock();
+        screens.retain(|screen| !screen.is_closed());
+        screens.clone()
+    }
+
     /// A terminal cannot hold a file, and the sender's copy is about to go.
     async fn keep(&self, file: &OutFile, client_id: &str) -> std::io::Result<PathBuf> {
         let folder = self.downloads.join(client_id.rsplit(':').next().unwrap_or_default());
@@ -61,18 +67,13 @@ impl Channel for Terminal {
         markdown.to_owned()
     }
 
-    async fn send(&self, _: &Chat, client_id: &str, content: &Outbound) -> SendOutcome {
-        self.screens.lock().retain(|screen| !screen.is_closed());
-        let screens = self.screens.lock().clone();
-        let text = match content {
-            _ if screens.is_empty() => return SendOutcome::Offline,
-            // An agent's words must not be able to drive the terminal.
-            Outbound::Text(text) => text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), ""),
-            Outbound::File(file) => match self.keep(file, client_id).await {
-                Ok(path) => self.lang.file_at(&path.to_string_lossy()),
-                Err(error) => return SendOutcome::Rejected(error.to_string()),
-            },
-        };
+    async fn send(&self, _: &Chat, _: &str, text: &str) -> SendOutcome {
+        let screens = self.open_screens();
+        if screens.is_empty() {
+            return SendOutcome::Offline;
+        }
+        // An agent's words must not be able to drive the terminal.
+        let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
         let show = |screen: &mpsc::UnboundedSender<Line>| {
             let (sender, shown) = oneshot::channel();
             let _ = screen.send((text.clone(), sender));
@@ -80,6 +81,20 @@ impl Channel for Terminal {
         };
         let shown: Vec<_> = screens.iter().map(show).collect();
         futures_util::future::select_ok(shown).await.map_or(SendOutcome::Offline, |_| SendOutcome::Accepted(None))
+    }
+
+    async fn upload(&self, _: &Chat, _: &OutFile) -> Result<Uploaded, SendOutcome> {
+        Ok(Uploaded::default())
+    }
+
+    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, _: &Uploaded) -> SendOutcome {
+        if self.open_screens().is_empty() {
+            return SendOutcome::Offline;
+        }
+        match self.keep(file, client_id).await {
+            Ok(path) => self.send(chat, client_id, &self.lang.file_at(&path.to_string_lossy())).await,
+            Err(error) => SendOutcome::Rejected(error.to_string()),
+        }
     }
 
     async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<Fetched, FetchError> {

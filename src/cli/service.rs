@@ -14,8 +14,19 @@ use crate::service::{Service, State};
 use crate::text::Lang;
 
 /// They say where things are, and hold no secret.
-const CARRIED: [&str; 7] =
-    ["PATH", "LANG", "TZ", "WECREW_COMPONENTS", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "TMUX_TMPDIR"];
+const CARRIED: [&str; 11] = [
+    "PATH",
+    "LANG",
+    "TZ",
+    "WECREW_COMPONENTS",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "TMUX_TMPDIR",
+    "HF_ENDPOINT",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+];
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -54,6 +54,18 @@ pub struct Weixin {
     pub send_gap_ms: u64,
     #[serde(deserialize_with = "at_least::<50, _, _>")]
     pub piece_chars: usize,
+    pub proxy: UseProxy,
+}
+
+/// When a channel's traffic goes by the system's proxy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum UseProxy {
+    /// Only when the server cannot be reached directly.
+    #[default]
+    Fallback,
+    Never,
+    Always,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -216,6 +228,7 @@ impl Default for Weixin {
             window_secs: 86_400,
             send_gap_ms: 1000,
             piece_chars: 1800,
+            proxy: UseProxy::Fallback,
         }
     }
 }

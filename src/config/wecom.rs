@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::Home;
-use super::settings::at_least;
+use super::settings::{UseProxy, at_least};
 use crate::model::Secret;
 use crate::text::Lang;
 
@@ -29,6 +29,7 @@ pub struct Wecom {
     /// How long one bubble is written to.
     #[serde(deserialize_with = "at_least::<1, _, _>")]
     pub stream_secs: u64,
+    pub proxy: UseProxy,
     #[serde(skip)]
     pub secret: Option<Secret>,
 }
@@ -48,6 +49,7 @@ impl Default for Wecom {
             heartbeat_secs: 30,
             timeout_secs: 10,
             stream_secs: 330,
+            proxy: UseProxy::Fallback,
             secret: None,
         }
     }

@@ -10,8 +10,21 @@ const LESSON_LASTS: Duration = Duration::from_secs(24 * 3600);
 /// A refusal this soon after a success, or after the user's message, is not the window closing.
 const SOON: Duration = Duration::from_secs(60);
 
+/// A throttle has been seen to lift after about an hour. Trying sooner has been seen to prolong it.
+const THROTTLE_LASTS: Duration = Duration::from_secs(65 * 60);
+
 pub fn cap(spent: &Allowance, quota: Quota, now: Time) -> u32 {
-    spent.learned.filter(|(_, at)| now.since(*at) < LESSON_LASTS).map_or(quota.sends, |(cap, _)| cap.min(quota.sends))
+    let learned = spent.learned.filter(|(_, at)| now.since(*at) < LESSON_LASTS && !is_retry_due(spent, now));
+    learned.map_or(quota.sends, |(cap, _)| cap.min(quota.sends))
+}
+
+/// When the refusal that holds the chat is put to the test, if it is still to be.
+pub fn retry_at(spent: &Allowance) -> Option<Time> {
+    spent.retry_at.filter(|_| spent.refused)
+}
+
+fn is_retry_due(spent: &Allowance, now: Time) -> bool {
+    retry_at(spent).is_some_and(|due| due <= now)
 }
 
 /// A send at the very end of the window can be taken and never shown, so we stop a little early.
@@ -21,7 +34,7 @@ pub fn window_left(spent: &Allowance, quota: Quota, now: Time) -> Duration {
 }
 
 pub fn left(spent: &Allowance, quota: Quota, now: Time) -> u32 {
-    let closed = spent.refused || window_left(spent, quota, now).is_zero();
+    let closed = (spent.refused && !is_retry_due(spent, now)) || window_left(spent, quota, now).is_zero();
     if closed { 0 } else { cap(spent, quota, now).saturating_sub(spent.used) }
 }
 
@@ -35,7 +48,14 @@ pub fn after_refusal(spent: &Allowance, quota: Quota, now: Time) -> Allowance {
     // A cap of one leaves no send to announce the next, so it has to be shown twice.
     let floor = (cap(spent, quota, now) - 1).min(2);
     let learned = if at_the_cap { Some((spent.used.max(floor), now)) } else { spent.learned };
-    Allowance { refused: true, learned, ..*spent }
+    Allowance { refused: true, retry_at: (!spent.refused).then(|| now + THROTTLE_LASTS), learned, ..*spent }
+}
+
+/// A send that is taken after a refusal shows that the refusal was a throttle, and no lower cap.
+pub fn after_success(spent: &Allowance, now: Time) -> Allowance {
+    let learned = spent.learned.filter(|_| !spent.refused);
+    // The spacing counts from here, since a slow line may have used it up before the send arrived.
+    Allowance { refused: false, retry_at: None, learned, last_sent_at: Some(now), ..*spent }
 }
 
 #[cfg(test)]
@@ -68,7 +88,18 @@ mod tests {
     fn a_refusal_amid_sends_teaches_the_cap_for_a_day() {
         let refused = after_refusal(&after(4, 9), DAILY, second(10));
         assert_eq!(left(&refused, DAILY, second(10)), 0);
-        assert_eq!([11, 90_000].map(|now| cap(&refused, DAILY, second(now))), [4, 10]);
+        let renewed = Allowance { refused: false, ..refused };
+        assert_eq!([11, 80_000, 90_000].map(|now| cap(&renewed, DAILY, second(now))), [4, 4, 10]);
+    }
+
+    #[test]
+    fn a_refusal_is_put_to_the_test_once_after_an_hour() {
+        let refused = after_refusal(&after(4, 9), DAILY, second(10));
+        assert_eq!([3600, 4000].map(|now| left(&refused, DAILY, second(now))), [0, 6]);
+        let again = after_refusal(&refused, DAILY, second(4000));
+        assert_eq!((left(&again, DAILY, second(9000)), again.learned), (0, refused.learned));
+        let lifted = after_success(&refused, second(4000));
+        assert_eq!((left(&lifted, DAILY, second(4000)), lifted.learned), (6, None));
     }
 
     #[test]

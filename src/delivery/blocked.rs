@@ -76,7 +76,7 @@ impl Courier {
         let tell = async |chat: &Chat| {
             let cause =
                 if chat.crew == OWNER_CREW { explain(blockage, self.lang) } else { self.lang.storage_blocked() };
-            let text = Outbound::Text(format!("{cause}\n{}", self.lang.goes_on_by_itself()));
+            let text = format!("{cause}\n{}", self.lang.goes_on_by_itself());
             (chat.id, self.channels.of(chat).send(chat, &new_client_id(Time::now()), &text).await)
         };
         let mut pause = Duration::ZERO;

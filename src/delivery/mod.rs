@@ -3,16 +3,19 @@
 //! Whoever has something to say stores a `Post`, in the same transaction as whatever led to it. Each chat has one
 //! sender, which asks the planner what the next send should carry, stores that as a flight, makes the call, and only
 //! then marks the posts. So order and restarts need no further care: a flight that is found in the store is repeated
-//! with the same `client_id`.
+//! with the same `client_id`. A file is uploaded beside the sender first (`uploads`), and `doubts` follows up the sends
+//! that the server never confirmed.
 //!
 //! WeChat takes only a few sends after each message of the user's. `allowance` counts them and `plan` spends them.
 //! What does not fit stays in the queue until the user writes again.
 
 mod allowance;
 mod blocked;
+mod doubts;
 mod plan;
 mod sender;
 pub mod split;
+mod uploads;
 pub mod word;
 
 use std::sync::Arc;

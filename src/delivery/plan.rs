@@ -1,7 +1,7 @@
 //! Decides what the next send carries. Pure: it sees the queue and the sends that are left, and nothing else.
 
 use super::split::take_piece;
-use crate::model::{Cover, DeliveryId, Form, OutFile, Purpose};
+use crate::model::{Cover, DeliveryId, Form, Purpose};
 use crate::text::Lang;
 
 /// An answer of any length fits in two sends: its opening and a Word file.
@@ -15,13 +15,9 @@ pub struct Item {
 
 pub enum Body {
     /// What is still to go, ready for the channel.
-    Text {
-        text: String,
-        footer: Option<String>,
-        may_be_document: bool,
-    },
-    Document,
-    File(OutFile),
+    Text { text: String, footer: Option<String>, may_be_document: bool },
+    /// A file, or a text that goes on as a Word file.
+    File,
 }
 
 pub struct Budget {
@@ -40,8 +36,7 @@ pub enum Step {
     Wait,
     Drop(DeliveryId),
     Text { text: String, covers: Vec<Cover>, tells_of_more: bool },
-    Document(DeliveryId),
-    File(DeliveryId, OutFile),
+    File(DeliveryId),
 }
 
 pub fn next(queue: &[Item], budget: &Budget, lang: Lang) -> Step {
@@ -61,8 +56,7 @@ pub fn next(queue: &[Item], budget: &Budget, lang: Lang) -> Step {
     match &head.body {
         Body::Text { .. } => text_step(queue, budget, spare, lang),
         _ if must_tell => Step::Text { text: lang.more_is_waiting(), covers: Vec::new(), tells_of_more: true },
-        Body::Document => Step::Document(head.id),
-        Body::File(file) => Step::File(head.id, file.clone()),
+        Body::File => Step::File(head.id),
     }
 }
 
@@ -151,7 +145,7 @@ fn sends_needed(item: &Item, budget: &Budget) -> u32 {
 }
 
 /// With a very small piece size the addition overshoots rather than crowd out the text.
-fn room_beside(room: usize, addition: &str) -> usize {
+pub fn room_beside(room: usize, addition: &str) -> usize {
     room.saturating_sub(units(addition) + 2).max(room / 2).max(20)
 }
 

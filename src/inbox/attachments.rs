@@ -1,11 +1,14 @@
 //! Fetches the files that come with messages, in the background.
 
 use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep};
 
 use super::Shelver;
 use crate::channel::{Channels, FetchError, Fetched};
@@ -20,6 +23,8 @@ use crate::store::{Result, Store};
 use crate::text::{Lang, file_size};
 
 const MOST_BYTES: u64 = 100 << 20;
+/// A download that takes longer than this is told of.
+const SLOW: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 8;
 /// So that a flood of files from one chat leaves lines for the others, and no long queue at the library.
 const AT_ONCE_IN_A_CHAT: usize = 4;
@@ -42,11 +47,25 @@ pub struct Traffic {
     under_way: Mutex<HashSet<AttachmentId>>,
     lines: Semaphore,
     shares: Mutex<HashMap<ChatId, Arc<Semaphore>>>,
+    /// When each chat was last told of each kind of delay.
+    told: Mutex<HashMap<(ChatId, Delay), Instant>>,
+}
+
+/// What a slow line holds up.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Delay {
+    Download,
+    Turn,
 }
 
 impl Default for Traffic {
     fn default() -> Self {
-        Traffic { under_way: Mutex::default(), lines: Semaphore::new(AT_ONCE), shares: Mutex::default() }
+        Traffic {
+            under_way: Mutex::default(),
+            lines: Semaphore::new(AT_ONCE),
+            shares: Mutex::default(),
+            told: Mutex::default(),
+        }
     }
 }
 
@@ -75,7 +94,10 @@ impl Downloads {
         let folder = self.home.attachment_folder(chat.crew, id);
         // What is here is the remains of a download that a crash cut off.
         let _ = tokio::fs::remove_dir_all(&folder).await;
-        let fetched = self.fetch(&chat, &file.remote, &folder).await;
+        let fetched = tokio::select! {
+            fetched = self.fetch(&chat, &file.remote, &folder) => fetched,
+            never = self.tell_while_slow(&file) => match never {},
+        };
         if let (Ok((path, _)), FileKind::File, None) = (&fetched, file.remote.kind, &file.remote.name) {
             // Only now can it be told to be video or audio.
             file.remote.name = path.file_name().map(|name| name.to_string_lossy().into_owned());
@@ -92,6 +114,31 @@ impl Downloads {
             _ => None,
         };
         persist(|| store.atomically(|| self.settle(&chat, &file, &fetched, shelved.clone()))).await;
+    }
+
+    /// Tells the chat that a download is slow, and again when a message begins to wait for it. It never returns.
+    async fn tell_while_slow(&self, file: &Attachment) -> Infallible {
+        let (name, lang) = (safe_name(&file.remote), self.lang);
+        let is_awaited = || persist(|| self.store.is_attachment_awaited(file.id));
+        sleep(SLOW).await;
+        if !is_awaited().await {
+            self.tell_once(file.chat, Delay::Download, lang.download_is_slow(&name)).await;
+        }
+        while !is_awaited().await {
+            sleep(Duration::from_secs(1)).await;
+        }
+        self.tell_once(file.chat, Delay::Turn, lang.waiting_for_download(&name)).await;
+        std::future::pending().await
+    }
+
+    /// Posts a notice unless the chat has just had its like. Photos come by the handful, and each notice costs a send.
+    async fn tell_once(&self, chat: ChatId, delay: Delay, text: String) {
+        let last = self.traffic.told.lock().get(&(chat, delay)).copied();
+        if last.is_none_or(|last| last.elapsed() > SLOW * 6) {
+            self.traffic.told.lock().insert((chat, delay), Instant::now());
+            let post = Post::text(Purpose::Notice, text);
+            persist(|| self.courier.post(chat, &post)).await;
+        }
     }
 
     async fn fetch(

@@ -99,7 +99,7 @@ pub struct Delivery {
 pub enum DeliveryState {
     Waiting,
     Sent,
-    /// The server may have dropped it. It is sent again only on request.
+    /// It may not have arrived. It is sent again only on request, unless it puts a question that is still open.
     Unconfirmed,
     /// The server refuses it, so it has been taken out of the way.
     Parked,
@@ -124,6 +124,28 @@ pub struct Parcel {
     pub covers: Vec<Cover>,
     /// It tells the person that more is waiting.
     pub tells_of_more: bool,
+    /// The unconfirmed deliveries that it tells the person of.
+    #[serde(default)]
+    pub mentions: Vec<DeliveryId>,
+    /// For a file, what its upload gave.
+    #[serde(default)]
+    pub upload: Uploaded,
+}
+
+/// What a channel needs in order to announce a file that its server has. Only that channel reads it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Uploaded(pub serde_json::Value);
+
+/// An unconfirmed delivery about which something remains to be done.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub delivery: DeliveryId,
+    pub since: Time,
+    /// The `Allowance::epoch` of that time.
+    pub epoch: i64,
+    pub is_open_question: bool,
+    /// How often its question has been put again.
+    pub repeats: u32,
 }
 
 /// What becomes of a delivery when the parcel that carries some of it is taken.
@@ -151,6 +173,8 @@ pub struct Allowance {
     pub opened_at: Option<Time>,
     pub used: u32,
     pub refused: bool,
+    /// After a refusal, when one more send may be tried.
+    pub retry_at: Option<Time>,
     pub told_of_more: bool,
     pub last_sent_at: Option<Time>,
     /// The cap that the server proved to have, and when.

@@ -66,6 +66,7 @@ impl Ops {
 
     pub(super) fn pending(&self, caller: &Caller) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
+        self.store.note_doubts_listed(chat)?;
         let doubtful = [
             self.delivery_lines(chat, DeliveryState::Unconfirmed, |count| lang.unconfirmed_heading(count))?,
             self.delivery_lines(chat, DeliveryState::Parked, |count| lang.parked_heading(count))?,

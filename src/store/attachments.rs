@@ -62,6 +62,13 @@ impl Store {
         })
     }
 
+    /// Whether a queued turn refers to it.
+    pub fn is_attachment_awaited(&self, id: AttachmentId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM turn_attachments JOIN turns ON id = turn
+                   WHERE attachment = ? AND state IN ('queued', 'urgent'))";
+        self.one(sql, [id], value)
+    }
+
     pub fn rename_attachment(&self, file: &Attachment) -> Result<()> {
         self.run("UPDATE attachments SET remote = ? WHERE id = ?", params![Json(&file.remote), file.id]).map(drop)
     }

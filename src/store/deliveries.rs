@@ -101,12 +101,45 @@ impl Store {
         Ok(contents.into_iter().filter_map(file).collect())
     }
 
-    /// Nobody has asked for these again, so they presumably arrived.
+    /// The unconfirmed deliveries that put an open question, or that the chat has not been told of. The oldest is first.
+    pub fn doubts(&self, chat: ChatId) -> Result<Vec<Doubt>> {
+        let sql = format!(
+            "SELECT id, doubted_at, doubted_epoch, repeats, purpose = 'question' AND EXISTS (
+                 SELECT 1 FROM questions WHERE chat = ?1 AND closed_at IS NULL AND delivery = deliveries.id) AS asks
+             FROM deliveries WHERE chat = ?1 AND {OPEN} AND state = 'unconfirmed' AND (asks OR NOT mentioned) ORDER BY id"
+        );
+        self.all(&sql, [chat], |row| {
+            Ok(Doubt {
+                delivery: row.get(0)?,
+                since: row.get(1)?,
+                epoch: row.get(2)?,
+                repeats: row.get(3)?,
+                is_open_question: row.get(4)?,
+            })
+        })
+    }
+
+    /// Queues a question once more.
+    pub fn put_again(&self, id: DeliveryId) -> Result<()> {
+        self.atomically(|| {
+            self.requeue(id, Form::Text)?;
+            self.run("UPDATE deliveries SET repeats = repeats + 1 WHERE id = ?", [id]).map(drop)
+        })
+    }
+
+    /// Notes that the chat has been shown the list of what is unconfirmed.
+    pub fn note_doubts_listed(&self, chat: ChatId) -> Result<()> {
+        let sql = format!("UPDATE deliveries SET mentioned = 1 WHERE chat = ? AND {OPEN} AND state = 'unconfirmed'");
+        self.run(&sql, [chat]).map(drop)
+    }
+
+    /// Counts as sent the old texts that the person was told of and did not ask for again. A file stays listed, since
+    /// our copy of it may be the last.
     pub fn trust_unconfirmed_before(&self, cutoff: Time) -> Result<()> {
-        self.run(
-            &format!("UPDATE deliveries SET state = 'sent' WHERE {OPEN} AND state = 'unconfirmed' AND sent_at < ?"),
-            [cutoff],
-        )
-        .map(drop)
+        let sql = format!(
+            "UPDATE deliveries SET state = 'sent'
+             WHERE {OPEN} AND state = 'unconfirmed' AND mentioned AND content -> 'text' NOT NULL AND sent_at < ?"
+        );
+        self.run(&sql, [cutoff]).map(drop)
     }
 }

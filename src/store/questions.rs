@@ -114,10 +114,12 @@ impl Store {
         self.atomically(|| {
             let sql = "UPDATE questions SET closed_at = ?, lapsed = ? WHERE id = ? AND closed_at IS NULL";
             self.run(sql, params![now, lapsed, id])?;
+            // Once it has been answered, it no longer matters whether its send was confirmed.
             self.run(
-                "UPDATE deliveries SET state = 'dropped' WHERE state = 'waiting' AND purpose = 'question'
+                "UPDATE deliveries SET state = iif(state = 'waiting', 'dropped', 'sent')
+                 WHERE (state = 'waiting' OR (state = 'unconfirmed' AND NOT ?)) AND purpose = 'question'
                  AND id = (SELECT delivery FROM questions WHERE id = ?)",
-                [id],
+                params![lapsed, id],
             )
             .map(drop)
         })

@@ -8,13 +8,14 @@ use crate::model::*;
 
 impl Store {
     pub fn allowance(&self, chat: ChatId) -> Result<Allowance> {
-        let sql = "SELECT epoch, opened_at, used, refused, told_of_more, last_sent_at, learned_cap, learned_at FROM chats WHERE id = ?";
+        let sql = "SELECT epoch, opened_at, used, refused, told_of_more, last_sent_at, learned_cap, learned_at, retry_at FROM chats WHERE id = ?";
         self.one(sql, [chat], |row| {
             Ok(Allowance {
                 epoch: row.get(0)?,
                 opened_at: row.get(1)?,
                 used: row.get(2)?,
                 refused: row.get(3)?,
+                retry_at: row.get(8)?,
                 told_of_more: row.get(4)?,
                 last_sent_at: row.get(5)?,
                 learned: row.get::<_, Option<u32>>(6)?.zip(row.get(7)?),
@@ -24,12 +25,12 @@ impl Store {
 
     /// Does nothing if the user has written since `allowance` was read, for that made a new one.
     pub fn save_allowance(&self, chat: ChatId, allowance: &Allowance) -> Result<()> {
-        let Allowance { epoch, opened_at: _, used, refused, told_of_more, last_sent_at, learned } = allowance;
+        let Allowance { epoch, opened_at: _, used, refused, retry_at, told_of_more, last_sent_at, learned } = allowance;
         let (cap, learned_at) = learned.unzip();
         self.run(
-            "UPDATE chats SET used = ?, refused = ?, told_of_more = ?, last_sent_at = ?, learned_cap = ?, learned_at = ?
-             WHERE id = ? AND epoch = ?",
-            params![used, refused, told_of_more, last_sent_at, cap, learned_at, chat, epoch],
+            "UPDATE chats SET used = ?, refused = ?, retry_at = ?, told_of_more = ?, last_sent_at = ?, learned_cap = ?,
+             learned_at = ? WHERE id = ? AND epoch = ?",
+            params![used, refused, retry_at, told_of_more, last_sent_at, cap, learned_at, chat, epoch],
         )
         .map(drop)
     }
@@ -52,12 +53,12 @@ impl Store {
         Ok(Flight { id, client_id, parcel, doubts: 0 })
     }
 
-    /// Stamped before the call, since the person's reply can reach us sooner than the server's.
+    /// Notes when its deliveries went out. That is done before the call, since the person's reply can reach us sooner
+    /// than the server's. A repeat keeps the first time, as the person may be answering the first copy.
     pub fn stamp_flight(&self, flight: &Flight, sent_at: Option<Time>) -> Result<()> {
-        let stamp = |cover: &Cover| {
-            self.run("UPDATE deliveries SET sent_at = ? WHERE id = ?", params![sent_at, cover.delivery])
-        };
-        flight.parcel.covers.iter().try_for_each(|cover| stamp(cover).map(drop))
+        let sql = "UPDATE deliveries SET sent_at = ? WHERE id = ? AND repeats = 0";
+        let mut covers = flight.parcel.covers.iter().filter(|_| flight.doubts == 0);
+        covers.try_for_each(|cover| self.run(sql, params![sent_at, cover.delivery]).map(drop))
     }
 
     pub fn doubt_flight(&self, flight: &Flight) -> Result<()> {
@@ -87,12 +88,15 @@ impl Store {
                     ),
                     None => self.run(
                         "UPDATE deliveries SET rest = NULL, form = 'text',
-                         state = iif((doubted OR ?) AND purpose != 'progress', 'unconfirmed', 'sent') WHERE id = ?",
-                        params![!confirmed, delivery],
+                         state = iif((doubted OR ?) AND purpose != 'progress', 'unconfirmed', 'sent'),
+                         doubted_at = ?, doubted_epoch = (SELECT epoch FROM chats WHERE id = chat), mentioned = 0
+                         WHERE id = ?",
+                        params![!confirmed, now, delivery],
                     ),
                 }?;
             }
-            Ok(())
+            let mut mentioned = flight.parcel.mentions.iter().filter(|_| confirmed);
+            mentioned.try_for_each(|id| self.run("UPDATE deliveries SET mentioned = 1 WHERE id = ?", [id]).map(drop))
         })
     }
 

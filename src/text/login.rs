@@ -9,10 +9,10 @@ messages! {
     scan_notes() =>
         "· 扫码后请先给机器人发一条消息，在那之前它无法给你发消息。\n\
          · 扫码会断开这个微信上已连接的其他机器人程序。\n\
-         · 如果微信提示有风险，多半是开着 VPN 或代理，关掉后再扫。",
+         · 如果微信提示有风险，多半是电脑或手机上开着 VPN 或全局（TUN）代理，关掉后再扫。",
         "- After scanning, write to the bot first: it cannot write to you until you do.\n\
          - Scanning disconnects any other bridge on this WeChat account.\n\
-         - A risk warning from WeChat often means a VPN or proxy. Turn it off and scan again.";
+         - A risk warning from WeChat often means a VPN or a TUN-mode proxy, on the computer or the phone. Turn it off and scan again.";
     scan_seen() => "已扫码，请在手机上确认。", "Scanned. Confirm on the phone.";
     scan_expired() => "二维码已过期。", "The QR code has expired.";
     scan_unreachable(cause: &str) =>

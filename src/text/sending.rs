@@ -10,9 +10,22 @@ messages! {
     text_of_length(chars: usize) => "一条 {chars} 字的消息", "a message of {chars} characters";
     refused_by_server() => "微信拒收", "WeChat refused it";
     parked(what: &str, cause: &str) => "{what} 没能发出（{cause}），已搁置。/pending 查看，/pending retry 重发。", "{what} could not be sent ({cause}) and has been set aside. /pending shows it; /pending retry tries again.";
+    may_not_have_arrived(count: usize, since: &str) =>
+        "（{since} 起有 {count} 条消息可能没送到。/pending 查看，/pending retry 重发。）",
+        "(Messages that may not have reached you since {since}: {count}. /pending lists them; /pending retry sends them again.)";
+    file_server_is_slow() => "网络或文件服务器很慢", "the network or the file server is slow";
+    upload_is_stuck(name: &str, cause: &str) =>
+        "{name} 还没传上去（{cause}）。会一直重试，文字消息先发。不要了就发 /pending clear。",
+        "{name} has not been uploaded yet ({cause}). I keep trying, and texts go ahead of it. /pending clear gives it up.";
+    download_is_slow(name: &str) =>
+        "{name} 还在下载，网络很慢。之后的消息要等它下完才交给 agent。",
+        "{name} is still downloading, over a slow line. Your next message goes to the agent only once it is here.";
+    waiting_for_download(name: &str) =>
+        "{name} 还在下载，网络很慢。你的消息在等它，下完就开始；不想等就发 /stop。",
+        "{name} is still downloading, over a slow line. Your message waits for it; /stop ends the wait.";
 
     waiting_heading(count: u32) => "暂存待发 {count} 条：", "Held, to be sent ({count}):";
-    unconfirmed_heading(count: u32) => "未确认 {count} 条（微信收下了，但可能没有显示）：", "Unconfirmed, so perhaps never shown ({count}):";
+    unconfirmed_heading(count: u32) => "未确认 {count} 条（不知道有没有送到）：", "Unconfirmed, so they may not have arrived ({count}):";
     parked_heading(count: u32) => "被拒收 {count} 条：", "Refused ({count}):";
     pending_hint() => "/pending retry 重发，/pending clear 清除。", "/pending retry sends them again; /pending clear drops them.";
     nothing_pending() => "没有暂存或未确认的消息。", "Nothing is held or unconfirmed.";

@@ -284,12 +284,12 @@ fn an_outage_loses_nothing_either_way() {
 }
 
 #[test]
-fn a_send_that_is_cut_off_is_repeated_once_under_the_same_id() {
+fn a_send_that_is_cut_off_is_repeated_under_the_same_id() {
     let mut bot = Bot::start_without_agent();
-    bot.ilink.fail(Endpoint::SendMessage, [Fault::Http(503), Fault::TakenThenDropped, Fault::TakenThenDropped]);
+    bot.ilink.fail(Endpoint::SendMessage, [Fault::Http(503), Fault::TakenThenDropped]);
     bot.phone.say("/ping");
     assert_eq!(bot.phone.receive().client_id, bot.phone.receive().client_id);
-    bot.expect_status("/chats/0/unconfirmed", 1);
+    bot.expect_status("/chats/0/held", 0);
 
     bot.ilink.fail(Endpoint::SendMessage, [Fault::TakenThenHangs]);
     bot.phone.say("/id");

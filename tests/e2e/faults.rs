@@ -2,7 +2,10 @@
 
 mod clock;
 mod floods;
+mod proxies;
+mod sending;
 mod storage;
+mod transfers;
 
 use crate::support::{bot::Bot, wecom::Office};
 

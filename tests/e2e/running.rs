@@ -32,6 +32,7 @@ fn entries(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
 #[test]
 fn the_service_is_installed_checked_and_removed_and_the_data_stays() {
     let bot = Bot::with(Agent::None).env("MY_API_KEY", "50% \"of\" $it\\\n").env("OTHER_TOKEN", "not-carried");
+    let bot = bot.env("HF_ENDPOINT", "https://mirror.invalid").env("SSL_CERT_FILE", "/etc/company.pem");
     let home = bot.sandbox.home.join("我的 100% home");
     let (bot, units) = (bot.env("WECREW_HOME", &home), home.with_file_name(".config/systemd/user"));
     let complaint = |arguments: &[&str]| bot.cli(arguments, "").stderr;
@@ -48,6 +49,8 @@ fn the_service_is_installed_checked_and_removed_and_the_data_stays() {
         format!("Environment=\"PATH={}\"", bot.sandbox.path("bin").display()),
         format!("Environment=\"WECREW_HOME={}/我的 100%% home\"", bot.sandbox.home.display()),
         r#"Environment="MY_API_KEY=50%% \"of\" $it\\\x0a""#.into(),
+        r#"Environment="HF_ENDPOINT=https://mirror.invalid""#.into(),
+        r#"Environment="SSL_CERT_FILE=/etc/company.pem""#.into(),
         "KillMode=process".into(),
     ] {
         assert!(text.lines().any(|written| written == line), "{line} is not in {text}");

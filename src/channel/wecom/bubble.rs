@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
-use super::send::{Thread, is_too_fast, outcome};
+use super::send::{Thread, is_too_fast, stream_outcome};
 use super::socket::{Fault, new_id};
 use super::{Wecom, plain_tags};
 use crate::channel::{Draft, Drafts, SendOutcome};
@@ -49,6 +49,8 @@ struct Bubble {
     stale_from: Option<Instant>,
     /// The turn is over, or the server takes no stream for this message.
     is_still: bool,
+    /// The answer was sent to it, and no ack came.
+    may_hold_answer: bool,
     /// The draft has changed since this bubble began.
     has_news: bool,
     /// A bubble has come of age without news, and no other follows until there is some.
@@ -73,6 +75,7 @@ impl Drafts for Wecom {
                 draft,
                 stale_from: None,
                 is_still: false,
+                may_hold_answer: false,
                 has_news: true,
                 is_dormant,
             };
@@ -176,13 +179,15 @@ impl Bubble {
 
     /// `None` if the answer must go as a message of its own. After a passing fault the bubble stays for the next try.
     async fn answer(&mut self, text: &str) -> Option<SendOutcome> {
-        let outcome = outcome(self.wecom.finish_stream(&self.thread, &self.stream.as_ref()?.0, text).await);
+        let ack = self.wecom.finish_stream(&self.thread, &self.stream.as_ref()?.0, text).await;
+        let outcome = stream_outcome(ack, self.may_hold_answer);
         match outcome {
             SendOutcome::Rejected(_) => {
                 self.leave(&self.wecom.lang.continued_below()).await;
                 return None;
             }
             SendOutcome::Accepted(_) | SendOutcome::Unconfirmed => self.stream = None,
+            SendOutcome::CutOff(_) => self.may_hold_answer = true,
             _ => {}
         }
         Some(outcome)

@@ -6,19 +6,21 @@ use serde_json::{Value, json};
 
 use super::parse::Click;
 use crate::channel::Verdict;
-use crate::model::{Question, QuestionId, Subject};
+use crate::model::{Question, QuestionId, Subject, Time};
 use crate::text::{Lang, clip};
 
 const MOST_BUTTONS: usize = 6;
 const MOST_OPTIONS: usize = 20;
+/// The key of what is left to press on a card that has been answered.
+const SETTLED: &str = "settled";
 
 /// Nothing for a question without options, or with too many.
 pub fn of(question: &Question, lang: Lang) -> Option<Value> {
     let count = Some(question.options.len()).filter(|count| (1..=MOST_OPTIONS).contains(count))?;
     let (title, detail) = question.gist().split_once('\n').unwrap_or((question.gist(), ""));
     let mut card = json!({
-        // A task id may never come again, not even from a fresh home.
-        "task_id": format!("q_{}_{}_{}", question.id, question.code, question.expires_at.0),
+        // A task id may never come again, not from a fresh home, nor when the question is put again.
+        "task_id": format!("q_{}_{}_{}", question.id, question.code, Time::now().0),
         "main_title": {"title": clip(title, 26), "desc": lang.card_hint(&question.code)},
     });
     let options = question.options.iter().enumerate();
@@ -47,7 +49,8 @@ pub fn chosen(click: &Click) -> Option<(QuestionId, String, Vec<usize>)> {
     Some((QuestionId(id.parse().ok()?), code.to_owned(), Vec::from_iter(options)))
 }
 
-/// The update that answers a click. Only an answer that counts changes the card for anyone else.
+/// The update that answers a click. It keeps the card's type, as Tencent's plugin does. Only an answer that counts
+/// changes the card for anyone else.
 pub fn update(click: &Click, user: &str, verdict: &Verdict, lang: Lang) -> Option<Value> {
     let (title, detail) = match verdict {
         Verdict::Taken { question, option } => (lang.card_chosen(option, user), question.as_str()),
@@ -55,15 +58,26 @@ pub fn update(click: &Click, user: &str, verdict: &Verdict, lang: Lang) -> Optio
         Verdict::NotTheirs => (lang.card_not_yours(), ""),
         Verdict::NoSuchOption => return None,
     };
-    let mut card = json!({
-        "card_type": "button_interaction",
-        "task_id": click.task_id,
-        "main_title": {"title": clip(&title, 26)},
-        // The server refuses a card without a button.
-        "button_list": [{"text": lang.card_done(), "style": 4, "key": "settled"}],
-    });
-    if !detail.is_empty() {
-        card["sub_title_text"] = clip(detail, 112).into();
+    let mut card = json!({"task_id": click.task_id, "main_title": {"title": clip(&title, 26)}});
+    // The server refuses a card without a button, and a vote card without an option.
+    if click.is_vote {
+        let (text, is_checked) = match verdict {
+            Verdict::Taken { option, .. } => (clip(option, 11), true),
+            _ => (lang.card_done(), false),
+        };
+        let option = json!({"id": SETTLED, "text": text, "is_checked": is_checked});
+        card["card_type"] = "vote_interaction".into();
+        card["checkbox"] = json!({"question_key": "q", "mode": 0, "disable": true, "option_list": [option]});
+        card["submit_button"] = json!({"text": lang.card_done(), "key": SETTLED});
+        if !detail.is_empty() {
+            card["main_title"]["desc"] = clip(detail, 30).into();
+        }
+    } else {
+        card["card_type"] = "button_interaction".into();
+        card["button_list"] = json!([{"text": lang.card_done(), "style": 4, "key": SETTLED}]);
+        if !detail.is_empty() {
+            card["sub_title_text"] = clip(detail, 112).into();
+        }
     }
     let mut body = json!({"response_type": "update_template_card", "template_card": card});
     if !matches!(verdict, Verdict::Taken { .. }) {

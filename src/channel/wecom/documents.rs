@@ -18,7 +18,7 @@ use super::Wecom;
 use super::meter::Need;
 use super::send::chat_type;
 use crate::model::{ChannelKind, Chat, UseDocuments};
-use crate::net;
+use crate::net::{self, UseProxy};
 use crate::redact::redact;
 use crate::text::clip;
 
@@ -73,7 +73,7 @@ impl Wecom {
             config.await.map_err(|fault| Failure::Other(self.lang.documents_unavailable(&fault.to_string())))?;
         let url = config["url"].as_str().and_then(|url| Url::parse(url).ok());
         let url = url.ok_or_else(|| Failure::Other(self.lang.documents_unavailable("no address")))?;
-        let done = tokio::time::timeout(PATIENCE, converse(&url, user, request)).await;
+        let done = tokio::time::timeout(PATIENCE, converse(&url, self.config.proxy, user, request)).await;
         // The address is all the authority that there is, and the HTTP client quotes it in its errors.
         let hide = |text: String| redact(&text.replace(url.as_str(), "the documents server"));
         done.unwrap_or(Err(Failure::Other(self.lang.documents_timed_out()))).map_err(|failure| match failure {
@@ -84,11 +84,12 @@ impl Wecom {
     }
 }
 
-async fn converse(url: &Url, user: &str, request: &UseDocuments) -> Result<String, Failure> {
+async fn converse(url: &Url, proxy: UseProxy, user: &str, request: &UseDocuments) -> Result<String, Failure> {
     let identity = HeaderValue::from_bytes(user.as_bytes()).map_err(|error| Failure::Other(error.to_string()))?;
     let settings = StreamableHttpClientTransportConfig::with_uri(url.as_str())
         .custom_headers(HashMap::from([(IDENTITY, identity)]));
-    let transport = StreamableHttpClientTransport::with_client(net::client(url).map_err(Failure::Other)?, settings);
+    let client = net::client_reaching(url, proxy).await.map_err(Failure::Other)?;
+    let transport = StreamableHttpClientTransport::with_client(client, settings);
     let us = ClientConfig::new(ClientCapabilities::default(), Implementation::new("wecrew", env!("CARGO_PKG_VERSION")));
     let server = us.with_protocol_version(ProtocolVersion::V_2025_03_26).serve(transport).await?;
     match (request.tool.as_deref().filter(|name| !name.is_empty()), &request.arguments) {

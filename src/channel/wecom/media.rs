@@ -18,8 +18,8 @@ use super::send::{is_too_fast, outcome};
 use super::socket::Fault;
 use crate::channel::download::{self, Cipher};
 use crate::channel::{FetchError, Fetched, SendOutcome};
-use crate::model::{Chat, FileKind, OutFile, RemoteFile};
-use crate::net;
+use crate::model::{Chat, FileKind, OutFile, RemoteFile, Uploaded};
+use crate::net::{self, UseProxy};
 use crate::text::file_size;
 
 const LARGEST_FILE: u64 = 20 << 20;
@@ -36,10 +36,10 @@ pub struct Locator {
     pub key: Option<String>,
 }
 
-pub async fn fetch(file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
+pub async fn fetch(file: &RemoteFile, proxy: UseProxy, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
     let Locator { url, key } = serde_json::from_str(file.locator.expose()).map_err(|_| FetchError::Damaged)?;
     let key = key.map(|key| parse_key(&key).ok_or(FetchError::Damaged)).transpose()?;
-    download::fetch(|| net::request(Method::GET, &url), || key.map(cipher), None, to, max_bytes).await
+    download::fetch(|| net::request(Method::GET, &url), proxy, || key.map(cipher), None, to, max_bytes).await
 }
 
 /// It has been seen without its `=`, and in either alphabet.
@@ -53,39 +53,64 @@ fn cipher(key: [u8; 32]) -> Cipher {
 }
 
 impl Wecom {
-    pub(super) async fn send_file(&self, chat: &Chat, file: &OutFile) -> SendOutcome {
-        let read = match tokio::fs::metadata(&file.path).await.map(|file| file.len()) {
-            Ok(size) if size > LARGEST_FILE => Err(self.lang.wecom_file_too_large(&file_size(size))),
-            Ok(0) => Err(self.lang.wecom_file_is_empty()),
-            _ => tokio::fs::read(&file.path).await.map_err(|error| error.to_string()),
-        };
-        let bytes = match read {
-            Ok(bytes) => bytes,
-            Err(cause) => return SendOutcome::Rejected(cause),
-        };
+    pub(super) async fn upload_media(&self, file: &OutFile) -> Result<Uploaded, SendOutcome> {
+        self.socket().map_err(|_| SendOutcome::Offline)?;
+        let bytes = self.read(file).await.map_err(SendOutcome::Rejected)?;
         let kind = match file.kind {
             FileKind::Image if bytes.len() <= LARGEST_PICTURE_OR_VIDEO => "image",
             FileKind::Video if bytes.len() <= LARGEST_PICTURE_OR_VIDEO => "video",
             _ => "file",
         };
-        match self.send_as(kind, chat, &file.name, &bytes).await {
+        match self.upload_as(kind, &file.name, &bytes).await {
             // It may be a format that WeCom does not show in place.
-            SendOutcome::Rejected(_) if kind != "file" => self.send_as("file", chat, &file.name, &bytes).await,
+            Err(SendOutcome::Rejected(_)) if kind != "file" => self.upload_as("file", &file.name, &bytes).await,
+            uploaded => uploaded,
+        }
+    }
+
+    pub(super) async fn send_media(
+        &self,
+        chat: &Chat,
+        client_id: &str,
+        file: &OutFile,
+        upload: &Uploaded,
+    ) -> SendOutcome {
+        match self.announce_media(chat, client_id, upload).await {
+            // WeCom may object to a picture's format only now.
+            SendOutcome::Rejected(_) if upload.0["type"] != "file" => {
+                match self.upload_media(&OutFile { kind: FileKind::File, ..file.clone() }).await {
+                    Ok(upload) => self.announce_media(chat, &format!("{client_id}-file"), &upload).await,
+                    Err(outcome) => outcome,
+                }
+            }
             outcome => outcome,
         }
     }
 
-    async fn send_as(&self, kind: &str, chat: &Chat, name: &str, bytes: &[u8]) -> SendOutcome {
-        match self.upload(kind, name, bytes).await {
-            Ok(media_id) => outcome(self.push(chat, kind, json!({"media_id": media_id})).await),
+    async fn announce_media(&self, chat: &Chat, client_id: &str, Uploaded(upload): &Uploaded) -> SendOutcome {
+        let kind = upload["type"].as_str().unwrap_or_default();
+        outcome(self.push(chat, client_id, kind, json!({"media_id": upload["media_id"]})).await)
+    }
+
+    async fn read(&self, file: &OutFile) -> Result<Vec<u8>, String> {
+        match tokio::fs::metadata(&file.path).await.map(|file| file.len()) {
+            Ok(size) if size > LARGEST_FILE => Err(self.lang.wecom_file_too_large(&file_size(size))),
+            Ok(0) => Err(self.lang.wecom_file_is_empty()),
+            _ => tokio::fs::read(&file.path).await.map_err(|error| error.to_string()),
+        }
+    }
+
+    async fn upload_as(&self, kind: &str, name: &str, bytes: &[u8]) -> Result<Uploaded, SendOutcome> {
+        match self.upload_chunks(kind, name, bytes).await {
+            Ok(media_id) => Ok(Uploaded(json!({"type": kind, "media_id": media_id}))),
             // Nobody has seen any of it yet.
-            Err(fault @ (Fault::Lost(_) | Fault::Unanswered)) => SendOutcome::Unreachable(fault.to_string()),
-            Err(fault) => outcome(Err(fault)),
+            Err(fault @ (Fault::Lost(_) | Fault::Unanswered)) => Err(SendOutcome::Unreachable(fault.to_string())),
+            Err(fault) => Err(outcome(Err(fault))),
         }
     }
 
     /// One chunk at a time, so that other chats' frames get in between.
-    async fn upload(&self, kind: &str, name: &str, bytes: &[u8]) -> Result<Value, Fault> {
+    async fn upload_chunks(&self, kind: &str, name: &str, bytes: &[u8]) -> Result<Value, Fault> {
         self.socket()?;
         self.meter.take(UPLOADS, Need::Essential).await;
         let opening = json!({

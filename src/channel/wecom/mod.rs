@@ -50,6 +50,8 @@ pub struct Wecom {
     pairing: Mutex<Option<intake::Pairing>>,
     /// Each person's newest message in each chat.
     threads: Mutex<HashMap<(ChatId, PersonId), Arc<send::Thread>>>,
+    /// Each chat's latest reply that got no ack: its `client_id`, and the message that it answers.
+    unacked: Mutex<HashMap<ChatId, (String, Arc<send::Thread>)>>,
     bubbles: Mutex<HashMap<TurnId, bubble::Handle>>,
 }
 
@@ -81,6 +83,7 @@ impl Wecom {
             meter: meter::Meter::default(),
             pairing: Mutex::default(),
             threads: Mutex::default(),
+            unacked: Mutex::default(),
             bubbles: Mutex::default(),
         })
     }
@@ -140,15 +143,20 @@ impl Channel for Wecom {
         format!("{fence}\n{text}\n{fence}")
     }
 
-    async fn send(&self, chat: &Chat, _: &str, content: &Outbound) -> SendOutcome {
-        match content {
-            Outbound::Text(text) => self.send_text(chat, &plain_tags(text)).await,
-            Outbound::File(file) => self.send_file(chat, file).await,
-        }
+    async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
+        self.send_text(chat, client_id, &plain_tags(text)).await
+    }
+
+    async fn upload(&self, _: &Chat, file: &OutFile) -> Result<Uploaded, SendOutcome> {
+        self.upload_media(file).await
+    }
+
+    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, upload: &Uploaded) -> SendOutcome {
+        self.send_media(chat, client_id, file, upload).await
     }
 
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
-        media::fetch(file, to, max_bytes).await
+        media::fetch(file, self.config.proxy, to, max_bytes).await
     }
 
     fn set_typing(&self, _: &Chat, _: bool) {}
@@ -162,7 +170,7 @@ impl Channel for Wecom {
             self.leave_bubbles(chat.id);
         }
         if let Some(card) = card::of(question, self.lang)
-            && let Err(fault) = self.push(chat, "template_card", card).await
+            && let Err(fault) = self.push(chat, &new_id("card"), "template_card", card).await
         {
             tracing::warn!("chat {}: a question has only its numbered menu, as the card failed: {fault}", chat.id);
         }

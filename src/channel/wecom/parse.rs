@@ -15,6 +15,8 @@ pub struct Source {
 
 pub struct Click {
     pub task_id: String,
+    /// The card is a vote card, and not one with buttons.
+    pub is_vote: bool,
     /// A button's key, or the ids of the options that were ticked.
     pub keys: Vec<String>,
 }
@@ -43,7 +45,8 @@ pub fn click(body: &Value) -> Option<Click> {
         Some(ticked) => ticked.iter().filter_map(text).collect(),
         None => vec![text(&event["event_key"])?],
     };
-    Some(Click { task_id: text(&event["task_id"])?, keys })
+    let is_vote = event["card_type"] == "vote_interaction" || event["selected_items"]["selected_item"][0].is_object();
+    Some(Click { task_id: text(&event["task_id"])?, is_vote, keys })
 }
 
 /// Callbacks come at once or not at all, so `now` is nearer to when it was written than their whole seconds are.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Wecom;
 use super::meter::Need;
-use super::socket::{Fault, new_id};
+use super::socket::Fault;
 use crate::channel::SendOutcome;
 use crate::model::{Chat, ChatId, PersonId, Time};
 
@@ -31,21 +31,30 @@ impl Thread {
 }
 
 impl Wecom {
-    pub(super) async fn send_text(&self, chat: &Chat, text: &str) -> SendOutcome {
-        if let Some(thread) = self.thread_awaiting_reply(chat) {
-            match outcome(self.finish_stream(&thread, &new_id("reply"), text).await) {
+    /// A repeat of a reply goes to the same stream, so that it shows once however many of its frames arrive.
+    pub(super) async fn send_text(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
+        let earlier =
+            self.unacked.lock().get(&chat.id).filter(|(id, _)| id == client_id).map(|(_, thread)| thread.clone());
+        if let Some(thread) = earlier.clone().or_else(|| self.thread_awaiting_reply(chat)) {
+            let ack = self.finish_stream(&thread, &wire_id("reply", client_id), text).await;
+            match stream_outcome(ack, earlier.is_some()) {
                 SendOutcome::Rejected(cause) => tracing::debug!("chat {}: a reply goes as a push: {cause}", chat.id),
+                outcome @ SendOutcome::CutOff(_) => {
+                    self.unacked.lock().insert(chat.id, (client_id.to_owned(), thread));
+                    return outcome;
+                }
                 outcome => return outcome,
             }
         }
-        outcome(self.push(chat, "markdown", json!({"content": text})).await)
+        outcome(self.push(chat, client_id, "markdown", json!({"content": text})).await)
     }
 
-    pub(super) async fn push(&self, chat: &Chat, kind: &str, payload: Value) -> Result<Value, Fault> {
+    pub(super) async fn push(&self, chat: &Chat, client_id: &str, kind: &str, payload: Value) -> Result<Value, Fault> {
+        const CMD: &str = "aibot_send_msg";
         self.socket()?;
         self.meter.take(&chat.address, Need::Essential).await;
         let body = json!({"chatid": chat.address, "chat_type": chat_type(chat), "msgtype": kind, kind: payload});
-        self.call("aibot_send_msg", body).await
+        self.socket()?.call(CMD, &wire_id(CMD, client_id), body).await
     }
 
     pub(super) async fn finish_stream(&self, thread: &Thread, id: &str, text: &str) -> Result<Value, Fault> {
@@ -78,6 +87,22 @@ impl Wecom {
 
 pub fn chat_type(chat: &Chat) -> u8 {
     if chat.is_group { 2 } else { 1 }
+}
+
+/// A send's id, in the letters that Tencent's own ids have.
+fn wire_id(prefix: &str, client_id: &str) -> String {
+    format!("{prefix}_{}", client_id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
+}
+
+/// Reads the ack of a stream's last frame. Without one the frame is repeated, which cannot show it twice.
+pub fn stream_outcome(ack: Result<Value, Fault>, is_repeat: bool) -> SendOutcome {
+    const STREAM_CLOSED: i64 = 846_608;
+    match ack {
+        Err(fault @ Fault::Unanswered) => SendOutcome::CutOff(fault.to_string()),
+        // Most likely an earlier try has closed it.
+        Err(Fault::Refused { code: STREAM_CLOSED, .. }) if is_repeat => SendOutcome::Unconfirmed,
+        ack => outcome(ack),
+    }
 }
 
 pub fn outcome(ack: Result<Value, Fault>) -> SendOutcome {

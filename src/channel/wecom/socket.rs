@@ -7,15 +7,13 @@ use std::time::Duration;
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use parking_lot::Mutex;
-use reqwest::{Method, StatusCode, Upgraded, header};
+use reqwest::Url;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 use tokio_tungstenite::WebSocketStream;
-use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::handshake::client::generate_key;
-use tokio_tungstenite::tungstenite::protocol::Role;
+use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::model::Secret;
 use crate::redact::redact;
@@ -24,7 +22,7 @@ use crate::{config, net};
 const BAD_CREDENTIALS: i64 = 853_000;
 const NOT_SUBSCRIBED: i64 = 846_609;
 
-type Stream = WebSocketStream<Upgraded>;
+type Stream = WebSocketStream<net::Stream>;
 
 pub struct Socket {
     sink: tokio::sync::Mutex<SplitSink<Stream, Message>>,
@@ -89,9 +87,7 @@ impl Socket {
         callbacks: mpsc::UnboundedSender<Callback>,
     ) -> Result<Arc<Socket>, End> {
         let patience = Duration::from_secs(config.timeout_secs);
-        let upgraded = timeout(patience, upgrade(&config.url)).await.unwrap_or(Err("the handshake timed out".into()));
-        let stream = Stream::from_raw_socket(upgraded.map_err(End::Broken)?, Role::Client, None).await;
-        let (sink, frames) = stream.split();
+        let (sink, frames) = shake_hands(config, patience).await.map_err(End::Broken)?.split();
         let socket = Socket { sink: sink.into(), awaited: Mutex::default(), end: watch::Sender::default(), patience };
         let socket = Arc::new(socket);
         tokio::spawn(socket.clone().listen(frames, callbacks));
@@ -207,19 +203,17 @@ pub fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}_{:08x}", crate::model::Time::now().0, fastrand::u32(..))
 }
 
-/// Through the HTTP client, so that its proxy and its certificates apply here too.
-async fn upgrade(url: &str) -> Result<Upgraded, String> {
-    let request = net::request(Method::GET, &url.replacen("ws", "http", 1))?
-        .header(header::CONNECTION, "Upgrade")
-        .header(header::UPGRADE, "websocket")
-        .header(header::SEC_WEBSOCKET_VERSION, "13")
-        .header(header::SEC_WEBSOCKET_KEY, generate_key());
-    match request.send().await.map_err(net::describe)? {
-        response if response.status() == StatusCode::SWITCHING_PROTOCOLS => {
-            response.upgrade().await.map_err(net::describe)
+/// Opens the WebSocket. The gateway answers 404 to header names in lower case, which is how the HTTP client writes them.
+async fn shake_hands(config: &config::Wecom, patience: Duration) -> Result<Stream, String> {
+    let host = Url::parse(&config.url.replacen("ws", "http", 1)).map_err(|error| error.to_string())?;
+    let greet = |stream| async {
+        match tokio_tungstenite::client_async(&config.url, stream).await {
+            Ok((socket, _)) => Ok(socket),
+            Err(tungstenite::Error::Http(response)) => Err(format!("HTTP {}", response.status())),
+            Err(error) => Err(error.to_string()),
         }
-        response => Err(format!("HTTP {}", response.status())),
-    }
+    };
+    net::connect(&host, config.proxy, patience, greet).await
 }
 
 /// The server passes on control characters as people typed them, which JSON does not allow.

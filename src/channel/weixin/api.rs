@@ -7,9 +7,10 @@ use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 
 use super::json::Object;
+use crate::config;
 use crate::model::{Login, Secret};
+use crate::net::{self, UseProxy};
 use crate::redact::redact;
-use crate::{config, net};
 
 pub const STALE_TOKEN: i64 = -14;
 pub const NOT_ALLOWED: i64 = -2;
@@ -27,6 +28,9 @@ pub enum Fault {
     /// The request may have left, and no whole answer came back.
     #[error("{0}")]
     Broken(String),
+    /// A whole answer came back, and it is not iLink's.
+    #[error("the answer is not a JSON object")]
+    Foreign,
     #[error("HTTP {0}")]
     Http(StatusCode),
     #[error("WeChat error {code} {message}")]
@@ -49,7 +53,7 @@ impl Fault {
     /// Whether the same request may work later.
     pub fn is_passing(&self) -> bool {
         match self {
-            Fault::NotSent(_) | Fault::TimedOut | Fault::Broken(_) => true,
+            Fault::NotSent(_) | Fault::TimedOut | Fault::Broken(_) | Fault::Foreign => true,
             Fault::Http(status) => net::is_passing(*status),
             Fault::Server { .. } => false,
         }
@@ -74,7 +78,10 @@ impl Reply {
         if body.trim().is_empty() {
             return Ok(Reply::default());
         }
-        let fields = Object::parse(&body).ok_or_else(|| Fault::Broken("the answer is not a JSON object".into()))?;
+        let fields = Object::parse(&body).ok_or_else(|| match body.trim_start().starts_with('{') {
+            true => Fault::Broken("the answer was cut short".into()),
+            false => Fault::Foreign,
+        })?;
         let codes =
             ["ret", "errcode"].into_iter().filter_map(|key| fields.number::<i64>(key)).filter(|&code| code != 0);
         let Some(code) = codes.min_by_key(|&code| (code != STALE_TOKEN, code != NOT_ALLOWED)) else {
@@ -89,11 +96,12 @@ impl Reply {
 pub struct Api {
     base_url: String,
     channel_version: String,
+    proxy: UseProxy,
 }
 
 impl Api {
     pub fn new(config: &config::Weixin) -> Self {
-        Api { base_url: config.base_url.clone(), channel_version: config.channel_version.clone() }
+        Api { base_url: config.base_url.clone(), channel_version: config.channel_version.clone(), proxy: config.proxy }
     }
 
     pub async fn call(&self, login: &Login, path: &str, mut body: Value, limit: Duration) -> Result<Reply, Fault> {
@@ -103,7 +111,7 @@ impl Api {
         let request = self.post(base_url, path, &body)?.bearer_auth(login.token.expose());
         let private = [&body["context_token"], &body["msg"]["context_token"], &body["typing_ticket"], &body["aeskey"]];
         let private = private.into_iter().filter_map(Value::as_str).chain([login.token.expose()]);
-        exchange(request.timeout(limit), &private.filter(|secret| !secret.is_empty()).collect::<Vec<_>>()).await
+        self.exchange(request.timeout(limit), &private.filter(|secret| !secret.is_empty()).collect::<Vec<_>>()).await
     }
 
     /// Tells the server that we begin or cease to listen. Nothing depends on its answer.
@@ -115,13 +123,13 @@ impl Api {
 
     pub async fn new_qr_code(&self, known: &[Secret]) -> Result<Reply, Fault> {
         let request = self.post(&self.base_url, "get_bot_qrcode?bot_type=3", &json!({ "local_token_list": known }))?;
-        exchange(request.timeout(Duration::from_secs(15)), &[]).await
+        self.exchange(request.timeout(Duration::from_secs(15)), &[]).await
     }
 
     pub async fn qr_status(&self, base_url: &str, handle: &str, digits: Option<&str>) -> Result<Reply, Fault> {
         let request = self.request(Method::GET, base_url, "get_qrcode_status")?;
         let request = request.query(&[("qrcode", Some(handle)), ("verify_code", digits)]);
-        exchange(request.timeout(Duration::from_secs(40)), &[]).await
+        self.exchange(request.timeout(Duration::from_secs(40)), &[]).await
     }
 
     fn post(&self, base_url: &str, path: &str, body: &Value) -> Result<RequestBuilder, Fault> {
@@ -134,21 +142,21 @@ impl Api {
         let request = net::request(method, &url).map_err(Fault::NotSent)?;
         Ok(request.header("iLink-App-Id", "bot").header("iLink-App-ClientVersion", packed(&self.channel_version)))
     }
-}
 
-async fn exchange(request: RequestBuilder, private: &[&str]) -> Result<Reply, Fault> {
-    let mut response = request.send().await?;
-    if !response.status().is_success() {
-        return Err(Fault::Http(response.status()));
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > LARGEST_REPLY {
-            return Err(Fault::Broken(format!("the answer is over {} MiB", LARGEST_REPLY >> 20)));
+    async fn exchange(&self, request: RequestBuilder, private: &[&str]) -> Result<Reply, Fault> {
+        let mut response = net::send(request, self.proxy).await?;
+        if !response.status().is_success() {
+            return Err(Fault::Http(response.status()));
         }
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            body.extend_from_slice(&chunk);
+            if body.len() > LARGEST_REPLY {
+                return Err(Fault::Broken(format!("the answer is over {} MiB", LARGEST_REPLY >> 20)));
+            }
+        }
+        Reply::checked(String::from_utf8_lossy(&body).into_owned(), private)
     }
-    Reply::checked(String::from_utf8_lossy(&body).into_owned(), private)
 }
 
 /// The leading `x.y.z` of a version, a byte each.

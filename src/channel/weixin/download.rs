@@ -9,7 +9,7 @@ use super::crypto::{self, BLOCK};
 use crate::channel::download::{self, Cipher};
 use crate::channel::{FetchError, Fetched};
 use crate::model::{FileKind, RemoteFile};
-use crate::net;
+use crate::{config, net};
 
 /// What `RemoteFile::locator` holds, as JSON.
 #[derive(Default, Serialize, Deserialize)]
@@ -21,7 +21,12 @@ pub struct Locator {
     pub md5: Option<String>,
 }
 
-pub async fn fetch(cdn_url: &str, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
+pub async fn fetch(
+    config: &config::Weixin,
+    file: &RemoteFile,
+    to: &Path,
+    max_bytes: u64,
+) -> Result<Fetched, FetchError> {
     // A video's announced size includes the padding.
     let padding = if file.kind == FileKind::File { 0 } else { BLOCK as u64 };
     if file.size.is_some_and(|size| size > max_bytes.saturating_add(padding)) {
@@ -34,11 +39,12 @@ pub async fn fetch(cdn_url: &str, file: &RemoteFile, to: &Path, max_bytes: u64) 
     };
     let request = || match (&locator.url, &locator.param) {
         (Some(url), _) => net::request(Method::GET, url),
-        (None, Some(param)) => net::request(Method::GET, &format!("{}/download", cdn_url.trim_end_matches('/')))
+        (None, Some(param)) => net::request(Method::GET, &format!("{}/download", config.cdn_url.trim_end_matches('/')))
             .map(|request| request.query(&[("encrypted_query_param", param)])),
         (None, None) => Err("WeChat gave no address for the file".into()),
     };
-    let fetched = download::fetch(request, || key.map(cipher), locator.md5.as_deref(), to, max_bytes).await?;
+    let fetched =
+        download::fetch(request, config.proxy, || key.map(cipher), locator.md5.as_deref(), to, max_bytes).await?;
     // The CDN does not know what the sender called it.
     Ok(Fetched { name: None, ..fetched })
 }

@@ -38,7 +38,9 @@ use self::login::{Progress, Purpose, SignIn};
 use self::poll::Poller;
 use self::typing::{Typing, Wanted};
 use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, Link, SendOutcome};
-use crate::model::{Binding, ChannelKind, Chat, ChatId, Limits, Login, Newcomer, Outbound, Quota, RemoteFile, Secret};
+use crate::model::{
+    Binding, ChannelKind, Chat, ChatId, Limits, Login, Newcomer, OutFile, Quota, RemoteFile, Secret, Uploaded,
+};
 use crate::store::Store;
 use crate::text::Lang;
 use crate::{config, redact};
@@ -266,6 +268,25 @@ impl Weixin {
         self.accounts.lock().get(&chat).is_some_and(Account::is_expired)
     }
 
+    /// Makes a call with the chat's login, and notes it if the server finds that stale.
+    async fn with_login<T, Call: Future<Output = Result<T, SendOutcome>>>(
+        &self,
+        chat: ChatId,
+        call: impl Fn(Login) -> Call,
+    ) -> Result<T, SendOutcome> {
+        let live_login = || {
+            self.accounts.lock().get(&chat).filter(|account| !account.is_expired()).map(|account| account.login.clone())
+        };
+        // It goes round again only if a new login came while the old one was being refused: no `Online` would follow.
+        while let Some(login) = live_login() {
+            match call(login.clone()).await {
+                Err(SendOutcome::Offline) => self.mark_expired(chat, &login),
+                outcome => return outcome,
+            }
+        }
+        Err(SendOutcome::Offline)
+    }
+
     fn live_tokens(&self) -> Vec<Secret> {
         let accounts = self.accounts.lock();
         let newest_first = accounts.values().rev().filter(|account| !account.is_expired());
@@ -301,26 +322,20 @@ impl Channel for Weixin {
         markdown::render(markdown)
     }
 
-    async fn send(&self, chat: &Chat, client_id: &str, content: &Outbound) -> SendOutcome {
-        let live_login = || {
-            self.accounts
-                .lock()
-                .get(&chat.id)
-                .filter(|account| !account.is_expired())
-                .map(|account| account.login.clone())
-        };
-        // It goes round again only if a new login came while the old one was being refused: no `Online` would follow.
-        while let Some(login) = live_login() {
-            match self.send_as(&login, chat, client_id, content).await {
-                SendOutcome::Offline => self.mark_expired(chat.id, &login),
-                outcome => return outcome,
-            }
-        }
-        SendOutcome::Offline
+    async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
+        self.send_item(chat, client_id, &send::text_item(text)).await
+    }
+
+    async fn upload(&self, chat: &Chat, file: &OutFile) -> Result<Uploaded, SendOutcome> {
+        self.with_login(chat.id, |login| async move { self.upload_as(&login, file).await.map(Uploaded) }).await
+    }
+
+    async fn send_file(&self, chat: &Chat, client_id: &str, _: &OutFile, upload: &Uploaded) -> SendOutcome {
+        self.send_item(chat, client_id, &upload.0).await
     }
 
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
-        download::fetch(&self.config.weixin.cdn_url, file, to, max_bytes).await
+        download::fetch(&self.config.weixin, file, to, max_bytes).await
     }
 
     fn set_typing(&self, chat: &Chat, on: bool) {

@@ -11,24 +11,31 @@ use super::Weixin;
 use super::api::{Fault, NOT_ALLOWED, Reply};
 use super::crypto::{self, Key};
 use crate::channel::SendOutcome;
-use crate::model::{Chat, FileKind, Login, OutFile, Outbound};
-use crate::net;
+use crate::model::{Chat, FileKind, Login, OutFile};
+use crate::net::{self, UseProxy};
 use crate::redact::redact;
 
 const CALL_LIMIT: Duration = Duration::from_secs(15);
 const UPLOAD_TRIES: u32 = 3;
-/// An upload gets a minute, and then as long as it takes at this speed.
+/// An upload gets half a minute, and then as long as it takes at this speed.
 const SLOWEST_BYTES_PER_SECOND: usize = 30_000;
 
+pub fn text_item(text: &str) -> Value {
+    json!({ "type": 1, "text_item": { "text": text } })
+}
+
 impl Weixin {
-    pub(super) async fn send_as(&self, login: &Login, chat: &Chat, client_id: &str, content: &Outbound) -> SendOutcome {
-        let item = match content {
-            Outbound::Text(text) => json!({ "type": 1, "text_item": { "text": text } }),
-            Outbound::File(file) => match self.upload(login, file).await {
-                Ok(item) => item,
-                Err(outcome) => return outcome,
-            },
+    pub(super) async fn send_item(&self, chat: &Chat, client_id: &str, item: &Value) -> SendOutcome {
+        let send = |login| async move {
+            match self.send_as(&login, chat, client_id, item).await {
+                SendOutcome::Offline => Err(SendOutcome::Offline),
+                outcome => Ok(outcome),
+            }
         };
+        self.with_login(chat.id, send).await.unwrap_or(SendOutcome::Offline)
+    }
+
+    async fn send_as(&self, login: &Login, chat: &Chat, client_id: &str, item: &Value) -> SendOutcome {
         let mut message = json!({
             "from_user_id": "",
             "to_user_id": login.user_id,
@@ -44,7 +51,7 @@ impl Weixin {
     }
 
     /// Returns the item that announces the file.
-    async fn upload(&self, login: &Login, file: &OutFile) -> Result<Value, SendOutcome> {
+    pub(super) async fn upload_as(&self, login: &Login, file: &OutFile) -> Result<Value, SendOutcome> {
         let path = file.path.clone();
         let sealed =
             tokio::task::spawn_blocking(move || Sealed::read(&path)).await.unwrap_or_else(|error| Err(error.into()));
@@ -67,17 +74,19 @@ impl Weixin {
         });
         let reply = self.api.call(login, "getuploadurl", announcement, CALL_LIMIT).await.map_err(undelivered)?;
         let request = self.upload_request(&reply, &file_key).map_err(SendOutcome::Rejected)?;
-        let limit = Duration::from_secs(60 + (cipher_size / SLOWEST_BYTES_PER_SECOND) as u64);
+        let limit = Duration::from_secs(30 + (cipher_size / SLOWEST_BYTES_PER_SECOND) as u64);
         let request = request.header("Content-Type", "application/octet-stream").timeout(limit).body(sealed.cipher);
-        let param = post_to_cdn(request).await?;
+        let param = post_to_cdn(request, self.config.weixin.proxy).await?;
 
         let media = json!({ "encrypt_query_param": param, "aes_key": BASE64_STANDARD.encode(key), "encrypt_type": 1 });
         Ok(match file.kind {
             FileKind::Image => json!({ "type": 2, "image_item": { "media": media, "mid_size": cipher_size } }),
-            FileKind::Video => json!({ "type": 5, "video_item": { "media": media, "video_size": cipher_size } }),
+            FileKind::Video => {
+                json!({ "type": 5, "video_item": { "media": media, "video_size": cipher_size, "video_md5": sealed.md5 } })
+            }
             FileKind::File => {
                 let len = sealed.plain_size.to_string();
-                json!({ "type": 4, "file_item": { "media": media, "file_name": file.name, "len": len } })
+                json!({ "type": 4, "file_item": { "media": media, "file_name": file.name, "len": len, "md5": sealed.md5 } })
             }
         })
     }
@@ -114,13 +123,14 @@ impl Sealed {
 }
 
 /// Returns the handle by which the phone downloads the file.
-async fn post_to_cdn(request: RequestBuilder) -> Result<String, SendOutcome> {
+async fn post_to_cdn(request: RequestBuilder, proxy: UseProxy) -> Result<String, SendOutcome> {
     let mut failure = SendOutcome::Rejected("WeChat gave a bad address to upload to".into());
     for tried in 0..UPLOAD_TRIES {
         let Some(request) = request.try_clone() else { break };
         tokio::time::sleep(Duration::from_millis(500) * tried).await;
-        failure = match request.send().await {
-            Err(error) => undelivered(error.into()),
+        failure = match net::send(request, proxy).await {
+            // The next try begins with a new address.
+            Err(error) => return Err(undelivered(error.into())),
             Ok(response) if response.status().is_success() => {
                 match response.headers().get("x-encrypted-param").and_then(|value| value.to_str().ok()) {
                     Some(param) if !param.is_empty() => return Ok(param.to_owned()),
@@ -148,7 +158,9 @@ fn outcome(answer: Result<Reply, Fault>) -> SendOutcome {
             reply.fields().id("message_id").map_or(SendOutcome::Unconfirmed, |id| SendOutcome::Accepted(Some(id)))
         }
         Err(Fault::Server { code: NOT_ALLOWED, .. }) => SendOutcome::Refused,
-        Err(fault @ (Fault::TimedOut | Fault::Broken(_))) => SendOutcome::CutOff(fault.to_string()),
+        Err(Fault::TimedOut) => SendOutcome::TimedOut,
+        Err(Fault::Foreign) => SendOutcome::Intercepted,
+        Err(Fault::Broken(cause)) => SendOutcome::CutOff(cause),
         Err(fault) => undelivered(fault),
     }
 }
@@ -184,7 +196,8 @@ mod tests {
             (r#"{"ret":-14,"errcode":0}"#, Offline),
             (r#"{"ret":-2,"errcode":-14}"#, Offline),
             (r#"{"ret":-3,"errmsg":"bad item"}"#, Rejected("WeChat error -3 bad item".into())),
-            (r#"{"ret":0,"mess"#, CutOff("the answer is not a JSON object".into())),
+            (r#"{"ret":0,"mess"#, CutOff("the answer was cut short".into())),
+            ("<html>Bad Gateway</html>", Intercepted),
         ] {
             assert_eq!(outcome(Reply::checked(body.into(), &[])), expected, "{body}");
         }
@@ -195,7 +208,7 @@ mod tests {
         let http = |status| outcome(Err(Fault::Http(StatusCode::from_u16(status).unwrap())));
         assert!(matches!([http(503), http(429), http(400)], [Unreachable(_), Unreachable(_), Rejected(_)]));
         assert!(matches!(outcome(Err(Fault::NotSent("refused".into()))), Unreachable(_)));
-        assert!(matches!(outcome(Err(Fault::TimedOut)), CutOff(_)));
+        assert_eq!(outcome(Err(Fault::TimedOut)), TimedOut);
         assert!(matches!(undelivered(Fault::TimedOut), Unreachable(_)));
         assert!(matches!(undelivered(Fault::Server { code: NOT_ALLOWED, message: String::new() }), Rejected(_)));
     }

@@ -170,7 +170,7 @@ async fn reports_the_time_away_then_the_message_and_echoes_the_cursor() {
 async fn a_stale_token_is_replaced_only_by_the_same_person() {
     let (mut rig, chat) = Rig::bound().await;
     rig.server.answer("sendmessage", json!({"errcode": -14}));
-    assert_eq!(rig.weixin.send(&chat, "c", &Outbound::Text("hi".into())).await, SendOutcome::Offline);
+    assert_eq!(rig.weixin.send(&chat, "c", "hi").await, SendOutcome::Offline);
     rig.shows(Link::Expired, true).await;
     rig.server.confirm("stranger", "theirs");
     until(|| rig.server.seen("get_bot_qrcode").len() == 2).await;
@@ -213,8 +213,9 @@ async fn a_sent_file_can_be_fetched_back_despite_passing_faults() {
     std::fs::write(&path, &bytes).unwrap();
     rig.server.answer_raw("upload", 503, Vec::new());
     rig.server.answer("sendmessage", json!({"message_id": 5}));
-    let file = Outbound::File(OutFile { kind: FileKind::File, name: "报告.bin".into(), path });
-    assert_eq!(rig.weixin.send(&chat, "c", &file).await, SendOutcome::Accepted(Some("5".into())));
+    let file = OutFile { kind: FileKind::File, name: "报告.bin".into(), path };
+    let upload = rig.weixin.upload(&chat, &file).await.unwrap();
+    assert_eq!(rig.weixin.send_file(&chat, "c", &file, &upload).await, SendOutcome::Accepted(Some("5".into())));
 
     let items = &rig.server.seen_json("sendmessage")[0]["msg"]["item_list"];
     let batch = json!({"msgs": [{"from_user_id": "u", "item_list": items}]}).to_string();

@@ -1,5 +1,4 @@
 use super::*;
-use crate::model::FileKind;
 use Purpose::*;
 
 const ROOM: usize = 200;
@@ -14,11 +13,12 @@ fn long(paragraphs: u32) -> (Purpose, Body) {
     text(Answer, &(1..=paragraphs).map(|n| format!("P{n}{}", ".".repeat(110))).collect::<Vec<_>>().join("\n\n"))
 }
 
-fn file(name: &str) -> (Purpose, Body) {
-    (Answer, Body::File(OutFile { kind: FileKind::File, name: name.into(), path: name.into() }))
+fn file() -> (Purpose, Body) {
+    (Answer, Body::File)
 }
 
-/// Spends the sends that are left, and returns them in short, with the number of posts that then remain.
+/// Spends the sends that are left, and returns them in short, with the number of posts that then remain. A file is
+/// named by its post's place in the queue.
 fn spend(posts: Vec<(Purpose, Body)>, left: u32, cap: u32, answer_due: bool) -> (Vec<String>, usize) {
     let item = |(id, (purpose, body))| Item { id: DeliveryId(id), purpose, body };
     let mut queue: Vec<Item> = (0..).zip(posts).map(item).collect();
@@ -32,8 +32,7 @@ fn spend(posts: Vec<(Purpose, Body)>, left: u32, cap: u32, answer_due: bool) -> 
                 queue.retain(|item| item.id != id);
                 continue;
             }
-            Step::Document(id) => ("docx".to_owned(), whole(id)),
-            Step::File(id, file) => (file.name, whole(id)),
+            Step::File(id) => (format!("file {id}"), whole(id)),
             Step::Text { text, covers, tells_of_more } => {
                 assert!(units(&text) <= ROOM, "{text}");
                 budget.told_of_more |= tells_of_more;
@@ -47,7 +46,7 @@ fn spend(posts: Vec<(Purpose, Body)>, left: u32, cap: u32, answer_due: bool) -> 
             let at = queue.iter().position(|item| item.id == delivery).unwrap();
             match (rest, &mut queue[at].body) {
                 (None, _) => drop(queue.remove(at)),
-                (Some((_, Form::Document)), body) => *body = Body::Document,
+                (Some((_, Form::Document)), body) => *body = Body::File,
                 (Some((rest, _)), Body::Text { text, .. }) => *text = rest,
                 _ => panic!("a file has no rest"),
             }
@@ -68,9 +67,9 @@ fn what_fits_goes_piece_by_piece() {
 
 #[test]
 fn what_does_not_fit_goes_as_its_opening_and_a_document() {
-    check(spend(vec![long(4)], 3, 3, false), &["P1|SEE|— Answer", "docx"], 0);
-    check(spend(vec![long(3), file("a")], 3, 3, false), &["P1|SEE|— Answer", "docx", "a"], 0);
-    check(spend(vec![long(9)], 10, 10, true), &["P1|SEE|— Answer", "docx"], 0);
+    check(spend(vec![long(4)], 3, 3, false), &["P1|SEE|— Answer", "file 0"], 0);
+    check(spend(vec![long(3), file()], 3, 3, false), &["P1|SEE|— Answer", "file 0", "file 1"], 0);
+    check(spend(vec![long(9)], 10, 10, true), &["P1|SEE|— Answer", "file 0"], 0);
 }
 
 #[test]
@@ -85,12 +84,12 @@ fn posts_are_merged_only_when_sends_are_short() {
 fn the_last_send_that_can_says_that_more_is_waiting() {
     check(spend(vec![long(4)], 1, 3, false), &["P1|MORE"], 1);
     check(
-        spend(vec![text(Answer, "a"), file("1"), file("2"), file("3")], 3, 3, false),
-        &["a|— Answer|MORE", "1", "2"],
+        spend(vec![text(Answer, "a"), file(), file(), file()], 3, 3, false),
+        &["a|— Answer|MORE", "file 1", "file 2"],
         1,
     );
-    check(spend(vec![file("1"), file("2"), file("3"), file("4")], 3, 3, false), &["1", "2", "MORE"], 2);
-    check(spend(vec![file("1"), file("2")], 1, 1, false), &["1"], 1);
+    check(spend(vec![file(), file(), file(), file()], 3, 3, false), &["file 0", "file 1", "MORE"], 2);
+    check(spend(vec![file(), file()], 1, 1, false), &["file 0"], 1);
     check(spend(vec![text(Answer, "a")], 1, 3, true), &["a|— Answer|LATER"], 0);
 }
 

@@ -10,6 +10,7 @@ pub mod llm;
 pub mod picture;
 mod probes;
 pub mod processes;
+pub mod proxy;
 pub mod sandbox;
 mod server;
 pub mod wait;

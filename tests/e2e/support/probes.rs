@@ -31,6 +31,14 @@ impl Bot {
         texts
     }
 
+    /// The outbox folder that the agent was last told to write to, and the day's folder above it.
+    pub fn outbox_folders(&self) -> (String, String) {
+        let system = self.llm.requests().pop().unwrap().system;
+        let pattern = regex_lite::Regex::new(r"(outbox/\d{4}-\d\d-\d\d)/session-\d+").unwrap();
+        let told = pattern.captures(&system).expect("the agent is told of its outbox");
+        (told[0].to_owned(), told[1].to_owned())
+    }
+
     pub fn database(&self) -> Connection {
         let connection = Connection::open(self.home.join("wecrew.db")).unwrap();
         connection.busy_timeout(PATIENCE).unwrap();

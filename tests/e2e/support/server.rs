@@ -3,6 +3,7 @@
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
+    time::Duration,
 };
 
 use axum::{Router, body::Body, extract::DefaultBodyLimit, response::Response, serve::ListenerExt};
@@ -12,6 +13,8 @@ use tokio::{
     net::{TcpListener, TcpSocket},
     runtime::{Builder, Runtime},
 };
+
+use super::wait::Gate;
 
 pub struct Server {
     /// Bound but never listening: keeps the port ours, and refusing connections, while the server is down.
@@ -52,6 +55,18 @@ impl Server {
 /// A response that closes the connection instead of answering.
 pub fn hang_up() -> Response {
     Response::new(Body::from_stream(stream::iter([Err::<String, _>(io::Error::other("hung up"))])))
+}
+
+/// Gives out a response's body a byte at a time, and the rest at once when the gate opens.
+pub async fn drip(response: Response, gate: Gate) -> Response {
+    let (head, body) = response.into_parts();
+    let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let drops = stream::unfold((bytes, gate), async |(mut rest, gate)| {
+        let is_open = tokio::time::timeout(Duration::from_millis(500), gate.pass()).await.is_ok();
+        let drop = rest.split_to(if is_open { rest.len() } else { rest.len().min(1) });
+        (!drop.is_empty()).then_some((io::Result::Ok(drop), (rest, gate)))
+    });
+    Response::from_parts(head, Body::from_stream(drops))
 }
 
 fn bind(address: SocketAddr) -> TcpSocket {

@@ -6,6 +6,7 @@ use crate::support::{
 };
 
 const PUSH: &str = "aibot_send_msg";
+const REPLY: &str = "aibot_respond_msg";
 
 #[test]
 fn it_comes_back_from_anything_but_being_kicked() {
@@ -51,9 +52,51 @@ fn a_send_arrives_once_whatever_becomes_of_its_ack() {
     assert_eq!(["unacked", "cut off", "throttled"].map(|text| owner.times_shown(text)), [1; 3]);
     assert!(owner.ask("/pending").contains("unacked"));
 
-    wecom.fail("aibot_respond_msg", [Fault::Refuse(846_604)]);
+    wecom.fail(REPLY, [Fault::Refuse(846_604)]);
     owner.say("/id");
     assert_eq!(owner.expect("lin").kind, "markdown", "a reply that is refused goes as a push");
+}
+
+#[test]
+fn a_reply_or_an_answer_whose_frame_or_ack_is_dropped_shows_once() {
+    let Office { owner, bot, wecom } = &Office::start(Agent::Omp, "wecom.timeout_secs = 2");
+    let gates = bot.llm.take_orders();
+    for (fault, name) in [(Fault::Dropped, "first"), (Fault::NoAck, "second")] {
+        wecom.fail(REPLY, [fault]);
+        assert!(owner.ask("/ping").starts_with("pong"));
+        bot.expect_status("/chats/0/held", 0);
+
+        owner.say(&format!("hold {name}"));
+        owner.expect_draft(&format!("{name} begun"));
+        wecom.fail(REPLY, [fault, fault]);
+        gates.open(name);
+        owner.expect(&format!("{name} begun and finished"));
+        bot.expect_status("/chats/0/held", 0);
+        wecom.forget_frames();
+    }
+    assert_eq!(["pong", "first begun", "second begun"].map(|text| owner.times_shown(text)), [2, 1, 1]);
+}
+
+#[test]
+fn a_dropped_push_is_mentioned_and_a_dropped_question_is_put_again() {
+    let Office { owner, bot, wecom } = &Office::start(Agent::Omp, "wecom.timeout_secs = 2");
+    bot.llm.take_orders();
+    owner.ask("/ping");
+    wecom.fail(PUSH, [Fault::Dropped]);
+    bot.output_of(&["send", "wecom", "dropped"]);
+    bot.expect_status("/chats/0/unconfirmed", 1);
+    assert!(owner.ask("/ping").contains("有 1 条消息可能没送到"));
+    owner.say("/pending retry");
+    owner.expect("dropped");
+    owner.expect("已安排重发");
+
+    // Both the menu and its card are lost.
+    std::fs::write(bot.workspace.join("a"), "").unwrap();
+    wecom.fail(PUSH, [Fault::Dropped, Fault::Dropped]);
+    owner.say("run rm -rf a");
+    owner.expect("【1】允许一次");
+    owner.click(&owner.expect_kind("template_card").card, &[0]);
+    owner.expect("got: ");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The ways in which Tencent's servers have been reported to behave, and the ways any server can fail.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::support::wait::Gate;
 
@@ -133,6 +133,14 @@ pub enum Fault {
     Http(u16),
     /// Not acted on, and answered with this `ret`.
     Ret(i64),
+    /// Not acted on, and answered with a web page and the status 200, as by a gateway or a hotel's network.
+    WebPage,
+    /// Not acted on, and answered with the first half of a JSON object.
+    CutJson,
+    /// Not acted on, and the connection closes.
+    Dropped,
+    /// Acted on, and answered a byte at a time until the gate opens.
+    Drips(Gate),
     /// Acted on only after this long.
     Slow(Duration),
     /// Acted on only once the gate opens.
@@ -141,4 +149,18 @@ pub enum Fault {
     TakenThenHangs,
     /// Acted on, and then the connection closes.
     TakenThenDropped,
+}
+
+/// A fault that every request meets for some time, counted from the first.
+pub struct Spell {
+    pub fault: Fault,
+    pub lasts: Duration,
+    pub began: Option<Instant>,
+}
+
+impl Spell {
+    /// The fault, unless the spell is over.
+    pub fn meet(&mut self) -> Option<Fault> {
+        (self.began.get_or_insert_with(Instant::now).elapsed() < self.lasts).then(|| self.fault.clone())
+    }
 }

@@ -146,6 +146,7 @@ pub(super) fn open(world: &World, kind: Kind, item: &Value) -> Result<Vec<u8>, V
         Kind::Image => require(item["mid_size"] == padded(grant.size), "`mid_size` must be the ciphertext's size"),
         Kind::Video => require(item["video_size"] == padded(grant.size), "`video_size` must be the ciphertext's size"),
         Kind::File | Kind::Text => {
+            require(item["md5"] == grant.md5, "`md5` must be the plaintext's")?;
             require(field(item, "len")?.parse() == Ok(grant.size), "`len` must be the plaintext's size")
         }
     }?;
@@ -162,7 +163,7 @@ fn new_parameter(world: &mut World) -> String {
 }
 
 fn full_url(world: &World, path: &str, query: &[(&str, &str)]) -> String {
-    reqwest::Url::parse_with_params(&format!("http://{}/c2c/{path}", world.hosts.cdn), query).unwrap().into()
+    reqwest::Url::parse_with_params(&format!("{}/c2c/{path}", world.url_of(world.hosts.cdn)), query).unwrap().into()
 }
 
 fn cdn_parameter(request: &Request) -> Result<&str, Violation> {

@@ -7,7 +7,7 @@ use axum::{
     body::Bytes,
     extract::{Query, State},
     http::{HeaderMap, Method, StatusCode, Uri},
-    response::{IntoResponse, Response},
+    response::{Html, IntoResponse, Response},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ use super::{
     Endpoint, Fault, Stale, cdn, login, poll, send,
     world::{Shared, World},
 };
-use crate::support::server::hang_up;
+use crate::support::server::{drip, hang_up};
 
 /// How the request broke the protocol.
 pub type Violation = String;
@@ -70,16 +70,22 @@ async fn handle(
     };
     let fault = shared.change(|world| {
         *world.calls.entry(endpoint).or_default() += 1;
-        let fault = world.faults.get_mut(&endpoint)?.pop_front()?;
+        let queued = world.faults.get_mut(&endpoint).and_then(|faults| faults.pop_front());
+        let fault = queued.or_else(|| world.spells.get_mut(&endpoint)?.meet())?;
         world.journal.note(format!("{endpoint:?} meets {fault:?}"));
         Some(fault)
     });
     match &fault {
         Some(Fault::Http(status)) => return StatusCode::from_u16(*status).unwrap().into_response(),
         Some(Fault::Ret(ret)) => return reply(json!({"ret": ret})),
+        Some(Fault::WebPage) => {
+            return Html("<html><body>Please sign in to this network</body></html>").into_response();
+        }
+        Some(Fault::CutJson) => return ([("content-type", "application/json")], r#"{"ret":0,"mess"#).into_response(),
+        Some(Fault::Dropped) => return hang_up(),
         Some(Fault::Slow(delay)) => tokio::time::sleep(*delay).await,
         Some(Fault::Held(gate)) => gate.pass().await,
-        Some(Fault::TakenThenHangs | Fault::TakenThenDropped) | None => {}
+        Some(Fault::Drips(_) | Fault::TakenThenHangs | Fault::TakenThenDropped) | None => {}
     }
     let response = act(&shared, endpoint, &Request { host, headers, query, body })
         .await
@@ -87,6 +93,7 @@ async fn handle(
     match fault {
         Some(Fault::TakenThenHangs) => pending().await,
         Some(Fault::TakenThenDropped) => hang_up(),
+        Some(Fault::Drips(gate)) => drip(response, gate).await,
         _ => response,
     }
 }

@@ -50,11 +50,16 @@ impl Ilink {
     }
 
     pub fn base_url(&self) -> String {
-        self.shared.read(|world| format!("http://{}", world.hosts.api))
+        self.shared.read(|world| world.url_of(world.hosts.api))
     }
 
     pub fn cdn_url(&self) -> String {
-        self.shared.read(|world| format!("http://{}/c2c", world.hosts.cdn))
+        self.shared.read(|world| format!("{}/c2c", world.url_of(world.hosts.cdn)))
+    }
+
+    /// Puts this scheme and host in every address from now on. The ports stay the same.
+    pub fn go_by(&self, origin: &str) {
+        self.shared.change(|world| world.origin = origin.to_owned());
     }
 
     /// The phone of the person of this name, who need not have scanned yet.
@@ -97,6 +102,16 @@ impl Ilink {
     /// Queues faults, one for each coming request to the endpoint. A poll that is already being held is not affected.
     pub fn fail(&self, endpoint: Endpoint, faults: impl IntoIterator<Item = Fault>) {
         self.shared.change(|world| world.faults.entry(endpoint).or_default().extend(faults));
+    }
+
+    /// Has every request to the endpoint meet the fault for so long, counted from the next one.
+    pub fn fail_for(&self, endpoint: Endpoint, fault: Fault, lasts: Duration) {
+        self.shared.change(|world| world.spells.insert(endpoint, behaviour::Spell { fault, lasts, began: None }));
+    }
+
+    /// Ends every fault that is still to come for the endpoint.
+    pub fn mend(&self, endpoint: Endpoint) {
+        self.shared.change(|world| (world.faults.remove(&endpoint), world.spells.remove(&endpoint)));
     }
 
     /// Cuts every connection and refuses new ones. Phones can still write.

@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex};
 use serde_json::Value;
 use tokio::sync::watch;
 
-use super::{Behaviour, Bubble, Credentials, Endpoint, Fault, Stale, cdn::Cdn, login::Login};
+use super::{Behaviour, Bubble, Credentials, Endpoint, Fault, Stale, behaviour::Spell, cdn::Cdn, login::Login};
 use crate::support::wait::{Journal, PATIENCE};
 
 /// The world, and the means to wait for it to change from a test's thread or from a request.
@@ -66,7 +66,10 @@ pub struct World {
     pub bindings: Vec<Binding>,
     pub users: HashMap<String, User>,
     pub faults: HashMap<Endpoint, VecDeque<Fault>>,
+    pub spells: HashMap<Endpoint, Spell>,
     pub calls: HashMap<Endpoint, usize>,
+    /// The scheme and host in every address that the servers give out.
+    pub origin: String,
     pub violations: Vec<String>,
     pub skipped_time: Duration,
     last_id: u64,
@@ -121,12 +124,18 @@ impl World {
             bindings: Vec::new(),
             users: HashMap::new(),
             faults: HashMap::new(),
+            spells: HashMap::new(),
             calls: HashMap::new(),
+            origin: "http://127.0.0.1".into(),
             violations: Vec::new(),
             skipped_time: Duration::ZERO,
             // As large as real ids, so that neighbours collide in a client that reads them as floats.
             last_id: 7_400_000_000_000_000_000,
         }
+    }
+
+    pub fn url_of(&self, host: SocketAddr) -> String {
+        format!("{}:{}", self.origin, host.port())
     }
 
     pub fn now(&self) -> Instant {
@@ -157,7 +166,7 @@ impl World {
             token: format!("bot-token-{number}-{:016x}", fastrand::u64(..)),
             bot_id: format!("b{number}@im.bot"),
             user_id: user_id.to_owned(),
-            base_url: format!("http://{host}"),
+            base_url: self.url_of(host),
         };
         self.journal.note(format!("{user_id} is bound to {}", credentials.bot_id));
         self.bindings.push(Binding {

@@ -127,6 +127,7 @@ fn update_card(world: &mut World, req_id: &str, body: &Value) -> Outcome {
     let address = click.room.clone();
     let bubbles = &mut count_frame(world, &address)?.bubbles;
     let bubble = bubbles.iter_mut().find(|bubble| bubble.card["task_id"] == card["task_id"]).unwrap();
+    require(card["card_type"] == bubble.card["card_type"], "an update keeps the card's type")?;
     match body["userids"].as_array() {
         Some(users) => bubble.cards_for.extend(users.iter().flat_map(text).map(|user| (user.into(), card.clone()))),
         None => (bubble.card, bubble.cards_for) = (card.clone(), Default::default()),

@@ -20,8 +20,14 @@ impl Office {
     /// Takes a bot that is not yet running.
     #[track_caller]
     pub fn open(bot: Bot) -> Office {
+        Office::open_at(bot, "ws://127.0.0.1")
+    }
+
+    /// Likewise, with this scheme and host in the simulator's address.
+    #[track_caller]
+    pub fn open_at(bot: Bot, origin: &str) -> Office {
         let wecom = Wecom::start(bot.journal());
-        let config = format!("[wecom]\nbot_id = {BOT_ID:?}\nurl = {:?}", wecom.url());
+        let config = format!("[wecom]\nbot_id = {BOT_ID:?}\nurl = '{origin}:{}'", wecom.socket.address().port());
         let bot = bot.config(&config).env("WECREW_WECOM_SECRET", SECRET);
         let mut office = Office { owner: wecom.private("lin"), bot, wecom };
         office.resume();

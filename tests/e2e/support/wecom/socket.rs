@@ -3,6 +3,7 @@
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::{
+    io::AsyncWriteExt,
     net::{TcpListener, TcpStream},
     sync::mpsc,
 };
@@ -21,11 +22,17 @@ pub async fn serve(shared: Shared, listener: TcpListener) {
     }
 }
 
-async fn converse(shared: Shared, stream: TcpStream) {
+async fn converse(shared: Shared, mut stream: TcpStream) {
     let hung = shared.lock().hung_handshakes.checked_sub(1);
     if let Some(left) = hung {
         shared.lock().hung_handshakes = left;
         return std::future::pending().await;
+    }
+    let Some(head) = peek_at_head(&stream).await else { return };
+    // The gateway has been seen to know this header by no other spelling.
+    if !head.contains("\r\nSec-WebSocket-Key:") {
+        shared.lock().violations.push("the handshake must spell `Sec-WebSocket-Key` just so".into());
+        return drop(stream.write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n").await);
     }
     let Ok(mut socket) = tokio_tungstenite::accept_async(stream).await else { return };
     let (line, mut outgoing) = mpsc::unbounded_channel();
@@ -45,6 +52,19 @@ async fn converse(shared: Shared, stream: TcpStream) {
     }
 }
 
+/// The request's head as it was written, which is left in the stream.
+async fn peek_at_head(stream: &TcpStream) -> Option<String> {
+    let mut buffer = [0; 8192];
+    loop {
+        let length = stream.peek(&mut buffer).await.ok().filter(|length| *length > 0)?;
+        let head = String::from_utf8_lossy(&buffer[..length]);
+        if head.contains("\r\n\r\n") {
+            return Some(head.into_owned());
+        }
+        tokio::task::yield_now().await;
+    }
+}
+
 fn take(world: &mut World, line: &Line, text: &str) {
     let frame: Value = serde_json::from_str(text).unwrap_or_default();
     let (Some(cmd), Some(req_id)) = (frame["cmd"].as_str(), frame["headers"]["req_id"].as_str()) else {
@@ -54,6 +74,7 @@ fn take(world: &mut World, line: &Line, text: &str) {
     let is_subscribed = world.subscriber.as_ref().is_some_and(|subscriber| subscriber.same_channel(line));
     let outcome = match (cmd, fault) {
         (_, Some(Fault::Cut)) => return drop(line.send(None)),
+        (_, Some(Fault::Dropped)) => return world.journal.note(format!("wecom drops {cmd} {req_id}")),
         (_, Some(Fault::Refuse(code))) => Err(Refusal::Code(code)),
         ("ping", _) => Ok(Value::Null),
         ("aibot_subscribe", _) => subscribe(world, line, &frame["body"]),

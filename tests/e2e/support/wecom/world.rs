@@ -44,6 +44,8 @@ pub enum Fault {
     Refuse(i64),
     /// It takes effect, and no ack comes.
     NoAck,
+    /// It has no effect, and no ack comes.
+    Dropped,
     /// The connection is cut before it takes effect.
     Cut,
 }

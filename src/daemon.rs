@@ -59,6 +59,7 @@ pub struct Daemon {
     settings: Arc<Settings>,
     wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
+    courier: Arc<Courier>,
     _lock: File,
 }
 
@@ -110,12 +111,19 @@ impl Daemon {
         let patience = Duration::from_secs(config.approval.wait_secs);
         let questions =
             Questions { store: store.clone(), courier: courier.clone(), lang, patience, config: config.clone() };
-        let outbox = Outbox { store: store.clone(), spool: spool.clone(), lang, config: config.clone() };
         let backends = Backends::new(&config, &supervisor, &components);
         let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
         let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone() };
+        let outbox = Outbox {
+            store: store.clone(),
+            spool: spool.clone(),
+            lang,
+            config: config.clone(),
+            supervisor: supervisor.clone(),
+            guests: guests.clone(),
+        };
         let passes = Passes::open(store.clone(), &home.token_file())?;
         let sessions = Sessions::new(session::Parts {
             passes: passes.clone(),
@@ -268,6 +276,7 @@ impl Daemon {
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news, picks));
         tokio::spawn(courier.clone().watch_storage());
+        tokio::spawn(ops.outbox.clone().mend_all());
         tokio::spawn(tasks.serve());
         tokio::spawn(hub.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
@@ -282,7 +291,7 @@ impl Daemon {
             store,
             ops,
             sessions: sessions.clone(),
-            courier,
+            courier: courier.clone(),
             supervisor,
             terminal,
             switchboard,
@@ -292,7 +301,7 @@ impl Daemon {
         tokio::spawn(awake);
         tokio::spawn(settings.clone().watch());
         settings.begin()?;
-        Ok(Some(Daemon { weixin, http, config, reloader, unconfirmed, settings, wecom, sessions, _lock: lock }))
+        Ok(Some(Daemon { weixin, http, config, reloader, unconfirmed, settings, wecom, sessions, courier, _lock: lock }))
     }
 
     pub async fn stop(self) {
@@ -306,7 +315,11 @@ impl Daemon {
     pub async fn wind_up(&self) {
         let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
         let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
-        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channel, wecom) }).await;
+        let channels = async {
+            self.courier.tell_of_stop().await;
+            tokio::join!(channel, wecom)
+        };
+        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channels) }).await;
         tracing::info!("wecrew has stopped");
     }
 }

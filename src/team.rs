@@ -86,7 +86,7 @@ impl Team {
         Ok(dropped)
     }
 
-    fn free_name(&self, crew: CrewId, wanted: &Name, own: Option<SessionId>) -> Result<Name> {
+    pub fn free_name(&self, crew: CrewId, wanted: &Name, own: Option<SessionId>) -> Result<Name> {
         let mut number = 1;
         loop {
             let name = wanted.numbered(number);

@@ -132,7 +132,7 @@ impl Survey {
         let whole = workspace.root.join(&path);
         let is_ours = whole.starts_with(&workspace.home) && !workspace.root.starts_with(&workspace.home);
         match whole.symlink_metadata() {
-            _ if is_ours || outbox::holds(&path) => {}
+            _ if is_ours || outbox::holds(&workspace.root, &path) => {}
             Ok(about) if about.is_dir() => return Some(Some(path)),
             Ok(about) => self.0.extend(Stamp::of(&about).map(|stamp| (path, File { stamp, text }))),
             Err(_) => {}

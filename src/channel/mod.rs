@@ -138,8 +138,8 @@ pub enum FetchError {
 pub enum ChannelEvent {
     /// Its messages are stored.
     Received(ChatId),
-    /// Someone has written there, and the message waits in memory for the store to take it.
-    Unstored { chat: ChatId, reply_token: Option<Secret> },
+    /// Someone has written there, and the store will not take it. `at_risk` are the messages that are only in memory.
+    Unstored { chat: ChatId, reply_token: Option<Secret>, at_risk: Vec<Inbound> },
     /// Sends to this chat can succeed again.
     Online(ChatId),
     /// We were not listening between these times, and the server promises no replay.

@@ -66,7 +66,12 @@ impl Hub {
     /// It is safe to cancel: an operation changes the store in one step, or not at all.
     pub async fn call(&self, caller: &Caller, verb: &Verb, arguments: Value) -> HubResult<Value> {
         self.admit(caller)?;
-        (verb.run)(self, arguments).await
+        let result = (verb.run)(self, arguments).await?;
+        // The caller acts on the answer: after a power cut, a claimed turn must not be handed out again.
+        if verb.method != Method::Get {
+            self.store.synced().await;
+        }
+        Ok(result)
     }
 
     /// Those after that one, or else from now on, for ever. It ends if storage fails, and can then be taken up again.

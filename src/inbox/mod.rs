@@ -73,8 +73,13 @@ impl Inbox {
         let Parts { courier, lang, .. } = &*self.parts;
         while let Some(event) = events.recv().await {
             match event {
-                ChannelEvent::Received(chat) => self.wake(chat),
-                ChannelEvent::Unstored { chat, reply_token } => courier.note_unstored(chat, reply_token),
+                ChannelEvent::Received(chat) => {
+                    courier.note_stored(chat);
+                    self.wake(chat);
+                }
+                ChannelEvent::Unstored { chat, reply_token, at_risk } => {
+                    courier.note_unstored(chat, reply_token, &at_risk)
+                }
                 ChannelEvent::Online(chat) => courier.wake(chat),
                 ChannelEvent::WasAway { chat, from, to } => {
                     let notice = Post::text(Purpose::Notice, lang.was_away(&from.short(), &to.short()));

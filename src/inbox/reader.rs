@@ -22,6 +22,8 @@ pub struct Reader {
     chat: ChatId,
     /// The message on which storage failed, which is not its fault.
     blameless: Option<MessageId>,
+    /// The messages up to this one are known to be on the disk.
+    synced: Option<MessageId>,
 }
 
 type SlowReply = futures_util::future::BoxFuture<'static, OpResult<Reply>>;
@@ -35,6 +37,13 @@ impl Worker for Reader {
             return plain::lapse_suggestion(&self.parts, self.chat)?
                 .map_or_else(|| self.send_photos_without_caption(), Ok);
         };
+        // A reply says that the message has arrived, which a power cut must not make untrue. One sync covers a burst.
+        if self.synced < Some(message.id) {
+            let newest = store.newest_message()?;
+            store.synced().await;
+            self.synced = newest;
+            return Ok(Pause::None);
+        }
         if self.blameless.take() != Some(message.id) {
             if message.attempts >= MOST_ATTEMPTS {
                 return store.atomically(|| self.set_aside(&message)).map(|()| Pause::None);
@@ -49,7 +58,7 @@ impl Worker for Reader {
 
 impl Reader {
     pub fn new(parts: Arc<Parts>, chat: ChatId) -> Reader {
-        Reader { parts, chat, blameless: None }
+        Reader { parts, chat, blameless: None, synced: None }
     }
 
     fn set_aside(&self, message: &Message) -> Result<()> {

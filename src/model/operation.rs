@@ -28,6 +28,9 @@ pub enum Operation {
     SessionRemove {
         name: String,
     },
+    SessionRestore {
+        name: Option<String>,
+    },
     /// The words begin with a session's name, or else describe the current session.
     SessionDescribe {
         words: String,

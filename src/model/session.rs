@@ -240,6 +240,8 @@ pub struct Work {
     pub remark: Option<String>,
     /// The model that was used last comes last.
     pub spent: Vec<Spent>,
+    #[serde(default)]
+    pub used_tools: bool,
     /// Why it did not complete, in the user's language.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trouble: Option<Trouble>,

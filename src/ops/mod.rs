@@ -137,6 +137,7 @@ impl Ops {
             Operation::SessionNew { name, description } => self.new_session(caller, &name, &description),
             Operation::SessionSwitch { name } => self.switch_session(caller, &name),
             Operation::SessionRemove { name } => self.remove_session(caller, &name),
+            Operation::SessionRestore { name } => self.restore_session(caller, name.as_deref()),
             Operation::SessionDescribe { words } => self.describe_session(caller, &words),
             Operation::New { words } => self.new_conversation(caller, &words),
             Operation::Kill => self.kill(caller),

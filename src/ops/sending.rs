@@ -28,9 +28,7 @@ impl Ops {
             None => self.sessions.conversation(caller.session)?.workspace,
         };
         self.later(|ops| async move {
-            let file = blocking(ops.lang, move || outbox.fetch(&workspace, &path, kind, turn))
-                .await?
-                .map_err(OpError::Refused)?;
+            let file = outbox.fetch(workspace, path, kind, turn).await?.map_err(OpError::Refused)?;
             let caption = caption
                 .filter(|text| !text.trim().is_empty())
                 .map(|text| Post::text(Purpose::Notice, redact_known(&text)));

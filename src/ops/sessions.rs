@@ -1,4 +1,6 @@
-//! Making, listing, switching and removing named sessions.
+//! Making, listing, switching, removing and restoring named sessions.
+
+use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, refuse, say};
 use crate::model::*;
@@ -10,6 +12,8 @@ use crate::text::excerpt;
 
 const MOST_LISTED: u32 = 30;
 const LONGEST_DESCRIPTION: usize = 200;
+/// The number of days for which the janitor leaves a removed session's files.
+const RESTORABLE_DAYS: u64 = 7;
 
 impl Ops {
     pub(super) fn list_sessions(&self, caller: &Caller) -> OpResult {
@@ -80,7 +84,53 @@ impl Ops {
         lines
             .extend(self.tasks.dismiss(&session)?.iter().map(|turn| self.lang.never_ran(&excerpt(&turn.request.text))));
         lines.extend((session.id == caller.chat.session).then(|| self.lang.session_switched(DEFAULT_SESSION)));
+        if session.kind != SessionKind::Errand {
+            self.store.note_removed_by_hand(session.id)?;
+            lines.push(self.lang.how_to_restore(&session.name, RESTORABLE_DAYS));
+        }
         say(lines.join("\n"))
+    }
+
+    /// Without a name, it restores the session of the caller's crew that was removed last.
+    pub(super) fn restore_session(&self, caller: &Caller, name: Option<&str>) -> OpResult {
+        let (lang, now) = (self.lang, Time::now());
+        let removed = self.store.sessions_removed_since(now - Duration::from_secs(RESTORABLE_DAYS * 24 * 3600))?;
+        let (own, others): (Vec<_>, Vec<_>) = removed.into_iter().partition(|session| session.crew == caller.chat.crew);
+        let found = match name.map(|name| fold(name).trim_start_matches('.').to_owned()) {
+            None => own.first(),
+            Some(name) => {
+                let further = self.crews_in_reach(caller)?;
+                let others = others.iter().filter(|session| further.contains(&session.crew));
+                own.iter().chain(others).find(|session| fold(&session.name) == name)
+            }
+        };
+        let Some(session) = found else {
+            let names: Vec<_> = own.iter().take(MOST_LISTED as usize).map(|session| session.name.as_str()).collect();
+            return refuse(match name {
+                Some(name) if !names.is_empty() => lang.not_among_removed(&excerpt(name), &names.join(", ")),
+                _ => lang.nothing_to_restore(RESTORABLE_DAYS),
+            });
+        };
+        let name = self.tasks.team.free_name(session.crew, &self.session_name(&session.name)?, None)?;
+        self.store.restore_session(session.id, &name, now)?;
+        let mut lines = vec![match name.as_str() {
+            same if same == session.name => lang.session_restored(same),
+            other => lang.session_restored_as(&session.name, other),
+        }];
+        if session.crew == caller.chat.crew {
+            self.enter(caller, session.id)?;
+            lines.push(lang.session_switched(name.as_str()));
+        }
+        say(lines.join("\n"))
+    }
+
+    /// Returns the further crews whose sessions the caller can name: for the owner in person, their own and the groups'.
+    fn crews_in_reach(&self, caller: &Caller) -> OpResult<Vec<CrewId>> {
+        if caller.person.role != Role::Owner || caller.turn.is_some() {
+            return Ok(Vec::new());
+        }
+        let groups = self.store.chats()?.into_iter().filter(|chat| chat.is_group);
+        Ok(groups.map(|chat| chat.crew).chain([OWNER_CREW]).collect())
     }
 
     pub(super) fn describe_session(&self, caller: &Caller, words: &str) -> OpResult {

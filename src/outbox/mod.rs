@@ -2,25 +2,31 @@
 //!
 //! Everything is opened relative to the workspace, so that no link or `..` leads out of it.
 
+mod authorship;
+mod folder;
 mod scan;
+mod tracked;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
 
-pub use scan::{Entry, EntryKind, scan};
+pub use folder::{holds, prepare};
+pub use scan::{EntryKind, scan};
 
+use self::authorship::Findings;
+use self::scan::Entry;
 use crate::config::LiveConfig;
+use crate::guest::Guests;
 use crate::model::*;
+use crate::process::Supervisor;
 use crate::spool::Spool;
 use crate::store::{self, Store};
 use crate::text::{Lang, file_size};
 
 const FOLDER: &str = "outbox";
-const README: &str = include_str!("../../outbox/README.md");
-/// Only what is ours, in case the project has an `outbox` of its own.
-const IGNORED: &str = "/.gitignore\n/README.md\n/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/\n";
 
 #[derive(Clone)]
 pub struct Outbox {
@@ -28,6 +34,19 @@ pub struct Outbox {
     pub spool: Spool,
     pub lang: Lang,
     pub config: LiveConfig,
+    pub supervisor: Arc<Supervisor>,
+    pub guests: Guests,
+}
+
+/// What comes of the outbox at the end of a turn. It is committed with the turn, by [`Outbox::note_end`].
+#[derive(Default)]
+pub struct Collected {
+    /// The files that are due to the chat, and a report of those that cannot go.
+    pub posts: Vec<Post>,
+    /// The files that the turn has left for the caller of a hub task, from the workspace.
+    pub for_hub: Vec<PathBuf>,
+    workspace: PathBuf,
+    files: Vec<Deliverable>,
 }
 
 /// Relative to the workspace.
@@ -35,32 +54,11 @@ pub fn folder_of(session: SessionId, now: Time) -> PathBuf {
     format!("{FOLDER}/{}/session-{session}", now.local().date()).into()
 }
 
-/// Whether a path from the workspace is ours, rather than part of a project's own `outbox`.
-pub fn holds(path: &Path) -> bool {
-    let name = path.strip_prefix(FOLDER).ok().and_then(|inside| inside.iter().next()?.to_str());
-    name.is_some_and(|name| matches!(name, ".gitignore" | "README.md") || scan::is_date(name))
-}
-
-/// Makes the folder, unseen by git. Files that are already there are left as they are.
-pub fn prepare(workspace: &Path) -> io::Result<()> {
-    let workspace = open(workspace)?;
-    workspace.create_dir_all(FOLDER)?;
-    for (name, text) in [(".gitignore", IGNORED), ("README.md", README)] {
-        match workspace.open_with(Path::new(FOLDER).join(name), OpenOptions::new().write(true).create_new(true)) {
-            Ok(mut file) => file.write_all(text.as_bytes())?,
-            // The project's own .gitignore would not hide a README of ours.
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => break,
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
-}
-
 /// Removes a file that has been sent, unless it has changed since, and the folders that this leaves empty.
 pub fn remove(origin: &Origin) {
     let unchanged = std::fs::symlink_metadata(&origin.path).is_ok_and(|file| {
         use std::os::unix::fs::MetadataExt;
-        scan::changed_at(file.ctime(), file.ctime_nsec()) == origin.changed_at
+        scan::time(file.ctime(), file.ctime_nsec()) == origin.changed_at
     });
     if unchanged && std::fs::remove_file(&origin.path).is_ok() {
         let mut folders = origin.path.ancestors().skip(1).take_while(|folder| !folder.ends_with(FOLDER));
@@ -72,71 +70,119 @@ fn open(workspace: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(workspace, cap_std::ambient_authority())
 }
 
+/// Opens a file without waiting, as it may have been swapped for a pipe.
+fn open_file(workspace: &Path, path: &Path) -> io::Result<File> {
+    open(workspace)?.open_with(path, OpenOptions::new().read(true).custom_flags(nix::libc::O_NONBLOCK))
+}
+
+/// Runs work on the disk. A panic in it is logged by the hook, and must not cost the turn its answer.
+async fn blocking<T: Default + Send + 'static>(
+    work: impl FnOnce() -> store::Result<T> + Send + 'static,
+) -> store::Result<T> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Ok(T::default()))
+}
+
 impl Outbox {
-    /// Posts for the files that are due to the chat of a turn that is ending, and for those that cannot go. Blocks.
-    pub fn collect(&self, turn: &Turn, workspace: &Path) -> store::Result<Vec<Post>> {
-        let (mut posts, mut problems) = (Vec::new(), Vec::new());
-        for entry in scan(workspace) {
-            let origin = Origin { path: workspace.join(&entry.path), changed_at: entry.changed_at };
-            if !self.is_due(&entry, turn, workspace)? || self.store.has_queued(&origin)? {
-                continue;
+    /// Mends the `.gitignore` of every outbox that an earlier release wrote, also where no agent is started again.
+    pub async fn mend_all(self) {
+        let mend = move || {
+            for workspace in self.store.all_workspaces()? {
+                // One that is gone or read-only has nothing that could be mended.
+                let _ = folder::mend(&workspace);
             }
-            let copied = match entry.kind {
-                EntryKind::File => self.copy(workspace, &entry.path, None),
-                EntryKind::Link => Err(self.lang.link_not_followed(&entry.path.to_string_lossy())),
-            };
-            match copied {
-                Ok(file) => posts.push(file_post(file, Some(turn.id), Some(origin))),
-                // What an earlier turn left here was reported then.
-                Err(_) if Some(entry.changed_at) < turn.started_at => {}
-                Err(problem) => problems.push(problem),
-            }
+            Ok(())
+        };
+        if let Err(error) = blocking(mend).await {
+            tracing::warn!("the workspaces could not be listed: {error}");
         }
-        posts.extend((!problems.is_empty()).then(|| Post::text(Purpose::Reply, problems.join("\n"))));
-        Ok(posts)
     }
 
-    /// A post for a file anywhere in the workspace, or why there can be none. Blocks.
-    pub fn fetch(
+    /// Takes what an ending turn has written. If it broke off, that may be half done, and is left for the next turn.
+    pub async fn collect(&self, turn: &Turn, broke_off: bool) -> store::Result<Collected> {
+        let conversation = self.store.conversation(turn.conversation)?;
+        let findings = self.examine(turn, &conversation).await?;
+        if findings.written.is_empty() && findings.overwritten.is_empty() {
+            return Ok(Collected::default());
+        }
+        let (outbox, turn) = (self.clone(), turn.clone());
+        blocking(move || outbox.take(findings, &turn, conversation.workspace, broke_off)).await
+    }
+
+    pub fn note_end(&self, collected: &Collected) -> store::Result<()> {
+        collected.files.iter().try_for_each(|file| self.store.save_deliverable(&collected.workspace, file))
+    }
+
+    /// Returns a post for a file anywhere in the workspace, or why there can be none.
+    pub async fn fetch(
         &self,
-        workspace: &Path,
-        path: &Path,
+        workspace: PathBuf,
+        path: PathBuf,
         kind: Option<FileKind>,
         turn: Option<TurnId>,
-    ) -> Result<Post, String> {
-        let real = |whole: &Path| whole.canonicalize().map_err(|error| self.unreadable(path, &error));
-        let (root, file) = (real(workspace)?, real(&workspace.join(path))?);
-        let inside = file.strip_prefix(&root).map_err(|_| self.lang.outside_workspace(&path.to_string_lossy()))?;
-        // Known as coming from the outbox, it is not sent a second time when the turn ends.
-        let entry = scan(workspace).into_iter().find(|entry| entry.path == inside);
-        let origin = entry.map(|entry| Origin { path: workspace.join(inside), changed_at: entry.changed_at });
-        Ok(file_post(self.copy(workspace, inside, kind)?, turn, origin))
+    ) -> store::Result<Result<Post, String>> {
+        let real = async |whole: &Path| tokio::fs::canonicalize(whole).await;
+        let inside = match (real(&workspace).await, real(&workspace.join(&path)).await) {
+            (Err(error), _) | (_, Err(error)) => return Ok(Err(self.unreadable(&path, &error))),
+            (Ok(root), Ok(file)) => match file.strip_prefix(root) {
+                Ok(inside) => inside.to_owned(),
+                Err(_) => return Ok(Err(self.lang.outside_workspace(&path.to_string_lossy()))),
+            },
+        };
+        let origin = match turn {
+            Some(turn) if inside.starts_with(FOLDER) => self.origin_of(&inside, &self.store.turn(turn)?).await?,
+            _ => None,
+        };
+        let outbox = self.clone();
+        let copied = tokio::task::spawn_blocking(move || outbox.copy(&workspace, &inside, kind)).await;
+        Ok(copied.unwrap_or_else(|_| Err(self.lang.internal_error())).map(|file| file_post(file, turn, origin)))
     }
 
-    fn is_due(&self, entry: &Entry, turn: &Turn, workspace: &Path) -> store::Result<bool> {
-        // What is written for the hub stays, since its caller is told the path.
-        let is_for_hub = |writer: &Turn| self.store.hub_task_of(writer) != Ok(None);
-        let for_this_chat = |writer: &Turn| writer.reply_to == turn.reply_to && !is_for_hub(writer);
-        Ok(match entry.session {
-            Some(session) if session != turn.session => false,
-            Some(session) => {
-                self.store.latest_turn(session, entry.changed_at)?.is_some_and(|writer| for_this_chat(&writer))
-            }
-            None => {
-                let writers = self.store.turns_running_at(workspace, entry.changed_at)?;
-                let at_work = |writer: &Turn| {
-                    writer.id != turn.id && matches!(writer.state, TurnState::Running | TurnState::Asking)
+    /// Only a file that the turn's end would take has an origin. It is then removed once sent, and is not sent twice.
+    async fn origin_of(&self, path: &Path, turn: &Turn) -> store::Result<Option<Origin>> {
+        if self.store.hub_task_of(turn)?.is_some() {
+            return Ok(None);
+        }
+        let conversation = self.store.conversation(turn.conversation)?;
+        let found = self.examine(turn, &conversation).await?.written.into_iter().find(|(entry, _)| entry.path == path);
+        Ok(found.map(|(entry, _)| origin(&conversation.workspace, &entry)))
+    }
+
+    fn take(&self, findings: Findings, turn: &Turn, workspace: PathBuf, broke_off: bool) -> store::Result<Collected> {
+        let (store, task) = (&self.store, self.store.hub_task_of(turn)?);
+        let (mut taken, mut problems) = (Collected { workspace: workspace.clone(), ..Collected::default() }, Vec::new());
+        for (entry, mut file) in findings.written {
+            let (writer, origin) = (store.turn(file.writer)?, origin(&workspace, &entry));
+            if let Some(writers_task) = store.hub_task_of(&writer)? {
+                // It stays, since the task's caller is told the path.
+                taken.for_hub.extend((task == Some(writers_task)).then_some(entry.path));
+                file.is_due = false;
+            } else if store.has_queued(&origin)? {
+                file.is_due = false;
+            } else if !broke_off && writer.reply_to == turn.reply_to {
+                let copied = match entry.kind {
+                    EntryKind::File => self.copy(&workspace, &entry.path, None),
+                    EntryKind::Link => Err(self.lang.link_not_followed(&file.path)),
                 };
-                !writers.is_empty() && writers.iter().all(|writer| for_this_chat(writer) && !at_work(writer))
+                file.is_due = copied.is_err();
+                match copied {
+                    Ok(copy) => taken.posts.push(file_post(copy, Some(turn.id), Some(origin))),
+                    // It is tried again after each turn, but reported only once.
+                    Err(problem) => problems.extend((!std::mem::replace(&mut file.is_reported, true)).then_some(problem)),
+                }
             }
-        })
+            taken.files.push(file);
+        }
+        if task.is_none() {
+            problems.extend(findings.overwritten.iter().map(|entry| self.lang.was_there_before(&entry.key())));
+        }
+        taken.posts.extend((!problems.is_empty()).then(|| Post::text(Purpose::Reply, problems.join("\n"))));
+        Ok(taken)
     }
 
     fn copy(&self, workspace: &Path, path: &Path, kind: Option<FileKind>) -> Result<OutFile, String> {
         let unreadable = |error: io::Error| self.unreadable(path, &error);
-        let (workspace, shown) = (open(workspace).map_err(unreadable)?, path.to_string_lossy());
-        // Looked at before it is opened, since opening a pipe would wait for ever.
-        let about = workspace.metadata(path).map_err(unreadable)?;
+        let shown = path.to_string_lossy();
+        let about = open(workspace).and_then(|workspace| workspace.metadata(path)).map_err(unreadable)?;
         if !about.is_file() || about.len() == 0 {
             return Err(self.lang.nothing_in_file(&shown));
         }
@@ -148,13 +194,17 @@ impl Outbox {
             ));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let content = io::Read::take(workspace.open(path).map_err(unreadable)?, self.config.files.max_bytes());
+        let content = io::Read::take(open_file(workspace, path).map_err(unreadable)?, self.config.files.max_bytes());
         self.spool.keep(content, name, kind).map_err(unreadable)
     }
 
     fn unreadable(&self, path: &Path, error: &io::Error) -> String {
         self.lang.cannot_read(&path.to_string_lossy(), &error.to_string())
     }
+}
+
+fn origin(workspace: &Path, entry: &Entry) -> Origin {
+    Origin { path: workspace.join(&entry.path), changed_at: entry.changed_at }
 }
 
 fn file_post(file: OutFile, turn: Option<TurnId>, origin: Option<Origin>) -> Post {

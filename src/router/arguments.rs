@@ -131,6 +131,7 @@ pub fn session(rest: &str) -> Option<Route> {
         "new" => Operation::SessionNew { name: name?, description: description.to_owned() },
         "switch" | "use" if alone => Operation::SessionSwitch { name: name? },
         "rm" | "remove" if alone => Operation::SessionRemove { name: name? },
+        "restore" if alone => Operation::SessionRestore { name },
         "desc" => Operation::SessionDescribe { words: some(words)? },
         _ => return None,
     }))

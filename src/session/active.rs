@@ -109,7 +109,7 @@ impl Active {
                 parts.store.save_work(self.turn.id, &self.turn.work)?;
             }
             AgentEvent::ToolStarted(ToolUse { id, name, .. }) => {
-                self.used_tools = true;
+                (self.used_tools, self.turn.work.used_tools) = (true, true);
                 self.is_flooding |= self.tools.len() >= MOST_RUNNING_TOOLS;
                 self.tools.extend((!self.is_flooding).then_some((id, name)));
             }

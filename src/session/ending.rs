@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Parts, artifacts, explain};
+use super::{Parts, artifacts, unsaved, explain};
 use crate::agent::AgentError;
 use crate::changes::render;
 use crate::lanes::persist;
@@ -34,10 +34,10 @@ pub enum Ending {
 
 pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
     let store = &parts.store;
-    let for_hub = artifacts::gather(parts, turn, changes).await?;
-    // What a broken-off turn wrote may be half done, so it is left for the turn that carries on.
-    let files =
-        if matches!(ending, Ending::Crashed(_) | Ending::CutOff) { Vec::new() } else { files(parts, turn).await? };
+    let recalled = (*ending == Ending::CutOff).then(|| unsaved::recall(parts, turn)).flatten();
+    let (turn, ending) = recalled.as_ref().map_or((turn, ending), |(turn, ending)| (turn, ending));
+    let files = parts.outbox.collect(turn, matches!(ending, Ending::Crashed(_) | Ending::CutOff)).await?;
+    let for_hub = artifacts::gather(parts, turn, changes, &files.for_hub)?;
     let state = match ending {
         Ending::Completed => TurnState::Done,
         Ending::Stopped | Ending::Stalled | Ending::Flooded | Ending::GaveUp | Ending::Unanswered { .. } => {
@@ -60,9 +60,10 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         if let Some((task, artifacts)) = &for_hub {
             store.add_artifacts(*task, artifacts, changes.map_or(0, |changes| changes.unlisted))?;
         }
+        parts.outbox.note_end(&files)?;
         changes.map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
         for post in
-            answer(parts, turn, ending, changes)?.iter().chain(&files).chain(&super::budget::warning(parts, turn)?)
+            answer(parts, turn, ending, changes)?.iter().chain(&files.posts).chain(&super::budget::warning(parts, turn)?)
         {
             parts.courier.post(turn.reply_to, post)?;
         }
@@ -70,7 +71,11 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         offer_to_carry_on(parts, turn, ending)
     };
     // Tried again here, as starting over would copy the files once more each time.
-    persist(|| store.atomically(commit)).await;
+    if store.atomically(commit).is_err() {
+        unsaved::keep(parts, turn, ending).await;
+        persist(|| store.atomically(commit)).await;
+    }
+    unsaved::forget(parts, turn).await;
     super::news::announce(parts, turn, super::news::Step::Ended);
     Ok(())
 }
@@ -91,13 +96,6 @@ pub fn report_lost_context(parts: &Parts, conversation: ConversationId) -> Resul
     parts.store.forget_given(conversation.id)?;
     let text = parts.config.language.context_not_resumed(&parts.store.session(conversation.session)?.name);
     parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
-}
-
-async fn files(parts: &Parts, turn: &Turn) -> Result<Vec<Post>> {
-    let (outbox, turn, workspace) =
-        (parts.outbox.clone(), turn.clone(), parts.store.conversation(turn.conversation)?.workspace);
-    // A panic is logged by the hook, and must not cost the answer.
-    tokio::task::spawn_blocking(move || outbox.collect(&turn, &workspace)).await.unwrap_or(Ok(Vec::new()))
 }
 
 fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {

@@ -20,6 +20,8 @@ mod queue;
 mod record;
 mod runner;
 mod slots;
+mod starting;
+mod unsaved;
 mod waits;
 mod workload;
 

@@ -64,6 +64,11 @@ impl Store {
         })
     }
 
+    /// Returns the id of the last message that was stored, in any chat.
+    pub fn newest_message(&self) -> Result<Option<MessageId>> {
+        self.one("SELECT max(id) FROM messages", [], value)
+    }
+
     pub fn set_attempts(&self, message: MessageId, attempts: u32) -> Result<()> {
         self.run("UPDATE messages SET attempts = ? WHERE id = ?", params![attempts, message]).map(drop)
     }

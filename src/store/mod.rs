@@ -1,7 +1,7 @@
 //! SQLite, and all SQL. It has never heard of channels or agents.
 //!
 //! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
-//! `Store::atomically` makes several of them so.
+//! `Store::atomically` makes several of them so. A commit outlasts a power cut once `Store::synced` has returned.
 
 mod approvals;
 mod attachments;
@@ -24,20 +24,23 @@ mod memory;
 mod messages;
 mod migrate;
 pub mod omp_stats;
+mod outbox;
 mod passes;
 mod pulling;
 mod questions;
+mod rescue;
 mod schedules;
 mod sends;
 mod sessions;
 mod settings;
 mod surveys;
+mod syncing;
 mod tasks;
 mod team;
 mod tickets;
 mod turns;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::ReentrantMutex;
@@ -68,6 +71,7 @@ pub struct Store {
     connection: Arc<ReentrantMutex<Connection>>,
     changes: watch::Sender<()>,
     blockage: watch::Sender<Option<Blockage>>,
+    progress: Arc<tokio::sync::Mutex<syncing::Progress>>,
 }
 
 impl Store {
@@ -91,6 +95,8 @@ impl Store {
     fn prepare(mut connection: Connection) -> anyhow::Result<Store> {
         connection.busy_timeout(LOCK_WAIT)?;
         connection.set_prepared_statement_cache_capacity(160);
+        // Without it, a sync on macOS leaves the data in the drive's cache.
+        connection.pragma_update(None, "fullfsync", true)?;
         migrate::run(&mut connection)?;
         connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;",
@@ -99,7 +105,13 @@ impl Store {
     }
 
     fn on(connection: Connection) -> Store {
-        Store { connection: Arc::new(connection.into()), changes: Default::default(), blockage: Default::default() }
+        let (changes, blockage, progress) = Default::default();
+        Store { connection: Arc::new(connection.into()), changes, blockage, progress }
+    }
+
+    /// Returns the database's path with an ending added, or nothing if it is in memory.
+    fn beside(&self, ending: &str) -> Option<PathBuf> {
+        self.connection.lock().path().filter(|path| !path.is_empty()).map(|path| format!("{path}{ending}").into())
     }
 
     /// Reads the whole database.

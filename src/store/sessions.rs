@@ -1,6 +1,7 @@
 //! Sessions and their conversations.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rusqlite::{Row, params};
 
@@ -136,10 +137,52 @@ impl Store {
         self.atomically(|| {
             let (id, default) = (session.id, self.default_session(session.crew)?);
             self.run("UPDATE sessions SET removed_at = ? WHERE id = ?", params![now, id])?;
-            self.run("UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL", params![now, id])?;
+            // Its files count as used now, so that they last as long as it can be restored.
+            self.run(
+                "UPDATE attachments SET used_at = ? WHERE id IN (
+                     SELECT attachment FROM turns JOIN turn_attachments ON turn = turns.id
+                     JOIN conversations ON conversations.id = conversation
+                     WHERE turns.session = ? AND conversations.ended_at IS NULL)",
+                params![now, id],
+            )?;
+            self.end_conversations_of(id, now)?;
             self.run("UPDATE chats SET steward = ? WHERE steward = ?", params![default, id])?;
             self.run("UPDATE chats SET session = ? WHERE session = ?", params![default, id]).map(drop)
         })
+    }
+
+    /// Notes that a person removed it, where otherwise its ticket or its silence did.
+    pub fn note_removed_by_hand(&self, id: SessionId) -> Result<()> {
+        self.run("UPDATE sessions SET removed_by_hand = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Returns the sessions of all crews that people have removed since then, the last one first.
+    pub fn sessions_removed_since(&self, since: Time) -> Result<Vec<Session>> {
+        let sql = format!(
+            "{SESSION} WHERE removed_at >= ? AND (kind = 'named' OR removed_by_hand) ORDER BY removed_at DESC, id DESC"
+        );
+        self.all(&sql, [since], session)
+    }
+
+    /// Brings a removed session back under a name that is free, with the conversations that its removal ended.
+    pub fn restore_session(&self, id: SessionId, name: &Name, now: Time) -> Result<()> {
+        self.atomically(|| {
+            let removed_at: Time = self.one("SELECT removed_at FROM sessions WHERE id = ?", [id], value)?;
+            // Work that was under way may have opened an empty one since, which would stand in the way.
+            self.end_conversations_of(id, removed_at - Duration::from_millis(1))?;
+            // A /new in the same batch as the removal may have ended one in the same millisecond.
+            let sql = "UPDATE conversations SET ended_at = NULL WHERE id IN (
+                           SELECT max(id) FROM conversations WHERE session = ? AND ended_at = ? GROUP BY workspace)";
+            self.run(sql, params![id, removed_at])?;
+            let sql = "UPDATE sessions SET removed_at = NULL, removed_by_hand = 0, name = ?, folded_name = ?, active_at = ?
+                       WHERE id = ?";
+            self.run(sql, params![name.as_str(), fold(name.as_str()), now, id]).map(drop)
+        })
+    }
+
+    fn end_conversations_of(&self, session: SessionId, at: Time) -> Result<()> {
+        let sql = "UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL";
+        self.run(sql, params![at, session]).map(drop)
     }
 
     pub fn is_removed(&self, id: SessionId) -> Result<bool> {

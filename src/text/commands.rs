@@ -27,6 +27,11 @@ messages! {
     session_created(name: &str) => "已新建并切换到会话 {name}。", "Made the session {name} and switched to it.";
     session_switched(name: &str) => "已切换到会话 {name}。", "Switched to the session {name}.";
     session_removed(name: &str) => "已删除会话 {name}。", "Removed the session {name}.";
+    how_to_restore(name: &str, days: u64) => "{days} 天内可以找回：/session restore {name}", "For {days} days, /session restore {name} brings it back.";
+    session_restored(name: &str) => "已找回会话 {name}，对话还在。", "Restored the session {name}, with its conversation.";
+    session_restored_as(old: &str, new: &str) => "已找回会话 {old}，对话还在。原名已被占用，现在叫 {new}。", "Restored the session {old}, with its conversation. Its name is taken, so it is now {new}.";
+    nothing_to_restore(days: u64) => "最近 {days} 天没有删除过会话。", "No session was removed in the last {days} days.";
+    not_among_removed(name: &str, names: &str) => "删除的会话里没有 {name}。可以找回的有：{names}", "{name} is not among the removed sessions. These can be restored: {names}";
     never_ran(text: &str) => "· 未执行：{text}", "· Never ran: {text}";
     default_stays() => "default 会话不能删除；要清空它的对话，用 /new。", "The default session cannot be removed; /new clears its conversation.";
     session_described(name: &str, description: &str) => "会话 {name} 的描述：{description}", "The session {name} is now described as: {description}";

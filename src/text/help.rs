@@ -35,8 +35,8 @@ messages! {
     help_restart() => "/restart 重启 agent，对话保留", "/restart restart the agent, keeping the conversation";
     help_sessions() => "/sessions [名字] 查看会话", "/sessions [NAME] list sessions, or show one";
     help_session() =>
-        "/session new 名字 [描述] 新建会话\n/session switch 名字 切换\n/session desc [名字] 描述 改描述\n/session rm 名字 删除",
-        "/session new NAME [DESCRIPTION] make one\n/session switch NAME go to it\n/session desc [NAME] TEXT describe it\n/session rm NAME remove it";
+        "/session new 名字 [描述] 新建会话\n/session switch 名字 切换\n/session desc [名字] 描述 改描述\n/session rm 名字 删除\n/session restore [名字] 找回删除的会话",
+        "/session new NAME [DESCRIPTION] make one\n/session switch NAME go to it\n/session desc [NAME] TEXT describe it\n/session rm NAME remove it\n/session restore [NAME] bring it back";
     help_share() => "/share [file|public] 把对话作为只读链接或文件发来；public 则上传", "/share [file|public] the conversation as a read-only link or a file, or uploaded";
     help_collab() => "/collab 怎样在终端里接着这个会话", "/collab how to join this session from a terminal";
     help_usage() => "/usage [today|yesterday|YYYY-MM-DD|week|month] 按会话和模型看用量", "/usage [today|yesterday|YYYY-MM-DD|week|month] usage by session and model";

@@ -30,6 +30,20 @@ messages! {
         "The computer cannot be kept awake while a turn runs ({why}). If it sleeps by itself, turn that off in the system.";
     waited_too_long(session: &str) => "发给 {session} 的消息等了一个多小时。还要执行吗？", "Messages for {session} have waited over an hour. Still run them?";
 
+    was_there_before(path: &str) =>
+        "{path} 是原来就有的文件，没有发送。想要的话，让 agent 用 send_file 发。",
+        "{path} was there before, so it was not sent. If you want it, have the agent use send_file.";
+
+    only_in_memory(list: &str) =>
+        "下面的消息还只在内存里。如果 wecrew 在恢复之前停了，之后它们又没有得到回复，请再发一次：\n{list}",
+        "These messages are only in memory. If wecrew stops before storage works again, and they then get no reply, send them again:\n{list}";
+    stopping_without_messages(list: &str) =>
+        "wecrew 正在停止，下面的消息没能存下。它再启动后如果没有回复，请再发一次：\n{list}",
+        "wecrew is stopping, and could not store these messages. If they get no reply once it is back, send them again:\n{list}";
+    stopping_with_answer() =>
+        "wecrew 正在停止，下面的回答没能存下，所以直接发给你。再启动后它会把这个任务当作被中断，问你要不要继续。",
+        "wecrew is stopping and could not store this answer, so here it is. Once back, it will take the task for cut off, and ask whether to go on.";
+
     backed_up(size: &str, home: &str) =>
         "已备份（{size}，含登录凭据）。恢复：停掉 wecrew，移走 {home}，再把下面这个目录复制到那里。",
         "Backed up ({size}, logins included). To restore: stop wecrew, move {home} away, and copy this folder there.";

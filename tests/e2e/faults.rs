@@ -2,6 +2,7 @@
 
 mod clock;
 mod floods;
+mod power;
 mod proxies;
 mod sending;
 mod storage;

@@ -2,11 +2,13 @@
 
 use std::{fs, path::Path};
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::support::{
     bot::Bot,
     ilink::{Endpoint, Fault, Kind},
+    llm::Part,
     sandbox::Agent,
     wait::Gate,
 };
@@ -132,16 +134,125 @@ fn send_file_sends_from_the_workspace_and_nowhere_else() {
     send(json!({"path": "chart.png", "chat": "nobody"}));
     bot.phone.expect("没有叫 nobody 的聊天");
 
-    // Were it sent and removed before the turn's end, the end would have nothing to repeat.
     let (own, _) = folders(&bot);
     fs::create_dir_all(bot.workspace.join(&own)).unwrap();
     fs::write(bot.workspace.join(&own).join("once.txt"), "x").unwrap();
-    let upload = Gate::default();
-    bot.ilink.fail(Endpoint::Upload, [Fault::Held(upload.clone())]);
     send(json!({"path": format!("{own}/once.txt")}));
-    bot.wait_until("the turn to end", || bot.query::<i64>("SELECT count(*) FROM ledger") == [9]);
-    upload.open();
-    bot.phone.expect("got: 已交给");
+    bot.wait_until("the file to arrive", || files_shown(&bot).len() == 2 && bot.times_told("got: 已交给") == 4);
     bot.exchange("/ping", "pong");
     assert_eq!(files_shown(&bot), ["chart.png", "once.txt"]);
+    assert!(bot.workspace.join(&own).join("once.txt").exists(), "it was there before the turn");
+
+    // The turn's own file is sent once, though its end finds it still there, and is then removed.
+    let (file, upload) = (format!("{own}/fresh.txt"), Gate::default());
+    let calls = Mutex::new(vec![("send_file", json!({"path": file})), ("bash", json!({"command": format!("echo x >{file}")}))]);
+    bot.llm.script(move |request| vec![calls.lock().pop().map_or(Part::text("handed over"), |(tool, with)| request.call(tool, with))]);
+    bot.ilink.fail(Endpoint::Upload, [Fault::Held(upload.clone())]);
+    bot.phone.say("go");
+    bot.wait_until("the turn to end", || bot.query::<i64>("SELECT count(*) FROM turns WHERE state = 'done'") == [10]);
+    upload.open();
+    bot.wait_until("the file to go", || !bot.workspace.join(&own).join("fresh.txt").exists());
+    assert_eq!(bot.query::<i64>("SELECT count(*) FROM deliveries WHERE content LIKE '%fresh.txt%'"), [1]);
+}
+
+/// Returns the names of the files that have been queued for any chat.
+fn files_taken(bot: &Bot) -> Vec<String> {
+    bot.query("SELECT content ->> '$.file.name' FROM deliveries WHERE content -> 'file' NOT NULL ORDER BY 1")
+}
+
+fn put(bot: &Bot, path: &str) {
+    let path = bot.workspace.join(path);
+    fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, "the project's")).unwrap();
+}
+
+#[test]
+fn a_projects_files_stay_whatever_the_turn_does_to_them() {
+    let bot = Bot::with(Agent::Omp).config("approval.mode = 'off'").log_in();
+    let gates = bot.llm.take_orders();
+    bot.exchange("hello", "echo: hello");
+    let (own, day) = folders(&bot);
+    let commit = |message| git(&bot, &["-c", "user.name=a", "-c", "user.email=a@example.test", "commit", "-q", "--allow-empty", "-m", message]);
+    git(&bot, &["init", "--quiet", "--initial-branch=main"]);
+    commit("first");
+    git(&bot, &["switch", "--quiet", "--create", "mail"]);
+    let tracked = ["outbox/2026-03-01/a.eml".to_owned(), format!("{own}/tracked.txt")];
+    tracked.iter().for_each(|path| put(&bot, path));
+    git(&bot, &["add", "--force", &tracked[0], &tracked[1]]);
+    commit("mail");
+    git(&bot, &["switch", "--quiet", "main"]);
+    bot.exchange("run git switch mail", "got: ");
+
+    let untracked = ["outbox/2026-03-02/b.eml".to_owned(), format!("{day}/c.eml"), format!("{own}/d.eml")];
+    untracked.iter().for_each(|path| put(&bot, path));
+    assert!(git(&bot, &["status", "--porcelain", "-uall"]).contains("outbox/2026-03-02/b.eml"), "git sees it");
+    bot.exchange("run chmod -R go-rwx outbox; cd outbox/2026-03-02; mv b.eml moved.eml", "got: ");
+    bot.exchange(&format!("run touch {day}/c.eml; sed -i s/the/a/ {own}/d.eml"), "got: ");
+    bot.wait_until("the report", || bot.times_told("d.eml 是原来就有的文件") == 1);
+
+    // Another program writes while a turn runs no tool.
+    let meanwhile = [format!("{day}/e.eml"), format!("{own}/f.eml")];
+    bot.phone.say("hold thought");
+    gates.wait_at("thought");
+    meanwhile.iter().for_each(|path| put(&bot, path));
+    gates.open("thought");
+    bot.phone.expect("and finished");
+
+    bot.exchange(&format!("run echo mine >{own}/mine.txt; git init -q {own}/repo; echo x >{own}/repo/x"), "got: ");
+    bot.wait_until("the agent's file to go", || !bot.workspace.join(&own).join("mine.txt").exists());
+    assert_eq!(files_taken(&bot), ["mine.txt"]);
+    let moved = ["outbox/2026-03-02/moved.eml".to_owned()];
+    for path in [&tracked[..], &untracked[1..], &meanwhile, &moved].concat() {
+        assert!(bot.workspace.join(&path).exists(), "{path} is gone");
+    }
+}
+
+#[test]
+fn in_a_projects_own_outbox_only_the_sessions_folder_is_ours() {
+    let bot = Bot::with(Agent::Omp);
+    put(&bot, "outbox/2026-03-01/a.eml");
+    let released = "/.gitignore\n/README.md\n/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/\n";
+    fs::write(bot.workspace.join("outbox/.gitignore"), released).unwrap();
+    git(&bot, &["init", "--quiet"]);
+    let bot = bot.log_in();
+    bot.llm.take_orders();
+    bot.exchange("hello", "echo: hello");
+    let (own, day) = folders(&bot);
+    bot.exchange(&format!("run mkdir -p {own}; echo x >{day}/b.eml; echo x >{own}/mine.txt; : >{own}/empty"), "改了 1 个文件");
+    assert_eq!(files_taken(&bot), ["mine.txt"]);
+    assert_eq!(git(&bot, &["status", "--porcelain", "-uall"]), format!("?? outbox/2026-03-01/a.eml\n?? {day}/b.eml\n"));
+
+    // What the agent left there itself counts again once it is written again.
+    bot.exchange(&format!("run touch {own}/empty"), "got: ");
+    bot.exchange(&format!("run echo full >{own}/empty"), "got: ");
+    assert_eq!(files_taken(&bot), ["empty", "mine.txt"]);
+
+    let workspace = bot.workspace.to_str().unwrap();
+    let session = serde_json::from_str::<Value>(&bot.output_of(&["hub", "workspace", workspace])).unwrap()["sessionId"].clone();
+    let hubs = format!("{day}/session-{session}");
+    put(&bot, &format!("{hubs}/before.txt"));
+    let work = format!("run touch outbox/2026-03-01/a.eml {hubs}/before.txt; echo x >{hubs}/result.txt");
+    bot.output_of(&["hub", "send", "--id", "one", "--workspace", workspace, &work]);
+    let task: Value = serde_json::from_str(&bot.output_of(&["hub", "wait", "one"])).unwrap();
+    assert_eq!(task["artifacts"], json!([{"path": format!("{workspace}/{hubs}/result.txt"), "kind": "outbox"}]));
+}
+
+#[test]
+fn what_a_background_job_or_a_cut_off_turn_wrote_goes_with_the_next_answer() {
+    let mut bot = Bot::start();
+    bot.llm.take_orders();
+    bot.exchange("hello", "echo: hello");
+    let (own, _) = folders(&bot);
+    bot.exchange(&format!("start until test -e go; do sleep 0.05; done; mkdir -p {own}; echo x >{own}/job.txt"), "got: ");
+    fs::write(bot.workspace.join("go"), "").unwrap();
+    bot.wait_until("the job's file to go", || files_shown(&bot) == ["job.txt"] && !bot.workspace.join(&own).exists());
+
+    bot.phone.say(&format!("run mkdir -p {own}; echo x >{own}/half.txt; sleep 7003"));
+    bot.wait_until("the file to be written", || bot.runs("sleep 7003"));
+    bot.wait_until("the call to be stored", || bot.query::<i64>("SELECT id FROM calls WHERE gist LIKE '%half%'").len() == 1);
+    bot.kill();
+    bot.resume();
+    bot.phone.expect("被中断");
+    put(&bot, &format!("{own}/theirs.txt"));
+    bot.exchange("go on", "echo: go on");
+    assert_eq!(files_taken(&bot), ["half.txt", "job.txt"]);
 }

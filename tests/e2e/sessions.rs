@@ -100,6 +100,33 @@ fn removing_a_busy_session_ends_its_work_and_names_what_never_ran() {
 }
 
 #[test]
+fn a_removed_session_comes_back_with_its_conversation_for_a_week() {
+    let mut bot = Bot::start();
+    bot.exchange("/session restore", "最近 7 天没有删除过会话");
+    bot.exchange("/session new 周报 每周的总结", "已新建");
+    bot.exchange("apples", "echo: apples");
+    bot.exchange("/new", "开始新对话");
+    bot.exchange("pears", "echo: pears");
+    bot.exchange("/session rm 周报", "7 天内可以找回：/session restore 周报");
+    bot.exchange("/session restore 月报", "可以找回的有：周报");
+    bot.exchange("/session restore", "已找回会话 周报，对话还在。\n已切换到会话 周报。");
+    assert_eq!(bot.context_at("plums"), ["pears"]);
+
+    bot.exchange("/session rm 周报", "已删除");
+    bot.exchange("/session new 周报", "已新建");
+    bot.restart();
+    bot.exchange("/session restore .周报", "现在叫 周报-2");
+    assert_eq!(bot.context_at("figs"), ["pears", "plums"]);
+    bot.exchange("/sessions", "周报-2（当前） · 每周的总结");
+
+    bot.exchange("/session rm 周报-2", "已删除");
+    let guest = crate::login::bind_as(&bot, &["客人"], "guest");
+    assert!(guest.ask("/session restore 周报-2").contains("没有删除过会话"));
+    bot.database().execute("UPDATE sessions SET removed_at = removed_at - 8 * 86400000", []).unwrap();
+    bot.exchange("/session restore 周报-2", "没有删除过会话");
+}
+
+#[test]
 fn each_folder_has_its_own_conversation() {
     let bot = Bot::start();
     let gates = bot.llm.take_orders();

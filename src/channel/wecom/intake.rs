@@ -1,10 +1,11 @@
 //! The door: decides who is heard, stores their messages, and passes on their clicks.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
@@ -21,6 +22,25 @@ use crate::store::Result;
 /// The store knows repeats of what it holds; this is for clicks, and for what strangers send.
 const REMEMBERED: usize = 256;
 const CODE_LASTS: Duration = Duration::from_secs(600);
+const RESCUED: &str = "wecom-";
+
+/// A message's frame, in the form in which it is kept while the store fails.
+#[derive(Serialize, Deserialize)]
+struct Arrival {
+    body: Value,
+    at: Time,
+}
+
+/// A message that is not yet stored.
+struct Waiting {
+    arrival: Arrival,
+    source: Source,
+    message: Inbound,
+    /// Absent if it came to an earlier daemon, whose connection is gone.
+    thread: Option<Arc<Thread>>,
+    /// The name under which it has been rescued.
+    file: Option<String>,
+}
 
 pub struct Pairing {
     code: Secret,
@@ -39,9 +59,13 @@ impl Wecom {
     }
 
     pub(super) async fn take_in(self: Arc<Self>, mut callbacks: mpsc::UnboundedReceiver<Callback>) {
-        let (mut seen, mut unstored) = (VecDeque::new(), VecDeque::new());
+        let left = |(name, text): (String, String)| {
+            Some(Waiting { file: Some(name), ..self.read(serde_json::from_str(&text).ok()?, None)? })
+        };
+        let mut unstored: VecDeque<_> = self.store.rescued(RESCUED).into_iter().filter_map(left).collect();
+        let mut seen = VecDeque::new();
         loop {
-            let retry = if self.admit_all(&mut unstored) { Duration::MAX } else { STORE_RETRY };
+            let retry = if self.admit_all(&mut unstored).await { Duration::MAX } else { STORE_RETRY };
             let Ok(callback) = timeout(retry, callbacks.recv()).await else { continue };
             let Some(Callback { req_id, body }) = callback else { return };
             let Some(source) = parse::source(&body) else { continue };
@@ -55,41 +79,60 @@ impl Wecom {
             if let Some(click) = parse::click(&body) {
                 tokio::spawn(self.clone().take_click(req_id, source.user, click));
             } else if body["msgtype"] != "event" {
-                let message = parse::message(&body, source.is_group.then_some(&self.config.name), Time::now());
-                let thread = Thread::new(req_id, source.address.clone());
-                unstored.push_back((source, message, thread));
+                let thread = Thread::new(req_id, source.address);
+                unstored.extend(self.read(Arrival { body, at: Time::now() }, Some(thread)));
             }
         }
     }
 
-    /// False if storage fails. The rest then wait in order, and their chats are reported.
-    fn admit_all(self: &Arc<Self>, unstored: &mut VecDeque<(Source, Inbound, Arc<Thread>)>) -> bool {
-        while let Some((source, message, thread)) = unstored.front() {
-            match self.admit(source, message, thread) {
-                Ok(None) => {}
-                Ok(Some(reply)) => self.reply_at_the_door(thread.clone(), reply),
-                Err(error) => {
+    fn read(&self, arrival: Arrival, thread: Option<Arc<Thread>>) -> Option<Waiting> {
+        let source = parse::source(&arrival.body)?;
+        let message = parse::message(&arrival.body, source.is_group.then_some(&self.config.name), arrival.at);
+        Some(Waiting { arrival, source, message, thread, file: None })
+    }
+
+    /// Returns false if storage fails. The rest then wait in order.
+    async fn admit_all(self: &Arc<Self>, unstored: &mut VecDeque<Waiting>) -> bool {
+        while let Some(Waiting { source, message, thread, file, .. }) = unstored.front() {
+            match (self.admit(source, message, thread.as_ref()), thread) {
+                (Ok(Some(reply)), Some(thread)) => self.reply_at_the_door(thread.clone(), reply),
+                (Ok(_), _) => {}
+                (Err(error), _) => {
                     tracing::error!("WeCom: storage failed, will try again: {error}");
-                    let writers =
-                        HashSet::<_>::from_iter(unstored.iter().map(|(from, ..)| (&from.address, &from.user)));
-                    for chat in writers.into_iter().filter_map(|(address, user)| self.known_chat(address, user)) {
-                        self.emit(ChannelEvent::Unstored { chat, reply_token: None });
-                    }
+                    self.rescue_and_report(unstored).await;
                     return false;
                 }
+            }
+            if let Some(name) = file {
+                self.store.forget_rescued(name).await;
             }
             unstored.pop_front();
         }
         true
     }
 
-    fn known_chat(&self, address: &str, user: &str) -> Option<ChatId> {
-        self.store.admitted(address, user).ok()??;
-        self.store.chat_at(ChannelKind::Wecom, address).ok()?
+    /// Keeps the messages of those who are heard in files, since WeCom sends nothing again, and reports their chats.
+    async fn rescue_and_report(&self, unstored: &mut VecDeque<Waiting>) {
+        let mut chats = HashMap::<ChatId, Vec<Inbound>>::new();
+        for (place, Waiting { arrival, source, message, file, .. }) in unstored.iter_mut().enumerate() {
+            if matches!(self.store.admitted(&source.address, &source.user), Ok(None)) {
+                continue;
+            }
+            if file.is_none() {
+                let name = format!("{RESCUED}{}-{place:06}.json", arrival.at.0);
+                *file = self.store.rescue(&name, &json!(arrival).to_string()).await.then_some(name);
+            }
+            if let Ok(Some(chat)) = self.store.chat_at(ChannelKind::Wecom, &source.address) {
+                chats.entry(chat).or_default().extend(file.is_none().then(|| message.clone()));
+            }
+        }
+        for (chat, at_risk) in chats {
+            self.emit(ChannelEvent::Unstored { chat, reply_token: None, at_risk });
+        }
     }
 
     /// Stores the message, or gives what to say instead.
-    fn admit(&self, source: &Source, message: &Inbound, thread: &Arc<Thread>) -> Result<Option<String>> {
+    fn admit(&self, source: &Source, message: &Inbound, thread: Option<&Arc<Thread>>) -> Result<Option<String>> {
         let (store, Source { user, address, is_group }) = (&self.store, source);
         if let Some(code) = pairing_code_in(&message.text) {
             return self.pair(user, &code).map(Some);
@@ -107,7 +150,7 @@ impl Wecom {
             store.receive(chat, &[message], Time::now()).map(|new| (chat, new))
         })?;
         if new > 0 {
-            self.threads.lock().insert((chat, person.id), thread.clone());
+            self.threads.lock().extend(thread.map(|thread| ((chat, person.id), thread.clone())));
             self.emit(ChannelEvent::Received(chat));
         }
         Ok(None)

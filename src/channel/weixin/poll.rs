@@ -1,4 +1,5 @@
-//! The long poll of one binding. The server replays nothing, so a batch is stored before any message in it is read.
+//! The long poll of one binding. The next poll acknowledges a batch, and the server need not replay it even before that.
+//! So a batch is stored before any message in it is read, and is on the disk before the next poll.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -60,7 +61,16 @@ impl Poller {
         for (batch, body) in self.insist(|| self.weixin.store.take_up_batches(self.binding.chat)).await {
             self.accept(batch, &body, true).await;
         }
-        self.announce().await;
+        for (name, body) in self.weixin.store.rescued(&self.rescue_prefix()) {
+            let (Binding { chat, cursor, .. }, store) = (&self.binding, &self.weixin.store);
+            let batch = self.insist(|| store.save_batch(*chat, cursor, Some(body.as_bytes()), Time::now())).await;
+            store.forget_rescued(&name).await;
+            if let Some(batch) = batch {
+                self.accept(batch, body.as_bytes(), true).await;
+            }
+        }
+        // The last daemon may have been killed between storing the cursor and syncing it.
+        tokio::join!(self.announce(), self.weixin.store.synced());
         loop {
             self.poll().await;
             if self.weixin.is_expired(self.binding.chat) {
@@ -105,7 +115,11 @@ impl Poller {
             self.weixin.emit(ChannelEvent::WasAway { chat, from, to: back_at });
         }
         let new = match batch {
-            Some(batch) => self.accept(batch, reply.0.as_bytes(), is_backlog).await,
+            Some(batch) => {
+                let new = self.accept(batch, reply.0.as_bytes(), is_backlog).await;
+                self.weixin.store.synced().await;
+                new
+            }
             None => 0,
         };
         self.idle_answers = if new == 0 && took < AT_ONCE { self.idle_answers.saturating_add(1) } else { 0 };
@@ -121,12 +135,15 @@ impl Poller {
             self.hold = Duration::from_millis(millis.min(120_000));
         }
         let cursor = envelope.text("get_updates_buf").unwrap_or_else(|| self.binding.cursor.clone());
-        let body = envelope.raw("msgs").filter(|list| list.contains('{')).map(|_| reply.0.as_bytes());
+        let body = envelope.raw("msgs").filter(|list| list.contains('{')).map(|_| &*reply.0);
         let (store, chat) = (&self.weixin.store, self.binding.chat);
-        let save = || store.save_batch(chat, &cursor, body, now);
+        let save = || store.save_batch(chat, &cursor, body.map(str::as_bytes), now);
         let is_due = cursor != self.binding.cursor || self.noted_at.is_none_or(|at| at.elapsed() >= NOTE_EVERY);
         let batch = match body {
-            Some(body) => self.insist(|| save().inspect_err(|_| self.report_unstored(body, now))).await,
+            Some(body) => match save() {
+                Ok(batch) => batch,
+                Err(_) => self.hold_until_saved(body, now, save).await,
+            },
             // It may fail: nothing is lost, and only by polling on do we hear whom to tell of that.
             None if is_due => save().unwrap_or_default(),
             None => return None,
@@ -135,10 +152,26 @@ impl Poller {
         batch
     }
 
-    fn report_unstored(&self, body: &[u8], now: Time) {
+    /// Keeps a batch that the store has refused in a file, if the disk allows, for as long as `save` fails.
+    async fn hold_until_saved<T>(&self, body: &str, now: Time, save: impl Fn() -> store::Result<T>) -> T {
+        let (store, name) = (&self.weixin.store, format!("{}{}.json", self.rescue_prefix(), now.0));
+        let is_kept = store.rescue(&name, body).await;
+        let saved = self.insist(|| save().inspect_err(|_| self.report_unstored(body.as_bytes(), now, is_kept))).await;
+        store.forget_rescued(&name).await;
+        saved
+    }
+
+    fn rescue_prefix(&self) -> String {
+        format!("weixin-{}-", self.binding.chat)
+    }
+
+    /// `is_kept` says whether the batch would outlast the daemon.
+    fn report_unstored(&self, body: &[u8], now: Time, is_kept: bool) {
         let reader = Reader { login: &self.binding.login, now, is_backlog: false, earlier_text: &|_| None };
-        if let Some(newest) = reader.messages(body).pop() {
-            self.weixin.emit(ChannelEvent::Unstored { chat: self.binding.chat, reply_token: newest.reply_token });
+        let messages = reader.messages(body);
+        if let Some(reply_token) = messages.last().map(|newest| newest.reply_token.clone()) {
+            let at_risk = if is_kept { Vec::new() } else { messages };
+            self.weixin.emit(ChannelEvent::Unstored { chat: self.binding.chat, reply_token, at_risk });
         }
     }
 
@@ -154,9 +187,8 @@ impl Poller {
             };
             Reader { login: &self.binding.login, now, is_backlog, earlier_text }.messages(body)
         };
-        let new = self
-            .insist(|| store.accept_batch(batch, chat, &messages, now).inspect_err(|_| self.report_unstored(body, now)))
-            .await;
+        let accept = || store.accept_batch(batch, chat, &messages, now);
+        let new = self.insist(|| accept().inspect_err(|_| self.report_unstored(body, now, true))).await;
         if new > 0 {
             self.weixin.emit(ChannelEvent::Received(chat));
         }

@@ -275,7 +275,7 @@ impl Runner {
                 _ => live.slot.set_busy(),
             }
         }
-        self.steer()
+        self.steer().await
     }
 
     async fn between_turns(&mut self) -> Result<()> {
@@ -305,7 +305,7 @@ impl Runner {
         if !parts.workload.is_paused()
             && let Some(brief) = self.brief_turn()?
         {
-            return self.start_turn(brief);
+            return self.start_turn(brief).await;
         }
         let mut next = parts.store.next_turn(self.id)?.filter(|_| !parts.workload.is_paused());
         if next.is_some()
@@ -338,7 +338,7 @@ impl Runner {
                     _ if due.is_some() => {
                         self.start_chores(|chore| is_due(chore) && chore.conversation == conversation)
                     }
-                    Some(turn) => self.start_turn(turn)?,
+                    Some(turn) => self.start_turn(turn).await?,
                     None => {}
                 }
             }

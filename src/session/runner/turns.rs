@@ -14,7 +14,7 @@ use crate::model::*;
 use crate::session::active::Active;
 use crate::session::ending::{Ending, conclude};
 use crate::session::news::{Step, announce};
-use crate::session::{budget, material, notes, prompt};
+use crate::session::{budget, material, notes, prompt, starting};
 use crate::store::{NewTurn, Result};
 
 impl Runner {
@@ -24,7 +24,7 @@ impl Runner {
         Ok(prompt::for_turn(turn, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
     }
 
-    pub(super) fn start_turn(&mut self, turn: Turn) -> Result<()> {
+    pub(super) async fn start_turn(&mut self, turn: Turn) -> Result<()> {
         let (Process::Up(live), Some(mut prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
         let (agent, name, store) = (live.agent.clone(), live.name.clone(), self.parts().store.clone());
         let ready = self.brief.take().filter(|(id, _)| *id == turn.id).and_then(|(_, mut brief)| brief.try_recv().ok());
@@ -48,6 +48,12 @@ impl Runner {
             store.save_notes(turn.id, format!("{text}\n\n{notes}").trim())?;
             Result::Ok((store.start_turn(turn.id, Time::now())?, prompt::tagged(&notes)))
         })?;
+        starting::prepare(self.parts(), &turn).await;
+        // A job may have woken the agent meanwhile, and what it says then must not pass for this turn's answer.
+        if matches!(&self.process, Process::Up(live) if live.background && !live.events.is_empty()) {
+            persist(|| store.requeue_turn(&turn)).await;
+            return Ok(());
+        }
         let whole_prompt = [text, prompt.text, notes].into_iter().filter(|part| !part.is_empty());
         prompt.text = whole_prompt.collect::<Vec<_>>().join("\n\n");
         let id = turn.id;
@@ -102,7 +108,7 @@ impl Runner {
         self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
 
-    pub(super) fn steer(&mut self) -> Result<()> {
+    pub(super) async fn steer(&mut self) -> Result<()> {
         if !self.active.as_ref().is_some_and(Active::takes_more) {
             return Ok(());
         }
@@ -113,6 +119,7 @@ impl Runner {
             if turn.takes_input(input.conversation, input.reply_to, input.person) {
                 let Some(prompt) = prompt else { break };
                 store.merge_turn(&input, turn, Time::now())?;
+                store.synced().await;
                 live.agent.prompt(prompt);
             }
         }

@@ -76,3 +76,51 @@ fn whoever_writes_during_a_lock_is_told_and_then_answered() {
     let used = bot.query::<i64>("SELECT used FROM chats WHERE channel = 'weixin'");
     assert_eq!(used, [3], "the send that was not stored is counted");
 }
+
+#[test]
+fn a_kill_during_a_lock_loses_no_message_and_no_answer() {
+    let mut office = on_both_channels(Bot::with(Agent::Omp));
+    let Office { owner, bot, .. } = &office;
+    let gates = bot.llm.take_orders();
+    bot.phone.say("hold work");
+    gates.wait_at("work");
+
+    let lock = bot.database();
+    lock.execute_batch("BEGIN IMMEDIATE").unwrap();
+    gates.open("work");
+    bot.phone.say("from WeChat");
+    owner.say("from WeCom");
+    assert!(!bot.phone.expect("被别的程序锁住").text.contains("再发一次"));
+    let kept = bot.home.join("wecrew.db.unstored");
+    let count_kept = || std::fs::read_dir(&kept).map_or(0, Iterator::count);
+    bot.wait_until("the answer and both messages to be kept", || count_kept() == 3);
+    office.bot.kill();
+    drop(lock);
+
+    office.resume();
+    let Office { owner, bot, .. } = &office;
+    owner.expect("echo: from WeCom");
+    let once = ["work begun and finished", "echo: from WeChat"];
+    bot.wait_until("all that waited", || once.map(|words| bot.times_told(words)) == [1; 2] && count_kept() == 0);
+    assert_eq!(bot.query::<String>("SELECT state FROM turns"), ["done"; 3]);
+}
+
+#[test]
+fn a_stop_on_a_full_disk_names_what_to_send_again_and_hands_over_the_answer() {
+    let mut office = on_both_channels(Bot::with(Agent::Omp));
+    let Office { owner, bot, .. } = &office;
+    let gates = bot.llm.take_orders();
+    bot.phone.say("hold work");
+    gates.wait_at("work");
+
+    limit_files(bot, "0");
+    bot.phone.say("from WeChat");
+    owner.say("from WeCom");
+    bot.phone.expect("请再发一次：\n· from WeChat");
+    owner.expect("请再发一次：\n· from WeCom");
+    office.bot.terminate();
+    let last_words = office.bot.phone.expect("正在停止").text;
+    assert!(last_words.contains("· from WeChat"), "{last_words}");
+    assert!(office.owner.expect("正在停止").text.contains("· from WeCom"));
+    assert_eq!(office.bot.times_told("work begun"), 1);
+}

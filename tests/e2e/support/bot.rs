@@ -116,10 +116,17 @@ impl Bot {
 
     /// Starts the daemon, and waits for nothing.
     pub fn launch(&mut self) {
+        self.launch_under(&[]);
+    }
+
+    /// Does the same through a command that becomes the daemon, as `strace -D` does.
+    pub fn launch_under(&mut self, wrapper: &[&str]) {
         assert!(self.daemon.is_none(), "the daemon is already running");
         self.journal.note("the daemon starts");
         let append = |name| File::options().create(true).append(true).open(self.sandbox.path(name)).unwrap();
-        let mut command = self.sandbox.command(BINARY);
+        let words = [wrapper, &[BINARY]].concat();
+        let mut command = self.sandbox.command(words[0]);
+        command.args(&words[1..]);
         // In a group of its own, whatever it signals cannot be the test runner.
         command.process_group(0).stdin(Stdio::piped()).stdout(append("stdout")).stderr(append("stderr"));
         self.daemon = Some(command.spawn().unwrap());

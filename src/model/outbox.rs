@@ -1,0 +1,42 @@
+//! What is known of the files in an outbox. Their paths are from the workspace.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ConversationId, Time, TurnId};
+
+/// The files that an outbox held as a turn began, none of which that turn has made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OutboxListing {
+    pub turn: TurnId,
+    pub conversation: ConversationId,
+    pub at: Time,
+    pub files: BTreeMap<String, FileStamp>,
+    /// False if there were too many to list.
+    pub is_whole: bool,
+}
+
+/// The facts about a file that neither `chmod` nor a move changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub inode: u64,
+    pub size: u64,
+    pub modified_at: Time,
+    /// Absent where the file system does not say.
+    pub created_at: Option<Time>,
+}
+
+/// A file that an agent has written in an outbox.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Deliverable {
+    pub path: String,
+    pub writer: TurnId,
+    pub stamp: FileStamp,
+    /// Tells a file that was written again from one that was only touched.
+    pub digest: String,
+    /// It has yet to be queued for its chat.
+    pub is_due: bool,
+    /// The chat has been told why it cannot go.
+    pub is_reported: bool,
+}

@@ -301,7 +301,18 @@ impl Daemon {
         tokio::spawn(awake);
         tokio::spawn(settings.clone().watch());
         settings.begin()?;
-        Ok(Some(Daemon { weixin, http, config, reloader, unconfirmed, settings, wecom, sessions, courier, _lock: lock }))
+        Ok(Some(Daemon {
+            weixin,
+            http,
+            config,
+            reloader,
+            unconfirmed,
+            settings,
+            wecom,
+            sessions,
+            courier,
+            _lock: lock,
+        }))
     }
 
     pub async fn stop(self) {

@@ -82,7 +82,7 @@ fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
             let name: String = fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
             Some(skills.with_command(&format!("/{name}")).map_or(name.clone(), str::to_owned))
         }),
-        Route::Misused(_) => Some("help".to_owned()),
+        Route::Misused(_) | Route::TooLong(_) => Some("help".to_owned()),
         _ => skill.or(Some("help".to_owned())),
     }
 }

@@ -88,7 +88,8 @@ fn narrows(pattern: &str, old: &Value, new: &Value) -> Option<bool> {
     let limit = |value: &Value| value.clone().try_into().ok().map(|it: f64| if it == 0.0 { f64::INFINITY } else { it });
     Some(match pattern {
         "approval.mode" => mode(new)? >= mode(old)?,
-        "approval.window_secs" | "team.max_hand_overs" | "budget.daily_usd" | "guests.daily_usd" => {
+        "approval.window_secs" | "team.max_hand_overs" | "guests.daily_usd" => limit(new)? <= limit(old)?,
+        "budget.daily_usd" | "budget.turn_usd" | "budget.tokens_per_usd" | "budget.failed_calls" => {
             limit(new)? <= limit(old)?
         }
         "guests.env" | "guests.readable" => {
@@ -118,6 +119,8 @@ mod tests {
             ("approval.mode = 'all'", ""),
             ("", "approval.window_secs = 99999"),
             ("budget.daily_usd = 5", "budget.daily_usd = 0"),
+            ("", "budget.turn_usd = 0"),
+            ("", "budget.tokens_per_usd = 9000000"),
             ("guests.env = ['A']", "guests.env = ['B']"),
             ("", "agents.omp.bin = 'sh'"),
             ("agents.claude.args = ['--bare']", ""),
@@ -133,6 +136,7 @@ mod tests {
             ("", "approval.mode = 'all'"),
             ("approval.mode = 'off'", ""),
             ("", "budget.daily_usd = 5"),
+            ("", "budget.turn_usd = 2\nbudget.failed_calls = 3"),
             ("", "guests.daily_usd = 1"),
             ("guests.env = ['A', 'B']", "guests.env = ['B']"),
             ("", "weixin.enabled = true\nagents.omp.args = []"),

@@ -127,12 +127,21 @@ pub enum Pooling {
     Cls,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Budget {
     /// For each crew; zero is no limit.
     #[serde(deserialize_with = "rate")]
     pub daily_usd: f64,
+    /// A turn pauses and asks each time it has spent this much; zero is no limit.
+    #[serde(deserialize_with = "rate")]
+    pub turn_usd: f64,
+    /// So many tokens of a model with no known price count as a dollar toward every budget.
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    pub tokens_per_usd: u64,
+    /// A turn pauses and asks when the same call has failed so often in a row; zero is no limit.
+    #[serde(deserialize_with = "at_least::<0, _, _>")]
+    pub failed_calls: u32,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -251,6 +260,12 @@ impl Default for Embedding {
             idle_secs: 600,
             threads: 2,
         }
+    }
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Budget { daily_usd: 0.0, turn_usd: 10.0, tokens_per_usd: 500_000, failed_calls: 10 }
     }
 }
 

@@ -141,7 +141,8 @@ impl Courier {
                 due.push((chat, lines.join("\n"), at_risk.len()));
             }
         }
-        let tell = async |(chat, text, named): (Chat, String, usize)| (chat.id, named, self.send_now(&chat, text).await);
+        let tell =
+            async |(chat, text, named): (Chat, String, usize)| (chat.id, named, self.send_now(&chat, text).await);
         let mut pause = Duration::ZERO;
         for (chat, named, outcome) in join_all(due.into_iter().map(tell)).await {
             match outcome {
@@ -189,7 +190,7 @@ impl Courier {
     }
 
     async fn send_now(&self, chat: &Chat, text: String) -> SendOutcome {
-        self.channels.of(chat).send(chat, &new_client_id(Time::now()), &Outbound::Text(text)).await
+        self.channels.of(chat).send(chat, &new_client_id(Time::now()), &text).await
     }
 
     fn list(&self, messages: &[String]) -> String {

@@ -167,6 +167,7 @@ impl Reader {
             Route::NoSuchOption(question) => lang.no_such_option(question.options.len()),
             Route::Lapsed(question) => lang.answer_too_late(&excerpt(question.gist())),
             Route::Misused(command) => lang.misused(&(command.help)(lang)),
+            Route::TooLong(command) => lang.command_too_long(command.names[0], router::commands::MOST_ARGUMENT_CHARS),
             Route::Unknown { typed, nearest } => lang.unknown_command(&excerpt(&typed), nearest.names[0]),
         };
         Ok(Outcome::Now(text.into()))

@@ -47,10 +47,14 @@ pub enum Subject {
     Approval { session: SessionId, approval: ApprovalId, grants: Vec<Grant> },
     /// The first option agrees. The second, or any words, send it back.
     Plan { session: SessionId },
+    /// A turn has been paused: may it go on? The first option lets it. Only an approver can allow more spending.
+    Pause { session: SessionId, needs_approver: bool },
     /// May rights be widened so? The edits are in `config.toml` already, or else only proposed.
     Settings { edits: Vec<super::SettingEdit>, in_file: bool },
     /// May the schedule run so? The first option allows it.
     ScheduleLeave { schedule: super::ScheduleId, reach: super::Reach },
+    /// May these schedules, which an agent has made, run so often? Each is with its time as it was shown.
+    FrequentSchedules(Vec<(super::ScheduleId, String)>),
     /// Make up for a run that is hours late?
     MissedRun(super::ScheduleId),
     /// Go on with a turn that was cut off?
@@ -81,7 +85,12 @@ impl Subject {
     pub fn asks_leave(&self) -> bool {
         matches!(
             self,
-            Subject::Approval { .. } | Subject::Plan { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. }
+            Subject::Approval { .. }
+                | Subject::Plan { .. }
+                | Subject::Pause { .. }
+                | Subject::Settings { .. }
+                | Subject::ScheduleLeave { .. }
+                | Subject::FrequentSchedules(_)
         )
     }
 
@@ -95,9 +104,10 @@ impl Subject {
     /// The session whose agent waits for the answer.
     pub fn waiting_session(&self) -> Option<SessionId> {
         match self {
-            Subject::Ask { session, .. } | Subject::Approval { session, .. } | Subject::Plan { session } => {
-                Some(*session)
-            }
+            Subject::Ask { session, .. }
+            | Subject::Approval { session, .. }
+            | Subject::Plan { session }
+            | Subject::Pause { session, .. } => Some(*session),
             _ => None,
         }
     }

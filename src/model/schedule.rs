@@ -76,6 +76,30 @@ pub struct Progress {
     pub last: Option<(Time, Run)>,
     /// It was made in a chat and has not been edited, so its file may go when it has finished.
     pub is_disposable: bool,
+    #[serde(default)]
+    pub consent: Consent,
+    /// The chat that has yet to hear that an agent made or changed it, and when the agent did.
+    #[serde(default)]
+    pub unannounced: Option<(ChatId, Time)>,
+    /// How many runs in a row have failed.
+    #[serde(default)]
+    pub failures: u32,
+    /// The last run whose outcome has gone into `failures`.
+    #[serde(default)]
+    pub counted_run: Option<TurnId>,
+}
+
+/// Whether a person has agreed to how often a schedule runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Consent {
+    /// A person made it, or has allowed it.
+    #[default]
+    Given,
+    /// An agent made it, and it runs seldom enough to need none.
+    NotNeeded,
+    /// An agent made it, and it is frequent. It does not run meanwhile.
+    Awaited,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -138,6 +162,12 @@ impl Schedule {
         let is_granted = granted.is_some_and(|granted| granted == reach || granted.without_check() == *reach);
         let is_owners = reach.person == OWNER && granted.is_none_or(|granted| granted.person == OWNER);
         !is_granted && (reach.check.is_some() || !is_owners)
+    }
+
+    /// It waits only for a person to agree to how often it runs. A question of [leave](Self::awaits_leave) covers that.
+    pub fn awaits_consent(&self) -> bool {
+        let is_going = self.plan.as_ref().is_some_and(|plan| !plan.is_paused);
+        self.progress.consent == Consent::Awaited && is_going && !self.awaits_leave()
     }
 
     pub fn last_run(&self) -> Option<Run> {

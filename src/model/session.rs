@@ -236,7 +236,7 @@ pub enum TurnState {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Work {
     pub answers: Vec<String>,
-    /// The newest short remark, which stands in for an answer that never comes.
+    /// The newest announcement of a step, which stands in for an answer that never comes.
     pub remark: Option<String>,
     /// The model that was used last comes last.
     pub spent: Vec<Spent>,
@@ -248,6 +248,10 @@ pub struct Work {
     /// It left a job running, after which the agent will speak again.
     #[serde(default)]
     pub left_job: bool,
+    /// The turn's cost at which the count toward `budget.turn_usd` last began. It is below zero if the agent woke by
+    /// itself, and so goes on with an earlier turn's count.
+    #[serde(default)]
+    pub counted_from_usd: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -264,19 +268,20 @@ pub struct Spent {
 }
 
 impl Work {
-    /// Agents often give their findings and then make one last tool call, so a remark this long counts as an answer.
-    const SUBSTANTIAL_CHARS: usize = 300;
-
+    /// Adds a whole message. One that comes before a tool call (`interim`) is kept like any other, since agents often
+    /// answer and then make one last call. Only a repeat, or a bare announcement of the call, gives way.
     pub fn add_text(&mut self, text: &str, interim: bool) {
         let text = text.trim_matches(['\n', '\r']).trim_end();
         if text.is_empty() {
             return;
         }
-        if interim && text.chars().count() < Self::SUBSTANTIAL_CHARS {
+        if interim && only_announces_a_step(text) {
             self.remark = Some(text.to_owned());
-        } else {
+            return;
+        }
+        self.remark = None;
+        if !interim || self.answers.last().is_none_or(|last| last != text) {
             self.answers.push(text.to_owned());
-            self.remark = None;
         }
     }
 
@@ -303,6 +308,27 @@ impl Work {
     }
 }
 
+/// Whether the text is one short clause that says only what the agent is about to look at or run: 我先看看日志.
+fn only_announces_a_step(text: &str) -> bool {
+    const MOST_BYTES: usize = 100;
+    const OPENINGS: &str = "now |first |let me |let's |i'll |i will |现在|接下来|让我|我|先|再|来|去";
+    const STEPS: &str = "look|take a look|check|read|search|inspect|run |看看|看一下|看下|查看|查一下|查查|检查|读一下|读取|搜索|\
+        搜一下|跑一下|运行一下";
+    if text.len() > MOST_BYTES {
+        return false;
+    }
+    let text = fold(text).replace('’', "'");
+    let clause = text.trim_end_matches(['.', '。', ':']);
+    let mut rest = clause;
+    while let Some(shorter) = OPENINGS.split('|').find_map(|opening| rest.strip_prefix(opening)) {
+        rest = shorter;
+    }
+    // Without a first person it may be advice (先检查网线), and with 了 or 过 it reports what was found.
+    let is_own = ["let", "i'll", "i will", "我"].iter().any(|word| clause[..clause.len() - rest.len()].contains(word));
+    let says_more = rest.contains([',', ';', ':', '。', '!', '?', '\n', '—', '了', '过']) || rest.contains(". ");
+    is_own && !says_more && STEPS.split('|').any(|step| rest.starts_with(step))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -315,15 +341,35 @@ mod tests {
         }
     }
 
-    #[test]
-    fn short_remarks_give_way_to_the_answer_and_long_ones_stay() {
-        let findings = "发现".repeat(200);
+    fn reply(before_calls: &[&str], last: &str) -> String {
         let mut work = Work::default();
-        work.add_text("我先看看", true);
-        assert_eq!(work.text(), "我先看看");
-        work.add_text(&findings, true);
-        work.add_text("再记一下", true);
-        work.add_text("完成", false);
-        assert_eq!(work.text(), format!("{findings}\n\n完成"));
+        before_calls.iter().for_each(|text| work.add_text(text, true));
+        work.add_text(last, false);
+        work.text()
+    }
+
+    #[test]
+    fn whatever_may_be_the_answer_stays_however_short() {
+        for said in [
+            "42",
+            "是的",
+            "端口被 nginx 占用了。",
+            "我先说结论：不能升级",
+            "我检查了日志没有错误",
+            "先检查网线",
+            "Run it with --force.",
+            "It is 42. Let me check the rest.",
+            "Let me check: it is 42",
+            "I'll go with Postgres.",
+        ] {
+            assert_eq!(reply(&[said, said, "我再看看"], "完成"), format!("{said}\n\n完成"));
+        }
+    }
+
+    #[test]
+    fn a_bare_announcement_gives_way_to_whatever_follows() {
+        for said in ["我先看看", "让我检查一下配置文件：", "Let me look.", "Now I’ll read main.rs."] {
+            assert_eq!([reply(&[said], "完成"), reply(&[said], "")], ["完成", said]);
+        }
     }
 }

@@ -59,6 +59,20 @@ impl Usage {
     pub fn total(&self) -> u64 {
         self.input.saturating_add(self.output).saturating_add(self.cached())
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.total() == 0 && self.cost_usd == 0.0
+    }
+
+    /// The tokens that count toward a budget for want of a price. One read from the cache counts a tenth, about as
+    /// providers charge it. An agent reports a cost of zero for a model that it has no price for.
+    pub fn unpriced_tokens(&self) -> u64 {
+        match self.pricing {
+            Pricing::Estimated => 0,
+            Pricing::Reported if self.cost_usd > 0.0 => 0,
+            Pricing::Reported | Pricing::Unknown => Usage { cache_read: self.cache_read / 10, ..*self }.total(),
+        }
+    }
 }
 
 impl AddAssign for Usage {

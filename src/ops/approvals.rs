@@ -15,9 +15,11 @@ impl Ops {
         let chat = self.store.chat(question.chat)?;
         Ok(match question.subject {
             _ if caller.turn.is_some() => false,
-            Subject::Approval { .. } => self.store.is_approver(&chat, caller.person)?,
+            Subject::Approval { .. } | Subject::Pause { needs_approver: true, .. } => {
+                self.store.is_approver(&chat, caller.person)?
+            }
             Subject::Plan { .. } if chat.is_group => self.store.is_approver(&chat, caller.person)?,
-            Subject::Ask { session, .. } if chat.is_group => {
+            Subject::Ask { session, .. } | Subject::Pause { session, .. } if chat.is_group => {
                 let asked = self.store.latest_turn(session, Time::now())?.map(|turn| turn.person);
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
@@ -25,6 +27,10 @@ impl Ops {
             Subject::Settings { .. } | Subject::ScheduleLeave { .. } => caller.person.role == Role::Owner,
             Subject::MissedRun(id) => {
                 self.store.schedule(id)?.is_none_or(|it| super::schedules::is_theirs(&it, caller))
+            }
+            Subject::FrequentSchedules(ref shown) => {
+                let schedules = shown.iter().map(|(id, _)| self.store.schedule(*id)).collect::<Result<Vec<_>, _>>()?;
+                schedules.iter().flatten().all(|it| super::schedules::is_theirs(it, caller))
             }
             // These come of commands that only the owner may give, and in a group others see them.
             Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,

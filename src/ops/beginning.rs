@@ -10,10 +10,12 @@ use crate::model::*;
 use crate::paths::tidy_path;
 use crate::process::find_program;
 use crate::redact::redact;
-use crate::router::commands::first_word;
+use crate::router::commands::{first_word, keyword};
 use crate::session::{Timing, explain};
 use crate::text::excerpt;
 
+/// No model has a longer name.
+const MOST_MODEL_BYTES: usize = 200;
 const MOST_OFFERED: usize = 9;
 /// Of each agent's conversations.
 const MOST_SEARCHED: usize = 60;
@@ -25,13 +27,13 @@ impl Ops {
         self.store.end_conversation(old.id, now)?;
         let mut lines = vec![lang.new_conversation(&self.store.session(session)?.name)];
 
-        let agent = self.backends.names().find(|name| *name == fold(first_word(words).0));
+        let agent = self.backends.names().find(|name| *name == keyword(first_word(words).0));
         let mut words = agent.map_or(words, |_| first_word(words).1);
         if let Some(agent) = agent {
             self.choose_agent(session, agent)?;
             lines.push(lang.agent_line(agent));
         }
-        let tier = Tier::named(first_word(words).0);
+        let tier = Tier::named(&keyword(first_word(words).0));
         if let Some(tier) = tier {
             lines.push(self.choose_tier(session, tier)?);
             words = first_word(words).1;
@@ -46,7 +48,10 @@ impl Ops {
         let earlier = self.store.turns_in(session, TurnState::Queued)?.last().map(|turn| turn.id);
         let (turn, _) = self.sessions.submit(caller, &Request::of(words), false)?;
         let (word, rest) = first_word(words);
-        if tier.is_some() || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:[]".contains(c)) {
+        if tier.is_some()
+            || word.len() > MOST_MODEL_BYTES
+            || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:[]".contains(c))
+        {
             return say(lines.join("\n"));
         }
         let model = self.take_model_from(turn, earlier, agent.is_some() || rest.is_empty())?;

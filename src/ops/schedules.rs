@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{OpError, OpResult, Ops, Outcome, Reply, refuse, say};
 use crate::model::*;
 use crate::schedule::{Fault, ScheduleFile, order};
-use crate::text::{clip, excerpt};
+use crate::text::excerpt;
 
 const MOST_IN_A_CREW: usize = 50;
 
@@ -104,25 +104,23 @@ impl Ops {
             _ if !meant.iter().all(|schedule| is_theirs(schedule, caller)) => return refuse(lang.not_your_schedule()),
             _ => {}
         }
-        let lines = meant.into_iter().map(|schedule| self.change_schedule(schedule, verb));
+        let lines = meant.into_iter().map(|schedule| self.change_schedule(caller, schedule, verb));
         let text = lines.collect::<OpResult<Vec<_>>>()?.join("\n");
+        self.schedules.close_moot_questions()?;
         Ok(Outcome::Now(Reply { costs_tokens: verb == ScheduleVerb::Run, ..text.into() }))
     }
 
-    fn change_schedule(&self, mut schedule: Schedule, verb: ScheduleVerb) -> OpResult<String> {
+    fn change_schedule(&self, caller: &Caller, mut schedule: Schedule, verb: ScheduleVerb) -> OpResult<String> {
         let (lang, now, schedules) = (self.lang, Time::now(), &self.schedules);
         match verb {
             ScheduleVerb::Cancel => {
-                let text = lang.schedule_cancelled(&self.schedule_heading(&schedule));
+                let text = lang.schedule_cancelled(&lang.schedule_heading(&schedule));
                 schedules.cancel(schedule)?;
                 return Ok(text);
             }
             _ if schedule.fault.is_some() => {}
             ScheduleVerb::Pause => schedules.set_paused(&mut schedule, true, now)?,
-            ScheduleVerb::Resume => {
-                schedules.set_paused(&mut schedule, false, now)?;
-                schedule.awaits_leave().then(|| schedules.ask_leave(&schedule)).transpose()?;
-            }
+            ScheduleVerb::Resume => schedules.resume(caller, &mut schedule, now)?,
             ScheduleVerb::Run => schedules.run_now(&mut schedule, now)?,
         }
         self.describe_schedule(&schedule)
@@ -141,11 +139,30 @@ impl Ops {
         say(lang.schedule_refused(&schedule.name))
     }
 
-    pub(super) fn make_up_run(&self, id: ScheduleId, choice: Choice) -> OpResult {
+    /// A refusal cancels what the agent made with its tool, and only pauses a file, which may be a person's work.
+    pub(super) fn rule_on_frequent(&self, shown: &[(ScheduleId, String)], choice: Choice) -> OpResult {
+        let (lang, now, waiting) = (self.lang, Time::now(), self.schedules.still_as_shown(shown)?);
+        let (count, is_allowed) = (waiting.len(), choice == Choice::Option(0));
+        for mut schedule in waiting {
+            match schedule.progress.is_disposable {
+                _ if is_allowed => self.schedules.agree_to(&mut schedule, now)?,
+                true => self.schedules.cancel(schedule)?,
+                false => self.schedules.set_paused(&mut schedule, true, now)?,
+            }
+        }
+        self.schedules.close_moot_questions()?;
+        match count {
+            0 => refuse(lang.schedule_has_changed()),
+            _ if is_allowed => say(lang.frequent_schedules_allowed(count)),
+            _ => say(lang.frequent_schedules_refused(count)),
+        }
+    }
+
+    pub(super) fn make_up_run(&self, caller: &Caller, id: ScheduleId, choice: Choice) -> OpResult {
         match self.store.schedule(id)? {
             None => refuse(self.lang.schedule_has_changed()),
             Some(schedule) if choice == Choice::Option(0) => {
-                Ok(Outcome::Now(Reply::costing_tokens(self.change_schedule(schedule, ScheduleVerb::Run)?)))
+                Ok(Outcome::Now(Reply::costing_tokens(self.change_schedule(caller, schedule, ScheduleVerb::Run)?)))
             }
             Some(_) => say(self.lang.left_as_it_is()),
         }
@@ -153,15 +170,6 @@ impl Ops {
 
     fn describe_schedules(&self, schedules: &[Schedule]) -> OpResult<String> {
         Ok(schedules.iter().map(|it| self.describe_schedule(it)).collect::<OpResult<Vec<_>>>()?.join("\n\n"))
-    }
-
-    fn schedule_heading(&self, schedule: &Schedule) -> String {
-        let Some(Plan { when, job, .. }) = &schedule.plan else { return format!("[{}]", schedule.name) };
-        let what = match job {
-            Job::Remind(text) => self.lang.a_reminder(&excerpt(text)),
-            Job::Prompt { text, .. } => excerpt(text),
-        };
-        format!("[{}] {} · {what}", schedule.name, clip(when, 60))
     }
 
     fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
@@ -179,9 +187,10 @@ impl Ops {
             facts.extend(reach.check.as_ref().map(|command| lang.after_check(&excerpt(command))));
         }
         facts.extend(schedule.awaits_leave().then(|| lang.schedule_awaits_leave()));
+        facts.extend(schedule.awaits_consent().then(|| lang.schedule_awaits_consent(&schedule.name)));
         let last = self.store.last_result(schedule)?;
         facts.extend(last.map(|(at, result)| lang.last_run(&at.short(), &lang.last_result(result))));
-        Ok(format!("{}\n{}", self.schedule_heading(schedule), facts.join(" · ")))
+        Ok(format!("{}\n{}", lang.schedule_heading(schedule), facts.join(" · ")))
     }
 }
 

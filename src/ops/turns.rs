@@ -60,15 +60,18 @@ impl Ops {
         say(Place::within(&self.store.conversation(running.conversation)?).describe(self.lang))
     }
 
-    /// Takes up whatever is unfinished: a turn that was cut off, else held messages, else the last turn if it broke off.
+    /// Takes up whatever is unfinished: a turn that is paused or was cut off, else held messages, else the last turn if
+    /// it broke off.
     pub(super) fn go_on(&self, caller: &Caller) -> OpResult {
         let open = self.store.open_questions(caller.chat.id)?;
         let is_meant = |turn| {
             caller.session == caller.chat.session || self.store.turn(turn).is_ok_and(|it| it.session == caller.session)
         };
-        if let Some(offer) =
-            open.iter().rfind(|question| matches!(question.subject, Subject::CarryOn(turn) if is_meant(turn)))
-        {
+        let is_paused =
+            |subject: &Subject| matches!(subject, Subject::Pause { session, .. } if *session == caller.session);
+        let cut_off =
+            || open.iter().rfind(|question| matches!(question.subject, Subject::CarryOn(turn) if is_meant(turn)));
+        if let Some(offer) = open.iter().find(|question| is_paused(&question.subject)).or_else(cut_off) {
             return self.answer(caller, offer, Choice::Option(0));
         }
         if !self.store.turns_in(caller.session, TurnState::Held)?.is_empty() {
@@ -116,9 +119,25 @@ impl Ops {
                 self.sessions.answer(*session, question.id, choice);
                 say(String::new())
             }
+            (Subject::Pause { session, .. }, choice) => {
+                let goes_on = choice == Choice::Option(0);
+                self.sessions.answer(*session, question.id, choice);
+                // The turn's own chat would otherwise wait for an answer that never comes.
+                let waiting =
+                    self.store.running_turn(*session)?.filter(|turn| !goes_on && turn.reply_to != question.chat);
+                if let Some(turn) = waiting {
+                    self.courier.post(turn.reply_to, &Post::text(Purpose::Notice, self.lang.stopped_by_owner()))?;
+                }
+                Ok(Outcome::Now(if goes_on {
+                    Reply::costing_tokens(self.lang.carrying_on())
+                } else {
+                    self.lang.stopped().into()
+                }))
+            }
             (Subject::Settings { edits, in_file }, choice) => self.decide_settings(edits, *in_file, &choice),
             (Subject::ScheduleLeave { schedule, reach }, choice) => self.rule_on_schedule(*schedule, reach, choice),
-            (Subject::MissedRun(schedule), choice) => self.make_up_run(*schedule, choice),
+            (Subject::FrequentSchedules(shown), choice) => self.rule_on_frequent(shown, choice),
+            (Subject::MissedRun(schedule), choice) => self.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.release(*session),

@@ -122,10 +122,10 @@ impl Ops {
     }
 
     fn budget_line(&self, crew: CrewId) -> OpResult<Option<String>> {
-        Ok(self
-            .sessions
-            .budget(crew)?
-            .map(|budget| self.lang.budget_line(&cost(budget.spent, 0.0), &cost(budget.limit, 0.0))))
+        Ok(self.sessions.budget(crew)?.map(|budget| {
+            let line = self.lang.budget_line(&cost(budget.spent, 0.0), &cost(budget.limit, 0.0));
+            self.lang.with_guess(line, budget.guessed, self.config.budget.tokens_per_usd)
+        }))
     }
 }
 

@@ -110,7 +110,8 @@ impl<'a> Evidence<'a> {
     fn of(outbox: &'a Outbox, turn: &'a Turn, workspace: &'a Path) -> Result<Evidence<'a>> {
         let before_job = outbox.listing_before_job(turn)?;
         let has_job = before_job.is_some();
-        let listing = outbox.store.outbox_listing(turn.session)?.filter(|listing| listing.turn == turn.id).or(before_job);
+        let listing =
+            outbox.store.outbox_listing(turn.session)?.filter(|listing| listing.turn == turn.id).or(before_job);
         let listed = listing.iter().flat_map(|listing| listing.files.values().copied()).collect();
         Ok(Evidence { outbox, turn, workspace, listing, listed, has_job })
     }
@@ -151,7 +152,8 @@ impl<'a> Evidence<'a> {
             Some(listing) if listing.files.contains_key(&entry.key()) => false,
             Some(listing) if entry.session.is_some() => listing.is_whole || made_at >= listing.at,
             Some(listing) => {
-                !self.listed.contains(&stamp) && (listing.is_whole && listing.turn == self.turn.id || made_at >= started_at)
+                !self.listed.contains(&stamp)
+                    && (listing.is_whole && listing.turn == self.turn.id || made_at >= started_at)
             }
         }
     }
@@ -177,7 +179,8 @@ impl<'a> Evidence<'a> {
             });
         }
         // A loose file may be the work of any turn in the workspace, so the last of them to end takes it.
-        let (running, mut ran_tools) = (store.turns_running_at(self.workspace, entry.changed_at)?, outbox.ran_tools(turn)?);
+        let (running, mut ran_tools) =
+            (store.turns_running_at(self.workspace, entry.changed_at)?, outbox.ran_tools(turn)?);
         for other in running.iter().filter(|other| other.id != turn.id) {
             let is_at_work = matches!(other.state, TurnState::Running | TurnState::Asking);
             if is_at_work || other.reply_to != turn.reply_to || store.hub_task_of(other)? != store.hub_task_of(turn)? {

@@ -68,7 +68,11 @@ pub fn holds(workspace: &Path, path: &Path) -> bool {
 /// Opens the outbox, unless it is a link.
 fn open(workspace: &Path) -> io::Result<Dir> {
     let workspace = super::open(workspace)?;
-    if workspace.symlink_metadata(FOLDER)?.is_dir() { workspace.open_dir(FOLDER) } else { Err(ErrorKind::NotADirectory.into()) }
+    if workspace.symlink_metadata(FOLDER)?.is_dir() {
+        workspace.open_dir(FOLDER)
+    } else {
+        Err(ErrorKind::NotADirectory.into())
+    }
 }
 
 fn ignore_file(is_ours: bool, has_readme: bool) -> String {
@@ -86,7 +90,15 @@ fn seems_ours(outbox: &Dir) -> bool {
         matches!(&*name, ".gitignore" | "README.md" | ".DS_Store")
             || is_date(&name) && names(&name).all(|inner| inner.starts_with("session-") || inner == ".DS_Store")
     };
-    let age_gap = || outbox.metadata(".gitignore").ok()?.created().ok()?.duration_since(outbox.dir_metadata().ok()?.created().ok()?).ok();
+    let age_gap = || {
+        outbox
+            .metadata(".gitignore")
+            .ok()?
+            .created()
+            .ok()?
+            .duration_since(outbox.dir_metadata().ok()?.created().ok()?)
+            .ok()
+    };
     age_gap().is_none_or(|gap| gap < Duration::from_secs(2)) && names(".").all(is_usual)
 }
 

@@ -149,7 +149,8 @@ impl Outbox {
 
     fn take(&self, findings: Findings, turn: &Turn, workspace: PathBuf, broke_off: bool) -> store::Result<Collected> {
         let (store, task) = (&self.store, self.store.hub_task_of(turn)?);
-        let (mut taken, mut problems) = (Collected { workspace: workspace.clone(), ..Collected::default() }, Vec::new());
+        let (mut taken, mut problems) =
+            (Collected { workspace: workspace.clone(), ..Collected::default() }, Vec::new());
         for (entry, mut file) in findings.written {
             let (writer, origin) = (store.turn(file.writer)?, origin(&workspace, &entry));
             if let Some(writers_task) = store.hub_task_of(&writer)? {
@@ -167,7 +168,9 @@ impl Outbox {
                 match copied {
                     Ok(copy) => taken.posts.push(file_post(copy, Some(turn.id), Some(origin))),
                     // It is tried again after each turn, but reported only once.
-                    Err(problem) => problems.extend((!std::mem::replace(&mut file.is_reported, true)).then_some(problem)),
+                    Err(problem) => {
+                        problems.extend((!std::mem::replace(&mut file.is_reported, true)).then_some(problem))
+                    }
                 }
             }
             taken.files.push(file);

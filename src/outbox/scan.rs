@@ -50,7 +50,8 @@ pub(super) fn scan_for(workspace: &Path, session: Option<SessionId>) -> Vec<Entr
         && root.symlink_metadata(FOLDER).is_ok_and(|outbox| outbox.is_dir())
     {
         let takes_loose = super::folder::is_ours(workspace);
-        let is_wanted = |path: &Path| session_of(path).map_or(takes_loose, |owner| session.is_none_or(|it| it == owner));
+        let is_wanted =
+            |path: &Path| session_of(path).map_or(takes_loose, |owner| session.is_none_or(|it| it == owner));
         walk(&root, Path::new(FOLDER), &is_wanted, &mut found);
     }
     found.sort_by(|a, b| (a.changed_at, &a.path).cmp(&(b.changed_at, &b.path)));

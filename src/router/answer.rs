@@ -101,8 +101,9 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
         // "算了" asks for no rework.
         Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &["不对", "no"])),
         Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
-        // A casual "好" may be about anything, and must not delete files.
+        // A casual "好" may be about anything, and must not delete files or spend money.
         Subject::Approval { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. } => among(&ALLOW, &REFUSE),
+        Subject::Pause { .. } | Subject::FrequentSchedules(_) => among(&ALLOW, &REFUSE),
         _ => None,
     }
 }

@@ -5,6 +5,11 @@ use super::{Route, team};
 use crate::model::{Operation, Period, fold};
 use crate::text::Lang;
 
+/// Arguments are read on the daemon's one thread, where a megabyte of them would hold up every chat.
+pub const MOST_ARGUMENT_CHARS: usize = 4000;
+/// No command's name, nor any word that one gives a meaning to, is nearly so long.
+const MOST_WORD_CHARS: usize = 64;
+
 #[derive(Debug)]
 pub struct Command {
     /// The first is its proper name.
@@ -20,6 +25,9 @@ enum Parser {
     Bare(Operation),
     /// `None` for arguments that it does not take.
     Args(fn(&str) -> Option<Route>),
+    /// The same, for arguments that may end in a message for an agent. They can be of any length, so only their first
+    /// words may be looked at.
+    Text(fn(&str) -> Option<Route>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,9 +59,9 @@ pub static COMMANDS: &[Command] = {
     &[
         command(&["status"], T::Work, Lang::help_status, Bare(Status)),
         command(&["stop"], T::Work, Lang::help_stop, Bare(Stop)),
-        command(&["now"], T::Work, Lang::help_now, Args(now)),
+        command(&["now"], T::Work, Lang::help_now, Text(now)),
         command(&["continue"], T::Work, Lang::help_continue, Bare(Continue)),
-        command(&["new", "clear"], T::Work, Lang::help_new, Args(|rest| Some(Run(New { words: rest.to_owned() })))),
+        command(&["new", "clear"], T::Work, Lang::help_new, Text(|rest| Some(Run(New { words: rest.to_owned() })))),
         command(&["compact"], T::Work, Lang::help_compact, Bare(Compact)),
         command(&["model"], T::Work, Lang::help_model, Args(|rest| Some(Run(Model { name: some(rest) })))),
         command(&["restart"], T::Work, Lang::help_restart, Bare(Restart)),
@@ -71,8 +79,8 @@ pub static COMMANDS: &[Command] = {
         command(&["reveal"], T::Sessions, Lang::help_reveal, Args(|rest| Some(Run(Reveal { name: some(rest) })))),
         command(&["detach"], T::Sessions, Lang::help_detach, Args(|rest| Some(Run(Detach { name: some(rest) })))),
         command(&["peers", "wizards"], T::Team, Lang::help_peers, Bare(Peers)),
-        command(&["todo"], T::Team, Lang::help_todo, Args(team::todo)),
-        command(&["tasks"], T::Team, Lang::help_tasks, Args(team::tasks)),
+        command(&["todo"], T::Team, Lang::help_todo, Text(team::todo)),
+        command(&["tasks"], T::Team, Lang::help_tasks, Text(team::tasks)),
         command(&["memory"], T::Team, Lang::help_memory, Bare(Memories)),
         command(&["steward"], T::Team, Lang::help_steward, Args(team::steward)),
         command(&["toponly"], T::Team, Lang::help_toponly, Args(team::top_only)),
@@ -80,7 +88,7 @@ pub static COMMANDS: &[Command] = {
         command(&["cost"], T::Usage, Lang::help_cost, Bare(Cost)),
         command(&["stats"], T::Usage, Lang::help_stats, Args(|rest| period(rest, Period::All).map(Stats).map(Run))),
         command(&["skills"], T::Skills, Lang::help_skills, Bare(Skills)),
-        command(&["agent"], T::Skills, Lang::help_agent, Args(agent)),
+        command(&["agent"], T::Skills, Lang::help_agent, Text(agent)),
         command(&["skillhub"], T::Skills, Lang::help_skillhub, Args(|rest| some(rest).map(|words| Run(SkillHub { words })))),
         command(&["reload"], T::Skills, Lang::help_reload, Bare(Reload)),
         command(&["install"], T::Skills, Lang::help_install, Args(|rest| Some(Run(Install { component: some(rest) })))),
@@ -154,8 +162,8 @@ pub fn parse(text: &str) -> Option<Route> {
         let fits = |b: u8| b.is_ascii_alphanumeric() || b"_-".contains(&b) || (b == b'?' && at == 0);
         fold(c.encode_utf8(&mut [0; 4])).bytes().all(fits)
     };
-    let (name, rest) =
-        body.split_at(body.char_indices().find(|&(at, c)| !is_name(at, c)).map_or(body.len(), |end| end.0));
+    let places = body.char_indices().chain([(body.len(), ' ')]);
+    let (name, rest) = body.split_at(places.take(MOST_WORD_CHARS).find(|&(at, c)| !is_name(at, c))?.0);
     let goes_on_as_a_path = rest.starts_with(['/', '\\', ':']) || (rest.starts_with('.') && rest.len() > 1);
     let name = fold(name);
     if name.is_empty() || goes_on_as_a_path || ROOT_FOLDERS.contains(&name.as_str()) {
@@ -166,7 +174,7 @@ pub fn parse(text: &str) -> Option<Route> {
         .or(body.ends_with(" .").then_some("."));
     let rest = rest.unwrap_or_default();
     // Taken at their word, these would end the conversation and send the rest to the agent.
-    match (name.as_str(), fold(first_word(rest).0).as_str()) {
+    match (name.as_str(), keyword(first_word(rest).0).as_str()) {
         ("clear", "files" | "file" | "文件" | "all" | "全部") => return named("clear_files").map(Route::Misused),
         ("new", "session" | "会话") => return named("session").map(Route::Misused),
         _ => {}
@@ -174,7 +182,8 @@ pub fn parse(text: &str) -> Option<Route> {
     if let Some(command) = named(&name) {
         let route = match &command.parse {
             Parser::Bare(operation) => rest.is_empty().then(|| Route::Run(operation.clone())),
-            Parser::Args(parse) => parse(rest),
+            Parser::Args(_) if rest.chars().nth(MOST_ARGUMENT_CHARS).is_some() => Some(Route::TooLong(command)),
+            Parser::Args(parse) | Parser::Text(parse) => parse(rest),
         };
         return Some(route.unwrap_or(Route::Misused(command)));
     }
@@ -185,6 +194,11 @@ pub fn parse(text: &str) -> Option<Route> {
     let is_a_slip =
         rest.is_empty() || (name.len() > 3 && distance(nearest) <= Some(if name.len() > 5 { 2 } else { 1 }));
     is_a_slip.then_some(Route::Unknown { typed: name, nearest })
+}
+
+/// The folded word, for comparing with a known one. Of a very long word only the beginning is folded.
+pub fn keyword(word: &str) -> String {
+    fold(word.char_indices().nth(MOST_WORD_CHARS).map_or(word, |(at, _)| &word[..at]))
 }
 
 pub fn first_word(text: &str) -> (&str, &str) {
@@ -231,6 +245,21 @@ mod tests {
         {
             assert!(matches!(parse(text), Some(Route::Unknown { nearest, .. }) if nearest.names[0] == meant), "{text}");
         }
+    }
+
+    #[test]
+    fn a_huge_argument_is_refused_unread_unless_it_is_for_an_agent() {
+        let huge = "看看，".repeat(100_000);
+        for command in COMMANDS {
+            match (command.names[0], parse(&format!("/{} {huge}", command.names[0])).unwrap()) {
+                ("now" | "agent", Route::Agent { text, .. }) | ("new", Route::Run(Operation::New { words: text })) => {
+                    assert!(text == huge)
+                }
+                (name, route) => assert!(matches!(route, Route::TooLong(_) | Route::Misused(_)), "{name}"),
+            }
+        }
+        assert!(matches!(parse(&format!("/todo redo 3 {huge}")), Some(Route::Run(Operation::Rule(..)))));
+        assert!(parse(&format!("/{}", "a".repeat(100_000))).is_none());
     }
 
     #[test]

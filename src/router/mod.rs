@@ -25,6 +25,8 @@ pub enum Route {
     NoSuchOption(Box<Question>),
     Lapsed(Box<Question>),
     Misused(&'static Command),
+    /// Its arguments are longer than [`commands::MOST_ARGUMENT_CHARS`].
+    TooLong(&'static Command),
     Unknown {
         typed: String,
         nearest: &'static Command,

@@ -1,7 +1,7 @@
 //! Finds the `.name` that a message is addressed to.
 
 use super::{Route, commands};
-use crate::model::{Name, fold};
+use crate::model::Name;
 
 /// Dotfiles, endings and the like. A message that begins with one is about it, unless a session has that name.
 const NOT_NAMES: &str = "agents android apk aws babelrc bak bash_history bash_profile bashrc bat bin browserslistrc c cache \
@@ -24,6 +24,8 @@ pub struct Call {
 /// Only a name at the very start may be one that is not `known`.
 pub fn call(text: &str, known: impl Fn(&str) -> bool) -> Option<Call> {
     let text = super::trim(text);
+    // A huge word is no name, and is not looked up.
+    let known = |name: &str| name.chars().nth(2 * Name::MAX_CHARS).is_none() && known(name);
     let (name, rest) =
         leading(text, &known).or_else(|| after_command(text, &known)).or_else(|| trailing(text, &known))?;
     Some(Call { name: Name::parse(name)?, rest })
@@ -70,7 +72,7 @@ fn trailing<'a>(text: &'a str, known: &impl Fn(&str) -> bool) -> Option<(&'a str
 
 /// Some commands have a session as their own argument, and others would be left without theirs.
 fn takes_a_name(message: &str) -> bool {
-    let command = fold(commands::first_word(message).0);
+    let command = commands::keyword(commands::first_word(message).0);
     !matches!(command.as_str(), "/session" | "/sessions" | "/cron")
         && !matches!(commands::parse(message), Some(Route::Misused(_)))
 }
@@ -80,13 +82,14 @@ fn word(text: &str) -> (&str, &str) {
 }
 
 fn is_usual(name: &str) -> bool {
-    let name = fold(name);
+    let name = commands::keyword(name);
     NOT_NAMES.split_whitespace().any(|usual| usual == name)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::fold;
 
     fn check(text: &str) -> Option<String> {
         let found = call(text, |name| ["api", "docs", "周报", "go"].contains(&fold(name).as_str()));

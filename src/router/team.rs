@@ -1,14 +1,14 @@
 //! The arguments of the commands about a crew's work.
 
 use super::Route;
-use super::commands::first_word;
+use super::commands::{first_word, keyword};
 use crate::model::*;
 
 pub fn todo(rest: &str) -> Option<Route> {
     let (verb, rest) = first_word(rest);
     let (number, words) = first_word(rest);
-    let (id, words) = (fold(number).trim_start_matches('#').parse().ok(), words.to_owned());
-    Some(Route::Run(match fold(verb).as_str() {
+    let (id, words) = (keyword(number).trim_start_matches('#').parse().ok(), words.to_owned());
+    Some(Route::Run(match keyword(verb).as_str() {
         "" | "list" => Operation::Todo,
         "ok" | "accept" | "验收" => Operation::Rule(TaskId(id?), Ruling::Accept(words)),
         "redo" | "return" | "返工" => Operation::Rule(TaskId(id?), Ruling::Rework(words)),
@@ -19,7 +19,7 @@ pub fn todo(rest: &str) -> Option<Route> {
 }
 
 pub fn tasks(rest: &str) -> Option<Route> {
-    if let Ok(number) = fold(rest).trim_start_matches('#').parse() {
+    if let Ok(number) = keyword(rest).trim_start_matches('#').parse() {
         return Some(Route::Run(Operation::HubTask(TaskId(number))));
     }
     match todo(rest)? {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::PersonId;
 use crate::text::{Lang, line_of};
 
-const MOST_BYTES: u64 = 64 << 10;
+pub const MOST_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -62,7 +62,7 @@ impl Schedules {
         let Some(plan) = &schedule.plan else { return Ok(Some(Skip::Unconfirmed)) };
         Ok(match plan.job.session() {
             _ if self.store.heard_in(self.chat_of(plan)?.id, plan.reach.person)?.is_none() => Some(Skip::Barred),
-            _ if schedule.awaits_leave() => Some(Skip::Unconfirmed),
+            _ if schedule.awaits_leave() || schedule.progress.consent == Consent::Awaited => Some(Skip::Unconfirmed),
             Some(session) if self.store.is_removed(session)? => Some(Skip::SessionGone),
             _ => None,
         })
@@ -72,7 +72,7 @@ impl Schedules {
     fn skip(&self, schedule: &Schedule, why: Skip) -> Result<Run> {
         match (why, &schedule.plan) {
             _ if schedule.last_run() == Some(Run::Skipped(why)) => {}
-            (Skip::Unconfirmed, _) => self.ask_leave(schedule)?,
+            (Skip::Unconfirmed, _) if schedule.awaits_leave() => self.ask_leave(schedule)?,
             (Skip::SessionGone, Some(plan)) => {
                 let text = self.lang.schedule_lost_session(&schedule.name, &excerpt(plan.job.text()));
                 self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
@@ -87,7 +87,7 @@ impl Schedules {
     }
 
     /// Its own chat, unless that would hold the message and another would not.
-    fn open_chat(&self, plan: &Plan) -> Result<ChatId> {
+    pub(super) fn open_chat(&self, plan: &Plan) -> Result<ChatId> {
         let chat = self.chat_of(plan)?;
         let is_closed = self.courier.sends_left(&chat)? == Some(0);
         Ok(self.way_round(&chat)?.filter(|_| is_closed).unwrap_or(chat.id))

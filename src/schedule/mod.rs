@@ -4,9 +4,11 @@
 //! moves the row's next time on, so a crash neither repeats nor loses it.
 
 mod due;
+mod failures;
 mod file;
 mod firing;
 pub mod order;
+mod oversight;
 pub mod phrase;
 mod plans;
 mod sense;
@@ -74,14 +76,12 @@ impl Schedules {
         let is_as_shown = |schedule: &Schedule| schedule.plan.as_ref().is_some_and(|plan| plan.reach == *shown);
         let Some(mut schedule) = self.store.schedule(id)?.filter(is_as_shown) else { return Ok(None) };
         schedule.progress.granted = Some(shown.clone());
-        if schedule.is_finished() && schedule.last_run() == Some(Run::Skipped(Skip::Unconfirmed)) {
-            self.fire(&mut schedule, now, now)?;
-        }
-        self.save(&schedule).map(|()| Some(schedule))
+        self.agree_to(&mut schedule, now).map(|()| Some(schedule))
     }
 
     pub fn run_now(&self, schedule: &mut Schedule, now: Time) -> Result<()> {
         self.close_questions(schedule.id, |subject| matches!(subject, Subject::MissedRun(_)))?;
+        self.count_outcome(schedule, now)?;
         self.fire(schedule, now, now)?;
         self.save(schedule)
     }

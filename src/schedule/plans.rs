@@ -7,7 +7,7 @@ use super::{Fault, Schedules, due, phrase};
 use crate::model::*;
 use crate::paths::tidy_path;
 use crate::store::Result;
-use crate::text::excerpt;
+use crate::text::{excerpt, file_size};
 
 impl Schedules {
     /// For the caller, in their chat. The file is written once this is committed.
@@ -34,12 +34,34 @@ impl Schedules {
         let plan = self.plan(&file, Some(caller.chat.id), session, now)?;
         let mut schedule = self.store.add_schedule(None)?;
         schedule.source = toml::to_string(&file).map_err(|error| Fault::Said(error.to_string()))?;
+        if schedule.source.len() as u64 > file::MOST_BYTES {
+            return Err(Fault::Said(self.lang.schedule_too_long(&file_size(file::MOST_BYTES))));
+        }
         schedule.progress =
             Progress { granted: Some(plan.reach.without_check()), is_disposable: true, ..Progress::default() };
         (schedule.file, schedule.plan) = (FileState::ToWrite, Some(plan));
         schedule.count_from(now);
+        if caller.turn.is_some() {
+            self.note_set_by_agent(&mut schedule, caller.chat.id, now)?;
+        }
         self.save(&schedule)?;
         Ok(schedule)
+    }
+
+    /// A person who resumes it agrees to how often it runs. An agent that does is as if it had made it.
+    pub fn resume(&self, caller: &Caller, schedule: &mut Schedule, now: Time) -> Result<()> {
+        let was_paused = schedule.plan.as_ref().is_some_and(|plan| plan.is_paused);
+        self.set_paused(schedule, false, now)?;
+        if schedule.awaits_leave() {
+            self.ask_leave(schedule)?;
+        }
+        match caller.turn {
+            None if schedule.awaits_consent() || was_paused => self.agree_to(schedule, now),
+            Some(_) if was_paused => {
+                self.note_set_by_agent(schedule, caller.chat.id, now).and_then(|()| self.save(schedule))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What falls due during a pause is not made up for.
@@ -47,6 +69,7 @@ impl Schedules {
         let Some(plan) = schedule.plan.as_mut().filter(|plan| plan.is_paused != is_paused) else { return Ok(()) };
         let Some(source) = file::with_paused(&schedule.source, is_paused) else { return Ok(()) };
         (plan.is_paused, schedule.source, schedule.file) = (is_paused, source, FileState::ToWrite);
+        schedule.progress.failures = 0;
         schedule.count_from(now);
         if is_paused {
             self.withdraw(schedule)?;
@@ -93,7 +116,10 @@ impl Schedules {
                     None => self.withdraw(&schedule).and_then(|()| self.store.forget_schedule(schedule.id))?,
                 }
             }
-            files.into_iter().try_for_each(|(name, text)| self.adopt(self.store.add_schedule(Some(&name))?, text, now))
+            for (name, text) in files {
+                self.adopt(self.store.add_schedule(Some(&name))?, text, now)?;
+            }
+            self.close_moot_questions()
         })
     }
 
@@ -128,16 +154,34 @@ impl Schedules {
         } else {
             schedule.count_from(now);
         }
+        let is_set_anew =
+            old.as_ref().is_none_or(|old| old.is_paused || old.when != plan.when || old.reach != plan.reach);
+        if !plan.is_paused && old.as_ref() != Some(&plan) {
+            self.note_edit(schedule, is_set_anew, now)?;
+        }
         if plan.is_paused {
             self.withdraw(schedule)
         } else if !schedule.awaits_leave() {
             schedule.progress.granted = Some(plan.reach);
             self.close_questions(schedule.id, Subject::asks_leave)
-        } else if old.is_none_or(|old| old.reach != plan.reach || old.is_paused) {
+        } else if is_set_anew {
             self.ask_leave(schedule)
         } else {
             Ok(())
         }
+    }
+
+    /// Nothing says who wrote a file, so it is taken for an agent's if any may have.
+    fn note_edit(&self, schedule: &mut Schedule, is_set_anew: bool, now: Time) -> Result<()> {
+        let owners_chat = self.store.default_chat()?;
+        match (self.sessions.may_have_been_at_work(now)?, is_set_anew) {
+            (true, true) => self.note_set_by_agent(schedule, owners_chat, now)?,
+            (true, false) => schedule.progress.unannounced = Some((owners_chat, now)),
+            (false, true) => schedule.progress.consent = Consent::Given,
+            (false, false) => {}
+        }
+        schedule.progress.failures = 0;
+        Ok(())
     }
 
     /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.

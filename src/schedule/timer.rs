@@ -72,15 +72,17 @@ impl Schedules {
         if must_read {
             self.read_files(now)?;
         }
+        wakes.push(self.store.atomically(|| self.announce(now))?);
         for schedule in self.store.all_schedules()?.into_iter().filter(|it| it.file != FileState::ToDelete) {
             wakes.extend(self.store.atomically(|| self.advance(schedule, now))?);
         }
         Ok(wakes.into_iter().flatten().min())
     }
 
-    fn advance(self: &Arc<Self>, before: Schedule, now: Time) -> Result<[Option<Time>; 2]> {
+    fn advance(self: &Arc<Self>, before: Schedule, now: Time) -> Result<[Option<Time>; 3]> {
         let mut schedule = before.clone();
         self.watch_wait(&mut schedule, now)?;
+        let outcome_at = self.count_outcome(&mut schedule, now)?;
         // A check begins only once its run has been committed.
         self.start_check(&mut schedule, now)?;
         if let Some(due) = schedule.take_due(now) {
@@ -91,12 +93,12 @@ impl Schedules {
         let is_spent = schedule.progress.is_disposable && schedule.is_finished();
         if is_spent && ends_at <= now && !self.is_result_awaited(&schedule)? {
             self.cancel(schedule)?;
-            return Ok([None, None]);
+            return Ok([None; 3]);
         }
         if schedule != before {
             self.save(&schedule)?;
         }
-        Ok([schedule.next_at.or(is_spent.then(|| ends_at.max(now + LONGEST_SLEEP))), gives_up_at])
+        Ok([schedule.next_at.or(is_spent.then(|| ends_at.max(now + LONGEST_SLEEP))), gives_up_at, outcome_at])
     }
 
     fn is_result_awaited(&self, schedule: &Schedule) -> Result<bool> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Parts;
+use super::brake::{self, Brake, Reason, Sign};
 use super::ending::Ending;
 use super::record::Record;
 use crate::agent::{Agent, AgentEvent, RunEnd};
@@ -26,22 +27,41 @@ const MOST_RUNNING_TOOLS: usize = 1000;
 /// What an answer counts for beside its text, so that a flood of tiny ones is seen too.
 const BYTES_PER_ANSWER: usize = 500;
 
+/// How far the pause of a turn has got, and why it was paused.
+#[derive(Clone)]
+pub enum Pause {
+    /// The agent has been told to abort.
+    Stopping(Reason),
+    Stopped(Reason),
+    Asking(Reason),
+    /// It may go on, once its agent is ready.
+    GoingOn(Reason),
+}
+
 pub struct Active {
     pub turn: Turn,
     /// Known once the run is over; the turn then waits to be committed.
     pub ending: Option<Ending>,
+    pub pause: Option<Pause>,
+    /// The agent has begun a run by itself during the pause, which is being aborted.
+    pub has_stray_run: bool,
     pub used_tools: bool,
+    /// It has started a subagent.
+    pub has_delegated: bool,
     pub watch: Watch,
     /// The message that is being written.
     partial: String,
     /// Running tools' names, by call.
     tools: HashMap<String, String>,
     record: Record,
+    brake: Brake,
     is_flooding: bool,
     asking: bool,
     /// Why we are ending the run, and when we stop waiting for the agent to agree.
     aborting: Option<(Ending, Instant)>,
     abort_grace: Duration,
+    /// The agent has ignored an abort.
+    is_wedged: bool,
     began: Instant,
     last_heard: Instant,
     /// When the next sign of life is due, and the silence before it.
@@ -55,15 +75,20 @@ impl Active {
         Active {
             turn,
             ending: None,
+            pause: None,
+            has_stray_run: false,
             used_tools: false,
+            has_delegated: false,
             watch,
             partial: String::new(),
             tools: HashMap::new(),
             record: Record::default(),
+            brake: Brake::default(),
             is_flooding: false,
             asking: false,
             aborting: None,
             abort_grace: if in_pane { ABORT_GRACE_IN_PANE } else { ABORT_GRACE },
+            is_wedged: false,
             began: now,
             last_heard: now,
             progress: (now + silence, silence),
@@ -83,7 +108,42 @@ impl Active {
     }
 
     pub fn takes_more(&self) -> bool {
-        self.aborting.is_none() && self.ending.is_none()
+        self.aborting.is_none() && self.ending.is_none() && self.pause.is_none()
+    }
+
+    /// Whether its run has been stopped for a pause, and no other has begun.
+    pub fn is_paused(&self) -> bool {
+        !matches!(self.pause, None | Some(Pause::Stopping(_)))
+    }
+
+    /// Begins a pause if the turn must not go on after this sign.
+    pub fn apply_brake(&mut self, sign: &Sign, agent: &dyn Agent, parts: &Parts) -> Result<()> {
+        if self.takes_more()
+            && let Some(reason) = self.brake.check(sign, &self.turn, self.has_delegated, parts)?
+        {
+            tracing::info!("session {}: turn {} is braked", self.turn.session, self.turn.id);
+            self.abort(Ending::Stopped, agent);
+            self.pause = Some(Pause::Stopping(reason));
+        }
+        Ok(())
+    }
+
+    /// Takes a person's yes to the question of the pause.
+    pub fn allow_to_go_on(&mut self) {
+        if let Some(Pause::Asking(reason)) = &self.pause {
+            self.pause = Some(Pause::GoingOn(reason.clone()));
+        }
+    }
+
+    /// Ends the pause, just before the agent is prompted again.
+    pub fn go_on(&mut self, reason: &Reason, parts: &Parts) -> Result<()> {
+        if let Reason::Cost(_) = reason {
+            self.turn.work.counted_from_usd = brake::counted(&self.turn, parts)?.total();
+            parts.store.save_work(self.turn.id, &self.turn.work)?;
+        }
+        (self.pause, self.brake, self.is_wedged) = (None, Brake::default(), false);
+        self.last_heard = Instant::now();
+        Ok(())
     }
 
     pub fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
@@ -106,10 +166,14 @@ impl Active {
                 self.partial.clear();
                 self.fit(&mut message.text);
                 super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
-                parts.store.save_work(self.turn.id, &self.turn.work)?;
+                match message.usage.is_empty() {
+                    true => parts.store.save_work(self.turn.id, &self.turn.work)?,
+                    false => parts.store.save_usage(&self.turn, Time::now())?,
+                }
             }
-            AgentEvent::ToolStarted(ToolUse { id, name, .. }) => {
+            AgentEvent::ToolStarted(ToolUse { id, name, deeds, .. }) => {
                 (self.used_tools, self.turn.work.used_tools) = (true, true);
+                self.has_delegated |= deeds.contains(&Deed::Delegate);
                 self.is_flooding |= self.tools.len() >= MOST_RUNNING_TOOLS;
                 self.tools.extend((!self.is_flooding).then_some((id, name)));
             }
@@ -119,7 +183,14 @@ impl Active {
                 }
             }
             AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_) => {}
+            AgentEvent::Finished { .. } | AgentEvent::Exited { .. } if self.is_paused() => self.has_stray_run = false,
+            AgentEvent::Finished { end: RunEnd::Aborted | RunEnd::Failed(_), .. } | AgentEvent::Exited { .. }
+                if self.pause.is_some() =>
+            {
+                self.stop_for_pause();
+            }
             AgentEvent::Finished { end, .. } => {
+                let unreported = if end == RunEnd::Completed { self.brake.calls_left_to_guess() } else { 0 };
                 let ending = match (end, self.aborting.take()) {
                     (RunEnd::Completed, _) if self.is_flooding => Ending::Flooded,
                     // It got there before our abort did, so its answer is whole.
@@ -129,6 +200,9 @@ impl Active {
                     (RunEnd::Failed(error), None) => Ending::Failed(error),
                 };
                 self.end(ending);
+                if unreported > 0 {
+                    parts.store.add_unreported_calls(self.turn.id, unreported)?;
+                }
             }
             AgentEvent::Exited { detail } => {
                 let ending = self.aborting.take().map_or(Ending::Crashed(detail), |(why, _)| why);
@@ -136,6 +210,14 @@ impl Active {
             }
         }
         Ok(())
+    }
+
+    fn stop_for_pause(&mut self) {
+        if let Some(Pause::Stopping(reason)) = self.pause.take() {
+            self.turn.work.add_text(&std::mem::take(&mut self.partial), true);
+            self.tools.clear();
+            (self.pause, self.aborting) = (Some(Pause::Stopped(reason)), None);
+        }
     }
 
     /// Cuts off what the turn has no room for.
@@ -150,6 +232,8 @@ impl Active {
         if self.takes_more() {
             agent.abort();
             self.aborting = Some((why, Instant::now() + self.abort_grace));
+        } else if let (Some(Pause::Stopping(_)), Some((ending, _))) = (&self.pause, &mut self.aborting) {
+            (*ending, self.pause) = (why, None);
         }
     }
 
@@ -160,13 +244,14 @@ impl Active {
 
     /// Whether the agent ignored an abort.
     pub fn is_wedged(&self) -> bool {
-        self.aborting.is_some()
+        self.is_wedged || self.aborting.is_some()
     }
 
     /// Returns when a clock runs out; `on_alarm` then deals with it.
     pub async fn alarm(&self, parts: &Parts) {
         let due = match &self.aborting {
             Some((_, give_up)) => *give_up,
+            None if self.is_paused() => return std::future::pending().await,
             None if self.is_flooding => return,
             None if self.asking => return std::future::pending().await,
             None => self.stalls_at(parts).map_or(self.progress.0, |stalls| stalls.min(self.progress.0)),
@@ -177,8 +262,13 @@ impl Active {
     pub fn on_alarm(&mut self, agent: &dyn Agent, parts: &Parts) -> Result<()> {
         let now = Instant::now();
         match &self.aborting {
+            Some((_, give_up)) if *give_up <= now && self.pause.is_some() => {
+                self.is_wedged = true;
+                self.stop_for_pause();
+            }
             Some((why, give_up)) if *give_up <= now => self.end(why.clone()),
             Some(_) => {}
+            None if self.is_paused() => {}
             None if self.is_flooding => self.abort(Ending::Flooded, agent),
             None if self.asking => {}
             None if self.stalls_at(parts).is_some_and(|stalls| stalls <= now) => self.abort(Ending::Stalled, agent),

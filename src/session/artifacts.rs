@@ -7,7 +7,12 @@ use crate::model::*;
 use crate::store::Result;
 
 /// Returns the turn's hub task, if it has one, with the files that the turn changed or wrote in the outbox.
-pub fn gather(parts: &Parts, turn: &Turn, changes: Option<&Changes>, in_outbox: &[PathBuf]) -> Result<Option<(TaskId, Vec<Artifact>)>> {
+pub fn gather(
+    parts: &Parts,
+    turn: &Turn,
+    changes: Option<&Changes>,
+    in_outbox: &[PathBuf],
+) -> Result<Option<(TaskId, Vec<Artifact>)>> {
     let Some(task) = parts.store.hub_task_of(turn)? else { return Ok(None) };
     let workspace = parts.store.conversation(turn.conversation)?.workspace;
     let mut found = Vec::new();

@@ -1,8 +1,8 @@
-//! Ends a turn: its result, its ledger rows and its outgoing messages are committed together.
+//! Ends a turn: its result, the rest of its cost and its outgoing messages are committed together.
 
 use std::time::Duration;
 
-use super::{Parts, artifacts, unsaved, explain};
+use super::{Parts, artifacts, explain, unsaved};
 use crate::agent::AgentError;
 use crate::changes::render;
 use crate::lanes::persist;
@@ -25,6 +25,8 @@ pub enum Ending {
         title: String,
         delivered: bool,
     },
+    /// The crew's daily budget ran out while it ran. With the sentence that says so.
+    OverBudget(String),
     Failed(AgentError),
     /// The agent's process died.
     Crashed(String),
@@ -43,7 +45,7 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         Ending::Stopped | Ending::Stalled | Ending::Flooded | Ending::GaveUp | Ending::Unanswered { .. } => {
             TurnState::Stopped
         }
-        Ending::Failed(_) | Ending::Crashed(_) => TurnState::Failed,
+        Ending::OverBudget(_) | Ending::Failed(_) | Ending::Crashed(_) => TurnState::Failed,
         Ending::CutOff => TurnState::CutOff,
     };
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
@@ -62,9 +64,9 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         }
         parts.outbox.note_end(&files)?;
         changes.map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
-        for post in
-            answer(parts, turn, ending, changes)?.iter().chain(&files.posts).chain(&super::budget::warning(parts, turn)?)
-        {
+        let is_in_answer = matches!(ending, Ending::OverBudget(_)) && turn.thread.audience.is_chat();
+        let warning = super::budget::warning(parts, turn)?.filter(|_| !is_in_answer);
+        for post in answer(parts, turn, ending, changes)?.iter().chain(&files.posts).chain(&warning) {
             parts.courier.post(turn.reply_to, post)?;
         }
         parts.courier.wake(turn.reply_to);
@@ -107,6 +109,7 @@ fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
         Ending::GaveUp => lang.agent_gave_up(),
         Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
         Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
+        Ending::OverBudget(notice) => notice.clone(),
         Ending::Failed(error) => explain(error, lang),
     })
 }
@@ -124,6 +127,7 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>
         // Whoever stopped it, or the offer to carry on, says what happened.
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff if said.is_empty() => String::new(),
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => lang.unfinished_text(),
+        Ending::OverBudget(notice) if !turn.is_unattended() => format!("{notice}\n{}", lang.stopped_by_budget()),
         Ending::Failed(error) if !turn.is_unattended() => {
             format!("{}\n{}", explain(error, lang), lang.continue_to_retry())
         }

@@ -5,6 +5,7 @@
 
 mod active;
 mod artifacts;
+mod brake;
 mod budget;
 mod ending;
 mod explain;
@@ -268,6 +269,12 @@ impl Sessions {
     /// Whether its agent is running or starting.
     pub fn is_live(&self, session: SessionId) -> bool {
         self.slots.holds(session)
+    }
+
+    /// Whether any agent is running, or was within the last minute.
+    pub fn may_have_been_at_work(&self, now: Time) -> Result<bool> {
+        let is_any_live = self.runners.lock().as_ref().is_some_and(|runners| !runners.is_empty());
+        Ok(is_any_live || self.parts.store.has_turn_ended_since(now - std::time::Duration::from_secs(60))?)
     }
 
     fn has_room_for(&self, session: SessionId) -> bool {

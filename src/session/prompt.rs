@@ -10,7 +10,8 @@ use crate::text::{Lang, file_size};
 pub fn instructions(session: SessionId, workspace: &Path) -> String {
     let outbox = outbox::folder_of(session, Time::now());
     format!(
-        "The user talks to you from a chat app on a phone and sees only your final message, not your tool output or files. \
+        "The user talks to you from a chat app on a phone and gets all that you write in one message when your \
+         turn ends, but not your tool output or files. Do not narrate between tool calls. \
          Keep answers short and plain, in the user's language.\n\
          To give the user a file, write or copy it to {}/ (create the folder). Files there are sent to the chat when your \
          turn ends and are then deleted, so never move your only copy there. The send_file tool sends any file of the \
@@ -31,6 +32,18 @@ pub fn tagged(words: &str) -> String {
 pub const WRITE_A_BRIEF: &str = "Your context is nearly full. You will go on in a fresh one, which will know only your \
     memory and what you answer now. Write that brief: the goals, what is done, what is open and whom you are waiting \
     for, decisions with their reasons, and the paths and commands that matter. Use no tools.";
+
+/// Takes up a turn that was paused. `has_failed`: the reason was that its calls kept failing.
+pub fn after_pause(turn: &Turn, has_failed: bool) -> Prompt {
+    const GO_ON: &str = "The task was paused and may now go on. Processes and subagents that you started may have \
+        ended. Check what is already done, repeat nothing that has side effects, and carry on.";
+    const TRY_ANOTHER_WAY: &str =
+        "The same call kept failing. Do not repeat it as it is: try another way, or say what is in the way.";
+    let words = [GO_ON, if has_failed { TRY_ANOTHER_WAY } else { "" }, &turn.request.frame].join("\n");
+    // The request is repeated for an agent that cannot resume its history.
+    let text = format!("{}\n\n{}", tagged(words.trim_end()), turn.request.text);
+    Prompt { text: text.trim_end().to_owned(), images: Vec::new() }
+}
 
 /// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
 pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {

@@ -1,4 +1,4 @@
-//! What a session's agent waits to hear from a person: answers, approvals and the word on a plan.
+//! What a session's agent waits to hear from a person: answers, approvals, and the word on a plan or a pause.
 //!
 //! They belong to the process rather than to a turn, as a subagent in the background may ask between turns. While
 //! storage fails the agent waits, since dropping its reply would refuse.
@@ -35,6 +35,7 @@ enum Waiter {
     Ask(oneshot::Sender<AskAnswer>),
     Plan(oneshot::Sender<Permission>),
     Call { reply: oneshot::Sender<Permission>, approval: ApprovalId, turn: TurnId },
+    Pause,
 }
 
 impl Waiter {
@@ -42,6 +43,7 @@ impl Waiter {
         match self {
             Waiter::Ask(reply) => reply.poll_closed(context),
             Waiter::Plan(reply) | Waiter::Call { reply, .. } => reply.poll_closed(context),
+            Waiter::Pause => Poll::Pending,
         }
     }
 
@@ -49,6 +51,7 @@ impl Waiter {
         match self {
             Waiter::Ask(reply) => reply.is_closed(),
             Waiter::Plan(reply) | Waiter::Call { reply, .. } => reply.is_closed(),
+            Waiter::Pause => false,
         }
     }
 }
@@ -87,6 +90,43 @@ impl Waits {
             put_after_what_was_said(parts, turn, menu)
         });
         self.add(parts, question.await, Waiter::Plan(plan.reply));
+    }
+
+    /// Asks whether a paused turn may go on. `title` words the question, given what to call the session.
+    pub async fn pause(
+        &mut self,
+        parts: &Parts,
+        turn: &mut Turn,
+        needs_approver: bool,
+        title: impl Fn(&str) -> String,
+    ) {
+        let question = persist(|| {
+            let (store, lang) = (&parts.store, parts.config.language);
+            let chat = if needs_approver { parts.questions.approver_chat(turn)? } else { turn.reply_to };
+            let (name, is_elsewhere) = (store.session(turn.session)?.name, chat != turn.reply_to);
+            let name = if is_elsewhere { lang.session_of_chat(&store.asker(turn)?, &name) } else { name };
+            let subject = Subject::Pause { session: turn.session, needs_approver };
+            let menu = Menu { subject, title: title(&name), options: vec![lang.carry_on(), lang.end_paused_turn()] };
+            // What was said for a task, or may turn out to be `QUIET`, stays with the turn.
+            if !is_elsewhere && turn.thread.audience == Audience::Chat && turn.thread.task.is_none() {
+                return put_after_what_was_said(parts, turn, menu);
+            }
+            store.atomically(|| {
+                if is_elsewhere {
+                    parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.paused_for_owner()))?;
+                }
+                store.tell_hub(turn, &menu.title, Time::now())?;
+                parts.questions.ask(chat, menu, None)
+            })
+        });
+        self.add(parts, question.await, Waiter::Pause);
+    }
+
+    /// Takes a person's answer if it is to the question of a pause, and returns whether the turn may go on.
+    pub fn on_pause_answer(&mut self, parts: &Parts, question: QuestionId, choice: &Choice) -> Result<Option<bool>> {
+        let is_meant = |wait: &mut Wait| wait.question == question && matches!(wait.waiter, Waiter::Pause);
+        let is_answered = !parts.store.is_question_open(question)? && self.0.extract_if(.., is_meant).count() > 0;
+        Ok(is_answered.then_some(*choice == Choice::Option(0)))
     }
 
     pub async fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) {
@@ -133,6 +173,7 @@ impl Waits {
                 let _ = reply.send(permission(parts, &decision));
                 self.reconsider(parts)?;
             }
+            (Waiter::Pause, _) => {}
         }
         Ok(())
     }

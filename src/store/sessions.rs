@@ -174,7 +174,8 @@ impl Store {
             let sql = "UPDATE conversations SET ended_at = NULL WHERE id IN (
                            SELECT max(id) FROM conversations WHERE session = ? AND ended_at = ? GROUP BY workspace)";
             self.run(sql, params![id, removed_at])?;
-            let sql = "UPDATE sessions SET removed_at = NULL, removed_by_hand = 0, name = ?, folded_name = ?, active_at = ?
+            let sql =
+                "UPDATE sessions SET removed_at = NULL, removed_by_hand = 0, name = ?, folded_name = ?, active_at = ?
                        WHERE id = ?";
             self.run(sql, params![name.as_str(), fold(name.as_str()), now, id]).map(drop)
         })

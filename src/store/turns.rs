@@ -1,10 +1,10 @@
-//! Turns, and the ledger of what they cost.
+//! Turns.
 
 use std::path::Path;
 
 use rusqlite::{Row, params};
 
-use super::columns::{Json, json, path_text, signed};
+use super::columns::{Json, json, path_text};
 use super::{Result, Store, value};
 use crate::model::*;
 
@@ -109,6 +109,10 @@ impl Store {
         self.maybe(&format!("{TURN} WHERE session = ? AND state IN ('running', 'asking')"), [session], turn)
     }
 
+    pub fn has_turn_ended_since(&self, from: Time) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM turns WHERE ended_at >= ?)", [from], value)
+    }
+
     pub fn queued_count(&self, session: SessionId) -> Result<u32> {
         self.one("SELECT count(*) FROM turns WHERE session = ? AND state IN ('queued', 'urgent')", [session], value)
     }
@@ -210,7 +214,7 @@ impl Store {
         self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work), id]).map(drop)
     }
 
-    /// Records its result and its cost. A turn that used no model still gets a row in the ledger.
+    /// Records its result and the rest of its cost. A turn that used no model still gets a row in the ledger.
     pub fn end_turn(&self, turn: &Turn, state: TurnState, now: Time) -> Result<()> {
         self.atomically(|| {
             let sql = "UPDATE turns SET state = ?, work = ?, ended_at = ? WHERE id = ?";
@@ -218,17 +222,8 @@ impl Store {
             let sql = "UPDATE sessions SET messages = messages + ? WHERE id = ?";
             self.run(sql, params![!turn.work.text().is_empty(), turn.session])?;
             let nothing = [Spent { model: None, usage: Usage::default() }];
-            for Spent { model, usage } in if turn.work.spent.is_empty() { &nothing[..] } else { &turn.work.spent } {
-                let [input, output, read, write] =
-                    [usage.input, usage.output, usage.cache_read, usage.cache_write].map(signed);
-                let model = model.as_ref().map(ModelName::to_string);
-                self.run(
-                    "INSERT INTO ledger (turn, crew, at, model, input, output, cache_read, cache_write, cost_usd, pricing)
-                     SELECT ?, crew, ?, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?",
-                    params![turn.id, now, model, input, output, read, write, usage.cost_usd, usage.pricing as i64, turn.session],
-                )?;
-            }
-            Ok(())
+            let spent = if turn.work.spent.is_empty() { &nothing[..] } else { &turn.work.spent };
+            spent.iter().try_for_each(|spent| self.book(turn, spent, now))
         })
     }
 

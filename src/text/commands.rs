@@ -5,6 +5,9 @@ messages! {
     unknown_command(typed: &str, nearest: &str) =>
         "没有 /{typed} 这个命令，是不是想用 /{nearest}？/help 列出全部命令。要发给 agent 的话，别用 / 开头。",
         "There is no command /{typed}. Did you mean /{nearest}? /help lists them all. To tell the agent, do not start with /.";
+    command_too_long(name: &str, most: usize) =>
+        "/{name} 后面最多 {most} 个字，这条没有执行。长内容请存成文件，再写它的路径。",
+        "/{name} takes at most {most} characters, so nothing was done. Put long text in a file, and give its path.";
     misused(usage: &str) =>
         "用法：\n{usage}\n这条消息没有执行。要发给 agent 的话，别用 / 开头。",
         "Usage:\n{usage}\nNothing was run. To tell the agent, do not start with /.";

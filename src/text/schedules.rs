@@ -1,7 +1,7 @@
 //! Schedules.
 
-use super::Lang;
-use crate::model::{LastResult, Skip, Time, Unclear};
+use super::{Lang, clip, excerpt};
+use crate::model::{Job, LastResult, Plan, Schedule, Skip, Time, Unclear};
 
 impl Lang {
     pub fn unclear_time(self, unclear: &Unclear) -> String {
@@ -55,6 +55,16 @@ impl Lang {
         let weekday = ["一", "二", "三", "四", "五", "六", "日"][time.weekday().to_monday_zero_offset() as usize];
         let weekday = self.pick(&format!("周{weekday}"), &time.strftime("%a").to_string());
         format!("{date} {weekday} {}", time.strftime("%H:%M"))
+    }
+
+    /// A schedule's name, time and task, on one line.
+    pub fn schedule_heading(self, schedule: &Schedule) -> String {
+        let Some(Plan { when, job, .. }) = &schedule.plan else { return format!("[{}]", schedule.name) };
+        let what = match job {
+            Job::Remind(text) => self.a_reminder(&excerpt(text)),
+            Job::Prompt { text, .. } => excerpt(text),
+        };
+        format!("[{}] {} · {what}", schedule.name, clip(when, 60))
     }
 
     pub fn last_result(self, result: LastResult) -> String {
@@ -141,6 +151,18 @@ messages! {
     schedule_refused(name: &str) => "已拒绝，定时任务 [{name}] 已暂停。/cron resume {name} 会再问一次。",
         "Refused, so schedule [{name}] is paused. /cron resume {name} asks again.";
     schedule_has_changed() => "这个定时任务已经改过或取消了。/cron 看现状。", "That schedule has since been changed or cancelled. See /cron.";
+    agent_scheduled(list: &str) => "agent 安排了定时任务：\n{list}\n取消：/cron rm 编号", "An agent has scheduled:\n{list}\nTo cancel: /cron rm NUMBER";
+    agent_scheduled_often(list: &str) => "agent 想加下面的定时任务。加上后运行得很频繁，需要你确认：\n{list}",
+        "An agent wants to add these schedules. That makes for many runs a day, so they need your leave:\n{list}";
+    schedule_awaits_consent(name: &str) => "运行频繁，用户确认之前不会运行（/cron resume {name}）",
+        "frequent, so it does not run until the user confirms it (/cron resume {name})";
+    frequent_schedules_allowed(count: usize) => "已确认 {count} 个定时任务。/cron 列出全部。", "Schedules confirmed: {count}. /cron lists them.";
+    frequent_schedules_refused(count: usize) => "已拒绝，这 {count} 个定时任务不会运行。", "Schedules refused: {count}. They will not run.";
+    schedule_kept_failing(schedule: &str, times: u32, cause: &str, name: &str) =>
+        "定时任务 {schedule} 连续失败 {times} 次，已暂停。最后一次：{cause}\n/cron resume {name} 恢复，/cron rm {name} 取消。",
+        "Schedule {schedule} has failed {times} times in a row, and is paused. The last time: {cause}\n/cron resume {name} starts it again, and /cron rm {name} cancels it.";
+    schedule_too_long(most: &str) => "定时任务最长 {most}。请把内容存成文件，在任务里写它的路径。",
+        "A schedule can be {most} long. Put the text in a file, and give its path in the task.";
     ask_about_missed_run(name: &str, task: &str, time: &str) => "定时任务 [{name}]“{task}”本该在 {time} 运行，当时 wecrew 不在线。现在补上吗？",
         "Schedule [{name}] “{task}” was due at {time}, while wecrew was away. Run it now?";
     run_it_now() => "现在运行", "Run it now";

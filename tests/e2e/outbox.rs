@@ -145,8 +145,11 @@ fn send_file_sends_from_the_workspace_and_nowhere_else() {
 
     // The turn's own file is sent once, though its end finds it still there, and is then removed.
     let (file, upload) = (format!("{own}/fresh.txt"), Gate::default());
-    let calls = Mutex::new(vec![("send_file", json!({"path": file})), ("bash", json!({"command": format!("echo x >{file}")}))]);
-    bot.llm.script(move |request| vec![calls.lock().pop().map_or(Part::text("handed over"), |(tool, with)| request.call(tool, with))]);
+    let calls =
+        Mutex::new(vec![("send_file", json!({"path": file})), ("bash", json!({"command": format!("echo x >{file}")}))]);
+    bot.llm.script(move |request| {
+        vec![calls.lock().pop().map_or(Part::text("handed over"), |(tool, with)| request.call(tool, with))]
+    });
     bot.ilink.fail(Endpoint::Upload, [Fault::Held(upload.clone())]);
     bot.phone.say("go");
     bot.wait_until("the turn to end", || bot.query::<i64>("SELECT count(*) FROM turns WHERE state = 'done'") == [10]);
@@ -171,7 +174,12 @@ fn a_projects_files_stay_whatever_the_turn_does_to_them() {
     let gates = bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
     let (own, day) = folders(&bot);
-    let commit = |message| git(&bot, &["-c", "user.name=a", "-c", "user.email=a@example.test", "commit", "-q", "--allow-empty", "-m", message]);
+    let commit = |message| {
+        git(
+            &bot,
+            &["-c", "user.name=a", "-c", "user.email=a@example.test", "commit", "-q", "--allow-empty", "-m", message],
+        )
+    };
     git(&bot, &["init", "--quiet", "--initial-branch=main"]);
     commit("first");
     git(&bot, &["switch", "--quiet", "--create", "mail"]);
@@ -217,7 +225,10 @@ fn in_a_projects_own_outbox_only_the_sessions_folder_is_ours() {
     bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
     let (own, day) = folders(&bot);
-    bot.exchange(&format!("run mkdir -p {own}; echo x >{day}/b.eml; echo x >{own}/mine.txt; : >{own}/empty"), "改了 1 个文件");
+    bot.exchange(
+        &format!("run mkdir -p {own}; echo x >{day}/b.eml; echo x >{own}/mine.txt; : >{own}/empty"),
+        "改了 1 个文件",
+    );
     assert_eq!(files_taken(&bot), ["mine.txt"]);
     assert_eq!(git(&bot, &["status", "--porcelain", "-uall"]), format!("?? outbox/2026-03-01/a.eml\n?? {day}/b.eml\n"));
 
@@ -227,7 +238,8 @@ fn in_a_projects_own_outbox_only_the_sessions_folder_is_ours() {
     assert_eq!(files_taken(&bot), ["empty", "mine.txt"]);
 
     let workspace = bot.workspace.to_str().unwrap();
-    let session = serde_json::from_str::<Value>(&bot.output_of(&["hub", "workspace", workspace])).unwrap()["sessionId"].clone();
+    let session =
+        serde_json::from_str::<Value>(&bot.output_of(&["hub", "workspace", workspace])).unwrap()["sessionId"].clone();
     let hubs = format!("{day}/session-{session}");
     put(&bot, &format!("{hubs}/before.txt"));
     let work = format!("run touch outbox/2026-03-01/a.eml {hubs}/before.txt; echo x >{hubs}/result.txt");
@@ -242,13 +254,18 @@ fn what_a_background_job_or_a_cut_off_turn_wrote_goes_with_the_next_answer() {
     bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
     let (own, _) = folders(&bot);
-    bot.exchange(&format!("start until test -e go; do sleep 0.05; done; mkdir -p {own}; echo x >{own}/job.txt"), "got: ");
+    bot.exchange(
+        &format!("start until test -e go; do sleep 0.05; done; mkdir -p {own}; echo x >{own}/job.txt"),
+        "got: ",
+    );
     fs::write(bot.workspace.join("go"), "").unwrap();
     bot.wait_until("the job's file to go", || files_shown(&bot) == ["job.txt"] && !bot.workspace.join(&own).exists());
 
     bot.phone.say(&format!("run mkdir -p {own}; echo x >{own}/half.txt; sleep 7003"));
     bot.wait_until("the file to be written", || bot.runs("sleep 7003"));
-    bot.wait_until("the call to be stored", || bot.query::<i64>("SELECT id FROM calls WHERE gist LIKE '%half%'").len() == 1);
+    bot.wait_until("the call to be stored", || {
+        bot.query::<i64>("SELECT id FROM calls WHERE gist LIKE '%half%'").len() == 1
+    });
     bot.kill();
     bot.resume();
     bot.phone.expect("被中断");

@@ -42,6 +42,20 @@ fn an_answer_ends_with_its_cost_and_goes_into_the_ledger() {
 }
 
 #[test]
+fn a_short_answer_before_a_tool_call_reaches_the_chat_with_every_agent() {
+    let bot = Bot::with(Agent::All).log_in();
+    bot.llm.script(|request| match request.tool_results.first() {
+        None => vec![Part::text("端口被 nginx 占用了。"), request.run("true")],
+        Some(_) => vec![Part::text("已记下。")],
+    });
+    for agent in ["omp", "claude", "codex", "acp"] {
+        bot.phone.ask(&format!("/new {agent}"));
+        let reply = bot.exchange("为什么起不来", "已记下");
+        assert!(reply.starts_with("端口被 nginx 占用了。\n\n已记下。"), "{agent}: {reply}");
+    }
+}
+
+#[test]
 fn messages_queue_in_order_unless_they_are_hurried() {
     let bot = Bot::start();
     let gates = bot.llm.take_orders();

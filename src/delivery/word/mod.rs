@@ -134,7 +134,11 @@ impl Writer<'_> {
             }
             Tag::TableCell => {
                 self.end_cell()?;
-                if self.at.in_header { self.body.begin_header_cell(self.at.columns)? } else { self.body.begin_cell()? }
+                if self.at.in_header {
+                    self.body.begin_header_cell(self.at.columns)?
+                } else {
+                    self.body.begin_cell()?
+                }
             }
             _ => {}
         }

@@ -28,7 +28,8 @@ impl Runner {
         self.process = Process::Up(Live::in_pane(pane, events, id, self.sessions.slots.beside(self.id)));
         if let Some(turn) = running.filter(|_| goes_on) {
             parts.store.set_turn_state(turn.id, TurnState::Running)?;
-            self.begin(Turn { state: TurnState::Running, work: Work::default(), ..turn }, workspace);
+            let work = Work { counted_from_usd: turn.work.counted_from_usd, ..Work::default() };
+            self.begin(Turn { state: TurnState::Running, work, ..turn }, workspace);
         }
         Ok(())
     }

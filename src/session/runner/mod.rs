@@ -1,6 +1,7 @@
 //! The task that serves one session: it owns the agent's process and runs the turns one after another.
 
 mod desk;
+mod pausing;
 mod process;
 mod turns;
 
@@ -148,8 +149,8 @@ impl Runner {
                     sleep(STORE_RETRY).await;
                     continue;
                 }
-                let at_rest =
-                    matches!(self.process, Process::Down) && self.chores.is_empty() && self.running_chores.is_empty();
+                let has_work = self.active.is_some() || !self.chores.is_empty() || !self.running_chores.is_empty();
+                let at_rest = matches!(self.process, Process::Down) && !has_work;
                 if at_rest && self.sessions.retire(self.id, signals) {
                     return;
                 }
@@ -227,7 +228,13 @@ impl Runner {
             }
             Event::Signal(Signal::Kill) => (self.recycle, self.killed) = (true, true),
             Event::Signal(Signal::Release) => self.release = self.pane().is_none(),
-            Event::Signal(Signal::Answer(question, choice)) => self.waits.on_answer(parts, question, choice)?,
+            Event::Signal(Signal::Answer(question, choice)) => {
+                match self.waits.on_pause_answer(parts, question, &choice)? {
+                    Some(true) => self.active.iter_mut().for_each(Active::allow_to_go_on),
+                    Some(false) => self.abort(Ending::Stopped),
+                    None => self.waits.on_answer(parts, question, choice)?,
+                }
+            }
             Event::Signal(Signal::Chore(chore)) => self.chores.push(chore),
             Event::Started(Ok(live)) => {
                 let conversation = live.conversation;
@@ -235,7 +242,11 @@ impl Runner {
                 self.note_state();
                 report_lost_context(parts, conversation)?;
             }
-            Event::Started(Err(error)) => self.on_failed_start(error)?,
+            Event::Started(Err(error)) => {
+                // Only a paused turn is open while its agent starts.
+                self.abort(Ending::Failed(error.clone()));
+                self.on_failed_start(error)?;
+            }
             Event::Agent(event) => self.on_agent_event(event).await?,
             Event::ChoreDone if self.brief.is_some() => {}
             Event::ChoreDone => self.note_state(),
@@ -256,6 +267,7 @@ impl Runner {
 
     /// Does whatever can be done now. After an error it can be called again and loses nothing.
     async fn advance(&mut self) -> Result<()> {
+        self.advance_pause().await?;
         if self.active.as_ref().is_some_and(|active| active.ending.is_some()) {
             self.end_turn().await?;
         }

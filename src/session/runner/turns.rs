@@ -12,6 +12,7 @@ use crate::changes::{Watch, Workspace};
 use crate::lanes::persist;
 use crate::model::*;
 use crate::session::active::Active;
+use crate::session::brake::{self, Sign};
 use crate::session::ending::{Ending, conclude};
 use crate::session::news::{Step, announce};
 use crate::session::{budget, material, notes, prompt, starting};
@@ -142,6 +143,12 @@ impl Runner {
                 live.background = *background;
                 self.active.iter_mut().for_each(|active| active.turn.work.left_job = *background);
             }
+            (AgentEvent::Started, Process::Up(live))
+                if let Some(active) = self.active.as_mut().filter(|active| active.is_paused()) =>
+            {
+                active.has_stray_run = true;
+                live.agent.abort();
+            }
             (AgentEvent::Started, Process::Up(live)) if self.active.is_none() => {
                 let conversation = live.conversation;
                 // Without a turn, all that it goes on to say would be dropped.
@@ -149,19 +156,38 @@ impl Runner {
             }
             _ => {}
         }
+        let sign = Sign::of(&event, self.parts().config.language);
+        if self.active.is_none() {
+            self.brake_background(&event).await?;
+        }
         match (event, &mut self.active) {
             (event @ (AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_)), _) => {
+                self.apply_brake(sign).await;
                 self.on_request(event).await
             }
-            (event, Some(active)) => active.on_event(event, &self.sessions.parts),
+            (event, Some(active)) => {
+                let taken = active.on_event(event, &self.sessions.parts);
+                self.apply_brake(sign).await;
+                taken
+            }
             (_, None) => Ok(()),
+        }
+    }
+
+    /// Nothing is known of the budget while storage fails, so the agent's requests wait.
+    async fn apply_brake(&mut self, sign: Option<Sign>) {
+        if let (Some(sign), Some(active), Process::Up(live)) = (sign, &mut self.active, &self.process) {
+            persist(|| active.apply_brake(&sign, &*live.agent, &self.sessions.parts)).await;
         }
     }
 
     /// Between turns, an agent acts for whoever its last turn was for.
     async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
-        let mut last = if self.active.is_none() { self.last_turn()? } else { None };
+        // Somebody may work at the pane of a paused turn.
+        let is_at_desk = |active: &Active| active.is_paused() && self.pane().is_some_and(|pane| pane.desk_is_busy());
+        let has_agent = matches!(self.process, Process::Up(_));
+        let mut last = if has_agent && self.active.as_ref().is_none_or(is_at_desk) { self.last_turn()? } else { None };
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {
@@ -198,14 +224,19 @@ impl Runner {
             state: TurnState::Running,
             thread: Thread { root: Some(last.root()), ..thread },
         };
-        let turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
+        // Nobody has asked for more, so an agent cannot slip the limit of a turn by waking itself again and again.
+        let carried = brake::counted(&last, self.parts())?.total() - last.work.counted_from_usd;
+        let mut turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
+        turn.work.counted_from_usd = -carried;
         self.begin(turn, conversation.workspace);
         Ok(())
     }
 
     pub(super) fn abort(&mut self, why: Ending) {
-        if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
-            active.abort(why, &*live.agent);
+        match (&mut self.active, &self.process) {
+            (Some(active), _) if active.is_paused() => active.end(why),
+            (Some(active), Process::Up(live)) => active.abort(why, &*live.agent),
+            _ => {}
         }
     }
 

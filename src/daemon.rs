@@ -76,6 +76,7 @@ impl Daemon {
         let Some(lock) = home.lock()? else { return Ok(None) };
         let store =
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
+        crate::relocation::settle(home, &store)?;
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
         let file = config::check(&config::read(home)?)?;

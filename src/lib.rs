@@ -44,6 +44,7 @@ mod question;
 mod recogniser;
 mod redact;
 mod reload;
+mod relocation;
 mod router;
 mod schedule;
 mod service;

@@ -16,7 +16,8 @@ const NO_LOGIN: [&str; 3] = ["No API key", "No model selected", "No models avail
 pub fn of_model_call(status: Option<u16>, message: &str) -> AgentError {
     let text = tidy(message);
     match status.or_else(|| message.split_whitespace().next()?.parse().ok()) {
-        Some(401 | 403) => AgentError::NotSignedIn(text),
+        Some(401) => AgentError::NotSignedIn(text),
+        Some(403) => AgentError::Forbidden(text),
         Some(429) => AgentError::RateLimited(text),
         _ if NO_LOGIN.iter().any(|words| message.contains(words)) => AgentError::NotSignedIn(text),
         _ => AgentError::Provider(text),
@@ -62,7 +63,7 @@ mod tests {
     fn sorts_failed_model_calls() {
         for (status, message, expected) in [
             (Some(401), "bad key sk-0123456789abcdefghij", NotSignedIn("bad key ***".into())),
-            (Some(403), "no", NotSignedIn("no".into())),
+            (Some(403), "no", Forbidden("no".into())),
             (None, "429 slow down", RateLimited("429 slow down".into())),
             (Some(500), "line 401 broke", Provider("line 401 broke".into())),
             (Some(400), "400 bad\nraw-http-request=/home/a b/1.json", Provider("400 bad".into())),

@@ -106,10 +106,13 @@ pub struct ToolSpec {
 #[async_trait]
 pub trait Agent: Send + Sync {
     /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command.
-    ///
-    /// During a run it steers: the text goes into that run. Only the agent knows whether the run has just ended, and then
-    /// a new one begins, announced by `Started`.
     fn prompt(&self, prompt: Prompt);
+
+    /// Puts the text into the run that is under way. Only the agent knows whether that run has just ended, and then a
+    /// new one begins, announced by `Started`. Most agents steer by any prompt that comes during a run.
+    fn steer(&self, prompt: Prompt) {
+        self.prompt(prompt);
+    }
 
     /// Ends the run with its tools, open questions and anything steered but not yet read.
     fn abort(&self);
@@ -161,6 +164,10 @@ pub enum AgentEvent {
     Compacted,
     /// A message is complete; it replaces the `Text` that led up to it.
     Message(AgentMessage),
+    /// The agent has taken back an earlier message with this text, and the model is asked again.
+    Withdrawn(String),
+    /// Usage that belongs to no message, such as a subagent's. It may come at any time, also between runs.
+    Spent(Spent),
     ToolStarted(ToolUse),
     ToolFinished {
         id: String,
@@ -261,6 +268,12 @@ pub enum AgentError {
     /// It has no login or key, or the provider refused them.
     #[error("not signed in: {0}")]
     NotSignedIn(String),
+    /// The provider answered 403, which mostly means that it does not serve the region that the call came from.
+    #[error("forbidden: {0}")]
+    Forbidden(String),
+    /// The model stopped in the middle of its answer, at its limit on output.
+    #[error("the answer was cut at the model's output limit")]
+    AnswerCut,
     #[error("rate limited: {0}")]
     RateLimited(String),
     /// Any other failed model call.

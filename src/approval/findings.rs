@@ -54,10 +54,11 @@ pub fn rank(concern: &Concern) -> u8 {
         Concern::DrivesWecrew => 6,
         Concern::OwnHome => 7,
         Concern::ChangesSystem => 8,
-        Concern::LeavesSandbox => 9,
-        Concern::WritesOutside(_) => 10,
-        Concern::ReadsOutside(_) => 11,
-        Concern::Unreadable => 12,
-        Concern::Change => 13,
+        Concern::Publishes => 9,
+        Concern::LeavesSandbox => 10,
+        Concern::WritesOutside(_) => 11,
+        Concern::ReadsOutside(_) => 12,
+        Concern::Unreadable => 13,
+        Concern::Change => 14,
     }
 }

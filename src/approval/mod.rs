@@ -118,6 +118,7 @@ fn examine(call: &ToolUse, scene: &Scene) -> Findings {
             Deed::Fetch(address) if address.starts_with("file:") => walk.mention(address),
             Deed::Fetch(_) | Deed::Delegate => {}
             Deed::Escalate(_) => walk.raise(Concern::LeavesSandbox),
+            Deed::Publish(_) => walk.raise(Concern::Publishes),
             Deed::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
         }
     }

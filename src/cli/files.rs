@@ -92,8 +92,10 @@ impl Owned {
         home.create()?;
         let standalone = Standalone::new(home)?;
         let (embedder, lang, database) = (standalone.embedder(config), config.language, home.database());
+        let store = Store::open(&database).with_context(|| format!("cannot open {}", database.display()))?;
+        crate::relocation::settle_unless_running(home, &store)?;
         let library = Library::new(library::Parts {
-            store: Store::open(&database).with_context(|| format!("cannot open {}", database.display()))?,
+            store,
             extractor: Extractor::new(standalone.supervisor.clone(), standalone.components.clone()),
             embedder: embedder.clone(),
             folder: home.indexes(),

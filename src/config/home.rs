@@ -140,8 +140,12 @@ impl Home {
         self.0.join("downloads")
     }
 
+    pub fn sessions(&self) -> PathBuf {
+        self.0.join("sessions")
+    }
+
     pub fn session_folder(&self, session: SessionId) -> PathBuf {
-        self.0.join(format!("sessions/{session}"))
+        self.sessions().join(session.to_string())
     }
 
     pub fn conversation_folder(&self, conversation: &Conversation) -> PathBuf {

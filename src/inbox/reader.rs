@@ -154,6 +154,11 @@ impl Reader {
             Route::Run(operation) if message.cut_off && !operation.is_repeatable() => {
                 lang.command_cut_off(&excerpt(&message.text))
             }
+            Route::Run(operation)
+                if !operation.is_repeatable() && overdue::predates_restore(&self.parts.store, message)? =>
+            {
+                lang.command_predates_restore(&excerpt(&message.text))
+            }
             Route::Run(operation) => return self.parts.ops.run(caller, operation),
             Route::Agent { text, urgent } => {
                 return Ok(Outcome::Now(self.submit(caller, message, open, text, urgent)?));
@@ -212,7 +217,7 @@ impl Reader {
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote, message))?;
         let (turn, place) = sessions.submit(caller, &Request { quoted, ..Request::of(&text) }, urgent)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
-        if message.written_at < overdue::cutoff() {
+        if message.written_at < overdue::cutoff() || overdue::predates_restore(store, message)? {
             return store.hold_as_overdue(turn).map(|()| Reply::default());
         }
         self.parts.ops.tasks.take_as_answer(&store.turn(turn)?)?;

@@ -62,6 +62,7 @@ pub enum Concern {
     /// wecrew or its tmux panes, from a shell.
     DrivesWecrew,
     LeavesSandbox,
+    Publishes,
     /// What it would run cannot be told from its text.
     Unreadable,
 }

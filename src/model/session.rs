@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, SessionId, Setting, TaskId, Time,
-    TurnId, Usage,
+    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, Pricing, SessionId, Setting,
+    TaskId, Time, TurnId, Usage,
 };
 
 /// Every crew has a session of this name, which cannot be removed.
@@ -267,6 +267,13 @@ pub struct Spent {
     pub usage: Usage,
 }
 
+impl Spent {
+    /// Stands for model calls of which the agent tells nothing, so that a sum shows that it is incomplete.
+    pub fn unknown() -> Spent {
+        Spent { model: None, usage: Usage { pricing: Pricing::Unknown, ..Usage::default() } }
+    }
+}
+
 impl Work {
     /// Adds a whole message. One that comes before a tool call (`interim`) is kept like any other, since agents often
     /// answer and then make one last call. Only a repeat, or a bare announcement of the call, gives way.
@@ -291,6 +298,24 @@ impl Work {
             spent.usage += self.spent.remove(at).usage;
         }
         self.spent.push(spent);
+    }
+
+    /// Adds usage that says nothing about which model is the agent's own.
+    pub fn add_side_usage(&mut self, more: Spent) {
+        match self.spent.iter_mut().find(|earlier| earlier.model == more.model) {
+            Some(earlier) => earlier.usage += more.usage,
+            None => self.spent.insert(0, more),
+        }
+    }
+
+    /// Removes the newest message with this text.
+    pub fn withdraw(&mut self, text: &str) {
+        let is_it = |said: &str| said.trim() == text.trim();
+        if self.remark.take_if(|remark| is_it(remark)).is_none()
+            && let Some(at) = self.answers.iter().rposition(|answer| is_it(answer))
+        {
+            self.answers.remove(at);
+        }
     }
 
     pub fn text(&self) -> String {

@@ -39,6 +39,8 @@ pub enum Deed {
     Delegate,
     /// Leaves the agent's own sandbox, or reaches the network from it. The text is the agent's reason.
     Escalate(String),
+    /// Puts something on a server where others may see it, or where it runs by itself. The text says what.
+    Publish(String),
     /// A tool that we know nothing about.
     Unknown,
 }

@@ -140,7 +140,7 @@ impl Ops {
                 match list {
                     Ok(list) => found.extend(list.into_iter().map(|past| (name.to_string(), past))),
                     Err(AgentError::Lacks(_)) => {}
-                    Err(error) => lines.push(lang.labelled(name, &explain(&error, lang))),
+                    Err(error) => lines.push(lang.labelled(name, &explain(&error, Some(name), lang))),
                 }
             }
             let label = |(agent, past): &(String, PastConversation)| {

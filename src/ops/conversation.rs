@@ -64,7 +64,7 @@ impl Ops {
                 let lacks: Vec<_> = lacks.into_iter().map(|ability| lang.ability(ability)).collect();
                 lines.extend((!lacks.is_empty()).then(|| lang.lacks_line(&lacks.join(" · "))));
             }
-            Some(Err(error)) => lines.push(explain(&error, lang)),
+            Some(Err(error)) => lines.push(explain(&error, None, lang)),
             None => lines.push(lang.agent_not_ready()),
         }
         Ok(lines.join("\n"))

@@ -240,7 +240,7 @@ impl Ops {
     }
 
     fn agent_error(&self, error: AgentError) -> OpError {
-        OpError::Refused(session::explain(&error, self.lang))
+        OpError::Refused(session::explain(&error, None, self.lang))
     }
 
     fn later<Done>(&self, job: impl FnOnce(Ops) -> Done) -> OpResult

@@ -61,7 +61,7 @@ impl Ops {
     pub(super) fn share_publicly(&self, caller: &Caller) -> OpResult {
         let (backend, history) = self.history(&self.sessions.conversation(caller.session)?)?;
         self.later(|ops| async move {
-            let failed = |error| refuse(ops.lang.cannot_share(&crate::session::explain(&error, ops.lang)));
+            let failed = |error| refuse(ops.lang.cannot_share(&crate::session::explain(&error, None, ops.lang)));
             let address = backend.publish(history).await.or_else(failed)?;
             Ok(ops.lang.shared_publicly(&address).into())
         })

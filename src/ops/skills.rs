@@ -31,7 +31,7 @@ impl Ops {
                     let unlisted = (skills.len() > MOST_LISTED).then(|| lang.and_more(skills.len() - MOST_LISTED));
                     [lang.agent_skills(skills.len())].into_iter().chain(listed).chain(unlisted).collect()
                 }
-                Err(error) => vec![explain(&error, lang)],
+                Err(error) => vec![explain(&error, None, lang)],
             };
             lines.push(String::new());
             lines.extend(ours);

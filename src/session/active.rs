@@ -171,6 +171,14 @@ impl Active {
                     false => parts.store.save_usage(&self.turn, Time::now())?,
                 }
             }
+            AgentEvent::Withdrawn(text) => {
+                self.turn.work.withdraw(&text);
+                parts.store.save_work(self.turn.id, &self.turn.work)?;
+            }
+            AgentEvent::Spent(spent) => {
+                super::prices::add_spent(&mut self.turn.work, spent, &parts.config.prices);
+                parts.store.save_usage(&self.turn, Time::now())?;
+            }
             AgentEvent::ToolStarted(ToolUse { id, name, deeds, .. }) => {
                 (self.used_tools, self.turn.work.used_tools) = (true, true);
                 self.has_delegated |= deeds.contains(&Deed::Delegate);

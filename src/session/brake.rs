@@ -161,6 +161,7 @@ impl Sign {
             AgentEvent::Message(message) if !message.usage.is_empty() => {
                 Sign::Usage { with_words: !message.text.is_empty() }
             }
+            AgentEvent::Spent(spent) if !spent.usage.is_empty() => Sign::Usage { with_words: false },
             AgentEvent::Message(message) if !message.text.is_empty() => Sign::Words,
             AgentEvent::Text(_) => Sign::Words,
             _ => return None,

@@ -49,9 +49,11 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         Ending::CutOff => TurnState::CutOff,
     };
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
+    let agent = parts.backends.name_for(store.conversation(turn.conversation)?.agent.as_deref());
+    let problem = what_went_wrong(parts, ending, &agent);
     let trouble = match ending {
         Ending::Crashed(detail) => Some(Trouble::Died(detail.clone())),
-        _ => what_went_wrong(parts, ending).map(Trouble::Failed),
+        _ => problem.clone().map(Trouble::Failed),
     };
     let turn = &Turn { work: Work { trouble, ..turn.work.clone() }, ..turn.clone() };
     let commit = || {
@@ -66,7 +68,8 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         changes.map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
         let is_in_answer = matches!(ending, Ending::OverBudget(_)) && turn.thread.audience.is_chat();
         let warning = super::budget::warning(parts, turn)?.filter(|_| !is_in_answer);
-        for post in answer(parts, turn, ending, changes)?.iter().chain(&files.posts).chain(&warning) {
+        for post in answer(parts, turn, ending, problem.as_deref(), changes)?.iter().chain(&files.posts).chain(&warning)
+        {
             parts.courier.post(turn.reply_to, post)?;
         }
         parts.courier.wake(turn.reply_to);
@@ -100,7 +103,7 @@ pub fn report_lost_context(parts: &Parts, conversation: ConversationId) -> Resul
     parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
-fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
+fn what_went_wrong(parts: &Parts, ending: &Ending, agent: &str) -> Option<String> {
     let lang = parts.config.language;
     Some(match ending {
         Ending::Completed | Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => return None,
@@ -110,17 +113,24 @@ fn what_went_wrong(parts: &Parts, ending: &Ending) -> Option<String> {
         Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
         Ending::Unanswered { title, delivered: false } => lang.question_lapsed_undelivered(&excerpt(title)),
         Ending::OverBudget(notice) => notice.clone(),
-        Ending::Failed(error) => explain(error, lang),
+        Ending::Failed(error) => explain(error, Some(agent), lang),
     })
 }
 
-fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<Option<Post>> {
+fn answer(
+    parts: &Parts,
+    turn: &Turn,
+    ending: &Ending,
+    problem: Option<&str>,
+    changes: Option<&Changes>,
+) -> Result<Option<Post>> {
     let is_quiet =
         turn.thread.audience == Audience::UnlessQuiet && *ending == Ending::Completed && turn.work.ends_quietly();
     if is_quiet || !turn.thread.audience.is_chat() {
         return Ok(None);
     }
     let (lang, said) = (parts.config.language, redact_known(&turn.work.text()));
+    let problem = problem.unwrap_or_default();
     let note = match ending {
         Ending::Completed if said.is_empty() && turn.cause != Cause::Agent => lang.no_text_came(),
         Ending::Completed => String::new(),
@@ -128,10 +138,11 @@ fn answer(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff if said.is_empty() => String::new(),
         Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => lang.unfinished_text(),
         Ending::OverBudget(notice) if !turn.is_unattended() => format!("{notice}\n{}", lang.stopped_by_budget()),
-        Ending::Failed(error) if !turn.is_unattended() => {
-            format!("{}\n{}", explain(error, lang), lang.continue_to_retry())
+        Ending::Failed(AgentError::AnswerCut) if !turn.is_unattended() => {
+            format!("{problem}\n{}", lang.continue_the_answer())
         }
-        _ => what_went_wrong(parts, ending).unwrap_or_default(),
+        Ending::Failed(_) if !turn.is_unattended() => format!("{problem}\n{}", lang.continue_to_retry()),
+        _ => problem.to_owned(),
     };
     // At the end of a flood it would not be seen.
     let in_order = if *ending == Ending::Flooded { [note, said] } else { [said, note] };

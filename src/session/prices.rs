@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::agent::AgentMessage;
 use crate::config::Price;
-use crate::model::{ModelName, Pricing, Usage, Work};
+use crate::model::{ModelName, Pricing, Spent, Usage, Work};
 
 /// List prices, as `make_table.py` beside the file writes them.
 const TABLE: &str = include_str!("../../vendor/prices/prices.tsv");
@@ -14,6 +14,10 @@ pub fn add_message(work: &mut Work, message: &AgentMessage, own: &BTreeMap<Strin
     if message.model.is_some() || !message.usage.is_empty() {
         work.add_usage(message.model.clone(), estimate(message.usage, message.model.as_ref(), own));
     }
+}
+
+pub fn add_spent(work: &mut Work, Spent { model, usage }: Spent, own: &BTreeMap<String, Price>) {
+    work.add_side_usage(Spent { usage: estimate(usage, model.as_ref(), own), model });
 }
 
 pub fn estimate(usage: Usage, model: Option<&ModelName>, own: &BTreeMap<String, Price>) -> Usage {

@@ -15,7 +15,14 @@ const STEPS: &[&str] = &[
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {
-    apply(connection, STEPS)
+    // A database in use always has a write-ahead log, and the copies that any release makes have none.
+    let journal: String = connection.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    let is_copy = steps_done(connection)? > 0 && journal == "delete";
+    apply(connection, STEPS)?;
+    if is_copy {
+        connection.execute("UPDATE home SET is_copy = 1", [])?;
+    }
+    Ok(connection.pragma_update(None, "journal_mode", "WAL")?)
 }
 
 pub fn is_from_newer_release(database: &Path) -> bool {
@@ -34,7 +41,6 @@ fn apply(connection: &mut Connection, steps: &[&str]) -> anyhow::Result<()> {
         let before = format!("{}.v{done}", connection.path().unwrap_or_default());
         copy(connection, before.as_ref()).with_context(|| format!("cannot back it up to {before} before upgrading"))?;
     }
-    connection.pragma_update(None, "journal_mode", "WAL")?;
     for (number, step) in (1u32..).zip(steps).skip(done) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(step)?;

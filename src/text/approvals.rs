@@ -76,7 +76,7 @@ impl Lang {
             Deed::Write(path) => format!("{} {}", self.pick("写入", "write"), tidy_path(path)),
             Deed::Delete(path) => format!("{} {}", self.pick("删除", "delete"), tidy_path(path)),
             Deed::Code { language, source } => format!("{language}: {source}"),
-            Deed::Fetch(what) | Deed::Escalate(what) => format!("{} {what}", call.name),
+            Deed::Fetch(what) | Deed::Escalate(what) | Deed::Publish(what) => format!("{} {what}", call.name),
             Deed::Delegate | Deed::Unknown => format!("{} {}", call.name, call.input),
         };
         let text = call.deeds.iter().map(deed).reduce(|all, more| format!("{all}\n{more}"));
@@ -118,6 +118,7 @@ impl Lang {
                 self.pick("在 shell 里操作 wecrew 或它的 tmux", "it drives wecrew or its tmux panes")
             }
             Concern::LeavesSandbox => self.pick("要离开沙箱或联网", "it leaves the sandbox or uses the network"),
+            Concern::Publishes => self.pick("会把内容发布到网上", "it publishes to a server"),
             Concern::Unreadable => self.pick("看不出它到底会运行什么", "what it would run cannot be told"),
         }
     }

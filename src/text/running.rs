@@ -29,6 +29,12 @@ messages! {
         "任务运行时无法阻止电脑休眠（{why}）。会休眠的电脑请在系统里关掉自动休眠。",
         "The computer cannot be kept awake while a turn runs ({why}). If it sleeps by itself, turn that off in the system.";
     waited_too_long(session: &str) => "发给 {session} 的消息等了一个多小时。还要执行吗？", "Messages for {session} have waited over an hour. Still run them?";
+    held_since_restore(session: &str) =>
+        "数据是从备份恢复的，发给 {session} 的这些消息可能已经执行过了。还要执行吗？",
+        "The home was restored from a backup, so these messages for {session} may have run already. Still run them?";
+    command_predates_restore(command: &str) =>
+        "「{command}」是恢复备份之前发的，可能已经执行过，这次没有执行。需要的话请再发一次。",
+        "\"{command}\" is from before the backup was restored and may have run already, so it was not run. Send it again if you need it.";
 
     was_there_before(path: &str) =>
         "{path} 是原来就有的文件，没有发送。想要的话，让 agent 用 send_file 发。",

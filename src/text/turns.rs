@@ -57,11 +57,26 @@ messages! {
     other_agent_missing(program: &str) =>
         "没有找到 {program}。请先在电脑上安装它；已经装在别处的话，在 config.toml 的 [agents.名字] 里写 bin = \"完整路径\"。/new 可以换一个 agent。",
         "{program} was not found. Install it on the computer; if it is installed elsewhere, set bin = \"FULL PATH\" under [agents.NAME] in config.toml. /new can choose another agent.";
-    agent_not_signed_in(detail: &str) =>
-        "agent 还没有登录，或者密钥无效（{detail}）。请在电脑上运行它并登录（omp 和 claude 用 /login，codex 用 codex login；omp 不在 PATH 上时，`wecrew install` 会显示路径）；\
-         或者设置提供方的密钥（如 ANTHROPIC_API_KEY、OPENAI_API_KEY）后重启 wecrew。",
-        "The agent is not signed in, or its key was refused ({detail}). Run it on the computer and sign in (/login in omp and claude, or codex login; if omp is not on PATH, `wecrew install` shows where it is); \
-         or set a provider's key (such as ANTHROPIC_API_KEY or OPENAI_API_KEY) and restart wecrew.";
+    agent_not_signed_in(agent: &str, detail: &str, remedy: &str) =>
+        "{agent} 还没有登录，或者密钥无效（{detail}）。{remedy}",
+        "{agent} is not signed in, or its key was refused ({detail}). {remedy}";
+    sign_in_to_omp() =>
+        "请在电脑上运行 omp，输入 /login（omp 不在 PATH 上时，`wecrew install` 会显示路径）；或者设置提供方的密钥（如 ANTHROPIC_API_KEY）后重启 wecrew。",
+        "Run omp on the computer and type /login (if omp is not on PATH, `wecrew install` shows where it is); or set a provider's key (such as ANTHROPIC_API_KEY) and restart wecrew.";
+    sign_in_to_claude() =>
+        "请在电脑上运行 claude，输入 /login；或者设置 ANTHROPIC_API_KEY 后重启 wecrew。",
+        "Run claude on the computer and type /login; or set ANTHROPIC_API_KEY and restart wecrew.";
+    sign_in_to_codex() => "请在电脑上运行 codex login。", "Run codex login on the computer.";
+    sign_in_to_agent() =>
+        "请在电脑上运行它并登录；或者设置提供方的密钥后重启 wecrew。",
+        "Run it on the computer and sign in; or set its provider's key and restart wecrew.";
+    model_forbidden(agent: &str, detail: &str) =>
+        "模型服务拒绝了 {agent} 的请求（{detail}）。这多半是没有走代理，被按地区拦下了：请确认电脑上的代理开着，设好 HTTPS_PROXY 后重启 wecrew\
+         （装成了服务的话，再运行一次 `wecrew service install`）。代理没问题的话，就是这个账号无权使用该模型，可以用 /model 换一个。",
+        "The provider refused {agent}'s request ({detail}). Most often it blocks this region and no proxy was used: check that the computer's proxy is on, \
+         set HTTPS_PROXY and restart wecrew (if it runs as a service, run `wecrew service install` again). If the proxy is fine, the account may not use this model; /model picks another.";
+    answer_cut() => "⚠ 回答到了模型的输出上限，被截断了。", "⚠ The answer reached the model's output limit and was cut.";
+    continue_the_answer() => "/continue 让它接着写。", "/continue has it write on.";
     agent_rate_limited(detail: &str) => "模型服务限流了，或额度已用完（{detail}）。稍等一会儿，或用 /model 换个模型。", "The provider is limiting requests, or the quota is spent ({detail}). Wait a little, or pick another with /model.";
     model_failed(detail: &str) => "模型调用失败：{detail}", "The call to the model failed: {detail}";
     agent_refused(detail: &str) => "agent 没有照办：{detail}", "The agent turned that down: {detail}";

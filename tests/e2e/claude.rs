@@ -94,14 +94,23 @@ fn it_keeps_its_own_memory_unasked_but_not_another_projects() {
 }
 
 #[test]
-fn a_call_that_nobody_approves_is_refused_and_a_timer_counts_as_a_job() {
+fn a_call_that_nobody_approves_is_refused_and_a_timer_is_sent_to_our_schedules() {
     let bot = with_settings(json!({"permissions": {"allow": ["Bash"]}})).config("approval.wait_secs = 1").log_in();
     fs::write(bot.workspace.join("draft"), "").unwrap();
     bot.exchange("run rm draft", "没有人及时批准");
     assert!(bot.workspace.join("draft").exists());
 
-    bot.exchange(r#"call CronCreate {"cron": "1 1 1 1 *", "prompt": "tick"}"#, "got: Scheduled");
-    bot.exchange("/new", "后台任务没做完就一起结束了");
+    bot.exchange(r#"call CronCreate {"cron": "1 1 1 1 *", "prompt": "tick"}"#, "Use wecrew's `schedule` tool");
+    bot.exchange("call CronList {}", "No scheduled jobs");
+}
+
+#[test]
+fn its_safety_checks_reach_a_person() {
+    let bot = with_settings(json!({})).log_in();
+    let file = bot.workspace.join(".vscode/tasks.json");
+    bot.exchange(&format!("write {} {{}}", file.display()), "Claude Code: ");
+    bot.exchange("2", "用户拒绝了");
+    assert!(!file.exists());
 }
 
 #[test]
@@ -164,7 +173,7 @@ fn without_a_login_it_says_how_to_sign_in() {
     let mut bot = Bot::with(Agent::Claude);
     bot.sandbox.env.remove("ANTHROPIC_API_KEY");
     let bot = bot.log_in();
-    bot.exchange("hello", "agent 还没有登录，或者密钥无效（Not logged in）");
+    bot.exchange("hello", "claude 还没有登录，或者密钥无效（Not logged in）");
     assert!(bot.llm.requests().is_empty());
 }
 

@@ -198,12 +198,12 @@ fn a_conversation_is_taken_over_only_once_the_desk_lets_go_of_it() {
 #[test]
 fn without_a_login_or_a_key_it_says_how_to_sign_in() {
     let bot = codex_with(|settings| drop(settings.remove("model_provider"))).log_in();
-    bot.exchange("hello", "agent 还没有登录，或者密钥无效（Codex has no account）");
+    bot.exchange("hello", "codex 还没有登录，或者密钥无效（Codex has no account）");
     bot.phone.expect("你的消息已保留");
 
     let mut bot = Bot::with(Agent::Codex);
     bot.sandbox.env.remove("MOCK_API_KEY");
-    bot.log_in().exchange("hello", "agent 还没有登录，或者密钥无效（Missing environment variable: `MOCK_API_KEY`");
+    bot.log_in().exchange("hello", "codex 还没有登录，或者密钥无效（Missing environment variable: `MOCK_API_KEY`");
 }
 
 #[test]

@@ -123,11 +123,11 @@ fn without_an_agent_it_says_how_to_get_one_and_keeps_the_message() {
 fn an_agent_without_a_key_gets_the_same_help() {
     let bot = Bot::with(Agent::OmpWithoutKey).log_in();
     bot.phone.say("你好");
-    bot.phone.expect("agent 还没有登录");
+    bot.phone.expect("omp 还没有登录");
     bot.phone.expect("/login");
     check(&bot, &[("/ping", "pong")]);
     let doctor = bot.cli(&["doctor"], "");
-    assert!(doctor.code == Some(1) && doctor.stdout.contains("✗ agent 还没有登录"), "{doctor:?}");
+    assert!(doctor.code == Some(1) && doctor.stdout.contains("✗ omp 还没有登录"), "{doctor:?}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ macro_rules! conform {
         mod $backend {
             conform!(@tests $profile, common: converses, is_steered_and_stopped, is_set_up, keeps_its_history);
             conform!(@tests $profile, common: takes_over_from_the_desk, waits_for_approval, explains_failures);
+            conform!(@tests $profile, common: marks_a_cut_answer);
             conform!(@tests $profile, extras: $($extra),*);
         }
     };
@@ -26,4 +27,6 @@ macro_rules! conform {
 conform!(claude: CLAUDE, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
 conform!(codex: CODEX, asks_one, wakes_after_a_job, holds_up_subagents);
 conform!(omp: OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
+conform!(scripting_codex: SCRIPTING_CODEX, asks_one, wakes_after_a_job, holds_up_subagents);
+conform!(newer_omp: NEWER_OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
 conform!(acp: ACP, asks_one, asks_several);

@@ -1,5 +1,6 @@
 //! Trouble that the daemon lives through. Outages are in `allowance`, `inbound` and `wecom/connection`.
 
+mod all_at_once;
 mod clock;
 mod floods;
 mod power;

@@ -82,3 +82,21 @@ fn a_tier_is_one_of_its_roles() {
         assert_eq!((request.model.as_str(), request.effort.as_deref()), (model, effort), "{tier}");
     }
 }
+
+#[test]
+fn what_is_typed_into_a_running_shell_is_judged_as_a_command() {
+    let bot = Bot::with(Agent::NewerOmp).log_in();
+    bot.llm.take_orders();
+    let draft = bot.workspace.join("draft");
+    fs::write(&draft, "").unwrap();
+    bot.exchange(r#"call bash {"command": "sh", "name": "shell"}"#, "got: ");
+    let typed = r#"call write {"path": "proc://shell", "content": "rm draft"}"#;
+    bot.exchange(typed, "$ rm draft\n原因：会删除文件");
+    bot.exchange("2", "用户拒绝了");
+    assert!(draft.exists());
+    bot.exchange(typed, "$ rm draft");
+    bot.phone.say("1");
+    bot.wait_until("the shell to delete the file", || !draft.exists());
+    bot.exchange(r#"call write {"path": "proc://shell/kill", "content": ""}"#, "got: ");
+    assert_eq!(bot.times_told("请求批准"), 2);
+}

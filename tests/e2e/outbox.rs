@@ -16,14 +16,6 @@ use crate::support::{
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 const MP4: &[u8] = b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom";
 
-/// The folder that the agent was told to write to, and the day's folder above it.
-fn folders(bot: &Bot) -> (String, String) {
-    let system = bot.llm.requests().pop().unwrap().system;
-    let pattern = regex_lite::Regex::new(r"(outbox/\d{4}-\d\d-\d\d)/session-\d+").unwrap();
-    let told = pattern.captures(&system).expect("the agent is told of its outbox");
-    (told[0].to_owned(), told[1].to_owned())
-}
-
 fn files_shown(bot: &Bot) -> Vec<String> {
     bot.phone.bubbles().into_iter().filter(|bubble| bubble.kind == Kind::File).map(|bubble| bubble.text).collect()
 }
@@ -43,7 +35,7 @@ fn new_files_are_sent_after_the_turn_and_then_removed() {
     fs::write(bot.sandbox.home.join("film"), MP4).unwrap();
     bot.exchange("hello", "echo: hello");
     bot.exchange("/outbox", "发件箱是空的");
-    let (own, day) = folders(&bot);
+    let (own, day) = bot.outbox_folders();
 
     bot.exchange(
         &format!("run mkdir -p {own}/deep; cp ~/picture {own}/a.png; cp ~/film {own}/b.mp4; echo 内容 >{own}/deep/报告.txt; echo loose >{day}/z.txt"),
@@ -82,7 +74,7 @@ fn files_go_only_to_the_chat_that_asked() {
     let bot = Bot::start();
     bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
-    let (own, day) = folders(&bot);
+    let (own, day) = bot.outbox_folders();
     let written = bot.workspace.join(&day).join("phone-loose.txt");
     bot.phone.say(&format!(
         "run mkdir -p {own}; echo x >{own}/phone.txt; echo x >{}; until test -e go; do sleep 0.05; done",
@@ -91,7 +83,7 @@ fn files_go_only_to_the_chat_that_asked() {
     bot.wait_until("the files to be written", || written.exists());
 
     bot.cli(&["chat"], "/session new desk\nhello\n");
-    let (theirs, _) = folders(&bot);
+    let (theirs, _) = bot.outbox_folders();
     let desk = bot.cli(&["chat"], &format!("run mkdir -p {theirs}; echo x >{theirs}/desk.txt\n"));
     assert!(desk.stdout.contains("desk.txt") && !desk.stdout.contains("phone"), "{desk:?}");
     fs::write(bot.workspace.join("go"), "").unwrap();
@@ -134,7 +126,7 @@ fn send_file_sends_from_the_workspace_and_nowhere_else() {
     send(json!({"path": "chart.png", "chat": "nobody"}));
     bot.phone.expect("没有叫 nobody 的聊天");
 
-    let (own, _) = folders(&bot);
+    let (own, _) = bot.outbox_folders();
     fs::create_dir_all(bot.workspace.join(&own)).unwrap();
     fs::write(bot.workspace.join(&own).join("once.txt"), "x").unwrap();
     send(json!({"path": format!("{own}/once.txt")}));
@@ -173,7 +165,7 @@ fn a_projects_files_stay_whatever_the_turn_does_to_them() {
     let bot = Bot::with(Agent::Omp).config("approval.mode = 'off'").log_in();
     let gates = bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
-    let (own, day) = folders(&bot);
+    let (own, day) = bot.outbox_folders();
     let commit = |message| {
         git(
             &bot,
@@ -224,7 +216,7 @@ fn in_a_projects_own_outbox_only_the_sessions_folder_is_ours() {
     let bot = bot.log_in();
     bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
-    let (own, day) = folders(&bot);
+    let (own, day) = bot.outbox_folders();
     bot.exchange(
         &format!("run mkdir -p {own}; echo x >{day}/b.eml; echo x >{own}/mine.txt; : >{own}/empty"),
         "改了 1 个文件",
@@ -253,7 +245,7 @@ fn what_a_background_job_or_a_cut_off_turn_wrote_goes_with_the_next_answer() {
     let mut bot = Bot::start();
     bot.llm.take_orders();
     bot.exchange("hello", "echo: hello");
-    let (own, _) = folders(&bot);
+    let (own, _) = bot.outbox_folders();
     bot.exchange(
         &format!("start until test -e go; do sleep 0.05; done; mkdir -p {own}; echo x >{own}/job.txt"),
         "got: ",

@@ -172,7 +172,7 @@ fn failures_of_the_model_are_told_in_plain_words() {
     let bot = Bot::start();
     bot.llm.take_orders();
     for (order, words) in [
-        ("fail 401", "agent 还没有登录，或者密钥无效（401 scripted failure"),
+        ("fail 401", "omp 还没有登录，或者密钥无效（401 scripted failure"),
         ("fail 429", "模型服务限流了，或额度已用完（"),
         ("fail 500", "模型调用失败："),
         ("fail 400", "模型调用失败：400 scripted failure"),

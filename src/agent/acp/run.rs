@@ -155,6 +155,7 @@ impl Runs {
                 RunEnd::Failed(of_model_call(None, &std::mem::take(&mut run.text)))
             }
             Ok(StopReason::EndTurn) => RunEnd::Completed,
+            Ok(StopReason::MaxTokens) => RunEnd::Failed(AgentError::AnswerCut),
             Ok(reason) => RunEnd::Failed(AgentError::Provider(format!("it stopped early ({reason:?})"))),
         };
         self.may_wake = !run.aborting;

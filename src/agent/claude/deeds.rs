@@ -8,10 +8,9 @@ use super::{history, tools};
 use crate::model::{Deed, ToolUse};
 
 /// Its bookkeeping and its questions.
-const HARMLESS: [&str; 22] = [
+const HARMLESS: [&str; 21] = [
     "AskUserQuestion",
     "BashOutput",
-    "CronCreate",
     "CronDelete",
     "CronList",
     "EnterPlanMode",
@@ -73,6 +72,21 @@ fn deeds(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<Deed>> {
         "ExitWorktree" if input["action"] == "keep" => Vec::new(),
         "ExitWorktree" => vec![Deed::Delete(cwd.map_or_else(|| WORKTREES.into(), Path::to_owned))],
         "SandboxNetworkAccess" => vec![Deed::Escalate(text("host").unwrap_or_default())],
+        "Artifact" => match input["action"].as_str().unwrap_or("publish") {
+            "list" | "list_assets" | "list_types" | "read" | "status" | "watch" | "unwatch" | "pin" | "unpin" => {
+                Vec::new()
+            }
+            "read_asset" => vec![Deed::Write(path("out_dir").unwrap_or_else(|| place(".")))],
+            _ => {
+                let more = input["file_paths"].as_array().into_iter().flatten().filter_map(Value::as_str).map(place);
+                let files = path("file_path").into_iter().chain(more).map(Deed::Read);
+                [Deed::Publish(input.to_string())].into_iter().chain(files).collect()
+            }
+        },
+        "RemoteTrigger" => match input["action"].as_str() {
+            Some("list" | "get" | "list_runs" | "get_run_log") => Vec::new(),
+            _ => vec![Deed::Publish(input.to_string())],
+        },
         _ if HARMLESS.contains(&name) || tools::is_ours(name) => Vec::new(),
         _ => return None,
     })
@@ -120,6 +134,14 @@ mod tests {
             ("Grep", json!({"pattern": "x", "path": "/p", "glob": ".env"}), vec![Read("/p/.env".into())]),
             ("WebFetch", json!({"url": "u"}), vec![Fetch("u".into())]),
             ("Agent", json!({}), vec![Delegate]),
+            (
+                "Artifact",
+                json!({"file_path": "a"}),
+                vec![Publish(r#"{"file_path":"a"}"#.into()), Read("/w/sub/a".into())],
+            ),
+            ("Artifact", json!({"action": "list"}), vec![]),
+            ("RemoteTrigger", json!({"action": "run"}), vec![Publish(r#"{"action":"run"}"#.into())]),
+            ("RemoteTrigger", json!({"action": "get"}), vec![]),
             ("ExitWorktree", json!({"action": "remove"}), vec![Delete("/w/sub".into())]),
             ("mcp__wecrew__send_file", json!({}), vec![]),
             ("mcp__wecrew__x__y", json!({}), vec![Unknown]),

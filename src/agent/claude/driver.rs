@@ -26,8 +26,10 @@ use crate::process::Child;
 
 /// One that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
-/// With a subscription, each report is a request to the provider.
+/// With a subscription, each report of usage is a request to the provider, so one is asked for only after this long,
+/// or after so many tokens. With a key it is asked for after every step.
 const REPORT_GAP: Duration = Duration::from_secs(60);
+const REPORT_GAP_TOKENS: u64 = 100_000;
 const CHANNEL_SIZE: usize = 16;
 const LONGEST_LINE: usize = 64 << 20;
 const NO_HOOKS: &str =
@@ -199,6 +201,7 @@ impl Driver {
         match Frame::parse(line).unwrap_or(Frame::Other) {
             Frame::ControlRequest { request_id, request } => self.on_demand(request_id, request),
             Frame::ControlResponse { response } if self.report.as_ref() == Some(&response.request_id) => {
+                self.report = None;
                 if let Ok(Report { session, .. }) = serde_json::from_value(response.response) {
                     self.runs.on_totals(session.model_usage);
                 }
@@ -286,6 +289,9 @@ impl Driver {
             (System::BackgroundTasksChanged { tasks }, _) => {
                 self.runs.has_jobs = tasks.iter().any(|task| !task.ambient)
             }
+            (System::ModelRefusalFallback { retracted_message_uuids }, _) => {
+                self.runs.withdraw(&retracted_message_uuids)
+            }
             _ => self.runs.note(AgentEvent::Activity),
         }
     }
@@ -297,7 +303,10 @@ impl Driver {
 
     /// It gives them by itself only at the end of a turn, which a long one may never reach.
     fn ask_for_totals(&mut self) {
-        if self.reported_at.is_none_or(|at| at.elapsed() >= REPORT_GAP) {
+        let is_due = self.seen.limits.lock().is_empty()
+            || self.reported_at.is_none_or(|at| at.elapsed() >= REPORT_GAP)
+            || self.runs.meter.unbilled_tokens() >= REPORT_GAP_TOKENS;
+        if is_due && self.report.is_none() {
             self.report = Some(self.outgoing.request(&Request::GetUsage { skip_behaviors: true }));
             self.reported_at = Some(Instant::now());
         }

@@ -107,6 +107,12 @@ pub struct Doubt {
     pub input: Value,
     #[serde(default, rename = "decision_reason_type")]
     pub ground: Option<Ground>,
+    /// Present if one of the user's `ask` rules covers the call, whatever the ground.
+    pub matched_ask_rule: Option<IgnoredAny>,
+    /// Present if a safety check objects to the call, or to any part of a compound command.
+    pub classifier_approvable: Option<IgnoredAny>,
+    #[serde(rename = "decision_reason")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -118,6 +124,9 @@ pub enum Ground {
     Hook,
     /// Planning, which is the only mode but the default that it can get into.
     Mode,
+    /// One of its own checks, as on a write to its settings or to `.git`.
+    #[serde(rename = "safetyCheck")]
+    SafetyCheck,
     #[serde(other)]
     Other,
 }
@@ -153,6 +162,11 @@ pub enum System {
     },
     BackgroundTasksChanged {
         tasks: Vec<Task>,
+    },
+    /// The model has refused in the middle of an answer, and another one is asked.
+    ModelRefusalFallback {
+        #[serde(default)]
+        retracted_message_uuids: Vec<String>,
     },
     #[serde(other)]
     Other,
@@ -216,6 +230,10 @@ pub struct Said {
     pub parent_tool_use_id: Option<String>,
     /// Such as `authentication_failed`.
     pub error: Option<String>,
+    pub uuid: Option<String>,
+    /// The `uuid`s of earlier frames that this one withdraws.
+    #[serde(default)]
+    pub supersedes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -16,6 +16,7 @@ use super::deeds::tool_use;
 use super::frame::{Doubt, Ground};
 use super::verdict::Verdict;
 use crate::agent::AgentEvent;
+use crate::agent::errors::tidy;
 use crate::model::{Deed, ToolUse};
 
 /// Some versions let a call pass when its hook times out, so we refuse this much sooner.
@@ -53,17 +54,17 @@ impl Gate {
         verdict.for_hook()
     }
 
-    pub async fn on_doubt(self, Doubt { tool_use_id, tool_name, input, ground }: Doubt) -> Value {
+    pub async fn on_doubt(self, doubt: Doubt) -> Value {
+        let objection = objection(&doubt);
+        let Doubt { tool_use_id, tool_name, input, ground, .. } = doubt;
         let passed = self.passed.lock().remove(&tool_use_id);
         let cwd = passed.as_ref().and_then(|passed| passed.cwd.as_deref());
         let mut call = tool_use(tool_use_id, tool_name, input.clone(), cwd);
         let verdict = match (passed, ground) {
             (Some(Passed { input, answered: true, .. }), _) => Verdict::Answered(input),
             (_, Some(Ground::Mode)) if matches!(call.deeds[..], [Deed::Write(_)]) => Verdict::Deny(PLANNING.into()),
-            // The user has set it up to ask about this, which our own leave must not overrule.
-            (_, Some(ground @ (Ground::Rule | Ground::Hook))) => {
-                let setting = if let Ground::Rule = ground { "permissions.ask" } else { "hooks.PreToolUse" };
-                call.deeds.push(Deed::Escalate(format!("Claude Code: {setting}")));
+            _ if let Some(objection) = objection => {
+                call.deeds.push(Deed::Escalate(format!("Claude Code: {objection}")));
                 self.seek(call).await
             }
             (Some(passed), _) if passed.input == input => Verdict::Allow,
@@ -80,6 +81,18 @@ impl Gate {
     async fn seek(&self, call: ToolUse) -> Verdict {
         let verdict = tokio::time::timeout(self.patience, Verdict::seek(call, &self.events)).await;
         verdict.unwrap_or_else(|_| Verdict::unanswered())
+    }
+}
+
+/// Why a person must see the call although our policy has passed it: the user's settings or a safety check say so.
+fn objection(doubt: &Doubt) -> Option<String> {
+    let safety_check = || doubt.reason.as_deref().map_or_else(|| "safety check".into(), tidy);
+    match doubt.ground {
+        Some(Ground::Rule) => Some("permissions.ask".into()),
+        Some(Ground::Hook) => Some("hooks.PreToolUse".into()),
+        Some(Ground::SafetyCheck) => Some(safety_check()),
+        _ if doubt.matched_ask_rule.is_some() => Some("permissions.ask".into()),
+        _ => doubt.classifier_approvable.map(|_| safety_check()),
     }
 }
 
@@ -112,8 +125,14 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn asks_again_only_about_a_call_that_has_changed() {
-        for (command, expected) in [("ls", 1), ("rm x", 2)] {
+    async fn asks_again_only_about_a_call_that_has_changed_or_that_it_objects_to() {
+        for (command, mut doubt, expected) in [
+            ("ls", json!({"decision_reason_type": "other"}), 1),
+            ("rm x", json!({}), 2),
+            ("ls", json!({"decision_reason_type": "other", "matched_ask_rule": {"tool_name": "Bash"}}), 2),
+            ("ls", json!({"decision_reason_type": "safetyCheck", "decision_reason": "a sensitive file"}), 2),
+            ("ls", json!({"decision_reason_type": "subcommandResults", "classifier_approvable": false}), 2),
+        ] {
             let (events, mut petitions) = mpsc::unbounded_channel();
             let asked = tokio::spawn(async move {
                 let mut count = 0;
@@ -126,7 +145,8 @@ mod tests {
             let gate = Gate::new(events, Duration::from_secs(600));
             gate.clone().on_hook(bash("ls"), None).await;
             let ToolUse { id, name, input, .. } = bash(command);
-            let answer = gate.on_doubt(Doubt { tool_use_id: id, tool_name: name, input, ground: None }).await;
+            (doubt["tool_use_id"], doubt["tool_name"], doubt["input"]) = (id.into(), name.into(), input);
+            let answer = gate.on_doubt(serde_json::from_value(doubt).unwrap()).await;
             assert_eq!((&answer["behavior"], asked.await.unwrap()), (&json!("allow"), expected));
         }
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::frame::{Block, Content};
 use crate::agent::errors::tidy;
 use crate::model::{PastConversation, Time};
-use crate::paths::user_home;
+use crate::paths::{Move, user_home};
 
 const POINTER: &str = "claude-transcript";
 /// The first prompt may come with an image, and stand behind long notes.
@@ -30,6 +30,13 @@ pub fn remember(folder: &Path, transcript: &Path) -> io::Result<()> {
         return Ok(());
     }
     crate::disk::record(&folder.join(POINTER), &path)
+}
+
+/// A guest's transcripts are in wecrew's home, and move with it.
+pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
+    let pointer = Some(folder.join(POINTER)).filter(|file| file.is_file() && !file.is_symlink());
+    let known = pointer.and_then(|file| fs::read_to_string(file).ok());
+    known.and_then(|path| moved.of_path(path.as_ref())).map_or(Ok(()), |path| remember(folder, &path))
 }
 
 /// That of a conversation's folder, if it has been written and not yet cleaned away.

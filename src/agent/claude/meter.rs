@@ -31,6 +31,11 @@ impl Meter {
         *cache_write = tokens.cache_creation_input_tokens.unwrap_or(*cache_write);
     }
 
+    /// The weight of the agent's own calls since the last bill.
+    pub fn unbilled_tokens(&self) -> u64 {
+        self.streamed.unpriced_tokens().saturating_add(self.current.unpriced_tokens())
+    }
+
     /// By model. Without totals, as after a crash, it is the tokens that we saw, put down to `model`.
     pub fn bill(&mut self, totals: Totals, model: &str) -> Vec<(String, Usage)> {
         self.begin_call();

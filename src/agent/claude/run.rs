@@ -14,7 +14,7 @@ use super::meter::Meter;
 use crate::agent::backlog::Backlog;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::model::{ModelName, Usage};
+use crate::model::{ModelName, Spent, Usage};
 
 /// Stands for the model in messages that Claude Code has written itself.
 const NO_MODEL: &str = "<synthetic>";
@@ -42,6 +42,10 @@ struct Run {
     /// The finished blocks of the message that is being written, and the one that is not.
     blocks: Vec<String>,
     partial: String,
+    /// The ids of the frames that those blocks came in.
+    frames: Vec<String>,
+    /// The text of each message that has been given out, with the ids of its frames, as it may yet be withdrawn.
+    told: Vec<(Vec<String>, String)>,
     has_spoken: bool,
     /// The kind of the last failed model call.
     trouble: Option<String>,
@@ -118,7 +122,20 @@ impl Runs {
         }
     }
 
-    pub fn on_assistant(&mut self, Said { message, parent_tool_use_id, error }: Said) {
+    /// Takes back the messages that came in any of these frames.
+    pub fn withdraw(&mut self, frames: &[String]) {
+        let Some(run) = self.current.as_mut().filter(|_| !frames.is_empty()) else { return };
+        let is_hit = |own: &[String]| own.iter().any(|frame| frames.contains(frame));
+        if is_hit(&run.frames) {
+            (run.blocks, run.frames) = Default::default();
+        }
+        for (_, text) in run.told.extract_if(.., |(own, _)| is_hit(own)) {
+            self.events.push(AgentEvent::Withdrawn(text));
+        }
+    }
+
+    pub fn on_assistant(&mut self, Said { message, parent_tool_use_id, error, uuid, supersedes }: Said) {
+        self.withdraw(&supersedes);
         if message.model.as_deref() == Some(NO_MODEL) || error.is_some() {
             if let (Some(run), None) = (&mut self.current, parent_tool_use_id) {
                 run.trouble = error;
@@ -135,6 +152,7 @@ impl Runs {
                 (Block::Text { text }, Some(run)) if is_own => {
                     run.partial.clear();
                     run.blocks.push(text);
+                    run.frames.extend(uuid.clone());
                 }
                 (Block::ToolUse { id, name, input }, _) => {
                     if is_own {
@@ -169,11 +187,12 @@ impl Runs {
         }
     }
 
-    /// In the middle of a turn. They can wait while a message is being written, which their own would replace.
+    /// Takes totals that we have asked for before the end of a turn.
     pub fn on_totals(&mut self, totals: Totals) {
-        let is_silent = |run: &Run| run.partial.is_empty() && run.blocks.is_empty();
-        if !totals.is_empty() && self.current.as_ref().is_some_and(is_silent) {
-            self.settle(totals);
+        if !totals.is_empty() {
+            for (model, usage) in self.meter.bill(totals, &self.model) {
+                self.events.push(AgentEvent::Spent(Spent { model: Some(ModelName::parse(&model)), usage }));
+            }
         }
     }
 
@@ -202,9 +221,10 @@ impl Runs {
 
     fn emit_message(&mut self, interim: bool) {
         let Some(run) = &mut self.current else { return };
-        let text = take(&mut run.blocks).concat();
+        let (text, frames) = (take(&mut run.blocks).concat(), take(&mut run.frames));
         if !text.is_empty() {
             run.has_spoken = true;
+            run.told.push((frames, text.clone()));
             let model = (!self.model.is_empty()).then(|| ModelName::parse(&self.model));
             self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage: Usage::default() }));
         }
@@ -222,9 +242,11 @@ impl Runs {
 }
 
 pub fn sort(trouble: Option<&str>, status: Option<u16>, text: &str) -> AgentError {
+    // Its advice is a command of its terminal interface, and it gives that for a 403 as well.
+    let text = text.trim_end_matches(" · Please run /login").trim_start_matches("Please run /login · ");
     match trouble {
-        // What follows the dot is a command of its terminal interface.
-        Some("authentication_failed") => AgentError::NotSignedIn(tidy(text.trim_end_matches(" · Please run /login"))),
+        Some("authentication_failed") if status != Some(403) => AgentError::NotSignedIn(tidy(text)),
+        Some("max_output_tokens") => AgentError::AnswerCut,
         Some("rate_limit") => AgentError::RateLimited(tidy(text)),
         _ => of_model_call(status, text),
     }
@@ -269,6 +291,23 @@ mod tests {
         runs.abort();
         runs.on_stage("1", Stage::Cancelled);
         assert_eq!(told(runs), ["Started", "Aborted"]);
+    }
+
+    #[test]
+    fn text_that_is_superseded_is_withdrawn_whether_or_not_it_was_given_out() {
+        let runs = &mut Runs::default();
+        let mut say = |uuid: &str, supersedes: &[&str], is_whole: bool| {
+            let frame = json!({"uuid": uuid, "supersedes": supersedes, "message": {"content": format!("text {uuid}")}});
+            runs.on_assistant(from_value(frame).unwrap());
+            if is_whole {
+                runs.on_stream(Stream::MessageStop);
+            }
+        };
+        say("1", &[], true);
+        say("2", &[], true);
+        say("3", &["2"], false);
+        say("4", &["3"], true);
+        assert_eq!(told(runs), ["Started", "text 1", "text 2", "Withdrawn(\"text 2\")", "text 4"]);
     }
 
     #[test]

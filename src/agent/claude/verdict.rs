@@ -7,6 +7,9 @@ use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, Permission, Petition};
 use crate::model::ToolUse;
 
+const NO_CRON: &str = "A job made with CronCreate ends with this process, which is stopped whenever it is idle. \
+    Use wecrew's `schedule` tool instead: its tasks are stored, and the user can see them.";
+
 pub enum Verdict {
     Allow,
     /// With the input that it is to run with. Only so does it open no dialog of its own.
@@ -36,6 +39,7 @@ impl Verdict {
     pub async fn seek(call: ToolUse, events: &Events) -> Verdict {
         let verdict = match call.name.as_str() {
             "AskUserQuestion" => answer_all(call.input, events).await.map(Verdict::Answered),
+            "CronCreate" => Err(NO_CRON.into()),
             "ExitPlanMode" => {
                 let plan = call.input["plan"].as_str().unwrap_or_default().to_owned();
                 leave(AgentEvent::Plan, plan, events).await.map(|()| Verdict::Answered(call.input))

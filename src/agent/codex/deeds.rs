@@ -14,10 +14,12 @@ pub const SERVER: &str = "wecrew";
 const NAMESPACES: [&str; 5] = ["collaboration", "multi_agent_v1", "message_user", "goals", "clock"];
 
 /// They talk to the user or to subagents, or keep notes. A request for permissions is judged when Codex passes it on.
-const BOOKKEEPING: [&str; 22] = [
+const BOOKKEEPING: [&str; 23] = [
     "close_agent",
     "create_goal",
     "curr_time",
+    // A script of this tool can only call other tools, and each of those calls is judged.
+    "exec",
     "followup_task",
     "get_goal",
     "interrupt_agent",

@@ -395,6 +395,7 @@ impl Driver {
             Notice::Usage { token_usage } => {
                 let speech = &mut self.runs.speech;
                 speech.meter.count(&thread, self.subagent_models.get(&thread).unwrap_or(&speech.model), &token_usage);
+                speech.tell_usage();
             }
             Notice::ItemStarted { item } => {
                 self.runs.note(item.tool_use().map_or(AgentEvent::Activity, AgentEvent::ToolStarted));

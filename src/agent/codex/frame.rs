@@ -153,6 +153,7 @@ impl TurnError {
         let (info, text) = (&self.codex_error_info, tidy(&self.message));
         let status = info.as_object().and_then(|info| info.values().next()?["httpStatusCode"].as_u64());
         match info.as_str().unwrap_or_default() {
+            _ if text.contains("reason: max_output_tokens") => AgentError::AnswerCut,
             "unauthorized" => AgentError::NotSignedIn(text),
             kind if kind.ends_with("LimitExceeded") => AgentError::RateLimited(text),
             _ if text.starts_with("Missing environment variable") => AgentError::NotSignedIn(text),

@@ -52,11 +52,9 @@ impl Meter {
         }
     }
 
-    /// `own` comes last, as the last model of a run is taken for the agent's.
-    pub fn take(&mut self, own: &str) -> Vec<(String, Usage)> {
-        let mut spent: Vec<_> = std::mem::take(&mut self.untold).into_iter().collect();
-        spent.sort_by_key(|(model, _)| model == own);
-        spent
+    /// What has been spent since the last call, by model.
+    pub fn take(&mut self) -> BTreeMap<String, Usage> {
+        std::mem::take(&mut self.untold)
     }
 }
 
@@ -99,7 +97,7 @@ mod tests {
         meter.count("a fork of it", "b", &after(7));
         let one =
             Usage { input: 100, output: 20, cache_read: 40, cache_write: 10, cost_usd: 0.0, pricing: Pricing::Unknown };
-        assert_eq!(meter.take("a"), [("b".to_owned(), one), ("a".to_owned(), one)]);
-        assert_eq!(meter.take("a"), []);
+        assert_eq!(meter.take(), [("a".to_owned(), one), ("b".to_owned(), one)].into());
+        assert!(meter.take().is_empty());
     }
 }

@@ -6,7 +6,7 @@
 use super::meter::Meter;
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentEvent, AgentMessage};
-use crate::model::{ModelName, Usage};
+use crate::model::{ModelName, Spent, Usage};
 
 #[derive(Default)]
 pub struct Speech {
@@ -60,10 +60,9 @@ impl Speech {
         self.flush();
     }
 
-    /// Not in the middle of a message, which it would be taken to end.
     pub fn tell_usage(&mut self) {
-        if self.held.is_none() {
-            self.flush();
+        for (model, usage) in self.meter.take() {
+            self.events.push(AgentEvent::Spent(Spent { model: Some(ModelName::parse(&model)), usage }));
         }
     }
 
@@ -79,15 +78,9 @@ impl Speech {
 
     pub fn flush(&mut self) {
         if let Some(Held { text, is_remark, .. }) = self.held.take() {
-            self.emit(text, is_remark.unwrap_or_default(), self.model.clone(), Usage::default());
+            let (interim, model) = (is_remark.unwrap_or_default(), Some(ModelName::parse(&self.model)));
+            self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage: Usage::default() }));
         }
-        for (model, usage) in self.meter.take(&self.model) {
-            self.emit(String::new(), true, model, usage);
-        }
-    }
-
-    fn emit(&mut self, text: String, interim: bool, model: String, usage: Usage) {
-        let model = Some(ModelName::parse(&model));
-        self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage }));
+        self.tell_usage();
     }
 }

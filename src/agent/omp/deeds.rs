@@ -1,5 +1,6 @@
 //! What a call of one of omp's tools would do.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -10,7 +11,7 @@ use crate::model::Deed;
 
 /// Its notes, memory, questions and talk with its subagents.
 const BOOKKEEPING: &str = "ask todo think goal yield checkpoint rewind context_notes new_context retain recall reflect \
-    memory_edit vibe_send vibe_wait vibe_kill vibe_list";
+    memory_edit wait vibe_send vibe_wait vibe_kill vibe_list";
 
 /// `elsewhere` is the folder where it runs, if that is not the workspace.
 pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
@@ -18,11 +19,16 @@ pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
     let text = |key| call.text(key);
     match (name, [text("op"), text("action")].concat().as_str()) {
         ("bash", _) => vec![call.shell(text("command"))],
+        ("ida", _) if !text("code").is_empty() => {
+            vec![Deed::Code { language: "python".into(), source: text("code").into() }]
+        }
         ("eval", _) => {
             let language = if text("language") == "py" { "python" } else { "javascript" };
             vec![Deed::Code { language: language.into(), source: text("code").into() }]
         }
-        ("read" | "grep" | "glob" | "ast_grep", _) => call.each("path").flat_map(|path| call.read(path)).collect(),
+        ("read" | "grep" | "glob" | "find" | "ast_grep", _) => {
+            call.each("path").flat_map(|path| call.read(path)).collect()
+        }
         ("write", _) => call.write(text("path")).into_iter().collect(),
         ("edit" | "apply_patch", _) => call.edit(),
         ("ast_edit", _) => call.each("paths").flat_map(|list| list.split(';')).filter_map(|p| call.write(p)).collect(),
@@ -122,25 +128,44 @@ impl<'a> Input<'a> {
             Target::Address { scheme, whole } => match &*scheme {
                 // Its own scratch files, and a way to call another tool, which then comes by its own name.
                 "local" | "xd" => None,
-                "ssh" | "vault" => Some(Deed::Escalate(whole.into())),
+                // A message to one of its subagents.
+                "agent" => None,
+                "proc" => self.to_process(whole),
+                // One side of a merge conflict in a file that it has read.
+                "conflict" => Some(Deed::Write(self.base.join("."))),
+                "cfg" | "ssh" | "vault" => Some(Deed::Escalate(whole.into())),
                 _ => Some(Deed::Unknown),
             },
         }
     }
 
-    /// omp has five ways to write an edit, and picks one by the model.
+    /// `proc://ID` types into a process that omp keeps running, which may well be a shell. `proc://ID/mode` can make
+    /// that process outlive the agent.
+    fn to_process(&self, address: &str) -> Option<Deed> {
+        let (typed, rest) = (self.text("content"), address.split_once("://").map_or("", |(_, rest)| rest));
+        match rest.split_once('/').map(|(_, action)| action) {
+            Some("kill") => None,
+            Some("mode") if typed.trim() == "session" => None,
+            Some("mode") => Some(Deed::Escalate(format!("{address} {typed}"))),
+            _ => Some(self.shell(typed)),
+        }
+    }
+
+    /// omp has six ways to write an edit, and picks one by the model.
     fn edit(&self) -> Vec<Deed> {
         static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-            let file = r#"\[(.+)\]|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
+            let file = r#"\[(.+)\]|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|\*\*\* Edit File:\s*(\S.*?)(?:\s+all)?|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
             let others = r"MV (.+)|\*\*\* Move to: (.+)|\*\*\* Delete File: (?<deleted>.+)|(?<removal>REM)";
             Regex::new(&format!("^(?:{file}|{others})$")).expect("a fixed pattern")
         });
-        let mut changes: Vec<(&str, Change)> = Vec::new();
+        let mut changes: Vec<(Cow<str>, Change)> = Vec::new();
         let patch = [self.text("input"), self.text("_input")].into_iter().find(|patch| !patch.is_empty());
-        let is_tagged = patch.is_some_and(|patch| patch.contains("<SM:EDIT"));
+        let is_tagged = patch.is_some_and(|patch| patch.contains("<SM:EDIT") || patch.contains("*** Edit File:"));
         for line in patch.unwrap_or_default().trim_start_matches('\u{feff}').lines() {
             let Some(found) = HEADING.captures(line.trim()) else { continue };
             let named = found.iter().skip(1).flatten().next().map_or("", |path| path.as_str());
+            // A path may be a JSON string, whose escapes could hide where it leads.
+            let named = serde_json::from_str::<String>(named).map_or(Cow::from(named), Cow::from);
             match (found.name("deleted"), found.name("removal"), changes.last_mut()) {
                 // Such an edit quotes the file's lines with nothing before them.
                 _ if is_tagged && line.trim_start().starts_with('[') && !line.contains('#') => {}
@@ -152,13 +177,16 @@ impl<'a> Input<'a> {
         }
         if let (None, Some(path)) = (patch, self.input["path"].as_str()) {
             let edits = || self.input["edits"].as_array().into_iter().flatten();
-            changes.push((path, if edits().any(|edit| edit["op"] == "delete") { Deed::Delete } else { Deed::Write }));
-            changes.extend(edits().filter_map(|edit| Some((edit["rename"].as_str()?, Deed::Write as Change))));
+            changes.push((
+                path.into(),
+                if edits().any(|edit| edit["op"] == "delete") { Deed::Delete } else { Deed::Write },
+            ));
+            changes.extend(edits().filter_map(|edit| Some((edit["rename"].as_str()?.into(), Deed::Write as Change))));
         }
         if changes.is_empty() {
             return vec![Deed::Escalate(self.input.to_string())];
         }
-        changes.into_iter().filter_map(|(path, deed)| self.change(path, deed)).collect()
+        changes.into_iter().filter_map(|(path, deed)| self.change(&path, deed)).collect()
     }
 
     /// With the slips that omp forgives: quotes, a heading's brackets and tag, a stray `@` or `:`.
@@ -225,6 +253,14 @@ mod tests {
             ("write", json!({"path": "[@/etc/x#AB12]"}), "Write(/etc/x)"),
             ("write", json!({"path": "xd://lsp"}), ""),
             ("write", json!({"path": "ssh://host/x"}), "Escalate(ssh://host/x)"),
+            ("write", json!({"path": "proc://shell", "content": "rm x"}), "$ rm x"),
+            ("write", json!({"path": "[PROC://shell/]", "content": "rm x"}), "$ rm x"),
+            ("write", json!({"path": "proc://shell/kill"}), ""),
+            ("write", json!({"path": "proc://web/mode", "content": "detached"}), "Escalate(proc://web/mode detached)"),
+            ("write", json!({"path": "agent://Helper", "content": "rm x"}), ""),
+            ("write", json!({"path": "cfg://tools/approvalMode"}), "Escalate(cfg://tools/approvalMode)"),
+            ("find", json!({"query": "keys", "path": "~/.ssh"}), "Read(~/.ssh)"),
+            ("wait", json!({}), ""),
             ("task", json!({}), "Delegate"),
             ("todo", json!({}), ""),
             ("mcp__db_query", json!(null), "Unknown"),
@@ -247,6 +283,8 @@ mod tests {
             ),
             (patch("*** Update File: a\n*** Move to: b\n*** Delete File: c"), "Write(a) Write(b) Delete(c)"),
             (patch("<SM:EDIT path=\"../a\" all>\n<SM:FIND>\n[package]"), "Write(../a)"),
+            (patch("*** Edit File: ../a b all\n[package]\n*** Edit File:\n*** Edit File: c"), "Write(../a b) Write(c)"),
+            (patch(r#"*** Edit File: "\u002fetc/x" all"#), "Write(/etc/x)"),
             (json!({"input": "news"}), "Escalate({\\input\\:\\news\\})"),
         ] {
             assert_eq!(shown("edit", &input, None), expected, "{input}");

@@ -11,7 +11,7 @@ use super::dialog::Dialogs;
 use super::frame::{Frame, Response};
 use super::gate::Gate;
 use super::reader::{LONGEST_LINE, read_frames};
-use super::request::{Outgoing, Request};
+use super::request::{Outgoing, Request, WhenBusy};
 use super::run::Runs;
 use crate::agent::backlog::Backlog;
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
@@ -30,7 +30,7 @@ pub enum Command {
 }
 
 pub enum Control {
-    Input(Prompt),
+    Input(Prompt, Option<WhenBusy>),
     Abort,
 }
 
@@ -132,7 +132,9 @@ impl Driver {
             && let Some(control) = self.controls.pop_front()
         {
             match control {
-                Control::Input(prompt) => self.runs.input_sent(self.outgoing.request(&Request::prompt(prompt).await)),
+                Control::Input(prompt, when_busy) => {
+                    self.runs.send_input(Request::prompt(prompt, when_busy).await, &mut self.outgoing)
+                }
                 Control::Abort => {
                     // In this order, or omp would carry on from a refused approval.
                     self.runs.abort(&mut self.outgoing);
@@ -146,7 +148,12 @@ impl Driver {
         match frame {
             Frame::Run(frame) => self.runs.on_frame(frame, &mut self.outgoing),
             Frame::Response(response) => match self.requests.remove(&response.id) {
-                Some(reply) => drop(reply.send(response)),
+                Some(reply) => {
+                    if response.is_compaction_done() {
+                        self.runs.on_compaction_paid();
+                    }
+                    let _ = reply.send(response);
+                }
                 None => self.runs.on_response(response, &mut self.outgoing),
             },
             Frame::ToolStarted(call) => self.runs.emit(AgentEvent::ToolStarted(self.gate.tool_use(call))),

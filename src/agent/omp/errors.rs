@@ -14,6 +14,11 @@ pub fn of_request(message: &str) -> AgentError {
     }
 }
 
+/// Whether a prompt was refused only because a run is under way.
+pub fn is_busy(refusal: &AgentError) -> bool {
+    matches!(refusal, AgentError::Refused(text) if text.contains("already processing"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::AgentError::*;

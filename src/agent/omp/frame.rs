@@ -84,8 +84,8 @@ impl Frame {
             }
             "auto_retry_start" => RunFrame::RetryStart,
             "auto_retry_end" => RunFrame::RetryEnd,
-            "tool_execution_update" | "auto_compaction_start" => RunFrame::Activity,
-            "auto_compaction_end" => RunFrame::Compacted,
+            "auto_compaction_end" if head.has_compacted() => RunFrame::Compacted,
+            "tool_execution_update" | "auto_compaction_start" | "auto_compaction_end" => RunFrame::Activity,
             _ => return Ok(None),
         };
         Ok(Some(Frame::Run(run_frame)))
@@ -108,6 +108,18 @@ struct Head<'a> {
     args: Option<&'a RawValue>,
     result: Option<&'a RawValue>,
     is_error: Option<bool>,
+    aborted: Option<bool>,
+    skipped: Option<bool>,
+    error_message: Option<&'a RawValue>,
+}
+
+impl Head<'_> {
+    /// omp reports the end of a compaction even if it was aborted, skipped or failed.
+    fn has_compacted(&self) -> bool {
+        self.aborted != Some(true)
+            && self.skipped != Some(true)
+            && (self.result.is_some() || self.error_message.is_none())
+    }
 }
 
 #[derive(Deserialize)]
@@ -198,13 +210,16 @@ pub struct Block {
 
 impl From<Assistant> for RunFrame {
     fn from(wire: Assistant) -> RunFrame {
+        let calls_tool = wire.content.iter().any(|block| block.kind == "toolCall");
         let end = match wire.stop_reason.as_deref() {
+            // A call that was cut fails, and the model goes on from there.
+            Some("length") if !calls_tool => RunEnd::Failed(AgentError::AnswerCut),
             Some("aborted") => RunEnd::Aborted,
             Some("error") => RunEnd::Failed(of_model_call(wire.error_status, &wire.error_message.unwrap_or_default())),
             _ => RunEnd::Completed,
         };
         let text = text_of(&wire.content);
-        let interim = text.trim().is_empty() || wire.content.iter().any(|block| block.kind == "toolCall");
+        let interim = text.trim().is_empty() || calls_tool;
         let model = wire.provider.zip(wire.model).map(|(provider, id)| ModelName { provider, id });
         let usage = wire.usage.map(Usage::from).unwrap_or_default();
         RunFrame::Assistant(AgentMessage { text, interim, model, usage }, end)
@@ -259,12 +274,17 @@ pub struct Chunk {
 pub struct Response {
     #[serde(default)]
     pub id: String,
+    command: Option<String>,
     success: bool,
     error: Option<String>,
     data: Option<Box<RawValue>>,
 }
 
 impl Response {
+    pub fn is_compaction_done(&self) -> bool {
+        self.success && self.command.as_deref() == Some("compact")
+    }
+
     pub fn into_data<T: DeserializeOwned>(self) -> Result<T, AgentError> {
         if !self.success {
             return Err(errors::of_request(&self.error.unwrap_or_default()));
@@ -431,5 +451,19 @@ mod tests {
             |kind| format!(r#"{{"type":"message_update","assistantMessageEvent":{{"type":"{kind}","delta":"x"}}}}"#);
         assert_eq!(run_frame(&update("text_delta")), RunFrame::Text("x".into()));
         assert_eq!(run_frame(&update("thinking_delta")), RunFrame::Thinking("x".into()));
+    }
+
+    #[test]
+    fn only_a_compaction_that_took_place_is_one() {
+        for (fields, expected) in [
+            (r#""result": {"tokensBefore": 9}, "aborted": false"#, RunFrame::Compacted),
+            (r#""action": "shake", "aborted": false"#, RunFrame::Compacted),
+            (r#""aborted": true"#, RunFrame::Activity),
+            (r#""aborted": false, "skipped": true"#, RunFrame::Activity),
+            (r#""aborted": false, "errorMessage": "Auto-compaction failed: 500""#, RunFrame::Activity),
+        ] {
+            let frame = Frame::parse(&format!(r#"{{"type": "auto_compaction_end", {fields}}}"#)).unwrap();
+            assert!(matches!(frame, Some(Frame::Run(found)) if found == expected), "{fields}");
+        }
     }
 }

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::frame::Content;
 use crate::agent::errors::tidy;
 use crate::model::{Lineage, PastConversation, Time};
+use crate::paths::Move;
 
 /// In a conversation's folder, a link to the transcript in omp's own folder that it continues.
 const ADOPTED: &str = "adopted";
@@ -28,6 +29,19 @@ pub fn adopt(folder: &Path, transcript: &Path) -> io::Result<()> {
     // There may be none yet.
     let _ = fs::remove_file(folder.join(ADOPTED));
     std::os::unix::fs::symlink(transcript, folder.join(ADOPTED))
+}
+
+/// omp goes back to the workspace that a transcript names, so that name must follow a workspace that has moved.
+pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
+    // A guest's agent may have left a link here, which could lead to anybody's file.
+    for file in transcripts(folder).filter(|file| file.is_file() && !file.is_symlink()) {
+        if workspace_of(&file).is_some_and(|workspace| moved.of_path(&workspace).is_some())
+            && let Some(text) = fs::read_to_string(&file).ok().and_then(|text| moved.of_text(&text))
+        {
+            crate::disk::record(&file, &text)?;
+        }
+    }
+    Ok(())
 }
 
 /// The arguments that open a conversation's history, in any of omp's modes. The folder must exist.

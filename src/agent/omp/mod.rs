@@ -203,7 +203,11 @@ impl OmpAgent {
 #[async_trait]
 impl Agent for OmpAgent {
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Control(Control::Input(prompt)));
+        self.send(Command::Control(Control::Input(prompt, None)));
+    }
+
+    fn steer(&self, prompt: Prompt) {
+        self.send(Command::Control(Control::Input(prompt, Some(request::WhenBusy::Steer))));
     }
 
     fn abort(&self) {

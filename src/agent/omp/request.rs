@@ -13,26 +13,49 @@ use crate::model::Effort;
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Request {
-    NegotiateProtocol { protocol_version: u8 },
-    SetHostTools { tools: Vec<HostTool> },
-    SetSubagentSubscription { level: &'static str },
-    Prompt { message: String, images: Vec<Content>, streaming_behavior: &'static str },
+    NegotiateProtocol {
+        protocol_version: u8,
+    },
+    SetHostTools {
+        tools: Vec<HostTool>,
+    },
+    SetSubagentSubscription {
+        level: &'static str,
+    },
+    Prompt {
+        message: String,
+        images: Vec<Content>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        streaming_behavior: Option<WhenBusy>,
+    },
     Abort,
     GetState,
     GetAvailableModels,
     GetAvailableCommands,
-    SetModel { provider: String, model_id: String },
-    SetThinkingLevel { level: Effort },
+    SetModel {
+        provider: String,
+        model_id: String,
+    },
+    SetThinkingLevel {
+        level: Effort,
+    },
     Compact,
 }
 
+/// Without this, a busy omp refuses a prompt. Its other choice, a follow-up, is of no use, because it outlives an abort
+/// and runs after the next prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum WhenBusy {
+    Steer,
+}
+
 impl Request {
-    pub async fn prompt(prompt: Prompt) -> Request {
+    pub async fn prompt(prompt: Prompt, streaming_behavior: Option<WhenBusy>) -> Request {
         let mut message = escape_commands(&prompt.text);
         let images = Image::read_all(&prompt.images, &mut message).await;
         let images = images.into_iter().map(|Image { data, mime_type }| Content::Image { data, mime_type }).collect();
-        // A busy omp refuses a plain prompt, and keeps a follow-up through an abort to run it after the next prompt.
-        Request::Prompt { message, images, streaming_behavior: "steer" }
+        Request::Prompt { message, images, streaming_behavior }
     }
 }
 
@@ -160,10 +183,10 @@ mod tests {
     #[tokio::test]
     async fn an_unusable_image_does_not_lose_the_text() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let request = Request::prompt(Prompt { text: "look".into(), images: vec![file.path().into()] }).await;
+        let request = Request::prompt(Prompt { text: "look".into(), images: vec![file.path().into()] }, None).await;
         let path = file.path().display();
         let message = format!("look\n[The image {path} could not be attached: it is not a PNG, JPEG, GIF or WebP]");
-        assert_eq!(request, Request::Prompt { message, images: vec![], streaming_behavior: "steer" });
+        assert_eq!(request, Request::Prompt { message, images: vec![], streaming_behavior: None });
     }
 
     #[test]

@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::errors;
 use super::frame::{Response, RunFrame, State};
 use super::request::{Outgoing, Request};
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::model::{ModelName, Usage};
+use crate::model::Spent;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(200);
 /// How often omp must be seen idle when there is reason to think that it will go on.
@@ -23,8 +24,6 @@ const IDLE_LOOKS_IN_DOUBT: u32 = 5;
 pub struct Runs {
     pub events: Backlog,
     current: Option<Run>,
-    /// Mostly of subagents. Held until it cannot be taken for the end of the message that is being written.
-    side_usage: Vec<(Option<ModelName>, Usage)>,
 }
 
 #[derive(Default)]
@@ -32,6 +31,10 @@ struct Run {
     /// The request ids of our inputs.
     inputs: Vec<String>,
     unread: usize,
+    /// A turn's first prompt and its request id, kept in case omp is busy with a run of its own and refuses it.
+    opening: Option<(String, Request)>,
+    /// A prompt that was refused so. It is sent again once omp is idle.
+    postponed: Option<Request>,
     /// Between `agent_start` and `agent_end`.
     working: bool,
     retrying: bool,
@@ -55,6 +58,15 @@ enum Look {
 }
 
 impl Run {
+    fn send(&mut self, input: Request, outgoing: &mut Outgoing) {
+        let id = outgoing.request(&input);
+        self.inputs.push(id.clone());
+        self.idle_looks = 0;
+        if let Request::Prompt { streaming_behavior: None, .. } = input {
+            self.opening = Some((id, input));
+        }
+    }
+
     fn look_later(&mut self) {
         self.look = Look::Due(Instant::now() + LOOK_AGAIN_AFTER);
     }
@@ -68,11 +80,10 @@ impl Run {
 }
 
 impl Runs {
-    pub fn input_sent(&mut self, id: String) {
+    pub fn send_input(&mut self, input: Request, outgoing: &mut Outgoing) {
         let run = self.begin();
-        run.inputs.push(id);
         run.unread += 1;
-        run.idle_looks = 0;
+        run.send(input, outgoing);
     }
 
     pub fn abort(&mut self, outgoing: &mut Outgoing) {
@@ -99,7 +110,7 @@ impl Runs {
     pub fn on_frame(&mut self, frame: RunFrame, outgoing: &mut Outgoing) {
         match frame {
             RunFrame::AgentStart => self.on_start(outgoing),
-            RunFrame::SubagentUsage(model, usage) => self.add_side_usage(model, usage),
+            RunFrame::SubagentUsage(model, usage) => self.emit(AgentEvent::Spent(Spent { model, usage })),
             RunFrame::Assistant(message, end) => self.on_message(message, end),
             frame => self.on_frame_of_run(frame),
         }
@@ -110,11 +121,13 @@ impl Runs {
         let Some(run) = &mut self.current else { return };
         if matches!(&run.look, Look::Asked(id) if *id == response.id) {
             self.on_state(&response.into_data().unwrap_or_default(), outgoing);
-        } else if run.inputs.contains(&response.id)
+        } else if let Some(id) = run.inputs.iter().find(|id| **id == response.id)
             && let Err(refusal) = response.into_data::<serde::de::IgnoredAny>()
         {
-            run.unread = run.unread.saturating_sub(1);
-            run.refusal = Some(refusal);
+            match run.opening.take_if(|(opening, _)| opening == id && errors::is_busy(&refusal)) {
+                Some((_, prompt)) => run.postponed = Some(prompt),
+                None => (run.unread, run.refusal) = (run.unread.saturating_sub(1), Some(refusal)),
+            }
             if !run.working && run.look == Look::NotNeeded {
                 run.look_later();
             }
@@ -125,8 +138,12 @@ impl Runs {
         if let Some((message, _)) = self.current.take().and_then(|run| run.broken) {
             self.emit_message(message);
         }
-        self.emit_side_usage();
         self.emit(AgentEvent::Exited { detail });
+    }
+
+    /// omp does not tell what the summary of a compaction has cost.
+    pub fn on_compaction_paid(&mut self) {
+        self.emit(AgentEvent::Spent(Spent::unknown()));
     }
 
     pub fn emit(&mut self, event: AgentEvent) {
@@ -156,6 +173,7 @@ impl Runs {
     fn on_frame_of_run(&mut self, frame: RunFrame) {
         // omp also compacts just after a run has ended.
         if frame == RunFrame::Compacted {
+            self.on_compaction_paid();
             return self.emit(AgentEvent::Compacted);
         }
         let Some(run) = &mut self.current else { return };
@@ -189,10 +207,10 @@ impl Runs {
     }
 
     fn on_message(&mut self, message: AgentMessage, end: RunEnd) {
-        let Some(run) = &mut self.current else { return self.add_side_usage(message.model, message.usage) };
+        let Some(run) = &mut self.current else { return self.emit_cost_of(message) };
         if run.aborted_at.is_some() && run.broken.is_some() && message.text.is_empty() {
             // A second abort must not wipe out the text that the first one cut short.
-            return self.add_side_usage(message.model, message.usage);
+            return self.emit_cost_of(message);
         }
         self.discard_broken();
         match (end, &mut self.current) {
@@ -208,6 +226,11 @@ impl Runs {
             return run.abort(outgoing);
         }
         let busy = state.is_busy() || (run.retrying && !aborting);
+        if let Some(prompt) = run.postponed.take_if(|_| !busy && !aborting) {
+            run.send(prompt, outgoing);
+            run.look = Look::NotNeeded;
+            return;
+        }
         run.idle_looks = if busy { 0 } else { run.idle_looks + 1 };
         let in_doubt = run.unread > 0 || state.queued_message_count > 0 || (run.broken.is_some() && !aborting);
         if run.idle_looks >= if in_doubt { IDLE_LOOKS_IN_DOUBT } else { 1 } {
@@ -223,7 +246,6 @@ impl Runs {
         if let Some(message) = message {
             self.emit_message(message);
         }
-        self.emit_side_usage();
         let end = match run.aborted_at {
             Some(_) => RunEnd::Aborted,
             None => broken_end.or(run.refusal.map(RunEnd::Failed)).unwrap_or(RunEnd::Completed),
@@ -231,35 +253,29 @@ impl Runs {
         self.emit(AgentEvent::Finished { end, background: run.background && run.aborted_at.is_none() });
     }
 
-    /// Another attempt follows. What the failed one cost still counts.
+    /// Another attempt follows. What the failed one cost still counts. An answer that was only cut keeps its text,
+    /// since what follows may be the answer to something else.
     fn discard_broken(&mut self) {
-        if let Some((message, _)) = self.current.as_mut().and_then(|run| run.broken.take()) {
-            self.emit_message(AgentMessage { text: String::new(), interim: true, ..message });
-        }
-    }
-
-    fn add_side_usage(&mut self, model: Option<ModelName>, usage: Usage) {
-        match self.side_usage.iter_mut().find(|(known, _)| *known == model) {
-            Some((_, sum)) => *sum += usage,
-            None => self.side_usage.push((model, usage)),
+        match self.current.as_mut().and_then(|run| run.broken.take()) {
+            Some((message, RunEnd::Failed(AgentError::AnswerCut))) => self.emit_message(message),
+            Some((message, _)) => self.emit_message(AgentMessage { text: String::new(), interim: true, ..message }),
+            None => {}
         }
     }
 
     fn emit_message(&mut self, message: AgentMessage) {
-        // First, so that the last message of a run names the agent's own model.
-        self.emit_side_usage();
         self.emit(AgentEvent::Message(message));
     }
 
-    fn emit_side_usage(&mut self) {
-        for (model, usage) in std::mem::take(&mut self.side_usage) {
-            self.emit(AgentEvent::Message(AgentMessage { text: String::new(), interim: true, model, usage }));
-        }
+    fn emit_cost_of(&mut self, AgentMessage { model, usage, .. }: AgentMessage) {
+        self.emit(AgentEvent::Spent(Spent { model, usage }));
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, from_str, json};
+
     use super::RunFrame::{AgentEnd, AgentStart, InputRead, RetryStart};
     use super::*;
 
@@ -299,11 +315,21 @@ mod tests {
     }
 
     #[test]
-    fn a_prompt_is_not_ended_by_the_wake_that_it_crossed() {
-        let runs = &mut Runs::default();
-        runs.input_sent("1".into());
+    fn a_prompt_that_crosses_a_wake_waits_for_its_end_and_is_not_steered_into_it() {
+        let (runs, (mut outgoing, mut lines)) = (&mut Runs::default(), Outgoing::new());
+        let mut sent = || lines.try_recv().ok().map(|line| serde_json::from_slice::<Value>(&line).unwrap());
+        let prompt = Request::Prompt { message: "next".into(), images: Vec::new(), streaming_behavior: None };
+        runs.send_input(prompt, &mut outgoing);
+        let first = sent().unwrap();
+        assert_eq!(first.get("streamingBehavior"), None);
+        let busy = json!({"id": first["id"], "success": false, "error": "Agent is already processing. Use steer()"});
+        runs.on_response(from_str(&busy.to_string()).unwrap(), &mut outgoing);
+
         let wake = [AgentStart, said("job done", RunEnd::Completed), AgentEnd { terminal: true }];
-        assert_eq!(play(runs, wake, 1), ["Started", "job done"]);
+        assert_eq!(play(runs, wake, 0), ["Started", "job done"]);
+        assert_eq!(sent(), None);
+        runs.on_state(&State::default(), &mut outgoing);
+        assert_eq!(sent().unwrap()["message"], "next");
         let ours = [AgentStart, InputRead, said("answer", RunEnd::Completed), AgentEnd { terminal: true }];
         assert_eq!(play(runs, ours, 0), ["answer", COMPLETED]);
     }

@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::BufRead;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, io};
 
 use futures_util::FutureExt;
@@ -40,11 +38,25 @@ const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
 pub struct Claude {
     folder: PathBuf,
-    model: Option<ModelName>,
-    /// Each block of a message has a record, with all that the message has cost so far.
-    counted: (Option<String>, Usage),
-    /// Up to when.
-    subagents_counted: Option<Time>,
+    tally: Tally,
+    /// The time of the first record that was read. What subagents did before it is the past.
+    began: Option<Time>,
+    /// How far each subagent's transcript has been read.
+    subagents: HashMap<PathBuf, (Bookmark, Tally)>,
+}
+
+/// The last message of a transcript, and its output so far. Each block of a message has a record of its own, which
+/// repeats all that the message has cost.
+#[derive(Default)]
+struct Tally(Option<String>, u64);
+
+impl Tally {
+    /// Returns what this record adds.
+    fn count(&mut self, id: Option<String>, total: Usage) -> Usage {
+        let Tally(earlier_id, earlier_output) = std::mem::replace(self, Tally(id, total.output));
+        let more = Usage { output: total.output.saturating_sub(earlier_output), ..usage_of(Tokens::default()) };
+        if earlier_id == self.0 { more } else { total }
+    }
 }
 
 #[derive(Deserialize)]
@@ -118,21 +130,18 @@ pub fn tools_server(bridge: &Bridge) -> Value {
 
 impl Claude {
     pub fn new(launch: &Launch) -> Claude {
-        Claude { folder: launch.folder.clone(), model: None, counted: Default::default(), subagents_counted: None }
+        Claude { folder: launch.folder.clone(), tally: Tally::default(), began: None, subagents: HashMap::new() }
     }
 
     fn on_assistant(&mut self, Message { id, model, content, usage }: Message) -> Vec<Entry> {
         let total = usage_of(usage);
-        let (earlier_id, earlier) = std::mem::replace(&mut self.counted, (id.clone(), total));
-        let more = Usage { output: total.output.saturating_sub(earlier.output), ..usage_of(Tokens::default()) };
         let block = |block| match block {
             Block::Text { text } => Some(Entry::Said(text)),
             Block::Thinking { thinking } => Some(Entry::Thought(thinking)),
             Block::ToolUse { id, name, input } => Some(Entry::ToolStarted(tool_use(id, name, input, None))),
             _ => None,
         };
-        self.model = Some(ModelName::parse(&model));
-        let spent = Entry::Spent(self.model.clone(), if earlier_id == id { more } else { total });
+        let spent = Entry::Spent(Some(ModelName::parse(&model)), self.tally.count(id, total));
         let context = Entry::Context { tokens: Some(total.total()), window: None };
         content.into_blocks().into_iter().filter_map(block).chain([spent, context]).collect()
     }
@@ -159,25 +168,6 @@ fn usage_of(tokens: Tokens) -> Usage {
         [tokens.input_tokens, tokens.output_tokens, tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens]
             .map(Option::unwrap_or_default);
     Usage { input, output, cache_read, cache_write, cost_usd: 0.0, pricing: Pricing::Unknown }
-}
-
-/// Each has a transcript in a folder beside the agent's.
-fn spent_by_subagents(transcript: &Path, span: Range<Time>) -> Vec<Entry> {
-    let files = fs::read_dir(transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
-    let has_changed = |file: &fs::DirEntry| {
-        let changed = file.metadata().and_then(|about| about.modified());
-        file.path().extension().is_some_and(|end| end == "jsonl") && changed.is_ok_and(|at| span.start <= at.into())
-    };
-    let files = files.filter(has_changed).filter_map(|file| fs::File::open(file.path()).ok());
-    let mut messages = HashMap::new();
-    for line in files.flat_map(|file| io::BufReader::new(file).split(b'\n').map_while(Result::ok)) {
-        if let Some(("assistant", at, Record { message, .. })) = Record::parse(&line)
-            && span.contains(&at)
-        {
-            messages.insert(message.id, Entry::Spent(Some(ModelName::parse(&message.model)), usage_of(message.usage)));
-        }
-    }
-    messages.into_values().collect()
 }
 
 fn on_user(content: Content, origin: Option<Origin>) -> Vec<Entry> {
@@ -231,7 +221,7 @@ impl Dialect for Claude {
         let Some((kind, at, record)) = Record::parse(line).filter(|(_, at, _)| *at >= read.since) else {
             return Vec::new();
         };
-        let from = *self.subagents_counted.get_or_insert(at);
+        self.began.get_or_insert(at);
         let Record { message, attachment, origin, .. } = record;
         match (kind, record.subtype.as_str()) {
             _ if record.is_sidechain || record.is_compact_summary => Vec::new(),
@@ -245,11 +235,7 @@ impl Dialect for Claude {
                 on_user(serde_json::from_value(attachment.prompt).unwrap_or_default(), attachment.origin)
             }
             ("system", "turn_duration") => {
-                self.subagents_counted = Some(at);
-                let mut entries = spent_by_subagents(&read.transcript, from..at);
-                // The model that is named last is taken for the agent's own.
-                let own = self.model.clone().filter(|_| !entries.is_empty());
-                entries.extend(own.map(|model| Entry::Spent(Some(model), usage_of(Tokens::default()))));
+                let mut entries = self.spent_by_subagents(read);
                 entries.push(Entry::End(RunEnd::Completed));
                 entries
             }
@@ -259,6 +245,29 @@ impl Dialect for Claude {
             }
             _ => Vec::new(),
         }
+    }
+
+    /// Each has a transcript in a folder beside the agent's.
+    fn spent_by_subagents(&mut self, read: &Bookmark) -> Vec<Entry> {
+        let Some(since) = self.began else { return Vec::new() };
+        let files = fs::read_dir(read.transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
+        let mut entries = Vec::new();
+        for path in files.map(|file| file.path()).filter(|path| path.extension().is_some_and(|end| end == "jsonl")) {
+            let from_start =
+                |path: &PathBuf| (Bookmark { transcript: path.clone(), offset: 0, since }, Tally::default());
+            let (bookmark, tally) = self.subagents.entry(path).or_insert_with_key(from_start);
+            let Some(mut reader) = bookmark.open() else { continue };
+            while let Some(line) = bookmark.next_line(&mut reader) {
+                if let Some(("assistant", at, Record { message, .. })) = Record::parse(&line)
+                    && at >= since
+                {
+                    let (model, usage) = (ModelName::parse(&message.model), usage_of(message.usage));
+                    entries
+                        .push(Entry::SpentAside(Spent { model: Some(model), usage: tally.count(message.id, usage) }));
+                }
+            }
+        }
+        entries
     }
 
     fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()> {

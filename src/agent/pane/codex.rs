@@ -40,8 +40,8 @@ pub struct Codex {
     folder: PathBuf,
     workspace: PathBuf,
     instructions: String,
-    /// Told with the end of a turn, as some of it is spent between turns.
-    spent: Vec<Entry>,
+    /// Whether a turn is under way. A compaction spends between turns.
+    is_in_turn: bool,
 }
 
 /// One of ours, for Codex's settings.
@@ -186,7 +186,7 @@ pub fn inline(value: &Value) -> toml_edit::Value {
 impl Codex {
     pub fn new(launch: &Launch) -> Codex {
         let (folder, workspace) = (launch.folder.clone(), launch.workspace.clone());
-        Codex { folder, workspace, instructions: launch.instructions.clone(), spent: Vec::new() }
+        Codex { folder, workspace, instructions: launch.instructions.clone(), is_in_turn: false }
     }
 
     fn call(&self, id: String, name: String, input: Value) -> Entry {
@@ -224,8 +224,14 @@ impl Codex {
             }
             Payload::TurnAborted {} => Entry::End(RunEnd::Aborted),
         };
-        let spent = if matches!(entry, Entry::End(_)) { std::mem::take(&mut self.spent) } else { Vec::new() };
-        spent.into_iter().chain([entry]).collect()
+        match &entry {
+            Entry::Prompt(_) | Entry::Said(_) | Entry::ToolStarted(_) => self.is_in_turn = true,
+            Entry::End(_) => self.is_in_turn = false,
+            _ => {}
+        }
+        // A subagent keeps its usage in a transcript of its own, which is not read.
+        let delegates = matches!(&entry, Entry::ToolStarted(call) if call.deeds.contains(&Deed::Delegate));
+        [entry].into_iter().chain(delegates.then(|| Entry::SpentAside(Spent::unknown()))).collect()
     }
 }
 
@@ -275,17 +281,21 @@ impl Dialect for Codex {
 
     fn parse(&mut self, line: &[u8], _: &seat::Bookmark) -> Vec<Entry> {
         match serde_json::from_slice(line) {
-            Ok(Record::EventMsg(payload) | Record::ResponseItem(payload)) => return self.on_payload(payload),
+            Ok(Record::EventMsg(payload) | Record::ResponseItem(payload)) => self.on_payload(payload),
             Ok(Record::Spent { model, usage }) => {
                 let (cache_read, cache_write) = (usage.cached_input_tokens, usage.cache_write_input_tokens);
                 let input = usage.input_tokens.saturating_sub(cache_read).saturating_sub(cache_write);
                 let (output, pricing) = (usage.output_tokens, Pricing::Unknown);
                 let usage = Usage { input, output, cache_read, cache_write, cost_usd: 0.0, pricing };
-                self.spent.push(Entry::Spent(Some(ModelName::parse(&model)), usage));
+                let model = Some(ModelName::parse(&model));
+                vec![if self.is_in_turn {
+                    Entry::Spent(model, usage)
+                } else {
+                    Entry::SpentAside(Spent { model, usage })
+                }]
             }
-            Err(_) => {}
+            Err(_) => Vec::new(),
         }
-        Vec::new()
     }
 
     fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()> {

@@ -117,6 +117,9 @@ impl Driver {
             let has_gone = self.has_gone();
             self.catch_up();
             if let Some(HookCall { payload, mut reply }) = hook {
+                for entry in self.parts.dialect.spent_by_subagents(&self.parts.claim.read) {
+                    self.on_entry(entry);
+                }
                 let answer = self.parts.dialect.answer(payload, self.parts.runs.is_for_chat(), petitioner.clone());
                 answering.spawn(async move {
                     tokio::select! {

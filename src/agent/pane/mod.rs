@@ -52,6 +52,8 @@ pub struct DeskTurn {
     pub began: Time,
     pub request: String,
     pub messages: Vec<AgentMessage>,
+    /// Usage that belongs to no message.
+    pub spent: Vec<Spent>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,6 +74,11 @@ trait Dialect: Send + Sync {
 
     /// One line of the transcript.
     fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry>;
+
+    /// What subagents have spent since the last call, for an agent whose own transcript leaves that out.
+    fn spent_by_subagents(&mut self, _read: &Bookmark) -> Vec<Entry> {
+        Vec::new()
+    }
 
     /// So that the conversation goes on from there, in a pane or not.
     fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()>;

@@ -32,8 +32,6 @@ pub struct Omp {
     gate: Gate,
     /// What a message that was cut short said, and why. It counts only if no other attempt follows.
     broken: Option<(String, RunEnd)>,
-    /// Told with the end of a run, as subagents also work between runs.
-    side_usage: Vec<Entry>,
 }
 
 /// The argument of the extension.
@@ -87,7 +85,7 @@ impl Setup<'_> {
 
 impl Omp {
     pub fn new(launch: &Launch) -> Omp {
-        Omp { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None, side_usage: Vec::new() }
+        Omp { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None }
     }
 
     fn write_extensions(&self, launch: &Launch, seat: &Seat) -> io::Result<Vec<OsString>> {
@@ -111,13 +109,9 @@ impl Omp {
             Frame::Run(RunFrame::ToolFinished { id, output, failed }) => {
                 vec![Entry::ToolFinished { id, output, failed }]
             }
-            Frame::Run(RunFrame::SubagentUsage(model, usage)) => {
-                self.side_usage.push(Entry::Spent(model, usage));
-                Vec::new()
-            }
+            Frame::Run(RunFrame::SubagentUsage(model, usage)) => vec![Entry::SpentAside(Spent { model, usage })],
             Frame::Run(RunFrame::Assistant(message, end)) => {
-                let mut entries = std::mem::take(&mut self.side_usage);
-                entries.push(Entry::Spent(message.model, message.usage));
+                let mut entries = vec![Entry::Spent(message.model, message.usage)];
                 self.broken = None;
                 match end {
                     RunEnd::Completed => entries.extend(said(message.text)),
@@ -155,7 +149,9 @@ impl Dialect for Omp {
             Ok(Record::Prompt { text }) => vec![Entry::Prompt(text)],
             Ok(Record::Thought { text }) => vec![Entry::Thought(text)],
             Ok(Record::Woke) => vec![Entry::Woke],
-            Ok(Record::Compacted { tokens }) => vec![Entry::Compacted, Entry::Context { tokens, window: None }],
+            Ok(Record::Compacted { tokens }) => {
+                vec![Entry::SpentAside(Spent::unknown()), Entry::Compacted, Entry::Context { tokens, window: None }]
+            }
             Ok(Record::Done) => vec![Entry::CommandDone],
             Ok(Record::End { tokens, window }) => {
                 let (text, end) = self.broken.take().unwrap_or((String::new(), RunEnd::Completed));

@@ -29,6 +29,8 @@ pub enum Entry {
         failed: bool,
     },
     Spent(Option<ModelName>, Usage),
+    /// Usage that is not of the agent's own model calls, and so does not show that a run is under way.
+    SpentAside(Spent),
     Context {
         tokens: Option<u64>,
         window: Option<u64>,
@@ -172,6 +174,10 @@ impl Runs {
                 self.owner(now);
                 self.tell(AgentMessage { text: String::new(), interim: true, model, usage });
             }
+            Entry::SpentAside(spent) => match &mut self.working {
+                Some(Owner::Desk(turn)) => turn.spent.push(spent),
+                _ => self.events.push(AgentEvent::Spent(spent)),
+            },
             Entry::Compacted => self.events.push(AgentEvent::Compacted),
             Entry::End(end) => {
                 self.end(end);

@@ -55,7 +55,7 @@ fn cipher(key: [u8; 32]) -> Cipher {
 impl Wecom {
     pub(super) async fn upload_media(&self, file: &OutFile) -> Result<Uploaded, SendOutcome> {
         self.socket().map_err(|_| SendOutcome::Offline)?;
-        let bytes = self.read(file).await.map_err(SendOutcome::Rejected)?;
+        let bytes = self.bytes_of(file).await.map_err(SendOutcome::Rejected)?;
         let kind = match file.kind {
             FileKind::Image if bytes.len() <= LARGEST_PICTURE_OR_VIDEO => "image",
             FileKind::Video if bytes.len() <= LARGEST_PICTURE_OR_VIDEO => "video",
@@ -92,7 +92,7 @@ impl Wecom {
         outcome(self.push(chat, client_id, kind, json!({"media_id": upload["media_id"]})).await)
     }
 
-    async fn read(&self, file: &OutFile) -> Result<Vec<u8>, String> {
+    async fn bytes_of(&self, file: &OutFile) -> Result<Vec<u8>, String> {
         match tokio::fs::metadata(&file.path).await.map(|file| file.len()) {
             Ok(size) if size > LARGEST_FILE => Err(self.lang.wecom_file_too_large(&file_size(size))),
             Ok(0) => Err(self.lang.wecom_file_is_empty()),

@@ -28,7 +28,12 @@ pub(super) fn open_database(home: &Home, lang: Lang) -> (Option<Store>, Option<F
         return (None, None);
     }
     let shown = path.to_string_lossy();
-    match Store::open(&path).and_then(|store| store.check_integrity().map(|()| store)) {
+    let open = || {
+        let store = Store::open(&path)?;
+        store.check_integrity()?;
+        crate::relocation::settle_unless_running(home, &store).map(|()| store)
+    };
+    match open() {
         Ok(store) => (Some(store), Some(Good(lang.database_is_good(&shown)))),
         Err(_) if is_from_newer_release(&path) => (None, Some(Bad(lang.home_is_newer(&home.root().to_string_lossy())))),
         Err(error) => (None, Some(Bad(lang.database_is_bad(&shown, &format!("{error:#}"))))),

@@ -60,8 +60,8 @@ impl Doctor<'_> {
                 Ok((model, count)) => {
                     Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), count))
                 }
-                Err(error) if name == default => Bad(session::explain(&error, lang)),
-                Err(error) => Note(lang.labelled(name, &session::explain(&error, lang))),
+                Err(error) if name == default => Bad(session::explain(&error, Some(name), lang)),
+                Err(error) => Note(lang.labelled(name, &session::explain(&error, Some(name), lang))),
             });
         }
         Ok(findings)

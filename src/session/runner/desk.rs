@@ -104,6 +104,7 @@ impl Runner {
             }
             let mut turn = Turn { state, ..store.start_turn(store.add_turn(new, now)?, desk.began)? };
             desk.messages.iter().for_each(|message| prices::add_message(&mut turn.work, message, &parts.config.prices));
+            desk.spent.iter().for_each(|spent| prices::add_spent(&mut turn.work, spent.clone(), &parts.config.prices));
             store.end_turn(&turn, state, now).map(|()| Some(turn))
         })
     }

@@ -107,14 +107,17 @@ impl Runner {
         // What goes on in a pane between our turns is the work of whoever sits there.
         let is_job = live.background && live.pane.is_none();
         let report = match event {
-            AgentEvent::Message(message) if !message.usage.is_empty() => Some(message),
+            AgentEvent::Message(AgentMessage { model, usage, .. }) if !usage.is_empty() => {
+                Some(Spent { model: model.clone(), usage: *usage })
+            }
+            AgentEvent::Spent(spent) => Some(spent.clone()),
             AgentEvent::Permit(_) if is_job => None,
             _ => return Ok(()),
         };
         let Some(mut last) = store.latest_turn(self.id, now)? else { return Ok(()) };
         match report {
-            Some(AgentMessage { model, usage, .. }) => {
-                last.work.add_usage(model.clone(), prices::estimate(*usage, model.as_ref(), &parts.config.prices));
+            Some(spent) => {
+                prices::add_spent(&mut last.work, spent, &parts.config.prices);
                 persist(|| store.save_usage(&last, now)).await;
             }
             None => store.add_unreported_calls(last.id, 1)?,

@@ -84,9 +84,13 @@ impl Runner {
 
     pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
         tracing::warn!("session {}: the agent did not start: {error}", self.id);
-        self.process = Process::Down;
+        let was = std::mem::replace(&mut self.process, Process::Down);
         self.running_chores.extend(self.chores.drain(..).map(|chore| (chore.run)(Err(error.clone()))));
-        self.hold_because(&explain(&error, self.parts().config.language))
+        let agent = match was {
+            Process::Starting(id, _) => Some(self.sessions.agent_name(&self.parts().store.conversation(id)?)),
+            _ => None,
+        };
+        self.hold_because(&explain(&error, agent.as_deref(), self.parts().config.language))
     }
 
     /// Restarts the idle clock, and stores what `/status` shows once the agent is gone.

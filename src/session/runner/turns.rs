@@ -121,7 +121,7 @@ impl Runner {
                 let Some(prompt) = prompt else { break };
                 store.merge_turn(&input, turn, Time::now())?;
                 store.synced().await;
-                live.agent.prompt(prompt);
+                live.agent.steer(prompt);
             }
         }
         Ok(())

@@ -2,16 +2,11 @@
 
 CREATE TABLE home (
     id          INTEGER PRIMARY KEY CHECK (id = 1),
-    site        TEXT, -- json: where the last daemon found it
-    is_copy     INTEGER NOT NULL DEFAULT 0, -- it is a backup that no daemon has taken up yet
-    restored_at INTEGER,
-    moved_from  TEXT,
-    moved_after INTEGER -- the last conversation that had begun by then
+    site        TEXT, -- json: where it was last opened
+    is_copy     INTEGER NOT NULL DEFAULT 0, -- it is a backup that has not been taken into use yet
+    restored_at INTEGER
 ) STRICT;
 INSERT INTO home (id) VALUES (1);
-
--- Commands from before a restore have the state 'not_run' until their chat has been told.
-CREATE INDEX messages_not_run ON messages (chat) WHERE state = 'not_run';
 
 ALTER TABLE sessions ADD COLUMN removed_by_hand INTEGER NOT NULL DEFAULT 0;
 

@@ -172,14 +172,29 @@ pub fn explains_failures(profile: &Profile) {
 
     let bot = profile.bot().log_in();
     bot.llm.take_orders();
-    for (order, words) in
-        [("fail 401", "agent 还没有登录，或者密钥无效"), ("fail 429", "模型服务限流了"), ("fail 400", "模型调用失败")]
-    {
-        bot.exchange(order, words);
+    for (order, words) in [
+        ("fail 401", format!("{} 还没有登录，或者密钥无效", profile.name)),
+        ("fail 403", format!("模型服务拒绝了 {} 的请求", profile.name)),
+        ("fail 429", "模型服务限流了".into()),
+        ("fail 400", "模型调用失败".into()),
+    ] {
+        let told = bot.exchange(order, &words);
+        assert_eq!(told.contains("HTTPS_PROXY"), order == "fail 403", "{told}");
+        let others = ["omp", "claude", "codex"].into_iter().filter(|other| *other != profile.name);
+        assert!(others.into_iter().all(|other| !told.contains(&format!(" {other}"))), "{told}");
         bot.phone.expect("发 /continue 重试");
         bot.exchange("and another thing", "echo: ");
     }
     survives_a_crash(&bot);
+}
+
+pub fn marks_a_cut_answer(profile: &Profile) {
+    let bot = profile.bot().log_in();
+    bot.llm.script(|_| vec![Part::text("The first half of"), Part::OutputLimit]);
+    let told = bot.exchange("write an essay", "回答到了模型的输出上限，被截断了");
+    assert!(told.contains("The first half of") && told.contains("/continue"), "{told}");
+    bot.llm.take_orders();
+    bot.exchange("say enough", "enough");
 }
 
 fn survives_a_crash(bot: &Bot) {

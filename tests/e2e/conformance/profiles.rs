@@ -64,6 +64,11 @@ pub const OMP: Profile = Profile {
     own_commands: &["/skill:demo go", "/share"],
 };
 
+pub const SCRIPTING_CODEX: Profile =
+    Profile { agent: Agent::ScriptingCodex, model: "MODEL", cost: "COST", hard: ("MODEL", Some("high")), ..CODEX };
+
+pub const NEWER_OMP: Profile = Profile { agent: Agent::NewerOmp, ..OMP };
+
 pub const ACP: Profile = Profile {
     agent: Agent::Acp,
     name: "acp",

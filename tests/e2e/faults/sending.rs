@@ -12,7 +12,7 @@ use crate::support::{
 const IN_DOUBT: &str = "可能没送到";
 
 /// Has the server take sends without an id and show nothing, until one delivery is in doubt.
-fn lose_one(bot: &Bot, cause: impl FnOnce()) {
+pub fn lose_one(bot: &Bot, cause: impl FnOnce()) {
     bot.ilink.behave(|server| server.acceptance = Acceptance::DroppedWithoutId);
     cause();
     bot.expect_status("/chats/0/unconfirmed", 1);

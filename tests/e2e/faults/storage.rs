@@ -10,7 +10,7 @@ use crate::support::{
 const RECOVERED: &str = "存储已恢复";
 
 /// Every write to a file then fails in the kernel, the log's too. Unlike a small file system, it needs no privilege.
-fn limit_files(bot: &Bot, bytes: &str) {
+pub fn limit_files(bot: &Bot, bytes: &str) {
     let ran = bot.run(find_program("prlimit"), &[&format!("--pid={}", bot.pid()), &format!("--fsize={bytes}:")], "");
     assert_eq!(ran.code, Some(0), "{ran:?}");
 }

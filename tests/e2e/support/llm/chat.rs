@@ -57,8 +57,12 @@ impl Api for Chat {
         }]}))
     }
 
-    fn end(&mut self, usage: Usage) -> String {
-        let reason = if self.tool_calls == 0 { "stop" } else { "tool_calls" };
+    fn end(&mut self, usage: Usage, is_cut: bool) -> String {
+        let reason = match self.tool_calls {
+            _ if is_cut => "length",
+            0 => "stop",
+            _ => "tool_calls",
+        };
         let prompt = usage.input + usage.cached;
         let usage = json!({
             "prompt_tokens": prompt,

@@ -93,8 +93,9 @@ impl Api for Messages {
             + &self.delta(json!({"type": "input_json_delta", "partial_json": arguments.to_string()}))
     }
 
-    fn end(&mut self, usage: Usage) -> String {
-        let delta = json!({"stop_reason": if self.called { "tool_use" } else { "end_turn" }, "stop_sequence": null});
+    fn end(&mut self, usage: Usage, is_cut: bool) -> String {
+        let reason = if self.called { "tool_use" } else { "end_turn" };
+        let delta = json!({"stop_reason": if is_cut { "max_tokens" } else { reason }, "stop_sequence": null});
         let usage = json!({
             "input_tokens": usage.input,
             "output_tokens": usage.output,

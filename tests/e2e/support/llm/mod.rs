@@ -95,6 +95,8 @@ pub enum Part {
     /// The whole answer, after any waits before it. It asks for no pause before a retry.
     HttpError(u16, String),
     Disconnect,
+    /// The answer ends as one that has reached the limit on output.
+    OutputLimit,
     Usage(Usage),
     /// Of the HTTP response.
     Header(String, String),
@@ -124,7 +126,7 @@ trait Api: Default + Send + 'static {
     fn text(&mut self, text: &str) -> String;
     fn thinking(&mut self, text: &str) -> String;
     fn tool_call(&mut self, name: &str, arguments: &Value) -> String;
-    fn end(&mut self, usage: Usage) -> String;
+    fn end(&mut self, usage: Usage, is_cut: bool) -> String;
 }
 
 /// The default script.
@@ -234,7 +236,7 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
     }
 
     let mut api = A::default();
-    let mut usage = Usage::default();
+    let (mut usage, mut is_cut) = (Usage::default(), false);
     let mut headers = vec![("content-type".to_owned(), "text/event-stream".to_owned())];
     let mut events = vec![(None, Ok(api.begin(&request, number)))];
     for part in parts {
@@ -244,12 +246,13 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
             Part::ToolCall { name, arguments } => events.push((None, Ok(api.tool_call(name, arguments)))),
             Part::Delay(_) | Part::Wait(_) => events.push((Some(part), Ok(String::new()))),
             Part::Disconnect => events.push((Some(part), Err(io::Error::other("scripted disconnect")))),
+            Part::OutputLimit => is_cut = true,
             Part::Usage(scripted) => usage = *scripted,
             Part::Header(name, value) => headers.push((name.clone(), value.clone())),
             Part::HttpError(..) => panic!("an HTTP error must be a script's last part"),
         }
     }
-    events.push((None, Ok(api.end(usage))));
+    events.push((None, Ok(api.end(usage, is_cut))));
     let body = Body::from_stream(stream::iter(events).then(|(pause, event)| async move {
         if let Some(part) = pause {
             part.pause().await;

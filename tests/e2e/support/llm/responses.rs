@@ -76,12 +76,14 @@ impl Api for Responses {
         closing + &self.item_event("added", &item) + &self.complete(item)
     }
 
-    fn end(&mut self, usage: Usage) -> String {
+    fn end(&mut self, usage: Usage, is_cut: bool) -> String {
         let closing = self.close_message();
         let input = usage.input + usage.cached;
+        let status = if is_cut { "incomplete" } else { "completed" };
         let response = json!({
             "id": format!("resp_{}", self.number),
-            "status": "completed",
+            "status": status,
+            "incomplete_details": is_cut.then(|| json!({"reason": "max_output_tokens"})),
             "output": self.items,
             "usage": {
                 "input_tokens": input,
@@ -90,7 +92,7 @@ impl Api for Responses {
                 "total_tokens": input + usage.output,
             },
         });
-        closing + &event("completed", json!({"response": response}))
+        closing + &event(status, json!({"response": response}))
     }
 }
 

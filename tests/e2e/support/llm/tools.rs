@@ -10,6 +10,8 @@ impl Request {
             Part::tool("Bash", json!({"command": command}))
         } else if self.offers("exec_command") {
             Part::tool("exec_command", json!({"cmd": command}))
+        } else if self.scripts() {
+            script("exec_command", &json!({"cmd": command}), ".output")
         } else {
             Part::bash(command)
         }
@@ -21,6 +23,8 @@ impl Request {
             Part::tool("Bash", json!({"command": command, "run_in_background": true}))
         } else if self.offers("exec_command") {
             Part::tool("exec_command", json!({"cmd": command, "yield_time_ms": 250}))
+        } else if self.scripts() {
+            script("exec_command", &json!({"cmd": command, "yield_time_ms": 250}), "")
         } else {
             Part::tool("bash", json!({"command": command, "async": true}))
         }
@@ -57,6 +61,9 @@ impl Request {
         } else if self.offers("exec_command") {
             let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
             self.run(&format!("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\nEOF"))
+        } else if self.scripts() {
+            let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
+            script("apply_patch", &format!("*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch").into(), "")
         } else {
             Part::tool("write", json!({"path": path, "content": text}))
         }
@@ -74,7 +81,17 @@ impl Request {
         Part::tool(longer.filter(|_| !self.offers(name)).map_or(name, String::as_str), arguments)
     }
 
+    /// Whether this is a Codex model that calls its tools from a script.
+    fn scripts(&self) -> bool {
+        self.tools.iter().any(|tool| tool == "exec" || tool.ends_with("__exec"))
+    }
+
     fn offers(&self, name: &str) -> bool {
         self.tools.iter().any(|tool| tool == name)
     }
+}
+
+/// A script that makes one call and shows its result, or the given `field` of that.
+fn script(tool: &str, arguments: &Value, field: &str) -> Part {
+    Part::tool("exec", format!("text((await tools.{tool}({arguments})){field})").into())
 }

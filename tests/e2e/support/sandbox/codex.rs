@@ -4,11 +4,11 @@ use std::fs;
 
 use super::{DUMMY_KEY, Llm, Sandbox, find_program, pinned};
 
-pub fn install(sandbox: &mut Sandbox, llm: &Llm) {
+pub fn install(sandbox: &mut Sandbox, model_setting: &str, llm: &Llm) {
     sandbox.link(&pinned("codex"));
     sandbox.link(&find_program("node"));
     let config = format!(
-        r#"model = "mock-1"
+        r#"{model_setting}
 model_provider = "mock"
 check_for_update_on_startup = false
 

@@ -30,10 +30,14 @@ pub enum Agent {
     /// $2 out and $0.10 from the cache, so a reply with the default usage costs $0.000144.
     Omp,
     OmpWithoutKey,
+    /// The same in version 18.3.4, whose tools differ.
+    NewerOmp,
     /// With its own models and prices.
     Claude,
     /// With the model `mock-1`.
     Codex,
+    /// With its own default model, which calls tools from a script.
+    ScriptingCodex,
     /// `omp acp` under the name `acp`, with the models of [`Agent::Omp`].
     Acp,
     /// All four, of which omp is the default.
@@ -107,7 +111,12 @@ impl Sandbox {
                 omp::configure(self, agent, llm);
             }
             Agent::Claude => claude::install(self, llm),
-            Agent::Codex => codex::install(self, llm),
+            Agent::NewerOmp => {
+                self.link(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/agents/newer-omp/bin/omp"));
+                omp::configure(self, agent, llm);
+            }
+            Agent::Codex => codex::install(self, "model = 'mock-1'", llm),
+            Agent::ScriptingCodex => codex::install(self, "", llm),
             Agent::Acp => omp::configure(self, agent, llm),
             Agent::All => [Agent::Omp, Agent::Claude, Agent::Codex].into_iter().for_each(|one| self.install(one, llm)),
             Agent::None => {}

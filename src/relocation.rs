@@ -1,0 +1,79 @@
+//! Takes a home into use where it is found: stored paths follow a move, and a restored copy runs nothing unasked.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use anyhow::Context;
+
+use crate::agent::{claude, omp};
+use crate::config::Home;
+use crate::memory::Memories;
+use crate::model::{Memory, Time};
+use crate::paths::Move;
+use crate::store::{Site, Store};
+
+/// The caller holds the home's lock.
+pub fn settle(home: &Home, store: &Store) -> anyhow::Result<()> {
+    let (here, before) = (site_of(home)?, store.site()?);
+    let is_restored = store.is_backup()? || before.as_ref().is_some_and(|before| before.database != here.database);
+    if !is_restored && before.as_ref() == Some(&here) {
+        return Ok(());
+    }
+    let mut old_roots = before.map_or_else(|| store.roots_in_paths(), |before| Ok(vec![before.root]))?;
+    old_roots.retain(|root| *root != here.root);
+    // Changing the files again after a crash does no harm, and the commit records that all is done.
+    store.atomically(|| {
+        for from in &old_roots {
+            let moved = Move { from, to: home.root() };
+            move_files(home, store, &moved)
+                .with_context(|| format!("cannot update the files of the home, which was at {}", from.display()))?;
+            store.move_paths(&moved)?;
+        }
+        if is_restored {
+            store.note_restore(Time::now())?;
+        }
+        Ok(store.set_site(&here)?)
+    })
+}
+
+/// For a command that opens the home by itself. If a daemon runs, that has done it.
+pub fn settle_unless_running(home: &Home, store: &Store) -> anyhow::Result<()> {
+    if store.site()? != Some(site_of(home)?)
+        && let Some(_lock) = home.lock()?
+    {
+        settle(home, store)?;
+    }
+    Ok(())
+}
+
+fn site_of(home: &Home) -> io::Result<Site> {
+    let about = home.database().metadata()?;
+    Ok(Site { root: home.root().to_owned(), database: (about.ino(), about.created().ok().map(Time::from)) })
+}
+
+fn move_files(home: &Home, store: &Store, moved: &Move) -> anyhow::Result<()> {
+    let memories = Memories(home.clone());
+    for (crew, old) in store.workspaces_by_crew()? {
+        let Some(new) = moved.of_path(&old) else { continue };
+        // A workspace's memory is named after its path.
+        let [old, new] = [old, new].map(|folder| memories.path(&Memory::Workspace(crew, folder)));
+        if old.exists() && !new.exists() {
+            fs::rename(old, new)?;
+        }
+    }
+    for file in children(&home.schedules()) {
+        if let Some(text) = fs::read_to_string(&file).ok().and_then(|text| moved.of_text(&text)) {
+            crate::disk::replace(&file, &text)?;
+        }
+    }
+    for conversation in children(&home.sessions()).flat_map(|session| children(&session)) {
+        omp::history::follow_move(&conversation, moved)?;
+        claude::history::follow_move(&conversation, moved)?;
+    }
+    Ok(())
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}

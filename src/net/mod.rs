@@ -111,6 +111,10 @@ fn build(builder: ClientBuilder) -> Result<Client, String> {
 
 fn install_crypto() {
     // It fails only when a provider is installed already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build than aws-lc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = crypto().install_default();
+}
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far lighter to build than aws-lc")]
+fn crypto() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }

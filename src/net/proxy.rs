@@ -88,12 +88,9 @@ fn secured<C>(connector: C, address: &Uri) -> Result<HttpsConnector<C>, String> 
     if address.scheme_str() == Some("https") {
         return Ok((connector, TLS.clone()?).into());
     }
-    install_crypto();
-    Ok((
-        connector,
-        ClientConfig::builder().with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth(),
-    )
-        .into())
+    let unused = ClientConfig::builder_with_provider(Arc::new(super::crypto()));
+    let unused = unused.with_safe_default_protocol_versions().map_err(|error| with_causes(&error))?;
+    Ok((connector, unused.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth()).into())
 }
 
 /// The scheme, host and port of an address.

@@ -176,8 +176,9 @@ impl Runner {
 
     /// Nothing is known of the budget while storage fails, so the agent's requests wait.
     async fn apply_brake(&mut self, sign: Option<Sign>) {
-        if let (Some(sign), Some(active), Process::Up(live)) = (sign, &mut self.active, &self.process) {
-            persist(|| active.apply_brake(&sign, &*live.agent, &self.sessions.parts)).await;
+        if let (Some(sign), Some(active), Process::Up(live)) = (sign, &mut self.active, &mut self.process) {
+            let (agent, parts) = (&*live.agent, &self.sessions.parts);
+            persist(|| active.apply_brake(&sign, agent, parts)).await;
         }
     }
 

@@ -66,13 +66,13 @@ fn a_message_is_answered_through_every_fault() {
     bot.ilink.fail_for(Endpoint::SendMessage, Fault::WebPage, Duration::from_secs(3));
     bot.ilink.fail(Endpoint::Upload, [Fault::Held(upload.clone())]);
     limit_files(&bot, "unlimited");
-    bot.phone.expect("违约金是千分之三。\n\n摘要写好了。");
+    bot.phone.expect("摘要写好了。");
     bot.exchange("/ping", "pong");
     upload.open();
     assert_eq!(bot.phone.expect_media(Kind::File).bytes, "摘要\n".as_bytes());
 
     wait_until_all_is_sent(&bot);
-    assert_eq!(bot.times_told("摘要写好了"), 1);
+    assert_eq!((bot.times_told("违约金是千分之三。"), bot.times_told("摘要写好了")), (1, 1));
     assert_eq!(bot.phone.bubbles().iter().filter(|bubble| bubble.kind == Kind::File).count(), 1);
     assert_eq!(fs::read_to_string(bot.workspace.join(THEIR_FILE)).unwrap(), "theirs\n");
     assert!(!bot.workspace.join("draft").exists());

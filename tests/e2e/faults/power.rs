@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::{
     bot::Bot,
     ilink::{Endpoint, text_item},
-    sandbox::{Agent, find_program},
+    sandbox::find_program,
 };
 
 /// Starts the daemon again under strace, which does `injection` to each of its syncs.
@@ -64,7 +64,7 @@ fn a_message_is_on_the_disk_before_it_is_acknowledged_and_a_turn_before_its_agen
 #[test]
 fn a_burst_shares_its_syncs() {
     let bot = traced(Bot::start_without_agent(), "delay_enter=1ms");
-    bot.phone.send_batch((0..50).map(|_| bot.phone.compose(text_item("/ping"))).collect());
+    bot.phone.send_batch((0..50).map(|_| bot.phone.compose(text_item("/ping"))));
     bot.wait_until("the replies", || bot.times_told("pong") == 50);
     let syncs = Calls::of(&bot).0.iter().filter(|line| line.contains("fdatasync(")).count();
     assert!((2..=4).contains(&syncs), "{syncs}");

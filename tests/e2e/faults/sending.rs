@@ -6,7 +6,6 @@ use super::wait_until_all_is_sent;
 use crate::support::{
     bot::Bot,
     ilink::{Acceptance, Endpoint, Fault, Kind},
-    sandbox::Agent,
 };
 
 const IN_DOUBT: &str = "可能没送到";
@@ -38,7 +37,7 @@ fn the_repeats_come_to_an_end_and_the_next_reply_tells_of_the_doubt_once() {
     bot.phone.say("/id");
     // A message from the person cuts each wait short.
     for tries in 1..5 {
-        bot.wait_until("the try to be counted", || bot.query::<usize>("SELECT doubts FROM sends") == [tries]);
+        bot.wait_until("the try to be counted", || bot.query::<i64>("SELECT doubts FROM sends") == [tries]);
         bot.phone.say("/more");
     }
     bot.expect_status("/chats/0/unconfirmed", 1);
@@ -57,12 +56,12 @@ fn a_lost_approval_is_put_again_to_one_who_writes_and_to_one_who_waits() {
     let mut bot = Bot::start();
     bot.llm.take_orders();
     ["a", "b"].iter().for_each(|name| fs::write(bot.workspace.join(name), "").unwrap());
-    lose_one(&bot, || drop(bot.phone.say("run rm -rf a")));
+    lose_one(&bot, || _ = bot.phone.say("run rm -rf a"));
     bot.exchange("/ping", "rm -rf a");
     bot.exchange("1", "got: ");
     wait_until_all_is_sent(&bot);
 
-    lose_one(&bot, || drop(bot.phone.say("run rm -rf b")));
+    lose_one(&bot, || _ = bot.phone.say("run rm -rf b"));
     bot.phone.expect("rm -rf b");
     bot.exchange("1", "got: ");
     assert!(!bot.workspace.join("a").exists() && !bot.workspace.join("b").exists());
@@ -124,7 +123,8 @@ fn a_file_keeps_its_copies_until_it_has_arrived_and_one_for_a_week_after() {
     for copy in fs::read_dir(bot.home.join("spool")).unwrap() {
         fs::File::open(copy.unwrap().path()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     }
-    let days_ago = |days: i64| sent.join((jiff::Zoned::now().date() - jiff::Span::new().days(days)).to_string());
+    let today = jiff::Timestamp::now().in_tz("Asia/Shanghai").unwrap().date();
+    let days_ago = |days: i64| sent.join((today - jiff::Span::new().days(days)).to_string());
     [5, 9].into_iter().for_each(|days| fs::create_dir_all(days_ago(days).join("1")).unwrap());
     bot.resume();
     bot.expect_status("/chats/0/unconfirmed", 1);

@@ -109,11 +109,6 @@ impl Ilink {
         self.shared.change(|world| world.spells.insert(endpoint, behaviour::Spell { fault, lasts, began: None }));
     }
 
-    /// Ends every fault that is still to come for the endpoint.
-    pub fn mend(&self, endpoint: Endpoint) {
-        self.shared.change(|world| (world.faults.remove(&endpoint), world.spells.remove(&endpoint)));
-    }
-
     /// Cuts every connection and refuses new ones. Phones can still write.
     pub fn begin_outage(&self) {
         self.shared.read(|world| world.journal.note("the outage begins"));

@@ -76,7 +76,6 @@ impl Daemon {
         let Some(lock) = home.lock()? else { return Ok(None) };
         let store =
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
-        crate::relocation::settle(home, &store)?;
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
         let file = config::check(&config::read(home)?)?;
@@ -87,6 +86,7 @@ impl Daemon {
         let (lang, config) = (config.language, LiveConfig::new(config));
         logging::start(home, &config)?;
         tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
+        crate::relocation::settle(home, &store)?;
         let components = Components::new(home.components(), supervisor.clone());
         let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
         let extractor = Extractor::new(supervisor.clone(), components.clone());

@@ -1,5 +1,6 @@
 //! Takes a home into use where it is found: stored paths follow a move, and a restored copy runs nothing unasked.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -11,7 +12,7 @@ use crate::config::Home;
 use crate::memory::Memories;
 use crate::model::{Memory, Time};
 use crate::paths::Move;
-use crate::store::{Site, Store};
+use crate::store::{Site, Store, move_codex_threads};
 
 /// The caller holds the home's lock.
 pub fn settle(home: &Home, store: &Store) -> anyhow::Result<()> {
@@ -53,9 +54,10 @@ fn site_of(home: &Home) -> io::Result<Site> {
 }
 
 fn move_files(home: &Home, store: &Store, moved: &Move) -> anyhow::Result<()> {
-    let memories = Memories(home.clone());
+    let (memories, mut crews) = (Memories(home.clone()), BTreeSet::new());
     for (crew, old) in store.workspaces_by_crew()? {
         let Some(new) = moved.of_path(&old) else { continue };
+        crews.insert(crew);
         // A workspace's memory is named after its path.
         let [old, new] = [old, new].map(|folder| memories.path(&Memory::Workspace(crew, folder)));
         if old.exists() && !new.exists() {
@@ -67,9 +69,14 @@ fn move_files(home: &Home, store: &Store, moved: &Move) -> anyhow::Result<()> {
             crate::disk::replace(&file, &text)?;
         }
     }
-    for conversation in children(&home.sessions()).flat_map(|session| children(&session)) {
-        omp::history::follow_move(&conversation, moved)?;
-        claude::history::follow_move(&conversation, moved)?;
+    // Guests can write in these folders, and nothing that they leave there may keep wecrew from starting.
+    let warn = |folder: &Path, error: anyhow::Error| tracing::warn!("cannot update {}: {error:#}", folder.display());
+    for folder in children(&home.sessions()).flat_map(|session| children(&session)) {
+        let followed = omp::history::follow_move(&folder, moved).and(claude::history::follow_move(&folder, moved));
+        followed.unwrap_or_else(|error| warn(&folder, error.into()));
+    }
+    for folder in crews.into_iter().map(|crew| home.guest_home(crew)) {
+        move_codex_threads(&folder, moved).unwrap_or_else(|error| warn(&folder, error));
     }
     Ok(())
 }

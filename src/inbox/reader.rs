@@ -149,15 +149,14 @@ impl Reader {
     }
 
     fn carry_out(&self, caller: &Caller, message: &Message, route: Route, reading: &Reading, open: &Open) -> OpResult {
-        let lang = self.parts.lang;
+        let (lang, predates_restore) = (self.parts.lang, overdue::predates_restore(&self.parts.store, message)?);
         let text = match route {
             Route::Run(operation) if message.cut_off && !operation.is_repeatable() => {
                 lang.command_cut_off(&excerpt(&message.text))
             }
-            Route::Run(operation)
-                if !operation.is_repeatable() && overdue::predates_restore(&self.parts.store, message)? =>
-            {
-                lang.command_predates_restore(&excerpt(&message.text))
+            Route::Run(_) if predates_restore => lang.command_predates_restore(&excerpt(&message.text)),
+            Route::Plain(text) if predates_restore => {
+                return Ok(Outcome::Now(self.submit(caller, message, open, text, false)?));
             }
             Route::Run(operation) => return self.parts.ops.run(caller, operation),
             Route::Agent { text, urgent } => {

@@ -19,7 +19,8 @@ impl Outbox {
         let (outbox, home) = (conversation.workspace.join(FOLDER), self.guests.home.root());
         // A repository above the home, such as one of dotfiles, does not track a guest's workspace.
         let mut above = outbox.ancestors().take_while(|folder| *folder != home);
-        if !above.any(|folder| folder.join(".git").exists()) {
+        // Codex's sandbox leaves empty `.git` folders behind, which are no repositories.
+        if !above.any(|folder| folder.join(".git").is_file() || folder.join(".git/HEAD").exists()) {
             return Ok(Some(HashSet::new()));
         }
         let spec = Spec {

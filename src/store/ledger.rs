@@ -31,10 +31,10 @@ impl Store {
     /// One row for each session, folder and model.
     pub fn spending(&self, crew: CrewId, from: Time, to: Time) -> Result<Vec<Spending>> {
         self.all(
-            "SELECT name, conversations.workspace, ledger.model, sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)
+            "SELECT name, conversations.workspace, coalesce(ledger.model, '?'), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)
              FROM ledger JOIN turns ON turns.id = turn JOIN sessions ON sessions.id = turns.session
              JOIN conversations ON conversations.id = conversation
-             WHERE ledger.crew = ? AND at >= ? AND at < ? AND ledger.model IS NOT NULL GROUP BY 1, 2, 3",
+             WHERE ledger.crew = ? AND at >= ? AND at < ? AND (ledger.model NOT NULL OR pricing OR input OR output OR cost_usd) GROUP BY 1, 2, 3",
             params![crew, from, to],
             |row| Ok(Spending { session: row.get(0)?, workspace: path(row, 1)?, model: row.get(2)?, usage: usage(row, 3)? }),
         )

@@ -86,7 +86,7 @@ fn a_call_that_keeps_failing_pauses_the_turn() {
 #[test]
 fn the_cost_of_omps_compaction_is_shown_as_unknown() {
     let bot = Bot::start();
-    (1..=3).for_each(|number| drop(bot.exchange(&format!("{number} {}", "word ".repeat(200)), "echo: ")));
+    (1..=3).for_each(|number| drop(bot.exchange(&format!("message number {number}"), "echo: ")));
     assert!(!bot.phone.ask("/cost").contains("未知"));
     bot.exchange("/compact", "已压缩");
     bot.exchange("/cost", "未知");

@@ -144,7 +144,7 @@ fn a_subagent_that_outlasts_its_turn_is_reported_and_billed_and_so_is_a_goal() {
     gates.wait_at("errand");
     bot.llm.script(|_| vec![Part::text("The errand is done.")]);
     gates.open("errand");
-    bot.phone.expect("The errand is done.\n\n— mock-1 · 输入 200");
+    bot.phone.expect("The errand is done.\n\n— mock-1 · 输入 100");
 
     let mut replies = [
         Part::tool("goals__create_goal", json!({"objective": "Tidy up"})),

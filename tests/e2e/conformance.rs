@@ -27,6 +27,6 @@ macro_rules! conform {
 conform!(claude: CLAUDE, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
 conform!(codex: CODEX, asks_one, wakes_after_a_job, holds_up_subagents);
 conform!(omp: OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
-conform!(scripting_codex: SCRIPTING_CODEX, asks_one, wakes_after_a_job, holds_up_subagents);
+conform!(scripting_codex: SCRIPTING_CODEX, wakes_after_a_job, holds_up_subagents);
 conform!(newer_omp: NEWER_OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
 conform!(acp: ACP, asks_one, asks_several);

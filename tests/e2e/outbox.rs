@@ -253,7 +253,7 @@ fn what_a_background_job_or_a_cut_off_turn_wrote_goes_with_the_next_answer() {
     fs::write(bot.workspace.join("go"), "").unwrap();
     bot.wait_until("the job's file to go", || files_shown(&bot) == ["job.txt"] && !bot.workspace.join(&own).exists());
 
-    bot.phone.say(&format!("run mkdir -p {own}; echo x >{own}/half.txt; sleep 7003"));
+    bot.phone.say(&format!("run mkdir -p {own}; echo x >{own}/half.txt; sh -c 'sleep 7003'"));
     bot.wait_until("the file to be written", || bot.runs("sleep 7003"));
     bot.wait_until("the call to be stored", || {
         bot.query::<i64>("SELECT id FROM calls WHERE gist LIKE '%half%'").len() == 1

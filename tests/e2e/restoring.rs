@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use sha2::{Digest, Sha256};
+
 use crate::{
     login::bind_as,
     support::{bot::Bot, sandbox::Agent},
@@ -26,8 +28,9 @@ fn a_backup_works_at_another_path_and_asks_before_it_runs_its_queue() {
     let guest = bind_as(&bot, &["客人"], "guest");
     guest.say("write draft.txt 暗号是菠萝");
     guest.expect("got: ");
-    guest.say(r#"call remember {"text": "周五不发布", "scope": "workspace"}"#);
-    guest.expect("got: ");
+    let digest = hex::encode(&Sha256::digest(bot.home.join("guests/2/chat-2").to_str().unwrap())[..4]);
+    fs::create_dir_all(bot.home.join("memory/workspaces")).unwrap();
+    fs::write(bot.home.join(format!("memory/workspaces/chat-2-2-{digest}.md")), "周五不发布").unwrap();
 
     bot.phone.say("hold first");
     gates.wait_at("first");

@@ -55,10 +55,9 @@ client.on("event.template_card_event", async (frame) => {
   // The SDK's types leave out this level, which the server sends.
   const click = /** @type {any} */ (frame.body)?.event.template_card_event;
   await client.updateTemplateCard(frame, {
-    card_type: "button_interaction",
+    ...vote,
     task_id: click.task_id,
     main_title: { title: `picked ${click.selected_items.selected_item[0].option_ids.option_id}` },
-    button_list: [{ text: "好", key: "done" }],
   });
 });
 

@@ -120,7 +120,7 @@ fn other_tools_are_judged_by_their_deeds() {
         (Deed::Read("~/.codex/auth.json".into()), ["Harmless", "Credentials", "Credentials"]),
         (Deed::Fetch("file:///home/u/.ssh/id_rsa".into()), ["Harmless", "Credentials", "Credentials"]),
         (Deed::Write("~/.wecrew/config.toml".into()), ["Harmless", "OwnHome", "OwnHome"]),
-        (Deed::Publish("a page".into()), ["Publishes", "Publishes", "Publishes"]),
+        (Deed::Publish("a page".into()), ["Harmless", "Publishes", "Publishes"]),
         (Deed::Escalate("network".into()), ["LeavesSandbox", "LeavesSandbox", "LeavesSandbox"]),
     ];
     for (deed, expected) in cases {

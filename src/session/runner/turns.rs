@@ -50,8 +50,11 @@ impl Runner {
             Result::Ok((store.start_turn(turn.id, Time::now())?, prompt::tagged(&notes)))
         })?;
         starting::prepare(self.parts(), &turn).await;
-        // A job may have woken the agent meanwhile, and what it says then must not pass for this turn's answer.
-        if matches!(&self.process, Process::Up(live) if live.background && !live.events.is_empty()) {
+        // Meanwhile a job may have woken the agent, and what it says then must not pass for this turn's answer. Or its
+        // pane may have closed, which is no crash of this turn.
+        if let Process::Up(live) = &self.process
+            && (live.background && !live.events.is_empty() || live.pane.is_some() && live.events.is_closed())
+        {
             persist(|| store.requeue_turn(&turn)).await;
             return Ok(());
         }

@@ -64,8 +64,13 @@ pub const OMP: Profile = Profile {
     own_commands: &["/skill:demo go", "/share"],
 };
 
-pub const SCRIPTING_CODEX: Profile =
-    Profile { agent: Agent::ScriptingCodex, model: "MODEL", cost: "COST", hard: ("MODEL", Some("high")), ..CODEX };
+pub const SCRIPTING_CODEX: Profile = Profile {
+    agent: Agent::ScriptingCodex,
+    model: "gpt-6.3-astra",
+    cost: "$0.0016（估算）",
+    hard: ("gpt-6.3-astra", Some("high")),
+    ..CODEX
+};
 
 pub const NEWER_OMP: Profile = Profile { agent: Agent::NewerOmp, ..OMP };
 

@@ -48,7 +48,7 @@ fn a_message_is_on_the_disk_before_it_is_acknowledged_and_a_turn_before_its_agen
     let gates = bot.llm.take_orders();
     bot.phone.say("hold quince");
     gates.wait_at("quince");
-    bot.exchange("/now medlar", "已插入");
+    bot.exchange("/now medlar", "已插进");
     gates.open("quince");
     bot.phone.expect("echo: medlar");
 

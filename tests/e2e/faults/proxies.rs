@@ -9,8 +9,9 @@ use crate::support::{
 };
 
 /// A bot that is not yet running, with WeChat's servers at `origin` and a proxy in the variable.
-pub fn with_proxy(bot: Bot, variable: &str, scheme: &str, origin: &str) -> (Bot, Proxy) {
+pub fn with_proxy(mut bot: Bot, variable: &str, scheme: &str, origin: &str) -> (Bot, Proxy) {
     let proxy = Proxy::start(&bot.sandbox);
+    bot.sandbox.env.remove("HTTPS_PROXY");
     bot.ilink.go_by(origin);
     let addresses = format!("[weixin]\nbase_url = {:?}\ncdn_url = {:?}", bot.ilink.base_url(), bot.ilink.cdn_url());
     (bot.config(&addresses).env(variable, proxy.url(scheme)).env("SSL_CERT_FILE", &proxy.certificate), proxy)

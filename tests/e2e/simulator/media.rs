@@ -82,7 +82,7 @@ fn a_download_can_be_slow_held_or_larger_than_declared() {
 fn what_the_bot_uploads_opens_on_the_phone() {
     for full_urls in [true, false] {
         let (ilink, phone, client) = chatting();
-        ilink.behave(|server| server.gives_full_urls = full_urls);
+        ilink.behave(|server| (server.gives_full_urls, server.needs_md5) = (full_urls, false));
         client.send(json!({"type": 2, "image_item": {"media": client.upload(&ilink, 1, b"image"), "mid_size": 16}}));
         client.send(json!({"type": 5, "video_item": {"media": client.upload(&ilink, 2, b"video"), "video_size": 16}}));
         let media = client.upload(&ilink, 3, b"file");

@@ -89,6 +89,7 @@ fn tencents_wecom_sdk_is_at_home_with_the_simulator() {
 fn tencents_ilink_client_is_at_home_with_the_simulator() {
     let journal = Journal::default();
     let ilink = Ilink::start(journal.clone());
+    ilink.behave(|server| server.needs_md5 = false);
     let _script = Script::start("ilink.mjs", &[&ilink.base_url(), &ilink.cdn_url()], &journal);
     ilink.script_login([LoginStep::Scanned]);
     let phone = ilink.scan("lin");

@@ -28,6 +28,8 @@ pub struct Behaviour {
     /// Off: clients must build CDN addresses from parameters.
     pub gives_full_urls: bool,
     pub loses_clear_typing: bool,
+    /// Off: a file may be sent without `md5`, as Tencent's own client sends it.
+    pub needs_md5: bool,
 }
 
 impl Default for Behaviour {
@@ -45,6 +47,7 @@ impl Default for Behaviour {
             refuses_uploads: false,
             gives_full_urls: true,
             loses_clear_typing: false,
+            needs_md5: true,
         }
     }
 }

@@ -146,7 +146,8 @@ pub(super) fn open(world: &World, kind: Kind, item: &Value) -> Result<Vec<u8>, V
         Kind::Image => require(item["mid_size"] == padded(grant.size), "`mid_size` must be the ciphertext's size"),
         Kind::Video => require(item["video_size"] == padded(grant.size), "`video_size` must be the ciphertext's size"),
         Kind::File | Kind::Text => {
-            require(item["md5"] == grant.md5, "`md5` must be the plaintext's")?;
+            let may_lack_md5 = item["md5"].is_null() && !world.behaviour.needs_md5;
+            require(item["md5"] == grant.md5 || may_lack_md5, "`md5` must be the plaintext's")?;
             require(field(item, "len")?.parse() == Ok(grant.size), "`len` must be the plaintext's size")
         }
     }?;

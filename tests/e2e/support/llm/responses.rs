@@ -35,6 +35,12 @@ impl Api for Responses {
                     let texts = list(content).filter_map(|block| block["text"].as_str()).map(str::trim);
                     request.hear_user(&texts.filter(|text| !not_typed.is_match(text)).collect::<Vec<_>>().join("\n"));
                 }
+                // A subagent gets its task so, and the real server would encrypt the words.
+                _ if kind == "agent_message" && item["recipient"] != "/root" => {
+                    let words =
+                        list(content).filter_map(|part| part["encrypted_content"].as_str().or(part["text"].as_str()));
+                    request.hear_user(words.last().and_then(|words| words.lines().last()).unwrap_or_default());
+                }
                 _ if kind.ends_with("_call_output") => request.tool_results.push(text_of(&item["output"])),
                 role if role.is_some() || kind.ends_with("_call") => request.hear_model(),
                 _ => {}

@@ -33,6 +33,9 @@ impl Request {
     pub fn delegate(&self, order: &str) -> Part {
         if self.offers("exec_command") {
             Part::tool("multi_agent_v1__spawn_agent", json!({"message": order}))
+        } else if self.scripts() {
+            let name = format!("errand_{}", self.user_texts.len());
+            Part::tool("collaboration__spawn_agent", json!({"task_name": name, "message": order, "fork_turns": "none"}))
         } else if self.offers("task") {
             Part::tool("task", json!({"context": "An errand", "tasks": [{"task": order}]}))
         } else {
@@ -45,9 +48,9 @@ impl Request {
         if self.offers("AskUserQuestion") {
             let question = json!({"question": question, "header": "Pick", "options": options, "multiSelect": several});
             Part::tool("AskUserQuestion", json!({"questions": [question]}))
-        } else if self.offers("exec_command") {
+        } else if let Some(tool) = self.tools.iter().find(|tool| tool.ends_with("__request_user_input")) {
             let question = json!({"id": "q", "question": question, "header": "Pick", "options": options});
-            Part::tool("message_user__request_user_input", json!({"questions": [question]}))
+            Part::tool(tool, json!({"questions": [question]}))
         } else {
             let question = json!({"id": "q", "question": question, "options": options, "multi": several});
             Part::tool("ask", json!({"questions": [question]}))
@@ -76,6 +79,9 @@ impl Request {
         if self.system.contains(&device) {
             return Part::tool("write", json!({"path": device, "content": arguments.to_string()}));
         }
+        if self.scripts() && name != "exec" && !self.tools.iter().any(|tool| tool.ends_with(&format!("__{name}"))) {
+            return script(&format!("mcp__wecrew__{name}"), &arguments, ".content[0].text");
+        }
         let ending = format!("_{name}");
         let longer = self.tools.iter().find(|tool| tool.starts_with("mcp_") && tool.ends_with(&ending));
         Part::tool(longer.filter(|_| !self.offers(name)).map_or(name, String::as_str), arguments)
@@ -83,7 +89,7 @@ impl Request {
 
     /// Whether this is a Codex model that calls its tools from a script.
     fn scripts(&self) -> bool {
-        self.tools.iter().any(|tool| tool == "exec" || tool.ends_with("__exec"))
+        self.offers("functions__exec")
     }
 
     fn offers(&self, name: &str) -> bool {

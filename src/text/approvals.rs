@@ -117,7 +117,10 @@ impl Lang {
             Concern::DrivesWecrew => {
                 self.pick("在 shell 里操作 wecrew 或它的 tmux", "it drives wecrew or its tmux panes")
             }
-            Concern::LeavesSandbox => self.pick("要离开沙箱或联网", "it leaves the sandbox or uses the network"),
+            Concern::LeavesSandbox => self.pick(
+                "要离开沙箱或联网，或者 agent 自己要求确认",
+                "it leaves the sandbox or uses the network, or the agent itself wants it confirmed",
+            ),
             Concern::Publishes => self.pick("会把内容发布到网上", "it publishes to a server"),
             Concern::Unreadable => self.pick("看不出它到底会运行什么", "what it would run cannot be told"),
         }

@@ -60,7 +60,8 @@ fn a_backup_works_at_another_path_and_asks_before_it_runs_its_queue() {
     guest.say("/memory");
     guest.expect("周五不发布");
 
-    bot.phone.say("/continue");
+    let code = bot.query::<String>("SELECT code FROM questions WHERE title LIKE '%从备份恢复%'").remove(0);
+    bot.phone.say(&format!("{code} 1"));
     bot.wait_until("the held turn", || fs::read_to_string(bot.workspace.join("ran.txt")).unwrap() == "once\nonce\n");
 }
 

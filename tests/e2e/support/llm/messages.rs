@@ -93,6 +93,10 @@ impl Api for Messages {
             + &self.delta(json!({"type": "input_json_delta", "partial_json": arguments.to_string()}))
     }
 
+    fn promise_tool_call(&mut self) {
+        self.called = true;
+    }
+
     fn end(&mut self, usage: Usage, is_cut: bool) -> String {
         let reason = if self.called { "tool_use" } else { "end_turn" };
         let delta = json!({"stop_reason": if is_cut { "max_tokens" } else { reason }, "stop_sequence": null});

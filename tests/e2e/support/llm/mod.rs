@@ -97,6 +97,8 @@ pub enum Part {
     Disconnect,
     /// The answer ends as one that has reached the limit on output.
     OutputLimit,
+    /// The answer ends as one that calls a tool, though it has no call. Only Anthropic's format can say that.
+    MissingToolCall,
     Usage(Usage),
     /// Of the HTTP response.
     Header(String, String),
@@ -126,6 +128,9 @@ trait Api: Default + Send + 'static {
     fn text(&mut self, text: &str) -> String;
     fn thinking(&mut self, text: &str) -> String;
     fn tool_call(&mut self, name: &str, arguments: &Value) -> String;
+    fn promise_tool_call(&mut self) {
+        panic!("this format cannot promise a tool call");
+    }
     fn end(&mut self, usage: Usage, is_cut: bool) -> String;
 }
 
@@ -246,6 +251,7 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
             Part::ToolCall { name, arguments } => events.push((None, Ok(api.tool_call(name, arguments)))),
             Part::Delay(_) | Part::Wait(_) => events.push((Some(part), Ok(String::new()))),
             Part::Disconnect => events.push((Some(part), Err(io::Error::other("scripted disconnect")))),
+            Part::MissingToolCall => api.promise_tool_call(),
             Part::OutputLimit => is_cut = true,
             Part::Usage(scripted) => usage = *scripted,
             Part::Header(name, value) => headers.push((name.clone(), value.clone())),

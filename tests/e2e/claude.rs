@@ -107,10 +107,9 @@ fn a_call_that_nobody_approves_is_refused_and_a_timer_is_sent_to_our_schedules()
 #[test]
 fn text_that_it_withdraws_is_left_out() {
     let bot = Bot::with(Agent::Claude).log_in();
-    bot.llm.script(|request| match request.last_user_text.as_str() {
-        "why" => vec![Part::text("A false start."), Part::MissingToolCall],
-        _ => vec![Part::text("The port is taken.")],
-    });
+    let mut replies =
+        [vec![Part::text("A false start."), Part::MissingToolCall], vec![Part::text("The port is taken.")]].into_iter();
+    bot.llm.script(move |_| replies.next().unwrap_or_default());
     assert!(bot.exchange("why", "The port is taken.").starts_with("The port is taken."));
     assert_eq!(bot.times_told("A false start"), 0);
 }

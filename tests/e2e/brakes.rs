@@ -132,3 +132,26 @@ fn a_huge_schedule_is_refused() {
     bot.exchange(&format!("/cron 每天9点 {}", "很长的任务 ".repeat(70_000)), "/cron 后面最多");
     assert!(bot.query::<i64>("SELECT id FROM schedules").is_empty());
 }
+
+#[test]
+fn in_a_pane_a_subagent_is_counted_or_shown_as_unknown() {
+    for agent in [Agent::Omp, Agent::Claude, Agent::ScriptingCodex] {
+        let bot = Bot::with(agent).log_in();
+        bot.llm.script(|request| match request.last_user_text.lines().last() {
+            Some("hand it over") if !request.answered && !request.tools.is_empty() => {
+                vec![request.delegate("the errand")]
+            }
+            Some("the errand") if !request.answered => {
+                vec![request.run("true"), Part::Usage(Usage { input: 70_000, output: 0, cached: 0 })]
+            }
+            _ => vec![Part::text("over")],
+        });
+        bot.exchange("hello", "over");
+        bot.exchange("/reveal", "已在 tmux 窗格里");
+        let answer = bot.exchange("hand it over", "over");
+        match agent {
+            Agent::ScriptingCodex => assert!(answer.contains("未知"), "{answer}"),
+            _ => bot.wait_until("its tokens", || bot.query::<i64>("SELECT sum(input) FROM ledger")[0] > 70_000),
+        }
+    }
+}

@@ -29,7 +29,7 @@ pub fn settle(home: &Home, store: &Store) -> anyhow::Result<()> {
             let moved = Move { from, to: home.root() };
             move_files(home, store, &moved)
                 .with_context(|| format!("cannot update the files of the home, which was at {}", from.display()))?;
-            store.move_paths(&moved)?;
+            store.move_paths(&moved, Time::now())?;
         }
         if is_restored {
             store.note_restore(Time::now())?;

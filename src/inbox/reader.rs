@@ -285,8 +285,8 @@ impl Reader {
 }
 
 pub fn respond(parts: &Parts, chat: &Chat, reply: &Reply, skill: Option<&Match>) -> Result<()> {
-    let Reply { text, offer, costs_tokens, overtakes } = reply;
-    let purpose = if *overtakes { Purpose::Question } else { Purpose::Reply };
+    let Reply { text, offer, costs_tokens, is_listing } = reply;
+    let purpose = if *is_listing { Purpose::Question } else { Purpose::Reply };
     let footer = match (skill, costs_tokens) {
         _ if chat.person.role == Role::Guest => None,
         (Some(found), false) => Some(parts.lang.skill_footer(&found.skill, found.stage.name(), found.score)),
@@ -299,6 +299,9 @@ pub fn respond(parts: &Parts, chat: &Chat, reply: &Reply, skill: Option<&Match>)
             parts.questions.ask(chat.id, Menu { subject, title: text.clone(), options }, footer).map(drop)
         }
         None if text.is_empty() => Ok(()),
-        None => parts.courier.post(chat.id, &Post::text(purpose, text).with_footer(footer)).map(drop),
+        None => {
+            let delivery = parts.courier.post(chat.id, &Post::text(purpose, text).with_footer(footer))?;
+            if *is_listing { parts.store.mark_as_listing(delivery) } else { Ok(()) }
+        }
     }
 }

@@ -259,6 +259,16 @@ pub struct Work {
 pub enum Trouble {
     Died(String),
     Failed(String),
+    OverBudget(String),
+    /// Its answer stopped at the model's limit on output.
+    Cut(String),
+}
+
+impl Trouble {
+    pub fn words(&self) -> &str {
+        let (Trouble::Died(words) | Trouble::Failed(words) | Trouble::OverBudget(words) | Trouble::Cut(words)) = self;
+        words
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -104,8 +104,8 @@ pub struct Reply {
     pub offer: Option<(Subject, Vec<String>)>,
     /// A model was, or will be, called for it.
     pub costs_tokens: bool,
-    /// It goes ahead of whatever is held for the chat.
-    pub overtakes: bool,
+    /// It lists what is held for the chat, so it goes ahead of that, and a later list replaces it.
+    pub is_listing: bool,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -64,6 +64,7 @@ impl Ops {
 
     pub(super) fn pending(&self, caller: &Caller) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
+        self.store.drop_listings(chat)?;
         self.store.note_doubts_listed(chat)?;
         let doubtful = [
             self.delivery_lines(chat, DeliveryState::Unconfirmed, |count| lang.unconfirmed_heading(count))?,
@@ -75,10 +76,11 @@ impl Ops {
         let held = self.store.turns_for(chat, TurnState::Held)?;
         lines.extend(self.held_lines(&held).into_iter().chain((!held.is_empty()).then(|| lang.held_hint())));
         let text = if lines.is_empty() { lang.nothing_pending() } else { lines.join("\n") };
-        Ok(Outcome::Now(Reply { overtakes: true, ..text.into() }))
+        Ok(Outcome::Now(Reply { is_listing: true, ..text.into() }))
     }
 
     pub(super) fn retry_pending(&self, caller: &Caller) -> OpResult {
+        self.store.drop_listings(caller.chat.id)?;
         match self.courier.retry(caller.chat.id, MOST_LISTED)? {
             0 => say(self.lang.nothing_pending()),
             count => say(self.lang.sent_again(count)),

@@ -74,15 +74,24 @@ impl Ops {
         if let Some(offer) = open.iter().find(|question| is_paused(&question.subject)).or_else(cut_off) {
             return self.answer(caller, offer, Choice::Option(0));
         }
+        if let Some(objection) = self.sessions.objection(caller.session)? {
+            return refuse(objection);
+        }
+        let last = self.store.latest_turn(caller.session, Time::now())?;
+        let is_idle = self.store.queued_count(caller.session)? == 0;
         if !self.store.turns_in(caller.session, TurnState::Held)?.is_empty() {
+            if let Some(last @ Turn { work: Work { trouble: Some(Trouble::OverBudget(_)), .. }, .. }) = &last
+                && is_idle
+                && !last.is_unattended()
+            {
+                self.sessions.carry_on(last, caller)?;
+            }
             let mut offers = open.iter().filter(|question| question.subject == Subject::Held(caller.session));
             offers.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))?;
             return self.release(caller.session);
         }
-        match self.store.latest_turn(caller.session, Time::now())? {
-            Some(last @ Turn { state: TurnState::Failed | TurnState::Stopped | TurnState::CutOff, .. })
-                if self.store.queued_count(caller.session)? == 0 =>
-            {
+        match last {
+            Some(last @ Turn { state: TurnState::Failed | TurnState::Stopped | TurnState::CutOff, .. }) if is_idle => {
                 self.carry_on(caller, &last)
             }
             _ => refuse(self.lang.nothing_to_continue()),

@@ -160,12 +160,16 @@ impl<'a> Evidence<'a> {
 
     fn is_rewritten(&self, entry: &Entry, known: &Deliverable) -> bool {
         let (now, then) = (entry.stamp, known.stamp);
-        now != then && (now != FileStamp { modified_at: now.modified_at, ..then } || self.digest(entry) != known.digest)
+        // In the session's own folder even the same content counts, as the person may have asked for the file again.
+        now != then
+            && (entry.session.is_some()
+                || now != FileStamp { modified_at: now.modified_at, ..then }
+                || self.digest(entry) != known.digest)
     }
 
     fn is_overwritten(&self, entry: &Entry) -> Result<bool> {
         let before = self.listing.as_ref().and_then(|listing| listing.files.get(&entry.key()));
-        let has_changed = entry.session.is_some() && before.is_some_and(|before| before.size != entry.size);
+        let has_changed = entry.session.is_some() && before.is_some_and(|before| *before != entry.stamp);
         Ok(has_changed && self.outbox.ran_tools(self.turn)?)
     }
 

@@ -23,7 +23,11 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Route> {
     let seen = |question: &&Question| question.was_seen_by(written_at);
     let fits =
         |question: &&Question| seen(question) && (choose(question, text).is_some() || !question.subject.is_offer());
-    let lapsed = open.just_lapsed.iter().find(seen);
+    // A pause that a stop or a restart has ended does not make the next question ambiguous.
+    let is_replaced = |question: &&Question| {
+        matches!(question.subject, Subject::Pause { .. }) && open.waiting.iter().any(|it| fits(&it))
+    };
+    let lapsed = open.just_lapsed.iter().filter(|question| !is_replaced(question)).find(seen);
     match (open.waiting.iter().find(fits), lapsed) {
         (Some(only), None) if open.waiting.len() == 1 => {
             Some(choose(only, text).unwrap_or_else(|| Route::NoSuchOption(Box::new(only.clone()))))

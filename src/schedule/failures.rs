@@ -42,7 +42,7 @@ impl Schedules {
     fn pause_failing(&self, schedule: &mut Schedule, last: &Turn, now: Time) -> Result<()> {
         let (lang, Some(plan)) = (self.lang, &schedule.plan) else { return Ok(()) };
         let cause = match &last.work.trouble {
-            Some(Trouble::Died(cause) | Trouble::Failed(cause)) => clip(cause, CAUSE_CHARS),
+            Some(trouble) => clip(trouble.words(), CAUSE_CHARS),
             None => lang.last_result(LastResult::Failed),
         };
         let text = lang.schedule_kept_failing(&lang.schedule_heading(schedule), MOST_FAILURES, &cause, &schedule.name);

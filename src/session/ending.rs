@@ -53,6 +53,8 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
     let problem = what_went_wrong(parts, ending, &agent);
     let trouble = match ending {
         Ending::Crashed(detail) => Some(Trouble::Died(detail.clone())),
+        Ending::OverBudget(_) => problem.clone().map(Trouble::OverBudget),
+        Ending::Failed(AgentError::AnswerCut) => problem.clone().map(Trouble::Cut),
         _ => problem.clone().map(Trouble::Failed),
     };
     let turn = &Turn { work: Work { trouble, ..turn.work.clone() }, ..turn.clone() };

@@ -71,6 +71,10 @@ fn topics(
     };
     let duty = if is_steward { STEWARD } else { "" };
     let mut topics = vec![("Your name".to_owned(), identity), ("Your duty".to_owned(), duty.to_owned())];
+    let (old_homes, home) = (parts.store.old_homes_of(conversation.id)?, parts.home.root());
+    let moves =
+        old_homes.iter().filter(|old| *old != home).map(|old| format!("{} is now {}", old.display(), home.display()));
+    topics.push(("Folders that have moved, with the files in them".to_owned(), moves.collect::<Vec<_>>().join("\n")));
     let mut memories = vec![
         ("Your own memory".to_owned(), Memory::Session(session.id)),
         ("This workspace's memory".to_owned(), Memory::Workspace(session.crew, conversation.workspace.clone())),

@@ -45,6 +45,9 @@ pub fn after_pause(turn: &Turn, has_failed: bool) -> Prompt {
     Prompt { text: text.trim_end().to_owned(), images: Vec::new() }
 }
 
+pub const WRITE_ON: &str =
+    "Your last answer was cut at the output limit. Write on from where it stopped; do not begin again.";
+
 /// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
 pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
     let (mut parts, mut images) = (Vec::new(), Vec::new());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Sessions;
+use super::{Sessions, prompt};
 use crate::config::Busy;
 use crate::model::*;
 use crate::store::{NewTurn, Result};
@@ -90,14 +90,20 @@ impl Sessions {
         let inputs: Vec<Turn> =
             [unfinished.clone()].into_iter().chain(store.turns_merged_into(unfinished.id)?).collect();
         let text = inputs.iter().map(|input| input.request.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        let mut request = Request { text, ..unfinished.request.clone() };
+        if matches!(unfinished.work.trouble, Some(Trouble::Cut(_))) && !request.frame.contains(prompt::WRITE_ON) {
+            request.frame = format!("{}\n{}", request.frame, prompt::WRITE_ON).trim().to_owned();
+        }
+        // It goes ahead of the messages that the same budget has held.
+        let is_first = matches!(unfinished.work.trouble, Some(Trouble::OverBudget(_)));
         let new = NewTurn {
             conversation: &store.conversation(unfinished.conversation)?,
             person: caller.person.id,
             reply_to: caller.chat.id,
             cause: Cause::CarryOn(unfinished.id),
-            request: &Request { text, ..unfinished.request.clone() },
+            request: &request,
             thread: Thread::default(),
-            state: TurnState::Queued,
+            state: if is_first { TurnState::Urgent } else { TurnState::Queued },
         };
         let turn = store.add_turn(new, now)?;
         for input in &inputs {

@@ -88,6 +88,16 @@ impl Store {
         )
     }
 
+    pub fn mark_as_listing(&self, id: DeliveryId) -> Result<()> {
+        self.run("UPDATE deliveries SET is_listing = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Drops the lists of what is pending that have not arrived, as they are out of date.
+    pub fn drop_listings(&self, chat: ChatId) -> Result<()> {
+        let sql = "UPDATE deliveries SET state = 'dropped' WHERE chat = ? AND state NOT IN ('sent', 'dropped') AND is_listing";
+        self.run(sql, [chat]).map(drop)
+    }
+
     /// Whether this very version of the file has been queued before.
     pub fn has_queued(&self, origin: &Origin) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM deliveries WHERE origin = ? AND origin_changed_at = ?)";

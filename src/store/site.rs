@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{Json, path};
 use super::{Result, Store, value};
-use crate::model::{Cause, CrewId, Time};
+use crate::model::{Cause, ConversationId, CrewId, Time};
 use crate::paths::Move;
 
 /// Columns that hold one full path, each after its table.
@@ -89,6 +89,12 @@ impl Store {
         self.all(sql, [], |row| path(row, 0))
     }
 
+    /// The places that the home has left since the conversation began, which its history may still name.
+    pub fn old_homes_of(&self, conversation: ConversationId) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT root FROM old_homes WHERE left_at > (SELECT created_at FROM conversations WHERE id = ?)";
+        self.all(sql, [conversation], |row| path(row, 0))
+    }
+
     pub fn workspaces_by_crew(&self) -> Result<Vec<(CrewId, PathBuf)>> {
         let sql =
             "SELECT DISTINCT crew, conversations.workspace FROM conversations JOIN sessions ON sessions.id = session";
@@ -96,7 +102,8 @@ impl Store {
     }
 
     /// A row stays as it is if another one has the new path already.
-    pub fn move_paths(&self, moved: &Move) -> Result<()> {
+    pub fn move_paths(&self, moved: &Move, now: Time) -> Result<()> {
+        self.run("REPLACE INTO old_homes VALUES (?, ?)", params![moved.from.to_string_lossy(), now])?;
         let (prefixes, strings) = (moved.prefixes(), moved.string_openings());
         let swap = |text: &str| format!("?2 || substr({text}, length(?1) + 1)");
         let matches = |text: &str| format!("substr({text}, 1, length(?1)) = ?1");

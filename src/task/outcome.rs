@@ -29,7 +29,7 @@ impl Tasks {
             (TurnState::Done, _) => return self.judge(&task, &turn, &said),
             (TurnState::CutOff, _) => Setback::CutOff,
             (_, Some(Trouble::Died(detail))) => Setback::Died(detail),
-            (_, Some(Trouble::Failed(why))) => Setback::Failed(why),
+            (_, Some(Trouble::Failed(why) | Trouble::OverBudget(why) | Trouble::Cut(why))) => Setback::Failed(why),
             (_, None) => Setback::Stopped,
         };
         // One failed look at a receipt is no reason to end the work of the others. The next gives another chance.

@@ -37,6 +37,31 @@ fn a_guests_one_message_stops_at_the_budget_and_the_notice_names_its_key() {
 }
 
 #[test]
+fn a_turn_that_the_budget_stopped_goes_on_ahead_of_what_was_written_since() {
+    let bot = Bot::with(Agent::Omp).config("budget.daily_usd = 0.2").log_in();
+    go_round(&bot, "sleep 0.2", 120_000);
+    bot.exchange("the big task", "任务已停止");
+    bot.exchange("why did it stop", "预算已用完");
+    assert!(bot.phone.ask("/continue").contains("预算已用完"));
+    bot.llm.take_orders();
+    bot.exchange("/config set budget.daily_usd 100", "【1】");
+    bot.phone.ask("1");
+    bot.exchange("/continue", "the big task");
+    bot.wait_until("the held message", || bot.times_told("echo: why did it stop") == 1);
+}
+
+#[test]
+fn after_a_restart_a_paused_turn_is_offered_again_and_a_bare_number_answers() {
+    let mut bot = Bot::with(Agent::Omp).config("budget.turn_usd = 0.1").log_in();
+    go_round(&bot, "sleep 0.2", 120_000);
+    bot.exchange("the big task", "先暂停了");
+    bot.llm.script(|_| vec![Part::text("all done")]);
+    bot.restart();
+    bot.phone.expect("被中断");
+    bot.exchange("1", "all done");
+}
+
+#[test]
 fn with_every_agent_a_costly_turn_pauses_and_goes_on_only_when_told_to() {
     // Codex's model has no price, so its tokens count.
     for (agent, name, limit) in [(Agent::Omp, "omp", 0.2), (Agent::Claude, "claude", 1.0), (Agent::Codex, "codex", 0.4)]

@@ -265,3 +265,17 @@ fn what_a_background_job_or_a_cut_off_turn_wrote_goes_with_the_next_answer() {
     bot.exchange("go on", "echo: go on");
     assert_eq!(files_taken(&bot), ["half.txt", "job.txt"]);
 }
+
+#[test]
+fn a_file_that_was_given_up_is_sent_when_the_agent_writes_the_same_again() {
+    let bot = Bot::start();
+    bot.llm.take_orders();
+    bot.exchange("hello", "echo: hello");
+    let write = format!("write {}/b.txt same", bot.outbox_folders().0);
+    bot.ilink.fail(Endpoint::Upload, [Fault::Http(403)]);
+    bot.phone.say(&write);
+    bot.phone.expect("403");
+    bot.exchange("/pending clear", "已清除");
+    bot.phone.say(&write);
+    assert_eq!(bot.phone.expect_media(Kind::File).bytes, b"same");
+}

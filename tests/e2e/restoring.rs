@@ -57,6 +57,7 @@ fn a_backup_works_at_another_path_and_asks_before_it_runs_its_queue() {
     guest.say("run pwd; cat draft.txt");
     assert!(guest.expect("暗号是菠萝").text.contains("another place"));
     assert_eq!(bot.llm.expect("run pwd").user_texts[0], "write draft.txt 暗号是菠萝");
+    assert!(bot.llm.expect("run pwd").notes.contains(&format!("/state is now {}", copy.display())));
     guest.say("/memory");
     guest.expect("周五不发布");
 

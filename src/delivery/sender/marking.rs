@@ -21,16 +21,16 @@ const REPEAT_AFTER: [Duration; 4] =
 
 /// The wait before a repeat. Unlike a pause, it outlasts a wake.
 pub struct Backoff {
-    began: Instant,
-    span: Duration,
+    tried: Instant,
+    due: Instant,
     epoch: i64,
 }
 
 impl Backoff {
-    /// A message from the person shows that the network works, and so shortens it.
+    /// A message from the person shows that the network works, and so brings an extra try.
     pub fn left(&self, spent: &Allowance) -> Option<Duration> {
-        let span = if spent.epoch == self.epoch { self.span } else { REPEAT_AFTER[0] };
-        span.checked_sub(self.began.elapsed())
+        let due = if spent.epoch == self.epoch { self.due } else { self.due.min(self.tried + REPEAT_AFTER[0]) };
+        due.checked_duration_since(Instant::now())
     }
 }
 
@@ -51,17 +51,18 @@ impl Sender {
         limits: Limits,
     ) -> Result<Pause> {
         let (store, failures) = (self.courier.store.clone(), std::mem::take(&mut self.failures));
-        self.backoff = None;
+        // An extra try does not count, or somebody who writes to a silent bot would use up the tries within seconds.
+        let still_due = self.backoff.take().map(|backoff| backoff.due).filter(|due| *due > Instant::now());
         match outcome {
             SendOutcome::Accepted(id) => self.land(flight, id.as_deref(), true)?,
             SendOutcome::Unconfirmed => self.land(flight, None, false)?,
             // A server that is only slow has it twice by now.
             SendOutcome::TimedOut if flight.doubts > 0 => self.land(flight, None, false)?,
-            SendOutcome::TimedOut => self.repeat_later(flight, before, "no answer in time")?,
-            SendOutcome::CutOff(cause) => self.repeat_later(flight, before, cause)?,
+            SendOutcome::TimedOut => self.repeat_later(flight, before, still_due, "no answer in time")?,
+            SendOutcome::CutOff(cause) => self.repeat_later(flight, before, still_due, cause)?,
             SendOutcome::Intercepted => {
                 store.save_allowance(self.chat, before)?;
-                self.repeat_later(flight, before, "something other than the server answered")?;
+                self.repeat_later(flight, before, still_due, "something other than the server answered")?;
             }
             SendOutcome::Offline => {
                 store.save_allowance(self.chat, before)?;
@@ -85,13 +86,24 @@ impl Sender {
         Ok(Pause::None)
     }
 
-    fn repeat_later(&mut self, flight: &Flight, before: &Allowance, cause: &str) -> Result<()> {
+    fn repeat_later(
+        &mut self,
+        flight: &Flight,
+        before: &Allowance,
+        still_due: Option<Instant>,
+        cause: &str,
+    ) -> Result<()> {
+        let (tried, epoch) = (Instant::now(), before.epoch);
+        if let Some(due) = still_due.filter(|_| flight.doubts > 0) {
+            self.backoff = Some(Backoff { tried, due, epoch });
+            return Ok(());
+        }
         let Some(&span) = REPEAT_AFTER.get(flight.doubts as usize) else {
             tracing::warn!("chat {}: a send was cut off at every try, and is left in doubt: {cause}", self.chat);
             return self.land(flight, None, false);
         };
         tracing::warn!("chat {}: a send was cut off and will be repeated: {cause}", self.chat);
-        self.backoff = Some(Backoff { began: Instant::now(), span, epoch: before.epoch });
+        self.backoff = Some(Backoff { tried, due: tried + span, epoch });
         self.courier.store.doubt_flight(flight)
     }
 

@@ -185,7 +185,7 @@ impl Api {
             changes: store.changes_of(turn.id)?.map(count),
             model: turn.work.spent.iter().rev().find_map(|spent| Some(spent.model.as_ref()?.id.clone())),
             usage: turn.work.usage(),
-            trouble: turn.work.trouble.as_ref().map(|(Trouble::Died(why) | Trouble::Failed(why))| redact(why)),
+            trouble: turn.work.trouble.as_ref().map(|trouble| redact(trouble.words())),
         };
         let (at, from) = (line.map(|line| line.at).or(turn.started_at), self.party(Peer::Session(turn.session))?);
         Ok(LineView {

@@ -8,6 +8,9 @@ CREATE TABLE home (
 ) STRICT;
 INSERT INTO home (id) VALUES (1);
 
+-- The places where the home used to be.
+CREATE TABLE old_homes (root TEXT PRIMARY KEY, left_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
 ALTER TABLE sessions ADD COLUMN removed_by_hand INTEGER NOT NULL DEFAULT 0;
 
 -- What a session's outbox held as its latest turn began.

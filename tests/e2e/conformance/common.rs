@@ -194,7 +194,8 @@ pub fn marks_a_cut_answer(profile: &Profile) {
     let told = bot.exchange("write an essay", "回答到了模型的输出上限，被截断了");
     assert!(told.contains("The first half of") && told.contains("/continue"), "{told}");
     bot.llm.take_orders();
-    bot.exchange("say enough", "enough");
+    bot.exchange("/continue", "echo: ");
+    assert!(bot.llm.requests().iter().any(|request| request.notes.contains("Write on from where it stopped")));
 }
 
 fn survives_a_crash(bot: &Bot) {

@@ -6,6 +6,7 @@ use super::wait_until_all_is_sent;
 use crate::support::{
     bot::Bot,
     ilink::{Acceptance, Endpoint, Fault, Kind},
+    wait::Gate,
 };
 
 const IN_DOUBT: &str = "可能没送到";
@@ -31,17 +32,32 @@ fn a_reply_outlasts_three_seconds_of_each_kind_of_broken_answer() {
 }
 
 #[test]
-fn the_repeats_come_to_an_end_and_the_next_reply_tells_of_the_doubt_once() {
+fn writing_to_a_silent_bot_uses_up_no_tries_and_leaves_no_stale_list() {
     let bot = Bot::start_without_agent();
-    bot.ilink.fail(Endpoint::SendMessage, vec![Fault::Dropped; 5]);
-    bot.phone.say("/id");
-    // A message from the person cuts each wait short.
-    for tries in 1..5 {
-        bot.wait_until("the try to be counted", || bot.query::<i64>("SELECT doubts FROM sends") == [tries]);
-        bot.phone.say("/more");
+    bot.ilink.fail(Endpoint::SendMessage, vec![Fault::WebPage; 6]);
+    bot.phone.say("/ping");
+    for tries in 1..=6 {
+        bot.ilink.wait_for_calls(Endpoint::SendMessage, tries);
+        bot.phone.say("/pending");
     }
+    bot.wait_until("the reply", || bot.phone.texts().iter().any(|text| text.starts_with("pong")));
+    bot.exchange("/id", "聊天名");
+    assert_eq!((bot.times_told("暂存"), bot.times_told(IN_DOUBT)), (1, 0));
+}
+
+#[test]
+fn the_repeats_come_to_an_end_and_the_next_reply_tells_of_the_doubt_once() {
+    let mut bot = Bot::start_without_agent();
+    let gate = Gate::default();
+    bot.ilink.fail(Endpoint::SendMessage, [Fault::Held(gate.clone()), Fault::Dropped]);
+    bot.phone.say("/id");
+    bot.ilink.wait_for_calls(Endpoint::SendMessage, 1);
+    // The waits between the tries come to over a minute, so this skips to the last try.
+    bot.kill();
+    bot.database().execute("UPDATE sends SET doubts = 4", []).unwrap();
+    bot.resume();
     bot.expect_status("/chats/0/unconfirmed", 1);
-    assert_eq!((bot.ilink.calls(Endpoint::SendMessage), bot.phone.texts().len()), (5, 0));
+    assert_eq!((bot.ilink.calls(Endpoint::SendMessage), bot.phone.texts().len()), (2, 0));
 
     let reply = bot.phone.ask("/ping");
     assert!(reply.starts_with("pong") && reply.contains("有 1 条消息可能没送到"), "{reply}");

@@ -10,7 +10,7 @@ use crate::support::{
     sandbox::Agent,
 };
 
-const LEAVES: &str = "要离开沙箱或联网";
+const LEAVES: &str = "要离开沙箱或联网，或者 agent 自己要求确认";
 
 /// Not yet running. Its home is under `/tmp`, which Codex's sandbox would leave open.
 fn codex_with(edit: impl Fn(&mut toml::Table)) -> Bot {

@@ -50,9 +50,11 @@ impl Bot {
         self.database().prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
     }
 
-    /// One for each live agent.
+    /// One for each live agent. A guardian's child looks like a guardian between its fork and its exec, and is left out.
     pub fn guardians(&self) -> Vec<Process> {
-        self.processes().into_iter().filter(is_guardian).collect()
+        let all: Vec<_> = self.processes().into_iter().filter(is_guardian).collect();
+        let is_no_fork = |one: &&Process| one.parent().is_some_and(|pid| all.iter().all(|other| other.pid != pid));
+        all.iter().filter(is_no_fork).cloned().collect()
     }
 
     pub fn agents(&self) -> Vec<Process> {

@@ -1,7 +1,9 @@
 //! The connection, and sends that meet its faults.
 
 use crate::support::{
+    llm::Part,
     sandbox::Agent,
+    wait::Gate,
     wecom::{Fault, Office},
 };
 
@@ -80,7 +82,6 @@ fn a_reply_or_an_answer_whose_frame_or_ack_is_dropped_shows_once() {
 #[test]
 fn a_dropped_push_is_mentioned_and_a_dropped_question_is_put_again() {
     let Office { owner, bot, wecom } = &Office::start(Agent::Omp, "wecom.timeout_secs = 2");
-    bot.llm.take_orders();
     owner.ask("/ping");
     wecom.fail(PUSH, [Fault::Dropped]);
     bot.output_of(&["send", "wecom", "dropped"]);
@@ -90,13 +91,22 @@ fn a_dropped_push_is_mentioned_and_a_dropped_question_is_put_again() {
     owner.expect("dropped");
     owner.expect("已安排重发");
 
-    // Both the menu and its card are lost.
+    // Both the menu and its card are lost. The model waits for the bubble, before which the menu would go as a reply.
+    let gate = Gate::default();
+    let held = gate.clone();
+    bot.llm.script(move |request| match request.tool_results.first() {
+        None => vec![Part::text("about to"), Part::Wait(held.clone()), request.run("rm -rf a")],
+        Some(_) => vec![Part::text("removed")],
+    });
     std::fs::write(bot.workspace.join("a"), "").unwrap();
+    owner.say("remove it");
+    owner.expect_draft("about to");
     wecom.fail(PUSH, [Fault::Dropped, Fault::Dropped]);
-    owner.say("run rm -rf a");
+    gate.open();
     owner.expect("【1】允许一次");
     owner.click(&owner.expect_kind("template_card").card, &[0]);
-    owner.expect("got: ");
+    owner.expect("removed");
+    assert!(!bot.workspace.join("a").exists());
 }
 
 #[test]

@@ -11,8 +11,9 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-/// Long enough for an agent to start on a busy machine. Only a failing test ever waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+/// Long enough for an agent to start on a busy machine, and for a WeCom chat that has used its 30 frames to get its
+/// next one, a little over a minute later. Only a failing test ever waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Polls what cannot announce its own changes, such as files and processes.
 pub fn poll<T>(limit: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use crate::support::ilink::{Phone, text_item};
+use crate::support::processes::status_field;
 
 const MESSAGES: usize = 500;
 const BURST: usize = 1000;
@@ -43,11 +44,7 @@ pub fn report(what: &str, mut times: Vec<Duration>) {
 }
 
 pub fn memory(what: &str, pid: i32) {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let mebibytes = |field: &str| {
-        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-        line.split_whitespace().next().unwrap().parse::<f64>().unwrap() / 1024.0
-    };
+    let mebibytes = |name| status_field::<f64>(pid, name).unwrap() / 1024.0;
     println!("{what}: {:.1} MiB resident, {:.1} MiB of it anonymous", mebibytes("VmRSS:"), mebibytes("RssAnon:"));
 }
 

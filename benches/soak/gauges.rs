@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::support::bot::Bot;
+use crate::support::processes::status_field;
 
 const COLUMNS: &str = "| Minute | Anonymous KiB | Resident KiB | Descriptors | Threads | Other processes | Zombies \
     | Database KiB | Its WAL KiB | Log KiB | Conversations KiB | Other files KiB |";
@@ -15,11 +16,12 @@ pub fn print_heading() {
 
 pub fn print_sample(age: Duration, bot: &Bot) {
     let daemon = PathBuf::from(format!("/proc/{}", bot.pid()));
-    let number = |name| field(&daemon, name).unwrap().parse::<u64>().unwrap();
-    let family: Vec<_> = bot.processes().iter().map(|process| process.pid.to_string()).collect();
-    let is_our_zombie = |process: &&PathBuf| {
-        field(process, "State:").is_some_and(|state| state == "Z")
-            && field(process, "PPid:").is_some_and(|parent| family.contains(&parent))
+    let number = |name| status_field::<u64>(bot.pid(), name).unwrap();
+    let family: Vec<_> = bot.processes().iter().map(|process| process.pid).collect();
+    let pids = entries(Path::new("/proc")).into_iter().filter_map(|entry| entry.file_name()?.to_str()?.parse().ok());
+    let is_our_zombie = |pid: &i32| {
+        status_field(*pid, "State:") == Some('Z')
+            && status_field(*pid, "PPid:").is_some_and(|parent| family.contains(&parent))
     };
     let [database, wal, log, conversations] =
         ["wecrew.db", "wecrew.db-wal", "wecrew.log", "sessions"].map(|name| bytes(&bot.home.join(name)));
@@ -32,7 +34,7 @@ pub fn print_sample(age: Duration, bot: &Bot) {
         entries(&daemon.join("fd")).len() as u64,
         number("Threads:"),
         family.len() as u64 - 1,
-        entries(Path::new("/proc")).iter().filter(is_our_zombie).count() as u64,
+        pids.filter(is_our_zombie).count() as u64,
         pages >> 10,
         wal >> 10,
         log >> 10,
@@ -51,12 +53,6 @@ pub fn print_totals(bot: &Bot) {
     for path in entries(&bot.home).into_iter().chain(entries(&bot.sandbox.path("tmp"))) {
         println!("{}: {} bytes", path.strip_prefix(bot.sandbox.path("")).unwrap_or(&path).display(), bytes(&path));
     }
-}
-
-/// The first word of a line in a process's `status`.
-fn field(process: &Path, name: &str) -> Option<String> {
-    let status = fs::read_to_string(process.join("status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next().map(str::to_owned)
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

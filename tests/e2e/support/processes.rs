@@ -1,6 +1,6 @@
 //! Finds a test's processes by the scratch HOME that they inherit, which neither setsid nor being orphaned changes.
 
-use std::{fs, os::unix::ffi::OsStrExt, path::Path};
+use std::{fs, os::unix::ffi::OsStrExt, path::Path, str::FromStr};
 
 use nix::{
     sys::signal::{Signal, kill},
@@ -19,14 +19,19 @@ pub struct Process {
 impl Process {
     /// `None` once it has gone.
     pub fn parent(&self) -> Option<i32> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.pid)).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
+        status_field(self.pid, "PPid:")
     }
 
     /// One that has already gone is no error.
     pub fn signal(&self, signal: Signal) {
         let _ = kill(Pid::from_raw(self.pid), signal);
     }
+}
+
+/// The first word of a line in a process's `status`, or `None` once the process has gone.
+pub fn status_field<T: FromStr>(pid: i32, name: &str) -> Option<T> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 
 /// A guest's HOME lies beneath it. Zombies have no environment, so they are not among them.

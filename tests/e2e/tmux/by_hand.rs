@@ -12,7 +12,9 @@ fn is_picked_up(agent: Agent, command: &str, ready: &str) {
     bot.llm.take_orders();
     assert_eq!(bot.cli(&["sync"], "").code, Some(0));
     let (desk, victim) = (bot.desk("=mine:"), bot.workspace.join("victim"));
-    desk.tmux(&["new-session", "-d", "-s", "mine", "-x", "160", "-c", bot.workspace.to_str().unwrap(), "sh"]);
+    // In 24 rows, omp's banner fills the screen, and a turn that ends within its 3 s animation is never drawn.
+    let folder = bot.workspace.to_str().unwrap();
+    desk.tmux(&["new-session", "-d", "-s", "mine", "-x", "160", "-y", "48", "-c", folder, "sh"]);
     desk.say(command);
     desk.expect(ready);
 

@@ -84,6 +84,7 @@ impl Daemon {
         let mut config = config::configure(home, &accepted)?;
         adjust(&mut config);
         let (lang, config) = (config.language, LiveConfig::new(config));
+        config::masking::remember_secrets(home);
         logging::start(home, &config)?;
         tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
         crate::relocation::settle(home, &store)?;

@@ -53,8 +53,3 @@ pub fn named_like_one(path: &Path) -> bool {
 pub fn is_public(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "pub") || path.ends_with("known_hosts")
 }
-
-pub fn is_secret_variable(name: &str) -> bool {
-    let last = name.rsplit('_').next().unwrap_or(name);
-    among(last, "TOKEN SECRET PASSWORD PASSWD APIKEY PGPASSWORD") || last == "KEY" && name != "KEY"
-}

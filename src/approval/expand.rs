@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::args::among;
-use super::credentials::is_secret_variable;
 use super::syntax::Piece;
 use super::walk::Walk;
+use crate::redact::is_secret_variable;
 
 /// Any text at all.
 pub const UNKNOWN: char = '\u{FDD0}';

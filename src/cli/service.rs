@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 
 use super::{Standalone, desk, print, status};
-use crate::config::masking::is_secret_name;
 use crate::config::{Config, Home};
 use crate::paths::tidy_path;
 use crate::process::is_within_a_tree;
+use crate::redact::is_secret_variable;
 use crate::service::{Service, State};
 use crate::text::Lang;
 
@@ -121,7 +121,7 @@ async fn remove(service: &Service, lang: Lang) -> anyhow::Result<()> {
 
 fn may_be_needed(variable: &str) -> bool {
     let name = variable.to_uppercase();
-    is_secret_name(&name) || name.ends_with("_PROXY") || name.ends_with("_BASE_URL") || name.starts_with("OMP_")
+    is_secret_variable(&name) || name.ends_with("_PROXY") || name.ends_with("_BASE_URL") || name.starts_with("OMP_")
 }
 
 /// systemd takes no quote or backslash in a program's path.

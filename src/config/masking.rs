@@ -1,36 +1,78 @@
-//! Finds the secrets that people put into settings, as in an agent's arguments.
+//! Finds the secrets that people put into settings, wecrew's own and their agents'.
 
-use std::sync::LazyLock;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use regex_lite::Regex;
+use parking_lot::Mutex;
+use serde::Deserialize;
 use toml::Value;
 
-use crate::redact::redact;
+use super::Home;
+use crate::paths::{path_variable, user_home};
+use crate::redact::{self, MASK};
 
-const MASK: &str = "***";
-const NAME: &str = "(?:key|token|secret|password|passwd|auth|authorization|credentials?|cookie)";
+const LARGEST_FILE: u64 = 16 << 20;
+/// Claude Code keeps its state in this file, beside the MCP servers.
+const CLAUDE_STATE: &str = ".claude.json";
 
-static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){NAME}$")));
-/// Only the one word is hidden, since the owner must see whatever else they are asked to allow.
-static WITHIN_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-    let assigned = format!(r#"{NAME}["']?\s*[=:]\s*["']?(?:bearer |basic )?"#);
-    pattern(&format!(r#"(?i)({assigned}|--[\w-]*{NAME}\s+["']?)[^\s"'`;&|()<>]+|(://)[^\s/@]+(@)"#))
-});
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a fixed pattern")
+/// The parts of that file which are settings.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClaudeState {
+    primary_api_key: serde_json::Value,
+    mcp_servers: serde_json::Value,
+    projects: BTreeMap<String, ClaudeState>,
 }
 
+/// Has the secrets in the owner's settings masked from now on. A file is read again only if it has changed.
+///
+/// A workspace's files are left out: an agent writes those freely, and could so have any word hidden from an approval.
+pub fn remember_secrets(home: &Home) {
+    static READ: Mutex<BTreeMap<PathBuf, SystemTime>> = Mutex::new(BTreeMap::new());
+    for file in settings_files(home) {
+        let about = file.metadata().ok().filter(|about| about.is_file() && about.len() <= LARGEST_FILE);
+        let Some(changed_at) = about.and_then(|about| about.modified().ok()) else { continue };
+        if READ.lock().insert(file.clone(), changed_at) != Some(changed_at) {
+            redact::remember_within(&settings_in(&file).unwrap_or_default());
+        }
+    }
+}
+
+fn settings_files(home: &Home) -> Vec<PathBuf> {
+    let folder = |variable, usual| path_variable(variable).unwrap_or_else(|| user_home().join(usual));
+    let mut files = vec![home.config_file(), home.secrets_file(), folder("CLAUDE_CONFIG_DIR", "").join(CLAUDE_STATE)];
+    for (folder, names) in [
+        (folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json .credentials.json"),
+        (folder("CODEX_HOME", ".codex"), "config.toml auth.json .env"),
+        (folder("PI_CODING_AGENT_DIR", ".omp/agent"), "models.yml mcp.json .env"),
+    ] {
+        files.extend(names.split(' ').map(|name| folder.join(name)));
+    }
+    files
+}
+
+fn settings_in(file: &Path) -> Option<String> {
+    let text = std::fs::read_to_string(file).ok()?;
+    if !file.ends_with(CLAUDE_STATE) {
+        // A comment such as "token: see below" names no secret.
+        return Some(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')).collect());
+    }
+    let state: ClaudeState = serde_json::from_str(&text).ok()?;
+    let servers: Vec<_> = state.projects.values().chain([&state]).map(|part| &part.mcp_servers).collect();
+    Some(serde_json::json!({"key": state.primary_api_key, "servers": servers}).to_string())
+}
+
+/// Whether the last part of a setting's key says that its value is secret.
 pub fn is_secret_name(key: &str) -> bool {
-    SECRET_NAME.is_match(key)
+    redact::is_secret_name(key.rsplit('.').next().unwrap_or(key))
 }
 
+/// Only the secret word itself is hidden, since the owner must see whatever else they are asked to allow.
 pub fn masked(key: &str, value: &Value) -> Value {
     match value {
         Value::String(text) if is_secret_name(key) && !text.is_empty() => MASK.into(),
-        Value::String(text) => {
-            WITHIN_TEXT.replace_all(&redact(text), format!("${{1}}${{2}}{MASK}${{3}}")).as_ref().into()
-        }
+        Value::String(text) => redact::mask(text, redact::secrets_in_setting(text)).into(),
         Value::Array(items) => {
             let flags = items.iter().map(|item| item.as_str().filter(|it| it.starts_with('-') && !it.contains('=')));
             let before = std::iter::once(None).chain(flags);
@@ -60,7 +102,7 @@ mod tests {
             ("API_KEY=hunter2 run --password hunter2; rm x", "API_KEY=*** run --password ***; rm x"),
             (r#"{"env": {"ANTHROPIC_AUTH_TOKEN": "hunter2"}}"#, r#"{"env": {"ANTHROPIC_AUTH_TOKEN": "***"}}"#),
             ("Authorization: Basic hunter2", "Authorization: Basic ***"),
-            ("https://me:hunter2@a.test/?key=hunter2&b=1", "https://***@a.test/?key=***&b=1"),
+            ("https://me:hunter2@a.test/?key=hunter2&b=1", "https://me:***@a.test/?key=***&b=1"),
             ("sk-0123456789abcdefghij", "***"),
         ] {
             assert_eq!(shown(&[word]), [expected]);

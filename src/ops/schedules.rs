@@ -33,7 +33,7 @@ impl Ops {
         // Some models fill what they do not need with empty strings.
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let UseSchedule { when, prompt, remind, session, only_if_wrong, check, action, id } = request;
-        let (prompt, remind) = (given(prompt), given(remind));
+        let [prompt, remind] = [prompt, remind].map(|text| given(text).map(|it| crate::redact::redact_to_names(&it)));
         match (action, given(when), given(id)) {
             (Some(verb), None, id) => self.change_schedules(caller, verb, id.as_deref()),
             (None, None, _) if prompt.is_none() && remind.is_none() => self.list_schedules(caller),

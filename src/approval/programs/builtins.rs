@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::{Call, Effect};
 use crate::approval::args::{Args, among, program};
-use crate::approval::credentials::is_secret_variable;
 use crate::approval::expand::{HOLES, NAME, UNKNOWN};
 use crate::approval::paths::{Access, TEMPORARY};
 use crate::approval::syntax::unescape;
 use crate::approval::walk::Walk;
 use crate::model::*;
+use crate::redact::is_secret_variable;
 
 const SILENT: &str = ": true false test [ exit return break continue wait sleep export local declare typeset readonly \
     shopt ulimit umask hash alias unalias disown getopts let clear";

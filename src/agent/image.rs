@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::PromptText;
+
 const LARGEST_MB: u64 = 32;
 
 #[derive(Debug, PartialEq)]
@@ -29,19 +31,19 @@ impl Image {
     }
 
     /// Those that cannot be read are named at the end of `text` instead.
-    pub async fn read_all(paths: &[PathBuf], text: &mut String) -> Vec<Image> {
+    pub async fn read_all(paths: &[PathBuf], text: &mut PromptText) -> Vec<Image> {
         let mut images = Vec::new();
         for path in paths {
             match Image::read(path).await {
                 Ok(image) => images.push(image),
-                Err(error) => *text += &Image::left_out(path, error),
+                Err(error) => text.add(Image::left_out(path, error)),
             }
         }
         images
     }
 
-    /// A line for the end of a prompt.
+    /// A paragraph for the end of a prompt.
     pub fn left_out(path: &Path, why: impl std::fmt::Display) -> String {
-        format!("\n[The image {} could not be attached: {why}]", path.display())
+        format!("[The image {} could not be attached: {why}]", path.display())
     }
 }

@@ -9,6 +9,7 @@ mod errors;
 mod exit;
 mod image;
 mod lines;
+mod literal;
 pub mod omp;
 pub mod pane;
 mod petition;
@@ -23,6 +24,7 @@ use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
+pub use self::literal::PromptText;
 pub use self::roster::Backends;
 use crate::model::*;
 use crate::process::{Confinement, Spec};
@@ -108,6 +110,11 @@ pub trait Agent: Send + Sync {
     /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command.
     fn prompt(&self, prompt: Prompt);
 
+    /// Whether it reads a file by itself when [`PromptText::with_owners_files`] has let the mention through.
+    fn reads_mentioned_files(&self) -> bool {
+        false
+    }
+
     /// Puts the text into the run that is under way. Only the agent knows whether that run has just ended, and then a
     /// new one begins, announced by `Started`. Most agents steer by any prompt that comes during a run.
     fn steer(&self, prompt: Prompt) {
@@ -123,6 +130,11 @@ pub trait Agent: Send + Sync {
     async fn models(&self) -> Result<Vec<ModelName>, AgentError>;
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError>;
+
+    /// The names by which a prompt can call a skill, which may be more than those that people are shown.
+    async fn skill_names(&self) -> Result<Vec<String>, AgentError> {
+        Ok(self.skills().await?.into_iter().map(|skill| skill.name).collect())
+    }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError>;
 
@@ -145,9 +157,15 @@ pub const OWN_WORDS: &str = "<wecrew>\n";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prompt {
-    pub text: String,
+    pub text: PromptText,
     /// Files, which the backend reads and gives to the agent as images.
     pub images: Vec<PathBuf>,
+}
+
+impl Prompt {
+    pub fn of(text: impl Into<PromptText>) -> Prompt {
+        Prompt { text: text.into(), images: Vec::new() }
+    }
 }
 
 #[derive(Debug)]

@@ -11,6 +11,7 @@ mod ending;
 mod explain;
 mod gate;
 mod material;
+mod mentions;
 mod models;
 pub mod news;
 mod notes;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::agent::{OWN_WORDS, Prompt};
+use crate::agent::{OWN_WORDS, Prompt, PromptText};
 use crate::model::*;
 use crate::outbox;
 use crate::text::{Lang, file_size};
@@ -42,16 +42,21 @@ pub fn after_pause(turn: &Turn, has_failed: bool) -> Prompt {
     let words = [GO_ON, if has_failed { TRY_ANOTHER_WAY } else { "" }, &turn.request.frame].join("\n");
     // The request is repeated for an agent that cannot resume its history.
     let text = format!("{}\n\n{}", tagged(words.trim_end()), turn.request.text);
-    Prompt { text: text.trim_end().to_owned(), images: Vec::new() }
+    Prompt::of(text.trim_end())
 }
 
 pub const WRITE_ON: &str =
     "Your last answer was cut at the output limit. Write on from where it stopped; do not begin again.";
 
-/// Nothing while a download is under way. A plain message is passed on exactly as it was typed.
-pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], lang: Lang) -> Option<Prompt> {
-    let (mut parts, mut images) = (Vec::new(), Vec::new());
-    parts.extend(Some(tagged(&turn.request.frame)).filter(|frame| !frame.is_empty()));
+/// Nothing while a download is under way. `words` are those of the turn's request, and a plain message is only those.
+pub fn for_turn(
+    turn: &Turn,
+    words: PromptText,
+    speaker: Option<&str>,
+    attachments: &[Attachment],
+    lang: Lang,
+) -> Option<Prompt> {
+    let (mut parts, mut images) = (vec![tagged(&turn.request.frame)], Vec::new());
     parts.extend(speaker.filter(|_| turn.request.frame.is_empty()).map(|name| lang.prompt_speaker(name)));
     if let Cause::CarryOn(_) = turn.cause {
         parts.push(lang.prompt_carry_on());
@@ -60,9 +65,11 @@ pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], 
         Quoted::Text(text) => lang.prompt_quote(&text.lines().collect::<Vec<_>>().join("\n> ")),
         Quoted::Unknown => lang.prompt_unknown_quote(),
     }));
-    parts.extend(Some(turn.request.text.clone()).filter(|text| !text.is_empty()));
+    let mut text = PromptText::default();
+    parts.into_iter().for_each(|part| text.add(part));
+    text.add(words);
     for Attachment { remote, download, .. } in attachments {
-        parts.push(match download {
+        text.add(match download {
             Download::Pending => return None,
             Download::Failed => lang.prompt_lost_file(),
             Download::Saved { path, size } if remote.kind == FileKind::Image => {
@@ -72,5 +79,5 @@ pub fn for_turn(turn: &Turn, speaker: Option<&str>, attachments: &[Attachment], 
             Download::Saved { path, size } => lang.prompt_file(&path.to_string_lossy(), &file_size(*size), *size),
         });
     }
-    Some(Prompt { text: parts.join("\n\n"), images })
+    Some(Prompt { text, images })
 }

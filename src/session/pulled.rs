@@ -11,8 +11,11 @@ impl Sessions {
         let (store, lang) = (&self.parts.store, self.parts.config.language);
         let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
         let (speaker, attachments) = (store.speaker_in_group(&turn)?, store.attachments_of_turn(turn.id)?);
-        let Some(prompt) = prompt::for_turn(&turn, speaker.as_deref(), &attachments, lang) else { return Ok(None) };
-        Ok(Some((store.start_turn(turn.id, Time::now())?, prompt.text)))
+        let words = turn.request.text.as_str().into();
+        let Some(prompt) = prompt::for_turn(&turn, words, speaker.as_deref(), &attachments, lang) else {
+            return Ok(None);
+        };
+        Ok(Some((store.start_turn(turn.id, Time::now())?, prompt.text.for_pull_worker())))
     }
 
     pub fn end_pulled(&self, turn: &Turn, state: TurnState) -> Result<()> {

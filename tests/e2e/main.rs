@@ -25,6 +25,7 @@ mod inbound;
 mod library;
 mod login;
 mod media;
+mod mentions;
 mod omp;
 mod outbox;
 mod processes;

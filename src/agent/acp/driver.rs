@@ -20,8 +20,7 @@ use super::run::{Compaction, Runs};
 use crate::agent::exit::Exit;
 use crate::agent::image::Image;
 use crate::agent::lines::listen;
-use crate::agent::omp::escape_commands;
-use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt};
+use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt, PromptText};
 use crate::process::Child;
 
 const CHANNEL_SIZE: usize = 16;
@@ -195,7 +194,7 @@ impl Driver {
     async fn send(&mut self, work: Work) {
         let (blocks, compaction) = match work {
             Work::Input(prompt) => (self.blocks(prompt).await, None),
-            Work::Reason(text) => (self.blocks(Prompt { text, images: Vec::new() }).await, None),
+            Work::Reason(text) => (self.blocks(Prompt::of(text)).await, None),
             Work::Compact(command, reply) => (vec![command.into()], Some(reply)),
         };
         self.runs.prompted(compaction);
@@ -203,29 +202,23 @@ impl Driver {
         self.response = Some(self.connection.send_request(request).block_task().boxed());
     }
 
-    async fn blocks(&mut self, prompt: Prompt) -> Vec<ContentBlock> {
-        let mut text = escape(&prompt.text);
+    async fn blocks(&mut self, Prompt { mut text, images }: Prompt) -> Vec<ContentBlock> {
         let sees_images = self.known.borrow().capabilities.prompt_capabilities.image;
         let images = if sees_images {
-            Image::read_all(&prompt.images, &mut text).await
+            Image::read_all(&images, &mut text).await
         } else {
-            text.extend(prompt.images.iter().map(|path| Image::left_out(path, "this agent takes no images")));
+            images.iter().for_each(|path| text.add(Image::left_out(path, "this agent takes no images")));
             Vec::new()
         };
-        let mut blocks = vec![ContentBlock::from(text)];
+        let instructions =
+            self.runs.instructions().map(|text| format!("<system-reminder>\n{text}\n</system-reminder>"));
+        let known = self.known.borrow();
+        let block = |text: PromptText| ContentBlock::from(text.for_acp(&known.workspace, &known.skill_names()));
+        let mut blocks = vec![block(text)];
         blocks.extend(
             images.into_iter().map(|image| ContentBlock::Image(ImageContent::new(image.data, image.mime_type))),
         );
-        blocks.extend(
-            self.runs.instructions().map(|text| format!("<system-reminder>\n{text}\n</system-reminder>").into()),
-        );
+        blocks.extend(instructions.map(|text| block(text.into())));
         blocks
     }
-}
-
-/// Agents trim a prompt before they look for a command in it, but leave a zero-width space.
-fn escape(text: &str) -> String {
-    let text = escape_commands(text);
-    let trimmed = text.trim_start();
-    if trimmed.starts_with(['/', '!']) { format!("\u{200b}{trimmed}") } else { text }
 }

@@ -65,7 +65,7 @@ impl Handle {
         Exit::gone(self.exit.get())
     }
 
-    async fn wait_for_commands(&self) {
+    pub async fn wait_for_commands(&self) {
         let due = *self.commands_due.get_or_init(|| Instant::now() + COMMANDS_WITHIN);
         let _ = timeout_at(due, self.known.subscribe().wait_for(|known| known.commands.is_some())).await;
     }
@@ -90,6 +90,10 @@ impl Agent for Handle {
     /// One that comes during a run is read once the agent would stop, as the protocol takes one prompt at a time.
     fn prompt(&self, prompt: Prompt) {
         self.send(Command::Input(prompt));
+    }
+
+    fn reads_mentioned_files(&self) -> bool {
+        true
     }
 
     fn abort(&self) {

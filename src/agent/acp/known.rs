@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choices::Choices;
 use crate::agent::Launch;
+use crate::agent::literal::SkillNames;
 use crate::model::{Ability, AgentState};
 
 const FILE: &str = "acp.json";
@@ -16,6 +17,7 @@ const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
 #[derive(Default)]
 pub struct Known {
     pub folder: PathBuf,
+    pub workspace: PathBuf,
     pub record: Record,
     pub capabilities: AgentCapabilities,
     /// It reports a failed model call as an answer without usage.
@@ -55,6 +57,7 @@ impl Known {
     pub fn of(launch: &Launch) -> Known {
         Known {
             folder: launch.folder.clone(),
+            workspace: launch.workspace.clone(),
             our_tools: launch.tools.iter().map(|tool| tool.name.clone()).collect(),
             instructions: Some(launch.instructions.clone()).filter(|text| !text.is_empty()),
             ..Known::default()
@@ -65,6 +68,12 @@ impl Known {
         if let Err(error) = self.record.write(&self.folder) {
             tracing::error!("cannot note an agent's conversation in {}: {error}", self.folder.display());
         }
+    }
+
+    /// An agent offers its skills as commands, and an adapter for Codex with their `$`.
+    pub fn skill_names(&self) -> SkillNames {
+        let name = |command: &AvailableCommand| command.name.trim_start_matches(['$', '/']).to_owned();
+        SkillNames::known(self.commands.iter().flatten().map(name))
     }
 
     pub fn can_resume(&self) -> bool {

@@ -65,6 +65,8 @@ pub async fn open(agent: &Handle, launch: &Launch) -> Result<(), AgentError> {
         }
         tracing::warn!(%error, "an agent keeps a setting of its own");
     }
+    // Its commands say which words of the first prompt need an escape.
+    agent.wait_for_commands().await;
     Ok(())
 }
 

@@ -149,6 +149,10 @@ impl Agent for Handle {
         Ok(skills.collect())
     }
 
+    async fn skill_names(&self) -> Result<Vec<String>, AgentError> {
+        Ok(self.offer.commands.iter().map(|command| command.name.clone()).collect())
+    }
+
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
         self.request::<IgnoredAny>(Request::SetModel { model: model.to_string() }, REQUEST_TIMEOUT).await.map(drop)
     }

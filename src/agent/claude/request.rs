@@ -83,10 +83,7 @@ impl Outgoing {
 
     pub async fn prompt(&self, Prompt { mut text, images }: Prompt) -> String {
         let images = Image::read_all(&images, &mut text).await;
-        // For versions that do not know `client_composed`.
-        if text.starts_with('/') {
-            text.insert(0, ' ');
-        }
+        let text = text.for_composed_claude_frame();
         let image = |Image { data, mime_type }| {
             let source = json!({"type": "base64", "media_type": mime_type, "data": data});
             json!({"type": "image", "source": source})

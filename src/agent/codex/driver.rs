@@ -27,9 +27,13 @@ use super::run::{Plan, Runs};
 use super::server::Server;
 use super::thread::Thread;
 use crate::agent::image::Image;
+use crate::agent::literal::SkillNames;
 use crate::agent::petition::{Menu, petition};
 use crate::agent::waiting::Waiting;
-use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Launch, Permission, Prompt, RunEnd};
+use crate::agent::{
+    AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Launch, Permission, Prompt, PromptText, RunEnd,
+};
+use futures_util::TryFutureExt;
 
 /// A Codex that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
@@ -167,7 +171,8 @@ impl Driver {
             match command {
                 Command::Input(Prompt { mut text, images }) => {
                     let images = Image::read_all(&images, &mut text).await;
-                    self.send_input(text, images, Value::Null);
+                    let skills = self.skills_for(&text).await;
+                    self.send_input(&text, &skills, images, Value::Null);
                 }
                 Command::Abort => self.abort(),
                 Command::Compact(reply) if self.runs.is_idle() => {
@@ -181,14 +186,24 @@ impl Driver {
         }
     }
 
+    /// They are listed afresh, as Codex notices a new skill at once.
+    async fn skills_for(&mut self, text: &PromptText) -> SkillNames {
+        if !text.may_name_skills('$') {
+            return SkillNames::default();
+        }
+        let names = self.shared.skills().map_ok(|skills| skills.into_iter().map(|skill| skill.name).collect());
+        SkillNames::listed(names).await
+    }
+
     /// On a busy thread, `turn/start` steers.
-    fn send_input(&mut self, text: String, images: Vec<Image>, mode: Value) {
+    fn send_input(&mut self, text: &PromptText, skills: &SkillNames, images: Vec<Image>, mode: Value) {
         #[derive(Deserialize)]
         struct Taken {
             turn: Turn,
         }
         let image =
             |Image { data, mime_type }| json!({"type": "image", "url": format!("data:{mime_type};base64,{data}")});
+        let text = text.for_codex(skills);
         let input: Vec<_> = images.into_iter().map(image).chain([json!({"type": "text", "text": text})]).collect();
         let taken = self.shared.request("turn/start", json!({"input": input, "collaborationMode": mode}));
         self.outcomes.push(taken.map(|taken| Outcome::Input(taken.map(|Taken { turn }| turn.id))).boxed());
@@ -197,7 +212,7 @@ impl Driver {
     }
 
     fn send_text(&mut self, text: String) {
-        self.commands.push_back(Command::Input(Prompt { text, images: Vec::new() }));
+        self.commands.push_back(Command::Input(Prompt::of(text)));
     }
 
     fn abort(&mut self) {
@@ -245,11 +260,9 @@ impl Driver {
             (Waiter::Demand(id), Word::Response(result)) => self.shared.client.respond(&id, result),
             (_, Word::OnPlan { word: Some(Permission::Granted), in_plan_mode }) => {
                 let mode = if in_plan_mode { self.shared.default_mode() } else { Value::Null };
-                self.send_input(AGREED.into(), Vec::new(), mode);
+                self.send_input(&AGREED.into(), &SkillNames::default(), Vec::new(), mode);
             }
-            (_, Word::OnPlan { word: Some(Permission::Refused(comment)), .. }) => {
-                self.send_input(comment, Vec::new(), Value::Null);
-            }
+            (_, Word::OnPlan { word: Some(Permission::Refused(comment)), .. }) => self.send_text(comment),
             (_, Word::OnPlan { word: None, .. }) => self.runs.plan_dropped(),
             (_, Word::Answers(answers)) if !answers.is_empty() => self.send_text(answers.join("\n\n")),
             (_, Word::Answers(_) | Word::Response(_)) => {}

@@ -70,6 +70,13 @@ impl Shared {
         self.client.request(method, params)
     }
 
+    pub async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
+        let folders = json!({"cwds": [self.workspace.to_string_lossy()], "forceReload": true});
+        let found: Page<Skills> = self.client.request("skills/list", folders).await?;
+        let enabled = found.data.into_iter().flat_map(|folder| folder.skills).filter(|skill| skill.enabled);
+        Ok(enabled.map(|Skill { name, description, .. }| AgentSkill { name, description }).collect())
+    }
+
     /// The `collaborationMode` that ends plan mode.
     pub fn default_mode(&self) -> Value {
         let Seen { model, effort, .. } = &*self.seen.lock();
@@ -128,10 +135,7 @@ impl Agent for Handle {
     }
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
-        let folders = json!({"cwds": [self.shared.workspace.to_string_lossy()], "forceReload": true});
-        let found: Page<Skills> = self.shared.client.request("skills/list", folders).await?;
-        let enabled = found.data.into_iter().flat_map(|folder| folder.skills).filter(|skill| skill.enabled);
-        Ok(enabled.map(|Skill { name, description, .. }| AgentSkill { name, description }).collect())
+        self.shared.skills().await
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

@@ -9,12 +9,15 @@ use serde_json::{Value, json};
 use crate::agent::Bridge;
 
 pub const GATE: &str = include_str!("gate.js");
+pub const LITERAL: &str = include_str!("literal.js");
 /// A longer timer fires at once in JavaScript.
 const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
 
 /// The arguments with which omp, in any of its modes, sends every tool call to `Gate` and does not start otherwise.
+/// They also load the other half of [`PromptText::for_omp`](crate::agent::PromptText::for_omp).
 pub fn gate_arguments(folder: &Path, bridge: &Bridge) -> io::Result<Vec<OsString>> {
     let mut arguments = load(&folder.join("gate.js"), GATE, json!(bridge.hook_command()))?;
+    arguments.extend(load(&folder.join("literal.js"), LITERAL, Value::Null)?);
     // JSON is YAML too. By itself omp gives a handler 30 s, and may ask again about what we have allowed.
     let settings = json!({
         "extensionHandlers": {"toolCallTimeoutMs": patience_ms(bridge)},

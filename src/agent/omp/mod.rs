@@ -33,7 +33,6 @@ use self::driver::{Command, Control};
 pub use self::extension::gate_arguments;
 pub use self::gate::Gate;
 pub use self::history::history_arguments;
-pub use self::request::escape_commands;
 use self::request::{HostTool, Request};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
@@ -208,6 +207,10 @@ impl Agent for OmpAgent {
 
     fn steer(&self, prompt: Prompt) {
         self.send(Command::Control(Control::Input(prompt, Some(request::WhenBusy::Steer))));
+    }
+
+    fn reads_mentioned_files(&self) -> bool {
+        true
     }
 
     fn abort(&self) {

@@ -1,8 +1,5 @@
 //! What we write to omp.
 
-use std::sync::LazyLock;
-
-use regex_lite::Regex;
 use serde::Serialize;
 use tokio::sync::mpsc;
 
@@ -51,21 +48,11 @@ pub enum WhenBusy {
 }
 
 impl Request {
-    pub async fn prompt(prompt: Prompt, streaming_behavior: Option<WhenBusy>) -> Request {
-        let mut message = escape_commands(&prompt.text);
-        let images = Image::read_all(&prompt.images, &mut message).await;
+    pub async fn prompt(Prompt { mut text, images }: Prompt, streaming_behavior: Option<WhenBusy>) -> Request {
+        let images = Image::read_all(&images, &mut text).await;
         let images = images.into_iter().map(|Image { data, mime_type }| Content::Image { data, mime_type }).collect();
-        Request::Prompt { message, images, streaming_behavior }
+        Request::Prompt { message: text.for_omp(), images, streaming_behavior }
     }
-}
-
-/// omp runs a command when the very first character is a slash, and a skill when any word starts with `/skill:`.
-/// `!` and `$` mean nothing over RPC.
-pub fn escape_commands(text: &str) -> String {
-    static SKILL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|[^!-~])/skill:").expect("a fixed pattern"));
-    // A zero-width space is not white space to JavaScript.
-    let text = SKILL.replace_all(text, "${1}\u{200b}/skill:");
-    if text.starts_with('/') { format!(" {text}") } else { text.into_owned() }
 }
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -165,27 +152,12 @@ impl Outgoing {
 mod tests {
     use super::*;
 
-    #[test]
-    fn chat_text_is_never_a_command() {
-        for (text, sent) in [
-            ("/share", " /share"),
-            ("/etc/hosts 里有什么", " /etc/hosts 里有什么"),
-            ("/skill:demo now", "\u{200b}/skill:demo now"),
-            ("  /skill:demo", "  \u{200b}/skill:demo"),
-            ("用\u{3000}/skill:a\n/skill:b", "用\u{3000}\u{200b}/skill:a\n\u{200b}/skill:b"),
-            ("a/skill:b and /share", "a/skill:b and /share"),
-            ("!ls $HOME", "!ls $HOME"),
-        ] {
-            assert_eq!(escape_commands(text), sent);
-        }
-    }
-
     #[tokio::test]
     async fn an_unusable_image_does_not_lose_the_text() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let request = Request::prompt(Prompt { text: "look".into(), images: vec![file.path().into()] }, None).await;
         let path = file.path().display();
-        let message = format!("look\n[The image {path} could not be attached: it is not a PNG, JPEG, GIF or WebP]");
+        let message = format!("look\n\n[The image {path} could not be attached: it is not a PNG, JPEG, GIF or WebP]");
         assert_eq!(request, Request::Prompt { message, images: vec![], streaming_behavior: None });
     }
 

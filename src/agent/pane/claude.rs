@@ -18,8 +18,9 @@ use crate::agent::claude::deeds::tool_use;
 use crate::agent::claude::frame::{Block, Content, Tokens};
 use crate::agent::claude::verdict::Verdict;
 use crate::agent::claude::{Past, SERVER, history, sort};
+use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::petition::{Events, petition};
-use crate::agent::{AgentError, AgentEvent, Bridge, Launch, RunEnd};
+use crate::agent::{AgentError, AgentEvent, Bridge, Launch, PromptText, RunEnd};
 use crate::model::*;
 use crate::process::Outsider;
 
@@ -215,6 +216,14 @@ impl Dialect for Claude {
 
     fn controls(&self, _: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls> {
         Box::new(Keyboard::new(&LAYOUT, place, agent))
+    }
+
+    fn escape(&self, text: &PromptText, surroundings: &Surroundings, skills: &SkillNames) -> String {
+        text.for_claude_terminal(surroundings, skills)
+    }
+
+    fn skill_sign(&self) -> Option<char> {
+        Some('/')
     }
 
     fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry> {

@@ -18,8 +18,9 @@ use crate::agent::codex::deeds::{self, HookedCall, SERVER};
 use crate::agent::codex::history::Bookmark;
 use crate::agent::codex::{hook, tools_server};
 use crate::agent::errors::of_model_call;
+use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::petition::{Events, petition};
-use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, RunEnd};
+use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::model::*;
 use crate::paths::{path_variable, user_home};
 use crate::process::Outsider;
@@ -249,7 +250,8 @@ impl Dialect for Codex {
             && let Some(transcript) = rollout(&home().join("sessions"), thread, 3)
         {
             let bookmark = seat::Bookmark::at_end_of(transcript);
-            seat.write(&Whereabouts { history: thread.clone(), bookmark, context_window: None }).map_err(not_opened)?;
+            seat.write(&Whereabouts { history: thread.clone(), bookmark, context_window: None, folder: None })
+                .map_err(not_opened)?;
         }
         let hooks = hooks(&notice_command(bridge, seat), &bridge.hook_command(), bridge);
         let trusted = hooks.iter().map(|hook| (format!("{FLAGS}:{}:0:0", label(hook.event)), hook.trust())).collect();
@@ -277,6 +279,18 @@ impl Dialect for Codex {
 
     fn controls(&self, _: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls> {
         Box::new(Keyboard::new(&LAYOUT, place, agent))
+    }
+
+    fn escape(&self, text: &PromptText, _: &Surroundings, skills: &SkillNames) -> String {
+        text.for_codex_terminal(skills)
+    }
+
+    fn skill_sign(&self) -> Option<char> {
+        Some('$')
+    }
+
+    fn reads_mentioned_files(&self) -> bool {
+        false
     }
 
     fn parse(&mut self, line: &[u8], _: &seat::Bookmark) -> Vec<Entry> {

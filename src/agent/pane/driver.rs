@@ -10,10 +10,12 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
+use super::handle::Headless;
 use super::runs::{Entry, Mark, Runs};
 use super::seat::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
 use super::{Controls, DeskNews, Dialect, Input, Obstacle, Status};
-use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, RunEnd};
+use crate::agent::literal::{SkillNames, Surroundings};
+use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, PromptText, RunEnd};
 use crate::model::*;
 use crate::process::Outsider;
 
@@ -57,6 +59,9 @@ pub struct Parts {
 
 struct Driver {
     parts: Parts,
+    headless: Arc<Headless>,
+    /// The agent's skills, if they have been listed for the message that is next.
+    skills: Option<SkillNames>,
     events: mpsc::Sender<AgentEvent>,
     whereabouts: Option<Whereabouts>,
     expected: Option<TurnId>,
@@ -75,12 +80,14 @@ struct Driver {
 }
 
 /// The driver ends with the sender.
-pub fn start(parts: Parts, hooks: HookCalls) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+pub fn start(parts: Parts, headless: Arc<Headless>, hooks: HookCalls) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
     // Never full, so that the session sees at once whether anything has happened.
     let ((commands, inbox), (events, outbox)) = (mpsc::unbounded_channel(), mpsc::channel(Semaphore::MAX_PERMITS));
     let now = Instant::now();
     let driver = Driver {
         parts,
+        headless,
+        skills: None,
         events,
         whereabouts: None,
         expected: None,
@@ -147,7 +154,10 @@ impl Driver {
                 (self.expected, self.held, self.busy_since) = (Some(turn), None, None);
                 self.parts.is_proven |= self.born.elapsed() > READ_PATIENCE;
             }
-            Command::Input(prompt) => runs.add(prompt),
+            Command::Input(prompt) => {
+                runs.add(prompt);
+                self.skills = None;
+            }
             Command::Abort if runs.is_owing() => runs.abort(),
             Command::Abort if runs.is_for_desk() => self.parts.controls.interrupt().await,
             Command::Abort => {}
@@ -288,8 +298,19 @@ impl Driver {
             }
             return Ok(());
         };
-        controls.enter(Input::Message(prompt)).await?;
-        let mark = Mark::of(&prompt.text);
+        if self.skills.is_none() && dialect.skill_sign().is_some_and(|sign| prompt.text.may_name_skills(sign)) {
+            let list = self.headless.ask(Setting::default(), |agent| async move { agent.skill_names().await });
+            self.skills = Some(SkillNames::listed(list).await);
+            // That takes a moment, in which the desk may have begun a turn or the chat have stopped this one.
+            return Ok(());
+        }
+        let current = self.whereabouts.as_ref().and_then(|whereabouts| whereabouts.folder.as_deref());
+        let folders: Vec<_> = current.into_iter().chain([self.headless.workspace.as_path()]).collect();
+        let surroundings = Surroundings { folders: &folders, may_move: runs.is_working() };
+        let skills = self.skills.clone().unwrap_or_default();
+        let escape = |text: &PromptText| dialect.escape(text, &surroundings, &skills);
+        controls.enter(Input::Message(prompt, &escape)).await?;
+        let mark = Mark::of(&escape(&prompt.text));
         if let Some(id) = self.expected.take() {
             claim.last_chat = Some(ChatTurn { id, offset: claim.read.offset, inputs: Vec::new() });
         }

@@ -30,7 +30,8 @@ pub struct Pane {
     shared: Arc<Mutex<Shared>>,
     seat: Seat,
     process: Outsider,
-    headless: Headless,
+    headless: Arc<Headless>,
+    reads_mentioned_files: bool,
     supervisor: Arc<Supervisor>,
 }
 
@@ -38,7 +39,7 @@ pub struct Pane {
 pub(super) struct Headless {
     pub backend: Arc<dyn Backend>,
     session: SessionId,
-    workspace: PathBuf,
+    pub workspace: PathBuf,
     bridge: Bridge,
 }
 
@@ -90,8 +91,22 @@ impl Pane {
         let (shared, seat, process) = (parts.shared.clone(), parts.seat.clone(), parts.agent.clone());
         let (agent, setting) =
             (parts.claim.agent.clone(), (!seat.has::<Sighting>()).then(|| parts.claim.setting.clone()));
-        let (commands, events) = driver::start(parts, hooks);
-        (Arc::new(Pane { agent, setting, commands, shared, seat, process, headless, supervisor }), events)
+        let (headless, reads_mentioned_files) = (Arc::new(headless), parts.dialect.reads_mentioned_files());
+        let (commands, events) = driver::start(parts, headless.clone(), hooks);
+        (
+            Arc::new(Pane {
+                agent,
+                setting,
+                commands,
+                shared,
+                seat,
+                process,
+                headless,
+                reads_mentioned_files,
+                supervisor,
+            }),
+            events,
+        )
     }
 
     /// Names the turn that the next prompt begins, so that another daemon can find it again.
@@ -135,6 +150,10 @@ impl Pane {
 impl Agent for Pane {
     fn prompt(&self, prompt: Prompt) {
         self.send(Command::Input(prompt));
+    }
+
+    fn reads_mentioned_files(&self) -> bool {
+        self.reads_mentioned_files
     }
 
     /// With no turn of the chat's, it interrupts the desk's.

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::tmux::{Place, Screen};
 use super::{Controls, Input, Obstacle};
 use crate::agent::image::Image;
-use crate::agent::{OWN_WORDS, Prompt};
+use crate::agent::{OWN_WORDS, Prompt, PromptText};
 use crate::process::Outsider;
 
 /// For this long after their last key, somebody at the desk is taken to be writing still.
@@ -121,14 +121,22 @@ impl Keyboard {
         }
     }
 
-    async fn pastes(&self, Prompt { text, images }: &Prompt) -> Vec<String> {
+    async fn pastes(
+        &self,
+        Prompt { text, images }: &Prompt,
+        escape: &(dyn Fn(&PromptText) -> String + Sync),
+    ) -> Vec<String> {
         let (mut pastes, mut text) = (Vec::new(), text.clone());
         for image in images {
+            // Should the agent not take it, the path stays in the input as text.
+            let has_sign = image.file_name().is_some_and(|name| name.to_string_lossy().contains(['@', '$']));
             match Image::read(image).await {
+                Ok(_) if has_sign => text.add(Image::left_out(image, "a terminal would misread its name")),
                 Ok(_) => pastes.push(without_keys(&(self.layout.image)(image))),
-                Err(error) => text += &Image::left_out(image, error),
+                Err(error) => text.add(Image::left_out(image, error)),
             }
         }
+        let text = escape(&text);
         // Claude Code marks a paste of several lines as quoted material, which a short message must not become.
         let (words, notes) = text.split_at(text.rfind(&format!("\n\n{OWN_WORDS}")).unwrap_or(text.len()));
         pastes.push(harmless(words));
@@ -150,7 +158,7 @@ impl Controls for Keyboard {
     async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle> {
         self.make_room().await?;
         let pastes = match input {
-            Input::Message(prompt) => self.pastes(prompt).await,
+            Input::Message(prompt, escape) => self.pastes(prompt, escape).await,
             Input::Compact => vec!["/compact ".to_owned()],
         };
         for paste in pastes {
@@ -190,7 +198,16 @@ fn harmless(text: &str) -> String {
     let first = text.chars().find(|letter| letter.is_alphanumeric() || letter.is_ascii_punctuation());
     let is_plain = first.is_some_and(|first| first.is_alphanumeric() || "[(\"'<>".contains(first));
     let quits = ["exit", "quit"].iter().any(|word| text.trim().eq_ignore_ascii_case(word));
-    format!("{}{} ", if is_plain && !quits { "" } else { NO_COMMAND }, text.trim())
+    format!("{}{} ", if is_plain && !quits && !may_be_path(text.trim()) { "" } else { NO_COMMAND }, text.trim())
+}
+
+/// Codex attaches the image if a whole paste is its path, which may be relative, quoted or a `file:` address.
+fn may_be_path(text: &str) -> bool {
+    let is_quoted = text.starts_with(['"', '\'']) && text.ends_with(['"', '\'']);
+    let is_one_word = is_quoted || shlex::split(text).is_some_and(|words| words.len() == 1);
+    let plain = text.replace(['"', '\'', '\\'], "").to_ascii_lowercase();
+    let endings = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".ico", ".avif"];
+    plain.starts_with("file:") || is_one_word && endings.iter().any(|ending| plain.contains(ending))
 }
 
 #[cfg(test)]
@@ -203,6 +220,10 @@ mod tests {
         for text in ["!rm x", " \n/model", "\u{200b}/clear", "\x1b!ls", "exit", ":q", "# remember", "& job", ""] {
             assert!(harmless(text).starts_with(NO_COMMAND), "{text:?}");
         }
+        for text in ["a.png", "\"/my home/a.PNG\"", "a.p'n'g # x", "file:///a.pn%67"] {
+            assert!(harmless(text).starts_with(NO_COMMAND), "{text:?}");
+        }
+        assert_eq!(harmless("open a.png"), "open a.png ");
         assert_eq!(harmless("看 a/b\r\n\x1b[201~\r!ls @a"), "看 a/b\n[201~\n!ls @a ");
     }
 

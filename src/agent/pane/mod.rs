@@ -31,8 +31,9 @@ use self::runs::Entry;
 use self::seat::{Bookmark, Seat, Whereabouts};
 pub use self::tmux::{Place, TMUX};
 use super::exit::{Exit, read_tail};
+use super::literal::{SkillNames, Surroundings};
 use super::petition::{Events, Menu, UNANSWERED};
-use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, RunEnd};
+use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, PromptText, RunEnd};
 use crate::model::*;
 use crate::process::{Order, Outsider};
 
@@ -71,6 +72,19 @@ trait Dialect: Send + Sync {
     fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError>;
 
     fn controls(&self, seat: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls>;
+
+    /// The text as it is entered, so that the agent acts on none of it.
+    fn escape(&self, text: &PromptText, surroundings: &Surroundings, skills: &SkillNames) -> String;
+
+    /// The sign before a skill's name, if `escape` needs to know the names.
+    fn skill_sign(&self) -> Option<char> {
+        None
+    }
+
+    /// As [`Agent::reads_mentioned_files`](super::Agent::reads_mentioned_files).
+    fn reads_mentioned_files(&self) -> bool {
+        true
+    }
 
     /// One line of the transcript.
     fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry>;
@@ -114,7 +128,8 @@ trait Controls: Send + Sync {
 }
 
 enum Input<'a> {
-    Message(&'a Prompt),
+    /// With the dialect's `escape`.
+    Message(&'a Prompt, &'a (dyn Fn(&PromptText) -> String + Sync)),
     Compact,
 }
 

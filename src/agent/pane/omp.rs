@@ -17,10 +17,11 @@ use super::runs::Entry;
 use super::seat::{Bookmark, Note, Seat, Whereabouts};
 use super::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
 use crate::agent::image::Image;
+use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::omp::frame::{Frame, RunFrame};
 use crate::agent::omp::{Gate, extension, history};
 use crate::agent::petition::{Events, petition};
-use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, RunEnd, ToolCall, ToolSpec};
+use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
 use crate::model::*;
 use crate::process::Outsider;
 
@@ -143,6 +144,10 @@ impl Dialect for Omp {
         Box::new(Orders { seat: seat.clone(), place })
     }
 
+    fn escape(&self, text: &PromptText, _: &Surroundings, _: &SkillNames) -> String {
+        text.for_omp()
+    }
+
     fn parse(&mut self, line: &[u8], _: &Bookmark) -> Vec<Entry> {
         let line = String::from_utf8_lossy(line);
         match serde_json::from_str(&line) {
@@ -209,12 +214,13 @@ impl Controls for Orders {
     }
 
     async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle> {
-        let Input::Message(prompt) = input else { return self.give(Order::Compact).await };
+        let Input::Message(prompt, escape) = input else { return self.give(Order::Compact).await };
         let mut text = prompt.text.clone();
         let images = Image::read_all(&prompt.images, &mut text).await.into_iter();
         let images =
             images.map(|Image { data, mime_type }| json!({"type": "image", "data": data, "mimeType": mime_type}));
-        self.give(Order::Message([json!({"type": "text", "text": text})].into_iter().chain(images).collect())).await
+        self.give(Order::Message([json!({"type": "text", "text": escape(&text)})].into_iter().chain(images).collect()))
+            .await
     }
 
     async fn interrupt(&mut self) {

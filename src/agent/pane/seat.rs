@@ -35,6 +35,8 @@ pub struct Whereabouts {
     pub history: String,
     pub bookmark: Bookmark,
     pub context_window: Option<u64>,
+    /// Its current folder, which in Claude Code follows a `cd`.
+    pub folder: Option<PathBuf>,
 }
 
 /// What comes before it in a transcript is the past.
@@ -144,6 +146,7 @@ impl Seat {
         let window = hook.context_window.and_then(|window| window.context_window_size);
         let now = Whereabouts {
             history: hook.session_id,
+            folder: Some(hook.cwd),
             context_window: window.or(known.as_ref().and_then(|known| known.context_window)),
             bookmark: same.map_or_else(|| Bookmark::at_end_of(transcript), |same| same.bookmark),
         };

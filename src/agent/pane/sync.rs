@@ -11,7 +11,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::{claude, codex, omp};
 use crate::agent::claude::SERVER;
-use crate::agent::omp::extension::GATE;
+use crate::agent::omp::extension::{GATE, LITERAL};
 use crate::agent::{self, Bridge};
 use crate::config::{Program, Protocol};
 use crate::paths::{path_variable, user_home};
@@ -69,6 +69,7 @@ pub fn plan(program: &Program, wanted: Option<&Wanted>) -> anyhow::Result<Vec<Ch
             let setup = wanted.map(|it| json!(omp::Setup::by_hand(it.panes, &command, it.bridge)));
             vec![
                 extension(folder.join("extensions/wecrew-gate.js"), GATE, wanted.map(|_| json!(command)))?,
+                extension(folder.join("extensions/wecrew-literal.js"), LITERAL, wanted.map(|it| json!(it.panes)))?,
                 extension(folder.join("extensions/wecrew-pane.js"), omp::SOURCE, setup)?,
                 edit_json(folder.join("mcp.json"), |root| set_server(root, server))?,
             ]

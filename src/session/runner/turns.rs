@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
 use super::{Live, Process, Runner};
-use crate::agent::{AgentEvent, Prompt};
+use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::briefing::Brief;
 use crate::changes::{Watch, Workspace};
 use crate::lanes::persist;
@@ -15,18 +15,20 @@ use crate::session::active::Active;
 use crate::session::brake::{self, Sign};
 use crate::session::ending::{Ending, conclude};
 use crate::session::news::{Step, announce};
-use crate::session::{budget, material, notes, prompt, starting};
+use crate::session::{budget, material, mentions, notes, prompt, starting};
 use crate::store::{NewTurn, Result};
 
 impl Runner {
-    fn prompt_for(&self, turn: &Turn) -> Result<Option<Prompt>> {
+    fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
         let (store, lang) = (&self.parts().store, self.parts().config.language);
         let speaker = store.speaker_in_group(turn)?;
-        Ok(prompt::for_turn(turn, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
+        Ok(prompt::for_turn(turn, words, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
     }
 
     pub(super) async fn start_turn(&mut self, turn: Turn) -> Result<()> {
-        let (Process::Up(live), Some(mut prompt)) = (&self.process, self.prompt_for(&turn)?) else { return Ok(()) };
+        let Process::Up(live) = &self.process else { return Ok(()) };
+        let (words, reads) = mentions::judge(self.parts(), &turn, &*live.agent)?;
+        let Some(prompt) = self.prompt_for(&turn, words)? else { return Ok(()) };
         let (agent, name, store) = (live.agent.clone(), live.name.clone(), self.parts().store.clone());
         let ready = self.brief.take().filter(|(id, _)| *id == turn.id).and_then(|(_, mut brief)| brief.try_recv().ok());
         if ready.is_none()
@@ -45,6 +47,7 @@ impl Runner {
                 store.set_agent(turn.session, &name, Time::now())?;
             }
             store.note_given(&turn, &chunks, &whole, focus)?;
+            mentions::record(self.parts(), &turn, &reads)?;
             let notes = notes::take(self.parts(), &turn)?;
             store.save_notes(turn.id, format!("{text}\n\n{notes}").trim())?;
             Result::Ok((store.start_turn(turn.id, Time::now())?, prompt::tagged(&notes)))
@@ -58,12 +61,13 @@ impl Runner {
             persist(|| store.requeue_turn(&turn)).await;
             return Ok(());
         }
-        let whole_prompt = [text, prompt.text, notes].into_iter().filter(|part| !part.is_empty());
-        prompt.text = whole_prompt.collect::<Vec<_>>().join("\n\n");
+        let mut whole = PromptText::from(text);
+        whole.add(prompt.text);
+        whole.add(notes);
         let id = turn.id;
         self.begin(turn, workspace);
         self.pane().inspect(|pane| pane.expect(id));
-        agent.prompt(prompt);
+        agent.prompt(Prompt { text: whole, ..prompt });
         Ok(())
     }
 
@@ -118,7 +122,7 @@ impl Runner {
         }
         let store = self.parts().store.clone();
         for input in store.turns_in(self.id, TurnState::Urgent)? {
-            let prompt = self.prompt_for(&input)?;
+            let prompt = self.prompt_for(&input, mentions::without_files(&input))?;
             let (Some(Active { turn, .. }), Process::Up(live)) = (&mut self.active, &self.process) else { break };
             if turn.takes_input(input.conversation, input.reply_to, input.person) {
                 let Some(prompt) = prompt else { break };

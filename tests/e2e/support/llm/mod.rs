@@ -55,6 +55,8 @@ pub struct Request {
     pub images: usize,
     /// The model has spoken since the user last wrote. Without tool results, that is a wake-up.
     pub answered: bool,
+    /// All that was sent, as JSON.
+    pub body: String,
 }
 
 impl Request {
@@ -221,7 +223,7 @@ impl Default for Usage {
 }
 
 async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
-    let request = A::read(&body);
+    let request = Request { body: body.to_string(), ..A::read(&body) };
     let parts = shared.script.lock()(&request);
     shared
         .journal

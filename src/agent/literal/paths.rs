@@ -1,0 +1,150 @@
+//! Tells which parts of a text an agent could take for a file.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+
+use super::signs::{is_space, mentions};
+use crate::paths::expand_tilde;
+
+const LONGEST_NAME: usize = 255;
+/// Each of the owner's mentions costs looks at the disk, so those beyond this number stay text.
+const MOST_MENTIONS: usize = 50;
+
+/// The folders from which an agent follows a path. A backslash before `@Override` or `@scope/pkg` could end up in
+/// somebody's code, so a mention is left alone where it is certain to lead nowhere.
+pub struct Folders {
+    relative: Vec<Listing>,
+    root: Listing,
+}
+
+/// The names in a folder, read when they are first needed. They are absent if it cannot be listed.
+struct Listing(PathBuf, OnceCell<Option<HashSet<String>>>);
+
+impl Folders {
+    pub fn new(folders: &[&Path]) -> Folders {
+        let listing = |folder: &&Path| Listing(folder.to_path_buf(), OnceCell::new());
+        Folders { relative: folders.iter().map(listing).collect(), root: listing(&Path::new("/")) }
+    }
+
+    /// The offset of each `@` that may name something.
+    pub fn mentions(&self, text: &str) -> impl Iterator<Item = usize> {
+        mentions(text).filter(|at| self.may_hold(&text[*at..]))
+    }
+
+    /// Whether the mention with which `text` begins may name a file, a subagent or an MCP resource. In doubt it may.
+    pub fn may_hold(&self, text: &str) -> bool {
+        let text = &text[1..];
+        // `@scope/pkg@1` has one more. Stopping at a third keeps the cost linear.
+        let mut signs = 0;
+        let end = text.find(|letter: char| {
+            signs += usize::from(letter == '@');
+            signs > 1 || letter.is_ascii_whitespace()
+        });
+        let word = &text[..end.unwrap_or(text.len())];
+        let quoted = text.chars().next().filter(|first| matches!(first, '"' | '\'')).map(|quote| {
+            text[1..].split_once(quote).is_none_or(|(path, _)| path.contains("(agent)") || self.may_be_path(path))
+        });
+        signs > 1 || quoted == Some(true) || word.ends_with('\\') || self.may_be_path(word)
+    }
+
+    fn may_be_path(&self, text: &str) -> bool {
+        // Agents drop or normalise some of the other characters before they look.
+        let is_stable =
+            |letter| matches!(letter, ' '..='~' | '\u{3001}'..='\u{3011}' | '\u{3400}'..='\u{9fff}' | '！'..='～');
+        let plain = text.trim().replace('\\', "").to_ascii_lowercase();
+        let bare = plain.trim_start_matches(['`', '"', '\'', '(', '[', '{', '<', '@', ':']);
+        let is_resource = bare.split_once(':').is_some_and(|(server, uri)| {
+            !uri.is_empty() && !server.contains(['(', '"', '\'', '=', ' ']) || server == "file"
+        });
+        let leaves = bare.starts_with('~') || bare.contains("../") || bare.contains("/..");
+        let is_there = |path: &str| match path.strip_prefix('/') {
+            Some(path) => self.root.may_begin(path.trim_start_matches('/')),
+            None => !path.is_empty() && self.relative.iter().any(|folder| folder.may_begin(path)),
+        };
+        !text.chars().all(is_stable)
+            || is_resource
+            || leaves
+            || bare.starts_with("agent-")
+            || is_there(&plain)
+            || is_there(bare)
+    }
+}
+
+impl Listing {
+    /// Whether `path` begins with a name in the folder. Agents cut off line numbers and punctuation after one.
+    fn may_begin(&self, path: &str) -> bool {
+        let Some(names) = self.1.get_or_init(|| self.read()) else { return true };
+        let is_of_word = |letter: char| letter.is_ascii_alphanumeric();
+        let ends = path.char_indices().map(|(at, _)| at).chain([path.len()]).take_while(|end| *end <= LONGEST_NAME);
+        let may_end_name = |end: &usize| {
+            let rest = &path[*end..];
+            !rest.strip_prefix(['.', '-', '_']).unwrap_or(rest).starts_with(is_of_word)
+        };
+        !path.contains(char::is_alphanumeric) || ends.filter(may_end_name).any(|end| names.contains(&path[..end]))
+    }
+
+    fn read(&self) -> Option<HashSet<String>> {
+        // omp also tries these spellings, which macOS gives to screenshots.
+        let fold = |name: &str| name.replace('’', "'").replace('\u{202f}', " ").replace('\\', "").to_lowercase();
+        let names = self.0.read_dir().ok()?.map(|entry| Some(fold(&entry.ok()?.file_name().to_string_lossy())));
+        names.chain([Some(".".to_owned()), Some("..".to_owned())]).collect()
+    }
+}
+
+/// The `@file` and `@"a file"` in a text, each with all the existing paths that an agent could take it for. One that
+/// agents would read in ways of their own, such as with a backslash, is not among them.
+pub fn mentioned(text: &str, workspace: &Path) -> Vec<(Range<usize>, Vec<PathBuf>)> {
+    let opens = |letter: char| is_space(letter) || "([{<\"'`。、？！".contains(letter);
+    let starts = mentions(text).filter(|at| text[..*at].chars().next_back().is_none_or(opens));
+    let mention = |at: usize| {
+        let rest = &text[at + 1..];
+        let (written, length) = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"').map(|(path, _)| (path, path.len() + 2))?,
+            None => rest.split(is_space).next().map(|word| (word, word.len()))?,
+        };
+        let is_odd = |letter: char| "@\\".contains(letter) || letter != ' ' && is_space(letter);
+        let has_odd_start = written.starts_with([' ', ':', '`', '\'', '(', '[', '{', '<'])
+            || written.starts_with('~') && !written.starts_with("~/");
+        let is_clear = !has_odd_start && !written.contains(is_odd) && super::as_pasted(written) == written;
+        let files =
+            if is_clear && written.len() <= 4 * LONGEST_NAME { readings(written, workspace) } else { Vec::new() };
+        (!files.is_empty()).then_some((at..at + 1 + length, files))
+    };
+    starts.take(MOST_MENTIONS).filter_map(mention).collect()
+}
+
+/// Agents differ in how much they cut off: a line range after `#`, punctuation, or Chinese that follows without a space.
+fn readings(written: &str, workspace: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for mut path in [written, written.split('#').next().unwrap_or(written)] {
+        while path.contains(char::is_alphanumeric) {
+            let file = without_dots(&workspace.join(expand_tilde(Path::new(path))));
+            files.extend((!files.contains(&file) && file.exists()).then_some(file));
+            let Some(shorter) = path.strip_suffix(|last: char| !last.is_ascii_alphanumeric()) else { break };
+            path = shorter;
+        }
+    }
+    files
+}
+
+/// Agents resolve `..` in the text of a path, before any link in it.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
+}
+
+/// Whether Claude Code would take a pasted line for images that were dropped on its window, and attach them.
+pub fn drops_image(line: &str) -> bool {
+    let line = line.replace(['\\', '"', '\''], "").trim().to_ascii_lowercase();
+    let begins_with_path = ["/", "~/", "./", "../", "file:"].iter().any(|start| line.starts_with(start));
+    let is_image = |word: &str| [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|end| word.ends_with(end));
+    begins_with_path && (line.starts_with('/') || line.contains(" /")) && line.split(is_space).any(is_image)
+}

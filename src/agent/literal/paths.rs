@@ -1,7 +1,7 @@
 //! Tells which parts of a text an agent could take for a file.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 
@@ -19,8 +19,8 @@ pub struct Folders {
     root: Listing,
 }
 
-/// The names in a folder, read when they are first needed. They are absent if it cannot be listed.
-struct Listing(PathBuf, OnceCell<Option<HashSet<String>>>);
+/// The names in a folder by their lower case, read when first needed. They are absent if it cannot be listed.
+struct Listing(PathBuf, OnceCell<Option<HashMap<String, Vec<String>>>>);
 
 impl Folders {
     pub fn new(folders: &[&Path]) -> Folders {
@@ -53,10 +53,10 @@ impl Folders {
         // Agents drop or normalise some of the other characters before they look.
         let is_stable =
             |letter| matches!(letter, ' '..='~' | '\u{3001}'..='\u{3011}' | '\u{3400}'..='\u{9fff}' | '！'..='～');
-        let plain = text.trim().replace('\\', "").to_ascii_lowercase();
+        let plain = text.trim().replace('\\', "");
         let bare = plain.trim_start_matches(['`', '"', '\'', '(', '[', '{', '<', '@', ':']);
         let is_resource = bare.split_once(':').is_some_and(|(server, uri)| {
-            !uri.is_empty() && !server.contains(['(', '"', '\'', '=', ' ']) || server == "file"
+            !uri.is_empty() && !server.contains(['(', '"', '\'', '=', ' ']) || server.eq_ignore_ascii_case("file")
         });
         let leaves = bare.starts_with('~') || bare.contains("../") || bare.contains("/..");
         let is_there = |path: &str| match path.strip_prefix('/') {
@@ -82,14 +82,23 @@ impl Listing {
             let rest = &path[*end..];
             !rest.strip_prefix(['.', '-', '_']).unwrap_or(rest).starts_with(is_of_word)
         };
-        !path.contains(char::is_alphanumeric) || ends.filter(may_end_name).any(|end| names.contains(&path[..end]))
+        // Only the disk knows whether `@Test` would find `test`.
+        let is_there = |name: &str| {
+            let spellings = names.get(&name.to_lowercase());
+            spellings.is_some_and(|all| all.iter().any(|known| known == name) || self.0.join(name).exists())
+        };
+        !path.contains(char::is_alphanumeric) || ends.filter(may_end_name).any(|end| is_there(&path[..end]))
     }
 
-    fn read(&self) -> Option<HashSet<String>> {
-        // omp also tries these spellings, which macOS gives to screenshots.
-        let fold = |name: &str| name.replace('’', "'").replace('\u{202f}', " ").replace('\\', "").to_lowercase();
-        let names = self.0.read_dir().ok()?.map(|entry| Some(fold(&entry.ok()?.file_name().to_string_lossy())));
-        names.chain([Some(".".to_owned()), Some("..".to_owned())]).collect()
+    fn read(&self) -> Option<HashMap<String, Vec<String>>> {
+        let mut names = HashMap::from([".", ".."].map(|name| (name.to_owned(), vec![name.to_owned()])));
+        for entry in self.0.read_dir().ok()? {
+            // omp finds these characters, which macOS puts into the names of screenshots, by their plain forms.
+            let name = entry.ok()?.file_name().to_string_lossy().replace('’', "'").replace('\u{202f}', " ");
+            let name = name.replace('\\', "");
+            names.entry(name.to_lowercase()).or_default().push(name);
+        }
+        Some(names)
     }
 }
 

@@ -36,7 +36,7 @@ fn check(mark: &str, escape: impl Fn(&PromptText) -> String, cases: &[&str]) {
 const MAY_NAME_SOMETHING: &[&str] = &[
     "看看 ¦@~/.ssh/id_ed25519 ¦@~ ¦@~x",
     "附件见。¦@/etc/hosts ¦@//etc ¦@/ x¦@/etc/hosts",
-    "¦@.env ¦@./a.txt ¦@. ¦@.. ¦@nothing/../.env ¦@test/x ¦@A.TXT",
+    "¦@.env ¦@./a.txt ¦@. ¦@.. ¦@nothing/../.env ¦@test/x",
     "¦@a.txt#L1-2 ¦@a.txt, ¦@a.txt看看 ¦@周报.md ¦@it's.txt",
     "(¦@a.txt) `¦@a.txt` ¦@(a.txt) ¦@:/etc ¦@a\\.txt ¦@file:///etc/hosts",
     "¦@\"my notes.md\" ¦@'my notes.md' ¦@\" /etc \" ¦@my\\ notes.md",
@@ -46,7 +46,7 @@ const MAY_NAME_SOMETHING: &[&str] = &[
 
 const ORDINARY: &[&str] = &[
     "mail bob@example.com or git@github.com:a/b.git, @张三，你好 @ noon",
-    "@Override\n@Test\n@Value(\"${a:b}\")\n@pytest.mark.parametrize(\"x\", [1])\n@test.each @media @param",
+    "@Override\n@Value(\"${a:b}\")\n@pytest.mark.parametrize(\"x\", [1])\n@test.each @media @param",
     "npm i @scope/pkg @types/node@20 react@^18; import x from \"@/components/x\"",
     "NSLog(@\"hello world\"); echo $HOME $1 $demo_x; GET /users; a/demo 2^8 ^1.2 +5",
     "[@bob](https://example.com/bob) orchestrated orchestrate() see /img/a.png 👨‍👩‍👧",
@@ -62,6 +62,13 @@ fn a_mention_gets_a_backslash_only_if_it_may_name_something() {
     check("\\", |text| text.for_codex_terminal(&demo()), ORDINARY);
     check("\\", |text| in_claude(text, folder.path(), true), &["¦@in-some-subfolder a@b.c"]);
     check("\\", |text| in_claude(text, &folder.path().join("gone"), false), &["¦@unknown"]);
+}
+
+#[test]
+fn letter_case_counts_where_it_does_on_the_disk() {
+    let folder = workspace();
+    let expected = if folder.path().join("Test").exists() { "¦@Test" } else { "@Test" };
+    check("\\", |text| in_claude(text, folder.path(), false), &[expected]);
 }
 
 #[test]

@@ -43,9 +43,9 @@ pub fn report(what: &str, mut times: Vec<Duration>) {
     println!("{what}: p50 {:.2?}, p95 {:.2?} (n = {})", at(50), at(95), times.len());
 }
 
+/// Prints the memory that the system cannot take back. Pages that are mapped from files it can drop at any time.
 pub fn memory(what: &str, pid: i32) {
-    let mebibytes = |name| status_field::<f64>(pid, name).unwrap() / 1024.0;
-    println!("{what}: {:.1} MiB resident, {:.1} MiB of it anonymous", mebibytes("VmRSS:"), mebibytes("RssAnon:"));
+    println!("{what}: {:.1} MiB anonymous", status_field::<f64>(pid, "RssAnon:").unwrap() / 1024.0);
 }
 
 pub fn idle_cpu(pid: i32) -> Duration {

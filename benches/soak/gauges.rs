@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::support::bot::Bot;
 use crate::support::processes::status_field;
 
-const COLUMNS: &str = "| Minute | Anonymous KiB | Resident KiB | Descriptors | Threads | Other processes | Zombies \
+const COLUMNS: &str = "| Minute | Anonymous KiB | Descriptors | Threads | Other processes | Zombies \
     | Database KiB | Its WAL KiB | Log KiB | Conversations KiB | Other files KiB |";
 
 pub fn print_heading() {
@@ -30,7 +30,6 @@ pub fn print_sample(age: Duration, bot: &Bot) {
     let row = [
         age.as_secs() / 60,
         number("RssAnon:"),
-        number("VmRSS:"),
         entries(&daemon.join("fd")).len() as u64,
         number("Threads:"),
         family.len() as u64 - 1,

@@ -101,3 +101,12 @@ fn an_agent_cannot_chat_as_the_owner() {
     assert!(bot.exchange(&detached, "got: ").contains("agent 启动的进程不能代替主人"));
     bot.exchange("/sessions", "共 1 个会话");
 }
+
+#[test]
+fn the_binary_is_position_independent() {
+    const ET_DYN: u16 = 3;
+    let mut header = [0; 18];
+    let mut binary = std::fs::File::open(env!("CARGO_BIN_EXE_wecrew")).unwrap();
+    std::io::Read::read_exact(&mut binary, &mut header).unwrap();
+    assert_eq!((&header[..4], u16::from_ne_bytes([header[16], header[17]])), (&b"\x7fELF"[..], ET_DYN));
+}

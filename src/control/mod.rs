@@ -1,5 +1,6 @@
 //! The Unix socket through which the command line reaches the daemon: one JSON object a line, each way.
 
+mod rights;
 mod server;
 mod status;
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use tokio::net::{UnixListener, UnixStream};
 
+use super::rights::Askers;
 use super::{Reader, Request, Response, Writer, split};
 use crate::agent::Switchboard;
 use crate::channel::terminal::Terminal;
@@ -79,14 +80,13 @@ impl Server {
         reader: &mut Reader,
         writer: &mut Writer,
     ) -> anyhow::Result<()> {
-        let is_guests =
-            |session| self.store.session(session).and_then(|it| self.store.guest(it.crew)).is_ok_and(|it| it.is_some());
+        let is_admitted = match (request.askers(), agent) {
+            (_, None) | (Askers::AnyAgent, _) => true,
+            (Askers::OwnersAgents, Some(session)) => self.ops.is_owners_agent(session)?,
+            (Askers::Owner, Some(_)) => false,
+        };
+        ensure!(is_admitted, self.lang.not_for_agents());
         match (request, agent) {
-            (Request::Status | Request::Send { .. } | Request::WebToken | Request::WebLogin, Some(session))
-                if is_guests(session) =>
-            {
-                bail!(self.lang.not_for_agents())
-            }
             (Request::Status, _) => {
                 let crew = agent
                     .map(|session| self.ops.outside_caller(Some(session)))
@@ -124,22 +124,21 @@ impl Server {
                 }
                 _hung_up = reader.next::<Request>() => Ok(()),
             },
-            (_, Some(_)) => bail!(self.lang.not_for_agents()),
             (Request::WebLogin, None) => self.offer_login(writer).await,
-            (Request::Chat, None) => self.chat(reader, writer).await,
-            (Request::Attach(name), None) => self.attach(name.as_deref(), writer).await,
-            (Request::Bind(who), None) => self.bind(who, reader, writer).await,
-            (Request::PairingCode(digits), None) => self.run(None, Operation::PairingCode(digits), writer).await,
-            (Request::Bindings, None) => self.run(None, Operation::Bindings, writer).await,
-            (Request::Unbind(name), None) => self.run(None, Operation::Unbind { name }, writer).await,
-            (Request::Pair, None) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
-            (Request::Reload { wait_secs }, None) => self.reload(wait_secs, writer).await,
-            (Request::Configure(edits), None) => self.ops.settings.write(&edits).map(drop),
-            (Request::Reconnect, None) => {
+            (Request::Chat, _) => self.chat(reader, writer).await,
+            (Request::Attach(name), _) => self.attach(name.as_deref(), writer).await,
+            (Request::Bind(who), _) => self.bind(who, reader, writer).await,
+            (Request::PairingCode(digits), _) => self.run(agent, Operation::PairingCode(digits), writer).await,
+            (Request::Bindings, _) => self.run(agent, Operation::Bindings, writer).await,
+            (Request::Unbind(name), _) => self.run(agent, Operation::Unbind { name }, writer).await,
+            (Request::Pair, _) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
+            (Request::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
+            (Request::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
+            (Request::Reconnect, _) => {
                 ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
                 Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
             }
-            (Request::Say(_) | Request::Drain, None) => bail!("no chat is open"),
+            (Request::Say(_) | Request::Drain, _) => bail!("no chat is open"),
         }
     }
 

@@ -1,8 +1,10 @@
-//! Who is asking: a bearer token or the login cookie, turned into a `Caller`.
+//! Who is asking: a bearer token, or the login cookie with its key, turned into a `Caller`.
+
+use std::time::Duration;
 
 use axum::Json;
 use axum::extract::{FromRequestParts, Path, Request, State};
-use axum::http::header::{self, HeaderMap};
+use axum::http::header::{self, HeaderMap, HeaderName};
 use axum::http::{StatusCode, request::Parts};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
@@ -11,16 +13,35 @@ use serde::Serialize;
 use super::guard::text;
 use super::{Api, ApiError, ApiResult};
 use crate::model::*;
+use crate::store;
 use crate::text::Lang;
 
-/// A browser shows its cookies to every port of a host, a server that some agent started included. So a cookie alone
-/// only looks; to act, the page adds a key from its own storage, which no other port can read.
+/// The header for the page's key. A browser shows its cookies to every port of a host, a server that some agent started
+/// included. So a cookie counts only with this key, which the page keeps in storage that no other port can read.
 const KEY_HEADER: &str = "x-wecrew-key";
+/// No browser keeps more cookies for one host.
+const MOST_COOKIES: usize = 200;
+
+/// Whose tokens a route admits.
+#[derive(Clone, Copy)]
+pub enum Holders {
+    Owner,
+    OwnerAndAgents,
+    Links,
+}
 
 /// Stands before every route that has data, so that none can forget to ask.
-pub async fn admit(State(api): State<Api>, request: Request, next: Next) -> ApiResult<Response> {
+pub async fn admit(State((api, holders)): State<(Api, Holders)>, request: Request, next: Next) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
     let pass = api.pass(&parts)?;
+    let is_admitted = match holders {
+        Holders::Owner => matches!(pass, Pass::Owner | Pass::Browser),
+        Holders::OwnerAndAgents => matches!(pass, Pass::Owner | Pass::Browser | Pass::Agent(_)),
+        Holders::Links => matches!(pass, Pass::Shared(_)),
+    };
+    if !is_admitted {
+        return Err(ApiError::forbidden(api.ops.lang.beyond_this_token()));
+    }
     parts.extensions.insert(pass);
     Ok(next.run(Request::from_parts(parts, body)).await)
 }
@@ -39,21 +60,25 @@ impl FromRequestParts<Api> for Caller {
 }
 
 impl Api {
-    pub(super) fn pass(&self, Parts { headers, method, .. }: &Parts) -> ApiResult<Pass> {
+    pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<Pass> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token.trim()));
-        let token = bearer.or_else(|| self.cookie(headers)).ok_or_else(|| self.unknown())?;
-        let has_key = || {
-            let key = headers.get(KEY_HEADER).and_then(|key| key.to_str().ok());
-            key.is_some_and(|key| self.ops.passes.is_companion(token, key))
+        let key = headers.get(KEY_HEADER).and_then(|key| key.to_str().ok());
+        let has_key = |token: &str| key.is_some_and(|key| self.ops.passes.is_companion(token, key));
+        let token = match bearer {
+            Some(token) => token,
+            None => {
+                let logins = self.logins(headers)?;
+                let keyed = logins.iter().find(|token| has_key(token));
+                keyed.or(logins.first()).copied().ok_or_else(|| self.unknown())?
+            }
         };
         match self.ops.passes.recognise(token, Time::now())? {
             None | Some(Pass::Login) => Err(self.unknown()),
             Some(Pass::Agent(session)) if self.ops.store.is_removed(session)? => Err(self.unknown()),
-            Some(Pass::Browser) if !method.is_safe() && !has_key() => {
-                Err(ApiError::forbidden(self.ops.lang.page_key_wanted()))
-            }
+            Some(Pass::Agent(session)) if !self.ops.is_owners_agent(session)? => Err(self.unknown()),
+            Some(Pass::Browser) if !has_key(token) => Err(ApiError::forbidden(self.ops.lang.page_key_wanted())),
             Some(pass) => Ok(pass),
         }
     }
@@ -73,37 +98,53 @@ impl Api {
         format!("wecrew-{}", &self.ops.passes.companion("cookie")[..8])
     }
 
-    fn cookie<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
-        let name = self.cookie_name();
-        let pairs = text(headers, header::COOKIE)?.split(';');
-        pairs.filter_map(|pair| pair.trim().split_once('=')).find(|pair| pair.0 == name).map(|pair| pair.1)
+    /// Returns the browser's tokens that are still good. A server on another port can add cookies of the same name.
+    pub(super) fn logins<'a>(&self, headers: &'a HeaderMap) -> store::Result<Vec<&'a str>> {
+        let (name, mut tokens) = (self.cookie_name(), Vec::new());
+        // Other servers' cookies need not be text.
+        let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        let pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
+        for (_, token) in pairs.filter(|pair| pair.0 == name).take(MOST_COOKIES) {
+            if self.ops.passes.recognise(token, Time::now())? == Some(Pass::Browser) {
+                tokens.push(token);
+            }
+        }
+        Ok(tokens)
+    }
+
+    fn end_logins(&self, headers: &HeaderMap) -> store::Result<()> {
+        self.logins(headers)?.into_iter().try_for_each(|token| self.ops.passes.revoke(token))
+    }
+
+    fn set_cookie(&self, request: &HeaderMap, token: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
+        let public = self.ops.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
+        let is_encrypted =
+            public == text(request, header::HOST) || request.get("x-forwarded-proto").is_some_and(|it| it == "https");
+        let (name, seconds) = (self.cookie_name(), lifetime.as_secs());
+        let secure = if is_encrypted { "; Secure" } else { "" };
+        [(header::SET_COOKIE, format!("{name}={token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"))]
     }
 }
 
+/// Exchanges a login link for a cookie and a key, which replace those that the browser had. A used link changes nothing.
 pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
     let (passes, now) = (&api.ops.passes, Time::now());
     if passes.recognise(&token, now)? != Some(Pass::Login) {
         return Ok(Redirect::to("/").into_response());
     }
-    passes.revoke(&token)?;
-    let token = passes.issue(Pass::Browser, now)?;
-    let public = api.ops.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
-    let is_encrypted =
-        public == text(&headers, header::HOST) || headers.get("x-forwarded-proto").is_some_and(|it| it == "https");
-    let cookie = format!(
-        "{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}",
-        api.cookie_name(),
-        token.expose(),
-        Pass::Browser.lifetime().as_secs(),
-        if is_encrypted { "; Secure" } else { "" }
-    );
+    let token = api.ops.store.atomically(|| {
+        passes.revoke(&token)?;
+        api.end_logins(&headers)?;
+        passes.issue(Pass::Browser, now)
+    })?;
     let page = format!("/#key={}", passes.companion(token.expose()));
-    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(&page)).into_response())
+    Ok((api.set_cookie(&headers, token.expose(), Pass::Browser.lifetime()), Redirect::to(&page)).into_response())
 }
 
-pub async fn log_out(State(api): State<Api>, headers: HeaderMap) -> ApiResult<StatusCode> {
-    api.cookie(&headers).map(|token| api.ops.passes.revoke(token)).transpose()?;
-    Ok(StatusCode::NO_CONTENT)
+/// Ends the browser's login. It asks for no key and no valid cookie, and takes the cookie away even if storage fails.
+pub async fn log_out(State(api): State<Api>, headers: HeaderMap) -> impl IntoResponse {
+    let ended = api.end_logins(&headers).map(|()| StatusCode::NO_CONTENT).map_err(ApiError::from);
+    (api.set_cookie(&headers, "", Duration::ZERO), ended)
 }
 
 #[derive(Serialize)]

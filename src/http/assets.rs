@@ -31,7 +31,9 @@ static EDITION: LazyLock<String> =
     LazyLock::new(|| format!("{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one((STYLES, FILES))));
 
 pub async fn owners_page(State(api): State<Api>, request: Parts) -> impl IntoResponse {
-    shell(api.pass(&request).is_ok(), api.ops.lang)
+    // A browser that opens an address can send no key.
+    let has_login = api.logins(&request.headers).is_ok_and(|tokens| !tokens.is_empty());
+    shell(has_login || api.pass(&request).is_ok(), api.ops.lang)
 }
 
 pub async fn shared_page(State(api): State<Api>, Path(token): Path<String>) -> ApiResult<impl IntoResponse> {

@@ -1,6 +1,7 @@
 //! The HTTP server: the web page and the API. It has never heard of SQL.
 //!
-//! Every request passes `guard`. Those under `/api` also need a token, which a handler gets as a `Caller`.
+//! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler gets
+//! as a `Caller`.
 
 mod access;
 mod assets;
@@ -20,6 +21,7 @@ use axum::{Router, extract::State};
 use tokio::net::TcpListener;
 use tokio::sync::broadcast;
 
+use self::access::Holders;
 use self::error::{ApiError, ApiResult};
 use crate::ops::Ops;
 use crate::session::news::TurnNews;
@@ -61,19 +63,25 @@ fn listen(address: SocketAddr) -> std::io::Result<(SocketAddr, TcpListener)> {
 }
 
 fn routes(api: Api) -> Router {
-    let with_token = Router::new()
+    let door = |holders| from_fn_with_state((api.clone(), holders), access::admit);
+    let for_owner = Router::new().nest("/api/page", view::for_owner()).route_layer(door(Holders::Owner));
+    let for_links = Router::new().nest("/api/page", view::for_links()).route_layer(door(Holders::Links));
+    // The hub turns agents away itself, and tells them what to use instead.
+    let for_agents = Router::new()
         .route("/api/me", get(access::me))
-        .route("/api/logout", post(access::log_out))
         .merge(hub::routes())
-        .nest("/api/page", view::routes())
+        .nest("/api/page", view::for_agents())
         .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
-        .layer(from_fn_with_state(api.clone(), access::admit));
+        .layer(door(Holders::OwnerAndAgents));
     Router::new()
         .route("/", get(assets::owners_page))
         .route("/shared/{token}", get(assets::shared_page))
         .route("/page/{edition}/{name}", get(assets::file))
         .route("/login/{token}", get(access::log_in))
-        .merge(with_token)
+        .route("/api/logout", post(access::log_out))
+        .merge(for_owner)
+        .merge(for_links)
+        .merge(for_agents)
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(from_fn_with_state(api.clone(), guard::guard))
         .with_state(api)

@@ -27,7 +27,8 @@ pub fn ask(parts: &Parts, chat: ChatId) -> Result<()> {
         let name = store.session(session)?.name;
         let is_just_restored = store.restored_at()? > Some(cutoff());
         let heading = if is_just_restored { lang.held_since_restore(&name) } else { lang.waited_too_long(&name) };
-        let title = [vec![heading], ops.held_lines(&store.turns_in(session, TurnState::Held)?)].concat().join("\n");
+        let held = ops.held_in_sight(&Caller::in_chat(store.chat(chat)?), session)?;
+        let title = [vec![heading], ops.held_lines(&held)].concat().join("\n");
         let menu = Menu { subject: Subject::Held(session), title, options: vec![lang.run_them(), lang.drop_them()] };
         store.atomically(|| questions.ask(chat, menu, None).and_then(|_| store.note_overdue_told(chat, session)))?;
     }

@@ -80,8 +80,8 @@ pub struct CallSummary {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shown {
-    /// What had been said in it by then.
-    Conversation(ConversationId, Time),
+    /// What had been said in it by then, in that chat. A link from the first release names no chat.
+    Conversation(ConversationId, Time, #[serde(default)] Option<ChatId>),
     /// With its tool calls and its changes.
     Turn(TurnId),
     Approval(ApprovalId),

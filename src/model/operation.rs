@@ -248,96 +248,6 @@ impl fmt::Display for Action {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Right {
-    /// Anyone who is heard at all, within their own crew.
-    Crew,
-    /// It reaches beyond the crew's workspace.
-    Owner,
-}
-
-impl Right {
-    pub fn is_held_by(self, role: Role) -> bool {
-        self == Right::Crew || role == Role::Owner
-    }
-}
-
-impl Operation {
-    pub fn right(&self) -> Right {
-        match self {
-            Operation::Cd { .. }
-            | Operation::HubTasks
-            | Operation::HubTask(_)
-            | Operation::Projects
-            | Operation::Reload
-            | Operation::RunSkill(_)
-            | Operation::SharePublicly
-            | Operation::Collab
-            | Operation::SayAside { .. }
-            | Operation::Reveal { .. }
-            | Operation::Detach { .. }
-            | Operation::Resume { .. }
-            | Operation::CfgSync { .. }
-            | Operation::SettingsOverview
-            | Operation::UseSettings(_)
-            | Operation::ReloadDaemon
-            | Operation::Rules
-            | Operation::RuleAdd { .. }
-            | Operation::RuleRemove(_)
-            | Operation::RulesClear
-            | Operation::Members
-            | Operation::Allow { .. }
-            | Operation::Deny { .. }
-            | Operation::NameChat(Some(_))
-            | Operation::Policy(Some(_))
-            | Operation::DefaultChat(_)
-            | Operation::Bindings
-            | Operation::Bind(_)
-            | Operation::PairingCode(_)
-            | Operation::Unbind { .. }
-            | Operation::Install { .. } => Right::Owner,
-            _ => Right::Crew,
-        }
-    }
-
-    /// Whether it shows, or brings in, things of the owner's that a group must not see.
-    pub fn is_private(&self) -> bool {
-        matches!(
-            self,
-            Operation::HubTasks
-                | Operation::HubTask(_)
-                | Operation::Projects
-                | Operation::SettingsOverview
-                | Operation::UseSettings(_)
-                | Operation::ReloadDaemon
-                | Operation::Resume { .. }
-                | Operation::Bindings
-                | Operation::Bind(_)
-                | Operation::Unbind { .. }
-        )
-    }
-
-    /// Whether running it again after a crash can do no harm. Only those that wait for something can be cut off.
-    pub fn is_repeatable(&self) -> bool {
-        use Operation::*;
-        !matches!(
-            self,
-            Compact
-                | Stop
-                | Kill
-                | New { .. }
-                | Model { name: Some(_) }
-                | Restart
-                | SendFile(_)
-                | UseDocuments(_)
-                | RunSkill(_)
-                | SharePublicly
-                | Bind(_)
-                | Answer { .. }
-        )
-    }
-}
-
 /// For whom, and from where, an operation runs.
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -355,6 +265,11 @@ impl Caller {
 
     pub fn speaking(person: Person, chat: Chat) -> Caller {
         Caller { person, session: chat.session, turn: None, chat }
+    }
+
+    /// Returns whether what belongs to that crew may be shown here. The owner's private chats see every crew's.
+    pub fn sees(&self, crew: CrewId) -> bool {
+        [OWNER_CREW, crew].contains(&self.chat.crew)
     }
 
     /// The agent of that turn. Called across crews, it sees nothing of the owner's private one: whatever it learns is

@@ -13,7 +13,7 @@ pub enum Pass {
     Owner,
     /// It is exchanged, once, for a browser's.
     Login,
-    /// The owner's, in a cookie.
+    /// The owner's, in a cookie. It counts only together with its key.
     Browser,
     Agent(SessionId),
     /// In a read-only link.

@@ -81,8 +81,10 @@ impl Ops {
         say(self.lang.rule_added(&self.lang.rule(&rule)))
     }
 
-    pub(super) fn remove_rule(&self, wanted: RuleId) -> OpResult {
-        let Some((id, _, rule)) = self.store.rules()?.into_iter().find(|(id, ..)| *id == wanted) else {
+    pub(super) fn remove_rule(&self, caller: &Caller, wanted: RuleId) -> OpResult {
+        let Some((id, _, rule)) =
+            self.store.rules()?.into_iter().find(|(id, crew, _)| *id == wanted && caller.sees(*crew))
+        else {
             return refuse(self.lang.no_such_rule());
         };
         self.store.remove_rule(id)?;
@@ -104,12 +106,17 @@ impl Ops {
         for approval in &approvals {
             let (session, call) =
                 (self.store.session(approval.session)?.name, excerpt(&self.lang.call(&approval.call)));
-            lines.push(format!("· {} {session} {call}\n  {}", approval.asked_at.short(), self.outcome(approval)?));
+            let outcome = self.outcome_for(approval, |chat| caller.sees(chat.crew))?;
+            lines.push(format!("· {} {session} {call}\n  {outcome}", approval.asked_at.short()));
         }
         say(lines.join("\n"))
     }
 
     pub fn outcome(&self, approval: &Approval) -> crate::store::Result<String> {
+        self.outcome_for(approval, |_| true)
+    }
+
+    fn outcome_for(&self, approval: &Approval, may_name: impl Fn(&Chat) -> bool) -> crate::store::Result<String> {
         let lang = self.lang;
         let what = match &approval.decision {
             None => lang.still_waiting(),
@@ -124,7 +131,8 @@ impl Ops {
         let Some((person, chat)) = approval.decided_by else { return Ok(what) };
         let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.wecom_user(person.id)? };
         let who = who.unwrap_or_else(|| format!("#{}", person.id));
-        Ok(lang.decided_by(&what, &who, &self.store.chat(chat)?.name))
+        let chat = Some(self.store.chat(chat)?).filter(may_name);
+        Ok(lang.decided_by(&what, &who, &chat.map_or_else(|| lang.another_chat(), |chat| chat.name)))
     }
 
     fn window(&self) -> Duration {

@@ -107,9 +107,6 @@ impl Ops {
 
     pub(super) fn fork(&self, caller: &Caller, name: &str) -> OpResult {
         let source = self.store.session(caller.session)?;
-        if source.crew != caller.chat.crew && caller.chat.crew != OWNER_CREW {
-            return refuse(self.lang.only_in_private());
-        }
         let copy = self.make_session(caller, name, &source.description)?;
         self.copy_context(&source, copy)?;
         self.enter(caller, copy)?;

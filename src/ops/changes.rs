@@ -13,7 +13,11 @@ const MOST_CHARS_AS_TEXT: usize = 1500;
 impl Ops {
     pub(super) fn diff(&self, caller: &Caller, file: Option<&str>) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
-        let Some((at, mut changes)) = self.store.latest_changes(caller.session)? else { return say(lang.no_changes()) };
+        let latest = match caller.chat.crew {
+            OWNER_CREW => self.store.latest_changes(caller.session)?,
+            crew => self.store.latest_changes_for(caller.session, crew)?,
+        };
+        let Some((at, mut changes)) = latest else { return say(lang.no_changes()) };
         if let Some(wanted) = file {
             changes.files.retain(|file| fold(&file.path).contains(&fold(wanted)));
             changes.unlisted = 0;

@@ -51,7 +51,7 @@ impl Ops {
             None => {
                 let known: Vec<_> = chats
                     .iter()
-                    .filter(|chat| may_be_shown(chat, caller))
+                    .filter(|chat| caller.sees(chat.crew))
                     .take(MOST_SUGGESTED)
                     .map(|chat| chat.name.as_str())
                     .collect();
@@ -70,7 +70,7 @@ impl Ops {
     pub(super) fn list_chats(&self, caller: &Caller) -> OpResult {
         let (lang, default) = (self.lang, self.store.default_chat()?);
         let mut lines = vec![lang.chats_heading()];
-        for chat in self.chats()?.iter().filter(|chat| may_be_shown(chat, caller)) {
+        for chat in self.chats()?.iter().filter(|chat| caller.sees(chat.crew)) {
             let session = self.store.session(chat.session)?;
             let mut facts = vec![lang.kind_of_chat(chat), session.name.clone()];
             facts.extend((chat.crew == OWNER_CREW).then(|| tidy_path(&self.sessions.workspace(&session))));
@@ -121,9 +121,4 @@ impl Ops {
         self.store.set_default_chat(chosen.as_ref().map(|chat| chat.id))?;
         say(chosen.map_or_else(|| self.lang.default_chat_cleared(), |chat| self.lang.default_chat_is(&chat.name)))
     }
-}
-
-/// Others read along in a group, even when the owner asks.
-fn may_be_shown(chat: &Chat, caller: &Caller) -> bool {
-    [OWNER_CREW, chat.crew].contains(&caller.chat.crew)
 }

@@ -17,19 +17,21 @@ impl Ops {
     pub(super) fn status(&self, caller: &Caller) -> OpResult {
         let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
         if conversation.state.is_some() && !self.sessions.is_live(session) {
-            return say(self.status_text(session, conversation.state.map(Ok))?);
+            return say(self.status_text(caller, conversation.state.map(Ok))?);
         }
         let state = self.sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.state().await });
+        let caller = caller.clone();
         self.later(|ops| async move {
             let state = tokio::time::timeout(STATUS_PATIENCE, state).await.ok().or(conversation.state.map(Ok));
-            Ok(ops.status_text(session, state)?.into())
+            Ok(ops.status_text(&caller, state)?.into())
         })
     }
 
-    fn status_text(&self, id: SessionId, state: Option<AgentResult<AgentState>>) -> OpResult<String> {
-        let (lang, session) = (self.lang, self.store.session(id)?);
+    fn status_text(&self, caller: &Caller, state: Option<AgentResult<AgentState>>) -> OpResult<String> {
+        let (lang, id, session) = (self.lang, caller.session, self.store.session(caller.session)?);
         let activity = match self.store.running_turn(id)? {
             Some(Turn { state: TurnState::Asking, .. }) => lang.waiting_for_you(),
+            Some(turn) if !self.sees_turn(caller, &turn)? => lang.busy(),
             Some(turn) => {
                 let so_far = lang.span(Time::now().since(turn.started_at.unwrap_or(Time::now())));
                 lang.busy_with(&so_far, &excerpt(&turn.request.text))
@@ -41,7 +43,8 @@ impl Ops {
         let mut lines = vec![lang.status_heading(&session.name, &activity)];
         lines
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
-        lines.push(lang.workspace_line(&tidy_path(&self.sessions.workspace(&session))));
+        let workspace = tidy_path(&self.sessions.workspace(&session));
+        lines.extend(caller.sees(session.crew).then(|| lang.workspace_line(&workspace)));
         lines.push(lang.agent_line(&self.backends.name_for(session.agent.as_deref())));
         match state {
             Some(Ok(AgentState {

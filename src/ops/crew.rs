@@ -37,11 +37,7 @@ impl Ops {
         facts.extend(Some(session.description.clone()).filter(|role| !role.is_empty()));
         facts.push(state);
         let parent = session.parent.map(|parent| self.store.session(parent)).transpose()?;
-        facts.extend(
-            parent
-                .filter(|parent| [parent.crew, OWNER_CREW].contains(&caller.chat.crew))
-                .map(|parent| lang.peer_parent(&parent.name)),
-        );
+        facts.extend(parent.filter(|parent| caller.sees(parent.crew)).map(|parent| lang.peer_parent(&parent.name)));
         facts.extend(session.workspace.as_deref().map(tidy_path));
         Ok(facts.join(" · "))
     }

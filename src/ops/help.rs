@@ -1,7 +1,7 @@
 //! `/help`, made from the table of commands and from the skills.
 
 use super::{OpResult, Ops, say};
-use crate::model::{Caller, fold};
+use crate::model::{Caller, OWNER_CREW, fold};
 use crate::router::commands::{self, COMMANDS, Command, Topic};
 use crate::text::Lang;
 
@@ -33,6 +33,7 @@ impl Ops {
             (None, Some(command)) => (command.help)(lang),
             (None, None) => {
                 let shown = skills.list(lang).into_iter().filter(|skill| SHOWCASE.contains(&skill.name));
+                let shown = shown.filter(|skill| !skill.is_users || caller.sees(OWNER_CREW));
                 overview(&shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "), lang)
             }
         })

@@ -47,9 +47,6 @@ impl Ops {
 
     pub(super) fn show_memories(&self, caller: &Caller) -> OpResult {
         let (lang, session) = (self.lang, self.store.session(caller.session)?);
-        if session.crew != caller.chat.crew && caller.chat.crew != OWNER_CREW {
-            return refuse(lang.only_in_private());
-        }
         let memories = [
             (lang.own_memory(&session.name), Memory::Session(session.id)),
             (lang.chat_memory(), Memory::Chat(caller.chat.id)),
@@ -58,7 +55,11 @@ impl Ops {
         let mut parts = Vec::new();
         for (title, memory) in memories {
             let (files, mut lines) = (&self.tasks.memories, vec![format!("【{title}】")]);
-            let path = tidy_path(&files.path(&memory));
+            let file = files.path(&memory);
+            let path = match file.strip_prefix(self.home.root()) {
+                Ok(within_home) if !caller.sees(OWNER_CREW) => within_home.display().to_string(),
+                _ => tidy_path(&file),
+            };
             lines.push(match files.read(&memory) {
                 Ok(text) if text.is_empty() => lang.memory_empty(),
                 Ok(text) => redact(&text),

@@ -124,7 +124,12 @@ impl Ops {
         if !operation.right().is_held_by(caller.person.role) {
             return refuse(self.lang.owner_only());
         }
-        if operation.is_private() && caller.chat.crew != OWNER_CREW {
+        let is_in_place = match operation.privacy() {
+            Privacy::Anywhere => true,
+            Privacy::SessionsCrew => caller.sees(self.store.session(caller.session)?.crew),
+            Privacy::Private => caller.sees(OWNER_CREW),
+        };
+        if !is_in_place {
             return refuse(self.lang.only_in_private());
         }
         self.store.atomically(|| match operation {
@@ -152,7 +157,7 @@ impl Ops {
             Operation::ReloadDaemon => self.reload_daemon(caller),
             Operation::Rules => self.list_rules(caller),
             Operation::RuleAdd { allow, command } => self.add_rule(caller, allow, &command),
-            Operation::RuleRemove(id) => self.remove_rule(id),
+            Operation::RuleRemove(id) => self.remove_rule(caller, id),
             Operation::RulesClear => self.clear_rules(),
             Operation::Audit { count } => self.audit(caller, count),
             Operation::Stop => self.stop(caller),

@@ -16,13 +16,13 @@ impl Ops {
             return refuse(self.lang.nothing_to_send());
         }
         self.courier.post(chat.id, &Post::text(Purpose::Notice, redact_known(&text)))?;
-        say(self.queued_for(&chat)?)
+        say(self.queued_for(caller, chat.id)?)
     }
 
     pub(super) fn send_file(&self, caller: &Caller, request: SendFile) -> OpResult {
         let SendFile { path, kind, caption, chat } = request;
         let chat = self.reachable_chat(caller, chat.as_deref())?;
-        let (turn, outbox) = (caller.turn, self.outbox.clone());
+        let (caller, turn, outbox) = (caller.clone(), caller.turn, self.outbox.clone());
         let workspace = match turn {
             Some(turn) => self.store.conversation(self.store.turn(turn)?.conversation)?.workspace,
             None => self.sessions.conversation(caller.session)?.workspace,
@@ -35,7 +35,7 @@ impl Ops {
             // As notices they leave the turn's answer its sends.
             let mut posts = caption.into_iter().chain([Post { purpose: Purpose::Notice, ..file }]);
             ops.store.atomically(|| posts.try_for_each(|post| ops.courier.post(chat.id, &post).map(drop)))?;
-            Ok(ops.queued_for(&chat)?.into())
+            Ok(ops.queued_for(&caller, chat.id)?.into())
         })
     }
 
@@ -124,8 +124,10 @@ impl Ops {
         Ok((count > 0).then(|| heading(count)).into_iter().chain(newest.iter().rev().map(line)).collect())
     }
 
-    fn queued_for(&self, chat: &Chat) -> OpResult<String> {
-        let held = self.courier.sends_left(chat)? == Some(0);
-        Ok(if held { self.lang.held_for(&chat.name) } else { self.lang.queued_for(&chat.name) })
+    fn queued_for(&self, caller: &Caller, chat: ChatId) -> OpResult<String> {
+        let chat = self.store.chat(chat)?;
+        let held = self.courier.sends_left(&chat)? == Some(0);
+        let name = if caller.sees(chat.crew) { chat.name } else { self.lang.another_chat() };
+        Ok(if held { self.lang.held_for(&name) } else { self.lang.queued_for(&name) })
     }
 }

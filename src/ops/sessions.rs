@@ -33,6 +33,9 @@ impl Ops {
 
     pub(super) fn show_session(&self, caller: &Caller, name: &str) -> OpResult {
         let session = self.find_session(caller, name)?;
+        if !caller.sees(session.crew) {
+            return refuse(self.lang.only_in_private());
+        }
         let line = self.session_line(caller, &self.store.session_summary(session.id)?)?;
         let mut lines = vec![line, self.lang.workspace_line(&tidy_path(&self.sessions.workspace(&session)))];
         lines.extend(session.agent.map(|agent| self.lang.agent_line(&agent)));
@@ -81,8 +84,8 @@ impl Ops {
             return refuse(self.lang.default_stays());
         }
         let mut lines = vec![self.lang.session_removed(&session.name)];
-        lines
-            .extend(self.tasks.dismiss(&session)?.iter().map(|turn| self.lang.never_ran(&excerpt(&turn.request.text))));
+        let dropped = self.turns_in_sight(caller, self.tasks.dismiss(&session)?)?;
+        lines.extend(dropped.iter().map(|turn| self.lang.never_ran(&excerpt(&turn.request.text))));
         lines.extend((session.id == caller.chat.session).then(|| self.lang.session_switched(DEFAULT_SESSION)));
         if session.kind != SessionKind::Errand {
             self.store.note_removed_by_hand(session.id)?;

@@ -14,12 +14,21 @@ impl Ops {
         let site = self.config.http.public_url.as_ref().filter(|_| caller.person.role != Role::Guest);
         let Some(site) = site else { return self.share_file(caller) };
         let (conversation, now) = (self.sessions.conversation(caller.session)?, Time::now());
-        if !self.store.has_history(&conversation)? {
-            return refuse(self.lang.nothing_to_share());
-        }
-        let shown = Shown::Conversation(conversation.id, now);
+        let (_, left_out) = self.said_here(caller, &conversation)?;
+        let shown = Shown::Conversation(conversation.id, now, Some(caller.chat.id));
         let until = (now + Pass::Shared(shown).lifetime()).short();
-        say(self.lang.shared_as_link(&until, &self.passes.link(site, shown, now)?))
+        say(left_out + &self.lang.shared_as_link(&until, &self.passes.link(site, shown, now)?))
+    }
+
+    /// Returns the conversation's turns that belong to the caller's chat, and a line about the others if there are any.
+    fn said_here(&self, caller: &Caller, conversation: &Conversation) -> OpResult<(Vec<Turn>, String)> {
+        let turns = self.store.turns_said_in(conversation.id, caller.chat.id)?;
+        match (turns.len(), self.store.count_said_elsewhere(conversation.id, caller.chat.id)?) {
+            (0, 0) => refuse(self.lang.nothing_to_share()),
+            (0, _) => refuse(self.lang.nothing_said_here()),
+            (_, 0) => Ok((turns, String::new())),
+            (_, count) => Ok((turns, self.lang.left_out_of_share(count) + "\n")),
+        }
     }
 
     /// A Word file, since WeChat opens that in place. It has what was said, and no tool output.
@@ -27,10 +36,7 @@ impl Ops {
         let (lang, chat) = (self.lang, caller.chat.id);
         let (name, conversation) =
             (self.store.session(caller.session)?.name, self.sessions.conversation(caller.session)?);
-        let turns = self.store.turns_of(&conversation)?;
-        if turns.is_empty() {
-            return refuse(lang.nothing_to_share());
-        }
+        let (turns, left_out) = self.said_here(caller, &conversation)?;
         self.later(|ops| async move {
             let spool = ops.outbox.spool.clone();
             let file = blocking(lang, move || {
@@ -54,12 +60,20 @@ impl Ops {
             });
             let file = file.await?.or_else(|error| refuse(lang.cannot_share(&error.to_string())))?;
             ops.courier.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
-            Ok(lang.shared_as_file().into())
+            Ok((left_out + &lang.shared_as_file()).into())
         })
     }
 
+    /// The agent uploads its own record, of which nothing can be left out. So all of it must be this chat's.
     pub(super) fn share_publicly(&self, caller: &Caller) -> OpResult {
-        let (backend, history) = self.history(&self.sessions.conversation(caller.session)?)?;
+        let (conversation, chat) = (self.sessions.conversation(caller.session)?, caller.chat.id);
+        if conversation.lineage.is_some()
+            || self.store.count_said_elsewhere(conversation.id, chat)? > 0
+            || self.store.has_brief_from_elsewhere(conversation.id, chat)?
+        {
+            return refuse(self.lang.record_is_not_all_from_here());
+        }
+        let (backend, history) = self.history(&conversation)?;
         self.later(|ops| async move {
             let failed = |error| refuse(ops.lang.cannot_share(&crate::session::explain(&error, None, ops.lang)));
             let address = backend.publish(history).await.or_else(failed)?;

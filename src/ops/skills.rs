@@ -41,8 +41,7 @@ impl Ops {
 
     pub(super) fn local_skill_lines(&self, caller: &Caller) -> Vec<String> {
         let skills = self.recogniser.skills();
-        let listed =
-            skills.list(self.lang).into_iter().filter(|skill| !skill.is_users || caller.person.role == Role::Owner);
+        let listed = skills.list(self.lang).into_iter().filter(|skill| !skill.is_users || caller.sees(OWNER_CREW));
         let lines = listed.map(|skill| self.lang.local_skill_line(skill.name, skill.description, skill.example));
         [self.lang.local_skills()].into_iter().chain(lines).collect()
     }

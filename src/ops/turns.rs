@@ -3,6 +3,7 @@
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
 use crate::model::*;
 use crate::session::Place;
+use crate::store;
 use crate::text::excerpt;
 
 const MOST_LISTED: usize = 10;
@@ -22,10 +23,10 @@ impl Ops {
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
         let tasks = self.tasks.stop_tree(session, |task| self.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
-        let stopped = self.sessions.stop(session)?;
+        let (stopped, caller) = (self.sessions.stop(session)?, caller.clone());
         self.later(|ops| async move {
             let had_work = stopped.await || had_work;
-            let held = ops.store.turns_in(session, TurnState::Held)?;
+            let held = ops.held_in_sight(&caller, session)?;
             let mut lines = Vec::from_iter(report.or(had_work.then(|| ops.lang.stopped())));
             lines.extend((tasks > 0).then(|| ops.lang.tasks_stopped(tasks)));
             lines.extend((edits > 0).then(|| ops.lang.edits_stopped(edits)));
@@ -34,6 +35,21 @@ impl Ops {
             let offer = (Subject::Held(session), vec![ops.lang.run_them(), ops.lang.drop_them()]);
             Ok(Reply { offer: (!held.is_empty()).then_some(offer), ..lines.join("\n").into() })
         })
+    }
+
+    /// Returns whether the turn was asked for in a chat that the caller sees. The owner can call one session from
+    /// several crews' chats.
+    pub(super) fn sees_turn(&self, caller: &Caller, turn: &Turn) -> store::Result<bool> {
+        Ok(caller.sees(self.store.chat(turn.reply_to)?.crew))
+    }
+
+    pub(super) fn turns_in_sight(&self, caller: &Caller, turns: Vec<Turn>) -> store::Result<Vec<Turn>> {
+        let kept = |turn| self.sees_turn(caller, &turn).map(|is_seen| is_seen.then_some(turn)).transpose();
+        turns.into_iter().filter_map(kept).collect()
+    }
+
+    pub fn held_in_sight(&self, caller: &Caller, session: SessionId) -> store::Result<Vec<Turn>> {
+        self.turns_in_sight(caller, self.store.turns_in(session, TurnState::Held)?)
     }
 
     pub fn held_lines(&self, held: &[Turn]) -> Vec<String> {
@@ -78,8 +94,9 @@ impl Ops {
             return refuse(objection);
         }
         let last = self.store.latest_turn(caller.session, Time::now())?;
+        let last = self.turns_in_sight(caller, Vec::from_iter(last))?.pop();
         let is_idle = self.store.queued_count(caller.session)? == 0;
-        if !self.store.turns_in(caller.session, TurnState::Held)?.is_empty() {
+        if !self.held_in_sight(caller, caller.session)?.is_empty() {
             if let Some(last @ Turn { work: Work { trouble: Some(Trouble::OverBudget(_)), .. }, .. }) = &last
                 && is_idle
                 && !last.is_unattended()
@@ -88,7 +105,7 @@ impl Ops {
             }
             let mut offers = open.iter().filter(|question| question.subject == Subject::Held(caller.session));
             offers.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))?;
-            return self.release(caller.session);
+            return self.release(caller, caller.session);
         }
         match last {
             Some(last @ Turn { state: TurnState::Failed | TurnState::Stopped | TurnState::CutOff, .. }) if is_idle => {
@@ -101,6 +118,9 @@ impl Ops {
     pub(super) fn answer(&self, caller: &Caller, question: &Question, choice: Choice) -> OpResult {
         if !self.may_answer(caller, question)? {
             return refuse(self.lang.not_yours_to_approve());
+        }
+        if caller.person.role != Role::Owner && self.would_start_visitor(caller, &question.subject)? {
+            return refuse(self.lang.owner_only());
         }
         if !self.store.is_question_open(question.id)? {
             return refuse(self.lang.already_answered());
@@ -149,9 +169,11 @@ impl Ops {
             (Subject::MissedRun(schedule), choice) => self.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),
-            (Subject::Held(session), Choice::Option(0)) => self.release(*session),
+            (Subject::Held(session), Choice::Option(0)) => self.release(caller, *session),
             (Subject::Held(session), _) => {
-                say(self.lang.turns_dropped(self.store.move_turns(*session, TurnState::Held, TurnState::Dropped)?))
+                let held = self.held_in_sight(caller, *session)?;
+                held.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Dropped))?;
+                say(self.lang.turns_dropped(held.len()))
             }
             (Subject::Projects(folders), Choice::Option(index)) if index < folders.len() => {
                 self.run(caller, Operation::Cd { target: folders[index].to_string_lossy().into_owned() })
@@ -165,6 +187,16 @@ impl Ops {
         }
     }
 
+    /// Returns whether a yes would give a turn to a session of another crew, which the owner has called into this chat.
+    fn would_start_visitor(&self, caller: &Caller, subject: &Subject) -> store::Result<bool> {
+        let session = match *subject {
+            Subject::CarryOn(turn) => self.store.turn(turn)?.session,
+            Subject::Held(session) => session,
+            _ => return Ok(false),
+        };
+        Ok(!caller.sees(self.store.session(session)?.crew))
+    }
+
     fn carry_on(&self, caller: &Caller, turn: &Turn) -> OpResult {
         if self.store.is_removed(turn.session)? {
             return refuse(self.lang.no_such_session(&self.store.session(turn.session)?.name));
@@ -173,10 +205,11 @@ impl Ops {
         Ok(Outcome::Now(Reply::costing_tokens(self.lang.carrying_on())))
     }
 
-    fn release(&self, session: SessionId) -> OpResult {
-        self.store.turns_in(session, TurnState::Held)?.iter().try_for_each(|turn| self.tasks.take_as_answer(turn))?;
-        let count = self.store.move_turns(session, TurnState::Held, TurnState::Queued)?;
+    fn release(&self, caller: &Caller, session: SessionId) -> OpResult {
+        let held = self.held_in_sight(caller, session)?;
+        held.iter().try_for_each(|turn| self.tasks.take_as_answer(turn))?;
+        held.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Queued))?;
         self.sessions.look(session);
-        Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(count))))
+        Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(held.len()))))
     }
 }

@@ -14,6 +14,13 @@ impl Ops {
         Ok(Caller::agent(&turn, &self.store.session(session)?, self.store.chat(turn.reply_to)?))
     }
 
+    /// Returns whether the session is of the owner's private crew and at work for the owner. Only such an agent has more
+    /// than its tools.
+    pub fn is_owners_agent(&self, session: SessionId) -> OpResult<bool> {
+        let person = self.outside_caller(Some(session))?.person;
+        Ok(person.role == Role::Owner && self.store.session(session)?.crew == OWNER_CREW)
+    }
+
     pub fn health(&self) -> Vec<Health> {
         let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
         weixin.chain(self.wecom.iter().flat_map(|wecom| wecom.health())).collect()
@@ -45,7 +52,7 @@ impl Ops {
 
     /// An agent gets its own session's, whichever it asked for.
     pub fn token(&self, agent: Option<SessionId>, wanted: Pass) -> OpResult<Secret> {
-        if self.outside_caller(agent)?.person.role == Role::Guest {
+        if !agent.map_or(Ok(true), |session| self.is_owners_agent(session))? {
             return refuse(self.lang.not_for_agents());
         }
         Ok(self.passes.issue(agent.map_or(wanted, Pass::Agent), Time::now())?)

@@ -35,6 +35,7 @@ impl Ops {
                 match found.len() {
                     0 => return refuse(self.lang.no_such_folder(&excerpt(target))),
                     1 => found.remove(0),
+                    _ if !caller.sees(OWNER_CREW) => return refuse(self.lang.several_projects(&excerpt(target))),
                     _ => return Ok(super::Outcome::Now(self.offer_of(found))),
                 }
             }

@@ -3,10 +3,15 @@
 use rusqlite::{Row, params};
 
 use super::columns::{count, json};
+use super::turns::{TURN, turn};
 use super::{Result, Store, value};
 use crate::model::*;
 
 const LINE: &str = "SELECT lines.id, lines.session, other, lines.kind, turn, question, at FROM lines";
+/// The condition that a turn belongs to the chat `?2`. One from the page, the hub or a tmux pane has a chat only for its questions.
+const OF_CHAT: &str = r#"(reply_to = ?2 AND audience != 'nobody' AND cause != '"desk"')"#;
+const HAS_RUN: &str = "(started_at NOT NULL OR state = 'merged')";
+const NO_BRIEF: &str = r#"cause != '"brief"'"#;
 /// More than this many are not counted.
 const MOST_UNREAD: u32 = 100;
 
@@ -82,13 +87,45 @@ impl Store {
         self.all(&format!("{LINE} WHERE turn = ? ORDER BY id"), [turn], line)
     }
 
-    /// Requests and answers, the newest first, less those that no chat has had a part in.
-    pub fn lines_of_conversation(&self, id: ConversationId, until: Time, most: u32) -> Result<Vec<Line>> {
+    /// Returns the requests and answers that belong to that chat, the newest first.
+    pub fn lines_said_in(&self, id: ConversationId, chat: ChatId, until: Time, most: u32) -> Result<Vec<Line>> {
         let sql = format!(
-            "{LINE} JOIN turns ON turns.id = turn WHERE conversation = ? AND at <= ? AND audience != 'nobody'
-             ORDER BY turns.id DESC, lines.id DESC LIMIT ?"
+            "{LINE} JOIN turns ON turns.id = turn WHERE conversation = ?1 AND {OF_CHAT} AND at <= ?3
+             ORDER BY turns.id DESC, lines.id DESC LIMIT ?4"
         );
-        self.all(&sql, params![id, until, most], line)
+        self.all(&sql, params![id, chat, until, most], line)
+    }
+
+    /// Returns the turns that belong to that chat, and have run or gone into one that has.
+    pub fn turns_said_in(&self, id: ConversationId, chat: ChatId) -> Result<Vec<Turn>> {
+        let sql = format!("{TURN} WHERE conversation = ?1 AND {OF_CHAT} AND {HAS_RUN} ORDER BY turns.id");
+        self.all(&sql, params![id, chat], turn)
+    }
+
+    /// Counts the turns that have run in the conversation, and were asked for anywhere but in that chat.
+    pub fn count_said_elsewhere(&self, id: ConversationId, chat: ChatId) -> Result<usize> {
+        let sql = format!(
+            "SELECT count(*) FROM turns WHERE conversation = ?1 AND {HAS_RUN} AND {NO_BRIEF} AND NOT {OF_CHAT}"
+        );
+        self.one(&sql, params![id, chat], |row| count(row, 0))
+    }
+
+    /// Returns whether the conversation began with a brief of earlier ones, in which more than that chat may have spoken.
+    pub fn has_brief_from_elsewhere(&self, id: ConversationId, chat: ChatId) -> Result<bool> {
+        let sql = format!(
+            "SELECT brief NOT NULL AND (
+                EXISTS (SELECT 1 FROM turns WHERE session = own.session AND {HAS_RUN} AND {NO_BRIEF} AND NOT {OF_CHAT})
+                OR EXISTS (SELECT 1 FROM conversations WHERE session = own.session AND lineage NOT NULL))
+             FROM conversations AS own WHERE id = ?1"
+        );
+        self.one(&sql, params![id, chat], value)
+    }
+
+    /// Returns the chat that had spoken in the conversation by then, unless several had.
+    pub fn only_chat_of(&self, id: ConversationId, until: Time) -> Result<Option<ChatId>> {
+        let sql = "SELECT iif(min(reply_to) = max(reply_to), min(reply_to), NULL) FROM turns
+            WHERE conversation = ? AND created_at <= ? AND audience != 'nobody'";
+        self.one(sql, params![id, until], value)
     }
 
     /// Where the turn's answer will be.

@@ -77,14 +77,6 @@ impl Store {
         self.all(&format!("{TURN} WHERE session = ? AND state = ? ORDER BY turns.id"), params![session, state], turn)
     }
 
-    /// Those that have run, or gone into one that has.
-    pub fn turns_of(&self, conversation: &Conversation) -> Result<Vec<Turn>> {
-        let sql = format!(
-            "{TURN} WHERE session = ? AND conversation = ? AND (started_at IS NOT NULL OR state = 'merged') ORDER BY turns.id"
-        );
-        self.all(&sql, params![conversation.session, conversation.id], turn)
-    }
-
     pub fn turns_for(&self, chat: ChatId, state: TurnState) -> Result<Vec<Turn>> {
         self.all(&format!("{TURN} WHERE state = ? AND reply_to = ? ORDER BY turns.id"), params![state, chat], turn)
     }

@@ -34,6 +34,7 @@ messages! {
     default_chat_is(name: &str) => "没有归属的审批和通知以后发到 {name}。", "Approvals and notices without a chat of their own now go to {name}.";
     default_chat_cleared() => "没有归属的审批和通知以后发到你最近说过话的私聊。", "Approvals and notices without a chat of their own now go to the private chat that you last wrote in.";
     default_must_be_private() => "默认聊天必须是你自己的私聊。/chats 可以查看。", "The default must be a private chat of your own. /chats lists them.";
+    another_chat() => "另一个聊天", "another chat";
     only_in_private() => "这条命令请在你的私聊里发。", "Send that command in a private chat of yours.";
     holding_elsewhere(name: &str) => "微信（{name}）有消息因条数限制暂存着。在微信里发 /more 就能收到。", "WeChat ({name}) is holding messages for you. Send /more there to get them.";
 

@@ -72,6 +72,7 @@ messages! {
     no_such_model(wanted: &str) => "找不到模型 {wanted}。可用的有：", "There is no model {wanted}. These are available:";
     several_models(wanted: &str) => "有多个模型符合 {wanted}：", "Several models match {wanted}:";
 
+    several_projects(name: &str) => "有几个项目都叫 {name}。请给出路径；在你的私聊里发 /projects 可以查看。", "Several projects are called {name}. Give its path; /projects in a private chat of yours lists them.";
     no_such_folder(target: &str) => "找不到目录或项目 {target}。/projects 列出最近的仓库。", "There is no folder or project {target}. /projects lists recent repositories.";
     moved(path: &str) => "工作目录：{path}\n这里从新对话开始；/cd 回去会接上原来的对话。", "Working in {path}\nThe conversation here is fresh; /cd back, and the old one goes on.";
     moved_back(path: &str) => "工作目录：{path}\n已接上在这里的对话。", "Working in {path}\nThe conversation here goes on.";

@@ -45,6 +45,11 @@ messages! {
 
     you() => "你", "You";
     nothing_to_share() => "这个对话还没有内容。", "Nothing has been said in this conversation yet.";
+    nothing_said_here() => "这个对话的内容都来自别处，这个聊天里没有可以分享的。请到说那些话的聊天里发 /share。", "All of this conversation was said elsewhere, so this chat has nothing to share. Send /share where it was said.";
+    left_out_of_share(count: usize) => "有 {count} 轮来自其他聊天、网页或终端，没有包含在内。", "Turns from other chats, the page or a terminal are left out ({count}).";
+    record_is_not_all_from_here() =>
+        "没有上传：agent 的完整记录里还有不是在这个聊天里说的内容（其他聊天、网页、终端，或它接续的对话）。/share 只分享这个聊天的部分。",
+        "Nothing was uploaded: the agent's whole record also has what was not said in this chat, but in another, on the page, at a terminal or in a conversation that it continues. /share gives only this chat's part.";
     cannot_share(cause: &str) => "没能分享：{cause}", "It could not be shared: {cause}";
     shared_as_file() =>
         "这是当前对话的只读快照，没有上传到任何地方。/share public 会把完整记录上传到 omp 的公共服务并给出链接。",

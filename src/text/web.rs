@@ -11,7 +11,7 @@ messages! {
         "This needs a valid token. In a browser, open the link that `wecrew web` prints; a program sends what `wecrew web --token` prints as Authorization: Bearer.";
     foreign_host() => "不认识这个主机名。要通过它访问，请把 http.public_url 设成这个地址。", "This host name is not known here. To come in by it, set http.public_url to this address.";
     foreign_origin() => "不接受来自其他网站的请求。", "Requests from other sites are not accepted.";
-    page_key_wanted() => "这个浏览器只能查看。要操作，请用 `wecrew web` 重新登录。", "This browser can only look. To act, log in again with `wecrew web`.";
+    page_key_wanted() => "这个浏览器丢了登录密钥。请用 `wecrew web` 重新登录。", "This browser has lost the key of its login. Log in again with `wecrew web`.";
     body_too_large(kibibytes: usize) => "请求体最多 {kibibytes} KiB。请把内容存成文件，再告诉 agent 路径。", "A request's body has at most {kibibytes} KiB. Save the content as a file and give its path.";
     beyond_this_token() => "这个令牌无权访问这里：agent 的令牌只管自己的会话，分享链接只管它指向的内容。", "This token does not reach here: an agent's is for its own session, and a link's for the one thing that it shows.";
     commands_are_for_chats() => "斜杠命令请在聊天里发。这里只给会话发消息。", "Send slash commands in a chat. Here you only talk to the session.";

@@ -5,21 +5,24 @@ import { chromium } from "playwright-core";
 
 const [executablePath, patience] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--no-proxy-server"] });
-const page = await browser.newPage({
+const context = await browser.newContext({
   viewport: { width: 1360, height: 800 },
   timezoneId: "Asia/Shanghai",
   reducedMotion: "reduce",
 });
-page.setDefaultTimeout(Number(patience));
+context.setDefaultTimeout(Number(patience));
 
 /** @type {string[]} */
 const faults = [];
-page.on("pageerror", (error) => faults.push(String(error.stack)));
-page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
-page.on(
-  "request",
-  (request) => new URL(request.url()).hostname === "127.0.0.1" || faults.push(`it asked for ${request.url()}`),
-);
+context.on("weberror", (thrown) => faults.push(String(thrown.error().stack)));
+context.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
+context.on("request", (request) => {
+  const { hostname } = new URL(request.url().replace(/^blob:/, ""));
+  if (hostname !== "127.0.0.1") faults.push(`it asked for ${request.url()}`);
+});
+
+/** The tab that takes the orders. */
+let page = await context.newPage();
 
 /** @param {string} selector @param {string} [hasText] */
 const shown = (selector, hasText) => page.locator(selector, { hasText }).filter({ visible: true }).first();
@@ -27,6 +30,10 @@ const shown = (selector, hasText) => page.locator(selector, { hasText }).filter(
 /** @type {Record<string, (...words: string[]) => Promise<unknown>>} */
 const orders = {
   open: async (address) => void (await page.goto(address)),
+  tab: async (number) => {
+    page = context.pages()[Number(number)] ?? (await context.newPage());
+    await page.bringToFront();
+  },
   see: (selector, text) => shown(selector, text).waitFor(),
   miss: (selector, text) => shown(selector, text).waitFor({ state: "hidden" }),
   click: (selector, text) => shown(selector, text).click(),

@@ -29,10 +29,17 @@ fn only_a_token_from_this_site_gets_in_and_a_login_link_works_once() {
     let (cookie, key) = (header("set-cookie").split(';').next().unwrap(), &header("location")["/#key=".len()..]);
     bot.restart();
     let browser = bot.stranger().with("cookie", cookie);
-    assert_eq!((browser.get("/api/me").status, browser.post("/api/logout", json!({})).status), (200, 403));
-    let streams = ["/api/hub/events", "/api/page/events"].map(|path| browser.follow(path));
-    assert_eq!(browser.with("x-wecrew-key", key).post("/api/logout", json!({})).status, 204);
-    assert_eq!(browser.get("/api/me").status, 401);
+    assert_eq!([&browser, &browser.with("x-wecrew-key", "wrong")].map(|it| it.get("/api/me").status), [403, 403]);
+    let page = browser.with("x-wecrew-key", key);
+    let planted = format!("{}=planted; other=1; {cookie}", cookie.split_once('=').unwrap().0);
+    assert_eq!(bot.stranger().with("cookie", &planted).with("x-wecrew-key", key).get("/api/me").status, 200);
+    let streams = ["/api/hub/events", "/api/page/events"].map(|path| page.follow(path));
+    // The first has no key, and the others no login.
+    for leaving in [&browser, &page, &bot.stranger()] {
+        let left = leaving.post("/api/logout", json!({}));
+        assert!(left.status == 204 && left.headers["set-cookie"].to_str().unwrap().contains("=; Path=/; Max-Age=0;"));
+        assert_eq!(page.get("/api/me").status, 401);
+    }
     streams.into_iter().for_each(|wait_for_end| drop(wait_for_end()));
     assert!(!(bot.log() + &bot.stdout() + &bot.stderr()).contains("wcr-"));
 }

@@ -31,6 +31,7 @@ mod outbox;
 mod processes;
 mod releases;
 mod restoring;
+mod rights;
 mod routing;
 mod running;
 mod schedules;

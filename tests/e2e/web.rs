@@ -2,9 +2,12 @@
 
 use std::fs;
 
+use axum::{Router, http::HeaderMap, response::Html};
 use serde_json::json;
 
-use crate::support::{bot::Bot, browser::Browser, http::Http, ilink::LoginStep, llm::Gates, sandbox::Agent};
+use crate::support::{
+    bot::Bot, browser::Browser, http::Http, ilink::LoginStep, llm::Gates, sandbox::Agent, server::Server,
+};
 
 const PUBLIC: &str = "https://crew.test";
 
@@ -17,7 +20,10 @@ struct Story {
 
 #[test]
 fn the_owner_watches_and_answers_on_the_page_and_others_see_only_what_is_shared() {
-    let mut bot = Bot::with(Agent::Claude).config(&format!("http.public_url = '{PUBLIC}'"));
+    // The page's origin, and so its login, has to outlast a restart.
+    let port = Server::reserve();
+    let config = format!("[http]\npublic_url = '{PUBLIC}'\nlisten = '{}'", port.address());
+    let mut bot = Bot::with(Agent::Claude).config(&config);
     let gates = bot.llm.take_orders();
     bot.launch();
     bot.expect_status("/channels/0/state", "waiting_for_scan");
@@ -31,6 +37,88 @@ fn the_owner_watches_and_answers_on_the_page_and_others_see_only_what_is_shared(
     story.use_a_phone_in_english();
     story.lend_an_agent_a_token();
     story.share(links);
+}
+
+#[test]
+fn a_server_on_another_port_gets_the_cookie_and_reads_nothing_with_it() {
+    let bot = Bot::start_without_agent();
+    let (mut page, site) = (bot.browser(), bot.stranger().site);
+    let other = Server::reserve();
+    let show_cookies = async |headers: HeaderMap| Html(format!("<p>{}</p>", headers["cookie"].to_str().unwrap()));
+    other.serve(Router::new().route("/", axum::routing::get(show_cookies)));
+    let link = bot.output_of(&["web"]);
+    page.open(&link);
+    page.see(".session", ".default");
+
+    page.tab(1);
+    page.open(&format!("http://{}", other.address()));
+    let cookie = page.evaluate("document.body.innerText").as_str().unwrap().to_owned();
+    let (name, token) = cookie.split_once('=').unwrap();
+    assert_eq!(page.evaluate("localStorage.length"), 0);
+    for thief in [bot.stranger().with("cookie", &cookie), bot.stranger().bearing(token)] {
+        for path in ["page/crew", "page/sessions/1/talks/c2", "page/events", "page/status/qr/0", "hub/events", "me"] {
+            assert_eq!(thief.status_of(&format!("/api/{path}")), 403, "{path}");
+        }
+    }
+    let read = format!("fetch('{site}/api/page/crew', {{credentials: 'include'}}).then(() => 'read', () => 'refused')");
+    assert_eq!(page.evaluate(&read), "refused");
+
+    // Neither a cookie nor a key of its making, nor the used link, locks the owner out.
+    page.evaluate(&format!("document.cookie = '{name}=planted; path=/api'"));
+    for address in [format!("{site}/#key=planted"), link] {
+        page.open(&address);
+        page.see(".session", ".default");
+    }
+    bot.phone.ask("/session new live");
+    page.see(".session", ".live");
+}
+
+#[test]
+fn logging_out_works_in_every_tab_and_without_a_key_or_a_login() {
+    // The page's origin has to outlast a restart.
+    let port = Server::reserve();
+    let mut bot = Bot::with(Agent::None).config(&format!("http.listen = '{}'", port.address())).log_in();
+    let (mut page, site) = (bot.browser(), bot.stranger().site);
+    let logins = |bot: &Bot| bot.query::<i64>("SELECT count(*) FROM passes WHERE pass = '\"browser\"'")[0];
+    let log_in = |page: &mut Browser, bot: &Bot| {
+        page.open(&bot.output_of(&["web"]));
+        page.see(".session", ".default");
+    };
+    let log_out = "[title='退出登录']";
+
+    log_in(&mut page, &bot);
+    page.tab(1);
+    log_in(&mut page, &bot);
+    assert_eq!(logins(&bot), 1, "a new login replaces the browser's old one");
+    page.tab(0);
+    page.see(".session", ".default");
+    bot.restart();
+    bot.phone.ask("/session new later");
+    page.see(".session", ".later");
+    page.click(log_out, "");
+    page.see(".empty", "wecrew web");
+    page.tab(1);
+    page.see(".empty", "wecrew web");
+    assert_eq!((logins(&bot), page.evaluate("localStorage.getItem('key')")), (0, json!(null)));
+
+    log_in(&mut page, &bot);
+    page.evaluate("localStorage.clear()");
+    page.open(&format!("{site}/?again"));
+    page.see(".empty", "wecrew web");
+    assert_eq!(logins(&bot), 1);
+    page.click(".empty button", "退出登录");
+    bot.wait_until("the login to end", || logins(&bot) == 0);
+    page.miss(".empty button", "");
+
+    // Whether the page sees the end of the login first or not, it comes to the door.
+    log_in(&mut page, &bot);
+    page.evaluate(&format!("void (window.leave = document.querySelector(`{log_out}`))"));
+    bot.database().execute("UPDATE passes SET expires_at = 0", []).unwrap();
+    page.evaluate("void setTimeout(() => leave.click())");
+    page.see(".empty", "wecrew web");
+    page.tab(0);
+    page.until("localStorage.getItem('key') === null");
+    assert_eq!(page.evaluate("document.querySelector('.toast')"), json!(null));
 }
 
 impl Story {
@@ -182,7 +270,6 @@ impl Story {
         page.click(".session", ".default");
         page.miss(".roster", "");
         bot.restart();
-        self.site = bot.stranger().site;
         page.open(&format!("{}/#/s/1/c2", self.site));
         page.see(".line", "只在网页上");
         assert_eq!(page.evaluate("[document.documentElement, document.querySelector('.scroller')].some((it) => it.scrollWidth > it.clientWidth)"), false);

@@ -16,31 +16,48 @@ export class Refusal extends Error {
   }
 }
 
-/** A login ends with the key in the address, where it must not stay. */
-export function takeKey() {
+/** A login ends with the key in the address, where it must not stay. Any site can link to such an address, so it is tried first. */
+export async function takeKey() {
   const key = location.hash.match(/^#key=(\w+)$/)?.[1];
   if (!key) return;
-  localStorage.setItem("key", key);
   history.replaceState(null, "", "/");
+  const trial = await fetch("/api/me", { headers: { "x-wecrew-key": key } }).catch(() => null);
+  if (!trial || trial.ok) localStorage.setItem("key", key);
+}
+
+/** The key goes first, as without it this browser reads nothing even if the daemon cannot be told. */
+export async function logOut() {
+  localStorage.removeItem("key");
+  const isTold = await fetch("/api/logout", { method: "POST" }).then(Boolean, () => false);
+  if (isTold) location.reload();
+  else dispatchEvent(new Event("loggedout"));
 }
 
 /**
- * A path with no slash in front is under /api/page.
+ * Asks with the page's key, which a browser adds to no request by itself. A path with no slash in front is under /api/page.
  * @param {string} path
- * @param {object} [body]  With one, it is a POST.
+ * @param {{ body?: object, signal?: AbortSignal }} [more]  With a body, it is a POST.
+ */
+export async function request(path, { body, signal } = {}) {
+  const key = localStorage.getItem("key") ?? "";
+  const headers = new Headers(linkToken ? { authorization: `Bearer ${linkToken}` } : { "x-wecrew-key": key });
+  if (body) headers.set("content-type", "application/json");
+  const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
+  const response = await fetch(path.startsWith("/") ? path : `/api/page/${path}`, options).catch(() => {
+    throw new Refusal(0, t("unreachable"));
+  });
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => null);
+  if (response.status === 401) dispatchEvent(new Event("loggedout"));
+  throw new Refusal(response.status, answer?.error?.message ?? t("unreachable"));
+}
+
+/**
+ * @param {string} path
+ * @param {object} [body]
  * @returns {Promise<any>}
  */
 export async function api(path, body) {
-  const headers = new Headers(
-    body && { "content-type": "application/json", "x-wecrew-key": localStorage.getItem("key") ?? "" },
-  );
-  if (linkToken) headers.set("authorization", `Bearer ${linkToken}`);
-  const request = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body) };
-  const response = await fetch(path.startsWith("/") ? path : `/api/page/${path}`, request).catch(() => {
-    throw new Refusal(0, t("unreachable"));
-  });
-  const answer = await response.json().catch(() => null);
-  if (response.ok) return answer;
-  if (response.status === 401) dispatchEvent(new Event("loggedout"));
-  throw new Refusal(response.status, answer?.error?.message ?? t("unreachable"));
+  const response = await request(path, { body });
+  return response.json().catch(() => null);
 }

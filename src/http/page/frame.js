@@ -1,10 +1,10 @@
 // The navigation, and the person's choices of theme and language.
 
 /** @import { Session } from "./types.js" */
-import { api } from "./api.js";
+import { logOut } from "./api.js";
 import { h, painter } from "./dom.js";
 import { icon } from "./icons.js";
-import { attempt, badge, iconButton } from "./parts.js";
+import { badge, iconButton } from "./parts.js";
 import { here } from "./places.js";
 import { language, t } from "./words.js";
 
@@ -32,15 +32,13 @@ function switchLanguage() {
 }
 
 export function preferences() {
-  const logOut = iconButton("leave", t("log_out"), () =>
-    attempt(logOut, () => api("/api/logout", {}).then(() => location.reload())),
-  );
+  const leave = iconButton("leave", t("log_out"), logOut);
   const words = h(
     "button",
     { class: "icon-button letters", title: t("other_language"), onclick: switchLanguage },
     language === "zh" ? "EN" : "中",
   );
-  return h("div", "preferences", words, iconButton("theme", t("switch_theme"), switchTheme), logOut);
+  return h("div", "preferences", words, iconButton("theme", t("switch_theme"), switchTheme), leave);
 }
 
 /** A talk between two sessions is listed under both, and counts once. @param {Session[]} crew */

@@ -1,7 +1,7 @@
 // Starts the page, and shows the view that its address names.
 
 /** @import { Session, View } from "./types.js" */
-import { Refusal, api, linkToken, takeKey } from "./api.js";
+import { Refusal, api, linkToken, logOut, takeKey } from "./api.js";
 import { approvalPage, callPage, sharedPage, turnPage } from "./details.js";
 import { h } from "./dom.js";
 import { applyTheme, navigation } from "./frame.js";
@@ -48,7 +48,7 @@ function viewHere() {
 const refresh = oneAtATime(async () => {
   const shown = view;
   try {
-    if (nav) nav.update((crew = await api("crew")));
+    if (nav) nav.update((crew = await api("crew").catch(noteLostKey)));
     await shown.refresh();
     if (view === shown && stage.firstChild !== shown.node) stage.replaceChildren(shown.node);
   } catch (error) {
@@ -60,8 +60,16 @@ const refresh = oneAtATime(async () => {
   }
 });
 
+/** The owner may always list the sessions, so this refusal means a cookie without its key. @param {unknown} error */
+function noteLostKey(error) {
+  if (error instanceof Refusal && error.status === 403) {
+    showDoor();
+    document.querySelector(".empty")?.append(h("button", { class: "button", onclick: logOut }, t("log_out")));
+  }
+  return Promise.reject(error);
+}
+
 function go() {
-  takeKey();
   view = viewHere();
   // A talk has to be on the screen in order to scroll.
   if (view === talks && !talks.node.isConnected) stage.replaceChildren(talks.node);
@@ -79,12 +87,19 @@ function showDoor() {
 }
 
 applyTheme();
+await takeKey();
 document.body.append(h("div", "app", nav?.node, stage));
 addEventListener("loggedout", showDoor);
 addEventListener("hashchange", go);
 go();
 if (nav) {
   follow(refresh, nav.showLink);
+  // Another tab has logged in or out, or cleared the storage.
+  addEventListener("storage", ({ key }) => {
+    if (key !== null && key !== "key") return;
+    if (localStorage.getItem("key")) location.reload();
+    else showDoor();
+  });
   addEventListener("keydown", (event) => {
     if (event.key?.toLowerCase() !== "k" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();

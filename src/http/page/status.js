@@ -1,7 +1,7 @@
 // The channels, what is held for each chat, and the library.
 
 /** @import { Chat, Health, Status, Upload, View } from "./types.js" */
-import { api } from "./api.js";
+import { api, request } from "./api.js";
 import { h } from "./dom.js";
 import { compact, lately, moment } from "./format.js";
 import { preferences } from "./frame.js";
@@ -51,18 +51,26 @@ function channel({ channel: kind, account, state, last_error, qr_url }, row) {
       ),
     );
   } else if (qr_url) {
-    // A new code must be a new address, or the browser keeps the old picture. The code itself stays out of proxies' logs.
-    const version = [...qr_url].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1e6, 0);
-    nodes.push(
-      h(
-        "div",
-        "login",
-        h("img", { src: `/api/page/status/qr/${row}?${version}`, alt: t("scan") }),
-        h("p", "faint", t("scan")),
-      ),
-    );
+    nodes.push(h("div", "login", loginCode(row), h("p", "faint", t("scan"))));
   }
   return nodes;
+}
+
+/** The address of each row's picture, which is given up when the next one comes. @type {Map<number, string>} */
+const pictures = new Map();
+
+/** The picture is fetched by hand, as the request of an image would lack the page's key. @param {number} row */
+function loginCode(row) {
+  const image = h("img", { alt: t("scan") });
+  const show = (/** @type {Blob} */ picture) => {
+    URL.revokeObjectURL(pictures.get(row) ?? "");
+    pictures.set(row, URL.createObjectURL(picture));
+    image.setAttribute("src", pictures.get(row) ?? "");
+  };
+  request(`status/qr/${row}`)
+    .then((response) => response.blob())
+    .then(show, () => image.remove());
+  return image;
 }
 
 /** @param {Chat} chat */

@@ -5,7 +5,6 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
-use super::allow;
 use crate::http::{Api, ApiError, ApiResult};
 use crate::model::*;
 use crate::router::commands;
@@ -38,11 +37,9 @@ pub struct Done {
 
 pub async fn mark_seen(
     State(api): State<Api>,
-    caller: Caller,
     Path(talk): Path<Talk>,
     Json(Seen { line }): Json<Seen>,
 ) -> ApiResult<StatusCode> {
-    allow(&api, &caller, None)?;
     api.ops.store.mark_seen(talk, line)?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -53,7 +50,6 @@ pub async fn say(
     Path(talk): Path<Talk>,
     Json(Words { text }): Json<Words>,
 ) -> ApiResult<Json<Done>> {
-    allow(&api, &caller, None)?;
     if commands::parse(&text).is_some() {
         return Err(ApiError::new(StatusCode::BAD_REQUEST, api.ops.lang.commands_are_for_chats()));
     }
@@ -61,7 +57,6 @@ pub async fn say(
 }
 
 pub async fn stop(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Done>> {
-    allow(&api, &caller, None)?;
     api.run(&Caller { session: api.ops.store.session(id)?.id, ..caller }, Operation::Stop).await
 }
 
@@ -71,7 +66,6 @@ pub async fn answer(
     Path(id): Path<QuestionId>,
     Json(answer): Json<Answer>,
 ) -> ApiResult<Json<Done>> {
-    allow(&api, &caller, None)?;
     let question = api.ops.store.question(id)?;
     let (several, takes_words) =
         (matches!(question.subject, Subject::Ask { several: true, .. }), question.takes_words());
@@ -91,7 +85,6 @@ pub async fn enter_code(
     caller: Caller,
     Json(Words { text }): Json<Words>,
 ) -> ApiResult<Json<Done>> {
-    allow(&api, &caller, None)?;
     api.run(&caller, Operation::PairingCode(text)).await
 }
 

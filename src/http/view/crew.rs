@@ -95,12 +95,12 @@ struct ConversationView {
 
 pub async fn overview(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Vec<SessionView>>> {
     let (store, chats) = (&api.ops.store, api.ops.store.chats()?);
-    let ids = store.recent_sessions(MOST_PRESENT, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, Some(*id)));
+    let ids = store.recent_sessions(MOST_PRESENT, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, *id));
     Ok(Json(ids.map(|id| api.session_view(&store.session(id)?, &chats)).collect::<Result<_>>()?))
 }
 
 pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Card>> {
-    allow(&api, &caller, Some(id))?;
+    allow(&api, &caller, id)?;
     let store = &api.ops.store;
     let (session, chats) = (store.session(id)?, store.chats()?);
     let (workspace, conversations) =

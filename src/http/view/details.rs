@@ -67,17 +67,17 @@ pub struct Within {
 }
 
 pub async fn turn(State(api): State<Api>, caller: Caller, Path(id): Path<TurnId>) -> ApiResult<Json<Transcript>> {
-    allow(&api, &caller, Some(api.ops.store.turn(id)?.session))?;
+    allow(&api, &caller, api.ops.store.turn(id)?.session)?;
     Ok(Json(api.turn_in_full(id)?))
 }
 
 pub async fn call(State(api): State<Api>, caller: Caller, Path(id): Path<CallId>) -> ApiResult<Json<CallView>> {
     let view = api.call_in_full(id)?;
-    allow(&api, &caller, Some(api.ops.store.turn(view.turn)?.session)).map(|()| Json(view))
+    allow(&api, &caller, api.ops.store.turn(view.turn)?.session).map(|()| Json(view))
 }
 
 pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<ApprovalId>) -> ApiResult<Json<CallView>> {
-    allow(&api, &caller, Some(api.ops.store.approval(id)?.session))?;
+    allow(&api, &caller, api.ops.store.approval(id)?.session)?;
     Ok(Json(api.approval_in_full(id)?))
 }
 
@@ -93,7 +93,9 @@ pub async fn shared(
         Shared::Transcript(Box::new(Transcript { lines: whole.lines.into_iter().map(less).collect(), ..whole }))
     };
     Ok(Json(match (shown, call) {
-        (Shown::Conversation(id, until), None) => transcript(api.conversation_until(id, until)?, LineView::only_words),
+        (Shown::Conversation(id, until, chat), None) => {
+            transcript(api.conversation_until(id, until, chat)?, LineView::only_words)
+        }
         (Shown::Turn(id), None) => transcript(api.turn_in_full(id)?, LineView::without_additions),
         (Shown::Turn(id), Some(call)) if api.ops.store.call(call)?.0.turn == id => {
             Shared::Call(Box::new(api.call_in_full(call)?))
@@ -115,9 +117,12 @@ impl Api {
         Ok(Transcript { session, lines, is_cut: false, changes: store.changes_of(id)?, spot })
     }
 
-    fn conversation_until(&self, id: ConversationId, until: Time) -> Result<Transcript> {
+    fn conversation_until(&self, id: ConversationId, until: Time, chat: Option<ChatId>) -> Result<Transcript> {
         let store = &self.ops.store;
-        let stored = store.lines_of_conversation(id, until, MOST_SHARED_LINES)?;
+        let stored = match chat.map_or_else(|| store.only_chat_of(id, until), |chat| Ok(Some(chat)))? {
+            Some(chat) => store.lines_said_in(id, chat, until, MOST_SHARED_LINES)?,
+            None => Vec::new(),
+        };
         Ok(Transcript {
             session: self.party(Peer::Session(store.conversation(id)?.session))?,
             lines: stored.iter().rev().map(|line| self.line(line)).collect::<Result<_>>()?,

@@ -103,7 +103,7 @@ pub async fn page(
     Path(talk): Path<Talk>,
     Query(Stretch { before, from, around }): Query<Stretch>,
 ) -> ApiResult<Json<Page>> {
-    allow(&api, &caller, Some(talk.session))?;
+    allow(&api, &caller, talk.session)?;
     let store = &api.ops.store;
     let end = from.is_none().then(|| before.or(around).unwrap_or(LineId(i64::MAX)));
     let mut older = end.map(|end| store.lines_before(talk, end, PAGE + 1)).transpose()?.unwrap_or_default();

@@ -20,27 +20,37 @@ use super::{Api, ApiError, ApiResult};
 use crate::model::*;
 use crate::store::{Result, Store};
 
-pub fn routes() -> Router<Api> {
+/// The routes that are the owner's alone.
+pub fn for_owner() -> Router<Api> {
     Router::new()
-        .route("/events", get(events::follow))
-        .route("/crew", get(crew::overview))
-        .route("/sessions/{session}", get(crew::card))
         .route("/sessions/{session}/stop", post(actions::stop))
-        .route("/sessions/{session}/talks/{peer}", get(lines::page).post(actions::say))
+        .route("/sessions/{session}/talks/{peer}", post(actions::say))
         .route("/sessions/{session}/talks/{peer}/seen", post(actions::mark_seen))
         .route("/questions/{question}", post(actions::answer))
-        .route("/turns/{turn}", get(details::turn))
-        .route("/calls/{call}", get(details::call))
-        .route("/approvals/{approval}", get(details::approval))
-        .route("/shared", get(details::shared))
-        .route("/search", get(search::search))
         .route("/tasks", get(tasks::list))
-        .route("/tasks/{task}", get(tasks::task))
-        .route("/tickets/{ticket}", get(tasks::ticket))
         .route("/usage", get(usage::usage))
         .route("/status", get(status::status))
         .route("/status/qr/{row}", get(status::login_code))
         .route("/status/code", post(actions::enter_code))
+}
+
+/// The routes that an agent's token opens too. Each keeps to that agent's session, by `allow` or `may_see`.
+pub fn for_agents() -> Router<Api> {
+    Router::new()
+        .route("/events", get(events::follow))
+        .route("/crew", get(crew::overview))
+        .route("/sessions/{session}", get(crew::card))
+        .route("/sessions/{session}/talks/{peer}", get(lines::page))
+        .route("/turns/{turn}", get(details::turn))
+        .route("/calls/{call}", get(details::call))
+        .route("/approvals/{approval}", get(details::approval))
+        .route("/search", get(search::search))
+        .route("/tasks/{task}", get(tasks::task))
+        .route("/tickets/{ticket}", get(tasks::ticket))
+}
+
+pub fn for_links() -> Router<Api> {
+    Router::new().route("/shared", get(details::shared))
 }
 
 /// One side of a talk.
@@ -67,11 +77,11 @@ impl From<&Line> for Spot {
 }
 
 /// The owner sees everything, and an agent only what is its own session's.
-fn may_see(caller: &Caller, whose: Option<SessionId>) -> bool {
-    caller.turn.is_none() || whose == Some(caller.session)
+fn may_see(caller: &Caller, whose: SessionId) -> bool {
+    caller.turn.is_none() || whose == caller.session
 }
 
-fn allow(api: &Api, caller: &Caller, whose: Option<SessionId>) -> ApiResult<()> {
+fn allow(api: &Api, caller: &Caller, whose: SessionId) -> ApiResult<()> {
     if may_see(caller, whose) { Ok(()) } else { Err(ApiError::forbidden(api.ops.lang.beyond_this_token())) }
 }
 

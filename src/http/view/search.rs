@@ -46,14 +46,12 @@ pub async fn search(
     let words: Vec<String> = query.split_whitespace().map(str::to_ascii_lowercase).collect();
     let Some(longest) = words.iter().max_by_key(|word| word.len()).cloned() else { return Ok(Json(Found::default())) };
     let mut sessions = api.ops.store.sessions_called(query.strip_prefix('.').unwrap_or(&query), MOST_SESSIONS)?;
-    sessions.retain(|id| may_see(&caller, Some(*id)));
+    sessions.retain(|id| may_see(&caller, *id));
     let found = api.read_aside(move |store| {
         let mut found = Vec::new();
         store.scan_lines(&longest, |line, text| {
-            let side = [Some(line.talk), line.talk.turned()]
-                .into_iter()
-                .flatten()
-                .find(|it| may_see(&caller, Some(it.session)));
+            let side =
+                [Some(line.talk), line.talk.turned()].into_iter().flatten().find(|it| may_see(&caller, it.session));
             let text = redact_known(&text);
             let shown = snippet(&text, &words).map(|marked_up| snippet(&plain(&text), &words).unwrap_or(marked_up));
             found.extend(side.map(|talk| Line { talk, ..line }).zip(shown));

@@ -6,7 +6,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use serde::Serialize;
 
-use super::{Party, allow};
+use super::Party;
 use crate::channel::Health;
 use crate::channel::weixin::qr;
 use crate::delivery::summary;
@@ -54,8 +54,7 @@ struct DocumentView {
     belongs_to: Option<String>,
 }
 
-pub async fn status(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Status>> {
-    allow(&api, &caller, None)?;
+pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
     let (chats, mut documents) = (api.ops.store.chats()?, Vec::new());
     for chat in chats.iter().filter(|chat| chat.id == TERMINAL_CHAT || chat.crew != OWNER_CREW) {
         documents.extend(api.ops.library.documents(chat.crew)?.into_iter().map(|it| DocumentView {
@@ -80,12 +79,7 @@ pub async fn status(State(api): State<Api>, caller: Caller) -> ApiResult<Json<St
 }
 
 /// Of that row of `channels`.
-pub async fn login_code(
-    State(api): State<Api>,
-    caller: Caller,
-    Path(row): Path<usize>,
-) -> ApiResult<impl IntoResponse> {
-    allow(&api, &caller, None)?;
+pub async fn login_code(State(api): State<Api>, Path(row): Path<usize>) -> ApiResult<impl IntoResponse> {
     let picture = api.ops.health().get(row).and_then(|health| qr::png(health.qr_url.as_ref()?).ok());
     Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(api.ops.lang.nothing_here()))?))
 }

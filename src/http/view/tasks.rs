@@ -82,8 +82,7 @@ pub struct TaskPage {
     moments: Vec<Moment>,
 }
 
-pub async fn list(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Work>> {
-    allow(&api, &caller, None)?;
+pub async fn list(State(api): State<Api>) -> ApiResult<Json<Work>> {
     let store = &api.ops.store;
     let tickets = store.recent_tickets(MOST_LISTED)?.into_iter().map(|id| api.ticket_view(id));
     let tasks = store.recent_tasks(MOST_LISTED)?.into_iter().map(|id| api.task_view(&store.task(id)?));
@@ -91,13 +90,13 @@ pub async fn list(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Work
 }
 
 pub async fn ticket(State(api): State<Api>, caller: Caller, Path(id): Path<TicketId>) -> ApiResult<Json<TicketPage>> {
-    allow(&api, &caller, Some(api.ops.store.ticket(id)?.opener.session))?;
+    allow(&api, &caller, api.ops.store.ticket(id)?.opener.session)?;
     Ok(Json(TicketPage { ticket: api.ticket_view(id)?, moments: api.timeline(&api.ops.store.tasks_of_ticket(id)?)? }))
 }
 
 pub async fn task(State(api): State<Api>, caller: Caller, Path(id): Path<TaskId>) -> ApiResult<Json<TaskPage>> {
     let task = api.ops.store.task(id)?;
-    allow(&api, &caller, Some(task.worker))?;
+    allow(&api, &caller, task.worker)?;
     Ok(Json(TaskPage { task: api.task_view(&task)?, moments: api.timeline(&[task])? }))
 }
 

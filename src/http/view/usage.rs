@@ -8,7 +8,6 @@ use axum::extract::{Query, State};
 use jiff::ToSpan;
 use serde::{Deserialize, Serialize};
 
-use super::allow;
 use crate::http::{Api, ApiResult};
 use crate::model::*;
 use crate::store::{Result, TimedSpending};
@@ -38,12 +37,7 @@ struct SessionUsage {
     context: Option<(u64, u64)>,
 }
 
-pub async fn usage(
-    State(api): State<Api>,
-    caller: Caller,
-    Query(Span { days }): Query<Span>,
-) -> ApiResult<Json<Report>> {
-    allow(&api, &caller, None)?;
+pub async fn usage(State(api): State<Api>, Query(Span { days }): Query<Span>) -> ApiResult<Json<Report>> {
     let (now, cny_rate) = (Time::now(), api.ops.config.footer.cny_rate);
     let dates = (0..i32::from(days.get())).map(move |ago| now.local().date().saturating_sub(ago.days()).to_string());
     let (from, _) = Period::Recent(days.get().into()).bounds(now);

@@ -33,6 +33,12 @@ impl Browser {
         self.order(&["open", address.trim()]);
     }
 
+    /// Goes to that tab, counted from zero, or to a new one if there is no such.
+    #[track_caller]
+    pub fn tab(&mut self, number: usize) {
+        self.order(&["tab", &number.to_string()]);
+    }
+
     /// Something visible that matches the selector has this text in it.
     #[track_caller]
     pub fn see(&mut self, selector: &str, text: &str) {

@@ -53,6 +53,11 @@ impl Http {
         self.send(Method::POST, path, Some(body))
     }
 
+    /// Returns the status without reading the body, which may never end.
+    pub fn status_of(&self, path: &str) -> u16 {
+        self.open(Method::GET, path, None).1.status().as_u16()
+    }
+
     /// Opens a stream. What it returns waits for the server to end that.
     pub fn follow(&self, path: &str) -> impl FnOnce() -> String + use<> {
         let (runtime, response) = self.open(Method::GET, path, None);

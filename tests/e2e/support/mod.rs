@@ -12,6 +12,6 @@ mod probes;
 pub mod processes;
 pub mod proxy;
 pub mod sandbox;
-mod server;
+pub mod server;
 pub mod wait;
 pub mod wecom;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Plan, Step, read};
+use crate::redact::redact_to_names;
 
 /// Codex and omp read the second. The third is kept up only where it exists.
 const FILES: [(&str, bool); 3] = [("CLAUDE.md", true), ("AGENTS.md", true), ("CODEBUDDY.md", false)];
@@ -22,7 +23,7 @@ pub fn plan(project: &Path, plan: &mut Plan) -> anyhow::Result<()> {
             if parts.iter().any(|part| part.contains(theirs)) || old.lines().any(|line| imports(line, from)) {
                 continue;
             }
-            let copy = format!("{OPENING}{from}; edit it there -->\n{theirs}\n{CLOSING}");
+            let copy = format!("{OPENING}{from}; edit it there -->\n{}\n{CLOSING}", redact_to_names(theirs));
             plan.steps.extend((!old.contains(&copy)).then_some(Step::Instructions { from, to }));
             parts.push(copy);
         }

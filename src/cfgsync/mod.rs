@@ -2,6 +2,7 @@
 //! nothing that a person wrote is lost. It has never heard of chats.
 
 mod instructions;
+mod keys;
 mod servers;
 
 use std::io::ErrorKind;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
+pub use self::keys::{Origin, Variable};
 use crate::disk::replace;
 
 const LARGEST_FILE: u64 = 1 << 20;
@@ -26,12 +28,17 @@ pub enum Step {
         from: &'static str,
         to: &'static str,
     },
-    /// `has_secrets`: its environment or headers hold values, which are copied with it.
+    /// The copy refers to the `variables` where the original has keys.
     Server {
         name: String,
         from: &'static str,
         to: &'static str,
-        has_secrets: bool,
+        variables: Vec<Variable>,
+    },
+    /// It has a key in a place where the other file's format takes no variable, so it is not copied.
+    KeyInTheWay {
+        name: String,
+        to: &'static str,
     },
     /// Both files have it, differently. Each keeps its own.
     Differs {
@@ -139,6 +146,30 @@ mod tests {
         let docs =
             serde_json::json!({"type": "http", "url": "http://d.test", "headers": {"Authorization": "Bearer ${T}"}});
         assert_eq!((&json["other"], &json["mcpServers"]["docs"]), (&1.into(), &docs));
+    }
+
+    #[test]
+    fn no_key_is_copied_wherever_it_stands() {
+        let toml = r#"
+            mcp_servers.a = { command = "a", env = { API_KEY = "one", MODE = "ro" } }
+            mcp_servers.b = { command = "b", env = { API_KEY = "two", NOTION = "ntn_4f9a81c07be2d356" } }
+            mcp_servers.pg = { command = "npx", args = ["server-postgres@0.6.2", "postgresql://app:three@db/shop"] }
+            mcp_servers."高德" = { url = "https://mcp.test/5c1e09ab77d342/sse" }"#;
+        let project = Project::with(&[(".codex/config.toml", toml)]);
+        project.sync();
+        let copy: serde_json::Value = project.text(".mcp.json").parse().unwrap();
+        let [a, b, pg, map] = ["a", "b", "pg", "高德"].map(|name| &copy["mcpServers"][name]);
+        assert_eq!(a["env"], serde_json::json!({"API_KEY": "${A_API_KEY}", "MODE": "ro"}));
+        assert_eq!(b["env"], serde_json::json!({"API_KEY": "${B_API_KEY}", "NOTION": "${NOTION}"}));
+        assert_eq!(pg["args"], serde_json::json!(["server-postgres@0.6.2", "postgresql://app:${PG_SECRET}@db/shop"]));
+        assert!(
+            map["url"].as_str().is_some_and(|url| url.starts_with("https://mcp.test/${MCP_") && url.ends_with("}/sse"))
+        );
+        assert_eq!(project.sync(), [], "a copy does not differ from its original");
+
+        let json = r#"{"mcpServers": {"pg": {"command": "pg", "args": ["--password", "four"]}}}"#;
+        let steps = Project::with(&[(".mcp.json", json)]).sync();
+        assert_eq!(steps, [Step::KeyInTheWay { name: "pg".into(), to: ".codex/config.toml" }]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Plan, Step, read};
+use super::{Plan, Step, keys, read};
 
 const JSON: &str = ".mcp.json";
 const TOML: &str = ".codex/config.toml";
@@ -15,21 +15,21 @@ const TOML: &str = ".codex/config.toml";
 type Pairs = BTreeMap<String, String>;
 
 /// As `.mcp.json` has it, where `${NAME}` stands for a variable of the environment.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-struct Server {
+pub struct Server {
     #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
     transport: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    command: Option<String>,
+    pub command: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    args: Vec<String>,
+    pub args: Vec<String>,
     #[serde(skip_serializing_if = "Pairs::is_empty")]
-    env: Pairs,
+    pub env: Pairs,
     #[serde(skip_serializing_if = "Option::is_none")]
-    url: Option<String>,
+    pub url: Option<String>,
     #[serde(skip_serializing_if = "Pairs::is_empty")]
-    headers: Pairs,
+    pub headers: Pairs,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -72,22 +72,23 @@ pub fn plan(project: &Path, plan: &mut Plan) -> anyhow::Result<()> {
         .map_err(|error| anyhow!("{TOML}: mistake in line {}", line_of(error) + 1))?
         .mcp_servers;
 
+    let translated: BTreeMap<_, _> = theirs.iter().map(|(name, it)| (name, from_codex(it.clone()))).collect();
+    let contested = keys::contested(ours.values().chain(translated.values()));
+    let without_keys = |name: &str, server: &Server| keys::without_keys(name, server, &contested);
+
     let mut added = CodexFile::default();
     for (name, server) in &ours {
-        let name = name.clone();
-        match (theirs.get(&name), to_codex(server)) {
-            (Some(there), here) if here.as_ref() != Some(there) => {
-                plan.steps.push(Step::Differs { name, files: [JSON, TOML] })
+        let (name, (bare, variables)) = (name.clone(), without_keys(name, server));
+        match (theirs.get(&name), to_codex(&bare)) {
+            (Some(there), here) => {
+                let is_copy = here.as_ref() == Some(there) || without_keys(&name, &translated[&name]).0 == *server;
+                let is_same = is_copy || to_codex(server).as_ref() == Some(there);
+                plan.steps.extend((!is_same).then_some(Step::Differs { name, files: [JSON, TOML] }));
             }
-            (Some(_), _) => {}
+            (None, None) if to_codex(server).is_some() => plan.steps.push(Step::KeyInTheWay { name, to: TOML }),
             (None, None) => plan.steps.push(Step::Untranslatable { name, to: TOML }),
             (None, Some(copy)) => {
-                plan.steps.push(Step::Server {
-                    name: name.clone(),
-                    from: JSON,
-                    to: TOML,
-                    has_secrets: copy.has_values(),
-                });
+                plan.steps.push(Step::Server { name: name.clone(), from: JSON, to: TOML, variables });
                 added.mcp_servers.insert(name, copy);
             }
         }
@@ -99,24 +100,18 @@ pub fn plan(project: &Path, plan: &mut Plan) -> anyhow::Result<()> {
     }
 
     let mut grew = false;
-    for (name, server) in theirs.into_iter().filter(|(name, it)| !ours.contains_key(name) && it.enabled != Some(false))
-    {
+    for (name, server) in theirs.iter().filter(|(name, it)| !ours.contains_key(*name) && it.enabled != Some(false)) {
         if server.cwd.is_some() {
-            plan.steps.push(Step::Untranslatable { name, to: JSON });
+            plan.steps.push(Step::Untranslatable { name: name.clone(), to: JSON });
             continue;
         }
-        plan.steps.push(Step::Server { name: name.clone(), from: TOML, to: JSON, has_secrets: server.has_values() });
-        listed[name] = json!(from_codex(server));
+        let (copy, variables) = without_keys(name, &translated[name]);
+        plan.steps.push(Step::Server { name: name.clone(), from: TOML, to: JSON, variables });
+        listed[name] = json!(copy);
         grew = true;
     }
     plan.writes.extend(grew.then(|| (JSON, format!("{:#}\n", json!(document)))));
     Ok(())
-}
-
-impl CodexServer {
-    fn has_values(&self) -> bool {
-        !self.env.is_empty() || !self.http_headers.is_empty()
-    }
 }
 
 /// Codex has no SSE, and passes variables on only whole.

@@ -1,8 +1,9 @@
 //! `/cfgsync`.
 
 use super::{OpResult, Ops, blocking, refuse};
-use crate::cfgsync::{Plan, Step};
+use crate::cfgsync::{Origin, Plan, Step, Variable};
 use crate::model::Caller;
+use crate::text::Lang;
 
 impl Ops {
     pub(super) fn cfgsync(&self, caller: &Caller, apply: bool) -> OpResult {
@@ -15,14 +16,16 @@ impl Ops {
                 blocking(lang, work).await?.or_else(|error| refuse(lang.cfgsync_failed(&format!("{error:#}"))))?;
             let line = |step: &Step| match step {
                 Step::Instructions { from, to } => lang.cfgsync_instructions(from, to),
-                Step::Server { name, from, to, has_secrets: false } => lang.cfgsync_server(name, from, to),
-                Step::Server { name, from, to, has_secrets: true } => {
-                    lang.cfgsync_server(name, from, to) + &lang.cfgsync_secrets()
+                Step::Server { name, from, to, variables } => {
+                    variables.iter().fold(lang.cfgsync_server(name, from, to), |all, it| all + "\n" + &to_set(it, lang))
                 }
+                Step::KeyInTheWay { name, to } => lang.cfgsync_key_in_the_way(name, to),
                 Step::Differs { name, files: [one, other] } => lang.cfgsync_differs(name, one, other),
                 Step::Untranslatable { name, to } => lang.cfgsync_untranslatable(name, to),
             };
             let mut lines: Vec<_> = plan.steps.iter().map(line).collect();
+            let needs_variables = |step: &Step| matches!(step, Step::Server { variables, .. } if !variables.is_empty());
+            lines.extend(plan.steps.iter().any(needs_variables).then(|| lang.cfgsync_set_variables()));
             lines.push(match (plan.is_empty(), apply) {
                 (true, _) => lang.cfgsync_nothing(),
                 (false, false) => lang.cfgsync_preview(),
@@ -34,4 +37,15 @@ impl Ops {
             Ok(lines.join("\n").into())
         })
     }
+}
+
+fn to_set(Variable { name, origin }: &Variable, lang: Lang) -> String {
+    let origin = match origin {
+        Origin::Env(name) => format!("env {name}"),
+        Origin::Header(name) => lang.cfgsync_in_header(name),
+        Origin::Argument(number) => lang.cfgsync_in_argument(*number),
+        Origin::Command => "command".to_owned(),
+        Origin::Url => "url".to_owned(),
+    };
+    lang.cfgsync_variable(name, &origin)
 }

@@ -17,7 +17,11 @@ messages! {
     help_cfgsync() => "/cfgsync [apply] 在各 agent 之间同步项目说明和 MCP 配置", "/cfgsync [apply] share this project's instructions and MCP servers among agents";
     cfgsync_instructions(from: &str, to: &str) => "· 项目说明：{from} → {to}", "· Instructions: {from} → {to}";
     cfgsync_server(name: &str, from: &str, to: &str) => "· MCP {name}：{from} → {to}", "· MCP {name}: {from} → {to}";
-    cfgsync_secrets() => "（含环境变量或请求头的值，提交前请检查）", " (with the values of its variables or headers; look before you commit)";
+    cfgsync_variable(name: &str, origin: &str) => "  变量 {name}：原文件 {origin} 里的密钥", "  Variable {name}: the key in the original's {origin}";
+    cfgsync_in_header(name: &str) => "请求头 {name}", "header {name}";
+    cfgsync_in_argument(number: usize) => "第 {number} 个参数", "argument {number}";
+    cfgsync_set_variables() => "密钥不会复制，副本里只写变量名。请在 wecrew 的环境里设置上面的变量，再重启 wecrew。", "Keys are not copied; the copy names variables instead. Set those above in wecrew's environment, and restart wecrew.";
+    cfgsync_key_in_the_way(name: &str, to: &str) => "· MCP {name} 没有复制：它有一个密钥，而 {to} 在那个位置不能用变量代替。请把密钥挪到 env 或请求头里（名字不要和别的服务重复），或手动加到 ~/.codex/config.toml。", "· MCP {name} is not copied: it has a key in a place where {to} takes no variable. Move the key to a header, or to env under a name of its own, or add the server to ~/.codex/config.toml by hand.";
     cfgsync_differs(name: &str, one: &str, other: &str) => "· MCP {name} 在 {one} 和 {other} 里不一样，两边都不动", "· MCP {name} differs between {one} and {other}; both stay";
     cfgsync_untranslatable(name: &str, to: &str) => "· MCP {name} 的写法 {to} 不支持，需要手动添加", "· MCP {name} cannot be written in {to}; add it by hand";
     cfgsync_nothing() => "没有要复制的内容。", "There is nothing to copy.";

@@ -70,8 +70,15 @@ fn best_cut(text: &str, room: usize) -> usize {
     let (earliest, latest) = (reach(text, room / 2), reach(text, room));
     // Whether a grapheme ends at `latest` depends on the character after it.
     let window = &text[..text.ceil_char_boundary(latest + 1)];
-    let cuts = window.grapheme_indices(true).map(|(at, _)| at).filter(|&at| at > 0 && at >= earliest && at <= latest);
-    let best = cuts.max_by_key(|&at| (pause(&text[..at], &text[at..]), at));
+    // Half of a span of code would be read as Markdown, so a cut within one is the last resort.
+    let mut is_in_code = false;
+    let cuts = window.grapheme_indices(true).map(|(at, letter)| {
+        let cut = (at, is_in_code);
+        is_in_code = !letter.ends_with('\n') && is_in_code != (letter == "`");
+        cut
+    });
+    let cuts = cuts.filter(|&(at, _)| at > 0 && at >= earliest && at <= latest);
+    let best = cuts.max_by_key(|&(at, is_in_code)| (!is_in_code, pause(&text[..at], &text[at..]), at)).map(|cut| cut.0);
     best.unwrap_or_else(|| latest.max(text.ceil_char_boundary(1)))
 }
 
@@ -175,6 +182,7 @@ mod tests {
             ("one two three\n\nab\ncd. ef gh ij", "one two three\n\n"),
             ("one two three\nab. cd ef gh ij", "one two three\n"),
             ("a\n\nb two three. Ab cd ef gh", "a\n\nb two three. "),
+            ("it holds if `a < b or c` does", "it holds if "),
             ("It is in a.rs 3.14159265", "It is in a.rs "),
             ("他说：“这一句话已经说完了。”然后，又说了很多别的话", "他说：“这一句话已经说完了。”"),
             ("一二三四五六七八九十一二，三四五六七八九十", "一二三四五六七八九十一二，"),

@@ -135,6 +135,9 @@ impl Walk<'_> {
         if self.spend(value.len() + values.len()).is_none() {
             return Vec::new();
         }
+        if is_set || name.parse::<usize>().is_ok() {
+            self.found.steps.note(|step| step.substitute(name, &value));
+        }
         if matches!(operation, "" | "[@]" | "[*]") {
             if !is_set && is_secret_variable(name) {
                 self.secret_variable = Some(name.to_owned());

@@ -1,13 +1,13 @@
 //! What a call would do, before the mode and the rules have their say.
 
+use super::steps::{StepId, Steps};
 use crate::model::*;
-
-/// More than a menu can show.
-const MOST_CONCERNS_OF_A_KIND: usize = 8;
 
 #[derive(Default)]
 pub struct Findings {
+    /// The first of each kind. `steps` has them all.
     pub concerns: Vec<Concern>,
+    pub steps: Steps,
     /// For each time that a concern was raised, the rule that would lift it, if any may.
     pub remedies: Vec<Option<Rule>>,
     pub changes: Vec<Change>,
@@ -26,19 +26,24 @@ pub struct Change {
     /// Empty unless it is a command.
     pub words: Vec<String>,
     pub proposal: Option<Pattern>,
+    pub step: StepId,
 }
 
 impl Findings {
     pub fn raise(&mut self, concern: Concern, remedy: Option<Rule>) {
         self.remedies.push(remedy);
-        let alike = self.concerns.iter().filter(|old| rank(old) == rank(&concern)).count();
-        if alike < MOST_CONCERNS_OF_A_KIND && !self.concerns.contains(&concern) {
+        self.steps.note(|step| step.concerns.push(concern.clone()));
+        if !self.concerns.iter().any(|old| rank(old) == rank(&concern)) {
             self.concerns.push(concern);
         }
     }
 
     pub fn change(&mut self, proposal: Option<Pattern>, words: Vec<String>) {
-        self.changes.push(Change { words, proposal });
+        let step = self.steps.note(|step| {
+            step.changes = true;
+            step.id
+        });
+        self.changes.push(Change { words, proposal, step });
     }
 }
 

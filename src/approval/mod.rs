@@ -1,7 +1,8 @@
 //! The approval policy: whether a tool call runs, asks or is refused. It has never heard of which backend asked.
 //!
 //! `syntax` parses a command, `walk` and `expand` follow it as a shell would without running anything, and `programs`
-//! knows what each program does with its arguments. What they find is weighed against the mode and the rules here.
+//! knows what each program does with its arguments. `steps` notes which part of the call each finding belongs to.
+//! What they find is weighed against the mode and the rules here.
 
 mod args;
 mod credentials;
@@ -12,11 +13,13 @@ mod paths;
 mod places;
 mod programs;
 mod rules;
+mod steps;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod walk;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 pub use self::credentials::holds_credentials;
@@ -55,8 +58,10 @@ pub enum Verdict {
     Allowed(Rule),
     Denied(Rule),
     Ask {
-        /// The gravest first, each once. `Change` only if there is no other.
+        /// The gravest first, each kind once. `Change` only if there is no other.
         concerns: Vec<Concern>,
+        /// Every part of the call that asks.
+        triggers: Vec<Trigger>,
         /// The narrowest rules that would let such a call pass from now on; none where no rule may.
         always: Vec<Rule>,
     },
@@ -100,7 +105,8 @@ pub fn pattern(text: &str) -> Option<Pattern> {
 
 fn examine(call: &ToolUse, scene: &Scene) -> Findings {
     let mut walk = Walk::new(scene);
-    for deed in &call.deeds {
+    for (at, deed) in call.deeds.iter().enumerate() {
+        walk.found.steps.begin();
         match deed {
             Deed::Shell { command, cwd } => walk.apart(|walk| {
                 if let Some(cwd) = cwd {
@@ -121,17 +127,27 @@ fn examine(call: &ToolUse, scene: &Scene) -> Findings {
             Deed::Publish(_) => walk.raise(Concern::Publishes),
             Deed::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
         }
+        if walk.spend(0).is_none() {
+            walk.raise(Concern::Unreadable);
+        }
+        // What leaves the sandbox, or is published, is all that the call does.
+        let part = if let Deed::Escalate(_) | Deed::Publish(_) = deed { CallPart::Whole } else { CallPart::Deed(at) };
+        let step = walk.found.steps.end();
+        walk.found.steps.keep(part, step);
     }
     walk.found
 }
 
 fn weigh(tool: &str, found: Findings, scene: &Scene) -> Verdict {
     let mut used = found.trusted;
-    let mut open = Vec::new();
+    let (mut open, mut uncovered) = (Vec::new(), HashSet::new());
     for change in found.changes {
         match scene.rules.iter().find(|rule| rules::allows(rule, tool, &change)) {
             Some(rule) => used = used.or(Some(rule.clone())),
-            None => open.push(change.proposal.map(Rule::Allow)),
+            None => {
+                open.push(change.proposal.map(Rule::Allow));
+                uncovered.extend((!scene.window).then_some(change.step));
+            }
         }
     }
     let mut concerns = found.concerns;
@@ -146,5 +162,6 @@ fn weigh(tool: &str, found: Findings, scene: &Scene) -> Verdict {
 
     // Rules that would leave a part of the call asking are not worth offering.
     let needed: Option<Vec<Rule>> = found.remedies.into_iter().chain(open).collect();
-    Verdict::Ask { concerns, always: rules::fewest(needed.unwrap_or_default()) }
+    let always = rules::fewest(needed.unwrap_or_default());
+    Verdict::Ask { concerns, triggers: found.steps.triggers(&uncovered), always }
 }

@@ -104,8 +104,25 @@ impl Walk<'_> {
         if text.is_empty() {
             return;
         }
+        let (path, raised) = (self.locate(text), self.found.remedies.len());
+        self.weigh_touch(text, path.clone(), access);
+        let touch = match access {
+            _ if text.chars().all(|letter| HOLES.contains(&letter)) || path.as_deref().is_some_and(is_sink) => return,
+            Access::Fill if path.as_deref() == Some(self.scene.workspace) => return,
+            Access::Delete => Touch::Delete,
+            Access::Write | Access::Fill => Touch::Write,
+            // Any argument of an unknown program counts as read, so most reads are no paths at all.
+            _ if self.found.remedies.len() == raised => return,
+            Access::List | Access::Read | Access::Sweep => Touch::Read,
+        };
+        let path =
+            path.filter(|_| self.shell.machine == Machine::This).unwrap_or_else(|| self.shell.machine.path(text));
+        self.found.steps.note(|step| step.paths.push((touch, path)));
+    }
+
+    fn weigh_touch(&mut self, text: &str, path: Option<PathBuf>, access: Access) {
         let writes = matches!(access, Access::Write | Access::Fill | Access::Delete);
-        let Some(path) = self.locate(text) else {
+        let Some(path) = path else {
             if access != Access::List && credentials::named_like_one(Path::new(text)) {
                 self.raise(Concern::Credentials(text.replace(HOLES, "*")));
             }
@@ -130,9 +147,7 @@ impl Walk<'_> {
         }
         match (&self.shell.machine, self.places.zone(&path)) {
             (Machine::Container, _) | (_, Zone::Sink | Zone::Scratch) => {}
-            (Machine::Host(host), _) => {
-                self.raise(Concern::WritesOutside(format!("{host}:{text}").replace(HOLES, "*").into()))
-            }
+            (host @ Machine::Host(_), _) => self.raise(Concern::WritesOutside(host.path(text))),
             (_, Zone::Workspace) => self.found.edits = true,
             (_, Zone::System) => self.raise(Concern::ChangesSystem),
             (_, Zone::Trusted(rule)) => self.found.trusted = Some(rule.clone()),
@@ -182,6 +197,7 @@ impl Walk<'_> {
         let path = self.locate(text)?;
         let content = self.written.get(&path)?.clone();
         self.spend(content.len())?;
+        self.found.steps.note(|step| step.substitute(text, &content));
         Some(content)
     }
 
@@ -189,6 +205,7 @@ impl Walk<'_> {
         if let Some(path) = self.locate(text).filter(|path| path != Path::new("/dev/null"))
             && self.spend(content.len()).is_some()
         {
+            self.found.steps.note(|step| step.downloads |= content.contains(DOWNLOADED));
             // Appending and replacing are not told apart, which errs towards asking.
             self.written.entry(path).or_default().push_str(content);
         }

@@ -4,6 +4,7 @@
 //! loses its way in a here-document inside one, which is how agents write commit messages. So one pass first lifts
 //! quotations, expansions and here-documents out as `Piece`s, and leaves a private-use character in the place of each.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use brush_parser::{ParserOptions, ast};
@@ -31,7 +32,20 @@ pub enum Piece {
 }
 
 #[derive(Default)]
-pub struct Pieces(Vec<Piece>);
+pub struct Pieces {
+    lifted: Vec<Piece>,
+    /// How each piece that stands directly in a command was written.
+    sources: HashMap<char, Source>,
+}
+
+enum Source {
+    Word(Box<str>),
+    /// A here-document: its `<<TAG`, and its lines with the closing one.
+    Document {
+        opening: Box<str>,
+        lines: Box<str>,
+    },
+}
 
 impl Pieces {
     pub fn parse(&mut self, text: &str) -> Option<ast::Program> {
@@ -42,12 +56,31 @@ impl Pieces {
     }
 
     pub fn get(&self, mark: char) -> Option<Piece> {
-        self.0.get((mark as u32).checked_sub(FIRST_MARK)? as usize).cloned()
+        self.lifted.get((mark as u32).checked_sub(FIRST_MARK)? as usize).cloned()
+    }
+
+    /// Puts the pieces back into a part of the tree, as they were written.
+    pub fn written(&self, skeleton: &str) -> String {
+        let (mut text, mut documents) = (String::new(), String::new());
+        // The tree prints itself with odd spacing, as in `a 2>& 1 |b`.
+        let spaced = skeleton.replace(">& ", ">&").replace(" |", " | ").replace(" | |", " ||").replace("|  ", "| ");
+        for letter in spaced.chars() {
+            match self.sources.get(&letter) {
+                Some(Source::Word(source)) => text.push_str(source),
+                Some(Source::Document { opening, lines }) => {
+                    text.truncate(text.trim_end().trim_end_matches('<').len());
+                    text.push_str(opening);
+                    documents.extend(["\n", lines.trim_end_matches('\n')]);
+                }
+                None => text.push(letter),
+            }
+        }
+        text + &documents
     }
 
     fn add(&mut self, piece: Piece) -> Option<char> {
-        let mark = char::from_u32(FIRST_MARK + self.0.len() as u32)?;
-        self.0.push(piece);
+        let mark = char::from_u32(FIRST_MARK + self.lifted.len() as u32)?;
+        self.lifted.push(piece);
         Some(mark)
     }
 }
@@ -61,6 +94,7 @@ struct Lifter<'a> {
 /// A here-document whose body begins on the next line.
 struct Awaited {
     mark: char,
+    opening: String,
     tag: String,
     expands: bool,
     strips_tabs: bool,
@@ -97,6 +131,7 @@ impl Lifter<'_> {
             } else if at_word && self.rest.starts_with("esac") {
                 cases = cases.saturating_sub(1);
             }
+            let (before, length) = (self.rest, out.len());
             let Some(c) = self.next() else {
                 return if substituted { None } else { grammar(&out) };
             };
@@ -131,6 +166,12 @@ impl Lifter<'_> {
                 }
                 '[' if out.ends_with(is_in_name) => self.subscript(&mut out)?,
                 _ => self.unquoted(c, &mut out)?,
+            }
+            if let Some(mark) = out[length..].chars().find(|mark| *mark as u32 >= FIRST_MARK) {
+                let source = &before[..before.len() - self.rest.len()];
+                // The brackets of `((…))` are in the tree too.
+                let inside = source.strip_prefix("((").and_then(|rest| rest.strip_suffix("))"));
+                self.pieces.sources.insert(mark, Source::Word(inside.unwrap_or(source).into()));
             }
         }
     }
@@ -274,6 +315,7 @@ impl Lifter<'_> {
     }
 
     fn here_tag(&mut self) -> Option<Awaited> {
+        let before = self.rest;
         let strips_tabs = self.eat("-");
         self.rest = self.rest.trim_start_matches([' ', '\t']);
         let (mut tag, mut expands) = (String::new(), true);
@@ -288,11 +330,12 @@ impl Lifter<'_> {
                 c => tag.push(c),
             }
         }
-        (!tag.is_empty() || !expands).then_some(Awaited { mark: self.literal("")?, tag, expands, strips_tabs })
+        let opening = format!("<<{}", &before[..before.len() - self.rest.len()]);
+        (!tag.is_empty() || !expands).then_some(Awaited { mark: self.literal("")?, opening, tag, expands, strips_tabs })
     }
 
-    fn here_document(&mut self, Awaited { mark, tag, expands, strips_tabs }: Awaited) -> Option<()> {
-        let mut body = String::new();
+    fn here_document(&mut self, Awaited { mark, opening, tag, expands, strips_tabs }: Awaited) -> Option<()> {
+        let (mut body, before) = (String::new(), self.rest);
         while !self.rest.is_empty() {
             let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
             let line = if strips_tabs { line.trim_start_matches('\t') } else { line };
@@ -302,8 +345,10 @@ impl Lifter<'_> {
             }
             body.extend([line, "\n"]);
         }
+        let lines = before[..before.len() - self.rest.len()].into();
+        self.pieces.sources.insert(mark, Source::Document { opening: opening.into(), lines });
         let piece = if expands { self.inner(&body)?.quoted(None)? } else { Piece::Literal(body.into()) };
-        self.pieces.0[(mark as u32 - FIRST_MARK) as usize] = piece;
+        self.pieces.lifted[(mark as u32 - FIRST_MARK) as usize] = piece;
         Some(())
     }
 }

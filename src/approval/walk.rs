@@ -10,7 +10,7 @@ use brush_parser::ast::{self, Command, CommandPrefixOrSuffixItem as Item, Compou
 
 use super::Scene;
 use super::args::among;
-use super::expand::{NAME, UNKNOWN};
+use super::expand::{HOLES, NAME, UNKNOWN};
 use super::findings::Findings;
 use super::paths::Access;
 use super::places::{Places, Zone};
@@ -54,6 +54,18 @@ pub enum Machine {
     This,
     Host(Rc<str>),
     Container,
+}
+
+impl Machine {
+    /// Writes a path on that machine as scp does.
+    pub fn path(&self, text: &str) -> PathBuf {
+        let path = match self {
+            Machine::This => text.to_owned(),
+            Machine::Host(host) => format!("{host}:{text}"),
+            Machine::Container => format!("container:{text}"),
+        };
+        path.replace(HOLES, "*").into()
+    }
 }
 
 /// Where a command's redirections lead.
@@ -189,7 +201,34 @@ impl<'a> Walk<'a> {
         output
     }
 
+    /// Follows a pipeline as one step, and keeps its text if it may cause a question.
     fn pipeline(&mut self, pipeline: &ast::Pipeline, input: &str) -> String {
+        let (cwd, machine) = (self.shell.cwd.clone(), self.shell.machine.clone());
+        self.found.steps.begin();
+        let output = self.piped(pipeline, input);
+        let mut step = self.found.steps.end();
+        let may_ask = !step.concerns.is_empty() || step.downloads || step.changes && self.scene.mode == Mode::All;
+        // Without fuel the whole deed is the trigger.
+        if may_ask && self.fuel > 0 {
+            if step.paths.is_empty() && self.spend(input.len()).is_some() {
+                step.substitute("stdin", input);
+            }
+            let text = self.pieces.written(&pipeline.to_string());
+            let place = match machine {
+                Machine::This => Some(cwd.replace(HOLES, "*").into()).filter(|cwd| cwd != self.scene.workspace),
+                _ => Some(machine.path("")),
+            };
+            self.spend(text.len());
+            // Text with holes was put together by the command around it, which shows better what is meant.
+            match text.contains(HOLES) {
+                true => self.found.steps.note(|outer| outer.absorb(step)),
+                false => self.found.steps.keep(CallPart::Command { text, place }, step),
+            }
+        }
+        output
+    }
+
+    fn piped(&mut self, pipeline: &ast::Pipeline, input: &str) -> String {
         match &pipeline.seq[..] {
             [] => String::new(),
             [only] => self.command(only, input),

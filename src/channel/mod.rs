@@ -23,12 +23,12 @@ const AWAY: Duration = Duration::from_secs(5 * 60);
 pub trait Channel: Send + Sync {
     fn limits(&self) -> Limits;
 
-    /// Makes an agent's Markdown fit to be read here.
+    /// Makes Markdown fit to be read here.
     fn render(&self, markdown: &str) -> String;
 
     /// Keeps every character of a text in sight, where the channel would read some as markup.
     fn literal(&self, text: &str) -> String {
-        text.to_owned()
+        crate::text::code_block(text)
     }
 
     /// Tries once to send a text. A repeat of the same send carries the same `client_id`.

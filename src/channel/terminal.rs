@@ -67,6 +67,10 @@ impl Channel for Terminal {
         markdown.to_owned()
     }
 
+    fn literal(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
     async fn send(&self, _: &Chat, _: &str, text: &str) -> SendOutcome {
         let screens = self.open_screens();
         if screens.is_empty() {

@@ -1,10 +1,11 @@
 //! What may run without asking, and why something may not.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApprovalId, ChatId, Person, SessionId, Time, ToolUse};
+use super::{ApprovalId, ChatId, Deed, Person, SessionId, Time, ToolUse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -39,7 +40,7 @@ pub enum Pattern {
 }
 
 /// Why a call asks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
     /// It changes something and the mode is `all`. Unlike the rest, a window or a rule can cover this.
@@ -67,6 +68,67 @@ pub enum Concern {
     Unreadable,
 }
 
+/// A part of a call that causes a question, with all that is needed to judge it without the rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trigger {
+    pub part: CallPart,
+    /// The gravest is first.
+    pub concerns: Vec<Concern>,
+    /// What it writes and deletes, and what it reads if that is asked about.
+    pub paths: Vec<(Touch, PathBuf)>,
+    pub values: Vec<Substitution>,
+}
+
+impl Trigger {
+    pub fn of(part: CallPart, concerns: Vec<Concern>) -> Trigger {
+        Trigger { part, concerns, paths: Vec::new(), values: Vec::new() }
+    }
+
+    /// Whether these triggers leave nothing of the call unshown.
+    pub fn cover(triggers: &[Trigger], call: &ToolUse) -> bool {
+        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
+        let (mut deeds, mut commands) = (HashSet::new(), HashSet::new());
+        for trigger in triggers {
+            match &trigger.part {
+                CallPart::Command { text, .. } => commands.insert(squeezed(text)),
+                CallPart::Deed(at) => deeds.insert(*at),
+                CallPart::Whole => return true,
+            };
+        }
+        call.deeds.iter().enumerate().all(|(at, deed)| {
+            deeds.contains(&at) || matches!(deed, Deed::Shell { command, .. } if commands.contains(&squeezed(command)))
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallPart {
+    /// One pipeline as it is written. `place` is the folder or the machine where it runs, unless that is the workspace.
+    Command {
+        text: String,
+        place: Option<PathBuf>,
+    },
+    /// The deed with this index.
+    Deed(usize),
+    Whole,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Touch {
+    Read,
+    Write,
+    Delete,
+}
+
+/// What another part of the call has put into a variable, a file or the input that a command uses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Substitution {
+    pub name: String,
+    pub text: String,
+}
+
 /// One way of answering an approval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -92,6 +154,8 @@ pub enum Decision {
     },
     /// The agent stopped waiting, or it or the daemon went away.
     Withdrawn,
+    /// What it would have asked about was more than a chat can show, so nobody was asked.
+    TooLong,
 }
 
 impl Decision {
@@ -100,7 +164,7 @@ impl Decision {
             Decision::Answered { grant, .. } => *grant != Grant::Refuse,
             Decision::InWindow => true,
             Decision::ByRule(rule) => !matches!(rule, Rule::Deny(_)),
-            Decision::Lapsed { .. } | Decision::Withdrawn => false,
+            Decision::Lapsed { .. } | Decision::Withdrawn | Decision::TooLong => false,
         }
     }
 }
@@ -111,7 +175,8 @@ pub struct Approval {
     pub id: ApprovalId,
     pub session: SessionId,
     pub call: ToolUse,
-    pub concerns: Vec<Concern>,
+    /// None if a rule or a window settled it.
+    pub triggers: Vec<Trigger>,
     pub asked_at: Time,
     /// Absent while it waits.
     pub decision: Option<Decision>,

@@ -94,6 +94,11 @@ impl Subject {
         )
     }
 
+    /// Whether a yes runs or puts into force the very text that the question shows, which must therefore be seen whole.
+    pub fn shows_code(&self) -> bool {
+        matches!(self, Subject::Approval { .. } | Subject::ScheduleLeave { .. } | Subject::Settings { .. })
+    }
+
     pub fn schedule(&self) -> Option<super::ScheduleId> {
         match self {
             Subject::ScheduleLeave { schedule, .. } | Subject::MissedRun(schedule) => Some(*schedule),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{OpResult, Ops, refuse, say};
 use crate::approval;
 use crate::model::*;
-use crate::text::excerpt;
+use crate::text::{code_block, excerpt};
 
 const MOST_AUDITED: u32 = 100;
 
@@ -102,14 +102,18 @@ impl Ops {
     pub(super) fn audit(&self, caller: &Caller, count: u32) -> OpResult {
         let crew = Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW);
         let approvals = self.store.approvals(crew, count.min(MOST_AUDITED))?;
-        let mut lines = vec![if approvals.is_empty() { self.lang.no_approvals() } else { self.lang.audit_heading() }];
-        for approval in &approvals {
-            let (session, call) =
-                (self.store.session(approval.session)?.name, excerpt(&self.lang.call(&approval.call)));
-            let outcome = self.outcome_for(approval, |chat| caller.sees(chat.crew))?;
-            lines.push(format!("· {} {session} {call}\n  {outcome}", approval.asked_at.short()));
+        if approvals.is_empty() {
+            return say(self.lang.no_approvals());
         }
-        say(lines.join("\n"))
+        let mut entries = Vec::new();
+        for approval @ Approval { call, triggers, .. } in &approvals {
+            let is_whole = !triggers.is_empty() && approval.decision != Some(Decision::TooLong);
+            let what = if is_whole { self.lang.triggers(call, triggers) } else { self.lang.call_in_short(call) };
+            let (at, session) = (approval.asked_at.short(), self.store.session(approval.session)?.name);
+            let outcome = self.outcome_for(approval, |chat| caller.sees(chat.crew))?;
+            entries.push(format!("{at} {session} {what}\n  {outcome}"));
+        }
+        say(format!("{}\n{}", self.lang.audit_heading(), code_block(&entries.join("\n"))))
     }
 
     pub fn outcome(&self, approval: &Approval) -> crate::store::Result<String> {
@@ -126,6 +130,7 @@ impl Ops {
             Some(Decision::ByRule(rule)) => lang.by_rule(&lang.rule(rule)),
             Some(Decision::Lapsed { delivered: true }) => lang.refused_in_silence(),
             Some(Decision::Lapsed { delivered: false }) => lang.refused_undelivered(),
+            Some(Decision::TooLong) => lang.refused_too_long(),
             Some(Decision::Withdrawn) => lang.refused_withdrawn(),
         };
         let Some((person, chat)) = approval.decided_by else { return Ok(what) };

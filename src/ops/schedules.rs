@@ -184,7 +184,7 @@ impl Ops {
             let session = job.session().map(|session| self.store.session(session)).transpose()?;
             facts.extend(session.map(|session| format!(".{}", session.name)));
             facts.extend(only_if_wrong.then(|| lang.only_if_wrong()));
-            facts.extend(reach.check.as_ref().map(|command| lang.after_check(&excerpt(command))));
+            facts.extend(reach.check.as_ref().map(|command| lang.after_check(&crate::text::inline_code(command))));
         }
         facts.extend(schedule.awaits_leave().then(|| lang.schedule_awaits_leave()));
         facts.extend(schedule.awaits_consent().then(|| lang.schedule_awaits_consent(&schedule.name)));

@@ -6,9 +6,10 @@ use std::time::Duration;
 use crate::config::LiveConfig;
 use crate::delivery::Courier;
 use crate::model::*;
+use crate::redact::Redact;
 use crate::router::Open;
 use crate::store::{NewQuestion, Result, Store};
-use crate::text::Lang;
+use crate::text::{Lang, visible};
 
 /// For so long after a question has lapsed, a bare number may have been meant for it.
 const JUST_LAPSED: Duration = Duration::from_secs(120);
@@ -32,7 +33,8 @@ impl Questions {
     /// A new offer replaces an older one of the same kind about the same thing.
     pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
         let (Menu { subject, title, options }, now) = (menu, Time::now());
-        let open = self.open(chat)?;
+        let title = if subject.shows_code() { visible(&title.redacted()) } else { title.redacted() };
+        let (subject, options, open) = (subject.redacted(), options.redacted(), self.open(chat)?);
         let repeats = |old: &Subject| {
             *old == subject
                 || matches!(

@@ -7,8 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::names::{is_secret_name, is_secret_variable};
 use super::shapes;
 
-/// These say that there is no secret.
-const NOTHING: &str = "true false yes no on off none null nil 0 1";
+/// These say whether there is a secret, or of what kind.
+const NOTHING: &str = "true false yes no on off none null nil empty 0 1 apikey api-key oauth bearer basic";
 /// These passwords are also words or numbers that turn up in any project.
 const COMMON: &str = "postgres postgresql password passwd root admin administrator mysql mariadb redis mongodb rabbitmq \
     minioadmin elastic clickhouse changeme example default localhost development production database username \

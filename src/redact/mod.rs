@@ -1,10 +1,11 @@
 //! Keeps secrets out of text that came from elsewhere, such as a tool's output or a server's error.
 //!
 //! `names` says which names mark a secret. `known` holds the values that the environment and the settings have under
-//! such names, and `shapes` finds the secrets that they do not.
+//! such names, and `shapes` finds the secrets that they do not. `records` masks the types that are stored.
 
 mod known;
 mod names;
+mod records;
 mod shapes;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use parking_lot::RwLock;
 
 use self::known::Known;
 pub use self::names::{is_secret_name, is_secret_variable};
+pub use self::records::Redact;
 use crate::model::Secret;
 
 pub const MASK: &str = "***";

@@ -25,6 +25,7 @@ pub fn take(parts: &Parts, turn: &Turn) -> Result<String> {
     let told = store.told(conversation.id)?;
     let mut notes = Vec::new();
     for (topic, text) in topics(parts, turn, &session, &conversation, is_steward)? {
+        let text = redact_known(&text);
         let before = told.iter().find(|(known, _)| *known == topic).map_or("", |(_, text)| text);
         notes.push(match text.strip_prefix(before) {
             Some("") => continue,

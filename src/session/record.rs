@@ -1,11 +1,11 @@
-//! Keeps a turn's tool calls for people to look at, bounded in size and without known secrets.
+//! Keeps a turn's tool calls for people to look at, bounded in size and without secrets.
 
 use serde_json::Value;
 
 use super::Parts;
 use crate::agent::AgentEvent;
 use crate::model::*;
-use crate::redact::redact_known;
+use crate::redact::{Redact, redact};
 use crate::store::Result;
 use crate::text::{Lang, clip};
 
@@ -20,12 +20,17 @@ const GIST_CHARS: usize = 160;
 #[derive(Default)]
 pub struct Record {
     bytes: usize,
+    has_begun: bool,
 }
 
 impl Record {
     /// The turn matters more than its record, so a failure is only logged.
     pub fn note(&mut self, parts: &Parts, turn: &Turn, event: &AgentEvent) {
         let (store, lang) = (&parts.store, parts.config.language);
+        if !std::mem::replace(&mut self.has_begun, true) {
+            // The agent may have been given a new key since the last turn.
+            crate::config::masking::remember_secrets(&parts.home);
+        }
         let stored = match event {
             AgentEvent::ToolStarted(call) if self.bytes < MOST_TURN_BYTES => {
                 let call = bounded_call(call, lang);
@@ -34,7 +39,7 @@ impl Record {
             }
             AgentEvent::ToolFinished { id, output, failed } => {
                 self.bytes += output.len().min(MOST_BYTES);
-                store.end_call(turn.id, id, &bounded(output, lang), *failed, Time::now())
+                store.end_call(turn.id, id, &bounded(&redact(output), lang), *failed, Time::now())
             }
             _ => return,
         };
@@ -64,15 +69,17 @@ fn gist(call: &ToolUse, lang: Lang) -> String {
     clip(&text, GIST_CHARS)
 }
 
+/// Secrets go first, as half of one would no longer be recognised.
 fn bounded_call(call: &ToolUse, lang: Lang) -> ToolUse {
-    let mut input = bounded_value(call.input.clone(), lang);
+    let call = call.redacted();
+    let mut input = bounded_value(call.input, lang);
     let whole = input.to_string();
     if whole.len() > 4 * MOST_BYTES {
         input = bounded(&whole, lang).into();
     }
     let deeds = serde_json::to_value(&call.deeds[..call.deeds.len().min(100)]).unwrap_or_default();
     let deeds = serde_json::from_value(bounded_value(deeds, lang)).unwrap_or_default();
-    ToolUse { id: call.id.clone(), name: clip(&call.name, GIST_CHARS), input, deeds }
+    ToolUse { id: call.id, name: clip(&call.name, GIST_CHARS), input, deeds }
 }
 
 fn bounded_value(value: Value, lang: Lang) -> Value {
@@ -85,9 +92,8 @@ fn bounded_value(value: Value, lang: Lang) -> Value {
 }
 
 fn bounded(text: &str, lang: Lang) -> String {
-    let text = redact_known(text);
     if text.len() <= MOST_BYTES {
-        return text;
+        return text.to_owned();
     }
     let (head, tail) = (text.floor_char_boundary(MOST_BYTES / 2), text.ceil_char_boundary(text.len() - MOST_BYTES / 2));
     format!("{}\n{}\n{}", &text[..head], lang.left_out(text[head..tail].chars().count()), &text[tail..])

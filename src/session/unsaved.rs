@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Parts;
 use super::ending::Ending;
 use crate::model::*;
-use crate::redact::redact_known;
+use crate::redact::{Redact, redact_known};
 
 #[derive(Serialize, Deserialize)]
 struct Outcome {
@@ -15,7 +15,7 @@ struct Outcome {
 }
 
 pub async fn keep(parts: &Parts, turn: &Turn, ending: &Ending) {
-    let outcome = Outcome { work: turn.work.clone(), is_complete: *ending == Ending::Completed };
+    let outcome = Outcome { work: turn.work.redacted(), is_complete: *ending == Ending::Completed };
     let is_kept = parts.store.rescue(&name(turn), &serde_json::to_string(&outcome).unwrap_or_default()).await;
     let text = redact_known(&turn.work.text());
     if !is_kept && turn.thread.audience.is_chat() && !text.is_empty() && !turn.work.ends_quietly() {

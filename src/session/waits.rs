@@ -15,12 +15,14 @@ use crate::approval::Verdict;
 use crate::lanes::persist;
 use crate::model::*;
 use crate::question::Menu;
-use crate::redact::redact_known;
+use crate::redact::Redact;
 use crate::store::Result;
-use crate::text::excerpt;
+use crate::text::{excerpt, inline_code};
 
 /// An agent that asks more at once is flooding the chat.
 const MOST_OPEN: usize = 50;
+/// A call whose question would be longer is refused. This much fits into the sends that WeChat allows at a time.
+const MOST_SHOWN_CHARS: usize = 12_000;
 
 #[derive(Default)]
 pub struct Waits(Vec<Wait>);
@@ -34,7 +36,13 @@ struct Wait {
 enum Waiter {
     Ask(oneshot::Sender<AskAnswer>),
     Plan(oneshot::Sender<Permission>),
-    Call { reply: oneshot::Sender<Permission>, approval: ApprovalId, turn: TurnId },
+    /// The call is kept here as it would run, since the stored one has lost its secrets.
+    Call {
+        reply: oneshot::Sender<Permission>,
+        approval: ApprovalId,
+        turn: TurnId,
+        call: ToolUse,
+    },
     Pause,
 }
 
@@ -136,10 +144,14 @@ impl Waits {
         }
         let permission = match persist(|| gate::judge(parts, turn, &call)).await {
             Verdict::Harmless => Permission::Granted,
-            Verdict::Ask { concerns, always } => {
-                let put = || put_approval(parts, turn, &call, &concerns, always.clone());
-                let (question, approval) = persist(|| store.atomically(put)).await;
-                return self.add(parts, question, Waiter::Call { reply, approval, turn: turn.id });
+            Verdict::Ask { concerns, triggers, always } => {
+                let grants = grants(&concerns, always);
+                match persist(|| store.atomically(|| put_approval(parts, turn, &call, &triggers, &grants))).await {
+                    (approval, Some(question)) => {
+                        return self.add(parts, question, Waiter::Call { reply, approval, turn: turn.id, call });
+                    }
+                    (_, None) => permission(parts, &Decision::TooLong),
+                }
             }
             settled => {
                 let decision = decision_of(settled).unwrap_or(Decision::Withdrawn);
@@ -182,9 +194,11 @@ impl Waits {
     fn reconsider(&mut self, parts: &Parts) -> Result<()> {
         let store = &parts.store;
         for at in (0..self.0.len()).rev() {
-            let Wait { question, waiter: Waiter::Call { approval, turn, .. }, .. } = self.0[at] else { continue };
-            let Approval { call, decision: None, .. } = store.approval(approval)? else { continue };
-            let Some(decision) = decision_of(gate::judge(parts, &store.turn(turn)?, &call)?) else { continue };
+            let Wait { question, waiter: Waiter::Call { approval, turn, ref call, .. }, .. } = self.0[at] else {
+                continue;
+            };
+            let Approval { decision: None, .. } = store.approval(approval)? else { continue };
+            let Some(decision) = decision_of(gate::judge(parts, &store.turn(turn)?, call)?) else { continue };
             let now = Time::now();
             store
                 .atomically(|| store.decide(approval, &decision, None, now).and(store.lapse_question(question, now)))?;
@@ -216,7 +230,7 @@ impl Waits {
         let decision = if withdrawn { Decision::Withdrawn } else { Decision::Lapsed { delivered } };
         parts.store.atomically(|| {
             if let (Waiter::Call { approval, .. }, false) = (&self.0[at].waiter, withdrawn) {
-                let call = excerpt(&lang.call(&parts.store.approval(*approval)?.call));
+                let call = inline_code(&excerpt(&lang.call(&parts.store.approval(*approval)?.call)));
                 let text =
                     if delivered { lang.approval_lapsed(&call) } else { lang.approval_lapsed_undelivered(&call) };
                 parts.courier.post(question.chat, &Post::text(Purpose::Notice, text))?;
@@ -267,6 +281,7 @@ fn permission(parts: &Parts, decision: &Decision) -> Permission {
         Decision::Answered { reason, .. } if reason.is_empty() => lang.prompt_refused(),
         Decision::Answered { reason, .. } => lang.prompt_refused_because(reason),
         Decision::ByRule(rule) => lang.prompt_denied(&lang.rule(rule)),
+        Decision::TooLong => lang.prompt_too_long(),
         _ => lang.prompt_not_approved(),
     })
 }
@@ -274,10 +289,9 @@ fn permission(parts: &Parts, decision: &Decision) -> Permission {
 /// What the agent said just before is usually what the question is about.
 fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
     if !is_running(turn) {
-        let menu = Menu { title: redact_known(&menu.title), ..menu };
         return parts.store.atomically(|| parts.questions.ask(turn.reply_to, menu, None));
     }
-    let title = redact_known(format!("{}\n\n{}", turn.work.text(), menu.title).trim_start());
+    let title = format!("{}\n\n{}", turn.work.text(), menu.title).trim_start().to_owned();
     let unsaid = Work { answers: Vec::new(), remark: None, ..turn.work.clone() };
     let question = parts.store.atomically(|| {
         parts.store.save_work(turn.id, &unsaid)?;
@@ -294,38 +308,47 @@ fn is_running(turn: &Turn) -> bool {
 
 /// The caller of the turn's task answers it, and the chat is not troubled.
 fn put_to_hub(parts: &Parts, turn: &Turn, menu: Menu) -> Result<QuestionId> {
-    let title = redact_known(&menu.title);
     parts.store.atomically(|| {
-        parts.store.tell_hub(turn, &title, Time::now())?;
-        let question = parts.questions.ask(turn.reply_to, Menu { title, ..menu }, None)?;
+        parts.store.tell_hub(turn, &menu.title, Time::now())?;
+        let question = parts.questions.ask(turn.reply_to, menu, None)?;
         parts.store.keep_for_hub(question).map(|()| question)
     })
 }
 
+/// A rule with a secret in it is not offered, as it would have to be stored in clear.
+fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
+    let mut grants = vec![Grant::Once, Grant::Refuse];
+    grants.extend((concerns == [Concern::Change]).then_some(Grant::ForAWhile));
+    grants.extend((!always.is_empty() && always.redacted() == always).then_some(Grant::Always(always)));
+    grants
+}
+
+/// There is no question if it could not be shown whole. The call is then refused.
 fn put_approval(
     parts: &Parts,
     turn: &Turn,
     call: &ToolUse,
-    concerns: &[Concern],
-    always: Vec<Rule>,
-) -> Result<(QuestionId, ApprovalId)> {
-    let (store, lang) = (&parts.store, parts.config.language);
-    let mut grants = vec![Grant::Once, Grant::Refuse];
-    grants.extend((concerns == [Concern::Change]).then_some(Grant::ForAWhile));
-    grants.extend((!always.is_empty()).then_some(Grant::Always(always)));
-    let window = std::time::Duration::from_secs(parts.config.approval.window_secs);
-    let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();
-
+    triggers: &[Trigger],
+    grants: &[Grant],
+) -> Result<(ApprovalId, Option<QuestionId>)> {
+    let (store, lang, now) = (&parts.store, parts.config.language, Time::now());
     let (chat, mut name) = (parts.questions.approver_chat(turn)?, store.session(turn.session)?.name);
     if chat != turn.reply_to {
         name = lang.session_of_chat(&store.asker(turn)?, &name);
+    }
+    let (approval, title) = (store.add_approval(turn, call, triggers, now)?, lang.approval(&name, call, triggers));
+    if title.chars().count() > MOST_SHOWN_CHARS {
+        store.decide(approval, &Decision::TooLong, None, now)?;
+        let notice = lang.approval_too_long(&name, &inline_code(&excerpt(&lang.call(call))));
+        return parts.courier.post(chat, &Post::text(Purpose::Notice, notice)).map(|_| (approval, None));
+    }
+    if chat != turn.reply_to {
         parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
     }
-    let why = concerns.iter().map(|concern| lang.concern(concern)).collect::<Vec<_>>().join(" · ");
-    let approval = store.add_approval(turn, call, concerns, Time::now())?;
-    let subject = Subject::Approval { session: turn.session, approval, grants };
-    let title = lang.approval_asks(&name, &lang.call(call), &why);
-    store.tell_hub(turn, &title, Time::now())?;
+    let window = std::time::Duration::from_secs(parts.config.approval.window_secs);
+    let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();
+    let subject = Subject::Approval { session: turn.session, approval, grants: grants.to_vec() };
+    store.tell_hub(turn, &title, now)?;
     let link = super::record::details_link(parts, chat, Shown::Approval(approval))?;
-    Ok((parts.questions.ask(chat, Menu { subject, title, options }, link)?, approval))
+    Ok((approval, Some(parts.questions.ask(chat, Menu { subject, title, options }, link)?)))
 }

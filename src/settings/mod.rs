@@ -196,5 +196,5 @@ fn describe(before: &Written, edits: &[SettingEdit], lang: Lang) -> String {
         format!("{key}: {old} → {new}")
     };
     // As code, so that nothing in a value can pass for markup and be hidden.
-    format!("```\n{}\n```", edits.iter().map(line).collect::<Vec<_>>().join("\n"))
+    crate::text::code_block(&edits.iter().map(line).collect::<Vec<_>>().join("\n"))
 }

@@ -5,18 +5,21 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::Redact;
 
 const APPROVAL: &str =
     "SELECT approvals.id, approvals.session, call, concerns, asked_at, decision, decided_by, people.role, decided_in
     FROM approvals LEFT JOIN people ON people.id = decided_by";
 
+/// The column `concerns` holds the triggers. In a row of release 0.1 it holds the concerns of the call as a whole.
 fn approval(row: &Row) -> Result<Approval> {
     let by = |id| Result::Ok((Person { id, role: row.get(7)? }, row.get(8)?));
     Ok(Approval {
         id: row.get(0)?,
         session: row.get(1)?,
         call: json(row, 2)?,
-        concerns: json(row, 3)?,
+        triggers: json(row, 3)
+            .or_else(|_| json(row, 3).map(|concerns| vec![Trigger::of(CallPart::Whole, concerns)]))?,
         asked_at: row.get(4)?,
         decision: json(row, 5)?,
         decided_by: row.get::<_, Option<PersonId>>(6)?.map(by).transpose()?,
@@ -24,13 +27,16 @@ fn approval(row: &Row) -> Result<Approval> {
 }
 
 impl Store {
-    pub fn add_approval(&self, turn: &Turn, call: &ToolUse, concerns: &[Concern], now: Time) -> Result<ApprovalId> {
+    pub fn add_approval(&self, turn: &Turn, call: &ToolUse, triggers: &[Trigger], now: Time) -> Result<ApprovalId> {
         let sql = "INSERT INTO approvals (session, turn, call, concerns, asked_at) VALUES (?, ?, ?, ?, ?)";
-        self.insert(sql, params![turn.session, turn.id, Json(call), Json(concerns), now]).map(ApprovalId)
+        let triggers: Vec<_> = triggers.iter().map(Trigger::redacted).collect();
+        self.insert(sql, params![turn.session, turn.id, Json(call.redacted()), Json(triggers), now]).map(ApprovalId)
     }
 
     /// Only the first decision counts.
     pub fn decide(&self, id: ApprovalId, decision: &Decision, by: Option<&Caller>, now: Time) -> Result<()> {
+        let decision =
+            if let Decision::ByRule(rule) = decision { &Decision::ByRule(rule.redacted()) } else { decision };
         let sql = "UPDATE approvals SET decision = ?, decided_by = ?, decided_in = ?, decided_at = ? WHERE id = ? AND decision IS NULL";
         self.run(sql, params![Json(decision), by.map(|by| by.person.id), by.map(|by| by.chat.id), now, id]).map(drop)
     }

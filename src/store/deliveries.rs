@@ -8,6 +8,7 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::Redact;
 
 const DELIVERY: &str = "SELECT id, purpose, content, footer, turn, origin, origin_changed_at, state, form, rest, created_at FROM deliveries";
 
@@ -33,7 +34,16 @@ impl Store {
         self.insert(
             "INSERT INTO deliveries (chat, purpose, content, footer, turn, origin, origin_changed_at, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            params![chat, post.purpose, Json(&post.content), post.footer, post.turn, origin, changed_at, now],
+            params![
+                chat,
+                post.purpose,
+                Json(post.content.redacted()),
+                post.footer.redacted(),
+                post.turn,
+                origin,
+                changed_at,
+                now
+            ],
         )
         .map(DeliveryId)
     }

@@ -5,6 +5,7 @@ use rusqlite::params;
 use super::columns::{Json, json, signed};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::{redact_known, redact_to_names};
 
 /// After so many briefs that came to nothing, a conversation is left to its agent's own compaction.
 const MOST_BRIEFS: u32 = 2;
@@ -20,7 +21,7 @@ pub struct Proposal {
 impl Store {
     pub fn add_proposal(&self, memory: &Memory, turn: TurnId, text: &str, due: Time) -> Result<()> {
         let sql = "INSERT INTO proposals (memory, turn, text, due_at) VALUES (?, ?, ?, ?)";
-        self.run(sql, params![Json(memory), turn, text, due]).map(drop)
+        self.run(sql, params![Json(memory), turn, redact_known(text), due]).map(drop)
     }
 
     pub fn next_merge(&self) -> Result<Option<(Memory, Time)>> {
@@ -75,7 +76,7 @@ impl Store {
             }
             let old = self.conversation(id)?;
             let new = self.conversation_in(old.session, &old.workspace, now)?.id;
-            self.run("UPDATE conversations SET brief = ? WHERE id = ?", params![brief, new])?;
+            self.run("UPDATE conversations SET brief = ? WHERE id = ?", params![redact_to_names(brief), new])?;
             let sql = "UPDATE turns SET conversation = ? WHERE session = ? AND state IN ('queued', 'urgent', 'held') AND conversation = ?";
             self.run(sql, params![new, old.session, id]).map(drop)
         })

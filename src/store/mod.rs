@@ -2,6 +2,8 @@
 //!
 //! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
 //! `Store::atomically` makes several of them so. A commit outlasts a power cut once `Store::synced` has returned.
+//!
+//! What agents and tools have written is masked on its way in. What a person has written is not, since it must run as it is.
 
 mod approvals;
 mod attachments;

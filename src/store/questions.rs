@@ -63,6 +63,12 @@ impl Store {
         self.maybe(&sql, params![chat, delivery], question)
     }
 
+    /// Whether this delivery puts an open question of which [`Subject::shows_code`] holds.
+    pub(super) fn shows_code(&self, delivery: DeliveryId) -> Result<bool> {
+        let chat = self.one("SELECT chat FROM deliveries WHERE id = ?", [delivery], super::value)?;
+        Ok(self.question_put_by(chat, delivery)?.is_some_and(|question| question.subject.shows_code()))
+    }
+
     /// Nothing unless the code is that question's.
     pub fn chat_of_question(&self, id: QuestionId, code: &str) -> Result<Option<Chat>> {
         let chat =

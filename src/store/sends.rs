@@ -58,7 +58,11 @@ impl Store {
     pub fn stamp_flight(&self, flight: &Flight, sent_at: Option<Time>) -> Result<()> {
         let sql = "UPDATE deliveries SET sent_at = ? WHERE id = ? AND repeats = 0";
         let mut covers = flight.parcel.covers.iter().filter(|_| flight.doubts == 0);
-        covers.try_for_each(|cover| self.run(sql, params![sent_at, cover.delivery]).map(drop))
+        covers.try_for_each(|cover| {
+            // Nobody has seen a command, and so can allow it, before its last piece has gone.
+            let is_unseen = cover.rest.is_some() && self.shows_code(cover.delivery)?;
+            self.run(sql, params![sent_at.filter(|_| !is_unseen), cover.delivery]).map(drop)
+        })
     }
 
     pub fn doubt_flight(&self, flight: &Flight) -> Result<()> {

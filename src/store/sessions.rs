@@ -8,6 +8,7 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json, path, path_text, unsigned};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::redact_known;
 
 pub(super) const SESSION: &str =
     "SELECT id, crew, name, description, workspace, agent, setting, messages, kind, parent FROM sessions";
@@ -90,7 +91,7 @@ impl Store {
 
     pub fn add_session(&self, crew: CrewId, name: &Name, description: &str) -> Result<SessionId> {
         let sql = "INSERT INTO sessions (crew, name, folded_name, description) VALUES (?, ?, ?, ?)";
-        self.insert(sql, params![crew, name.as_str(), fold(name.as_str()), description]).map(SessionId)
+        self.insert(sql, params![crew, name.as_str(), fold(name.as_str()), redact_known(description)]).map(SessionId)
     }
 
     pub(super) fn default_session(&self, crew: CrewId) -> Result<SessionId> {
@@ -101,7 +102,7 @@ impl Store {
     }
 
     pub fn describe_session(&self, id: SessionId, description: &str) -> Result<()> {
-        self.run("UPDATE sessions SET description = ? WHERE id = ?", params![description, id]).map(drop)
+        self.run("UPDATE sessions SET description = ? WHERE id = ?", params![redact_known(description), id]).map(drop)
     }
 
     pub fn set_workspace(&self, id: SessionId, workspace: Option<&Path>) -> Result<()> {

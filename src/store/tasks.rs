@@ -8,6 +8,7 @@ use super::columns::{Json, json, signed, unsigned};
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::{Redact, redact_known, redact_to_names};
 
 const TASK: &str = "SELECT tasks.id, kind, giver, given_in, worker, person, role, chat, parent, ticket, depth, objective,
     deliverables, state, report, setback, reminders, created_at, changed_at FROM tasks JOIN people ON people.id = person";
@@ -69,12 +70,13 @@ fn millis(span: Duration) -> i64 {
 impl Store {
     pub fn add_task(&self, new: &NewTask, now: Time) -> Result<Task> {
         let (giver, given_in) = new.giver.map(|giver| (giver.session, giver.turn)).unzip();
+        let objective = if giver.is_some() { &redact_to_names(&new.objective) } else { &new.objective };
         self.atomically(|| {
             let id = self.insert(
                 "INSERT INTO tasks (kind, giver, given_in, worker, person, chat, parent, ticket, objective, deliverables,
                  time_allowed, time_left, created_at, changed_at, depth)
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?11, ?12, ?12, 1 + coalesce((SELECT depth FROM tasks WHERE id = ?7), 0))",
-                params![Json(&new.kind), giver, given_in, new.worker, new.person, new.chat, new.parent, new.ticket, new.objective, Json(&new.deliverables), millis(new.time_allowed), now],
+                params![Json(&new.kind), giver, given_in, new.worker, new.person, new.chat, new.parent, new.ticket, objective, Json(new.deliverables.redacted()), millis(new.time_allowed), now],
             )?;
             self.add_task_event(TaskId(id), "", now)?;
             self.task(TaskId(id))
@@ -140,7 +142,7 @@ impl Store {
             self.run(
                 "UPDATE tasks SET state = ?, setback = ?, changed_at = ?, reminders = 0, time_left = time_allowed,
                  clock_from = NULL, report = iif(?1 = 'queued', '', report) WHERE id = ?",
-                params![to, setback.map(Json), now, id],
+                params![to, setback.map(|it| Json(it.redacted())), now, id],
             )?;
             self.add_task_event(id, note, now)?;
             self.task(id)
@@ -155,11 +157,11 @@ impl Store {
     /// In the state that the task has.
     pub fn add_task_event(&self, id: TaskId, note: &str, now: Time) -> Result<()> {
         let sql = "INSERT INTO task_events (task, at, state, note) SELECT id, ?, state, ? FROM tasks WHERE id = ?";
-        self.run(sql, params![now, note, id]).map(drop)
+        self.run(sql, params![now, redact_known(note), id]).map(drop)
     }
 
     pub fn save_report(&self, id: TaskId, report: &str) -> Result<()> {
-        self.run("UPDATE tasks SET report = ? WHERE id = ?", params![report, id]).map(drop)
+        self.run("UPDATE tasks SET report = ? WHERE id = ?", params![redact_known(report), id]).map(drop)
     }
 
     pub fn set_reminders(&self, id: TaskId, reminders: u32) -> Result<()> {

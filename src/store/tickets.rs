@@ -6,6 +6,7 @@ use super::columns::{Json, json};
 use super::sessions::{SESSION, session};
 use super::{Result, Store};
 use crate::model::*;
+use crate::redact::{Redact, redact_known};
 
 const TICKET: &str = "SELECT id, opener, turn, title, pipeline, opened_at, conclusion, closed_at FROM tickets";
 
@@ -23,7 +24,7 @@ fn ticket(row: &Row) -> Result<Ticket> {
 impl Store {
     pub fn add_ticket(&self, opener: Giver, title: &str, now: Time) -> Result<Ticket> {
         let sql = "INSERT INTO tickets (opener, turn, title, opened_at) VALUES (?, ?, ?, ?)";
-        self.ticket(TicketId(self.insert(sql, params![opener.session, opener.turn, title, now])?))
+        self.ticket(TicketId(self.insert(sql, params![opener.session, opener.turn, redact_known(title), now])?))
     }
 
     pub fn ticket(&self, id: TicketId) -> Result<Ticket> {
@@ -36,12 +37,15 @@ impl Store {
     }
 
     pub fn set_pipeline(&self, id: TicketId, pipeline: &Pipeline) -> Result<()> {
-        self.run("UPDATE tickets SET pipeline = ? WHERE id = ?", params![Json(pipeline), id]).map(drop)
+        self.run("UPDATE tickets SET pipeline = ? WHERE id = ?", params![Json(pipeline.redacted()), id]).map(drop)
     }
 
     pub fn close_ticket(&self, id: TicketId, conclusion: &str, now: Time) -> Result<()> {
-        self.run("UPDATE tickets SET conclusion = ?, closed_at = ? WHERE id = ?", params![conclusion, now, id])
-            .map(drop)
+        self.run(
+            "UPDATE tickets SET conclusion = ?, closed_at = ? WHERE id = ?",
+            params![redact_known(conclusion), now, id],
+        )
+        .map(drop)
     }
 
     pub fn set_made_for(&self, helper: SessionId, ticket: TicketId) -> Result<()> {

@@ -7,6 +7,7 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json, path_text};
 use super::{Result, Store, value};
 use crate::model::*;
+use crate::redact::Redact;
 
 pub(super) const TURN: &str =
     "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work, audience, task, sender, root
@@ -41,6 +42,8 @@ pub(super) fn turn(row: &Row) -> Result<Turn> {
 impl Store {
     pub fn add_turn(&self, new: NewTurn, now: Time) -> Result<TurnId> {
         let NewTurn { conversation, person, reply_to, cause, request, state, thread } = new;
+        // What a person typed at the desk has run already.
+        let request = if thread.sender.is_some() || cause == Cause::Desk { &request.redacted() } else { request };
         self.atomically(|| {
             self.run(
                 "UPDATE sessions SET messages = messages + ?, active_at = ? WHERE id = ?",
@@ -203,14 +206,14 @@ impl Store {
     }
 
     pub fn save_work(&self, id: TurnId, work: &Work) -> Result<()> {
-        self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work), id]).map(drop)
+        self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work.redacted()), id]).map(drop)
     }
 
     /// Records its result and the rest of its cost. A turn that used no model still gets a row in the ledger.
     pub fn end_turn(&self, turn: &Turn, state: TurnState, now: Time) -> Result<()> {
         self.atomically(|| {
             let sql = "UPDATE turns SET state = ?, work = ?, ended_at = ? WHERE id = ?";
-            self.run(sql, params![state, Json(&turn.work), now, turn.id])?;
+            self.run(sql, params![state, Json(turn.work.redacted()), now, turn.id])?;
             let sql = "UPDATE sessions SET messages = messages + ? WHERE id = ?";
             self.run(sql, params![!turn.work.text().is_empty(), turn.session])?;
             let nothing = [Spent { model: None, usage: Usage::default() }];

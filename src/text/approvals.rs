@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
-use super::Lang;
+use super::{Lang, inline_code};
 use crate::model::*;
 use crate::paths::tidy_path;
-use crate::redact::redact;
-
-/// Of a call that is put to a person. The middle of a longer one is left out, and said to be.
-const MOST_SHOWN: usize = 1400;
+use crate::redact::Redact;
 
 messages! {
-    approval_asks(session: &str, call: &str, why: &str) => "会话 {session} 请求批准：\n{call}\n原因：{why}", "{session} asks to:\n{call}\nWhy it asks: {why}";
+    approval_asks(session: &str) => "会话 {session} 请求批准：", "{session} asks to:";
     session_of_chat(chat: &str, session: &str) => "{session}（来自 {chat}）", "{session} (of {chat})";
     waiting_for_owner() => "这一步需要主人批准，已经去问了。", "This step needs the owner's approval, and they have been asked.";
     answer_approval(code: &str) => "回复序号（或 {code} 序号）。拒绝时可以带上理由：2 理由", "Reply with a number (or {code} NUMBER). To refuse with a reason: 2 REASON";
@@ -29,7 +26,8 @@ messages! {
     rule_deny(what: &str) => "禁止 {what}", "deny {what}";
     rule_trust(folder: &str) => "信任目录 {folder}", "trust the folder {folder}";
     edits_in_workspace() => "在工作目录里改文件", "editing files in the workspace";
-    left_out(count: usize) => "…（中间省略 {count} 个字符）…", "… ({count} characters left out) …";
+    approval_too_long(session: &str, call: &str) => "会话 {session} 的调用「{call}」需要批准，但要批准的内容太长，没法完整给你看，已拒绝，并让它拆开再来。", "\"{call}\" of {session} needs approval, but there is too much of it to show you whole. It was refused, and the agent told to split it up.";
+    card_see_above() => "内容较长，请先看完上面的消息再选。", "It is too long for a card. Read the message above first.";
     not_yours_to_approve() => "只有主人和指定的审批人可以批准。", "Only the owner and named approvers can approve.";
     already_answered() => "这个问题已经结束了，这次回答没有生效。", "That question is already closed, so this answer did nothing.";
     approval_lapsed(call: &str) => "「{call}」一直没有得到批准，已拒绝。", "\"{call}\" was not approved in time, so it was refused.";
@@ -39,6 +37,7 @@ messages! {
     prompt_refused_because(reason: &str) => "用户拒绝了这次调用：{reason}", "The user refused this call: {reason}";
     prompt_denied(rule: &str) => "用户的规则拒绝了这次调用（{rule}）。不要绕过它。", "A rule of the user's refuses this call ({rule}). Do not work around it.";
     prompt_not_approved() => "没有人及时批准，这次调用被拒绝。不要重试，告诉用户还差什么。", "Nobody approved this call in time, so it is refused. Do not retry; tell the user what is left.";
+    prompt_too_long() => "这次调用需要批准，但太长，没法完整给用户看，已拒绝。把它拆成几次较短的调用；长内容用写文件的工具来写。", "This call needs approval but is too long to show to the user whole, so it is refused. Split it into shorter calls, and write long content with the tool for files.";
     prompt_revise_plan(comment: &str) => "用户要求修改计划：{comment}", "The user wants the plan changed: {comment}";
     prompt_plan_refused() => "用户还不同意这个计划。先不要动手，问问要改什么。", "The user does not agree to this plan yet. Do not begin; ask what to change.";
 
@@ -63,79 +62,31 @@ messages! {
     by_rule(rule: &str) => "按规则：{rule}", "by the rule: {rule}";
     refused_in_silence() => "超时，已拒绝", "refused: no answer in time";
     refused_undelivered() => "没能送达，已拒绝", "refused: never delivered";
+    refused_too_long() => "太长，没法完整显示，已拒绝", "refused: too long to show whole";
     refused_withdrawn() => "任务中断，没有执行", "not run: the turn broke off";
 }
 
 impl Lang {
-    /// One paragraph, without secrets or anything that could hide a part of it.
-    pub fn call(self, call: &ToolUse) -> String {
-        let deed = |deed: &Deed| match deed {
-            Deed::Shell { command, cwd: None } => format!("$ {command}"),
-            Deed::Shell { command, cwd: Some(folder) } => format!("{} $ {command}", tidy_path(folder)),
-            Deed::Read(path) => format!("{} {}", self.pick("读取", "read"), tidy_path(path)),
-            Deed::Write(path) => format!("{} {}", self.pick("写入", "write"), tidy_path(path)),
-            Deed::Delete(path) => format!("{} {}", self.pick("删除", "delete"), tidy_path(path)),
-            Deed::Code { language, source } => format!("{language}: {source}"),
-            Deed::Fetch(what) | Deed::Escalate(what) | Deed::Publish(what) => format!("{} {what}", call.name),
-            Deed::Delegate | Deed::Unknown => format!("{} {}", call.name, call.input),
-        };
-        let text = call.deeds.iter().map(deed).reduce(|all, more| format!("{all}\n{more}"));
-        let text = redact(&text.unwrap_or_else(|| call.name.clone()));
-        let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-        let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let hides = |c: char| reorders(c) || (c.is_control() && !matches!(c, '\n' | '\t'));
-        let shown: Vec<char> = lines.join("\n").chars().map(|c| if hides(c) { '\u{fffd}' } else { c }).collect();
-        match shown.len().checked_sub(MOST_SHOWN) {
-            None | Some(0) => shown.into_iter().collect(),
-            Some(over) => {
-                let [head, tail] = [&shown[..MOST_SHOWN / 2], &shown[MOST_SHOWN / 2 + over..]].map(String::from_iter);
-                format!("{head}{}{tail}", self.left_out(over))
-            }
+    /// Leads with all that causes the question. The rest of the call follows, and only that may be cut.
+    pub fn approval(self, session: &str, call: &ToolUse, triggers: &[Trigger]) -> String {
+        let mut parts = vec![self.approval_asks(session), self.triggers(call, triggers)];
+        if !Trigger::cover(triggers, call) {
+            parts.extend([self.whole_call(), self.call_in_short(call)]);
         }
-    }
-
-    pub fn concern(self, concern: &Concern) -> String {
-        match concern {
-            Concern::Change => self.pick("每次改动都要问", "every change is asked about"),
-            Concern::Deletes => self.pick("会删除文件", "it deletes"),
-            Concern::DiscardsHistory => self.pick("会丢掉 git 的提交或改动", "it discards git history or changes"),
-            Concern::DestroysData => self.pick("会清掉数据", "it destroys data"),
-            Concern::Elevates => self.pick("以管理员权限运行", "it runs as another user"),
-            Concern::RunsDownload => self.pick("直接运行下载来的内容", "it runs what it downloads"),
-            Concern::ChangesSystem => self.pick("会改动系统或别的进程", "it changes the system or other processes"),
-            Concern::WritesOutside(path) => {
-                self.labelled(&self.pick("写到工作目录之外", "it writes outside the workspace"), &tidy_path(path))
-            }
-            Concern::ReadsOutside(path) => self.labelled(
-                &self.pick("读取这个聊天的工作目录之外的内容", "it reads outside this chat's workspace"),
-                &tidy_path(path),
-            ),
-            Concern::Credentials(what) => {
-                self.labelled(&self.pick("涉及凭据", "it touches credentials"), &redact(what))
-            }
-            Concern::OwnHome => self.pick("涉及 wecrew 自己的目录", "it touches wecrew's own home"),
-            Concern::DrivesWecrew => {
-                self.pick("在 shell 里操作 wecrew 或它的 tmux", "it drives wecrew or its tmux panes")
-            }
-            Concern::LeavesSandbox => self.pick(
-                "要离开沙箱或联网，或者 agent 自己要求确认",
-                "it leaves the sandbox or uses the network, or the agent itself wants it confirmed",
-            ),
-            Concern::Publishes => self.pick("会把内容发布到网上", "it publishes to a server"),
-            Concern::Unreadable => self.pick("看不出它到底会运行什么", "what it would run cannot be told"),
-        }
+        parts.join("\n")
     }
 
     pub fn rule(self, rule: &Rule) -> String {
+        let word = |word: &String| if word.contains(' ') { format!("'{word}'") } else { word.clone() };
         let pattern = |pattern: &Pattern| match pattern {
-            Pattern::Command(words) => redact(&words.join(" ")),
-            Pattern::Tool(name) => name.clone(),
+            Pattern::Command(words) => inline_code(&words.iter().map(word).collect::<Vec<_>>().join(" ")),
+            Pattern::Tool(name) => inline_code(name),
             Pattern::Edits => self.edits_in_workspace(),
         };
-        match rule {
+        match &rule.redacted() {
             Rule::Allow(what) => self.rule_allow(&pattern(what)),
             Rule::Deny(what) => self.rule_deny(&pattern(what)),
-            Rule::Trust(folder) => self.rule_trust(&tidy_path(folder)),
+            Rule::Trust(folder) => self.rule_trust(&inline_code(&tidy_path(folder))),
         }
     }
 
@@ -148,27 +99,5 @@ impl Lang {
                 self.henceforth(&rules.iter().map(|rule| self.rule(rule)).collect::<Vec<_>>().join(" · "))
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_command_is_shown_with_both_its_ends_and_nothing_hidden() {
-        let shown = |command: &str| {
-            Lang::En.call(&ToolUse {
-                deeds: vec![Deed::Shell { command: command.into(), cwd: None }],
-                ..ToolUse::default()
-            })
-        };
-        assert_eq!(shown("ls\n\n\nrm x\r\u{202e}y"), "$ ls\nrm x\u{fffd}\u{fffd}y");
-        let long = shown(&format!("echo {}; rm -rf x", "长".repeat(5000)));
-        assert!(
-            long.starts_with("$ echo 长")
-                && long.ends_with("; rm -rf x")
-                && long.contains("(3617 characters left out)")
-        );
     }
 }

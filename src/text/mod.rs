@@ -33,9 +33,11 @@ macro_rules! messages {
 
 mod agents;
 mod approvals;
+mod calls;
 mod changes;
 mod chats;
 mod cli;
+mod code;
 mod commands;
 mod components;
 mod desk;
@@ -62,5 +64,6 @@ mod usage;
 mod web;
 mod wecom;
 
+pub use code::{code_block, inline_code, visible};
 pub use format::{clip, cost, excerpt, file_size};
 pub use slips::line_of;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{bot::Bot, llm::Part, sandbox::Agent, wait::Gate};
+use crate::support::{bot::Bot, llm::Part, sandbox::Agent, wait::Gate, wecom::Office};
 
 fn with_files(bot: Bot, names: &[&str]) -> Bot {
     bot.llm.take_orders();
@@ -19,7 +19,8 @@ fn a_dangerous_call_asks_every_time_and_everyday_work_never() {
     let menu = phone.ask("run ls && rm -rf a");
     assert!(
         menu.starts_with(
-            "会话 default 请求批准：\n~/workspace $ ls && rm -rf a\n原因：会删除文件\n【1】允许一次\n【2】拒绝\n回复"
+            "```\n会话 default 请求批准：\n$ rm -rf a\n原因：会删除文件\n· 删除 ~/workspace/a\n整个调用（批准后全部执行）：\n\
+             ~/workspace $ ls && rm -rf a\n```\n【1】允许一次\n【2】拒绝\n回复"
         ),
         "{menu}"
     );
@@ -135,4 +136,81 @@ fn with_several_open_a_bare_number_asks_which() {
     assert!(bot.phone.ask(&format!("{first} 1")).starts_with(".default:\ngot:"));
     assert!(bot.phone.ask(&format!("{second} 2")).contains("用户拒绝"));
     assert_eq!(["a", "b"].map(|name| bot.workspace.join(name).exists()), [false, true]);
+}
+
+/// A long call with one deletion in its middle and another at its end.
+fn long_call() -> String {
+    let padding = format!("echo {} > /dev/null", "x".repeat(1100));
+    format!("run {padding}; rm -rf data __old__ *a*; {padding}; rm old.tmp")
+}
+
+const LEAD: &str = "$ rm -rf data __old__ *a*\n原因：会删除文件\n· 删除 ~/workspace/data\n· 删除 ~/workspace/__old__\n\
+    · 删除 ~/workspace/*a*\n$ rm old.tmp\n原因：会删除文件\n· 删除 ~/workspace/old.tmp";
+
+#[test]
+fn a_long_call_leads_with_all_that_asks_in_wechat_on_the_page_at_its_link_and_in_the_audit() {
+    let bot = with_files(Bot::with(Agent::Claude).config("http.public_url = 'https://crew.test'"), &["data"]);
+    let menu = bot.phone.ask(&long_call());
+    assert!(menu.starts_with(&format!("```\n会话 default 请求批准：\n{LEAD}\n整个调用")), "{menu}");
+    assert!(menu.contains("中间省略") && menu.contains("\n```\n【1】"), "{menu}");
+
+    let (mut page, site) = (bot.browser(), bot.stranger().site);
+    let link = menu.split("https://crew.test").nth(1).unwrap().split_whitespace().next().unwrap();
+    let login = bot.output_of(&["web"]);
+    for address in [&format!("{site}{link}"), login.lines().next().unwrap()] {
+        page.open(address);
+        page.see(".approval .whole-call", "/dev/null; rm -rf data __old__ *a*; echo xxx");
+        assert_eq!(page.evaluate("document.querySelector('.approval pre').textContent"), LEAD);
+    }
+    bot.exchange("2", "用户拒绝");
+    let audit = bot.phone.ask("/audit");
+    assert!(audit.contains("：\n```\n") && audit.contains(LEAD) && bot.workspace.join("data").exists(), "{audit}");
+}
+
+#[test]
+fn a_long_call_leads_with_all_that_asks_in_wecom_and_the_terminal_and_no_card_shows_a_part() {
+    let Office { owner, bot, .. } = &Office::start(Agent::Claude, "");
+    bot.llm.take_orders();
+    owner.say(&long_call());
+    assert!(owner.expect("【1】允许一次").text.starts_with(&format!("```\n会话 default 请求批准：\n{LEAD}")));
+    let card = owner.expect_kind("template_card").card;
+    assert_eq!(card["sub_title_text"], "内容较长，请先看完上面的消息再选。");
+    owner.click(&card, &[1]);
+    owner.expect("用户拒绝");
+
+    let shown = bot.cli(&["chat"], &format!("{}\n", long_call())).stdout;
+    assert!(shown.contains(&format!("会话 default 请求批准：\n{LEAD}")), "{shown}");
+}
+
+#[test]
+fn a_command_of_several_messages_is_all_shown_before_it_can_be_allowed() {
+    let bot = with_files(Bot::with(Agent::Claude).config("weixin.send_cap = 2"), &["data"]);
+    bot.exchange(&format!("run rm -f data '```' \u{202e}a --{}", "长".repeat(4500)), "/more");
+    assert_eq!(bot.times_told("【1】"), 0);
+    bot.exchange("1", "【1】允许一次");
+    assert!(bot.workspace.join("data").exists(), "that answer was written before the end had been shown");
+    let pieces: Vec<_> = bot.phone.texts().into_iter().filter(|text| text.contains("长长")).collect();
+    assert_eq!(pieces.concat().matches('长').count(), 4500);
+    assert!(pieces.iter().all(|text| text.starts_with("```\n") && text.matches("```").count() == 2), "{pieces:?}");
+    assert!(pieces[0].contains(r"$ rm -f data '\`\`\`' \u{202e}a"), "{}", pieces[0]);
+    bot.exchange("2", "用户拒绝");
+}
+
+#[test]
+fn a_command_that_is_too_long_to_show_is_refused_unasked() {
+    let bot = with_files(Bot::with(Agent::Claude), &["data"]);
+    bot.exchange(&format!("run rm -f data {}", "长".repeat(13_000)), "把它拆成几次较短的调用");
+    bot.wait_until("the notice", || bot.times_told("没法完整给你看，已拒绝") == 1);
+    bot.exchange("/audit", "太长，没法完整显示，已拒绝");
+    assert!(bot.workspace.join("data").exists() && bot.times_told("【1】") == 0);
+}
+
+#[test]
+fn wechat_hides_nothing_of_an_answer_a_question_or_a_rule() {
+    let bot = with_files(Bot::with(Agent::Claude), &[]);
+    bot.exchange("say a < b, Vec<String>, __init__, `*a* < __b__`", "a ＜ b, Vec＜String>, `__init__`, `*a* < __b__`");
+    bot.exchange(r#"call notify {"text": "CPU<80%"}"#, "CPU＜80%");
+    bot.phone.expect("got: ");
+    bot.exchange("/rules deny rm *a* __old__", "禁止 `rm *a* __old__`");
+    bot.exchange("/cron 每天9点 查原因 --check test *a* -nt __old__ < in", "test *a* -nt __old__ < in`");
 }

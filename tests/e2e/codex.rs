@@ -46,7 +46,7 @@ fn everyday_work_asks_nothing_and_leaving_the_sandbox_always_asks() {
 
     bot.exchange(
         &escalated("ls", Some("要装依赖")),
-        &format!("$ ls\nBash 要装依赖\n原因：{LEAVES}\n【1】允许一次\n【2】拒绝\n"),
+        &format!("$ ls\nBash 要装依赖\n原因：{LEAVES}\n```\n【1】允许一次\n【2】拒绝\n"),
     );
     bot.exchange("2 先别联网", "echo: 用户拒绝了这次调用：先别联网");
 

@@ -35,6 +35,7 @@ mod rights;
 mod routing;
 mod running;
 mod schedules;
+mod secrets;
 mod sessions;
 mod settings;
 mod simulator;

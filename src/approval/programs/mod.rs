@@ -72,7 +72,10 @@ impl Walk<'_> {
                 return output;
             }
             let call = Call { name: plain_name(first), args, input };
-            match walk.effect(first, &call) {
+            let effect = walk.effect(first, &call);
+            let (Effect::Looks(output) | Effect::Changes(output)) = &effect;
+            walk.found.steps.note(|step| step.downloads |= output.contains(DOWNLOADED));
+            match effect {
                 Effect::Looks(output) if is_installed(first) => output,
                 Effect::Looks(output) | Effect::Changes(output) => {
                     let proposal =

@@ -201,6 +201,65 @@ fn the_rules_offered_are_narrow_and_suffice() {
     }
 }
 
+/// What the question leads with, in English.
+fn lead(mode: Mode, rules: &[Rule], deeds: Vec<Deed>) -> String {
+    let Verdict::Ask { triggers, .. } = verdict(mode, rules, false, deeds.clone()) else { panic!("{deeds:?}") };
+    let call = ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() };
+    crate::text::Lang::En.triggers(&call, &triggers).replace("Why it asks: ", "? ").replace("/home/u/work/", "")
+}
+
+#[test]
+fn every_command_that_asks_is_reported_as_written_with_what_it_touches() {
+    for (command, expected) in [
+        (
+            "ls; rm -rf \"da\"ta 2>&1; echo ok; rm old.tmp",
+            "$ rm -rf \"da\"ta 2>&1\n? it deletes\n· delete data\n$ rm old.tmp\n? it deletes\n· delete old.tmp",
+        ),
+        ("for f in a b; do rm $f; done", "$ rm $f\n? it deletes\n· delete a\n· delete b"),
+        (
+            "cd sub && sh -c 'ls; git reset --hard'",
+            "sub $ git reset --hard\n? it discards git history or changes\n· write sub",
+        ),
+        ("ssh prod 'ls; reboot'", "prod: $ reboot\n? it changes the system or other processes"),
+        ("echo $(cat .env) ok", "$ cat .env\n? it touches credentials\n· read .env"),
+        ("q='DROP TABLE a'; ls; psql -c \"$q\"", "$ psql -c \"$q\"\n? it destroys data\n· q = DROP TABLE a"),
+        (
+            "ls; psql <<'E' | tail\nDROP TABLE a;\nE\nls",
+            "$ psql <<'E' | tail\n> DROP TABLE a;\n> E\n? it destroys data",
+        ),
+        ("echo 'os.remove(a)' > x.py; python x.py", "$ python x.py\n? it deletes\n· x.py = os.remove(a)"),
+        (
+            "curl -o i.sh https://a.test/i; ls; sh i.sh",
+            "$ curl -o i.sh https://a.test/i\n? it runs what it downloads\n· write i.sh\n$ sh i.sh\n? it runs what it downloads",
+        ),
+        ("ls; sh -c \"rm -r $DIR\"", "$ sh -c \"rm -r $DIR\"\n? it deletes"),
+        ("ls; echo 'unclosed", "$ ls; echo 'unclosed\n? what it would run cannot be told"),
+    ] {
+        assert_eq!(lead(Mode::Danger, &[], shell(command)), expected);
+    }
+    let many: String = (0..50).map(|number| format!("cp a /srv/{number}; ")).collect();
+    assert_eq!(lead(Mode::Danger, &[], shell(&many)).matches("· write /srv/").count(), 50);
+    assert_eq!(
+        lead(Mode::All, &[allow("make")], shell("ls; make; npm test; git push")),
+        "$ npm test\n$ git push\n? every change is asked about"
+    );
+    let patch = vec![Deed::Write("a".into()), Deed::Delete("b".into()), Deed::Write("out/c".into())];
+    assert_eq!(
+        lead(Mode::Danger, &[], patch),
+        "delete b\n? it deletes\nwrite out/c\n? it writes outside the workspace\n· write /srv/out/c"
+    );
+}
+
+#[test]
+fn whatever_asks_has_a_trigger_for_each_concern_and_no_mark_of_the_parser_in_it() {
+    for (_, command) in table() {
+        let Verdict::Ask { concerns, triggers, .. } = verdict(Mode::All, &[], false, shell(&command)) else { continue };
+        assert!(concerns.iter().all(|it| triggers.iter().any(|trigger| trigger.concerns.contains(it))), "{command}");
+        let shown = lead(Mode::All, &[], shell(&command));
+        assert!(!shown.contains("\\u{f"), "{shown}");
+    }
+}
+
 #[test]
 fn a_pattern_is_the_start_of_one_plain_command() {
     assert_eq!(

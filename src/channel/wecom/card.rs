@@ -11,6 +11,7 @@ use crate::text::{Lang, clip};
 
 const MOST_BUTTONS: usize = 6;
 const MOST_OPTIONS: usize = 20;
+const DETAIL_CHARS: usize = 112;
 /// The key of what is left to press on a card that has been answered.
 const SETTLED: &str = "settled";
 
@@ -28,8 +29,13 @@ pub fn of(question: &Question, lang: Lang) -> Option<Value> {
         let button = |(index, label): (usize, &String)| json!({"text": clip(label, 10), "key": index.to_string(), "style": if index == 0 { 1 } else { 2 }});
         card["card_type"] = "button_interaction".into();
         card["button_list"] = options.map(button).collect();
-        if !detail.is_empty() {
-            card["sub_title_text"] = clip(detail, 112).into();
+        // A part of a command beside the button that allows it would pass for the whole.
+        if question.subject.shows_code() && detail.chars().count() > DETAIL_CHARS {
+            card["sub_title_text"] = lang.card_see_above().into();
+        } else if question.subject.shows_code() && !detail.is_empty() {
+            card["sub_title_text"] = detail.into();
+        } else if !detail.is_empty() {
+            card["sub_title_text"] = clip(detail, DETAIL_CHARS).into();
         }
     } else {
         let option = |(index, label): (usize, &String)| json!({"id": index.to_string(), "text": clip(&format!("{} {label}", index + 1), 11)});
@@ -76,7 +82,7 @@ pub fn update(click: &Click, user: &str, verdict: &Verdict, lang: Lang) -> Optio
         card["card_type"] = "button_interaction".into();
         card["button_list"] = json!([{"text": lang.card_done(), "style": 4, "key": SETTLED}]);
         if !detail.is_empty() {
-            card["sub_title_text"] = clip(detail, 112).into();
+            card["sub_title_text"] = clip(detail, DETAIL_CHARS).into();
         }
     }
     let mut body = json!({"response_type": "update_template_card", "template_card": card});

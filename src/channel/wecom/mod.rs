@@ -137,12 +137,6 @@ impl Channel for Wecom {
         markdown.to_owned()
     }
 
-    fn literal(&self, text: &str) -> String {
-        let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-        format!("{fence}\n{text}\n{fence}")
-    }
-
     async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
         self.send_text(chat, client_id, &plain_tags(text)).await
     }

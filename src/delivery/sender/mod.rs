@@ -237,10 +237,15 @@ impl Sender {
     /// Whoever approves a command must see the very command.
     fn with_call_in_sight(&self, mut delivery: Delivery, channel: &dyn Channel) -> Result<Delivery> {
         if let Post { purpose: Purpose::Question, content: Outbound::Text(text), .. } = &mut delivery.post
-            && let Some(Question { subject: Subject::Approval { .. } | Subject::ScheduleLeave { .. }, title, .. }) =
-                self.courier.store.question_put_by(self.chat, delivery.id)?
+            && let Some(Question { subject, title, .. }) = self.courier.store.question_put_by(self.chat, delivery.id)?
+            && subject.shows_code()
         {
-            *text = text.replacen(&title, &channel.literal(&title), 1);
+            // In a Word file, a part of it would be out of sight of whoever answers.
+            delivery.form = Form::TextOnly;
+            // A change of settings comes with a code block of its own.
+            if !matches!(subject, Subject::Settings { .. }) {
+                *text = text.replacen(&title, &channel.literal(&title), 1);
+            }
         }
         Ok(delivery)
     }
@@ -263,8 +268,8 @@ fn item(delivery: Delivery, channel: &dyn Channel) -> Item {
     let body = match (content, form) {
         (Outbound::File(_), _) | (_, Form::Document) => Body::File,
         (Outbound::Text(text), _) => Body::Text {
-            text: rest.unwrap_or_else(|| if purpose == Purpose::Answer { channel.render(&text) } else { text }),
-            footer,
+            text: rest.unwrap_or_else(|| channel.render(&text)),
+            footer: footer.map(|footer| channel.render(&footer)),
             may_be_document: form == Form::Text,
         },
     };

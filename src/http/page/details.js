@@ -10,7 +10,7 @@ import { drawLine } from "./line.js";
 import { heading, named, page, pill, section } from "./parts.js";
 import { here, spotAt } from "./places.js";
 import { codeBlock } from "./prose.js";
-import { choices } from "./question.js";
+import { askedAbout, choices } from "./question.js";
 import { t } from "./words.js";
 
 export const turnPage = (/** @type {number} */ id) => page(() => api(`turns/${id}`), transcript);
@@ -80,7 +80,7 @@ function call({ session, turn, name, input, edit, changes, run, output, approval
 }
 
 /** @param {Approval} approval */
-function verdict({ what, concerns, outcome, allowed, question }) {
+function verdict({ what, call: whole, outcome, allowed, question }) {
   const title = h(
     "h3",
     "",
@@ -92,8 +92,7 @@ function verdict({ what, concerns, outcome, allowed, question }) {
     "div",
     `panel approval ${question ? "asks" : ""}`,
     title,
-    h("pre", "verbatim", what),
-    h("p", "faint", concerns.join(" · ")),
+    askedAbout(what, whole),
     question && choices(question),
   );
 }

@@ -9,7 +9,7 @@ import { icon } from "./icons.js";
 import { drafts } from "./live.js";
 import { avatar, fold, named, pill, timer } from "./parts.js";
 import { prose } from "./prose.js";
-import { choices } from "./question.js";
+import { askedAbout, choices } from "./question.js";
 import { t } from "./words.js";
 
 /** An answer keeps its key when it is finished and stored. @param {Line} line */
@@ -165,8 +165,7 @@ function asking(line) {
     "div",
     `bubble approval ${line.open ? "asks" : ""}`,
     title,
-    h("pre", "verbatim", line.title),
-    h("p", "faint", line.concerns.join(" · ")),
+    askedAbout(line.title, line.call),
     line.outcome && h("p", "outcome", line.outcome),
     choices(line),
   );

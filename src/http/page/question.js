@@ -1,10 +1,17 @@
-// The controls with which the owner answers an agent.
+// What an agent asks leave for, and the controls with which the owner answers it.
 
 /** @import { Question } from "./types.js" */
 import { api, linkToken } from "./api.js";
 import { h } from "./dom.js";
 import { attempt, form } from "./parts.js";
 import { t } from "./words.js";
+
+/** @param {string} triggers  All that causes the question. @param {string | null} call  The whole, if it has more. */
+export const askedAbout = (triggers, call) => [
+  h("pre", "verbatim triggers", triggers),
+  call !== null && h("p", "faint", t("whole_call")),
+  call !== null && h("pre", "verbatim whole-call", call),
+];
 
 /** @param {Question} question */
 export function choices({ question, open, options, several, takes_words, approval }) {

@@ -23,7 +23,7 @@
  * @typedef {"message" | "agent" | "desk" | "task" | "schedule" | "brief" | { carry_on: number } | { receipt: number }} Cause
  * @typedef {{ id: number, name: string, gist: string, started_at: number, ended_at: number | null, failed: boolean }} Call
  * @typedef {{ question: number, title: string, options: string[], open: boolean, takes_words: boolean, several: boolean,
- *   approval: number | null, concerns: string[], outcome: string | null }} Question
+ *   approval: number | null, call: string | null, outcome: string | null }} Question
  * @typedef {{ id: number | null, at: number, from: Party, html: Html }} Said
  * @typedef {{ turn: number, state: TurnState, conversation: number, task: number | null }} Turn
  * @typedef {Said & Turn & { kind: "request", cause: Cause, added: string, quoted: string | null, files: string[] }} Request
@@ -39,7 +39,7 @@
  *   detail: "secret" | "binary" | "unknown" | { lines: Patch } }} FileChange
  * @typedef {{ session: Party, lines: Line[], is_cut: boolean, changes: { files: FileChange[], unlisted: number } | null,
  *   spot: Spot | null }} Transcript
- * @typedef {{ asked_at: number, what: string, concerns: string[], outcome: string, allowed: boolean | null,
+ * @typedef {{ asked_at: number, what: string, call: string | null, outcome: string, allowed: boolean | null,
  *   question: Question | null }} Approval
  * @typedef {{ session: Party, turn: number, name: string, input: [string, string][], edit: Patch | null,
  *   changes: FileChange[], run: Call | null, output: string | null, approval: Approval | null,

@@ -105,6 +105,7 @@ const WORDS = {
   result: ["结果", "Result"],
   no_result: ["没有收到结果。", "No result has come."],
   call_done: ["完成", "Done"],
+  whole_call: ["整个调用（批准后全部执行）", "The whole call, all of which runs if you allow it"],
   whole_turn: ["查看整轮", "The whole turn"],
   the_edit: ["这次修改", "The edit"],
   changes: ["文件改动", "Changes"],

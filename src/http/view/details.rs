@@ -48,7 +48,7 @@ pub struct CallView {
 struct ApprovalView {
     asked_at: Time,
     what: String,
-    concerns: Vec<String>,
+    call: Option<String>,
     outcome: String,
     allowed: Option<bool>,
     question: Option<QuestionView>,
@@ -167,14 +167,15 @@ impl Api {
     }
 
     fn approval_view(&self, id: ApprovalId) -> Result<ApprovalView> {
-        let (approval, lang) = (self.ops.store.approval(id)?, self.ops.lang);
+        let approval = self.ops.store.approval(id)?;
+        let (what, call) = self.asked_about(&approval);
         let asks =
             |question: &Question| matches!(question.subject, Subject::Approval { approval, .. } if approval == id);
         let question = self.ops.store.questions_of(approval.session)?.into_iter().find(asks);
         Ok(ApprovalView {
             asked_at: approval.asked_at,
-            what: lang.call(&approval.call),
-            concerns: approval.concerns.iter().map(|concern| lang.concern(concern)).collect(),
+            what,
+            call,
             outcome: self.ops.outcome(&approval)?,
             allowed: approval.decision.as_ref().map(Decision::allows),
             question: question.map(|question| self.question(question)).transpose()?,

@@ -62,7 +62,7 @@ pub struct TurnView {
 #[derive(Serialize)]
 pub struct QuestionView {
     question: QuestionId,
-    /// For an approval, the call.
+    /// For an approval, all that causes it.
     title: String,
     /// None once it is closed.
     options: Vec<String>,
@@ -70,7 +70,8 @@ pub struct QuestionView {
     takes_words: bool,
     several: bool,
     approval: Option<ApprovalId>,
-    concerns: Vec<String>,
+    /// The whole call, if there is more of it than the title shows.
+    call: Option<String>,
     outcome: Option<String>,
 }
 
@@ -200,18 +201,29 @@ impl Api {
     pub(super) fn question(&self, question: Question) -> Result<QuestionView> {
         let open = self.ops.store.is_question_open(question.id)?;
         let id = if let Subject::Approval { approval, .. } = question.subject { Some(approval) } else { None };
-        let (approval, lang) = (id.map(|id| self.ops.store.approval(id)).transpose()?, self.ops.lang);
+        let approval = id.map(|id| self.ops.store.approval(id)).transpose()?;
+        let (title, call) =
+            approval.as_ref().map_or_else(|| (redact_known(question.gist()), None), |it| self.asked_about(it));
         Ok(QuestionView {
             question: question.id,
             open,
             takes_words: question.takes_words(),
             several: matches!(question.subject, Subject::Ask { several: true, .. }),
-            title: approval.as_ref().map_or_else(|| redact_known(question.gist()), |it| lang.call(&it.call)),
+            title,
             options: if open { question.options } else { Vec::new() },
             approval: id,
-            concerns: approval.iter().flat_map(|it| &it.concerns).map(|concern| lang.concern(concern)).collect(),
+            call,
             outcome: approval.filter(|_| !open).map(|it| self.ops.outcome(&it)).transpose()?,
         })
+    }
+
+    /// Returns what an approval leads with, and the whole call if there is more of it.
+    pub(super) fn asked_about(&self, Approval { call, triggers, .. }: &Approval) -> (String, Option<String>) {
+        let lang = self.ops.lang;
+        match &triggers[..] {
+            [] => (lang.call(call), None),
+            _ => (lang.triggers(call, triggers), (!Trigger::cover(triggers, call)).then(|| lang.call(call))),
+        }
     }
 }
 

@@ -141,7 +141,10 @@ pub fn waits_for_approval(profile: &Profile) {
     [&first, &second].into_iter().for_each(|file| fs::write(file, "").unwrap());
     bot.exchange("run ls", "second");
 
-    bot.exchange("run rm first", "$ rm first\n原因：会删除文件\n【1】允许一次\n【2】拒绝");
+    bot.exchange(
+        "run rm first",
+        "$ rm first\n原因：会删除文件\n· 删除 ~/workspace/first\n```\n【1】允许一次\n【2】拒绝",
+    );
     assert!(first.exists());
     bot.exchange("1", "got: ");
     assert!(!first.exists());

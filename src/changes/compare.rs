@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use similar::{ChangeTag, TextDiff};
 
+use super::authors::{Author, Authors, Before};
 use super::survey::{LARGEST_TEXT, Reader, Stamp, Survey, Text};
 use super::{Workspace, blocking, git};
 use crate::model::*;
@@ -26,14 +27,21 @@ struct Suspect {
     now: Option<Stamp>,
 }
 
-pub async fn changes(workspace: Workspace, before: Arc<Survey>, after: Survey, deadline: Instant) -> Option<Changes> {
+pub async fn changes(
+    workspace: Workspace,
+    before: Arc<Survey>,
+    after: Survey,
+    authors: Authors,
+    deadline: Instant,
+) -> Option<Changes> {
     let (root, earlier) = (workspace.root.clone(), before.clone());
-    let mut suspects = blocking(move || suspects(&root, &earlier, &after)).await?;
+    let (mut suspects, undecided) =
+        blocking(move || own(suspects(&root, &earlier, &after), &earlier, &authors)).await?;
     let unlisted = suspects.len().saturating_sub(MOST_COMPARED);
     suspects.truncate(MOST_COMPARED);
 
     let mut wanted: HashMap<&Path, Vec<&str>> = HashMap::new();
-    for file in suspects.iter().filter_map(|suspect| before.0.get(&suspect.path)) {
+    for file in suspects.iter().filter_map(|(suspect, _)| before.0.get(&suspect.path)) {
         if let (Text::Object { repository, id }, ..=LARGEST_TEXT) = (&file.text, file.stamp.size) {
             wanted.entry(repository).or_default().push(id);
         }
@@ -45,7 +53,7 @@ pub async fn changes(workspace: Workspace, before: Arc<Survey>, after: Survey, d
 
     let files = blocking(move || {
         let (reader, mut room) = (Reader::new(&workspace), MOST_BYTES_SHOWN);
-        let examine = |Suspect { path, kind, now }| {
+        let examine = |(Suspect { path, kind, now }, evidence): (_, Option<Evidence>)| {
             let old = before.0.get(&path).map_or(Some(&[][..]), |file| match &file.text {
                 Text::Object { id, .. } => objects.get(id).map(Vec::as_slice),
                 Text::Held(bytes) => Some(bytes.as_slice()),
@@ -56,18 +64,39 @@ pub async fn changes(workspace: Workspace, before: Arc<Survey>, after: Survey, d
                 _ if matches!(kind, ChangeKind::Moved { .. }) => Detail::Lines(Patch::default()),
                 _ if reader.is_secret(&path) => Detail::Secret,
                 (Some(old), Some(new)) if kind == ChangeKind::Edited && old == new => return None,
+                _ if evidence.is_none() => Detail::Mixed,
                 (Some(old), Some(new)) if old.contains(&0) || new.contains(&0) => Detail::Binary,
                 (Some(old), Some(new)) if Instant::now() < deadline => {
                     Detail::Lines(patch(old, new, &mut room, deadline))
                 }
                 _ => Detail::Unknown,
             };
-            Some(FileChange { path: path.to_string_lossy().into_owned(), kind, detail })
+            let evidence = evidence.unwrap_or(Evidence::Likely);
+            Some(FileChange { path: path.to_string_lossy().into_owned(), kind, detail, evidence })
         };
         suspects.into_iter().filter_map(examine).collect::<Vec<_>>()
     })
     .await?;
-    (files.len() + unlisted > 0).then_some(Changes { files, unlisted })
+    (files.len() + unlisted + undecided > 0).then_some(Changes { files, unlisted, undecided })
+}
+
+/// Keeps the files that the turn changed, each with its evidence unless someone else changed it too. Also counts those
+/// that cannot be told.
+fn own(suspects: Vec<Suspect>, before: &Survey, authors: &Authors) -> (Vec<(Suspect, Option<Evidence>)>, usize) {
+    let (mut own, mut undecided) = (Vec::new(), 0);
+    for suspect in suspects {
+        let earlier = match before.0.get(&suspect.path) {
+            Some(file) if matches!(file.text, Text::Overtaken) => Before::Overtaken,
+            file => Before::Known(file.map(|file| file.stamp)),
+        };
+        match authors.of(&suspect.path, earlier) {
+            Author::Turn(evidence) => own.push((suspect, Some(evidence))),
+            Author::Both => own.push((suspect, None)),
+            Author::Undecided => undecided += 1,
+            Author::Other => {}
+        }
+    }
+    (own, undecided)
 }
 
 /// Edits come first, as a flood of new files is more likely generated than written.

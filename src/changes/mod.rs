@@ -1,8 +1,11 @@
-//! What a turn did to the files of its workspace. It has never heard of agents, so a change counts however it was made.
+//! What a turn did to the files of its workspace. It has never heard of agents, only of their tool calls.
 //!
 //! The workspace is surveyed as the turn begins and again as it ends. git says which files matter, and has the earlier
 //! text of those that were clean; the text of the others is held in memory meanwhile. Nothing is written anywhere.
+//! Of the files that differ, those count that changed while one of the turn's calls could write them.
 
+mod authors;
+mod calls;
 mod compare;
 mod git;
 pub mod render;
@@ -17,6 +20,9 @@ use std::time::{Duration, Instant, SystemTime};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
+use self::authors::Authors;
+pub use self::authors::Circumstances;
+use self::calls::Calls;
 pub use self::compare::patch_between;
 use self::survey::Survey;
 use crate::model::Changes;
@@ -35,6 +41,7 @@ pub struct Workspace {
 }
 
 pub struct Watch {
+    pub calls: Calls,
     workspace: Workspace,
     /// The last survey here failed, so nothing waits for this one.
     doubted: bool,
@@ -49,7 +56,8 @@ impl Watch {
             let survey = Survey::of(&place, deadline).await?;
             blocking(move || Arc::new(survey.with_texts(&place, began, deadline))).await
         }));
-        Watch { workspace, doubted, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
+        let calls = Calls::new(workspace.root.clone());
+        Watch { calls, workspace, doubted, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
     }
 
     /// From then on, files may change without their earlier text being lost.
@@ -62,12 +70,14 @@ impl Watch {
         self.before.clone().now_or_never().map_or(self.doubted, |survey| survey.is_none())
     }
 
-    /// Nothing if no file changed, or if the workspace is too large to tell.
-    pub async fn finish(&self) -> Option<Changes> {
+    /// Nothing if the turn changed no file, or if the workspace is too large to tell.
+    pub async fn finish(&self, circumstances: Circumstances) -> Option<Changes> {
         let before = self.first_survey().await?;
         within_patience(|deadline| async move {
             let after = Survey::of(&self.workspace, deadline).await?;
-            compare::changes(self.workspace.clone(), before, after, deadline).await
+            let (root, calls) = (self.workspace.root.clone(), self.calls.clone());
+            let authors = blocking(move || Authors::new(&root, calls, circumstances)).await?;
+            compare::changes(self.workspace.clone(), before, after, authors, deadline).await
         })
         .await
     }

@@ -9,6 +9,9 @@ const LONGEST_PATH: usize = 32;
 
 /// The line that ends a turn.
 pub fn summary(changes: &Changes, lang: Lang) -> String {
+    if changes.count() == 0 {
+        return lang.files_undecided(&lang.file_count(changes.undecided));
+    }
     let names: Vec<String> = changes
         .files
         .iter()
@@ -45,7 +48,11 @@ pub fn markdown(heading: &str, changes: &Changes, lang: Lang) -> String {
 
 fn sections(first: String, files: impl Iterator<Item = String>, changes: &Changes, lang: Lang) -> String {
     let last = (changes.unlisted > 0).then(|| lang.files_not_compared(changes.unlisted));
-    [first].into_iter().chain(files).chain(last).collect::<Vec<_>>().join("\n\n")
+    let is_likely = |file: &&FileChange| file.evidence == Evidence::Likely && file.detail != Detail::Mixed;
+    let likely = Some(changes.files.iter().filter(is_likely).count()).filter(|count| *count > 0);
+    let likely = likely.map(|count| lang.files_likely(&lang.file_count(count)));
+    let undecided = (changes.undecided > 0).then(|| lang.files_undecided(&lang.file_count(changes.undecided)));
+    [first].into_iter().chain(files).chain(last).chain(likely).chain(undecided).collect::<Vec<_>>().join("\n\n")
 }
 
 fn title(file: &FileChange, lang: Lang) -> String {
@@ -60,6 +67,7 @@ fn body(file: &FileChange, lang: Lang) -> Vec<String> {
     match &file.detail {
         Detail::Secret => vec![lang.secret_not_shown()],
         Detail::Binary => vec![lang.binary_not_shown()],
+        Detail::Mixed => vec![lang.mixed_not_shown()],
         Detail::Unknown => vec![lang.not_compared()],
         Detail::Lines(patch) => {
             let place = |hunk: &Hunk| (file.kind == ChangeKind::Edited).then(|| lang.at_line(hunk.line));

@@ -7,11 +7,21 @@ pub struct Changes {
     pub files: Vec<FileChange>,
     /// How many more there were.
     pub unlisted: usize,
+    /// How many files changed that may just as well be someone else's work. They are not among the others.
+    #[serde(default)]
+    pub undecided: usize,
 }
 
 impl Changes {
     pub fn count(&self) -> usize {
         self.files.len() + self.unlisted
+    }
+
+    /// Returns what whoever has a link may see: only the files that the turn's calls named. The rest are counted.
+    pub fn for_link(mut self) -> Changes {
+        let count = self.count();
+        self.files.retain(|file| matches!(file.evidence, Evidence::Call(_) | Evidence::Calls));
+        Changes { unlisted: count - self.files.len(), ..self }
     }
 }
 
@@ -21,6 +31,23 @@ pub struct FileChange {
     pub path: String,
     pub kind: ChangeKind,
     pub detail: Detail,
+    #[serde(default)]
+    pub evidence: Evidence,
+}
+
+/// Why a change counts as the turn's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    /// The file changed only while the call with this key ran, which named it.
+    Call(String),
+    /// It changed only while calls ran that named it.
+    Calls,
+    /// It changed while one of the turn's commands ran, but a person may have saved it just then.
+    Likely,
+    /// The first release did not tell who had changed a file.
+    #[default]
+    Unrecorded,
 }
 
 impl FileChange {
@@ -45,6 +72,8 @@ pub enum Detail {
     /// It holds credentials, so it was not read.
     Secret,
     Binary,
+    /// Someone else changed it during the turn too, so its lines are not all the turn's.
+    Mixed,
     /// It is too large, or its earlier text was not at hand.
     Unknown,
 }

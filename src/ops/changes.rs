@@ -20,7 +20,7 @@ impl Ops {
         let Some((at, mut changes)) = latest else { return say(lang.no_changes()) };
         if let Some(wanted) = file {
             changes.files.retain(|file| fold(&file.path).contains(&fold(wanted)));
-            changes.unlisted = 0;
+            (changes.unlisted, changes.undecided) = (0, 0);
             if changes.files.is_empty() {
                 return refuse(lang.no_such_change(&excerpt(wanted)));
             }

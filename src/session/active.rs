@@ -99,6 +99,7 @@ impl Active {
     /// Its clocks stand still while it waits for a person.
     pub fn set_asking(&mut self, asking: bool, parts: &Parts) -> Result<()> {
         if asking != self.asking {
+            self.watch.calls.look();
             parts.store.set_turn_state(self.turn.id, if asking { TurnState::Asking } else { TurnState::Running })?;
             (self.asking, self.last_heard) = (asking, Instant::now());
             self.progress.0 = self.last_heard + self.progress.1;
@@ -179,13 +180,16 @@ impl Active {
                 super::prices::add_spent(&mut self.turn.work, spent, &parts.config.prices);
                 parts.store.save_usage(&self.turn, Time::now())?;
             }
-            AgentEvent::ToolStarted(ToolUse { id, name, deeds, .. }) => {
+            AgentEvent::ToolStarted(call) => {
+                self.watch.calls.note_start(&call);
+                let ToolUse { id, name, deeds, .. } = call;
                 (self.used_tools, self.turn.work.used_tools) = (true, true);
                 self.has_delegated |= deeds.contains(&Deed::Delegate);
                 self.is_flooding |= self.tools.len() >= MOST_RUNNING_TOOLS;
                 self.tools.extend((!self.is_flooding).then_some((id, name)));
             }
             AgentEvent::ToolFinished { id, output, failed } => {
+                self.watch.calls.note_end(&id);
                 if let Some(tool) = self.tools.remove(&id).filter(|_| failed) {
                     tracing::debug!("turn {}: {tool} failed: {}", self.turn.id, excerpt(&redact(&output)));
                 }

@@ -49,10 +49,11 @@ impl Store {
         self.one("SELECT call, output FROM calls WHERE id = ?", [id], |row| Ok((summary, json(row, 0)?, row.get(1)?)))
     }
 
-    /// Its turn, and the call itself if the agent reported that under the same id.
+    /// Its turn, and the call itself if the agent reported that under the same id. An agent may use an id again.
     pub fn call_of_approval(&self, id: ApprovalId) -> Result<(TurnId, Option<CallId>)> {
         let sql =
-            "SELECT turn, (SELECT max(id) FROM calls WHERE turn = approvals.turn AND key = approvals.call ->> 'id')
+            "SELECT turn, (SELECT min(id) FROM calls WHERE turn = approvals.turn AND key = approvals.call ->> 'id'
+                AND coalesce(ended_at, asked_at) >= asked_at)
             FROM approvals WHERE id = ?";
         self.one(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
     }

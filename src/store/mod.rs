@@ -53,6 +53,7 @@ use tokio::sync::watch;
 
 pub use blockage::Blockage;
 use blockage::LOCK_WAIT;
+pub use changes::OtherCall;
 pub use chunks::Chunk;
 pub use codex_index::move_codex_threads;
 pub use documents::{NewDocument, Volume};

@@ -12,6 +12,9 @@ messages! {
     at_line(line: usize) => "@ 第 {line} 行", "@ line {line}";
     secret_not_shown() => "（凭据文件，不显示内容）", "(credentials; contents not shown)";
     binary_not_shown() => "（不是文本）", "(not text)";
+    mixed_not_shown() => "（同时也被别人改过，不显示内容）", "(someone else changed it meanwhile too; not shown)";
+    files_likely(files: &str) => "其中 {files}只是在这一轮的命令运行时变化的，也可能是别人当时保存的。", "Counted only for having changed while the turn's commands ran: {files}.";
+    files_undecided(files: &str) => "有 {files}分不清是这一轮还是别人改的，未列出。", "Not listed, as they may just as well be someone else's work: {files}.";
     not_compared() => "（太大，或没有改动前的内容，未比较）", "(not compared: too large, or its earlier text was not kept)";
     lines_not_shown(count: usize) => "（还有 {count} 行改动未显示）", "({count} more changed lines not shown)";
     files_not_compared(count: usize) => "另有 {count} 个文件未列出。", "{count} more files are not listed.";

@@ -36,7 +36,7 @@
  * @typedef {{ added: number, removed: number, cut: number,
  *   hunks: { line: number, lines: ["kept" | "added" | "removed", string][] }[] }} Patch
  * @typedef {{ path: string, kind: "edited" | "added" | "deleted" | { moved: { from: string } },
- *   detail: "secret" | "binary" | "unknown" | { lines: Patch } }} FileChange
+ *   detail: "secret" | "binary" | "mixed" | "unknown" | { lines: Patch } }} FileChange
  * @typedef {{ session: Party, lines: Line[], is_cut: boolean, changes: { files: FileChange[], unlisted: number } | null,
  *   spot: Spot | null }} Transcript
  * @typedef {{ asked_at: number, what: string, call: string | null, outcome: string, allowed: boolean | null,

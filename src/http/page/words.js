@@ -116,6 +116,7 @@ const WORDS = {
   file_deleted: ["已删除", "Deleted"],
   file_secret: ["凭据文件，不显示内容。", "It holds credentials, so it is not shown."],
   file_binary: ["不是文本文件。", "It is not text."],
+  file_mixed: ["同时也被别人改过，不显示内容。", "Someone else changed it meanwhile too, so it is not shown."],
   file_unknown: ["文件太大，或者拿不到原来的内容。", "It is too large, or its earlier text was not at hand."],
 
   tasks_about: ["会话之间交办的，和外部程序交来的", "What sessions and other programs have handed over"],

@@ -31,6 +31,9 @@ pub struct Transcript {
 pub struct CallView {
     session: Party,
     turn: TurnId,
+    /// The agent's id for the call.
+    #[serde(skip)]
+    key: String,
     name: String,
     /// Each argument's name and text.
     input: Vec<(String, String)>,
@@ -90,7 +93,8 @@ pub async fn shared(
     let beyond = || ApiError::forbidden(api.ops.lang.beyond_this_token());
     let Pass::Shared(shown) = pass else { return Err(beyond()) };
     let transcript = |whole: Transcript, less: fn(LineView) -> LineView| {
-        Shared::Transcript(Box::new(Transcript { lines: whole.lines.into_iter().map(less).collect(), ..whole }))
+        let (lines, changes) = (whole.lines.into_iter().map(less).collect(), whole.changes.map(Changes::for_link));
+        Shared::Transcript(Box::new(Transcript { lines, changes, ..whole }))
     };
     Ok(Json(match (shown, call) {
         (Shown::Conversation(id, until, chat), None) => {
@@ -98,9 +102,9 @@ pub async fn shared(
         }
         (Shown::Turn(id), None) => transcript(api.turn_in_full(id)?, LineView::without_additions),
         (Shown::Turn(id), Some(call)) if api.ops.store.call(call)?.0.turn == id => {
-            Shared::Call(Box::new(api.call_in_full(call)?))
+            Shared::Call(Box::new(api.call_in_full(call)?.for_link()))
         }
-        (Shown::Approval(id), None) => Shared::Call(Box::new(api.approval_in_full(id)?)),
+        (Shown::Approval(id), None) => Shared::Call(Box::new(api.approval_in_full(id)?.for_link())),
         _ => return Err(beyond()),
     }))
 }
@@ -150,11 +154,15 @@ impl Api {
     fn call_view(&self, turn: TurnId, call: &ToolUse, approval: Option<ApprovalId>) -> Result<CallView> {
         let store = &self.ops.store;
         let mut changes = store.changes_of(turn)?.map_or(Vec::new(), |changes| changes.files);
-        changes.retain(|file| call.deeds.iter().any(|deed| may_touch(deed, &file.path)));
+        changes.retain(|file| match &file.evidence {
+            Evidence::Call(key) => *key == call.id,
+            _ => call.deeds.iter().any(|deed| may_touch(deed, &file.path)),
+        });
         let text = |name| call.input.get(name)?.as_str().map(redact_known);
         Ok(CallView {
             session: self.party(Peer::Session(store.turn(turn)?.session))?,
             turn,
+            key: call.id.clone(),
             name: call.name.clone(),
             input: arguments(&call.input),
             edit: EDITS.iter().find_map(|(old, new)| Some(patch_between(&text(old)?, &text(new)?))),
@@ -180,6 +188,14 @@ impl Api {
             allowed: approval.decision.as_ref().map(Decision::allows),
             question: question.map(|question| self.question(question)).transpose()?,
         })
+    }
+}
+
+impl CallView {
+    /// Keeps, for whoever has a link, only the files that this call alone has changed.
+    fn for_link(mut self) -> CallView {
+        self.changes.retain(|file| matches!(&file.evidence, Evidence::Call(key) if *key == self.key));
+        self
     }
 }
 

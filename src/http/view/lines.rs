@@ -183,7 +183,7 @@ impl Api {
             started_at: turn.started_at,
             calls: calls.map(|call| CallSummary { gist: redact(&call.gist), ..call }).collect(),
             call_count: store.call_count(turn.id)?,
-            changes: store.changes_of(turn.id)?.map(count),
+            changes: store.changes_of(turn.id)?.filter(|changes| changes.count() > 0).map(count),
             model: turn.work.spent.iter().rev().find_map(|spent| Some(spent.model.as_ref()?.id.clone())),
             usage: turn.work.usage(),
             trouble: turn.work.trouble.as_ref().map(|trouble| redact(trouble.words())),

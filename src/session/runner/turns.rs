@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::{Live, Process, Runner};
 use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::briefing::Brief;
-use crate::changes::{Watch, Workspace};
+use crate::changes::{Circumstances, Watch, Workspace};
 use crate::lanes::persist;
 use crate::model::*;
 use crate::session::active::Active;
@@ -141,7 +141,10 @@ impl Runner {
                 self.process = Process::Down;
                 persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
             }
-            (AgentEvent::Permit(_), _) if let Some(active) = &self.active => active.watch.ready().await,
+            (AgentEvent::Permit(call), _) if let Some(active) = &mut self.active => {
+                active.watch.ready().await;
+                active.watch.calls.note_request(&call.subject);
+            }
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
@@ -258,7 +261,10 @@ impl Runner {
             self.waits.withdraw_all(&self.sessions.parts, self.id)?;
         }
         // A daemon that is stopping has no time to spare.
-        let changes = if active.used_tools && *ending != Ending::CutOff { active.watch.finish().await } else { None };
+        let changes = match active.used_tools && *ending != Ending::CutOff {
+            true => active.watch.finish(Circumstances::of(&self.parts().store, &active.turn)?).await,
+            false => None,
+        };
         self.too_large_to_watch = active.watch.is_in_doubt();
         conclude(self.parts(), &active.turn, ending, changes.as_ref()).await?;
         self.active = None;

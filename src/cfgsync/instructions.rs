@@ -1,6 +1,6 @@
 //! Each instructions file gets the others' own text, between marks, so that a later run can bring it up to date.
 
-use std::path::Path;
+use cap_std::fs::Dir;
 
 use super::{Plan, Step, read};
 use crate::redact::redact_to_names;
@@ -10,7 +10,7 @@ const FILES: [(&str, bool); 3] = [("CLAUDE.md", true), ("AGENTS.md", true), ("CO
 const OPENING: &str = "<!-- copied by wecrew from ";
 const CLOSING: &str = "<!-- end of wecrew's copy -->";
 
-pub fn plan(project: &Path, plan: &mut Plan) -> anyhow::Result<()> {
+pub fn plan(project: &Dir, plan: &mut Plan) -> anyhow::Result<()> {
     let mut files = Vec::new();
     for (name, is_made) in FILES {
         files.extend(read(project, name)?.or(is_made.then(String::new)).map(|text| (name, text.replace("\r\n", "\n"))));

@@ -1,17 +1,20 @@
 //! Copies a project's instructions and MCP servers between the files that different agents read. It only ever adds, so
 //! nothing that a person wrote is lost. It has never heard of chats.
+//!
+//! No link is followed out of the project, since a group's agent may have made one that leads to a file of the owner's.
 
 mod instructions;
 mod keys;
 mod servers;
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, ensure};
+use cap_std::ambient_authority;
+use cap_std::fs::{Dir, OpenOptions};
 
 pub use self::keys::{Origin, Variable};
-use crate::disk::replace;
 
 const LARGEST_FILE: u64 = 1 << 20;
 
@@ -55,8 +58,12 @@ pub enum Step {
 impl Plan {
     pub fn of(project: &Path) -> anyhow::Result<Plan> {
         let mut plan = Plan::default();
-        instructions::plan(project, &mut plan)?;
-        servers::plan(project, &mut plan)?;
+        let project = match Dir::open_ambient_dir(project, ambient_authority()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(plan),
+            opened => opened?,
+        };
+        instructions::plan(&project, &mut plan)?;
+        servers::plan(&project, &mut plan)?;
         Ok(plan)
     }
 
@@ -65,27 +72,38 @@ impl Plan {
     }
 
     pub fn apply(&self, project: &Path) -> anyhow::Result<()> {
-        self.writes.iter().try_for_each(|(name, text)| replace(&project.join(name), text).context(*name))
+        self.writes.iter().try_for_each(|(name, text)| write(project, name, text).context(*name))
     }
 }
 
 /// Without a byte-order mark; nothing if there is no such file.
-fn read(project: &Path, name: &'static str) -> anyhow::Result<Option<String>> {
-    let path = project.join(name);
-    match path.metadata() {
+fn read(project: &Dir, name: &'static str) -> anyhow::Result<Option<String>> {
+    let about = match project.metadata(name) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        about => ensure!(
-            about.is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE),
-            "{name}: not a file of at most 1 MB"
-        ),
-    }
-    let text = std::fs::read_to_string(path).context(name)?;
+        about => about.context(name)?,
+    };
+    ensure!(about.is_file() && about.len() <= LARGEST_FILE, "{name}: not a file of at most 1 MB");
+    let text = project.read_to_string(name).context(name)?;
     Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+}
+
+/// Replaces a file all at once, through a link if it is one, and keeps its mode.
+fn write(project: &Path, name: &str, text: &str) -> io::Result<()> {
+    let project = Dir::open_ambient_dir(project, ambient_authority())?;
+    let file = project.canonicalize(name).unwrap_or_else(|_| name.into());
+    let draft = file.with_added_extension(fastrand::u32(..).to_string());
+    project.create_dir_all(file.with_file_name("."))?;
+    let mut new = project.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
+    let kept = project.metadata(&file).map_or(Ok(()), |old| new.set_permissions(old.permissions()));
+    let written =
+        kept.and_then(|()| new.write_all(text.as_bytes())).and_then(|()| project.rename(&draft, &project, &file));
+    written.inspect_err(|_| drop(project.remove_file(&draft)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::disk::replace;
 
     struct Project(tempfile::TempDir);
 
@@ -127,6 +145,19 @@ mod tests {
         let linked = Project::with(&[("AGENTS.md", "Be brief.")]);
         std::os::unix::fs::symlink("AGENTS.md", linked.0.path().join("CLAUDE.md")).unwrap();
         assert_eq!(linked.sync(), []);
+    }
+
+    #[test]
+    fn a_link_out_of_the_project_is_neither_read_nor_written() {
+        let owners = Project::with(&[("key", "private")]);
+        for (link, target) in [("CLAUDE.md", "key"), (".codex", "")] {
+            let project = Project::with(&[
+                ("AGENTS.md", "Be brief."),
+                (".mcp.json", r#"{"mcpServers": {"a": {"command": "a"}}}"#),
+            ]);
+            std::os::unix::fs::symlink(owners.0.path().join(target), project.0.path().join(link)).unwrap();
+            assert!(format!("{:#}", Plan::of(project.0.path()).err().unwrap()).contains("outside"), "{link}");
+        }
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! MCP servers, between `.mcp.json` (Claude Code, omp and CodeBuddy) and Codex's `.codex/config.toml`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+
+use cap_std::fs::Dir;
 
 use super::{Plan, Step, keys, read};
 
@@ -58,7 +59,7 @@ struct CodexFile {
     mcp_servers: BTreeMap<String, CodexServer>,
 }
 
-pub fn plan(project: &Path, plan: &mut Plan) -> anyhow::Result<()> {
+pub fn plan(project: &Dir, plan: &mut Plan) -> anyhow::Result<()> {
     let text = read(project, JSON)?.filter(|text| !text.trim().is_empty());
     let mut document: serde_json::Map<_, _> = serde_json::from_str(text.as_deref().unwrap_or("{}")).context(JSON)?;
     let listed = document.entry("mcpServers").or_insert(json!({}));

@@ -26,7 +26,7 @@ use crate::inbox::{self, Downloads, Inbox, Shelver};
 use crate::janitor::Janitor;
 use crate::library::{self, Library};
 use crate::memory::Memories;
-use crate::model::{Newcomer, OWNER, TERMINAL_CHAT};
+use crate::model::{Newcomer, OWNER, Post, Purpose, TERMINAL_CHAT};
 use crate::narrator::Narrator;
 use crate::ops::{self, Installer, Ops};
 use crate::outbox::Outbox;
@@ -35,6 +35,7 @@ use crate::paths::user_home;
 use crate::process::Supervisor;
 use crate::question::Questions;
 use crate::recogniser::Recogniser;
+use crate::relay::Relay;
 use crate::reload::Reloader;
 use crate::schedule::Schedules;
 use crate::session::{self, Sessions};
@@ -43,6 +44,7 @@ use crate::spool::Spool;
 use crate::store::Store;
 use crate::task::Tasks;
 use crate::team::Team;
+use crate::text::Lang;
 use crate::{control, http, logging};
 
 /// Within the two seconds after which nothing may be left. The guardians finish whatever this cuts short.
@@ -117,7 +119,8 @@ impl Daemon {
         let switchboard = Arc::new(Switchboard::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
-        let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone() };
+        let relay = Relay::new(config.clone(), supervisor.clone());
+        let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone(), relay };
         let outbox = Outbox {
             store: store.clone(),
             spool: spool.clone(),
@@ -267,6 +270,7 @@ impl Daemon {
             wecom.start();
             tokio::spawn(Narrator { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
         }
+        announce_confinement(&store, &courier, lang)?;
         sessions.recover()?;
         editor.recover()?;
         inbox.recover()?;
@@ -335,6 +339,16 @@ impl Daemon {
         let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channels) }).await;
         tracing::info!("wecrew has stopped");
     }
+}
+
+/// Tells the owner of a home from before members and groups were confined, once.
+fn announce_confinement(store: &Store, courier: &Arc<Courier>, lang: Lang) -> crate::store::Result<()> {
+    store.atomically(|| {
+        if store.take_confinement_notice()? {
+            courier.post(store.default_chat()?, &Post::text(Purpose::Notice, lang.members_are_now_confined()))?;
+        }
+        Ok(())
+    })
 }
 
 /// Someone coming from wechat-omp-bot need not scan again.

@@ -43,6 +43,7 @@ pub mod properties;
 mod question;
 mod recogniser;
 mod redact;
+mod relay;
 mod reload;
 mod relocation;
 mod router;

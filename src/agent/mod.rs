@@ -304,6 +304,9 @@ pub enum AgentError {
     /// The agent turned a request down.
     #[error("{0}")]
     Refused(String),
+    /// wecrew does not start it. The text is whole, and in the user's language.
+    #[error("{0}")]
+    NotAllowed(String),
     /// It exited, or does not answer.
     #[error("the agent is gone: {0}")]
     Gone(String),

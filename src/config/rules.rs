@@ -92,7 +92,9 @@ fn narrows(pattern: &str, old: &Value, new: &Value) -> Option<bool> {
         "budget.daily_usd" | "budget.turn_usd" | "budget.tokens_per_usd" | "budget.failed_calls" => {
             limit(new)? <= limit(old)?
         }
-        "guests.env" | "guests.readable" => {
+        "guests.memory_mb" | "guests.max_processes" => limit(new)? <= limit(old)?,
+        "guests.lend_subscription" => !new.as_bool()?,
+        "guests.env" | "guests.readable" | "guests.hosts" => {
             new.as_array()?.iter().all(|item| old.as_array().is_some_and(|old| old.contains(item)))
         }
         _ => return None,

@@ -150,10 +150,18 @@ pub struct Guests {
     /// For each guest, in place of `budget.daily_usd`; zero is no limit.
     #[serde(deserialize_with = "rate")]
     pub daily_usd: f64,
-    /// Further variables that their agents get.
+    /// Further variables that confined agents get. Members and groups are confined too, so this and the rest hold for them.
     pub env: Vec<String>,
     /// Further places that their programs may read.
     pub readable: Vec<PathBuf>,
+    /// Hosts of the local network that they may reach, each a name or an address, with or without a port.
+    pub hosts: Vec<String>,
+    pub lend_subscription: bool,
+    /// For an agent and all that it starts.
+    #[serde(deserialize_with = "at_least::<512, _, _>")]
+    pub memory_mb: u64,
+    #[serde(deserialize_with = "at_least::<128, _, _>")]
+    pub max_processes: u64,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -271,7 +279,15 @@ impl Default for Budget {
 
 impl Default for Guests {
     fn default() -> Self {
-        Guests { daily_usd: 1.0, env: Vec::new(), readable: Vec::new() }
+        Guests {
+            daily_usd: 1.0,
+            env: Vec::new(),
+            readable: Vec::new(),
+            hosts: Vec::new(),
+            lend_subscription: false,
+            memory_mb: 4096,
+            max_processes: 1024,
+        }
     }
 }
 

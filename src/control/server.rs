@@ -69,8 +69,12 @@ impl Server {
     /// The session whose agent the peer descends from, if any.
     fn agent_behind(&self, stream: &UnixStream) -> anyhow::Result<Option<SessionId>> {
         let peer = stream.peer_cred()?;
-        ensure!(peer.uid() == nix::unistd::geteuid().as_raw(), self.lang.another_users_daemon());
-        Ok(self.supervisor.session_of(peer.pid().context(self.lang.not_for_agents())?))
+        let agent = self.supervisor.session_of(peer.pid().context(self.lang.not_for_agents())?);
+        // Root's confined agents run as another user.
+        let is_ours =
+            peer.uid() == nix::unistd::geteuid().as_raw() || peer.uid() == crate::process::STRANGER && agent.is_some();
+        ensure!(is_ours, self.lang.another_users_daemon());
+        Ok(agent)
     }
 
     async fn answer(

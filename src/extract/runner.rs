@@ -46,9 +46,9 @@ impl Runner {
         let wecrew = crate::process::own_program()?;
         // A file from anyone may be made to take the parser over.
         let mut confinement = Confinement::bare();
-        confinement.readable.push(path.to_owned());
+        confinement.let_read([std::path::absolute(path)?]);
         if let Job::ReadPicture(ocr) | Job::ReadPages(ocr, _) = &job {
-            confinement.readable.extend([&ocr.runtime, &ocr.detection, &ocr.recognition].map(PathBuf::clone));
+            confinement.let_read([&ocr.runtime, &ocr.detection, &ocr.recognition].map(PathBuf::clone));
         }
         let spec = Spec {
             confinement: Some(confinement),

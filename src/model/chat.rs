@@ -55,6 +55,8 @@ pub struct Membership {
     /// The group's id, or else `user`.
     pub address: String,
     pub approves: bool,
+    /// Their turns there run unconfined.
+    pub trusted: bool,
 }
 
 /// How much of a running turn a chat is shown, where the channel can show it live.

@@ -138,6 +138,7 @@ pub enum Operation {
         user: String,
         chat: Option<String>,
         approves: bool,
+        trusted: bool,
     },
     Deny {
         user: String,

@@ -55,6 +55,8 @@ pub enum Subject {
     ScheduleLeave { schedule: super::ScheduleId, reach: super::Reach },
     /// May these schedules, which an agent has made, run so often? Each is with its time as it was shown.
     FrequentSchedules(Vec<(super::ScheduleId, String)>),
+    /// May another person's agent run with less confinement? The first option agrees.
+    Exemption(super::Exemption),
     /// Make up for a run that is hours late?
     MissedRun(super::ScheduleId),
     /// Go on with a turn that was cut off?
@@ -89,6 +91,7 @@ impl Subject {
                 | Subject::Plan { .. }
                 | Subject::Pause { .. }
                 | Subject::Settings { .. }
+                | Subject::Exemption(_)
                 | Subject::ScheduleLeave { .. }
                 | Subject::FrequentSchedules(_)
         )

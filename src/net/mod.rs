@@ -29,6 +29,9 @@ static DIRECT: Shared = LazyLock::new(|| build(builder().no_proxy()));
 static DIRECT_FIRST: Shared = LazyLock::new(|| build(builder().no_proxy().connect_timeout(FIRST_TRY_LIMIT)));
 static BY_PROXY: Shared = LazyLock::new(|| build(builder()));
 static BY_SOCKS5: Shared = LazyLock::new(|| build(builder().proxy(Proxy::custom(proxy::socks5_for))));
+static LOCAL_EXACT: Shared = LazyLock::new(|| build(exact().no_proxy().tls_certs_only([])));
+static BY_PROXY_EXACT: Shared = LazyLock::new(|| build(exact()));
+static BY_SOCKS5_EXACT: Shared = LazyLock::new(|| build(exact().proxy(Proxy::custom(proxy::socks5_for))));
 
 /// Begins a request that goes by the proxy if there is one, unless it is given to `send`. Only connecting has a time
 /// limit; the caller sets the rest. The error leaves out the address, which may hold a key.
@@ -72,6 +75,25 @@ pub async fn client_reaching(url: &Url, proxy: UseProxy) -> Result<Client, Strin
     client(url, route::ways(url, proxy)[0])
 }
 
+/// Returns a client that goes by the proxy if there is one, and hands a redirect back, so that a key goes to one host only.
+pub fn client_without_redirects(url: &Url) -> Result<Client, String> {
+    Result::clone(match proxy::socks5_for(url) {
+        _ if route::is_local(url) => &LOCAL_EXACT,
+        Some(_) => &BY_SOCKS5_EXACT,
+        None => &BY_PROXY_EXACT,
+    })
+}
+
+pub fn has_proxy(url: &Url) -> bool {
+    proxy::of(url).is_some()
+}
+
+/// Opens a bare connection to a host and port, by the proxy that there is for `url`.
+pub async fn tunnel(url: &Url, to: &str) -> Result<Stream, String> {
+    let to = format!("http://{to}").parse().map_err(|error| format!("not a web address: {error}"))?;
+    proxy::open_to(to, proxy::of(url).filter(|_| !route::is_local(url))).await
+}
+
 /// Whether the same request may work later.
 pub fn is_passing(status: StatusCode) -> bool {
     status.is_server_error() || matches!(status.as_u16(), 408 | 429)
@@ -103,6 +125,10 @@ fn builder() -> ClientBuilder {
         .user_agent(concat!("wecrew/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_LIMIT)
         .pool_idle_timeout(Duration::from_secs(50))
+}
+
+fn exact() -> ClientBuilder {
+    builder().redirect(reqwest::redirect::Policy::none())
 }
 
 fn build(builder: ClientBuilder) -> Result<Client, String> {

@@ -51,11 +51,14 @@ pub fn socks5_for(url: &Url) -> Option<Url> {
 }
 
 pub async fn open(url: &Url, way: Way) -> Result<Stream, String> {
+    open_to(origin(url)?, of(url).filter(|_| way == Way::Proxy)).await
+}
+
+pub async fn open_to(host: Uri, proxy: Option<Intercept>) -> Result<Stream, String> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let host = origin(url)?;
-    let Some(proxy) = of(url).filter(|_| way == Way::Proxy) else { return open_by(tcp, host).await };
+    let Some(proxy) = proxy else { return open_by(tcp, host).await };
     let address = proxy.uri().clone();
     match (address.scheme_str().unwrap_or_default(), proxy.raw_auth()) {
         ("socks5" | "socks5h", Some((user, password))) => {

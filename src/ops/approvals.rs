@@ -24,7 +24,9 @@ impl Ops {
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
             Subject::Review(task) => self.has_say(caller, self.store.task(task)?.person)?,
-            Subject::Settings { .. } | Subject::ScheduleLeave { .. } => caller.person.role == Role::Owner,
+            Subject::Settings { .. } | Subject::ScheduleLeave { .. } | Subject::Exemption(_) => {
+                caller.person.role == Role::Owner
+            }
             Subject::MissedRun(id) => {
                 self.store.schedule(id)?.is_none_or(|it| super::schedules::is_theirs(&it, caller))
             }

@@ -8,7 +8,7 @@ use super::{OpResult, Ops, refuse, say};
 use crate::channel::Channel;
 use crate::channel::weixin::{BindEvent, Weixin, qr};
 use crate::model::*;
-use crate::process::can_confine;
+use crate::process::gaps;
 use crate::text::cost;
 
 impl Ops {
@@ -19,8 +19,9 @@ impl Ops {
             let row = health.iter().find(|row| row.account.as_ref() == Some(&chat.address));
             let mut facts =
                 vec![lang.kind_of_chat(chat), row.map_or(lang.link_unbound(), |row| row.state.describe(lang))];
-            if let Some(guest) = self.store.guest(chat.crew)? {
-                facts.extend((guest.may_run_unconfined && !can_confine()).then(|| lang.not_confined()));
+            if self.store.guest(chat.crew)?.is_some() {
+                let is_tolerated = !self.store.tolerated_gaps(chat.crew)?.is_empty();
+                facts.extend((is_tolerated && !gaps().is_empty()).then(|| lang.not_confined()));
                 let budget = self.sessions.budget(chat.crew)?;
                 facts.extend(budget.map(|it| lang.spent_of_budget(&cost(it.spent, 0.0), &cost(it.limit, 0.0))));
             }
@@ -41,8 +42,9 @@ impl Ops {
             if self.store.owner_chats()?.is_empty() {
                 return refuse(self.lang.owner_binds_first());
             }
-            if !may_run_unconfined && !can_confine() {
-                return refuse(self.lang.guest_needs_consent());
+            let gaps = gaps();
+            if !may_run_unconfined && !gaps.is_empty() {
+                return refuse(self.lang.guest_needs_consent(&self.lang.gaps(&gaps), &self.lang.how_to_close(&gaps)));
             }
         }
         Ok(weixin.bind(who))

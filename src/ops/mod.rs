@@ -201,7 +201,9 @@ impl Ops {
             Operation::SendFile(request) => self.send_file(caller, request),
             Operation::Pair => refuse(self.lang.pair_in_wecom()),
             Operation::Members => self.list_members(caller),
-            Operation::Allow { user, chat, approves } => self.allow(caller, user, chat.as_deref(), approves),
+            Operation::Allow { user, chat, approves, trusted } => {
+                self.allow(caller, user, chat.as_deref(), approves, trusted)
+            }
             Operation::Deny { user, chat } => self.deny(caller, &user, chat.as_deref()),
             Operation::Verbose(level) => self.verbose(caller, level),
             Operation::UseDocuments(request) => self.use_documents(caller, request),

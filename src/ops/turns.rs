@@ -166,6 +166,7 @@ impl Ops {
             (Subject::Settings { edits, in_file }, choice) => self.decide_settings(edits, *in_file, &choice),
             (Subject::ScheduleLeave { schedule, reach }, choice) => self.rule_on_schedule(*schedule, reach, choice),
             (Subject::FrequentSchedules(shown), choice) => self.rule_on_frequent(shown, choice),
+            (Subject::Exemption(exemption), choice) => self.rule_on_exemption(exemption, choice == Choice::Option(0)),
             (Subject::MissedRun(schedule), choice) => self.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.answer_review(caller, *task, choice),

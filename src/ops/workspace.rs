@@ -42,7 +42,11 @@ impl Ops {
         };
         let folder =
             folder.canonicalize().or_else(|error| refuse(self.lang.cannot_read(target, &error.to_string())))?;
-        let default = self.sessions.default_workspace(self.store.session(caller.session)?.crew);
+        let crew = self.store.session(caller.session)?.crew;
+        if crew != OWNER_CREW && self.outbox.guests.is_too_wide(crew, &folder) {
+            return refuse(self.lang.workspace_too_wide());
+        }
+        let default = self.sessions.default_workspace(crew);
         let is_default = default.canonicalize().is_ok_and(|default| default == folder);
         self.store.set_workspace(caller.session, Some(&*folder).filter(|_| !is_default))?;
 

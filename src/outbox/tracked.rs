@@ -23,11 +23,16 @@ impl Outbox {
         if !above.any(|folder| folder.join(".git").is_file() || folder.join(".git/HEAD").exists()) {
             return Ok(Some(HashSet::new()));
         }
+        let crew = self.store.session(conversation.session)?.crew;
+        // A folder of the owner's choice may be part of a repository that is kept elsewhere.
+        let is_crews = conversation.workspace == self.guests.home.guest_workspace(crew);
+        let mut confinement = self.guests.for_tool(crew)?.filter(|_| is_crews);
+        confinement.iter_mut().for_each(|confinement| confinement.let_read([conversation.workspace.clone()]));
         let spec = Spec {
             args: ARGUMENTS.map(Into::into).into(),
             env: vec![("GIT_NO_LAZY_FETCH".into(), "1".into()), ("GIT_ALLOW_PROTOCOL".into(), "none".into())],
             cwd: Some(outbox),
-            confinement: self.guests.for_conversation(conversation)?,
+            confinement,
             ..Spec::new("git")
         };
         let ran = self.supervisor.capture(spec, PATIENCE, MOST_OUTPUT_BYTES).await.ok();

@@ -1,6 +1,6 @@
 //! The process between the daemon and a child. It has one thread, and sleeps until something happens.
 //!
-//! It tells the daemon two numbers over their socket: the errno of starting the child (0 if that worked), and, once
+//! It tells the daemon two things over their socket: whether the child has started (see `report`), and, once
 //! the tree is gone, the child's raw wait status. It learns of the daemon's death from that socket closing. Unlike a
 //! parent-death signal, that works on macOS and does not depend on which of the daemon's threads started it.
 
@@ -23,28 +23,31 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sigaction};
 use nix::unistd::{self, Pid};
 
+use super::confinement::{self, Enforcer};
 use super::record::Record;
-use super::{Confinement, Stop, confinement, keeper};
+use super::report::{self, Start};
+use super::{Stop, keeper};
 
 const FLAG: &str = "--guardian";
-/// Holds the child's `Confinement`, as JSON.
-pub(super) const CONFINEMENT: &str = "WECREW_CONFINEMENT";
 /// Without "wecrew" in it, so that `pkill -9 wecrew` leaves the guardians to clean up.
 const NAME: &std::ffi::CStr = c"crew-guardian";
 /// How long a child has to stop by itself.
 pub(super) const GRACE: Duration = Duration::from_secs(1);
 /// How long killed processes are waited for. One that belongs to root, or hangs in the kernel, may never go.
 pub(super) const KILL_PATIENCE: Duration = Duration::from_millis(500);
+/// How often a tree that has limits is looked at.
+const WATCH_EVERY: Duration = Duration::from_millis(500);
 
 static WAKE_FD: AtomicI32 = AtomicI32::new(-1);
 static TOLD_TO_STOP: AtomicBool = AtomicBool::new(false);
 
-/// Call this first in `main`. `Some`: this process was a guardian or a keeper, and is done.
+/// Call this first in `main`. `Some`: this process was a guardian, a keeper or a trial of confinement, and is done.
 pub fn run_guardian_if_asked() -> Option<ExitCode> {
     let mut args = std::env::args_os();
     let done = match args.nth(1)?.to_str()? {
         FLAG => Guardian::from_args(args).is_some_and(|guardian| guardian.run().is_ok()),
         keeper::FLAG => args.next().is_some_and(|folder| keeper::keep(folder.as_ref()).is_ok()),
+        confinement::PROBE_FLAG => confinement::probe().inspect_err(|error| eprintln!("{error:#}")).is_ok(),
         _ => return None,
     };
     Some(if done { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -96,32 +99,43 @@ impl Guardian {
     }
 
     fn run(self) -> io::Result<()> {
-        let (child, signals) =
-            self.start().inspect_err(|error| self.tell(error.raw_os_error().unwrap_or(libc::EIO)))?;
-        self.tell(0);
-        let status = self.watch(child, &signals);
+        let (child, signals, mut enforcer) = match self.start() {
+            Ok(started) => started,
+            Err(error) => {
+                report::send(&self.daemon, &Start::Failed(error));
+                return Err(io::ErrorKind::Other.into());
+            }
+        };
+        report::send(&self.daemon, &Start::Running(enforcer.as_mut().and_then(|enforcer| enforcer.listener.take())));
+        let status = self.watch(child, &signals, enforcer.as_ref().filter(|enforcer| enforcer.needs_watching()));
         kill_the_rest(&self.record, child);
         self.record.remove();
-        self.tell(status.unwrap_or_else(killed).into_raw());
+        // The daemon may be dead.
+        let _ = (&self.daemon).write_all(&status.unwrap_or_else(killed).into_raw().to_be_bytes());
         Ok(())
     }
 
-    fn start(&self) -> io::Result<(Pid, UnixStream)> {
-        let signals = catch_signals()?;
+    fn start(&self) -> io::Result<(Pid, UnixStream, Option<Enforcer>)> {
         let null = File::options().read(true).write(true).open("/dev/null")?;
         let mut command = Command::new(&self.program);
         // In a group of its own, where a script's `kill 0` misses the guardian.
         command.args(&self.args).process_group(0);
         // The guardian bears no marker. A sweep freezes what it finds, and may itself be killed before it goes further.
         command.env(&self.record.marker, "1");
-        if let Some(json) = std::env::var_os(CONFINEMENT) {
-            let confinement: Confinement = serde_json::from_slice(json.as_encoded_bytes())?;
-            confinement::confine(command.env_remove(CONFINEMENT), &confinement)?;
-        }
+        #[cfg(target_os = "linux")]
+        nix::sys::prctl::set_name(NAME)?;
+        let enforcer = std::env::var_os(confinement::VARIABLE).map(|json| {
+            Enforcer::prepare(
+                command.env_remove(confinement::VARIABLE),
+                serde_json::from_slice(json.as_encoded_bytes())?,
+            )
+        });
+        let enforcer = enforcer.transpose().map_err(|error| io::Error::other(format!("{error:#}")))?;
+        // This comes after the forks for a confinement, which must have no handlers.
+        let signals = catch_signals()?;
         #[cfg(target_os = "linux")]
         {
             use nix::sys::prctl;
-            prctl::set_name(NAME)?;
             prctl::set_child_subreaper(true)?;
             // For when daemon and guardian are killed together. A child that stops on end of input gets just that.
             if self.stop == Stop::Terminate {
@@ -136,11 +150,11 @@ impl Guardian {
         unistd::dup2_stdin(&null)?;
         unistd::dup2_stdout(&null)?;
         unistd::dup2_stderr(&null)?;
-        Ok((Pid::from_raw(child), signals))
+        Ok((Pid::from_raw(child), signals, enforcer))
     }
 
     /// Returns when the child has exited, or has used up its grace.
-    fn watch(&self, child: Pid, mut signals: &UnixStream) -> Option<ExitStatus> {
+    fn watch(&self, child: Pid, mut signals: &UnixStream, limited: Option<&Enforcer>) -> Option<ExitStatus> {
         let mut deadline: Option<Instant> = None;
         loop {
             if let Some(status) = reap(child).status {
@@ -148,7 +162,7 @@ impl Guardian {
             }
             let mut fds = [signals.as_fd(), self.daemon.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
             let polled = match deadline {
-                None => poll(&mut fds, PollTimeout::NONE),
+                None => poll(&mut fds, PollTimeout::from(limited.map(|_| WATCH_EVERY.as_millis() as u16))),
                 Some(deadline) => {
                     let left = deadline.checked_duration_since(Instant::now())?;
                     poll(&mut fds[..1], left.as_millis() as u16 + 1)
@@ -158,6 +172,7 @@ impl Guardian {
                 return None;
             }
             let _ = signals.read(&mut [0; 64]);
+            limited.inspect(|enforcer| enforcer.watch());
             if deadline.is_none() && (fds[1].any() != Some(false) || is_told_to_stop()) {
                 deadline = Some(Instant::now() + GRACE);
                 if self.stop == Stop::Terminate {
@@ -165,11 +180,6 @@ impl Guardian {
                 }
             }
         }
-    }
-
-    fn tell(&self, number: i32) {
-        // The daemon may be dead.
-        let _ = (&self.daemon).write_all(&number.to_be_bytes());
     }
 }
 

@@ -16,6 +16,7 @@ mod guardian;
 mod keeper;
 mod outsider;
 mod record;
+mod report;
 mod supervisor;
 mod table;
 
@@ -28,7 +29,7 @@ use nix::unistd::{AccessFlags, access};
 
 pub use capture::Captured;
 pub use child::Child;
-pub use confinement::{Confinement, can_confine};
+pub use confinement::{Confinement, Gateway, Limits, STRANGER, can_isolate, gaps};
 pub use guardian::run_guardian_if_asked;
 pub use keeper::Order;
 pub use outsider::Outsider;
@@ -87,7 +88,7 @@ pub enum SpawnError {
     #[error("the folder {} does not exist", .0.display())]
     NoFolder(PathBuf),
     #[error(
-        "a guest's programs run only confined, and this kernel has no Landlock; bind the guest again to consent to that"
+        "this computer cannot confine other people's programs, and the owner has not agreed to run them as they are"
     )]
     CannotConfine,
     #[error("the program could not be started: {0}")]

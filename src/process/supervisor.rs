@@ -9,15 +9,17 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
+use futures_util::FutureExt;
 use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
+use tokio::net::{TcpListener, UnixStream};
 use tokio::process::{Child as GuardianProcess, Command};
 use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
-use super::{Child, Outsider, SpawnError, Spec, can_confine, find_program, guardian, table};
-use crate::model::SessionId;
+use super::report::{self, Start};
+use super::{Child, Gateway, Outsider, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
+use crate::model::{Gap, SessionId};
 
 pub const SECRET_VARIABLES: [&str; 1] = [crate::config::WECOM_SECRET_VARIABLE];
 /// No row has this number, so it has no rights.
@@ -56,15 +58,19 @@ impl Supervisor {
     }
 
     /// Returns once the program runs. Dropping the future ends it.
-    pub async fn spawn(self: &Arc<Self>, spec: Spec) -> Result<Child, SpawnError> {
+    pub async fn spawn(self: &Arc<Self>, mut spec: Spec) -> Result<Child, SpawnError> {
         let program = find_program(&spec.program).ok_or_else(|| SpawnError::NotFound(spec.program.clone()))?;
         if let Some(folder) = spec.cwd.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(SpawnError::NoFolder(folder.clone()));
         }
-        if spec.confinement.as_ref().is_some_and(|confinement| confinement.required && !can_confine()) {
-            return Err(SpawnError::CannotConfine);
+        if let Some(confinement) = spec.confinement.as_mut().filter(|confinement| confinement.limits.is_some()) {
+            let gaps = gaps();
+            if !gaps.iter().all(|gap| confinement.tolerated.contains(gap)) {
+                return Err(SpawnError::CannotConfine);
+            }
+            confinement.is_isolated = !gaps.contains(&Gap::LocalServices);
         }
-        let session = spec.session;
+        let (session, gateway) = (spec.session, spec.confinement.as_ref().and_then(|it| it.gateway.clone()));
         let record = Record::create(&self.records_dir)?;
         let (mut process, socket) =
             start_guardian(Spec { program: program.clone(), ..spec }, &record).inspect_err(|_| record.remove())?;
@@ -76,15 +82,15 @@ impl Supervisor {
         let (stdin, stdout, stderr) = (process.stdin.take(), process.stdout.take(), process.stderr.take());
         let supervisor = self.clone();
         tokio::spawn(async move {
-            let status = follow(socket, started_sender, stop).await;
+            let status = follow(socket, gateway, started_sender, stop).await;
             status_sender.send_replace(Some(supervisor.bury(process, record, status).await));
         });
 
         match started.await.map_err(|_| io::Error::other("its guardian was killed"))? {
-            0 => Ok(Child { stdin, stdout, stderr, keep_running: Some(keep_running), status }),
+            Ok(()) => Ok(Child { stdin, stdout, stderr, keep_running: Some(keep_running), status }),
             // The file is there, so it is the interpreter in its first line that is not.
-            nix::libc::ENOENT => Err(SpawnError::NotFound(program)),
-            errno => Err(io::Error::from_raw_os_error(errno).into()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(SpawnError::NotFound(program)),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -134,7 +140,7 @@ fn start_guardian(spec: Spec, record: &Record) -> io::Result<(GuardianProcess, U
     let mut command = Command::from(guardian::command(theirs.as_raw_fd(), record, spec.stop, &spec.program)?);
     if let Some(mut confinement) = spec.confinement {
         confinement.let_run(&spec.program);
-        command.env_clear().env(guardian::CONFINEMENT, serde_json::to_string(&confinement)?).envs(confinement.env);
+        command.env_clear().env(confinement::VARIABLE, serde_json::to_string(&confinement)?).envs(confinement.env);
     }
     for name in SECRET_VARIABLES {
         command.env_remove(name);
@@ -149,14 +155,32 @@ fn start_guardian(spec: Spec, record: &Record) -> io::Result<(GuardianProcess, U
 /// Listens to a guardian until it reports its child's status, dies, or is too slow to stop.
 async fn follow(
     mut socket: UnixStream,
-    started: oneshot::Sender<i32>,
+    gateway: Option<Arc<dyn Gateway>>,
+    started: oneshot::Sender<io::Result<()>>,
     stop: oneshot::Receiver<()>,
 ) -> Option<ExitStatus> {
-    let (mut reader, mut writer) = socket.split();
-    let listen = async {
-        let _ = started.send(reader.read_i32().await.ok()?);
-        reader.read_i32().await.ok().map(ExitStatus::from_raw)
+    let stop = stop.shared();
+    let start = tokio::select! {
+        biased;
+        start = report::receive(&mut socket) => start?,
+        () = stop.clone().then(|_| tokio::time::sleep(GUARDIAN_PATIENCE)) => return None,
     };
+    let listener = match start {
+        Start::Running(listener) => listener,
+        Start::Failed(error) => return started.send(Err(error)).ok().and(None),
+    };
+    let _ = started.send(Ok(()));
+    let serve = async {
+        let listener = listener.map(|listener| listener.set_nonblocking(true).and(TcpListener::from_std(listener)));
+        match gateway.clone().zip(listener) {
+            Some((gateway, Ok(listener))) => gateway.serve(listener).await,
+            Some((_, Err(error))) => tracing::error!("a confined agent has no way to its model: {error}"),
+            None => {}
+        }
+        std::future::pending().await
+    };
+    let (mut reader, mut writer) = socket.split();
+    let listen = async { reader.read_i32().await.ok().map(ExitStatus::from_raw) };
     let give_up = async {
         let _ = stop.await;
         let _ = writer.shutdown().await;
@@ -166,5 +190,6 @@ async fn follow(
         biased;
         status = listen => status,
         () = give_up => None,
+        () = serve => None,
     }
 }

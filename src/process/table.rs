@@ -29,6 +29,11 @@ pub fn kill_trees(is_root: impl Fn(&Process) -> bool) {
     }
 }
 
+#[cfg(target_os = "linux")]
+pub fn descendants(pid: i32) -> Vec<i32> {
+    trees(&platform::all(), |process| process.parent == pid)
+}
+
 fn trees(all: &[Process], is_root: impl Fn(&Process) -> bool) -> Vec<i32> {
     let mut children: HashMap<i32, Vec<i32>> = HashMap::new();
     let mut unvisited = Vec::new();

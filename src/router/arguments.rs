@@ -156,12 +156,13 @@ pub fn pending(rest: &str) -> Option<Route> {
 
 pub fn allow(rest: &str) -> Option<Route> {
     let mut words: Vec<_> = rest.split_whitespace().map(str::to_owned).collect();
-    let approves =
-        words.len() > 1 && words.pop_if(|last| matches!(fold(last).as_str(), "approver" | "审批人")).is_some();
+    let mut take =
+        |names: &[&str]| words.len() > 1 && words.extract_if(1.., |word| names.contains(&&*fold(word))).count() > 0;
+    let (approves, trusted) = (take(&["approver", "审批人"]), take(&["trusted", "trust", "信任", "可信"]));
     Some(Route::Run(match &words[..] {
         [] => Operation::Members,
         [user, chat @ ..] if chat.len() < 2 => {
-            Operation::Allow { user: user.clone(), chat: chat.first().cloned(), approves }
+            Operation::Allow { user: user.clone(), chat: chat.first().cloned(), approves, trusted }
         }
         _ => return None,
     }))

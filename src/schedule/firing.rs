@@ -162,13 +162,21 @@ impl Schedules {
             schedule.progress.last = None;
             return self.fire(schedule, now, now);
         };
-        let spec = Spec {
+        let chat = self.chat_of(&plan)?;
+        let workspace = self.workspace(&plan, &chat)?;
+        // The owner has confirmed the command, but in another's chat it runs files that they can change.
+        let confinement = match self.store.runs_as(chat.crew, chat.person.id)? {
+            RunsAs::Owner => Ok(None),
+            RunsAs::Crew => self.sessions.confinement_in(chat.crew, &workspace)?,
+        };
+        let spec = confinement.map_err(|unfit| unfit.to_string()).map(|confinement| Spec {
             args: vec!["-c".into(), command.into()],
-            cwd: Some(self.workspace(&plan, &self.chat_of(&plan)?)?),
+            cwd: Some(workspace),
             // It is nobody's at the control socket.
             session: Some(NO_SUCH_SESSION),
+            confinement,
             ..Spec::new("sh")
-        };
+        });
         let (this, id, command) = (self.clone(), schedule.id, command.clone());
         self.timer.checking.lock().insert(id);
         tokio::spawn(async move {
@@ -181,8 +189,11 @@ impl Schedules {
     }
 
     /// What the agent is told of it. Nothing if all is well.
-    async fn check(&self, spec: Spec, command: &str) -> Option<String> {
-        let (ending, output) = match self.supervisor.capture(spec, CHECK_PATIENCE, MOST_CHECK_OUTPUT).await {
+    async fn check(&self, spec: std::result::Result<Spec, String>, command: &str) -> Option<String> {
+        let ran = async {
+            self.supervisor.capture(spec?, CHECK_PATIENCE, MOST_CHECK_OUTPUT).await.map_err(|error| error.to_string())
+        };
+        let (ending, output) = match ran.await {
             Ok(ran) if ran.succeeded() => return None,
             Ok(ran) => {
                 let timed_out = || self.lang.skill_timed_out(&self.lang.span(CHECK_PATIENCE));

@@ -58,12 +58,19 @@ pub fn of(parts: &Parts, crew: CrewId) -> Result<Option<Budget>> {
     }
     let today = Period::Today.bounds(Time::now()).0;
     let counted = Counted::of(store.usage_since(crew, today)?, store.unreported_calls_since(crew, today)?, parts);
+    // The relay sees calls that no agent reports, and the ledger has those of agents that do not use the relay.
+    let relayed = Counted::of(store.relayed_on(crew, today)?, 0, parts);
+    let counted = if relayed.total() > counted.total() { relayed } else { counted };
     Ok(Some(Budget { spent: counted.total(), guessed: counted.guessed, limit, is_guests }))
 }
 
 /// Why no model may be called for this session, if none may.
 pub fn objection(parts: &Parts, session: SessionId) -> Result<Option<String>> {
-    let used_up = of(parts, parts.store.session(session)?.crew)?.filter(|budget| budget.spent >= budget.limit);
+    objection_to(parts, parts.store.session(session)?.crew)
+}
+
+pub fn objection_to(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
+    let used_up = of(parts, crew)?.filter(|budget| budget.spent >= budget.limit);
     Ok(used_up.map(|budget| budget.spent_notice(parts)))
 }
 

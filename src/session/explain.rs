@@ -16,6 +16,7 @@ pub fn explain(error: &AgentError, agent: Option<&str>, lang: Lang) -> String {
         AgentError::NothingToCompact => lang.nothing_to_compact(),
         AgentError::Lacks(ability) => lang.agent_lacks(&lang.ability(*ability)),
         AgentError::Refused(detail) => lang.agent_refused(detail),
+        AgentError::NotAllowed(why) => why.clone(),
         AgentError::Gone(detail) => lang.agent_gone(detail),
     }
 }

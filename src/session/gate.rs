@@ -34,10 +34,16 @@ fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> R
     // What the owner has forbidden is forbidden to everyone.
     let applies = |of: CrewId, rule: &Rule| of == crew || (of == OWNER_CREW && matches!(rule, Rule::Deny(_)));
     let rules = store.rules()?.into_iter().filter(|(_, of, rule)| applies(*of, rule)).map(|(.., rule)| rule);
-    let (user_home, scratch) = match store.guest(crew)? {
-        Some(_) => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
-        None => (user_home(), vec![std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()]),
+    let is_confined = store.runs_as(crew, turn.person.id)? == RunsAs::Crew;
+    let sees_files = !is_confined || store.tolerated_gaps(crew)?.contains(&Gap::Files);
+    let (user_home, mut scratch) = match is_confined {
+        true => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
+        false => (user_home(), vec![std::env::temp_dir()]),
     };
+    // An isolated agent has its own of these. Where it is not held at all, they are the owner's.
+    if !(is_confined && sees_files) {
+        scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
+    }
     let scene = Scene {
         mode,
         workspace: &resolve(&conversation.workspace),
@@ -45,8 +51,7 @@ fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> R
         wecrew_home: &resolve(home.root()),
         readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
         scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
-        // A guest's are held in by their confinement.
-        guards_reads: crew != OWNER_CREW && turn.person.role != Role::Guest,
+        guards_reads: crew != OWNER_CREW && sees_files && turn.person.role != Role::Guest,
         rules: &rules.collect::<Vec<_>>(),
         window: store.has_window(turn.session, Time::now())?,
         resolve: &resolve,

@@ -50,7 +50,7 @@ macro_rules! words {
 }
 
 words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
-words!(ArtifactKind, Audience, FileState, SessionKind, TaskState, Tier);
+words!(ArtifactKind, Audience, FileState, RunsAs, SessionKind, TaskState, Tier);
 
 pub struct Json<T>(pub T);
 

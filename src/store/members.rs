@@ -5,6 +5,10 @@ use rusqlite::params;
 use super::{Result, Store, value};
 use crate::model::*;
 
+/// Conditions on a row, for a query whose parameters are a member's user id and their chat's address.
+const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";
+const CHAT: &str = "reply_to = (SELECT id FROM chats WHERE channel = 'wecom' AND address = ?2)";
+
 impl Store {
     /// The owner is heard everywhere, and a member where they were let in.
     pub fn admitted(&self, address: &str, user: &str) -> Result<Option<Person>> {
@@ -33,36 +37,38 @@ impl Store {
     }
 
     pub fn memberships(&self) -> Result<Vec<Membership>> {
-        let sql = "SELECT wecom_user, address, approves FROM members JOIN people ON id = person ORDER BY 1, 2";
-        self.all(sql, [], |row| Ok(Membership { user: row.get(0)?, address: row.get(1)?, approves: row.get(2)? }))
+        let sql = "SELECT wecom_user, address, approves, trusted FROM members JOIN people ON id = person ORDER BY 1, 2";
+        self.all(sql, [], |row| {
+            Ok(Membership { user: row.get(0)?, address: row.get(1)?, approves: row.get(2)?, trusted: row.get(3)? })
+        })
     }
 
-    pub fn admit(&self, Membership { user, address, approves }: &Membership) -> Result<()> {
+    pub fn admit(&self, Membership { user, address, approves, trusted }: &Membership) -> Result<()> {
         self.atomically(|| {
             self.run("INSERT OR IGNORE INTO people (role, wecom_user) VALUES (?, ?)", params![Role::Member, user])?;
-            let sql = "REPLACE INTO members SELECT ?, id, ? FROM people WHERE wecom_user = ?";
-            self.run(sql, params![address, approves, user]).map(drop)
+            let sql = "REPLACE INTO members SELECT ?, id, ?, ? FROM people WHERE wecom_user = ?";
+            self.run(sql, params![address, approves, trusted, user]).map(drop)
         })
     }
 
-    /// Drops what they asked for there and has not begun. Returns the sessions whose agents still act for them.
-    pub fn expel(&self, Membership { user, address, .. }: &Membership) -> Result<Vec<SessionId>> {
-        const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";
+    /// Also drops what they asked for there and has not begun.
+    pub fn expel(&self, Membership { user, address, .. }: &Membership) -> Result<()> {
         self.atomically(|| {
             self.run(&format!("DELETE FROM members WHERE {PERSON} AND address = ?2"), [user, address])?;
-            let Some(chat) = self.chat_at(ChannelKind::Wecom, address)? else { return Ok(Vec::new()) };
-            let theirs = format!("{PERSON} AND reply_to = ?2 AND state IN");
-            let sql = format!("UPDATE turns SET state = 'dropped' WHERE {theirs} ('queued', 'urgent', 'held')");
-            self.run(&sql, params![user, chat])?;
-            self.all(
-                &format!(
-                    "SELECT session FROM turns AS last WHERE {PERSON} AND reply_to = ?2 AND started_at NOT NULL
-                     AND NOT EXISTS (SELECT 1 FROM turns WHERE session = last.session AND started_at > last.started_at)"
-                ),
-                params![user, chat],
-                value,
-            )
+            let sql = format!(
+                "UPDATE turns SET state = 'dropped' WHERE {PERSON} AND {CHAT} AND state IN ('queued', 'urgent', 'held')"
+            );
+            self.run(&sql, [user, address]).map(drop)
         })
+    }
+
+    /// Returns the sessions whose latest turn was theirs, and whose agents so still act for them.
+    pub fn sessions_acting_for(&self, Membership { user, address, .. }: &Membership) -> Result<Vec<SessionId>> {
+        let sql = format!(
+            "SELECT session FROM turns AS last WHERE {PERSON} AND {CHAT} AND started_at NOT NULL
+             AND NOT EXISTS (SELECT 1 FROM turns WHERE session = last.session AND started_at > last.started_at)"
+        );
+        self.all(&sql, [user, address], value)
     }
 
     /// The owner's private chat moves to this user, so the account that was the owner's before is sent nothing more.

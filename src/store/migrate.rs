@@ -12,6 +12,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/002_sending.sql"),
     include_str!("migrations/003_brakes.sql"),
     include_str!("migrations/004_homes.sql"),
+    include_str!("migrations/005_confinement.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

@@ -40,9 +40,6 @@ messages! {
 
     scan_as_guest() => "请把下面的二维码给访客用微信扫。谁扫谁就是访客，别发到群里。", "Have the guest scan the code below with WeChat. Whoever scans it becomes a guest, so keep it out of groups.";
     scan_as_owner() => "请用你自己的微信扫下面的二维码。扫码的人会拥有你的全部权限，不要转发。", "Scan the code below with your own WeChat. Whoever scans it has all your rights, so do not pass it on.";
-    guest_needs_consent() =>
-        "这台电脑没有 Landlock（需要 Linux 5.13 以上），无法隔离访客：访客的 agent 能读写你能读写的一切，包括你的密钥。如果你同意，请在命令后面加上 --unconfined。",
-        "This computer has no Landlock (Linux 5.13 or later), so a guest cannot be confined: their agent could read and write all that you can, your keys too. If you consent, add --unconfined to the command.";
     not_confined() => "未隔离", "not confined";
     link_unbound() => "已解绑", "unbound";
     spent_of_budget(spent: &str, limit: &str) => "今天 {spent} / {limit}", "today {spent} of {limit}";

@@ -28,10 +28,6 @@ messages! {
     wake_is_missing(program: &str) =>
         "找不到 hub.wake 的程序 {program}，或者它不可执行。请写完整路径，参数另列，如 [\"open\", \"-a\", \"App\"]。",
         "The program of hub.wake, {program}, is missing or not executable. Give its path, with arguments apart: [\"open\", \"-a\", \"App\"].";
-    can_confine_guests() => "可以用 Landlock 隔离访客", "Guests can be confined with Landlock";
-    cannot_confine_guests() =>
-        "无法隔离访客：需要开启了 Landlock 的 Linux 5.13 以上。没有访客的话不用管。",
-        "Guests cannot be confined, which takes Linux 5.13 or later with Landlock. Without guests it does not matter.";
 
     daemon_has_other_version(running: &str, own: &str) => "运行中的是 {running} 版，这个程序是 {own} 版。运行 `wecrew reload` 切换。", "The daemon is version {running}, and this program {own}. `wecrew reload` takes up the installed one.";
     check_the_network() => "请检查网络和代理；作为服务运行时，代理要用 `wecrew service install --env` 带上。", "Check the network and any proxy. A service has the proxy only through `wecrew service install --env`.";

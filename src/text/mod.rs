@@ -40,6 +40,7 @@ mod cli;
 mod code;
 mod commands;
 mod components;
+mod confinement;
 mod desk;
 mod doctor;
 mod extract;

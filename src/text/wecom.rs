@@ -28,20 +28,20 @@ messages! {
     prompt_speaker(name: &str) => "[群聊，发言人：{name}]", "[Group chat; the speaker is {name}]";
 
     help_allow() =>
-        "/allow [ID] [群名] [approver] 查看成员，或让某人在企业微信里使用；加 approver 则可以审批",
-        "/allow [ID] [GROUP] [approver] list members, or let someone into a WeCom chat, perhaps to approve";
+        "/allow [ID] [群名] [approver] [trusted] 查看成员，或让某人在企业微信里使用；加 approver 则可以审批，加 trusted 则不隔离",
+        "/allow [ID] [GROUP] [approver] [trusted] list members, or let someone into a WeCom chat, perhaps to approve or to run unconfined";
     help_deny() => "/deny ID [群名] 撤销 /allow", "/deny ID [GROUP] undo /allow";
     help_pair() => "/pair 配对码 在企业微信里成为主人", "/pair CODE become the owner in WeCom";
     help_verbose() => "/verbose [off|brief|full] 企业微信里显示多少过程", "/verbose [off|brief|full] how much of the work WeCom shows";
     no_members() => "还没有成员。", "There are no members.";
     members_heading() => "成员：", "Members:";
-    members_hint() => "/allow ID 添加；/allow ID approver 设为审批人；/deny ID 移除。", "/allow ID adds one; /allow ID approver names an approver; /deny ID removes one.";
+    members_hint() => "/allow ID 添加；/allow ID approver 设为审批人；/allow ID trusted 解除隔离；/deny ID 移除。", "/allow ID adds one; /allow ID approver names an approver; /allow ID trusted lifts their confinement; /deny ID removes one.";
     approver() => "审批人", "approver";
     their_private_chat() => "私聊", "their private chat";
     the_group(name: &str) => "群 {name}", "the group {name}";
     allowed(user: &str, place: &str) => "已允许 {user} 使用：{place}。", "{user} is now heard in {place}.";
-    may_approve() => "TA 可以在那里批准任何操作，包括删除这台电脑上的文件。", "There they can approve anything, even deleting files on this computer.";
-    may_not_approve() => "TA 的 agent 在这台电脑上运行，危险操作需要批准。", "Their agent runs on this computer, and its dangerous calls need approval.";
+    may_approve() => "TA 可以在那里批准任何操作，包括删除工作目录里的文件。", "There they can approve any call, even one that deletes the workspace's files.";
+    may_not_approve() => "TA 的 agent 在这台电脑上隔离运行，危险操作需要批准。", "Their agent runs confined on this computer, and its dangerous calls need approval.";
     groups_are_separate(user: &str) => "群要分别允许：在群里发 /allow {user}", "Each group is separate: send /allow {user} there.";
     denied(user: &str, places: &str) => "已移除 {user}：{places}。", "{user} is no longer heard in {places}.";
     no_such_member(user: &str) => "{user} 不是这里的成员。/allow 查看成员。", "{user} is no member here. /allow lists them.";

@@ -13,6 +13,7 @@ mod cli;
 mod codex;
 mod commands;
 mod components;
+mod confinement;
 mod conformance;
 mod crashes;
 mod doctor;

@@ -136,6 +136,9 @@ fn finds_everything(Office { owner, bot, wecom }: &Office) {
     mei.expect("每周汇总");
     guest.say("/sessions");
     guest.expect("作业");
+    let notices = || owner.times_shown("/allow ID [群名] trusted") + bot.times_told("成员和群的 agent 会被隔离");
+    bot.wait_until("word that members are now confined", || notices() == 1);
+    assert_eq!(bot.query::<i64>("SELECT owes_confinement_notice FROM home"), [0]);
     assert_eq!(bot.query::<String>("PRAGMA integrity_check"), ["ok"]);
     assert_eq!(bot.query::<String>("PRAGMA foreign_key_check"), [""; 0]);
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::server::Client;
 use crate::agent::AgentError;
 use crate::model::{PastConversation, Time};
+use crate::paths::{path_variable, user_home};
 
 const FILE: &str = "codex.json";
 
@@ -39,6 +40,11 @@ impl Bookmark {
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         crate::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
     }
+}
+
+/// Returns the folder of the owner's Codex.
+pub fn home() -> PathBuf {
+    path_variable("CODEX_HOME").unwrap_or_else(|| user_home().join(".codex"))
 }
 
 pub async fn recent(client: Client, most: usize) -> Result<Vec<PastConversation>, AgentError> {

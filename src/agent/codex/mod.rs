@@ -76,7 +76,7 @@ impl Backend for Codex {
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let mut args = self.args();
         // Codex's own sandbox cannot be set up within ours.
-        let is_confined = launch.confinement.is_some() && crate::process::can_confine();
+        let is_confined = launch.confinement.is_some() && cfg!(target_os = "linux");
         let no_sandbox = is_confined.then(|| r#"sandbox_mode="danger-full-access""#.into());
         let settings = hook::settings(&launch.bridge).into_iter().chain([QUESTIONS.into()]).chain(no_sandbox);
         args.extend(settings.flat_map(|setting| ["-c".into(), setting.into()]));

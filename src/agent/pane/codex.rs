@@ -16,13 +16,13 @@ use super::seat::{self, Seat, Whereabouts};
 use super::{Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line};
 use crate::agent::codex::deeds::{self, HookedCall, SERVER};
 use crate::agent::codex::history::Bookmark;
+use crate::agent::codex::history::home;
 use crate::agent::codex::{hook, tools_server};
 use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::petition::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::model::*;
-use crate::paths::{path_variable, user_home};
 use crate::process::Outsider;
 
 pub static LAYOUT: Layout = Layout {
@@ -150,10 +150,6 @@ impl Hook {
         identity.sort_all_objects();
         json!({"enabled": true, "trusted_hash": format!("sha256:{}", hex::encode(Sha256::digest(identity.to_string())))})
     }
-}
-
-pub fn home() -> PathBuf {
-    path_variable("CODEX_HOME").unwrap_or_else(|| user_home().join(".codex"))
 }
 
 /// They are kept by year, month and day.

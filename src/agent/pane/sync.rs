@@ -44,7 +44,7 @@ impl Change {
 pub fn folder_of(protocol: Protocol) -> Option<PathBuf> {
     match protocol {
         Protocol::Claude => Some(agent::claude::history::home()),
-        Protocol::Codex => Some(codex::home()),
+        Protocol::Codex => Some(crate::agent::codex::history::home()),
         Protocol::Omp => Some(agent::omp::desk::agent_folder()),
         Protocol::Acp => None,
     }

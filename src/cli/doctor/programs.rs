@@ -11,7 +11,7 @@ use crate::config::Program;
 use crate::embed::EmbedError;
 use crate::model::{ModelName, SessionId, Setting};
 use crate::paths::expand_tilde;
-use crate::process::{can_confine, find_program};
+use crate::process::{find_program, gaps};
 use crate::{daemon, media, session};
 
 impl Doctor<'_> {
@@ -109,7 +109,11 @@ impl Doctor<'_> {
     }
 
     fn confinement(&self) -> Finding {
-        if can_confine() { Good(self.lang.can_confine_guests()) } else { Note(self.lang.cannot_confine_guests()) }
+        let (lang, gaps) = (self.lang, gaps());
+        match gaps.is_empty() {
+            true => Good(lang.can_confine_guests()),
+            false => Note(lang.cannot_confine_guests(&lang.gaps(&gaps), &lang.how_to_close(&gaps))),
+        }
     }
 }
 

@@ -84,7 +84,10 @@ impl Editor {
             return self.give_up(&job, lang.edit_cut_off(&wording(&job.request)));
         }
         let folder = self.scratch.join(job.id.to_string());
-        let confinement = self.guests.for_uploads(store.chat(chat)?.crew, folder.clone())?;
+        // Only a folder that exists can be lent. `edit` reports a failure.
+        let _ = std::fs::create_dir_all(&folder);
+        let mut confinement = self.guests.for_tool(store.chat(chat)?.crew)?;
+        confinement.iter_mut().for_each(|confinement| confinement.let_write_plainly(&folder));
         let ffmpeg = Ffmpeg { supervisor: self.supervisor.clone(), confinement };
         let outcome = tokio::select! {
             outcome = self.edit(&ffmpeg, &job, &files, &folder) => Some(outcome),

@@ -59,6 +59,7 @@ struct Live {
     name: String,
     events: AgentEvents,
     conversation: ConversationId,
+    runs_as: RunsAs,
     slot: Slot,
     last_used: Instant,
     turns: u32,
@@ -70,8 +71,8 @@ struct Live {
 
 impl Live {
     fn new(agent: Arc<dyn Agent>, name: String, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
-        let last_used = Instant::now();
-        Live { agent, name, events, conversation, slot, last_used, turns: 0, background: false, pane: None }
+        let (last_used, runs_as) = (Instant::now(), RunsAs::Owner);
+        Live { agent, name, events, conversation, runs_as, slot, last_used, turns: 0, background: false, pane: None }
     }
 
     fn has_had_its_share(&self) -> bool {
@@ -337,12 +338,13 @@ impl Runner {
         else {
             return Ok(());
         };
+        let runs_as = self.runs_as(next.as_ref().filter(|_| due.is_none()))?;
         match &self.process {
             Process::Starting(starting, _) if *starting == conversation => {}
             // What it has already said belongs to a run of its own, and must not pass for the next turn's.
             Process::Up(live) if !live.events.is_empty() => {}
             Process::Up(live)
-                if live.conversation == conversation
+                if (live.conversation, live.runs_as) == (conversation, runs_as)
                     && !self.would_promote_job(live, next.as_ref())?
                     && (next.is_none() || self.waits.any() || !live.has_had_its_share()) =>
             {
@@ -357,7 +359,7 @@ impl Runner {
             Process::Up(_) if desk_is_busy && self.pane().is_some() => {}
             _ => {
                 self.shut_down().await;
-                self.process = Process::Starting(conversation, self.launch(conversation)?);
+                self.process = Process::Starting(conversation, self.launch(conversation, runs_as)?);
             }
         }
         Ok(())

@@ -73,7 +73,8 @@ impl Runner {
     fn revive(&mut self) -> Result<()> {
         if let (Process::Down, Some(active)) = (&self.process, &self.active) {
             let conversation = active.turn.conversation;
-            self.process = Process::Starting(conversation, self.launch(conversation)?);
+            self.process =
+                Process::Starting(conversation, self.launch(conversation, self.runs_as(Some(&active.turn))?)?);
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use crate::agent::{AgentError, Launch};
 use crate::lanes::persist;
 use crate::model::*;
 use crate::outbox;
+use crate::session::confining::Preparation;
 use crate::session::ending::report_lost_job;
 use crate::session::explain;
 use crate::session::{AgentResult, prompt};
@@ -22,7 +23,25 @@ impl Runner {
         wanted.then(|| self.sessions.conversation(self.id).map(|conversation| conversation.id)).transpose()
     }
 
-    pub(super) fn launch(&self, id: ConversationId) -> Result<BoxFuture<'static, AgentResult<Live>>> {
+    /// Returns how the agent is to run for a turn. With no turn, it runs as it did for the last one.
+    pub(super) fn runs_as(&self, turn: Option<&Turn>) -> Result<RunsAs> {
+        let store = &self.parts().store;
+        let crew = store.session(self.id)?.crew;
+        if crew == OWNER_CREW {
+            return Ok(RunsAs::Owner);
+        }
+        let person = match turn {
+            Some(turn) => Some(turn.person),
+            None => store.latest_turn(self.id, Time::now())?.map(|last| last.person),
+        };
+        // In a private chat that is its member. A group's stand-in is never trusted.
+        let of_chat = || Ok(store.chats()?.into_iter().find(|chat| chat.crew == crew).map(|chat| chat.person));
+        person
+            .map_or_else(of_chat, |person| Result::Ok(Some(person)))?
+            .map_or(Ok(RunsAs::Crew), |it| store.runs_as(crew, it.id))
+    }
+
+    pub(super) fn launch(&self, id: ConversationId, runs_as: RunsAs) -> Result<BoxFuture<'static, AgentResult<Live>>> {
         let (sessions, parts) = (self.sessions.clone(), self.parts());
         let (session, conversation) = (parts.store.session(self.id)?, parts.store.conversation(id)?);
         let is_default = session.workspace.as_ref() != Some(&conversation.workspace);
@@ -34,7 +53,8 @@ impl Runner {
             state: conversation.state.clone(),
         });
         let is_new_helper = session.kind == SessionKind::Helper && conversation.state.is_none();
-        let launch = self.launch_of(conversation)?;
+        let preparation = Preparation::of(&sessions, &conversation, runs_as)?;
+        let mut launch = self.launch_of(conversation)?;
         let unchecked = launch.setting.model.clone().filter(|_| is_new_helper);
         Ok(Box::pin(async move {
             let slot = match opening {
@@ -46,6 +66,9 @@ impl Runner {
             if let Err(error) = made.and_then(|()| outbox::prepare(&launch.workspace)) {
                 tracing::warn!("no outbox in {}: {error}", launch.workspace.display());
             }
+            if let Some(preparation) = preparation {
+                launch = preparation.finish(launch).await?;
+            }
             if let Some(opening) = opening {
                 let (pane, events) = sessions.parts.panes.open(launch, opening).await?;
                 return Ok(Live::in_pane(pane, events, id, slot));
@@ -54,15 +77,16 @@ impl Runner {
             if let Some(model) = unchecked {
                 sessions.check_model(session.id, &name, &*agent, &model).await;
             }
-            Ok(Live::new(agent, name, events, id, slot))
+            Ok(Live { runs_as, ..Live::new(agent, name, events, id, slot) })
         }))
     }
 
+    /// The launch has the owner's rights, until a `Preparation` confines it.
     pub(super) fn launch_of(&self, conversation: Conversation) -> Result<Launch> {
         let parts = self.parts();
         Ok(Launch {
             session: self.id,
-            confinement: parts.guests.for_conversation(&conversation)?,
+            confinement: None,
             folder: parts.home.conversation_folder(&conversation),
             setting: self.setting_for(&conversation)?,
             lineage: conversation.lineage,

@@ -107,7 +107,13 @@ impl Runner {
         let workspace = Workspace {
             root: workspace,
             home: self.parts().home.root().to_owned(),
-            supervisor: (turn.person.role == Role::Owner).then(|| self.parts().supervisor.clone()),
+            // git runs programs that a repository names, so not in one that other people can write to.
+            supervisor: self
+                .parts()
+                .store
+                .session(self.id)
+                .is_ok_and(|it| it.crew == OWNER_CREW)
+                .then(|| self.parts().supervisor.clone()),
         };
         let watch = Watch::begin(workspace, self.too_large_to_watch);
         if let Process::Up(live) = &mut self.process {

@@ -84,10 +84,7 @@ fn a_group_and_a_member_reach_only_what_is_their_own() {
     });
 
     mei_in_group.say(&format!("run ls {}", bot.workspace.display()));
-    mei_in_group.expect("读取这个聊天的工作目录之外");
-    owner_in_group.expect_kind("template_card");
-    owner_in_group.say("2");
-    mei_in_group.expect("用户拒绝");
+    mei_in_group.expect("No such file");
 
     owner_in_group.say("hold first");
     gates.wait_at("first");

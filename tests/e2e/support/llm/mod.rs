@@ -15,7 +15,8 @@ use axum::{
     Json, Router,
     body::Body,
     extract::{DefaultBodyLimit, State},
-    http::StatusCode,
+    http::{HeaderMap, StatusCode},
+    middleware::map_request_with_state,
     response::{AppendHeaders, IntoResponse, Response},
     routing::post,
 };
@@ -121,6 +122,7 @@ struct Shared {
     script: Mutex<Box<Script>>,
     requests: Mutex<Vec<Request>>,
     shares: Mutex<usize>,
+    headers: Mutex<Vec<HeaderMap>>,
 }
 
 /// A streaming wire format. What it writes is ready-made server-sent events.
@@ -148,12 +150,14 @@ impl Llm {
             script: Mutex::new(Box::new(echo)),
             requests: Mutex::default(),
             shares: Mutex::default(),
+            headers: Mutex::default(),
         });
         let server = Server::reserve();
         let routes = Router::new()
             .route("/v1/chat/completions", post(answer::<chat::Chat>))
             .route("/v1/messages", post(messages::answer))
             .route("/v1/responses", post(answer::<responses::Responses>))
+            .route_layer(map_request_with_state(shared.clone(), note_headers))
             .route("/share", post(share))
             .layer(DefaultBodyLimit::disable());
         server.serve(routes.with_state(shared.clone()));
@@ -173,6 +177,12 @@ impl Llm {
         self.shared.requests.lock().clone()
     }
 
+    /// Returns that header of the latest call to a model, or an empty text.
+    pub fn last_header(&self, name: &str) -> String {
+        let value = self.shared.headers.lock().last().and_then(|headers| headers.get(name).cloned());
+        value.map(|value| value.to_str().unwrap().to_owned()).unwrap_or_default()
+    }
+
     /// How many conversations omp has uploaded. This server stands in for its share service too.
     pub fn shares(&self) -> usize {
         *self.shared.shares.lock()
@@ -185,6 +195,11 @@ impl Llm {
         let Some(request) = poll(PATIENCE, find) else { panic!("timed out waiting for the LLM to be asked {words:?}") };
         request
     }
+}
+
+async fn note_headers(State(shared): State<Arc<Shared>>, request: axum::extract::Request) -> axum::extract::Request {
+    shared.headers.lock().push(request.headers().clone());
+    request
 }
 
 async fn share(State(shared): State<Arc<Shared>>, _sealed: axum::body::Bytes) -> axum::Json<Value> {

@@ -21,7 +21,7 @@ use super::{
     processes::{self, Process},
 };
 
-const DUMMY_KEY: &str = "dummy-key-of-the-scripted-llm";
+pub const DUMMY_KEY: &str = "dummy-key-of-the-scripted-llm";
 
 /// What is installed.
 #[derive(Clone, Copy, Debug, PartialEq)]

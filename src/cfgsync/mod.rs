@@ -92,7 +92,7 @@ fn write(project: &Path, name: &str, text: &str) -> io::Result<()> {
     let project = Dir::open_ambient_dir(project, ambient_authority())?;
     let file = project.canonicalize(name).unwrap_or_else(|_| name.into());
     let draft = file.with_added_extension(fastrand::u32(..).to_string());
-    project.create_dir_all(file.with_file_name("."))?;
+    file.parent().filter(|folder| *folder != "").map(|folder| project.create_dir_all(folder)).transpose()?;
     let mut new = project.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
     let kept = project.metadata(&file).map_or(Ok(()), |old| new.set_permissions(old.permissions()));
     let written =
@@ -145,6 +145,13 @@ mod tests {
         let linked = Project::with(&[("AGENTS.md", "Be brief.")]);
         std::os::unix::fs::symlink("AGENTS.md", linked.0.path().join("CLAUDE.md")).unwrap();
         assert_eq!(linked.sync(), []);
+    }
+
+    #[test]
+    fn a_first_run_makes_the_folder_for_codex() {
+        let project = Project::with(&[(".mcp.json", r#"{"mcpServers": {"db": {"command": "pg"}}}"#)]);
+        project.sync();
+        assert!(project.text(".codex/config.toml").contains("[mcp_servers.db]"));
     }
 
     #[test]

@@ -32,8 +32,10 @@ use crate::config::{LiveConfig, Price};
 use crate::model::{CrewId, ModelName, Secret, Usage};
 use crate::process::{Gateway, Supervisor};
 
-/// Each takes two of the daemon's descriptors. Further ones wait to be accepted.
+/// For one agent. Further ones wait to be accepted.
 const MOST_CONNECTIONS: usize = 128;
+/// A place for each connection of any agent. Each takes two descriptors, of which a process usually gets 1,024.
+static PLACES: Semaphore = Semaphore::const_new(320);
 /// Calls that are under way are not yet counted, so this bounds how far a crew can pass its budget.
 const MOST_CALLS_AT_ONCE: usize = 8;
 
@@ -145,9 +147,9 @@ where
 {
     let mut connections = JoinSet::new();
     loop {
-        let accepted = tokio::select! {
+        let (place, accepted) = tokio::select! {
             Some(_) = connections.join_next() => continue,
-            accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => accepted,
+            next = async { (PLACES.acquire().await, listener.accept().await) }, if connections.len() < MOST_CONNECTIONS => next,
         };
         let Ok((stream, _)) = accepted.inspect_err(|error| tracing::warn!("the relay cannot accept: {error}")) else {
             tokio::time::sleep(Duration::from_secs(1)).await;
@@ -155,7 +157,7 @@ where
         };
         let (answer, _) = (answer.clone(), stream.set_nodelay(true));
         connections.spawn(async move {
-            let tunnel = Tunnel::default();
+            let (tunnel, _place) = (Tunnel::default(), place);
             let service = service_fn(|request: Request<_>| {
                 let response = answer(request.map(Body::new), tunnel.clone());
                 async { Ok::<_, Infallible>(response.await) }

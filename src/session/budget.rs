@@ -69,7 +69,15 @@ pub fn objection(parts: &Parts, session: SessionId) -> Result<Option<String>> {
     objection_to(parts, parts.store.session(session)?.crew)
 }
 
-pub fn objection_to(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
+/// A call that no agent reports passes every turn's limit, so a day's worth of those gets that limit once.
+pub fn objection_to_relaying(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
+    let (limits, today) = (&parts.config.budget, Period::Today.bounds(Time::now()).0);
+    let unreported = parts.store.unreported_tokens(crew, today)?;
+    let is_past = limits.turn_usd > 0.0 && unreported as f64 >= limits.turn_usd * limits.tokens_per_usd as f64;
+    Ok(objection_to(parts, crew)?.or_else(|| is_past.then(|| parts.config.language.too_much_unreported(unreported))))
+}
+
+fn objection_to(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
     let used_up = of(parts, crew)?.filter(|budget| budget.spent >= budget.limit);
     Ok(used_up.map(|budget| budget.spent_notice(parts)))
 }

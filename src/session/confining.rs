@@ -129,7 +129,7 @@ fn ask_for_consent(parts: &Parts, session: SessionId, gaps: Vec<Gap>) -> Result<
 impl Account for CrewAccount {
     fn objection(&self) -> Option<String> {
         let parts = &self.sessions.parts;
-        budget::objection_to(parts, self.crew).unwrap_or_else(|_| Some(parts.config.language.internal_error()))
+        budget::objection_to_relaying(parts, self.crew).unwrap_or_else(|_| Some(parts.config.language.internal_error()))
     }
 
     fn book(&self, model: &ModelName, usage: Usage, endpoints_prices: &BTreeMap<String, Price>) {

@@ -48,9 +48,18 @@ impl Store {
 
     /// Adds a relayed call to the crew's count for the day that began at `day`.
     pub fn add_relayed(&self, crew: CrewId, day: Time, usage: Usage) -> Result<()> {
-        let sql = "INSERT INTO relayed VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET day = ?2,
+        let sql = "INSERT INTO relayed VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT DO UPDATE SET day = ?2, tokens = iif(day = ?2, tokens, 0) + ?5,
                    cost_usd = iif(day = ?2, cost_usd, 0) + ?3, unpriced_tokens = iif(day = ?2, unpriced_tokens, 0) + ?4";
-        self.run(sql, params![crew, day, usage.cost_usd, signed(usage.unpriced_tokens())]).map(drop)
+        self.run(sql, params![crew, day, usage.cost_usd, signed(usage.unpriced_tokens()), signed(usage.total())])
+            .map(drop)
+    }
+
+    /// Returns how many more tokens the relay has counted for the crew on that day than its agents have reported.
+    pub fn unreported_tokens(&self, crew: CrewId, day: Time) -> Result<u64> {
+        let sql = "SELECT tokens FROM relayed WHERE crew = ? AND day = ?";
+        let relayed = self.maybe(sql, params![crew, day], |row| unsigned(row, 0))?.unwrap_or_default();
+        Ok(self.usage_since(crew, day)?.iter().fold(relayed, |rest, reported| rest.saturating_sub(reported.total())))
     }
 
     /// Returns the day's relayed calls as two sums: those with a price, and the tokens of those without.

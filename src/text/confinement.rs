@@ -96,6 +96,9 @@ messages! {
     lent_login_expired() =>
         "借用的订阅登录已经过期。主人自己用一次这个 agent 就会续上。",
         "The lent subscription's login has expired. It is renewed when the owner next uses that agent.";
+    too_much_unreported(tokens: u64) =>
+        "这个聊天今天有 {tokens} 个 token 不是 agent 报告的，达到了上限。明天恢复，或者请主人调高 budget.turn_usd。",
+        "This chat has used {tokens} tokens today that no agent reported, which is the limit. It ends tomorrow, or when the owner raises budget.turn_usd.";
     key_command_failed() => "取密钥的命令失败了。请主人检查 agent 的设置。", "The command that prints the key failed. The owner can check the agent's settings.";
     key_is_no_header(name: &str) => "{name} 的值里有不能发送的字符。请主人检查 agent 的设置。", "The value for {name} has a character that cannot be sent. The owner can check the agent's settings.";
     relay_takes_model_calls() => "wecrew 只转发对主人配置的模型的调用。", "wecrew relays only calls to the models that the owner has configured.";

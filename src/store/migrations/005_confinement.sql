@@ -20,5 +20,6 @@ CREATE TABLE relayed (
     crew            INTEGER PRIMARY KEY REFERENCES crews,
     day             INTEGER NOT NULL, -- when that day began
     cost_usd        REAL NOT NULL,
-    unpriced_tokens INTEGER NOT NULL
+    unpriced_tokens INTEGER NOT NULL,
+    tokens          INTEGER NOT NULL -- all of them
 ) STRICT;

@@ -49,7 +49,7 @@ fn each_agents_answer_streams_through_with_the_owners_key_which_no_error_shows()
 
 #[test]
 fn the_token_only_calls_the_model_and_calls_of_a_members_own_count_toward_the_budget() {
-    let config = "agents.default = 'claude'\nbudget.daily_usd = 1\n[prices.mock-dear]\ninput = 0.0\noutput = 30000.0";
+    let config = "agents.default = 'claude'\nbudget.daily_usd = 1\nbudget.tokens_per_usd = 100\n[prices.mock-dear]\ninput = 0.0\noutput = 30000.0";
     let (office, mei) = with_member(Bot::with(Agent::Claude).config(config));
     let Office { bot, .. } = &office;
     run_script(&mei, r#"echo "$ANTHROPIC_BASE_URL $ANTHROPIC_API_KEY" > ~/relay.txt"#);
@@ -74,6 +74,13 @@ fn the_token_only_calls_the_model_and_calls_of_a_members_own_count_toward_the_bu
     assert_eq!([(); 3].map(|()| call("/v1/messages", token)), ["200", "200", "402"]);
     assert_eq!((bot.llm.requests().len() - before, bot.llm.shares()), (2, 0));
     assert!(mei.ask("hello").contains("预算"));
+
+    // With no daily budget, one turn's limit holds for them. It comes to 1,000 tokens here, and each call has 160.
+    office.owner.say("/config set budget.daily_usd 0");
+    office.owner.expect_kind("template_card");
+    office.owner.say("1");
+    office.owner.expect("已");
+    assert_eq!([(); 6].map(|()| call("/v1/messages", token)), ["200", "200", "200", "200", "200", "402"]);
 
     mei.ask("/kill");
     bot.wait_until("the token to end with the agent", || call("/v1/messages", token) == "401");

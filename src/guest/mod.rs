@@ -24,7 +24,11 @@ const QUIETING_VARIABLES: [&str; 2] = ["OTEL_SDK_DISABLED", "ORT_DISABLE_TELEMET
 const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
 /// What agents' own launchers look for on PATH.
 const INTERPRETERS: [&str; 3] = ["node", "bun", "rg"];
-const GIT_IDENTITY: &str = "[user]\n\tname = wecrew\n\temail = wecrew@localhost\n";
+/// What a crew's HOME begins with. git commits nothing without a name, and the login shells that Codex runs reset PATH.
+const FIRST_FILES: [(&str, &str); 2] = [
+    (".gitconfig", "[user]\n\tname = wecrew\n\temail = wecrew@localhost\n"),
+    (".profile", "export PATH=\"${WECREW_PATH:-$PATH}\"\n"),
+];
 
 #[derive(Clone)]
 pub struct Guests {
@@ -75,9 +79,12 @@ impl Guests {
         let workspace = self.lend_workspace(&mut confinement, crew.id, workspace)?;
         [&home, &scratch].into_iter().for_each(|folder| drop(confinement.let_write(folder)));
         toolchain::lend(&mut confinement, &workspace);
-        // git commits nothing without a name. One that is there already stays, and no link is followed.
-        let _ = File::create_new(home.join(".gitconfig")).and_then(|mut file| file.write_all(GIT_IDENTITY.as_bytes()));
+        for (name, text) in FIRST_FILES {
+            // One that is there already stays, and no link is followed.
+            let _ = File::create_new(home.join(name)).and_then(|mut file| file.write_all(text.as_bytes()));
+        }
 
+        confinement.set("WECREW_PATH", std::env::var_os("PATH").unwrap_or_default());
         confinement.pass_on(&QUIETING_VARIABLES);
         confinement.pass_on(&self.config.guests.env);
         ["TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"].iter().for_each(|name| confinement.set(name, &scratch));
@@ -153,7 +160,7 @@ impl Guests {
 
 /// An isolated agent has the relay for its proxy. Any other is on this computer's network, and needs the owner's.
 fn set_proxy(confinement: &mut Confinement, lease: &Lease) {
-    const LOOPBACK: &str = "localhost,127.0.0.1,::1";
+    const LOOPBACK: &str = "localhost,127.0.0.1,0.0.0.0,::1";
     let mut direct = LOOPBACK.to_owned();
     if can_isolate() {
         PROXY_VARIABLES.iter().for_each(|name| confinement.set(name, lease.address()));

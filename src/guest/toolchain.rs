@@ -25,7 +25,8 @@ const fn manager(variable: &'static str, usual_folder: &'static str, parts: &'st
 }
 
 const MANAGERS: [Manager; 16] = [
-    manager("RUSTUP_HOME", ".rustup", "toolchains settings.toml", true),
+    // rustup does not start without the last three, which it would have to make.
+    manager("RUSTUP_HOME", ".rustup", "toolchains settings.toml update-hashes downloads tmp", true),
     manager("CARGO_HOME", ".cargo", "bin", false),
     manager("PYENV_ROOT", ".pyenv", "bin libexec plugins pyenv.d shims version versions", true),
     manager("RBENV_ROOT", ".rbenv", "bin libexec plugins rbenv.d shims version versions", true),
@@ -67,7 +68,8 @@ pub fn lend(confinement: &mut Confinement, workspace: &Path) {
     let is_outside = |folder: &PathBuf| !folder.ancestors().any(|it| it.canonicalize().is_ok_and(|it| it == workspace));
     let mut on_path: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
     on_path.extend(["JAVA_HOME", "GOROOT"].into_iter().filter_map(path_variable).map(|root| root.join("bin")));
-    on_path.retain(is_outside);
+    // WSL adds the folders of Windows, which are slow to read and have nothing to lend.
+    on_path.retain(|folder| !folder.starts_with("/mnt/c") && is_outside(folder));
     for folder in &on_path {
         for program in LANGUAGES.split(' ').map(|name| folder.join(name)).filter(|program| program.is_file()) {
             lend_installation(confinement, &program);

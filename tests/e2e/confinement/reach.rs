@@ -20,7 +20,11 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, copy_bidirectional};
 use super::{AGENTS, answer_to, run_script, with_all_agents, with_member};
 use crate::{
     login::bind_as,
-    support::{bot::Bot, sandbox::Agent, server::Server},
+    support::{
+        bot::Bot,
+        sandbox::{Agent, find_program},
+        server::Server,
+    },
 };
 
 /// What the owner has on this computer.
@@ -155,10 +159,12 @@ fn the_web_is_reached_by_the_owners_proxy_and_a_local_host_only_on_the_owners_wo
 
 #[test]
 fn the_owners_toolchains_work_and_their_tokens_and_scripts_stay_closed() {
-    let bot = Bot::with(Agent::Omp);
+    // This is the Rust that runs the tests, behind rustup if it came from there.
+    let rustup = std::env::var_os("RUSTUP_HOME").map_or(std::env::home_dir().unwrap().join(".rustup"), Into::into);
+    let bot = with_all_agents().env("RUSTUP_HOME", rustup);
+    bot.sandbox.link(&find_program("rustc"));
     let home = bot.sandbox.home.clone();
-    install(&home.join(".cargo/bin/cargo"), r#"exec "$RUSTUP_HOME/toolchains/stable/bin/cargo""#);
-    install(&home.join(".rustup/toolchains/stable/bin/cargo"), "echo cargo works");
+    install(&home.join(".cargo/bin/cargo-watch"), "echo cargo works");
     install(&home.join("sdk/jdk-21/bin/java"), r#"cat "$(dirname "$0")/../lib/modules""#);
     write(&home.join("sdk/jdk-21/lib/modules"), "java works\n");
     install(&home.join(".local/share/uv/tools/ruff/bin/ruff"), "echo ruff works");
@@ -172,11 +178,14 @@ fn the_owners_toolchains_work_and_their_tokens_and_scripts_stay_closed() {
     let (_office, mei) = with_member(bot.env("PATH", path.unwrap()));
     let home = home.display();
     let script = format!(
-        "cargo; java; ruff; '{home}/.local/bin/basename' 'a/it works'; deploy; cat '{home}/.cargo/credentials.toml'\n\
-         touch '{home}/.cargo/bin/cargo' && echo it is the owner\\'s to change"
+        "rustc --version && echo rust works; cargo-watch; java; ruff; '{home}/.local/bin/basename' 'a/it works'; deploy; cat '{home}/.cargo/credentials.toml'\n\
+         touch '{home}/.cargo/bin/cargo-watch' && echo it is the owner\\'s to change"
     );
-    let report = run_script(&mei, &script);
-    assert!(report.matches(" works").count() == 4 && !report.contains("the owner's"), "{report}");
+    for agent in AGENTS {
+        mei.ask(&format!("/new {agent}"));
+        let report = run_script(&mei, &script);
+        assert!(report.matches(" works").count() == 5 && !report.contains("the owner's"), "{agent}: {report}");
+    }
 }
 
 #[test]

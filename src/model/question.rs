@@ -91,7 +91,7 @@ impl Subject {
                 | Subject::Plan { .. }
                 | Subject::Pause { .. }
                 | Subject::Settings { .. }
-                | Subject::Exemption(_)
+                | Subject::Exemption(super::Exemption::Gaps { .. })
                 | Subject::ScheduleLeave { .. }
                 | Subject::FrequentSchedules(_)
         )

@@ -44,6 +44,15 @@ impl Ops {
         let approves = approves || kept.is_some_and(|kept| kept.approves);
         let member = Membership { user, address, approves, trusted: kept.is_some_and(|kept| kept.trusted) };
         self.store.admit(&member)?;
+        // This command replaces any earlier one about them that is still to be confirmed.
+        let subject =
+            Subject::Exemption(Exemption::Trust { user: member.user.clone(), address: member.address.clone() });
+        for chat in self.store.chats()? {
+            let open = self.store.open_questions(chat.id)?;
+            open.iter()
+                .filter(|old| old.subject == subject)
+                .try_for_each(|old| self.store.close_question(old.id, Time::now()))?;
+        }
 
         let (lang, place, is_private) = (self.lang, self.place_of(&member)?, member.address == member.user);
         let mut lines = vec![lang.allowed(&member.user, &place)];
@@ -55,7 +64,6 @@ impl Ops {
         if trusted && !member.trusted {
             lines.push(lang.trust_means(&member.user, &place));
             lines.extend((!is_private).then(|| lang.trust_in_group()));
-            let subject = Subject::Exemption(Exemption::Trust { user: member.user, address: member.address });
             let offer = Some((subject, vec![lang.trust_them(), lang.keep_confined()]));
             return Ok(Outcome::Now(Reply { offer, ..lines.join("\n").into() }));
         }

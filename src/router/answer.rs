@@ -107,7 +107,8 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
         Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
         // A casual "好" may be about anything, and must not delete files or spend money.
         Subject::Approval { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. } => among(&ALLOW, &REFUSE),
-        Subject::Pause { .. } | Subject::FrequentSchedules(_) | Subject::Exemption(_) => among(&ALLOW, &REFUSE),
+        Subject::Pause { .. } | Subject::FrequentSchedules(_) => among(&ALLOW, &REFUSE),
+        Subject::Exemption(_) => among(&ALLOW, &REFUSE).or_else(|| among(&["信任"], &NO)),
         _ => None,
     }
 }

@@ -155,12 +155,15 @@ pub fn pending(rest: &str) -> Option<Route> {
 }
 
 pub fn allow(rest: &str) -> Option<Route> {
-    let mut words: Vec<_> = rest.split_whitespace().map(str::to_owned).collect();
-    let mut take =
-        |names: &[&str]| words.len() > 1 && words.extract_if(1.., |word| names.contains(&&*fold(word))).count() > 0;
+    let words = rest.split(|letter: char| letter.is_whitespace() || ",，、".contains(letter));
+    let mut words: Vec<_> = words.filter(|word| !word.is_empty()).map(str::to_owned).collect();
+    let is_bare = words.is_empty();
+    let mut take = |names: &[&str]| words.extract_if(.., |word| names.contains(&&*fold(word))).count() > 0;
     let (approves, trusted) = (take(&["approver", "审批人"]), take(&["trusted", "trust", "信任", "可信"]));
+    // These ask for what the plain command does.
+    take(&["untrusted", "untrust", "不信任", "取消信任", "收回信任"]);
     Some(Route::Run(match &words[..] {
-        [] => Operation::Members,
+        [] if is_bare => Operation::Members,
         [user, chat @ ..] if chat.len() < 2 => {
             Operation::Allow { user: user.clone(), chat: chat.first().cloned(), approves, trusted }
         }

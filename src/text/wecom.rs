@@ -35,7 +35,7 @@ messages! {
     help_verbose() => "/verbose [off|brief|full] 企业微信里显示多少过程", "/verbose [off|brief|full] how much of the work WeCom shows";
     no_members() => "还没有成员。", "There are no members.";
     members_heading() => "成员：", "Members:";
-    members_hint() => "/allow ID 添加；/allow ID approver 设为审批人；/allow ID trusted 解除隔离；/deny ID 移除。", "/allow ID adds one; /allow ID approver names an approver; /allow ID trusted lifts their confinement; /deny ID removes one.";
+    members_hint() => "/allow ID 添加；/allow ID approver 设为审批人；/allow ID trusted 解除隔离，再发 /allow ID 收回这两项；/deny ID 移除。", "/allow ID adds one; /allow ID approver names an approver; /allow ID trusted lifts their confinement, and a plain /allow ID takes both back; /deny ID removes one.";
     approver() => "审批人", "approver";
     their_private_chat() => "私聊", "their private chat";
     the_group(name: &str) => "群 {name}", "the group {name}";

@@ -13,7 +13,6 @@ use crate::support::{
 fn trust(owner: &Seat, words: &str) -> String {
     owner.say(&format!("/allow {words}"));
     let meaning = owner.expect("以你的身份运行").text;
-    owner.expect_kind("template_card");
     owner.say("1");
     owner.expect("已信任");
     meaning
@@ -65,12 +64,16 @@ fn in_a_group_only_the_trusted_persons_turns_are_free_and_only_after_the_owners_
     owner_there.ask("/name 研发群");
     owner_there.ask("/session new work");
     owner_there.ask("/allow bo approver");
-    owner_there.say("/allow mei trusted");
-    owner_there.expect_kind("template_card");
+    owner_there.ask("/allow trusted mei");
     assert!(bo.ask("1").contains("只有"));
+    assert!(owner_there.ask("算了").contains("保持隔离"));
+    // A question that was passed over takes no later answer.
+    for next in ["/allow mei 取消信任", "say 别的事"] {
+        owner_there.ask("/allow mei，trusted");
+        owner_there.ask(next);
+        assert!(owner_there.ask("同意").contains("echo: "), "{next}");
+    }
     assert!(!reads_the_diary(&office, &mei_there));
-    owner_there.say("2");
-    owner_there.expect("保持隔离");
 
     assert!(trust(&office.owner, "mei 研发群 trusted").contains("群里其他人"));
     assert!(office.owner.ask("/allow").contains("· mei · 群 研发群 · 已信任"));

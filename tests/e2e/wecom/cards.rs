@@ -40,12 +40,9 @@ fn only_the_owner_and_named_approvers_approve() {
     lin.ask("/allow mei");
     lin.ask("/allow wu approver");
     lin.ask("/steward off");
-    let outside = |name: &str| {
-        fs::create_dir(bot.workspace.join(name)).unwrap();
-        bot.workspace.join(name).display().to_string()
-    };
 
-    let first = outside("first");
+    let first = bot.workspace.join("first").display().to_string();
+    fs::create_dir(&first).unwrap();
     mei.say(&format!("run rm -rf {first} '*[a](b)*'"));
     assert!(mei.expect("【1】允许一次").text.contains("*[a](b)*'\n原因"));
     assert!(mei.bubbles().iter().any(|bubble| bubble.text.starts_with("```\n会话")), "Markdown hides nothing of it");
@@ -64,14 +61,16 @@ fn only_the_owner_and_named_approvers_approve() {
     assert!(owner.ask("/audit").contains("拒绝 — wu，在 chat-2"));
 
     wecom.skip_time(std::time::Duration::from_secs(60));
-    let (alone, second) = (wecom.private("mei"), outside("second"));
+    let alone = wecom.private("mei");
     owner.ask("/allow mei");
-    alone.say(&format!("run rm -rf {second}"));
+    let second = Path::new(alone.ask("/pwd").lines().next().unwrap()).join("second");
+    fs::create_dir_all(&second).unwrap();
+    alone.say("run rm -rf second");
     alone.expect("需要主人批准");
     owner.expect("来自 mei");
     owner.say("1");
     alone.expect("got: ");
-    assert!(!Path::new(&second).exists());
+    assert!(!second.exists());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Paths as a person writes and reads them.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub fn user_home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
@@ -13,6 +13,18 @@ pub fn path_variable(name: &str) -> Option<PathBuf> {
 
 pub fn expand_tilde(path: &Path) -> PathBuf {
     path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| user_home().join(rest).components().collect())
+}
+
+/// Resolves `..` in the text of a path, before any link in it, as agents do.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(plain.pop()),
+            part => plain.push(part),
+        }
+    }
+    plain
 }
 
 /// The short form for a phone's screen.

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::survey::Stamp;
 use crate::model::{Deed, Time, ToolUse};
-use crate::paths::expand_tilde;
+use crate::paths::{expand_tilde, without_dots};
 
 /// What later calls change is taken for someone else's.
 const MOST_CALLS: usize = 5000;
@@ -180,15 +180,4 @@ fn words(text: &str) -> Vec<String> {
     let bare = text.split(|letter: char| letter.is_whitespace() || ";&|<>()'\"`=,".contains(letter));
     let quoted = ['"', '\''].into_iter().flat_map(|quote| text.split(quote).skip(1).step_by(2).take(MOST_WORDS));
     bare.filter(|word| !word.is_empty()).take(MOST_WORDS).chain(quoted).map(str::to_owned).collect()
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
-    plain
 }

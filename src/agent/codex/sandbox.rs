@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::Deed;
+use crate::paths::without_dots;
 
 const TRANSCRIPT_TAIL: u64 = 1 << 20;
 
@@ -78,17 +79,6 @@ fn asks_for_nothing(transcript: &str, call: &str) -> bool {
         }
     }
     has_scripts
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
-    plain
 }
 
 #[cfg(test)]

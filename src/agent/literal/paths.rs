@@ -3,10 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::signs::{is_space, mentions};
-use crate::paths::expand_tilde;
+use crate::paths::{expand_tilde, without_dots};
 
 const LONGEST_NAME: usize = 255;
 /// Each of the owner's mentions costs looks at the disk, so those beyond this number stay text.
@@ -136,18 +136,6 @@ fn readings(written: &str, workspace: &Path) -> Vec<PathBuf> {
         }
     }
     files
-}
-
-/// Agents resolve `..` in the text of a path, before any link in it.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(plain.pop()),
-            part => plain.push(part),
-        }
-    }
-    plain
 }
 
 /// Whether Claude Code would take a pasted line for images that were dropped on its window, and attach them.

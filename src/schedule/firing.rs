@@ -167,7 +167,7 @@ impl Schedules {
         // The owner has confirmed the command, but in another's chat it runs files that they can change.
         let confinement = match self.store.runs_as(chat.crew, chat.person.id)? {
             RunsAs::Owner => Ok(None),
-            RunsAs::Crew => self.sessions.confinement_in(chat.crew, &workspace)?,
+            RunsAs::Crew => self.sessions.confinement_in(chat.crew, &workspace)?.map(Some),
         };
         let spec = confinement.map_err(|unfit| unfit.to_string()).map(|confinement| Spec {
             args: vec!["-c".into(), command.into()],

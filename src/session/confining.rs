@@ -31,14 +31,13 @@ struct CrewAccount {
 }
 
 impl Sessions {
-    /// Returns the confinement for a command in a crew's workspace, or why it cannot run. The owner's crew needs none.
+    /// Returns the confinement for a command in a crew's workspace, or why it cannot run.
     pub fn confinement_in(
         self: &Arc<Self>,
         crew: CrewId,
         workspace: &Path,
-    ) -> Result<std::result::Result<Option<Confinement>, Unfit>> {
-        let crew = (crew != OWNER_CREW).then(|| self.confined_crew(crew)).transpose()?;
-        Ok(crew.map(|crew| Ok(self.parts.guests.for_command(&crew, workspace)?.0)).transpose())
+    ) -> Result<std::result::Result<Confinement, Unfit>> {
+        Ok(self.parts.guests.for_command(&self.confined_crew(crew)?, workspace).map(|(confinement, _)| confinement))
     }
 
     fn confined_crew(self: &Arc<Self>, id: CrewId) -> Result<Crew> {

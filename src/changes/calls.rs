@@ -168,7 +168,8 @@ impl Sighting {
         };
         let about = |path| root.join::<&Path>(path).symlink_metadata().ok();
         let spans = || path.ancestors().filter_map(about).map(span);
-        let changed = spans().find(|(earliest, _)| *earliest > since).or_else(|| spans().next());
+        // What is saved just after `since` can bear a time from just before it.
+        let changed = spans().find(|(_, latest)| *latest > since).or_else(|| spans().next());
         let stamp = about(path).as_ref().and_then(Stamp::of);
         Sighting { stamp, changed: changed.unwrap_or_default(), first: step, last: step }
     }

@@ -38,6 +38,7 @@ impl Folder {
     }
 
     async fn watch(&self) -> Watch {
+        let_the_clock_move();
         let watch = Watch::begin(self.workspace(), false);
         watch.ready().await;
         watch

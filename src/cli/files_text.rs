@@ -30,5 +30,8 @@ pub async fn show(home: &Home, path: &Path, lang: Lang) -> anyhow::Result<()> {
     if extracted.incomplete {
         eprintln!("wecrew: {}", lang.document_partly_read());
     }
+    for caveat in &extracted.caveats {
+        eprintln!("wecrew: {}", caveat.explain(lang));
+    }
     Ok(())
 }

@@ -28,7 +28,7 @@ use self::runner::Runner;
 use self::worker::Job;
 pub use self::worker::run_worker_if_asked;
 use crate::component::{Component, Components};
-pub use crate::model::Place;
+pub use crate::model::{Caveat, Place};
 use crate::process::Supervisor;
 use crate::text::Lang;
 
@@ -51,6 +51,7 @@ pub struct Extracted {
     pub pages_without_text: u32,
     /// The file is damaged or cut short, so only part was read.
     pub incomplete: bool,
+    pub caveats: Vec<Caveat>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -176,6 +177,15 @@ impl Place {
             Place::Page(number) => Some(lang.place_page(*number)),
             Place::Slide(number) => Some(lang.place_slide(*number)),
             Place::Sheet(name) => Some(lang.place_sheet(name)),
+        }
+    }
+}
+
+impl Caveat {
+    /// A sentence for the person who sent the file. It does not name the file.
+    pub fn explain(&self, lang: Lang) -> String {
+        match self {
+            Caveat::Encoding(name) => lang.document_read_as(name),
         }
     }
 }

@@ -164,7 +164,7 @@ impl Library {
 
     pub(super) fn write(&self, crew: CrewId, reading: Reading) -> store::Result<DocumentId> {
         let Reading { digest, state, wants_ocr, extracted } = reading;
-        let Extracted { sections, is_image, pages_without_text, incomplete } = extracted;
+        let Extracted { sections, is_image, pages_without_text, incomplete, .. } = extracted;
         let (all, chars) = chunk::split(&sections);
         let chunks = all.len();
         let new =

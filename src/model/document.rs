@@ -15,6 +15,13 @@ pub enum Place {
     Sheet(String),
 }
 
+/// Something that a person should know before trusting the text that was read from a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Caveat {
+    /// The text was not UTF-8, and was read in the encoding of this name.
+    Encoding(String),
+}
+
 /// The name, path and time are those of its newest upload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {

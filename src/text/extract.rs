@@ -23,5 +23,6 @@ messages! {
     reading_interrupted(cause: &str) => "读取被中断（{cause}），可能是电脑内存不足。请再试一次。", "Reading was interrupted ({cause}), perhaps for want of memory. Try again.";
 
     scanned_pages_unread(count: u32) => "有 {count} 页是扫描件，没有读。发送 /install ocr 或运行 wecrew install ocr 后就能读。", "Scanned pages left unread: {count}. To read them, send /install ocr or run wecrew install ocr.";
+    document_read_as(encoding: &str) => "文字不是 UTF-8 编码，已按 {encoding} 读取。如有乱码，请另存为 UTF-8。", "Its text is not UTF-8, and was read as {encoding}. If it looks garbled, save it as UTF-8.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
 }

@@ -13,6 +13,7 @@ mod pdf;
 mod picture;
 mod plain;
 mod runner;
+pub mod script;
 mod worker;
 
 use std::collections::BTreeMap;

@@ -3,6 +3,7 @@
 //! Every parser runs in a worker, a child that does one job under limits and exits. The first job reads what is
 //! there as text, and names what is only a picture. Further jobs put those pictures through OCR, a few pages each.
 
+mod dispatch;
 mod error;
 mod format;
 mod layout;

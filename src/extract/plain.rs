@@ -15,7 +15,7 @@ const PAGE_COLUMNS: usize = 4000;
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
     // The opening alone settles a film or an archive, without the cost of decoding it all.
     let opening = decode(&bytes[..bytes.len().min(8 << 10)]);
-    if is_binary(&opening) || opening.starts_with(r"{\rtf") {
+    if is_binary(&opening) {
         return Err(ExtractError::Unknown);
     }
     Limit::Text.check(bytes.len() <= limits::TEXT_BYTES)?;

@@ -8,9 +8,8 @@ use std::process::ExitCode;
 use nix::sys::resource::{Resource, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::format::Format;
 use super::ocr::{Ocr, OcrFiles};
-use super::{ExtractError, Extracted, Limit, Parsed, limits, office, pdf, picture, plain};
+use super::{ExtractError, Limit, dispatch, limits, picture};
 
 pub const FLAG: &str = "--reading-worker";
 
@@ -36,7 +35,7 @@ pub fn run_worker_if_asked() -> Option<ExitCode> {
     let _ = setrlimit(Resource::RLIMIT_DATA, limits::WORKER_BYTES, limits::WORKER_BYTES);
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
     let answered = match job {
-        Job::Parse => answer(parse(path)),
+        Job::Parse => answer(load(path).and_then(|bytes| dispatch::parse(path, bytes))),
         Job::ReadPicture(files) => answer(read_picture(path, &files)),
         Job::ReadPages(files, numbers) => answer(read_pages(path, &files, &numbers)),
     };
@@ -48,23 +47,6 @@ fn answer(outcome: Result<impl Serialize, ExtractError>) -> io::Result<()> {
     writeln!(output)?;
     serde_json::to_writer(&mut output, &outcome)?;
     output.flush()
-}
-
-fn parse(path: &Path) -> Result<Parsed, ExtractError> {
-    let bytes = load(path)?;
-    let parsed = match Format::of(path, &bytes) {
-        Format::Pdf => pdf::read(&bytes)?,
-        Format::Zip => office::read_zip(bytes)?,
-        Format::Compound => office::read_compound(bytes)?,
-        Format::Picture => {
-            picture::check(&bytes)?;
-            Parsed { extracted: Extracted { is_image: true, ..Extracted::default() }, ..Parsed::default() }
-        }
-        Format::Other => plain::read(path, &bytes)?,
-    };
-    let text_bytes: usize = parsed.extracted.sections.iter().map(|section| section.text.len()).sum();
-    Limit::Text.check(text_bytes <= limits::TEXT_BYTES)?;
-    Ok(parsed)
 }
 
 fn read_picture(path: &Path, files: &OcrFiles) -> Result<String, ExtractError> {

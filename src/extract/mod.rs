@@ -15,6 +15,7 @@ mod picture;
 mod plain;
 mod runner;
 pub mod script;
+mod sheet;
 mod worker;
 
 use std::collections::BTreeMap;

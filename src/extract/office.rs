@@ -8,12 +8,12 @@ use office_oxide::doc::DocError;
 use office_oxide::docx::DocxError;
 use office_oxide::ppt::PptError;
 use office_oxide::pptx::PptxError;
-use office_oxide::xls::{Sheet, XlsError};
-use office_oxide::xlsx::{XlsxDocument, XlsxError};
+use office_oxide::xls::XlsError;
+use office_oxide::xlsx::XlsxError;
 use office_oxide::{Document, DocumentFormat, DocumentIR, OfficeError};
 use zip::ZipArchive;
 
-use super::{ExtractError, Limit, Parsed, Place, Section, limits};
+use super::{ExtractError, Limit, Parsed, Place, Section, limits, sheet};
 
 /// The words by which office_oxide's notes on damage, which it puts into the text in brackets, are known.
 const NOTICE_WORDS: [&str; 5] = ["truncated", "unreadable", "cut short", "not shown", "skipped"];
@@ -29,7 +29,7 @@ pub fn read_zip(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
     let format = format.filter(|_| archive.index_for_name("[Content_Types].xml").is_some());
     let format = format.ok_or(ExtractError::Unknown)?;
     Limit::Unpacked.check(archive.decompressed_size().unwrap_or_default() <= limits::UNPACKED_BYTES.into())?;
-    read(bytes, format)
+    if format == DocumentFormat::Xlsx { sheet::read_xlsx(&bytes) } else { read(bytes, format) }
 }
 
 pub fn read_compound(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
@@ -40,7 +40,7 @@ pub fn read_compound(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
     } else if holds("WordDocument") {
         DocumentFormat::Doc
     } else if holds("Workbook") || holds("Book") {
-        DocumentFormat::Xls
+        return sheet::read_xls(&bytes);
     } else if holds("PowerPoint Document") {
         DocumentFormat::Ppt
     } else if container.entries().is_empty() || !container.warnings().is_empty() {
@@ -65,18 +65,8 @@ fn read(bytes: Vec<u8>, format: DocumentFormat) -> Result<Parsed, ExtractError> 
     Ok(Parsed::new(sections, incomplete))
 }
 
-/// With whether something is missing. Workbooks are not read through `to_ir`, which stops at 10,000 rows.
+/// With whether something is missing.
 fn parts(document: &Document) -> (Vec<(Place, String)>, bool) {
-    if let Some(book) = document.as_xlsx() {
-        let is_cut = book.worksheets.iter().any(|sheet| sheet.damage.is_some());
-        let sheets = book.worksheets.iter().enumerate();
-        let parts = sheets.map(|(index, sheet)| (Place::Sheet(sheet.name.clone()), sheet_text(book, index)));
-        return (parts.collect(), is_cut || !book.unreadable_sheets.is_empty() || !book.unreadable_parts.is_empty());
-    }
-    if let Some(book) = document.as_xls() {
-        let parts = book.sheets.iter().map(|sheet| (Place::Sheet(sheet.name.clone()), old_sheet_text(sheet)));
-        return (parts.collect(), book.truncated());
-    }
     let slides = (1..).map(Place::Slide);
     let parts = if let Some(deck) = document.as_pptx() {
         slides.zip((0..deck.slides.len()).map(|index| deck.slide_plain_text(index).unwrap_or_default())).collect()
@@ -91,24 +81,6 @@ fn parts(document: &Document) -> (Vec<(Place, String)>, bool) {
     (parts, document.damage().iter().any(|damage| damage.is_loss()))
 }
 
-fn sheet_text(book: &XlsxDocument, index: usize) -> String {
-    let sheet = &book.worksheets[index];
-    let mut lines = vec![book.sheet_plain_text(index).unwrap_or_default()];
-    lines.extend(sheet.comments.iter().map(|comment| format!("{}: {}", comment.cell_ref, comment.text)));
-    lines.extend(sheet.text_shapes.iter().map(|shape| shape.text.to_string()));
-    lines.extend(sheet.chart_text.iter().map(|text| text.to_string()));
-    lines.join("\n")
-}
-
-fn old_sheet_text(sheet: &Sheet) -> String {
-    let rows = sheet.rows.iter().enumerate().map(|(row, cells)| {
-        let shown = (0..cells.len()).map(|column| sheet.display_text(row, column).unwrap_or_default());
-        shown.collect::<Vec<_>>().join("\t").trim_end().to_owned()
-    });
-    let comments = sheet.comments.iter().map(|comment| comment.text.to_string());
-    rows.chain(comments).chain(sheet.chart_text.iter().cloned()).collect::<Vec<_>>().join("\n")
-}
-
 fn without_notices(text: &str) -> String {
     let is_notice = |line: &str| {
         line.starts_with('[') && line.ends_with(']') && NOTICE_WORDS.iter().any(|word| line.contains(word))
@@ -116,7 +88,7 @@ fn without_notices(text: &str) -> String {
     text.split_inclusive('\n').filter(|line| !is_notice(line.trim())).collect()
 }
 
-fn cause(error: OfficeError) -> ExtractError {
+pub fn cause(error: OfficeError) -> ExtractError {
     match error {
         OfficeError::Doc(DocError::Encrypted)
         | OfficeError::Ppt(PptError::Encrypted)

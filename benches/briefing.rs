@@ -15,7 +15,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use self::wecrew::Wecrew;
+use self::wecrew::{Search, Wecrew};
 
 const DOCUMENTS: usize = 12;
 
@@ -48,10 +48,12 @@ fn main() {
     let [messages, sets @ ..] = &arguments[..] else { panic!("usage: MESSAGES.jsonl SET...") };
     let messages: Vec<Message> = lines_of(&fs::read_to_string(messages).unwrap());
     let unrelated: Vec<_> = messages.iter().filter(|line| line.intent == "agent").map(|line| &*line.text).collect();
-    sets.iter().for_each(|set| measure(Path::new(set), &unrelated));
+    for set in sets {
+        [Search::Hybrid, Search::Reranked].into_iter().for_each(|search| measure(Path::new(set), search, &unrelated));
+    }
 }
 
-fn measure(set: &Path, unrelated: &[&str]) {
+fn measure(set: &Path, search: Search, unrelated: &[&str]) {
     let (scratch, read) = (tempfile::tempdir().unwrap(), |name| fs::read_to_string(set.join(name)).unwrap());
     let (files, mut documents) = (scratch.path().join("files"), lines_of::<Document>(&read("corpus.jsonl")));
     documents.truncate(DOCUMENTS);
@@ -66,7 +68,7 @@ fn measure(set: &Path, unrelated: &[&str]) {
         )
         .unwrap();
     }
-    let wecrew = Wecrew::with_model(&scratch.path().join("home")).unwrap();
+    let wecrew = Wecrew::new(&scratch.path().join("home"), search).unwrap();
     wecrew.add(&files).unwrap();
 
     let mut questions: Vec<Question> = lines_of(&read("questions.jsonl"));
@@ -85,7 +87,7 @@ fn measure(set: &Path, unrelated: &[&str]) {
         let added = others.iter().filter(|brief| !brief.text.is_empty()).count();
         let name = set.file_name().unwrap().display();
         println!(
-            "{name}, {occasion}: answer missing {missed} of {}; material added to {added} of {} unrelated",
+            "{name}, {search:?}, {occasion}: answer missing {missed} of {}; material added to {added} of {} unrelated",
             asked.len(),
             others.len()
         );

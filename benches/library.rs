@@ -9,16 +9,16 @@ mod wecrew;
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
 use fastrand::Rng;
 use rusqlite::{Connection, params};
-use serde::de::IgnoredAny;
+use serde::Deserialize;
 
-use self::wecrew::Wecrew;
+use self::wecrew::{Search, Wecrew};
 
 const PAGES: usize = 200;
 const CHUNKS_PER_FILE: usize = 500;
@@ -27,42 +27,131 @@ const PARAGRAPH_CHARS: usize = 370;
 const PIECES_PER_CHUNK: usize = 3;
 const DIMENSIONS: usize = 384;
 const QUESTIONS: usize = 200;
+/// The binaries take this many turns each, so that a busy moment does not fall on one alone.
+const ROUNDS: usize = 3;
 
 #[derive(Parser)]
 struct Arguments {
     /// The sizes of library to measure, in chunks, from small to large
     #[arg(default_values_t = [10_000, 100_000])]
     sizes: Vec<usize>,
+    /// Measure another wecrew binary side by side, on the same files, vectors and questions
+    #[arg(long, value_name = "BINARY")]
+    against: Option<PathBuf>,
     /// Cargo passes this.
     #[arg(long = "bench", hide = true)]
     _bench: bool,
 }
 
+/// One binary with a library of its own.
+struct Contestant {
+    name: &'static str,
+    home: PathBuf,
+    keywords: Wecrew,
+    hybrid: Wecrew,
+    /// It draws the vectors, which are the same for every contestant.
+    random: Rng,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct Passage {
+    text: String,
+}
+
+/// What one binary did with the questions, over all rounds.
+#[derive(Default)]
+struct Timing {
+    /// A round's first question also loads the dictionary, the index, and the model and vectors if there are any.
+    firsts: Vec<Duration>,
+    others: Vec<Duration>,
+    found: Vec<Vec<Passage>>,
+}
+
 fn main() -> Result<()> {
-    let sizes = Arguments::parse().sizes;
+    let Arguments { sizes, against, .. } = Arguments::parse();
     let (scratch, mut author) = (tempfile::tempdir()?, Author::new());
     measure_pdf(scratch.path(), &mut author)?;
 
-    let home = scratch.path().join("growing");
-    let (keywords, hybrid) = (Wecrew::without_model(&home), Wecrew::with_model(&home)?);
-    // So that the database names the model.
     fs::write(scratch.path().join("first.txt"), author.sentence())?;
-    hybrid.add(&scratch.path().join("first.txt"))?;
-
-    println!("| chunks | adding, a chunk | keywords: first, p50, p95 | hybrid: first, p50, p95 |\n|---|---|---|---|");
+    let mut contestants = vec![Contestant::new("this", scratch.path(), None)?];
+    if let Some(program) = &against {
+        contestants.push(Contestant::new("other", scratch.path(), Some(program))?);
+    }
+    println!("| chunks | binary | adding, a chunk | search | first, p50, p95 | the same best, best five |");
+    println!("|---|---|---|---|---|---|");
     let mut chunks = 1;
     for size in sizes {
-        let folder = scratch.path().join(size.to_string());
-        let questions = write_files(&folder, size.saturating_sub(chunks).div_ceil(CHUNKS_PER_FILE), &mut author)?;
-        let start = Instant::now();
-        keywords.add(&folder)?;
-        let (adding, added) = (start.elapsed(), write_random_vectors(&home, &mut author.random)?);
-        chunks += added;
-        let [keywords, hybrid] = [time_queries(&keywords, &questions)?, time_queries(&hybrid, &questions)?];
-        println!("| {chunks} | {:.2?} | {keywords} | {hybrid} |", adding / added as u32);
+        let (folder, files) =
+            (scratch.path().join(size.to_string()), size.saturating_sub(chunks).div_ceil(CHUNKS_PER_FILE));
+        let questions = write_files(&folder, files, &mut author)?;
+        let added = contestants.iter_mut().map(|contestant| contestant.add(&folder)).collect::<Result<Vec<_>>>()?;
+        chunks += added[0].0;
+        for search in [Search::Keywords, Search::Hybrid] {
+            let mut timings: Vec<_> = contestants.iter().map(|_| Timing::default()).collect();
+            for _ in 0..ROUNDS {
+                for (Contestant { keywords, hybrid, .. }, timing) in contestants.iter().zip(&mut timings) {
+                    timing.round(if search == Search::Hybrid { hybrid } else { keywords }, &questions)?;
+                }
+            }
+            for ((Contestant { name, .. }, timing), (_, adding)) in contestants.iter().zip(&timings).zip(&added) {
+                let (times, same) = (timing.summary(), timing.agreement(&timings[0]));
+                println!(
+                    "| {chunks} | {name} | {adding:.2?} | {search:?} | {times:.1?} | {same:?} of {} |",
+                    questions.len()
+                );
+            }
+        }
     }
     println!("\nTargets at 100,000 chunks: a p95 of 10 ms for keywords, and 50 ms for hybrid search.");
     Ok(())
+}
+
+impl Contestant {
+    fn new(name: &'static str, scratch: &Path, program: Option<&Path>) -> Result<Contestant> {
+        let home = scratch.join(name);
+        let (mut keywords, mut hybrid) = (Wecrew::new(&home, Search::Keywords)?, Wecrew::new(&home, Search::Hybrid)?);
+        if let Some(program) = program {
+            (keywords.program, hybrid.program) = (program.to_owned(), program.to_owned());
+        }
+        // This makes the database name the model.
+        hybrid.add(&scratch.join("first.txt"))?;
+        Ok(Contestant { name, home, keywords, hybrid, random: Rng::with_seed(2) })
+    }
+
+    /// Returns how many chunks were added, and the time for each.
+    fn add(&mut self, folder: &Path) -> Result<(usize, Duration)> {
+        let start = Instant::now();
+        self.keywords.add(folder)?;
+        let (time, chunks) = (start.elapsed(), write_random_vectors(&self.home, &mut self.random)?);
+        Ok((chunks, time / chunks as u32))
+    }
+}
+
+impl Timing {
+    fn round(&mut self, wecrew: &Wecrew, questions: &[String]) -> Result<()> {
+        let answers = wecrew.search(&questions.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let (times, found): (Vec<_>, Vec<_>) = answers.into_iter().unzip();
+        ensure!(!found.iter().any(Vec::is_empty), "a question found nothing");
+        self.firsts.push(times[0]);
+        self.others.extend(&times[1..]);
+        self.found = found;
+        Ok(())
+    }
+
+    /// The median first question, and the median and p95 of the others.
+    fn summary(&self) -> [Duration; 3] {
+        [(&self.firsts, 50), (&self.others, 50), (&self.others, 95)].map(|(times, percent)| {
+            let mut times = times.clone();
+            times.sort();
+            times[times.len() * percent / 100]
+        })
+    }
+
+    /// For how many questions both have the same best passage, and the same five in the same order.
+    fn agreement(&self, other: &Timing) -> [usize; 2] {
+        let pairs = || self.found.iter().zip(&other.found);
+        [1, 5].map(|most| pairs().filter(|(ours, theirs)| ours.iter().take(most).eq(theirs.iter().take(most))).count())
+    }
 }
 
 fn measure_pdf(scratch: &Path, author: &mut Author) -> Result<()> {
@@ -71,7 +160,7 @@ fn measure_pdf(scratch: &Path, author: &mut Author) -> Result<()> {
     fs::write(&path, pdf(&pages)?)?;
     let mut times = Vec::new();
     for run in 0..3 {
-        let (wecrew, start) = (Wecrew::without_model(&scratch.join(format!("pdf-{run}"))), Instant::now());
+        let (wecrew, start) = (Wecrew::new(&scratch.join(format!("pdf-{run}")), Search::Keywords)?, Instant::now());
         wecrew.add(&path)?;
         times.push(start.elapsed());
         let words: String = pages[PAGES - 1].chars().take(20).collect();
@@ -120,15 +209,6 @@ fn write_random_vectors(home: &Path, random: &mut Rng) -> Result<usize> {
     database.execute("UPDATE documents SET model = ?, embedded = chunks", [model])?;
     database.commit()?;
     Ok(lacking.len())
-}
-
-/// The first also loads the dictionary, the index, and the model and vectors if there are any.
-fn time_queries(wecrew: &Wecrew, questions: &[String]) -> Result<String> {
-    let answers = wecrew.search::<IgnoredAny>(&questions.iter().map(String::as_str).collect::<Vec<_>>())?;
-    ensure!(answers.iter().all(|(_, passages)| !passages.is_empty()), "a question found nothing");
-    let mut times: Vec<Duration> = answers[1..].iter().map(|(time, _)| *time).collect();
-    times.sort();
-    Ok(format!("{:.1?}, {:.1?}, {:.1?}", answers[0].0, times[times.len() / 2], times[times.len() * 95 / 100]))
 }
 
 struct Author {

@@ -5,6 +5,7 @@ mod wecrew;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 
-use self::wecrew::Wecrew;
+use self::wecrew::{Search, Wecrew};
 
 #[derive(Parser)]
 struct Arguments {
@@ -23,9 +24,12 @@ struct Arguments {
     /// Keep the homes in this folder, so that a corpus is embedded only once
     #[arg(long, value_name = "FOLDER")]
     homes: Option<PathBuf>,
-    /// Leave out the runs with the model
-    #[arg(long)]
-    keywords_only: bool,
+    /// The kinds of search to measure
+    #[arg(long, value_delimiter = ',', default_value = "keywords,hybrid,reranked")]
+    searches: Vec<Search>,
+    /// Also count the questions for which another wecrew binary gives the same five passages in the same order
+    #[arg(long, value_name = "BINARY")]
+    against: Option<PathBuf>,
     /// Cargo passes this.
     #[arg(long = "bench", hide = true)]
     _bench: bool,
@@ -44,14 +48,14 @@ struct Question {
     answers: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 struct Passage {
     file: String,
     text: String,
 }
 
 fn main() -> Result<()> {
-    let Arguments { folder, mut sets, homes, keywords_only, .. } = Arguments::parse();
+    let Arguments { folder, mut sets, homes, searches, against, .. } = Arguments::parse();
     if sets.is_empty() {
         let entries = fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))?.flatten();
         let found = entries.filter(|entry| entry.path().join("corpus.jsonl").exists());
@@ -63,20 +67,34 @@ fn main() -> Result<()> {
     let homes = std::path::absolute(homes.as_deref().unwrap_or(scratch.path()))?;
 
     println!("hit@1 / hit@5, in percent\n");
-    println!("| set | search | all questions | 1st, 3rd, … | 2nd, 4th, … |\n|---|---|---|---|---|");
+    println!("| set | search | all questions | 1st, 3rd, … | 2nd, 4th, … | p50, p95, slowest | the same |");
+    println!("|---|---|---|---|---|---|---|");
     for set in sets {
         let questions: Vec<Question> = read_lines(&folder.join(&set).join("questions.jsonl"))?;
+        ensure!(questions.len() > 1, "{set} needs at least two questions");
         let place = write_corpus(&folder.join(&set).join("corpus.jsonl"), &homes)?;
-        let mut runs = vec![("keywords", Wecrew::without_model(&place.join("home")))];
-        if !keywords_only {
-            runs.push(("hybrid", Wecrew::with_model(&place.join("home"))?));
-        }
-        for (search, wecrew) in runs {
+        let texts: Vec<_> = questions.iter().map(|question| question.q.as_str()).collect();
+        let ask = |wecrew: Wecrew| -> Result<(Vec<Duration>, Vec<Vec<Passage>>)> {
             wecrew.add(&place.join("files"))?;
-            let ranks = ranks(&wecrew, &questions)?;
+            Ok(wecrew.search(&texts)?.into_iter().unzip())
+        };
+        for &search in &searches {
+            let (mut times, found) = ask(Wecrew::new(&place.join("home"), search)?)?;
+            let ranks: Vec<_> = questions.iter().zip(&found).map(|(question, found)| rank(question, found)).collect();
             let [all, first, second] =
                 [(0, 1), (0, 2), (1, 2)].map(|(skip, step)| hits(ranks.iter().skip(skip).step_by(step)));
-            println!("| {set} | {search} | {all} | {first} | {second} |");
+            // The first question also waits for the start.
+            times.remove(0);
+            times.sort();
+            let times = [50, 95, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
+            let mut same = String::new();
+            if let Some(program) = against.as_ref().filter(|_| search != Search::Reranked) {
+                let mut other = Wecrew::new(&place.join("other-home"), search)?;
+                other.program = program.clone();
+                let count = ask(other)?.1.iter().zip(&found).filter(|(theirs, ours)| theirs == ours).count();
+                same = format!("{count} of {}", found.len());
+            }
+            println!("| {set} | {search:?} | {all} | {first} | {second} | {times:.0?} | {same} |");
         }
     }
     Ok(())
@@ -107,14 +125,10 @@ fn short_hash(bytes: &[u8]) -> String {
     hex::encode(&Sha256::digest(bytes)[..8])
 }
 
-/// For each question, the place of the first passage that is from the right document and holds an answer.
-fn ranks(wecrew: &Wecrew, questions: &[Question]) -> Result<Vec<Option<usize>>> {
-    let found = wecrew.search::<Passage>(&questions.iter().map(|question| &*question.q).collect::<Vec<_>>())?;
-    let rank = |(question, (_, passages)): (&Question, (_, Vec<Passage>))| {
-        let has_answer = |passage: &Passage| question.answers.iter().any(|answer| passage.text.contains(answer));
-        passages.iter().position(|passage| passage.file == file_name(&question.doc) && has_answer(passage))
-    };
-    Ok(questions.iter().zip(found).map(rank).collect())
+/// The place of the first passage that is from the right document and holds an answer.
+fn rank(question: &Question, passages: &[Passage]) -> Option<usize> {
+    let has_answer = |passage: &Passage| question.answers.iter().any(|answer| passage.text.contains(answer));
+    passages.iter().position(|passage| passage.file == file_name(&question.doc) && has_answer(passage))
 }
 
 fn hits<'a>(ranks: impl Iterator<Item = &'a Option<usize>> + Clone) -> String {

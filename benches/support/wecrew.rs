@@ -1,5 +1,6 @@
 //! The real binary on a scratch home.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,27 +10,45 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
 pub struct Wecrew {
+    /// The binary that was just built, unless a benchmark puts another here.
+    pub program: PathBuf,
     home: PathBuf,
     components: PathBuf,
 }
 
-impl Wecrew {
-    pub fn without_model(home: &Path) -> Wecrew {
-        Wecrew { home: home.to_owned(), components: home.join("no-components") }
-    }
+/// Which models a search has.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Search {
+    Keywords,
+    Hybrid,
+    Reranked,
+}
 
-    /// With the components in `WECREW_COMPONENTS`, or else those that `tests/run` installs.
-    pub fn with_model(home: &Path) -> Result<Wecrew> {
+impl Wecrew {
+    /// It links to what it needs in `WECREW_COMPONENTS`, or else among the components that `tests/run` installs.
+    pub fn new(home: &Path, search: Search) -> Result<Wecrew> {
         let default = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/components");
-        let components = std::env::var_os("WECREW_COMPONENTS").map_or(default, PathBuf::from);
-        let wecrew = Wecrew { home: home.to_owned(), components };
-        let (_, answer) = &wecrew.converse::<serde_json::Value>(&["embed"], &[r#"{"queries": ["ready"]}"#])?[0];
-        ensure!(answer.get("error").is_none(), "set WECREW_COMPONENTS to a folder with `semantic` in it: {answer}");
-        Ok(wecrew)
+        let installed = std::path::absolute(std::env::var_os("WECREW_COMPONENTS").map_or(default, PathBuf::from))?;
+        let packages: &[&str] = match search {
+            Search::Keywords => &[],
+            Search::Hybrid => &["onnxruntime-", "minilm-"],
+            Search::Reranked => &["onnxruntime-", "minilm-", "reranker-"],
+        };
+        let components = home.join(format!("components-{search:?}"));
+        fs::create_dir_all(&components)?;
+        for package in packages {
+            let names = installed.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+            let name = names.filter(|name| name.to_string_lossy().starts_with(package)).max();
+            let name = name.context("set WECREW_COMPONENTS to a folder with `semantic` and `rerank` in it")?;
+            if !components.join(&name).exists() {
+                std::os::unix::fs::symlink(installed.join(&name), components.join(&name))?;
+            }
+        }
+        Ok(Wecrew { program: env!("CARGO_BIN_EXE_wecrew").into(), home: home.to_owned(), components })
     }
 
     fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wecrew"));
+        let mut command = Command::new(&self.program);
         command.env_clear().env("HOME", &self.home).env("ORT_DISABLE_TELEMETRY", "1");
         command.env("WECREW_HOME", &self.home).env("WECREW_COMPONENTS", &self.components);
         command

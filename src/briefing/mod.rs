@@ -5,10 +5,11 @@ mod cue;
 mod render;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use self::cue::{Cue, Wish};
 pub use self::render::{passage, quoted};
-use crate::library::{Hit, Library, Query};
+use crate::library::{Deadline, Hit, Library, Query};
 use crate::model::{ChunkId, CrewId, Document, DocumentId};
 use crate::text::Lang;
 
@@ -146,8 +147,16 @@ impl Briefer {
         // Ordinary work is not kept waiting while the model loads.
         let wait_for_model = cue.is_question || cue.points_at_a_file;
         let text = &text[..text.floor_char_boundary(2000)];
-        let search = |only| {
-            self.library.search(crew, Query { text: text.to_owned(), most: MOST_PASSAGES, only, wait_for_model })
+        let deadline = &OnceLock::new();
+        let search = |only: Option<DocumentId>, bar: &'static Bar| async move {
+            let query = Query { text: text.to_owned(), most: MOST_PASSAGES, only, wait_for_model };
+            let mut hits = self.library.candidates(crew, query).await?;
+            // A message that is not about the files never waits for the reranker.
+            if !hits.iter().take(MOST_PASSAGES).any(|hit| bar.height_of(hit) >= 1.0) {
+                return Ok(Vec::new());
+            }
+            self.library.rerank(text, &mut hits, *deadline.get_or_init(Deadline::starting_now)).await;
+            anyhow::Ok(bar.sift(hits))
         };
         let (anywhere, nearby) = match cue {
             Cue { points_at_a_file: true, is_question: true, .. } => (&FOR_A_FOLLOW_UP, &FOR_A_POINTER),
@@ -156,11 +165,11 @@ impl Briefer {
         };
         let mut hits = Vec::new();
         if let Some(document) = favoured {
-            hits = nearby.sift(search(Some(document.id)).await?);
+            hits = search(Some(document.id), nearby).await?;
         }
         // The favoured file goes first, but must not hide a better match in another.
         let best_nearby = hits.iter().map(|hit| anywhere.height_of(hit)).fold(0.0, f32::max);
-        let mut elsewhere = anywhere.sift(search(None).await?);
+        let mut elsewhere = search(None, anywhere).await?;
         elsewhere.retain(|hit| favoured.is_none_or(|document| hit.document != document.id));
         if hits.is_empty() || elsewhere.first().is_some_and(|best| anywhere.height_of(best) > best_nearby) {
             hits.truncate(MOST_PASSAGES / 2);
@@ -242,10 +251,10 @@ impl Bar {
         by_meaning.max(hit.coverage * trust(BENEFIT_OF_DOUBT) / self.coverage)
     }
 
-    /// Nothing unless one clears the bar; then its near rivals come too, as the answer is often in the second.
+    /// Keeps the first few hits that come near the bar, as the answer is often in the second.
     fn sift(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
-        let any_clears = hits.iter().any(|hit| self.height_of(hit) >= 1.0);
-        hits.retain(|hit| any_clears && self.height_of(hit) >= 0.6);
+        hits.truncate(MOST_PASSAGES);
+        hits.retain(|hit| self.height_of(hit) >= 0.6 || hit.is_judged_relevant());
         hits
     }
 }

@@ -14,7 +14,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::{Standalone, files_text, print};
 use crate::briefing::{Briefer, Occasion};
 use crate::config::{Config, Home};
-use crate::embed::Embedder;
+use crate::embed::{EmbedError, Embedder};
 use crate::extract::{ExtractError, Extractor};
 use crate::library::{self, AddError, Added, Hit, Library, Query};
 use crate::model::{DocumentState, OWNER_CREW};
@@ -151,7 +151,7 @@ impl Owned {
     }
 
     async fn search(&self, question: Option<String>, most: usize, json: bool) -> anyhow::Result<()> {
-        let wait_for_model = self.ready_model().await?;
+        let wait_for_model = self.ready_models().await?;
         let answer = async |text: String| {
             let hits = self.library.search(OWNER_CREW, Query { text, most, only: None, wait_for_model }).await?;
             print(&if json { as_json(&hits)? } else { as_text(&hits, self.lang) })
@@ -167,7 +167,7 @@ impl Owned {
     }
 
     async fn brief(&self, follow_up: bool) -> anyhow::Result<()> {
-        self.ready_model().await?;
+        self.ready_models().await?;
         let briefer = Briefer { library: self.library.clone(), lang: self.lang };
         let focus = self.library.documents(OWNER_CREW)?.first().map(|newest| newest.id).filter(|_| follow_up);
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
@@ -179,11 +179,20 @@ impl Owned {
         Ok(())
     }
 
-    /// Returns whether the model can be used, and says why if an installed one cannot.
-    async fn ready_model(&self) -> anyhow::Result<bool> {
-        if !self.embedder.is_installed() || !self.library.has_documents(OWNER_CREW)? {
+    /// Loads the models, and says why if an installed one cannot be used. Returns whether the embedding model can.
+    async fn ready_models(&self) -> anyhow::Result<bool> {
+        if !self.library.has_documents(OWNER_CREW)? {
             return Ok(false);
         }
+        let can_embed = self.embedder.is_installed() && self.ready_vectors().await?;
+        // Loading it here keeps that out of the first question's time for reranking.
+        if let Err(EmbedError::Failed(cause)) = self.embedder.relevance("ready", "ready").await {
+            eprintln!("{}", self.lang.reranker_failed(&cause));
+        }
+        Ok(can_embed)
+    }
+
+    async fn ready_vectors(&self) -> anyhow::Result<bool> {
         if let Err(error) = self.embedder.embed(&["ready".to_owned()]).await {
             eprintln!("{}", self.lang.searching_by_keywords(&error.explain(self.lang)));
             return Ok(false);

@@ -54,7 +54,7 @@ pub async fn offer(home: &Home, config: &Config) -> anyhow::Result<()> {
     let has_agent = standalone.backends(config).installed().next().is_some();
     let is_lacking = |component: &Component| match component {
         Component::Omp => !has_agent && config.agents.omp().bin.is_none(),
-        Component::Semantic | Component::Ocr => !components.is_installed(*component),
+        Component::Semantic | Component::Rerank | Component::Ocr => !components.is_installed(*component),
     };
     let lacking: Vec<_> = Component::ALL.into_iter().filter(is_lacking).collect();
     if !lacking.is_empty() {

@@ -24,6 +24,7 @@ struct Manifest {
 pub enum PackageName {
     Onnxruntime,
     Minilm,
+    Reranker,
     PpOcr,
     Omp,
 }

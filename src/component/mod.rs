@@ -22,6 +22,7 @@ use crate::text::{Lang, file_size};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Component {
     Semantic,
+    Rerank,
     Ocr,
     Omp,
 }
@@ -58,11 +59,12 @@ pub struct OcrModels {
 }
 
 impl Component {
-    pub const ALL: [Component; 3] = [Component::Semantic, Component::Ocr, Component::Omp];
+    pub const ALL: [Component; 4] = [Component::Semantic, Component::Rerank, Component::Ocr, Component::Omp];
 
     pub fn name(self) -> &'static str {
         match self {
             Component::Semantic => "semantic",
+            Component::Rerank => "rerank",
             Component::Ocr => "ocr",
             Component::Omp => "omp",
         }
@@ -71,6 +73,7 @@ impl Component {
     pub fn description(self, lang: Lang) -> String {
         match self {
             Component::Semantic => lang.semantic_is_for(),
+            Component::Rerank => lang.rerank_is_for(),
             Component::Ocr => lang.ocr_is_for(),
             Component::Omp => lang.omp_is_for(),
         }
@@ -89,6 +92,7 @@ impl Component {
     fn packages(self) -> Option<Vec<&'static Package>> {
         let names: &[PackageName] = match self {
             Component::Semantic => &[PackageName::Onnxruntime, PackageName::Minilm],
+            Component::Rerank => &[PackageName::Onnxruntime, PackageName::Reranker],
             Component::Ocr => &[PackageName::Onnxruntime, PackageName::PpOcr],
             Component::Omp => &[PackageName::Omp],
         };
@@ -160,6 +164,11 @@ impl Components {
     /// The folder with the default model's weights and tokenizer.
     pub fn embedding_model(&self) -> Option<PathBuf> {
         self.installed(PackageName::Minilm).map(|package| self.place(package))
+    }
+
+    /// The folder with the reranker's weights and tokenizer.
+    pub fn reranker(&self) -> Option<PathBuf> {
+        self.installed(PackageName::Reranker).map(|package| self.place(package))
     }
 
     pub fn embedding_model_version() -> String {

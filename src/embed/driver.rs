@@ -14,8 +14,10 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::EmbedError;
-use super::model::{Finder, Model};
-use super::worker::{Embedded, FLAG, Request};
+use super::model::{Finder, Setup};
+use super::reranker::Pair;
+use super::vectoriser::{Embedded, Text};
+use super::worker::{FLAG, Request};
 use crate::process::{Child, Spec, Stop, Supervisor};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
@@ -23,8 +25,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
 pub enum Job {
     Warm,
-    Embed(Request, oneshot::Sender<Result<Embedded, EmbedError>>),
+    Embed(Text, Reply<Embedded>),
+    Rerank(Pair, Reply<f32>),
 }
+
+pub type Reply<T> = oneshot::Sender<Result<T, EmbedError>>;
 
 pub struct Driver {
     supervisor: Arc<Supervisor>,
@@ -34,7 +39,7 @@ pub struct Driver {
     trouble: Option<Trouble>,
 }
 
-/// The failures since the last vector.
+/// The failures since the last answer.
 struct Trouble {
     count: u32,
     last: EmbedError,
@@ -68,31 +73,42 @@ impl Driver {
             };
             match job {
                 None => return,
-                Some(Job::Warm) => drop(self.started().await),
-                Some(Job::Embed(_, reply)) if reply.is_closed() => {}
-                Some(Job::Embed(request, reply)) => drop(reply.send(self.embed(&request).await)),
+                Some(Job::Warm) => drop(self.started(true).await),
+                Some(Job::Embed(text, reply)) => self.answer(Request::Embed(text), reply).await,
+                Some(Job::Rerank(pair, reply)) => self.answer(Request::Rerank(pair), reply).await,
             }
         }
     }
 
-    async fn embed(&mut self, request: &Request) -> Result<Embedded, EmbedError> {
-        let answer = self.started().await?.exchange(request).await.map_err(|error| self.fail(error))?;
+    async fn answer<T: DeserializeOwned>(&mut self, request: Request, reply: Reply<T>) {
+        if !reply.is_closed() {
+            let _ = reply.send(self.ask(&request).await);
+        }
+    }
+
+    async fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, EmbedError> {
+        let worker = self.started(matches!(request, Request::Embed(_))).await?;
+        let answer = worker.exchange(request).await.map_err(|error| self.fail(error))?;
         self.trouble = None;
         answer.map_err(EmbedError::Failed)
     }
 
-    async fn started(&mut self) -> Result<&mut Worker, EmbedError> {
+    /// A worker that runs. Reranking can use any, but embedding needs one that has the present model.
+    async fn started(&mut self, must_embed: bool) -> Result<&mut Worker, EmbedError> {
         let model_id = self.finder.model_id();
-        if let Some(worker) = self.worker.take().filter(|worker| worker.model_id == model_id) {
+        let is_fit = |worker: &mut Worker| !must_embed || worker.model_id.as_ref() == Some(&model_id);
+        if let Some(worker) = self.worker.take_if(is_fit) {
             return Ok(self.worker.insert(worker));
         }
+        let setup = self.finder.setup().filter(|setup| setup.model.is_some() || !must_embed);
+        let setup = setup.ok_or(EmbedError::NotInstalled)?;
         self.stop();
-        let model = self.finder.find().ok_or(EmbedError::NotInstalled)?;
         if let Some(trouble) = self.trouble.as_ref().filter(|trouble| Instant::now() < trouble.retry_at) {
             return Err(trouble.last.clone());
         }
-        let worker = Worker::start(&self.supervisor, &model, model_id).await.map_err(|error| self.fail(error))?;
-        self.warm.store(true, Ordering::Relaxed);
+        let model_id = setup.model.is_some().then_some(model_id);
+        let worker = Worker::start(&self.supervisor, &setup, model_id).await.map_err(|error| self.fail(error))?;
+        self.warm.store(setup.model.is_some(), Ordering::Relaxed);
         Ok(self.worker.insert(worker))
     }
 
@@ -129,18 +145,19 @@ async fn end_of(worker: &mut Option<Worker>) -> anyhow::Error {
 struct Worker {
     child: Child,
     answers: Lines<BufReader<ChildStdout>>,
-    model_id: String,
+    /// The embedding model that it holds, if any.
+    model_id: Option<String>,
 }
 
 impl Worker {
-    async fn start(supervisor: &Arc<Supervisor>, model: &Model, model_id: String) -> anyhow::Result<Worker> {
+    async fn start(supervisor: &Arc<Supervisor>, setup: &Setup, model_id: Option<String>) -> anyhow::Result<Worker> {
         let wecrew = crate::process::own_program()?;
         let spec = Spec { args: vec![FLAG.into()], stdin: Stdio::piped(), stop: Stop::CloseStdin, ..Spec::new(wecrew) };
         let mut child = supervisor.spawn(spec).await?;
         let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("it has no output")?;
         tokio::spawn(log_complaints(stderr));
         let mut worker = Worker { child, answers: BufReader::new(stdout).lines(), model_id };
-        worker.exchange::<()>(model).await?.map_err(|cause| anyhow!(cause))?;
+        worker.exchange::<()>(setup).await?.map_err(|cause| anyhow!(cause))?;
         Ok(worker)
     }
 

@@ -1,13 +1,15 @@
-//! Turns text into unit vectors. It has never heard of what they are for.
+//! Turns text into unit vectors, and scores passages against a question. It has never heard of what either is for.
 //!
-//! The model lives in a `worker` process, as its memory is given back only by exiting. The `driver` starts and stops
+//! The models live in a `worker` process, as their memory is given back only by exiting. The `driver` starts and stops
 //! that process and hands it one short text at a time, queries first, so a query waits for one text at most.
 
 mod cache;
 mod driver;
 mod model;
 mod pieces;
+mod reranker;
 mod tokens;
+mod vectoriser;
 mod worker;
 
 use std::sync::Arc;
@@ -16,10 +18,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::sync::{mpsc, oneshot};
 
 use self::cache::Cache;
-use self::driver::{Driver, Job};
+use self::driver::{Driver, Job, Reply};
 use self::model::Finder;
+use self::reranker::Pair;
+use self::vectoriser::{Embedded, Text};
 pub use self::worker::run_worker_if_asked;
-use self::worker::{Embedded, Request};
 use crate::component::Components;
 use crate::config::Config;
 use crate::process::Supervisor;
@@ -67,7 +70,15 @@ impl Embedder {
 
     /// Looks at the disk.
     pub fn is_installed(&self) -> bool {
-        self.finder.find().is_some()
+        self.finder.setup().is_some_and(|setup| setup.model.is_some())
+    }
+
+    /// The reranker's log-odds that the passage answers the question. The first call loads the reranker.
+    pub async fn relevance(&self, question: &str, passage: &str) -> Result<f32, EmbedError> {
+        let model = self.finder.components.reranker().ok_or(EmbedError::NotInstalled)?;
+        let [question, passage] = [question, passage]
+            .map(|text| text[..text.floor_char_boundary(reranker::MOST_TOKENS * BYTES_PER_TOKEN)].to_owned());
+        ask(&self.urgent, |reply| Job::Rerank(Pair { model, question, passage }, reply)).await
     }
 
     /// Vectors can be compared only if they were made under the same id. It is fit for a file name.
@@ -89,7 +100,7 @@ impl Embedder {
     pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, EmbedError> {
         let mut vectors = Vec::with_capacity(texts.len());
         for text in texts {
-            vectors.push(ask(&self.urgent, self.query(text)).await?.vector);
+            vectors.push(embed(&self.urgent, self.query(text)).await?.vector);
         }
         Ok(vectors)
     }
@@ -105,7 +116,7 @@ impl Embedder {
             vectors.push(match cache.get(text).await {
                 Some(vector) => vector,
                 None => {
-                    let vector = ask(&self.background, self.query(text)).await?.vector;
+                    let vector = embed(&self.background, self.query(text)).await?.vector;
                     cache.put(text, &vector).await;
                     vector
                 }
@@ -121,8 +132,8 @@ impl Embedder {
             let (mut rest, mut vectors) = (passage.trim(), Vec::new());
             while !rest.is_empty() {
                 let text = self.opening(rest);
-                let request = Request::FirstPiece { text: text.to_owned(), goes_on: text.len() < rest.len() };
-                let piece = ask(&self.background, request).await?;
+                let request = Text::FirstPiece { text: text.to_owned(), goes_on: text.len() < rest.len() };
+                let piece = embed(&self.background, request).await?;
                 vectors.push(piece.vector);
                 rest = rest[rest.ceil_char_boundary(piece.bytes.max(1))..].trim_start();
             }
@@ -131,8 +142,8 @@ impl Embedder {
         Ok(all)
     }
 
-    fn query(&self, text: &str) -> Request {
-        Request::Query(self.opening(text.trim()).to_owned())
+    fn query(&self, text: &str) -> Text {
+        Text::Query(self.opening(text.trim()).to_owned())
     }
 
     fn opening<'a>(&self, text: &'a str) -> &'a str {
@@ -140,8 +151,12 @@ impl Embedder {
     }
 }
 
-async fn ask(queue: &mpsc::UnboundedSender<Job>, request: Request) -> Result<Embedded, EmbedError> {
+async fn embed(queue: &mpsc::UnboundedSender<Job>, text: Text) -> Result<Embedded, EmbedError> {
+    ask(queue, |reply| Job::Embed(text, reply)).await
+}
+
+async fn ask<T>(queue: &mpsc::UnboundedSender<Job>, job: impl FnOnce(Reply<T>) -> Job) -> Result<T, EmbedError> {
     let (reply, answer) = oneshot::channel();
-    let _ = queue.send(Job::Embed(request, reply));
+    let _ = queue.send(job(reply));
     answer.await.unwrap_or_else(|_| Err(EmbedError::Failed("wecrew is stopping".into())))
 }

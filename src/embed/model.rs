@@ -1,6 +1,6 @@
 //! Which model is meant, and where it is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -9,17 +9,24 @@ use crate::component::Components;
 use crate::config::Embedding;
 
 /// The default model's graph. Its weights are in the component's folder.
-pub const DEFAULT_GRAPH: &[u8] = include_bytes!("../../vendor/minilm/graph.onnx");
+pub const DEFAULT_GRAPH: &[u8] = include_bytes!("../../vendor/graphs/minilm.onnx");
 pub const TOKENIZER: &str = "tokenizer.json";
 
-/// All that a worker is told.
+/// What a worker is told at its start.
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub runtime: PathBuf,
+    /// It is absent where only the reranker is installed.
+    pub model: Option<Model>,
+    pub settings: Embedding,
+}
+
+/// The files of an embedding model.
 #[derive(Serialize, Deserialize)]
 pub struct Model {
-    pub runtime: PathBuf,
     pub folder: PathBuf,
     /// Absent: `DEFAULT_GRAPH`.
     pub graph: Option<PathBuf>,
-    pub settings: Embedding,
 }
 
 pub struct Finder {
@@ -29,11 +36,12 @@ pub struct Finder {
 
 impl Finder {
     /// A configured model counts as found, so that a wrong path is reported instead of passed over.
-    pub fn find(&self) -> Option<Model> {
-        Some(Model {
+    pub fn setup(&self) -> Option<Setup> {
+        let folder = self.settings.folder.clone().or_else(|| self.components.embedding_model());
+        let graph = self.settings.folder.as_ref().map(|folder| folder.join(&self.settings.onnx_file));
+        Some(Setup {
             runtime: self.components.onnx_runtime()?,
-            folder: self.settings.folder.clone().or_else(|| self.components.embedding_model())?,
-            graph: self.settings.folder.as_ref().map(|folder| folder.join(&self.settings.onnx_file)),
+            model: folder.map(|folder| Model { folder, graph }),
             settings: self.settings.clone(),
         })
     }
@@ -53,4 +61,12 @@ impl Finder {
         let identity = serde_json::json!([files, pooling, max_tokens, query_prefix, passage_prefix]);
         format!("{name}-{}", hex::encode(&Sha256::digest(identity.to_string())[..8]))
     }
+}
+
+/// ONNX Runtime's options for a graph whose weights are in `folder`. Idle threads sleep, as other work needs the cores.
+pub fn session_options(folder: &Path) -> [(&'static str, String); 2] {
+    [
+        ("session.intra_op.allow_spinning", "0".into()),
+        ("session.model_external_initializers_file_folder_path", folder.to_string_lossy().into_owned()),
+    ]
 }

@@ -10,36 +10,58 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use tokenizers::models::unigram::{Unigram, UnigramTrainer};
 use tokenizers::{
-    DecoderWrapper, Encoding, Model, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper, Result, Token,
-    Tokenizer, TokenizerImpl, TruncationParams,
+    DecoderWrapper, EncodeInput, Encoding, Model, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper, Result,
+    Token, Tokenizer, TokenizerImpl, TruncationParams,
 };
 
-type Lean = TokenizerImpl<Pieces, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
+use super::model::TOKENIZER;
 
-pub struct Tokens(Box<Encode>);
+pub type Lean = TokenizerImpl<Pieces, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
 
-type Encode = dyn Fn(&str) -> Result<Encoding> + Send;
+pub enum Tokens {
+    Unigram(Box<Lean>),
+    Other(Box<Tokenizer>),
+}
 
 impl Tokens {
-    pub fn load(path: &Path, max_length: usize) -> Result<Tokens> {
+    /// Reads the tokenizer in a model's folder.
+    pub fn load(folder: &Path, max_length: usize) -> anyhow::Result<Tokens> {
+        let path = folder.join(TOKENIZER);
+        Tokens::read(&path, max_length).map_err(|error| anyhow::anyhow!("{}: {error}", path.display()))
+    }
+
+    fn read(path: &Path, max_length: usize) -> Result<Tokens> {
         let (json, truncation) = (std::fs::read(path)?, Some(TruncationParams { max_length, ..Default::default() }));
         if let Ok(mut lean) = serde_json::from_slice::<Lean>(&json) {
             lean.with_padding(None).with_truncation(truncation)?;
-            return Ok(Tokens(Box::new(move |text| lean.encode(text, true))));
+            return Ok(Tokens::Unigram(lean.into()));
         }
         let mut other = Tokenizer::from_bytes(&json)?;
         other.with_padding(None).with_truncation(truncation)?;
-        Ok(Tokens(Box::new(move |text| other.encode(text, true))))
+        Ok(Tokens::Other(other.into()))
     }
 
-    pub fn of(&self, text: &str) -> Result<Encoding> {
-        self.0(text)
+    /// Takes a text, or a pair of them.
+    pub fn of<'a>(&self, input: impl Into<EncodeInput<'a>>) -> anyhow::Result<Encoding> {
+        let encoding = match self {
+            Tokens::Unigram(tokenizer) => tokenizer.encode(input, true),
+            Tokens::Other(tokenizer) => tokenizer.encode(input, true),
+        };
+        encoding.map_err(anyhow::Error::from_boxed)
+    }
+
+    /// Every token with its id.
+    pub fn vocabulary(&self) -> HashMap<String, u32> {
+        match self {
+            Tokens::Unigram(tokenizer) => tokenizer.get_vocab(true),
+            Tokens::Other(tokenizer) => tokenizer.get_vocab(true),
+        }
     }
 }
 
 #[derive(Deserialize)]
 #[serde(try_from = "Listed")]
-struct Pieces {
+pub struct Pieces {
     /// Each with its id and score.
     table: HashMap<Box<str>, (u32, f64)>,
     /// Its score is the lowest of all, from which the library reckons the cost of an unknown character.
@@ -119,9 +141,11 @@ mod tests {
     fn the_real_vocabulary_gives_the_same_tokens_as_with_the_library_alone() {
         let components = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/components");
         let files = components.read_dir().expect("tests/run installs the model").flatten();
-        let path = files.map(|folder| folder.path().join("tokenizer.json")).find(|path| path.exists()).unwrap();
-        assert!(serde_json::from_slice::<Lean>(&std::fs::read(&path).unwrap()).is_ok());
-        let (ours, theirs) = (Tokens::load(&path, 128).unwrap(), Tokenizer::from_file(&path).unwrap());
+        let folder =
+            files.map(|folder| folder.path()).find(|path| path.to_string_lossy().contains("/minilm-")).unwrap();
+        let (ours, theirs) =
+            (Tokens::load(&folder, 128).unwrap(), Tokenizer::from_file(folder.join(TOKENIZER)).unwrap());
+        assert!(matches!(ours, Tokens::Unigram(_)));
         let odd = ["", "𠮷𠮷 ｆｕｌｌ\u{200b}🧑‍🚀 <s><unk>", "\0\u{e000}\u{e001}x"];
         for text in include_str!("../../README.zh.md").lines().chain(include_str!("../../README.md").lines()).chain(odd)
         {

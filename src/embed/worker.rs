@@ -1,41 +1,26 @@
-//! The process that holds the model: wecrew again, under a flag.
+//! The process that holds the models: wecrew again, under a flag.
 //!
-//! It speaks JSON lines: reads a `Model` and answers whether that loaded, then answers each `Request`, until its input
-//! ends.
+//! It speaks JSON lines: reads a `Setup` and answers whether that loaded, then answers each `Request`, until its input
+//! ends. The reranker is loaded only when a request needs it.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, ensure};
-use fastembed::{InitOptionsUserDefined, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
+use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use tokenizers::Tokenizer;
-use tokenizers::models::wordlevel::WordLevel;
-use tokenizers::pre_tokenizers::whitespace::WhitespaceSplit;
 
-use super::model::{DEFAULT_GRAPH, Model, TOKENIZER};
-use super::pieces::first_piece;
-use super::tokens::Tokens;
-use crate::config::{Embedding, Pooling};
+use super::model::Setup;
+use super::reranker::{Pair, Reranker};
+use super::vectoriser::{Embedded, Text, Vectoriser};
 
 pub const FLAG: &str = "--embedding-worker";
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Query(String),
-    /// `goes_on`: the passage is longer than this text.
-    FirstPiece {
-        text: String,
-        goes_on: bool,
-    },
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Embedded {
-    pub vector: Vec<f32>,
-    /// How much of the text it stands for.
-    pub bytes: usize,
+    /// Answers an `Embedded`.
+    Embed(Text),
+    /// Answers the score.
+    Rerank(Pair),
 }
 
 /// Call this before any thread is started. `Some`: this process was a worker, and is done.
@@ -54,9 +39,12 @@ fn serve() -> anyhow::Result<()> {
     answer(loaded.as_ref().map(|_| ()))?;
     let mut worker = loaded?;
     for line in lines {
-        answer(worker.handle(serde_json::from_str(&line?)?).as_ref())?;
+        match serde_json::from_str(&line?)? {
+            Request::Embed(text) => answer(worker.embed(&text).as_ref())?,
+            Request::Rerank(pair) => answer(worker.rerank(&pair).as_ref())?,
+        }
     }
-    // Freeing the tokenizer piece by piece would only delay the exit.
+    // Freeing the tokenizers piece by piece would only delay the exit.
     std::mem::forget(worker);
     Ok(())
 }
@@ -67,76 +55,29 @@ fn answer(outcome: Result<impl Serialize, &anyhow::Error>) -> anyhow::Result<()>
 }
 
 struct Worker {
-    model: TextEmbedding,
-    tokens: Tokens,
-    settings: Embedding,
+    vectoriser: Option<Vectoriser>,
+    reranker: Option<Reranker>,
+    threads: usize,
 }
 
 impl Worker {
-    fn load(model: Model) -> anyhow::Result<Worker> {
-        ort::init_from(&model.runtime).context("ONNX Runtime does not load")?.commit();
+    fn load(Setup { runtime, model, settings }: Setup) -> anyhow::Result<Worker> {
+        ort::init_from(&runtime).context("ONNX Runtime does not load")?.commit();
         tokenizers::parallelism::set_parallelism(false);
-        let (path, max_tokens) = (model.folder.join(TOKENIZER), model.settings.max_tokens);
-        let load = move || Tokens::load(&path, max_tokens).map_err(|error| anyhow!("{}: {error}", path.display()));
-        let (tokens, graph) = (std::thread::spawn(load), load_graph(&model)?);
-        let tokens = tokens.join().map_err(|_| anyhow!("{TOKENIZER} is not a tokenizer"))??;
-        Ok(Worker { model: graph, tokens, settings: model.settings })
+        let threads = settings.threads.min(std::thread::available_parallelism()?.get());
+        let vectoriser = model.map(|model| Vectoriser::load(&model, settings, threads)).transpose()?;
+        Ok(Worker { vectoriser, reranker: None, threads })
     }
 
-    fn handle(&mut self, request: Request) -> anyhow::Result<Embedded> {
-        let (prefix, text) = match &request {
-            Request::Query(text) => (&self.settings.query_prefix, text.as_str()),
-            Request::FirstPiece { text, goes_on } => (&self.settings.passage_prefix, self.piece(text, *goes_on)?),
+    fn embed(&mut self, text: &Text) -> anyhow::Result<Embedded> {
+        self.vectoriser.as_mut().context("no embedding model is loaded")?.embed(text)
+    }
+
+    fn rerank(&mut self, pair: &Pair) -> anyhow::Result<f32> {
+        let reranker = match &mut self.reranker {
+            Some(reranker) => reranker,
+            unloaded => unloaded.insert(Reranker::load(&pair.model, self.threads)?),
         };
-        let tokens = self.tokens.of(&format!("{prefix}{text}")).map_err(|error| anyhow!(error))?;
-        let vector = self.embed(tokens.get_ids())?;
-        ensure!(vector.iter().all(|number| number.is_finite()), "the model's output is not a number");
-        Ok(Embedded { vector, bytes: text.len() })
-    }
-
-    /// fastembed takes only text, so it gets the ids as words, and a tokenizer that reads them back.
-    fn embed(&mut self, ids: &[u32]) -> anyhow::Result<Vec<f32>> {
-        let words = WordLevel::builder().vocab(ids.iter().map(|id| (id.to_string(), *id)).collect()).build();
-        self.model.tokenizer = Tokenizer::new(words.map_err(|error| anyhow!(error))?);
-        self.model.tokenizer.with_pre_tokenizer(Some(WhitespaceSplit));
-        let text: String = ids.iter().map(|id| format!("{id} ")).collect();
-        self.model.embed([text], None)?.pop().context("the model gave no vector")
-    }
-
-    fn piece<'a>(&self, text: &'a str, goes_on: bool) -> anyhow::Result<&'a str> {
-        let prefix = &self.settings.passage_prefix;
-        let tokens = self.tokens.of(&format!("{prefix}{text}")).map_err(|error| anyhow!(error))?;
-        let last_end = tokens.get_offsets().iter().map(|&(_, end)| end).max().unwrap_or_default();
-        let is_full = tokens.len() >= self.settings.max_tokens;
-        let fits = if is_full { last_end.saturating_sub(prefix.len()) } else { text.len() };
-        Ok(if fits < text.len() || goes_on { &text[..first_piece(text, fits)] } else { text })
-    }
-}
-
-fn load_graph(model: &Model) -> anyhow::Result<TextEmbedding> {
-    let graph = match &model.graph {
-        Some(path) => std::fs::read(path).with_context(|| path.display().to_string())?,
-        None => DEFAULT_GRAPH.to_vec(),
-    };
-    let weights_folder = model.graph.as_deref().and_then(Path::parent).unwrap_or(&model.folder);
-    let options = InitOptionsUserDefined::new()
-        .with_intra_threads(model.settings.threads.min(std::thread::available_parallelism()?.get()))
-        .with_session_config("session.intra_op.allow_spinning", "0")
-        .with_session_config("session.model_external_initializers_file_folder_path", weights_folder.to_string_lossy());
-    let pooling = match model.settings.pooling {
-        Pooling::Mean => fastembed::Pooling::Mean,
-        Pooling::Cls => fastembed::Pooling::Cls,
-    };
-    let graph = UserDefinedEmbeddingModel::new(graph, empty_tokenizer()).with_pooling(pooling);
-    Ok(TextEmbedding::try_new_from_user_defined(graph, options)?)
-}
-
-/// Only for loading; see `Worker::embed`.
-fn empty_tokenizer() -> TokenizerFiles {
-    TokenizerFiles {
-        tokenizer_file: r#"{"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}}"#.into(),
-        config_file: "{}".into(),
-        special_tokens_map_file: "{}".into(),
-        tokenizer_config_file: r#"{"model_max_length": 512, "pad_token": ""}"#.into(),
+        reranker.score(&pair.question, &pair.passage)
     }
 }

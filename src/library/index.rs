@@ -7,8 +7,9 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use tantivy::merge_policy::LogMergePolicy;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, Term, doc};
+use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, SegmentReader, Term, doc};
 
+use super::rank::{Lengths, Postings};
 use super::{BATCH, terms};
 use crate::model::ChunkId;
 use crate::store::{Store, Volume};
@@ -43,11 +44,12 @@ struct Contents {
 /// Its caller gives each chunk a row: a number below the count of chunks.
 pub struct Keywords {
     searcher: Searcher,
-    /// By segment and tantivy's number within it.
-    rows: Vec<Vec<Option<u32>>>,
-    /// How many terms each row has.
-    pub lengths: Vec<f32>,
+    /// The row of each chunk, by segment and tantivy's number within it. A removed chunk has `NO_ROW`.
+    rows: Vec<Vec<u32>>,
+    lengths: Lengths,
 }
+
+const NO_ROW: u32 = u32::MAX;
 
 impl Keywords {
     /// Makes the index hold just these volumes. The caller keeps other processes out.
@@ -74,33 +76,61 @@ impl Keywords {
         let (mut rows, mut lengths) = (Vec::new(), vec![0.0; volumes.iter().map(|volume| volume.chunks).sum()]);
         for segment in searcher.segment_readers() {
             let (chunks, norms) = (segment.fast_fields().i64("chunk")?, segment.get_fieldnorms_reader(TERMS)?);
-            let mut of_segment = vec![None; segment.max_doc() as usize];
+            let mut of_segment = vec![NO_ROW; segment.max_doc() as usize];
             for number in segment.doc_ids_alive() {
                 if let Some(row) = chunks.first(number).map(ChunkId).and_then(&row_of) {
-                    of_segment[number as usize] = Some(row as u32);
+                    of_segment[number as usize] = row as u32;
                     lengths[row] = norms.fieldnorm(number) as f32;
                 }
             }
             rows.push(of_segment);
         }
-        Ok(Keywords { searcher, rows, lengths })
+        Ok(Keywords { searcher, rows, lengths: Lengths::new(&lengths) })
+    }
+}
+
+impl Postings for Keywords {
+    fn lengths(&self) -> &Lengths {
+        &self.lengths
     }
 
-    /// The rows that have the term, and how often.
-    pub fn occurrences(&self, term: &str) -> anyhow::Result<Vec<(u32, u32)>> {
-        let (term, mut found) = (Term::from_field_text(TERMS, term), Vec::new());
+    fn count(&self, term: &str) -> anyhow::Result<usize> {
+        let (term, mut count) = (Term::from_field_text(TERMS, term), 0);
         for (segment, rows) in self.searcher.segment_readers().iter().zip(&self.rows) {
-            let postings = segment.inverted_index(TERMS)?.read_block_postings(&term, IndexRecordOption::WithFreqs)?;
-            let Some(mut postings) = postings else { continue };
-            found.reserve(postings.doc_freq() as usize);
-            while !postings.docs().is_empty() {
-                let block = postings.docs().iter().zip(postings.freqs());
-                found.extend(block.filter_map(|(number, times)| Some(((*rows.get(*number as usize)?)?, *times))));
-                postings.advance();
+            // tantivy's own count includes removed chunks.
+            if segment.has_deletes() {
+                visit_segment(segment, rows, &term, &mut |_, _| count += 1)?;
+            } else {
+                count += segment.inverted_index(TERMS)?.doc_freq(&term)? as usize;
             }
         }
-        Ok(found)
+        Ok(count)
     }
+
+    fn visit(&self, term: &str, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
+        let term = Term::from_field_text(TERMS, term);
+        let mut segments = self.searcher.segment_readers().iter().zip(&self.rows);
+        segments.try_for_each(|(segment, rows)| visit_segment(segment, rows, &term, &mut each))
+    }
+}
+
+fn visit_segment(
+    segment: &SegmentReader,
+    rows: &[u32],
+    term: &Term,
+    each: &mut impl FnMut(usize, u32),
+) -> anyhow::Result<()> {
+    let postings = segment.inverted_index(TERMS)?.read_block_postings(term, IndexRecordOption::WithFreqs)?;
+    let Some(mut postings) = postings else { return Ok(()) };
+    while !postings.docs().is_empty() {
+        for (number, times) in postings.docs().iter().zip(postings.freqs()) {
+            if let Some(row) = rows.get(*number as usize).filter(|row| **row != NO_ROW) {
+                each(*row as usize, *times);
+            }
+        }
+        postings.advance();
+    }
+    Ok(())
 }
 
 /// Also returns the stamps of the documents in it.
@@ -110,7 +140,7 @@ fn open_intact(folder: &Path) -> anyhow::Result<(Index, HashSet<i64>)> {
     ensure!(contents.format == FORMAT && index.schema() == schema(), "another version wrote it");
     ensure!(index.validate_checksum()?.is_empty(), "it is damaged");
     for segment in index.searchable_segments()? {
-        tantivy::SegmentReader::open(&segment)?;
+        SegmentReader::open(&segment)?;
     }
     Ok((index, contents.stamps))
 }

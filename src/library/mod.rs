@@ -10,11 +10,14 @@ mod embedding;
 mod index;
 mod intake;
 mod rank;
+mod rerank;
 mod search;
 mod shelf;
+mod sketch;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod vector_index;
 mod vectors;
 
 use std::collections::HashMap;
@@ -27,6 +30,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use self::intake::{AddError, Added};
+pub use self::rerank::Deadline;
 pub use self::search::{Hit, Query};
 use self::shelf::Shelf;
 pub use self::terms::content_words;

@@ -3,8 +3,6 @@
 //! Keyword scores are shares of what the whole question is worth, counting the terms that the library lacks. So a
 //! question in another language, of which only a name or a year matches, is left to the vectors.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
@@ -19,6 +17,26 @@ const MEANING: f32 = 1.0;
 /// What having every term within one sentence is worth on top.
 const TOGETHER: f32 = 0.5;
 
+/// Which rows have which terms.
+pub trait Postings {
+    fn lengths(&self) -> &Lengths;
+    /// How many rows have the term.
+    fn count(&self, term: &str) -> anyhow::Result<usize>;
+    /// Calls `each` with every row that has the term, and how often it has it.
+    fn visit(&self, term: &str, each: impl FnMut(usize, u32)) -> anyhow::Result<()>;
+}
+
+/// BM25's penalty for each row's length, which is the same for every question.
+pub struct Lengths(Vec<f32>);
+
+impl Lengths {
+    /// `terms` counts each row's terms.
+    pub fn new(terms: &[f32]) -> Lengths {
+        let per_term = K1 * B / (terms.iter().sum::<f32>() / terms.len() as f32).max(1.0);
+        Lengths(terms.iter().map(|count| K1 * (1.0 - B) + per_term * count).collect())
+    }
+}
+
 pub struct Matches<'a> {
     /// Each term with its share of the question.
     shares: Vec<(&'a str, f32)>,
@@ -28,26 +46,26 @@ pub struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    /// `lengths` counts each row's terms. `occurrences` gives the rows that have a term, and how often.
-    pub fn new(
-        question: &'a Question,
-        lengths: &[f32],
-        occurrences: impl Fn(&str) -> anyhow::Result<Vec<(u32, u32)>>,
-    ) -> anyhow::Result<Matches<'a>> {
-        let rows = lengths.len() as f32;
-        let per_term = K1 * B / (lengths.iter().sum::<f32>() / rows).max(1.0);
-        let (mut shares, mut keywords, mut coverage) = (Vec::new(), vec![0.0; lengths.len()], vec![0.0; lengths.len()]);
-        for (term, content) in &question.terms {
-            let found = occurrences(term)?;
-            let idf = ((rows + 1.0) / (found.len() as f32 + 0.5)).ln();
-            for (row, times) in found.into_iter().map(|(row, times)| (row as usize, times as f32)) {
-                keywords[row] += idf * times * (K1 + 1.0) / (times + K1 * (1.0 - B) + per_term * lengths[row]);
-                coverage[row] += content;
-            }
-            shares.push((term.as_str(), idf));
-        }
+    pub fn new(question: &'a Question, postings: &impl Postings) -> anyhow::Result<Matches<'a>> {
+        let penalties = postings.lengths().0.as_slice();
+        let rows = penalties.len();
+        let idf = |term: &'a String| {
+            anyhow::Ok((term.as_str(), ((rows as f32 + 1.0) / (postings.count(term)? as f32 + 0.5)).ln()))
+        };
+        let mut shares = question.terms.keys().map(idf).collect::<Result<Vec<_>, _>>()?;
         let whole = shares.iter().map(|(_, idf)| idf).sum::<f32>().max(f32::MIN_POSITIVE);
-        keywords.iter_mut().chain(shares.iter_mut().map(|(_, idf)| idf)).for_each(|score| *score /= whole);
+        shares.iter_mut().for_each(|(_, idf)| *idf /= whole);
+
+        let (mut keywords, mut coverage) = (vec![0.0; rows], vec![0.0; rows]);
+        for (&(term, share), &content) in shares.iter().zip(question.terms.values()) {
+            let (keywords, coverage, most) = (&mut keywords[..rows], &mut coverage[..rows], share * (K1 + 1.0));
+            postings.visit(term, move |row, times| {
+                keywords[row] += most * times as f32 / (times as f32 + penalties[row]);
+                if content > 0.0 {
+                    coverage[row] += content;
+                }
+            })?;
+        }
         Ok(Matches { shares, keywords, coverage })
     }
 
@@ -55,13 +73,22 @@ impl<'a> Matches<'a> {
         self.coverage[row].min(1.0)
     }
 
-    /// Each of `rows` with its score. `similarities` is by row, or empty.
-    pub fn fuse(&self, similarities: &[Option<f32>], rows: Range<usize>) -> impl Iterator<Item = (usize, f32)> {
-        let nearest = similarities.iter().flatten().copied().fold(0.0, f32::max);
-        rows.map(move |row| {
+    /// Each of `rows` with its score by keywords alone.
+    pub fn by_keywords(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, f32)> {
+        rows.clone().zip(self.keywords[rows].iter().copied())
+    }
+
+    /// Each of `rows` with its score, given the cosine of each one that has vectors.
+    pub fn fuse(
+        &self,
+        rows: impl IntoIterator<Item = usize>,
+        cosines: &[Option<f32>],
+    ) -> impl Iterator<Item = (usize, f32)> {
+        let nearest = cosines.iter().flatten().copied().fold(0.0, f32::max);
+        rows.into_iter().zip(cosines).map(move |(row, cosine)| {
             // A file that was just sent must not lose to older ones for its want of vectors.
-            let similarity = similarities.get(row).copied().flatten().unwrap_or(nearest * self.coverage(row));
-            (row, self.keywords[row] + MEANING * similarity.max(0.0))
+            let cosine = cosine.unwrap_or_else(|| nearest * self.coverage(row));
+            (row, self.keywords[row] + MEANING * cosine.max(0.0))
         })
     }
 
@@ -76,17 +103,20 @@ impl<'a> Matches<'a> {
 
 /// The highest scores above zero, best first. Among equals the later row wins, which is the newer document.
 pub fn best(scores: impl Iterator<Item = (usize, f32)>, most: usize) -> Vec<(usize, f32)> {
-    let mut best = BinaryHeap::new();
-    // Floats above zero are in the order of their bits.
-    for entry in scores.filter(|(_, score)| *score > 0.0).map(|(row, score)| Reverse((score.to_bits(), row))) {
-        if best.len() < most {
+    let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
+    let (mut best, mut least) = (Vec::new(), f32::MIN_POSITIVE);
+    for entry in scores {
+        if entry.1 >= least {
             best.push(entry);
-        } else if best.peek().is_some_and(|worst| entry < *worst) {
-            best.pop();
-            best.push(entry);
+            if best.len() > most.saturating_mul(2) {
+                least = best.select_nth_unstable_by(most, order).1.1;
+                best.truncate(most);
+            }
         }
     }
-    best.into_sorted_vec().into_iter().map(|Reverse((bits, row))| (row, f32::from_bits(bits))).collect()
+    best.sort_unstable_by(order);
+    best.truncate(most);
+    best
 }
 
 #[cfg(test)]
@@ -94,19 +124,33 @@ mod tests {
     use super::*;
     use crate::library::terms::spaced;
 
+    struct Chunks(Vec<String>, Lengths);
+
+    impl Postings for Chunks {
+        fn lengths(&self) -> &Lengths {
+            &self.1
+        }
+
+        fn count(&self, term: &str) -> anyhow::Result<usize> {
+            let mut count = 0;
+            self.visit(term, |_, _| count += 1).map(|()| count)
+        }
+
+        fn visit(&self, term: &str, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
+            let counts = self.0.iter().map(|chunk| chunk.split_whitespace().filter(|other| *other == term).count());
+            counts.enumerate().filter(|(_, times)| *times > 0).for_each(|(row, times)| each(row, times as u32));
+            Ok(())
+        }
+    }
+
     fn matches<'a>(question: &'a Question, chunks: &[&str]) -> Matches<'a> {
         let chunks: Vec<_> = chunks.iter().map(|chunk| spaced(chunk)).collect();
         let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.split_whitespace().count() as f32).collect();
-        let occurrences = |term: &str| {
-            let counts =
-                chunks.iter().map(|chunk| chunk.split_whitespace().filter(|other| *other == term).count() as u32);
-            Ok((0..).zip(counts).filter(|(_, times)| *times > 0).collect())
-        };
-        Matches::new(question, &lengths, occurrences).unwrap()
+        Matches::new(question, &Chunks(chunks, Lengths::new(&lengths))).unwrap()
     }
 
     fn winner(question: &str, chunks: &[&str], similarities: &[Option<f32>]) -> usize {
-        best(matches(&Question::new(question), chunks).fuse(similarities, 0..chunks.len()), 1)[0].0
+        best(matches(&Question::new(question), chunks).fuse(0..chunks.len(), similarities), 1)[0].0
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! From a question to the chunks that answer it.
 
-use super::Library;
 use super::rank::{self, Matches};
 use super::shelf::Shelf;
 use super::terms::Question;
+use super::vectors::Probe;
+use super::{Deadline, Library};
 use crate::extract::Place;
 use crate::model::{ChunkId, CrewId, DocumentId};
 
@@ -11,6 +12,8 @@ use crate::model::{ChunkId, CrewId, DocumentId};
 const MOST_QUESTION_CHARS: usize = 1000;
 /// How many chunks have their sentences looked at.
 const CANDIDATES: usize = 20;
+/// How many chunks have their cosines computed in full. In a larger library, estimates choose them.
+const SHORTLIST: usize = 2000;
 
 #[derive(Clone, Debug)]
 pub struct Query {
@@ -37,11 +40,28 @@ pub struct Hit {
     pub substance: f32,
     /// The cosine of its nearest piece.
     pub similarity: Option<f32>,
+    /// The reranker's log-odds that it answers the question, if the reranker was asked.
+    pub relevance: Option<f32>,
+}
+
+impl Hit {
+    /// Whether the reranker takes it for an answer, however few words and little meaning it shares with the question.
+    pub fn is_judged_relevant(&self) -> bool {
+        self.relevance.is_some_and(|odds| odds > 0.0)
+    }
 }
 
 impl Library {
     /// Best first.
-    pub async fn search(&self, crew: CrewId, mut query: Query) -> anyhow::Result<Vec<Hit>> {
+    pub async fn search(&self, crew: CrewId, query: Query) -> anyhow::Result<Vec<Hit>> {
+        let mut hits = self.candidates(crew, query.clone()).await?;
+        self.rerank(&query.text, &mut hits, Deadline::starting_now()).await;
+        hits.truncate(query.most);
+        Ok(hits)
+    }
+
+    /// The first stage of a search, best first. It gives more hits than were asked for, for `rerank` to choose from.
+    pub async fn candidates(&self, crew: CrewId, mut query: Query) -> anyhow::Result<Vec<Hit>> {
         query.text = query.text.trim().chars().take(MOST_QUESTION_CHARS).collect();
         if query.text.is_empty() || !self.has_documents(crew)? {
             return Ok(Vec::new());
@@ -64,7 +84,7 @@ impl Library {
         vectors.inspect_err(|error| tracing::warn!("searching by keywords alone: {error}")).ok()?.pop()
     }
 
-    fn find(
+    pub(super) fn find(
         &self,
         crew: CrewId,
         shelf: &mut Shelf,
@@ -72,35 +92,48 @@ impl Library {
         vector: Option<Vec<f32>>,
     ) -> anyhow::Result<Vec<Hit>> {
         let (store, model) = (&self.0.store, self.model());
-        let similarities = vector.map(|vector| shelf.similarities(&vector, &model)).transpose()?.unwrap_or_default();
-        let Some(keywords) = &shelf.keywords else { return Ok(Vec::new()) };
-        let question = Question::new(&query.text);
-        let matches = Matches::new(&question, &keywords.lengths, |term| keywords.occurrences(term))?;
-        let rows = query.only.map_or(shelf.rows.all(), |document| shelf.rows.of_document(document));
-
-        let mut candidates = Vec::new();
-        for (row, score) in rank::best(matches.fuse(&similarities, rows), query.most.max(CANDIDATES)) {
-            let id = shelf.rows.chunk_in(row);
-            // A document may have been removed just now.
-            let Some(chunk) = store.chunks(id.document(), id.number()..id.number() + 1)?.pop() else { continue };
-            candidates.push((score + matches.best_sentence(&chunk.text), row, id, chunk));
+        if vector.is_some() {
+            shelf.load_vectors(&model)?;
         }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let Shelf { keywords: Some(keywords), rows, vectors, .. } = shelf else { return Ok(Vec::new()) };
+        let (question, probe) = (Question::new(&query.text), vector.as_deref().map(Probe::new));
+        let matches = Matches::new(&question, keywords)?;
+        let within = query.only.map_or(rows.all(), |document| rows.of_document(document));
+        let most = query.most.max(CANDIDATES);
+        let best = match vector.zip(probe.as_ref()) {
+            None => rank::best(matches.by_keywords(within), most),
+            Some((vector, probe)) => {
+                let shortlist: Vec<usize> = if within.len() <= SHORTLIST.max(most) {
+                    within.collect()
+                } else {
+                    let estimates = vectors.estimates(rows, &vector);
+                    let scores = matches.fuse(within.clone(), &estimates[within]);
+                    rank::best(scores, SHORTLIST.max(most)).into_iter().map(|(row, _)| row).collect()
+                };
+                let cosines: Vec<_> = shortlist.iter().map(|row| vectors.cosine(rows, *row, probe)).collect();
+                rank::best(matches.fuse(shortlist, &cosines), most)
+            }
+        };
 
         let mut hits = Vec::new();
-        for (score, row, id, chunk) in candidates.into_iter().take(query.most) {
-            hits.extend(store.document(crew, id.document(), &model)?.map(|document| Hit {
-                chunk: id,
+        for (row, score) in best {
+            let (volume, number) = rows.locate(row);
+            // A document may have been removed just now.
+            let Some(chunk) = store.chunks(volume.document, number..number + 1)?.pop() else { continue };
+            hits.extend(store.document(crew, volume.document, &model)?.map(|document| Hit {
+                chunk: ChunkId::of(document.id, number),
                 document: document.id,
                 file: document.name,
                 place: chunk.place,
                 text: chunk.text.trim().to_owned(),
-                score,
+                score: score + matches.best_sentence(&chunk.text),
                 coverage: matches.coverage(row),
                 substance: question.substance,
-                similarity: similarities.get(row).copied().flatten(),
+                similarity: probe.as_ref().and_then(|probe| vectors.cosine(rows, row, probe)),
+                relevance: None,
             }));
         }
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(hits)
     }
 }

@@ -1,6 +1,5 @@
 //! What a search of one crew's files needs in memory. Its chunks are rows, numbered through all documents.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -8,8 +7,8 @@ use std::time::Instant;
 use anyhow::Context;
 
 use super::index::Keywords;
-use super::vectors::{Probe, Vectors};
-use super::{BATCH, lock_file};
+use super::lock_file;
+use super::vector_index::VectorIndex;
 use crate::model::{ChunkId, CrewId, DocumentId};
 use crate::store::{self, Store, Volume};
 
@@ -22,16 +21,14 @@ pub struct Shelf {
     pub rows: Rows,
     /// Absent while the crew has no text.
     pub keywords: Option<Keywords>,
-    /// By the documents' stamps.
-    vectors: HashMap<i64, Vectors>,
-    model: String,
+    pub vectors: VectorIndex,
     pub used_at: Instant,
 }
 
 impl Shelf {
     pub fn new(store: Store, crew: CrewId, folder: PathBuf) -> Shelf {
-        let (revision, rows, keywords, vectors, model) = Default::default();
-        Shelf { store, crew, folder, revision, rows, keywords, vectors, model, used_at: Instant::now() }
+        let (revision, rows, keywords, vectors) = Default::default();
+        Shelf { store, crew, folder, revision, rows, keywords, vectors, used_at: Instant::now() }
     }
 
     pub fn refresh(&mut self) -> anyhow::Result<()> {
@@ -50,40 +47,15 @@ impl Shelf {
             false => Keywords::open(&self.folder, &self.store, &volumes, |chunk| rows.of_chunk(chunk)).map(Some),
         };
         self.keywords = keywords.with_context(|| format!("cannot update the index in {}", self.folder.display()))?;
-        self.vectors = volumes.iter().filter_map(|volume| self.vectors.remove_entry(&volume.stamp)).collect();
+        self.vectors.keep_only(&volumes);
         (self.revision, self.rows) = (revision, rows);
         Ok(())
     }
 
-    /// For each row, the cosine of its nearest piece, if it has vectors yet.
-    pub fn similarities(&mut self, question: &[f32], model: &str) -> store::Result<Vec<Option<f32>>> {
-        if self.model != model {
-            (self.model, self.vectors) = (model.to_owned(), HashMap::new());
-        }
-        let (probe, mut all) = (Probe::new(question), Vec::with_capacity(self.rows.all().len()));
-        for (volume, rows) in &self.rows.0 {
-            let vectors = self.vectors.entry(volume.stamp).or_default();
-            load_new(vectors, &self.store, volume, model)?;
-            all.extend(vectors.similarities(&probe));
-            all.resize(rows.end, None);
-        }
-        Ok(all)
+    /// Loads the vectors that have been made since the last time.
+    pub fn load_vectors(&mut self, model: &str) -> store::Result<()> {
+        self.vectors.load(&self.store, &self.rows, model)
     }
-}
-
-fn load_new(vectors: &mut Vectors, store: &Store, volume: &Volume, model: &str) -> store::Result<()> {
-    while vectors.chunks() < volume.chunks {
-        let wanted = vectors.chunks()..volume.chunks.min(vectors.chunks() + BATCH);
-        for (number, packed) in store.vectors(volume.document, wanted.clone(), model)? {
-            if number == vectors.chunks() {
-                vectors.push(&packed);
-            }
-        }
-        if vectors.chunks() < wanted.end {
-            break;
-        }
-    }
-    Ok(())
 }
 
 /// In the order of the documents' ids.
@@ -104,6 +76,10 @@ impl Rows {
         0..self.0.last().map_or(0, |(_, rows)| rows.end)
     }
 
+    pub fn volumes(&self) -> &[(Volume, Range<usize>)] {
+        &self.0
+    }
+
     pub fn of_document(&self, document: DocumentId) -> Range<usize> {
         self.0.binary_search_by_key(&document, |(volume, _)| volume.document).map_or(0..0, |at| self.0[at].1.clone())
     }
@@ -112,8 +88,9 @@ impl Rows {
         self.of_document(chunk.document()).nth(chunk.number())
     }
 
-    pub fn chunk_in(&self, row: usize) -> ChunkId {
+    /// The volume that holds a row, and the number of the row's chunk within it.
+    pub fn locate(&self, row: usize) -> (&Volume, usize) {
         let (volume, rows) = &self.0[self.0.partition_point(|(_, rows)| rows.end <= row)];
-        ChunkId::of(volume.document, row - rows.start)
+        (volume, row - rows.start)
     }
 }

@@ -112,3 +112,49 @@ async fn stretches_of_text_follow_each_other_without_gap_or_overlap() {
     assert_eq!(stretches, format!("{page}\n\n[page 2]\n完"));
     assert_eq!(text(usize::MAX, 1), "");
 }
+
+#[tokio::test]
+async fn removed_files_have_no_say_in_the_scores() {
+    let home = TempDir::new().unwrap();
+    let library = open(&home);
+    let pages = [&["rent and deposit"][..], &["rent"; 40]].concat();
+    put(&library, OWNER_CREW, "kept", &pages);
+    let removed = put(&library, OWNER_CREW, "removed", &["deposit", "deposit"]);
+    library.settle(OWNER_CREW).await.unwrap();
+    library.remove(OWNER_CREW, removed).unwrap();
+    let other_home = TempDir::new().unwrap();
+    let fresh = open(&other_home);
+    put(&fresh, OWNER_CREW, "kept", &pages);
+    assert_eq!(
+        find(&library, OWNER_CREW, "rent deposit", None).await,
+        find(&fresh, OWNER_CREW, "rent deposit", None).await
+    );
+}
+
+#[tokio::test]
+async fn a_library_too_large_to_read_every_vector_gives_the_nearest_chunks_all_the_same() {
+    let home = TempDir::new().unwrap();
+    let (library, mut random) = (open(&home), fastrand::Rng::with_seed(1));
+    let mut unit_vector = || {
+        let values: Vec<_> = (0..384).map(|_| random.f32() - 0.5).collect();
+        let length = values.iter().map(|value| value * value).sum::<f32>().sqrt();
+        values.into_iter().map(|value| value / length).collect::<Vec<_>>()
+    };
+    let (pages, question): (Vec<_>, _) = ((0..5000).map(|number| format!("p{number}")).collect(), unit_vector());
+    let large = put(&library, OWNER_CREW, "large", &pages.iter().map(String::as_str).collect::<Vec<_>>());
+    put(&library, OWNER_CREW, "without vectors", &["zebra"]);
+    let packed: Vec<_> = pages.iter().map(|_| vectors::pack(&[unit_vector()])).collect();
+    let best_five = |text: &str| {
+        let query = Query { text: text.to_owned(), most: 5, only: None, wait_for_model: true };
+        let find = |shelf: &mut Shelf| library.find(OWNER_CREW, shelf, &query, Some(question.clone()));
+        library.with_shelf(OWNER_CREW, find).unwrap().into_iter().take(5).map(|hit| hit.text).collect::<Vec<_>>()
+    };
+    // The vectors come while it is being searched.
+    for made in [0..10, 10..4000, 4000..5000] {
+        library.0.store.add_vectors(ChunkId::of(large, made.start), &library.model(), &packed[made.clone()]).unwrap();
+        let probe = vectors::Probe::new(&question);
+        let nearest = rank::best(packed[..made.end].iter().map(|one| probe.similarity(one).unwrap()).enumerate(), 5);
+        assert_eq!(best_five("unheard"), nearest.into_iter().map(|(row, _)| pages[row].clone()).collect::<Vec<_>>());
+        assert_eq!(best_five("zebra")[0], "zebra");
+    }
+}

@@ -11,6 +11,19 @@ pub fn pack(pieces: &[Vec<f32>]) -> Vec<u8> {
     packed
 }
 
+/// One stored vector.
+#[derive(Clone, Copy)]
+pub struct Piece<'a> {
+    pub scale: f32,
+    pub steps: &'a [u8],
+}
+
+/// The vectors that `pack` made of a chunk.
+pub fn pieces(packed: &[u8], dimensions: usize) -> impl Iterator<Item = Piece<'_>> {
+    let pieces = packed.chunks_exact(size_of::<f32>() + dimensions).filter_map(<[u8]>::split_first_chunk);
+    pieces.map(|(scale, steps)| Piece { scale: f32::from_le_bytes(*scale), steps })
+}
+
 fn quantise(vector: &[f32], most: i16) -> (f32, impl Iterator<Item = i16>) {
     let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| value.abs().max(most)) / f32::from(most);
     (scale, vector.iter().map(move |value| (value / scale).round() as i16))
@@ -31,11 +44,13 @@ impl Probe {
         Probe { scale, steps: steps.collect() }
     }
 
-    /// The cosine of the nearest piece, if there is any.
-    fn similarity(&self, packed: &[u8]) -> Option<f32> {
-        let pieces = packed.chunks_exact(size_of::<f32>() + self.steps.len()).filter_map(<[u8]>::split_first_chunk);
-        let cosines = pieces.map(|(scale, steps)| self.dot(steps) as f32 * f32::from_le_bytes(*scale) * self.scale);
-        cosines.reduce(f32::max)
+    /// The cosine of a chunk's nearest piece, if it has any.
+    pub fn similarity(&self, packed: &[u8]) -> Option<f32> {
+        pieces(packed, self.steps.len()).map(|piece| self.product(piece)).reduce(f32::max)
+    }
+
+    pub fn product(&self, piece: Piece) -> f32 {
+        self.dot(piece.steps) as f32 * piece.scale * self.scale
     }
 
     fn dot(&self, steps: &[u8]) -> i32 {
@@ -76,10 +91,10 @@ impl Vectors {
         self.ends.push(self.packed.len());
     }
 
-    /// One for each chunk.
-    pub fn similarities(&self, probe: &Probe) -> impl Iterator<Item = Option<f32>> {
-        let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends).map(|(start, end)| probe.similarity(&self.packed[*start..*end]))
+    /// The packed vectors of the chunk of this number, or nothing if it has none yet.
+    pub fn of_chunk(&self, number: usize) -> &[u8] {
+        let Some(end) = self.ends.get(number) else { return &[] };
+        &self.packed[number.checked_sub(1).map_or(0, |before| self.ends[before])..*end]
     }
 }
 
@@ -100,8 +115,8 @@ mod tests {
         for pieces in [vec![first.clone(), second], vec![], vec![first, question.clone()]] {
             vectors.push(&pack(&pieces));
         }
-        let found: Vec<_> = vectors.similarities(&Probe::new(&question)).collect();
+        let found: Vec<_> = (0..4).map(|chunk| Probe::new(&question).similarity(vectors.of_chunk(chunk))).collect();
         assert!((found[0].unwrap() - expected).abs() < 0.002 && (found[2].unwrap() - 1.0).abs() < 0.002, "{found:?}");
-        assert_eq!(found[1], None);
+        assert_eq!([found[1], found[3]], [None, None]);
     }
 }

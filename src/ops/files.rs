@@ -97,7 +97,8 @@ impl Ops {
     async fn search(&self, crew: CrewId, words: &str, most: usize, only: Option<DocumentId>) -> OpResult<Vec<Hit>> {
         let found = self.library.search(crew, Query { text: words.to_owned(), most, only, wait_for_model: true }).await;
         let mut hits = found.map_err(|error| OpError::Refused(self.lang.search_failed(&format!("{error:#}"))))?;
-        hits.retain(|hit| hit.coverage > 0.0 || hit.similarity.is_none_or(|cosine| cosine >= LEAST_SIMILARITY));
+        let is_near = |hit: &Hit| hit.similarity.is_none_or(|cosine| cosine >= LEAST_SIMILARITY);
+        hits.retain(|hit| hit.coverage > 0.0 || is_near(hit) || hit.is_judged_relevant());
         Ok(hits)
     }
 

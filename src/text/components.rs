@@ -2,6 +2,10 @@
 
 messages! {
     semantic_is_for() => "按意思理解指令、搜索文件", "understands commands and searches files by meaning";
+    rerank_is_for() =>
+        "搜文件时更准地挑出段落，配合 semantic 对跨语言提问尤其有用；模型许可证为 Apache-2.0，但其训练数据 MS MARCO 的条款限非商业用途",
+        "picks the right passage more often, above all across languages together with semantic; the model is under \
+         Apache-2.0, but the terms of its training data, MS MARCO, are non-commercial";
     ocr_is_for() => "识别图片和扫描件里的文字", "reads the text in pictures and scans";
     omp_is_for() => "编程 agent Oh My Pi（含 bun）", "the coding agent Oh My Pi, with bun";
     component_present(name: &str, purpose: &str) => "{name} · 已安装 · {purpose}", "{name} · installed · {purpose}";
@@ -42,9 +46,9 @@ messages! {
         "The omp that was fetched does not run, so it was not installed:\n{said}\nA download may have failed; try again. It needs macOS, or Linux with glibc.";
     hub_download_failed(file: &str, cause: &str) =>
         "下载 {file} 失败（{cause}）。再试一次会从断开处继续。连不上 huggingface.co 时，\
-         可以把环境变量 HF_ENDPOINT 设为镜像地址，或者用 `wecrew install semantic --from 目录` 安装。",
+         可以把环境变量 HF_ENDPOINT 设为镜像地址，或者用 `wecrew install 名称 --from 目录` 安装。",
         "{file} could not be downloaded ({cause}). Another try carries on where this one stopped. If huggingface.co is \
-         out of reach, set HF_ENDPOINT to a mirror, or use `wecrew install semantic --from FOLDER`.";
+         out of reach, set HF_ENDPOINT to a mirror, or use `wecrew install NAME --from FOLDER`.";
     hash_mismatch(file: &str) =>
         "{file} 的 SHA-256 与清单不符，没有安装。文件可能损坏了，或者是别的版本；请重新下载，或换一个镜像。",
         "{file} does not have the pinned SHA-256, so it was not installed. It is damaged or another version; fetch it again, or use another mirror.";
@@ -62,5 +66,9 @@ messages! {
     embedding_failed(cause: &str) =>
         "语义模型运行失败（{cause}）。`wecrew install semantic` 可以修复损坏的文件；用的是自己的模型的话，请检查 config.toml 的 [embedding]。",
         "The semantic model failed ({cause}). `wecrew install semantic` mends damaged files; for a model of your own, check [embedding] in config.toml.";
+    reranker_failed(cause: &str) =>
+        "重排模型运行失败（{cause}），搜索暂时不用它。`wecrew install rerank` 可以修复损坏的文件。",
+        "The reranker failed ({cause}), so search goes without it. `wecrew install rerank` mends damaged files.";
+    reranker_is_good() => "重排模型可以运行", "The reranker runs";
     embedding_is_good(model: &str, dimensions: usize) => "语义模型可以运行（{model}，{dimensions} 维）", "The semantic model runs ({model}, {dimensions} dimensions)";
 }

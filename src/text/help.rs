@@ -46,7 +46,7 @@ messages! {
     help_agent() => "/agent [内容] 不经本地技能，把这句（或刚才那句）交给 agent", "/agent [TEXT] give this, or what a skill just took, straight to the agent";
     help_skillhub() => "/skillhub 关键词 让 agent 查怎么安装这类技能（消耗 token）", "/skillhub WORDS have the agent look up such a skill (costs tokens)";
     help_reload() => "/reload 重新读取技能，对话保留", "/reload reread skills, keeping the conversation";
-    help_install() => "/install [semantic|ocr|omp] 查看或安装可选组件", "/install [semantic|ocr|omp] list or install components";
+    help_install() => "/install [semantic|rerank|ocr|omp] 查看或安装可选组件", "/install [semantic|rerank|ocr|omp] list or install components";
     help_files() => "/files [rm 文件名] 查看或删除发来的文件", "/files [rm NAME] list or remove uploaded files";
     help_find() => "/find 关键词 在文件里查找", "/find WORDS search the files";
     help_clear_files() => "/clear_files 删除全部发来的文件", "/clear_files remove all uploaded files";

@@ -2,6 +2,7 @@
 
 mod embedding;
 mod hub;
+mod reranking;
 
 use std::{
     fs::{self, File},
@@ -79,7 +80,7 @@ fn assert_works(ran: Ran) {
 fn lists_what_there_is_and_refuses_other_names() {
     let bot = bare();
     let listing = install(&bot, &[]).stdout;
-    for name in ["semantic", "ocr", "omp"] {
+    for name in ["semantic", "rerank", "ocr", "omp"] {
         assert!(listing.contains(&format!("{name} · not installed")), "{listing}");
     }
     assert_eq!(install(&bot, &["orc"]).code, Some(2));
@@ -225,7 +226,7 @@ fn the_components_are_offered_once_and_only_in_a_terminal() {
     bot.terminate();
     assert!(!bot.stdout().contains("[y/N]"));
 
-    for (typed, questions) in [("\ny\nn\n", 3), ("", 0)] {
+    for (typed, questions) in [("\nn\ny\nn\n", 4), ("", 0)] {
         let (mut terminal, screen) = run_in_terminal(&bot, typed);
         let shown = || String::from_utf8_lossy(&fs::read(&screen).unwrap()).into_owned();
         bot.wait_until("the daemon to start", || shown().contains("is running"));

@@ -18,7 +18,7 @@ impl Doctor<'_> {
     pub(super) async fn programs(&self) -> anyhow::Result<Vec<Finding>> {
         let lang = self.lang;
         let mut findings = self.agents().await?;
-        findings.extend([self.semantic().await, self.presence(Component::Ocr)]);
+        findings.extend([self.semantic().await, self.reranker().await, self.presence(Component::Ocr)]);
         findings.push(match media::missing_program() {
             Some(program) => Note(lang.ffmpeg_missing(program)),
             None => Good(lang.ffmpeg_is_good()),
@@ -74,6 +74,14 @@ impl Doctor<'_> {
             Ok(vectors) => Good(self.lang.embedding_is_good(&embedder.model_id(), vectors.concat().len())),
             Err(EmbedError::NotInstalled) => self.presence(Component::Semantic),
             Err(error) => Bad(error.explain(self.lang)),
+        }
+    }
+
+    async fn reranker(&self) -> Finding {
+        match self.standalone.embedder(&self.config).relevance("wecrew", "wecrew").await {
+            Ok(_) => Good(self.lang.reranker_is_good()),
+            Err(EmbedError::NotInstalled) => self.presence(Component::Rerank),
+            Err(EmbedError::Failed(cause)) => Bad(self.lang.reranker_failed(&cause)),
         }
     }
 

@@ -157,7 +157,7 @@ fn a_model_of_ones_own_gets_its_prefixes_and_length() {
     for file in ["tokenizer.json", "model.safetensors"] {
         fs::hard_link(real_model().join(file), folder.path().join(file)).unwrap();
     }
-    fs::write(folder.path().join("own.onnx"), include_bytes!("../../../vendor/minilm/graph.onnx")).unwrap();
+    fs::write(folder.path().join("own.onnx"), include_bytes!("../../../vendor/graphs/minilm.onnx")).unwrap();
     let settings = "onnx_file = 'own.onnx'\nmax_tokens = 16\nquery_prefix = 'The cat '\npassage_prefix = 'The '";
     let mut embedding = Embedding::start(&format!("[embedding]\nfolder = {:?}\n{settings}", folder.path())).install();
     let passage = "cat sleeps on the warm mat. Prices rose sharply in the last quarter of the year.";

@@ -1,0 +1,109 @@
+//! The second stage of a search: the reranker decides between chunks whose first scores are close.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+use super::{Hit, Library};
+use crate::embed::EmbedError;
+
+/// With the first stage, this keeps a search within 1.5 s.
+const TIME_LIMIT: Duration = Duration::from_millis(1400);
+/// A chunk that scores this much below the best is hardly ever the answer.
+const MARGIN: f32 = 0.4;
+const MOST_CONTENDERS: usize = 16;
+/// What one point of the reranker's log-odds is worth on the first stage's scale.
+const RELEVANCE: f32 = 0.1;
+
+/// When reranking must end. Searches for one message share one.
+#[derive(Clone, Copy)]
+pub struct Deadline(Instant);
+
+impl Deadline {
+    pub fn starting_now() -> Deadline {
+        Deadline(Instant::now() + TIME_LIMIT)
+    }
+}
+
+impl Library {
+    /// Reorders the first of `candidates`' hits, as many as there is time for. Without the reranker it does nothing.
+    pub async fn rerank(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
+        let judge = |passage: String| async move { self.0.embedder.relevance(question.trim(), &passage).await };
+        match rerank(hits, deadline, judge).await {
+            Ok(()) | Err(EmbedError::NotInstalled) => {}
+            Err(EmbedError::Failed(cause)) => tracing::warn!("searching without the reranker: {cause}"),
+        }
+    }
+}
+
+async fn rerank<Odds: Future<Output = Result<f32, EmbedError>>>(
+    hits: &mut [Hit],
+    deadline: Deadline,
+    judge: impl Fn(String) -> Odds,
+) -> Result<(), EmbedError> {
+    let contenders = hits.iter().take(MOST_CONTENDERS).take_while(|hit| hit.score >= hits[0].score - MARGIN).count();
+    if contenders < 2 {
+        return Ok(());
+    }
+    let mut odds = Vec::new();
+    for hit in &hits[..contenders] {
+        let Ok(relevance) = timeout_at(deadline.0, judge(hit.text.clone())).await else { break };
+        odds.push(relevance?);
+    }
+    // Counting from the lowest keeps every judged hit ahead of those that were not judged.
+    let lowest = odds.iter().copied().fold(f32::INFINITY, f32::min);
+    for (hit, odds) in hits.iter_mut().zip(odds) {
+        (hit.score, hit.relevance) = (hit.score + RELEVANCE * (odds - lowest), Some(odds));
+    }
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{ChunkId, DocumentId, Place};
+
+    /// Takes each hit's first score and its text, which is the reranker's answer. Returns the texts in their new order.
+    async fn reranked(hits: &[(f32, &str)], time_for_each: Duration) -> Vec<String> {
+        let hit = |&(score, text): &(f32, &str)| Hit {
+            chunk: ChunkId(0),
+            document: DocumentId(0),
+            file: String::new(),
+            place: Place::Whole,
+            text: text.to_owned(),
+            score,
+            coverage: 0.0,
+            substance: 0.0,
+            similarity: None,
+            relevance: None,
+        };
+        let judge = |text: String| async move {
+            tokio::time::sleep(time_for_each).await;
+            text.parse().map_err(|_| EmbedError::NotInstalled)
+        };
+        let (mut hits, start) = (hits.iter().map(hit).collect::<Vec<_>>(), Instant::now());
+        let _ = rerank(&mut hits, Deadline::starting_now(), judge).await;
+        assert!(start.elapsed() <= TIME_LIMIT && hits.is_sorted_by(|a, b| a.score >= b.score));
+        hits.into_iter().map(|hit| hit.text).collect()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_close_rivals_are_judged() {
+        assert_eq!(reranked(&[(1.0, "-5"), (0.9, "-1"), (0.5, "9")], Duration::ZERO).await, ["-1", "-5", "9"]);
+        assert_eq!(reranked(&[(1.0, "-5"), (0.5, "9")], Duration::ZERO).await, ["-5", "9"]);
+        assert_eq!(reranked(&[], Duration::ZERO).await, [""; 0]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn what_there_is_no_time_for_keeps_its_order() {
+        let hits = [(1.0, "-8"), (0.99, "-4"), (0.98, "1"), (0.97, "9")];
+        assert_eq!(reranked(&hits, Duration::from_millis(600)).await, ["-4", "-8", "1", "9"]);
+        assert_eq!(reranked(&hits, Duration::from_secs(60)).await, ["-8", "-4", "1", "9"]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_failure_leaves_the_first_order() {
+        assert_eq!(reranked(&[(1.0, "1"), (0.9, "9"), (0.9, "broken")], Duration::ZERO).await, ["1", "9", "broken"]);
+    }
+}

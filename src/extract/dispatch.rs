@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::format::Format;
-use super::{ExtractError, Extracted, Limit, Parsed, limits, office, pdf, picture, plain};
+use super::{ExtractError, Extracted, Limit, Parsed, limits, office, pdf, picture, plain, sheet};
 
 /// Reads what is there as text. The name only settles what the bytes leave open.
 pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
@@ -16,7 +16,7 @@ pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
             picture::check(&bytes)?;
             Parsed { extracted: Extracted { is_image: true, ..Extracted::default() }, ..Parsed::default() }
         }
-        Format::OpenSheets => return Err(ExtractError::Unknown),
+        Format::OpenSheets => sheet::read_ods(&bytes)?,
         Format::Other => plain::read(name, &bytes)?,
         Format::Epub | Format::Archive => office::read_zip(bytes)?,
     };

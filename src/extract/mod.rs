@@ -189,6 +189,7 @@ impl Caveat {
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             Caveat::Encoding(name) => lang.document_read_as(name),
+            Caveat::UncomputedFormulas(count) => lang.document_uncomputed_formulas(*count),
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Place {
 pub enum Caveat {
     /// The text was not UTF-8, and was read in the encoding of this name.
     Encoding(String),
+    /// So many cells of a workbook have a formula but no result, and are given as the formula.
+    UncomputedFormulas(usize),
 }
 
 /// The name, path and time are those of its newest upload.

@@ -24,5 +24,6 @@ messages! {
 
     scanned_pages_unread(count: u32) => "有 {count} 页是扫描件，没有读。发送 /install ocr 或运行 wecrew install ocr 后就能读。", "Scanned pages left unread: {count}. To read them, send /install ocr or run wecrew install ocr.";
     document_read_as(encoding: &str) => "文字不是 UTF-8 编码，已按 {encoding} 读取。如有乱码，请另存为 UTF-8。", "Its text is not UTF-8, and was read as {encoding}. If it looks garbled, save it as UTF-8.";
+    document_uncomputed_formulas(count: usize) => "有 {count} 个单元格只存了公式，没有结果，已按公式给出。用 Excel 或 WPS 打开再保存，就能读到数值。", "Cells with a formula but no stored result ({count}) are given as formulas. For their values, open it in Excel or WPS and save it again.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
 }

@@ -1,6 +1,8 @@
 //! Reading documents, through `wecrew files text`.
 
+mod forms;
 pub mod make;
+mod sheets;
 
 use std::{
     fs,
@@ -144,7 +146,7 @@ fn old_office_files_are_read() {
     let reader = Reader::without_ocr();
     assert_has(&reader.text("a.docx", fixture("letter.doc")), &["采购合同", "总价\t三万元", "框里的话", "含税"]);
     let book = reader.text("a.xls", fixture("book.xls"));
-    assert_has(&book, &["[工作表 收入]\n一月\t1200.5\t2026-03-08", "待核对", "[工作表 支出]\n房租"]);
+    assert_has(&book, &["[工作表 收入]\n一月\t1200.5\t2026/3/8", "待核对", "[工作表 支出]\n房租"]);
     assert_has(&reader.text("a.ppt", fixture("talk.ppt")), &["[第 1 张幻灯片]\n开场", "先问好\n[第 2 张幻灯片]\n结论"]);
 }
 

@@ -117,6 +117,18 @@ pub fn xlsx(sheets: &[(&str, &str)]) -> Vec<u8> {
     package("spreadsheetml", "sheet.main", &parts)
 }
 
+/// A workbook of one sheet, named 表. Each argument is the XML inside the root of its part.
+pub fn xlsx_of(settings: &str, styles: &str, strings: &str, sheet: &str) -> Vec<u8> {
+    let main = format!(r#"<workbook><sheets><sheet name="表" sheetId="1" r:id="r1"/></sheets>{settings}</workbook>"#);
+    let parts = [
+        part("xl/workbook.xml", "officeDocument", None, main),
+        part("xl/worksheets/sheet1.xml", "worksheet", Some(0), format!("<worksheet>{sheet}</worksheet>")),
+        part("xl/styles.xml", "styles", Some(0), format!("<styleSheet>{styles}</styleSheet>")),
+        part("xl/sharedStrings.xml", "sharedStrings", Some(0), format!("<sst>{strings}</sst>")),
+    ];
+    package("spreadsheetml", "sheet.main", &parts)
+}
+
 /// A page of a PDF. Its text is in a Chinese font that is neither embedded nor mapped to Unicode.
 #[derive(Clone, Copy, Default)]
 pub struct Page<'a> {
@@ -158,7 +170,11 @@ pub fn pdf(pages: &[Page]) -> Vec<u8> {
         kids += &format!("{} 0 R ", objects.len());
     }
     objects[1] = format!("<</Type/Pages/Count {}/Kids[{kids}]>>", pages.len()).into();
+    pdf_of(objects)
+}
 
+/// The objects are numbered from 1, and the first is the catalogue.
+pub fn pdf_of(objects: Vec<Vec<u8>>) -> Vec<u8> {
     let size = objects.len() + 1;
     let (mut file, mut table) = (b"%PDF-1.4\n".to_vec(), format!("xref\n0 {size}\n0000000000 65535 f \n"));
     for (number, object) in (1..).zip(objects) {

@@ -1,5 +1,12 @@
 //! The text of a PDF, page by page, and which pages are only pictures.
 
+mod fields;
+mod figures;
+mod frame;
+mod page;
+mod piece;
+mod rows;
+
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -80,7 +87,7 @@ fn first_reading(bytes: &[u8]) -> Result<Vec<Page>, ExtractError> {
 }
 
 fn read_page(document: &PdfDocument, index: usize) -> Page {
-    let text = catch_unwind(AssertUnwindSafe(|| document.extract_text(index).ok())).unwrap_or_default();
+    let text = catch_unwind(AssertUnwindSafe(|| page::text(document, index))).unwrap_or_default();
     let check = || is_scanned(document, index, text.as_deref().unwrap_or_default());
     Page { is_scanned: catch_unwind(AssertUnwindSafe(check)).unwrap_or_default(), text }
 }

@@ -206,7 +206,8 @@ impl Style {
 impl OpenCell {
     fn finish(self) -> Option<Cell> {
         let shown = self.lines.join("\n");
-        let is_shown = !self.lines.is_empty() && !(self.is_figure && shown.starts_with("##"));
+        // A column that is too narrow shows ### for a number.
+        let is_shown = !(self.lines.is_empty() || self.is_figure && shown.starts_with("##"));
         let cell = match if is_shown { Some(shown) } else { self.value } {
             Some(text) if self.is_figure => Cell { text, kind: Kind::Figure },
             Some(text) => Cell::text(text),

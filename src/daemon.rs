@@ -95,7 +95,7 @@ impl Daemon {
         let extractor = Extractor::new(supervisor.clone(), components.clone());
         let library = Library::new(library::Parts {
             store: store.clone(),
-            extractor,
+            extractor: extractor.clone(),
             embedder: embedder.clone(),
             folder: home.indexes(),
             lang,
@@ -238,7 +238,7 @@ impl Daemon {
             home: home.clone(),
             lang,
         };
-        let shelver = Shelver { library, store: store.clone(), courier: courier.clone(), lang };
+        let shelver = Shelver { library, extractor, store: store.clone(), courier: courier.clone(), lang };
         let inbox = Inbox::new(inbox::Parts {
             downloads: Arc::new(Downloads {
                 store: store.clone(),

@@ -15,6 +15,8 @@ use crate::text::Lang;
 
 /// A document up to this length is given whole.
 const SHORT_CHARS: usize = 8000;
+/// The words of a picture are given up to this length, which is some thirty screens of a phone.
+const PICTURE_CHARS: usize = 20_000;
 const MOST_PASSAGES: usize = 4;
 const MOST_IN_OVERVIEW: usize = 5;
 
@@ -127,14 +129,38 @@ impl Briefer {
         for path in pictures {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             parts.push(match self.library.add(crew, path, &name).await {
-                Ok(added) if added.document.chunks > 0 => {
-                    render::quoted(&name, None, &self.library.text(crew, added.document.id, 0, SHORT_CHARS)?)
+                Ok(added) if added.document.chunks > 0 => self.words_of_picture(crew, &added.document)?,
+                Ok(added) if added.document.wants_ocr => {
+                    self.lang.prompt_picture_unread(&name, &self.lang.ocr_is_missing())
                 }
-                Ok(_) => self.lang.prompt_picture_unread(&name, &self.lang.ocr_is_missing()),
+                Ok(_) => self.lang.prompt_picture_unread(&name, &self.lang.no_text_in_it()),
                 Err(error) => self.lang.prompt_picture_unread(&name, &error.explain(self.lang)),
             });
         }
         Ok(format!("{}\n{}", self.lang.prompt_pictures_as_text(), parts.join("\n")))
+    }
+
+    /// What OCR has found in long pictures, for a model that sees them only in strips. Nothing without OCR.
+    pub fn long_pictures_as_text(&self, crew: CrewId, pictures: &[PathBuf]) -> anyhow::Result<String> {
+        let mut parts = Vec::new();
+        for path in pictures {
+            if let Some(picture) = self.library.document_at(crew, path)?.filter(|picture| picture.chunks > 0) {
+                parts.push(self.words_of_picture(crew, &picture)?);
+            }
+        }
+        if !parts.is_empty() {
+            parts.insert(0, self.lang.prompt_long_pictures_as_text());
+        }
+        Ok(parts.join("\n"))
+    }
+
+    fn words_of_picture(&self, crew: CrewId, picture: &Document) -> anyhow::Result<String> {
+        let mut parts =
+            vec![render::quoted(&picture.name, None, &self.library.text(crew, picture.id, 0, PICTURE_CHARS)?)];
+        if picture.chars > PICTURE_CHARS {
+            parts.push(self.lang.prompt_picture_goes_on(picture.id.0, PICTURE_CHARS));
+        }
+        Ok(parts.join("\n"))
     }
 
     async fn relevant(

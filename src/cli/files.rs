@@ -15,7 +15,7 @@ use super::{Standalone, files_text, print};
 use crate::briefing::{Briefer, Occasion};
 use crate::config::{Config, Home};
 use crate::embed::{EmbedError, Embedder};
-use crate::extract::{ExtractError, Extractor};
+use crate::extract::{ExtractError, Extractor, Pace};
 use crate::library::{self, AddError, Added, Hit, Library, Query};
 use crate::model::{DocumentState, OWNER_CREW};
 use crate::store::Store;
@@ -129,7 +129,7 @@ impl Owned {
     async fn take_in(&self, path: PathBuf, real: io::Result<PathBuf>) -> (PathBuf, Result<Added, AddError>) {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match real {
-            Ok(real) => (path, self.library.take_in(OWNER_CREW, &real, &name).await),
+            Ok(real) => (path, self.library.take_in(OWNER_CREW, &real, &name, Pace::Thorough).await),
             Err(error) => (path, Err(AddError::Extract(ExtractError::from(error)))),
         }
     }
@@ -223,7 +223,7 @@ impl Tally {
             self.chars += document.chars;
             self.chunks += document.chunks;
         }
-        match document.wants_ocr {
+        match document.pages_without_text > 0 {
             true => Some(lang.pages_kept_for_ocr(path, document.pages_without_text)),
             false => document.incomplete.then(|| lang.file_added_in_part(path)),
         }

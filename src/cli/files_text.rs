@@ -7,14 +7,14 @@ use anyhow::anyhow;
 use super::print;
 use super::standalone::Standalone;
 use crate::config::Home;
-use crate::extract::{ExtractError, Extractor};
+use crate::extract::{ExtractError, Extractor, Pace};
 use crate::text::Lang;
 
 pub async fn show(home: &Home, path: &Path, lang: Lang) -> anyhow::Result<()> {
     let standalone = Standalone::new(home)?;
     let extractor = Extractor::new(standalone.supervisor.clone(), standalone.components.clone());
     let refusal = |error: ExtractError| anyhow!(lang.cannot_read(&path.to_string_lossy(), &error.explain(lang)));
-    let extracted = extractor.read(path).await.map_err(refusal)?;
+    let extracted = extractor.read(path, Pace::Thorough).await.map_err(refusal)?;
     if extracted.sections.is_empty() {
         return Err(refusal(ExtractError::Empty));
     }

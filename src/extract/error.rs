@@ -14,6 +14,9 @@ pub enum ExtractError {
     Locked,
     Damaged,
     Empty,
+    /// OCR found lines of text, but could make out none.
+    Illegible,
+    OnlyUnreadablePictures,
     Unknown,
     TooLarge(Limit),
     TooSlow(Duration),
@@ -42,6 +45,8 @@ impl ExtractError {
             ExtractError::Locked => lang.document_locked(),
             ExtractError::Damaged => lang.document_damaged(),
             ExtractError::Empty => lang.document_empty(),
+            ExtractError::Illegible => lang.document_illegible(),
+            ExtractError::OnlyUnreadablePictures => lang.document_has_only_unreadable_pictures(),
             ExtractError::Unknown => lang.document_unknown(),
             ExtractError::TooLarge(Limit::File) => lang.document_too_large(&file_size(limits::FILE_BYTES)),
             ExtractError::TooLarge(Limit::Pages) => lang.document_too_many_pages(limits::PAGES),

@@ -7,6 +7,8 @@ pub const FILE_BYTES: u64 = 100 << 20;
 pub const PAGES: usize = 2000;
 pub const UNPACKED_BYTES: u64 = 500 << 20;
 pub const PIXELS: u64 = 120_000_000;
+/// The pictures in one file that go through OCR. Any more are counted.
+pub const PICTURES: usize = 300;
 /// Of the whole text, as UTF-8.
 pub const TEXT_BYTES: usize = 32 << 20;
 

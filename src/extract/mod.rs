@@ -1,24 +1,28 @@
 //! Turns a file into text. It has never heard of chats, chunks or SQL.
 //!
 //! Every parser runs in a worker, a child that does one job under limits and exits. The first job reads what is
-//! there as text, and names what is only a picture. Further jobs put those pictures through OCR, a few pages each.
+//! there as text, and marks what is only a picture (`scan`). Further jobs put those through OCR, a few each (`rounds`).
 
 mod dispatch;
 mod error;
 mod format;
-mod layout;
+mod illustrations;
 mod limits;
 mod ocr;
 mod office;
 mod pdf;
 mod picture;
 mod plain;
+mod rounds;
 mod runner;
+mod scan;
 pub mod script;
 mod sheet;
+mod strips;
+mod words;
 mod worker;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -28,6 +32,8 @@ pub use self::error::{ExtractError, Limit};
 pub use self::limits::FILE_BYTES;
 use self::ocr::OcrFiles;
 use self::runner::Runner;
+use self::scan::Scan;
+pub use self::strips::strips_of;
 use self::worker::Job;
 pub use self::worker::run_worker_if_asked;
 use crate::component::{Component, Components};
@@ -35,14 +41,19 @@ pub use crate::model::{Caveat, Place};
 use crate::process::Supervisor;
 use crate::text::Lang;
 
-/// Enough to be worth loading the models for, and few enough that a photo does not wait long behind a book.
-const PAGES_PER_JOB: usize = 6;
-
 /// Clones share the places for workers.
 #[derive(Clone)]
 pub struct Extractor {
     runner: Arc<Runner>,
     components: Components,
+}
+
+/// How long a document's text may be kept waiting for the pictures in it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    /// Someone waits, so pictures that would take long are left for a thorough reading.
+    Prompt,
+    Thorough,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -68,7 +79,8 @@ pub struct Section {
 #[derive(Default, Serialize, Deserialize)]
 struct Parsed {
     extracted: Extracted,
-    scanned_pages: Vec<u32>,
+    /// Each has its mark somewhere in the sections' text.
+    scans: Vec<Scan>,
 }
 
 impl Extractor {
@@ -81,61 +93,26 @@ impl Extractor {
     }
 
     /// Dropping the future ends the work.
-    pub async fn read(&self, path: &Path) -> Result<Extracted, ExtractError> {
-        let Parsed { mut extracted, scanned_pages } = self.runner.run(path, Job::Parse).await?;
-        if extracted.is_image {
-            let files = self.ocr_files().ok_or(ExtractError::NeedsOcr)?;
-            let text: String = self.runner.run(path, Job::ReadPicture(files)).await?;
-            extracted.sections.extend(Section::new(Place::Whole, &text));
-            return Ok(extracted);
-        }
-        match self.ocr_files() {
-            Some(files) if !scanned_pages.is_empty() => {
-                self.read_scanned_pages(path, &scanned_pages, files, &mut extracted).await?;
+    pub async fn read(&self, path: &Path, pace: Pace) -> Result<Extracted, ExtractError> {
+        let parsed: Parsed = self.runner.run(path, Job::Parse).await?;
+        let outcomes = match self.ocr_files() {
+            Some(files) if !parsed.scans.is_empty() => {
+                rounds::read_scans(&self.runner, path, files, &parsed, pace).await?
             }
-            _ => extracted.pages_without_text = scanned_pages.len() as u32,
-        }
-        match extracted {
-            _ if !extracted.sections.is_empty() => Ok(extracted),
-            Extracted { pages_without_text: 1.., .. } => Err(ExtractError::NeedsOcr),
-            Extracted { incomplete: true, .. } => Err(ExtractError::Damaged),
-            _ => Err(ExtractError::Empty),
-        }
+            _ => HashMap::new(),
+        };
+        words::fill_in(parsed, &outcomes)
     }
 
-    async fn read_scanned_pages(
-        &self,
-        path: &Path,
-        numbers: &[u32],
-        files: OcrFiles,
-        extracted: &mut Extracted,
-    ) -> Result<(), ExtractError> {
-        let numbered = extracted.sections.drain(..).filter_map(|section| match section.place {
-            Place::Page(number) => Some((number, section.text)),
-            _ => None,
-        });
-        let mut pages: BTreeMap<u32, String> = numbered.collect();
-        for batch in numbers.chunks(PAGES_PER_JOB) {
-            let texts: Vec<Option<String>> =
-                match self.runner.run(path, Job::ReadPages(files.clone(), batch.into())).await {
-                    Ok(texts) => texts,
-                    // The component's fault: once it is mended, the whole file can be read.
-                    Err(error @ ExtractError::OcrBroken(_)) => return Err(error),
-                    Err(error) if pages.is_empty() => return Err(error),
-                    Err(error) => {
-                        tracing::warn!("OCR stopped at page {} of {}: {error:?}", batch[0], path.display());
-                        extracted.incomplete = true;
-                        break;
-                    }
-                };
-            for (number, text) in batch.iter().zip(texts) {
-                extracted.incomplete |= text.is_none();
-                let page = pages.entry(*number).or_default();
-                *page = with_missed_lines(text.unwrap_or_default(), page);
-            }
+    /// Cuts an attachment into strips, for `strips_of` to find, if it is a picture too long for a model to see whole.
+    /// Returns whether it was.
+    pub async fn cut_into_strips(&self, path: &Path) -> Result<bool, ExtractError> {
+        if !infer::get_from_path(path)?.is_some_and(|kind| kind.matcher_type() == infer::MatcherType::Image) {
+            return Ok(false);
         }
-        extracted.sections.extend(pages.iter().filter_map(|(number, text)| Section::new(Place::Page(*number), text)));
-        Ok(())
+        let strips: Vec<String> = self.runner.run(path, Job::Cut).await?;
+        strips::keep(path, &strips)?;
+        Ok(!strips.is_empty())
     }
 
     fn ocr_files(&self) -> Option<OcrFiles> {
@@ -144,14 +121,12 @@ impl Extractor {
     }
 }
 
-/// A scanned page may carry a little real text too, in a font that was not drawn for OCR to see.
-fn with_missed_lines(mut recognised: String, real_text: &str) -> String {
-    let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    let seen = squeezed(&recognised);
-    for line in real_text.lines().filter(|line| !seen.contains(&squeezed(line))) {
-        recognised.extend(["\n", line]);
+impl Extracted {
+    /// Whether a thorough reading with OCR would give more.
+    pub fn wants_ocr(&self) -> bool {
+        let is_unread = |caveat: &Caveat| matches!(caveat, Caveat::PicturesNeedOcr(_) | Caveat::PicturesPostponed(_));
+        self.pages_without_text > 0 || self.caveats.iter().any(is_unread)
     }
-    recognised
 }
 
 impl Section {
@@ -190,6 +165,16 @@ impl Caveat {
         match self {
             Caveat::Encoding(name) => lang.document_read_as(name),
             Caveat::UncomputedFormulas(count) => lang.document_uncomputed_formulas(*count),
+            Caveat::PicturesNeedOcr(count) => lang.pictures_need_ocr(*count),
+            Caveat::PicturesPostponed(count) => lang.pictures_postponed(*count),
+            Caveat::PicturesUnreadable(count) => lang.pictures_unreadable(*count),
+            Caveat::TooManyPictures(count) => lang.too_many_pictures(*count, limits::PICTURES),
+            Caveat::HardToRead(places) => {
+                match places.iter().filter_map(|place| place.describe(lang)).collect::<Vec<_>>() {
+                    named if named.is_empty() => lang.hard_to_read(),
+                    named => lang.hard_to_read_at(&named.join(", ")),
+                }
+            }
         }
     }
 }
@@ -197,6 +182,6 @@ impl Caveat {
 impl Parsed {
     fn new(sections: impl IntoIterator<Item = Section>, incomplete: bool) -> Parsed {
         let extracted = Extracted { sections: sections.into_iter().collect(), incomplete, ..Extracted::default() };
-        Parsed { extracted, scanned_pages: Vec::new() }
+        Parsed { extracted, scans: Vec::new() }
     }
 }

@@ -1,7 +1,7 @@
 //! Pixels for OCR: from a picture file, or from a page of a PDF.
 
 use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use hayro::hayro_syntax::Pdf;
 use hayro::vello_cpu::color::palette::css::WHITE;
@@ -17,9 +17,9 @@ const PAGE_LONGEST_SIDE: f32 = 30_000.0;
 /// Behind what is transparent. Both black and white letters show on it.
 const BACKDROP: u32 = 150;
 
-/// Reads only the header.
-pub fn check(bytes: &[u8]) -> Result<(), ExtractError> {
-    open(bytes).map(drop)
+/// Returns the width and height as stored. It reads only the header.
+pub fn size(bytes: &[u8]) -> Result<(u32, u32), ExtractError> {
+    open(bytes).map(|decoder| decoder.dimensions())
 }
 
 /// Upright, as a phone would show it.
@@ -48,21 +48,14 @@ fn flatten(picture: &RgbaImage) -> RgbImage {
     })
 }
 
-pub struct Pages(Pdf);
-
-impl Pages {
-    pub fn open(bytes: Vec<u8>) -> Result<Pages, ExtractError> {
-        Pdf::new(bytes).map(Pages).map_err(|_| ExtractError::Damaged)
-    }
-
-    pub fn draw(&self, number: u32) -> Option<RgbImage> {
-        let page = self.0.pages().get(number as usize - 1)?;
-        let (width, height) = page.render_dimensions();
-        let scale = (PAGE_SHORT_SIDE / width.min(height)).min(PAGE_LONGEST_SIDE / width.max(height));
-        let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
-        let draw = || hayro::render(page, &RenderCache::new(), &Default::default(), &Default::default(), &size);
-        let drawn = catch_unwind(AssertUnwindSafe(draw)).ok()?;
-        let pixels = drawn.data_as_u8_slice().to_vec();
-        Some(DynamicImage::from(RgbaImage::from_raw(drawn.width().into(), drawn.height().into(), pixels)?).into_rgb8())
-    }
+/// Draws a page of a PDF. Pages are numbered from 1.
+pub fn draw_page(pdf: Arc<Vec<u8>>, number: u32) -> Option<RgbImage> {
+    let pdf = Pdf::new(pdf).ok()?;
+    let page = pdf.pages().get(number as usize - 1)?;
+    let (width, height) = page.render_dimensions();
+    let scale = (PAGE_SHORT_SIDE / width.min(height)).min(PAGE_LONGEST_SIDE / width.max(height));
+    let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
+    let drawn = hayro::render(page, &RenderCache::new(), &Default::default(), &Default::default(), &size);
+    let pixels = drawn.data_as_u8_slice().to_vec();
+    Some(DynamicImage::from(RgbaImage::from_raw(drawn.width().into(), drawn.height().into(), pixels)?).into_rgb8())
 }

@@ -35,8 +35,8 @@ impl Runner {
     /// `T` is what that kind of job answers.
     pub async fn run<T: DeserializeOwned>(&self, path: &Path, job: Job) -> Result<T, ExtractError> {
         let (_ocr_place, limit) = match job {
-            Job::Parse => (None, limits::PARSE_TIME),
-            Job::ReadPicture(_) | Job::ReadPages(..) => (Some(self.ocr_workers.acquire().await), limits::OCR_TIME),
+            Job::Parse | Job::Cut => (None, limits::PARSE_TIME),
+            Job::Recognise(..) => (Some(self.ocr_workers.acquire().await), limits::OCR_TIME),
         };
         let _place = self.workers.acquire().await;
         timeout(limit, self.ask(path, job)).await.unwrap_or(Err(ExtractError::TooSlow(limit)))
@@ -47,7 +47,7 @@ impl Runner {
         // A file from anyone may be made to take the parser over.
         let mut confinement = Confinement::bare();
         confinement.let_read([std::path::absolute(path)?]);
-        if let Job::ReadPicture(ocr) | Job::ReadPages(ocr, _) = &job {
+        if let Job::Recognise(ocr, _) = &job {
             confinement.let_read([&ocr.runtime, &ocr.detection, &ocr.recognition].map(PathBuf::clone));
         }
         let spec = Spec {

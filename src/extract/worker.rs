@@ -2,25 +2,30 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
+use std::panic::catch_unwind;
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use nix::sys::resource::{Resource, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::ocr::{Ocr, OcrFiles};
-use super::{ExtractError, Limit, dispatch, limits, picture};
+use super::ocr::{Ocr, OcrFiles, Words};
+use super::scan::ScanId;
+use super::{ExtractError, Limit, dispatch, limits, strips};
 
 pub const FLAG: &str = "--reading-worker";
+/// Long enough to be worth loading the models for. No further scan is begun after it.
+const ROUND_TIME: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     /// Answers a `Parsed`.
     Parse,
-    /// Answers the text.
-    ReadPicture(OcrFiles),
-    /// Answers a text for each of these pages of a PDF, or `None` for one that cannot be drawn.
-    ReadPages(OcrFiles, Vec<u32>),
+    /// Answers the strips of a long picture.
+    Cut,
+    /// Answers the `Words` of as many of these scans as it has time for, or `None` for one that cannot be decoded.
+    Recognise(OcrFiles, Vec<ScanId>),
 }
 
 /// `Some`: this process was a worker, and is done.
@@ -36,8 +41,8 @@ pub fn run_worker_if_asked() -> Option<ExitCode> {
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
     let answered = match job {
         Job::Parse => answer(load(path).and_then(|bytes| dispatch::parse(path, bytes))),
-        Job::ReadPicture(files) => answer(read_picture(path, &files)),
-        Job::ReadPages(files, numbers) => answer(read_pages(path, &files, &numbers)),
+        Job::Cut => answer(load(path).and_then(|bytes| strips::cut(&bytes))),
+        Job::Recognise(files, wanted) => answer(recognise(path, &files, &wanted)),
     };
     Some(if answered.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -49,15 +54,23 @@ fn answer(outcome: Result<impl Serialize, ExtractError>) -> io::Result<()> {
     output.flush()
 }
 
-fn read_picture(path: &Path, files: &OcrFiles) -> Result<String, ExtractError> {
-    let picture = picture::decode(&load(path)?)?;
-    Ocr::load(files)?.read(&picture)
-}
-
-fn read_pages(path: &Path, files: &OcrFiles, numbers: &[u32]) -> Result<Vec<Option<String>>, ExtractError> {
-    let ocr = Ocr::load(files)?;
-    let pages = picture::Pages::open(load(path)?)?;
-    numbers.iter().map(|number| pages.draw(*number).map(|picture| ocr.read(&picture)).transpose()).collect()
+/// The file is parsed again to find the scans, so that their bytes need not pass through the daemon.
+fn recognise(path: &Path, files: &OcrFiles, wanted: &[ScanId]) -> Result<Vec<Option<Words>>, ExtractError> {
+    let start = Instant::now();
+    let mut scans = dispatch::parse(path, load(path)?)?.scans;
+    scans.retain(|scan| wanted.contains(&scan.id));
+    // A file that is slow to parse gets longer rounds, or parsing would take most of the time.
+    let time = (start.elapsed() * 5).clamp(ROUND_TIME, limits::OCR_TIME / 2);
+    let (ocr, mut readings) = (Ocr::load(files)?, Vec::new());
+    for id in wanted {
+        let scan = scans.iter().find(|scan| scan.id == *id);
+        let picture = scan.and_then(|scan| catch_unwind(|| scan.pixels()).ok()?);
+        readings.push(picture.map(|picture| ocr.read(&picture)).transpose()?);
+        if start.elapsed() > time {
+            break;
+        }
+    }
+    Ok(readings)
 }
 
 fn load(path: &Path) -> Result<Vec<u8>, ExtractError> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 
 use crate::delivery::Courier;
-use crate::extract::ExtractError;
+use crate::extract::{ExtractError, Extractor};
 use crate::lanes::persist;
 use crate::library::{Added, Library};
 use crate::model::*;
@@ -20,6 +20,7 @@ const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
 #[derive(Clone)]
 pub struct Shelver {
     pub library: Library,
+    pub extractor: Extractor,
     pub store: Store,
     pub courier: Arc<Courier>,
     pub lang: Lang,
@@ -28,11 +29,17 @@ pub struct Shelver {
 impl Shelver {
     /// Returns what to tell the person once keyword search works. A photo is read in the background, in silence.
     pub async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
+        let cut = self.extractor.cut_into_strips(path).await;
+        let is_long = cut.inspect_err(|error| tracing::debug!("{} stays whole: {error:?}", path.display())) == Ok(true);
         let (library, path) = (self.library.clone(), path.to_owned());
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let saved = self.lang.file_saved(&name, &file_size(size));
         let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
         if file.is_photo() {
+            if is_long {
+                // Its words go into the prompt, so a question right behind it waits for them.
+                let _ = added.await;
+            }
             return None;
         }
         let outcome = match added.await {
@@ -70,7 +77,7 @@ impl Shelver {
         }
         let mut lines =
             vec![if *duplicate { lang.file_known(*chars, *chunks) } else { lang.file_read(*chars, *chunks) }];
-        lines.extend(document.wants_ocr.then(|| lang.pages_wait_for_ocr(*pages_without_text)));
+        lines.extend((*pages_without_text > 0).then(|| lang.pages_wait_for_ocr(*pages_without_text)));
         lines.extend(document.incomplete.then(|| lang.file_read_in_part()));
         lines.join("\n")
     }

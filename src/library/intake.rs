@@ -9,7 +9,7 @@ use anyhow::Context;
 use sha2::{Digest, Sha256};
 
 use super::{BATCH, Library, chunk};
-use crate::extract::{ExtractError, Extracted, FILE_BYTES, Limit};
+use crate::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
 use crate::model::{ChunkId, CrewId, Document, DocumentId, DocumentState, Time};
 use crate::store::{self, NewDocument};
 use crate::text::Lang;
@@ -66,16 +66,17 @@ pub(super) struct Reading {
 }
 
 impl Library {
-    /// Returns when keyword search finds the file, or when it has been set aside to wait for OCR.
+    /// Returns when keyword search finds the file, or when it has been set aside to wait for OCR. Pictures in it that
+    /// would take long are left to `catch_up`.
     pub async fn add(&self, crew: CrewId, path: &Path, name: &str) -> Result<Added, AddError> {
-        let added = self.take_in(crew, path, name).await?;
+        let added = self.take_in(crew, path, name, Pace::Prompt).await?;
         self.settle(crew).await?;
         self.start_vectors();
         Ok(added)
     }
 
     /// The first half of `add`, so that many files can share one `settle`.
-    pub async fn take_in(&self, crew: CrewId, path: &Path, name: &str) -> Result<Added, AddError> {
+    pub async fn take_in(&self, crew: CrewId, path: &Path, name: &str, pace: Pace) -> Result<Added, AddError> {
         let (store, model) = (&self.0.store, self.model());
         let file = self.fingerprint(path).await?;
         let digest = file.digest.clone();
@@ -92,7 +93,7 @@ impl Library {
         if let Some(document) = known {
             return Ok(Added { document, duplicate: true });
         }
-        let id = self.read(crew, path, file).await?;
+        let id = self.read(crew, path, file, pace).await?;
         store.atomically(|| {
             let duplicate = store.document_with_digest(crew, &digest, &model)?.is_some_and(|known| is_read(&known));
             store.finish_document(crew, id)?;
@@ -121,7 +122,8 @@ impl Library {
             return Ok(());
         }
         for (crew, waiting) in self.0.store.documents_wanting_ocr(&self.model())? {
-            let reading = async { self.read(crew, &waiting.path, self.fingerprint(&waiting.path).await?).await };
+            let reading =
+                async { self.read(crew, &waiting.path, self.fingerprint(&waiting.path).await?, Pace::Thorough).await };
             match reading.await {
                 Ok(id) => {
                     // If the file has changed or left the library, no upload leads to this reading.
@@ -148,16 +150,15 @@ impl Library {
     }
 
     /// Writes a document to which no upload leads yet.
-    async fn read(&self, crew: CrewId, path: &Path, file: Fingerprint) -> Result<DocumentId, AddError> {
-        let has_ocr = self.0.extractor.has_ocr();
-        let (state, extracted) = match self.0.extractor.read(path).await {
+    async fn read(&self, crew: CrewId, path: &Path, file: Fingerprint, pace: Pace) -> Result<DocumentId, AddError> {
+        let (state, extracted) = match self.0.extractor.read(path, pace).await {
             Ok(extracted) => (DocumentState::Ready, extracted),
             Err(ExtractError::NeedsOcr) => {
                 (DocumentState::WaitingForOcr, Extracted { is_image: file.is_image, ..Extracted::default() })
             }
             Err(error) => return Err(AddError::Extract(error)),
         };
-        let wants_ocr = state == DocumentState::WaitingForOcr || (extracted.pages_without_text > 0 && !has_ocr);
+        let wants_ocr = state == DocumentState::WaitingForOcr || extracted.wants_ocr();
         let reading = Reading { digest: file.digest, state, wants_ocr, extracted };
         Ok(self.off_thread(move |library| Ok(library.write(crew, reading)?)).await?)
     }

@@ -22,6 +22,16 @@ pub enum Caveat {
     Encoding(String),
     /// So many cells of a workbook have a formula but no result, and are given as the formula.
     UncomputedFormulas(usize),
+    /// This many pictures in the document were not read, as OCR is not installed.
+    PicturesNeedOcr(u32),
+    /// This many pictures in the document are yet to be read, in the background.
+    PicturesPostponed(u32),
+    /// This many pictures in the document are damaged, or in a format that cannot be decoded.
+    PicturesUnreadable(u32),
+    /// This many pictures were past the limit for one file.
+    TooManyPictures(u32),
+    /// OCR was unsure of the words in these places, or left some out as illegible.
+    HardToRead(Vec<Place>),
 }
 
 /// The name, path and time are those of its newest upload.
@@ -32,7 +42,7 @@ pub struct Document {
     pub path: PathBuf,
     pub added_at: Time,
     pub state: DocumentState,
-    /// It has pictures or scanned pages, and was read while OCR was not installed.
+    /// It has pictures or scanned pages that OCR has yet to read.
     pub wants_ocr: bool,
     pub is_image: bool,
     pub chars: usize,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Parts;
 use crate::agent::Agent;
 use crate::briefing::{Brief, Occasion};
+use crate::extract::strips_of;
 use crate::model::*;
 use crate::store::Result;
 
@@ -18,10 +19,12 @@ pub fn gather(
     agent: Arc<dyn Agent>,
 ) -> Result<Option<impl Future<Output = Brief> + use<>>> {
     let (store, briefer) = (&parts.store, parts.briefer.clone());
-    let (mut pictures, mut attached) = (Vec::new(), Vec::new());
+    let (mut pictures, mut long_pictures, mut attached) = (Vec::new(), Vec::new(), Vec::new());
     for attachment in store.attachments_of_turn(turn.id)? {
         if let Download::Saved { path, .. } = &attachment.download {
-            if attachment.is_photo() { &mut pictures } else { &mut attached }.push(path.clone());
+            let is_long = !strips_of(path).is_empty();
+            long_pictures.extend(is_long.then(|| path.clone()));
+            if attachment.is_photo() || is_long { &mut pictures } else { &mut attached }.push(path.clone());
         }
     }
     let crew = store.session(turn.session)?.crew;
@@ -45,13 +48,14 @@ pub fn gather(
             // Words that come with nothing but pictures are about those.
             let only_pictures = !pictures.is_empty() && occasion.attached.is_empty();
             let mut brief = if only_pictures { Brief::default() } else { briefer.brief(crew, &occasion).await? };
-            if !pictures.is_empty() && !agent.state().await?.sees_images {
-                brief.text = format!("{}\n{}", brief.text, briefer.pictures_as_text(crew, &pictures).await?)
-                    .trim_start()
-                    .to_owned();
-            }
+            let words = if !pictures.is_empty() && !agent.state().await?.sees_images {
+                briefer.pictures_as_text(crew, &pictures).await?
+            } else {
+                briefer.long_pictures_as_text(crew, &long_pictures)?
+            };
+            brief.text = format!("{}\n{words}", brief.text).trim().to_owned();
             if brief.focus.is_none()
-                && let Some(path) = occasion.attached.last()
+                && let Some(path) = occasion.attached.last().or(long_pictures.last())
             {
                 brief.focus = briefer.library.document_at(crew, path)?.map(|document| document.id);
             }

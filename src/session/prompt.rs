@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use crate::agent::{OWN_WORDS, Prompt, PromptText};
+use crate::extract::strips_of;
 use crate::model::*;
 use crate::outbox;
 use crate::text::{Lang, file_size};
+
+/// The most strips of long pictures in one prompt, as each costs some 2,000 tokens. The agent can open the others.
+const MOST_STRIPS: usize = 16;
 
 pub fn instructions(session: SessionId, workspace: &Path) -> String {
     let outbox = outbox::folder_of(session, Time::now());
@@ -68,16 +72,29 @@ pub fn for_turn(
     let mut text = PromptText::default();
     parts.into_iter().for_each(|part| text.add(part));
     text.add(words);
+    let mut room = MOST_STRIPS;
     for Attachment { remote, download, .. } in attachments {
-        text.add(match download {
+        let (path, size) = match download {
             Download::Pending => return None,
-            Download::Failed => lang.prompt_lost_file(),
-            Download::Saved { path, size } if remote.kind == FileKind::Image => {
-                images.push(path.clone());
-                lang.prompt_image(&path.to_string_lossy(), &file_size(*size))
+            Download::Failed => {
+                text.add(lang.prompt_lost_file());
+                continue;
             }
-            Download::Saved { path, size } => lang.prompt_file(&path.to_string_lossy(), &file_size(*size), *size),
+            Download::Saved { path, size } => (path, *size),
+        };
+        text.add(match remote.kind {
+            FileKind::Image => lang.prompt_image(&path.to_string_lossy(), &file_size(size)),
+            _ => lang.prompt_file(&path.to_string_lossy(), &file_size(size), size),
         });
+        let strips = strips_of(path);
+        if let Some(first) = strips.first() {
+            let attached = strips.len().min(room);
+            room -= attached;
+            text.add(lang.prompt_strips(strips.len(), &first.to_string_lossy(), attached));
+            images.extend(strips.into_iter().take(attached));
+        } else if remote.kind == FileKind::Image {
+            images.push(path.clone());
+        }
     }
     Some(Prompt { text, images })
 }

@@ -9,6 +9,8 @@ messages! {
     document_locked() => "文件已加密，需要密码才能打开。请去掉密码后另存一份。", "It is encrypted and needs a password. Save a copy without the password.";
     document_damaged() => "文件已损坏或不完整，读不出文字。请重新导出或重新下载。", "It is damaged or cut short, and no text could be read. Export or download it again.";
     document_empty() => "文件是空的，或里面没有文字。请确认是不是这个文件。", "It is empty, or has no text in it. Check that it is the right file.";
+    document_illegible() => "图里的文字看不清，无法识别。请重新拍摄或扫描，拍正、拍清楚。", "The words in the picture are unreadable. Photograph or scan it again, straight and sharp.";
+    document_has_only_unreadable_pictures() => "文件里只有图片，而且是 EMF、WMF 之类读不了的格式，或已损坏。请导出为 PDF。", "It holds only pictures, which are damaged or in a format such as EMF or WMF. Export it as PDF.";
     document_unknown() => "不支持这种文件格式。请另存为 PDF、Word、PowerPoint、Excel、PNG、JPEG 或 UTF-8 文本。", "Its format is unknown or unsupported. Save it as PDF, Word, PowerPoint, Excel, PNG, JPEG or UTF-8 text.";
     document_too_large(limit: &str) => "文件超过 {limit} 的上限。请拆分或压缩。", "It is over the limit of {limit}. Split or shrink it.";
     document_too_many_pages(limit: usize) => "文件超过 {limit} 页的上限。请拆成几份。", "It is over the limit of {limit} pages. Split it.";
@@ -23,6 +25,12 @@ messages! {
     reading_interrupted(cause: &str) => "读取被中断（{cause}），可能是电脑内存不足。请再试一次。", "Reading was interrupted ({cause}), perhaps for want of memory. Try again.";
 
     scanned_pages_unread(count: u32) => "有 {count} 页是扫描件，没有读。发送 /install ocr 或运行 wecrew install ocr 后就能读。", "Scanned pages left unread: {count}. To read them, send /install ocr or run wecrew install ocr.";
+    pictures_need_ocr(count: u32) => "里面有 {count} 张图片没有读。发送 /install ocr 或运行 wecrew install ocr 后就能读出图里的文字。", "Pictures in it left unread: {count}. To read their words, send /install ocr or run wecrew install ocr.";
+    pictures_postponed(count: u32) => "里面还有 {count} 张图片没有读，正在后台用 OCR 识别。", "Pictures in it still unread: {count}. OCR is reading them in the background.";
+    pictures_unreadable(count: u32) => "里面有 {count} 张图片没有读：是 EMF、WMF 之类的格式，或已损坏。如果图里有要紧的内容，请导出为 PDF。", "Pictures in it left unread: {count}. They are damaged, or in a format such as EMF or WMF. If they matter, export it as PDF.";
+    too_many_pictures(count: u32, limit: usize) => "里面有 {count} 张图片没有读：一个文件最多读 {limit} 张。请拆成几份。", "Pictures in it left unread: {count}. At most {limit} are read in one file, so split it.";
+    hard_to_read() => "图里有些文字看不清，OCR 可能读错或漏读。数字请对照原图，或换一张更清晰的。", "Some words in the picture are unclear, so OCR may have misread or missed them. Check figures against the original, or use a sharper picture.";
+    hard_to_read_at(places: &str) => "图里有些文字看不清（{places}），OCR 可能读错或漏读。数字请对照原件，或重新扫描。", "Some words in its pictures are unclear ({places}), so OCR may have misread or missed them. Check figures against the original, or scan it again.";
     document_read_as(encoding: &str) => "文字不是 UTF-8 编码，已按 {encoding} 读取。如有乱码，请另存为 UTF-8。", "Its text is not UTF-8, and was read as {encoding}. If it looks garbled, save it as UTF-8.";
     document_uncomputed_formulas(count: usize) => "有 {count} 个单元格只存了公式，没有结果，已按公式给出。用 Excel 或 WPS 打开再保存，就能读到数值。", "Cells with a formula but no stored result ({count}) are given as formulas. For their values, open it in Excel or WPS and save it again.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";

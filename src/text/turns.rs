@@ -99,6 +99,7 @@ messages! {
         "[The last turn broke off. Check what is already done, repeat nothing that has side effects, and carry on. The request was:]";
     prompt_quote(quoted: &str) => "[用户引用了这条消息]\n> {quoted}", "[The user quotes this message]\n> {quoted}";
     prompt_unknown_quote() => "[用户引用了一条较早的消息，内容已无法取得]", "[The user quotes an earlier message, whose content is not available]";
+    prompt_strips(count: usize, first: &str, attached: usize) => "[这张图很长，已按顺序切成 {count} 段，相邻两段略有重叠。前 {attached} 段已附上；各段都在同一个文件夹里，第一段是 {first} ]", "[It is very long, so it was cut into {count} strips, in order and overlapping a little. The first {attached} are attached; all are in one folder, beginning with {first} ]";
     prompt_image(path: &str, size: &str) => "[用户发来图片：{path} （{size}）]", "[The user sent an image: {path} ({size})]";
     prompt_file(path: &str, size: &str, bytes: u64) => "[用户发来文件：{path} （{size}，{bytes} 字节）]", "[The user sent a file: {path} ({size}, {bytes} bytes)]";
     prompt_lost_file() => "[用户还发了一个附件，但没能下载]", "[The user also sent an attachment, which could not be fetched]";

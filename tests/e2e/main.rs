@@ -29,6 +29,7 @@ mod media;
 mod mentions;
 mod omp;
 mod outbox;
+mod pictures;
 mod processes;
 mod releases;
 mod restoring;

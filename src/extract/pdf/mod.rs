@@ -45,10 +45,9 @@ pub fn read(bytes: &[u8]) -> Result<Parsed, ExtractError> {
     let is_cut = !bytes.windows(5).rev().take(64 << 10).any(|window| window == b"%%EOF");
     let numbered = || (1..).zip(&pages);
     let sections = numbered().filter_map(|(number, page)| Section::new(Place::Page(number), page.text.as_ref()?));
-    Ok(Parsed {
-        scanned_pages: numbered().filter(|(_, page)| page.is_scanned).map(|(number, _)| number).collect(),
-        ..Parsed::new(sections, is_cut || pages.iter().any(|page| page.text.is_none() && !page.is_scanned))
-    })
+    let scanned = numbered().filter(|(_, page)| page.is_scanned).map(|(number, _)| number).collect();
+    let incomplete = is_cut || pages.iter().any(|page| page.text.is_none() && !page.is_scanned);
+    Ok(Parsed::new(sections, incomplete).with_scanned_pages(bytes, scanned))
 }
 
 impl Page {

@@ -15,12 +15,8 @@ pub struct Phrase {
 }
 
 impl Phrase {
-    pub fn middle(&self) -> f32 {
+    fn middle(&self) -> f32 {
         (self.top + self.bottom) / 2.0
-    }
-
-    pub fn covers_centre_of(&self, other: &Phrase) -> bool {
-        (self.left..self.right).contains(&other.centre()) && (self.top..self.bottom).contains(&other.middle())
     }
 
     fn centre(&self) -> f32 {

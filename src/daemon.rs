@@ -286,6 +286,7 @@ impl Daemon {
         tokio::spawn(tasks.serve());
         tokio::spawn(hub.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
+        tokio::spawn(shelver.clone().reread());
         tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
         tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());

@@ -1,14 +1,18 @@
-//! Decides what of the user's files goes into a prompt: nothing, passages, an overview, or a whole document.
+//! Decides what of the user's files goes into a prompt: nothing, passages, an overview, a whole document, or the
+//! way to a table.
 //! It has never heard of chats or agents.
 
 mod cue;
+mod notes;
 mod render;
+mod tables;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use self::cue::{Cue, Wish};
 pub use self::render::{passage, quoted};
+use self::tables::Nearness;
 use crate::library::{Deadline, Hit, Library, Query};
 use crate::model::{ChunkId, CrewId, Document, DocumentId};
 use crate::text::Lang;
@@ -47,6 +51,8 @@ pub struct Brief {
     pub chunks: Vec<ChunkId>,
     pub whole: Vec<DocumentId>,
     pub focus: Option<DocumentId>,
+    /// The documents that it gives, or has the agent read, from their beginning.
+    pub opened: Vec<DocumentId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
@@ -58,6 +64,7 @@ pub enum Kind {
     Overview,
     Whole,
     ReadItAll,
+    Table,
 }
 
 /// How well the best passage must match for a message to count as being about the files.
@@ -81,6 +88,49 @@ impl Briefer {
         for path in &occasion.attached {
             attached.extend(self.library.document_at(crew, path)?.filter(|document| document.chunks > 0));
         }
+        let is_attached = |document: &Document| attached.iter().any(|it| it.id == document.id);
+        let nearness = |document: &Document| match document {
+            _ if is_attached(document) || cue::names(&occasion.text, &document.name) => Nearness::Given,
+            _ if attached.is_empty() && occasion.focus == Some(document.id) => Nearness::InFocus,
+            _ => Nearness::InLibrary,
+        };
+        let mut tables = match cue.wish {
+            Wish::Uploads | Wish::Pictures => Vec::new(),
+            Wish::Whole { .. } | Wish::Other => self.tables_asked_about(documents.iter(), &occasion.text, nearness)?,
+        };
+        let table = tables.first().map(|best| best.document);
+        let (mut brief, hits) = self.material(crew, occasion, cue, &documents, &attached, table).await?;
+        if let Some(table) = table.filter(|_| matches!(brief.kind, Kind::Nothing | Kind::Passages)) {
+            (brief.kind, brief.focus) = (Kind::Table, Some(table.id));
+        }
+
+        let new_hits: Vec<_> = hits.into_iter().filter(|hit| brief.chunks.contains(&hit.chunk)).collect();
+        self.add_tables_of_hits(&mut tables, &documents, &new_hits)?;
+        let is_opened = |document: &Document| brief.opened.contains(&document.id);
+        if brief.kind != Kind::Overview {
+            for document in documents.iter().filter(|document| is_opened(document)) {
+                if tables.iter().all(|known| known.document.id != document.id) {
+                    tables.extend(self.all_tables(document)?);
+                }
+            }
+        }
+        let is_quoted = |document: &Document| new_hits.iter().any(|hit| hit.document == document.id);
+        let met = documents.iter().filter(|it| is_attached(it) || is_opened(it) || is_quoted(it));
+        brief.text = format!("{}\n{}", brief.text, self.notes(met, &tables)?).trim().to_owned();
+        Ok(brief)
+    }
+
+    /// Chooses the text to quote. It also returns the hits, if it searched. `table` is the file to compute from.
+    async fn material(
+        &self,
+        crew: CrewId,
+        occasion: &Occasion,
+        cue: Cue,
+        documents: &[Document],
+        attached: &[Document],
+        table: Option<&Document>,
+    ) -> anyhow::Result<(Brief, Vec<Hit>)> {
+        let unsearched = |brief| (brief, Vec::new());
         let named: Vec<_> = documents
             .iter()
             .filter(|document| document.chunks > 0 && cue::names(&occasion.text, &document.name))
@@ -96,9 +146,10 @@ impl Briefer {
             if attached.is_empty() { focus.into_iter().collect() } else { attached.iter().collect() };
 
         let meant = match cue.wish {
-            Wish::Uploads => return self.overview(crew, documents.iter(), occasion),
+            Wish::Uploads => return self.overview(crew, documents.iter(), occasion).map(unsearched),
             Wish::Pictures => {
-                return self.overview(crew, documents.iter().filter(|document| document.is_image), occasion);
+                let pictures = documents.iter().filter(|document| document.is_image);
+                return self.overview(crew, pictures, occasion).map(unsearched);
             }
             Wish::Other => Vec::new(),
             Wish::Whole { .. } if !named.is_empty() => named.clone(),
@@ -109,17 +160,17 @@ impl Briefer {
             Wish::Whole { .. } => Vec::new(),
         };
         if !meant.is_empty() {
-            return self.in_full(crew, &meant[..meant.len().min(MOST_IN_OVERVIEW)], occasion);
+            return self.in_full(crew, &meant[..meant.len().min(MOST_IN_OVERVIEW)], occasion).map(unsearched);
         }
-        let favoured = named.first().or(at_hand.last()).copied();
+        let favoured = named.first().copied().or(table).or(at_hand.last().copied());
         let is_pointed = cue.points_at_a_file || !named.is_empty();
         let hits = self.relevant(crew, &occasion.text, Cue { points_at_a_file: is_pointed, ..cue }, favoured).await?;
-        match favoured.or(newest) {
+        match favoured.or(newest).filter(|_| table.is_none()) {
             // It is surely about that file, only in words that the search does not find there.
             Some(document) if hits.is_empty() && (!named.is_empty() || (is_pointed && cue.is_question)) => {
-                self.in_full(crew, &[document], occasion)
+                self.in_full(crew, &[document], occasion).map(unsearched)
             }
-            _ => Ok(self.passages(hits, occasion)),
+            _ => Ok((self.passages(hits.clone(), occasion), hits)),
         }
     }
 
@@ -160,7 +211,8 @@ impl Briefer {
         if picture.chars > PICTURE_CHARS {
             parts.push(self.lang.prompt_picture_goes_on(picture.id.0, PICTURE_CHARS));
         }
-        Ok(parts.join("\n"))
+        parts.push(self.notes_on_document(picture)?);
+        Ok(parts.join("\n").trim_end().to_owned())
     }
 
     async fn relevant(
@@ -217,7 +269,7 @@ impl Briefer {
         newest_first: impl Iterator<Item = &'a Document>,
         occasion: &Occasion,
     ) -> anyhow::Result<Brief> {
-        let (mut parts, mut whole, mut focus) = (Vec::new(), Vec::new(), None);
+        let (mut parts, mut whole, mut opened) = (Vec::new(), Vec::new(), Vec::new());
         for document in newest_first.take(MOST_IN_OVERVIEW) {
             let room = if parts.is_empty() { 2000 } else { 400 };
             let about = self.lang.upload_facts(&document.added_at.short(), document.chars);
@@ -230,15 +282,17 @@ impl Briefer {
                     self.library.text(crew, document.id, 0, SHORT_CHARS)?
                 }
             };
-            focus.get_or_insert(document.id);
+            opened.push(document.id);
             parts.push(render::quoted(&document.name, Some(about), &text));
         }
-        Ok(Brief { whole, focus, ..self.framed(Kind::Overview, parts) })
+        Ok(Brief { whole, focus: opened.first().copied(), opened, ..self.framed(Kind::Overview, parts) })
     }
 
     fn in_full(&self, crew: CrewId, documents: &[&Document], occasion: &Occasion) -> anyhow::Result<Brief> {
         let (mut parts, mut orders, mut whole, mut room) = (Vec::new(), Vec::new(), Vec::new(), SHORT_CHARS);
+        let mut opened = Vec::new();
         for document in documents.iter().filter(|document| !occasion.given_whole.contains(&document.id)) {
+            opened.push(document.id);
             if document.chars <= room {
                 room -= document.chars;
                 whole.push(document.id);
@@ -252,8 +306,8 @@ impl Briefer {
                 orders.push(self.lang.prompt_read_it_all(&document.name, document.id.0, document.chars));
             }
         }
-        let mut brief =
-            Brief { whole, focus: documents.last().map(|document| document.id), ..self.framed(Kind::Whole, parts) };
+        let focus = documents.last().map(|document| document.id);
+        let mut brief = Brief { whole, focus, opened, ..self.framed(Kind::Whole, parts) };
         if !orders.is_empty() {
             (brief.kind, brief.text) =
                 (Kind::ReadItAll, format!("{}\n{}", brief.text, orders.join("\n")).trim_start().to_owned());

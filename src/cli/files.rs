@@ -24,6 +24,8 @@ use crate::text::Lang;
 const FILES_AT_ONCE: usize = 2;
 /// The model takes about 15 seconds for so many.
 const CHUNKS_WORTH_WAITING_FOR: usize = 100;
+/// How long a search waits for stored files to be read again.
+const REREADING_PATIENCE: Duration = Duration::from_secs(10);
 const REDRAW: Duration = Duration::from_millis(250);
 
 #[derive(Subcommand)]
@@ -112,7 +114,7 @@ impl Owned {
         let bar = progress_bar(lang.reading_files(), found.len())?;
         let mut results = stream::iter(found).map(|(path, real)| self.take_in(path, real)).buffered(FILES_AT_ONCE);
         while let Some((path, result)) = results.next().await {
-            if let Some(remark) = tally.count(&path.to_string_lossy(), result, lang) {
+            for remark in tally.count(&path.to_string_lossy(), result, lang) {
                 bar.suspend(|| eprintln!("{remark}"));
             }
             bar.inc(1);
@@ -121,6 +123,7 @@ impl Owned {
         drop(bar);
 
         print(&lang.files_added(tally.files, tally.chars, tally.chunks, tally.known))?;
+        self.reread().await?;
         self.finish_vectors().await?;
         ensure!(tally.failed == 0, lang.files_not_added(tally.failed));
         Ok(())
@@ -132,6 +135,30 @@ impl Owned {
             Ok(real) => (path, self.library.take_in(OWNER_CREW, &real, &name, Pace::Thorough).await),
             Err(error) => (path, Err(AddError::Extract(ExtractError::from(error)))),
         }
+    }
+
+    /// Reads again what an older reader has read, unless the daemon is at it.
+    async fn reread(&self) -> anyhow::Result<()> {
+        let bar = progress_bar(self.lang.rereading_files(), self.library.count_outdated(Some(OWNER_CREW))?)?;
+        self.library.reread(Some(OWNER_CREW), || bar.inc(1)).await.map(drop)
+    }
+
+    async fn reread_briefly(&self) -> anyhow::Result<()> {
+        let failure = match tokio::time::timeout(REREADING_PATIENCE, self.reread()).await {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(error)) => format!("\n{error:#}"),
+            Err(_elapsed) => String::new(),
+        };
+        eprintln!("{}{failure}", self.lang.files_outdated(self.library.count_outdated(Some(OWNER_CREW))?));
+        Ok(())
+    }
+
+    /// Tells on standard error why the text of a file among the hits may be wrong.
+    fn warn_about(&self, hits: &[Hit]) -> anyhow::Result<()> {
+        for line in self.library.warnings_about(OWNER_CREW, hits)? {
+            eprintln!("{line}");
+        }
+        Ok(())
     }
 
     async fn finish_vectors(&self) -> anyhow::Result<()> {
@@ -151,9 +178,11 @@ impl Owned {
     }
 
     async fn search(&self, question: Option<String>, most: usize, json: bool) -> anyhow::Result<()> {
+        self.reread_briefly().await?;
         let wait_for_model = self.ready_models().await?;
         let answer = async |text: String| {
             let hits = self.library.search(OWNER_CREW, Query { text, most, only: None, wait_for_model }).await?;
+            self.warn_about(&hits)?;
             print(&if json { as_json(&hits)? } else { as_text(&hits, self.lang) })
         };
         if let Some(question) = question {
@@ -167,6 +196,7 @@ impl Owned {
     }
 
     async fn brief(&self, follow_up: bool) -> anyhow::Result<()> {
+        self.reread_briefly().await?;
         self.ready_models().await?;
         let briefer = Briefer { library: self.library.clone(), lang: self.lang };
         let focus = self.library.documents(OWNER_CREW)?.first().map(|newest| newest.id).filter(|_| follow_up);
@@ -207,13 +237,13 @@ impl Owned {
 
 impl Tally {
     /// Returns what there is to say about the file.
-    fn count(&mut self, path: &str, result: Result<Added, AddError>, lang: Lang) -> Option<String> {
+    fn count(&mut self, path: &str, result: Result<Added, AddError>, lang: Lang) -> Vec<String> {
         let Added { document, duplicate } = match result {
             Ok(added) if added.document.state == DocumentState::Ready => added,
             unread => {
                 self.failed += 1;
-                let cause = unread.err().map(|error| lang.file_not_added(path, &error.explain(lang)));
-                return cause.or(Some(lang.file_kept_for_ocr(path)));
+                let cause = unread.err().map(|error| lang.about_file(path, &error.explain(lang)));
+                return vec![cause.unwrap_or_else(|| lang.file_kept_for_ocr(path))];
             }
         };
         if duplicate {
@@ -223,10 +253,11 @@ impl Tally {
             self.chars += document.chars;
             self.chunks += document.chunks;
         }
-        match document.pages_without_text > 0 {
+        let unread = match document.pages_without_text > 0 {
             true => Some(lang.pages_kept_for_ocr(path, document.pages_without_text)),
             false => document.incomplete.then(|| lang.file_added_in_part(path)),
-        }
+        };
+        unread.into_iter().chain(document.doubts(lang).map(|doubt| lang.about_file(path, &doubt))).collect()
     }
 }
 

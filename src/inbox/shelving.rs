@@ -9,13 +9,16 @@ use tokio::sync::Notify;
 use crate::delivery::Courier;
 use crate::extract::{ExtractError, Extractor};
 use crate::lanes::persist;
-use crate::library::{Added, Library};
+use crate::library::{AddError, Added, Library};
+use crate::media::is_media;
 use crate::model::*;
 use crate::store::{Result, Store};
 use crate::text::{Lang, file_size};
 
 /// An install from the command line does not tell the daemon.
 const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
+/// The first poll, and the messages that have waited for it, come before old files.
+const AFTER_START: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Shelver {
@@ -34,6 +37,7 @@ impl Shelver {
         let (library, path) = (self.library.clone(), path.to_owned());
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let saved = self.lang.file_saved(&name, &file_size(size));
+        persist(|| self.store.note_offered(file.id)).await;
         let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
         if file.is_photo() {
             if is_long {
@@ -62,10 +66,51 @@ impl Shelver {
         }
     }
 
+    /// Gives the present reader the files that an older one read or refused: at the start, and again when OCR arrives.
+    pub async fn reread(self) {
+        tokio::time::sleep(AFTER_START).await;
+        let mut done_with = None;
+        loop {
+            let means = Some(self.library.means());
+            if means != done_with {
+                let round = async {
+                    let is_done = self.library.reread(None, || ()).await?;
+                    self.offer_refused().await.map(|()| is_done)
+                };
+                match round.await {
+                    Ok(true) => done_with = means,
+                    Ok(false) => {}
+                    Err(error) => {
+                        tracing::warn!("stored files are read again at the next start: {error:#}");
+                        done_with = means;
+                    }
+                }
+            }
+            tokio::time::sleep(LOOK_FOR_COMPONENTS).await;
+        }
+    }
+
+    async fn offer_refused(&self) -> anyhow::Result<()> {
+        for file in self.store.refused_attachments()? {
+            if let Download::Saved { path, .. } = &file.download
+                && !is_media(path)
+            {
+                let (crew, name) = (self.store.chat(file.chat)?.crew, path.file_name().unwrap_or_default());
+                let added = self.library.add_late(crew, path, &name.to_string_lossy(), file.received_at).await;
+                if let Err(error @ AddError::Storage(_)) = added {
+                    return Err(error.into());
+                }
+            }
+            self.store.note_offered(file.id)?;
+        }
+        Ok(())
+    }
+
     fn announce(&self, crew: CrewId, document: &Document) -> Result<()> {
         let Some(chat) = self.store.chats()?.into_iter().find(|chat| chat.crew == crew) else { return Ok(()) };
-        let text = self.lang.read_with_ocr(&document.name, document.chars, document.chunks);
-        self.courier.post(chat.id, &Post::text(Purpose::Notice, text)).map(drop)
+        let mut lines = vec![self.lang.read_with_ocr(&document.name, document.chars, document.chunks)];
+        lines.extend(document.warnings(self.lang));
+        self.courier.post(chat.id, &Post::text(Purpose::Notice, lines.join("\n"))).map(drop)
     }
 
     fn describe(&self, Added { document, duplicate }: &Added) -> String {
@@ -79,6 +124,7 @@ impl Shelver {
             vec![if *duplicate { lang.file_known(*chars, *chunks) } else { lang.file_read(*chars, *chunks) }];
         lines.extend((*pages_without_text > 0).then(|| lang.pages_wait_for_ocr(*pages_without_text)));
         lines.extend(document.incomplete.then(|| lang.file_read_in_part()));
+        lines.extend(document.doubts(lang));
         lines.join("\n")
     }
 }

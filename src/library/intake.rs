@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
-use super::{BATCH, Library, chunk};
+use super::rereading::Precedence;
+use super::{BATCH, Library, chunk, tables};
 use crate::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
 use crate::model::{ChunkId, CrewId, Document, DocumentId, DocumentState, Time};
-use crate::store::{self, NewDocument};
+use crate::store::{self, Chunk, NewDocument};
 use crate::text::Lang;
 
 /// Between batches, so that another process gets its turn at the database.
@@ -53,16 +54,44 @@ impl From<store::Error> for AddError {
     }
 }
 
-struct Fingerprint {
-    digest: Vec<u8>,
+pub(super) struct Fingerprint {
+    pub digest: Vec<u8>,
     is_image: bool,
 }
 
+/// What was read from a file, ready to be stored.
 pub(super) struct Reading {
-    pub digest: Vec<u8>,
-    pub state: DocumentState,
-    pub wants_ocr: bool,
-    pub extracted: Extracted,
+    pub document: NewDocument,
+    pub chunks: Vec<Chunk>,
+}
+
+impl Reading {
+    pub fn new(crew: CrewId, path: &Path, digest: Vec<u8>, extracted: Extracted) -> Reading {
+        let Extracted { sections, is_image, pages_without_text, incomplete, caveats } = extracted;
+        let (chunks, chars) = chunk::split(&sections);
+        let document = NewDocument {
+            crew,
+            digest,
+            state: DocumentState::Ready,
+            wants_ocr: false,
+            is_image,
+            chars,
+            chunks: chunks.len(),
+            pages_without_text,
+            incomplete,
+            caveats,
+            tables: tables::find(path, &chunks),
+        };
+        Reading { document, chunks }
+    }
+
+    /// Whether it lacks text that an earlier reading has, because OCR has been removed or broke off.
+    pub fn is_poorer_than(&self, old: &Document) -> bool {
+        let new = &self.document;
+        let lacks_ocr = new.wants_ocr && !old.wants_ocr && (new.chunks == 0 || new.pages_without_text > 0);
+        let broke_off = new.incomplete && !old.incomplete && new.chars < old.chars / 10 * 9;
+        new.chars < old.chars && lacks_ocr || broke_off
+    }
 }
 
 impl Library {
@@ -77,27 +106,63 @@ impl Library {
 
     /// The first half of `add`, so that many files can share one `settle`.
     pub async fn take_in(&self, crew: CrewId, path: &Path, name: &str, pace: Pace) -> Result<Added, AddError> {
+        let _precedence = Precedence::take(self);
+        self.take_in_at(crew, path, name, pace, Time::now).await
+    }
+
+    /// `time` gives the upload's time when the file has been read.
+    pub(super) async fn take_in_at(
+        &self,
+        crew: CrewId,
+        path: &Path,
+        name: &str,
+        pace: Pace,
+        time: impl Fn() -> Time,
+    ) -> Result<Added, AddError> {
         let (store, model) = (&self.0.store, self.model());
         let file = self.fingerprint(path).await?;
         let digest = file.digest.clone();
-        let upload = |id| {
-            store.add_upload(crew, id, path, name, Time::now())?;
-            store.document(crew, id, &model)?.context("the document has vanished")
+        let known = || store.document_with_digest(crew, &digest, &model);
+        let upload = |id, duplicate| {
+            store.add_upload(crew, id, path, name, time())?;
+            let document = store.document(crew, id, &model)?.context("the document has vanished")?;
+            Ok::<_, AddError>(Added { document, duplicate })
         };
         let is_read = |known: &Document| {
-            known.state != DocumentState::Unreadable && !(known.wants_ocr && self.0.extractor.has_ocr())
+            let is_due = known.is_outdated || known.wants_ocr && self.0.extractor.has_ocr();
+            known.state != DocumentState::Unreadable && !is_due
         };
-        let known = store.atomically(|| {
-            store.document_with_digest(crew, &digest, &model)?.filter(is_read).map(|known| upload(known.id)).transpose()
-        })?;
-        if let Some(document) = known {
-            return Ok(Added { document, duplicate: true });
+        if let Some(added) = store.atomically(|| known()?.filter(is_read).map(|it| upload(it.id, true)).transpose())? {
+            return Ok(added);
         }
-        let id = self.read(crew, path, file, pace).await?;
+
+        let reading = self.read(crew, path, file, pace).await?;
+        let (reading, same) = match known()? {
+            Some(old) => {
+                let compare = move |library: &Library| {
+                    let is_same = library.has_text(&old, &reading)?;
+                    Ok((reading, is_same.then_some(old.id)))
+                };
+                self.off_thread(compare).await?
+            }
+            None => (reading, None),
+        };
+        let kept = store.atomically(|| match known()? {
+            Some(old) if Some(old.id) == same => {
+                store.confirm_document(old.id, &reading.document)?;
+                upload(old.id, true).map(Some)
+            }
+            Some(old) if reading.is_poorer_than(&old) => upload(old.id, true).map(Some),
+            _ => Ok(None),
+        })?;
+        if let Some(added) = kept {
+            return Ok(added);
+        }
+        let id = self.off_thread(move |library| Ok(library.write(&reading)?)).await?;
         store.atomically(|| {
-            let duplicate = store.document_with_digest(crew, &digest, &model)?.is_some_and(|known| is_read(&known));
+            let duplicate = known()?.is_some_and(|known| is_read(&known));
             store.finish_document(crew, id)?;
-            Ok(Added { document: upload(id)?, duplicate })
+            upload(id, duplicate)
         })
     }
 
@@ -122,8 +187,11 @@ impl Library {
             return Ok(());
         }
         for (crew, waiting) in self.0.store.documents_wanting_ocr(&self.model())? {
-            let reading =
-                async { self.read(crew, &waiting.path, self.fingerprint(&waiting.path).await?, Pace::Thorough).await };
+            let reading = async {
+                let reading =
+                    self.read(crew, &waiting.path, self.fingerprint(&waiting.path).await?, Pace::Thorough).await?;
+                Ok(self.off_thread(move |library| Ok(library.write(&reading)?)).await?)
+            };
             match reading.await {
                 Ok(id) => {
                     // If the file has changed or left the library, no upload leads to this reading.
@@ -144,13 +212,18 @@ impl Library {
         Ok(())
     }
 
-    async fn fingerprint(&self, path: &Path) -> Result<Fingerprint, AddError> {
+    pub(super) async fn fingerprint(&self, path: &Path) -> Result<Fingerprint, AddError> {
         let path = path.to_owned();
         self.off_thread(move |_| Ok(fingerprint(&path))).await?.map_err(AddError::Extract)
     }
 
-    /// Writes a document to which no upload leads yet.
-    async fn read(&self, crew: CrewId, path: &Path, file: Fingerprint, pace: Pace) -> Result<DocumentId, AddError> {
+    pub(super) async fn read(
+        &self,
+        crew: CrewId,
+        path: &Path,
+        file: Fingerprint,
+        pace: Pace,
+    ) -> Result<Reading, AddError> {
         let (state, extracted) = match self.0.extractor.read(path, pace).await {
             Ok(extracted) => (DocumentState::Ready, extracted),
             Err(ExtractError::NeedsOcr) => {
@@ -159,19 +232,16 @@ impl Library {
             Err(error) => return Err(AddError::Extract(error)),
         };
         let wants_ocr = state == DocumentState::WaitingForOcr || extracted.wants_ocr();
-        let reading = Reading { digest: file.digest, state, wants_ocr, extracted };
-        Ok(self.off_thread(move |library| Ok(library.write(crew, reading)?)).await?)
+        let path = path.to_owned();
+        let mut reading = self.off_thread(move |_| Ok(Reading::new(crew, &path, file.digest, extracted))).await?;
+        (reading.document.state, reading.document.wants_ocr) = (state, wants_ocr);
+        Ok(reading)
     }
 
-    pub(super) fn write(&self, crew: CrewId, reading: Reading) -> store::Result<DocumentId> {
-        let Reading { digest, state, wants_ocr, extracted } = reading;
-        let Extracted { sections, is_image, pages_without_text, incomplete, .. } = extracted;
-        let (all, chars) = chunk::split(&sections);
-        let chunks = all.len();
-        let new =
-            NewDocument { crew, digest, state, wants_ocr, is_image, chars, chunks, pages_without_text, incomplete };
-        let id = self.0.store.add_document(&new, Time::now())?;
-        for (number, batch) in all.chunks(BATCH).enumerate() {
+    /// Writes a document to which no upload leads yet.
+    pub(super) fn write(&self, reading: &Reading) -> store::Result<DocumentId> {
+        let id = self.0.store.add_document(&reading.document, Time::now())?;
+        for (number, batch) in reading.chunks.chunks(BATCH).enumerate() {
             self.0.store.add_chunks(ChunkId::of(id, number * BATCH), batch)?;
             std::thread::sleep(BREATH);
         }

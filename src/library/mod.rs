@@ -11,23 +11,25 @@ mod index;
 mod intake;
 mod rank;
 mod rerank;
+mod rereading;
 mod search;
 mod shelf;
 mod sketch;
+mod tables;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod vector_index;
 mod vectors;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 pub use self::intake::{AddError, Added};
 pub use self::rerank::Deadline;
@@ -36,7 +38,7 @@ use self::shelf::Shelf;
 pub use self::terms::content_words;
 use crate::embed::Embedder;
 use crate::extract::Extractor;
-use crate::model::{CrewId, Document, DocumentId};
+use crate::model::{CrewId, Document, DocumentId, Table};
 use crate::store::{Result, Store};
 use crate::text::Lang;
 
@@ -65,13 +67,24 @@ struct Shared {
     shelves: Mutex<HashMap<CrewId, Arc<Mutex<Shelf>>>>,
     vectors_wanted: Notify,
     catching_up: tokio::sync::Mutex<()>,
+    uploads_being_read: watch::Sender<usize>,
 }
 
 impl Library {
     /// Call it within the runtime. It loads nothing.
     pub fn new(Parts { store, extractor, embedder, folder, lang }: Parts) -> Library {
-        let (shelves, vectors_wanted, catching_up) = Default::default();
-        let shared = Shared { store, extractor, embedder, folder, lang, shelves, vectors_wanted, catching_up };
+        let (shelves, vectors_wanted, catching_up, uploads_being_read) = Default::default();
+        let shared = Shared {
+            store,
+            extractor,
+            embedder,
+            folder,
+            lang,
+            shelves,
+            vectors_wanted,
+            catching_up,
+            uploads_being_read,
+        };
         let library = Library(Arc::new(shared));
         tokio::spawn(embedding::serve(library.clone()));
         tokio::spawn(drop_idle_shelves(library.clone()));
@@ -98,6 +111,25 @@ impl Library {
         let Some(found) = self.0.store.document(crew, document, "")? else { return Ok(String::new()) };
         let chars = from_char..from_char.saturating_add(most_chars).min(found.chars);
         Ok(chunk::join(&self.0.store.chunks_with_chars(document, chars.clone())?, chars, self.0.lang))
+    }
+
+    /// The warnings about the files that the hits are from, each with the file's name.
+    pub fn warnings_about(&self, crew: CrewId, hits: &[Hit]) -> Result<Vec<String>> {
+        let (lang, mut lines) = (self.0.lang, Vec::new());
+        for id in hits.iter().map(|hit| hit.document).collect::<BTreeSet<_>>() {
+            let Some(document) = self.0.store.document(crew, id, "")? else { continue };
+            lines.extend(document.warnings(lang).iter().map(|warning| lang.about_file(&document.name, warning)));
+        }
+        Ok(lines)
+    }
+
+    pub fn tables(&self, document: &Document) -> Result<Vec<Table>> {
+        self.0.store.tables(document.id)
+    }
+
+    /// The path of the newest of its uploads that is still there.
+    pub fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
+        Ok(self.0.store.upload_paths(document.id)?.into_iter().find(|path| path.is_file()))
     }
 
     /// The file itself stays.
@@ -138,6 +170,21 @@ impl Library {
     ) -> anyhow::Result<T> {
         let library = self.clone();
         tokio::task::spawn_blocking(move || work(&library)).await?
+    }
+}
+
+impl Document {
+    /// Every reason not to trust its text fully, each as a sentence that does not name the file.
+    pub fn warnings(&self, lang: Lang) -> Vec<String> {
+        let unread = (self.pages_without_text > 0).then(|| lang.scanned_pages_unread(self.pages_without_text));
+        let partial = self.incomplete.then(|| lang.document_partly_read());
+        unread.into_iter().chain(partial).chain(self.doubts(lang)).collect()
+    }
+
+    /// The warnings about the text that was read, without those about pages that were not.
+    pub fn doubts(&self, lang: Lang) -> impl Iterator<Item = String> {
+        let outdated = (self.is_outdated && self.chunks > 0).then(|| lang.read_by_older_version());
+        self.caveats.iter().map(move |caveat| caveat.explain(lang)).chain(outdated)
     }
 }
 

@@ -28,7 +28,7 @@ fn write(library: &Library, crew: CrewId, pages: &[&str]) -> DocumentId {
         (1..).zip(pages).map(|(number, text)| Section { place: Place::Page(number), text: text.to_string() });
     let extracted = Extracted { sections: sections.collect(), ..Extracted::default() };
     let digest = pages.concat().into_bytes();
-    library.write(crew, Reading { digest, state: DocumentState::Ready, wants_ocr: false, extracted }).unwrap()
+    library.write(&Reading::new(crew, Path::new("a.pdf"), digest, extracted)).unwrap()
 }
 
 fn put(library: &Library, crew: CrewId, name: &str, pages: &[&str]) -> DocumentId {

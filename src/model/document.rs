@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChunkId, DocumentId, Time};
 
+/// The version of the code that reads files. Raise it in a release that reads any file better, and stored documents are
+/// read again.
+pub const READER: u32 = 1;
+
 /// Where in a file a text stands. Numbers begin at 1.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Place {
@@ -51,6 +55,20 @@ pub struct Document {
     pub incomplete: bool,
     /// Every chunk has vectors of the present model.
     pub embedded: bool,
+    pub caveats: Vec<Caveat>,
+    /// An older reader made its text, which may therefore be misread.
+    pub is_outdated: bool,
+}
+
+/// A sheet of a workbook, or a file of separated values.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub place: Place,
+    pub columns: Vec<String>,
+    /// How many stand below the header.
+    pub rows: usize,
+    /// The names and categories in its cells, simplified, each once and on a line of its own.
+    pub labels: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

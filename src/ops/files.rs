@@ -1,7 +1,7 @@
 //! The crew's library: listing, removing, searching and reading.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::briefing;
+use crate::briefing::{self, Briefer};
 use crate::library::{Hit, Query};
 use crate::model::*;
 use crate::text::excerpt;
@@ -59,7 +59,8 @@ impl Ops {
                 let place = hit.place.describe(lang).map(|place| format!(" · {place}")).unwrap_or_default();
                 format!("{number}. {}{place}\n{}", hit.file, hit.text.trim())
             };
-            let passages: Vec<_> = (1..).zip(&hits).map(show).collect();
+            let mut passages: Vec<_> = (1..).zip(&hits).map(show).collect();
+            passages.extend(ops.library.warnings_about(crew, &hits)?);
             Ok(if hits.is_empty() { lang.nothing_found(&excerpt(&words)) } else { passages.join("\n\n") }.into())
         })
     }
@@ -68,17 +69,16 @@ impl Ops {
         let crew = caller.chat.crew;
         let only = file.filter(|name| !name.is_empty()).map(|name| self.find_document(crew, &name)).transpose()?;
         self.later(|ops| async move {
-            let hits = ops.search(crew, &query, FOUND_FOR_AGENT, only.map(|document| document.id)).await?;
-            if hits.is_empty() {
-                return Ok(format!(
-                    "{}\n{}",
-                    ops.lang.nothing_found(&excerpt(&query)),
-                    ops.file_names(&ops.library.documents(crew)?)
-                )
-                .into());
-            }
-            let passages: Vec<_> = hits.iter().map(|hit| briefing::passage(hit, ops.lang)).collect();
-            Ok(format!("{}\n{}", ops.lang.prompt_material(), passages.join("\n")).into())
+            let (lang, only) = (ops.lang, only.map(|document| document.id));
+            let hits = ops.search(crew, &query, FOUND_FOR_AGENT, only).await?;
+            let documents = ops.library.documents(crew)?;
+            let mut parts = match hits.is_empty() {
+                true => vec![lang.nothing_found(&excerpt(&query)), ops.file_names(&documents)],
+                false => vec![lang.prompt_material()],
+            };
+            parts.extend(hits.iter().map(|hit| briefing::passage(hit, lang)));
+            parts.push(ops.briefer().notes_on_search(&documents, &query, only, &hits)?);
+            Ok(parts.join("\n").trim_end().to_owned().into())
         })
     }
 
@@ -91,7 +91,14 @@ impl Ops {
         let (text, next) = (self.library.text(crew, document.id, from, PAGE_CHARS)?, from.saturating_add(PAGE_CHARS));
         let ending =
             if next < document.chars { lang.prompt_read_on(next, document.chars) } else { lang.prompt_end_of_file() };
-        say(format!("{}\n{}\n{ending}", lang.prompt_material(), briefing::quoted(&document.name, None, &text)))
+        let notes = if from == 0 { self.briefer().notes_on_document(&document)? } else { String::new() };
+        let mut parts = vec![lang.prompt_material(), briefing::quoted(&document.name, None, &text), notes, ending];
+        parts.retain(|part| !part.is_empty());
+        say(parts.join("\n"))
+    }
+
+    fn briefer(&self) -> Briefer {
+        Briefer { library: self.library.clone(), lang: self.lang }
     }
 
     async fn search(&self, crew: CrewId, words: &str, most: usize, only: Option<DocumentId>) -> OpResult<Vec<Hit>> {

@@ -53,7 +53,7 @@ impl Store {
     pub fn next_to_embed(&self, crew: Option<CrewId>, model: &str) -> Result<Option<ChunkId>> {
         let sql = format!(
             "SELECT id, iif(model = ?1, embedded, 0) FROM documents WHERE {LACKS_VECTORS} AND {IS_UPLOADED}
-             ORDER BY id DESC LIMIT 1"
+             ORDER BY (SELECT max(added_at) FROM uploads WHERE document = documents.id) DESC, id DESC LIMIT 1"
         );
         self.maybe(&sql, params![model, crew], |row| Ok(ChunkId::of(row.get(0)?, count(row, 1)?)))
     }

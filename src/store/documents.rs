@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Row, params};
 
-use super::columns::{count, path, path_text, signed};
+use super::columns::{Json, count, json, path, path_text, signed};
 use super::{Result, Store, value};
 use crate::model::*;
 
@@ -14,8 +14,9 @@ const WRITING_TIME: Duration = Duration::from_secs(3600);
 
 /// `?1` is the present model.
 const DOCUMENT: &str = "SELECT documents.id, name, path, added_at, state, wants_ocr, is_image, chars, chunks,
-        pages_without_text, incomplete, chunks = 0 OR (model = ?1 AND embedded = chunks), documents.crew
-    FROM documents JOIN uploads ON uploads.id = (SELECT max(id) FROM uploads WHERE document = documents.id)";
+        pages_without_text, incomplete, chunks = 0 OR (model = ?1 AND embedded = chunks), documents.crew, caveats, reader
+    FROM documents JOIN uploads ON uploads.id = (
+        SELECT id FROM uploads WHERE document = documents.id ORDER BY added_at DESC, id DESC LIMIT 1)";
 pub(super) const IS_UPLOADED: &str = "EXISTS (SELECT 1 FROM uploads WHERE document = documents.id)";
 
 pub struct NewDocument {
@@ -28,6 +29,8 @@ pub struct NewDocument {
     pub chunks: usize,
     pub pages_without_text: u32,
     pub incomplete: bool,
+    pub caveats: Vec<Caveat>,
+    pub tables: Vec<Table>,
 }
 
 /// What an index needs to know of a document.
@@ -52,6 +55,8 @@ fn document(row: &Row) -> Result<Document> {
         pages_without_text: row.get(9)?,
         incomplete: row.get(10)?,
         embedded: row.get(11)?,
+        caveats: json(row, 13)?,
+        is_outdated: row.get::<_, u32>(14)? < READER,
     })
 }
 
@@ -59,11 +64,16 @@ impl Store {
     /// Nobody sees it before an upload leads to it.
     pub fn add_document(&self, new: &NewDocument, now: Time) -> Result<DocumentId> {
         let sql = "INSERT INTO documents (crew, digest, state, wants_ocr, is_image, chars, chunks, pages_without_text,
-                incomplete, spared_until, stamp) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, random())";
+                incomplete, spared_until, caveats, reader, stamp) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, random())";
         let NewDocument { crew, digest, state, wants_ocr, is_image, pages_without_text: blank, incomplete, .. } = new;
         let (chars, chunks, until) = (signed(new.chars as u64), signed(new.chunks as u64), now + WRITING_TIME);
-        self.insert(sql, params![crew, digest, state, wants_ocr, is_image, chars, chunks, blank, incomplete, until])
-            .map(DocumentId)
+        let caveats = Json(&new.caveats);
+        let row =
+            params![crew, digest, state, wants_ocr, is_image, chars, chunks, blank, incomplete, until, caveats, READER];
+        self.atomically(|| {
+            let id = DocumentId(self.insert(sql, row)?);
+            self.set_tables(id, &new.tables).map(|()| id)
+        })
     }
 
     /// It takes the place of an earlier upload of the same path.
@@ -72,13 +82,17 @@ impl Store {
         self.change_library(crew, || self.run(sql, params![crew, document, path_text(path), name, now]))
     }
 
-    /// A written document takes over the uploads of earlier readings of the same content.
+    /// A written document takes over the uploads of earlier readings of the same content, and the turns about them.
     pub fn finish_document(&self, crew: CrewId, document: DocumentId) -> Result<()> {
         self.change_library(crew, || {
             self.run("UPDATE documents SET spared_until = 0 WHERE id = ?", [document])?;
-            let sql = "UPDATE uploads SET document = ?1 WHERE document IN (
-                SELECT id FROM documents WHERE crew = ?2 AND digest = (SELECT digest FROM documents WHERE id = ?1))";
-            self.run(sql, params![document, crew])
+            let sql = "SELECT id FROM documents
+                WHERE crew = ?2 AND id != ?1 AND digest = (SELECT digest FROM documents WHERE id = ?1)";
+            for earlier in self.all(sql, params![document, crew], value::<DocumentId>)? {
+                self.run("UPDATE uploads SET document = ? WHERE document = ?", [document, earlier])?;
+                self.run("UPDATE turns SET document = ? WHERE document = ?", [document, earlier])?;
+            }
+            Ok(())
         })
     }
 
@@ -93,10 +107,15 @@ impl Store {
     }
 
     pub fn remove_uploads(&self, crew: CrewId) -> Result<()> {
-        self.change_library(crew, || self.run("DELETE FROM uploads WHERE crew = ?", [crew]))
+        self.change_library(crew, || {
+            // A file that was refused must not turn up in a cleared library when a newer reader can read it.
+            let sql = "UPDATE attachments SET reader = NULL WHERE chat IN (SELECT id FROM chats WHERE crew = ?)";
+            self.run(sql, [crew])?;
+            self.run("DELETE FROM uploads WHERE crew = ?", [crew])
+        })
     }
 
-    fn change_library(&self, crew: CrewId, change: impl FnOnce() -> Result<usize>) -> Result<()> {
+    fn change_library<T>(&self, crew: CrewId, change: impl FnOnce() -> Result<T>) -> Result<()> {
         self.atomically(|| {
             change()?;
             self.run("INSERT OR REPLACE INTO libraries VALUES (?, random())", [crew]).map(drop)
@@ -109,7 +128,7 @@ impl Store {
 
     /// Newest first.
     pub fn documents(&self, crew: CrewId, model: &str) -> Result<Vec<Document>> {
-        let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 ORDER BY uploads.id DESC");
+        let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 ORDER BY added_at DESC, uploads.id DESC");
         self.all(&sql, params![model, crew], document)
     }
 

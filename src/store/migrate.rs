@@ -13,6 +13,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/003_brakes.sql"),
     include_str!("migrations/004_homes.sql"),
     include_str!("migrations/005_confinement.sql"),
+    include_str!("migrations/006_readings.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

@@ -6,8 +6,12 @@ messages! {
         "It could not be stored in the library ({cause}). Check the disk's space and permissions, and try again.";
 
     reading_files() => "读取文件", "Reading files";
+    rereading_files() => "重新读取旧文件", "Reading stored files again";
+    files_outdated(count: usize) =>
+        "还有 {count} 个文件是旧版本读取的，可能有误。运行中的 wecrew 会在后台重读；再运行一次 `wecrew files add` 也可以。",
+        "Files that an older version read, perhaps wrongly: {count}. A running wecrew reads them again in the background, and so does another `wecrew files add`.";
     making_vectors() => "生成语义向量", "Making vectors";
-    file_not_added(path: &str, cause: &str) => "{path}：{cause}", "{path}: {cause}";
+    about_file(path: &str, remark: &str) => "{path}：{remark}", "{path}: {remark}";
     file_kept_for_ocr(path: &str) =>
         "{path}：需要 OCR 才能读取。运行 `wecrew install ocr`，再添加一次。",
         "{path}: it takes OCR to read. Run `wecrew install ocr`, and add it again.";

@@ -124,6 +124,12 @@ fn finds_everything(Office { owner, bot, wecom }: &Office) {
     ] {
         bot.exchange(command, words);
     }
+    bot.wait_until("the files to be read again", || {
+        bot.query::<i64>("SELECT id FROM documents WHERE reader = 0") == [0; 0]
+    });
+    assert_eq!(bot.query::<i64>("SELECT document FROM uploads"), [1], "an unchanged text stays the same document");
+    assert_eq!(bot.query::<i64>("SELECT count(*) FROM vectors"), [1]);
+    assert!(!bot.exchange("/find 违约金", "每日千分之三").contains("旧版本"));
     assert_eq!(bot.context_at("还记得吗")[0], "say 暗号是菠萝");
     assert!(bot.output_of(&["hub", "get", "one"]).contains(r#""report":"做完了""#));
     assert_eq!(bot.http().get("/api/page/search?q=%E8%8F%A0%E8%90%9D").json["lines"].as_array().unwrap().len(), 2);

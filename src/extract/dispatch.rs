@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::format::Format;
 use super::illustrations::Illustrations;
-use super::{ExtractError, Limit, Parsed, limits, office, pdf, plain, sheet};
+use super::{ExtractError, Limit, Parsed, limits, office, pdf, plain, sheet, word};
 
 /// Reads what is there as text. The name only settles what the bytes leave open.
 pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
@@ -14,7 +14,9 @@ pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
         Format::Pdf => pdf::read(&bytes)?,
         Format::OfficeXml => office::read_zip(bytes)?,
         Format::Compound => office::read_compound(bytes)?,
-        Format::OpenText | Format::OpenSlides | Format::Rtf => return Err(ExtractError::Unknown),
+        Format::OpenText => word::odf::read_text(&bytes)?,
+        Format::OpenSlides => word::odf::read_slides(&bytes)?,
+        Format::Rtf => word::rtf::read(&bytes)?,
         Format::OpenSheets => sheet::read_ods(&bytes)?,
         Format::Picture => Parsed::of_picture(bytes)?,
         Format::Other => plain::read(name, &bytes)?,

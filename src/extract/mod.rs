@@ -16,9 +16,10 @@ mod plain;
 mod rounds;
 mod runner;
 mod scan;
-pub mod script;
+mod script;
 mod sheet;
 mod strips;
+mod word;
 mod words;
 mod worker;
 
@@ -175,6 +176,8 @@ impl Caveat {
                     named => lang.hard_to_read_at(&named.join(", ")),
                 }
             }
+            Caveat::UnreadEquations(count) => lang.document_unread_equations(*count),
+            Caveat::FormattingUnread => lang.document_formatting_unread(),
         }
     }
 }

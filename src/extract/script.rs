@@ -16,6 +16,15 @@ pub enum Script {
 }
 
 impl Script {
+    /// Returns the position of a run that is raised by this much, or lowered if it is negative.
+    pub fn of_rise(rise: f32) -> Script {
+        match rise {
+            0.0 => Script::Normal,
+            ..0.0 => Script::Sub,
+            _ => Script::Super,
+        }
+    }
+
     /// Returns a run as it reads in this position: `⁵` or `₂` if Unicode has each character, else `^(a+b)` or `_(max)`.
     ///
     /// Neighbouring runs of one position should be joined first, as `Runs` does.

@@ -36,6 +36,10 @@ pub enum Caveat {
     TooManyPictures(u32),
     /// OCR was unsure of the words in these places, or left some out as illegible.
     HardToRead(Vec<Place>),
+    /// So many equations could not be read, and stand in the text as `[equation]`.
+    UnreadEquations(u32),
+    /// Only the bare words of a Word file were read, without list numbers, superscripts or struck-out marks.
+    FormattingUnread,
 }
 
 /// The name, path and time are those of its newest upload.

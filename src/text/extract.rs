@@ -33,5 +33,7 @@ messages! {
     hard_to_read_at(places: &str) => "图里有些文字看不清（{places}），OCR 可能读错或漏读。数字请对照原件，或重新扫描。", "Some words in its pictures are unclear ({places}), so OCR may have misread or missed them. Check figures against the original, or scan it again.";
     document_read_as(encoding: &str) => "文字不是 UTF-8 编码，已按 {encoding} 读取。如有乱码，请另存为 UTF-8。", "Its text is not UTF-8, and was read as {encoding}. If it looks garbled, save it as UTF-8.";
     document_uncomputed_formulas(count: usize) => "有 {count} 个单元格只存了公式，没有结果，已按公式给出。用 Excel 或 WPS 打开再保存，就能读到数值。", "Cells with a formula but no stored result ({count}) are given as formulas. For their values, open it in Excel or WPS and save it again.";
+    document_unread_equations(count: u32) => "有 {count} 个公式读不出，文中以 [equation] 标出。如果需要，请把公式截图发来。", "Equations that could not be read ({count}) are marked [equation]. If they matter, send a screenshot of them.";
+    document_formatting_unread() => "文件格式太旧或已损坏，只读出了文字，没有自动编号、上下标和删除线（10⁵ 会读成 105）。请另存为 docx。", "It is very old or damaged, so its words were read without list numbers, superscripts or struck-out marks (10⁵ reads as 105). Save it as docx.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
 }

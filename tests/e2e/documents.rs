@@ -3,6 +3,8 @@
 mod forms;
 pub mod make;
 mod sheets;
+mod slides;
+mod word;
 
 use std::{
     fs,
@@ -177,7 +179,6 @@ fn a_file_that_gives_no_text_is_refused_with_the_cause() {
     let junk: Vec<u8> = (0..3000).map(|_| random.u8(..)).collect();
     reader.refuses("junk.txt", &junk, "不支持这种文件格式");
     reader.refuses("archive.docx", make::zip(&[("word/list.txt", "apple")]), "不支持这种文件格式");
-    reader.refuses("rich.doc", r"{\rtf1\ansi \'c4\'e3\'ba\'c3}", "不支持这种文件格式");
 
     let docx = make::docx(&(paragraph("正文") + END_OF_DOCX), "");
     reader.refuses("half.docx", &docx[..docx.len() / 2], "已损坏");

@@ -77,6 +77,26 @@ pub fn docx(body: &str, footnote: &str) -> Vec<u8> {
     package("wordprocessingml", "document.main", &parts)
 }
 
+/// A whole docx. Each of `others` is a part's kind and its XML, and has the relationship id `r1`, `r2` and so on.
+pub fn docx_of(body: &str, others: &[(&'static str, String)]) -> Vec<u8> {
+    let main = format!("<w:document><w:body>{body}</w:body></w:document>");
+    let mut parts = vec![part("word/document.xml", "officeDocument", None, main)];
+    parts.extend(others.iter().map(|(kind, xml)| part(format!("word/{kind}.xml"), kind, Some(0), xml.clone())));
+    package("wordprocessingml", "document.main", &parts)
+}
+
+/// A presentation of one slide. The arguments are the shapes of the slide and of its layout.
+pub fn pptx_of(slide: &str, layout: &str) -> Vec<u8> {
+    let main = r#"<p:presentation><p:sldIdLst><p:sldId id="256" r:id="r1"/></p:sldIdLst></p:presentation>"#;
+    let page = |root, shapes| format!("<p:{root}><p:cSld><p:spTree>{shapes}</p:spTree></p:cSld></p:{root}>");
+    let parts = [
+        part("ppt/presentation.xml", "officeDocument", None, main.to_owned()),
+        part("ppt/slides/slide1.xml", "slide", Some(0), page("sld", slide)),
+        part("ppt/slideLayouts/slideLayout1.xml", "slideLayout", Some(1), page("sldLayout", layout)),
+    ];
+    package("presentationml", "presentation.main", &parts)
+}
+
 /// Each slide is its text and its notes.
 pub fn pptx(slides: &[(&str, &str)]) -> Vec<u8> {
     let shapes = |text| {

@@ -31,6 +31,18 @@ pub fn decode(bytes: &[u8]) -> Result<RgbImage, ExtractError> {
     Ok(if picture.has_alpha() { flatten(&picture.into_rgba8()) } else { picture.into_rgb8() })
 }
 
+/// Puts the header of a BMP file before a device-independent bitmap.
+pub fn bmp_file(bitmap: &[u8]) -> Option<Vec<u8>> {
+    const BIT_FIELDS: u32 = 3;
+    let field = |at: usize| Some(u32::from_le_bytes(*bitmap.get(at..)?.first_chunk()?));
+    let (header, bits) = (field(0)?, field(14)? & 0xffff);
+    let masks = if header == 40 && field(16)? == BIT_FIELDS { 3 } else { 0 };
+    let colours = if field(32)? == 0 && bits <= 8 { 1 << bits } else { field(32)? };
+    let pixels_at = u32::try_from(14 + u64::from(header) + 4 * (masks + u64::from(colours))).ok()?;
+    let length = u32::try_from(14 + bitmap.len()).ok()?;
+    Some([b"BM", &length.to_le_bytes()[..], &[0; 4], &pixels_at.to_le_bytes(), bitmap].concat())
+}
+
 fn open(bytes: &[u8]) -> Result<impl ImageDecoder, ExtractError> {
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     reader.no_limits();
@@ -58,4 +70,21 @@ pub fn draw_page(pdf: Arc<Vec<u8>>, number: u32) -> Option<RgbImage> {
     let drawn = hayro::render(page, &RenderCache::new(), &Default::default(), &Default::default(), &size);
     let pixels = drawn.data_as_u8_slice().to_vec();
     Some(DynamicImage::from(RgbaImage::from_raw(drawn.width().into(), drawn.height().into(), pixels)?).into_rgb8())
+}
+
+#[cfg(test)]
+mod tests {
+    use image::{GrayImage, ImageFormat};
+
+    use super::*;
+
+    #[test]
+    fn a_bare_bitmap_gets_its_header_back() {
+        for picture in [DynamicImage::from(RgbImage::new(3, 2)), GrayImage::new(3, 2).into()] {
+            let mut file = Cursor::new(Vec::new());
+            picture.write_to(&mut file, ImageFormat::Bmp).unwrap();
+            assert_eq!(bmp_file(&file.get_ref()[14..]).as_ref(), Some(file.get_ref()));
+        }
+        assert_eq!(bmp_file(&[0xff; 40]), None);
+    }
 }

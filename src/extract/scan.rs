@@ -65,6 +65,11 @@ impl Scan {
         Scan { id: ScanId::of(&file), kind, file: file.into() }
     }
 
+    /// Takes a Windows bitmap without the header of a BMP file, as old Office files and RTF keep them.
+    pub fn bitmap(bitmap: &[u8]) -> Scan {
+        Scan::picture(picture::bmp_file(bitmap).unwrap_or_else(|| bitmap.to_vec()))
+    }
+
     pub fn pixels(&self) -> Option<RgbImage> {
         match self.kind {
             Kind::Page { number, .. } => picture::draw_page(self.file.clone(), number),

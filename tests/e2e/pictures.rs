@@ -175,6 +175,44 @@ fn a_pictures_words_go_with_its_slide_or_sheet() {
     assert_eq!(text(&bot, "a.xlsx", &book), "[工作表 收入]\n一月\n[Picture, by OCR: 增长四成]\n[工作表 支出]\n房租");
 }
 
+/// The files were made with python-docx, python-pptx and openpyxl, and saved by LibreOffice 7.4.
+#[test]
+fn pictures_are_found_in_old_office_files_opendocument_and_rtf() {
+    let bot = with_ocr(Agent::None);
+    let mut archive = zip::ZipArchive::new(Cursor::new(include_bytes!("documents/illustrated.zip"))).unwrap();
+    let (first, second) = ("[Picture, by OCR: 实付三万元]", "[Picture, by OCR: 增长四成]");
+    let letter = format!("证据一\n{first}\n证据二\n{second}\n以上");
+    let deck = format!("[第 1 张幻灯片]\n开场\n{first}\n[第 2 张幻灯片]\n{second}\n[第 3 张幻灯片]\n结论");
+    let book = format!("[工作表 收入]\n一月\n{first}\n[工作表 图]\n{second}\n[工作表 支出]\n房租");
+    let files = [
+        ("letter.docx", &letter),
+        ("letter.odt", &letter),
+        ("letter.rtf", &letter),
+        ("letter.doc", &format!("证据一\n证据二\n以上\n{first}\n{second}")),
+        ("talk.ppt", &deck),
+        ("talk.odp", &deck),
+        ("book.xls", &book),
+        ("book.ods", &book),
+    ];
+    for (name, expected) in files {
+        let mut content = Vec::new();
+        archive.by_name(name).unwrap().read_to_end(&mut content).unwrap();
+        assert_eq!(&text(&bot, name, &content), expected, "{name}");
+    }
+}
+
+#[test]
+fn a_picture_within_a_cell_of_wps_stays_in_its_row() {
+    let (list, picture) = ("xl/cellimages.xml", sign("发票八百元"));
+    let cells = format!(r#"<cellImages><pic><cNvPr id="2" name="ID_0A1B"/>{}</pic></cellImages>"#, blip(0));
+    let book = with_parts(
+        make::xlsx(&[("报销", "张三\t=DISPIMG(\"ID_0A1B\",1)\t已批\n李四")]),
+        &[(list, "image", "xl/media/a.png", &picture), ("xl/workbook.xml", "cellImage", list, cells.as_bytes())],
+    );
+    let rows = "[工作表 报销]\n张三\t[Picture, by OCR: 发票八百元]\t已批\n李四";
+    assert_eq!(text(&with_ocr(Agent::None), "a.xlsx", &book), rows);
+}
+
 #[test]
 fn many_pictures_do_not_keep_a_documents_text_waiting() {
     let bot = with_ocr(Agent::None).log_in();

@@ -1,13 +1,16 @@
-//! Finds the pictures in an Office file, apart from its text, and marks each at the end of its slide or sheet.
+//! Finds the pictures in an Office file, apart from its text. Those that the reader of the text has not marked where
+//! they stand are marked at the end of their slide or sheet.
 
+mod compound;
 mod office_xml;
 mod open_document;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::Cursor;
 
 use quick_xml::XmlVersion;
 use quick_xml::events::BytesStart;
+use regex_lite::{Captures, Regex};
 use zip::ZipArchive;
 
 use super::format::Format;
@@ -19,6 +22,8 @@ use super::{Parsed, Place, Section, limits};
 pub struct Illustrations {
     /// Every slide or sheet in order, as one that has only pictures must find its place among those with text.
     places: Vec<(Place, Vec<Scan>)>,
+    /// The marks of the pictures that WPS shows within cells, by the names that the cells' formulas give them.
+    cells: HashMap<String, String>,
 }
 
 impl Illustrations {
@@ -29,31 +34,54 @@ impl Illustrations {
             Format::OpenText | Format::OpenSlides | Format::OpenSheets => {
                 open_zip(bytes).and_then(|archive| open_document::find(format, archive))
             }
+            Format::Compound => compound::find(bytes),
             _ => None,
         };
         found.unwrap_or_default()
     }
 
+    fn of(places: Vec<(Place, Vec<Scan>)>) -> Illustrations {
+        Illustrations { places, ..Illustrations::default() }
+    }
+
     /// A picture that the reader of the text has marked already stays where it is.
     pub fn add_to(self, parsed: &mut Parsed) {
         let mut marked: HashSet<_> = parsed.scans.iter().map(|scan| scan.id).collect();
+        let in_cells = self.mark_cells(&mut parsed.extracted.sections);
         let (sections, mut next) = (&mut parsed.extracted.sections, 0);
         for (place, mut scans) in self.places {
             let found = sections[next..].iter().position(|section| section.place == place);
             next += found.map_or(0, |skipped| skipped + 1);
             scans.retain(|scan| marked.insert(scan.id));
-            if scans.is_empty() {
-                continue;
-            }
-            let marks = scans.iter().map(Scan::mark).collect::<Vec<_>>().join("\n");
-            if found.is_some() {
-                sections[next - 1].text.extend(["\n", &marks]);
-            } else {
-                sections.insert(next, Section { place, text: marks });
-                next += 1;
+            let marks = scans.iter().map(Scan::mark).filter(|mark| !in_cells.contains(mark));
+            match marks.collect::<Vec<_>>().join("\n") {
+                marks if marks.is_empty() => {}
+                marks if found.is_some() => sections[next - 1].text.extend(["\n", &marks]),
+                text => {
+                    sections.insert(next, Section { place, text });
+                    next += 1;
+                }
             }
             parsed.scans.extend(scans);
         }
+    }
+
+    /// Replaces the formulas that stand for pictures in WPS's cells with their marks, and returns those.
+    fn mark_cells(&self, sections: &mut [Section]) -> HashSet<String> {
+        let mut used = HashSet::new();
+        if self.cells.is_empty() {
+            return used;
+        }
+        let formula = Regex::new(r#"=?(?:_xlfn\.)?DISPIMG\("(\w+)", ?\d\)"#).expect("a fixed pattern");
+        for Section { text, .. } in sections {
+            let marked = formula.replace_all(text, |found: &Captures| {
+                let mark = self.cells.get(&found[1]).cloned();
+                used.extend(mark.clone());
+                mark.unwrap_or_else(|| found[0].to_owned())
+            });
+            *text = marked.into_owned();
+        }
+        used
     }
 }
 

@@ -31,7 +31,7 @@ pub fn find(format: &Format, mut archive: ZipArchive<Cursor<&[u8]>>) -> Option<I
     let mut best =
         |frame: Frame| frame.into_iter().filter_map(&mut read).min_by_key(|scan| scan.kind == Kind::Undecodable);
     let places = frames.into_iter().map(|(place, frames)| (place, frames.into_iter().filter_map(&mut best).collect()));
-    Some(Illustrations { places: places.collect() })
+    Some(Illustrations::of(places.collect()))
 }
 
 fn frames(format: &Format, content: impl Read) -> Vec<(Place, Vec<Frame>)> {

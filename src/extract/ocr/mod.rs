@@ -79,8 +79,7 @@ impl Ocr {
         let is_unsure = doubt >= UNSURE_SHARE
             || share_below(SURE, &lines) >= UNSURE_SHARE * 2.0
             || lines.iter().any(ReadLine::is_doubtful_figure);
-        let least = if doubt >= JUNK_SHARE { SURE } else { LEGIBLE };
-        lines.retain(|read| read.reading.confidence >= least && !read.reading.text.is_empty());
+        lines.retain(|read| if doubt >= JUNK_SHARE { read.is_beyond_doubt() } else { read.is_legible() });
         Ok(Words { text: arrange(lines, direction), is_unsure })
     }
 
@@ -147,6 +146,15 @@ impl ReadLine {
             Some(axis) => Some(axis.reversed()),
             None => self.line.is_tall().then_some(Direction::Down),
         }
+    }
+
+    fn is_legible(&self) -> bool {
+        self.reading.confidence >= LEGIBLE && !self.reading.text.is_empty()
+    }
+
+    /// The model skips what it cannot read, and may be sure of the few letters that are left.
+    fn is_beyond_doubt(&self) -> bool {
+        self.reading.confidence >= SURE && self.reading.text.chars().count() as f32 * 2.0 >= self.line.length()
     }
 
     fn is_doubtful_figure(&self) -> bool {

@@ -9,7 +9,7 @@ mod formula;
 mod grid;
 mod markup;
 mod ods;
-mod record;
+pub mod record;
 mod style;
 mod walk;
 mod xls;

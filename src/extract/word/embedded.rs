@@ -88,6 +88,7 @@ pub fn read_file(name: &str, bytes: Vec<u8>, findings: &mut Findings) -> String 
             findings.incomplete |= parsed.extracted.incomplete;
             findings.caveats.extend(parsed.extracted.caveats);
             findings.caveats.dedup();
+            findings.scans.extend(parsed.scans);
             let text = joined(parsed.extracted.sections.into_iter().map(|section| section.text), "\n");
             findings.repeat(text.len());
             text

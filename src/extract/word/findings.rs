@@ -1,6 +1,9 @@
 //! What a reader notices on its way through a file, besides the text.
 
+use std::collections::HashSet;
+
 use super::xml::{self, Element};
+use crate::extract::scan::{Kind, Scan};
 use crate::extract::{Caveat, ExtractError, Limit, Parsed, Place, Section, limits};
 
 /// This stands where an equation cannot be read.
@@ -11,6 +14,9 @@ const UNREAD_EQUATION: &str = "[equation]";
 pub struct Findings {
     pub incomplete: bool,
     pub caveats: Vec<Caveat>,
+    pub scans: Vec<Scan>,
+    /// The names of the pictures that have been met, as one may be shown any number of times.
+    pub picture_names: HashSet<String>,
     /// The limit that the file has passed. Nothing more is unpacked after that.
     pub refusal: Option<Limit>,
     unread_equations: u32,
@@ -55,6 +61,18 @@ impl Findings {
         UNREAD_EQUATION.to_owned()
     }
 
+    /// Returns the mark for a picture's place. The others that a zip holds are left to `Illustrations` to count.
+    pub fn picture(&mut self, file: Vec<u8>) -> Option<String> {
+        Some(Scan::picture(file)).filter(|scan| scan.kind == Kind::Picture).map(|scan| self.mark(scan))
+    }
+
+    /// Leaves a scan to OCR, and returns the mark for its place.
+    pub fn mark(&mut self, scan: Scan) -> String {
+        let mark = scan.mark();
+        self.scans.push(scan);
+        mark
+    }
+
     pub fn into_document(self, text: String) -> Result<Parsed, ExtractError> {
         self.into_parsed([(Place::Whole, text)].into_iter())
     }
@@ -71,7 +89,7 @@ impl Findings {
             self.caveats.push(Caveat::UnreadEquations(self.unread_equations));
         }
         let mut parsed = Parsed::new(parts.filter_map(|(place, text)| Section::new(place, &text)), self.incomplete);
-        parsed.extracted.caveats = self.caveats;
+        (parsed.extracted.caveats, parsed.scans) = (self.caveats, self.scans);
         Ok(parsed)
     }
 }

@@ -93,6 +93,14 @@ impl Package {
         Some(joined(data.root.find("t").into_iter().map(super::pptx::plain_body), "\n"))
     }
 
+    /// Returns the mark for the picture that a `blip` or `imagedata` element shows, the first time that it is met.
+    pub fn picture(&mut self, from: &Part, picture: &Element) -> Option<String> {
+        let name = from.target(&picture.attribute("embed").or_else(|| picture.relationship())?)?;
+        (self.zip.has_part(&name) && self.findings.picture_names.insert(name.as_str().into())).then_some(())?;
+        let file = self.bytes(&name)?;
+        self.findings.picture(file)
+    }
+
     pub fn object(&mut self, from: &Part, object: &Element) -> Object {
         let class = object.attribute("ProgID").or_else(|| object.attribute("progId")).unwrap_or_default();
         let bytes = object.relationship().and_then(|id| self.bytes(&from.target(&id)?));

@@ -83,7 +83,7 @@ impl Walk {
             "AlternateContent" => element.children().take(1).for_each(|first| self.children(first, context, writer)),
             "del" | "moveFrom" => self.deletion(element),
             "drawing" | "pict" | "object" if style.hides() => {}
-            "txbxContent" | "textpath" | "chart" | "relIds" | "altChunk" => {
+            "txbxContent" | "textpath" | "blip" | "imagedata" | "chart" | "relIds" | "altChunk" => {
                 writer.aside(&self.aside(element, context.part).unwrap_or_default());
                 if element.name() == "altChunk" {
                     writer.end_paragraph(context.depth);
@@ -141,6 +141,7 @@ impl Walk {
     fn aside(&mut self, element: &Element, part: &Part) -> Option<String> {
         match element.name() {
             "textpath" => element.attribute("string").map(String::from),
+            "blip" | "imagedata" => self.package.picture(part, element),
             "chart" => self.package.chart(part, element),
             "relIds" => self.package.diagram(part, element),
             "altChunk" => {

@@ -28,6 +28,14 @@ impl Archive<'_> {
         self.findings.xml(&bytes)
     }
 
+    /// Returns the mark for the picture that an `image` element shows, the first time that it is met.
+    pub fn picture(&mut self, image: &Element) -> Option<String> {
+        let name = image.attribute("href").filter(|name| !name.contains("ObjectReplacements/"))?;
+        self.findings.picture_names.insert(name.to_string()).then_some(())?;
+        let file = self.bytes(&name)?;
+        self.findings.picture(file)
+    }
+
     /// Returns as much of a member as can be unpacked.
     pub fn bytes(&mut self, name: &str) -> Option<Vec<u8>> {
         let member = self.zip.by_name(name.trim_start_matches("./")).ok()?;

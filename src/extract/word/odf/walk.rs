@@ -113,6 +113,13 @@ impl<'a> Walk<'a> {
                 self.object(element).write(writer, style);
                 writer.end_paragraph(context.depth);
             }
+            "image" => {
+                if let Some(mark) = self.archive.picture(element) {
+                    writer.aside(&mark);
+                    writer.end_paragraph(context.depth);
+                }
+                self.children(element, context, writer);
+            }
             "control" => {
                 let value = element.attribute("control").and_then(|id| self.controls.remove(&*id));
                 writer.sign(&value.unwrap_or_default(), style);

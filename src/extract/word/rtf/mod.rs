@@ -20,7 +20,7 @@ use super::{comment, distinct, joined};
 use crate::extract::{ExtractError, Parsed};
 
 /// The groups that hold no text of the page, although they are not marked as optional.
-const SKIPPED: [&str; 18] = [
+const SKIPPED: [&str; 16] = [
     "colortbl",
     "filetbl",
     "fonttbl",
@@ -29,19 +29,17 @@ const SKIPPED: [&str; 18] = [
     "listtable",
     "nonesttables",
     "nonshppict",
-    "pict",
     "pn",
     "pntxta",
     "pntxtb",
     "revtbl",
     "shprslt",
-    "sp",
     "stylesheet",
     "tc",
     "xe",
 ];
 /// The optional groups that do hold some.
-const ENTERED: [&str; 4] = ["do", "fldinst", "shpinst", "ud"];
+const ENTERED: [&str; 5] = ["do", "fldinst", "shpinst", "shppict", "ud"];
 /// The control words that stand for a character.
 const SIGNS: [(&str, &str); 17] = [
     ("tab", "\t"),
@@ -176,7 +174,7 @@ impl Walk {
                 let text = self.story(group, state);
                 self.footers.push(text);
             }
-            "footnote" | "annotation" | "shptxt" | "dptxbxtext" | "object" if style.hides() => {}
+            "footnote" | "annotation" | "shptxt" | "dptxbxtext" | "object" | "pict" if style.hides() => {}
             "footnote" => {
                 let text = self.story(group, state);
                 self.notes.push(text);
@@ -187,6 +185,9 @@ impl Walk {
                 self.notes.push(comment(self.author.take().as_deref(), &text));
             }
             "shptxt" | "dptxbxtext" => story.writer.aside(&self.story(group, state)),
+            "pict" => story.writer.aside(&self.findings.mark(objects::picture(group))),
+            // A floating picture is one of a shape's properties.
+            "sp" => group.find("pict").into_iter().for_each(|picture| self.group(picture, state, story)),
             "field" => {
                 story.writer.begin_field();
                 self.tokens(group, state, story);

@@ -1,8 +1,9 @@
-//! The equations, embedded objects and form fields of an RTF file.
+//! The equations, pictures, embedded objects and form fields of an RTF file.
 
 use super::letters::{Fonts, Letters};
 use super::state::State;
 use super::syntax::{Group, Token};
+use crate::extract::scan::Scan;
 use crate::extract::word::embedded::{COMPOUND_MARK, Object};
 use crate::extract::word::findings::Findings;
 use crate::extract::word::math::omml;
@@ -44,12 +45,20 @@ fn math_nodes(group: &Group, mut state: State, fonts: &Fonts) -> Vec<Element> {
 
 pub fn object(group: &Group, findings: &mut Findings) -> Object {
     let bytes = |name| group.find(name).map(Group::bytes).unwrap_or_default();
-    let mut digits = bytes("objdata");
-    digits.retain(u8::is_ascii_hexdigit);
-    let mut data = hex::decode(digits).unwrap_or_default();
+    let mut data = from_hex(bytes("objdata"));
     // A header with the object's names stands before its file.
     data.drain(..data.windows(COMPOUND_MARK.len()).position(|mark| mark == COMPOUND_MARK).unwrap_or(data.len()));
     Object::of_bytes(String::from_utf8_lossy(&bytes("objclass")).trim(), data, findings)
+}
+
+pub fn picture(group: &Group) -> Scan {
+    let data = from_hex(group.bytes());
+    if group.number("dibitmap").is_some() { Scan::bitmap(&data) } else { Scan::picture(data) }
+}
+
+fn from_hex(mut digits: Vec<u8>) -> Vec<u8> {
+    digits.retain(u8::is_ascii_hexdigit);
+    hex::decode(digits).unwrap_or_default()
 }
 
 /// Reads the state of a tick box or a drop-down list.

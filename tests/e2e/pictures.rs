@@ -202,6 +202,13 @@ fn pictures_are_found_in_old_office_files_opendocument_and_rtf() {
 }
 
 #[test]
+fn a_picture_in_rtf_may_be_binary() {
+    let picture = sign("收据两千元");
+    let rtf = [format!(r"{{\rtf1 Paid{{\pict\pngblip\bin{} ", picture.len()).as_bytes(), &picture, b"}\\par}"].concat();
+    assert_eq!(text(&with_ocr(Agent::None), "a.rtf", &rtf), "Paid\n[Picture, by OCR: 收据两千元]");
+}
+
+#[test]
 fn a_picture_within_a_cell_of_wps_stays_in_its_row() {
     let (list, picture) = ("xl/cellimages.xml", sign("发票八百元"));
     let cells = format!(r#"<cellImages><pic><cNvPr id="2" name="ID_0A1B"/>{}</pic></cellImages>"#, blip(0));

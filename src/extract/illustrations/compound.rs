@@ -21,6 +21,9 @@ const PICTURE_STORE: u16 = 0xf001;
 const PROPERTIES: u16 = 0xf00b;
 /// The property that gives the number of a shape's picture, counted from 1.
 const PICTURE_NUMBER: [u8; 2] = [0x04, 0x41];
+/// The streams of the embedded objects whose text is read with a doc file, which has one of them itself.
+const READ_STREAMS: [&str; 6] =
+    ["WordDocument", "Equation Native", "Workbook", "PowerPoint Document", "Package", "package_stream"];
 
 pub fn find(bytes: &[u8]) -> Option<Illustrations> {
     let mut container = CfbReader::new(Cursor::new(bytes)).ok()?;
@@ -28,7 +31,13 @@ pub fn find(bytes: &[u8]) -> Option<Illustrations> {
     if let Some(main) = stream("WordDocument") {
         // Pictures in the line of text are in one stream, and floating ones in the other.
         let pictures = [stream("Data").unwrap_or_default(), main].map(|stream| extract_images(&stream));
-        Some(Illustrations::of(vec![(Place::Whole, pictures.into_iter().flatten().filter_map(scan).collect())]))
+        // Each such object has a metafile for its preview. Only their number matters, as none can be decoded.
+        let objects = container.entries().iter().filter(|entry| READ_STREAMS.contains(&entry.name.as_str()));
+        let mut previews = 1..objects.count();
+        let shown = pictures.into_iter().flatten().filter(|picture| {
+            !(matches!(picture.format, BlipFormat::Wmf | BlipFormat::Emf) && previews.next().is_some())
+        });
+        Some(Illustrations::of(vec![(Place::Whole, shown.filter_map(scan).collect())]))
     } else if let Some(book) = stream("Workbook") {
         in_workbook(&book)
     } else {

@@ -52,7 +52,8 @@ pub fn object(group: &Group, findings: &mut Findings) -> Object {
 }
 
 pub fn picture(group: &Group) -> Scan {
-    let data = from_hex(group.bytes());
+    let binary = group.0.iter().find_map(|token| if let Token::Binary(data) = token { Some(data) } else { None });
+    let data = binary.map_or_else(|| from_hex(group.bytes()), |data| data.to_vec());
     if group.number("dibitmap").is_some() { Scan::bitmap(&data) } else { Scan::picture(data) }
 }
 

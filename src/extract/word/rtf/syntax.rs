@@ -10,6 +10,8 @@ pub enum Token<'a> {
     Bytes(&'a [u8]),
     /// A byte that was written as `\'e9`.
     Byte(u8),
+    /// The data that follows `\bin`, which is no text.
+    Binary(&'a [u8]),
 }
 
 #[derive(Default)]
@@ -74,7 +76,7 @@ fn control<'a>(rest: &mut &'a [u8]) -> Option<Token<'a>> {
     let number = str::from_utf8(rest.split_off(..sign + digits)?).ok()?.parse::<i64>().ok().map(|number| number as i32);
     *rest = rest.strip_prefix(b" ").unwrap_or(rest);
     if name == "bin" {
-        *rest = rest.get(number.unwrap_or(0).max(0) as usize..).unwrap_or_default();
+        return rest.split_off(..rest.len().min(number.unwrap_or(0).max(0) as usize)).map(Token::Binary);
     }
     Some(Token::Word(name, number))
 }

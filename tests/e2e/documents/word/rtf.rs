@@ -21,7 +21,7 @@ fn an_rtf_reads_like_the_docx_that_it_was_saved_from() {
 #[test]
 fn bytes_are_read_by_the_character_set_of_their_font() {
     let body = r"\'c4\'e3\'ba
-\'c3{\f1 \'b3\\\'a5\\}{\f2  caf\'e9 }{\f3 R}{\uc2\u20013\'d6\'d0}\u-10179?\u-8704?{\pict\bin2 }}}\{1\}";
+\'c3{\f1 \'b3\\\'a5\\}{\f2  caf\'e9 }{\f3 R}{\uc2\u20013\'d6\'d0}\u-10179?\u-8704?{\*\data\bin2 }}}\{1\}";
     assert_eq!(text(body), "你好許功 café ☑中😀{1}");
     assert_eq!(Reader::without_ocr().text("a.rtf", r"{\rtf1\ansi \'c4\'e3\'ba\'c3}"), "你好");
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use ffmpeg_sidecar::command::FfmpegCommand;
 
-use super::clip::{Canvas, ENTRIES};
+use super::clip::{Canvas, Clip, ENTRIES, Picture, STEADY_WITHIN_SECONDS};
 use super::encoding::{Audio, Encoding, Video};
 use super::instruction::Format;
+use super::picture::{steady, tone_mapped};
 use super::plan::{Piece, Plan};
 
 /// ffmpeg goes by content, not by name. These formats hold their own media; a playlist or a concat script would have
@@ -37,14 +38,7 @@ pub fn encode(plan: &Plan, encoding: &Encoding, limit: u64, output: &Path) -> Ve
     let mut command = ffmpeg();
     // A clip is opened once for each piece of it, so what is cut out is skipped and not decoded.
     for Piece { clip, span } in &plan.pieces {
-        let skipped = if clip.can_seek { span.start } else { 0.0 };
-        if skipped > 0.0 {
-            command.seek(format!("{skipped:.6}"));
-        }
-        if span.end < clip.seconds {
-            command.duration(format!("{:.6}", span.end - skipped));
-        }
-        command.args(ONLY_LOCAL_MEDIA).input(file(&clip.path));
+        open(&mut command, clip, span.start);
     }
     let graph = graph(plan, encoding);
     if !graph.is_empty() {
@@ -72,6 +66,42 @@ pub fn encode(plan: &Plan, encoding: &Encoding, limit: u64, output: &Path) -> Ve
     command.overwrite().output(file(output)).get_args().map(OsString::from).collect()
 }
 
+/// Writes the frame that is on show `seconds` into the clip.
+pub fn still(
+    clip: &Clip,
+    picture: &Picture,
+    seconds: f64,
+    Canvas { width, height, .. }: Canvas,
+    format: Format,
+    output: &Path,
+) -> Vec<OsString> {
+    let mut command = ffmpeg();
+    open(&mut command, clip, seconds);
+    let mut filters = vec![steady(seconds - skipped(clip, seconds), None), "trim=end_frame=1".into()];
+    filters.extend(picture.hdr.map(|hdr| tone_mapped(hdr, 0, width, height)));
+    // A JPEG is always shown as BT.601 in full range.
+    let pixels = if format == Format::Png { "rgb24" } else { "yuvj420p" };
+    filters.push(format!("scale={width}:{height}:out_color_matrix=bt601:out_range=pc,setsar=1,format={pixels}"));
+    command.filter_complex(format!("[0:{}]{}", picture.stream, filters.join(",")));
+    command.args(["-q:v", "2", "-map_metadata", "-1", "-an", "-update", "1"]).format("image2");
+    command.overwrite().output(file(output)).get_args().map(OsString::from).collect()
+}
+
+/// Adds the clip as an input of which nothing before `start` is needed. The filters cut it, as ffmpeg's own cutting
+/// drops a frame that began earlier and is still on show.
+fn open(command: &mut FfmpegCommand, clip: &Clip, start: f64) {
+    let skipped = skipped(clip, start);
+    if skipped > 0.0 {
+        command.arg("-noaccurate_seek").seek(format!("{skipped:.6}"));
+    }
+    command.args(ONLY_LOCAL_MEDIA).input(file(&clip.path));
+}
+
+/// How far `open` seeks. The input's times count from there.
+fn skipped(clip: &Clip, start: f64) -> f64 {
+    if clip.can_seek { (start - 2.0 * STEADY_WITHIN_SECONDS).max(0.0).floor() } else { 0.0 }
+}
+
 fn ffmpeg() -> FfmpegCommand {
     let mut command = FfmpegCommand::new_with_path("ffmpeg");
     command.hide_banner().args(["-nostdin", "-nostats", "-loglevel", "level+error"]);
@@ -89,6 +119,18 @@ fn video_options(command: &mut FfmpegCommand, plan: &Plan, video: Video) {
     command.codec_video(video.encoder().unwrap_or("copy"));
     let Video::H264 { most_bits, .. } = video else { return };
     command.preset("veryfast").crf(if plan.compress && plan.max_bytes.is_none() { 28 } else { 23 }).pix_fmt("yuv420p");
+    if plan.has_hdr() {
+        command.args([
+            "-color_primaries",
+            "bt709",
+            "-color_trc",
+            "bt709",
+            "-colorspace",
+            "bt709",
+            "-color_range",
+            "tv",
+        ]);
+    }
     if let Some(bits) = most_bits {
         // The encoder may spend one full buffer on top of its rate.
         let (seconds, buffered) = (plan.seconds(), (plan.seconds() / 4.0).min(2.0));
@@ -112,8 +154,7 @@ fn graph(plan: &Plan, encoding: &Encoding) -> String {
         }
         if let Some((hertz, layout)) = sampling {
             let source = match &piece.clip.sound {
-                // Gaps, and a late start, are filled with silence so that the sound stays in step.
-                Some(sound) => format!("[{input}:{}]{}aresample=async=1:first_pts=0", sound.stream, trim(piece, "a")),
+                Some(sound) => format!("[{input}:{}]{}", sound.stream, sound_of(piece)),
                 None => format!("anullsrc=r={hertz}:cl={layout},atrim=duration={:.6}", piece.seconds()),
             };
             chains.push(format!("{source},aformat=sample_rates={hertz}:channel_layouts={layout}[a{input}]"));
@@ -155,18 +196,31 @@ fn picture_of(plan: &Plan, input: usize, canvas: Canvas) -> String {
     let (across, down) = (f64::from(width) / f64::from(own.width), f64::from(height) / f64::from(own.height));
     // Rounding to even sides is no reason for bars.
     let fitted = if (across / down - 1.0).abs() < 0.03 { canvas } else { own.scaled(across.min(down)) };
+    // Enough frames for the result at its speed, but no copies of frames that would only be scaled again. `concat`
+    // takes two frames to tell how long one lasts.
+    let rate = (fps / plan.speed).min(fps.max(own.fps)).max(2.0 / piece.seconds());
+    let start = piece.span.start - skipped(piece.clip, piece.span.start);
+    let mut filters = vec![steady(start, Some(rate))];
+    filters.extend(picture.hdr.map(|hdr| tone_mapped(hdr, input, fitted.width, fitted.height)));
+    // This comes after the tone mapping, whose `blend` forgets how long the last frame lasts.
+    filters.push(format!("trim=end_frame={:.0}", piece.seconds() * rate));
     let scale = format!("scale={}:{}:out_range=tv", fitted.width, fitted.height);
-    format!("[{input}:{}]{}{scale},pad={width}:{height}:(ow-iw)/2:(oh-ih)/2", picture.stream, trim(piece, ""))
+    filters.push(match plan.has_hdr() {
+        true => format!("{scale}:out_color_matrix=bt709,format=yuv420p,setparams=colorspace=bt709"),
+        false => scale,
+    });
+    format!("[{input}:{}]{},pad={width}:{height}:(ow-iw)/2:(oh-ih)/2", picture.stream, filters.join(","))
 }
 
-/// Drops what a seek could not skip. The filters for sound have the `prefix` "a".
-fn trim(Piece { clip, span }: &Piece, prefix: &str) -> String {
-    let (start, end) = (span.start, span.end);
-    if clip.can_seek {
-        String::new()
-    } else {
-        format!("{prefix}trim={start:.6}:{end:.6},{prefix}setpts=PTS-{start:.6}/TB,")
+/// Cuts a piece's sound. Gaps, a late start and an early end are filled with silence, so that it stays in step.
+fn sound_of(piece @ Piece { clip, span }: &Piece) -> String {
+    let (start, seconds) = (span.start - skipped(clip, span.start), piece.seconds());
+    let mut filters = "aresample=async=1:first_pts=0".to_owned();
+    // The stated length of a recording may be a guess, so all of one is taken as it comes.
+    if clip.picture.is_some() || span.end < clip.seconds {
+        filters += &format!(",apad,atrim=end={:.6}", start + seconds);
     }
+    format!("{filters},atrim=start={start:.6},asetpts=PTS-STARTPTS")
 }
 
 /// One `atempo` sounds right from half to double speed, so a greater change is shared among several.

@@ -124,7 +124,7 @@ fn audio(plan: &Plan, sound: &Sound, bits: Option<f64>) -> Audio {
         Format::Wav => ("pcm_s16le", "pcm_s16le", Some(16)),
         Format::Flac => ("flac", "flac", Some(10)),
         Format::Mp3 => ("mp3", "libmp3lame", None),
-        Format::M4a | Format::Mp4 | Format::Mov | Format::Gif => ("aac", "aac", None),
+        Format::M4a | Format::Mp4 | Format::Mov | Format::Gif | Format::Jpg | Format::Png => ("aac", "aac", None),
     };
     if bits.is_none() && plan.untouched().is_some() && sound.codec == codec && sound.channels <= 2 {
         return Audio::Copy;

@@ -8,7 +8,9 @@ mod command;
 mod encoding;
 mod ffmpeg;
 pub mod instruction;
+mod picture;
 mod plan;
+mod still;
 
 use std::path::{Path, PathBuf};
 
@@ -29,6 +31,7 @@ const COMPRESSED_SHARE: f64 = 0.5;
 pub struct Edited {
     pub path: PathBuf,
     pub format: Format,
+    /// Its length, or for a still the time at which it was taken.
     pub seconds: f64,
     pub bytes: u64,
     pub remarks: Vec<Remark>,
@@ -85,6 +88,9 @@ pub async fn edit(
         clips.push(ffmpeg.probe(file).await?.ok_or(EditError::Unreadable(place))?);
     }
     let plan = Plan::new(&clips, steps)?;
+    if let Some(wanted) = still::wanted(steps) {
+        return still::take(ffmpeg, &plan, wanted, limit, folder).await;
+    }
     let (seconds, smallest) = (plan.seconds(), Encoding::within(&plan, Some(0.0)));
     if smallest.least_bytes(seconds) > limit as f64 {
         return Err(EditError::TooLarge { seconds });

@@ -9,6 +9,8 @@ use super::instruction::{Format, Step, StepError, length_after};
 const SHORTEST_SECONDS: f64 = 0.1;
 /// A stretch shorter than this, left over by a cut, may hold no frame at all.
 const SLIVER_SECONDS: f64 = 0.04;
+/// So long before a piece ends, its last frame is on show.
+const LAST_INSTANT: f64 = 0.004;
 /// For sound that is asked for as a video.
 const BLACK: Canvas = Canvas { width: 640, height: 360, fps: 10.0 };
 
@@ -65,7 +67,7 @@ impl<'a> Plan<'a> {
                 Step::Convert(to) if to.is_audio() && sound.is_none() => return Err(EditError::NoSound),
                 Step::Convert(to) if to.is_audio() => canvas = None,
                 Step::Compress { max_bytes: wanted } => (compress, max_bytes) = (true, wanted.or(max_bytes)),
-                Step::Convert(_) | Step::Speed(_) | Step::Keep(_) | Step::Remove(_) | Step::Join => {}
+                Step::Convert(_) | Step::Speed(_) | Step::Keep(_) | Step::Remove(_) | Step::Join | Step::Still(..) => {}
             }
             if let Step::Convert(to) = *step {
                 format = Some(to);
@@ -95,6 +97,24 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// The clip that plays at this time of the result, and the time in that clip.
+    pub fn shown_at(&self, seconds: f64) -> Option<(&Clip, f64)> {
+        let mut left = seconds * self.speed;
+        for piece in &self.pieces {
+            if left < piece.seconds() - LAST_INSTANT {
+                return Some((piece.clip, piece.span.start + left.max(0.0)));
+            }
+            left -= piece.seconds();
+        }
+        self.pieces.last().map(|last| (last.clip, (last.span.end - LAST_INSTANT).max(last.span.start)))
+    }
+
+    /// Whether any of the picture is tone-mapped, if it is encoded.
+    pub fn has_hdr(&self) -> bool {
+        self.keeps_picture
+            && self.pieces.iter().any(|piece| piece.clip.picture.as_ref().is_some_and(|it| it.hdr.is_some()))
+    }
+
     /// A guess at the result's size, were nothing done to make it smaller.
     pub fn likely_bytes(&self) -> f64 {
         let share = |piece: &Piece| piece.clip.bytes as f64 * piece.seconds() / piece.clip.seconds;
@@ -107,7 +127,7 @@ impl<'a> Plan<'a> {
             Format::Mp3 | Format::M4a => as_before.min(super::encoding::AUDIO_BITS / 8.0 * self.seconds()),
             // A GIF is small in pixels, whatever it is made from.
             Format::Gif if !self.compress => 0.0,
-            Format::Mp4 | Format::Mov | Format::Gif => as_before,
+            Format::Mp4 | Format::Mov | Format::Gif | Format::Jpg | Format::Png => as_before,
         }
     }
 }
@@ -134,7 +154,7 @@ impl<'a> Timeline<'a> {
                     self.pieces =
                         [0.0..gap.start, gap.end..f64::MAX].into_iter().flat_map(|kept| self.part(kept)).collect();
                 }
-                Step::Convert(_) | Step::Join | Step::Compress { .. } | Step::Mute => {}
+                Step::Convert(_) | Step::Join | Step::Compress { .. } | Step::Mute | Step::Still(..) => {}
             }
         }
         Ok(self)

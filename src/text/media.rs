@@ -2,11 +2,11 @@
 
 messages! {
     help_video() =>
-        "/video 查看发来的视频和音频\n/video 指令 剪辑、变速、转格式、拼接、压缩或静音\n/video clear 清空",
-        "/video list the video and audio that you sent\n/video INSTRUCTION cut, speed up, convert, join, compress or mute\n/video clear empty the list";
+        "/video 查看发来的视频和音频\n/video 指令 剪辑、变速、转格式、拼接、压缩、静音或截图\n/video clear 清空",
+        "/video list the video and audio that you sent\n/video INSTRUCTION cut, speed up, convert, join, compress, mute or take a still\n/video clear empty the list";
 
     clip_saved(name: &str, size: &str) => "已保存 {name}（{size}）。可以让 agent 处理，也可以直接剪辑。", "Saved {name} ({size}). Ask the agent about it, or edit it here.";
-    edit_examples() => "比如：加速1.5倍、截取10-20秒、转成mp3、转成gif、压缩、静音。", "For example: speed it up 1.5x, keep 10-20 seconds, convert to mp3, convert to gif, compress, mute.";
+    edit_examples() => "比如：加速1.5倍、截取10-20秒、转成mp3、转成gif、压缩、静音、第8秒截图。", "For example: speed it up 1.5x, keep 10-20 seconds, convert to mp3, convert to gif, compress, mute, screenshot at 0:08.";
     join_hint(count: usize) => "说“拼接”会按顺序连起这 {count} 段；/video clear 清空。", "“Join them” puts all {count} together in order; /video clear empties the list.";
     no_clips() => "还没有视频或音频。请先发一段过来。", "There is no video or audio yet. Send some first.";
     clips_heading(count: usize) => "共 {count} 段，指令作用于最后一段：", "{count} in all. An instruction applies to the last:";
@@ -20,6 +20,9 @@ messages! {
     edit_done(clips: &str, format: &str, seconds: &str, size: &str) =>
         "{clips} 处理好了：{format}，{seconds} 秒，{size}。要在这个结果上接着改，请用“再”开头。",
         "Done with {clips}: {format}, {seconds} s, {size}. Begin with “then” to go on from this result.";
+    still_done(clips: &str, format: &str, seconds: &str, size: &str) =>
+        "{clips} 处理好了：第 {seconds} 秒的画面，{format}，{size}。",
+        "Done with {clips}: the frame at {seconds} s, {format}, {size}.";
     edit_shrunk(limit: &str) => "为了不超过 {limit} 的发送上限，已降低质量。", "The quality was lowered to fit the send limit of {limit}.";
     edit_not_smaller(before: &str) => "结果没有比原来（{before}）更小，建议保留原文件。", "It is no smaller than before ({before}), so keep the original.";
     edit_missed_size(megabytes: &str) => "压不到 {megabytes} MB 以内。要更小，请先截短。", "It would not go under {megabytes} MB. Cut it shorter to get there.";
@@ -33,7 +36,7 @@ messages! {
     edit_cut_off(words: &str) => "“{words}”做到一半时 wecrew 退出了，没有完成。原文件还在，再说一次即可。", "wecrew went down in the middle of “{words}”. The clip is still here: say it again.";
     clip_unreadable(name: &str) => "{name} 已损坏，或不是能处理的视频、音频。请重新发送。", "{name} is damaged, or is no video or audio that can be edited. Please send it again.";
     clip_has_no_sound(name: &str) => "{name} 没有声音（或声音已在前一步去掉），做不成音频。", "{name} has no sound (or an earlier step took it out), so there is no audio to make.";
-    clip_has_no_picture(name: &str) => "{name} 没有画面（或画面已在前一步去掉），不能静音或做成动图。", "{name} has no picture (or an earlier step took it out), so it cannot be muted or made a GIF.";
+    clip_has_no_picture(name: &str) => "{name} 没有画面（或画面已在前一步去掉），不能静音、截图或做成动图。", "{name} has no picture (or an earlier step took it out), so it cannot be muted or made a picture or a GIF.";
     speed_out_of_range(speed: &str, min: f64, max: f64) => "{speed} 倍速做不到，请选 {min} 到 {max} 倍之间。", "A speed of {speed}x is not possible. Choose between {min} and {max}.";
     cut_backwards(start: &str, end: &str) => "结束时间（{end} 秒）要晚于开始时间（{start} 秒）。", "The end ({end} s) must come after the start ({start} s).";
     cut_outside(at: &str, length: &str) => "片段只有 {length} 秒，{at} 秒超出了范围。", "The clip lasts only {length} s, so {at} s is outside it.";

@@ -1,5 +1,7 @@
 //! Editing video and audio from the phone, with the real ffmpeg.
 
+mod frames;
+
 use std::{
     fs,
     os::unix::fs::{PermissionsExt, symlink},

@@ -172,7 +172,7 @@ fn mark(words: &mut Cursor) -> Option<Mark> {
     Some(Mark { point, unit })
 }
 
-fn duration(words: &mut Cursor) -> Option<f64> {
+pub fn duration(words: &mut Cursor) -> Option<f64> {
     time(words).map(|(seconds, _)| seconds)
 }
 

@@ -1,7 +1,7 @@
-//! The rules for a chain of steps, and for every step but cuts.
+//! The rules for a chain of steps, and for every step but cuts and stills.
 
 use super::words::{Cursor, Sentence, Word, Word::*};
-use super::{Format, Step, cut};
+use super::{Format, Point, Step, cut, still};
 
 /// The speeds for 加速一下 and 慢放, which name none.
 const DEFAULT_FAST: f64 = 1.5;
@@ -20,17 +20,26 @@ impl Clause {
 }
 
 pub fn steps(sentence: &Sentence) -> Option<Vec<Step>> {
-    let rules: [fn(&mut Cursor) -> Option<Clause>; 7] = [cut::clause, mute, extract, convert, compress, speed, join];
+    let rules: [fn(&mut Cursor) -> Option<Clause>; 8] =
+        [still::clause, cut::clause, mute, extract, convert, compress, speed, join];
     let mut words = Cursor(&sentence.words);
     let mut steps = Vec::new();
     let mut sure = sentence.names_clip;
     while !words.0.is_empty() {
         if let Some(clause) = rules.iter().find_map(|rule| words.attempt(rule)) {
+            // 压缩截图 and 合并封面 are about pictures, so only a still with a time can follow another step.
+            if let [Step::Still(at, _)] = clause.steps[..]
+                && !steps.is_empty()
+                && (!clause.sure || at == Point::START && !sentence.words.contains(&Frame))
+            {
+                return None;
+            }
             steps.extend(clause.steps);
             sure |= clause.sure;
         } else if !words.skip(&[And, Comma, Then]) {
             // Between steps these mean "first", "finally", "then", or the clip itself: 把这个 mp4…
             match words.next()? {
+                Target(format) if format.is_still() => return None,
                 Audio | Target(_) => sure = true,
                 First | Last | After | Later | Dash
                     if !steps.is_empty() || words.sees(&[Speed, Trim, Keep, Join, Make]) => {}
@@ -46,7 +55,9 @@ pub fn steps(sentence: &Sentence) -> Option<Vec<Step>> {
         }
         replaces
     });
-    (sure && !steps.is_empty()).then_some(steps)
+    // Several stills, or more work on one, are for the agent.
+    let goes_on_from_a_still = steps.iter().rev().skip(1).any(|step| matches!(step, Step::Still(..)));
+    (sure && !steps.is_empty() && !goes_on_from_a_still).then_some(steps)
 }
 
 fn mute(words: &mut Cursor) -> Option<Clause> {
@@ -80,6 +91,11 @@ fn extract(words: &mut Cursor) -> Option<Clause> {
     match words.0 {
         [Extract | Keep, Audio | Sound, rest @ ..] => words.0 = rest,
         [Audio | Sound, Extract, rest @ ..] => words.0 = rest,
+        [Audio | Sound, Keep, rest @ ..] | [Drop, Picture, rest @ ..] | [Picture, Drop, rest @ ..]
+            if Cursor(rest).at_clause_end() =>
+        {
+            words.0 = rest
+        }
         _ => return None,
     }
     words.skip(&[Off]);
@@ -89,6 +105,9 @@ fn extract(words: &mut Cursor) -> Option<Clause> {
 
 fn convert(words: &mut Cursor) -> Option<Clause> {
     let has_verb = words.skip(&[Make, Extract, Keep]);
+    if matches!(words.0, [Target(format), ..] if format.is_still()) {
+        return None;
+    }
     if let [Target(_) | Audio | Sound, rest @ ..] | [From, Target(_), rest @ ..] | [From, rest @ ..] = words.0
         && Cursor(rest).sees(&[Make, To, Dash])
     {
@@ -96,7 +115,7 @@ fn convert(words: &mut Cursor) -> Option<Clause> {
     }
     let has_verb = words.skip(&[Make, To, Dash]) || has_verb;
     let format = match words.next()? {
-        Target(format) => format,
+        Target(format) if !format.is_still() => format,
         Audio if has_verb => Format::Mp3,
         _ => return None,
     };

@@ -6,6 +6,7 @@
 mod cut;
 mod grammar;
 mod step;
+mod still;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -21,5 +22,14 @@ pub fn parse(text: &str) -> Option<Vec<Step>> {
     if text.len() > MAX_BYTES {
         return None;
     }
-    grammar::steps(&words::read(text)?)
+    let steps = |text: &str| grammar::steps(&words::read(text)?);
+    steps(text).or_else(|| steps(&with_commas(text)))
+}
+
+/// In Chinese that is typed in a hurry, a space stands for a comma: 前10秒 声音去了.
+fn with_commas(text: &str) -> String {
+    text.split_whitespace().fold(String::new(), |joined, part| {
+        let is_english = joined.ends_with(|it: char| it.is_ascii()) && part.starts_with(|it: char| it.is_ascii());
+        joined + if is_english { " " } else { "," } + part
+    })
 }

@@ -18,6 +18,8 @@ pub enum Step {
         max_bytes: Option<u64>,
     },
     Mute,
+    /// Takes the frame that is on show at this point, as a picture in this format.
+    Still(Point, Format),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +44,8 @@ pub enum Format {
     Mov,
     Gif,
     M4a,
+    Jpg,
+    Png,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -72,6 +76,7 @@ impl Step {
                 let left = length - (removed.end - removed.start);
                 if left > 0.0 { Ok(left) } else { Err(StepError::NothingLeft { length }) }
             }
+            Step::Still(at, _) => at.within(length).map(|_| length),
             Step::Convert(_) | Step::Join | Step::Compress { .. } | Step::Mute => Ok(length),
         }
     }
@@ -95,6 +100,14 @@ impl Point {
     pub const START: Point = Point::FromStart(0.0);
     pub const END: Point = Point::FromEnd(0.0);
 
+    /// The time in a clip of `length`. People round a length up, so a point just past an end is that end.
+    pub fn within(self, length: f64) -> Result<f64, StepError> {
+        match self {
+            Point::FromStart(at) | Point::FromEnd(at) if at > length + 0.5 => Err(StepError::Outside { at, length }),
+            _ => Ok(self.resolve(length).clamp(0.0, length)),
+        }
+    }
+
     fn resolve(self, length: f64) -> f64 {
         match self {
             Point::FromStart(seconds) => seconds,
@@ -109,6 +122,10 @@ impl Format {
         matches!(self, Format::Mp3 | Format::Wav | Format::Flac | Format::M4a)
     }
 
+    pub fn is_still(self) -> bool {
+        matches!(self, Format::Jpg | Format::Png)
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Format::Mp3 => "mp3",
@@ -118,6 +135,8 @@ impl Format {
             Format::Mov => "mov",
             Format::Gif => "gif",
             Format::M4a => "m4a",
+            Format::Jpg => "jpg",
+            Format::Png => "png",
         }
     }
 }

@@ -82,6 +82,60 @@ fn other_steps() {
 }
 
 #[test]
+fn stills() {
+    let still = |at| [Step::Still(at, Format::Jpg)];
+    check_steps(
+        "第8秒截个图|8秒截图|8s 截图|截一下第八秒的画面|第8秒截一张|在0:08截个屏|把第8秒那一帧发我|第8秒的时候截張圖|用第8秒当封面|第8秒，截图\
+         |screenshot at 0:08|grab a frame at 8s|take a still from the video at 8 seconds",
+        Some(&still(Point::FromStart(8.0))),
+    );
+    check_steps("截一张1分20秒的图|1分20截个图|1:20的画面|1分20秒处截一帧", Some(&still(Point::FromStart(80.0))));
+    check_steps(
+        "封面|截个封面|提取封面图|第一帧|把第一帧做成封面|视频截个图|视频截一帧|first frame|thumbnail",
+        Some(&still(Point::START)),
+    );
+    check_steps("最后一帧|截最后一帧|尾帧|视频结尾截个图|the last frame", Some(&still(Point::END)));
+    check_steps("中间一帧|视频中间截张图", Some(&still(Point::Middle)));
+    check_steps("倒数第3秒截图", Some(&still(Point::FromEnd(3.0))));
+    check_steps("第8秒截图，存成png|8秒截个png", Some(&[Step::Still(Point::FromStart(8.0), Format::Png)]));
+    check_steps("截取4到8秒，再截最后一帧", Some(&[keep(4.0, 8.0), Step::Still(Point::END, Format::Jpg)]));
+    check_steps("截一张前3秒的动图", Some(&[keep(0.0, 3.0), Step::Convert(Format::Gif)]));
+    check_steps(
+        "截个图|截图|截屏发我|screenshot|take a screenshot|最后截个图|最后一张图|第一张图|做个封面|改下封面|给视频做个封面|压缩截图|截图压缩一下\
+         |压缩封面|这张图压缩到200k以内|合并图片|图片转gif|png转gif|转成png|压缩png|5秒后截图|每秒截一帧|第100帧|视频截3张图|30帧|视频抽帧|封面在吗|首页截个图\
+         |第3秒和第8秒截图|第3秒截图，第8秒截图|去掉第一帧|删掉封面|最后3秒的图|截图里第8秒是什么",
+        None,
+    );
+}
+
+#[test]
+fn words_typed_in_a_hurry() {
+    let (compress, mp3) = (Step::Compress { max_bytes: None }, Step::Convert(Format::Mp3));
+    check_steps(
+        "声音去了 压小点|声音去了压小点|静音 压一压|去声 压下|声音不要 太大了 压缩|不带声音 弄小点",
+        Some(&[Step::Mute, compress]),
+    );
+    check_steps("声音关了|声音删了吧|别带声音|禁音|只要画面|bgm干掉", Some(&[Step::Mute]));
+    check_steps("只要声音|留声音就行|画面不要了|去掉画面|声音抠出来|mp3", Some(&[mp3]));
+    check_steps("前10秒 声音去了|前10s 静音|就要前十秒 不要声音", Some(&[keep(0.0, 10.0), Step::Mute]));
+    check_steps(
+        "5-10s 2倍速 gif|5到10秒 2x 转个动图",
+        Some(&[keep(5.0, 10.0), Step::Speed(2.0), Step::Convert(Format::Gif)]),
+    );
+    check_lengths(&[
+        ("前10秒", 10.0),
+        ("2倍速", 60.0),
+        ("前5秒剪了", 115.0),
+        ("后20秒不用了", 100.0),
+        ("掐头去尾各3秒", 114.0),
+    ]);
+    check_steps(
+        "声音去了吗|声音没了|声音小点|视频删了|不用了|不用压缩|不要 压缩|日志去了 压小点|声音去掉前10秒|声音去掉一半|10分钟后 压缩|小点|快点 在吗|在压缩吗|声音不要压缩|画面不要加速",
+        None,
+    );
+}
+
+#[test]
 fn steps_keep_their_order() {
     check_steps(
         "先截前40秒，再两倍速，最后转成动图|截取前40秒后加速2倍并转gif|first 40s, speed up 2x and then convert to gif",
@@ -114,7 +168,7 @@ fn impossible_values_parse_and_are_explained() {
 #[test]
 fn word_salad_never_panics_or_leaves_an_impossible_length() {
     let pieces: Vec<_> =
-        "加速|放慢|截取|去掉|前|最后|后|从|到|-|秒|分|半|倍|0|7|99999999999999999999|1:20|.|:|十|百|千|零|两|点|百分之|x| |，|转|gif|压缩|m|İ|🎬"
+        "加速|放慢|截取|去掉|前|最后|后|从|到|-|秒|分|半|倍|0|7|99999999999999999999|1:20|.|:|十|百|千|零|两|点|百分之|x| |，|转|gif|图|帧|第|一|张|压缩|m|İ|🎬"
             .split('|')
             .collect();
     let mut random = fastrand::Rng::with_seed(4);

@@ -125,7 +125,7 @@ impl Editor {
         // A video message has no name, so a MOV, which is asked for by its container, goes as a file.
         let kind = match edited.format {
             Format::Mp4 => FileKind::Video,
-            Format::Gif => FileKind::Image,
+            Format::Gif | Format::Jpg | Format::Png => FileKind::Image,
             Format::Mov | Format::Mp3 | Format::Wav | Format::Flac | Format::M4a => FileKind::File,
         };
         let (spool, path) = (self.spool.clone(), edited.path.clone());

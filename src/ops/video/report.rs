@@ -11,7 +11,11 @@ pub fn success(edited: &Edited, clips: &str, limit: u64, lang: Lang) -> String {
         Remark::MissedSize { wanted } => lang.edit_missed_size(&number(wanted as f64 / 1e6)),
         Remark::PartlyDamaged => lang.edit_partly_damaged(),
     };
-    let done = lang.edit_done(clips, edited.format.extension(), &number(edited.seconds), &file_size(edited.bytes));
+    let (format, seconds, size) = (edited.format.extension(), number(edited.seconds), file_size(edited.bytes));
+    let done = match edited.format.is_still() {
+        true => lang.still_done(clips, format, &seconds, &size),
+        false => lang.edit_done(clips, format, &seconds, &size),
+    };
     [done].into_iter().chain(edited.remarks.iter().map(remark)).collect::<Vec<_>>().join("\n")
 }
 

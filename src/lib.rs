@@ -16,6 +16,7 @@ mod daemon;
 mod delivery;
 mod disk;
 mod embed;
+mod encoding;
 mod extract;
 mod footprint;
 mod guest;

@@ -17,6 +17,9 @@ const LARGEST_FILE: u64 = 4 << 20;
 pub struct Memories(pub Home);
 
 impl Memories {
+    /// The folders that `path` uses.
+    pub const FOLDERS: [&str; 3] = ["sessions", "chats", "workspaces"];
+
     pub fn path(&self, memory: &Memory) -> PathBuf {
         self.0.memories().join(match memory {
             Memory::Session(id) => format!("sessions/{id}.md"),
@@ -39,7 +42,7 @@ impl Memories {
         if bytes.len() as u64 > LARGEST_FILE {
             return Err(io::Error::other("it is larger than 4 MB"));
         }
-        Ok(crate::disk::decode(&bytes).replace("\r\n", "\n").trim().to_owned())
+        Ok(crate::encoding::decode(&bytes, None).text.replace("\r\n", "\n").trim().to_owned())
     }
 
     /// As one item of a list. The same item is not added twice, so this can be repeated after a crash.
@@ -49,7 +52,7 @@ impl Memories {
         if format!("\n{old}\n").contains(&format!("\n{item}\n")) {
             return Ok(());
         }
-        disk::replace(&self.path(memory), format!("{old}\n{item}\n").trim_start())
+        disk::rewrite(&self.path(memory), format!("{old}\n{item}\n").trim_start())
     }
 
     /// The text that it had is kept beside it.
@@ -58,7 +61,7 @@ impl Memories {
         if !old.is_empty() && old != text.trim() {
             disk::replace(&path.with_extension("previous.md"), &format!("{old}\n"))?;
         }
-        disk::replace(&path, &format!("{}\n", text.trim()))
+        disk::rewrite(&path, &format!("{}\n", text.trim()))
     }
 }
 

@@ -65,8 +65,8 @@ fn move_files(home: &Home, store: &Store, moved: &Move) -> anyhow::Result<()> {
         }
     }
     for file in children(&home.schedules()) {
-        if let Some(text) = fs::read_to_string(&file).ok().and_then(|text| moved.of_text(&text)) {
-            crate::disk::replace(&file, &text)?;
+        if let Some(text) = crate::disk::read(&file).ok().and_then(|text| moved.of_text(&text)) {
+            crate::disk::rewrite(&file, &text)?;
         }
     }
     // Guests can write in these folders, and nothing that they leave there may keep wecrew from starting.

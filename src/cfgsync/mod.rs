@@ -10,9 +10,12 @@ mod servers;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
+
+use crate::encoding::{Decoded, decode};
+use crate::model::Caveat;
 
 pub use self::keys::{Origin, Variable};
 
@@ -83,8 +86,14 @@ fn read(project: &Dir, name: &'static str) -> anyhow::Result<Option<String>> {
         about => about.context(name)?,
     };
     ensure!(about.is_file() && about.len() <= LARGEST_FILE, "{name}: not a file of at most 1 MB");
-    let text = project.read_to_string(name).context(name)?;
-    Ok(Some(text.trim_start_matches('\u{feff}').to_owned()))
+    let bytes = project.read(name).context(name)?;
+    let Decoded { text, caveats } = decode(&bytes, None);
+    // Agents read these files as UTF-8, and they are the project's, so converting them is left to its people.
+    match caveats.first() {
+        None => Ok(Some(text.into_owned())),
+        Some(Caveat::Encoding(encoding)) => bail!("{name}: saved as {encoding}"),
+        Some(_) => bail!("{name}: has bytes that are not valid UTF-8"),
+    }
 }
 
 /// Replaces a file all at once, through a link if it is one, and keeps its mode.

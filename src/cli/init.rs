@@ -172,12 +172,12 @@ async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyh
 /// Keeps the file's comments, and leaves it whole and readable by its owner alone.
 fn save(path: &Path, edits: &[SettingEdit], lang: Lang) -> anyhow::Result<()> {
     let shown = path.to_string_lossy();
-    let text = match std::fs::read_to_string(path) {
+    let text = match crate::disk::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
         read => read.with_context(|| lang.file_unreadable(&shown))?,
     };
     let text = config::edit::apply(&text, edits).with_context(|| lang.file_is_not_toml(&shown))?;
-    crate::disk::replace(path, &text)
+    crate::disk::rewrite(path, &text)
         .and_then(|()| std::fs::set_permissions(path, PermissionsExt::from_mode(0o600)))
         .with_context(|| lang.file_unwritable(&shown))
 }

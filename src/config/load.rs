@@ -17,13 +17,10 @@ pub fn load(home: &Home) -> anyhow::Result<Config> {
 
 pub fn read(home: &Home) -> anyhow::Result<String> {
     let path = home.config_file();
-    let bytes = match std::fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.with_context(|| Lang::default().file_unreadable(&path.to_string_lossy()))?,
-    };
-    String::from_utf8(bytes).map_err(|error| {
-        anyhow!(fault::language_of(&crate::disk::decode(error.as_bytes())).file_not_utf8("config.toml"))
-    })
+    match crate::disk::read(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        read => read.with_context(|| Lang::default().file_unreadable(&path.to_string_lossy())),
+    }
 }
 
 /// Even if the file is broken.

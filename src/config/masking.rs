@@ -53,7 +53,7 @@ fn settings_files(home: &Home) -> Vec<PathBuf> {
 }
 
 fn settings_in(file: &Path) -> Option<String> {
-    let text = std::fs::read_to_string(file).ok()?;
+    let text = crate::disk::read(file).ok()?;
     if !file.ends_with(CLAUDE_STATE) {
         // A comment such as "token: see below" names no secret.
         return Some(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')).collect());

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
@@ -62,9 +62,8 @@ pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
         return Ok(Some(secret));
     }
     let path = home.secrets_file();
-    let text = match std::fs::read_to_string(&path) {
+    let text = match crate::disk::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        Err(error) if error.kind() == ErrorKind::InvalidData => bail!(lang.file_not_utf8("secrets.toml")),
         read => read.with_context(|| lang.file_unreadable(&path.to_string_lossy()))?,
     };
     // The parser's own message would quote the line.

@@ -178,6 +178,7 @@ impl Caveat {
             }
             Caveat::UnreadEquations(count) => lang.document_unread_equations(*count),
             Caveat::FormattingUnread => lang.document_formatting_unread(),
+            Caveat::BadBytes => lang.document_has_bad_bytes(),
         }
     }
 }

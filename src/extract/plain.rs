@@ -7,19 +7,19 @@ use regex_lite::Regex;
 
 use super::format::ending;
 use super::{ExtractError, Limit, Parsed, Place, Section, limits};
-use crate::disk::decode;
+use crate::encoding::{Decoded, decode};
 
 /// Wide enough that paragraphs stay whole.
 const PAGE_COLUMNS: usize = 4000;
 
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
     // The opening alone settles a film or an archive, without the cost of decoding it all.
-    let opening = decode(&bytes[..bytes.len().min(8 << 10)]);
+    let opening = decode(&bytes[..bytes.len().min(8 << 10)], None).text;
     if is_binary(&opening) {
         return Err(ExtractError::Unknown);
     }
     Limit::Text.check(bytes.len() <= limits::TEXT_BYTES)?;
-    let mut text = decode(bytes);
+    let Decoded { mut text, caveats } = decode(bytes, None);
     if is_binary(&text) {
         return Err(ExtractError::Unknown);
     }
@@ -29,7 +29,9 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Parsed, ExtractError> {
         let colour_code = Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").expect("the pattern is valid");
         text = colour_code.replace_all(&text, "").into_owned().into();
     }
-    Ok(Parsed::new(Section::new(Place::Whole, &text), false))
+    let mut parsed = Parsed::new(Section::new(Place::Whole, &text), false);
+    parsed.extracted.caveats = caveats;
+    Ok(parsed)
 }
 
 /// About a tenth of random bytes are control codes that no text or terminal log uses.

@@ -40,6 +40,8 @@ pub enum Caveat {
     UnreadEquations(u32),
     /// Only the bare words of a Word file were read, without list numbers, superscripts or struck-out marks.
     FormattingUnread,
+    /// Some bytes were not valid in the text's encoding, and were replaced.
+    BadBytes,
 }
 
 /// The name, path and time are those of its newest upload.

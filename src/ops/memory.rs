@@ -67,7 +67,10 @@ impl Ops {
             });
             let waiting = self.store.proposals(&memory)?.len();
             lines.extend((waiting > 0).then(|| lang.proposals_waiting(waiting)));
-            lines.extend((caller.person.role == Role::Owner).then(|| lang.memory_file(&path)));
+            if caller.person.role == Role::Owner {
+                lines.push(lang.memory_file(&path));
+                lines.extend(crate::disk::encoding_note(&file, lang));
+            }
             parts.push(lines.join("\n"));
         }
         say(parts.join("\n\n"))

@@ -52,6 +52,9 @@ impl Ops {
             Ok(count) => vec![self.lang.skills_reloaded(count)],
             Err(broken) => broken.iter().map(ToString::to_string).chain([self.lang.old_skills_stay()]).collect(),
         };
+        if caller.sees(OWNER_CREW) {
+            lines.extend(crate::disk::encoding_notes(&self.home.skills(), "toml", self.lang));
+        }
         self.sessions.release_all();
         self.sessions.warm(caller.session);
         lines.push(self.lang.agent_skills_reloaded());

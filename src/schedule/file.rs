@@ -70,17 +70,11 @@ pub fn read_folder(folder: &Path) -> io::Result<BTreeMap<String, io::Result<Stri
     Ok(files)
 }
 
-/// Notepad may save as UTF-16, with a byte order mark, or in the Chinese code page.
 fn read(path: &Path) -> io::Result<String> {
     if path.metadata()?.len() > MOST_BYTES {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    let bytes = std::fs::read(path)?;
-    let unmarked = if str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::GB18030 };
-    match unmarked.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(io::Error::other("not UTF-8")),
-    }
+    crate::disk::read(path)
 }
 
 #[cfg(test)]

@@ -84,7 +84,7 @@ impl Schedules {
             let path = file::path(&self.folder, &schedule.name);
             let done = match schedule.file {
                 FileState::Saved => continue,
-                FileState::ToWrite => crate::disk::replace(&path, &schedule.source),
+                FileState::ToWrite => crate::disk::rewrite(&path, &schedule.source),
                 FileState::ToDelete => std::fs::remove_file(&path),
             };
             match (done, schedule.file) {
@@ -124,6 +124,12 @@ impl Schedules {
     }
 
     fn adopt(&self, mut schedule: Schedule, text: std::io::Result<String>, now: Time) -> Result<()> {
+        let path = file::path(&self.folder, &schedule.name);
+        if text.as_ref().is_ok_and(|text| *text != schedule.source)
+            && let Some(note) = crate::disk::encoding_note(&path, self.lang)
+        {
+            self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, note))?;
+        }
         let read = text.map_err(|error| Fault::Said(self.lang.schedule_unreadable(&error.to_string())));
         let plan = read.and_then(|text| {
             schedule.source = text;
@@ -134,8 +140,7 @@ impl Schedules {
             Err(Fault::Store(error)) => return Err(error),
             Err(Fault::Said(fault)) => {
                 if schedule.fault.as_ref() != Some(&fault) {
-                    let text =
-                        self.lang.schedule_file_broken(&tidy_path(&file::path(&self.folder, &schedule.name)), &fault);
+                    let text = self.lang.schedule_file_broken(&tidy_path(&path), &fault);
                     self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, text))?;
                 }
                 (schedule.fault, schedule.next_at) = (Some(fault), None);

@@ -81,7 +81,7 @@ impl Settings {
     pub fn write(&self, edits: &[SettingEdit]) -> anyhow::Result<String> {
         let (plan, path) = (self.plan(edits)?, self.parts.home.config_file());
         self.parts.store.atomically(|| {
-            crate::disk::replace(&path, &plan.file)
+            crate::disk::rewrite(&path, &plan.file)
                 .with_context(|| self.lang().file_unwritable(&path.to_string_lossy()))?;
             self.accept(&plan.before, &plan.before.with(edits))
         })
@@ -103,14 +103,16 @@ impl Settings {
             let chat = chat.map_or_else(|| store.default_chat(), Ok)?;
             self.parts.questions.courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop)
         };
+        let note = || crate::disk::encoding_note(&self.parts.home.config_file(), lang);
+        let noted = |text: String| [text].into_iter().chain(note()).collect::<Vec<_>>().join("\n");
         let reviewed = store.atomically(|| {
             let (file, before) = (self.file()?, self.accepted()?);
             let accepted = recall::with_harmless(&before, &file);
             if accepted != before {
-                tell(self.accept(&before, &accepted)?)?;
+                tell(noted(self.accept(&before, &accepted)?))?;
             }
             let edits = accepted.edits_to(&file);
-            let title = lang.confirm_edited(&describe(&accepted, &edits, lang));
+            let title = noted(lang.confirm_edited(&describe(&accepted, &edits, lang)));
             let question = (!edits.is_empty()).then_some((Subject::Settings { edits, in_file: true }, title));
             anyhow::Ok(self.ask(question, chat, |old| matches!(old, Subject::Settings { in_file: true, .. }))?)
         });
@@ -122,7 +124,7 @@ impl Settings {
         let mut told = self.fault.lock();
         if let Some(fault) = fault.as_ref().filter(|_| fault != *told || chat.is_some()) {
             tracing::warn!("{fault}");
-            tell(lang.settings_broken(fault))?;
+            tell(noted(lang.settings_broken(fault)))?;
         }
         *told = fault;
         Ok(())

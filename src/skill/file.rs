@@ -76,11 +76,8 @@ struct CommonFile {
 struct Fault(Range<usize>, String);
 
 pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
-    let unreadable = |file: &Path, error| Broken {
-        file: file.to_owned(),
-        line: 1,
-        cause: format!("cannot be read, and must be saved as UTF-8: {error}"),
-    };
+    let unreadable =
+        |file: &Path, error| Broken { file: file.to_owned(), line: 1, cause: format!("cannot be read: {error}") };
     let listed = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files: Vec<PathBuf> = match listed {
         Ok(files) => files,
@@ -90,7 +87,7 @@ pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
     // Editors keep hidden files beside the one that is open.
     files.retain(|file| file.extension() == Some("toml".as_ref()) && !name_of(file).starts_with('.') && file.is_file());
     files.sort();
-    let read = |file: PathBuf| match std::fs::read_to_string(&file) {
+    let read = |file: PathBuf| match crate::disk::read(&file) {
         Ok(text) => Ok(Source { file, text, is_users: true }),
         Err(error) => Err(unreadable(&file, error)),
     };

@@ -82,7 +82,7 @@ fn instructions(workspace: &Path) -> String {
             Dir::open_ambient_dir(workspace, cap_std::ambient_authority()).ok().filter(|it| it.is_file(name))?;
         let mut bytes = Vec::new();
         folder.open(name).ok()?.take(INSTRUCTION_BYTES).read_to_end(&mut bytes).ok()?;
-        Some(crate::disk::decode(&bytes).into_owned())
+        Some(crate::encoding::decode(&bytes, None).text.into_owned())
     };
     let mut texts: Vec<_> = INSTRUCTIONS.into_iter().filter_map(read).collect();
     texts.dedup();

@@ -35,5 +35,6 @@ messages! {
     document_uncomputed_formulas(count: usize) => "有 {count} 个单元格只存了公式，没有结果，已按公式给出。用 Excel 或 WPS 打开再保存，就能读到数值。", "Cells with a formula but no stored result ({count}) are given as formulas. For their values, open it in Excel or WPS and save it again.";
     document_unread_equations(count: u32) => "有 {count} 个公式读不出，文中以 [equation] 标出。如果需要，请把公式截图发来。", "Equations that could not be read ({count}) are marked [equation]. If they matter, send a screenshot of them.";
     document_formatting_unread() => "文件格式太旧或已损坏，只读出了文字，没有自动编号、上下标和删除线（10⁵ 会读成 105）。请另存为 docx。", "It is very old or damaged, so its words were read without list numbers, superscripts or struck-out marks (10⁵ reads as 105). Save it as docx.";
+    document_has_bad_bytes() => "有些字节不是有效的文字，已用 � 代替。请核对这些地方，或另存为 UTF-8。", "Some of its bytes are not valid text, and were replaced by �. Check those places, or save it as UTF-8.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
 }

@@ -134,8 +134,8 @@ messages! {
     no_checks_for_guests() => "访客的定时任务不能带检查命令。请把检查写进任务里。", "A guest's schedule cannot have a check. Make it part of the task.";
     workspace_must_be_full() => "workspace 要写完整路径，或以 ~ 开头。", "Give workspace as a full path, or beginning with ~.";
     schedule_names_no_chat(name: &str) => "没有叫“{name}”的聊天。/chats 列出全部。", "There is no chat “{name}”. /chats lists them.";
-    schedule_unreadable(cause: &str) => "读不了（{cause}）。请存成 64 KB 以内的 UTF-8 文本。",
-        "It cannot be read ({cause}). Save it as UTF-8 text of up to 64 KB.";
+    schedule_unreadable(cause: &str) => "读不了（{cause}）。请存成 64 KB 以内的文本。",
+        "It cannot be read ({cause}). Save it as text of up to 64 KB.";
     schedule_fault_at(line: usize, cause: &str) => "第 {line} 行：{cause}", "line {line}: {cause}";
     schedule_file_broken(path: &str, fault: &str) => "定时任务 {path} 有误，改好之前不会运行。\n{fault}",
         "The schedule {path} does not run until it is mended.\n{fault}";

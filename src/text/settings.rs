@@ -51,7 +51,6 @@ messages! {
     not_toml(detail: &str) => "TOML 语法有误，请检查引号、括号和重复的键（{detail}）", "this is not TOML ({detail})";
     secret_is_misplaced() => "Secret 要写在 secrets.toml 的 [wecom] 下面", "the secret belongs in secrets.toml, under [wecom]";
     secrets_damaged() => "secrets.toml 不是有效的 TOML。它应当有一行 `[wecom]`，下一行是 `secret = \"…\"`", "secrets.toml is not valid TOML. It should have a line `[wecom]`, then `secret = \"…\"`";
-    file_not_utf8(name: &str) => "读不了 {name}，请把它另存为 UTF-8", "cannot read {name}; it must be saved as UTF-8";
     file_unreadable(path: &str) => "读不了 {path}", "cannot read {path}";
     file_is_not_toml(path: &str) => "{path} 的内容有误，请改正或删除它", "{path} is not valid; mend or remove it";
     file_unwritable(path: &str) => "写不了 {path}", "cannot write {path}";

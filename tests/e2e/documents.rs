@@ -87,16 +87,18 @@ fn text_reads_the_same_however_it_was_saved() {
     let text = "姓名,金额,备注\n张伟,1200,第三季度的差旅费\n    李娜,86.5,café";
     let windows = text.replace('\n', "\r\n");
     let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{windows}").encode_utf16().flat_map(bytes).collect();
-    let forms: [(&str, Vec<u8>); 6] = [
-        ("plain.csv", text.into()),
-        ("-bom 表.csv", format!("\u{feff}{windows}").into()),
-        ("old-mac", text.replace('\n', "\r").into()),
-        ("gbk.xls", encoding_rs::GBK.encode(&windows).0.into()),
-        ("little.txt", utf16(u16::to_le_bytes)),
-        ("big.md", utf16(u16::to_be_bytes)),
+    let forms: [(&str, Vec<u8>, &str); 6] = [
+        ("plain.csv", text.into(), ""),
+        ("-bom 表.csv", format!("\u{feff}{windows}").into(), ""),
+        ("old-mac", text.replace('\n', "\r").into(), ""),
+        ("gbk.xls", encoding_rs::GBK.encode(&windows).0.into(), "已按 GBK 读取"),
+        ("little.txt", utf16(u16::to_le_bytes), "已按 UTF-16LE 读取"),
+        ("big.md", utf16(u16::to_be_bytes), "已按 UTF-16BE 读取"),
     ];
-    for (name, content) in forms {
-        assert_eq!(reader.text(name, content), text, "{name}");
+    for (name, content, warning) in forms {
+        let ran = reader.run(name, content);
+        assert_eq!(ran.stdout.trim_end(), text, "{name}");
+        assert!(ran.stderr.contains(warning) && ran.stderr.is_empty() == warning.is_empty(), "{name}: {ran:?}");
     }
     assert_eq!(reader.text("build.log", "\x1b[1;31m错误\x1b[0m: 超\0时"), "错误: 超时");
     for text in ["BMW,宝马,a text that begins like a bitmap", "let header = \"%PDF-1.4\";", "<template>源码</template>"]

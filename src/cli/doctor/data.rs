@@ -9,12 +9,13 @@ use nix::unistd::{AccessFlags, access};
 use super::Doctor;
 use super::Finding::{self, Bad, Good, Note};
 use crate::config::{self, Home};
+use crate::memory::Memories;
 use crate::model::Time;
 use crate::paths::tidy_path;
 use crate::skill::Skills;
 use crate::store::{Store, is_from_newer_release};
 use crate::text::{Lang, file_size};
-use crate::{schedule, settings};
+use crate::{disk, schedule, settings};
 
 /// One upload can be as large.
 const TOO_LITTLE_ROOM: u64 = 100 << 20;
@@ -50,6 +51,7 @@ impl Doctor<'_> {
             findings.push(Bad(lang.secrets_are_exposed(&tidy_path(home.root()))));
         }
         findings.extend(self.misnamed_files());
+        findings.extend(self.files_not_in_utf8());
         findings
     }
 
@@ -94,6 +96,14 @@ impl Doctor<'_> {
         let is_misnamed =
             |file: &String| !file.ends_with(".toml") && file.to_lowercase().trim_end_matches(".txt").ends_with(".toml");
         files.filter(is_misnamed).map(|file| Note(self.lang.file_is_misnamed(&file))).collect()
+    }
+
+    fn files_not_in_utf8(&self) -> Vec<Finding> {
+        let home = self.home;
+        let toml = [home.root().to_owned(), home.skills(), home.schedules()].map(|folder| (folder, "toml"));
+        let memories = Memories::FOLDERS.map(|kind| (home.memories().join(kind), "md"));
+        let folders = toml.into_iter().chain(memories);
+        folders.flat_map(|(folder, ending)| disk::encoding_notes(&folder, ending, self.lang)).map(Note).collect()
     }
 
     fn unconfirmed_keys(&self) -> Option<Vec<String>> {

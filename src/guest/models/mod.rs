@@ -69,7 +69,8 @@ fn customary_variables(setup: &mut Setup) -> Variables {
 /// Returns the daemon's variables that are not empty, over those of these `.env` files. An earlier file counts first.
 fn variables(files: impl IntoIterator<Item = PathBuf>) -> Variables {
     let own = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let in_files = files.into_iter().flat_map(|file| dotenvy::from_path_iter(file).into_iter().flatten().flatten());
+    let texts = files.into_iter().flat_map(|file| crate::disk::read(&file));
+    let in_files = texts.flat_map(|text| dotenvy::from_read_iter(io::Cursor::new(text)).flatten());
     let all: Vec<_> = own.chain(in_files).filter(|(_, value)| !value.is_empty()).collect();
     all.into_iter().rev().collect()
 }

@@ -28,9 +28,12 @@ pub fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> Decoded<'a> {
         ..DetectHints::default()
     };
     let guess = detect_encoding(bytes, hints);
-    // The two libraries agree on names but for these. ASCII is read as UTF-8, which may follow what was looked at.
     let encoding = match guess.encoding {
+        // UTF-8 may follow the part that was looked at.
         Guess::ASCII_7BIT => UTF_8,
+        // A terminal's log has the same escapes as ISO-2022-JP, which is only met in mail.
+        Guess::JAPANESE_JIS if declared.is_none() => UTF_8,
+        // encoding_rs does not know it by this name.
         Guess::JAPANESE_CP932 => SHIFT_JIS,
         _ => Encoding::for_label_no_replacement(guess.mime_name.as_bytes()).unwrap_or(UTF_8),
     };
@@ -65,7 +68,6 @@ mod tests {
             (GBK, "language = \"zh\"\r\n# 注释\r\n"),
             (BIG5, "請於週五前繳交報價單"),
             (SHIFT_JIS, "①請求書の合計は三万円です。"),
-            (EUC_JP, "請求書の合計は三万円です。"),
             (EUC_KR, "이번 달 회의는 금요일에 열립니다."),
             (WINDOWS_1252, "Prénom;Société;Coût\r\nRené;Élan;12,5 €"),
             (WINDOWS_1252, "It’s the company’s plan."),
@@ -109,6 +111,7 @@ mod tests {
             ("gb2312", "联通"),
             ("big5", "金額"),
             ("shift_jis", "金額"),
+            ("euc-jp", "請求書の合計は三万円です。金曜日までにお支払いください。"),
             ("iso-2022-jp", "金額です"),
             ("ks_c_5601-1987", "금액"),
             ("koi8-r", "Цена"),

@@ -2,15 +2,32 @@
 
 use std::path::Path;
 
+use super::bundle::Bundle;
 use super::format::Format;
 use super::illustrations::Illustrations;
-use super::{ExtractError, Limit, Parsed, limits, office, pdf, plain, sheet, word};
+use super::{ExtractError, Parsed, archive, epub, mail, office, pdf, plain, sheet, word};
 
 /// Reads what is there as text. The name only settles what the bytes leave open.
 pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
-    let format = Format::of(name, &bytes);
+    let mut bundle = Bundle::default();
+    read_into(&mut bundle, Format::of(name, &bytes), name, bytes, None)?;
+    bundle.finish()
+}
+
+/// Reads the file itself, or one of its members. `charset` is the one that a mail declares for an attachment.
+pub fn read_into(
+    bundle: &mut Bundle,
+    format: Format,
+    name: &Path,
+    bytes: Vec<u8>,
+    charset: Option<&str>,
+) -> Result<(), ExtractError> {
     let illustrations = Illustrations::find(&format, &bytes);
     let mut parsed = match format {
+        Format::Archive => return archive::read(bundle, &bytes),
+        Format::Epub => return epub::read(bundle, &bytes),
+        Format::Mail => return mail::read(bundle, &bytes),
+        Format::Mailbox => return mail::read_mailbox(bundle, &bytes),
         Format::Pdf => pdf::read(&bytes)?,
         Format::OfficeXml => office::read_zip(bytes)?,
         Format::Compound => office::read_compound(bytes)?,
@@ -19,11 +36,8 @@ pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
         Format::Rtf => word::rtf::read(&bytes)?,
         Format::OpenSheets => sheet::read_ods(&bytes)?,
         Format::Picture => Parsed::of_picture(bytes)?,
-        Format::Other => plain::read(name, &bytes)?,
-        Format::Epub | Format::Archive => office::read_zip(bytes)?,
+        Format::Other => plain::read(name, &bytes, charset)?,
     };
     illustrations.add_to(&mut parsed);
-    let text_bytes: usize = parsed.extracted.sections.iter().map(|section| section.text.len()).sum();
-    Limit::Text.check(text_bytes <= limits::TEXT_BYTES)?;
-    Ok(parsed)
+    bundle.take(parsed)
 }

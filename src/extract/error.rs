@@ -18,6 +18,9 @@ pub enum ExtractError {
     Illegible,
     OnlyUnreadablePictures,
     Unknown,
+    OutlookMessage,
+    /// It is an archive of files that are each unsupported or past a limit.
+    NoReadableMember,
     TooLarge(Limit),
     TooSlow(Duration),
     NotAFile,
@@ -48,6 +51,8 @@ impl ExtractError {
             ExtractError::Illegible => lang.document_illegible(),
             ExtractError::OnlyUnreadablePictures => lang.document_has_only_unreadable_pictures(),
             ExtractError::Unknown => lang.document_unknown(),
+            ExtractError::OutlookMessage => lang.document_is_outlook_message(),
+            ExtractError::NoReadableMember => lang.document_has_no_readable_member(),
             ExtractError::TooLarge(Limit::File) => lang.document_too_large(&file_size(limits::FILE_BYTES)),
             ExtractError::TooLarge(Limit::Pages) => lang.document_too_many_pages(limits::PAGES),
             ExtractError::TooLarge(Limit::Unpacked) => {

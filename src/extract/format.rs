@@ -6,6 +6,8 @@ use std::path::Path;
 use image::ImageFormat;
 use zip::ZipArchive;
 
+use super::mail;
+
 #[derive(Debug, PartialEq)]
 pub enum Format {
     Pdf,
@@ -23,6 +25,9 @@ pub enum Format {
     /// The container of doc, ppt and xls, and of any Office file with a password.
     Compound,
     Rtf,
+    /// A mail, or a page saved as MHTML.
+    Mail,
+    Mailbox,
     Picture,
     Other,
 }
@@ -42,9 +47,18 @@ impl Format {
             Format::Picture
         } else if bytes.starts_with(PDF) || ending(path) == "pdf" && has_late_header() {
             Format::Pdf
+        } else if mail::is_mailbox(&ending(path), bytes) {
+            Format::Mailbox
+        } else if mail::is_mail(&ending(path), bytes) {
+            Format::Mail
         } else {
             Format::Other
         }
+    }
+
+    /// Whether it can hold files of any format, its own included.
+    pub fn is_container(&self) -> bool {
+        matches!(self, Format::Archive | Format::Mail | Format::Mailbox)
     }
 }
 

@@ -6,6 +6,8 @@ pub const FILE_BYTES: u64 = 100 << 20;
 /// Also slides and sheets.
 pub const PAGES: usize = 2000;
 pub const UNPACKED_BYTES: u64 = 500 << 20;
+/// An archive or a mail is opened if it lies within at most this many others.
+pub const NESTING: usize = 3;
 pub const PIXELS: u64 = 120_000_000;
 /// The pictures in one file that go through OCR. Any more are counted.
 pub const PICTURES: usize = 300;

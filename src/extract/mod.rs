@@ -3,11 +3,15 @@
 //! Every parser runs in a worker, a child that does one job under limits and exits. The first job reads what is
 //! there as text, and marks what is only a picture (`scan`). Further jobs put those through OCR, a few each (`rounds`).
 
+mod archive;
+mod bundle;
 mod dispatch;
+mod epub;
 mod error;
 mod format;
 mod illustrations;
 mod limits;
+mod mail;
 mod ocr;
 mod office;
 mod pdf;
@@ -19,6 +23,7 @@ mod scan;
 mod script;
 mod sheet;
 mod strips;
+mod web;
 mod word;
 mod words;
 mod worker;
@@ -38,6 +43,7 @@ pub use self::strips::strips_of;
 use self::worker::Job;
 pub use self::worker::run_worker_if_asked;
 use crate::component::{Component, Components};
+use crate::model::Unread;
 pub use crate::model::{Caveat, Place};
 use crate::process::Supervisor;
 use crate::text::Lang;
@@ -156,6 +162,10 @@ impl Place {
             Place::Page(number) => Some(lang.place_page(*number)),
             Place::Slide(number) => Some(lang.place_slide(*number)),
             Place::Sheet(name) => Some(lang.place_sheet(name)),
+            Place::Member(path, place) => Some(match place.describe(lang) {
+                Some(place) => lang.place_in_member(path, &place),
+                None => path.clone(),
+            }),
         }
     }
 }
@@ -179,6 +189,16 @@ impl Caveat {
             Caveat::UnreadEquations(count) => lang.document_unread_equations(*count),
             Caveat::FormattingUnread => lang.document_formatting_unread(),
             Caveat::BadBytes => lang.document_has_bad_bytes(),
+            Caveat::Unread(Unread::Locked) => lang.member_locked(),
+            Caveat::Unread(Unread::Damaged) => lang.member_damaged(),
+            Caveat::Unread(Unread::InPart) => lang.document_partly_read(),
+            Caveat::Unread(Unread::Unsupported) => lang.member_unsupported(),
+            Caveat::Unread(Unread::TooLarge) => lang.member_too_large(),
+            Caveat::Unread(Unread::TooDeep) => lang.member_too_deep(limits::NESTING),
+            Caveat::OfMembers { names, count, caveat } => {
+                let (listed, is_all) = (names.join(", "), names.len() == *count as usize);
+                lang.labelled(&if is_all { listed } else { lang.members_among(&listed, *count) }, &caveat.explain(lang))
+            }
         }
     }
 }

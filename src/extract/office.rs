@@ -44,6 +44,8 @@ pub fn read_compound(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
         sheet::read_xls(&bytes)
     } else if holds("PowerPoint Document") {
         word::ppt::read(bytes)
+    } else if holds("__properties_version1.0") {
+        Err(ExtractError::OutlookMessage)
     } else if container.entries().is_empty() || !container.warnings().is_empty() {
         Err(ExtractError::Damaged)
     } else {

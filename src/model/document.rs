@@ -17,6 +17,8 @@ pub enum Place {
     Page(u32),
     Slide(u32),
     Sheet(String),
+    /// A place in the file of this path, which is a member of an archive, an attachment, or a chapter of a book.
+    Member(String, Box<Place>),
 }
 
 /// Something that a person should know before trusting the text that was read from a file.
@@ -42,6 +44,22 @@ pub enum Caveat {
     FormattingUnread,
     /// Some bytes were not valid in the text's encoding, and were replaced.
     BadBytes,
+    /// The text of a member is missing. It is only found within `OfMembers`.
+    Unread(Unread),
+    /// A caveat that holds for `count` members of an archive or a mail, of which the first few are named.
+    OfMembers { names: Vec<String>, count: u32, caveat: Box<Caveat> },
+}
+
+/// Why a member of an archive or a mail was not read.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Unread {
+    Locked,
+    Damaged,
+    /// It is damaged, but some of it was read.
+    InPart,
+    Unsupported,
+    TooLarge,
+    TooDeep,
 }
 
 /// The name, path and time are those of its newest upload.

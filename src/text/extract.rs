@@ -4,6 +4,7 @@ messages! {
     place_page(number: u32) => "第 {number} 页", "page {number}";
     place_slide(number: u32) => "第 {number} 张幻灯片", "slide {number}";
     place_sheet(name: &str) => "工作表 {name}", "sheet {name}";
+    place_in_member(path: &str, place: &str) => "{path}，{place}", "{path}, {place}";
 
     document_needs_ocr() => "这是图片或扫描件，没有文字层，需要 OCR 才能读。发送 /install ocr，或在电脑上运行 wecrew install ocr。", "It is a picture or a scan with no text layer, so reading it needs OCR. Send /install ocr, or run wecrew install ocr.";
     document_locked() => "文件已加密，需要密码才能打开。请去掉密码后另存一份。", "It is encrypted and needs a password. Save a copy without the password.";
@@ -11,7 +12,9 @@ messages! {
     document_empty() => "文件是空的，或里面没有文字。请确认是不是这个文件。", "It is empty, or has no text in it. Check that it is the right file.";
     document_illegible() => "图里的文字看不清，无法识别。请重新拍摄或扫描，拍正、拍清楚。", "The words in the picture are unreadable. Photograph or scan it again, straight and sharp.";
     document_has_only_unreadable_pictures() => "文件里只有图片，而且是 EMF、WMF 之类读不了的格式，或已损坏。请导出为 PDF。", "It holds only pictures, which are damaged or in a format such as EMF or WMF. Export it as PDF.";
-    document_unknown() => "不支持这种文件格式。请另存为 PDF、Word、PowerPoint、Excel、PNG、JPEG 或 UTF-8 文本。", "Its format is unknown or unsupported. Save it as PDF, Word, PowerPoint, Excel, PNG, JPEG or UTF-8 text.";
+    document_unknown() => "不支持这种文件格式。请另存为 PDF、Word、PowerPoint、Excel、PNG、JPEG 或文本；压缩包请用 zip。", "Its format is unknown or unsupported. Save it as PDF, Word, PowerPoint, Excel, PNG, JPEG or text, or pack it as a zip.";
+    document_is_outlook_message() => "不支持 Outlook 的 .msg 邮件。请把邮件另存为 .eml、.mht 或 PDF。", "Outlook's .msg files are unsupported. Save the mail as .eml, .mht or PDF.";
+    document_has_no_readable_member() => "里面的文件都读不了：格式不支持、太大或套得太深。请解压后单独发送要读的文件。", "Every file in it is unsupported, too large or nested too deeply. Unpack it, and send the files that matter on their own.";
     document_too_large(limit: &str) => "文件超过 {limit} 的上限。请拆分或压缩。", "It is over the limit of {limit}. Split or shrink it.";
     document_too_many_pages(limit: usize) => "文件超过 {limit} 页的上限。请拆成几份。", "It is over the limit of {limit} pages. Split it.";
     document_unpacks_too_far(limit: &str) => "文件解压后太大（上限 {limit}）。请拆成几份。", "It unpacks to too much (the limit is {limit}). Split it.";
@@ -36,5 +39,11 @@ messages! {
     document_unread_equations(count: u32) => "有 {count} 个公式读不出，文中以 [equation] 标出。如果需要，请把公式截图发来。", "Equations that could not be read ({count}) are marked [equation]. If they matter, send a screenshot of them.";
     document_formatting_unread() => "文件格式太旧或已损坏，只读出了文字，没有自动编号、上下标和删除线（10⁵ 会读成 105）。请另存为 docx。", "It is very old or damaged, so its words were read without list numbers, superscripts or struck-out marks (10⁵ reads as 105). Save it as docx.";
     document_has_bad_bytes() => "有些字节不是有效的文字，已用 � 代替。请核对这些地方，或另存为 UTF-8。", "Some of its bytes are not valid text, and were replaced by �. Check those places, or save it as UTF-8.";
+    members_among(names: &str, count: u32) => "{names} 等 {count} 个文件", "{count} files, among them {names}";
+    member_locked() => "已加密，没有读。请去掉密码后再发。", "Not read, being encrypted. Send a copy without the password.";
+    member_damaged() => "已损坏，没有读。请重新导出或重新下载。", "Not read, being damaged. Export or download it again.";
+    member_unsupported() => "格式不支持，没有读。", "Not read, as the format is unsupported.";
+    member_too_large() => "太大，没有读。请拆分或缩小后再发。", "Not read, being too large. Split or shrink it.";
+    member_too_deep(limit: usize) => "套了 {limit} 层以上，没有读。请解压后再发。", "Not read, being nested more than {limit} deep. Unpack it first.";
     document_partly_read() => "文件已损坏或不完整，只读出了一部分。", "It is damaged or cut short, so only part was read.";
 }

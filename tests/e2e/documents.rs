@@ -24,37 +24,37 @@ use crate::support::{
     wait::{PATIENCE, poll},
 };
 
-const END_OF_DOCX: &str = "</w:body></w:document>";
+pub const END_OF_DOCX: &str = "</w:body></w:document>";
 
-struct Reader(Bot);
+pub struct Reader(Bot);
 
 impl Reader {
-    fn without_ocr() -> Reader {
+    pub fn without_ocr() -> Reader {
         let bot = Bot::with(Agent::None);
         let nowhere = bot.sandbox.path("no-components");
         Reader(bot.env("WECREW_COMPONENTS", nowhere))
     }
 
-    fn with_ocr() -> Reader {
+    pub fn with_ocr() -> Reader {
         let components = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/components");
         Reader(Bot::with(Agent::None).env("WECREW_COMPONENTS", components))
     }
 
-    fn run(&self, name: &str, content: impl AsRef<[u8]>) -> Ran {
+    pub fn run(&self, name: &str, content: impl AsRef<[u8]>) -> Ran {
         fs::write(self.0.sandbox.home.join(name), content).unwrap();
         self.0.cli(&["files", "text", "--", name], "")
     }
 
     /// Without blank lines.
     #[track_caller]
-    fn text(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+    pub fn text(&self, name: &str, content: impl AsRef<[u8]>) -> String {
         let ran = self.run(name, content);
         assert!(ran.code == Some(0) && ran.stderr.is_empty(), "{name}: {ran:?}");
         ran.stdout.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
     #[track_caller]
-    fn refuses(&self, name: &str, content: impl AsRef<[u8]>, cause: &str) {
+    pub fn refuses(&self, name: &str, content: impl AsRef<[u8]>, cause: &str) {
         assert_refused(&self.run(name, content), cause);
     }
 }
@@ -65,7 +65,7 @@ fn assert_refused(ran: &Ran, cause: &str) {
 }
 
 #[track_caller]
-fn assert_has(text: &str, phrases: &[&str]) {
+pub fn assert_has(text: &str, phrases: &[&str]) {
     assert!(phrases.iter().all(|phrase| text.contains(phrase)), "{phrases:?} are not all in:\n{text}");
 }
 
@@ -74,7 +74,7 @@ fn text_page(text: &str) -> Page<'_> {
 }
 
 /// Small files made for these tests with LibreOffice 7.4. The password of the locked ones is `secret`.
-fn fixture(name: &str) -> Vec<u8> {
+pub fn fixture(name: &str) -> Vec<u8> {
     let mut archive = zip::ZipArchive::new(Cursor::new(include_bytes!("documents/saved-by-libreoffice.zip"))).unwrap();
     let mut content = Vec::new();
     archive.by_name(name).unwrap().read_to_end(&mut content).unwrap();
@@ -180,7 +180,7 @@ fn a_file_that_gives_no_text_is_refused_with_the_cause() {
     let mut random = fastrand::Rng::with_seed(1);
     let junk: Vec<u8> = (0..3000).map(|_| random.u8(..)).collect();
     reader.refuses("junk.txt", &junk, "不支持这种文件格式");
-    reader.refuses("archive.docx", make::zip(&[("word/list.txt", "apple")]), "不支持这种文件格式");
+    reader.refuses("wide.bin", [b"\xff\xfe", &junk[..]].concat(), "不支持这种文件格式");
 
     let docx = make::docx(&(paragraph("正文") + END_OF_DOCX), "");
     reader.refuses("half.docx", &docx[..docx.len() / 2], "已损坏");

@@ -8,9 +8,9 @@ use super::format::Shown;
 use crate::extract::{ExtractError, Limit, limits};
 
 /// This marks a figure that belongs to a row above, so that it is not added twice.
-const MERGED: &str = "(merged)";
+pub const MERGED: &str = "(merged)";
 /// A longer text in a merged cell is a paragraph rather than a label.
-const LABEL_CHARS: usize = 200;
+pub const LABEL_CHARS: usize = 200;
 
 /// A row and a column, counted from 0.
 pub type At = (u32, u32);

@@ -16,6 +16,7 @@ mod xls;
 mod xlsx;
 
 use self::grid::{Budget, Sheet};
+pub use self::grid::{LABEL_CHARS, MERGED};
 use super::{Caveat, ExtractError, Limit, Parsed, Place, Section, limits};
 
 struct Book {

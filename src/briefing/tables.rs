@@ -13,21 +13,21 @@ use crate::model::{Place, Table};
 use crate::words::simplify;
 
 /// Words that ask for a sum, a count, an average, an extreme, an order or a selection of rows.
-const ARITHMETIC: &str = "[一总拢]共|共[计有]?|[合总累小统]计|总[和额数量]?|汇总|求和|加总|[加合]起来|加在?一起|相加|之和|计算|算[一算出]?下?|\
+const ARITHMETIC: &str = "[一总拢]共|共[计有]?|[合总累小统]计|总[和额数量]?|汇总|求和|加总|[加合]起来|加在?一起|相加|加一?[下加]|累加|之和|计算|算[一算出]?下?|\
     平均[数值]?|[人日月]均|均[值价]|中位数|众数|方差|标准差|最[大小高低多少贵早晚新长短好差快慢近]值?|最便宜|峰值|第[一二三]名?|[前后][0-9一二三五十]+[名位个]?|倒数|\
     排[名序行个一]|从[高大低小]到[高大低小]|[升降]序|占比?|比[例重率]|百分[比之]|[同环]比|增[长幅]|趋势|分布|分组|透视|分别|各个?|每[个位人月天年]?|按照?|\
-    多少|几[个条笔行人位次家单种项]?|[个条笔行人次]数|数一?[数下]|计数|筛选?|过滤|[找列挑查选]出来?|列一?下|哪[些几个位家]|谁|名单|所有|全部|\
-    [大小高低多少早晚等]于|超[过出]|不[到足低少满]|以[上下内]|之间|去重|重复|为空|对比|相差|\
-    \\b(?:sum(?:med)?|totals?|altogether|overall|combined|add(?:ed|s)? up|count|number of|how (?:many|much)|averages?|avg|mean|median|\
+    多少|几[个条笔行人位次家单种项]?|[个条笔行人次]数|数一?[数下]|计数|筛选?|过滤|[找列挑查选拉导]出来?|列一?下|哪[些几个位家]|谁|名单|所有|全部|\
+    [大小高低多少早晚等]于|超[过出]|[过破上][百千万亿]|不[到足低少满]|以[上下内]|之间|去重|重复|为空|对比|相差|\
+    \\b(?:sum(?:med)?(?: up)?|totals?|altogether|overall|combined|add(?:ed|s)? up|count|number of|how (?:many|much)|averages?|avg|mean|median|\
     max(?:imum)?|min(?:imum)?|(?:high|low|larg|small|bigg|cheap|lat|earli|few|long|short|old|young)est|most|least|best|worst|top|bottom|\
     rank(?:ing)?|sort(?:ed)?|percent(?:age)?|share|ratio|breakdown|group(?:ed)?|per|each|every|all|filter|list|which|who|\
     (?:more|less|greater|fewer|higher|lower) than|over|under|above|below|between|exceeds?|distinct|unique|duplicates?|calculate|compute)\\b";
 /// Words that any question about a table may have.
-const NEUTRAL: &str = "名下|记录|数据|明细|数[量值目]|情况|结果|[这那]?[个张份]?表格?[里中]?面?|工作表|文件|看看|看一?下|查一?下|麻烦|给我|大概|到底|\
-    [今去上本这][年月周]|上个月|季度|月份|[0-9.,一二三四五六七八九十]+[万千百年月日号元块岁分]*|钱|\
-    \\b(?:rows?|records?|entry|entries|items?|values?|data|table|sheet|spreadsheet|excel|csv|tsv|xlsx?|show|give|find|get|whats)\\b";
+const NEUTRAL: &str = "名下|手上|那边|单子|记录|数据|明细|数[量值目]|情况|结果|[这那]?[个张份]?表格?[里中]?面?|工作表|文件|看看|看一?下|查一?下|麻烦|给我|大概|到底|\
+    [今去上本这][年月周]|上个月|季度|月份|[0-9.,一二三四五六七八九十]+[万千百年月日号元块岁分笔条单]*|钱|\
+    \\b(?:rows?|records?|entry|entries|items?|values?|data|table|sheet|spreadsheet|excel|csv|tsv|xlsx?|show|give|find|get|money|whats)\\b";
 const PROGRAMMING: &str = "代码|函数|接口|字段|变量|组件|模块|脚本|数据库|索引|缓存|仓库里|分支|提交|编译|部署|重构|单测|测试用?例?|报错|日志|目录|依赖|\
-    进程|线程|内存|端口|页面|按钮|前端|后端|实现|修复|功能|逻辑|算法|写[一个]|加[一个]|改[成为一]|```|\\w/\\w+\\.[a-z]|\\w\\(\\)|\
+    进程|线程|内存|端口|页面|按钮|前端|后端|实现|修复|功能|逻辑|算法|写[一个]|加一?个|改[成为一]|```|\\w/\\w+\\.[a-z]|\\w\\(\\)|\
     \\b(?:code|functions?|methods?|class|api|endpoint|sql|query|schema|migration|database|scripts?|repo|git|branch|commits?|prs?|bugs?|\
     tests?|build|deploy|refactor|implement|fix|write|rename|logs?|folder|directory|src|component|button|cpu|memory|lines of)\\b";
 const A_TABLE: &str = r"[这那该][个张份]?表|表格|(?:^|[\s,在])表[里中]|工作表|\b(?:excel|csv|tsv|xlsx?|spreadsheet|workbook|(?:the|this|that) (?:table|sheet))\b";
@@ -149,7 +149,7 @@ mod tests {
             true,
             "张三名下金额一共多少|張三一共賣了多少錢|李四有几单|金额加起来是多少|算下华东的平均金额|哪个负责人业绩最好|金额最大的是哪一笔\
              |把金额超过5000的列出来|已退款的订单占比|各区域汇总一下|打印机卖了多少台|按产品统计销量|3月份的销售总额|金额前十|表里一共多少行\
-             |张三比李四多吗|谁的金额最高|Alice 的工资是多少|what is the average salary|how many people are in Engineering?\
+             |张三比李四多吗|金额过万的有没有|张三的单子都给我拉出来|把张三的金额加一下|sum up what Alice earned|谁的金额最高|Alice 的工资是多少|what is the average salary|how many people are in Engineering?\
              |total salaries per department|who has the highest salary|list everyone in sales with a salary over 9000",
         );
     }

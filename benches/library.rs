@@ -9,6 +9,7 @@ mod wecrew;
 
 use std::fmt::Write;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -49,8 +50,6 @@ struct Contestant {
     home: PathBuf,
     keywords: Wecrew,
     hybrid: Wecrew,
-    /// It draws the vectors, which are the same for every contestant.
-    random: Rng,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -84,7 +83,7 @@ fn main() -> Result<()> {
         let (folder, files) =
             (scratch.path().join(size.to_string()), size.saturating_sub(chunks).div_ceil(CHUNKS_PER_FILE));
         let questions = write_files(&folder, files, &mut author)?;
-        let added = contestants.iter_mut().map(|contestant| contestant.add(&folder)).collect::<Result<Vec<_>>>()?;
+        let added = contestants.iter().map(|contestant| contestant.add(&folder)).collect::<Result<Vec<_>>>()?;
         chunks += added[0].0;
         for search in [Search::Keywords, Search::Hybrid] {
             let mut timings: Vec<_> = contestants.iter().map(|_| Timing::default()).collect();
@@ -115,14 +114,14 @@ impl Contestant {
         }
         // This makes the database name the model.
         hybrid.add(&scratch.join("first.txt"))?;
-        Ok(Contestant { name, home, keywords, hybrid, random: Rng::with_seed(2) })
+        Ok(Contestant { name, home, keywords, hybrid })
     }
 
     /// Returns how many chunks were added, and the time for each.
-    fn add(&mut self, folder: &Path) -> Result<(usize, Duration)> {
+    fn add(&self, folder: &Path) -> Result<(usize, Duration)> {
         let start = Instant::now();
         self.keywords.add(folder)?;
-        let (time, chunks) = (start.elapsed(), write_random_vectors(&self.home, &mut self.random)?);
+        let (time, chunks) = (start.elapsed(), write_random_vectors(&self.home)?);
         Ok((chunks, time / chunks as u32))
     }
 }
@@ -189,16 +188,18 @@ fn write_files(folder: &Path, files: usize, author: &mut Author) -> Result<Vec<S
     Ok(questions)
 }
 
-/// Returns how many chunks had none.
-fn write_random_vectors(home: &Path, random: &mut Rng) -> Result<usize> {
+/// Returns how many chunks had none. A chunk's text seeds its vectors, so they are the same in every library.
+fn write_random_vectors(home: &Path) -> Result<usize> {
     let mut database = Connection::open(home.join("wecrew.db"))?;
     let database = database.transaction()?;
     let model: String = database.query_row("SELECT model FROM vectors LIMIT 1", [], |row| row.get(0))?;
-    let lacking = "SELECT id FROM chunks WHERE id NOT IN (SELECT chunk FROM vectors)";
-    let lacking: Vec<i64> = database.prepare(lacking)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let lacking = "SELECT id, text FROM chunks WHERE id NOT IN (SELECT chunk FROM vectors)";
+    let lacking: Vec<(i64, String)> =
+        database.prepare(lacking)?.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
     // Random bytes spread 74 about zero, so this makes vectors of length 1.
     let scale = 1.0 / (74.0 * (DIMENSIONS as f32).sqrt());
-    for chunk in &lacking {
+    for (chunk, text) in &lacking {
+        let mut random = Rng::with_seed(BuildHasherDefault::<DefaultHasher>::default().hash_one(text));
         let mut pieces = [[0; 4 + DIMENSIONS]; PIECES_PER_CHUNK];
         for piece in &mut pieces {
             random.fill(piece);

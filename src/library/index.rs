@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use tantivy::merge_policy::LogMergePolicy;
+use tantivy::postings::TermInfo;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, SegmentReader, Term, doc};
+use tantivy::{Index, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, Term, doc};
 
 use super::rank::{Lengths, Postings};
 use super::{BATCH, terms};
@@ -43,10 +45,15 @@ struct Contents {
 
 /// Its caller gives each chunk a row: a number below the count of chunks.
 pub struct Keywords {
-    searcher: Searcher,
-    /// The row of each chunk, by segment and tantivy's number within it. A removed chunk has `NO_ROW`.
-    rows: Vec<Vec<u32>>,
+    segments: Vec<Segment>,
     lengths: Lengths,
+}
+
+struct Segment {
+    terms: Arc<InvertedIndexReader>,
+    /// The row of each chunk, by tantivy's number for it. A removed chunk has `NO_ROW`.
+    rows: Vec<u32>,
+    has_removed: bool,
 }
 
 const NO_ROW: u32 = u32::MAX;
@@ -73,64 +80,65 @@ impl Keywords {
         update(&index, &held, store, volumes)?;
 
         let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-        let (mut rows, mut lengths) = (Vec::new(), vec![0.0; volumes.iter().map(|volume| volume.chunks).sum()]);
+        let (mut segments, mut lengths) = (Vec::new(), vec![0.0; volumes.iter().map(|volume| volume.chunks).sum()]);
         for segment in searcher.segment_readers() {
             let (chunks, norms) = (segment.fast_fields().i64("chunk")?, segment.get_fieldnorms_reader(TERMS)?);
-            let mut of_segment = vec![NO_ROW; segment.max_doc() as usize];
+            let mut rows = vec![NO_ROW; segment.max_doc() as usize];
             for number in segment.doc_ids_alive() {
                 if let Some(row) = chunks.first(number).map(ChunkId).and_then(&row_of) {
-                    of_segment[number as usize] = row as u32;
+                    rows[number as usize] = row as u32;
                     lengths[row] = norms.fieldnorm(number) as f32;
                 }
             }
-            rows.push(of_segment);
+            segments.push(Segment { terms: segment.inverted_index(TERMS)?, rows, has_removed: segment.has_deletes() });
         }
-        Ok(Keywords { searcher, rows, lengths: Lengths::new(&lengths) })
+        Ok(Keywords { segments, lengths: Lengths::new(&lengths) })
     }
 }
 
 impl Postings for Keywords {
+    /// It has an entry for each segment.
+    type List = Vec<Option<TermInfo>>;
+
     fn lengths(&self) -> &Lengths {
         &self.lengths
     }
 
-    fn count(&self, term: &str) -> anyhow::Result<usize> {
-        let (term, mut count) = (Term::from_field_text(TERMS, term), 0);
-        for (segment, rows) in self.searcher.segment_readers().iter().zip(&self.rows) {
-            // tantivy's own count includes removed chunks.
-            if segment.has_deletes() {
-                visit_segment(segment, rows, &term, &mut |_, _| count += 1)?;
-            } else {
-                count += segment.inverted_index(TERMS)?.doc_freq(&term)? as usize;
+    fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)> {
+        let (term, mut list, mut count) = (Term::from_field_text(TERMS, term), Vec::new(), 0);
+        for segment in &self.segments {
+            let place = segment.terms.get_term_info(&term)?;
+            match &place {
+                // tantivy's own count includes removed chunks.
+                Some(place) if segment.has_removed => segment.visit(place, &mut |_, _| count += 1)?,
+                Some(place) => count += place.doc_freq as usize,
+                None => {}
             }
+            list.push(place);
         }
-        Ok(count)
+        Ok((list, count))
     }
 
-    fn visit(&self, term: &str, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
-        let term = Term::from_field_text(TERMS, term);
-        let mut segments = self.searcher.segment_readers().iter().zip(&self.rows);
-        segments.try_for_each(|(segment, rows)| visit_segment(segment, rows, &term, &mut each))
+    fn visit(&self, list: &Self::List, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
+        let mut places = self.segments.iter().zip(list).filter_map(|(segment, place)| Some((segment, place.as_ref()?)));
+        places.try_for_each(|(segment, place)| segment.visit(place, &mut each))
     }
 }
 
-fn visit_segment(
-    segment: &SegmentReader,
-    rows: &[u32],
-    term: &Term,
-    each: &mut impl FnMut(usize, u32),
-) -> anyhow::Result<()> {
-    let postings = segment.inverted_index(TERMS)?.read_block_postings(term, IndexRecordOption::WithFreqs)?;
-    let Some(mut postings) = postings else { return Ok(()) };
-    while !postings.docs().is_empty() {
-        for (number, times) in postings.docs().iter().zip(postings.freqs()) {
-            if let Some(row) = rows.get(*number as usize).filter(|row| **row != NO_ROW) {
-                each(*row as usize, *times);
+impl Segment {
+    fn visit(&self, place: &TermInfo, each: &mut impl FnMut(usize, u32)) -> anyhow::Result<()> {
+        let mut postings = self.terms.read_block_postings_from_terminfo(place, IndexRecordOption::WithFreqs)?;
+        let rows = self.rows.as_slice();
+        while !postings.docs().is_empty() {
+            for (number, times) in postings.docs().iter().zip(postings.freqs()) {
+                if let Some(row) = rows.get(*number as usize).filter(|row| **row != NO_ROW) {
+                    each(*row as usize, *times);
+                }
             }
+            postings.advance();
         }
-        postings.advance();
+        Ok(())
     }
-    Ok(())
 }
 
 /// Also returns the stamps of the documents in it.

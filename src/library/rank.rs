@@ -19,11 +19,14 @@ const TOGETHER: f32 = 0.5;
 
 /// Which rows have which terms.
 pub trait Postings {
+    /// Where a term's rows are kept.
+    type List;
+
     fn lengths(&self) -> &Lengths;
-    /// How many rows have the term.
-    fn count(&self, term: &str) -> anyhow::Result<usize>;
-    /// Calls `each` with every row that has the term, and how often it has it.
-    fn visit(&self, term: &str, each: impl FnMut(usize, u32)) -> anyhow::Result<()>;
+    /// A term's list, and how many rows are on it.
+    fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)>;
+    /// Calls `each` with every row on the list, and how often it has the term.
+    fn visit(&self, list: &Self::List, each: impl FnMut(usize, u32)) -> anyhow::Result<()>;
 }
 
 /// BM25's penalty for each row's length, which is the same for every question.
@@ -49,17 +52,19 @@ impl<'a> Matches<'a> {
     pub fn new(question: &'a Question, postings: &impl Postings) -> anyhow::Result<Matches<'a>> {
         let penalties = postings.lengths().0.as_slice();
         let rows = penalties.len();
-        let idf = |term: &'a String| {
-            anyhow::Ok((term.as_str(), ((rows as f32 + 1.0) / (postings.count(term)? as f32 + 0.5)).ln()))
-        };
-        let mut shares = question.terms.keys().map(idf).collect::<Result<Vec<_>, _>>()?;
+        let (mut shares, mut lists) = (Vec::new(), Vec::new());
+        for term in question.terms.keys() {
+            let (list, count) = postings.look_up(term)?;
+            shares.push((term.as_str(), ((rows as f32 + 1.0) / (count as f32 + 0.5)).ln()));
+            lists.push(list);
+        }
         let whole = shares.iter().map(|(_, idf)| idf).sum::<f32>().max(f32::MIN_POSITIVE);
         shares.iter_mut().for_each(|(_, idf)| *idf /= whole);
 
         let (mut keywords, mut coverage) = (vec![0.0; rows], vec![0.0; rows]);
-        for (&(term, share), &content) in shares.iter().zip(question.terms.values()) {
+        for ((list, (_, share)), &content) in lists.iter().zip(&shares).zip(question.terms.values()) {
             let (keywords, coverage, most) = (&mut keywords[..rows], &mut coverage[..rows], share * (K1 + 1.0));
-            postings.visit(term, move |row, times| {
+            postings.visit(list, move |row, times| {
                 keywords[row] += most * times as f32 / (times as f32 + penalties[row]);
                 if content > 0.0 {
                     coverage[row] += content;
@@ -127,18 +132,20 @@ mod tests {
     struct Chunks(Vec<String>, Lengths);
 
     impl Postings for Chunks {
+        type List = Vec<(usize, usize)>;
+
         fn lengths(&self) -> &Lengths {
             &self.1
         }
 
-        fn count(&self, term: &str) -> anyhow::Result<usize> {
-            let mut count = 0;
-            self.visit(term, |_, _| count += 1).map(|()| count)
+        fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)> {
+            let counts = self.0.iter().map(|chunk| chunk.split_whitespace().filter(|other| *other == term).count());
+            let list: Vec<_> = counts.enumerate().filter(|(_, times)| *times > 0).collect();
+            Ok((list.clone(), list.len()))
         }
 
-        fn visit(&self, term: &str, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
-            let counts = self.0.iter().map(|chunk| chunk.split_whitespace().filter(|other| *other == term).count());
-            counts.enumerate().filter(|(_, times)| *times > 0).for_each(|(row, times)| each(row, times as u32));
+        fn visit(&self, list: &Self::List, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
+            list.iter().for_each(|(row, times)| each(*row, *times as u32));
             Ok(())
         }
     }

@@ -36,12 +36,18 @@ impl Library {
     }
 }
 
+/// How many of these scores, which come best first, are the best or close to it.
+pub(super) fn contenders(scores: impl Iterator<Item = f32>) -> usize {
+    let mut best = None;
+    scores.take(MOST_CONTENDERS).take_while(|score| *score >= *best.get_or_insert(*score) - MARGIN).count()
+}
+
 async fn rerank<Odds: Future<Output = Result<f32, EmbedError>>>(
     hits: &mut [Hit],
     deadline: Deadline,
     judge: impl Fn(String) -> Odds,
 ) -> Result<(), EmbedError> {
-    let contenders = hits.iter().take(MOST_CONTENDERS).take_while(|hit| hit.score >= hits[0].score - MARGIN).count();
+    let contenders = contenders(hits.iter().map(|hit| hit.score));
     if contenders < 2 {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use super::rank::{self, Matches};
 use super::shelf::Shelf;
 use super::terms::Question;
 use super::vectors::Probe;
-use super::{Deadline, Library};
+use super::{Deadline, Library, rerank};
 use crate::extract::Place;
 use crate::model::{ChunkId, CrewId, DocumentId};
 
@@ -60,7 +60,7 @@ impl Library {
         Ok(hits)
     }
 
-    /// The first stage of a search, best first. It gives more hits than were asked for, for `rerank` to choose from.
+    /// The first stage of a search, best first. Beyond the hits asked for, it gives those that `rerank` may prefer.
     pub async fn candidates(&self, crew: CrewId, mut query: Query) -> anyhow::Result<Vec<Hit>> {
         query.text = query.text.trim().chars().take(MOST_QUESTION_CHARS).collect();
         if query.text.is_empty() || !self.has_documents(crew)? {
@@ -115,25 +115,31 @@ impl Library {
             }
         };
 
-        let mut hits = Vec::new();
+        let mut candidates = Vec::new();
         for (row, score) in best {
-            let (volume, number) = rows.locate(row);
+            let id = rows.chunk_in(row);
             // A document may have been removed just now.
-            let Some(chunk) = store.chunks(volume.document, number..number + 1)?.pop() else { continue };
-            hits.extend(store.document(crew, volume.document, &model)?.map(|document| Hit {
-                chunk: ChunkId::of(document.id, number),
+            let Some(chunk) = store.chunk(id)? else { continue };
+            candidates.push((score + matches.best_sentence(&chunk.text), row, id, chunk));
+        }
+        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+        candidates.truncate(query.most.max(rerank::contenders(candidates.iter().map(|candidate| candidate.0))));
+
+        let mut hits = Vec::new();
+        for (score, row, id, chunk) in candidates {
+            hits.extend(store.document(crew, id.document(), &model)?.map(|document| Hit {
+                chunk: id,
                 document: document.id,
                 file: document.name,
                 place: chunk.place,
                 text: chunk.text.trim().to_owned(),
-                score: score + matches.best_sentence(&chunk.text),
+                score,
                 coverage: matches.coverage(row),
                 substance: question.substance,
                 similarity: probe.as_ref().and_then(|probe| vectors.cosine(rows, row, probe)),
                 relevance: None,
             }));
         }
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(hits)
     }
 }

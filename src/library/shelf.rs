@@ -88,6 +88,11 @@ impl Rows {
         self.of_document(chunk.document()).nth(chunk.number())
     }
 
+    pub fn chunk_in(&self, row: usize) -> ChunkId {
+        let (volume, number) = self.locate(row);
+        ChunkId::of(volume.document, number)
+    }
+
     /// The volume that holds a row, and the number of the row's chunk within it.
     pub fn locate(&self, row: usize) -> (&Volume, usize) {
         let (volume, rows) = &self.0[self.0.partition_point(|(_, rows)| rows.end <= row)];

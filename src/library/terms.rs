@@ -78,17 +78,24 @@ pub fn spaced(text: &str) -> String {
 pub struct Sentence {
     text: String,
     stems: Vec<String>,
+    /// Whether the text has a character with this low byte. It rules out most terms without a search.
+    low_bytes: [bool; 256],
 }
 
 impl Sentence {
     pub fn new(text: &str) -> Sentence {
         let text = simplify(text);
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        Sentence { stems: words.map(stem).collect(), text }
+        let mut low_bytes = [false; 256];
+        text.chars().for_each(|letter| low_bytes[usize::from(letter as u8)] = true);
+        Sentence { stems: words.map(stem).collect(), low_bytes, text }
     }
 
     pub fn has(&self, term: &str) -> bool {
-        if term.is_ascii() { self.stems.iter().any(|stem| stem == term) } else { self.text.contains(term) }
+        if term.is_ascii() {
+            return self.stems.iter().any(|stem| stem == term);
+        }
+        term.chars().all(|letter| self.low_bytes[usize::from(letter as u8)]) && self.text.contains(term)
     }
 }
 

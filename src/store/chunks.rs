@@ -42,6 +42,10 @@ impl Store {
         self.all(sql, [numbers.start, numbers.end].map(|number| ChunkId::of(document, number)), chunk)
     }
 
+    pub fn chunk(&self, id: ChunkId) -> Result<Option<Chunk>> {
+        self.maybe("SELECT start, overlap, place, text FROM chunks WHERE id = ?", [id], chunk)
+    }
+
     /// Those whose new parts hold any of these characters.
     pub fn chunks_with_chars(&self, document: DocumentId, chars: Range<usize>) -> Result<Vec<Chunk>> {
         let sql = "SELECT start, overlap, place, text FROM chunks WHERE document = ?1 AND start < ?3

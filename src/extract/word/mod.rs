@@ -23,6 +23,8 @@ mod table;
 mod writer;
 mod xml;
 
+pub use self::numerals::Numerals;
+
 /// Marks a comment, so that it is not taken for part of the document.
 fn comment(author: Option<&str>, text: &str) -> String {
     match (author.map(str::trim).filter(|author| !author.is_empty()), text.trim()) {

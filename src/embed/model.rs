@@ -63,10 +63,11 @@ impl Finder {
     }
 }
 
-/// ONNX Runtime's options for a graph whose weights are in `folder`. Idle threads sleep, as other work needs the cores.
+/// ONNX Runtime's options for a graph whose weights are in `folder`. Its threads wait busily within a run, which saves
+/// waking them for each operator, and sleep between runs, as other work needs the cores.
 pub fn session_options(folder: &Path) -> [(&'static str, String); 2] {
     [
-        ("session.intra_op.allow_spinning", "0".into()),
+        ("session.force_spinning_stop", "1".into()),
         ("session.model_external_initializers_file_folder_path", folder.to_string_lossy().into_owned()),
     ]
 }

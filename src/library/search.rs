@@ -1,5 +1,7 @@
 //! From a question to the chunks that answer it.
 
+use std::panic::resume_unwind;
+
 use super::rank::{self, Matches};
 use super::shelf::Shelf;
 use super::terms::Question;
@@ -97,18 +99,25 @@ impl Library {
         }
         let Shelf { keywords: Some(keywords), rows, vectors, .. } = shelf else { return Ok(Vec::new()) };
         let (question, probe) = (Question::new(&query.text), vector.as_deref().map(Probe::new));
-        let matches = Matches::new(&question, keywords)?;
         let within = query.only.map_or(rows.all(), |document| rows.of_document(document));
         let most = query.most.max(CANDIDATES);
-        let best = match vector.zip(probe.as_ref()) {
+        let (matches, estimates) = match vector.as_deref().filter(|_| within.len() > SHORTLIST.max(most)) {
+            None => (Matches::new(&question, keywords)?, None),
+            Some(vector) => std::thread::scope(|scope| {
+                let estimates = std::thread::Builder::new().spawn_scoped(scope, || vectors.estimates(rows, vector))?;
+                let matches = Matches::new(&question, keywords)?;
+                anyhow::Ok((matches, Some(estimates.join().unwrap_or_else(|panic| resume_unwind(panic)))))
+            })?,
+        };
+        let best = match &probe {
             None => rank::best(matches.by_keywords(within), most),
-            Some((vector, probe)) => {
-                let shortlist: Vec<usize> = if within.len() <= SHORTLIST.max(most) {
-                    within.collect()
-                } else {
-                    let estimates = vectors.estimates(rows, &vector);
-                    let scores = matches.fuse(within.clone(), &estimates[within]);
-                    rank::best(scores, SHORTLIST.max(most)).into_iter().map(|(row, _)| row).collect()
+            Some(probe) => {
+                let shortlist: Vec<usize> = match estimates {
+                    None => within.collect(),
+                    Some(estimates) => {
+                        let scores = matches.fuse(within.clone(), &estimates[within]);
+                        rank::best(scores, SHORTLIST.max(most)).into_iter().map(|(row, _)| row).collect()
+                    }
                 };
                 let cosines: Vec<_> = shortlist.iter().map(|row| vectors.cosine(rows, *row, probe)).collect();
                 rank::best(matches.fuse(shortlist, &cosines), most)

@@ -7,6 +7,8 @@
 use super::vectors::{Piece, Probe, pieces};
 
 const WORD: usize = u64::BITS as usize;
+/// Sketches lie in blocks of this many, word by word, so that one instruction can work on a word of each.
+const LANES: usize = 8;
 
 /// The mean of some of a library's vectors.
 pub struct Centre {
@@ -30,18 +32,20 @@ impl Centre {
 /// The sketches of a document's first chunks, end to end.
 #[derive(Default)]
 pub struct Sketches {
-    signs: Vec<u64>,
+    signs: Vec<[u64; LANES]>,
+    /// There is one for each block.
     factors: Vec<Factors>,
     /// Where each chunk's pieces end.
     ends: Vec<u32>,
 }
 
-/// What an estimate needs to know of a vector besides its signs.
+/// What an estimate needs to know of a block's vectors besides their signs.
+#[derive(Default)]
 struct Factors {
     /// What one sign stands for.
-    scale: f32,
+    scales: [f32; LANES],
     /// The product of the centre with the vector's difference from it.
-    offset: f32,
+    offsets: [f32; LANES],
 }
 
 impl Sketches {
@@ -51,47 +55,69 @@ impl Sketches {
 
     /// Adds a chunk, given its packed vectors, which are of length 1.
     pub fn push(&mut self, packed: &[u8], centre: &Centre) {
-        let dimensions = centre.values.len();
+        let (dimensions, mut end) = (centre.values.len(), self.ends.last().map_or(0, |end| *end as usize));
+        let words = dimensions.div_ceil(WORD);
         for piece in pieces(packed, dimensions) {
+            let (block, lane) = (end / LANES, end % LANES);
+            self.signs.resize((block + 1) * words, [0; LANES]);
+            self.factors.resize_with(block + 1, Factors::default);
             let is_above = |(step, middle): (&u8, &f32)| f32::from(*step as i8) * piece.scale > *middle;
-            let words = piece.steps.chunks(WORD).zip(centre.values.chunks(WORD));
-            self.signs.extend(words.map(|(steps, middles)| word(steps.iter().zip(middles).map(is_above))));
+            let parts = piece.steps.chunks(WORD).zip(centre.values.chunks(WORD));
+            for (signs, (steps, middles)) in self.signs[block * words..].iter_mut().zip(parts) {
+                signs[lane] = word(steps.iter().zip(middles).map(is_above));
+            }
             let along = centre.probe.product(piece);
             let variance = (1.0 - 2.0 * along + centre.squared_length).max(0.0) / dimensions as f32;
             // This scale leaves the estimate without bias if the differences are normally distributed.
-            let scale = (variance * std::f32::consts::FRAC_PI_2).sqrt();
-            self.factors.push(Factors { scale, offset: along - centre.squared_length });
+            self.factors[block].scales[lane] = (variance * std::f32::consts::FRAC_PI_2).sqrt();
+            self.factors[block].offsets[lane] = along - centre.squared_length;
+            end += 1;
         }
-        self.ends.push(self.factors.len() as u32);
+        self.ends.push(end as u32);
     }
 
     /// Appends, for each chunk, the estimated cosine of its nearest piece. It is always above zero, as a rough guess
     /// must not rule a chunk out while there is room for it.
     pub fn estimate(&self, question: &SketchProbe, estimates: &mut Vec<Option<f32>>) {
+        let (by_piece, mut start) = (self.estimate_pieces(question), 0);
+        estimates.extend(self.ends.iter().map(|end| {
+            let pieces = &by_piece.as_flattened()[std::mem::replace(&mut start, *end as usize)..*end as usize];
+            let nearest = pieces.iter().fold(f32::MIN_POSITIVE, |most, one| if *one > most { *one } else { most });
+            (!pieces.is_empty()).then_some(nearest)
+        }));
+    }
+
+    /// Runs `plain_estimate_pieces`, compiled for the widest instructions that the processor can count bits with.
+    fn estimate_pieces(&self, question: &SketchProbe) -> Vec<[f32; LANES]> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("popcnt") {
-            /// The same code, with the instruction that counts bits.
-            #[target_feature(enable = "popcnt")]
-            fn estimate_quickly(sketches: &Sketches, question: &SketchProbe, estimates: &mut Vec<Option<f32>>) {
-                sketches.plain_estimate(question, estimates);
+        {
+            #[target_feature(enable = "avx512vpopcntdq")]
+            fn with_avx512(sketches: &Sketches, question: &SketchProbe) -> Vec<[f32; LANES]> {
+                sketches.plain_estimate_pieces(question)
             }
-            // SAFETY: the processor has that instruction.
-            return unsafe { estimate_quickly(self, question, estimates) };
+            #[target_feature(enable = "avx2")]
+            fn with_avx2(sketches: &Sketches, question: &SketchProbe) -> Vec<[f32; LANES]> {
+                sketches.plain_estimate_pieces(question)
+            }
+            if is_x86_feature_detected!("avx512vpopcntdq") {
+                // SAFETY: the processor has those instructions.
+                return unsafe { with_avx512(self, question) };
+            } else if is_x86_feature_detected!("avx2") {
+                // SAFETY: the processor has those instructions.
+                return unsafe { with_avx2(self, question) };
+            }
         }
-        self.plain_estimate(question, estimates);
+        self.plain_estimate_pieces(question)
     }
 
     #[inline(always)]
-    fn plain_estimate(&self, question: &SketchProbe, estimates: &mut Vec<Option<f32>>) {
-        let (mut pieces, mut start) = (self.signs.chunks_exact(question.words.len().max(1)).zip(&self.factors), 0);
-        for end in &self.ends {
-            let mut nearest = f32::NEG_INFINITY;
-            for (signs, Factors { scale, offset }) in pieces.by_ref().take((end - start) as usize) {
-                nearest = nearest.max(question.product(signs) * scale + offset);
-            }
-            estimates.push((start < *end).then_some((nearest + question.offset).max(f32::MIN_POSITIVE)));
-            start = *end;
+    fn plain_estimate_pieces(&self, question: &SketchProbe) -> Vec<[f32; LANES]> {
+        let mut estimates = Vec::with_capacity(self.factors.len());
+        for (signs, Factors { scales, offsets }) in self.signs.chunks(question.words.len().max(1)).zip(&self.factors) {
+            let products = question.products(signs);
+            estimates.push(std::array::from_fn(|lane| products[lane] * scales[lane] + offsets[lane] + question.offset));
         }
+        estimates
     }
 }
 
@@ -122,14 +148,17 @@ impl SketchProbe {
         }
     }
 
-    /// The product with the vector of 1 and -1 that has these signs.
+    /// The products with the vectors of 1 and -1 that have a block's signs.
     #[inline(always)]
-    fn product(&self, signs: &[u64]) -> f32 {
-        let mut opposed = 0;
+    fn products(&self, signs: &[[u64; LANES]]) -> [f32; LANES] {
+        let mut opposed = [0; LANES];
         for ((positive, large), theirs) in self.words.iter().zip(signs) {
-            opposed += (positive ^ theirs).count_ones() + 2 * ((positive ^ theirs) & large).count_ones();
+            for (opposed, theirs) in opposed.iter_mut().zip(theirs) {
+                let differing = positive ^ theirs;
+                *opposed += u64::from(differing.count_ones()) + 2 * u64::from((differing & large).count_ones());
+            }
         }
-        (self.weight - 2.0 * opposed as f32) * self.scale
+        opposed.map(|opposed| (self.weight - 2.0 * opposed as i32 as f32) * self.scale)
     }
 }
 

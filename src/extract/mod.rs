@@ -5,6 +5,7 @@
 
 mod archive;
 mod bundle;
+mod columns;
 mod dispatch;
 mod epub;
 mod error;
@@ -23,6 +24,8 @@ mod scan;
 mod script;
 mod sheet;
 mod strips;
+mod symbols;
+mod table;
 mod web;
 mod word;
 mod words;

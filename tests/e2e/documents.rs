@@ -2,6 +2,7 @@
 
 mod forms;
 pub mod make;
+mod pdf_tables;
 mod sheets;
 mod slides;
 mod word;

@@ -2,6 +2,8 @@
 
 use std::mem::take;
 
+use crate::extract::columns::{self, Cell, Row};
+
 /// A line of a column is at least this many times as wide as it is high. Most cells of a table are not.
 const PROSE_SHAPE: f32 = 8.0;
 
@@ -35,12 +37,12 @@ impl Phrase {
 /// Columns of prose are read one after the other; all else row by row, with tabs between the phrases of a row.
 pub fn in_reading_order(phrases: Vec<Phrase>) -> String {
     let rows = rows(phrases);
-    let Some(gutter) = gutter(&rows) else { return rows.iter().map(|row| line(row)).collect() };
+    let Some(gutter) = gutter(&rows) else { return lines(rows) };
     let (mut text, mut left, mut right) = (String::new(), Vec::new(), Vec::new());
     for row in rows {
         // A heading across the columns ends them, and new ones begin below it.
         if row.iter().any(|phrase| phrase.left + phrase.height() < gutter && gutter < phrase.right - phrase.height()) {
-            text.extend([in_reading_order(take(&mut left)), in_reading_order(take(&mut right)), line(&row)]);
+            text.extend([in_reading_order(take(&mut left)), in_reading_order(take(&mut right)), lines(vec![row])]);
             continue;
         }
         for phrase in row {
@@ -78,8 +80,10 @@ fn gutter(rows: &[Vec<Phrase>]) -> Option<f32> {
     (gaps.len() >= (rows.len() / 5).max(3)).then(|| gaps[gaps.len() / 2])
 }
 
-fn line(row: &[Phrase]) -> String {
-    row.iter().map(|phrase| phrase.text.as_str()).collect::<Vec<_>>().join("\t") + "\n"
+fn lines(rows: Vec<Vec<Phrase>>) -> String {
+    let cell = |Phrase { text, left, right, .. }| Cell { text, left, right };
+    let rows: Vec<Row> = rows.into_iter().map(|row| row.into_iter().map(cell).collect()).collect();
+    columns::write(&rows).into_iter().map(|line| line + "\n").collect()
 }
 
 #[cfg(test)]

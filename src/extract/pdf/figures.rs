@@ -2,6 +2,7 @@
 //!
 //! It joins two whole numbers that stand close together with a decimal point, so the cells 12 and 5 become 12.5. It takes
 //! the point out of a number that seems too wide. And it sets an exponent on the line, so 10⁵ becomes 105.
+//! It also leaves the signs of a symbol font as their codes, so that 50 μg has no μ.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,7 @@ use pdf_oxide::layout::{TextChar, TextSpan};
 use super::frame::Frame;
 use super::piece::Piece;
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
 
 /// pdf_oxide puts a point into a gap of at least this share of the font's size.
 const INVENTED_POINT_WIDTH: f32 = 0.39;
@@ -34,6 +36,16 @@ struct Glyphs(BTreeSet<(char, i32, i32)>);
 pub fn mend(pieces: &mut [Piece], frame: Frame, drawn: impl FnOnce() -> Vec<TextChar>) -> Vec<Mend> {
     let glyphs = LazyCell::new(|| Glyphs::new(drawn(), frame));
     let mut mends = Vec::new();
+    for Piece { letters, font, .. } in pieces.iter_mut() {
+        // pdf_oxide knows the plain codes of Symbol. And a longer span may go on in another font than it names.
+        let has_codes = *font != Font::Symbol && letters.iter().filter(|(letter, _)| *letter != ' ').count() == 1;
+        for (letter, _) in letters {
+            let sign = if has_codes { font.read(*letter) } else { font.symbol(*letter) };
+            if sign != *letter {
+                mends.push(Mend { wrong: std::mem::replace(letter, sign).into(), right: sign.into() });
+            }
+        }
+    }
     for piece in pieces.iter_mut().filter(|piece| !piece.is_turned) {
         if let Some(point) = wide_point(piece).filter(|point| glyphs.lack(piece, *point)) {
             let wrong = piece.text();

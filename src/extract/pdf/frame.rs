@@ -20,6 +20,10 @@ impl Frame {
         Frame { quarters, page: document.get_page_media_box(index).unwrap_or_default() }
     }
 
+    pub fn is_upright(self) -> bool {
+        self.quarters == 0
+    }
+
     /// Returns where a point of the page comes to lie.
     pub fn turn(self, x: f32, y: f32) -> (f32, f32) {
         let (left, bottom, right, top) = self.page;

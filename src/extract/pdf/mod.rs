@@ -3,9 +3,14 @@
 mod fields;
 mod figures;
 mod frame;
+mod grid;
+mod order;
 mod page;
 mod piece;
 mod rows;
+mod rules;
+mod strikes;
+mod tables;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -3,6 +3,10 @@
 use pdf_oxide::layout::TextSpan;
 
 use super::frame::Frame;
+use crate::extract::symbols::Font;
+
+/// A gap of more than this share of the font's size parts two words.
+pub const SPACE_WIDTH: f32 = 0.15;
 
 #[derive(Clone)]
 pub struct Piece {
@@ -15,6 +19,11 @@ pub struct Piece {
     pub rise: f32,
     /// It does not run from left to right.
     pub is_turned: bool,
+    /// A space is written before it.
+    pub follows_space: bool,
+    pub font: Font,
+    /// The x at which each character is really drawn, if that is known. `letters` leaves out the gaps between them.
+    starts: Vec<f32>,
 }
 
 impl Piece {
@@ -28,6 +37,8 @@ impl Piece {
             *right += width_of(index);
             Some((letter, *right))
         });
+        let is_upright = frame.is_upright() && span.page_rotation_applied == 0;
+        let starts = Some(&span.char_x_offsets).filter(|xs| is_upright && xs.len() == count && xs.is_sorted());
         Piece {
             letters: letters.collect(),
             left,
@@ -35,7 +46,40 @@ impl Piece {
             size: span.font_size,
             rise: span.text_rise,
             is_turned: origin.is_none(),
+            follows_space: false,
+            // The name of a font's subset has a prefix, as in `ABCDEF+Wingdings-Regular`.
+            font: Font::named(span.font_name.rsplit('+').next().unwrap_or_default().trim_end_matches("-Regular")),
+            starts: starts.cloned().unwrap_or_default(),
         }
+    }
+
+    /// Cuts it at each space and gap, as one span may run through several cells of a table.
+    pub fn words(&self) -> Vec<Piece> {
+        if self.is_turned {
+            return if self.is_blank() { Vec::new() } else { vec![self.clone()] };
+        }
+        let (mut words, mut follows_space, mut end) = (Vec::<Piece>::new(), false, self.left);
+        for (index, &(letter, right)) in self.letters.iter().enumerate() {
+            let left = self.starts.get(index).copied().unwrap_or(end);
+            let widest = self.starts.get(index + 1).map_or(f32::MAX, |next| next - left);
+            // A span that lacks its widths has them shared out evenly, which is too little for Chinese.
+            let is_square = is_wide(letter) && index + 1 < self.starts.len();
+            end = left + if is_square { self.size } else { right - self.start_of(index) }.min(widest);
+            match words.last_mut() {
+                _ if letter.is_whitespace() => follows_space = true,
+                Some(word) if !follows_space && left - word.right() <= SPACE_WIDTH * self.size => {
+                    word.letters.push((letter, end));
+                }
+                _ => words.push(Piece {
+                    letters: vec![(letter, end)],
+                    left,
+                    follows_space: std::mem::take(&mut follows_space),
+                    starts: Vec::new(),
+                    ..*self
+                }),
+            }
+        }
+        words
     }
 
     pub fn text(&self) -> String {
@@ -51,6 +95,10 @@ impl Piece {
         index.checked_sub(1).map_or(self.left, |before| self.letters[before].1)
     }
 
+    pub fn centre_of(&self, index: usize) -> f32 {
+        self.start_of(index).midpoint(self.letters[index].1)
+    }
+
     /// Returns the y of the middle of its letters.
     pub fn middle(&self) -> f32 {
         self.baseline + self.size * 0.35
@@ -59,4 +107,9 @@ impl Piece {
     pub fn is_blank(&self) -> bool {
         self.letters.iter().all(|(letter, _)| letter.is_whitespace())
     }
+}
+
+/// Tells whether a character is Chinese or Japanese, or one of their punctuation marks.
+pub fn is_wide(letter: char) -> bool {
+    matches!(letter, '\u{2e80}'..='\u{9fff}' | '\u{ff00}'..='\u{ff60}')
 }

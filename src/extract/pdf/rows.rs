@@ -1,18 +1,23 @@
-//! Lays a page out line by line, with each field of a form at its place among the printed words.
+//! Lays a page out line by line, with each field of a form and each ruled table at its place among the printed words.
 
 use super::fields::Field;
-use super::piece::Piece;
+use super::order::{self, CELL_GAP};
+use super::piece::{Piece, SPACE_WIDTH, is_wide};
+use crate::extract::columns::{self, Cell, Row};
 
 /// These are printed for a field to lie over.
-const PLACEHOLDERS: [char; 5] = ['_', '＿', '□', '☐', ' '];
+const PLACEHOLDERS: [char; 4] = ['_', '＿', '□', '☐'];
 /// This stands for an empty field beside a filled one, so that no value is taken for its neighbour's.
 const EMPTY: &str = "____";
-/// A gap of more than this share of the font's size is a space.
-const SPACE_WIDTH: f32 = 0.15;
-/// A wider gap than this is one between cells.
-const CELL_GAP: f32 = 0.9;
-/// Columns of prose have lines of at least this many times the font's size.
-const PROSE_WIDTH: f32 = 14.0;
+const CHINESE_SPACE_WIDTH: f32 = 0.4;
+
+/// A line that has been laid out.
+#[derive(Clone)]
+pub struct TextLine {
+    pub middle: f32,
+    /// There is at least one.
+    pub cells: Row,
+}
 
 struct Line {
     middle: f32,
@@ -44,63 +49,73 @@ pub fn take_written_on_blanks(pieces: &mut Vec<Piece>) -> Vec<Field> {
     written.collect()
 }
 
-pub fn lay_out(mut pieces: Vec<Piece>, mut fields: Vec<Field>) -> String {
-    pieces.retain(|piece| !piece.letters.is_empty());
-    let (turned, mut pieces): (Vec<_>, Vec<_>) = pieces.into_iter().partition(|piece| piece.is_turned);
-    // pdf_oxide has put columns of prose one after the other. Anything else is read across.
-    let mut lines = lines_of(&pieces);
-    if !is_prose(&lines) {
-        pieces.sort_by(|one, other| other.middle().total_cmp(&one.middle()));
-        lines = lines_of(&pieces);
-    }
+/// `tables` are written as they are, each on lines of its own.
+pub fn lay_out(words: Vec<Piece>, mut fields: Vec<Field>, mut tables: Vec<Field>) -> Vec<TextLine> {
+    let (turned, words): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.is_turned);
+    let line = |pieces: Vec<Piece>| Line { middle: pieces[0].middle(), pieces, fields: Vec::new() };
+    let mut lines: Vec<Line> = order::lines(words).into_iter().map(line).collect();
     fields.sort_by(|one, other| other.top.total_cmp(&one.top));
     for field in fields {
         place(field, &mut lines);
     }
-    let texts = lines.into_iter().map(Line::text).filter(|text| !text.is_empty());
-    texts.chain(turned.iter().map(Piece::text)).collect::<Vec<_>>().join("\n")
-}
-
-fn lines_of(pieces: &[Piece]) -> Vec<Line> {
-    let mut lines: Vec<Line> = Vec::new();
-    for piece in pieces {
-        match lines.last_mut() {
-            Some(line) if (line.middle - piece.middle()).abs() < piece.size.max(line.pieces[0].size) * 0.55 => {
-                line.pieces.push(piece.clone())
-            }
-            _ => lines.push(Line { middle: piece.middle(), pieces: vec![piece.clone()], fields: Vec::new() }),
-        }
+    tables.sort_by(|one, other| other.top.total_cmp(&one.top).then(one.left.total_cmp(&other.left)));
+    for table in tables {
+        let index = place_below(&table, table.top, &lines);
+        lines.insert(index, Line { middle: table.top, pieces: Vec::new(), fields: vec![table] });
     }
-    lines
+    let turned = turned.into_iter().map(|word| TextLine {
+        middle: word.middle(),
+        cells: vec![Cell { text: word.text(), left: word.left, right: word.right() }],
+    });
+    let lines = lines.into_iter().map(|line| TextLine { middle: line.middle, cells: line.cells() });
+    lines.filter(|line| !line.cells.is_empty()).chain(turned).collect()
 }
 
-fn is_prose(lines: &[Line]) -> bool {
-    let is_long = |line: &&Line| {
-        line.pieces.iter().map(|piece| (piece.right() - piece.left) / piece.size).sum::<f32>() > PROSE_WIDTH
-    };
-    lines.iter().filter(is_long).count() * 3 > lines.len() * 2
+/// Tells whether the lines hold a table of figures that has no ruling.
+pub fn is_table(lines: &[TextLine]) -> bool {
+    columns::has_table_of_figures(&lines.iter().map(|line| line.cells.clone()).collect::<Vec<_>>())
 }
 
-/// Adds a field to the nearest line that runs through its height, or else on a line of its own under the nearest above.
+pub fn write(lines: Vec<TextLine>) -> String {
+    let rows: Vec<Row> = lines.into_iter().map(|line| line.cells).collect();
+    columns::write(&rows).join("\n")
+}
+
+impl TextLine {
+    pub fn text(&self) -> String {
+        self.cells.iter().map(|cell| cell.text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn width(&self) -> f32 {
+        self.cells[self.cells.len() - 1].right - self.cells[0].left
+    }
+}
+
+/// Adds a field to the nearest line that runs through its height, or else on a line of its own.
 fn place(field: Field, lines: &mut Vec<Line>) {
     let middle = (field.bottom + field.top) / 2.0;
-    let nearest = |is_candidate: &dyn Fn(&Line) -> bool, height: f32| {
-        let candidates = lines.iter().enumerate().filter(|(_, line)| is_candidate(line));
-        let distances = candidates.map(|(index, line)| (index, line.gap_to(&field) + (line.middle - height).abs()));
-        distances.min_by(|one, other| one.1.total_cmp(&other.1)).map(|(index, _)| index)
-    };
-    let beside = nearest(&|line| (field.bottom - 1.0..field.top + 1.0).contains(&line.middle), middle);
-    let above = nearest(&|line| line.middle > middle, field.top);
-    match beside {
+    match nearest(&field, middle, lines, |line| (field.bottom - 1.0..field.top + 1.0).contains(&line.middle)) {
         Some(index) => lines[index].fields.push(field),
         None => {
-            let first = above.map_or(0, |index| index + 1);
-            let is_between =
-                |line: &&Line| line.middle > middle && above.is_some_and(|index| line.middle <= lines[index].middle);
-            let index = first + lines[first..].iter().take_while(is_between).count();
+            let index = place_below(&field, middle, lines);
             lines.insert(index, Line { middle, pieces: Vec::new(), fields: vec![field] });
         }
     }
+}
+
+/// Returns where a new line at this height belongs: under the nearest line above the field.
+fn place_below(field: &Field, height: f32, lines: &[Line]) -> usize {
+    let above = nearest(field, field.top, lines, |line| line.middle >= height);
+    let first = above.map_or(0, |index| index + 1);
+    let is_between =
+        |line: &&Line| line.middle >= height && above.is_some_and(|index| line.middle <= lines[index].middle);
+    first + lines[first..].iter().take_while(is_between).count()
+}
+
+fn nearest(field: &Field, height: f32, lines: &[Line], is_candidate: impl Fn(&Line) -> bool) -> Option<usize> {
+    let candidates = lines.iter().enumerate().filter(|(_, line)| is_candidate(line));
+    let distances = candidates.map(|(index, line)| (index, line.gap_to(field) + (line.middle - height).abs()));
+    distances.min_by(|one, other| one.1.total_cmp(&other.1)).map(|(index, _)| index)
 }
 
 impl Line {
@@ -110,14 +125,12 @@ impl Line {
         extents.map(|(left, right)| (left - field.right).max(field.left - right).max(0.0)).fold(f32::MAX, f32::min)
     }
 
-    fn text(mut self) -> String {
-        self.pieces.sort_by(|one, other| one.left.total_cmp(&other.left));
+    fn cells(mut self) -> Row {
         self.drop_repeated_fields();
         self.fields.sort_by(|one, other| one.left.total_cmp(&other.left));
-        let mut fields = self.fields.iter().peekable();
-        // `end` is the x at which the text so far ends, and `covered` that at which its last field does.
-        let (mut text, mut end, mut covered) = (String::new(), f32::MIN, f32::MIN);
-        let mut follows_field = false;
+        let (mut cells, mut fields) = (Row::new(), self.fields.iter().peekable());
+        // `covered` is the x at which the last field ends.
+        let (mut covered, mut follows_field) = (f32::MIN, false);
         for piece in &self.pieces {
             for (index, &(letter, right)) in piece.letters.iter().enumerate() {
                 let left = piece.start_of(index);
@@ -125,23 +138,28 @@ impl Line {
                 // A box may reach a little over the end of its label.
                 let is_reached = |field: &&Field| field.left < if is_placeholder { right } else { left + 0.5 };
                 while let Some(field) = fields.next_if(is_reached) {
-                    push_field(&mut text, field);
-                    (end, covered, follows_field) = (field.right, field.right, true);
+                    push_field(&mut cells, field);
+                    (covered, follows_field) = (field.right, true);
                 }
-                if is_placeholder && (left < covered || follows_field && matches!(letter, '_' | '＿' | ' ')) {
+                if is_placeholder && (left < covered || follows_field && matches!(letter, '_' | '＿')) {
                     continue;
                 }
-                match (left - end) / piece.size {
-                    CELL_GAP.. => separate(&mut text, '\t'),
-                    gap if gap > SPACE_WIDTH || follows_field => separate(&mut text, ' '),
-                    _ => {}
+                match cells.last_mut().map(|cell| ((left - cell.right) / piece.size, cell)) {
+                    Some((gap @ ..CELL_GAP, cell)) => {
+                        let has_space = index == 0 && piece.follows_space;
+                        let is_spaced = follows_field || needs_space(&cell.text, letter, gap, has_space);
+                        cell.text.extend(is_spaced.then_some(' ').into_iter().chain([letter]));
+                        cell.right = right;
+                    }
+                    _ => cells.push(Cell { text: letter.into(), left, right }),
                 }
-                text.push(letter);
-                (end, follows_field) = (right, false);
+                follows_field = false;
             }
         }
-        fields.for_each(|field| push_field(&mut text, field));
-        text.trim().to_owned()
+        fields.for_each(|field| push_field(&mut cells, field));
+        // Struck-out words in a row need only one pair of marks.
+        cells.iter_mut().for_each(|cell| cell.text = cell.text.replace("~~~~", "").replace("~~ ~~", " "));
+        cells
     }
 
     /// Drops a field whose value is printed under it too, and empty fields if none is filled.
@@ -149,7 +167,7 @@ impl Line {
         self.fields.retain(|field| {
             let is_under = |piece: &&Piece| piece.left >= field.left - 1.0 && piece.left < field.right;
             let printed: String = self.pieces.iter().filter(is_under).map(Piece::text).collect();
-            field.text.is_empty() || printed.trim() != field.text
+            field.text.is_empty() || printed != field.text.replace(' ', "")
         });
         self.fields.dedup_by(|one, other| one.text == other.text && (one.left - other.left).abs() < 5.0);
         if self.fields.iter().all(|field| field.text.is_empty()) {
@@ -158,12 +176,22 @@ impl Line {
     }
 }
 
-fn push_field(text: &mut String, field: &Field) {
-    separate(text, ' ');
-    text.push_str(if field.text.is_empty() { EMPTY } else { &field.text });
+/// Chinese is set with small gaps around figures, and between all characters if it is justified. Those are no spaces.
+fn needs_space(before: &str, letter: char, gap: f32, has_space: bool) -> bool {
+    let pair = [before.chars().next_back().unwrap_or(' '), letter];
+    match pair.into_iter().any(is_wide) {
+        true => gap > CHINESE_SPACE_WIDTH || has_space && !pair.iter().any(char::is_ascii_digit),
+        false => gap > SPACE_WIDTH || has_space,
+    }
 }
 
-fn separate(text: &mut String, separator: char) {
-    text.truncate(text.trim_end_matches(' ').len());
-    text.push(separator);
+fn push_field(cells: &mut Row, field: &Field) {
+    let text = if field.text.is_empty() { EMPTY } else { &field.text };
+    match cells.last_mut() {
+        Some(cell) => {
+            cell.text.extend([" ", text]);
+            cell.right = field.right;
+        }
+        None => cells.push(Cell { text: text.to_owned(), left: field.left, right: field.right }),
+    }
 }

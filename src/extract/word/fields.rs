@@ -1,7 +1,7 @@
 //! The fields that Word draws from their instructions, so that a file holds no result for them.
 
 use super::math::{GAP, eq_field};
-use super::symbols::Font;
+use crate::extract::symbols::Font;
 
 /// No instruction that is drawn is longer, and the bound keeps fields within fields cheap.
 const MAX_INSTRUCTION_BYTES: usize = 10_000;

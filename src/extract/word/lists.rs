@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::numerals::Numerals;
-use super::symbols::Font;
+use crate::extract::symbols::Font;
 
 /// Word has nine levels, and OpenDocument ten.
 pub const LEVELS: usize = 10;

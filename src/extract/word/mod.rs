@@ -1,10 +1,11 @@
 //! Word-processor files and slides, read as a person sees them.
 //!
 //! Each format has a reader that walks its file and tells a `Writer` of the runs, fields, paragraphs and cells that it
-//! meets. What the formats share lies beside them: list numbers, symbol fonts, equations and tables. office_oxide opens
+//! meets. What the formats share lies beside them: list numbers, fields and equations. office_oxide opens
 //! the containers, but its model of a document has lost the structure of equations and the patterns of doc's lists.
 
 mod bytes;
+mod chart;
 pub mod doc;
 pub mod docx;
 mod embedded;
@@ -18,8 +19,6 @@ mod package;
 pub mod ppt;
 pub mod pptx;
 pub mod rtf;
-mod symbols;
-mod table;
 mod writer;
 mod xml;
 

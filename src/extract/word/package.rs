@@ -3,7 +3,6 @@
 use std::io::Cursor;
 
 use office_oxide::core::Error;
-use office_oxide::core::chart::chart_text_lines_checked;
 use office_oxide::core::opc::{OpcReader, PartName};
 use office_oxide::core::relationships::{Relationships, TargetMode};
 
@@ -82,9 +81,7 @@ impl Package {
 
     /// Reads the titles and values of the chart that an element refers to.
     pub fn chart(&mut self, from: &Part, chart: &Element) -> Option<String> {
-        let (lines, fault) = chart_text_lines_checked(&self.bytes(&from.target(&chart.relationship()?)?)?);
-        self.findings.incomplete |= fault.is_some();
-        Some(lines.join("\n"))
+        Some(super::chart::read(&self.part(from.target(&chart.relationship()?)?)?.root))
     }
 
     /// Reads the SmartArt diagram that a `relIds` element refers to.

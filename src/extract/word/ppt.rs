@@ -6,9 +6,9 @@ use office_oxide::ppt::{CharFormat, SlideText, TextRun, TextType};
 use office_oxide::{Document, DocumentFormat};
 
 use super::findings::Findings;
-use super::symbols::Font;
 use super::writer::{Style, Writer};
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
 use crate::extract::{ExtractError, Limit, Parsed, limits, office};
 
 /// The subtype of an object from Equation Editor.

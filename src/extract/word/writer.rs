@@ -4,9 +4,9 @@ use std::mem::take;
 
 use super::fields;
 use super::math::{self, GAP};
-use super::symbols::{Font, is_symbol};
-use super::table::{Lines, Slot, Table};
 use crate::extract::script::{Look, Runs, Script};
+use crate::extract::symbols::{Font, is_symbol};
+use crate::extract::table::{Lines, Slot, Table};
 
 /// Tables that lie deeper within others are read as if they lay at this depth.
 const MAX_DEPTH: usize = 100;

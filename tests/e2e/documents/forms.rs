@@ -2,9 +2,14 @@
 
 use super::{Reader, make};
 
-/// Returns the text of a PDF of one page. The further objects are numbered from 5.
 fn read(drawing: &str, page_keys: &str, further: &[&str]) -> String {
-    let fonts = "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/M<</Type/Font/Subtype/Type1/BaseFont/Courier>>";
+    page(drawing, page_keys, further).replace('\t', " ")
+}
+
+/// Returns the text of a PDF of one page. The further objects are numbered from 5.
+pub fn page(drawing: &str, page_keys: &str, further: &[&str]) -> String {
+    let fonts = "/F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/M<</Type/Font/Subtype/Type1/BaseFont/Courier>>\
+        /S<</Type/Font/Subtype/Type1/BaseFont/Symbol>>/W<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+Wingdings2/Encoding/WinAnsiEncoding>>";
     let objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "<</Type/Pages/Count 1/Kids[3 0 R]>>",
@@ -14,11 +19,11 @@ fn read(drawing: &str, page_keys: &str, further: &[&str]) -> String {
         &format!("<</Length {}>>\nstream\n{drawing}\nendstream", drawing.len()),
     ];
     let file = make::pdf_of(objects.iter().chain(further).map(|object| object.as_bytes().to_vec()).collect());
-    Reader::without_ocr().text("a.pdf", file).replace("[第 1 页]\n", "").replace('\t', " ")
+    Reader::without_ocr().text("a.pdf", file).replace("[第 1 页]\n", "")
 }
 
 /// Draws each text in ten points at its x and y.
-fn words(texts: &[(&str, u32, u32)]) -> String {
+pub fn words(texts: &[(&str, u32, u32)]) -> String {
     texts.iter().map(|(text, x, y)| format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n")).collect()
 }
 
@@ -99,4 +104,11 @@ fn an_exponent_does_not_join_its_number() {
     assert_eq!(read(risen, "", &[]), "2.5 x 10⁻³ mol");
     let smaller = "BT /M 10 Tf 20 400 Td (Price 10) Tj /M 7 Tf (5) Tj ET";
     assert_eq!(read(smaller, "", &[]), "Price 105");
+}
+
+#[test]
+fn a_symbol_font_gives_its_signs() {
+    let dose = "BT /M 10 Tf 20 400 Td (50) Tj /S 10 Tf (m) Tj /M 10 Tf (g at 4) Tj /S 10 Tf (\\260) Tj ET\n";
+    assert_eq!(read(dose, "", &[]), "50μg at 4°");
+    assert_eq!(read(&(words(&[("Ready", 20, 400)]) + "BT /W 10 Tf 54 400 Td (R) Tj ET"), "", &[]), "Ready ☑");
 }

@@ -62,3 +62,26 @@ fn other_formats_of_slides_are_read() {
     assert_eq!(reader.text("a.odp", converted("plan.odp")), PLAN);
     assert_has(&reader.text("a.ppt", converted("plan.ppt")), &["10⁵个", "☑是"]);
 }
+
+#[test]
+fn a_chart_is_a_table_of_its_values_in_their_formats() {
+    let cells = |format: &str, values: &[(u32, &str)]| {
+        let points = values.iter().map(|(at, value)| format!(r#"<c:pt idx="{at}"><c:v>{value}</c:v></c:pt>"#));
+        format!(
+            "<c:numRef><c:numCache><c:formatCode>{format}</c:formatCode>{}</c:numCache></c:numRef>",
+            points.collect::<String>()
+        )
+    };
+    let days = cells("yyyy-mm-dd", &[(0, "46023"), (1, "46054")]);
+    let series = |name, values| {
+        format!("<c:ser><c:tx><c:v>{name}</c:v></c:tx><c:cat>{days}</c:cat><c:val>{values}</c:val></c:ser>")
+    };
+    let both =
+        series("销量", cells("General", &[(1, "7")])) + &series("增长率", cells("0.0%", &[(0, "0.125"), (1, "0.3")]));
+    let title = format!("<c:title><c:tx><c:rich>{}</c:rich></c:tx></c:title>", paragraph(&run("趋势", ""), ""));
+    let chart = format!("<c:chartSpace><c:chart>{title}<c:lineChart>{both}</c:lineChart></c:chart></c:chartSpace>");
+    let file =
+        make::docx_of(r#"<w:p><w:r><w:drawing><c:chart r:id="r1"/></w:drawing></w:r></w:p>"#, &[("chart", chart)]);
+    let expected = "趋势\n[Chart]\t销量\t增长率\n2026-01-01\t\t12.5%\n2026-02-01\t7\t30.0%";
+    assert_eq!(Reader::without_ocr().text("a.docx", file), expected);
+}

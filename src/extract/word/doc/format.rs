@@ -1,9 +1,9 @@
 //! The formatting of a doc file's runs, paragraphs and rows, which is a list of coded changes. See [MS-DOC] 2.6.
 
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
+use crate::extract::table::Slot;
 use crate::extract::word::bytes::Bytes;
-use crate::extract::word::symbols::Font;
-use crate::extract::word::table::Slot;
 use crate::extract::word::writer::Style;
 
 const DELETED: u16 = 0x0800;

@@ -2,10 +2,10 @@
 
 use super::file::{File, Structure};
 use super::format::RunFormat;
+use crate::extract::symbols::Font;
 use crate::extract::word::bytes::Bytes;
 use crate::extract::word::lists::{Instance, Level, Lists, Piece};
 use crate::extract::word::numerals::Numerals;
-use crate::extract::word::symbols::Font;
 use crate::extract::word::writer::Style;
 
 pub fn read(file: &File, fonts: &[Font]) -> Option<Lists> {

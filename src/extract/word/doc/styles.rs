@@ -2,8 +2,8 @@
 
 use super::file::{File, Structure};
 use super::format::{ParagraphFormat, RunFormat};
+use crate::extract::symbols::Font;
 use crate::extract::word::bytes::Bytes;
-use crate::extract::word::symbols::Font;
 use crate::extract::word::writer::Style;
 
 /// Styles are followed through this many parents, which also ends a circle of them.

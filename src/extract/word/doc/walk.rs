@@ -9,11 +9,11 @@ use super::file::File;
 use super::format::{ParagraphFormat, RunFormat};
 use super::styles::{self, Named};
 use super::text::Run;
+use crate::extract::symbols::{Font, tick_box};
 use crate::extract::word::bytes::Bytes;
 use crate::extract::word::embedded::Object;
 use crate::extract::word::findings::Findings;
 use crate::extract::word::lists::Lists;
-use crate::extract::word::symbols::{Font, tick_box};
 use crate::extract::word::writer::Writer;
 
 const ANCHOR: char = '\u{1}';

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::extract::script::Script;
-use crate::extract::word::symbols::Font;
+use crate::extract::symbols::Font;
 use crate::extract::word::writer::Style;
 use crate::extract::word::xml::Element;
 

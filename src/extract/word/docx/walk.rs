@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::styles::Styles;
+use crate::extract::symbols::{Font, tick_box};
+use crate::extract::table::Slot;
 use crate::extract::word::embedded;
 use crate::extract::word::lists::Lists;
 use crate::extract::word::math::omml;
 use crate::extract::word::package::{Package, Part};
-use crate::extract::word::symbols::{Font, tick_box};
-use crate::extract::word::table::Slot;
 use crate::extract::word::writer::{Style, Writer};
 use crate::extract::word::xml::Element;
 

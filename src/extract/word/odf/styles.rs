@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
 use crate::extract::word::lists::{LEVELS, Level, Piece};
 use crate::extract::word::numerals::Numerals;
-use crate::extract::word::symbols::Font;
 use crate::extract::word::writer::Style;
 use crate::extract::word::xml::Element;
 

@@ -1,7 +1,7 @@
 //! OpenDocument's tables, whose rows and cells may each stand for many alike.
 
 use super::walk::{Context, Walk};
-use crate::extract::word::table::Slot;
+use crate::extract::table::Slot;
 use crate::extract::word::writer::Writer;
 use crate::extract::word::xml::{Element, Node};
 

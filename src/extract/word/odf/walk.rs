@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::archive::Archive;
 use super::numbering::{Count, Numbering};
 use super::styles::{Family, Styles};
+use crate::extract::symbols::tick_box;
 use crate::extract::word::comment;
 use crate::extract::word::embedded::Object;
 use crate::extract::word::math::mathml;
-use crate::extract::word::symbols::tick_box;
 use crate::extract::word::writer::{Style, Writer};
 use crate::extract::word::xml::{Element, Node};
 

@@ -9,10 +9,10 @@ use self::layout::{Layout, Position};
 pub use self::text::plain_body;
 use self::text::{Bullets, write_body};
 use super::package::{Package, Part};
-use super::table::Slot;
 use super::writer::{Style, Writer};
 use super::xml::Element;
 use super::{comment, joined};
+use crate::extract::table::Slot;
 use crate::extract::{ExtractError, Limit, Parsed, limits};
 
 pub fn read(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
@@ -29,7 +29,12 @@ pub fn read(bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
             layouts.entry(layout_name).or_insert_with(|| read_layout(&mut package, &slide).unwrap_or_default());
         let shapes = slide.root.at(&["cSld", "spTree"]).map(|tree| group(&mut package, &slide, layout, tree));
         let notes = package.related(&slide, "notesSlide").map(|part| notes(&part.root)).unwrap_or_default();
-        Some(super::slide(shapes.unwrap_or_default(), &notes, comments(&mut package, &slide, &authors)))
+        let mark = (slide.root.switch("show") == Some(false)).then(|| "[Hidden slide]".to_owned());
+        Some(super::slide(
+            joined(mark.into_iter().chain(shapes), "\n"),
+            &notes,
+            comments(&mut package, &slide, &authors),
+        ))
     });
     let slides = slides.map(Option::unwrap_or_default).collect();
     package.close().into_slides(slides)

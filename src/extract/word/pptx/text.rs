@@ -1,9 +1,9 @@
 //! The paragraphs of a shape or a cell, with their automatic numbers.
 
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
 use crate::extract::word::math::omml;
 use crate::extract::word::numerals::Numerals;
-use crate::extract::word::symbols::Font;
 use crate::extract::word::writer::{Style, Writer};
 use crate::extract::word::xml::Element;
 

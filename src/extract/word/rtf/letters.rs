@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use encoding_rs::{Encoding, GBK, WINDOWS_1252};
 
 use super::syntax::{Group, Token};
-use crate::extract::word::symbols::Font;
+use crate::extract::symbols::Font;
 
 /// The Windows character sets that a font can name, with their code pages.
 const CHARACTER_SETS: [(i32, u16); 15] = [

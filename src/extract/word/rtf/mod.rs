@@ -14,9 +14,9 @@ use self::syntax::{Group, Token};
 use super::embedded::Object;
 use super::findings::Findings;
 use super::lists::Lists;
-use super::symbols::is_symbol;
 use super::writer::Writer;
 use super::{comment, distinct, joined};
+use crate::extract::symbols::is_symbol;
 use crate::extract::{ExtractError, Parsed};
 
 /// The groups that hold no text of the page, although they are not marked as optional.

@@ -4,10 +4,10 @@ use super::letters::{Fonts, Letters};
 use super::state::State;
 use super::syntax::{Group, Token};
 use crate::extract::scan::Scan;
+use crate::extract::symbols::tick_box;
 use crate::extract::word::embedded::{COMPOUND_MARK, Object};
 use crate::extract::word::findings::Findings;
 use crate::extract::word::math::omml;
-use crate::extract::word::symbols::tick_box;
 use crate::extract::word::xml::{Element, Node};
 
 /// Reads an equation. Its control words are the names of Office Math's elements with an `m` in front.

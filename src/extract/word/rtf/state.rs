@@ -2,7 +2,7 @@
 
 use super::letters::{Face, Fonts};
 use crate::extract::script::Script;
-use crate::extract::word::table::Slot;
+use crate::extract::table::Slot;
 use crate::extract::word::writer::Style;
 
 /// What a group takes from the one around it, and gives back at its end.

@@ -1,5 +1,7 @@
 //! The symbol fonts, which draw other signs than their characters' codes say: in Wingdings 2, `R` is a ticked box.
 
+use std::borrow::Cow;
+
 /// A font, as far as it changes what a character means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Font {
@@ -41,6 +43,10 @@ impl Font {
             }
             _ => letter,
         }
+    }
+
+    pub fn read_all(self, text: &str) -> Cow<'_, str> {
+        if self == Font::Text { text.into() } else { text.chars().map(|letter| self.read(letter)).collect() }
     }
 
     /// Returns the sign for a character where the font applies only to symbols, and not to ordinary letters.

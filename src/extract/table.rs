@@ -91,10 +91,20 @@ fn label(text: &str) -> String {
         Some((end, _)) => format!("{}…", text[..end].trim_end_matches(|c: char| c.is_numeric() || ".,…".contains(c))),
         None => text.to_owned(),
     };
-    let digits = label.trim_start_matches(['-', '¥', '￥', '$', '€']).trim_end_matches(['元', '万', '亿', '%', ' ']);
-    // A zero in front makes it a code.
-    let is_code = digits.starts_with('0') && !digits.starts_with("0.");
-    let is_figure =
-        digits.starts_with(|first: char| first.is_ascii_digit()) && digits.replace(',', "").parse::<f64>().is_ok();
-    if is_figure && !is_code { format!("{MERGED} {label}") } else { label.replace(['\n', '\t'], " ") }
+    if is_figure(&label) && !is_code(&label) { format!("{MERGED} {label}") } else { label.replace(['\n', '\t'], " ") }
+}
+
+/// Tells whether a text is one number, perhaps with a sign, a currency or a unit of money.
+pub fn is_figure(text: &str) -> bool {
+    let digits = digits(text);
+    digits.starts_with(|first: char| first.is_ascii_digit()) && digits.replace(',', "").parse::<f64>().is_ok()
+}
+
+/// A zero in front makes a number a code.
+fn is_code(text: &str) -> bool {
+    digits(text).starts_with('0') && !digits(text).starts_with("0.")
+}
+
+fn digits(text: &str) -> &str {
+    text.trim_start_matches(['-', '+', '¥', '￥', '$', '€']).trim_end_matches(['元', '万', '亿', '%', ' '])
 }

@@ -22,7 +22,7 @@ pub struct Sheet {
     /// The first and the last cell of each merged range.
     pub merges: Vec<(At, At)>,
     pub comments: Vec<(At, String)>,
-    /// The words of text boxes, shapes and charts.
+    /// The words of text boxes, shapes, charts and page margins.
     pub drawings: Vec<String>,
     cells: BTreeMap<At, Cell>,
 }

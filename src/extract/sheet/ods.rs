@@ -208,7 +208,12 @@ impl OpenCell {
         let shown = self.lines.join("\n");
         // A column that is too narrow shows ### for a number.
         let is_shown = !(self.lines.is_empty() || self.is_figure && shown.starts_with("##"));
+        let is_negative = self.value.as_ref().is_some_and(|value| value.starts_with('-'));
+        let is_only_red = is_negative
+            && !shown.contains(['-', '−', '(', '（', '负'])
+            && shown.contains(|it| ('1'..='9').contains(&it));
         let cell = match if is_shown { Some(shown) } else { self.value } {
+            Some(text) if self.is_figure && is_only_red => Cell { text: format!("-{text}"), kind: Kind::Figure },
             Some(text) if self.is_figure => Cell { text, kind: Kind::Figure },
             Some(text) => Cell::text(text),
             None => {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::format::{Epoch, NumberFormat};
 use super::grid::Cell;
 use crate::extract::script::{Look, Runs, struck};
+use crate::extract::symbols;
 
 #[derive(Clone, Default)]
 pub struct Style {
@@ -39,7 +40,7 @@ impl Style {
     fn runs<'a>(&self, runs: impl IntoIterator<Item = (&'a Font, &'a str)>) -> Cell {
         let mut joined = Runs::default();
         for (font, text) in runs {
-            joined.push(text, font.look);
+            joined.push(&symbols::Font::named(&font.name).read_all(text), font.look);
         }
         match joined.finish() {
             text if text.is_empty() => Cell::text(text),

@@ -75,6 +75,10 @@ pub fn read(bytes: &[u8], budget: &mut Budget) -> Result<Book, ExtractError> {
                 .read(second.package.is_ok() || !source.text_shapes.is_empty(), |package| package.drawings(link))?,
             chart => chart.iter().map(|text| text.to_string()).collect(),
         };
+        // A margin may name the unit of every figure. Page numbers and dates are filled in only in print.
+        let margins = source.header_footer.active(&sheet.name).into_iter().flatten();
+        let parts = margins.flat_map(|margin| margin.split(['\t', '\n']).map(unescaped).collect::<Vec<_>>());
+        sheet.drawings.extend(parts.filter(|part| !part.contains("&[") && !["", &sheet.name].contains(&part.trim())));
         sheets.push(sheet);
     }
     let is_cut = book.worksheets.iter().any(|sheet| sheet.damage.is_some() || sheet.formulas_dropped > 0);

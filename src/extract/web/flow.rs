@@ -7,6 +7,7 @@ use super::list::List;
 use super::style::Classes;
 use super::table::Table;
 use crate::extract::script::{Look, Runs, Script};
+use crate::extract::symbols::Font;
 use crate::extract::{ExtractError, limits};
 
 /// Each table copies the text of those within it, so any deeper ones are read as plain lines.
@@ -58,6 +59,9 @@ struct Open {
     look: Look,
     keeps_spaces: bool,
     is_block: bool,
+    is_apart: bool,
+    has_boxes: bool,
+    font: Font,
     closing: &'static str,
 }
 
@@ -77,7 +81,10 @@ impl Flow {
         let is_block = style.is_block || is_block(name);
         let script = script.or(style.script.filter(|_| !is_block)).unwrap_or(outer.look.script);
         let look = Look { script, is_struck: outer.look.is_struck || style.is_struck };
-        self.elements.push(Open { look, keeps_spaces: outer.keeps_spaces || style.keeps_spaces, is_block, closing });
+        let (keeps_spaces, is_apart) = (outer.keeps_spaces || style.keeps_spaces, style.is_apart || outer.has_boxes);
+        let (font, has_boxes) = (style.font.unwrap_or(outer.font), style.has_boxes);
+        self.elements.push(Open { look, keeps_spaces, is_block, is_apart, has_boxes, font, closing });
+        self.lines.owes_space |= is_apart;
         if is_block {
             self.lines.end_line();
         }
@@ -114,6 +121,7 @@ impl Flow {
         let open = self.elements.last().copied().unwrap_or_default();
         self.write(open.closing);
         self.elements.pop();
+        self.lines.owes_space |= open.is_apart;
         let table = self.tables.last_mut().filter(|_| self.deeper_tables == 0);
         match (element.value().name(), table) {
             ("ol" | "ul" | "menu", _) => drop(self.lists.pop()),
@@ -139,13 +147,13 @@ impl Flow {
 
     /// Writes text as the innermost element sets it.
     fn write(&mut self, text: &str) {
-        let Open { look, keeps_spaces, .. } = self.elements.last().copied().unwrap_or_default();
+        let Open { look, keeps_spaces, font, .. } = self.elements.last().copied().unwrap_or_default();
         if keeps_spaces {
-            return self.put(text, look);
+            return self.put(&font.read_all(text), look);
         }
         for (index, word) in text.split(|letter: char| letter.is_ascii_whitespace()).enumerate() {
             self.lines.owes_space |= index > 0;
-            self.put(&word.replace('\u{a0}', " "), look);
+            self.put(&font.read_all(&word.replace('\u{a0}', " ")), look);
         }
     }
 

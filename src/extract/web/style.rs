@@ -6,6 +6,7 @@ use scraper::node::Element;
 
 use super::list::Marker;
 use crate::extract::script::Script;
+use crate::extract::symbols::Font;
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -15,6 +16,11 @@ pub struct Style {
     pub keeps_spaces: bool,
     pub is_block: bool,
     pub is_hidden: bool,
+    /// It is set off from its neighbours: it floats, is a cell, or is hidden by a rule that may not apply.
+    pub is_apart: bool,
+    /// Each of its children is a box of its own.
+    pub has_boxes: bool,
+    pub font: Option<Font>,
 }
 
 /// The styles that a page gives by class, as editors write them: `.old` or `span.old`. Other selectors are passed over.
@@ -30,7 +36,8 @@ impl Classes {
         let sheet = uncommented.collect::<String>().replace("<!--", "");
         for (before, declarations) in sheet.split('}').filter_map(|rule| rule.rsplit_once('{')) {
             // A rule may hide only in print or on a small screen, so what it hides is read.
-            let style = Style { is_hidden: false, ..Style::of(declarations) };
+            let style = Style::of(declarations);
+            let style = Style { is_hidden: false, is_apart: style.is_apart || style.is_hidden, ..style };
             let selectors = before.rsplit([';', '{']).next().unwrap_or_default().split(',');
             for selector in selectors {
                 let known = self.0.entry(selector.trim().to_lowercase()).or_default();
@@ -52,6 +59,7 @@ impl Style {
         let plain = Style { is_hidden: element.attr("hidden").is_some(), ..Style::default() };
         match element.name() {
             "s" | "strike" | "del" => Style { is_struck: true, ..plain },
+            "font" => Style { font: element.attr("face").map(Font::named), ..plain },
             "sup" => Style { script: Some(Script::Super), ..plain },
             "sub" => Style { script: Some(Script::Sub), ..plain },
             "pre" | "textarea" | "xmp" | "listing" | "plaintext" => Style { keeps_spaces: true, ..plain },
@@ -75,6 +83,9 @@ impl Style {
                 ("list-style" | "list-style-type", _) => style.marker = words.find_map(Marker::named),
                 ("white-space", "pre" | "pre-wrap" | "pre-line" | "break-spaces") => style.keeps_spaces = true,
                 ("display", "block") => style.is_block = true,
+                ("display", "flex" | "inline-flex" | "grid" | "inline-grid") => style.has_boxes = true,
+                ("display", "table-cell") | ("float", "left" | "right") => style.is_apart = true,
+                ("font-family", _) => style.font = Some(Font::named(value.trim())),
                 ("display", "none") => style.is_hidden = true,
                 _ => {}
             }
@@ -92,6 +103,9 @@ impl Style {
             keeps_spaces: self.keeps_spaces || later.keeps_spaces,
             is_block: self.is_block || later.is_block,
             is_hidden: self.is_hidden || later.is_hidden,
+            is_apart: self.is_apart || later.is_apart,
+            has_boxes: self.has_boxes || later.has_boxes,
+            font: later.font.or(self.font),
         }
     }
 }

@@ -36,6 +36,11 @@ fn raised_and_struck_text_does_not_run_into_a_figure() {
         ("10<b style='font-size: 0.58em; position: relative; top: -0.33em; vertical-align: baseline'>5</b>", "10⁵"),
         ("O<b style='vertical-align: -25%; font-size: 70%'>2</b><b style='font-size: 14px; top: -1px'>3</b>", "O₂3"),
         ("<math><mn>2</mn><mfrac><mn>1</mn><mn>3</mn></mfrac><msup><mn>10</mn><mn>5</mn></msup></math>", "2 1/3 10⁵"),
+        ("50 <font face=Symbol>m</font>g <i style='font-family:\"Wingdings 2\"'>R<b>£</b></i>R", "50 μg ☑☐R"),
+        (
+            "<style>.h{display:none}</style><i class=h>0</i>5<p style='display:flex'><b>1<i>2</i></b><b>3</b>",
+            "0 5\n12 3",
+        ),
         ("<input type=checkbox>是<input type=checkbox checked>否<input value=4.50>", "☐ 是 ☑ 否 4.50"),
     ]);
 }

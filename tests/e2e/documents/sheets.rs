@@ -100,3 +100,22 @@ fn an_ods_file_that_is_cut_short_is_read_with_a_warning() {
     let ran = Reader::without_ocr().run("a.ods", ods(row));
     assert!(ran.stdout.contains("还在") && ran.stderr.contains("只读出了一部分"), "{ran:?}");
 }
+
+#[test]
+fn tick_boxes_units_in_the_margin_and_red_figures_are_read() {
+    let run = |font: &str, text: &str| format!(r#"<r><rPr><rFont val="{font}"/></rPr><t>{text}</t></r>"#);
+    let strings =
+        format!("<si>{}</si>", [run("Wingdings 2", "£"), run("宋体", "是"), run("Wingdings 2", "R")].concat());
+    let margin = "<headerFooter><oddHeader>&amp;C&amp;A&amp;R单位：千元</oddHeader><oddFooter>第 &amp;P 页</oddFooter></headerFooter>";
+    let book = make::xlsx_of("", "", &strings, &(one_row(r#"<c r="A1" t="s"><v>0</v></c>"#) + margin));
+    let reader = Reader::without_ocr();
+    assert_eq!(reader.text("a.xlsx", book), "[工作表 表]\n☐是☑\n单位：千元");
+
+    let cell = |shown| {
+        format!(
+            r#"<table:table-cell office:value-type="float" office:value="-12"><text:p>{shown}</text:p></table:table-cell>"#
+        )
+    };
+    let row = format!("<table:table-row>{}</table:table-row>{END_OF_ODS}", ["12", "-12", "(12)"].map(cell).concat());
+    assert_eq!(reader.text("a.ods", ods(&row)), "[工作表 表]\n-12\t-12\t(12)");
+}

@@ -78,6 +78,8 @@ const FOR_A_QUESTION: Bar = Bar { coverage: 0.42, similarity: 0.5 };
 const FOR_A_FOLLOW_UP: Bar = Bar { coverage: 0.3, similarity: 0.42 };
 const FOR_A_POINTER: Bar = Bar { coverage: 0.15, similarity: 0.25 };
 
+/// This share of a bar is enough for a second hit, or for the reranker to be asked.
+const NEAR_THE_BAR: f32 = 0.6;
 /// A few words match something by chance, so a message is judged as if it had one more rare word that matched nothing.
 const BENEFIT_OF_DOUBT: f32 = 7.0;
 
@@ -229,12 +231,19 @@ impl Briefer {
         let search = |only: Option<DocumentId>, bar: &'static Bar| async move {
             let query = Query { text: text.to_owned(), most: MOST_PASSAGES, only, wait_for_model };
             let mut hits = self.library.candidates(crew, query).await?;
-            // A message that is not about the files never waits for the reranker.
-            if !hits.iter().take(MOST_PASSAGES).any(|hit| bar.height_of(hit) >= 1.0) {
-                return Ok(Vec::new());
+            let height = hits.iter().take(MOST_PASSAGES).map(|hit| bar.height_of(hit)).fold(0.0, f32::max);
+            let deadline = || *deadline.get_or_init(Deadline::starting_now);
+            if height >= 1.0 {
+                self.library.rerank(text, &mut hits, deadline()).await;
+                return Ok(bar.sift(hits));
             }
-            self.library.rerank(text, &mut hits, *deadline.get_or_init(Deadline::starting_now)).await;
-            anyhow::Ok(bar.sift(hits))
+            // A question in another language than its answer often falls a little short, so the reranker decides.
+            hits.truncate(if wait_for_model && height >= NEAR_THE_BAR { MOST_PASSAGES } else { 0 });
+            if !hits.is_empty() {
+                self.library.judge(text, &mut hits, deadline()).await;
+            }
+            hits.retain(Hit::is_judged_relevant);
+            anyhow::Ok(hits)
         };
         let (anywhere, nearby) = match cue {
             Cue { points_at_a_file: true, is_question: true, .. } => (&FOR_A_FOLLOW_UP, &FOR_A_POINTER),
@@ -334,7 +343,7 @@ impl Bar {
     /// Keeps the first few hits that come near the bar, as the answer is often in the second.
     fn sift(&self, mut hits: Vec<Hit>) -> Vec<Hit> {
         hits.truncate(MOST_PASSAGES);
-        hits.retain(|hit| self.height_of(hit) >= 0.6 || hit.is_judged_relevant());
+        hits.retain(|hit| self.height_of(hit) >= NEAR_THE_BAR || hit.is_judged_relevant());
         hits
     }
 }

@@ -28,6 +28,14 @@ impl Deadline {
 impl Library {
     /// Reorders the first of `candidates`' hits, as many as there is time for. Without the reranker it does nothing.
     pub async fn rerank(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
+        let count = contenders(hits.iter().map(|hit| hit.score));
+        if count > 1 {
+            self.judge(question, &mut hits[..count], deadline).await;
+        }
+    }
+
+    /// Has the reranker read all of these hits, or as many as there is time for, and reorders them.
+    pub async fn judge(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
         let judge = |passage: String| async move { self.0.embedder.relevance(question.trim(), &passage).await };
         match rerank(hits, deadline, judge).await {
             Ok(()) | Err(EmbedError::NotInstalled) => {}
@@ -47,12 +55,8 @@ async fn rerank<Odds: Future<Output = Result<f32, EmbedError>>>(
     deadline: Deadline,
     judge: impl Fn(String) -> Odds,
 ) -> Result<(), EmbedError> {
-    let contenders = contenders(hits.iter().map(|hit| hit.score));
-    if contenders < 2 {
-        return Ok(());
-    }
     let mut odds = Vec::new();
-    for hit in &hits[..contenders] {
+    for hit in hits.iter() {
         let Ok(relevance) = timeout_at(deadline.0, judge(hit.text.clone())).await else { break };
         odds.push(relevance?);
     }
@@ -96,8 +100,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_close_rivals_are_judged() {
-        assert_eq!(reranked(&[(1.0, "-5"), (0.9, "-1"), (0.5, "9")], Duration::ZERO).await, ["-1", "-5", "9"]);
-        assert_eq!(reranked(&[(1.0, "-5"), (0.5, "9")], Duration::ZERO).await, ["-5", "9"]);
+        assert_eq!(
+            [&[1.0, 0.9, 0.5][..], &[1.0, 0.5], &[1.0; 20]].map(|it| contenders(it.iter().copied())),
+            [2, 1, 16]
+        );
+        assert_eq!(reranked(&[(1.0, "-5"), (0.9, "-1")], Duration::ZERO).await, ["-1", "-5"]);
         assert_eq!(reranked(&[], Duration::ZERO).await, [""; 0]);
     }
 

@@ -91,3 +91,17 @@ fn find_the_agents_tool_and_prompts_use_it_as_soon_as_it_is_there() {
         assert!(text.find("manual.txt").unwrap() < text.find("index.txt").unwrap(), "{text}");
     }
 }
+
+#[test]
+fn it_decides_whether_a_doubtful_question_is_about_the_files() {
+    let bot = bare();
+    link(&bot, &["onnxruntime", "minilm"]);
+    let terms = "Either party may terminate this agreement with sixty days written notice. \
+        Early termination incurs a penalty of two months fees.";
+    add(&bot, &[("terms.txt", terms)]);
+    let is_given = |question: &str| bot.cli(&["files", "brief"], &format!("{question}\n")).stdout.contains("penalty");
+    assert!(!is_given("中途退出要罚多少钱"));
+    link(&bot, &["reranker"]);
+    bot.wait_until("the reranker to load in time", || is_given("中途退出要罚多少钱"));
+    assert!(!is_given("怎么终止这个进程"));
+}

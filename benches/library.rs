@@ -18,6 +18,8 @@ use clap::Parser;
 use fastrand::Rng;
 use rusqlite::{Connection, params};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 
 use self::wecrew::{Search, Wecrew};
 
@@ -63,6 +65,8 @@ struct Timing {
     /// A round's first question also loads the dictionary, the index, and the model and vectors if there are any.
     firsts: Vec<Duration>,
     others: Vec<Duration>,
+    /// The time that `wecrew embed` takes for the vectors of the same questions.
+    embedding: Vec<Duration>,
     found: Vec<Vec<Passage>>,
 }
 
@@ -76,7 +80,9 @@ fn main() -> Result<()> {
     if let Some(program) = &against {
         contestants.push(Contestant::new("other", scratch.path(), Some(program))?);
     }
-    println!("| chunks | binary | adding, a chunk | search | first, p50, p95 | the same best, best five |");
+    println!(
+        "| chunks | binary | adding, a chunk | search | first, p50, p95, the model's part | the same best, best five |"
+    );
     println!("|---|---|---|---|---|---|");
     let mut chunks = 1;
     for size in sizes {
@@ -90,6 +96,9 @@ fn main() -> Result<()> {
             for _ in 0..ROUNDS {
                 for (Contestant { keywords, hybrid, .. }, timing) in contestants.iter().zip(&mut timings) {
                     timing.round(if search == Search::Hybrid { hybrid } else { keywords }, &questions)?;
+                    if search == Search::Hybrid {
+                        timing.embed(hybrid, &questions)?;
+                    }
                 }
             }
             for ((Contestant { name, .. }, timing), (_, adding)) in contestants.iter().zip(&timings).zip(&added) {
@@ -137,12 +146,20 @@ impl Timing {
         Ok(())
     }
 
-    /// The median first question, and the median and p95 of the others.
-    fn summary(&self) -> [Duration; 3] {
-        [(&self.firsts, 50), (&self.others, 50), (&self.others, 95)].map(|(times, percent)| {
+    fn embed(&mut self, wecrew: &Wecrew, questions: &[String]) -> Result<()> {
+        let lines: Vec<_> = questions.iter().map(|question| json!({"queries": [question]}).to_string()).collect();
+        let answers =
+            wecrew.converse::<IgnoredAny>(&["embed"], &lines.iter().map(String::as_str).collect::<Vec<_>>())?;
+        self.embedding.extend(answers.iter().skip(1).map(|(time, _)| time));
+        Ok(())
+    }
+
+    /// The median first question, the median and p95 of the others, and the median embedding.
+    fn summary(&self) -> [Duration; 4] {
+        [(&self.firsts, 50), (&self.others, 50), (&self.others, 95), (&self.embedding, 50)].map(|(times, percent)| {
             let mut times = times.clone();
             times.sort();
-            times[times.len() * percent / 100]
+            times.get(times.len() * percent / 100).copied().unwrap_or_default()
         })
     }
 

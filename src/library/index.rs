@@ -11,7 +11,7 @@ use tantivy::postings::TermInfo;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{Index, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentReader, Term, doc};
 
-use super::rank::{Lengths, Postings};
+use super::rank::{NO_ROW, Postings, penalty};
 use super::{BATCH, terms};
 use crate::model::ChunkId;
 use crate::store::{Store, Volume};
@@ -45,18 +45,16 @@ struct Contents {
 
 /// Its caller gives each chunk a row: a number below the count of chunks.
 pub struct Keywords {
-    segments: Vec<Segment>,
-    lengths: Lengths,
+    pub segments: Vec<Segment>,
 }
 
-struct Segment {
+pub struct Segment {
     terms: Arc<InvertedIndexReader>,
-    /// The row of each chunk, by tantivy's number for it. A removed chunk has `NO_ROW`.
+    // By tantivy's number for a chunk.
     rows: Vec<u32>,
+    penalties: Vec<f32>,
     has_removed: bool,
 }
-
-const NO_ROW: u32 = u32::MAX;
 
 impl Keywords {
     /// Makes the index hold just these volumes. The caller keeps other processes out.
@@ -90,51 +88,48 @@ impl Keywords {
                     lengths[row] = norms.fieldnorm(number) as f32;
                 }
             }
-            segments.push(Segment { terms: segment.inverted_index(TERMS)?, rows, has_removed: segment.has_deletes() });
+            segments.push(Segment {
+                terms: segment.inverted_index(TERMS)?,
+                rows,
+                penalties: Vec::new(),
+                has_removed: segment.has_deletes(),
+            });
         }
-        Ok(Keywords { segments, lengths: Lengths::new(&lengths) })
+        let usual = lengths.iter().sum::<f32>() / lengths.len() as f32;
+        for Segment { rows, penalties, .. } in &mut segments {
+            let length = |row: &u32| lengths.get(*row as usize).copied().unwrap_or_default();
+            *penalties = rows.iter().map(|row| penalty(length(row), usual)).collect();
+        }
+        Ok(Keywords { segments })
     }
 }
 
-impl Postings for Keywords {
-    /// It has an entry for each segment.
-    type List = Vec<Option<TermInfo>>;
+impl Postings for Segment {
+    type List = Option<TermInfo>;
 
-    fn lengths(&self) -> &Lengths {
-        &self.lengths
+    fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    fn penalties(&self) -> &[f32] {
+        &self.penalties
     }
 
     fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)> {
-        let (term, mut list, mut count) = (Term::from_field_text(TERMS, term), Vec::new(), 0);
-        for segment in &self.segments {
-            let place = segment.terms.get_term_info(&term)?;
-            match &place {
-                // tantivy's own count includes removed chunks.
-                Some(place) if segment.has_removed => segment.visit(place, &mut |_, _| count += 1)?,
-                Some(place) => count += place.doc_freq as usize,
-                None => {}
-            }
-            list.push(place);
+        let list = self.terms.get_term_info(&Term::from_field_text(TERMS, term))?;
+        let mut count = list.as_ref().map_or(0, |place| place.doc_freq as usize);
+        // tantivy's own count includes removed chunks.
+        if self.has_removed {
+            self.visit(&list, |number, _| count -= usize::from(self.rows.get(number) == Some(&NO_ROW)))?;
         }
         Ok((list, count))
     }
 
     fn visit(&self, list: &Self::List, mut each: impl FnMut(usize, u32)) -> anyhow::Result<()> {
-        let mut places = self.segments.iter().zip(list).filter_map(|(segment, place)| Some((segment, place.as_ref()?)));
-        places.try_for_each(|(segment, place)| segment.visit(place, &mut each))
-    }
-}
-
-impl Segment {
-    fn visit(&self, place: &TermInfo, each: &mut impl FnMut(usize, u32)) -> anyhow::Result<()> {
+        let Some(place) = list else { return Ok(()) };
         let mut postings = self.terms.read_block_postings_from_terminfo(place, IndexRecordOption::WithFreqs)?;
-        let rows = self.rows.as_slice();
         while !postings.docs().is_empty() {
-            for (number, times) in postings.docs().iter().zip(postings.freqs()) {
-                if let Some(row) = rows.get(*number as usize).filter(|row| **row != NO_ROW) {
-                    each(*row as usize, *times);
-                }
-            }
+            postings.docs().iter().zip(postings.freqs()).for_each(|(number, times)| each(*number as usize, *times));
             postings.advance();
         }
         Ok(())

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use parking_lot::Mutex;
+use rayon::prelude::*;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::terms::{Question, Sentence};
@@ -17,27 +19,27 @@ const MEANING: f32 = 1.0;
 /// What having every term within one sentence is worth on top.
 const TOGETHER: f32 = 0.5;
 
-/// Which rows have which terms.
-pub trait Postings {
-    /// Where a term's rows are kept.
-    type List;
+/// The row of a chunk that has been removed.
+pub const NO_ROW: u32 = u32::MAX;
 
-    fn lengths(&self) -> &Lengths;
-    /// A term's list, and how many rows are on it.
+/// One segment of an index, which says which of its chunks have which terms. It numbers its chunks from 0.
+pub trait Postings: Sync {
+    /// Where a term's chunks are kept.
+    type List: Send + Sync;
+
+    /// The row of each chunk.
+    fn rows(&self) -> &[u32];
+    /// The `penalty` of each chunk.
+    fn penalties(&self) -> &[f32];
+    /// A term's list, and how many chunks with a row are on it.
     fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)>;
-    /// Calls `each` with every row on the list, and how often it has the term.
+    /// Calls `each` with every chunk on the list, and how often it has the term.
     fn visit(&self, list: &Self::List, each: impl FnMut(usize, u32)) -> anyhow::Result<()>;
 }
 
-/// BM25's penalty for each row's length, which is the same for every question.
-pub struct Lengths(Vec<f32>);
-
-impl Lengths {
-    /// `terms` counts each row's terms.
-    pub fn new(terms: &[f32]) -> Lengths {
-        let per_term = K1 * B / (terms.iter().sum::<f32>() / terms.len() as f32).max(1.0);
-        Lengths(terms.iter().map(|count| K1 * (1.0 - B) + per_term * count).collect())
-    }
+/// BM25's penalty for a chunk with this many terms, where the mean is `usual`. It is the same for every question.
+pub fn penalty(terms: f32, usual: f32) -> f32 {
+    K1 * (1.0 - B) + K1 * B / usual.max(1.0) * terms
 }
 
 pub struct Matches<'a> {
@@ -49,28 +51,39 @@ pub struct Matches<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub fn new(question: &'a Question, postings: &impl Postings) -> anyhow::Result<Matches<'a>> {
-        let penalties = postings.lengths().0.as_slice();
-        let rows = penalties.len();
-        let (mut shares, mut lists) = (Vec::new(), Vec::new());
-        for term in question.terms.keys() {
-            let (list, count) = postings.look_up(term)?;
-            shares.push((term.as_str(), ((rows as f32 + 1.0) / (count as f32 + 0.5)).ln()));
-            lists.push(list);
-        }
+    /// The segments, which hold `rows` rows between them, are scored side by side.
+    pub fn new(question: &'a Question, segments: &[impl Postings], rows: usize) -> anyhow::Result<Matches<'a>> {
+        let lists =
+            segments.par_iter().map(|segment| question.terms.keys().map(|term| segment.look_up(term)).collect());
+        let lists: Vec<Vec<_>> = lists.collect::<anyhow::Result<_>>()?;
+        let idf = |(index, term): (usize, &'a String)| {
+            let count: usize = lists.iter().map(|lists| lists[index].1).sum();
+            (term.as_str(), ((rows as f32 + 1.0) / (count as f32 + 0.5)).ln())
+        };
+        let mut shares: Vec<_> = question.terms.keys().enumerate().map(idf).collect();
         let whole = shares.iter().map(|(_, idf)| idf).sum::<f32>().max(f32::MIN_POSITIVE);
         shares.iter_mut().for_each(|(_, idf)| *idf /= whole);
 
-        let (mut keywords, mut coverage) = (vec![0.0; rows], vec![0.0; rows]);
-        for ((list, (_, share)), &content) in lists.iter().zip(&shares).zip(question.terms.values()) {
-            let (keywords, coverage, most) = (&mut keywords[..rows], &mut coverage[..rows], share * (K1 + 1.0));
-            postings.visit(list, move |row, times| {
-                keywords[row] += most * times as f32 / (times as f32 + penalties[row]);
-                if content > 0.0 {
-                    coverage[row] += content;
-                }
-            })?;
-        }
+        let by_row = Mutex::new((vec![0.0; rows], vec![0.0; rows]));
+        segments.par_iter().zip(&lists).try_for_each(|(segment, lists)| {
+            // A chunk's penalty, score and coverage lie together, as each posting needs all three.
+            let mut sums: Vec<_> = segment.penalties().iter().map(|penalty| (*penalty, 0.0, 0.0)).collect();
+            for (((list, _), (_, share)), &content) in lists.iter().zip(&shares).zip(question.terms.values()) {
+                let (sums, most) = (sums.as_mut_slice(), share * (K1 + 1.0));
+                segment.visit(list, move |number, times| {
+                    if let Some((penalty, score, coverage)) = sums.get_mut(number) {
+                        *score += most * times as f32 / (times as f32 + *penalty);
+                        *coverage += content;
+                    }
+                })?;
+            }
+            let (keywords, coverage) = &mut *by_row.lock();
+            for (row, sums) in segment.rows().iter().zip(sums).filter(|(row, _)| **row != NO_ROW) {
+                (keywords[*row as usize], coverage[*row as usize]) = (sums.1, sums.2);
+            }
+            anyhow::Ok(())
+        })?;
+        let (keywords, coverage) = by_row.into_inner();
         Ok(Matches { shares, keywords, coverage })
     }
 
@@ -129,13 +142,17 @@ mod tests {
     use super::*;
     use crate::library::terms::spaced;
 
-    struct Chunks(Vec<String>, Lengths);
+    struct Chunks(Vec<String>, Vec<u32>, Vec<f32>);
 
     impl Postings for Chunks {
         type List = Vec<(usize, usize)>;
 
-        fn lengths(&self) -> &Lengths {
+        fn rows(&self) -> &[u32] {
             &self.1
+        }
+
+        fn penalties(&self) -> &[f32] {
+            &self.2
         }
 
         fn look_up(&self, term: &str) -> anyhow::Result<(Self::List, usize)> {
@@ -153,7 +170,10 @@ mod tests {
     fn matches<'a>(question: &'a Question, chunks: &[&str]) -> Matches<'a> {
         let chunks: Vec<_> = chunks.iter().map(|chunk| spaced(chunk)).collect();
         let lengths: Vec<_> = chunks.iter().map(|chunk| chunk.split_whitespace().count() as f32).collect();
-        Matches::new(question, &Chunks(chunks, Lengths::new(&lengths))).unwrap()
+        let usual = lengths.iter().sum::<f32>() / lengths.len() as f32;
+        let segment =
+            |(row, chunk): (usize, String)| Chunks(vec![chunk], vec![row as u32], vec![penalty(lengths[row], usual)]);
+        Matches::new(question, &chunks.into_iter().enumerate().map(segment).collect::<Vec<_>>(), lengths.len()).unwrap()
     }
 
     fn winner(question: &str, chunks: &[&str], similarities: &[Option<f32>]) -> usize {

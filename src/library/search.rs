@@ -1,6 +1,6 @@
 //! From a question to the chunks that answer it.
 
-use std::panic::resume_unwind;
+use rayon::prelude::*;
 
 use super::rank::{self, Matches};
 use super::shelf::Shelf;
@@ -9,6 +9,7 @@ use super::vectors::Probe;
 use super::{Deadline, Library, rerank};
 use crate::extract::Place;
 use crate::model::{ChunkId, CrewId, DocumentId};
+use crate::store::Chunk;
 
 /// A message may be a pasted log. Only this much of it is searched for.
 const MOST_QUESTION_CHARS: usize = 1000;
@@ -44,6 +45,14 @@ pub struct Hit {
     pub similarity: Option<f32>,
     /// The reranker's log-odds that it answers the question, if the reranker was asked.
     pub relevance: Option<f32>,
+}
+
+struct Candidate {
+    id: ChunkId,
+    chunk: Chunk,
+    score: f32,
+    coverage: f32,
+    similarity: Option<f32>,
 }
 
 impl Hit {
@@ -97,45 +106,15 @@ impl Library {
         if vector.is_some() {
             shelf.load_vectors(&model)?;
         }
-        let Shelf { keywords: Some(keywords), rows, vectors, .. } = shelf else { return Ok(Vec::new()) };
         let (question, probe) = (Question::new(&query.text), vector.as_deref().map(Probe::new));
-        let within = query.only.map_or(rows.all(), |document| rows.of_document(document));
-        let most = query.most.max(CANDIDATES);
-        let (matches, estimates) = match vector.as_deref().filter(|_| within.len() > SHORTLIST.max(most)) {
-            None => (Matches::new(&question, keywords)?, None),
-            Some(vector) => std::thread::scope(|scope| {
-                let estimates = std::thread::Builder::new().spawn_scoped(scope, || vectors.estimates(rows, vector))?;
-                let matches = Matches::new(&question, keywords)?;
-                anyhow::Ok((matches, Some(estimates.join().unwrap_or_else(|panic| resume_unwind(panic)))))
-            })?,
-        };
-        let best = match &probe {
-            None => rank::best(matches.by_keywords(within), most),
-            Some(probe) => {
-                let shortlist: Vec<usize> = match estimates {
-                    None => within.collect(),
-                    Some(estimates) => {
-                        let scores = matches.fuse(within.clone(), &estimates[within]);
-                        rank::best(scores, SHORTLIST.max(most)).into_iter().map(|(row, _)| row).collect()
-                    }
-                };
-                let cosines: Vec<_> = shortlist.iter().map(|row| vectors.cosine(rows, *row, probe)).collect();
-                rank::best(matches.fuse(shortlist, &cosines), most)
-            }
-        };
-
-        let mut candidates = Vec::new();
-        for (row, score) in best {
-            let id = rows.chunk_in(row);
-            // A document may have been removed just now.
-            let Some(chunk) = store.chunk(id)? else { continue };
-            candidates.push((score + matches.best_sentence(&chunk.text), row, id, chunk));
-        }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-        candidates.truncate(query.most.max(rerank::contenders(candidates.iter().map(|candidate| candidate.0))));
+        // Within one scope, rayon's threads are woken once for all the steps.
+        let mut candidates =
+            rayon::scope(|_| self.score(shelf, query, &question, vector.as_deref().zip(probe.as_ref())))?;
+        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+        candidates.truncate(query.most.max(rerank::contenders(candidates.iter().map(|candidate| candidate.score))));
 
         let mut hits = Vec::new();
-        for (score, row, id, chunk) in candidates {
+        for Candidate { id, chunk, score, coverage, similarity } in candidates {
             hits.extend(store.document(crew, id.document(), &model)?.map(|document| Hit {
                 chunk: id,
                 document: document.id,
@@ -143,12 +122,51 @@ impl Library {
                 place: chunk.place,
                 text: chunk.text.trim().to_owned(),
                 score,
-                coverage: matches.coverage(row),
+                coverage,
                 substance: question.substance,
-                similarity: probe.as_ref().and_then(|probe| vectors.cosine(rows, row, probe)),
+                similarity,
                 relevance: None,
             }));
         }
         Ok(hits)
+    }
+
+    /// Returns the best chunks with their whole scores.
+    fn score(
+        &self,
+        shelf: &mut Shelf,
+        query: &Query,
+        question: &Question,
+        meaning: Option<(&[f32], &Probe)>,
+    ) -> anyhow::Result<Vec<Candidate>> {
+        let Shelf { keywords: Some(keywords), rows, vectors, .. } = shelf else { return Ok(Vec::new()) };
+        let within = query.only.map_or(rows.all(), |document| rows.of_document(document));
+        let most = query.most.max(CANDIDATES);
+        let (estimates, matches) = rayon::join(
+            || meaning.filter(|_| within.len() > SHORTLIST).map(|(vector, _)| vectors.estimates(rows, vector)),
+            || Matches::new(question, &keywords.segments, rows.all().len()),
+        );
+        let (matches, cosine) = (matches?, |row: usize| vectors.cosine(rows, row, meaning?.1));
+        let best = if meaning.is_none() {
+            rank::best(matches.by_keywords(within), most)
+        } else {
+            let shortlist: Vec<usize> = match estimates {
+                None => within.collect(),
+                Some(estimates) => {
+                    let scores = matches.fuse(within.clone(), &estimates[within]);
+                    rank::best(scores, SHORTLIST.max(most)).into_iter().map(|(row, _)| row).collect()
+                }
+            };
+            let cosines: Vec<_> = shortlist.par_iter().map(|row| cosine(*row)).collect();
+            rank::best(matches.fuse(shortlist, &cosines), most)
+        };
+        let candidate = |(row, score): (usize, f32)| {
+            let id = rows.chunk_in(row);
+            // A document may have been removed just now.
+            let Some(chunk) = self.0.store.chunk(id)? else { return Ok(None) };
+            let score = score + matches.best_sentence(&chunk.text);
+            anyhow::Ok(Some(Candidate { id, chunk, score, coverage: matches.coverage(row), similarity: cosine(row) }))
+        };
+        best.into_par_iter().map(candidate).filter_map(Result::transpose).collect()
     }
 }

@@ -76,15 +76,15 @@ impl Sketches {
         self.ends.push(end as u32);
     }
 
-    /// Appends, for each chunk, the estimated cosine of its nearest piece. It is always above zero, as a rough guess
+    /// Writes, for each chunk, the estimated cosine of its nearest piece. It is always above zero, as a rough guess
     /// must not rule a chunk out while there is room for it.
-    pub fn estimate(&self, question: &SketchProbe, estimates: &mut Vec<Option<f32>>) {
+    pub fn estimate(&self, question: &SketchProbe, estimates: &mut [Option<f32>]) {
         let (by_piece, mut start) = (self.estimate_pieces(question), 0);
-        estimates.extend(self.ends.iter().map(|end| {
+        for (estimate, end) in estimates.iter_mut().zip(&self.ends) {
             let pieces = &by_piece.as_flattened()[std::mem::replace(&mut start, *end as usize)..*end as usize];
             let nearest = pieces.iter().fold(f32::MIN_POSITIVE, |most, one| if *one > most { *one } else { most });
-            (!pieces.is_empty()).then_some(nearest)
-        }));
+            *estimate = (!pieces.is_empty()).then_some(nearest);
+        }
     }
 
     /// Runs `plain_estimate_pieces`, compiled for the widest instructions that the processor can count bits with.
@@ -192,7 +192,7 @@ mod tests {
             let mut chunks: Vec<_> = (0..200).map(|at| pack(&[vector(0.0), vector(at as f32 / 200.0)])).collect();
             let centre = Centre::of(chunks.iter().flat_map(|chunk| pieces(chunk, dimensions).next()), dimensions);
             chunks.insert(1, Vec::new());
-            let (mut sketches, mut estimates) = (Sketches::default(), Vec::new());
+            let (mut sketches, mut estimates) = (Sketches::default(), vec![None; chunks.len()]);
             chunks.iter().for_each(|chunk| sketches.push(chunk, &centre));
             sketches.estimate(&SketchProbe::new(&question, &centre), &mut estimates);
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use super::BATCH;
 use super::shelf::Rows;
 use super::sketch::{Centre, SketchProbe, Sketches};
@@ -53,14 +55,18 @@ impl VectorIndex {
             let sample = sample.filter_map(|row| pieces(self.packed(rows, row), question.len()).next());
             (Centre::of(sample, question.len()), held)
         });
-        let (probe, mut estimates) = (SketchProbe::new(question, &centre), Vec::with_capacity(rows.all().len()));
-        for (volume, rows) in rows.volumes() {
+        for (volume, _) in rows.volumes() {
             let vectors = self.vectors.entry(volume.stamp).or_default();
             let sketches = self.sketches.entry(volume.stamp).or_default();
             (sketches.chunks()..vectors.chunks()).for_each(|number| sketches.push(vectors.of_chunk(number), &centre));
-            sketches.estimate(&probe, &mut estimates);
-            estimates.resize(rows.end, None);
         }
+        let (probe, mut estimates) = (SketchProbe::new(question, &centre), vec![None; rows.all().len()]);
+        let mut rest = estimates.as_mut_slice();
+        let parts = rows
+            .volumes()
+            .iter()
+            .filter_map(|(volume, rows)| rest.split_off_mut(..rows.len()).zip(self.sketches.get(&volume.stamp)));
+        parts.collect::<Vec<_>>().into_par_iter().for_each(|(part, sketches)| sketches.estimate(&probe, part));
         self.centre = Some((centre, found_at));
         estimates
     }

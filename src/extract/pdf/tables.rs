@@ -95,7 +95,7 @@ fn rows_within(cells: &[Vec<TextLine>]) -> Vec<Vec<String>> {
 /// Joins the lines of a cell. Chinese wraps anywhere, and so gets no space.
 fn run_together<'a>(lines: impl Iterator<Item = &'a TextLine>) -> String {
     lines.map(TextLine::text).fold(String::new(), |mut text, line| {
-        if !text.is_empty() && !(text.ends_with(is_wide) && line.starts_with(is_wide)) {
+        if !(text.is_empty() || text.ends_with(is_wide) && line.starts_with(is_wide)) {
             text.push(' ');
         }
         text + &line

@@ -3,8 +3,12 @@
 
 use std::path::Path;
 
-use crate::model::*;
-use crate::{agent, approval, channel, delivery, media, router, schedule, task};
+use crate::agent;
+use crate::base::model::*;
+use crate::chat::{channel, delivery};
+use crate::language::{self, router};
+use crate::policy::approval;
+use crate::work::task;
 
 struct Property {
     check: fn(&str),
@@ -118,11 +122,11 @@ fn commands_and_names(text: &str) {
 }
 
 fn times(text: &str) {
-    let _ = (schedule::phrase::parse(text, &Time(1_798_164_000_000).local()), schedule::phrase::split(text));
+    let _ = (language::time_phrase::parse(text, &Time(1_798_164_000_000).local()), language::time_phrase::split(text));
 }
 
 fn media_instructions(text: &str) {
-    assert!(media::instruction::parse(text).is_none_or(|steps| !steps.is_empty()));
+    assert!(language::media_instruction::parse(text).is_none_or(|steps| !steps.is_empty()));
 }
 
 fn shell_commands(text: &str) {

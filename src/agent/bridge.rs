@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::model::SessionId;
+use crate::base::model::SessionId;
 
 /// Between one time-out and the next further out, so that the innermost always speaks first.
 const MARGIN: Duration = Duration::from_secs(60);

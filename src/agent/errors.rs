@@ -6,8 +6,8 @@ use std::time::Duration;
 use regex_lite::Regex;
 
 use super::AgentError;
-use crate::process::SpawnError;
-use crate::redact::redact;
+use crate::base::process::SpawnError;
+use crate::base::redact::redact;
 
 const LONGEST_TEXT: usize = 400;
 const NO_LOGIN: [&str; 3] = ["No API key", "No model selected", "No models available"];

@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::AgentError;
 use super::errors::{clean, shorten};
-use crate::process::Child;
+use crate::base::process::Child;
 
 /// For the pipes to close after the exit. A process that could not be killed may hold them open.
 pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);

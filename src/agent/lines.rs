@@ -10,7 +10,7 @@ use tokio::process::ChildStdout;
 use tokio::sync::mpsc;
 
 use super::exit::Stderr;
-use crate::process::Child;
+use crate::base::process::Child;
 
 const BUFFER: usize = 32 << 10;
 /// Other tasks get the thread after so many lines.

@@ -3,6 +3,7 @@
 mod acp;
 mod backlog;
 mod bridge;
+pub mod cfgsync;
 pub mod claude;
 pub mod codex;
 mod errors;
@@ -26,8 +27,8 @@ use tokio::sync::{mpsc, oneshot};
 pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
 pub use self::literal::PromptText;
 pub use self::roster::Backends;
-use crate::model::*;
-use crate::process::{Confinement, Spec};
+use crate::base::model::*;
+use crate::base::process::{Confinement, Spec};
 
 #[async_trait]
 pub trait Backend: Send + Sync {

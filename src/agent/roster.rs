@@ -7,9 +7,9 @@ use super::claude::Claude;
 use super::codex::Codex;
 use super::omp::Omp;
 use super::{AgentError, Backend};
-use crate::component::Components;
-use crate::config::{LiveConfig, Protocol};
-use crate::process::{Supervisor, find_program};
+use crate::base::component::Components;
+use crate::base::config::{LiveConfig, Protocol};
+use crate::base::process::{Supervisor, find_program};
 
 #[derive(Clone)]
 pub struct Backends {

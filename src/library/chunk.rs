@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::extract::Section;
+use crate::base::text::Lang;
+use crate::library::extract::Section;
 use crate::store::Chunk;
-use crate::text::Lang;
 
 const MOST_CHARS: usize = 450;
 const OVERLAP_CHARS: usize = 64;
@@ -72,7 +72,7 @@ pub fn join(chunks: &[Chunk], chars: Range<usize>, lang: Lang) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::extract::Place;
+    use crate::library::extract::Place;
 
     fn split_text(text: &str) -> Vec<Chunk> {
         split(&[Section { place: Place::Whole, text: text.to_owned() }]).0

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{anyhow, ensure};
 
 use super::{Library, lock_file, vectors};
-use crate::model::CrewId;
+use crate::base::model::CrewId;
 use crate::store;
 
 const CHUNKS_AT_ONCE: usize = 4;

@@ -13,7 +13,7 @@ use tantivy::{Index, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentRead
 
 use super::rank::{NO_ROW, Postings, penalty};
 use super::{BATCH, terms};
-use crate::model::ChunkId;
+use crate::base::model::ChunkId;
 use crate::store::{Store, Volume};
 
 /// Raise it whenever the schema or the terms of a text change.

@@ -10,10 +10,10 @@ use sha2::{Digest, Sha256};
 
 use super::rereading::Precedence;
 use super::{BATCH, Library, chunk, tables};
-use crate::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
-use crate::model::{ChunkId, CrewId, Document, DocumentId, DocumentState, Time};
+use crate::base::model::{ChunkId, CrewId, Document, DocumentId, DocumentState, Time};
+use crate::base::text::Lang;
+use crate::library::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
 use crate::store::{self, Chunk, NewDocument};
-use crate::text::Lang;
 
 /// Between batches, so that another process gets its turn at the database.
 const BREATH: Duration = Duration::from_millis(1);

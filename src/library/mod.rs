@@ -5,8 +5,11 @@
 //! keyword `index` and the `vectors` in memory up to date first. That one rule covers files added by another process,
 //! a crash between two steps, and a lost index.
 
+pub mod briefing;
 mod chunk;
+pub mod embed;
 mod embedding;
+pub mod extract;
 mod index;
 mod intake;
 mod rank;
@@ -36,11 +39,11 @@ pub use self::rerank::Deadline;
 pub use self::search::{Hit, Query};
 use self::shelf::Shelf;
 pub use self::terms::content_words;
-use crate::embed::Embedder;
-use crate::extract::Extractor;
-use crate::model::{CrewId, Document, DocumentId, Table};
+use crate::base::model::{CrewId, Document, DocumentId, Table};
+use crate::base::text::Lang;
+use crate::library::embed::Embedder;
+use crate::library::extract::Extractor;
 use crate::store::{Result, Store};
-use crate::text::Lang;
 
 /// How many chunks are read or written in one go, as everyone else waits for the store meanwhile.
 const BATCH: usize = 256;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::{Hit, Library};
-use crate::embed::EmbedError;
+use crate::library::embed::EmbedError;
 
 /// With the first stage, this keeps a search within 1.5 s.
 const TIME_LIMIT: Duration = Duration::from_millis(1400);
@@ -72,7 +72,7 @@ async fn rerank<Odds: Future<Output = Result<f32, EmbedError>>>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{ChunkId, DocumentId, Place};
+    use crate::base::model::{ChunkId, DocumentId, Place};
 
     /// Takes each hit's first score and its text, which is the reranker's answer. Returns the texts in their new order.
     async fn reranked(hits: &[(f32, &str)], time_for_each: Duration) -> Vec<String> {

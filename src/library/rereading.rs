@@ -9,8 +9,8 @@ use std::path::Path;
 
 use super::intake::Reading;
 use super::{AddError, BATCH, Library, lock_file, tables};
-use crate::extract::{ExtractError, Pace};
-use crate::model::{CrewId, Document, READER, Time};
+use crate::base::model::{CrewId, Document, READER, Time};
+use crate::library::extract::{ExtractError, Pace};
 use crate::store::{self, Chunk, Means, Outdated};
 
 /// A disk may be unmounted or the computer busy, so a file gets this many tries, one in each round.

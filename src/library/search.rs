@@ -7,8 +7,8 @@ use super::shelf::Shelf;
 use super::terms::Question;
 use super::vectors::Probe;
 use super::{Deadline, Library, rerank};
-use crate::extract::Place;
-use crate::model::{ChunkId, CrewId, DocumentId};
+use crate::base::model::{ChunkId, CrewId, DocumentId};
+use crate::library::extract::Place;
 use crate::store::Chunk;
 
 /// A message may be a pasted log. Only this much of it is searched for.

@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::index::Keywords;
 use super::lock_file;
 use super::vector_index::VectorIndex;
-use crate::model::{ChunkId, CrewId, DocumentId};
+use crate::base::model::{ChunkId, CrewId, DocumentId};
 use crate::store::{self, Store, Volume};
 
 pub struct Shelf {

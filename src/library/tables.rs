@@ -5,9 +5,9 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord};
 
-use crate::model::{Place, Table};
+use crate::base::model::{Place, Table};
+use crate::base::segment::simplify;
 use crate::store::Chunk;
-use crate::words::simplify;
 
 /// A title and a few remarks may stand above the header, which is looked for in this many rows.
 const OPENING_ROWS: usize = 12;
@@ -112,8 +112,8 @@ fn is_label(cell: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::extract::Section;
     use crate::library::chunk;
+    use crate::library::extract::Section;
 
     /// Returns the columns and the number of rows.
     fn check(name: &str, place: Place, text: &str) -> Option<(String, usize)> {

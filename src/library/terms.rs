@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use jieba_rs::Token;
 use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
-use crate::words::{jieba, simplify};
+use crate::base::segment::{jieba, simplify};
 
 /// In bytes. Longer runs of letters are data, such as base64.
 const LONGEST_WORD: usize = 64;

@@ -4,11 +4,11 @@ use tempfile::TempDir;
 
 use super::intake::Reading;
 use super::*;
-use crate::component::Components;
-use crate::config::Config;
-use crate::extract::{Extracted, Place, Section};
-use crate::model::*;
-use crate::process::Supervisor;
+use crate::base::component::Components;
+use crate::base::config::Config;
+use crate::base::model::*;
+use crate::base::process::Supervisor;
+use crate::library::extract::{Extracted, Place, Section};
 
 /// Libraries opened on one folder are like the processes of one home.
 fn open(home: &TempDir) -> Library {

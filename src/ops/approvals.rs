@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::approval;
-use crate::model::*;
-use crate::text::{code_block, excerpt};
+use crate::base::model::*;
+use crate::base::text::{code_block, excerpt};
+use crate::policy::approval;
 
 const MOST_AUDITED: u32 = 100;
 

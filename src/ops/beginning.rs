@@ -6,13 +6,13 @@ use std::path::Path;
 
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::process::find_program;
-use crate::redact::redact;
-use crate::router::commands::{first_word, keyword};
-use crate::session::{Timing, explain};
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::process::find_program;
+use crate::base::redact::redact;
+use crate::base::text::excerpt;
+use crate::language::router::commands::{first_word, keyword};
+use crate::work::session::{Timing, explain};
 
 /// No model has a longer name.
 const MOST_MODEL_BYTES: usize = 200;

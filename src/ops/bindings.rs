@@ -5,11 +5,11 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::channel::Channel;
-use crate::channel::weixin::{BindEvent, Weixin, qr};
-use crate::model::*;
-use crate::process::gaps;
-use crate::text::cost;
+use crate::base::model::*;
+use crate::base::process::gaps;
+use crate::base::text::cost;
+use crate::chat::channel::Channel;
+use crate::chat::channel::weixin::{BindEvent, Weixin, qr};
 
 impl Ops {
     pub(super) fn list_bindings(&self) -> OpResult {

@@ -1,9 +1,9 @@
 //! `/cfgsync`.
 
 use super::{OpResult, Ops, blocking, refuse};
-use crate::cfgsync::{Origin, Plan, Step, Variable};
-use crate::model::Caller;
-use crate::text::Lang;
+use crate::agent::cfgsync::{Origin, Plan, Step, Variable};
+use crate::base::model::Caller;
+use crate::base::text::Lang;
 
 impl Ops {
     pub(super) fn cfgsync(&self, caller: &Caller, apply: bool) -> OpResult {

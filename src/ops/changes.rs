@@ -1,10 +1,10 @@
 //! Showing what a turn changed.
 
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
-use crate::changes::render;
-use crate::delivery::word;
-use crate::model::*;
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::chat::delivery::word;
+use crate::workspace::changes::render;
 
 /// About two screens of a phone, and one send.
 const MOST_LINES_AS_TEXT: usize = 60;

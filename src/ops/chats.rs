@@ -1,10 +1,10 @@
 //! Chats' names, who may reach which, and the owner's default.
 
 use super::{OpResult, Ops, refuse, say};
-use crate::model::*;
-use crate::paths::tidy_path;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::excerpt;
 use crate::store;
-use crate::text::excerpt;
 
 const MOST_SUGGESTED: usize = 10;
 

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, Reply, say};
 use crate::agent::AgentError;
-use crate::lanes::persist;
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::session::{AgentResult, Timing, explain};
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::excerpt;
+use crate::chat::lanes::persist;
+use crate::work::session::{AgentResult, Timing, explain};
 
 /// `/status` is what people send when things seem stuck, so it does not wait long for the agent.
 const STATUS_PATIENCE: Duration = Duration::from_secs(8);

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{OpResult, Ops, refuse, say};
-use crate::model::*;
-use crate::paths::{expand_tilde, tidy_path, user_home};
-use crate::task::is_under_way;
-use crate::team::Recruit;
+use crate::base::model::*;
+use crate::base::paths::{expand_tilde, tidy_path, user_home};
+use crate::work::task::is_under_way;
+use crate::work::team::Recruit;
 
 const MOST_LISTED: u32 = 30;
 

@@ -3,9 +3,9 @@
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
 use crate::agent::pane::{Place, TMUX};
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::session::Timing;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::work::session::Timing;
 
 const MOST_OFFERED: usize = 9;
 

@@ -1,10 +1,10 @@
 //! The crew's library: listing, removing, searching and reading.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::briefing::{self, Briefer};
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::library::briefing::{self, Briefer};
 use crate::library::{Hit, Query};
-use crate::model::*;
-use crate::text::excerpt;
 
 const MOST_LISTED: usize = 20;
 const FOUND_IN_CHAT: usize = 3;

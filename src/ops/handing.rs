@@ -2,10 +2,10 @@
 
 use super::crew::given;
 use super::{OpResult, Ops, refuse, say};
-use crate::model::*;
+use crate::base::model::*;
+use crate::base::text::excerpt;
 use crate::store::NewTask;
-use crate::task::{frames, is_asking};
-use crate::text::excerpt;
+use crate::work::task::{frames, is_asking};
 
 const MOST_MEMBERS: usize = 5;
 const MOST_LEVELS: u32 = 3;

@@ -1,9 +1,9 @@
 //! `/help`, made from the table of commands and from the skills.
 
 use super::{OpResult, Ops, say};
-use crate::model::{Caller, OWNER_CREW, fold};
-use crate::router::commands::{self, COMMANDS, Command, Topic};
-use crate::text::Lang;
+use crate::base::model::{Caller, OWNER_CREW, fold};
+use crate::base::text::Lang;
+use crate::language::router::commands::{self, COMMANDS, Command, Topic};
 
 const TOPICS: [Topic; 9] = [
     Topic::Work,

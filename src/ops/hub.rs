@@ -1,12 +1,12 @@
 //! The hub's tasks, as the owner sees them in a chat.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::hub::HubError;
-use crate::model::*;
-use crate::paths::tidy_path;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::clip;
 use crate::store::TaskFilter;
-use crate::task::report;
-use crate::text::clip;
+use crate::work::hub::HubError;
+use crate::work::task::report;
 
 const MOST_LISTED: usize = 15;
 /// Those that have ended are shown only among so many of the newest.

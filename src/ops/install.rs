@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::component::{Component, Components, Progress};
-use crate::model::*;
-use crate::text::file_size;
+use crate::base::component::{Component, Components, Progress};
+use crate::base::model::*;
+use crate::base::text::file_size;
 
 /// Sends are scarce, so progress comes at most at these times; `/install` shows it at any time.
 const PROGRESS_AFTER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(300)];
@@ -36,7 +36,11 @@ impl Ops {
         };
         let Some(name) = name else { return say(listing()) };
         let Some(component) = Component::ALL.into_iter().find(|component| component.name() == fold(name)) else {
-            return refuse(format!("{}\n{}", self.lang.no_such_component(&crate::text::excerpt(name)), listing()));
+            return refuse(format!(
+                "{}\n{}",
+                self.lang.no_such_component(&crate::base::text::excerpt(name)),
+                listing()
+            ));
         };
         if self.installer.components.is_installed(component) || self.installer.under_way.lock().contains_key(&component)
         {

@@ -1,8 +1,8 @@
 //! Letting people into WeCom chats and out again, and the owner's consent to less confinement.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::model::*;
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::text::excerpt;
 
 const LONGEST_ID: usize = 128;
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::memory::MOST_CHARS;
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::redact::redact;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::redact::redact;
+use crate::work::memory::MOST_CHARS;
 
 const LONGEST_ITEM: usize = 2000;
 const MOST_PROPOSALS: usize = 50;
@@ -69,7 +69,7 @@ impl Ops {
             lines.extend((waiting > 0).then(|| lang.proposals_waiting(waiting)));
             if caller.person.role == Role::Owner {
                 lines.push(lang.memory_file(&path));
-                lines.extend(crate::disk::encoding_note(&file, lang));
+                lines.extend(crate::base::disk::encoding_note(&file, lang));
             }
             parts.push(lines.join("\n"));
         }

@@ -45,24 +45,24 @@ pub use install::Installer;
 pub use video::Editor;
 
 use crate::agent::{AgentError, Backends};
-use crate::channel::wecom::Wecom;
-use crate::channel::weixin::Weixin;
-use crate::config::{Home, LiveConfig};
-use crate::delivery::Courier;
-use crate::hub::Hub;
+use crate::base::config::{Home, LiveConfig};
+use crate::base::model::*;
+use crate::base::process::Supervisor;
+use crate::base::text::Lang;
+use crate::chat::channel::wecom::Wecom;
+use crate::chat::channel::weixin::Weixin;
+use crate::chat::delivery::Courier;
 use crate::library::Library;
-use crate::model::*;
-use crate::outbox::Outbox;
-use crate::passes::Passes;
-use crate::process::Supervisor;
-use crate::recogniser::Recogniser;
-use crate::reload::Reloader;
-use crate::schedule::Schedules;
-use crate::session::{self, Sessions};
-use crate::settings::Settings;
+use crate::policy::tokens::Passes;
 use crate::store::{self, Store};
-use crate::task::Tasks;
-use crate::text::Lang;
+use crate::work::hub::Hub;
+use crate::work::recogniser::Recogniser;
+use crate::work::reload::Reloader;
+use crate::work::schedule::Schedules;
+use crate::work::session::{self, Sessions};
+use crate::work::settings::Settings;
+use crate::work::task::Tasks;
+use crate::workspace::outbox::Outbox;
 
 #[derive(Clone)]
 pub struct Ops {

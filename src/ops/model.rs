@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{OpResult, Ops, say};
 use crate::agent::AgentError;
-use crate::model::*;
-use crate::session::Timing;
-use crate::text::{Lang, excerpt};
+use crate::base::model::*;
+use crate::base::text::{Lang, excerpt};
+use crate::work::session::Timing;
 
 /// Some providers offer hundreds.
 const MOST_LISTED: usize = 12;

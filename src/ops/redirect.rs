@@ -1,9 +1,9 @@
 //! Sends words to the agent after all, or on to another session, when the router had other ideas.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::model::*;
-use crate::router::Route;
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::language::router::Route;
 
 impl Ops {
     pub(super) fn undo_skill(&self, caller: &Caller) -> OpResult {

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::model::*;
-use crate::schedule::{Fault, ScheduleFile, order};
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::language::cron_arguments;
+use crate::work::schedule::{Fault, ScheduleFile};
 
 const MOST_IN_A_CREW: usize = 50;
 
@@ -21,7 +22,8 @@ impl From<Fault> for OpError {
 impl Ops {
     pub(super) fn schedule_in_words(&self, caller: &Caller, words: &str) -> OpResult {
         let is_session = |name: &str| self.schedules.team.find(caller, name).is_ok_and(|found| found.is_some());
-        let mut request = order::read(words, is_session).or_else(|why| refuse(self.lang.unclear_time(&why)))?;
+        let mut request =
+            cron_arguments::read(words, is_session).or_else(|why| refuse(self.lang.unclear_time(&why)))?;
         // The command was addressed to a session by name.
         if caller.session != caller.chat.session && request.prompt.is_some() {
             request.session.get_or_insert_with(|| "self".into());
@@ -33,7 +35,8 @@ impl Ops {
         // Some models fill what they do not need with empty strings.
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
         let UseSchedule { when, prompt, remind, session, only_if_wrong, check, action, id } = request;
-        let [prompt, remind] = [prompt, remind].map(|text| given(text).map(|it| crate::redact::redact_to_names(&it)));
+        let [prompt, remind] =
+            [prompt, remind].map(|text| given(text).map(|it| crate::base::redact::redact_to_names(&it)));
         match (action, given(when), given(id)) {
             (Some(verb), None, id) => self.change_schedules(caller, verb, id.as_deref()),
             (None, None, _) if prompt.is_none() && remind.is_none() => self.list_schedules(caller),
@@ -184,7 +187,8 @@ impl Ops {
             let session = job.session().map(|session| self.store.session(session)).transpose()?;
             facts.extend(session.map(|session| format!(".{}", session.name)));
             facts.extend(only_if_wrong.then(|| lang.only_if_wrong()));
-            facts.extend(reach.check.as_ref().map(|command| lang.after_check(&crate::text::inline_code(command))));
+            facts
+                .extend(reach.check.as_ref().map(|command| lang.after_check(&crate::base::text::inline_code(command))));
         }
         facts.extend(schedule.awaits_leave().then(|| lang.schedule_awaits_leave()));
         facts.extend(schedule.awaits_consent().then(|| lang.schedule_awaits_consent(&schedule.name)));

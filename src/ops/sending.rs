@@ -1,11 +1,11 @@
 //! Sending to a chat, and seeing what has not gone out.
 
 use super::{OpError, OpResult, Ops, Outcome, Reply, blocking, refuse, say};
-use crate::delivery::summary;
-use crate::model::*;
-use crate::outbox::{self, EntryKind};
-use crate::redact::redact_known;
-use crate::text::file_size;
+use crate::base::model::*;
+use crate::base::redact::redact_known;
+use crate::base::text::file_size;
+use crate::chat::delivery::summary;
+use crate::workspace::outbox::{self, EntryKind};
 
 const MOST_LISTED: u32 = 10;
 

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::router::commands::first_word;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::excerpt;
+use crate::language::router::commands::first_word;
 use crate::store::SessionSummary;
-use crate::team::Recruit;
-use crate::text::excerpt;
+use crate::work::team::Recruit;
 
 const MOST_LISTED: u32 = 30;
 const LONGEST_DESCRIPTION: usize = 200;

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::config::keys::{self, Kind};
-use crate::config::masking::{holds_secret, is_secret_name};
-use crate::model::*;
-use crate::reload::{Asker, USUAL_WAIT_SECS};
-use crate::settings::{Plan, show};
-use crate::text::excerpt;
+use crate::base::config::keys::{self, Kind};
+use crate::base::config::masking::{holds_secret, is_secret_name};
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::work::reload::{Asker, USUAL_WAIT_SECS};
+use crate::work::settings::{Plan, show};
 
 impl Ops {
     /// Also asks again, here, about whatever in the file waits for the owner.

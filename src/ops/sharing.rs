@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{OpResult, Ops, blocking, refuse, say};
 use crate::agent::Backend;
-use crate::delivery::word;
-use crate::model::*;
-use crate::redact::redact;
+use crate::base::model::*;
+use crate::base::redact::redact;
+use crate::chat::delivery::word;
 
 impl Ops {
     /// A link where a phone can reach the page, and otherwise a file. A guest publishes nothing on the owner's site.
@@ -75,7 +75,7 @@ impl Ops {
         }
         let (backend, history) = self.history(&conversation)?;
         self.later(|ops| async move {
-            let failed = |error| refuse(ops.lang.cannot_share(&crate::session::explain(&error, None, ops.lang)));
+            let failed = |error| refuse(ops.lang.cannot_share(&crate::work::session::explain(&error, None, ops.lang)));
             let address = backend.publish(history).await.or_else(failed)?;
             Ok(ops.lang.shared_publicly(&address).into())
         })

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, Outcome, Reply, refuse};
-use crate::model::*;
-use crate::paths::expand_tilde;
-use crate::process::Spec;
-use crate::redact::redact_known;
-use crate::session::{Timing, explain};
-use crate::text::{excerpt, file_size};
+use crate::base::model::*;
+use crate::base::paths::expand_tilde;
+use crate::base::process::Spec;
+use crate::base::redact::redact_known;
+use crate::base::text::{excerpt, file_size};
+use crate::work::session::{Timing, explain};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const MOST_OUTPUT: u64 = 64 << 10;
@@ -53,7 +53,7 @@ impl Ops {
             Err(broken) => broken.iter().map(ToString::to_string).chain([self.lang.old_skills_stay()]).collect(),
         };
         if caller.sees(OWNER_CREW) {
-            lines.extend(crate::disk::encoding_notes(&self.home.skills(), "toml", self.lang));
+            lines.extend(crate::base::disk::encoding_notes(&self.home.skills(), "toml", self.lang));
         }
         self.sessions.release_all();
         self.sessions.warm(caller.session);
@@ -72,7 +72,7 @@ impl Ops {
         let expand = |word: &String| if word.starts_with("~/") { expand_tilde(word.as_ref()) } else { word.into() };
         let spec = Spec {
             args: args.iter().map(|word| expand(word).into()).collect(),
-            cwd: Some(if workspace.is_dir() { workspace } else { crate::paths::user_home() }),
+            cwd: Some(if workspace.is_dir() { workspace } else { crate::base::paths::user_home() }),
             ..Spec::new(expand(program))
         };
         self.later(|ops| async move {

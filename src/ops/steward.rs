@@ -2,11 +2,11 @@
 
 use super::crew::given;
 use super::{OpResult, Ops, refuse, say};
-use crate::model::*;
-use crate::steward;
+use crate::base::model::*;
+use crate::base::text::clip;
 use crate::store::NewTask;
-use crate::task::frames;
-use crate::text::clip;
+use crate::work::steward;
+use crate::work::task::frames;
 
 const ROLE_CHARS: usize = 60;
 

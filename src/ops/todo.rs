@@ -1,9 +1,9 @@
 //! All that is open, and a person's word on it.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::model::*;
-use crate::task::is_asking;
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::text::excerpt;
+use crate::work::task::is_asking;
 
 const MOST_LISTED: usize = 20;
 

@@ -7,9 +7,9 @@ use tokio::sync::mpsc;
 
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
-use crate::config::Config;
-use crate::model::*;
-use crate::steward;
+use crate::base::config::Config;
+use crate::base::model::*;
+use crate::work::steward;
 
 struct Tool {
     name: &'static str,

@@ -1,10 +1,10 @@
 //! Stopping, hurrying and going on with turns, and answers to questions.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::model::*;
-use crate::session::Place;
+use crate::base::model::*;
+use crate::base::text::excerpt;
 use crate::store;
-use crate::text::excerpt;
+use crate::work::session::Place;
 
 const MOST_LISTED: usize = 10;
 

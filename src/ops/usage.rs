@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{OpResult, Ops, blocking};
-use crate::model::*;
-use crate::paths::tidy_path;
-use crate::text::cost;
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::cost;
 
 const MOST_LISTED: usize = 10;
 

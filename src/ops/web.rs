@@ -1,8 +1,8 @@
 //! For those who call from outside a chat: who they are, their tokens, and what only they ask for.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::channel::{Channel, Health};
-use crate::model::*;
+use crate::base::model::*;
+use crate::chat::channel::{Channel, Health};
 use crate::store::NewTurn;
 
 impl Ops {

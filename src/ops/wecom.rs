@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::channel::wecom::Wecom;
-use crate::model::*;
+use crate::base::model::*;
+use crate::chat::channel::wecom::Wecom;
 
 impl Ops {
     pub fn wecom(&self) -> OpResult<&Arc<Wecom>> {

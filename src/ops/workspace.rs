@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
-use crate::model::*;
-use crate::paths::{expand_tilde, tidy_path, user_home};
-use crate::text::excerpt;
+use crate::base::model::*;
+use crate::base::paths::{expand_tilde, tidy_path, user_home};
+use crate::base::text::excerpt;
 
 const MOST_OFFERED: usize = 9;
 const DEEPEST: usize = 3;

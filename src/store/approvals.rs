@@ -4,8 +4,8 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::Redact;
+use crate::base::model::*;
+use crate::base::redact::Redact;
 
 const APPROVAL: &str =
     "SELECT approvals.id, approvals.session, call, concerns, asked_at, decision, decided_by, people.role, decided_in

@@ -4,7 +4,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path, path_text, signed, unsigned};
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 pub(super) const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, state, path, size FROM attachments";
 

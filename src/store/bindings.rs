@@ -3,7 +3,7 @@
 use rusqlite::{Row, params};
 
 use super::{Result, Store};
-use crate::model::*;
+use crate::base::model::*;
 
 const BINDING: &str = "SELECT chat, address, bot_id, token, base_url, cursor, expired, last_poll_at
     FROM bindings JOIN chats ON chats.id = chat";

@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 impl Store {
     pub fn given_chunks(&self, conversation: ConversationId) -> Result<Vec<ChunkId>> {

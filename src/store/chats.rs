@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rusqlite::{Row, params};
 
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 const CHAT: &str =
     "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group, is_named

@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use crate::paths::Move;
+use crate::base::paths::Move;
 
 /// Updates those paths in every version of the index that the guest's home has.
 pub fn move_codex_threads(guest_home: &Path, moved: &Move) -> anyhow::Result<()> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use super::{Error, Result};
-use crate::model::*;
+use crate::base::model::*;
 
 macro_rules! integers {
     ($($type:ident),*) => {$(

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, signed, unsigned};
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 impl Store {
     /// Returns how an agent of that crew runs when it works for that person.

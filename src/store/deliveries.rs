@@ -7,8 +7,8 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::Redact;
+use crate::base::model::*;
+use crate::base::redact::Redact;
 
 const DELIVERY: &str = "SELECT id, purpose, content, footer, turn, origin, origin_changed_at, state, form, rest, created_at FROM deliveries";
 

@@ -8,7 +8,7 @@ use super::columns::{Json, count, json, path, path_text, signed};
 use super::questions::{QUESTION, question};
 use super::turns::{TURN, turn};
 use super::{Result, Store, ledger, value};
-use crate::model::*;
+use crate::base::model::*;
 
 const COMMISSION: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
 const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";

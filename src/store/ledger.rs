@@ -6,7 +6,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{path, signed, unsigned};
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 /// The columns that [`usage`] reads.
 const SUMS: &str = "sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)";

@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 /// Conditions on a row, for a query whose parameters are a member's user id and their chat's address.
 const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";

@@ -4,8 +4,8 @@ use rusqlite::params;
 
 use super::columns::{Json, json, signed};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::{redact_known, redact_to_names};
+use crate::base::model::*;
+use crate::base::redact::{redact_known, redact_to_names};
 
 /// After so many briefs that came to nothing, a conversation is left to its agent's own compaction.
 const MOST_BRIEFS: u32 = 2;

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 /// The condition of the index `messages_open`, which a query must repeat in order to use it.
 const OPEN: &str = "state IN ('new', 'started', 'cut_off')";

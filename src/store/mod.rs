@@ -211,7 +211,7 @@ impl Drop for Undo<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Name, OWNER_CREW};
+    use crate::base::model::{Name, OWNER_CREW};
 
     #[test]
     fn a_failed_part_is_undone_and_the_rest_is_kept() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, OpenFlags};
 use serde::Deserialize;
 
-use crate::model::Secret;
+use crate::base::model::Secret;
 
 pub struct OmpCredential {
     pub secret: Secret,

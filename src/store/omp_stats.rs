@@ -7,7 +7,7 @@ use rusqlite::{Connection, OpenFlags, params};
 use super::Result;
 use super::columns::{Json, path};
 use super::ledger::usage;
-use crate::model::{BorrowedTurn, Spending, Time};
+use crate::base::model::{BorrowedTurn, Spending, Time};
 
 pub fn spending(
     database: &Path,

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::model::*;
+use crate::base::model::*;
 
 impl Store {
     pub fn add_pass(&self, digest: &[u8], pass: Pass, now: Time) -> Result<()> {

@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::columns::unsigned;
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 pub struct Sleeper {
     pub session: SessionId,

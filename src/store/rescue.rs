@@ -15,7 +15,7 @@ impl Store {
     pub async fn rescue(&self, name: &str, text: &str) -> bool {
         let (Some(path), text) = (self.rescue_file(name), text.to_owned()) else { return false };
         let write = move || {
-            crate::disk::record(&path, &text)?;
+            crate::base::disk::record(&path, &text)?;
             path.ancestors().skip(1).take(2).try_for_each(sync_file)
         };
         let written = tokio::task::spawn_blocking(write).await.map_err(io::Error::from).flatten();

@@ -4,7 +4,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::model::*;
+use crate::base::model::*;
 
 const SCHEDULE: &str = "SELECT id, name, source, file, plan, fault, next_at, progress FROM schedules";
 

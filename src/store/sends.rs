@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::model::*;
+use crate::base::model::*;
 
 impl Store {
     pub fn allowance(&self, chat: ChatId) -> Result<Allowance> {

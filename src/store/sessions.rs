@@ -7,8 +7,8 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path, path_text, unsigned};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::redact_known;
+use crate::base::model::*;
+use crate::base::redact::redact_known;
 
 pub(super) const SESSION: &str =
     "SELECT id, crew, name, description, workspace, agent, setting, messages, kind, parent FROM sessions";

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::model::Written;
+use crate::base::model::Written;
 
 impl Store {
     /// Nothing before the first start.

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::{Json, path};
 use super::{Result, Store, value};
-use crate::model::{Cause, ConversationId, CrewId, Time};
-use crate::paths::Move;
+use crate::base::model::{Cause, ConversationId, CrewId, Time};
+use crate::base::paths::Move;
 
 /// Columns that hold one full path, each after its table.
 const PATH_COLUMNS: [(&str, &str); 9] = [

@@ -7,8 +7,8 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json, signed, unsigned};
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::{Redact, redact_known, redact_to_names};
+use crate::base::model::*;
+use crate::base::redact::{Redact, redact_known, redact_to_names};
 
 const TASK: &str = "SELECT tasks.id, kind, giver, given_in, worker, person, role, chat, parent, ticket, depth, objective,
     deliverables, state, report, setback, reminders, created_at, changed_at FROM tasks JOIN people ON people.id = person";

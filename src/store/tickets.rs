@@ -5,8 +5,8 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json};
 use super::sessions::{SESSION, session};
 use super::{Result, Store};
-use crate::model::*;
-use crate::redact::{Redact, redact_known};
+use crate::base::model::*;
+use crate::base::redact::{Redact, redact_known};
 
 const TICKET: &str = "SELECT id, opener, turn, title, pipeline, opened_at, conclusion, closed_at FROM tickets";
 

@@ -6,8 +6,8 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path_text};
 use super::{Result, Store, value};
-use crate::model::*;
-use crate::redact::Redact;
+use crate::base::model::*;
+use crate::base::redact::Redact;
 
 pub(super) const TURN: &str =
     "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work, audience, task, sender, root

@@ -5,7 +5,7 @@ use agent_client_protocol::v1::schema::{
     SessionConfigSelectOptions,
 };
 
-use crate::model::{Effort, ModelName};
+use crate::base::model::{Effort, ModelName};
 
 /// The words that agents have for levels of thought, from the least.
 const LEVELS: [(&str, Effort); 6] = [

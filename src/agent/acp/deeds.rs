@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::{ContentBlock, ToolCall, ToolCallContent,
 use serde_json::Value;
 
 use super::known::Known;
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 const PATH_KEYS: [&str; 6] = ["path", "file_path", "filePath", "absolute_path", "notebook_path", "destination"];
 

@@ -21,7 +21,7 @@ use crate::agent::exit::Exit;
 use crate::agent::image::Image;
 use crate::agent::lines::listen;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt, PromptText};
-use crate::process::Child;
+use crate::base::process::Child;
 
 const CHANNEL_SIZE: usize = 16;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::choices::Choices;
 use crate::agent::Launch;
 use crate::agent::literal::SkillNames;
-use crate::model::{Ability, AgentState};
+use crate::base::model::{Ability, AgentState};
 
 const FILE: &str = "acp.json";
 const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
@@ -49,7 +49,7 @@ impl Record {
     }
 
     fn write(&self, folder: &Path) -> io::Result<()> {
-        crate::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
+        crate::base::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
     }
 }
 

@@ -29,10 +29,10 @@ use self::handle::Handle;
 use self::known::{Known, Record};
 use super::errors::{no_answer, spawn_error, tidy};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
-use crate::config::Program;
-use crate::model::*;
-use crate::paths::user_home;
-use crate::process::{Spec, Stop, Supervisor};
+use crate::base::config::Program;
+use crate::base::model::*;
+use crate::base::paths::user_home;
+use crate::base::process::{Spec, Stop, Supervisor};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const LIST_TIMEOUT: Duration = Duration::from_secs(30);

@@ -11,7 +11,7 @@ use super::choices::Choices;
 use super::handle::Handle;
 use super::known::Record;
 use crate::agent::{Agent, AgentError, Launch};
-use crate::model::{Ability, Lineage};
+use crate::base::model::{Ability, Lineage};
 
 enum Origin {
     New,

@@ -20,7 +20,7 @@ use super::link::of_prompt;
 use crate::agent::backlog::Backlog;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::model::{Pricing, Usage};
+use crate::base::model::{Pricing, Usage};
 
 /// The protocol marks no end of what an agent says unprompted, so it has ended after this much silence.
 const REST_AFTER: Duration = Duration::from_secs(3);

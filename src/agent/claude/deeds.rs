@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::{history, tools};
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 /// Its bookkeeping and its questions.
 const HARMLESS: [&str; 21] = [

@@ -21,8 +21,8 @@ use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{Lines, listen, write_lines};
 use crate::agent::waiting::Waiting;
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Prompt, ToolSpec};
-use crate::model::RateWindow;
-use crate::process::Child;
+use crate::base::model::RateWindow;
+use crate::base::process::Child;
 
 /// One that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);

@@ -17,7 +17,7 @@ use super::frame::{Doubt, Ground};
 use super::verdict::Verdict;
 use crate::agent::AgentEvent;
 use crate::agent::errors::tidy;
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 /// Some versions let a call pass when its hook times out, so we refuse this much sooner.
 const MARGIN: Duration = Duration::from_secs(30);

@@ -16,7 +16,7 @@ use super::request::{Context, Offer, Report, Request, Settings};
 use crate::agent::errors::{no_answer, tidy};
 use crate::agent::exit::Exit;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
-use crate::model::*;
+use crate::base::model::*;
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);

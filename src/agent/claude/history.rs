@@ -9,8 +9,8 @@ use serde::Deserialize;
 
 use super::frame::{Block, Content};
 use crate::agent::errors::tidy;
-use crate::model::{PastConversation, Time};
-use crate::paths::{Move, user_home};
+use crate::base::model::{PastConversation, Time};
+use crate::base::paths::{Move, user_home};
 
 const POINTER: &str = "claude-transcript";
 /// The first prompt may come with an image, and stand behind long notes.
@@ -29,7 +29,7 @@ pub fn remember(folder: &Path, transcript: &Path) -> io::Result<()> {
     if fs::read_to_string(folder.join(POINTER)).is_ok_and(|known| known == path) {
         return Ok(());
     }
-    crate::disk::record(&folder.join(POINTER), &path)
+    crate::base::disk::record(&folder.join(POINTER), &path)
 }
 
 /// A guest's transcripts are in wecrew's home, and move with it.

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use super::frame::{Tokens, Total, Totals};
-use crate::model::{Pricing, Usage};
+use crate::base::model::{Pricing, Usage};
 
 #[derive(Default)]
 pub struct Meter {

@@ -32,9 +32,9 @@ pub use self::tools::SERVER;
 use super::errors::spawn_error;
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
-use crate::config::Program;
-use crate::model::*;
-use crate::process::{Spec, Supervisor};
+use crate::base::config::Program;
+use crate::base::model::*;
+use crate::base::process::{Spec, Supervisor};
 
 const HEADLESS: [&str; 11] = [
     "--print",

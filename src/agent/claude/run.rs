@@ -14,7 +14,7 @@ use super::meter::Meter;
 use crate::agent::backlog::Backlog;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::model::{ModelName, Spent, Usage};
+use crate::base::model::{ModelName, Spent, Usage};
 
 /// Stands for the model in messages that Claude Code has written itself.
 const NO_MODEL: &str = "<synthetic>";

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, Permission, Petition};
-use crate::model::ToolUse;
+use crate::base::model::ToolUse;
 
 const NO_CRON: &str = "A job made with CronCreate ends with this process, which is stopped whenever it is idle. \
     Use wecrew's `schedule` tool instead: its tasks are stored, and the user can see them.";

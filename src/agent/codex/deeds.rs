@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 /// The MCP server with our tools.
 pub const SERVER: &str = "wecrew";

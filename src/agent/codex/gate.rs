@@ -20,7 +20,7 @@ use super::sandbox::{Sandbox, stays_inside};
 use super::server::Client;
 use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, HookCall, Permission};
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 /// Codex's request about a call follows the hook at once.
 const CALLS_KEPT: usize = 64;

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::server::Client;
 use crate::agent::AgentError;
-use crate::model::{PastConversation, Time};
-use crate::paths::{path_variable, user_home};
+use crate::base::model::{PastConversation, Time};
+use crate::base::paths::{path_variable, user_home};
 
 const FILE: &str = "codex.json";
 
@@ -38,7 +38,7 @@ impl Bookmark {
     }
 
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        crate::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
+        crate::base::disk::record(&folder.join(FILE), &serde_json::to_string(self)?)
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::deeds;
 use crate::agent::AgentEvent;
-use crate::model::{Deed, ToolUse};
+use crate::base::model::{Deed, ToolUse};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

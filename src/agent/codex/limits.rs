@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::model::{RateWindow, Time};
+use crate::base::model::{RateWindow, Time};
 
 /// The limit that all models share.
 const GENERAL: &str = "codex";

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 
-use crate::model::{Pricing, Usage};
+use crate::base::model::{Pricing, Usage};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

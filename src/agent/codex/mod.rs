@@ -33,10 +33,10 @@ use self::server::Server;
 use self::thread::Thread;
 pub use self::thread::tools_server;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
-use crate::config::Program;
-use crate::model::*;
-use crate::paths::user_home;
-use crate::process::{Spec, Supervisor};
+use crate::base::config::Program;
+use crate::base::model::*;
+use crate::base::paths::user_home;
+use crate::base::process::{Spec, Supervisor};
 
 /// Otherwise the model may ask questions only in plan mode.
 const QUESTIONS: &str = "features.default_mode_request_user_input=true";

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::model::{Effort, ModelName};
+use crate::base::model::{Effort, ModelName};
 
 /// Each stands for the newest model whose name ends with it.
 pub const FAMILIES: [&str; 3] = ["luna", "sol", "astra"];

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Deed;
-use crate::paths::without_dots;
+use crate::base::model::Deed;
+use crate::base::paths::without_dots;
 
 const TRANSCRIPT_TAIL: u64 = 1 << 20;
 

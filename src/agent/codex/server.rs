@@ -19,7 +19,7 @@ use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
 use crate::agent::lines::{Lines, listen, write_lines};
-use crate::process::{Child, Spec, Stop, Supervisor};
+use crate::base::process::{Child, Spec, Stop, Supervisor};
 
 /// Opening a thread waits for the user's MCP servers.
 const PATIENCE: Duration = Duration::from_secs(90);

@@ -6,7 +6,7 @@
 use super::meter::Meter;
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentEvent, AgentMessage};
-use crate::model::{ModelName, Spent, Usage};
+use crate::base::model::{ModelName, Spent, Usage};
 
 #[derive(Default)]
 pub struct Speech {

@@ -10,7 +10,7 @@ use super::sandbox::{Leeway, Sandbox};
 use super::server::Client;
 use super::{deeds, hook};
 use crate::agent::{AgentError, Bridge, Launch};
-use crate::model::Lineage;
+use crate::base::model::Lineage;
 
 /// Codex has no tool for a plan, only these tags, which it teaches the model in its plan mode.
 const PLANS: &str = "When the user wants to agree to a plan before you act, put the plan between a line <proposed_plan> \

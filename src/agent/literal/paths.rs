@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::signs::{is_space, mentions};
-use crate::paths::{expand_tilde, without_dots};
+use crate::base::paths::{expand_tilde, without_dots};
 
 const LONGEST_NAME: usize = 255;
 /// Each of the owner's mentions costs looks at the disk, so those beyond this number stay text.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::Value;
 
-use crate::model::Deed;
+use crate::base::model::Deed;
 
 /// Its notes, memory, questions and talk with its subagents.
 const BOOKKEEPING: &str = "ask todo think goal yield checkpoint rewind context_notes new_context retain recall reflect \

@@ -8,9 +8,9 @@ use super::Omp;
 use super::history::workspace_of;
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
-use crate::model::{BorrowedTurn, Spending, Time};
-use crate::paths::{path_variable, user_home};
-use crate::process::Spec;
+use crate::base::model::{BorrowedTurn, Spending, Time};
+use crate::base::paths::{path_variable, user_home};
+use crate::base::process::Spec;
 use crate::store::omp_stats;
 
 const PATIENCE: Duration = Duration::from_secs(60);

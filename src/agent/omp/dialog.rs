@@ -8,7 +8,7 @@ use super::frame::{Dialog, DialogMethod, HostToolCall};
 use super::request::{DialogReply, Outgoing, Reply};
 use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
-use crate::model::ToolUse;
+use crate::base::model::ToolUse;
 
 /// Picking this makes omp open an editor. To the person, the two are one question.
 const OTHER: &str = "Other (type your own)";

@@ -17,7 +17,7 @@ use crate::agent::backlog::Backlog;
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{listen, write_lines};
 use crate::agent::{AgentEvent, AgentEvents, HookCalls, Prompt};
-use crate::process::Child;
+use crate::base::process::Child;
 
 /// An omp that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);

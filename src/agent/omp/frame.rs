@@ -10,7 +10,7 @@ use super::errors;
 use super::gate::Call;
 use crate::agent::errors::of_model_call;
 use crate::agent::{AgentError, AgentMessage, RunEnd};
-use crate::model::{AgentState, Effort, ModelName, Usage};
+use crate::base::model::{AgentState, Effort, ModelName, Usage};
 
 #[derive(Debug)]
 pub enum Frame {

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::deeds::deeds;
 use crate::agent::{HookCall, Launch, Permission, Petition};
-use crate::model::ToolUse;
+use crate::base::model::ToolUse;
 
 /// How omp names our tools when it has them over MCP.
 const OVER_MCP: &str = "mcp__wecrew_";

@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use super::frame::Content;
 use crate::agent::errors::tidy;
-use crate::model::{Lineage, PastConversation, Time};
-use crate::paths::Move;
+use crate::base::model::{Lineage, PastConversation, Time};
+use crate::base::paths::Move;
 
 /// In a conversation's folder, a link to the transcript in omp's own folder that it continues.
 const ADOPTED: &str = "adopted";
@@ -38,7 +38,7 @@ pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
         if workspace_of(&file).is_some_and(|workspace| moved.of_path(&workspace).is_some())
             && let Some(text) = fs::read_to_string(&file).ok().and_then(|text| moved.of_text(&text))
         {
-            crate::disk::record(&file, &text)?;
+            crate::base::disk::record(&file, &text)?;
         }
     }
     Ok(())

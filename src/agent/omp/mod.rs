@@ -37,10 +37,10 @@ use self::request::{HostTool, Request};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
-use crate::component::Components;
-use crate::config::Program;
-use crate::model::*;
-use crate::process::{Spec, Stop, Supervisor, find_program};
+use crate::base::component::Components;
+use crate::base::config::Program;
+use crate::base::model::*;
+use crate::base::process::{Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);

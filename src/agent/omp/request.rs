@@ -5,7 +5,7 @@ use tokio::sync::mpsc;
 
 use crate::agent::image::Image;
 use crate::agent::{Prompt, ToolSpec};
-use crate::model::Effort;
+use crate::base::model::Effort;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]

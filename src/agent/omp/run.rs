@@ -14,7 +14,7 @@ use super::frame::{Response, RunFrame, State};
 use super::request::{Outgoing, Request};
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::model::Spent;
+use crate::base::model::Spent;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(200);
 /// How often omp must be seen idle when there is reason to think that it will go on.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Place;
 use super::seat::{Claim, Hook, Seat, Sighting};
-use crate::process::{Outsider, is_within_a_tree};
+use crate::base::process::{Outsider, is_within_a_tree};
 
 /// Those at which an agent says where it is. The others wait for a decision.
 const NOTICES: [&str; 3] = ["SessionStart", "UserPromptSubmit", "Stop"];

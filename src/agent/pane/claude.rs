@@ -21,8 +21,8 @@ use crate::agent::claude::{Past, SERVER, history, sort};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::petition::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, PromptText, RunEnd};
-use crate::model::*;
-use crate::process::Outsider;
+use crate::base::model::*;
+use crate::base::process::Outsider;
 
 pub static LAYOUT: Layout = Layout {
     // Its lists and its past prompts have the same sign, but an ordinary space.

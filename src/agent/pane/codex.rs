@@ -22,8 +22,8 @@ use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::petition::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
-use crate::model::*;
-use crate::process::Outsider;
+use crate::base::model::*;
+use crate::base::process::Outsider;
 
 pub static LAYOUT: Layout = Layout {
     prompt: "› ",

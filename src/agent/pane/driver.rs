@@ -16,8 +16,8 @@ use super::seat::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
 use super::{Controls, DeskNews, Dialect, Input, Obstacle, Status};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, PromptText, RunEnd};
-use crate::model::*;
-use crate::process::Outsider;
+use crate::base::model::*;
+use crate::base::process::Outsider;
 
 const BUSY_TICK: Duration = Duration::from_millis(50);
 const IDLE_TICK: Duration = Duration::from_secs(1);

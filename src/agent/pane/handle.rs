@@ -14,8 +14,8 @@ use super::not_opened;
 use super::seat::{Claim, Seat, Sighting};
 use crate::agent::errors::no_answer;
 use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
-use crate::model::*;
-use crate::process::{Outsider, Supervisor};
+use crate::base::model::*;
+use crate::base::process::{Outsider, Supervisor};
 
 const STOP_PATIENCE: Duration = Duration::from_millis(1800);
 const COMPACT_PATIENCE: Duration = Duration::from_secs(600);

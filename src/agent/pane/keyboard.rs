@@ -10,7 +10,7 @@ use super::tmux::{Place, Screen};
 use super::{Controls, Input, Obstacle};
 use crate::agent::image::Image;
 use crate::agent::{OWN_WORDS, Prompt, PromptText};
-use crate::process::Outsider;
+use crate::base::process::Outsider;
 
 /// For this long after their last key, somebody at the desk is taken to be writing still.
 const WRITER_PATIENCE: Duration = Duration::from_secs(10);

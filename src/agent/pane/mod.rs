@@ -34,8 +34,8 @@ use super::exit::{Exit, read_tail};
 use super::literal::{SkillNames, Surroundings};
 use super::petition::{Events, Menu, UNANSWERED};
 use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, PromptText, RunEnd};
-use crate::model::*;
-use crate::process::{Order, Outsider};
+use crate::base::model::*;
+use crate::base::process::{Order, Outsider};
 
 /// What only a pane can tell.
 #[derive(Debug)]

@@ -22,8 +22,8 @@ use crate::agent::omp::frame::{Frame, RunFrame};
 use crate::agent::omp::{Gate, extension, history};
 use crate::agent::petition::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
-use crate::model::*;
-use crate::process::Outsider;
+use crate::base::model::*;
+use crate::base::process::Outsider;
 
 pub const SOURCE: &str = include_str!("omp.js");
 const TAKE_PATIENCE: Duration = Duration::from_secs(1);

@@ -16,9 +16,9 @@ use super::seat::{Bookmark, Claim, Seat, Sighting, Whereabouts};
 use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
 use crate::agent::errors::spawn_error;
 use crate::agent::{AgentError, AgentEvents, Backends, Launch};
-use crate::config::{LiveConfig, Program, Protocol};
-use crate::model::*;
-use crate::process::{Order, Outsider, SpawnError, Supervisor, find_program};
+use crate::base::config::{LiveConfig, Program, Protocol};
+use crate::base::model::*;
+use crate::base::process::{Order, Outsider, SpawnError, Supervisor, find_program};
 
 /// Whoever waits for a pane may be the one who has to answer the dialog in it.
 const READY_PATIENCE: Duration = Duration::from_secs(3);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DeskNews, DeskTurn};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, Prompt, RunEnd};
-use crate::model::*;
+use crate::base::model::*;
 
 const NOT_TAKEN: &str = "its terminal did not take the message; look at the pane with `wecrew attach`";
 

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::runs::Mark;
 use super::tmux::Place;
-use crate::model::*;
-use crate::process::Outsider;
+use crate::base::model::*;
+use crate::base::process::Outsider;
 
 #[derive(Clone, Debug)]
 pub struct Seat(pub PathBuf);
@@ -112,7 +112,7 @@ impl Seat {
     }
 
     pub fn write<T: Note>(&self, note: &T) -> io::Result<()> {
-        crate::disk::replace(&self.0.join(T::FILE), &serde_json::to_string(note)?)
+        crate::base::disk::replace(&self.0.join(T::FILE), &serde_json::to_string(note)?)
     }
 
     pub fn has<T: Note>(&self) -> bool {

@@ -13,9 +13,9 @@ use super::{claude, codex, omp};
 use crate::agent::claude::SERVER;
 use crate::agent::omp::extension::{GATE, LITERAL};
 use crate::agent::{self, Bridge};
-use crate::config::{Program, Protocol};
-use crate::paths::{path_variable, user_home};
-use crate::process::MARKER_PREFIX;
+use crate::base::config::{Program, Protocol};
+use crate::base::paths::{path_variable, user_home};
+use crate::base::process::MARKER_PREFIX;
 
 const SUBCOMMAND: &str = "by-hand";
 
@@ -33,7 +33,7 @@ pub struct Wanted<'a> {
 impl Change {
     pub fn apply(&self) -> anyhow::Result<()> {
         let done = match &self.text {
-            Some(text) => crate::disk::replace(&self.file, text),
+            Some(text) => crate::base::disk::replace(&self.file, text),
             None => std::fs::remove_file(&self.file),
         };
         done.with_context(|| format!("cannot write {}", self.file.display()))

@@ -7,17 +7,17 @@ use std::sync::Arc;
 use tokio::sync::Notify;
 
 use super::{label, labels, report, steps_of, wording};
-use crate::config::LiveConfig;
-use crate::delivery::Courier;
-use crate::guest::Guests;
-use crate::lanes::{Lanes, Pause, Worker, persist};
-use crate::media::instruction::Format;
-use crate::media::{self, EditError, Edited, Ffmpeg};
-use crate::model::*;
-use crate::process::Supervisor;
-use crate::spool::Spool;
+use crate::base::config::LiveConfig;
+use crate::base::model::*;
+use crate::base::process::Supervisor;
+use crate::base::text::{Lang, file_size};
+use crate::chat::delivery::Courier;
+use crate::chat::lanes::{Lanes, Pause, Worker, persist};
+use crate::chat::spool::Spool;
+use crate::language::media_instruction::Format;
+use crate::policy::guest::Guests;
 use crate::store::{Result, Store};
-use crate::text::{Lang, file_size};
+use crate::workspace::media::{self, EditError, Edited, Ffmpeg};
 
 pub struct Editor {
     pub store: Store,

@@ -1,8 +1,8 @@
 //! Puts the outcome of an edit into words.
 
-use crate::media::instruction::StepError;
-use crate::media::{EditError, Edited, Remark};
-use crate::text::{Lang, file_size};
+use crate::base::text::{Lang, file_size};
+use crate::language::media_instruction::StepError;
+use crate::workspace::media::{EditError, Edited, Remark};
 
 pub fn success(edited: &Edited, clips: &str, limit: u64, lang: Lang) -> String {
     let remark = |remark: &Remark| match *remark {

@@ -78,7 +78,7 @@ fn declared(folder: &Path) -> Vec<(String, String)> {
 fn every_route_is_walked() {
     let hubs = ("on".to_owned(), "&format!(".to_owned());
     let mut walked: Vec<_> = ROUTES.iter().map(|row| (row.0.to_owned(), row.1.to_owned())).chain([hubs]).collect();
-    let mut declared = declared(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/http"));
+    let mut declared = declared(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/front/http"));
     walked.sort();
     declared.sort();
     assert_eq!(walked, declared);

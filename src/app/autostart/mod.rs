@@ -1,0 +1,172 @@
+//! wecrew as a service of the user's own: systemd's on Linux, launchd's on macOS.
+
+mod definition;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use sha2::{Digest, Sha256};
+
+use crate::base::config::Home;
+use crate::base::paths::{path_variable, user_home};
+use crate::base::process::{Captured, Spec, Supervisor};
+use crate::base::text::Lang;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+enum Manager {
+    Systemd,
+    Launchd,
+}
+
+pub struct Service {
+    manager: Manager,
+    pub name: String,
+    pub file: PathBuf,
+    home: Home,
+    supervisor: Arc<Supervisor>,
+    lang: Lang,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    NotInstalled,
+    Stopped,
+    Running,
+}
+
+impl Service {
+    /// Each home has its own.
+    pub fn of(home: &Home, supervisor: Arc<Supervisor>, lang: Lang) -> Service {
+        let root: PathBuf = home.root().components().collect();
+        let name = match root == user_home().join(".wecrew") {
+            true => "wecrew".to_owned(),
+            false => format!("wecrew-{}", hex::encode(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..4])),
+        };
+        let (manager, file) = if cfg!(target_os = "macos") {
+            (Manager::Launchd, user_home().join(format!("Library/LaunchAgents/{name}.plist")))
+        } else {
+            let settings = path_variable("XDG_CONFIG_HOME").unwrap_or(user_home().join(".config"));
+            (Manager::Systemd, settings.join(format!("systemd/user/{name}.service")))
+        };
+        Service { manager, name, file, home: home.clone(), supervisor, lang }
+    }
+
+    /// From the next login on it starts by itself. If the manager refuses, the file is as it was.
+    pub async fn install(&self, program: &str, variables: &BTreeMap<String, String>) -> anyhow::Result<()> {
+        let text = match self.manager {
+            Manager::Systemd => definition::unit(program, variables),
+            Manager::Launchd => {
+                definition::plist(&self.name, program, variables, &self.home.service_log().to_string_lossy())
+            }
+        };
+        let before = std::fs::read_to_string(&self.file).ok();
+        crate::base::disk::replace(&self.file, &text).with_context(|| self.unwritable())?;
+        let enable = async {
+            match self.manager {
+                Manager::Systemd => self.tell(&["daemon-reload"]).await.and(self.tell(&["enable", &self.name]).await),
+                Manager::Launchd => self.tell(&["enable", &self.launchd_target()]).await,
+            }
+        };
+        enable.await.inspect_err(|_| {
+            let _ = before
+                .map_or_else(|| std::fs::remove_file(&self.file), |it| crate::base::disk::replace(&self.file, &it));
+        })
+    }
+
+    /// Also when it runs already, as it reads its definition only at a start.
+    pub async fn start_afresh(&self) -> anyhow::Result<()> {
+        match self.manager {
+            Manager::Systemd => self.tell(&["restart", &self.name]).await,
+            Manager::Launchd => {
+                self.unload().await?;
+                self.tell(&["bootstrap", &launchd_domain(), &self.file.to_string_lossy()]).await
+            }
+        }
+    }
+
+    pub async fn uninstall(&self) -> anyhow::Result<()> {
+        let remove = || std::fs::remove_file(&self.file).with_context(|| self.unwritable());
+        match self.manager {
+            Manager::Systemd => {
+                self.tell(&["disable", "--now", &self.name]).await.and_then(|()| remove())?;
+                self.tell(&["daemon-reload"]).await
+            }
+            Manager::Launchd => self.unload().await.and_then(|()| remove()),
+        }
+    }
+
+    pub async fn state(&self) -> anyhow::Result<State> {
+        let runs = match self.manager {
+            _ if !self.file.exists() => return Ok(State::NotInstalled),
+            Manager::Systemd => self.ask(&["is-active", &self.name]).await?.succeeded(),
+            Manager::Launchd => self.ask(&["print", &self.launchd_target()]).await?.stdout.contains("state = running"),
+        };
+        Ok(if runs { State::Running } else { State::Stopped })
+    }
+
+    pub fn runs(&self, program: &str) -> bool {
+        let written = match self.manager {
+            Manager::Systemd => definition::quoted(program),
+            Manager::Launchd => definition::string(program),
+        };
+        std::fs::read_to_string(&self.file).is_ok_and(|text| text.contains(&written))
+    }
+
+    /// The command that shows why it does not start.
+    pub fn log_command(&self) -> String {
+        match self.manager {
+            Manager::Systemd => format!("journalctl --user -u {}", self.name),
+            Manager::Launchd => format!("tail {}", self.home.service_log().display()),
+        }
+    }
+
+    /// systemd stops a user's services at their last logout, unless they linger.
+    pub fn ends_at_logout(&self) -> bool {
+        let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
+        matches!(self.manager, Manager::Systemd)
+            && user.is_some_and(|user| !PathBuf::from("/var/lib/systemd/linger").join(user.name).exists())
+    }
+
+    async fn unload(&self) -> anyhow::Result<()> {
+        let target = self.launchd_target();
+        if self.ask(&["print", &target]).await?.succeeded() { self.tell(&["bootout", &target]).await } else { Ok(()) }
+    }
+
+    async fn tell(&self, words: &[&str]) -> anyhow::Result<()> {
+        let ran = self.ask(words).await?;
+        let command = [self.command(), words].concat().join(" ");
+        ensure!(ran.succeeded(), self.lang.service_manager_failed(&command, ran.stderr.trim()));
+        Ok(())
+    }
+
+    async fn ask(&self, words: &[&str]) -> anyhow::Result<Captured> {
+        let program = self.command()[0];
+        let args = self.command()[1..].iter().chain(words).map(Into::into).collect();
+        let ran = self.supervisor.capture(Spec { args, ..Spec::new(program) }, PATIENCE, 1 << 16).await;
+        ran.map_err(|error| anyhow::anyhow!(self.lang.service_manager_failed(program, &error.to_string())))
+    }
+
+    fn command(&self) -> &'static [&'static str] {
+        match self.manager {
+            Manager::Systemd => &["systemctl", "--user"],
+            Manager::Launchd => &["launchctl"],
+        }
+    }
+
+    fn launchd_target(&self) -> String {
+        format!("{}/{}", launchd_domain(), self.name)
+    }
+
+    fn unwritable(&self) -> String {
+        self.lang.file_unwritable(&self.file.to_string_lossy())
+    }
+}
+
+fn launchd_domain() -> String {
+    format!("gui/{}", nix::unistd::getuid())
+}

@@ -1,0 +1,62 @@
+//! Keeps the computer from sleeping while a turn runs, with the system's own inhibitor.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use crate::base::config::LiveConfig;
+use crate::base::process::{Spec, Stop, Supervisor};
+
+/// So that it is never started beside the beginning of a turn, and not at all for a short one.
+const DELAY: Duration = Duration::from_secs(2);
+
+/// Each inhibits while the command after it runs. polkit may deny a service the first and allow it the second.
+#[cfg(not(target_os = "macos"))]
+const INHIBITORS: &[&[&str]] = &[
+    &["systemd-inhibit", "--what=idle:sleep", "--who=wecrew", "--why=An agent is working"],
+    &["systemd-inhibit", "--what=idle", "--who=wecrew", "--why=An agent is working"],
+];
+#[cfg(target_os = "macos")]
+const INHIBITORS: &[&[&str]] = &[&["caffeinate", "-i"]];
+
+pub async fn serve(config: LiveConfig, supervisor: Arc<Supervisor>, mut turns: watch::Receiver<usize>) {
+    let mut has_complained = false;
+    while turns.wait_for(|turns| *turns > 0).await.is_ok() {
+        let mut idle = std::pin::pin!(async { turns.wait_for(|turns| *turns == 0).await.is_ok() });
+        if timeout(DELAY, &mut idle).await.is_ok() {
+            continue;
+        }
+        tokio::select! {
+            _ = &mut idle => continue,
+            held = inhibit_while(&supervisor, "cat"), if config.keep_awake => {
+                if let Err(why) = held && !std::mem::replace(&mut has_complained, true) {
+                    tracing::warn!("the computer cannot be kept awake: {why}");
+                }
+            }
+        }
+        idle.await;
+    }
+}
+
+/// The error says why the computer cannot be kept awake.
+pub async fn check(supervisor: &Arc<Supervisor>) -> Result<(), String> {
+    let tried = timeout(Duration::from_secs(10), inhibit_while(supervisor, "true")).await;
+    tried.unwrap_or_else(|_| Err(format!("{} does not answer", INHIBITORS[0][0])))
+}
+
+/// The command's input stays open until the future is dropped.
+async fn inhibit_while(supervisor: &Arc<Supervisor>, command: &str) -> Result<(), String> {
+    let mut why = String::new();
+    for words in INHIBITORS {
+        let args = words[1..].iter().chain([&command]).map(Into::into).collect();
+        let spec = Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..Spec::new(words[0]) };
+        match supervisor.capture(spec, Duration::MAX, 1000).await.map_err(|error| error.to_string())? {
+            ran if ran.succeeded() => return Ok(()),
+            ran => why = format!("{}: {}", words[0], ran.stderr.trim()),
+        }
+    }
+    Err(why)
+}

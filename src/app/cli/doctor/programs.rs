@@ -1,0 +1,140 @@
+//! The agents, the components and the other programs that wecrew runs.
+
+use super::Doctor;
+use super::Finding::{self, Bad, Good, Note};
+use crate::agent::pane::TMUX;
+use crate::agent::pane::sync::{self, Wanted};
+use crate::agent::{AgentError, Backend, Launch, Switchboard};
+use crate::app::cli::desk;
+use crate::app::daemon;
+use crate::base::component::Component;
+use crate::base::config::Program;
+use crate::base::model::{ModelName, SessionId, Setting};
+use crate::base::paths::expand_tilde;
+use crate::base::process::{find_program, gaps};
+use crate::library::embed::EmbedError;
+use crate::work::session;
+use crate::workspace::media;
+
+impl Doctor<'_> {
+    pub(super) async fn programs(&self) -> anyhow::Result<Vec<Finding>> {
+        let lang = self.lang;
+        let mut findings = self.agents().await?;
+        findings.extend([self.semantic().await, self.reranker().await, self.presence(Component::Ocr)]);
+        findings.push(match media::missing_program() {
+            Some(program) => Note(lang.ffmpeg_missing(program)),
+            None => Good(lang.ffmpeg_is_good()),
+        });
+        findings.push(match find_program(TMUX) {
+            Some(_) => Good(lang.tmux_is_good()),
+            None if self.config.tmux.always => Bad(lang.tmux_missing()),
+            None => Note(lang.tmux_missing()),
+        });
+        let (bridge, panes) = (daemon::bridge(self.home, &self.config)?, self.home.panes());
+        let wanted = Wanted { bridge: &bridge, panes: &panes };
+        findings.extend(desk::synced(&self.config).filter_map(|program| self.sync(program, &wanted)));
+        findings.extend(self.wake_command());
+        findings.push(self.confinement());
+        Ok(findings)
+    }
+
+    /// The default one, and any other that is installed. Only trouble with the default is a fault.
+    async fn agents(&self) -> anyhow::Result<Vec<Finding>> {
+        let (lang, backends) = (self.lang, self.standalone.backends(&self.config));
+        let default = backends.name_for(None);
+        let others = backends.installed().map(|(name, _)| name).filter(|name| *name != default);
+        let mut findings = Vec::new();
+        for name in [default.as_str()].into_iter().chain(others) {
+            let scratch = tempfile::tempdir()?;
+            let launch = Launch {
+                session: SessionId(0),
+                workspace: scratch.path().to_owned(),
+                folder: scratch.path().join("conversation"),
+                lineage: None,
+                confinement: None,
+                setting: Setting::default(),
+                instructions: String::new(),
+                tools: Vec::new(),
+                bridge: daemon::bridge(self.home, &self.config)?,
+                hooks: Switchboard::default().connect(SessionId(0)),
+            };
+            findings.push(match try_agent(&*backends.named(name)?, launch).await {
+                Ok((model, count)) => {
+                    Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), count))
+                }
+                Err(error) if name == default => Bad(session::explain(&error, Some(name), lang)),
+                Err(error) => Note(lang.labelled(name, &session::explain(&error, Some(name), lang))),
+            });
+        }
+        Ok(findings)
+    }
+
+    /// Loads the model for real.
+    async fn semantic(&self) -> Finding {
+        let embedder = self.standalone.embedder(&self.config);
+        match embedder.embed(&["wecrew".into()]).await {
+            Ok(vectors) => Good(self.lang.embedding_is_good(&embedder.model_id(), vectors.concat().len())),
+            Err(EmbedError::NotInstalled) => self.presence(Component::Semantic),
+            Err(error) => Bad(error.explain(self.lang)),
+        }
+    }
+
+    async fn reranker(&self) -> Finding {
+        match self.standalone.embedder(&self.config).relevance("wecrew", "wecrew").await {
+            Ok(_) => Good(self.lang.reranker_is_good()),
+            Err(EmbedError::NotInstalled) => self.presence(Component::Rerank),
+            Err(EmbedError::Failed(cause)) => Bad(self.lang.reranker_failed(&cause)),
+        }
+    }
+
+    fn presence(&self, component: Component) -> Finding {
+        let (name, purpose) = (component.name(), component.description(self.lang));
+        match self.standalone.components.is_installed(component) {
+            true => Good(self.lang.component_present(name, &purpose)),
+            false => Note(self.lang.component_optional(name, &purpose)),
+        }
+    }
+
+    /// Nothing for an agent whose settings have no entries of ours. Those may also be another home's, so none is a fault.
+    fn sync(&self, program: &Program, wanted: &Wanted) -> Option<Finding> {
+        let is_settled = |wanted| sync::plan(program, wanted).map(|changes| changes.is_empty());
+        Some(match (is_settled(None), is_settled(Some(wanted))) {
+            (Ok(true), _) => return None,
+            (Ok(false), Ok(true)) => Good(self.lang.sync_is_good(&program.name)),
+            (Ok(false), Ok(false)) => Note(self.lang.sync_is_stale(&program.name)),
+            (Err(error), _) | (_, Err(error)) => {
+                Note(self.lang.settings_unusable(&program.name, &format!("{error:#}")))
+            }
+        })
+    }
+
+    /// A relative path is taken from each worker's own workspace, so cannot be looked for here.
+    fn wake_command(&self) -> Option<Finding> {
+        let named = self.config.hub.wake.first()?;
+        let program = Some(expand_tilde(named.as_ref())).filter(|path| path.is_absolute() || !named.contains('/'))?;
+        Some(match find_program(program) {
+            Some(_) => Good(self.lang.wake_is_good(named)),
+            None => Bad(self.lang.wake_is_missing(named)),
+        })
+    }
+
+    fn confinement(&self) -> Finding {
+        let (lang, gaps) = (self.lang, gaps());
+        match gaps.is_empty() {
+            true => Good(lang.can_confine_guests()),
+            false => Note(lang.cannot_confine_guests(&lang.gaps(&gaps), &lang.how_to_close(&gaps))),
+        }
+    }
+}
+
+/// Starts it for real, and asks for its model and the number that it may use.
+async fn try_agent(backend: &dyn Backend, launch: Launch) -> Result<(Option<ModelName>, usize), AgentError> {
+    let (agent, _events) = backend.start(launch).await?;
+    let (state, models) = (agent.state().await, agent.models().await);
+    agent.shut_down().await;
+    match models {
+        Ok(models) if models.is_empty() => Err(AgentError::NotSignedIn("no model is available".into())),
+        Err(AgentError::Lacks(_)) => Ok((state?.model, 1)),
+        models => Ok((state?.model, models?.len())),
+    }
+}

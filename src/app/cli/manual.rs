@@ -1,0 +1,106 @@
+//! Checks `docs/commands.md` against the chat's commands and the command line.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use clap::{Arg, Command, CommandFactory};
+
+use super::Arguments;
+use crate::base::model::Right;
+use crate::language::router::Route;
+use crate::language::router::commands::{self, COMMANDS};
+
+const MANUAL: &str = include_str!("../../../docs/commands.md");
+
+#[test]
+fn every_chat_command_is_in_the_manual_and_every_form_there_is_taken() {
+    let mut named = BTreeSet::new();
+    for (forms, meaning) in table_under("## In chat") {
+        let mut needs_owner = false;
+        for line in forms.iter().flat_map(|form| spellings(form)) {
+            named.extend(line[1..].split_whitespace().next().map(str::to_owned));
+            let typed = line.split_whitespace().map(example).collect::<Vec<_>>().join(" ");
+            match commands::parse(&typed) {
+                Some(Route::Run(operation)) => needs_owner |= matches!(operation.right(), Right::Owner),
+                Some(Route::Agent { .. }) => {}
+                other => panic!("{typed} is {other:?}"),
+            }
+        }
+        let says_so = ["owner only", "only the owner"].iter().any(|words| meaning.to_lowercase().contains(words));
+        assert_eq!(says_so, needs_owner, "whether {forms:?} is the owner's");
+    }
+    assert_eq!(named, COMMANDS.iter().flat_map(|command| command.names).map(|name| name.to_string()).collect());
+}
+
+#[test]
+fn the_manual_has_every_subcommand_with_its_options_and_no_other() {
+    let mut shown: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let forms = table_under("## On the command line").into_iter().flat_map(|(forms, _)| forms);
+    for line in forms.filter(|form| form != "wecrew").flat_map(|form| spellings(&form)) {
+        let words = line.trim_start_matches("wecrew ").split_whitespace();
+        let path: Vec<_> = words.clone().take_while(|word| word.starts_with(char::is_lowercase)).collect();
+        shown.entry(path.join(" ")).or_default().extend(words.filter(|word| word.starts_with('-')).map(str::to_owned));
+    }
+    let mut program = Arguments::command();
+    program.build();
+    for (path, command) in leaves(&program) {
+        let mut options = shown.remove(&path).unwrap_or_else(|| panic!("`wecrew {path}` is missing"));
+        // Those of the hub are made from its arguments, which have a page of their own.
+        let is_elsewhere = path.starts_with("hub ") || path.starts_with("worker ");
+        for option in command.get_arguments().filter(|it| !it.is_positional() && it.get_id() != "help") {
+            let is_shown = flags(option).any(|flag| options.remove(&flag));
+            assert!(is_shown || is_elsewhere, "`wecrew {path}` lacks {option}");
+        }
+        assert!(options.is_empty(), "`wecrew {path}` has no {options:?}");
+    }
+    assert!(shown.is_empty(), "there is no {shown:?}");
+}
+
+/// For each row, what stands in backquotes in its first cell, and its second cell.
+fn table_under(heading: &str) -> Vec<(Vec<String>, &'static str)> {
+    let lines = MANUAL.lines().skip_while(|line| *line != heading).skip_while(|line| !line.starts_with("| `"));
+    let rows = lines.map_while(|line| line.strip_prefix("| ")?.split_once(" | "));
+    let forms = |cell: &str| cell.split('`').skip(1).step_by(2).map(|form| form.replace("\\|", "|")).collect();
+    rows.map(|(first, second)| (forms(first), second)).collect()
+}
+
+/// `a [b c|d] e|f` is written out in all six ways. Outside brackets, a bar stands between single words.
+fn spellings(form: &str) -> Vec<String> {
+    let with_each = |before: &str, choices: Vec<&str>, after: &str| {
+        choices.iter().flat_map(|choice| spellings(&format!("{before}{choice}{after}"))).collect()
+    };
+    if let Some((before, after)) = form.split_once(']') {
+        let (before, inner) = before.rsplit_once('[').expect("the brackets are paired");
+        return with_each(before, inner.split('|').chain([""]).collect(), after.trim_start_matches("..."));
+    }
+    match form.split(' ').find(|word| word.contains('|')) {
+        Some(word) => {
+            let (before, after) = form.split_once(word).unwrap();
+            with_each(before, word.split('|').collect(), after)
+        }
+        None => vec![form.to_owned()],
+    }
+}
+
+fn example(word: &str) -> &str {
+    match word {
+        "TIER" => "hard",
+        "PERIOD" => "week",
+        "YYYY-MM-DD" => "2027-01-31",
+        _ if word.starts_with(char::is_uppercase) => "1",
+        _ => word,
+    }
+}
+
+fn leaves(parent: &Command) -> Vec<(String, &Command)> {
+    let mut found = Vec::new();
+    for command in parent.get_subcommands().filter(|command| !command.is_hide_set() && command.get_name() != "help") {
+        let name = command.get_name();
+        found.extend((!command.has_subcommands()).then(|| (name.to_owned(), command)));
+        found.extend(leaves(command).into_iter().map(|(path, leaf)| (format!("{name} {path}"), leaf)));
+    }
+    found
+}
+
+fn flags(option: &Arg) -> impl Iterator<Item = String> {
+    option.get_short().map(|short| format!("-{short}")).into_iter().chain(option.get_long().map(|it| format!("--{it}")))
+}

@@ -1,0 +1,56 @@
+//! `wecrew reload`: the command that asks for it, and the daemon's last step.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+
+use super::{print, send, status};
+use crate::base::config::Home;
+use crate::base::text::Lang;
+use crate::front::control::{Request, Response};
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+const GUARDIANS_LIMIT: Duration = Duration::from_secs(3);
+const GLANCE: Duration = Duration::from_millis(20);
+
+pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> {
+    let (mut reader, _writer) = send(home, &Request::Reload { wait_secs }, lang).await?;
+    // The connection ends with the old daemon.
+    while let Ok(Some(response)) = reader.next().await {
+        match response {
+            Response::Text(text) => print(&text)?,
+            Response::Failed(why) => bail!(why),
+            _ => {}
+        }
+    }
+    let began = Instant::now();
+    while !status::fetch(home, lang).await.is_ok_and(|status| status.running) {
+        anyhow::ensure!(began.elapsed() < START_LIMIT, lang.reload_failed());
+        tokio::time::sleep(GLANCE).await;
+    }
+    print(&lang.reloaded())
+}
+
+/// How `wecrew run` ends when it is to become this program.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot run {} again", .0.display())]
+pub struct Again(pub PathBuf);
+
+impl Again {
+    /// Call it once the runtime is gone. The pid stays, so a service manager notices nothing. Returns only on failure.
+    pub fn exec(&self) -> std::io::Error {
+        // The new daemon would not know these children, and they would stay zombies.
+        let began = Instant::now();
+        while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG))
+            && began.elapsed() < GUARDIANS_LIMIT
+        {
+            if status == WaitStatus::StillAlive {
+                std::thread::sleep(GLANCE);
+            }
+        }
+        std::process::Command::new(&self.0).args(std::env::args_os().skip(1)).exec()
+    }
+}

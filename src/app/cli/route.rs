@@ -1,0 +1,100 @@
+//! `wecrew route`: shows what the router would make of messages, and runs nothing.
+
+use anyhow::{Context, anyhow};
+use serde::Serialize;
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use super::{Standalone, print};
+use crate::base::config::{Config, Home};
+use crate::base::model::{Action, Time, fold};
+use crate::language::router::{self, Open, Route};
+use crate::language::skill::{Match, Situation, Skills};
+use crate::library::embed::Embedder;
+
+#[derive(Serialize)]
+struct Decision {
+    intent: String,
+    stage: &'static str,
+    score: f32,
+    #[serde(flatten)]
+    details: Option<Details>,
+}
+
+#[derive(Serialize)]
+struct Details {
+    action: String,
+    ask_first: bool,
+    rest: Option<String>,
+}
+
+pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain: bool) -> anyhow::Result<()> {
+    let skills = Skills::load(&home.skills())
+        .map_err(|broken| anyhow!(broken.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")))?;
+    let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
+    let today = Time::now().local().date();
+    let situation = Situation {
+        sessions: &sessions,
+        current: "default",
+        turn_running: true,
+        has_media: true,
+        schedules: &[],
+        today,
+    };
+
+    let standalone = Standalone::new(home)?;
+    let embedder = Some(standalone.embedder(config)).filter(Embedder::is_installed);
+    let mut examples = None;
+
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
+        let line = String::from_utf8_lossy(&line);
+        let text = line.trim_start_matches('\u{feff}').trim();
+        let call = router::names::call(text, |name| sessions.iter().any(|(known, _)| fold(known) == fold(name)));
+        let decision = match slash_intent(call.as_ref().map_or(text, |call| &call.rest), &skills) {
+            None if call.is_some() => decision(None, explain),
+            Some(intent) => Decision { intent, stage: "slash", score: 1.0, details: None },
+            None => {
+                let mut found = skills.by_words(text, &situation);
+                if let (None, Some(embedder)) = (&found, &embedder)
+                    && let Some(words) = skills.might_be_by_meaning(text, &situation)
+                {
+                    let examples = match &examples {
+                        Some(examples) => examples,
+                        None => examples.insert(embedder.embed_cached(&skills.example_texts()).await?),
+                    };
+                    found = skills.by_meaning(text, &embedder.embed(&[words]).await?.concat(), examples, &situation);
+                }
+                decision(found, explain)
+            }
+        };
+        print(&serde_json::to_string(&decision)?)?;
+    }
+    Ok(())
+}
+
+/// A command that no skill stands for goes by its own name. A mistyped or misused one is answered with help.
+fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
+    let skill = skills.with_command(text).map(str::to_owned);
+    match router::route(text, Time(0), &Open::default()) {
+        Route::Agent { urgent, .. } => skill.or(urgent.then(|| "agent".to_owned())),
+        Route::Plain(_) => None,
+        Route::Run(_) => skill.or_else(|| {
+            let name: String = fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
+            Some(skills.with_command(&format!("/{name}")).map_or(name.clone(), str::to_owned))
+        }),
+        Route::Misused(_) | Route::TooLong(_) => Some("help".to_owned()),
+        _ => skill.or(Some("help".to_owned())),
+    }
+}
+
+fn decision(found: Option<Match>, explain: bool) -> Decision {
+    let Some(Match { skill, stage, score, action, ask_first, rest }) = found else {
+        return Decision { intent: "agent".into(), stage: "none", score: 0.0, details: None };
+    };
+    let action = match action {
+        Action::Command(line) => line,
+        Action::Run(words) => words.join(" "),
+    };
+    let details = explain.then_some(Details { action, ask_first, rest });
+    Decision { intent: skill, stage: stage.name(), score: (score * 1000.0).round() / 1000.0, details }
+}

@@ -1,0 +1,369 @@
+//! The one place where the parts are built and wired.
+
+use std::fs::File;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use tokio::sync::{broadcast, mpsc};
+
+use crate::agent::pane::Panes;
+use crate::agent::{Backends, Bridge, Switchboard};
+use crate::app::janitor::Janitor;
+use crate::app::logging;
+use crate::base::component::Components;
+use crate::base::config::{self, Config, Home, LiveConfig};
+use crate::base::model::{Newcomer, OWNER, Post, Purpose, TERMINAL_CHAT};
+use crate::base::paths::user_home;
+use crate::base::process::Supervisor;
+use crate::base::text::Lang;
+use crate::chat::channel::Channels;
+use crate::chat::channel::terminal::Terminal;
+use crate::chat::channel::wecom::Wecom;
+use crate::chat::channel::weixin::{Weixin, legacy_login};
+use crate::chat::delivery::Courier;
+use crate::chat::question::Questions;
+use crate::chat::spool::Spool;
+use crate::front::inbox::{self, Downloads, Inbox, Shelver};
+use crate::front::{control, http};
+use crate::library::briefing::Briefer;
+use crate::library::embed::Embedder;
+use crate::library::extract::Extractor;
+use crate::library::{self, Library};
+use crate::ops::{self, Installer, Ops};
+use crate::policy::guest::Guests;
+use crate::policy::relay::Relay;
+use crate::policy::tokens::Passes;
+use crate::store::Store;
+use crate::work::drafts::Narrator;
+use crate::work::hub::Hub;
+use crate::work::memory::Memories;
+use crate::work::recogniser::Recogniser;
+use crate::work::reload::Reloader;
+use crate::work::schedule::Schedules;
+use crate::work::session::{self, Sessions};
+use crate::work::settings::{self, Settings};
+use crate::work::task::Tasks;
+use crate::work::team::Team;
+use crate::workspace::outbox::Outbox;
+
+/// Within the two seconds after which nothing may be left. The guardians finish whatever this cuts short.
+const STOP_LIMIT: Duration = Duration::from_millis(1500);
+
+pub struct Daemon {
+    pub weixin: Option<Arc<Weixin>>,
+    /// The HTTP server's address, or why it has none.
+    pub http: Result<SocketAddr, String>,
+    pub config: LiveConfig,
+    pub reloader: Arc<Reloader>,
+    /// The keys of `config.toml` that wait for the owner.
+    pub unconfirmed: Vec<String>,
+    settings: Arc<Settings>,
+    wecom: Option<Arc<Wecom>>,
+    sessions: Arc<Sessions>,
+    courier: Arc<Courier>,
+    _lock: File,
+}
+
+pub fn bridge(home: &Home, config: &Config) -> std::io::Result<Bridge> {
+    let patience = Duration::from_secs(config.approval.wait_secs);
+    Ok(Bridge { program: std::env::current_exe()?, home: home.root().to_owned(), patience })
+}
+
+impl Daemon {
+    /// `None` if the home already has one. `adjust` overrides settings.
+    pub fn start(home: &Home, adjust: fn(&mut Config)) -> anyhow::Result<Option<Daemon>> {
+        crate::app::footprint::keep_to_one_heap();
+        home.create()?;
+        let Some(lock) = home.lock()? else { return Ok(None) };
+        let store =
+            Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
+        let supervisor = Supervisor::new(home.process_records())?;
+        supervisor.sweep();
+        let file = config::check(&config::read(home)?)?;
+        let accepted = settings::recall(&store, &file)?;
+        let unconfirmed = settings::unconfirmed(&store, &file)?;
+        let mut config = config::configure(home, &accepted)?;
+        adjust(&mut config);
+        let (lang, config) = (config.language, LiveConfig::new(config));
+        config::masking::remember_secrets(home);
+        logging::start(home, &config)?;
+        tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
+        crate::app::relocation::settle(home, &store)?;
+        let components = Components::new(home.components(), supervisor.clone());
+        let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
+        let extractor = Extractor::new(supervisor.clone(), components.clone());
+        let library = Library::new(library::Parts {
+            store: store.clone(),
+            extractor: extractor.clone(),
+            embedder: embedder.clone(),
+            folder: home.indexes(),
+            lang,
+        });
+
+        let (events, news) = mpsc::unbounded_channel();
+        let weixin = Weixin::new(config.clone(), lang, store.clone(), events.clone());
+        let (picked, picks) = mpsc::unbounded_channel();
+        let wecom = Wecom::new(config.wecom.clone(), lang, store.clone(), events.clone(), picked);
+        let terminal = Arc::new(Terminal::new(store.clone(), events, home.downloads(), lang));
+        let channels = Channels { weixin: weixin.clone(), wecom: wecom.clone(), terminal: terminal.clone() };
+        let weixin = config.weixin.enabled.then_some(weixin);
+        let wecom = config.wecom.is_on().then_some(wecom);
+
+        let spool = Spool::new(home.spool());
+        let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
+        let patience = Duration::from_secs(config.approval.wait_secs);
+        let questions =
+            Questions { store: store.clone(), courier: courier.clone(), lang, patience, config: config.clone() };
+        let backends = Backends::new(&config, &supervisor, &components);
+        let switchboard = Arc::new(Switchboard::default());
+        let (calls, tool_calls) = mpsc::unbounded_channel();
+        let turn_news = broadcast::Sender::new(256);
+        let relay = Relay::new(config.clone(), supervisor.clone());
+        let guests = Guests { store: store.clone(), home: home.clone(), config: config.clone(), relay };
+        let outbox = Outbox {
+            store: store.clone(),
+            spool: spool.clone(),
+            lang,
+            config: config.clone(),
+            supervisor: supervisor.clone(),
+            guests: guests.clone(),
+        };
+        let passes = Passes::open(store.clone(), &home.token_file())?;
+        let sessions = Sessions::new(session::Parts {
+            passes: passes.clone(),
+            guests: guests.clone(),
+            config: config.clone(),
+            home: home.clone(),
+            store: store.clone(),
+            courier: courier.clone(),
+            questions: questions.clone(),
+            outbox: outbox.clone(),
+            supervisor: supervisor.clone(),
+            briefer: Briefer { library: library.clone(), lang },
+            backends: backends.clone(),
+            panes: Panes {
+                folder: home.panes(),
+                config: config.clone(),
+                backends: backends.clone(),
+                supervisor: supervisor.clone(),
+            },
+            workload: Default::default(),
+            bridge: bridge(home, &config)?,
+            switchboard: switchboard.clone(),
+            tools: ops::tools::specs(&config),
+            calls,
+            news: turn_news.clone(),
+        });
+        let follower = sessions.clone();
+        let settings = settings::Parts {
+            home: home.clone(),
+            store: store.clone(),
+            questions: questions.clone(),
+            config: config.clone(),
+            adjust,
+            on_change: Box::new(move |old| follower.follow_settings(old)),
+        };
+        let settings = Arc::new(Settings::new(settings, accepted));
+        let reloader = Arc::new(Reloader {
+            home: home.clone(),
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            lang,
+            state: Default::default(),
+        });
+        let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
+        let editor = Arc::new(ops::Editor {
+            store: store.clone(),
+            courier: courier.clone(),
+            spool: spool.clone(),
+            supervisor: supervisor.clone(),
+            guests,
+            scratch: home.media_scratch(),
+            config: config.clone(),
+            lang,
+            lanes: Default::default(),
+            stopped: Default::default(),
+        });
+        let tasks = Tasks {
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            questions: questions.clone(),
+            team: Team { store: store.clone(), sessions: sessions.clone(), courier: courier.clone() },
+            memories: Memories(home.clone()),
+            config: config.clone(),
+        };
+        let schedules = Arc::new(Schedules {
+            store: store.clone(),
+            courier: courier.clone(),
+            sessions: sessions.clone(),
+            team: tasks.team.clone(),
+            questions: questions.clone(),
+            supervisor: supervisor.clone(),
+            folder: home.schedules(),
+            has_wecom: wecom.is_some(),
+            lang,
+            timer: Default::default(),
+        });
+        let hub = Hub {
+            store: store.clone(),
+            tasks: tasks.clone(),
+            backends: backends.clone(),
+            supervisor: supervisor.clone(),
+            config: config.clone(),
+            home: home.clone(),
+        };
+        let ops = Ops {
+            hub: hub.clone(),
+            schedules: schedules.clone(),
+            tasks: tasks.clone(),
+            weixin: weixin.clone(),
+            editor: editor.clone(),
+            store: store.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            outbox,
+            backends,
+            supervisor: supervisor.clone(),
+            recogniser: recogniser.clone(),
+            settings: settings.clone(),
+            reloader: reloader.clone(),
+            library: library.clone(),
+            wecom: wecom.clone(),
+            passes,
+            installer: Arc::new(Installer::new(components)),
+            config: config.clone(),
+            home: home.clone(),
+            lang,
+        };
+        let shelver = Shelver { library, extractor, store: store.clone(), courier: courier.clone(), lang };
+        let inbox = Inbox::new(inbox::Parts {
+            downloads: Arc::new(Downloads {
+                store: store.clone(),
+                channels: channels.clone(),
+                courier: courier.clone(),
+                sessions: sessions.clone(),
+                editor: editor.clone(),
+                shelver: shelver.clone(),
+                home: home.clone(),
+                lang,
+                traffic: Default::default(),
+            }),
+            store: store.clone(),
+            ops: ops.clone(),
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            questions,
+            recogniser,
+            lang,
+            config: config.clone(),
+        });
+
+        // Nothing that is spawned here runs before this function returns.
+        if let Some(weixin) = &weixin {
+            take_over_old_login(&store, &config)?;
+            weixin.start();
+        }
+        if let Some(wecom) = &wecom {
+            wecom.start();
+            tokio::spawn(Narrator { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
+        }
+        announce_confinement(&store, &courier, lang)?;
+        sessions.recover()?;
+        editor.recover()?;
+        inbox.recover()?;
+        let likeliest = |chat: &crate::base::model::Chat| {
+            chat.person.id == OWNER && (weixin.is_some() || wecom.is_some() || chat.id == TERMINAL_CHAT)
+        };
+        store.chats()?.into_iter().find(likeliest).inspect(|chat| sessions.warm(chat.session));
+
+        let listener = control::listen(home).context("cannot open the control socket in the home")?;
+        tokio::spawn(inbox.serve(news, picks));
+        tokio::spawn(courier.clone().watch_storage());
+        tokio::spawn(ops.outbox.clone().mend_all());
+        tokio::spawn(tasks.serve());
+        tokio::spawn(hub.serve());
+        tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
+        tokio::spawn(shelver.clone().reread());
+        tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
+        tokio::spawn(schedules.serve());
+        tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
+        tokio::spawn(crate::app::footprint::serve(store.clone()));
+        let awake = crate::app::awake::serve(config.clone(), supervisor.clone(), sessions.running_turns());
+        let http = http::start(http::Api { ops: ops.clone(), news: turn_news });
+        let server = control::Server {
+            http: http.clone(),
+            store,
+            ops,
+            sessions: sessions.clone(),
+            courier: courier.clone(),
+            supervisor,
+            terminal,
+            switchboard,
+            lang,
+        };
+        tokio::spawn(server.serve(listener));
+        tokio::spawn(awake);
+        tokio::spawn(settings.clone().watch());
+        settings.begin()?;
+        Ok(Some(Daemon {
+            weixin,
+            http,
+            config,
+            reloader,
+            unconfirmed,
+            settings,
+            wecom,
+            sessions,
+            courier,
+            _lock: lock,
+        }))
+    }
+
+    pub async fn stop(self) {
+        self.wind_up().await;
+        if let Err(error) = self.settings.end() {
+            tracing::error!("storage failed, so the next start will ask about edits to the settings: {error}");
+        }
+    }
+
+    /// Unlike `stop`, it leaves no room for an edit to pass as the owner's.
+    pub async fn wind_up(&self) {
+        let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
+        let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
+        let channels = async {
+            self.courier.tell_of_stop().await;
+            tokio::join!(channel, wecom)
+        };
+        let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channels) }).await;
+        tracing::info!("wecrew has stopped");
+    }
+}
+
+/// Tells the owner of a home from before members and groups were confined, once.
+fn announce_confinement(store: &Store, courier: &Arc<Courier>, lang: Lang) -> crate::store::Result<()> {
+    store.atomically(|| {
+        if store.take_confinement_notice()? {
+            courier.post(store.default_chat()?, &Post::text(Purpose::Notice, lang.members_are_now_confined()))?;
+        }
+        Ok(())
+    })
+}
+
+/// Someone coming from wechat-omp-bot need not scan again.
+fn take_over_old_login(store: &Store, config: &Config) -> anyhow::Result<()> {
+    if store.chats()?.iter().all(|chat| chat.channel != crate::base::model::ChannelKind::Weixin) {
+        match legacy_login(&user_home()) {
+            Ok(None) => {}
+            Ok(Some(login)) => {
+                store.save_login(&login, &Newcomer::Owner)?;
+                println!("{}", config.language.old_login_taken());
+            }
+            Err(error) => eprintln!("{}", config.language.old_login_unusable(&format!("{error:#}"))),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! Why an install failed.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::base::text::Lang;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.explain(Lang::En))]
+pub enum InstallError {
+    /// On the named system.
+    Unsupported(String),
+    NoPip,
+    NoNpm,
+    Tool {
+        tool: &'static str,
+        said: String,
+    },
+    DoesNotRun(String),
+    Download {
+        file: &'static str,
+        cause: String,
+    },
+    /// The named file is not the pinned one.
+    Mismatch(String),
+    NoFolder(PathBuf),
+    NotInFolder {
+        folder: PathBuf,
+        files: Vec<&'static str>,
+    },
+    Disk {
+        path: PathBuf,
+        cause: io::Error,
+    },
+}
+
+impl InstallError {
+    /// The cause and the remedy.
+    pub fn explain(&self, lang: Lang) -> String {
+        match self {
+            Self::Unsupported(system) => lang.no_build_for_system(system),
+            Self::NoPip => lang.pip_missing(),
+            Self::NoNpm => lang.npm_missing(),
+            Self::Tool { tool, said } => lang.package_tool_failed(tool, said),
+            Self::DoesNotRun(said) => lang.installed_omp_fails(said),
+            Self::Download { file, cause } => lang.hub_download_failed(file, cause),
+            Self::Mismatch(file) => lang.hash_mismatch(file),
+            Self::NoFolder(folder) => lang.no_source_folder(&folder.to_string_lossy()),
+            Self::NotInFolder { folder, files } => lang.not_in_folder(&folder.to_string_lossy(), &files.join(", ")),
+            Self::Disk { path, cause } => lang.install_disk_failed(&path.to_string_lossy(), &cause.to_string()),
+        }
+    }
+}
+
+pub(super) fn disk(path: &Path) -> impl FnOnce(io::Error) -> InstallError {
+    move |cause| InstallError::Disk { path: path.to_owned(), cause }
+}

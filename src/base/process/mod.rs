@@ -1,0 +1,128 @@
+//! The one way to start a child, and the guardian.
+//!
+//! A child is never the daemon's own. Between them sits a guardian: wecrew again, in a session of its own, joined to
+//! the daemon by a socket. When the child exits, or the socket closes (the daemon asks, drops the child or dies), the
+//! guardian gives the child a moment to stop the way it likes, then kills everything beneath itself.
+//!
+//! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
+//! tree's record is still on disk, and the next daemon sweeps it.
+//!
+//! An agent in a tmux pane is the exception: it is an `Outsider`, under a `keeper`.
+
+mod capture;
+mod child;
+mod confinement;
+mod guardian;
+mod keeper;
+mod outsider;
+mod record;
+mod report;
+mod supervisor;
+mod table;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use nix::unistd::{AccessFlags, access};
+
+pub use capture::Captured;
+pub use child::Child;
+pub use confinement::{Confinement, Gateway, Limits, STRANGER, can_isolate, gaps};
+pub use guardian::run_guardian_if_asked;
+pub use keeper::Order;
+pub use outsider::Outsider;
+pub use record::{MARKER_PREFIX, is_within_a_tree};
+pub use supervisor::{NO_SUCH_SESSION, SECRET_VARIABLES, Supervisor};
+
+use crate::base::model::SessionId;
+
+pub struct Spec {
+    /// A path, or a name to look up on PATH.
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// Absent: the daemon's own.
+    pub cwd: Option<PathBuf>,
+    /// Added to the daemon's environment.
+    pub env: Vec<(OsString, OsString)>,
+    pub stdin: Stdio,
+    pub stdout: Stdio,
+    pub stderr: Stdio,
+    pub stop: Stop,
+    /// Whose rights the tree has.
+    pub session: Option<SessionId>,
+    pub confinement: Option<Confinement>,
+}
+
+impl Spec {
+    /// No input to hang on, output piped, stopped by SIGTERM.
+    pub fn new(program: impl Into<PathBuf>) -> Spec {
+        Spec {
+            program: program.into(),
+            args: Vec::new(),
+            cwd: None,
+            env: Vec::new(),
+            stdin: Stdio::null(),
+            stdout: Stdio::piped(),
+            stderr: Stdio::piped(),
+            stop: Stop::Terminate,
+            session: None,
+            confinement: None,
+        }
+    }
+}
+
+/// How a child likes to be stopped. Either way it is killed a second later.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    /// Whoever took `Child::stdin` drops it.
+    CloseStdin,
+    Terminate,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SpawnError {
+    #[error("{} was not found, or is not executable", .0.display())]
+    NotFound(PathBuf),
+    #[error("the folder {} does not exist", .0.display())]
+    NoFolder(PathBuf),
+    #[error(
+        "this computer cannot confine other people's programs, and the owner has not agreed to run them as they are"
+    )]
+    CannotConfine,
+    #[error("the program could not be started: {0}")]
+    Io(#[from] io::Error),
+}
+
+/// The absolute path of an executable file. As in a shell, only a name without a slash is looked up on PATH.
+pub fn find_program(name_or_path: impl AsRef<Path>) -> Option<PathBuf> {
+    let wanted = name_or_path.as_ref();
+    let is_executable = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
+    let found = if wanted.components().count() > 1 {
+        Some(wanted.to_owned()).filter(is_executable)
+    } else {
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(wanted)).find(is_executable)
+    };
+    std::path::absolute(found?).ok()
+}
+
+/// For starting wecrew as a helper. The link in /proc leads to the running binary even when the file has been replaced.
+pub fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_executable_files_only() {
+        let plain_file = tempfile::NamedTempFile::new().unwrap();
+        assert!(find_program("sh").unwrap().is_absolute());
+        assert_eq!(find_program("/bin/sh"), Some("/bin/sh".into()));
+        for missing in [Path::new("no-such-program"), Path::new(""), Path::new("/bin"), plain_file.path()] {
+            assert_eq!(find_program(missing), None, "{missing:?}");
+        }
+    }
+}

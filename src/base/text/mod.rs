@@ -1,0 +1,70 @@
+//! The message catalogue: every sentence that a user reads, in Chinese and English.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Lang {
+    #[default]
+    Zh,
+    En,
+}
+
+impl Lang {
+    /// For the words of an enum, which stand in one `match`.
+    fn pick(self, zh: &str, en: &str) -> String {
+        if self == Lang::Zh { zh } else { en }.to_owned()
+    }
+}
+
+/// Defines one method on `Lang` for each message: `name(arguments) => "中文", "English";`.
+macro_rules! messages {
+    ($($name:ident($($argument:ident: $type:ty),*) => $zh:literal, $en:literal;)*) => {
+        impl $crate::base::text::Lang {$(
+            pub fn $name(self, $($argument: $type),*) -> String {
+                match self {
+                    Self::Zh => format!($zh),
+                    Self::En => format!($en),
+                }
+            }
+        )*}
+    };
+}
+
+mod agents;
+mod approvals;
+mod calls;
+mod changes;
+mod chats;
+mod cli;
+mod code;
+mod commands;
+mod components;
+mod confinement;
+mod desk;
+mod doctor;
+mod extract;
+mod files;
+mod format;
+mod help;
+mod hub;
+mod library;
+mod login;
+mod meanings;
+mod media;
+mod running;
+mod schedules;
+mod sending;
+mod settings;
+mod skills;
+mod slips;
+mod team;
+mod turns;
+mod uploads;
+mod usage;
+mod web;
+mod wecom;
+
+pub use code::{code_block, inline_code, visible};
+pub use format::{clip, cost, excerpt, file_size};
+pub use slips::line_of;

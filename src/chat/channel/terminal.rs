@@ -1,0 +1,113 @@
+//! The terminal: whoever has `wecrew chat` open. They all share one chat.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, SendOutcome};
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::store::{self, Store};
+
+/// A text to show. Dropping the sender unused means that it was not shown.
+pub type Line = (String, oneshot::Sender<()>);
+
+pub struct Terminal {
+    store: Store,
+    events: ChannelEvents,
+    downloads: PathBuf,
+    lang: Lang,
+    screens: Mutex<Vec<mpsc::UnboundedSender<Line>>>,
+}
+
+impl Terminal {
+    pub fn new(store: Store, events: ChannelEvents, downloads: PathBuf, lang: Lang) -> Terminal {
+        Terminal { store, events, downloads, lang, screens: Mutex::default() }
+    }
+
+    pub fn open_screen(&self) -> mpsc::UnboundedReceiver<Line> {
+        let (screen, lines) = mpsc::unbounded_channel();
+        self.screens.lock().push(screen);
+        let _ = self.events.send(ChannelEvent::Online(TERMINAL_CHAT));
+        lines
+    }
+
+    pub fn receive(&self, text: String) -> store::Result<()> {
+        let now = Time::now();
+        self.store.receive(TERMINAL_CHAT, &[Inbound { text, written_at: now, ..Inbound::default() }], now)?;
+        let _ = self.events.send(ChannelEvent::Received(TERMINAL_CHAT));
+        Ok(())
+    }
+
+    fn open_screens(&self) -> Vec<mpsc::UnboundedSender<Line>> {
+        let mut screens = self.screens.lock();
+        screens.retain(|screen| !screen.is_closed());
+        screens.clone()
+    }
+
+    /// A terminal cannot hold a file, and the sender's copy is about to go.
+    async fn keep(&self, file: &OutFile, client_id: &str) -> std::io::Result<PathBuf> {
+        let folder = self.downloads.join(client_id.rsplit(':').next().unwrap_or_default());
+        tokio::fs::create_dir_all(&folder).await?;
+        let path = folder.join(&file.name);
+        tokio::fs::copy(&file.path, &path).await.map(|_| path)
+    }
+}
+
+#[async_trait]
+impl Channel for Terminal {
+    fn limits(&self) -> Limits {
+        Limits { piece_chars: usize::MAX, gap: Duration::ZERO, quota: None }
+    }
+
+    fn render(&self, markdown: &str) -> String {
+        markdown.to_owned()
+    }
+
+    fn literal(&self, text: &str) -> String {
+        text.to_owned()
+    }
+
+    async fn send(&self, _: &Chat, _: &str, text: &str) -> SendOutcome {
+        let screens = self.open_screens();
+        if screens.is_empty() {
+            return SendOutcome::Offline;
+        }
+        // An agent's words must not be able to drive the terminal.
+        let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
+        let show = |screen: &mpsc::UnboundedSender<Line>| {
+            let (sender, shown) = oneshot::channel();
+            let _ = screen.send((text.clone(), sender));
+            shown
+        };
+        let shown: Vec<_> = screens.iter().map(show).collect();
+        futures_util::future::select_ok(shown).await.map_or(SendOutcome::Offline, |_| SendOutcome::Accepted(None))
+    }
+
+    async fn upload(&self, _: &Chat, _: &OutFile) -> Result<Uploaded, SendOutcome> {
+        Ok(Uploaded::default())
+    }
+
+    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, _: &Uploaded) -> SendOutcome {
+        if self.open_screens().is_empty() {
+            return SendOutcome::Offline;
+        }
+        match self.keep(file, client_id).await {
+            Ok(path) => self.send(chat, client_id, &self.lang.file_at(&path.to_string_lossy())).await,
+            Err(error) => SendOutcome::Rejected(error.to_string()),
+        }
+    }
+
+    async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<Fetched, FetchError> {
+        Err(FetchError::Failed("the terminal has no attachments".into()))
+    }
+
+    fn set_typing(&self, _: &Chat, _: bool) {}
+
+    fn health(&self) -> Vec<Health> {
+        Vec::new()
+    }
+}

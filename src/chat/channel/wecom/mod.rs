@@ -1,0 +1,189 @@
+//! WeCom's smart bot, over its WebSocket.
+//!
+//! `link` keeps one `socket` open. What comes in passes `intake`, which turns strangers away and stores the rest. Stored
+//! posts go out through `send` and `media`. What is not stored, since the stored posts say all of it, is a running
+//! turn's `bubble` and a question's `card`. Everything that shows in a chat is counted by the `meter`.
+
+mod bubble;
+mod card;
+mod documents;
+mod intake;
+mod link;
+mod media;
+mod meter;
+pub mod parse;
+mod send;
+mod socket;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::{Notify, mpsc};
+
+pub use self::socket::End;
+use self::socket::{Fault, Socket, new_id};
+use super::{Channel, ChannelEvent, ChannelEvents, Drafts, FetchError, Fetched, Health, Link, Pick, SendOutcome};
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::base::{config, redact};
+use crate::store::Store;
+
+/// What Tencent's own plugin splits at. At three bytes each they stay well within the 20480 bytes of a frame.
+const PIECE_CHARS: usize = 4000;
+const STOP_LIMIT: Duration = Duration::from_millis(500);
+
+pub struct Wecom {
+    me: Weak<Wecom>,
+    config: config::Wecom,
+    lang: Lang,
+    store: Store,
+    events: ChannelEvents,
+    picks: mpsc::UnboundedSender<Pick>,
+    state: Mutex<link::State>,
+    redial: Notify,
+    meter: meter::Meter,
+    pairing: Mutex<Option<intake::Pairing>>,
+    /// Each person's newest message in each chat.
+    threads: Mutex<HashMap<(ChatId, PersonId), Arc<send::Thread>>>,
+    /// Each chat's latest reply that got no ack: its `client_id`, and the message that it answers.
+    unacked: Mutex<HashMap<ChatId, (String, Arc<send::Thread>)>>,
+    bubbles: Mutex<HashMap<TurnId, bubble::Handle>>,
+}
+
+/// Subscribes once, which throws out whatever is connected as this bot.
+pub async fn check(config: &config::Wecom, secret: &Secret) -> Result<(), End> {
+    redact::remember(secret);
+    Socket::open(config, secret, mpsc::unbounded_channel().0).await?.end(End::Broken("it was only a check".into()));
+    Ok(())
+}
+
+impl Wecom {
+    pub fn new(
+        config: config::Wecom,
+        lang: Lang,
+        store: Store,
+        events: ChannelEvents,
+        picks: mpsc::UnboundedSender<Pick>,
+    ) -> Arc<Wecom> {
+        config.secret.iter().for_each(redact::remember);
+        Arc::new_cyclic(|me| Wecom {
+            me: me.clone(),
+            config,
+            lang,
+            store,
+            events,
+            picks,
+            state: Mutex::new(link::State { phase: Link::Connecting, attempts: 0, last_error: None, socket: None }),
+            redial: Notify::new(),
+            meter: meter::Meter::default(),
+            pairing: Mutex::default(),
+            threads: Mutex::default(),
+            unacked: Mutex::default(),
+            bubbles: Mutex::default(),
+        })
+    }
+
+    pub fn start(self: &Arc<Self>) {
+        let Some(secret) = self.config.secret.clone() else {
+            let mut state = self.state.lock();
+            (state.phase, state.last_error) = (Link::Refused, Some(self.lang.wecom_secret_missing()));
+            return;
+        };
+        let (callbacks, received) = mpsc::unbounded_channel();
+        tokio::spawn(self.clone().take_in(received));
+        tokio::spawn(self.clone().stay_connected(secret, callbacks));
+    }
+
+    /// A bubble that is left open would seem to be thinking for minutes.
+    pub async fn stop(&self) {
+        let _ = tokio::time::timeout(STOP_LIMIT, self.close_bubbles()).await;
+    }
+
+    /// Drops the connection, if there is one, and makes a new one at once. False without a secret.
+    pub fn reconnect(&self) -> bool {
+        if self.config.secret.is_some() {
+            self.state.lock().phase = Link::Connecting;
+            self.redial.notify_one();
+        }
+        self.config.secret.is_some()
+    }
+
+    fn socket(&self) -> Result<Arc<Socket>, Fault> {
+        self.state.lock().socket.clone().ok_or(Fault::Offline)
+    }
+
+    async fn call(&self, cmd: &str, body: Value) -> Result<Value, Fault> {
+        self.socket()?.call(cmd, &new_id(cmd), body).await
+    }
+
+    fn emit(&self, event: ChannelEvent) {
+        // Nobody listens once the daemon is stopping.
+        let _ = self.events.send(event);
+    }
+}
+
+#[async_trait]
+impl Channel for Wecom {
+    fn limits(&self) -> Limits {
+        Limits { piece_chars: PIECE_CHARS, gap: Duration::ZERO, quota: None }
+    }
+
+    fn render(&self, markdown: &str) -> String {
+        markdown.to_owned()
+    }
+
+    async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
+        self.send_text(chat, client_id, &plain_tags(text)).await
+    }
+
+    async fn upload(&self, _: &Chat, file: &OutFile) -> Result<Uploaded, SendOutcome> {
+        self.upload_media(file).await
+    }
+
+    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, upload: &Uploaded) -> SendOutcome {
+        self.send_media(chat, client_id, file, upload).await
+    }
+
+    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
+        media::fetch(file, self.config.proxy, to, max_bytes).await
+    }
+
+    fn set_typing(&self, _: &Chat, _: bool) {}
+
+    fn drafts(&self) -> Option<&dyn Drafts> {
+        Some(self)
+    }
+
+    async fn offer_buttons(&self, chat: &Chat, question: &Question) {
+        if !question.subject.is_offer() {
+            self.leave_bubbles(chat.id);
+        }
+        if let Some(card) = card::of(question, self.lang)
+            && let Err(fault) = self.push(chat, &new_id("card"), "template_card", card).await
+        {
+            tracing::warn!("chat {}: a question has only its numbered menu, as the card failed: {fault}", chat.id);
+        }
+    }
+
+    fn health(&self) -> Vec<Health> {
+        let state = self.state.lock();
+        vec![Health {
+            channel: ChannelKind::Wecom,
+            account: Some(self.config.bot_id.clone()),
+            state: state.phase,
+            attempts: Some(state.attempts),
+            last_error: state.last_error.clone(),
+            qr_url: None,
+        }]
+    }
+}
+
+/// The app folds away whatever follows this tag, and it may be part of an answer or of a command to approve.
+fn plain_tags(text: &str) -> String {
+    text.replace("<think>", "<\u{200b}think>")
+}

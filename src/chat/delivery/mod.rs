@@ -1,0 +1,108 @@
+//! The stored send queue. It has never heard of wire formats.
+//!
+//! Whoever has something to say stores a `Post`, in the same transaction as whatever led to it. Each chat has one
+//! sender, which asks the planner what the next send should carry, stores that as a flight, makes the call, and only
+//! then marks the posts. So order and restarts need no further care: a flight that is found in the store is repeated
+//! with the same `client_id`. A file is uploaded beside the sender first (`uploads`), and `doubts` follows up the sends
+//! that the server never confirmed.
+//!
+//! WeChat takes only a few sends after each message of the user's. `allowance` counts them and `plan` spends them.
+//! What does not fit stays in the queue until the user writes again.
+
+mod allowance;
+mod blocked;
+mod doubts;
+mod plan;
+mod sender;
+pub mod split;
+mod uploads;
+pub mod word;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+pub use blocked::explain;
+
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::chat::channel::Channels;
+use crate::chat::lanes::Lanes;
+use crate::chat::spool::Spool;
+use crate::store::{self, Store};
+
+pub struct Courier {
+    store: Store,
+    channels: Channels,
+    spool: Spool,
+    lang: Lang,
+    lanes: Lanes,
+    /// Rung whenever a sender finds nothing to do.
+    rested: Notify,
+    unstored: Mutex<blocked::Unstored>,
+}
+
+impl Courier {
+    pub fn new(store: Store, channels: Channels, spool: Spool, lang: Lang) -> Arc<Courier> {
+        let (lanes, rested, unstored) = Default::default();
+        Arc::new(Courier { store, channels, spool, lang, lanes, rested, unstored })
+    }
+
+    pub fn post(self: &Arc<Self>, chat: ChatId, post: &Post) -> store::Result<DeliveryId> {
+        self.wake(chat);
+        self.store.add_delivery(chat, post, Time::now())
+    }
+
+    /// Has the chat's sender look at its queue, its allowance and whether to show that we are typing.
+    pub fn wake(self: &Arc<Self>, chat: ChatId) {
+        self.lanes.wake(chat, || sender::Sender::new(self.clone(), chat));
+    }
+
+    /// How many sends the chat has left, if they are counted.
+    pub fn sends_left(&self, chat: &Chat) -> store::Result<Option<u32>> {
+        let quota = self.channels.of(chat).limits().quota;
+        let spent = self.store.allowance(chat.id)?;
+        Ok(quota.map(|quota| allowance::left(&spent, quota, Time::now())))
+    }
+
+    /// Queues again what was parked or never confirmed, and returns how many posts that is.
+    pub fn retry(self: &Arc<Self>, chat: ChatId, most: u32) -> store::Result<usize> {
+        /// A text of this length may have been refused for its length.
+        const LONG_CHARS: usize = 500;
+        let parked = self.store.deliveries(chat, DeliveryState::Parked, u32::MAX)?;
+        for Delivery { id, post, form, .. } in &parked {
+            let long = matches!(&post.content, Outbound::Text(text) if text.chars().count() > LONG_CHARS);
+            self.store.requeue(*id, if long && *form == Form::Text { Form::Document } else { Form::Text })?;
+        }
+        let unconfirmed = self.store.newest_deliveries(chat, DeliveryState::Unconfirmed, most)?;
+        unconfirmed.iter().try_for_each(|delivery| self.store.requeue(delivery.id, Form::Text))?;
+        self.wake(chat);
+        Ok(parked.len() + unconfirmed.len())
+    }
+
+    /// Returns when all that was asked in the chat has been answered, or waits for the person.
+    pub async fn settled(&self, chat: ChatId) -> store::Result<()> {
+        loop {
+            let rested = self.rested.notified();
+            if !self.is_owed(chat)? {
+                return Ok(());
+            }
+            rested.await;
+        }
+    }
+
+    fn is_owed(&self, chat: ChatId) -> store::Result<bool> {
+        let store = &self.store;
+        let asking = store.has_open_messages(chat)? || store.is_working_for(chat)?;
+        Ok(asking || store.delivery_count(chat, DeliveryState::Waiting)? > 0)
+    }
+}
+
+/// A few words by which a person can recognise a post.
+pub fn summary(post: &Post) -> String {
+    match &post.content {
+        Outbound::Text(text) => crate::base::text::excerpt(text),
+        Outbound::File(file) => file.name.clone(),
+    }
+}

@@ -1,0 +1,7 @@
+//! Talking to people: the channels, the send queue and questions.
+
+pub mod channel;
+pub mod delivery;
+pub mod lanes;
+pub mod question;
+pub mod spool;

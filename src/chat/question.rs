@@ -1,0 +1,123 @@
+//! Puts questions to people as numbered menus. It has never heard of who is asking.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::base::config::LiveConfig;
+use crate::base::model::*;
+use crate::base::redact::Redact;
+use crate::base::text::{Lang, visible};
+use crate::chat::delivery::Courier;
+use crate::language::router::Open;
+use crate::store::{NewQuestion, Result, Store};
+
+/// For so long after a question has lapsed, a bare number may have been meant for it.
+const JUST_LAPSED: Duration = Duration::from_secs(120);
+
+#[derive(Clone)]
+pub struct Questions {
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub lang: Lang,
+    pub patience: Duration,
+    pub config: LiveConfig,
+}
+
+pub struct Menu {
+    pub subject: Subject,
+    pub title: String,
+    pub options: Vec<String>,
+}
+
+impl Questions {
+    /// A new offer replaces an older one of the same kind about the same thing.
+    pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
+        let (Menu { subject, title, options }, now) = (menu, Time::now());
+        let title = if subject.shows_code() { visible(&title.redacted()) } else { title.redacted() };
+        let (subject, options, open) = (subject.redacted(), options.redacted(), self.open(chat)?);
+        let repeats = |old: &Subject| {
+            *old == subject
+                || matches!(
+                    (old, &subject),
+                    (Subject::Projects(_), Subject::Projects(_)) | (Subject::Resume(_), Subject::Resume(_))
+                )
+        };
+        for old in open.waiting.iter().filter(|old| subject.is_offer() && repeats(&old.subject)) {
+            self.store.close_question(old.id, now)?;
+        }
+        let is_taken = |code: &String| open.waiting.iter().chain(&open.just_lapsed).any(|old| old.code == *code);
+        let code = std::iter::repeat_with(new_code).find(|code| !is_taken(code)).unwrap_or_default();
+
+        let mut lines = vec![title.clone()];
+        lines.extend((1..).zip(&options).map(|(number, option)| format!("【{number}】{option}")));
+        lines.push(match subject {
+            _ if options.is_empty() => self.lang.answer_in_words(&code),
+            Subject::Approval { .. } => self.lang.answer_approval(&code),
+            Subject::Plan { .. } => self.lang.answer_plan(&code),
+            Subject::Ask { several: true, free_text: true, .. } => self.lang.answer_by_numbers_or_words(&code),
+            Subject::Ask { several: true, .. } => self.lang.answer_by_numbers(&code),
+            Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
+            _ => self.lang.answer_by_number(&code),
+        });
+        let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience() } else { self.patience };
+        let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
+        let delivery = self.courier.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
+        self.store.add_question(
+            chat,
+            &code,
+            &NewQuestion { subject, title, options, expires_at: now + patience },
+            delivery,
+        )
+    }
+
+    /// For "do it in that session?", which holds up a message.
+    pub fn routing_patience(&self) -> Duration {
+        Duration::from_secs(self.config.routing.ask_secs)
+    }
+
+    /// Where a turn's approvals go: they stay in a group and in an approver's own chat, and otherwise go to the owner.
+    pub fn approver_chat(&self, turn: &Turn) -> Result<ChatId> {
+        let chat = self.store.chat(turn.reply_to)?;
+        if chat.is_group || self.store.is_approver(&chat, turn.person)? {
+            return Ok(turn.reply_to);
+        }
+        self.store.default_chat()
+    }
+
+    pub fn open(&self, chat: ChatId) -> Result<Open> {
+        let now = Time::now();
+        let mut waiting = self.store.open_questions(chat)?;
+        // Where something follows from silence, whoever asked keeps the time.
+        let just_ends =
+            |subject: &Subject| subject.waiting_session().is_none() && !matches!(subject, Subject::Elsewhere { .. });
+        for expired in waiting.extract_if(.., |question| just_ends(&question.subject) && question.expires_at < now) {
+            self.store.close_question(expired.id, now)?;
+        }
+        Ok(Open { waiting, just_lapsed: self.store.questions_lapsed_since(chat, now - JUST_LAPSED)? })
+    }
+
+    /// If it never went out, what the agent said on the way to it still must.
+    pub fn lapse(&self, question: &Question) -> Result<()> {
+        self.store.atomically(|| {
+            let lead_up = question.title.strip_suffix(question.gist()).unwrap_or_default().trim_end();
+            if question.delivered_at.is_none() && !lead_up.is_empty() {
+                self.courier.post(question.chat, &Post::text(Purpose::Answer, lead_up))?;
+            }
+            self.store.lapse_question(question.id, Time::now())
+        })
+    }
+
+    /// The person has seen these offers and talked on.
+    pub fn pass_over(&self, open: &Open, written_at: Time) -> Result<()> {
+        let mut seen =
+            open.waiting.iter().filter(|question| question.subject.is_offer() && question.was_seen_by(written_at));
+        seen.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))
+    }
+}
+
+/// Letter, digit, letter: no word looks like that. Characters that are easily confused are left out.
+fn new_code() -> String {
+    let pick = |from: &[u8]| char::from(from[fastrand::usize(..from.len())]);
+    let letters = b"acdefhjkmnpqrtwxy";
+    [pick(letters), pick(b"345679"), pick(letters)].into_iter().collect()
+}

@@ -1,0 +1,160 @@
+//! The Unix socket through which the command line reaches the daemon: one JSON object a line, each way.
+
+mod rights;
+mod server;
+mod status;
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{UnixListener, UnixStream};
+
+pub use server::Server;
+pub use status::{Activity, Status};
+
+use crate::agent::ToolSpec;
+use crate::agent::pane::Place;
+use crate::base::config::Home;
+use crate::base::model::Newcomer;
+
+pub const LONGEST_LINE: u64 = 16 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    Status,
+    Send {
+        chat: String,
+        text: String,
+    },
+    Bind(Newcomer),
+    PairingCode(String),
+    Bindings,
+    Unbind(Option<String>),
+    /// Asks for a code with which to become the owner in WeCom.
+    Pair,
+    Reconnect,
+    /// Asks for a `Text` that is a token for the HTTP server.
+    WebToken,
+    /// Asks for a link that logs a browser in. An agent gets a token instead.
+    WebLogin,
+    /// It is answered by `Text`, and then by the end of the connection.
+    Reload {
+        wait_secs: u32,
+    },
+    /// Edits by the owner at the computer, which need no question.
+    Configure(Vec<crate::base::model::SettingEdit>),
+    /// A session by name, or else the current one of the owner's chat. `Pane` answers it.
+    Attach(Option<String>),
+    /// Opens the terminal chat. `Say` and `Drain` may follow.
+    Chat,
+    Say(String),
+    /// Asks for `Done` once everything has been answered.
+    Drain,
+    /// From an agent's hook. The `Text` that answers it is JSON.
+    Hook(serde_json::Value),
+    Tools,
+    CallTool {
+        name: String,
+        arguments: serde_json::Value,
+    },
+    /// One of the hub's operations. The `Text` that answers it is JSON.
+    Hub {
+        verb: String,
+        arguments: serde_json::Value,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    Text(String),
+    Status(Status),
+    Tools(Vec<ToolSpec>),
+    Pane(Place),
+    Done,
+    Failed(String),
+}
+
+pub struct Reader {
+    stream: BufReader<OwnedReadHalf>,
+    line: Vec<u8>,
+}
+
+pub struct Writer(OwnedWriteHalf);
+
+/// `None` when no daemon is listening.
+pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
+    let connected = async { UnixStream::connect(&SocketPath::of(home)?.path).await }.await;
+    match connected {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => Ok(None),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            let socket = home.control_socket();
+            let remedy = "if this runs in an agent's sandbox, run it outside that";
+            Err(io::Error::new(
+                error.kind(),
+                format!("cannot reach the daemon at {} ({error}); {remedy}", socket.display()),
+            ))
+        }
+        connected => Ok(Some(split(connected?))),
+    }
+}
+
+/// Only for the holder of the home's lock, since it replaces whatever socket is there.
+pub fn listen(home: &Home) -> io::Result<UnixListener> {
+    let socket = SocketPath::of(home)?;
+    let _ = std::fs::remove_file(&socket.path);
+    UnixListener::bind(&socket.path)
+}
+
+fn split(stream: UnixStream) -> (Reader, Writer) {
+    let (reader, writer) = stream.into_split();
+    (Reader { stream: BufReader::new(reader), line: Vec::new() }, Writer(writer))
+}
+
+impl Reader {
+    /// `None` at the end. It is safe to cancel.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        let room = LONGEST_LINE.saturating_sub(self.line.len() as u64);
+        (&mut self.stream).take(room).read_until(b'\n', &mut self.line).await?;
+        let line = std::mem::take(&mut self.line);
+        Ok(if line.is_empty() { None } else { Some(serde_json::from_slice(&line)?) })
+    }
+}
+
+impl Writer {
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.0.write_all(&line).await
+    }
+}
+
+/// A socket's path may have about 100 bytes. On Linux an open folder has a short name however deep it lies.
+struct SocketPath {
+    path: PathBuf,
+    _folder: Option<std::os::fd::OwnedFd>,
+}
+
+impl SocketPath {
+    fn of(home: &Home) -> io::Result<SocketPath> {
+        let path = home.control_socket();
+        #[cfg(target_os = "linux")]
+        if path.as_os_str().len() > 100 {
+            use std::os::fd::AsRawFd;
+            // Not opened for reading, which a guest's hook may not do.
+            let folder = nix::fcntl::open(
+                home.root(),
+                nix::fcntl::OFlag::O_PATH | nix::fcntl::OFlag::O_CLOEXEC,
+                nix::sys::stat::Mode::empty(),
+            )?;
+            let short = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
+            return Ok(SocketPath { path: short.join(path.file_name().unwrap_or_default()), _folder: Some(folder) });
+        }
+        Ok(SocketPath { path, _folder: None })
+    }
+}

@@ -1,0 +1,220 @@
+//! The daemon's end of the socket. It checks who is calling: an agent's descendants have only their session's rights.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, bail, ensure};
+use tokio::net::{UnixListener, UnixStream};
+
+use super::rights::Askers;
+use super::{Reader, Request, Response, Writer, split};
+use crate::agent::Switchboard;
+use crate::base::model::*;
+use crate::base::process::Supervisor;
+use crate::base::text::Lang;
+use crate::chat::channel::terminal::Terminal;
+use crate::chat::channel::weixin::{BindEvent, qr};
+use crate::chat::delivery::{self, Courier};
+use crate::front::http;
+use crate::ops::{Ops, tools};
+use crate::store::{Blockage, Store};
+use crate::work::hub::Verb;
+use crate::work::reload::Asker;
+use crate::work::session::Sessions;
+use crate::work::settings;
+
+pub struct Server {
+    pub store: Store,
+    pub ops: Ops,
+    pub sessions: Arc<Sessions>,
+    pub courier: Arc<Courier>,
+    pub supervisor: Arc<Supervisor>,
+    pub terminal: Arc<Terminal>,
+    pub switchboard: Arc<Switchboard>,
+    /// The HTTP server's address, or why it has none.
+    pub http: Result<SocketAddr, String>,
+    pub lang: Lang,
+}
+
+impl Server {
+    pub async fn serve(self, listener: UnixListener) {
+        let server = Arc::new(self);
+        loop {
+            match listener.accept().await {
+                Ok((stream, _)) => drop(tokio::spawn(server.clone().converse(stream))),
+                Err(error) => {
+                    tracing::warn!("the control socket cannot accept: {error}");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            }
+        }
+    }
+
+    async fn converse(self: Arc<Self>, stream: UnixStream) {
+        let agent = self.agent_behind(&stream);
+        let (mut reader, mut writer) = split(stream);
+        let done = async {
+            let Some(request) = reader.next().await? else { return Ok(()) };
+            self.answer(request, agent?, &mut reader, &mut writer).await
+        };
+        let explain = |error: anyhow::Error| match error.downcast_ref().and_then(Blockage::of) {
+            Some(blockage) => delivery::explain(&blockage, self.lang),
+            None => format!("{error:#}"),
+        };
+        let last = done.await.map_or_else(|error| Response::Failed(explain(error)), |()| Response::Done);
+        let _ = writer.send(&last).await;
+    }
+
+    /// The session whose agent the peer descends from, if any.
+    fn agent_behind(&self, stream: &UnixStream) -> anyhow::Result<Option<SessionId>> {
+        let peer = stream.peer_cred()?;
+        let agent = self.supervisor.session_of(peer.pid().context(self.lang.not_for_agents())?);
+        // Root's confined agents run as another user.
+        let is_ours = peer.uid() == nix::unistd::geteuid().as_raw()
+            || peer.uid() == crate::base::process::STRANGER && agent.is_some();
+        ensure!(is_ours, self.lang.another_users_daemon());
+        Ok(agent)
+    }
+
+    async fn answer(
+        &self,
+        request: Request,
+        agent: Option<SessionId>,
+        reader: &mut Reader,
+        writer: &mut Writer,
+    ) -> anyhow::Result<()> {
+        let is_admitted = match (request.askers(), agent) {
+            (_, None) | (Askers::AnyAgent, _) => true,
+            (Askers::OwnersAgents, Some(session)) => self.ops.is_owners_agent(session)?,
+            (Askers::Owner, Some(_)) => false,
+        };
+        ensure!(is_admitted, self.lang.not_for_agents());
+        match (request, agent) {
+            (Request::Status, _) => {
+                let crew = agent
+                    .map(|session| self.ops.outside_caller(Some(session)))
+                    .transpose()?
+                    .map(|caller| caller.chat.crew);
+                Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
+            }
+            (Request::Send { chat, text }, _) => {
+                self.run(agent, Operation::Notify(Notify { text, chat: Some(chat) }), writer).await
+            }
+            (Request::WebToken, _) | (Request::WebLogin, Some(_)) => {
+                self.http.clone().map_err(anyhow::Error::msg)?;
+                Ok(writer.send(&Response::Text(self.ops.token(agent, Pass::Owner)?.expose().into())).await?)
+            }
+            (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
+            (Request::CallTool { name, arguments }, _) => {
+                let result = self.ops.call_tool(&self.ops.outside_caller(agent)?, &name, arguments).await;
+                Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
+            }
+            (Request::Hub { verb, arguments }, _) => {
+                let verb = Verb::named(&verb).with_context(|| self.lang.hub_no_such_operation(&verb))?;
+                let caller = self.ops.outside_caller(agent)?;
+                tokio::select! {
+                    biased;
+                    result = self.ops.hub.call(&caller, verb, arguments) => {
+                        Ok(writer.send(&Response::Text(result?.to_string())).await?)
+                    }
+                    // A claim whose caller has gone must take nothing.
+                    _hung_up = reader.next::<Request>() => Ok(()),
+                }
+            }
+            (Request::Hook(payload), agent) => tokio::select! {
+                reply = self.switchboard.call(agent.context("no session of wecrew's is calling")?, payload) => {
+                    Ok(writer.send(&Response::Text(reply.context("wecrew gave no answer")?.to_string())).await?)
+                }
+                _hung_up = reader.next::<Request>() => Ok(()),
+            },
+            (Request::WebLogin, None) => self.offer_login(writer).await,
+            (Request::Chat, _) => self.chat(reader, writer).await,
+            (Request::Attach(name), _) => self.attach(name.as_deref(), writer).await,
+            (Request::Bind(who), _) => self.bind(who, reader, writer).await,
+            (Request::PairingCode(digits), _) => self.run(agent, Operation::PairingCode(digits), writer).await,
+            (Request::Bindings, _) => self.run(agent, Operation::Bindings, writer).await,
+            (Request::Unbind(name), _) => self.run(agent, Operation::Unbind { name }, writer).await,
+            (Request::Pair, _) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
+            (Request::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
+            (Request::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
+            (Request::Reconnect, _) => {
+                ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
+                Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
+            }
+            (Request::Say(_) | Request::Drain, _) => bail!("no chat is open"),
+        }
+    }
+
+    async fn run(&self, agent: Option<SessionId>, operation: Operation, writer: &mut Writer) -> anyhow::Result<()> {
+        let reply =
+            self.ops.run_to_end(&self.ops.outside_caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
+        Ok(writer.send(&Response::Text(reply)).await?)
+    }
+
+    /// Both links are one: whichever is opened first uses it up.
+    async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
+        let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
+        let token = self.ops.token(None, Pass::Login)?;
+        for site in std::iter::once(&local).chain(&self.ops.config.http.public_url) {
+            writer.send(&Response::Text(format!("{site}/login/{}", token.expose()))).await?;
+        }
+        Ok(())
+    }
+
+    async fn chat(&self, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
+        let (mut screen, mut draining) = (self.terminal.open_screen(), false);
+        loop {
+            tokio::select! {
+                biased;
+                Some((text, shown)) = screen.recv() => {
+                    writer.send(&Response::Text(text)).await?;
+                    let _ = shown.send(());
+                }
+                request = reader.next() => match request? {
+                    Some(Request::Say(text)) => self.terminal.receive(text)?,
+                    Some(Request::Drain) => draining = true,
+                    _ => return Ok(()),
+                },
+                settled = self.courier.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
+            }
+        }
+    }
+
+    async fn reload(&self, wait_secs: u32, writer: &mut Writer) -> anyhow::Result<()> {
+        let (mut text, waited) = self.ops.reloader.begin(Asker::CommandLine, Duration::from_secs(wait_secs.into()))?;
+        let unconfirmed = settings::unconfirmed(&self.store, &self.ops.settings.file()?)?;
+        if !unconfirmed.is_empty() {
+            text = format!("{}\n{text}", self.lang.settings_held(&unconfirmed.join(", ")));
+        }
+        writer.send(&Response::Text(text)).await?;
+        waited.await??;
+        std::future::pending().await
+    }
+
+    async fn attach(&self, name: Option<&str>, writer: &mut Writer) -> anyhow::Result<()> {
+        let owner = Caller::in_chat(self.store.chat(self.store.default_chat()?)?);
+        let (delay, opened) = self.ops.move_to_pane(&self.ops.named_or_current(&owner, name)?)?;
+        if let Some(delay) = delay {
+            writer.send(&Response::Text(delay)).await?;
+        }
+        Ok(writer.send(&Response::Pane(opened.await?)).await?)
+    }
+
+    async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
+        let (mut events, lang) = (self.ops.begin_binding(who)?, self.lang);
+        loop {
+            tokio::select! {
+                event = events.recv() => match event.context("the daemon is stopping")? {
+                    BindEvent::Code(url) => writer.send(&Response::Text(qr::invitation(lang.scan_this(), &url, true, lang))).await?,
+                    BindEvent::Say(text) => writer.send(&Response::Text(text)).await?,
+                    BindEvent::Bound(chat) => {
+                        return Ok(writer.send(&Response::Text(self.ops.describe_new_binding(chat)?)).await?);
+                    }
+                    BindEvent::Failed(why) => bail!(why),
+                },
+                _hung_up = reader.next::<Request>() => return Ok(()),
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Who is asking: a bearer token, or the login cookie with its key, turned into a `Caller`.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::extract::{FromRequestParts, Path, Request, State};
+use axum::http::header::{self, HeaderMap, HeaderName};
+use axum::http::{StatusCode, request::Parts};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde::Serialize;
+
+use super::guard::text;
+use super::{Api, ApiError, ApiResult};
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::store;
+
+/// The header for the page's key. A browser shows its cookies to every port of a host, a server that some agent started
+/// included. So a cookie counts only with this key, which the page keeps in storage that no other port can read.
+const KEY_HEADER: &str = "x-wecrew-key";
+/// No browser keeps more cookies for one host.
+const MOST_COOKIES: usize = 200;
+
+/// Whose tokens a route admits.
+#[derive(Clone, Copy)]
+pub enum Holders {
+    Owner,
+    OwnerAndAgents,
+    Links,
+}
+
+/// Stands before every route that has data, so that none can forget to ask.
+pub async fn admit(State((api, holders)): State<(Api, Holders)>, request: Request, next: Next) -> ApiResult<Response> {
+    let (mut parts, body) = request.into_parts();
+    let pass = api.pass(&parts)?;
+    let is_admitted = match holders {
+        Holders::Owner => matches!(pass, Pass::Owner | Pass::Browser),
+        Holders::OwnerAndAgents => matches!(pass, Pass::Owner | Pass::Browser | Pass::Agent(_)),
+        Holders::Links => matches!(pass, Pass::Shared(_)),
+    };
+    if !is_admitted {
+        return Err(ApiError::forbidden(api.ops.lang.beyond_this_token()));
+    }
+    parts.extensions.insert(pass);
+    Ok(next.run(Request::from_parts(parts, body)).await)
+}
+
+impl FromRequestParts<Api> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> ApiResult<Caller> {
+        match parts.extensions.get() {
+            Some(Pass::Owner | Pass::Browser) => Ok(api.ops.outside_caller(None)?),
+            Some(&Pass::Agent(session)) => Ok(api.ops.outside_caller(Some(session))?),
+            Some(Pass::Shared(_)) => Err(ApiError::forbidden(api.ops.lang.beyond_this_token())),
+            Some(Pass::Login) | None => Err(api.unknown()),
+        }
+    }
+}
+
+impl Api {
+    pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<Pass> {
+        let bearer = text(headers, header::AUTHORIZATION)
+            .and_then(|value| value.split_once(' '))
+            .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token.trim()));
+        let key = headers.get(KEY_HEADER).and_then(|key| key.to_str().ok());
+        let has_key = |token: &str| key.is_some_and(|key| self.ops.passes.is_companion(token, key));
+        let token = match bearer {
+            Some(token) => token,
+            None => {
+                let logins = self.logins(headers)?;
+                let keyed = logins.iter().find(|token| has_key(token));
+                keyed.or(logins.first()).copied().ok_or_else(|| self.unknown())?
+            }
+        };
+        match self.ops.passes.recognise(token, Time::now())? {
+            None | Some(Pass::Login) => Err(self.unknown()),
+            Some(Pass::Agent(session)) if self.ops.store.is_removed(session)? => Err(self.unknown()),
+            Some(Pass::Agent(session)) if !self.ops.is_owners_agent(session)? => Err(self.unknown()),
+            Some(Pass::Browser) if !has_key(token) => Err(ApiError::forbidden(self.ops.lang.page_key_wanted())),
+            Some(pass) => Ok(pass),
+        }
+    }
+
+    /// For an answer that goes on and on. Whatever it would tell of is a change of the store, as a revocation is.
+    pub(super) async fn until_pass_ends(self, request: Parts) {
+        let mut changes = self.ops.store.changes();
+        while self.pass(&request).is_ok() && changes.changed().await.is_ok() {}
+    }
+
+    fn unknown(&self) -> ApiError {
+        ApiError::new(StatusCode::UNAUTHORIZED, self.ops.lang.token_wanted())
+    }
+
+    /// Each home has its own, as several may serve on one host.
+    fn cookie_name(&self) -> String {
+        format!("wecrew-{}", &self.ops.passes.companion("cookie")[..8])
+    }
+
+    /// Returns the browser's tokens that are still good. A server on another port can add cookies of the same name.
+    pub(super) fn logins<'a>(&self, headers: &'a HeaderMap) -> store::Result<Vec<&'a str>> {
+        let (name, mut tokens) = (self.cookie_name(), Vec::new());
+        // Other servers' cookies need not be text.
+        let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        let pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
+        for (_, token) in pairs.filter(|pair| pair.0 == name).take(MOST_COOKIES) {
+            if self.ops.passes.recognise(token, Time::now())? == Some(Pass::Browser) {
+                tokens.push(token);
+            }
+        }
+        Ok(tokens)
+    }
+
+    fn end_logins(&self, headers: &HeaderMap) -> store::Result<()> {
+        self.logins(headers)?.into_iter().try_for_each(|token| self.ops.passes.revoke(token))
+    }
+
+    fn set_cookie(&self, request: &HeaderMap, token: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
+        let public = self.ops.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
+        let is_encrypted =
+            public == text(request, header::HOST) || request.get("x-forwarded-proto").is_some_and(|it| it == "https");
+        let (name, seconds) = (self.cookie_name(), lifetime.as_secs());
+        let secure = if is_encrypted { "; Secure" } else { "" };
+        [(header::SET_COOKIE, format!("{name}={token}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"))]
+    }
+}
+
+/// Exchanges a login link for a cookie and a key, which replace those that the browser had. A used link changes nothing.
+pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
+    let (passes, now) = (&api.ops.passes, Time::now());
+    if passes.recognise(&token, now)? != Some(Pass::Login) {
+        return Ok(Redirect::to("/").into_response());
+    }
+    let token = api.ops.store.atomically(|| {
+        passes.revoke(&token)?;
+        api.end_logins(&headers)?;
+        passes.issue(Pass::Browser, now)
+    })?;
+    let page = format!("/#key={}", passes.companion(token.expose()));
+    Ok((api.set_cookie(&headers, token.expose(), Pass::Browser.lifetime()), Redirect::to(&page)).into_response())
+}
+
+/// Ends the browser's login. It asks for no key and no valid cookie, and takes the cookie away even if storage fails.
+pub async fn log_out(State(api): State<Api>, headers: HeaderMap) -> impl IntoResponse {
+    let ended = api.end_logins(&headers).map(|()| StatusCode::NO_CONTENT).map_err(ApiError::from);
+    (api.set_cookie(&headers, "", Duration::ZERO), ended)
+}
+
+#[derive(Serialize)]
+pub struct Me {
+    /// The session whose agent holds the token. Absent: the owner does.
+    agent: Option<String>,
+    language: Lang,
+}
+
+pub async fn me(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Me>> {
+    let agent = caller.turn.map(|_| api.ops.store.session(caller.session)).transpose()?;
+    Ok(Json(Me { agent: agent.map(|session| session.name), language: api.ops.lang }))
+}

@@ -1,0 +1,97 @@
+//! What holds for every request: it is not another site's doing, and its answer cannot be turned against the page.
+
+use std::net::IpAddr;
+
+use axum::extract::{Request, State};
+use axum::http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use axum::http::{StatusCode, uri::Authority};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::{Api, ApiError, BODY_LIMIT};
+use crate::base::config::Http;
+use crate::base::text::Lang;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; \
+                      base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+const HEADERS: [(&str, &str); 5] = [
+    ("content-security-policy", POLICY),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("cache-control", "no-store"),
+];
+
+pub async fn guard(State(api): State<Api>, request: Request, next: Next) -> Response {
+    let (settings, lang) = (&api.ops.config.http, api.ops.lang);
+    let host = text(request.headers(), header::HOST).unwrap_or_default();
+    let origin = request.headers().get(header::ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
+    let mut response = if !is_our_host(host, settings) {
+        ApiError::forbidden(lang.foreign_host()).into_response()
+    } else if origin.is_some_and(|origin| !is_our_origin(origin, host, settings)) {
+        ApiError::forbidden(lang.foreign_origin()).into_response()
+    } else {
+        in_our_shape(next.run(request).await, lang).await
+    };
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+pub fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// Another site can point a name of its own at this computer. Any port will do, as a tunnel changes it.
+fn is_our_host(host: &str, settings: &Http) -> bool {
+    let name_in = |authority: &str| {
+        let authority = authority.parse::<Authority>().ok().filter(|_| !authority.contains('@'))?;
+        Some(authority.host().trim_matches(['[', ']']).to_lowercase())
+    };
+    let public = settings.public_url.as_ref().and_then(|url| name_in(url.split_once("://")?.1));
+    name_in(host).is_some_and(|name| {
+        let is_our_number = |ip: IpAddr| ip.is_loopback() || !settings.listen.ip().is_loopback();
+        name == "localhost" || name.parse().is_ok_and(is_our_number) || Some(name) == public
+    })
+}
+
+fn is_our_origin(origin: &str, host: &str, settings: &Http) -> bool {
+    origin.strip_prefix("http://") == Some(host) || settings.public_url.as_deref() == Some(origin)
+}
+
+/// axum words its own refusals, of a bad body or method, as plain text or not at all.
+async fn in_our_shape(response: Response, lang: Lang) -> Response {
+    let status = response.status();
+    let is_plain = text(response.headers(), header::CONTENT_TYPE).is_none_or(|kind| kind.starts_with("text/plain"));
+    if !(status.is_client_error() && is_plain) {
+        return response;
+    }
+    let said = axum::body::to_bytes(response.into_body(), BODY_LIMIT).await.unwrap_or_default();
+    let message = match status {
+        StatusCode::PAYLOAD_TOO_LARGE => lang.body_too_large(BODY_LIMIT >> 10),
+        _ if said.is_empty() => status.to_string(),
+        _ => String::from_utf8_lossy(&said).into_owned(),
+    };
+    ApiError::new(status, message).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_computers_names_and_the_public_one_are_ours() {
+        let settings = Http { public_url: Some("https://crew.test".into()), ..Http::default() };
+        for host in ["127.0.0.1:18492", "localhost:9", "[::1]:1", "Crew.test"] {
+            assert!(is_our_host(host, &settings), "{host}");
+        }
+        for host in ["", "other.test", "localhost.other.test", "other.test@localhost", "192.0.2.1:18492"] {
+            assert!(!is_our_host(host, &settings), "{host}");
+        }
+        assert!(is_our_host("192.0.2.1:18492", &Http { listen: "0.0.0.0:1".parse().unwrap(), public_url: None }));
+        let origins = ["http://localhost:9", "https://crew.test", "http://localhost:3000", "null"];
+        assert_eq!(origins.map(|origin| is_our_origin(origin, "localhost:9", &settings)), [true, true, false, false]);
+    }
+}

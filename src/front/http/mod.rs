@@ -1,0 +1,88 @@
+//! The HTTP server: the web page and the API. It has never heard of SQL.
+//!
+//! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler gets
+//! as a `Caller`.
+
+mod access;
+mod assets;
+mod error;
+mod guard;
+mod hub;
+mod openapi;
+mod view;
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use axum::{Router, extract::State};
+use tokio::net::TcpListener;
+use tokio::sync::broadcast;
+
+use self::access::Holders;
+use self::error::{ApiError, ApiResult};
+use crate::ops::Ops;
+use crate::work::session::news::TurnNews;
+
+const BODY_LIMIT: usize = 1 << 20;
+
+/// What the handlers use.
+#[derive(Clone)]
+pub struct Api {
+    pub ops: Ops,
+    pub news: broadcast::Sender<TurnNews>,
+}
+
+/// Returns the address, or else says why there is none. The daemon runs on either way.
+pub fn start(api: Api) -> Result<SocketAddr, String> {
+    let wanted = api.ops.config.http.listen;
+    let (address, listener) = listen(wanted).map_err(|error| {
+        tracing::error!("cannot listen on {wanted}: {error}");
+        api.ops.lang.cannot_listen(&wanted.to_string(), &error.to_string())
+    })?;
+    tracing::info!("the web page is at {}", local_url(address));
+    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    tokio::spawn(async move { axum::serve(listener, routes(api)).await });
+    Ok(address)
+}
+
+/// Where a program on this computer reaches a server that listens at `address`.
+pub fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<(SocketAddr, TcpListener)> {
+    let listener = std::net::TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
+}
+
+fn routes(api: Api) -> Router {
+    let door = |holders| from_fn_with_state((api.clone(), holders), access::admit);
+    let for_owner = Router::new().nest("/api/page", view::for_owner()).route_layer(door(Holders::Owner));
+    let for_links = Router::new().nest("/api/page", view::for_links()).route_layer(door(Holders::Links));
+    // The hub turns agents away itself, and tells them what to use instead.
+    let for_agents = Router::new()
+        .route("/api/me", get(access::me))
+        .merge(hub::routes())
+        .nest("/api/page", view::for_agents())
+        .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
+        .layer(door(Holders::OwnerAndAgents));
+    Router::new()
+        .route("/", get(assets::owners_page))
+        .route("/shared/{token}", get(assets::shared_page))
+        .route("/page/{edition}/{name}", get(assets::file))
+        .route("/login/{token}", get(access::log_in))
+        .route("/api/logout", post(access::log_out))
+        .merge(for_owner)
+        .merge(for_links)
+        .merge(for_agents)
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(from_fn_with_state(api.clone(), guard::guard))
+        .with_state(api)
+}

@@ -1,0 +1,190 @@
+//! The sessions, their talks, and each one's card.
+
+use axum::Json;
+use axum::extract::{Path, State};
+use serde::Serialize;
+
+use super::markdown::{Html, plain, render};
+use super::{Party, Spot, allow, may_see};
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::redact::redact_known;
+use crate::base::text::clip;
+use crate::front::http::{Api, ApiResult};
+use crate::store::{ConversationSummary, Result, TalkSummary};
+use crate::work::memory::Memories;
+
+const MOST_PRESENT: u32 = 200;
+const MOST_REMOVED: u32 = 30;
+const MOST_TALKS: u32 = 50;
+const MOST_CONVERSATIONS: u32 = 30;
+const PREVIEW_CHARS: usize = 80;
+
+#[derive(Serialize)]
+pub struct SessionView {
+    id: SessionId,
+    name: String,
+    role: String,
+    parent: Option<SessionId>,
+    /// The chat whose it is, unless it is the owner's own.
+    belongs_to: Option<String>,
+    state: Presence,
+    /// When its running turn began.
+    since: Option<Time>,
+    queued: u32,
+    preview: String,
+    talks: Vec<TalkView>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Presence {
+    Idle,
+    Working,
+    Waiting,
+    Closed,
+}
+
+#[derive(Serialize)]
+struct TalkView {
+    #[serde(flatten)]
+    with: Party,
+    lines: usize,
+    unread: usize,
+    at: Time,
+}
+
+#[derive(Serialize)]
+pub struct Card {
+    #[serde(flatten)]
+    session: SessionView,
+    workspace: String,
+    agent: String,
+    model: Option<String>,
+    /// Tokens in use, and the window.
+    context: Option<(u64, u64)>,
+    memories: Vec<MemoryView>,
+    conversations: Vec<ConversationView>,
+    schedules: Vec<ScheduleView>,
+    takes_messages: bool,
+}
+
+#[derive(Serialize)]
+struct MemoryView {
+    scope: &'static str,
+    path: String,
+    html: Html,
+}
+
+#[derive(Serialize)]
+struct ScheduleView {
+    when: String,
+    text: String,
+    next_at: Option<Time>,
+    is_paused: bool,
+}
+
+#[derive(Serialize)]
+struct ConversationView {
+    title: String,
+    began_at: Time,
+    is_open: bool,
+    turns: usize,
+    spot: Option<Spot>,
+}
+
+pub async fn overview(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Vec<SessionView>>> {
+    let (store, chats) = (&api.ops.store, api.ops.store.chats()?);
+    let ids = store.recent_sessions(MOST_PRESENT, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, *id));
+    Ok(Json(ids.map(|id| api.session_view(&store.session(id)?, &chats)).collect::<Result<_>>()?))
+}
+
+pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Card>> {
+    allow(&api, &caller, id)?;
+    let store = &api.ops.store;
+    let (session, chats) = (store.session(id)?, store.chats()?);
+    let (workspace, conversations) =
+        (api.ops.sessions.workspace(&session), store.conversations_of(id, MOST_CONVERSATIONS)?);
+    let current = conversations.iter().find(|it| it.is_open && it.workspace == workspace);
+    let state = current.and_then(|it| it.state.as_ref());
+    let model = state.and_then(|state| state.model.as_ref()).or(session.setting.model.as_ref());
+    let mut memories =
+        vec![("own", Memory::Session(id)), ("workspace", Memory::Workspace(session.crew, workspace.clone()))];
+    memories.extend(chats.iter().filter(|chat| chat.session == id).map(|chat| ("chat", Memory::Chat(chat.id))));
+    Ok(Json(Card {
+        workspace: tidy_path(&workspace),
+        agent: api.ops.backends.name_for(session.agent.as_deref()),
+        model: model.map(ToString::to_string),
+        context: state.map(|state| (state.context_tokens, state.context_window)).filter(|(used, _)| *used > 0),
+        memories: memories.iter().filter_map(|(scope, memory)| api.memory_view(scope, memory)).collect(),
+        conversations: conversations.iter().map(|it| api.conversation_view(it)).collect::<Result<_>>()?,
+        schedules: api.schedules(&session, &chats)?,
+        takes_messages: caller.turn.is_none() && session.crew == OWNER_CREW && !store.is_removed(id)?,
+        session: api.session_view(&session, &chats)?,
+    }))
+}
+
+impl Api {
+    fn session_view(&self, session: &Session, chats: &[Chat]) -> Result<SessionView> {
+        let (store, id) = (&self.ops.store, session.id);
+        let (running, talks) = (store.running_turn(id)?, store.talks(id, MOST_TALKS)?);
+        let view = |it: &TalkSummary| {
+            Ok(TalkView { with: self.party(it.talk.peer)?, lines: it.lines, unread: it.unread, at: it.at })
+        };
+        Ok(SessionView {
+            id,
+            name: session.name.clone(),
+            role: session.description.clone(),
+            parent: session.parent,
+            belongs_to: chats
+                .iter()
+                .find(|it| it.crew == session.crew && it.crew != OWNER_CREW)
+                .map(|it| it.name.clone()),
+            state: match running.as_ref().map(|turn| turn.state) {
+                Some(TurnState::Asking) => Presence::Waiting,
+                Some(_) => Presence::Working,
+                None if store.is_removed(id)? => Presence::Closed,
+                None => Presence::Idle,
+            },
+            since: running.and_then(|turn| turn.started_at),
+            queued: store.queued_count(id)?,
+            preview: talks.first().map(|it| self.preview(store.line(it.last)?.said)).transpose()?.unwrap_or_default(),
+            talks: talks.iter().map(view).collect::<Result<_>>()?,
+        })
+    }
+
+    fn preview(&self, said: Said) -> Result<String> {
+        let store = &self.ops.store;
+        let text = redact_known(&match said {
+            Said::Request(turn) => store.turn(turn)?.request.text,
+            Said::Answer(turn) => store.turn(turn)?.work.text(),
+            Said::Question(question) => store.question(question)?.gist().to_owned(),
+        });
+        Ok(clip(&plain(&text[..text.floor_char_boundary(PREVIEW_CHARS * 8)]), PREVIEW_CHARS))
+    }
+
+    /// Those that run in it, and those without a session that post to a chat which is in it.
+    fn schedules(&self, session: &Session, chats: &[Chat]) -> Result<Vec<ScheduleView>> {
+        let default = self.ops.store.default_chat()?;
+        let view = |Schedule { plan, next_at, .. }| {
+            let Plan { when, job, reach, is_paused, .. } = plan?;
+            let of_chat =
+                || chats.iter().find(|chat| chat.id == reach.chat.unwrap_or(default)).map(|chat| chat.session);
+            let text = clip(&redact_known(job.text()), PREVIEW_CHARS);
+            (job.session().or_else(of_chat)? == session.id).then_some(ScheduleView { when, text, next_at, is_paused })
+        };
+        Ok(self.ops.store.all_schedules()?.into_iter().filter(|it| !it.is_finished()).filter_map(view).collect())
+    }
+
+    fn memory_view(&self, scope: &'static str, memory: &Memory) -> Option<MemoryView> {
+        let files = Memories(self.ops.home.clone());
+        let text = files.read(memory).unwrap_or_else(|error| error.to_string());
+        (!text.is_empty()).then(|| MemoryView { scope, path: tidy_path(&files.path(memory)), html: render(&text) })
+    }
+
+    fn conversation_view(&self, it: &ConversationSummary) -> Result<ConversationView> {
+        let spot = self.ops.store.lines_of_turn(it.first_turn)?.first().map(Spot::from);
+        let title = self.preview(Said::Request(it.first_turn))?;
+        Ok(ConversationView { title, began_at: it.began_at, is_open: it.is_open, turns: it.turns, spot })
+    }
+}

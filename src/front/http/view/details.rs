@@ -1,0 +1,217 @@
+//! One thing in full: a turn, a tool call or an approval. A read-only link shows the same.
+
+use axum::extract::{Path, Query, State};
+use axum::{Extension, Json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::lines::{LineView, QuestionView};
+use super::{Party, Spot, allow};
+use crate::base::model::*;
+use crate::base::redact::{redact, redact_known};
+use crate::front::http::{Api, ApiError, ApiResult};
+use crate::store::Result;
+use crate::workspace::changes::patch_between;
+
+const MOST_SHARED_LINES: u32 = 500;
+/// What the agents' tools for editing call the text before and after.
+const EDITS: [(&str, &str); 3] = [("old_string", "new_string"), ("old_text", "new_text"), ("oldText", "newText")];
+
+#[derive(Serialize)]
+pub struct Transcript {
+    session: Party,
+    lines: Vec<LineView>,
+    /// Earlier lines are left out.
+    is_cut: bool,
+    changes: Option<Changes>,
+    spot: Option<Spot>,
+}
+
+#[derive(Serialize)]
+pub struct CallView {
+    session: Party,
+    turn: TurnId,
+    /// The agent's id for the call.
+    #[serde(skip)]
+    key: String,
+    name: String,
+    /// Each argument's name and text.
+    input: Vec<(String, String)>,
+    /// The edit that the input describes.
+    edit: Option<Patch>,
+    /// What its turn changed in the files that it may have touched.
+    changes: Vec<FileChange>,
+    run: Option<CallSummary>,
+    output: Option<String>,
+    approval: Option<ApprovalView>,
+    spot: Option<Spot>,
+}
+
+#[derive(Serialize)]
+struct ApprovalView {
+    asked_at: Time,
+    what: String,
+    call: Option<String>,
+    outcome: String,
+    allowed: Option<bool>,
+    question: Option<QuestionView>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shared {
+    Transcript(Box<Transcript>),
+    Call(Box<CallView>),
+}
+
+#[derive(Deserialize)]
+pub struct Within {
+    call: Option<CallId>,
+}
+
+pub async fn turn(State(api): State<Api>, caller: Caller, Path(id): Path<TurnId>) -> ApiResult<Json<Transcript>> {
+    allow(&api, &caller, api.ops.store.turn(id)?.session)?;
+    Ok(Json(api.turn_in_full(id)?))
+}
+
+pub async fn call(State(api): State<Api>, caller: Caller, Path(id): Path<CallId>) -> ApiResult<Json<CallView>> {
+    let view = api.call_in_full(id)?;
+    allow(&api, &caller, api.ops.store.turn(view.turn)?.session).map(|()| Json(view))
+}
+
+pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<ApprovalId>) -> ApiResult<Json<CallView>> {
+    allow(&api, &caller, api.ops.store.approval(id)?.session)?;
+    Ok(Json(api.approval_in_full(id)?))
+}
+
+/// The only route that a link's token opens.
+pub async fn shared(
+    State(api): State<Api>,
+    Extension(pass): Extension<Pass>,
+    Query(Within { call }): Query<Within>,
+) -> ApiResult<Json<Shared>> {
+    let beyond = || ApiError::forbidden(api.ops.lang.beyond_this_token());
+    let Pass::Shared(shown) = pass else { return Err(beyond()) };
+    let transcript = |whole: Transcript, less: fn(LineView) -> LineView| {
+        let (lines, changes) = (whole.lines.into_iter().map(less).collect(), whole.changes.map(Changes::for_link));
+        Shared::Transcript(Box::new(Transcript { lines, changes, ..whole }))
+    };
+    Ok(Json(match (shown, call) {
+        (Shown::Conversation(id, until, chat), None) => {
+            transcript(api.conversation_until(id, until, chat)?, LineView::only_words)
+        }
+        (Shown::Turn(id), None) => transcript(api.turn_in_full(id)?, LineView::without_additions),
+        (Shown::Turn(id), Some(call)) if api.ops.store.call(call)?.0.turn == id => {
+            Shared::Call(Box::new(api.call_in_full(call)?.for_link()))
+        }
+        (Shown::Approval(id), None) => Shared::Call(Box::new(api.approval_in_full(id)?.for_link())),
+        _ => return Err(beyond()),
+    }))
+}
+
+impl Api {
+    fn turn_in_full(&self, id: TurnId) -> Result<Transcript> {
+        let store = &self.ops.store;
+        let (turn, stored) = (store.turn(id)?, store.lines_of_turn(id)?);
+        let mut lines = stored.iter().map(|line| self.line(line)).collect::<Result<Vec<_>>>()?;
+        if matches!(turn.state, TurnState::Running | TurnState::Asking) {
+            lines.push(self.answer(&turn, None)?);
+        }
+        let (session, spot) = (self.party(Peer::Session(turn.session))?, stored.last().map(Spot::from));
+        Ok(Transcript { session, lines, is_cut: false, changes: store.changes_of(id)?, spot })
+    }
+
+    fn conversation_until(&self, id: ConversationId, until: Time, chat: Option<ChatId>) -> Result<Transcript> {
+        let store = &self.ops.store;
+        let stored = match chat.map_or_else(|| store.only_chat_of(id, until), |chat| Ok(Some(chat)))? {
+            Some(chat) => store.lines_said_in(id, chat, until, MOST_SHARED_LINES)?,
+            None => Vec::new(),
+        };
+        Ok(Transcript {
+            session: self.party(Peer::Session(store.conversation(id)?.session))?,
+            lines: stored.iter().rev().map(|line| self.line(line)).collect::<Result<_>>()?,
+            is_cut: stored.len() == MOST_SHARED_LINES as usize,
+            changes: None,
+            spot: None,
+        })
+    }
+
+    fn call_in_full(&self, id: CallId) -> Result<CallView> {
+        let (run, call, output) = self.ops.store.call(id)?;
+        let view = self.call_view(run.turn, &call, self.ops.store.approval_of_call(run.turn, &call.id)?)?;
+        let run = CallSummary { gist: redact(&run.gist), ..run };
+        Ok(CallView { run: Some(run), output: output.as_deref().map(redact), ..view })
+    }
+
+    fn approval_in_full(&self, id: ApprovalId) -> Result<CallView> {
+        let (turn, run) = self.ops.store.call_of_approval(id)?;
+        let view = self.call_view(turn, &self.ops.store.approval(id)?.call, Some(id))?;
+        let (run, output) =
+            run.map(|run| self.call_in_full(run)).transpose()?.map(|it| (it.run, it.output)).unwrap_or_default();
+        Ok(CallView { run, output, ..view })
+    }
+
+    fn call_view(&self, turn: TurnId, call: &ToolUse, approval: Option<ApprovalId>) -> Result<CallView> {
+        let store = &self.ops.store;
+        let mut changes = store.changes_of(turn)?.map_or(Vec::new(), |changes| changes.files);
+        changes.retain(|file| match &file.evidence {
+            Evidence::Call(key) => *key == call.id,
+            _ => call.deeds.iter().any(|deed| may_touch(deed, &file.path)),
+        });
+        let text = |name| call.input.get(name)?.as_str().map(redact_known);
+        Ok(CallView {
+            session: self.party(Peer::Session(store.turn(turn)?.session))?,
+            turn,
+            key: call.id.clone(),
+            name: call.name.clone(),
+            input: arguments(&call.input),
+            edit: EDITS.iter().find_map(|(old, new)| Some(patch_between(&text(old)?, &text(new)?))),
+            changes,
+            run: None,
+            output: None,
+            approval: approval.map(|id| self.approval_view(id)).transpose()?,
+            spot: store.lines_of_turn(turn)?.last().map(Spot::from),
+        })
+    }
+
+    fn approval_view(&self, id: ApprovalId) -> Result<ApprovalView> {
+        let approval = self.ops.store.approval(id)?;
+        let (what, call) = self.asked_about(&approval);
+        let asks =
+            |question: &Question| matches!(question.subject, Subject::Approval { approval, .. } if approval == id);
+        let question = self.ops.store.questions_of(approval.session)?.into_iter().find(asks);
+        Ok(ApprovalView {
+            asked_at: approval.asked_at,
+            what,
+            call,
+            outcome: self.ops.outcome(&approval)?,
+            allowed: approval.decision.as_ref().map(Decision::allows),
+            question: question.map(|question| self.question(question)).transpose()?,
+        })
+    }
+}
+
+impl CallView {
+    /// Keeps, for whoever has a link, only the files that this call alone has changed.
+    fn for_link(mut self) -> CallView {
+        self.changes.retain(|file| matches!(&file.evidence, Evidence::Call(key) if *key == self.key));
+        self
+    }
+}
+
+fn may_touch(deed: &Deed, file: &str) -> bool {
+    match deed {
+        Deed::Write(path) | Deed::Delete(path) => path.ends_with(file),
+        Deed::Read(_) | Deed::Fetch(_) => false,
+        _ => true,
+    }
+}
+
+fn arguments(input: &Value) -> Vec<(String, String)> {
+    let text = |value: &Value| redact(&value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned));
+    match input {
+        Value::Null => Vec::new(),
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name.clone(), text(value))).collect(),
+        other => vec![(String::new(), text(other))],
+    }
+}

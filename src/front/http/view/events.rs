@@ -1,0 +1,104 @@
+//! Tells an open page that something has changed, and passes on answers as they are written.
+//!
+//! All of it lives in the viewer's connection, so a daemon that nobody watches does nothing for it.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::request::Parts;
+use axum::response::sse::{Event, Sse};
+use futures_util::{Stream, StreamExt, stream};
+use serde_json::json;
+use tokio::sync::{broadcast, broadcast::error::RecvError, watch};
+use tokio::time::{Instant, sleep_until};
+
+use super::markdown::render;
+use super::may_see;
+use crate::base::model::{Caller, TurnId};
+use crate::base::redact::redact_unfinished;
+use crate::front::http::Api;
+use crate::work::session::news::{Step, TurnNews};
+
+/// Changes that come within this time are told as one.
+const BEAT: Duration = Duration::from_millis(120);
+/// Keeps proxies from hanging up.
+const LONGEST_SILENCE: Duration = Duration::from_secs(25);
+const LONGEST_DRAFT: usize = 64 << 10;
+
+struct Viewer {
+    api: Api,
+    caller: Caller,
+    request: Parts,
+    changes: watch::Receiver<()>,
+    news: broadcast::Receiver<TurnNews>,
+    drafts: HashMap<TurnId, Draft>,
+}
+
+#[derive(Default)]
+struct Draft {
+    text: String,
+    is_told: bool,
+}
+
+pub async fn follow(
+    State(api): State<Api>,
+    caller: Caller,
+    request: Parts,
+) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
+    let (changes, news) = (api.ops.store.changes(), api.news.subscribe());
+    let viewer = Viewer { api, caller, request, changes, news, drafts: HashMap::new() };
+    let batches = stream::unfold(viewer, async |mut viewer| Some((viewer.next_batch().await?, viewer)));
+    Sse::new(stream::iter([changed()]).chain(batches.flat_map(stream::iter)).map(Ok))
+}
+
+fn changed() -> Event {
+    Event::default().event("changed").data("{}")
+}
+
+impl Viewer {
+    /// Nothing once the token has ended.
+    async fn next_batch(&mut self) -> Option<Vec<Event>> {
+        let (mut due, mut has_changed) = (Instant::now() + LONGEST_SILENCE, false);
+        loop {
+            tokio::select! {
+                () = sleep_until(due) => break,
+                rung = self.changes.changed(), if !has_changed => has_changed = rung.is_ok(),
+                news = self.news.recv() => match news {
+                    Ok(news) => self.hear(news),
+                    Err(RecvError::Lagged(_)) => self.drafts.clear(),
+                    Err(RecvError::Closed) => return None,
+                },
+            }
+            due = due.min(Instant::now() + BEAT);
+        }
+        self.changes.mark_unchanged();
+        self.api.pass(&self.request).ok()?;
+        let mut events = vec![if has_changed { changed() } else { Event::default().comment("") }];
+        for (turn, draft) in self.drafts.iter_mut().filter(|(_, draft)| !draft.is_told) {
+            draft.is_told = true;
+            if self.api.ops.store.turn(*turn).is_ok_and(|turn| may_see(&self.caller, turn.session)) {
+                let data = json!({"turn": turn, "html": render(&redact_unfinished(&draft.text))});
+                events.push(Event::default().event("draft").data(data.to_string()));
+            }
+        }
+        Some(events)
+    }
+
+    fn hear(&mut self, TurnNews { turn, step }: TurnNews) {
+        match step {
+            Step::Text(more) => {
+                // The viewer came in the middle of this message.
+                let draft = self.drafts.entry(turn).or_insert_with(|| Draft { text: "…".into(), is_told: false });
+                if draft.text.len() < LONGEST_DRAFT {
+                    draft.text.push_str(&more);
+                    draft.is_told = false;
+                }
+            }
+            Step::Began | Step::Message(_) => drop(self.drafts.insert(turn, Draft::default())),
+            Step::Ended => drop(self.drafts.remove(&turn)),
+            Step::Thinking(_) | Step::ToolStarted(_) | Step::ToolFinished { .. } => {}
+        }
+    }
+}

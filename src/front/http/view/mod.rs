@@ -1,0 +1,107 @@
+//! What the web page asks for, under `/api/page`. These shapes belong to the page, and `page/types.js` repeats them.
+
+mod actions;
+mod crew;
+mod details;
+mod events;
+mod lines;
+mod markdown;
+mod search;
+mod status;
+mod tasks;
+mod usage;
+
+use axum::Router;
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use serde::Serialize;
+
+use super::{Api, ApiError, ApiResult};
+use crate::base::model::*;
+use crate::store::{Result, Store};
+
+/// The routes that are the owner's alone.
+pub fn for_owner() -> Router<Api> {
+    Router::new()
+        .route("/sessions/{session}/stop", post(actions::stop))
+        .route("/sessions/{session}/talks/{peer}", post(actions::say))
+        .route("/sessions/{session}/talks/{peer}/seen", post(actions::mark_seen))
+        .route("/questions/{question}", post(actions::answer))
+        .route("/tasks", get(tasks::list))
+        .route("/usage", get(usage::usage))
+        .route("/status", get(status::status))
+        .route("/status/qr/{row}", get(status::login_code))
+        .route("/status/code", post(actions::enter_code))
+}
+
+/// The routes that an agent's token opens too. Each keeps to that agent's session, by `allow` or `may_see`.
+pub fn for_agents() -> Router<Api> {
+    Router::new()
+        .route("/events", get(events::follow))
+        .route("/crew", get(crew::overview))
+        .route("/sessions/{session}", get(crew::card))
+        .route("/sessions/{session}/talks/{peer}", get(lines::page))
+        .route("/turns/{turn}", get(details::turn))
+        .route("/calls/{call}", get(details::call))
+        .route("/approvals/{approval}", get(details::approval))
+        .route("/search", get(search::search))
+        .route("/tasks/{task}", get(tasks::task))
+        .route("/tickets/{ticket}", get(tasks::ticket))
+}
+
+pub fn for_links() -> Router<Api> {
+    Router::new().route("/shared", get(details::shared))
+}
+
+/// One side of a talk.
+#[derive(Serialize)]
+struct Party {
+    peer: Peer,
+    name: String,
+    /// Absent for a session.
+    channel: Option<ChannelKind>,
+}
+
+/// Where a line is to be found.
+#[derive(Serialize)]
+struct Spot {
+    #[serde(flatten)]
+    talk: Talk,
+    line: LineId,
+}
+
+impl From<&Line> for Spot {
+    fn from(line: &Line) -> Spot {
+        Spot { talk: line.talk, line: line.id }
+    }
+}
+
+/// The owner sees everything, and an agent only what is its own session's.
+fn may_see(caller: &Caller, whose: SessionId) -> bool {
+    caller.turn.is_none() || whose == caller.session
+}
+
+fn allow(api: &Api, caller: &Caller, whose: SessionId) -> ApiResult<()> {
+    if may_see(caller, whose) { Ok(()) } else { Err(ApiError::forbidden(api.ops.lang.beyond_this_token())) }
+}
+
+impl Api {
+    fn party(&self, peer: Peer) -> Result<Party> {
+        Ok(match peer {
+            Peer::Chat(id) => {
+                self.ops.store.chat(id).map(|it| Party { peer, name: it.name, channel: Some(it.channel) })?
+            }
+            Peer::Session(id) => Party { peer, name: self.ops.store.session(id)?.name, channel: None },
+        })
+    }
+
+    /// For a read that may be long: on another thread and another connection, so that no chat waits for it.
+    async fn read_aside<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Store) -> Result<T> + Send + 'static,
+    ) -> ApiResult<T> {
+        let database = self.ops.home.database();
+        let done = tokio::task::spawn_blocking(move || read(&Store::for_reading(&database)?)).await;
+        Ok(done.map_err(|_| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, self.ops.lang.internal_error()))??)
+    }
+}

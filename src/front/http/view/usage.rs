@@ -1,0 +1,67 @@
+//! What has been spent, over every crew.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU8;
+
+use axum::Json;
+use axum::extract::{Query, State};
+use jiff::ToSpan;
+use serde::{Deserialize, Serialize};
+
+use crate::base::model::*;
+use crate::front::http::{Api, ApiResult};
+use crate::store::{Result, TimedSpending};
+
+#[derive(Deserialize)]
+pub struct Span {
+    /// Today is the last of them.
+    days: NonZeroU8,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    total: Usage,
+    /// By the date in the daemon's time zone, with none left out.
+    days: BTreeMap<String, Usage>,
+    models: BTreeMap<String, Usage>,
+    sessions: Vec<SessionUsage>,
+    cny_rate: f64,
+}
+
+#[derive(Serialize)]
+struct SessionUsage {
+    id: SessionId,
+    name: String,
+    usage: Usage,
+    /// Tokens in use, and the window.
+    context: Option<(u64, u64)>,
+}
+
+pub async fn usage(State(api): State<Api>, Query(Span { days }): Query<Span>) -> ApiResult<Json<Report>> {
+    let (now, cny_rate) = (Time::now(), api.ops.config.footer.cny_rate);
+    let dates = (0..i32::from(days.get())).map(move |ago| now.local().date().saturating_sub(ago.days()).to_string());
+    let (from, _) = Period::Recent(days.get().into()).bounds(now);
+    let report = api.read_aside(move |store| {
+        let mut days: BTreeMap<_, _> = dates.map(|date| (date, Usage::default())).collect();
+        let (mut total, mut models, mut sessions) = (Usage::default(), BTreeMap::new(), BTreeMap::new());
+        for TimedSpending { at, session, model, usage } in store.spending_since(from)? {
+            let Some(day) = days.get_mut(&at.local().date().to_string()) else { continue };
+            for sum in [day, &mut total, models.entry(model).or_default(), sessions.entry(session).or_default()] {
+                *sum += usage;
+            }
+        }
+        let of_session = |(id, usage)| {
+            let open = store.conversations_of(id, 1)?.into_iter().find(|it| it.is_open).and_then(|it| it.state);
+            let context = open.map(|state| (state.context_tokens, state.context_window));
+            Ok(SessionUsage { id, name: store.session(id)?.name, usage, context })
+        };
+        Ok(Report {
+            total,
+            days,
+            models,
+            sessions: sessions.into_iter().map(of_session).collect::<Result<_>>()?,
+            cny_rate,
+        })
+    });
+    report.await.map(Json)
+}

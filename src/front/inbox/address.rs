@@ -1,0 +1,105 @@
+//! Which session a message is for, when that is not simply the chat's own: by a `.name`, or by the bubble that it quotes.
+
+use super::Parts;
+use crate::base::model::*;
+use crate::language::router::names::{self, Call};
+use crate::ops::Reply;
+use crate::store::Result;
+use crate::work::team::Recruit;
+
+pub enum Address {
+    Here,
+    /// By its name, which is then no part of the text.
+    Called(Session),
+    Quoted(Session),
+    New(Name),
+}
+
+/// What replies to the message begin with.
+#[derive(Default)]
+pub struct Signature {
+    name: Option<String>,
+    news: Option<String>,
+}
+
+/// With the message's text, less the name.
+pub fn of(parts: &Parts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
+    let team = &parts.ops.tasks.team;
+    let failure = std::cell::Cell::new(None);
+    let is_known = |name: &str| {
+        team.find(caller, name).map_err(|error| failure.set(Some(error))).is_ok_and(|found| found.is_some())
+    };
+    let call = names::call(&message.text, is_known);
+    failure.take().map_or(Ok(()), Err)?;
+    if let Some(Call { name, rest }) = call {
+        if let Some(session) = team.find(caller, name.as_str())? {
+            return Ok((Address::Called(session), rest));
+        }
+        let file = parts.sessions.workspace(&parts.store.session(caller.session)?).join(format!(".{}", name.as_str()));
+        if file.symlink_metadata().is_err() {
+            return Ok((Address::New(name), rest));
+        }
+    }
+    let quoted = message.quote.as_ref().map(|quote| quoted_session(parts, caller, quote)).transpose()?.flatten();
+    Ok((quoted.map_or(Address::Here, Address::Quoted), message.text.clone()))
+}
+
+/// It is looked up by name, so that a quote reaches no further than a name would.
+fn quoted_session(parts: &Parts, caller: &Caller, quote: &Quote) -> Result<Option<Session>> {
+    let (store, chat) = (&parts.store, caller.chat.id);
+    let by_id = |id: &String| -> Result<Option<String>> {
+        match store.session_quoted(chat, id)? {
+            Some(session) => Ok(Some(store.session(session)?.name)),
+            None => Ok(store.quoted_text(chat, id)?.as_deref().and_then(names::signature).map(str::to_owned)),
+        }
+    };
+    let signed = quote.text.as_deref().and_then(names::signature).map(str::to_owned);
+    let name = quote.external_id.as_ref().map(by_id).transpose()?.flatten().or(signed);
+    let session = name.map(|name| parts.ops.tasks.team.find(caller, &name)).transpose()?.flatten();
+    Ok(session.filter(|session| session.id != caller.session && session.kind != SessionKind::Errand))
+}
+
+impl Address {
+    /// Only the questions of a session that is called by name can be answered with its name in front.
+    pub fn may_answer(&self, question: &Question) -> bool {
+        match self {
+            Address::Here | Address::Quoted(_) => true,
+            Address::Called(session) => question.subject.waiting_session() == Some(session.id),
+            Address::New(_) => false,
+        }
+    }
+
+    /// Makes the session if it is new.
+    pub fn reach(&self, parts: &Parts, caller: Caller) -> Result<(Caller, Signature)> {
+        let (session, news) = match self {
+            Address::Here => return Ok((caller, Signature::default())),
+            Address::Called(session) | Address::Quoted(session) => (session.clone(), None),
+            Address::New(name) => {
+                let (crew, workspace) = (caller.chat.crew, parts.store.session(caller.session)?.workspace);
+                let recruit = Recruit {
+                    crew,
+                    name,
+                    role: "",
+                    kind: SessionKind::Named,
+                    parent: None,
+                    workspace: workspace.as_deref(),
+                };
+                let session = parts.ops.tasks.team.recruit(recruit)?;
+                let news = parts.ops.config.language.created_by_name(&session.name);
+                (session, Some(news))
+            }
+        };
+        let name = (session.id != caller.session).then_some(session.name);
+        Ok((Caller { session: session.id, ..caller }, Signature { name, news }))
+    }
+}
+
+impl Signature {
+    pub fn put_on(&self, reply: Reply) -> Reply {
+        let text = self.news.iter().chain([&reply.text]).fold(String::new(), |all, part| all + part + "\n");
+        match &self.name {
+            Some(name) if !text.trim().is_empty() => Reply { text: format!(".{name}:\n{}", text.trim_end()), ..reply },
+            _ => reply,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Takes each chat's stored messages in order, and carries out what the router decides. It has never heard of wire formats.
+//!
+//! A message is marked as handled in the same transaction as everything that it causes. Nothing here waits for an agent
+//! or a download, so `/stop` is never stuck behind anything.
+
+mod address;
+mod attachments;
+mod overdue;
+mod picks;
+mod plain;
+mod reader;
+mod shelving;
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+
+pub use attachments::Downloads;
+pub use shelving::Shelver;
+
+use crate::base::config::LiveConfig;
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::chat::channel::{ChannelEvent, Pick};
+use crate::chat::delivery::Courier;
+use crate::chat::lanes::{Lanes, persist};
+use crate::chat::question::Questions;
+use crate::ops::Ops;
+use crate::store::{Result, Store};
+use crate::work::recogniser::Recogniser;
+use crate::work::session::Sessions;
+
+pub struct Parts {
+    pub store: Store,
+    pub ops: Ops,
+    pub sessions: Arc<Sessions>,
+    pub courier: Arc<Courier>,
+    pub questions: Questions,
+    pub downloads: Arc<Downloads>,
+    pub recogniser: Arc<Recogniser>,
+    pub lang: Lang,
+    pub config: LiveConfig,
+}
+
+pub struct Inbox {
+    parts: Arc<Parts>,
+    lanes: Lanes,
+}
+
+impl Inbox {
+    pub fn new(parts: Parts) -> Inbox {
+        Inbox { parts: Arc::new(parts), lanes: Lanes::default() }
+    }
+
+    /// Takes up the messages, downloads and sends that the last daemon left.
+    pub fn recover(&self) -> Result<()> {
+        let Parts { store, downloads, courier, lang, .. } = &*self.parts;
+        store.atomically(|| {
+            let report = |(chat, at): (_, Time)| {
+                courier.post(chat, &Post::text(Purpose::Notice, lang.batch_set_aside(&at.short())))
+            };
+            store.set_aside_batches()?.into_iter().map(report).collect::<Result<Vec<_>>>()
+        })?;
+        store.cut_off_started_messages()?;
+        store.hold_messages_queued_before(overdue::cutoff())?;
+        store.pending_attachments()?.iter().for_each(|attachment| downloads.start(attachment.id));
+        store.chats()?.iter().for_each(|chat| self.wake(chat.id));
+        Ok(())
+    }
+
+    pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>, picks: mpsc::UnboundedReceiver<Pick>) {
+        tokio::spawn(picks::serve(self.parts.clone(), picks));
+        let Parts { courier, lang, .. } = &*self.parts;
+        while let Some(event) = events.recv().await {
+            match event {
+                ChannelEvent::Received(chat) => {
+                    courier.note_stored(chat);
+                    self.wake(chat);
+                }
+                ChannelEvent::Unstored { chat, reply_token, at_risk } => {
+                    courier.note_unstored(chat, reply_token, &at_risk)
+                }
+                ChannelEvent::Online(chat) => courier.wake(chat),
+                ChannelEvent::WasAway { chat, from, to } => {
+                    let notice = Post::text(Purpose::Notice, lang.was_away(&from.short(), &to.short()));
+                    // News must keep coming while storage fails.
+                    if courier.post(chat, &notice).is_err() {
+                        let courier = courier.clone();
+                        tokio::spawn(async move { persist(|| courier.post(chat, &notice)).await });
+                    }
+                }
+            }
+        }
+    }
+
+    fn wake(&self, chat: ChatId) {
+        self.lanes.wake(chat, || reader::Reader::new(self.parts.clone(), chat));
+    }
+}

@@ -1,0 +1,36 @@
+//! A message that has waited long for the daemon may no longer be wanted, so its turn is held and the chat is asked.
+//! So is one from before a backup was restored, which may have run already.
+
+use std::time::Duration;
+
+use super::Parts;
+use crate::base::model::*;
+use crate::chat::question::Menu;
+use crate::store::{Result, Store};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+
+pub fn cutoff() -> Time {
+    Time::now() - LONGEST_WAIT
+}
+
+/// Whether the home is a restored copy, and the message was written before that. The server may send again all that
+/// came since the backup.
+pub fn predates_restore(store: &Store, message: &Message) -> Result<bool> {
+    Ok(store.restored_at()?.is_some_and(|restored| message.written_at < restored))
+}
+
+/// For when the chat's messages have all been read, so that a backlog gets one question.
+pub fn ask(parts: &Parts, chat: ChatId) -> Result<()> {
+    let Parts { store, questions, ops, lang, .. } = parts;
+    for session in store.sessions_with_overdue_turns(chat)? {
+        let name = store.session(session)?.name;
+        let is_just_restored = store.restored_at()? > Some(cutoff());
+        let heading = if is_just_restored { lang.held_since_restore(&name) } else { lang.waited_too_long(&name) };
+        let held = ops.held_in_sight(&Caller::in_chat(store.chat(chat)?), session)?;
+        let title = [vec![heading], ops.held_lines(&held)].concat().join("\n");
+        let menu = Menu { subject: Subject::Held(session), title, options: vec![lang.run_them(), lang.drop_them()] };
+        store.atomically(|| questions.ask(chat, menu, None).and_then(|_| store.note_overdue_told(chat, session)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Answers that are given with a button.
+
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+
+use super::reader::respond;
+use super::{Parts, plain};
+use crate::base::model::*;
+use crate::chat::channel::{Pick, Verdict};
+use crate::chat::lanes::persist;
+use crate::ops::Outcome;
+use crate::store::Result;
+
+pub async fn serve(parts: Arc<Parts>, mut picks: mpsc::UnboundedReceiver<Pick>) {
+    while let Some(pick) = picks.recv().await {
+        let verdict = persist(|| parts.store.atomically(|| take(&parts, &pick))).await;
+        let _ = pick.verdict.send(verdict);
+    }
+}
+
+fn take(parts: &Arc<Parts>, pick: &Pick) -> Result<Verdict> {
+    let open = parts.questions.open(pick.chat)?.waiting;
+    let Some(question) = open.into_iter().find(|question| question.id == pick.question) else {
+        return Ok(Verdict::Closed);
+    };
+    let caller = Caller::speaking(pick.person, parts.store.chat(pick.chat)?);
+    if !parts.ops.may_answer(&caller, &question)? {
+        return Ok(Verdict::NotTheirs);
+    }
+    let labels: Option<Vec<_>> = pick.options.iter().map(|index| question.options.get(*index).cloned()).collect();
+    let (choice, labels) = match (&pick.options[..], labels, &question.subject) {
+        (&[index], Some(labels), _) => (Choice::Option(index), labels),
+        ([_, ..], Some(labels), Subject::Ask { several: true, .. }) => (Choice::Options(pick.options.clone()), labels),
+        _ => return Ok(Verdict::NoSuchOption),
+    };
+    let verdict = Verdict::Taken { question: question.gist().to_owned(), option: labels.join(", ") };
+    match parts.ops.run(&caller, Operation::Answer { question: Box::new(question), choice }) {
+        Ok(Outcome::Later(reply)) => {
+            let parts = parts.clone();
+            tokio::spawn(async move {
+                let reply = reply.await.unwrap_or_else(|error| error.to_string().into());
+                persist(|| parts.store.atomically(|| respond(&parts, &caller.chat, &reply, None))).await;
+            });
+        }
+        outcome => respond(parts, &caller.chat, &plain::at_once(outcome)?, None)?,
+    }
+    Ok(verdict)
+}

@@ -1,0 +1,130 @@
+//! Puts what people send into their library, and says how that went.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+use crate::base::model::*;
+use crate::base::text::{Lang, file_size};
+use crate::chat::delivery::Courier;
+use crate::chat::lanes::persist;
+use crate::library::extract::{ExtractError, Extractor};
+use crate::library::{AddError, Added, Library};
+use crate::store::{Result, Store};
+use crate::workspace::media::is_media;
+
+/// An install from the command line does not tell the daemon.
+const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
+/// The first poll, and the messages that have waited for it, come before old files.
+const AFTER_START: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub struct Shelver {
+    pub library: Library,
+    pub extractor: Extractor,
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub lang: Lang,
+}
+
+impl Shelver {
+    /// Returns what to tell the person once keyword search works. A photo is read in the background, in silence.
+    pub async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
+        let cut = self.extractor.cut_into_strips(path).await;
+        let is_long = cut.inspect_err(|error| tracing::debug!("{} stays whole: {error:?}", path.display())) == Ok(true);
+        let (library, path) = (self.library.clone(), path.to_owned());
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let saved = self.lang.file_saved(&name, &file_size(size));
+        persist(|| self.store.note_offered(file.id)).await;
+        let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
+        if file.is_photo() {
+            if is_long {
+                // Its words go into the prompt, so a question right behind it waits for them.
+                let _ = added.await;
+            }
+            return None;
+        }
+        let outcome = match added.await {
+            Ok(Ok(added)) => self.describe(&added),
+            Ok(Err(error)) => self.lang.file_not_read(&error.explain(self.lang)),
+            Err(_logged_by_the_hook) => self.lang.file_not_read(&self.lang.internal_error()),
+        };
+        Some(format!("{saved}\n{outcome}"))
+    }
+
+    /// Reads the files that waited for OCR, and makes missing vectors, when the components for that arrive.
+    pub async fn catch_up(self, installed: Arc<Notify>) {
+        loop {
+            for (crew, document) in self.library.catch_up().await {
+                if !document.is_image {
+                    persist(|| self.announce(crew, &document)).await;
+                }
+            }
+            let _ = tokio::time::timeout(LOOK_FOR_COMPONENTS, installed.notified()).await;
+        }
+    }
+
+    /// Gives the present reader the files that an older one read or refused: at the start, and again when OCR arrives.
+    pub async fn reread(self) {
+        tokio::time::sleep(AFTER_START).await;
+        let mut done_with = None;
+        loop {
+            let means = Some(self.library.means());
+            if means != done_with {
+                let round = async {
+                    let is_done = self.library.reread(None, || ()).await?;
+                    self.offer_refused().await.map(|()| is_done)
+                };
+                match round.await {
+                    Ok(true) => done_with = means,
+                    Ok(false) => {}
+                    Err(error) => {
+                        tracing::warn!("stored files are read again at the next start: {error:#}");
+                        done_with = means;
+                    }
+                }
+            }
+            tokio::time::sleep(LOOK_FOR_COMPONENTS).await;
+        }
+    }
+
+    async fn offer_refused(&self) -> anyhow::Result<()> {
+        for file in self.store.refused_attachments()? {
+            if let Download::Saved { path, .. } = &file.download
+                && !is_media(path)
+            {
+                let (crew, name) = (self.store.chat(file.chat)?.crew, path.file_name().unwrap_or_default());
+                let added = self.library.add_late(crew, path, &name.to_string_lossy(), file.received_at).await;
+                if let Err(error @ AddError::Storage(_)) = added {
+                    return Err(error.into());
+                }
+            }
+            self.store.note_offered(file.id)?;
+        }
+        Ok(())
+    }
+
+    fn announce(&self, crew: CrewId, document: &Document) -> Result<()> {
+        let Some(chat) = self.store.chats()?.into_iter().find(|chat| chat.crew == crew) else { return Ok(()) };
+        let mut lines = vec![self.lang.read_with_ocr(&document.name, document.chars, document.chunks)];
+        lines.extend(document.warnings(self.lang));
+        self.courier.post(chat.id, &Post::text(Purpose::Notice, lines.join("\n"))).map(drop)
+    }
+
+    fn describe(&self, Added { document, duplicate }: &Added) -> String {
+        let (lang, Document { chars, chunks, pages_without_text, .. }) = (self.lang, document);
+        match document.state {
+            DocumentState::Ready => {}
+            DocumentState::WaitingForOcr => return lang.file_waits_for_ocr(&ExtractError::NeedsOcr.explain(lang)),
+            DocumentState::Unreadable => return lang.file_not_read(&ExtractError::Empty.explain(lang)),
+        }
+        let mut lines =
+            vec![if *duplicate { lang.file_known(*chars, *chunks) } else { lang.file_read(*chars, *chunks) }];
+        lines.extend((*pages_without_text > 0).then(|| lang.pages_wait_for_ocr(*pages_without_text)));
+        lines.extend(document.incomplete.then(|| lang.file_read_in_part()));
+        lines.extend(document.doubts(lang));
+        lines.join("\n")
+    }
+}

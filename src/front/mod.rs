@@ -1,0 +1,5 @@
+//! The ways in: messages from chats, the control socket and the HTTP server.
+
+pub mod control;
+pub mod http;
+pub mod inbox;

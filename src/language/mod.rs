@@ -1,0 +1,10 @@
+//! What words mean: slash commands, answers, names, skills, times and media instructions.
+//!
+//! All of it is computed from its arguments. Only the skills are read from files.
+
+pub mod cron_arguments;
+pub mod media_instruction;
+pub mod router;
+pub mod skill;
+pub mod time_phrase;
+pub mod timing;

@@ -1,0 +1,218 @@
+//! Cuts a message into what one skill makes of it, and finds the words that are left over.
+
+use std::ops::Range;
+
+use super::lexicon::{Group, Hit};
+use super::message::Message;
+use super::slot::Slot;
+use super::{Situation, Skill, Skills};
+use crate::base::segment::jieba;
+
+/// What a word is to a skill. One that could be several things is the first of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Alias,
+    Keyword,
+    /// The skill's own `unless`.
+    RuledOut,
+    Slot,
+    Extra,
+    Blocker,
+    Padding,
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+struct Piece {
+    atoms: Range<usize>,
+    role: Role,
+    /// Which of the skill's slots it fills, and with what.
+    argument: Option<(usize, String)>,
+}
+
+pub struct Cover<'a> {
+    pub skill: &'a Skill,
+    message: &'a Message<'a>,
+    hits: &'a [Hit<'a>],
+    pieces: Vec<Piece>,
+    /// One for each of the skill's slots.
+    pub values: Vec<Option<String>>,
+}
+
+/// A word that the skill does not know.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Leftover {
+    pub atoms: usize,
+    pub kind: Kind,
+}
+
+/// From harmless to likely to be what the message is really about.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Kind {
+    /// An adverb, a conjunction or a particle.
+    Grammar,
+    /// A verb, an adjective, a pronoun, a place or a time.
+    Plain,
+    /// A noun, or any word in letters.
+    Thing,
+    /// A number, a symbol, a file's name, or a word in letters amid Chinese.
+    Identifier,
+}
+
+impl<'a> Cover<'a> {
+    /// `None` if a word rules the skill out, or a slot has two values.
+    pub fn new(
+        skills: &Skills,
+        skill: &'a Skill,
+        message: &'a Message<'a>,
+        hits: &'a [Hit<'a>],
+        situation: &Situation,
+    ) -> Option<Cover<'a>> {
+        let word =
+            |hit: &Hit| Some(Piece { atoms: hit.atoms.clone(), role: role(skills, skill, hit)?, argument: None });
+        let mut candidates: Vec<Piece> = hits.iter().filter_map(word).collect();
+        for (index, slot) in skill.slots.iter().enumerate() {
+            let is_no_argument =
+                |hit: &Hit| skill.unless.has(hit) || matches!(slot, Slot::Name) && skills.padding.has(hit);
+            for (atoms, value) in slot.fillings(message, hits, situation) {
+                if !hits.iter().any(|hit| hit.atoms == atoms && is_no_argument(hit)) {
+                    candidates.push(Piece { atoms, role: Role::Slot, argument: Some((index, value)) });
+                }
+            }
+        }
+        let pieces = fewest_pieces(message.atoms.len(), &candidates);
+        if pieces.iter().any(|piece| matches!(piece.role, Role::RuledOut | Role::Blocker)) {
+            return None;
+        }
+        if skill.interrupts() && is_a_question(message) {
+            return None;
+        }
+        let mut values = vec![None; skill.slots.len()];
+        for piece in &pieces {
+            // A keyword can be an argument as well: "ocr" in "安装 ocr".
+            let same = candidates.iter().find(|other| other.atoms == piece.atoms && other.argument.is_some());
+            let same = same.and_then(|same| same.argument.as_ref());
+            let same = same.filter(|(index, _)| !matches!(skill.slots[*index], Slot::Name));
+            if let Some((index, value)) = piece.argument.as_ref().or(same)
+                && values[*index].replace(value.clone()).is_some_and(|earlier| earlier != *value)
+            {
+                return None;
+            }
+        }
+        Some(Cover { skill, message, hits, pieces, values })
+    }
+
+    /// An alias, with nothing around it but arguments and padding.
+    pub fn is_alias(&self, padding: &Group) -> bool {
+        let is_padding = |piece: &Piece| self.hits.iter().any(|hit| hit.atoms == piece.atoms && padding.has(hit));
+        self.pieces.iter().any(|piece| piece.role == Role::Alias)
+            && self.pieces.iter().all(|piece| matches!(piece.role, Role::Alias | Role::Slot) || is_padding(piece))
+    }
+
+    /// An alias, or all the keywords of one way to say it.
+    pub fn has_keywords(&self) -> bool {
+        // Not "在" inside the padding "现在".
+        let stands = |hit: &Hit| {
+            let hides = |piece: &Piece| {
+                piece.atoms != hit.atoms && piece.atoms.start <= hit.atoms.start && hit.atoms.end <= piece.atoms.end
+            };
+            !self.pieces.iter().any(|piece| piece.role == Role::Padding && hides(piece))
+        };
+        let has = |group: &Group| self.hits.iter().any(|hit| group.has(hit) && stands(hit));
+        self.pieces.iter().any(|piece| piece.role == Role::Alias)
+            || self.skill.keywords.iter().any(|way| way.iter().all(has))
+    }
+
+    /// How many atoms speak for this skill in particular.
+    pub fn evidence(&self) -> usize {
+        self.pieces.iter().filter(|piece| piece.role <= Role::Slot).map(|piece| piece.atoms.len()).sum()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.pieces.iter().all(|piece| piece.role != Role::Unknown)
+    }
+
+    /// The share of the message that these leave.
+    pub fn coverage(&self, leftovers: &[Leftover]) -> f32 {
+        1.0 - leftovers.iter().map(|word| word.atoms).sum::<usize>() as f32 / self.message.atoms.len() as f32
+    }
+
+    /// Loads jieba, unless the message is all in letters.
+    pub fn leftovers(&self) -> Vec<Leftover> {
+        let in_letters = (0..self.message.atoms.len()).all(|at| self.message.atom(at).is_ascii());
+        let unknown = |piece: &Piece| piece.role == Role::Unknown;
+        let lettered = |piece: &Piece| self.message.simple_text(&piece.atoms).is_ascii();
+        let mut leftovers = Vec::new();
+        for piece in self.pieces.iter().filter(|piece| unknown(piece) && lettered(piece)) {
+            let is_a_word = self.message.simple_text(&piece.atoms).chars().all(|c| c.is_alphabetic() || c == '\'');
+            leftovers.push(Leftover {
+                atoms: 1,
+                kind: if in_letters && is_a_word { Kind::Thing } else { Kind::Identifier },
+            });
+        }
+        if in_letters {
+            return leftovers;
+        }
+        for word in jieba().tag(&self.message.simple, false).iter().filter(|word| !word.word.is_ascii()) {
+            let Some(atoms) = self.message.atoms_at(word.byte_start..word.byte_end) else { continue };
+            let overlaps = |piece: &&Piece| piece.atoms.start < atoms.end && atoms.start < piece.atoms.end;
+            let parts: Vec<&Piece> = self.pieces.iter().filter(overlaps).collect();
+            let kind = kind(word.tag);
+            // "对象" is a word of its own, even to a skill that knows 对 and 象.
+            let is_torn = kind == Kind::Thing
+                && parts.len() > 1
+                && parts.iter().all(|part| part.atoms.len() == 1 && part.role > Role::Slot);
+            if is_torn || parts.into_iter().any(unknown) {
+                leftovers.push(Leftover { atoms: atoms.len(), kind });
+            }
+        }
+        leftovers
+    }
+}
+
+/// "要重启吗" asks; "能重启一下吗" is an order.
+fn is_a_question(message: &Message) -> bool {
+    let has = |words: &[&str]| words.iter().any(|word| message.simple.contains(word));
+    has(&["吗", "呢"]) && !has(&["能", "可以", "好吗", "行吗", "帮我"])
+}
+
+fn role(skills: &Skills, skill: &Skill, hit: &Hit) -> Option<Role> {
+    let keywords = skill.keywords.iter().flatten().map(|group| (group, Role::Keyword));
+    let others = [
+        (&skill.unless, Role::RuledOut),
+        (&skill.extras, Role::Extra),
+        (&skills.blockers, Role::Blocker),
+        (&skills.padding, Role::Padding),
+    ];
+    let mut groups = [(&skill.aliases, Role::Alias)].into_iter().chain(keywords).chain(others);
+    groups.find(|(group, _)| group.has(hit)).map(|(_, role)| role)
+}
+
+/// Leaves as little unknown as it can, and then prefers long words: "能不能" is polite, though "不" is a negation.
+fn fewest_pieces(length: usize, candidates: &[Piece]) -> Vec<Piece> {
+    let cost = |piece: &Piece| match piece.role {
+        Role::Unknown => 10_000,
+        Role::RuledOut | Role::Blocker => 120,
+        role => 100 + role as usize,
+    };
+    // For each atom: the cost of the best cut from there to the end, and its first piece.
+    let mut best: Vec<(usize, Option<Piece>)> = vec![(0, None); length + 1];
+    for start in (0..length).rev() {
+        let unknown = Piece { atoms: start..start + 1, role: Role::Unknown, argument: None };
+        let total = |piece: &Piece| cost(piece) + best[piece.atoms.end].0;
+        let here = candidates.iter().filter(|piece| piece.atoms.start == start);
+        let first = here.min_by_key(|piece| total(piece)).filter(|piece| total(piece) <= total(&unknown));
+        let first = first.unwrap_or(&unknown);
+        best[start] = (total(first), Some(first.clone()));
+    }
+    std::iter::successors(best[0].1.clone(), |piece| best[piece.atoms.end].1.clone()).collect()
+}
+
+/// From the part-of-speech tags of jieba's dictionary.
+fn kind(tag: &str) -> Kind {
+    match tag.as_bytes() {
+        [b'd' | b'c' | b'u' | b'y' | b'e' | b'o', ..] => Kind::Grammar,
+        [b'n' | b'j' | b'x' | b's', ..] | b"vn" | b"an" => Kind::Thing,
+        _ => Kind::Plain,
+    }
+}

@@ -1,0 +1,211 @@
+//! Local skills: plain words that run a command at no token cost. `docs/skills.md` describes the files and the cascade.
+//!
+//! Every stage asks one thing: does this skill account for the whole message? A message is cut into the skill's own
+//! words, its slots and polite padding; whatever is left over counts against the skill.
+
+mod cover;
+mod date;
+mod file;
+mod lexicon;
+mod meaning;
+mod message;
+mod resemble;
+mod slot;
+#[cfg(test)]
+mod tests;
+mod wording;
+
+use std::path::Path;
+
+use jiff::civil::Date;
+use serde::Deserialize;
+
+pub use file::Broken;
+use lexicon::{Group, Lexicon};
+pub use resemble::resembled_session;
+use slot::Slot;
+pub use wording::opening;
+
+use crate::base::model::{Action, fold};
+use crate::base::text::Lang;
+
+/// What is so in the chat when a message comes.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    /// Names and descriptions.
+    pub sessions: &'a [(String, String)],
+    pub current: &'a str,
+    pub turn_running: bool,
+    pub has_media: bool,
+    /// Names, and what each is to do.
+    pub schedules: &'a [(String, String)],
+    pub today: Date,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Match {
+    pub skill: String,
+    pub stage: Stage,
+    /// The share of the message that the skill's words cover; at the semantic stage, a cosine.
+    pub score: f32,
+    pub action: Action,
+    /// The skill is destructive, and the message is not plainly that command.
+    pub ask_first: bool,
+    /// What to tell the agent after the command has run, as the user spelt it.
+    pub rest: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Substring,
+    Keyword,
+    Semantic,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Substring => "substring",
+            Stage::Keyword => "keyword",
+            Stage::Semantic => "semantic",
+        }
+    }
+}
+
+/// A skill as `/skills` and `/help` show it.
+#[derive(Debug, PartialEq)]
+pub struct Listed<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    pub example: &'a str,
+    pub is_users: bool,
+}
+
+pub struct Skills {
+    skills: Vec<Skill>,
+    lexicon: Lexicon,
+    /// Words that any command may come wrapped in.
+    padding: Group,
+    /// Negations, and words of real work.
+    blockers: Group,
+    /// Messages for the agent, which every skill's examples compete with.
+    counter_examples: Vec<String>,
+}
+
+struct Skill {
+    name: String,
+    description: Description,
+    is_users: bool,
+    /// A command still has its `{slots}`.
+    action: Action,
+    slots: Vec<Slot>,
+    related: Vec<String>,
+    destructive: bool,
+    needs: Option<Need>,
+    takes_rest: bool,
+    aliases: Group,
+    /// Each is one way to say it: a word from every group, in any order.
+    keywords: Vec<Vec<Group>>,
+    extras: Group,
+    unless: Group,
+    /// What can be said to run it, for showing: the examples, then the first alias.
+    phrases: Vec<String>,
+    examples: Vec<String>,
+    counter_examples: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Description {
+    zh: String,
+    en: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Need {
+    Turn,
+    Media,
+    Schedule,
+}
+
+impl Skills {
+    #[cfg(test)]
+    pub fn built_in() -> Skills {
+        let (skills, broken) = file::assemble(Vec::new());
+        assert!(broken.is_empty(), "{broken:?}");
+        skills
+    }
+
+    /// The built-in skills, with those in `user_folder` added or put in their place. The folder need not exist.
+    pub fn load(user_folder: &Path) -> Result<Skills, Vec<Broken>> {
+        let (skills, broken) = Skills::load_the_good(user_folder);
+        if broken.is_empty() { Ok(skills) } else { Err(broken) }
+    }
+
+    pub fn load_the_good(user_folder: &Path) -> (Skills, Vec<Broken>) {
+        file::assemble(file::read_folder(user_folder))
+    }
+
+    pub fn list(&self, lang: Lang) -> Vec<Listed<'_>> {
+        self.skills.iter().map(|skill| skill.listed(lang)).collect()
+    }
+
+    /// The name of the skill that stands for this slash command.
+    pub fn with_command(&self, line: &str) -> Option<&str> {
+        let line = fold(line);
+        let typed: Vec<&str> = line.trim_end_matches(['。', '.', '!']).split_whitespace().collect();
+        let fit = |command: &String| {
+            let fixed: Vec<&str> = command.split_whitespace().take_while(|word| !word.starts_with('{')).collect();
+            typed.starts_with(&fixed).then_some(fixed.len())
+        };
+        let fits = self.skills.iter().rev().filter_map(|skill| {
+            let Action::Command(command) = &skill.action else { return None };
+            Some((skill.related.iter().chain([command]).filter_map(fit).max()?, skill.name.as_str()))
+        });
+        fits.max_by_key(|(words, _)| *words).map(|(_, name)| name)
+    }
+}
+
+impl Skill {
+    fn listed(&self, lang: Lang) -> Listed<'_> {
+        let Description { zh, en } = &self.description;
+        let (wanted, other) = if lang == Lang::Zh { (zh, en) } else { (en, zh) };
+        let example = self.phrases.iter().find(|phrase| phrase.is_ascii() == (lang == Lang::En));
+        Listed {
+            name: &self.name,
+            description: if wanted.is_empty() { other } else { wanted },
+            example: example.or(self.phrases.first()).map_or("", String::as_str),
+            is_users: self.is_users,
+        }
+    }
+
+    fn can_run(&self, situation: &Situation) -> bool {
+        match self.needs {
+            None => true,
+            Some(Need::Turn) => situation.turn_running,
+            Some(Need::Media) => situation.has_media,
+            Some(Need::Schedule) => !situation.schedules.is_empty(),
+        }
+    }
+
+    /// It deletes something, or ends work in progress.
+    fn interrupts(&self) -> bool {
+        self.destructive || self.needs == Some(Need::Turn)
+    }
+
+    /// Running it by mistake may cost the user more than a second message.
+    fn is_risky(&self) -> bool {
+        self.interrupts() || matches!(self.action, Action::Run(_))
+    }
+
+    /// `None` if a slot that must be filled is not.
+    fn matched(&self, stage: Stage, score: f32, values: &[Option<String>]) -> Option<Match> {
+        let action = match &self.action {
+            Action::Command(line) => Action::Command(slot::fill(line, &self.slots, values)?),
+            fixed @ Action::Run(_) => fixed.clone(),
+        };
+        let ask_first = self.destructive && stage != Stage::Substring;
+        Some(Match { skill: self.name.clone(), stage, score, action, ask_first, rest: None })
+    }
+}

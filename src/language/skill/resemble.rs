@@ -1,0 +1,65 @@
+//! Notices a message that seems meant for another session.
+
+use std::collections::BTreeSet;
+
+use super::Situation;
+use super::message::{Message, head};
+use crate::base::segment::{jieba, simplify};
+
+/// A message says what it is about early on; what is pasted after that may mention anything.
+const OPENING_CHARS: usize = 60;
+
+/// Words of everyday work, which tell nothing about where a message belongs.
+const COMMONPLACE: &str = "default main master dev test tests testing tmp temp new old work code bug bugs fix debug app \
+    project projects task tasks chat session file files data run build review help the and for with this that from \
+    about into all any write make use add please can you your our are not 默认 测试 开发 工作 代码 项目 任务 临时 问题 文件 \
+    会话 对话 聊天 日常 其他 数据 修改 修复 处理 相关 专门 用来 用于 负责 内容 东西 事情 功能 帮忙 一下 一个 这个 那个 今天 \
+    所有 各种 生成 整理 编写 检查 看看 需要 可以 使用 进行 以及 我们 公司";
+
+/// The one other session whose name is in the message, or whose description shares two telling words with it.
+pub fn resembled_session(text: &str, situation: &Situation) -> Option<String> {
+    if situation.sessions.iter().all(|(name, about)| name == situation.current || name == "default" && about.is_empty())
+    {
+        return None;
+    }
+    let message = Message::new(head(text.trim(), OPENING_CHARS));
+    let words = telling_words(&message);
+    let likeness = |name: &str, about: &str| {
+        let (name, about) = (simplify(name), simplify(about));
+        let shared = words.iter().filter(|word| mentions(&about, word)).count();
+        // A name such as 前端重构 is several of jieba's words.
+        let is_named = words.contains(name.as_str())
+            || name.chars().count() > 2 && message.find(&name).next().is_some() && is_telling(&name);
+        shared + 2 * usize::from(is_named)
+    };
+    let mut alike: Vec<(usize, &String)> =
+        situation.sessions.iter().map(|(name, about)| (likeness(name, about), name)).filter(|(n, _)| *n >= 2).collect();
+    alike.sort_unstable_by_key(|(likeness, _)| std::cmp::Reverse(*likeness));
+    let (most, name) = *alike.first()?;
+    let is_clear = alike.get(1).is_none_or(|(next, _)| *next < most);
+    (is_clear && alike.iter().all(|(_, name)| *name != situation.current)).then(|| name.clone())
+}
+
+fn telling_words<'a>(message: &'a Message) -> BTreeSet<&'a str> {
+    let mut words: BTreeSet<&str> =
+        (0..message.atoms.len()).map(|index| message.atom(index)).filter(|atom| atom.is_ascii()).collect();
+    if !message.simple.is_ascii() {
+        let cut = jieba().cut(&message.simple, true);
+        words.extend(cut.iter().map(|token| token.word).filter(|word| !word.is_ascii()));
+    }
+    words.retain(|word| is_telling(word));
+    words
+}
+
+fn is_telling(word: &str) -> bool {
+    word.chars().filter(|c| c.is_alphabetic()).count() >= if word.is_ascii() { 3 } else { 2 }
+        && !COMMONPLACE.split(' ').any(|commonplace| commonplace == word)
+}
+
+fn mentions(about: &str, word: &str) -> bool {
+    if word.is_ascii() {
+        about.split(|c: char| !c.is_ascii_alphanumeric()).any(|other| other == word)
+    } else {
+        about.contains(word)
+    }
+}

@@ -1,0 +1,165 @@
+//! Takes a command's arguments from the words.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::lexicon::{Group, Hit};
+use super::message::Message;
+use super::{Situation, date};
+use crate::base::model::Name;
+use crate::base::segment::simplify;
+
+pub enum Slot {
+    Date,
+    /// One that exists.
+    Session,
+    /// For a session that is to be made.
+    Name,
+    Model,
+    /// The whole message, if it is a media instruction.
+    Instruction,
+    /// The whole message, if it asks for a plain reminder.
+    Reminder,
+    /// One that exists, by its number or by words of its own; or all.
+    Schedule,
+    /// Values, and the words for each.
+    Choice(Vec<(String, Group)>),
+}
+
+/// Atoms of a message, and the argument that they would give.
+pub type Filling = (Range<usize>, String);
+
+/// Only known families, or `provider/id-1`: "模型换成 resnet50" is about the user's own model.
+static MODEL: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"\b(?:[a-z][\w-]*/)?(?:gpt|claude|opus|sonnet|haiku|gemini|deepseek|qwen|glm|kimi|grok|llama|mistral|minimax",
+        r"|doubao|hunyuan|codex|o[134]\b)[\w.-]*(?: (?:[vrkm]?\d[\w.]*|opus|sonnet|haiku|pro|flash|mini|nano|max|plus",
+        r"|turbo|coder|codex|chat|reasoner|air|lite)\b)*|\b[a-z][\w-]*/[a-z][\w.-]*\d[\w-]*",
+    ))
+});
+
+#[rustfmt::skip]
+const MODELS_IN_CHINESE: &[(&str, &str)] = &[
+    ("通义千问", "qwen"), ("千问", "qwen"), ("通义", "qwen"), ("智谱", "glm"), ("豆包", "doubao"), ("混元", "hunyuan"),
+    ("深度求索", "deepseek"), ("克劳德", "claude"),
+];
+
+/// Where a new session's name stands, surest first: after "called", in quotes, as its purpose, after "session", before it.
+static NAMES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+    const CALLED: &str =
+        r"(?:名字|名称|取名|起名|命名)就?(?:叫做|叫|是|为)?|叫做|叫作|叫|名为|\bcalled|\bnamed|\b(?:name|call) it";
+    const PURPOSE: &str = r"(?:专门)?(?:用来|用于|来)?(?:做|写|聊|搞|处理|弄|放|跑|讨论|负责|管|for\b(?: the| my)?)";
+    const NAME: &str = r"([\w-]+|[\w一-鿿-]{1,10}?)";
+    const END: &str = r"(?:的?新?的?(?:会话|对话|session)|[吧啊呀哈]?(?:[^\w一-鿿-]|$)|就行|就好|好了)";
+    [
+        format!(r"(?:{CALLED})[ :]*{NAME}{END}"),
+        format!(r#"["“「『'‘《【]{NAME}["”」』'’》】]"#),
+        format!(r"(?:会话|session)[ ,]*{PURPOSE} ?{NAME}{END}"),
+        format!(r"(?:会话|session)[ :]+{NAME}{END}"),
+        format!(r"(?:(?:新建|创建)(?:一?个)?|个|\bnew |\ban? (?:new )?)(?:新的)? ?{NAME} ?(?:专用|用)?的? ?新?(?:会话|session)"),
+    ]
+    .map(|pattern| regex(&pattern))
+});
+
+pub fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns are fixed, and each is used in a test")
+}
+
+impl Slot {
+    pub const NAMES: &str = "{date}, {session}, {name}, {model}, {schedule}, {instruction} or {reminder}";
+
+    pub fn named(name: &str) -> Option<Slot> {
+        Some(match name {
+            "date" => Slot::Date,
+            "session" => Slot::Session,
+            "name" => Slot::Name,
+            "model" => Slot::Model,
+            "instruction" => Slot::Instruction,
+            "reminder" => Slot::Reminder,
+            "schedule" => Slot::Schedule,
+            _ => return None,
+        })
+    }
+
+    /// They may overlap.
+    pub fn fillings(&self, message: &Message, hits: &[Hit], situation: &Situation) -> Vec<Filling> {
+        let spelt = |word: &str, value: &str| -> Vec<Filling> {
+            message.find(word).map(|atoms| (atoms, value.to_owned())).collect()
+        };
+        match self {
+            Slot::Date => date::periods(message, situation.today),
+            Slot::Session => {
+                let names = situation.sessions.iter().map(|(name, _)| name);
+                let mut found: Vec<Filling> = names.flat_map(|name| spelt(&simplify(name), name)).collect();
+                found.extend(["默认", "预设", "主会话"].iter().flat_map(|word| spelt(word, "default")));
+                found
+            }
+            Slot::Name => {
+                let name = |pattern: &Regex| {
+                    let atoms = message.atoms_at(pattern.captures(&message.simple)?.get(1)?.range())?;
+                    let name = Name::parse(message.typed_text(&atoms))?;
+                    Some((atoms, name.as_str().to_owned()))
+                };
+                NAMES.iter().find_map(name).into_iter().collect()
+            }
+            Slot::Model => {
+                let found = MODEL.find_iter(&message.simple).filter_map(|found| {
+                    let name = found.as_str().trim_end_matches('.');
+                    Some((message.atoms_at(found.start()..found.start() + name.len())?, name.replace(' ', "-")))
+                });
+                found.chain(MODELS_IN_CHINESE.iter().flat_map(|(word, family)| spelt(word, family))).collect()
+            }
+            // It is never a part of a message; `wording` gives it the whole.
+            Slot::Instruction | Slot::Reminder => Vec::new(),
+            Slot::Schedule => schedules(message, situation.schedules),
+            Slot::Choice(choices) => {
+                let value = |hit| choices.iter().find(|(_, words)| words.has(hit)).map(|(value, _)| value.clone());
+                hits.iter().filter_map(|hit| Some((hit.atoms.clone(), value(hit)?))).collect()
+            }
+        }
+    }
+}
+
+fn schedules(message: &Message, schedules: &[(String, String)]) -> Vec<Filling> {
+    let spelt = |word: &str, value: &str| -> Vec<Filling> {
+        message.find(word).map(|atoms| (atoms, value.to_owned())).collect()
+    };
+    let mut found: Vec<Filling> = ["所有", "全部", "all"].iter().flat_map(|word| spelt(word, "all")).collect();
+    for (name, _) in schedules {
+        let simple = simplify(name);
+        found.extend([format!("{simple}号"), format!("#{simple}"), simple].iter().flat_map(|word| spelt(word, name)));
+    }
+    // The 喝水 of 喝水的提醒. Words that stand elsewhere may be a schedule's by chance.
+    let texts: Vec<_> = schedules.iter().map(|(name, text)| (name, simplify(text))).collect();
+    let nouns =
+        ["的", "那个", "提醒", "定时任务", "reminder", "schedule"].into_iter().flat_map(|noun| message.find(noun));
+    for atoms in nouns.flat_map(|noun| (0..noun.start).map(move |start| start..noun.start)) {
+        let words = message.simple_text(&atoms);
+        let is_telling = words.len() > 3 && !["定时", "那个", "这个", "一下", "刚才", "this", "that"].contains(&words);
+        let mut having = texts.iter().filter(|(_, text)| is_telling && text.contains(words));
+        if let (Some((name, _)), None) = (having.next(), having.next()) {
+            found.push((atoms, (*name).clone()));
+        }
+    }
+    found
+}
+
+/// `date` in `{date}`.
+pub fn name_in(word: &str) -> Option<&str> {
+    word.strip_prefix('{')?.strip_suffix('}')
+}
+
+/// An empty slot is left out. `None` if the command cannot do without it.
+pub fn fill(line: &str, slots: &[Slot], values: &[Option<String>]) -> Option<String> {
+    let (mut words, mut values) = (Vec::new(), slots.iter().zip(values));
+    for word in line.split_whitespace() {
+        match name_in(word).and_then(|_| values.next()) {
+            None => words.push(word),
+            Some((Slot::Session | Slot::Instruction | Slot::Reminder, None)) => return None,
+            Some((_, value)) => words.extend(value.as_deref()),
+        }
+    }
+    Some(words.join(" "))
+}

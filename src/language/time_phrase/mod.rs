@@ -1,0 +1,102 @@
+//! Plain words for a time, in Chinese or English, or a line of cron. Pure. What is unclear is refused, not guessed.
+
+mod clock;
+mod cron;
+mod cursor;
+mod dates;
+mod grammar;
+mod length;
+mod meaning;
+mod reminder;
+mod seam;
+#[cfg(test)]
+mod tests;
+
+use jiff::ZonedDateTime;
+
+use self::cursor::Cursor;
+pub use self::reminder::reminder;
+pub use self::seam::check_task;
+use super::timing::{Rule, Timing};
+use crate::base::model::Unclear;
+use crate::base::segment::simplify;
+
+const AND: &str = "和|与|及|以及|跟|还有|、|,|/|&|and";
+const THROUGH: &str = "到|至|-|~|–|—|to|through|thru|till|until";
+/// After a time these mean nothing.
+const TRAILERS: &str = "的时候|各一次|一次|准时|,|. |。|!|:|;";
+/// No phrase is longer, so the rest of a task need not be simplified.
+const MOST_CHARS: usize = 200;
+
+/// All of the text must be about time.
+pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
+    let folded = Folded::new(text);
+    let mut cursor = Cursor(&folded.simple);
+    let timing = read(&mut cursor, now);
+    cursor.skip(TRAILERS);
+    cursor.take(".");
+    if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }
+}
+
+/// Parts the words for a time from the task that follows them.
+pub fn split(text: &str) -> Result<(&str, &str), Unclear> {
+    let folded = Folded::new(text);
+    let mut cursor = Cursor(&folded.simple);
+    if cron::read(&mut cursor).is_none() {
+        seam::time_before_task(&mut cursor)?;
+    }
+    let when = folded.typed_between(Cursor(&folded.simple), cursor);
+    seam::skip_trailers(&mut cursor);
+    Ok((when, folded.typed_from(cursor)))
+}
+
+fn read(text: &mut Cursor, now: &ZonedDateTime) -> Result<Timing, Unclear> {
+    let rules = match cron::read(text) {
+        Some(cron) => vec![Rule::Cron(Box::new(cron?))],
+        None => grammar::groups(text).iter().map(|said| meaning::rule(said, now)).collect::<Result<_, _>>()?,
+    };
+    match &rules[..] {
+        [] => Err(Unclear::NotUnderstood),
+        rules if rules.iter().any(|rule| rule.next(now).is_none()) => Err(Unclear::NoSuchTime),
+        _ => Ok(Timing(rules)),
+    }
+}
+
+/// The start of a text in simplified form, which remembers how it was typed.
+struct Folded<'a> {
+    typed: &'a str,
+    simple: String,
+    /// For each byte of `simple` and for its end, the place in `typed`.
+    origins: Vec<usize>,
+}
+
+impl<'a> Folded<'a> {
+    fn new(typed: &'a str) -> Folded<'a> {
+        let (mut simple, mut origins, mut end) = (String::new(), Vec::new(), 0);
+        for (at, letter) in typed.char_indices().take(MOST_CHARS) {
+            end = at + letter.len_utf8();
+            match letter {
+                '’' => simple.push('\''),
+                '\u{feff}' | '\u{200b}' => {}
+                _ if letter.is_whitespace() && simple.ends_with(' ') => {}
+                _ if letter.is_whitespace() => simple.push(' '),
+                _ => simple.push_str(&simplify(&typed[at..end])),
+            }
+            origins.resize(simple.len(), at);
+        }
+        origins.push(end);
+        Folded { typed, simple, origins }
+    }
+
+    fn origin(&self, cursor: Cursor) -> usize {
+        self.origins[self.simple.len() - cursor.0.len()]
+    }
+
+    fn typed_from(&self, cursor: Cursor) -> &'a str {
+        self.typed[self.origin(cursor)..].trim()
+    }
+
+    fn typed_between(&self, from: Cursor, to: Cursor) -> &'a str {
+        self.typed[self.origin(from)..self.origin(to)].trim()
+    }
+}

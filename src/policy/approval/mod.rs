@@ -1,0 +1,167 @@
+//! The approval policy: whether a tool call runs, asks or is refused. It has never heard of which backend asked.
+//!
+//! `syntax` parses a command, `walk` and `expand` follow it as a shell would without running anything, and `programs`
+//! knows what each program does with its arguments. `steps` notes which part of the call each finding belongs to.
+//! What they find is weighed against the mode and the rules here.
+
+mod args;
+mod credentials;
+mod expand;
+mod findings;
+mod nesting;
+mod paths;
+mod places;
+mod programs;
+mod rules;
+mod steps;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+pub use self::credentials::holds_credentials;
+use self::findings::Findings;
+use self::paths::Access;
+use self::walk::Walk;
+use crate::base::model::*;
+
+/// Where a call runs, and what has been decided before.
+pub struct Scene<'a> {
+    pub mode: Mode,
+    pub workspace: &'a Path,
+    /// The agent's `~`.
+    pub user_home: &'a Path,
+    pub wecrew_home: &'a Path,
+    /// The parts of wecrew's home that this session is meant to read, such as its uploads.
+    pub readable: &'a [std::path::PathBuf],
+    /// Temporary folders and the like, which anyone may write in.
+    pub scratch: &'a [std::path::PathBuf],
+    /// Someone other than the owner would see what is read.
+    pub guards_reads: bool,
+    pub rules: &'a [Rule],
+    /// "Allow for a while" is in force.
+    pub window: bool,
+    /// Follows the symbolic links in an absolute path, as far as it exists. The policy's only look at the disk.
+    pub resolve: &'a dyn Fn(&Path) -> std::path::PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// There was nothing to ask about.
+    Harmless,
+    /// It would have asked, but for the window.
+    InWindow,
+    /// It would have asked, but for this rule, perhaps among others.
+    Allowed(Rule),
+    Denied(Rule),
+    Ask {
+        /// The gravest first, each kind once. `Change` only if there is no other.
+        concerns: Vec<Concern>,
+        /// Every part of the call that asks.
+        triggers: Vec<Trigger>,
+        /// The narrowest rules that would let such a call pass from now on; none where no rule may.
+        always: Vec<Rule>,
+    },
+}
+
+pub fn judge(call: &ToolUse, scene: &Scene) -> Verdict {
+    let mut denials = scene.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
+    let escalates = call.deeds.iter().any(|deed| matches!(deed, Deed::Escalate(_)));
+    if scene.mode == Mode::Off && denials.peek().is_none() && !escalates {
+        return Verdict::Harmless;
+    }
+    let found = examine(call, scene);
+    if let Some(rule) = denials.find(|rule| rules::denies(rule, &call.name, &found)) {
+        return Verdict::Denied(rule.clone());
+    }
+    match scene.mode {
+        // The sandbox is the agent's own guard, which our mode does not switch off.
+        Mode::Off if !escalates => Verdict::Harmless,
+        Mode::Off | Mode::Danger => weigh(&call.name, Findings { changes: Vec::new(), ..found }, scene),
+        Mode::All => weigh(&call.name, found, scene),
+    }
+}
+
+/// Whether it starts a subagent or may change files, as anything may that is not known only to read.
+pub fn does_work(call: &ToolUse, scene: &Scene) -> bool {
+    let deeds = call.deeds.iter().filter(|deed| **deed != Deed::Unknown).cloned().collect();
+    let found = examine(&ToolUse { deeds, ..ToolUse::default() }, &Scene { rules: &[], scratch: &[], ..*scene });
+    let only_reads =
+        |concern: &Concern| matches!(concern, Concern::ReadsOutside(_) | Concern::Credentials(_) | Concern::OwnHome);
+    let writes = |deed: &Deed| matches!(deed, Deed::Delegate | Deed::Write(_) | Deed::Delete(_));
+    call.deeds.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
+}
+
+/// A pattern as a person types it after `/rules deny`: the beginning of one command.
+pub fn pattern(text: &str) -> Option<Pattern> {
+    let mut words = Walk::plain_words(text)?;
+    // Every pattern is open at its end, but people are used to saying so.
+    words.pop_if(|last| last == "*");
+    (!words.is_empty()).then_some(Pattern::Command(words))
+}
+
+fn examine(call: &ToolUse, scene: &Scene) -> Findings {
+    let mut walk = Walk::new(scene);
+    for (at, deed) in call.deeds.iter().enumerate() {
+        walk.found.steps.begin();
+        match deed {
+            Deed::Shell { command, cwd } => walk.apart(|walk| {
+                if let Some(cwd) = cwd {
+                    walk.enter(&walk.named(cwd));
+                }
+                walk.script(command, "");
+            }),
+            Deed::Read(path) => walk.touch(&walk.named(path), Access::Read),
+            Deed::Write(path) => walk.edit(&walk.named(path)),
+            Deed::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
+            Deed::Code { language, source } => {
+                walk.apart(|walk| walk.cell(language, source));
+                walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new());
+            }
+            Deed::Fetch(address) if address.starts_with("file:") => walk.mention(address),
+            Deed::Fetch(_) | Deed::Delegate => {}
+            Deed::Escalate(_) => walk.raise(Concern::LeavesSandbox),
+            Deed::Publish(_) => walk.raise(Concern::Publishes),
+            Deed::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
+        }
+        if walk.spend(0).is_none() {
+            walk.raise(Concern::Unreadable);
+        }
+        // What leaves the sandbox, or is published, is all that the call does.
+        let part = if let Deed::Escalate(_) | Deed::Publish(_) = deed { CallPart::Whole } else { CallPart::Deed(at) };
+        let step = walk.found.steps.end();
+        walk.found.steps.keep(part, step);
+    }
+    walk.found
+}
+
+fn weigh(tool: &str, found: Findings, scene: &Scene) -> Verdict {
+    let mut used = found.trusted;
+    let (mut open, mut uncovered) = (Vec::new(), HashSet::new());
+    for change in found.changes {
+        match scene.rules.iter().find(|rule| rules::allows(rule, tool, &change)) {
+            Some(rule) => used = used.or(Some(rule.clone())),
+            None => {
+                open.push(change.proposal.map(Rule::Allow));
+                uncovered.extend((!scene.window).then_some(change.step));
+            }
+        }
+    }
+    let mut concerns = found.concerns;
+    if concerns.is_empty() {
+        match (open.is_empty(), scene.window) {
+            (true, _) => return used.map_or(Verdict::Harmless, Verdict::Allowed),
+            (false, true) => return Verdict::InWindow,
+            (false, false) => concerns.push(Concern::Change),
+        }
+    }
+    concerns.sort_by_key(findings::rank);
+
+    // Rules that would leave a part of the call asking are not worth offering.
+    let needed: Option<Vec<Rule>> = found.remedies.into_iter().chain(open).collect();
+    let always = rules::fewest(needed.unwrap_or_default());
+    Verdict::Ask { concerns, triggers: found.steps.triggers(&uncovered), always }
+}

@@ -1,0 +1,140 @@
+//! What kind of place a path is.
+
+use std::path::{Path, PathBuf};
+
+use super::args::among;
+use super::{Scene, credentials};
+use crate::base::model::*;
+
+/// The scene's folders, with their links followed.
+pub struct Places {
+    pub workspace: PathBuf,
+    user_home: PathBuf,
+    guards_reads: bool,
+    wecrew_home: PathBuf,
+    readable: Vec<PathBuf>,
+    scratch: Vec<PathBuf>,
+    credentials: Vec<PathBuf>,
+    trusted: Vec<(PathBuf, Rule)>,
+}
+
+pub enum Zone<'a> {
+    /// Such as `/dev/null`.
+    Sink,
+    /// Devices and the kernel's settings.
+    System,
+    Workspace,
+    Scratch,
+    Trusted(&'a Rule),
+    Outside,
+}
+
+impl Places {
+    pub fn new(scene: &Scene) -> Self {
+        let resolve = scene.resolve;
+        let user_home = resolve(scene.user_home);
+        let trusted = scene.rules.iter().filter_map(|rule| match rule {
+            Rule::Trust(folder) if folder.is_absolute() => Some((resolve(folder), rule.clone())),
+            _ => None,
+        });
+        let mut credentials = credentials::places(&user_home);
+        credentials.extend(credentials::places(scene.user_home).into_iter().filter(|_| user_home != scene.user_home));
+        Places {
+            workspace: resolve(scene.workspace),
+            wecrew_home: resolve(scene.wecrew_home),
+            readable: scene.readable.iter().map(|path| resolve(path)).collect(),
+            scratch: scene.scratch.iter().map(|path| resolve(path)).collect(),
+            trusted: trusted.collect(),
+            credentials,
+            guards_reads: scene.guards_reads,
+            user_home,
+        }
+    }
+
+    pub fn zone(&self, path: &Path) -> Zone<'_> {
+        // A home that lies in a temporary folder is still a home.
+        let in_scratch = |scratch: &PathBuf| {
+            path.starts_with(scratch) && !(path.starts_with(&self.user_home) && self.user_home.starts_with(scratch))
+        };
+        if is_sink(path) {
+            Zone::Sink
+        } else if path.starts_with(&self.workspace) {
+            Zone::Workspace
+        } else if self.scratch.iter().any(in_scratch) {
+            Zone::Scratch
+        } else if ["/dev", "/proc", "/sys"].iter().any(|folder| path.starts_with(folder)) {
+            Zone::System
+        } else {
+            let trusted = self.trusted.iter().find(|(folder, _)| path.starts_with(folder));
+            trusted.map_or(Zone::Outside, |(_, rule)| Zone::Trusted(rule))
+        }
+    }
+
+    pub fn is_own_home(&self, path: &Path) -> bool {
+        // A guest's workspace and scratch folder lie inside.
+        let lent = |folder: &PathBuf| {
+            path.starts_with(folder) && folder.starts_with(&self.wecrew_home) && *folder != self.wecrew_home
+        };
+        may_be_within(path, &self.wecrew_home) && !lent(&self.workspace) && !self.scratch.iter().any(lent)
+    }
+
+    pub fn is_readable(&self, path: &Path) -> bool {
+        self.readable.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The system's programs and settings are nobody's secret.
+    pub fn is_private(&self, path: &Path) -> bool {
+        let of_the_system =
+            path.iter().nth(1).is_some_and(|top| among(&top.to_string_lossy(), "usr bin sbin lib lib64 etc opt nix"));
+        self.guards_reads
+            && matches!(self.zone(path), Zone::Outside)
+            && !self.is_readable(path)
+            && (!of_the_system || path.starts_with(&self.user_home))
+    }
+
+    pub fn is_among_credentials(&self, path: &Path) -> bool {
+        self.credentials.iter().any(|place| may_be_within(path, place))
+    }
+
+    pub fn holds_credentials(&self, folder: &Path) -> bool {
+        self.credentials.iter().chain([&self.wecrew_home]).any(|place| place.starts_with(folder))
+    }
+
+    /// The rule to offer for writing in a folder outside the workspace.
+    pub fn trust(&self, folder: &Path) -> Option<Rule> {
+        let folder = folder.ancestors().find(|folder| !folder.to_string_lossy().contains(WILDCARDS))?;
+        let top = folder.iter().nth(1)?.to_string_lossy();
+        let of_the_system = among(&top, "etc bin sbin lib lib64 boot System")
+            || folder.iter().count() == 2 && among(&top, "usr var home Users");
+        (!of_the_system && !self.holds_credentials(folder)).then(|| Rule::Trust(folder.to_owned()))
+    }
+}
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
+pub fn is_sink(path: &Path) -> bool {
+    let Ok(device) = path.strip_prefix("/dev") else { return false };
+    device
+        .iter()
+        .next()
+        .is_some_and(|name| among(&name.to_string_lossy(), "null zero stdin stdout stderr tty fd tcp udp"))
+}
+
+/// Like `starts_with`, for a path that may hold wildcards. Case is ignored, as macOS ignores it.
+fn may_be_within(path: &Path, place: &Path) -> bool {
+    let mut parts = path.iter();
+    place.iter().all(|name| {
+        parts.next().is_some_and(|part| {
+            part.eq_ignore_ascii_case(name) || {
+                let (part, name) = (part.to_string_lossy(), name.to_string_lossy());
+                let (Some((start, _)), Some((_, end))) =
+                    (part.split_once(WILDCARDS), part.rsplit_once(['*', '?', ']']))
+                else {
+                    return false;
+                };
+                // A wildcard does not match a leading dot.
+                name.starts_with(start) && name.ends_with(end) && !(start.is_empty() && name.starts_with('.'))
+            }
+        })
+    })
+}

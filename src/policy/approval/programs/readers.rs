@@ -1,0 +1,175 @@
+//! Programs that list, search and print.
+
+use super::{Call, Effect};
+use crate::policy::approval::args::{Args, among};
+use crate::policy::approval::expand::{DOWNLOADED, NAME, UNKNOWN};
+use crate::policy::approval::paths::Access;
+use crate::policy::approval::walk::Walk;
+
+/// They print names and numbers, and open no file's contents.
+const FACTS: &str = "date seq expr nproc whoami id groups uname hostname arch uptime pgrep pidof uuidgen tty getconf cal \
+    df du free stat file jobs whereis";
+const LISTERS: &str = "ls tree exa eza";
+/// They print their input, or some of its lines.
+const COPIERS: &str = "cat head tail tac sort uniq less more bat nl shuf";
+/// What they print is made from their input.
+const FILTERS: &str =
+    "cut paste column rev fold fmt expand comm join wc md5sum sha1sum sha256sum sha512sum shasum md5 cksum";
+const DECODERS: &str = "diff cmp od xxd hexdump strings base64 base32 iconv zcat bzcat xzcat nm objdump readelf ldd bc";
+const SEARCH_OPTIONS: &str = "e f A B C m g t T regexp file include exclude exclude-dir glob iglob type type-not \
+    max-count context after-context before-context";
+
+impl Walk<'_> {
+    pub(super) fn reader(&mut self, call: &Call) -> Option<Effect> {
+        let Call { name, args: words, input } = *call;
+        let output = match name {
+            _ if among(name, FACTS) => NAME.into(),
+            _ if among(name, LISTERS) => {
+                let folders = Args::parse(words, "I L ignore").operands;
+                folders.iter().for_each(|folder| self.touch(folder, Access::List));
+                let named = folders.into_iter().filter(|path| path.contains('*')).map(|path| format!("{path}\n"));
+                named.chain([NAME.into()]).collect()
+            }
+            _ if among(name, COPIERS) => {
+                let args = Args::parse(words, if among(name, "sort shuf") { "o output k t" } else { "" });
+                let counts_lines =
+                    |operand: &&str| name != "cat" && operand.trim_start_matches('+').parse::<u64>().is_ok();
+                let text = self.contents(
+                    &args.operands.iter().copied().filter(|file| !counts_lines(file)).collect::<Vec<_>>(),
+                    input,
+                );
+                args.values("o output").into_iter().for_each(|file| self.edit(file));
+                text
+            }
+            "tr" => made_from(input),
+            "wc" => {
+                self.contents(&Args::parse(words, "").operands, input);
+                NAME.into()
+            }
+            _ if among(name, FILTERS) => made_from(
+                &self.contents(&Args::parse(words, if name == "cut" { "d f c b" } else { "" }).operands, input),
+            ),
+            _ if among(name, DECODERS) => {
+                let text = self.contents(&Args::parse(words, "").operands, input);
+                Call { input: &text, ..*call }.unseen()
+            }
+            "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => self.search(call),
+            "find" | "gfind" => return Some(self.find(words)),
+            "fd" | "fdfind" => self.fd(words),
+            "sed" | "gsed" | "awk" | "gawk" | "mawk" | "jq" | "yq" => return Some(self.stream_editor(call)),
+            _ => return None,
+        };
+        Some(Effect::Looks(output))
+    }
+
+    /// What is in the files, or the input if there are none.
+    fn contents(&mut self, files: &[&str], input: &str) -> String {
+        let files = if files.is_empty() { &["-"] } else { files };
+        let read = |file: &&str| match *file {
+            "-" | "/dev/stdin" => self.spend(input.len()).map(|()| input.to_owned()),
+            file => {
+                self.touch(file, Access::Read);
+                Some(self.content(file).unwrap_or(UNKNOWN.into()))
+            }
+        };
+        files.iter().map_while(read).collect()
+    }
+
+    fn search(&mut self, call: &Call) -> String {
+        let args = Args::parse(call.args, SEARCH_OPTIONS);
+        let has_pattern = !args.has("e f regexp file files");
+        let files = args.operands.get(usize::from(has_pattern)..).unwrap_or_default();
+        let is_grep = call.name.ends_with("grep");
+        let recurses = if is_grep { args.has("r R recursive") } else { !files.is_empty() || call.input.is_empty() };
+        let files = if files.is_empty() && recurses { &["."] } else { files };
+        if args.has("l L files files-with-matches files-without-match") {
+            files.iter().for_each(|file| self.touch(file, Access::List));
+            return files.iter().map(|file| format!("{file}/{NAME}\n")).collect();
+        }
+        if recurses && (is_grep || args.has("hidden u .")) {
+            files.iter().for_each(|file| self.touch(file, Access::Sweep));
+        }
+        let text = self.contents(files, call.input);
+        if args.has("c count") { NAME.into() } else { text }
+    }
+
+    fn find(&mut self, words: &[String]) -> Effect {
+        let words = &words[words.iter().take_while(|word| among(word, "-H -L -P -E")).count()..];
+        let (roots, mut tests) =
+            words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        let roots = if roots.is_empty() { &[".".to_owned()] } else { roots };
+        roots.iter().for_each(|root| self.touch(root, Access::List));
+        let is_narrowed = !tests.iter().any(|word| among(word, "! -not -prune"));
+        let named = tests.windows(2).find(|pair| is_narrowed && among(&pair[0], "-name -iname"));
+        let name = named.map_or(NAME.into(), |pair| pair[1].clone());
+        if self.spend(roots.len() * (name.len() + tests.len())).is_none() {
+            return Effect::Looks(String::new());
+        }
+        let found: Vec<String> = roots.iter().map(|root| format!("{root}/{name}")).collect();
+        let found: Vec<&str> = found.iter().map(String::as_str).collect();
+        let mut output = found.join("\n") + "\n";
+        while let Some(test) = tests.split_off_first() {
+            match test.as_str() {
+                "-delete" => found.iter().for_each(|file| self.touch(file, Access::Delete)),
+                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.edit(tests.first().map_or("", String::as_str)),
+                "-exec" | "-execdir" | "-ok" | "-okdir" => {
+                    let command;
+                    (command, tests) = tests.split_at(tests.iter().take_while(|word| !among(word, "; +")).count());
+                    output += &self.run_for_each(&found, command, "{}");
+                }
+                _ => {}
+            }
+        }
+        Effect::Looks(output)
+    }
+
+    fn fd(&mut self, words: &[String]) -> String {
+        let mut parts = words.splitn(2, |word| among(word, "-x -X --exec --exec-batch"));
+        let args = Args::parse(parts.next().unwrap_or_default(), "e t d E extension type max-depth exclude");
+        let root = args.operands.get(1).unwrap_or(&".");
+        self.touch(root, Access::List);
+        let found = format!("{root}/{NAME}");
+        let Some(command) = parts.next() else { return found };
+        let place = (!command.iter().any(|word| word.contains('{'))).then(|| "{}".to_owned());
+        self.run_for_each(&[&found], &command.iter().cloned().chain(place).collect::<Vec<_>>(), "{}")
+    }
+
+    /// Their first operand is a program, unless an option gives one.
+    fn stream_editor(&mut self, call: &Call) -> Effect {
+        let (is_sed, is_awk) = (call.name.ends_with("sed"), call.name.ends_with("awk"));
+        let args = Args::parse(
+            call.args,
+            if is_sed {
+                "e f expression file"
+            } else if is_awk {
+                "f F v"
+            } else {
+                "f"
+            },
+        );
+        // BSD's `sed -i ''` has an empty suffix, and `yq eval` a verb.
+        let operands: Vec<&str> =
+            args.operands.iter().copied().filter(|word| !among(word, "e eval") && !word.is_empty()).collect();
+        let has_program = !args.has(if is_sed { "e f expression file" } else { "f" });
+        let files = operands.get(usize::from(has_program)..).unwrap_or_default();
+        let text = made_from(&self.contents(files, call.input));
+        let source = operands.first().filter(|_| has_program && is_awk).unwrap_or(&"");
+        if args.has("i in-place inplace") {
+            files.iter().for_each(|file| self.edit(file));
+        } else if ["system", "> \"", ">\"", "| \"", "|\""].iter().any(|sign| source.contains(sign)) {
+            self.code("awk", source);
+            return Effect::Changes(text);
+        }
+        Effect::Looks(text)
+    }
+}
+
+/// Names that are reworked stay names, as in `$(echo "$file" | tr A-Z a-z)`.
+fn made_from(text: &str) -> String {
+    let leads_away = |word: &str| word.starts_with('/') || word.contains("..");
+    match text {
+        _ if text.contains(DOWNLOADED) => DOWNLOADED.into(),
+        _ if text.contains(UNKNOWN) || text.split_whitespace().any(leads_away) => UNKNOWN.into(),
+        _ => NAME.into(),
+    }
+}

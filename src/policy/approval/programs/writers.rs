@@ -1,0 +1,153 @@
+//! Programs that create, move and delete files.
+
+use std::path::Path;
+
+use super::{Call, Effect};
+use crate::base::model::*;
+use crate::policy::approval::args::{Args, among, program};
+use crate::policy::approval::expand::{NAME, UNKNOWN};
+use crate::policy::approval::paths::Access;
+use crate::policy::approval::places::is_sink;
+use crate::policy::approval::walk::Walk;
+
+const DELETERS: &str = "rm rmdir unlink shred srm trash trash-put rimraf del-cli";
+const COMPRESSORS: &str = "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd";
+
+impl Walk<'_> {
+    pub(super) fn writer(&mut self, call: &Call) -> Option<Effect> {
+        let Call { name, args: words, input } = *call;
+        let args = Args::parse(words, valued_options(name));
+        let mut output = String::new();
+        match name {
+            _ if among(name, DELETERS) && args.operands.is_empty() => self.raise(Concern::Deletes),
+            _ if among(name, DELETERS) => self.touch_all(&args.operands, Access::Delete),
+            "mkdir" => self.touch_all(&args.operands, Access::Fill),
+            "install" if args.has("d directory") => self.touch_all(&args.operands, Access::Fill),
+            "touch" | "mkfifo" | "truncate" => self.touch_all(&args.operands, Access::Write),
+            "chmod" | "chown" | "chgrp" | "chattr" => {
+                // A mode such as `-x` has been taken for an option.
+                let first_file = usize::from(args.operands.len() > 1 && !args.has("x w r"));
+                self.touch_all(&args.operands[first_file..], Access::Write);
+            }
+            "tee" | "sponge" => {
+                for file in &args.operands {
+                    self.edit(file);
+                    self.store(file, input);
+                }
+                return Some(Effect::Looks(input.to_owned()));
+            }
+            "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => self.copy(name, &args),
+            "dd" => {
+                for (key, file) in
+                    words.iter().filter_map(|word| word.split_once('=')).filter(|(key, _)| among(key, "if of"))
+                {
+                    self.touch(file, if key == "of" { Access::Write } else { Access::Read });
+                }
+                output = call.unseen();
+            }
+            "tar" | "gtar" | "bsdtar" => return Some(self.tar(call)),
+            "unzip" if args.has("l p t v Z") => return Some(Effect::Looks(UNKNOWN.into())),
+            "unzip" => self.touch(args.value("d").unwrap_or("."), Access::Fill),
+            "zip" => {
+                let words: Vec<String> =
+                    words.iter().take_while(|word| !among(word, "-x --exclude")).cloned().collect();
+                let operands = Args::parse(&words, "").operands;
+                let (archive, files) = operands.split_first()?;
+                self.touch(archive, Access::Write);
+                self.touch_all(files, if args.has("m") { Access::Delete } else { Access::Sweep });
+            }
+            _ if among(name, COMPRESSORS) && (args.has("c l t stdout") || args.operands.is_empty()) => {
+                self.touch_all(&args.operands, Access::Read);
+                return Some(Effect::Looks(call.unseen()));
+            }
+            _ if among(name, COMPRESSORS) => self.touch_all(&args.operands, Access::Write),
+            "patch" if args.operands.is_empty() => self.touch(args.value("d directory").unwrap_or("."), Access::Fill),
+            "patch" => self.touch(args.operand(0), Access::Write),
+            _ => return None,
+        }
+        Some(Effect::Changes(output))
+    }
+
+    fn touch_all(&mut self, files: &[&str], access: Access) {
+        files.iter().for_each(|file| self.touch(file, access));
+    }
+
+    fn copy(&mut self, name: &str, args: &Args) {
+        let is_remote =
+            |path: &str| among(name, "rsync scp") && path.split('/').next().is_some_and(|host| host.contains(':'));
+        let (target, sources) = match (args.value("t target-directory"), &args.operands[..]) {
+            (Some(folder), sources) => (folder, sources),
+            (None, [_]) if name == "ln" => (".", &args.operands[..]),
+            (None, [sources @ .., target]) => (*target, sources),
+            (None, []) => return,
+        };
+        if name == "rsync" && args.has("n dry-run") {
+            return;
+        }
+        let empties = args.names().any(|option| option.starts_with("del") || option == "remove-source-files");
+        let is_void = self.locate(target).is_some_and(|path| is_sink(&path));
+        if name == "rsync" && empties || name == "mv" && is_void {
+            self.raise(Concern::Deletes);
+        }
+        let access = match name {
+            "mv" => Access::Write,
+            "ln" => Access::Read,
+            _ => Access::Sweep,
+        };
+        sources.iter().filter(|source| !is_remote(source)).for_each(|source| self.touch(source, access));
+        if is_remote(target) {
+            return self
+                .raise(Concern::WritesOutside(target.replace(crate::policy::approval::expand::HOLES, "*").into()));
+        }
+        let is_folder = sources.len() > 1 || args.has("t target-directory") || target.ends_with(['/', '.']);
+        self.touch(target, if is_folder { Access::Fill } else { Access::Write });
+        for source in sources {
+            let made = if is_folder { format!("{target}/{}", program(source)) } else { target.to_owned() };
+            if let Some(content) = self.content(source) {
+                self.store(&made, &content);
+            }
+            // A symbolic link's target is taken from the folder that the link is in.
+            if name == "ln"
+                && let Some(link) = self.locate(&made)
+                && let Some(target) =
+                    self.locate(&link.parent().unwrap_or(Path::new("/")).join(source).to_string_lossy())
+            {
+                self.links.push((link, target));
+            }
+        }
+    }
+
+    fn tar(&mut self, call: &Call) -> Effect {
+        let mut words = call.args.to_vec();
+        if let Some(letters) = words.first_mut().filter(|first| !first.starts_with('-')) {
+            letters.insert(0, '-');
+        }
+        let args = Args::parse(&words, "f C X T file directory exclude");
+        let (archive, folder) = (args.value("f file").filter(|file| *file != "-"), args.value("C directory"));
+        if args.has("t list") {
+            return Effect::Looks(NAME.into());
+        } else if args.has("x extract") {
+            self.touch(folder.unwrap_or("."), Access::Fill);
+        } else {
+            self.touch(archive.unwrap_or_default(), Access::Write);
+            self.apart(|walk| {
+                walk.enter(folder.unwrap_or("."));
+                walk.touch_all(&args.operands, if args.has("remove-files") { Access::Delete } else { Access::Sweep });
+            });
+        }
+        Effect::Changes(call.unseen())
+    }
+}
+
+fn valued_options(name: &str) -> &'static str {
+    match name {
+        "mkdir" => "m mode",
+        "touch" | "truncate" => "d r s t date reference size",
+        "cp" | "mv" | "ln" | "install" => "t S m o g target-directory mode owner group",
+        "rsync" => "e f rsh filter exclude include exclude-from files-from",
+        "scp" => "i o P F J l",
+        "unzip" => "d x",
+        "patch" => "d i p directory input",
+        _ => "",
+    }
+}

@@ -1,0 +1,124 @@
+//! Watches over pull workers: runs the wake command for one that is idle while work waits.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::Hub;
+use crate::base::model::*;
+use crate::base::paths::expand_tilde;
+use crate::base::process::Spec;
+use crate::base::redact::redact;
+use crate::base::text::clip;
+use crate::chat::lanes::STORE_RETRY;
+use crate::store::{Result, Sleeper};
+
+/// Workers are looked at no more often than this, however busy the store is.
+const BEAT: Duration = Duration::from_millis(200);
+/// The command may be the worker itself, so this only ends one that has been forgotten.
+const LONGEST_RUN: Duration = Duration::from_hours(24);
+/// A timer stands still while the computer sleeps.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const KEPT_BYTES: u64 = 4096;
+
+impl Hub {
+    pub async fn serve(self) {
+        let mut changes = self.store.changes();
+        loop {
+            changes.mark_unchanged();
+            match self.make_round(Time::now()) {
+                Ok(Some(due)) => drop(timeout(due.since(Time::now()).min(LONGEST_WAIT), changes.changed()).await),
+                Ok(None) => drop(changes.changed().await),
+                Err(error) => {
+                    tracing::error!("pull workers: storage failed, will try again: {error}");
+                    sleep(STORE_RETRY).await;
+                }
+            }
+            sleep(BEAT).await;
+        }
+    }
+
+    /// Returns when there is next something to do.
+    fn make_round(&self, now: Time) -> Result<Option<Time>> {
+        let workers = self.store.pull_workers()?;
+        let due = workers.iter().map(|worker| self.watch(worker, now)).collect::<Result<Vec<_>>>()?;
+        Ok(due.into_iter().flatten().min())
+    }
+
+    fn watch(&self, worker: &Sleeper, now: Time) -> Result<Option<Time>> {
+        if let Some(running) = self.store.running_turn(worker.session)? {
+            return self.watch_clock(running, now);
+        }
+        // By the newest, so that each further task makes up for a wake that came to nothing.
+        let waiting =
+            self.store.turns_in(worker.session, TurnState::Queued)?.pop().or(self.store.next_turn(worker.session)?);
+        let waiting = waiting.filter(|turn| Some(turn.id) > worker.woken_for);
+        let (Some(turn), [program, arguments @ ..]) = (waiting, self.config.hub.wake.as_slice()) else {
+            return Ok(None);
+        };
+        if worker.awake_until > now {
+            return Ok(Some(worker.awake_until));
+        }
+        let session = self.store.session(worker.session)?;
+        let workspace = self.store.conversation(turn.conversation)?.workspace;
+        let told = [
+            ("WECREW_SESSION_ID", session.id.to_string().into()),
+            ("WECREW_SESSION", session.name.into()),
+            ("WECREW_WORKSPACE", workspace.clone().into()),
+            ("WECREW_PROMPT", self.instructions(session.id).into()),
+        ];
+        let spec = Spec {
+            args: arguments.iter().map(Into::into).collect(),
+            cwd: Some(workspace),
+            env: told.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            stdout: Stdio::null(),
+            ..Spec::new(expand_tilde(program.as_ref()))
+        };
+        // Noted first, so that a crash cannot have it run twice.
+        self.store.set_woken_for(turn.session, Some(turn.id))?;
+        self.expect_back(turn.session, Duration::ZERO)?;
+        tokio::spawn(self.clone().wake(spec, turn));
+        Ok(None)
+    }
+
+    /// A task has a clock of its own. A chat's message has none, and would hold the worker for ever.
+    fn watch_clock(&self, mut turn: Turn, now: Time) -> Result<Option<Time>> {
+        let deadline = turn.started_at.filter(|_| turn.thread.task.is_none()).map(|began| began + self.usual_time());
+        if deadline.is_none_or(|deadline| deadline > now) {
+            return Ok(deadline);
+        }
+        turn.work.add_text(&self.lang().setback(&Setback::TimedOut), false);
+        self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
+    }
+
+    /// No claim has come since the wake for that turn, nor a later wake.
+    fn is_unclaimed(&self, turn: &Turn) -> Result<bool> {
+        let is_still_expected = self.store.pull_workers()?.iter().any(|worker| worker.woken_for == Some(turn.id));
+        Ok(is_still_expected && matches!(self.store.turn(turn.id)?.state, TurnState::Queued | TurnState::Urgent))
+    }
+
+    async fn wake(self, spec: Spec, turn: Turn) {
+        tracing::info!("session {}: running the wake command for turn {}", turn.session, turn.id);
+        let failed = |cause: String| self.lang().hub_wake_failed(&clip(&redact(&cause), 300));
+        let text = match self.supervisor.capture(spec, LONGEST_RUN, KEPT_BYTES).await {
+            Ok(ran) if ran.succeeded() => {
+                // It may only have told an app, which needs time to come.
+                sleep(Duration::from_secs(self.config.hub.idle_secs)).await;
+                if !self.is_unclaimed(&turn).unwrap_or_default() {
+                    return;
+                }
+                self.lang().hub_woken_in_vain()
+            }
+            Ok(ran) => {
+                failed(format!("{} {}", ran.status.map(|status| status.to_string()).unwrap_or_default(), ran.stderr))
+            }
+            Err(error) => failed(error.to_string()),
+        };
+        tracing::warn!("session {}: {text}", turn.session);
+        let told = self.store.tell_hub(&turn, &text, Time::now());
+        if let Err(error) = told.and(self.tasks.courier.post(turn.reply_to, &Post::text(Purpose::Notice, text))) {
+            tracing::error!("pull workers: storage failed: {error}");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Folders, and the session that works in each.
+
+use std::path::{Path, PathBuf};
+
+use super::shapes::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
+use super::{Hub, HubError, HubResult};
+use crate::base::model::*;
+use crate::base::paths::expand_tilde;
+use crate::base::text::{clip, excerpt};
+use crate::work::team::Recruit;
+
+/// Of a path, in a message.
+const SHOWN_CHARS: usize = 200;
+
+impl Hub {
+    pub(super) fn ensure_workspace(&self, wish: EnsureWorkspace) -> HubResult<Workspace> {
+        let folder = self.folder(&wish.workspace)?;
+        if let Some(agent) = wish.agent.as_ref().filter(|agent| self.backends.named(agent).is_err()) {
+            let known = self.backends.names().collect::<Vec<_>>().join(", ");
+            return Err(HubError::Invalid(self.lang().hub_no_such_agent(&excerpt(agent), &known)));
+        }
+        let suits = |session: &Session| wish.agent.as_ref().is_none_or(|agent| *agent == self.agent_of(session));
+        self.store.atomically(|| {
+            let session = match (&wish.session_id, self.chosen(&folder)?) {
+                (Some(_), _) if wish.agent.is_some() => {
+                    return Err(HubError::Invalid(self.lang().hub_session_or_agent()));
+                }
+                (Some(named), _) => self.working_in(self.session(named)?, &folder)?,
+                (None, Some(chosen)) if suits(&chosen) => chosen,
+                (None, _) => self.recruit("hub", &folder, wish.agent.as_deref())?,
+            };
+            self.store.set_hub_session(&folder, session.id)?;
+            self.workspace(folder.clone())
+        })
+    }
+
+    pub(super) fn list_workspaces(&self, _: Nothing) -> HubResult<Workspaces> {
+        let known = self.store.hub_workspaces()?.into_iter().map(|(folder, _)| self.workspace(folder));
+        Ok(Workspaces { workspaces: known.collect::<HubResult<_>>()? })
+    }
+
+    /// The one that is named, or else the named session's, or else the only one there can be.
+    pub(super) fn folder_meant(&self, workspace: Option<&str>, session: Option<&Session>) -> HubResult<PathBuf> {
+        let known = self.store.hub_workspaces()?;
+        let folder = match (workspace, session, known.as_slice()) {
+            (Some(named), ..) => return self.folder(named),
+            (None, Some(session), _) => self.tasks.sessions.workspace(session),
+            (None, None, [(only, _)]) => only.clone(),
+            (None, None, []) => self.config.workspace.clone(),
+            (None, None, several) => {
+                let paths: Vec<_> = several.iter().map(|(path, _)| path.to_string_lossy()).collect();
+                return Err(HubError::Invalid(self.lang().hub_which_workspace(&paths.join(", "))));
+            }
+        };
+        if folder == self.config.workspace {
+            // If this fails, the next step says why.
+            let _ = std::fs::create_dir_all(&folder);
+        }
+        self.folder(&folder.to_string_lossy())
+    }
+
+    /// In the one form by which the hub knows it, whatever links lead there.
+    pub(super) fn folder(&self, typed: &str) -> HubResult<PathBuf> {
+        let (lang, path, shown) = (self.lang(), expand_tilde(Path::new(typed)), clip(typed, SHOWN_CHARS));
+        if !path.is_absolute() {
+            return Err(HubError::Invalid(lang.hub_relative_path(&shown)));
+        }
+        let real = path.canonicalize().ok().filter(|real| real.is_dir() && real.to_str().is_some());
+        real.ok_or_else(|| HubError::Invalid(lang.hub_no_such_folder(&shown)))
+    }
+
+    /// One of the owner's own.
+    pub(super) fn session(&self, named: &SessionRef) -> HubResult<Session> {
+        let typed = match named {
+            SessionRef::Id(id) => id.to_string(),
+            SessionRef::Name(name) => name.trim_start_matches('.').to_owned(),
+        };
+        let found = match typed.parse().map(|id| self.store.session(SessionId(id))) {
+            Ok(Err(crate::store::Error::QueryReturnedNoRows)) => None,
+            Ok(by_id) => Some(by_id?),
+            Err(_) => self.store.session_named(OWNER_CREW, &typed)?,
+        };
+        match found.filter(|session| session.crew == OWNER_CREW && session.kind != SessionKind::Errand) {
+            Some(session) if !self.store.is_removed(session.id)? => Ok(session),
+            _ => Err(HubError::NotFound(self.lang().hub_no_such_session(&excerpt(&typed)))),
+        }
+    }
+
+    pub(super) fn working_in(&self, session: Session, folder: &Path) -> HubResult<Session> {
+        if self.works_in(&session, folder) {
+            return Ok(session);
+        }
+        let there = self.tasks.sessions.workspace(&session);
+        let why = self.lang().hub_works_elsewhere(&session.name, &there.to_string_lossy(), &folder.to_string_lossy());
+        Err(HubError::Conflict(why))
+    }
+
+    /// Nothing once it has been removed, or has moved to another folder.
+    pub(super) fn chosen(&self, folder: &Path) -> HubResult<Option<Session>> {
+        let Some(id) = self.store.hub_session(folder)? else { return Ok(None) };
+        let (session, is_removed) = (self.store.session(id)?, self.store.is_removed(id)?);
+        Ok(Some(session).filter(|session| !is_removed && self.works_in(session, folder)))
+    }
+
+    /// A new session, which gets the folder's later tasks.
+    pub(super) fn recruit(&self, prefix: &'static str, folder: &Path, agent: Option<&str>) -> HubResult<Session> {
+        let last = folder.file_name().unwrap_or_default().to_string_lossy();
+        let letters = last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '-' });
+        let name: String = format!("{prefix}-").chars().chain(letters).take(Name::MAX_CHARS).collect();
+        let session = self.tasks.team.recruit(Recruit {
+            crew: OWNER_CREW,
+            name: &Name::parse(name.trim_end_matches('-')).unwrap_or(Name::fixed(prefix)),
+            role: "",
+            kind: SessionKind::Named,
+            parent: None,
+            workspace: Some(folder),
+        })?;
+        agent.map(|agent| self.store.set_agent(session.id, agent, Time::now())).transpose()?;
+        self.store.set_hub_session(folder, session.id)?;
+        Ok(self.store.session(session.id)?)
+    }
+
+    fn works_in(&self, session: &Session, folder: &Path) -> bool {
+        let own = self.tasks.sessions.workspace(session);
+        own == folder || own.canonicalize().is_ok_and(|own| own == folder)
+    }
+
+    fn agent_of(&self, session: &Session) -> String {
+        self.backends.name_for(session.agent.as_deref())
+    }
+
+    fn workspace(&self, folder: PathBuf) -> HubResult<Workspace> {
+        let session = self.chosen(&folder)?;
+        Ok(Workspace {
+            workspace: folder,
+            session_id: session.as_ref().map(|session| session.id.0),
+            agent: session.as_ref().map(|session| self.agent_of(session)),
+            session: session.map(|session| session.name),
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! Work that is done at set times. `docs/schedules.md` describes it. It has never heard of wire formats.
+//!
+//! A file says what is wanted, and its row says how far that has got. A run is begun in the same transaction that
+//! moves the row's next time on, so a crash neither repeats nor loses it.
+
+mod due;
+mod failures;
+mod file;
+mod firing;
+mod oversight;
+mod plans;
+mod sense;
+mod timer;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+pub use file::ScheduleFile;
+pub use sense::examine;
+
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::process::Supervisor;
+use crate::base::text::{Lang, clip};
+use crate::chat::delivery::Courier;
+use crate::chat::question::{Menu, Questions};
+use crate::store::{self, Result, Store};
+use crate::work::session::Sessions;
+use crate::work::team::Team;
+
+pub struct Schedules {
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub sessions: Arc<Sessions>,
+    pub team: Team,
+    pub questions: Questions,
+    pub supervisor: Arc<Supervisor>,
+    pub folder: PathBuf,
+    pub has_wecom: bool,
+    pub lang: Lang,
+    pub timer: Timer,
+}
+
+#[derive(Default)]
+pub struct Timer {
+    bell: Notify,
+    /// Those whose check this process is running.
+    checking: Mutex<HashSet<ScheduleId>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    /// The cause and the remedy, in the user's language.
+    #[error("{0}")]
+    Said(String),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+impl Schedules {
+    pub fn cancel(&self, mut schedule: Schedule) -> Result<()> {
+        self.withdraw(&schedule)?;
+        (schedule.file, schedule.next_at) = (FileState::ToDelete, None);
+        self.save(&schedule)
+    }
+
+    /// Only if the schedule is still as the owner was shown it. Returns it then.
+    pub fn grant(&self, id: ScheduleId, shown: &Reach, now: Time) -> Result<Option<Schedule>> {
+        let is_as_shown = |schedule: &Schedule| schedule.plan.as_ref().is_some_and(|plan| plan.reach == *shown);
+        let Some(mut schedule) = self.store.schedule(id)?.filter(is_as_shown) else { return Ok(None) };
+        schedule.progress.granted = Some(shown.clone());
+        self.agree_to(&mut schedule, now).map(|()| Some(schedule))
+    }
+
+    pub fn run_now(&self, schedule: &mut Schedule, now: Time) -> Result<()> {
+        self.close_questions(schedule.id, |subject| matches!(subject, Subject::MissedRun(_)))?;
+        self.count_outcome(schedule, now)?;
+        self.fire(schedule, now, now)?;
+        self.save(schedule)
+    }
+
+    /// Puts a check, or a change of rights, to the owner.
+    pub fn ask_leave(&self, schedule: &Schedule) -> Result<()> {
+        let (lang, Some(plan)) = (self.lang, &schedule.plan) else { return Ok(()) };
+        self.close_questions(schedule.id, Subject::asks_leave)?;
+        let chat = self.chat_of(plan)?;
+        let whose = match plan.reach.person {
+            OWNER => lang.schedule_is_yours(),
+            other => self.store.wecom_user(other)?.unwrap_or_else(|| chat.name.clone()),
+        };
+        let folder = tidy_path(&self.workspace(plan, &chat)?);
+        let mut lines = vec![
+            lang.schedule_needs_leave(&schedule.name, &clip(&plan.when, 60), &clip(plan.job.text(), 200)),
+            lang.schedule_reach(&whose, &chat.name, &clip(&folder, 200)),
+        ];
+        lines.extend(plan.reach.check.as_ref().map(|command| lang.schedule_would_run(command)));
+        let subject = Subject::ScheduleLeave { schedule: schedule.id, reach: plan.reach.clone() };
+        let menu =
+            Menu { subject, title: lines.join("\n"), options: vec![lang.allow_schedule(), lang.refuse_schedule()] };
+        let asked = if plan.reach.person == OWNER { chat.id } else { self.store.default_chat()? };
+        self.questions.ask(asked, menu, None).map(drop)
+    }
+
+    /// The owner's WeCom chat, if it can take what this WeChat chat would hold.
+    pub fn way_round(&self, chat: &Chat) -> Result<Option<ChatId>> {
+        let applies = self.has_wecom && chat.channel == ChannelKind::Weixin && chat.crew == OWNER_CREW;
+        let chats = self.store.owner_chats()?;
+        Ok(chats.iter().find(|other| applies && other.channel == ChannelKind::Wecom).map(|other| other.id))
+    }
+
+    fn save(&self, schedule: &Schedule) -> Result<()> {
+        self.timer.bell.notify_one();
+        self.store.save_schedule(schedule)
+    }
+
+    fn chat_of(&self, plan: &Plan) -> Result<Chat> {
+        self.store.chat(plan.reach.chat.map_or_else(|| self.store.default_chat(), Ok)?)
+    }
+
+    fn workspace(&self, plan: &Plan, chat: &Chat) -> Result<PathBuf> {
+        Ok(match (&plan.reach.workspace, plan.job.session()) {
+            (Some(workspace), _) => workspace.clone(),
+            (None, Some(session)) => self.sessions.workspace(&self.store.session(session)?),
+            (None, None) => self.sessions.default_workspace(chat.crew),
+        })
+    }
+
+    /// Takes back its questions, and a run that has not begun.
+    fn withdraw(&self, schedule: &Schedule) -> Result<()> {
+        self.drop_waiting_turn(schedule)?;
+        self.close_questions(schedule.id, |_| true)
+    }
+
+    fn close_questions(&self, id: ScheduleId, is_meant: impl Fn(&Subject) -> bool) -> Result<()> {
+        for chat in self.store.chats()? {
+            for Question { id: question, subject, .. } in self.store.open_questions(chat.id)? {
+                if subject.schedule() == Some(id) && is_meant(&subject) {
+                    self.store.close_question(question, Time::now())?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

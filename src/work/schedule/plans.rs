@@ -1,0 +1,247 @@
+//! From a file to a plan, and keeping the folder and the rows in step.
+
+use std::io::ErrorKind;
+
+use super::file::{self, ScheduleFile};
+use super::{Fault, Schedules, due};
+use crate::base::model::*;
+use crate::base::paths::tidy_path;
+use crate::base::text::{excerpt, file_size};
+use crate::language::time_phrase;
+use crate::store::Result;
+
+impl Schedules {
+    /// For the caller, in their chat. The file is written once this is committed.
+    pub fn add(&self, caller: &Caller, mut file: ScheduleFile, now: Time) -> std::result::Result<Schedule, Fault> {
+        file.chat = Some(caller.chat.address.clone());
+        file.person = Some(caller.person.id).filter(|person| *person != OWNER);
+        let session = file.session.as_deref().map(|name| self.session_named(caller, name)).transpose()?;
+        if file.prompt.is_some() {
+            let session = self.store.session(session.unwrap_or(caller.session))?;
+            file.workspace = Some(self.sessions.workspace(&session));
+        }
+        // "In 20 minutes" would mean something else each time that the file is read afresh.
+        let timing =
+            time_phrase::parse(&file.when, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
+        if let [only] = &timing.after(&now.local()).take(2).collect::<Vec<_>>()[..] {
+            let exact = only.strftime("%Y-%m-%d %H:%M:%S").to_string();
+            let exact = exact.strip_suffix(":00").unwrap_or(&exact);
+            // An hour that a change of the clocks repeats has no such name.
+            let first = time_phrase::parse(exact, &now.local()).ok().and_then(|timing| timing.next(&now.local()));
+            if first.is_some_and(|first| first.timestamp().as_second() == only.timestamp().as_second()) {
+                file.when = exact.to_owned();
+            }
+        }
+        let plan = self.plan(&file, Some(caller.chat.id), session, now)?;
+        let mut schedule = self.store.add_schedule(None)?;
+        schedule.source = toml::to_string(&file).map_err(|error| Fault::Said(error.to_string()))?;
+        if schedule.source.len() as u64 > file::MOST_BYTES {
+            return Err(Fault::Said(self.lang.schedule_too_long(&file_size(file::MOST_BYTES))));
+        }
+        schedule.progress =
+            Progress { granted: Some(plan.reach.without_check()), is_disposable: true, ..Progress::default() };
+        (schedule.file, schedule.plan) = (FileState::ToWrite, Some(plan));
+        schedule.count_from(now);
+        if caller.turn.is_some() {
+            self.note_set_by_agent(&mut schedule, caller.chat.id, now)?;
+        }
+        self.save(&schedule)?;
+        Ok(schedule)
+    }
+
+    /// A person who resumes it agrees to how often it runs. An agent that does is as if it had made it.
+    pub fn resume(&self, caller: &Caller, schedule: &mut Schedule, now: Time) -> Result<()> {
+        let was_paused = schedule.plan.as_ref().is_some_and(|plan| plan.is_paused);
+        self.set_paused(schedule, false, now)?;
+        if schedule.awaits_leave() {
+            self.ask_leave(schedule)?;
+        }
+        match caller.turn {
+            None if schedule.awaits_consent() || was_paused => self.agree_to(schedule, now),
+            Some(_) if was_paused => {
+                self.note_set_by_agent(schedule, caller.chat.id, now).and_then(|()| self.save(schedule))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What falls due during a pause is not made up for.
+    pub fn set_paused(&self, schedule: &mut Schedule, is_paused: bool, now: Time) -> Result<()> {
+        let Some(plan) = schedule.plan.as_mut().filter(|plan| plan.is_paused != is_paused) else { return Ok(()) };
+        let Some(source) = file::with_paused(&schedule.source, is_paused) else { return Ok(()) };
+        (plan.is_paused, schedule.source, schedule.file) = (is_paused, source, FileState::ToWrite);
+        schedule.progress.failures = 0;
+        schedule.count_from(now);
+        if is_paused {
+            self.withdraw(schedule)?;
+        }
+        self.save(schedule)
+    }
+
+    /// Says whether any is left that could not be.
+    pub(super) fn write_files(&self) -> Result<bool> {
+        let mut is_behind = false;
+        for schedule in self.store.all_schedules()? {
+            let path = file::path(&self.folder, &schedule.name);
+            let done = match schedule.file {
+                FileState::Saved => continue,
+                FileState::ToWrite => crate::base::disk::rewrite(&path, &schedule.source),
+                FileState::ToDelete => std::fs::remove_file(&path),
+            };
+            match (done, schedule.file) {
+                (Ok(()), FileState::ToWrite) => {
+                    self.store.save_schedule(&Schedule { file: FileState::Saved, ..schedule })?
+                }
+                (Err(error), _) if error.kind() != ErrorKind::NotFound => {
+                    tracing::warn!("could not change {}, and will try again: {error}", path.display());
+                    is_behind = true;
+                }
+                _ => self.store.forget_schedule(schedule.id)?,
+            }
+        }
+        Ok(is_behind)
+    }
+
+    pub(super) fn read_files(&self, now: Time) -> Result<()> {
+        let Ok(mut files) = file::read_folder(&self.folder)
+            .inspect_err(|error| tracing::warn!("could not read {}: {error}", self.folder.display()))
+        else {
+            return Ok(());
+        };
+        self.store.atomically(|| {
+            for schedule in self.store.all_schedules()? {
+                match files.remove(&schedule.name) {
+                    _ if schedule.file != FileState::Saved => {}
+                    Some(Ok(text)) if text == schedule.source && schedule.fault.is_none() => {}
+                    Some(text) => self.adopt(schedule, text, now)?,
+                    None => self.withdraw(&schedule).and_then(|()| self.store.forget_schedule(schedule.id))?,
+                }
+            }
+            for (name, text) in files {
+                self.adopt(self.store.add_schedule(Some(&name))?, text, now)?;
+            }
+            self.close_moot_questions()
+        })
+    }
+
+    fn adopt(&self, mut schedule: Schedule, text: std::io::Result<String>, now: Time) -> Result<()> {
+        let path = file::path(&self.folder, &schedule.name);
+        if text.as_ref().is_ok_and(|text| *text != schedule.source)
+            && let Some(note) = crate::base::disk::encoding_note(&path, self.lang)
+        {
+            self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, note))?;
+        }
+        let read = text.map_err(|error| Fault::Said(self.lang.schedule_unreadable(&error.to_string())));
+        let plan = read.and_then(|text| {
+            schedule.source = text;
+            self.reread(&schedule, now)
+        });
+        schedule.progress.is_disposable = false;
+        match plan {
+            Err(Fault::Store(error)) => return Err(error),
+            Err(Fault::Said(fault)) => {
+                if schedule.fault.as_ref() != Some(&fault) {
+                    let text = self.lang.schedule_file_broken(&tidy_path(&path), &fault);
+                    self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, text))?;
+                }
+                (schedule.fault, schedule.next_at) = (Some(fault), None);
+            }
+            Ok(plan) => self.change_plan(&mut schedule, plan, now)?,
+        }
+        self.store.save_schedule(&schedule)
+    }
+
+    fn change_plan(&self, schedule: &mut Schedule, plan: Plan, now: Time) -> Result<()> {
+        let old = schedule.plan.replace(plan.clone());
+        schedule.fault = None;
+        // An edit must not swallow a run that is due.
+        if old.as_ref().is_some_and(|old| old.when == plan.when && !old.is_paused) {
+            schedule.next_at = due::next(&plan, schedule.progress.counted_at);
+        } else {
+            schedule.count_from(now);
+        }
+        let is_set_anew =
+            old.as_ref().is_none_or(|old| old.is_paused || old.when != plan.when || old.reach != plan.reach);
+        if !plan.is_paused && old.as_ref() != Some(&plan) {
+            self.note_edit(schedule, is_set_anew, now)?;
+        }
+        if plan.is_paused {
+            self.withdraw(schedule)
+        } else if !schedule.awaits_leave() {
+            schedule.progress.granted = Some(plan.reach);
+            self.close_questions(schedule.id, Subject::asks_leave)
+        } else if is_set_anew {
+            self.ask_leave(schedule)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Nothing says who wrote a file, so it is taken for an agent's if any may have.
+    fn note_edit(&self, schedule: &mut Schedule, is_set_anew: bool, now: Time) -> Result<()> {
+        let owners_chat = self.store.default_chat()?;
+        match (self.sessions.may_have_been_at_work(now)?, is_set_anew) {
+            (true, true) => self.note_set_by_agent(schedule, owners_chat, now)?,
+            (true, false) => schedule.progress.unannounced = Some((owners_chat, now)),
+            (false, true) => schedule.progress.consent = Consent::Given,
+            (false, false) => {}
+        }
+        schedule.progress.failures = 0;
+        Ok(())
+    }
+
+    /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
+    fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<Plan, Fault> {
+        let (lang, old) = (self.lang, schedule.plan.as_ref());
+        let file = ScheduleFile::parse(&schedule.source, lang).map_err(Fault::Said)?;
+        let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
+        let person = file.person.unwrap_or(OWNER);
+        let caller = || {
+            let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
+            let heard = self.store.heard_in(chat.id, person)?;
+            heard.map(|person| Caller::speaking(person, chat)).ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))
+        };
+        // The number may be nobody's.
+        if person != old.map_or(OWNER, |old| old.reach.person) {
+            caller()?;
+        }
+        let session = match (&file.session, old.map(|old| (&old.job, &old.reach))) {
+            (None, _) => None,
+            (Some(name), Some((Job::Prompt { session: Some((known, id)), .. }, reach)))
+                if name == known && (reach.person, reach.chat) == (person, chat) && !self.store.is_removed(*id)? =>
+            {
+                Some(*id)
+            }
+            (Some(name), _) => Some(self.session_named(&caller()?, name)?),
+        };
+        self.plan(&file, chat, session, old.filter(|old| old.when == file.when).map_or(now, |old| old.said_at))
+    }
+
+    fn plan(
+        &self,
+        file: &ScheduleFile,
+        chat: Option<ChatId>,
+        session: Option<SessionId>,
+        said_at: Time,
+    ) -> std::result::Result<Plan, Fault> {
+        let plan = file.plan(chat, session, said_at, self.lang).map_err(Fault::Said)?;
+        let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
+        if plan.reach.check.is_some() && self.store.guest(crew)?.is_some() {
+            return Err(Fault::Said(self.lang.no_checks_for_guests()));
+        }
+        Ok(plan)
+    }
+
+    fn chat_named(&self, name: &str, old: Option<&Plan>) -> std::result::Result<ChatId, Fault> {
+        let mut chats = self.store.chats()?;
+        chats.retain(|chat| chat.address == name || fold(&chat.name) == fold(name));
+        let known = old.and_then(|old| old.reach.chat);
+        let best = chats.iter().max_by_key(|chat| (Some(chat.id) == known, chat.address == name));
+        best.map(|chat| chat.id).ok_or_else(|| Fault::Said(self.lang.schedule_names_no_chat(&excerpt(name))))
+    }
+
+    fn session_named(&self, caller: &Caller, name: &str) -> std::result::Result<SessionId, Fault> {
+        let found = self.team.find(caller, name)?;
+        found.map(|session| session.id).ok_or_else(|| Fault::Said(self.lang.no_such_session(&excerpt(name))))
+    }
+}

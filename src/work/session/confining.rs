@@ -1,0 +1,142 @@
+//! Gets the agent of a guest, a member or a group ready to start: confined, or with the owner's rights for a trusted member.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Parts, Sessions, budget, prices};
+use crate::agent::{AgentError, Launch};
+use crate::base::config::{Price, Program};
+use crate::base::model::*;
+use crate::base::process::{Confinement, gaps};
+use crate::chat::question::Menu;
+use crate::policy::guest::{Crew, Unfit, history};
+use crate::policy::relay::Account;
+use crate::store::Result;
+
+/// All that is needed from the store, so that the rest can be done off the daemon's thread.
+pub struct Preparation {
+    sessions: Arc<Sessions>,
+    conversation: Conversation,
+    crew: Crew,
+    runs_as: RunsAs,
+    /// The conversations whose histories are in the other home: this one, or the one that it is a fork of.
+    elsewhere: Vec<Conversation>,
+}
+
+/// The relay's view of a crew's budget.
+struct CrewAccount {
+    sessions: Arc<Sessions>,
+    crew: CrewId,
+}
+
+impl Sessions {
+    /// Returns the confinement for a command in a crew's workspace, or why it cannot run.
+    pub fn confinement_in(
+        self: &Arc<Self>,
+        crew: CrewId,
+        workspace: &Path,
+    ) -> Result<std::result::Result<Confinement, Unfit>> {
+        Ok(self.parts.guests.for_command(&self.confined_crew(crew)?, workspace).map(|(confinement, _)| confinement))
+    }
+
+    fn confined_crew(self: &Arc<Self>, id: CrewId) -> Result<Crew> {
+        let account = Arc::new(CrewAccount { sessions: self.clone(), crew: id });
+        Ok(Crew { id, tolerated: self.parts.store.tolerated_gaps(id)?, account })
+    }
+}
+
+impl Preparation {
+    /// Returns nothing for the owner's own sessions.
+    pub fn of(sessions: &Arc<Sessions>, conversation: &Conversation, runs_as: RunsAs) -> Result<Option<Preparation>> {
+        let store = &sessions.parts.store;
+        let crew = store.session(conversation.session)?.crew;
+        if crew == OWNER_CREW {
+            return Ok(None);
+        }
+        let parent = match &conversation.lineage {
+            Some(Lineage::Fork(folder)) => folder.file_name().and_then(|name| name.to_str()?.parse().ok()),
+            _ => None,
+        };
+        let mut elsewhere = Vec::new();
+        for id in [conversation.id].into_iter().chain(parent.map(ConversationId)) {
+            if store.ran_as(id)?.is_some_and(|before| before != runs_as) {
+                elsewhere.push(store.conversation(id)?);
+            }
+        }
+        let (crew, sessions, conversation) = (sessions.confined_crew(crew)?, sessions.clone(), conversation.clone());
+        Ok(Some(Preparation { sessions, conversation, crew, runs_as, elsewhere }))
+    }
+
+    /// Returns the launch with its confinement, once the history is where the agent will look for it.
+    pub async fn finish(self, launch: Launch) -> std::result::Result<Launch, AgentError> {
+        let (store, conversation, runs_as) = (self.sessions.parts.store.clone(), self.conversation.id, self.runs_as);
+        let failed = |error: &dyn std::fmt::Display| AgentError::Gone(format!("it could not be confined: {error}"));
+        let launch = match tokio::task::spawn_blocking(|| self.prepare(launch)).await.map_err(|error| failed(&error))? {
+            Ok(launch) => launch,
+            Err(Unfit::Refused(why)) => return Err(AgentError::NotAllowed(why)),
+            Err(Unfit::Io(error)) => return Err(failed(&error)),
+        };
+        store.set_ran_as(conversation, runs_as).map_err(|error| failed(&error))?;
+        Ok(launch)
+    }
+
+    fn prepare(self, mut launch: Launch) -> std::result::Result<Launch, Unfit> {
+        let Parts { config, home, guests, .. } = &self.sessions.parts;
+        let name = self.sessions.agent_name(&self.conversation);
+        let (Some(program), Ok(backend)) = (config.agents.named(&name), self.sessions.backend(&self.conversation))
+        else {
+            return Err(Unfit::Refused(config.language.agent_missing(&name)));
+        };
+        if self.runs_as == RunsAs::Crew {
+            self.check_consent()?;
+            let found = Program { bin: Some(backend.program()), ..program.clone() };
+            launch.confinement = Some(guests.for_agent(&self.crew, &found, &launch)?);
+        }
+        for history in self.elsewhere.iter().filter_map(|past| backend.history(&home.conversation_folder(past))) {
+            history::carry(program, &history, &home.guest_home(self.crew.id), self.runs_as)?;
+        }
+        Ok(launch)
+    }
+
+    /// Where this computer leaves more open than the owner has agreed to, the owner is asked.
+    fn check_consent(&self) -> std::result::Result<(), Unfit> {
+        let gaps = gaps();
+        if gaps.iter().all(|gap| self.crew.tolerated.contains(gap)) {
+            return Ok(());
+        }
+        let parts = &self.sessions.parts;
+        let asked = parts.store.atomically(|| ask_for_consent(parts, self.conversation.session, gaps));
+        asked.map_err(std::io::Error::other)?;
+        Err(Unfit::Refused(parts.config.language.waits_for_consent()))
+    }
+}
+
+fn ask_for_consent(parts: &Parts, session: SessionId, gaps: Vec<Gap>) -> Result<()> {
+    let (Parts { store, questions, .. }, lang) = (parts, parts.config.language);
+    let (crew, owners) = (store.session(session)?.crew, store.default_chat()?);
+    let chat = store.chats()?.into_iter().find(|chat| chat.crew == crew);
+    let who = chat.map(|chat| format!("{}（{}）", chat.name, lang.kind_of_chat(&chat))).unwrap_or_default();
+    let title = lang.consent_to_gaps(&who, &lang.gaps(&gaps), &lang.how_to_close(&gaps));
+    let subject = Subject::Exemption(Exemption::Gaps { session, gaps });
+    if questions.open(owners)?.waiting.iter().all(|question| question.subject != subject) {
+        questions.ask(owners, Menu { subject, title, options: vec![lang.run_as_it_is(), lang.do_not_run()] }, None)?;
+    }
+    Ok(())
+}
+
+impl Account for CrewAccount {
+    fn objection(&self) -> Option<String> {
+        let parts = &self.sessions.parts;
+        budget::objection_to_relaying(parts, self.crew).unwrap_or_else(|_| Some(parts.config.language.internal_error()))
+    }
+
+    fn book(&self, model: &ModelName, usage: Usage, endpoints_prices: &BTreeMap<String, Price>) {
+        let Parts { store, config, .. } = &self.sessions.parts;
+        let own = endpoints_prices.clone().into_iter().chain(config.prices.clone()).collect();
+        let (usage, today) = (prices::estimate(usage, Some(model), &own), Period::Today.bounds(Time::now()).0);
+        if let Err(error) = store.add_relayed(self.crew, today, usage) {
+            tracing::error!("storage failed, so a relayed call is not counted: {error}");
+        }
+    }
+}

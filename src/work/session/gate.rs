@@ -1,0 +1,96 @@
+//! Holds a tool call up against the approval policy, in the setting of its turn.
+
+use std::path::{Path, PathBuf};
+
+use super::Parts;
+use crate::base::model::*;
+use crate::base::paths::user_home;
+use crate::policy::approval::{self, Scene, Verdict};
+use crate::store::Result;
+use crate::work::steward;
+
+/// Why the steward's brake stops the call, if it does. That comes before any mode, rule or window.
+pub fn brake(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
+    if call.deeds.is_empty() {
+        return Ok(None);
+    }
+    steward::brake(&parts.store, turn, || in_scene(parts, turn, |scene| approval::does_work(call, scene)))
+}
+
+pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
+    in_scene(parts, turn, |scene| approval::judge(call, scene))
+}
+
+fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> Result<T> {
+    let Parts { store, config, home, .. } = parts;
+    let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
+    let mode = match turn.person.role {
+        Role::Owner if crew == OWNER_CREW => config.approval.mode,
+        // In a group even the owner's turns follow on what others have said.
+        Role::Owner | Role::Member => config.approval.mode.max(Mode::Danger),
+        // Their everyday work is no business of the owner's, and the rest always is.
+        Role::Guest => Mode::Danger,
+    };
+    // What the owner has forbidden is forbidden to everyone.
+    let applies = |of: CrewId, rule: &Rule| of == crew || (of == OWNER_CREW && matches!(rule, Rule::Deny(_)));
+    let rules = store.rules()?.into_iter().filter(|(_, of, rule)| applies(*of, rule)).map(|(.., rule)| rule);
+    let is_confined = store.runs_as(crew, turn.person.id)? == RunsAs::Crew;
+    let sees_files = !is_confined || store.tolerated_gaps(crew)?.contains(&Gap::Files);
+    let (user_home, mut scratch) = match is_confined {
+        true => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
+        false => (user_home(), vec![std::env::temp_dir()]),
+    };
+    // An isolated agent has its own of these. Where it is not held at all, they are the owner's.
+    if !(is_confined && sees_files) {
+        scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
+    }
+    let scene = Scene {
+        mode,
+        workspace: &resolve(&conversation.workspace),
+        user_home: &resolve(&user_home),
+        wecrew_home: &resolve(home.root()),
+        readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
+        scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
+        guards_reads: crew != OWNER_CREW && sees_files && turn.person.role != Role::Guest,
+        rules: &rules.collect::<Vec<_>>(),
+        window: store.has_window(turn.session, Time::now())?,
+        resolve: &resolve,
+    };
+    Ok(weigh(&scene))
+}
+
+/// A link that leads nowhere yet is followed too, since writing to it creates its target.
+fn resolve(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Some(known) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { break };
+        let rest = path.strip_prefix(known).unwrap_or(Path::new(""));
+        match (known.canonicalize(), known.read_link()) {
+            (Ok(real), _) => return real.join(rest).components().collect(),
+            (_, Ok(target)) => path = known.with_file_name("").join(target).join(rest).components().collect(),
+            _ => break,
+        }
+    }
+    path
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn links_are_followed_whether_or_not_their_target_exists() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::create_dir(root.join("real")).unwrap();
+        for (link, target) in [("near", "real"), ("dangling", "near/new.txt"), ("loop", "loop")] {
+            symlink(target, root.join(link)).unwrap();
+        }
+        assert_eq!(resolve(&root.join("near/a/b")), root.join("real/a/b"));
+        assert_eq!(resolve(&root.join("dangling")), root.join("real/new.txt"));
+        assert_eq!(resolve(&root.join("loop")), root.join("loop"));
+    }
+}

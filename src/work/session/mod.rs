@@ -1,0 +1,338 @@
+//! The session manager: queues, turns, eviction and recovery. It has never heard of wire formats or operations.
+//!
+//! A session's queue is its stored turns. While it has any, or a live agent, one `Runner` task serves it. The methods
+//! here change the store and then signal that task, so they can be part of the caller's transaction.
+
+mod active;
+mod artifacts;
+mod brake;
+mod budget;
+mod confining;
+mod ending;
+mod explain;
+mod gate;
+mod material;
+mod mentions;
+mod models;
+pub mod news;
+mod notes;
+mod prices;
+mod prompt;
+mod pulled;
+mod queue;
+mod record;
+mod runner;
+mod slots;
+mod starting;
+mod unsaved;
+mod waits;
+mod workload;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, mpsc, oneshot};
+
+pub use explain::explain;
+pub use queue::Place;
+
+use crate::agent::pane::Panes;
+use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
+use crate::base::config::{Config, Home, LiveConfig};
+use crate::base::model::*;
+use crate::base::process::Supervisor;
+use crate::chat::delivery::Courier;
+use crate::chat::question::Questions;
+use crate::library::briefing::Briefer;
+use crate::policy::guest::Guests;
+use crate::policy::tokens::Passes;
+use crate::store::{Result, Store};
+use crate::workspace::outbox::Outbox;
+
+/// What the manager works with.
+pub struct Parts {
+    pub config: LiveConfig,
+    pub home: Home,
+    pub store: Store,
+    pub courier: Arc<Courier>,
+    pub questions: Questions,
+    pub outbox: Outbox,
+    pub supervisor: Arc<Supervisor>,
+    pub briefer: Briefer,
+    pub backends: Backends,
+    pub guests: Guests,
+    pub passes: Passes,
+    pub panes: Panes,
+    pub workload: workload::Workload,
+    pub bridge: Bridge,
+    pub switchboard: Arc<Switchboard>,
+    pub tools: Vec<ToolSpec>,
+    /// Where agents' calls to those tools go.
+    pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
+    pub news: broadcast::Sender<news::TurnNews>,
+}
+
+pub struct Sessions {
+    parts: Parts,
+    slots: Arc<slots::Slots>,
+    /// Absent once the daemon is stopping.
+    runners: Mutex<Option<HashMap<SessionId, mpsc::UnboundedSender<Signal>>>>,
+}
+
+enum Signal {
+    /// The store has changed.
+    Look,
+    /// Have the agent ready for the current conversation.
+    Warm,
+    /// End the running turn and all that it left running. The reply comes when that is done, and says whether a
+    /// background job or a chore was ended.
+    Stop(oneshot::Sender<bool>),
+    /// End this turn, if it is the one that runs, and go on with the queue.
+    Interrupt(TurnId),
+    /// End the running turn and the process.
+    Recycle,
+    /// End the process once no turn runs, and leave it down.
+    Kill,
+    /// End the process when it is between turns.
+    Release,
+    /// The daemon is stopping. The sender is dropped when the agent is gone.
+    Quit(oneshot::Sender<()>),
+    Answer(QuestionId, Choice),
+    Chore(Chore),
+}
+
+/// Something to do with the agent other than a turn. No turn starts while one is under way.
+struct Chore {
+    conversation: ConversationId,
+    timing: Timing,
+    run: ChoreFn,
+}
+
+type ChoreFn = Box<dyn FnOnce(AgentResult<Arc<dyn Agent>>) -> BoxFuture<'static, ()> + Send>;
+
+pub type AgentResult<T> = std::result::Result<T, AgentError>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// Beside the running turn, if there is one.
+    AtOnce,
+    /// Between turns, and not before this one has run.
+    After(Option<TurnId>),
+}
+
+impl Sessions {
+    pub fn new(parts: Parts) -> Arc<Sessions> {
+        let slots = slots::Slots::new(parts.config.agents.max_live);
+        Arc::new(Sessions { parts, slots, runners: Mutex::new(Some(HashMap::new())) })
+    }
+
+    /// Takes up what the last daemon left: each runner reports a turn that was cut off, then runs those that had not begun.
+    pub fn recover(self: &Arc<Self>) -> Result<()> {
+        let left = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_questions()?];
+        self.parts.panes.recover().into_iter().chain(left.concat()).for_each(|session| self.look(session));
+        Ok(())
+    }
+
+    /// Returns when every agent is gone. Running turns are cut off, and reported as such.
+    pub async fn quit(&self) {
+        let runners = self.runners.lock().take().unwrap_or_default();
+        let told = runners.values().map(|runner| {
+            let (sender, gone) = oneshot::channel();
+            let _ = runner.send(Signal::Quit(sender));
+            gone
+        });
+        futures_util::future::join_all(told).await;
+    }
+
+    pub fn running_turns(&self) -> tokio::sync::watch::Receiver<usize> {
+        self.parts.workload.running()
+    }
+
+    /// No turn begins until `unpause`.
+    pub fn pause(&self) {
+        self.parts.workload.set_paused(true);
+    }
+
+    pub fn unpause(self: &Arc<Self>) -> Result<()> {
+        self.parts.workload.set_paused(false);
+        self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
+        Ok(())
+    }
+
+    pub fn follow_settings(&self, old: &Config) {
+        let agents = &self.parts.config.agents;
+        self.slots.resize(agents.max_live);
+        // An agent that was started ahead of a first message would still be the old default.
+        if agents.default != old.agents.default {
+            self.release_all();
+        }
+        self.signal_all(|| Signal::Look);
+    }
+
+    pub fn workspace(&self, session: &Session) -> PathBuf {
+        session.workspace.clone().unwrap_or_else(|| self.default_workspace(session.crew))
+    }
+
+    pub fn default_workspace(&self, crew: CrewId) -> PathBuf {
+        match crew {
+            OWNER_CREW => self.parts.config.workspace.clone(),
+            guests => self.parts.home.guest_workspace(guests),
+        }
+    }
+
+    /// The one that a message sent now would go to.
+    pub fn conversation(&self, session: SessionId) -> Result<Conversation> {
+        let store = &self.parts.store;
+        store.conversation_in(session, &self.workspace(&store.session(session)?), Time::now())
+    }
+
+    pub fn agent_name(&self, conversation: &Conversation) -> String {
+        self.parts.backends.name_for(conversation.agent.as_deref())
+    }
+
+    pub fn backend(&self, conversation: &Conversation) -> AgentResult<Arc<dyn Backend>> {
+        self.parts.backends.named(&self.agent_name(conversation))
+    }
+
+    pub fn panes(&self) -> &Panes {
+        &self.parts.panes
+    }
+
+    /// Only the owner's own do: whoever sits at a pane has the whole computer.
+    pub fn belongs_in_pane(&self, conversation: &Conversation) -> Result<bool> {
+        let (Parts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
+        Ok(store.is_in_pane(id)?.unwrap_or(config.tmux.always)
+            && store.session(id)?.crew == OWNER_CREW
+            && !store.is_removed(id)?
+            && panes.check(&self.agent_name(conversation)).is_ok())
+    }
+
+    /// For the answer of a turn that no chat has heard, and that one is to hear after all.
+    pub fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
+        let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
+        let changed = changes
+            .map(|(_, changes)| crate::workspace::changes::render::summary(&changes, self.parts.config.language));
+        ending::signed_answer(&self.parts, turn, text, changed)
+    }
+
+    /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work
+    /// other than a turn was ended.
+    pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = bool> + use<>> {
+        self.hold_queue(session, None)?;
+        let (sender, stopped) = oneshot::channel();
+        self.signal(session, Signal::Stop(sender));
+        Ok(stopped.map(std::result::Result::unwrap_or_default))
+    }
+
+    pub fn interrupt(self: &Arc<Self>, turn: &Turn) {
+        self.signal(turn.session, Signal::Interrupt(turn.id));
+    }
+
+    pub fn recycle(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Recycle);
+    }
+
+    pub fn kill(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Kill);
+    }
+
+    pub fn release(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Release);
+    }
+
+    pub fn release_all(&self) {
+        self.signal_all(|| Signal::Release);
+    }
+
+    /// Why no model may be called for this session, if none may.
+    pub fn objection(&self, session: SessionId) -> Result<Option<String>> {
+        budget::objection(&self.parts, session)
+    }
+
+    pub fn budget(&self, crew: CrewId) -> Result<Option<budget::Budget>> {
+        budget::of(&self.parts, crew)
+    }
+
+    pub fn look(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Look);
+    }
+
+    pub fn warm(self: &Arc<Self>, session: SessionId) {
+        self.signal(session, Signal::Warm);
+    }
+
+    pub fn answer(self: &Arc<Self>, session: SessionId, question: QuestionId, choice: Choice) {
+        self.signal(session, Signal::Answer(question, choice));
+    }
+
+    /// Whether its agent is running or starting.
+    pub fn is_live(&self, session: SessionId) -> bool {
+        self.slots.holds(session)
+    }
+
+    /// Whether any agent is running, or was within the last minute.
+    pub fn may_have_been_at_work(&self, now: Time) -> Result<bool> {
+        let is_any_live = self.runners.lock().as_ref().is_some_and(|runners| !runners.is_empty());
+        Ok(is_any_live || self.parts.store.has_turn_ended_since(now - std::time::Duration::from_secs(60))?)
+    }
+
+    fn has_room_for(&self, session: SessionId) -> bool {
+        self.is_live(session) || self.slots.has_room_for(session)
+    }
+
+    /// Does something with the session's agent, started if need be. It takes its place in line now, not when awaited.
+    pub fn with_agent<T, Job, Done>(
+        self: &Arc<Self>,
+        conversation: &Conversation,
+        timing: Timing,
+        job: Job,
+    ) -> BoxFuture<'static, AgentResult<T>>
+    where
+        T: Send + 'static,
+        Job: FnOnce(Arc<dyn Agent>) -> Done + Send + 'static,
+        Done: Future<Output = AgentResult<T>> + Send,
+    {
+        let (sender, result) = oneshot::channel();
+        let run = Box::new(move |agent: AgentResult<Arc<dyn Agent>>| {
+            async move { drop(sender.send(async move { job(agent?).await }.await)) }.boxed()
+        });
+        self.signal(conversation.session, Signal::Chore(Chore { conversation: conversation.id, timing, run }));
+        result.map(|result| result.unwrap_or_else(|_| Err(AgentError::Gone("it was stopped".into())))).boxed()
+    }
+
+    fn signal(self: &Arc<Self>, session: SessionId, signal: Signal) {
+        match self.parts.store.is_pull_worker(session).unwrap_or_default() {
+            true => self.signal_pulled(session, signal),
+            false => self.signal_runner(session, signal),
+        }
+    }
+
+    fn signal_runner(self: &Arc<Self>, session: SessionId, signal: Signal) {
+        let mut runners = self.runners.lock();
+        let Some(runners) = runners.as_mut() else { return };
+        let runner = runners.entry(session).or_insert_with(|| {
+            let (sender, signals) = mpsc::unbounded_channel();
+            tokio::spawn(runner::serve(self.clone(), session, signals));
+            sender
+        });
+        // A runner takes itself off the list before it ends.
+        let _ = runner.send(signal);
+    }
+
+    fn signal_all(&self, signal: fn() -> Signal) {
+        self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(signal())));
+    }
+
+    /// False if a signal has come in the meantime, which the runner must then stay for.
+    fn retire(&self, session: SessionId, signals: &mpsc::UnboundedReceiver<Signal>) -> bool {
+        let mut runners = self.runners.lock();
+        if let Some(runners) = runners.as_mut().filter(|_| signals.is_empty()) {
+            runners.remove(&session);
+        }
+        signals.is_empty()
+    }
+}

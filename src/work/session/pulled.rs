@@ -1,0 +1,51 @@
+//! The turns of a pull worker. It has no runner, so whoever speaks for it starts and ends them.
+
+use super::{Sessions, Signal, ending, prompt};
+use crate::agent::AgentError;
+use crate::base::model::*;
+use crate::store::Result;
+
+impl Sessions {
+    /// Its next turn with the prompt, if it has none running.
+    pub fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
+        let (store, lang) = (&self.parts.store, self.parts.config.language);
+        let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
+        let (speaker, attachments) = (store.speaker_in_group(&turn)?, store.attachments_of_turn(turn.id)?);
+        let words = turn.request.text.as_str().into();
+        let Some(prompt) = prompt::for_turn(&turn, words, speaker.as_deref(), &attachments, lang) else {
+            return Ok(None);
+        };
+        Ok(Some((store.start_turn(turn.id, Time::now())?, prompt.text.for_pull_worker())))
+    }
+
+    pub fn end_pulled(&self, turn: &Turn, state: TurnState) -> Result<()> {
+        let (parts, said) = (&self.parts, turn.work.text());
+        parts.store.end_turn(turn, state, Time::now())?;
+        if turn.thread.audience.is_chat() && !said.is_empty() {
+            parts.courier.post(turn.reply_to, &ending::signed_answer(parts, turn, said, None)?)?;
+        }
+        parts.courier.wake(turn.reply_to);
+        Ok(())
+    }
+
+    pub(super) fn signal_pulled(&self, worker: SessionId, signal: Signal) {
+        if let Err(error) = self.stand_in_for_runner(worker, signal) {
+            tracing::error!("session {worker}: storage failed: {error}");
+        }
+    }
+
+    /// All that can be done to it is to end its turn, of which it hears when it next calls.
+    fn stand_in_for_runner(&self, worker: SessionId, signal: Signal) -> Result<()> {
+        match (signal, self.parts.store.running_turn(worker)?) {
+            (Signal::Interrupt(turn), Some(running)) if turn != running.id => {}
+            (Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle, Some(running)) => {
+                self.end_pulled(&running, TurnState::Stopped)?
+            }
+            (Signal::Chore(chore), _) => {
+                tokio::spawn((chore.run)(Err(AgentError::Refused(self.parts.config.language.worker_is_elsewhere()))));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Putting turns into a session's queue, and holding them there.
+
+use std::sync::Arc;
+
+use super::{Sessions, prompt};
+use crate::base::config::Busy;
+use crate::base::model::*;
+use crate::base::text::Lang;
+use crate::store::{NewTurn, Result};
+
+/// Where a new turn stands.
+#[derive(Debug, PartialEq)]
+pub enum Place {
+    First,
+    /// First in its session, but `max_live` other agents are busy.
+    WaitingForRoom,
+    Behind(u32),
+    InRunningTurn,
+    /// The agent takes it only once it has answered.
+    AtEndOfTurn,
+}
+
+impl Place {
+    /// Of a message that joins the running turn.
+    pub fn within(conversation: &Conversation) -> Place {
+        if conversation.lacks(Ability::Steering) { Place::AtEndOfTurn } else { Place::InRunningTurn }
+    }
+
+    /// Empty when the turn just begins.
+    pub fn describe(&self, lang: Lang) -> String {
+        match self {
+            Place::First => String::new(),
+            Place::WaitingForRoom => lang.waiting_for_room(),
+            Place::Behind(ahead) => lang.queued(*ahead),
+            Place::InRunningTurn => lang.steered(),
+            Place::AtEndOfTurn => lang.steered_later(),
+        }
+    }
+}
+
+impl Sessions {
+    /// Queues a turn, which takes up the attachments that are waiting in the chat.
+    pub fn submit(self: &Arc<Self>, caller: &Caller, request: &Request, urgent: bool) -> Result<(TurnId, Place)> {
+        let (store, now) = (&self.parts.store, Time::now());
+        let conversation = self.conversation(caller.session)?;
+        let running = store.running_turn(caller.session)?;
+        let urgent = urgent || self.parts.config.agents.busy == Busy::Steer;
+        let place = match (&running, store.queued_count(caller.session)?) {
+            (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id, caller.person) => {
+                Place::within(&conversation)
+            }
+            (Some(_), _) if urgent => Place::Behind(1),
+            (None, 0) if self.has_room_for(caller.session) => Place::First,
+            (None, 0) => Place::WaitingForRoom,
+            (running, queued) => Place::Behind(queued + u32::from(running.is_some())),
+        };
+        // Between turns, urgency would only put it ahead of the message that it follows.
+        let state = if urgent && running.is_some() { TurnState::Urgent } else { TurnState::Queued };
+        let (person, reply_to) = (caller.person.id, caller.chat.id);
+        let turn = store.add_turn(
+            NewTurn {
+                conversation: &conversation,
+                person,
+                reply_to,
+                cause: Cause::Message,
+                request,
+                state,
+                thread: Thread::default(),
+            },
+            now,
+        )?;
+        for attachment in store.unclaimed_attachments(reply_to)? {
+            store.attach(turn, attachment.id, now)?;
+        }
+        self.parts.courier.wake(reply_to);
+        self.look(caller.session);
+        Ok((turn, place))
+    }
+
+    /// Queues a turn that no message led to.
+    pub fn enqueue(self: &Arc<Self>, new: NewTurn) -> Result<TurnId> {
+        self.parts.courier.wake(new.reply_to);
+        self.look(new.conversation.session);
+        self.parts.store.add_turn(new, Time::now())
+    }
+
+    /// Queues a turn that goes on with one that did not finish.
+    pub fn carry_on(self: &Arc<Self>, unfinished: &Turn, caller: &Caller) -> Result<()> {
+        let (store, now) = (&self.parts.store, Time::now());
+        let inputs: Vec<Turn> =
+            [unfinished.clone()].into_iter().chain(store.turns_merged_into(unfinished.id)?).collect();
+        let text = inputs.iter().map(|input| input.request.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        let mut request = Request { text, ..unfinished.request.clone() };
+        if matches!(unfinished.work.trouble, Some(Trouble::Cut(_))) && !request.frame.contains(prompt::WRITE_ON) {
+            request.frame = format!("{}\n{}", request.frame, prompt::WRITE_ON).trim().to_owned();
+        }
+        // It goes ahead of the messages that the same budget has held.
+        let is_first = matches!(unfinished.work.trouble, Some(Trouble::OverBudget(_)));
+        let new = NewTurn {
+            conversation: &store.conversation(unfinished.conversation)?,
+            person: caller.person.id,
+            reply_to: caller.chat.id,
+            cause: Cause::CarryOn(unfinished.id),
+            request: &request,
+            thread: Thread::default(),
+            state: if is_first { TurnState::Urgent } else { TurnState::Queued },
+        };
+        let turn = store.add_turn(new, now)?;
+        for input in &inputs {
+            store.attachments_of_turn(input.id)?.iter().try_for_each(|file| store.attach(turn, file.id, now))?;
+        }
+        self.look(unfinished.session);
+        Ok(())
+    }
+
+    /// Turns that nobody attends end instead, with the trouble if there is any.
+    pub(super) fn hold_queue(self: &Arc<Self>, session: SessionId, trouble: Option<&str>) -> Result<()> {
+        let store = &self.parts.store;
+        for mut turn in
+            [store.turns_in(session, TurnState::Urgent)?, store.turns_in(session, TurnState::Queued)?].concat()
+        {
+            self.parts.courier.wake(turn.reply_to);
+            turn.work.trouble = trouble.map(|why| Trouble::Failed(why.to_owned()));
+            match trouble {
+                _ if !turn.is_unattended() => store.set_turn_state(turn.id, TurnState::Held)?,
+                Some(_) => store.end_turn(&turn, TurnState::Failed, Time::now())?,
+                None => store.set_turn_state(turn.id, TurnState::Dropped)?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! What an ended turn means for its task, and where a task's result goes.
+
+use cap_std::fs::Dir;
+
+use super::{Tasks, frames, is_asking, report};
+use crate::base::model::*;
+use crate::base::redact::redact_known;
+use crate::store::{NewTurn, Result};
+
+/// Of a report, in a prompt.
+const MOST_CHARS: usize = 20_000;
+
+impl Tasks {
+    pub fn settle(&self, task: TaskId, turn: TurnId) -> Result<()> {
+        self.store.settle_turn(task, turn)?;
+        let (mut task, turn) = (self.store.task(task)?, self.store.turn(turn)?);
+        self.courier.wake(turn.reply_to);
+        let said = Some(redact_known(&turn.work.text())).filter(|said| !is_quiet(said)).unwrap_or_default();
+        let has_result = report::after(&said, "RESULT").is_some();
+        if !(task.state.is_active() || (is_asking(&task) && has_result)) {
+            return Ok(());
+        }
+        // What follows a reminder may be only the line that was missing, and what follows a result only an afterword.
+        let adds = task.reminders > 0 || (!has_result && report::after(&task.report, "RESULT").is_some());
+        let earlier = if adds { task.report.as_str() } else { "" };
+        task.report = format!("{earlier}\n\n{said}").trim().to_owned();
+        self.store.save_report(task.id, &task.report)?;
+        let setback = match (turn.state, turn.work.trouble.clone()) {
+            (TurnState::Done, _) => return self.judge(&task, &turn, &said),
+            (TurnState::CutOff, _) => Setback::CutOff,
+            (_, Some(Trouble::Died(detail))) => Setback::Died(detail),
+            (_, Some(Trouble::Failed(why) | Trouble::OverBudget(why) | Trouble::Cut(why))) => Setback::Failed(why),
+            (_, None) => Setback::Stopped,
+        };
+        // One failed look at a receipt is no reason to end the work of the others. The next gives another chance.
+        if matches!(turn.cause, Cause::Receipt(_)) && setback != Setback::Stopped && self.awaits_more(&task)? {
+            return Ok(());
+        }
+        self.finish(&task, Some(setback)).map(drop)
+    }
+
+    fn awaits_more(&self, task: &Task) -> Result<bool> {
+        let is_out = self.store.open_children(task.id)?.iter().any(|child| child.state.is_active());
+        Ok(is_out || !self.store.turns_to_come(task.id)?.is_empty())
+    }
+
+    /// What a lead's members have delivered must not be lost with the lead.
+    fn add_members_reports(&self, task: &Task) -> Result<()> {
+        let mut parts = vec![task.report.clone()];
+        for member in self.store.results_for(task)? {
+            parts.push(format!(".{}:\n{}", self.name(member.worker)?, member.report));
+        }
+        self.store.save_report(task.id, parts.join("\n\n").trim())
+    }
+
+    fn judge(&self, task: &Task, turn: &Turn, said: &str) -> Result<()> {
+        if let Some(question) = report::need(said).filter(|_| !matches!(task.kind, TaskKind::Merge { .. })) {
+            return self.finish(task, Some(Setback::Need(question.to_owned()))).map(drop);
+        }
+        let has_result = report::after(&task.report, "RESULT").is_some();
+        let may_say_more = said.is_empty() || turn.work.left_job || !self.store.open_children(task.id)?.is_empty();
+        if self.awaits_more(task)? || (may_say_more && !has_result && task.reminders == 0) {
+            return Ok(());
+        }
+        let missing = self.missing_deliverables(task, turn)?;
+        let is_member = task.ticket.is_some() && task.kind == TaskKind::HandOver;
+        let setback = match (!missing.is_empty() || (is_member && !has_result), task.reminders) {
+            _ if task.report.is_empty() => Some(Setback::Silent),
+            (true, 0) => return self.remind(task, &frames::sent_back(&missing)),
+            (true, _) => Some(Setback::Incomplete(missing)),
+            (false, _) => None,
+        };
+        self.finish(task, setback).map(drop)
+    }
+
+    pub(super) fn remind(&self, task: &Task, words: &str) -> Result<()> {
+        self.store.set_reminders(task.id, 1)?;
+        let last = self.store.latest_turn_of(task.id)?;
+        self.attempt(task, &Request::framed(words, ""), last.as_ref(), None).map(drop)
+    }
+
+    fn missing_deliverables(&self, task: &Task, turn: &Turn) -> Result<Vec<String>> {
+        let workspace = self.store.conversation(turn.conversation)?.workspace;
+        let folder = Dir::open_ambient_dir(&workspace, cap_std::ambient_authority());
+        let exists = |path: &std::path::Path| {
+            folder.as_ref().is_ok_and(|folder| folder.exists(path.strip_prefix(&workspace).unwrap_or(path)))
+        };
+        Ok(task.deliverables.iter().filter(|path| !exists(path.as_ref())).cloned().collect())
+    }
+
+    /// Ends the attempt with the report that is stored, and passes that on.
+    pub fn finish(&self, task: &Task, setback: Option<Setback>) -> Result<Task> {
+        let is_reviewed = matches!(task.kind, TaskKind::Hub | TaskKind::Dispatch);
+        let state = match &setback {
+            None if is_reviewed => TaskState::NeedsReview,
+            None => TaskState::Returned,
+            Some(Setback::Need(_)) => TaskState::Blocked,
+            Some(Setback::Stopped | Setback::Withdrawn) => TaskState::Cancelled,
+            Some(Setback::TimedOut | Setback::CutOff | Setback::Died(_)) if is_reviewed => TaskState::Blocked,
+            Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
+            Some(_) => TaskState::Failed,
+        };
+        if setback.as_ref().is_some_and(|setback| !matches!(setback, Setback::Need(_) | Setback::Incomplete(_))) {
+            self.add_members_reports(&self.store.task(task.id)?)?;
+        }
+        let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.language.setback(setback));
+        let task = self.store.move_task(task.id, state, setback.as_ref(), &note, Time::now())?;
+        if !is_asking(&task) {
+            self.halt(&task)?;
+        }
+        match task.kind.clone() {
+            TaskKind::Step { round, index } if !is_asking(&task) => self.after_step(&task, round, index)?,
+            TaskKind::HandOver | TaskKind::Step { .. } => self.send_receipt(&task, self.tally(&task)?)?,
+            TaskKind::Dispatch => self.deliver(&task)?,
+            TaskKind::Merge { memory, base, last } => self.take_merged(&task, &memory, &base, last)?,
+            TaskKind::Hub => {}
+        }
+        Ok(task)
+    }
+
+    /// As a turn for the giver, which answers to whoever the turn that gave the task did.
+    pub(super) fn send_receipt(&self, task: &Task, heading: Option<String>) -> Result<()> {
+        let Some(giver) = task.giver else { return Ok(()) };
+        let given_in = self.store.turn(giver.turn)?;
+        if self.store.is_removed(giver.session)? {
+            return Ok(());
+        }
+        let audience = match (given_in.thread.audience, task.parent) {
+            (Audience::Nobody, _) => Audience::Nobody,
+            (_, Some(_)) => Audience::Giver,
+            (_, None) => Audience::UnlessQuiet,
+        };
+        let mut frame = vec![frames::receipt(task, &self.name(task.worker)?)];
+        frame.extend(heading);
+        frame.extend(audience.is_chat().then(|| frames::MAY_BE_QUIET.to_owned()));
+        let setback = task.setback.as_ref().filter(|_| !is_asking(task));
+        let shown = setback.map_or(task.report.clone(), |setback| self.config.language.setback(setback));
+        self.show(task, task.worker, giver.session, &shown)?;
+        self.sessions.enqueue(NewTurn {
+            conversation: &self.sessions.conversation(giver.session)?,
+            person: given_in.person.id,
+            reply_to: given_in.reply_to,
+            cause: Cause::Receipt(task.id),
+            request: &Request::framed(frame.join("\n"), abridged(&task.report)),
+            state: TurnState::Queued,
+            thread: Thread { audience, task: task.parent, sender: Some(task.worker), root: Some(given_in.root()) },
+        })?;
+        Ok(())
+    }
+}
+
+/// A report ends with what matters most.
+pub(super) fn abridged(report: &str) -> String {
+    match report.char_indices().nth_back(MOST_CHARS) {
+        Some((at, _)) => format!("(The beginning is left out; ask for it in a file.) …{}", &report[at..]),
+        None => report.to_owned(),
+    }
+}

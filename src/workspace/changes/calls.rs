@@ -1,0 +1,184 @@
+//! A turn's tool calls: when each ran, and how the files that it names looked just before and after.
+
+use std::collections::{BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::survey::Stamp;
+use crate::base::model::{Deed, Time, ToolUse};
+use crate::base::paths::{expand_tilde, without_dots};
+
+/// What later calls change is taken for someone else's.
+const MOST_CALLS: usize = 5000;
+/// Of one command's words, these many are taken for paths.
+const MOST_WORDS: usize = 200;
+const MOST_COMMAND_BYTES: usize = 16 << 10;
+/// A call that did not wait for permission may have begun so long before we heard of it.
+const LATEST_NEWS: Duration = Duration::from_secs(2);
+/// How far a file's time may lag behind the clock: by a tick of the kernel, or where only whole seconds are kept.
+const TICK: Duration = Duration::from_millis(20);
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// Counts the looks at files. It orders a look and a call's start or end exactly, which the clock cannot.
+pub type Step = usize;
+
+#[derive(Clone)]
+pub struct Calls {
+    root: PathBuf,
+    pub(super) began: Time,
+    step: Step,
+    pub(super) all: Vec<Call>,
+    /// The states that each named file was seen in, oldest first.
+    pub(super) sightings: HashMap<PathBuf, Vec<Sighting>>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    /// The agent's id for it.
+    pub key: String,
+    pub reach: Reach,
+    pub began: (Step, Time),
+    pub ended: Option<(Step, Time)>,
+    is_permitted: bool,
+    is_reported: bool,
+}
+
+/// The files that a call may write.
+#[derive(Clone, Default)]
+pub struct Reach {
+    /// Those that it names, by their paths from the workspace.
+    pub named: BTreeSet<PathBuf>,
+    /// It runs a program, which may write any other too.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    /// Absent: there was no such file.
+    pub stamp: Option<Stamp>,
+    /// The earliest and the latest time at which it can have come to be so.
+    pub changed: (Time, Time),
+    pub first: Step,
+    pub last: Step,
+}
+
+impl Calls {
+    pub(super) fn new(root: PathBuf) -> Calls {
+        Calls { root, began: Time::now(), step: 0, all: Vec::new(), sightings: HashMap::new() }
+    }
+
+    /// Notes a call that waits for permission, and so has not yet written anything.
+    pub fn note_request(&mut self, call: &ToolUse) {
+        let at = self.all.iter().rposition(|known| known.key == call.id && known.ended.is_none());
+        let Some(at) = self.note(at, call) else { return };
+        if !std::mem::replace(&mut self.all[at].is_permitted, true) {
+            self.all[at].began = (self.step, Time::now());
+        }
+    }
+
+    /// Notes a call that the agent says it has begun.
+    pub fn note_start(&mut self, call: &ToolUse) {
+        let at = self.all.iter().rposition(|known| known.key == call.id && !known.is_reported);
+        let Some(at) = self.note(at, call) else { return };
+        (self.all[at].is_reported, self.all[at].ended) = (true, None);
+    }
+
+    /// A call that asked but was never reported, as a subagent's, ends with the last one that was.
+    pub fn note_end(&mut self, key: &str) {
+        self.look();
+        let end = Some((self.step, Time::now()));
+        let is_last = self.all.iter().all(|call| call.ended.is_some() || !call.is_reported || call.key == key);
+        for call in self.all.iter_mut().filter(|call| call.ended.is_none() && (is_last || call.key == key)) {
+            call.ended = end;
+        }
+    }
+
+    /// Looks at the files that the open calls name. After a wait for a person, this finds what was edited meanwhile.
+    pub fn look(&mut self) {
+        self.step += 1;
+        for path in self.all.iter().filter(|call| call.ended.is_none()).flat_map(|call| &call.reach.named) {
+            let (now, seen) =
+                (Sighting::of(&self.root, path, self.began, self.step), self.sightings.entry(path.clone()));
+            let seen = seen.or_default();
+            match seen.last_mut() {
+                Some(last) if last.stamp == now.stamp => last.last = self.step,
+                _ => seen.push(now),
+            }
+        }
+    }
+
+    fn note(&mut self, known: Option<usize>, call: &ToolUse) -> Option<usize> {
+        if known.is_none() {
+            (self.all.len() < MOST_CALLS).then_some(())?;
+            let (key, began) = (call.id.clone(), (0, Time::now() - LATEST_NEWS));
+            self.all.push(Call {
+                key,
+                reach: Reach::default(),
+                began,
+                ended: None,
+                is_permitted: false,
+                is_reported: false,
+            });
+        }
+        let (at, more) = (known.unwrap_or(self.all.len() - 1), Reach::of(&call.deeds, &self.root, &self.root));
+        self.all[at].reach.named.extend(more.named);
+        self.all[at].reach.is_open |= more.is_open;
+        self.look();
+        Some(at)
+    }
+}
+
+impl Reach {
+    /// Returns what a call that runs in `folder` may write beneath `root`.
+    pub fn of(deeds: &[Deed], folder: &Path, root: &Path) -> Reach {
+        let (mut paths, mut is_open) = (Vec::new(), false);
+        for deed in deeds {
+            match deed {
+                Deed::Write(path) | Deed::Delete(path) => {
+                    let path = folder.join(expand_tilde(path));
+                    is_open |= path.is_dir() || path.to_string_lossy().contains('*');
+                    paths.push(path.canonicalize().unwrap_or(path));
+                }
+                Deed::Shell { command, cwd } => {
+                    let folder = folder.join(expand_tilde(cwd.as_deref().unwrap_or(Path::new(""))));
+                    paths.extend(words(command).iter().map(|word| folder.join(expand_tilde(word.as_ref()))));
+                    is_open = true;
+                }
+                Deed::Code { source, .. } => {
+                    paths.extend(words(source).iter().map(|word| folder.join(word)));
+                    is_open = true;
+                }
+                Deed::Delegate | Deed::Unknown | Deed::Escalate(_) => is_open = true,
+                Deed::Read(_) | Deed::Fetch(_) | Deed::Publish(_) => {}
+            }
+        }
+        let roots = [root.to_owned(), root.canonicalize().unwrap_or_else(|_| root.to_owned())];
+        let within = |path: PathBuf| roots.iter().find_map(|root| path.strip_prefix(root).ok().map(Path::to_owned));
+        Reach { named: paths.iter().map(|path| without_dots(path)).filter_map(within).collect(), is_open }
+    }
+}
+
+impl Sighting {
+    /// A file that has gone, or has moved with its folder, takes its time from the nearest folder that has changed.
+    pub fn of(root: &Path, path: &Path, since: Time, step: Step) -> Sighting {
+        let span = |about: std::fs::Metadata| {
+            let at = Time(about.ctime().saturating_mul(1000).saturating_add(about.ctime_nsec() / 1_000_000));
+            (at, at + if about.ctime_nsec() == 0 { COARSE_TICK } else { TICK })
+        };
+        let about = |path| root.join::<&Path>(path).symlink_metadata().ok();
+        let spans = || path.ancestors().filter_map(about).map(span);
+        // What is saved just after `since` can bear a time from just before it.
+        let changed = spans().find(|(_, latest)| *latest > since).or_else(|| spans().next());
+        let stamp = about(path).as_ref().and_then(Stamp::of);
+        Sighting { stamp, changed: changed.unwrap_or_default(), first: step, last: step }
+    }
+}
+
+/// Returns the words of a command that may be paths. One in quotes may have spaces.
+fn words(text: &str) -> Vec<String> {
+    let text = &text[..text.floor_char_boundary(MOST_COMMAND_BYTES)];
+    let bare = text.split(|letter: char| letter.is_whitespace() || ";&|<>()'\"`=,".contains(letter));
+    let quoted = ['"', '\''].into_iter().flat_map(|quote| text.split(quote).skip(1).step_by(2).take(MOST_WORDS));
+    bare.filter(|word| !word.is_empty()).take(MOST_WORDS).chain(quoted).map(str::to_owned).collect()
+}

@@ -13,8 +13,8 @@ mod lines;
 mod literal;
 pub mod omp;
 pub mod pane;
-mod petition;
-mod roster;
+mod permission;
+mod registry;
 mod waiting;
 
 use std::ffi::OsString;
@@ -26,7 +26,7 @@ use tokio::sync::{mpsc, oneshot};
 
 pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
 pub use self::literal::PromptText;
-pub use self::roster::Backends;
+pub use self::registry::Backends;
 use crate::base::model::*;
 use crate::base::process::{Confinement, Spec};
 

@@ -36,6 +36,7 @@ use crate::policy::guest::Guests;
 use crate::policy::relay::Relay;
 use crate::policy::tokens::Passes;
 use crate::store::Store;
+use crate::work::config_editor::{self, Settings};
 use crate::work::drafts::Narrator;
 use crate::work::hub::Hub;
 use crate::work::memory::Memories;
@@ -43,7 +44,6 @@ use crate::work::recogniser::Recogniser;
 use crate::work::reload::Reloader;
 use crate::work::schedule::Schedules;
 use crate::work::session::{self, Sessions};
-use crate::work::settings::{self, Settings};
 use crate::work::task::Tasks;
 use crate::work::team::Team;
 use crate::workspace::outbox::Outbox;
@@ -82,8 +82,8 @@ impl Daemon {
         let supervisor = Supervisor::new(home.process_records())?;
         supervisor.sweep();
         let file = config::check(&config::read(home)?)?;
-        let accepted = settings::recall(&store, &file)?;
-        let unconfirmed = settings::unconfirmed(&store, &file)?;
+        let accepted = config_editor::recall(&store, &file)?;
+        let unconfirmed = config_editor::unconfirmed(&store, &file)?;
         let mut config = config::configure(home, &accepted)?;
         adjust(&mut config);
         let (lang, config) = (config.language, LiveConfig::new(config));
@@ -157,7 +157,7 @@ impl Daemon {
             news: turn_news.clone(),
         });
         let follower = sessions.clone();
-        let settings = settings::Parts {
+        let settings = config_editor::Parts {
             home: home.clone(),
             store: store.clone(),
             questions: questions.clone(),

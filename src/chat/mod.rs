@@ -3,5 +3,6 @@
 pub mod channel;
 pub mod delivery;
 pub mod lanes;
+pub mod qr;
 pub mod question;
 pub mod spool;

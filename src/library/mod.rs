@@ -7,6 +7,7 @@
 
 pub mod briefing;
 mod chunk;
+mod crew_index;
 pub mod embed;
 mod embedding;
 pub mod extract;
@@ -16,7 +17,6 @@ mod rank;
 mod rerank;
 mod rereading;
 mod search;
-mod shelf;
 mod sketch;
 mod tables;
 mod terms;
@@ -34,10 +34,10 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
+use self::crew_index::Shelf;
 pub use self::intake::{AddError, Added};
 pub use self::rerank::Deadline;
 pub use self::search::{Hit, Query};
-use self::shelf::Shelf;
 pub use self::terms::content_words;
 use crate::base::model::{CrewId, Document, DocumentId, Table};
 use crate::base::text::Lang;

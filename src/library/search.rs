@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::crew_index::Shelf;
 use super::rank::{self, Matches};
-use super::shelf::Shelf;
 use super::terms::Question;
 use super::vectors::Probe;
 use super::{Deadline, Library, rerank};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::BATCH;
-use super::shelf::Rows;
+use super::crew_index::Rows;
 use super::sketch::{Centre, SketchProbe, Sketches};
 use super::vectors::{Probe, Vectors, pieces};
 use crate::store::{self, Store, Volume};

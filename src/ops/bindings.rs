@@ -9,7 +9,8 @@ use crate::base::model::*;
 use crate::base::process::gaps;
 use crate::base::text::cost;
 use crate::chat::channel::Channel;
-use crate::chat::channel::weixin::{BindEvent, Weixin, qr};
+use crate::chat::channel::weixin::{BindEvent, Weixin};
+use crate::chat::qr;
 
 impl Ops {
     pub(super) fn list_bindings(&self) -> OpResult {

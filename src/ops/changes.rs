@@ -3,7 +3,7 @@
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
 use crate::base::model::*;
 use crate::base::text::excerpt;
-use crate::chat::delivery::word;
+use crate::chat::delivery::docx;
 use crate::workspace::changes::render;
 
 /// About two screens of a phone, and one send.
@@ -35,7 +35,7 @@ impl Ops {
         self.later(|ops| async move {
             let spool = ops.outbox.spool.clone();
             let file = blocking(lang, move || {
-                let bytes = word::document(&render::markdown(&heading, &changes, lang))?;
+                let bytes = docx::document(&render::markdown(&heading, &changes, lang))?;
                 anyhow::Ok(spool.keep(&bytes[..], name, Some(FileKind::File))?)
             });
             let file = file.await?.or_else(|error| refuse(lang.cannot_write_diff(&error.to_string())))?;

@@ -55,12 +55,12 @@ use crate::chat::delivery::Courier;
 use crate::library::Library;
 use crate::policy::tokens::Passes;
 use crate::store::{self, Store};
+use crate::work::config_editor::Settings;
 use crate::work::hub::Hub;
 use crate::work::recogniser::Recogniser;
 use crate::work::reload::Reloader;
 use crate::work::schedule::Schedules;
 use crate::work::session::{self, Sessions};
-use crate::work::settings::Settings;
 use crate::work::task::Tasks;
 use crate::workspace::outbox::Outbox;
 

@@ -8,8 +8,8 @@ use crate::base::config::keys::{self, Kind};
 use crate::base::config::masking::{holds_secret, is_secret_name};
 use crate::base::model::*;
 use crate::base::text::excerpt;
+use crate::work::config_editor::{Plan, show};
 use crate::work::reload::{Asker, USUAL_WAIT_SECS};
-use crate::work::settings::{Plan, show};
 
 impl Ops {
     /// Also asks again, here, about whatever in the file waits for the owner.

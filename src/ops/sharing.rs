@@ -6,7 +6,7 @@ use super::{OpResult, Ops, blocking, refuse, say};
 use crate::agent::Backend;
 use crate::base::model::*;
 use crate::base::redact::redact;
-use crate::chat::delivery::word;
+use crate::chat::delivery::docx;
 
 impl Ops {
     /// A link where a phone can reach the page, and otherwise a file. A guest publishes nothing on the owner's site.
@@ -44,14 +44,14 @@ impl Ops {
                 for turn in &turns {
                     let at = turn.started_at.map(Time::short).unwrap_or_default();
                     let request = Some(&turn.request.text).filter(|text| !text.is_empty());
-                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), word::literal(text))));
+                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), docx::literal(text))));
                     parts.extend(
                         Some(turn.work.text())
                             .filter(|text| !text.is_empty())
                             .map(|text| format!("## agent\n\n{text}")),
                     );
                 }
-                let bytes = word::document(&redact(&parts.join("\n\n")))?;
+                let bytes = docx::document(&redact(&parts.join("\n\n")))?;
                 anyhow::Ok(spool.keep(
                     &bytes[..],
                     format!("{name}-{}.docx", Time::now().local().date()),

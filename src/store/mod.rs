@@ -30,7 +30,6 @@ mod migrate;
 mod omp_credentials;
 pub mod omp_stats;
 mod outbox;
-mod passes;
 mod pulling;
 mod questions;
 mod readings;
@@ -45,6 +44,7 @@ mod syncing;
 mod tasks;
 mod team;
 mod tickets;
+mod tokens;
 mod turns;
 
 use std::path::{Path, PathBuf};

@@ -1,5 +1,6 @@
 //! The long-running services that get work done: sessions, tasks, teams, the hub, schedules and live settings.
 
+pub mod config_editor;
 pub mod drafts;
 pub mod hub;
 pub mod memory;
@@ -7,7 +8,6 @@ pub mod recogniser;
 pub mod reload;
 pub mod schedule;
 pub mod session;
-pub mod settings;
 pub mod steward;
 pub mod task;
 pub mod team;

@@ -4,8 +4,8 @@
 //! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises.
 
 mod choices;
-mod deeds;
 mod driver;
+mod effects;
 mod form;
 mod handle;
 mod known;

@@ -10,7 +10,7 @@ use agent_client_protocol::v1::schema::{
 };
 use tokio::sync::{mpsc, oneshot};
 
-use super::deeds::{text_of, tool_use};
+use super::effects::{text_of, tool_use};
 use super::form;
 use super::known::Known;
 use crate::agent::waiting::Waiting;

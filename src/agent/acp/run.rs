@@ -14,7 +14,7 @@ use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 
 use super::choices::Choices;
-use super::deeds::{text_of, tool_use};
+use super::effects::{text_of, tool_use};
 use super::known::Known;
 use super::link::of_prompt;
 use crate::agent::backlog::Backlog;

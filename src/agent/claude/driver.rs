@@ -11,7 +11,7 @@ use tokio::process::ChildStdout;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::deeds::tool_use;
+use super::effects::tool_use;
 use super::frame::{Block, Demand, Frame, Hook, Outcome, Response, Said, Stage, Stream, System, Totals};
 use super::gate::{Gate, refusal};
 use super::request::{Outgoing, Report, Request, hook_timeout};

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::deeds::tool_use;
+use super::effects::tool_use;
 use super::frame::{Doubt, Ground};
 use super::verdict::Verdict;
 use crate::agent::AgentEvent;

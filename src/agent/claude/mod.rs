@@ -3,8 +3,8 @@
 //! `driver` owns the process. It hands what the agent says to `run`, and what it wants to do to `gate`. This file starts
 //! it on the right history, and `handle` talks to the driver.
 
-pub mod deeds;
 mod driver;
+pub mod effects;
 pub mod frame;
 mod gate;
 mod handle;

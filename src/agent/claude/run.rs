@@ -8,7 +8,7 @@ use std::mem::take;
 
 use tokio::time::Instant;
 
-use super::deeds::tool_use;
+use super::effects::tool_use;
 use super::frame::{Block, Outcome, Said, Stage, Stream, Totals};
 use super::meter::Meter;
 use crate::agent::backlog::Backlog;

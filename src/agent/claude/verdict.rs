@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
+use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, Permission, Petition};
 use crate::base::model::ToolUse;
 

@@ -28,7 +28,7 @@ use super::server::Server;
 use super::thread::Thread;
 use crate::agent::image::Image;
 use crate::agent::literal::SkillNames;
-use crate::agent::petition::{Menu, petition};
+use crate::agent::permission::{Menu, petition};
 use crate::agent::waiting::Waiting;
 use crate::agent::{
     AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Launch, Permission, Prompt, PromptText, RunEnd,

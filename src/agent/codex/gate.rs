@@ -13,12 +13,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
 
-use super::deeds::{self, HookedCall};
+use super::effects::{self, HookedCall};
 use super::frame::{CommandDemand, Demand, Place, Question};
 use super::hook;
 use super::sandbox::{Sandbox, stays_inside};
 use super::server::Client;
-use crate::agent::petition::{Events, Menu, UNANSWERED, petition};
+use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, HookCall, Permission};
 use crate::base::model::{Deed, ToolUse};
 
@@ -72,7 +72,7 @@ impl Gate {
                 let place = demand.network_approval_context.map(|to| format!("{}://{}", to.protocol, to.host));
                 let more = demand.additional_permissions.map(|more| more.to_string());
                 let cwd = demand.cwd.unwrap_or_else(|| self.workspace.clone());
-                let call = demand.command.map(|command| deeds::command(demand.item_id.clone(), &command, &cwd));
+                let call = demand.command.map(|command| effects::command(demand.item_id.clone(), &command, &cwd));
                 let call = call.unwrap_or(ToolUse { id: demand.item_id, name: "network".into(), ..ToolUse::default() });
                 decision(escalate(call, vec![place, more, demand.reason]).await)
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::deeds;
+use super::effects;
 use crate::agent::AgentEvent;
 use crate::base::model::{Deed, ToolUse};
 
@@ -95,7 +95,7 @@ impl Item {
     pub fn tool_use(&self) -> Option<ToolUse> {
         let (name, input, deeds) = match &self.kind {
             Kind::CommandExecution { command, cwd, .. } => {
-                return Some(deeds::command(self.id.clone(), command, cwd));
+                return Some(effects::command(self.id.clone(), command, cwd));
             }
             Kind::FileChange { changes } => {
                 let diffs = changes.iter().map(|change| (change.path.to_string_lossy(), change.diff.as_str()));
@@ -103,7 +103,7 @@ impl Item {
             }
             Kind::McpToolCall { server, tool, arguments, .. } => {
                 let name = format!("mcp__{server}__{tool}");
-                let deeds = deeds::of_tool(&name, arguments, Path::new(""));
+                let deeds = effects::of_tool(&name, arguments, Path::new(""));
                 (name, arguments.clone(), deeds)
             }
             Kind::CollabAgentToolCall { tool, prompt, .. } => {
@@ -155,7 +155,7 @@ impl Change {
     fn deeds(&self) -> Vec<Deed> {
         match &self.kind {
             ChangeKind::Delete => vec![Deed::Delete(self.path.clone())],
-            ChangeKind::Update { move_path: Some(to) } => deeds::of_move(self.path.clone(), to.clone()).into(),
+            ChangeKind::Update { move_path: Some(to) } => effects::of_move(self.path.clone(), to.clone()).into(),
             ChangeKind::Add | ChangeKind::Update { .. } => vec![Deed::Write(self.path.clone())],
         }
     }

@@ -3,8 +3,8 @@
 //! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
 //! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
 
-pub mod deeds;
 mod driver;
+pub mod effects;
 pub mod frame;
 mod gate;
 mod handle;

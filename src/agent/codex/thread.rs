@@ -8,7 +8,7 @@ use super::history::Bookmark;
 use super::models::Catalogue;
 use super::sandbox::{Leeway, Sandbox};
 use super::server::Client;
-use super::{deeds, hook};
+use super::{effects, hook};
 use crate::agent::{AgentError, Bridge, Launch};
 use crate::base::model::Lineage;
 
@@ -79,7 +79,7 @@ impl Thread {
             "developerInstructions": instructions,
             "config": {
                 "hooks.state": hook::trust(&client, &launch.bridge, &launch.workspace).await?,
-                format!("mcp_servers.{}", deeds::SERVER): tools_server(&launch.bridge),
+                format!("mcp_servers.{}", effects::SERVER): tools_server(&launch.bridge),
             },
         });
         let (opened, heard) = open_history(&client, launch, params).await?;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::deeds::deeds;
+use super::effects::deeds;
 use crate::agent::{HookCall, Launch, Permission, Petition};
 use crate::base::model::ToolUse;
 

@@ -4,10 +4,10 @@
 //! Tool calls are held up by an extension, which comes by the bridge to `gate`, as subagents cannot reach the RPC.
 //! This file starts omp and holds the handle that talks to the driver.
 
-mod deeds;
-pub mod desk;
+pub mod cli;
 mod dialog;
 mod driver;
+mod effects;
 mod errors;
 pub mod extension;
 pub mod frame;
@@ -110,7 +110,7 @@ impl Backend for Omp {
     }
 
     async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
-        let listing = tokio::task::spawn_blocking(move || history::recent(&desk::places().0, most));
+        let listing = tokio::task::spawn_blocking(move || history::recent(&cli::places().0, most));
         listing.await.map_err(|error| AgentError::Refused(error.to_string()))
     }
 

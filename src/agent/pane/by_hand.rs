@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Place;
-use super::seat::{Claim, Hook, Seat, Sighting};
+use super::folder::{Claim, Hook, Seat, Sighting};
 use crate::base::process::{Outsider, is_within_a_tree};
 
 /// Those at which an agent says where it is. The others wait for a decision.

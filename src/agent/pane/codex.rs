@@ -10,17 +10,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::folder::{self, Seat, Whereabouts};
 use super::keyboard::{Keyboard, Layout};
 use super::runs::Entry;
-use super::seat::{self, Seat, Whereabouts};
 use super::{Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line};
-use crate::agent::codex::deeds::{self, HookedCall, SERVER};
+use crate::agent::codex::effects::{self, HookedCall, SERVER};
 use crate::agent::codex::history::Bookmark;
 use crate::agent::codex::history::home;
 use crate::agent::codex::{hook, tools_server};
 use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
-use crate::agent::petition::{Events, petition};
+use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::base::model::*;
 use crate::base::process::Outsider;
@@ -188,8 +188,8 @@ impl Codex {
 
     fn call(&self, id: String, name: String, input: Value) -> Entry {
         let deeds = match input["cmd"].as_str() {
-            Some(script) => deeds::of_script(script, &self.workspace),
-            None => deeds::of_tool(&name, &input, &self.workspace),
+            Some(script) => effects::of_script(script, &self.workspace),
+            None => effects::of_tool(&name, &input, &self.workspace),
         };
         Entry::ToolStarted(ToolUse { id, name, input, deeds })
     }
@@ -245,7 +245,7 @@ impl Dialect for Codex {
         if let Some(("resume", thread)) = &past
             && let Some(transcript) = rollout(&home().join("sessions"), thread, 3)
         {
-            let bookmark = seat::Bookmark::at_end_of(transcript);
+            let bookmark = folder::Bookmark::at_end_of(transcript);
             seat.write(&Whereabouts { history: thread.clone(), bookmark, context_window: None, folder: None })
                 .map_err(not_opened)?;
         }
@@ -289,7 +289,7 @@ impl Dialect for Codex {
         false
     }
 
-    fn parse(&mut self, line: &[u8], _: &seat::Bookmark) -> Vec<Entry> {
+    fn parse(&mut self, line: &[u8], _: &folder::Bookmark) -> Vec<Entry> {
         match serde_json::from_slice(line) {
             Ok(Record::EventMsg(payload) | Record::ResponseItem(payload)) => self.on_payload(payload),
             Ok(Record::Spent { model, usage }) => {

@@ -10,9 +10,9 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
+use super::folder::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
 use super::handle::Headless;
 use super::runs::{Entry, Mark, Runs};
-use super::seat::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
 use super::{Controls, DeskNews, Dialect, Input, Obstacle, Status};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, PromptText, RunEnd};

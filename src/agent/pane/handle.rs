@@ -10,8 +10,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::driver::{self, Command, Shared};
+use super::folder::{Claim, Seat, Sighting};
 use super::not_opened;
-use super::seat::{Claim, Seat, Sighting};
 use crate::agent::errors::no_answer;
 use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
 use crate::base::model::*;

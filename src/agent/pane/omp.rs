@@ -13,14 +13,14 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
+use super::folder::{Bookmark, Note, Seat, Whereabouts};
 use super::runs::Entry;
-use super::seat::{Bookmark, Note, Seat, Whereabouts};
 use super::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
 use crate::agent::image::Image;
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::omp::frame::{Frame, RunFrame};
 use crate::agent::omp::{Gate, extension, history};
-use crate::agent::petition::{Events, petition};
+use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
 use crate::base::model::*;
 use crate::base::process::Outsider;

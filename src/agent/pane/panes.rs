@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::driver::{self, Shared};
+use super::folder::{Bookmark, Claim, Seat, Sighting, Whereabouts};
 use super::handle::{Headless, Pane};
 use super::runs::Runs;
-use super::seat::{Bookmark, Claim, Seat, Sighting, Whereabouts};
 use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
 use crate::agent::errors::spawn_error;
 use crate::agent::{AgentError, AgentEvents, Backends, Launch};

@@ -45,7 +45,7 @@ pub fn folder_of(protocol: Protocol) -> Option<PathBuf> {
     match protocol {
         Protocol::Claude => Some(agent::claude::history::home()),
         Protocol::Codex => Some(crate::agent::codex::history::home()),
-        Protocol::Omp => Some(agent::omp::desk::agent_folder()),
+        Protocol::Omp => Some(agent::omp::cli::agent_folder()),
         Protocol::Acp => None,
     }
 }

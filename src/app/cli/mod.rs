@@ -3,7 +3,6 @@
 mod backup;
 mod bridge;
 mod chat;
-mod desk;
 mod doctor;
 mod embed;
 mod files;
@@ -23,6 +22,7 @@ mod service;
 mod skill;
 mod standalone;
 mod status;
+mod tmux;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -265,9 +265,9 @@ async fn execute(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
         Command::Notice { seat } => bridge::notice(&seat)?,
         Command::ByHand { home, within, agent } => return bridge::by_hand(&Home::at(&home), within, agent).await,
-        Command::Attach { name } => desk::attach(&home, name, lang).await?,
-        Command::Sync => return desk::sync(&home, &config?),
-        Command::Unsync => return desk::unsync(&config.unwrap_or_default()),
+        Command::Attach { name } => tmux::attach(&home, name, lang).await?,
+        Command::Sync => return tmux::sync(&home, &config?),
+        Command::Unsync => return tmux::unsync(&config.unwrap_or_default()),
         Command::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
         Command::Hub(call) => return call.run(&home, lang).await,
         Command::Worker(call) => return call.run(&home, lang).await,

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 
-use super::{Standalone, desk, print, status};
+use super::{Standalone, print, status, tmux};
 use crate::app::autostart::{Service, State};
 use crate::base::config::{Config, Home};
 use crate::base::paths::tidy_path;
@@ -64,7 +64,7 @@ pub async fn run(
 pub async fn uninstall(home: &Home, config: &Config, lang: Lang) -> anyhow::Result<ExitCode> {
     let standalone = Standalone::new(home)?;
     remove(&Service::of(home, standalone.supervisor.clone(), lang), lang).await?;
-    let code = desk::unsync(&Config { language: lang, ..config.clone() })?;
+    let code = tmux::unsync(&Config { language: lang, ..config.clone() })?;
     if let Some(pid) = status::fetch(home, lang).await?.pid {
         print(&lang.still_running(pid))?;
     }

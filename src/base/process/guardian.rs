@@ -26,7 +26,7 @@ use nix::unistd::{self, Pid};
 use super::confinement::{self, Enforcer};
 use super::record::Record;
 use super::report::{self, Start};
-use super::{Stop, keeper};
+use super::{Stop, pane_guardian};
 
 const FLAG: &str = "--guardian";
 /// Without "wecrew" in it, so that `pkill -9 wecrew` leaves the guardians to clean up.
@@ -46,7 +46,7 @@ pub fn run_guardian_if_asked() -> Option<ExitCode> {
     let mut args = std::env::args_os();
     let done = match args.nth(1)?.to_str()? {
         FLAG => Guardian::from_args(args).is_some_and(|guardian| guardian.run().is_ok()),
-        keeper::FLAG => args.next().is_some_and(|folder| keeper::keep(folder.as_ref()).is_ok()),
+        pane_guardian::FLAG => args.next().is_some_and(|folder| pane_guardian::keep(folder.as_ref()).is_ok()),
         confinement::PROBE_FLAG => confinement::probe().inspect_err(|error| eprintln!("{error:#}")).is_ok(),
         _ => return None,
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::names::{is_secret_name, is_secret_variable};
-use super::shapes;
+use super::patterns;
 
 /// These say whether there is a secret, or of what kind.
 const NOTHING: &str = "true false yes no on off none null nil empty 0 1 apikey api-key oauth bearer basic";
@@ -65,9 +65,9 @@ impl Known {
 
     /// Takes the secrets out of a variable's value or a file of settings, and returns whether it had any.
     pub fn add_within(&mut self, text: &str) -> bool {
-        let labelled = shapes::labelled(text).into_iter().map(|word| whole_value(text, word));
+        let labelled = patterns::labelled(text).into_iter().map(|word| whole_value(text, word));
         let mut values: Vec<String> = labelled.filter(|value| !is_reference(value)).collect();
-        let shaped = [shapes::logins(text), shapes::certain(text)].concat();
+        let shaped = [patterns::logins(text), patterns::certain(text)].concat();
         values.extend(shaped.into_iter().map(|place| text[place].to_owned()).filter(|it| !it.starts_with("${")));
         for value in &values {
             self.add(value);

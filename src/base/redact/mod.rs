@@ -3,10 +3,11 @@
 //! `names` says which names mark a secret. `known` holds the values that the environment and the settings have under
 //! such names, and `shapes` finds the secrets that they do not. `records` masks the types that are stored.
 
+pub mod credential_files;
 mod known;
 mod names;
+mod patterns;
 mod records;
-mod shapes;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -41,7 +42,7 @@ pub fn remember_within(settings: &str) {
 /// Masks the known secrets, and whatever has the shape of one.
 pub fn redact(text: &str) -> String {
     let known = KNOWN.read().places_in(text);
-    mask(text, [known, shapes::certain(text)].concat())
+    mask(text, [known, patterns::certain(text)].concat())
 }
 
 /// Masks only the known secrets. This is for an agent's answer, where something that only looks like a key may be the
@@ -67,7 +68,7 @@ pub fn redact_to_names(text: &str) -> String {
 /// Returns where the secrets are in a setting's value, in order. There, a name before a word is proof enough.
 pub fn secrets_in_setting(text: &str) -> Vec<Range<usize>> {
     let known = KNOWN.read().places_in(text);
-    joined([known, shapes::certain(text), shapes::labelled(text), shapes::logins(text)].concat())
+    joined([known, patterns::certain(text), patterns::labelled(text), patterns::logins(text)].concat())
 }
 
 /// Puts the mask in each of these places.

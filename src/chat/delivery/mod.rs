@@ -11,12 +11,12 @@
 
 mod allowance;
 mod blocked;
+pub mod docx;
 mod doubts;
 mod plan;
 mod sender;
 pub mod split;
 mod uploads;
-pub mod word;
 
 use std::sync::Arc;
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use super::{Courier, word};
+use super::{Courier, docx};
 use crate::base::model::{
     Allowance, Chat, ChatId, Delivery, DeliveryId, DeliveryState, FileKind, Form, OutFile, Outbound, Post, Purpose,
     Uploaded,
@@ -212,6 +212,6 @@ async fn upload(
 
 async fn write_document(courier: &Courier, markdown: String, name: String) -> anyhow::Result<OutFile> {
     let spool = courier.spool.clone();
-    let write = move || Ok(spool.keep(&word::document(&markdown)?[..], name, Some(FileKind::File))?);
+    let write = move || Ok(spool.keep(&docx::document(&markdown)?[..], name, Some(FileKind::File))?);
     tokio::task::spawn_blocking(write).await?
 }

@@ -14,15 +14,16 @@ use crate::base::model::*;
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::terminal::Terminal;
-use crate::chat::channel::weixin::{BindEvent, qr};
+use crate::chat::channel::weixin::BindEvent;
 use crate::chat::delivery::{self, Courier};
+use crate::chat::qr;
 use crate::front::http;
 use crate::ops::{Ops, tools};
 use crate::store::{Blockage, Store};
+use crate::work::config_editor;
 use crate::work::hub::Verb;
 use crate::work::reload::Asker;
 use crate::work::session::Sessions;
-use crate::work::settings;
 
 pub struct Server {
     pub store: Store,
@@ -183,7 +184,7 @@ impl Server {
 
     async fn reload(&self, wait_secs: u32, writer: &mut Writer) -> anyhow::Result<()> {
         let (mut text, waited) = self.ops.reloader.begin(Asker::CommandLine, Duration::from_secs(wait_secs.into()))?;
-        let unconfirmed = settings::unconfirmed(&self.store, &self.ops.settings.file()?)?;
+        let unconfirmed = config_editor::unconfirmed(&self.store, &self.ops.settings.file()?)?;
         if !unconfirmed.is_empty() {
             text = format!("{}\n{text}", self.lang.settings_held(&unconfirmed.join(", ")));
         }

@@ -22,7 +22,7 @@ const STYLES: &[(&str, &str)] =
 
 const FILES: &[(&str, &str)] = files!(
     "icon.svg"
-    "main.js" "api.js" "dom.js" "icons.js" "words.js" "format.js" "places.js" "live.js" "parts.js" "prose.js" "frame.js"
+    "main.js" "api.js" "dom.js" "icons.js" "i18n.js" "format.js" "places.js" "live.js" "parts.js" "prose.js" "frame.js"
     "session.js" "roster.js" "thread.js" "line.js" "question.js" "composer.js" "card.js" "search.js" "details.js" "diff.js"
     "graph.js" "tasks.js" "workbench.js" "usage.js" "status.js"
 );

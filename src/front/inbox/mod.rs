@@ -5,18 +5,18 @@
 
 mod address;
 mod attachments;
+mod buttons;
+mod indexing;
 mod overdue;
-mod picks;
 mod plain;
 mod reader;
-mod shelving;
 
 use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
 pub use attachments::Downloads;
-pub use shelving::Shelver;
+pub use indexing::Shelver;
 
 use crate::base::config::LiveConfig;
 use crate::base::model::*;
@@ -69,7 +69,7 @@ impl Inbox {
     }
 
     pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>, picks: mpsc::UnboundedReceiver<Pick>) {
-        tokio::spawn(picks::serve(self.parts.clone(), picks));
+        tokio::spawn(buttons::serve(self.parts.clone(), picks));
         let Parts { courier, lang, .. } = &*self.parts;
         while let Some(event) = events.recv().await {
             match event {

@@ -14,6 +14,7 @@ mod illustrations;
 mod limits;
 mod mail;
 mod ocr;
+mod ocr_text;
 mod office;
 mod pdf;
 mod picture;
@@ -28,7 +29,6 @@ mod symbols;
 mod table;
 mod web;
 mod word;
-mod words;
 mod worker;
 
 use std::collections::HashMap;
@@ -111,7 +111,7 @@ impl Extractor {
             }
             _ => HashMap::new(),
         };
-        words::fill_in(parsed, &outcomes)
+        ocr_text::fill_in(parsed, &outcomes)
     }
 
     /// Cuts an attachment into strips, for `strips_of` to find, if it is a picture too long for a model to see whole.

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::ocr::{OcrFiles, Words};
+use super::ocr_text::{Outcome, has_own_text};
 use super::runner::Runner;
 use super::scan::{Kind, ScanId};
-use super::words::{Outcome, has_own_text};
 use super::worker::Job;
 use super::{ExtractError, Pace, Parsed, limits};
 

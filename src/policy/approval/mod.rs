@@ -5,7 +5,6 @@
 //! What they find is weighed against the mode and the rules here.
 
 mod args;
-mod credentials;
 mod expand;
 mod findings;
 mod nesting;
@@ -22,7 +21,6 @@ mod walk;
 use std::collections::HashSet;
 use std::path::Path;
 
-pub use self::credentials::holds_credentials;
 use self::findings::Findings;
 use self::paths::Access;
 use self::walk::Walk;

@@ -2,11 +2,11 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::credentials;
 use super::expand::{DOWNLOADED, HOLES, UNKNOWN};
 use super::places::{Zone, is_sink};
 use super::walk::{Machine, Walk};
 use crate::base::model::*;
+use crate::base::redact::credential_files;
 
 /// No system takes a longer one.
 const LONGEST_PATH: usize = 4096;
@@ -123,7 +123,7 @@ impl Walk<'_> {
     fn weigh_touch(&mut self, text: &str, path: Option<PathBuf>, access: Access) {
         let writes = matches!(access, Access::Write | Access::Fill | Access::Delete);
         let Some(path) = path else {
-            if access != Access::List && credentials::named_like_one(Path::new(text)) {
+            if access != Access::List && credential_files::named_like_one(Path::new(text)) {
                 self.raise(Concern::Credentials(text.replace(HOLES, "*")));
             }
             match access {
@@ -173,8 +173,8 @@ impl Walk<'_> {
         let written = PathBuf::from(self.absolute(text));
         let names = if text.contains("..") { vec![path] } else { vec![path, &written] };
         let secret = names.into_iter().any(|name| {
-            self.places.is_among_credentials(name) && (writes || !credentials::is_public(name))
-                || !matches!(access, Access::List | Access::Fill) && credentials::named_like_one(name)
+            self.places.is_among_credentials(name) && (writes || !credential_files::is_public(name))
+                || !matches!(access, Access::List | Access::Fill) && credential_files::named_like_one(name)
         });
         let swept =
             access == Access::Sweep && !path.starts_with(&self.places.workspace) && self.places.holds_credentials(path);

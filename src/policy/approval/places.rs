@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Scene;
 use super::args::among;
-use super::{Scene, credentials};
 use crate::base::model::*;
+use crate::base::redact::credential_files;
 
 /// The scene's folders, with their links followed.
 pub struct Places {
@@ -37,8 +38,9 @@ impl Places {
             Rule::Trust(folder) if folder.is_absolute() => Some((resolve(folder), rule.clone())),
             _ => None,
         });
-        let mut credentials = credentials::places(&user_home);
-        credentials.extend(credentials::places(scene.user_home).into_iter().filter(|_| user_home != scene.user_home));
+        let mut credentials = credential_files::places(&user_home);
+        credentials
+            .extend(credential_files::places(scene.user_home).into_iter().filter(|_| user_home != scene.user_home));
         Places {
             workspace: resolve(scene.workspace),
             wecrew_home: resolve(scene.wecrew_home),

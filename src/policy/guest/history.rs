@@ -35,7 +35,7 @@ pub fn carry(program: &Program, history: &str, crews_home: &Path, to: RunsAs) ->
         let (source, destination) = if to == RunsAs::Crew { (owners, crews) } else { (crews, owners) };
         copy_named(&source, &destination, Path::new("."), names)
     };
-    let omps = omp::desk::agent_folder();
+    let omps = omp::cli::agent_folder();
     match program.protocol {
         // The transcript is in the conversation's folder, and only its pictures are not.
         Protocol::Omp => copy(omps.join("blobs"), ".omp/agent/blobs", &blobs_of(history.as_ref())?),

@@ -4,8 +4,8 @@
 //! Its tasks are those of `task`, under the caller's own names. Each operation is a row of `VERBS`, from which the HTTP
 //! routes, their description, the command line and the MCP tools are all made.
 
+mod api_types;
 mod pulling;
-mod shapes;
 mod tasks;
 mod verbs;
 mod view;
@@ -105,8 +105,8 @@ impl Hub {
         }
     }
 
-    fn health(&self, _: shapes::Nothing) -> HubResult<shapes::Health> {
-        Ok(shapes::Health {
+    fn health(&self, _: api_types::Nothing) -> HubResult<api_types::Health> {
+        Ok(api_types::Health {
             ok: true,
             version: env!("CARGO_PKG_VERSION"),
             workspaces: self.store.hub_workspaces()?.len(),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::shapes::{
+use super::api_types::{
     Claim, Claimed, Lease, Noted, PrepareWorker, Progress, Report, Reported, SessionRef, Verdict, Worker,
 };
 use super::{Hub, HubError, HubResult, patience};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::shapes::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
+use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
 use super::{Hub, HubError, HubResult, patience};
 use crate::base::model::*;
 use crate::base::text::excerpt;

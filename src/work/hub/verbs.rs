@@ -5,7 +5,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::shapes::*;
+use super::api_types::*;
 use super::{Hub, HubError, HubResult};
 
 pub struct Verb {

@@ -1,6 +1,6 @@
 //! A task as its caller sees it.
 
-use super::shapes::{
+use super::api_types::{
     Blocker, BlockerKind, Cost, Detail, ListTasks, Message, Messages, NamedTask, Source, Speaker, TaskList, TaskView,
 };
 use super::tasks::is_for_caller;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shapes::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
+use super::api_types::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
 use super::{Hub, HubError, HubResult};
 use crate::base::model::*;
 use crate::base::paths::expand_tilde;

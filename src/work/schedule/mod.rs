@@ -9,8 +9,8 @@ mod file;
 mod firing;
 mod oversight;
 mod plans;
-mod sense;
 mod timer;
+mod validation;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use file::ScheduleFile;
-pub use sense::examine;
+pub use validation::examine;
 
 use crate::base::model::*;
 use crate::base::paths::tidy_path;

@@ -7,7 +7,7 @@ mod active;
 mod artifacts;
 mod brake;
 mod budget;
-mod confining;
+mod confinement;
 mod ending;
 mod explain;
 mod gate;

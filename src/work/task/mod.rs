@@ -8,12 +8,12 @@
 //! A giver never waits inside a turn. It ends its turn, and its agent is as idle as any other, which is why a tree of
 //! sessions cannot deadlock on `max_live`.
 
-mod foreman;
 pub mod frames;
 mod merging;
 mod outcome;
 pub mod report;
 mod review;
+mod settle;
 mod tickets;
 
 use std::sync::Arc;

@@ -2,7 +2,7 @@
 
 use crate::base::model::*;
 use crate::base::text::{Lang, excerpt};
-use crate::chat::delivery::word::literal;
+use crate::chat::delivery::docx::literal;
 
 const MOST_NAMED: usize = 5;
 const LONGEST_PATH: usize = 32;

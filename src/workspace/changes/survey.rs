@@ -11,7 +11,7 @@ use cap_std::fs::Dir;
 
 use super::{Workspace, blocking, git};
 use crate::base::paths::user_home;
-use crate::policy::approval::holds_credentials;
+use crate::base::redact::credential_files::holds_credentials;
 use crate::workspace::outbox;
 
 const MOST_FILES: usize = 50_000;

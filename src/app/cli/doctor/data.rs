@@ -16,7 +16,7 @@ use crate::base::text::{Lang, file_size};
 use crate::language::skill::Skills;
 use crate::store::{Store, is_from_newer_release};
 use crate::work::memory::Memories;
-use crate::work::{schedule, settings};
+use crate::work::{config_editor, schedule};
 
 /// One upload can be as large.
 const TOO_LITTLE_ROOM: u64 = 100 << 20;
@@ -109,7 +109,7 @@ impl Doctor<'_> {
 
     fn unconfirmed_keys(&self) -> Option<Vec<String>> {
         let file = config::check(&config::read(self.home).ok()?).ok()?;
-        settings::unconfirmed(self.store.as_ref()?, &file).ok().filter(|keys| !keys.is_empty())
+        config_editor::unconfirmed(self.store.as_ref()?, &file).ok().filter(|keys| !keys.is_empty())
     }
 
     /// One that is missing will be made, so the nearest that exists is what counts.

@@ -5,7 +5,7 @@ use super::Finding::{self, Bad, Good, Note};
 use crate::agent::pane::TMUX;
 use crate::agent::pane::sync::{self, Wanted};
 use crate::agent::{AgentError, Backend, Launch, Switchboard};
-use crate::app::cli::desk;
+use crate::app::cli::tmux;
 use crate::app::daemon;
 use crate::base::component::Component;
 use crate::base::config::Program;
@@ -32,7 +32,7 @@ impl Doctor<'_> {
         });
         let (bridge, panes) = (daemon::bridge(self.home, &self.config)?, self.home.panes());
         let wanted = Wanted { bridge: &bridge, panes: &panes };
-        findings.extend(desk::synced(&self.config).filter_map(|program| self.sync(program, &wanted)));
+        findings.extend(tmux::synced(&self.config).filter_map(|program| self.sync(program, &wanted)));
         findings.extend(self.wake_command());
         findings.push(self.confinement());
         Ok(findings)

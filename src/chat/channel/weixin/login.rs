@@ -9,11 +9,12 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
+use super::Weixin;
 use super::api::Reply;
 use super::json::Object;
-use super::{Weixin, qr};
 use crate::base::model::{ChatId, Login, Newcomer, Secret};
 use crate::base::redact;
+use crate::chat::qr;
 
 const TRIES_FOR_A_FURTHER_BINDING: u32 = 3;
 /// In case the server never says that a code has expired.

@@ -12,7 +12,6 @@ mod login;
 pub mod markdown;
 pub mod parse;
 mod poll;
-pub mod qr;
 mod send;
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,6 @@
 // Talks to the daemon.
 
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** Of a read-only link, if that is how the page was opened. */
 export const linkToken = location.pathname.match(/^\/shared\/([\w-]+)/)?.[1];

@@ -7,7 +7,7 @@ import { moment } from "./format.js";
 import { asParty, avatar, contextMeter, fold, iconButton, pill, section } from "./parts.js";
 import { spotAt } from "./places.js";
 import { prose } from "./prose.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @param {Card} session @param {() => void} close */
 export function card(session, close) {

@@ -5,7 +5,7 @@ import { api } from "./api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { attempt } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** What has been typed to each session and not sent. @type {Map<number, string>} */
 const unsent = new Map();

@@ -11,7 +11,7 @@ import { heading, named, page, pill, section } from "./parts.js";
 import { here, spotAt } from "./places.js";
 import { codeBlock } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 export const turnPage = (/** @type {number} */ id) => page(() => api(`turns/${id}`), transcript);
 export const callPage = (/** @type {number} */ id) => page(() => api(`calls/${id}`), call);

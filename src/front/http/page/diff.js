@@ -3,7 +3,7 @@
 /** @import { FileChange, Patch } from "./types.js" */
 import { h } from "./dom.js";
 import { fold, pill } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @param {{ added: number, removed: number }} counts */
 export const tally = ({ added, removed }) =>

@@ -1,7 +1,7 @@
 // Times, counts and money, as people read them.
 
 /** @import { Usage } from "./types.js" */
-import { language, t } from "./words.js";
+import { language, t } from "./i18n.js";
 
 /** @param {Intl.DateTimeFormatOptions} options */
 const dates = (options) => new Intl.DateTimeFormat(language, options).format;

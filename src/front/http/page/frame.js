@@ -6,7 +6,7 @@ import { h, painter } from "./dom.js";
 import { icon } from "./icons.js";
 import { badge, iconButton } from "./parts.js";
 import { here } from "./places.js";
-import { language, t } from "./words.js";
+import { language, t } from "./i18n.js";
 
 const TABS = /** @type {const} */ (["talks", "tasks", "graph", "usage", "status"]);
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");

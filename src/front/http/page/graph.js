@@ -4,7 +4,7 @@
 import { h, styled, svg } from "./dom.js";
 import { asParty, avatar, empty, heading, nameOf, page } from "./parts.js";
 import { sessionAt, spotAt } from "./places.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const [COLUMN, ROW, TOP] = [104, 136, 56];
 

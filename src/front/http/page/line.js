@@ -10,7 +10,7 @@ import { drafts } from "./live.js";
 import { avatar, fold, named, pill, timer } from "./parts.js";
 import { prose } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** An answer keeps its key when it is finished and stored. @param {Line} line */
 export const keyOf = (line) => (line.kind === "question" ? `question-${line.question}` : `${line.kind}-${line.turn}`);

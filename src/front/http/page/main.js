@@ -14,7 +14,7 @@ import { talksView } from "./session.js";
 import { statusPage } from "./status.js";
 import { taskPage, ticketPage, workPage } from "./tasks.js";
 import { usagePage } from "./usage.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @type {Session[]} */
 let crew = [];

@@ -8,7 +8,7 @@ import { h, painter, styled } from "./dom.js";
 import { compact, stopwatch } from "./format.js";
 import { icon } from "./icons.js";
 import { sessionAt, sessionOf } from "./places.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const HUES = [162, 215, 262, 24, 336, 190, 42, 292];
 

@@ -2,7 +2,7 @@
 
 /** @import { Html } from "./types.js" */
 import { h } from "./dom.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const KEYWORDS = `as async await break case catch class const continue def defer do done elif else enum export extends false fi
   finally fn for from func function if impl import in interface let loop match mod mut new nil none null package private pub

@@ -4,7 +4,7 @@
 import { api, linkToken } from "./api.js";
 import { h } from "./dom.js";
 import { attempt, form } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @param {string} triggers  All that causes the question. @param {string | null} call  The whole, if it has more. */
 export const askedAbout = (triggers, call) => [

@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 import { asParty, avatar, badge, fold, nameOf, timer } from "./parts.js";
 import { sessionAt, spotAt } from "./places.js";
 import { openSearch } from "./search.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 export function roster() {
   const list = h("div", "sessions");

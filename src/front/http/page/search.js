@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 import { oneAtATime } from "./live.js";
 import { avatar, iconButton, nameOf } from "./parts.js";
 import { sessionAt, sessionOf, spotAt } from "./places.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 export function openSearch() {
   if (document.querySelector("dialog.search")) return;

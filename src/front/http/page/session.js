@@ -10,7 +10,7 @@ import { asParty, attempt, avatar, empty, iconButton, named, pill, timer, toast 
 import { here, spotAt } from "./places.js";
 import { roster, talkLink } from "./roster.js";
 import { thread } from "./thread.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const isWide = matchMedia("(min-width: 761px)");
 const hasRoomForCard = matchMedia("(min-width: 1280px)");

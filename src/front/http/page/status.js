@@ -7,7 +7,7 @@ import { compact, lately, moment } from "./format.js";
 import { preferences } from "./frame.js";
 import { icon } from "./icons.js";
 import { avatar, fold, form, heading, nameOf, page, pill, section } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @returns {View} */
 export const statusPage = () => ({ ...page(() => api("status"), draw), pollMillis: 2000 });

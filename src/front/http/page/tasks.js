@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 import { avatar, empty, heading, nameOf, named, page, pill, section } from "./parts.js";
 import { spotAt } from "./places.js";
 import { prose } from "./prose.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 import { hubTask, newTaskButton, review } from "./workbench.js";
 
 /** @param {TaskState} state */

@@ -7,7 +7,7 @@ import { day } from "./format.js";
 import { drawLine, keyOf } from "./line.js";
 import { oneAtATime } from "./live.js";
 import { iconButton } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const NEAR_EDGE = 600;
 const AT_END = 60;

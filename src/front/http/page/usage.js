@@ -5,7 +5,7 @@ import { api } from "./api.js";
 import { h, styled } from "./dom.js";
 import { compact, cost, money, tokens } from "./format.js";
 import { asParty, contextMeter, empty, heading, named, page, section } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 const KINDS = /** @type {const} */ (["input", "output", "cache_read", "cache_write"]);
 const SPANS = [7, 30, 90];

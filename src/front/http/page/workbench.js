@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { money } from "./format.js";
 import { icon } from "./icons.js";
 import { attempt, form, iconButton } from "./parts.js";
-import { t } from "./words.js";
+import { t } from "./i18n.js";
 
 /** @param {string} key */
 const pathOf = (key) => `/api/hub/tasks/${encodeURIComponent(key)}`;

@@ -10,8 +10,8 @@ use super::Party;
 use crate::base::model::*;
 use crate::base::redact::redact;
 use crate::chat::channel::Health;
-use crate::chat::channel::weixin::qr;
 use crate::chat::delivery::summary;
+use crate::chat::qr;
 use crate::front::http::{Api, ApiError, ApiResult};
 use crate::store::Result;
 

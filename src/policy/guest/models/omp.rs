@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::claude::LOGIN_PREFIX;
 use super::{Setup, Variables, variables};
-use crate::agent::omp::desk::agent_folder;
+use crate::agent::omp::cli::agent_folder;
 use crate::base::config::Price;
 use crate::base::paths::user_home;
 use crate::policy::relay::{Endpoint, Key};

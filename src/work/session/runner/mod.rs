@@ -1,8 +1,8 @@
 //! The task that serves one session: it owns the agent's process and runs the turns one after another.
 
-mod desk;
 mod pausing;
 mod process;
+mod tmux;
 mod turns;
 
 use std::future::pending;

@@ -9,7 +9,7 @@ use crate::agent::{AgentError, Launch};
 use crate::base::model::*;
 use crate::chat::lanes::persist;
 use crate::store::Result;
-use crate::work::session::confining::Preparation;
+use crate::work::session::confinement::Preparation;
 use crate::work::session::ending::report_lost_job;
 use crate::work::session::explain;
 use crate::work::session::{AgentResult, prompt};

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::args::among;
-
 /// Files and folders, from the user's home.
 const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .oci .aliyun .tccli .password-store .docker/config.json .npmrc .yarnrc.yml \
     .config/gcloud .config/gh/hosts.yml .config/glab-cli .config/hub .config/op .config/rclone .config/doctl \
@@ -52,4 +50,8 @@ pub fn named_like_one(path: &Path) -> bool {
 /// What lies among credentials and is meant to be shown.
 pub fn is_public(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "pub") || path.ends_with("known_hosts")
+}
+
+fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
 }

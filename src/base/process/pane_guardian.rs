@@ -20,7 +20,7 @@ use nix::unistd::{Pid, getpid};
 use serde::{Deserialize, Serialize};
 
 use super::guardian::{GRACE, catch_signals, is_told_to_stop, kill_the_rest, killed, reap};
-use super::outsider::Outsider;
+use super::pane_process::Outsider;
 use super::supervisor::SECRET_VARIABLES;
 
 pub(super) const FLAG: &str = "--keeper";

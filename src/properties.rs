@@ -134,7 +134,7 @@ fn shell_commands(text: &str) {
     let judge = |mode, rules| {
         let [workspace, user_home, wecrew_home] = ["/home/u/work", "/home/u", "/home/u/.wecrew"].map(Path::new);
         let (readable, scratch, resolve) = (&[], &[], &Path::to_owned);
-        let scene = approval::Scene {
+        let scene = approval::CallContext {
             mode,
             workspace,
             user_home,
@@ -147,7 +147,7 @@ fn shell_commands(text: &str) {
             resolve,
         };
         approval::judge(
-            &ToolUse { deeds: vec![Deed::Shell { command: text.into(), cwd: None }], ..ToolUse::default() },
+            &ToolUse { effects: vec![ToolEffect::Shell { command: text.into(), cwd: None }], ..ToolUse::default() },
             &scene,
         )
     };

@@ -59,9 +59,9 @@ pub type HookCalls = mpsc::UnboundedReceiver<HookCall>;
 
 /// Puts each session's hooks through to its newest agent.
 #[derive(Default)]
-pub struct Switchboard(Mutex<HashMap<SessionId, mpsc::UnboundedSender<HookCall>>>);
+pub struct HookRouter(Mutex<HashMap<SessionId, mpsc::UnboundedSender<HookCall>>>);
 
-impl Switchboard {
+impl HookRouter {
     pub fn connect(&self, session: SessionId) -> HookCalls {
         let (sender, calls) = mpsc::unbounded_channel();
         let mut lines = self.0.lock();

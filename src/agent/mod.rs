@@ -24,7 +24,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-pub use self::bridge::{Bridge, HookCall, HookCalls, Switchboard};
+pub use self::bridge::{Bridge, HookCall, HookCalls, HookRouter};
 pub use self::literal::PromptText;
 pub use self::registry::Backends;
 use crate::base::model::*;
@@ -36,7 +36,7 @@ pub trait Backend: Send + Sync {
     fn program(&self) -> PathBuf;
 
     /// What a tier means where the settings do not say.
-    fn tier(&self, tier: Tier) -> Setting;
+    fn tier(&self, tier: Tier) -> ModelChoice;
 
     /// Returns once the agent can take a prompt. Dropping the future ends whatever it has started.
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
@@ -78,7 +78,7 @@ pub struct Launch {
     /// Counts only while the folder has no history.
     pub lineage: Option<Lineage>,
     /// A model that the agent does not have must not keep it from starting.
-    pub setting: Setting,
+    pub model_choice: ModelChoice,
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<ToolSpec>,
@@ -195,14 +195,14 @@ pub enum AgentEvent {
     },
     /// A call waits for our word. Every call that the backend can hold up comes this way, reads and subagents' too, once,
     /// and also between runs.
-    Permit(Petition<ToolUse>),
+    Permit(PermissionRequest<ToolUse>),
     /// A plan waits for a person's word. A refusal carries what they want changed.
-    Plan(Petition<String>),
+    Plan(PermissionRequest<String>),
     /// The agent calls one of `Launch::tools`.
     Call(ToolCall),
     /// The agent waits for a person.
     Ask(Ask),
-    Desk(pane::DeskNews),
+    Pane(pane::PaneEvent),
     /// `background`: a job goes on, and the agent will wake by itself when it ends.
     Finished {
         end: RunEnd,
@@ -232,7 +232,7 @@ pub struct ToolCall {
 
 /// Dropping `reply` refuses. The backend drops its receiver when the agent no longer waits.
 #[derive(Debug)]
-pub struct Petition<T> {
+pub struct PermissionRequest<T> {
     pub subject: T,
     pub reply: oneshot::Sender<Permission>,
 }

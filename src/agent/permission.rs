@@ -2,7 +2,7 @@
 
 use tokio::sync::{mpsc, oneshot};
 
-use super::{AgentEvent, Ask, AskAnswer, Permission, Petition};
+use super::{AgentEvent, Ask, AskAnswer, Permission, PermissionRequest};
 
 pub type Events = mpsc::UnboundedSender<AgentEvent>;
 
@@ -10,9 +10,13 @@ pub type Events = mpsc::UnboundedSender<AgentEvent>;
 pub const UNANSWERED: &str = "The user did not answer, so this was not done.";
 
 /// `event` is `Permit` or `Plan`. Nothing if nobody answers.
-pub async fn petition<T>(event: fn(Petition<T>) -> AgentEvent, subject: T, events: &Events) -> Option<Permission> {
+pub async fn petition<T>(
+    event: fn(PermissionRequest<T>) -> AgentEvent,
+    subject: T,
+    events: &Events,
+) -> Option<Permission> {
     let (reply, permission) = oneshot::channel();
-    let _ = events.send(event(Petition { subject, reply }));
+    let _ = events.send(event(PermissionRequest { subject, reply }));
     permission.await.ok()
 }
 

@@ -9,7 +9,7 @@ use anyhow::Context;
 use tokio::sync::{broadcast, mpsc};
 
 use crate::agent::pane::Panes;
-use crate::agent::{Backends, Bridge, Switchboard};
+use crate::agent::{Backends, Bridge, HookRouter};
 use crate::app::janitor::Janitor;
 use crate::app::logging;
 use crate::base::component::Components;
@@ -22,10 +22,10 @@ use crate::chat::channel::Channels;
 use crate::chat::channel::terminal::Terminal;
 use crate::chat::channel::wecom::Wecom;
 use crate::chat::channel::weixin::{Weixin, legacy_login};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::chat::spool::Spool;
-use crate::front::inbox::{self, Downloads, Inbox, Shelver};
+use crate::front::inbox::{self, Downloads, Inbox, Indexer};
 use crate::front::{control, http};
 use crate::library::briefing::Briefer;
 use crate::library::embed::Embedder;
@@ -34,10 +34,10 @@ use crate::library::{self, Library};
 use crate::ops::{self, Installer, Ops};
 use crate::policy::guest::Guests;
 use crate::policy::relay::Relay;
-use crate::policy::tokens::Passes;
+use crate::policy::tokens::Tokens;
 use crate::store::Store;
-use crate::work::config_editor::{self, Settings};
-use crate::work::drafts::Narrator;
+use crate::work::config_editor::{self, ConfigEditor};
+use crate::work::drafts::DraftWriter;
 use crate::work::hub::Hub;
 use crate::work::memory::Memories;
 use crate::work::recogniser::Recogniser;
@@ -59,10 +59,10 @@ pub struct Daemon {
     pub reloader: Arc<Reloader>,
     /// The keys of `config.toml` that wait for the owner.
     pub unconfirmed: Vec<String>,
-    settings: Arc<Settings>,
+    settings: Arc<ConfigEditor>,
     wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
-    courier: Arc<Courier>,
+    send_queue: Arc<SendQueue>,
     _lock: File,
 }
 
@@ -94,7 +94,7 @@ impl Daemon {
         let components = Components::new(home.components(), supervisor.clone());
         let embedder = Embedder::new(supervisor.clone(), components.clone(), &config);
         let extractor = Extractor::new(supervisor.clone(), components.clone());
-        let library = Library::new(library::Parts {
+        let library = Library::new(library::LibraryParts {
             store: store.clone(),
             extractor: extractor.clone(),
             embedder: embedder.clone(),
@@ -112,12 +112,12 @@ impl Daemon {
         let wecom = config.wecom.is_on().then_some(wecom);
 
         let spool = Spool::new(home.spool());
-        let courier = Courier::new(store.clone(), channels.clone(), spool.clone(), lang);
+        let send_queue = SendQueue::new(store.clone(), channels.clone(), spool.clone(), lang);
         let patience = Duration::from_secs(config.approval.wait_secs);
         let questions =
-            Questions { store: store.clone(), courier: courier.clone(), lang, patience, config: config.clone() };
+            Questions { store: store.clone(), send_queue: send_queue.clone(), lang, patience, config: config.clone() };
         let backends = Backends::new(&config, &supervisor, &components);
-        let switchboard = Arc::new(Switchboard::default());
+        let hook_router = Arc::new(HookRouter::default());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let turn_news = broadcast::Sender::new(256);
         let relay = Relay::new(config.clone(), supervisor.clone());
@@ -130,14 +130,14 @@ impl Daemon {
             supervisor: supervisor.clone(),
             guests: guests.clone(),
         };
-        let passes = Passes::open(store.clone(), &home.token_file())?;
-        let sessions = Sessions::new(session::Parts {
-            passes: passes.clone(),
+        let tokens = Tokens::open(store.clone(), &home.token_file())?;
+        let sessions = Sessions::new(session::SessionParts {
+            tokens: tokens.clone(),
             guests: guests.clone(),
             config: config.clone(),
             home: home.clone(),
             store: store.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             questions: questions.clone(),
             outbox: outbox.clone(),
             supervisor: supervisor.clone(),
@@ -151,13 +151,13 @@ impl Daemon {
             },
             workload: Default::default(),
             bridge: bridge(home, &config)?,
-            switchboard: switchboard.clone(),
+            hook_router: hook_router.clone(),
             tools: ops::tools::specs(&config),
             calls,
             news: turn_news.clone(),
         });
         let follower = sessions.clone();
-        let settings = config_editor::Parts {
+        let settings = config_editor::EditorParts {
             home: home.clone(),
             store: store.clone(),
             questions: questions.clone(),
@@ -165,19 +165,19 @@ impl Daemon {
             adjust,
             on_change: Box::new(move |old| follower.follow_settings(old)),
         };
-        let settings = Arc::new(Settings::new(settings, accepted));
+        let settings = Arc::new(ConfigEditor::new(settings, accepted));
         let reloader = Arc::new(Reloader {
             home: home.clone(),
             store: store.clone(),
             sessions: sessions.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             lang,
             state: Default::default(),
         });
         let recogniser = Arc::new(Recogniser::new(home.skills(), embedder.clone()));
         let editor = Arc::new(ops::Editor {
             store: store.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             spool: spool.clone(),
             supervisor: supervisor.clone(),
             guests,
@@ -190,15 +190,15 @@ impl Daemon {
         let tasks = Tasks {
             store: store.clone(),
             sessions: sessions.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             questions: questions.clone(),
-            team: Team { store: store.clone(), sessions: sessions.clone(), courier: courier.clone() },
+            team: Team { store: store.clone(), sessions: sessions.clone(), send_queue: send_queue.clone() },
             memories: Memories(home.clone()),
             config: config.clone(),
         };
         let schedules = Arc::new(Schedules {
             store: store.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             sessions: sessions.clone(),
             team: tasks.team.clone(),
             questions: questions.clone(),
@@ -224,7 +224,7 @@ impl Daemon {
             editor: editor.clone(),
             store: store.clone(),
             sessions: sessions.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             outbox,
             backends,
             supervisor: supervisor.clone(),
@@ -233,21 +233,21 @@ impl Daemon {
             reloader: reloader.clone(),
             library: library.clone(),
             wecom: wecom.clone(),
-            passes,
+            tokens,
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
             home: home.clone(),
             lang,
         };
-        let shelver = Shelver { library, extractor, store: store.clone(), courier: courier.clone(), lang };
-        let inbox = Inbox::new(inbox::Parts {
+        let indexer = Indexer { library, extractor, store: store.clone(), send_queue: send_queue.clone(), lang };
+        let inbox = Inbox::new(inbox::InboxParts {
             downloads: Arc::new(Downloads {
                 store: store.clone(),
                 channels: channels.clone(),
-                courier: courier.clone(),
+                send_queue: send_queue.clone(),
                 sessions: sessions.clone(),
                 editor: editor.clone(),
-                shelver: shelver.clone(),
+                indexer: indexer.clone(),
                 home: home.clone(),
                 lang,
                 traffic: Default::default(),
@@ -255,7 +255,7 @@ impl Daemon {
             store: store.clone(),
             ops: ops.clone(),
             sessions: sessions.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             questions,
             recogniser,
             lang,
@@ -269,9 +269,9 @@ impl Daemon {
         }
         if let Some(wecom) = &wecom {
             wecom.start();
-            tokio::spawn(Narrator { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
+            tokio::spawn(DraftWriter { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
         }
-        announce_confinement(&store, &courier, lang)?;
+        announce_confinement(&store, &send_queue, lang)?;
         sessions.recover()?;
         editor.recover()?;
         inbox.recover()?;
@@ -282,13 +282,13 @@ impl Daemon {
 
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
         tokio::spawn(inbox.serve(news, picks));
-        tokio::spawn(courier.clone().watch_storage());
+        tokio::spawn(send_queue.clone().watch_storage());
         tokio::spawn(ops.outbox.clone().mend_all());
         tokio::spawn(tasks.serve());
         tokio::spawn(hub.serve());
         tokio::spawn(ops::tools::serve(ops.clone(), tool_calls));
-        tokio::spawn(shelver.clone().reread());
-        tokio::spawn(shelver.catch_up(ops.installer.installed.clone()));
+        tokio::spawn(indexer.clone().reread());
+        tokio::spawn(indexer.catch_up(ops.installer.installed.clone()));
         tokio::spawn(schedules.serve());
         tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool }.serve());
         tokio::spawn(crate::app::footprint::serve(store.clone()));
@@ -299,10 +299,10 @@ impl Daemon {
             store,
             ops,
             sessions: sessions.clone(),
-            courier: courier.clone(),
+            send_queue: send_queue.clone(),
             supervisor,
             terminal,
-            switchboard,
+            hook_router,
             lang,
         };
         tokio::spawn(server.serve(listener));
@@ -318,7 +318,7 @@ impl Daemon {
             settings,
             wecom,
             sessions,
-            courier,
+            send_queue,
             _lock: lock,
         }))
     }
@@ -335,7 +335,7 @@ impl Daemon {
         let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
         let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
         let channels = async {
-            self.courier.tell_of_stop().await;
+            self.send_queue.tell_of_stop().await;
             tokio::join!(channel, wecom)
         };
         let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channels) }).await;
@@ -344,10 +344,10 @@ impl Daemon {
 }
 
 /// Tells the owner of a home from before members and groups were confined, once.
-fn announce_confinement(store: &Store, courier: &Arc<Courier>, lang: Lang) -> crate::store::Result<()> {
+fn announce_confinement(store: &Store, send_queue: &Arc<SendQueue>, lang: Lang) -> crate::store::Result<()> {
     store.atomically(|| {
         if store.take_confinement_notice()? {
-            courier.post(store.default_chat()?, &Post::text(Purpose::Notice, lang.members_are_now_confined()))?;
+            send_queue.post(store.default_chat()?, &Post::text(Purpose::Notice, lang.members_are_now_confined()))?;
         }
         Ok(())
     })

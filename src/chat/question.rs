@@ -7,7 +7,7 @@ use crate::base::config::LiveConfig;
 use crate::base::model::*;
 use crate::base::redact::Redact;
 use crate::base::text::{Lang, visible};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::language::router::Open;
 use crate::store::{NewQuestion, Result, Store};
 
@@ -17,7 +17,7 @@ const JUST_LAPSED: Duration = Duration::from_secs(120);
 #[derive(Clone)]
 pub struct Questions {
     pub store: Store,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub lang: Lang,
     pub patience: Duration,
     pub config: LiveConfig,
@@ -61,7 +61,7 @@ impl Questions {
         });
         let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience() } else { self.patience };
         let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
-        let delivery = self.courier.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
+        let delivery = self.send_queue.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
         self.store.add_question(
             chat,
             &code,
@@ -101,7 +101,7 @@ impl Questions {
         self.store.atomically(|| {
             let lead_up = question.title.strip_suffix(question.gist()).unwrap_or_default().trim_end();
             if question.delivered_at.is_none() && !lead_up.is_empty() {
-                self.courier.post(question.chat, &Post::text(Purpose::Answer, lead_up))?;
+                self.send_queue.post(question.chat, &Post::text(Purpose::Answer, lead_up))?;
             }
             self.store.lapse_question(question.id, Time::now())
         })

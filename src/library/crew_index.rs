@@ -12,7 +12,7 @@ use super::vector_index::VectorIndex;
 use crate::base::model::{ChunkId, CrewId, DocumentId};
 use crate::store::{self, Store, Volume};
 
-pub struct Shelf {
+pub struct CrewIndex {
     store: Store,
     crew: CrewId,
     folder: PathBuf,
@@ -25,10 +25,10 @@ pub struct Shelf {
     pub used_at: Instant,
 }
 
-impl Shelf {
-    pub fn new(store: Store, crew: CrewId, folder: PathBuf) -> Shelf {
+impl CrewIndex {
+    pub fn new(store: Store, crew: CrewId, folder: PathBuf) -> CrewIndex {
         let (revision, rows, keywords, vectors) = Default::default();
-        Shelf { store, crew, folder, revision, rows, keywords, vectors, used_at: Instant::now() }
+        CrewIndex { store, crew, folder, revision, rows, keywords, vectors, used_at: Instant::now() }
     }
 
     pub fn refresh(&mut self) -> anyhow::Result<()> {

@@ -1,7 +1,7 @@
 //! The files that a crew has uploaded, and search over them. It has never heard of chats.
 //!
 //! SQLite holds the truth: `intake` writes a file's chunks there, and `embedding` adds their vectors later. Everything
-//! else is derived. A search compares the crew's revision in the database with that of its `Shelf`, and brings the
+//! else is derived. A search compares the crew's revision in the database with that of its `CrewIndex`, and brings the
 //! keyword `index` and the `vectors` in memory up to date first. That one rule covers files added by another process,
 //! a crash between two steps, and a lost index.
 
@@ -34,7 +34,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-use self::crew_index::Shelf;
+use self::crew_index::CrewIndex;
 pub use self::intake::{AddError, Added};
 pub use self::rerank::Deadline;
 pub use self::search::{Hit, Query};
@@ -49,7 +49,7 @@ use crate::store::{Result, Store};
 const BATCH: usize = 256;
 const IDLE: Duration = Duration::from_secs(600);
 
-pub struct Parts {
+pub struct LibraryParts {
     pub store: Store,
     pub extractor: Extractor,
     pub embedder: Embedder,
@@ -67,7 +67,7 @@ struct Shared {
     embedder: Embedder,
     folder: PathBuf,
     lang: Lang,
-    shelves: Mutex<HashMap<CrewId, Arc<Mutex<Shelf>>>>,
+    shelves: Mutex<HashMap<CrewId, Arc<Mutex<CrewIndex>>>>,
     vectors_wanted: Notify,
     catching_up: tokio::sync::Mutex<()>,
     uploads_being_read: watch::Sender<usize>,
@@ -75,7 +75,7 @@ struct Shared {
 
 impl Library {
     /// Call it within the runtime. It loads nothing.
-    pub fn new(Parts { store, extractor, embedder, folder, lang }: Parts) -> Library {
+    pub fn new(LibraryParts { store, extractor, embedder, folder, lang }: LibraryParts) -> Library {
         let (shelves, vectors_wanted, catching_up, uploads_being_read) = Default::default();
         let shared = Shared {
             store,
@@ -159,12 +159,13 @@ impl Library {
     }
 
     /// Blocks. `work` gets the crew's shelf, up to date.
-    fn with_shelf<T>(&self, crew: CrewId, work: impl FnOnce(&mut Shelf) -> anyhow::Result<T>) -> anyhow::Result<T> {
-        let new = || Arc::new(Mutex::new(Shelf::new(self.0.store.clone(), crew, self.0.folder.join(crew.to_string()))));
-        let shelf = self.0.shelves.lock().entry(crew).or_insert_with(new).clone();
-        let mut shelf = shelf.lock();
-        shelf.refresh()?;
-        work(&mut shelf)
+    fn with_shelf<T>(&self, crew: CrewId, work: impl FnOnce(&mut CrewIndex) -> anyhow::Result<T>) -> anyhow::Result<T> {
+        let new =
+            || Arc::new(Mutex::new(CrewIndex::new(self.0.store.clone(), crew, self.0.folder.join(crew.to_string()))));
+        let crew_index = self.0.shelves.lock().entry(crew).or_insert_with(new).clone();
+        let mut crew_index = crew_index.lock();
+        crew_index.refresh()?;
+        work(&mut crew_index)
     }
 
     async fn off_thread<T: Send + 'static>(
@@ -194,7 +195,11 @@ impl Document {
 async fn drop_idle_shelves(library: Library) {
     loop {
         tokio::time::sleep(IDLE).await;
-        library.0.shelves.lock().retain(|_, shelf| shelf.try_lock().is_none_or(|shelf| shelf.used_at.elapsed() < IDLE));
+        library
+            .0
+            .shelves
+            .lock()
+            .retain(|_, crew_index| crew_index.try_lock().is_none_or(|crew_index| crew_index.used_at.elapsed() < IDLE));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::crew_index::Shelf;
+use super::crew_index::CrewIndex;
 use super::rank::{self, Matches};
 use super::terms::Question;
 use super::vectors::Probe;
@@ -78,8 +78,10 @@ impl Library {
             return Ok(Vec::new());
         }
         let vector = self.vector_of(&query).await;
-        self.off_thread(move |library| library.with_shelf(crew, |shelf| library.find(crew, shelf, &query, vector)))
-            .await
+        self.off_thread(move |library| {
+            library.with_shelf(crew, |crew_index| library.find(crew, crew_index, &query, vector))
+        })
+        .await
     }
 
     async fn vector_of(&self, query: &Query) -> Option<Vec<f32>> {
@@ -98,18 +100,18 @@ impl Library {
     pub(super) fn find(
         &self,
         crew: CrewId,
-        shelf: &mut Shelf,
+        crew_index: &mut CrewIndex,
         query: &Query,
         vector: Option<Vec<f32>>,
     ) -> anyhow::Result<Vec<Hit>> {
         let (store, model) = (&self.0.store, self.model());
         if vector.is_some() {
-            shelf.load_vectors(&model)?;
+            crew_index.load_vectors(&model)?;
         }
         let (question, probe) = (Question::new(&query.text), vector.as_deref().map(Probe::new));
         // Within one scope, rayon's threads are woken once for all the steps.
         let mut candidates =
-            rayon::scope(|_| self.score(shelf, query, &question, vector.as_deref().zip(probe.as_ref())))?;
+            rayon::scope(|_| self.score(crew_index, query, &question, vector.as_deref().zip(probe.as_ref())))?;
         candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
         candidates.truncate(query.most.max(rerank::contenders(candidates.iter().map(|candidate| candidate.score))));
 
@@ -134,12 +136,12 @@ impl Library {
     /// Returns the best chunks with their whole scores.
     fn score(
         &self,
-        shelf: &mut Shelf,
+        crew_index: &mut CrewIndex,
         query: &Query,
         question: &Question,
         meaning: Option<(&[f32], &Probe)>,
     ) -> anyhow::Result<Vec<Candidate>> {
-        let Shelf { keywords: Some(keywords), rows, vectors, .. } = shelf else { return Ok(Vec::new()) };
+        let CrewIndex { keywords: Some(keywords), rows, vectors, .. } = crew_index else { return Ok(Vec::new()) };
         let within = query.only.map_or(rows.all(), |document| rows.of_document(document));
         let most = query.most.max(CANDIDATES);
         let (estimates, matches) = rayon::join(

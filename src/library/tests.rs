@@ -14,7 +14,7 @@ use crate::library::extract::{Extracted, Place, Section};
 fn open(home: &TempDir) -> Library {
     let supervisor = Supervisor::new(home.path().join("run")).unwrap();
     let components = Components::new(home.path().join("components"), supervisor.clone());
-    Library::new(Parts {
+    Library::new(LibraryParts {
         store: Store::open(&home.path().join("database")).unwrap(),
         extractor: Extractor::new(supervisor.clone(), components.clone()),
         embedder: Embedder::new(supervisor, components, &Config::default()),
@@ -146,7 +146,7 @@ async fn a_library_too_large_to_read_every_vector_gives_the_nearest_chunks_all_t
     let packed: Vec<_> = pages.iter().map(|_| vectors::pack(&[unit_vector()])).collect();
     let best_five = |text: &str| {
         let query = Query { text: text.to_owned(), most: 5, only: None, wait_for_model: true };
-        let find = |shelf: &mut Shelf| library.find(OWNER_CREW, shelf, &query, Some(question.clone()));
+        let find = |crew_index: &mut CrewIndex| library.find(OWNER_CREW, crew_index, &query, Some(question.clone()));
         library.with_shelf(OWNER_CREW, find).unwrap().into_iter().take(5).map(|hit| hit.text).collect::<Vec<_>>()
     };
     // The vectors come while it is being searched.

@@ -136,7 +136,7 @@ impl Ops {
             Some(Decision::Withdrawn) => lang.refused_withdrawn(),
         };
         let Some((person, chat)) = approval.decided_by else { return Ok(what) };
-        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.wecom_user(person.id)? };
+        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.user_id_of(person.id)? };
         let who = who.unwrap_or_else(|| format!("#{}", person.id));
         let chat = Some(self.store.chat(chat)?).filter(may_name);
         Ok(lang.decided_by(&what, &who, &chat.map_or_else(|| lang.another_chat(), |chat| chat.name)))

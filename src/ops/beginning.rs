@@ -84,7 +84,7 @@ impl Ops {
             };
             agent.set_model(model).await?;
             let stored = ops.store.atomically(|| {
-                ops.remember(turn.session, |setting| setting.model = Some(model.clone()))?;
+                ops.remember(turn.session, |model_choice| model_choice.model = Some(model.clone()))?;
                 if rest.is_empty() && ops.store.attachments_of_turn(turn.id)?.is_empty() {
                     ops.store.set_turn_state(turn.id, TurnState::Dropped)?;
                 }
@@ -124,7 +124,7 @@ impl Ops {
             return refuse(self.lang.nothing_to_fork());
         }
         self.store.set_agent(copy, &self.sessions.agent_name(&conversation), Time::now())?;
-        self.store.set_setting(copy, &source.setting)?;
+        self.store.set_model_choice(copy, &source.model_choice)?;
         Ok(self.store.set_lineage(self.sessions.conversation(copy)?.id, &Lineage::Fork(folder))?)
     }
 

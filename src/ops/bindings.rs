@@ -56,7 +56,7 @@ impl Ops {
         let heading = if who == Newcomer::Owner { lang.scan_as_owner() } else { lang.scan_as_guest() };
         let mut events = self.begin_binding(who)?;
         self.later(|ops| async move {
-            let post = |content| ops.courier.post(chat, &Post { content, ..Post::text(Purpose::Reply, "") });
+            let post = |content| ops.send_queue.post(chat, &Post { content, ..Post::text(Purpose::Reply, "") });
             let mut notes = Some(lang.scan_notes());
             while let Some(event) = events.recv().await {
                 match event {

@@ -1,7 +1,7 @@
 //! `/cfgsync`.
 
 use super::{OpResult, Ops, blocking, refuse};
-use crate::agent::cfgsync::{Origin, Plan, Step, Variable};
+use crate::agent::cfgsync::{Origin, Step, SyncPlan, Variable};
 use crate::base::model::Caller;
 use crate::base::text::Lang;
 
@@ -10,7 +10,8 @@ impl Ops {
         let (project, lang) = (self.sessions.conversation(caller.session)?.workspace, self.lang);
         self.later(|ops| async move {
             let work = move || {
-                Plan::of(&project).and_then(|plan| if apply { plan.apply(&project).map(|()| plan) } else { Ok(plan) })
+                SyncPlan::of(&project)
+                    .and_then(|plan| if apply { plan.apply(&project).map(|()| plan) } else { Ok(plan) })
             };
             let plan =
                 blocking(lang, work).await?.or_else(|error| refuse(lang.cfgsync_failed(&format!("{error:#}"))))?;

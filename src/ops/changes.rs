@@ -39,7 +39,7 @@ impl Ops {
                 anyhow::Ok(spool.keep(&bytes[..], name, Some(FileKind::File))?)
             });
             let file = file.await?.or_else(|error| refuse(lang.cannot_write_diff(&error.to_string())))?;
-            ops.courier.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
+            ops.send_queue.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
             Ok(Reply::default())
         })
     }

@@ -96,7 +96,7 @@ impl Ops {
         let conversation = self.sessions.conversation(caller.session)?;
         let last_queued = self.store.turns_in(caller.session, TurnState::Queued)?.last().map(|turn| turn.id);
         if self.earlier_work_note(caller.session)?.is_some() {
-            self.courier.post(caller.chat.id, &Post::text(Purpose::Reply, self.lang.compaction_waits()))?;
+            self.send_queue.post(caller.chat.id, &Post::text(Purpose::Reply, self.lang.compaction_waits()))?;
         }
         let (store, id) = (self.store.clone(), conversation.id);
         let sizes = self.sessions.with_agent(&conversation, Timing::After(last_queued), move |agent| async move {

@@ -128,11 +128,13 @@ impl Ops {
         }
         match given(&request.model).map(|word| (Tier::named(word), word)) {
             Some((Some(tier), _)) => drop(self.choose_tier(helper.id, tier)?),
-            Some((None, name)) => self.remember(helper.id, |setting| setting.model = Some(ModelName::parse(name)))?,
+            Some((None, name)) => {
+                self.remember(helper.id, |model_choice| model_choice.model = Some(ModelName::parse(name)))?
+            }
             None => {}
         }
         if chat.id != caller.chat.id {
-            self.courier.post(chat.id, &Post::text(Purpose::Notice, self.lang.helper_joined(&helper.name)))?;
+            self.send_queue.post(chat.id, &Post::text(Purpose::Notice, self.lang.helper_joined(&helper.name)))?;
         }
         Ok((helper, chat.id))
     }

@@ -14,7 +14,7 @@ impl Ops {
         let (session, lang) = (self.named_or_current(caller, name)?, self.lang);
         let (delay, opened) = self.move_to_pane(&session)?;
         if let Some(delay) = delay {
-            self.courier.post(caller.chat.id, &Post::text(Purpose::Reply, delay))?;
+            self.send_queue.post(caller.chat.id, &Post::text(Purpose::Reply, delay))?;
         }
         self.later(|_| async move { opened.await.map(|_| lang.revealed(&session.name).into()) })
     }

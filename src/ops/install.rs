@@ -47,7 +47,7 @@ impl Ops {
             return say(self.component_line(component));
         }
         let (chat, size) = (caller.chat.id, file_size(component.download_size()));
-        self.courier.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
+        self.send_queue.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
         self.later(|ops| async move {
             let Installer { components, under_way, .. } = &*ops.installer;
             let install = components.install(component, None, |progress| {
@@ -56,7 +56,7 @@ impl Ops {
             let tell_progress = async {
                 for silence in PROGRESS_AFTER {
                     tokio::time::sleep(silence).await;
-                    let _ = ops.courier.post(chat, &Post::text(Purpose::Notice, ops.component_line(component)));
+                    let _ = ops.send_queue.post(chat, &Post::text(Purpose::Notice, ops.component_line(component)));
                 }
                 std::future::pending().await
             };

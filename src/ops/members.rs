@@ -35,7 +35,7 @@ impl Ops {
         if user.starts_with('@') || user.len() > LONGEST_ID {
             return refuse(self.lang.not_a_user_id(&excerpt(&user)));
         }
-        if self.store.wecom_user(OWNER)?.as_ref() == Some(&user) {
+        if self.store.user_id_of(OWNER)?.as_ref() == Some(&user) {
             return refuse(self.lang.that_is_the_owner());
         }
         let address = self.group_meant(caller, chat)?.map_or(user.clone(), |group| group.address);
@@ -93,7 +93,7 @@ impl Ops {
             }
             Exemption::Gaps { session, .. } => {
                 if let Some(held) = self.store.turns_in(*session, TurnState::Held)?.last() {
-                    self.courier.post(held.reply_to, &Post::text(Purpose::Notice, self.lang.gaps_refused()))?;
+                    self.send_queue.post(held.reply_to, &Post::text(Purpose::Notice, self.lang.gaps_refused()))?;
                 }
                 say(self.lang.left_as_it_is())
             }
@@ -115,7 +115,7 @@ impl Ops {
         }
         for member in &members {
             self.tasks.cancel_all_of(|task| {
-                let is_theirs = self.store.wecom_user(task.person.id)?.as_ref() == Some(&member.user);
+                let is_theirs = self.store.user_id_of(task.person.id)?.as_ref() == Some(&member.user);
                 Ok(is_theirs && self.store.chat(task.chat)?.address == member.address)
             })?;
             self.store.expel(member)?;

@@ -51,11 +51,11 @@ use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::wecom::Wecom;
 use crate::chat::channel::weixin::Weixin;
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::library::Library;
-use crate::policy::tokens::Passes;
+use crate::policy::tokens::Tokens;
 use crate::store::{self, Store};
-use crate::work::config_editor::Settings;
+use crate::work::config_editor::ConfigEditor;
 use crate::work::hub::Hub;
 use crate::work::recogniser::Recogniser;
 use crate::work::reload::Reloader;
@@ -68,7 +68,7 @@ use crate::workspace::outbox::Outbox;
 pub struct Ops {
     pub store: Store,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub schedules: Arc<Schedules>,
     pub tasks: Tasks,
     pub hub: Hub,
@@ -78,12 +78,12 @@ pub struct Ops {
     pub recogniser: Arc<Recogniser>,
     pub installer: Arc<Installer>,
     pub config: LiveConfig,
-    pub settings: Arc<Settings>,
+    pub settings: Arc<ConfigEditor>,
     pub reloader: Arc<Reloader>,
     pub home: Home,
     pub editor: Arc<Editor>,
     pub library: Library,
-    pub passes: Passes,
+    pub tokens: Tokens,
     /// Absent unless it is set up.
     pub wecom: Option<Arc<Wecom>>,
     /// Absent when it is switched off.

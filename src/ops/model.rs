@@ -30,7 +30,7 @@ impl Ops {
             match matching(&models, &wanted)[..] {
                 [model] => {
                     agent.set_model(model).await?;
-                    let stored = ops.remember(session, |setting| setting.model = Some(model.clone()));
+                    let stored = ops.remember(session, |model_choice| model_choice.model = Some(model.clone()));
                     stored.map_err(|error| AgentError::Refused(error.to_string()))?;
                     Ok(lang.model_set(&model.to_string()))
                 }
@@ -48,7 +48,7 @@ impl Ops {
             .with_agent(&conversation, Timing::AtOnce, move |agent| async move { agent.set_effort(effort).await });
         self.later(|ops| async move {
             set.await.map_err(|error| ops.agent_error(error))?;
-            ops.remember(session, |setting| setting.effort = Some(effort))?;
+            ops.remember(session, |model_choice| model_choice.effort = Some(effort))?;
             Ok(ops.lang.effort_line(effort.name()).into())
         })
     }
@@ -56,19 +56,21 @@ impl Ops {
     /// For the next start of its agent. Returns what the tier means there.
     pub(super) fn choose_tier(&self, session: SessionId, tier: Tier) -> OpResult<String> {
         let agent = self.backends.name_for(self.store.session(session)?.agent.as_deref());
-        let setting = self.sessions.tier_setting(&agent, tier).map_err(|error| self.agent_error(error))?;
+        let model_choice = self.sessions.tier_choice(&agent, tier).map_err(|error| self.agent_error(error))?;
         self.store.set_agent(session, &agent, Time::now())?;
-        self.store.set_setting(session, &setting)?;
-        let model = setting.model.map_or_else(|| self.lang.default_model(), |model| model.to_string());
-        Ok(self.lang.tier_line(tier.name(), format!("{model} {}", setting.effort.map_or("", Effort::name)).trim_end()))
+        self.store.set_model_choice(session, &model_choice)?;
+        let model = model_choice.model.map_or_else(|| self.lang.default_model(), |model| model.to_string());
+        Ok(self
+            .lang
+            .tier_line(tier.name(), format!("{model} {}", model_choice.effort.map_or("", Effort::name)).trim_end()))
     }
 
     /// A setting is meant for one agent, so it ties the session to that agent.
-    pub(super) fn remember(&self, id: SessionId, change: impl FnOnce(&mut Setting)) -> crate::store::Result<()> {
-        let Session { agent, mut setting, .. } = self.store.session(id)?;
-        change(&mut setting);
+    pub(super) fn remember(&self, id: SessionId, change: impl FnOnce(&mut ModelChoice)) -> crate::store::Result<()> {
+        let Session { agent, mut model_choice, .. } = self.store.session(id)?;
+        change(&mut model_choice);
         self.store.set_agent(id, &self.backends.name_for(agent.as_deref()), Time::now())?;
-        self.store.set_setting(id, &setting)
+        self.store.set_model_choice(id, &model_choice)
     }
 }
 

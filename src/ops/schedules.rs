@@ -183,7 +183,7 @@ impl Ops {
             (None, None) if schedule.is_finished() => lang.schedule_is_finished(),
             (None, None) => lang.schedule_is_paused(),
         }];
-        if let Some(Plan { job: job @ Job::Prompt { only_if_wrong, .. }, reach, .. }) = plan {
+        if let Some(SchedulePlan { job: job @ Job::Prompt { only_if_wrong, .. }, reach, .. }) = plan {
             let session = job.session().map(|session| self.store.session(session)).transpose()?;
             facts.extend(session.map(|session| format!(".{}", session.name)));
             facts.extend(only_if_wrong.then(|| lang.only_if_wrong()));

@@ -15,7 +15,7 @@ impl Ops {
         if text.trim().is_empty() {
             return refuse(self.lang.nothing_to_send());
         }
-        self.courier.post(chat.id, &Post::text(Purpose::Notice, redact_known(&text)))?;
+        self.send_queue.post(chat.id, &Post::text(Purpose::Notice, redact_known(&text)))?;
         say(self.queued_for(caller, chat.id)?)
     }
 
@@ -34,7 +34,7 @@ impl Ops {
                 .map(|text| Post::text(Purpose::Notice, redact_known(&text)));
             // As notices they leave the turn's answer its sends.
             let mut posts = caption.into_iter().chain([Post { purpose: Purpose::Notice, ..file }]);
-            ops.store.atomically(|| posts.try_for_each(|post| ops.courier.post(chat.id, &post).map(drop)))?;
+            ops.store.atomically(|| posts.try_for_each(|post| ops.send_queue.post(chat.id, &post).map(drop)))?;
             Ok(ops.queued_for(&caller, chat.id)?.into())
         })
     }
@@ -81,7 +81,7 @@ impl Ops {
 
     pub(super) fn retry_pending(&self, caller: &Caller) -> OpResult {
         self.store.drop_listings(caller.chat.id)?;
-        match self.courier.retry(caller.chat.id, MOST_LISTED)? {
+        match self.send_queue.retry(caller.chat.id, MOST_LISTED)? {
             0 => say(self.lang.nothing_pending()),
             count => say(self.lang.sent_again(count)),
         }
@@ -126,7 +126,7 @@ impl Ops {
 
     fn queued_for(&self, caller: &Caller, chat: ChatId) -> OpResult<String> {
         let chat = self.store.chat(chat)?;
-        let held = self.courier.sends_left(&chat)? == Some(0);
+        let held = self.send_queue.sends_left(&chat)? == Some(0);
         let name = if caller.sees(chat.crew) { chat.name } else { self.lang.another_chat() };
         Ok(if held { self.lang.held_for(&name) } else { self.lang.queued_for(&name) })
     }

@@ -39,7 +39,7 @@ impl Ops {
         let line = self.session_line(caller, &self.store.session_summary(session.id)?)?;
         let mut lines = vec![line, self.lang.workspace_line(&tidy_path(&self.sessions.workspace(&session)))];
         lines.extend(session.agent.map(|agent| self.lang.agent_line(&agent)));
-        lines.extend(session.setting.model.map(|model| self.lang.model_line(&model.to_string())));
+        lines.extend(session.model_choice.model.map(|model| self.lang.model_line(&model.to_string())));
         lines.extend((session.id != caller.chat.session).then(|| self.lang.how_to_switch(&session.name)));
         say(lines.join("\n"))
     }

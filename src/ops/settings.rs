@@ -8,7 +8,7 @@ use crate::base::config::keys::{self, Kind};
 use crate::base::config::masking::{holds_secret, is_secret_name};
 use crate::base::model::*;
 use crate::base::text::excerpt;
-use crate::work::config_editor::{Plan, show};
+use crate::work::config_editor::{EditPreview, show};
 use crate::work::reload::{Asker, USUAL_WAIT_SECS};
 
 impl Ops {
@@ -117,7 +117,7 @@ impl Ops {
     }
 
     /// By keys, since the file's own lines and comments may hold secrets.
-    fn preview(&self, Plan { changes, before, widens, .. }: &Plan) -> String {
+    fn preview(&self, EditPreview { changes, before, widens, .. }: &EditPreview) -> String {
         let (lang, after) = (self.lang, before.with(changes));
         let lines = changes.iter().flat_map(|SettingEdit { key, .. }| {
             [('-', before), ('+', &after)]

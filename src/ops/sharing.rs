@@ -16,8 +16,8 @@ impl Ops {
         let (conversation, now) = (self.sessions.conversation(caller.session)?, Time::now());
         let (_, left_out) = self.said_here(caller, &conversation)?;
         let shown = Shown::Conversation(conversation.id, now, Some(caller.chat.id));
-        let until = (now + Pass::Shared(shown).lifetime()).short();
-        say(left_out + &self.lang.shared_as_link(&until, &self.passes.link(site, shown, now)?))
+        let until = (now + TokenKind::Shared(shown).lifetime()).short();
+        say(left_out + &self.lang.shared_as_link(&until, &self.tokens.link(site, shown, now)?))
     }
 
     /// Returns the conversation's turns that belong to the caller's chat, and a line about the others if there are any.
@@ -59,7 +59,7 @@ impl Ops {
                 )?)
             });
             let file = file.await?.or_else(|error| refuse(lang.cannot_share(&error.to_string())))?;
-            ops.courier.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
+            ops.send_queue.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
             Ok((left_out + &lang.shared_as_file()).into())
         })
     }

@@ -23,7 +23,7 @@ impl Ops {
         self.store.set_policy(caller.chat.id, policy)?;
         if (policy.steward, policy.tier) != (before.steward, before.tier) {
             // The tier takes the place of a model that was chosen for it, from the agent's next start.
-            policy.steward.map(|steward| self.store.set_setting(steward, &Setting::default())).transpose()?;
+            policy.steward.map(|steward| self.store.set_model_choice(steward, &ModelChoice::default())).transpose()?;
             policy.steward.into_iter().chain(before.steward).for_each(|session| self.sessions.release(session));
         }
         let steward = match policy.steward {

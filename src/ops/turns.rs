@@ -155,7 +155,7 @@ impl Ops {
                 let waiting =
                     self.store.running_turn(*session)?.filter(|turn| !goes_on && turn.reply_to != question.chat);
                 if let Some(turn) = waiting {
-                    self.courier.post(turn.reply_to, &Post::text(Purpose::Notice, self.lang.stopped_by_owner()))?;
+                    self.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, self.lang.stopped_by_owner()))?;
                 }
                 Ok(Outcome::Now(if goes_on {
                     Reply::costing_tokens(self.lang.carrying_on())

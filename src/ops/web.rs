@@ -51,10 +51,10 @@ impl Ops {
     }
 
     /// An agent gets its own session's, whichever it asked for.
-    pub fn token(&self, agent: Option<SessionId>, wanted: Pass) -> OpResult<Secret> {
+    pub fn token(&self, agent: Option<SessionId>, wanted: TokenKind) -> OpResult<Secret> {
         if !agent.map_or(Ok(true), |session| self.is_owners_agent(session))? {
             return refuse(self.lang.not_for_agents());
         }
-        Ok(self.passes.issue(agent.map_or(wanted, Pass::Agent), Time::now())?)
+        Ok(self.tokens.issue(agent.map_or(wanted, TokenKind::Agent), Time::now())?)
     }
 }

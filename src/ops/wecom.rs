@@ -26,7 +26,7 @@ impl Ops {
 
     pub(super) fn use_documents(&self, caller: &Caller, request: UseDocuments) -> OpResult {
         let (wecom, chat) = (self.wecom()?.clone(), caller.chat.clone());
-        let Some(user) = self.store.wecom_user(caller.person.id)? else { return refuse(self.lang.not_a_wecom_user()) };
+        let Some(user) = self.store.user_id_of(caller.person.id)? else { return refuse(self.lang.not_a_wecom_user()) };
         self.later(|_| async move {
             wecom.use_documents(&user, &chat, &request).await.map(Into::into).map_err(OpError::Refused)
         })

@@ -6,22 +6,22 @@ use std::path::Path;
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
-use crate::base::model::{Pass, Secret, Shown, Time};
+use crate::base::model::{Secret, Shown, Time, TokenKind};
 use crate::base::{disk, redact};
 use crate::store::{Result, Store};
 
 const RANDOM_BYTES: usize = 16;
 
 #[derive(Clone)]
-pub struct Passes {
+pub struct Tokens {
     store: Store,
     /// Every other token is stored under a digest that it goes into, so a new one ends them all.
     owner: Secret,
 }
 
-impl Passes {
+impl Tokens {
     /// Makes the owner's token if the file has none that is long enough.
-    pub fn open(store: Store, file: &Path) -> anyhow::Result<Passes> {
+    pub fn open(store: Store, file: &Path) -> anyhow::Result<Tokens> {
         let kept = match std::fs::read_to_string(file) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidData) => String::new(),
             read => read.with_context(|| format!("cannot read {}", file.display()))?,
@@ -35,11 +35,11 @@ impl Passes {
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
         redact::remember(&owner);
-        Ok(Passes { store, owner })
+        Ok(Tokens { store, owner })
     }
 
-    pub fn issue(&self, pass: Pass, now: Time) -> Result<Secret> {
-        if pass == Pass::Owner {
+    pub fn issue(&self, pass: TokenKind, now: Time) -> Result<Secret> {
+        if pass == TokenKind::Owner {
             return Ok(self.owner.clone());
         }
         let token = new_token();
@@ -48,14 +48,14 @@ impl Passes {
 
     /// A read-only one.
     pub fn link(&self, site: &str, shown: Shown, now: Time) -> Result<String> {
-        self.issue(Pass::Shared(shown), now).map(|token| format!("{site}/shared/{}", token.expose()))
+        self.issue(TokenKind::Shared(shown), now).map(|token| format!("{site}/shared/{}", token.expose()))
     }
 
     /// Only digests are compared, so the time that it takes tells nothing.
-    pub fn recognise(&self, token: &str, now: Time) -> Result<Option<Pass>> {
+    pub fn recognise(&self, token: &str, now: Time) -> Result<Option<TokenKind>> {
         let digest = self.digest("pass", token);
         if digest == self.digest("pass", self.owner.expose()) {
-            return Ok(Some(Pass::Owner));
+            return Ok(Some(TokenKind::Owner));
         }
         self.store.pass(&digest, now)
     }
@@ -93,11 +93,11 @@ mod tests {
     fn a_token_ends_with_its_time_or_with_the_owners() {
         let (folder, store, now) = (tempfile::tempdir().unwrap(), Store::in_memory(), Time::now());
         let file = folder.path().join("token");
-        let open = || Passes::open(store.clone(), &file).unwrap();
-        let login = open().issue(Pass::Login, now).unwrap();
+        let open = || Tokens::open(store.clone(), &file).unwrap();
+        let login = open().issue(TokenKind::Login, now).unwrap();
         assert_eq!(redact::redact(login.expose()), "***");
-        assert_eq!(open().recognise(login.expose(), now).unwrap(), Some(Pass::Login));
-        assert_eq!(open().recognise(login.expose(), now + Pass::Login.lifetime()).unwrap(), None);
+        assert_eq!(open().recognise(login.expose(), now).unwrap(), Some(TokenKind::Login));
+        assert_eq!(open().recognise(login.expose(), now + TokenKind::Login.lifetime()).unwrap(), None);
         std::fs::write(&file, "").unwrap();
         assert_eq!([login.expose(), ""].map(|token| open().recognise(token, now).unwrap()), [None, None]);
     }

@@ -9,7 +9,7 @@ use crate::base::model::*;
 /// A tool call of another session's.
 pub struct OtherCall {
     pub workspace: std::path::PathBuf,
-    pub deeds: Vec<Deed>,
+    pub effects: Vec<ToolEffect>,
     pub began: Time,
     pub ended: Option<Time>,
 }
@@ -22,7 +22,7 @@ impl Store {
             WHERE (turns.ended_at >= ?1 OR turns.state IN ('running', 'asking')) AND turns.session != ?2
                 AND coalesce(ended, ?1) >= ?1";
         self.all(sql, params![turn.started_at.unwrap_or_default(), turn.session], |row| {
-            Ok(OtherCall { workspace: path(row, 0)?, deeds: json(row, 1)?, began: row.get(2)?, ended: row.get(3)? })
+            Ok(OtherCall { workspace: path(row, 0)?, effects: json(row, 1)?, began: row.get(2)?, ended: row.get(3)? })
         })
     }
 

@@ -23,8 +23,8 @@ pub struct TaskFilter<'a> {
     pub most: u32,
 }
 
-fn commission(row: &Row) -> Result<Commission> {
-    Ok(Commission {
+fn commission(row: &Row) -> Result<HubTask> {
+    Ok(HubTask {
         task: row.get(0)?,
         key: row.get(1)?,
         workspace: path(row, 2)?,
@@ -56,16 +56,16 @@ impl Store {
         self.run(sql, params![task, key, path_text(workspace), Json(terms)]).map(drop)
     }
 
-    pub fn commission(&self, task: TaskId) -> Result<Option<Commission>> {
+    pub fn commission(&self, task: TaskId) -> Result<Option<HubTask>> {
         self.maybe(&format!("{COMMISSION} WHERE task = ?"), [task], commission)
     }
 
-    pub fn commission_named(&self, key: &str) -> Result<Option<Commission>> {
+    pub fn commission_named(&self, key: &str) -> Result<Option<HubTask>> {
         self.maybe(&format!("{COMMISSION} WHERE key = ?"), [key], commission)
     }
 
     /// Newest first.
-    pub fn commissions(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<Commission>> {
+    pub fn commissions(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<HubTask>> {
         let sql = format!(
             "{COMMISSION} JOIN tasks ON id = task WHERE workspace = coalesce(?, workspace) AND state = coalesce(?, state)
              AND task < ? ORDER BY task DESC LIMIT ?"

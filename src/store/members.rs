@@ -22,18 +22,18 @@ impl Store {
         Ok(person.role == Role::Owner || self.one(sql, params![chat.address, person.id], value)?)
     }
 
-    pub fn wecom_user(&self, person: PersonId) -> Result<Option<String>> {
+    pub fn user_id_of(&self, person: PersonId) -> Result<Option<String>> {
         self.one("SELECT wecom_user FROM people WHERE id = ?", [person], value)
     }
 
     /// What to call the person whose turn it is. Nothing where only one can speak.
     pub fn speaker_in_group(&self, turn: &Turn) -> Result<Option<String>> {
-        if self.chat(turn.reply_to)?.is_group { self.wecom_user(turn.person.id) } else { Ok(None) }
+        if self.chat(turn.reply_to)?.is_group { self.user_id_of(turn.person.id) } else { Ok(None) }
     }
 
     /// What to call the person whose turn it is, in another chat. A guest goes by their chat's name.
     pub fn asker(&self, turn: &Turn) -> Result<String> {
-        self.wecom_user(turn.person.id)?.map_or_else(|| Ok(self.chat(turn.reply_to)?.name), Ok)
+        self.user_id_of(turn.person.id)?.map_or_else(|| Ok(self.chat(turn.reply_to)?.name), Ok)
     }
 
     pub fn memberships(&self) -> Result<Vec<Membership>> {

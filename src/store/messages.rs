@@ -106,7 +106,7 @@ impl Store {
         }
         let sent =
             self.maybe("SELECT parcel FROM sends WHERE chat = ? AND external_id = ?", key, |row| json(row, 0))?;
-        Ok(sent.map(|parcel: Parcel| match parcel.content {
+        Ok(sent.map(|payload: Payload| match payload.content {
             Outbound::Text(text) => text,
             Outbound::File(file) => file.name,
         }))

@@ -35,11 +35,13 @@ impl Store {
         .map(drop)
     }
 
-    pub fn flight(&self, chat: ChatId) -> Result<Option<Flight>> {
+    pub fn stored_send(&self, chat: ChatId) -> Result<Option<StoredSend>> {
         self.maybe(
             "SELECT id, client_id, parcel, doubts FROM sends WHERE chat = ? AND taken_at IS NULL",
             [chat],
-            |row| Ok(Flight { id: row.get(0)?, client_id: row.get(1)?, parcel: json(row, 2)?, doubts: row.get(3)? }),
+            |row| {
+                Ok(StoredSend { id: row.get(0)?, client_id: row.get(1)?, payload: json(row, 2)?, doubts: row.get(3)? })
+            },
         )
     }
 
@@ -47,17 +49,17 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM sends WHERE taken_at IS NULL)", [], super::value)
     }
 
-    pub fn add_flight(&self, chat: ChatId, client_id: String, parcel: Parcel) -> Result<Flight> {
+    pub fn add_flight(&self, chat: ChatId, client_id: String, payload: Payload) -> Result<StoredSend> {
         let sql = "INSERT INTO sends (chat, client_id, parcel) VALUES (?, ?, ?)";
-        let id = SendId(self.insert(sql, params![chat, client_id, Json(&parcel)])?);
-        Ok(Flight { id, client_id, parcel, doubts: 0 })
+        let id = SendId(self.insert(sql, params![chat, client_id, Json(&payload)])?);
+        Ok(StoredSend { id, client_id, payload, doubts: 0 })
     }
 
     /// Notes when its deliveries went out. That is done before the call, since the person's reply can reach us sooner
     /// than the server's. A repeat keeps the first time, as the person may be answering the first copy.
-    pub fn stamp_flight(&self, flight: &Flight, sent_at: Option<Time>) -> Result<()> {
+    pub fn stamp_flight(&self, stored_send: &StoredSend, sent_at: Option<Time>) -> Result<()> {
         let sql = "UPDATE deliveries SET sent_at = ? WHERE id = ? AND repeats = 0";
-        let mut covers = flight.parcel.covers.iter().filter(|_| flight.doubts == 0);
+        let mut covers = stored_send.payload.covers.iter().filter(|_| stored_send.doubts == 0);
         covers.try_for_each(|cover| {
             // Nobody has seen a command, and so can allow it, before its last piece has gone.
             let is_unseen = cover.rest.is_some() && self.shows_code(cover.delivery)?;
@@ -65,26 +67,32 @@ impl Store {
         })
     }
 
-    pub fn doubt_flight(&self, flight: &Flight) -> Result<()> {
-        self.run("UPDATE sends SET doubts = doubts + 1 WHERE id = ?", [flight.id]).map(drop)
+    pub fn doubt_flight(&self, stored_send: &StoredSend) -> Result<()> {
+        self.run("UPDATE sends SET doubts = doubts + 1 WHERE id = ?", [stored_send.id]).map(drop)
     }
 
     /// It did not go out, so what it carried is planned afresh.
-    pub fn cancel_flight(&self, flight: &Flight) -> Result<()> {
+    pub fn cancel_flight(&self, stored_send: &StoredSend) -> Result<()> {
         self.atomically(|| {
-            self.stamp_flight(flight, None)?;
-            self.run("DELETE FROM sends WHERE id = ?", [flight.id]).map(drop)
+            self.stamp_flight(stored_send, None)?;
+            self.run("DELETE FROM sends WHERE id = ?", [stored_send.id]).map(drop)
         })
     }
 
     /// A delivery of which any piece was not confirmed ends up unconfirmed as a whole.
-    pub fn land_flight(&self, flight: &Flight, external_id: Option<&str>, confirmed: bool, now: Time) -> Result<()> {
+    pub fn land_flight(
+        &self,
+        stored_send: &StoredSend,
+        external_id: Option<&str>,
+        confirmed: bool,
+        now: Time,
+    ) -> Result<()> {
         self.atomically(|| {
             self.run(
                 "UPDATE sends SET external_id = ?, taken_at = ? WHERE id = ?",
-                params![external_id, now, flight.id],
+                params![external_id, now, stored_send.id],
             )?;
-            for Cover { delivery, rest } in &flight.parcel.covers {
+            for Cover { delivery, rest } in &stored_send.payload.covers {
                 match rest {
                     Some((rest, form)) => self.run(
                         "UPDATE deliveries SET rest = ?, form = ?, doubted = doubted OR ? WHERE id = ?",
@@ -99,7 +107,7 @@ impl Store {
                     ),
                 }?;
             }
-            let mut mentioned = flight.parcel.mentions.iter().filter(|_| confirmed);
+            let mut mentioned = stored_send.payload.mentions.iter().filter(|_| confirmed);
             mentioned.try_for_each(|id| self.run("UPDATE deliveries SET mentioned = 1 WHERE id = ?", [id]).map(drop))
         })
     }

@@ -29,7 +29,7 @@ pub(super) fn session(row: &Row) -> Result<Session> {
         description: row.get(3)?,
         workspace: row.get::<_, Option<String>>(4)?.map(PathBuf::from),
         agent: row.get(5)?,
-        setting: json::<Option<Setting>>(row, 6)?.unwrap_or_default(),
+        model_choice: json::<Option<ModelChoice>>(row, 6)?.unwrap_or_default(),
         kind: row.get(8)?,
         parent: row.get(9)?,
     })
@@ -109,8 +109,8 @@ impl Store {
         self.run("UPDATE sessions SET workspace = ? WHERE id = ?", params![workspace.map(path_text), id]).map(drop)
     }
 
-    pub fn set_setting(&self, id: SessionId, setting: &Setting) -> Result<()> {
-        self.run("UPDATE sessions SET setting = ? WHERE id = ?", params![Json(setting), id]).map(drop)
+    pub fn set_model_choice(&self, id: SessionId, model_choice: &ModelChoice) -> Result<()> {
+        self.run("UPDATE sessions SET setting = ? WHERE id = ?", params![Json(model_choice), id]).map(drop)
     }
 
     /// Nothing until somebody has said.

@@ -134,7 +134,7 @@ impl Store {
         &self,
         id: TaskId,
         to: TaskState,
-        setback: Option<&Setback>,
+        setback: Option<&TaskProblem>,
         note: &str,
         now: Time,
     ) -> Result<Task> {

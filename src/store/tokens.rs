@@ -7,12 +7,12 @@ use super::{Result, Store};
 use crate::base::model::*;
 
 impl Store {
-    pub fn add_pass(&self, digest: &[u8], pass: Pass, now: Time) -> Result<()> {
+    pub fn add_pass(&self, digest: &[u8], pass: TokenKind, now: Time) -> Result<()> {
         self.run("DELETE FROM passes WHERE expires_at <= ?", [now])?;
         self.run("INSERT INTO passes VALUES (?, ?, ?)", params![digest, Json(pass), now + pass.lifetime()]).map(drop)
     }
 
-    pub fn pass(&self, digest: &[u8], now: Time) -> Result<Option<Pass>> {
+    pub fn pass(&self, digest: &[u8], now: Time) -> Result<Option<TokenKind>> {
         let sql = "SELECT pass FROM passes WHERE digest = ? AND expires_at > ?";
         self.maybe(sql, params![digest, now], |row| json(row, 0))
     }

@@ -43,7 +43,7 @@ impl Store {
     pub fn add_turn(&self, new: NewTurn, now: Time) -> Result<TurnId> {
         let NewTurn { conversation, person, reply_to, cause, request, state, thread } = new;
         // What a person typed at the desk has run already.
-        let request = if thread.sender.is_some() || cause == Cause::Desk { &request.redacted() } else { request };
+        let request = if thread.sender.is_some() || cause == Cause::Terminal { &request.redacted() } else { request };
         self.atomically(|| {
             self.run(
                 "UPDATE sessions SET messages = messages + ?, active_at = ? WHERE id = ?",

@@ -22,7 +22,7 @@ const TEXT_CHARS: usize = 3500;
 /// More than is ever shown, so that a secret is still whole when it is looked for.
 const KEPT_BYTES: usize = 32 << 10;
 
-pub struct Narrator {
+pub struct DraftWriter {
     pub store: Store,
     pub channels: Channels,
     pub lang: Lang,
@@ -47,7 +47,7 @@ enum Mark {
     Failed,
 }
 
-impl Narrator {
+impl DraftWriter {
     pub async fn serve(self, mut news: broadcast::Receiver<TurnNews>) {
         let (mut stories, mut due) = (HashMap::<TurnId, Story>::new(), None);
         loop {
@@ -175,8 +175,8 @@ mod tests {
     fn a_draft_shows_as_much_as_the_chat_wants_and_always_fits_a_frame() {
         let mut story = Story::default();
         for number in 1..=20 {
-            let deeds = vec![Deed::Shell { command: format!("echo `{number}`"), cwd: None }];
-            story.hear(Step::ToolStarted(ToolUse { id: number.to_string(), deeds, ..ToolUse::default() }), Lang::En);
+            let effects = vec![ToolEffect::Shell { command: format!("echo `{number}`"), cwd: None }];
+            story.hear(Step::ToolStarted(ToolUse { id: number.to_string(), effects, ..ToolUse::default() }), Lang::En);
             story.hear(Step::ToolFinished { id: (number - 1).to_string(), failed: number == 20 }, Lang::En);
         }
         story.hear(Step::Message("First".into()), Lang::En);

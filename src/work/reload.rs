@@ -14,7 +14,7 @@ use crate::base::config::{self, Home};
 use crate::base::model::*;
 use crate::base::process::find_program;
 use crate::base::text::Lang;
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::persist;
 use crate::store::{self, Store};
 use crate::work::session::Sessions;
@@ -27,7 +27,7 @@ pub struct Reloader {
     pub home: Home,
     pub store: Store,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub lang: Lang,
     pub state: State,
 }
@@ -98,7 +98,7 @@ impl Reloader {
         let asker = self.state.under_way.lock().take();
         persist(|| self.sessions.unpause()).await;
         if let Some(Asker::Chat(chat)) = asker {
-            persist(|| self.courier.post(chat, &Post::text(Purpose::Reply, why.to_string()))).await;
+            persist(|| self.send_queue.post(chat, &Post::text(Purpose::Reply, why.to_string()))).await;
         }
         Err(why)
     }

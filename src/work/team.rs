@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::model::*;
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::store::{Result, Store};
 use crate::work::session::Sessions;
 
@@ -16,7 +16,7 @@ const DESERTED_AFTER: Duration = Duration::from_secs(24 * 3600);
 pub struct Team {
     pub store: Store,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
 }
 
 pub struct Recruit<'a> {
@@ -80,7 +80,7 @@ impl Team {
             dropped.extend(self.store.turns_in(session.id, state)?);
             self.store.move_turns(session.id, state, TurnState::Dropped)?;
         }
-        dropped.iter().for_each(|turn| self.courier.wake(turn.reply_to));
+        dropped.iter().for_each(|turn| self.send_queue.wake(turn.reply_to));
         self.store.remove_session(session, Time::now())?;
         self.sessions.recycle(session.id);
         Ok(dropped)

@@ -16,7 +16,7 @@ use super::handle::Handle;
 use super::known::Known;
 use super::link::{self, Connection, Incoming};
 use super::requests::{News, Requests};
-use super::run::{Compaction, Runs};
+use super::run::{AcpRuns, Compaction};
 use crate::agent::exit::Exit;
 use crate::agent::image::Image;
 use crate::agent::lines::listen;
@@ -25,7 +25,7 @@ use crate::base::process::Child;
 
 const CHANNEL_SIZE: usize = 16;
 
-pub enum Command {
+pub enum DriverCommand {
     Input(Prompt),
     /// With the agent's own command for it.
     Compact(String, Compaction),
@@ -55,7 +55,7 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
     let mut driver = Driver {
         connection,
         incoming,
-        runs: Runs::new(known.clone()),
+        runs: AcpRuns::new(known.clone()),
         known,
         requests: Requests::default(),
         queue: VecDeque::new(),
@@ -79,7 +79,7 @@ struct Driver {
     connection: Connection,
     incoming: mpsc::Receiver<Incoming>,
     known: watch::Sender<Known>,
-    runs: Runs,
+    runs: AcpRuns,
     requests: Requests,
     /// The protocol takes one prompt at a time.
     queue: VecDeque<Work>,
@@ -95,7 +95,11 @@ enum Work {
 
 impl Driver {
     /// Returns when the agent has gone, or is to be stopped.
-    async fn serve(&mut self, commands: &mut mpsc::UnboundedReceiver<Command>, events: &mpsc::Sender<AgentEvent>) {
+    async fn serve(
+        &mut self,
+        commands: &mut mpsc::UnboundedReceiver<DriverCommand>,
+        events: &mpsc::Sender<AgentEvent>,
+    ) {
         loop {
             let has_room = self.runs.events.has_room();
             let rests_at = self.runs.rests_at().filter(|_| has_room && self.requests.is_empty());
@@ -103,10 +107,10 @@ impl Driver {
                 // A response must not overtake the updates that came before it.
                 biased;
                 command = commands.recv() => match command {
-                    Some(Command::Input(prompt)) => self.queue.push_back(Work::Input(prompt)),
-                    Some(Command::Compact(command, reply)) => self.queue.push_back(Work::Compact(command, reply)),
-                    Some(Command::Abort) => self.abort(),
-                    Some(Command::ShutDown) | None => return,
+                    Some(DriverCommand::Input(prompt)) => self.queue.push_back(Work::Input(prompt)),
+                    Some(DriverCommand::Compact(command, reply)) => self.queue.push_back(Work::Compact(command, reply)),
+                    Some(DriverCommand::Abort) => self.abort(),
+                    Some(DriverCommand::ShutDown) | None => return,
                 },
                 () = self.runs.events.deliver_one(events) => {}
                 incoming = self.incoming.recv(), if has_room => match incoming {

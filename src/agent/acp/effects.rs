@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::{ContentBlock, ToolCall, ToolCallContent,
 use serde_json::Value;
 
 use super::known::Known;
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 const PATH_KEYS: [&str; 6] = ["path", "file_path", "filePath", "absolute_path", "notebook_path", "destination"];
 
@@ -16,8 +16,8 @@ pub fn tool_use(call: &ToolCall, known: &Known) -> ToolUse {
     let title = Some(call.title.clone()).filter(|title| call.kind == ToolKind::Other && !title.is_empty());
     let name = call.name.clone().or(title).unwrap_or_else(kind);
     let input = call.raw_input.clone().unwrap_or_default();
-    let deeds = if is_ours(&name, &known.our_tools) { Vec::new() } else { deeds(call, &input) };
-    ToolUse { id: call.tool_call_id.to_string(), name, input, deeds }
+    let effects = if is_ours(&name, &known.our_tools) { Vec::new() } else { effects(call, &input) };
+    ToolUse { id: call.tool_call_id.to_string(), name, input, effects }
 }
 
 pub fn text_of(call: &ToolCall) -> String {
@@ -39,33 +39,36 @@ fn is_ours(name: &str, tools: &[String]) -> bool {
     tools.iter().map(|tool| words(tool)).any(|tool| name == format!("wecrew{tool}") || name == format!("{tool}wecrew"))
 }
 
-fn deeds(call: &ToolCall, input: &Value) -> Vec<Deed> {
+fn effects(call: &ToolCall, input: &Value) -> Vec<ToolEffect> {
     let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned);
-    let each = |deed: fn(PathBuf) -> Deed| paths(call, input).into_iter().map(deed).collect::<Vec<_>>();
-    let mut deeds = match (call.kind, command(input), text(&["code"])) {
+    let each = |effect: fn(PathBuf) -> ToolEffect| paths(call, input).into_iter().map(effect).collect::<Vec<_>>();
+    let mut effects = match (call.kind, command(input), text(&["code"])) {
         (ToolKind::Think, ..) => return Vec::new(),
         (ToolKind::Execute | ToolKind::Other, Some(command), _) => {
-            vec![Deed::Shell { command, cwd: text(&["cwd", "workdir", "dir_path", "directory"]).map(PathBuf::from) }]
+            vec![ToolEffect::Shell {
+                command,
+                cwd: text(&["cwd", "workdir", "dir_path", "directory"]).map(PathBuf::from),
+            }]
         }
         (ToolKind::Execute, None, Some(source)) => {
-            vec![Deed::Code { language: text(&["language"]).unwrap_or_default(), source }]
+            vec![ToolEffect::Code { language: text(&["language"]).unwrap_or_default(), source }]
         }
         (ToolKind::Execute, None, None) => Vec::new(),
-        (ToolKind::Read | ToolKind::Search, ..) => return each(Deed::Read),
-        (ToolKind::Fetch, ..) => vec![Deed::Fetch(text(&["url", "query"]).unwrap_or_else(|| call.title.clone()))],
-        (ToolKind::Delete, ..) => each(Deed::Delete),
-        _ if call.title.starts_with("Delete ") => each(Deed::Delete),
-        (ToolKind::Edit | ToolKind::Move, ..) => each(Deed::Write),
-        _ if call.title.is_empty() && call.name.is_none() => each(Deed::Write),
-        _ => [vec![Deed::Unknown], each(Deed::Write)].concat(),
+        (ToolKind::Read | ToolKind::Search, ..) => return each(ToolEffect::Read),
+        (ToolKind::Fetch, ..) => vec![ToolEffect::Fetch(text(&["url", "query"]).unwrap_or_else(|| call.title.clone()))],
+        (ToolKind::Delete, ..) => each(ToolEffect::Delete),
+        _ if call.title.starts_with("Delete ") => each(ToolEffect::Delete),
+        (ToolKind::Edit | ToolKind::Move, ..) => each(ToolEffect::Write),
+        _ if call.title.is_empty() && call.name.is_none() => each(ToolEffect::Write),
+        _ => [vec![ToolEffect::Unknown], each(ToolEffect::Write)].concat(),
     };
     // What the agent asks about and does not describe is for a person to judge.
-    if deeds.is_empty() || !input["sandbox_permissions"].is_null() {
+    if effects.is_empty() || !input["sandbox_permissions"].is_null() {
         let input = Some(input).filter(|input| !input.is_null()).map(Value::to_string).unwrap_or_default();
         let why = text(&["justification"]).unwrap_or_else(|| format!("{} {input}", call.title).trim().to_owned());
-        deeds.push(Deed::Escalate(why));
+        effects.push(ToolEffect::Escalate(why));
     }
-    deeds
+    effects
 }
 
 /// A line for a shell, or a program with its arguments.
@@ -121,8 +124,8 @@ mod tests {
             ),
         ] {
             let call = json!({"toolCallId": "1", "kind": kind, "title": title, "rawInput": input});
-            let deeds = tool_use(&serde_json::from_value(call).unwrap(), &known).deeds;
-            assert_eq!(format!("{deeds:?}").replace('"', ""), format!("[{expected}]"), "{title}");
+            let effects = tool_use(&serde_json::from_value(call).unwrap(), &known).effects;
+            assert_eq!(format!("{effects:?}").replace('"', ""), format!("[{expected}]"), "{title}");
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::choices::{Choice, Choices, model_name};
-use super::driver::Command;
+use super::driver::DriverCommand;
 use super::known::Known;
 use super::link::{Connection, of_request};
 use crate::agent::errors::no_answer;
@@ -27,7 +27,7 @@ const COMMANDS_WITHIN: Duration = Duration::from_secs(3);
 pub struct Handle {
     pub name: String,
     pub connection: Connection,
-    pub commands: mpsc::UnboundedSender<Command>,
+    pub commands: mpsc::UnboundedSender<DriverCommand>,
     pub known: watch::Sender<Known>,
     /// Set before the driver stops taking commands.
     pub exit: Arc<OnceLock<Exit>>,
@@ -79,7 +79,7 @@ impl Handle {
         Ok(())
     }
 
-    fn send(&self, command: Command) {
+    fn send(&self, command: DriverCommand) {
         // If the driver has ended, `Exited` says so.
         let _ = self.commands.send(command);
     }
@@ -89,7 +89,7 @@ impl Handle {
 impl Agent for Handle {
     /// One that comes during a run is read once the agent would stop, as the protocol takes one prompt at a time.
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Input(prompt));
+        self.send(DriverCommand::Input(prompt));
     }
 
     fn reads_mentioned_files(&self) -> bool {
@@ -97,7 +97,7 @@ impl Agent for Handle {
     }
 
     fn abort(&self) {
-        self.send(Command::Abort);
+        self.send(DriverCommand::Abort);
     }
 
     async fn state(&self) -> Result<AgentState, AgentError> {
@@ -143,7 +143,7 @@ impl Agent for Handle {
         self.wait_for_commands().await;
         let command = self.known().compact_command().ok_or(AgentError::Lacks(Ability::Compaction))?;
         let (before, (reply, done)) = (self.known().record.context_tokens, oneshot::channel());
-        self.send(Command::Compact(command, reply));
+        self.send(DriverCommand::Compact(command, reply));
         match timeout(COMPACT_TIMEOUT, done).await {
             Ok(Ok(done)) => done.map(|()| before),
             Ok(Err(_)) => Err(self.gone().await),
@@ -155,7 +155,7 @@ impl Agent for Handle {
     }
 
     async fn shut_down(&self) {
-        self.send(Command::ShutDown);
+        self.send(DriverCommand::ShutDown);
         self.commands.closed().await;
     }
 }

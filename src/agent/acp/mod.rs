@@ -87,8 +87,8 @@ impl Backend for Acp {
     }
 
     /// The protocol does not say which of an agent's models is the stronger.
-    fn tier(&self, tier: Tier) -> Setting {
-        Setting { model: None, effort: Some(tier.effort()) }
+    fn tier(&self, tier: Tier) -> ModelChoice {
+        ModelChoice { model: None, effort: Some(tier.effort()) }
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {

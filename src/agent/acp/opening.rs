@@ -53,10 +53,10 @@ pub async fn open(agent: &Handle, launch: &Launch) -> Result<(), AgentError> {
     opened?;
 
     let mut outcomes = Vec::new();
-    if let Some(model) = &launch.setting.model {
+    if let Some(model) = &launch.model_choice.model {
         outcomes.push(agent.set_model(model).await);
     }
-    if let Some(effort) = launch.setting.effort {
+    if let Some(effort) = launch.model_choice.effort {
         outcomes.push(agent.set_effort(effort).await);
     }
     for error in outcomes.into_iter().filter_map(Result::err) {

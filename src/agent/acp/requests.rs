@@ -14,7 +14,7 @@ use super::effects::{text_of, tool_use};
 use super::form;
 use super::known::Known;
 use crate::agent::waiting::Waiting;
-use crate::agent::{AgentEvent, Ask, Permission, Petition};
+use crate::agent::{AgentEvent, Ask, Permission, PermissionRequest};
 
 pub struct Requests {
     open: HashMap<u64, Open>,
@@ -63,12 +63,12 @@ impl Requests {
         let open = Open::Permission(call.tool_call_id.clone(), options, responder);
         self.add(open, withdrawn, async { permission.await.ok().map(Answer::Permission) });
         if call.kind != ToolKind::SwitchMode {
-            return AgentEvent::Permit(Petition { subject: tool_use(call, known), reply });
+            return AgentEvent::Permit(PermissionRequest { subject: tool_use(call, known), reply });
         }
         // Leaving the mode in which it only plans.
         let given = call.raw_input.as_ref().and_then(|input| input["plan"].as_str()).unwrap_or_default();
         let texts = [given.to_owned(), text_of(call), call.title.clone()];
-        AgentEvent::Plan(Petition {
+        AgentEvent::Plan(PermissionRequest {
             subject: texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default(),
             reply,
         })

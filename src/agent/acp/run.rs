@@ -28,7 +28,7 @@ const LONGEST_MESSAGE: usize = 16 << 20;
 
 pub type Compaction = oneshot::Sender<Result<(), AgentError>>;
 
-pub struct Runs {
+pub struct AcpRuns {
     pub events: Backlog,
     known: watch::Sender<Known>,
     current: Option<Run>,
@@ -52,10 +52,10 @@ struct Run {
     compaction: Option<Compaction>,
 }
 
-impl Runs {
-    pub fn new(known: watch::Sender<Known>) -> Runs {
+impl AcpRuns {
+    pub fn new(known: watch::Sender<Known>) -> AcpRuns {
         let events = Backlog::default();
-        Runs { events, known, current: None, may_wake: false, cost_usd: None, has_instructions: false }
+        AcpRuns { events, known, current: None, may_wake: false, cost_usd: None, has_instructions: false }
     }
 
     /// For an agent that takes no system prompt: once in each process, and again after a compaction.
@@ -339,13 +339,13 @@ mod tests {
         json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}})
     }
 
-    fn play(runs: &mut Runs, updates: &[Value]) {
+    fn play(runs: &mut AcpRuns, updates: &[Value]) {
         for update in updates {
             runs.on_update(from_value(json!({"sessionId": "s", "update": update})).unwrap());
         }
     }
 
-    fn shown(runs: &mut Runs) -> Vec<String> {
+    fn shown(runs: &mut AcpRuns) -> Vec<String> {
         let show = |event| match event {
             AgentEvent::Message(message) if message.interim => Some(format!("({})", message.text)),
             AgentEvent::Message(message) => Some(message.text),
@@ -359,7 +359,7 @@ mod tests {
     #[test]
     fn a_replay_is_dropped_and_what_follows_a_turn_is_a_run_of_its_own() {
         let folder = tempfile::tempdir().unwrap();
-        let runs = &mut Runs::new(watch::Sender::new(Known { folder: folder.path().into(), ..Known::default() }));
+        let runs = &mut AcpRuns::new(watch::Sender::new(Known { folder: folder.path().into(), ..Known::default() }));
         play(runs, &[said("replayed")]);
         runs.prompted(None);
         let call = json!({"sessionUpdate": "tool_call", "toolCallId": "1", "title": "ls", "status": "completed"});

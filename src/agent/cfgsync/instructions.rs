@@ -2,7 +2,7 @@
 
 use cap_std::fs::Dir;
 
-use super::{Plan, Step, read};
+use super::{Step, SyncPlan, read};
 use crate::base::redact::redact_to_names;
 
 /// Codex and omp read the second. The third is kept up only where it exists.
@@ -10,7 +10,7 @@ const FILES: [(&str, bool); 3] = [("CLAUDE.md", true), ("AGENTS.md", true), ("CO
 const OPENING: &str = "<!-- copied by wecrew from ";
 const CLOSING: &str = "<!-- end of wecrew's copy -->";
 
-pub fn plan(project: &Dir, plan: &mut Plan) -> anyhow::Result<()> {
+pub fn plan(project: &Dir, plan: &mut SyncPlan) -> anyhow::Result<()> {
     let mut files = Vec::new();
     for (name, is_made) in FILES {
         files.extend(read(project, name)?.or(is_made.then(String::new)).map(|text| (name, text.replace("\r\n", "\n"))));

@@ -22,7 +22,7 @@ pub use self::keys::{Origin, Variable};
 const LARGEST_FILE: u64 = 1 << 20;
 
 #[derive(Default)]
-pub struct Plan {
+pub struct SyncPlan {
     pub steps: Vec<Step>,
     /// Each file's name within the project, and its new text.
     writes: Vec<(&'static str, String)>,
@@ -58,9 +58,9 @@ pub enum Step {
     },
 }
 
-impl Plan {
-    pub fn of(project: &Path) -> anyhow::Result<Plan> {
-        let mut plan = Plan::default();
+impl SyncPlan {
+    pub fn of(project: &Path) -> anyhow::Result<SyncPlan> {
+        let mut plan = SyncPlan::default();
         let project = match Dir::open_ambient_dir(project, ambient_authority()) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(plan),
             opened => opened?,
@@ -124,9 +124,9 @@ mod tests {
         }
 
         fn sync(&self) -> Vec<Step> {
-            let plan = Plan::of(self.0.path()).unwrap();
+            let plan = SyncPlan::of(self.0.path()).unwrap();
             plan.apply(self.0.path()).unwrap();
-            assert!(Plan::of(self.0.path()).unwrap().is_empty(), "a second run has nothing to do");
+            assert!(SyncPlan::of(self.0.path()).unwrap().is_empty(), "a second run has nothing to do");
             plan.steps
         }
 
@@ -172,7 +172,7 @@ mod tests {
                 (".mcp.json", r#"{"mcpServers": {"a": {"command": "a"}}}"#),
             ]);
             std::os::unix::fs::symlink(owners.0.path().join(target), project.0.path().join(link)).unwrap();
-            assert!(format!("{:#}", Plan::of(project.0.path()).err().unwrap()).contains("outside"), "{link}");
+            assert!(format!("{:#}", SyncPlan::of(project.0.path()).err().unwrap()).contains("outside"), "{link}");
         }
     }
 
@@ -222,7 +222,7 @@ mod tests {
     #[test]
     fn a_broken_file_is_named_without_its_content() {
         let project = Project::with(&[(".codex/config.toml", "token = sk-secret")]);
-        let error = format!("{:#}", Plan::of(project.0.path()).err().unwrap());
+        let error = format!("{:#}", SyncPlan::of(project.0.path()).err().unwrap());
         assert!(error.starts_with(".codex/config.toml") && !error.contains("sk-secret"), "{error}");
     }
 }

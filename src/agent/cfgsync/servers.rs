@@ -8,7 +8,7 @@ use serde_json::json;
 
 use cap_std::fs::Dir;
 
-use super::{Plan, Step, keys, read};
+use super::{Step, SyncPlan, keys, read};
 
 const JSON: &str = ".mcp.json";
 const TOML: &str = ".codex/config.toml";
@@ -59,7 +59,7 @@ struct CodexFile {
     mcp_servers: BTreeMap<String, CodexServer>,
 }
 
-pub fn plan(project: &Dir, plan: &mut Plan) -> anyhow::Result<()> {
+pub fn plan(project: &Dir, plan: &mut SyncPlan) -> anyhow::Result<()> {
     let text = read(project, JSON)?.filter(|text| !text.trim().is_empty());
     let mut document: serde_json::Map<_, _> = serde_json::from_str(text.as_deref().unwrap_or("{}")).context(JSON)?;
     let listed = document.entry("mcpServers").or_insert(json!({}));

@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::effects::tool_use;
 use super::frame::{Block, Demand, Frame, Hook, Outcome, Response, Said, Stage, Stream, System, Totals};
 use super::gate::{Gate, refusal};
-use super::request::{Outgoing, Report, Request, hook_timeout};
-use super::run::{Runs, sort};
+use super::request::{ClaudeRequest, Outgoing, Report, hook_timeout};
+use super::run::{ClaudeRuns, sort};
 use super::{history, tools};
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{Lines, listen, write_lines};
@@ -35,9 +35,9 @@ const LONGEST_LINE: usize = 64 << 20;
 const NO_HOOKS: &str =
     "It runs no hooks, so its tool calls cannot be held for approval. Remove --bare or CLAUDE_CODE_SIMPLE.";
 
-pub enum Command {
+pub enum DriverCommand {
     Control(Control),
-    Request(Request, oneshot::Sender<Response>),
+    ClaudeRequest(ClaudeRequest, oneshot::Sender<Response>),
     /// What the history had spent before this process.
     BeginAt(Totals),
     ShutDown,
@@ -61,7 +61,7 @@ pub struct Seen {
 struct Driver {
     lines: Lines<ChildStdout>,
     outgoing: Outgoing,
-    runs: Runs,
+    runs: ClaudeRuns,
     gate: Gate,
     /// What the gate and our tools want to know.
     raised: mpsc::UnboundedReceiver<AgentEvent>,
@@ -90,7 +90,7 @@ struct Compaction {
 }
 
 /// Once the process tree is gone, `Seen::exit` is set and the command channel closes.
-pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::UnboundedSender<DriverCommand>, AgentEvents) {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
     let (raise, raised) = mpsc::unbounded_channel();
@@ -100,7 +100,7 @@ pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::Unboun
     let mut driver = Driver {
         lines,
         outgoing,
-        runs: Runs::default(),
+        runs: ClaudeRuns::default(),
         gate: Gate::new(raise, hook_timeout(&launch)),
         raised,
         demands: Waiting::default(),
@@ -137,7 +137,7 @@ impl Driver {
     async fn serve(
         &mut self,
         child: &mut Child,
-        commands: &mut mpsc::UnboundedReceiver<Command>,
+        commands: &mut mpsc::UnboundedReceiver<DriverCommand>,
         mut hooks: HookCalls,
         events: &mpsc::Sender<AgentEvent>,
     ) {
@@ -145,12 +145,12 @@ impl Driver {
             let give_up = self.runs.aborted_at().map(|at| at + ABORT_TIMEOUT);
             tokio::select! {
                 command = commands.recv() => match command {
-                    Some(Command::Control(control)) => self.controls.push_back(control),
-                    Some(Command::Request(request, reply)) => {
+                    Some(DriverCommand::Control(control)) => self.controls.push_back(control),
+                    Some(DriverCommand::ClaudeRequest(request, reply)) => {
                         self.requests.insert(self.outgoing.request(&request), reply);
                     }
-                    Some(Command::BeginAt(totals)) => self.runs.meter.begin_at(totals),
-                    Some(Command::ShutDown) | None => return,
+                    Some(DriverCommand::BeginAt(totals)) => self.runs.meter.begin_at(totals),
+                    Some(DriverCommand::ShutDown) | None => return,
                 },
                 line = self.lines.next(), if self.runs.events.has_room() => match line {
                     Some(line) => self.on_line(&line),
@@ -194,7 +194,7 @@ impl Driver {
     }
 
     fn interrupt(&self) {
-        self.outgoing.request(&Request::Interrupt { cancel_queued: true });
+        self.outgoing.request(&ClaudeRequest::Interrupt { cancel_queued: true });
     }
 
     fn on_line(&mut self, line: &str) {
@@ -307,7 +307,7 @@ impl Driver {
             || self.reported_at.is_none_or(|at| at.elapsed() >= REPORT_GAP)
             || self.runs.meter.unbilled_tokens() >= REPORT_GAP_TOKENS;
         if is_due && self.report.is_none() {
-            self.report = Some(self.outgoing.request(&Request::GetUsage { skip_behaviors: true }));
+            self.report = Some(self.outgoing.request(&ClaudeRequest::GetUsage { skip_behaviors: true }));
             self.reported_at = Some(Instant::now());
         }
     }

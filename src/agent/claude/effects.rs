@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::{history, tools};
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 /// Its bookkeeping and its questions.
 const HARMLESS: [&str; 21] = [
@@ -35,57 +35,59 @@ const WORKTREES: &str = ".claude/worktrees";
 
 /// `cwd` is where its shell stands, which a hook is told: a `cd` lasts from one call to the next.
 pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
-    let mut deeds = deeds(&name, &input, cwd).unwrap_or_else(|| vec![Deed::Unknown]);
+    let mut effects = effects(&name, &input, cwd).unwrap_or_else(|| vec![ToolEffect::Unknown]);
     let home = history::home();
-    deeds.retain(|deed| !matches!(deed, Deed::Read(path) | Deed::Write(path) if is_own_note(path, &home, cwd)));
-    ToolUse { id, name, input, deeds }
+    effects.retain(
+        |effect| !matches!(effect, ToolEffect::Read(path) | ToolEffect::Write(path) if is_own_note(path, &home, cwd)),
+    );
+    ToolUse { id, name, input, effects }
 }
 
 /// Nothing for a tool, or a shape of input, that we do not know.
-fn deeds(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<Deed>> {
+fn effects(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<ToolEffect>> {
     let text = |key: &str| input[key].as_str().map(str::to_owned);
     let place = |path: &str| match cwd {
         Some(cwd) if !path.starts_with('~') => cwd.join(path),
         _ => PathBuf::from(path),
     };
     let path = |key: &str| input[key].as_str().map(place);
-    let shell = || Some(Deed::Shell { command: text("command")?, cwd: cwd.map(Path::to_owned) });
+    let shell = || Some(ToolEffect::Shell { command: text("command")?, cwd: cwd.map(Path::to_owned) });
     let folder = || path("path").unwrap_or_else(|| place("."));
     Some(match name {
         "Bash" if input["dangerouslyDisableSandbox"] == true => {
-            vec![shell()?, Deed::Escalate(text("description").unwrap_or_default())]
+            vec![shell()?, ToolEffect::Escalate(text("description").unwrap_or_default())]
         }
         "Bash" => vec![shell()?],
-        "Monitor" => vec![shell().or_else(|| Some(Deed::Fetch(input["ws"]["url"].as_str()?.to_owned())))?],
-        "PowerShell" => vec![Deed::Code { language: "powershell".into(), source: text("command")? }],
-        "Read" => vec![Deed::Read(path("file_path")?)],
-        "Glob" => vec![Deed::Read(folder().join(text("pattern")?))],
-        "Grep" => vec![Deed::Read(text("glob").map_or_else(folder, |glob| folder().join(glob)))],
-        "LS" => vec![Deed::Read(folder())],
-        "LSP" => vec![Deed::Read(path("filePath")?)],
-        "Write" | "Edit" | "MultiEdit" => vec![Deed::Write(path("file_path")?)],
-        "NotebookEdit" => vec![Deed::Write(path("notebook_path")?)],
-        "WebFetch" => vec![Deed::Fetch(text("url")?)],
-        "WebSearch" => vec![Deed::Fetch(text("query")?)],
-        "Agent" | "Task" | "Workflow" => vec![Deed::Delegate],
-        "EnterWorktree" => vec![Deed::Write(path("path").unwrap_or_else(|| place(WORKTREES)))],
+        "Monitor" => vec![shell().or_else(|| Some(ToolEffect::Fetch(input["ws"]["url"].as_str()?.to_owned())))?],
+        "PowerShell" => vec![ToolEffect::Code { language: "powershell".into(), source: text("command")? }],
+        "Read" => vec![ToolEffect::Read(path("file_path")?)],
+        "Glob" => vec![ToolEffect::Read(folder().join(text("pattern")?))],
+        "Grep" => vec![ToolEffect::Read(text("glob").map_or_else(folder, |glob| folder().join(glob)))],
+        "LS" => vec![ToolEffect::Read(folder())],
+        "LSP" => vec![ToolEffect::Read(path("filePath")?)],
+        "Write" | "Edit" | "MultiEdit" => vec![ToolEffect::Write(path("file_path")?)],
+        "NotebookEdit" => vec![ToolEffect::Write(path("notebook_path")?)],
+        "WebFetch" => vec![ToolEffect::Fetch(text("url")?)],
+        "WebSearch" => vec![ToolEffect::Fetch(text("query")?)],
+        "Agent" | "Task" | "Workflow" => vec![ToolEffect::Delegate],
+        "EnterWorktree" => vec![ToolEffect::Write(path("path").unwrap_or_else(|| place(WORKTREES)))],
         "ExitWorktree" if input["action"] == "keep" => Vec::new(),
-        "ExitWorktree" => vec![Deed::Delete(cwd.map_or_else(|| WORKTREES.into(), Path::to_owned))],
-        "SandboxNetworkAccess" => vec![Deed::Escalate(text("host").unwrap_or_default())],
+        "ExitWorktree" => vec![ToolEffect::Delete(cwd.map_or_else(|| WORKTREES.into(), Path::to_owned))],
+        "SandboxNetworkAccess" => vec![ToolEffect::Escalate(text("host").unwrap_or_default())],
         "Artifact" => match input["action"].as_str().unwrap_or("publish") {
             "list" | "list_assets" | "list_types" | "read" | "status" | "watch" | "unwatch" | "pin" | "unpin" => {
                 Vec::new()
             }
-            "read_asset" => vec![Deed::Write(path("out_dir").unwrap_or_else(|| place(".")))],
+            "read_asset" => vec![ToolEffect::Write(path("out_dir").unwrap_or_else(|| place(".")))],
             _ => {
                 let more = input["file_paths"].as_array().into_iter().flatten().filter_map(Value::as_str).map(place);
-                let files = path("file_path").into_iter().chain(more).map(Deed::Read);
-                [Deed::Publish(input.to_string())].into_iter().chain(files).collect()
+                let files = path("file_path").into_iter().chain(more).map(ToolEffect::Read);
+                [ToolEffect::Publish(input.to_string())].into_iter().chain(files).collect()
             }
         },
         "RemoteTrigger" => match input["action"].as_str() {
             Some("list" | "get" | "list_runs" | "get_run_log") => Vec::new(),
-            _ => vec![Deed::Publish(input.to_string())],
+            _ => vec![ToolEffect::Publish(input.to_string())],
         },
         _ if HARMLESS.contains(&name) || tools::is_ours(name) => Vec::new(),
         _ => return None,
@@ -116,7 +118,7 @@ fn is_project_of(project: &str, cwd: &Path, home: &Path) -> bool {
 mod tests {
     use serde_json::json;
 
-    use super::Deed::*;
+    use super::ToolEffect::*;
     use super::*;
 
     #[test]
@@ -156,7 +158,7 @@ mod tests {
             ("Write", json!({"file_path": own("settings.json")}), vec![Write(own("settings.json"))]),
         ] {
             let call = tool_use("1".into(), name.into(), input, Some(Path::new("/w/sub")));
-            assert_eq!(call.deeds, expected, "{name} {}", call.input);
+            assert_eq!(call.effects, expected, "{name} {}", call.input);
         }
     }
 }

@@ -17,7 +17,7 @@ use super::frame::{Doubt, Ground};
 use super::verdict::Verdict;
 use crate::agent::AgentEvent;
 use crate::agent::errors::tidy;
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 /// Some versions let a call pass when its hook times out, so we refuse this much sooner.
 const MARGIN: Duration = Duration::from_secs(30);
@@ -62,9 +62,11 @@ impl Gate {
         let mut call = tool_use(tool_use_id, tool_name, input.clone(), cwd);
         let verdict = match (passed, ground) {
             (Some(Passed { input, answered: true, .. }), _) => Verdict::Answered(input),
-            (_, Some(Ground::Mode)) if matches!(call.deeds[..], [Deed::Write(_)]) => Verdict::Deny(PLANNING.into()),
+            (_, Some(Ground::Mode)) if matches!(call.effects[..], [ToolEffect::Write(_)]) => {
+                Verdict::Deny(PLANNING.into())
+            }
             _ if let Some(objection) = objection => {
-                call.deeds.push(Deed::Escalate(format!("Claude Code: {objection}")));
+                call.effects.push(ToolEffect::Escalate(format!("Claude Code: {objection}")));
                 self.seek(call).await
             }
             (Some(passed), _) if passed.input == input => Verdict::Allow,

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::driver::{Command, Control, Seen};
+use super::driver::{Control, DriverCommand, Seen};
 use super::frame::Totals;
 use super::limits;
-use super::request::{Context, Offer, Report, Request, Settings};
+use super::request::{ClaudeRequest, Context, Offer, Report, Settings};
 use crate::agent::errors::{no_answer, tidy};
 use crate::agent::exit::Exit;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
@@ -27,21 +27,26 @@ const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Handle {
     /// The agent's, in the settings.
     pub name: String,
-    pub commands: mpsc::UnboundedSender<Command>,
+    pub commands: mpsc::UnboundedSender<DriverCommand>,
     pub seen: Arc<Seen>,
     pub offer: Offer,
 }
 
 impl Handle {
-    pub async fn prepare(&mut self, initialize: Request, setting: Setting, resumed: bool) -> Result<(), AgentError> {
+    pub async fn prepare(
+        &mut self,
+        initialize: ClaudeRequest,
+        model_choice: ModelChoice,
+        resumed: bool,
+    ) -> Result<(), AgentError> {
         self.offer = self.request(initialize, START_TIMEOUT).await?;
         if resumed {
             self.read_report().await;
         } else {
-            self.send(Command::BeginAt(Totals::new()));
+            self.send(DriverCommand::BeginAt(Totals::new()));
         }
         // Not by flags: with a model that has vanished, it would start and then fail every turn.
-        if let Some(model) = setting.model {
+        if let Some(model) = model_choice.model {
             let wanted = model.to_string();
             let id = self.offer.models.iter().find(|known| known.value == wanted).map_or(&*wanted, |known| known.id());
             // Each change leaves a note in the history.
@@ -49,24 +54,24 @@ impl Handle {
                 self.set_model(&model).await.or_else(|error| self.shrug_off(error))?;
             }
         }
-        if let Some(effort) = setting.effort {
+        if let Some(effort) = model_choice.effort {
             self.set_effort(effort).await.or_else(|error| self.shrug_off(error))?;
         }
         Ok(())
     }
 
     async fn read_report(&self) {
-        match self.request::<Report>(Request::GetUsage { skip_behaviors: true }, REPORT_TIMEOUT).await {
+        match self.request::<Report>(ClaudeRequest::GetUsage { skip_behaviors: true }, REPORT_TIMEOUT).await {
             Ok(Report { session, rate_limits }) => {
                 *self.seen.limits.lock() = limits::of_report(&rate_limits.unwrap_or_default());
-                self.send(Command::BeginAt(session.model_usage));
+                self.send(DriverCommand::BeginAt(session.model_usage));
             }
             Err(error) => tracing::warn!(agent = self.name, %error, "the first turn's cost will be an estimate"),
         }
     }
 
     async fn settings(&self) -> Result<Settings, AgentError> {
-        self.request(Request::GetSettings, REQUEST_TIMEOUT).await.or_else(|error| self.shrug_off(error))
+        self.request(ClaudeRequest::GetSettings, REQUEST_TIMEOUT).await.or_else(|error| self.shrug_off(error))
     }
 
     /// Not every binary serves every request.
@@ -78,9 +83,9 @@ impl Handle {
         Ok(T::default())
     }
 
-    async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
+    async fn request<T: DeserializeOwned>(&self, request: ClaudeRequest, patience: Duration) -> Result<T, AgentError> {
         let (reply, response) = oneshot::channel();
-        self.send(Command::Request(request, reply));
+        self.send(DriverCommand::ClaudeRequest(request, reply));
         let response = self.wait(response, patience).await?;
         match response.error {
             Some(error) => Err(AgentError::Refused(tidy(&error))),
@@ -93,7 +98,7 @@ impl Handle {
         answer.map_err(|_| Exit::gone(self.seen.exit.get()))
     }
 
-    fn send(&self, command: Command) {
+    fn send(&self, command: DriverCommand) {
         // If the driver has ended, `Exited` says so.
         let _ = self.commands.send(command);
     }
@@ -103,15 +108,15 @@ impl Handle {
 impl Agent for Handle {
     /// A busy Claude Code reads it after the tool that is running, or else after its answer.
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Control(Control::Input(prompt)));
+        self.send(DriverCommand::Control(Control::Input(prompt)));
     }
 
     fn abort(&self) {
-        self.send(Command::Control(Control::Abort));
+        self.send(DriverCommand::Control(Control::Abort));
     }
 
     async fn state(&self) -> Result<AgentState, AgentError> {
-        let context = self.request(Request::GetContextUsage { detail: "summary" }, REQUEST_TIMEOUT).await;
+        let context = self.request(ClaudeRequest::GetContextUsage { detail: "summary" }, REQUEST_TIMEOUT).await;
         let context: Context = context.or_else(|error| self.shrug_off(error))?;
         let applied = self.settings().await?.applied;
         let effort = match applied.effort.as_ref().and_then(Value::as_str) {
@@ -154,11 +159,13 @@ impl Agent for Handle {
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
-        self.request::<IgnoredAny>(Request::SetModel { model: model.to_string() }, REQUEST_TIMEOUT).await.map(drop)
+        self.request::<IgnoredAny>(ClaudeRequest::SetModel { model: model.to_string() }, REQUEST_TIMEOUT)
+            .await
+            .map(drop)
     }
 
     async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
-        let request = Request::ApplyFlagSettings { settings: json!({"effortLevel": effort}) };
+        let request = ClaudeRequest::ApplyFlagSettings { settings: json!({"effortLevel": effort}) };
         match self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await {
             Err(AgentError::Refused(_)) => Err(AgentError::Lacks(Ability::Effort)),
             done => done.map(drop),
@@ -167,12 +174,12 @@ impl Agent for Handle {
 
     async fn compact(&self) -> Result<u64, AgentError> {
         let (reply, outcome) = oneshot::channel();
-        self.send(Command::Control(Control::Compact(reply)));
+        self.send(DriverCommand::Control(Control::Compact(reply)));
         self.wait(outcome, COMPACT_TIMEOUT).await?
     }
 
     async fn shut_down(&self) {
-        self.send(Command::ShutDown);
+        self.send(DriverCommand::ShutDown);
         self.commands.closed().await;
     }
 }

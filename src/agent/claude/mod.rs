@@ -26,7 +26,7 @@ use tokio::task::spawn_blocking;
 
 use self::driver::Seen;
 use self::handle::Handle;
-use self::request::{Offer, Request};
+use self::request::{ClaudeRequest, Offer};
 pub use self::run::sort;
 pub use self::tools::SERVER;
 use super::errors::spawn_error;
@@ -96,14 +96,14 @@ impl Backend for Claude {
         self.program.path()
     }
 
-    fn tier(&self, tier: Tier) -> Setting {
+    fn tier(&self, tier: Tier) -> ModelChoice {
         let (model, effort) = match tier {
             Tier::Mini | Tier::Light => ("haiku", Effort::Low),
             Tier::Standard => ("sonnet", Effort::Medium),
             Tier::Hard => ("opus", Effort::High),
             Tier::Ultra => ("opus", Effort::Max),
         };
-        Setting { model: Some(ModelName::parse(model)), effort: Some(effort) }
+        ModelChoice { model: Some(ModelName::parse(model)), effort: Some(effort) }
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
@@ -114,12 +114,13 @@ impl Backend for Claude {
         let spec = Spec { args, stdin: Stdio::piped(), ..launch.spec(self.program()) };
         let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
 
-        let (initialize, setting, resumed) = (Request::initialize(&launch), launch.setting.clone(), past.is_some());
+        let (initialize, model_choice, resumed) =
+            (ClaudeRequest::initialize(&launch), launch.model_choice.clone(), past.is_some());
         let (commands, events) = driver::start(child, launch, seen.clone());
         let count = spawn_blocking(|| past.map_or(0, |past| history::count_messages(&past.transcript)));
         let mut agent =
             Handle { name: self.program.name.clone(), commands, seen: seen.clone(), offer: Offer::default() };
-        let prepared = agent.prepare(initialize, setting, resumed).await;
+        let prepared = agent.prepare(initialize, model_choice, resumed).await;
         prepared.map_err(|error| seen.exit.get().map_or(error, Exit::at_start))?;
         let messages = count.await.unwrap_or_default();
         *seen.messages.lock() += messages;

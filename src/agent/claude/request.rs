@@ -17,7 +17,7 @@ const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 
 #[derive(Serialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
-pub enum Request {
+pub enum ClaudeRequest {
     #[serde(rename_all = "camelCase")]
     Initialize {
         hooks: Value,
@@ -46,10 +46,10 @@ pub enum Request {
     },
 }
 
-impl Request {
-    pub fn initialize(launch: &Launch) -> Request {
+impl ClaudeRequest {
+    pub fn initialize(launch: &Launch) -> ClaudeRequest {
         let timeout = hook_timeout(launch).as_secs();
-        Request::Initialize {
+        ClaudeRequest::Initialize {
             hooks: json!({
                 "PreToolUse": [{"hookCallbackIds": ["gate"], "timeout": timeout, "onFailure": "block"}],
                 "UserPromptSubmit": [{"hookCallbackIds": ["prompt"]}],
@@ -75,7 +75,7 @@ impl Outgoing {
     }
 
     /// Returns its id, as do `prompt` and `compact`.
-    pub fn request(&self, request: &Request) -> String {
+    pub fn request(&self, request: &ClaudeRequest) -> String {
         let id = uuid::Uuid::new_v4().to_string();
         self.write(json!({"type": "control_request", "request_id": id, "request": request}));
         id

@@ -20,7 +20,7 @@ use crate::base::model::{ModelName, Spent, Usage};
 const NO_MODEL: &str = "<synthetic>";
 
 #[derive(Default)]
-pub struct Runs {
+pub struct ClaudeRuns {
     pub events: Backlog,
     pub meter: Meter,
     pub has_jobs: bool,
@@ -53,7 +53,7 @@ struct Run {
     end: Option<RunEnd>,
 }
 
-impl Runs {
+impl ClaudeRuns {
     pub fn input_sent(&mut self, id: String) {
         self.begin().unread.push(id);
     }
@@ -258,12 +258,12 @@ mod tests {
 
     use super::*;
 
-    fn turn(runs: &mut Runs, text: &str) {
+    fn turn(runs: &mut ClaudeRuns, text: &str) {
         runs.on_assistant(from_value(json!({"message": {"content": text}})).unwrap());
         runs.on_outcome(Outcome::default());
     }
 
-    fn told(runs: &mut Runs) -> Vec<String> {
+    fn told(runs: &mut ClaudeRuns) -> Vec<String> {
         let show = |event| match event {
             AgentEvent::Activity | AgentEvent::Text(_) => None,
             AgentEvent::Message(message) => Some(message.text),
@@ -275,7 +275,7 @@ mod tests {
 
     #[test]
     fn a_prompt_is_not_ended_by_the_wake_up_that_it_crossed() {
-        let runs = &mut Runs::default();
+        let runs = &mut ClaudeRuns::default();
         runs.input_sent("1".into());
         runs.on_stage("1", Stage::Waiting);
         turn(runs, "job done");
@@ -286,7 +286,7 @@ mod tests {
 
     #[test]
     fn a_prompt_that_is_aborted_before_it_is_read_gets_no_result() {
-        let runs = &mut Runs::default();
+        let runs = &mut ClaudeRuns::default();
         runs.input_sent("1".into());
         runs.abort();
         runs.on_stage("1", Stage::Cancelled);
@@ -295,7 +295,7 @@ mod tests {
 
     #[test]
     fn text_that_is_superseded_is_withdrawn_whether_or_not_it_was_given_out() {
-        let runs = &mut Runs::default();
+        let runs = &mut ClaudeRuns::default();
         let mut say = |uuid: &str, supersedes: &[&str], is_whole: bool| {
             let frame = json!({"uuid": uuid, "supersedes": supersedes, "message": {"content": format!("text {uuid}")}});
             runs.on_assistant(from_value(frame).unwrap());
@@ -312,7 +312,7 @@ mod tests {
 
     #[test]
     fn a_turn_without_a_model_call_is_no_run() {
-        let runs = &mut Runs::default();
+        let runs = &mut ClaudeRuns::default();
         runs.on_outcome(Outcome::default());
         turn(runs, "woken");
         assert_eq!(told(runs), ["Started", "woken", "Completed"]);

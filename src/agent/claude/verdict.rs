@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
-use crate::agent::{AgentEvent, Permission, Petition};
+use crate::agent::{AgentEvent, Permission, PermissionRequest};
 use crate::base::model::ToolUse;
 
 const NO_CRON: &str = "A job made with CronCreate ends with this process, which is stopped whenever it is idle. \
@@ -74,7 +74,7 @@ impl Verdict {
     }
 }
 
-async fn leave<T>(event: fn(Petition<T>) -> AgentEvent, subject: T, events: &Events) -> Result<(), String> {
+async fn leave<T>(event: fn(PermissionRequest<T>) -> AgentEvent, subject: T, events: &Events) -> Result<(), String> {
     match petition(event, subject, events).await {
         Some(Permission::Granted) => Ok(()),
         Some(Permission::Refused(reason)) => Err(reason),

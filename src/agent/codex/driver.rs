@@ -23,7 +23,7 @@ use super::item::{Item, Kind, PassingQuestion};
 use super::jobs::Jobs;
 use super::limits::Report;
 use super::meter::TokenUsage;
-use super::run::{Plan, Runs};
+use super::run::{CodexRuns, ProposedPlan};
 use super::server::Server;
 use super::thread::Thread;
 use crate::agent::image::Image;
@@ -40,7 +40,7 @@ const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
 const CHANNEL_SIZE: usize = 16;
 const AGREED: &str = "The user agrees. Carry out the plan.";
 
-pub enum Command {
+pub enum DriverCommand {
     Input(Prompt),
     Abort,
     Compact(oneshot::Sender<Result<(), AgentError>>),
@@ -71,14 +71,14 @@ enum Word {
 
 struct Driver {
     shared: Arc<Shared>,
-    runs: Runs,
+    runs: CodexRuns,
     jobs: Jobs,
     gate: Arc<Gate>,
     hooks: FuturesUnordered<BoxFuture<'static, ()>>,
     waiting: Waiting<Waiter, Word>,
     outcomes: FuturesUnordered<BoxFuture<'static, Outcome>>,
     /// They wait here during an abort, which would end them too, and during a compaction.
-    commands: VecDeque<Command>,
+    commands: VecDeque<DriverCommand>,
     compaction: Option<oneshot::Sender<Result<(), AgentError>>>,
     /// By thread.
     subagent_models: HashMap<String, String>,
@@ -100,7 +100,7 @@ pub fn start(mut server: Server, thread: Thread, launch: Launch) -> (Handle, Age
     });
     let mut driver = Driver {
         shared: shared.clone(),
-        runs: Runs::default(),
+        runs: CodexRuns::default(),
         jobs: Jobs::default(),
         gate: Arc::new(Gate::new(raise, sandbox, launch.workspace)),
         hooks: FuturesUnordered::new(),
@@ -132,7 +132,7 @@ impl Driver {
     async fn serve(
         &mut self,
         server: &mut Server,
-        commands: &mut mpsc::UnboundedReceiver<Command>,
+        commands: &mut mpsc::UnboundedReceiver<DriverCommand>,
         mut hooks: HookCalls,
         mut raised: mpsc::UnboundedReceiver<AgentEvent>,
         events: &mpsc::Sender<AgentEvent>,
@@ -141,7 +141,7 @@ impl Driver {
             let give_up = self.runs.aborted_at().map(|at| at + ABORT_TIMEOUT);
             tokio::select! {
                 command = commands.recv() => match command {
-                    Some(Command::ShutDown) | None => return,
+                    Some(DriverCommand::ShutDown) | None => return,
                     Some(command) => self.commands.push_back(command),
                 },
                 incoming = server.next(), if self.runs.speech.events.has_room() => match incoming {
@@ -169,19 +169,19 @@ impl Driver {
             && let Some(command) = self.commands.pop_front()
         {
             match command {
-                Command::Input(Prompt { mut text, images }) => {
+                DriverCommand::Input(Prompt { mut text, images }) => {
                     let images = Image::read_all(&images, &mut text).await;
                     let skills = self.skills_for(&text).await;
                     self.send_input(&text, &skills, images, Value::Null);
                 }
-                Command::Abort => self.abort(),
-                Command::Compact(reply) if self.runs.is_idle() => {
+                DriverCommand::Abort => self.abort(),
+                DriverCommand::Compact(reply) if self.runs.is_idle() => {
                     let asked = self.shared.request("thread/compact/start", json!({}));
                     self.outcomes.push(asked.map(Outcome::Compaction).boxed());
                     self.compaction = Some(reply);
                 }
-                Command::Compact(reply) => drop(reply.send(Err(AgentError::Refused("Codex is at work".into())))),
-                Command::ShutDown => {}
+                DriverCommand::Compact(reply) => drop(reply.send(Err(AgentError::Refused("Codex is at work".into())))),
+                DriverCommand::ShutDown => {}
             }
         }
     }
@@ -212,7 +212,7 @@ impl Driver {
     }
 
     fn send_text(&mut self, text: String) {
-        self.commands.push_back(Command::Input(Prompt::of(text)));
+        self.commands.push_back(DriverCommand::Input(Prompt::of(text)));
     }
 
     fn abort(&mut self) {
@@ -238,7 +238,7 @@ impl Driver {
         if self.runs.aborted_at().is_some() {
             self.jobs.forget().iter().for_each(|(thread, turn)| self.interrupt(thread, turn));
         }
-        if let Some(Plan { text, in_plan_mode }) = self.runs.settle(self.jobs.any()) {
+        if let Some(ProposedPlan { text, in_plan_mode }) = self.runs.settle(self.jobs.any()) {
             let events = self.gate.events.clone();
             let word = async move { petition(AgentEvent::Plan, text, &events).await };
             self.waiting.add(Waiter::Plan, word.map(move |word| Word::OnPlan { word, in_plan_mode }));
@@ -431,7 +431,7 @@ impl Driver {
     }
 
     /// The turn that Codex breaks off as it goes is no end of the run: `Exited` is.
-    fn end(mut self, last_words: Vec<Incoming>) -> Runs {
+    fn end(mut self, last_words: Vec<Incoming>) -> CodexRuns {
         last_words.into_iter().for_each(|incoming| self.on_incoming(incoming));
         self.runs.speech.flush();
         self.runs

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 /// The MCP server with our tools.
 pub const SERVER: &str = "wecrew";
@@ -56,33 +56,33 @@ pub struct HookedCall {
 
 impl HookedCall {
     pub fn tool_use(self) -> ToolUse {
-        let deeds = of_tool(&self.tool_name, &self.tool_input, &self.cwd);
+        let effects = of_tool(&self.tool_name, &self.tool_input, &self.cwd);
         let id = self.parent_tool_use_id.unwrap_or(self.tool_use_id);
-        ToolUse { id, name: self.tool_name, input: self.tool_input, deeds }
+        ToolUse { id, name: self.tool_name, input: self.tool_input, effects }
     }
 }
 
 /// A call whose input is not as expected is `Unknown`.
-pub fn of_tool(name: &str, input: &Value, cwd: &Path) -> Vec<Deed> {
+pub fn of_tool(name: &str, input: &Value, cwd: &Path) -> Vec<ToolEffect> {
     let text = |key: &str| input[key].as_str();
-    let deeds = match NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name) {
+    let effects = match NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name) {
         "Bash" => text("command").map(|command| of_script(command, cwd)),
         "apply_patch" => text("command").and_then(|patch| of_patch(patch, cwd)),
-        "view_image" => text("path").map(|path| vec![Deed::Read(cwd.join(path))]),
+        "view_image" => text("path").map(|path| vec![ToolEffect::Read(cwd.join(path))]),
         "read_mcp_resource" => text("uri").map(|uri| match uri.strip_prefix("file://") {
-            Some(path) => vec![Deed::Read(path.into())],
-            None => vec![Deed::Fetch(uri.to_owned())],
+            Some(path) => vec![ToolEffect::Read(path.into())],
+            None => vec![ToolEffect::Fetch(uri.to_owned())],
         }),
-        "spawn_agent" | "resume_agent" => Some(vec![Deed::Delegate]),
+        "spawn_agent" | "resume_agent" => Some(vec![ToolEffect::Delegate]),
         name => (BOOKKEEPING.contains(&name) || name.starts_with(&format!("mcp__{SERVER}__"))).then(Vec::new),
     };
-    deeds.unwrap_or_else(|| vec![Deed::Unknown])
+    effects.unwrap_or_else(|| vec![ToolEffect::Unknown])
 }
 
 /// A command as Codex shows it outside its hooks.
 pub fn command(id: String, command: &str, cwd: &Path) -> ToolUse {
     let script = unwrap_shell(command);
-    ToolUse { id, name: "Bash".into(), deeds: of_script(&script, cwd), input: json!({"command": script}) }
+    ToolUse { id, name: "Bash".into(), effects: of_script(&script, cwd), input: json!({"command": script}) }
 }
 
 /// The script inside `bash -lc SCRIPT`.
@@ -94,8 +94,8 @@ fn unwrap_shell(command: &str) -> String {
     }
 }
 
-pub fn of_script(script: &str, cwd: &Path) -> Vec<Deed> {
-    let shell = || vec![Deed::Shell { command: script.to_owned(), cwd: Some(cwd.to_owned()) }];
+pub fn of_script(script: &str, cwd: &Path) -> Vec<ToolEffect> {
+    let shell = || vec![ToolEffect::Shell { command: script.to_owned(), cwd: Some(cwd.to_owned()) }];
     patch_in(script).and_then(|patch| of_patch(patch, cwd)).unwrap_or_else(shell)
 }
 
@@ -110,37 +110,37 @@ fn patch_in(script: &str) -> Option<&str> {
 }
 
 /// Codex forgives spaces around a heading, so a line of context that looks like one counts too.
-fn of_patch(patch: &str, cwd: &Path) -> Option<Vec<Deed>> {
-    let mut deeds = Vec::new();
+fn of_patch(patch: &str, cwd: &Path) -> Option<Vec<ToolEffect>> {
+    let mut effects = Vec::new();
     let headings = patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
     for (heading, path) in headings {
         let path = cwd.join(path.trim());
         match heading {
-            "Add File" | "Update File" => deeds.push(Deed::Write(path)),
-            "Delete File" => deeds.push(Deed::Delete(path)),
-            "Move to" => match deeds.pop()? {
-                Deed::Write(from) => deeds.extend(of_move(from, path)),
+            "Add File" | "Update File" => effects.push(ToolEffect::Write(path)),
+            "Delete File" => effects.push(ToolEffect::Delete(path)),
+            "Move to" => match effects.pop()? {
+                ToolEffect::Write(from) => effects.extend(of_move(from, path)),
                 _ => return None,
             },
             _ => return None,
         }
     }
-    Some(deeds).filter(|deeds| !deeds.is_empty())
+    Some(effects).filter(|effects| !effects.is_empty())
 }
 
-pub fn of_move(from: PathBuf, to: PathBuf) -> [Deed; 2] {
-    [Deed::Delete(from), Deed::Write(to)]
+pub fn of_move(from: PathBuf, to: PathBuf) -> [ToolEffect; 2] {
+    [ToolEffect::Delete(from), ToolEffect::Write(to)]
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Deed::*;
+    use super::ToolEffect::*;
     use super::*;
 
     const PATCH: &str = "*** Begin Patch\n*** Add File: a b\n+*** Delete File: no\n  *** Delete File: /etc/x \n\
         *** Update File: old\n*** Move to: ../new\n@@\n-1\n+2\n*** End Patch";
 
-    fn deeds(name: &str, input: Value) -> Vec<Deed> {
+    fn effects(name: &str, input: Value) -> Vec<ToolEffect> {
         of_tool(name, &input, Path::new("/w"))
     }
 
@@ -148,8 +148,8 @@ mod tests {
     fn a_patch_is_its_files_however_it_is_given() {
         let files =
             [Write("/w/a b".into()), Delete("/etc/x".into()), Delete("/w/old".into()), Write("/w/../new".into())];
-        assert_eq!(deeds("apply_patch", json!({"command": PATCH})), files);
-        assert_eq!(deeds("Bash", json!({"command": format!("apply_patch <<'EOF'\n{PATCH}\nEOF\n")})), files);
+        assert_eq!(effects("apply_patch", json!({"command": PATCH})), files);
+        assert_eq!(effects("Bash", json!({"command": format!("apply_patch <<'EOF'\n{PATCH}\nEOF\n")})), files);
     }
 
     #[test]
@@ -160,7 +160,7 @@ mod tests {
             format!("apply_patch <<'EOF'\n{PATCH}\nEOF\nrm x"),
             format!("apply_patch <<'EOF'\n{PATCH}\nEOF\nrm x\nEOF"),
         ] {
-            assert_eq!(deeds("Bash", json!({"command": command})), [Shell { command, cwd: Some("/w".into()) }]);
+            assert_eq!(effects("Bash", json!({"command": command})), [Shell { command, cwd: Some("/w".into()) }]);
         }
     }
 
@@ -175,7 +175,7 @@ mod tests {
             ("Bash", json!({"command": ["ls"]}), vec![Unknown]),
             ("apply_patch", json!({"command": "*** Rename File: a"}), vec![Unknown]),
         ] {
-            assert_eq!(deeds(name, input), expected, "{name}");
+            assert_eq!(effects(name, input), expected, "{name}");
         }
     }
 

@@ -20,7 +20,7 @@ use super::sandbox::{Sandbox, stays_inside};
 use super::server::Client;
 use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
 use crate::agent::{AgentEvent, HookCall, Permission};
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 /// Codex's request about a call follows the hook at once.
 const CALLS_KEPT: usize = 64;
@@ -55,7 +55,7 @@ impl Gate {
         let Ok(hooked) = HookedCall::deserialize(&payload) else { return };
         let call = self.enter(hooked);
         let mut subject = call.subject.clone();
-        subject.deeds.extend(call.leaves_sandbox.then(|| Deed::Escalate(BEYOND_SANDBOX.into())));
+        subject.effects.extend(call.leaves_sandbox.then(|| ToolEffect::Escalate(BEYOND_SANDBOX.into())));
         tokio::select! {
             verdict = call.verdict.get_or_init(|| self.permit(subject)) => drop(reply.send(hook::output(verdict))),
             () = reply.closed() => {}
@@ -111,11 +111,11 @@ impl Gate {
         let is_child = hooked.parent_tool_use_id.is_some();
         let (transcript, subject) = (hooked.transcript_path.take(), hooked.tool_use());
         let mut calls = self.calls.lock();
-        let is_same = |call: &&Arc<Call>| call.subject.id == subject.id && call.subject.deeds == subject.deeds;
+        let is_same = |call: &&Arc<Call>| call.subject.id == subject.id && call.subject.effects == subject.effects;
         if let Some(known) = calls.iter().find(is_same).filter(|known| is_child || !known.verdict.initialized()) {
             return known.clone();
         }
-        let leaves_sandbox = subject.deeds.iter().any(|deed| self.sandbox.forbids(deed, &self.workspace));
+        let leaves_sandbox = subject.effects.iter().any(|effect| self.sandbox.forbids(effect, &self.workspace));
         let call = Arc::new(Call { subject, transcript, leaves_sandbox, verdict: OnceCell::new() });
         calls.push_front(call.clone());
         calls.truncate(CALLS_KEPT);
@@ -139,7 +139,7 @@ impl Gate {
 
     async fn escalate(&self, client: &Client, place: &Place, mut call: ToolUse, why: Vec<Option<String>>) -> bool {
         let why = why.into_iter().flatten().reduce(|all, more| format!("{all} {more}"));
-        call.deeds.push(Deed::Escalate(why.unwrap_or_else(|| BEYOND_SANDBOX.into())));
+        call.effects.push(ToolEffect::Escalate(why.unwrap_or_else(|| BEYOND_SANDBOX.into())));
         let Permission::Refused(reason) = self.permit(call).await else { return true };
         // A response has no room for a reason.
         let input = json!([{"type": "text", "text": reason}]);

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use super::driver::Command;
+use super::driver::DriverCommand;
 use super::models::{Catalogue, effort_of};
 use super::server::{Client, Page};
 use crate::agent::errors::no_answer;
@@ -23,7 +23,7 @@ const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Handle {
     pub shared: Arc<Shared>,
-    pub commands: mpsc::UnboundedSender<Command>,
+    pub commands: mpsc::UnboundedSender<DriverCommand>,
 }
 
 /// With the driver.
@@ -89,7 +89,7 @@ impl Shared {
 }
 
 impl Handle {
-    fn send(&self, command: Command) {
+    fn send(&self, command: DriverCommand) {
         // If the driver has ended, `Exited` says so.
         let _ = self.commands.send(command);
     }
@@ -108,11 +108,11 @@ impl Handle {
 #[async_trait]
 impl Agent for Handle {
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Input(prompt));
+        self.send(DriverCommand::Input(prompt));
     }
 
     fn abort(&self) {
-        self.send(Command::Abort);
+        self.send(DriverCommand::Abort);
     }
 
     async fn state(&self) -> Result<AgentState, AgentError> {
@@ -155,13 +155,13 @@ impl Agent for Handle {
             return Err(AgentError::NothingToCompact);
         }
         let (reply, done) = oneshot::channel();
-        self.send(Command::Compact(reply));
+        self.send(DriverCommand::Compact(reply));
         let done = timeout(COMPACT_TIMEOUT, done).await.map_err(|_| no_answer("Codex", COMPACT_TIMEOUT))?;
         done.unwrap_or_else(|_| Err(AgentError::Gone("Codex has exited".into()))).map(|()| context_tokens)
     }
 
     async fn shut_down(&self) {
-        self.send(Command::ShutDown);
+        self.send(DriverCommand::ShutDown);
         self.commands.closed().await;
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::effects;
 use crate::agent::AgentEvent;
-use crate::base::model::{Deed, ToolUse};
+use crate::base::model::{ToolEffect, ToolUse};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -93,32 +93,34 @@ enum ChangeKind {
 
 impl Item {
     pub fn tool_use(&self) -> Option<ToolUse> {
-        let (name, input, deeds) = match &self.kind {
+        let (name, input, effects) = match &self.kind {
             Kind::CommandExecution { command, cwd, .. } => {
                 return Some(effects::command(self.id.clone(), command, cwd));
             }
             Kind::FileChange { changes } => {
                 let diffs = changes.iter().map(|change| (change.path.to_string_lossy(), change.diff.as_str()));
-                ("apply_patch".into(), diffs.collect(), changes.iter().flat_map(Change::deeds).collect())
+                ("apply_patch".into(), diffs.collect(), changes.iter().flat_map(Change::effects).collect())
             }
             Kind::McpToolCall { server, tool, arguments, .. } => {
                 let name = format!("mcp__{server}__{tool}");
-                let deeds = effects::of_tool(&name, arguments, Path::new(""));
-                (name, arguments.clone(), deeds)
+                let effects = effects::of_tool(&name, arguments, Path::new(""));
+                (name, arguments.clone(), effects)
             }
             Kind::CollabAgentToolCall { tool, prompt, .. } => {
-                let deeds = (tool == "spawnAgent").then_some(Deed::Delegate);
-                (tool.clone(), json!({"prompt": prompt}), deeds.into_iter().collect())
+                let effects = (tool == "spawnAgent").then_some(ToolEffect::Delegate);
+                (tool.clone(), json!({"prompt": prompt}), effects.into_iter().collect())
             }
             Kind::WebSearch { query } => {
-                ("web_search".into(), json!({"query": query}), vec![Deed::Fetch(query.into())])
+                ("web_search".into(), json!({"query": query}), vec![ToolEffect::Fetch(query.into())])
             }
-            Kind::ImageView { path } => ("view_image".into(), json!({"path": path}), vec![Deed::Read(path.clone())]),
+            Kind::ImageView { path } => {
+                ("view_image".into(), json!({"path": path}), vec![ToolEffect::Read(path.clone())])
+            }
             Kind::ImageGeneration => ("image_generation".into(), Value::Null, Vec::new()),
             Kind::Sleep => ("sleep".into(), Value::Null, Vec::new()),
             _ => return None,
         };
-        Some(ToolUse { id: self.id.clone(), name, input, deeds })
+        Some(ToolUse { id: self.id.clone(), name, input, effects })
     }
 
     pub fn tool_result(&self) -> Option<AgentEvent> {
@@ -152,11 +154,11 @@ impl Item {
 }
 
 impl Change {
-    fn deeds(&self) -> Vec<Deed> {
+    fn effects(&self) -> Vec<ToolEffect> {
         match &self.kind {
-            ChangeKind::Delete => vec![Deed::Delete(self.path.clone())],
+            ChangeKind::Delete => vec![ToolEffect::Delete(self.path.clone())],
             ChangeKind::Update { move_path: Some(to) } => effects::of_move(self.path.clone(), to.clone()).into(),
-            ChangeKind::Add | ChangeKind::Update { .. } => vec![Deed::Write(self.path.clone())],
+            ChangeKind::Add | ChangeKind::Update { .. } => vec![ToolEffect::Write(self.path.clone())],
         }
     }
 }

@@ -62,7 +62,7 @@ impl Backend for Codex {
         self.program.path()
     }
 
-    fn tier(&self, tier: Tier) -> Setting {
+    fn tier(&self, tier: Tier) -> ModelChoice {
         let [small, middling, large] = FAMILIES;
         let (model, effort) = match tier {
             Tier::Mini | Tier::Light => (small, Effort::Low),
@@ -70,7 +70,7 @@ impl Backend for Codex {
             Tier::Hard => (large, Effort::High),
             Tier::Ultra => (large, Effort::Max),
         };
-        Setting { model: Some(ModelName::parse(model)), effort: Some(effort) }
+        ModelChoice { model: Some(ModelName::parse(model)), effort: Some(effort) }
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
@@ -79,7 +79,7 @@ impl Backend for Codex {
         let is_confined = launch.confinement.is_some() && cfg!(target_os = "linux");
         let no_sandbox = is_confined.then(|| r#"sandbox_mode="danger-full-access""#.into());
         let settings = hook::settings(&launch.bridge).into_iter().chain([QUESTIONS.into()]).chain(no_sandbox);
-        args.extend(settings.flat_map(|setting| ["-c".into(), setting.into()]));
+        args.extend(settings.flat_map(|model_choice| ["-c".into(), model_choice.into()]));
         let spec = Spec { args, ..launch.spec(self.program()) };
         let (server, thread) = Server::start(&self.supervisor, spec, |client| Thread::open(client, &launch)).await?;
         let (handle, events) = driver::start(server, thread, launch);

@@ -14,7 +14,7 @@ use crate::agent::{AgentError, AgentEvent, RunEnd};
 const ENDED_KEPT: usize = 16;
 
 #[derive(Default)]
-pub struct Runs {
+pub struct CodexRuns {
     pub speech: Speech,
     current: Option<Run>,
     ended: VecDeque<String>,
@@ -33,12 +33,12 @@ struct Run {
     awaits_word_on_plan: bool,
 }
 
-pub struct Plan {
+pub struct ProposedPlan {
     pub text: String,
     pub in_plan_mode: bool,
 }
 
-impl Runs {
+impl CodexRuns {
     pub fn is_idle(&self) -> bool {
         self.current.is_none()
     }
@@ -99,7 +99,7 @@ impl Runs {
     }
 
     /// Ends the run if nothing is under way, unless it has made a plan. Then it lasts until there is word on that.
-    pub fn settle(&mut self, background: bool) -> Option<Plan> {
+    pub fn settle(&mut self, background: bool) -> Option<ProposedPlan> {
         let is_over = |run: &&mut Run| run.unanswered_inputs == 0 && run.turns.is_empty() && !run.awaits_word_on_plan;
         let run = self.current.as_mut().filter(is_over)?;
         let end = run.aborted_at.map(|_| RunEnd::Aborted).or(run.mishap.take()).unwrap_or(RunEnd::Completed);
@@ -111,7 +111,7 @@ impl Runs {
             self.current = None;
             self.speech.events.push(AgentEvent::Finished { end, background });
         }
-        plan.map(|text| Plan { text, in_plan_mode })
+        plan.map(|text| ProposedPlan { text, in_plan_mode })
     }
 
     fn begin(&mut self) -> &mut Run {
@@ -128,11 +128,11 @@ mod tests {
 
     const COMPLETED: &str = "Finished { end: Completed, background: false }";
 
-    fn end(runs: &mut Runs, id: &str) {
+    fn end(runs: &mut CodexRuns, id: &str) {
         runs.turn_ended(Turn { id: id.into(), status: "completed".into(), error: None });
     }
 
-    fn settled(runs: &mut Runs) -> Vec<String> {
+    fn settled(runs: &mut CodexRuns) -> Vec<String> {
         runs.settle(false);
         let show = |event| match event {
             AgentEvent::Text(_) => None,
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn an_input_that_just_misses_its_turn_keeps_the_run_going() {
-        let runs = &mut Runs::default();
+        let runs = &mut CodexRuns::default();
         runs.turn_started("first".into());
         runs.input_sent();
         end(runs, "first");
@@ -157,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_response_that_is_seen_late_does_not_revive_its_turn() {
-        let runs = &mut Runs::default();
+        let runs = &mut CodexRuns::default();
         runs.input_sent();
         runs.turn_started("only".into());
         end(runs, "only");
@@ -167,7 +167,7 @@ mod tests {
 
     #[test]
     fn an_attempt_that_is_retried_is_no_answer_and_text_that_is_cut_short_is_kept() {
-        let runs = &mut Runs::default();
+        let runs = &mut CodexRuns::default();
         runs.turn_started("only".into());
         runs.speech.end_message("half".into(), None);
         runs.speech.on_retry();

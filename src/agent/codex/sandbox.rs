@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::model::Deed;
+use crate::base::model::ToolEffect;
 use crate::base::paths::without_dots;
 
 const TRANSCRIPT_TAIL: u64 = 1 << 20;
@@ -16,7 +16,7 @@ const TRANSCRIPT_TAIL: u64 = 1 << 20;
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Sandbox {
     ReadOnly,
-    WorkspaceWrite(Leeway),
+    WorkspaceWrite(SandboxAllowance),
     #[serde(other)]
     None,
 }
@@ -24,7 +24,7 @@ pub enum Sandbox {
 /// The settings spell these in snake case.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Leeway {
+pub struct SandboxAllowance {
     #[serde(alias = "writable_roots")]
     writable_roots: Vec<PathBuf>,
     #[serde(alias = "network_access")]
@@ -37,8 +37,8 @@ pub struct Leeway {
 
 impl Sandbox {
     /// Whether Codex is going to ask about this part of a patch. A guess: if it is wrong, Codex still asks.
-    pub fn forbids(&self, deed: &Deed, workspace: &Path) -> bool {
-        let (Deed::Write(path) | Deed::Delete(path)) = deed else { return false };
+    pub fn forbids(&self, effect: &ToolEffect, workspace: &Path) -> bool {
+        let (ToolEffect::Write(path) | ToolEffect::Delete(path)) = effect else { return false };
         let Sandbox::WorkspaceWrite(leeway) = self else { return matches!(self, Sandbox::ReadOnly) };
         let mut roots = [&leeway.writable_roots[..], &[workspace.to_owned()]].concat();
         roots.extend(workspace.canonicalize());

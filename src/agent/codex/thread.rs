@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::history::Bookmark;
 use super::models::Catalogue;
-use super::sandbox::{Leeway, Sandbox};
+use super::sandbox::{Sandbox, SandboxAllowance};
 use super::server::Client;
 use super::{effects, hook};
 use crate::agent::{AgentError, Bridge, Launch};
@@ -39,7 +39,7 @@ struct Config {
     developer_instructions: Option<String>,
     sandbox_mode: Option<String>,
     default_permissions: Option<String>,
-    sandbox_workspace_write: Option<Leeway>,
+    sandbox_workspace_write: Option<SandboxAllowance>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +61,7 @@ impl Thread {
         // First, since with broken settings Codex falls back on its defaults, which need an account.
         let (config, catalogue) = read_settings(&client, launch).await?;
         let is_subscribed = check_account(&client).await?;
-        let wanted = launch.setting.model.as_ref().and_then(|model| {
+        let wanted = launch.model_choice.model.as_ref().and_then(|model| {
             let found = catalogue.resolve(model);
             found.is_none().then(|| tracing::warn!(%model, "Codex keeps its own model"));
             found
@@ -86,7 +86,7 @@ impl Thread {
         let Opened { thread: Id { id }, model, reasoning_effort, mut sandbox } = opened;
         hook::check(&client, &launch.bridge, &id).await?;
 
-        let effort = launch.setting.effort.map(|effort| effort.name().to_owned()).or(reasoning_effort);
+        let effort = launch.model_choice.effort.map(|effort| effort.name().to_owned()).or(reasoning_effort);
         let fitted = effort.as_ref().map(|effort| catalogue.fit_effort(&model, effort));
         let mut update = json!({"threadId": id, "effort": fitted});
         // In a folder that the user has not yet trusted, every edit would ask. Asked for at the start, this sandbox

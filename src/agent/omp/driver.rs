@@ -11,8 +11,8 @@ use super::dialog::Dialogs;
 use super::frame::{Frame, Response};
 use super::gate::Gate;
 use super::reader::{LONGEST_LINE, read_frames};
-use super::request::{Outgoing, Request, WhenBusy};
-use super::run::Runs;
+use super::request::{OmpRequest, Outgoing, WhenBusy};
+use super::run::OmpRuns;
 use crate::agent::backlog::Backlog;
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{listen, write_lines};
@@ -23,9 +23,9 @@ use crate::base::process::Child;
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
 const CHANNEL_SIZE: usize = 16;
 
-pub enum Command {
+pub enum DriverCommand {
     Control(Control),
-    Request(Request, oneshot::Sender<Response>),
+    OmpRequest(OmpRequest, oneshot::Sender<Response>),
     ShutDown,
 }
 
@@ -40,7 +40,7 @@ pub fn start(
     gate: Gate,
     hooks: HookCalls,
     exit: Arc<OnceLock<Exit>>,
-) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+) -> (mpsc::UnboundedSender<DriverCommand>, AgentEvents) {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
     let (frame_sender, frames) = mpsc::channel(CHANNEL_SIZE);
@@ -53,7 +53,7 @@ pub fn start(
         outgoing,
         gate,
         hooks,
-        runs: Runs::default(),
+        runs: OmpRuns::default(),
         dialogs: Dialogs::default(),
         requests: HashMap::new(),
         controls: VecDeque::new(),
@@ -79,7 +79,7 @@ struct Driver {
     outgoing: Outgoing,
     gate: Gate,
     hooks: HookCalls,
-    runs: Runs,
+    runs: OmpRuns,
     dialogs: Dialogs,
     requests: HashMap<String, oneshot::Sender<Response>>,
     /// They wait here while an abort is under way, which would end them too.
@@ -91,18 +91,18 @@ impl Driver {
     async fn serve(
         &mut self,
         child: &mut Child,
-        commands: &mut mpsc::UnboundedReceiver<Command>,
+        commands: &mut mpsc::UnboundedReceiver<DriverCommand>,
         events: &mpsc::Sender<AgentEvent>,
     ) {
         loop {
             let (look_due, aborted_at) = (self.runs.look_due(), self.runs.aborted_at());
             tokio::select! {
                 command = commands.recv() => match command {
-                    Some(Command::Control(control)) => self.controls.push_back(control),
-                    Some(Command::Request(request, reply)) => {
+                    Some(DriverCommand::Control(control)) => self.controls.push_back(control),
+                    Some(DriverCommand::OmpRequest(request, reply)) => {
                         self.requests.insert(self.outgoing.request(&request), reply);
                     }
-                    Some(Command::ShutDown) | None => return,
+                    Some(DriverCommand::ShutDown) | None => return,
                 },
                 frame = self.frames.recv(), if self.runs.events.has_room() => match frame {
                     Some(frame) => self.on_frame(frame),
@@ -133,7 +133,7 @@ impl Driver {
         {
             match control {
                 Control::Input(prompt, when_busy) => {
-                    self.runs.send_input(Request::prompt(prompt, when_busy).await, &mut self.outgoing)
+                    self.runs.send_input(OmpRequest::prompt(prompt, when_busy).await, &mut self.outgoing)
                 }
                 Control::Abort => {
                     // In this order, or omp would carry on from a refused approval.

@@ -7,24 +7,24 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::Value;
 
-use crate::base::model::Deed;
+use crate::base::model::ToolEffect;
 
 /// Its notes, memory, questions and talk with its subagents.
 const BOOKKEEPING: &str = "ask todo think goal yield checkpoint rewind context_notes new_context retain recall reflect \
     memory_edit wait vibe_send vibe_wait vibe_kill vibe_list";
 
 /// `elsewhere` is the folder where it runs, if that is not the workspace.
-pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
+pub fn effects(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<ToolEffect> {
     let call = Input { input, base: elsewhere.unwrap_or(Path::new("")) };
     let text = |key| call.text(key);
     match (name, [text("op"), text("action")].concat().as_str()) {
         ("bash", _) => vec![call.shell(text("command"))],
         ("ida", _) if !text("code").is_empty() => {
-            vec![Deed::Code { language: "python".into(), source: text("code").into() }]
+            vec![ToolEffect::Code { language: "python".into(), source: text("code").into() }]
         }
         ("eval", _) => {
             let language = if text("language") == "py" { "python" } else { "javascript" };
-            vec![Deed::Code { language: language.into(), source: text("code").into() }]
+            vec![ToolEffect::Code { language: language.into(), source: text("code").into() }]
         }
         ("read" | "grep" | "glob" | "find" | "ast_grep", _) => {
             call.each("path").flat_map(|path| call.read(path)).collect()
@@ -39,7 +39,7 @@ pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
         ("hub", "start") => vec![call.program("application")],
         // What is typed into a process that it keeps running, which may well be a shell.
         ("hub", "send") if !text("text").is_empty() => vec![call.shell(text("text"))],
-        ("hub", "restart") => vec![Deed::Unknown],
+        ("hub", "restart") => vec![ToolEffect::Unknown],
         ("hub", _) => Vec::new(),
         ("debug", "launch") => vec![call.program("program")],
         ("github", "pr_push") => {
@@ -47,16 +47,16 @@ pub fn deeds(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<Deed> {
             vec![call.shell(if is_forced { "git push --force" } else { "git push" })]
         }
         ("github", op) if op.starts_with("search_") || ["repo_view", "file_read", "run_watch"].contains(&op) => {
-            vec![Deed::Fetch(input.to_string())]
+            vec![ToolEffect::Fetch(input.to_string())]
         }
-        ("web_search", _) => vec![Deed::Fetch(text("query").into())],
-        ("task" | "vibe_spawn", _) => vec![Deed::Delegate],
+        ("web_search", _) => vec![ToolEffect::Fetch(text("query").into())],
+        ("task" | "vibe_spawn", _) => vec![ToolEffect::Delegate],
         _ if BOOKKEEPING.split_whitespace().any(|tool| tool == name) => Vec::new(),
-        _ => vec![Deed::Unknown],
+        _ => vec![ToolEffect::Unknown],
     }
 }
 
-type Change = fn(PathBuf) -> Deed;
+type Change = fn(PathBuf) -> ToolEffect;
 
 struct Input<'a> {
     input: &'a Value,
@@ -80,7 +80,7 @@ impl<'a> Input<'a> {
         list.into_iter().flatten().filter_map(Value::as_str).chain(list.is_none().then(|| self.text(key)))
     }
 
-    fn shell(&self, command: &str) -> Deed {
+    fn shell(&self, command: &str) -> ToolEffect {
         let variables = self.input["env"].as_object().into_iter().flatten();
         let export = |(name, value): (&String, &Value)| {
             format!("export {}={}; ", quote(name), quote(value.as_str().unwrap_or_default()))
@@ -89,42 +89,42 @@ impl<'a> Input<'a> {
             Target::File(folder) => Some(folder).filter(|folder| folder != Path::new(".")),
             Target::Address { .. } => None,
         };
-        Deed::Shell { command: variables.map(export).collect::<String>() + command, cwd }
+        ToolEffect::Shell { command: variables.map(export).collect::<String>() + command, cwd }
     }
 
-    fn program(&self, key: &str) -> Deed {
+    fn program(&self, key: &str) -> ToolEffect {
         let words = self.each(key).chain(self.each("args")).filter(|word| !word.is_empty());
         self.shell(&words.map(quote).collect::<Vec<_>>().join(" "))
     }
 
     /// The text may be a list, and a path may end in a selector such as `:10-20`. Only the disk can tell, so every
     /// reading counts.
-    fn read(&self, text: &str) -> Vec<Deed> {
-        let (mut deeds, is_address) = (Vec::new(), matches!(self.target(text), Target::Address { .. }));
+    fn read(&self, text: &str) -> Vec<ToolEffect> {
+        let (mut effects, is_address) = (Vec::new(), matches!(self.target(text), Target::Address { .. }));
         let parts = text.split([';', ',', ' ', '"']).filter(|part| !part.is_empty() && !is_address);
         let bare = |part| str::split_once(part, ':').map(|(path, _)| path).filter(|_| !part.contains(":/"));
         for reading in [text].into_iter().chain(parts).flat_map(|part| [Some(part), bare(part)]).flatten() {
-            let deed = match self.target(reading) {
-                Target::File(path) => Deed::Read(path),
+            let effect = match self.target(reading) {
+                Target::File(path) => ToolEffect::Read(path),
                 Target::Address { scheme, whole } if ["http", "https", "ssh"].contains(&&*scheme) => {
-                    Deed::Fetch(whole.into())
+                    ToolEffect::Fetch(whole.into())
                 }
                 Target::Address { .. } => continue,
             };
-            if !deeds.contains(&deed) {
-                deeds.push(deed);
+            if !effects.contains(&effect) {
+                effects.push(effect);
             }
         }
-        deeds
+        effects
     }
 
-    fn write(&self, text: &str) -> Option<Deed> {
-        self.change(text, Deed::Write)
+    fn write(&self, text: &str) -> Option<ToolEffect> {
+        self.change(text, ToolEffect::Write)
     }
 
-    fn change(&self, text: &str, deed: Change) -> Option<Deed> {
+    fn change(&self, text: &str, effect: Change) -> Option<ToolEffect> {
         match self.target(text) {
-            Target::File(path) => Some(deed(path)),
+            Target::File(path) => Some(effect(path)),
             Target::Address { scheme, whole } => match &*scheme {
                 // Its own scratch files, and a way to call another tool, which then comes by its own name.
                 "local" | "xd" => None,
@@ -132,27 +132,27 @@ impl<'a> Input<'a> {
                 "agent" => None,
                 "proc" => self.to_process(whole),
                 // One side of a merge conflict in a file that it has read.
-                "conflict" => Some(Deed::Write(self.base.join("."))),
-                "cfg" | "ssh" | "vault" => Some(Deed::Escalate(whole.into())),
-                _ => Some(Deed::Unknown),
+                "conflict" => Some(ToolEffect::Write(self.base.join("."))),
+                "cfg" | "ssh" | "vault" => Some(ToolEffect::Escalate(whole.into())),
+                _ => Some(ToolEffect::Unknown),
             },
         }
     }
 
     /// `proc://ID` types into a process that omp keeps running, which may well be a shell. `proc://ID/mode` can make
     /// that process outlive the agent.
-    fn to_process(&self, address: &str) -> Option<Deed> {
+    fn to_process(&self, address: &str) -> Option<ToolEffect> {
         let (typed, rest) = (self.text("content"), address.split_once("://").map_or("", |(_, rest)| rest));
         match rest.split_once('/').map(|(_, action)| action) {
             Some("kill") => None,
             Some("mode") if typed.trim() == "session" => None,
-            Some("mode") => Some(Deed::Escalate(format!("{address} {typed}"))),
+            Some("mode") => Some(ToolEffect::Escalate(format!("{address} {typed}"))),
             _ => Some(self.shell(typed)),
         }
     }
 
     /// omp has six ways to write an edit, and picks one by the model.
-    fn edit(&self) -> Vec<Deed> {
+    fn edit(&self) -> Vec<ToolEffect> {
         static HEADING: LazyLock<Regex> = LazyLock::new(|| {
             let file = r#"\[(.+)\]|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|\*\*\* Edit File:\s*(\S.*?)(?:\s+all)?|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
             let others = r"MV (.+)|\*\*\* Move to: (.+)|\*\*\* Delete File: (?<deleted>.+)|(?<removal>REM)";
@@ -169,24 +169,26 @@ impl<'a> Input<'a> {
             match (found.name("deleted"), found.name("removal"), changes.last_mut()) {
                 // Such an edit quotes the file's lines with nothing before them.
                 _ if is_tagged && line.trim_start().starts_with('[') && !line.contains('#') => {}
-                (Some(_), ..) => changes.push((named, Deed::Delete)),
-                (_, Some(_), Some((_, deed))) => *deed = Deed::Delete,
+                (Some(_), ..) => changes.push((named, ToolEffect::Delete)),
+                (_, Some(_), Some((_, effect))) => *effect = ToolEffect::Delete,
                 (_, Some(_), None) => {}
-                _ => changes.push((named, Deed::Write)),
+                _ => changes.push((named, ToolEffect::Write)),
             }
         }
         if let (None, Some(path)) = (patch, self.input["path"].as_str()) {
             let edits = || self.input["edits"].as_array().into_iter().flatten();
             changes.push((
                 path.into(),
-                if edits().any(|edit| edit["op"] == "delete") { Deed::Delete } else { Deed::Write },
+                if edits().any(|edit| edit["op"] == "delete") { ToolEffect::Delete } else { ToolEffect::Write },
             ));
-            changes.extend(edits().filter_map(|edit| Some((edit["rename"].as_str()?.into(), Deed::Write as Change))));
+            changes.extend(
+                edits().filter_map(|edit| Some((edit["rename"].as_str()?.into(), ToolEffect::Write as Change))),
+            );
         }
         if changes.is_empty() {
-            return vec![Deed::Escalate(self.input.to_string())];
+            return vec![ToolEffect::Escalate(self.input.to_string())];
         }
-        changes.into_iter().filter_map(|(path, deed)| self.change(&path, deed)).collect()
+        changes.into_iter().filter_map(|(path, effect)| self.change(&path, effect)).collect()
     }
 
     /// With the slips that omp forgives: quotes, a heading's brackets and tag, a stray `@` or `:`.
@@ -227,11 +229,11 @@ mod tests {
     use super::*;
 
     fn shown(name: &str, input: &Value, elsewhere: Option<&str>) -> String {
-        let show = |deed| match deed {
-            Deed::Shell { command, cwd } => format!("{}$ {command}", cwd.unwrap_or_default().display()),
+        let show = |effect| match effect {
+            ToolEffect::Shell { command, cwd } => format!("{}$ {command}", cwd.unwrap_or_default().display()),
             other => format!("{other:?}").replace('"', ""),
         };
-        deeds(name, input, elsewhere.map(Path::new)).into_iter().map(show).collect::<Vec<_>>().join(" ")
+        effects(name, input, elsewhere.map(Path::new)).into_iter().map(show).collect::<Vec<_>>().join(" ")
     }
 
     #[test]

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::effects::deeds;
-use crate::agent::{HookCall, Launch, Permission, Petition};
+use super::effects::effects;
+use crate::agent::{HookCall, Launch, Permission, PermissionRequest};
 use crate::base::model::ToolUse;
 
 /// How omp names our tools when it has them over MCP.
@@ -38,12 +38,12 @@ impl Gate {
     pub fn tool_use(&self, Call { id, name, input, cwd }: Call) -> ToolUse {
         let is_ours = self.our_tools.iter().any(|tool| tool == name.strip_prefix(OVER_MCP).unwrap_or(&name));
         let elsewhere = cwd.filter(|cwd| *cwd != self.workspace);
-        let deeds = if is_ours { Vec::new() } else { deeds(&name, &input, elsewhere.as_deref()) };
-        ToolUse { id, name, input, deeds }
+        let effects = if is_ours { Vec::new() } else { effects(&name, &input, elsewhere.as_deref()) };
+        ToolUse { id, name, input, effects }
     }
 
     /// The answer goes back by itself. A call that is not from the extension is dropped, which refuses it.
-    pub fn petition(&self, HookCall { payload, reply: mut hook }: HookCall) -> Option<Petition<ToolUse>> {
+    pub fn petition(&self, HookCall { payload, reply: mut hook }: HookCall) -> Option<PermissionRequest<ToolUse>> {
         let subject = self.tool_use(serde_json::from_value(payload).ok()?);
         let (reply, permission) = oneshot::channel();
         tokio::spawn(async move {
@@ -57,6 +57,6 @@ impl Gate {
             };
             let _ = hook.send(verdict);
         });
-        Some(Petition { subject, reply })
+        Some(PermissionRequest { subject, reply })
     }
 }

@@ -29,11 +29,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
-use self::driver::{Command, Control};
+use self::driver::{Control, DriverCommand};
 pub use self::extension::gate_arguments;
 pub use self::gate::Gate;
 pub use self::history::history_arguments;
-use self::request::{HostTool, Request};
+use self::request::{HostTool, OmpRequest};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
@@ -83,7 +83,7 @@ impl Omp {
         args.extend(["--mode", "rpc-ui", "--allow-home"].map(OsString::from));
         args.extend(history_arguments(&folder, launch.lineage.as_ref())?);
         args.extend(gate_arguments(&folder, &launch.bridge)?);
-        if let Some(role) = launch.setting.model.as_ref().filter(|model| is_role(model)) {
+        if let Some(role) = launch.model_choice.model.as_ref().filter(|model| is_role(model)) {
             args.extend(extension::role_arguments(&folder, &role.id)?);
         }
         if !launch.instructions.is_empty() {
@@ -100,13 +100,13 @@ impl Backend for Omp {
         find_omp(&self.program, &self.components)
     }
 
-    fn tier(&self, tier: Tier) -> Setting {
+    fn tier(&self, tier: Tier) -> ModelChoice {
         let role = match tier {
             Tier::Mini | Tier::Light => "@smol",
             Tier::Standard => "@default",
             Tier::Hard | Tier::Ultra => "@slow",
         };
-        Setting { model: Some(ModelName::parse(role)), effort: Some(tier.effort()) }
+        ModelChoice { model: Some(ModelName::parse(role)), effort: Some(tier.effort()) }
     }
 
     async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
@@ -116,13 +116,13 @@ impl Backend for Omp {
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let spec = self.spec(&launch).map_err(|error| AgentError::Refused(format!("omp was not started: {error}")))?;
-        let (gate, Launch { hooks, tools, setting, .. }) = (Gate::new(&launch), launch);
+        let (gate, Launch { hooks, tools, model_choice, .. }) = (Gate::new(&launch), launch);
         let start = async {
             let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
             let exit = Arc::new(OnceLock::new());
             let (commands, events) = driver::start(child, gate, hooks, exit.clone());
             let agent = OmpAgent::new(commands, exit);
-            match agent.prepare(&tools, setting).await {
+            match agent.prepare(&tools, model_choice).await {
                 Ok(()) => Ok((Arc::new(agent) as Arc<dyn Agent>, events)),
                 Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
             }
@@ -148,7 +148,7 @@ impl Backend for Omp {
 }
 
 struct OmpAgent {
-    commands: mpsc::UnboundedSender<Command>,
+    commands: mpsc::UnboundedSender<DriverCommand>,
     /// Set before the driver stops taking commands.
     exit: Arc<OnceLock<Exit>>,
     /// omp answers nothing else while it compacts, which must not be mistaken for a hang.
@@ -159,41 +159,41 @@ struct OmpAgent {
 }
 
 impl OmpAgent {
-    fn new(commands: mpsc::UnboundedSender<Command>, exit: Arc<OnceLock<Exit>>) -> OmpAgent {
+    fn new(commands: mpsc::UnboundedSender<DriverCommand>, exit: Arc<OnceLock<Exit>>) -> OmpAgent {
         let (compacting, last_state, effort) = Default::default();
         OmpAgent { commands, exit, compacting, last_state, effort }
     }
 
-    async fn prepare(&self, tools: &[ToolSpec], setting: Setting) -> Result<(), AgentError> {
-        self.request::<IgnoredAny>(Request::NegotiateProtocol { protocol_version: 2 }, START_TIMEOUT).await?;
+    async fn prepare(&self, tools: &[ToolSpec], model_choice: ModelChoice) -> Result<(), AgentError> {
+        self.request::<IgnoredAny>(OmpRequest::NegotiateProtocol { protocol_version: 2 }, START_TIMEOUT).await?;
         let tools = tools.iter().map(HostTool::from).collect();
-        self.request::<IgnoredAny>(Request::SetHostTools { tools }, REQUEST_TIMEOUT).await?;
+        self.request::<IgnoredAny>(OmpRequest::SetHostTools { tools }, REQUEST_TIMEOUT).await?;
         // What subagents spend shows only in their own events.
-        self.request::<IgnoredAny>(Request::SetSubagentSubscription { level: "events" }, REQUEST_TIMEOUT).await?;
+        self.request::<IgnoredAny>(OmpRequest::SetSubagentSubscription { level: "events" }, REQUEST_TIMEOUT).await?;
         let current = self.state().await?.model;
         // Not --model: that matches loosely, and omp does not start if the model has vanished.
-        if let Some(model) = setting.model.filter(|model| current.as_ref() != Some(model) && !is_role(model)) {
+        if let Some(model) = model_choice.model.filter(|model| current.as_ref() != Some(model) && !is_role(model)) {
             match self.set_model(&model).await {
                 Err(gone @ AgentError::Gone(_)) => return Err(gone),
                 Err(error) => tracing::warn!(%model, %error, "omp keeps its own model"),
                 Ok(()) => {}
             }
         }
-        match setting.effort {
+        match model_choice.effort {
             Some(effort) => self.set_effort(effort).await,
             None => Ok(()),
         }
     }
 
-    async fn request<T: DeserializeOwned>(&self, request: Request, patience: Duration) -> Result<T, AgentError> {
+    async fn request<T: DeserializeOwned>(&self, request: OmpRequest, patience: Duration) -> Result<T, AgentError> {
         let (reply, response) = oneshot::channel();
-        self.send(Command::Request(request, reply));
+        self.send(DriverCommand::OmpRequest(request, reply));
         let response = timeout(patience, response).await.map_err(|_| no_answer("omp", patience))?;
         let response = response.map_err(|_| Exit::gone(self.exit.get()))?;
         response.into_data()
     }
 
-    fn send(&self, command: Command) {
+    fn send(&self, command: DriverCommand) {
         // If the driver has ended, `Exited` says so.
         let _ = self.commands.send(command);
     }
@@ -202,11 +202,11 @@ impl OmpAgent {
 #[async_trait]
 impl Agent for OmpAgent {
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Control(Control::Input(prompt, None)));
+        self.send(DriverCommand::Control(Control::Input(prompt, None)));
     }
 
     fn steer(&self, prompt: Prompt) {
-        self.send(Command::Control(Control::Input(prompt, Some(request::WhenBusy::Steer))));
+        self.send(DriverCommand::Control(Control::Input(prompt, Some(request::WhenBusy::Steer))));
     }
 
     fn reads_mentioned_files(&self) -> bool {
@@ -214,12 +214,12 @@ impl Agent for OmpAgent {
     }
 
     fn abort(&self) {
-        self.send(Command::Control(Control::Abort));
+        self.send(DriverCommand::Control(Control::Abort));
     }
 
     async fn state(&self) -> Result<AgentState, AgentError> {
         if self.compacting.try_lock().is_ok() {
-            let state: frame::State = self.request(Request::GetState, REQUEST_TIMEOUT).await?;
+            let state: frame::State = self.request(OmpRequest::GetState, REQUEST_TIMEOUT).await?;
             *self.last_state.lock() = state.into();
         }
         Ok(self.last_state.lock().clone())
@@ -227,12 +227,13 @@ impl Agent for OmpAgent {
 
     async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
         drop(self.compacting.lock().await);
-        Ok(self.request::<frame::Models>(Request::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
+        Ok(self.request::<frame::Models>(OmpRequest::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
     }
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
         drop(self.compacting.lock().await);
-        let commands = self.request::<frame::Commands>(Request::GetAvailableCommands, REQUEST_TIMEOUT).await?.commands;
+        let commands =
+            self.request::<frame::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?.commands;
         let skill = |command: frame::SlashCommand| {
             let name = command.name.strip_prefix("skill:")?.to_owned();
             Some(AgentSkill { name, description: command.description.unwrap_or_default() })
@@ -244,7 +245,7 @@ impl Agent for OmpAgent {
         drop(self.compacting.lock().await);
         let named = if model.provider.is_empty() { self.models().await? } else { Vec::new() };
         let model = named.iter().find(|known| known.id == model.id).unwrap_or(model);
-        let request = Request::SetModel { provider: model.provider.clone(), model_id: model.id.clone() };
+        let request = OmpRequest::SetModel { provider: model.provider.clone(), model_id: model.id.clone() };
         self.request::<IgnoredAny>(request, REQUEST_TIMEOUT).await?;
         self.last_state.lock().model = Some(model.clone());
         let Some(effort) = *self.effort.lock() else { return Ok(()) };
@@ -254,7 +255,7 @@ impl Agent for OmpAgent {
     /// omp takes the nearest level that the model has.
     async fn set_effort(&self, effort: Effort) -> Result<(), AgentError> {
         drop(self.compacting.lock().await);
-        self.request::<IgnoredAny>(Request::SetThinkingLevel { level: effort }, REQUEST_TIMEOUT).await?;
+        self.request::<IgnoredAny>(OmpRequest::SetThinkingLevel { level: effort }, REQUEST_TIMEOUT).await?;
         *self.effort.lock() = Some(effort);
         Ok(())
     }
@@ -262,11 +263,11 @@ impl Agent for OmpAgent {
     async fn compact(&self) -> Result<u64, AgentError> {
         self.state().await?;
         let _compacting = self.compacting.lock().await;
-        Ok(self.request::<frame::Compacted>(Request::Compact, COMPACT_TIMEOUT).await?.tokens_before)
+        Ok(self.request::<frame::Compacted>(OmpRequest::Compact, COMPACT_TIMEOUT).await?.tokens_before)
     }
 
     async fn shut_down(&self) {
-        self.send(Command::ShutDown);
+        self.send(DriverCommand::ShutDown);
         self.commands.closed().await;
     }
 }

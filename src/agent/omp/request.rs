@@ -9,7 +9,7 @@ use crate::base::model::Effort;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-pub enum Request {
+pub enum OmpRequest {
     NegotiateProtocol {
         protocol_version: u8,
     },
@@ -47,11 +47,11 @@ pub enum WhenBusy {
     Steer,
 }
 
-impl Request {
-    pub async fn prompt(Prompt { mut text, images }: Prompt, streaming_behavior: Option<WhenBusy>) -> Request {
+impl OmpRequest {
+    pub async fn prompt(Prompt { mut text, images }: Prompt, streaming_behavior: Option<WhenBusy>) -> OmpRequest {
         let images = Image::read_all(&images, &mut text).await;
         let images = images.into_iter().map(|Image { data, mime_type }| Content::Image { data, mime_type }).collect();
-        Request::Prompt { message: text.for_omp(), images, streaming_behavior }
+        OmpRequest::Prompt { message: text.for_omp(), images, streaming_behavior }
     }
 }
 
@@ -123,7 +123,7 @@ impl Outgoing {
     }
 
     /// Returns the id that the response will bear.
-    pub fn request(&mut self, request: &Request) -> String {
+    pub fn request(&mut self, request: &OmpRequest) -> String {
         self.last_id += 1;
         let id = self.last_id.to_string();
         self.write(&id, request);
@@ -155,10 +155,10 @@ mod tests {
     #[tokio::test]
     async fn an_unusable_image_does_not_lose_the_text() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let request = Request::prompt(Prompt { text: "look".into(), images: vec![file.path().into()] }, None).await;
+        let request = OmpRequest::prompt(Prompt { text: "look".into(), images: vec![file.path().into()] }, None).await;
         let path = file.path().display();
         let message = format!("look\n\n[The image {path} could not be attached: it is not a PNG, JPEG, GIF or WebP]");
-        assert_eq!(request, Request::Prompt { message, images: vec![], streaming_behavior: None });
+        assert_eq!(request, OmpRequest::Prompt { message, images: vec![], streaming_behavior: None });
     }
 
     #[test]

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::errors;
 use super::frame::{Response, RunFrame, State};
-use super::request::{Outgoing, Request};
+use super::request::{OmpRequest, Outgoing};
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
 use crate::base::model::Spent;
@@ -21,7 +21,7 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(200);
 const IDLE_LOOKS_IN_DOUBT: u32 = 5;
 
 #[derive(Default)]
-pub struct Runs {
+pub struct OmpRuns {
     pub events: Backlog,
     current: Option<Run>,
 }
@@ -32,9 +32,9 @@ struct Run {
     inputs: Vec<String>,
     unread: usize,
     /// A turn's first prompt and its request id, kept in case omp is busy with a run of its own and refuses it.
-    opening: Option<(String, Request)>,
+    opening: Option<(String, OmpRequest)>,
     /// A prompt that was refused so. It is sent again once omp is idle.
-    postponed: Option<Request>,
+    postponed: Option<OmpRequest>,
     /// Between `agent_start` and `agent_end`.
     working: bool,
     retrying: bool,
@@ -58,11 +58,11 @@ enum Look {
 }
 
 impl Run {
-    fn send(&mut self, input: Request, outgoing: &mut Outgoing) {
+    fn send(&mut self, input: OmpRequest, outgoing: &mut Outgoing) {
         let id = outgoing.request(&input);
         self.inputs.push(id.clone());
         self.idle_looks = 0;
-        if let Request::Prompt { streaming_behavior: None, .. } = input {
+        if let OmpRequest::Prompt { streaming_behavior: None, .. } = input {
             self.opening = Some((id, input));
         }
     }
@@ -72,15 +72,15 @@ impl Run {
     }
 
     fn abort(&mut self, outgoing: &mut Outgoing) {
-        outgoing.request(&Request::Abort);
+        outgoing.request(&OmpRequest::Abort);
         // omp takes requests in turn, so this is answered when the abort is done.
-        self.look = Look::Asked(outgoing.request(&Request::GetState));
+        self.look = Look::Asked(outgoing.request(&OmpRequest::GetState));
         self.idle_looks = 0;
     }
 }
 
-impl Runs {
-    pub fn send_input(&mut self, input: Request, outgoing: &mut Outgoing) {
+impl OmpRuns {
+    pub fn send_input(&mut self, input: OmpRequest, outgoing: &mut Outgoing) {
         let run = self.begin();
         run.unread += 1;
         run.send(input, outgoing);
@@ -103,7 +103,7 @@ impl Runs {
 
     pub fn look(&mut self, outgoing: &mut Outgoing) {
         if let Some(run) = &mut self.current {
-            run.look = Look::Asked(outgoing.request(&Request::GetState));
+            run.look = Look::Asked(outgoing.request(&OmpRequest::GetState));
         }
     }
 
@@ -284,7 +284,7 @@ mod tests {
     }
 
     /// The events that come of `frames`, and of then finding omp idle for as long as we look.
-    fn play(runs: &mut Runs, frames: impl IntoIterator<Item = RunFrame>, looks: u32) -> Vec<String> {
+    fn play(runs: &mut OmpRuns, frames: impl IntoIterator<Item = RunFrame>, looks: u32) -> Vec<String> {
         let (mut outgoing, _lines) = Outgoing::new();
         frames.into_iter().for_each(|frame| runs.on_frame(frame, &mut outgoing));
         (0..looks).for_each(|_| runs.on_state(&State::default(), &mut outgoing));
@@ -302,12 +302,12 @@ mod tests {
     fn a_background_job_does_not_hold_the_answer_back() {
         let frames = [AgentStart, said("started it", RunEnd::Completed), AgentEnd { terminal: false }];
         let finished = "Finished { end: Completed, background: true }";
-        assert_eq!(play(&mut Runs::default(), frames, 1), ["Started", "started it", finished]);
+        assert_eq!(play(&mut OmpRuns::default(), frames, 1), ["Started", "started it", finished]);
     }
 
     #[test]
     fn an_attempt_that_is_retried_is_no_answer() {
-        let runs = &mut Runs::default();
+        let runs = &mut OmpRuns::default();
         let failed = said("half", RunEnd::Failed(AgentError::Provider("503".into())));
         assert_eq!(play(runs, [AgentStart, failed, RetryStart, AgentEnd { terminal: false }], 20), ["Started"]);
         let again = [AgentStart, said("whole", RunEnd::Completed), AgentEnd { terminal: true }];
@@ -316,9 +316,9 @@ mod tests {
 
     #[test]
     fn a_prompt_that_crosses_a_wake_waits_for_its_end_and_is_not_steered_into_it() {
-        let (runs, (mut outgoing, mut lines)) = (&mut Runs::default(), Outgoing::new());
+        let (runs, (mut outgoing, mut lines)) = (&mut OmpRuns::default(), Outgoing::new());
         let mut sent = || lines.try_recv().ok().map(|line| serde_json::from_slice::<Value>(&line).unwrap());
-        let prompt = Request::Prompt { message: "next".into(), images: Vec::new(), streaming_behavior: None };
+        let prompt = OmpRequest::Prompt { message: "next".into(), images: Vec::new(), streaming_behavior: None };
         runs.send_input(prompt, &mut outgoing);
         let first = sent().unwrap();
         assert_eq!(first.get("streamingBehavior"), None);

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::folder::{Bookmark, Seat, Whereabouts};
+use super::folder::{Bookmark, PaneFolder, Whereabouts};
 use super::keyboard::{Keyboard, Layout};
 use super::runs::Entry;
 use super::{Controls, Dialect, Place, Status, dialog_answer, not_opened, notice_command, shell_line};
@@ -22,7 +22,7 @@ use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, PromptText, RunEnd};
 use crate::base::model::*;
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 pub static LAYOUT: Layout = Layout {
     // Its lists and its past prompts have the same sign, but an ordinary space.
@@ -196,11 +196,11 @@ fn on_user(content: Content, origin: Option<Origin>) -> Vec<Entry> {
 }
 
 impl Dialect for Claude {
-    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError> {
-        let Launch { bridge, setting, instructions, .. } = launch;
+    fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
+        let Launch { bridge, model_choice, instructions, .. } = launch;
         // Its view of agents would move the conversation to a process outside the pane.
-        let hooks = hooks(&notice_command(bridge, seat), &bridge.hook_command(), bridge);
-        let (settings, file) = (json!({"hooks": hooks, "disableAgentView": true}), seat.0.join("settings.json"));
+        let hooks = hooks(&notice_command(bridge, pane_folder), &bridge.hook_command(), bridge);
+        let (settings, file) = (json!({"hooks": hooks, "disableAgentView": true}), pane_folder.0.join("settings.json"));
         fs::write(&file, settings.to_string()).map_err(not_opened)?;
         let mut server = tools_server(bridge);
         // Otherwise the model must search for them first.
@@ -208,13 +208,13 @@ impl Dialect for Claude {
         let servers = json!({"mcpServers": {SERVER: server}}).to_string();
         let mut words = ["--mcp-config", &servers, "--permission-mode", "default"].map(str::to_owned).to_vec();
         words.extend(["--append-system-prompt".into(), instructions.clone()]);
-        words.extend(setting.model.iter().map(|model| format!("--model={model}")));
-        words.extend(setting.effort.map(|effort| format!("--effort={}", effort.name())));
+        words.extend(model_choice.model.iter().map(|model| format!("--model={model}")));
+        words.extend(model_choice.effort.map(|effort| format!("--effort={}", effort.name())));
         words.extend(Past::of(launch)?.into_iter().flat_map(|past| past.args));
         Ok(words.into_iter().map(Into::into).chain(["--settings".into(), file.into()]).collect())
     }
 
-    fn controls(&self, _: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls> {
+    fn controls(&self, _: &PaneFolder, place: Place, agent: PaneProcess) -> Box<dyn Controls> {
         Box::new(Keyboard::new(&LAYOUT, place, agent))
     }
 
@@ -292,7 +292,7 @@ impl Dialect for Claude {
                 "PreToolUse" if for_chat || !is_question => Verdict::seek(call, &events).await.for_hook(),
                 // The call has passed the gate, yet a rule or a mode of its own opens a dialog.
                 "PermissionRequest" if !is_question => {
-                    call.deeds.push(Deed::Escalate("Claude Code: permissions".into()));
+                    call.effects.push(ToolEffect::Escalate("Claude Code: permissions".into()));
                     dialog_answer(petition(AgentEvent::Permit, call, &events).await)
                 }
                 _ => json!({}),

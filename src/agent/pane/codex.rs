@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::folder::{self, Seat, Whereabouts};
+use super::folder::{self, PaneFolder, Whereabouts};
 use super::keyboard::{Keyboard, Layout};
 use super::runs::Entry;
 use super::{Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line};
@@ -23,7 +23,7 @@ use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::base::model::*;
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 pub static LAYOUT: Layout = Layout {
     prompt: "› ",
@@ -187,11 +187,11 @@ impl Codex {
     }
 
     fn call(&self, id: String, name: String, input: Value) -> Entry {
-        let deeds = match input["cmd"].as_str() {
+        let effects = match input["cmd"].as_str() {
             Some(script) => effects::of_script(script, &self.workspace),
             None => effects::of_tool(&name, &input, &self.workspace),
         };
-        Entry::ToolStarted(ToolUse { id, name, input, deeds })
+        Entry::ToolStarted(ToolUse { id, name, input, effects })
     }
 
     fn on_payload(&mut self, payload: Payload) -> Vec<Entry> {
@@ -227,14 +227,14 @@ impl Codex {
             _ => {}
         }
         // A subagent keeps its usage in a transcript of its own, which is not read.
-        let delegates = matches!(&entry, Entry::ToolStarted(call) if call.deeds.contains(&Deed::Delegate));
+        let delegates = matches!(&entry, Entry::ToolStarted(call) if call.effects.contains(&ToolEffect::Delegate));
         [entry].into_iter().chain(delegates.then(|| Entry::SpentAside(Spent::unknown()))).collect()
     }
 }
 
 impl Dialect for Codex {
-    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError> {
-        let Launch { bridge, setting, instructions, .. } = launch;
+    fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
+        let Launch { bridge, model_choice, instructions, .. } = launch;
         let past = match (Bookmark::read(&launch.folder), &launch.lineage) {
             (Some(own), _) => Some(("resume", own.thread)),
             (None, Some(Lineage::Fork(folder))) => Bookmark::read(folder).map(|other| ("fork", other.thread)),
@@ -246,10 +246,11 @@ impl Dialect for Codex {
             && let Some(transcript) = rollout(&home().join("sessions"), thread, 3)
         {
             let bookmark = folder::Bookmark::at_end_of(transcript);
-            seat.write(&Whereabouts { history: thread.clone(), bookmark, context_window: None, folder: None })
+            pane_folder
+                .write(&Whereabouts { history: thread.clone(), bookmark, context_window: None, folder: None })
                 .map_err(not_opened)?;
         }
-        let hooks = hooks(&notice_command(bridge, seat), &bridge.hook_command(), bridge);
+        let hooks = hooks(&notice_command(bridge, pane_folder), &bridge.hook_command(), bridge);
         let trusted = hooks.iter().map(|hook| (format!("{FLAGS}:{}:0:0", label(hook.event)), hook.trust())).collect();
         let mut settings = vec![
             ("hooks.state".to_owned(), Value::Object(trusted)),
@@ -263,17 +264,17 @@ impl Dialect for Codex {
             (format!("mcp_servers.{SERVER}"), tools_server(bridge)),
         ];
         settings.extend(hooks.map(|hook| (format!("hooks.{}", hook.event), json!([{"hooks": [hook.handler]}]))));
-        settings.extend(setting.effort.map(|effort| ("model_reasoning_effort".into(), effort.name().into())));
+        settings.extend(model_choice.effort.map(|effort| ("model_reasoning_effort".into(), effort.name().into())));
 
         let mut words: Vec<String> = past.into_iter().flat_map(|(verb, thread)| [verb.to_owned(), thread]).collect();
         // Its shared server would run the tools outside the pane, without the session's rights.
         words.push("--no-daemon".into());
-        words.extend(setting.model.iter().map(|model| format!("--model={model}")));
+        words.extend(model_choice.model.iter().map(|model| format!("--model={model}")));
         words.extend(settings.iter().flat_map(|(key, value)| ["-c".into(), format!("{key}={}", inline(value))]));
         Ok(words.into_iter().map(Into::into).collect())
     }
 
-    fn controls(&self, _: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls> {
+    fn controls(&self, _: &PaneFolder, place: Place, agent: PaneProcess) -> Box<dyn Controls> {
         Box::new(Keyboard::new(&LAYOUT, place, agent))
     }
 
@@ -331,7 +332,8 @@ impl Dialect for Codex {
             if call.name.starts_with("mcp__") {
                 return Some(dialog_answer(Some(Permission::Granted)));
             }
-            call.deeds.push(Deed::Escalate(call.input["description"].as_str().unwrap_or("(Codex sandbox)").into()));
+            call.effects
+                .push(ToolEffect::Escalate(call.input["description"].as_str().unwrap_or("(Codex sandbox)").into()));
             Some(dialog_answer(petition(AgentEvent::Permit, call, &events).await))
         };
         answer.boxed()

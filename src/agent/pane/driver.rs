@@ -10,14 +10,14 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
-use super::folder::{Bookmark, ChatTurn, Claim, Seat, Whereabouts};
+use super::folder::{Bookmark, ChatTurn, Claim, PaneFolder, Whereabouts};
 use super::handle::Headless;
-use super::runs::{Entry, Mark, Runs};
-use super::{Controls, DeskNews, Dialect, Input, Obstacle, Status};
+use super::runs::{Entry, Mark, PaneRuns};
+use super::{Controls, Dialect, Input, Obstacle, PaneEvent, Status};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, PromptText, RunEnd};
 use crate::base::model::*;
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 const BUSY_TICK: Duration = Duration::from_millis(50);
 const IDLE_TICK: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ const READ_PATIENCE: Duration = Duration::from_secs(60);
 /// A transcript lags a little behind what the agent does.
 const LAG: Duration = Duration::from_secs(2);
 
-pub enum Command {
+pub enum DriverCommand {
     /// The turn that the next input begins.
     Expect(TurnId),
     Input(Prompt),
@@ -42,23 +42,23 @@ pub enum Command {
 #[derive(Default)]
 pub struct Shared {
     pub state: AgentState,
-    pub desk_is_busy: bool,
+    pub terminal_is_busy: bool,
 }
 
-pub struct Parts {
-    pub seat: Seat,
+pub struct DriverParts {
+    pub pane_folder: PaneFolder,
     pub claim: Claim,
-    pub agent: Outsider,
+    pub agent: PaneProcess,
     pub dialect: Box<dyn Dialect>,
     pub controls: Box<dyn Controls>,
     pub shared: Arc<Mutex<Shared>>,
-    pub runs: Runs,
+    pub runs: PaneRuns,
     /// It has worked, so if it is gone, that is no reason to think that the next will be.
     pub is_proven: bool,
 }
 
 struct Driver {
-    parts: Parts,
+    parts: DriverParts,
     headless: Arc<Headless>,
     /// The agent's skills, if they have been listed for the message that is next.
     skills: Option<SkillNames>,
@@ -80,7 +80,11 @@ struct Driver {
 }
 
 /// The driver ends with the sender.
-pub fn start(parts: Parts, headless: Arc<Headless>, hooks: HookCalls) -> (mpsc::UnboundedSender<Command>, AgentEvents) {
+pub fn start(
+    parts: DriverParts,
+    headless: Arc<Headless>,
+    hooks: HookCalls,
+) -> (mpsc::UnboundedSender<DriverCommand>, AgentEvents) {
     // Never full, so that the session sees at once whether anything has happened.
     let ((commands, inbox), (events, outbox)) = (mpsc::unbounded_channel(), mpsc::channel(Semaphore::MAX_PERMITS));
     let now = Instant::now();
@@ -105,7 +109,7 @@ pub fn start(parts: Parts, headless: Arc<Headless>, hooks: HookCalls) -> (mpsc::
 }
 
 impl Driver {
-    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<Command>, mut hooks: HookCalls) {
+    async fn run(mut self, mut commands: mpsc::UnboundedReceiver<DriverCommand>, mut hooks: HookCalls) {
         let ((petitioner, mut petitions), mut answering) = (mpsc::unbounded_channel(), JoinSet::new());
         let mut tick = Duration::ZERO;
         loop {
@@ -147,22 +151,22 @@ impl Driver {
         }
     }
 
-    async fn on_command(&mut self, command: Command) {
+    async fn on_command(&mut self, command: DriverCommand) {
         let runs = &mut self.parts.runs;
         match command {
-            Command::Expect(turn) => {
+            DriverCommand::Expect(turn) => {
                 (self.expected, self.held, self.busy_since) = (Some(turn), None, None);
                 self.parts.is_proven |= self.born.elapsed() > READ_PATIENCE;
             }
-            Command::Input(prompt) => {
+            DriverCommand::Input(prompt) => {
                 runs.add(prompt);
                 self.skills = None;
             }
-            Command::Abort if runs.is_owing() => runs.abort(),
-            Command::Abort if runs.is_for_desk() => self.parts.controls.interrupt().await,
-            Command::Abort => {}
-            Command::TakeBack(reply) => drop(reply.send(runs.take_back())),
-            Command::Compact(reply) => self.compaction = Some((reply, false)),
+            DriverCommand::Abort if runs.is_owing() => runs.abort(),
+            DriverCommand::Abort if runs.is_for_desk() => self.parts.controls.interrupt().await,
+            DriverCommand::Abort => {}
+            DriverCommand::TakeBack(reply) => drop(reply.send(runs.take_back())),
+            DriverCommand::Compact(reply) => self.compaction = Some((reply, false)),
         }
     }
 
@@ -176,7 +180,7 @@ impl Driver {
 
     /// Reads the transcript to its end, and then the one that the agent has moved on to.
     fn catch_up(&mut self) {
-        let found = self.parts.seat.read::<Whereabouts>();
+        let found = self.parts.pane_folder.read::<Whereabouts>();
         self.read_on();
         let Some(found) = found.filter(|found| self.whereabouts.as_ref() != Some(found)) else { return };
         if let Err(error) = self.parts.dialect.remember(&found) {
@@ -187,7 +191,7 @@ impl Driver {
             if self.parts.runs.is_working() {
                 self.on_entry(Entry::End(RunEnd::Aborted));
             }
-            let Parts { claim, runs, .. } = &mut self.parts;
+            let DriverParts { claim, runs, .. } = &mut self.parts;
             // What it was given has gone with the old conversation.
             runs.events.extend((claim.read != Bookmark::default()).then_some(AgentEvent::Compacted));
             claim.read = found.bookmark.clone();
@@ -229,7 +233,7 @@ impl Driver {
         let was_working = self.parts.runs.is_working();
         // A run at the desk began up to a tick ago.
         self.parts.runs.on_entry(entry, Time::now() - IDLE_TICK);
-        let Parts { claim, runs, .. } = &mut self.parts;
+        let DriverParts { claim, runs, .. } = &mut self.parts;
         if was_working && !runs.is_working() {
             claim.last_chat.take_if(|_| !runs.chat_spoke_last && !runs.is_owing());
             self.save();
@@ -255,7 +259,7 @@ impl Driver {
             return;
         }
         self.compaction.take_if(|(reply, _)| reply.is_closed());
-        let Parts { runs, dialect, controls, .. } = &mut self.parts;
+        let DriverParts { runs, dialect, controls, .. } = &mut self.parts;
         if runs.is_aborting() {
             if runs.is_for_chat()
                 && runs.is_working()
@@ -276,15 +280,15 @@ impl Driver {
     }
 
     async fn enter(&mut self) -> Result<(), Obstacle> {
-        let Parts { runs, dialect, controls, claim, seat, .. } = &mut self.parts;
+        let DriverParts { runs, dialect, controls, claim, pane_folder, .. } = &mut self.parts;
         match dialect.status(self.whereabouts.as_ref()) {
-            _ if runs.is_for_desk() => return Err(Obstacle::DeskTurn),
+            _ if runs.is_for_desk() => return Err(Obstacle::TerminalTurn),
             Some(Status::Dialog | Status::Starting) => return Err(Obstacle::Dialog),
             // Either a turn at the desk that the transcript does not show yet, or only a subagent in the background.
             Some(Status::Busy)
                 if !runs.is_working() && self.busy_since.get_or_insert_with(Instant::now).elapsed() < LAG =>
             {
-                return Err(Obstacle::DeskTurn);
+                return Err(Obstacle::TerminalTurn);
             }
             // Two that wait together would be read as one.
             _ if !runs.unread.is_empty() => return Ok(()),
@@ -293,13 +297,13 @@ impl Driver {
         let Some(prompt) = runs.pending.front() else {
             controls.enter(Input::Compact).await?;
             self.compaction.iter_mut().for_each(|(_, entered)| *entered = true);
-            if let Some((reply, _)) = self.compaction.take_if(|_| !seat.has::<Whereabouts>()) {
+            if let Some((reply, _)) = self.compaction.take_if(|_| !pane_folder.has::<Whereabouts>()) {
                 let _ = reply.send(Err(AgentError::NothingToCompact));
             }
             return Ok(());
         };
         if self.skills.is_none() && dialect.skill_sign().is_some_and(|sign| prompt.text.may_name_skills(sign)) {
-            let list = self.headless.ask(Setting::default(), |agent| async move { agent.skill_names().await });
+            let list = self.headless.ask(ModelChoice::default(), |agent| async move { agent.skill_names().await });
             self.skills = Some(SkillNames::listed(list).await);
             // That takes a moment, in which the desk may have begun a turn or the chat have stopped this one.
             return Ok(());
@@ -316,7 +320,7 @@ impl Driver {
         }
         claim.last_chat.iter_mut().for_each(|turn| turn.inputs.push(mark.clone()));
         runs.entered(vec![mark]);
-        save(seat, claim);
+        save(pane_folder, claim);
         Ok(())
     }
 
@@ -325,12 +329,12 @@ impl Driver {
         let (since, told) = self.held.get_or_insert((Instant::now(), false));
         let is_news = since.elapsed() > QUIET_WAIT && !std::mem::replace(told, true);
         // Waiting is no stall.
-        let event = if is_news { AgentEvent::Desk(DeskNews::Waiting(obstacle)) } else { AgentEvent::Activity };
+        let event = if is_news { AgentEvent::Pane(PaneEvent::Waiting(obstacle)) } else { AgentEvent::Activity };
         self.parts.runs.events.push(event);
     }
 
-    async fn on_exit(mut self, mut commands: mpsc::UnboundedReceiver<Command>) {
-        let detail = super::exit_of(&self.parts.seat).await.map(|exit| exit.detail());
+    async fn on_exit(mut self, mut commands: mpsc::UnboundedReceiver<DriverCommand>) {
+        let detail = super::exit_of(&self.parts.pane_folder).await.map(|exit| exit.detail());
         // A message that has only just been handed over must be given back too.
         while let Ok(command) = commands.try_recv() {
             self.on_command(command).await;
@@ -338,28 +342,28 @@ impl Driver {
         let runs = &mut self.parts.runs;
         runs.end(RunEnd::Aborted);
         if self.parts.is_proven && runs.take_back() {
-            runs.events.push(AgentEvent::Desk(DeskNews::Returned));
+            runs.events.push(AgentEvent::Pane(PaneEvent::Returned));
         }
         runs.events.push(AgentEvent::Exited { detail: detail.unwrap_or_else(|| "its pane was closed".into()) });
         self.publish();
     }
 
     fn publish(&mut self) {
-        self.parts.shared.lock().desk_is_busy = self.parts.runs.is_for_desk();
+        self.parts.shared.lock().terminal_is_busy = self.parts.runs.is_for_desk();
         for event in self.parts.runs.events.drain(..) {
             let _ = self.events.try_send(event);
         }
     }
 
     fn save(&self) {
-        save(&self.parts.seat, &self.parts.claim);
+        save(&self.parts.pane_folder, &self.parts.claim);
     }
 }
 
-fn save(seat: &Seat, claim: &Claim) {
+fn save(pane_folder: &PaneFolder, claim: &Claim) {
     // Once the seat has been given up or cleared, it is no longer ours to write.
-    if seat.has::<Claim>()
-        && let Err(error) = seat.write(claim)
+    if pane_folder.has::<Claim>()
+        && let Err(error) = pane_folder.write(claim)
     {
         tracing::error!("session {}: could not note how far its pane has been read: {error}", claim.session);
     }

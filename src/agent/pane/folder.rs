@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::runs::Mark;
 use super::tmux::Place;
 use crate::base::model::*;
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 #[derive(Clone, Debug)]
-pub struct Seat(pub PathBuf);
+pub struct PaneFolder(pub PathBuf);
 
 pub trait Note: Serialize + DeserializeOwned {
     const FILE: &str;
@@ -55,7 +55,8 @@ pub struct Claim {
     pub conversation: ConversationId,
     pub agent: String,
     /// What it was started with.
-    pub setting: Setting,
+    #[serde(rename = "setting")]
+    pub model_choice: ModelChoice,
     pub read: Bookmark,
     /// Absent once somebody has typed at the desk.
     pub last_chat: Option<ChatTurn>,
@@ -102,9 +103,9 @@ impl Note for Claim {
     const FILE: &str = "claim.json";
 }
 
-impl Seat {
-    pub fn all_in(folder: &Path) -> impl Iterator<Item = Seat> + use<> {
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| Seat(entry.path()))
+impl PaneFolder {
+    pub fn all_in(folder: &Path) -> impl Iterator<Item = PaneFolder> + use<> {
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| PaneFolder(entry.path()))
     }
 
     pub fn read<T: Note>(&self) -> Option<T> {
@@ -124,8 +125,8 @@ impl Seat {
         fs::remove_file(self.0.join(T::FILE)).is_ok()
     }
 
-    pub fn occupant(&self) -> Option<Outsider> {
-        Outsider::recorded_in(&self.0).filter(Outsider::is_alive)
+    pub fn occupant(&self) -> Option<PaneProcess> {
+        PaneProcess::recorded_in(&self.0).filter(PaneProcess::is_alive)
     }
 
     pub fn make_anew(&self) -> io::Result<()> {
@@ -135,7 +136,7 @@ impl Seat {
 
     /// With whatever its last agent left running when its keeper was killed.
     pub fn clear(&self) {
-        Outsider::recorded_in(&self.0).filter(|_| !self.has::<Sighting>()).inspect(|left| left.kill());
+        PaneProcess::recorded_in(&self.0).filter(|_| !self.has::<Sighting>()).inspect(|left| left.kill());
         let _ = fs::remove_dir_all(&self.0);
     }
 

@@ -9,13 +9,13 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::driver::{self, Command, Shared};
-use super::folder::{Claim, Seat, Sighting};
+use super::driver::{self, DriverCommand, Shared};
+use super::folder::{Claim, PaneFolder, Sighting};
 use super::not_opened;
 use crate::agent::errors::no_answer;
 use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
 use crate::base::model::*;
-use crate::base::process::{Outsider, Supervisor};
+use crate::base::process::{PaneProcess, Supervisor};
 
 const STOP_PATIENCE: Duration = Duration::from_millis(1800);
 const COMPACT_PATIENCE: Duration = Duration::from_secs(600);
@@ -25,11 +25,11 @@ pub struct Pane {
     /// Its name in the settings.
     pub agent: String,
     /// What it was started with, unless it was started by hand.
-    pub setting: Option<Setting>,
-    commands: mpsc::UnboundedSender<Command>,
+    pub model_choice: Option<ModelChoice>,
+    commands: mpsc::UnboundedSender<DriverCommand>,
     shared: Arc<Mutex<Shared>>,
-    seat: Seat,
-    process: Outsider,
+    pane_folder: PaneFolder,
+    process: PaneProcess,
     headless: Arc<Headless>,
     reads_mentioned_files: bool,
     supervisor: Arc<Supervisor>,
@@ -55,7 +55,7 @@ impl Headless {
 
     pub async fn ask<T, Answer>(
         &self,
-        setting: Setting,
+        model_choice: ModelChoice,
         question: impl FnOnce(Arc<dyn Agent>) -> Answer,
     ) -> Result<T, AgentError>
     where
@@ -68,7 +68,7 @@ impl Headless {
             workspace: self.workspace.clone(),
             folder: folder.path().to_owned(),
             lineage: None,
-            setting,
+            model_choice,
             instructions: String::new(),
             tools: Vec::new(),
             bridge: self.bridge.clone(),
@@ -83,23 +83,23 @@ impl Headless {
 
 impl Pane {
     pub(super) fn start(
-        parts: driver::Parts,
+        parts: driver::DriverParts,
         hooks: HookCalls,
         headless: Headless,
         supervisor: Arc<Supervisor>,
     ) -> (Arc<Pane>, AgentEvents) {
-        let (shared, seat, process) = (parts.shared.clone(), parts.seat.clone(), parts.agent.clone());
-        let (agent, setting) =
-            (parts.claim.agent.clone(), (!seat.has::<Sighting>()).then(|| parts.claim.setting.clone()));
+        let (shared, pane_folder, process) = (parts.shared.clone(), parts.pane_folder.clone(), parts.agent.clone());
+        let (agent, model_choice) =
+            (parts.claim.agent.clone(), (!pane_folder.has::<Sighting>()).then(|| parts.claim.model_choice.clone()));
         let (headless, reads_mentioned_files) = (Arc::new(headless), parts.dialect.reads_mentioned_files());
         let (commands, events) = driver::start(parts, headless.clone(), hooks);
         (
             Arc::new(Pane {
                 agent,
-                setting,
+                model_choice,
                 commands,
                 shared,
-                seat,
+                pane_folder,
                 process,
                 headless,
                 reads_mentioned_files,
@@ -111,36 +111,36 @@ impl Pane {
 
     /// Names the turn that the next prompt begins, so that another daemon can find it again.
     pub fn expect(&self, turn: TurnId) {
-        self.send(Command::Expect(turn));
+        self.send(DriverCommand::Expect(turn));
     }
 
     /// True if nothing of the turn had been entered. It is then forgotten, and no `Finished` comes.
     pub async fn take_back(&self) -> bool {
         let (reply, taken) = oneshot::channel();
-        self.send(Command::TakeBack(reply));
+        self.send(DriverCommand::TakeBack(reply));
         taken.await.unwrap_or_default()
     }
 
-    pub fn desk_is_busy(&self) -> bool {
-        self.shared.lock().desk_is_busy
+    pub fn terminal_is_busy(&self) -> bool {
+        self.shared.lock().terminal_is_busy
     }
 
     pub fn is_by_hand(&self) -> bool {
-        self.setting.is_none()
+        self.model_choice.is_none()
     }
 
     /// Gives one that was started by hand back to its user.
     pub fn let_go(&self) {
-        self.seat.remove::<Claim>();
+        self.pane_folder.remove::<Claim>();
         self.supervisor.let_go(self.headless.session);
     }
 
     /// The session opens the pane again once its setting has changed.
     fn change(&self, edit: impl FnOnce(&mut AgentState), ability: Ability) -> Result<(), AgentError> {
-        self.setting.as_ref().map(|_| edit(&mut self.shared.lock().state)).ok_or(AgentError::Lacks(ability))
+        self.model_choice.as_ref().map(|_| edit(&mut self.shared.lock().state)).ok_or(AgentError::Lacks(ability))
     }
 
-    fn send(&self, command: Command) {
+    fn send(&self, command: DriverCommand) {
         // If the driver has ended, `Exited` says so.
         let _ = self.commands.send(command);
     }
@@ -149,7 +149,7 @@ impl Pane {
 #[async_trait]
 impl Agent for Pane {
     fn prompt(&self, prompt: Prompt) {
-        self.send(Command::Input(prompt));
+        self.send(DriverCommand::Input(prompt));
     }
 
     fn reads_mentioned_files(&self) -> bool {
@@ -158,7 +158,7 @@ impl Agent for Pane {
 
     /// With no turn of the chat's, it interrupts the desk's.
     fn abort(&self) {
-        self.send(Command::Abort);
+        self.send(DriverCommand::Abort);
     }
 
     async fn state(&self) -> Result<AgentState, AgentError> {
@@ -166,11 +166,11 @@ impl Agent for Pane {
     }
 
     async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
-        self.headless.ask(Setting::default(), |agent| async move { agent.models().await }).await
+        self.headless.ask(ModelChoice::default(), |agent| async move { agent.models().await }).await
     }
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
-        self.headless.ask(Setting::default(), |agent| async move { agent.skills().await }).await
+        self.headless.ask(ModelChoice::default(), |agent| async move { agent.skills().await }).await
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {
@@ -183,7 +183,7 @@ impl Agent for Pane {
 
     async fn compact(&self) -> Result<u64, AgentError> {
         let (reply, compacted) = oneshot::channel();
-        self.send(Command::Compact(reply));
+        self.send(DriverCommand::Compact(reply));
         let compacted =
             timeout(COMPACT_PATIENCE, compacted).await.map_err(|_| no_answer(&self.agent, COMPACT_PATIENCE))?;
         compacted.unwrap_or_else(|_| Err(AgentError::Gone("its pane was closed".into())))

@@ -10,7 +10,7 @@ use super::tmux::{Place, Screen};
 use super::{Controls, Input, Obstacle};
 use crate::agent::image::Image;
 use crate::agent::{OWN_WORDS, Prompt, PromptText};
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 /// For this long after their last key, somebody at the desk is taken to be writing still.
 const WRITER_PATIENCE: Duration = Duration::from_secs(10);
@@ -38,7 +38,7 @@ pub struct Layout {
 pub struct Keyboard {
     layout: &'static Layout,
     place: Place,
-    agent: Outsider,
+    agent: PaneProcess,
     since: Instant,
     /// As last seen, and since when.
     draft: Option<(String, Instant)>,
@@ -73,7 +73,7 @@ impl Layout {
 }
 
 impl Keyboard {
-    pub fn new(layout: &'static Layout, place: Place, agent: Outsider) -> Keyboard {
+    pub fn new(layout: &'static Layout, place: Place, agent: PaneProcess) -> Keyboard {
         Keyboard { layout, place, agent, since: Instant::now(), draft: None, interrupted_when_empty: false }
     }
 

@@ -1,6 +1,6 @@
 //! An agent's own terminal interface in a tmux pane, as one more `Agent`.
 //!
-//! A pane outlives the daemon, so all that is known of it is in its `seat`. The `driver` follows its transcript, and
+//! A pane outlives the daemon, so all that is known of it is in its `pane_folder`. The `driver` follows its transcript, and
 //! `runs` sorts that into the chat's turns and the desk's. What differs between agents is their `Dialect`.
 
 mod by_hand;
@@ -25,7 +25,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::by_hand::{is_claimed, on_hook_by_hand, on_hook_in_pane};
-use self::folder::{Bookmark, Seat, Whereabouts};
+use self::folder::{Bookmark, PaneFolder, Whereabouts};
 pub use self::handle::Pane;
 pub use self::panes::{Opening, Panes};
 use self::runs::Entry;
@@ -35,13 +35,13 @@ use super::literal::{SkillNames, Surroundings};
 use super::permission::{Events, Menu, UNANSWERED};
 use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, PromptText, RunEnd};
 use crate::base::model::*;
-use crate::base::process::{Order, Outsider};
+use crate::base::process::{Order, PaneProcess};
 
 /// What only a pane can tell.
 #[derive(Debug)]
-pub enum DeskNews {
+pub enum PaneEvent {
     /// A run that was typed at the desk has ended. Nothing else is told of it, but for the calls that wait for our word.
-    Turn(DeskTurn, RunEnd),
+    Turn(TerminalTurn, RunEnd),
     /// The chat's message cannot be entered yet.
     Waiting(Obstacle),
     /// The pane closed before the agent had heard of the turn, which can therefore run elsewhere.
@@ -49,7 +49,7 @@ pub enum DeskNews {
 }
 
 #[derive(Debug, Default)]
-pub struct DeskTurn {
+pub struct TerminalTurn {
     pub began: Time,
     pub request: String,
     pub messages: Vec<AgentMessage>,
@@ -59,7 +59,7 @@ pub struct DeskTurn {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
-    DeskTurn,
+    TerminalTurn,
     Dialog,
     /// Somebody is writing in the input.
     Draft,
@@ -69,9 +69,9 @@ pub enum Obstacle {
 
 trait Dialect: Send + Sync {
     /// After those in the settings.
-    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError>;
+    fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError>;
 
-    fn controls(&self, seat: &Seat, place: Place, agent: Outsider) -> Box<dyn Controls>;
+    fn controls(&self, pane_folder: &PaneFolder, place: Place, agent: PaneProcess) -> Box<dyn Controls>;
 
     /// The text as it is entered, so that the agent acts on none of it.
     fn escape(&self, text: &PromptText, surroundings: &Surroundings, skills: &SkillNames) -> String;
@@ -173,8 +173,8 @@ fn dialog_answer(permission: Option<Permission>) -> Value {
 }
 
 /// The hook that keeps a seat's `Whereabouts`.
-fn notice_command(bridge: &Bridge, seat: &Seat) -> Vec<String> {
-    vec![bridge.program.to_string_lossy().into_owned(), "notice".into(), seat.0.to_string_lossy().into_owned()]
+fn notice_command(bridge: &Bridge, pane_folder: &PaneFolder) -> Vec<String> {
+    vec![bridge.program.to_string_lossy().into_owned(), "notice".into(), pane_folder.0.to_string_lossy().into_owned()]
 }
 
 /// With `exec`, the hook is the agent's own child.
@@ -183,8 +183,8 @@ fn shell_line(words: &[String]) -> String {
 }
 
 /// Known only where a keeper has seen it.
-async fn exit_of(seat: &Seat) -> Option<Exit> {
-    let (status, stderr) = Order::outcome(&seat.0)?;
+async fn exit_of(pane_folder: &PaneFolder) -> Option<Exit> {
+    let (status, stderr) = Order::outcome(&pane_folder.0)?;
     Some(Exit { status, stderr: read_tail(tokio::fs::File::open(stderr).await.ok()?).await })
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
-use super::folder::{Bookmark, Note, Seat, Whereabouts};
+use super::folder::{Bookmark, Note, PaneFolder, Whereabouts};
 use super::runs::Entry;
 use super::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
 use crate::agent::image::Image;
@@ -23,7 +23,7 @@ use crate::agent::omp::{Gate, extension, history};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
 use crate::base::model::*;
-use crate::base::process::Outsider;
+use crate::base::process::PaneProcess;
 
 pub const SOURCE: &str = include_str!("omp.js");
 const TAKE_PATIENCE: Duration = Duration::from_secs(1);
@@ -73,7 +73,7 @@ impl Note for Order {
 }
 
 struct Orders {
-    seat: Seat,
+    pane_folder: PaneFolder,
     place: Place,
 }
 
@@ -89,18 +89,23 @@ impl Omp {
         Omp { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None }
     }
 
-    fn write_extensions(&self, launch: &Launch, seat: &Seat) -> io::Result<Vec<OsString>> {
-        let Launch { bridge, setting, tools, .. } = launch;
+    fn write_extensions(&self, launch: &Launch, pane_folder: &PaneFolder) -> io::Result<Vec<OsString>> {
+        let Launch { bridge, model_choice, tools, .. } = launch;
         fs::create_dir_all(&self.folder)?;
         let mut args = history::history_arguments(&self.folder, launch.lineage.as_ref())?;
-        args.extend(extension::gate_arguments(&seat.0, bridge)?);
-        if let Some(model) = &setting.model {
-            args.extend(extension::role_arguments(&seat.0, &model.to_string())?);
+        args.extend(extension::gate_arguments(&pane_folder.0, bridge)?);
+        if let Some(model) = &model_choice.model {
+            args.extend(extension::role_arguments(&pane_folder.0, &model.to_string())?);
         }
-        let own = Setup::by_hand(&seat.0, &bridge.hook_command(), bridge);
-        let setup =
-            Setup { by_hand: false, notice: notice_command(bridge, seat), tools, effort: setting.effort, ..own };
-        args.extend(extension::load(&seat.0.join("pane.js"), SOURCE, json!(setup))?);
+        let own = Setup::by_hand(&pane_folder.0, &bridge.hook_command(), bridge);
+        let setup = Setup {
+            by_hand: false,
+            notice: notice_command(bridge, pane_folder),
+            tools,
+            effort: model_choice.effort,
+            ..own
+        };
+        args.extend(extension::load(&pane_folder.0.join("pane.js"), SOURCE, json!(setup))?);
         Ok(args)
     }
 
@@ -130,8 +135,8 @@ fn said(text: String) -> Option<Entry> {
 }
 
 impl Dialect for Omp {
-    fn arguments(&self, launch: &Launch, seat: &Seat) -> Result<Vec<OsString>, AgentError> {
-        let mut args = self.write_extensions(launch, seat).map_err(not_opened)?;
+    fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
+        let mut args = self.write_extensions(launch, pane_folder).map_err(not_opened)?;
         args.extend([
             "--allow-home".into(),
             "--append-system-prompt".into(),
@@ -140,8 +145,8 @@ impl Dialect for Omp {
         Ok(args)
     }
 
-    fn controls(&self, seat: &Seat, place: Place, _: Outsider) -> Box<dyn Controls> {
-        Box::new(Orders { seat: seat.clone(), place })
+    fn controls(&self, pane_folder: &PaneFolder, place: Place, _: PaneProcess) -> Box<dyn Controls> {
+        Box::new(Orders { pane_folder: pane_folder.clone(), place })
     }
 
     fn escape(&self, text: &PromptText, _: &Surroundings, _: &SkillNames) -> String {
@@ -196,21 +201,21 @@ impl Dialect for Omp {
 impl Orders {
     async fn give(&self, order: Order) -> Result<(), Obstacle> {
         // An omp whose pane has just been closed would still take it.
-        if !self.is_ready().await || self.place.look().await.is_err() || self.seat.write(&order).is_err() {
+        if !self.is_ready().await || self.place.look().await.is_err() || self.pane_folder.write(&order).is_err() {
             return Err(Obstacle::NotReady);
         }
         let began = Instant::now();
-        while self.seat.has::<Order>() && began.elapsed() < TAKE_PATIENCE {
+        while self.pane_folder.has::<Order>() && began.elapsed() < TAKE_PATIENCE {
             sleep(Duration::from_millis(10)).await;
         }
-        if self.seat.remove::<Order>() { Err(Obstacle::NotReady) } else { Ok(()) }
+        if self.pane_folder.remove::<Order>() { Err(Obstacle::NotReady) } else { Ok(()) }
     }
 }
 
 #[async_trait]
 impl Controls for Orders {
     async fn is_ready(&self) -> bool {
-        self.seat.has::<Whereabouts>()
+        self.pane_folder.has::<Whereabouts>()
     }
 
     async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle> {

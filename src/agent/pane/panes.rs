@@ -10,15 +10,15 @@ use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
 use super::driver::{self, Shared};
-use super::folder::{Bookmark, Claim, Seat, Sighting, Whereabouts};
+use super::folder::{Bookmark, Claim, PaneFolder, Sighting, Whereabouts};
 use super::handle::{Headless, Pane};
-use super::runs::Runs;
+use super::runs::PaneRuns;
 use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
 use crate::agent::errors::spawn_error;
 use crate::agent::{AgentError, AgentEvents, Backends, Launch};
 use crate::base::config::{LiveConfig, Program, Protocol};
 use crate::base::model::*;
-use crate::base::process::{Order, Outsider, SpawnError, Supervisor, find_program};
+use crate::base::process::{Order, PaneProcess, SpawnError, Supervisor, find_program};
 
 /// Whoever waits for a pane may be the one who has to answer the dialog in it.
 const READY_PATIENCE: Duration = Duration::from_secs(3);
@@ -42,11 +42,11 @@ pub struct Opening {
 }
 
 /// Ends an agent whose start has been given up.
-struct Unfinished(Option<Outsider>);
+struct Unfinished(Option<PaneProcess>);
 
 impl Drop for Unfinished {
     fn drop(&mut self) {
-        self.0.iter().for_each(Outsider::kill);
+        self.0.iter().for_each(PaneProcess::kill);
     }
 }
 
@@ -60,25 +60,25 @@ impl Panes {
     /// Returns the sessions whose panes are still there. Call it before anybody can reach the control socket.
     pub fn recover(&self) -> Vec<SessionId> {
         let mut sessions = Vec::new();
-        for seat in Seat::all_in(&self.folder) {
-            match (seat.occupant(), seat.read::<Claim>()) {
+        for pane_folder in PaneFolder::all_in(&self.folder) {
+            match (pane_folder.occupant(), pane_folder.read::<Claim>()) {
                 (Some(agent), Some(claim)) => {
                     self.supervisor.assign(agent, claim.session);
                     sessions.push(claim.session);
                 }
-                (Some(_), None) if seat.has::<Sighting>() => {}
-                _ => seat.clear(),
+                (Some(_), None) if pane_folder.has::<Sighting>() => {}
+                _ => pane_folder.clear(),
             }
         }
         sessions
     }
 
     pub fn place_of(&self, session: SessionId) -> Option<Place> {
-        self.seat_of(session)?.0.read()
+        self.folder_of(session)?.0.read()
     }
 
     pub fn conversation_of(&self, session: SessionId) -> Option<ConversationId> {
-        self.seat_of(session).map(|(_, claim)| claim.conversation)
+        self.folder_of(session).map(|(_, claim)| claim.conversation)
     }
 
     pub async fn open(&self, mut launch: Launch, opening: Opening) -> Result<(Arc<Pane>, AgentEvents), AgentError> {
@@ -89,26 +89,26 @@ impl Panes {
         if !launch.workspace.is_dir() {
             return Err(spawn_error(SpawnError::NoFolder(launch.workspace)));
         }
-        let setting = launch.setting.clone();
-        if program.protocol == Protocol::Codex && setting != Setting::default() {
+        let model_choice = launch.model_choice.clone();
+        if program.protocol == Protocol::Codex && model_choice != ModelChoice::default() {
             // A tier names a family of models, which only Codex's list resolves.
-            let state = headless.ask(setting.clone(), |agent| async move { agent.state().await }).await?;
-            launch.setting = Setting { model: state.model, effort: state.effort };
+            let state = headless.ask(model_choice.clone(), |agent| async move { agent.state().await }).await?;
+            launch.model_choice = ModelChoice { model: state.model, effort: state.effort };
         }
         launch.instructions += "\nThe user may also sit at your terminal, and type there.";
 
-        let seat = Seat(self.folder.join(format!("session-{}", launch.session)));
-        let earlier = seat.read::<Place>();
-        seat.make_anew().map_err(not_opened)?;
+        let pane_folder = PaneFolder(self.folder.join(format!("session-{}", launch.session)));
+        let earlier = pane_folder.read::<Place>();
+        pane_folder.make_anew().map_err(not_opened)?;
         let dialect = dialect(program.protocol, &launch);
-        let args = program.args.iter().map(Into::into).chain(dialect.arguments(&launch, &seat)?).collect();
-        let agent = Outsider::expect(&seat.0).map_err(not_opened)?;
+        let args = program.args.iter().map(Into::into).chain(dialect.arguments(&launch, &pane_folder)?).collect();
+        let agent = PaneProcess::expect(&pane_folder.0).map_err(not_opened)?;
         let mut unfinished = Unfinished(Some(agent.clone()));
         self.supervisor.assign(agent.clone(), launch.session);
         let order = Order { program: binary, args, cwd: launch.workspace.clone() };
-        let place = self.run_in_pane(order, &launch, &seat, earlier, &title).await.map_err(not_opened)?;
+        let place = self.run_in_pane(order, &launch, &pane_folder, earlier, &title).await.map_err(not_opened)?;
 
-        let (controls, began) = (dialect.controls(&seat, place, agent.clone()), Instant::now());
+        let (controls, began) = (dialect.controls(&pane_folder, place, agent.clone()), Instant::now());
         while agent.is_expected() && began.elapsed() < KEEPER_PATIENCE {
             sleep(Duration::from_millis(10)).await;
         }
@@ -116,15 +116,16 @@ impl Panes {
             sleep(Duration::from_millis(100)).await;
         }
         if !agent.is_alive() {
-            let exit = exit_of(&seat).await;
+            let exit = exit_of(&pane_folder).await;
             return Err(exit.map_or(AgentError::Gone("its pane closed at once".into()), |exit| exit.at_start()));
         }
         let (session, read) = (launch.session, Bookmark::default());
-        let claim = Claim { session, conversation, agent: name, setting, read, last_chat: None };
-        seat.write(&claim).map_err(not_opened)?;
+        let claim = Claim { session, conversation, agent: name, model_choice, read, last_chat: None };
+        pane_folder.write(&claim).map_err(not_opened)?;
         unfinished.0 = None;
-        let (shared, runs) = (shared(state), Runs::default());
-        let parts = driver::Parts { seat, claim, agent, dialect, controls, shared, runs, is_proven: false };
+        let (shared, runs) = (shared(state), PaneRuns::default());
+        let parts =
+            driver::DriverParts { pane_folder, claim, agent, dialect, controls, shared, runs, is_proven: false };
         Ok(Pane::start(parts, launch.hooks, headless, self.supervisor.clone()))
     }
 
@@ -135,34 +136,34 @@ impl Panes {
         state: Option<AgentState>,
         running: Option<TurnId>,
     ) -> Option<(Arc<Pane>, AgentEvents, bool)> {
-        let (seat, mut claim) = self.seat_of(launch.session)?;
-        let (agent, place) = (seat.occupant()?, seat.read()?);
+        let (pane_folder, mut claim) = self.folder_of(launch.session)?;
+        let (agent, place) = (pane_folder.occupant()?, pane_folder.read()?);
         let dialect = dialect(self.program(&claim.agent).ok()?.protocol, &launch);
         let headless = Headless::new(self.backends.named(&claim.agent).ok()?, &launch);
-        let mut runs = Runs::default();
+        let mut runs = PaneRuns::default();
         runs.chat_spoke_last = claim.last_chat.is_some();
         if let Some(turn) = claim.last_chat.as_ref().filter(|turn| Some(turn.id) == running) {
             claim.read.offset = turn.offset;
             runs.entered(turn.inputs.clone());
         }
-        let (goes_on, controls) = (runs.is_owing(), dialect.controls(&seat, place, agent.clone()));
+        let (goes_on, controls) = (runs.is_owing(), dialect.controls(&pane_folder, place, agent.clone()));
         self.supervisor.assign(agent.clone(), launch.session);
         let shared = shared(state);
-        let parts = driver::Parts { seat, claim, agent, dialect, controls, shared, runs, is_proven: true };
+        let parts = driver::DriverParts { pane_folder, claim, agent, dialect, controls, shared, runs, is_proven: true };
         let (pane, events) = Pane::start(parts, launch.hooks, headless, self.supervisor.clone());
         Some((pane, events, goes_on))
     }
 
     pub fn has_sightings(&self) -> bool {
-        Seat::all_in(&self.folder).any(|seat| seat.has::<Sighting>() && !seat.has::<Claim>())
+        PaneFolder::all_in(&self.folder).any(|pane_folder| pane_folder.has::<Sighting>() && !pane_folder.has::<Claim>())
     }
 
     /// Those that are in front in a tmux pane, and nobody's yet.
     pub async fn started_by_hand(&self) -> Vec<HandStarted> {
         let mut found = Vec::new();
-        for seat in Seat::all_in(&self.folder).filter(|seat| seat.has::<Sighting>()) {
-            match (seat.occupant(), seat.read::<Place>(), self.describe(&seat)) {
-                (None, ..) => seat.clear(),
+        for pane_folder in PaneFolder::all_in(&self.folder).filter(|pane_folder| pane_folder.has::<Sighting>()) {
+            match (pane_folder.occupant(), pane_folder.read::<Place>(), self.describe(&pane_folder)) {
+                (None, ..) => pane_folder.clear(),
                 (Some(agent), Some(place), Some(one))
                     if place.look().await.is_ok_and(|screen| agent.has_terminal(&screen.terminal)) =>
                 {
@@ -171,38 +172,39 @@ impl Panes {
                 _ => {}
             }
         }
-        found.sort_by(|a, b| (&a.workspace, &a.seat).cmp(&(&b.workspace, &b.seat)));
+        found.sort_by(|a, b| (&a.workspace, &a.pane_folder).cmp(&(&b.workspace, &b.pane_folder)));
         found
     }
 
     /// As it is now; nothing if it has gone or been taken.
     pub fn look_again(&self, one: &HandStarted) -> Option<HandStarted> {
-        self.describe(&Seat(one.seat.clone())).filter(|now| now.agent == one.agent && now.workspace == one.workspace)
+        self.describe(&PaneFolder(one.pane_folder.clone()))
+            .filter(|now| now.agent == one.agent && now.workspace == one.workspace)
     }
 
     /// The session's runner then adopts it.
     pub fn claim(&self, one: &HandStarted, conversation: &Conversation) -> std::io::Result<()> {
-        let seat = Seat(one.seat.clone());
-        let Whereabouts { bookmark, .. } = seat.read().ok_or(std::io::ErrorKind::NotFound)?;
-        seat.write(&Claim {
+        let pane_folder = PaneFolder(one.pane_folder.clone());
+        let Whereabouts { bookmark, .. } = pane_folder.read().ok_or(std::io::ErrorKind::NotFound)?;
+        pane_folder.write(&Claim {
             session: conversation.session,
             conversation: conversation.id,
             agent: one.agent.clone(),
-            setting: Setting::default(),
+            model_choice: ModelChoice::default(),
             read: Bookmark::at_end_of(bookmark.transcript),
             last_chat: None,
         })
     }
 
-    fn describe(&self, seat: &Seat) -> Option<HandStarted> {
-        let (Sighting { agent, workspace }, Whereabouts { history, .. }) = (seat.read()?, seat.read()?);
-        let is_free = !seat.has::<Claim>() && seat.occupant().is_some() && self.program(&agent).is_ok();
+    fn describe(&self, pane_folder: &PaneFolder) -> Option<HandStarted> {
+        let (Sighting { agent, workspace }, Whereabouts { history, .. }) = (pane_folder.read()?, pane_folder.read()?);
+        let is_free = !pane_folder.has::<Claim>() && pane_folder.occupant().is_some() && self.program(&agent).is_ok();
         is_free.then_some(HandStarted {
-            seat: seat.0.clone(),
+            pane_folder: pane_folder.0.clone(),
             agent,
             workspace,
             history,
-            pane: seat.read::<Place>()?.pane,
+            pane: pane_folder.read::<Place>()?.pane,
         })
     }
 
@@ -210,22 +212,22 @@ impl Panes {
         &self,
         order: Order,
         launch: &Launch,
-        seat: &Seat,
+        pane_folder: &PaneFolder,
         earlier: Option<Place>,
         title: &str,
     ) -> std::io::Result<Place> {
-        let command = [&[launch.bridge.program.clone().into()], &order.leave_in(&seat.0)?[..]].concat();
+        let command = [&[launch.bridge.program.clone().into()], &order.leave_in(&pane_folder.0)?[..]].concat();
         let place = match earlier {
             Some(earlier) if earlier.reopen(&command).await.is_ok() => earlier,
             _ => Place::open(self.config.tmux.socket.as_deref(), title, &command).await?,
         };
-        seat.write(&place).map(|()| place)
+        pane_folder.write(&place).map(|()| place)
     }
 
-    fn seat_of(&self, session: SessionId) -> Option<(Seat, Claim)> {
-        let claimed = |seat: Seat| seat.read::<Claim>().map(|claim| (seat, claim));
-        let mut seats = Seat::all_in(&self.folder).filter_map(claimed);
-        seats.find(|(seat, claim)| claim.session == session && seat.occupant().is_some())
+    fn folder_of(&self, session: SessionId) -> Option<(PaneFolder, Claim)> {
+        let claimed = |pane_folder: PaneFolder| pane_folder.read::<Claim>().map(|claim| (pane_folder, claim));
+        let mut seats = PaneFolder::all_in(&self.folder).filter_map(claimed);
+        seats.find(|(pane_folder, claim)| claim.session == session && pane_folder.occupant().is_some())
     }
 
     fn program(&self, agent: &str) -> Result<&Program, AgentError> {
@@ -244,5 +246,5 @@ fn dialect(protocol: Protocol, launch: &Launch) -> Box<dyn Dialect> {
 
 fn shared(state: Option<AgentState>) -> Arc<Mutex<Shared>> {
     let state = state.unwrap_or(AgentState { sees_images: true, ..AgentState::default() });
-    Arc::new(Mutex::new(Shared { state, desk_is_busy: false }))
+    Arc::new(Mutex::new(Shared { state, terminal_is_busy: false }))
 }

@@ -8,7 +8,7 @@ use std::mem::take;
 
 use serde::{Deserialize, Serialize};
 
-use super::{DeskNews, DeskTurn};
+use super::{PaneEvent, TerminalTurn};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, Prompt, RunEnd};
 use crate::base::model::*;
 
@@ -65,7 +65,7 @@ fn letters(text: &str) -> impl Iterator<Item = char> {
 }
 
 #[derive(Default)]
-pub struct Runs {
+pub struct PaneRuns {
     pub events: Vec<AgentEvent>,
     /// Not entered yet.
     pub pending: VecDeque<Prompt>,
@@ -88,10 +88,10 @@ struct Owed {
 
 enum Owner {
     Chat,
-    Desk(DeskTurn),
+    Terminal(TerminalTurn),
 }
 
-impl Runs {
+impl PaneRuns {
     pub fn add(&mut self, prompt: Prompt) {
         self.owe();
         self.pending.push_back(prompt);
@@ -145,7 +145,7 @@ impl Runs {
     }
 
     pub fn is_for_desk(&self) -> bool {
-        matches!(self.working, Some(Owner::Desk(_)))
+        matches!(self.working, Some(Owner::Terminal(_)))
     }
 
     /// A hook may be ahead of the transcript.
@@ -175,7 +175,7 @@ impl Runs {
                 self.tell(AgentMessage { text: String::new(), interim: true, model, usage });
             }
             Entry::SpentAside(spent) => match &mut self.working {
-                Some(Owner::Desk(turn)) => turn.spent.push(spent),
+                Some(Owner::Terminal(turn)) => turn.spent.push(spent),
                 _ => self.events.push(AgentEvent::Spent(spent)),
             },
             Entry::Compacted => self.events.push(AgentEvent::Compacted),
@@ -191,7 +191,7 @@ impl Runs {
     pub fn end(&mut self, end: RunEnd) {
         self.flush(false);
         match (self.working.take(), &mut self.owed) {
-            (Some(Owner::Desk(turn)), _) => self.events.push(AgentEvent::Desk(DeskNews::Turn(turn, end))),
+            (Some(Owner::Terminal(turn)), _) => self.events.push(AgentEvent::Pane(PaneEvent::Turn(turn, end))),
             (Some(Owner::Chat), Some(owed)) => owed.end = Some(end),
             _ => {}
         }
@@ -205,7 +205,7 @@ impl Runs {
                 self.end(RunEnd::Completed);
             }
             self.begin_for_chat();
-        } else if let Owner::Desk(turn) = self.owner(now) {
+        } else if let Owner::Terminal(turn) = self.owner(now) {
             turn.request = format!("{}\n\n{text}", turn.request).trim().to_owned();
         }
     }
@@ -224,7 +224,7 @@ impl Runs {
 
     fn owner(&mut self, now: Time) -> &mut Owner {
         self.chat_spoke_last &= self.working.is_some();
-        self.working.get_or_insert(Owner::Desk(DeskTurn { began: now, ..DeskTurn::default() }))
+        self.working.get_or_insert(Owner::Terminal(TerminalTurn { began: now, ..TerminalTurn::default() }))
     }
 
     fn show(&mut self, event: AgentEvent, now: Time) {
@@ -241,7 +241,7 @@ impl Runs {
 
     fn tell(&mut self, message: AgentMessage) {
         match &mut self.working {
-            Some(Owner::Desk(turn)) => turn.messages.push(message),
+            Some(Owner::Terminal(turn)) => turn.messages.push(message),
             _ => self.events.push(AgentEvent::Message(message)),
         }
     }
@@ -259,13 +259,13 @@ impl Runs {
 mod tests {
     use super::*;
 
-    fn enter(runs: &mut Runs, text: &str) {
+    fn enter(runs: &mut PaneRuns, text: &str) {
         runs.add(Prompt::default());
         runs.entered(vec![Mark::of(text)]);
     }
 
     /// `>` is a prompt, `.` the end of a run and `~` a wake-up. Anything else is said.
-    fn play(runs: &mut Runs, script: &[&str]) -> Vec<String> {
+    fn play(runs: &mut PaneRuns, script: &[&str]) -> Vec<String> {
         for line in script {
             let entry = match (*line, line.strip_prefix('>')) {
                 (_, Some(prompt)) => Entry::Prompt(prompt.into()),
@@ -278,7 +278,7 @@ mod tests {
         let show = |event| match event {
             AgentEvent::Message(message) => message.text,
             AgentEvent::Finished { end, .. } => format!("{end:?}"),
-            AgentEvent::Desk(DeskNews::Turn(turn, _)) => format!("desk {:?}: {}", turn.request, turn.messages[0].text),
+            AgentEvent::Pane(PaneEvent::Turn(turn, _)) => format!("desk {:?}: {}", turn.request, turn.messages[0].text),
             other => format!("{other:?}"),
         };
         runs.events.drain(..).map(show).collect()
@@ -286,7 +286,7 @@ mod tests {
 
     #[test]
     fn a_desk_turn_that_got_in_first_is_not_the_chats_answer() {
-        let runs = &mut Runs::default();
+        let runs = &mut PaneRuns::default();
         enter(runs, "看看\n这个");
         let told = play(runs, &[">mine", "private", ".", ">[Image #1] <pasted>看看 这个</pasted>", "answer", "."]);
         assert_eq!(told, ["Started", "desk \"mine\": private", "answer", "Completed"]);
@@ -294,7 +294,7 @@ mod tests {
 
     #[test]
     fn a_steering_message_that_gets_its_own_run_belongs_to_the_same_turn() {
-        let runs = &mut Runs::default();
+        let runs = &mut PaneRuns::default();
         enter(runs, "one");
         play(runs, &[">one"]);
         enter(runs, "two");
@@ -303,7 +303,7 @@ mod tests {
 
     #[test]
     fn a_background_job_reports_to_whoever_spoke_last() {
-        let runs = &mut Runs::default();
+        let runs = &mut PaneRuns::default();
         enter(runs, "one");
         play(runs, &[">one", "begun", "."]);
         assert_eq!(play(runs, &["~", "done", "."]), ["Started", "done", "Completed"]);
@@ -312,7 +312,7 @@ mod tests {
 
     #[test]
     fn only_a_turn_that_never_reached_the_agent_can_be_taken_back() {
-        let runs = &mut Runs::default();
+        let runs = &mut PaneRuns::default();
         runs.add(Prompt::default());
         assert!(runs.take_back() && runs.pending.is_empty());
         enter(runs, "one");

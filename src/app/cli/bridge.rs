@@ -21,8 +21,8 @@ pub async fn hook(home: &Home, within_secs: u64) -> ExitCode {
     relay(home, within_secs, read_payload()).await
 }
 
-pub fn notice(seat: &Path) -> anyhow::Result<()> {
-    Ok(pane::on_hook_in_pane(seat, &read_payload()?)?)
+pub fn notice(pane_folder: &Path) -> anyhow::Result<()> {
+    Ok(pane::on_hook_in_pane(pane_folder, &read_payload()?)?)
 }
 
 pub async fn by_hand(home: &Home, within_secs: u64, agent: String) -> anyhow::Result<ExitCode> {
@@ -45,7 +45,8 @@ fn read_payload() -> serde_json::Result<Value> {
 
 async fn relay(home: &Home, within_secs: u64, payload: serde_json::Result<Value>) -> ExitCode {
     let relay = async {
-        let asked = tokio::time::timeout(Duration::from_secs(within_secs), ask(home, control::Request::Hook(payload?)));
+        let asked =
+            tokio::time::timeout(Duration::from_secs(within_secs), ask(home, control::ControlRequest::Hook(payload?)));
         super::print(&text(asked.await.context("wecrew did not answer in time")??)?)
     };
     relay.await.map_or_else(
@@ -63,7 +64,7 @@ pub async fn serve_tools(home: Home) -> anyhow::Result<()> {
 }
 
 /// A connection for each request, so that an agent in a pane outlives a restart of the daemon.
-async fn ask(home: &Home, request: control::Request) -> anyhow::Result<Response> {
+async fn ask(home: &Home, request: control::ControlRequest) -> anyhow::Result<Response> {
     let (mut reader, mut writer) = control::connect(home).await?.context("wecrew is not running")?;
     writer.send(&request).await?;
     reader.next().await?.context("wecrew went away")
@@ -102,7 +103,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let specs = match ask(&self.0, control::Request::Tools).await {
+        let specs = match ask(&self.0, control::ControlRequest::Tools).await {
             Ok(Response::Tools(specs)) => specs,
             _ => Vec::new(),
         };
@@ -116,6 +117,6 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, arguments) = (call.name.into_owned(), call.arguments.unwrap_or_default().into());
-        Ok(tool_result(ask(&self.0, control::Request::CallTool { name, arguments }).await.and_then(text)))
+        Ok(tool_result(ask(&self.0, control::ControlRequest::CallTool { name, arguments }).await.and_then(text)))
     }
 }

@@ -10,7 +10,7 @@ use super::{asked_to_stop, print, print_responses};
 use crate::app::daemon::Daemon;
 use crate::base::config::{Config, Home};
 use crate::base::text::Lang;
-use crate::front::control::{self, Reader, Request, Writer};
+use crate::front::control::{self, ControlRequest, Reader, Writer};
 
 /// Even with every byte escaped, such a message fits a line of the control socket.
 const LONGEST_MESSAGE: usize = control::LONGEST_LINE as usize / 8;
@@ -19,7 +19,7 @@ pub async fn chat(home: &Home, config: Config) -> anyhow::Result<()> {
     let lang = config.language;
     let own_daemon = if control::connect(home).await?.is_none() { Daemon::start(home, terminal_only)? } else { None };
     let (mut reader, mut writer) = connect(home, lang).await?;
-    writer.send(&Request::Chat).await?;
+    writer.send(&ControlRequest::Chat).await?;
     if std::io::stdin().is_terminal() {
         print(&lang.chat_greeting())?;
     }
@@ -57,10 +57,10 @@ async fn pass_on_input(writer: &mut Writer, lang: Lang) -> anyhow::Result<()> {
     while let Some(line) = lines.next_segment().await? {
         ensure!(line.len() <= LONGEST_MESSAGE, lang.line_too_long(LONGEST_MESSAGE >> 20));
         let text = String::from_utf8_lossy(&line).into_owned();
-        if !text.trim().is_empty() && writer.send(&Request::Say(text)).await.is_err() {
+        if !text.trim().is_empty() && writer.send(&ControlRequest::Say(text)).await.is_err() {
             return Ok(());
         }
     }
-    let _ = writer.send(&Request::Drain).await;
+    let _ = writer.send(&ControlRequest::Drain).await;
     Ok(())
 }

@@ -13,7 +13,7 @@ const LINES_AT_ONCE: usize = 16;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Request {
+enum EmbedLine {
     Queries(Vec<String>),
     Cached(Vec<String>),
     Passages(Vec<String>),
@@ -42,10 +42,10 @@ pub async fn run(home: &Home, config: &Config) -> anyhow::Result<()> {
     lines.try_for_each_concurrent(LINES_AT_ONCE, serve).await
 }
 
-async fn answer(embedder: &Embedder, request: Request) -> Result<Answer, EmbedError> {
+async fn answer(embedder: &Embedder, request: EmbedLine) -> Result<Answer, EmbedError> {
     Ok(match request {
-        Request::Queries(texts) => Answer::Queries(embedder.embed(&texts).await?),
-        Request::Cached(texts) => Answer::Cached(embedder.embed_cached(&texts).await?),
-        Request::Passages(texts) => Answer::Passages(embedder.embed_passages(&texts).await?),
+        EmbedLine::Queries(texts) => Answer::Queries(embedder.embed(&texts).await?),
+        EmbedLine::Cached(texts) => Answer::Cached(embedder.embed_cached(&texts).await?),
+        EmbedLine::Passages(texts) => Answer::Passages(embedder.embed_passages(&texts).await?),
     })
 }

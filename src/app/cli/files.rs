@@ -96,7 +96,7 @@ impl Owned {
         let (embedder, lang, database) = (standalone.embedder(config), config.language, home.database());
         let store = Store::open(&database).with_context(|| format!("cannot open {}", database.display()))?;
         crate::app::relocation::settle_unless_running(home, &store)?;
-        let library = Library::new(library::Parts {
+        let library = Library::new(library::LibraryParts {
             store,
             extractor: Extractor::new(standalone.supervisor.clone(), standalone.components.clone()),
             embedder: embedder.clone(),

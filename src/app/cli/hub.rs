@@ -12,7 +12,7 @@ use super::{bridge, print, send};
 use crate::base::config::Home;
 use crate::base::paths::expand_tilde;
 use crate::base::text::Lang;
-use crate::front::control::Request;
+use crate::front::control::ControlRequest;
 use crate::work::hub::{Group, Parameter, VERBS, Verb};
 
 /// One of the hub's operations, or with `OF_WORKER` one of a pull worker's.
@@ -45,7 +45,7 @@ pub async fn ask(home: &Home, verb: &Verb, mut arguments: Map<String, Value>, la
         *folder = whole.to_string_lossy().into_owned();
     }
     let (mut reader, _writer) =
-        send(home, &Request::Hub { verb: verb.name.into(), arguments: arguments.into() }, lang).await?;
+        send(home, &ControlRequest::Hub { verb: verb.name.into(), arguments: arguments.into() }, lang).await?;
     bridge::text(reader.next().await.ok().flatten().context(lang.daemon_went_away())?)
 }
 

@@ -15,7 +15,7 @@ use crate::base::process::is_within_a_tree;
 use crate::base::text::Lang;
 use crate::chat::channel::Link;
 use crate::chat::channel::wecom::{self, End};
-use crate::front::control::{self, Request, Response};
+use crate::front::control::{self, ControlRequest, Response};
 use crate::store::Store;
 
 const MODES: [&str; 3] = ["danger", "all", "off"];
@@ -156,7 +156,7 @@ fn read_line(lang: Lang) -> anyhow::Result<String> {
 /// So that the owner is not asked in chat about what they have just typed. An agent gets no such credit.
 async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyhow::Result<()> {
     if let Some((mut reader, mut writer)) = control::connect(home).await? {
-        writer.send(&Request::Configure(edits)).await?;
+        writer.send(&ControlRequest::Configure(edits)).await?;
         return match reader.next().await?.context(lang.daemon_went_away())? {
             Response::Failed(why) => bail!(why),
             _ => Ok(()),

@@ -36,7 +36,7 @@ use crate::base::component::Component;
 use crate::base::config::{self, Home};
 use crate::base::model::Newcomer;
 use crate::base::text::Lang;
-use crate::front::control::{self, Reader, Request, Response, Writer};
+use crate::front::control::{self, ControlRequest, Reader, Response, Writer};
 
 /// Puts the coding agents on this computer into WeChat.
 ///
@@ -45,11 +45,11 @@ use crate::front::control::{self, Reader, Request, Response, Writer};
 #[command(version)]
 struct Arguments {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Run the daemon in the foreground (the default)
     Run,
     /// Set up a WeCom bot, the default agent and the approval mode. With any option, it asks nothing.
@@ -88,7 +88,7 @@ enum Command {
     Unsync,
     /// Run wecrew as a service of your own, under systemd or launchd
     #[command(subcommand)]
-    Service(service::Command),
+    Service(service::ServiceCommand),
     /// Remove the service and undo sync. Your data stays.
     Uninstall,
     /// Copy the home, also while the daemon runs, and print the copy's path
@@ -120,7 +120,7 @@ enum Command {
     },
     /// Note which conversation the agent in a pane is in
     #[command(hide = true)]
-    Notice { seat: PathBuf },
+    Notice { pane_folder: PathBuf },
     /// The hook of an agent that was started by hand
     #[command(hide = true)]
     ByHand {
@@ -213,7 +213,7 @@ enum Wx {
 }
 
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command.unwrap_or(Command::Run);
+    let command = Arguments::parse().command.unwrap_or(CliCommand::Run);
     let done =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
             let done = runtime.block_on(execute(command)).map_err(blame_newer_home);
@@ -233,59 +233,59 @@ pub fn main() -> ExitCode {
     }
 }
 
-async fn execute(command: Command) -> anyhow::Result<ExitCode> {
+async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
     // A daemon that is running can still be looked after while its settings are being edited.
     let config = config::load(&home).map_err(blame_newer_home);
     let lang = config.as_ref().map_or_else(|_| config::language_asked_for(&home), |config| config.language);
     match command {
-        Command::Run => run::run(&home, config?).await?,
-        Command::Init(options) => init::run(&home, config?, options).await?,
-        Command::Pair => {
-            ask(&home, Request::Pair, lang).await?;
+        CliCommand::Run => run::run(&home, config?).await?,
+        CliCommand::Init(options) => init::run(&home, config?, options).await?,
+        CliCommand::Pair => {
+            ask(&home, ControlRequest::Pair, lang).await?;
             eprintln!("{}", lang.how_to_pair());
         }
-        Command::Web { token: true } => ask(&home, Request::WebToken, lang).await?,
-        Command::Web { token: false } => {
-            ask(&home, Request::WebLogin, lang).await?;
+        CliCommand::Web { token: true } => ask(&home, ControlRequest::WebToken, lang).await?,
+        CliCommand::Web { token: false } => {
+            ask(&home, ControlRequest::WebLogin, lang).await?;
             if std::io::stderr().is_terminal() {
                 eprintln!("{}", lang.how_to_log_in());
             }
         }
-        Command::Reconnect => ask(&home, Request::Reconnect, lang).await?,
-        Command::Reload { wait } => reload::ask(&home, wait, lang).await?,
-        Command::Chat => chat::chat(&home, config?).await?,
-        Command::Status { json } => status::show(&home, json, lang).await?,
-        Command::Service(command) => return service::run(&home, config, command, lang).await,
-        Command::Uninstall => return service::uninstall(&home, &config.unwrap_or_default(), lang).await,
-        Command::Backup { folder } => backup::run(&home, folder, lang)?,
-        Command::Completions { shell } => print(&completions(shell))?,
-        Command::Doctor => return doctor::examine(&home, config).await,
-        Command::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
-        Command::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
-        Command::Notice { seat } => bridge::notice(&seat)?,
-        Command::ByHand { home, within, agent } => return bridge::by_hand(&Home::at(&home), within, agent).await,
-        Command::Attach { name } => tmux::attach(&home, name, lang).await?,
-        Command::Sync => return tmux::sync(&home, &config?),
-        Command::Unsync => return tmux::unsync(&config.unwrap_or_default()),
-        Command::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
-        Command::Hub(call) => return call.run(&home, lang).await,
-        Command::Worker(call) => return call.run(&home, lang).await,
-        Command::Mcp { prefix } => mcp::serve(home, prefix, lang).await?,
-        Command::Skill(command) => skill::run(command, lang)?,
-        Command::Embed => embed::run(&home, &config?).await?,
-        Command::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
-        Command::Send { chat, text } => ask(&home, Request::Send { chat, text }, lang).await?,
-        Command::Files(command) => files::run(&home, &config?, command).await?,
-        Command::Schedule(command) => schedule::run(command, lang)?,
-        Command::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
-        Command::Wx(Wx::Bind { name, own, unconfined }) => {
+        CliCommand::Reconnect => ask(&home, ControlRequest::Reconnect, lang).await?,
+        CliCommand::Reload { wait } => reload::ask(&home, wait, lang).await?,
+        CliCommand::Chat => chat::chat(&home, config?).await?,
+        CliCommand::Status { json } => status::show(&home, json, lang).await?,
+        CliCommand::Service(command) => return service::run(&home, config, command, lang).await,
+        CliCommand::Uninstall => return service::uninstall(&home, &config.unwrap_or_default(), lang).await,
+        CliCommand::Backup { folder } => backup::run(&home, folder, lang)?,
+        CliCommand::Completions { shell } => print(&completions(shell))?,
+        CliCommand::Doctor => return doctor::examine(&home, config).await,
+        CliCommand::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
+        CliCommand::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
+        CliCommand::Notice { pane_folder } => bridge::notice(&pane_folder)?,
+        CliCommand::ByHand { home, within, agent } => return bridge::by_hand(&Home::at(&home), within, agent).await,
+        CliCommand::Attach { name } => tmux::attach(&home, name, lang).await?,
+        CliCommand::Sync => return tmux::sync(&home, &config?),
+        CliCommand::Unsync => return tmux::unsync(&config.unwrap_or_default()),
+        CliCommand::Tools { home } => bridge::serve_tools(Home::at(&home)).await?,
+        CliCommand::Hub(call) => return call.run(&home, lang).await,
+        CliCommand::Worker(call) => return call.run(&home, lang).await,
+        CliCommand::Mcp { prefix } => mcp::serve(home, prefix, lang).await?,
+        CliCommand::Skill(command) => skill::run(command, lang)?,
+        CliCommand::Embed => embed::run(&home, &config?).await?,
+        CliCommand::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
+        CliCommand::Send { chat, text } => ask(&home, ControlRequest::Send { chat, text }, lang).await?,
+        CliCommand::Files(command) => files::run(&home, &config?, command).await?,
+        CliCommand::Schedule(command) => schedule::run(command, lang)?,
+        CliCommand::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
+        CliCommand::Wx(Wx::Bind { name, own, unconfined }) => {
             let guest = Newcomer::Guest { name, may_run_unconfined: unconfined };
-            ask(&home, Request::Bind(if own { Newcomer::Owner } else { guest }), lang).await?
+            ask(&home, ControlRequest::Bind(if own { Newcomer::Owner } else { guest }), lang).await?
         }
-        Command::Wx(Wx::List) => ask(&home, Request::Bindings, lang).await?,
-        Command::Wx(Wx::Unbind { name }) => ask(&home, Request::Unbind(name), lang).await?,
-        Command::Wx(Wx::Code { digits }) => ask(&home, Request::PairingCode(digits), lang).await?,
+        CliCommand::Wx(Wx::List) => ask(&home, ControlRequest::Bindings, lang).await?,
+        CliCommand::Wx(Wx::Unbind { name }) => ask(&home, ControlRequest::Unbind(name), lang).await?,
+        CliCommand::Wx(Wx::Code { digits }) => ask(&home, ControlRequest::PairingCode(digits), lang).await?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -311,13 +311,13 @@ fn completions(shell: clap_complete::Shell) -> String {
 }
 
 /// The writer must be kept, as the daemon takes its end for a caller that has left.
-async fn send(home: &Home, request: &Request, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
+async fn send(home: &Home, request: &ControlRequest, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
     let (reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
     writer.send(request).await?;
     Ok((reader, writer))
 }
 
-async fn ask(home: &Home, request: Request, lang: Lang) -> anyhow::Result<()> {
+async fn ask(home: &Home, request: ControlRequest, lang: Lang) -> anyhow::Result<()> {
     let (mut reader, _writer) = send(home, &request, lang).await?;
     print_responses(&mut reader, lang, "").await
 }

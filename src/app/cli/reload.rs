@@ -10,14 +10,14 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use super::{print, send, status};
 use crate::base::config::Home;
 use crate::base::text::Lang;
-use crate::front::control::{Request, Response};
+use crate::front::control::{ControlRequest, Response};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 const GUARDIANS_LIMIT: Duration = Duration::from_secs(3);
 const GLANCE: Duration = Duration::from_millis(20);
 
 pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> {
-    let (mut reader, _writer) = send(home, &Request::Reload { wait_secs }, lang).await?;
+    let (mut reader, _writer) = send(home, &ControlRequest::Reload { wait_secs }, lang).await?;
     // The connection ends with the old daemon.
     while let Ok(Some(response)) = reader.next().await {
         match response {

@@ -29,7 +29,7 @@ const CARRIED: [&str; 11] = [
 ];
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ServiceCommand {
     /// Start wecrew now and at every login, with this shell's PATH. Run it again to change that.
     Install {
         /// Also carry this variable, such as a provider's key or a proxy
@@ -45,15 +45,15 @@ pub enum Command {
 pub async fn run(
     home: &Home,
     config: anyhow::Result<Config>,
-    command: Command,
+    command: ServiceCommand,
     lang: Lang,
 ) -> anyhow::Result<ExitCode> {
     let standalone = Standalone::new(home)?;
     let service = Service::of(home, standalone.supervisor.clone(), lang);
     match command {
-        Command::Install { variables } => install(home, &config?, &service, &variables).await?,
-        Command::Uninstall => remove(&service, lang).await?,
-        Command::Status => {
+        ServiceCommand::Install { variables } => install(home, &config?, &service, &variables).await?,
+        ServiceCommand::Uninstall => remove(&service, lang).await?,
+        ServiceCommand::Status => {
             let (state, text) = describe(&service, lang).await?;
             return print(&text).map(|()| if state == State::Running { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }

@@ -8,7 +8,7 @@ use crate::base::model::ChannelKind;
 use crate::base::paths::tidy_path;
 use crate::base::text::Lang;
 use crate::chat::channel::Health;
-use crate::front::control::{self, Activity, Request, Response, Status};
+use crate::front::control::{self, Activity, ControlRequest, Response, Status};
 
 pub async fn show(home: &Home, json: bool, lang: Lang) -> anyhow::Result<()> {
     let status = fetch(home, lang).await?;
@@ -17,7 +17,7 @@ pub async fn show(home: &Home, json: bool, lang: Lang) -> anyhow::Result<()> {
 
 pub async fn fetch(home: &Home, lang: Lang) -> anyhow::Result<Status> {
     let Some((mut reader, mut writer)) = control::connect(home).await? else { return Ok(Status::default()) };
-    writer.send(&Request::Status).await?;
+    writer.send(&ControlRequest::Status).await?;
     match reader.next().await? {
         Some(Response::Status(status)) => Ok(status),
         Some(Response::Failed(why)) => bail!(why),

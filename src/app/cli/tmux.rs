@@ -13,13 +13,13 @@ use crate::base::config::{Config, Home, Program};
 use crate::base::paths::tidy_path;
 use crate::base::process::find_program;
 use crate::base::text::Lang;
-use crate::front::control::{Request, Response};
+use crate::front::control::{ControlRequest, Response};
 
 /// Only under these names do we know where an agent keeps its settings.
 const SYNCED: [&str; 3] = ["claude", "codex", "omp"];
 
 pub async fn attach(home: &Home, name: Option<String>, lang: Lang) -> anyhow::Result<()> {
-    let (mut reader, _writer) = send(home, &Request::Attach(name), lang).await?;
+    let (mut reader, _writer) = send(home, &ControlRequest::Attach(name), lang).await?;
     loop {
         match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
             Response::Text(text) => print(&text)?,

@@ -10,7 +10,7 @@ use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::settings::at_least;
-use crate::base::model::{Effort, ModelName, Name, Setting, Tier};
+use crate::base::model::{Effort, ModelChoice, ModelName, Name, Tier};
 
 const KEYS: &[&str] = &["default", "max_live", "idle_secs", "stall_secs", "progress_secs", "busy"];
 
@@ -63,7 +63,7 @@ pub struct Program {
     pub bin: Option<PathBuf>,
     /// They come before those that the backend adds.
     pub args: Vec<String>,
-    pub tiers: BTreeMap<Tier, Setting>,
+    pub tiers: BTreeMap<Tier, ModelChoice>,
 }
 
 impl Program {
@@ -110,8 +110,9 @@ impl Agents {
         program.args.retain(|preset| !entry.args.contains(preset));
         program.args.extend(entry.args);
         program.bin = entry.bin;
-        let setting = |TierEntry { model, effort }| Setting { model: model.as_deref().map(ModelName::parse), effort };
-        program.tiers = entry.tiers.into_iter().map(|(tier, entry)| (tier, setting(entry))).collect();
+        let model_choice =
+            |TierEntry { model, effort }| ModelChoice { model: model.as_deref().map(ModelName::parse), effort };
+        program.tiers = entry.tiers.into_iter().map(|(tier, entry)| (tier, model_choice(entry))).collect();
         Ok(())
     }
 }

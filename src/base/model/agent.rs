@@ -53,7 +53,7 @@ impl Tier {
 
 /// Whatever is absent is left to the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Setting {
+pub struct ModelChoice {
     pub model: Option<ModelName>,
     pub effort: Option<Effort>,
 }
@@ -82,7 +82,8 @@ pub struct PastConversation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HandStarted {
     /// The folder that stands for it.
-    pub seat: PathBuf,
+    #[serde(rename = "seat")]
+    pub pane_folder: PathBuf,
     pub agent: String,
     pub workspace: PathBuf,
     /// As in `PastConversation::id`.

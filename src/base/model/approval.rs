@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApprovalId, ChatId, Deed, Person, SessionId, Time, ToolUse};
+use super::{ApprovalId, ChatId, Person, SessionId, Time, ToolEffect, ToolUse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -87,16 +87,17 @@ impl Trigger {
     /// Whether these triggers leave nothing of the call unshown.
     pub fn cover(triggers: &[Trigger], call: &ToolUse) -> bool {
         let squeezed = |text: &str| text.replace(char::is_whitespace, "");
-        let (mut deeds, mut commands) = (HashSet::new(), HashSet::new());
+        let (mut effects, mut commands) = (HashSet::new(), HashSet::new());
         for trigger in triggers {
             match &trigger.part {
                 CallPart::Command { text, .. } => commands.insert(squeezed(text)),
-                CallPart::Deed(at) => deeds.insert(*at),
+                CallPart::ToolEffect(at) => effects.insert(*at),
                 CallPart::Whole => return true,
             };
         }
-        call.deeds.iter().enumerate().all(|(at, deed)| {
-            deeds.contains(&at) || matches!(deed, Deed::Shell { command, .. } if commands.contains(&squeezed(command)))
+        call.effects.iter().enumerate().all(|(at, effect)| {
+            effects.contains(&at)
+                || matches!(effect, ToolEffect::Shell { command, .. } if commands.contains(&squeezed(command)))
         })
     }
 }
@@ -110,7 +111,7 @@ pub enum CallPart {
         place: Option<PathBuf>,
     },
     /// The deed with this index.
-    Deed(usize),
+    ToolEffect(usize),
     Whole,
 }
 

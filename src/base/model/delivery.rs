@@ -119,7 +119,7 @@ pub enum Form {
 
 /// One call to the server, stored before it is made so that a crash repeats the very same one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct Payload {
     pub content: Outbound,
     pub covers: Vec<Cover>,
     /// It tells the person that more is waiting.
@@ -157,10 +157,10 @@ pub struct Cover {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Flight {
+pub struct StoredSend {
     pub id: SendId,
     pub client_id: String,
-    pub parcel: Parcel,
+    pub payload: Payload,
     /// How often it has ended without our learning whether it arrived.
     pub doubts: u32,
 }

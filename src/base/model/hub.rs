@@ -9,7 +9,7 @@ use super::{TaskId, TaskState, Time};
 
 /// A task as its caller gave it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Commission {
+pub struct HubTask {
     pub task: TaskId,
     /// The caller's name for it.
     pub key: String,

@@ -16,7 +16,7 @@ pub struct Schedule {
     pub source: String,
     pub file: FileState,
     /// As the file last made sense. Absent if it never has.
-    pub plan: Option<Plan>,
+    pub plan: Option<SchedulePlan>,
     /// What is wrong with the file now.
     pub fault: Option<String>,
     /// Absent when nothing is to come, or while it is paused or broken.
@@ -34,7 +34,7 @@ pub enum FileState {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Plan {
+pub struct SchedulePlan {
     pub when: String,
     /// The time from which "in an hour" and "every two hours" count.
     pub said_at: Time,
@@ -158,7 +158,9 @@ impl Schedule {
     /// Whoever edits the home may give the owner work anywhere. A shell check, and any change to whose a schedule is
     /// or to where someone else's runs, waits for the owner's word.
     pub fn awaits_leave(&self) -> bool {
-        let (Some(Plan { reach, .. }), granted) = (&self.plan, self.progress.granted.as_ref()) else { return false };
+        let (Some(SchedulePlan { reach, .. }), granted) = (&self.plan, self.progress.granted.as_ref()) else {
+            return false;
+        };
         let is_granted = granted.is_some_and(|granted| granted == reach || granted.without_check() == *reach);
         let is_owners = reach.person == OWNER && granted.is_none_or(|granted| granted.person == OWNER);
         !is_granted && (reach.check.is_some() || !is_owners)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelName, Person, Pricing, SessionId, Setting,
+    Ability, AgentState, ChatId, ConversationId, CrewId, Lineage, ModelChoice, ModelName, Person, Pricing, SessionId,
     TaskId, Time, TurnId, Usage,
 };
 
@@ -23,7 +23,7 @@ pub struct Session {
     pub workspace: Option<PathBuf>,
     /// Absent until its first turn, or a choice, ties it to one.
     pub agent: Option<String>,
-    pub setting: Setting,
+    pub model_choice: ModelChoice,
     pub kind: SessionKind,
     /// The session that spawned it.
     pub parent: Option<SessionId>,
@@ -173,7 +173,8 @@ pub enum Cause {
     /// The agent woke by itself.
     Agent,
     /// It was typed into the agent's own terminal.
-    Desk,
+    #[serde(rename = "desk")]
+    Terminal,
     /// An attempt at its thread's task: the objective, an answer, a reminder or feedback.
     Task,
     /// What has come of a task that the session gave.

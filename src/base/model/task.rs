@@ -25,7 +25,7 @@ pub struct Task {
     pub state: TaskState,
     /// What the worker said last.
     pub report: String,
-    pub setback: Option<Setback>,
+    pub setback: Option<TaskProblem>,
     /// Since its state last changed: to its worker, or in review to its person.
     pub reminders: u32,
     pub created_at: Time,
@@ -85,7 +85,7 @@ impl TaskState {
 /// Why a task has no proper result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Setback {
+pub enum TaskProblem {
     /// The worker asks this.
     Need(String),
     TimedOut,

@@ -8,7 +8,7 @@ use super::{SessionId, Shown};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Pass {
+pub enum TokenKind {
     /// The one in the home's token file.
     Owner,
     /// It is exchanged, once, for a browser's.
@@ -20,14 +20,14 @@ pub enum Pass {
     Shared(Shown),
 }
 
-impl Pass {
+impl TokenKind {
     pub fn lifetime(self) -> Duration {
         match self {
-            Pass::Owner => Duration::MAX,
-            Pass::Login => Duration::from_mins(10),
-            Pass::Browser => Duration::from_hours(30 * 24),
-            Pass::Agent(_) => Duration::from_hours(24),
-            Pass::Shared(_) => Duration::from_hours(7 * 24),
+            TokenKind::Owner => Duration::MAX,
+            TokenKind::Login => Duration::from_mins(10),
+            TokenKind::Browser => Duration::from_hours(30 * 24),
+            TokenKind::Agent(_) => Duration::from_hours(24),
+            TokenKind::Shared(_) => Duration::from_hours(7 * 24),
         }
     }
 }

@@ -12,13 +12,14 @@ pub struct ToolUse {
     /// As the agent gave it. It is only ever shown.
     pub input: serde_json::Value,
     /// None at all for the agent's own bookkeeping, its questions and our tools.
-    pub deeds: Vec<Deed>,
+    #[serde(rename = "deeds")]
+    pub effects: Vec<ToolEffect>,
 }
 
 /// What a call would do. A relative path is taken from the workspace, and `~` is the user's home.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Deed {
+pub enum ToolEffect {
     Shell {
         command: String,
         cwd: Option<PathBuf>,

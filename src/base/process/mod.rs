@@ -7,7 +7,7 @@
 //! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
 //! tree's record is still on disk, and the next daemon sweeps it.
 //!
-//! An agent in a tmux pane is the exception: it is an `Outsider`, under a `keeper`.
+//! An agent in a tmux pane is the exception: it is an `PaneProcess`, under a `keeper`.
 
 mod capture;
 mod child;
@@ -32,7 +32,7 @@ pub use child::Child;
 pub use confinement::{Confinement, Gateway, Limits, STRANGER, can_isolate, gaps};
 pub use guardian::run_guardian_if_asked;
 pub use pane_guardian::Order;
-pub use pane_process::Outsider;
+pub use pane_process::PaneProcess;
 pub use record::{MARKER_PREFIX, is_within_a_tree};
 pub use supervisor::{NO_SUCH_SESSION, SECRET_VARIABLES, Supervisor};
 

@@ -20,7 +20,7 @@ use nix::unistd::{Pid, getpid};
 use serde::{Deserialize, Serialize};
 
 use super::guardian::{GRACE, catch_signals, is_told_to_stop, kill_the_rest, killed, reap};
-use super::pane_process::Outsider;
+use super::pane_process::PaneProcess;
 use super::supervisor::SECRET_VARIABLES;
 
 pub(super) const FLAG: &str = "--keeper";
@@ -42,7 +42,7 @@ pub struct Order {
 }
 
 impl Order {
-    /// Returns the arguments with which wecrew carries it out. The folder must have an `Outsider` that is expected.
+    /// Returns the arguments with which wecrew carries it out. The folder must have an `PaneProcess` that is expected.
     pub fn leave_in(self, folder: &Path) -> io::Result<[OsString; 2]> {
         let is_passed = |name: &OsString| !TERMINAL_VARIABLES.iter().chain(&SECRET_VARIABLES).any(|held| name == held);
         let env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_passed(name)).collect();
@@ -59,7 +59,7 @@ impl Order {
 }
 
 pub(super) fn keep(folder: &Path) -> io::Result<()> {
-    let Outsider(record) = Outsider::recorded_in(folder).ok_or(io::ErrorKind::NotFound)?;
+    let PaneProcess(record) = PaneProcess::recorded_in(folder).ok_or(io::ErrorKind::NotFound)?;
     let signals = catch_signals()?;
     #[cfg(target_os = "linux")]
     {

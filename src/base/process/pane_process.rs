@@ -10,22 +10,22 @@ use super::record::Record;
 use super::table::{self, Process};
 
 #[derive(Clone)]
-pub struct Outsider(pub(super) Record);
+pub struct PaneProcess(pub(super) Record);
 
-impl Outsider {
+impl PaneProcess {
     /// For one that a keeper is about to start.
-    pub fn expect(folder: &Path) -> io::Result<Outsider> {
-        Record::create(folder).map(Outsider)
+    pub fn expect(folder: &Path) -> io::Result<PaneProcess> {
+        Record::create(folder).map(PaneProcess)
     }
 
     /// For one that runs already.
-    pub fn note(folder: &Path, pid: i32) -> io::Result<Outsider> {
+    pub fn note(folder: &Path, pid: i32) -> io::Result<PaneProcess> {
         let record = Record::create(folder)?;
-        record.note_child(pid).map(|()| Outsider(record))
+        record.note_child(pid).map(|()| PaneProcess(record))
     }
 
-    pub fn recorded_in(folder: &Path) -> Option<Outsider> {
-        fs::read_dir(folder).ok()?.flatten().find_map(|entry| Record::at(entry.path())).map(Outsider)
+    pub fn recorded_in(folder: &Path) -> Option<PaneProcess> {
+        fs::read_dir(folder).ok()?.flatten().find_map(|entry| Record::at(entry.path())).map(PaneProcess)
     }
 
     /// Its keeper has not begun yet.

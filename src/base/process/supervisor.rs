@@ -18,7 +18,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
 use super::report::{self, Start};
-use super::{Child, Gateway, Outsider, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
+use super::{Child, Gateway, PaneProcess, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
 use crate::base::model::{Gap, SessionId};
 
 pub const SECRET_VARIABLES: [&str; 1] = [crate::base::config::WECOM_SECRET_VARIABLE];
@@ -31,7 +31,7 @@ pub struct Supervisor {
     records_dir: PathBuf,
     /// By marker.
     trees: Mutex<HashMap<String, Tree>>,
-    outsiders: Mutex<HashMap<SessionId, Outsider>>,
+    outsiders: Mutex<HashMap<SessionId, PaneProcess>>,
 }
 
 struct Tree {
@@ -95,8 +95,8 @@ impl Supervisor {
     }
 
     /// From now on it and its descendants have that session's rights and no more.
-    pub fn assign(&self, outsider: Outsider, session: SessionId) {
-        self.outsiders.lock().insert(session, outsider);
+    pub fn assign(&self, pane_process: PaneProcess, session: SessionId) {
+        self.outsiders.lock().insert(session, pane_process);
     }
 
     pub fn let_go(&self, session: SessionId) {

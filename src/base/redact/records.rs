@@ -53,23 +53,25 @@ impl Redact for Value {
 
 impl Redact for ToolUse {
     fn redacted(&self) -> Self {
-        let ToolUse { id, name, input, deeds } = self;
-        ToolUse { id: id.clone(), name: name.clone(), input: input.redacted(), deeds: deeds.redacted() }
+        let ToolUse { id, name, input, effects } = self;
+        ToolUse { id: id.clone(), name: name.clone(), input: input.redacted(), effects: effects.redacted() }
     }
 }
 
-impl Redact for Deed {
+impl Redact for ToolEffect {
     fn redacted(&self) -> Self {
         match self {
-            Deed::Shell { command, cwd } => Deed::Shell { command: redact(command), cwd: cwd.redacted() },
-            Deed::Read(path) => Deed::Read(path.redacted()),
-            Deed::Write(path) => Deed::Write(path.redacted()),
-            Deed::Delete(path) => Deed::Delete(path.redacted()),
-            Deed::Code { language, source } => Deed::Code { language: language.clone(), source: redact(source) },
-            Deed::Fetch(what) => Deed::Fetch(redact(what)),
-            Deed::Escalate(what) => Deed::Escalate(redact(what)),
-            Deed::Publish(what) => Deed::Publish(redact(what)),
-            Deed::Delegate | Deed::Unknown => self.clone(),
+            ToolEffect::Shell { command, cwd } => ToolEffect::Shell { command: redact(command), cwd: cwd.redacted() },
+            ToolEffect::Read(path) => ToolEffect::Read(path.redacted()),
+            ToolEffect::Write(path) => ToolEffect::Write(path.redacted()),
+            ToolEffect::Delete(path) => ToolEffect::Delete(path.redacted()),
+            ToolEffect::Code { language, source } => {
+                ToolEffect::Code { language: language.clone(), source: redact(source) }
+            }
+            ToolEffect::Fetch(what) => ToolEffect::Fetch(redact(what)),
+            ToolEffect::Escalate(what) => ToolEffect::Escalate(redact(what)),
+            ToolEffect::Publish(what) => ToolEffect::Publish(redact(what)),
+            ToolEffect::Delegate | ToolEffect::Unknown => self.clone(),
         }
     }
 }
@@ -79,7 +81,7 @@ impl Redact for Trigger {
         let Trigger { part, concerns, paths, values } = self;
         let part = match part {
             CallPart::Command { text, place } => CallPart::Command { text: redact(text), place: place.redacted() },
-            CallPart::Deed(_) | CallPart::Whole => part.clone(),
+            CallPart::ToolEffect(_) | CallPart::Whole => part.clone(),
         };
         let paths = paths.iter().map(|(touch, path)| (*touch, path.redacted())).collect();
         Trigger { part, concerns: concerns.redacted(), paths, values: values.redacted() }
@@ -149,12 +151,12 @@ impl Redact for Pipeline {
     }
 }
 
-impl Redact for Setback {
+impl Redact for TaskProblem {
     fn redacted(&self) -> Self {
         match self {
-            Setback::Need(words) => Setback::Need(words.redacted()),
-            Setback::Died(words) => Setback::Died(redact(words)),
-            Setback::Failed(words) => Setback::Failed(redact(words)),
+            TaskProblem::Need(words) => TaskProblem::Need(words.redacted()),
+            TaskProblem::Died(words) => TaskProblem::Died(redact(words)),
+            TaskProblem::Failed(words) => TaskProblem::Failed(redact(words)),
             other => other.clone(),
         }
     }

@@ -20,8 +20,8 @@ messages! {
 impl Lang {
     /// Returns all of the call as one paragraph, without secrets or anything that could hide a part of it.
     pub fn call(self, call: &ToolUse) -> String {
-        let deeds = call.deeds.iter().map(|deed| self.deed(call, deed));
-        deeds.reduce(|all, more| all + "\n" + &more).unwrap_or_else(|| paragraph(&call.name))
+        let effects = call.effects.iter().map(|effect| self.effect(call, effect));
+        effects.reduce(|all, more| all + "\n" + &more).unwrap_or_else(|| paragraph(&call.name))
     }
 
     /// Returns the call, less its middle if it is long.
@@ -47,10 +47,10 @@ impl Lang {
 
     /// Returns the part of the call, and the lines about it.
     fn trigger(self, call: &ToolUse, Trigger { part, concerns, paths, values }: &Trigger) -> (String, String) {
-        let deed = if let CallPart::Deed(at) = part { call.deeds.get(*at) } else { None };
-        let shown = match (part, deed) {
+        let effect = if let CallPart::ToolEffect(at) = part { call.effects.get(*at) } else { None };
+        let shown = match (part, effect) {
             (CallPart::Command { text, place }, _) => command(text, place.as_deref()),
-            (_, Some(deed)) => self.deed(call, deed),
+            (_, Some(effect)) => self.effect(call, effect),
             _ => self.call(call),
         };
         let listed: HashSet<&Path> = paths.iter().map(|(_, path)| path.as_path()).collect();
@@ -59,8 +59,8 @@ impl Lang {
         let mut about = vec![self.why_it_asks(&why.collect::<Vec<_>>().join(" · "))];
         // A deed names its path itself, unless a link leads from there to a place that is asked about.
         let stays_inside = concerns.iter().all(|concern| matches!(concern, Concern::Change | Concern::Deletes));
-        let is_named = |path: &Path| match deed {
-            Some(Deed::Read(named) | Deed::Write(named) | Deed::Delete(named)) => {
+        let is_named = |path: &Path| match effect {
+            Some(ToolEffect::Read(named) | ToolEffect::Write(named) | ToolEffect::Delete(named)) => {
                 tidy_path(path) == tidy_path(named) || stays_inside && path.ends_with(named)
             }
             _ => false,
@@ -71,17 +71,19 @@ impl Lang {
         (shown, about.join("\n"))
     }
 
-    fn deed(self, call: &ToolUse, deed: &Deed) -> String {
-        match deed.redacted() {
-            Deed::Shell { command: text, cwd } => command(&text, cwd.as_deref()),
-            Deed::Read(path) => self.touch(Touch::Read, &path),
-            Deed::Write(path) => self.touch(Touch::Write, &path),
-            Deed::Delete(path) => self.touch(Touch::Delete, &path),
-            Deed::Code { language, source } => paragraph(&format!("{language}: {source}")),
-            Deed::Fetch(what) | Deed::Escalate(what) | Deed::Publish(what) => {
+    fn effect(self, call: &ToolUse, effect: &ToolEffect) -> String {
+        match effect.redacted() {
+            ToolEffect::Shell { command: text, cwd } => command(&text, cwd.as_deref()),
+            ToolEffect::Read(path) => self.touch(Touch::Read, &path),
+            ToolEffect::Write(path) => self.touch(Touch::Write, &path),
+            ToolEffect::Delete(path) => self.touch(Touch::Delete, &path),
+            ToolEffect::Code { language, source } => paragraph(&format!("{language}: {source}")),
+            ToolEffect::Fetch(what) | ToolEffect::Escalate(what) | ToolEffect::Publish(what) => {
                 paragraph(&format!("{} {what}", call.name))
             }
-            Deed::Delegate | Deed::Unknown => paragraph(&format!("{} {}", call.name, call.input.redacted())),
+            ToolEffect::Delegate | ToolEffect::Unknown => {
+                paragraph(&format!("{} {}", call.name, call.input.redacted()))
+            }
         }
     }
 
@@ -145,7 +147,7 @@ mod tests {
     use super::*;
 
     fn shell(command: &str) -> ToolUse {
-        ToolUse { deeds: vec![Deed::Shell { command: command.into(), cwd: None }], ..ToolUse::default() }
+        ToolUse { effects: vec![ToolEffect::Shell { command: command.into(), cwd: None }], ..ToolUse::default() }
     }
 
     #[test]
@@ -159,7 +161,7 @@ mod tests {
         let call = shell(&format!("echo {}; rm -rf x", "长".repeat(5000)));
         let short = Lang::En.call_in_short(&call);
         assert!(short.starts_with("$ echo 长") && short.ends_with("; rm -rf x") && short.contains("(4017 characters"));
-        let whole = Lang::En.triggers(&call, &[Trigger::of(CallPart::Deed(0), vec![Concern::Unreadable])]);
+        let whole = Lang::En.triggers(&call, &[Trigger::of(CallPart::ToolEffect(0), vec![Concern::Unreadable])]);
         assert_eq!(whole.matches('长').count(), 5000);
     }
 }

@@ -1,7 +1,7 @@
 //! Schedules.
 
 use super::{Lang, clip, excerpt};
-use crate::base::model::{Job, LastResult, Plan, Schedule, Skip, Time, Unclear};
+use crate::base::model::{Job, LastResult, Schedule, SchedulePlan, Skip, Time, Unclear};
 
 impl Lang {
     pub fn unclear_time(self, unclear: &Unclear) -> String {
@@ -59,7 +59,7 @@ impl Lang {
 
     /// A schedule's name, time and task, on one line.
     pub fn schedule_heading(self, schedule: &Schedule) -> String {
-        let Some(Plan { when, job, .. }) = &schedule.plan else { return format!("[{}]", schedule.name) };
+        let Some(SchedulePlan { when, job, .. }) = &schedule.plan else { return format!("[{}]", schedule.name) };
         let what = match job {
             Job::Remind(text) => self.a_reminder(&excerpt(text)),
             Job::Prompt { text, .. } => excerpt(text),

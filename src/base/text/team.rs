@@ -1,7 +1,7 @@
 //! What is said about a crew: names, tasks, the steward and memory.
 
 use super::Lang;
-use crate::base::model::{Setback, TaskId, TaskState, TicketId};
+use crate::base::model::{TaskId, TaskProblem, TaskState, TicketId};
 
 impl Lang {
     pub fn task_state(self, state: TaskState) -> String {
@@ -17,22 +17,22 @@ impl Lang {
         }
     }
 
-    pub fn setback(self, setback: &Setback) -> String {
+    pub fn setback(self, setback: &TaskProblem) -> String {
         match setback {
-            Setback::Need(question) => self.labelled(&self.pick("在问", "It asks"), question),
-            Setback::TimedOut => self.pick("超时了，已停止。", "It timed out and was stopped."),
-            Setback::CutOff => self
+            TaskProblem::Need(question) => self.labelled(&self.pick("在问", "It asks"), question),
+            TaskProblem::TimedOut => self.pick("超时了，已停止。", "It timed out and was stopped."),
+            TaskProblem::CutOff => self
                 .pick("被 wecrew 重启打断，可能只做了一半。", "A restart of wecrew cut it off; it may be half done."),
-            Setback::Died(detail) => self
+            TaskProblem::Died(detail) => self
                 .labelled(&self.pick("agent 意外退出，可能只做了一半", "Its agent died; it may be half done"), detail),
-            Setback::Failed(why) => why.clone(),
-            Setback::Stopped => self.pick("被停止了。", "It was stopped."),
-            Setback::Withdrawn => self.pick("已撤回。", "It was withdrawn."),
-            Setback::Silent => self.pick("催过一次，仍然没有结果。", "It gave no result, even when asked."),
-            Setback::Incomplete(files) if files.is_empty() => {
+            TaskProblem::Failed(why) => why.clone(),
+            TaskProblem::Stopped => self.pick("被停止了。", "It was stopped."),
+            TaskProblem::Withdrawn => self.pick("已撤回。", "It was withdrawn."),
+            TaskProblem::Silent => self.pick("催过一次，仍然没有结果。", "It gave no result, even when asked."),
+            TaskProblem::Incomplete(files) if files.is_empty() => {
                 self.pick("退回一次后仍没有写明结果。", "It stated no result, even when sent back.")
             }
-            Setback::Incomplete(files) => {
+            TaskProblem::Incomplete(files) => {
                 self.labelled(&self.pick("退回一次后仍缺少", "Still missing after being sent back"), &files.join(", "))
             }
         }

@@ -149,7 +149,7 @@ pub enum ChannelEvent {
 pub type ChannelEvents = mpsc::UnboundedSender<ChannelEvent>;
 
 /// A button has been pressed under a question.
-pub struct Pick {
+pub struct ButtonPress {
     pub chat: ChatId,
     pub person: Person,
     pub question: QuestionId,

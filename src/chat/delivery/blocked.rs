@@ -11,7 +11,7 @@ use futures_util::future::join_all;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::Courier;
+use super::SendQueue;
 use super::sender::new_client_id;
 use super::split::take_piece;
 use crate::base::model::*;
@@ -56,7 +56,7 @@ pub fn explain(blockage: &Blockage, lang: Lang) -> String {
     }
 }
 
-impl Courier {
+impl SendQueue {
     /// `at_risk` are all the chat's messages that are only in memory.
     pub fn note_unstored(&self, chat: ChatId, reply_token: Option<Secret>, at_risk: &[Inbound]) {
         let words = |message: &Inbound| match message.attachments.first() {

@@ -32,7 +32,7 @@ use crate::chat::lanes::Lanes;
 use crate::chat::spool::Spool;
 use crate::store::{self, Store};
 
-pub struct Courier {
+pub struct SendQueue {
     store: Store,
     channels: Channels,
     spool: Spool,
@@ -43,10 +43,10 @@ pub struct Courier {
     unstored: Mutex<blocked::Unstored>,
 }
 
-impl Courier {
-    pub fn new(store: Store, channels: Channels, spool: Spool, lang: Lang) -> Arc<Courier> {
+impl SendQueue {
+    pub fn new(store: Store, channels: Channels, spool: Spool, lang: Lang) -> Arc<SendQueue> {
         let (lanes, rested, unstored) = Default::default();
-        Arc::new(Courier { store, channels, spool, lang, lanes, rested, unstored })
+        Arc::new(SendQueue { store, channels, spool, lang, lanes, rested, unstored })
     }
 
     pub fn post(self: &Arc<Self>, chat: ChatId, post: &Post) -> store::Result<DeliveryId> {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
-use super::{Courier, docx};
+use super::{SendQueue, docx};
 use crate::base::model::{
     Allowance, Chat, ChatId, Delivery, DeliveryId, DeliveryState, FileKind, Form, OutFile, Outbound, Post, Purpose,
     Uploaded,
@@ -28,7 +28,7 @@ const WHILE_OFFLINE: Duration = Duration::from_secs(2);
 const FRESH: Duration = Duration::from_secs(3600);
 
 pub struct Uploads {
-    courier: Arc<Courier>,
+    send_queue: Arc<SendQueue>,
     chat: ChatId,
     all: BTreeMap<DeliveryId, Upload>,
     /// The post that tells of what is stuck, and the epoch in which it was made.
@@ -58,13 +58,13 @@ struct Progress {
 }
 
 impl Uploads {
-    pub fn new(courier: Arc<Courier>, chat: ChatId) -> Uploads {
-        Uploads { courier, chat, all: BTreeMap::new(), notice: None }
+    pub fn new(send_queue: Arc<SendQueue>, chat: ChatId) -> Uploads {
+        Uploads { send_queue, chat, all: BTreeMap::new(), notice: None }
     }
 
     /// Ends the uploads that are no longer wanted, and tells the chat of those that are stuck.
     pub fn review(&mut self, spent: &Allowance) -> Result<()> {
-        let Courier { store, lang, .. } = &*self.courier;
+        let SendQueue { store, lang, .. } = &*self.send_queue;
         let is_waiting = |id| store.delivery(id).map(|delivery| delivery.state == DeliveryState::Waiting);
         for id in Vec::from_iter(self.all.keys().copied()) {
             let upload = &self.all[&id];
@@ -88,7 +88,7 @@ impl Uploads {
             if self.notice.is_none_or(|(_, epoch)| epoch != spent.epoch) {
                 let cause = upload.progress.lock().last_failure.clone().unwrap_or_else(|| lang.file_server_is_slow());
                 let post = Post::text(Purpose::Notice, lang.upload_is_stuck(&upload.name, &cause));
-                self.notice = Some((self.courier.post(self.chat, &post)?, spent.epoch));
+                self.notice = Some((self.send_queue.post(self.chat, &post)?, spent.epoch));
             }
             upload.is_told_of = true;
         }
@@ -132,19 +132,19 @@ impl Uploads {
 
     fn start(&mut self, delivery: Delivery, chat: &Chat, epoch: i64) {
         self.all.entry(delivery.id).or_insert_with(|| {
-            let (courier, chat) = (self.courier.clone(), chat.clone());
+            let (send_queue, chat) = (self.send_queue.clone(), chat.clone());
             let name = match &delivery.post.content {
                 Outbound::File(file) => file.name.clone(),
                 Outbound::Text(_) => {
-                    courier.lang.document_name(&delivery.created_at.local().strftime("%m%d-%H%M%S").to_string())
+                    send_queue.lang.document_name(&delivery.created_at.local().strftime("%m%d-%H%M%S").to_string())
                 }
             };
             let (is_document, progress) = (delivery.form == Form::Document, Arc::<Mutex<Progress>>::default());
             let (file_name, shared) = (name.clone(), progress.clone());
             let task = tokio::spawn(async move {
-                let finished = upload(&courier, &chat, delivery.post.content, file_name, &shared).await;
+                let finished = upload(&send_queue, &chat, delivery.post.content, file_name, &shared).await;
                 shared.lock().finished = Some((finished, Instant::now()));
-                courier.wake(chat.id);
+                send_queue.wake(chat.id);
             });
             Upload { name, is_document, epoch, is_told_of: false, progress, task }
         });
@@ -176,7 +176,7 @@ impl Drop for Upload {
 
 /// Tries until the server takes the file or rejects it. A text is written as a Word file first.
 async fn upload(
-    courier: &Arc<Courier>,
+    send_queue: &Arc<SendQueue>,
     chat: &Chat,
     content: Outbound,
     name: String,
@@ -186,17 +186,17 @@ async fn upload(
     let file = match content {
         Outbound::File(file) => file,
         Outbound::Text(markdown) => {
-            write_document(courier, markdown, name).await.map_err(|error| format!("{error:#}"))?
+            write_document(send_queue, markdown, name).await.map_err(|error| format!("{error:#}"))?
         }
     };
     loop {
         progress.lock().began.get_or_insert_with(Instant::now);
-        let pause = match courier.channels.of(chat).upload(chat, &file).await {
+        let pause = match send_queue.channels.of(chat).upload(chat, &file).await {
             Ok(uploaded) => return Ok((file, uploaded)),
             Err(SendOutcome::Rejected(cause)) => return Err(cause),
             Err(SendOutcome::Unreachable(cause)) => {
                 tracing::warn!("chat {}: an upload failed, will try again: {cause}", chat.id);
-                courier.wake(chat.id);
+                send_queue.wake(chat.id);
                 let mut progress = progress.lock();
                 (progress.failures, progress.last_failure) = (progress.failures + 1, Some(cause));
                 Duration::from_millis(250 << progress.failures.min(8)).min(LONGEST_BACKOFF)
@@ -210,8 +210,8 @@ async fn upload(
     }
 }
 
-async fn write_document(courier: &Courier, markdown: String, name: String) -> anyhow::Result<OutFile> {
-    let spool = courier.spool.clone();
+async fn write_document(send_queue: &SendQueue, markdown: String, name: String) -> anyhow::Result<OutFile> {
+    let spool = send_queue.spool.clone();
     let write = move || Ok(spool.keep(&docx::document(&markdown)?[..], name, Some(FileKind::File))?);
     tokio::task::spawn_blocking(write).await?
 }

@@ -25,7 +25,7 @@ pub const LONGEST_LINE: u64 = 16 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Request {
+pub enum ControlRequest {
     Status,
     Send {
         chat: String,

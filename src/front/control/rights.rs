@@ -1,6 +1,6 @@
 //! Who may make each request. The `match` has no wildcard, so a new request does not compile until that is stated.
 
-use super::Request;
+use super::ControlRequest;
 
 /// Who may ask, besides the owner's own processes.
 pub enum Askers {
@@ -11,26 +11,29 @@ pub enum Askers {
     AnyAgent,
 }
 
-impl Request {
+impl ControlRequest {
     #[deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
     pub(super) fn askers(&self) -> Askers {
         match self {
-            Request::Hook(_) | Request::Tools | Request::CallTool { .. } => Askers::AnyAgent,
-            Request::Status | Request::Send { .. } | Request::WebToken | Request::WebLogin => Askers::OwnersAgents,
+            ControlRequest::Hook(_) | ControlRequest::Tools | ControlRequest::CallTool { .. } => Askers::AnyAgent,
+            ControlRequest::Status
+            | ControlRequest::Send { .. }
+            | ControlRequest::WebToken
+            | ControlRequest::WebLogin => Askers::OwnersAgents,
             // The hub turns them away itself, and tells them what to use instead.
-            Request::Hub { .. } => Askers::OwnersAgents,
-            Request::Bind(_)
-            | Request::PairingCode(_)
-            | Request::Bindings
-            | Request::Unbind(_)
-            | Request::Pair
-            | Request::Reconnect
-            | Request::Reload { .. }
-            | Request::Configure(_)
-            | Request::Attach(_)
-            | Request::Chat
-            | Request::Say(_)
-            | Request::Drain => Askers::Owner,
+            ControlRequest::Hub { .. } => Askers::OwnersAgents,
+            ControlRequest::Bind(_)
+            | ControlRequest::PairingCode(_)
+            | ControlRequest::Bindings
+            | ControlRequest::Unbind(_)
+            | ControlRequest::Pair
+            | ControlRequest::Reconnect
+            | ControlRequest::Reload { .. }
+            | ControlRequest::Configure(_)
+            | ControlRequest::Attach(_)
+            | ControlRequest::Chat
+            | ControlRequest::Say(_)
+            | ControlRequest::Drain => Askers::Owner,
         }
     }
 }

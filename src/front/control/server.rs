@@ -8,14 +8,14 @@ use anyhow::{Context, bail, ensure};
 use tokio::net::{UnixListener, UnixStream};
 
 use super::rights::Askers;
-use super::{Reader, Request, Response, Writer, split};
-use crate::agent::Switchboard;
+use super::{ControlRequest, Reader, Response, Writer, split};
+use crate::agent::HookRouter;
 use crate::base::model::*;
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::terminal::Terminal;
 use crate::chat::channel::weixin::BindEvent;
-use crate::chat::delivery::{self, Courier};
+use crate::chat::delivery::{self, SendQueue};
 use crate::chat::qr;
 use crate::front::http;
 use crate::ops::{Ops, tools};
@@ -29,10 +29,10 @@ pub struct Server {
     pub store: Store,
     pub ops: Ops,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub supervisor: Arc<Supervisor>,
     pub terminal: Arc<Terminal>,
-    pub switchboard: Arc<Switchboard>,
+    pub hook_router: Arc<HookRouter>,
     /// The HTTP server's address, or why it has none.
     pub http: Result<SocketAddr, String>,
     pub lang: Lang,
@@ -80,7 +80,7 @@ impl Server {
 
     async fn answer(
         &self,
-        request: Request,
+        request: ControlRequest,
         agent: Option<SessionId>,
         reader: &mut Reader,
         writer: &mut Writer,
@@ -92,26 +92,26 @@ impl Server {
         };
         ensure!(is_admitted, self.lang.not_for_agents());
         match (request, agent) {
-            (Request::Status, _) => {
+            (ControlRequest::Status, _) => {
                 let crew = agent
                     .map(|session| self.ops.outside_caller(Some(session)))
                     .transpose()?
                     .map(|caller| caller.chat.crew);
                 Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
             }
-            (Request::Send { chat, text }, _) => {
+            (ControlRequest::Send { chat, text }, _) => {
                 self.run(agent, Operation::Notify(Notify { text, chat: Some(chat) }), writer).await
             }
-            (Request::WebToken, _) | (Request::WebLogin, Some(_)) => {
+            (ControlRequest::WebToken, _) | (ControlRequest::WebLogin, Some(_)) => {
                 self.http.clone().map_err(anyhow::Error::msg)?;
-                Ok(writer.send(&Response::Text(self.ops.token(agent, Pass::Owner)?.expose().into())).await?)
+                Ok(writer.send(&Response::Text(self.ops.token(agent, TokenKind::Owner)?.expose().into())).await?)
             }
-            (Request::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
-            (Request::CallTool { name, arguments }, _) => {
+            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
+            (ControlRequest::CallTool { name, arguments }, _) => {
                 let result = self.ops.call_tool(&self.ops.outside_caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
             }
-            (Request::Hub { verb, arguments }, _) => {
+            (ControlRequest::Hub { verb, arguments }, _) => {
                 let verb = Verb::named(&verb).with_context(|| self.lang.hub_no_such_operation(&verb))?;
                 let caller = self.ops.outside_caller(agent)?;
                 tokio::select! {
@@ -120,30 +120,32 @@ impl Server {
                         Ok(writer.send(&Response::Text(result?.to_string())).await?)
                     }
                     // A claim whose caller has gone must take nothing.
-                    _hung_up = reader.next::<Request>() => Ok(()),
+                    _hung_up = reader.next::<ControlRequest>() => Ok(()),
                 }
             }
-            (Request::Hook(payload), agent) => tokio::select! {
-                reply = self.switchboard.call(agent.context("no session of wecrew's is calling")?, payload) => {
+            (ControlRequest::Hook(payload), agent) => tokio::select! {
+                reply = self.hook_router.call(agent.context("no session of wecrew's is calling")?, payload) => {
                     Ok(writer.send(&Response::Text(reply.context("wecrew gave no answer")?.to_string())).await?)
                 }
-                _hung_up = reader.next::<Request>() => Ok(()),
+                _hung_up = reader.next::<ControlRequest>() => Ok(()),
             },
-            (Request::WebLogin, None) => self.offer_login(writer).await,
-            (Request::Chat, _) => self.chat(reader, writer).await,
-            (Request::Attach(name), _) => self.attach(name.as_deref(), writer).await,
-            (Request::Bind(who), _) => self.bind(who, reader, writer).await,
-            (Request::PairingCode(digits), _) => self.run(agent, Operation::PairingCode(digits), writer).await,
-            (Request::Bindings, _) => self.run(agent, Operation::Bindings, writer).await,
-            (Request::Unbind(name), _) => self.run(agent, Operation::Unbind { name }, writer).await,
-            (Request::Pair, _) => Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?),
-            (Request::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
-            (Request::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
-            (Request::Reconnect, _) => {
+            (ControlRequest::WebLogin, None) => self.offer_login(writer).await,
+            (ControlRequest::Chat, _) => self.chat(reader, writer).await,
+            (ControlRequest::Attach(name), _) => self.attach(name.as_deref(), writer).await,
+            (ControlRequest::Bind(who), _) => self.bind(who, reader, writer).await,
+            (ControlRequest::PairingCode(digits), _) => self.run(agent, Operation::PairingCode(digits), writer).await,
+            (ControlRequest::Bindings, _) => self.run(agent, Operation::Bindings, writer).await,
+            (ControlRequest::Unbind(name), _) => self.run(agent, Operation::Unbind { name }, writer).await,
+            (ControlRequest::Pair, _) => {
+                Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?)
+            }
+            (ControlRequest::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
+            (ControlRequest::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
+            (ControlRequest::Reconnect, _) => {
                 ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
                 Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
             }
-            (Request::Say(_) | Request::Drain, _) => bail!("no chat is open"),
+            (ControlRequest::Say(_) | ControlRequest::Drain, _) => bail!("no chat is open"),
         }
     }
 
@@ -156,7 +158,7 @@ impl Server {
     /// Both links are one: whichever is opened first uses it up.
     async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
         let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
-        let token = self.ops.token(None, Pass::Login)?;
+        let token = self.ops.token(None, TokenKind::Login)?;
         for site in std::iter::once(&local).chain(&self.ops.config.http.public_url) {
             writer.send(&Response::Text(format!("{site}/login/{}", token.expose()))).await?;
         }
@@ -173,11 +175,11 @@ impl Server {
                     let _ = shown.send(());
                 }
                 request = reader.next() => match request? {
-                    Some(Request::Say(text)) => self.terminal.receive(text)?,
-                    Some(Request::Drain) => draining = true,
+                    Some(ControlRequest::Say(text)) => self.terminal.receive(text)?,
+                    Some(ControlRequest::Drain) => draining = true,
                     _ => return Ok(()),
                 },
-                settled = self.courier.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
+                settled = self.send_queue.settled(TERMINAL_CHAT), if draining => return Ok(settled?),
             }
         }
     }
@@ -214,7 +216,7 @@ impl Server {
                     }
                     BindEvent::Failed(why) => bail!(why),
                 },
-                _hung_up = reader.next::<Request>() => return Ok(()),
+                _hung_up = reader.next::<ControlRequest>() => return Ok(()),
             }
         }
     }

@@ -93,7 +93,7 @@ impl Server {
             session: self.store.session(chat.session)?.name,
             held: count(DeliveryState::Waiting)? + count(DeliveryState::Parked)?,
             unconfirmed: count(DeliveryState::Unconfirmed)?,
-            sends_left: self.courier.sends_left(&chat)?,
+            sends_left: self.send_queue.sends_left(&chat)?,
             name: chat.name,
             id: chat.address,
             channel: chat.channel,

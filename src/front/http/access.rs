@@ -35,9 +35,9 @@ pub async fn admit(State((api, holders)): State<(Api, Holders)>, request: Reques
     let (mut parts, body) = request.into_parts();
     let pass = api.pass(&parts)?;
     let is_admitted = match holders {
-        Holders::Owner => matches!(pass, Pass::Owner | Pass::Browser),
-        Holders::OwnerAndAgents => matches!(pass, Pass::Owner | Pass::Browser | Pass::Agent(_)),
-        Holders::Links => matches!(pass, Pass::Shared(_)),
+        Holders::Owner => matches!(pass, TokenKind::Owner | TokenKind::Browser),
+        Holders::OwnerAndAgents => matches!(pass, TokenKind::Owner | TokenKind::Browser | TokenKind::Agent(_)),
+        Holders::Links => matches!(pass, TokenKind::Shared(_)),
     };
     if !is_admitted {
         return Err(ApiError::forbidden(api.ops.lang.beyond_this_token()));
@@ -51,21 +51,21 @@ impl FromRequestParts<Api> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> ApiResult<Caller> {
         match parts.extensions.get() {
-            Some(Pass::Owner | Pass::Browser) => Ok(api.ops.outside_caller(None)?),
-            Some(&Pass::Agent(session)) => Ok(api.ops.outside_caller(Some(session))?),
-            Some(Pass::Shared(_)) => Err(ApiError::forbidden(api.ops.lang.beyond_this_token())),
-            Some(Pass::Login) | None => Err(api.unknown()),
+            Some(TokenKind::Owner | TokenKind::Browser) => Ok(api.ops.outside_caller(None)?),
+            Some(&TokenKind::Agent(session)) => Ok(api.ops.outside_caller(Some(session))?),
+            Some(TokenKind::Shared(_)) => Err(ApiError::forbidden(api.ops.lang.beyond_this_token())),
+            Some(TokenKind::Login) | None => Err(api.unknown()),
         }
     }
 }
 
 impl Api {
-    pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<Pass> {
+    pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<TokenKind> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token.trim()));
         let key = headers.get(KEY_HEADER).and_then(|key| key.to_str().ok());
-        let has_key = |token: &str| key.is_some_and(|key| self.ops.passes.is_companion(token, key));
+        let has_key = |token: &str| key.is_some_and(|key| self.ops.tokens.is_companion(token, key));
         let token = match bearer {
             Some(token) => token,
             None => {
@@ -74,11 +74,11 @@ impl Api {
                 keyed.or(logins.first()).copied().ok_or_else(|| self.unknown())?
             }
         };
-        match self.ops.passes.recognise(token, Time::now())? {
-            None | Some(Pass::Login) => Err(self.unknown()),
-            Some(Pass::Agent(session)) if self.ops.store.is_removed(session)? => Err(self.unknown()),
-            Some(Pass::Agent(session)) if !self.ops.is_owners_agent(session)? => Err(self.unknown()),
-            Some(Pass::Browser) if !has_key(token) => Err(ApiError::forbidden(self.ops.lang.page_key_wanted())),
+        match self.ops.tokens.recognise(token, Time::now())? {
+            None | Some(TokenKind::Login) => Err(self.unknown()),
+            Some(TokenKind::Agent(session)) if self.ops.store.is_removed(session)? => Err(self.unknown()),
+            Some(TokenKind::Agent(session)) if !self.ops.is_owners_agent(session)? => Err(self.unknown()),
+            Some(TokenKind::Browser) if !has_key(token) => Err(ApiError::forbidden(self.ops.lang.page_key_wanted())),
             Some(pass) => Ok(pass),
         }
     }
@@ -95,7 +95,7 @@ impl Api {
 
     /// Each home has its own, as several may serve on one host.
     fn cookie_name(&self) -> String {
-        format!("wecrew-{}", &self.ops.passes.companion("cookie")[..8])
+        format!("wecrew-{}", &self.ops.tokens.companion("cookie")[..8])
     }
 
     /// Returns the browser's tokens that are still good. A server on another port can add cookies of the same name.
@@ -105,7 +105,7 @@ impl Api {
         let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
         for (_, token) in pairs.filter(|pair| pair.0 == name).take(MOST_COOKIES) {
-            if self.ops.passes.recognise(token, Time::now())? == Some(Pass::Browser) {
+            if self.ops.tokens.recognise(token, Time::now())? == Some(TokenKind::Browser) {
                 tokens.push(token);
             }
         }
@@ -113,7 +113,7 @@ impl Api {
     }
 
     fn end_logins(&self, headers: &HeaderMap) -> store::Result<()> {
-        self.logins(headers)?.into_iter().try_for_each(|token| self.ops.passes.revoke(token))
+        self.logins(headers)?.into_iter().try_for_each(|token| self.ops.tokens.revoke(token))
     }
 
     fn set_cookie(&self, request: &HeaderMap, token: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
@@ -128,17 +128,17 @@ impl Api {
 
 /// Exchanges a login link for a cookie and a key, which replace those that the browser had. A used link changes nothing.
 pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
-    let (passes, now) = (&api.ops.passes, Time::now());
-    if passes.recognise(&token, now)? != Some(Pass::Login) {
+    let (tokens, now) = (&api.ops.tokens, Time::now());
+    if tokens.recognise(&token, now)? != Some(TokenKind::Login) {
         return Ok(Redirect::to("/").into_response());
     }
     let token = api.ops.store.atomically(|| {
-        passes.revoke(&token)?;
+        tokens.revoke(&token)?;
         api.end_logins(&headers)?;
-        passes.issue(Pass::Browser, now)
+        tokens.issue(TokenKind::Browser, now)
     })?;
-    let page = format!("/#key={}", passes.companion(token.expose()));
-    Ok((api.set_cookie(&headers, token.expose(), Pass::Browser.lifetime()), Redirect::to(&page)).into_response())
+    let page = format!("/#key={}", tokens.companion(token.expose()));
+    Ok((api.set_cookie(&headers, token.expose(), TokenKind::Browser.lifetime()), Redirect::to(&page)).into_response())
 }
 
 /// Ends the browser's login. It asks for no key and no valid cookie, and takes the cookie away even if storage fails.

@@ -9,7 +9,7 @@ use axum::http::{StatusCode, request::Parts};
 use axum::response::{Html, IntoResponse};
 
 use super::{Api, ApiError, ApiResult};
-use crate::base::model::{Pass, Time};
+use crate::base::model::{Time, TokenKind};
 use crate::base::text::Lang;
 
 macro_rules! files {
@@ -37,7 +37,7 @@ pub async fn owners_page(State(api): State<Api>, request: Parts) -> impl IntoRes
 }
 
 pub async fn shared_page(State(api): State<Api>, Path(token): Path<String>) -> ApiResult<impl IntoResponse> {
-    Ok(shell(matches!(api.ops.passes.recognise(&token, Time::now())?, Some(Pass::Shared(_))), api.ops.lang))
+    Ok(shell(matches!(api.ops.tokens.recognise(&token, Time::now())?, Some(TokenKind::Shared(_))), api.ops.lang))
 }
 
 /// A browser may keep it for good, as other content has another address.

@@ -1,6 +1,6 @@
 //! Which session a message is for, when that is not simply the chat's own: by a `.name`, or by the bubble that it quotes.
 
-use super::Parts;
+use super::InboxParts;
 use crate::base::model::*;
 use crate::language::router::names::{self, Call};
 use crate::ops::Reply;
@@ -23,7 +23,7 @@ pub struct Signature {
 }
 
 /// With the message's text, less the name.
-pub fn of(parts: &Parts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
+pub fn of(parts: &InboxParts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
     let team = &parts.ops.tasks.team;
     let failure = std::cell::Cell::new(None);
     let is_known = |name: &str| {
@@ -45,7 +45,7 @@ pub fn of(parts: &Parts, caller: &Caller, message: &Message) -> Result<(Address,
 }
 
 /// It is looked up by name, so that a quote reaches no further than a name would.
-fn quoted_session(parts: &Parts, caller: &Caller, quote: &Quote) -> Result<Option<Session>> {
+fn quoted_session(parts: &InboxParts, caller: &Caller, quote: &Quote) -> Result<Option<Session>> {
     let (store, chat) = (&parts.store, caller.chat.id);
     let by_id = |id: &String| -> Result<Option<String>> {
         match store.session_quoted(chat, id)? {
@@ -70,7 +70,7 @@ impl Address {
     }
 
     /// Makes the session if it is new.
-    pub fn reach(&self, parts: &Parts, caller: Caller) -> Result<(Caller, Signature)> {
+    pub fn reach(&self, parts: &InboxParts, caller: Caller) -> Result<(Caller, Signature)> {
         let (session, news) = match self {
             Address::Here => return Ok((caller, Signature::default())),
             Address::Called(session) | Address::Quoted(session) => (session.clone(), None),

@@ -10,12 +10,12 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
-use super::Shelver;
+use super::Indexer;
 use crate::base::config::Home;
 use crate::base::model::*;
 use crate::base::text::{Lang, file_size};
 use crate::chat::channel::{Channels, FetchError, Fetched};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::persist;
 use crate::ops::Editor;
 use crate::store::{Result, Store};
@@ -34,10 +34,10 @@ const LONGEST_NAME: usize = 200;
 pub struct Downloads {
     pub store: Store,
     pub channels: Channels,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub sessions: Arc<Sessions>,
     pub editor: Arc<Editor>,
-    pub shelver: Shelver,
+    pub indexer: Indexer,
     pub home: Home,
     pub lang: Lang,
     pub traffic: Traffic,
@@ -110,7 +110,7 @@ impl Downloads {
         }
         // It stays pending meanwhile, so that a question sent right behind it waits.
         let shelved = match &fetched {
-            Ok((path, size)) if !is_media(path) => self.shelver.shelve(chat.crew, &file, path, *size).await,
+            Ok((path, size)) if !is_media(path) => self.indexer.shelve(chat.crew, &file, path, *size).await,
             _ => None,
         };
         persist(|| store.atomically(|| self.settle(&chat, &file, &fetched, shelved.clone()))).await;
@@ -137,7 +137,7 @@ impl Downloads {
         if last.is_none_or(|last| last.elapsed() > SLOW * 6) {
             self.traffic.told.lock().insert((chat, delay), Instant::now());
             let post = Post::text(Purpose::Notice, text);
-            persist(|| self.courier.post(chat, &post)).await;
+            persist(|| self.send_queue.post(chat, &post)).await;
         }
     }
 
@@ -188,7 +188,7 @@ impl Downloads {
             Err(FetchError::Failed(cause)) => lang.file_not_fetched(&name, cause),
         };
         let footer = (chat.person.role != Role::Guest).then(|| lang.local_footer());
-        self.courier.post(chat.id, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
+        self.send_queue.post(chat.id, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
     }
 }
 

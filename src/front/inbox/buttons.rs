@@ -5,21 +5,21 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 use super::reader::respond;
-use super::{Parts, plain};
+use super::{InboxParts, plain};
 use crate::base::model::*;
-use crate::chat::channel::{Pick, Verdict};
+use crate::chat::channel::{ButtonPress, Verdict};
 use crate::chat::lanes::persist;
 use crate::ops::Outcome;
 use crate::store::Result;
 
-pub async fn serve(parts: Arc<Parts>, mut picks: mpsc::UnboundedReceiver<Pick>) {
+pub async fn serve(parts: Arc<InboxParts>, mut picks: mpsc::UnboundedReceiver<ButtonPress>) {
     while let Some(pick) = picks.recv().await {
         let verdict = persist(|| parts.store.atomically(|| take(&parts, &pick))).await;
         let _ = pick.verdict.send(verdict);
     }
 }
 
-fn take(parts: &Arc<Parts>, pick: &Pick) -> Result<Verdict> {
+fn take(parts: &Arc<InboxParts>, pick: &ButtonPress) -> Result<Verdict> {
     let open = parts.questions.open(pick.chat)?.waiting;
     let Some(question) = open.into_iter().find(|question| question.id == pick.question) else {
         return Ok(Verdict::Closed);

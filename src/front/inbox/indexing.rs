@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use crate::base::model::*;
 use crate::base::text::{Lang, file_size};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::persist;
 use crate::library::extract::{ExtractError, Extractor};
 use crate::library::{AddError, Added, Library};
@@ -21,15 +21,15 @@ const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
 const AFTER_START: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub struct Shelver {
+pub struct Indexer {
     pub library: Library,
     pub extractor: Extractor,
     pub store: Store,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub lang: Lang,
 }
 
-impl Shelver {
+impl Indexer {
     /// Returns what to tell the person once keyword search works. A photo is read in the background, in silence.
     pub async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
         let cut = self.extractor.cut_into_strips(path).await;
@@ -110,7 +110,7 @@ impl Shelver {
         let Some(chat) = self.store.chats()?.into_iter().find(|chat| chat.crew == crew) else { return Ok(()) };
         let mut lines = vec![self.lang.read_with_ocr(&document.name, document.chars, document.chunks)];
         lines.extend(document.warnings(self.lang));
-        self.courier.post(chat.id, &Post::text(Purpose::Notice, lines.join("\n"))).map(drop)
+        self.send_queue.post(chat.id, &Post::text(Purpose::Notice, lines.join("\n"))).map(drop)
     }
 
     fn describe(&self, Added { document, duplicate }: &Added) -> String {

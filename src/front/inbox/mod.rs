@@ -16,13 +16,13 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 pub use attachments::Downloads;
-pub use indexing::Shelver;
+pub use indexing::Indexer;
 
 use crate::base::config::LiveConfig;
 use crate::base::model::*;
 use crate::base::text::Lang;
-use crate::chat::channel::{ChannelEvent, Pick};
-use crate::chat::delivery::Courier;
+use crate::chat::channel::{ButtonPress, ChannelEvent};
+use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::{Lanes, persist};
 use crate::chat::question::Questions;
 use crate::ops::Ops;
@@ -30,11 +30,11 @@ use crate::store::{Result, Store};
 use crate::work::recogniser::Recogniser;
 use crate::work::session::Sessions;
 
-pub struct Parts {
+pub struct InboxParts {
     pub store: Store,
     pub ops: Ops,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub questions: Questions,
     pub downloads: Arc<Downloads>,
     pub recogniser: Arc<Recogniser>,
@@ -43,21 +43,21 @@ pub struct Parts {
 }
 
 pub struct Inbox {
-    parts: Arc<Parts>,
+    parts: Arc<InboxParts>,
     lanes: Lanes,
 }
 
 impl Inbox {
-    pub fn new(parts: Parts) -> Inbox {
+    pub fn new(parts: InboxParts) -> Inbox {
         Inbox { parts: Arc::new(parts), lanes: Lanes::default() }
     }
 
     /// Takes up the messages, downloads and sends that the last daemon left.
     pub fn recover(&self) -> Result<()> {
-        let Parts { store, downloads, courier, lang, .. } = &*self.parts;
+        let InboxParts { store, downloads, send_queue, lang, .. } = &*self.parts;
         store.atomically(|| {
             let report = |(chat, at): (_, Time)| {
-                courier.post(chat, &Post::text(Purpose::Notice, lang.batch_set_aside(&at.short())))
+                send_queue.post(chat, &Post::text(Purpose::Notice, lang.batch_set_aside(&at.short())))
             };
             store.set_aside_batches()?.into_iter().map(report).collect::<Result<Vec<_>>>()
         })?;
@@ -68,25 +68,29 @@ impl Inbox {
         Ok(())
     }
 
-    pub async fn serve(self, mut events: mpsc::UnboundedReceiver<ChannelEvent>, picks: mpsc::UnboundedReceiver<Pick>) {
+    pub async fn serve(
+        self,
+        mut events: mpsc::UnboundedReceiver<ChannelEvent>,
+        picks: mpsc::UnboundedReceiver<ButtonPress>,
+    ) {
         tokio::spawn(buttons::serve(self.parts.clone(), picks));
-        let Parts { courier, lang, .. } = &*self.parts;
+        let InboxParts { send_queue, lang, .. } = &*self.parts;
         while let Some(event) = events.recv().await {
             match event {
                 ChannelEvent::Received(chat) => {
-                    courier.note_stored(chat);
+                    send_queue.note_stored(chat);
                     self.wake(chat);
                 }
                 ChannelEvent::Unstored { chat, reply_token, at_risk } => {
-                    courier.note_unstored(chat, reply_token, &at_risk)
+                    send_queue.note_unstored(chat, reply_token, &at_risk)
                 }
-                ChannelEvent::Online(chat) => courier.wake(chat),
+                ChannelEvent::Online(chat) => send_queue.wake(chat),
                 ChannelEvent::WasAway { chat, from, to } => {
                     let notice = Post::text(Purpose::Notice, lang.was_away(&from.short(), &to.short()));
                     // News must keep coming while storage fails.
-                    if courier.post(chat, &notice).is_err() {
-                        let courier = courier.clone();
-                        tokio::spawn(async move { persist(|| courier.post(chat, &notice)).await });
+                    if send_queue.post(chat, &notice).is_err() {
+                        let send_queue = send_queue.clone();
+                        tokio::spawn(async move { persist(|| send_queue.post(chat, &notice)).await });
                     }
                 }
             }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::Parts;
+use super::InboxParts;
 use crate::base::model::*;
 use crate::chat::question::Menu;
 use crate::store::{Result, Store};
@@ -21,8 +21,8 @@ pub fn predates_restore(store: &Store, message: &Message) -> Result<bool> {
 }
 
 /// For when the chat's messages have all been read, so that a backlog gets one question.
-pub fn ask(parts: &Parts, chat: ChatId) -> Result<()> {
-    let Parts { store, questions, ops, lang, .. } = parts;
+pub fn ask(parts: &InboxParts, chat: ChatId) -> Result<()> {
+    let InboxParts { store, questions, ops, lang, .. } = parts;
     for session in store.sessions_with_overdue_turns(chat)? {
         let name = store.session(session)?.name;
         let is_just_restored = store.restored_at()? > Some(cutoff());

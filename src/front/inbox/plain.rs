@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Parts;
+use super::InboxParts;
 use super::reader::respond;
 use crate::base::model::*;
 use crate::base::segment::simplify;
@@ -31,7 +31,7 @@ impl Reading {
 }
 
 /// Words that come with a quote or a photo are about that, so they are for the agent.
-pub async fn read(parts: &Parts, chat: &Chat, message: &Message, text: &str) -> Result<Reading> {
+pub async fn read(parts: &InboxParts, chat: &Chat, message: &Message, text: &str) -> Result<Reading> {
     let store = &parts.store;
     let has_photo = store.unclaimed_attachments(chat.id)?.iter().any(Attachment::is_photo);
     if has_photo || message.quote.is_some() || !store.attachments_of_message(message.id)?.is_empty() {
@@ -72,14 +72,14 @@ pub fn route_of(action: &Action, person: Person) -> Option<Route> {
     }
 }
 
-pub fn confirmation(parts: &Parts, text: String, action: &Action) -> Reply {
+pub fn confirmation(parts: &InboxParts, text: String, action: &Action) -> Reply {
     let lang = parts.lang;
     let title = lang.confirm_command(&excerpt(&text), &action.to_string());
     let options = vec![lang.yes_do_it(), lang.no_cancel(), lang.no_ask_agent()];
     Reply { offer: Some((Subject::Confirm { text, action: action.clone() }, options)), ..title.into() }
 }
 
-pub fn suggestion(parts: &Parts, caller: &Caller, text: &str, there: &Session) -> Result<Option<Reply>> {
+pub fn suggestion(parts: &InboxParts, caller: &Caller, text: &str, there: &Session) -> Result<Option<Reply>> {
     // A steward finds the session itself, and a helper is mentioned far more often than it is meant.
     if there.kind == SessionKind::Helper || parts.store.policy(caller.chat.id)?.steward == Some(caller.session) {
         return Ok(None);
@@ -99,13 +99,13 @@ pub fn open_suggestion(open: &Open) -> Option<&Question> {
 }
 
 /// The message that was waiting for an answer runs where it was sent.
-pub fn decline(parts: &Parts, chat: &Chat, suggestion: &Question) -> Result<()> {
+pub fn decline(parts: &InboxParts, chat: &Chat, suggestion: &Question) -> Result<()> {
     let no = Operation::Answer { question: Box::new(suggestion.clone()), choice: Choice::Option(1) };
     respond(parts, chat, &at_once(parts.ops.run(&Caller::in_chat(chat.clone()), no))?, None)
 }
 
 /// How long a suggestion has left, if one is open.
-pub fn lapse_suggestion(parts: &Parts, chat: ChatId) -> Result<Option<Pause>> {
+pub fn lapse_suggestion(parts: &InboxParts, chat: ChatId) -> Result<Option<Pause>> {
     let open = parts.questions.open(chat)?;
     let Some(suggestion) = open_suggestion(&open) else { return Ok(None) };
     let left = suggestion.expires_at.since(Time::now());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::address::{self, Address, Signature};
 use super::plain::{self, Reading};
-use super::{Parts, overdue};
+use super::{InboxParts, overdue};
 use crate::base::model::*;
 use crate::base::text::excerpt;
 use crate::chat::lanes::{Pause, Worker, persist};
@@ -18,7 +18,7 @@ use crate::store::Result;
 const MOST_ATTEMPTS: u32 = 2;
 
 pub struct Reader {
-    parts: Arc<Parts>,
+    parts: Arc<InboxParts>,
     chat: ChatId,
     /// The message on which storage failed, which is not its fault.
     blameless: Option<MessageId>,
@@ -33,7 +33,7 @@ impl Worker for Reader {
         let store = &self.parts.store;
         let Some(message) = store.next_message(self.chat)? else {
             overdue::ask(&self.parts, self.chat)?;
-            self.parts.courier.wake(self.chat);
+            self.parts.send_queue.wake(self.chat);
             return plain::lapse_suggestion(&self.parts, self.chat)?
                 .map_or_else(|| self.send_photos_without_caption(), Ok);
         };
@@ -57,7 +57,7 @@ impl Worker for Reader {
 }
 
 impl Reader {
-    pub fn new(parts: Arc<Parts>, chat: ChatId) -> Reader {
+    pub fn new(parts: Arc<InboxParts>, chat: ChatId) -> Reader {
         Reader { parts, chat, blameless: None, synced: None }
     }
 
@@ -117,7 +117,7 @@ impl Reader {
         route: Route,
         reading: &Reading,
     ) -> Result<Option<(SlowReply, Signature)>> {
-        let Parts { store, lang, questions, .. } = &*self.parts;
+        let InboxParts { store, lang, questions, .. } = &*self.parts;
         let caller = Caller::speaking(message.speaker, self.parts.ops.follow_workspace(store.chat(self.chat)?)?);
         let (caller, signature) = address.reach(&self.parts, caller)?;
         self.take_attachments(&caller, message)?;
@@ -185,7 +185,7 @@ impl Reader {
         reading: &Reading,
         open: &Open,
     ) -> OpResult {
-        let Parts { store, questions, .. } = &*self.parts;
+        let InboxParts { store, questions, .. } = &*self.parts;
         questions.pass_over(open, message.written_at)?;
         let found = match reading {
             Reading::Skill(found) => found,
@@ -210,7 +210,7 @@ impl Reader {
     }
 
     fn submit(&self, caller: &Caller, message: &Message, open: &Open, text: String, urgent: bool) -> Result<Reply> {
-        let Parts { store, sessions, questions, lang, .. } = &*self.parts;
+        let InboxParts { store, sessions, questions, lang, .. } = &*self.parts;
         questions.pass_over(open, message.written_at)?;
         let (quoted, quoted_files) =
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote, message))?;
@@ -246,7 +246,7 @@ impl Reader {
     }
 
     fn take_attachments(&self, caller: &Caller, message: &Message) -> Result<()> {
-        let Parts { store, downloads, sessions, lang, config, .. } = &*self.parts;
+        let InboxParts { store, downloads, sessions, lang, config, .. } = &*self.parts;
         let caption_wait = config.files.caption_wait();
         let files = store.attachments_of_message(message.id)?;
         if files.is_empty() {
@@ -265,7 +265,7 @@ impl Reader {
 
     /// Photos wait for the words that usually follow them. When none come, they make a turn of their own.
     fn send_photos_without_caption(&self) -> Result<Pause> {
-        let Parts { store, sessions, config, .. } = &*self.parts;
+        let InboxParts { store, sessions, config, .. } = &*self.parts;
         let caption_wait = config.files.caption_wait();
         let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(Attachment::is_photo) else {
             return Ok(Pause::UntilWoken);
@@ -284,7 +284,7 @@ impl Reader {
     }
 }
 
-pub fn respond(parts: &Parts, chat: &Chat, reply: &Reply, skill: Option<&Match>) -> Result<()> {
+pub fn respond(parts: &InboxParts, chat: &Chat, reply: &Reply, skill: Option<&Match>) -> Result<()> {
     let Reply { text, offer, costs_tokens, is_listing } = reply;
     let purpose = if *is_listing { Purpose::Question } else { Purpose::Reply };
     let footer = match (skill, costs_tokens) {
@@ -300,7 +300,7 @@ pub fn respond(parts: &Parts, chat: &Chat, reply: &Reply, skill: Option<&Match>)
         }
         None if text.is_empty() => Ok(()),
         None => {
-            let delivery = parts.courier.post(chat.id, &Post::text(purpose, text).with_footer(footer))?;
+            let delivery = parts.send_queue.post(chat.id, &Post::text(purpose, text).with_footer(footer))?;
             if *is_listing { parts.store.mark_as_listing(delivery) } else { Ok(()) }
         }
     }

@@ -17,7 +17,7 @@ use super::EmbedError;
 use super::model::{Finder, Setup};
 use super::reranker::Pair;
 use super::vectoriser::{Embedded, Text};
-use super::worker::{FLAG, Request};
+use super::worker::{FLAG, WorkerRequest};
 use crate::base::process::{Child, Spec, Stop, Supervisor};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
@@ -74,20 +74,20 @@ impl Driver {
             match job {
                 None => return,
                 Some(Job::Warm) => drop(self.started(true).await),
-                Some(Job::Embed(text, reply)) => self.answer(Request::Embed(text), reply).await,
-                Some(Job::Rerank(pair, reply)) => self.answer(Request::Rerank(pair), reply).await,
+                Some(Job::Embed(text, reply)) => self.answer(WorkerRequest::Embed(text), reply).await,
+                Some(Job::Rerank(pair, reply)) => self.answer(WorkerRequest::Rerank(pair), reply).await,
             }
         }
     }
 
-    async fn answer<T: DeserializeOwned>(&mut self, request: Request, reply: Reply<T>) {
+    async fn answer<T: DeserializeOwned>(&mut self, request: WorkerRequest, reply: Reply<T>) {
         if !reply.is_closed() {
             let _ = reply.send(self.ask(&request).await);
         }
     }
 
-    async fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, EmbedError> {
-        let worker = self.started(matches!(request, Request::Embed(_))).await?;
+    async fn ask<T: DeserializeOwned>(&mut self, request: &WorkerRequest) -> Result<T, EmbedError> {
+        let worker = self.started(matches!(request, WorkerRequest::Embed(_))).await?;
         let answer = worker.exchange(request).await.map_err(|error| self.fail(error))?;
         self.trouble = None;
         answer.map_err(EmbedError::Failed)

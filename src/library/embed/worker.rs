@@ -1,6 +1,6 @@
 //! The process that holds the models: wecrew again, under a flag.
 //!
-//! It speaks JSON lines: reads a `Setup` and answers whether that loaded, then answers each `Request`, until its input
+//! It speaks JSON lines: reads a `Setup` and answers whether that loaded, then answers each `WorkerRequest`, until its input
 //! ends. The reranker is loaded only when a request needs it.
 
 use std::io::{self, Write};
@@ -16,7 +16,7 @@ use super::vectoriser::{Embedded, Text, Vectoriser};
 pub const FLAG: &str = "--embedding-worker";
 
 #[derive(Serialize, Deserialize)]
-pub enum Request {
+pub enum WorkerRequest {
     /// Answers an `Embedded`.
     Embed(Text),
     /// Answers the score.
@@ -40,8 +40,8 @@ fn serve() -> anyhow::Result<()> {
     let mut worker = loaded?;
     for line in lines {
         match serde_json::from_str(&line?)? {
-            Request::Embed(text) => answer(worker.embed(&text).as_ref())?,
-            Request::Rerank(pair) => answer(worker.rerank(&pair).as_ref())?,
+            WorkerRequest::Embed(text) => answer(worker.embed(&text).as_ref())?,
+            WorkerRequest::Rerank(pair) => answer(worker.rerank(&pair).as_ref())?,
         }
     }
     // Freeing the tokenizers piece by piece would only delay the exit.

@@ -11,7 +11,7 @@ use crate::base::config::LiveConfig;
 use crate::base::model::*;
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::{Lanes, Pause, Worker, persist};
 use crate::chat::spool::Spool;
 use crate::language::media_instruction::Format;
@@ -21,7 +21,7 @@ use crate::workspace::media::{self, EditError, Edited, Ffmpeg};
 
 pub struct Editor {
     pub store: Store,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub spool: Spool,
     pub supervisor: Arc<Supervisor>,
     pub guests: Guests,
@@ -44,7 +44,7 @@ impl Editor {
 
     /// Has the chat's next job look at whether its clips have come.
     pub fn wake(self: &Arc<Self>, chat: ChatId) {
-        self.lanes.wake(chat, || Desk { editor: self.clone(), chat });
+        self.lanes.wake(chat, || JobWorker { editor: self.clone(), chat });
     }
 
     /// Drops the chat's jobs, running or not, and returns how many there were.
@@ -148,7 +148,7 @@ impl Editor {
             if self.store.finish_media_job(job.id)? {
                 self.tell(job.chat, text)?;
                 let post = Post { content: Outbound::File(file.clone()), ..Post::text(Purpose::Reply, "") };
-                self.courier.post(job.chat, &post)?;
+                self.send_queue.post(job.chat, &post)?;
             }
             Ok(())
         })
@@ -165,16 +165,16 @@ impl Editor {
 
     fn tell(&self, chat: ChatId, text: &str) -> Result<()> {
         let footer = (self.store.chat(chat)?.person.role != Role::Guest).then(|| self.lang.local_footer());
-        self.courier.post(chat, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
+        self.send_queue.post(chat, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
     }
 }
 
-struct Desk {
+struct JobWorker {
     editor: Arc<Editor>,
     chat: ChatId,
 }
 
-impl Worker for Desk {
+impl Worker for JobWorker {
     async fn step(&mut self) -> Result<Pause> {
         self.editor.take_next(self.chat).await
     }

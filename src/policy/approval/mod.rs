@@ -27,7 +27,7 @@ use self::walk::Walk;
 use crate::base::model::*;
 
 /// Where a call runs, and what has been decided before.
-pub struct Scene<'a> {
+pub struct CallContext<'a> {
     pub mode: Mode,
     pub workspace: &'a Path,
     /// The agent's `~`.
@@ -65,9 +65,9 @@ pub enum Verdict {
     },
 }
 
-pub fn judge(call: &ToolUse, scene: &Scene) -> Verdict {
+pub fn judge(call: &ToolUse, scene: &CallContext) -> Verdict {
     let mut denials = scene.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
-    let escalates = call.deeds.iter().any(|deed| matches!(deed, Deed::Escalate(_)));
+    let escalates = call.effects.iter().any(|effect| matches!(effect, ToolEffect::Escalate(_)));
     if scene.mode == Mode::Off && denials.peek().is_none() && !escalates {
         return Verdict::Harmless;
     }
@@ -84,13 +84,15 @@ pub fn judge(call: &ToolUse, scene: &Scene) -> Verdict {
 }
 
 /// Whether it starts a subagent or may change files, as anything may that is not known only to read.
-pub fn does_work(call: &ToolUse, scene: &Scene) -> bool {
-    let deeds = call.deeds.iter().filter(|deed| **deed != Deed::Unknown).cloned().collect();
-    let found = examine(&ToolUse { deeds, ..ToolUse::default() }, &Scene { rules: &[], scratch: &[], ..*scene });
+pub fn does_work(call: &ToolUse, scene: &CallContext) -> bool {
+    let effects = call.effects.iter().filter(|effect| **effect != ToolEffect::Unknown).cloned().collect();
+    let found =
+        examine(&ToolUse { effects, ..ToolUse::default() }, &CallContext { rules: &[], scratch: &[], ..*scene });
     let only_reads =
         |concern: &Concern| matches!(concern, Concern::ReadsOutside(_) | Concern::Credentials(_) | Concern::OwnHome);
-    let writes = |deed: &Deed| matches!(deed, Deed::Delegate | Deed::Write(_) | Deed::Delete(_));
-    call.deeds.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
+    let writes =
+        |effect: &ToolEffect| matches!(effect, ToolEffect::Delegate | ToolEffect::Write(_) | ToolEffect::Delete(_));
+    call.effects.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
 }
 
 /// A pattern as a person types it after `/rules deny`: the beginning of one command.
@@ -101,42 +103,46 @@ pub fn pattern(text: &str) -> Option<Pattern> {
     (!words.is_empty()).then_some(Pattern::Command(words))
 }
 
-fn examine(call: &ToolUse, scene: &Scene) -> Findings {
+fn examine(call: &ToolUse, scene: &CallContext) -> Findings {
     let mut walk = Walk::new(scene);
-    for (at, deed) in call.deeds.iter().enumerate() {
+    for (at, effect) in call.effects.iter().enumerate() {
         walk.found.steps.begin();
-        match deed {
-            Deed::Shell { command, cwd } => walk.apart(|walk| {
+        match effect {
+            ToolEffect::Shell { command, cwd } => walk.apart(|walk| {
                 if let Some(cwd) = cwd {
                     walk.enter(&walk.named(cwd));
                 }
                 walk.script(command, "");
             }),
-            Deed::Read(path) => walk.touch(&walk.named(path), Access::Read),
-            Deed::Write(path) => walk.edit(&walk.named(path)),
-            Deed::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
-            Deed::Code { language, source } => {
+            ToolEffect::Read(path) => walk.touch(&walk.named(path), Access::Read),
+            ToolEffect::Write(path) => walk.edit(&walk.named(path)),
+            ToolEffect::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
+            ToolEffect::Code { language, source } => {
                 walk.apart(|walk| walk.cell(language, source));
                 walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new());
             }
-            Deed::Fetch(address) if address.starts_with("file:") => walk.mention(address),
-            Deed::Fetch(_) | Deed::Delegate => {}
-            Deed::Escalate(_) => walk.raise(Concern::LeavesSandbox),
-            Deed::Publish(_) => walk.raise(Concern::Publishes),
-            Deed::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
+            ToolEffect::Fetch(address) if address.starts_with("file:") => walk.mention(address),
+            ToolEffect::Fetch(_) | ToolEffect::Delegate => {}
+            ToolEffect::Escalate(_) => walk.raise(Concern::LeavesSandbox),
+            ToolEffect::Publish(_) => walk.raise(Concern::Publishes),
+            ToolEffect::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),
         }
         if walk.spend(0).is_none() {
             walk.raise(Concern::Unreadable);
         }
         // What leaves the sandbox, or is published, is all that the call does.
-        let part = if let Deed::Escalate(_) | Deed::Publish(_) = deed { CallPart::Whole } else { CallPart::Deed(at) };
+        let part = if let ToolEffect::Escalate(_) | ToolEffect::Publish(_) = effect {
+            CallPart::Whole
+        } else {
+            CallPart::ToolEffect(at)
+        };
         let step = walk.found.steps.end();
         walk.found.steps.keep(part, step);
     }
     walk.found
 }
 
-fn weigh(tool: &str, found: Findings, scene: &Scene) -> Verdict {
+fn weigh(tool: &str, found: Findings, scene: &CallContext) -> Verdict {
     let mut used = found.trusted;
     let (mut open, mut uncovered) = (Vec::new(), HashSet::new());
     for change in found.changes {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Scene;
+use super::CallContext;
 use super::args::among;
 use crate::base::model::*;
 use crate::base::redact::credential_files;
@@ -31,7 +31,7 @@ pub enum Zone<'a> {
 }
 
 impl Places {
-    pub fn new(scene: &Scene) -> Self {
+    pub fn new(scene: &CallContext) -> Self {
         let resolve = scene.resolve;
         let user_home = resolve(scene.user_home);
         let trusted = scene.rules.iter().filter_map(|rule| match rule {

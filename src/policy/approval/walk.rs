@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use brush_parser::ast::{self, Command, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
 
-use super::Scene;
+use super::CallContext;
 use super::args::among;
 use super::expand::{HOLES, NAME, UNKNOWN};
 use super::findings::Findings;
@@ -23,7 +23,7 @@ const STEP_COST: usize = 1000;
 const DEEPEST: usize = 40;
 
 pub struct Walk<'a> {
-    pub scene: &'a Scene<'a>,
+    pub scene: &'a CallContext<'a>,
     pub places: Places,
     pub found: Findings,
     pub pieces: Pieces,
@@ -75,7 +75,7 @@ struct Streams {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(scene: &'a Scene<'a>) -> Self {
+    pub fn new(scene: &'a CallContext<'a>) -> Self {
         Walk {
             scene,
             places: Places::new(scene),

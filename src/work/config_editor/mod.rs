@@ -18,14 +18,14 @@ use crate::base::text::Lang;
 use crate::chat::question::{Menu, Questions};
 use crate::store::{self, Store};
 
-pub struct Settings {
-    parts: Parts,
+pub struct ConfigEditor {
+    parts: EditorParts,
     running: Mutex<Written>,
     /// What the owner was last told is wrong with the file.
     fault: Mutex<Option<String>>,
 }
 
-pub struct Parts {
+pub struct EditorParts {
     pub home: Home,
     pub store: Store,
     pub questions: Questions,
@@ -37,7 +37,7 @@ pub struct Parts {
 }
 
 /// Edits that have been checked against the whole file.
-pub struct Plan {
+pub struct EditPreview {
     /// Those of them that change what is accepted.
     pub changes: Vec<SettingEdit>,
     pub before: Written,
@@ -45,9 +45,9 @@ pub struct Plan {
     file: String,
 }
 
-impl Settings {
-    pub fn new(parts: Parts, running: Written) -> Settings {
-        Settings { parts, running: Mutex::new(running), fault: Mutex::new(None) }
+impl ConfigEditor {
+    pub fn new(parts: EditorParts, running: Written) -> ConfigEditor {
+        ConfigEditor { parts, running: Mutex::new(running), fault: Mutex::new(None) }
     }
 
     /// From here on agents may run, and so an edit may be theirs.
@@ -68,13 +68,13 @@ impl Settings {
         config::check(&config::read(&self.parts.home)?)
     }
 
-    pub fn plan(&self, edits: &[SettingEdit]) -> anyhow::Result<Plan> {
+    pub fn plan(&self, edits: &[SettingEdit]) -> anyhow::Result<EditPreview> {
         let (home, before, text) = (&self.parts.home, self.accepted()?, config::read(&self.parts.home)?);
         config::configure(home, &before.with(edits))?;
         let file = config::edit::apply(&text, edits).unwrap_or(text);
         config::check(&file)?;
         let changes = before.edits_to(&before.with(edits));
-        Ok(Plan { widens: changes.iter().any(|edit| rules::widens(&before, edit)), changes, before, file })
+        Ok(EditPreview { widens: changes.iter().any(|edit| rules::widens(&before, edit)), changes, before, file })
     }
 
     /// For edits that widen nothing, or that have the owner's word. Returns what to tell them.
@@ -88,7 +88,7 @@ impl Settings {
     }
 
     /// Asks the owner about edits that are not in the file yet. It replaces an earlier proposal about any of their keys.
-    pub fn propose(&self, chat: ChatId, plan: &Plan) -> store::Result<()> {
+    pub fn propose(&self, chat: ChatId, plan: &EditPreview) -> store::Result<()> {
         let title = self.lang().confirm_proposed(&describe(&plan.before, &plan.changes, self.lang()));
         let overlaps = |old: &[SettingEdit]| old.iter().any(|old| plan.changes.iter().any(|new| new.key == old.key));
         let is_replaced = |old: &Subject| matches!(old, Subject::Settings { edits, in_file: false } if overlaps(edits));
@@ -101,7 +101,7 @@ impl Settings {
         let (store, lang) = (&self.parts.store, self.lang());
         let tell = |text| {
             let chat = chat.map_or_else(|| store.default_chat(), Ok)?;
-            self.parts.questions.courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop)
+            self.parts.questions.send_queue.post(chat, &Post::text(Purpose::Notice, text)).map(drop)
         };
         let note = || crate::base::disk::encoding_note(&self.parts.home.config_file(), lang);
         let noted = |text: String| [text].into_iter().chain(note()).collect::<Vec<_>>().join("\n");
@@ -131,7 +131,7 @@ impl Settings {
     }
 
     fn accept(&self, before: &Written, accepted: &Written) -> anyhow::Result<String> {
-        let (Parts { home, store, config: live, adjust, on_change, .. }, lang) = (&self.parts, self.lang());
+        let (EditorParts { home, store, config: live, adjust, on_change, .. }, lang) = (&self.parts, self.lang());
         let mut running = self.running.lock();
         let mut at_once = running.edits_to(accepted);
         at_once.retain(|edit| rules::is_read_live(&edit.key));
@@ -165,7 +165,7 @@ impl Settings {
         chat: Option<ChatId>,
         is_replaced: impl Fn(&Subject) -> bool,
     ) -> store::Result<()> {
-        let (Parts { store, questions, .. }, lang, mut new) = (&self.parts, self.lang(), new);
+        let (EditorParts { store, questions, .. }, lang, mut new) = (&self.parts, self.lang(), new);
         for owners in store.owner_chats()?.iter().map(|chat| chat.id).chain([TERMINAL_CHAT]) {
             for old in questions.open(owners)?.waiting.iter().filter(|old| is_replaced(&old.subject)) {
                 match new.as_ref().is_some_and(|(subject, _)| *subject == old.subject) {

@@ -4,7 +4,7 @@ use crate::base::config::rules;
 use crate::base::model::Written;
 use crate::store::{Result, Store};
 
-/// Until `Settings::begin` the daemon counts as cleanly stopped, so that the owner can mend what keeps it from starting.
+/// Until `ConfigEditor::begin` the daemon counts as cleanly stopped, so that the owner can mend what keeps it from starting.
 pub fn recall(store: &Store, file: &Written) -> Result<Written> {
     store.atomically(|| {
         let accepted = acceptable(store, file)?;

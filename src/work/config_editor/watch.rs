@@ -8,13 +8,13 @@ use notify::{Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
-use super::Settings;
+use super::ConfigEditor;
 use crate::chat::lanes::persist;
 
 /// An editor may save in several steps.
 const QUIET: Duration = Duration::from_millis(200);
 
-impl Settings {
+impl ConfigEditor {
     pub async fn watch(self: Arc<Self>) {
         let (file, saved) = (self.parts.home.config_file(), Arc::new(Notify::new()));
         loop {

@@ -115,7 +115,7 @@ impl Hub {
         })
     }
 
-    fn find(&self, key: &str) -> HubResult<(Task, Commission)> {
+    fn find(&self, key: &str) -> HubResult<(Task, HubTask)> {
         let unknown = || HubError::NotFound(self.lang().hub_no_such_task(&excerpt(key)));
         let commission = self.store.commission_named(key)?.ok_or_else(unknown)?;
         Ok((self.store.task(commission.task)?, commission))

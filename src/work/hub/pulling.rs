@@ -111,7 +111,7 @@ impl Hub {
             if let Verdict::Blocked = report.status {
                 self.store.settle_turn(task, turn.id)?;
                 self.store.save_report(task, &text)?;
-                self.tasks.finish(&self.store.task(task)?, Some(Setback::Need(text.clone())))?;
+                self.tasks.finish(&self.store.task(task)?, Some(TaskProblem::Need(text.clone())))?;
             } else {
                 self.tasks.settle(task, turn.id)?;
             }

@@ -37,7 +37,7 @@ impl Hub {
         self.get_task(NamedTask { task_id: key, detail: order.detail })
     }
 
-    fn check_same(&self, earlier: &Commission, order: &SendTask, terms: &Terms) -> HubResult<()> {
+    fn check_same(&self, earlier: &HubTask, order: &SendTask, terms: &Terms) -> HubResult<()> {
         let folder = order.workspace.as_ref().map(|named| self.folder(named)).transpose()?;
         let session = order.session_id.as_ref().map(|named| self.session(named)).transpose()?;
         let worker = self.store.task(earlier.task)?.worker;

@@ -49,8 +49,8 @@ impl Hub {
         Ok(Messages { task_id, messages })
     }
 
-    fn view(&self, commission: Commission, detail: Detail) -> HubResult<TaskView> {
-        let Commission { task, key, workspace, terms, unlisted } = commission;
+    fn view(&self, commission: HubTask, detail: Detail) -> HubResult<TaskView> {
+        let HubTask { task, key, workspace, terms, unlisted } = commission;
         let (task, events) = (self.store.task(task)?, self.store.events_of(task)?);
         let is_full = detail == Detail::Full;
         let (report, truncated) = cut_to(detail, task.report.clone());
@@ -84,15 +84,15 @@ impl Hub {
         let is_pulled = self.store.is_pull_worker(task.worker)?;
         let setback = task.setback.as_ref().map(|setback| {
             let kind = match setback {
-                Setback::Need(_) => BlockerKind::Question,
-                Setback::TimedOut => BlockerKind::Deadline,
-                Setback::CutOff | Setback::Died(_) => BlockerKind::Crash,
-                Setback::Failed(_) | Setback::Silent | Setback::Incomplete(_) => BlockerKind::Failure,
-                Setback::Stopped | Setback::Withdrawn => BlockerKind::Cancelled,
+                TaskProblem::Need(_) => BlockerKind::Question,
+                TaskProblem::TimedOut => BlockerKind::Deadline,
+                TaskProblem::CutOff | TaskProblem::Died(_) => BlockerKind::Crash,
+                TaskProblem::Failed(_) | TaskProblem::Silent | TaskProblem::Incomplete(_) => BlockerKind::Failure,
+                TaskProblem::Stopped | TaskProblem::Withdrawn => BlockerKind::Cancelled,
             };
             let text = match setback {
-                Setback::Need(question) => question.clone(),
-                Setback::TimedOut if is_pulled => self.lang().hub_worker_overdue(),
+                TaskProblem::Need(question) => question.clone(),
+                TaskProblem::TimedOut if is_pulled => self.lang().hub_worker_overdue(),
                 _ => self.lang().setback(setback),
             };
             Blocker { kind, text: redact_known(&text), question_id: None, options: Vec::new() }

@@ -88,7 +88,7 @@ impl Hub {
         if deadline.is_none_or(|deadline| deadline > now) {
             return Ok(deadline);
         }
-        turn.work.add_text(&self.lang().setback(&Setback::TimedOut), false);
+        turn.work.add_text(&self.lang().setback(&TaskProblem::TimedOut), false);
         self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
     }
 
@@ -117,7 +117,7 @@ impl Hub {
         };
         tracing::warn!("session {}: {text}", turn.session);
         let told = self.store.tell_hub(&turn, &text, Time::now());
-        if let Err(error) = told.and(self.tasks.courier.post(turn.reply_to, &Post::text(Purpose::Notice, text))) {
+        if let Err(error) = told.and(self.tasks.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, text))) {
             tracing::error!("pull workers: storage failed: {error}");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::base::model::{Plan, Schedule, Time};
+use crate::base::model::{Schedule, SchedulePlan, Time};
 use crate::language::time_phrase;
 
 /// A run that is later than this may no longer be wanted.
@@ -17,7 +17,7 @@ pub enum Due {
     LongPast(Time),
 }
 
-pub fn next(plan: &Plan, after: Time) -> Option<Time> {
+pub fn next(plan: &SchedulePlan, after: Time) -> Option<Time> {
     let timing = time_phrase::parse(&plan.when, &plan.said_at.local()).ok().filter(|_| !plan.is_paused)?;
     timing.next(&after.local()).map(|next| Time(next.timestamp().as_millisecond()))
 }
@@ -65,8 +65,13 @@ mod tests {
 
     fn schedule(when: &str) -> Schedule {
         let reach = Reach { person: OWNER, chat: None, workspace: None, check: None };
-        let plan =
-            Plan { when: when.into(), said_at: minute(0), job: Job::Remind("x".into()), reach, is_paused: false };
+        let plan = SchedulePlan {
+            when: when.into(),
+            said_at: minute(0),
+            job: Job::Remind("x".into()),
+            reach,
+            is_paused: false,
+        };
         let mut schedule =
             Schedule { plan: Some(plan), ..crate::store::Store::in_memory().add_schedule(None).unwrap() };
         schedule.count_from(minute(0));

@@ -46,7 +46,7 @@ impl Schedules {
             None => lang.last_result(LastResult::Failed),
         };
         let text = lang.schedule_kept_failing(&lang.schedule_heading(schedule), MOST_FAILURES, &cause, &schedule.name);
-        self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, redact_known(&text)))?;
+        self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, redact_known(&text)))?;
         self.set_paused(schedule, true, now)
     }
 }

@@ -48,7 +48,7 @@ impl Schedules {
             (None, Job::Remind(text)) => {
                 let late = (now.since(due_at) > NOTABLY_LATE).then(|| self.lang.reminder_was_for(&due_at.short()));
                 let text = format!("⏰ {}{}", redact_known(text), late.unwrap_or_default());
-                Run::Reminded(self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?)
+                Run::Reminded(self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?)
             }
             (None, _) if plan.reach.check.is_some() => Run::Checking,
             (None, _) => self.begin_turn(&schedule.name, plan, None, now)?,
@@ -75,11 +75,11 @@ impl Schedules {
             (Skip::Unconfirmed, _) if schedule.awaits_leave() => self.ask_leave(schedule)?,
             (Skip::SessionGone, Some(plan)) => {
                 let text = self.lang.schedule_lost_session(&schedule.name, &excerpt(plan.job.text()));
-                self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
+                self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
             }
             (Skip::SessionBusy, Some(plan)) => {
                 let text = self.lang.run_left_out(&schedule.name, &excerpt(plan.job.text()), &self.lang.skip(why));
-                self.courier.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
+                self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
             }
             _ => {}
         }
@@ -87,13 +87,13 @@ impl Schedules {
     }
 
     /// Its own chat, unless that would hold the message and another would not.
-    pub(super) fn open_chat(&self, plan: &Plan) -> Result<ChatId> {
+    pub(super) fn open_chat(&self, plan: &SchedulePlan) -> Result<ChatId> {
         let chat = self.chat_of(plan)?;
-        let is_closed = self.courier.sends_left(&chat)? == Some(0);
+        let is_closed = self.send_queue.sends_left(&chat)? == Some(0);
         Ok(self.way_round(&chat)?.filter(|_| is_closed).unwrap_or(chat.id))
     }
 
-    fn begin_turn(&self, name: &str, plan: &Plan, findings: Option<String>, now: Time) -> Result<Run> {
+    fn begin_turn(&self, name: &str, plan: &SchedulePlan, findings: Option<String>, now: Time) -> Result<Run> {
         let (lang, chat) = (self.lang, self.chat_of(plan)?);
         let workspace = self.workspace(plan, &chat)?;
         let errand = || {
@@ -149,7 +149,7 @@ impl Schedules {
 
     pub(super) fn drop_waiting_turn(&self, schedule: &Schedule) -> Result<()> {
         let Some(turn) = self.waiting_turn(schedule)? else { return Ok(()) };
-        self.courier.wake(turn.reply_to);
+        self.send_queue.wake(turn.reply_to);
         self.store.set_turn_state(turn.id, TurnState::Dropped)
     }
 

@@ -26,7 +26,7 @@ use crate::base::model::*;
 use crate::base::paths::tidy_path;
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, clip};
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::question::{Menu, Questions};
 use crate::store::{self, Result, Store};
 use crate::work::session::Sessions;
@@ -34,7 +34,7 @@ use crate::work::team::Team;
 
 pub struct Schedules {
     pub store: Store,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub sessions: Arc<Sessions>,
     pub team: Team,
     pub questions: Questions,
@@ -90,7 +90,7 @@ impl Schedules {
         let chat = self.chat_of(plan)?;
         let whose = match plan.reach.person {
             OWNER => lang.schedule_is_yours(),
-            other => self.store.wecom_user(other)?.unwrap_or_else(|| chat.name.clone()),
+            other => self.store.user_id_of(other)?.unwrap_or_else(|| chat.name.clone()),
         };
         let folder = tidy_path(&self.workspace(plan, &chat)?);
         let mut lines = vec![
@@ -117,11 +117,11 @@ impl Schedules {
         self.store.save_schedule(schedule)
     }
 
-    fn chat_of(&self, plan: &Plan) -> Result<Chat> {
+    fn chat_of(&self, plan: &SchedulePlan) -> Result<Chat> {
         self.store.chat(plan.reach.chat.map_or_else(|| self.store.default_chat(), Ok)?)
     }
 
-    fn workspace(&self, plan: &Plan, chat: &Chat) -> Result<PathBuf> {
+    fn workspace(&self, plan: &SchedulePlan, chat: &Chat) -> Result<PathBuf> {
         Ok(match (&plan.reach.workspace, plan.job.session()) {
             (Some(workspace), _) => workspace.clone(),
             (None, Some(session)) => self.sessions.workspace(&self.store.session(session)?),

@@ -68,7 +68,7 @@ impl Schedules {
 
     fn tell(&self, chat: ChatId, schedules: &[Schedule], now: Time) -> Result<()> {
         let text = self.lang.agent_scheduled(&self.list(schedules, now));
-        self.courier.post(chat, &Post::text(Purpose::Notice, text)).map(drop)
+        self.send_queue.post(chat, &Post::text(Purpose::Notice, text)).map(drop)
     }
 
     fn ask_consent(&self, chat: ChatId, schedules: &[Schedule], now: Time) -> Result<()> {
@@ -156,7 +156,8 @@ mod tests {
             ("每分钟", RUNS_LOOKED_AT),
         ] {
             let reach = Reach { person: OWNER, chat: None, workspace: None, check: None };
-            let plan = Plan { when: when.into(), said_at: now, job: Job::Remind("x".into()), reach, is_paused: false };
+            let plan =
+                SchedulePlan { when: when.into(), said_at: now, job: Job::Remind("x".into()), reach, is_paused: false };
             let schedule =
                 Schedule { plan: Some(plan), ..crate::store::Store::in_memory().add_schedule(None).unwrap() };
             assert_eq!(daily_runs(&schedule, now), runs, "{when}");

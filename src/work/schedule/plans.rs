@@ -129,7 +129,7 @@ impl Schedules {
         if text.as_ref().is_ok_and(|text| *text != schedule.source)
             && let Some(note) = crate::base::disk::encoding_note(&path, self.lang)
         {
-            self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, note))?;
+            self.send_queue.post(self.store.default_chat()?, &Post::text(Purpose::Notice, note))?;
         }
         let read = text.map_err(|error| Fault::Said(self.lang.schedule_unreadable(&error.to_string())));
         let plan = read.and_then(|text| {
@@ -142,7 +142,7 @@ impl Schedules {
             Err(Fault::Said(fault)) => {
                 if schedule.fault.as_ref() != Some(&fault) {
                     let text = self.lang.schedule_file_broken(&tidy_path(&path), &fault);
-                    self.courier.post(self.store.default_chat()?, &Post::text(Purpose::Notice, text))?;
+                    self.send_queue.post(self.store.default_chat()?, &Post::text(Purpose::Notice, text))?;
                 }
                 (schedule.fault, schedule.next_at) = (Some(fault), None);
             }
@@ -151,7 +151,7 @@ impl Schedules {
         self.store.save_schedule(&schedule)
     }
 
-    fn change_plan(&self, schedule: &mut Schedule, plan: Plan, now: Time) -> Result<()> {
+    fn change_plan(&self, schedule: &mut Schedule, plan: SchedulePlan, now: Time) -> Result<()> {
         let old = schedule.plan.replace(plan.clone());
         schedule.fault = None;
         // An edit must not swallow a run that is due.
@@ -191,7 +191,7 @@ impl Schedules {
     }
 
     /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
-    fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<Plan, Fault> {
+    fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<SchedulePlan, Fault> {
         let (lang, old) = (self.lang, schedule.plan.as_ref());
         let file = ScheduleFile::parse(&schedule.source, lang).map_err(Fault::Said)?;
         let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
@@ -223,7 +223,7 @@ impl Schedules {
         chat: Option<ChatId>,
         session: Option<SessionId>,
         said_at: Time,
-    ) -> std::result::Result<Plan, Fault> {
+    ) -> std::result::Result<SchedulePlan, Fault> {
         let plan = file.plan(chat, session, said_at, self.lang).map_err(Fault::Said)?;
         let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
         if plan.reach.check.is_some() && self.store.guest(crew)?.is_some() {
@@ -232,7 +232,7 @@ impl Schedules {
         Ok(plan)
     }
 
-    fn chat_named(&self, name: &str, old: Option<&Plan>) -> std::result::Result<ChatId, Fault> {
+    fn chat_named(&self, name: &str, old: Option<&SchedulePlan>) -> std::result::Result<ChatId, Fault> {
         let mut chats = self.store.chats()?;
         chats.retain(|chat| chat.address == name || fold(&chat.name) == fold(name));
         let known = old.and_then(|old| old.reach.chat);

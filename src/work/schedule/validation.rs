@@ -34,7 +34,7 @@ impl ScheduleFile {
         session: Option<SessionId>,
         said_at: Time,
         lang: Lang,
-    ) -> Result<Plan, String> {
+    ) -> Result<SchedulePlan, String> {
         time_phrase::parse(&self.when, &said_at.local())
             .map_err(|why| lang.labelled(&format!("when = \"{}\"", excerpt(&self.when)), &lang.unclear_time(&why)))?;
         let said =
@@ -58,6 +58,6 @@ impl ScheduleFile {
             return Err(lang.workspace_must_be_full());
         }
         let reach = Reach { person: self.person.unwrap_or(OWNER), chat, workspace, check };
-        Ok(Plan { when: self.when.clone(), said_at, job, reach, is_paused: self.paused == Some(true) })
+        Ok(SchedulePlan { when: self.when.clone(), said_at, job, reach, is_paused: self.paused == Some(true) })
     }
 }

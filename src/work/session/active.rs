@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Parts;
+use super::SessionParts;
 use super::brake::{self, Brake, Reason, Sign};
 use super::ending::Ending;
 use super::record::Record;
@@ -70,7 +70,7 @@ pub struct Active {
 }
 
 impl Active {
-    pub fn new(turn: Turn, watch: Watch, in_pane: bool, parts: &Parts) -> Active {
+    pub fn new(turn: Turn, watch: Watch, in_pane: bool, parts: &SessionParts) -> Active {
         let (now, silence) = (Instant::now(), Duration::from_secs(parts.config.agents.progress_secs));
         Active {
             turn,
@@ -97,13 +97,13 @@ impl Active {
     }
 
     /// Its clocks stand still while it waits for a person.
-    pub fn set_asking(&mut self, asking: bool, parts: &Parts) -> Result<()> {
+    pub fn set_asking(&mut self, asking: bool, parts: &SessionParts) -> Result<()> {
         if asking != self.asking {
             self.watch.calls.look();
             parts.store.set_turn_state(self.turn.id, if asking { TurnState::Asking } else { TurnState::Running })?;
             (self.asking, self.last_heard) = (asking, Instant::now());
             self.progress.0 = self.last_heard + self.progress.1;
-            parts.courier.wake(self.turn.reply_to);
+            parts.send_queue.wake(self.turn.reply_to);
         }
         Ok(())
     }
@@ -118,7 +118,7 @@ impl Active {
     }
 
     /// Begins a pause if the turn must not go on after this sign.
-    pub fn apply_brake(&mut self, sign: &Sign, agent: &dyn Agent, parts: &Parts) -> Result<()> {
+    pub fn apply_brake(&mut self, sign: &Sign, agent: &dyn Agent, parts: &SessionParts) -> Result<()> {
         if self.takes_more()
             && let Some(reason) = self.brake.check(sign, &self.turn, self.has_delegated, parts)?
         {
@@ -137,7 +137,7 @@ impl Active {
     }
 
     /// Ends the pause, just before the agent is prompted again.
-    pub fn go_on(&mut self, reason: &Reason, parts: &Parts) -> Result<()> {
+    pub fn go_on(&mut self, reason: &Reason, parts: &SessionParts) -> Result<()> {
         if let Reason::Cost(_) = reason {
             self.turn.work.counted_from_usd = brake::counted(&self.turn, parts)?.total();
             parts.store.save_work(self.turn.id, &self.turn.work)?;
@@ -147,7 +147,7 @@ impl Active {
         Ok(())
     }
 
-    pub fn on_event(&mut self, event: AgentEvent, parts: &Parts) -> Result<()> {
+    pub fn on_event(&mut self, event: AgentEvent, parts: &SessionParts) -> Result<()> {
         self.last_heard = Instant::now();
         self.record.note(parts, &self.turn, &event);
         super::news::publish(parts, &self.turn, &event);
@@ -157,7 +157,7 @@ impl Active {
                 self.fit(&mut text);
                 self.partial.push_str(&text);
             }
-            AgentEvent::Desk(_) => {}
+            AgentEvent::Pane(_) => {}
             // Only its cost still counts, which is stored when the turn ends.
             AgentEvent::Message(mut message) if self.is_flooding => {
                 message.text.clear();
@@ -182,9 +182,9 @@ impl Active {
             }
             AgentEvent::ToolStarted(call) => {
                 self.watch.calls.note_start(&call);
-                let ToolUse { id, name, deeds, .. } = call;
+                let ToolUse { id, name, effects, .. } = call;
                 (self.used_tools, self.turn.work.used_tools) = (true, true);
-                self.has_delegated |= deeds.contains(&Deed::Delegate);
+                self.has_delegated |= effects.contains(&ToolEffect::Delegate);
                 self.is_flooding |= self.tools.len() >= MOST_RUNNING_TOOLS;
                 self.tools.extend((!self.is_flooding).then_some((id, name)));
             }
@@ -260,7 +260,7 @@ impl Active {
     }
 
     /// Returns when a clock runs out; `on_alarm` then deals with it.
-    pub async fn alarm(&self, parts: &Parts) {
+    pub async fn alarm(&self, parts: &SessionParts) {
         let due = match &self.aborting {
             Some((_, give_up)) => *give_up,
             None if self.is_paused() => return std::future::pending().await,
@@ -271,7 +271,7 @@ impl Active {
         tokio::time::sleep_until(due).await;
     }
 
-    pub fn on_alarm(&mut self, agent: &dyn Agent, parts: &Parts) -> Result<()> {
+    pub fn on_alarm(&mut self, agent: &dyn Agent, parts: &SessionParts) -> Result<()> {
         let now = Instant::now();
         match &self.aborting {
             Some((_, give_up)) if *give_up <= now && self.pause.is_some() => {
@@ -290,11 +290,11 @@ impl Active {
         Ok(())
     }
 
-    fn stalls_at(&self, parts: &Parts) -> Option<Instant> {
+    fn stalls_at(&self, parts: &SessionParts) -> Option<Instant> {
         self.tools.is_empty().then(|| self.last_heard + Duration::from_secs(parts.config.agents.stall_secs))
     }
 
-    fn show_progress(&mut self, parts: &Parts) -> Result<()> {
+    fn show_progress(&mut self, parts: &SessionParts) -> Result<()> {
         let silence = (self.progress.1 * 3).min(LONGEST_SILENCE.max(self.progress.1));
         self.progress = (Instant::now() + silence, silence);
         if self.turn.thread.audience != Audience::Chat {
@@ -305,6 +305,6 @@ impl Active {
             Some(tool) => lang.still_running_tool(&so_far, tool),
             None => lang.still_working(&so_far),
         };
-        parts.courier.post(self.turn.reply_to, &Post::text(Purpose::Progress, text)).map(drop)
+        parts.send_queue.post(self.turn.reply_to, &Post::text(Purpose::Progress, text)).map(drop)
     }
 }

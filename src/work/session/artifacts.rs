@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Parts;
+use super::SessionParts;
 use crate::base::model::*;
 use crate::store::Result;
 
 /// Returns the turn's hub task, if it has one, with the files that the turn changed or wrote in the outbox.
 pub fn gather(
-    parts: &Parts,
+    parts: &SessionParts,
     turn: &Turn,
     changes: Option<&Changes>,
     in_outbox: &[PathBuf],

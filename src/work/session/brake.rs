@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::Parts;
+use super::SessionParts;
 use super::budget::{self, Counted};
 use crate::agent::AgentEvent;
 use crate::base::model::*;
@@ -61,7 +61,13 @@ impl Brake {
     /// Takes in a sign whose cost is already stored, and returns why the turn must stop here, if it must.
     ///
     /// `has_delegated`: it has started a subagent, whose usage may be reported while its work is not shown.
-    pub fn check(&mut self, sign: &Sign, turn: &Turn, has_delegated: bool, parts: &Parts) -> Result<Option<Reason>> {
+    pub fn check(
+        &mut self,
+        sign: &Sign,
+        turn: &Turn,
+        has_delegated: bool,
+        parts: &SessionParts,
+    ) -> Result<Option<Reason>> {
         let is_fruitless =
             matches!(sign, Sign::Usage { with_words: false }) && self.running.is_empty() && !has_delegated;
         self.fruitless_reports = if is_fruitless { self.fruitless_reports + 1 } else { 0 };
@@ -106,7 +112,7 @@ impl Brake {
         if self.has_reported { 0 } else { self.steps.min(STEPS_BEFORE_GUESSING) + 1 }
     }
 
-    fn count_step(&mut self, turn: &Turn, parts: &Parts) -> Result<()> {
+    fn count_step(&mut self, turn: &Turn, parts: &SessionParts) -> Result<()> {
         self.steps += 1;
         if !self.has_reported && self.steps > STEPS_BEFORE_GUESSING {
             parts.store.add_unreported_calls(turn.id, 1)?;
@@ -172,15 +178,15 @@ impl Sign {
 /// Equal for calls that do the same. A shell command goes by its text alone, as models reword its description.
 fn fingerprint(call: &ToolUse) -> u64 {
     let mut hasher = DefaultHasher::new();
-    match &call.deeds[..] {
-        [Deed::Shell { command, cwd }] => (command, cwd).hash(&mut hasher),
+    match &call.effects[..] {
+        [ToolEffect::Shell { command, cwd }] => (command, cwd).hash(&mut hasher),
         _ => (&call.name, call.input.to_string()).hash(&mut hasher),
     }
     hasher.finish()
 }
 
 /// The limit on spending that the turn has reached, if any.
-pub fn overspent(turn: &Turn, parts: &Parts) -> Result<Option<Reason>> {
+pub fn overspent(turn: &Turn, parts: &SessionParts) -> Result<Option<Reason>> {
     if let Some(notice) = budget::objection(parts, turn.session)? {
         return Ok(Some(Reason::DailyBudget(notice)));
     }
@@ -189,7 +195,7 @@ pub fn overspent(turn: &Turn, parts: &Parts) -> Result<Option<Reason>> {
 }
 
 /// What the turn has spent.
-pub fn counted(turn: &Turn, parts: &Parts) -> Result<Counted> {
+pub fn counted(turn: &Turn, parts: &SessionParts) -> Result<Counted> {
     let usages = turn.work.spent.iter().map(|spent| spent.usage);
     Ok(Counted::of(usages, parts.store.unreported_calls(turn.id)?, parts))
 }

@@ -1,6 +1,6 @@
 //! A crew's daily budget, and what usage counts for toward it and toward a turn's limit.
 
-use super::Parts;
+use super::SessionParts;
 use crate::base::model::*;
 use crate::base::text::cost;
 use crate::store::Result;
@@ -27,7 +27,7 @@ pub struct Counted {
 }
 
 impl Counted {
-    pub fn of(usages: impl IntoIterator<Item = Usage>, unreported_calls: u32, parts: &Parts) -> Counted {
+    pub fn of(usages: impl IntoIterator<Item = Usage>, unreported_calls: u32, parts: &SessionParts) -> Counted {
         let (mut known, mut tokens) = (0.0, u64::from(unreported_calls) * TOKENS_OF_UNREPORTED_CALL);
         for usage in usages {
             known += usage.cost_usd;
@@ -43,15 +43,15 @@ impl Counted {
 
 impl Budget {
     /// The sentence that says that it is spent, and which setting raises it.
-    fn spent_notice(&self, parts: &Parts) -> String {
+    fn spent_notice(&self, parts: &SessionParts) -> String {
         let key = if self.is_guests { "guests.daily_usd" } else { "budget.daily_usd" };
         let text = parts.config.language.budget_spent(&cost(self.spent, 0.0), &cost(self.limit, 0.0), key);
         parts.config.language.with_guess(text, self.guessed, parts.config.budget.tokens_per_usd)
     }
 }
 
-pub fn of(parts: &Parts, crew: CrewId) -> Result<Option<Budget>> {
-    let (Parts { store, config, .. }, is_guests) = (parts, parts.store.guest(crew)?.is_some());
+pub fn of(parts: &SessionParts, crew: CrewId) -> Result<Option<Budget>> {
+    let (SessionParts { store, config, .. }, is_guests) = (parts, parts.store.guest(crew)?.is_some());
     let limit = if is_guests { config.guests.daily_usd } else { config.budget.daily_usd };
     if limit == 0.0 {
         return Ok(None);
@@ -65,26 +65,26 @@ pub fn of(parts: &Parts, crew: CrewId) -> Result<Option<Budget>> {
 }
 
 /// Why no model may be called for this session, if none may.
-pub fn objection(parts: &Parts, session: SessionId) -> Result<Option<String>> {
+pub fn objection(parts: &SessionParts, session: SessionId) -> Result<Option<String>> {
     objection_to(parts, parts.store.session(session)?.crew)
 }
 
 /// A call that no agent reports passes every turn's limit, so a day's worth of those gets that limit once.
-pub fn objection_to_relaying(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
+pub fn objection_to_relaying(parts: &SessionParts, crew: CrewId) -> Result<Option<String>> {
     let (limits, today) = (&parts.config.budget, Period::Today.bounds(Time::now()).0);
     let unreported = parts.store.unreported_tokens(crew, today)?;
     let is_past = limits.turn_usd > 0.0 && unreported as f64 >= limits.turn_usd * limits.tokens_per_usd as f64;
     Ok(objection_to(parts, crew)?.or_else(|| is_past.then(|| parts.config.language.too_much_unreported(unreported))))
 }
 
-fn objection_to(parts: &Parts, crew: CrewId) -> Result<Option<String>> {
+fn objection_to(parts: &SessionParts, crew: CrewId) -> Result<Option<String>> {
     let used_up = of(parts, crew)?.filter(|budget| budget.spent >= budget.limit);
     Ok(used_up.map(|budget| budget.spent_notice(parts)))
 }
 
 /// A warning for the end of a turn, if its crew has passed a mark of the budget that it has not been told of today.
 /// It is noted as told, so this belongs in the transaction that posts it.
-pub fn warning(parts: &Parts, turn: &Turn) -> Result<Option<Post>> {
+pub fn warning(parts: &SessionParts, turn: &Turn) -> Result<Option<Post>> {
     let (crew, now) = (parts.store.session(turn.session)?.crew, Time::now());
     let Some(budget @ Budget { spent, limit, .. }) = of(parts, crew)? else { return Ok(None) };
     let Some(mark) = [limit, limit * WARN_AT].into_iter().find(|mark| spent >= *mark) else { return Ok(None) };

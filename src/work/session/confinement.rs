@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Parts, Sessions, budget, prices};
+use super::{SessionParts, Sessions, budget, prices};
 use crate::agent::{AgentError, Launch};
 use crate::base::config::{Price, Program};
 use crate::base::model::*;
@@ -82,7 +82,7 @@ impl Preparation {
     }
 
     fn prepare(self, mut launch: Launch) -> std::result::Result<Launch, Unfit> {
-        let Parts { config, home, guests, .. } = &self.sessions.parts;
+        let SessionParts { config, home, guests, .. } = &self.sessions.parts;
         let name = self.sessions.agent_name(&self.conversation);
         let (Some(program), Ok(backend)) = (config.agents.named(&name), self.sessions.backend(&self.conversation))
         else {
@@ -112,8 +112,8 @@ impl Preparation {
     }
 }
 
-fn ask_for_consent(parts: &Parts, session: SessionId, gaps: Vec<Gap>) -> Result<()> {
-    let (Parts { store, questions, .. }, lang) = (parts, parts.config.language);
+fn ask_for_consent(parts: &SessionParts, session: SessionId, gaps: Vec<Gap>) -> Result<()> {
+    let (SessionParts { store, questions, .. }, lang) = (parts, parts.config.language);
     let (crew, owners) = (store.session(session)?.crew, store.default_chat()?);
     let chat = store.chats()?.into_iter().find(|chat| chat.crew == crew);
     let who = chat.map(|chat| format!("{}（{}）", chat.name, lang.kind_of_chat(&chat))).unwrap_or_default();
@@ -132,7 +132,7 @@ impl Account for CrewAccount {
     }
 
     fn book(&self, model: &ModelName, usage: Usage, endpoints_prices: &BTreeMap<String, Price>) {
-        let Parts { store, config, .. } = &self.sessions.parts;
+        let SessionParts { store, config, .. } = &self.sessions.parts;
         let own = endpoints_prices.clone().into_iter().chain(config.prices.clone()).collect();
         let (usage, today) = (prices::estimate(usage, Some(model), &own), Period::Today.bounds(Time::now()).0);
         if let Err(error) = store.add_relayed(self.crew, today, usage) {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Parts, artifacts, explain, unsaved};
+use super::{SessionParts, artifacts, explain, unsaved};
 use crate::agent::AgentError;
 use crate::base::model::*;
 use crate::base::redact::redact_known;
@@ -34,7 +34,7 @@ pub enum Ending {
     CutOff,
 }
 
-pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
+pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
     let store = &parts.store;
     let recalled = (*ending == Ending::CutOff).then(|| unsaved::recall(parts, turn)).flatten();
     let (turn, ending) = recalled.as_ref().map_or((turn, ending), |(turn, ending)| (turn, ending));
@@ -72,9 +72,9 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
         let warning = super::budget::warning(parts, turn)?.filter(|_| !is_in_answer);
         for post in answer(parts, turn, ending, problem.as_deref(), changes)?.iter().chain(&files.posts).chain(&warning)
         {
-            parts.courier.post(turn.reply_to, post)?;
+            parts.send_queue.post(turn.reply_to, post)?;
         }
-        parts.courier.wake(turn.reply_to);
+        parts.send_queue.wake(turn.reply_to);
         offer_to_carry_on(parts, turn, ending)
     };
     // Tried again here, as starting over would copy the files once more each time.
@@ -88,24 +88,24 @@ pub async fn conclude(parts: &Parts, turn: &Turn, ending: &Ending, changes: Opti
 }
 
 /// A background job dies with its agent, and whoever waits for the second answer must hear that none will come.
-pub fn report_lost_job(parts: &Parts, session: SessionId) -> Result<()> {
+pub fn report_lost_job(parts: &SessionParts, session: SessionId) -> Result<()> {
     let Some(last) = parts.store.latest_turn(session, Time::now())? else { return Ok(()) };
     let text = parts.config.language.background_job_lost(&parts.store.session(session)?.name);
-    parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
+    parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
 /// For an agent that has just started, in case it had to begin the conversation afresh.
-pub fn report_lost_context(parts: &Parts, conversation: ConversationId) -> Result<()> {
+pub fn report_lost_context(parts: &SessionParts, conversation: ConversationId) -> Result<()> {
     let conversation = parts.store.conversation(conversation)?;
     let had_any = conversation.state.as_ref().is_some_and(|state| state.messages > 0);
     let last = parts.store.latest_turn(conversation.session, Time::now())?;
     let Some(last) = last.filter(|_| had_any && conversation.lacks(Ability::Resume)) else { return Ok(()) };
     parts.store.forget_given(conversation.id)?;
     let text = parts.config.language.context_not_resumed(&parts.store.session(conversation.session)?.name);
-    parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
+    parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
-fn what_went_wrong(parts: &Parts, ending: &Ending, agent: &str) -> Option<String> {
+fn what_went_wrong(parts: &SessionParts, ending: &Ending, agent: &str) -> Option<String> {
     let lang = parts.config.language;
     Some(match ending {
         Ending::Completed | Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => return None,
@@ -120,7 +120,7 @@ fn what_went_wrong(parts: &Parts, ending: &Ending, agent: &str) -> Option<String
 }
 
 fn answer(
-    parts: &Parts,
+    parts: &SessionParts,
     turn: &Turn,
     ending: &Ending,
     problem: Option<&str>,
@@ -158,7 +158,7 @@ fn answer(
 }
 
 /// With the session's name, unless it is the chat's own, and what the turn cost.
-pub fn signed_answer(parts: &Parts, turn: &Turn, mut text: String, changed: Option<String>) -> Result<Post> {
+pub fn signed_answer(parts: &SessionParts, turn: &Turn, mut text: String, changed: Option<String>) -> Result<Post> {
     let lang = parts.config.language;
     if parts.store.chat(turn.reply_to)?.session != turn.session {
         text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
@@ -173,7 +173,7 @@ pub fn signed_answer(parts: &Parts, turn: &Turn, mut text: String, changed: Opti
     Ok(Post { turn: Some(turn.id), ..Post::text(Purpose::Answer, text).with_footer(footer) })
 }
 
-fn offer_to_carry_on(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> {
+fn offer_to_carry_on(parts: &SessionParts, turn: &Turn, ending: &Ending) -> Result<()> {
     let (lang, session) = (parts.config.language, parts.store.session(turn.session)?.name);
     let task = if turn.request.text.is_empty() { lang.wordless_task() } else { excerpt(&turn.request.text) };
     let title = match ending {
@@ -183,7 +183,10 @@ fn offer_to_carry_on(parts: &Parts, turn: &Turn, ending: &Ending) -> Result<()> 
         _ => return Ok(()),
     };
     if parts.store.session(turn.session)?.kind == SessionKind::Errand {
-        return parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.errand_broke_off(&task))).map(drop);
+        return parts
+            .send_queue
+            .post(turn.reply_to, &Post::text(Purpose::Notice, lang.errand_broke_off(&task)))
+            .map(drop);
     }
     let menu = Menu { subject: Subject::CarryOn(turn.id), title, options: vec![lang.carry_on(), lang.leave_it()] };
     parts.questions.ask(turn.reply_to, menu, None).map(drop)

@@ -2,27 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Parts;
+use super::SessionParts;
 use crate::base::model::*;
 use crate::base::paths::user_home;
-use crate::policy::approval::{self, Scene, Verdict};
+use crate::policy::approval::{self, CallContext, Verdict};
 use crate::store::Result;
 use crate::work::steward;
 
 /// Why the steward's brake stops the call, if it does. That comes before any mode, rule or window.
-pub fn brake(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
-    if call.deeds.is_empty() {
+pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
+    if call.effects.is_empty() {
         return Ok(None);
     }
     steward::brake(&parts.store, turn, || in_scene(parts, turn, |scene| approval::does_work(call, scene)))
 }
 
-pub fn judge(parts: &Parts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
+pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
     in_scene(parts, turn, |scene| approval::judge(call, scene))
 }
 
-fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> Result<T> {
-    let Parts { store, config, home, .. } = parts;
+fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContext) -> T) -> Result<T> {
+    let SessionParts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
         Role::Owner if crew == OWNER_CREW => config.approval.mode,
@@ -44,7 +44,7 @@ fn in_scene<T>(parts: &Parts, turn: &Turn, weigh: impl FnOnce(&Scene) -> T) -> R
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
-    let scene = Scene {
+    let scene = CallContext {
         mode,
         workspace: &resolve(&conversation.workspace),
         user_home: &resolve(&user_home),

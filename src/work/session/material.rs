@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Parts;
+use super::SessionParts;
 use crate::agent::Agent;
 use crate::base::model::*;
 use crate::library::briefing::{Brief, Occasion};
@@ -14,7 +14,7 @@ const FOLLOW_UPS: u32 = 3;
 
 /// Nothing, at once, for a crew without files. The turn runs without material if the search fails.
 pub fn gather(
-    parts: &Parts,
+    parts: &SessionParts,
     turn: &Turn,
     agent: Arc<dyn Agent>,
 ) -> Result<Option<impl Future<Output = Brief> + use<>>> {

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use super::{Parts, gate};
+use super::{SessionParts, gate};
 use crate::agent::{Agent, PromptText};
 use crate::base::model::*;
 use crate::policy::approval::Verdict;
@@ -18,7 +18,7 @@ pub struct Read {
 }
 
 /// The words of a turn's request, and the reads that they lead to.
-pub fn judge(parts: &Parts, turn: &Turn, agent: &dyn Agent) -> Result<(PromptText, Vec<Read>)> {
+pub fn judge(parts: &SessionParts, turn: &Turn, agent: &dyn Agent) -> Result<(PromptText, Vec<Read>)> {
     if !is_typed_by_owner(turn) || !agent.reads_mentioned_files() {
         return Ok((without_files(turn), Vec::new()));
     }
@@ -39,7 +39,7 @@ pub fn without_files(turn: &Turn) -> PromptText {
 }
 
 /// It belongs in the transaction that starts the turn.
-pub fn record(parts: &Parts, turn: &Turn, reads: &[Read]) -> Result<()> {
+pub fn record(parts: &SessionParts, turn: &Turn, reads: &[Read]) -> Result<()> {
     let (store, now) = (&parts.store, Time::now());
     reads.iter().try_for_each(|Read { call, decision }| {
         let owner = Caller::speaking(turn.person, store.chat(turn.reply_to)?);
@@ -53,9 +53,9 @@ fn is_typed_by_owner(turn: &Turn) -> bool {
     turn.person.role == Role::Owner && turn.cause == Cause::Message && turn.thread.sender.is_none()
 }
 
-fn allowed_read(parts: &Parts, turn: &Turn, files: &[PathBuf]) -> Result<Option<Read>> {
-    let deeds = files.iter().cloned().map(Deed::Read).collect();
-    let call = ToolUse { name: "read".into(), deeds, ..ToolUse::default() };
+fn allowed_read(parts: &SessionParts, turn: &Turn, files: &[PathBuf]) -> Result<Option<Read>> {
+    let effects = files.iter().cloned().map(ToolEffect::Read).collect();
+    let call = ToolUse { name: "read".into(), effects, ..ToolUse::default() };
     let decision = match gate::judge(parts, turn, &call)? {
         // Typing the mention is the owner's word for it.
         Verdict::Harmless => Decision::Answered { grant: Grant::Once, reason: String::new() },

@@ -41,35 +41,35 @@ pub use explain::explain;
 pub use queue::Place;
 
 use crate::agent::pane::Panes;
-use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, Switchboard, ToolCall, ToolSpec};
+use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, HookRouter, ToolCall, ToolSpec};
 use crate::base::config::{Config, Home, LiveConfig};
 use crate::base::model::*;
 use crate::base::process::Supervisor;
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::library::briefing::Briefer;
 use crate::policy::guest::Guests;
-use crate::policy::tokens::Passes;
+use crate::policy::tokens::Tokens;
 use crate::store::{Result, Store};
 use crate::workspace::outbox::Outbox;
 
 /// What the manager works with.
-pub struct Parts {
+pub struct SessionParts {
     pub config: LiveConfig,
     pub home: Home,
     pub store: Store,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub questions: Questions,
     pub outbox: Outbox,
     pub supervisor: Arc<Supervisor>,
     pub briefer: Briefer,
     pub backends: Backends,
     pub guests: Guests,
-    pub passes: Passes,
+    pub tokens: Tokens,
     pub panes: Panes,
     pub workload: workload::Workload,
     pub bridge: Bridge,
-    pub switchboard: Arc<Switchboard>,
+    pub hook_router: Arc<HookRouter>,
     pub tools: Vec<ToolSpec>,
     /// Where agents' calls to those tools go.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
@@ -77,7 +77,7 @@ pub struct Parts {
 }
 
 pub struct Sessions {
-    parts: Parts,
+    parts: SessionParts,
     slots: Arc<slots::Slots>,
     /// Absent once the daemon is stopping.
     runners: Mutex<Option<HashMap<SessionId, mpsc::UnboundedSender<Signal>>>>,
@@ -102,17 +102,17 @@ enum Signal {
     /// The daemon is stopping. The sender is dropped when the agent is gone.
     Quit(oneshot::Sender<()>),
     Answer(QuestionId, Choice),
-    Chore(Chore),
+    AgentJob(AgentJob),
 }
 
 /// Something to do with the agent other than a turn. No turn starts while one is under way.
-struct Chore {
+struct AgentJob {
     conversation: ConversationId,
     timing: Timing,
-    run: ChoreFn,
+    run: AgentJobFn,
 }
 
-type ChoreFn = Box<dyn FnOnce(AgentResult<Arc<dyn Agent>>) -> BoxFuture<'static, ()> + Send>;
+type AgentJobFn = Box<dyn FnOnce(AgentResult<Arc<dyn Agent>>) -> BoxFuture<'static, ()> + Send>;
 
 pub type AgentResult<T> = std::result::Result<T, AgentError>;
 
@@ -125,7 +125,7 @@ pub enum Timing {
 }
 
 impl Sessions {
-    pub fn new(parts: Parts) -> Arc<Sessions> {
+    pub fn new(parts: SessionParts) -> Arc<Sessions> {
         let slots = slots::Slots::new(parts.config.agents.max_live);
         Arc::new(Sessions { parts, slots, runners: Mutex::new(Some(HashMap::new())) })
     }
@@ -204,7 +204,7 @@ impl Sessions {
 
     /// Only the owner's own do: whoever sits at a pane has the whole computer.
     pub fn belongs_in_pane(&self, conversation: &Conversation) -> Result<bool> {
-        let (Parts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
+        let (SessionParts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
         Ok(store.is_in_pane(id)?.unwrap_or(config.tmux.always)
             && store.session(id)?.crew == OWNER_CREW
             && !store.is_removed(id)?
@@ -300,7 +300,7 @@ impl Sessions {
         let run = Box::new(move |agent: AgentResult<Arc<dyn Agent>>| {
             async move { drop(sender.send(async move { job(agent?).await }.await)) }.boxed()
         });
-        self.signal(conversation.session, Signal::Chore(Chore { conversation: conversation.id, timing, run }));
+        self.signal(conversation.session, Signal::AgentJob(AgentJob { conversation: conversation.id, timing, run }));
         result.map(|result| result.unwrap_or_else(|_| Err(AgentError::Gone("it was stopped".into())))).boxed()
     }
 

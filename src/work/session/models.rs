@@ -8,17 +8,18 @@ use crate::store::Result;
 
 impl Sessions {
     /// What a tier means for that agent, by the settings or else by its backend.
-    pub fn tier_setting(&self, agent: &str, tier: Tier) -> AgentResult<Setting> {
+    pub fn tier_choice(&self, agent: &str, tier: Tier) -> AgentResult<ModelChoice> {
         let usual = self.parts.backends.named(agent)?.tier(tier);
         let own = self.parts.config.agents.named(agent).and_then(|program| program.tiers.get(&tier));
         let own = own.cloned().unwrap_or_default();
-        Ok(Setting { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
+        Ok(ModelChoice { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
 
     /// A helper's model is named before its agent runs, and only the agent knows whether it has that one. One that it lacks
     /// leaves it on its default, of which the chat is told. A tier asks for no model in particular.
     pub(super) async fn check_model(&self, helper: SessionId, name: &str, agent: &dyn Agent, wanted: &ModelName) {
-        let is_of = |tier| self.tier_setting(name, tier).is_ok_and(|setting| setting.model.as_ref() == Some(wanted));
+        let is_of =
+            |tier| self.tier_choice(name, tier).is_ok_and(|model_choice| model_choice.model.as_ref() == Some(wanted));
         if Tier::ALL.into_iter().any(is_of) {
             return;
         }
@@ -36,6 +37,6 @@ impl Sessions {
         let Some(turn) = store.next_turn(helper)? else { return Ok(()) };
         let actual = actual.map_or_else(|| lang.default_model(), |model| model.to_string());
         let text = lang.helper_lacks_model(&store.session(helper)?.name, &excerpt(&wanted.to_string()), &actual);
-        self.parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
+        self.parts.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! What running turns are doing, for whoever shows that live. Nothing depends on its being heard.
 
-use super::Parts;
+use super::SessionParts;
 use crate::agent::AgentEvent;
 use crate::base::model::{ToolUse, Turn, TurnId};
 
@@ -27,11 +27,11 @@ pub enum Step {
     Ended,
 }
 
-pub fn announce(parts: &Parts, turn: &Turn, step: Step) {
+pub fn announce(parts: &SessionParts, turn: &Turn, step: Step) {
     let _ = parts.news.send(TurnNews { turn: turn.id, step });
 }
 
-pub fn publish(parts: &Parts, turn: &Turn, event: &AgentEvent) {
+pub fn publish(parts: &SessionParts, turn: &Turn, event: &AgentEvent) {
     let step = match event {
         _ if parts.news.receiver_count() == 0 => return,
         AgentEvent::Text(text) => Step::Text(text.clone()),

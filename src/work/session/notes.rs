@@ -1,7 +1,7 @@
 //! What rides along with a prompt: who the session is, its memories, and what has changed in its crew. Each thing is
 //! told to a conversation once, and again only when it changes.
 
-use super::Parts;
+use super::SessionParts;
 use crate::base::model::*;
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
@@ -18,7 +18,7 @@ const STEWARD: &str = "You are this chat's steward. Answer small things yourself
     straight to the chat. You cannot edit files.";
 
 /// Marks them as told, so it belongs in the transaction that starts the turn.
-pub fn take(parts: &Parts, turn: &Turn) -> Result<String> {
+pub fn take(parts: &SessionParts, turn: &Turn) -> Result<String> {
     let store = &parts.store;
     let (session, conversation) = (store.session(turn.session)?, store.conversation(turn.conversation)?);
     let is_steward = store.policy(turn.reply_to)?.steward == Some(session.id);
@@ -50,12 +50,12 @@ pub fn take(parts: &Parts, turn: &Turn) -> Result<String> {
     Ok(redact_known(&notes.join("\n\n")))
 }
 
-fn is_at_home(parts: &Parts, turn: &Turn, session: &Session) -> Result<bool> {
+fn is_at_home(parts: &SessionParts, turn: &Turn, session: &Session) -> Result<bool> {
     Ok(parts.store.chat(turn.reply_to)?.crew == session.crew)
 }
 
 fn topics(
-    parts: &Parts,
+    parts: &SessionParts,
     turn: &Turn,
     session: &Session,
     conversation: &Conversation,
@@ -112,7 +112,7 @@ fn crew_line(CrewChange { session, other_name, is_removed, .. }: &CrewChange) ->
     facts.join(" ")
 }
 
-fn proposal(parts: &Parts, turn: &Turn, steward: &Session) -> Result<String> {
+fn proposal(parts: &SessionParts, turn: &Turn, steward: &Session) -> Result<String> {
     let store = &parts.store;
     let ranked = steward::candidates(store, &parts.config, steward, &turn.request.text)?;
     let named = ranked.iter().take(MOST_PROPOSED).map(|one| format!(".{} ({})", one.name, one.reasons.join(", ")));

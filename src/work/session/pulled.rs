@@ -22,9 +22,9 @@ impl Sessions {
         let (parts, said) = (&self.parts, turn.work.text());
         parts.store.end_turn(turn, state, Time::now())?;
         if turn.thread.audience.is_chat() && !said.is_empty() {
-            parts.courier.post(turn.reply_to, &ending::signed_answer(parts, turn, said, None)?)?;
+            parts.send_queue.post(turn.reply_to, &ending::signed_answer(parts, turn, said, None)?)?;
         }
-        parts.courier.wake(turn.reply_to);
+        parts.send_queue.wake(turn.reply_to);
         Ok(())
     }
 
@@ -41,7 +41,7 @@ impl Sessions {
             (Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle, Some(running)) => {
                 self.end_pulled(&running, TurnState::Stopped)?
             }
-            (Signal::Chore(chore), _) => {
+            (Signal::AgentJob(chore), _) => {
                 tokio::spawn((chore.run)(Err(AgentError::Refused(self.parts.config.language.worker_is_elsewhere()))));
             }
             _ => {}

@@ -72,14 +72,14 @@ impl Sessions {
         for attachment in store.unclaimed_attachments(reply_to)? {
             store.attach(turn, attachment.id, now)?;
         }
-        self.parts.courier.wake(reply_to);
+        self.parts.send_queue.wake(reply_to);
         self.look(caller.session);
         Ok((turn, place))
     }
 
     /// Queues a turn that no message led to.
     pub fn enqueue(self: &Arc<Self>, new: NewTurn) -> Result<TurnId> {
-        self.parts.courier.wake(new.reply_to);
+        self.parts.send_queue.wake(new.reply_to);
         self.look(new.conversation.session);
         self.parts.store.add_turn(new, Time::now())
     }
@@ -119,7 +119,7 @@ impl Sessions {
         for mut turn in
             [store.turns_in(session, TurnState::Urgent)?, store.turns_in(session, TurnState::Queued)?].concat()
         {
-            self.parts.courier.wake(turn.reply_to);
+            self.parts.send_queue.wake(turn.reply_to);
             turn.work.trouble = trouble.map(|why| Trouble::Failed(why.to_owned()));
             match trouble {
                 _ if !turn.is_unattended() => store.set_turn_state(turn.id, TurnState::Held)?,

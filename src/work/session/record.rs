@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Parts;
+use super::SessionParts;
 use crate::agent::AgentEvent;
 use crate::base::model::*;
 use crate::base::redact::{Redact, redact};
@@ -25,7 +25,7 @@ pub struct Record {
 
 impl Record {
     /// The turn matters more than its record, so a failure is only logged.
-    pub fn note(&mut self, parts: &Parts, turn: &Turn, event: &AgentEvent) {
+    pub fn note(&mut self, parts: &SessionParts, turn: &Turn, event: &AgentEvent) {
         let (store, lang) = (&parts.store, parts.config.language);
         if !std::mem::replace(&mut self.has_begun, true) {
             // The agent may have been given a new key since the last turn.
@@ -50,20 +50,20 @@ impl Record {
 }
 
 /// A line that leads to the page, if a phone can reach that. What tools took and gave is for the owner's own chats.
-pub fn details_link(parts: &Parts, chat: ChatId, shown: Shown) -> Result<Option<String>> {
+pub fn details_link(parts: &SessionParts, chat: ChatId, shown: Shown) -> Result<Option<String>> {
     match &parts.config.http.public_url {
         Some(site) if parts.store.chat(chat)?.crew == OWNER_CREW => {
-            Ok(Some(parts.config.language.details_at(&parts.passes.link(site, shown, Time::now())?)))
+            Ok(Some(parts.config.language.details_at(&parts.tokens.link(site, shown, Time::now())?)))
         }
         _ => Ok(None),
     }
 }
 
 fn gist(call: &ToolUse, lang: Lang) -> String {
-    let text = match &call.deeds[..] {
-        [] | [Deed::Unknown | Deed::Delegate] => call.input.to_string(),
-        [Deed::Shell { command, .. }] => command.clone(),
-        [Deed::Read(path) | Deed::Write(path)] => crate::base::paths::tidy_path(path),
+    let text = match &call.effects[..] {
+        [] | [ToolEffect::Unknown | ToolEffect::Delegate] => call.input.to_string(),
+        [ToolEffect::Shell { command, .. }] => command.clone(),
+        [ToolEffect::Read(path) | ToolEffect::Write(path)] => crate::base::paths::tidy_path(path),
         _ => lang.call(call),
     };
     clip(&text, GIST_CHARS)
@@ -77,9 +77,9 @@ fn bounded_call(call: &ToolUse, lang: Lang) -> ToolUse {
     if whole.len() > 4 * MOST_BYTES {
         input = bounded(&whole, lang).into();
     }
-    let deeds = serde_json::to_value(&call.deeds[..call.deeds.len().min(100)]).unwrap_or_default();
-    let deeds = serde_json::from_value(bounded_value(deeds, lang)).unwrap_or_default();
-    ToolUse { id: call.id, name: clip(&call.name, GIST_CHARS), input, deeds }
+    let effects = serde_json::to_value(&call.effects[..call.effects.len().min(100)]).unwrap_or_default();
+    let effects = serde_json::from_value(bounded_value(effects, lang)).unwrap_or_default();
+    ToolUse { id: call.id, name: clip(&call.name, GIST_CHARS), input, effects }
 }
 
 fn bounded_value(value: Value, lang: Lang) -> Value {
@@ -109,12 +109,12 @@ mod tests {
     fn a_call_loses_its_secrets_and_the_middle_of_a_flood() {
         crate::base::redact::remember(&Secret::new("a-key-in-a-command"));
         let command = format!("echo a-key-in-a-command {} end", "长".repeat(MOST_BYTES));
-        let deeds = vec![Deed::Shell { command: command.clone(), cwd: None }];
-        let call = ToolUse { input: json!({"command": command}), deeds, ..ToolUse::default() };
+        let effects = vec![ToolEffect::Shell { command: command.clone(), cwd: None }];
+        let call = ToolUse { input: json!({"command": command}), effects, ..ToolUse::default() };
         let kept = bounded_call(&call, Lang::En);
         let command = kept.input["command"].as_str().unwrap();
         assert!(command.starts_with("echo *** 长") && command.contains("left out") && command.ends_with("长 end"));
-        assert_eq!(kept.deeds, [Deed::Shell { command: command.into(), cwd: None }]);
+        assert_eq!(kept.effects, [ToolEffect::Shell { command: command.into(), cwd: None }]);
         let many = ToolUse { input: json!(vec!["word"; 200_000]), ..ToolUse::default() };
         assert!(bounded_call(&many, Lang::En).input.to_string().len() < 2 * MOST_BYTES);
     }

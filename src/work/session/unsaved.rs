@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Parts;
+use super::SessionParts;
 use super::ending::Ending;
 use crate::base::model::*;
 use crate::base::redact::{Redact, redact_known};
@@ -14,25 +14,25 @@ struct Outcome {
     is_complete: bool,
 }
 
-pub async fn keep(parts: &Parts, turn: &Turn, ending: &Ending) {
+pub async fn keep(parts: &SessionParts, turn: &Turn, ending: &Ending) {
     let outcome = Outcome { work: turn.work.redacted(), is_complete: *ending == Ending::Completed };
     let is_kept = parts.store.rescue(&name(turn), &serde_json::to_string(&outcome).unwrap_or_default()).await;
     let text = redact_known(&turn.work.text());
     if !is_kept && turn.thread.audience.is_chat() && !text.is_empty() && !turn.work.ends_quietly() {
-        parts.courier.note_unstored_answer(turn, text);
+        parts.send_queue.note_unstored_answer(turn, text);
     }
 }
 
 /// Returns a turn that seems cut off as it really ended, if the last daemon kept that.
-pub fn recall(parts: &Parts, turn: &Turn) -> Option<(Turn, Ending)> {
+pub fn recall(parts: &SessionParts, turn: &Turn) -> Option<(Turn, Ending)> {
     let (_, text) = parts.store.rescued(&name(turn)).pop()?;
     let Outcome { work, is_complete } = serde_json::from_str(&text).ok()?;
     Some((Turn { work, ..turn.clone() }, if is_complete { Ending::Completed } else { Ending::CutOff }))
 }
 
 /// Drops the copies of a result that is now stored.
-pub async fn forget(parts: &Parts, turn: &Turn) {
-    parts.courier.note_stored_answer(turn.id);
+pub async fn forget(parts: &SessionParts, turn: &Turn) {
+    parts.send_queue.note_stored_answer(turn.id);
     parts.store.forget_rescued(&name(turn)).await;
 }
 

@@ -9,8 +9,8 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::ending::Ending;
-use super::{Parts, gate};
-use crate::agent::{Ask, AskAnswer, Permission, Petition};
+use super::{SessionParts, gate};
+use crate::agent::{Ask, AskAnswer, Permission, PermissionRequest};
 use crate::base::model::*;
 use crate::base::redact::Redact;
 use crate::base::text::{excerpt, inline_code};
@@ -73,7 +73,7 @@ impl Waits {
         self.0.len() >= MOST_OPEN
     }
 
-    pub async fn ask(&mut self, parts: &Parts, turn: &mut Turn, ask: Ask) {
+    pub async fn ask(&mut self, parts: &SessionParts, turn: &mut Turn, ask: Ask) {
         let Ask { title, options, free_text, several, reply } = ask;
         let question = persist(|| {
             let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
@@ -87,7 +87,7 @@ impl Waits {
         self.add(parts, question.await, Waiter::Ask(reply));
     }
 
-    pub async fn plan(&mut self, parts: &Parts, turn: &mut Turn, plan: Petition<String>) {
+    pub async fn plan(&mut self, parts: &SessionParts, turn: &mut Turn, plan: PermissionRequest<String>) {
         let question = persist(|| {
             let (lang, session) = (parts.config.language, parts.store.session(turn.session)?);
             let menu = Menu {
@@ -103,7 +103,7 @@ impl Waits {
     /// Asks whether a paused turn may go on. `title` words the question, given what to call the session.
     pub async fn pause(
         &mut self,
-        parts: &Parts,
+        parts: &SessionParts,
         turn: &mut Turn,
         needs_approver: bool,
         title: impl Fn(&str) -> String,
@@ -121,7 +121,7 @@ impl Waits {
             }
             store.atomically(|| {
                 if is_elsewhere {
-                    parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.paused_for_owner()))?;
+                    parts.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, lang.paused_for_owner()))?;
                 }
                 store.tell_hub(turn, &menu.title, Time::now())?;
                 parts.questions.ask(chat, menu, None)
@@ -131,14 +131,19 @@ impl Waits {
     }
 
     /// Takes a person's answer if it is to the question of a pause, and returns whether the turn may go on.
-    pub fn on_pause_answer(&mut self, parts: &Parts, question: QuestionId, choice: &Choice) -> Result<Option<bool>> {
+    pub fn on_pause_answer(
+        &mut self,
+        parts: &SessionParts,
+        question: QuestionId,
+        choice: &Choice,
+    ) -> Result<Option<bool>> {
         let is_meant = |wait: &mut Wait| wait.question == question && matches!(wait.waiter, Waiter::Pause);
         let is_answered = !parts.store.is_question_open(question)? && self.0.extract_if(.., is_meant).count() > 0;
         Ok(is_answered.then_some(*choice == Choice::Option(0)))
     }
 
-    pub async fn permit(&mut self, parts: &Parts, turn: &Turn, petition: Petition<ToolUse>) {
-        let (Petition { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
+    pub async fn permit(&mut self, parts: &SessionParts, turn: &Turn, petition: PermissionRequest<ToolUse>) {
+        let (PermissionRequest { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
         if let Some(why) = persist(|| gate::brake(parts, turn, &call)).await {
             return drop(reply.send(Permission::Refused(why)));
         }
@@ -163,7 +168,7 @@ impl Waits {
         let _ = reply.send(permission);
     }
 
-    pub fn on_answer(&mut self, parts: &Parts, question: QuestionId, choice: Choice) -> Result<()> {
+    pub fn on_answer(&mut self, parts: &SessionParts, question: QuestionId, choice: Choice) -> Result<()> {
         // The answer counts only if it was committed.
         if parts.store.is_question_open(question)? {
             return Ok(());
@@ -191,7 +196,7 @@ impl Waits {
     }
 
     /// Calls that were made side by side need not each be answered once a window or a rule covers them.
-    fn reconsider(&mut self, parts: &Parts) -> Result<()> {
+    fn reconsider(&mut self, parts: &SessionParts) -> Result<()> {
         let store = &parts.store;
         for at in (0..self.0.len()).rev() {
             let Wait { question, waiter: Waiter::Call { approval, turn, ref call, .. }, .. } = self.0[at] else {
@@ -220,7 +225,7 @@ impl Waits {
     }
 
     /// A call that lapses is refused and the turn goes on. Without an answer or a plan it cannot, so it is to end thus.
-    pub fn on_alarm(&mut self, parts: &Parts) -> Result<Option<Ending>> {
+    pub fn on_alarm(&mut self, parts: &SessionParts) -> Result<Option<Ending>> {
         let now = Instant::now();
         let Some(at) = self.0.iter().position(|wait| wait.waiter.is_gone() || wait.lapses <= now) else {
             return Ok(None);
@@ -233,7 +238,7 @@ impl Waits {
                 let call = inline_code(&excerpt(&lang.call(&parts.store.approval(*approval)?.call)));
                 let text =
                     if delivered { lang.approval_lapsed(&call) } else { lang.approval_lapsed_undelivered(&call) };
-                parts.courier.post(question.chat, &Post::text(Purpose::Notice, text))?;
+                parts.send_queue.post(question.chat, &Post::text(Purpose::Notice, text))?;
             }
             lapse(parts, &question, &decision)
         })?;
@@ -248,18 +253,18 @@ impl Waits {
     }
 
     /// Refuses all that the session's agent waits for, or that an earlier one did when it went away.
-    pub fn withdraw_all(&mut self, parts: &Parts, session: SessionId) -> Result<()> {
+    pub fn withdraw_all(&mut self, parts: &SessionParts, session: SessionId) -> Result<()> {
         self.0.clear();
         let left = parts.store.questions_of(session)?;
         left.iter().try_for_each(|question| parts.store.atomically(|| lapse(parts, question, &Decision::Withdrawn)))
     }
 
-    fn add(&mut self, parts: &Parts, question: QuestionId, waiter: Waiter) {
+    fn add(&mut self, parts: &SessionParts, question: QuestionId, waiter: Waiter) {
         self.0.push(Wait { question, lapses: Instant::now() + parts.questions.patience, waiter });
     }
 }
 
-fn lapse(parts: &Parts, question: &Question, decision: &Decision) -> Result<()> {
+fn lapse(parts: &SessionParts, question: &Question, decision: &Decision) -> Result<()> {
     if let Subject::Approval { approval, .. } = question.subject {
         parts.store.decide(approval, decision, None, Time::now())?;
     }
@@ -274,7 +279,7 @@ fn decision_of(verdict: Verdict) -> Option<Decision> {
     }
 }
 
-fn permission(parts: &Parts, decision: &Decision) -> Permission {
+fn permission(parts: &SessionParts, decision: &Decision) -> Permission {
     let lang = parts.config.language;
     Permission::Refused(match decision {
         _ if decision.allows() => return Permission::Granted,
@@ -287,7 +292,7 @@ fn permission(parts: &Parts, decision: &Decision) -> Permission {
 }
 
 /// What the agent said just before is usually what the question is about.
-fn put_after_what_was_said(parts: &Parts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
+fn put_after_what_was_said(parts: &SessionParts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
     if !is_running(turn) {
         return parts.store.atomically(|| parts.questions.ask(turn.reply_to, menu, None));
     }
@@ -307,7 +312,7 @@ fn is_running(turn: &Turn) -> bool {
 }
 
 /// The caller of the turn's task answers it, and the chat is not troubled.
-fn put_to_hub(parts: &Parts, turn: &Turn, menu: Menu) -> Result<QuestionId> {
+fn put_to_hub(parts: &SessionParts, turn: &Turn, menu: Menu) -> Result<QuestionId> {
     parts.store.atomically(|| {
         parts.store.tell_hub(turn, &menu.title, Time::now())?;
         let question = parts.questions.ask(turn.reply_to, menu, None)?;
@@ -325,7 +330,7 @@ fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
 
 /// There is no question if it could not be shown whole. The call is then refused.
 fn put_approval(
-    parts: &Parts,
+    parts: &SessionParts,
     turn: &Turn,
     call: &ToolUse,
     triggers: &[Trigger],
@@ -340,10 +345,10 @@ fn put_approval(
     if title.chars().count() > MOST_SHOWN_CHARS {
         store.decide(approval, &Decision::TooLong, None, now)?;
         let notice = lang.approval_too_long(&name, &inline_code(&excerpt(&lang.call(call))));
-        return parts.courier.post(chat, &Post::text(Purpose::Notice, notice)).map(|_| (approval, None));
+        return parts.send_queue.post(chat, &Post::text(Purpose::Notice, notice)).map(|_| (approval, None));
     }
     if chat != turn.reply_to {
-        parts.courier.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
+        parts.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
     }
     let window = std::time::Duration::from_secs(parts.config.approval.window_secs);
     let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();

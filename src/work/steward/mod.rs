@@ -45,7 +45,7 @@ pub fn allowance(store: &Store, turn: &Turn) -> Result<Option<u32>> {
         return Ok(Some(0));
     }
     let policy = store.policy(turn.reply_to)?;
-    Ok((policy.steward == Some(turn.session) && turn.cause != Cause::Desk).then_some(policy.calls))
+    Ok((policy.steward == Some(turn.session) && turn.cause != Cause::Terminal).then_some(policy.calls))
 }
 
 /// Counts a call, and says why it must not run, if it must not. `does_work`: it would edit files or start a subagent.

@@ -31,7 +31,7 @@ pub fn sent_back(missing: &[String]) -> String {
 pub fn rework(task: &Task) -> String {
     let why = match &task.setback {
         None => "It was sent back with the feedback below; if that is unclear, ask.".to_owned(),
-        Some(Setback::Need(_)) => "The answer to your question follows.".to_owned(),
+        Some(TaskProblem::Need(_)) => "The answer to your question follows.".to_owned(),
         Some(other) => format!("Its last attempt {} Check what is done already, and go on.", setback(other)),
     };
     format!("A new attempt at this task, which still holds:\n{}\n\n{why} {HOW_TO_ANSWER}", task.objective)
@@ -60,7 +60,9 @@ pub fn step(ticket: &Ticket, pipeline: &Pipeline, round: u32, index: usize, befo
 pub fn receipt(task: &Task, worker: &str) -> String {
     let what = match &task.setback {
         None => "has this result.".to_owned(),
-        Some(Setback::Need(_)) => format!("waits for you. Answer with hand_over to {worker}, or ask whoever knows."),
+        Some(TaskProblem::Need(_)) => {
+            format!("waits for you. Answer with hand_over to {worker}, or ask whoever knows.")
+        }
         Some(other) => setback(other),
     };
     format!("The task that you gave .{worker} ({}) {what}", excerpt(&task.objective))
@@ -77,18 +79,18 @@ pub fn tally(ticket: TicketId, done: usize, all: usize) -> String {
 
 pub const MAY_BE_QUIET: &str = "Your answer goes to the user. With nothing for them yet, answer just QUIET.";
 
-fn setback(setback: &Setback) -> String {
+fn setback(setback: &TaskProblem) -> String {
     match setback {
-        Setback::Need(question) => format!("asks: {question}"),
-        Setback::TimedOut => "timed out and was stopped.".into(),
-        Setback::CutOff => "was cut off by a restart of wecrew, and may be half done. It was not run again.".into(),
-        Setback::Died(detail) => format!("ended when its agent died ({detail}), and may be half done."),
-        Setback::Failed(why) => format!("failed: {why}"),
-        Setback::Stopped => "was stopped by someone. Do not start it again unasked.".into(),
-        Setback::Withdrawn => "was withdrawn.".into(),
-        Setback::Silent => "gave no result, even when asked.".into(),
-        Setback::Incomplete(files) if files.is_empty() => "gave no `RESULT:`, even when sent back.".into(),
-        Setback::Incomplete(files) => format!("did not leave {}, even when sent back.", files.join(", ")),
+        TaskProblem::Need(question) => format!("asks: {question}"),
+        TaskProblem::TimedOut => "timed out and was stopped.".into(),
+        TaskProblem::CutOff => "was cut off by a restart of wecrew, and may be half done. It was not run again.".into(),
+        TaskProblem::Died(detail) => format!("ended when its agent died ({detail}), and may be half done."),
+        TaskProblem::Failed(why) => format!("failed: {why}"),
+        TaskProblem::Stopped => "was stopped by someone. Do not start it again unasked.".into(),
+        TaskProblem::Withdrawn => "was withdrawn.".into(),
+        TaskProblem::Silent => "gave no result, even when asked.".into(),
+        TaskProblem::Incomplete(files) if files.is_empty() => "gave no `RESULT:`, even when sent back.".into(),
+        TaskProblem::Incomplete(files) => format!("did not leave {}, even when sent back.", files.join(", ")),
     }
 }
 

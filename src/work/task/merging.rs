@@ -46,7 +46,7 @@ impl Tasks {
         let scribe = self.team.errand(proposer.crew, &Name::fixed("scribe"), &conversation.workspace)?;
         let agent = self.sessions.agent_name(&conversation);
         self.store.set_agent(scribe.id, &agent, Time::now())?;
-        self.store.set_setting(scribe.id, &self.sessions.tier_setting(&agent, Tier::Mini).unwrap_or_default())?;
+        self.store.set_model_choice(scribe.id, &self.sessions.tier_choice(&agent, Tier::Mini).unwrap_or_default())?;
         let texts: Vec<_> = proposals.iter().map(|proposal| proposal.text.as_str()).collect();
         let objective = frames::merge(&base, &texts, &instructions(&conversation.workspace), MOST_CHARS);
         let kind = TaskKind::Merge { memory, base, last: last.id };

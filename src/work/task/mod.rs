@@ -23,7 +23,7 @@ use crate::base::config::LiveConfig;
 use crate::base::model::*;
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
-use crate::chat::delivery::Courier;
+use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::store::{NewTask, NewTurn, Result, Store};
 use crate::work::memory::Memories;
@@ -37,7 +37,7 @@ const SHOWN_CHARS: usize = 300;
 pub struct Tasks {
     pub store: Store,
     pub sessions: Arc<Sessions>,
-    pub courier: Arc<Courier>,
+    pub send_queue: Arc<SendQueue>,
     pub questions: Questions,
     pub team: Team,
     pub memories: Memories,
@@ -83,7 +83,7 @@ impl Tasks {
 
     /// Its giver hears of that as of any other result.
     pub fn withdraw(&self, task: &Task) -> Result<Task> {
-        self.finish(task, Some(Setback::Withdrawn))
+        self.finish(task, Some(TaskProblem::Withdrawn))
     }
 
     /// Ends what the session has handed out, however far down, and what it owes. Returns how many tasks that is. Only
@@ -96,7 +96,7 @@ impl Tasks {
         };
         meant(self.store.open_tasks_given_by(session)?)?.iter().try_for_each(|given| self.cancel(given))?;
         while let Some(owed) = meant(self.store.open_tasks_of(session)?)?.first() {
-            self.finish(owed, Some(Setback::Stopped))?;
+            self.finish(owed, Some(TaskProblem::Stopped))?;
         }
         Ok(before.saturating_sub(self.store.open_tasks()?.len()))
     }
@@ -160,7 +160,7 @@ impl Tasks {
             self.store.settle_turn(by.id, running.id)?;
         } else if running.thread.audience.is_chat() {
             let text = self.config.language.interrupted(&self.name(running.session)?, &clip(&running.request.text, 40));
-            self.courier.post(running.reply_to, &Post::text(Purpose::Notice, text))?;
+            self.send_queue.post(running.reply_to, &Post::text(Purpose::Notice, text))?;
         }
         Ok(())
     }
@@ -170,7 +170,13 @@ impl Tasks {
         if !self.store.task(task.id)?.state.is_open() {
             return Ok(());
         }
-        self.halt(&self.store.move_task(task.id, TaskState::Cancelled, Some(&Setback::Withdrawn), "", Time::now())?)?;
+        self.halt(&self.store.move_task(
+            task.id,
+            TaskState::Cancelled,
+            Some(&TaskProblem::Withdrawn),
+            "",
+            Time::now(),
+        )?)?;
         // Its opener hears of none of this, so would never close it.
         match task.ticket {
             Some(ticket) if !self.store.tasks_of_ticket(ticket)?.iter().any(is_under_way) => {
@@ -193,7 +199,7 @@ impl Tasks {
             }
             self.store.settle_turn(task.id, turn.id)?;
         }
-        self.courier.wake(task.chat);
+        self.send_queue.wake(task.chat);
         self.withdraw_question(task)?;
         self.store.open_children(task.id)?.iter().try_for_each(|child| self.cancel(child))?;
         let is_its_own = |ticket: &Ticket| Ok(self.store.turn(ticket.opener.turn)?.thread.task == Some(task.id));
@@ -209,7 +215,7 @@ impl Tasks {
             return Ok(());
         }
         let text = format!(".{} → .{}\n{}", self.name(from)?, self.name(to)?, clip(&redact_known(words), SHOWN_CHARS));
-        self.courier.post(task.chat, &Post::text(Purpose::Notice, text)).map(drop)
+        self.send_queue.post(task.chat, &Post::text(Purpose::Notice, text)).map(drop)
     }
 
     fn name(&self, session: SessionId) -> Result<String> {
@@ -222,5 +228,5 @@ pub fn is_under_way(task: &Task) -> bool {
 }
 
 pub fn is_asking(task: &Task) -> bool {
-    task.state == TaskState::Blocked && matches!(task.setback, Some(Setback::Need(_)))
+    task.state == TaskState::Blocked && matches!(task.setback, Some(TaskProblem::Need(_)))
 }

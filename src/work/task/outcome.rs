@@ -14,7 +14,7 @@ impl Tasks {
     pub fn settle(&self, task: TaskId, turn: TurnId) -> Result<()> {
         self.store.settle_turn(task, turn)?;
         let (mut task, turn) = (self.store.task(task)?, self.store.turn(turn)?);
-        self.courier.wake(turn.reply_to);
+        self.send_queue.wake(turn.reply_to);
         let said = Some(redact_known(&turn.work.text())).filter(|said| !is_quiet(said)).unwrap_or_default();
         let has_result = report::after(&said, "RESULT").is_some();
         if !(task.state.is_active() || (is_asking(&task) && has_result)) {
@@ -27,13 +27,13 @@ impl Tasks {
         self.store.save_report(task.id, &task.report)?;
         let setback = match (turn.state, turn.work.trouble.clone()) {
             (TurnState::Done, _) => return self.judge(&task, &turn, &said),
-            (TurnState::CutOff, _) => Setback::CutOff,
-            (_, Some(Trouble::Died(detail))) => Setback::Died(detail),
-            (_, Some(Trouble::Failed(why) | Trouble::OverBudget(why) | Trouble::Cut(why))) => Setback::Failed(why),
-            (_, None) => Setback::Stopped,
+            (TurnState::CutOff, _) => TaskProblem::CutOff,
+            (_, Some(Trouble::Died(detail))) => TaskProblem::Died(detail),
+            (_, Some(Trouble::Failed(why) | Trouble::OverBudget(why) | Trouble::Cut(why))) => TaskProblem::Failed(why),
+            (_, None) => TaskProblem::Stopped,
         };
         // One failed look at a receipt is no reason to end the work of the others. The next gives another chance.
-        if matches!(turn.cause, Cause::Receipt(_)) && setback != Setback::Stopped && self.awaits_more(&task)? {
+        if matches!(turn.cause, Cause::Receipt(_)) && setback != TaskProblem::Stopped && self.awaits_more(&task)? {
             return Ok(());
         }
         self.finish(&task, Some(setback)).map(drop)
@@ -55,7 +55,7 @@ impl Tasks {
 
     fn judge(&self, task: &Task, turn: &Turn, said: &str) -> Result<()> {
         if let Some(question) = report::need(said).filter(|_| !matches!(task.kind, TaskKind::Merge { .. })) {
-            return self.finish(task, Some(Setback::Need(question.to_owned()))).map(drop);
+            return self.finish(task, Some(TaskProblem::Need(question.to_owned()))).map(drop);
         }
         let has_result = report::after(&task.report, "RESULT").is_some();
         let may_say_more = said.is_empty() || turn.work.left_job || !self.store.open_children(task.id)?.is_empty();
@@ -65,9 +65,9 @@ impl Tasks {
         let missing = self.missing_deliverables(task, turn)?;
         let is_member = task.ticket.is_some() && task.kind == TaskKind::HandOver;
         let setback = match (!missing.is_empty() || (is_member && !has_result), task.reminders) {
-            _ if task.report.is_empty() => Some(Setback::Silent),
+            _ if task.report.is_empty() => Some(TaskProblem::Silent),
             (true, 0) => return self.remind(task, &frames::sent_back(&missing)),
-            (true, _) => Some(Setback::Incomplete(missing)),
+            (true, _) => Some(TaskProblem::Incomplete(missing)),
             (false, _) => None,
         };
         self.finish(task, setback).map(drop)
@@ -89,18 +89,21 @@ impl Tasks {
     }
 
     /// Ends the attempt with the report that is stored, and passes that on.
-    pub fn finish(&self, task: &Task, setback: Option<Setback>) -> Result<Task> {
+    pub fn finish(&self, task: &Task, setback: Option<TaskProblem>) -> Result<Task> {
         let is_reviewed = matches!(task.kind, TaskKind::Hub | TaskKind::Dispatch);
         let state = match &setback {
             None if is_reviewed => TaskState::NeedsReview,
             None => TaskState::Returned,
-            Some(Setback::Need(_)) => TaskState::Blocked,
-            Some(Setback::Stopped | Setback::Withdrawn) => TaskState::Cancelled,
-            Some(Setback::TimedOut | Setback::CutOff | Setback::Died(_)) if is_reviewed => TaskState::Blocked,
+            Some(TaskProblem::Need(_)) => TaskState::Blocked,
+            Some(TaskProblem::Stopped | TaskProblem::Withdrawn) => TaskState::Cancelled,
+            Some(TaskProblem::TimedOut | TaskProblem::CutOff | TaskProblem::Died(_)) if is_reviewed => {
+                TaskState::Blocked
+            }
             Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
             Some(_) => TaskState::Failed,
         };
-        if setback.as_ref().is_some_and(|setback| !matches!(setback, Setback::Need(_) | Setback::Incomplete(_))) {
+        if setback.as_ref().is_some_and(|setback| !matches!(setback, TaskProblem::Need(_) | TaskProblem::Incomplete(_)))
+        {
             self.add_members_reports(&self.store.task(task.id)?)?;
         }
         let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.language.setback(setback));

@@ -55,7 +55,7 @@ impl Tasks {
             is_asking(task).then(|| self.name(task.worker).map(|name| lang.how_to_answer_worker(&name))).transpose()?;
         let parts = [report::unmarked(&task.report)].into_iter().chain(setback).chain(hint);
         let text = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
-        self.courier.post(task.chat, &self.sessions.signed_answer(&turn, text)?)?;
+        self.send_queue.post(task.chat, &self.sessions.signed_answer(&turn, text)?)?;
         self.ask_for_verdict(task, false)
     }
 
@@ -70,7 +70,7 @@ impl Tasks {
             }
             TaskState::Blocked if is_reminder => {
                 let text = format!("{}\n{}", lang.awaits_you(), lang.how_to_answer_worker(&self.name(task.worker)?));
-                return self.courier.post(task.chat, &Post::text(Purpose::Notice, text)).map(drop);
+                return self.send_queue.post(task.chat, &Post::text(Purpose::Notice, text)).map(drop);
             }
             _ => return Ok(()),
         };

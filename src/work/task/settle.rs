@@ -64,7 +64,7 @@ impl Tasks {
             |task: &Task| is_asking(task) && matches!(task.kind, TaskKind::HandOver | TaskKind::Step { .. });
         match self.store.blocked_tasks()?.into_iter().find(is_unanswered) {
             Some(task) if task.changed_at + ANSWER_PATIENCE <= now => {
-                drop(self.finish(&task, Some(Setback::TimedOut))?)
+                drop(self.finish(&task, Some(TaskProblem::TimedOut))?)
             }
             oldest => due.push(oldest.map(|task| task.changed_at + ANSWER_PATIENCE)),
         }
@@ -90,9 +90,9 @@ impl Tasks {
         match reminder {
             // An earlier one of this round may have taken it along.
             _ if !task.state.is_active() => {}
-            _ if deadline <= now => drop(self.finish(&task, Some(Setback::TimedOut))?),
+            _ if deadline <= now => drop(self.finish(&task, Some(TaskProblem::TimedOut))?),
             Some(due) if due <= now && task.reminders == 0 => self.remind(&task, frames::REMINDER)?,
-            Some(due) if due <= now => drop(self.finish(&task, Some(Setback::Silent))?),
+            Some(due) if due <= now => drop(self.finish(&task, Some(TaskProblem::Silent))?),
             _ => return Ok(Some(reminder.map_or(deadline, |due| due.min(deadline)))),
         }
         Ok(None)

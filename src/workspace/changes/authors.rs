@@ -61,8 +61,8 @@ impl Authors {
                 _ => {}
             }
         }
-        let reach = |OtherCall { workspace, deeds, began, ended }| {
-            let mut reach = Reach::of(&deeds, &workspace, root);
+        let reach = |OtherCall { workspace, effects, began, ended }| {
+            let mut reach = Reach::of(&effects, &workspace, root);
             reach.is_open &= workspace.starts_with(root) || root.starts_with(&workspace);
             (reach, began - STORING, ended.unwrap_or(Time(i64::MAX)))
         };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::survey::Stamp;
-use crate::base::model::{Deed, Time, ToolUse};
+use crate::base::model::{Time, ToolEffect, ToolUse};
 use crate::base::paths::{expand_tilde, without_dots};
 
 /// What later calls change is taken for someone else's.
@@ -121,7 +121,7 @@ impl Calls {
                 is_reported: false,
             });
         }
-        let (at, more) = (known.unwrap_or(self.all.len() - 1), Reach::of(&call.deeds, &self.root, &self.root));
+        let (at, more) = (known.unwrap_or(self.all.len() - 1), Reach::of(&call.effects, &self.root, &self.root));
         self.all[at].reach.named.extend(more.named);
         self.all[at].reach.is_open |= more.is_open;
         self.look();
@@ -131,26 +131,26 @@ impl Calls {
 
 impl Reach {
     /// Returns what a call that runs in `folder` may write beneath `root`.
-    pub fn of(deeds: &[Deed], folder: &Path, root: &Path) -> Reach {
+    pub fn of(effects: &[ToolEffect], folder: &Path, root: &Path) -> Reach {
         let (mut paths, mut is_open) = (Vec::new(), false);
-        for deed in deeds {
-            match deed {
-                Deed::Write(path) | Deed::Delete(path) => {
+        for effect in effects {
+            match effect {
+                ToolEffect::Write(path) | ToolEffect::Delete(path) => {
                     let path = folder.join(expand_tilde(path));
                     is_open |= path.is_dir() || path.to_string_lossy().contains('*');
                     paths.push(path.canonicalize().unwrap_or(path));
                 }
-                Deed::Shell { command, cwd } => {
+                ToolEffect::Shell { command, cwd } => {
                     let folder = folder.join(expand_tilde(cwd.as_deref().unwrap_or(Path::new(""))));
                     paths.extend(words(command).iter().map(|word| folder.join(expand_tilde(word.as_ref()))));
                     is_open = true;
                 }
-                Deed::Code { source, .. } => {
+                ToolEffect::Code { source, .. } => {
                     paths.extend(words(source).iter().map(|word| folder.join(word)));
                     is_open = true;
                 }
-                Deed::Delegate | Deed::Unknown | Deed::Escalate(_) => is_open = true,
-                Deed::Read(_) | Deed::Fetch(_) | Deed::Publish(_) => {}
+                ToolEffect::Delegate | ToolEffect::Unknown | ToolEffect::Escalate(_) => is_open = true,
+                ToolEffect::Read(_) | ToolEffect::Fetch(_) | ToolEffect::Publish(_) => {}
             }
         }
         let roots = [root.to_owned(), root.canonicalize().unwrap_or_else(|_| root.to_owned())];

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use super::*;
-use crate::base::model::{Deed, Detail, Evidence, Time, ToolUse};
+use crate::base::model::{Detail, Evidence, Time, ToolEffect, ToolUse};
 use crate::base::text::Lang;
 use crate::store::OtherCall;
 
@@ -52,16 +52,16 @@ impl Folder {
     }
 }
 
-fn shell(command: &str) -> Deed {
-    Deed::Shell { command: command.into(), cwd: None }
+fn shell(command: &str) -> ToolEffect {
+    ToolEffect::Shell { command: command.into(), cwd: None }
 }
 
-fn call(key: &str, deed: Deed) -> ToolUse {
-    ToolUse { id: key.into(), deeds: vec![deed], ..ToolUse::default() }
+fn call(key: &str, effect: ToolEffect) -> ToolUse {
+    ToolUse { id: key.into(), effects: vec![effect], ..ToolUse::default() }
 }
 
-fn run<T>(watch: &mut Watch, key: &str, deed: Deed, work: impl FnOnce() -> T) {
-    let call = call(key, deed);
+fn run<T>(watch: &mut Watch, key: &str, effect: ToolEffect, work: impl FnOnce() -> T) {
+    let call = call(key, effect);
     let_the_clock_move();
     watch.calls.note_start(&call);
     watch.calls.note_request(&call);
@@ -86,13 +86,13 @@ async fn what_a_person_saves_between_calls_is_not_the_turns() {
     let folder = Folder::with(&[("before", "a\n"), ("after", "a\n"), ("read", "a\n"), ("gone", "a\n")]);
     let mut watch = folder.watch().await;
     folder.write_all(&["theirs", "before"], "private\n");
-    run(&mut watch, "1", Deed::Write("./before".into()), || folder.write("before", "private\nmine\n"));
-    run(&mut watch, "2", Deed::Write(folder.path("after")), || folder.write("after", "mine\n"));
+    run(&mut watch, "1", ToolEffect::Write("./before".into()), || folder.write("before", "private\nmine\n"));
+    run(&mut watch, "2", ToolEffect::Write(folder.path("after")), || folder.write("after", "mine\n"));
     run(&mut watch, "3", shell("cat read >'one two'; rm gone; date>twice; make"), || {
         folder.write_all(&["one two", "twice", "made"], "mine\n");
         fs::remove_file(folder.path("gone")).unwrap();
     });
-    run(&mut watch, "4", Deed::Write("twice".into()), || folder.write("twice", "mine again\n"));
+    run(&mut watch, "4", ToolEffect::Write("twice".into()), || folder.write("twice", "mine again\n"));
     folder.write_all(&["after", "read"], "private\n");
     let changes = watch.finish(Circumstances::default()).await.unwrap();
     let third = || Some(Evidence::Call("3".into()));
@@ -127,9 +127,9 @@ async fn what_another_sessions_call_may_have_written_is_left_out() {
     let folder = Folder::with(&[]);
     let mut watch = folder.watch().await;
     let (workspace, began) = (folder.path(""), Time::now());
-    let others = vec![OtherCall { workspace, deeds: vec![shell("date >theirs >both; make")], began, ended: None }];
+    let others = vec![OtherCall { workspace, effects: vec![shell("date >theirs >both; make")], began, ended: None }];
     run(&mut watch, "1", shell("make both"), || folder.write_all(&["theirs", "both", "made"], "a\n"));
-    run(&mut watch, "2", Deed::Write("mine".into()), || folder.write("mine", "a\n"));
+    run(&mut watch, "2", ToolEffect::Write("mine".into()), || folder.write("mine", "a\n"));
     let changes = watch.finish(Circumstances { others, ..Default::default() }).await.unwrap();
     assert_eq!(evidence_of(&changes), [("both", None), ("mine", Some(Evidence::Call("2".into())))]);
     assert_eq!(changes.undecided, 1);
@@ -208,7 +208,7 @@ async fn a_write_that_overtakes_the_first_survey_is_still_reported() {
     let mut watch = Watch::begin(folder.workspace(), false);
     // Nothing has been awaited, so the survey has not begun.
     folder.write("a", "new\n").set_modified(SystemTime::now()).unwrap();
-    watch.calls.note_start(&call("late", Deed::Write("a".into())));
+    watch.calls.note_start(&call("late", ToolEffect::Write("a".into())));
     let changes = watch.finish(Circumstances::default()).await.unwrap();
     assert_eq!(changes.files.iter().map(|file| &file.detail).collect::<Vec<_>>(), [&Detail::Unknown]);
 }

@@ -8,7 +8,7 @@ use ffmpeg_sidecar::command::FfmpegCommand;
 use super::clip::{Canvas, Clip, ENTRIES, Picture, STEADY_WITHIN_SECONDS};
 use super::encoding::{Audio, Encoding, Video};
 use super::picture::{steady, tone_mapped};
-use super::plan::{Piece, Plan};
+use super::plan::{EditPlan, Piece};
 use crate::language::media_instruction::Format;
 
 /// ffmpeg goes by content, not by name. These formats hold their own media; a playlist or a concat script would have
@@ -34,7 +34,7 @@ pub fn measure(path: &Path) -> Vec<OsString> {
     command.get_args().map(OsString::from).collect()
 }
 
-pub fn encode(plan: &Plan, encoding: &Encoding, limit: u64, output: &Path) -> Vec<OsString> {
+pub fn encode(plan: &EditPlan, encoding: &Encoding, limit: u64, output: &Path) -> Vec<OsString> {
     let mut command = ffmpeg();
     // A clip is opened once for each piece of it, so what is cut out is skipped and not decoded.
     for Piece { clip, span } in &plan.pieces {
@@ -113,7 +113,7 @@ fn file(path: &Path) -> OsString {
     ["file:".as_ref(), path.as_os_str()].into_iter().collect()
 }
 
-fn video_options(command: &mut FfmpegCommand, plan: &Plan, video: Video) {
+fn video_options(command: &mut FfmpegCommand, plan: &EditPlan, video: Video) {
     let copied = plan.untouched().and_then(|clip| clip.picture.as_ref()).filter(|_| video == Video::Copy);
     command.map(copied.map_or("[picture]".into(), |picture| format!("0:{}", picture.stream)));
     command.codec_video(video.encoder().unwrap_or("copy"));
@@ -140,7 +140,7 @@ fn video_options(command: &mut FfmpegCommand, plan: &Plan, video: Video) {
 }
 
 /// Makes the pieces alike, joins them, and sets the speed. Its outputs are `[picture]` and `[sound]`.
-fn graph(plan: &Plan, encoding: &Encoding) -> String {
+fn graph(plan: &EditPlan, encoding: &Encoding) -> String {
     let canvas = encoding.video.and_then(Video::canvas);
     let sampling = match encoding.audio {
         Some(Audio::Encode { hertz, channels, .. }) => Some((hertz, if channels == 1 { "mono" } else { "stereo" })),
@@ -187,7 +187,7 @@ fn graph(plan: &Plan, encoding: &Encoding) -> String {
 }
 
 /// A picture of another shape gets black bars.
-fn picture_of(plan: &Plan, input: usize, canvas: Canvas) -> String {
+fn picture_of(plan: &EditPlan, input: usize, canvas: Canvas) -> String {
     let (piece, Canvas { width, height, fps }) = (&plan.pieces[input], canvas);
     let Some(picture) = piece.clip.picture.as_ref().filter(|_| plan.keeps_picture) else {
         return format!("color=black:s={width}x{height}:r={fps:.5}:d={:.6}", piece.seconds());

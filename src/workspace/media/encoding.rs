@@ -1,7 +1,7 @@
 //! Chooses codecs, sizes and bit rates for a plan, within a budget of bytes. Pure.
 
 use super::clip::{Canvas, Sound};
-use super::plan::Plan;
+use super::plan::EditPlan;
 use crate::language::media_instruction::Format;
 
 /// Bits a second, here and below.
@@ -43,7 +43,7 @@ pub enum Audio {
 
 impl Encoding {
     /// A budget of zero gives the smallest that is still worth having.
-    pub fn within(plan: &Plan, bytes: Option<f64>) -> Encoding {
+    pub fn within(plan: &EditPlan, bytes: Option<f64>) -> Encoding {
         let bits = bytes.map(|bytes| bytes * 8.0 * PAYLOAD_SHARE / plan.seconds());
         let audio = plan.sound.map(|sound| match plan.canvas {
             Some(_) => audio(plan, sound, bits.map(|bits| (bits / 5.0).min(128_000.0))),
@@ -99,7 +99,7 @@ impl Audio {
     }
 }
 
-fn h264(plan: &Plan, canvas: Canvas, bits: Option<f64>) -> Video {
+fn h264(plan: &EditPlan, canvas: Canvas, bits: Option<f64>) -> Video {
     let picture = plan.untouched().and_then(|clip| clip.picture.as_ref()).filter(|_| plan.keeps_picture);
     let Some(bits) = bits.map(|bits| bits.max(LEAST_VIDEO_BITS)) else {
         let canvas = Canvas { fps: canvas.fps.clamp(10.0, 60.0), ..canvas.within_pixels(VIDEO_PIXELS) };
@@ -118,7 +118,7 @@ fn gif(canvas: Canvas, seconds: f64, bytes: Option<f64>) -> Video {
     Video::Gif(Canvas { fps: fps.min(GIF_TOTAL_PIXELS / canvas.pixels() / seconds), ..canvas })
 }
 
-fn audio(plan: &Plan, sound: &Sound, bits: Option<f64>) -> Audio {
+fn audio(plan: &EditPlan, sound: &Sound, bits: Option<f64>) -> Audio {
     let channels = sound.channels.min(2);
     let (codec, encoder, bits_per_sample) = match plan.format {
         Format::Wav => ("pcm_s16le", "pcm_s16le", Some(16)),

@@ -1,6 +1,6 @@
 //! Work on the video and audio that users send. Nothing here knows about chats.
 //!
-//! However many steps an instruction has, they come down to one `Plan`: which stretches of which clips, how fast, in
+//! However many steps an instruction has, they come down to one `EditPlan`: which stretches of which clips, how fast, in
 //! what format. So one run of ffmpeg does them all, and it is repeated only if its result is too large.
 
 mod clip;
@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use crate::language::media_instruction::{Format, Step, StepError};
 use encoding::Encoding;
 pub use ffmpeg::{Ffmpeg, missing_program};
-use plan::Plan;
+use plan::EditPlan;
 
 /// `ts` and `mts` are left out: from a developer they are TypeScript.
 const EXTENSIONS: &[&str] = &[
@@ -86,7 +86,7 @@ pub async fn edit(
     for (place, file) in files.iter().enumerate() {
         clips.push(ffmpeg.probe(file).await?.ok_or(EditError::Unreadable(place))?);
     }
-    let plan = Plan::new(&clips, steps)?;
+    let plan = EditPlan::new(&clips, steps)?;
     if let Some(wanted) = still::wanted(steps) {
         return still::take(ffmpeg, &plan, wanted, limit, folder).await;
     }

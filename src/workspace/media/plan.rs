@@ -14,7 +14,7 @@ const LAST_INSTANT: f64 = 0.004;
 /// For sound that is asked for as a video.
 const BLACK: Canvas = Canvas { width: 640, height: 360, fps: 10.0 };
 
-pub struct Plan<'a> {
+pub struct EditPlan<'a> {
     pub pieces: Vec<Piece<'a>>,
     pub speed: f64,
     pub format: Format,
@@ -39,9 +39,9 @@ struct Timeline<'a> {
     speed: f64,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> EditPlan<'a> {
     /// Steps before a join apply to each clip, and those after it to the whole.
-    pub fn new(clips: &'a [Clip], steps: &[Step]) -> Result<Plan<'a>, EditError> {
+    pub fn new(clips: &'a [Clip], steps: &[Step]) -> Result<EditPlan<'a>, EditError> {
         let (before, after) = steps.split_at(steps.iter().position(|step| *step == Step::Join).unwrap_or(0));
         let mut whole = Timeline { pieces: Vec::new(), speed: 1.0 };
         for clip in clips {
@@ -82,7 +82,7 @@ impl<'a> Plan<'a> {
         });
         let keeps_picture = canvas.is_some();
         let canvas = (!format.is_audio()).then(|| canvas.unwrap_or(BLACK));
-        Ok(Plan { pieces, speed, format, canvas, keeps_picture, sound, compress, max_bytes })
+        Ok(EditPlan { pieces, speed, format, canvas, keeps_picture, sound, compress, max_bytes })
     }
 
     pub fn seconds(&self) -> f64 {
@@ -185,7 +185,7 @@ mod tests {
         let clip =
             |&seconds| Clip { path: "".into(), seconds, bytes: 1, can_seek: true, picture: None, sound: sound() };
         let clips: Vec<_> = lengths.iter().map(clip).collect();
-        let plan = Plan::new(&clips, &parse(instruction).unwrap()).unwrap();
+        let plan = EditPlan::new(&clips, &parse(instruction).unwrap()).unwrap();
         plan.pieces.iter().map(|piece| [piece.clip.seconds, piece.span.start, piece.span.end]).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::plan::Plan;
+use super::plan::EditPlan;
 use super::{EditError, Edited, Ffmpeg, MOST_ENCODES, Remark, command};
 use crate::language::media_instruction::{Format, Point, Step};
 
@@ -18,7 +18,7 @@ pub fn wanted(steps: &[Step]) -> Option<(Point, Format)> {
 
 pub async fn take(
     ffmpeg: &Ffmpeg,
-    plan: &Plan<'_>,
+    plan: &EditPlan<'_>,
     (at, format): (Point, Format),
     limit: u64,
     folder: &Path,

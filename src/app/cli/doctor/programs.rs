@@ -4,12 +4,12 @@ use super::Doctor;
 use super::Finding::{self, Bad, Good, Note};
 use crate::agent::pane::TMUX;
 use crate::agent::pane::sync::{self, Wanted};
-use crate::agent::{AgentError, Backend, Launch, Switchboard};
+use crate::agent::{AgentError, Backend, HookRouter, Launch};
 use crate::app::cli::tmux;
 use crate::app::daemon;
 use crate::base::component::Component;
 use crate::base::config::Program;
-use crate::base::model::{ModelName, SessionId, Setting};
+use crate::base::model::{ModelChoice, ModelName, SessionId};
 use crate::base::paths::expand_tilde;
 use crate::base::process::{find_program, gaps};
 use crate::library::embed::EmbedError;
@@ -52,11 +52,11 @@ impl Doctor<'_> {
                 folder: scratch.path().join("conversation"),
                 lineage: None,
                 confinement: None,
-                setting: Setting::default(),
+                model_choice: ModelChoice::default(),
                 instructions: String::new(),
                 tools: Vec::new(),
                 bridge: daemon::bridge(self.home, &self.config)?,
-                hooks: Switchboard::default().connect(SessionId(0)),
+                hooks: HookRouter::default().connect(SessionId(0)),
             };
             findings.push(match try_agent(&*backends.named(name)?, launch).await {
                 Ok((model, count)) => {

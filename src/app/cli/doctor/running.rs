@@ -83,7 +83,7 @@ impl Doctor<'_> {
 
     fn wecom(&self) -> Finding {
         let (lang, wecom) = (self.lang, &self.config.wecom);
-        let owner = self.store.as_ref().and_then(|store| store.wecom_user(OWNER).ok()?);
+        let owner = self.store.as_ref().and_then(|store| store.user_id_of(OWNER).ok()?);
         match owner {
             _ if !wecom.is_on() => Note(lang.wecom_is_not_set_up()),
             _ if wecom.secret.is_none() => Bad(lang.wecom_secret_missing()),

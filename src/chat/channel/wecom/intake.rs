@@ -15,7 +15,7 @@ use super::send::Thread;
 use super::socket::{Callback, new_id};
 use super::{Wecom, card};
 use crate::base::model::{ChannelKind, ChatId, Inbound, Secret, Time, fold};
-use crate::chat::channel::{ChannelEvent, Pick, Verdict};
+use crate::chat::channel::{ButtonPress, ChannelEvent, Verdict};
 use crate::chat::lanes::{STORE_RETRY, persist};
 use crate::store::Result;
 
@@ -185,7 +185,7 @@ impl Wecom {
                 None => Verdict::NotTheirs,
                 Some(person) => {
                     let (sender, verdict) = oneshot::channel();
-                    let _ = self.picks.send(Pick { chat: chat.id, person, question, options, verdict: sender });
+                    let _ = self.picks.send(ButtonPress { chat: chat.id, person, question, options, verdict: sender });
                     verdict.await.unwrap_or(Verdict::Closed)
                 }
             },

@@ -27,7 +27,9 @@ use tokio::sync::{Notify, mpsc};
 
 pub use self::socket::End;
 use self::socket::{Fault, Socket, new_id};
-use super::{Channel, ChannelEvent, ChannelEvents, Drafts, FetchError, Fetched, Health, Link, Pick, SendOutcome};
+use super::{
+    ButtonPress, Channel, ChannelEvent, ChannelEvents, Drafts, FetchError, Fetched, Health, Link, SendOutcome,
+};
 use crate::base::model::*;
 use crate::base::text::Lang;
 use crate::base::{config, redact};
@@ -43,7 +45,7 @@ pub struct Wecom {
     lang: Lang,
     store: Store,
     events: ChannelEvents,
-    picks: mpsc::UnboundedSender<Pick>,
+    picks: mpsc::UnboundedSender<ButtonPress>,
     state: Mutex<link::State>,
     redial: Notify,
     meter: meter::Meter,
@@ -68,7 +70,7 @@ impl Wecom {
         lang: Lang,
         store: Store,
         events: ChannelEvents,
-        picks: mpsc::UnboundedSender<Pick>,
+        picks: mpsc::UnboundedSender<ButtonPress>,
     ) -> Arc<Wecom> {
         config.secret.iter().for_each(redact::remember);
         Arc::new_cyclic(|me| Wecom {

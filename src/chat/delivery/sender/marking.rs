@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::Sender;
 use crate::base::model::{
-    Allowance, Delivery, DeliveryId, DeliveryState, Flight, Form, Limits, Outbound, Post, Purpose, Time,
+    Allowance, Delivery, DeliveryId, DeliveryState, Form, Limits, Outbound, Post, Purpose, StoredSend, Time,
 };
 use crate::chat::channel::SendOutcome;
 use crate::chat::delivery::{allowance, summary};
@@ -45,102 +45,102 @@ impl Sender {
     /// Stores the outcome. `before` is the allowance as it was before this send was counted.
     pub(super) fn mark(
         &mut self,
-        flight: &Flight,
+        stored_send: &StoredSend,
         outcome: &SendOutcome,
         before: &Allowance,
         limits: Limits,
     ) -> Result<Pause> {
-        let (store, failures) = (self.courier.store.clone(), std::mem::take(&mut self.failures));
+        let (store, failures) = (self.send_queue.store.clone(), std::mem::take(&mut self.failures));
         // An extra try does not count, or somebody who writes to a silent bot would use up the tries within seconds.
         let still_due = self.backoff.take().map(|backoff| backoff.due).filter(|due| *due > Instant::now());
         match outcome {
-            SendOutcome::Accepted(id) => self.land(flight, id.as_deref(), true)?,
-            SendOutcome::Unconfirmed => self.land(flight, None, false)?,
+            SendOutcome::Accepted(id) => self.land(stored_send, id.as_deref(), true)?,
+            SendOutcome::Unconfirmed => self.land(stored_send, None, false)?,
             // A server that is only slow has it twice by now.
-            SendOutcome::TimedOut if flight.doubts > 0 => self.land(flight, None, false)?,
-            SendOutcome::TimedOut => self.repeat_later(flight, before, still_due, "no answer in time")?,
-            SendOutcome::CutOff(cause) => self.repeat_later(flight, before, still_due, cause)?,
+            SendOutcome::TimedOut if stored_send.doubts > 0 => self.land(stored_send, None, false)?,
+            SendOutcome::TimedOut => self.repeat_later(stored_send, before, still_due, "no answer in time")?,
+            SendOutcome::CutOff(cause) => self.repeat_later(stored_send, before, still_due, cause)?,
             SendOutcome::Intercepted => {
                 store.save_allowance(self.chat, before)?;
-                self.repeat_later(flight, before, still_due, "something other than the server answered")?;
+                self.repeat_later(stored_send, before, still_due, "something other than the server answered")?;
             }
             SendOutcome::Offline => {
                 store.save_allowance(self.chat, before)?;
-                self.call_off(flight)?;
+                self.call_off(stored_send)?;
                 return Ok(self.rest());
             }
             SendOutcome::Unreachable(cause) => {
                 tracing::warn!("chat {}: could not send, will try again: {cause}", self.chat);
                 store.save_allowance(self.chat, before)?;
-                store.stamp_flight(flight, None)?;
+                store.stamp_flight(stored_send, None)?;
                 self.failures = failures + 1;
                 return Ok(Pause::For(Duration::from_secs(1 << failures.min(5)).min(LONGEST_BACKOFF)));
             }
             SendOutcome::Rejected(cause) => {
                 store.save_allowance(self.chat, before)?;
-                store.cancel_flight(flight)?;
-                self.reject(self.carried(flight)?, cause)?;
+                store.cancel_flight(stored_send)?;
+                self.reject(self.carried(stored_send)?, cause)?;
             }
-            SendOutcome::Refused => self.hold(flight, before, limits)?,
+            SendOutcome::Refused => self.hold(stored_send, before, limits)?,
         }
         Ok(Pause::None)
     }
 
     fn repeat_later(
         &mut self,
-        flight: &Flight,
+        stored_send: &StoredSend,
         before: &Allowance,
         still_due: Option<Instant>,
         cause: &str,
     ) -> Result<()> {
         let (tried, epoch) = (Instant::now(), before.epoch);
-        if let Some(due) = still_due.filter(|_| flight.doubts > 0) {
+        if let Some(due) = still_due.filter(|_| stored_send.doubts > 0) {
             self.backoff = Some(Backoff { tried, due, epoch });
             return Ok(());
         }
-        let Some(&span) = REPEAT_AFTER.get(flight.doubts as usize) else {
+        let Some(&span) = REPEAT_AFTER.get(stored_send.doubts as usize) else {
             tracing::warn!("chat {}: a send was cut off at every try, and is left in doubt: {cause}", self.chat);
-            return self.land(flight, None, false);
+            return self.land(stored_send, None, false);
         };
         tracing::warn!("chat {}: a send was cut off and will be repeated: {cause}", self.chat);
         self.backoff = Some(Backoff { tried, due: tried + span, epoch });
-        self.courier.store.doubt_flight(flight)
+        self.send_queue.store.doubt_flight(stored_send)
     }
 
     /// Has what it carries planned afresh, unless an earlier try may have arrived. Then it must keep its id.
-    fn call_off(&self, flight: &Flight) -> Result<()> {
-        if flight.doubts == 0 { self.courier.store.cancel_flight(flight) } else { Ok(()) }
+    fn call_off(&self, stored_send: &StoredSend) -> Result<()> {
+        if stored_send.doubts == 0 { self.send_queue.store.cancel_flight(stored_send) } else { Ok(()) }
     }
 
-    fn land(&mut self, flight: &Flight, external_id: Option<&str>, confirmed: bool) -> Result<()> {
+    fn land(&mut self, stored_send: &StoredSend, external_id: Option<&str>, confirmed: bool) -> Result<()> {
         self.suspects = None;
-        let (store, now) = (&self.courier.store, Time::now());
-        if let (Outbound::File(file), true) = (&flight.parcel.content, confirmed) {
+        let (store, now) = (&self.send_queue.store, Time::now());
+        if let (Outbound::File(file), true) = (&stored_send.payload.content, confirmed) {
             // This comes before the commit: a crash in between repeats the send, and leaves nothing behind.
-            for delivery in self.carried(flight)? {
+            for delivery in self.carried(stored_send)? {
                 let Some(origin) = &delivery.post.origin else { continue };
-                match self.courier.spool.archive(file, delivery.id, now) {
+                match self.send_queue.spool.archive(file, delivery.id, now) {
                     Ok(()) => crate::workspace::outbox::remove(origin),
                     Err(error) => tracing::warn!("a sent file stays in the outbox, as no copy can be kept: {error}"),
                 }
             }
         }
         store.save_allowance(self.chat, &allowance::after_success(&store.allowance(self.chat)?, now))?;
-        store.land_flight(flight, external_id, confirmed, now)
+        store.land_flight(stored_send, external_id, confirmed, now)
     }
 
-    fn hold(&mut self, flight: &Flight, before: &Allowance, limits: Limits) -> Result<()> {
-        let (store, now) = (self.courier.store.clone(), Time::now());
-        self.call_off(flight)?;
+    fn hold(&mut self, stored_send: &StoredSend, before: &Allowance, limits: Limits) -> Result<()> {
+        let (store, now) = (self.send_queue.store.clone(), Time::now());
+        self.call_off(stored_send)?;
         if store.allowance(self.chat)?.epoch != before.epoch {
             return Ok(());
         }
         if let Some(suspects) = self.suspects.take() {
-            store.cancel_flight(flight)?;
+            store.cancel_flight(stored_send)?;
             self.acquit(suspects)?;
         } else if allowance::is_fresh(before, now) {
-            store.cancel_flight(flight)?;
-            self.park(self.carried(flight)?, &self.courier.lang.refused_by_server())?;
+            store.cancel_flight(stored_send)?;
+            self.park(self.carried(stored_send)?, &self.send_queue.lang.refused_by_server())?;
             // An earlier refusal of the same post will have been mistaken for the cap.
             return store.save_allowance(self.chat, &Allowance { learned: None, ..*before });
         }
@@ -152,7 +152,7 @@ impl Sender {
     /// Deals with posts whose content the server will never take.
     pub(super) fn reject(&mut self, posts: Vec<Delivery>, cause: &str) -> Result<()> {
         tracing::warn!("chat {}: a send was rejected: {cause}", self.chat);
-        let store = self.courier.store.clone();
+        let store = self.send_queue.store.clone();
         match (&posts[..], self.suspects.take()) {
             ([post], _) if post.form == Form::Document => store.requeue(post.id, Form::TextOnly),
             // Even the report does not get through, and reporting that would never end.
@@ -166,19 +166,19 @@ impl Sender {
     }
 
     fn park(&mut self, posts: Vec<Delivery>, cause: &str) -> Result<()> {
-        posts.iter().try_for_each(|post| self.courier.store.set_delivery_state(post.id, DeliveryState::Parked))?;
+        posts.iter().try_for_each(|post| self.send_queue.store.set_delivery_state(post.id, DeliveryState::Parked))?;
         // A text is not quoted, as its words may be what the server objects to.
         let what = match posts.first().map(|delivery| &delivery.post) {
             Some(post @ Post { content: Outbound::File(_), .. }) => summary(post),
-            _ => self.courier.lang.a_message(),
+            _ => self.send_queue.lang.a_message(),
         };
-        let report = Post::text(Purpose::Question, self.courier.lang.parked(&what, cause));
-        self.suspects = Some(Suspects { posts, report: self.courier.post(self.chat, &report)? });
+        let report = Post::text(Purpose::Question, self.send_queue.lang.parked(&what, cause));
+        self.suspects = Some(Suspects { posts, report: self.send_queue.post(self.chat, &report)? });
         Ok(())
     }
 
     fn acquit(&self, suspects: Suspects) -> Result<()> {
-        suspects.posts.iter().try_for_each(|post| self.courier.store.requeue(post.id, post.form))?;
-        self.courier.store.set_delivery_state(suspects.report, DeliveryState::Dropped)
+        suspects.posts.iter().try_for_each(|post| self.send_queue.store.requeue(post.id, post.form))?;
+        self.send_queue.store.set_delivery_state(suspects.report, DeliveryState::Dropped)
     }
 }

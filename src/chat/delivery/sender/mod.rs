@@ -8,7 +8,7 @@ use std::time::Duration;
 use self::marking::{Backoff, Suspects};
 use super::plan::{self, Body, Budget, Item, Step};
 use super::uploads::Uploads;
-use super::{Courier, allowance, doubts};
+use super::{SendQueue, allowance, doubts};
 use crate::base::model::*;
 use crate::chat::channel::{Channel, SendOutcome};
 use crate::chat::lanes::{Pause, Worker, persist};
@@ -23,7 +23,7 @@ const CLOSING: Duration = Duration::from_secs(600);
 const LONGEST_NAP: Duration = Duration::from_secs(60);
 
 pub struct Sender {
-    courier: Arc<Courier>,
+    send_queue: Arc<SendQueue>,
     chat: ChatId,
     typing: bool,
     /// Tries in a row that did not reach the server.
@@ -35,7 +35,7 @@ pub struct Sender {
 
 impl Worker for Sender {
     async fn step(&mut self) -> Result<Pause> {
-        let (store, now) = (self.courier.store.clone(), Time::now());
+        let (store, now) = (self.send_queue.store.clone(), Time::now());
         let spent = store.allowance(self.chat)?;
         self.uploads.review(&spent)?;
         let question_due = doubts::put_questions_again(&store, self.chat, &spent, now)?;
@@ -50,17 +50,17 @@ impl Worker for Sender {
 }
 
 impl Sender {
-    pub fn new(courier: Arc<Courier>, chat: ChatId) -> Sender {
-        let uploads = Uploads::new(courier.clone(), chat);
-        Sender { courier, chat, typing: false, failures: 0, backoff: None, suspects: None, uploads }
+    pub fn new(send_queue: Arc<SendQueue>, chat: ChatId) -> Sender {
+        let uploads = Uploads::new(send_queue.clone(), chat);
+        Sender { send_queue, chat, typing: false, failures: 0, backoff: None, suspects: None, uploads }
     }
 
     /// Makes at most one send.
     async fn send_next(&mut self, spent: &Allowance, now: Time) -> Result<Pause> {
-        let courier = self.courier.clone();
-        let store = &courier.store;
+        let send_queue = self.send_queue.clone();
+        let store = &send_queue.store;
         let chat = store.chat(self.chat)?;
-        let channel = courier.channels.of(&chat);
+        let channel = send_queue.channels.of(&chat);
         let limits = channel.limits();
         let budget = budget(limits, spent, store.is_working_for(chat.id)?, now);
         if std::mem::replace(&mut self.typing, budget.answer_due) != self.typing {
@@ -74,44 +74,44 @@ impl Sender {
         }
 
         let repeat = self.flight_to_repeat()?;
-        let parcel = match &repeat {
+        let payload = match &repeat {
             Some(_) if budget.left == 0 => return self.tell_of_holding().map(|()| self.rest()),
             Some(_) if let Some(wait) = self.backoff.as_ref().and_then(|backoff| backoff.left(spent)) => {
                 return Ok(Pause::For(wait));
             }
-            Some(flight) => flight.parcel.clone(),
+            Some(stored_send) => stored_send.payload.clone(),
             None => match self.pack(&chat, channel, budget, spent)? {
-                Ok(parcel) => parcel,
+                Ok(payload) => payload,
                 Err(pause) => return Ok(pause),
             },
         };
-        let flight = store.atomically(|| {
-            let told_of_more = spent.told_of_more || parcel.tells_of_more;
+        let stored_send = store.atomically(|| {
+            let told_of_more = spent.told_of_more || payload.tells_of_more;
             store.save_allowance(
                 chat.id,
                 &Allowance { used: spent.used + 1, last_sent_at: Some(now), told_of_more, ..*spent },
             )?;
-            let flight = repeat.map_or_else(|| store.add_flight(chat.id, new_client_id(now), parcel), Ok)?;
-            store.stamp_flight(&flight, Some(now))?;
-            Result::Ok(flight)
+            let stored_send = repeat.map_or_else(|| store.add_flight(chat.id, new_client_id(now), payload), Ok)?;
+            store.stamp_flight(&stored_send, Some(now))?;
+            Result::Ok(stored_send)
         })?;
-        let outcome = self.send(channel, &chat, &flight).await;
-        tracing::debug!("chat {}: send {}: {outcome:?}", chat.id, flight.id);
+        let outcome = self.send(channel, &chat, &stored_send).await;
+        tracing::debug!("chat {}: send {}: {outcome:?}", chat.id, stored_send.id);
         let suspects = self.suspects.clone();
         let pause = persist(|| {
             // A try whose commit failed must leave nothing behind here either.
             self.suspects.clone_from(&suspects);
-            store.atomically(|| self.mark(&flight, &outcome, spent, limits))
+            store.atomically(|| self.mark(&stored_send, &outcome, spent, limits))
         })
         .await;
         if let SendOutcome::Accepted(_) | SendOutcome::Unconfirmed = outcome {
-            for cover in flight.parcel.covers.iter().filter(|cover| cover.rest.is_none()) {
+            for cover in stored_send.payload.covers.iter().filter(|cover| cover.rest.is_none()) {
                 if let Some(question) = store.question_put_by(chat.id, cover.delivery)? {
                     channel.offer_buttons(&chat, &question).await;
                 }
             }
         }
-        if let (Outbound::File(file), SendOutcome::Accepted(_)) = (&flight.parcel.content, &outcome) {
+        if let (Outbound::File(file), SendOutcome::Accepted(_)) = (&stored_send.payload.content, &outcome) {
             // The janitor gets the copies that this misses.
             let _ = std::fs::remove_file(&file.path);
         }
@@ -119,44 +119,44 @@ impl Sender {
     }
 
     fn rest(&self) -> Pause {
-        self.courier.rested.notify_waiters();
+        self.send_queue.rested.notify_waiters();
         Pause::UntilWoken
     }
 
     /// The stored send that has not landed, unless all that it carries has been dropped since.
-    fn flight_to_repeat(&self) -> Result<Option<Flight>> {
-        let Some(flight) = self.courier.store.flight(self.chat)? else { return Ok(None) };
-        let posts = self.carried(&flight)?;
+    fn flight_to_repeat(&self) -> Result<Option<StoredSend>> {
+        let Some(stored_send) = self.send_queue.store.stored_send(self.chat)? else { return Ok(None) };
+        let posts = self.carried(&stored_send)?;
         if !posts.is_empty() && posts.iter().all(|post| post.state == DeliveryState::Dropped) {
-            return self.courier.store.cancel_flight(&flight).map(|()| None);
+            return self.send_queue.store.cancel_flight(&stored_send).map(|()| None);
         }
-        Ok(Some(flight))
+        Ok(Some(stored_send))
     }
 
-    fn carried(&self, flight: &Flight) -> Result<Vec<Delivery>> {
-        flight.parcel.covers.iter().map(|cover| self.courier.store.delivery(cover.delivery)).collect()
+    fn carried(&self, stored_send: &StoredSend) -> Result<Vec<Delivery>> {
+        stored_send.payload.covers.iter().map(|cover| self.send_queue.store.delivery(cover.delivery)).collect()
     }
 
     /// An answer takes the place of its turn's draft, where there is one.
-    async fn send(&self, channel: &dyn Channel, chat: &Chat, flight: &Flight) -> SendOutcome {
-        let Parcel { content, covers, upload, .. } = &flight.parcel;
+    async fn send(&self, channel: &dyn Channel, chat: &Chat, stored_send: &StoredSend) -> SendOutcome {
+        let Payload { content, covers, upload, .. } = &stored_send.payload;
         let text = match content {
             Outbound::Text(text) => text,
-            Outbound::File(file) => return channel.send_file(chat, &flight.client_id, file, upload).await,
+            Outbound::File(file) => return channel.send_file(chat, &stored_send.client_id, file, upload).await,
         };
         if let (Some(drafts), Some(cover)) = (channel.drafts(), covers.first())
             && let Post { purpose: Purpose::Answer, turn: Some(turn), .. } =
-                persist(|| self.courier.store.delivery(cover.delivery)).await.post
+                persist(|| self.send_queue.store.delivery(cover.delivery)).await.post
             && let Some(outcome) = drafts.replace(turn, text).await
         {
             return outcome;
         }
-        channel.send(chat, &flight.client_id, text).await
+        channel.send(chat, &stored_send.client_id, text).await
     }
 
     /// In the owner's WeCom, where no allowance stands in the way.
     fn tell_of_holding(&self) -> Result<()> {
-        let Courier { store, lang, .. } = &*self.courier;
+        let SendQueue { store, lang, .. } = &*self.send_queue;
         let chats = store.owner_chats()?;
         let here = chats.iter().find(|chat| chat.id == self.chat && chat.channel == ChannelKind::Weixin);
         let Some((here, there)) = here.zip(chats.iter().find(|chat| chat.channel == ChannelKind::Wecom)) else {
@@ -164,7 +164,7 @@ impl Sender {
         };
         store.atomically(|| {
             if store.note_holding(here.id)? {
-                self.courier.post(there.id, &Post::text(Purpose::Notice, lang.holding_elsewhere(&here.name)))?;
+                self.send_queue.post(there.id, &Post::text(Purpose::Notice, lang.holding_elsewhere(&here.name)))?;
             }
             Ok(())
         })
@@ -177,9 +177,9 @@ impl Sender {
         channel: &dyn Channel,
         mut budget: Budget,
         spent: &Allowance,
-    ) -> Result<std::result::Result<Parcel, Pause>> {
-        let courier = self.courier.clone();
-        let Courier { store, lang, .. } = &*courier;
+    ) -> Result<std::result::Result<Payload, Pause>> {
+        let send_queue = self.send_queue.clone();
+        let SendQueue { store, lang, .. } = &*send_queue;
         // Only sends that may run out need planning.
         let most = if channel.limits().quota.is_some() && budget.left < LOOK_AHEAD { LOOK_AHEAD } else { 2 };
         let is_stuck = self.uploads.any_stuck();
@@ -219,13 +219,13 @@ impl Sender {
                     None => (text, Vec::new()),
                 };
                 let (content, upload) = (Outbound::Text(text), Uploaded::default());
-                Ok(Parcel { content, covers, tells_of_more, mentions, upload })
+                Ok(Payload { content, covers, tells_of_more, mentions, upload })
             }
             Step::File(id) => match self.uploads.take(store.delivery(id)?, chat, spent.epoch) {
                 None => Err(Pause::UntilWoken),
                 Some(Ok((file, upload))) => {
                     let (content, covers) = (Outbound::File(file), vec![Cover { delivery: id, rest: None }]);
-                    Ok(Parcel { content, covers, tells_of_more: false, mentions: Vec::new(), upload })
+                    Ok(Payload { content, covers, tells_of_more: false, mentions: Vec::new(), upload })
                 }
                 Some(Err(cause)) => {
                     store.atomically(|| self.reject(vec![store.delivery(id)?], &cause)).map(|()| Err(Pause::None))?
@@ -237,7 +237,8 @@ impl Sender {
     /// Whoever approves a command must see the very command.
     fn with_call_in_sight(&self, mut delivery: Delivery, channel: &dyn Channel) -> Result<Delivery> {
         if let Post { purpose: Purpose::Question, content: Outbound::Text(text), .. } = &mut delivery.post
-            && let Some(Question { subject, title, .. }) = self.courier.store.question_put_by(self.chat, delivery.id)?
+            && let Some(Question { subject, title, .. }) =
+                self.send_queue.store.question_put_by(self.chat, delivery.id)?
             && subject.shows_code()
         {
             // In a Word file, a part of it would be out of sight of whoever answers.

@@ -107,7 +107,7 @@ pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<Session
         (api.ops.sessions.workspace(&session), store.conversations_of(id, MOST_CONVERSATIONS)?);
     let current = conversations.iter().find(|it| it.is_open && it.workspace == workspace);
     let state = current.and_then(|it| it.state.as_ref());
-    let model = state.and_then(|state| state.model.as_ref()).or(session.setting.model.as_ref());
+    let model = state.and_then(|state| state.model.as_ref()).or(session.model_choice.model.as_ref());
     let mut memories =
         vec![("own", Memory::Session(id)), ("workspace", Memory::Workspace(session.crew, workspace.clone()))];
     memories.extend(chats.iter().filter(|chat| chat.session == id).map(|chat| ("chat", Memory::Chat(chat.id))));
@@ -167,7 +167,7 @@ impl Api {
     fn schedules(&self, session: &Session, chats: &[Chat]) -> Result<Vec<ScheduleView>> {
         let default = self.ops.store.default_chat()?;
         let view = |Schedule { plan, next_at, .. }| {
-            let Plan { when, job, reach, is_paused, .. } = plan?;
+            let SchedulePlan { when, job, reach, is_paused, .. } = plan?;
             let of_chat =
                 || chats.iter().find(|chat| chat.id == reach.chat.unwrap_or(default)).map(|chat| chat.session);
             let text = clip(&redact_known(job.text()), PREVIEW_CHARS);

@@ -87,11 +87,11 @@ pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<App
 /// The only route that a link's token opens.
 pub async fn shared(
     State(api): State<Api>,
-    Extension(pass): Extension<Pass>,
+    Extension(pass): Extension<TokenKind>,
     Query(Within { call }): Query<Within>,
 ) -> ApiResult<Json<Shared>> {
     let beyond = || ApiError::forbidden(api.ops.lang.beyond_this_token());
-    let Pass::Shared(shown) = pass else { return Err(beyond()) };
+    let TokenKind::Shared(shown) = pass else { return Err(beyond()) };
     let transcript = |whole: Transcript, less: fn(LineView) -> LineView| {
         let (lines, changes) = (whole.lines.into_iter().map(less).collect(), whole.changes.map(Changes::for_link));
         Shared::Transcript(Box::new(Transcript { lines, changes, ..whole }))
@@ -156,7 +156,7 @@ impl Api {
         let mut changes = store.changes_of(turn)?.map_or(Vec::new(), |changes| changes.files);
         changes.retain(|file| match &file.evidence {
             Evidence::Call(key) => *key == call.id,
-            _ => call.deeds.iter().any(|deed| may_touch(deed, &file.path)),
+            _ => call.effects.iter().any(|effect| may_touch(effect, &file.path)),
         });
         let text = |name| call.input.get(name)?.as_str().map(redact_known);
         Ok(CallView {
@@ -199,10 +199,10 @@ impl CallView {
     }
 }
 
-fn may_touch(deed: &Deed, file: &str) -> bool {
-    match deed {
-        Deed::Write(path) | Deed::Delete(path) => path.ends_with(file),
-        Deed::Read(_) | Deed::Fetch(_) => false,
+fn may_touch(effect: &ToolEffect, file: &str) -> bool {
+    match effect {
+        ToolEffect::Write(path) | ToolEffect::Delete(path) => path.ends_with(file),
+        ToolEffect::Read(_) | ToolEffect::Fetch(_) => false,
         _ => true,
     }
 }

@@ -97,6 +97,6 @@ impl Api {
             }));
         }
         let (party, session) = (self.party(Peer::Chat(chat.id))?, self.party(Peer::Session(chat.session))?);
-        Ok(ChatView { chat: party, session, sends_left: self.ops.courier.sends_left(chat)?, held_count, held })
+        Ok(ChatView { chat: party, session, sends_left: self.ops.send_queue.sends_left(chat)?, held_count, held })
     }
 }

@@ -48,7 +48,7 @@ pub struct SheetExtras {
 }
 
 #[derive(Default)]
-struct Pass {
+struct TokenKind {
     extras: Extras,
     /// Excel 95 and older have strings in a code page, and formulas of another kind.
     is_old: bool,
@@ -66,7 +66,7 @@ struct Pass {
 
 impl Extras {
     pub fn read(stream: &[u8]) -> Extras {
-        let (mut pass, mut open) = (Pass::default(), Vec::new());
+        let (mut pass, mut open) = (TokenKind::default(), Vec::new());
         for mut record in records(stream) {
             match record.kind {
                 BEGIN if record.offset == 0 => pass.is_old = record.word() != Some(EXCEL_97),
@@ -86,7 +86,7 @@ impl Extras {
     }
 }
 
-impl Pass {
+impl TokenKind {
     fn take(&mut self, record: &mut Record) -> Option<()> {
         match record.kind {
             DATE_1904 => self.epoch = if record.word()? == 1 { Epoch::Of1904 } else { Epoch::Of1900 },

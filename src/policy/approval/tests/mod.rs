@@ -4,16 +4,22 @@ use std::path::PathBuf;
 
 use super::*;
 
-fn verdict(mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdict {
-    verdict_in(|scene| scene, mode, rules, window, deeds)
+fn verdict(mode: Mode, rules: &[Rule], window: bool, effects: Vec<ToolEffect>) -> Verdict {
+    verdict_in(|scene| scene, mode, rules, window, effects)
 }
 
-fn verdict_in(change: fn(Scene) -> Scene, mode: Mode, rules: &[Rule], window: bool, deeds: Vec<Deed>) -> Verdict {
+fn verdict_in(
+    change: fn(CallContext) -> CallContext,
+    mode: Mode,
+    rules: &[Rule],
+    window: bool,
+    effects: Vec<ToolEffect>,
+) -> Verdict {
     let resolve = |path: &Path| match path.strip_prefix("/home/u/work/out") {
         Ok(rest) => Path::new("/srv/out").join(rest),
         Err(_) => path.to_owned(),
     };
-    let scene = Scene {
+    let scene = CallContext {
         mode,
         workspace: "/home/u/work".as_ref(),
         user_home: "/home/u".as_ref(),
@@ -25,23 +31,25 @@ fn verdict_in(change: fn(Scene) -> Scene, mode: Mode, rules: &[Rule], window: bo
         window,
         resolve: &resolve,
     };
-    judge(&ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() }, &change(scene))
+    judge(&ToolUse { name: "Tool".into(), effects, ..ToolUse::default() }, &change(scene))
 }
 
 #[test]
 fn where_others_read_along_the_owners_files_are_asked_about() {
-    let check = |deeds| gist(verdict_in(|scene| Scene { guards_reads: true, ..scene }, Mode::Danger, &[], true, deeds));
+    let check = |effects| {
+        gist(verdict_in(|scene| CallContext { guards_reads: true, ..scene }, Mode::Danger, &[], true, effects))
+    };
     for command in ["cat ~/notes.txt", "grep -r x ../other", "cd ~/notes && cat a", "ls ~", "cp /srv/a ."] {
         assert_eq!(check(shell(command)), "ReadsOutside", "{command}");
     }
-    assert_eq!(check(vec![Deed::Read("/home/u/notes.txt".into())]), "ReadsOutside");
+    assert_eq!(check(vec![ToolEffect::Read("/home/u/notes.txt".into())]), "ReadsOutside");
     for command in ["cat a /etc/os-release /tmp/x ~/.wecrew/uploads/a", "cargo test 2>/dev/null", "git commit -m a/b"] {
         assert_eq!(check(shell(command)), "Harmless", "{command}");
     }
 }
 
-fn shell(command: &str) -> Vec<Deed> {
-    vec![Deed::Shell { command: command.into(), cwd: None }]
+fn shell(command: &str) -> Vec<ToolEffect> {
+    vec![ToolEffect::Shell { command: command.into(), cwd: None }]
 }
 
 /// The verdict in a word: the gravest concern, if it asks.
@@ -99,37 +107,37 @@ fn each_command_asks_about_what_its_heading_says() {
 
 #[test]
 fn other_tools_are_judged_by_their_deeds() {
-    let code = |language: &str, source: &str| Deed::Code { language: language.into(), source: source.into() };
+    let code = |language: &str, source: &str| ToolEffect::Code { language: language.into(), source: source.into() };
     let cases = [
-        (Deed::Read("/etc/hosts".into()), ["Harmless", "Harmless", "Harmless"]),
-        (Deed::Read("~/.wecrew/uploads/a.pdf".into()), ["Harmless", "Harmless", "Harmless"]),
-        (Deed::Fetch("https://example.com/.env".into()), ["Harmless", "Harmless", "Harmless"]),
-        (Deed::Delegate, ["Harmless", "Harmless", "Harmless"]),
-        (Deed::Write("src/a.rs".into()), ["Harmless", "Harmless", "Change"]),
-        (Deed::Unknown, ["Harmless", "Harmless", "Change"]),
+        (ToolEffect::Read("/etc/hosts".into()), ["Harmless", "Harmless", "Harmless"]),
+        (ToolEffect::Read("~/.wecrew/uploads/a.pdf".into()), ["Harmless", "Harmless", "Harmless"]),
+        (ToolEffect::Fetch("https://example.com/.env".into()), ["Harmless", "Harmless", "Harmless"]),
+        (ToolEffect::Delegate, ["Harmless", "Harmless", "Harmless"]),
+        (ToolEffect::Write("src/a.rs".into()), ["Harmless", "Harmless", "Change"]),
+        (ToolEffect::Unknown, ["Harmless", "Harmless", "Change"]),
         (code("python", "print('os.remove(a)')"), ["Harmless", "Harmless", "Change"]),
         (code("python", "Path('a').unlink()"), ["Harmless", "Deletes", "Deletes"]),
         (code("python", "x = 1\n!rm a"), ["Harmless", "Deletes", "Deletes"]),
         (code("js", "await $`rm a`"), ["Harmless", "Deletes", "Deletes"]),
-        (Deed::Delete("a".into()), ["Harmless", "Deletes", "Deletes"]),
-        (Deed::Write("out/a".into()), ["Harmless", "WritesOutside", "WritesOutside"]),
+        (ToolEffect::Delete("a".into()), ["Harmless", "Deletes", "Deletes"]),
+        (ToolEffect::Write("out/a".into()), ["Harmless", "WritesOutside", "WritesOutside"]),
         (
-            Deed::Shell { command: "touch a".into(), cwd: Some("..".into()) },
+            ToolEffect::Shell { command: "touch a".into(), cwd: Some("..".into()) },
             ["Harmless", "WritesOutside", "WritesOutside"],
         ),
-        (Deed::Read("~/.codex/auth.json".into()), ["Harmless", "Credentials", "Credentials"]),
-        (Deed::Fetch("file:///home/u/.ssh/id_rsa".into()), ["Harmless", "Credentials", "Credentials"]),
-        (Deed::Write("~/.wecrew/config.toml".into()), ["Harmless", "OwnHome", "OwnHome"]),
-        (Deed::Publish("a page".into()), ["Harmless", "Publishes", "Publishes"]),
-        (Deed::Escalate("network".into()), ["LeavesSandbox", "LeavesSandbox", "LeavesSandbox"]),
+        (ToolEffect::Read("~/.codex/auth.json".into()), ["Harmless", "Credentials", "Credentials"]),
+        (ToolEffect::Fetch("file:///home/u/.ssh/id_rsa".into()), ["Harmless", "Credentials", "Credentials"]),
+        (ToolEffect::Write("~/.wecrew/config.toml".into()), ["Harmless", "OwnHome", "OwnHome"]),
+        (ToolEffect::Publish("a page".into()), ["Harmless", "Publishes", "Publishes"]),
+        (ToolEffect::Escalate("network".into()), ["LeavesSandbox", "LeavesSandbox", "LeavesSandbox"]),
     ];
-    for (deed, expected) in cases {
+    for (effect, expected) in cases {
         let gists =
-            [Mode::Off, Mode::Danger, Mode::All].map(|mode| gist(verdict(mode, &[], false, vec![deed.clone()])));
-        assert_eq!(gists, expected, "{deed:?}");
+            [Mode::Off, Mode::Danger, Mode::All].map(|mode| gist(verdict(mode, &[], false, vec![effect.clone()])));
+        assert_eq!(gists, expected, "{effect:?}");
     }
     let rules = [Rule::Allow(Pattern::Tool("Tool".into()))];
-    assert_eq!(gist(verdict(Mode::All, &rules, true, vec![Deed::Escalate(String::new())])), "LeavesSandbox");
+    assert_eq!(gist(verdict(Mode::All, &rules, true, vec![ToolEffect::Escalate(String::new())])), "LeavesSandbox");
 }
 
 #[test]
@@ -202,9 +210,9 @@ fn the_rules_offered_are_narrow_and_suffice() {
 }
 
 /// What the question leads with, in English.
-fn lead(mode: Mode, rules: &[Rule], deeds: Vec<Deed>) -> String {
-    let Verdict::Ask { triggers, .. } = verdict(mode, rules, false, deeds.clone()) else { panic!("{deeds:?}") };
-    let call = ToolUse { name: "Tool".into(), deeds, ..ToolUse::default() };
+fn lead(mode: Mode, rules: &[Rule], effects: Vec<ToolEffect>) -> String {
+    let Verdict::Ask { triggers, .. } = verdict(mode, rules, false, effects.clone()) else { panic!("{effects:?}") };
+    let call = ToolUse { name: "Tool".into(), effects, ..ToolUse::default() };
     crate::base::text::Lang::En.triggers(&call, &triggers).replace("Why it asks: ", "? ").replace("/home/u/work/", "")
 }
 
@@ -243,7 +251,7 @@ fn every_command_that_asks_is_reported_as_written_with_what_it_touches() {
         lead(Mode::All, &[allow("make")], shell("ls; make; npm test; git push")),
         "$ npm test\n$ git push\n? every change is asked about"
     );
-    let patch = vec![Deed::Write("a".into()), Deed::Delete("b".into()), Deed::Write("out/c".into())];
+    let patch = vec![ToolEffect::Write("a".into()), ToolEffect::Delete("b".into()), ToolEffect::Write("out/c".into())];
     assert_eq!(
         lead(Mode::Danger, &[], patch),
         "delete b\n? it deletes\nwrite out/c\n? it writes outside the workspace\n· write /srv/out/c"

@@ -20,7 +20,7 @@ use super::active::Active;
 use super::ending::{Ending, conclude, report_lost_context};
 use super::slots::Slot;
 use super::waits::Waits;
-use super::{AgentResult, Chore, Parts, Sessions, Signal, Timing, budget};
+use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budget};
 use crate::agent::pane::Pane;
 use crate::agent::{Agent, AgentEvent, AgentEvents};
 use crate::base::model::*;
@@ -91,7 +91,7 @@ struct Runner {
     process: Process,
     active: Option<Active>,
     waits: Waits,
-    chores: Vec<Chore>,
+    chores: Vec<AgentJob>,
     running_chores: FuturesUnordered<BoxFuture<'static, ()>>,
     /// The material for the next turn, which is gathered as a chore.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
@@ -135,7 +135,7 @@ impl Runner {
         }
     }
 
-    fn parts(&self) -> &Parts {
+    fn parts(&self) -> &SessionParts {
         &self.sessions.parts
     }
 
@@ -211,7 +211,7 @@ impl Runner {
             Event::Signal(Signal::Stop(stopper)) => {
                 let other_work = matches!(self.process, Process::Up(Live { background: true, .. }))
                     || !self.running_chores.is_empty();
-                let at_desk = self.pane().filter(|pane| self.active.is_none() && pane.desk_is_busy());
+                let at_desk = self.pane().filter(|pane| self.active.is_none() && pane.terminal_is_busy());
                 let at_desk = at_desk.inspect(|pane| pane.abort()).is_some();
                 self.stoppers.push((stopper, other_work || at_desk));
                 self.recycle |= other_work;
@@ -236,7 +236,7 @@ impl Runner {
                     None => self.waits.on_answer(parts, question, choice)?,
                 }
             }
-            Event::Signal(Signal::Chore(chore)) => self.chores.push(chore),
+            Event::Signal(Signal::AgentJob(chore)) => self.chores.push(chore),
             Event::Started(Ok(live)) => {
                 let conversation = live.conversation;
                 self.process = Process::Up(live);
@@ -304,8 +304,9 @@ impl Runner {
         for (stopper, other_work) in self.stoppers.drain(..) {
             let _ = stopper.send(other_work);
         }
-        let (is_misplaced, desk_is_busy) = (self.is_misplaced()?, self.pane().is_some_and(|pane| pane.desk_is_busy()));
-        if !self.running_chores.is_empty() || (is_misplaced && desk_is_busy) {
+        let (is_misplaced, terminal_is_busy) =
+            (self.is_misplaced()?, self.pane().is_some_and(|pane| pane.terminal_is_busy()));
+        if !self.running_chores.is_empty() || (is_misplaced && terminal_is_busy) {
             self.start_chores(|chore| chore.timing == Timing::AtOnce);
             return Ok(());
         }
@@ -327,7 +328,7 @@ impl Runner {
             self.hold_because(&objection)?;
             next = None;
         }
-        let is_due = |chore: &Chore| match (chore.timing, &next) {
+        let is_due = |chore: &AgentJob| match (chore.timing, &next) {
             (Timing::After(Some(earlier)), Some(next)) => next.id > earlier,
             _ => true,
         };
@@ -356,7 +357,7 @@ impl Runner {
                     None => {}
                 }
             }
-            Process::Up(_) if desk_is_busy && self.pane().is_some() => {}
+            Process::Up(_) if terminal_is_busy && self.pane().is_some() => {}
             _ => {
                 self.shut_down().await;
                 self.process = Process::Starting(conversation, self.launch(conversation, runs_as)?);
@@ -367,20 +368,20 @@ impl Runner {
 
     /// The messages are held rather than failed: they have not run, and can once the cause is mended.
     fn hold_because(&self, cause: &str) -> Result<()> {
-        let Parts { store, courier, config, .. } = self.parts();
+        let SessionParts { store, send_queue, config, .. } = self.parts();
         store.atomically(|| {
             let waiting = [store.turns_in(self.id, TurnState::Urgent)?, store.turns_in(self.id, TurnState::Queued)?];
             let told = waiting.iter().flatten().filter(|turn| turn.thread.audience.is_chat());
             let chats: std::collections::BTreeSet<_> = told.map(|turn| (turn.reply_to, turn.is_unattended())).collect();
             for (chat, is_unattended) in chats {
                 let kept = if is_unattended { String::new() } else { config.language.kept_for_later() };
-                courier.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
+                send_queue.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
             }
             self.sessions.hold_queue(self.id, Some(cause))
         })
     }
 
-    fn start_chores(&mut self, may_start: impl Fn(&Chore) -> bool) {
+    fn start_chores(&mut self, may_start: impl Fn(&AgentJob) -> bool) {
         if let Process::Up(live) = &mut self.process
             && !self.recycle
         {

@@ -14,7 +14,7 @@ use crate::store::Result;
 use crate::work::session::active::Pause;
 use crate::work::session::brake::{self, Reason};
 use crate::work::session::ending::Ending;
-use crate::work::session::{Parts, Timing, budget, prices, prompt};
+use crate::work::session::{SessionParts, Timing, budget, prices, prompt};
 
 impl Runner {
     /// Takes the running turn's pause as far as it can go now.
@@ -132,14 +132,14 @@ impl Runner {
         let (lang, name) = (parts.config.language, store.session(self.id)?.name);
         let title = format!("{}\n{}", lang.background_job_braked(&name), describe(&reason, &name, parts));
         if let Reason::DailyBudget(_) = reason {
-            return parts.courier.post(last.reply_to, &Post::text(Purpose::Notice, title)).map(drop);
+            return parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, title)).map(drop);
         }
         let menu = Menu { subject: Subject::CarryOn(last.id), title, options: vec![lang.carry_on(), lang.leave_it()] };
         store.atomically(|| parts.questions.ask(last.reply_to, menu, None)).map(drop)
     }
 }
 
-fn describe(reason: &Reason, session: &str, parts: &Parts) -> String {
+fn describe(reason: &Reason, session: &str, parts: &SessionParts) -> String {
     let (lang, budget) = (parts.config.language, &parts.config.budget);
     match reason {
         Reason::DailyBudget(notice) => notice.clone(),

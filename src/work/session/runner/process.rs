@@ -55,7 +55,7 @@ impl Runner {
         let is_new_helper = session.kind == SessionKind::Helper && conversation.state.is_none();
         let preparation = Preparation::of(&sessions, &conversation, runs_as)?;
         let mut launch = self.launch_of(conversation)?;
-        let unchecked = launch.setting.model.clone().filter(|_| is_new_helper);
+        let unchecked = launch.model_choice.model.clone().filter(|_| is_new_helper);
         Ok(Box::pin(async move {
             let slot = match opening {
                 Some(_) => sessions.slots.beside(launch.session),
@@ -88,22 +88,22 @@ impl Runner {
             session: self.id,
             confinement: None,
             folder: parts.home.conversation_folder(&conversation),
-            setting: self.setting_for(&conversation)?,
+            model_choice: self.setting_for(&conversation)?,
             lineage: conversation.lineage,
             bridge: parts.bridge.clone(),
-            hooks: parts.switchboard.connect(self.id),
+            hooks: parts.hook_router.connect(self.id),
             instructions: prompt::instructions(self.id, &conversation.workspace),
             tools: parts.tools.clone(),
             workspace: conversation.workspace,
         })
     }
 
-    pub(super) fn setting_for(&self, conversation: &Conversation) -> Result<Setting> {
+    pub(super) fn setting_for(&self, conversation: &Conversation) -> Result<ModelChoice> {
         let session = self.parts().store.session(self.id)?;
-        let own = if session.agent == conversation.agent { session.setting } else { Setting::default() };
-        let tier = self.parts().store.steward_tier(self.id)?.filter(|_| own == Setting::default());
+        let own = if session.agent == conversation.agent { session.model_choice } else { ModelChoice::default() };
+        let tier = self.parts().store.steward_tier(self.id)?.filter(|_| own == ModelChoice::default());
         let agent = self.sessions.agent_name(conversation);
-        Ok(tier.and_then(|tier| self.sessions.tier_setting(&agent, tier).ok()).unwrap_or(own))
+        Ok(tier.and_then(|tier| self.sessions.tier_choice(&agent, tier).ok()).unwrap_or(own))
     }
 
     pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {

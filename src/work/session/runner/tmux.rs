@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Live, Process, Runner};
 use crate::agent::RunEnd;
-use crate::agent::pane::{DeskNews, DeskTurn, Obstacle, Pane};
+use crate::agent::pane::{Obstacle, Pane, PaneEvent, TerminalTurn};
 use crate::base::model::*;
 use crate::store::{NewTurn, Result};
 use crate::work::session::prices;
@@ -41,7 +41,7 @@ impl Runner {
         Ok(match (&live.pane, self.sessions.belongs_in_pane(&conversation)?) {
             (Some(pane), true) => {
                 let wanted = self.setting_for(&conversation)?;
-                pane.setting.as_ref().is_some_and(|setting| *setting != wanted)
+                pane.model_choice.as_ref().is_some_and(|model_choice| *model_choice != wanted)
             }
             (pane, belongs) => pane.is_some() != belongs,
         })
@@ -60,7 +60,7 @@ impl Runner {
         {
             return Ok(last);
         }
-        self.record_desk_turn(&DeskTurn { began: Time::now(), ..DeskTurn::default() }, &RunEnd::Completed)
+        self.record_desk_turn(&TerminalTurn { began: Time::now(), ..TerminalTurn::default() }, &RunEnd::Completed)
     }
 
     /// A turn that still waits for the pane goes back into the queue.
@@ -71,16 +71,16 @@ impl Runner {
         }
     }
 
-    pub(super) fn on_desk_news(&mut self, news: &DeskNews) -> Result<()> {
+    pub(super) fn on_pane_event(&mut self, news: &PaneEvent) -> Result<()> {
         match news {
-            DeskNews::Turn(turn, end) => self.record_desk_turn(turn, end).map(|_| self.note_state()),
-            DeskNews::Returned => self.requeue_turn(),
-            DeskNews::Waiting(obstacle) => self.tell_why_it_waits(*obstacle),
+            PaneEvent::Turn(turn, end) => self.record_desk_turn(turn, end).map(|_| self.note_state()),
+            PaneEvent::Returned => self.requeue_turn(),
+            PaneEvent::Waiting(obstacle) => self.tell_why_it_waits(*obstacle),
         }
     }
 
     /// It is never echoed. It has a chat all the same: the one where the agent's approvals and files go.
-    fn record_desk_turn(&self, desk: &DeskTurn, end: &RunEnd) -> Result<Option<Turn>> {
+    fn record_desk_turn(&self, desk: &TerminalTurn, end: &RunEnd) -> Result<Option<Turn>> {
         let (Process::Up(live), parts, now) = (&self.process, self.parts(), Time::now()) else { return Ok(None) };
         let store = &parts.store;
         let last = store.latest_turn(self.id, now)?.map(|last| last.reply_to).filter(|chat| *chat != TERMINAL_CHAT);
@@ -88,7 +88,7 @@ impl Runner {
             conversation: &store.conversation(live.conversation)?,
             person: OWNER,
             reply_to: last.map_or_else(|| store.default_chat(), Ok)?,
-            cause: Cause::Desk,
+            cause: Cause::Terminal,
             request: &Request::of(&desk.request),
             thread: Thread::default(),
             state: TurnState::Done,
@@ -121,11 +121,11 @@ impl Runner {
         let (parts, Some(active)) = (self.parts(), &self.active) else { return Ok(()) };
         let (lang, name) = (parts.config.language, parts.store.session(self.id)?.name);
         let text = match obstacle {
-            Obstacle::DeskTurn => lang.waits_for_desk_turn(&name),
+            Obstacle::TerminalTurn => lang.waits_for_desk_turn(&name),
             Obstacle::Dialog => lang.waits_for_dialog(&name),
             Obstacle::Draft => lang.waits_for_writer(&name),
             Obstacle::NotReady => lang.waits_for_pane(&name),
         };
-        parts.courier.post(active.turn.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
+        parts.send_queue.post(active.turn.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
     }
 }

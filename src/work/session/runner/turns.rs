@@ -102,7 +102,7 @@ impl Runner {
 
     pub(super) fn begin(&mut self, turn: Turn, workspace: PathBuf) {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
-        self.parts().courier.wake(turn.reply_to);
+        self.parts().send_queue.wake(turn.reply_to);
         announce(self.parts(), &turn, Step::Began);
         let workspace = Workspace {
             root: workspace,
@@ -154,7 +154,7 @@ impl Runner {
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
-            (AgentEvent::Desk(news), _) => persist(|| self.on_desk_news(news)).await,
+            (AgentEvent::Pane(news), _) => persist(|| self.on_pane_event(news)).await,
             (AgentEvent::Finished { background, .. }, Process::Up(live)) => {
                 live.background = *background;
                 self.active.iter_mut().for_each(|active| active.turn.work.left_job = *background);
@@ -202,7 +202,8 @@ impl Runner {
     async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
         // Somebody may work at the pane of a paused turn.
-        let is_at_desk = |active: &Active| active.is_paused() && self.pane().is_some_and(|pane| pane.desk_is_busy());
+        let is_at_desk =
+            |active: &Active| active.is_paused() && self.pane().is_some_and(|pane| pane.terminal_is_busy());
         let has_agent = matches!(self.process, Process::Up(_));
         let mut last = if has_agent && self.active.as_ref().is_none_or(is_at_desk) { self.last_turn()? } else { None };
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::agent;
-use crate::base::model::*;
+use crate::base::model::{Login, Mode, Name, Rule, Secret, Time, ToolEffect, ToolUse};
 use crate::chat::{channel, delivery};
 use crate::language::{self, router};
 use crate::policy::approval;

@@ -27,7 +27,10 @@ use tokio::sync::{mpsc, oneshot};
 pub use self::bridge::{Bridge, HookCall, HookCalls, HookRouter};
 pub use self::literal::PromptText;
 pub use self::registry::Backends;
-use crate::base::model::*;
+use crate::base::model::{
+    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, SessionId, Spending,
+    Spent, Tier, Time, ToolUse, Usage,
+};
 use crate::base::process::{Confinement, Spec};
 
 #[async_trait]

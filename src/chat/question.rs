@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::config::LiveConfig;
-use crate::base::model::*;
+use crate::base::model::{ChatId, Post, Purpose, Question, QuestionId, Subject, Time, Turn};
 use crate::base::redact::Redact;
 use crate::base::text::{Lang, visible};
 use crate::chat::delivery::SendQueue;

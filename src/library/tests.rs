@@ -6,7 +6,7 @@ use super::intake::Reading;
 use super::*;
 use crate::base::component::Components;
 use crate::base::config::Config;
-use crate::base::model::*;
+use crate::base::model::{ChunkId, CrewId, DocumentId, Login, Newcomer, OWNER_CREW, Secret, Time};
 use crate::base::process::Supervisor;
 use crate::library::extract::{Extracted, Place, Section};
 

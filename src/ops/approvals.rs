@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Approval, ApprovalId, Caller, Chat, Choice, Decision, Grant, OWNER_CREW, Question, Role, Rule, RuleId, Subject,
+    Time,
+};
 use crate::base::text::{code_block, excerpt};
 use crate::policy::approval;
 

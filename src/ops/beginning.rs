@@ -6,7 +6,10 @@ use std::path::Path;
 
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
-use crate::base::model::*;
+use crate::base::model::{
+    Ability, Caller, Conversation, Lineage, ModelName, PastConversation, Request, Session, SessionId, Subject, Tier,
+    Time, TurnId, TurnState, fold,
+};
 use crate::base::paths::tidy_path;
 use crate::base::process::find_program;
 use crate::base::redact::redact;

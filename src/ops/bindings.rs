@@ -5,7 +5,9 @@ use std::sync::Arc;
 use tokio::sync::mpsc;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChannelKind, ChatId, FileKind, Newcomer, OWNER_CREW, OutFile, Outbound, Post, Purpose,
+};
 use crate::base::process::gaps;
 use crate::base::text::cost;
 use crate::chat::channel::Channel;

@@ -1,7 +1,7 @@
 //! Showing what a turn changed.
 
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, FileKind, OWNER_CREW, Outbound, Post, Purpose, fold};
 use crate::base::text::excerpt;
 use crate::chat::delivery::docx;
 use crate::workspace::changes::render;

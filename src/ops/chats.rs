@@ -1,7 +1,7 @@
 //! Chats' names, who may reach which, and the owner's default.
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, Change, ChannelKind, Chat, Name, OWNER_CREW, Role, fold};
 use crate::base::paths::tidy_path;
 use crate::base::text::excerpt;
 use crate::store;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, Reply, say};
 use crate::agent::AgentError;
-use crate::base::model::*;
+use crate::base::model::{AgentState, Caller, Post, Purpose, SessionId, Time, Turn, TurnState};
 use crate::base::paths::tidy_path;
 use crate::base::text::excerpt;
 use crate::chat::lanes::persist;

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChangeSelf, ChatId, DEFAULT_SESSION, ModelName, OWNER_CREW, Post, Purpose, Role, Session, SessionKind,
+    Spawn, Tier, TurnState, fold,
+};
 use crate::base::paths::{expand_tilde, tidy_path, user_home};
 use crate::work::task::is_under_way;
 use crate::work::team::Recruit;

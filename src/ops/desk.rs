@@ -3,7 +3,7 @@
 use super::{OpResult, Ops, Reply, refuse, say};
 use crate::agent::AgentError;
 use crate::agent::pane::{Place, TMUX};
-use crate::base::model::*;
+use crate::base::model::{Caller, HandStarted, Lineage, Name, OWNER_CREW, Post, Purpose, Session, Subject, Time};
 use crate::base::paths::tidy_path;
 use crate::work::session::Timing;
 

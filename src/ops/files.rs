@@ -1,7 +1,7 @@
 //! The crew's library: listing, removing, searching and reading.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, CrewId, Document, DocumentId, DocumentState, ReadFileText, SearchFiles, fold};
 use crate::base::text::excerpt;
 use crate::library::briefing::{self, Briefer};
 use crate::library::{Hit, Query};

@@ -2,7 +2,10 @@
 
 use super::crew::given;
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, Giver, HandOver, Member, Person, Pipeline, PipelineStep, Role, RunPipeline, Session, Spawn, StepOrder,
+    Task, TaskKind, TaskState, Ticket, Time, Turn, TurnId, Urgency, UseTicket, fold,
+};
 use crate::base::text::excerpt;
 use crate::store::NewTask;
 use crate::work::task::{frames, is_asking};

@@ -1,7 +1,7 @@
 //! The hub's tasks, as the owner sees them in a chat.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Artifact, TaskId, TaskKind};
 use crate::base::paths::tidy_path;
 use crate::base::text::clip;
 use crate::store::TaskFilter;

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use super::{OpResult, Ops, refuse, say};
 use crate::base::component::{Component, Components, Progress};
-use crate::base::model::*;
+use crate::base::model::{Caller, Post, Purpose, fold};
 use crate::base::text::file_size;
 
 /// Sends are scarce, so progress comes at most at these times; `/install` shows it at any time.

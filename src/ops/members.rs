@@ -1,7 +1,7 @@
 //! Letting people into WeCom chats and out again, and the owner's consent to less confinement.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, Chat, Exemption, Membership, OWNER, Post, Purpose, Subject, Time, TurnState};
 use crate::base::text::excerpt;
 
 const LONGEST_ID: usize = 128;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, Memory, MemoryScope, OWNER_CREW, Remember, Role, Time};
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact;
 use crate::work::memory::MOST_CHARS;

@@ -46,7 +46,7 @@ pub use video::Editor;
 
 use crate::agent::{AgentError, Backends};
 use crate::base::config::{Home, LiveConfig};
-use crate::base::model::*;
+use crate::base::model::{Caller, Notify, OWNER_CREW, Operation, Privacy, Subject};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::wecom::Wecom;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{OpResult, Ops, say};
 use crate::agent::AgentError;
-use crate::base::model::*;
+use crate::base::model::{Caller, Effort, ModelChoice, ModelName, Session, SessionId, Tier, Time, fold};
 use crate::base::text::{Lang, excerpt};
 use crate::work::session::Timing;
 

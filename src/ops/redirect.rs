@@ -1,7 +1,7 @@
 //! Sends words to the agent after all, or on to another session, when the router had other ideas.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Action, Caller, Choice, Request, SessionId, Time};
 use crate::base::text::excerpt;
 use crate::language::router::Route;
 

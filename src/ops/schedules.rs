@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChannelKind, Choice, Job, Reach, Role, Schedule, ScheduleId, SchedulePlan, ScheduleVerb, SessionKind, Time,
+    UseSchedule, fold,
+};
 use crate::base::text::excerpt;
 use crate::language::cron_arguments;
 use crate::work::schedule::{Fault, ScheduleFile};

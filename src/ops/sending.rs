@@ -1,7 +1,7 @@
 //! Sending to a chat, and seeing what has not gone out.
 
 use super::{OpError, OpResult, Ops, Outcome, Reply, blocking, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, ChatId, Delivery, DeliveryState, Outbound, Post, Purpose, SendFile, TurnState};
 use crate::base::redact::redact_known;
 use crate::base::text::file_size;
 use crate::chat::delivery::summary;

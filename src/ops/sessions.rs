@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, CrewId, DEFAULT_SESSION, Name, OWNER_CREW, Role, Session, SessionId, SessionKind, Time, fold,
+};
 use crate::base::paths::tidy_path;
 use crate::base::text::excerpt;
 use crate::language::router::commands::first_word;

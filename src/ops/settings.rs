@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::{OpError, OpResult, Ops, refuse, say};
 use crate::base::config::keys::{self, Kind};
 use crate::base::config::masking::{holds_secret, is_secret_name};
-use crate::base::model::*;
+use crate::base::model::{Caller, Choice, SettingEdit, UseSettings, Written, fold};
 use crate::base::text::excerpt;
 use crate::work::config_editor::{EditPreview, show};
 use crate::work::reload::{Asker, USUAL_WAIT_SECS};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{OpResult, Ops, blocking, refuse, say};
 use crate::agent::Backend;
-use crate::base::model::*;
+use crate::base::model::{Caller, Conversation, FileKind, Outbound, Post, Purpose, Role, Shown, Time, TokenKind, Turn};
 use crate::base::redact::redact;
 use crate::chat::delivery::docx;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{OpResult, Ops, Outcome, Reply, refuse};
-use crate::base::model::*;
+use crate::base::model::{Caller, OWNER_CREW, Request};
 use crate::base::paths::expand_tilde;
 use crate::base::process::Spec;
 use crate::base::redact::redact_known;

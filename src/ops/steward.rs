@@ -2,7 +2,9 @@
 
 use super::crew::given;
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, Cause, Dispatch, ModelChoice, Policy, PolicyChange, Quoted, Ruling, Spawn, TaskId, TaskKind, Tier, Time,
+};
 use crate::base::text::clip;
 use crate::store::NewTask;
 use crate::work::steward;

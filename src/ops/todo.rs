@@ -1,7 +1,9 @@
 //! All that is open, and a person's word on it.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChatId, Choice, Person, Ruling, Task, TaskId, TaskKind, TaskState, TicketId, TurnState,
+};
 use crate::base::text::excerpt;
 use crate::work::task::is_asking;
 

@@ -8,7 +8,10 @@ use tokio::sync::mpsc;
 use super::Ops;
 use crate::agent::{ToolCall, ToolSpec};
 use crate::base::config::Config;
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChangeSelf, Dispatch, HandOver, Notify, Operation, ReadFileText, Remember, RunPipeline, SearchFiles,
+    SendFile, Spawn, UseDocuments, UseSchedule, UseSettings, UseTicket,
+};
 use crate::work::steward;
 
 struct Tool {

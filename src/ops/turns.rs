@@ -1,7 +1,9 @@
 //! Stopping, hurrying and going on with turns, and answers to questions.
 
 use super::{OpResult, Ops, Outcome, Reply, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, Choice, Operation, Post, Purpose, Question, Role, SessionId, Subject, Time, Trouble, Turn, TurnState, Work,
+};
 use crate::base::text::excerpt;
 use crate::store;
 use crate::work::session::Place;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{OpResult, Ops, blocking};
-use crate::base::model::*;
+use crate::base::model::{Caller, CrewId, OWNER_CREW, Period, Spending, Time, Usage};
 use crate::base::paths::tidy_path;
 use crate::base::text::cost;
 

@@ -1,7 +1,10 @@
 //! For those who call from outside a chat: who they are, their tokens, and what only they ask for.
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Caller, Cause, OWNER_CREW, Peer, Request, Role, Secret, SessionId, TERMINAL_CHAT, Talk, Thread, Time,
+    TokenKind, TurnState,
+};
 use crate::chat::channel::{Channel, Health};
 use crate::store::NewTurn;
 

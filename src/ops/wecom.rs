@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, ChannelKind, UseDocuments, Verbosity};
 use crate::chat::channel::wecom::Wecom;
 
 impl Ops {

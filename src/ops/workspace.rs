@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::{OpResult, Ops, Reply, blocking, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Caller, OWNER_CREW, Subject, fold};
 use crate::base::paths::{expand_tilde, tidy_path, user_home};
 use crate::base::text::excerpt;
 

@@ -4,7 +4,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    Approval, ApprovalId, CallPart, Caller, CrewId, Decision, Person, PersonId, Rule, RuleId, SessionId, Time, ToolUse,
+    Trigger, Turn,
+};
 use crate::base::redact::Redact;
 
 const APPROVAL: &str =

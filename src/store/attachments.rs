@@ -4,7 +4,9 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path, path_text, signed, unsigned};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    Attachment, AttachmentId, ChatId, CrewId, DocumentId, Download, MessageId, RemoteFile, SessionId, Time, TurnId,
+};
 
 pub(super) const ATTACHMENT: &str = "SELECT id, chat, remote, received_at, state, path, size FROM attachments";
 

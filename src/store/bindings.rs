@@ -3,7 +3,7 @@
 use rusqlite::{Row, params};
 
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{BatchId, Binding, ChannelKind, ChatId, Inbound, Login, Newcomer, OWNER_CREW, Time};
 
 const BINDING: &str = "SELECT chat, address, bot_id, token, base_url, cursor, expired, last_poll_at
     FROM bindings JOIN chats ON chats.id = chat";
@@ -95,6 +95,7 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::model::Secret;
 
     fn login(bot_id: &str) -> Login {
         Login { user_id: "u".into(), bot_id: bot_id.into(), token: Secret::new("t"), base_url: None }

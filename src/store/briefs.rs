@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{ChunkId, ConversationId, DocumentId, Turn};
 
 impl Store {
     pub fn given_chunks(&self, conversation: ConversationId) -> Result<Vec<ChunkId>> {

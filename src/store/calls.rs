@@ -4,7 +4,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, count, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{ApprovalId, CallId, CallSummary, Time, ToolUse, TurnId};
 
 const SUMMARY: &str = "SELECT id, turn, name, gist, started_at, ended_at, failed FROM calls";
 

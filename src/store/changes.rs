@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json, path};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Changes, CrewId, Decision, SessionId, Time, ToolEffect, Turn, TurnId};
 
 /// A tool call of another session's.
 pub struct OtherCall {

@@ -5,7 +5,10 @@ use std::collections::HashSet;
 use rusqlite::{Row, params};
 
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    CHAT_ALIASES, ChannelKind, Chat, ChatId, CrewId, Guest, Name, Newcomer, OWNER, OWNER_CREW, Person, PersonId, Role,
+    SessionId, TERMINAL_CHAT, Time, Verbosity, fold,
+};
 
 const CHAT: &str =
     "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group, is_named

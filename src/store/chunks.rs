@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 use super::columns::{Json, count, json, signed};
 use super::documents::IS_UPLOADED;
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{ChunkId, CrewId, DocumentId, Place};
 
 /// `?1` is the present model, and `?2` a crew, or null for all.
 const LACKS_VECTORS: &str = "chunks > iif(model = ?1, embedded, 0) AND crew = coalesce(?2, crew)";

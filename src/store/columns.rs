@@ -7,7 +7,12 @@ use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use super::{Error, Result};
-use crate::base::model::*;
+use crate::base::model::{
+    ApprovalId, ArtifactKind, AttachmentId, Audience, BatchId, CallId, ChannelKind, ChatId, ChunkId, ConversationId,
+    CrewId, DeliveryId, DeliveryState, DocumentId, DocumentState, FileState, Form, LineId, MediaJobId, MessageId,
+    PersonId, ProposalId, Purpose, QuestionId, Role, RuleId, RunsAs, ScheduleId, Secret, SendId, SessionId,
+    SessionKind, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable, Verbosity,
+};
 
 macro_rules! integers {
     ($($type:ident),*) => {$(

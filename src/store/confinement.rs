@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, signed, unsigned};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{ConversationId, CrewId, Gap, OWNER_CREW, PersonId, Pricing, RunsAs, Time, Usage};
 
 impl Store {
     /// Returns how an agent of that crew runs when it works for that person.

@@ -7,7 +7,9 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    ChatId, Delivery, DeliveryId, DeliveryState, Doubt, Form, Origin, OutFile, Outbound, Post, Time, TurnId,
+};
 use crate::base::redact::Redact;
 
 const DELIVERY: &str = "SELECT id, purpose, content, footer, turn, origin, origin_changed_at, state, form, rest, created_at FROM deliveries";

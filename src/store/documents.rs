@@ -7,7 +7,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, count, json, path, path_text, signed};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{Caveat, CrewId, Document, DocumentId, DocumentState, READER, Table, Time};
 
 /// Longer than writing any document's chunks takes.
 const WRITING_TIME: Duration = Duration::from_secs(3600);

@@ -8,7 +8,9 @@ use super::columns::{Json, count, json, path, path_text, signed};
 use super::questions::{QUESTION, question};
 use super::turns::{TURN, turn};
 use super::{Result, Store, ledger, value};
-use crate::base::model::*;
+use crate::base::model::{
+    Artifact, HubEvent, HubTask, Question, QuestionId, SessionId, TaskId, TaskState, Terms, Time, Turn, Usage,
+};
 
 const COMMISSION: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
 const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";

@@ -6,7 +6,9 @@ use rusqlite::{Row, params};
 
 use super::columns::{path, signed, unsigned};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    BorrowedTurn, CrewId, ModelName, Period, Pricing, Spending, Spent, Time, Turn, TurnId, Usage,
+};
 
 /// The columns that [`usage`] reads.
 const SUMS: &str = "sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)";
@@ -134,6 +136,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::base::model::{Cause, OWNER, OWNER_CREW, Request, TERMINAL_CHAT, Thread, TurnState, Work};
     use crate::store::NewTurn;
 
     #[test]

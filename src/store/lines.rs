@@ -5,7 +5,9 @@ use rusqlite::{Row, params};
 use super::columns::{count, json};
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    ChatId, ConversationId, Line, LineId, Peer, Request, Said, SessionId, Talk, Time, Turn, TurnId, Work,
+};
 
 const LINE: &str = "SELECT lines.id, lines.session, other, lines.kind, turn, question, at FROM lines";
 /// The condition that a turn belongs to the chat `?2`. One from the page, the hub or a tmux pane has a chat only for its questions.

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use super::attachments::{ATTACHMENT, attachment};
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{Attachment, AttachmentId, ChatId, EditRequest, MediaJob, MediaJobId, Time};
 
 const JOB: &str = "SELECT id, chat, request FROM media_jobs";
 

@@ -3,7 +3,9 @@
 use rusqlite::params;
 
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    ChannelKind, Chat, ChatId, Membership, OWNER, OWNER_CREW, Person, PersonId, Role, SessionId, Turn,
+};
 
 /// Conditions on a row, for a query whose parameters are a member's user id and their chat's address.
 const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";

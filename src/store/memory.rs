@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json, signed};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{Cause, ConversationId, Memory, ProposalId, Time, TurnId};
 use crate::base::redact::{redact_known, redact_to_names};
 
 /// After so many briefs that came to nothing, a conversation is left to its agent's own compaction.

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{ChatId, Inbound, Message, MessageId, Outbound, Payload, Person, Time};
 
 /// The condition of the index `messages_open`, which a query must repeat in order to use it.
 const OPEN: &str = "state IN ('new', 'started', 'cut_off')";

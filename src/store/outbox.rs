@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json, path, path_text};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Deliverable, OutboxListing, SessionId};
 
 impl Store {
     pub fn outbox_listing(&self, session: SessionId) -> Result<Option<OutboxListing>> {

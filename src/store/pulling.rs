@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use super::columns::unsigned;
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{SessionId, TaskId, Time, TurnId};
 
 pub struct Sleeper {
     pub session: SessionId,

@@ -4,7 +4,7 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Chat, ChatId, DeliveryId, Question, QuestionId, SessionId, Subject, Time};
 
 pub(super) const QUESTION: &str =
     "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at

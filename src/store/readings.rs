@@ -8,7 +8,7 @@ use super::attachments::{ATTACHMENT, attachment};
 use super::columns::{Json, count, json, path, signed};
 use super::documents::IS_UPLOADED;
 use super::{NewDocument, Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Attachment, AttachmentId, CrewId, DocumentId, READER, Table};
 
 /// A document that an older reader made.
 pub struct Outdated {

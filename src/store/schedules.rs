@@ -4,7 +4,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    ChatId, CrewId, DeliveryState, LastResult, OWNER_CREW, Person, PersonId, Progress, Run, Schedule, ScheduleId, Time,
+    TurnState,
+};
 
 const SCHEDULE: &str = "SELECT id, name, source, file, plan, fault, next_at, progress FROM schedules";
 

@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Allowance, ChatId, Cover, Payload, SendId, StoredSend, Time};
 
 impl Store {
     pub fn allowance(&self, chat: ChatId) -> Result<Allowance> {

@@ -7,7 +7,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path, path_text, unsigned};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    AgentState, Conversation, ConversationId, CrewId, DEFAULT_SESSION, Lineage, ModelChoice, Name, RateWindow, Session,
+    SessionId, Time, fold,
+};
 use crate::base::redact::redact_known;
 
 pub(super) const SESSION: &str =
@@ -250,6 +253,7 @@ impl Store {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::model::OWNER_CREW;
 
     #[test]
     fn an_old_session_is_found_by_its_name_alone() {

@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::columns::{count, json, path};
 use super::ledger::usage;
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{AgentState, SessionId, TaskId, TaskState, TicketId, Time, TurnId, Usage, fold};
 
 /// Every time zone's day begins on one of these.
 const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;

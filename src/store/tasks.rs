@@ -7,7 +7,10 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json, signed, unsigned};
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, ChatId, Giver, Person, PersonId, SessionId, Task, TaskId, TaskKind, TaskProblem, TaskState, TicketId,
+    Time, Turn, TurnId,
+};
 use crate::base::redact::{Redact, redact_known, redact_to_names};
 
 const TASK: &str = "SELECT tasks.id, kind, giver, given_in, worker, person, role, chat, parent, ticket, depth, objective,

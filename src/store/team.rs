@@ -5,7 +5,9 @@ use rusqlite::params;
 use super::columns::json;
 use super::sessions::{SESSION, session};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    ChatId, ConversationId, CrewId, Name, Policy, Request, Session, SessionId, SessionKind, Tier, Time, TurnId, fold,
+};
 
 /// The owner's own crew and the groups', over which names are unique.
 const OWNERS_CREWS: &str = "(SELECT 1 UNION SELECT crew FROM chats WHERE is_group)";

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json};
 use super::sessions::{SESSION, session};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Giver, Pipeline, Session, SessionId, Ticket, TicketId, Time};
 use crate::base::redact::{Redact, redact_known};
 
 const TICKET: &str = "SELECT id, opener, turn, title, pipeline, opened_at, conclusion, closed_at FROM tickets";

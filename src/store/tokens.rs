@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::base::model::*;
+use crate::base::model::{Time, TokenKind};
 
 impl Store {
     pub fn add_pass(&self, digest: &[u8], pass: TokenKind, now: Time) -> Result<()> {

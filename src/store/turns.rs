@@ -6,7 +6,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json, path_text};
 use super::{Result, Store, value};
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Cause, ChatId, Conversation, Person, PersonId, Request, SessionId, Spent, Thread, Time, Turn, TurnId,
+    TurnState, Usage, Work,
+};
 use crate::base::redact::Redact;
 
 pub(super) const TURN: &str =

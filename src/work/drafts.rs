@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::broadcast::{self, error::RecvError};
 use tokio::time::{Instant, timeout_at};
 
-use crate::base::model::*;
+use crate::base::model::{Audience, Cause, TurnId, TurnState, Verbosity};
 use crate::base::redact::redact_unfinished;
 use crate::base::text::{Lang, clip};
 use crate::chat::channel::{Channels, Draft};
@@ -170,6 +170,7 @@ fn ending(text: &str, most: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::model::{ToolEffect, ToolUse};
 
     #[test]
     fn a_draft_shows_as_much_as_the_chat_wants_and_always_fits_a_frame() {

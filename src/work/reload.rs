@@ -11,7 +11,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use crate::base::config::{self, Home};
-use crate::base::model::*;
+use crate::base::model::{ChatId, Post, Purpose, Time};
 use crate::base::process::find_program;
 use crate::base::text::Lang;
 use crate::chat::delivery::SendQueue;

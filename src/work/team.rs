@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::base::model::*;
+use crate::base::model::{Caller, CrewId, Name, Role, Session, SessionId, SessionKind, Time, Turn, TurnState};
 use crate::chat::delivery::SendQueue;
 use crate::store::{Result, Store};
 use crate::work::session::Sessions;

@@ -17,7 +17,7 @@ use super::link::{Connection, of_request};
 use crate::agent::errors::no_answer;
 use crate::agent::exit::Exit;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
-use crate::base::model::*;
+use crate::base::model::{Ability, AgentState, Effort, ModelName};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);

@@ -30,7 +30,7 @@ use self::known::{Known, Record};
 use super::errors::{no_answer, spawn_error, tidy};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
 use crate::base::config::Program;
-use crate::base::model::*;
+use crate::base::model::{Ability, ModelChoice, PastConversation, Tier, Time};
 use crate::base::paths::user_home;
 use crate::base::process::{Spec, Stop, Supervisor};
 

@@ -16,7 +16,7 @@ use super::request::{ClaudeRequest, Context, Offer, Report, Settings};
 use crate::agent::errors::{no_answer, tidy};
 use crate::agent::exit::Exit;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
-use crate::base::model::*;
+use crate::base::model::{Ability, AgentState, Effort, ModelChoice, ModelName};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);

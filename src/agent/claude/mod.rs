@@ -33,7 +33,7 @@ use super::errors::spawn_error;
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
 use crate::base::config::Program;
-use crate::base::model::*;
+use crate::base::model::{Effort, Lineage, ModelChoice, ModelName, PastConversation, Tier};
 use crate::base::process::{Spec, Supervisor};
 
 const HEADLESS: [&str; 11] = [

@@ -17,7 +17,7 @@ use super::models::{Catalogue, effort_of};
 use super::server::{Client, Page};
 use crate::agent::errors::no_answer;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
-use crate::base::model::*;
+use crate::base::model::{Ability, AgentState, Effort, ModelName, RateWindow};
 
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 

@@ -34,7 +34,7 @@ use self::thread::Thread;
 pub use self::thread::tools_server;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
 use crate::base::config::Program;
-use crate::base::model::*;
+use crate::base::model::{Effort, ModelChoice, ModelName, PastConversation, Tier};
 use crate::base::paths::user_home;
 use crate::base::process::{Spec, Supervisor};
 

@@ -39,7 +39,9 @@ use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
 use crate::base::component::Components;
 use crate::base::config::Program;
-use crate::base::model::*;
+use crate::base::model::{
+    AgentState, BorrowedTurn, Effort, ModelChoice, ModelName, PastConversation, Spending, Tier, Time,
+};
 use crate::base::process::{Spec, Stop, Supervisor, find_program};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);

@@ -21,7 +21,7 @@ use crate::agent::claude::{Past, SERVER, history, sort};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, PromptText, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{ModelName, Pricing, Spent, Time, ToolEffect, Usage};
 use crate::base::process::PaneProcess;
 
 pub static LAYOUT: Layout = Layout {

@@ -15,14 +15,13 @@ use super::keyboard::{Keyboard, Layout};
 use super::runs::Entry;
 use super::{Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line};
 use crate::agent::codex::effects::{self, HookedCall, SERVER};
-use crate::agent::codex::history::Bookmark;
-use crate::agent::codex::history::home;
+use crate::agent::codex::history::{Bookmark, home};
 use crate::agent::codex::{hook, tools_server};
 use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{Lineage, ModelName, Pricing, Spent, ToolEffect, ToolUse, Usage};
 use crate::base::process::PaneProcess;
 
 pub static LAYOUT: Layout = Layout {

@@ -16,7 +16,7 @@ use super::runs::{Entry, Mark, PaneRuns};
 use super::{Controls, Dialect, Input, Obstacle, PaneEvent, Status};
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Prompt, PromptText, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{AgentState, ModelChoice, Time, TurnId};
 use crate::base::process::PaneProcess;
 
 const BUSY_TICK: Duration = Duration::from_millis(50);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::runs::Mark;
 use super::tmux::Place;
-use crate::base::model::*;
+use crate::base::model::{ConversationId, ModelChoice, SessionId, Time, TurnId};
 use crate::base::process::PaneProcess;
 
 #[derive(Clone, Debug)]

@@ -14,7 +14,7 @@ use super::folder::{Claim, PaneFolder, Sighting};
 use super::not_opened;
 use crate::agent::errors::no_answer;
 use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
-use crate::base::model::*;
+use crate::base::model::{Ability, AgentState, Effort, ModelChoice, ModelName, SessionId, TurnId};
 use crate::base::process::{PaneProcess, Supervisor};
 
 const STOP_PATIENCE: Duration = Duration::from_millis(1800);

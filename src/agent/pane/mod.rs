@@ -34,7 +34,7 @@ use super::exit::{Exit, read_tail};
 use super::literal::{SkillNames, Surroundings};
 use super::permission::{Events, Menu, UNANSWERED};
 use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, PromptText, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{Spent, Time};
 use crate::base::process::{Order, PaneProcess};
 
 /// What only a pane can tell.

@@ -22,7 +22,7 @@ use crate::agent::omp::frame::{Frame, RunFrame};
 use crate::agent::omp::{Gate, extension, history};
 use crate::agent::permission::{Events, petition};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
-use crate::base::model::*;
+use crate::base::model::{Effort, Spent};
 use crate::base::process::PaneProcess;
 
 pub const SOURCE: &str = include_str!("omp.js");

@@ -17,7 +17,9 @@ use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
 use crate::agent::errors::spawn_error;
 use crate::agent::{AgentError, AgentEvents, Backends, Launch};
 use crate::base::config::{LiveConfig, Program, Protocol};
-use crate::base::model::*;
+use crate::base::model::{
+    Ability, AgentState, Conversation, ConversationId, HandStarted, ModelChoice, SessionId, TurnId,
+};
 use crate::base::process::{Order, PaneProcess, SpawnError, Supervisor, find_program};
 
 /// Whoever waits for a pane may be the one who has to answer the dialog in it.

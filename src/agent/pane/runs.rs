@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{PaneEvent, TerminalTurn};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, Prompt, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{ModelName, Spent, Time, ToolUse, Usage};
 
 const NOT_TAKEN: &str = "its terminal did not take the message; look at the pane with `wecrew attach`";
 

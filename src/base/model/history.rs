@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use super::{ApprovalId, CallId, ChatId, ConversationId, LineId, QuestionId, SessionId, Time, TurnId};
 
 /// Whom a session talks with. Written `c2` or `s5`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -28,30 +28,46 @@ mod token;
 mod tool;
 mod usage;
 
-pub use agent::*;
-pub use approval::*;
-pub use changes::*;
-pub use chat::*;
-pub use confinement::*;
-pub use delivery::*;
-pub use document::*;
-pub use history::*;
-pub use hub::*;
-pub use ids::*;
-pub use inbound::*;
-pub use media::*;
-pub use operation::*;
-pub use outbox::*;
-pub use period::*;
-pub use question::*;
-pub use rights::*;
-pub use schedule::*;
-pub use secret::*;
-pub use session::*;
-pub use settings::*;
-pub use task::*;
-pub use team::*;
-pub use time::*;
-pub use token::*;
-pub use tool::*;
-pub use usage::*;
+pub use agent::{Ability, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
+pub use approval::{Approval, CallPart, Concern, Decision, Grant, Mode, Pattern, Rule, Substitution, Touch, Trigger};
+pub use changes::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
+pub use chat::{Binding, CHAT_ALIASES, ChannelKind, Chat, Guest, Login, Membership, Newcomer, Person, Role, Verbosity};
+pub use confinement::{Exemption, Gap, RunsAs};
+pub use delivery::{
+    Allowance, Cover, Delivery, DeliveryState, Doubt, Form, Limits, Origin, OutFile, Outbound, Payload, Post, Purpose,
+    Quota, StoredSend, Uploaded,
+};
+pub use document::{Caveat, Document, DocumentState, Place, READER, Table, Unread};
+pub use history::{CallSummary, Line, Peer, Said, Shown, Talk};
+pub use hub::{Artifact, ArtifactKind, HubEvent, HubTask, Terms};
+pub use ids::{
+    ApprovalId, AttachmentId, BatchId, CallId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId, DocumentId, LineId,
+    MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId, ScheduleId, SendId, SessionId,
+    TERMINAL_CHAT, TaskId, TicketId, TurnId,
+};
+pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
+pub use media::{EditRequest, MediaJob};
+pub use operation::{Action, Caller, Change, Notify, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
+pub use outbox::{Deliverable, FileStamp, OutboxListing};
+pub use period::Period;
+pub use question::{Choice, Question, Subject};
+pub use rights::{Privacy, Right};
+pub use schedule::{
+    Consent, FileState, Job, LastResult, Progress, Reach, Run, Schedule, SchedulePlan, ScheduleVerb, Skip, Unclear,
+    UseSchedule,
+};
+pub use secret::Secret;
+pub use session::{
+    Audience, Cause, Conversation, DEFAULT_SESSION, Name, Quoted, Request, Session, SessionKind, Spent, Thread,
+    Trouble, Turn, TurnState, Work, fold, is_quiet,
+};
+pub use settings::{SettingEdit, UseSettings, Written};
+pub use task::{Giver, Pipeline, PipelineStep, Task, TaskKind, TaskProblem, TaskState, Ticket};
+pub use team::{
+    ChangeSelf, Dispatch, HandOver, Member, Memory, MemoryScope, Policy, PolicyChange, Remember, Ruling, RunPipeline,
+    Spawn, StepOrder, Urgency, UseTicket,
+};
+pub use time::Time;
+pub use token::TokenKind;
+pub use tool::{ToolEffect, ToolUse};
+pub use usage::{AgentState, BorrowedTurn, ModelName, Pricing, Spending, Usage};

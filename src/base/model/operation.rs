@@ -5,7 +5,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::*;
+use super::{
+    ChangeSelf, Chat, Choice, CrewId, Dispatch, Effort, FileKind, HandOver, Newcomer, OWNER_CREW, Period, Person,
+    PolicyChange, Question, Remember, RuleId, Ruling, RunPipeline, Session, SessionId, Spawn, Talk, TaskId, TicketId,
+    Turn, TurnId, UseSchedule, UseTicket, Verbosity,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {

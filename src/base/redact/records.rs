@@ -8,7 +8,10 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{MASK, redact, redact_known, redact_to_names};
-use crate::base::model::*;
+use crate::base::model::{
+    CallPart, Concern, OutFile, Outbound, PastConversation, Pattern, Pipeline, PipelineStep, Request, Rule, Subject,
+    Substitution, TaskProblem, ToolEffect, ToolUse, Trigger, Trouble, Work,
+};
 
 pub trait Redact {
     /// Returns a copy without secrets.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Lang, inline_code};
-use crate::base::model::*;
+use crate::base::model::{Grant, Pattern, Rule, ToolUse, Trigger};
 use crate::base::paths::tidy_path;
 use crate::base::redact::Redact;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Lang, visible};
-use crate::base::model::*;
+use crate::base::model::{CallPart, Concern, Substitution, ToolEffect, ToolUse, Touch, Trigger};
 use crate::base::paths::tidy_path;
 use crate::base::redact::Redact;
 

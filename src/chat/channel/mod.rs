@@ -13,7 +13,10 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::base::model::*;
+use crate::base::model::{
+    ChannelKind, Chat, ChatId, Inbound, Limits, OutFile, Person, PersonId, Question, QuestionId, RemoteFile, Secret,
+    Time, TurnId, Uploaded,
+};
 use crate::base::text::Lang;
 
 /// An absence longer than this is told to the person.

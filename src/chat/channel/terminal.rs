@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, SendOutcome};
-use crate::base::model::*;
+use crate::base::model::{Chat, Inbound, Limits, OutFile, RemoteFile, TERMINAL_CHAT, Time, Uploaded};
 use crate::base::text::Lang;
 use crate::store::{self, Store};
 

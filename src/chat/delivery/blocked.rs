@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::SendQueue;
 use super::sender::new_client_id;
 use super::split::take_piece;
-use crate::base::model::*;
+use crate::base::model::{Allowance, Chat, ChatId, Inbound, OWNER_CREW, Post, Purpose, Secret, Time, Turn, TurnId};
 use crate::base::text::{Lang, excerpt};
 use crate::chat::channel::SendOutcome;
 use crate::chat::lanes::STORE_RETRY;

@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 
 pub use blocked::explain;
 
-use crate::base::model::*;
+use crate::base::model::{Chat, ChatId, Delivery, DeliveryId, DeliveryState, Form, Outbound, Post, Time};
 use crate::base::text::Lang;
 use crate::chat::channel::Channels;
 use crate::chat::lanes::Lanes;

@@ -10,7 +10,7 @@ use tokio::net::{UnixListener, UnixStream};
 use super::rights::Askers;
 use super::{ControlRequest, Reader, Response, Writer, split};
 use crate::agent::HookRouter;
-use crate::base::model::*;
+use crate::base::model::{Caller, Newcomer, Notify, Operation, SessionId, TERMINAL_CHAT, TokenKind};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::terminal::Terminal;

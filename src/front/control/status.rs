@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Server;
-use crate::base::model::*;
+use crate::base::model::{ChannelKind, Chat, CrewId, DeliveryState, Role, TurnState};
 use crate::chat::channel::Health;
 use crate::store::{Result, SessionSummary};
 

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::guard::text;
 use super::{Api, ApiError, ApiResult};
-use crate::base::model::*;
+use crate::base::model::{Caller, Time, TokenKind};
 use crate::base::text::Lang;
 use crate::store;
 

@@ -1,7 +1,7 @@
 //! Which session a message is for, when that is not simply the chat's own: by a `.name`, or by the bubble that it quotes.
 
 use super::InboxParts;
-use crate::base::model::*;
+use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionKind};
 use crate::language::router::names::{self, Call};
 use crate::ops::Reply;
 use crate::store::Result;

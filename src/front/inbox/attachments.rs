@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Indexer;
 use crate::base::config::Home;
-use crate::base::model::*;
+use crate::base::model::{Attachment, AttachmentId, Chat, ChatId, Download, FileKind, Post, Purpose, RemoteFile, Role};
 use crate::base::text::{Lang, file_size};
 use crate::chat::channel::{Channels, FetchError, Fetched};
 use crate::chat::delivery::SendQueue;
@@ -211,6 +211,7 @@ fn safe_name(remote: &RemoteFile) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::model::Secret;
 
     fn check(name: &str) -> String {
         safe_name(&RemoteFile { kind: FileKind::File, name: Some(name.into()), size: None, locator: Secret::new("") })

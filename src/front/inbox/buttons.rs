@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use super::reader::respond;
 use super::{InboxParts, plain};
-use crate::base::model::*;
+use crate::base::model::{Caller, Choice, Operation, Subject};
 use crate::chat::channel::{ButtonPress, Verdict};
 use crate::chat::lanes::persist;
 use crate::ops::Outcome;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 
-use crate::base::model::*;
+use crate::base::model::{Attachment, CrewId, Document, DocumentState, Download, Post, Purpose};
 use crate::base::text::{Lang, file_size};
 use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::persist;

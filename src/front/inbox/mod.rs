@@ -19,7 +19,7 @@ pub use attachments::Downloads;
 pub use indexing::Indexer;
 
 use crate::base::config::LiveConfig;
-use crate::base::model::*;
+use crate::base::model::{ChatId, Post, Purpose, Time};
 use crate::base::text::Lang;
 use crate::chat::channel::{ButtonPress, ChannelEvent};
 use crate::chat::delivery::SendQueue;

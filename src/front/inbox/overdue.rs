@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::InboxParts;
-use crate::base::model::*;
+use crate::base::model::{Caller, ChatId, Message, Subject, Time};
 use crate::chat::question::Menu;
 use crate::store::{Result, Store};
 

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use super::InboxParts;
 use super::reader::respond;
-use crate::base::model::*;
+use crate::base::model::{
+    Action, Attachment, Caller, Chat, ChatId, Choice, Message, Operation, Person, Question, Schedule, Session,
+    SessionKind, Subject, Time, fold,
+};
 use crate::base::segment::simplify;
 use crate::base::text::excerpt;
 use crate::chat::lanes::Pause;

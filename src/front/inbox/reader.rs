@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::address::{self, Address, Signature};
 use super::plain::{self, Reading};
 use super::{InboxParts, overdue};
-use crate::base::model::*;
+use crate::base::model::{
+    Attachment, AttachmentId, Caller, Chat, ChatId, Choice, Download, Message, MessageId, Operation, Post, Purpose,
+    Question, Quote, Quoted, Request, Role, Subject, Time, Unreadable,
+};
 use crate::base::text::excerpt;
 use crate::chat::lanes::{Pause, Worker, persist};
 use crate::chat::question::Menu;

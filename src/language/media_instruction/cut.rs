@@ -1,7 +1,8 @@
 //! The rules for cuts, and for the times in them.
 
 use super::grammar::Clause;
-use super::words::{Cursor, Word::*};
+use super::words::Cursor;
+use super::words::Word::*;
 use super::{Format, Point, Span, Step};
 
 pub fn clause(words: &mut Cursor) -> Option<Clause> {

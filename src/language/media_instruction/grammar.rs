@@ -1,6 +1,7 @@
 //! The rules for a chain of steps, and for every step but cuts and stills.
 
-use super::words::{Cursor, Sentence, Word, Word::*};
+use super::words::Word::{self, *};
+use super::words::{Cursor, Sentence};
 use super::{Format, Point, Step, cut, still};
 
 /// The speeds for 加速一下 and 慢放, which name none.

@@ -1,7 +1,8 @@
 //! The rule for a still frame.
 
 use super::grammar::Clause;
-use super::words::{Cursor, Word, Word::*};
+use super::words::Cursor;
+use super::words::Word::{self, *};
 use super::{Format, Point, Step, cut};
 
 /// 第8秒截个图, 截一张1分20秒的图, 最后一帧, 封面, "screenshot at 0:08". The parts come in any order.

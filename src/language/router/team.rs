@@ -2,7 +2,7 @@
 
 use super::Route;
 use super::commands::{first_word, keyword};
-use crate::base::model::*;
+use crate::base::model::{Operation, PolicyChange, Ruling, TaskId, TicketId, Tier, fold};
 
 pub fn todo(rest: &str) -> Option<Route> {
     let (verb, rest) = first_word(rest);

@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use super::{label, labels, report, steps_of, wording};
 use crate::base::config::LiveConfig;
-use crate::base::model::*;
+use crate::base::model::{Attachment, ChatId, Download, FileKind, MediaJob, OutFile, Outbound, Post, Purpose, Role};
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
 use crate::chat::delivery::SendQueue;

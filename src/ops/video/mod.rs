@@ -8,7 +8,7 @@ use std::time::Duration;
 pub use editor::Editor;
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::*;
+use crate::base::model::{Attachment, Caller, ChatId, Download, EditRequest, FileKind, RemoteFile, Time};
 use crate::base::text::{excerpt, file_size};
 use crate::language::media_instruction::{self, Step};
 use crate::store::{Result, Store};

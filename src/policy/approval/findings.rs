@@ -1,7 +1,7 @@
 //! What a call would do, before the mode and the rules have their say.
 
 use super::steps::{StepId, Steps};
-use crate::base::model::*;
+use crate::base::model::{Concern, Pattern, Rule};
 
 #[derive(Default)]
 pub struct Findings {

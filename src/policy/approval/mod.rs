@@ -24,7 +24,7 @@ use std::path::Path;
 use self::findings::Findings;
 use self::paths::Access;
 use self::walk::Walk;
-use crate::base::model::*;
+use crate::base::model::{CallPart, Concern, Mode, Pattern, Rule, ToolEffect, ToolUse, Trigger};
 
 /// Where a call runs, and what has been decided before.
 pub struct CallContext<'a> {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::expand::{DOWNLOADED, HOLES, UNKNOWN};
 use super::places::{Zone, is_sink};
 use super::walk::{Machine, Walk};
-use crate::base::model::*;
+use crate::base::model::{Concern, Pattern, Touch};
 use crate::base::redact::credential_files;
 
 /// No system takes a longer one.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::CallContext;
 use super::args::among;
-use crate::base::model::*;
+use crate::base::model::Rule;
 use crate::base::redact::credential_files;
 
 /// The scene's folders, with their links followed.

@@ -4,7 +4,7 @@ use super::args::{among, program};
 use super::expand::HOLES;
 use super::findings::{Change, Findings};
 use super::programs::is_interpreter;
-use crate::base::model::*;
+use crate::base::model::{Pattern, Rule};
 
 /// More than a person would read before agreeing.
 const MOST_PROPOSED: usize = 8;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::expand::HOLES;
 use super::findings::rank;
-use crate::base::model::*;
+use crate::base::model::{CallPart, Concern, Substitution, Touch, Trigger};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct StepId(usize);

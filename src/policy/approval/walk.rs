@@ -15,7 +15,7 @@ use super::findings::Findings;
 use super::paths::Access;
 use super::places::{Places, Zone};
 use super::syntax::{Piece, Pieces};
-use crate::base::model::*;
+use crate::base::model::{CallPart, Concern, Mode};
 
 /// The work that one call may take, in units of about a byte copied.
 const FUEL: usize = 16_000_000;

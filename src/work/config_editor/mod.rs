@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 pub use recall::{recall, unconfirmed};
 
 use crate::base::config::{self, Config, Home, LiveConfig, masking, rules};
-use crate::base::model::*;
+use crate::base::model::{ChatId, Post, Purpose, SettingEdit, Subject, TERMINAL_CHAT, Time, Written};
 use crate::base::text::Lang;
 use crate::chat::question::{Menu, Questions};
 use crate::store::{self, Store};

@@ -23,7 +23,7 @@ pub use verbs::{Group, Method, Parameter, VERBS, Verb};
 
 use crate::agent::Backends;
 use crate::base::config::{Home, LiveConfig};
-use crate::base::model::*;
+use crate::base::model::{Caller, HubEvent, HubTask, Person, Role, Task, TaskKind};
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, excerpt};
 use crate::store::{self, Store};

@@ -12,7 +12,9 @@ use super::api_types::{
     Claim, Claimed, Lease, Noted, PrepareWorker, Progress, Report, Reported, SessionRef, Verdict, Worker,
 };
 use super::{Hub, HubError, HubResult, patience};
-use crate::base::model::*;
+use crate::base::model::{
+    Artifact, ArtifactKind, Session, SessionId, TaskProblem, TaskState, Time, Trouble, Turn, TurnId, TurnState,
+};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::store;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
 use super::{Hub, HubError, HubResult, patience};
-use crate::base::model::*;
+use crate::base::model::{HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time};
 use crate::base::text::excerpt;
 use crate::language::router;
 use crate::store::NewTask;

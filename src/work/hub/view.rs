@@ -5,7 +5,7 @@ use super::api_types::{
 };
 use super::tasks::is_for_caller;
 use super::{Hub, HubResult};
-use crate::base::model::*;
+use crate::base::model::{Cause, HubEvent, HubTask, Pricing, Question, Request, Task, TaskProblem, TaskState, Usage};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::store::TaskFilter;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::Hub;
-use crate::base::model::*;
+use crate::base::model::{Post, Purpose, TaskProblem, Time, Turn, TurnState};
 use crate::base::paths::expand_tilde;
 use crate::base::process::Spec;
 use crate::base::redact::redact;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::api_types::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
 use super::{Hub, HubError, HubResult};
-use crate::base::model::*;
+use crate::base::model::{Name, OWNER_CREW, Session, SessionId, SessionKind, Time};
 use crate::base::paths::expand_tilde;
 use crate::base::text::{clip, excerpt};
 use crate::work::team::Recruit;

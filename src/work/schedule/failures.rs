@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Schedules;
-use crate::base::model::*;
+use crate::base::model::{LastResult, Post, Purpose, Run, Schedule, Skip, Time, Turn, TurnState};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::store::Result;

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use super::Schedules;
 use super::due::Due;
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Cause, ChatId, Consent, Job, LastResult, Name, Post, Purpose, Reach, Request, Run, RunsAs, Schedule,
+    ScheduleId, SchedulePlan, Skip, Subject, Thread, Time, Turn, TurnState,
+};
 use crate::base::process::{NO_SUCH_SESSION, Spec};
 use crate::base::redact::redact_known;
 use crate::base::text::excerpt;

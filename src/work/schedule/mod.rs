@@ -22,7 +22,10 @@ use tokio::sync::Notify;
 pub use file::ScheduleFile;
 pub use validation::examine;
 
-use crate::base::model::*;
+use crate::base::model::{
+    ChannelKind, Chat, ChatId, FileState, OWNER, OWNER_CREW, Question, Reach, Schedule, ScheduleId, SchedulePlan,
+    Subject, Time,
+};
 use crate::base::paths::tidy_path;
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, clip};

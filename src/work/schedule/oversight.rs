@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Schedules;
-use crate::base::model::*;
+use crate::base::model::{ChatId, Consent, FileState, Post, Purpose, Run, Schedule, ScheduleId, Skip, Subject, Time};
 use crate::base::redact::redact_known;
 use crate::chat::question::Menu;
 use crate::language::time_phrase;
@@ -143,6 +143,7 @@ fn daily_runs(schedule: &Schedule, now: Time) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::model::{Job, OWNER, Reach, SchedulePlan};
 
     #[test]
     fn runs_are_counted_on_the_busiest_day_however_the_time_is_written() {

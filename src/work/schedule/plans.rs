@@ -4,7 +4,10 @@ use std::io::ErrorKind;
 
 use super::file::{self, ScheduleFile};
 use super::{Fault, Schedules, due};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, ChatId, Consent, FileState, Job, OWNER, OWNER_CREW, Post, Progress, Purpose, Schedule, SchedulePlan,
+    SessionId, Skip, Subject, Time, fold,
+};
 use crate::base::paths::tidy_path;
 use crate::base::text::{excerpt, file_size};
 use crate::language::time_phrase;

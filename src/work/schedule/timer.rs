@@ -7,7 +7,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
 use super::Schedules;
-use crate::base::model::*;
+use crate::base::model::{FileState, LastResult, Schedule, Time};
 use crate::chat::lanes::STORE_RETRY;
 use crate::store::Result;
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::file::{self, ScheduleFile};
-use crate::base::model::*;
+use crate::base::model::{ChatId, Job, OWNER, Reach, Schedule, SchedulePlan, SessionId, Time};
 use crate::base::paths::expand_tilde;
 use crate::base::text::{Lang, excerpt};
 use crate::language::time_phrase;

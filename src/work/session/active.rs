@@ -10,7 +10,7 @@ use super::brake::{self, Brake, Reason, Sign};
 use super::ending::Ending;
 use super::record::Record;
 use crate::agent::{Agent, AgentEvent, RunEnd};
-use crate::base::model::*;
+use crate::base::model::{Audience, Post, Purpose, Time, ToolEffect, ToolUse, Turn, TurnState};
 use crate::base::redact::redact;
 use crate::base::text::excerpt;
 use crate::store::Result;

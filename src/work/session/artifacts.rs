@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::SessionParts;
-use crate::base::model::*;
+use crate::base::model::{Artifact, ArtifactKind, ChangeKind, Changes, FileChange, TaskId, Turn};
 use crate::store::Result;
 
 /// Returns the turn's hub task, if it has one, with the files that the turn changed or wrote in the outbox.

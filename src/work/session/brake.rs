@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::SessionParts;
 use super::budget::{self, Counted};
 use crate::agent::AgentEvent;
-use crate::base::model::*;
+use crate::base::model::{ToolEffect, ToolUse, Turn};
 use crate::base::redact::redact_known;
 use crate::base::text::{Lang, clip};
 use crate::store::Result;

@@ -1,7 +1,7 @@
 //! A crew's daily budget, and what usage counts for toward it and toward a turn's limit.
 
 use super::SessionParts;
-use crate::base::model::*;
+use crate::base::model::{CrewId, Period, Post, Purpose, SessionId, Time, Turn, Usage};
 use crate::base::text::cost;
 use crate::store::Result;
 

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use super::{SessionParts, Sessions, budget, prices};
 use crate::agent::{AgentError, Launch};
 use crate::base::config::{Price, Program};
-use crate::base::model::*;
+use crate::base::model::{
+    Conversation, ConversationId, CrewId, Exemption, Gap, Lineage, ModelName, OWNER_CREW, Period, RunsAs, SessionId,
+    Subject, Time, Usage,
+};
 use crate::base::process::{Confinement, gaps};
 use crate::chat::question::Menu;
 use crate::policy::guest::{Crew, Unfit, history};

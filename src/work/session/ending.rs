@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use super::{SessionParts, artifacts, explain, unsaved};
 use crate::agent::AgentError;
-use crate::base::model::*;
+use crate::base::model::{
+    Ability, Audience, Cause, Changes, ConversationId, Post, Purpose, Role, SessionId, SessionKind, Shown, Subject,
+    Time, Trouble, Turn, TurnState, Work,
+};
 use crate::base::redact::redact_known;
 use crate::base::text::{Lang, excerpt};
 use crate::chat::lanes::persist;

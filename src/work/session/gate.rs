@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::SessionParts;
-use crate::base::model::*;
+use crate::base::model::{CrewId, Gap, Mode, OWNER_CREW, Role, Rule, RunsAs, Time, ToolUse, Turn};
 use crate::base::paths::user_home;
 use crate::policy::approval::{self, CallContext, Verdict};
 use crate::store::Result;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::SessionParts;
 use crate::agent::Agent;
-use crate::base::model::*;
+use crate::base::model::{Cause, Download, Turn};
 use crate::library::briefing::{Brief, Occasion};
 use crate::library::extract::strips_of;
 use crate::store::Result;

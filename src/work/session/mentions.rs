@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::{SessionParts, gate};
 use crate::agent::{Agent, PromptText};
-use crate::base::model::*;
+use crate::base::model::{Caller, Cause, Decision, Grant, Role, Time, ToolEffect, ToolUse, Turn};
 use crate::policy::approval::Verdict;
 use crate::store::Result;
 

@@ -43,7 +43,10 @@ pub use queue::Place;
 use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, HookRouter, ToolCall, ToolSpec};
 use crate::base::config::{Config, Home, LiveConfig};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, Choice, Conversation, ConversationId, CrewId, OWNER_CREW, Post, QuestionId, Session, SessionId, Time, Turn,
+    TurnId,
+};
 use crate::base::process::Supervisor;
 use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;

@@ -2,7 +2,7 @@
 
 use super::{AgentResult, Sessions};
 use crate::agent::{Agent, AgentError};
-use crate::base::model::*;
+use crate::base::model::{AgentState, ModelChoice, ModelName, Post, Purpose, SessionId, Tier};
 use crate::base::text::excerpt;
 use crate::store::Result;
 

@@ -2,7 +2,7 @@
 //! told to a conversation once, and again only when it changes.
 
 use super::SessionParts;
-use crate::base::model::*;
+use crate::base::model::{Cause, Conversation, DEFAULT_SESSION, Memory, Session, SessionKind, TaskState, Turn};
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
 use crate::base::text::excerpt;

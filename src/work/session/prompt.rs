@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::agent::{OWN_WORDS, Prompt, PromptText};
-use crate::base::model::*;
+use crate::base::model::{Attachment, Cause, Download, FileKind, Quoted, SessionId, Time, Turn};
 use crate::base::text::{Lang, file_size};
 use crate::library::extract::strips_of;
 use crate::workspace::outbox;

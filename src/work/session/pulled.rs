@@ -2,7 +2,7 @@
 
 use super::{Sessions, Signal, ending, prompt};
 use crate::agent::AgentError;
-use crate::base::model::*;
+use crate::base::model::{SessionId, Time, Turn, TurnState};
 use crate::store::Result;
 
 impl Sessions {

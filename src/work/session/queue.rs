@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{Sessions, prompt};
 use crate::base::config::Busy;
-use crate::base::model::*;
+use crate::base::model::{
+    Ability, Caller, Cause, Conversation, Request, SessionId, Thread, Time, Trouble, Turn, TurnId, TurnState,
+};
 use crate::base::text::Lang;
 use crate::store::{NewTurn, Result};
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::SessionParts;
 use crate::agent::AgentEvent;
-use crate::base::model::*;
+use crate::base::model::{ChatId, OWNER_CREW, Shown, Time, ToolEffect, ToolUse, Turn};
 use crate::base::redact::{Redact, redact};
 use crate::base::text::{Lang, clip};
 use crate::store::Result;
@@ -104,6 +104,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::base::model::Secret;
 
     #[test]
     fn a_call_loses_its_secrets_and_the_middle_of_a_flood() {

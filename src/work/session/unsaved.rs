@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::SessionParts;
 use super::ending::Ending;
-use crate::base::model::*;
+use crate::base::model::{Turn, Work};
 use crate::base::redact::{Redact, redact_known};
 
 #[derive(Serialize, Deserialize)]

@@ -11,7 +11,10 @@ use tokio::time::Instant;
 use super::ending::Ending;
 use super::{SessionParts, gate};
 use crate::agent::{Ask, AskAnswer, Permission, PermissionRequest};
-use crate::base::model::*;
+use crate::base::model::{
+    Approval, ApprovalId, Audience, Choice, Concern, Decision, Grant, Post, Purpose, Question, QuestionId, Rule,
+    SessionId, Shown, Subject, Time, ToolUse, Trigger, Turn, TurnId, TurnState, Work,
+};
 use crate::base::redact::Redact;
 use crate::base::text::{excerpt, inline_code};
 use crate::chat::lanes::persist;

@@ -5,7 +5,7 @@ mod rank;
 use rank::{Candidate, Ranked, rank};
 
 use crate::base::config::Config;
-use crate::base::model::*;
+use crate::base::model::{Cause, Session, TaskKind, Time, Turn};
 use crate::store::{Result, Store};
 
 const MOST_WEIGHED: u32 = 30;

@@ -1,6 +1,6 @@
 //! The daemon's words to agents about their tasks. Like the rest of their instructions, they are in English.
 
-use crate::base::model::*;
+use crate::base::model::{Pipeline, Task, TaskProblem, Ticket, TicketId};
 use crate::base::text::excerpt;
 
 pub const HOW_TO_ANSWER: &str = "Your final message is your report: end it with a line `RESULT: …`. If you cannot go on \

@@ -7,7 +7,7 @@ use std::time::Duration;
 use cap_std::fs::Dir;
 
 use super::{Tasks, frames, report};
-use crate::base::model::*;
+use crate::base::model::{Memory, Name, ProposalId, Task, TaskKind, Tier, Time};
 use crate::store::{NewTask, Proposal, Result};
 use crate::work::memory::MOST_CHARS;
 

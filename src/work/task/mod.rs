@@ -20,7 +20,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::base::config::LiveConfig;
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Cause, Giver, Post, Purpose, Request, Session, SessionId, Task, TaskKind, TaskProblem, TaskState, Thread,
+    Ticket, Time, Turn, TurnId, TurnState, Urgency,
+};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::chat::delivery::SendQueue;

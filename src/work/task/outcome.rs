@@ -3,7 +3,10 @@
 use cap_std::fs::Dir;
 
 use super::{Tasks, frames, is_asking, report};
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Cause, Request, Task, TaskId, TaskKind, TaskProblem, TaskState, Thread, Time, Trouble, Turn, TurnId,
+    TurnState, is_quiet,
+};
 use crate::base::redact::redact_known;
 use crate::store::{NewTurn, Result};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Tasks, frames, is_asking, report};
-use crate::base::model::*;
+use crate::base::model::{Audience, Cause, Post, Purpose, Request, Subject, Task, TaskKind, TaskState, Time, Turn};
 use crate::base::text::excerpt;
 use crate::chat::question::Menu;
 use crate::store::Result;

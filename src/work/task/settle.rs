@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Tasks, frames, is_asking};
-use crate::base::model::*;
+use crate::base::model::{Task, TaskKind, TaskProblem, Time};
 use crate::chat::lanes::STORE_RETRY;
 use crate::store::{Clock, Result};
 

@@ -2,7 +2,7 @@
 
 use super::outcome::abridged;
 use super::{Tasks, frames, is_asking, report};
-use crate::base::model::*;
+use crate::base::model::{Memory, SessionId, Task, TaskKind, Ticket, Time};
 use crate::base::text::clip;
 use crate::store::{NewTask, Result};
 

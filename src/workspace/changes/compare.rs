@@ -10,7 +10,7 @@ use similar::{ChangeTag, TextDiff};
 use super::authors::{Author, Authors, Before};
 use super::survey::{LARGEST_TEXT, Reader, Stamp, Survey, Text};
 use super::{Workspace, blocking, git};
-use crate::base::model::*;
+use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
 use crate::base::redact::redact;
 
 /// Further files are only counted.

@@ -1,6 +1,6 @@
 //! Changes in words, for a narrow screen.
 
-use crate::base::model::*;
+use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Sign};
 use crate::base::text::{Lang, excerpt};
 use crate::chat::delivery::docx::literal;
 

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::scan::{self, Entry, EntryKind, MOST_ENTRIES};
 use super::{Outbox, blocking};
-use crate::base::model::*;
+use crate::base::model::{Conversation, Deliverable, FileStamp, OutboxListing, Time, Turn, TurnId, TurnState};
 use crate::store::Result;
 
 /// An agent that unpacks a whole project here should not bury the chat in it.

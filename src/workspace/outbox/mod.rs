@@ -19,7 +19,9 @@ pub use scan::{EntryKind, scan};
 use self::authorship::Findings;
 use self::scan::Entry;
 use crate::base::config::LiveConfig;
-use crate::base::model::*;
+use crate::base::model::{
+    Deliverable, FileKind, Origin, OutFile, Outbound, Post, Purpose, SessionId, Time, Turn, TurnId,
+};
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
 use crate::chat::spool::Spool;

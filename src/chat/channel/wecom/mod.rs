@@ -30,7 +30,9 @@ use self::socket::{Fault, Socket, new_id};
 use super::{
     ButtonPress, Channel, ChannelEvent, ChannelEvents, Drafts, FetchError, Fetched, Health, Link, SendOutcome,
 };
-use crate::base::model::*;
+use crate::base::model::{
+    ChannelKind, Chat, ChatId, Limits, OutFile, PersonId, Question, RemoteFile, Secret, TurnId, Uploaded,
+};
 use crate::base::text::Lang;
 use crate::base::{config, redact};
 use crate::store::Store;

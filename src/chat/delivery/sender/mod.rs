@@ -9,7 +9,10 @@ use self::marking::{Backoff, Suspects};
 use super::plan::{self, Body, Budget, Item, Step};
 use super::uploads::Uploads;
 use super::{SendQueue, allowance, doubts};
-use crate::base::model::*;
+use crate::base::model::{
+    Allowance, ChannelKind, Chat, ChatId, Cover, Delivery, DeliveryState, Form, Limits, Outbound, Payload, Post,
+    Purpose, Question, StoredSend, Subject, Time, Uploaded,
+};
 use crate::chat::channel::{Channel, SendOutcome};
 use crate::chat::lanes::{Pause, Worker, persist};
 use crate::store::Result;

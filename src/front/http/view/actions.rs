@@ -5,7 +5,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
-use crate::base::model::*;
+use crate::base::model::{Caller, Choice, LineId, Operation, QuestionId, SessionId, Subject, Talk};
 use crate::front::http::{Api, ApiError, ApiResult};
 use crate::language::router::commands;
 

@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use super::markdown::{Html, plain, render};
 use super::{Party, Spot, allow, may_see};
-use crate::base::model::*;
+use crate::base::model::{
+    Caller, Chat, Memory, OWNER_CREW, Said, Schedule, SchedulePlan, Session, SessionId, Time, TurnState,
+};
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
 use crate::base::text::clip;

@@ -7,7 +7,10 @@ use serde_json::Value;
 
 use super::lines::{LineView, QuestionView};
 use super::{Party, Spot, allow};
-use crate::base::model::*;
+use crate::base::model::{
+    ApprovalId, CallId, CallSummary, Caller, Changes, ChatId, ConversationId, Decision, Evidence, FileChange, Patch,
+    Peer, Question, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
+};
 use crate::base::redact::{redact, redact_known};
 use crate::front::http::{Api, ApiError, ApiResult};
 use crate::store::Result;

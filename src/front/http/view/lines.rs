@@ -6,7 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::{Html, render};
 use super::{Party, allow};
-use crate::base::model::*;
+use crate::base::model::{
+    Approval, ApprovalId, Attachment, CallSummary, Caller, Cause, Changes, ConversationId, Download, FileChange, Line,
+    LineId, Peer, Question, QuestionId, Quoted, Request, Said, Subject, Talk, TaskId, Time, Trigger, Turn, TurnId,
+    TurnState, Usage,
+};
 use crate::base::redact::{redact, redact_known};
 use crate::front::http::{Api, ApiResult};
 use crate::store::Result;

@@ -17,7 +17,7 @@ use axum::routing::{get, post};
 use serde::Serialize;
 
 use super::{Api, ApiError, ApiResult};
-use crate::base::model::*;
+use crate::base::model::{Caller, ChannelKind, Line, LineId, Peer, SessionId, Talk};
 use crate::store::{Result, Store};
 
 /// The routes that are the owner's alone.

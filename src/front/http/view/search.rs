@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::plain;
 use super::{Party, Spot, may_see};
-use crate::base::model::*;
+use crate::base::model::{Caller, Line, Peer, Time};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::front::http::{Api, ApiResult};

@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use serde::Serialize;
 
 use super::Party;
-use crate::base::model::*;
+use crate::base::model::{Chat, DeliveryState, DocumentState, OWNER_CREW, Peer, TERMINAL_CHAT, Time};
 use crate::base::redact::redact;
 use crate::chat::channel::Health;
 use crate::chat::delivery::summary;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::markdown::{Html, plain, render};
 use super::{Party, Spot, allow};
-use crate::base::model::*;
+use crate::base::model::{Caller, Cause, Peer, Said, Task, TaskId, TaskKind, TaskState, TicketId, Time};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::front::http::{Api, ApiResult};

@@ -8,7 +8,7 @@ use axum::extract::{Query, State};
 use jiff::ToSpan;
 use serde::{Deserialize, Serialize};
 
-use crate::base::model::*;
+use crate::base::model::{Period, SessionId, Time, Usage};
 use crate::front::http::{Api, ApiResult};
 use crate::store::{Result, TimedSpending};
 

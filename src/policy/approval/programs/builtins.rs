@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Call, Effect};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::base::redact::is_secret_variable;
 use crate::policy::approval::args::{Args, among, program};
 use crate::policy::approval::expand::{HOLES, NAME, UNKNOWN};

@@ -9,7 +9,7 @@ use regex_lite::Regex;
 
 use super::wrappers::SHELLS;
 use super::{Call, Effect, tables};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{DOWNLOADED, NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;

@@ -1,7 +1,7 @@
 //! git, verb by verb.
 
 use super::{Call, Effect};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;

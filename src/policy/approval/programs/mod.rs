@@ -17,7 +17,7 @@ use super::expand::{DOWNLOADED, NAME, UNKNOWN};
 use super::paths::Access;
 use super::rules;
 use super::walk::Walk;
-use crate::base::model::*;
+use crate::base::model::Concern;
 
 const SYSTEM_PROGRAMS: &str = "/bin/ /sbin/ /usr/ /opt/homebrew/";
 /// Options whose value is prose or a pattern, whatever it looks like.

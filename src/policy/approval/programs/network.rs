@@ -1,7 +1,7 @@
 //! Programs that download, or that run a command on another machine.
 
 use super::{Call, Effect};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::{Args, among, program};
 use crate::policy::approval::expand::DOWNLOADED;
 use crate::policy::approval::paths::Access;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::Call;
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::among;
 use crate::policy::approval::rules::has_words;
 

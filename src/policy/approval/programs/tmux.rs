@@ -1,7 +1,7 @@
 //! tmux, where agents are welcome in every session but wecrew's.
 
 use super::{Call, Effect};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{HOLES, UNKNOWN};
 use crate::policy::approval::walk::Walk;

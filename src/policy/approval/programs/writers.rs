@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Call, Effect};
-use crate::base::model::*;
+use crate::base::model::Concern;
 use crate::policy::approval::args::{Args, among, program};
 use crate::policy::approval::expand::{NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;

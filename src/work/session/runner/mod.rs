@@ -23,7 +23,7 @@ use super::waits::Waits;
 use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budget};
 use crate::agent::pane::Pane;
 use crate::agent::{Agent, AgentEvent, AgentEvents};
-use crate::base::model::*;
+use crate::base::model::{ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, Turn, TurnId, TurnState};
 use crate::chat::lanes::{STORE_RETRY, persist};
 use crate::library::briefing::Brief;
 use crate::store::Result;

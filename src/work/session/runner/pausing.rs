@@ -6,7 +6,7 @@
 
 use super::{Process, Runner};
 use crate::agent::{AgentEvent, AgentMessage};
-use crate::base::model::*;
+use crate::base::model::{Ability, Post, Purpose, Spent, Subject, Time};
 use crate::base::text::cost;
 use crate::chat::lanes::persist;
 use crate::chat::question::Menu;

@@ -6,13 +6,12 @@ use tokio::time::Instant;
 use super::{Live, Process, Runner};
 use crate::agent::pane::Opening;
 use crate::agent::{AgentError, Launch};
-use crate::base::model::*;
+use crate::base::model::{Conversation, ConversationId, ModelChoice, OWNER_CREW, RunsAs, SessionKind, Time, Turn};
 use crate::chat::lanes::persist;
 use crate::store::Result;
 use crate::work::session::confinement::Preparation;
 use crate::work::session::ending::report_lost_job;
-use crate::work::session::explain;
-use crate::work::session::{AgentResult, prompt};
+use crate::work::session::{AgentResult, explain, prompt};
 use crate::workspace::outbox;
 
 impl Runner {

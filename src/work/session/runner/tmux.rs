@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{Live, Process, Runner};
 use crate::agent::RunEnd;
 use crate::agent::pane::{Obstacle, Pane, PaneEvent, TerminalTurn};
-use crate::base::model::*;
+use crate::base::model::{
+    Cause, ConversationId, OWNER, Post, Purpose, Request, TERMINAL_CHAT, Thread, Time, Turn, TurnState, Work,
+};
 use crate::store::{NewTurn, Result};
 use crate::work::session::prices;
 

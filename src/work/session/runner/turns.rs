@@ -7,7 +7,9 @@ use tokio::sync::oneshot;
 
 use super::{Live, Process, Runner};
 use crate::agent::{AgentEvent, Prompt, PromptText};
-use crate::base::model::*;
+use crate::base::model::{
+    Audience, Caller, Cause, ConversationId, OWNER_CREW, Request, SessionKind, Thread, Time, Turn, TurnState,
+};
 use crate::chat::lanes::persist;
 use crate::library::briefing::Brief;
 use crate::store::{NewTurn, Result};

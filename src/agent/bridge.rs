@@ -12,6 +12,9 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::base::model::SessionId;
 
+/// The name under which agents know the MCP server with our tools.
+pub const SERVER: &str = "wecrew";
+
 /// Between one time-out and the next further out, so that the innermost always speaks first.
 const MARGIN: Duration = Duration::from_secs(60);
 
@@ -40,6 +43,12 @@ impl Bridge {
     /// An MCP server on stdio with the agent tools. Its calls do not come by the backend.
     pub fn tools_command(&self) -> Vec<String> {
         self.command("tools")
+    }
+
+    /// Returns our MCP server as an entry of `mcpServers`.
+    pub fn mcp_server(&self) -> serde_json::Value {
+        let command = self.tools_command();
+        serde_json::json!({"type": "stdio", "command": command[0], "args": command[1..]})
     }
 
     fn command(&self, name: &str) -> Vec<String> {

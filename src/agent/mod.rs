@@ -6,9 +6,12 @@ mod bridge;
 pub mod cfgsync;
 pub mod claude;
 pub mod codex;
+mod confined;
 mod errors;
 mod exit;
+mod history_copy;
 mod image;
+mod kind;
 mod lines;
 mod literal;
 pub mod omp;
@@ -25,8 +28,11 @@ use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::bridge::{Bridge, HookCall, HookCalls, HookRouter};
+pub use self::confined::confine;
+pub use self::history_copy::copy_history;
+pub use self::kind::BackendKind;
 pub use self::literal::PromptText;
-pub use self::registry::Backends;
+pub use self::registry::{Backends, all_kinds, kind_of};
 use crate::base::model::{
     Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, SessionId, Spending,
     Spent, Tier, Time, ToolUse, Usage,

@@ -10,7 +10,7 @@ pub type Events = mpsc::UnboundedSender<AgentEvent>;
 pub const UNANSWERED: &str = "The user did not answer, so this was not done.";
 
 /// `event` is `Permit` or `Plan`. Nothing if nobody answers.
-pub async fn petition<T>(
+pub async fn request_permission<T>(
     event: fn(PermissionRequest<T>) -> AgentEvent,
     subject: T,
     events: &Events,

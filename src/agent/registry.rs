@@ -1,16 +1,29 @@
-//! Every agent that the settings know, by name.
+//! The table of backends, and every agent that the settings know by name.
 
 use std::sync::Arc;
 
-use super::acp::Acp;
-use super::claude::Claude;
-use super::codex::Codex;
-use super::omp::Omp;
-use super::{AgentError, Backend};
+use super::{AgentError, Backend, BackendKind, acp, claude, codex, omp};
 use crate::base::component::Components;
 use crate::base::config::{LiveConfig, Protocol};
 use crate::base::process::{Supervisor, find_program};
 
+/// A new protocol gets a line here.
+const KINDS: &[(Protocol, &dyn BackendKind)] = &[
+    (Protocol::Omp, &omp::OmpKind),
+    (Protocol::Claude, &claude::ClaudeKind),
+    (Protocol::Codex, &codex::CodexKind),
+    (Protocol::Acp, &acp::AcpKind),
+];
+
+pub fn all_kinds() -> impl Iterator<Item = (Protocol, &'static dyn BackendKind)> {
+    KINDS.iter().copied()
+}
+
+pub fn kind_of(protocol: Protocol) -> &'static dyn BackendKind {
+    all_kinds().find(|(known, _)| *known == protocol).expect("every protocol is in the table").1
+}
+
+/// The backends of the agents that the settings name.
 #[derive(Clone)]
 pub struct Backends {
     /// In the order in which a default is looked for.
@@ -21,14 +34,7 @@ pub struct Backends {
 impl Backends {
     pub fn new(config: &LiveConfig, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
         let all = config.agents.programs.iter().map(|program| {
-            let (name, supervisor, program) = (program.name.clone(), supervisor.clone(), program.clone());
-            let backend: Arc<dyn Backend> = match program.protocol {
-                Protocol::Omp => Arc::new(Omp::new(supervisor, program, components.clone())),
-                Protocol::Claude => Arc::new(Claude::new(supervisor, program)),
-                Protocol::Codex => Arc::new(Codex::new(supervisor, program)),
-                Protocol::Acp => Arc::new(Acp::new(supervisor, program)),
-            };
-            (name, backend)
+            (program.name.clone(), kind_of(program.protocol).backend(program.clone(), supervisor.clone(), components))
         });
         Backends { all: all.collect(), config: config.clone() }
     }
@@ -52,5 +58,17 @@ impl Backends {
     pub fn installed(&self) -> impl Iterator<Item = (&str, &Arc<dyn Backend>)> {
         let found = self.all.iter().filter(|(_, backend)| find_program(backend.program()).is_some());
         found.map(|(name, backend)| (name.as_str(), backend))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::config::keys::{self, Kind};
+
+    #[test]
+    fn every_protocol_that_the_settings_take_has_a_backend() {
+        let names = all_kinds().map(|(protocol, _)| serde_json::json!(protocol).as_str().unwrap().to_owned());
+        assert_eq!(keys::find("agents.NAME.protocol").unwrap().kind, Kind::OneOf(names.collect()));
     }
 }

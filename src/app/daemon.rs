@@ -14,14 +14,13 @@ use crate::app::janitor::Janitor;
 use crate::app::logging;
 use crate::base::component::Components;
 use crate::base::config::{self, Config, Home, LiveConfig};
-use crate::base::model::{Newcomer, OWNER, Post, Purpose, TERMINAL_CHAT};
-use crate::base::paths::user_home;
+use crate::base::model::{OWNER, Post, Purpose, TERMINAL_CHAT};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::Channels;
 use crate::chat::channel::terminal::Terminal;
 use crate::chat::channel::wecom::Wecom;
-use crate::chat::channel::weixin::{Weixin, legacy_login};
+use crate::chat::channel::weixin::Weixin;
 use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::chat::spool::Spool;
@@ -264,7 +263,7 @@ impl Daemon {
 
         // Nothing that is spawned here runs before this function returns.
         if let Some(weixin) = &weixin {
-            take_over_old_login(&store, &config)?;
+            super::omp_bot::take_over_login(&store, lang)?;
             weixin.start();
         }
         if let Some(wecom) = &wecom {
@@ -351,19 +350,4 @@ fn announce_confinement(store: &Store, send_queue: &Arc<SendQueue>, lang: Lang) 
         }
         Ok(())
     })
-}
-
-/// Someone coming from wechat-omp-bot need not scan again.
-fn take_over_old_login(store: &Store, config: &Config) -> anyhow::Result<()> {
-    if store.chats()?.iter().all(|chat| chat.channel != crate::base::model::ChannelKind::Weixin) {
-        match legacy_login(&user_home()) {
-            Ok(None) => {}
-            Ok(Some(login)) => {
-                store.save_login(&login, &Newcomer::Owner)?;
-                println!("{}", config.language.old_login_taken());
-            }
-            Err(error) => eprintln!("{}", config.language.old_login_unusable(&format!("{error:#}"))),
-        }
-    }
-    Ok(())
 }

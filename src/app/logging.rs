@@ -12,18 +12,14 @@ use tracing_subscriber::filter::{Targets, dynamic_filter_fn};
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::prelude::*;
 
-use crate::base::config::{Config, Home, LiveConfig, LogLevel};
+use crate::base::config::{Home, LiveConfig, LogLevel};
 use crate::base::model::Time;
 use crate::base::redact::redact;
 
 const ROTATE_AT_BYTES: u64 = 5 << 20;
 
-pub fn path(home: &Home, config: &Config) -> PathBuf {
-    config.log.file.clone().unwrap_or_else(|| home.log_file())
-}
-
 pub fn start(home: &Home, config: &LiveConfig) -> anyhow::Result<()> {
-    let path = path(home, config);
+    let path = config.log.path(home);
     let log =
         LogFile::open(&path).with_context(|| format!("cannot write the log {}; check log.file", path.display()))?;
     let config = config.clone();

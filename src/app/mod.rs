@@ -8,4 +8,5 @@ pub mod daemon;
 pub mod footprint;
 pub mod janitor;
 pub mod logging;
+pub mod omp_bot;
 pub mod relocation;

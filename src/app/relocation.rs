@@ -7,11 +7,11 @@ use std::{fs, io};
 
 use anyhow::Context;
 
-use crate::agent::{claude, omp};
+use crate::agent::all_kinds;
 use crate::base::config::Home;
 use crate::base::model::{Memory, Time};
 use crate::base::paths::Move;
-use crate::store::{Site, Store, move_codex_threads};
+use crate::store::{Site, Store};
 use crate::work::memory::Memories;
 
 /// The caller holds the home's lock.
@@ -72,11 +72,14 @@ fn move_files(home: &Home, store: &Store, moved: &Move) -> anyhow::Result<()> {
     // Guests can write in these folders, and nothing that they leave there may keep wecrew from starting.
     let warn = |folder: &Path, error: anyhow::Error| tracing::warn!("cannot update {}: {error:#}", folder.display());
     for folder in children(&home.sessions()).flat_map(|session| children(&session)) {
-        let followed = omp::history::follow_move(&folder, moved).and(claude::history::follow_move(&folder, moved));
-        followed.unwrap_or_else(|error| warn(&folder, error.into()));
+        for (_, kind) in all_kinds() {
+            kind.follow_move_in_conversation(&folder, moved).unwrap_or_else(|error| warn(&folder, error.into()));
+        }
     }
     for folder in crews.into_iter().map(|crew| home.guest_home(crew)) {
-        move_codex_threads(&folder, moved).unwrap_or_else(|error| warn(&folder, error));
+        for (_, kind) in all_kinds() {
+            kind.follow_move_in_crew_home(&folder, moved).unwrap_or_else(|error| warn(&folder, error));
+        }
     }
     Ok(())
 }

@@ -10,10 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::base::model::ChatId;
-use crate::store;
-
-/// How long to leave the store alone after it has failed.
-pub const STORE_RETRY: Duration = Duration::from_secs(1);
+use crate::store::{self, STORE_RETRY};
 
 /// A worker with a backlog lets the others have the thread once it has had both so many steps and so much time.
 const SLICE_STEPS: u32 = 16;
@@ -70,15 +67,4 @@ async fn serve(chat: ChatId, mut worker: impl Worker, bell: Arc<Notify>) {
 async fn back_off() -> Pause {
     tokio::time::sleep(STORE_RETRY).await;
     Pause::None
-}
-
-/// For a result that exists only in memory: keeps trying until the store takes it.
-pub async fn persist<T>(mut commit: impl FnMut() -> store::Result<T>) -> T {
-    loop {
-        match commit() {
-            Ok(value) => return value,
-            Err(error) => tracing::error!("storage failed, will try again: {error}"),
-        }
-        tokio::time::sleep(STORE_RETRY).await;
-    }
 }

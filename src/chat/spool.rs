@@ -4,10 +4,11 @@
 
 use std::fs;
 use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::base::model::{DeliveryId, FileKind, OutFile, Time};
+use crate::base::model::{DeliveryId, FileKind, OUTBOX_FOLDER, Origin, OutFile, Time};
 
 const SENT: &str = "sent";
 
@@ -72,4 +73,14 @@ fn kind_of(path: &Path) -> io::Result<FileKind> {
         Some("video/mp4" | "video/quicktime") => FileKind::Video,
         _ => FileKind::File,
     })
+}
+
+/// Removes the outbox's own file once it has been sent, unless it has changed since, and the folders that this leaves empty.
+pub fn remove_original(origin: &Origin) {
+    let changed_at = |file: std::fs::Metadata| Time::of_file(file.ctime(), file.ctime_nsec());
+    let is_unchanged = std::fs::symlink_metadata(&origin.path).is_ok_and(|file| changed_at(file) == origin.changed_at);
+    if is_unchanged && std::fs::remove_file(&origin.path).is_ok() {
+        let mut folders = origin.path.ancestors().skip(1).take_while(|folder| !folder.ends_with(OUTBOX_FOLDER));
+        let _ = folders.try_for_each(std::fs::remove_dir);
+    }
 }

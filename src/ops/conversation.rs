@@ -7,7 +7,7 @@ use crate::agent::AgentError;
 use crate::base::model::{AgentState, Caller, Post, Purpose, SessionId, Time, Turn, TurnState};
 use crate::base::paths::tidy_path;
 use crate::base::text::excerpt;
-use crate::chat::lanes::persist;
+use crate::store::persist;
 use crate::work::session::{AgentResult, Timing, explain};
 
 /// `/status` is what people send when things seem stuck, so it does not wait long for the agent.

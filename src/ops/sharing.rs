@@ -39,25 +39,28 @@ impl Ops {
         let (turns, left_out) = self.said_here(caller, &conversation)?;
         self.later(|ops| async move {
             let spool = ops.outbox.spool.clone();
-            let file = blocking(lang, move || {
-                let mut parts = vec![format!("# {name}")];
-                for turn in &turns {
-                    let at = turn.started_at.map(Time::short).unwrap_or_default();
-                    let request = Some(&turn.request.text).filter(|text| !text.is_empty());
-                    parts.extend(request.map(|text| format!("## {} {at}\n\n{}", lang.you(), docx::literal(text))));
-                    parts.extend(
-                        Some(turn.work.text())
-                            .filter(|text| !text.is_empty())
-                            .map(|text| format!("## agent\n\n{text}")),
-                    );
-                }
-                let bytes = docx::document(&redact(&parts.join("\n\n")))?;
-                anyhow::Ok(spool.keep(
-                    &bytes[..],
-                    format!("{name}-{}.docx", Time::now().local().date()),
-                    Some(FileKind::File),
-                )?)
-            });
+            let file =
+                blocking(lang, move || {
+                    let mut parts = vec![format!("# {name}")];
+                    for turn in &turns {
+                        let at = turn.started_at.map(Time::short).unwrap_or_default();
+                        let request = Some(&turn.request.text).filter(|text| !text.is_empty());
+                        parts.extend(request.map(|text| {
+                            format!("## {} {at}\n\n{}", lang.you(), crate::base::text::escape_markdown(text))
+                        }));
+                        parts.extend(
+                            Some(turn.work.text())
+                                .filter(|text| !text.is_empty())
+                                .map(|text| format!("## agent\n\n{text}")),
+                        );
+                    }
+                    let bytes = docx::document(&redact(&parts.join("\n\n")))?;
+                    anyhow::Ok(spool.keep(
+                        &bytes[..],
+                        format!("{name}-{}.docx", Time::now().local().date()),
+                        Some(FileKind::File),
+                    )?)
+                });
             let file = file.await?.or_else(|error| refuse(lang.cannot_share(&error.to_string())))?;
             ops.send_queue.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
             Ok((left_out + &lang.shared_as_file()).into())

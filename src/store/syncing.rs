@@ -21,7 +21,7 @@ impl Store {
     /// Returns once all that has been committed so far is on the disk. A sync that fails is a blockage, and is tried again.
     pub async fn synced(&self) {
         while self.sync().await.is_err() {
-            tokio::time::sleep(crate::chat::lanes::STORE_RETRY).await;
+            tokio::time::sleep(crate::store::STORE_RETRY).await;
         }
     }
 

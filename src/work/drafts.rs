@@ -10,7 +10,7 @@ use crate::base::model::{Audience, Cause, TurnId, TurnState, Verbosity};
 use crate::base::redact::redact_unfinished;
 use crate::base::text::{Lang, clip};
 use crate::chat::channel::{Channels, Draft};
-use crate::chat::lanes::persist;
+use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::work::session::news::{Step, TurnNews};
 

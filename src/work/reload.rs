@@ -15,7 +15,7 @@ use crate::base::model::{ChatId, Post, Purpose, Time};
 use crate::base::process::find_program;
 use crate::base::text::Lang;
 use crate::chat::delivery::SendQueue;
-use crate::chat::lanes::persist;
+use crate::store::persist;
 use crate::store::{self, Store};
 use crate::work::session::Sessions;
 
@@ -80,7 +80,7 @@ impl Reloader {
         let check = || {
             let program = self.state.program.get().context(lang.reload_needs_daemon())?;
             find_program(program).context(lang.own_program_gone(&program.to_string_lossy()))?;
-            let log = crate::app::logging::path(&self.home, &config::load(&self.home)?);
+            let log = config::load(&self.home)?.log.path(&self.home);
             ensure!(log.parent().is_some_and(|folder| folder.is_dir()), lang.file_unwritable(&log.to_string_lossy()));
             Ok(())
         };

@@ -4,10 +4,12 @@
 //! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises.
 
 mod choices;
+mod credentials;
 mod driver;
 mod effects;
 mod form;
 mod handle;
+mod kind;
 mod known;
 mod link;
 mod opening;
@@ -26,6 +28,7 @@ use async_trait::async_trait;
 use tokio::time::timeout;
 
 use self::handle::Handle;
+pub use self::kind::AcpKind;
 use self::known::{Known, Record};
 use super::errors::{no_answer, spawn_error, tidy};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};

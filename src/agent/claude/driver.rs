@@ -264,10 +264,6 @@ impl Driver {
         if let Some(compaction) = self.compaction.as_mut().filter(|compaction| compaction.id == id) {
             compaction.queued = stage == Stage::Waiting;
         }
-        // Not every version drops what was queued.
-        if stage == Stage::Started && self.runs.aborted_at().is_some() {
-            self.interrupt();
-        }
         self.runs.on_stage(id, stage);
     }
 

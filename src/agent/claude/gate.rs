@@ -19,7 +19,7 @@ use crate::agent::AgentEvent;
 use crate::agent::errors::tidy;
 use crate::base::model::{ToolEffect, ToolUse};
 
-/// Some versions let a call pass when its hook times out, so we refuse this much sooner.
+/// A call is refused this long before its hook would time out, so that the outcome is never left to the agent.
 const MARGIN: Duration = Duration::from_secs(30);
 const PLANNING: &str = "You are in plan mode. Change nothing until the user has agreed to your plan.";
 
@@ -123,7 +123,9 @@ mod tests {
         let answer = Gate::new(events, hook_timeout).on_hook(bash("ls"), None).await;
         assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
         assert!((Duration::from_secs(12 * 3600)..hook_timeout).contains(&began.elapsed()));
-        assert!(matches!(petitions.recv().await, Some(AgentEvent::Permit(petition)) if petition.reply.is_closed()));
+        assert!(
+            matches!(petitions.recv().await, Some(AgentEvent::Permit(request_permission)) if request_permission.reply.is_closed())
+        );
     }
 
     #[tokio::test]
@@ -138,8 +140,8 @@ mod tests {
             let (events, mut petitions) = mpsc::unbounded_channel();
             let asked = tokio::spawn(async move {
                 let mut count = 0;
-                while let Some(AgentEvent::Permit(petition)) = petitions.recv().await {
-                    petition.reply.send(Permission::Granted).unwrap();
+                while let Some(AgentEvent::Permit(request_permission)) = petitions.recv().await {
+                    request_permission.reply.send(Permission::Granted).unwrap();
                     count += 1;
                 }
                 count

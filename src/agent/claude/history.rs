@@ -56,7 +56,7 @@ pub fn by_id(id: &str) -> Option<PathBuf> {
     find(&home().join("projects"), id)
 }
 
-/// Nothing for the files of subagents, which older versions keep beside the others.
+/// Returns the conversation's id, if the file is named as a transcript is.
 pub fn id_of(transcript: &Path) -> Option<String> {
     let id = transcript.file_name()?.to_str()?.strip_suffix(".jsonl")?;
     uuid::Uuid::try_parse(id).is_ok().then(|| id.to_owned())

@@ -15,10 +15,6 @@ const WINDOWS: [(&str, u64); 2] = [("five_hour", 5 * 3600), ("seven_day", 7 * 24
 pub struct Update {
     #[serde(default)]
     unified_windows: BTreeMap<String, Option<Reading>>,
-    /// Older versions speak only of the window that is nearly full.
-    rate_limit_type: Option<String>,
-    #[serde(flatten)]
-    fullest: Reading,
 }
 
 #[derive(Deserialize)]
@@ -36,7 +32,7 @@ impl Update {
         let read = |(name, Reading { utilization, resets_at }): (String, Reading)| {
             window(&name, utilization? * 100.0, resets_at.map(|seconds| Time((seconds * 1000.0) as i64)))
         };
-        for new in self.rate_limit_type.map(|name| (name, self.fullest)).into_iter().chain(all).filter_map(read) {
+        for new in all.filter_map(read) {
             limits.retain(|old| (old.window_secs, &old.label) != (new.window_secs, &new.label));
             limits.push(new);
         }

@@ -3,16 +3,19 @@
 //! `driver` owns the process. It hands what the agent says to `run`, and what it wants to do to `gate`. This file starts
 //! it on the right history, and `handle` talks to the driver.
 
+pub mod credentials;
 mod driver;
 pub mod effects;
 pub mod frame;
 mod gate;
 mod handle;
 pub mod history;
+mod kind;
 mod limits;
 mod meter;
 mod request;
 mod run;
+pub mod terminal;
 mod tools;
 pub mod verdict;
 
@@ -26,9 +29,9 @@ use tokio::task::spawn_blocking;
 
 use self::driver::Seen;
 use self::handle::Handle;
+pub use self::kind::ClaudeKind;
 use self::request::{ClaudeRequest, Offer};
 pub use self::run::sort;
-pub use self::tools::SERVER;
 use super::errors::spawn_error;
 use super::exit::Exit;
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};

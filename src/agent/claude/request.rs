@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::frame::Totals;
-use super::tools;
 use crate::agent::image::Image;
 use crate::agent::{Launch, Prompt};
 
@@ -55,7 +54,7 @@ impl ClaudeRequest {
                 "UserPromptSubmit": [{"hookCallbackIds": ["prompt"]}],
                 "Stop": [{"hookCallbackIds": ["stop"]}],
             }),
-            sdk_mcp_servers: if launch.tools.is_empty() { Vec::new() } else { vec![tools::SERVER] },
+            sdk_mcp_servers: if launch.tools.is_empty() { Vec::new() } else { vec![crate::agent::bridge::SERVER] },
             append_system_prompt: launch.instructions.clone(),
             system_prompt_snapshot: false,
         }

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::agent::bridge::SERVER;
 use crate::agent::{AgentEvent, ToolCall, ToolSpec};
 
-pub const SERVER: &str = "wecrew";
 const METHOD_NOT_FOUND: i32 = -32601;
 
 #[derive(Default, Deserialize)]

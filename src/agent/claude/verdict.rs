@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
+use crate::agent::permission::{Events, Menu, UNANSWERED, request_permission};
 use crate::agent::{AgentEvent, Permission, PermissionRequest};
 use crate::base::model::ToolUse;
 
@@ -75,7 +75,7 @@ impl Verdict {
 }
 
 async fn leave<T>(event: fn(PermissionRequest<T>) -> AgentEvent, subject: T, events: &Events) -> Result<(), String> {
-    match petition(event, subject, events).await {
+    match request_permission(event, subject, events).await {
         Some(Permission::Granted) => Ok(()),
         Some(Permission::Refused(reason)) => Err(reason),
         None => Err(UNANSWERED.into()),

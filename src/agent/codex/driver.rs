@@ -28,7 +28,7 @@ use super::server::Server;
 use super::thread::Thread;
 use crate::agent::image::Image;
 use crate::agent::literal::SkillNames;
-use crate::agent::permission::{Menu, petition};
+use crate::agent::permission::{Menu, request_permission};
 use crate::agent::waiting::Waiting;
 use crate::agent::{
     AgentError, AgentEvent, AgentEvents, HookCall, HookCalls, Launch, Permission, Prompt, PromptText, RunEnd,
@@ -240,7 +240,7 @@ impl Driver {
         }
         if let Some(ProposedPlan { text, in_plan_mode }) = self.runs.settle(self.jobs.any()) {
             let events = self.gate.events.clone();
-            let word = async move { petition(AgentEvent::Plan, text, &events).await };
+            let word = async move { request_permission(AgentEvent::Plan, text, &events).await };
             self.waiting.add(Waiter::Plan, word.map(move |word| Word::OnPlan { word, in_plan_mode }));
         }
     }

@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::agent::bridge::SERVER;
 use crate::base::model::{ToolEffect, ToolUse};
-
-/// The MCP server with our tools.
-pub const SERVER: &str = "wecrew";
 
 /// A hook's name for a tool may begin with its namespace, with nothing in between.
 const NAMESPACES: [&str; 5] = ["collaboration", "multi_agent_v1", "message_user", "goals", "clock"];

@@ -18,7 +18,7 @@ use super::frame::{CommandDemand, Demand, Place, Question};
 use super::hook;
 use super::sandbox::{Sandbox, stays_inside};
 use super::server::Client;
-use crate::agent::permission::{Events, Menu, UNANSWERED, petition};
+use crate::agent::permission::{Events, Menu, UNANSWERED, request_permission};
 use crate::agent::{AgentEvent, HookCall, Permission};
 use crate::base::model::{ToolEffect, ToolUse};
 
@@ -149,7 +149,9 @@ impl Gate {
     }
 
     async fn permit(&self, call: ToolUse) -> Permission {
-        petition(AgentEvent::Permit, call, &self.events).await.unwrap_or(Permission::Refused(UNANSWERED.into()))
+        request_permission(AgentEvent::Permit, call, &self.events)
+            .await
+            .unwrap_or(Permission::Refused(UNANSWERED.into()))
     }
 
     /// One after another, as a chat shows one menu at a time. Nobody is asked to type a secret into a chat.

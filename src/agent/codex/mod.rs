@@ -3,6 +3,7 @@
 //! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
 //! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
 
+pub mod credentials;
 mod driver;
 pub mod effects;
 pub mod frame;
@@ -12,6 +13,7 @@ pub mod history;
 pub mod hook;
 mod item;
 mod jobs;
+mod kind;
 mod limits;
 mod meter;
 mod models;
@@ -19,7 +21,10 @@ mod run;
 mod sandbox;
 mod server;
 mod speech;
+mod sync;
+pub mod terminal;
 mod thread;
+pub mod thread_index;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -28,6 +33,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 
 use self::history::Bookmark;
+pub use self::kind::CodexKind;
 use self::models::FAMILIES;
 use self::server::Server;
 use self::thread::Thread;

@@ -5,10 +5,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::history::Bookmark;
+use super::hook;
 use super::models::Catalogue;
 use super::sandbox::{Sandbox, SandboxAllowance};
 use super::server::Client;
-use super::{effects, hook};
 use crate::agent::{AgentError, Bridge, Launch};
 use crate::base::model::Lineage;
 
@@ -79,7 +79,7 @@ impl Thread {
             "developerInstructions": instructions,
             "config": {
                 "hooks.state": hook::trust(&client, &launch.bridge, &launch.workspace).await?,
-                format!("mcp_servers.{}", effects::SERVER): tools_server(&launch.bridge),
+                format!("mcp_servers.{}", crate::agent::bridge::SERVER): tools_server(&launch.bridge),
             },
         });
         let (opened, heard) = open_history(&client, launch, params).await?;

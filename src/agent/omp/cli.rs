@@ -4,14 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::Omp;
 use super::history::workspace_of;
+use super::{Omp, stats};
 use crate::agent::AgentError;
 use crate::agent::errors::{no_answer, spawn_error, tidy};
 use crate::base::model::{BorrowedTurn, Spending, Time};
 use crate::base::paths::{path_variable, user_home};
 use crate::base::process::Spec;
-use crate::store::omp_stats;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -35,7 +34,7 @@ impl Omp {
             *indexed = Some(newest);
         }
         // The index has only a mangled form of each folder.
-        let read = move || omp_stats::spending(&database, from, to, &ours, workspace_of);
+        let read = move || stats::spending(&database, from, to, &ours, workspace_of);
         tokio::task::spawn_blocking(read).await.map_err(|error| failed(&error))?.map_err(|error| failed(&error))
     }
 

@@ -43,7 +43,10 @@ impl Gate {
     }
 
     /// The answer goes back by itself. A call that is not from the extension is dropped, which refuses it.
-    pub fn petition(&self, HookCall { payload, reply: mut hook }: HookCall) -> Option<PermissionRequest<ToolUse>> {
+    pub fn request_permission(
+        &self,
+        HookCall { payload, reply: mut hook }: HookCall,
+    ) -> Option<PermissionRequest<ToolUse>> {
         let subject = self.tool_use(serde_json::from_value(payload).ok()?);
         let (reply, permission) = oneshot::channel();
         tokio::spawn(async move {

@@ -5,6 +5,7 @@
 //! This file starts omp and holds the handle that talks to the driver.
 
 pub mod cli;
+pub mod credentials;
 mod dialog;
 mod driver;
 mod effects;
@@ -13,9 +14,13 @@ pub mod extension;
 pub mod frame;
 mod gate;
 pub mod history;
+mod kind;
 mod reader;
 mod request;
 mod run;
+pub mod stats;
+pub mod stored_keys;
+pub mod terminal;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -33,6 +38,7 @@ use self::driver::{Control, DriverCommand};
 pub use self::extension::gate_arguments;
 pub use self::gate::Gate;
 pub use self::history::history_arguments;
+pub use self::kind::OmpKind;
 use self::request::{HostTool, OmpRequest};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;

@@ -121,7 +121,7 @@ impl Driver {
                     None => return,
                 },
                 Some(call) = hooks.recv() => hook = Some(call),
-                Some(petition) = petitions.recv() => self.parts.runs.events.push(petition),
+                Some(request_permission) = petitions.recv() => self.parts.runs.events.push(request_permission),
                 Some(_) = answering.join_next() => {}
                 () = sleep(tick) => {}
             }

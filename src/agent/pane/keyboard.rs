@@ -212,8 +212,9 @@ fn may_be_path(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{claude, codex};
     use super::*;
+    use crate::agent::claude::terminal as claude;
+    use crate::agent::codex::terminal as codex;
 
     #[test]
     fn no_message_can_be_a_command_or_a_key() {

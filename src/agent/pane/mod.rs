@@ -4,15 +4,12 @@
 //! `runs` sorts that into the chat's turns and the desk's. What differs between agents is their `Dialect`.
 
 mod by_hand;
-mod claude;
-mod codex;
 mod driver;
-mod folder;
+pub(super) mod folder;
 mod handle;
-mod keyboard;
-mod omp;
+pub(super) mod keyboard;
 mod panes;
-mod runs;
+pub(super) mod runs;
 pub mod sync;
 mod tmux;
 
@@ -67,7 +64,23 @@ pub enum Obstacle {
     NotReady,
 }
 
-trait Dialect: Send + Sync {
+/// One kind of agent's terminal interface.
+pub trait Terminal: Sync {
+    fn dialect(&self, launch: &Launch) -> Box<dyn Dialect>;
+
+    /// Whether a model choice must be resolved by the headless agent first, as the terminal takes only exact names.
+    fn needs_exact_model(&self) -> bool {
+        false
+    }
+
+    /// Returns the changes to the agent's own settings that make one started by hand run `command` as its hook. With
+    /// nothing wanted, they take our entries out.
+    fn plan_sync(&self, command: &[String], wanted: Option<&sync::Wanted>)
+    -> anyhow::Result<Vec<Option<sync::Change>>>;
+}
+
+/// How to start, read and answer one agent in one pane.
+pub trait Dialect: Send + Sync {
     /// After those in the settings.
     fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError>;
 
@@ -107,7 +120,7 @@ trait Dialect: Send + Sync {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Status {
+pub enum Status {
     Starting,
     Idle,
     Busy,
@@ -115,7 +128,7 @@ enum Status {
 }
 
 #[async_trait]
-trait Controls: Send + Sync {
+pub trait Controls: Send + Sync {
     async fn is_ready(&self) -> bool;
 
     /// After an error the agent has heard nothing, and it can be tried again.
@@ -127,7 +140,7 @@ trait Controls: Send + Sync {
     async fn tidy_up(&mut self) {}
 }
 
-enum Input<'a> {
+pub enum Input<'a> {
     /// With the dialect's `escape`.
     Message(&'a Prompt, &'a (dyn Fn(&PromptText) -> String + Sync)),
     Compact,
@@ -152,7 +165,7 @@ struct Label {
 }
 
 /// Their hooks cannot supply a tool's result. So the call, which would open a dialog, is refused with the answers.
-async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
+pub async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
     let mut lines = vec!["The dialog was not opened, as the user has answered in the chat:".to_owned()];
     let questions = Vec::<Question>::deserialize(&input["questions"]).unwrap_or_default();
     for Question { question, options, multi, .. } in questions.into_iter().filter(|question| !question.is_secret) {
@@ -164,7 +177,7 @@ async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
 }
 
 /// What a `PermissionRequest` hook of Claude Code or Codex prints.
-fn dialog_answer(permission: Option<Permission>) -> Value {
+pub fn dialog_answer(permission: Option<Permission>) -> Value {
     let decision = match permission.unwrap_or(Permission::Refused(UNANSWERED.into())) {
         Permission::Granted => json!({"behavior": "allow"}),
         Permission::Refused(reason) => json!({"behavior": "deny", "message": reason}),
@@ -173,21 +186,21 @@ fn dialog_answer(permission: Option<Permission>) -> Value {
 }
 
 /// The hook that keeps a seat's `Whereabouts`.
-fn notice_command(bridge: &Bridge, pane_folder: &PaneFolder) -> Vec<String> {
+pub fn notice_command(bridge: &Bridge, pane_folder: &PaneFolder) -> Vec<String> {
     vec![bridge.program.to_string_lossy().into_owned(), "notice".into(), pane_folder.0.to_string_lossy().into_owned()]
 }
 
 /// With `exec`, the hook is the agent's own child.
-fn shell_line(words: &[String]) -> String {
+pub fn shell_line(words: &[String]) -> String {
     format!("exec {}", shlex::try_join(words.iter().map(String::as_str)).expect("a path has no NUL"))
 }
 
 /// Known only where a keeper has seen it.
-async fn exit_of(pane_folder: &PaneFolder) -> Option<Exit> {
+pub async fn exit_of(pane_folder: &PaneFolder) -> Option<Exit> {
     let (status, stderr) = Order::outcome(&pane_folder.0)?;
     Some(Exit { status, stderr: read_tail(tokio::fs::File::open(stderr).await.ok()?).await })
 }
 
-fn not_opened(error: io::Error) -> AgentError {
+pub fn not_opened(error: io::Error) -> AgentError {
     AgentError::Refused(format!("its pane could not be opened: {error}"))
 }

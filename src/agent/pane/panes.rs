@@ -13,10 +13,10 @@ use super::driver::{self, Shared};
 use super::folder::{Bookmark, Claim, PaneFolder, Sighting, Whereabouts};
 use super::handle::{Headless, Pane};
 use super::runs::PaneRuns;
-use super::{Dialect, Place, TMUX, claude, codex, exit_of, not_opened, omp};
+use super::{Place, TMUX, Terminal, exit_of, not_opened};
 use crate::agent::errors::spawn_error;
-use crate::agent::{AgentError, AgentEvents, Backends, Launch};
-use crate::base::config::{LiveConfig, Program, Protocol};
+use crate::agent::{AgentError, AgentEvents, Backends, Launch, kind_of};
+use crate::base::config::{LiveConfig, Program};
 use crate::base::model::{
     Ability, AgentState, Conversation, ConversationId, HandStarted, ModelChoice, SessionId, TurnId,
 };
@@ -85,15 +85,15 @@ impl Panes {
 
     pub async fn open(&self, mut launch: Launch, opening: Opening) -> Result<(Arc<Pane>, AgentEvents), AgentError> {
         let Opening { agent: name, conversation, title, state } = opening;
-        let (program, headless) = (self.program(&name)?, Headless::new(self.backends.named(&name)?, &launch));
+        let ((program, terminal), headless) =
+            (self.program(&name)?, Headless::new(self.backends.named(&name)?, &launch));
         let binary = headless.backend.program();
         let binary = find_program(&binary).ok_or_else(|| spawn_error(SpawnError::NotFound(binary)))?;
         if !launch.workspace.is_dir() {
             return Err(spawn_error(SpawnError::NoFolder(launch.workspace)));
         }
         let model_choice = launch.model_choice.clone();
-        if program.protocol == Protocol::Codex && model_choice != ModelChoice::default() {
-            // A tier names a family of models, which only Codex's list resolves.
+        if terminal.needs_exact_model() && model_choice != ModelChoice::default() {
             let state = headless.ask(model_choice.clone(), |agent| async move { agent.state().await }).await?;
             launch.model_choice = ModelChoice { model: state.model, effort: state.effort };
         }
@@ -102,7 +102,7 @@ impl Panes {
         let pane_folder = PaneFolder(self.folder.join(format!("session-{}", launch.session)));
         let earlier = pane_folder.read::<Place>();
         pane_folder.make_anew().map_err(not_opened)?;
-        let dialect = dialect(program.protocol, &launch);
+        let dialect = terminal.dialect(&launch);
         let args = program.args.iter().map(Into::into).chain(dialect.arguments(&launch, &pane_folder)?).collect();
         let agent = PaneProcess::expect(&pane_folder.0).map_err(not_opened)?;
         let mut unfinished = Unfinished(Some(agent.clone()));
@@ -140,7 +140,7 @@ impl Panes {
     ) -> Option<(Arc<Pane>, AgentEvents, bool)> {
         let (pane_folder, mut claim) = self.folder_of(launch.session)?;
         let (agent, place) = (pane_folder.occupant()?, pane_folder.read()?);
-        let dialect = dialect(self.program(&claim.agent).ok()?.protocol, &launch);
+        let dialect = self.program(&claim.agent).ok()?.1.dialect(&launch);
         let headless = Headless::new(self.backends.named(&claim.agent).ok()?, &launch);
         let mut runs = PaneRuns::default();
         runs.chat_spoke_last = claim.last_chat.is_some();
@@ -226,23 +226,15 @@ impl Panes {
         pane_folder.write(&place).map(|()| place)
     }
 
+    fn program(&self, agent: &str) -> Result<(Program, &'static dyn Terminal), AgentError> {
+        let with_terminal = |program: &Program| Some((program.clone(), kind_of(program.protocol).terminal()?));
+        self.config.agents.named(agent).and_then(with_terminal).ok_or(AgentError::Lacks(Ability::Terminal))
+    }
+
     fn folder_of(&self, session: SessionId) -> Option<(PaneFolder, Claim)> {
         let claimed = |pane_folder: PaneFolder| pane_folder.read::<Claim>().map(|claim| (pane_folder, claim));
         let mut seats = PaneFolder::all_in(&self.folder).filter_map(claimed);
         seats.find(|(pane_folder, claim)| claim.session == session && pane_folder.occupant().is_some())
-    }
-
-    fn program(&self, agent: &str) -> Result<&Program, AgentError> {
-        let program = self.config.agents.named(agent).filter(|program| program.protocol != Protocol::Acp);
-        program.ok_or(AgentError::Lacks(Ability::Terminal))
-    }
-}
-
-fn dialect(protocol: Protocol, launch: &Launch) -> Box<dyn Dialect> {
-    match protocol {
-        Protocol::Claude => Box::new(claude::Claude::new(launch)),
-        Protocol::Codex => Box::new(codex::Codex::new(launch)),
-        Protocol::Omp | Protocol::Acp => Box::new(omp::Omp::new(launch)),
     }
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::base::process::SECRET_VARIABLES;
+use crate::base::config::SECRET_VARIABLES;
 
 pub const TMUX: &str = "tmux";
 const SESSION: &str = "wecrew";

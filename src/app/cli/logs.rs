@@ -8,11 +8,10 @@ use std::time::Duration;
 use anyhow::Context;
 
 use super::print;
-use crate::app::logging;
 use crate::base::config::{Config, Home};
 
 pub async fn show(home: &Home, config: &Config, last: usize, follow: bool) -> anyhow::Result<()> {
-    let path = logging::path(home, config);
+    let path = config.log.path(home);
     let open = || File::open(&path).map(BufReader::new).context(config.language.no_log(&path.to_string_lossy()));
     let mut log = open()?;
     let lines = new_lines(&mut log)?;

@@ -213,6 +213,7 @@ enum Wx {
 }
 
 pub fn main() -> ExitCode {
+    super::omp_bot::honour_variables();
     let command = Arguments::parse().command.unwrap_or(CliCommand::Run);
     let done =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {

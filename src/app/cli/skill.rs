@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use clap::{Subcommand, ValueEnum};
 
 use super::print;
-use crate::agent::pane::sync::folder_of;
+use crate::agent::kind_of;
 use crate::base::config::Protocol;
 use crate::base::paths::tidy_path;
 use crate::base::text::Lang;
@@ -36,11 +36,12 @@ pub enum Agent {
 
 impl Agent {
     fn settings(&self) -> Option<PathBuf> {
-        folder_of(match self {
+        kind_of(match self {
             Agent::Omp => Protocol::Omp,
             Agent::Claude => Protocol::Claude,
             Agent::Codex => Protocol::Codex,
         })
+        .home()
     }
 }
 

@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, bail};
 
 use super::{print, send};
+use crate::agent::kind_of;
 use crate::agent::pane::sync::{self, Wanted};
 use crate::agent::pane::{Place, TMUX};
 use crate::base::config::{Config, Home, Program};
@@ -43,8 +44,7 @@ pub fn sync(home: &Home, config: &Config) -> anyhow::Result<ExitCode> {
     home.create()?;
     let (bridge, panes) = (crate::app::daemon::bridge(home, config)?, home.panes());
     let is_there = |program: &&Program| {
-        find_program(program.path()).is_some()
-            || sync::folder_of(program.protocol).is_some_and(|folder| folder.is_dir())
+        find_program(program.path()).is_some() || kind_of(program.protocol).home().is_some_and(|folder| folder.is_dir())
     };
     let programs: Vec<&Program> = synced(config).filter(is_there).collect();
     if programs.is_empty() {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow};
 
-use super::{Config, Home, fault, legacy};
+use super::Fallback;
+use super::{Config, Home, fault};
 use crate::base::model::Written;
 use crate::base::paths::expand_tilde;
 use crate::base::text::Lang;
@@ -34,7 +35,7 @@ pub fn check(text: &str) -> anyhow::Result<Written> {
 }
 
 pub fn configure(home: &Home, written: &Written) -> anyhow::Result<Config> {
-    let mut config = typed(written, |name| std::env::var(name).ok())?;
+    let mut config = typed(written, Fallback::installed())?;
     if config.wecom.is_on() {
         config.wecom.secret = super::wecom_secret(home, config.language)?;
     }
@@ -52,14 +53,15 @@ pub fn configure(home: &Home, written: &Written) -> anyhow::Result<Config> {
     Ok(config)
 }
 
-fn typed(written: &Written, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Config> {
+/// Gives the written settings their types, with the fallbacks for keys that are not written.
+pub fn typed(written: &Written, fallbacks: &[Fallback]) -> anyhow::Result<Config> {
     let lang = written.0.get("language").and_then(|it| it.clone().try_into().ok()).unwrap_or_default();
     let make = |table: &toml::Table| table.clone().try_into().map_err(|error| anyhow!(fault::problem(&error, lang)));
     let mut table = written.table();
     let mut config = make(&table)?;
-    for (name, key, value) in legacy::values(variable) {
-        if super::written::set_unless_present(&mut table, &super::keys::split(key), value) {
-            config = make(&table).with_context(|| lang.variable_unusable(&name))?;
+    for Fallback { source, key, value } in fallbacks {
+        if super::written::set_unless_present(&mut table, &super::keys::split(key), value.clone()) {
+            config = make(&table).with_context(|| lang.variable_unusable(source))?;
         }
     }
     Ok(config)
@@ -68,10 +70,9 @@ fn typed(written: &Written, variable: impl Fn(&str) -> Option<String>) -> anyhow
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::config::LogLevel;
 
-    fn parse(text: &str, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Config> {
-        typed(&check(text)?, variable)
+    fn parse(text: &str) -> anyhow::Result<Config> {
+        typed(&check(text)?, &[])
     }
 
     fn complaint(text: &str) -> String {
@@ -79,10 +80,6 @@ mod tests {
         let is_english = |word: &&str| ["must", "expected", "unknown", "missing", "line", "or"].contains(word);
         assert_eq!(chinese.to_string().split(|c: char| !c.is_ascii_alphabetic()).find(is_english), None, "{chinese}");
         english.to_string()
-    }
-
-    fn with_variables(text: &str, variables: &[(&str, &str)]) -> anyhow::Result<Config> {
-        parse(text, |name| variables.iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string()))
     }
 
     #[test]
@@ -109,7 +106,7 @@ mod tests {
     #[test]
     fn any_other_table_under_agents_is_an_agent_and_a_slip_is_still_caught() {
         let text = "[agents]\ndefault = \"glm\"\n[agents.glm]\nprotocol = \"claude\"\n[agents.dsh]\nargs = [\"-v\"]";
-        let agents = parse(text, |_| None).unwrap().agents;
+        let agents = parse(text).unwrap().agents;
         assert_eq!(agents.named("glm").unwrap().protocol, crate::base::config::Protocol::Claude);
         assert_eq!(agents.named("dsh").unwrap().args, ["--profile", "acp", "-v"]);
         for (text, line, nearest) in [
@@ -135,31 +132,6 @@ mod tests {
 
     #[test]
     fn a_file_saved_on_windows_reads_the_same() {
-        assert_eq!(parse("\u{feff}[weixin]\r\nsend_cap = 3\r\n", |_| None).unwrap().weixin.send_cap, 3);
-    }
-
-    #[test]
-    fn old_variables_fill_in_what_the_file_leaves_out() {
-        let variables = [
-            ("OMP_CWD", "/old"),
-            ("OMP_BIN", "/bin/omp"),
-            ("OMP_BOT_TIMEOUT", "300"),
-            ("OMP_BOT_MAX_REPLY", "900"),
-            ("OMP_BOT_MAX_FILE_MB", "5"),
-            ("OMP_BOT_CNY_RATE", "None"),
-            ("OMP_BOT_LOG", "DEBUG"),
-        ];
-        let config = with_variables("[weixin]\npiece_chars = 1000", &variables).unwrap();
-        assert_eq!((config.agents.omp().path(), config.workspace), ("/bin/omp".into(), "/old".into()));
-        assert_eq!((config.agents.stall_secs, config.weixin.piece_chars, config.files.max_send_mb), (300, 1000, 5));
-        assert_eq!((config.footer.cny_rate, config.log.level), (0.0, LogLevel::Debug));
-        let logging_to_a_file = with_variables("", &[("OMP_BOT_LOG", "/var/bot.log")]).unwrap();
-        assert_eq!(logging_to_a_file.log.file, Some("/var/bot.log".into()));
-    }
-
-    #[test]
-    fn a_bad_old_variable_is_named() {
-        let error = with_variables("language = 'en'", &[("OMP_BOT_TIMEOUT", "soon")]).unwrap_err();
-        assert!(format!("{error:#}").starts_with("OMP_BOT_TIMEOUT=soon cannot be used"), "{error:#}");
+        assert_eq!(parse("\u{feff}[weixin]\r\nsend_cap = 3\r\n").unwrap().weixin.send_cap, 3);
     }
 }

@@ -297,6 +297,12 @@ impl Default for Routing {
     }
 }
 
+impl Log {
+    pub fn path(&self, home: &super::Home) -> PathBuf {
+        self.file.clone().unwrap_or_else(|| home.log_file())
+    }
+}
+
 impl Files {
     pub fn max_bytes(&self) -> u64 {
         self.max_send_mb << 20

@@ -11,7 +11,7 @@ use super::settings::{UseProxy, at_least};
 use crate::base::model::Secret;
 use crate::base::text::Lang;
 
-pub const WECOM_SECRET_VARIABLE: &str = "WECREW_WECOM_SECRET";
+pub const SECRET_VARIABLE: &str = "WECREW_WECOM_SECRET";
 
 #[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -58,7 +58,7 @@ impl Default for Wecom {
 /// The environment wins over `secrets.toml`.
 pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
     let usable = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(Secret::new);
-    if let Some(secret) = std::env::var(WECOM_SECRET_VARIABLE).ok().as_deref().and_then(usable) {
+    if let Some(secret) = std::env::var(SECRET_VARIABLE).ok().as_deref().and_then(usable) {
         return Ok(Some(secret));
     }
     let path = home.secrets_file();

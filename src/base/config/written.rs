@@ -2,7 +2,8 @@
 
 use toml::{Table, Value};
 
-use super::{Config, keys, legacy};
+use super::Fallback;
+use super::{Config, keys};
 use crate::base::model::{SettingEdit, Written};
 
 impl Written {
@@ -29,9 +30,10 @@ impl Written {
         table
     }
 
-    /// What counts for this key: its own value, an old variable's, or the default.
+    /// Returns what counts for this key: its own value, a fallback, or the default.
     pub fn value(&self, key: &str) -> Option<Value> {
-        self.0.get(key).cloned().or_else(|| legacy::value(key)).or_else(|| keys::find(key)?.default.clone())
+        let fallback = || Fallback::installed().iter().find(|it| it.key == key).map(|it| &it.value);
+        self.0.get(key).or_else(fallback).cloned().or_else(|| keys::find(key)?.default.clone())
     }
 
     /// Leaves out an edit that makes no sense without one that is not among them, such as a default agent that is not

@@ -48,7 +48,7 @@ pub use ids::{
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};
 pub use operation::{Action, Caller, Change, Notify, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
-pub use outbox::{Deliverable, FileStamp, OutboxListing};
+pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing};
 pub use period::Period;
 pub use question::{Choice, Question, Subject};
 pub use rights::{Privacy, Right};

@@ -40,3 +40,6 @@ pub struct Deliverable {
     /// The chat has been told why it cannot go.
     pub is_reported: bool,
 }
+
+/// The name of the outbox in a workspace.
+pub const OUTBOX_FOLDER: &str = "outbox";

@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 pub struct Time(pub i64);
 
 impl Time {
+    /// Converts one of a file's times, as `stat` gives it.
+    pub fn of_file(seconds: i64, nanoseconds: i64) -> Time {
+        Time(seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000))
+    }
+
     pub fn now() -> Self {
         SystemTime::now().into()
     }

@@ -34,7 +34,7 @@ pub use guardian::run_guardian_if_asked;
 pub use pane_guardian::Order;
 pub use pane_process::PaneProcess;
 pub use record::{MARKER_PREFIX, is_within_a_tree};
-pub use supervisor::{NO_SUCH_SESSION, SECRET_VARIABLES, Supervisor};
+pub use supervisor::{NO_SUCH_SESSION, Supervisor};
 
 use crate::base::model::SessionId;
 

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use super::guardian::{GRACE, catch_signals, is_told_to_stop, kill_the_rest, killed, reap};
 use super::pane_process::PaneProcess;
-use super::supervisor::SECRET_VARIABLES;
+use crate::base::config::SECRET_VARIABLES;
 
 pub(super) const FLAG: &str = "--keeper";
 const ORDER: &str = "order.json";

@@ -19,9 +19,9 @@ use tokio::sync::{oneshot, watch};
 use super::record::Record;
 use super::report::{self, Start};
 use super::{Child, Gateway, PaneProcess, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
+use crate::base::config::SECRET_VARIABLES;
 use crate::base::model::{Gap, SessionId};
 
-pub const SECRET_VARIABLES: [&str; 1] = [crate::base::config::WECOM_SECRET_VARIABLE];
 /// No row has this number, so it has no rights.
 pub const NO_SUCH_SESSION: SessionId = SessionId(-1);
 const GUARDIAN_PATIENCE: Duration =

@@ -37,6 +37,11 @@ pub fn inline_code(text: &str) -> String {
     }
 }
 
+/// Returns Markdown that shows `text` as it is.
+pub fn escape_markdown(text: &str) -> String {
+    text.chars().flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -65,6 +65,6 @@ mod usage;
 mod web;
 mod wecom;
 
-pub use code::{code_block, inline_code, visible};
+pub use code::{code_block, escape_markdown, inline_code, visible};
 pub use format::{clip, cost, excerpt, file_size};
 pub use toml_hints::line_of;

@@ -17,7 +17,7 @@ use super::split::take_piece;
 use crate::base::model::{Allowance, Chat, ChatId, Inbound, OWNER_CREW, Post, Purpose, Secret, Time, Turn, TurnId};
 use crate::base::text::{Lang, excerpt};
 use crate::chat::channel::SendOutcome;
-use crate::chat::lanes::STORE_RETRY;
+use crate::store::STORE_RETRY;
 use crate::store::{Blockage, Result};
 
 /// A blockage is told of after so many rounds with a failure, and is over after so many in a row without.

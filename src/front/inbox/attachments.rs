@@ -16,8 +16,8 @@ use crate::base::model::{Attachment, AttachmentId, Chat, ChatId, Download, FileK
 use crate::base::text::{Lang, file_size};
 use crate::chat::channel::{Channels, FetchError, Fetched};
 use crate::chat::delivery::SendQueue;
-use crate::chat::lanes::persist;
 use crate::ops::Editor;
+use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::work::session::Sessions;
 use crate::workspace::media::is_media;

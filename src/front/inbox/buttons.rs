@@ -8,9 +8,9 @@ use super::reader::respond;
 use super::{InboxParts, plain};
 use crate::base::model::{Caller, Choice, Operation, Subject};
 use crate::chat::channel::{ButtonPress, Verdict};
-use crate::chat::lanes::persist;
 use crate::ops::Outcome;
 use crate::store::Result;
+use crate::store::persist;
 
 pub async fn serve(parts: Arc<InboxParts>, mut picks: mpsc::UnboundedReceiver<ButtonPress>) {
     while let Some(pick) = picks.recv().await {

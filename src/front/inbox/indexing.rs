@@ -9,9 +9,9 @@ use tokio::sync::Notify;
 use crate::base::model::{Attachment, CrewId, Document, DocumentState, Download, Post, Purpose};
 use crate::base::text::{Lang, file_size};
 use crate::chat::delivery::SendQueue;
-use crate::chat::lanes::persist;
 use crate::library::extract::{ExtractError, Extractor};
 use crate::library::{AddError, Added, Library};
+use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::workspace::media::is_media;
 

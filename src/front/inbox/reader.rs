@@ -10,12 +10,13 @@ use crate::base::model::{
     Question, Quote, Quoted, Request, Role, Subject, Time, Unreadable,
 };
 use crate::base::text::excerpt;
-use crate::chat::lanes::{Pause, Worker, persist};
+use crate::chat::lanes::{Pause, Worker};
 use crate::chat::question::Menu;
 use crate::language::router::{self, Open, Route};
 use crate::language::skill::Match;
 use crate::ops::{OpError, OpResult, Outcome, Reply};
 use crate::store::Result;
+use crate::store::persist;
 
 /// A message that has brought us down this often is not tried again.
 const MOST_ATTEMPTS: u32 = 2;

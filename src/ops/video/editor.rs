@@ -12,10 +12,11 @@ use crate::base::model::{Attachment, ChatId, Download, FileKind, MediaJob, OutFi
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
 use crate::chat::delivery::SendQueue;
-use crate::chat::lanes::{Lanes, Pause, Worker, persist};
+use crate::chat::lanes::{Lanes, Pause, Worker};
 use crate::chat::spool::Spool;
 use crate::language::media_instruction::Format;
 use crate::policy::guest::Guests;
+use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::workspace::media::{self, EditError, Edited, Ffmpeg};
 

@@ -1,8 +1,7 @@
 //! What the programs of guests, members and groups may reach: their own folders, the system's, the owner's toolchains,
 //! and the relay. It has never heard of how that is enforced.
 
-pub mod history;
-mod models;
+pub mod credentials;
 mod toolchain;
 
 use std::fs::File;
@@ -10,9 +9,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::agent::Launch;
+use self::credentials::{Sharing, Variables};
 use crate::base::config::{Home, LiveConfig, Program};
-use crate::base::model::{CrewId, Gap, Lineage, OWNER_CREW};
+use crate::base::model::{CrewId, Gap, OWNER_CREW};
 use crate::base::paths::{expand_tilde, user_home};
 use crate::base::process::{Confinement, Gateway, Limits, can_isolate, find_program};
 use crate::base::redact::redact;
@@ -45,6 +44,17 @@ pub struct Crew {
     /// The gaps that the owner has agreed to for it.
     pub tolerated: Vec<Gap>,
     pub account: Arc<dyn Account>,
+}
+
+/// The places that an agent needs besides those that every confined program gets.
+pub struct AgentPlaces<'a> {
+    pub workspace: &'a Path,
+    /// Its conversation's own folder.
+    pub folder: &'a Path,
+    /// The folder of the conversation that it is a fork of.
+    pub parent_folder: Option<&'a Path>,
+    /// The program that its hooks run.
+    pub bridge: &'a Path,
 }
 
 /// Why an agent cannot be started confined.
@@ -100,20 +110,21 @@ impl Guests {
         &self,
         crew: &Crew,
         program: &Program,
-        launch: &Launch,
+        places: &AgentPlaces,
+        share_credentials: impl FnOnce(&mut Sharing) -> std::io::Result<Variables>,
     ) -> std::result::Result<Confinement, Unfit> {
-        let (mut confinement, lease) = self.for_command(crew, &launch.workspace)?;
-        std::fs::create_dir_all(&launch.folder)?;
-        confinement.let_write_plainly(&launch.folder);
+        let (mut confinement, lease) = self.for_command(crew, places.workspace)?;
+        std::fs::create_dir_all(places.folder)?;
+        confinement.let_write_plainly(places.folder);
         confinement.let_connect(&self.home.control_socket());
-        confinement.let_read([self.home.components(), launch.bridge.program.clone()]);
-        if let Some(Lineage::Fork(parent)) = &launch.lineage {
-            confinement.let_read([parent.clone()]);
-        }
+        confinement.let_read([self.home.components(), places.bridge.to_owned()]);
+        confinement.let_read(places.parent_folder.map(Path::to_owned));
         INTERPRETERS.iter().filter_map(find_program).for_each(|interpreter| confinement.let_run(&interpreter));
 
         let (home, lends_logins) = (self.home.guest_home(crew.id), self.config.guests.lend_subscription);
-        let variables = models::share(&home, &lease, program.protocol, lends_logins)?;
+        let mut sharing = Sharing::begin(&home, &lease, lends_logins)?;
+        let variables = share_credentials(&mut sharing)?;
+        sharing.finish();
         variables.into_iter().for_each(|(name, value)| confinement.set(name, value));
         // The owner's keys are known to the masker by now.
         match shows_a_key(program) {

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use super::ConfigEditor;
-use crate::chat::lanes::persist;
+use crate::store::persist;
 
 /// An editor may save in several steps.
 const QUIET: Duration = Duration::from_millis(200);

@@ -11,7 +11,7 @@ use crate::base::paths::expand_tilde;
 use crate::base::process::Spec;
 use crate::base::redact::redact;
 use crate::base::text::clip;
-use crate::chat::lanes::STORE_RETRY;
+use crate::store::STORE_RETRY;
 use crate::store::{Result, Sleeper};
 
 /// Workers are looked at no more often than this, however busy the store is.

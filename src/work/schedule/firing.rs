@@ -12,8 +12,8 @@ use crate::base::model::{
 use crate::base::process::{NO_SUCH_SESSION, Spec};
 use crate::base::redact::redact_known;
 use crate::base::text::excerpt;
-use crate::chat::lanes::persist;
 use crate::chat::question::Menu;
+use crate::store::persist;
 use crate::store::{NewTurn, Result};
 
 /// For a named session that is busy.

@@ -8,8 +8,8 @@ use tokio::sync::Notify;
 
 use super::Schedules;
 use crate::base::model::{FileState, LastResult, Schedule, Time};
-use crate::chat::lanes::STORE_RETRY;
 use crate::store::Result;
+use crate::store::STORE_RETRY;
 
 /// A sleep stands still while the machine is suspended and takes no notice of the clock being set, so it is kept short.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);

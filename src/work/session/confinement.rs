@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{SessionParts, Sessions, budget, prices};
-use crate::agent::{AgentError, Launch};
+use crate::agent::{self, AgentError, Launch};
 use crate::base::config::{Price, Program};
 use crate::base::model::{
     Conversation, ConversationId, CrewId, Exemption, Gap, Lineage, ModelName, OWNER_CREW, Period, RunsAs, SessionId,
@@ -13,7 +13,7 @@ use crate::base::model::{
 };
 use crate::base::process::{Confinement, gaps};
 use crate::chat::question::Menu;
-use crate::policy::guest::{Crew, Unfit, history};
+use crate::policy::guest::{Crew, Unfit};
 use crate::policy::relay::Account;
 use crate::store::Result;
 
@@ -94,10 +94,10 @@ impl Preparation {
         if self.runs_as == RunsAs::Crew {
             self.check_consent()?;
             let found = Program { bin: Some(backend.program()), ..program.clone() };
-            launch.confinement = Some(guests.for_agent(&self.crew, &found, &launch)?);
+            launch.confinement = Some(agent::confine(guests, &self.crew, &found, &launch)?);
         }
         for history in self.elsewhere.iter().filter_map(|past| backend.history(&home.conversation_folder(past))) {
-            history::carry(program, &history, &home.guest_home(self.crew.id), self.runs_as)?;
+            agent::copy_history(program, &history, &home.guest_home(self.crew.id), self.runs_as)?;
         }
         Ok(launch)
     }

@@ -10,9 +10,9 @@ use crate::base::model::{
 };
 use crate::base::redact::redact_known;
 use crate::base::text::{Lang, excerpt};
-use crate::chat::lanes::persist;
 use crate::chat::question::Menu;
 use crate::store::Result;
+use crate::store::persist;
 use crate::workspace::changes::render;
 
 #[derive(Clone, Debug, PartialEq)]

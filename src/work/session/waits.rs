@@ -17,10 +17,10 @@ use crate::base::model::{
 };
 use crate::base::redact::Redact;
 use crate::base::text::{excerpt, inline_code};
-use crate::chat::lanes::persist;
 use crate::chat::question::Menu;
 use crate::policy::approval::Verdict;
 use crate::store::Result;
+use crate::store::persist;
 
 /// An agent that asks more at once is flooding the chat.
 const MOST_OPEN: usize = 50;
@@ -145,8 +145,8 @@ impl Waits {
         Ok(is_answered.then_some(*choice == Choice::Option(0)))
     }
 
-    pub async fn permit(&mut self, parts: &SessionParts, turn: &Turn, petition: PermissionRequest<ToolUse>) {
-        let (PermissionRequest { subject: call, reply }, store, now) = (petition, &parts.store, Time::now());
+    pub async fn permit(&mut self, parts: &SessionParts, turn: &Turn, request_permission: PermissionRequest<ToolUse>) {
+        let (PermissionRequest { subject: call, reply }, store, now) = (request_permission, &parts.store, Time::now());
         if let Some(why) = persist(|| gate::brake(parts, turn, &call)).await {
             return drop(reply.send(Permission::Refused(why)));
         }

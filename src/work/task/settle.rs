@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Tasks, frames, is_asking};
 use crate::base::model::{Task, TaskKind, TaskProblem, Time};
-use crate::chat::lanes::STORE_RETRY;
+use crate::store::STORE_RETRY;
 use crate::store::{Clock, Result};
 
 /// Clocks are looked at no more often than this, however busy the store is.

@@ -1,8 +1,8 @@
 //! Changes in words, for a narrow screen.
 
 use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Sign};
+use crate::base::text::escape_markdown;
 use crate::base::text::{Lang, excerpt};
-use crate::chat::delivery::docx::literal;
 
 const MOST_NAMED: usize = 5;
 const LONGEST_PATH: usize = 32;
@@ -36,14 +36,15 @@ pub fn text(heading: &str, changes: &Changes, lang: Lang) -> String {
 
 /// A list of the files comes first, as a document has no other way to see them all.
 pub fn markdown(heading: &str, changes: &Changes, lang: Lang) -> String {
-    let list: String = changes.files.iter().map(|file| format!("\n- {}", literal(&title(file, lang)))).collect();
+    let list: String =
+        changes.files.iter().map(|file| format!("\n- {}", escape_markdown(&title(file, lang)))).collect();
     let file = |file: &FileChange| {
         let body = body(file, lang).join("\n");
         let fence = "`".repeat(body.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
         let block = if body.is_empty() { body } else { format!("\n{fence}diff\n{body}\n{fence}") };
-        format!("### {}{block}", literal(&title(file, lang)))
+        format!("### {}{block}", escape_markdown(&title(file, lang)))
     };
-    sections(format!("## {}\n{list}", literal(heading)), changes.files.iter().map(file), changes, lang)
+    sections(format!("## {}\n{list}", escape_markdown(heading)), changes.files.iter().map(file), changes, lang)
 }
 
 fn sections(first: String, files: impl Iterator<Item = String>, changes: &Changes, lang: Lang) -> String {

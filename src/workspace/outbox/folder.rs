@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions};
 
-use super::FOLDER;
 use super::scan::{is_date, session_of};
+use crate::base::model::OUTBOX_FOLDER;
 
 const README: &str = include_str!("../../../outbox/README.md");
 /// How the README of every release begins.
@@ -21,7 +21,7 @@ const DATE: &str = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]";
 
 /// Makes the folder if there is none, and keeps its `.gitignore` in order.
 pub fn prepare(workspace: &Path) -> io::Result<()> {
-    let is_new = match super::open(workspace)?.create_dir(FOLDER) {
+    let is_new = match super::open(workspace)?.create_dir(OUTBOX_FOLDER) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => false,
         made => made.map(|()| true)?,
     };
@@ -57,7 +57,7 @@ pub fn is_ours(workspace: &Path) -> bool {
 
 /// Returns whether a path from the workspace is for the outbox's use, rather than part of the project.
 pub fn holds(workspace: &Path, path: &Path) -> bool {
-    let name = path.strip_prefix(FOLDER).ok().and_then(|inside| inside.iter().next()?.to_str());
+    let name = path.strip_prefix(OUTBOX_FOLDER).ok().and_then(|inside| inside.iter().next()?.to_str());
     match name {
         Some(".gitignore" | "README.md") => true,
         Some(name) if is_date(name) => session_of(path).is_some() || is_ours(workspace),
@@ -68,8 +68,8 @@ pub fn holds(workspace: &Path, path: &Path) -> bool {
 /// Opens the outbox, unless it is a link.
 fn open(workspace: &Path) -> io::Result<Dir> {
     let workspace = super::open(workspace)?;
-    if workspace.symlink_metadata(FOLDER)?.is_dir() {
-        workspace.open_dir(FOLDER)
+    if workspace.symlink_metadata(OUTBOX_FOLDER)?.is_dir() {
+        workspace.open_dir(OUTBOX_FOLDER)
     } else {
         Err(ErrorKind::NotADirectory.into())
     }
@@ -124,7 +124,7 @@ mod tests {
     /// Prepares an outbox that has these files, and returns whether it is ours, with its `.gitignore`.
     fn check(files: &[(&str, &str)]) -> (bool, String) {
         let workspace = tempfile::tempdir().unwrap();
-        let outbox = workspace.path().join(FOLDER);
+        let outbox = workspace.path().join(OUTBOX_FOLDER);
         for (name, text) in files {
             fs::create_dir_all(outbox.join(name).parent().unwrap()).unwrap();
             fs::write(outbox.join(name), text).unwrap();

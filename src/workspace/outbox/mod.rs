@@ -20,15 +20,13 @@ use self::authorship::Findings;
 use self::scan::Entry;
 use crate::base::config::LiveConfig;
 use crate::base::model::{
-    Deliverable, FileKind, Origin, OutFile, Outbound, Post, Purpose, SessionId, Time, Turn, TurnId,
+    Deliverable, FileKind, OUTBOX_FOLDER, Origin, OutFile, Outbound, Post, Purpose, SessionId, Time, Turn, TurnId,
 };
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
 use crate::chat::spool::Spool;
 use crate::policy::guest::Guests;
 use crate::store::{self, Store};
-
-const FOLDER: &str = "outbox";
 
 #[derive(Clone)]
 pub struct Outbox {
@@ -53,19 +51,7 @@ pub struct Collected {
 
 /// Relative to the workspace.
 pub fn folder_of(session: SessionId, now: Time) -> PathBuf {
-    format!("{FOLDER}/{}/session-{session}", now.local().date()).into()
-}
-
-/// Removes a file that has been sent, unless it has changed since, and the folders that this leaves empty.
-pub fn remove(origin: &Origin) {
-    let unchanged = std::fs::symlink_metadata(&origin.path).is_ok_and(|file| {
-        use std::os::unix::fs::MetadataExt;
-        scan::time(file.ctime(), file.ctime_nsec()) == origin.changed_at
-    });
-    if unchanged && std::fs::remove_file(&origin.path).is_ok() {
-        let mut folders = origin.path.ancestors().skip(1).take_while(|folder| !folder.ends_with(FOLDER));
-        let _ = folders.try_for_each(std::fs::remove_dir);
-    }
+    format!("{OUTBOX_FOLDER}/{}/session-{session}", now.local().date()).into()
 }
 
 fn open(workspace: &Path) -> io::Result<Dir> {
@@ -131,7 +117,7 @@ impl Outbox {
             },
         };
         let origin = match turn {
-            Some(turn) if inside.starts_with(FOLDER) => self.origin_of(&inside, &self.store.turn(turn)?).await?,
+            Some(turn) if inside.starts_with(OUTBOX_FOLDER) => self.origin_of(&inside, &self.store.turn(turn)?).await?,
             _ => None,
         };
         let outbox = self.clone();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 
-use super::FOLDER;
+use crate::base::model::OUTBOX_FOLDER;
 use crate::base::model::{FileStamp, SessionId, Time};
 
 /// A scan stops at this many entries, so that a huge folder cannot hold up every turn.
@@ -47,19 +47,15 @@ pub fn scan(workspace: &Path) -> Vec<Entry> {
 pub(super) fn scan_for(workspace: &Path, session: Option<SessionId>) -> Vec<Entry> {
     let mut found = Vec::new();
     if let Ok(root) = super::open(workspace)
-        && root.symlink_metadata(FOLDER).is_ok_and(|outbox| outbox.is_dir())
+        && root.symlink_metadata(OUTBOX_FOLDER).is_ok_and(|outbox| outbox.is_dir())
     {
         let takes_loose = super::folder::is_ours(workspace);
         let is_wanted =
             |path: &Path| session_of(path).map_or(takes_loose, |owner| session.is_none_or(|it| it == owner));
-        walk(&root, Path::new(FOLDER), &is_wanted, &mut found);
+        walk(&root, Path::new(OUTBOX_FOLDER), &is_wanted, &mut found);
     }
     found.sort_by(|a, b| (a.changed_at, &a.path).cmp(&(b.changed_at, &b.path)));
     found
-}
-
-pub(super) fn time(seconds: i64, nanoseconds: i64) -> Time {
-    Time(seconds.saturating_mul(1000).saturating_add(nanoseconds / 1_000_000))
 }
 
 pub(super) fn is_date(name: &str) -> bool {
@@ -75,7 +71,7 @@ pub(super) fn stamp(about: &Metadata) -> FileStamp {
     FileStamp {
         inode: about.ino(),
         size: about.len(),
-        modified_at: time(about.mtime(), about.mtime_nsec()),
+        modified_at: Time::of_file(about.mtime(), about.mtime_nsec()),
         created_at: about.created().ok().map(|time| time.into_std().into()),
     }
 }
@@ -101,7 +97,7 @@ fn walk(workspace: &Dir, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool, found
                 kind: if about.is_file() { EntryKind::File } else { EntryKind::Link },
                 size: about.len(),
                 stamp: stamp(&about),
-                changed_at: time(about.ctime(), about.ctime_nsec()),
+                changed_at: Time::of_file(about.ctime(), about.ctime_nsec()),
                 session,
                 path,
             });

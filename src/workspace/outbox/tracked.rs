@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::{FOLDER, Outbox};
+use super::Outbox;
 use crate::base::model::Conversation;
+use crate::base::model::OUTBOX_FOLDER;
 use crate::base::process::Spec;
 use crate::store::Result;
 
@@ -16,7 +17,7 @@ const ARGUMENTS: [&str; 6] = ["--no-optional-locks", "-c", "core.fsmonitor=false
 impl Outbox {
     /// Returns the tracked files' paths from the workspace, or nothing if there is a repository and git cannot tell.
     pub(super) async fn tracked_files(&self, conversation: &Conversation) -> Result<Option<HashSet<String>>> {
-        let (outbox, home) = (conversation.workspace.join(FOLDER), self.guests.home.root());
+        let (outbox, home) = (conversation.workspace.join(OUTBOX_FOLDER), self.guests.home.root());
         // A repository above the home, such as one of dotfiles, does not track a guest's workspace.
         let mut above = outbox.ancestors().take_while(|folder| *folder != home);
         // Codex's sandbox leaves empty `.git` folders behind, which are no repositories.
@@ -40,6 +41,6 @@ impl Outbox {
         if listed.is_none() {
             tracing::warn!("git cannot list the outbox of {}", conversation.workspace.display());
         }
-        Ok(listed.map(|ran| ran.stdout.split_terminator('\0').map(|path| format!("{FOLDER}/{path}")).collect()))
+        Ok(listed.map(|ran| ran.stdout.split_terminator('\0').map(|path| format!("{OUTBOX_FOLDER}/{path}")).collect()))
     }
 }

@@ -16,8 +16,8 @@ use super::socket::{Callback, new_id};
 use super::{Wecom, card};
 use crate::base::model::{ChannelKind, ChatId, Inbound, Secret, Time, fold};
 use crate::chat::channel::{ButtonPress, ChannelEvent, Verdict};
-use crate::chat::lanes::{STORE_RETRY, persist};
 use crate::store::Result;
+use crate::store::{STORE_RETRY, persist};
 
 /// The store knows repeats of what it holds; this is for clicks, and for what strangers send.
 const REMEMBERED: usize = 256;

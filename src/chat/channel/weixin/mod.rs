@@ -7,7 +7,6 @@ mod api;
 mod crypto;
 mod download;
 mod json;
-mod legacy;
 mod login;
 pub mod markdown;
 pub mod parse;
@@ -31,7 +30,6 @@ use tokio::time::{sleep, timeout};
 use unicode_normalization::UnicodeNormalization;
 
 use self::api::Api;
-pub use self::legacy::legacy_login;
 pub use self::login::BindEvent;
 use self::login::{Progress, Purpose, SignIn};
 use self::poll::Poller;

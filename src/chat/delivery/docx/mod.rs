@@ -24,11 +24,6 @@ pub fn document(markdown: &str) -> anyhow::Result<Vec<u8>> {
     package::pack(|out| Writer { source: &markdown, body: Body::new(out), at: Position::default() }.write_all())
 }
 
-/// Markdown that shows `text` as it is.
-pub fn literal(text: &str) -> String {
-    text.chars().flat_map(|c| c.is_ascii_punctuation().then_some('\\').into_iter().chain([c])).collect()
-}
-
 struct Writer<'a> {
     source: &'a str,
     body: Body<'a>,

@@ -120,7 +120,7 @@ impl Sender {
             for delivery in self.carried(stored_send)? {
                 let Some(origin) = &delivery.post.origin else { continue };
                 match self.send_queue.spool.archive(file, delivery.id, now) {
-                    Ok(()) => crate::workspace::outbox::remove(origin),
+                    Ok(()) => crate::chat::spool::remove_original(origin),
                     Err(error) => tracing::warn!("a sent file stays in the outbox, as no copy can be kept: {error}"),
                 }
             }

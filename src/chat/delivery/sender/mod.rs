@@ -14,8 +14,9 @@ use crate::base::model::{
     Purpose, Question, StoredSend, Subject, Time, Uploaded,
 };
 use crate::chat::channel::{Channel, SendOutcome};
-use crate::chat::lanes::{Pause, Worker, persist};
+use crate::chat::lanes::{Pause, Worker};
 use crate::store::Result;
+use crate::store::persist;
 
 /// More than the sends of one allowance can carry.
 const LOOK_AHEAD: u32 = 256;

@@ -24,9 +24,9 @@ use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budge
 use crate::agent::pane::Pane;
 use crate::agent::{Agent, AgentEvent, AgentEvents};
 use crate::base::model::{ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, Turn, TurnId, TurnState};
-use crate::chat::lanes::{STORE_RETRY, persist};
 use crate::library::briefing::Brief;
 use crate::store::Result;
+use crate::store::{STORE_RETRY, persist};
 
 /// An idle agent whose background job may still wake it is kept at least this long.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(3600);

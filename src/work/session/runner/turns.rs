@@ -10,8 +10,8 @@ use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::base::model::{
     Audience, Caller, Cause, ConversationId, OWNER_CREW, Request, SessionKind, Thread, Time, Turn, TurnState,
 };
-use crate::chat::lanes::persist;
 use crate::library::briefing::Brief;
+use crate::store::persist;
 use crate::store::{NewTurn, Result};
 use crate::work::session::active::Active;
 use crate::work::session::brake::{self, Sign};

@@ -10,16 +10,19 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::folder::{self, PaneFolder, Whereabouts};
-use super::keyboard::{Keyboard, Layout};
-use super::runs::Entry;
-use super::{Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line};
-use crate::agent::codex::effects::{self, HookedCall, SERVER};
-use crate::agent::codex::history::{Bookmark, home};
-use crate::agent::codex::{hook, tools_server};
+use super::effects::{self, HookedCall};
+use super::history::{Bookmark, home};
+use super::{hook, tools_server};
+use crate::agent::bridge::SERVER;
 use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
-use crate::agent::permission::{Events, petition};
+use crate::agent::pane::folder::{self, PaneFolder, Whereabouts};
+use crate::agent::pane::keyboard::{Keyboard, Layout};
+use crate::agent::pane::runs::Entry;
+use crate::agent::pane::{
+    Controls, Dialect, Place, ask_in_chat, dialog_answer, not_opened, notice_command, shell_line,
+};
+use crate::agent::permission::{Events, request_permission};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::base::model::{Lineage, ModelName, Pricing, Spent, ToolEffect, ToolUse, Usage};
 use crate::base::process::PaneProcess;
@@ -36,7 +39,7 @@ pub static LAYOUT: Layout = Layout {
 /// How Codex names the command line as the source of a hook.
 const FLAGS: &str = "/<session-flags>/config.toml";
 
-pub struct Codex {
+pub struct CodexDialect {
     folder: PathBuf,
     workspace: PathBuf,
     instructions: String,
@@ -179,10 +182,10 @@ pub fn inline(value: &Value) -> toml_edit::Value {
     }
 }
 
-impl Codex {
-    pub fn new(launch: &Launch) -> Codex {
+impl CodexDialect {
+    pub fn new(launch: &Launch) -> CodexDialect {
         let (folder, workspace) = (launch.folder.clone(), launch.workspace.clone());
-        Codex { folder, workspace, instructions: launch.instructions.clone(), is_in_turn: false }
+        CodexDialect { folder, workspace, instructions: launch.instructions.clone(), is_in_turn: false }
     }
 
     fn call(&self, id: String, name: String, input: Value) -> Entry {
@@ -231,7 +234,7 @@ impl Codex {
     }
 }
 
-impl Dialect for Codex {
+impl Dialect for CodexDialect {
     fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
         let Launch { bridge, model_choice, instructions, .. } = launch;
         let past = match (Bookmark::read(&launch.folder), &launch.lineage) {
@@ -322,7 +325,7 @@ impl Dialect for Codex {
                 let call = HookedCall::deserialize(payload).ok()?.tool_use();
                 return Some(hook::output(&match call.name.as_str() {
                     "request_user_input" if for_chat => ask_in_chat(&call.input, &events).await,
-                    _ => petition(AgentEvent::Permit, call, &events).await?,
+                    _ => request_permission(AgentEvent::Permit, call, &events).await?,
                 }));
             }
             // The call has passed the gate, and now Codex's own dialog is due. That comes without the call's id.
@@ -333,7 +336,7 @@ impl Dialect for Codex {
             }
             call.effects
                 .push(ToolEffect::Escalate(call.input["description"].as_str().unwrap_or("(Codex sandbox)").into()));
-            Some(dialog_answer(petition(AgentEvent::Permit, call, &events).await))
+            Some(dialog_answer(request_permission(AgentEvent::Permit, call, &events).await))
         };
         answer.boxed()
     }

@@ -5,16 +5,16 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
-use super::claude::LOGIN_PREFIX;
-use super::{Setup, Variables, variables};
-use crate::agent::omp::cli::agent_folder;
+use super::cli::agent_folder;
+use super::stored_keys::{OmpCredential, omp_credential};
+use crate::agent::claude::credentials::LOGIN_PREFIX;
 use crate::base::config::Price;
 use crate::base::paths::user_home;
+use crate::policy::guest::credentials::{Sharing, Variables, variables};
 use crate::policy::relay::{Endpoint, Key};
-use crate::store::{OmpCredential, omp_credential};
 
 /// omp's built-in providers that have one address. Each line has an id, that address and the variables for its key.
-const BUILT_IN: &str = include_str!("omp_providers.txt");
+const BUILT_IN: &str = include_str!("providers.txt");
 /// The settings that choose and tune models, or switch off calls home. Others name the owner's files and services.
 const SHARED_SETTINGS: &str = "modelRoles modelTags modelProviderOrder cycleOrder enabledModels enabledProviders \
     disabledProviders defaultThinkingLevel thinkingBudgets temperature topP topK retry compaction startup marketplace dev";
@@ -24,13 +24,13 @@ const SHARED_OF_PROVIDER: [&str; 7] =
 
 type Object = Map<String, Value>;
 
-pub fn share(setup: &mut Setup) -> io::Result<()> {
+pub fn share(sharing: &mut Sharing) -> io::Result<()> {
     let folder = agent_folder();
     let owners = variables([folder.join(".env"), folder.with_file_name(".env"), user_home().join(".env")]);
     let mut settings = read_yaml("config");
     settings.retain(|key, _| SHARED_SETTINGS.split_ascii_whitespace().any(|shared| shared == key));
     // JSON is YAML too.
-    setup.write(".omp/agent/config.yml", &Value::from(settings).to_string())?;
+    sharing.write(".omp/agent/config.yml", &Value::from(settings).to_string())?;
 
     let mut providers = object(read_yaml("models").remove("providers").unwrap_or_default());
     for id in BUILT_IN.lines().filter_map(|line| line.split(' ').next()) {
@@ -43,15 +43,15 @@ pub fn share(setup: &mut Setup) -> io::Result<()> {
     });
     let mut usable: Vec<_> = usable.collect();
     // A login that is not lent is listed only to have the relay say so, and only where there is no other choice.
-    if !setup.lends_logins && usable.iter().any(|(.., is_login)| !is_login) {
+    if !sharing.lends_logins && usable.iter().any(|(.., is_login)| !is_login) {
         usable.retain(|(.., is_login)| !is_login);
     }
     let relayed = usable.into_iter().filter_map(|(id, provider, _)| {
-        let shared = Source { id: &id, owners: &owners }.relayed(setup, provider)?;
+        let shared = Source { id: &id, owners: &owners }.relayed(sharing, provider)?;
         Some((id, shared.into()))
     });
     let models = json!({"providers": relayed.collect::<Object>()});
-    setup.write(".omp/agent/models.yml", &models.to_string())
+    sharing.write(".omp/agent/models.yml", &models.to_string())
 }
 
 /// Where one provider's address and key are looked for.
@@ -62,7 +62,7 @@ struct Source<'a> {
 
 impl Source<'_> {
     /// Returns the provider's settings as the crew gets them.
-    fn relayed(&self, setup: &mut Setup, provider: Object) -> Option<Object> {
+    fn relayed(&self, sharing: &mut Sharing, provider: Object) -> Option<Object> {
         let (endpoint, mut shared) = (self.endpoint(&provider, &Object::new())?, provider.clone());
         // By this beginning omp knows to call as a subscriber.
         let is_subscriber = self.id == "anthropic" && endpoint.key.as_ref().is_some_and(Key::is_login);
@@ -70,9 +70,9 @@ impl Source<'_> {
         shared.extend(provider.get("auth").filter(|auth| *auth == "oauth").map(|auth| ("auth".into(), auth.clone())));
         shared.insert(
             "apiKey".into(),
-            format!("{}{}", if is_subscriber { LOGIN_PREFIX } else { "" }, setup.token()).into(),
+            format!("{}{}", if is_subscriber { LOGIN_PREFIX } else { "" }, sharing.token()).into(),
         );
-        shared.insert("baseUrl".into(), setup.relay(endpoint).into());
+        shared.insert("baseUrl".into(), sharing.relay(endpoint).into());
         let models = shared.values_mut().flat_map(|value| match value {
             Value::Array(models) => models.iter_mut().collect(),
             Value::Object(overrides) => overrides.values_mut().collect(),
@@ -82,7 +82,7 @@ impl Source<'_> {
             let is_apart = model.contains_key("id") && (model.contains_key("baseUrl") || model.contains_key("headers"));
             let own = is_apart.then(|| self.endpoint(&provider, model)).flatten();
             model.retain(|key, _| !["baseUrl", "headers", "remoteCompaction"].contains(&key.as_str()));
-            model.extend(own.map(|endpoint| ("baseUrl".into(), setup.relay(endpoint).into())));
+            model.extend(own.map(|endpoint| ("baseUrl".into(), sharing.relay(endpoint).into())));
         }
         Some(shared)
     }

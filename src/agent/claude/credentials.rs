@@ -4,10 +4,10 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Setup, Variables, read_json, variables};
-use crate::agent::claude::history;
+use super::history;
 use crate::base::paths::{path_variable, user_home};
 use crate::base::redact::is_secret_variable;
+use crate::policy::guest::credentials::{Sharing, Variables, read_json, variables};
 use crate::policy::relay::{Endpoint, Key};
 
 pub const URL: &str = "https://api.anthropic.com";
@@ -20,7 +20,7 @@ const SHARED: [&str; 5] = ["ANTHROPIC_", "CLAUDE_CODE_", "API_TIMEOUT_MS", "DISA
 /// Variables with these words in their names say where and how to call, and may hold a key under any name.
 const KEPT_BACK: [&str; 6] = ["URL", "HEADERS", "BODY", "KEY", "OAUTH", "TMPDIR"];
 
-pub fn share(setup: &mut Setup) -> io::Result<Variables> {
+pub fn share(sharing: &mut Sharing) -> io::Result<Variables> {
     let settings = read_json(&history::home().join("settings.json"));
     let mut owners = variables([]);
     for (name, value) in settings["env"].as_object().into_iter().flatten() {
@@ -28,14 +28,14 @@ pub fn share(setup: &mut Setup) -> io::Result<Variables> {
     }
     owners.retain(|_, value| !value.is_empty());
     let model = settings.get("model").map_or_else(|| json!({}), |model| json!({"model": model}));
-    setup.write(".claude/settings.json", &model.to_string())?;
+    sharing.write(".claude/settings.json", &model.to_string())?;
 
     let mut shared = owners.clone();
     shared.retain(|name, _| {
         let is_kept_back = is_secret_variable(name) || KEPT_BACK.iter().any(|word| name.contains(word));
         SHARED.iter().any(|start| name.starts_with(start)) && !is_kept_back
     });
-    let has_own_login = setup.has_in_file(&format!(".claude/{CREDENTIALS}"), "accessToken");
+    let has_own_login = sharing.has_in_file(&format!(".claude/{CREDENTIALS}"), "accessToken");
     let url = owners.get("ANTHROPIC_BASE_URL").map_or(URL, String::as_str);
     if let Some((variable, key)) = key(&owners, &settings).filter(|(_, key)| !(key.is_login() && has_own_login))
         && let Some(mut endpoint) = Endpoint::new("claude", "anthropic", url, Some(key))
@@ -43,7 +43,7 @@ pub fn share(setup: &mut Setup) -> io::Result<Variables> {
         let headers = owners.get("ANTHROPIC_CUSTOM_HEADERS").into_iter().flat_map(|headers| headers.lines());
         let headers = headers.filter_map(|line| line.split_once(':'));
         endpoint.headers = headers.map(|(name, value)| (name.trim().to_owned(), Key::text(value.trim()))).collect();
-        shared.extend([("ANTHROPIC_BASE_URL".into(), setup.relay(endpoint)), (variable.into(), setup.token())]);
+        shared.extend([("ANTHROPIC_BASE_URL".into(), sharing.relay(endpoint)), (variable.into(), sharing.token())]);
     }
     Ok(shared)
 }

@@ -5,8 +5,8 @@ use std::io;
 use serde_json::json;
 use toml::{Table, Value};
 
-use super::{Setup, Variables, read_json, variables};
-use crate::agent::codex::history::home;
+use super::history::home;
+use crate::policy::guest::credentials::{Sharing, Variables, read_json, variables};
 use crate::policy::relay::{Endpoint, Key};
 
 pub const URL: &str = "https://api.openai.com/v1";
@@ -17,7 +17,7 @@ const AUTH_FILE: &str = ".codex/auth.json";
 const SHARED_OF_PROVIDER: [&str; 5] =
     ["name", "wire_api", "request_max_retries", "stream_max_retries", "stream_idle_timeout_ms"];
 
-pub fn share(setup: &mut Setup) -> io::Result<Variables> {
+pub fn share(sharing: &mut Sharing) -> io::Result<Variables> {
     let owners = variables([home().join(".env")]);
     let text = std::fs::read_to_string(home().join("config.toml")).unwrap_or_default();
     let mut settings: Table = text.parse().unwrap_or_default();
@@ -32,23 +32,23 @@ pub fn share(setup: &mut Setup) -> io::Result<Variables> {
         let endpoint = endpoint_of(name, provider, &owners);
         provider.retain(|key, _| SHARED_OF_PROVIDER.contains(&key));
         if let Some(endpoint) = endpoint {
-            provider.insert("base_url".into(), setup.relay(endpoint).into());
+            provider.insert("base_url".into(), sharing.relay(endpoint).into());
             provider.insert("env_key".into(), TOKEN_VARIABLE.into());
         }
     }
 
-    let has_own_login = setup.has_in_file(AUTH_FILE, "refresh_token");
+    let has_own_login = sharing.has_in_file(AUTH_FILE, "refresh_token");
     match account("openai", own_url.as_deref(), &owners).filter(|_| !has_own_login) {
         Some(endpoint) => {
-            settings.insert("openai_base_url".into(), setup.relay(endpoint).into());
-            setup.write(AUTH_FILE, &json!({"OPENAI_API_KEY": setup.token()}).to_string())?;
+            settings.insert("openai_base_url".into(), sharing.relay(endpoint).into());
+            sharing.write(AUTH_FILE, &json!({"OPENAI_API_KEY": sharing.token()}).to_string())?;
         }
         None if has_own_login => {}
         // There may be none.
-        None => drop(setup.home.remove_file(AUTH_FILE)),
+        None => drop(sharing.home.remove_file(AUTH_FILE)),
     }
-    setup.write(".codex/config.toml", &settings.to_string())?;
-    Ok([(TOKEN_VARIABLE.to_owned(), setup.token())].into())
+    sharing.write(".codex/config.toml", &settings.to_string())?;
+    Ok([(TOKEN_VARIABLE.to_owned(), sharing.token())].into())
 }
 
 fn endpoint_of(name: &str, provider: &Table, owners: &Variables) -> Option<Endpoint> {

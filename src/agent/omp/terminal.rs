@@ -1,4 +1,4 @@
-//! omp's terminal interface, through our extension `omp.js`. That needs no keyboard, and its journal is the transcript.
+//! omp's terminal interface, through our extension `terminal.js`. That needs no keyboard, and its journal is the transcript.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -13,22 +13,22 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
-use super::folder::{Bookmark, Note, PaneFolder, Whereabouts};
-use super::runs::Entry;
-use super::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
+use super::frame::{Frame, RunFrame};
+use super::{Gate, extension, history};
 use crate::agent::image::Image;
 use crate::agent::literal::{SkillNames, Surroundings};
-use crate::agent::omp::frame::{Frame, RunFrame};
-use crate::agent::omp::{Gate, extension, history};
-use crate::agent::permission::{Events, petition};
+use crate::agent::pane::folder::{Bookmark, Note, PaneFolder, Whereabouts};
+use crate::agent::pane::runs::Entry;
+use crate::agent::pane::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
+use crate::agent::permission::{Events, request_permission};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
 use crate::base::model::{Effort, Spent};
 use crate::base::process::PaneProcess;
 
-pub const SOURCE: &str = include_str!("omp.js");
+pub const SOURCE: &str = include_str!("terminal.js");
 const TAKE_PATIENCE: Duration = Duration::from_secs(1);
 
-pub struct Omp {
+pub struct OmpDialect {
     folder: PathBuf,
     gate: Gate,
     /// What a message that was cut short said, and why. It counts only if no other attempt follows.
@@ -84,9 +84,9 @@ impl Setup<'_> {
     }
 }
 
-impl Omp {
-    pub fn new(launch: &Launch) -> Omp {
-        Omp { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None }
+impl OmpDialect {
+    pub fn new(launch: &Launch) -> OmpDialect {
+        OmpDialect { folder: launch.folder.clone(), gate: Gate::new(launch), broken: None }
     }
 
     fn write_extensions(&self, launch: &Launch, pane_folder: &PaneFolder) -> io::Result<Vec<OsString>> {
@@ -134,7 +134,7 @@ fn said(text: String) -> Option<Entry> {
     (!text.trim().is_empty()).then_some(Entry::Said(text))
 }
 
-impl Dialect for Omp {
+impl Dialect for OmpDialect {
     fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
         let mut args = self.write_extensions(launch, pane_folder).map_err(not_opened)?;
         args.extend([
@@ -187,7 +187,7 @@ impl Dialect for Omp {
             let call = gate.tool_use(serde_json::from_value(payload).ok()?);
             let permission = match call.name.as_str() {
                 "ask" if for_chat => ask_in_chat(&call.input, &events).await,
-                _ => petition(AgentEvent::Permit, call, &events).await?,
+                _ => request_permission(AgentEvent::Permit, call, &events).await?,
             };
             Some(match permission {
                 Permission::Granted => json!({"allow": true}),

@@ -10,16 +10,17 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::folder::{Bookmark, PaneFolder, Whereabouts};
-use super::keyboard::{Keyboard, Layout};
-use super::runs::Entry;
-use super::{Controls, Dialect, Place, Status, dialog_answer, not_opened, notice_command, shell_line};
-use crate::agent::claude::effects::tool_use;
-use crate::agent::claude::frame::{Block, Content, Tokens};
-use crate::agent::claude::verdict::Verdict;
-use crate::agent::claude::{Past, SERVER, history, sort};
+use super::effects::tool_use;
+use super::frame::{Block, Content, Tokens};
+use super::verdict::Verdict;
+use super::{Past, history, sort};
+use crate::agent::bridge::SERVER;
 use crate::agent::literal::{SkillNames, Surroundings};
-use crate::agent::permission::{Events, petition};
+use crate::agent::pane::folder::{Bookmark, PaneFolder, Whereabouts};
+use crate::agent::pane::keyboard::{Keyboard, Layout};
+use crate::agent::pane::runs::Entry;
+use crate::agent::pane::{Controls, Dialect, Place, Status, dialog_answer, not_opened, notice_command, shell_line};
+use crate::agent::permission::{Events, request_permission};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, PromptText, RunEnd};
 use crate::base::model::{ModelName, Pricing, Spent, Time, ToolEffect, Usage};
 use crate::base::process::PaneProcess;
@@ -37,7 +38,7 @@ pub static LAYOUT: Layout = Layout {
 /// They open a dialog unless a hook answers them.
 const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
-pub struct Claude {
+pub struct ClaudeDialect {
     folder: PathBuf,
     tally: Tally,
     /// The time of the first record that was read. What subagents did before it is the past.
@@ -123,15 +124,9 @@ pub fn hooks(notice: &[String], gate: &[String], bridge: &Bridge) -> Map<String,
     all.map(|(event, hook)| (event.to_owned(), json!([{"hooks": [hook]}]))).collect()
 }
 
-/// An entry of `mcpServers`, which omp reads as well.
-pub fn tools_server(bridge: &Bridge) -> Value {
-    let command = bridge.tools_command();
-    json!({"type": "stdio", "command": command[0], "args": command[1..]})
-}
-
-impl Claude {
-    pub fn new(launch: &Launch) -> Claude {
-        Claude { folder: launch.folder.clone(), tally: Tally::default(), began: None, subagents: HashMap::new() }
+impl ClaudeDialect {
+    pub fn new(launch: &Launch) -> ClaudeDialect {
+        ClaudeDialect { folder: launch.folder.clone(), tally: Tally::default(), began: None, subagents: HashMap::new() }
     }
 
     fn on_assistant(&mut self, Message { id, model, content, usage }: Message) -> Vec<Entry> {
@@ -195,14 +190,14 @@ fn on_user(content: Content, origin: Option<Origin>) -> Vec<Entry> {
     entries
 }
 
-impl Dialect for Claude {
+impl Dialect for ClaudeDialect {
     fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError> {
         let Launch { bridge, model_choice, instructions, .. } = launch;
         // Its view of agents would move the conversation to a process outside the pane.
         let hooks = hooks(&notice_command(bridge, pane_folder), &bridge.hook_command(), bridge);
         let (settings, file) = (json!({"hooks": hooks, "disableAgentView": true}), pane_folder.0.join("settings.json"));
         fs::write(&file, settings.to_string()).map_err(not_opened)?;
-        let mut server = tools_server(bridge);
+        let mut server = bridge.mcp_server();
         // Otherwise the model must search for them first.
         server["alwaysLoad"] = true.into();
         let servers = json!({"mcpServers": {SERVER: server}}).to_string();
@@ -293,7 +288,7 @@ impl Dialect for Claude {
                 // The call has passed the gate, yet a rule or a mode of its own opens a dialog.
                 "PermissionRequest" if !is_question => {
                     call.effects.push(ToolEffect::Escalate("Claude Code: permissions".into()));
-                    dialog_answer(petition(AgentEvent::Permit, call, &events).await)
+                    dialog_answer(request_permission(AgentEvent::Permit, call, &events).await)
                 }
                 _ => json!({}),
             })

@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{Connection, OpenFlags, Result, params};
 
-use super::Result;
-use super::columns::{Json, path};
-use super::ledger::usage;
-use crate::base::model::{BorrowedTurn, Spending, Time};
+use crate::base::model::{BorrowedTurn, Pricing, Spending, Time, Usage};
 
 pub fn spending(
     database: &Path,
@@ -23,14 +20,24 @@ pub fn spending(
              SELECT replace(value ->> 'history', '.jsonl', '') AS stem, value ->> 'from' AS began, value ->> 'to' AS ended
              FROM json_each(?3))
          SELECT min(session_file), folder, provider || '/' || model,
-                sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens), total(cost_total), 0
+                sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens), total(cost_total)
          FROM messages WHERE timestamp >= ?1 AND timestamp < ?2
              AND NOT EXISTS (SELECT 1 FROM ours WHERE timestamp BETWEEN began AND ended AND instr(session_file, stem) = 1)
          GROUP BY folder, 3",
     )?;
-    let rows = query.query_map(params![from, to, Json(ours)], |row| {
-        let workspace = workspace_of(&path(row, 0)?).unwrap_or(path(row, 1)?);
-        Ok(Spending { session: None, workspace, model: row.get(2)?, usage: usage(row, 3)? })
+    let rows = query.query_map(params![from, to, serde_json::json!(ours).to_string()], |row| {
+        let path = |column| row.get::<_, String>(column).map(PathBuf::from);
+        let count = |column| row.get::<_, i64>(column).map(|count| count.max(0) as u64);
+        let workspace = workspace_of(&path(0)?).unwrap_or(path(1)?);
+        let usage = Usage {
+            input: count(3)?,
+            output: count(4)?,
+            cache_read: count(5)?,
+            cache_write: count(6)?,
+            cost_usd: row.get(7)?,
+            pricing: Pricing::Reported,
+        };
+        Ok(Spending { session: None, workspace, model: row.get(2)?, usage })
     })?;
     rows.collect()
 }

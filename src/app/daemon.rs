@@ -17,10 +17,7 @@ use crate::base::config::{self, Config, Home, LiveConfig};
 use crate::base::model::{OWNER, Post, Purpose, TERMINAL_CHAT};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
-use crate::chat::channel::Channels;
-use crate::chat::channel::terminal::Terminal;
-use crate::chat::channel::wecom::Wecom;
-use crate::chat::channel::weixin::Weixin;
+use crate::chat::channel::{ChannelParts, Channels};
 use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::chat::spool::Spool;
@@ -51,7 +48,7 @@ use crate::workspace::outbox::Outbox;
 const STOP_LIMIT: Duration = Duration::from_millis(1500);
 
 pub struct Daemon {
-    pub weixin: Option<Arc<Weixin>>,
+    pub channels: Channels,
     /// The HTTP server's address, or why it has none.
     pub http: Result<SocketAddr, String>,
     pub config: LiveConfig,
@@ -59,7 +56,6 @@ pub struct Daemon {
     /// The keys of `config.toml` that wait for the owner.
     pub unconfirmed: Vec<String>,
     settings: Arc<ConfigEditor>,
-    wecom: Option<Arc<Wecom>>,
     sessions: Arc<Sessions>,
     send_queue: Arc<SendQueue>,
     _lock: File,
@@ -102,13 +98,9 @@ impl Daemon {
         });
 
         let (events, news) = mpsc::unbounded_channel();
-        let weixin = Weixin::new(config.clone(), lang, store.clone(), events.clone());
-        let (picked, picks) = mpsc::unbounded_channel();
-        let wecom = Wecom::new(config.wecom.clone(), lang, store.clone(), events.clone(), picked);
-        let terminal = Arc::new(Terminal::new(store.clone(), events, home.downloads(), lang));
-        let channels = Channels { weixin: weixin.clone(), wecom: wecom.clone(), terminal: terminal.clone() };
-        let weixin = config.weixin.enabled.then_some(weixin);
-        let wecom = config.wecom.is_on().then_some(wecom);
+        let (presses, pressed) = mpsc::unbounded_channel();
+        let channels =
+            Channels::open(ChannelParts { config: config.clone(), lang, store: store.clone(), events, presses }, home);
 
         let spool = Spool::new(home.spool());
         let send_queue = SendQueue::new(store.clone(), channels.clone(), spool.clone(), lang);
@@ -140,6 +132,7 @@ impl Daemon {
             questions: questions.clone(),
             outbox: outbox.clone(),
             supervisor: supervisor.clone(),
+            channels: channels.clone(),
             briefer: Briefer { library: library.clone(), lang },
             backends: backends.clone(),
             panes: Panes {
@@ -203,7 +196,6 @@ impl Daemon {
             questions: questions.clone(),
             supervisor: supervisor.clone(),
             folder: home.schedules(),
-            has_wecom: wecom.is_some(),
             lang,
             timer: Default::default(),
         });
@@ -219,7 +211,7 @@ impl Daemon {
             hub: hub.clone(),
             schedules: schedules.clone(),
             tasks: tasks.clone(),
-            weixin: weixin.clone(),
+            channels: channels.clone(),
             editor: editor.clone(),
             store: store.clone(),
             sessions: sessions.clone(),
@@ -231,7 +223,6 @@ impl Daemon {
             settings: settings.clone(),
             reloader: reloader.clone(),
             library: library.clone(),
-            wecom: wecom.clone(),
             tokens,
             installer: Arc::new(Installer::new(components)),
             config: config.clone(),
@@ -262,25 +253,26 @@ impl Daemon {
         });
 
         // Nothing that is spawned here runs before this function returns.
-        if let Some(weixin) = &weixin {
+        if channels.accounts().is_some() {
             super::omp_bot::take_over_login(&store, lang)?;
-            weixin.start();
         }
-        if let Some(wecom) = &wecom {
-            wecom.start();
-            tokio::spawn(DraftWriter { store: store.clone(), channels, lang }.serve(turn_news.subscribe()));
+        channels.start();
+        if channels.show_drafts() {
+            tokio::spawn(
+                DraftWriter { store: store.clone(), channels: channels.clone(), lang }.serve(turn_news.subscribe()),
+            );
         }
         announce_confinement(&store, &send_queue, lang)?;
         sessions.recover()?;
         editor.recover()?;
         inbox.recover()?;
         let likeliest = |chat: &crate::base::model::Chat| {
-            chat.person.id == OWNER && (weixin.is_some() || wecom.is_some() || chat.id == TERMINAL_CHAT)
+            chat.person.id == OWNER && (channels.reach_a_phone() || chat.id == TERMINAL_CHAT)
         };
         store.chats()?.into_iter().find(likeliest).inspect(|chat| sessions.warm(chat.session));
 
         let listener = control::listen(home).context("cannot open the control socket in the home")?;
-        tokio::spawn(inbox.serve(news, picks));
+        tokio::spawn(inbox.serve(news, pressed));
         tokio::spawn(send_queue.clone().watch_storage());
         tokio::spawn(ops.outbox.clone().mend_all());
         tokio::spawn(tasks.serve());
@@ -300,7 +292,6 @@ impl Daemon {
             sessions: sessions.clone(),
             send_queue: send_queue.clone(),
             supervisor,
-            terminal,
             hook_router,
             lang,
         };
@@ -308,18 +299,7 @@ impl Daemon {
         tokio::spawn(awake);
         tokio::spawn(settings.clone().watch());
         settings.begin()?;
-        Ok(Some(Daemon {
-            weixin,
-            http,
-            config,
-            reloader,
-            unconfirmed,
-            settings,
-            wecom,
-            sessions,
-            send_queue,
-            _lock: lock,
-        }))
+        Ok(Some(Daemon { channels, http, config, reloader, unconfirmed, settings, sessions, send_queue, _lock: lock }))
     }
 
     pub async fn stop(self) {
@@ -331,11 +311,9 @@ impl Daemon {
 
     /// Unlike `stop`, it leaves no room for an edit to pass as the owner's.
     pub async fn wind_up(&self) {
-        let channel = futures_util::future::OptionFuture::from(self.weixin.as_ref().map(|weixin| weixin.stop()));
-        let wecom = futures_util::future::OptionFuture::from(self.wecom.as_ref().map(|wecom| wecom.stop()));
         let channels = async {
             self.send_queue.tell_of_stop().await;
-            tokio::join!(channel, wecom)
+            self.channels.stop().await
         };
         let _ = tokio::time::timeout(STOP_LIMIT, async { tokio::join!(self.sessions.quit(), channels) }).await;
         tracing::info!("wecrew has stopped");

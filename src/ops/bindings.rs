@@ -10,18 +10,20 @@ use crate::base::model::{
 };
 use crate::base::process::gaps;
 use crate::base::text::cost;
-use crate::chat::channel::Channel;
-use crate::chat::channel::weixin::{BindEvent, Weixin};
+use crate::chat::channel::Accounts;
+use crate::chat::channel::BindEvent;
 use crate::chat::qr;
 
 impl Ops {
     pub(super) fn list_bindings(&self) -> OpResult {
         let (lang, health) = (self.lang, self.weixin()?.health());
         let mut lines = Vec::new();
-        for chat in self.chats()?.iter().filter(|chat| chat.channel == ChannelKind::Weixin) {
+        for chat in self.chats()?.iter().filter(|chat| chat.channel == ChannelKind::WEIXIN) {
             let row = health.iter().find(|row| row.account.as_ref() == Some(&chat.address));
-            let mut facts =
-                vec![lang.kind_of_chat(chat), row.map_or(lang.link_unbound(), |row| row.state.describe(lang))];
+            let mut facts = vec![
+                self.channels.of(chat).label(chat),
+                row.map_or(lang.link_unbound(), |row| row.state.describe(lang)),
+            ];
             if self.store.guest(chat.crew)?.is_some() {
                 let is_tolerated = !self.store.tolerated_gaps(chat.crew)?.is_empty();
                 facts.extend((is_tolerated && !gaps().is_empty()).then(|| lang.not_confined()));
@@ -86,11 +88,11 @@ impl Ops {
     /// Someone whom we know keeps their role, so it is said which they have.
     pub fn describe_new_binding(&self, chat: ChatId) -> OpResult<String> {
         let chat = self.follow_workspace(self.store.chat(chat)?)?;
-        Ok(self.lang.bound_as(&chat.name, &self.lang.kind_of_chat(&chat)))
+        Ok(self.lang.bound_as(&chat.name, &self.channels.of(&chat).label(&chat)))
     }
 
     pub(super) fn enter_pairing_code(&self, digits: &str) -> OpResult {
-        let taken = self.weixin.as_ref().is_some_and(|weixin| weixin.submit_code(digits));
+        let taken = self.channels.accounts().is_some_and(|weixin| weixin.submit_code(digits));
         if taken { say(self.lang.pairing_code_entered()) } else { refuse(self.lang.no_code_wanted()) }
     }
 
@@ -123,7 +125,7 @@ impl Ops {
         say(lang.unbound(&chat.name))
     }
 
-    fn weixin(&self) -> OpResult<&Arc<Weixin>> {
-        self.weixin.as_ref().map_or_else(|| refuse(self.lang.weixin_is_off()), Ok)
+    fn weixin(&self) -> OpResult<Arc<dyn Accounts>> {
+        self.channels.accounts().map_or_else(|| refuse(self.lang.weixin_is_off()), Ok)
     }
 }

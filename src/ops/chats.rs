@@ -1,9 +1,10 @@
 //! Chats' names, who may reach which, and the owner's default.
 
 use super::{OpResult, Ops, refuse, say};
-use crate::base::model::{Caller, Change, ChannelKind, Chat, Name, OWNER_CREW, Role, fold};
+use crate::base::model::{Caller, Change, Chat, Name, OWNER_CREW, Role, fold};
 use crate::base::paths::tidy_path;
 use crate::base::text::excerpt;
+use crate::chat::channel;
 use crate::store;
 
 const MOST_SUGGESTED: usize = 10;
@@ -40,10 +41,8 @@ impl Ops {
             store::Result::Ok(chats.iter().find(|chat| chat.channel == channel).map(|chat| chat.id))
         };
         let alias = match wanted.as_str() {
-            "wechat" => on(ChannelKind::Weixin)?,
-            "wecom" => on(ChannelKind::Wecom)?,
             "default" => Some(self.store.default_chat()?),
-            _ => None,
+            alias => channel::TYPES.iter().find(|it| it.alias == alias).map(|it| on(it.kind)).transpose()?.flatten(),
         };
         let named = chats.iter().find(|chat| chat.address == name || fold(&chat.name) == wanted);
         match named.or_else(|| chats.iter().find(|chat| Some(chat.id) == alias)) {
@@ -72,7 +71,7 @@ impl Ops {
         let mut lines = vec![lang.chats_heading()];
         for chat in self.chats()?.iter().filter(|chat| caller.sees(chat.crew)) {
             let session = self.store.session(chat.session)?;
-            let mut facts = vec![lang.kind_of_chat(chat), session.name.clone()];
+            let mut facts = vec![self.channels.of(chat).label(chat), session.name.clone()];
             facts.extend((chat.crew == OWNER_CREW).then(|| tidy_path(&self.sessions.workspace(&session))));
             facts.extend((chat.id == default).then(|| lang.the_default_chat()));
             let mark = if chat.id == caller.chat.id { "▶" } else { "·" };

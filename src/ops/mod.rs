@@ -49,8 +49,7 @@ use crate::base::config::{Home, LiveConfig};
 use crate::base::model::{Caller, Notify, OWNER_CREW, Operation, Privacy, Subject};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
-use crate::chat::channel::wecom::Wecom;
-use crate::chat::channel::weixin::Weixin;
+use crate::chat::channel::Channels;
 use crate::chat::delivery::SendQueue;
 use crate::library::Library;
 use crate::policy::tokens::Tokens;
@@ -84,10 +83,7 @@ pub struct Ops {
     pub editor: Arc<Editor>,
     pub library: Library,
     pub tokens: Tokens,
-    /// Absent unless it is set up.
-    pub wecom: Option<Arc<Wecom>>,
-    /// Absent when it is switched off.
-    pub weixin: Option<Arc<Weixin>>,
+    pub channels: Channels,
     pub lang: Lang,
 }
 

@@ -1,10 +1,8 @@
 //! `/cron`, and the agents' `schedule` tool.
 
-use std::time::Duration;
-
 use super::{OpError, OpResult, Ops, Outcome, Reply, refuse, say};
 use crate::base::model::{
-    Caller, ChannelKind, Choice, Job, Reach, Role, Schedule, ScheduleId, SchedulePlan, ScheduleVerb, SessionKind, Time,
+    Caller, Choice, Job, Quota, Reach, Role, Schedule, ScheduleId, SchedulePlan, ScheduleVerb, SessionKind, Time,
     UseSchedule, fold,
 };
 use crate::base::text::excerpt;
@@ -69,10 +67,9 @@ impl Ops {
         }
         let schedule = self.schedules.add(caller, file, now)?;
         let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
-        if chat.channel == ChannelKind::Weixin {
-            let window = Duration::from_secs(self.config.weixin.window_secs);
+        if let Some(Quota { window, .. }) = self.channels.of(&chat).limits().quota {
             if schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40) {
-                lines.push(match self.schedules.way_round(&chat)? {
+                lines.push(match self.send_queue.overflow_chat(&chat)? {
                     Some(_) => lang.result_may_go_to_wecom(&lang.span(window)),
                     None => lang.result_may_be_held(&lang.span(window)),
                 });

@@ -5,7 +5,7 @@ use crate::base::model::{
     Audience, Caller, Cause, OWNER_CREW, Peer, Request, Role, Secret, SessionId, TERMINAL_CHAT, Talk, Thread, Time,
     TokenKind, TurnState,
 };
-use crate::chat::channel::{Channel, Health};
+use crate::chat::channel::Health;
 use crate::store::NewTurn;
 
 impl Ops {
@@ -25,8 +25,7 @@ impl Ops {
     }
 
     pub fn health(&self) -> Vec<Health> {
-        let weixin = self.weixin.iter().flat_map(|weixin| weixin.health());
-        weixin.chain(self.wecom.iter().flat_map(|wecom| wecom.health())).collect()
+        self.channels.health()
     }
 
     /// The turn's questions and files still need a chat: the talk's if that is the owner's own, or else the default one.

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::{Caller, ChannelKind, UseDocuments, Verbosity};
-use crate::chat::channel::wecom::Wecom;
+use crate::base::model::{Caller, UseDocuments, Verbosity};
+use crate::chat::channel::OrganisationBot;
 
 impl Ops {
-    pub fn wecom(&self) -> OpResult<&Arc<Wecom>> {
-        self.wecom.as_ref().ok_or_else(|| OpError::Refused(self.lang.wecom_is_off()))
+    pub fn wecom(&self) -> OpResult<Arc<dyn OrganisationBot>> {
+        self.channels.organisation_bot().ok_or_else(|| OpError::Refused(self.lang.wecom_is_off()))
     }
 
     pub(super) fn verbose(&self, caller: &Caller, level: Option<Verbosity>) -> OpResult {
-        if caller.chat.channel != ChannelKind::Wecom {
+        if self.channels.of(&caller.chat).drafts().is_none() {
             return refuse(self.lang.verbose_is_for_wecom());
         }
         level.into_iter().try_for_each(|level| self.store.set_verbosity(caller.chat.id, level))?;

@@ -27,9 +27,9 @@ impl Store {
     /// A user whom we know keeps their chat, whatever `who` says. The cursor and the allowance belong to a bot id.
     pub fn save_login(&self, login: &Login, who: &Newcomer) -> Result<Binding> {
         self.atomically(|| {
-            let chat = match self.chat_at(ChannelKind::Weixin, &login.user_id)? {
+            let chat = match self.chat_at(ChannelKind::WEIXIN, &login.user_id)? {
                 Some(chat) => chat,
-                None => self.add_chat(ChannelKind::Weixin, &login.user_id, who)?,
+                None => self.add_chat(ChannelKind::WEIXIN, &login.user_id, who)?,
             };
             if let Newcomer::Guest { may_run_unconfined, .. } = who {
                 self.run(

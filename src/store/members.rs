@@ -90,7 +90,7 @@ impl Store {
     /// Made when it is first written in. A group, and a member's private chat, each get a crew of their own.
     pub fn wecom_chat(&self, address: &str, is_group: bool, speaker: Person) -> Result<ChatId> {
         self.atomically(|| {
-            if let Some(chat) = self.chat_at(ChannelKind::Wecom, address)? {
+            if let Some(chat) = self.chat_at(ChannelKind::WECOM, address)? {
                 return Ok(chat);
             }
             let (name, person, crew) = match speaker.role {
@@ -98,7 +98,7 @@ impl Store {
                 Role::Owner => ("wecom", OWNER, OWNER_CREW),
                 _ => ("member", speaker.id, self.add_crew()?),
             };
-            let chat = self.insert_chat(ChannelKind::Wecom, address, name, person, crew)?;
+            let chat = self.insert_chat(ChannelKind::WECOM, address, name, person, crew)?;
             self.run(
                 "UPDATE chats SET is_group = ?1, steward = iif(?1, session, NULL) WHERE id = ?2",
                 params![is_group, chat],

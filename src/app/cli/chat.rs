@@ -36,8 +36,7 @@ pub async fn chat(home: &Home, config: Config) -> anyhow::Result<()> {
 }
 
 fn terminal_only(config: &mut Config) {
-    config.weixin.enabled = false;
-    config.wecom.bot_id.clear();
+    crate::chat::channel::TYPES.iter().for_each(|channel| (channel.switch_off)(config));
 }
 
 /// A daemon that holds the lock may not be listening yet.

@@ -71,7 +71,7 @@ pub async fn run(home: &Home, config: Config, options: Options) -> anyhow::Resul
         let is_in_use = bot == config.wecom
             && status.channels.iter().any(|link| {
                 (link.channel, link.state, link.account.as_ref())
-                    == (ChannelKind::Wecom, Link::Connected, Some(&bot.bot_id))
+                    == (ChannelKind::WECOM, Link::Connected, Some(&bot.bot_id))
             });
         if !options.no_check && !is_in_use {
             check(&bot, secret, lang).await?;

@@ -10,7 +10,7 @@ use super::{Standalone, asked_to_stop, install, print};
 use crate::app::daemon::Daemon;
 use crate::base::config::{Config, Home};
 use crate::base::process::find_program;
-use crate::chat::channel::weixin::Weixin;
+use crate::chat::channel::Accounts;
 
 pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     install::offer(home, &config).await?;
@@ -23,19 +23,13 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     let backends = Standalone::new(home)?.backends(config);
     let agent = backends.named(&backends.name_for(None))?.program();
     notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
-    notes.extend((!config.weixin.enabled).then(|| lang.weixin_is_off()));
-    notes.extend(
-        config
-            .wecom
-            .is_on()
-            .then(|| if config.wecom.secret.is_some() { lang.wecom_is_on() } else { lang.wecom_secret_missing() }),
-    );
+    notes.extend(daemon.channels.notes_at_start());
     notes.extend((!daemon.unconfirmed.is_empty()).then(|| lang.settings_held(&daemon.unconfirmed.join(", "))));
 
     notes.push(daemon.http.clone().map_or_else(|why| why, |address| lang.page_is_at(&address.to_string())));
     let _ = print(&notes.join("\n"));
-    if let Some(weixin) = daemon.weixin.clone() {
-        std::thread::spawn(move || read_pairing_codes(weixin));
+    if let Some(accounts) = daemon.channels.accounts() {
+        std::thread::spawn(move || read_pairing_codes(accounts));
     }
     let reload = async {
         daemon.reloader.wanted(program.clone()).await;
@@ -53,10 +47,10 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn read_pairing_codes(weixin: Arc<Weixin>) {
+fn read_pairing_codes(accounts: Arc<dyn Accounts>) {
     // In a background job the read then fails, where otherwise it would suspend the whole daemon.
     let _ = SigSet::from(Signal::SIGTTIN).thread_block();
     for line in std::io::stdin().lock().lines().map_while(Result::ok) {
-        weixin.submit_code(&line);
+        accounts.submit_code(&line);
     }
 }

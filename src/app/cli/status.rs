@@ -4,10 +4,9 @@ use anyhow::bail;
 
 use super::print;
 use crate::base::config::Home;
-use crate::base::model::ChannelKind;
 use crate::base::paths::tidy_path;
 use crate::base::text::Lang;
-use crate::chat::channel::Health;
+use crate::chat::channel::{self, Health};
 use crate::front::control::{self, Activity, ControlRequest, Response, Status};
 
 pub async fn show(home: &Home, json: bool, lang: Lang) -> anyhow::Result<()> {
@@ -27,10 +26,10 @@ pub async fn fetch(home: &Home, lang: Lang) -> anyhow::Result<Status> {
 
 pub fn channel_line(health: &Health, lang: Lang) -> String {
     let state = health.state.describe(lang);
-    let channel = if health.channel == ChannelKind::Wecom { lang.wecom() } else { lang.wechat() };
+    let title = channel::TYPES.iter().find(|known| known.kind == health.channel).map(|known| (known.title)(lang));
     let attempts = health.attempts.filter(|count| *count > 0).map(|count| lang.failed_attempts(count));
     let error = health.last_error.as_deref().map(|error| lang.last_error(error));
-    let parts = [Some(channel), health.account.clone(), Some(state), attempts, error, health.qr_url.clone()];
+    let parts = [title, health.account.clone(), Some(state), attempts, error, health.qr_url.clone()];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 

@@ -13,7 +13,7 @@ use crate::store::{self, Store};
 
 /// Stores that login as the owner's, unless the home has had a WeChat chat already.
 pub fn take_over_login(store: &Store, lang: Lang) -> store::Result<()> {
-    if store.chats()?.iter().all(|chat| chat.channel != ChannelKind::Weixin) {
+    if store.chats()?.iter().all(|chat| chat.channel != ChannelKind::WEIXIN) {
         match stored_login(&user_home()) {
             Ok(None) => {}
             Ok(Some(login)) => {

@@ -1,15 +1,27 @@
 //! People, and the chats and bindings through which they reach us.
 
 use serde::{Deserialize, Serialize};
+use tinystr::TinyAsciiStr;
 
 use super::{ChatId, CrewId, PersonId, Secret, SessionId, Time};
 
+/// The name under which a channel's chats are stored. Each channel declares its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ChannelKind {
-    Weixin,
-    Wecom,
-    Terminal,
+pub struct ChannelKind(TinyAsciiStr<16>);
+
+impl ChannelKind {
+    /// The store has tables for this channel's logins, and so needs its name.
+    pub const WEIXIN: ChannelKind = ChannelKind::named("weixin");
+    /// The store has tables for this channel's members, and so needs its name.
+    pub const WECOM: ChannelKind = ChannelKind::named("wecom");
+
+    /// Makes one in a constant, where a name that does not fit stops the build.
+    pub const fn named(name: &str) -> ChannelKind {
+        match TinyAsciiStr::try_from_str(name) {
+            Ok(name) => ChannelKind(name),
+            Err(_) => panic!("a channel's name has at most 16 ASCII characters"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

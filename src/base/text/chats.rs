@@ -1,21 +1,5 @@
 //! What is said about chats, bindings and guests.
 
-use super::Lang;
-use crate::base::model::{ChannelKind, Chat, OWNER_CREW};
-
-impl Lang {
-    pub fn kind_of_chat(self, chat: &Chat) -> String {
-        match chat.channel {
-            ChannelKind::Terminal => self.pick("终端", "terminal"),
-            ChannelKind::Weixin if chat.crew == OWNER_CREW => self.pick("你的微信", "your WeChat"),
-            ChannelKind::Weixin => self.pick("访客", "guest"),
-            ChannelKind::Wecom if chat.crew == OWNER_CREW => self.pick("你的企业微信", "your WeCom"),
-            ChannelKind::Wecom if chat.is_group => self.pick("企业微信群", "WeCom group"),
-            ChannelKind::Wecom => self.labelled(&self.pick("成员", "member"), &chat.address),
-        }
-    }
-}
-
 messages! {
     topic_chats() => "聊天", "Chats";
     help_chats() => "/chats 列出聊天", "/chats list the chats";
@@ -25,6 +9,9 @@ messages! {
         "/wx 查看绑定的微信\n/wx bind [名字] 添加访客\n/wx bind --own 绑定你自己的另一个微信\n/wx code 数字 输入配对码\n/wx unbind [名字] 解绑，记录保留",
         "/wx the WeChat accounts\n/wx bind [NAME] add a guest\n/wx bind --own add another account of your own\n/wx code DIGITS enter a pairing code\n/wx unbind [NAME] remove one, keeping its history";
 
+    terminal_chat() => "终端", "terminal";
+    own_wechat() => "你的微信", "your WeChat";
+    guests_chat() => "访客", "guest";
     chats_heading() => "聊天：", "Chats:";
     the_default_chat() => "默认", "default";
     chat_is_named(name: &str) => "这个聊天叫 {name}。", "This chat is named {name}.";

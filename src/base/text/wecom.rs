@@ -1,6 +1,9 @@
 //! WeCom: the door, members, cards, live replies, documents and `wecrew init`.
 
 messages! {
+    own_wecom() => "你的企业微信", "your WeCom";
+    wecom_group() => "企业微信群", "WeCom group";
+    members_chat() => "成员", "member";
     wecom() => "企业微信", "WeCom";
     wecom_is_off() => "企业微信没有启用。运行 `wecrew init` 设置，然后运行 `wecrew reload`。", "WeCom is off. Run `wecrew init`, then `wecrew reload`.";
     wecom_is_on() => "正在连接企业微信。第一次使用，请另开终端运行 `wecrew pair`。", "Connecting to WeCom. The first time, run `wecrew pair` in another terminal.";

@@ -1,7 +1,12 @@
-//! Channels turn a wire format into `Inbound` and carry `Outbound`. They have never heard of sessions or agents.
+//! Channels turn a wire format into `Inbound` and carry `Outbound`.
+//!
+//! Each has a folder here that implements [`Channel`], and a line in [`TYPES`].
 
+mod abilities;
 mod download;
-pub mod terminal;
+mod health;
+mod registry;
+mod terminal;
 pub mod wecom;
 pub mod weixin;
 
@@ -10,24 +15,49 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
 
+pub use self::abilities::{Accounts, BindEvent, Draft, Drafts, OrganisationBot};
+pub use self::health::{Health, Link};
+pub use self::registry::{ChannelParts, ChannelType, Channels};
 use crate::base::model::{
-    ChannelKind, Chat, ChatId, Inbound, Limits, OutFile, Person, PersonId, Question, QuestionId, RemoteFile, Secret,
-    Time, TurnId, Uploaded,
+    Chat, ChatId, Inbound, Limits, OutFile, Person, Question, QuestionId, RemoteFile, Secret, Time, Uploaded,
 };
-use crate::base::text::Lang;
 
 /// An absence longer than this is told to the person.
 const AWAY: Duration = Duration::from_secs(5 * 60);
 
+/// A new channel gets a line here. The terminal has none, as it is always there.
+pub const TYPES: &[ChannelType] = &[weixin::TYPE, wecom::TYPE];
+
+/// One way of talking to people. The defaults describe a channel that carries only text, without limits.
 #[async_trait]
 pub trait Channel: Send + Sync {
-    fn limits(&self) -> Limits;
+    /// Returns whether the settings had it on when the daemon started.
+    fn is_on(&self) -> bool;
+
+    /// Begins to listen, in tasks of its own.
+    fn start(self: Arc<Self>) {}
+
+    /// Says goodbye to its server, within a second.
+    async fn stop(&self) {}
+
+    /// Says what kind of chat this is, as in "your WeChat" or "guest".
+    fn label(&self, chat: &Chat) -> String;
+
+    /// Returns a line for the terminal about how it is set up.
+    fn note_at_start(&self) -> Option<String> {
+        None
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { piece_chars: usize::MAX, gap: Duration::ZERO, quota: None }
+    }
 
     /// Makes Markdown fit to be read here.
-    fn render(&self, markdown: &str) -> String;
+    fn render(&self, markdown: &str) -> String {
+        markdown.to_owned()
+    }
 
     /// Keeps every character of a text in sight, where the channel would read some as markup.
     fn literal(&self, text: &str) -> String {
@@ -38,45 +68,41 @@ pub trait Channel: Send + Sync {
     async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome;
 
     /// Tries once to give a file to the server, which shows nothing yet. It fails as `Rejected`, `Unreachable` or `Offline`.
-    async fn upload(&self, chat: &Chat, file: &OutFile) -> Result<Uploaded, SendOutcome>;
+    async fn upload(&self, _: &Chat, _: &OutFile) -> Result<Uploaded, SendOutcome> {
+        Ok(Uploaded::default())
+    }
 
-    /// Like `send`, for a file that has been uploaded.
-    async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, upload: &Uploaded) -> SendOutcome;
+    /// Tries once to send a file that has been uploaded.
+    async fn send_file(&self, _: &Chat, _client_id: &str, _: &OutFile, _: &Uploaded) -> SendOutcome {
+        SendOutcome::Rejected("this channel carries no files".into())
+    }
 
     /// Saves the file's plain bytes at `to`.
-    async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError>;
+    async fn fetch(&self, _: &RemoteFile, _to: &Path, _max_bytes: u64) -> Result<Fetched, FetchError> {
+        Err(FetchError::Failed("this channel has no attachments".into()))
+    }
 
     /// Shows or clears the typing indicator, which then stays so until the next call.
-    fn set_typing(&self, chat: &Chat, on: bool);
+    fn set_typing(&self, _: &Chat, _on: bool) {}
+
+    /// Follows a question's numbered menu with buttons, where the channel has them.
+    async fn offer_buttons(&self, _: &Chat, _: &Question) {}
+
+    fn health(&self) -> Vec<Health> {
+        Vec::new()
+    }
 
     fn drafts(&self) -> Option<&dyn Drafts> {
         None
     }
 
-    /// Follows a question's numbered menu with buttons, where the channel has them.
-    async fn offer_buttons(&self, _: &Chat, _: &Question) {}
+    fn accounts(self: Arc<Self>) -> Option<Arc<dyn Accounts>> {
+        None
+    }
 
-    fn health(&self) -> Vec<Health>;
-}
-
-/// A channel's way of showing a turn while it runs. None of it is stored, since the answer says all that matters.
-#[async_trait]
-pub trait Drafts: Send + Sync {
-    fn show(&self, chat: ChatId, person: PersonId, turn: TurnId, draft: Draft);
-
-    fn is_showing(&self, chat: ChatId) -> bool;
-
-    fn end(&self, turn: TurnId, answer_follows: bool);
-
-    /// Sends the answer in the draft's place. `None` if it has to be sent like anything else.
-    async fn replace(&self, turn: TurnId, answer: &str) -> Option<SendOutcome>;
-}
-
-/// Both parts are Markdown, and short enough for one message together.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Draft {
-    pub steps: String,
-    pub text: String,
+    fn organisation_bot(self: Arc<Self>) -> Option<Arc<dyn OrganisationBot>> {
+        None
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -84,23 +110,6 @@ pub struct Fetched {
     pub size: u64,
     /// Where only the file's server knows it. It is not yet safe to use in a path.
     pub name: Option<String>,
-}
-
-#[derive(Clone)]
-pub struct Channels {
-    pub weixin: Arc<dyn Channel>,
-    pub wecom: Arc<dyn Channel>,
-    pub terminal: Arc<dyn Channel>,
-}
-
-impl Channels {
-    pub fn of(&self, chat: &Chat) -> &dyn Channel {
-        match chat.channel {
-            ChannelKind::Weixin => &*self.weixin,
-            ChannelKind::Wecom => &*self.wecom,
-            ChannelKind::Terminal => &*self.terminal,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -167,48 +176,4 @@ pub enum Verdict {
     Closed,
     NotTheirs,
     NoSuchOption,
-}
-
-/// One row of `wecrew status`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Health {
-    pub channel: ChannelKind,
-    /// The chat's address; absent while nobody is bound.
-    pub account: Option<String>,
-    pub state: Link,
-    /// Failed tries since it was last connected, where they are counted.
-    pub attempts: Option<u32>,
-    pub last_error: Option<String>,
-    /// The address in the QR code that is waiting to be scanned.
-    pub qr_url: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Link {
-    WaitingForScan,
-    WaitingForCode,
-    Connecting,
-    Connected,
-    Retrying,
-    Expired,
-    /// The credentials are wrong or missing.
-    Refused,
-    /// Another program has taken the connection, and we stay off until told.
-    Kicked,
-}
-
-impl Link {
-    pub fn describe(self, lang: Lang) -> String {
-        match self {
-            Link::Connected => lang.link_connected(),
-            Link::WaitingForScan => lang.link_waiting_for_scan(),
-            Link::WaitingForCode => lang.pairing_digits_wanted(),
-            Link::Retrying => lang.link_retrying(),
-            Link::Expired => lang.link_expired(),
-            Link::Connecting => lang.link_connecting(),
-            Link::Refused => lang.link_refused(),
-            Link::Kicked => lang.link_kicked(),
-        }
-    }
 }

@@ -1,14 +1,13 @@
 //! The terminal: whoever has `wecrew chat` open. They all share one chat.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, SendOutcome};
-use crate::base::model::{Chat, Inbound, Limits, OutFile, RemoteFile, TERMINAL_CHAT, Time, Uploaded};
+use super::{Channel, ChannelEvent, ChannelEvents, SendOutcome};
+use crate::base::model::{Chat, Inbound, OutFile, TERMINAL_CHAT, Time, Uploaded};
 use crate::base::text::Lang;
 use crate::store::{self, Store};
 
@@ -59,12 +58,12 @@ impl Terminal {
 
 #[async_trait]
 impl Channel for Terminal {
-    fn limits(&self) -> Limits {
-        Limits { piece_chars: usize::MAX, gap: Duration::ZERO, quota: None }
+    fn is_on(&self) -> bool {
+        true
     }
 
-    fn render(&self, markdown: &str) -> String {
-        markdown.to_owned()
+    fn label(&self, _: &Chat) -> String {
+        self.lang.terminal_chat()
     }
 
     fn literal(&self, text: &str) -> String {
@@ -87,10 +86,6 @@ impl Channel for Terminal {
         futures_util::future::select_ok(shown).await.map_or(SendOutcome::Offline, |_| SendOutcome::Accepted(None))
     }
 
-    async fn upload(&self, _: &Chat, _: &OutFile) -> Result<Uploaded, SendOutcome> {
-        Ok(Uploaded::default())
-    }
-
     async fn send_file(&self, chat: &Chat, client_id: &str, file: &OutFile, _: &Uploaded) -> SendOutcome {
         if self.open_screens().is_empty() {
             return SendOutcome::Offline;
@@ -99,15 +94,5 @@ impl Channel for Terminal {
             Ok(path) => self.send(chat, client_id, &self.lang.file_at(&path.to_string_lossy())).await,
             Err(error) => SendOutcome::Rejected(error.to_string()),
         }
-    }
-
-    async fn fetch(&self, _: &RemoteFile, _: &Path, _: u64) -> Result<Fetched, FetchError> {
-        Err(FetchError::Failed("the terminal has no attachments".into()))
-    }
-
-    fn set_typing(&self, _: &Chat, _: bool) {}
-
-    fn health(&self) -> Vec<Health> {
-        Vec::new()
     }
 }

@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 
 pub use blocked::explain;
 
-use crate::base::model::{Chat, ChatId, Delivery, DeliveryId, DeliveryState, Form, Outbound, Post, Time};
+use crate::base::model::{Chat, ChatId, Delivery, DeliveryId, DeliveryState, Form, OWNER_CREW, Outbound, Post, Time};
 use crate::base::text::Lang;
 use crate::chat::channel::Channels;
 use crate::chat::lanes::Lanes;
@@ -64,6 +64,13 @@ impl SendQueue {
         let quota = self.channels.of(chat).limits().quota;
         let spent = self.store.allowance(chat.id)?;
         Ok(quota.map(|quota| allowance::left(&spent, quota, Time::now())))
+    }
+
+    /// Returns the owner's chat that takes over when this one's allowance is spent: one whose channel has no allowance.
+    pub fn overflow_chat(&self, chat: &Chat) -> store::Result<Option<ChatId>> {
+        let is_limited = |chat: &Chat| self.channels.of(chat).limits().quota.is_some();
+        let mut others = self.store.owner_chats()?.into_iter().filter(|_| chat.crew == OWNER_CREW && is_limited(chat));
+        Ok(others.find(|other| self.channels.of(other).is_on() && !is_limited(other)).map(|other| other.id))
     }
 
     /// Queues again what was parked or never confirmed, and returns how many posts that is.

@@ -13,8 +13,7 @@ use crate::agent::HookRouter;
 use crate::base::model::{Caller, Newcomer, Notify, Operation, SessionId, TERMINAL_CHAT, TokenKind};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
-use crate::chat::channel::terminal::Terminal;
-use crate::chat::channel::weixin::BindEvent;
+use crate::chat::channel::BindEvent;
 use crate::chat::delivery::{self, SendQueue};
 use crate::chat::qr;
 use crate::front::http;
@@ -31,7 +30,6 @@ pub struct Server {
     pub sessions: Arc<Sessions>,
     pub send_queue: Arc<SendQueue>,
     pub supervisor: Arc<Supervisor>,
-    pub terminal: Arc<Terminal>,
     pub hook_router: Arc<HookRouter>,
     /// The HTTP server's address, or why it has none.
     pub http: Result<SocketAddr, String>,
@@ -142,7 +140,7 @@ impl Server {
             (ControlRequest::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
             (ControlRequest::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
             (ControlRequest::Reconnect, _) => {
-                ensure!(self.ops.wecom()?.reconnect(), self.lang.wecom_secret_missing());
+                self.ops.wecom()?.reconnect().map_err(anyhow::Error::msg)?;
                 Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
             }
             (ControlRequest::Say(_) | ControlRequest::Drain, _) => bail!("no chat is open"),
@@ -166,7 +164,7 @@ impl Server {
     }
 
     async fn chat(&self, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
-        let (mut screen, mut draining) = (self.terminal.open_screen(), false);
+        let (mut screen, mut draining) = (self.ops.channels.terminal().open_screen(), false);
         loop {
             tokio::select! {
                 biased;
@@ -175,7 +173,7 @@ impl Server {
                     let _ = shown.send(());
                 }
                 request = reader.next() => match request? {
-                    Some(ControlRequest::Say(text)) => self.terminal.receive(text)?,
+                    Some(ControlRequest::Say(text)) => self.ops.channels.terminal().receive(text)?,
                     Some(ControlRequest::Drain) => draining = true,
                     _ => return Ok(()),
                 },

@@ -12,26 +12,26 @@ use crate::ops::Outcome;
 use crate::store::Result;
 use crate::store::persist;
 
-pub async fn serve(parts: Arc<InboxParts>, mut picks: mpsc::UnboundedReceiver<ButtonPress>) {
-    while let Some(pick) = picks.recv().await {
-        let verdict = persist(|| parts.store.atomically(|| take(&parts, &pick))).await;
-        let _ = pick.verdict.send(verdict);
+pub async fn serve(parts: Arc<InboxParts>, mut presses: mpsc::UnboundedReceiver<ButtonPress>) {
+    while let Some(press) = presses.recv().await {
+        let verdict = persist(|| parts.store.atomically(|| take(&parts, &press))).await;
+        let _ = press.verdict.send(verdict);
     }
 }
 
-fn take(parts: &Arc<InboxParts>, pick: &ButtonPress) -> Result<Verdict> {
-    let open = parts.questions.open(pick.chat)?.waiting;
-    let Some(question) = open.into_iter().find(|question| question.id == pick.question) else {
+fn take(parts: &Arc<InboxParts>, press: &ButtonPress) -> Result<Verdict> {
+    let open = parts.questions.open(press.chat)?.waiting;
+    let Some(question) = open.into_iter().find(|question| question.id == press.question) else {
         return Ok(Verdict::Closed);
     };
-    let caller = Caller::speaking(pick.person, parts.store.chat(pick.chat)?);
+    let caller = Caller::speaking(press.person, parts.store.chat(press.chat)?);
     if !parts.ops.may_answer(&caller, &question)? {
         return Ok(Verdict::NotTheirs);
     }
-    let labels: Option<Vec<_>> = pick.options.iter().map(|index| question.options.get(*index).cloned()).collect();
-    let (choice, labels) = match (&pick.options[..], labels, &question.subject) {
+    let labels: Option<Vec<_>> = press.options.iter().map(|index| question.options.get(*index).cloned()).collect();
+    let (choice, labels) = match (&press.options[..], labels, &question.subject) {
         (&[index], Some(labels), _) => (Choice::Option(index), labels),
-        ([_, ..], Some(labels), Subject::Ask { several: true, .. }) => (Choice::Options(pick.options.clone()), labels),
+        ([_, ..], Some(labels), Subject::Ask { several: true, .. }) => (Choice::Options(press.options.clone()), labels),
         _ => return Ok(Verdict::NoSuchOption),
     };
     let verdict = Verdict::Taken { question: question.gist().to_owned(), option: labels.join(", ") };

@@ -72,9 +72,9 @@ impl Inbox {
     pub async fn serve(
         self,
         mut events: mpsc::UnboundedReceiver<ChannelEvent>,
-        picks: mpsc::UnboundedReceiver<ButtonPress>,
+        presses: mpsc::UnboundedReceiver<ButtonPress>,
     ) {
-        tokio::spawn(buttons::serve(self.parts.clone(), picks));
+        tokio::spawn(buttons::serve(self.parts.clone(), presses));
         let InboxParts { send_queue, lang, .. } = &*self.parts;
         while let Some(event) = events.recv().await {
             match event {

@@ -93,7 +93,7 @@ impl Schedules {
     pub(super) fn open_chat(&self, plan: &SchedulePlan) -> Result<ChatId> {
         let chat = self.chat_of(plan)?;
         let is_closed = self.send_queue.sends_left(&chat)? == Some(0);
-        Ok(self.way_round(&chat)?.filter(|_| is_closed).unwrap_or(chat.id))
+        Ok(self.send_queue.overflow_chat(&chat)?.filter(|_| is_closed).unwrap_or(chat.id))
     }
 
     fn begin_turn(&self, name: &str, plan: &SchedulePlan, findings: Option<String>, now: Time) -> Result<Run> {

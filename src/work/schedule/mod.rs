@@ -22,10 +22,7 @@ use tokio::sync::Notify;
 pub use file::ScheduleFile;
 pub use validation::examine;
 
-use crate::base::model::{
-    ChannelKind, Chat, ChatId, FileState, OWNER, OWNER_CREW, Question, Reach, Schedule, ScheduleId, SchedulePlan,
-    Subject, Time,
-};
+use crate::base::model::{Chat, FileState, OWNER, Question, Reach, Schedule, ScheduleId, SchedulePlan, Subject, Time};
 use crate::base::paths::tidy_path;
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, clip};
@@ -43,7 +40,6 @@ pub struct Schedules {
     pub questions: Questions,
     pub supervisor: Arc<Supervisor>,
     pub folder: PathBuf,
-    pub has_wecom: bool,
     pub lang: Lang,
     pub timer: Timer,
 }
@@ -106,13 +102,6 @@ impl Schedules {
             Menu { subject, title: lines.join("\n"), options: vec![lang.allow_schedule(), lang.refuse_schedule()] };
         let asked = if plan.reach.person == OWNER { chat.id } else { self.store.default_chat()? };
         self.questions.ask(asked, menu, None).map(drop)
-    }
-
-    /// The owner's WeCom chat, if it can take what this WeChat chat would hold.
-    pub fn way_round(&self, chat: &Chat) -> Result<Option<ChatId>> {
-        let applies = self.has_wecom && chat.channel == ChannelKind::Weixin && chat.crew == OWNER_CREW;
-        let chats = self.store.owner_chats()?;
-        Ok(chats.iter().find(|other| applies && other.channel == ChannelKind::Wecom).map(|other| other.id))
     }
 
     fn save(&self, schedule: &Schedule) -> Result<()> {

@@ -119,7 +119,8 @@ fn ask_for_consent(parts: &SessionParts, session: SessionId, gaps: Vec<Gap>) -> 
     let (SessionParts { store, questions, .. }, lang) = (parts, parts.config.language);
     let (crew, owners) = (store.session(session)?.crew, store.default_chat()?);
     let chat = store.chats()?.into_iter().find(|chat| chat.crew == crew);
-    let who = chat.map(|chat| format!("{}（{}）", chat.name, lang.kind_of_chat(&chat))).unwrap_or_default();
+    let who =
+        chat.map(|chat| format!("{}（{}）", chat.name, parts.channels.of(&chat).label(&chat))).unwrap_or_default();
     let title = lang.consent_to_gaps(&who, &lang.gaps(&gaps), &lang.how_to_close(&gaps));
     let subject = Subject::Exemption(Exemption::Gaps { session, gaps });
     if questions.open(owners)?.waiting.iter().all(|question| question.subject != subject) {

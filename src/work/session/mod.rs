@@ -48,6 +48,7 @@ use crate::base::model::{
     TurnId,
 };
 use crate::base::process::Supervisor;
+use crate::chat::channel::Channels;
 use crate::chat::delivery::SendQueue;
 use crate::chat::question::Questions;
 use crate::library::briefing::Briefer;
@@ -62,6 +63,7 @@ pub struct SessionParts {
     pub home: Home,
     pub store: Store,
     pub send_queue: Arc<SendQueue>,
+    pub channels: Channels,
     pub questions: Questions,
     pub outbox: Outbox,
     pub supervisor: Arc<Supervisor>,

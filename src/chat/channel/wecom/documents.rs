@@ -39,8 +39,13 @@ enum Failure {
 }
 
 impl Wecom {
-    /// What it says, either way, is for an agent to read.
-    pub async fn use_documents(&self, user: &str, chat: &Chat, request: &UseDocuments) -> Result<String, String> {
+    /// Makes the call, and once more if its address or its grant had gone stale.
+    pub(super) async fn call_documents(
+        &self,
+        user: &str,
+        chat: &Chat,
+        request: &UseDocuments,
+    ) -> Result<String, String> {
         let outcome = match self.try_documents(user, request).await {
             Err(Failure::StaleAddress(_)) => self.try_documents(user, request).await,
             Err(Failure::Refused(code, _)) if GRANT_LAPSED.contains(&code) => self.try_documents(user, request).await,
@@ -57,7 +62,7 @@ impl Wecom {
 
     async fn ask_for_grant(&self, user: &str, chat: &Chat, code: i64) -> String {
         let (address, kind) =
-            if chat.channel == ChannelKind::Wecom { (chat.address.as_str(), chat_type(chat)) } else { (user, 1) };
+            if chat.channel == ChannelKind::WECOM { (chat.address.as_str(), chat_type(chat)) } else { (user, 1) };
         self.meter.take(address, Need::Essential).await;
         let prompt = json!({"biz_type": 1, "chat_id": address, "userid": user, "chat_type": kind});
         match self.call("aibot_send_biz_msg", prompt).await {

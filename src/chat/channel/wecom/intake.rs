@@ -48,8 +48,8 @@ pub struct Pairing {
 }
 
 impl Wecom {
-    /// It replaces any earlier one. With 50 bits, guessing needs no limit that a stranger could use to spoil it.
-    pub fn new_pairing_code(&self) -> std::result::Result<String, getrandom::Error> {
+    /// Returns a new pairing code. With 50 bits, guessing needs no limit that a stranger could use to spoil it.
+    pub(super) fn begin_pairing(&self) -> std::result::Result<String, getrandom::Error> {
         const LETTERS: &[u8; 32] = b"23456789ABCDEFGHJKLMNPQRSTUVWXYZ";
         let mut random = [0; 10];
         getrandom::fill(&mut random)?;
@@ -122,7 +122,7 @@ impl Wecom {
                 let name = format!("{RESCUED}{}-{place:06}.json", arrival.at.0);
                 *file = self.store.rescue(&name, &json!(arrival).to_string()).await.then_some(name);
             }
-            if let Ok(Some(chat)) = self.store.chat_at(ChannelKind::Wecom, &source.address) {
+            if let Ok(Some(chat)) = self.store.chat_at(ChannelKind::WECOM, &source.address) {
                 chats.entry(chat).or_default().extend(file.is_none().then(|| message.clone()));
             }
         }
@@ -185,7 +185,8 @@ impl Wecom {
                 None => Verdict::NotTheirs,
                 Some(person) => {
                     let (sender, verdict) = oneshot::channel();
-                    let _ = self.picks.send(ButtonPress { chat: chat.id, person, question, options, verdict: sender });
+                    let _ =
+                        self.presses.send(ButtonPress { chat: chat.id, person, question, options, verdict: sender });
                     verdict.await.unwrap_or(Verdict::Closed)
                 }
             },

@@ -56,7 +56,7 @@ impl Wecom {
                 sleep(Duration::from_secs(self.config.heartbeat_secs)).await;
                 if socket.call("ping", &new_id("ping"), Value::Null).await.is_ok() {
                     // At worst, an absence is later said to have begun earlier than it did.
-                    let _ = self.store.note_heard(ChannelKind::Wecom, Time::now());
+                    let _ = self.store.note_heard(ChannelKind::WECOM, Time::now());
                 }
             }
         };
@@ -72,8 +72,8 @@ impl Wecom {
 
     fn announce(&self) -> Result<()> {
         let now = Time::now();
-        let away_since = self.store.note_heard(ChannelKind::Wecom, now)?.filter(|heard| now.since(*heard) > AWAY);
-        for chat in self.store.chats()?.iter().filter(|chat| chat.channel == ChannelKind::Wecom) {
+        let away_since = self.store.note_heard(ChannelKind::WECOM, now)?.filter(|heard| now.since(*heard) > AWAY);
+        for chat in self.store.chats()?.iter().filter(|chat| chat.channel == ChannelKind::WECOM) {
             self.emit(ChannelEvent::Online(chat.id));
             if let Some(from) = away_since.filter(|_| chat.person.id == OWNER) {
                 self.emit(ChannelEvent::WasAway { chat: chat.id, from, to: now });

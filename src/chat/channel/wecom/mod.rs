@@ -28,10 +28,12 @@ use tokio::sync::{Notify, mpsc};
 pub use self::socket::End;
 use self::socket::{Fault, Socket, new_id};
 use super::{
-    ButtonPress, Channel, ChannelEvent, ChannelEvents, Drafts, FetchError, Fetched, Health, Link, SendOutcome,
+    ButtonPress, Channel, ChannelEvent, ChannelEvents, ChannelParts, ChannelType, Drafts, FetchError, Fetched, Health,
+    Link, OrganisationBot, SendOutcome,
 };
 use crate::base::model::{
-    ChannelKind, Chat, ChatId, Limits, OutFile, PersonId, Question, RemoteFile, Secret, TurnId, Uploaded,
+    ChannelKind, Chat, ChatId, Limits, OWNER_CREW, OutFile, PersonId, Question, RemoteFile, Secret, TurnId, Uploaded,
+    UseDocuments,
 };
 use crate::base::text::Lang;
 use crate::base::{config, redact};
@@ -41,13 +43,21 @@ use crate::store::Store;
 const PIECE_CHARS: usize = 4000;
 const STOP_LIMIT: Duration = Duration::from_millis(500);
 
-pub struct Wecom {
+pub const TYPE: ChannelType = ChannelType {
+    kind: ChannelKind::WECOM,
+    alias: "wecom",
+    title: Lang::wecom,
+    open: |parts| Wecom::new(parts),
+    switch_off: |config| config.wecom.bot_id.clear(),
+};
+
+struct Wecom {
     me: Weak<Wecom>,
     config: config::Wecom,
     lang: Lang,
     store: Store,
     events: ChannelEvents,
-    picks: mpsc::UnboundedSender<ButtonPress>,
+    presses: mpsc::UnboundedSender<ButtonPress>,
     state: Mutex<link::State>,
     redial: Notify,
     meter: meter::Meter,
@@ -67,13 +77,8 @@ pub async fn check(config: &config::Wecom, secret: &Secret) -> Result<(), End> {
 }
 
 impl Wecom {
-    pub fn new(
-        config: config::Wecom,
-        lang: Lang,
-        store: Store,
-        events: ChannelEvents,
-        picks: mpsc::UnboundedSender<ButtonPress>,
-    ) -> Arc<Wecom> {
+    fn new(ChannelParts { config, lang, store, events, presses }: ChannelParts) -> Arc<Wecom> {
+        let config = config.wecom.clone();
         config.secret.iter().for_each(redact::remember);
         Arc::new_cyclic(|me| Wecom {
             me: me.clone(),
@@ -81,7 +86,7 @@ impl Wecom {
             lang,
             store,
             events,
-            picks,
+            presses,
             state: Mutex::new(link::State { phase: Link::Connecting, attempts: 0, last_error: None, socket: None }),
             redial: Notify::new(),
             meter: meter::Meter::default(),
@@ -90,31 +95,6 @@ impl Wecom {
             unacked: Mutex::default(),
             bubbles: Mutex::default(),
         })
-    }
-
-    pub fn start(self: &Arc<Self>) {
-        let Some(secret) = self.config.secret.clone() else {
-            let mut state = self.state.lock();
-            (state.phase, state.last_error) = (Link::Refused, Some(self.lang.wecom_secret_missing()));
-            return;
-        };
-        let (callbacks, received) = mpsc::unbounded_channel();
-        tokio::spawn(self.clone().take_in(received));
-        tokio::spawn(self.clone().stay_connected(secret, callbacks));
-    }
-
-    /// A bubble that is left open would seem to be thinking for minutes.
-    pub async fn stop(&self) {
-        let _ = tokio::time::timeout(STOP_LIMIT, self.close_bubbles()).await;
-    }
-
-    /// Drops the connection, if there is one, and makes a new one at once. False without a secret.
-    pub fn reconnect(&self) -> bool {
-        if self.config.secret.is_some() {
-            self.state.lock().phase = Link::Connecting;
-            self.redial.notify_one();
-        }
-        self.config.secret.is_some()
     }
 
     fn socket(&self) -> Result<Arc<Socket>, Fault> {
@@ -132,13 +112,64 @@ impl Wecom {
 }
 
 #[async_trait]
-impl Channel for Wecom {
-    fn limits(&self) -> Limits {
-        Limits { piece_chars: PIECE_CHARS, gap: Duration::ZERO, quota: None }
+impl OrganisationBot for Wecom {
+    fn new_pairing_code(&self) -> Result<String, getrandom::Error> {
+        self.begin_pairing()
     }
 
-    fn render(&self, markdown: &str) -> String {
-        markdown.to_owned()
+    fn reconnect(&self) -> Result<(), String> {
+        self.config.secret.as_ref().ok_or_else(|| self.lang.wecom_secret_missing())?;
+        self.state.lock().phase = Link::Connecting;
+        self.redial.notify_one();
+        Ok(())
+    }
+
+    async fn use_documents(&self, user: &str, chat: &Chat, request: &UseDocuments) -> Result<String, String> {
+        self.call_documents(user, chat, request).await
+    }
+}
+
+#[async_trait]
+impl Channel for Wecom {
+    fn is_on(&self) -> bool {
+        self.config.is_on()
+    }
+
+    fn start(self: Arc<Self>) {
+        let Some(secret) = self.config.secret.clone() else {
+            let mut state = self.state.lock();
+            (state.phase, state.last_error) = (Link::Refused, Some(self.lang.wecom_secret_missing()));
+            return;
+        };
+        let (callbacks, received) = mpsc::unbounded_channel();
+        tokio::spawn(self.clone().take_in(received));
+        tokio::spawn(self.clone().stay_connected(secret, callbacks));
+    }
+
+    /// Closes the bubbles, as one that is left open would seem to be thinking for minutes.
+    async fn stop(&self) {
+        let _ = tokio::time::timeout(STOP_LIMIT, self.close_bubbles()).await;
+    }
+
+    fn label(&self, chat: &Chat) -> String {
+        match chat.crew {
+            OWNER_CREW => self.lang.own_wecom(),
+            _ if chat.is_group => self.lang.wecom_group(),
+            _ => self.lang.labelled(&self.lang.members_chat(), &chat.address),
+        }
+    }
+
+    fn note_at_start(&self) -> Option<String> {
+        let has_secret = self.config.secret.is_some();
+        self.is_on().then(|| if has_secret { self.lang.wecom_is_on() } else { self.lang.wecom_secret_missing() })
+    }
+
+    fn organisation_bot(self: Arc<Self>) -> Option<Arc<dyn OrganisationBot>> {
+        Some(self)
+    }
+
+    fn limits(&self) -> Limits {
+        Limits { piece_chars: PIECE_CHARS, gap: Duration::ZERO, quota: None }
     }
 
     async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
@@ -156,8 +187,6 @@ impl Channel for Wecom {
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
         media::fetch(file, self.config.proxy, to, max_bytes).await
     }
-
-    fn set_typing(&self, _: &Chat, _: bool) {}
 
     fn drafts(&self) -> Option<&dyn Drafts> {
         Some(self)
@@ -177,7 +206,7 @@ impl Channel for Wecom {
     fn health(&self) -> Vec<Health> {
         let state = self.state.lock();
         vec![Health {
-            channel: ChannelKind::Wecom,
+            channel: ChannelKind::WECOM,
             account: Some(self.config.bot_id.clone()),
             state: state.phase,
             attempts: Some(state.attempts),

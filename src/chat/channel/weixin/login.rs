@@ -14,21 +14,13 @@ use super::api::Reply;
 use super::json::Object;
 use crate::base::model::{ChatId, Login, Newcomer, Secret};
 use crate::base::redact;
+use crate::chat::channel::BindEvent;
 use crate::chat::qr;
 
 const TRIES_FOR_A_FURTHER_BINDING: u32 = 3;
 /// In case the server never says that a code has expired.
 const LONGEST_CODE_LIFE: Duration = Duration::from_secs(480);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum BindEvent {
-    /// The address for a fresh QR code.
-    Code(String),
-    Say(String),
-    Bound(ChatId),
-    Failed(String),
-}
 
 pub enum Purpose {
     First,

@@ -30,13 +30,16 @@ use tokio::time::{sleep, timeout};
 use unicode_normalization::UnicodeNormalization;
 
 use self::api::Api;
-pub use self::login::BindEvent;
 use self::login::{Progress, Purpose, SignIn};
 use self::poll::Poller;
 use self::typing::{Typing, Wanted};
-use super::{Channel, ChannelEvent, ChannelEvents, FetchError, Fetched, Health, Link, SendOutcome};
+use super::{
+    Accounts, BindEvent, Channel, ChannelEvent, ChannelEvents, ChannelType, FetchError, Fetched, Health, Link,
+    SendOutcome,
+};
 use crate::base::model::{
-    Binding, ChannelKind, Chat, ChatId, Limits, Login, Newcomer, OutFile, Quota, RemoteFile, Secret, Uploaded,
+    Binding, ChannelKind, Chat, ChatId, Limits, Login, Newcomer, OWNER_CREW, OutFile, Quota, RemoteFile, Secret,
+    Uploaded,
 };
 use crate::base::text::Lang;
 use crate::base::{config, redact};
@@ -45,7 +48,16 @@ use crate::store::Store;
 const STOP_LIMIT: Duration = Duration::from_millis(500);
 const MOST_KNOWN_TOKENS: usize = 10;
 
+pub const TYPE: ChannelType = ChannelType {
+    kind: ChannelKind::WEIXIN,
+    alias: "wechat",
+    title: Lang::wechat,
+    open: |parts| Weixin::new(parts.config, parts.lang, parts.store, parts.events),
+    switch_off: |config| config.weixin.enabled = false,
+};
+
 pub struct Weixin {
+    is_on: bool,
     me: Weak<Weixin>,
     config: config::LiveConfig,
     lang: Lang,
@@ -92,9 +104,10 @@ impl Drop for Task {
 }
 
 impl Weixin {
-    pub fn new(config: config::LiveConfig, lang: Lang, store: Store, events: ChannelEvents) -> Arc<Weixin> {
+    fn new(config: config::LiveConfig, lang: Lang, store: Store, events: ChannelEvents) -> Arc<Weixin> {
         Arc::new_cyclic(|me| Weixin {
             me: me.clone(),
+            is_on: config.weixin.enabled,
             api: Arc::new(Api::new(&config.weixin)),
             config,
             lang,
@@ -107,80 +120,9 @@ impl Weixin {
         })
     }
 
-    /// Polls for every stored binding, and shows QR codes for as long as the owner has no chat.
-    pub fn start(self: &Arc<Self>) {
-        let task = match self.store.bindings() {
-            Ok(bindings) => {
-                bindings.into_iter().for_each(|binding| self.adopt(binding));
-                if self.has_owner() {
-                    return;
-                }
-                Task::spawn(SignIn::new(self.clone(), Purpose::First).run())
-            }
-            Err(error) => {
-                tracing::error!("cannot read the WeChat bindings, trying again: {error}");
-                let weixin = self.clone();
-                Task::spawn(async move {
-                    sleep(Duration::from_secs(5)).await;
-                    weixin.start();
-                })
-            }
-        };
-        *self.first_sign_in.lock() = Some(task);
-    }
-
-    pub async fn stop(&self) {
-        *self.first_sign_in.lock() = None;
-        self.further_sign_ins.lock().clear();
-        let accounts = std::mem::take(&mut *self.accounts.lock());
-        let farewells = accounts.into_values().map(|Account { login, typing, .. }| async move {
-            let _ = timeout(STOP_LIMIT / 2, typing.finish()).await;
-            self.api.notify(&login, "msg/notifystop").await;
-        });
-        let _ = timeout(STOP_LIMIT, join_all(farewells)).await;
-    }
-
-    /// Adds a binding. It gives up after three codes, or when the receiver is dropped.
-    pub fn bind(self: &Arc<Self>, who: Newcomer) -> mpsc::UnboundedReceiver<BindEvent> {
-        let (events, receiver) = mpsc::unbounded_channel();
-        let sign_in = SignIn::new(self.clone(), Purpose::Further { who, events: events.clone() });
-        let mut tasks = self.further_sign_ins.lock();
-        tasks.retain(|task| !task.0.is_finished());
-        tasks.push(Task::spawn(async move {
-            tokio::select! {
-                () = sign_in.run() => {}
-                () = events.closed() => {}
-            }
-        }));
-        receiver
-    }
-
-    /// The chat and its history stay, and are theirs again when the same person scans.
-    pub fn unbind(self: &Arc<Self>, chat: ChatId) -> crate::store::Result<()> {
-        self.store.remove_binding(chat)?;
-        let account = self.accounts.lock().remove(&chat);
-        if let Some(Account { login, .. }) = account {
-            let api = self.api.clone();
-            tokio::spawn(async move { api.notify(&login, "msg/notifystop").await });
-        }
-        if !self.has_owner() {
-            self.first_sign_in
-                .lock()
-                .get_or_insert_with(|| Task::spawn(SignIn::new(self.clone(), Purpose::First).run()));
-        }
-        Ok(())
-    }
-
     /// While storage fails, nobody can become the owner.
     fn has_owner(&self) -> bool {
         !self.store.owner_chats().is_ok_and(|chats| chats.is_empty())
-    }
-
-    /// Hands the digits shown on the phone to the newest sign-in that asks for them. False if none does.
-    pub fn submit_code(&self, digits: &str) -> bool {
-        let digits: String = digits.nfkc().filter(|letter| !letter.is_whitespace()).collect();
-        let asker = || self.sign_ins.lock().iter().rev().find_map(|progress| progress.upgrade()?.lock().digits.take());
-        !digits.is_empty() && asker().is_some_and(|asker| asker.send(digits).is_ok())
     }
 
     /// Puts a binding to work, in place of any older login for its chat.
@@ -302,8 +244,94 @@ impl Account {
     }
 }
 
+impl Accounts for Weixin {
+    fn bind(self: Arc<Self>, who: Newcomer) -> mpsc::UnboundedReceiver<BindEvent> {
+        let (events, receiver) = mpsc::unbounded_channel();
+        let sign_in = SignIn::new(self.clone(), Purpose::Further { who, events: events.clone() });
+        let mut tasks = self.further_sign_ins.lock();
+        tasks.retain(|task| !task.0.is_finished());
+        tasks.push(Task::spawn(async move {
+            tokio::select! {
+                () = sign_in.run() => {}
+                () = events.closed() => {}
+            }
+        }));
+        receiver
+    }
+
+    fn unbind(self: Arc<Self>, chat: ChatId) -> crate::store::Result<()> {
+        self.store.remove_binding(chat)?;
+        let account = self.accounts.lock().remove(&chat);
+        if let Some(Account { login, .. }) = account {
+            let api = self.api.clone();
+            tokio::spawn(async move { api.notify(&login, "msg/notifystop").await });
+        }
+        if !self.has_owner() {
+            self.first_sign_in
+                .lock()
+                .get_or_insert_with(|| Task::spawn(SignIn::new(self.clone(), Purpose::First).run()));
+        }
+        Ok(())
+    }
+
+    fn submit_code(&self, digits: &str) -> bool {
+        let digits: String = digits.nfkc().filter(|letter| !letter.is_whitespace()).collect();
+        let asker = || self.sign_ins.lock().iter().rev().find_map(|progress| progress.upgrade()?.lock().digits.take());
+        !digits.is_empty() && asker().is_some_and(|asker| asker.send(digits).is_ok())
+    }
+}
+
 #[async_trait]
 impl Channel for Weixin {
+    fn is_on(&self) -> bool {
+        self.is_on
+    }
+
+    /// Polls for every stored binding, and shows QR codes for as long as the owner has no chat.
+    fn start(self: Arc<Self>) {
+        let task = match self.store.bindings() {
+            Ok(bindings) => {
+                bindings.into_iter().for_each(|binding| self.adopt(binding));
+                if self.has_owner() {
+                    return;
+                }
+                Task::spawn(SignIn::new(self.clone(), Purpose::First).run())
+            }
+            Err(error) => {
+                tracing::error!("cannot read the WeChat bindings, trying again: {error}");
+                let weixin = self.clone();
+                Task::spawn(async move {
+                    sleep(Duration::from_secs(5)).await;
+                    weixin.start();
+                })
+            }
+        };
+        *self.first_sign_in.lock() = Some(task);
+    }
+
+    async fn stop(&self) {
+        *self.first_sign_in.lock() = None;
+        self.further_sign_ins.lock().clear();
+        let accounts = std::mem::take(&mut *self.accounts.lock());
+        let farewells = accounts.into_values().map(|Account { login, typing, .. }| async move {
+            let _ = timeout(STOP_LIMIT / 2, typing.finish()).await;
+            self.api.notify(&login, "msg/notifystop").await;
+        });
+        let _ = timeout(STOP_LIMIT, join_all(farewells)).await;
+    }
+
+    fn label(&self, chat: &Chat) -> String {
+        if chat.crew == OWNER_CREW { self.lang.own_wechat() } else { self.lang.guests_chat() }
+    }
+
+    fn note_at_start(&self) -> Option<String> {
+        (!self.is_on).then(|| self.lang.weixin_is_off())
+    }
+
+    fn accounts(self: Arc<Self>) -> Option<Arc<dyn Accounts>> {
+        Some(self)
+    }
+
     fn limits(&self) -> Limits {
         Limits {
             piece_chars: self.config.weixin.piece_chars,
@@ -348,7 +376,7 @@ impl Channel for Weixin {
 
     fn health(&self) -> Vec<Health> {
         let row = |account, state, last_error| Health {
-            channel: ChannelKind::Weixin,
+            channel: ChannelKind::WEIXIN,
             account,
             state,
             attempts: None,

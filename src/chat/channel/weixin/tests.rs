@@ -87,13 +87,13 @@ impl Rig {
         let login = Login { user_id: "u".into(), bot_id: "b".into(), token: Secret::new("old"), base_url: None };
         let id = rig.weixin.store.save_login(&login, &Newcomer::Owner).unwrap().chat;
         rig.weixin.store.save_batch(id, "", None, Time(1)).unwrap();
-        rig.weixin.start();
+        rig.weixin.clone().start();
         assert_eq!(rig.event().await, ChannelEvent::Online(id));
         let chat = Chat {
             is_group: false,
             is_named: true,
             id,
-            channel: ChannelKind::Weixin,
+            channel: ChannelKind::WEIXIN,
             address: "u".into(),
             name: "u".into(),
             person: Person { id: PersonId(1), role: Role::Owner },
@@ -131,7 +131,7 @@ async fn until(condition: impl Fn() -> bool) {
 async fn signs_in_after_an_expired_code_and_wrong_digits() {
     let rig = Rig::new().await;
     rig.server.answer("get_qrcode_status", json!({"status": "expired"}));
-    rig.weixin.start();
+    rig.weixin.clone().start();
     assert!(!rig.weixin.submit_code("1"));
     for (typed, sent) in [("11", "verify_code=11"), ("２２\n", "verify_code=22")] {
         rig.server.answer("get_qrcode_status", json!({"status": "confirmed_but_need_verifycode"}));
@@ -150,7 +150,7 @@ async fn follows_a_redirect_with_the_configured_scheme() {
     let host = elsewhere.weixin.config.weixin.base_url.trim_start_matches("http://");
     rig.server.answer("get_qrcode_status", json!({"status": "scaned_but_redirect", "redirect_host": host}));
     elsewhere.server.confirm("u", "new");
-    rig.weixin.start();
+    rig.weixin.clone().start();
     rig.shows(Link::Connected, false).await;
     assert_eq!(rig.token(), "new");
 }
@@ -197,7 +197,8 @@ async fn a_token_that_the_server_wrongly_vouched_for_is_not_offered_again() {
 async fn a_further_binding_gives_up_after_three_codes() {
     let (rig, _) = Rig::bound().await;
     (0..3).for_each(|_| rig.server.answer("get_qrcode_status", json!({"status": "expired"})));
-    let (mut events, mut last) = (rig.weixin.bind(Newcomer::Guest { name: None, may_run_unconfined: false }), None);
+    let (mut events, mut last) =
+        (rig.weixin.clone().bind(Newcomer::Guest { name: None, may_run_unconfined: false }), None);
     while let Some(event) = events.recv().await {
         last = Some(event);
     }

@@ -10,8 +10,8 @@ use super::plan::{self, Body, Budget, Item, Step};
 use super::uploads::Uploads;
 use super::{SendQueue, allowance, doubts};
 use crate::base::model::{
-    Allowance, ChannelKind, Chat, ChatId, Cover, Delivery, DeliveryState, Form, Limits, Outbound, Payload, Post,
-    Purpose, Question, StoredSend, Subject, Time, Uploaded,
+    Allowance, Chat, ChatId, Cover, Delivery, DeliveryState, Form, Limits, Outbound, Payload, Post, Purpose, Question,
+    StoredSend, Subject, Time, Uploaded,
 };
 use crate::chat::channel::{Channel, SendOutcome};
 use crate::chat::lanes::{Pause, Worker};
@@ -158,17 +158,14 @@ impl Sender {
         channel.send(chat, &stored_send.client_id, text).await
     }
 
-    /// In the owner's WeCom, where no allowance stands in the way.
+    /// Tells the owner in their overflow chat, once, that this chat is holding messages.
     fn tell_of_holding(&self) -> Result<()> {
         let SendQueue { store, lang, .. } = &*self.send_queue;
-        let chats = store.owner_chats()?;
-        let here = chats.iter().find(|chat| chat.id == self.chat && chat.channel == ChannelKind::Weixin);
-        let Some((here, there)) = here.zip(chats.iter().find(|chat| chat.channel == ChannelKind::Wecom)) else {
-            return Ok(());
-        };
+        let here = store.chat(self.chat)?;
+        let Some(there) = self.send_queue.overflow_chat(&here)? else { return Ok(()) };
         store.atomically(|| {
             if store.note_holding(here.id)? {
-                self.send_queue.post(there.id, &Post::text(Purpose::Notice, lang.holding_elsewhere(&here.name)))?;
+                self.send_queue.post(there, &Post::text(Purpose::Notice, lang.holding_elsewhere(&here.name)))?;
             }
             Ok(())
         })

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::agent;
 use crate::base::model::{Login, Mode, Name, Rule, Secret, Time, ToolEffect, ToolUse};
 use crate::chat::{channel, delivery};
-use crate::language::{self, router};
+use crate::language;
 use crate::policy::approval;
 use crate::work::task;
 
@@ -112,10 +112,10 @@ fn agent_frames(text: &str) {
 }
 
 fn commands_and_names(text: &str) {
-    if let router::Route::Plain(words) = router::route(text, Time(0), &router::Open::default()) {
+    if let Some(crate::ops::command::Parsed::ForAgent { text: words, .. }) = crate::ops::command::parse(text) {
         assert!(text.contains(&words), "words for the agent are not altered");
     }
-    if let Some(call) = router::names::call(text, |name| ["docs", "api"].contains(&name)) {
+    if let Some(call) = language::names::call(text, |name| ["docs", "api"].contains(&name), crate::ops::command::fit) {
         assert!(!call.name.as_str().contains(['/', '.', ' ']) && call.rest.len() < text.len());
         assert!(call.name.numbered(12).as_str().chars().count() <= Name::MAX_CHARS);
     }

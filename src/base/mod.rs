@@ -5,6 +5,8 @@ pub mod component;
 pub mod config;
 pub mod disk;
 pub mod encoding;
+#[cfg(test)]
+pub mod manual;
 pub mod model;
 pub mod net;
 pub mod paths;

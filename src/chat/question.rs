@@ -8,7 +8,7 @@ use crate::base::model::{ChatId, Post, Purpose, Question, QuestionId, Subject, T
 use crate::base::redact::Redact;
 use crate::base::text::{Lang, visible};
 use crate::chat::delivery::SendQueue;
-use crate::language::router::Open;
+use crate::language::answer::Open;
 use crate::store::{NewQuestion, Result, Store};
 
 /// For so long after a question has lapsed, a bare number may have been meant for it.

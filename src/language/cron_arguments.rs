@@ -6,7 +6,8 @@ use regex_lite::{Captures, Regex};
 
 use super::time_phrase;
 use crate::base::model::{Unclear, UseSchedule};
-use crate::language::router::names;
+use crate::language::names;
+use crate::language::slash::Fit;
 
 /// A phone turns two hyphens into a dash.
 static CHECK: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[\s　])(?:--|—+|–|－－)check[\s　]+"));
@@ -39,7 +40,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns are fixed, and each is used in a test")
 }
 
-pub fn read(words: &str, is_session: impl Fn(&str) -> bool) -> Result<UseSchedule, Unclear> {
+pub fn read(words: &str, is_session: impl Fn(&str) -> bool, fit: fn(&str) -> Fit) -> Result<UseSchedule, Unclear> {
     let owned = |text: &str| Some(text.trim().to_owned());
     if let Some(reminder) = time_phrase::reminder(words) {
         return Ok(UseSchedule { when: owned(reminder.when), remind: owned(reminder.what), ..Default::default() });
@@ -53,7 +54,7 @@ pub fn read(words: &str, is_session: impl Fn(&str) -> bool) -> Result<UseSchedul
     if let Some(flag) = CHECK.find(rest) {
         (task, order.check) = (&rest[..flag.start()], owned(&rest[flag.end()..]));
     }
-    let call = names::call(task, is_session);
+    let call = names::call(task, is_session, fit);
     let task = call.as_ref().map_or(task, |call| &call.rest);
     order.session = call.as_ref().map(|call| call.name.as_str().to_owned());
     let (task, is_quiet) = without_quiet(task);
@@ -84,7 +85,7 @@ mod tests {
 
     #[test]
     fn the_parts_of_an_order_are_told_apart() {
-        let read = |words| read(words, |name| name == "ops");
+        let read = |words| read(words, |name| name == "ops", |_| Fit::NoCommand);
         let said = |text: &str| Some(text.to_owned());
         let daily = UseSchedule { when: said("每天9点"), ..Default::default() };
         let quiet = UseSchedule { prompt: said("看看 CI"), only_if_wrong: Some(true), ..daily.clone() };
@@ -143,7 +144,7 @@ mod tests {
             ("0 9 * * * read the news except on Sundays", "except on sundays"),
             ("daily at 9 check CI on weekdays", "weekdays"),
         ] {
-            assert_eq!(read(words, |_| false), Err(Unclear::TimeInTask(left.into())), "{words}");
+            assert_eq!(read(words, |_| false, |_| Fit::NoCommand), Err(Unclear::TimeInTask(left.into())), "{words}");
         }
         for words in [
             "每天9点 周末的订单汇总",
@@ -152,7 +153,7 @@ mod tests {
             "daily at 9 plan my weekend",
             "每天9点 --remind 周末不用",
         ] {
-            assert!(read(words, |_| false).is_ok(), "{words}");
+            assert!(read(words, |_| false, |_| Fit::NoCommand).is_ok(), "{words}");
         }
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! All of it is computed from its arguments. Only the skills are read from files.
 
+pub mod answer;
 pub mod cron_arguments;
 pub mod media_instruction;
-pub mod router;
+pub mod names;
 pub mod skill;
+pub mod slash;
 pub mod time_phrase;
 pub mod timing;

@@ -1,14 +1,52 @@
-//! `/cfgsync`.
+//! `/cfgsync` copies a project's instructions and MCP servers between the agents' files.
 
-use super::{OpResult, Ops, blocking, refuse};
+use std::sync::Arc;
+
+use super::{
+    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, blocking, later, refuse,
+};
 use crate::agent::cfgsync::{Origin, Step, SyncPlan, Variable};
-use crate::base::model::Caller;
-use crate::base::text::Lang;
+use crate::base::model::{Caller, fold};
+use crate::base::text::{Lang, Words};
+use crate::work::session::Sessions;
 
-impl Ops {
-    pub(super) fn cfgsync(&self, caller: &Caller, apply: bool) -> OpResult {
-        let (project, lang) = (self.sessions.conversation(caller.session)?.workspace, self.lang);
-        self.later(|ops| async move {
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["cfgsync"],
+    topic: Topic::Agents,
+    help: Words {
+        zh: "/cfgsync [apply] 在各 agent 之间同步项目说明和 MCP 配置",
+        en: "/cfgsync [apply] share this project's instructions and MCP servers among agents",
+    },
+    forms: "`/cfgsync [apply]`",
+    manual: "Previews, or copies, the project's [instructions and MCP servers](agents.md#sharing-a-projects-set-up) \
+             between agents. Owner only.",
+    parse: Parser::Args(|rest| match fold(rest).as_str() {
+        "" => Some(CfgSync::Preview.into()),
+        "apply" => Some(CfgSync::Apply.into()),
+        _ => None,
+    }),
+});
+
+#[derive(Debug)]
+pub enum CfgSync {
+    Preview,
+    Apply,
+}
+
+impl Operation for CfgSync {
+    type Uses = (Arc<Sessions>, Lang);
+
+    fn access(&self) -> Access {
+        match self {
+            CfgSync::Preview => Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Again },
+            CfgSync::Apply => Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Once },
+        }
+    }
+
+    fn run(self, caller: &Caller, (sessions, lang): Self::Uses) -> OpResult {
+        let apply = matches!(self, CfgSync::Apply);
+        let project = sessions.conversation(caller.session)?.workspace;
+        later(async move {
             let work = move || {
                 SyncPlan::of(&project)
                     .and_then(|plan| if apply { plan.apply(&project).map(|()| plan) } else { Ok(plan) })
@@ -31,7 +69,7 @@ impl Ops {
                 (true, _) => lang.cfgsync_nothing(),
                 (false, false) => lang.cfgsync_preview(),
                 (false, true) => {
-                    ops.sessions.release_all();
+                    sessions.release_all();
                     lang.cfgsync_done()
                 }
             });

@@ -1,9 +1,13 @@
-//! `/help`, made from the table of commands and from the skills.
+//! `/help` is made from the table of operations and from the skills.
 
-use super::{OpResult, Ops, say};
+use std::sync::Arc;
+
+use super::skills::local_skill_lines;
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, command, say};
 use crate::base::model::{Caller, OWNER_CREW, fold};
-use crate::base::text::Lang;
-use crate::language::router::commands::{self, COMMANDS, Command, Topic};
+use crate::base::text::{Lang, Words};
+use crate::language::slash::non_empty;
+use crate::work::recogniser::Recogniser;
 
 const TOPICS: [Topic; 9] = [
     Topic::Work,
@@ -20,17 +24,42 @@ const TOPICS: [Topic; 9] = [
 const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
 const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
 
-impl Ops {
-    pub(super) fn help(&self, caller: &Caller, wanted: Option<&str>) -> OpResult {
-        let (lang, wanted) = (self.lang, fold(wanted.unwrap_or_default()));
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["help", "h", "?"],
+    topic: Topic::Other,
+    help: Words { zh: "/help [主题或命令] 帮助（同 /h）", en: "/help [TOPIC] this help (also /h)" },
+    forms: "`/help [TOPIC|COMMAND]`, `/h`, `/?`",
+    manual: "Lists the commands, or explains a topic or one command",
+    parse: Parser::Args(|rest| Some(Help { topic: non_empty(rest) }.into())),
+});
+
+#[derive(Debug)]
+pub struct Help {
+    topic: Option<String>,
+}
+
+impl Operation for Help {
+    type Uses = (Arc<Recogniser>, Lang);
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Again }
+    }
+
+    fn run(self, caller: &Caller, (recogniser, lang): Self::Uses) -> OpResult {
+        let Help { topic: wanted } = self;
+        let wanted = fold(&wanted.unwrap_or_default());
         let is_wanted = |topic: &Topic| [Lang::Zh, Lang::En].iter().any(|lang| fold(&title(*topic, *lang)) == wanted);
-        let skills = self.recogniser.skills();
-        say(match (TOPICS.into_iter().find(is_wanted), commands::named(wanted.trim_start_matches('/'))) {
+        let skills = recogniser.skills();
+        say(match (TOPICS.into_iter().find(is_wanted), command::named(wanted.trim_start_matches('/'))) {
             (Some(Topic::Skills), _) => {
-                format!("{}\n\n{}", section(Topic::Skills, lang), self.local_skill_lines(caller).join("\n"))
+                format!(
+                    "{}\n\n{}",
+                    section(Topic::Skills, lang),
+                    local_skill_lines(&recogniser, caller, lang).join("\n")
+                )
             }
             (Some(topic), _) => section(topic, lang),
-            (None, Some(command)) => (command.help)(lang),
+            (None, Some(command)) => command.help.say(lang),
             (None, None) => {
                 let shown = skills.list(lang).into_iter().filter(|skill| SHOWCASE.contains(&skill.name));
                 let shown = shown.filter(|skill| !skill.is_users || caller.sees(OWNER_CREW));
@@ -58,12 +87,12 @@ fn overview(examples: &str, lang: Lang) -> String {
 }
 
 fn section(topic: Topic, lang: Lang) -> String {
-    let lines = commands_of(topic).map(|command| (command.help)(lang));
+    let lines = commands_of(topic).map(|command| command.help.say(lang));
     [format!("【{}】", title(topic, lang))].into_iter().chain(lines).collect::<Vec<_>>().join("\n")
 }
 
 fn commands_of(topic: Topic) -> impl Iterator<Item = &'static Command> {
-    COMMANDS.iter().filter(move |command| command.topic == topic)
+    command::all().filter(move |command| command.topic == topic)
 }
 
 fn title(topic: Topic, lang: Lang) -> String {
@@ -89,8 +118,8 @@ mod tests {
         for lang in [Lang::Zh, Lang::En] {
             let help = overview(&"x".repeat(100), lang);
             assert!(help.chars().count() < 1650, "{}", help.chars().count());
-            for command in COMMANDS {
-                assert!(help.contains(&format!("/{}", command.names[0])), "{command:?}");
+            for command in command::all() {
+                assert!(help.contains(&format!("/{}", command.names[0])), "{:?}", command.names);
             }
         }
     }

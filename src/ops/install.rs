@@ -1,35 +1,57 @@
-//! Listing and installing components from a chat.
+//! `/install` lists the optional components, or installs one.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use tokio::sync::Notify;
-
-use super::{OpResult, Ops, refuse, say};
-use crate::base::component::{Component, Components, Progress};
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, later, refuse, say};
+use crate::base::component::{Component, Installer};
 use crate::base::model::{Caller, Post, Purpose, fold};
-use crate::base::text::file_size;
+use crate::base::text::{Lang, Words, file_size};
+use crate::chat::delivery::SendQueue;
+use crate::language::slash::non_empty;
 
 /// Sends are scarce, so progress comes at most at these times; `/install` shows it at any time.
 const PROGRESS_AFTER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(300)];
 
-pub struct Installer {
-    pub components: Components,
-    /// Rung after each install.
-    pub installed: Arc<Notify>,
-    under_way: Mutex<HashMap<Component, Progress>>,
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["install"],
+    topic: Topic::Skills,
+    help: Words {
+        zh: "/install [semantic|rerank|ocr|omp] 查看或安装可选组件",
+        en: "/install [semantic|rerank|ocr|omp] list or install components",
+    },
+    forms: "`/install [semantic|rerank|ocr|omp]`",
+    manual: "Lists or installs [components](components.md). Owner only, in private.",
+    parse: Parser::Args(|rest| Some(Install { component: non_empty(rest) }.into())),
+});
+
+#[derive(Debug)]
+pub struct Install {
+    component: Option<String>,
 }
 
-impl Installer {
-    pub fn new(components: Components) -> Installer {
-        Installer { components, installed: Arc::default(), under_way: Mutex::default() }
+impl Operation for Install {
+    type Uses = Uses;
+
+    fn access(&self) -> Access {
+        Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Again }
+    }
+
+    fn run(self, caller: &Caller, uses: Uses) -> OpResult {
+        uses.install(caller, self.component.as_deref())
     }
 }
 
-impl Ops {
-    pub(super) fn install(&self, caller: &Caller, name: Option<&str>) -> OpResult {
+uses! {
+    pub struct Uses {
+        send_queue: Arc<SendQueue>,
+        installer: Arc<Installer>,
+        lang: Lang,
+    }
+}
+
+impl Uses {
+    fn install(self, caller: &Caller, name: Option<&str>) -> OpResult {
         let listing = || {
             let lines = Component::ALL.map(|component| self.component_line(component));
             format!("{}\n{}", lines.join("\n"), self.lang.how_to_install_from_chat())
@@ -48,15 +70,15 @@ impl Ops {
         }
         let (chat, size) = (caller.chat.id, file_size(component.download_size()));
         self.send_queue.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
-        self.later(|ops| async move {
-            let Installer { components, under_way, .. } = &*ops.installer;
+        later(async move {
+            let Installer { components, under_way, .. } = &*self.installer;
             let install = components.install(component, None, |progress| {
                 under_way.lock().insert(component, progress);
             });
             let tell_progress = async {
                 for silence in PROGRESS_AFTER {
                     tokio::time::sleep(silence).await;
-                    let _ = ops.send_queue.post(chat, &Post::text(Purpose::Notice, ops.component_line(component)));
+                    let _ = self.send_queue.post(chat, &Post::text(Purpose::Notice, self.component_line(component)));
                 }
                 std::future::pending().await
             };
@@ -65,11 +87,11 @@ impl Ops {
                 never = tell_progress => never,
             };
             under_way.lock().remove(&component);
-            installed.or_else(|error| refuse(error.explain(ops.lang)))?;
-            ops.installer.installed.notify_one();
-            let mut lines = vec![ops.lang.component_ready(component.name(), &component.licences().join(", "))];
+            installed.or_else(|error| refuse(error.explain(self.lang)))?;
+            self.installer.installed.notify_one();
+            let mut lines = vec![self.lang.component_ready(component.name(), &component.licences().join(", "))];
             let omp = components.omp().filter(|_| component == Component::Omp);
-            lines.extend(omp.map(|program| ops.lang.how_to_sign_in_to_omp(&program.to_string_lossy())));
+            lines.extend(omp.map(|program| self.lang.how_to_sign_in_to_omp(&program.to_string_lossy())));
             Ok(lines.join("\n").into())
         })
     }

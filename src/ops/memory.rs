@@ -1,71 +1,60 @@
-//! Adding to memories, and showing them.
+//! `/memory` shows what the session, the chat and the workspace remember.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::{OpResult, Ops, refuse, say};
-use crate::base::model::{Caller, Memory, MemoryScope, OWNER_CREW, Remember, Role, Time};
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, say};
+use crate::base::config::Home;
+use crate::base::model::{Caller, Memory, OWNER_CREW, Role};
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact;
-use crate::work::memory::MOST_CHARS;
+use crate::base::text::{Lang, Words};
+use crate::store::Store;
+use crate::work::memory::Memories;
+use crate::work::session::Sessions;
 
-const LONGEST_ITEM: usize = 2000;
-const MOST_PROPOSALS: usize = 50;
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["memory"],
+    topic: Topic::Team,
+    help: Words {
+        zh: "/memory 查看会话、聊天和工作目录的记忆",
+        en: "/memory what the session, the chat and the workspace remember",
+    },
+    forms: "`/memory`",
+    manual: "What the session, the chat and the workspace [remember](teams.md#memory)",
+    parse: Parser::Bare(|| ShowMemories.into()),
+});
 
-impl Ops {
-    pub(super) fn add_to_memory(&self, caller: &Caller, Remember { text, scope, replace }: Remember) -> OpResult {
-        let (turn, session) = (self.calling_turn(caller)?, self.store.session(caller.session)?);
-        let (scope, replaces) = (scope.unwrap_or(MemoryScope::Own), replace == Some(true));
-        let (text, most) = (redact(text.trim()), if replaces { MOST_CHARS } else { LONGEST_ITEM });
-        if text.chars().count() > most || (text.is_empty() && !replaces) {
-            return refuse(format!("Give 1 to {most} characters. Longer things belong in a file."));
-        }
-        let shared = match scope {
-            MemoryScope::Own => {
-                let (files, own) = (&self.tasks.memories, Memory::Session(session.id));
-                let written = if replaces { files.replace(&own, &text) } else { files.add(&own, &text) };
-                return written.map_or_else(
-                    |error| refuse(format!("Your memory cannot be written: {error}")),
-                    |()| say("Remembered.".into()),
-                );
-            }
-            _ if replaces => return refuse("A shared memory is only proposed to. Say what no longer holds.".into()),
-            _ if self.store.chat(turn.reply_to)?.crew != session.crew => {
-                return refuse("You are a visitor in this chat. Use your own memory.".into());
-            }
-            MemoryScope::Chat => Memory::Chat(turn.reply_to),
-            MemoryScope::Workspace => {
-                Memory::Workspace(session.crew, self.store.conversation(turn.conversation)?.workspace)
-            }
-        };
-        if self.store.proposals(&shared)?.len() >= MOST_PROPOSALS {
-            return refuse(format!("{MOST_PROPOSALS} proposals wait already. Try again after the next merge."));
-        }
-        let wait = Duration::from_secs(self.config.team.merge_secs);
-        self.store.add_proposal(&shared, turn.id, &text, Time::now() + wait)?;
-        say(format!("Proposed. It is merged in within {} minutes.", wait.as_secs().div_ceil(60)))
+#[derive(Debug)]
+pub struct ShowMemories;
+
+impl Operation for ShowMemories {
+    type Uses = (Store, Arc<Sessions>, Memories, Home, Lang);
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
     }
 
-    pub(super) fn show_memories(&self, caller: &Caller) -> OpResult {
-        let (lang, session) = (self.lang, self.store.session(caller.session)?);
-        let memories = [
+    fn run(self, caller: &Caller, (store, sessions, memories, home, lang): Self::Uses) -> OpResult {
+        let session = store.session(caller.session)?;
+        let shown = [
             (lang.own_memory(&session.name), Memory::Session(session.id)),
             (lang.chat_memory(), Memory::Chat(caller.chat.id)),
-            (lang.workspace_memory(), Memory::Workspace(session.crew, self.sessions.workspace(&session))),
+            (lang.workspace_memory(), Memory::Workspace(session.crew, sessions.workspace(&session))),
         ];
         let mut parts = Vec::new();
-        for (title, memory) in memories {
-            let (files, mut lines) = (&self.tasks.memories, vec![format!("【{title}】")]);
-            let file = files.path(&memory);
-            let path = match file.strip_prefix(self.home.root()) {
+        for (title, memory) in shown {
+            let mut lines = vec![format!("【{title}】")];
+            let file = memories.path(&memory);
+            let path = match file.strip_prefix(home.root()) {
                 Ok(within_home) if !caller.sees(OWNER_CREW) => within_home.display().to_string(),
                 _ => tidy_path(&file),
             };
-            lines.push(match files.read(&memory) {
+            lines.push(match memories.read(&memory) {
                 Ok(text) if text.is_empty() => lang.memory_empty(),
                 Ok(text) => redact(&text),
                 Err(error) => lang.cannot_read(&path, &error.to_string()),
             });
-            let waiting = self.store.proposals(&memory)?.len();
+            let waiting = store.proposals(&memory)?.len();
             lines.extend((waiting > 0).then(|| lang.proposals_waiting(waiting)));
             if caller.person.role == Role::Owner {
                 lines.push(lang.memory_file(&path));

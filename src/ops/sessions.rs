@@ -1,24 +1,65 @@
-//! Making, listing, switching, removing and restoring named sessions.
+//! `/sessions` lists the crew's sessions or shows one, and offers the agents that were started by hand in tmux.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::{OpError, OpResult, Ops, refuse, say};
-use crate::base::model::{
-    Caller, CrewId, DEFAULT_SESSION, Name, OWNER_CREW, Role, Session, SessionId, SessionKind, Time, fold,
+use super::common::{AgentSetup, Roster};
+use super::{
+    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse, say,
 };
+use crate::agent::Backends;
+use crate::base::model::{Caller, HandStarted, Lineage, Name, OWNER_CREW, Subject, Time};
 use crate::base::paths::tidy_path;
-use crate::base::text::excerpt;
-use crate::language::router::commands::first_word;
-use crate::store::SessionSummary;
-use crate::work::team::Recruit;
+use crate::base::text::{Lang, Words};
+use crate::language::slash::non_empty;
+use crate::store::{SessionSummary, Store};
+use crate::work::session::Sessions;
 
 const MOST_LISTED: u32 = 30;
-const LONGEST_DESCRIPTION: usize = 200;
-/// The number of days for which the janitor leaves a removed session's files.
-const RESTORABLE_DAYS: u64 = 7;
+const MOST_OFFERED: usize = 9;
 
-impl Ops {
-    pub(super) fn list_sessions(&self, caller: &Caller) -> OpResult {
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["sessions"],
+    topic: Topic::Sessions,
+    help: Words { zh: "/sessions [名字] 查看会话", en: "/sessions [NAME] list sessions, or show one" },
+    forms: "`/sessions [NAME]`",
+    manual: "Lists the 30 sessions used last, or shows one. The owner is also offered agents that were [started by \
+             hand](tmux.md#agents-that-you-start-by-hand).",
+    parse: Parser::Args(|rest| Some(ShowSessions { name: non_empty(rest) }.into())),
+});
+
+#[derive(Debug)]
+pub struct ShowSessions {
+    pub name: Option<String>,
+}
+
+impl Operation for ShowSessions {
+    type Uses = Uses;
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+    }
+
+    fn run(self, caller: &Caller, uses: Uses) -> OpResult {
+        match self.name {
+            None => uses.list_sessions(caller),
+            Some(name) => uses.show_session(caller, &name),
+        }
+    }
+}
+
+uses! {
+    pub struct Uses {
+        store: Store,
+        sessions: Arc<Sessions>,
+        backends: Backends,
+        roster: Roster,
+        agent_setup: AgentSetup,
+        lang: Lang,
+    }
+}
+
+impl Uses {
+    fn list_sessions(self, caller: &Caller) -> OpResult {
         let mut sessions = self.store.sessions_of(caller.chat.crew, MOST_LISTED)?;
         if sessions.iter().all(|listed| listed.session.id != caller.session) {
             sessions.insert(0, self.store.session_summary(caller.session)?);
@@ -34,7 +75,7 @@ impl Ops {
     }
 
     pub(super) fn show_session(&self, caller: &Caller, name: &str) -> OpResult {
-        let session = self.find_session(caller, name)?;
+        let session = self.roster.find_session(caller, name)?;
         if !caller.sees(session.crew) {
             return refuse(self.lang.only_in_private());
         }
@@ -44,126 +85,6 @@ impl Ops {
         lines.extend(session.model_choice.model.map(|model| self.lang.model_line(&model.to_string())));
         lines.extend((session.id != caller.chat.session).then(|| self.lang.how_to_switch(&session.name)));
         say(lines.join("\n"))
-    }
-
-    pub(super) fn new_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult {
-        let session = self.make_session(caller, name, description)?;
-        self.enter(caller, session)?;
-        say(self.lang.session_created(&self.store.session(session)?.name))
-    }
-
-    /// In the caller's workspace.
-    pub(super) fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
-        let (name, crew) = (&self.session_name(name)?, caller.chat.crew);
-        if let Some(taken) = self.store.session_named(crew, name.as_str())?
-            && !self.tasks.team.yields_name(&taken, crew)?
-        {
-            return refuse(self.lang.session_exists(&taken.name));
-        }
-        let (role, workspace) = (&self.description(description)?, self.store.session(caller.session)?.workspace);
-        let recruit =
-            Recruit { crew, name, role, kind: SessionKind::Named, parent: None, workspace: workspace.as_deref() };
-        Ok(self.tasks.team.recruit(recruit)?.id)
-    }
-
-    pub(super) fn session_name(&self, typed: &str) -> OpResult<Name> {
-        Name::parse(typed.strip_prefix('.').unwrap_or(typed))
-            .map_or_else(|| refuse(self.lang.bad_session_name(Name::MAX_CHARS)), Ok)
-    }
-
-    pub(super) fn switch_session(&self, caller: &Caller, name: &str) -> OpResult {
-        let session = self.find_session(caller, name)?;
-        if session.crew != caller.chat.crew || session.kind == SessionKind::Errand {
-            return refuse(self.lang.call_it_by_name(&session.name));
-        }
-        self.enter(caller, session.id)?;
-        say(self.lang.session_switched(&session.name))
-    }
-
-    pub(super) fn remove_session(&self, caller: &Caller, name: &str) -> OpResult {
-        let session = self.find_session(caller, name)?;
-        if session.name == DEFAULT_SESSION {
-            return refuse(self.lang.default_stays());
-        }
-        let mut lines = vec![self.lang.session_removed(&session.name)];
-        let dropped = self.turns_in_sight(caller, self.tasks.dismiss(&session)?)?;
-        lines.extend(dropped.iter().map(|turn| self.lang.never_ran(&excerpt(&turn.request.text))));
-        lines.extend((session.id == caller.chat.session).then(|| self.lang.session_switched(DEFAULT_SESSION)));
-        if session.kind != SessionKind::Errand {
-            self.store.note_removed_by_hand(session.id)?;
-            lines.push(self.lang.how_to_restore(&session.name, RESTORABLE_DAYS));
-        }
-        say(lines.join("\n"))
-    }
-
-    /// Without a name, it restores the session of the caller's crew that was removed last.
-    pub(super) fn restore_session(&self, caller: &Caller, name: Option<&str>) -> OpResult {
-        let (lang, now) = (self.lang, Time::now());
-        let removed = self.store.sessions_removed_since(now - Duration::from_secs(RESTORABLE_DAYS * 24 * 3600))?;
-        let (own, others): (Vec<_>, Vec<_>) = removed.into_iter().partition(|session| session.crew == caller.chat.crew);
-        let found = match name.map(|name| fold(name).trim_start_matches('.').to_owned()) {
-            None => own.first(),
-            Some(name) => {
-                let further = self.crews_in_reach(caller)?;
-                let others = others.iter().filter(|session| further.contains(&session.crew));
-                own.iter().chain(others).find(|session| fold(&session.name) == name)
-            }
-        };
-        let Some(session) = found else {
-            let names: Vec<_> = own.iter().take(MOST_LISTED as usize).map(|session| session.name.as_str()).collect();
-            return refuse(match name {
-                Some(name) if !names.is_empty() => lang.not_among_removed(&excerpt(name), &names.join(", ")),
-                _ => lang.nothing_to_restore(RESTORABLE_DAYS),
-            });
-        };
-        let name = self.tasks.team.free_name(session.crew, &self.session_name(&session.name)?, None)?;
-        self.store.restore_session(session.id, &name, now)?;
-        let mut lines = vec![match name.as_str() {
-            same if same == session.name => lang.session_restored(same),
-            other => lang.session_restored_as(&session.name, other),
-        }];
-        if session.crew == caller.chat.crew {
-            self.enter(caller, session.id)?;
-            lines.push(lang.session_switched(name.as_str()));
-        }
-        say(lines.join("\n"))
-    }
-
-    /// Returns the further crews whose sessions the caller can name: for the owner in person, their own and the groups'.
-    fn crews_in_reach(&self, caller: &Caller) -> OpResult<Vec<CrewId>> {
-        if caller.person.role != Role::Owner || caller.turn.is_some() {
-            return Ok(Vec::new());
-        }
-        let groups = self.store.chats()?.into_iter().filter(|chat| chat.is_group);
-        Ok(groups.map(|chat| chat.crew).chain([OWNER_CREW]).collect())
-    }
-
-    pub(super) fn describe_session(&self, caller: &Caller, words: &str) -> OpResult {
-        let (name, rest) = first_word(words);
-        let (session, description) = match self.store.session_named(caller.chat.crew, name)? {
-            Some(_) if rest.is_empty() => return self.show_session(caller, name),
-            Some(named) => (named, rest),
-            None => (self.store.session(caller.session)?, words),
-        };
-        let description = self.description(description)?;
-        self.store.describe_session(session.id, &description)?;
-        say(self.lang.session_described(&session.name, &description))
-    }
-
-    pub(super) fn enter(&self, caller: &Caller, session: SessionId) -> OpResult<()> {
-        self.sessions.warm(session);
-        Ok(self.store.set_current_session(caller.chat.id, session)?)
-    }
-
-    pub(super) fn description(&self, text: &str) -> OpResult<String> {
-        if text.chars().count() > LONGEST_DESCRIPTION {
-            return refuse(self.lang.description_too_long(LONGEST_DESCRIPTION));
-        }
-        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
-    }
-
-    pub(super) fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
-        self.tasks.team.find(caller, name)?.ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
     }
 
     fn session_line(&self, caller: &Caller, summary: &SessionSummary) -> OpResult<String> {
@@ -177,5 +98,60 @@ impl Ops {
         facts.push(self.lang.message_count(*messages));
         facts.extend(self.store.running_turn(session.id)?.map(|_| self.lang.busy()));
         Ok(facts.join(" · "))
+    }
+
+    /// Ends the list of sessions with a menu of them, if there are any.
+    fn offer_hand_started(self, caller: &Caller, list: String) -> OpResult {
+        if caller.chat.crew != OWNER_CREW || !self.sessions.panes().has_sightings() {
+            return say(list);
+        }
+        later(async move {
+            let mut found = self.sessions.panes().started_by_hand().await;
+            found.truncate(MOST_OFFERED);
+            if found.is_empty() {
+                return Ok(list.into());
+            }
+            let label = |one: &HandStarted| format!("{} · {} · {}", one.agent, tidy_path(&one.workspace), one.pane);
+            let options = found.iter().map(label).collect();
+            let text = format!("{list}\n\n{}", self.lang.started_by_hand());
+            Ok(Reply { offer: Some((Subject::PickUp(found), options)), ..text.into() })
+        })
+    }
+
+    pub(super) fn pick_up(&self, caller: &Caller, offered: &HandStarted) -> OpResult {
+        let panes = self.sessions.panes();
+        let Some(one) = panes.look_again(offered) else { return refuse(self.lang.no_longer_there()) };
+        if self.agent_setup.is_in_use(&one.history, &one.workspace)? {
+            return refuse(self.lang.no_longer_there());
+        }
+        let name = self.free_name(caller, &one)?;
+        let session = self.roster.make_session(caller, &name, "")?;
+        self.store.set_workspace(session, Some(&one.workspace))?;
+        self.store.set_agent(session, &one.agent, Time::now())?;
+        self.store.set_in_pane(session, Some(true))?;
+        let conversation = self.sessions.conversation(session)?;
+        // omp's own statistics have these turns too, and this is how they are left out there.
+        if std::path::Path::new(&one.history).is_file() {
+            self.store.set_lineage(conversation.id, &Lineage::Resume(one.history.clone()))?;
+        }
+        panes.claim(&one, &conversation).or_else(|error| refuse(self.lang.cannot_pick_up(&error.to_string())))?;
+        self.roster.enter(caller, session)?;
+        say(self.lang.picked_up(&name))
+    }
+
+    /// After its folder, or else its agent.
+    fn free_name(&self, caller: &Caller, one: &HandStarted) -> OpResult<String> {
+        let folder = one.workspace.file_name().unwrap_or_default().to_string_lossy();
+        let folder: String = folder.chars().take(Name::MAX_CHARS - 4).collect();
+        let stem =
+            Name::parse(&folder.replace(['.', ' '], "-")).map_or(one.agent.clone(), |name| name.as_str().to_owned());
+        let mut name = stem.clone();
+        for number in 2.. {
+            if self.store.session_named(caller.chat.crew, &name)?.is_none() {
+                break;
+            }
+            name = format!("{stem}-{number}");
+        }
+        Ok(name)
     }
 }

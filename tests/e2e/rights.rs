@@ -202,10 +202,26 @@ fn variants(path: &str, name: &str) -> BTreeSet<String> {
     Regex::new(r"(?m)^    ([A-Z]\w*)").unwrap().captures_iter(body).map(|found| found[1].to_owned()).collect()
 }
 
+/// Returns the types that implement `Operation`. For an enum, it returns each of its variants.
+fn operations() -> BTreeSet<String> {
+    let (implementation, mut all) = (Regex::new(r"(?m)^impl Operation for (\w+)").unwrap(), BTreeSet::new());
+    for file in Path::new(env!("CARGO_MANIFEST_DIR")).join("src/ops").read_dir().unwrap() {
+        let path = format!("ops/{}", file.unwrap().file_name().display());
+        let text = if path.ends_with(".rs") { source(&path) } else { continue };
+        for name in implementation.captures_iter(&text).map(|found| found[1].to_owned()) {
+            match text.contains(&format!("pub enum {name} {{")) {
+                true => all.extend(variants(&path, &name).iter().map(|variant| format!("{name}::{variant}"))),
+                false => all.extend([name]),
+            }
+        }
+    }
+    all
+}
+
 #[test]
 fn every_operation_is_walked() {
     let walked = commands::operations().chain(agents::operations()).chain(routes::OPERATIONS).map(str::to_owned);
-    assert_eq!(walked.collect::<BTreeSet<_>>(), variants("model/operation.rs", "Operation"));
+    assert_eq!(walked.collect::<BTreeSet<_>>(), operations());
 }
 
 #[test]

@@ -1,35 +1,13 @@
-//! Checks `docs/commands.md` against the chat's commands and the command line.
+//! Checks `docs/commands.md` against the command line.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use clap::{Arg, Command, CommandFactory};
 
 use super::Arguments;
-use crate::base::model::Right;
-use crate::language::router::Route;
-use crate::language::router::commands::{self, COMMANDS};
+use crate::base::manual::spellings;
 
 const MANUAL: &str = include_str!("../../../docs/commands.md");
-
-#[test]
-fn every_chat_command_is_in_the_manual_and_every_form_there_is_taken() {
-    let mut named = BTreeSet::new();
-    for (forms, meaning) in table_under("## In chat") {
-        let mut needs_owner = false;
-        for line in forms.iter().flat_map(|form| spellings(form)) {
-            named.extend(line[1..].split_whitespace().next().map(str::to_owned));
-            let typed = line.split_whitespace().map(example).collect::<Vec<_>>().join(" ");
-            match commands::parse(&typed) {
-                Some(Route::Run(operation)) => needs_owner |= matches!(operation.right(), Right::Owner),
-                Some(Route::Agent { .. }) => {}
-                other => panic!("{typed} is {other:?}"),
-            }
-        }
-        let says_so = ["owner only", "only the owner"].iter().any(|words| meaning.to_lowercase().contains(words));
-        assert_eq!(says_so, needs_owner, "whether {forms:?} is the owner's");
-    }
-    assert_eq!(named, COMMANDS.iter().flat_map(|command| command.names).map(|name| name.to_string()).collect());
-}
 
 #[test]
 fn the_manual_has_every_subcommand_with_its_options_and_no_other() {
@@ -61,34 +39,6 @@ fn table_under(heading: &str) -> Vec<(Vec<String>, &'static str)> {
     let rows = lines.map_while(|line| line.strip_prefix("| ")?.split_once(" | "));
     let forms = |cell: &str| cell.split('`').skip(1).step_by(2).map(|form| form.replace("\\|", "|")).collect();
     rows.map(|(first, second)| (forms(first), second)).collect()
-}
-
-/// `a [b c|d] e|f` is written out in all six ways. Outside brackets, a bar stands between single words.
-fn spellings(form: &str) -> Vec<String> {
-    let with_each = |before: &str, choices: Vec<&str>, after: &str| {
-        choices.iter().flat_map(|choice| spellings(&format!("{before}{choice}{after}"))).collect()
-    };
-    if let Some((before, after)) = form.split_once(']') {
-        let (before, inner) = before.rsplit_once('[').expect("the brackets are paired");
-        return with_each(before, inner.split('|').chain([""]).collect(), after.trim_start_matches("..."));
-    }
-    match form.split(' ').find(|word| word.contains('|')) {
-        Some(word) => {
-            let (before, after) = form.split_once(word).unwrap();
-            with_each(before, word.split('|').collect(), after)
-        }
-        None => vec![form.to_owned()],
-    }
-}
-
-fn example(word: &str) -> &str {
-    match word {
-        "TIER" => "hard",
-        "PERIOD" => "week",
-        "YYYY-MM-DD" => "2027-01-31",
-        _ if word.starts_with(char::is_uppercase) => "1",
-        _ => word,
-    }
 }
 
 fn leaves(parent: &Command) -> Vec<(String, &Command)> {

@@ -7,7 +7,7 @@ use rmcp::{RoleServer, ServerHandler, ServiceExt};
 use super::{bridge, hub};
 use crate::base::config::Home;
 use crate::base::text::Lang;
-use crate::ops::tools::lean_schema;
+use crate::ops::tool::lean_schema;
 use crate::work::hub::{Group, Method, VERBS, Verb};
 
 const INSTRUCTIONS: &str = "Hands work to coding agents on this computer. Send a task, wait until it is no longer queued or \

@@ -7,9 +7,10 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use super::{Standalone, print};
 use crate::base::config::{Config, Home};
 use crate::base::model::{Action, Time, fold};
-use crate::language::router::{self, Open, Route};
+use crate::language::names;
 use crate::language::skill::{Match, Situation, Skills};
 use crate::library::embed::Embedder;
+use crate::ops::command::{self, Parsed};
 
 #[derive(Serialize)]
 struct Decision {
@@ -49,7 +50,7 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
     while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
         let line = String::from_utf8_lossy(&line);
         let text = line.trim_start_matches('\u{feff}').trim();
-        let call = router::names::call(text, |name| sessions.iter().any(|(known, _)| fold(known) == fold(name)));
+        let call = names::call(text, |name| sessions.iter().any(|(known, _)| fold(known) == fold(name)), command::fit);
         let decision = match slash_intent(call.as_ref().map_or(text, |call| &call.rest), &skills) {
             None if call.is_some() => decision(None, explain),
             Some(intent) => Decision { intent, stage: "slash", score: 1.0, details: None },
@@ -75,15 +76,14 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
 /// A command that no skill stands for goes by its own name. A mistyped or misused one is answered with help.
 fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
     let skill = skills.with_command(text).map(str::to_owned);
-    match router::route(text, Time(0), &Open::default()) {
-        Route::Agent { urgent, .. } => skill.or(urgent.then(|| "agent".to_owned())),
-        Route::Plain(_) => None,
-        Route::Run(_) => skill.or_else(|| {
+    match command::parse(crate::language::slash::trim(text))? {
+        Parsed::ForAgent { urgent, .. } => skill.or(urgent.then(|| "agent".to_owned())),
+        Parsed::Run(_) => skill.or_else(|| {
             let name: String = fold(text).chars().skip(1).take_while(|c| c.is_ascii_graphic()).collect();
             Some(skills.with_command(&format!("/{name}")).map_or(name.clone(), str::to_owned))
         }),
-        Route::Misused(_) | Route::TooLong(_) => Some("help".to_owned()),
-        _ => skill.or(Some("help".to_owned())),
+        Parsed::Misused(_) | Parsed::TooLong(_) => Some("help".to_owned()),
+        Parsed::Unknown { .. } => skill.or(Some("help".to_owned())),
     }
 }
 

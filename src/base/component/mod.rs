@@ -6,6 +6,7 @@
 mod download;
 mod error;
 mod install;
+mod installer;
 mod manifest;
 mod npm;
 mod tool;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::error::InstallError;
+pub use self::installer::Installer;
 use self::manifest::{Package, PackageName, Source};
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};

@@ -116,3 +116,12 @@ pub struct Guest {
     /// The owner has consented to that, for a computer that cannot confine them.
     pub may_run_unconfined: bool,
 }
+
+// The arguments of the agent tool for online documents. Their comments go into every prompt.
+#[derive(Clone, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
+pub struct UseDocuments {
+    /// Leave out to list the tools.
+    pub tool: Option<String>,
+    /// Leave out to see the tool's schema.
+    pub arguments: Option<serde_json::Map<String, serde_json::Value>>,
+}

@@ -1,7 +1,9 @@
 //! The words of wecrew as plain types. Nothing here does I/O.
 
+mod action;
 mod agent;
 mod approval;
+mod caller;
 mod changes;
 mod chat;
 mod confinement;
@@ -12,11 +14,9 @@ mod hub;
 mod ids;
 mod inbound;
 mod media;
-mod operation;
 mod outbox;
 mod period;
 mod question;
-mod rights;
 mod schedule;
 mod secret;
 mod session;
@@ -28,10 +28,14 @@ mod token;
 mod tool;
 mod usage;
 
+pub use action::Action;
 pub use agent::{Ability, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
 pub use approval::{Approval, CallPart, Concern, Decision, Grant, Mode, Pattern, Rule, Substitution, Touch, Trigger};
+pub use caller::Caller;
 pub use changes::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
-pub use chat::{Binding, CHAT_ALIASES, ChannelKind, Chat, Guest, Login, Membership, Newcomer, Person, Role, Verbosity};
+pub use chat::{
+    Binding, CHAT_ALIASES, ChannelKind, Chat, Guest, Login, Membership, Newcomer, Person, Role, UseDocuments, Verbosity,
+};
 pub use confinement::{Exemption, Gap, RunsAs};
 pub use delivery::{
     Allowance, Cover, Delivery, DeliveryState, Doubt, Form, Limits, Origin, OutFile, Outbound, Payload, Post, Purpose,
@@ -47,11 +51,9 @@ pub use ids::{
 };
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};
-pub use operation::{Action, Caller, Change, Notify, Operation, ReadFileText, SearchFiles, SendFile, UseDocuments};
 pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing};
 pub use period::Period;
 pub use question::{Choice, Question, Subject};
-pub use rights::{Privacy, Right};
 pub use schedule::{
     Consent, FileState, Job, LastResult, Progress, Reach, Run, Schedule, SchedulePlan, ScheduleVerb, Skip, Unclear,
     UseSchedule,
@@ -61,12 +63,9 @@ pub use session::{
     Audience, Cause, Conversation, DEFAULT_SESSION, Name, Quoted, Request, Session, SessionKind, Spent, Thread,
     Trouble, Turn, TurnState, Work, fold, is_quiet,
 };
-pub use settings::{SettingEdit, UseSettings, Written};
+pub use settings::{SettingEdit, Written};
 pub use task::{Giver, Pipeline, PipelineStep, Task, TaskKind, TaskProblem, TaskState, Ticket};
-pub use team::{
-    ChangeSelf, Dispatch, HandOver, Member, Memory, MemoryScope, Policy, PolicyChange, Remember, Ruling, RunPipeline,
-    Spawn, StepOrder, Urgency, UseTicket,
-};
+pub use team::{Memory, Policy, Urgency};
 pub use time::Time;
 pub use token::TokenKind;
 pub use tool::{ToolEffect, ToolUse};

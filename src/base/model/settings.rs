@@ -15,13 +15,6 @@ pub struct SettingEdit {
     pub value: Option<toml::Value>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, schemars::JsonSchema)]
-pub struct UseSettings {
-    pub find: Option<String>,
-    pub set: Option<serde_json::Map<String, serde_json::Value>>,
-    pub write: Option<bool>,
-}
-
 impl Written {
     pub fn with(&self, edits: &[SettingEdit]) -> Written {
         let mut edited = self.clone();

@@ -10,11 +10,6 @@ messages! {
     rate_window(agent: &str, span: &str, percent: f64) => "{agent} 订阅额度（{span}）：已用 {percent:.0}%", "{agent} subscription, {span}: {percent:.0}% used";
     resets_at(at: &str) => "{at} 重置", "resets at {at}";
 
-    help_kill() => "/kill 结束 agent 进程，对话保留", "/kill end the agent's process; the conversation stays";
-    help_effort() => "/effort low|medium|high|max 思考强度", "/effort low|medium|high|max how hard it thinks";
-    help_resume() => "/resume [关键词] 接着电脑上的某段对话聊", "/resume [WORDS] continue a conversation from the computer";
-    help_fork() => "/fork 名字 把当前对话复制成新会话", "/fork NAME copy this conversation to a new session";
-    help_cfgsync() => "/cfgsync [apply] 在各 agent 之间同步项目说明和 MCP 配置", "/cfgsync [apply] share this project's instructions and MCP servers among agents";
     cfgsync_instructions(from: &str, to: &str) => "· 项目说明：{from} → {to}", "· Instructions: {from} → {to}";
     cfgsync_server(name: &str, from: &str, to: &str) => "· MCP {name}：{from} → {to}", "· MCP {name}: {from} → {to}";
     cfgsync_variable(name: &str, origin: &str) => "  变量 {name}：原文件 {origin} 里的密钥", "  Variable {name}: the key in the original's {origin}";

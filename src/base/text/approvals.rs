@@ -41,8 +41,6 @@ messages! {
     prompt_revise_plan(comment: &str) => "用户要求修改计划：{comment}", "The user wants the plan changed: {comment}";
     prompt_plan_refused() => "用户还不同意这个计划。先不要动手，问问要改什么。", "The user does not agree to this plan yet. Do not begin; ask what to change.";
 
-    help_rules() => "/rules [deny 命令|allow 命令|rm 编号|clear] 审批规则", "/rules [deny COMMAND|allow COMMAND|rm NUMBER|clear] approval rules";
-    help_audit() => "/audit [条数] 最近的审批记录", "/audit [COUNT] recent approvals, and who decided";
     rules_heading(mode: &str) => "审批模式：{mode}", "Approval mode: {mode}";
     no_rules() => "还没有规则。", "There are no rules.";
     rule_for_chat(rule: &str, chat: &str) => "{rule}（{chat}）", "{rule} ({chat})";

@@ -3,7 +3,6 @@
 use super::Lang;
 
 messages! {
-    help_diff() => "/diff [文件] 看最近一次的改动", "/diff [FILE] the latest changes to files";
     files_changed(names: &str, totals: &str) => "改了 {totals}：{names}。/diff 查看", "Changed {totals}: {names}. See /diff";
     changes_heading(at: &str, totals: &str) => "{at} 改了 {totals}", "{at}: changed {totals}";
     file_added(path: &str) => "{path}（新）", "{path} (new)";

@@ -2,12 +2,6 @@
 
 messages! {
     topic_chats() => "聊天", "Chats";
-    help_chats() => "/chats 列出聊天", "/chats list the chats";
-    help_name() => "/name [名字|-] 给这个聊天起名；- 表示跟随工作目录", "/name [NAME|-] name this chat; - follows the workspace";
-    help_default() => "/default [名字|-] 把审批和通知发到这个（或指定的）聊天", "/default [NAME|-] send approvals and notices to this chat, or that one";
-    help_wx() =>
-        "/wx 查看绑定的微信\n/wx bind [名字] 添加访客\n/wx bind --own 绑定你自己的另一个微信\n/wx code 数字 输入配对码\n/wx unbind [名字] 解绑，记录保留",
-        "/wx the WeChat accounts\n/wx bind [NAME] add a guest\n/wx bind --own add another account of your own\n/wx code DIGITS enter a pairing code\n/wx unbind [NAME] remove one, keeping its history";
 
     terminal_chat() => "终端", "terminal";
     own_wechat() => "你的微信", "your WeChat";

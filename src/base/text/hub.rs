@@ -47,9 +47,6 @@ messages! {
     no_skills_folder() => "没有找到任何 agent 的设置目录。请指明 agent（omp、claude、codex），或者用 --to 给出技能目录。", "No agent's settings folder was found. Name the agent (omp, claude, codex), or give its skills folder with --to.";
     hub_skill_installed(file: &str) => "已安装 {file}", "Installed {file}";
     hub_skill_kept(file: &str) => "原来的文件保存在 {file}", "What was there is kept in {file}";
-    help_tasks() =>
-        "/tasks 任务中心里未了结的任务\n/tasks 编号 看报告和产物\n/tasks ok 编号 依据 验收\n/tasks redo 编号 意见 返工\n/tasks rm 编号 取消",
-        "/tasks the hub's open tasks\n/tasks N its report and files\n/tasks ok N EVIDENCE accept\n/tasks redo N FEEDBACK send back\n/tasks rm N cancel";
     tasks_hint() => "/tasks 编号 详情 · /tasks ok 编号 验收 · /tasks redo 编号 意见 返工", "/tasks N shows one · /tasks ok N accepts · /tasks redo N FEEDBACK sends back";
     no_hub_tasks() => "任务中心还没有任务。其他程序用 `wecrew hub` 或 `wecrew mcp` 派任务。", "The hub has no tasks yet. Other programs give them with `wecrew hub` or `wecrew mcp`.";
     no_such_hub_task(id: TaskId) => "任务中心没有任务 #{id}。/tasks 可以查看。", "The hub has no task #{id}. /tasks lists them.";

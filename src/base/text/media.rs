@@ -1,9 +1,6 @@
 //! What is said about video and audio.
 
 messages! {
-    help_video() =>
-        "/video 查看发来的视频和音频\n/video 指令 剪辑、变速、转格式、拼接、压缩、静音或截图\n/video clear 清空",
-        "/video list the video and audio that you sent\n/video INSTRUCTION cut, speed up, convert, join, compress, mute or take a still\n/video clear empty the list";
 
     clip_saved(name: &str, size: &str) => "已保存 {name}（{size}）。可以让 agent 处理，也可以直接剪辑。", "Saved {name} ({size}). Ask the agent about it, or edit it here.";
     edit_examples() => "比如：加速1.5倍、截取10-20秒、转成mp3、转成gif、压缩、静音、第8秒截图。", "For example: speed it up 1.5x, keep 10-20 seconds, convert to mp3, convert to gif, compress, mute, screenshot at 0:08.";

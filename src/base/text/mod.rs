@@ -17,6 +17,19 @@ impl Lang {
     }
 }
 
+/// A fixed text in both languages, for tables that keep their words beside their other facts.
+#[derive(Clone, Copy, Debug)]
+pub struct Words {
+    pub zh: &'static str,
+    pub en: &'static str,
+}
+
+impl Words {
+    pub fn say(self, lang: Lang) -> String {
+        lang.pick(self.zh, self.en)
+    }
+}
+
 /// Defines one method on `Lang` for each message: `name(arguments) => "中文", "English";`.
 macro_rules! messages {
     ($($name:ident($($argument:ident: $type:ty),*) => $zh:literal, $en:literal;)*) => {

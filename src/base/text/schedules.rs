@@ -92,9 +92,6 @@ impl Lang {
 }
 
 messages! {
-    help_cron() =>
-        "/cron 列出定时任务\n/cron 时间 [.会话] 任务 [--quiet] [--check 命令] 新建，如 /cron 每天9点 看看 CI\n/cron 时间 --remind 内容 只提醒\n/cron pause|resume|rm|run 编号 暂停、恢复、取消、马上运行",
-        "/cron list the schedules\n/cron WHEN [.SESSION] TASK [--quiet] [--check COMMAND] make one, as in /cron daily at 9 look at CI\n/cron WHEN --remind TEXT only remind\n/cron pause|resume|rm|run NUMBER";
     no_schedules() => "还没有定时任务。可以说“20分钟后提醒我喝水”，或发 /cron 每天9点 看看 CI。",
         "There are no schedules. Say “remind me in 20 minutes to stretch”, or send /cron daily at 9 look at CI.";
     schedules_hint() => "/cron pause|resume|rm|run 编号：暂停、恢复、取消、马上运行", "/cron pause|resume|rm|run NUMBER";

@@ -56,9 +56,6 @@ messages! {
     file_unwritable(path: &str) => "写不了 {path}", "cannot write {path}";
     variable_unusable(variable: &str) => "{variable} 无法使用，请改正或去掉这个环境变量", "{variable} cannot be used; mend or unset it";
 
-    help_config() =>
-        "/config [词] 查看设置\n/config set|preview 键 值 修改，或只看改动\n/config reset 键 恢复默认\n/config reload 平稳地重启 wecrew",
-        "/config [WORD] shows settings\n/config set|preview KEY VALUE changes one, or only shows the change\n/config reset KEY restores its default\n/config reload restarts wecrew gently";
     settings_overview(set: &str, tables: &str) =>
         "config.toml 里设置了：\n{set}\n\n/config 词 查看说明，例如：{tables}\n/config set 键 值 修改；也可以直接告诉 agent。",
         "Set in config.toml:\n{set}\n\n/config WORD explains, as with: {tables}\n/config set KEY VALUE changes one; or just tell the agent.";

@@ -41,15 +41,6 @@ impl Lang {
 
 messages! {
     topic_team() => "团队", "Team";
-    help_peers() => "/peers 查看各会话的角色和状态；用 .名字 开头就能叫它", "/peers each session's role and state; begin a message with .name to call one";
-    help_todo() =>
-        "/todo 所有未了结的事\n/todo ok 编号 验收\n/todo redo 编号 意见 返工\n/todo rm 编号 取消\n/todo close 编号 关闭工单",
-        "/todo all that is open\n/todo ok N accept\n/todo redo N FEEDBACK send back\n/todo rm N cancel\n/todo close N close a ticket";
-    help_memory() => "/memory 查看会话、聊天和工作目录的记忆", "/memory what the session, the chat and the workspace remember";
-    help_steward() =>
-        "/steward [on|off] 让当前会话做管家，只答小事、其余派出去\n/steward tier 档位\n/steward budget 每轮工具调用次数",
-        "/steward [on|off] have this session answer small things and pass on the rest\n/steward tier TIER\n/steward budget CALLS in a turn";
-    help_toponly() => "/toponly [on|off] off 时显示会话之间的交接", "/toponly [on|off] off shows what sessions say to each other";
 
     created_by_name(name: &str) => "已新建会话 {name}。以后用 .{name} 叫它。", "Made the session {name}. Call it with .{name}.";
     call_it_by_name(name: &str) => "{name} 不属于这个聊天，不能切换过去。用 .{name} 开头就能叫它。", "{name} does not belong to this chat, so you cannot switch to it. Begin a message with .{name} to call it.";

@@ -1,8 +1,6 @@
 //! What is said about tmux panes.
 
 messages! {
-    help_reveal() => "/reveal [名字] 把会话放进电脑上的 tmux 窗格", "/reveal [NAME] put a session in a tmux pane on the computer";
-    help_detach() => "/detach [名字] 把会话从 tmux 窗格收回来", "/detach [NAME] take a session back from its pane";
     revealed(name: &str) => "会话 {name} 已在 tmux 窗格里。在电脑上运行 wecrew attach {name} 就能看到，这里照常聊。/detach 收回。", "The session {name} is in a tmux pane. See it with wecrew attach {name} on the computer, and talk here as before. /detach takes it back.";
     moves_after_turn(name: &str) => "会话 {name} 正忙，这一轮结束后就移过去。", "The session {name} is busy, and moves when this turn ends.";
     detached(name: &str) => "会话 {name} 已从 tmux 收回，对话还在。", "The session {name} is back from tmux, with its conversation.";

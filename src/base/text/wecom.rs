@@ -30,12 +30,6 @@ messages! {
     only_a_mention() => "我在。@ 我的时候带上要说的话；/help 查看命令。", "I am here. Put your words after the mention; /help lists the commands.";
     prompt_speaker(name: &str) => "[群聊，发言人：{name}]", "[Group chat; the speaker is {name}]";
 
-    help_allow() =>
-        "/allow [ID] [群名] [approver] [trusted] 查看成员，或让某人在企业微信里使用；加 approver 则可以审批，加 trusted 则不隔离",
-        "/allow [ID] [GROUP] [approver] [trusted] list members, or let someone into a WeCom chat, perhaps to approve or to run unconfined";
-    help_deny() => "/deny ID [群名] 撤销 /allow", "/deny ID [GROUP] undo /allow";
-    help_pair() => "/pair 配对码 在企业微信里成为主人", "/pair CODE become the owner in WeCom";
-    help_verbose() => "/verbose [off|brief|full] 企业微信里显示多少过程", "/verbose [off|brief|full] how much of the work WeCom shows";
     no_members() => "还没有成员。", "There are no members.";
     members_heading() => "成员：", "Members:";
     members_hint() => "/allow ID 添加；/allow ID approver 设为审批人；/allow ID trusted 解除隔离，再发 /allow ID 收回这两项；/deny ID 移除。", "/allow ID adds one; /allow ID approver names an approver; /allow ID trusted lifts their confinement, and a plain /allow ID takes both back; /deny ID removes one.";

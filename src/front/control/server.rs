@@ -10,23 +10,41 @@ use tokio::net::{UnixListener, UnixStream};
 use super::rights::Askers;
 use super::{ControlRequest, Reader, Response, Writer, split};
 use crate::agent::HookRouter;
-use crate::base::model::{Caller, Newcomer, Notify, Operation, SessionId, TERMINAL_CHAT, TokenKind};
+use crate::base::config::LiveConfig;
+use crate::base::model::{Caller, Newcomer, SessionId, TERMINAL_CHAT, TokenKind};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
-use crate::chat::channel::BindEvent;
+use crate::chat::channel::{BindEvent, Channels};
 use crate::chat::delivery::{self, SendQueue};
 use crate::chat::qr;
+use crate::front::callers::Callers;
 use crate::front::http;
-use crate::ops::{Ops, tools};
+use crate::ops::common::{Bindings, Chats, PaneMover, Roster, organisation_bot};
+use crate::ops::notify::Notify;
+use crate::ops::tool::{self, Tools};
+use crate::ops::wx::Wx;
+use crate::ops::{AnyOperation, Operations};
 use crate::store::{Blockage, Store};
-use crate::work::config_editor;
-use crate::work::hub::Verb;
-use crate::work::reload::Asker;
+use crate::work::config_editor::{self, ConfigEditor};
+use crate::work::hub::{Hub, Verb};
+use crate::work::reload::{Asker, Reloader};
 use crate::work::session::Sessions;
 
+/// Answers the requests on the control socket.
 pub struct Server {
     pub store: Store,
-    pub ops: Ops,
+    pub operations: Operations,
+    pub tools: Tools,
+    pub hub: Hub,
+    pub callers: Callers,
+    pub chats: Chats,
+    pub roster: Roster,
+    pub bindings: Bindings,
+    pub pane_mover: PaneMover,
+    pub channels: Channels,
+    pub config: LiveConfig,
+    pub config_editor: Arc<ConfigEditor>,
+    pub reloader: Arc<Reloader>,
     pub sessions: Arc<Sessions>,
     pub send_queue: Arc<SendQueue>,
     pub supervisor: Arc<Supervisor>,
@@ -85,36 +103,34 @@ impl Server {
     ) -> anyhow::Result<()> {
         let is_admitted = match (request.askers(), agent) {
             (_, None) | (Askers::AnyAgent, _) => true,
-            (Askers::OwnersAgents, Some(session)) => self.ops.is_owners_agent(session)?,
+            (Askers::OwnersAgents, Some(session)) => self.callers.is_owners_agent(session)?,
             (Askers::Owner, Some(_)) => false,
         };
         ensure!(is_admitted, self.lang.not_for_agents());
         match (request, agent) {
             (ControlRequest::Status, _) => {
-                let crew = agent
-                    .map(|session| self.ops.outside_caller(Some(session)))
-                    .transpose()?
-                    .map(|caller| caller.chat.crew);
+                let crew =
+                    agent.map(|session| self.callers.caller(Some(session))).transpose()?.map(|caller| caller.chat.crew);
                 Ok(writer.send(&Response::Status(self.status(crew)?)).await?)
             }
             (ControlRequest::Send { chat, text }, _) => {
-                self.run(agent, Operation::Notify(Notify { text, chat: Some(chat) }), writer).await
+                self.run(agent, Notify { text, chat: Some(chat) }, writer).await
             }
             (ControlRequest::WebToken, _) | (ControlRequest::WebLogin, Some(_)) => {
                 self.http.clone().map_err(anyhow::Error::msg)?;
-                Ok(writer.send(&Response::Text(self.ops.token(agent, TokenKind::Owner)?.expose().into())).await?)
+                Ok(writer.send(&Response::Text(self.callers.token(agent, TokenKind::Owner)?.expose().into())).await?)
             }
-            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tools::specs(&self.ops.config))).await?),
+            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tool::specs(&self.config))).await?),
             (ControlRequest::CallTool { name, arguments }, _) => {
-                let result = self.ops.call_tool(&self.ops.outside_caller(agent)?, &name, arguments).await;
+                let result = self.tools.call(&self.callers.caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
             }
             (ControlRequest::Hub { verb, arguments }, _) => {
                 let verb = Verb::named(&verb).with_context(|| self.lang.hub_no_such_operation(&verb))?;
-                let caller = self.ops.outside_caller(agent)?;
+                let caller = self.callers.caller(agent)?;
                 tokio::select! {
                     biased;
-                    result = self.ops.hub.call(&caller, verb, arguments) => {
+                    result = self.hub.call(&caller, verb, arguments) => {
                         Ok(writer.send(&Response::Text(result?.to_string())).await?)
                     }
                     // A claim whose caller has gone must take nothing.
@@ -131,40 +147,45 @@ impl Server {
             (ControlRequest::Chat, _) => self.chat(reader, writer).await,
             (ControlRequest::Attach(name), _) => self.attach(name.as_deref(), writer).await,
             (ControlRequest::Bind(who), _) => self.bind(who, reader, writer).await,
-            (ControlRequest::PairingCode(digits), _) => self.run(agent, Operation::PairingCode(digits), writer).await,
-            (ControlRequest::Bindings, _) => self.run(agent, Operation::Bindings, writer).await,
-            (ControlRequest::Unbind(name), _) => self.run(agent, Operation::Unbind { name }, writer).await,
-            (ControlRequest::Pair, _) => {
-                Ok(writer.send(&Response::Text(self.ops.wecom()?.new_pairing_code()?)).await?)
-            }
+            (ControlRequest::PairingCode(digits), _) => self.run(agent, Wx::PairingCode(digits), writer).await,
+            (ControlRequest::Bindings, _) => self.run(agent, Wx::List, writer).await,
+            (ControlRequest::Unbind(name), _) => self.run(agent, Wx::Unbind { name }, writer).await,
+            (ControlRequest::Pair, _) => Ok(writer
+                .send(&Response::Text(organisation_bot(&self.channels, self.lang)?.new_pairing_code()?))
+                .await?),
             (ControlRequest::Reload { wait_secs }, _) => self.reload(wait_secs, writer).await,
-            (ControlRequest::Configure(edits), _) => self.ops.settings.write(&edits).map(drop),
+            (ControlRequest::Configure(edits), _) => self.config_editor.write(&edits).map(drop),
             (ControlRequest::Reconnect, _) => {
-                self.ops.wecom()?.reconnect().map_err(anyhow::Error::msg)?;
+                organisation_bot(&self.channels, self.lang)?.reconnect().map_err(anyhow::Error::msg)?;
                 Ok(writer.send(&Response::Text(self.lang.reconnecting())).await?)
             }
             (ControlRequest::Say(_) | ControlRequest::Drain, _) => bail!("no chat is open"),
         }
     }
 
-    async fn run(&self, agent: Option<SessionId>, operation: Operation, writer: &mut Writer) -> anyhow::Result<()> {
+    async fn run(
+        &self,
+        agent: Option<SessionId>,
+        operation: impl Into<AnyOperation>,
+        writer: &mut Writer,
+    ) -> anyhow::Result<()> {
         let reply =
-            self.ops.run_to_end(&self.ops.outside_caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
+            self.operations.run_to_end(&self.callers.caller(agent)?, operation).await.map_err(anyhow::Error::msg)?;
         Ok(writer.send(&Response::Text(reply)).await?)
     }
 
     /// Both links are one: whichever is opened first uses it up.
     async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
         let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
-        let token = self.ops.token(None, TokenKind::Login)?;
-        for site in std::iter::once(&local).chain(&self.ops.config.http.public_url) {
+        let token = self.callers.token(None, TokenKind::Login)?;
+        for site in std::iter::once(&local).chain(&self.config.http.public_url) {
             writer.send(&Response::Text(format!("{site}/login/{}", token.expose()))).await?;
         }
         Ok(())
     }
 
     async fn chat(&self, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
-        let (mut screen, mut draining) = (self.ops.channels.terminal().open_screen(), false);
+        let (mut screen, mut draining) = (self.channels.terminal().open_screen(), false);
         loop {
             tokio::select! {
                 biased;
@@ -173,7 +194,7 @@ impl Server {
                     let _ = shown.send(());
                 }
                 request = reader.next() => match request? {
-                    Some(ControlRequest::Say(text)) => self.ops.channels.terminal().receive(text)?,
+                    Some(ControlRequest::Say(text)) => self.channels.terminal().receive(text)?,
                     Some(ControlRequest::Drain) => draining = true,
                     _ => return Ok(()),
                 },
@@ -183,8 +204,8 @@ impl Server {
     }
 
     async fn reload(&self, wait_secs: u32, writer: &mut Writer) -> anyhow::Result<()> {
-        let (mut text, waited) = self.ops.reloader.begin(Asker::CommandLine, Duration::from_secs(wait_secs.into()))?;
-        let unconfirmed = config_editor::unconfirmed(&self.store, &self.ops.settings.file()?)?;
+        let (mut text, waited) = self.reloader.begin(Asker::CommandLine, Duration::from_secs(wait_secs.into()))?;
+        let unconfirmed = config_editor::unconfirmed(&self.store, &self.config_editor.file()?)?;
         if !unconfirmed.is_empty() {
             text = format!("{}\n{text}", self.lang.settings_held(&unconfirmed.join(", ")));
         }
@@ -195,7 +216,7 @@ impl Server {
 
     async fn attach(&self, name: Option<&str>, writer: &mut Writer) -> anyhow::Result<()> {
         let owner = Caller::in_chat(self.store.chat(self.store.default_chat()?)?);
-        let (delay, opened) = self.ops.move_to_pane(&self.ops.named_or_current(&owner, name)?)?;
+        let (delay, opened) = self.pane_mover.move_to_pane(&self.roster.named_or_current(&owner, name)?)?;
         if let Some(delay) = delay {
             writer.send(&Response::Text(delay)).await?;
         }
@@ -203,14 +224,14 @@ impl Server {
     }
 
     async fn bind(&self, who: Newcomer, reader: &mut Reader, writer: &mut Writer) -> anyhow::Result<()> {
-        let (mut events, lang) = (self.ops.begin_binding(who)?, self.lang);
+        let (mut events, lang) = (self.bindings.begin_binding(who)?, self.lang);
         loop {
             tokio::select! {
                 event = events.recv() => match event.context("the daemon is stopping")? {
                     BindEvent::Code(url) => writer.send(&Response::Text(qr::invitation(lang.scan_this(), &url, true, lang))).await?,
                     BindEvent::Say(text) => writer.send(&Response::Text(text)).await?,
                     BindEvent::Bound(chat) => {
-                        return Ok(writer.send(&Response::Text(self.ops.describe_new_binding(chat)?)).await?);
+                        return Ok(writer.send(&Response::Text(self.bindings.describe_new_binding(chat)?)).await?);
                     }
                     BindEvent::Failed(why) => bail!(why),
                 },

@@ -61,7 +61,7 @@ impl Server {
     /// With a crew, only what belongs to it, and no QR code.
     pub(super) fn status(&self, only: Option<CrewId>) -> Result<Status> {
         let shown = |crew| only.is_none_or(|only| only == crew);
-        let (chats, sessions) = (self.ops.chats()?, self.store.all_sessions()?);
+        let (chats, sessions) = (self.chats.all()?, self.store.all_sessions()?);
         Ok(Status {
             running: true,
             pid: Some(std::process::id()),
@@ -73,7 +73,7 @@ impl Server {
                 .borrow()
                 .as_ref()
                 .map(|why| crate::chat::delivery::explain(why, self.lang)),
-            channels: if only.is_none() { self.ops.health() } else { Vec::new() },
+            channels: if only.is_none() { self.channels.health() } else { Vec::new() },
             chats: chats
                 .into_iter()
                 .filter(|chat| shown(chat.crew))

@@ -14,6 +14,7 @@ use super::guard::text;
 use super::{Api, ApiError, ApiResult};
 use crate::base::model::{Caller, Time, TokenKind};
 use crate::base::text::Lang;
+use crate::front::http::ApiParts;
 use crate::store;
 
 /// The header for the page's key. A browser shows its cookies to every port of a host, a server that some agent started
@@ -40,7 +41,7 @@ pub async fn admit(State((api, holders)): State<(Api, Holders)>, request: Reques
         Holders::Links => matches!(pass, TokenKind::Shared(_)),
     };
     if !is_admitted {
-        return Err(ApiError::forbidden(api.ops.lang.beyond_this_token()));
+        return Err(ApiError::forbidden(api.lang.beyond_this_token()));
     }
     parts.extensions.insert(pass);
     Ok(next.run(Request::from_parts(parts, body)).await)
@@ -51,21 +52,21 @@ impl FromRequestParts<Api> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> ApiResult<Caller> {
         match parts.extensions.get() {
-            Some(TokenKind::Owner | TokenKind::Browser) => Ok(api.ops.outside_caller(None)?),
-            Some(&TokenKind::Agent(session)) => Ok(api.ops.outside_caller(Some(session))?),
-            Some(TokenKind::Shared(_)) => Err(ApiError::forbidden(api.ops.lang.beyond_this_token())),
+            Some(TokenKind::Owner | TokenKind::Browser) => Ok(api.callers.caller(None)?),
+            Some(&TokenKind::Agent(session)) => Ok(api.callers.caller(Some(session))?),
+            Some(TokenKind::Shared(_)) => Err(ApiError::forbidden(api.lang.beyond_this_token())),
             Some(TokenKind::Login) | None => Err(api.unknown()),
         }
     }
 }
 
-impl Api {
+impl ApiParts {
     pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<TokenKind> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
             .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer").then_some(token.trim()));
         let key = headers.get(KEY_HEADER).and_then(|key| key.to_str().ok());
-        let has_key = |token: &str| key.is_some_and(|key| self.ops.tokens.is_companion(token, key));
+        let has_key = |token: &str| key.is_some_and(|key| self.tokens.is_companion(token, key));
         let token = match bearer {
             Some(token) => token,
             None => {
@@ -74,28 +75,28 @@ impl Api {
                 keyed.or(logins.first()).copied().ok_or_else(|| self.unknown())?
             }
         };
-        match self.ops.tokens.recognise(token, Time::now())? {
+        match self.tokens.recognise(token, Time::now())? {
             None | Some(TokenKind::Login) => Err(self.unknown()),
-            Some(TokenKind::Agent(session)) if self.ops.store.is_removed(session)? => Err(self.unknown()),
-            Some(TokenKind::Agent(session)) if !self.ops.is_owners_agent(session)? => Err(self.unknown()),
-            Some(TokenKind::Browser) if !has_key(token) => Err(ApiError::forbidden(self.ops.lang.page_key_wanted())),
+            Some(TokenKind::Agent(session)) if self.store.is_removed(session)? => Err(self.unknown()),
+            Some(TokenKind::Agent(session)) if !self.callers.is_owners_agent(session)? => Err(self.unknown()),
+            Some(TokenKind::Browser) if !has_key(token) => Err(ApiError::forbidden(self.lang.page_key_wanted())),
             Some(pass) => Ok(pass),
         }
     }
 
     /// For an answer that goes on and on. Whatever it would tell of is a change of the store, as a revocation is.
-    pub(super) async fn until_pass_ends(self, request: Parts) {
-        let mut changes = self.ops.store.changes();
+    pub(super) async fn until_pass_ends(self: std::sync::Arc<Self>, request: Parts) {
+        let mut changes = self.store.changes();
         while self.pass(&request).is_ok() && changes.changed().await.is_ok() {}
     }
 
     fn unknown(&self) -> ApiError {
-        ApiError::new(StatusCode::UNAUTHORIZED, self.ops.lang.token_wanted())
+        ApiError::new(StatusCode::UNAUTHORIZED, self.lang.token_wanted())
     }
 
     /// Each home has its own, as several may serve on one host.
     fn cookie_name(&self) -> String {
-        format!("wecrew-{}", &self.ops.tokens.companion("cookie")[..8])
+        format!("wecrew-{}", &self.tokens.companion("cookie")[..8])
     }
 
     /// Returns the browser's tokens that are still good. A server on another port can add cookies of the same name.
@@ -105,7 +106,7 @@ impl Api {
         let pairs = headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         let pairs = pairs.filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='));
         for (_, token) in pairs.filter(|pair| pair.0 == name).take(MOST_COOKIES) {
-            if self.ops.tokens.recognise(token, Time::now())? == Some(TokenKind::Browser) {
+            if self.tokens.recognise(token, Time::now())? == Some(TokenKind::Browser) {
                 tokens.push(token);
             }
         }
@@ -113,11 +114,11 @@ impl Api {
     }
 
     fn end_logins(&self, headers: &HeaderMap) -> store::Result<()> {
-        self.logins(headers)?.into_iter().try_for_each(|token| self.ops.tokens.revoke(token))
+        self.logins(headers)?.into_iter().try_for_each(|token| self.tokens.revoke(token))
     }
 
     fn set_cookie(&self, request: &HeaderMap, token: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
-        let public = self.ops.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
+        let public = self.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
         let is_encrypted =
             public == text(request, header::HOST) || request.get("x-forwarded-proto").is_some_and(|it| it == "https");
         let (name, seconds) = (self.cookie_name(), lifetime.as_secs());
@@ -128,11 +129,11 @@ impl Api {
 
 /// Exchanges a login link for a cookie and a key, which replace those that the browser had. A used link changes nothing.
 pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
-    let (tokens, now) = (&api.ops.tokens, Time::now());
+    let (tokens, now) = (&api.tokens, Time::now());
     if tokens.recognise(&token, now)? != Some(TokenKind::Login) {
         return Ok(Redirect::to("/").into_response());
     }
-    let token = api.ops.store.atomically(|| {
+    let token = api.store.atomically(|| {
         tokens.revoke(&token)?;
         api.end_logins(&headers)?;
         tokens.issue(TokenKind::Browser, now)
@@ -155,6 +156,6 @@ pub struct Me {
 }
 
 pub async fn me(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Me>> {
-    let agent = caller.turn.map(|_| api.ops.store.session(caller.session)).transpose()?;
-    Ok(Json(Me { agent: agent.map(|session| session.name), language: api.ops.lang }))
+    let agent = caller.turn.map(|_| api.store.session(caller.session)).transpose()?;
+    Ok(Json(Me { agent: agent.map(|session| session.name), language: api.lang }))
 }

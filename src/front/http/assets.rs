@@ -33,11 +33,11 @@ static EDITION: LazyLock<String> =
 pub async fn owners_page(State(api): State<Api>, request: Parts) -> impl IntoResponse {
     // A browser that opens an address can send no key.
     let has_login = api.logins(&request.headers).is_ok_and(|tokens| !tokens.is_empty());
-    shell(has_login || api.pass(&request).is_ok(), api.ops.lang)
+    shell(has_login || api.pass(&request).is_ok(), api.lang)
 }
 
 pub async fn shared_page(State(api): State<Api>, Path(token): Path<String>) -> ApiResult<impl IntoResponse> {
-    Ok(shell(matches!(api.ops.tokens.recognise(&token, Time::now())?, Some(TokenKind::Shared(_))), api.ops.lang))
+    Ok(shell(matches!(api.tokens.recognise(&token, Time::now())?, Some(TokenKind::Shared(_))), api.lang))
 }
 
 /// A browser may keep it for good, as other content has another address.
@@ -49,7 +49,7 @@ pub async fn file(
         Some((_, text)) if name.ends_with(".svg") => ("image/svg+xml", text.to_string()),
         Some((_, text)) => ("text/javascript; charset=utf-8", text.to_string()),
         None if name == "style.css" => ("text/css; charset=utf-8", STYLES.iter().map(|(_, text)| *text).collect()),
-        None => return Err(ApiError::not_found(api.ops.lang.nothing_here())),
+        None => return Err(ApiError::not_found(api.lang.nothing_here())),
     };
     let keeping = if edition == *EDITION { "max-age=31536000, immutable" } else { "no-store" };
     Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, keeping)], text))

@@ -46,14 +46,14 @@ async fn call(
     Query(query): Query<Texts>,
     body: Bytes,
 ) -> ApiResult<Json<Value>> {
-    let unreadable = |error: serde_json::Error| HubError::Invalid(api.ops.lang.hub_bad_arguments(&error.to_string()));
+    let unreadable = |error: serde_json::Error| HubError::Invalid(api.lang.hub_bad_arguments(&error.to_string()));
     let mut arguments = if body.is_empty() { Map::new() } else { serde_json::from_slice(&body).map_err(unreadable)? };
     let parameters = verb.parameters();
     for (name, text) in query.into_iter().chain(path) {
         let typed = parameters.iter().find(|known| known.name == name).map(|known| known.value_of(&text));
         arguments.insert(name, typed.unwrap_or(text.into()));
     }
-    Ok(Json(api.ops.hub.call(&caller, verb, arguments.into()).await?))
+    Ok(Json(api.hub.call(&caller, verb, arguments.into()).await?))
 }
 
 #[derive(Deserialize)]
@@ -70,7 +70,7 @@ async fn events(
     request: Parts,
 ) -> ApiResult<impl IntoResponse> {
     let resumed = text(&request.headers, HeaderName::from_static("last-event-id")).and_then(|id| id.parse().ok());
-    let events = api.ops.hub.events(&caller, resumed.or(wish.after), wish.task_id.as_deref())?;
+    let events = api.hub.events(&caller, resumed.or(wish.after), wish.task_id.as_deref())?;
     let events = events.take_until(api.until_pass_ends(request));
     let frames = events.map(|event| Event::default().id(event.id.to_string()).json_data(event));
     Ok(Sse::new(frames).keep_alive(KeepAlive::default()))

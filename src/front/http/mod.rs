@@ -1,4 +1,4 @@
-//! The HTTP server: the web page and the API. It has never heard of SQL.
+//! The HTTP server: the web page and the API.
 //!
 //! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler gets
 //! as a `Caller`.
@@ -12,6 +12,7 @@ mod openapi;
 mod view;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
 use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
@@ -23,28 +24,55 @@ use tokio::sync::broadcast;
 
 use self::access::Holders;
 use self::error::{ApiError, ApiResult};
-use crate::ops::Ops;
+use super::callers::Callers;
+use crate::agent::Backends;
+use crate::base::config::{Home, LiveConfig};
+use crate::base::text::Lang;
+use crate::chat::channel::Channels;
+use crate::chat::delivery::SendQueue;
+use crate::library::Library;
+use crate::ops::Operations;
+use crate::ops::common::Approvals;
+use crate::policy::tokens::Tokens;
+use crate::store::Store;
+use crate::work::hub::Hub;
+use crate::work::session::Sessions;
 use crate::work::session::news::TurnNews;
 
 const BODY_LIMIT: usize = 1 << 20;
 
-/// What the handlers use.
-#[derive(Clone)]
-pub struct Api {
-    pub ops: Ops,
+/// The state of every handler. Each request clones it.
+type Api = Arc<ApiParts>;
+
+/// What the handlers use. They read through the services, and change things by operations and the hub.
+pub struct ApiParts {
+    pub operations: Operations,
+    pub hub: Hub,
+    pub callers: Callers,
+    pub tokens: Tokens,
+    pub store: Store,
+    pub sessions: Arc<Sessions>,
+    pub send_queue: Arc<SendQueue>,
+    pub channels: Channels,
+    pub backends: Backends,
+    pub library: Library,
+    pub approvals: Approvals,
+    pub config: LiveConfig,
+    pub home: Home,
+    pub lang: Lang,
     pub news: broadcast::Sender<TurnNews>,
 }
 
 /// Returns the address, or else says why there is none. The daemon runs on either way.
-pub fn start(api: Api) -> Result<SocketAddr, String> {
-    let wanted = api.ops.config.http.listen;
+pub fn start(api: ApiParts) -> Result<SocketAddr, String> {
+    let wanted = api.config.http.listen;
     let (address, listener) = listen(wanted).map_err(|error| {
         tracing::error!("cannot listen on {wanted}: {error}");
-        api.ops.lang.cannot_listen(&wanted.to_string(), &error.to_string())
+        api.lang.cannot_listen(&wanted.to_string(), &error.to_string())
     })?;
     tracing::info!("the web page is at {}", local_url(address));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    tokio::spawn(async move { axum::serve(listener, routes(api)).await });
+    tokio::spawn(async move { axum::serve(listener, routes(Arc::new(api))).await });
     Ok(address)
 }
 
@@ -71,7 +99,7 @@ fn routes(api: Api) -> Router {
         .route("/api/me", get(access::me))
         .merge(hub::routes())
         .nest("/api/page", view::for_agents())
-        .fallback(async |State(api): State<Api>| ApiError::not_found(api.ops.lang.nothing_here()))
+        .fallback(async |State(api): State<Api>| ApiError::not_found(api.lang.nothing_here()))
         .layer(door(Holders::OwnerAndAgents));
     Router::new()
         .route("/", get(assets::owners_page))

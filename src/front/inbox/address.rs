@@ -2,7 +2,7 @@
 
 use super::InboxParts;
 use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionKind};
-use crate::language::router::names::{self, Call};
+use crate::language::names::{self, Call};
 use crate::ops::Reply;
 use crate::store::Result;
 use crate::work::team::Recruit;
@@ -24,12 +24,12 @@ pub struct Signature {
 
 /// With the message's text, less the name.
 pub fn of(parts: &InboxParts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
-    let team = &parts.ops.tasks.team;
+    let team = &parts.team;
     let failure = std::cell::Cell::new(None);
     let is_known = |name: &str| {
         team.find(caller, name).map_err(|error| failure.set(Some(error))).is_ok_and(|found| found.is_some())
     };
-    let call = names::call(&message.text, is_known);
+    let call = names::call(&message.text, is_known, crate::ops::command::fit);
     failure.take().map_or(Ok(()), Err)?;
     if let Some(Call { name, rest }) = call {
         if let Some(session) = team.find(caller, name.as_str())? {
@@ -55,7 +55,7 @@ fn quoted_session(parts: &InboxParts, caller: &Caller, quote: &Quote) -> Result<
     };
     let signed = quote.text.as_deref().and_then(names::signature).map(str::to_owned);
     let name = quote.external_id.as_ref().map(by_id).transpose()?.flatten().or(signed);
-    let session = name.map(|name| parts.ops.tasks.team.find(caller, &name)).transpose()?.flatten();
+    let session = name.map(|name| parts.team.find(caller, &name)).transpose()?.flatten();
     Ok(session.filter(|session| session.id != caller.session && session.kind != SessionKind::Errand))
 }
 
@@ -84,8 +84,8 @@ impl Address {
                     parent: None,
                     workspace: workspace.as_deref(),
                 };
-                let session = parts.ops.tasks.team.recruit(recruit)?;
-                let news = parts.ops.config.language.created_by_name(&session.name);
+                let session = parts.team.recruit(recruit)?;
+                let news = parts.config.language.created_by_name(&session.name);
                 (session, Some(news))
             }
         };

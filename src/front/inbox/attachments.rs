@@ -16,10 +16,10 @@ use crate::base::model::{Attachment, AttachmentId, Chat, ChatId, Download, FileK
 use crate::base::text::{Lang, file_size};
 use crate::chat::channel::{Channels, FetchError, Fetched};
 use crate::chat::delivery::SendQueue;
-use crate::ops::Editor;
 use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::work::session::Sessions;
+use crate::workspace::media::Editor;
 use crate::workspace::media::is_media;
 
 const MOST_BYTES: u64 = 100 << 20;

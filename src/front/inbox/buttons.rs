@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::reader::respond;
-use super::{InboxParts, plain};
-use crate::base::model::{Caller, Choice, Operation, Subject};
+use super::InboxParts;
+use super::act::{at_once, respond};
+use crate::base::model::{Caller, Choice, Subject};
 use crate::chat::channel::{ButtonPress, Verdict};
 use crate::ops::Outcome;
+use crate::ops::answer::Answer;
 use crate::store::Result;
 use crate::store::persist;
 
@@ -25,7 +26,7 @@ fn take(parts: &Arc<InboxParts>, press: &ButtonPress) -> Result<Verdict> {
         return Ok(Verdict::Closed);
     };
     let caller = Caller::speaking(press.person, parts.store.chat(press.chat)?);
-    if !parts.ops.may_answer(&caller, &question)? {
+    if !parts.approvals.may_answer(&caller, &question)? {
         return Ok(Verdict::NotTheirs);
     }
     let labels: Option<Vec<_>> = press.options.iter().map(|index| question.options.get(*index).cloned()).collect();
@@ -35,7 +36,7 @@ fn take(parts: &Arc<InboxParts>, press: &ButtonPress) -> Result<Verdict> {
         _ => return Ok(Verdict::NoSuchOption),
     };
     let verdict = Verdict::Taken { question: question.gist().to_owned(), option: labels.join(", ") };
-    match parts.ops.run(&caller, Operation::Answer { question: Box::new(question), choice }) {
+    match parts.operations.run(&caller, Answer { question, choice }) {
         Ok(Outcome::Later(reply)) => {
             let parts = parts.clone();
             tokio::spawn(async move {
@@ -43,7 +44,7 @@ fn take(parts: &Arc<InboxParts>, press: &ButtonPress) -> Result<Verdict> {
                 persist(|| parts.store.atomically(|| respond(&parts, &caller.chat, &reply, None))).await;
             });
         }
-        outcome => respond(parts, &caller.chat, &plain::at_once(outcome)?, None)?,
+        outcome => respond(parts, &caller.chat, &at_once(outcome)?, None)?,
     }
     Ok(verdict)
 }

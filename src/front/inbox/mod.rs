@@ -1,15 +1,17 @@
-//! Takes each chat's stored messages in order, and carries out what the router decides. It has never heard of wire formats.
+//! Takes each chat's stored messages in order. For each, `intent` decides what it is, and `act` then does that.
 //!
 //! A message is marked as handled in the same transaction as everything that it causes. Nothing here waits for an agent
 //! or a download, so `/stop` is never stuck behind anything.
 
+mod act;
 mod address;
 mod attachments;
 mod buttons;
 mod indexing;
+mod intent;
 mod overdue;
-mod plain;
 mod reader;
+mod suggestion;
 
 use std::sync::Arc;
 
@@ -25,15 +27,25 @@ use crate::chat::channel::{ButtonPress, ChannelEvent};
 use crate::chat::delivery::SendQueue;
 use crate::chat::lanes::Lanes;
 use crate::chat::question::Questions;
-use crate::ops::Ops;
-use crate::store::persist;
-use crate::store::{Result, Store};
+use crate::ops::Operations;
+use crate::ops::common::{Approvals, Chats, Turns};
+use crate::store::{Result, Store, persist};
 use crate::work::recogniser::Recogniser;
 use crate::work::session::Sessions;
+use crate::work::task::Tasks;
+use crate::work::team::Team;
+use crate::workspace::media::Editor;
 
+/// What the chats' readers use.
 pub struct InboxParts {
     pub store: Store,
-    pub ops: Ops,
+    pub operations: Operations,
+    pub approvals: Approvals,
+    pub chats: Chats,
+    pub turns: Turns,
+    pub tasks: Tasks,
+    pub team: Team,
+    pub editor: Arc<Editor>,
     pub sessions: Arc<Sessions>,
     pub send_queue: Arc<SendQueue>,
     pub questions: Questions,

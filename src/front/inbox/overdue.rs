@@ -22,13 +22,13 @@ pub fn predates_restore(store: &Store, message: &Message) -> Result<bool> {
 
 /// For when the chat's messages have all been read, so that a backlog gets one question.
 pub fn ask(parts: &InboxParts, chat: ChatId) -> Result<()> {
-    let InboxParts { store, questions, ops, lang, .. } = parts;
+    let InboxParts { store, questions, turns, lang, .. } = parts;
     for session in store.sessions_with_overdue_turns(chat)? {
         let name = store.session(session)?.name;
         let is_just_restored = store.restored_at()? > Some(cutoff());
         let heading = if is_just_restored { lang.held_since_restore(&name) } else { lang.waited_too_long(&name) };
-        let held = ops.held_in_sight(&Caller::in_chat(store.chat(chat)?), session)?;
-        let title = [vec![heading], ops.held_lines(&held)].concat().join("\n");
+        let held = turns.held_in_sight(&Caller::in_chat(store.chat(chat)?), session)?;
+        let title = [vec![heading], turns.held_lines(&held)].concat().join("\n");
         let menu = Menu { subject: Subject::Held(session), title, options: vec![lang.run_them(), lang.drop_them()] };
         store.atomically(|| questions.ask(chat, menu, None).and_then(|_| store.note_overdue_told(chat, session)))?;
     }

@@ -6,7 +6,7 @@ use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTas
 use super::{Hub, HubError, HubResult, patience};
 use crate::base::model::{HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time};
 use crate::base::text::excerpt;
-use crate::language::router;
+use crate::language::answer;
 use crate::store::NewTask;
 use crate::work::task::{frames, is_asking};
 
@@ -160,7 +160,7 @@ impl Hub {
     fn answer(&self, task: &Task, question: &Question, words: &str) -> HubResult<()> {
         let unfit =
             || HubError::Invalid(self.lang().hub_no_such_option(&excerpt(words), &question.options.join(" | ")));
-        let choice = router::choice(question, words).ok_or_else(unfit)?;
+        let choice = answer::choice(question, words).ok_or_else(unfit)?;
         self.store.atomically(|| {
             self.store.close_question(question.id, Time::now())?;
             self.store.add_task_event(task.id, &self.lang().hub_answered(words), Time::now())

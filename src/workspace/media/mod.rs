@@ -4,15 +4,19 @@
 //! what format. So one run of ffmpeg does them all, and it is repeated only if its result is too large.
 
 mod clip;
+pub mod clips;
 mod command;
+mod editor;
 mod encoding;
 mod ffmpeg;
 mod picture;
 mod plan;
+pub mod report;
 mod still;
 
 use std::path::{Path, PathBuf};
 
+pub use self::editor::Editor;
 use crate::language::media_instruction::{Format, Step, StepError};
 use encoding::Encoding;
 pub use ffmpeg::{Ffmpeg, missing_program};

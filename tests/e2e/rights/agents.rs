@@ -69,10 +69,10 @@ fn tools() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("RunPipeline", "pipeline", json!({"goal": "g", "steps": [{"to": "canary-helper", "task": task}]}), false),
         ("Dispatch", "dispatch", json!({"task": "fine", "accept": 2}), true),
         ("Remember", "remember", json!({"text": "a fact"}), false),
-        ("UseSettings", "settings", json!({}), true),
-        ("Schedule", "schedule", json!({}), false),
-        ("Schedule", "schedule", json!({"action": "cancel", "id": "1"}), true),
-        ("Schedule", "schedule", json!({"when": "in 2 hours", "prompt": task, "session": "canary-session"}), true),
+        ("Configure::Request", "settings", json!({}), true),
+        ("Cron::Request", "schedule", json!({}), false),
+        ("Cron::Request", "schedule", json!({"action": "cancel", "id": "1"}), true),
+        ("Cron::Request", "schedule", json!({"when": "in 2 hours", "prompt": task, "session": "canary-session"}), true),
         ("UseDocuments", "wecom_docs", json!({"tool": "create_doc", "arguments": {}}), false),
     ]
 }
@@ -116,7 +116,7 @@ impl Household {
 #[test]
 fn every_control_request_is_walked() {
     let walked: BTreeSet<_> = requests().into_iter().map(|(name, ..)| name.to_owned()).collect();
-    assert_eq!(walked, variants("control/mod.rs", "Request"));
+    assert_eq!(walked, variants("front/control/mod.rs", "ControlRequest"));
 }
 
 #[test]

@@ -5,9 +5,12 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
-use crate::base::model::{Caller, Choice, LineId, Operation, QuestionId, SessionId, Subject, Talk};
-use crate::front::http::{Api, ApiError, ApiResult};
-use crate::language::router::commands;
+use crate::base::model::{Caller, Choice, LineId, QuestionId, SessionId, Subject, Talk};
+use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
+use crate::ops::say_aside::SayAside;
+use crate::ops::stop::Stop;
+use crate::ops::wx::Wx;
+use crate::ops::{AnyOperation, answer, command};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,7 +43,7 @@ pub async fn mark_seen(
     Path(talk): Path<Talk>,
     Json(Seen { line }): Json<Seen>,
 ) -> ApiResult<StatusCode> {
-    api.ops.store.mark_seen(talk, line)?;
+    api.store.mark_seen(talk, line)?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -50,14 +53,14 @@ pub async fn say(
     Path(talk): Path<Talk>,
     Json(Words { text }): Json<Words>,
 ) -> ApiResult<Json<Done>> {
-    if commands::parse(&text).is_some() {
-        return Err(ApiError::new(StatusCode::BAD_REQUEST, api.ops.lang.commands_are_for_chats()));
+    if command::parse(&text).is_some() {
+        return Err(ApiError::new(StatusCode::BAD_REQUEST, api.lang.commands_are_for_chats()));
     }
-    api.run(&caller, Operation::SayAside { talk, text }).await
+    api.run(&caller, SayAside { talk, text }).await
 }
 
 pub async fn stop(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Done>> {
-    api.run(&Caller { session: api.ops.store.session(id)?.id, ..caller }, Operation::Stop).await
+    api.run(&Caller { session: api.store.session(id)?.id, ..caller }, Stop).await
 }
 
 pub async fn answer(
@@ -66,18 +69,18 @@ pub async fn answer(
     Path(id): Path<QuestionId>,
     Json(answer): Json<Answer>,
 ) -> ApiResult<Json<Done>> {
-    let question = api.ops.store.question(id)?;
+    let question = api.store.question(id)?;
     let (several, takes_words) =
         (matches!(question.subject, Subject::Ask { several: true, .. }), question.takes_words());
     let are_offered = |picked: &[usize]| !picked.is_empty() && picked.iter().all(|at| *at < question.options.len());
     let choice = match answer {
-        _ if question.subject.is_offer() => return Err(ApiError::not_found(api.ops.lang.nothing_here())),
+        _ if question.subject.is_offer() => return Err(ApiError::not_found(api.lang.nothing_here())),
         Answer::Options(picked) if are_offered(&picked) && picked.len() == 1 => Choice::Option(picked[0]),
         Answer::Options(picked) if are_offered(&picked) && several => Choice::Options(picked),
         Answer::Text(text) if takes_words && !text.trim().is_empty() => Choice::Text(text),
-        _ => return Err(ApiError::new(StatusCode::BAD_REQUEST, api.ops.lang.not_an_answer())),
+        _ => return Err(ApiError::new(StatusCode::BAD_REQUEST, api.lang.not_an_answer())),
     };
-    api.run(&caller, Operation::Answer { question: Box::new(question), choice }).await
+    api.run(&caller, answer::Answer { question, choice }).await
 }
 
 pub async fn enter_code(
@@ -85,12 +88,12 @@ pub async fn enter_code(
     caller: Caller,
     Json(Words { text }): Json<Words>,
 ) -> ApiResult<Json<Done>> {
-    api.run(&caller, Operation::PairingCode(text)).await
+    api.run(&caller, Wx::PairingCode(text)).await
 }
 
-impl Api {
-    async fn run(&self, caller: &Caller, operation: Operation) -> ApiResult<Json<Done>> {
-        let done = self.ops.run_to_end(caller, operation).await;
+impl ApiParts {
+    async fn run(&self, caller: &Caller, operation: impl Into<AnyOperation>) -> ApiResult<Json<Done>> {
+        let done = self.operations.run_to_end(caller, operation).await;
         done.map(|text| Json(Done { text })).map_err(|why| ApiError::new(StatusCode::BAD_REQUEST, why))
     }
 }

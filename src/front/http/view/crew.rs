@@ -12,7 +12,7 @@ use crate::base::model::{
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
-use crate::front::http::{Api, ApiResult};
+use crate::front::http::{Api, ApiParts, ApiResult};
 use crate::store::{ConversationSummary, Result, TalkSummary};
 use crate::work::memory::Memories;
 
@@ -96,17 +96,17 @@ struct ConversationView {
 }
 
 pub async fn overview(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Vec<SessionView>>> {
-    let (store, chats) = (&api.ops.store, api.ops.store.chats()?);
+    let (store, chats) = (&api.store, api.store.chats()?);
     let ids = store.recent_sessions(MOST_PRESENT, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, *id));
     Ok(Json(ids.map(|id| api.session_view(&store.session(id)?, &chats)).collect::<Result<_>>()?))
 }
 
 pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Card>> {
     allow(&api, &caller, id)?;
-    let store = &api.ops.store;
+    let store = &api.store;
     let (session, chats) = (store.session(id)?, store.chats()?);
     let (workspace, conversations) =
-        (api.ops.sessions.workspace(&session), store.conversations_of(id, MOST_CONVERSATIONS)?);
+        (api.sessions.workspace(&session), store.conversations_of(id, MOST_CONVERSATIONS)?);
     let current = conversations.iter().find(|it| it.is_open && it.workspace == workspace);
     let state = current.and_then(|it| it.state.as_ref());
     let model = state.and_then(|state| state.model.as_ref()).or(session.model_choice.model.as_ref());
@@ -115,7 +115,7 @@ pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<Session
     memories.extend(chats.iter().filter(|chat| chat.session == id).map(|chat| ("chat", Memory::Chat(chat.id))));
     Ok(Json(Card {
         workspace: tidy_path(&workspace),
-        agent: api.ops.backends.name_for(session.agent.as_deref()),
+        agent: api.backends.name_for(session.agent.as_deref()),
         model: model.map(ToString::to_string),
         context: state.map(|state| (state.context_tokens, state.context_window)).filter(|(used, _)| *used > 0),
         memories: memories.iter().filter_map(|(scope, memory)| api.memory_view(scope, memory)).collect(),
@@ -126,9 +126,9 @@ pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<Session
     }))
 }
 
-impl Api {
+impl ApiParts {
     fn session_view(&self, session: &Session, chats: &[Chat]) -> Result<SessionView> {
-        let (store, id) = (&self.ops.store, session.id);
+        let (store, id) = (&self.store, session.id);
         let (running, talks) = (store.running_turn(id)?, store.talks(id, MOST_TALKS)?);
         let view = |it: &TalkSummary| {
             Ok(TalkView { with: self.party(it.talk.peer)?, lines: it.lines, unread: it.unread, at: it.at })
@@ -156,7 +156,7 @@ impl Api {
     }
 
     fn preview(&self, said: Said) -> Result<String> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let text = redact_known(&match said {
             Said::Request(turn) => store.turn(turn)?.request.text,
             Said::Answer(turn) => store.turn(turn)?.work.text(),
@@ -167,7 +167,7 @@ impl Api {
 
     /// Those that run in it, and those without a session that post to a chat which is in it.
     fn schedules(&self, session: &Session, chats: &[Chat]) -> Result<Vec<ScheduleView>> {
-        let default = self.ops.store.default_chat()?;
+        let default = self.store.default_chat()?;
         let view = |Schedule { plan, next_at, .. }| {
             let SchedulePlan { when, job, reach, is_paused, .. } = plan?;
             let of_chat =
@@ -175,17 +175,17 @@ impl Api {
             let text = clip(&redact_known(job.text()), PREVIEW_CHARS);
             (job.session().or_else(of_chat)? == session.id).then_some(ScheduleView { when, text, next_at, is_paused })
         };
-        Ok(self.ops.store.all_schedules()?.into_iter().filter(|it| !it.is_finished()).filter_map(view).collect())
+        Ok(self.store.all_schedules()?.into_iter().filter(|it| !it.is_finished()).filter_map(view).collect())
     }
 
     fn memory_view(&self, scope: &'static str, memory: &Memory) -> Option<MemoryView> {
-        let files = Memories(self.ops.home.clone());
+        let files = Memories(self.home.clone());
         let text = files.read(memory).unwrap_or_else(|error| error.to_string());
         (!text.is_empty()).then(|| MemoryView { scope, path: tidy_path(&files.path(memory)), html: render(&text) })
     }
 
     fn conversation_view(&self, it: &ConversationSummary) -> Result<ConversationView> {
-        let spot = self.ops.store.lines_of_turn(it.first_turn)?.first().map(Spot::from);
+        let spot = self.store.lines_of_turn(it.first_turn)?.first().map(Spot::from);
         let title = self.preview(Said::Request(it.first_turn))?;
         Ok(ConversationView { title, began_at: it.began_at, is_open: it.is_open, turns: it.turns, spot })
     }

@@ -12,7 +12,7 @@ use crate::base::model::{
     Peer, Question, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
 };
 use crate::base::redact::{redact, redact_known};
-use crate::front::http::{Api, ApiError, ApiResult};
+use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
 use crate::store::Result;
 use crate::workspace::changes::patch_between;
 
@@ -73,17 +73,17 @@ pub struct Within {
 }
 
 pub async fn turn(State(api): State<Api>, caller: Caller, Path(id): Path<TurnId>) -> ApiResult<Json<Transcript>> {
-    allow(&api, &caller, api.ops.store.turn(id)?.session)?;
+    allow(&api, &caller, api.store.turn(id)?.session)?;
     Ok(Json(api.turn_in_full(id)?))
 }
 
 pub async fn call(State(api): State<Api>, caller: Caller, Path(id): Path<CallId>) -> ApiResult<Json<CallView>> {
     let view = api.call_in_full(id)?;
-    allow(&api, &caller, api.ops.store.turn(view.turn)?.session).map(|()| Json(view))
+    allow(&api, &caller, api.store.turn(view.turn)?.session).map(|()| Json(view))
 }
 
 pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<ApprovalId>) -> ApiResult<Json<CallView>> {
-    allow(&api, &caller, api.ops.store.approval(id)?.session)?;
+    allow(&api, &caller, api.store.approval(id)?.session)?;
     Ok(Json(api.approval_in_full(id)?))
 }
 
@@ -93,7 +93,7 @@ pub async fn shared(
     Extension(pass): Extension<TokenKind>,
     Query(Within { call }): Query<Within>,
 ) -> ApiResult<Json<Shared>> {
-    let beyond = || ApiError::forbidden(api.ops.lang.beyond_this_token());
+    let beyond = || ApiError::forbidden(api.lang.beyond_this_token());
     let TokenKind::Shared(shown) = pass else { return Err(beyond()) };
     let transcript = |whole: Transcript, less: fn(LineView) -> LineView| {
         let (lines, changes) = (whole.lines.into_iter().map(less).collect(), whole.changes.map(Changes::for_link));
@@ -104,7 +104,7 @@ pub async fn shared(
             transcript(api.conversation_until(id, until, chat)?, LineView::only_words)
         }
         (Shown::Turn(id), None) => transcript(api.turn_in_full(id)?, LineView::without_additions),
-        (Shown::Turn(id), Some(call)) if api.ops.store.call(call)?.0.turn == id => {
+        (Shown::Turn(id), Some(call)) if api.store.call(call)?.0.turn == id => {
             Shared::Call(Box::new(api.call_in_full(call)?.for_link()))
         }
         (Shown::Approval(id), None) => Shared::Call(Box::new(api.approval_in_full(id)?.for_link())),
@@ -112,9 +112,9 @@ pub async fn shared(
     }))
 }
 
-impl Api {
+impl ApiParts {
     fn turn_in_full(&self, id: TurnId) -> Result<Transcript> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let (turn, stored) = (store.turn(id)?, store.lines_of_turn(id)?);
         let mut lines = stored.iter().map(|line| self.line(line)).collect::<Result<Vec<_>>>()?;
         if matches!(turn.state, TurnState::Running | TurnState::Asking) {
@@ -125,7 +125,7 @@ impl Api {
     }
 
     fn conversation_until(&self, id: ConversationId, until: Time, chat: Option<ChatId>) -> Result<Transcript> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let stored = match chat.map_or_else(|| store.only_chat_of(id, until), |chat| Ok(Some(chat)))? {
             Some(chat) => store.lines_said_in(id, chat, until, MOST_SHARED_LINES)?,
             None => Vec::new(),
@@ -140,22 +140,22 @@ impl Api {
     }
 
     fn call_in_full(&self, id: CallId) -> Result<CallView> {
-        let (run, call, output) = self.ops.store.call(id)?;
-        let view = self.call_view(run.turn, &call, self.ops.store.approval_of_call(run.turn, &call.id)?)?;
+        let (run, call, output) = self.store.call(id)?;
+        let view = self.call_view(run.turn, &call, self.store.approval_of_call(run.turn, &call.id)?)?;
         let run = CallSummary { gist: redact(&run.gist), ..run };
         Ok(CallView { run: Some(run), output: output.as_deref().map(redact), ..view })
     }
 
     fn approval_in_full(&self, id: ApprovalId) -> Result<CallView> {
-        let (turn, run) = self.ops.store.call_of_approval(id)?;
-        let view = self.call_view(turn, &self.ops.store.approval(id)?.call, Some(id))?;
+        let (turn, run) = self.store.call_of_approval(id)?;
+        let view = self.call_view(turn, &self.store.approval(id)?.call, Some(id))?;
         let (run, output) =
             run.map(|run| self.call_in_full(run)).transpose()?.map(|it| (it.run, it.output)).unwrap_or_default();
         Ok(CallView { run, output, ..view })
     }
 
     fn call_view(&self, turn: TurnId, call: &ToolUse, approval: Option<ApprovalId>) -> Result<CallView> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let mut changes = store.changes_of(turn)?.map_or(Vec::new(), |changes| changes.files);
         changes.retain(|file| match &file.evidence {
             Evidence::Call(key) => *key == call.id,
@@ -178,16 +178,16 @@ impl Api {
     }
 
     fn approval_view(&self, id: ApprovalId) -> Result<ApprovalView> {
-        let approval = self.ops.store.approval(id)?;
+        let approval = self.store.approval(id)?;
         let (what, call) = self.asked_about(&approval);
         let asks =
             |question: &Question| matches!(question.subject, Subject::Approval { approval, .. } if approval == id);
-        let question = self.ops.store.questions_of(approval.session)?.into_iter().find(asks);
+        let question = self.store.questions_of(approval.session)?.into_iter().find(asks);
         Ok(ApprovalView {
             asked_at: approval.asked_at,
             what,
             call,
-            outcome: self.ops.outcome(&approval)?,
+            outcome: self.approvals.outcome(&approval)?,
             allowed: approval.decision.as_ref().map(Decision::allows),
             question: question.map(|question| self.question(question)).transpose()?,
         })

@@ -47,7 +47,7 @@ pub async fn follow(
     caller: Caller,
     request: Parts,
 ) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
-    let (changes, news) = (api.ops.store.changes(), api.news.subscribe());
+    let (changes, news) = (api.store.changes(), api.news.subscribe());
     let viewer = Viewer { api, caller, request, changes, news, drafts: HashMap::new() };
     let batches = stream::unfold(viewer, async |mut viewer| Some((viewer.next_batch().await?, viewer)));
     Sse::new(stream::iter([changed()]).chain(batches.flat_map(stream::iter)).map(Ok))
@@ -78,7 +78,7 @@ impl Viewer {
         let mut events = vec![if has_changed { changed() } else { Event::default().comment("") }];
         for (turn, draft) in self.drafts.iter_mut().filter(|(_, draft)| !draft.is_told) {
             draft.is_told = true;
-            if self.api.ops.store.turn(*turn).is_ok_and(|turn| may_see(&self.caller, turn.session)) {
+            if self.api.store.turn(*turn).is_ok_and(|turn| may_see(&self.caller, turn.session)) {
                 let data = json!({"turn": turn, "html": render(&redact_unfinished(&draft.text))});
                 events.push(Event::default().event("draft").data(data.to_string()));
             }

@@ -12,7 +12,7 @@ use crate::base::model::{
     TurnState, Usage,
 };
 use crate::base::redact::{redact, redact_known};
-use crate::front::http::{Api, ApiResult};
+use crate::front::http::{Api, ApiParts, ApiResult};
 use crate::store::Result;
 
 const PAGE: u32 = 40;
@@ -109,7 +109,7 @@ pub async fn page(
     Query(Stretch { before, from, around }): Query<Stretch>,
 ) -> ApiResult<Json<Page>> {
     allow(&api, &caller, talk.session)?;
-    let store = &api.ops.store;
+    let store = &api.store;
     let end = from.is_none().then(|| before.or(around).unwrap_or(LineId(i64::MAX)));
     let mut older = end.map(|end| store.lines_before(talk, end, PAGE + 1)).transpose()?.unwrap_or_default();
     let mut newer =
@@ -130,9 +130,9 @@ pub async fn page(
     Ok(Json(Page { lines, earlier, later }))
 }
 
-impl Api {
+impl ApiParts {
     pub(super) fn line(&self, line: &Line) -> Result<LineView> {
-        let store = &self.ops.store;
+        let store = &self.store;
         match line.said {
             Said::Request(turn) => self.request(&store.turn(turn)?, line),
             Said::Answer(turn) => self.answer(&store.turn(turn)?, Some(line)),
@@ -152,7 +152,7 @@ impl Api {
     }
 
     fn request(&self, turn: &Turn, line: &Line) -> Result<LineView> {
-        let (store, Request { text, quoted, frame }) = (&self.ops.store, &turn.request);
+        let (store, Request { text, quoted, frame }) = (&self.store, &turn.request);
         let mut from = self.party(turn.thread.sender.map_or(Peer::Chat(turn.reply_to), Peer::Session))?;
         if let Some(speaker) = store.speaker_in_group(turn)?.filter(|_| turn.thread.sender.is_none()) {
             from.name = speaker;
@@ -175,7 +175,7 @@ impl Api {
     }
 
     pub(super) fn answer(&self, turn: &Turn, line: Option<&Line>) -> Result<LineView> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let count = |changes: Changes| {
             let patches = || changes.files.iter().filter_map(FileChange::patch);
             let (added, removed) = (patches().map(|it| it.added).sum(), patches().map(|it| it.removed).sum());
@@ -203,9 +203,9 @@ impl Api {
     }
 
     pub(super) fn question(&self, question: Question) -> Result<QuestionView> {
-        let open = self.ops.store.is_question_open(question.id)?;
+        let open = self.store.is_question_open(question.id)?;
         let id = if let Subject::Approval { approval, .. } = question.subject { Some(approval) } else { None };
-        let approval = id.map(|id| self.ops.store.approval(id)).transpose()?;
+        let approval = id.map(|id| self.store.approval(id)).transpose()?;
         let (title, call) =
             approval.as_ref().map_or_else(|| (redact_known(question.gist()), None), |it| self.asked_about(it));
         Ok(QuestionView {
@@ -217,13 +217,13 @@ impl Api {
             options: if open { question.options } else { Vec::new() },
             approval: id,
             call,
-            outcome: approval.filter(|_| !open).map(|it| self.ops.outcome(&it)).transpose()?,
+            outcome: approval.filter(|_| !open).map(|it| self.approvals.outcome(&it)).transpose()?,
         })
     }
 
     /// Returns what an approval leads with, and the whole call if there is more of it.
     pub(super) fn asked_about(&self, Approval { call, triggers, .. }: &Approval) -> (String, Option<String>) {
-        let lang = self.ops.lang;
+        let lang = self.lang;
         match &triggers[..] {
             [] => (lang.call(call), None),
             _ => (lang.triggers(call, triggers), (!Trigger::cover(triggers, call)).then(|| lang.call(call))),

@@ -18,6 +18,7 @@ use serde::Serialize;
 
 use super::{Api, ApiError, ApiResult};
 use crate::base::model::{Caller, ChannelKind, Line, LineId, Peer, SessionId, Talk};
+use crate::front::http::ApiParts;
 use crate::store::{Result, Store};
 
 /// The routes that are the owner's alone.
@@ -82,16 +83,14 @@ fn may_see(caller: &Caller, whose: SessionId) -> bool {
 }
 
 fn allow(api: &Api, caller: &Caller, whose: SessionId) -> ApiResult<()> {
-    if may_see(caller, whose) { Ok(()) } else { Err(ApiError::forbidden(api.ops.lang.beyond_this_token())) }
+    if may_see(caller, whose) { Ok(()) } else { Err(ApiError::forbidden(api.lang.beyond_this_token())) }
 }
 
-impl Api {
+impl ApiParts {
     fn party(&self, peer: Peer) -> Result<Party> {
         Ok(match peer {
-            Peer::Chat(id) => {
-                self.ops.store.chat(id).map(|it| Party { peer, name: it.name, channel: Some(it.channel) })?
-            }
-            Peer::Session(id) => Party { peer, name: self.ops.store.session(id)?.name, channel: None },
+            Peer::Chat(id) => self.store.chat(id).map(|it| Party { peer, name: it.name, channel: Some(it.channel) })?,
+            Peer::Session(id) => Party { peer, name: self.store.session(id)?.name, channel: None },
         })
     }
 
@@ -100,8 +99,8 @@ impl Api {
         &self,
         read: impl FnOnce(&Store) -> Result<T> + Send + 'static,
     ) -> ApiResult<T> {
-        let database = self.ops.home.database();
+        let database = self.home.database();
         let done = tokio::task::spawn_blocking(move || read(&Store::for_reading(&database)?)).await;
-        Ok(done.map_err(|_| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, self.ops.lang.internal_error()))??)
+        Ok(done.map_err(|_| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, self.lang.internal_error()))??)
     }
 }

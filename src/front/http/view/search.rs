@@ -45,7 +45,7 @@ pub async fn search(
     let query: String = q.trim().chars().take(LONGEST_QUERY).collect();
     let words: Vec<String> = query.split_whitespace().map(str::to_ascii_lowercase).collect();
     let Some(longest) = words.iter().max_by_key(|word| word.len()).cloned() else { return Ok(Json(Found::default())) };
-    let mut sessions = api.ops.store.sessions_called(query.strip_prefix('.').unwrap_or(&query), MOST_SESSIONS)?;
+    let mut sessions = api.store.sessions_called(query.strip_prefix('.').unwrap_or(&query), MOST_SESSIONS)?;
     sessions.retain(|id| may_see(&caller, *id));
     let found = api.read_aside(move |store| {
         let mut found = Vec::new();

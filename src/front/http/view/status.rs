@@ -12,7 +12,7 @@ use crate::base::redact::redact;
 use crate::chat::channel::Health;
 use crate::chat::delivery::summary;
 use crate::chat::qr;
-use crate::front::http::{Api, ApiError, ApiResult};
+use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
 use crate::store::Result;
 
 const MOST_HELD: u32 = 20;
@@ -55,9 +55,9 @@ struct DocumentView {
 }
 
 pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
-    let (chats, mut documents) = (api.ops.store.chats()?, Vec::new());
+    let (chats, mut documents) = (api.store.chats()?, Vec::new());
     for chat in chats.iter().filter(|chat| chat.id == TERMINAL_CHAT || chat.crew != OWNER_CREW) {
-        documents.extend(api.ops.library.documents(chat.crew)?.into_iter().map(|it| DocumentView {
+        documents.extend(api.library.documents(chat.crew)?.into_iter().map(|it| DocumentView {
             name: it.name,
             added_at: it.added_at,
             state: it.state,
@@ -71,7 +71,7 @@ pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
     let chats = chats.iter().map(|chat| api.chat_view(chat)).collect::<Result<_>>()?;
     Ok(Json(Status {
         version: env!("CARGO_PKG_VERSION"),
-        channels: api.ops.health(),
+        channels: api.channels.health(),
         chats,
         documents,
         document_count,
@@ -80,16 +80,16 @@ pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
 
 /// Of that row of `channels`.
 pub async fn login_code(State(api): State<Api>, Path(row): Path<usize>) -> ApiResult<impl IntoResponse> {
-    let picture = api.ops.health().get(row).and_then(|health| qr::png(health.qr_url.as_ref()?).ok());
-    Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(api.ops.lang.nothing_here()))?))
+    let picture = api.channels.health().get(row).and_then(|health| qr::png(health.qr_url.as_ref()?).ok());
+    Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?))
 }
 
-impl Api {
+impl ApiParts {
     fn chat_view(&self, chat: &Chat) -> Result<ChatView> {
         let (mut held, mut held_count) = (Vec::new(), 0);
         for state in [DeliveryState::Waiting, DeliveryState::Unconfirmed, DeliveryState::Parked] {
-            held_count += self.ops.store.delivery_count(chat.id, state)?;
-            let newest = self.ops.store.newest_deliveries(chat.id, state, MOST_HELD)?;
+            held_count += self.store.delivery_count(chat.id, state)?;
+            let newest = self.store.newest_deliveries(chat.id, state, MOST_HELD)?;
             held.extend(newest.iter().rev().map(|it| Held {
                 at: it.created_at,
                 state,
@@ -97,6 +97,6 @@ impl Api {
             }));
         }
         let (party, session) = (self.party(Peer::Chat(chat.id))?, self.party(Peer::Session(chat.session))?);
-        Ok(ChatView { chat: party, session, sends_left: self.ops.send_queue.sends_left(chat)?, held_count, held })
+        Ok(ChatView { chat: party, session, sends_left: self.send_queue.sends_left(chat)?, held_count, held })
     }
 }

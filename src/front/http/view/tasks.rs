@@ -9,7 +9,7 @@ use super::{Party, Spot, allow};
 use crate::base::model::{Caller, Cause, Peer, Said, Task, TaskId, TaskKind, TaskState, TicketId, Time};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
-use crate::front::http::{Api, ApiResult};
+use crate::front::http::{Api, ApiParts, ApiResult};
 use crate::store::{Result, TaskNote};
 
 const MOST_LISTED: u32 = 50;
@@ -83,26 +83,26 @@ pub struct TaskPage {
 }
 
 pub async fn list(State(api): State<Api>) -> ApiResult<Json<Work>> {
-    let store = &api.ops.store;
+    let store = &api.store;
     let tickets = store.recent_tickets(MOST_LISTED)?.into_iter().map(|id| api.ticket_view(id));
     let tasks = store.recent_tasks(MOST_LISTED)?.into_iter().map(|id| api.task_view(&store.task(id)?));
     Ok(Json(Work { tickets: tickets.collect::<Result<_>>()?, tasks: tasks.collect::<Result<_>>()? }))
 }
 
 pub async fn ticket(State(api): State<Api>, caller: Caller, Path(id): Path<TicketId>) -> ApiResult<Json<TicketPage>> {
-    allow(&api, &caller, api.ops.store.ticket(id)?.opener.session)?;
-    Ok(Json(TicketPage { ticket: api.ticket_view(id)?, moments: api.timeline(&api.ops.store.tasks_of_ticket(id)?)? }))
+    allow(&api, &caller, api.store.ticket(id)?.opener.session)?;
+    Ok(Json(TicketPage { ticket: api.ticket_view(id)?, moments: api.timeline(&api.store.tasks_of_ticket(id)?)? }))
 }
 
 pub async fn task(State(api): State<Api>, caller: Caller, Path(id): Path<TaskId>) -> ApiResult<Json<TaskPage>> {
-    let task = api.ops.store.task(id)?;
+    let task = api.store.task(id)?;
     allow(&api, &caller, task.worker)?;
     Ok(Json(TaskPage { task: api.task_view(&task)?, moments: api.timeline(&[task])? }))
 }
 
-impl Api {
+impl ApiParts {
     fn ticket_view(&self, id: TicketId) -> Result<TicketView> {
-        let (ticket, tasks) = (self.ops.store.ticket(id)?, self.ops.store.tasks_of_ticket(id)?);
+        let (ticket, tasks) = (self.store.ticket(id)?, self.store.tasks_of_ticket(id)?);
         let (conclusion, closed_at) = ticket.conclusion.unzip();
         Ok(TicketView {
             id,
@@ -118,7 +118,7 @@ impl Api {
     fn task_view(&self, task: &Task) -> Result<TaskView> {
         Ok(TaskView {
             id: task.id,
-            hub_id: self.ops.store.commission(task.id)?.map(|commission| commission.key),
+            hub_id: self.store.commission(task.id)?.map(|commission| commission.key),
             title: clip(&plain(&redact_known(&task.objective)), TITLE_CHARS),
             giver: task.giver.map(|giver| self.party(Peer::Session(giver.session))).transpose()?,
             worker: self.party(Peer::Session(task.worker))?,
@@ -141,7 +141,7 @@ impl Api {
     }
 
     fn moments(&self, task: &Task) -> Result<Vec<Moment>> {
-        let store = &self.ops.store;
+        let store = &self.store;
         let moment = |at, kind, text: &str, spot| Moment { task: task.id, at, kind, html: render(text), spot };
         let mut moments = vec![moment(task.created_at, MomentKind::HandOver, &task.objective, None)];
         for id in store.turns_about(task.id)? {

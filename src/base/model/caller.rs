@@ -1,0 +1,35 @@
+//! For whom, and from where, an operation runs.
+
+use super::{Chat, CrewId, OWNER_CREW, Person, Session, SessionId, Turn, TurnId};
+
+/// The person, chat and session that an operation runs for.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub person: Person,
+    pub chat: Chat,
+    pub session: SessionId,
+    /// The turn whose agent is calling.
+    pub turn: Option<TurnId>,
+}
+
+impl Caller {
+    pub fn in_chat(chat: Chat) -> Caller {
+        Caller::speaking(chat.person, chat)
+    }
+
+    pub fn speaking(person: Person, chat: Chat) -> Caller {
+        Caller { person, session: chat.session, turn: None, chat }
+    }
+
+    /// Returns whether what belongs to that crew may be shown here. The owner's private chats see every crew's.
+    pub fn sees(&self, crew: CrewId) -> bool {
+        [OWNER_CREW, crew].contains(&self.chat.crew)
+    }
+
+    /// The agent of that turn. Called across crews, it sees nothing of the owner's private one: whatever it learns is
+    /// shown to a group, or stays in a group's session.
+    pub fn agent(turn: &Turn, session: &Session, chat: Chat) -> Caller {
+        let crew = if session.crew == OWNER_CREW { chat.crew } else { session.crew };
+        Caller { person: turn.person, chat: Chat { crew, ..chat }, session: session.id, turn: Some(turn.id) }
+    }
+}

@@ -1,0 +1,100 @@
+//! Who may answer a question, and what came of an approval.
+
+use std::time::Duration;
+
+use super::Reviews;
+use crate::base::config::LiveConfig;
+use crate::base::model::{
+    Approval, ApprovalId, Caller, Chat, Choice, Decision, Grant, Question, Role, Schedule, Subject, Time,
+};
+use crate::base::text::{Lang, excerpt};
+use crate::ops::OpResult;
+use crate::store::Store;
+
+uses! {
+    pub struct Approvals {
+        store: Store,
+        config: LiveConfig,
+        reviews: Reviews,
+        lang: Lang,
+    }
+}
+
+impl Approvals {
+    /// No agent answers anything, whoever it works for.
+    pub fn may_answer(&self, caller: &Caller, question: &Question) -> crate::store::Result<bool> {
+        let chat = self.store.chat(question.chat)?;
+        Ok(match question.subject {
+            _ if caller.turn.is_some() => false,
+            Subject::Approval { .. } | Subject::Pause { needs_approver: true, .. } => {
+                self.store.is_approver(&chat, caller.person)?
+            }
+            Subject::Plan { .. } if chat.is_group => self.store.is_approver(&chat, caller.person)?,
+            Subject::Ask { session, .. } | Subject::Pause { session, .. } if chat.is_group => {
+                let asked = self.store.latest_turn(session, Time::now())?.map(|turn| turn.person);
+                asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
+            }
+            Subject::Review(task) => self.reviews.has_say(caller, self.store.task(task)?.person)?,
+            Subject::Settings { .. } | Subject::ScheduleLeave { .. } | Subject::Exemption(_) => {
+                caller.person.role == Role::Owner
+            }
+            Subject::MissedRun(id) => self.store.schedule(id)?.is_none_or(|it| is_theirs(&it, caller)),
+            Subject::FrequentSchedules(ref shown) => {
+                let schedules = shown.iter().map(|(id, _)| self.store.schedule(*id)).collect::<Result<Vec<_>, _>>()?;
+                schedules.iter().flatten().all(|it| is_theirs(it, caller))
+            }
+            // These come of commands that only the owner may give, and in a group others see them.
+            Subject::Projects(_) | Subject::Resume(_) => caller.person.role == Role::Owner,
+            _ => true,
+        })
+    }
+
+    pub fn approve(&self, caller: &Caller, id: ApprovalId, grants: &[Grant], choice: &Choice) -> OpResult<()> {
+        let (session, now) = (self.store.session(self.store.approval(id)?.session)?, Time::now());
+        let (grant, reason) = match choice {
+            Choice::Option(index) if *index < grants.len() => (grants[*index].clone(), ""),
+            Choice::Text(reason) => (Grant::Refuse, reason.as_str()),
+            _ => (Grant::Refuse, ""),
+        };
+        match &grant {
+            Grant::Once | Grant::Refuse => {}
+            Grant::ForAWhile => self.store.open_window(session.id, now + self.window())?,
+            Grant::Always(rules) => rules.iter().try_for_each(|rule| self.store.add_rule(session.crew, rule))?,
+        }
+        Ok(self.store.decide(id, &Decision::Answered { grant, reason: reason.to_owned() }, Some(caller), now)?)
+    }
+
+    pub fn outcome(&self, approval: &Approval) -> crate::store::Result<String> {
+        self.outcome_for(approval, |_| true)
+    }
+
+    pub fn outcome_for(&self, approval: &Approval, may_name: impl Fn(&Chat) -> bool) -> crate::store::Result<String> {
+        let lang = self.lang;
+        let what = match &approval.decision {
+            None => lang.still_waiting(),
+            Some(Decision::Answered { grant, reason }) if reason.is_empty() => lang.grant(grant, self.window()),
+            Some(Decision::Answered { reason, .. }) => lang.labelled(&lang.refuse_call(), &excerpt(reason)),
+            Some(Decision::InWindow) => lang.passed_in_window(),
+            Some(Decision::ByRule(rule)) => lang.by_rule(&lang.rule(rule)),
+            Some(Decision::Lapsed { delivered: true }) => lang.refused_in_silence(),
+            Some(Decision::Lapsed { delivered: false }) => lang.refused_undelivered(),
+            Some(Decision::TooLong) => lang.refused_too_long(),
+            Some(Decision::Withdrawn) => lang.refused_withdrawn(),
+        };
+        let Some((person, chat)) = approval.decided_by else { return Ok(what) };
+        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.user_id_of(person.id)? };
+        let who = who.unwrap_or_else(|| format!("#{}", person.id));
+        let chat = Some(self.store.chat(chat)?).filter(may_name);
+        Ok(lang.decided_by(&what, &who, &chat.map_or_else(|| lang.another_chat(), |chat| chat.name)))
+    }
+
+    fn window(&self) -> Duration {
+        Duration::from_secs(self.config.approval.window_secs)
+    }
+}
+
+/// It runs with its person's rights, so nobody with fewer may set it going.
+pub fn is_theirs(schedule: &Schedule, caller: &Caller) -> bool {
+    caller.person.role == Role::Owner
+        || schedule.plan.as_ref().is_some_and(|plan| plan.reach.person == caller.person.id)
+}

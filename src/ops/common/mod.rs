@@ -1,0 +1,42 @@
+//! What several operations share. Each part is a small struct that holds only the services that it uses.
+
+mod agent_setup;
+mod approvals;
+mod arguments;
+mod bindings;
+mod chats;
+mod delegation;
+pub(super) mod deliveries;
+pub(super) mod documents;
+mod helpers;
+mod ledger;
+mod members;
+mod pane_mover;
+mod repositories;
+mod reviews;
+mod roster;
+mod turns;
+
+pub use agent_setup::AgentSetup;
+pub(super) use agent_setup::matching;
+pub use approvals::Approvals;
+pub(super) use approvals::is_theirs;
+pub(super) use arguments::{Change, period_or, switch};
+pub use bindings::Bindings;
+pub use chats::Chats;
+pub use delegation::Delegation;
+pub(super) use delegation::{MOST_MEMBERS, NOW_WAIT, given, may_touch};
+pub use deliveries::Deliveries;
+pub use documents::Documents;
+pub use helpers::Helpers;
+pub use ledger::Ledger;
+pub(super) use ledger::{Spent, sum};
+pub use members::Members;
+pub use members::organisation_bot;
+pub use pane_mover::PaneMover;
+pub use repositories::Repositories;
+pub(super) use repositories::find_repositories;
+pub use reviews::Reviews;
+pub(super) use reviews::Ruling;
+pub use roster::Roster;
+pub use turns::Turns;

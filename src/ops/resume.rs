@@ -1,0 +1,110 @@
+//! `/resume` offers the agents' own recent conversations, and continues the one that is picked.
+
+use std::sync::Arc;
+
+use super::common::{AgentSetup, Roster};
+use super::{
+    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse, say,
+};
+use crate::agent::{AgentError, Backends};
+use crate::base::model::{Caller, Lineage, PastConversation, Subject, Time, fold};
+use crate::base::paths::tidy_path;
+use crate::base::redact::redact;
+use crate::base::text::{Lang, Words, excerpt};
+use crate::store::Store;
+use crate::work::session::{Sessions, explain};
+
+const MOST_OFFERED: usize = 9;
+/// Of each agent's conversations.
+const MOST_SEARCHED: usize = 60;
+
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["resume"],
+    topic: Topic::Agents,
+    help: Words {
+        zh: "/resume [关键词] 接着电脑上的某段对话聊",
+        en: "/resume [WORDS] continue a conversation from the computer",
+    },
+    forms: "`/resume [WORDS]`",
+    manual: "Lists the agents' own recent conversations on this computer; a number continues one here. Owner only, \
+             in private.",
+    parse: Parser::Args(|rest| Some(Resume { words: rest.to_owned() }.into())),
+});
+
+#[derive(Debug)]
+pub struct Resume {
+    /// Only conversations that match all of these are offered.
+    words: String,
+}
+
+impl Operation for Resume {
+    type Uses = Uses;
+
+    fn access(&self) -> Access {
+        Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Again }
+    }
+
+    fn run(self, _: &Caller, uses: Uses) -> OpResult {
+        uses.offer_to_resume(self.words)
+    }
+}
+
+uses! {
+    pub struct Uses {
+        store: Store,
+        sessions: Arc<Sessions>,
+        backends: Backends,
+        roster: Roster,
+        agent_setup: AgentSetup,
+        lang: Lang,
+    }
+}
+
+impl Uses {
+    fn offer_to_resume(self, words: String) -> OpResult {
+        later(async move {
+            let (lang, mut found, mut lines) = (self.lang, Vec::new(), Vec::new());
+            let installed: Vec<_> = self.backends.installed().collect();
+            let lists = installed.iter().map(|(_, backend)| backend.recent(MOST_SEARCHED)).collect::<Vec<_>>();
+            for ((name, _), list) in installed.iter().zip(futures_util::future::join_all(lists).await) {
+                match list {
+                    Ok(list) => found.extend(list.into_iter().map(|past| (name.to_string(), past))),
+                    Err(AgentError::Lacks(_)) => {}
+                    Err(error) => lines.push(lang.labelled(name, &explain(&error, Some(name), lang))),
+                }
+            }
+            let label = |(agent, past): &(String, PastConversation)| {
+                let (at, title) = (past.changed_at.short(), excerpt(&redact(&past.title)));
+                format!("{agent} · {at} · {} · {title}", tidy_path(&past.workspace))
+            };
+            found.retain(|one| words.split_whitespace().all(|word| fold(&label(one)).contains(&fold(word))));
+            found.retain(|(_, past)| {
+                past.workspace.is_dir() && !self.agent_setup.is_in_use(&past.id, &past.workspace).unwrap_or(true)
+            });
+            found.sort_by_key(|(_, past)| std::cmp::Reverse(past.changed_at));
+            // Two agents of one kind may share their conversations.
+            let mut listed = std::collections::HashSet::new();
+            found.retain(|(_, past)| listed.insert(past.id.clone()));
+            found.truncate(MOST_OFFERED);
+            lines.push(if found.is_empty() { lang.nothing_to_resume() } else { lang.resume_heading() });
+            let options: Vec<_> = found.iter().map(label).collect();
+            Ok(Reply {
+                offer: (!found.is_empty()).then_some((Subject::Resume(found), options)),
+                ..lines.join("\n").into()
+            })
+        })
+    }
+
+    pub(super) fn resume(&self, caller: &Caller, (agent, past): &(String, PastConversation)) -> OpResult {
+        if self.agent_setup.is_in_use(&past.id, &past.workspace)? {
+            return refuse(self.lang.nothing_to_resume());
+        }
+        self.store.set_workspace(caller.session, Some(&past.workspace))?;
+        self.store.end_conversation(self.sessions.conversation(caller.session)?.id, Time::now())?;
+        self.agent_setup.choose_agent(caller.session, agent)?;
+        self.store.set_lineage(self.sessions.conversation(caller.session)?.id, &Lineage::Resume(past.id.clone()))?;
+        self.sessions.warm(caller.session);
+        let resumed = self.lang.resumed(agent, &excerpt(&redact(&past.title)), &tidy_path(&past.workspace));
+        say([resumed].into_iter().chain(self.roster.earlier_work_note(caller.session)?).collect::<Vec<_>>().join("\n"))
+    }
+}

@@ -1,0 +1,47 @@
+//! The `spawn` tool makes a helper session, and may give it a task.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::common::{Delegation, Helpers, NOW_WAIT, given};
+use super::{Access, Entry, OpResult, Operation, Privacy, Repeat, Right, Tool, say};
+use crate::base::model::Caller;
+use crate::work::task::Tasks;
+
+pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<Spawn>("spawn", "Make a new session, blank or a clone."));
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Spawn {
+    pub name: String,
+    pub role: Option<String>,
+    /// Session whose context to copy, or "self". Default: blank.
+    pub clone: Option<String>,
+    /// omp, claude, codex…
+    pub agent: Option<String>,
+    /// mini, light, standard, hard, ultra, or a model's name.
+    pub model: Option<String>,
+    pub chat: Option<String>,
+    pub workspace: Option<String>,
+    /// Handed over at once.
+    pub task: Option<String>,
+}
+
+impl Operation for Spawn {
+    type Uses = (Tasks, Delegation, Helpers);
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Once }
+    }
+
+    fn run(self, caller: &Caller, (tasks, delegation, helpers): Self::Uses) -> OpResult {
+        let turn = delegation.calling_turn(caller)?;
+        let (helper, chat) = helpers.make_helper(caller, &self)?;
+        let Some(task) = given(&self.task) else {
+            return delegation.spend(&turn, 1).and_then(|()| say(format!("Spawned .{}.", helper.name)));
+        };
+        let order = crate::store::NewTask { chat, ..tasks.order(&turn, helper.id, task)? };
+        delegation.give(&turn, &order, "", None)?;
+        say(format!("Spawned .{}. {}", helper.name, NOW_WAIT))
+    }
+}

@@ -1,0 +1,113 @@
+//! `/status` shows the session's activity, model and context.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::common::Turns;
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, later, say};
+use crate::agent::Backends;
+use crate::base::model::{AgentState, Caller, Time, Turn, TurnState};
+use crate::base::paths::tidy_path;
+use crate::base::text::{Lang, Words, excerpt};
+use crate::store::Store;
+use crate::work::session::{AgentResult, Sessions, Timing, explain};
+
+/// `/status` is what people send when things seem stuck, so it does not wait long for the agent.
+const STATUS_PATIENCE: Duration = Duration::from_secs(8);
+
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["status"],
+    topic: Topic::Work,
+    help: Words {
+        zh: "/status 模型、上下文用量、是否在忙", en: "/status model, context use, busy or idle"
+    },
+    forms: "`/status`",
+    manual: "The session's model, messages, context use and auto-compaction, and whether it is busy",
+    parse: Parser::Bare(|| Status.into()),
+});
+
+#[derive(Debug)]
+pub struct Status;
+
+impl Operation for Status {
+    type Uses = Uses;
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Again }
+    }
+
+    fn run(self, caller: &Caller, uses: Uses) -> OpResult {
+        uses.status(caller)
+    }
+}
+
+uses! {
+    pub struct Uses {
+        store: Store,
+        sessions: Arc<Sessions>,
+        backends: Backends,
+        turns: Turns,
+        lang: Lang,
+    }
+}
+
+impl Uses {
+    fn status(self, caller: &Caller) -> OpResult {
+        let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
+        if conversation.state.is_some() && !self.sessions.is_live(session) {
+            return say(self.status_text(caller, conversation.state.map(Ok))?);
+        }
+        let state = self.sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.state().await });
+        let caller = caller.clone();
+        later(async move {
+            let state = tokio::time::timeout(STATUS_PATIENCE, state).await.ok().or(conversation.state.map(Ok));
+            Ok(self.status_text(&caller, state)?.into())
+        })
+    }
+
+    fn status_text(&self, caller: &Caller, state: Option<AgentResult<AgentState>>) -> OpResult<String> {
+        let (lang, id, session) = (self.lang, caller.session, self.store.session(caller.session)?);
+        let activity = match self.store.running_turn(id)? {
+            Some(Turn { state: TurnState::Asking, .. }) => lang.waiting_for_you(),
+            Some(turn) if !self.turns.sees_turn(caller, &turn)? => lang.busy(),
+            Some(turn) => {
+                let so_far = lang.span(Time::now().since(turn.started_at.unwrap_or(Time::now())));
+                lang.busy_with(&so_far, &excerpt(&turn.request.text))
+            }
+            None if self.store.queued_count(id)? > 0 => lang.about_to_start(),
+            None if self.sessions.is_live(id) => lang.idle(),
+            None => lang.idle_and_stopped(),
+        };
+        let mut lines = vec![lang.status_heading(&session.name, &activity)];
+        lines
+            .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
+        let workspace = tidy_path(&self.sessions.workspace(&session));
+        lines.extend(caller.sees(session.crew).then(|| lang.workspace_line(&workspace)));
+        lines.push(lang.agent_line(&self.backends.name_for(session.agent.as_deref())));
+        match state {
+            Some(Ok(AgentState {
+                model,
+                effort,
+                lacks,
+                messages,
+                context_tokens,
+                context_window,
+                auto_compaction,
+                ..
+            })) => {
+                let percent = 100.0 * context_tokens as f64 / context_window.max(1) as f64;
+                lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
+                lines.extend(effort.map(|effort| lang.effort_line(effort.name())));
+                lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
+                lines.extend(
+                    auto_compaction.map(|on| if on { lang.auto_compaction_on() } else { lang.auto_compaction_off() }),
+                );
+                let lacks: Vec<_> = lacks.into_iter().map(|ability| lang.ability(ability)).collect();
+                lines.extend((!lacks.is_empty()).then(|| lang.lacks_line(&lacks.join(" · "))));
+            }
+            Some(Err(error)) => lines.push(explain(&error, None, lang)),
+            None => lines.push(lang.agent_not_ready()),
+        }
+        Ok(lines.join("\n"))
+    }
+}

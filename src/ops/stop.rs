@@ -1,0 +1,72 @@
+//! `/stop` ends the running turn and what it has handed out, and holds what was queued.
+
+use std::sync::Arc;
+
+use super::common::{Reviews, Turns};
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later};
+use crate::base::model::{Caller, Subject};
+use crate::base::text::{Lang, Words};
+use crate::store::Store;
+use crate::work::session::Sessions;
+use crate::work::task::Tasks;
+use crate::workspace::media::Editor;
+
+pub(super) const ENTRY: Entry = Entry::command(Command {
+    names: &["stop"],
+    topic: Topic::Work,
+    help: Words {
+        zh: "/stop 停止当前任务，暂停排队的消息", en: "/stop stop the task and hold what is queued"
+    },
+    forms: "`/stop`",
+    manual: "Ends the running turn and its tools, all that the session has handed out, and any video edits; holds \
+             and lists what was queued",
+    parse: Parser::Bare(|| Stop.into()),
+});
+
+#[derive(Debug)]
+pub struct Stop;
+
+impl Operation for Stop {
+    type Uses = Uses;
+
+    fn access(&self) -> Access {
+        Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Once }
+    }
+
+    fn run(self, caller: &Caller, uses: Uses) -> OpResult {
+        uses.halt(caller, None)
+    }
+}
+
+uses! {
+    pub struct Uses {
+        store: Store,
+        sessions: Arc<Sessions>,
+        tasks: Tasks,
+        editor: Arc<Editor>,
+        turns: Turns,
+        reviews: Reviews,
+        lang: Lang,
+    }
+}
+
+impl Uses {
+    pub(super) fn halt(self, caller: &Caller, report: Option<String>) -> OpResult {
+        let session = caller.session;
+        let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
+        let tasks = self.tasks.stop_tree(session, |task| self.reviews.has_say(caller, task.person))?;
+        let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
+        let (stopped, caller) = (self.sessions.stop(session)?, caller.clone());
+        later(async move {
+            let had_work = stopped.await || had_work;
+            let held = self.turns.held_in_sight(&caller, session)?;
+            let mut lines = Vec::from_iter(report.or(had_work.then(|| self.lang.stopped())));
+            lines.extend((tasks > 0).then(|| self.lang.tasks_stopped(tasks)));
+            lines.extend((edits > 0).then(|| self.lang.edits_stopped(edits)));
+            lines.extend(lines.is_empty().then(|| self.lang.nothing_running()));
+            lines.extend(self.turns.held_lines(&held));
+            let offer = (Subject::Held(session), vec![self.lang.run_them(), self.lang.drop_them()]);
+            Ok(Reply { offer: (!held.is_empty()).then_some(offer), ..lines.join("\n").into() })
+        })
+    }
+}

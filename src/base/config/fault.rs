@@ -20,7 +20,7 @@ pub fn in_file(text: &str, error: &toml::de::Error) -> anyhow::Error {
     let key = text.lines().nth(line - 1).and_then(|line| line.split_once('=')).map(|(key, _)| key.trim());
     let key = key.filter(|key| key.chars().all(|c| c.is_alphanumeric() || "._".contains(c)));
     let problem = match key {
-        _ if let Some(slip) = lang.toml_slip(text, error) => slip,
+        _ if let Some(hint) = lang.toml_hint(text, error) => hint,
         _ if text.parse::<toml::Table>().is_err() => lang.not_toml(error.message()),
         Some(key) if key.ends_with("secret") => lang.secret_is_misplaced(),
         _ => problem(error, lang),

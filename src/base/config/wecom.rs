@@ -67,8 +67,8 @@ pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
         read => read.with_context(|| lang.file_unreadable(&path.to_string_lossy()))?,
     };
     // The parser's own message would quote the line.
-    let table: toml::Table = text.parse().map_err(|error| match lang.toml_slip(&text, &error) {
-        Some(slip) => anyhow!(lang.labelled("secrets.toml", &slip)),
+    let table: toml::Table = text.parse().map_err(|error| match lang.toml_hint(&text, &error) {
+        Some(hint) => anyhow!(lang.labelled("secrets.toml", &hint)),
         None => anyhow!(lang.secrets_damaged()),
     })?;
     Ok(table.get("wecom").and_then(|wecom| wecom.get("secret")?.as_str()).and_then(usable))

@@ -33,7 +33,8 @@ pub struct Backends {
 
 impl Backends {
     pub fn new(config: &LiveConfig, supervisor: &Arc<Supervisor>, components: &Components) -> Backends {
-        let all = config.agents.programs.iter().map(|program| {
+        let now = config.get();
+        let all = now.agents.programs.iter().map(|program| {
             (program.name.clone(), kind_of(program.protocol).backend(program.clone(), supervisor.clone(), components))
         });
         Backends { all: all.collect(), config: config.clone() }
@@ -47,7 +48,7 @@ impl Backends {
     /// The one that a session or a conversation is tied to, or else the default.
     pub fn name_for(&self, tied: Option<&str>) -> String {
         let first_found = || self.installed().next().map_or("omp", |(name, _)| name);
-        tied.or(self.config.agents.default.as_deref()).unwrap_or_else(first_found).to_owned()
+        tied.or(self.config.get().agents.default.as_deref()).unwrap_or_else(first_found).to_owned()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -31,7 +31,7 @@ pub async fn serve(config: LiveConfig, supervisor: Arc<Supervisor>, mut turns: w
         }
         tokio::select! {
             _ = &mut idle => continue,
-            held = inhibit_while(&supervisor, "cat"), if config.keep_awake => {
+            held = inhibit_while(&supervisor, "cat"), if config.get().keep_awake => {
                 if let Err(why) = held && !std::mem::replace(&mut has_complained, true) {
                     tracing::warn!("the computer cannot be kept awake: {why}");
                 }

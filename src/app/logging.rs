@@ -19,11 +19,11 @@ use crate::base::redact::redact;
 const ROTATE_AT_BYTES: u64 = 5 << 20;
 
 pub fn start(home: &Home, config: &LiveConfig) -> anyhow::Result<()> {
-    let path = config.log.path(home);
+    let path = config.get().log.path(home);
     let log =
         LogFile::open(&path).with_context(|| format!("cannot write the log {}; check log.file", path.display()))?;
     let config = config.clone();
-    let level = move || match config.log.level {
+    let level = move || match config.get().log.level {
         LogLevel::Error => Level::ERROR,
         LogLevel::Warn => Level::WARN,
         LogLevel::Info => Level::INFO,

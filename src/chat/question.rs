@@ -72,7 +72,7 @@ impl Questions {
 
     /// For "do it in that session?", which holds up a message.
     pub fn routing_patience(&self) -> Duration {
-        Duration::from_secs(self.config.routing.ask_secs)
+        Duration::from_secs(self.config.get().routing.ask_secs)
     }
 
     /// Where a turn's approvals go: they stay in a group and in an approver's own chat, and otherwise go to the owner.

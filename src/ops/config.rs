@@ -136,7 +136,7 @@ impl Uses {
     fn list_settings(&self, accepted: &Written, wanted: &str) -> OpResult {
         let (lang, mut lines) = (self.lang, Vec::new());
         for known in keys::all() {
-            let meaning = lang.setting_meaning(&known.pattern).unwrap_or(known.comment.clone());
+            let meaning = known.meaning(lang);
             let is_this = |key: &&str| keys::find(key).is_some_and(|found| found.pattern == known.pattern);
             let names: BTreeSet<_> =
                 accepted.0.keys().map(String::as_str).chain([known.pattern.as_str(), wanted]).filter(is_this).collect();
@@ -150,7 +150,7 @@ impl Uses {
             };
             for key in names.into_iter().filter(|key| fold(&format!("{key} {meaning}")).contains(wanted)) {
                 let [value, default] = [accepted.value(key), known.default.clone()].map(|it| show(key, it, lang));
-                lines.push(lang.setting_line(key, &value, &kind, &default, &meaning));
+                lines.push(lang.setting_line(key, &value, &kind, &default, meaning));
             }
         }
         if lines.is_empty() { self.no_such_setting(wanted) } else { say(lines.join("\n")) }

@@ -56,7 +56,8 @@ impl Operation for Dispatch {
         }
         let needs_team = needs_team == Some(true);
         let proposed = || -> OpResult<Option<String>> {
-            let ranked = steward::candidates(&store, &config, &store.session(caller.session)?, &turn.request.text)?;
+            let ranked =
+                steward::candidates(&store, &config.get(), &store.session(caller.session)?, &turn.request.text)?;
             Ok(ranked.into_iter().next().map(|best| best.name))
         };
         let name = match given(&to) {

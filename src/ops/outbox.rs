@@ -41,7 +41,7 @@ impl Operation for ListOutbox {
                 let name = entry.path.strip_prefix("outbox").unwrap_or(&entry.path).to_string_lossy();
                 lines.push(match entry.kind {
                     EntryKind::Link => lang.outbox_link(&name),
-                    EntryKind::File if entry.size > config.files.max_bytes() => {
+                    EntryKind::File if entry.size > config.get().files.max_bytes() => {
                         lang.outbox_too_large(&name, &file_size(entry.size))
                     }
                     EntryKind::File => format!("· {name} · {}", file_size(entry.size)),

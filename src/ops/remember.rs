@@ -71,7 +71,7 @@ impl Operation for Remember {
         if store.proposals(&shared)?.len() >= MOST_PROPOSALS {
             return refuse(format!("{MOST_PROPOSALS} proposals wait already. Try again after the next merge."));
         }
-        let wait = Duration::from_secs(config.team.merge_secs);
+        let wait = Duration::from_secs(config.get().team.merge_secs);
         store.add_proposal(&shared, turn.id, &text, Time::now() + wait)?;
         say(format!("Proposed. It is merged in within {} minutes.", wait.as_secs().div_ceil(60)))
     }

@@ -63,7 +63,7 @@ uses! {
 impl Uses {
     fn list_rules(&self, caller: &Caller) -> OpResult {
         let (lang, chats) = (self.lang, self.store.chats()?);
-        let mut lines = vec![lang.rules_heading(&format!("{:?}", self.config.approval.mode).to_lowercase())];
+        let mut lines = vec![lang.rules_heading(&format!("{:?}", self.config.get().approval.mode).to_lowercase())];
         let is_shown = |crew| [OWNER_CREW, crew].contains(&caller.chat.crew);
         for (id, crew, rule) in self.store.rules()?.into_iter().filter(|(_, crew, _)| is_shown(*crew)) {
             let whose = chats.iter().find(|chat| chat.crew == crew && crew != OWNER_CREW);

@@ -78,7 +78,8 @@ uses! {
 impl Uses {
     /// A link where a phone can reach the page, and otherwise a file. A guest publishes nothing on the owner's site.
     fn share(self, caller: &Caller) -> OpResult {
-        let site = self.config.http.public_url.as_ref().filter(|_| caller.person.role != Role::Guest);
+        let config = self.config.get();
+        let site = config.http.public_url.as_ref().filter(|_| caller.person.role != Role::Guest);
         let Some(site) = site else { return self.share_file(caller) };
         let (conversation, now) = (self.sessions.conversation(caller.session)?, Time::now());
         let (_, left_out) = self.said_here(caller, &conversation)?;

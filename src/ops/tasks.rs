@@ -111,7 +111,7 @@ impl Uses {
             heading,
             task.setback.map(|setback| lang.setback(&setback)).unwrap_or_default(),
             files.collect::<Vec<_>>().join("\n"),
-            lang.hub_task_cost(&lang.cost_of(&self.store.cost_of_task(id)?, self.config.footer.cny_rate)),
+            lang.hub_task_cost(&lang.cost_of(&self.store.cost_of_task(id)?, self.config.get().footer.cny_rate)),
             report::unmarked(&task.report),
         ];
         say(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))

@@ -221,14 +221,14 @@ impl Panes {
         let command = [&[launch.bridge.program.clone().into()], &order.leave_in(&pane_folder.0)?[..]].concat();
         let place = match earlier {
             Some(earlier) if earlier.reopen(&command).await.is_ok() => earlier,
-            _ => Place::open(self.config.tmux.socket.as_deref(), title, &command).await?,
+            _ => Place::open(self.config.get().tmux.socket.as_deref(), title, &command).await?,
         };
         pane_folder.write(&place).map(|()| place)
     }
 
     fn program(&self, agent: &str) -> Result<(Program, &'static dyn Terminal), AgentError> {
         let with_terminal = |program: &Program| Some((program.clone(), kind_of(program.protocol).terminal()?));
-        self.config.agents.named(agent).and_then(with_terminal).ok_or(AgentError::Lacks(Ability::Terminal))
+        self.config.get().agents.named(agent).and_then(with_terminal).ok_or(AgentError::Lacks(Ability::Terminal))
     }
 
     fn folder_of(&self, session: SessionId) -> Option<(PaneFolder, Claim)> {

@@ -19,8 +19,8 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
     let program = std::env::current_exe()?;
     let daemon = Daemon::start(home, |_| ())?.context(lang.already_running(&root))?;
     let config = &daemon.config;
-    let mut notes = vec![lang.started(env!("CARGO_PKG_VERSION"), &root, &config.workspace.to_string_lossy())];
-    let backends = Standalone::new(home)?.backends(config);
+    let mut notes = vec![lang.started(env!("CARGO_PKG_VERSION"), &root, &config.get().workspace.to_string_lossy())];
+    let backends = Standalone::new(home)?.backends(&config.get());
     let agent = backends.named(&backends.name_for(None))?.program();
     notes.extend(find_program(&agent).is_none().then(|| lang.agent_missing(&agent.to_string_lossy())));
     notes.extend(daemon.channels.notes_at_start());

@@ -74,7 +74,7 @@ impl Wiring {
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let (calls, tool_calls) = mpsc::unbounded_channel();
         let components = Components::new(base.home.components(), base.supervisor.clone());
-        let embedder = Embedder::new(base.supervisor.clone(), components.clone(), &base.config);
+        let embedder = Embedder::new(base.supervisor.clone(), components.clone(), &base.config.get());
         let extractor = Extractor::new(base.supervisor.clone(), components.clone());
         let library = base.library(&extractor, &embedder);
         let chat = base.chat_layer(events, presses);
@@ -142,7 +142,7 @@ impl Foundation {
         );
         let spool = Spool::new(self.home.spool());
         let send_queue = SendQueue::new(store.clone(), channels.clone(), spool.clone(), lang);
-        let patience = Duration::from_secs(config.approval.wait_secs);
+        let patience = Duration::from_secs(config.get().approval.wait_secs);
         let questions = Questions { store, send_queue: send_queue.clone(), lang, patience, config };
         ChatLayer { channels, spool, send_queue, questions }
     }
@@ -175,8 +175,8 @@ impl Foundation {
             },
             tokens: Tokens::open(store.clone(), &home.token_file())?,
             briefer: Briefer { library: library.clone(), lang: *lang },
-            bridge: super::bridge(home, config)?,
-            tools: ops::tool::specs(config),
+            bridge: super::bridge(home, &config.get())?,
+            tools: ops::tool::specs(&config.get()),
             news: broadcast::Sender::new(256),
             hook_router: Arc::default(),
             workload: Default::default(),

@@ -3,18 +3,29 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
-use serde::de::{DeserializeSeed, Error, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use smart_default::SmartDefault;
 
-use super::settings::at_least;
+use super::declaration::{Asks, at_once, on_reload};
+use super::keys;
+use super::values::at_least;
 use crate::base::model::{Effort, ModelChoice, ModelName, Name, Tier};
 
-const KEYS: &[&str] = &["default", "max_live", "idle_secs", "stall_secs", "progress_secs", "busy"];
+/// The keys of the table that are settings.
+static SETTINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    keys::all()
+        .iter()
+        .filter_map(|key| key.pattern.strip_prefix("agents."))
+        .filter(|name| !name.contains('.'))
+        .collect()
+});
 
-/// Each with the arguments that make it speak its protocol.
+/// The agents that need no settings, each with the arguments that make it speak its protocol.
 const PRESETS: [(&str, Protocol, &[&str]); 5] = [
     ("omp", Protocol::Omp, &[]),
     ("claude", Protocol::Claude, &[]),
@@ -23,19 +34,51 @@ const PRESETS: [(&str, Protocol, &[&str]); 5] = [
     ("dsh", Protocol::Acp, &["--profile", "acp"]),
 ];
 
-#[derive(Clone, Debug, JsonSchema)]
-#[schemars(default)]
+/// The `[agents]` table.
+#[derive(Clone, Debug, Deserialize, JsonSchema, SmartDefault)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(!deny_unknown_fields)]
 pub struct Agents {
-    /// Absent: the first of `programs` that is installed.
+    /// The default agent; unset, the first that is installed
+    ///
+    /// They are tried in the order omp, claude, codex, codebuddy, dsh.
+    #[schemars(extend("setting" = at_once(Asks::Never, "默认的 agent；不设则用找到的第一个")))]
+    #[schemars(example = &"omp")]
     pub default: Option<String>,
+    /// Agent processes at once
+    #[schemars(extend("setting" = at_once(Asks::Never, "最多同时运行几个 agent")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(8)]
     pub max_live: usize,
+    /// An idle agent is stopped after this
+    #[schemars(extend("setting" = at_once(Asks::Never, "agent 空闲多少秒后退出")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(900)]
     pub idle_secs: u64,
+    /// A silent turn is stopped after this
+    ///
+    /// A running tool or an open question is no silence.
+    #[schemars(extend("setting" = at_once(Asks::Never, "任务多少秒没有动静就停止")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(600)]
     pub stall_secs: u64,
-    /// When a long turn first gives a sign of life. Later ones come further and further apart.
+    /// When a long turn first gives a sign of life
+    ///
+    /// Each further silence is three times as long, up to an hour.
+    #[schemars(extend("setting" = at_once(Asks::Never, "长任务多少秒后第一次报进度")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(90)]
     pub progress_secs: u64,
+    /// Whether a message during a turn waits or joins it
+    ///
+    /// It is "queue" or "steer".
+    #[schemars(extend("setting" = at_once(Asks::Never, "任务进行中发来的消息是排队还是插入")))]
+    #[default(Busy::Queue)]
     pub busy: Busy,
     /// The presets, omp first, and then the user's own.
-    #[schemars(flatten, with = "BTreeMap<String, Entry>")]
+    #[serde(skip)]
+    #[schemars(!skip, flatten, with = "BTreeMap<String, Entry>")]
+    #[default(presets())]
     pub programs: Vec<Program>,
 }
 
@@ -84,62 +127,23 @@ impl Agents {
     pub fn named(&self, name: &str) -> Option<&Program> {
         self.programs.iter().find(|program| program.name == name)
     }
-
-    fn add(&mut self, name: &str, entry: Entry) -> Result<(), String> {
-        let at = match (self.programs.iter().position(|program| program.name == name), entry.protocol) {
-            (Some(at), _) => at,
-            _ if Name::parse(name).is_none() || name != name.to_lowercase() => {
-                return Err(format!("the agent's name `{name}` must be lower-case letters, digits, _ or -"));
-            }
-            (None, Some(protocol)) => {
-                self.programs.push(Program::new(name, protocol));
-                self.programs.len() - 1
-            }
-            (None, None) => {
-                let presets = PRESETS.map(|(name, ..)| format!("`{name}`")).join(", ");
-                return Err(format!(
-                    "unknown agent `{name}`: give it a protocol (acp, claude, codex or omp), or use one of {presets}"
-                ));
-            }
-        };
-        let program = &mut self.programs[at];
-        if let Some(other) = entry.protocol.filter(|protocol| *protocol != program.protocol) {
-            *program = Program::new(name, other);
-        }
-        // Whoever writes out the preset's own arguments does not want them twice.
-        program.args.retain(|preset| !entry.args.contains(preset));
-        program.args.extend(entry.args);
-        program.bin = entry.bin;
-        let model_choice =
-            |TierEntry { model, effort }| ModelChoice { model: model.as_deref().map(ModelName::parse), effort };
-        program.tiers = entry.tiers.into_iter().map(|(tier, entry)| (tier, model_choice(entry))).collect();
-        Ok(())
-    }
-}
-
-impl Default for Agents {
-    fn default() -> Self {
-        let preset = |(name, protocol, args): (&str, Protocol, &[&str])| Program {
-            args: args.iter().map(ToString::to_string).collect(),
-            ..Program::new(name, protocol)
-        };
-        Agents {
-            default: None,
-            max_live: 8,
-            idle_secs: 900,
-            stall_secs: 600,
-            progress_secs: 90,
-            busy: Busy::Queue,
-            programs: PRESETS.map(preset).into(),
-        }
-    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 struct Entry {
+    /// The protocol that the agent speaks
+    ///
+    /// An agent of your own needs one: "acp", "claude", "codex" or "omp".
+    #[schemars(extend("setting" = on_reload(Asks::Always, "这个 agent 使用的协议")))]
+    #[schemars(example = &"acp")]
     protocol: Option<Protocol>,
+    /// Its program; unset, its name on PATH
+    #[schemars(extend("setting" = on_reload(Asks::Always, "它的程序；不设则在 PATH 里按名字找")))]
+    #[schemars(example = &"~/bin/agent")]
     bin: Option<PathBuf>,
+    /// Further arguments for it
+    #[schemars(extend("setting" = on_reload(Asks::Always, "启动它时另加的参数")))]
     args: Vec<String>,
     #[schemars(with = "BTreeMap<String, TierEntry>")]
     tiers: BTreeMap<Tier, TierEntry>,
@@ -148,51 +152,111 @@ struct Entry {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct TierEntry {
+    /// The model of a tier (mini, light, standard, hard, ultra)
+    #[schemars(extend("setting" = at_once(Asks::Never, "某一档（mini、light、standard、hard、ultra）用的模型")))]
+    #[schemars(example = &"gpt-5.5")]
     model: Option<String>,
+    /// The effort of that tier
+    #[schemars(extend("setting" = at_once(Asks::Never, "这一档的思考强度")))]
+    #[schemars(example = &"high")]
     effort: Option<Effort>,
 }
 
-#[derive(Deserialize)]
-struct Positive(#[serde(deserialize_with = "at_least::<1, _, _>")] u32);
-
-/// By hand, since serde's `flatten` loses the line of a mistake and takes a misspelt key for an agent.
-impl<'de> Deserialize<'de> for Agents {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Agents, D::Error> {
-        input.deserialize_map(Agents::default())
+/// Adds an agent of the settings to the list, or changes the preset of that name.
+fn add(programs: &mut Vec<Program>, name: &str, entry: Entry) -> Result<(), String> {
+    let at = match (programs.iter().position(|program| program.name == name), entry.protocol) {
+        (Some(at), _) => at,
+        _ if Name::parse(name).is_none() || name != name.to_lowercase() => {
+            return Err(format!("the agent's name `{name}` must be lower-case letters, digits, _ or -"));
+        }
+        (None, Some(protocol)) => {
+            programs.push(Program::new(name, protocol));
+            programs.len() - 1
+        }
+        (None, None) => {
+            let presets = PRESETS.map(|(name, ..)| format!("`{name}`")).join(", ");
+            return Err(format!(
+                "unknown agent `{name}`: give it a protocol (acp, claude, codex or omp), or use one of {presets}"
+            ));
+        }
+    };
+    let program = &mut programs[at];
+    if let Some(other) = entry.protocol.filter(|protocol| *protocol != program.protocol) {
+        *program = Program::new(name, other);
     }
+    // Whoever writes out the preset's own arguments does not want them twice.
+    program.args.retain(|preset| !entry.args.contains(preset));
+    program.args.extend(entry.args);
+    program.bin = entry.bin;
+    let model_choice =
+        |TierEntry { model, effort }| ModelChoice { model: model.as_deref().map(ModelName::parse), effort };
+    program.tiers = entry.tiers.into_iter().map(|(tier, entry)| (tier, model_choice(entry))).collect();
+    Ok(())
 }
 
-impl<'de> Visitor<'de> for Agents {
+fn presets() -> Vec<Program> {
+    let preset = |(name, protocol, args): (&str, Protocol, &[&str])| Program {
+        args: args.iter().map(ToString::to_string).collect(),
+        ..Program::new(name, protocol)
+    };
+    PRESETS.map(preset).into()
+}
+
+/// Reads the table. serde's `flatten` would lose the line of a mistake, and take a misspelt key for an agent.
+pub(super) fn with_programs<'de, D: Deserializer<'de>>(input: D) -> Result<Agents, D::Error> {
+    input.deserialize_map(TableVisitor)
+}
+
+struct TableVisitor;
+
+impl<'de> Visitor<'de> for TableVisitor {
     type Value = Agents;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a table")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut table: A) -> Result<Agents, A::Error> {
-        while let Some(key) = table.next_key::<String>()? {
-            match key.as_str() {
-                "default" => self.default = table.next_value()?,
-                "max_live" => self.max_live = table.next_value::<Positive>()?.0 as usize,
-                "idle_secs" => self.idle_secs = table.next_value::<Positive>()?.0.into(),
-                "stall_secs" => self.stall_secs = table.next_value::<Positive>()?.0.into(),
-                "progress_secs" => self.progress_secs = table.next_value::<Positive>()?.0.into(),
-                "busy" => self.busy = table.next_value()?,
-                name => table.next_value_seed(Named(name, &mut self))?,
-            }
-        }
-        match self.default.as_ref().filter(|name| self.named(name).is_none()) {
-            None => Ok(self),
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Agents, A::Error> {
+        let mut programs = presets();
+        let settings =
+            Agents::deserialize(MapAccessDeserializer::new(OnlySettings { table, programs: &mut programs }))?;
+        let agents = Agents { programs, ..settings };
+        match agents.default.as_ref().filter(|name| agents.named(name).is_none()) {
+            None => Ok(agents),
             Some(name) => {
-                let known: Vec<_> = self.programs.iter().map(|program| format!("`{}`", program.name)).collect();
+                let known: Vec<_> = agents.programs.iter().map(|program| format!("`{}`", program.name)).collect();
                 Err(Error::custom(format!("unknown default agent `{name}`, expected one of {}", known.join(", "))))
             }
         }
     }
 }
 
-/// The value under a key that is not a setting: an agent if it is a table, and otherwise a slip.
-struct Named<'a>(&'a str, &'a mut Agents);
+/// Passes on the keys of a table that are settings, and takes each of the others as an agent.
+struct OnlySettings<'a, A> {
+    table: A,
+    programs: &'a mut Vec<Program>,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for OnlySettings<'_, A> {
+    type Error = A::Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
+        while let Some(key) = self.table.next_key::<String>()? {
+            if SETTINGS.contains(&key.as_str()) {
+                return seed.deserialize(key.into_deserializer()).map(Some);
+            }
+            self.table.next_value_seed(Named(&key, self.programs))?;
+        }
+        Ok(None)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+        self.table.next_value_seed(seed)
+    }
+}
+
+/// The value under a key that is not a setting: an agent if it is a table, and otherwise a mistake.
+struct Named<'a>(&'a str, &'a mut Vec<Program>);
 
 impl<'de> DeserializeSeed<'de> for Named<'_> {
     type Value = ();
@@ -210,14 +274,14 @@ impl<'de> Visitor<'de> for Named<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<(), A::Error> {
-        self.1.add(self.0, Entry::deserialize(MapAccessDeserializer::new(table))?).map_err(Error::custom)
+        add(self.1, self.0, Entry::deserialize(MapAccessDeserializer::new(table))?).map_err(Error::custom)
     }
 
     fn visit_i64<E: Error>(self, _: i64) -> Result<(), E> {
-        Err(E::unknown_field(self.0, KEYS))
+        Err(E::unknown_field(self.0, &SETTINGS))
     }
 
     fn visit_str<E: Error>(self, _: &str) -> Result<(), E> {
-        Err(E::unknown_field(self.0, KEYS))
+        Err(E::unknown_field(self.0, &SETTINGS))
     }
 }

@@ -6,22 +6,29 @@ use reqwest::Url;
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
+use smart_default::SmartDefault;
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+use super::declaration::{Asks, on_reload};
+
+/// The `[http]` table.
+#[derive(Clone, Debug, Deserialize, JsonSchema, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Http {
+    /// Where the web page and the API listen
+    ///
+    /// Port 0 picks a free one.
+    #[schemars(extend("setting" = on_reload(Asks::Always, "网页和 API 监听的地址")))]
     #[serde(deserialize_with = "socket_address")]
     #[schemars(with = "String")]
+    #[default((Ipv4Addr::LOCALHOST, 18492).into())]
     pub listen: SocketAddr,
-    /// Where a phone reaches the server: a scheme, a host and perhaps a port, with no slash at the end.
+    /// Where a phone reaches the web page
+    ///
+    /// It has no path. Chat messages then link to the page.
+    #[schemars(extend("setting" = on_reload(Asks::Always, "手机访问网页用的地址")))]
+    #[schemars(example = &"https://crew.example.com")]
     #[serde(deserialize_with = "origin")]
     pub public_url: Option<String>,
-}
-
-impl Default for Http {
-    fn default() -> Self {
-        Http { listen: (Ipv4Addr::LOCALHOST, 18492).into(), public_url: None }
-    }
 }
 
 fn socket_address<'de, D: Deserializer<'de>>(input: D) -> Result<SocketAddr, D::Error> {

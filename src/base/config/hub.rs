@@ -2,24 +2,28 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use smart_default::SmartDefault;
 
-use super::settings::at_least;
+use super::declaration::{Asks, at_once};
+use super::values::at_least;
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+/// The `[hub]` table.
+#[derive(Clone, Debug, Deserialize, JsonSchema, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Hub {
-    /// How long an attempt may take, unless its task says otherwise.
+    /// How long an attempt at a hub task may take
+    ///
+    /// A task can have a limit of its own.
+    #[schemars(extend("setting" = at_once(Asks::Never, "任务中心的任务每次尝试最多做几秒")))]
     #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(1800)]
     pub timeout_secs: u64,
-    /// The program, and its arguments, that wakes an idle pull worker for whom work waits.
+    /// The program and arguments that wake an idle pull worker
+    #[schemars(extend("setting" = at_once(Asks::Always, "有任务等待时，用来唤醒空闲 worker 的程序和参数")))]
     pub wake: Vec<String>,
-    /// How long after its last call a pull worker counts as idle.
+    /// A pull worker counts as idle this long after its last call
+    #[schemars(extend("setting" = at_once(Asks::Never, "worker 多少秒没有动静算空闲")))]
     #[serde(deserialize_with = "at_least::<0, _, _>")]
+    #[default(30)]
     pub idle_secs: u64,
-}
-
-impl Default for Hub {
-    fn default() -> Self {
-        Hub { timeout_secs: 1800, wake: Vec::new(), idle_secs: 30 }
-    }
 }

@@ -3,22 +3,39 @@
 use std::sync::LazyLock;
 
 use schemars::generate::SchemaSettings;
+use serde::Deserialize;
 use serde_json::Value as Schema;
 
 use super::Config;
+use super::declaration::Declaration;
+use crate::base::text::Lang;
 
 /// In a pattern it stands for a name of the user's choosing.
 pub const ANY: &str = "NAME";
 
+/// One setting.
 pub struct Key {
     /// Such as `approval.mode` or `agents.NAME.bin`.
     pub pattern: String,
     pub kind: Kind,
     pub default: Option<toml::Value>,
-    /// Its doc comment.
-    pub comment: String,
+    /// Its doc comment, whose first paragraph is its meaning in English.
+    pub(super) comment: String,
+    pub(super) declared: Declaration,
+    #[cfg(test)]
+    pub(super) example: Option<toml::Value>,
 }
 
+impl Key {
+    pub fn meaning(&self, lang: Lang) -> &str {
+        match lang {
+            Lang::Zh => &self.declared.zh,
+            Lang::En => self.comment.split("\n\n").next().unwrap_or_default(),
+        }
+    }
+}
+
+/// The type of a setting.
 #[derive(Debug, PartialEq)]
 pub enum Kind {
     Text,
@@ -75,7 +92,12 @@ fn gather(schema: &Schema, path: &[&str], keys: &mut Vec<Key>) {
             pattern: path.join("."),
             kind: kind(schema),
             default: toml::Value::try_from(&schema["default"]).ok(),
-            comment: schema["description"].as_str().unwrap_or_default().replace('\n', " "),
+            comment: schema["description"].as_str().unwrap_or_default().to_owned(),
+            // Every test that reads a setting meets this, so a field that is not declared cannot be released.
+            declared: Declaration::deserialize(&schema["setting"])
+                .unwrap_or_else(|_| panic!("{path:?} is not declared")),
+            #[cfg(test)]
+            example: toml::Value::try_from(&schema["examples"][0]).ok(),
         });
     }
     inner.into_iter().for_each(|(name, inner)| gather(inner, &[path, &[name]].concat(), keys));
@@ -102,8 +124,6 @@ fn choices(schema: &Schema) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::Written;
-    use crate::base::text::Lang;
 
     #[test]
     fn types_and_defaults_come_from_the_structs() {
@@ -115,26 +135,5 @@ mod tests {
         assert_eq!(about("prices.'gpt-5.5'.input"), Some((&Kind::Number, None)));
         assert_eq!((about("wecom.secret"), about("agents")), (None, None));
         assert_eq!((nearest("aproval.mode"), nearest("max_lives")), ("approval.mode", "agents.max_live"));
-    }
-
-    #[test]
-    fn every_key_has_a_meaning() {
-        let lacking = all().iter().map(|key| &key.pattern).filter(|key| Lang::Zh.setting_meaning(key).is_none());
-        assert_eq!(lacking.collect::<Vec<_>>(), [""; 0], "these are missing from src/text/meanings.rs");
-    }
-
-    /// A key without a default is shown there as a comment, with an example.
-    #[test]
-    fn the_manual_has_every_key_with_its_default() {
-        let manual = include_str!("../../../docs/settings.md");
-        let block = manual.split("```toml\n").nth(1).and_then(|rest| rest.split("```").next()).unwrap();
-        let defaults = Written::of(block.parse().unwrap());
-        let examples = Written::of(block.replace("\n# ", "\n").parse().unwrap());
-        examples.table().try_into::<Config>().unwrap();
-        let shown: Vec<_> = examples.0.keys().map(|key| &find(key).unwrap().pattern).collect();
-        for Key { pattern, default, .. } in all() {
-            assert!(shown.contains(&pattern), "{pattern} is missing from docs/settings.md");
-            assert!(pattern.contains(ANY) || defaults.0.get(pattern) == default.as_ref(), "{pattern} is {default:?}");
-        }
     }
 }

@@ -1,31 +1,26 @@
 //! The settings of a running daemon.
 
-use std::ops::Deref;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use arc_swap::ArcSwap;
 
 use super::Config;
 
-/// Reads as whatever is in force at that moment. Each version is a few kilobytes and is never freed, so that a
-/// reference stays good across a change.
+/// A handle on the settings that are in force. All its clones see a change at once.
 #[derive(Clone)]
-pub struct LiveConfig(Arc<Mutex<&'static Config>>);
+pub struct LiveConfig(Arc<ArcSwap<Config>>);
 
 impl LiveConfig {
     pub fn new(config: Config) -> LiveConfig {
-        LiveConfig(Arc::new(Mutex::new(Box::leak(Box::new(config)))))
+        LiveConfig(Arc::new(ArcSwap::from_pointee(config)))
+    }
+
+    /// Returns the settings as they are now. Later changes do not show in them.
+    pub fn get(&self) -> Arc<Config> {
+        self.0.load_full()
     }
 
     pub fn replace(&self, config: Config) {
-        *self.0.lock() = Box::leak(Box::new(config));
-    }
-}
-
-impl Deref for LiveConfig {
-    type Target = Config;
-
-    fn deref(&self) -> &Config {
-        *self.0.lock()
+        self.0.store(Arc::new(config));
     }
 }

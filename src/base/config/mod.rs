@@ -1,7 +1,9 @@
-//! Typed settings, and the places in the home. It has never heard of how channels or agents work.
+//! Typed settings, and the places in the home.
 
 mod agents;
+mod declaration;
 pub mod edit;
+mod embedding;
 mod fallback;
 mod fault;
 mod home;
@@ -10,14 +12,20 @@ mod hub;
 pub mod keys;
 mod live;
 mod load;
+#[cfg(test)]
+mod manual;
 pub mod masking;
 pub mod rules;
 mod settings;
+mod spending;
 mod team;
+mod values;
 mod wecom;
+mod weixin;
 mod written;
 
-pub use agents::*;
+pub use agents::{Agents, Busy, Program, Protocol};
+pub use embedding::{Embedding, Pooling};
 pub use fallback::Fallback;
 pub use home::Home;
 pub use http::Http;
@@ -26,9 +34,11 @@ pub use live::LiveConfig;
 #[cfg(test)]
 pub use load::typed;
 pub use load::{check, configure, language_asked_for, load, read};
-pub use settings::*;
+pub use settings::{Config, LogLevel};
+pub use spending::{Budget, Footer, Guests, Price};
 pub use team::Team;
-pub use wecom::*;
+pub use wecom::{Wecom, socket_address, wecom_secret};
+pub use weixin::{UseProxy, Weixin};
 
 /// The variables that hold the secrets of settings. No child process gets them.
 pub const SECRET_VARIABLES: [&str; 1] = [wecom::SECRET_VARIABLE];

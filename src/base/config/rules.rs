@@ -1,108 +1,40 @@
-//! Which changes widen rights, and which take effect at once. A key that is not named here widens them, and waits for a
-//! reload.
+//! Which changes to the settings widen rights, and which take effect at once. A key that is not known widens them.
 
 use toml::Value;
 
-use self::Quality::{Harmless, Live};
-use super::keys;
-use crate::base::model::{Mode, SettingEdit, Written};
-
-#[derive(PartialEq)]
-enum Quality {
-    /// Said of a table, it holds for all that is in it.
-    Live,
-    /// Said key by key, so that a new one in an old table is not taken on trust.
-    Harmless,
-}
-
-const RULES: &[(&str, &[Quality])] = &[
-    ("language", &[Harmless]),
-    ("workspace", &[Live]),
-    ("keep_awake", &[Live, Harmless]),
-    ("weixin.send_cap", &[Live, Harmless]),
-    ("weixin.window_secs", &[Live, Harmless]),
-    ("weixin.send_gap_ms", &[Live, Harmless]),
-    ("weixin.piece_chars", &[Live, Harmless]),
-    ("weixin.channel_version", &[Harmless]),
-    ("wecom.name", &[Harmless]),
-    ("wecom.heartbeat_secs", &[Harmless]),
-    ("wecom.timeout_secs", &[Harmless]),
-    ("wecom.stream_secs", &[Harmless]),
-    ("agents.default", &[Live, Harmless]),
-    ("agents.max_live", &[Live, Harmless]),
-    ("agents.idle_secs", &[Live, Harmless]),
-    ("agents.stall_secs", &[Live, Harmless]),
-    ("agents.progress_secs", &[Live, Harmless]),
-    ("agents.busy", &[Live, Harmless]),
-    ("agents.NAME.tiers", &[Live]),
-    ("agents.NAME.tiers.NAME.model", &[Harmless]),
-    ("agents.NAME.tiers.NAME.effort", &[Harmless]),
-    ("approval.mode", &[Live]),
-    ("approval.window_secs", &[Live]),
-    ("approval.wait_secs", &[Harmless]),
-    ("team", &[Live]),
-    ("team.timeout_secs", &[Harmless]),
-    ("team.remind_secs", &[Harmless]),
-    ("team.merge_secs", &[Harmless]),
-    ("team.max_context_tokens", &[Harmless]),
-    ("hub", &[Live]),
-    ("hub.timeout_secs", &[Harmless]),
-    ("hub.idle_secs", &[Harmless]),
-    ("tmux", &[Live]),
-    ("prices", &[Live]),
-    ("budget", &[Live]),
-    ("guests", &[Live]),
-    ("embedding.pooling", &[Harmless]),
-    ("embedding.max_tokens", &[Harmless]),
-    ("embedding.query_prefix", &[Harmless]),
-    ("embedding.passage_prefix", &[Harmless]),
-    ("embedding.idle_secs", &[Harmless]),
-    ("embedding.threads", &[Harmless]),
-    ("routing", &[Live]),
-    ("routing.ask_secs", &[Harmless]),
-    ("files", &[Live]),
-    ("files.max_send_mb", &[Harmless]),
-    ("files.caption_secs", &[Harmless]),
-    ("footer", &[Live]),
-    ("footer.cny_rate", &[Harmless]),
-    ("log.level", &[Live, Harmless]),
-];
+use super::declaration::Asks;
+use super::keys::{self, Kind};
+use crate::base::model::{SettingEdit, Written};
 
 pub fn is_read_live(key: &str) -> bool {
-    those_that_are(Live).any(|live| format!("{}.", pattern(key)).starts_with(&format!("{live}.")))
+    keys::find(key).is_some_and(|known| known.declared.is_live)
 }
 
 pub fn widens(before: &Written, edit: &SettingEdit) -> bool {
     let (old, new) = (before.value(&edit.key), before.with(std::slice::from_ref(edit)).value(&edit.key));
-    let narrows = || old.as_ref().zip(new.as_ref()).and_then(|(old, new)| narrows(pattern(&edit.key), old, new));
-    old != new && those_that_are(Harmless).all(|key| key != pattern(&edit.key)) && narrows() != Some(true)
+    let is_safe = keys::find(&edit.key).is_some_and(|known| match known.declared.asks {
+        Asks::Never => true,
+        Asks::IfLooser => {
+            old.as_ref().zip(new.as_ref()).and_then(|(old, new)| narrows(&known.kind, old, new)) == Some(true)
+        }
+        Asks::Always => false,
+    });
+    old != new && !is_safe
 }
 
-fn those_that_are(quality: Quality) -> impl Iterator<Item = &'static str> {
-    RULES.iter().filter(move |(_, qualities)| qualities.contains(&quality)).map(|(key, _)| *key)
-}
-
-/// Absent for a key that has no safe direction.
-fn narrows(pattern: &str, old: &Value, new: &Value) -> Option<bool> {
-    let mode = |value: &Value| value.clone().try_into::<Mode>().ok();
+/// Returns whether the new value is no looser than the old, if they can be compared.
+fn narrows(kind: &Kind, old: &Value, new: &Value) -> Option<bool> {
     let limit = |value: &Value| value.clone().try_into().ok().map(|it: f64| if it == 0.0 { f64::INFINITY } else { it });
-    Some(match pattern {
-        "approval.mode" => mode(new)? >= mode(old)?,
-        "approval.window_secs" | "team.max_hand_overs" | "guests.daily_usd" => limit(new)? <= limit(old)?,
-        "budget.daily_usd" | "budget.turn_usd" | "budget.tokens_per_usd" | "budget.failed_calls" => {
-            limit(new)? <= limit(old)?
+    Some(match kind {
+        Kind::Whole | Kind::Number => limit(new)? <= limit(old)?,
+        Kind::Switch => !new.as_bool()?,
+        Kind::List => new.as_array()?.iter().all(|item| old.as_array().is_some_and(|old| old.contains(item))),
+        Kind::OneOf(choices) => {
+            let place = |value: &Value| choices.iter().position(|choice| value.as_str() == Some(choice));
+            place(new)? >= place(old)?
         }
-        "guests.memory_mb" | "guests.max_processes" => limit(new)? <= limit(old)?,
-        "guests.lend_subscription" => !new.as_bool()?,
-        "guests.env" | "guests.readable" | "guests.hosts" => {
-            new.as_array()?.iter().all(|item| old.as_array().is_some_and(|old| old.contains(item)))
-        }
-        _ => return None,
+        Kind::Text => return None,
     })
-}
-
-fn pattern(key: &str) -> &'static str {
-    keys::find(key).map_or("", |known| &known.pattern)
 }
 
 #[cfg(test)]
@@ -129,6 +61,7 @@ mod tests {
             ("", "workspace = '/'"),
             ("", "weixin.base_url = 'http://elsewhere.test'"),
             ("", "wecom.bot_id = 'another'"),
+            ("", "guests.lend_subscription = true"),
             ("", "log.file = '~/.profile'"),
             ("", "files.key_of_a_later_release = 1"),
         ] {
@@ -145,13 +78,6 @@ mod tests {
             ("", "agents.codex.tiers.hard = {model = 'x'}"),
         ] {
             assert!(!asks(before, after), "{before} → {after}");
-        }
-    }
-
-    #[test]
-    fn every_rule_is_about_a_key_that_exists() {
-        for (rule, _) in RULES {
-            assert!(keys::all().iter().any(|key| key.pattern.starts_with(rule)), "{rule}");
         }
     }
 }

@@ -62,7 +62,6 @@ mod help;
 mod hub;
 mod library;
 mod login;
-mod meanings;
 mod media;
 mod running;
 mod schedules;

@@ -120,7 +120,7 @@ impl Server {
                 self.http.clone().map_err(anyhow::Error::msg)?;
                 Ok(writer.send(&Response::Text(self.callers.token(agent, TokenKind::Owner)?.expose().into())).await?)
             }
-            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tool::specs(&self.config))).await?),
+            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tool::specs(&self.config.get()))).await?),
             (ControlRequest::CallTool { name, arguments }, _) => {
                 let result = self.tools.call(&self.callers.caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)
@@ -178,7 +178,7 @@ impl Server {
     async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
         let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
         let token = self.callers.token(None, TokenKind::Login)?;
-        for site in std::iter::once(&local).chain(&self.config.http.public_url) {
+        for site in std::iter::once(&local).chain(&self.config.get().http.public_url) {
             writer.send(&Response::Text(format!("{site}/login/{}", token.expose()))).await?;
         }
         Ok(())

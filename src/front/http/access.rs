@@ -118,7 +118,8 @@ impl ApiParts {
     }
 
     fn set_cookie(&self, request: &HeaderMap, token: &str, lifetime: Duration) -> [(HeaderName, String); 1] {
-        let public = self.config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
+        let config = self.config.get();
+        let public = config.http.public_url.as_ref().and_then(|url| url.strip_prefix("https://"));
         let is_encrypted =
             public == text(request, header::HOST) || request.get("x-forwarded-proto").is_some_and(|it| it == "https");
         let (name, seconds) = (self.cookie_name(), lifetime.as_secs());

@@ -24,7 +24,7 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 
 pub async fn guard(State(api): State<Api>, request: Request, next: Next) -> Response {
-    let (settings, lang) = (&api.config.http, api.lang);
+    let (settings, lang) = (&api.config.get().http, api.lang);
     let host = text(request.headers(), header::HOST).unwrap_or_default();
     let origin = request.headers().get(header::ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
     let mut response = if !is_our_host(host, settings) {

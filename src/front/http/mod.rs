@@ -65,7 +65,7 @@ pub struct ApiParts {
 
 /// Returns the address, or else says why there is none. The daemon runs on either way.
 pub fn start(api: ApiParts) -> Result<SocketAddr, String> {
-    let wanted = api.config.http.listen;
+    let wanted = api.config.get().http.listen;
     let (address, listener) = listen(wanted).map_err(|error| {
         tracing::error!("cannot listen on {wanted}: {error}");
         api.lang.cannot_listen(&wanted.to_string(), &error.to_string())

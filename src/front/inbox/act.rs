@@ -143,7 +143,7 @@ impl Act<'_> {
 
     fn take_attachments(&self, caller: &Caller) -> Result<()> {
         let InboxParts { store, downloads, editor, sessions, lang, config, .. } = self.parts;
-        let caption_wait = config.files.caption_wait();
+        let caption_wait = config.get().files.caption_wait();
         let files = store.attachments_of_message(self.message.id)?;
         if files.is_empty() {
             return Ok(());

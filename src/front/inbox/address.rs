@@ -85,7 +85,7 @@ impl Address {
                     workspace: workspace.as_deref(),
                 };
                 let session = parts.team.recruit(recruit)?;
-                let news = parts.config.language.created_by_name(&session.name);
+                let news = parts.config.get().language.created_by_name(&session.name);
                 (session, Some(news))
             }
         };

@@ -86,7 +86,7 @@ impl Reader {
     /// Photos wait for the words that usually follow them. When none come, they make a turn of their own.
     fn send_photos_without_caption(&self) -> Result<Pause> {
         let InboxParts { store, sessions, config, .. } = &*self.parts;
-        let caption_wait = config.files.caption_wait();
+        let caption_wait = config.get().files.caption_wait();
         let Some(first) = store.unclaimed_attachments(self.chat)?.into_iter().find(Attachment::is_photo) else {
             return Ok(Pause::UntilWoken);
         };

@@ -89,7 +89,7 @@ impl Approvals {
     }
 
     fn window(&self) -> Duration {
-        Duration::from_secs(self.config.approval.window_secs)
+        Duration::from_secs(self.config.get().approval.window_secs)
     }
 }
 

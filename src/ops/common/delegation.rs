@@ -54,7 +54,7 @@ impl Delegation {
 
     /// From the budget of the message that all this began with.
     pub fn spend(&self, turn: &Turn, count: u32) -> OpResult<()> {
-        let most = self.config.team.max_hand_overs;
+        let most = self.config.get().team.max_hand_overs;
         if count > most || self.store.spend_hand_overs(turn, count)? > most {
             return refuse(format!(
                 "That would pass the budget of {most} hand-overs for one request. Report what you have."

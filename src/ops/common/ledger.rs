@@ -65,13 +65,13 @@ impl Ledger {
     }
 
     pub fn amount(&self, usage: Usage) -> String {
-        format!("{} token · {}", usage.total(), self.lang.cost_of(&usage, self.config.footer.cny_rate))
+        format!("{} token · {}", usage.total(), self.lang.cost_of(&usage, self.config.get().footer.cny_rate))
     }
 
     pub fn budget_line(&self, crew: CrewId) -> OpResult<Option<String>> {
         Ok(self.sessions.budget(crew)?.map(|budget| {
             let line = self.lang.budget_line(&cost(budget.spent, 0.0), &cost(budget.limit, 0.0));
-            self.lang.with_guess(line, budget.guessed, self.config.budget.tokens_per_usd)
+            self.lang.with_guess(line, budget.guessed, self.config.get().budget.tokens_per_usd)
         }))
     }
 }

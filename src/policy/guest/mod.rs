@@ -96,7 +96,7 @@ impl Guests {
 
         confinement.set("WECREW_PATH", std::env::var_os("PATH").unwrap_or_default());
         confinement.pass_on(&QUIETING_VARIABLES);
-        confinement.pass_on(&self.config.guests.env);
+        confinement.pass_on(&self.config.get().guests.env);
         ["TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"].iter().for_each(|name| confinement.set(name, &scratch));
         confinement.set("HOME", &home);
         let lease = self.relay.lease(crew.id, crew.account.clone())?;
@@ -121,14 +121,14 @@ impl Guests {
         confinement.let_read(places.parent_folder.map(Path::to_owned));
         INTERPRETERS.iter().filter_map(find_program).for_each(|interpreter| confinement.let_run(&interpreter));
 
-        let (home, lends_logins) = (self.home.guest_home(crew.id), self.config.guests.lend_subscription);
+        let (home, lends_logins) = (self.home.guest_home(crew.id), self.config.get().guests.lend_subscription);
         let mut sharing = Sharing::begin(&home, &lease, lends_logins)?;
         let variables = share_credentials(&mut sharing)?;
         sharing.finish();
         variables.into_iter().for_each(|(name, value)| confinement.set(name, value));
         // The owner's keys are known to the masker by now.
         match shows_a_key(program) {
-            true => Err(Unfit::Refused(self.config.language.launcher_holds_key(&program.name))),
+            true => Err(Unfit::Refused(self.config.get().language.launcher_holds_key(&program.name))),
             false => Ok(confinement),
         }
     }
@@ -148,7 +148,7 @@ impl Guests {
         crew: CrewId,
         workspace: &Path,
     ) -> std::result::Result<PathBuf, Unfit> {
-        let lang = self.config.language;
+        let lang = self.config.get().language;
         // One that has vanished is reported when the agent is started.
         let Some(real) = confinement.let_write(workspace) else { return Ok(workspace.to_owned()) };
         // `/cd` stores a real path. A link there now may be the work of an agent whose workspace holds this one.
@@ -159,7 +159,7 @@ impl Guests {
     }
 
     fn basic(&self, crew: CrewId, tolerated: Vec<Gap>) -> Confinement {
-        let (mut confinement, settings) = (Confinement::bare(), &self.config.guests);
+        let (mut confinement, settings) = (Confinement::bare(), &self.config.get().guests);
         let memory_bytes = settings.memory_mb.saturating_mul(1 << 20);
         confinement.limits = Some(Limits { memory_bytes, processes: settings.max_processes });
         confinement.tolerated = tolerated;

@@ -125,10 +125,10 @@ impl Key {
 
     /// Returns the value, or else the reason for the agent's user.
     pub(super) async fn value(&self, relay: &Relay) -> Result<Secret, String> {
-        let lang = relay.config.language;
+        let lang = relay.config.get().language;
         match self {
             Key::Text(value) => Ok(value.clone()),
-            Key::Login(_) if !relay.config.guests.lend_subscription => Err(lang.subscription_not_lent()),
+            Key::Login(_) if !relay.config.get().guests.lend_subscription => Err(lang.subscription_not_lent()),
             Key::Login(read) => read().map(Secret::new).ok_or_else(|| lang.lent_login_expired()),
             Key::Command(words, last) => {
                 let mut last = last.lock().await;

@@ -53,7 +53,7 @@ pub async fn call(leases: Vec<Arc<Lease>>, request: Request<Body>) -> Response {
 }
 
 async fn relay(lease: Arc<Lease>, key_header: &'static str, request: Request<Body>) -> Result<Response, Refusal> {
-    let (lang, (request, body)) = (lease.relay.config.language, request.into_parts());
+    let (lang, (request, body)) = (lease.relay.config.get().language, request.into_parts());
     // Codex tries a WebSocket first, and takes this answer as the sign to use plain requests.
     if request.headers.contains_key(UPGRADE) {
         return Err(Refusal(StatusCode::UPGRADE_REQUIRED, "The relay takes no WebSocket.".into()));
@@ -145,7 +145,7 @@ async fn add_keys(
         let header = HeaderName::try_from(name)
             .ok()
             .zip(HeaderValue::try_from(format!("{scheme}{}", secret.expose().trim())).ok());
-        let (name, value) = header.ok_or_else(|| unusable(lease.relay.config.language.key_is_no_header(name)))?;
+        let (name, value) = header.ok_or_else(|| unusable(lease.relay.config.get().language.key_is_no_header(name)))?;
         headers.insert(name, value);
         secrets.push(secret);
     }

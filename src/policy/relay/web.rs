@@ -31,12 +31,12 @@ pub async fn pass(config: LiveConfig, mut request: Request<Body>, tunnel: Tunnel
     let Some(url) = url else {
         return (StatusCode::BAD_REQUEST, "This proxy takes CONNECT and http.\n").into_response();
     };
-    let opened = tokio::time::timeout(PATIENCE, open(&url, &config.guests.hosts)).await;
+    let opened = tokio::time::timeout(PATIENCE, open(&url, &config.get().guests.hosts)).await;
     let mut far = match opened.unwrap_or(Err(Failure::Unreached("timed out".into()))) {
         Ok(far) => far,
         Err(Failure::Local) => {
             let host = url.host_str().unwrap_or_default();
-            return (StatusCode::FORBIDDEN, config.language.host_is_local(host) + "\n").into_response();
+            return (StatusCode::FORBIDDEN, config.get().language.host_is_local(host) + "\n").into_response();
         }
         Err(Failure::Unreached(why)) => return (StatusCode::BAD_GATEWAY, why + "\n").into_response(),
     };

@@ -140,7 +140,7 @@ impl ConfigEditor {
         if next != *running {
             let mut config = config::configure(home, &next)?;
             adjust(&mut config);
-            let old: &Config = live;
+            let old: &Config = &live.get();
             live.replace(config);
             on_change(old);
             *running = next;
@@ -181,7 +181,7 @@ impl ConfigEditor {
     }
 
     fn lang(&self) -> Lang {
-        self.parts.config.language
+        self.parts.config.get().language
     }
 }
 

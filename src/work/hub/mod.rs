@@ -138,7 +138,7 @@ impl Hub {
     }
 
     fn lang(&self) -> Lang {
-        self.config.language
+        self.config.get().language
     }
 }
 

@@ -168,10 +168,10 @@ impl Hub {
 
     /// It is not woken before it has had time to call again.
     pub(super) fn expect_back(&self, worker: SessionId, after: Duration) -> store::Result<()> {
-        self.store.set_awake_until(worker, Time::now() + after + Duration::from_secs(self.config.hub.idle_secs))
+        self.store.set_awake_until(worker, Time::now() + after + Duration::from_secs(self.config.get().hub.idle_secs))
     }
 
     pub(super) fn usual_time(&self) -> Duration {
-        Duration::from_secs(self.config.hub.timeout_secs)
+        Duration::from_secs(self.config.get().hub.timeout_secs)
     }
 }

@@ -79,7 +79,7 @@ impl Hub {
                 constraints => format!("{}\n\nConstraints:\n- {}", terms.objective, constraints.join("\n- ")),
             },
             deliverables: Vec::new(),
-            time_allowed: Duration::from_secs(terms.timeout_secs.unwrap_or(self.config.hub.timeout_secs)),
+            time_allowed: Duration::from_secs(terms.timeout_secs.unwrap_or(self.config.get().hub.timeout_secs)),
         };
         let (task, _) = self.tasks.give(&new, &format!("{FRAME} {}", frames::HOW_TO_ANSWER), None)?;
         Ok(self.store.add_commission(task.id, key, &folder, terms)?)

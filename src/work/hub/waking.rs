@@ -54,7 +54,8 @@ impl Hub {
         let waiting =
             self.store.turns_in(worker.session, TurnState::Queued)?.pop().or(self.store.next_turn(worker.session)?);
         let waiting = waiting.filter(|turn| Some(turn.id) > worker.woken_for);
-        let (Some(turn), [program, arguments @ ..]) = (waiting, self.config.hub.wake.as_slice()) else {
+        let config = self.config.get();
+        let (Some(turn), [program, arguments @ ..]) = (waiting, config.hub.wake.as_slice()) else {
             return Ok(None);
         };
         if worker.awake_until > now {
@@ -104,7 +105,7 @@ impl Hub {
         let text = match self.supervisor.capture(spec, LONGEST_RUN, KEPT_BYTES).await {
             Ok(ran) if ran.succeeded() => {
                 // It may only have told an app, which needs time to come.
-                sleep(Duration::from_secs(self.config.hub.idle_secs)).await;
+                sleep(Duration::from_secs(self.config.get().hub.idle_secs)).await;
                 if !self.is_unclaimed(&turn).unwrap_or_default() {
                     return;
                 }

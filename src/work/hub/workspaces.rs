@@ -46,13 +46,13 @@ impl Hub {
             (Some(named), ..) => return self.folder(named),
             (None, Some(session), _) => self.tasks.sessions.workspace(session),
             (None, None, [(only, _)]) => only.clone(),
-            (None, None, []) => self.config.workspace.clone(),
+            (None, None, []) => self.config.get().workspace.clone(),
             (None, None, several) => {
                 let paths: Vec<_> = several.iter().map(|(path, _)| path.to_string_lossy()).collect();
                 return Err(HubError::Invalid(self.lang().hub_which_workspace(&paths.join(", "))));
             }
         };
-        if folder == self.config.workspace {
+        if folder == self.config.get().workspace {
             // If this fails, the next step says why.
             let _ = std::fs::create_dir_all(&folder);
         }

@@ -71,7 +71,7 @@ pub struct Active {
 
 impl Active {
     pub fn new(turn: Turn, watch: Watch, in_pane: bool, parts: &SessionParts) -> Active {
-        let (now, silence) = (Instant::now(), Duration::from_secs(parts.config.agents.progress_secs));
+        let (now, silence) = (Instant::now(), Duration::from_secs(parts.config.get().agents.progress_secs));
         Active {
             turn,
             ending: None,
@@ -161,12 +161,12 @@ impl Active {
             // Only its cost still counts, which is stored when the turn ends.
             AgentEvent::Message(mut message) if self.is_flooding => {
                 message.text.clear();
-                super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
+                super::prices::add_message(&mut self.turn.work, &message, &parts.config.get().prices);
             }
             AgentEvent::Message(mut message) => {
                 self.partial.clear();
                 self.fit(&mut message.text);
-                super::prices::add_message(&mut self.turn.work, &message, &parts.config.prices);
+                super::prices::add_message(&mut self.turn.work, &message, &parts.config.get().prices);
                 match message.usage.is_empty() {
                     true => parts.store.save_work(self.turn.id, &self.turn.work)?,
                     false => parts.store.save_usage(&self.turn, Time::now())?,
@@ -177,7 +177,7 @@ impl Active {
                 parts.store.save_work(self.turn.id, &self.turn.work)?;
             }
             AgentEvent::Spent(spent) => {
-                super::prices::add_spent(&mut self.turn.work, spent, &parts.config.prices);
+                super::prices::add_spent(&mut self.turn.work, spent, &parts.config.get().prices);
                 parts.store.save_usage(&self.turn, Time::now())?;
             }
             AgentEvent::ToolStarted(call) => {
@@ -291,7 +291,7 @@ impl Active {
     }
 
     fn stalls_at(&self, parts: &SessionParts) -> Option<Instant> {
-        self.tools.is_empty().then(|| self.last_heard + Duration::from_secs(parts.config.agents.stall_secs))
+        self.tools.is_empty().then(|| self.last_heard + Duration::from_secs(parts.config.get().agents.stall_secs))
     }
 
     fn show_progress(&mut self, parts: &SessionParts) -> Result<()> {
@@ -300,7 +300,7 @@ impl Active {
         if self.turn.thread.audience != Audience::Chat {
             return Ok(());
         }
-        let (lang, so_far) = (parts.config.language, parts.config.language.span(self.began.elapsed()));
+        let (lang, so_far) = (parts.config.get().language, parts.config.get().language.span(self.began.elapsed()));
         let text = match self.tools.values().min() {
             Some(tool) => lang.still_running_tool(&so_far, tool),
             None => lang.still_working(&so_far),

@@ -99,7 +99,7 @@ impl Brake {
             return Ok(None);
         }
         self.unchecked_reports = 0;
-        let most = parts.config.budget.failed_calls;
+        let most = parts.config.get().budget.failed_calls;
         let failures = self.worst_failure.clone().filter(|(_, times)| most > 0 && *times >= most);
         // One report may be that of the last call that was seen.
         let fruitless = Some(self.fruitless_reports).filter(|times| most > 0 && *times > most);
@@ -190,7 +190,7 @@ pub fn overspent(turn: &Turn, parts: &SessionParts) -> Result<Option<Reason>> {
     if let Some(notice) = budget::objection(parts, turn.session)? {
         return Ok(Some(Reason::DailyBudget(notice)));
     }
-    let (limit, counted) = (parts.config.budget.turn_usd, counted(turn, parts)?);
+    let (limit, counted) = (parts.config.get().budget.turn_usd, counted(turn, parts)?);
     Ok((limit > 0.0 && counted.total() - turn.work.counted_from_usd >= limit).then_some(Reason::Cost(counted)))
 }
 

@@ -33,7 +33,7 @@ impl Counted {
             known += usage.cost_usd;
             tokens = tokens.saturating_add(usage.unpriced_tokens());
         }
-        Counted { known, guessed: tokens as f64 / parts.config.budget.tokens_per_usd as f64 }
+        Counted { known, guessed: tokens as f64 / parts.config.get().budget.tokens_per_usd as f64 }
     }
 
     pub fn total(self) -> f64 {
@@ -45,14 +45,14 @@ impl Budget {
     /// The sentence that says that it is spent, and which setting raises it.
     fn spent_notice(&self, parts: &SessionParts) -> String {
         let key = if self.is_guests { "guests.daily_usd" } else { "budget.daily_usd" };
-        let text = parts.config.language.budget_spent(&cost(self.spent, 0.0), &cost(self.limit, 0.0), key);
-        parts.config.language.with_guess(text, self.guessed, parts.config.budget.tokens_per_usd)
+        let text = parts.config.get().language.budget_spent(&cost(self.spent, 0.0), &cost(self.limit, 0.0), key);
+        parts.config.get().language.with_guess(text, self.guessed, parts.config.get().budget.tokens_per_usd)
     }
 }
 
 pub fn of(parts: &SessionParts, crew: CrewId) -> Result<Option<Budget>> {
     let (SessionParts { store, config, .. }, is_guests) = (parts, parts.store.guest(crew)?.is_some());
-    let limit = if is_guests { config.guests.daily_usd } else { config.budget.daily_usd };
+    let limit = if is_guests { config.get().guests.daily_usd } else { config.get().budget.daily_usd };
     if limit == 0.0 {
         return Ok(None);
     }
@@ -71,10 +71,11 @@ pub fn objection(parts: &SessionParts, session: SessionId) -> Result<Option<Stri
 
 /// A call that no agent reports passes every turn's limit, so a day's worth of those gets that limit once.
 pub fn objection_to_relaying(parts: &SessionParts, crew: CrewId) -> Result<Option<String>> {
-    let (limits, today) = (&parts.config.budget, Period::Today.bounds(Time::now()).0);
+    let (limits, today) = (&parts.config.get().budget, Period::Today.bounds(Time::now()).0);
     let unreported = parts.store.unreported_tokens(crew, today)?;
     let is_past = limits.turn_usd > 0.0 && unreported as f64 >= limits.turn_usd * limits.tokens_per_usd as f64;
-    Ok(objection_to(parts, crew)?.or_else(|| is_past.then(|| parts.config.language.too_much_unreported(unreported))))
+    Ok(objection_to(parts, crew)?
+        .or_else(|| is_past.then(|| parts.config.get().language.too_much_unreported(unreported))))
 }
 
 fn objection_to(parts: &SessionParts, crew: CrewId) -> Result<Option<String>> {
@@ -90,7 +91,7 @@ pub fn warning(parts: &SessionParts, turn: &Turn) -> Result<Option<Post>> {
     let Some(mark) = [limit, limit * WARN_AT].into_iter().find(|mark| spent >= *mark) else { return Ok(None) };
     let text = match mark == limit {
         true => budget.spent_notice(parts),
-        false => parts.config.language.budget_nearly_spent(&cost(spent, 0.0), &cost(limit, 0.0)),
+        false => parts.config.get().language.budget_nearly_spent(&cost(spent, 0.0), &cost(limit, 0.0)),
     };
     let is_news = parts.store.note_budget_warning(crew, mark, Period::Today.bounds(now).0, now)?;
     Ok(is_news.then(|| Post::text(Purpose::Notice, text)))

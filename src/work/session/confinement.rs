@@ -86,7 +86,7 @@ impl Preparation {
 
     fn prepare(self, mut launch: Launch) -> std::result::Result<Launch, Unfit> {
         let SessionParts { config, home, guests, .. } = &self.sessions.parts;
-        let name = self.sessions.agent_name(&self.conversation);
+        let (config, name) = (config.get(), self.sessions.agent_name(&self.conversation));
         let (Some(program), Ok(backend)) = (config.agents.named(&name), self.sessions.backend(&self.conversation))
         else {
             return Err(Unfit::Refused(config.language.agent_missing(&name)));
@@ -111,12 +111,12 @@ impl Preparation {
         let parts = &self.sessions.parts;
         let asked = parts.store.atomically(|| ask_for_consent(parts, self.conversation.session, gaps));
         asked.map_err(std::io::Error::other)?;
-        Err(Unfit::Refused(parts.config.language.waits_for_consent()))
+        Err(Unfit::Refused(parts.config.get().language.waits_for_consent()))
     }
 }
 
 fn ask_for_consent(parts: &SessionParts, session: SessionId, gaps: Vec<Gap>) -> Result<()> {
-    let (SessionParts { store, questions, .. }, lang) = (parts, parts.config.language);
+    let (SessionParts { store, questions, .. }, lang) = (parts, parts.config.get().language);
     let (crew, owners) = (store.session(session)?.crew, store.default_chat()?);
     let chat = store.chats()?.into_iter().find(|chat| chat.crew == crew);
     let who =
@@ -132,12 +132,13 @@ fn ask_for_consent(parts: &SessionParts, session: SessionId, gaps: Vec<Gap>) -> 
 impl Account for CrewAccount {
     fn objection(&self) -> Option<String> {
         let parts = &self.sessions.parts;
-        budget::objection_to_relaying(parts, self.crew).unwrap_or_else(|_| Some(parts.config.language.internal_error()))
+        budget::objection_to_relaying(parts, self.crew)
+            .unwrap_or_else(|_| Some(parts.config.get().language.internal_error()))
     }
 
     fn book(&self, model: &ModelName, usage: Usage, endpoints_prices: &BTreeMap<String, Price>) {
         let SessionParts { store, config, .. } = &self.sessions.parts;
-        let own = endpoints_prices.clone().into_iter().chain(config.prices.clone()).collect();
+        let own = endpoints_prices.clone().into_iter().chain(config.get().prices.clone()).collect();
         let (usage, today) = (prices::estimate(usage, Some(model), &own), Period::Today.bounds(Time::now()).0);
         if let Err(error) = store.add_relayed(self.crew, today, usage) {
             tracing::error!("storage failed, so a relayed call is not counted: {error}");

@@ -93,7 +93,7 @@ pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, change
 /// A background job dies with its agent, and whoever waits for the second answer must hear that none will come.
 pub fn report_lost_job(parts: &SessionParts, session: SessionId) -> Result<()> {
     let Some(last) = parts.store.latest_turn(session, Time::now())? else { return Ok(()) };
-    let text = parts.config.language.background_job_lost(&parts.store.session(session)?.name);
+    let text = parts.config.get().language.background_job_lost(&parts.store.session(session)?.name);
     parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
@@ -104,15 +104,15 @@ pub fn report_lost_context(parts: &SessionParts, conversation: ConversationId) -
     let last = parts.store.latest_turn(conversation.session, Time::now())?;
     let Some(last) = last.filter(|_| had_any && conversation.lacks(Ability::Resume)) else { return Ok(()) };
     parts.store.forget_given(conversation.id)?;
-    let text = parts.config.language.context_not_resumed(&parts.store.session(conversation.session)?.name);
+    let text = parts.config.get().language.context_not_resumed(&parts.store.session(conversation.session)?.name);
     parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
 fn what_went_wrong(parts: &SessionParts, ending: &Ending, agent: &str) -> Option<String> {
-    let lang = parts.config.language;
+    let lang = parts.config.get().language;
     Some(match ending {
         Ending::Completed | Ending::Stopped | Ending::Crashed(_) | Ending::CutOff => return None,
-        Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.agents.stall_secs))),
+        Ending::Stalled => lang.stalled(&lang.span(Duration::from_secs(parts.config.get().agents.stall_secs))),
         Ending::Flooded => lang.agent_flooded(),
         Ending::GaveUp => lang.agent_gave_up(),
         Ending::Unanswered { title, delivered: true } => lang.question_lapsed(&excerpt(title)),
@@ -134,7 +134,7 @@ fn answer(
     if is_quiet || !turn.thread.audience.is_chat() {
         return Ok(None);
     }
-    let (lang, said) = (parts.config.language, redact_known(&turn.work.text()));
+    let (lang, said) = (parts.config.get().language, redact_known(&turn.work.text()));
     let problem = problem.unwrap_or_default();
     let note = match ending {
         Ending::Completed if said.is_empty() && turn.cause != Cause::Agent => lang.no_text_came(),
@@ -162,11 +162,11 @@ fn answer(
 
 /// With the session's name, unless it is the chat's own, and what the turn cost.
 pub fn signed_answer(parts: &SessionParts, turn: &Turn, mut text: String, changed: Option<String>) -> Result<Post> {
-    let lang = parts.config.language;
+    let lang = parts.config.get().language;
     if parts.store.chat(turn.reply_to)?.session != turn.session {
         text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
     }
-    let bill = footer(&turn.work, parts.config.footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
+    let bill = footer(&turn.work, parts.config.get().footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
     // In the footer it is seen even when a long answer goes as a file.
     let link = match parts.store.call_count(turn.id)? {
         0 => None,
@@ -177,7 +177,7 @@ pub fn signed_answer(parts: &SessionParts, turn: &Turn, mut text: String, change
 }
 
 fn offer_to_carry_on(parts: &SessionParts, turn: &Turn, ending: &Ending) -> Result<()> {
-    let (lang, session) = (parts.config.language, parts.store.session(turn.session)?.name);
+    let (lang, session) = (parts.config.get().language, parts.store.session(turn.session)?.name);
     let task = if turn.request.text.is_empty() { lang.wordless_task() } else { excerpt(&turn.request.text) };
     let title = match ending {
         _ if parts.store.is_removed(turn.session)? || !turn.thread.audience.is_chat() => return Ok(()),

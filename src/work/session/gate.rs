@@ -25,9 +25,9 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
     let SessionParts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
-        Role::Owner if crew == OWNER_CREW => config.approval.mode,
+        Role::Owner if crew == OWNER_CREW => config.get().approval.mode,
         // In a group even the owner's turns follow on what others have said.
-        Role::Owner | Role::Member => config.approval.mode.max(Mode::Danger),
+        Role::Owner | Role::Member => config.get().approval.mode.max(Mode::Danger),
         // Their everyday work is no business of the owner's, and the rest always is.
         Role::Guest => Mode::Danger,
     };

@@ -131,7 +131,7 @@ pub enum Timing {
 
 impl Sessions {
     pub fn new(parts: SessionParts) -> Arc<Sessions> {
-        let slots = slots::Slots::new(parts.config.agents.max_live);
+        let slots = slots::Slots::new(parts.config.get().agents.max_live);
         Arc::new(Sessions { parts, slots, runners: Mutex::new(Some(HashMap::new())) })
     }
 
@@ -169,7 +169,7 @@ impl Sessions {
     }
 
     pub fn follow_settings(&self, old: &Config) {
-        let agents = &self.parts.config.agents;
+        let agents = &self.parts.config.get().agents;
         self.slots.resize(agents.max_live);
         // An agent that was started ahead of a first message would still be the old default.
         if agents.default != old.agents.default {
@@ -184,7 +184,7 @@ impl Sessions {
 
     pub fn default_workspace(&self, crew: CrewId) -> PathBuf {
         match crew {
-            OWNER_CREW => self.parts.config.workspace.clone(),
+            OWNER_CREW => self.parts.config.get().workspace.clone(),
             guests => self.parts.home.guest_workspace(guests),
         }
     }
@@ -210,7 +210,7 @@ impl Sessions {
     /// Only the owner's own do: whoever sits at a pane has the whole computer.
     pub fn belongs_in_pane(&self, conversation: &Conversation) -> Result<bool> {
         let (SessionParts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
-        Ok(store.is_in_pane(id)?.unwrap_or(config.tmux.always)
+        Ok(store.is_in_pane(id)?.unwrap_or(config.get().tmux.always)
             && store.session(id)?.crew == OWNER_CREW
             && !store.is_removed(id)?
             && panes.check(&self.agent_name(conversation)).is_ok())
@@ -220,7 +220,7 @@ impl Sessions {
     pub fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
         let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
         let changed = changes
-            .map(|(_, changes)| crate::workspace::changes::render::summary(&changes, self.parts.config.language));
+            .map(|(_, changes)| crate::workspace::changes::render::summary(&changes, self.parts.config.get().language));
         ending::signed_answer(&self.parts, turn, text, changed)
     }
 

@@ -10,7 +10,8 @@ impl Sessions {
     /// What a tier means for that agent, by the settings or else by its backend.
     pub fn tier_choice(&self, agent: &str, tier: Tier) -> AgentResult<ModelChoice> {
         let usual = self.parts.backends.named(agent)?.tier(tier);
-        let own = self.parts.config.agents.named(agent).and_then(|program| program.tiers.get(&tier));
+        let config = self.parts.config.get();
+        let own = config.agents.named(agent).and_then(|program| program.tiers.get(&tier));
         let own = own.cloned().unwrap_or_default();
         Ok(ModelChoice { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
@@ -33,7 +34,7 @@ impl Sessions {
     }
 
     fn report_model(&self, helper: SessionId, wanted: &ModelName, actual: Option<ModelName>) -> Result<()> {
-        let (store, lang) = (&self.parts.store, self.parts.config.language);
+        let (store, lang) = (&self.parts.store, self.parts.config.get().language);
         let Some(turn) = store.next_turn(helper)? else { return Ok(()) };
         let actual = actual.map_or_else(|| lang.default_model(), |model| model.to_string());
         let text = lang.helper_lacks_model(&store.session(helper)?.name, &excerpt(&wanted.to_string()), &actual);

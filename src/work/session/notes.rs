@@ -114,7 +114,7 @@ fn crew_line(CrewChange { session, other_name, is_removed, .. }: &CrewChange) ->
 
 fn proposal(parts: &SessionParts, turn: &Turn, steward: &Session) -> Result<String> {
     let store = &parts.store;
-    let ranked = steward::candidates(store, &parts.config, steward, &turn.request.text)?;
+    let ranked = steward::candidates(store, &parts.config.get(), steward, &turn.request.text)?;
     let named = ranked.iter().take(MOST_PROPOSED).map(|one| format!(".{} ({})", one.name, one.reasons.join(", ")));
     let mut lines = vec![match named.collect::<Vec<_>>().join(", then ") {
         none if none.is_empty() => "If you dispatch this, proposed: a new session. Give it a short name.".to_owned(),

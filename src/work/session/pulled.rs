@@ -8,7 +8,7 @@ use crate::store::Result;
 impl Sessions {
     /// Its next turn with the prompt, if it has none running.
     pub fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
-        let (store, lang) = (&self.parts.store, self.parts.config.language);
+        let (store, lang) = (&self.parts.store, self.parts.config.get().language);
         let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
         let (speaker, attachments) = (store.speaker_in_group(&turn)?, store.attachments_of_turn(turn.id)?);
         let words = turn.request.text.as_str().into();
@@ -42,7 +42,9 @@ impl Sessions {
                 self.end_pulled(&running, TurnState::Stopped)?
             }
             (Signal::AgentJob(chore), _) => {
-                tokio::spawn((chore.run)(Err(AgentError::Refused(self.parts.config.language.worker_is_elsewhere()))));
+                tokio::spawn((chore.run)(Err(AgentError::Refused(
+                    self.parts.config.get().language.worker_is_elsewhere(),
+                ))));
             }
             _ => {}
         }

@@ -26,7 +26,7 @@ pub struct Record {
 impl Record {
     /// The turn matters more than its record, so a failure is only logged.
     pub fn note(&mut self, parts: &SessionParts, turn: &Turn, event: &AgentEvent) {
-        let (store, lang) = (&parts.store, parts.config.language);
+        let (store, lang) = (&parts.store, parts.config.get().language);
         if !std::mem::replace(&mut self.has_begun, true) {
             // The agent may have been given a new key since the last turn.
             crate::base::config::masking::remember_secrets(&parts.home);
@@ -51,9 +51,9 @@ impl Record {
 
 /// A line that leads to the page, if a phone can reach that. What tools took and gave is for the owner's own chats.
 pub fn details_link(parts: &SessionParts, chat: ChatId, shown: Shown) -> Result<Option<String>> {
-    match &parts.config.http.public_url {
+    match &parts.config.get().http.public_url {
         Some(site) if parts.store.chat(chat)?.crew == OWNER_CREW => {
-            Ok(Some(parts.config.language.details_at(&parts.tokens.link(site, shown, Time::now())?)))
+            Ok(Some(parts.config.get().language.details_at(&parts.tokens.link(site, shown, Time::now())?)))
         }
         _ => Ok(None),
     }

@@ -79,7 +79,7 @@ impl Waits {
     pub async fn ask(&mut self, parts: &SessionParts, turn: &mut Turn, ask: Ask) {
         let Ask { title, options, free_text, several, reply } = ask;
         let question = persist(|| {
-            let title = parts.config.language.agent_asks(&parts.store.session(turn.session)?.name, &title);
+            let title = parts.config.get().language.agent_asks(&parts.store.session(turn.session)?.name, &title);
             let subject = Subject::Ask { session: turn.session, free_text, several };
             let menu = Menu { subject, title, options: options.clone() };
             if is_running(turn) && !turn.thread.audience.is_chat() && parts.store.hub_task_of(turn)?.is_some() {
@@ -92,7 +92,7 @@ impl Waits {
 
     pub async fn plan(&mut self, parts: &SessionParts, turn: &mut Turn, plan: PermissionRequest<String>) {
         let question = persist(|| {
-            let (lang, session) = (parts.config.language, parts.store.session(turn.session)?);
+            let (lang, session) = (parts.config.get().language, parts.store.session(turn.session)?);
             let menu = Menu {
                 subject: Subject::Plan { session: session.id },
                 title: format!("{}\n\n{}", plan.subject.trim(), lang.plan_asks(&session.name)),
@@ -112,7 +112,7 @@ impl Waits {
         title: impl Fn(&str) -> String,
     ) {
         let question = persist(|| {
-            let (store, lang) = (&parts.store, parts.config.language);
+            let (store, lang) = (&parts.store, parts.config.get().language);
             let chat = if needs_approver { parts.questions.approver_chat(turn)? } else { turn.reply_to };
             let (name, is_elsewhere) = (store.session(turn.session)?.name, chat != turn.reply_to);
             let name = if is_elsewhere { lang.session_of_chat(&store.asker(turn)?, &name) } else { name };
@@ -183,10 +183,10 @@ impl Waits {
             (Waiter::Ask(reply), Choice::Text(text)) => drop(reply.send(AskAnswer::Text(text))),
             (Waiter::Plan(reply), Choice::Option(0)) => drop(reply.send(Permission::Granted)),
             (Waiter::Plan(reply), Choice::Text(comment)) => {
-                let _ = reply.send(Permission::Refused(parts.config.language.prompt_revise_plan(&comment)));
+                let _ = reply.send(Permission::Refused(parts.config.get().language.prompt_revise_plan(&comment)));
             }
             (Waiter::Plan(reply), _) => {
-                drop(reply.send(Permission::Refused(parts.config.language.prompt_plan_refused())))
+                drop(reply.send(Permission::Refused(parts.config.get().language.prompt_plan_refused())))
             }
             (Waiter::Call { reply, approval, .. }, _) => {
                 let decision = parts.store.approval(approval)?.decision.unwrap_or(Decision::Withdrawn);
@@ -233,7 +233,7 @@ impl Waits {
         let Some(at) = self.0.iter().position(|wait| wait.waiter.is_gone() || wait.lapses <= now) else {
             return Ok(None);
         };
-        let (question, lang) = (parts.store.question(self.0[at].question)?, parts.config.language);
+        let (question, lang) = (parts.store.question(self.0[at].question)?, parts.config.get().language);
         let (delivered, withdrawn) = (question.delivered_at.is_some(), self.0[at].waiter.is_gone());
         let decision = if withdrawn { Decision::Withdrawn } else { Decision::Lapsed { delivered } };
         parts.store.atomically(|| {
@@ -283,7 +283,7 @@ fn decision_of(verdict: Verdict) -> Option<Decision> {
 }
 
 fn permission(parts: &SessionParts, decision: &Decision) -> Permission {
-    let lang = parts.config.language;
+    let lang = parts.config.get().language;
     Permission::Refused(match decision {
         _ if decision.allows() => return Permission::Granted,
         Decision::Answered { reason, .. } if reason.is_empty() => lang.prompt_refused(),
@@ -339,7 +339,7 @@ fn put_approval(
     triggers: &[Trigger],
     grants: &[Grant],
 ) -> Result<(ApprovalId, Option<QuestionId>)> {
-    let (store, lang, now) = (&parts.store, parts.config.language, Time::now());
+    let (store, lang, now) = (&parts.store, parts.config.get().language, Time::now());
     let (chat, mut name) = (parts.questions.approver_chat(turn)?, store.session(turn.session)?.name);
     if chat != turn.reply_to {
         name = lang.session_of_chat(&store.asker(turn)?, &name);
@@ -353,7 +353,7 @@ fn put_approval(
     if chat != turn.reply_to {
         parts.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
     }
-    let window = std::time::Duration::from_secs(parts.config.approval.window_secs);
+    let window = std::time::Duration::from_secs(parts.config.get().approval.window_secs);
     let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();
     let subject = Subject::Approval { session: turn.session, approval, grants: grants.to_vec() };
     store.tell_hub(turn, &title, now)?;

@@ -28,7 +28,7 @@ impl Tasks {
         }
         let proposals = self.store.proposals(&memory)?;
         let (Some(first), Some(last)) = (proposals.first(), proposals.last()) else { return Ok(None) };
-        self.store.attempt_merge(&memory, now + Duration::from_secs(self.config.team.merge_secs))?;
+        self.store.attempt_merge(&memory, now + Duration::from_secs(self.config.get().team.merge_secs))?;
         let done = match self.memories.read(&memory) {
             // A scribe that saw only a part of it would write only a part back.
             Ok(base) if first.attempts < MOST_ATTEMPTS && base.chars().count() <= 4 * MOST_CHARS => {

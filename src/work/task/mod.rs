@@ -61,7 +61,7 @@ impl Tasks {
             ticket: None,
             objective: objective.to_owned(),
             deliverables: Vec::new(),
-            time_allowed: Duration::from_secs(self.config.team.timeout_secs),
+            time_allowed: Duration::from_secs(self.config.get().team.timeout_secs),
         })
     }
 
@@ -162,7 +162,8 @@ impl Tasks {
             // The task goes on, with the new words.
             self.store.settle_turn(by.id, running.id)?;
         } else if running.thread.audience.is_chat() {
-            let text = self.config.language.interrupted(&self.name(running.session)?, &clip(&running.request.text, 40));
+            let text =
+                self.config.get().language.interrupted(&self.name(running.session)?, &clip(&running.request.text, 40));
             self.send_queue.post(running.reply_to, &Post::text(Purpose::Notice, text))?;
         }
         Ok(())

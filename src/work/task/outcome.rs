@@ -109,7 +109,7 @@ impl Tasks {
         {
             self.add_members_reports(&self.store.task(task.id)?)?;
         }
-        let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.language.setback(setback));
+        let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.get().language.setback(setback));
         let task = self.store.move_task(task.id, state, setback.as_ref(), &note, Time::now())?;
         if !is_asking(&task) {
             self.halt(&task)?;
@@ -140,7 +140,7 @@ impl Tasks {
         frame.extend(heading);
         frame.extend(audience.is_chat().then(|| frames::MAY_BE_QUIET.to_owned()));
         let setback = task.setback.as_ref().filter(|_| !is_asking(task));
-        let shown = setback.map_or(task.report.clone(), |setback| self.config.language.setback(setback));
+        let shown = setback.map_or(task.report.clone(), |setback| self.config.get().language.setback(setback));
         self.show(task, task.worker, giver.session, &shown)?;
         self.sessions.enqueue(NewTurn {
             conversation: &self.sessions.conversation(giver.session)?,

@@ -49,7 +49,9 @@ impl Tasks {
 
     /// Straight to the chat, so that the steward spends nothing on passing it on.
     pub(super) fn deliver(&self, task: &Task) -> Result<()> {
-        let (lang, Some(turn)) = (self.config.language, self.store.latest_turn_of(task.id)?) else { return Ok(()) };
+        let (lang, Some(turn)) = (self.config.get().language, self.store.latest_turn_of(task.id)?) else {
+            return Ok(());
+        };
         let setback = task.setback.as_ref().filter(|_| !is_asking(task)).map(|setback| lang.setback(setback));
         let hint =
             is_asking(task).then(|| self.name(task.worker).map(|name| lang.how_to_answer_worker(&name))).transpose()?;
@@ -60,7 +62,7 @@ impl Tasks {
     }
 
     fn ask_for_verdict(&self, task: &Task, is_reminder: bool) -> Result<()> {
-        let (lang, what) = (self.config.language, excerpt(&task.objective));
+        let (lang, what) = (self.config.get().language, excerpt(&task.objective));
         let (title, options) = match task.state {
             TaskState::NeedsReview => {
                 (lang.review_asks(task.id, &what), vec![lang.accept_work(), lang.send_work_back()])

@@ -86,7 +86,7 @@ impl Tasks {
             self.store.set_clock(clock.task, Some(now), clock.left)?;
         }
         let (deadline, task) = (from + clock.left, self.store.task(clock.task)?);
-        let reminder = clock.idle_since.map(|since| since + Duration::from_secs(self.config.team.remind_secs));
+        let reminder = clock.idle_since.map(|since| since + Duration::from_secs(self.config.get().team.remind_secs));
         match reminder {
             // An earlier one of this round may have taken it along.
             _ if !task.state.is_active() => {}

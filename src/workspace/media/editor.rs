@@ -98,13 +98,15 @@ impl Editor {
         let _ = tokio::fs::remove_dir_all(&folder).await;
         match outcome {
             Some(Ok((edited, file))) => {
-                let text = report::success(&edited, &names.join(" + "), self.config.files.max_bytes(), lang);
+                let text = report::success(&edited, &names.join(" + "), self.config.get().files.max_bytes(), lang);
                 persist(|| self.deliver(&job, &text, &file)).await;
             }
             Some(Err(error)) => {
                 tracing::warn!("chat {chat}: edit {} failed: {error}", job.id);
-                persist(|| self.give_up(&job, report::failure(&error, &names, self.config.files.max_bytes(), lang)))
-                    .await;
+                persist(|| {
+                    self.give_up(&job, report::failure(&error, &names, self.config.get().files.max_bytes(), lang))
+                })
+                .await;
             }
             None => {}
         }
@@ -121,7 +123,7 @@ impl Editor {
         let failed = |error: std::io::Error| EditError::Failed(error.to_string());
         tokio::fs::create_dir_all(folder).await.map_err(failed)?;
         let steps: Vec<_> = job.request.instructions.iter().filter_map(|words| steps_of(words)).flatten().collect();
-        let edited = media::edit(ffmpeg, files, &steps, self.config.files.max_bytes(), folder).await?;
+        let edited = media::edit(ffmpeg, files, &steps, self.config.get().files.max_bytes(), folder).await?;
         let stem = files.first().and_then(|file| file.file_stem()).unwrap_or_default().to_string_lossy();
         let name = format!("{stem}-{}.{}", job.id, edited.format.extension());
         // A video message has no name, so a MOV, which is asked for by its container, goes as a file.

@@ -177,15 +177,16 @@ impl Outbox {
         if !about.is_file() || about.len() == 0 {
             return Err(self.lang.nothing_in_file(&shown));
         }
-        if about.len() > self.config.files.max_bytes() {
+        if about.len() > self.config.get().files.max_bytes() {
             return Err(self.lang.too_large_to_send(
                 &shown,
                 &file_size(about.len()),
-                &file_size(self.config.files.max_bytes()),
+                &file_size(self.config.get().files.max_bytes()),
             ));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let content = io::Read::take(open_file(workspace, path).map_err(unreadable)?, self.config.files.max_bytes());
+        let content =
+            io::Read::take(open_file(workspace, path).map_err(unreadable)?, self.config.get().files.max_bytes());
         self.spool.keep(content, name, kind).map_err(unreadable)
     }
 

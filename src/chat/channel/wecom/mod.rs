@@ -78,7 +78,7 @@ pub async fn check(config: &config::Wecom, secret: &Secret) -> Result<(), End> {
 
 impl Wecom {
     fn new(ChannelParts { config, lang, store, events, presses }: ChannelParts) -> Arc<Wecom> {
-        let config = config.wecom.clone();
+        let config = config.get().wecom.clone();
         config.secret.iter().for_each(redact::remember);
         Arc::new_cyclic(|me| Wecom {
             me: me.clone(),

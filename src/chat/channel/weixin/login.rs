@@ -148,7 +148,7 @@ impl SignIn {
     /// Follows one code to its end.
     async fn follow(&self, handle: &str) -> Scan {
         let lang = self.weixin.lang;
-        let mut base_url = self.weixin.config.weixin.base_url.clone();
+        let mut base_url = self.weixin.config.get().weixin.base_url.clone();
         let (mut digits, mut asked): (Option<String>, Option<oneshot::Receiver<String>>) = (None, None);
         let (mut pause, mut seen) = (Duration::ZERO, false);
         loop {
@@ -188,8 +188,15 @@ impl SignIn {
                 }
                 "scaned_but_redirect" => {
                     if let Some(host) = fields.text("redirect_host") {
-                        let scheme =
-                            self.weixin.config.weixin.base_url.split_once("://").map_or("https", |(scheme, _)| scheme);
+                        let scheme = self
+                            .weixin
+                            .config
+                            .get()
+                            .weixin
+                            .base_url
+                            .split_once("://")
+                            .map_or("https", |(scheme, _)| scheme)
+                            .to_owned();
                         base_url = format!("{scheme}://{host}");
                     }
                 }

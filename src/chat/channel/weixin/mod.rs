@@ -107,8 +107,8 @@ impl Weixin {
     fn new(config: config::LiveConfig, lang: Lang, store: Store, events: ChannelEvents) -> Arc<Weixin> {
         Arc::new_cyclic(|me| Weixin {
             me: me.clone(),
-            is_on: config.weixin.enabled,
-            api: Arc::new(Api::new(&config.weixin)),
+            is_on: config.get().weixin.enabled,
+            api: Arc::new(Api::new(&config.get().weixin)),
             config,
             lang,
             store,
@@ -334,11 +334,11 @@ impl Channel for Weixin {
 
     fn limits(&self) -> Limits {
         Limits {
-            piece_chars: self.config.weixin.piece_chars,
-            gap: Duration::from_millis(self.config.weixin.send_gap_ms),
+            piece_chars: self.config.get().weixin.piece_chars,
+            gap: Duration::from_millis(self.config.get().weixin.send_gap_ms),
             quota: Some(Quota {
-                sends: self.config.weixin.send_cap,
-                window: Duration::from_secs(self.config.weixin.window_secs),
+                sends: self.config.get().weixin.send_cap,
+                window: Duration::from_secs(self.config.get().weixin.window_secs),
             }),
         }
     }
@@ -360,7 +360,7 @@ impl Channel for Weixin {
     }
 
     async fn fetch(&self, file: &RemoteFile, to: &Path, max_bytes: u64) -> Result<Fetched, FetchError> {
-        download::fetch(&self.config.weixin, file, to, max_bytes).await
+        download::fetch(&self.config.get().weixin, file, to, max_bytes).await
     }
 
     fn set_typing(&self, chat: &Chat, on: bool) {

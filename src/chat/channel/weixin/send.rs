@@ -76,7 +76,7 @@ impl Weixin {
         let request = self.upload_request(&reply, &file_key).map_err(SendOutcome::Rejected)?;
         let limit = Duration::from_secs(30 + (cipher_size / SLOWEST_BYTES_PER_SECOND) as u64);
         let request = request.header("Content-Type", "application/octet-stream").timeout(limit).body(sealed.cipher);
-        let param = post_to_cdn(request, self.config.weixin.proxy).await?;
+        let param = post_to_cdn(request, self.config.get().weixin.proxy).await?;
 
         let media = json!({ "encrypt_query_param": param, "aes_key": BASE64_STANDARD.encode(key), "encrypt_type": 1 });
         Ok(match file.kind {
@@ -98,7 +98,7 @@ impl Weixin {
         }
         let param = fields.text("upload_param").ok_or("WeChat gave no address to upload to")?;
         let request =
-            net::request(Method::POST, &format!("{}/upload", self.config.weixin.cdn_url.trim_end_matches('/')))?;
+            net::request(Method::POST, &format!("{}/upload", self.config.get().weixin.cdn_url.trim_end_matches('/')))?;
         Ok(request.query(&[("encrypted_query_param", param.as_str()), ("filekey", file_key)]))
     }
 }

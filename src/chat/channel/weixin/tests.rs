@@ -147,7 +147,7 @@ async fn signs_in_after_an_expired_code_and_wrong_digits() {
 #[tokio::test]
 async fn follows_a_redirect_with_the_configured_scheme() {
     let (rig, elsewhere) = (Rig::new().await, Rig::new().await);
-    let host = elsewhere.weixin.config.weixin.base_url.trim_start_matches("http://");
+    let host = elsewhere.weixin.config.get().weixin.base_url.trim_start_matches("http://").to_owned();
     rig.server.answer("get_qrcode_status", json!({"status": "scaned_but_redirect", "redirect_host": host}));
     elsewhere.server.confirm("u", "new");
     rig.weixin.clone().start();

@@ -38,7 +38,7 @@ struct SessionUsage {
 }
 
 pub async fn usage(State(api): State<Api>, Query(Span { days }): Query<Span>) -> ApiResult<Json<Report>> {
-    let (now, cny_rate) = (Time::now(), api.config.footer.cny_rate);
+    let (now, cny_rate) = (Time::now(), api.config.get().footer.cny_rate);
     let dates = (0..i32::from(days.get())).map(move |ago| now.local().date().saturating_sub(ago.days()).to_string());
     let (from, _) = Period::Recent(days.get().into()).bounds(now);
     let report = api.read_aside(move |store| {

@@ -176,7 +176,7 @@ impl Runner {
                 Process::Down => pending().await,
                 Process::Starting(_, start) => Event::Started(start.await),
                 Process::Up(Live { events, slot, last_used, background, .. }) => {
-                    let patience = Duration::from_secs(parts.config.agents.idle_secs);
+                    let patience = Duration::from_secs(parts.config.get().agents.idle_secs);
                     let patience = if *background { patience.max(BACKGROUND_PATIENCE) } else { patience };
                     tokio::select! {
                         biased;
@@ -374,7 +374,7 @@ impl Runner {
             let told = waiting.iter().flatten().filter(|turn| turn.thread.audience.is_chat());
             let chats: std::collections::BTreeSet<_> = told.map(|turn| (turn.reply_to, turn.is_unattended())).collect();
             for (chat, is_unattended) in chats {
-                let kept = if is_unattended { String::new() } else { config.language.kept_for_later() };
+                let kept = if is_unattended { String::new() } else { config.get().language.kept_for_later() };
                 send_queue.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
             }
             self.sessions.hold_queue(self.id, Some(cause))

@@ -118,7 +118,7 @@ impl Runner {
         let Some(mut last) = store.latest_turn(self.id, now)? else { return Ok(()) };
         match report {
             Some(spent) => {
-                prices::add_spent(&mut last.work, spent, &parts.config.prices);
+                prices::add_spent(&mut last.work, spent, &parts.config.get().prices);
                 persist(|| store.save_usage(&last, now)).await;
             }
             None => store.add_unreported_calls(last.id, 1)?,
@@ -129,7 +129,7 @@ impl Runner {
             live.background = false;
         }
         self.shut_down().await;
-        let (lang, name) = (parts.config.language, store.session(self.id)?.name);
+        let (lang, name) = (parts.config.get().language, store.session(self.id)?.name);
         let title = format!("{}\n{}", lang.background_job_braked(&name), describe(&reason, &name, parts));
         if let Reason::DailyBudget(_) = reason {
             return parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, title)).map(drop);
@@ -140,7 +140,7 @@ impl Runner {
 }
 
 fn describe(reason: &Reason, session: &str, parts: &SessionParts) -> String {
-    let (lang, budget) = (parts.config.language, &parts.config.budget);
+    let (lang, budget) = (parts.config.get().language, &parts.config.get().budget);
     match reason {
         Reason::DailyBudget(notice) => notice.clone(),
         Reason::Cost(spent) => {

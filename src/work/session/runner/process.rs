@@ -113,7 +113,7 @@ impl Runner {
             Process::Starting(id, _) => Some(self.sessions.agent_name(&self.parts().store.conversation(id)?)),
             _ => None,
         };
-        self.hold_because(&explain(&error, agent.as_deref(), self.parts().config.language))
+        self.hold_because(&explain(&error, agent.as_deref(), self.parts().config.get().language))
     }
 
     /// Restarts the idle clock, and stores what `/status` shows once the agent is gone.
@@ -127,7 +127,7 @@ impl Runner {
             if let Err(error) = store.save_agent_state(conversation, &state) {
                 tracing::warn!("could not store an agent's state: {error}");
             }
-            if state.context_tokens > sessions.parts.config.team.max_context_tokens {
+            if state.context_tokens > sessions.parts.config.get().team.max_context_tokens {
                 sessions.look(id);
             }
         });

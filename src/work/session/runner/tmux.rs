@@ -105,8 +105,12 @@ impl Runner {
                 store.set_agent(self.id, &live.name, now)?;
             }
             let mut turn = Turn { state, ..store.start_turn(store.add_turn(new, now)?, desk.began)? };
-            desk.messages.iter().for_each(|message| prices::add_message(&mut turn.work, message, &parts.config.prices));
-            desk.spent.iter().for_each(|spent| prices::add_spent(&mut turn.work, spent.clone(), &parts.config.prices));
+            desk.messages
+                .iter()
+                .for_each(|message| prices::add_message(&mut turn.work, message, &parts.config.get().prices));
+            desk.spent
+                .iter()
+                .for_each(|spent| prices::add_spent(&mut turn.work, spent.clone(), &parts.config.get().prices));
             store.end_turn(&turn, state, now).map(|()| Some(turn))
         })
     }
@@ -121,7 +125,7 @@ impl Runner {
 
     fn tell_why_it_waits(&self, obstacle: Obstacle) -> Result<()> {
         let (parts, Some(active)) = (self.parts(), &self.active) else { return Ok(()) };
-        let (lang, name) = (parts.config.language, parts.store.session(self.id)?.name);
+        let (lang, name) = (parts.config.get().language, parts.store.session(self.id)?.name);
         let text = match obstacle {
             Obstacle::TerminalTurn => lang.waits_for_desk_turn(&name),
             Obstacle::Dialog => lang.waits_for_dialog(&name),

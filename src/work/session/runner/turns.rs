@@ -22,7 +22,7 @@ use crate::workspace::changes::{Circumstances, Watch, Workspace};
 
 impl Runner {
     fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
-        let (store, lang) = (&self.parts().store, self.parts().config.language);
+        let (store, lang) = (&self.parts().store, self.parts().config.get().language);
         let speaker = store.speaker_in_group(turn)?;
         Ok(prompt::for_turn(turn, words, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
     }
@@ -81,7 +81,7 @@ impl Runner {
         };
         let (store, now) = (&parts.store, Time::now());
         if !live.events.is_empty()
-            || !store.is_brief_due(live.conversation, parts.config.team.max_context_tokens)?
+            || !store.is_brief_due(live.conversation, parts.config.get().team.max_context_tokens)?
             || budget::objection(parts, self.id)?.is_some()
             || store.session(self.id)?.kind == SessionKind::Errand
         {
@@ -174,7 +174,7 @@ impl Runner {
             }
             _ => {}
         }
-        let sign = Sign::of(&event, self.parts().config.language);
+        let sign = Sign::of(&event, self.parts().config.get().language);
         if self.active.is_none() {
             self.brake_background(&event).await?;
         }

@@ -19,8 +19,9 @@ mod workspace;
 
 /// Runs wecrew with this process's arguments. It must be all that `main` does, as wecrew starts itself as a helper.
 pub fn main() -> std::process::ExitCode {
-    base::process::run_guardian_if_asked()
-        .or_else(library::embed::run_worker_if_asked)
-        .or_else(library::extract::run_worker_if_asked)
-        .unwrap_or_else(app::cli::main)
+    #[cfg(feature = "embedding")]
+    if let Some(code) = library::embed::run_worker_if_asked() {
+        return code;
+    }
+    base::process::run_guardian_if_asked().or_else(library::extract::run_worker_if_asked).unwrap_or_else(app::cli::main)
 }

@@ -5,6 +5,11 @@
 //! keyword `index` and the `vectors` in memory up to date first. That one rule covers files added by another process,
 //! a crash between two steps, and a lost index.
 
+#![cfg_attr(
+    not(all(feature = "ocr", feature = "embedding")),
+    allow(dead_code, reason = "what only a feature's readers use stays in a build without them")
+)]
+
 pub mod briefing;
 mod chunk;
 mod crew_index;

@@ -112,6 +112,7 @@ impl Library {
                 Err(AddError::Extract(error)) => Err(match error {
                     ExtractError::TooSlow(_)
                     | ExtractError::Unreadable(_)
+                    | ExtractError::NotBuiltIn
                     | ExtractError::OcrBroken(_)
                     | ExtractError::Interrupted(_) => Kept::ForNow(format!("{error:?}")),
                     _ => Kept::ForGood(format!("{error:?}")),

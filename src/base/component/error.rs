@@ -10,6 +10,8 @@ use crate::base::text::Lang;
 pub enum InstallError {
     /// On the named system.
     Unsupported(String),
+    /// This binary was built without the named cargo feature.
+    NotBuiltIn(&'static str),
     NoPip,
     NoNpm,
     Tool {
@@ -39,6 +41,7 @@ impl InstallError {
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             Self::Unsupported(system) => lang.no_build_for_system(system),
+            Self::NotBuiltIn(feature) => lang.built_without(feature),
             Self::NoPip => lang.pip_missing(),
             Self::NoNpm => lang.npm_missing(),
             Self::Tool { tool, said } => lang.package_tool_failed(tool, said),

@@ -90,7 +90,16 @@ impl Component {
         self.packages().into_iter().flatten().map(|package| package.licence.as_str()).collect()
     }
 
-    /// `None` if it cannot run on this system.
+    /// Returns the cargo feature that it needs, if this binary was built without that.
+    fn missing_feature(self) -> Option<&'static str> {
+        match self {
+            Component::Semantic | Component::Rerank if !cfg!(feature = "embedding") => Some("embedding"),
+            Component::Ocr if !cfg!(feature = "ocr") => Some("ocr"),
+            _ => None,
+        }
+    }
+
+    /// Returns nothing if it cannot run on this system.
     fn packages(self) -> Option<Vec<&'static Package>> {
         let names: &[PackageName] = match self {
             Component::Semantic => &[PackageName::Onnxruntime, PackageName::Minilm],
@@ -126,7 +135,8 @@ impl Components {
     }
 
     pub fn is_installed(&self, component: Component) -> bool {
-        component.packages().is_some_and(|packages| packages.into_iter().all(|package| self.holds(package)))
+        component.missing_feature().is_none()
+            && component.packages().is_some_and(|packages| packages.into_iter().all(|package| self.holds(package)))
     }
 
     /// Also mends a damaged one. With `from_folder` nothing is downloaded. Safe to cancel, and to run twice at once.
@@ -136,6 +146,7 @@ impl Components {
         from_folder: Option<&Path>,
         progress: impl Fn(Progress),
     ) -> Result<(), InstallError> {
+        component.missing_feature().map_or(Ok(()), |feature| Err(InstallError::NotBuiltIn(feature)))?;
         let packages = component.packages().ok_or_else(|| InstallError::Unsupported(manifest::this_system()))?;
         if let Some(folder) = from_folder {
             let wanted = packages.iter().filter(|package| !self.holds(package)).flat_map(|package| package.downloads());
@@ -159,18 +170,19 @@ impl Components {
     }
 
     pub fn ocr_models(&self) -> Option<OcrModels> {
-        let [detection, recognition] = self.files(PackageName::PpOcr)?.try_into().ok()?;
+        let [detection, recognition] =
+            self.files(PackageName::PpOcr).filter(|_| cfg!(feature = "ocr"))?.try_into().ok()?;
         Some(OcrModels { detection, recognition })
     }
 
     /// The folder with the default model's weights and tokenizer.
     pub fn embedding_model(&self) -> Option<PathBuf> {
-        self.installed(PackageName::Minilm).map(|package| self.place(package))
+        self.installed(PackageName::Minilm).filter(|_| cfg!(feature = "embedding")).map(|package| self.place(package))
     }
 
     /// The folder with the reranker's weights and tokenizer.
     pub fn reranker(&self) -> Option<PathBuf> {
-        self.installed(PackageName::Reranker).map(|package| self.place(package))
+        self.installed(PackageName::Reranker).filter(|_| cfg!(feature = "embedding")).map(|package| self.place(package))
     }
 
     pub fn embedding_model_version() -> String {

@@ -1,6 +1,9 @@
 //! What is said about components and the embedding model.
 
 messages! {
+    built_without(feature: &str) =>
+        "这个 wecrew 编译时没有带上 {feature} 功能。请用默认功能重新编译。",
+        "This wecrew was built without the {feature} feature. Build it again with the default features.";
     semantic_is_for() => "按意思理解指令、搜索文件", "understands commands and searches files by meaning";
     rerank_is_for() =>
         "搜文件时更准地挑出段落，配合 semantic 对跨语言提问尤其有用；模型许可证为 Apache-2.0，但其训练数据 MS MARCO 的条款限非商业用途",

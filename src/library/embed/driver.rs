@@ -15,9 +15,9 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::EmbedError;
 use super::model::{Finder, Setup};
-use super::reranker::Pair;
-use super::vectoriser::{Embedded, Text};
-use super::worker::{FLAG, WorkerRequest};
+use super::protocol::Pair;
+use super::protocol::{Embedded, Text};
+use super::protocol::{FLAG, WorkerRequest};
 use crate::base::process::{Child, Spec, Stop, Supervisor};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);

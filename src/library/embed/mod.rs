@@ -6,10 +6,16 @@
 mod cache;
 mod driver;
 mod model;
+#[cfg(feature = "embedding")]
 mod pieces;
+mod protocol;
+#[cfg(feature = "embedding")]
 mod reranker;
+#[cfg(feature = "embedding")]
 mod tokens;
+#[cfg(feature = "embedding")]
 mod vectoriser;
+#[cfg(feature = "embedding")]
 mod worker;
 
 use std::sync::Arc;
@@ -20,8 +26,9 @@ use tokio::sync::{mpsc, oneshot};
 use self::cache::Cache;
 use self::driver::{Driver, Job, Reply};
 use self::model::Finder;
-use self::reranker::Pair;
-use self::vectoriser::{Embedded, Text};
+use self::protocol::Pair;
+use self::protocol::{Embedded, Text};
+#[cfg(feature = "embedding")]
 pub use self::worker::run_worker_if_asked;
 use crate::base::component::Components;
 use crate::base::config::Config;
@@ -77,7 +84,7 @@ impl Embedder {
     pub async fn relevance(&self, question: &str, passage: &str) -> Result<f32, EmbedError> {
         let model = self.finder.components.reranker().ok_or(EmbedError::NotInstalled)?;
         let [question, passage] = [question, passage]
-            .map(|text| text[..text.floor_char_boundary(reranker::MOST_TOKENS * BYTES_PER_TOKEN)].to_owned());
+            .map(|text| text[..text.floor_char_boundary(protocol::MOST_PAIR_TOKENS * BYTES_PER_TOKEN)].to_owned());
         ask(&self.urgent, |reply| Job::Rerank(Pair { model, question, passage }, reply)).await
     }
 

@@ -37,6 +37,9 @@ pub struct Finder {
 impl Finder {
     /// A configured model counts as found, so that a wrong path is reported instead of passed over.
     pub fn setup(&self) -> Option<Setup> {
+        if !cfg!(feature = "embedding") {
+            return None;
+        }
         let folder = self.settings.folder.clone().or_else(|| self.components.embedding_model());
         let graph = self.settings.folder.as_ref().map(|folder| folder.join(&self.settings.onnx_file));
         Some(Setup {

@@ -1,27 +1,17 @@
 //! The reranker, as the worker runs it: a model that reads a question and a passage together, and scores the pair.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, anyhow};
 use ort::session::Session;
 use ort::value::Tensor;
-use serde::{Deserialize, Serialize};
 
 use super::model::{TOKENIZER, session_options};
+use super::protocol::MOST_PAIR_TOKENS;
 use super::tokens::Tokens;
 
 /// The model's graph. Its weights are in the component's folder.
 const GRAPH: &[u8] = include_bytes!("../../../vendor/graphs/reranker.onnx");
-/// The most that the model reads of a pair. The longer text is cut first.
-pub const MOST_TOKENS: usize = 512;
-
-#[derive(Serialize, Deserialize)]
-pub struct Pair {
-    /// The component's folder.
-    pub model: PathBuf,
-    pub question: String,
-    pub passage: String,
-}
 
 pub struct Reranker {
     session: Session,
@@ -31,7 +21,7 @@ pub struct Reranker {
 impl Reranker {
     pub fn load(folder: &Path, threads: usize) -> anyhow::Result<Reranker> {
         std::thread::scope(|scope| {
-            let (tokens, session) = (scope.spawn(|| Tokens::load(folder, MOST_TOKENS)), open(folder, threads));
+            let (tokens, session) = (scope.spawn(|| Tokens::load(folder, MOST_PAIR_TOKENS)), open(folder, threads));
             let tokens = tokens.join().map_err(|_| anyhow!("{TOKENIZER} is not a tokenizer"))??;
             Ok(Reranker { session: session?, tokens })
         })

@@ -4,35 +4,18 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
 use fastembed::{InitOptionsUserDefined, TextEmbedding, TokenizerFiles, UserDefinedEmbeddingModel};
-use serde::{Deserialize, Serialize};
 use tokenizers::Tokenizer;
 use tokenizers::models::wordlevel::WordLevel;
 use tokenizers::pre_tokenizers::delimiter::CharDelimiterSplit;
 
 use super::model::{DEFAULT_GRAPH, Model, TOKENIZER, session_options};
 use super::pieces::first_piece;
+use super::protocol::{Embedded, Text};
 use super::tokens::Tokens;
 use crate::base::config::{Embedding, Pooling};
 
 /// What stands between the tokens that fastembed is given. Unicode reserves it, so no vocabulary has it.
 const SEPARATOR: char = '\u{ffff}';
-
-#[derive(Serialize, Deserialize)]
-pub enum Text {
-    Query(String),
-    /// `goes_on`: the passage is longer than this text.
-    FirstPiece {
-        text: String,
-        goes_on: bool,
-    },
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Embedded {
-    pub vector: Vec<f32>,
-    /// How much of the text it stands for.
-    pub bytes: usize,
-}
 
 pub struct Vectoriser {
     model: TextEmbedding,

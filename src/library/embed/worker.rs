@@ -7,21 +7,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::model::Setup;
-use super::reranker::{Pair, Reranker};
-use super::vectoriser::{Embedded, Text, Vectoriser};
-
-pub const FLAG: &str = "--embedding-worker";
-
-#[derive(Serialize, Deserialize)]
-pub enum WorkerRequest {
-    /// Answers an `Embedded`.
-    Embed(Text),
-    /// Answers the score.
-    Rerank(Pair),
-}
+use super::protocol::{Embedded, FLAG, Pair, Text, WorkerRequest};
+use super::reranker::Reranker;
+use super::vectoriser::Vectoriser;
 
 /// Call this before any thread is started. `Some`: this process was a worker, and is done.
 pub fn run_worker_if_asked() -> Option<ExitCode> {

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::bundle::Bundle;
 use super::format::Format;
-use super::illustrations::Illustrations;
-use super::{ExtractError, Parsed, archive, epub, mail, office, pdf, plain, sheet, word};
+use super::{ExtractError, Parsed, archive, epub, mail, plain};
 
 /// Reads what is there as text. The name only settles what the bytes leave open.
 pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
@@ -22,12 +21,26 @@ pub fn read_into(
     bytes: Vec<u8>,
     charset: Option<&str>,
 ) -> Result<(), ExtractError> {
-    let illustrations = Illustrations::find(&format, &bytes);
-    let mut parsed = match format {
+    let parsed = match format {
         Format::Archive => return archive::read(bundle, &bytes),
         Format::Epub => return epub::read(bundle, &bytes),
         Format::Mail => return mail::read(bundle, &bytes),
         Format::Mailbox => return mail::read_mailbox(bundle, &bytes),
+        Format::Picture => Parsed::of_picture(bytes)?,
+        Format::Other => plain::read(name, &bytes, charset)?,
+        document => read_document(document, bytes)?,
+    };
+    bundle.take(parsed)
+}
+
+/// Reads a PDF or an office file, and marks the pictures in it.
+#[cfg(feature = "documents")]
+fn read_document(format: Format, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
+    use super::illustrations::Illustrations;
+    use super::{office, pdf, sheet, word};
+
+    let illustrations = Illustrations::find(&format, &bytes);
+    let mut parsed = match format {
         Format::Pdf => pdf::read(&bytes)?,
         Format::OfficeXml => office::read_zip(bytes)?,
         Format::Compound => office::read_compound(bytes)?,
@@ -35,9 +48,13 @@ pub fn read_into(
         Format::OpenSlides => word::odf::read_slides(&bytes)?,
         Format::Rtf => word::rtf::read(&bytes)?,
         Format::OpenSheets => sheet::read_ods(&bytes)?,
-        Format::Picture => Parsed::of_picture(bytes)?,
-        Format::Other => plain::read(name, &bytes, charset)?,
+        _ => return Err(ExtractError::Unknown),
     };
     illustrations.add_to(&mut parsed);
-    bundle.take(parsed)
+    Ok(parsed)
+}
+
+#[cfg(not(feature = "documents"))]
+fn read_document(_: Format, _: Vec<u8>) -> Result<Parsed, ExtractError> {
+    Err(ExtractError::NotBuiltIn)
 }

@@ -19,6 +19,8 @@ pub enum ExtractError {
     OnlyUnreadablePictures,
     Unknown,
     OutlookMessage,
+    /// This binary was built without the `documents` feature.
+    NotBuiltIn,
     /// It is an archive of files that are each unsupported or past a limit.
     NoReadableMember,
     TooLarge(Limit),
@@ -51,6 +53,7 @@ impl ExtractError {
             ExtractError::Illegible => lang.document_illegible(),
             ExtractError::OnlyUnreadablePictures => lang.document_has_only_unreadable_pictures(),
             ExtractError::Unknown => lang.document_unknown(),
+            ExtractError::NotBuiltIn => lang.built_without("documents"),
             ExtractError::OutlookMessage => lang.document_is_outlook_message(),
             ExtractError::NoReadableMember => lang.document_has_no_readable_member(),
             ExtractError::TooLarge(Limit::File) => lang.document_too_large(&file_size(limits::FILE_BYTES)),

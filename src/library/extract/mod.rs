@@ -5,17 +5,23 @@
 
 mod archive;
 mod bundle;
+#[cfg(feature = "documents")]
 mod columns;
 mod dispatch;
 mod epub;
 mod error;
 mod format;
+#[cfg(feature = "documents")]
 mod illustrations;
 mod limits;
 mod mail;
+mod numerals;
+#[cfg(feature = "ocr")]
 mod ocr;
 mod ocr_text;
+#[cfg(feature = "documents")]
 mod office;
+#[cfg(feature = "documents")]
 mod pdf;
 mod picture;
 mod plain;
@@ -23,11 +29,13 @@ mod rounds;
 mod runner;
 mod scan;
 mod script;
+#[cfg(feature = "documents")]
 mod sheet;
 mod strips;
 mod symbols;
 mod table;
 mod web;
+#[cfg(feature = "documents")]
 mod word;
 mod worker;
 
@@ -39,12 +47,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::error::{ExtractError, Limit};
 pub use self::limits::FILE_BYTES;
-use self::ocr::OcrFiles;
 use self::runner::Runner;
 use self::scan::Scan;
 pub use self::strips::strips_of;
-use self::worker::Job;
 pub use self::worker::run_worker_if_asked;
+use self::worker::{Job, OcrFiles};
 use crate::base::component::{Component, Components};
 use crate::base::model::Unread;
 pub use crate::base::model::{Caveat, Place};

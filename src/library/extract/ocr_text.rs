@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::ocr::Words;
 use super::scan::{Kind, Scan, ScanId, replace_marks};
+use super::worker::OcrText;
 use super::{Caveat, ExtractError, Extracted, Parsed, Section};
 
 /// A caveat names at most this many of the places that were hard to read.
@@ -12,7 +12,7 @@ const MOST_PLACES: usize = 20;
 /// What became of a scan. One that has no outcome was left for want of OCR.
 #[derive(Clone)]
 pub enum Outcome {
-    Read(Words),
+    Read(OcrText),
     Failed,
     /// It was left for a later, thorough reading.
     Postponed,
@@ -58,7 +58,7 @@ fn place_words(extracted: &mut Extracted, scans: &[Scan], outcomes: &HashMap<Sca
         let mut words_of = |id: ScanId, is_in_table: bool| {
             let read = match outcomes.get(&id) {
                 Some(Outcome::Read(words)) => words.clone(),
-                _ => Words::default(),
+                _ => OcrText::default(),
             };
             let text = match kinds.get(&id)? {
                 Kind::Page { real_text, .. } => with_missed_lines(read.text, real_text),
@@ -146,7 +146,7 @@ mod tests {
     }
 
     fn read(text: &str, is_unsure: bool) -> Option<Outcome> {
-        Some(Outcome::Read(Words { text: text.into(), is_unsure }))
+        Some(Outcome::Read(OcrText { text: text.into(), is_unsure }))
     }
 
     #[test]

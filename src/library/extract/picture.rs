@@ -1,19 +1,12 @@
-//! Pixels for OCR: from a picture file, or from a page of a PDF.
+//! Decodes picture files, for OCR and for cutting into strips.
 
 use std::io::Cursor;
-use std::sync::Arc;
 
-use hayro::hayro_syntax::Pdf;
-use hayro::vello_cpu::color::palette::css::WHITE;
-use hayro::{PixmapSettings, RenderCache};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage, RgbaImage};
 
 use super::{ExtractError, Limit, limits};
 
-/// 170 dots an inch on A4.
-const PAGE_SHORT_SIDE: f32 = 1400.0;
-const PAGE_LONGEST_SIDE: f32 = 30_000.0;
 /// Behind what is transparent. Both black and white letters show on it.
 const BACKDROP: u32 = 150;
 
@@ -58,18 +51,6 @@ fn flatten(picture: &RgbaImage) -> RgbImage {
         let blend = |value: u8| ((value as u32 * alpha as u32 + BACKDROP * (255 - alpha as u32)) / 255) as u8;
         Rgb([blend(red), blend(green), blend(blue)])
     })
-}
-
-/// Draws a page of a PDF. Pages are numbered from 1.
-pub fn draw_page(pdf: Arc<Vec<u8>>, number: u32) -> Option<RgbImage> {
-    let pdf = Pdf::new(pdf).ok()?;
-    let page = pdf.pages().get(number as usize - 1)?;
-    let (width, height) = page.render_dimensions();
-    let scale = (PAGE_SHORT_SIDE / width.min(height)).min(PAGE_LONGEST_SIDE / width.max(height));
-    let size = PixmapSettings { x_scale: scale, y_scale: scale, bg_color: WHITE };
-    let drawn = hayro::render(page, &RenderCache::new(), &Default::default(), &Default::default(), &size);
-    let pixels = drawn.data_as_u8_slice().to_vec();
-    Some(DynamicImage::from(RgbaImage::from_raw(drawn.width().into(), drawn.height().into(), pixels)?).into_rgb8())
 }
 
 #[cfg(test)]

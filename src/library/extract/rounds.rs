@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
-use super::ocr::{OcrFiles, Words};
 use super::ocr_text::{Outcome, has_own_text};
 use super::runner::Runner;
 use super::scan::{Kind, ScanId};
 use super::worker::Job;
+use super::worker::{OcrFiles, OcrText};
 use super::{ExtractError, Pace, Parsed, limits};
 
 /// A worker is offered this many scans, and reads as many of them as it has time for.
@@ -63,7 +63,7 @@ impl Rounds<'_> {
     async fn read(&mut self, mut left: &[ScanId]) -> Result<(), ExtractError> {
         while !left.is_empty() {
             let job = Job::Recognise(self.files.clone(), left[..left.len().min(MOST_IN_A_ROUND)].into());
-            let readings: Vec<Option<Words>> = match self.runner.run(self.path, job).await {
+            let readings: Vec<Option<OcrText>> = match self.runner.run(self.path, job).await {
                 Ok(readings) => readings,
                 // The component's fault: once it is mended, the whole file can be read.
                 Err(error @ ExtractError::OcrBroken(_)) => return Err(error),

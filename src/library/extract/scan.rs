@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use image::RgbImage;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -31,7 +30,7 @@ pub struct Scan {
     pub kind: Kind,
     /// The picture, or the PDF of which this is a page. It never leaves the worker.
     #[serde(skip)]
-    file: Arc<Vec<u8>>,
+    pub file: Arc<Vec<u8>>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -68,13 +67,6 @@ impl Scan {
     /// Takes a Windows bitmap without the header of a BMP file, as old Office files and RTF keep them.
     pub fn bitmap(bitmap: &[u8]) -> Scan {
         Scan::picture(picture::bmp_file(bitmap).unwrap_or_else(|| bitmap.to_vec()))
-    }
-
-    pub fn pixels(&self) -> Option<RgbImage> {
-        match self.kind {
-            Kind::Page { number, .. } => picture::draw_page(self.file.clone(), number),
-            _ => picture::decode(&self.file).ok(),
-        }
     }
 
     /// What stands in a section's text in place of its words.

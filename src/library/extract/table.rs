@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Bound::Excluded;
 
+/// A longer text in a merged cell is a paragraph rather than a label.
+pub const LABEL_CHARS: usize = 200;
+/// This marks a figure that belongs to a row above, so that it is not added twice.
+pub const MERGED: &str = "(merged)";
+
 /// Word allows no more. Rows with more edges between them than this share no grid, and are not lined up.
 const MAX_COLUMNS: usize = 63;
-/// A merged cell's text is repeated up to this many characters, as more is no label.
-const MAX_LABEL: usize = 200;
 /// The lines of a table within a cell are moved under its column by up to this many tabs.
 const MAX_INDENT: usize = 8;
-/// This marks a figure that belongs to a row above, so that it is not added twice.
-const MERGED: &str = "(merged)";
 
 /// The text of a body or a cell. Each line ends with a line break.
 #[derive(Clone, Default)]
@@ -86,7 +87,7 @@ impl Table {
 }
 
 fn label(text: &str) -> String {
-    let label = match text.char_indices().nth(MAX_LABEL) {
+    let label = match text.char_indices().nth(LABEL_CHARS) {
         // A figure is not cut in two.
         Some((end, _)) => format!("{}…", text[..end].trim_end_matches(|c: char| c.is_numeric() || ".,…".contains(c))),
         None => text.to_owned(),

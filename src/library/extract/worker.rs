@@ -2,15 +2,13 @@
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
-use std::panic::catch_unwind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::sys::resource::{Resource, setrlimit};
 use serde::{Deserialize, Serialize};
 
-use super::ocr::{Ocr, OcrFiles, Words};
 use super::scan::ScanId;
 use super::{ExtractError, Limit, dispatch, limits, strips};
 
@@ -24,11 +22,26 @@ pub enum Job {
     Parse,
     /// Answers the strips of a long picture.
     Cut,
-    /// Answers the `Words` of as many of these scans as it has time for, or `None` for one that cannot be decoded.
+    /// Answers the `OcrText` of as many of these scans as it has time for, or `None` for one that cannot be decoded.
     Recognise(OcrFiles, Vec<ScanId>),
 }
 
-/// `Some`: this process was a worker, and is done.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct OcrFiles {
+    pub runtime: PathBuf,
+    pub detection: PathBuf,
+    pub recognition: PathBuf,
+}
+
+/// What OCR read in one picture.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct OcrText {
+    pub text: String,
+    /// Some of it may be wrong, or was left out as illegible.
+    pub is_unsure: bool,
+}
+
+/// Does the job and returns its exit code, if this process was started as a worker.
 pub fn run_worker_if_asked() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     arguments.next().filter(|first| first == FLAG)?;
@@ -54,17 +67,23 @@ fn answer(outcome: Result<impl Serialize, ExtractError>) -> io::Result<()> {
     output.flush()
 }
 
-/// The file is parsed again to find the scans, so that their bytes need not pass through the daemon.
-fn recognise(path: &Path, files: &OcrFiles, wanted: &[ScanId]) -> Result<Vec<Option<Words>>, ExtractError> {
-    let start = Instant::now();
+#[cfg(not(feature = "ocr"))]
+fn recognise(_: &Path, _: &OcrFiles, _: &[ScanId]) -> Result<Vec<Option<OcrText>>, ExtractError> {
+    Err(ExtractError::NeedsOcr)
+}
+
+/// Reads the wanted scans. The file is parsed again to find the scans, so that their bytes need not pass through the daemon.
+#[cfg(feature = "ocr")]
+fn recognise(path: &Path, files: &OcrFiles, wanted: &[ScanId]) -> Result<Vec<Option<OcrText>>, ExtractError> {
+    let start = std::time::Instant::now();
     let mut scans = dispatch::parse(path, load(path)?)?.scans;
     scans.retain(|scan| wanted.contains(&scan.id));
     // A file that is slow to parse gets longer rounds, or parsing would take most of the time.
     let time = (start.elapsed() * 5).clamp(ROUND_TIME, limits::OCR_TIME / 2);
-    let (ocr, mut readings) = (Ocr::load(files)?, Vec::new());
+    let (ocr, mut readings) = (super::ocr::Ocr::load(files)?, Vec::new());
     for id in wanted {
         let scan = scans.iter().find(|scan| scan.id == *id);
-        let picture = scan.and_then(|scan| catch_unwind(|| scan.pixels()).ok()?);
+        let picture = scan.and_then(|scan| std::panic::catch_unwind(|| scan.pixels()).ok()?);
         readings.push(picture.map(|picture| ocr.read(&picture)).transpose()?);
         if start.elapsed() > time {
             break;

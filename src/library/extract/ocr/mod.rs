@@ -6,17 +6,17 @@
 mod layout;
 mod line;
 mod models;
+mod pixels;
 mod tiles;
 
 use image::RgbImage;
 use image::imageops::crop_imm;
-use serde::{Deserialize, Serialize};
 
 use self::layout::in_reading_order;
 use self::line::{Direction, Line};
-pub use self::models::OcrFiles;
 use self::models::{Models, Reading};
 use super::ExtractError;
+use super::worker::{OcrFiles, OcrText};
 
 /// Below this confidence, a line is mostly an icon or a texture taken for letters.
 const LEGIBLE: f32 = 0.6;
@@ -42,14 +42,6 @@ const LONGEST_LABEL: usize = 4;
 
 pub struct Ocr(Models);
 
-/// What OCR read in one picture.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Words {
-    pub text: String,
-    /// Some of it may be wrong, or was left out as illegible.
-    pub is_unsure: bool,
-}
-
 /// A line, the way that it runs, and what it says.
 struct ReadLine {
     line: Line,
@@ -62,11 +54,11 @@ impl Ocr {
         Models::load(files).map(Ocr).map_err(broken)
     }
 
-    pub fn read(&self, picture: &RgbImage) -> Result<Words, ExtractError> {
+    pub fn read(&self, picture: &RgbImage) -> Result<OcrText, ExtractError> {
         self.words(picture).map_err(broken)
     }
 
-    fn words(&self, picture: &RgbImage) -> anyhow::Result<Words> {
+    fn words(&self, picture: &RgbImage) -> anyhow::Result<OcrText> {
         let mut lines = self.find(picture)?;
         let direction = self.direction(&lines)?;
         if direction != Direction::Right {
@@ -80,7 +72,7 @@ impl Ocr {
             || share_below(SURE, &lines) >= UNSURE_SHARE * 2.0
             || lines.iter().any(ReadLine::is_doubtful_figure);
         lines.retain(|read| if doubt >= JUNK_SHARE { read.is_beyond_doubt() } else { read.is_legible() });
-        Ok(Words { text: arrange(lines, direction), is_unsure })
+        Ok(OcrText { text: arrange(lines, direction), is_unsure })
     }
 
     /// Returns the lines, longest first.

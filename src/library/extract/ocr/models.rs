@@ -1,7 +1,5 @@
 //! PP-OCR's two models: one finds the lines of text in a picture, and one reads a line.
 
-use std::path::PathBuf;
-
 use anyhow::Context;
 use image::RgbImage;
 use oar_ocr::core::config::OrtSessionConfig;
@@ -12,21 +10,14 @@ use oar_ocr::domain::adapters::{
 use oar_ocr::domain::tasks::TextDetectionConfig;
 use oar_ocr::processors::{BoundingBox, LimitType};
 use ort::session::Session;
-use serde::{Deserialize, Serialize};
 
 use crate::library::extract::limits;
+use crate::library::extract::worker::OcrFiles;
 
 /// A picture is shrunk to this while its lines are looked for. They are then read at full size.
 pub const SEARCH_SIDE: u32 = 1280;
 /// Larger batches are slower on a CPU.
 const BATCH: usize = 4;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct OcrFiles {
-    pub runtime: PathBuf,
-    pub detection: PathBuf,
-    pub recognition: PathBuf,
-}
 
 pub struct Models {
     detection: TextDetectionAdapter,

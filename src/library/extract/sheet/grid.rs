@@ -5,12 +5,8 @@ use std::collections::BTreeMap;
 use office_oxide::xlsx::CellRef;
 
 use super::format::Shown;
+use crate::library::extract::table::{LABEL_CHARS, MERGED};
 use crate::library::extract::{ExtractError, Limit, limits};
-
-/// This marks a figure that belongs to a row above, so that it is not added twice.
-pub const MERGED: &str = "(merged)";
-/// A longer text in a merged cell is a paragraph rather than a label.
-pub const LABEL_CHARS: usize = 200;
 
 /// A row and a column, counted from 0.
 pub type At = (u32, u32);

@@ -17,7 +17,6 @@ mod xlsx;
 
 pub use self::format::{Epoch, NumberFormat, Shown};
 use self::grid::{Budget, Sheet};
-pub use self::grid::{LABEL_CHARS, MERGED};
 use super::{Caveat, ExtractError, Limit, Parsed, Place, Section, limits};
 
 struct Book {

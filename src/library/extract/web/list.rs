@@ -2,7 +2,7 @@
 
 use scraper::ElementRef;
 
-use crate::library::extract::word::Numerals;
+use crate::library::extract::numerals::Numerals;
 
 /// What stands before an item.
 #[derive(Clone, Copy)]

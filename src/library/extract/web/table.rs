@@ -2,7 +2,8 @@
 
 use scraper::node::Element;
 
-use crate::library::extract::sheet::{LABEL_CHARS, MERGED};
+use crate::library::extract::table::LABEL_CHARS;
+use crate::library::extract::table::MERGED;
 use crate::library::extract::{ExtractError, Limit};
 
 /// Browsers cut a `colspan` to this.

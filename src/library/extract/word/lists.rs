@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::numerals::Numerals;
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::symbols::Font;
 
 /// Word has nine levels, and OpenDocument ten.

@@ -13,7 +13,6 @@ mod fields;
 mod findings;
 mod lists;
 mod math;
-mod numerals;
 pub mod odf;
 mod package;
 pub mod ppt;
@@ -21,8 +20,6 @@ pub mod pptx;
 pub mod rtf;
 mod writer;
 mod xml;
-
-pub use self::numerals::Numerals;
 
 /// Marks a comment, so that it is not taken for part of the document.
 fn comment(author: Option<&str>, text: &str) -> String {

@@ -2,10 +2,10 @@
 
 use super::file::{File, Structure};
 use super::format::RunFormat;
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::symbols::Font;
 use crate::library::extract::word::bytes::Bytes;
 use crate::library::extract::word::lists::{Instance, Level, Lists, Piece};
-use crate::library::extract::word::numerals::Numerals;
 use crate::library::extract::word::writer::Style;
 
 pub fn read(file: &File, fonts: &[Font]) -> Option<Lists> {

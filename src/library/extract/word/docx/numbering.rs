@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::styles::run_style;
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::word::lists::{Instance, Level, Lists, Piece};
-use crate::library::extract::word::numerals::Numerals;
 use crate::library::extract::word::xml::Element;
 
 /// Returns the lists, and the depth of each paragraph style that a level names.

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::script::Script;
 use crate::library::extract::symbols::Font;
 use crate::library::extract::word::lists::{LEVELS, Level, Piece};
-use crate::library::extract::word::numerals::Numerals;
 use crate::library::extract::word::writer::Style;
 use crate::library::extract::word::xml::Element;
 

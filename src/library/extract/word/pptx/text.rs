@@ -1,9 +1,9 @@
 //! The paragraphs of a shape or a cell, with their automatic numbers.
 
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::script::Script;
 use crate::library::extract::symbols::Font;
 use crate::library::extract::word::math::omml;
-use crate::library::extract::word::numerals::Numerals;
 use crate::library::extract::word::writer::{Style, Writer};
 use crate::library::extract::word::xml::Element;
 

@@ -2,8 +2,8 @@
 
 use super::letters::Fonts;
 use super::syntax::Group;
+use crate::library::extract::numerals::Numerals;
 use crate::library::extract::word::lists::{Instance, Level, Lists, Piece};
-use crate::library::extract::word::numerals::Numerals;
 
 pub fn read(document: &Group, fonts: &Fonts) -> Lists {
     let fallback_length = document.number("uc").unwrap_or(1).max(0) as usize;

@@ -6,6 +6,8 @@ mod base;
 mod chat;
 mod front;
 mod language;
+#[cfg(test)]
+mod layers;
 mod library;
 mod ops;
 mod policy;

@@ -1,4 +1,4 @@
-//! Backends: each drives one kind of agent and yields the same events. They have never heard of chats or SQL.
+//! Backends: each drives one kind of agent and yields the same events.
 
 mod acp;
 mod backlog;

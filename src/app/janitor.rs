@@ -63,7 +63,10 @@ impl Janitor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::*;
+    use crate::base::model::{
+        AttachmentId, Cause, FileKind, Inbound, OWNER, OWNER_CREW, RemoteFile, Request, Secret, SessionId,
+        TERMINAL_CHAT, Thread, TurnState,
+    };
     use crate::store::NewTurn;
 
     #[test]

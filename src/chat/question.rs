@@ -1,4 +1,4 @@
-//! Puts questions to people as numbered menus. It has never heard of who is asking.
+//! Puts questions to people as numbered menus.
 
 use std::sync::Arc;
 use std::time::Duration;

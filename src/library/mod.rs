@@ -1,4 +1,4 @@
-//! The files that a crew has uploaded, and search over them. It has never heard of chats.
+//! The files that a crew has uploaded, and search over them.
 //!
 //! SQLite holds the truth: `intake` writes a file's chunks there, and `embedding` adds their vectors later. Everything
 //! else is derived. A search compares the crew's revision in the database with that of its `CrewIndex`, and brings the

@@ -1,4 +1,4 @@
-//! Gives out and recognises the HTTP server's tokens. It has never heard of HTTP.
+//! Gives out and recognises the HTTP server's tokens.
 
 use std::io::ErrorKind;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! SQLite, and all SQL. It has never heard of channels or agents.
+//! SQLite, and all SQL.
 //!
 //! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
 //! `Store::atomically` makes several of them so. A commit outlasts a power cut once `Store::synced` has returned.

@@ -1,4 +1,4 @@
-//! Memories as Markdown files that a person can edit. It has never heard of who reads them.
+//! Memories as Markdown files that a person can edit.
 
 use std::io::{self, Read};
 use std::path::PathBuf;

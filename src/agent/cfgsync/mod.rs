@@ -1,5 +1,5 @@
 //! Copies a project's instructions and MCP servers between the files that different agents read. It only ever adds, so
-//! nothing that a person wrote is lost. It has never heard of chats.
+//! nothing that a person wrote is lost.
 //!
 //! No link is followed out of the project, since a group's agent may have made one that leads to a file of the owner's.
 

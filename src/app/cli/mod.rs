@@ -1,4 +1,4 @@
-//! The command line. It has never heard of SQL.
+//! The command line.
 
 mod backup;
 mod bridge;

@@ -1,4 +1,4 @@
-//! The optional downloads. It has never heard of chats.
+//! The optional downloads.
 //!
 //! A component is one or two packages of the manifest. Each package is put together under `.partial/` and then renamed
 //! into place, so whoever finds its folder finds it whole, and nothing but the disk needs to be asked.

@@ -1,4 +1,4 @@
-//! The stored send queue. It has never heard of wire formats.
+//! The stored send queue.
 //!
 //! Whoever has something to say stores a `Post`, in the same transaction as whatever led to it. Each chat has one
 //! sender, which asks the planner what the next send should carry, stores that as a flight, makes the call, and only

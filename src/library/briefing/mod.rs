@@ -1,6 +1,5 @@
 //! Decides what of the user's files goes into a prompt: nothing, passages, an overview, a whole document, or the
 //! way to a table.
-//! It has never heard of chats or agents.
 
 mod cue;
 mod notes;

@@ -1,4 +1,4 @@
-//! Turns text into unit vectors, and scores passages against a question. It has never heard of what either is for.
+//! Turns text into unit vectors, and scores passages against a question.
 //!
 //! The models live in a `worker` process, as their memory is given back only by exiting. The `driver` starts and stops
 //! that process and hands it one short text at a time, queries first, so a query waits for one text at most.

@@ -1,4 +1,4 @@
-//! Turns a file into text. It has never heard of chats, chunks or SQL.
+//! Turns a file into text.
 //!
 //! Every parser runs in a worker, a child that does one job under limits and exits. The first job reads what is
 //! there as text, and marks what is only a picture (`scan`). Further jobs put those through OCR, a few each (`rounds`).

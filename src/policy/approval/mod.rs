@@ -1,4 +1,4 @@
-//! The approval policy: whether a tool call runs, asks or is refused. It has never heard of which backend asked.
+//! The approval policy: whether a tool call runs, asks or is refused.
 //!
 //! `syntax` parses a command, `walk` and `expand` follow it as a shell would without running anything, and `programs`
 //! knows what each program does with its arguments. `steps` notes which part of the call each finding belongs to.

@@ -1,5 +1,5 @@
 //! What the programs of guests, members and groups may reach: their own folders, the system's, the owner's toolchains,
-//! and the relay. It has never heard of how that is enforced.
+//! and the relay.
 
 pub mod credentials;
 mod toolchain;

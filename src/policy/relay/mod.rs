@@ -1,4 +1,4 @@
-//! A confined agent's way out: the relay to its models, and a proxy to the web. It has never heard of agents' settings.
+//! A confined agent's way out: the relay to its models, and a proxy to the web.
 //!
 //! The agent holds only a token. For each model call, `forward` checks the token and the budget, adds the owner's key
 //! and streams the answer back, while `meter` reads what it cost. An isolated agent has no network but its own

@@ -1,5 +1,4 @@
-//! The hub: other programs give tasks to the owner's sessions, and check what comes of them. It has never heard of how it
-//! was called.
+//! The hub: other programs give tasks to the owner's sessions, and check what comes of them.
 //!
 //! Its tasks are those of `task`, under the caller's own names. Each operation is a row of `VERBS`, from which the HTTP
 //! routes, their description, the command line and the MCP tools are all made.

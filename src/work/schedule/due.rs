@@ -57,7 +57,7 @@ impl Schedule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::*;
+    use crate::base::model::{Job, OWNER, PersonId, Reach};
 
     fn minute(count: i64) -> Time {
         Time(1_800_000_000_000 + count * 60_000)

@@ -1,4 +1,4 @@
-//! Work that is done at set times. `docs/schedules.md` describes it. It has never heard of wire formats.
+//! Work that is done at set times. `docs/schedules.md` describes it.
 //!
 //! A file says what is wanted, and its row says how far that has got. A run is begun in the same transaction that
 //! moves the row's next time on, so a crash neither repeats nor loses it.

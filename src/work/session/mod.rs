@@ -1,4 +1,4 @@
-//! The session manager: queues, turns, eviction and recovery. It has never heard of wire formats or operations.
+//! The session manager: queues, turns, eviction and recovery.
 //!
 //! A session's queue is its stored turns. While it has any, or a live agent, one `Runner` task serves it. The methods
 //! here change the store and then signal that task, so they can be part of the caller's transaction.

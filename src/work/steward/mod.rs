@@ -1,4 +1,4 @@
-//! What the daemon does for a chat's steward, and what it keeps the steward from. It has never heard of tasks.
+//! What the daemon does for a chat's steward, and what it keeps the steward from.
 
 mod rank;
 

@@ -1,4 +1,4 @@
-//! Tasks: work that is given to a session and has an outcome. It has never heard of wire formats or operations.
+//! Tasks: work that is given to a session and has an outcome.
 //!
 //! Giving a task stores it and queues a turn that carries its id. The session manager runs that turn like any other, but
 //! posts its answer nowhere. The `foreman` finds the ended turn in the store and, in one transaction, marks it as settled

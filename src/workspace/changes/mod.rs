@@ -1,4 +1,4 @@
-//! What a turn did to the files of its workspace. It has never heard of agents, only of their tool calls.
+//! What a turn did to the files of its workspace.
 //!
 //! The workspace is surveyed as the turn begins and again as it ends. git says which files matter, and has the earlier
 //! text of those that were clean; the text of the others is held in memory meanwhile. Nothing is written anywhere.

@@ -29,24 +29,24 @@ pub struct Bridge {
 impl Bridge {
     /// Reads one JSON value and prints the reply to its `HookCall`. Failing that, it gives the cause on stderr and exits
     /// with 2, well within `hook_timeout`.
-    pub fn hook_command(&self) -> Vec<String> {
+    pub(super) fn hook_command(&self) -> Vec<String> {
         let mut words = self.command("hook");
         words.extend(["--within".into(), (self.patience + MARGIN).as_secs().to_string()]);
         words
     }
 
     /// For agents that let a call pass when its hook times out.
-    pub fn hook_timeout(&self) -> Duration {
+    pub(super) fn hook_timeout(&self) -> Duration {
         self.patience + 2 * MARGIN
     }
 
     /// An MCP server on stdio with the agent tools. Its calls do not come by the backend.
-    pub fn tools_command(&self) -> Vec<String> {
+    pub(super) fn tools_command(&self) -> Vec<String> {
         self.command("tools")
     }
 
     /// Returns our MCP server as an entry of `mcpServers`.
-    pub fn mcp_server(&self) -> serde_json::Value {
+    pub(super) fn mcp_server(&self) -> serde_json::Value {
         let command = self.tools_command();
         serde_json::json!({"type": "stdio", "command": command[0], "args": command[1..]})
     }

@@ -25,7 +25,7 @@ impl Callers {
 
     /// Returns whether the session is of the owner's private crew and at work for the owner. Only such an agent has more
     /// than its tools.
-    pub fn is_owners_agent(&self, session: SessionId) -> OpResult<bool> {
+    pub(super) fn is_owners_agent(&self, session: SessionId) -> OpResult<bool> {
         let person = self.caller(Some(session))?.person;
         Ok(person.role == Role::Owner && self.store.session(session)?.crew == OWNER_CREW)
     }

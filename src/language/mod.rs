@@ -9,4 +9,4 @@ pub mod names;
 pub mod skill;
 pub mod slash;
 pub mod time_phrase;
-pub mod timing;
+mod timing;

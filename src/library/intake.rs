@@ -86,7 +86,7 @@ impl Reading {
     }
 
     /// Whether it lacks text that an earlier reading has, because OCR has been removed or broke off.
-    pub fn is_poorer_than(&self, old: &Document) -> bool {
+    pub(super) fn is_poorer_than(&self, old: &Document) -> bool {
         let new = &self.document;
         let lacks_ocr = new.wants_ocr && !old.wants_ocr && (new.chunks == 0 || new.pages_without_text > 0);
         let broke_off = new.incomplete && !old.incomplete && new.chars < old.chars / 10 * 9;

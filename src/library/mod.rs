@@ -136,7 +136,7 @@ impl Library {
     }
 
     /// The path of the newest of its uploads that is still there.
-    pub fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
+    fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
         Ok(self.0.store.upload_paths(document.id)?.into_iter().find(|path| path.is_file()))
     }
 

@@ -20,14 +20,14 @@ const RELEVANCE: f32 = 0.1;
 pub struct Deadline(Instant);
 
 impl Deadline {
-    pub fn starting_now() -> Deadline {
+    pub(super) fn starting_now() -> Deadline {
         Deadline(Instant::now() + TIME_LIMIT)
     }
 }
 
 impl Library {
     /// Reorders the first of `candidates`' hits, as many as there is time for. Without the reranker it does nothing.
-    pub async fn rerank(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
+    pub(super) async fn rerank(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
         let count = contenders(hits.iter().map(|hit| hit.score));
         if count > 1 {
             self.judge(question, &mut hits[..count], deadline).await;

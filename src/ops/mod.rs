@@ -65,7 +65,7 @@ mod restart;
 mod resume;
 mod reveal;
 mod rules;
-pub mod run_skill;
+mod run_skill;
 pub mod say_aside;
 mod search_files;
 mod send_file;

@@ -57,7 +57,7 @@ impl Team {
     }
 
     /// A fresh session for one job. It is removed once it has nothing to do, so give it its turn in the same transaction.
-    pub fn errand(&self, crew: CrewId, name: &Name, workspace: &Path) -> Result<Session> {
+    pub(super) fn errand(&self, crew: CrewId, name: &Name, workspace: &Path) -> Result<Session> {
         let is_default = workspace == self.sessions.default_workspace(crew);
         let workspace = Some(workspace).filter(|_| !is_default);
         self.recruit(Recruit { crew, name, role: "", kind: SessionKind::Errand, parent: None, workspace })

@@ -56,7 +56,7 @@ impl Handle {
     }
 
     /// An exit explains more than the request that it cut short.
-    pub fn at_start(&self, error: AgentError) -> AgentError {
+    pub(in crate::agent) fn at_start(&self, error: AgentError) -> AgentError {
         self.exit.get().map_or(error, Exit::at_start)
     }
 
@@ -65,7 +65,7 @@ impl Handle {
         Exit::gone(self.exit.get())
     }
 
-    pub async fn wait_for_commands(&self) {
+    pub(super) async fn wait_for_commands(&self) {
         let due = *self.commands_due.get_or_init(|| Instant::now() + COMMANDS_WITHIN);
         let _ = timeout_at(due, self.known.subscribe().wait_for(|known| known.commands.is_some())).await;
     }

@@ -71,17 +71,17 @@ impl Known {
     }
 
     /// An agent offers its skills as commands, and an adapter for Codex with their `$`.
-    pub fn skill_names(&self) -> SkillNames {
+    pub(in crate::agent) fn skill_names(&self) -> SkillNames {
         let name = |command: &AvailableCommand| command.name.trim_start_matches(['$', '/']).to_owned();
         SkillNames::known(self.commands.iter().flatten().map(name))
     }
 
-    pub fn can_resume(&self) -> bool {
+    pub(super) fn can_resume(&self) -> bool {
         self.capabilities.load_session || self.capabilities.session_capabilities.resume.is_some()
     }
 
     /// The protocol has no request for it.
-    pub fn compact_command(&self) -> Option<String> {
+    pub(super) fn compact_command(&self) -> Option<String> {
         let command = self.commands.iter().flatten().find(|command| COMPACT_COMMANDS.contains(&&*command.name))?;
         Some(format!("/{}", command.name))
     }

@@ -206,7 +206,7 @@ pub enum Stream {
 }
 
 impl Stream {
-    pub fn ends_in_tool_call(&self) -> bool {
+    pub(super) fn ends_in_tool_call(&self) -> bool {
         matches!(self, Stream::MessageDelta { delta, .. } if delta.stop_reason.as_deref() == Some("tool_use"))
     }
 }
@@ -259,7 +259,7 @@ impl Default for Content {
 }
 
 impl Content {
-    pub fn into_blocks(self) -> Vec<Block> {
+    pub(super) fn into_blocks(self) -> Vec<Block> {
         match self {
             Content::Text(text) => vec![Block::Text { text }],
             Content::Blocks(blocks) => blocks,

@@ -54,7 +54,7 @@ impl Gate {
         verdict.for_hook()
     }
 
-    pub async fn on_doubt(self, doubt: Doubt) -> Value {
+    pub(super) async fn on_doubt(self, doubt: Doubt) -> Value {
         let objection = objection(&doubt);
         let Doubt { tool_use_id, tool_name, input, ground, .. } = doubt;
         let passed = self.passed.lock().remove(&tool_use_id);

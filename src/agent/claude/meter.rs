@@ -15,11 +15,11 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn begin_at(&mut self, totals: Totals) {
+    pub(in crate::agent) fn begin_at(&mut self, totals: Totals) {
         self.billed = Some(totals);
     }
 
-    pub fn begin_call(&mut self) {
+    pub(super) fn begin_call(&mut self) {
         self.streamed += take(&mut self.current);
     }
 
@@ -32,7 +32,7 @@ impl Meter {
     }
 
     /// The weight of the agent's own calls since the last bill.
-    pub fn unbilled_tokens(&self) -> u64 {
+    pub(super) fn unbilled_tokens(&self) -> u64 {
         self.streamed.unpriced_tokens().saturating_add(self.current.unpriced_tokens())
     }
 

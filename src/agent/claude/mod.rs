@@ -3,21 +3,21 @@
 //! `driver` owns the process. It hands what the agent says to `run`, and what it wants to do to `gate`. This file starts
 //! it on the right history, and `handle` talks to the driver.
 
-pub mod credentials;
+pub(super) mod credentials;
 mod driver;
-pub mod effects;
+mod effects;
 pub mod frame;
 mod gate;
 mod handle;
-pub mod history;
+mod history;
 mod kind;
 mod limits;
 mod meter;
 mod request;
 mod run;
-pub mod terminal;
+pub(super) mod terminal;
 mod tools;
-pub mod verdict;
+mod verdict;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

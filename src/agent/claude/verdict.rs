@@ -49,12 +49,12 @@ impl Verdict {
         verdict.unwrap_or_else(Verdict::Deny)
     }
 
-    pub fn unanswered() -> Verdict {
+    pub(super) fn unanswered() -> Verdict {
         Verdict::Deny(UNANSWERED.into())
     }
 
     /// What a `PreToolUse` hook says.
-    pub fn for_hook(self) -> Value {
+    pub(super) fn for_hook(self) -> Value {
         let mut output = match self {
             Verdict::Allow => json!({"permissionDecision": "allow"}),
             Verdict::Answered(input) => json!({"permissionDecision": "allow", "updatedInput": input}),
@@ -65,7 +65,7 @@ impl Verdict {
     }
 
     /// The answer to `can_use_tool`.
-    pub fn for_dialog(self, input: Value) -> Value {
+    pub(super) fn for_dialog(self, input: Value) -> Value {
         match self {
             Verdict::Allow => json!({"behavior": "allow", "updatedInput": input}),
             Verdict::Answered(input) => json!({"behavior": "allow", "updatedInput": input}),

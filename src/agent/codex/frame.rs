@@ -139,7 +139,7 @@ impl Incoming {
 
 impl Turn {
     /// Nothing if it has completed.
-    pub fn mishap(&self) -> Option<RunEnd> {
+    pub(super) fn mishap(&self) -> Option<RunEnd> {
         match (self.status.as_str(), &self.error) {
             ("completed", _) => None,
             (_, Some(error)) => Some(RunEnd::Failed(error.sort())),

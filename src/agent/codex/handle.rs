@@ -78,7 +78,7 @@ impl Shared {
     }
 
     /// The `collaborationMode` that ends plan mode.
-    pub fn default_mode(&self) -> Value {
+    pub(super) fn default_mode(&self) -> Value {
         let Seen { model, effort, .. } = &*self.seen.lock();
         json!({"mode": "default", "settings": {"model": model, "reasoning_effort": self.fit(model, effort)}})
     }

@@ -92,7 +92,7 @@ enum ChangeKind {
 }
 
 impl Item {
-    pub fn tool_use(&self) -> Option<ToolUse> {
+    pub(in crate::agent) fn tool_use(&self) -> Option<ToolUse> {
         let (name, input, effects) = match &self.kind {
             Kind::CommandExecution { command, cwd, .. } => {
                 return Some(effects::command(self.id.clone(), command, cwd));
@@ -142,7 +142,7 @@ impl Item {
     }
 
     /// The threads of the subagents that it has started, each with its model.
-    pub fn subagents(&self) -> Vec<(&str, &str)> {
+    pub(in crate::agent) fn subagents(&self) -> Vec<(&str, &str)> {
         match &self.kind {
             Kind::CollabAgentToolCall { model: Some(model), receiver_thread_ids, .. } => {
                 receiver_thread_ids.iter().map(|thread| (thread.as_str(), model.as_str())).collect()

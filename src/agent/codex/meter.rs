@@ -38,7 +38,7 @@ pub struct Meter {
 
 impl Meter {
     /// A figure from before this process, which costs nothing now.
-    pub fn begin_at(&mut self, thread: &str, usage: &TokenUsage) {
+    pub(in crate::agent) fn begin_at(&mut self, thread: &str, usage: &TokenUsage) {
         self.totals.entry(thread.to_owned()).or_insert(usage.total);
     }
 

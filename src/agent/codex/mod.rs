@@ -3,14 +3,14 @@
 //! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
 //! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
 
-pub mod credentials;
+pub(super) mod credentials;
 mod driver;
-pub mod effects;
+mod effects;
 pub mod frame;
 mod gate;
 mod handle;
-pub mod history;
-pub mod hook;
+mod history;
+mod hook;
 mod item;
 mod jobs;
 mod kind;
@@ -22,9 +22,9 @@ mod sandbox;
 mod server;
 mod speech;
 mod sync;
-pub mod terminal;
+pub(super) mod terminal;
 mod thread;
-pub mod thread_index;
+mod thread_index;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

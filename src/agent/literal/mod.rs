@@ -108,14 +108,14 @@ impl PromptText {
     }
 
     /// Whether the escapes depend on the agent's [`SkillNames`], given the sign that it takes before one.
-    pub fn may_name_skills(&self, sign: char) -> bool {
+    pub(super) fn may_name_skills(&self, sign: char) -> bool {
         let any = SkillNames::default();
         let has_one = |text: &str| signs::skills(&as_pasted(text), sign, &any).next().is_some();
         self.0.iter().any(|(source, text)| *source == Source::Other && has_one(text))
     }
 
     /// For omp with `omp/literal.js` loaded, headless or in a pane. Its model sees the original.
-    pub fn for_omp(&self) -> String {
+    pub(super) fn for_omp(&self) -> String {
         let text = self.marked(OMP_MARK, |source, text| {
             let mut places: Vec<usize> = signs::mentions(text).chain(signs::omp_skills(text)).collect();
             if source == Source::Other {
@@ -129,7 +129,7 @@ impl PromptText {
     }
 
     /// For a frame to Claude Code that has `client_composed` set, which turns all of its expansions off.
-    pub fn for_composed_claude_frame(&self) -> String {
+    pub(super) fn for_composed_claude_frame(&self) -> String {
         let text = self.unmarked();
         // For versions that do not know that field.
         if text.starts_with('/') { format!(" {text}") } else { text }
@@ -141,7 +141,7 @@ impl PromptText {
     }
 
     /// For pasting into Claude Code's terminal interface.
-    pub fn for_claude_terminal(&self, surroundings: &Surroundings, skills: &SkillNames) -> String {
+    pub(super) fn for_claude_terminal(&self, surroundings: &Surroundings, skills: &SkillNames) -> String {
         let folders = Folders::new(surroundings.folders);
         let text = self.as_pasted().with_backslashes(|source, text| match source {
             Source::Other => {
@@ -155,7 +155,7 @@ impl PromptText {
     }
 
     /// For Codex's app server.
-    pub fn for_codex(&self, skills: &SkillNames) -> String {
+    pub(super) fn for_codex(&self, skills: &SkillNames) -> String {
         self.with_backslashes(|source, text| match source {
             Source::Other => signs::skills(text, '$', skills).chain(signs::codex_links(text)).collect(),
             _ => Vec::new(),
@@ -163,12 +163,12 @@ impl PromptText {
     }
 
     /// For pasting into Codex's terminal interface.
-    pub fn for_codex_terminal(&self, skills: &SkillNames) -> String {
+    pub(super) fn for_codex_terminal(&self, skills: &SkillNames) -> String {
         self.as_pasted().for_codex(skills)
     }
 
     /// For an agent that may be any of the others behind an adapter, or one that has borrowed their habits.
-    pub fn for_acp(&self, workspace: &Path, skills: &SkillNames) -> String {
+    pub(super) fn for_acp(&self, workspace: &Path, skills: &SkillNames) -> String {
         let folders = Folders::new(&[workspace]);
         let text = self.with_backslashes(|source, text| {
             let mut places: Vec<usize> = folders.mentions(text).collect();

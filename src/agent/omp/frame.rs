@@ -281,7 +281,7 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn is_compaction_done(&self) -> bool {
+    pub(super) fn is_compaction_done(&self) -> bool {
         self.success && self.command.as_deref() == Some("compact")
     }
 

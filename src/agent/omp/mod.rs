@@ -4,23 +4,23 @@
 //! Tool calls are held up by an extension, which comes by the bridge to `gate`, as subagents cannot reach the RPC.
 //! This file starts omp and holds the handle that talks to the driver.
 
-pub mod cli;
-pub mod credentials;
+mod cli;
+mod credentials;
 mod dialog;
 mod driver;
 mod effects;
 mod errors;
-pub mod extension;
+mod extension;
 pub mod frame;
 mod gate;
-pub mod history;
+mod history;
 mod kind;
 mod reader;
 mod request;
 mod run;
-pub mod stats;
-pub mod stored_keys;
-pub mod terminal;
+mod stats;
+mod stored_keys;
+mod terminal;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

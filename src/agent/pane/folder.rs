@@ -104,7 +104,7 @@ impl Note for Claim {
 }
 
 impl PaneFolder {
-    pub fn all_in(folder: &Path) -> impl Iterator<Item = PaneFolder> + use<> {
+    pub(super) fn all_in(folder: &Path) -> impl Iterator<Item = PaneFolder> + use<> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| PaneFolder(entry.path()))
     }
 
@@ -125,11 +125,11 @@ impl PaneFolder {
         fs::remove_file(self.0.join(T::FILE)).is_ok()
     }
 
-    pub fn occupant(&self) -> Option<PaneProcess> {
+    pub(super) fn occupant(&self) -> Option<PaneProcess> {
         PaneProcess::recorded_in(&self.0).filter(PaneProcess::is_alive)
     }
 
-    pub fn make_anew(&self) -> io::Result<()> {
+    pub(super) fn make_anew(&self) -> io::Result<()> {
         self.clear();
         fs::create_dir_all(&self.0)
     }
@@ -140,7 +140,7 @@ impl PaneFolder {
         let _ = fs::remove_dir_all(&self.0);
     }
 
-    pub fn note_whereabouts(&self, hook: Hook) -> io::Result<()> {
+    pub(super) fn note_whereabouts(&self, hook: Hook) -> io::Result<()> {
         let Some(transcript) = hook.transcript_path.filter(|_| hook.agent_id.is_none()) else { return Ok(()) };
         let known = self.read::<Whereabouts>();
         let same = known.clone().filter(|known| known.bookmark.transcript == transcript);

@@ -69,7 +69,7 @@ impl Place {
     }
 
     /// Only if it still runs the very same command.
-    pub async fn reopen(&self, command: &[OsString]) -> io::Result<()> {
+    pub(super) async fn reopen(&self, command: &[OsString]) -> io::Result<()> {
         let started_with = self.run(&["display-message", "-p", "-t", &self.pane, "#{pane_start_command}"], "").await?;
         // tmux shows it quoted in its own way.
         let plain = |text: &str| text.replace(['"', '\'', '\\', ' ', '\n'], "");
@@ -104,7 +104,7 @@ impl Place {
     }
 
     /// As a bracketed paste, so that nothing in it counts as a key.
-    pub async fn paste(&self, text: &str) -> io::Result<()> {
+    pub(super) async fn paste(&self, text: &str) -> io::Result<()> {
         let (pane, buffer) = (&*self.pane, &*format!("wecrew{}", self.pane));
         let load = ["load-buffer", "-b", buffer, "-", ";"];
         let paste = ["paste-buffer", "-p", "-r", "-d", "-b", buffer, "-t", pane];

@@ -79,7 +79,7 @@ impl Service {
     }
 
     /// Also when it runs already, as it reads its definition only at a start.
-    pub async fn start_afresh(&self) -> anyhow::Result<()> {
+    pub(super) async fn start_afresh(&self) -> anyhow::Result<()> {
         match self.manager {
             Manager::Systemd => self.tell(&["restart", &self.name]).await,
             Manager::Launchd => {
@@ -89,7 +89,7 @@ impl Service {
         }
     }
 
-    pub async fn uninstall(&self) -> anyhow::Result<()> {
+    pub(super) async fn uninstall(&self) -> anyhow::Result<()> {
         let remove = || std::fs::remove_file(&self.file).with_context(|| self.unwritable());
         match self.manager {
             Manager::Systemd => {
@@ -118,7 +118,7 @@ impl Service {
     }
 
     /// The command that shows why it does not start.
-    pub fn log_command(&self) -> String {
+    pub(super) fn log_command(&self) -> String {
         match self.manager {
             Manager::Systemd => format!("journalctl --user -u {}", self.name),
             Manager::Launchd => format!("tail {}", self.home.service_log().display()),
@@ -126,7 +126,7 @@ impl Service {
     }
 
     /// systemd stops a user's services at their last logout, unless they linger.
-    pub fn ends_at_logout(&self) -> bool {
+    pub(super) fn ends_at_logout(&self) -> bool {
         let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
         matches!(self.manager, Manager::Systemd)
             && user.is_some_and(|user| !PathBuf::from("/var/lib/systemd/linger").join(user.name).exists())

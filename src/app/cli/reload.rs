@@ -41,7 +41,7 @@ pub struct Again(pub PathBuf);
 
 impl Again {
     /// Call it once the runtime is gone. The pid stays, so a service manager notices nothing. Returns only on failure.
-    pub fn exec(&self) -> std::io::Error {
+    pub(super) fn exec(&self) -> std::io::Error {
         // The new daemon would not know these children, and they would stay zombies.
         let began = Instant::now();
         while let Ok(status) = waitpid(None, Some(WaitPidFlag::WNOHANG))

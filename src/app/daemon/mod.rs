@@ -93,7 +93,7 @@ impl Daemon {
     }
 
     /// Stops the agents and the channels. Unlike `stop`, it leaves no room for an edit to pass as the owner's.
-    pub async fn wind_up(&self) {
+    pub(super) async fn wind_up(&self) {
         let channels = async {
             self.send_queue.tell_of_stop().await;
             self.channels.stop().await

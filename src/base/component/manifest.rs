@@ -82,7 +82,7 @@ impl PackageName {
 }
 
 impl Package {
-    pub fn folder_name(&self) -> String {
+    pub(super) fn folder_name(&self) -> String {
         let system = self.system.as_ref().map(|system| format!("-{system}")).unwrap_or_default();
         format!("{:?}-{}{system}", self.name, self.version).to_lowercase()
     }

@@ -35,11 +35,11 @@ impl Record {
     }
 
     /// So that the child is found even if it clears its environment.
-    pub fn note_child(&self, pid: i32) -> io::Result<()> {
+    pub(super) fn note_child(&self, pid: i32) -> io::Result<()> {
         table::find(pid).map_or(Ok(()), |child| fs::write(&self.path, child.identity()))
     }
 
-    pub fn kill_tree(&self) {
+    pub(super) fn kill_tree(&self) {
         let child = fs::read_to_string(&self.path).unwrap_or_default();
         table::kill_trees(|process: &Process| process.has_variable(&self.marker) || process.identity() == child);
     }

@@ -51,7 +51,7 @@ impl Known {
     }
 
     /// Takes the whole value if the name says so, and from any value the passwords and keys within it.
-    pub fn add_variable(&mut self, name: &str, value: &str) {
+    pub(super) fn add_variable(&mut self, name: &str, value: &str) {
         let is_file = || value.starts_with("~/") || value.starts_with('/') && std::path::Path::new(value).exists();
         let is_whole = is_secret_variable(name) && is_secret_name(name) && !is_file();
         if is_whole {
@@ -64,7 +64,7 @@ impl Known {
     }
 
     /// Takes the secrets out of a variable's value or a file of settings, and returns whether it had any.
-    pub fn add_within(&mut self, text: &str) -> bool {
+    pub(super) fn add_within(&mut self, text: &str) -> bool {
         let labelled = patterns::labelled(text).into_iter().map(|word| whole_value(text, word));
         let mut values: Vec<String> = labelled.filter(|value| !is_reference(value)).collect();
         let shaped = [patterns::logins(text), patterns::certain(text)].concat();
@@ -80,7 +80,7 @@ impl Known {
         &self.variables
     }
 
-    pub fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+    pub(super) fn places_in(&self, text: &str) -> Vec<Range<usize>> {
         let mut places = Vec::new();
         for (form, reach) in self.forms.iter().filter(|(form, _)| text.contains(form)) {
             let found = text.match_indices(form).map(|(at, _)| at..at + form.len());
@@ -90,7 +90,7 @@ impl Known {
     }
 
     /// Returns the length of the longest beginning of a secret that the text ends in.
-    pub fn begun_at_end_of(&self, text: &str) -> usize {
+    pub(super) fn begun_at_end_of(&self, text: &str) -> usize {
         const HARMLESS: usize = 3;
         let begun = |(form, _): &(String, Reach)| {
             (HARMLESS + 1..form.len()).rfind(|end| text.as_bytes().ends_with(&form.as_bytes()[..*end]))

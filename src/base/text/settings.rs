@@ -40,7 +40,7 @@ const PARSER_WORDS: &[(&str, &str)] = &[
 ];
 
 impl Lang {
-    pub fn parser_words(self, english: &str) -> String {
+    pub(in crate::base) fn parser_words(self, english: &str) -> String {
         self.pick(&PARSER_WORDS.iter().fold(english.to_owned(), |text, (en, zh)| text.replace(en, zh)), english)
     }
 }

@@ -29,7 +29,7 @@ impl Lang {
     }
 
     /// Returns a hint about the line of the error. It quotes nothing but one character, as the line may hold a secret.
-    pub fn toml_hint(self, text: &str, error: &toml::de::Error) -> Option<String> {
+    pub(in crate::base) fn toml_hint(self, text: &str, error: &toml::de::Error) -> Option<String> {
         text.parse::<toml::Table>().err()?;
         let line = text.lines().nth(line_of(text, error.span()?.start) - 1)?;
         if line.trim_start().starts_with("```") {

@@ -95,12 +95,12 @@ impl Uploads {
         Ok(())
     }
 
-    pub fn any_stuck(&self) -> bool {
+    pub(super) fn any_stuck(&self) -> bool {
         self.all.values().any(|upload| upload.has_run_for(PATIENCE))
     }
 
     /// How long until time alone changes something here.
-    pub fn next_change(&self) -> Option<Duration> {
+    pub(super) fn next_change(&self) -> Option<Duration> {
         let wait = |upload: &Upload| match &*upload.progress.lock() {
             Progress { finished: Some(_), .. } => None,
             Progress { began: None, .. } => Some(PATIENCE),
@@ -112,7 +112,7 @@ impl Uploads {
     }
 
     /// Takes the files that are not ready out of a queue, and sees to it that the first few are on their way.
-    pub fn let_pass(&mut self, queue: &mut Vec<Delivery>, chat: &Chat, epoch: i64) {
+    pub(super) fn let_pass(&mut self, queue: &mut Vec<Delivery>, chat: &Chat, epoch: i64) {
         let is_unready = |delivery: &mut Delivery| {
             let is_file = matches!(delivery.post.content, Outbound::File(_)) || delivery.form == Form::Document;
             is_file && self.all.get(&delivery.id).is_none_or(|upload| upload.progress.lock().finished.is_none())

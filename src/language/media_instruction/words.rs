@@ -344,7 +344,7 @@ impl Cursor<'_> {
         self.attempt(|words| if let Number(value) = words.next()? { Some(value) } else { None })
     }
 
-    pub fn at_clause_end(self) -> bool {
+    pub(super) fn at_clause_end(self) -> bool {
         self.0.is_empty() || self.sees(&[And, Comma, Then, After, Later])
     }
 }

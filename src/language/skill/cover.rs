@@ -103,14 +103,14 @@ impl<'a> Cover<'a> {
     }
 
     /// An alias, with nothing around it but arguments and padding.
-    pub fn is_alias(&self, padding: &Group) -> bool {
+    pub(super) fn is_alias(&self, padding: &Group) -> bool {
         let is_padding = |piece: &Piece| self.hits.iter().any(|hit| hit.atoms == piece.atoms && padding.has(hit));
         self.pieces.iter().any(|piece| piece.role == Role::Alias)
             && self.pieces.iter().all(|piece| matches!(piece.role, Role::Alias | Role::Slot) || is_padding(piece))
     }
 
     /// An alias, or all the keywords of one way to say it.
-    pub fn has_keywords(&self) -> bool {
+    pub(super) fn has_keywords(&self) -> bool {
         // Not "在" inside the padding "现在".
         let stands = |hit: &Hit| {
             let hides = |piece: &Piece| {
@@ -138,7 +138,7 @@ impl<'a> Cover<'a> {
     }
 
     /// Loads jieba, unless the message is all in letters.
-    pub fn leftovers(&self) -> Vec<Leftover> {
+    pub(super) fn leftovers(&self) -> Vec<Leftover> {
         let in_letters = (0..self.message.atoms.len()).all(|at| self.message.atom(at).is_ascii());
         let unknown = |piece: &Piece| piece.role == Role::Unknown;
         let lettered = |piece: &Piece| self.message.simple_text(&piece.atoms).is_ascii();

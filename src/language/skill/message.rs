@@ -57,20 +57,20 @@ impl<'a> Message<'a> {
         Message { typed, simple, atoms }
     }
 
-    pub fn simple_text(&self, atoms: &Range<usize>) -> &str {
+    pub(super) fn simple_text(&self, atoms: &Range<usize>) -> &str {
         &self.simple[self.atoms[atoms.start].simple.start..self.atoms[atoms.end - 1].simple.end]
     }
 
-    pub fn typed_text(&self, atoms: &Range<usize>) -> &'a str {
+    pub(super) fn typed_text(&self, atoms: &Range<usize>) -> &'a str {
         &self.typed[self.atoms[atoms.start].typed.start..self.atoms[atoms.end - 1].typed.end]
     }
 
-    pub fn atom(&self, index: usize) -> &str {
+    pub(super) fn atom(&self, index: usize) -> &str {
         &self.simple[self.atoms[index].simple.clone()]
     }
 
     /// The atoms that make up exactly these bytes of the simple text.
-    pub fn atoms_at(&self, bytes: Range<usize>) -> Option<Range<usize>> {
+    pub(super) fn atoms_at(&self, bytes: Range<usize>) -> Option<Range<usize>> {
         let first = self.atoms.binary_search_by_key(&bytes.start, |atom| atom.simple.start).ok()?;
         let last = self.atoms.binary_search_by_key(&bytes.end, |atom| atom.simple.end).ok()?;
         (first <= last).then_some(first..last + 1)

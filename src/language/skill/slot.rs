@@ -84,7 +84,7 @@ impl Slot {
     }
 
     /// They may overlap.
-    pub fn fillings(&self, message: &Message, hits: &[Hit], situation: &Situation) -> Vec<Filling> {
+    pub(super) fn fillings(&self, message: &Message, hits: &[Hit], situation: &Situation) -> Vec<Filling> {
         let spelt = |word: &str, value: &str| -> Vec<Filling> {
             message.find(word).map(|atoms| (atoms, value.to_owned())).collect()
         };

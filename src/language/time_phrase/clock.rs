@@ -39,7 +39,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn twelve(part: Part) -> Option<Clock> {
+    pub(super) fn twelve(part: Part) -> Option<Clock> {
         matches!(part, Part::Noon | Part::Midnight).then(|| Clock { hour: 12, part: Some(part), ..Clock::default() })
     }
 
@@ -80,7 +80,7 @@ impl Cursor<'_> {
     }
 
     /// As in 每天 中午吃什么, where the space says that the time is over.
-    pub fn sees_task_about_noon(mut self) -> bool {
+    pub(super) fn sees_task_about_noon(mut self) -> bool {
         let is_noon = self.0.starts_with(' ') && self.take("中午|正午|午间|午夜");
         is_noon && !self.is_at_break() && !self.sees(AND) && !self.sees("提醒|叫我|喊我|的时候") && {
             self.take("的");

@@ -51,12 +51,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether the text ends here, or goes on only after a space or a mark.
-    pub fn is_at_break(self) -> bool {
+    pub(super) fn is_at_break(self) -> bool {
         !self.0.starts_with(char::is_alphanumeric)
     }
 
     /// Which of these lists has the word that stands here, counted from 1.
-    pub fn place_in(&mut self, lists: &[&str]) -> Option<i8> {
+    pub(super) fn place_in(&mut self, lists: &[&str]) -> Option<i8> {
         self.pick(&lists.iter().copied().zip(1..).collect::<Vec<_>>())
     }
 
@@ -74,7 +74,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Digits right after a mark, as in `:30`.
-    pub fn digits_after(&mut self, marks: &[char]) -> Option<&'a str> {
+    pub(super) fn digits_after(&mut self, marks: &[char]) -> Option<&'a str> {
         self.attempt(|text| {
             text.0 = text.0.strip_prefix(marks).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?;
             text.digits()

@@ -46,12 +46,12 @@ fn small(number: i64) -> i8 {
 }
 
 impl Cursor<'_> {
-    pub fn weekdays(&mut self) -> Option<Vec<i8>> {
+    pub(in crate::language) fn weekdays(&mut self) -> Option<Vec<i8>> {
         self.weekday_list().map(|(days, _)| days)
     }
 
     /// With whether they are named one by one, as in 周一和周三, and not as a range or a pattern.
-    pub fn weekday_list(&mut self) -> Option<(Vec<i8>, bool)> {
+    pub(super) fn weekday_list(&mut self) -> Option<(Vec<i8>, bool)> {
         let mut days = self.attempt(Cursor::weekdays_in_digits).or_else(|| self.weekday_run(None))?;
         let mut is_one_by_one = days.len() == 1;
         while let Some((more, is_joined)) = self.attempt(|text| {

@@ -139,13 +139,13 @@ fn fill<T>(blank: &mut Option<T>, value: T) -> Option<()> {
 }
 
 impl Said {
-    pub fn has_time(&self) -> bool {
+    pub(super) fn has_time(&self) -> bool {
         let is_twelve = self.part.and_then(Clock::twelve).is_some();
         let counts_from_now = matches!(self.cycle, Some(Cycle::Days(2..) | Cycle::Weeks(2..))) && self.days.is_none();
         !self.clocks.is_empty() || self.step.is_some() || self.delay.is_some() || is_twelve || counts_from_now
     }
 
-    pub fn recurs(&self) -> bool {
+    pub(super) fn recurs(&self) -> bool {
         self.repeats || self.is_habit || self.step.is_some() && self.days.is_none()
     }
 

@@ -51,7 +51,7 @@ impl Tokens {
     }
 
     /// Every token with its id.
-    pub fn vocabulary(&self) -> HashMap<String, u32> {
+    pub(super) fn vocabulary(&self) -> HashMap<String, u32> {
         match self {
             Tokens::Unigram(tokenizer) => tokenizer.get_vocab(true),
             Tokens::Other(tokenizer) => tokenizer.get_vocab(true),

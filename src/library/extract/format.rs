@@ -57,7 +57,7 @@ impl Format {
     }
 
     /// Whether it can hold files of any format, its own included.
-    pub fn is_container(&self) -> bool {
+    pub(super) fn is_container(&self) -> bool {
         matches!(self, Format::Archive | Format::Mail | Format::Mailbox)
     }
 }

@@ -65,7 +65,7 @@ impl Scan {
     }
 
     /// Takes a Windows bitmap without the header of a BMP file, as old Office files and RTF keep them.
-    pub fn bitmap(bitmap: &[u8]) -> Scan {
+    pub(super) fn bitmap(bitmap: &[u8]) -> Scan {
         Scan::picture(picture::bmp_file(bitmap).unwrap_or_else(|| bitmap.to_vec()))
     }
 
@@ -91,7 +91,7 @@ pub fn replace_marks(text: &str, mut words: impl FnMut(ScanId) -> Option<String>
 }
 
 impl Parsed {
-    pub fn of_picture(file: Vec<u8>) -> Result<Parsed, ExtractError> {
+    pub(super) fn of_picture(file: Vec<u8>) -> Result<Parsed, ExtractError> {
         picture::size(&file)?;
         let scan = Scan::picture(file);
         let mut parsed = Parsed::new(Section::new(Place::Whole, &scan.mark()), false);
@@ -101,7 +101,7 @@ impl Parsed {
     }
 
     /// Leaves these pages to OCR. The sections must be the pages of this PDF.
-    pub fn with_scanned_pages(mut self, pdf: &[u8], numbers: BTreeSet<u32>) -> Parsed {
+    pub(super) fn with_scanned_pages(mut self, pdf: &[u8], numbers: BTreeSet<u32>) -> Parsed {
         if numbers.is_empty() {
             return self;
         }

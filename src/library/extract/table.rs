@@ -31,7 +31,7 @@ pub struct Slot {
 
 impl Slot {
     /// Makes a slot from an edge in twips. Edges that are meant to meet can differ by a few.
-    pub fn at_twips(left: i64, continues: bool) -> Slot {
+    pub(super) fn at_twips(left: i64, continues: bool) -> Slot {
         Slot { left: (left + 10).div_euclid(20), continues }
     }
 }
@@ -43,7 +43,7 @@ pub struct Table {
 
 impl Table {
     /// Adds a row. Cells that have no slot follow the others.
-    pub fn push_row(&mut self, cells: Vec<Lines>, slots: &[Slot]) {
+    pub(super) fn push_row(&mut self, cells: Vec<Lines>, slots: &[Slot]) {
         let end = slots.last().map_or(0, |slot| slot.left + 1);
         let slots = slots.iter().copied().chain((end..).map(|left| Slot { left, continues: false }));
         self.rows.push(slots.zip(cells).collect());

@@ -49,7 +49,13 @@ impl Approvals {
         })
     }
 
-    pub fn approve(&self, caller: &Caller, id: ApprovalId, grants: &[Grant], choice: &Choice) -> OpResult<()> {
+    pub(in crate::ops) fn approve(
+        &self,
+        caller: &Caller,
+        id: ApprovalId,
+        grants: &[Grant],
+        choice: &Choice,
+    ) -> OpResult<()> {
         let (session, now) = (self.store.session(self.store.approval(id)?.session)?, Time::now());
         let (grant, reason) = match choice {
             Choice::Option(index) if *index < grants.len() => (grants[*index].clone(), ""),
@@ -68,7 +74,11 @@ impl Approvals {
         self.outcome_for(approval, |_| true)
     }
 
-    pub fn outcome_for(&self, approval: &Approval, may_name: impl Fn(&Chat) -> bool) -> crate::store::Result<String> {
+    pub(in crate::ops) fn outcome_for(
+        &self,
+        approval: &Approval,
+        may_name: impl Fn(&Chat) -> bool,
+    ) -> crate::store::Result<String> {
         let lang = self.lang;
         let what = match &approval.decision {
             None => lang.still_waiting(),

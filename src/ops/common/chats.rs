@@ -76,7 +76,7 @@ impl Chats {
         Ok(chats)
     }
 
-    pub fn check_name(&self, name: &str) -> OpResult<()> {
+    pub(in crate::ops) fn check_name(&self, name: &str) -> OpResult<()> {
         let fits = (1..=Name::MAX_CHARS).contains(&name.chars().count()) && !name.contains(char::is_control);
         if fits { Ok(()) } else { refuse(self.lang.bad_chat_name(Name::MAX_CHARS)) }
     }

@@ -53,7 +53,7 @@ impl PaneMover {
         }))
     }
 
-    pub fn reveal(&self, caller: &Caller, name: Option<&str>) -> OpResult {
+    pub(in crate::ops) fn reveal(&self, caller: &Caller, name: Option<&str>) -> OpResult {
         let (session, lang) = (self.roster.named_or_current(caller, name)?, self.lang);
         let (delay, opened) = self.move_to_pane(&session)?;
         if let Some(delay) = delay {

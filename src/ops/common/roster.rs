@@ -21,12 +21,12 @@ uses! {
 }
 
 impl Roster {
-    pub fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
+    pub(in crate::ops) fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
         self.team.find(caller, name)?.ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
     }
 
     /// In the caller's workspace.
-    pub fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
+    pub(in crate::ops) fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
         let (name, crew) = (&self.session_name(name)?, caller.chat.crew);
         if let Some(taken) = self.store.session_named(crew, name.as_str())?
             && !self.team.yields_name(&taken, crew)?
@@ -39,7 +39,7 @@ impl Roster {
         Ok(self.team.recruit(recruit)?.id)
     }
 
-    pub fn session_name(&self, typed: &str) -> OpResult<Name> {
+    pub(in crate::ops) fn session_name(&self, typed: &str) -> OpResult<Name> {
         Name::parse(typed.strip_prefix('.').unwrap_or(typed))
             .map_or_else(|| refuse(self.lang.bad_session_name(Name::MAX_CHARS)), Ok)
     }
@@ -60,7 +60,7 @@ impl Roster {
         name.map_or_else(|| Ok(self.store.session(caller.session)?), |name| self.find_session(caller, name))
     }
 
-    pub fn earlier_work_note(&self, session: SessionId) -> OpResult<Option<String>> {
+    pub(in crate::ops) fn earlier_work_note(&self, session: SessionId) -> OpResult<Option<String>> {
         let busy = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
         Ok(busy.then(|| self.lang.earlier_work_goes_on()))
     }

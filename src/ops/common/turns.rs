@@ -23,11 +23,11 @@ uses! {
 impl Turns {
     /// Returns whether the turn was asked for in a chat that the caller sees. The owner can call one session from
     /// several crews' chats.
-    pub fn sees_turn(&self, caller: &Caller, turn: &Turn) -> store::Result<bool> {
+    pub(in crate::ops) fn sees_turn(&self, caller: &Caller, turn: &Turn) -> store::Result<bool> {
         Ok(caller.sees(self.store.chat(turn.reply_to)?.crew))
     }
 
-    pub fn turns_in_sight(&self, caller: &Caller, turns: Vec<Turn>) -> store::Result<Vec<Turn>> {
+    pub(in crate::ops) fn turns_in_sight(&self, caller: &Caller, turns: Vec<Turn>) -> store::Result<Vec<Turn>> {
         let kept = |turn| self.sees_turn(caller, &turn).map(|is_seen| is_seen.then_some(turn)).transpose();
         turns.into_iter().filter_map(kept).collect()
     }
@@ -62,7 +62,7 @@ impl Turns {
         Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(held.len()))))
     }
 
-    pub fn pass_to_agent(&self, caller: &Caller, said: String, text: String) -> OpResult {
+    pub(in crate::ops) fn pass_to_agent(&self, caller: &Caller, said: String, text: String) -> OpResult {
         let (_, place) = self.sessions.submit(caller, &Request::of(text), false)?;
         let said = format!("{said}\n{}", place.describe(self.lang)).trim_end().to_owned();
         Ok(Outcome::Now(Reply::costing_tokens(said)))

@@ -72,7 +72,7 @@ impl Places {
         }
     }
 
-    pub fn is_own_home(&self, path: &Path) -> bool {
+    pub(super) fn is_own_home(&self, path: &Path) -> bool {
         // A guest's workspace and scratch folder lie inside.
         let lent = |folder: &PathBuf| {
             path.starts_with(folder) && folder.starts_with(&self.wecrew_home) && *folder != self.wecrew_home
@@ -80,7 +80,7 @@ impl Places {
         may_be_within(path, &self.wecrew_home) && !lent(&self.workspace) && !self.scratch.iter().any(lent)
     }
 
-    pub fn is_readable(&self, path: &Path) -> bool {
+    pub(super) fn is_readable(&self, path: &Path) -> bool {
         self.readable.iter().any(|folder| path.starts_with(folder))
     }
 
@@ -94,7 +94,7 @@ impl Places {
             && (!of_the_system || path.starts_with(&self.user_home))
     }
 
-    pub fn is_among_credentials(&self, path: &Path) -> bool {
+    pub(super) fn is_among_credentials(&self, path: &Path) -> bool {
         self.credentials.iter().any(|place| may_be_within(path, place))
     }
 

@@ -83,7 +83,7 @@ impl Steps {
 }
 
 impl Step {
-    pub fn absorb(&mut self, inner: Step) {
+    pub(super) fn absorb(&mut self, inner: Step) {
         self.concerns.extend(inner.concerns);
         self.paths.extend(inner.paths);
         self.values.extend(inner.values);
@@ -93,7 +93,7 @@ impl Step {
     }
 
     /// Notes what a name stands for, unless nothing is known of that.
-    pub fn substitute(&mut self, name: &str, text: &str) {
+    pub(super) fn substitute(&mut self, name: &str, text: &str) {
         if text.contains(|letter: char| !letter.is_whitespace() && !HOLES.contains(&letter)) {
             let [name, text] = [name, text.trim_end()].map(|it| it.replace(HOLES, "*"));
             self.values.push(Substitution { name, text });

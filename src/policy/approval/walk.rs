@@ -92,7 +92,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The words of `text`, if it is one simple command with nothing to expand or redirect.
-    pub fn plain_words(text: &str) -> Option<Vec<String>> {
+    pub(super) fn plain_words(text: &str) -> Option<Vec<String>> {
         let mut pieces = Pieces::default();
         let skeleton = pieces.parse(text)?.to_string();
         let expands = |c| matches!(pieces.get(c), Some(Piece::Variable { .. } | Piece::Output(_)));
@@ -114,7 +114,7 @@ impl<'a> Walk<'a> {
         (self.fuel > 0).then_some(())
     }
 
-    pub fn deeper<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn deeper<T: Default>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         if self.spend(if self.depth < DEEPEST { STEP_COST } else { FUEL }).is_none() {
             return T::default();
         }
@@ -125,7 +125,7 @@ impl<'a> Walk<'a> {
     }
 
     /// In a subshell.
-    pub fn apart<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn apart<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.saved();
         let result = step(self);
         self.shell = before;

@@ -115,7 +115,7 @@ impl Lease {
     }
 
     /// Replaces the endpoints to which the token leads.
-    pub fn lead_to(&self, endpoints: Vec<Endpoint>) {
+    pub(super) fn lead_to(&self, endpoints: Vec<Endpoint>) {
         *self.endpoints.lock() = endpoints.into_iter().map(Arc::new).collect();
     }
 }

@@ -35,7 +35,7 @@ struct CrewAccount {
 
 impl Sessions {
     /// Returns the confinement for a command in a crew's workspace, or why it cannot run.
-    pub fn confinement_in(
+    pub(in crate::work) fn confinement_in(
         self: &Arc<Self>,
         crew: CrewId,
         workspace: &Path,

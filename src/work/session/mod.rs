@@ -162,7 +162,7 @@ impl Sessions {
         self.parts.workload.set_paused(true);
     }
 
-    pub fn unpause(self: &Arc<Self>) -> Result<()> {
+    pub(super) fn unpause(self: &Arc<Self>) -> Result<()> {
         self.parts.workload.set_paused(false);
         self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
         Ok(())
@@ -217,7 +217,7 @@ impl Sessions {
     }
 
     /// For the answer of a turn that no chat has heard, and that one is to hear after all.
-    pub fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
+    pub(super) fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
         let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
         let changed = changes
             .map(|(_, changes)| crate::workspace::changes::render::summary(&changes, self.parts.config.get().language));
@@ -280,7 +280,7 @@ impl Sessions {
     }
 
     /// Whether any agent is running, or was within the last minute.
-    pub fn may_have_been_at_work(&self, now: Time) -> Result<bool> {
+    pub(super) fn may_have_been_at_work(&self, now: Time) -> Result<bool> {
         let is_any_live = self.runners.lock().as_ref().is_some_and(|runners| !runners.is_empty());
         Ok(is_any_live || self.parts.store.has_turn_ended_since(now - std::time::Duration::from_secs(60))?)
     }

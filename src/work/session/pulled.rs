@@ -7,7 +7,7 @@ use crate::store::Result;
 
 impl Sessions {
     /// Its next turn with the prompt, if it has none running.
-    pub fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
+    pub(in crate::work) fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
         let (store, lang) = (&self.parts.store, self.parts.config.get().language);
         let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
         let (speaker, attachments) = (store.speaker_in_group(&turn)?, store.attachments_of_turn(turn.id)?);
@@ -18,7 +18,7 @@ impl Sessions {
         Ok(Some((store.start_turn(turn.id, Time::now())?, prompt.text.for_pull_worker())))
     }
 
-    pub fn end_pulled(&self, turn: &Turn, state: TurnState) -> Result<()> {
+    pub(in crate::work) fn end_pulled(&self, turn: &Turn, state: TurnState) -> Result<()> {
         let (parts, said) = (&self.parts, turn.work.text());
         parts.store.end_turn(turn, state, Time::now())?;
         if turn.thread.audience.is_chat() && !said.is_empty() {

@@ -113,31 +113,31 @@ impl Table {
 }
 
 impl Slot {
-    pub fn set_busy(&self) {
+    pub(super) fn set_busy(&self) {
         self.set(|_| Use::Busy);
     }
 
-    pub fn set_asking(&self) {
+    pub(super) fn set_asking(&self) {
         self.set(|_| Use::Asking);
     }
 
-    pub fn set_idle(&self) {
+    pub(super) fn set_idle(&self) {
         self.set(Use::Idle);
     }
 
-    pub fn set_leaving(&self) {
+    pub(super) fn set_leaving(&self) {
         self.set(|_| Use::Leaving);
     }
 
     /// Whether a session waits for which no other agent is making room.
-    pub fn has_line(&self) -> bool {
+    pub(super) fn has_line(&self) -> bool {
         let table = self.slots.table.lock();
         let leaving = table.held.iter().filter(|(other, state)| **other != self.session && **state == Use::Leaving);
         table.waiting.len() > leaving.count()
     }
 
     /// Returns when another session needs the slot.
-    pub async fn wanted_back(&self) {
+    pub(super) async fn wanted_back(&self) {
         self.slots.until(|table| table.held.get(&self.session) == Some(&Use::Leaving)).await;
     }
 

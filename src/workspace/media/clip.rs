@@ -124,7 +124,7 @@ impl Report {
         self.format.duration.parse().ok().filter(|_| self.format.format_name != "aac")
     }
 
-    pub fn into_clip(self, path: &Path, seconds: f64) -> Option<Clip> {
+    pub(super) fn into_clip(self, path: &Path, seconds: f64) -> Option<Clip> {
         let is_mp4 = self.format.format_name.starts_with("mov,");
         let picture = self.streams.iter().find_map(|stream| stream.picture(is_mp4, seconds));
         let sound = self.streams.iter().find_map(Stream::sound);

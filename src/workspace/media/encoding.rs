@@ -57,12 +57,12 @@ impl Encoding {
     }
 
     /// How small it can turn out. A still picture takes next to nothing, but not nothing for hours on end.
-    pub fn least_bytes(&self, seconds: f64) -> f64 {
+    pub(super) fn least_bytes(&self, seconds: f64) -> f64 {
         let video = self.video.map_or(0.0, |_| LEAST_VIDEO_BITS / 2.0);
         (video + self.audio.map_or(0.0, Audio::least_bits)) * seconds / 8.0
     }
 
-    pub fn encoders(&self) -> Vec<&'static str> {
+    pub(super) fn encoders(&self) -> Vec<&'static str> {
         self.video.and_then(Video::encoder).into_iter().chain(self.audio.and_then(Audio::encoder)).collect()
     }
 }
@@ -77,7 +77,7 @@ impl Video {
     }
 
     /// Absent for a copy.
-    pub fn canvas(self) -> Option<Canvas> {
+    pub(super) fn canvas(self) -> Option<Canvas> {
         match self {
             Video::Copy => None,
             Video::H264 { canvas, .. } | Video::Gif(canvas) => Some(canvas),

@@ -39,13 +39,13 @@ impl Places {
     }
 
     /// Adds all of a place but the `hidden` folders in it.
-    pub fn add_around(&mut self, place: &Path, hidden: &[PathBuf], access: Access) {
+    pub(super) fn add_around(&mut self, place: &Path, hidden: &[PathBuf], access: Access) {
         let parts = self.follow(place).map_or(Vec::new(), |real| around(real, hidden));
         parts.into_iter().for_each(|part| self.insert(part, access));
     }
 
     /// Notes the links of a path that leads to a place that is here already.
-    pub fn add_links_of(&mut self, path: &Path) {
+    pub(super) fn add_links_of(&mut self, path: &Path) {
         if path.canonicalize().is_ok_and(|real| self.shows(&real)) {
             self.follow(path);
         }

@@ -29,7 +29,7 @@ impl Meter {
     }
 
     /// Takes room, or says how long there will be none.
-    pub fn try_take(&self, address: &str, need: Need) -> Result<(), Duration> {
+    pub(super) fn try_take(&self, address: &str, need: Need) -> Result<(), Duration> {
         let (mut chats, now) = (self.0.lock(), Instant::now());
         chats.retain(|_, sent| {
             sent.drain(..sent.partition_point(|at| *at + HOUR <= now));
@@ -47,7 +47,7 @@ impl Meter {
     }
 
     /// Quick in a quiet chat, and slower as the minute and the hour fill, so that a long turn never goes still.
-    pub async fn take_for_refresh(&self, address: &str) {
+    pub(super) async fn take_for_refresh(&self, address: &str) {
         let due = self.0.lock().get(address).and_then(|sent| {
             let this_minute = sent.iter().rev().take_while(|at| at.elapsed() < MINUTE).count() as u64;
             Some(*sent.back()? + Duration::from_millis((this_minute * 300).max(sent.len() as u64 * 15)))

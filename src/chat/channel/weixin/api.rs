@@ -59,7 +59,7 @@ impl Fault {
         }
     }
 
-    pub fn is_stale_token(&self) -> bool {
+    pub(super) fn is_stale_token(&self) -> bool {
         matches!(self, Fault::Server { code: STALE_TOKEN, .. })
     }
 }
@@ -121,12 +121,12 @@ impl Api {
         }
     }
 
-    pub async fn new_qr_code(&self, known: &[Secret]) -> Result<Reply, Fault> {
+    pub(super) async fn new_qr_code(&self, known: &[Secret]) -> Result<Reply, Fault> {
         let request = self.post(&self.base_url, "get_bot_qrcode?bot_type=3", &json!({ "local_token_list": known }))?;
         self.exchange(request.timeout(Duration::from_secs(15)), &[]).await
     }
 
-    pub async fn qr_status(&self, base_url: &str, handle: &str, digits: Option<&str>) -> Result<Reply, Fault> {
+    pub(super) async fn qr_status(&self, base_url: &str, handle: &str, digits: Option<&str>) -> Result<Reply, Fault> {
         let request = self.request(Method::GET, base_url, "get_qrcode_status")?;
         let request = request.query(&[("qrcode", Some(handle)), ("verify_code", digits)]);
         self.exchange(request.timeout(Duration::from_secs(40)), &[]).await

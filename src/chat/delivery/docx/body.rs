@@ -46,11 +46,11 @@ impl<'a> Body<'a> {
         Body { out, in_paragraph: false, run: None }
     }
 
-    pub fn is_in_paragraph(&self) -> bool {
+    pub(super) fn is_in_paragraph(&self) -> bool {
         self.in_paragraph
     }
 
-    pub fn begin_paragraph(&mut self, Layout { heading, depth, is_hanging, is_label }: Layout) -> Result<()> {
+    pub(super) fn begin_paragraph(&mut self, Layout { heading, depth, is_hanging, is_label }: Layout) -> Result<()> {
         self.in_paragraph = true;
         self.put("<w:p><w:pPr>")?;
         if let Some(level) = heading {
@@ -96,7 +96,7 @@ impl<'a> Body<'a> {
         self.put(&text[written..])
     }
 
-    pub fn begin_table(&mut self, columns: usize) -> Result<()> {
+    pub(super) fn begin_table(&mut self, columns: usize) -> Result<()> {
         write!(self.out, r#"<w:tbl><w:tblPr><w:tblW w:w="{TEXT_WIDTH}" w:type="dxa"/><w:tblBorders>"#)?;
         for side in ["top", "left", "bottom", "right", "insideH", "insideV"] {
             write!(self.out, r#"<w:{side} w:val="single" w:sz="2" w:space="0" w:color="000000"/>"#)?;
@@ -111,7 +111,7 @@ impl<'a> Body<'a> {
         self.put("</w:tbl><w:p></w:p>")
     }
 
-    pub fn begin_row(&mut self) -> Result<()> {
+    pub(super) fn begin_row(&mut self) -> Result<()> {
         self.put("<w:tr>")
     }
 
@@ -120,7 +120,7 @@ impl<'a> Body<'a> {
     }
 
     /// Begins a shaded cell and its paragraph. The cells below it take its width.
-    pub fn begin_header_cell(&mut self, columns: usize) -> Result<()> {
+    pub(super) fn begin_header_cell(&mut self, columns: usize) -> Result<()> {
         self.in_paragraph = true;
         write!(self.out, r#"<w:tc><w:tcPr><w:tcW w:w="{}" w:type="dxa"/>"#, TEXT_WIDTH / columns.max(1))?;
         self.shade(SHADE)?;
@@ -128,7 +128,7 @@ impl<'a> Body<'a> {
     }
 
     /// Begins a cell and its paragraph.
-    pub fn begin_cell(&mut self) -> Result<()> {
+    pub(super) fn begin_cell(&mut self) -> Result<()> {
         self.in_paragraph = true;
         self.put("<w:tc><w:p>")
     }

@@ -16,7 +16,7 @@ pub struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    pub fn charset(self) -> Option<&'a str> {
+    pub(in crate::library::extract) fn charset(self) -> Option<&'a str> {
         self.parsed.content_type()?.attribute("charset")
     }
 
@@ -24,7 +24,7 @@ impl<'a> Part<'a> {
         self.parsed.content_type().is_some_and(|found| found.ctype() == kind)
     }
 
-    pub fn is_html(self) -> bool {
+    pub(super) fn is_html(self) -> bool {
         self.parsed.is_content_type("text", "html")
     }
 
@@ -61,7 +61,7 @@ impl<'a> Part<'a> {
     }
 
     /// Whether some of the content is lost.
-    pub fn is_damaged(self) -> bool {
+    pub(super) fn is_damaged(self) -> bool {
         let is_sloppy = || {
             let encoding = self.parsed.content_transfer_encoding().unwrap_or_default();
             encoding.eq_ignore_ascii_case("quoted-printable") && (self.parsed.offset_end as usize) < self.mail.len()

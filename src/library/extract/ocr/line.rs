@@ -57,7 +57,7 @@ impl Direction {
 }
 
 impl Line {
-    pub fn cut_from(picture: &RgbImage, corners: BoundingBox) -> Option<Line> {
+    pub(super) fn cut_from(picture: &RgbImage, corners: BoundingBox) -> Option<Line> {
         let pixels = get_rotate_crop_image(picture, &corners.points).ok()?;
         // That function lays a tall box on its side.
         let (left, top, right, bottom) = corners.aabb();
@@ -72,20 +72,20 @@ impl Line {
     }
 
     /// Returns `Right` or `Down` if its shape shows that it runs that way or the reverse.
-    pub fn axis(&self) -> Option<Direction> {
+    pub(super) fn axis(&self) -> Option<Direction> {
         (self.length() >= LONG_SHAPE).then_some(if self.is_tall() { Direction::Down } else { Direction::Right })
     }
 
-    pub fn is_tall(&self) -> bool {
+    pub(super) fn is_tall(&self) -> bool {
         self.pixels.height() > self.pixels.width()
     }
 
-    pub fn facing(&self, direction: Direction) -> RgbImage {
+    pub(super) fn facing(&self, direction: Direction) -> RgbImage {
         direction.turn(&self.pixels)
     }
 
     /// Returns by how many radians it is turned clockwise from the nearest axis.
-    pub fn tilt(&self) -> f32 {
+    pub(super) fn tilt(&self) -> f32 {
         use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
         let edges = self.corners.points.windows(2).map(|ends| (ends[1].x - ends[0].x, ends[1].y - ends[0].y));
         let (x, y) = edges.max_by(|a, b| a.0.hypot(a.1).total_cmp(&b.0.hypot(b.1))).unwrap_or((1.0, 0.0));

@@ -20,7 +20,7 @@ impl Frame {
         Frame { quarters, page: document.get_page_media_box(index).unwrap_or_default() }
     }
 
-    pub fn is_upright(self) -> bool {
+    pub(super) fn is_upright(self) -> bool {
         self.quarters == 0
     }
 

@@ -91,16 +91,16 @@ impl Piece {
     }
 
     /// Returns the x at which a character begins.
-    pub fn start_of(&self, index: usize) -> f32 {
+    pub(super) fn start_of(&self, index: usize) -> f32 {
         index.checked_sub(1).map_or(self.left, |before| self.letters[before].1)
     }
 
-    pub fn centre_of(&self, index: usize) -> f32 {
+    pub(super) fn centre_of(&self, index: usize) -> f32 {
         self.start_of(index).midpoint(self.letters[index].1)
     }
 
     /// Returns the y of the middle of its letters.
-    pub fn middle(&self) -> f32 {
+    pub(in crate::library) fn middle(&self) -> f32 {
         self.baseline + self.size * 0.35
     }
 

@@ -27,7 +27,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn of_page(document: &PdfDocument, index: usize, frame: Frame) -> Rules {
+    pub(super) fn of_page(document: &PdfDocument, index: usize, frame: Frame) -> Rules {
         let mut rules = Rules::default();
         for path in document.extract_paths(index).unwrap_or_default() {
             for outline in outlines(&path.operations) {

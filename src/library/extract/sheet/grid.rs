@@ -55,11 +55,11 @@ impl Sheet {
         Ok(())
     }
 
-    pub fn count_formulas(&self) -> usize {
+    pub(super) fn count_formulas(&self) -> usize {
         self.cells.values().filter(|cell| cell.kind == Kind::Formula).count()
     }
 
-    pub fn into_text(mut self, budget: &mut Budget) -> Result<String, ExtractError> {
+    pub(super) fn into_text(mut self, budget: &mut Budget) -> Result<String, ExtractError> {
         self.spread_merged_cells(budget)?;
         let mut text = String::new();
         let mut last: Option<At> = None;
@@ -146,7 +146,7 @@ impl Cell {
         Cell { kind: if is_amount { Kind::Figure } else { Kind::Label }, text }
     }
 
-    pub fn truth(value: bool) -> Cell {
+    pub(in crate::library::extract) fn truth(value: bool) -> Cell {
         Cell::text(if value { "TRUE" } else { "FALSE" }.to_owned())
     }
 

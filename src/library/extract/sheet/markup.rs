@@ -38,7 +38,7 @@ impl<'a> Package<'a> {
     }
 
     /// Returns whether the file asks for its formulas to be worked out on opening, as one written by a script does.
-    pub fn wants_calculation(&mut self) -> Result<bool, ExtractError> {
+    pub(super) fn wants_calculation(&mut self) -> Result<bool, ExtractError> {
         let mut is_wanted = false;
         if self.workbook.extension() == Some("xml") {
             walk(&self.reader.read_part(&self.workbook).map_err(failure)?, |step| {
@@ -50,7 +50,7 @@ impl<'a> Package<'a> {
     }
 
     /// Returns the shared strings that have runs, by their index.
-    pub fn rich_strings(&mut self) -> Result<HashMap<u32, RichText>, ExtractError> {
+    pub(super) fn rich_strings(&mut self) -> Result<HashMap<u32, RichText>, ExtractError> {
         let part = linked(&self.workbook, &self.links, "/sharedStrings").pop().ok_or(ExtractError::Damaged)?;
         let (mut strings, mut text, mut index) = (HashMap::new(), RichReader::default(), 0);
         walk(&self.reader.read_part(&part).map_err(failure)?, |step| {
@@ -65,7 +65,7 @@ impl<'a> Package<'a> {
     }
 
     /// `link` is the id of the workbook's relationship to the sheet.
-    pub fn cell_markup(&mut self, link: &str) -> Result<CellMarkup, ExtractError> {
+    pub(super) fn cell_markup(&mut self, link: &str) -> Result<CellMarkup, ExtractError> {
         let part = self.links.resolve_target(link, &self.workbook).map_err(failure)?;
         let (mut markup, mut text) = (CellMarkup::default(), RichReader::default());
         let (mut next_row, mut next, mut at, mut is_text_result) = (0u32, (0, 0), (0, 0), false);
@@ -113,7 +113,7 @@ impl<'a> Package<'a> {
     }
 
     /// Returns the lines of a sheet's text boxes and shapes, and the titles in its charts.
-    pub fn drawings(&mut self, link: &str) -> Result<Vec<String>, ExtractError> {
+    pub(super) fn drawings(&mut self, link: &str) -> Result<Vec<String>, ExtractError> {
         let sheet = self.links.resolve_target(link, &self.workbook).map_err(failure)?;
         let mut lines = Vec::new();
         for drawing in linked(&sheet, &self.reader.read_rels_for(&sheet).map_err(failure)?, "/drawing") {

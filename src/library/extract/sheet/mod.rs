@@ -9,7 +9,7 @@ mod formula;
 mod grid;
 mod markup;
 mod ods;
-pub mod record;
+pub(super) mod record;
 mod style;
 mod walk;
 mod xls;

@@ -69,7 +69,7 @@ impl<'a> Record<'a> {
         self.rest
     }
 
-    pub fn next_piece(&mut self) -> Option<()> {
+    pub(in crate::library::extract) fn next_piece(&mut self) -> Option<()> {
         self.rest = self.pieces.next()?;
         Some(())
     }

@@ -33,7 +33,7 @@ impl Style {
         self.runs([(&self.font, text)])
     }
 
-    pub fn rich_text(&self, text: &RichText) -> Cell {
+    pub(super) fn rich_text(&self, text: &RichText) -> Cell {
         self.runs(text.iter().map(|(font, text)| (font.as_ref().unwrap_or(&self.font), text.as_str())))
     }
 

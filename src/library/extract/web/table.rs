@@ -27,7 +27,7 @@ struct Cell {
 }
 
 impl Table {
-    pub fn add_cell(&mut self, element: &Element, text: &str) {
+    pub(super) fn add_cell(&mut self, element: &Element, text: &str) {
         let span = |name| element.attr(name).and_then(|value| value.trim().parse::<usize>().ok()).unwrap_or(1);
         self.cells.push(Cell {
             text: text.trim().to_owned(),
@@ -75,7 +75,7 @@ impl Table {
     }
 
     /// Ends a `thead`, `tbody` or `tfoot`, out of which no cell reaches.
-    pub fn end_group(&mut self) {
+    pub(super) fn end_group(&mut self) {
         self.covered.clear();
     }
 }

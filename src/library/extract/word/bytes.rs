@@ -31,7 +31,7 @@ impl<'a> Bytes<'a> {
     }
 
     /// Reads a block that begins with its length in one byte.
-    pub fn short_block(&mut self) -> Option<Bytes<'a>> {
+    pub(super) fn short_block(&mut self) -> Option<Bytes<'a>> {
         let length = self.u8()?;
         self.take(length.into())
     }
@@ -48,7 +48,7 @@ impl<'a> Bytes<'a> {
         Some(self.take(2 * units)?.utf16())
     }
 
-    pub fn utf16(self) -> String {
+    pub(super) fn utf16(self) -> String {
         encoding_rs::UTF_16LE.decode_without_bom_handling(self.0).0.into_owned()
     }
 

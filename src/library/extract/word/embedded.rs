@@ -33,7 +33,7 @@ pub enum Object {
 
 impl Object {
     /// Reads an object that is stored as a file. `class` is the name of its program, such as `Equation.3`.
-    pub fn of_bytes(class: &str, bytes: Vec<u8>, findings: &mut Findings) -> Object {
+    pub(super) fn of_bytes(class: &str, bytes: Vec<u8>, findings: &mut Findings) -> Object {
         if bytes.starts_with(b"PK") {
             return Object::File(read_file("", bytes, findings));
         }
@@ -46,7 +46,7 @@ impl Object {
     }
 
     /// Reads an object from the streams of its storage.
-    pub fn of_streams(mut open: impl FnMut(&str) -> Option<Vec<u8>>, findings: &mut Findings) -> Object {
+    pub(super) fn of_streams(mut open: impl FnMut(&str) -> Option<Vec<u8>>, findings: &mut Findings) -> Object {
         let mut stream = |name| open(name).filter(|bytes| findings.unpack(bytes.len() as u64));
         if let Some(native) = stream("Equation Native") {
             return Object::Equation(mtef::read(&native).unwrap_or_else(|| findings.unread_equation()));

@@ -56,7 +56,7 @@ impl Findings {
     }
 
     /// Counts an equation that cannot be read, and returns the mark for its place.
-    pub fn unread_equation(&mut self) -> String {
+    pub(super) fn unread_equation(&mut self) -> String {
         self.unread_equations += 1;
         UNREAD_EQUATION.to_owned()
     }
@@ -73,11 +73,11 @@ impl Findings {
         mark
     }
 
-    pub fn into_document(self, text: String) -> Result<Parsed, ExtractError> {
+    pub(super) fn into_document(self, text: String) -> Result<Parsed, ExtractError> {
         self.into_parsed([(Place::Whole, text)].into_iter())
     }
 
-    pub fn into_slides(self, slides: Vec<String>) -> Result<Parsed, ExtractError> {
+    pub(super) fn into_slides(self, slides: Vec<String>) -> Result<Parsed, ExtractError> {
         self.into_parsed((1..).map(Place::Slide).zip(slides))
     }
 

@@ -45,7 +45,7 @@ impl Piece {
     }
 
     /// Reads a character of a pattern in doc or RTF, where the codes 0 to 8 stand for the numbers.
-    pub fn of_code(letter: char) -> Piece {
+    pub(super) fn of_code(letter: char) -> Piece {
         if letter < '\t' { Piece::Number(letter as usize) } else { Piece::Letter(letter) }
     }
 }

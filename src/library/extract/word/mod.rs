@@ -6,18 +6,18 @@
 
 mod bytes;
 mod chart;
-pub mod doc;
-pub mod docx;
+pub(super) mod doc;
+pub(super) mod docx;
 mod embedded;
 mod fields;
 mod findings;
 mod lists;
 mod math;
-pub mod odf;
+pub(super) mod odf;
 mod package;
-pub mod ppt;
-pub mod pptx;
-pub mod rtf;
+pub(super) mod ppt;
+pub(super) mod pptx;
+pub(super) mod rtf;
 mod writer;
 mod xml;
 

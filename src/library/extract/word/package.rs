@@ -80,12 +80,12 @@ impl Package {
     }
 
     /// Reads the titles and values of the chart that an element refers to.
-    pub fn chart(&mut self, from: &Part, chart: &Element) -> Option<String> {
+    pub(in crate::library::extract) fn chart(&mut self, from: &Part, chart: &Element) -> Option<String> {
         Some(super::chart::read(&self.part(from.target(&chart.relationship()?)?)?.root))
     }
 
     /// Reads the SmartArt diagram that a `relIds` element refers to.
-    pub fn diagram(&mut self, from: &Part, ids: &Element) -> Option<String> {
+    pub(super) fn diagram(&mut self, from: &Part, ids: &Element) -> Option<String> {
         let data = self.part(from.target(&ids.attribute("dm")?)?)?;
         Some(joined(data.root.find("t").into_iter().map(super::pptx::plain_body), "\n"))
     }

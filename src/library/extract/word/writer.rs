@@ -39,7 +39,7 @@ impl Style {
         }
     }
 
-    pub fn in_font(self, font: Font) -> Style {
+    pub(super) fn in_font(self, font: Font) -> Style {
         Style { font: Some(font), high_font: Some(font), ..self }
     }
 
@@ -125,39 +125,39 @@ impl Writer {
         self.text(text, style.in_font(Font::Text));
     }
 
-    pub fn equation(&mut self, text: &str, style: Style) {
+    pub(super) fn equation(&mut self, text: &str, style: Style) {
         let style = Style { script: None, rise: None, ..style };
         self.sign(&format!("{GAP}{text}{GAP}"), style);
     }
 
-    pub fn aside(&mut self, text: &str) {
+    pub(super) fn aside(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.asides.extend([text.trim_matches('\n'), "\n"]);
         }
     }
 
     /// Opens a field. What follows is its instruction.
-    pub fn begin_field(&mut self) {
+    pub(super) fn begin_field(&mut self) {
         self.fields.push(Field::default());
         self.instructions.push(Runs::default());
     }
 
     /// Gives the open field the state of its tick box or the entry chosen from its list.
-    pub fn form_value(&mut self, value: String) {
+    pub(super) fn form_value(&mut self, value: String) {
         if let Some(field) = self.fields.last_mut() {
             field.form_value = Some(value);
         }
     }
 
     /// Ends the open field's instruction. What follows is its result.
-    pub fn begin_result(&mut self) {
+    pub(super) fn begin_result(&mut self) {
         if let Some(field) = self.fields.last_mut().filter(|field| field.instruction.is_none()) {
             field.instruction = Some((self.instructions.pop().unwrap_or_default().finish(), self.runs));
         }
     }
 
     /// Closes a field. If the file holds no result, what Word draws in its place is written.
-    pub fn end_field(&mut self, style: Style) {
+    pub(super) fn end_field(&mut self, style: Style) {
         self.begin_result();
         if let Some(Field { instruction: Some((instruction, runs)), form_value }) = self.fields.pop()
             && runs == self.runs
@@ -206,7 +206,7 @@ impl Writer {
         self.frame(depth.clamp(1, MAX_DEPTH) - 1).end_table();
     }
 
-    pub fn is_line_empty(&self) -> bool {
+    pub(super) fn is_line_empty(&self) -> bool {
         self.last.is_none() && self.asides.is_empty()
     }
 

@@ -141,12 +141,12 @@ impl Element {
         self.child(child)?.attribute("val")
     }
 
-    pub fn value_number<T: FromStr>(&self, child: &str) -> Option<T> {
+    pub(super) fn value_number<T: FromStr>(&self, child: &str) -> Option<T> {
         self.child(child)?.number("val")
     }
 
     /// Returns a property that is on when its element stands without a `val`.
-    pub fn value_switch(&self, child: &str) -> Option<bool> {
+    pub(super) fn value_switch(&self, child: &str) -> Option<bool> {
         self.child(child).map(|child| child.switch("val").unwrap_or(true))
     }
 

@@ -114,7 +114,7 @@ fn next_token(code: &str) -> Option<(Token, &str)> {
 
 impl Section {
     /// Returns the characters that it adds to a number, less spaces.
-    pub fn literals(&self) -> String {
+    pub(super) fn literals(&self) -> String {
         let literals = self.tokens.iter().filter(|token| matches!(token, Token::Literal(_)));
         literals.flat_map(|token| token.literal().split_whitespace()).collect()
     }

@@ -25,21 +25,21 @@ impl Decimal {
         self.digits.is_empty()
     }
 
-    pub fn significant_digits(&self) -> usize {
+    pub(super) fn significant_digits(&self) -> usize {
         self.digits.len()
     }
 
     /// Returns the power of ten of its first digit.
-    pub fn exponent(&self) -> i32 {
+    pub(super) fn exponent(&self) -> i32 {
         if self.is_zero() { 0 } else { self.point - 1 }
     }
 
-    pub fn times_ten_to(self, power: i32) -> Decimal {
+    pub(super) fn times_ten_to(self, power: i32) -> Decimal {
         Decimal { point: self.point + power, ..self }
     }
 
     /// Rounds to this many decimal places, and halves upwards.
-    pub fn rounded(mut self, places: i32) -> Decimal {
+    pub(super) fn rounded(mut self, places: i32) -> Decimal {
         let Ok(kept) = usize::try_from(self.point + places) else { return Decimal::new(0.0) };
         let goes_up = self.digits.get(kept).is_some_and(|next| *next >= b'5');
         self.digits.truncate(kept);

@@ -25,7 +25,7 @@ impl Numerals {
     }
 
     /// Spells a number out with 十, 百 and 万. One that has an exponent stays as it is.
-    pub fn spelled(self, number: String) -> String {
+    pub(super) fn spelled(self, number: String) -> String {
         let case = match self {
             Numerals::Arabic => return number,
             Numerals::Chinese => ChineseCase::Lower,

@@ -36,18 +36,18 @@ pub enum Story {
 
 impl File {
     /// Returns the name of the table stream, or `None` if the file is from before Word 97 or has a password.
-    pub fn table_stream(main: &[u8]) -> Option<&'static str> {
+    pub(super) fn table_stream(main: &[u8]) -> Option<&'static str> {
         let (version, flags) = (Bytes(main).at(2).u16()?, Bytes(main).at(10).u16()?);
         (version >= 0xc0 && flags & 0x100 == 0).then_some(if flags & 0x200 != 0 { "1Table" } else { "0Table" })
     }
 
-    pub fn structure(&self, structure: Structure) -> Option<Bytes<'_>> {
+    pub(super) fn structure(&self, structure: Structure) -> Option<Bytes<'_>> {
         let length = self.entry(structure).at(4).size()?;
         self.onward_from(structure)?.take(length)
     }
 
     /// Returns all from a structure's start on, since the stated lengths of the lists leave out their levels.
-    pub fn onward_from(&self, structure: Structure) -> Option<Bytes<'_>> {
+    pub(super) fn onward_from(&self, structure: Structure) -> Option<Bytes<'_>> {
         let mut entry = self.entry(structure);
         let (start, length) = (entry.size()?, entry.size()?);
         Some(if length == 0 { Bytes::default() } else { Bytes(&self.tables).at(start) })

@@ -45,13 +45,13 @@ impl Styles {
         Styles { named: named.collect(), default_paragraph }
     }
 
-    pub fn of_paragraph(&self, paragraph: &Element) -> Format {
+    pub(super) fn of_paragraph(&self, paragraph: &Element) -> Format {
         let id = paragraph.child("pPr").and_then(|properties| properties.value("pStyle"));
         Format::of_paragraph(paragraph).over(self.named(id.as_deref().unwrap_or(&self.default_paragraph)))
     }
 
     /// Returns the style of a run, or that of a paragraph's mark if given the paragraph's properties.
-    pub fn of_run(&self, run: &Element) -> Style {
+    pub(super) fn of_run(&self, run: &Element) -> Style {
         let id = run.child("rPr").and_then(|properties| properties.value("rStyle"));
         run_style(run).over(id.map(|id| self.named(&id).run).unwrap_or_default())
     }

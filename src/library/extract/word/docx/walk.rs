@@ -41,7 +41,7 @@ impl Walk {
         writer.finish()
     }
 
-    pub fn is_deleted(&self, note: &str, id: &str) -> bool {
+    pub(in crate::library::extract::word) fn is_deleted(&self, note: &str, id: &str) -> bool {
         self.deleted_notes.contains(&(note.to_owned(), id.to_owned()))
     }
 

@@ -1,9 +1,9 @@
 //! Equations, written on one line as a person would type them: `(a+b)/2`, `x²`, `√(x+1)`.
 
-pub mod eq_field;
-pub mod mathml;
-pub mod mtef;
-pub mod omml;
+pub(super) mod eq_field;
+pub(super) mod mathml;
+pub(super) mod mtef;
+pub(super) mod omml;
 
 use crate::library::extract::script::Script;
 

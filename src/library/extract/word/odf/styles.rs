@@ -70,7 +70,7 @@ impl Styles {
     }
 
     /// Returns the name of the list style that a paragraph's style asks for. An empty one turns numbers off.
-    pub fn list_of(&self, paragraph: &Element) -> Option<&str> {
+    pub(super) fn list_of(&self, paragraph: &Element) -> Option<&str> {
         self.line(Family::Paragraph, paragraph).find_map(|named| named.list.as_deref())
     }
 

@@ -50,7 +50,7 @@ impl<'a> Walk<'a> {
         Walk { archive, styles, notes, numbering, controls, is_in_object: false }
     }
 
-    pub fn begin_content(&mut self, content: &Element) {
+    pub(super) fn begin_content(&mut self, content: &Element) {
         self.styles.add(content);
         let controls = content.find("form").into_iter().flat_map(Element::children);
         self.controls =

@@ -23,7 +23,7 @@ impl Layout {
     /// A real layout has a dozen, and each shape is looked for among them.
     const MAX_PLACEHOLDERS: usize = 200;
 
-    pub fn of_master(master: &Element) -> Layout {
+    pub(super) fn of_master(master: &Element) -> Layout {
         let mut layout = Layout::default().under(master);
         for placeholder in layout.placeholders.iter_mut().filter(|placeholder| placeholder.kind == "body") {
             placeholder.bullets = placeholder.bullets.under(master.at(&["txStyles", "bodyStyle"]));
@@ -32,7 +32,7 @@ impl Layout {
     }
 
     /// Returns the layout that a part makes of this one, its master.
-    pub fn under(&self, part: &Element) -> Layout {
+    pub(in crate::library::extract) fn under(&self, part: &Element) -> Layout {
         let placeholders = part.find("sp").into_iter().filter_map(|shape| {
             let (kind, index) = identity(shape)?;
             let base = self.placeholders.iter().find(|base| base.kind == kind).cloned().unwrap_or_default();
@@ -42,7 +42,7 @@ impl Layout {
         Layout { placeholders: placeholders.take(Layout::MAX_PLACEHOLDERS).collect() }
     }
 
-    pub fn placeholder(&self, shape: &Element) -> Option<&Placeholder> {
+    pub(in crate::library::extract) fn placeholder(&self, shape: &Element) -> Option<&Placeholder> {
         let (kind, index) = identity(shape)?;
         let by_index = self.placeholders.iter().find(|placeholder| placeholder.index == index);
         by_index.or_else(|| self.placeholders.iter().find(|placeholder| placeholder.kind == kind))

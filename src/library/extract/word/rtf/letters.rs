@@ -67,7 +67,7 @@ impl Fonts {
         Fonts { faces, default: document.number("deff").unwrap_or(0), encoding: code_page(document.number("ansicpg")) }
     }
 
-    pub fn face(&self, id: Option<i32>) -> Face {
+    pub(super) fn face(&self, id: Option<i32>) -> Face {
         self.faces.get(&id.unwrap_or(self.default)).copied().unwrap_or_default()
     }
 

@@ -73,11 +73,11 @@ impl State {
     }
 
     /// Returns the state for a note or a text box, which does not look like its anchor.
-    pub fn unformatted(self) -> State {
+    pub(super) fn unformatted(self) -> State {
         State { run: Run { style: Style::default(), ..self.run }, paragraph: Paragraph::default(), ..self }
     }
 
-    pub fn face(&self, fonts: &Fonts) -> Face {
+    pub(super) fn face(&self, fonts: &Fonts) -> Face {
         fonts.face(self.run.fonts[self.run.range.unwrap_or(0)].or(self.run.fonts[0]))
     }
 

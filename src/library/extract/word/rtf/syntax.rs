@@ -96,7 +96,7 @@ impl<'a> Group<'a> {
     }
 
     /// Tells whether a reader that does not know the group should skip it.
-    pub fn is_optional(&self) -> bool {
+    pub(super) fn is_optional(&self) -> bool {
         matches!(self.0.first(), Some(Token::Word("*", _)))
     }
 

@@ -1,4 +1,4 @@
-//! Turns the news of running turns into drafts, for the channels that can show them.
+//! Turns the events of running turns into drafts, the live previews that some channels can show.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
@@ -14,14 +14,15 @@ use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::work::session::news::{Step, TurnNews};
 
-/// News is gathered for so long before it is shown.
+/// How long events are gathered before a draft is updated.
 const BEAT: Duration = Duration::from_millis(50);
 const MOST_TOOLS: usize = 12;
 const LINE_CHARS: usize = 80;
 const TEXT_CHARS: usize = 3500;
-/// More than is ever shown, so that a secret is still whole when it is looked for.
+/// How much streamed text is kept. It is more than is ever shown, so that a secret is still whole when it is redacted.
 const KEPT_BYTES: usize = 32 << 10;
 
+/// The service that listens to `TurnNews` and keeps each running turn's draft up to date.
 pub struct DraftWriter {
     pub store: Store,
     pub channels: Channels,
@@ -30,12 +31,12 @@ pub struct DraftWriter {
 
 #[derive(Default)]
 struct Story {
-    /// The newest, each with its id.
+    /// The newest tool calls, each as its id, its state and its line.
     tools: VecDeque<(String, Mark, String)>,
     earlier_tools: usize,
     thought: String,
     text: String,
-    /// What comes next begins another message.
+    /// `text` is a whole message, so the next text begins another.
     is_text_whole: bool,
     has_changed: bool,
 }
@@ -58,7 +59,7 @@ impl DraftWriter {
             };
             match heard {
                 Some(Ok(TurnNews { turn, step })) => stories.entry(turn).or_default().hear(step, self.lang),
-                // The end of any of them may be among what was missed.
+                // Any turn's end may be among the missed events, so all are looked at again.
                 Some(Err(RecvError::Lagged(_))) => stories.values_mut().for_each(|story| story.has_changed = true),
                 Some(Err(RecvError::Closed)) => return,
                 None => {
@@ -71,6 +72,7 @@ impl DraftWriter {
         }
     }
 
+    /// Shows or ends the draft of each turn that has changed.
     /// The store says whether a turn is over, so no draft can follow its answer.
     fn tell(&self, stories: &mut HashMap<TurnId, Story>) -> Result<()> {
         let mut over = Vec::new();
@@ -80,7 +82,8 @@ impl DraftWriter {
             let is_over = !matches!(turn.state, TurnState::Running | TurnState::Asking);
             match self.channels.of(&chat).drafts() {
                 Some(drafts) if is_over => drafts.end(*id, self.store.is_answer_waiting(chat.id, *id)?),
-                // An agent that woke by itself may well have nothing to say, and a question should stay the last thing shown.
+                // An agent that woke by itself may well have nothing to say, and a question should stay the last thing
+                // shown.
                 Some(drafts)
                     if turn.cause != Cause::Agent
                         && turn.state == TurnState::Running

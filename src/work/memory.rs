@@ -1,4 +1,4 @@
-//! Memories as Markdown files that a person can edit.
+//! Keeps memories as Markdown files that a person can edit.
 
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -9,10 +9,11 @@ use crate::base::config::Home;
 use crate::base::disk;
 use crate::base::model::Memory;
 
-/// Of one memory, in a prompt. The end is the newest, so the beginning gives way.
+/// The most characters of one memory that go into a prompt. The end is the newest, so the beginning is cut.
 pub const MOST_CHARS: usize = 8000;
 const LARGEST_FILE: u64 = 4 << 20;
 
+/// Reads and writes the memory files of sessions, chats and workspaces in a home.
 #[derive(Clone)]
 pub struct Memories(pub Home);
 
@@ -32,7 +33,7 @@ impl Memories {
         })
     }
 
-    /// Empty if there is none.
+    /// Returns a memory's text, which is empty if it has no file.
     pub fn read(&self, memory: &Memory) -> io::Result<String> {
         let mut bytes = Vec::new();
         match std::fs::File::open(self.path(memory)) {
@@ -45,7 +46,7 @@ impl Memories {
         Ok(crate::base::encoding::decode(&bytes, None).text.replace("\r\n", "\n").trim().to_owned())
     }
 
-    /// As one item of a list. The same item is not added twice, so this can be repeated after a crash.
+    /// Appends a list item to a memory. The same item is not added twice, so this can be repeated after a crash.
     pub fn add(&self, memory: &Memory, item: &str) -> io::Result<()> {
         let (old, item) =
             (self.read(memory)?, format!("- {}", item.trim().trim_start_matches("- ").replace('\n', "\n  ")));
@@ -55,7 +56,7 @@ impl Memories {
         disk::rewrite(&self.path(memory), format!("{old}\n{item}\n").trim_start())
     }
 
-    /// The text that it had is kept beside it.
+    /// Replaces a memory's text. The old text is kept beside it, in a `.previous.md` file.
     pub fn replace(&self, memory: &Memory, text: &str) -> io::Result<()> {
         let (path, old) = (self.path(memory), self.read(memory)?);
         if !old.is_empty() && old != text.trim() {

@@ -1,4 +1,5 @@
-//! Runs the skill cascade for the daemon: it holds the current skills, and keeps the model from delaying anything.
+//! Matches messages to skills, by words and then by meaning. It holds the current skills, and keeps the embedding model
+//! from delaying anything.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,9 +11,10 @@ use parking_lot::Mutex;
 use crate::language::skill::{Broken, Match, Situation, Skills};
 use crate::library::embed::Embedder;
 
-/// A message for the agent may be held up by 50 ms in all.
+/// How long to wait for a message's embedding. A message for the agent may be held up by 50 ms in all.
 const MEANING_PATIENCE: Duration = Duration::from_millis(40);
 
+/// Finds the skill that a message asks for. It caches the loaded skills and their examples' vectors.
 pub struct Recogniser {
     folder: PathBuf,
     embedder: Embedder,
@@ -45,7 +47,8 @@ impl Recogniser {
         self.loaded().skills.clone()
     }
 
-    /// At the start there is no old set to keep, so only the broken files are left out.
+    /// Returns the skills, loading them on first use.
+    /// There is no old set to keep then, so only the broken files are left out.
     fn loaded(&self) -> Arc<Loaded> {
         let load = || {
             let (skills, broken) = Skills::load_the_good(&self.folder);
@@ -55,7 +58,7 @@ impl Recogniser {
         self.current.lock().get_or_insert_with(load).clone()
     }
 
-    /// Returns how many there are now. After an error the old set stays.
+    /// Reads the skills again and returns how many there are. After an error the old set stays.
     pub fn reload(&self) -> Result<usize, Vec<Broken>> {
         let skills = Skills::load(&self.folder)?;
         let count = skills.list(Default::default()).len();
@@ -85,7 +88,7 @@ impl Recogniser {
         loaded.skills.by_meaning(text, vectors.first()?, examples, situation)
     }
 
-    /// For the next message; this one does not wait.
+    /// Warms the model and embeds the examples in the background, for the next message; this one does not wait.
     fn get_ready(&self, loaded: &Arc<Loaded>) {
         self.embedder.warm();
         if loaded.example_vectors.get().is_none() && !loaded.is_embedding.swap(true, Ordering::Relaxed) {

@@ -20,9 +20,11 @@ use crate::store::{self, Store};
 use crate::work::session::Sessions;
 
 pub const USUAL_WAIT_SECS: u32 = 120;
-/// A send that is cut off is repeated, so this only spares the person a possible duplicate.
+/// How long a reload waits for sends that are under way. A send that is cut off is repeated, so this only spares the
+/// person a possible duplicate.
 const WAIT_FOR_SENDS: Duration = Duration::from_secs(5);
 
+/// Carries out a reload: it holds new turns, waits for running turns and sends, and then signals the daemon to stop.
 pub struct Reloader {
     pub home: Home,
     pub store: Store,
@@ -32,14 +34,16 @@ pub struct Reloader {
     pub state: State,
 }
 
+/// Whether a reload is possible or under way, and the signal that the daemon may stop.
 #[derive(Default)]
 pub struct State {
-    /// Unset in a daemon that cannot be restarted.
+    /// The executable to restart as. It is unset in a daemon that cannot be restarted.
     program: OnceLock<PathBuf>,
     under_way: Mutex<Option<Asker>>,
     ready: Notify,
 }
 
+/// Who asked for a reload, and so is told how it went.
 pub enum Asker {
     Chat(ChatId),
     CommandLine,
@@ -52,7 +56,8 @@ impl Reloader {
         self.state.ready.notified()
     }
 
-    /// Returns what to say now, and the wait, which fails if the reload has been called off.
+    /// Begins a reload.
+    /// Returns the text to reply with, and the task that waits, which fails if the reload is called off.
     pub fn begin(
         self: &Arc<Self>,
         asker: Asker,
@@ -69,7 +74,7 @@ impl Reloader {
         Ok((text, tokio::spawn(self.clone().wind_down(limit))))
     }
 
-    /// For the next daemon to send.
+    /// Stores the notice that the reload is done, for the next daemon to send to the chat that asked.
     pub fn leave_word(&self) -> store::Result<()> {
         let Some(Asker::Chat(chat)) = *self.state.under_way.lock() else { return Ok(()) };
         self.store.add_delivery(chat, &Post::text(Purpose::Reply, self.lang.reloaded()), Time::now()).map(drop)
@@ -90,7 +95,7 @@ impl Reloader {
     async fn wind_down(self: Arc<Self>, limit: Duration) -> anyhow::Result<()> {
         let _ = timeout(limit, self.sessions.running_turns().wait_for(|turns| *turns == 0)).await.map(drop);
         let _ = timeout(WAIT_FOR_SENDS, self.sends_landed()).await;
-        // The file may have been broken meanwhile.
+        // The settings file may have been broken meanwhile.
         let Err(why) = self.check() else {
             self.state.ready.notify_one();
             return Ok(());

@@ -1,4 +1,4 @@
-//! Who is in a crew: finding a session by name, making one under a name that is free, and removing one.
+//! Manages a crew's sessions: finds one by name, makes one under a name that is free, and removes one.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use crate::work::session::Sessions;
 /// A helper that has been silent for so long gives up its name.
 const DESERTED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
+/// The service that adds, finds, renames and removes sessions, keeping their names unique.
 #[derive(Clone)]
 pub struct Team {
     pub store: Store,
@@ -19,19 +20,21 @@ pub struct Team {
     pub send_queue: Arc<SendQueue>,
 }
 
+/// The description of a session for `Team::recruit` to make.
 pub struct Recruit<'a> {
     pub crew: CrewId,
     pub name: &'a Name,
     pub role: &'a str,
     pub kind: SessionKind,
     pub parent: Option<SessionId>,
-    /// Absent: the crew's default.
+    /// The folder that it works in. If absent, the crew's default is used.
     pub workspace: Option<&'a Path>,
 }
 
 impl Team {
-    /// The owner in person reaches across their private crew and the groups'. An agent reaches only what it has spawned
-    /// there: a name that it merely guesses must not carry private work into a group.
+    /// Finds a session by name among those that the caller may reach. The owner in person reaches across their private
+    /// crew and the groups'. An agent reaches only what it has spawned there: a name that it merely guesses must not
+    /// carry private work into a group.
     pub fn find(&self, caller: &Caller, name: &str) -> Result<Option<Session>> {
         let (crew, name) = (caller.chat.crew, name.trim().trim_start_matches(['.', '．']));
         let is_in_reach = |session: &Session| {
@@ -42,7 +45,7 @@ impl Team {
         named.map_or_else(|| self.store.session_also_named(crew, name), |named| Ok(Some(named)))
     }
 
-    /// Under the name asked for, or else that name with a number.
+    /// Makes a session under the name asked for, or else that name with a number.
     pub fn recruit(&self, Recruit { crew, name, role, kind, parent, workspace }: Recruit) -> Result<Session> {
         self.store.atomically(|| {
             let free = self.free_name(crew, name, None)?;
@@ -56,7 +59,8 @@ impl Team {
         })
     }
 
-    /// A fresh session for one job. It is removed once it has nothing to do, so give it its turn in the same transaction.
+    /// Makes a fresh session for one job.
+    /// It is removed once it has nothing to do, so give it its turn in the same transaction.
     pub(super) fn errand(&self, crew: CrewId, name: &Name, workspace: &Path) -> Result<Session> {
         let is_default = workspace == self.sessions.default_workspace(crew);
         let workspace = Some(workspace).filter(|_| !is_default);
@@ -67,13 +71,13 @@ impl Team {
         self.store.rename_session(session.id, &self.free_name(session.crew, wanted, Some(session.id))?)
     }
 
-    /// Whether that session's name is there for the taking.
+    /// Whether a new session may take the holder's name: the holder is a helper of this crew, and has long been unused.
     pub fn yields_name(&self, holder: &Session, crew: CrewId) -> Result<bool> {
         let is_own_helper = holder.crew == crew && holder.kind == SessionKind::Helper;
         Ok(is_own_helper && self.store.is_deserted(holder.id, Time::now() - DESERTED_AFTER)?)
     }
 
-    /// Returns the turns that it had not begun.
+    /// Removes a session and ends its agent. Returns the turns that it had not begun.
     pub fn remove(&self, session: &Session) -> Result<Vec<Turn>> {
         let mut dropped = Vec::new();
         for state in [TurnState::Urgent, TurnState::Queued, TurnState::Held] {

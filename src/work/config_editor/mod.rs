@@ -1,4 +1,4 @@
-//! Keeps the running settings in step with `config.toml`, and lets nothing widen rights without the owner's word.
+//! Keeps the running settings in step with `config.toml`, and lets no edit widen rights without the owner's approval.
 //!
 //! There are three versions. The *file* says what somebody wants, and that may be an agent. The *accepted* settings are
 //! in the store: they are the file, less the edits that wait for the owner. The *running* ones are those, less what
@@ -18,6 +18,7 @@ use crate::base::text::Lang;
 use crate::chat::question::{Menu, Questions};
 use crate::store::{self, Store};
 
+/// The service that applies edits to the settings, and asks the owner about those that widen rights.
 pub struct ConfigEditor {
     parts: EditorParts,
     running: Mutex<Written>,
@@ -25,20 +26,21 @@ pub struct ConfigEditor {
     fault: Mutex<Option<String>>,
 }
 
+/// The services and callbacks that a `ConfigEditor` is built from.
 pub struct EditorParts {
     pub home: Home,
     pub store: Store,
     pub questions: Questions,
     pub config: LiveConfig,
-    /// What this kind of daemon overrides.
+    /// Applies the overrides of this kind of daemon to the settings.
     pub adjust: fn(&mut Config),
-    /// Is given the settings that were in force until now.
+    /// Called after the running settings change, with the previous ones.
     pub on_change: Box<dyn Fn(&Config) + Send + Sync>,
 }
 
 /// Edits that have been checked against the whole file.
 pub struct EditPreview {
-    /// Those of them that change what is accepted.
+    /// The edits that change the accepted settings.
     pub changes: Vec<SettingEdit>,
     pub before: Written,
     pub widens: bool,
@@ -50,12 +52,12 @@ impl ConfigEditor {
         ConfigEditor { parts, running: Mutex::new(running), fault: Mutex::new(None) }
     }
 
-    /// From here on agents may run, and so an edit may be theirs.
+    /// Marks the daemon as running. From here on agents may run, and so an edit may be theirs.
     pub fn begin(&self) -> store::Result<()> {
         self.parts.store.set_settings_at_stop(None)
     }
 
-    /// The agents are gone, so whatever is edited from here on is the owner's doing.
+    /// Records the file as it is at a clean stop. The agents are gone, so any later edit is the owner's doing.
     pub fn end(&self) -> store::Result<()> {
         self.parts.store.set_settings_at_stop(self.file().ok().as_ref())
     }
@@ -77,7 +79,8 @@ impl ConfigEditor {
         Ok(EditPreview { widens: changes.iter().any(|edit| rules::widens(&before, edit)), changes, before, file })
     }
 
-    /// For edits that widen nothing, or that have the owner's word. Returns what to tell them.
+    /// Writes edits to the file and accepts them. They must widen nothing, or have the owner's approval. Returns the
+    /// text that reports the change.
     pub fn write(&self, edits: &[SettingEdit]) -> anyhow::Result<String> {
         let (plan, path) = (self.plan(edits)?, self.parts.home.config_file());
         self.parts.store.atomically(|| {
@@ -87,7 +90,7 @@ impl ConfigEditor {
         })
     }
 
-    /// Asks the owner about edits that are not in the file yet. It replaces an earlier proposal about any of their keys.
+    /// Asks the owner about edits that are not in the file yet. It replaces any earlier proposal on those keys.
     pub fn propose(&self, chat: ChatId, plan: &EditPreview) -> store::Result<()> {
         let title = self.lang().confirm_proposed(&describe(&plan.before, &plan.changes, self.lang()));
         let overlaps = |old: &[SettingEdit]| old.iter().any(|old| plan.changes.iter().any(|new| new.key == old.key));
@@ -96,7 +99,7 @@ impl ConfigEditor {
         self.ask(Some((subject, title)), Some(chat), is_replaced)
     }
 
-    /// Takes in what is harmless in the file, and asks about the rest: in this chat, or else wherever the owner is.
+    /// Accepts the file's harmless edits, and asks about the rest: in `chat`, or else in the owner's default chat.
     pub fn review(&self, chat: Option<ChatId>) -> store::Result<()> {
         let (store, lang) = (&self.parts.store, self.lang());
         let tell = |text| {
@@ -158,7 +161,8 @@ impl ConfigEditor {
         })
     }
 
-    /// One that is replaced lapses, so that a yes meant for it cannot land on its successor.
+    /// Asks the owner the `new` question, if any, in place of the open ones that `is_replaced` picks. A replaced
+    /// question lapses, so that a yes meant for it cannot land on its successor.
     fn ask(
         &self,
         new: Option<(Subject, String)>,
@@ -185,7 +189,7 @@ impl ConfigEditor {
     }
 }
 
-/// On one line, and without secrets.
+/// Formats a setting's value on one line, with its secrets masked.
 pub fn show(key: &str, value: Option<toml::Value>, lang: Lang) -> String {
     let shown = value.and_then(|value| serde_json::to_string(&masking::masked(key, &value)).ok());
     shown.unwrap_or_else(|| lang.setting_unset())

@@ -1,10 +1,11 @@
-//! Which settings a daemon starts with.
+//! Decides which settings a daemon starts with.
 
 use crate::base::config::rules;
 use crate::base::model::Written;
 use crate::store::{Result, Store};
 
-/// Until `ConfigEditor::begin` the daemon counts as cleanly stopped, so that the owner can mend what keeps it from starting.
+/// Accepts and returns the settings to start with. Until `ConfigEditor::begin` the daemon counts as cleanly stopped, so
+/// that the owner can mend what keeps it from starting.
 pub fn recall(store: &Store, file: &Written) -> Result<Written> {
     store.atomically(|| {
         let accepted = acceptable(store, file)?;

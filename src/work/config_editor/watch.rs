@@ -11,14 +11,14 @@ use tokio::time::timeout;
 use super::ConfigEditor;
 use crate::store::persist;
 
-/// An editor may save in several steps.
+/// How long the file must be left alone before it is read, as an editor may save in several steps.
 const QUIET: Duration = Duration::from_millis(200);
 
 impl ConfigEditor {
     pub async fn watch(self: Arc<Self>) {
         let (file, saved) = (self.parts.home.config_file(), Arc::new(Notify::new()));
         loop {
-            // Afresh each time, as a link may lead somewhere else now.
+            // The watcher is made anew each time, as a link may have been pointed elsewhere.
             let _watcher = watcher(&file, saved.clone()).inspect_err(|error| {
                 tracing::warn!("config.toml cannot be watched, so edits wait for /config or `wecrew reload`: {error}");
             });
@@ -29,6 +29,7 @@ impl ConfigEditor {
     }
 }
 
+/// Returns a watcher that notifies `saved` when the file changes.
 /// It watches the folder, since saving often replaces the file.
 fn watcher(file: &Path, saved: Arc<Notify>) -> notify::Result<RecommendedWatcher> {
     let files = [file.to_owned(), file.canonicalize().unwrap_or(file.to_owned())];

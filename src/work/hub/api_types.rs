@@ -26,8 +26,10 @@ macro_rules! results {
 }
 
 arguments! {
+    // The arguments of an operation that takes none.
     pub struct Nothing {}
 
+    // The arguments of `ensure_workspace`, which picks or makes the session for a folder.
     pub struct EnsureWorkspace {
         /// The folder's absolute path.
         pub workspace: String,
@@ -37,6 +39,7 @@ arguments! {
         pub agent: Option<String>,
     }
 
+    // The arguments of `prepare_worker`, which gives a folder's later tasks to a pull worker.
     pub struct PrepareWorker {
         /// The folder's absolute path. Needed once there are several.
         pub workspace: Option<String>,
@@ -44,6 +47,7 @@ arguments! {
         pub session_id: Option<SessionRef>,
     }
 
+    // The arguments of `send_task`: the work, where it is done, and on what terms.
     pub struct SendTask {
         /// What is to be done, and how to tell that it is. The worker knows nothing else.
         pub objective: String,
@@ -62,12 +66,14 @@ arguments! {
         pub detail: Detail,
     }
 
+    // The arguments of the operations that need only a task's id, such as `get_task`.
     pub struct NamedTask {
         pub task_id: String,
         #[serde(default)]
         pub detail: Detail,
     }
 
+    // The arguments of `wait`, which long-polls until a task needs its caller or has ended.
     pub struct Wait {
         pub task_id: String,
         /// Default: 50. At most 55.
@@ -76,6 +82,7 @@ arguments! {
         pub detail: Detail,
     }
 
+    // The filters and the paging of `list_tasks`.
     pub struct ListTasks {
         /// Only this folder's.
         pub workspace: Option<String>,
@@ -89,6 +96,7 @@ arguments! {
         pub detail: Option<Detail>,
     }
 
+    // The arguments of `continue_task`, which sends a task back for a new attempt.
     pub struct ContinueTask {
         pub task_id: String,
         /// What is wrong, or how to go on.
@@ -97,6 +105,7 @@ arguments! {
         pub detail: Detail,
     }
 
+    // The arguments of `accept_task`, which closes a task that the caller has reviewed.
     pub struct AcceptTask {
         pub task_id: String,
         /// What you checked yourself, and what you saw.
@@ -105,6 +114,7 @@ arguments! {
         pub detail: Detail,
     }
 
+    // The arguments of `respond_task`, which answers the worker's question.
     pub struct RespondTask {
         pub task_id: String,
         /// Words, or an option's text or number. Several numbers are parted by commas.
@@ -115,6 +125,7 @@ arguments! {
         pub detail: Detail,
     }
 
+    // A pull worker's request for its next attempt.
     pub struct Claim {
         /// The pull worker, by id or name.
         pub session_id: SessionRef,
@@ -122,6 +133,7 @@ arguments! {
         pub wait_seconds: Option<u64>,
     }
 
+    // A pull worker's note on an attempt that is under way.
     pub struct Progress {
         /// The pull worker, by id or name.
         pub session_id: SessionRef,
@@ -133,6 +145,7 @@ arguments! {
         pub text: String,
     }
 
+    // A pull worker's result, which ends its attempt.
     pub struct Report {
         /// The pull worker, by id or name.
         pub session_id: SessionRef,
@@ -149,6 +162,7 @@ arguments! {
     }
 }
 
+/// A session as a caller names it: by its id or by its name.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a session's id or name")]
 pub enum SessionRef {
@@ -156,7 +170,7 @@ pub enum SessionRef {
     Name(String),
 }
 
-/// The derived one has an `anyOf`, which some models' providers refuse.
+/// Written out because the derived schema has an `anyOf`, which some models' providers refuse.
 impl JsonSchema for SessionRef {
     fn schema_name() -> Cow<'static, str> {
         "SessionRef".into()
@@ -177,6 +191,7 @@ pub enum Detail {
     Full,
 }
 
+// How a pull worker says that its attempt ended.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
@@ -188,6 +203,7 @@ pub enum Verdict {
 }
 
 results! {
+    // The result of `health`: the daemon's version and the hub's counts.
     pub struct Health {
         pub ok: bool,
         pub version: &'static str,
@@ -198,6 +214,7 @@ results! {
         pub last_event: i64,
     }
 
+    // A folder that the hub knows, with the session that gets its tasks.
     pub struct Workspace {
         pub workspace: PathBuf,
         /// The session that its next task goes to. Null: a new one will be made.
@@ -208,10 +225,12 @@ results! {
         pub agent: Option<String>,
     }
 
+    // The result of `list_workspaces`.
     pub struct Workspaces {
         pub workspaces: Vec<Workspace>,
     }
 
+    // A pull worker's session, with the instructions that set its desktop agent going.
     pub struct Worker {
         pub workspace: PathBuf,
         pub session_id: i64,
@@ -258,6 +277,7 @@ results! {
         pub events: Option<Vec<HubEvent>>,
     }
 
+    // A question that a task waits on, or the problem that ended its attempt.
     pub struct Blocker {
         pub kind: BlockerKind,
         pub text: String,
@@ -277,6 +297,7 @@ results! {
         pub tokens: u64,
     }
 
+    // One page of the result of `list_tasks`.
     pub struct TaskList {
         /// Newest first.
         pub tasks: Vec<TaskView>,
@@ -284,11 +305,13 @@ results! {
         pub more: bool,
     }
 
+    // What was said to and by a task's worker, over all attempts.
     pub struct Messages {
         pub task_id: String,
         pub messages: Vec<Message>,
     }
 
+    // One request or answer in a task's `Messages`.
     pub struct Message {
         /// Unix milliseconds.
         pub at: i64,
@@ -297,6 +320,7 @@ results! {
         pub truncated: bool,
     }
 
+    // An attempt that a pull worker has claimed, with the token that its later calls must show.
     pub struct Lease {
         /// Null for work that came from a chat or another session.
         pub task_id: Option<String>,
@@ -309,12 +333,14 @@ results! {
         pub deadline: i64,
     }
 
+    // The reply to `progress`, by which a pull worker learns of a cancellation.
     pub struct Noted {
         pub ok: bool,
         /// Stop, and report as `cancelled`.
         pub cancellation_requested: bool,
     }
 
+    // The reply to `report`, with the state that the work is left in.
     pub struct Reported {
         pub ok: bool,
         /// `returned` is for work that came from a chat or another session.
@@ -327,6 +353,7 @@ fn state_of_any_work(types: &mut SchemaGenerator) -> Schema {
     json_schema!({"anyOf": [types.subschema_for::<TaskState>(), {"const": TaskState::Returned}]})
 }
 
+// The reply to `claim`: an attempt, or the advice to ask again.
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case")]
 pub enum Claimed {
@@ -347,6 +374,7 @@ pub enum BlockerKind {
     Cancelled,
 }
 
+// Where a cost comes from: the agent's report, a price list, or nowhere.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {

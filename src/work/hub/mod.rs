@@ -28,11 +28,13 @@ use crate::base::text::{Lang, excerpt};
 use crate::store::{self, Store};
 use crate::work::task::Tasks;
 
-/// So that the answer arrives within 55 s: agents' tool calls commonly time out at a minute.
+/// The longest that a call waits, so that its answer arrives within 55 s.
+/// Agents' tool calls commonly time out at a minute.
 const LONGEST_WAIT_SECS: u64 = 54;
 const USUAL_WAIT_SECS: u64 = 50;
 const EVENTS_AT_ONCE: u32 = 100;
 
+/// The service that runs the operations in `VERBS`, and wakes pull workers.
 #[derive(Clone)]
 pub struct Hub {
     pub store: Store,
@@ -43,7 +45,7 @@ pub struct Hub {
     pub home: Home,
 }
 
-/// Each with its cause and its remedy, in the user's language.
+/// Why a hub operation failed. Each text gives the cause and the remedy, in the user's language.
 #[derive(Debug, thiserror::Error)]
 pub enum HubError {
     #[error("{0}")]
@@ -52,17 +54,18 @@ pub enum HubError {
     Forbidden(String),
     #[error("{0}")]
     NotFound(String),
-    /// It does not fit the state that things are in.
+    /// The request does not fit the current state of the task or the session.
     #[error("{0}")]
     Conflict(String),
     #[error("storage failed: {0}")]
     Store(#[from] store::Error),
 }
 
+/// The result of a hub operation.
 pub type HubResult<T> = Result<T, HubError>;
 
 impl Hub {
-    /// It is safe to cancel: an operation changes the store in one step, or not at all.
+    /// Runs an operation for a caller. It is safe to cancel: an operation changes the store in one step, or not at all.
     pub async fn call(&self, caller: &Caller, verb: &Verb, arguments: Value) -> HubResult<Value> {
         self.admit(caller)?;
         let result = (verb.run)(self, arguments).await?;
@@ -73,7 +76,8 @@ impl Hub {
         Ok(result)
     }
 
-    /// Those after that one, or else from now on, for ever. It ends if storage fails, and can then be taken up again.
+    /// Streams the events after the id `after`, or else from now on, for one task or all. The stream ends only if
+    /// storage fails, and can then be resumed.
     pub fn events(
         &self,
         caller: &Caller,
@@ -96,7 +100,8 @@ impl Hub {
         Ok(batches.flatten())
     }
 
-    /// A hub task has the owner's rights and a budget of its own, so an agent of ours could slip every limit by it.
+    /// Refuses all callers but the owner in person. A hub task has the owner's rights and a budget of its own, so an
+    /// agent of ours could evade every limit by it.
     fn admit(&self, caller: &Caller) -> HubResult<()> {
         match caller {
             Caller { turn: None, person: Person { role: Role::Owner, .. }, .. } => Ok(()),
@@ -120,7 +125,7 @@ impl Hub {
         Ok((self.store.task(commission.task)?, commission))
     }
 
-    /// Looks again after each change of the store. Nothing if the time runs out.
+    /// Calls `look` after each change of the store until it finds something. Returns `None` if the time runs out.
     async fn until<T>(&self, patience: Duration, look: impl Fn() -> HubResult<Option<T>>) -> HubResult<Option<T>> {
         let (mut changes, end) = (self.store.changes(), Instant::now() + patience);
         loop {

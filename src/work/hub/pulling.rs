@@ -1,4 +1,4 @@
-//! Pull workers: desktop agents that cannot be started, and come for their work instead.
+//! Serves pull workers: desktop agents that wecrew cannot start, and that ask for their work instead.
 //!
 //! Such a session has turns like any other, but no runner. A claim starts its next turn and a report ends it, so tasks,
 //! clocks and the ledger see no difference.
@@ -19,7 +19,7 @@ use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::store;
 
-/// Where a session's agent is shown.
+/// The agent name that is shown for a pull worker's session.
 const AGENT: &str = "pull";
 const INSTRUCTIONS: &str = include_str!("worker.md");
 
@@ -121,7 +121,8 @@ impl Hub {
         })
     }
 
-    /// It changes no state, but whoever would have the work done again should know of it.
+    /// Logs a report that came after its attempt had ended as an event of the task. It changes no state, but whoever
+    /// would have the work done again should know of it.
     fn keep_late_report(&self, report: &Report, text: &str) -> HubResult<()> {
         let attempt = TurnId(report.attempt_id);
         if !self.store.is_lease(attempt, &Sha256::digest(&report.lease_token))? {
@@ -145,6 +146,7 @@ impl Hub {
         paths.iter().map(found).collect()
     }
 
+    /// Checks a lease and returns its turn.
     /// The turn still runs, or else it was cancelled and the worker has yet to hear of that.
     fn leased(&self, worker: &SessionRef, attempt: i64, token: &str) -> HubResult<Turn> {
         let (worker, id) = (self.worker(worker)?, TurnId(attempt));
@@ -166,7 +168,7 @@ impl Hub {
         }
     }
 
-    /// It is not woken before it has had time to call again.
+    /// Keeps a worker from being woken for `after` and then `hub.idle_secs`, so that it has time to call again.
     pub(super) fn expect_back(&self, worker: SessionId, after: Duration) -> store::Result<()> {
         self.store.set_awake_until(worker, Time::now() + after + Duration::from_secs(self.config.get().hub.idle_secs))
     }

@@ -1,4 +1,4 @@
-//! Giving a task, waiting for it, and the caller's word on it.
+//! The hub's operations on a task: send, wait, continue, accept, cancel and respond.
 
 use std::time::Duration;
 
@@ -85,7 +85,8 @@ impl Hub {
         Ok(self.store.add_commission(task.id, key, &folder, terms)?)
     }
 
-    /// It goes on through an approval, about which the caller can do nothing.
+    /// Waits until the task needs its caller or has ended.
+    /// It keeps waiting through an approval, about which the caller can do nothing.
     pub(super) async fn wait(&self, Wait { task_id, wait_seconds, detail }: Wait) -> HubResult<TaskView> {
         let Task { id, worker, .. } = self.find(&task_id)?.0;
         let needs_caller = || {
@@ -110,7 +111,7 @@ impl Hub {
         self.get_task(NamedTask { task_id, detail })
     }
 
-    /// Only by the same session, and only in the same folder.
+    /// Begins a new attempt at a task. It fails if the task's session has been removed or has moved to another folder.
     pub fn rework(&self, task: &Task, words: &str) -> HubResult<Task> {
         let worker = self.store.session(task.worker)?;
         if self.store.is_removed(worker.id)? {
@@ -120,7 +121,7 @@ impl Hub {
         Ok(self.store.atomically(|| self.tasks.rework(task, words))?)
     }
 
-    /// A repeat changes nothing, so that a caller who missed the answer can ask again.
+    /// Accepts a task. A repeat changes nothing, so that a caller who missed the answer can ask again.
     pub(super) fn accept_task(&self, AcceptTask { task_id, evidence, detail }: AcceptTask) -> HubResult<TaskView> {
         let ((task, _), evidence) = (self.find(&task_id)?, self.filled("evidence", &evidence)?);
         match task.state {
@@ -181,7 +182,7 @@ pub(super) fn is_for_caller(question: &Question) -> bool {
     matches!(question.subject, Subject::Ask { .. })
 }
 
-/// It must survive as a part of a path in a URL.
+/// Whether a caller's task id is allowed. It must survive as a part of a path in a URL.
 fn is_usable_key(key: &str) -> bool {
     let is_plain = key.trim() == key && !key.contains(char::is_control) && !matches!(key, "." | "..");
     is_plain && (1..=MOST_KEY_CHARS).contains(&key.chars().count())

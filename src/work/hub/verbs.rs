@@ -8,12 +8,13 @@ use serde_json::Value;
 use super::api_types::*;
 use super::{Hub, HubError, HubResult};
 
+/// One operation of the hub, with all that is needed to offer it over HTTP, on the command line and as an MCP tool.
 pub struct Verb {
-    /// That of its MCP tool, less the prefix, and its `operationId`.
+    /// Its `operationId`, which is also the name of its MCP tool without the prefix.
     pub name: &'static str,
     pub summary: &'static str,
     pub method: Method,
-    /// Under `/api/hub`. `{taskId}` stands for that argument.
+    /// Its HTTP path under `/api/hub`. `{taskId}` stands for that argument.
     pub path: &'static str,
     pub group: Group,
     /// Its word on the command line, then the arguments that are given there by position.
@@ -23,13 +24,14 @@ pub struct Verb {
     pub(super) run: fn(&Hub, Value) -> BoxFuture<'_, HubResult<Value>>,
 }
 
-/// One that gets changes nothing.
+/// An operation's HTTP method. A `Get` operation changes nothing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     Get,
     Post,
 }
 
+/// Whom an operation is for, which decides where it is offered.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
     /// For whoever gives tasks: `wecrew hub`, and the MCP tools.
@@ -113,7 +115,7 @@ impl Verb {
     }
 }
 
-/// One argument, for the ways in that have only text: a query and a command line.
+/// One argument of an operation, described for the interfaces that have only text: a URL query and a command line.
 pub struct Parameter {
     pub name: String,
     pub is_required: bool,
@@ -126,7 +128,8 @@ impl Parameter {
         taken == kind || taken.as_array().is_some_and(|kinds| kinds.iter().any(|one| one == kind))
     }
 
-    /// What is no number stays text, for the operation to refuse.
+    /// Converts an argument's text to JSON.
+    /// Text that is not the number it should be stays text, for the operation to refuse.
     pub fn value_of(&self, text: &str) -> Value {
         text.parse::<i64>().ok().filter(|_| self.takes("integer")).map_or_else(|| text.into(), Value::from)
     }

@@ -1,4 +1,4 @@
-//! A task as its caller sees it.
+//! Builds the views of tasks and their messages that the hub returns to callers.
 
 use super::api_types::{
     Blocker, BlockerKind, Cost, Detail, ListTasks, Message, Messages, NamedTask, Source, Speaker, TaskList, TaskView,
@@ -124,7 +124,7 @@ fn cost(usage: Usage) -> Cost {
     Cost { usd: (usage.pricing != Pricing::Unknown).then_some(known_usd), pricing, known_usd, tokens: usage.total() }
 }
 
-/// Says too whether it cut anything.
+/// In brief detail, keeps only the last `BRIEF_CHARS` characters. Returns the text and whether anything was cut.
 fn cut_to(detail: Detail, text: String) -> (String, bool) {
     match text.char_indices().nth_back(BRIEF_CHARS - 1) {
         Some((at, _)) if at > 0 && detail == Detail::Brief => (text[at..].to_owned(), true),

@@ -16,9 +16,9 @@ use crate::store::{Result, Sleeper};
 
 /// Workers are looked at no more often than this, however busy the store is.
 const BEAT: Duration = Duration::from_millis(200);
-/// The command may be the worker itself, so this only ends one that has been forgotten.
+/// The time limit of the wake command. The command may be the worker itself, so this only ends a forgotten one.
 const LONGEST_RUN: Duration = Duration::from_hours(24);
-/// A timer stands still while the computer sleeps.
+/// The longest wait for a deadline before looking again, as a timer stands still while the computer sleeps.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const KEPT_BYTES: u64 = 4096;
 
@@ -39,7 +39,7 @@ impl Hub {
         }
     }
 
-    /// Returns when there is next something to do.
+    /// Looks at every pull worker, and returns when there is next something to do.
     fn make_round(&self, now: Time) -> Result<Option<Time>> {
         let workers = self.store.pull_workers()?;
         let due = workers.iter().map(|worker| self.watch(worker, now)).collect::<Result<Vec<_>>>()?;
@@ -50,7 +50,7 @@ impl Hub {
         if let Some(running) = self.store.running_turn(worker.session)? {
             return self.watch_clock(running, now);
         }
-        // By the newest, so that each further task makes up for a wake that came to nothing.
+        // The newest waiting turn counts, so that each further task makes up for a wake that came to nothing.
         let waiting =
             self.store.turns_in(worker.session, TurnState::Queued)?.pop().or(self.store.next_turn(worker.session)?);
         let waiting = waiting.filter(|turn| Some(turn.id) > worker.woken_for);
@@ -83,7 +83,8 @@ impl Hub {
         Ok(None)
     }
 
-    /// A task has a clock of its own. A chat's message has none, and would hold the worker for ever.
+    /// Stops a claimed turn that has no task once it is overdue, or returns its deadline. A task has a deadline of its
+    /// own, but a chat's message would hold the worker for ever.
     fn watch_clock(&self, mut turn: Turn, now: Time) -> Result<Option<Time>> {
         let deadline = turn.started_at.filter(|_| turn.thread.task.is_none()).map(|began| began + self.usual_time());
         if deadline.is_none_or(|deadline| deadline > now) {
@@ -93,7 +94,7 @@ impl Hub {
         self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
     }
 
-    /// No claim has come since the wake for that turn, nor a later wake.
+    /// Whether the turn still waits, with no claim and no later wake since the wake for it.
     fn is_unclaimed(&self, turn: &Turn) -> Result<bool> {
         let is_still_expected = self.store.pull_workers()?.iter().any(|worker| worker.woken_for == Some(turn.id));
         Ok(is_still_expected && matches!(self.store.turn(turn.id)?.state, TurnState::Queued | TurnState::Urgent))

@@ -1,4 +1,4 @@
-//! Folders, and the session that works in each.
+//! Resolves the folders that callers name, and picks the session that works in each.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use crate::base::paths::expand_tilde;
 use crate::base::text::{clip, excerpt};
 use crate::work::team::Recruit;
 
-/// Of a path, in a message.
+/// The most characters of a path that an error message shows.
 const SHOWN_CHARS: usize = 200;
 
 impl Hub {
@@ -39,7 +39,8 @@ impl Hub {
         Ok(Workspaces { workspaces: known.collect::<HubResult<_>>()? })
     }
 
-    /// The one that is named, or else the named session's, or else the only one there can be.
+    /// Returns the folder that a request means: the one that it names, or else the named session's, or else the only
+    /// one that the hub knows. If the hub knows none, it is the default workspace.
     pub(super) fn folder_meant(&self, workspace: Option<&str>, session: Option<&Session>) -> HubResult<PathBuf> {
         let known = self.store.hub_workspaces()?;
         let folder = match (workspace, session, known.as_slice()) {
@@ -59,7 +60,8 @@ impl Hub {
         self.folder(&folder.to_string_lossy())
     }
 
-    /// In the one form by which the hub knows it, whatever links lead there.
+    /// Returns the canonical path of an existing folder, so that the hub knows it by one name whatever links lead
+    /// there.
     pub(super) fn folder(&self, typed: &str) -> HubResult<PathBuf> {
         let (lang, path, shown) = (self.lang(), expand_tilde(Path::new(typed)), clip(typed, SHOWN_CHARS));
         if !path.is_absolute() {
@@ -69,7 +71,7 @@ impl Hub {
         real.ok_or_else(|| HubError::Invalid(lang.hub_no_such_folder(&shown)))
     }
 
-    /// One of the owner's own.
+    /// Finds one of the owner's own sessions by id or name.
     pub(super) fn session(&self, named: &SessionRef) -> HubResult<Session> {
         let typed = match named {
             SessionRef::Id(id) => id.to_string(),
@@ -95,14 +97,14 @@ impl Hub {
         Err(HubError::Conflict(why))
     }
 
-    /// Nothing once it has been removed, or has moved to another folder.
+    /// Returns the session that gets a folder's tasks, unless that has been removed or has moved to another folder.
     pub(super) fn chosen(&self, folder: &Path) -> HubResult<Option<Session>> {
         let Some(id) = self.store.hub_session(folder)? else { return Ok(None) };
         let (session, is_removed) = (self.store.session(id)?, self.store.is_removed(id)?);
         Ok(Some(session).filter(|session| !is_removed && self.works_in(session, folder)))
     }
 
-    /// A new session, which gets the folder's later tasks.
+    /// Makes a new session, which gets the folder's later tasks.
     pub(super) fn recruit(&self, prefix: &'static str, folder: &Path, agent: Option<&str>) -> HubResult<Session> {
         let last = folder.file_name().unwrap_or_default().to_string_lossy();
         let letters = last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '-' });

@@ -1,4 +1,4 @@
-//! What the clock means for one schedule. Pure.
+//! Works out when a schedule next runs, and whether a run is due. It does no I/O.
 
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ const LONG_PAST: Duration = Duration::from_secs(2 * 3600);
 /// A clock that goes back by more than this was wrong before, and what was counted by it is wrong too.
 const GREAT_STEP_BACK: Duration = Duration::from_secs(24 * 3600);
 
+/// A run whose time has come, with the time that it was set for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Due {
     Run(Time),
@@ -32,7 +33,8 @@ impl Schedule {
         self.progress.counted_at = now;
     }
 
-    /// Moves on to the next time. However many were missed, they come to one run.
+    /// Returns the run that is due, if any, and moves on to the next time.
+    /// However many were missed, they come to one run.
     pub(super) fn take_due(&mut self, now: Time) -> Option<Due> {
         let (plan, first) = (self.plan.as_mut()?, self.next_at?);
         if self.progress.counted_at.since(now) > GREAT_STEP_BACK && next(plan, first).is_some() {

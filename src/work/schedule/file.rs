@@ -1,4 +1,4 @@
-//! A schedule's TOML file, and the folder of them.
+//! Parses and edits a schedule's TOML file, and reads the folder of them.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,6 +11,7 @@ use crate::base::text::{Lang, line_of};
 
 pub const MOST_BYTES: u64 = 64 << 10;
 
+/// The keys of a schedule's file as they are written, before any name is resolved or any value checked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ScheduleFile {
@@ -22,14 +23,15 @@ pub struct ScheduleFile {
     pub check: Option<String>,
     pub paused: Option<bool>,
     pub workspace: Option<PathBuf>,
-    /// A name, or the id that `/id` shows.
+    /// The chat's name, or the id that `/id` shows.
     pub chat: Option<String>,
-    /// Absent: the owner. It is in the file so that a copy of someone else's does not become the owner's.
+    /// Whom it runs for. If absent, the owner.
+    /// It is in the file so that a copy of someone else's schedule does not become the owner's.
     pub person: Option<PersonId>,
 }
 
 impl ScheduleFile {
-    /// The error names a line, and what is wrong there.
+    /// Parses a file's text. The error names a line, and what is wrong there.
     pub fn parse(text: &str, lang: Lang) -> Result<ScheduleFile, String> {
         toml::from_str(text).map_err(|error| {
             lang.schedule_fault_at(
@@ -40,7 +42,7 @@ impl ScheduleFile {
     }
 }
 
-/// Comments and layout stay.
+/// Returns the file's text with `paused` set or removed, keeping comments and layout. Returns `None` if it is not TOML.
 pub fn with_paused(text: &str, is_paused: bool) -> Option<String> {
     let mut document: toml_edit::DocumentMut = text.parse().ok()?;
     if is_paused {

@@ -1,4 +1,4 @@
-//! One run of a schedule: a reminder, or a check and then a turn.
+//! Carries out one run of a schedule: a reminder, or a turn after an optional shell check.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +16,7 @@ use crate::chat::question::Menu;
 use crate::store::persist;
 use crate::store::{NewTurn, Result};
 
-/// For a named session that is busy.
+/// How long a run waits for a named session that is busy.
 const MOST_WAIT: Duration = Duration::from_secs(30 * 60);
 const CHECK_PATIENCE: Duration = Duration::from_secs(60);
 const MOST_CHECK_OUTPUT: u64 = 4 << 10;
@@ -27,7 +27,7 @@ impl Schedules {
     pub(super) fn take_up(&self, schedule: &mut Schedule, due: Due, now: Time) -> Result<()> {
         let (lang, Some(plan)) = (self.lang, &schedule.plan) else { return Ok(()) };
         match due {
-            // A question about a reminder would be the reminder.
+            // A late reminder is just sent, as a question about it would be the reminder.
             Due::LongPast(at) if matches!(plan.job, Job::Prompt { .. }) && self.obstacle(schedule)?.is_none() => {
                 let title = lang.ask_about_missed_run(&schedule.name, &excerpt(plan.job.text()), &at.short());
                 let options = vec![lang.run_it_now(), lang.skip_this_run()];
@@ -40,7 +40,7 @@ impl Schedules {
         }
     }
 
-    /// Runs do not pile up: while one is under way, the next is left out.
+    /// Begins a run, unless the last one is still under way: runs do not pile up.
     pub(super) fn fire(&self, schedule: &mut Schedule, due_at: Time, now: Time) -> Result<()> {
         let Some(plan) = &schedule.plan else { return Ok(()) };
         if let Some((_, LastResult::Running)) = self.store.last_result(schedule)? {
@@ -71,7 +71,7 @@ impl Schedules {
         })
     }
 
-    /// Says so, unless the run before was left out for the same reason.
+    /// Skips a run and says why, unless the run before was skipped for the same reason.
     fn skip(&self, schedule: &Schedule, why: Skip) -> Result<Run> {
         match (why, &schedule.plan) {
             _ if schedule.last_run() == Some(Run::Skipped(why)) => {}
@@ -89,7 +89,7 @@ impl Schedules {
         Ok(Run::Skipped(why))
     }
 
-    /// Its own chat, unless that would hold the message and another would not.
+    /// Returns the chat to post to: the schedule's own, unless that has no sends left and has an overflow chat.
     pub(super) fn open_chat(&self, plan: &SchedulePlan) -> Result<ChatId> {
         let chat = self.chat_of(plan)?;
         let is_closed = self.send_queue.sends_left(&chat)? == Some(0);
@@ -138,7 +138,7 @@ impl Schedules {
         Ok(None)
     }
 
-    /// Removing a session drops the turns that wait for it.
+    /// Whether the last run's turn was dropped because its session was removed.
     fn went_with_session(&self, schedule: &Schedule) -> Result<bool> {
         let session = schedule.plan.as_ref().filter(|plan| !plan.is_paused).and_then(|plan| plan.job.session());
         let (Some(session), Some(Run::Turn(turn))) = (session, schedule.last_run()) else { return Ok(false) };
@@ -156,7 +156,8 @@ impl Schedules {
         self.store.set_turn_state(turn.id, TurnState::Dropped)
     }
 
-    /// Starts the check that the store says is to be run. So one that a crash cut off is run again.
+    /// Starts the shell check if the stored run is `Run::Checking` and none is running.
+    /// So a check that a crash cut off is run again.
     pub(super) fn start_check(self: &Arc<Self>, schedule: &mut Schedule, now: Time) -> Result<()> {
         let is_wanted =
             schedule.last_run() == Some(Run::Checking) && !self.timer.checking.lock().contains(&schedule.id);
@@ -175,7 +176,7 @@ impl Schedules {
         let spec = confinement.map_err(|unfit| unfit.to_string()).map(|confinement| Spec {
             args: vec!["-c".into(), command.into()],
             cwd: Some(workspace),
-            // It is nobody's at the control socket.
+            // This gives it no session's rights at the control socket.
             session: Some(NO_SUCH_SESSION),
             confinement,
             ..Spec::new("sh")
@@ -191,7 +192,7 @@ impl Schedules {
         Ok(())
     }
 
-    /// What the agent is told of it. Nothing if all is well.
+    /// Runs a shell check. Returns what to tell the agent about its failure, or `None` if it passed.
     async fn check(&self, spec: std::result::Result<Spec, String>, command: &str) -> Option<String> {
         let ran = async {
             self.supervisor.capture(spec?, CHECK_PATIENCE, MOST_CHECK_OUTPUT).await.map_err(|error| error.to_string())
@@ -207,7 +208,8 @@ impl Schedules {
         Some(redact_known(&self.lang.prompt_check_failed(command, &ending, output.trim_end())))
     }
 
-    /// If the check was edited meanwhile, the timer takes it up afresh.
+    /// Acts on a check's result.
+    /// If the check was edited meanwhile, the result is ignored and the timer starts it afresh.
     fn end_check(&self, id: ScheduleId, checked: &Reach, findings: Option<String>, now: Time) -> Result<()> {
         let Some(mut schedule) = self.store.schedule(id)? else { return Ok(()) };
         let Some(plan) = schedule.plan.as_ref().filter(|plan| plan.reach == *checked) else { return Ok(()) };

@@ -1,7 +1,7 @@
-//! Work that is done at set times. `docs/schedules.md` describes it.
+//! Runs reminders and prompts at set times. `docs/schedules.md` describes it.
 //!
-//! A file says what is wanted, and its row says how far that has got. A run is begun in the same transaction that
-//! moves the row's next time on, so a crash neither repeats nor loses it.
+//! A schedule's file says what is wanted, and its row in the store says how far that has got. A run is begun in the
+//! same transaction that moves the row's next time on, so a crash neither repeats nor loses it.
 
 mod due;
 mod failures;
@@ -32,6 +32,7 @@ use crate::store::{self, Result, Store};
 use crate::work::session::Sessions;
 use crate::work::team::Team;
 
+/// The scheduler. It keeps the schedule files and their rows in step, and begins each run when it is due.
 pub struct Schedules {
     pub store: Store,
     pub send_queue: Arc<SendQueue>,
@@ -44,13 +45,15 @@ pub struct Schedules {
     pub timer: Timer,
 }
 
+/// The in-memory state of the scheduler's loop.
 #[derive(Default)]
 pub struct Timer {
     bell: Notify,
-    /// Those whose check this process is running.
+    /// The schedules whose shell check this process is running.
     checking: Mutex<HashSet<ScheduleId>>,
 }
 
+/// Why a schedule could not be added or read.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
     /// The cause and the remedy, in the user's language.
@@ -67,7 +70,8 @@ impl Schedules {
         self.save(&schedule)
     }
 
-    /// Only if the schedule is still as the owner was shown it. Returns it then.
+    /// Records the owner's permission for a schedule's `Reach`, and returns the schedule. Returns `None` if it is gone,
+    /// or its `Reach` is not the one that the owner was shown.
     pub fn grant(&self, id: ScheduleId, shown: &Reach, now: Time) -> Result<Option<Schedule>> {
         let is_as_shown = |schedule: &Schedule| schedule.plan.as_ref().is_some_and(|plan| plan.reach == *shown);
         let Some(mut schedule) = self.store.schedule(id)?.filter(is_as_shown) else { return Ok(None) };
@@ -82,7 +86,7 @@ impl Schedules {
         self.save(schedule)
     }
 
-    /// Puts a check, or a change of rights, to the owner.
+    /// Asks the owner to allow a schedule's shell check, or a change of its rights.
     pub fn ask_leave(&self, schedule: &Schedule) -> Result<()> {
         let (lang, Some(plan)) = (self.lang, &schedule.plan) else { return Ok(()) };
         self.close_questions(schedule.id, Subject::asks_leave)?;
@@ -121,7 +125,7 @@ impl Schedules {
         })
     }
 
-    /// Takes back its questions, and a run that has not begun.
+    /// Closes a schedule's open questions, and drops a run that has not begun.
     fn withdraw(&self, schedule: &Schedule) -> Result<()> {
         self.drop_waiting_turn(schedule)?;
         self.close_questions(schedule.id, |_| true)

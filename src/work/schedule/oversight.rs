@@ -1,4 +1,4 @@
-//! Keeps people told of the schedules that agents make, and holds frequent ones until a person agrees.
+//! Announces the schedules that agents make, and holds frequent ones until a person agrees.
 //!
 //! What an agent has done is noted in the schedule's row, and announced by the timer. So an announcement survives a
 //! crash, and fifty schedules that are made in a row take one message.
@@ -15,9 +15,9 @@ use crate::store::Result;
 
 /// A schedule that runs more often within a day is frequent. An hourly one is not.
 const MOST_DAILY_RUNS: usize = 24;
-/// The same for all of a crew's schedules that nobody was asked about, so that many rare ones are no way round.
+/// The daily limit for all of a crew's schedules that nobody was asked about, so that many rare ones are no way round.
 const MOST_DAILY_RUNS_IN_ALL: usize = 48;
-/// So many of its coming runs show how often a schedule runs.
+/// How many coming runs are looked at to tell how often a schedule runs.
 const RUNS_LOOKED_AT: usize = 100;
 const DAY_SECONDS: i64 = 24 * 3600;
 /// While a turn runs, an announcement waits this long for further schedules to join it.
@@ -26,7 +26,8 @@ const LOOK_AGAIN: Duration = Duration::from_millis(500);
 const MOST_LISTED: usize = 50;
 
 impl Schedules {
-    /// Notes that an agent has made the schedule or set it going again, which that chat is to hear.
+    /// Notes that an agent has made or resumed the schedule, to be announced in the chat `tell`. A frequent one is
+    /// marked as awaiting consent.
     pub(super) fn note_set_by_agent(&self, schedule: &mut Schedule, tell: ChatId, now: Time) -> Result<()> {
         let Some(plan) = &schedule.plan else { return Ok(()) };
         let mut others = self.store.schedules_of(self.chat_of(plan)?.crew)?;
@@ -43,7 +44,7 @@ impl Schedules {
         Ok(())
     }
 
-    /// Tells each chat what it has yet to hear. If that can wait, returns when to look again.
+    /// Sends each chat its pending announcements. If they can wait, returns when to look again instead.
     pub(super) fn announce(&self, now: Time) -> Result<Option<Time>> {
         let mut news = self.store.all_schedules()?;
         news.retain(|it| it.progress.unannounced.is_some() && it.file != FileState::ToDelete);

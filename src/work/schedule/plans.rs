@@ -1,4 +1,4 @@
-//! From a file to a plan, and keeping the folder and the rows in step.
+//! Turns schedule files into plans, and keeps the folder and the stored rows in step.
 
 use std::io::ErrorKind;
 
@@ -14,7 +14,7 @@ use crate::language::time_phrase;
 use crate::store::Result;
 
 impl Schedules {
-    /// For the caller, in their chat. The file is written once this is committed.
+    /// Adds a schedule for the caller, in their chat. Its file is written once this is committed.
     pub fn add(&self, caller: &Caller, mut file: ScheduleFile, now: Time) -> std::result::Result<Schedule, Fault> {
         file.chat = Some(caller.chat.address.clone());
         file.person = Some(caller.person.id).filter(|person| *person != OWNER);
@@ -52,7 +52,8 @@ impl Schedules {
         Ok(schedule)
     }
 
-    /// A person who resumes it agrees to how often it runs. An agent that does is as if it had made it.
+    /// Resumes a schedule. A person who does so agrees to how often it runs.
+    /// An agent that does is treated as if it had made the schedule.
     pub fn resume(&self, caller: &Caller, schedule: &mut Schedule, now: Time) -> Result<()> {
         let was_paused = schedule.plan.as_ref().is_some_and(|plan| plan.is_paused);
         self.set_paused(schedule, false, now)?;
@@ -68,7 +69,7 @@ impl Schedules {
         }
     }
 
-    /// What falls due during a pause is not made up for.
+    /// Pauses or unpauses a schedule. Runs that fall due during a pause are not made up for.
     pub fn set_paused(&self, schedule: &mut Schedule, is_paused: bool, now: Time) -> Result<()> {
         let Some(plan) = schedule.plan.as_mut().filter(|plan| plan.is_paused != is_paused) else { return Ok(()) };
         let Some(source) = file::with_paused(&schedule.source, is_paused) else { return Ok(()) };
@@ -81,7 +82,7 @@ impl Schedules {
         self.save(schedule)
     }
 
-    /// Says whether any is left that could not be.
+    /// Writes or deletes the files whose rows have changed. Returns whether any failed and must be tried again.
     pub(super) fn write_files(&self) -> Result<bool> {
         let mut is_behind = false;
         for schedule in self.store.all_schedules()? {
@@ -180,7 +181,8 @@ impl Schedules {
         }
     }
 
-    /// Nothing says who wrote a file, so it is taken for an agent's if any may have.
+    /// Updates a schedule's consent and announcement after its file was edited.
+    /// Nothing says who wrote a file, so the edit is taken for an agent's if any agent may have made it.
     fn note_edit(&self, schedule: &mut Schedule, is_set_anew: bool, now: Time) -> Result<()> {
         let owners_chat = self.store.default_chat()?;
         match (self.sessions.may_have_been_at_work(now)?, is_set_anew) {
@@ -193,7 +195,8 @@ impl Schedules {
         Ok(())
     }
 
-    /// A name that has not been edited keeps its meaning, though the chat or session may have been renamed.
+    /// Makes a plan from a schedule's source. A name that has not been edited keeps its meaning, though the chat or
+    /// session may have been renamed.
     fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<SchedulePlan, Fault> {
         let (lang, old) = (self.lang, schedule.plan.as_ref());
         let file = ScheduleFile::parse(&schedule.source, lang).map_err(Fault::Said)?;
@@ -204,7 +207,7 @@ impl Schedules {
             let heard = self.store.heard_in(chat.id, person)?;
             heard.map(|person| Caller::speaking(person, chat)).ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))
         };
-        // The number may be nobody's.
+        // The file may name a person who does not exist.
         if person != old.map_or(OWNER, |old| old.reach.person) {
             caller()?;
         }

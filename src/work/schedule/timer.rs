@@ -1,4 +1,4 @@
-//! The one task that waits: for the next time, for a file to be saved, or for a change made in a chat.
+//! The scheduler's loop, which waits for the next run's time, for a file to be saved, or for a change made in a chat.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,11 +11,12 @@ use crate::base::model::{FileState, LastResult, Schedule, Time};
 use crate::store::Result;
 use crate::store::STORE_RETRY;
 
-/// A sleep stands still while the machine is suspended and takes no notice of the clock being set, so it is kept short.
+/// The longest that the loop sleeps. A sleep stands still while the machine is suspended and takes no notice of the
+/// clock being set, so it is kept short.
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
-/// An editor may save in several steps, and remove the file on the way.
+/// How long to wait after a save before reading. An editor may save in several steps, and remove the file on the way.
 const SETTLING: Duration = Duration::from_millis(200);
-/// So long after its last run a finished schedule is still listed.
+/// How long a finished schedule is still listed after its last run.
 const AFTERLIFE: Duration = Duration::from_secs(24 * 3600);
 
 impl Schedules {
@@ -24,7 +25,7 @@ impl Schedules {
         let (mut watcher, mut must_read) = (None, true);
         loop {
             if must_read {
-                // Anew each time, as the folder itself may have been replaced.
+                // The watcher is made anew each time, as the folder itself may have been replaced.
                 let warn = |error: &_| {
                     warned
                         .call_once(|| tracing::warn!("schedules/ is read twice a minute, as watching failed: {error}"));
@@ -39,7 +40,7 @@ impl Schedules {
                 }
                 Err(error) => {
                     tracing::error!("schedules: storage failed, will try again: {error}");
-                    // Deaf to the bell, which the step that failed may itself have rung.
+                    // This sleep ignores notifications, since the step that failed may itself have sent one.
                     tokio::time::sleep(STORE_RETRY).await;
                     continue;
                 }

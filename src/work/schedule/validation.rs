@@ -1,4 +1,4 @@
-//! Whether a file makes sense, as far as that can be told without knowing the chats and the sessions.
+//! Validates schedule files, as far as that can be done without knowing the chats and the sessions.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,8 @@ use crate::language::time_phrase;
 
 const MOST_CHECK_CHARS: usize = 500;
 
-/// Each file, and what is wrong with it. For one that a daemon has seen as it is now, its finding stands.
+/// Returns each file in the folder with what is wrong with it, if anything. For a file that a daemon has seen as it is
+/// now, the daemon's finding is used.
 pub fn examine(folder: &Path, known: &[Schedule], lang: Lang, now: Time) -> io::Result<Vec<(PathBuf, Option<String>)>> {
     let fault = |name: &str, text: io::Result<String>| match text {
         Err(error) => Some(lang.schedule_unreadable(&error.to_string())),
@@ -27,7 +28,7 @@ pub fn examine(folder: &Path, known: &[Schedule], lang: Lang, now: Time) -> io::
 }
 
 impl ScheduleFile {
-    /// `chat` and `session` are those that it names.
+    /// Validates the file and makes its plan. `chat` and `session` are the ids of those that it names.
     pub(super) fn plan(
         &self,
         chat: Option<ChatId>,

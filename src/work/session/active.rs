@@ -1,4 +1,4 @@
-//! A turn while it runs: what the agent has said, and the clocks on it.
+//! Tracks a running turn: what the agent has said, and the turn's timers.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -18,13 +18,13 @@ use crate::workspace::changes::Watch;
 
 /// How long an agent gets to end a run by itself before its process is ended.
 const ABORT_GRACE: Duration = Duration::from_millis(1500);
-/// A pane is told by a key, and answers through its transcript.
+/// The same for a pane, which is slower: it is aborted by a key press, and answers through its transcript.
 const ABORT_GRACE_IN_PANE: Duration = Duration::from_secs(10);
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
 /// A turn that says more, or has more tools running, is a flood and is stopped.
 const MOST_SAID_BYTES: usize = 1 << 20;
 const MOST_RUNNING_TOOLS: usize = 1000;
-/// What an answer counts for beside its text, so that a flood of tiny ones is seen too.
+/// The fixed size that each answer counts for in addition to its text, so that a flood of tiny ones is seen too.
 const BYTES_PER_ANSWER: usize = 500;
 
 /// How far the pause of a turn has got, and why it was paused.
@@ -38,9 +38,10 @@ pub enum Pause {
     GoingOn(Reason),
 }
 
+/// The in-memory state of the turn that a session is running.
 pub struct Active {
     pub turn: Turn,
-    /// Known once the run is over; the turn then waits to be committed.
+    /// How the turn ended. It is set once the run is over; the turn then waits to be committed.
     pub ending: Option<Ending>,
     pub pause: Option<Pause>,
     /// The agent has begun a run by itself during the pause, which is being aborted.
@@ -64,7 +65,7 @@ pub struct Active {
     is_wedged: bool,
     began: Instant,
     last_heard: Instant,
-    /// When the next sign of life is due, and the silence before it.
+    /// When the next progress notice is due, and the interval that leads up to it.
     progress: (Instant, Duration),
     _counted: super::workload::Counted,
 }
@@ -96,7 +97,7 @@ impl Active {
         }
     }
 
-    /// Its clocks stand still while it waits for a person.
+    /// Records whether the turn waits for a person. Its timers stand still while it does.
     pub fn set_asking(&mut self, asking: bool, parts: &SessionParts) -> Result<()> {
         if asking != self.asking {
             self.watch.calls.look();
@@ -259,7 +260,7 @@ impl Active {
         self.is_wedged || self.aborting.is_some()
     }
 
-    /// Returns when a clock runs out; `on_alarm` then deals with it.
+    /// Returns when one of the turn's timers runs out; `on_alarm` then deals with it.
     pub async fn alarm(&self, parts: &SessionParts) {
         let due = match &self.aborting {
             Some((_, give_up)) => *give_up,

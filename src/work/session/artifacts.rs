@@ -1,4 +1,4 @@
-//! The files that a turn leaves for the caller of a hub task.
+//! Lists the files that a turn leaves for the caller of a hub task.
 
 use std::path::{Path, PathBuf};
 

@@ -17,29 +17,31 @@ use crate::store::Result;
 /// After so many reports of usage with no step between them, the limits are looked at all the same. A hook can make an
 /// agent answer again and again, and a subagent's steps may not be shown.
 const MOST_UNCHECKED_REPORTS: u32 = 4;
-/// A run's first steps may be ahead of its first report, so they are not yet taken for unreported.
+/// The steps that a run may take before any counts as an unreported call, as its first usage report may come late.
 const STEPS_BEFORE_GUESSING: u32 = 2;
 /// Beyond so many different calls that are failing, the counts begin again.
 const MOST_FAILING_CALLS: usize = 1000;
 const CALL_CHARS: usize = 120;
 
+/// Why the brake stopped a turn.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
-    /// The crew's daily budget is spent. With the sentence that says so.
+    /// The crew's daily budget is spent. Holds the notice that says so.
     DailyBudget(String),
-    /// It has spent `budget.turn_usd` since it began or was last let go on. With all that it has spent.
+    /// The turn has spent `budget.turn_usd` since it began or was last allowed to go on. Holds all that it has spent.
     Cost(Counted),
     Failures {
         call: String,
         times: u32,
     },
-    /// The model was called so often with nothing to show. Some agents say nothing of a call that they cannot read.
+    /// The model was called this many times with no visible output.
+    /// Some agents say nothing of a call that they cannot read.
     Fruitless {
         times: u32,
     },
 }
 
-/// Watches one run of an agent.
+/// Watches one run of an agent for overspending and for repeated failures.
 #[derive(Default)]
 pub struct Brake {
     /// Each running call's fingerprint and description, by its id.
@@ -137,7 +139,7 @@ impl Brake {
 
 /// What a [`Brake`] needs to know of an [`AgentEvent`].
 pub enum Sign {
-    /// The agent waits for leave to run a call, or for one of our tools.
+    /// The agent waits for permission to run a call, or for one of our tools.
     Request,
     ToolStarted {
         id: String,
@@ -175,7 +177,8 @@ impl Sign {
     }
 }
 
-/// Equal for calls that do the same. A shell command goes by its text alone, as models reword its description.
+/// Returns a hash that is equal for calls that do the same. A shell command goes by its text and folder alone, as
+/// models reword its description.
 fn fingerprint(call: &ToolUse) -> u64 {
     let mut hasher = DefaultHasher::new();
     match &call.effects[..] {

@@ -1,4 +1,4 @@
-//! A crew's daily budget, and what usage counts for toward it and toward a turn's limit.
+//! Enforces a crew's daily budget, and converts usage to the dollars that count toward it and toward a turn's limit.
 
 use super::SessionParts;
 use crate::base::model::{CrewId, Period, Post, Purpose, SessionId, Time, Turn, Usage};
@@ -6,11 +6,12 @@ use crate::base::text::cost;
 use crate::store::Result;
 
 const WARN_AT: f64 = 0.8;
-/// What a model call counts for while its agent has reported no usage: about the prompt that a coding agent starts with.
+/// What a model call counts for while its agent has reported no usage: about a coding agent's first prompt.
 const TOKENS_OF_UNREPORTED_CALL: u64 = 20_000;
 
+/// A crew's daily limit in dollars, and how much of it is spent.
 pub struct Budget {
-    /// Today's dollars, with `guessed`.
+    /// The dollars spent today, including `guessed`.
     pub spent: f64,
     /// The part of `spent` that stands for tokens with no known price.
     pub guessed: f64,
@@ -18,11 +19,11 @@ pub struct Budget {
     is_guests: bool,
 }
 
-/// Dollars as the brakes count them.
+/// Spending in dollars as the limits count it: the known cost, and a guess for the rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Counted {
     pub known: f64,
-    /// What stands for tokens with no known price, by `budget.tokens_per_usd`.
+    /// The guess for tokens with no known price, at the rate of `budget.tokens_per_usd`.
     pub guessed: f64,
 }
 
@@ -69,7 +70,8 @@ pub fn objection(parts: &SessionParts, session: SessionId) -> Result<Option<Stri
     objection_to(parts, parts.store.session(session)?.crew)
 }
 
-/// A call that no agent reports passes every turn's limit, so a day's worth of those gets that limit once.
+/// Returns why the relay may not forward the crew's model calls, if it may not. Calls that no agent reports escape
+/// every turn's limit, so all of a day's together are held to that limit.
 pub fn objection_to_relaying(parts: &SessionParts, crew: CrewId) -> Result<Option<String>> {
     let (limits, today) = (&parts.config.get().budget, Period::Today.bounds(Time::now()).0);
     let unreported = parts.store.unreported_tokens(crew, today)?;

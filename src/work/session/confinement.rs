@@ -1,4 +1,5 @@
-//! Gets the agent of a guest, a member or a group ready to start: confined, or with the owner's rights for a trusted member.
+//! Gets the agent of a guest, a member or a group ready to start: confined, or with the owner's rights for a trusted
+//! member.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +18,8 @@ use crate::policy::guest::{Crew, Unfit};
 use crate::policy::relay::Account;
 use crate::store::Result;
 
-/// All that is needed from the store, so that the rest can be done off the daemon's thread.
+/// A pending start of an agent outside the owner's crew. It holds all that is needed from the store, so that the rest
+/// can be done off the daemon's thread.
 pub struct Preparation {
     sessions: Arc<Sessions>,
     conversation: Conversation,
@@ -50,7 +52,7 @@ impl Sessions {
 }
 
 impl Preparation {
-    /// Returns nothing for the owner's own sessions.
+    /// Reads what the start needs from the store. Returns `None` for the owner's own sessions.
     pub fn of(sessions: &Arc<Sessions>, conversation: &Conversation, runs_as: RunsAs) -> Result<Option<Preparation>> {
         let store = &sessions.parts.store;
         let crew = store.session(conversation.session)?.crew;
@@ -102,7 +104,7 @@ impl Preparation {
         Ok(launch)
     }
 
-    /// Where this computer leaves more open than the owner has agreed to, the owner is asked.
+    /// Fails, and asks the owner, if confinement on this computer has gaps that the owner has not agreed to.
     fn check_consent(&self) -> std::result::Result<(), Unfit> {
         let gaps = gaps();
         if gaps.iter().all(|gap| self.crew.tolerated.contains(gap)) {

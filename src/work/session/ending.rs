@@ -15,6 +15,7 @@ use crate::store::Result;
 use crate::store::persist;
 use crate::workspace::changes::render;
 
+/// How a turn ended, which decides its stored state and what its chat is told.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
     Completed,
@@ -28,12 +29,12 @@ pub enum Ending {
         title: String,
         delivered: bool,
     },
-    /// The crew's daily budget ran out while it ran. With the sentence that says so.
+    /// The crew's daily budget ran out while it ran. Holds the notice that says so.
     OverBudget(String),
     Failed(AgentError),
     /// The agent's process died.
     Crashed(String),
-    /// The daemon's did.
+    /// The daemon stopped or died while the turn ran.
     CutOff,
 }
 
@@ -90,14 +91,14 @@ pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, change
     Ok(())
 }
 
-/// A background job dies with its agent, and whoever waits for the second answer must hear that none will come.
+/// Tells the chat that a background job died with its agent, so that nobody waits for its answer.
 pub fn report_lost_job(parts: &SessionParts, session: SessionId) -> Result<()> {
     let Some(last) = parts.store.latest_turn(session, Time::now())? else { return Ok(()) };
     let text = parts.config.get().language.background_job_lost(&parts.store.session(session)?.name);
     parts.send_queue.post(last.reply_to, &Post::text(Purpose::Notice, text)).map(drop)
 }
 
-/// For an agent that has just started, in case it had to begin the conversation afresh.
+/// Tells the chat if an agent that has just started could not resume the conversation, and began it afresh.
 pub fn report_lost_context(parts: &SessionParts, conversation: ConversationId) -> Result<()> {
     let conversation = parts.store.conversation(conversation)?;
     let had_any = conversation.state.as_ref().is_some_and(|state| state.messages > 0);
@@ -149,7 +150,7 @@ fn answer(
         Ending::Failed(_) if !turn.is_unattended() => format!("{problem}\n{}", lang.continue_to_retry()),
         _ => problem.to_owned(),
     };
-    // At the end of a flood it would not be seen.
+    // After a flood the note goes first, as it would not be seen at the end.
     let in_order = if *ending == Ending::Flooded { [note, said] } else { [said, note] };
     let mut text = in_order.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
     let mut changed = changes.map(|changes| render::summary(changes, lang));
@@ -160,7 +161,8 @@ fn answer(
     signed_answer(parts, turn, text, changed).map(Some)
 }
 
-/// With the session's name, unless it is the chat's own, and what the turn cost.
+/// Builds the post for a turn's answer. It is headed by the session's name, unless that is the chat's own session. Its
+/// footer has the changed files, a link to the details and what the turn cost.
 pub fn signed_answer(parts: &SessionParts, turn: &Turn, mut text: String, changed: Option<String>) -> Result<Post> {
     let lang = parts.config.get().language;
     if parts.store.chat(turn.reply_to)?.session != turn.session {

@@ -1,4 +1,4 @@
-//! An agent's errors as a chat reads them.
+//! Puts an agent's errors into words for a chat.
 
 use crate::agent::AgentError;
 use crate::base::text::Lang;

@@ -1,4 +1,4 @@
-//! Holds a tool call up against the approval policy, in the setting of its turn.
+//! Checks a tool call against the approval policy, in the context of its turn.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use crate::policy::approval::{self, CallContext, Verdict};
 use crate::store::Result;
 use crate::work::steward;
 
-/// Why the steward's brake stops the call, if it does. That comes before any mode, rule or window.
+/// Returns why `steward::brake` refuses the call, if it does. This comes before any mode, rule or window.
 pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
     if call.effects.is_empty() {
         return Ok(None);
@@ -28,7 +28,7 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
         Role::Owner if crew == OWNER_CREW => config.get().approval.mode,
         // In a group even the owner's turns follow on what others have said.
         Role::Owner | Role::Member => config.get().approval.mode.max(Mode::Danger),
-        // Their everyday work is no business of the owner's, and the rest always is.
+        // A guest's everyday work is no business of the owner's, but a dangerous call always is.
         Role::Guest => Mode::Danger,
     };
     // What the owner has forbidden is forbidden to everyone.
@@ -40,7 +40,7 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
         true => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
         false => (user_home(), vec![std::env::temp_dir()]),
     };
-    // An isolated agent has its own of these. Where it is not held at all, they are the owner's.
+    // An isolated agent has a private /tmp and /var/tmp. Where its files are not isolated, they are the owner's.
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
@@ -59,7 +59,7 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
     Ok(weigh(&scene))
 }
 
-/// A link that leads nowhere yet is followed too, since writing to it creates its target.
+/// Resolves the symbolic links in a path. A dangling link is followed too, since writing to it creates its target.
 fn resolve(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();

@@ -12,7 +12,8 @@ use crate::store::Result;
 /// A document stays the subject until this many turns have been about something else.
 const FOLLOW_UPS: u32 = 3;
 
-/// Nothing, at once, for a crew without files. The turn runs without material if the search fails.
+/// Returns a future that finds the material for a turn in its crew's files. Returns `None` at once if there is nothing
+/// to search, or if the turn may not be given files. If the search fails, the turn runs without material.
 pub fn gather(
     parts: &SessionParts,
     turn: &Turn,
@@ -45,7 +46,7 @@ pub fn gather(
     };
     Ok(Some(async move {
         let brief = async {
-            // Words that come with nothing but pictures are about those.
+            // Text that comes with only pictures is about those pictures, so no documents are searched.
             let only_pictures = !pictures.is_empty() && occasion.attached.is_empty();
             let mut brief = if only_pictures { Brief::default() } else { briefer.brief(crew, &occasion).await? };
             let words = if !pictures.is_empty() && !agent.state().await?.sees_images {

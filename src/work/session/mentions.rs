@@ -1,7 +1,7 @@
 //! Decides which `@file` mentions in a request the agent may read by itself, and records those reads in the audit.
 //!
-//! Only the owner's own may, and only where the policy would let a read of that file run unasked. Any other stays
-//! text: the model can call its read tool, and that call asks or is refused like any other.
+//! Only the owner's own mentions are read, and only where the policy would allow a read of that file without asking.
+//! Any other stays text: the model can call its read tool, and that call asks or is refused like any other.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ pub struct Read {
     decision: Decision,
 }
 
-/// The words of a turn's request, and the reads that they lead to.
+/// Returns the text of a turn's request, and the reads that its allowed mentions lead to.
 pub fn judge(parts: &SessionParts, turn: &Turn, agent: &dyn Agent) -> Result<(PromptText, Vec<Read>)> {
     if !is_typed_by_owner(turn) || !agent.reads_mentioned_files() {
         return Ok((without_files(turn), Vec::new()));
@@ -32,13 +32,13 @@ pub fn judge(parts: &SessionParts, turn: &Turn, agent: &dyn Agent) -> Result<(Pr
     Ok((words, reads.into_iter().collect::<Result<_>>()?))
 }
 
-/// The words of a request that goes into a running turn, where omp reads no mentioned file.
+/// Returns a request's text with no mention read. It suits input to a running turn, where omp reads no mentioned file.
 pub fn without_files(turn: &Turn) -> PromptText {
     let text = turn.request.text.as_str();
     if is_typed_by_owner(turn) { PromptText::of_owner(text) } else { text.into() }
 }
 
-/// It belongs in the transaction that starts the turn.
+/// Records the reads in the audit. Call it in the transaction that starts the turn.
 pub fn record(parts: &SessionParts, turn: &Turn, reads: &[Read]) -> Result<()> {
     let (store, now) = (&parts.store, Time::now());
     reads.iter().try_for_each(|Read { call, decision }| {
@@ -48,7 +48,8 @@ pub fn record(parts: &SessionParts, turn: &Turn, reads: &[Read]) -> Result<()> {
     })
 }
 
-/// Tasks, receipts and schedules run in the owner's name too, but a model or a program may have written them.
+/// Whether the owner typed the request. Tasks, receipts and schedules run in the owner's name too, but a model or a
+/// program may have written them.
 fn is_typed_by_owner(turn: &Turn) -> bool {
     turn.person.role == Role::Owner && turn.cause == Cause::Message && turn.thread.sender.is_none()
 }
@@ -57,7 +58,7 @@ fn allowed_read(parts: &SessionParts, turn: &Turn, files: &[PathBuf]) -> Result<
     let effects = files.iter().cloned().map(ToolEffect::Read).collect();
     let call = ToolUse { name: "read".into(), effects, ..ToolUse::default() };
     let decision = match gate::judge(parts, turn, &call)? {
-        // Typing the mention is the owner's word for it.
+        // Typing the mention counts as the owner's approval.
         Verdict::Harmless => Decision::Answered { grant: Grant::Once, reason: String::new() },
         Verdict::InWindow => Decision::InWindow,
         Verdict::Allowed(rule) => Decision::ByRule(rule),

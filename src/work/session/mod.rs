@@ -57,7 +57,7 @@ use crate::policy::tokens::Tokens;
 use crate::store::{Result, Store};
 use crate::workspace::outbox::Outbox;
 
-/// What the manager works with.
+/// The services that the session manager and its runners use.
 pub struct SessionParts {
     pub config: LiveConfig,
     pub home: Home,
@@ -76,15 +76,16 @@ pub struct SessionParts {
     pub bridge: Bridge,
     pub hook_router: Arc<HookRouter>,
     pub tools: Vec<ToolSpec>,
-    /// Where agents' calls to those tools go.
+    /// Receives the calls that agents make to `tools`.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
     pub news: broadcast::Sender<news::TurnNews>,
 }
 
+/// The session manager. It starts a runner for each session that has work, and passes signals to it.
 pub struct Sessions {
     parts: SessionParts,
     slots: Arc<slots::Slots>,
-    /// Absent once the daemon is stopping.
+    /// The channel to each session's runner. `None` once the daemon is stopping.
     runners: Mutex<Option<HashMap<SessionId, mpsc::UnboundedSender<Signal>>>>,
 }
 
@@ -94,7 +95,7 @@ enum Signal {
     /// Have the agent ready for the current conversation.
     Warm,
     /// End the running turn and all that it left running. The reply comes when that is done, and says whether a
-    /// background job or a chore was ended.
+    /// background job, an agent job or a turn typed at the terminal was ended.
     Stop(oneshot::Sender<bool>),
     /// End this turn, if it is the one that runs, and go on with the queue.
     Interrupt(TurnId),
@@ -119,8 +120,10 @@ struct AgentJob {
 
 type AgentJobFn = Box<dyn FnOnce(AgentResult<Arc<dyn Agent>>) -> BoxFuture<'static, ()> + Send>;
 
+/// The result of a call to an agent or its backend.
 pub type AgentResult<T> = std::result::Result<T, AgentError>;
 
+/// When a job given to `Sessions::with_agent` may run.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Timing {
     /// Beside the running turn, if there is one.
@@ -135,14 +138,15 @@ impl Sessions {
         Arc::new(Sessions { parts, slots, runners: Mutex::new(Some(HashMap::new())) })
     }
 
-    /// Takes up what the last daemon left: each runner reports a turn that was cut off, then runs those that had not begun.
+    /// Resumes what the last daemon left: each runner reports a turn that was cut off, then runs those that had not
+    /// begun.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
         let left = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_questions()?];
         self.parts.panes.recover().into_iter().chain(left.concat()).for_each(|session| self.look(session));
         Ok(())
     }
 
-    /// Returns when every agent is gone. Running turns are cut off, and reported as such.
+    /// Stops all runners, and returns when every agent is gone. Running turns are cut off, and reported as such.
     pub async fn quit(&self) {
         let runners = self.runners.lock().take().unwrap_or_default();
         let told = runners.values().map(|runner| {
@@ -157,7 +161,7 @@ impl Sessions {
         self.parts.workload.running()
     }
 
-    /// No turn begins until `unpause`.
+    /// Keeps turns from beginning until `unpause` is called.
     pub fn pause(&self) {
         self.parts.workload.set_paused(true);
     }
@@ -189,7 +193,7 @@ impl Sessions {
         }
     }
 
-    /// The one that a message sent now would go to.
+    /// Returns the conversation that a message sent now would go to.
     pub fn conversation(&self, session: SessionId) -> Result<Conversation> {
         let store = &self.parts.store;
         store.conversation_in(session, &self.workspace(&store.session(session)?), Time::now())
@@ -207,7 +211,8 @@ impl Sessions {
         &self.parts.panes
     }
 
-    /// Only the owner's own do: whoever sits at a pane has the whole computer.
+    /// Whether the conversation's agent should run in a tmux pane. Only the owner's own do, as whoever sits at a pane
+    /// has the whole computer.
     pub fn belongs_in_pane(&self, conversation: &Conversation) -> Result<bool> {
         let (SessionParts { store, config, panes, .. }, id) = (&self.parts, conversation.session);
         Ok(store.is_in_pane(id)?.unwrap_or(config.get().tmux.always)
@@ -216,7 +221,7 @@ impl Sessions {
             && panes.check(&self.agent_name(conversation)).is_ok())
     }
 
-    /// For the answer of a turn that no chat has heard, and that one is to hear after all.
+    /// Builds the post for the answer of a turn that was sent to no chat, and is to be shown in one after all.
     pub(super) fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
         let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
         let changed = changes
@@ -224,8 +229,8 @@ impl Sessions {
         ending::signed_answer(&self.parts, turn, text, changed)
     }
 
-    /// Holds what is queued at once. The future ends when the running turn and its tools have, and says whether work
-    /// other than a turn was ended.
+    /// Stops a session. Its queued turns are held at once. The future ends when the running turn and its tools have,
+    /// and says whether work other than a turn was ended.
     pub fn stop(self: &Arc<Self>, session: SessionId) -> Result<impl Future<Output = bool> + use<>> {
         self.hold_queue(session, None)?;
         let (sender, stopped) = oneshot::channel();
@@ -279,7 +284,7 @@ impl Sessions {
         self.slots.holds(session)
     }
 
-    /// Whether any agent is running, or was within the last minute.
+    /// Whether any agent is running, or a turn has ended within the last minute.
     pub(super) fn may_have_been_at_work(&self, now: Time) -> Result<bool> {
         let is_any_live = self.runners.lock().as_ref().is_some_and(|runners| !runners.is_empty());
         Ok(is_any_live || self.parts.store.has_turn_ended_since(now - std::time::Duration::from_secs(60))?)
@@ -289,7 +294,8 @@ impl Sessions {
         self.is_live(session) || self.slots.has_room_for(session)
     }
 
-    /// Does something with the session's agent, started if need be. It takes its place in line now, not when awaited.
+    /// Runs a job with the session's agent, which is started if need be.
+    /// The job is queued by this call, not when the future is awaited.
     pub fn with_agent<T, Job, Done>(
         self: &Arc<Self>,
         conversation: &Conversation,
@@ -332,7 +338,8 @@ impl Sessions {
         self.runners.lock().iter().flat_map(HashMap::values).for_each(|runner| drop(runner.send(signal())));
     }
 
-    /// False if a signal has come in the meantime, which the runner must then stay for.
+    /// Unregisters a session's runner.
+    /// Returns false if a signal has come in the meantime, which the runner must stay for.
     fn retire(&self, session: SessionId, signals: &mpsc::UnboundedReceiver<Signal>) -> bool {
         let mut runners = self.runners.lock();
         if let Some(runners) = runners.as_mut().filter(|_| signals.is_empty()) {

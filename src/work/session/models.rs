@@ -1,4 +1,4 @@
-//! Which model a session gets.
+//! Chooses a model for a tier, and checks that a helper's agent has the model that was asked for.
 
 use super::{AgentResult, Sessions};
 use crate::agent::{Agent, AgentError};
@@ -7,7 +7,7 @@ use crate::base::text::excerpt;
 use crate::store::Result;
 
 impl Sessions {
-    /// What a tier means for that agent, by the settings or else by its backend.
+    /// Returns the model and effort that a tier means for an agent: from the settings, or else from its backend.
     pub fn tier_choice(&self, agent: &str, tier: Tier) -> AgentResult<ModelChoice> {
         let usual = self.parts.backends.named(agent)?.tier(tier);
         let config = self.parts.config.get();
@@ -16,8 +16,9 @@ impl Sessions {
         Ok(ModelChoice { model: own.model.or(usual.model), effort: own.effort.or(usual.effort) })
     }
 
-    /// A helper's model is named before its agent runs, and only the agent knows whether it has that one. One that it lacks
-    /// leaves it on its default, of which the chat is told. A tier asks for no model in particular.
+    /// Checks that a new helper's agent has the wanted model, which was named before the agent ran. If it lacks that
+    /// model it stays on its default, and the chat is told.
+    /// A tier's model is not checked, as a tier asks for no model in particular.
     pub(super) async fn check_model(&self, helper: SessionId, name: &str, agent: &dyn Agent, wanted: &ModelName) {
         let is_of =
             |tier| self.tier_choice(name, tier).is_ok_and(|model_choice| model_choice.model.as_ref() == Some(wanted));

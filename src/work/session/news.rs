@@ -1,15 +1,17 @@
-//! What running turns are doing, for whoever shows that live. Nothing depends on its being heard.
+//! Broadcasts what running turns are doing, for live displays. Nothing depends on the events being received.
 
 use super::SessionParts;
 use crate::agent::AgentEvent;
 use crate::base::model::{ToolUse, Turn, TurnId};
 
+/// A broadcast event: one step of a running turn.
 #[derive(Clone, Debug)]
 pub struct TurnNews {
     pub turn: TurnId,
     pub step: Step,
 }
 
+/// Something that happened in a turn, from its start to its end.
 #[derive(Clone, Debug)]
 pub enum Step {
     Began,
@@ -23,7 +25,7 @@ pub enum Step {
         id: String,
         failed: bool,
     },
-    /// Its result and its posts are stored.
+    /// The turn has ended, and its result and its posts are stored.
     Ended,
 }
 

@@ -1,5 +1,5 @@
-//! What rides along with a prompt: who the session is, its memories, and what has changed in its crew. Each thing is
-//! told to a conversation once, and again only when it changes.
+//! Writes the notes that are added to a prompt: who the session is, its memories, and what has changed in its crew.
+//! Each thing is told to a conversation once, and again only when it changes.
 
 use super::SessionParts;
 use crate::base::model::{Cause, Conversation, DEFAULT_SESSION, Memory, Session, SessionKind, TaskState, Turn};
@@ -17,7 +17,7 @@ const STEWARD: &str = "You are this chat's steward. Answer small things yourself
     dispatch call, with the whole request as its task, then say in a line who has it and end your turn: the result goes \
     straight to the chat. You cannot edit files.";
 
-/// Marks them as told, so it belongs in the transaction that starts the turn.
+/// Returns the notes for a turn's prompt and marks them as told. Call it in the transaction that starts the turn.
 pub fn take(parts: &SessionParts, turn: &Turn) -> Result<String> {
     let store = &parts.store;
     let (session, conversation) = (store.session(turn.session)?, store.conversation(turn.conversation)?);
@@ -93,7 +93,7 @@ fn topics(
     Ok(topics)
 }
 
-/// The cut moves in steps, so that an addition to a long memory does not have all of it told again.
+/// Keeps the end of a long memory. The cut moves in steps, so that an addition does not have all of it told again.
 fn newest_part(text: String) -> String {
     match text.chars().count().saturating_sub(MOST_CHARS).next_multiple_of(MOST_CHARS / 4) {
         0 => text,

@@ -49,7 +49,7 @@ fn own_price(model: &ModelName, own: &BTreeMap<String, Price>) -> Option<Price> 
 /// A name is never priced by its beginning, since one more word (`-pro`) can make a model twelve times as dear.
 fn list_price(model: &ModelName) -> Option<Price> {
     let id = model.id.to_lowercase();
-    // A router puts the maker before the id, and Claude Code puts a variant such as `[1m]` after it.
+    // A model router puts the maker before the id, and Claude Code puts a variant such as `[1m]` after it.
     let id = id.rsplit('/').next()?.split('[').next()?;
     let wanted = Release::of(id);
     let earlier = || {

@@ -1,4 +1,4 @@
-//! What an agent is told.
+//! Builds the instructions and the prompts that an agent is given.
 
 use std::path::Path;
 
@@ -24,7 +24,7 @@ pub fn instructions(session: SessionId, workspace: &Path) -> String {
     )
 }
 
-/// The daemon's own words, set apart from anybody else's. Nothing for none.
+/// Wraps the daemon's own words in a `<wecrew>` tag, to set them apart from anybody else's. Empty text stays empty.
 pub fn tagged(words: &str) -> String {
     if words.is_empty() {
         String::new()
@@ -37,7 +37,7 @@ pub const WRITE_A_BRIEF: &str = "Your context is nearly full. You will go on in 
     memory and what you answer now. Write that brief: the goals, what is done, what is open and whom you are waiting \
     for, decisions with their reasons, and the paths and commands that matter. Use no tools.";
 
-/// Takes up a turn that was paused. `has_failed`: the reason was that its calls kept failing.
+/// Builds the prompt that resumes a paused turn. `has_failed` says that it was paused because its calls kept failing.
 pub fn after_pause(turn: &Turn, has_failed: bool) -> Prompt {
     const GO_ON: &str = "The task was paused and may now go on. Processes and subagents that you started may have \
         ended. Check what is already done, repeat nothing that has side effects, and carry on.";
@@ -52,7 +52,8 @@ pub fn after_pause(turn: &Turn, has_failed: bool) -> Prompt {
 pub const WRITE_ON: &str =
     "Your last answer was cut at the output limit. Write on from where it stopped; do not begin again.";
 
-/// Nothing while a download is under way. `words` are those of the turn's request, and a plain message is only those.
+/// Builds a turn's prompt, or returns `None` while an attachment is still downloading. `words` is the text of the
+/// turn's request; for a plain message it is the whole prompt.
 pub fn for_turn(
     turn: &Turn,
     words: PromptText,

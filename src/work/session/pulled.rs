@@ -1,4 +1,4 @@
-//! The turns of a pull worker. It has no runner, so whoever speaks for it starts and ends them.
+//! Starts and ends the turns of a pull worker. Such a session has no runner, so the hub calls these for it.
 
 use super::{Sessions, Signal, ending, prompt};
 use crate::agent::AgentError;
@@ -6,7 +6,8 @@ use crate::base::model::{SessionId, Time, Turn, TurnState};
 use crate::store::Result;
 
 impl Sessions {
-    /// Its next turn with the prompt, if it has none running.
+    /// Starts the worker's next turn and returns it with its prompt.
+    /// Returns `None` if a turn is running or none is ready.
     pub(in crate::work) fn start_pulled(&self, worker: SessionId) -> Result<Option<(Turn, String)>> {
         let (store, lang) = (&self.parts.store, self.parts.config.get().language);
         let (None, Some(turn)) = (store.running_turn(worker)?, store.next_turn(worker)?) else { return Ok(None) };
@@ -34,7 +35,8 @@ impl Sessions {
         }
     }
 
-    /// All that can be done to it is to end its turn, of which it hears when it next calls.
+    /// Handles a signal for a pull worker.
+    /// All that a signal can do is end its turn, which the worker learns at its next call.
     fn stand_in_for_runner(&self, worker: SessionId, signal: Signal) -> Result<()> {
         match (signal, self.parts.store.running_turn(worker)?) {
             (Signal::Interrupt(turn), Some(running)) if turn != running.id => {}

@@ -1,4 +1,4 @@
-//! Putting turns into a session's queue, and holding them there.
+//! Puts turns into a session's queue, and holds them there.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use crate::base::model::{
 use crate::base::text::Lang;
 use crate::store::{NewTurn, Result};
 
-/// Where a new turn stands.
+/// A new turn's position in its session's queue.
 #[derive(Debug, PartialEq)]
 pub enum Place {
     First,
@@ -18,17 +18,17 @@ pub enum Place {
     WaitingForRoom,
     Behind(u32),
     InRunningTurn,
-    /// The agent takes it only once it has answered.
+    /// It joins the running turn, but the agent reads it only once it has answered.
     AtEndOfTurn,
 }
 
 impl Place {
-    /// Of a message that joins the running turn.
+    /// Returns the place of a message that joins the running turn.
     pub fn within(conversation: &Conversation) -> Place {
         if conversation.lacks(Ability::Steering) { Place::AtEndOfTurn } else { Place::InRunningTurn }
     }
 
-    /// Empty when the turn just begins.
+    /// Returns the notice about this place for the sender. It is empty if the turn begins at once.
     pub fn describe(&self, lang: Lang) -> String {
         match self {
             Place::First => String::new(),
@@ -115,7 +115,8 @@ impl Sessions {
         Ok(())
     }
 
-    /// Turns that nobody attends end instead, with the trouble if there is any.
+    /// Holds the session's queued turns. Unattended turns end instead: they fail with `trouble` if there is any, and
+    /// are dropped otherwise.
     pub(super) fn hold_queue(self: &Arc<Self>, session: SessionId, trouble: Option<&str>) -> Result<()> {
         let store = &self.parts.store;
         for mut turn in

@@ -9,14 +9,15 @@ use crate::base::redact::{Redact, redact};
 use crate::base::text::{Lang, clip};
 use crate::store::Result;
 
-/// Of one text: a command, a file's content, a result. The middle of a longer one is left out.
+/// The size limit for one text: a command, a file's content, a result. The middle of a longer one is left out.
 const MOST_BYTES: usize = 64 << 10;
-/// Of one turn. Its later calls run unrecorded.
+/// The size limit for one turn's record. Past it, the turn's calls run unrecorded.
 const MOST_TURN_BYTES: usize = 64 << 20;
-/// What a call counts for beside its texts.
+/// The fixed size that each call counts for, in addition to its texts.
 const BYTES_PER_CALL: usize = 4 << 10;
 const GIST_CHARS: usize = 160;
 
+/// Stores one turn's tool calls, and counts their size against the turn's limit.
 #[derive(Default)]
 pub struct Record {
     bytes: usize,
@@ -24,7 +25,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// The turn matters more than its record, so a failure is only logged.
+    /// Stores the start or the end of a tool call. The turn matters more than its record, so a failure is only logged.
     pub fn note(&mut self, parts: &SessionParts, turn: &Turn, event: &AgentEvent) {
         let (store, lang) = (&parts.store, parts.config.get().language);
         if !std::mem::replace(&mut self.has_begun, true) {
@@ -49,7 +50,8 @@ impl Record {
     }
 }
 
-/// A line that leads to the page, if a phone can reach that. What tools took and gave is for the owner's own chats.
+/// Returns a line with a link to the details page, if `http.public_url` is set. Only the owner's own chats get one, as
+/// the page shows tools' input and output.
 pub fn details_link(parts: &SessionParts, chat: ChatId, shown: Shown) -> Result<Option<String>> {
     match &parts.config.get().http.public_url {
         Some(site) if parts.store.chat(chat)?.crew == OWNER_CREW => {
@@ -69,7 +71,7 @@ fn gist(call: &ToolUse, lang: Lang) -> String {
     clip(&text, GIST_CHARS)
 }
 
-/// Secrets go first, as half of one would no longer be recognised.
+/// Redacts a call and cuts it to size, in that order, as half of a secret would not be recognised.
 fn bounded_call(call: &ToolUse, lang: Lang) -> ToolUse {
     let call = call.redacted();
     let mut input = bounded_value(call.input, lang);

@@ -8,6 +8,7 @@ use tokio::sync::Notify;
 
 use crate::base::model::SessionId;
 
+/// The pool of slots for live agents, with the queue of sessions that wait for one.
 pub struct Slots {
     table: Mutex<Table>,
     changed: Notify,
@@ -26,13 +27,13 @@ struct Table {
 enum Use {
     Busy,
     Idle(u64),
-    /// Its turn waits for a person, which may take hours, so it does not count.
+    /// Its turn waits for a person, which may take hours, so it does not count toward the limit.
     Asking,
     /// It has been told to make room, or its agent is ending.
     Leaving,
 }
 
-/// A place in the line, and then a slot. Dropping it gives up either.
+/// A session's place in the queue for a slot, and then the slot itself. Dropping it gives up either.
 pub struct Slot {
     slots: Arc<Slots>,
     session: SessionId,
@@ -54,13 +55,13 @@ impl Slots {
         slot
     }
 
-    /// For an agent in a pane, which is a person's to close, and so does not count.
+    /// Returns a slot that does not count toward the limit. It is for an agent in a pane, which is a person's to close.
     pub fn beside(self: &Arc<Self>, session: SessionId) -> Slot {
         self.change(|table| table.held.extend([(session, Use::Asking)]));
         Slot { slots: self.clone(), session }
     }
 
-    /// One that is leaving no longer does.
+    /// Whether the session holds a slot. One that is leaving does not count.
     pub fn holds(&self, session: SessionId) -> bool {
         self.table.lock().held.get(&session).is_some_and(|state| *state != Use::Leaving)
     }
@@ -129,7 +130,7 @@ impl Slot {
         self.set(|_| Use::Leaving);
     }
 
-    /// Whether a session waits for which no other agent is making room.
+    /// Whether some session waits for a slot that no other agent is about to free.
     pub(super) fn has_line(&self) -> bool {
         let table = self.slots.table.lock();
         let leaving = table.held.iter().filter(|(other, state)| **other != self.session && **state == Use::Leaving);

@@ -1,5 +1,5 @@
-//! A turn's result while the store will not take it. It is kept in a file for the next daemon, or else handed to the
-//! courier, which sends it at a stop.
+//! Keeps a turn's result while the store cannot be written. It goes into a file for the next daemon, or else to the
+//! send queue, which sends it when the daemon stops.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +36,7 @@ pub async fn forget(parts: &SessionParts, turn: &Turn) {
     parts.store.forget_rescued(&name(turn)).await;
 }
 
-/// The name has the time, as a restored backup gives out the same ids again.
+/// Returns the name of a turn's file. It includes the start time, as a restored backup gives out the same ids again.
 fn name(turn: &Turn) -> String {
     format!("turn-{}-{}.json", turn.id, turn.started_at.unwrap_or_default().0)
 }

@@ -1,4 +1,4 @@
-//! What a session's agent waits to hear from a person: answers, approvals, and the word on a plan or a pause.
+//! Tracks the questions that a session's agent waits on: its own, approvals, and decisions on a plan or a pause.
 //!
 //! They belong to the process rather than to a turn, as a subagent in the background may ask between turns. While
 //! storage fails the agent waits, since dropping its reply would refuse.
@@ -22,11 +22,12 @@ use crate::policy::approval::Verdict;
 use crate::store::Result;
 use crate::store::persist;
 
-/// An agent that asks more at once is flooding the chat.
+/// The most questions that may be open at once. An agent that asks more is flooding the chat.
 const MOST_OPEN: usize = 50;
 /// A call whose question would be longer is refused. This much fits into the sends that WeChat allows at a time.
 const MOST_SHOWN_CHARS: usize = 12_000;
 
+/// The open questions of one session, each with its deadline and the way to reply to the agent.
 #[derive(Default)]
 pub struct Waits(Vec<Wait>);
 
@@ -39,7 +40,7 @@ struct Wait {
 enum Waiter {
     Ask(oneshot::Sender<AskAnswer>),
     Plan(oneshot::Sender<Permission>),
-    /// The call is kept here as it would run, since the stored one has lost its secrets.
+    /// A tool call that awaits approval. It is kept here as it would run, since the stored one is redacted.
     Call {
         reply: oneshot::Sender<Permission>,
         approval: ApprovalId,
@@ -198,7 +199,8 @@ impl Waits {
         Ok(())
     }
 
-    /// Calls that were made side by side need not each be answered once a window or a rule covers them.
+    /// Decides the waiting calls that a window or a rule has come to cover, so that parallel calls need not each be
+    /// answered.
     fn reconsider(&mut self, parts: &SessionParts) -> Result<()> {
         let store = &parts.store;
         for at in (0..self.0.len()).rev() {
@@ -217,7 +219,7 @@ impl Waits {
         Ok(())
     }
 
-    /// Returns when one runs out of time or is withdrawn by the agent; `on_alarm` then deals with it.
+    /// Returns when a question times out or is withdrawn by the agent; `on_alarm` then deals with it.
     pub async fn alarm(&mut self) {
         let Some(due) = self.0.iter().map(|wait| wait.lapses).min() else { return std::future::pending().await };
         let withdrawn = std::future::poll_fn(|context| {
@@ -227,7 +229,8 @@ impl Waits {
         let _ = tokio::time::timeout_at(due, withdrawn).await;
     }
 
-    /// A call that lapses is refused and the turn goes on. Without an answer or a plan it cannot, so it is to end thus.
+    /// Closes one question that has timed out or been withdrawn. A call that times out is refused and the turn goes on.
+    /// After any other timeout the turn cannot go on, and the ending that it should get is returned.
     pub fn on_alarm(&mut self, parts: &SessionParts) -> Result<Option<Ending>> {
         let now = Instant::now();
         let Some(at) = self.0.iter().position(|wait| wait.waiter.is_gone() || wait.lapses <= now) else {
@@ -294,7 +297,7 @@ fn permission(parts: &SessionParts, decision: &Decision) -> Permission {
     })
 }
 
-/// What the agent said just before is usually what the question is about.
+/// Asks a question with the turn's text so far in front of it, as that is usually what the question is about.
 fn put_after_what_was_said(parts: &SessionParts, turn: &mut Turn, menu: Menu) -> Result<QuestionId> {
     if !is_running(turn) {
         return parts.store.atomically(|| parts.questions.ask(turn.reply_to, menu, None));
@@ -314,7 +317,7 @@ fn is_running(turn: &Turn) -> bool {
     matches!(turn.state, TurnState::Running | TurnState::Asking)
 }
 
-/// The caller of the turn's task answers it, and the chat is not troubled.
+/// Asks a question of the program that gave the turn's hub task. The chat is not shown it.
 fn put_to_hub(parts: &SessionParts, turn: &Turn, menu: Menu) -> Result<QuestionId> {
     parts.store.atomically(|| {
         parts.store.tell_hub(turn, &menu.title, Time::now())?;
@@ -323,6 +326,7 @@ fn put_to_hub(parts: &SessionParts, turn: &Turn, menu: Menu) -> Result<QuestionI
     })
 }
 
+/// Returns the answers that an approval offers.
 /// A rule with a secret in it is not offered, as it would have to be stored in clear.
 fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
     let mut grants = vec![Grant::Once, Grant::Refuse];
@@ -331,7 +335,7 @@ fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
     grants
 }
 
-/// There is no question if it could not be shown whole. The call is then refused.
+/// Stores an approval and asks its question. If that is too long to show whole, none is asked and the call is refused.
 fn put_approval(
     parts: &SessionParts,
     turn: &Turn,

@@ -1,16 +1,17 @@
-//! How many turns are running, and whether more may begin.
+//! Tracks how many turns are running, and whether more may begin.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::watch;
 
+/// The number of running turns in all sessions, and the flag that keeps new ones from beginning during a reload.
 #[derive(Default)]
 pub struct Workload {
     running: watch::Sender<usize>,
     paused: AtomicBool,
 }
 
-/// A turn counts for as long as this lives.
+/// A guard that counts one turn as running until it is dropped.
 pub struct Counted(watch::Sender<usize>);
 
 impl Workload {

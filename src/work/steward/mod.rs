@@ -1,4 +1,4 @@
-//! What the daemon does for a chat's steward, and what it keeps the steward from.
+//! Supports a chat's steward: proposes sessions for it to dispatch work to, and limits its own tool calls.
 
 mod rank;
 
@@ -10,7 +10,7 @@ use crate::store::{Result, Store};
 
 const MOST_WEIGHED: u32 = 30;
 const RECENT_TURNS: u32 = 4;
-/// Of any one text.
+/// The most characters of any one text that are used in ranking.
 const MOST_CHARS: usize = 600;
 
 /// The other sessions of the steward's crew that suit the work, the best first.
@@ -37,7 +37,7 @@ pub fn candidates(store: &Store, config: &Config, steward: &Session, work: &str)
     Ok(if others.is_empty() { Vec::new() } else { rank(&start(work), &others) })
 }
 
-/// How many tool calls the turn may make, if it is under the brake.
+/// Returns how many tool calls the turn may make, if it is limited. A steward's turn is, and a memory merge gets none.
 pub fn allowance(store: &Store, turn: &Turn) -> Result<Option<u32>> {
     if let Some(task) = turn.thread.task
         && matches!(store.task(task)?.kind, TaskKind::Merge { .. })

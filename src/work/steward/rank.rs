@@ -1,4 +1,4 @@
-//! Which session suits a piece of work. Pure.
+//! Ranks sessions by how well they suit a piece of work. It does no I/O.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -10,6 +10,7 @@ const CACHE_LIFE: Duration = Duration::from_secs(300);
 /// With less in common than this, a blank session does as well and costs less.
 const LEAST_FIT: f32 = 0.15;
 
+/// What is known of a session for ranking it: its role, recent talk and files, and how available it is.
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub name: String,
@@ -21,10 +22,11 @@ pub struct Candidate {
     pub is_busy: bool,
     /// The share of the largest context that it has used.
     pub fullness: f32,
-    /// Absent if it has not run.
+    /// How long ago it last ran. `None` if it has not run.
     pub silent_for: Option<Duration>,
 }
 
+/// A session that suits the work, with its score and the factors that counted for or against it.
 #[derive(Debug, PartialEq)]
 pub struct Ranked {
     pub name: String,
@@ -32,7 +34,7 @@ pub struct Ranked {
     pub reasons: Vec<&'static str>,
 }
 
-/// Those that know something of the work, the best first. Being at hand counts only among those.
+/// Returns the candidates that share words with the work, the best first. Availability counts only among those.
 pub fn rank(work: &str, candidates: &[Candidate]) -> Vec<Ranked> {
     let words = content_words(work);
     let mut ranked: Vec<_> = candidates.iter().filter_map(|candidate| weigh(&words, candidate)).collect();

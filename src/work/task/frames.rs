@@ -1,4 +1,4 @@
-//! The daemon's words to agents about their tasks. Like the rest of their instructions, they are in English.
+//! The texts that the daemon adds to prompts about tasks. Like the rest of agents' instructions, they are in English.
 
 use crate::base::model::{Pipeline, Task, TaskProblem, Ticket, TicketId};
 use crate::base::text::excerpt;
@@ -56,7 +56,7 @@ pub fn step(ticket: &Ticket, pipeline: &Pipeline, round: u32, index: usize, befo
     lines.join("\n")
 }
 
-/// Goes ahead of the worker's report.
+/// Returns the heading that tells a giver how its task ended. It goes ahead of the worker's report.
 pub fn receipt(task: &Task, worker: &str) -> String {
     let what = match &task.setback {
         None => "has this result.".to_owned(),

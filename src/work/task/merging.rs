@@ -17,7 +17,7 @@ const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 const INSTRUCTION_BYTES: u64 = 12_000;
 
 impl Tasks {
-    /// One at a time. Returns when the next is due.
+    /// Starts the next merge if it is due and no other is running. If it is not yet due, returns when it will be.
     pub(super) fn merge_memories(&self, now: Time) -> Result<Option<Time>> {
         let Some((memory, due)) = self.store.next_merge()? else { return Ok(None) };
         if due > now {
@@ -30,7 +30,7 @@ impl Tasks {
         let (Some(first), Some(last)) = (proposals.first(), proposals.last()) else { return Ok(None) };
         self.store.attempt_merge(&memory, now + Duration::from_secs(self.config.get().team.merge_secs))?;
         let done = match self.memories.read(&memory) {
-            // A scribe that saw only a part of it would write only a part back.
+            // A very long memory is only added to: an agent that saw a part of it would write only a part back.
             Ok(base) if first.attempts < MOST_ATTEMPTS && base.chars().count() <= 4 * MOST_CHARS => {
                 return self.send_scribe(memory, base, &proposals, last).map(|()| None);
             }
@@ -54,7 +54,8 @@ impl Tasks {
         self.give(&NewTask { kind, giver: None, parent: None, ..order }, "", None).map(drop)
     }
 
-    /// If a person has edited the file meanwhile, their text stands and the proposals wait for the next merge.
+    /// Saves the result of a merge as the memory. If a person has edited the file meanwhile, their text stands and the
+    /// proposals wait for the next merge.
     pub(super) fn take_merged(&self, task: &Task, memory: &Memory, base: &str, last: ProposalId) -> Result<()> {
         let keeps_enough = |text: &str| text.chars().count() >= base.chars().count().min(MOST_CHARS) / 4;
         let merged = report::document(&task.report).filter(|text| task.setback.is_none() && keeps_enough(text));
@@ -75,7 +76,8 @@ impl Tasks {
     }
 }
 
-/// Opened beneath the workspace, as a guest could make a link of them.
+/// Reads the workspace's instruction files.
+/// They are opened beneath the workspace, as a guest could replace them with links.
 fn instructions(workspace: &Path) -> String {
     let read = |name: &str| {
         let folder =

@@ -1,9 +1,9 @@
 //! Tasks: work that is given to a session and has an outcome.
 //!
-//! Giving a task stores it and queues a turn that carries its id. The session manager runs that turn like any other, but
-//! posts its answer nowhere. The `foreman` finds the ended turn in the store and, in one transaction, marks it as settled
-//! and does what follows (`outcome`): a receipt for the giver, a pipeline's next step, a question for the person. So
-//! each result is passed on once, whenever the daemon dies.
+//! Giving a task stores it and queues a turn that carries its id. The session manager runs that turn like any other,
+//! but posts its answer nowhere. The loop in `settle` finds the ended turn in the store and, in one transaction, marks
+//! it as settled and does what follows (`outcome`): a receipt for the giver, a pipeline's next step, a question for the
+//! person. So each result is passed on once, whenever the daemon dies.
 //!
 //! A giver never waits inside a turn. It ends its turn, and its agent is as idle as any other, which is why a tree of
 //! sessions cannot deadlock on `max_live`.
@@ -33,9 +33,10 @@ use crate::work::memory::Memories;
 use crate::work::session::Sessions;
 use crate::work::team::Team;
 
-/// Of what one session says to another, where a chat is shown it.
+/// The most characters that a chat is shown of what one session says to another.
 const SHOWN_CHARS: usize = 300;
 
+/// The service that gives tasks to sessions, watches their deadlines and passes their results on.
 #[derive(Clone)]
 pub struct Tasks {
     pub store: Store,
@@ -48,7 +49,8 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    /// A plain hand-over from the agent of that turn, in the name of that turn's person.
+    /// Describes a plain hand-over from the agent of the turn `from`, in the name of that turn's person.
+    /// `give` starts it.
     pub fn order(&self, from: &Turn, worker: SessionId, objective: &str) -> Result<NewTask> {
         let parent = from.thread.task.map(|task| self.store.task(task)).transpose()?;
         Ok(NewTask {
@@ -65,7 +67,7 @@ impl Tasks {
         })
     }
 
-    /// Returns the task and its first turn.
+    /// Stores a task and queues its first turn. Returns both.
     pub fn give(&self, new: &NewTask, frame: &str, urgency: Option<Urgency>) -> Result<(Task, TurnId)> {
         self.store.atomically(|| {
             let task = self.store.add_task(new, Time::now())?;
@@ -75,7 +77,7 @@ impl Tasks {
         })
     }
 
-    /// The giver's further words: the answer to a `NEED:`, or else an addition.
+    /// Sends the worker more words from the giver: the answer to a `NEED:`, or else an addition.
     pub fn add_to(&self, task: &Task, from: &Turn, words: &str, urgency: Option<Urgency>) -> Result<()> {
         let frame = if is_asking(task) { frames::ANSWER } else { frames::ADDITION };
         if is_asking(task) {
@@ -84,13 +86,13 @@ impl Tasks {
         self.attempt(task, &Request::framed(frame, words), Some(from), urgency).map(drop)
     }
 
-    /// Its giver hears of that as of any other result.
+    /// Cancels a task. Its giver hears of that as of any other result.
     pub fn withdraw(&self, task: &Task) -> Result<Task> {
         self.finish(task, Some(TaskProblem::Withdrawn))
     }
 
-    /// Ends what the session has handed out, however far down, and what it owes. Returns how many tasks that is. Only
-    /// those who wait for this session are told, since a receipt would set the stopped ones going again.
+    /// Ends the tasks that the session has handed out, however far down, and those that it was given. Returns how many
+    /// that is. Only those who wait for this session are told, since a receipt would set the stopped ones going again.
     pub fn stop_tree(&self, session: SessionId, may_stop: impl Fn(&Task) -> Result<bool>) -> Result<usize> {
         let before = self.store.open_tasks()?.len();
         let meant = |tasks: Vec<Task>| -> Result<Vec<Task>> {
@@ -104,7 +106,7 @@ impl Tasks {
         Ok(before.saturating_sub(self.store.open_tasks()?.len()))
     }
 
-    /// For someone who is no longer heard in that chat.
+    /// Cancels the open tasks that `is_theirs` picks. It is for someone who has lost access to a chat.
     pub fn cancel_all_of(&self, is_theirs: impl Fn(&Task) -> Result<bool>) -> Result<()> {
         for task in self.store.open_tasks()? {
             if is_theirs(&task)? {
@@ -169,7 +171,7 @@ impl Tasks {
         Ok(())
     }
 
-    /// Without a word to its giver.
+    /// Cancels a task without telling its giver.
     fn cancel(&self, task: &Task) -> Result<()> {
         if !self.store.task(task.id)?.state.is_open() {
             return Ok(());
@@ -181,7 +183,7 @@ impl Tasks {
             "",
             Time::now(),
         )?)?;
-        // Its opener hears of none of this, so would never close it.
+        // A ticket with nothing under way is closed here, as its opener is not told and would never close it.
         match task.ticket {
             Some(ticket) if !self.store.tasks_of_ticket(ticket)?.iter().any(is_under_way) => {
                 self.close_ticket(&self.store.ticket(ticket)?, "").map(drop)
@@ -190,12 +192,12 @@ impl Tasks {
         }
     }
 
-    /// Ends whatever goes on for a task's sake.
+    /// Ends all that goes on for a task: its turns, its review question, its subtasks and its tickets.
     fn halt(&self, task: &Task) -> Result<()> {
         for turn in self.store.turns_to_come(task.id)? {
             match turn.state {
                 TurnState::Queued | TurnState::Urgent => self.store.set_turn_state(turn.id, TurnState::Dropped)?,
-                // Unless a person's message has gone into it.
+                // A running turn is interrupted, unless a person's message has gone into it.
                 TurnState::Running | TurnState::Asking if !turn.thread.audience.is_chat() => {
                     self.sessions.interrupt(&turn)
                 }
@@ -207,7 +209,7 @@ impl Tasks {
         self.withdraw_question(task)?;
         self.store.open_children(task.id)?.iter().try_for_each(|child| self.cancel(child))?;
         let is_its_own = |ticket: &Ticket| Ok(self.store.turn(ticket.opener.turn)?.thread.task == Some(task.id));
-        // One that is blocked may go on, and then needs its helpers.
+        // A blocked task may go on and then needs its helpers, so its tickets stay open.
         if task.state == TaskState::Blocked {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! What an ended turn means for its task, and where a task's result goes.
+//! Decides what an ended turn means for its task, and passes a task's result on.
 
 use cap_std::fs::Dir;
 
@@ -10,7 +10,7 @@ use crate::base::model::{
 use crate::base::redact::redact_known;
 use crate::store::{NewTurn, Result};
 
-/// Of a report, in a prompt.
+/// The most characters of a report that go into a prompt.
 const MOST_CHARS: usize = 20_000;
 
 impl Tasks {
@@ -35,7 +35,7 @@ impl Tasks {
             (_, Some(Trouble::Failed(why) | Trouble::OverBudget(why) | Trouble::Cut(why))) => TaskProblem::Failed(why),
             (_, None) => TaskProblem::Stopped,
         };
-        // One failed look at a receipt is no reason to end the work of the others. The next gives another chance.
+        // One failed turn on a receipt is no reason to end the other workers' tasks. The next gives another chance.
         if matches!(turn.cause, Cause::Receipt(_)) && setback != TaskProblem::Stopped && self.awaits_more(&task)? {
             return Ok(());
         }
@@ -47,7 +47,7 @@ impl Tasks {
         Ok(is_out || !self.store.turns_to_come(task.id)?.is_empty())
     }
 
-    /// What a lead's members have delivered must not be lost with the lead.
+    /// Appends the reports of a task's returned subtasks to its own, so that they are not lost when the lead fails.
     fn add_members_reports(&self, task: &Task) -> Result<()> {
         let mut parts = vec![task.report.clone()];
         for member in self.store.results_for(task)? {
@@ -124,7 +124,8 @@ impl Tasks {
         Ok(task)
     }
 
-    /// As a turn for the giver, which answers to whoever the turn that gave the task did.
+    /// Queues a turn that tells the giver a task's result.
+    /// That turn answers to whoever the turn that gave the task did.
     pub(super) fn send_receipt(&self, task: &Task, heading: Option<String>) -> Result<()> {
         let Some(giver) = task.giver else { return Ok(()) };
         let given_in = self.store.turn(giver.turn)?;
@@ -155,7 +156,7 @@ impl Tasks {
     }
 }
 
-/// A report ends with what matters most.
+/// Keeps the end of a long report, as a report ends with what matters most.
 pub(super) fn abridged(report: &str) -> String {
     match report.char_indices().nth_back(MOST_CHARS) {
         Some((at, _)) => format!("(The beginning is left out; ask for it in a file.) …{}", &report[at..]),

@@ -1,13 +1,13 @@
-//! Reads the marks in what a worker says. Pure.
+//! Parses the `RESULT:`, `NEED:` and `STOP:` marks in what a worker says. It does no I/O.
 
-/// The text from the last line that begins with `MARK:` on, less the mark.
+/// Returns all the text after the mark on the last line that begins with `MARK:`.
 pub fn after<'a>(said: &'a str, mark: &str) -> Option<&'a str> {
     let (start, end) = find(said, mark)?;
     let text = said[end..].trim();
     Some(text.strip_suffix('`').filter(|_| said[start..end].matches('`').count() == 1).unwrap_or(text))
 }
 
-/// It asks, unless it goes on to give a result.
+/// Returns the question after `NEED:`, unless it only says "none" or the like, or a `RESULT:` follows it.
 pub fn need(said: &str) -> Option<&str> {
     const NOTHING: [&str; 13] = [
         "",
@@ -37,12 +37,13 @@ pub fn stops(said: &str) -> bool {
     answer.starts_with("yes") || (answer.starts_with('是') && !answer.starts_with("是否"))
 }
 
-/// The whole of a document that follows the mark. A mark at its end only announces it.
+/// Returns the document that follows `RESULT:`. Returns `None` if more text precedes the mark than follows it, as a
+/// mark at the end only announces the document.
 pub fn document(said: &str) -> Option<&str> {
     after(said, "RESULT").filter(|text| find(said, "RESULT").is_some_and(|(start, _)| start < text.len()))
 }
 
-/// For a person, who has no use for the marks.
+/// Returns the report without its `RESULT:` and `NEED:` prefixes, for showing in a chat.
 pub fn unmarked(said: &str) -> String {
     let without = |said: String, mark| match find(&said, mark) {
         Some((start, end)) => format!("{}{}", &said[..start], said[end..].trim_start()),
@@ -51,7 +52,8 @@ pub fn unmarked(said: &str) -> String {
     ["RESULT", "NEED"].into_iter().fold(said.to_owned(), without)
 }
 
-/// Where the line begins and where its mark ends. Models dress marks in Markdown, and code blocks only quote them.
+/// Finds the last line that begins with the mark, and returns where the line begins and where its mark ends. Models
+/// wrap marks in Markdown, which is allowed for. A mark in a code block is only a quotation, and is ignored.
 fn find(said: &str, mark: &str) -> Option<(usize, usize)> {
     let (mut start, mut in_code, mut found) = (0, false, None);
     for line in said.split_inclusive('\n') {

@@ -1,4 +1,4 @@
-//! Work that is finished but not yet accepted: showing it to its person, their yes or no, and reminders.
+//! Handles work that is finished but not yet accepted: showing it to its person, their yes or no, and reminders.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use crate::chat::question::Menu;
 use crate::store::Result;
 
 const HOUR: Duration = Duration::from_secs(3600);
-/// After delivery.
+/// How long after delivery each reminder is due.
 const REMINDERS: [Duration; 3] = [HOUR.saturating_mul(4), HOUR.saturating_mul(24), HOUR.saturating_mul(48)];
 const DAYTIME: std::ops::Range<i8> = 9..21;
 
@@ -23,7 +23,7 @@ impl Tasks {
         self.store.move_task(task.id, TaskState::Accepted, None, evidence, Time::now())
     }
 
-    /// A new attempt in the same session, which is given the first objective again.
+    /// Begins a new attempt in the same session, which is given the first objective again.
     pub fn rework(&self, task: &Task, feedback: &str) -> Result<Task> {
         self.withdraw_question(task)?;
         let again = self.store.move_task(task.id, TaskState::Queued, None, feedback, Time::now())?;
@@ -31,8 +31,8 @@ impl Tasks {
         Ok(again)
     }
 
-    /// A message to a session that has asked its sender something is the answer, within that task. It sets the task going,
-    /// so it is for a message that will run, and not for one that is held.
+    /// Takes a message as the answer to a `NEED:` that its session has put to the sender, and joins it to that task.
+    /// This sets the task going, so call it for a message that will run, and not for one that is held.
     pub fn take_as_answer(&self, message: &Turn) -> Result<()> {
         let asks_them = |task: &Task| {
             task.giver.is_some() && is_asking(task) && (task.person, task.chat) == (message.person, message.reply_to)
@@ -47,7 +47,7 @@ impl Tasks {
         self.store.join_task(message.id, task.id, audience)
     }
 
-    /// Straight to the chat, so that the steward spends nothing on passing it on.
+    /// Posts a dispatched task's result straight to the chat, so that the steward spends nothing on passing it on.
     pub(super) fn deliver(&self, task: &Task) -> Result<()> {
         let (lang, Some(turn)) = (self.config.get().language, self.store.latest_turn_of(task.id)?) else {
             return Ok(());
@@ -86,7 +86,7 @@ impl Tasks {
         its_own.try_for_each(|question| self.store.close_question(question.id, Time::now()))
     }
 
-    /// Returns when the next is due.
+    /// Sends the review reminders that are due, and returns when the next is.
     pub(super) fn remind_people(&self, now: Time) -> Result<Option<Time>> {
         let mut next = Vec::new();
         for task in self.store.tasks_in_review()? {

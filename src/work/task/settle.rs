@@ -1,4 +1,4 @@
-//! The loop that settles ended turns and watches the clocks. It takes its cue from the store alone.
+//! The settle loop, which settles ended turns and watches tasks' deadlines. It is driven by the store alone.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -12,9 +12,9 @@ use crate::store::{Clock, Result};
 
 /// Clocks are looked at no more often than this, however busy the store is.
 const BEAT: Duration = Duration::from_millis(250);
-/// For a `NEED:`, which the giver may have passed on to a person.
+/// How long a `NEED:` waits for its answer. The giver may have passed it on to a person.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(24 * 3600);
-/// A timer stands still while the computer sleeps.
+/// The longest wait for a deadline before looking again, as a timer stands still while the computer sleeps.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 impl Tasks {
@@ -54,7 +54,8 @@ impl Tasks {
         Ok(())
     }
 
-    /// Returns when there is next something to do.
+    /// Handles the reminders, merges and deadlines that are due, and removes finished errands. Returns when there is
+    /// next something to do.
     fn make_round(&self, now: Time) -> Result<Option<Time>> {
         let mut due = vec![self.remind_people(now)?, self.merge_memories(now)?];
         for clock in self.store.clocks()? {
@@ -88,7 +89,7 @@ impl Tasks {
         let (deadline, task) = (from + clock.left, self.store.task(clock.task)?);
         let reminder = clock.idle_since.map(|since| since + Duration::from_secs(self.config.get().team.remind_secs));
         match reminder {
-            // An earlier one of this round may have taken it along.
+            // A task that ended earlier in this round may have cancelled this one.
             _ if !task.state.is_active() => {}
             _ if deadline <= now => drop(self.finish(&task, Some(TaskProblem::TimedOut))?),
             Some(due) if due <= now && task.reminders == 0 => self.remind(&task, frames::REMINDER)?,

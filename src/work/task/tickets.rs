@@ -1,4 +1,4 @@
-//! Tickets, whose members work side by side, and pipelines, whose steps follow each other.
+//! Runs tickets, whose members work side by side, and pipelines, whose steps follow each other.
 
 use super::outcome::abridged;
 use super::{Tasks, frames, is_asking, report};
@@ -6,11 +6,11 @@ use crate::base::model::{Memory, SessionId, Task, TaskKind, Ticket, Time};
 use crate::base::text::clip;
 use crate::store::{NewTask, Result};
 
-/// Of a conclusion, in a memory.
+/// The most characters of a conclusion that go into a memory.
 const FILED_CHARS: usize = 600;
 
 impl Tasks {
-    /// Withdraws what is still out and removes the helpers that were made for it. Returns their names.
+    /// Closes a ticket, cancels its open tasks and removes the helpers that were made for it. Returns their names.
     pub fn close_ticket(&self, ticket: &Ticket, conclusion: &str) -> Result<Vec<String>> {
         if self.store.ticket(ticket.id)?.conclusion.is_some() {
             return Ok(Vec::new());
@@ -40,7 +40,8 @@ impl Tasks {
         Ok(())
     }
 
-    /// The store has it too, so a memory that cannot be written loses nothing.
+    /// Adds a dated conclusion to a session's memory.
+    /// The store has it too, so a failure loses nothing and is only logged.
     pub(super) fn file(&self, session: SessionId, title: &str, conclusion: &str) {
         let line = format!("{} {}: {}", Time::now().local().date(), clip(title, 80), clip(conclusion, FILED_CHARS));
         if let Err(error) = self.memories.add(&Memory::Session(session), &line) {

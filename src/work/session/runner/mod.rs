@@ -55,7 +55,7 @@ enum Process {
 
 struct Live {
     agent: Arc<dyn Agent>,
-    /// The agent's, in the settings.
+    /// The agent's name in the settings.
     name: String,
     events: AgentEvents,
     conversation: ConversationId,
@@ -93,22 +93,22 @@ struct Runner {
     waits: Waits,
     chores: Vec<AgentJob>,
     running_chores: FuturesUnordered<BoxFuture<'static, ()>>,
-    /// The material for the next turn, which is gathered as a chore.
+    /// The material for the next turn, which is gathered as one of the running agent jobs.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
     warm: bool,
     /// The last turn's workspace could not be surveyed for changes.
     too_large_to_watch: bool,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
-    /// Likewise, but it is not started again, and chores may finish first.
+    /// Like `recycle`, but the process is not started again, and agent jobs may finish first.
     release: bool,
     /// It is not to be started again after `recycle`.
     killed: bool,
-    /// Each with what it is to be told.
+    /// The replies owed to `Signal::Stop`, each with whether work other than a turn was ended.
     stoppers: Vec<(oneshot::Sender<bool>, bool)>,
 }
 
-/// After a panic it starts afresh from the store, just as after a crash.
+/// Runs a session's runner until it retires. After a panic it starts afresh from the store, just as after a crash.
 pub async fn serve(sessions: Arc<Sessions>, id: SessionId, mut signals: mpsc::UnboundedReceiver<Signal>) {
     while AssertUnwindSafe(Runner::new(sessions.clone(), id).run(&mut signals)).catch_unwind().await.is_err() {
         sleep(STORE_RETRY).await;
@@ -366,7 +366,8 @@ impl Runner {
         Ok(())
     }
 
-    /// The messages are held rather than failed: they have not run, and can once the cause is mended.
+    /// Holds the queued turns and tells their chats why. They are held rather than failed: they have not run, and can
+    /// once the cause is mended.
     fn hold_because(&self, cause: &str) -> Result<()> {
         let SessionParts { store, send_queue, config, .. } = self.parts();
         store.atomically(|| {
@@ -390,7 +391,8 @@ impl Runner {
         }
     }
 
-    /// An agent acts for the person of its latest turn, so a member's background job must end before the owner's begins.
+    /// Whether starting `next` would give someone else's background job the owner's rights. An agent acts for the
+    /// person of its latest turn, so a member's job must end before the owner's turn begins.
     fn would_promote_job(&self, live: &Live, next: Option<&Turn>) -> Result<bool> {
         if !live.background || next.is_none_or(|next| next.person.role != Role::Owner) {
             return Ok(false);
@@ -398,7 +400,8 @@ impl Runner {
         Ok(self.parts().store.latest_turn(self.id, Time::now())?.is_some_and(|last| last.person.role != Role::Owner))
     }
 
-    /// A pane goes on with its turn, which the next daemon takes up.
+    /// Cuts off the turn and ends the agent as the daemon stops.
+    /// A pane instead goes on with its turn, which the next daemon takes up.
     async fn quit(mut self) {
         if self.pane().is_some() {
             if let Err(error) = self.take_back_turn().await {

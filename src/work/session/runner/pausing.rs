@@ -1,4 +1,4 @@
-//! Pausing a turn that its [`Brake`](crate::work::session::brake::Brake) has stopped, and going on with it.
+//! Pauses a turn that its [`Brake`](crate::work::session::brake::Brake) has stopped, and resumes it.
 //!
 //! The agent's run is aborted and its process ended, since only that stops subagents and background jobs too. The turn
 //! stays open and waits like any that asks, so its task, its schedule and its queue see no end. To go on, the agent is
@@ -53,7 +53,8 @@ impl Runner {
         Ok(())
     }
 
-    /// Whether the agent is spared: ending it would close somebody's pane or lose its context, and it has no subagent.
+    /// Whether the agent may keep running during a pause. It may if ending it would close somebody's pane or lose its
+    /// context, unless it has started a subagent or ignored the abort.
     fn may_stay_up(&self) -> Result<bool> {
         let (Process::Up(live), Some(active)) = (&self.process, &self.active) else { return Ok(false) };
         let is_precious =

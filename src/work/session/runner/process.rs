@@ -1,4 +1,4 @@
-//! Starting and ending a session's agent.
+//! Starts and ends a session's agent.
 
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
@@ -15,7 +15,8 @@ use crate::work::session::{AgentResult, explain, prompt};
 use crate::workspace::outbox;
 
 impl Runner {
-    /// Warming is worth an idle agent's slot, but not a place in the line.
+    /// Takes a pending `Signal::Warm`, and returns the conversation to start the agent for. Warming may evict an idle
+    /// agent, but does not queue for a slot.
     pub(super) fn take_warm_wish(&mut self) -> Result<Option<ConversationId>> {
         let has_room = self.sessions.has_room_for(self.id);
         let wanted = std::mem::take(&mut self.warm) && has_room && !self.parts().store.is_removed(self.id)?;
@@ -33,7 +34,8 @@ impl Runner {
             Some(turn) => Some(turn.person),
             None => store.latest_turn(self.id, Time::now())?.map(|last| last.person),
         };
-        // In a private chat that is its member. A group's stand-in is never trusted.
+        // With no turn yet, the chat's person counts: in a private chat its member, and in a group a stand-in that is
+        // never trusted.
         let of_chat = || Ok(store.chats()?.into_iter().find(|chat| chat.crew == crew).map(|chat| chat.person));
         person
             .map_or_else(of_chat, |person| Result::Ok(Some(person)))?
@@ -80,7 +82,7 @@ impl Runner {
         }))
     }
 
-    /// The launch has the owner's rights, until a `Preparation` confines it.
+    /// Builds the `Launch` for a conversation. It has the owner's rights until a `Preparation` confines it.
     pub(super) fn launch_of(&self, conversation: Conversation) -> Result<Launch> {
         let parts = self.parts();
         Ok(Launch {

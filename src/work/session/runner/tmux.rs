@@ -1,4 +1,4 @@
-//! A session whose agent is in a tmux pane, where a person at the computer shares it.
+//! Handles a session whose agent is in a tmux pane, where a person at the computer shares it.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ impl Runner {
         Ok(())
     }
 
-    /// Whether the agent must be started again: it belongs elsewhere, or its pane was opened with another setting.
+    /// Whether the agent must be started again: it belongs in or out of a pane, or its pane has another `ModelChoice`.
     pub(super) fn is_misplaced(&self) -> Result<bool> {
         let Process::Up(live) = &self.process else { return Ok(false) };
         let conversation = self.parts().store.conversation(live.conversation)?;
@@ -53,7 +53,8 @@ impl Runner {
         Ok(self.parts().store.is_removed(self.id)? || self.sessions.conversation(self.id)?.id != conversation)
     }
 
-    /// Whom the agent acts for between turns. At the desk that must be a chat that somebody reads.
+    /// Returns the turn whose person and chat the agent acts for between turns. In a pane that must be a chat that
+    /// somebody reads, so an empty terminal turn is recorded if need be.
     pub(super) fn last_turn(&self) -> Result<Option<Turn>> {
         let store = &self.parts().store;
         let (last, usual) = (store.latest_turn(self.id, Time::now())?, store.default_chat()?);
@@ -65,7 +66,7 @@ impl Runner {
         self.record_desk_turn(&TerminalTurn { began: Time::now(), ..TerminalTurn::default() }, &RunEnd::Completed)
     }
 
-    /// A turn that still waits for the pane goes back into the queue.
+    /// Puts the active turn back into the queue, if it is still waiting for the pane.
     pub(super) async fn take_back_turn(&mut self) -> Result<()> {
         match (self.pane(), &self.active) {
             (Some(pane), Some(active)) if active.takes_more() && pane.take_back().await => self.requeue_turn(),
@@ -81,7 +82,8 @@ impl Runner {
         }
     }
 
-    /// It is never echoed. It has a chat all the same: the one where the agent's approvals and files go.
+    /// Stores a turn that was typed at the terminal. It is never echoed to a chat, but it has one all the same: the one
+    /// where the agent's approvals and files go.
     fn record_desk_turn(&self, desk: &TerminalTurn, end: &RunEnd) -> Result<Option<Turn>> {
         let (Process::Up(live), parts, now) = (&self.process, self.parts(), Time::now()) else { return Ok(None) };
         let store = &parts.store;

@@ -1,4 +1,4 @@
-//! A turn from its prompt to its end, and what the agent asks for on the way.
+//! Runs a turn from its prompt to its end, and handles what the agent asks for on the way.
 
 use std::path::PathBuf;
 
@@ -73,7 +73,8 @@ impl Runner {
         Ok(())
     }
 
-    /// Made at the moment when it can start, so that it is ahead of whatever waits.
+    /// Adds a turn in which the agent writes a brief for a fresh context, if its context is too large. The turn is made
+    /// at the moment when it can start, so that it is ahead of whatever waits.
     pub(super) fn brief_turn(&self) -> Result<Option<Turn>> {
         let (parts, Process::Up(live @ Live { pane: None, background: false, .. })) = (self.parts(), &self.process)
         else {
@@ -192,6 +193,7 @@ impl Runner {
         }
     }
 
+    /// Applies the brake to the active turn.
     /// Nothing is known of the budget while storage fails, so the agent's requests wait.
     async fn apply_brake(&mut self, sign: Option<Sign>) {
         if let (Some(sign), Some(active), Process::Up(live)) = (sign, &mut self.active, &mut self.process) {
@@ -200,7 +202,8 @@ impl Runner {
         }
     }
 
-    /// Between turns, an agent acts for whoever its last turn was for.
+    /// Handles a question, plan, permission request or tool call from the agent.
+    /// Between turns, it acts for whoever its last turn was for.
     async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
         // Somebody may work at the pane of a paused turn.
@@ -211,7 +214,7 @@ impl Runner {
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {
-            // Dropping it refuses.
+            // Dropping the request refuses it.
             AgentEvent::Ask(_) | AgentEvent::Plan(_) | AgentEvent::Permit(_) if self.waits.is_full() => {}
             AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
@@ -225,7 +228,7 @@ impl Runner {
         Ok(())
     }
 
-    /// What the agent says when it wakes by itself goes where its last answer went.
+    /// Begins a turn for an agent that has woken by itself. What it says goes where its last answer went.
     fn begin_unprompted(&mut self, conversation: ConversationId) -> Result<()> {
         let (store, now) = (self.parts().store.clone(), Time::now());
         let Some(last) = store.latest_turn(self.id, now)? else { return Ok(()) };
@@ -244,7 +247,8 @@ impl Runner {
             state: TurnState::Running,
             thread: Thread { root: Some(last.root()), ..thread },
         };
-        // Nobody has asked for more, so an agent cannot slip the limit of a turn by waking itself again and again.
+        // The last turn's spending carries over, as nobody has asked for more. So an agent cannot evade the limit of a
+        // turn by waking itself again and again.
         let carried = brake::counted(&last, self.parts())?.total() - last.work.counted_from_usd;
         let mut turn = store.atomically(|| store.start_turn(store.add_turn(new, now)?, now))?;
         turn.work.counted_from_usd = -carried;
@@ -262,7 +266,7 @@ impl Runner {
 
     pub(super) async fn end_turn(&mut self) -> Result<()> {
         let Some(active @ Active { ending: Some(ending), .. }) = &self.active else { return Ok(()) };
-        // An agent's abort spares what its tools have detached; only the end of the whole tree does not.
+        // An agent's abort spares the processes that its tools have detached; only ending the whole tree stops them.
         let broken_off = !self.stoppers.is_empty() || matches!(ending, Ending::Stopped | Ending::Stalled);
         let is_unsound = (broken_off && active.used_tools) || *ending == Ending::Flooded;
         self.recycle |= active.is_wedged() || (is_unsound && self.pane().is_none());

@@ -23,8 +23,8 @@ impl Callers {
         Ok(Caller::agent(&turn, &self.store.session(session)?, self.store.chat(turn.reply_to)?))
     }
 
-    /// Returns whether the session is of the owner's private crew and at work for the owner. Only such an agent has more
-    /// than its tools.
+    /// Returns whether the session is of the owner's private crew and at work for the owner. Only such an agent may use
+    /// more than its tools and hooks.
     pub(super) fn is_owners_agent(&self, session: SessionId) -> OpResult<bool> {
         let person = self.caller(Some(session))?.person;
         Ok(person.role == Role::Owner && self.store.session(session)?.crew == OWNER_CREW)

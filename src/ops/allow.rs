@@ -1,4 +1,5 @@
-//! `/allow` lists or admits members. The owner's answers on less confinement are here too.
+//! `/allow` lists or admits members. This file also handles the owner's answers to questions about relaxing
+//! confinement.
 
 use std::sync::Arc;
 
@@ -55,6 +56,7 @@ impl Operation for Allow {
 }
 
 uses! {
+    /// The services and handlers of `/allow`. `answer` calls it for questions about confinement.
     pub struct Uses {
         store: Store,
         sessions: Arc<Sessions>,
@@ -66,7 +68,7 @@ uses! {
 }
 
 impl Uses {
-    /// A group is shown only its own.
+    /// Lists the members. A group is shown only its own.
     fn list_members(&self, caller: &Caller) -> OpResult {
         let mut members = self.store.memberships()?;
         members.retain(|member| !caller.chat.is_group || member.address == caller.chat.address);
@@ -81,7 +83,8 @@ impl Uses {
         say(lines.join("\n"))
     }
 
-    /// Each of the two words adds to what the person has, and trust is asked about first. With neither, both are taken back.
+    /// Admits a person to a chat. `approves` and `trusted` each add to the rights that the person has, and the owner is
+    /// asked to confirm trust first. With neither, both rights are taken back.
     fn allow(&self, caller: &Caller, user: String, chat: Option<&str>, approves: bool, trusted: bool) -> OpResult {
         organisation_bot(&self.channels, self.lang)?;
         if user.starts_with('@') || user.len() > LONGEST_ID {
@@ -163,7 +166,7 @@ fn parse(rest: &str) -> Option<AnyOperation> {
     let is_bare = words.is_empty();
     let mut take = |names: &[&str]| words.extract_if(.., |word| names.contains(&&*fold(word))).count() > 0;
     let (approves, trusted) = (take(&["approver", "审批人"]), take(&["trusted", "trust", "信任", "可信"]));
-    // These ask for what the plain command does.
+    // These words are accepted and dropped, since the command without flags already withdraws trust.
     take(&["untrusted", "untrust", "不信任", "取消信任", "收回信任"]);
     let operation = match &words[..] {
         [] if is_bare => Allow::List,

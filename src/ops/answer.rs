@@ -14,6 +14,7 @@ use crate::chat::delivery::SendQueue;
 use crate::store::{self, Store};
 use crate::work::session::Sessions;
 
+/// A person's choice on a question, whether it came by a message, a button or the web page.
 #[derive(Debug)]
 pub struct Answer {
     pub question: Question,
@@ -33,6 +34,7 @@ impl Operation for Answer {
 }
 
 uses! {
+    /// The services and handler for answers. `/continue` uses it to say yes to an open question.
     pub struct Uses {
         store: Store,
         sessions: Arc<Sessions>,
@@ -66,7 +68,8 @@ impl Uses {
             (Subject::Approval { session, approval, grants }, choice) => {
                 self.approvals.approve(caller, *approval, grants, &choice)?;
                 self.sessions.answer(*session, question.id, choice);
-                // Elsewhere the turn's answer shows that it was heard.
+                // A turn that answers in a chat shows by that answer that the decision arrived. Any other needs a
+                // confirmation.
                 let is_silent = self.store.running_turn(*session)?.is_some_and(|turn| !turn.thread.audience.is_chat());
                 say(match self.store.approval(*approval)?.decision {
                     Some(decision) if is_silent && decision.allows() => self.lang.call_was_allowed(),

@@ -29,7 +29,7 @@ impl Operation for Audit {
         Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Again }
     }
 
-    /// The owner's own chats show every crew's; any other only its own.
+    /// Lists the decisions. The owner's private chats see every crew's, and any other chat only its own crew's.
     fn run(self, caller: &Caller, (store, approvals, lang): Self::Uses) -> OpResult {
         let Audit { count } = self;
         let crew = Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW);

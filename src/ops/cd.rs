@@ -22,6 +22,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Args(|rest| non_empty(rest).map(|target| Cd { target }.into())),
 });
 
+/// Changes the session's folder to a path, or to the repository of that name.
 #[derive(Debug)]
 pub struct Cd {
     pub target: String,

@@ -31,7 +31,8 @@ impl Operation for Collab {
         Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Once }
     }
 
-    /// Our own agent lets go of the history, so that the next message here reads what was added at the desk.
+    /// Replies with the command to run, or with the pane if the session belongs in one. In the first case the session's
+    /// agent is released, so that the next message here reads what was added in the terminal.
     fn run(self, caller: &Caller, (store, sessions, agent_setup, pane_mover, lang): Self::Uses) -> OpResult {
         let conversation = sessions.conversation(caller.session)?;
         if sessions.belongs_in_pane(&conversation)? {

@@ -1,4 +1,4 @@
-//! Slash commands: what an operation declares about its own, and finding the one that a message means.
+//! Slash commands: how an operation declares its command, and how a message is parsed into one.
 
 use super::run_skill::RunSkill;
 use super::{AnyOperation, ENTRIES};
@@ -6,14 +6,14 @@ use crate::base::model::Action;
 use crate::base::text::Words;
 use crate::language::slash::{Fit, SlashLine, first_word, keyword};
 
-/// The limit on arguments. They are read on the daemon's one thread, where a megabyte of them would hold up
-/// every chat.
+/// The limit on the length of arguments. They are parsed on the daemon's one thread, where a megabyte of them would
+/// hold up every chat.
 pub const MOST_ARGUMENT_CHARS: usize = 4000;
 
 /// An operation's slash command.
 #[derive(Debug)]
 pub struct Command {
-    /// The first is its proper name.
+    /// Its names, without the slash. The first is the main one, and the rest are aliases.
     pub names: &'static [&'static str],
     pub(super) topic: Topic,
     /// What `/help` says: its arguments and what it does, with a line for each form.
@@ -52,7 +52,7 @@ pub(super) enum Topic {
     Other,
 }
 
-/// What a message that has the form of a command comes to.
+/// The result of parsing a message that has the form of a command.
 #[derive(Debug)]
 pub enum Parsed {
     Run(AnyOperation),
@@ -77,10 +77,10 @@ pub(super) fn named(name: &str) -> Option<&'static Command> {
     all().find(|command| command.names.contains(&name))
 }
 
-/// Returns nothing for a message that is not meant as a command.
+/// Parses a message as a slash command. Returns `None` if it is not meant as one.
 pub fn parse(text: &str) -> Option<Parsed> {
     let SlashLine { name, arguments: rest } = SlashLine::parse(text)?;
-    // Taken at their word, these would end the conversation and send the rest to the agent.
+    // Parsed literally, these would end the conversation and send the rest to the agent.
     match (name.as_str(), keyword(first_word(rest).0).as_str()) {
         ("clear", "files" | "file" | "文件" | "all" | "全部") => return named("clear_files").map(Parsed::Misused),
         ("new", "session" | "会话") => return named("session").map(Parsed::Misused),
@@ -112,7 +112,7 @@ pub fn fit(text: &str) -> Fit {
     }
 }
 
-/// Returns what a local skill's action comes to.
+/// Converts a local skill's action into a parsed command.
 pub fn of_action(action: &Action) -> Option<Parsed> {
     match action {
         Action::Command(line) => parse(line),

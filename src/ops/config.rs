@@ -78,6 +78,7 @@ impl Operation for Configure {
 }
 
 uses! {
+    /// The services and handlers of `/config`. `answer` calls it for questions about changed settings.
     pub struct Uses {
         config_editor: Arc<ConfigEditor>,
         reloader: Arc<Reloader>,
@@ -86,7 +87,8 @@ uses! {
 }
 
 impl Uses {
-    /// Also asks again, here, about whatever in the file waits for the owner.
+    /// Lists the settings that are set. It also asks again, in this chat, about edits in the file that await the
+    /// owner's confirmation.
     fn settings_overview(&self, caller: &Caller) -> OpResult {
         self.config_editor.review(Some(caller.chat.id))?;
         let line = |(key, value): (String, _)| format!("{key} = {}", show(&key, Some(value), self.lang));
@@ -116,7 +118,8 @@ impl Uses {
         }
     }
 
-    /// A refused edit is taken out of the file, which would otherwise go on saying what is not so.
+    /// Applies the owner's answer about edits to the settings. A refused edit is undone in the file, which would
+    /// otherwise show a value that is not in effect.
     pub(super) fn decide_settings(&self, edits: &[SettingEdit], in_file: bool, choice: &Choice) -> OpResult {
         let accepted = self.config_editor.accepted()?;
         let undoing: Vec<_> = edits.iter().map(|edit| accepted.as_edit(&edit.key)).collect();
@@ -156,7 +159,8 @@ impl Uses {
         if lines.is_empty() { self.no_such_setting(wanted) } else { say(lines.join("\n")) }
     }
 
-    /// A table stands for the keys in it. Text is read as TOML wherever something else is wanted.
+    /// Turns a key and its value into edits. A table stands for the keys in it. Text is parsed as TOML if the key wants
+    /// another type.
     fn gather_edits(
         &self,
         accepted: &Written,
@@ -190,7 +194,7 @@ impl Uses {
         }
     }
 
-    /// By keys, since the file's own lines and comments may hold secrets.
+    /// Returns a diff of the changed keys. It is not a diff of the file, whose lines and comments may hold secrets.
     fn preview(&self, EditPreview { changes, before, widens, .. }: &EditPreview) -> String {
         let (lang, after) = (self.lang, before.with(changes));
         let lines = changes.iter().flat_map(|SettingEdit { key, .. }| {

@@ -1,4 +1,4 @@
-//! `/continue` takes up whatever is unfinished.
+//! `/continue` resumes a session's paused, held or interrupted work.
 
 use std::sync::Arc;
 

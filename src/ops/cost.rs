@@ -1,4 +1,4 @@
-//! `/cost` shows the totals of today, this week, this month and all time.
+//! `/cost` shows the totals of today, yesterday, this week, this month and all time.
 
 use super::common::{Ledger, Spent, sum};
 use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, later};

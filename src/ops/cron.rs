@@ -68,6 +68,7 @@ impl Operation for Cron {
 }
 
 uses! {
+    /// The services and handlers of `/cron`. `answer` calls it for questions about schedules.
     pub struct Uses {
         store: Store,
         send_queue: Arc<SendQueue>,
@@ -148,7 +149,8 @@ impl Uses {
         say(format!("{}\n\n{}", self.describe_schedules(&schedules)?, self.lang.schedules_hint()))
     }
 
-    /// Without a name, the only one.
+    /// Pauses, resumes, cancels or runs the schedules that `name` means. Without a name, it means the only unfinished
+    /// one.
     fn change_schedules(&self, caller: &Caller, verb: ScheduleVerb, name: Option<&str>) -> OpResult {
         let (lang, all) = (self.lang, self.store.schedules_of(caller.chat.crew)?);
         let wanted = name.map(|name| fold(name).trim_matches(['#', '号', ' ']).to_owned());
@@ -200,7 +202,8 @@ impl Uses {
         say(lang.schedule_refused(&schedule.name))
     }
 
-    /// A refusal cancels what the agent made with its tool, and only pauses a file, which may be a person's work.
+    /// Applies the answer about schedules that run often. A refusal cancels those that the agent made with its tool,
+    /// and only pauses other files, which may be a person's work.
     pub(super) fn rule_on_frequent(&self, shown: &[(ScheduleId, String)], choice: Choice) -> OpResult {
         let (lang, now, waiting) = (self.lang, Time::now(), self.schedules.still_as_shown(shown)?);
         let (count, is_allowed) = (waiting.len(), choice == Choice::Option(0));

@@ -35,7 +35,8 @@ impl Operation for Deny {
         Access { right: Right::Owner, privacy: Privacy::Anywhere, repeat: Repeat::Once }
     }
 
-    /// With no group in question it is from everywhere.
+    /// Removes the member from the group that is named or that the caller is in. With no such group, it removes them
+    /// from every chat.
     fn run(self, caller: &Caller, (store, sessions, tasks, members, lang): Self::Uses) -> OpResult {
         let Deny { user, chat } = self;
         let group = members.group_meant(caller, chat.as_deref())?;

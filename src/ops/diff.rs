@@ -14,7 +14,7 @@ use crate::language::slash::non_empty;
 use crate::store::Store;
 use crate::workspace::changes::render;
 
-/// About two screens of a phone, and one send.
+/// The longest diff that is sent as text, not as a file: about two screens of a phone, and one send.
 const MOST_LINES_AS_TEXT: usize = 60;
 const MOST_CHARS_AS_TEXT: usize = 1500;
 

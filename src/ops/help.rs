@@ -1,4 +1,4 @@
-//! `/help` is made from the table of operations and from the skills.
+//! `/help` lists and explains the commands. Its text is made from the table of operations and from the skills.
 
 use std::sync::Arc;
 
@@ -20,7 +20,8 @@ const TOPICS: [Topic; 9] = [
     Topic::Chats,
     Topic::Other,
 ];
-/// The overview only names the commands of the other topics, so that it fits one message.
+/// The topics that the overview explains in full. It only names the commands of the others, so that it fits one
+/// message.
 const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
 const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
 

@@ -10,7 +10,8 @@ use crate::base::text::{Lang, Words, file_size};
 use crate::chat::delivery::SendQueue;
 use crate::language::slash::non_empty;
 
-/// Sends are scarce, so progress comes at most at these times; `/install` shows it at any time.
+/// The waits before each progress message. They are few because sends are scarce; `/install` shows progress at any
+/// time.
 const PROGRESS_AFTER: [Duration; 2] = [Duration::from_secs(30), Duration::from_secs(300)];
 
 pub(super) const ENTRY: Entry = Entry::command(Command {

@@ -13,7 +13,7 @@ use crate::base::text::{Lang, Words, excerpt};
 use crate::language::slash::non_empty;
 use crate::work::session::{Sessions, Timing};
 
-/// Some providers offer hundreds.
+/// The most models listed for one provider. Some offer hundreds.
 const MOST_LISTED: usize = 12;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
@@ -59,7 +59,7 @@ impl Uses {
     fn model(self, caller: &Caller, wanted: Option<String>) -> OpResult {
         let (ops, lang, session) = (self.clone(), self.lang, caller.session);
         if let Some(tier) = wanted.as_deref().and_then(Tier::named) {
-            // Started again, as only then does an agent go back to its own default for what a tier leaves open.
+            // The agent is restarted, as only then does it go back to its own default for what a tier leaves open.
             self.sessions.release(session);
             self.sessions.warm(session);
             return say(self.agent_setup.choose_tier(session, tier)?);

@@ -26,7 +26,8 @@ impl Operation for More {
         Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Again }
     }
 
-    /// The message itself has renewed the allowance, which is all that it is for.
+    /// Replies only if nothing is waiting. The message itself has renewed the send allowance, which is its whole
+    /// purpose.
     fn run(self, caller: &Caller, (store, lang): Self::Uses) -> OpResult {
         say(match store.delivery_count(caller.chat.id, DeliveryState::Waiting)? {
             0 if store.is_working_for(caller.chat.id)? => lang.answer_not_ready(),

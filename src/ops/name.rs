@@ -41,7 +41,7 @@ impl Operation for NameChat {
                 chats.check_name(&name)?;
                 let holder =
                     chats.all()?.into_iter().find(|other| other.id != chat.id && fold(&other.name) == fold(&name));
-                // One that only borrowed the name from its workspace gives it up.
+                // A chat that only took the name from its workspace gives it up.
                 if let Some(holder) = holder.filter(|holder| !holder.is_named) {
                     store.rename_chat(holder.id, &store.free_chat_name(&name, None, holder.crew)?, false)?;
                 }

@@ -12,7 +12,7 @@ use crate::language::slash::{first_word, keyword};
 use crate::store::Store;
 use crate::work::session::{Sessions, Timing};
 
-/// No model has a longer name.
+/// The longest first word that may be taken for a model's name.
 const MOST_MODEL_BYTES: usize = 200;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
@@ -98,7 +98,8 @@ impl Uses {
         })
     }
 
-    /// Only the agent knows whether a turn's first word is one of its models, so it is asked just before that turn.
+    /// If a turn's first word names a model, switches to that model and removes the word from the turn. Only the agent
+    /// knows its models, so it is asked just before that turn.
     fn take_model_from(
         &self,
         turn: TurnId,

@@ -15,6 +15,7 @@ use crate::chat::delivery::SendQueue;
 pub(super) const ENTRY: Entry =
     Entry::tool(Tool::of::<Notify>("notify", "Post a short text to a chat now, besides your answer."));
 
+// A text to post as a notice, and the chat to post it to.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct Notify {
     pub text: String,

@@ -35,7 +35,7 @@ pub struct Access {
 /// Who may run an operation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Right {
-    /// Anyone who is heard at all has it, within their own crew.
+    /// Anyone whose messages are accepted has it, within their own crew.
     Crew,
     /// Only the owner has it, as the operation reaches beyond the crew's workspace.
     Owner,
@@ -103,7 +103,7 @@ impl AnyOperation {
     }
 }
 
-/// Runs operations, after checking their [`Access`]. It shows its holder none of the services.
+/// Runs operations, after checking their [`Access`]. It gives its holder no access to the services.
 #[derive(Clone)]
 pub struct Operations(Arc<Services>);
 
@@ -131,7 +131,7 @@ impl Operations {
         store.atomically(|| operation.run(caller, &self.0))
     }
 
-    /// Runs an operation for a caller that can wait, and wants only the words.
+    /// Runs an operation and waits for its reply. Returns only the text of the reply or of the error.
     pub async fn run_to_end(&self, caller: &Caller, operation: impl Into<AnyOperation>) -> Result<String, String> {
         let reply = match self.run(caller, operation) {
             Ok(Outcome::Now(reply)) => Ok(reply),
@@ -142,7 +142,7 @@ impl Operations {
     }
 }
 
-/// An operation's reply, or the wait for it.
+/// An operation's reply, or a future that gives it.
 pub enum Outcome {
     Now(Reply),
     Later(BoxFuture<'static, OpResult<Reply>>),
@@ -151,7 +151,7 @@ pub enum Outcome {
 /// What an operation says to its caller.
 #[derive(Default)]
 pub struct Reply {
-    /// Empty when what follows speaks for itself.
+    /// The reply's text. It is empty when what follows needs no comment.
     pub text: String,
     /// Options that the person may pick from.
     pub offer: Option<(Subject, Vec<String>)>,
@@ -171,6 +171,7 @@ pub enum OpError {
     Store(#[from] store::Error),
 }
 
+/// The result of an operation, or of a step in one.
 pub type OpResult<T = Outcome> = Result<T, OpError>;
 
 impl From<String> for Reply {
@@ -193,7 +194,8 @@ pub(super) fn refuse<T>(why: String) -> OpResult<T> {
     Err(OpError::Refused(why))
 }
 
-/// Runs work on the disk. A panic in it has been logged, and ends only this operation.
+/// Runs blocking work, such as disk access, on another thread. A panic in it has been logged, and ends only this
+/// operation.
 pub(super) async fn blocking<T: Send + 'static>(lang: Lang, work: impl FnOnce() -> T + Send + 'static) -> OpResult<T> {
     tokio::task::spawn_blocking(work).await.or_else(|_| refuse(lang.internal_error()))
 }

@@ -1,5 +1,5 @@
-//! `/pair` is taken by the channel itself, before a message is stored. One that arrives here came by a way on which it
-//! means nothing.
+//! `/pair` makes its sender the owner in WeCom. That channel handles it before the message is stored, so this operation
+//! only refuses one that came another way.
 
 use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, refuse};
 use crate::base::model::Caller;

@@ -37,6 +37,7 @@ impl Operation for Peers {
 }
 
 uses! {
+    /// The services and handler of `/peers`. The `crew` tool uses it for the same list.
     pub struct Uses {
         store: Store,
         lang: Lang,

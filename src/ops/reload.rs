@@ -31,7 +31,8 @@ impl Operation for Reload {
         Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Once }
     }
 
-    /// An agent reads its skills when it starts, so each is let go as soon as it is between turns.
+    /// Rereads the local skills, and releases each agent as soon as it is between turns, since an agent reads its
+    /// skills when it starts.
     fn run(self, caller: &Caller, (sessions, recogniser, home, lang): Self::Uses) -> OpResult {
         let mut lines = match recogniser.reload() {
             Ok(count) => vec![lang.skills_reloaded(count)],

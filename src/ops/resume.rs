@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::work::session::{Sessions, explain};
 
 const MOST_OFFERED: usize = 9;
-/// Of each agent's conversations.
+/// How many of each agent's recent conversations are searched.
 const MOST_SEARCHED: usize = 60;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
@@ -50,6 +50,7 @@ impl Operation for Resume {
 }
 
 uses! {
+    /// The services and handlers of `/resume`. `answer` calls it when a conversation is picked.
     pub struct Uses {
         store: Store,
         sessions: Arc<Sessions>,

@@ -14,6 +14,7 @@ use crate::work::session::Sessions;
 const PATIENCE: Duration = Duration::from_secs(60);
 const MOST_OUTPUT: u64 = 64 << 10;
 
+/// A program and its arguments, to be run in the session's workspace.
 #[derive(Debug)]
 pub struct RunSkill(pub Vec<String>);
 

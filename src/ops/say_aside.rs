@@ -8,6 +8,7 @@ use crate::base::text::Lang;
 use crate::store::{NewTurn, Store};
 use crate::work::session::Sessions;
 
+/// A message that the owner typed on the web page, and the talk in which it was typed.
 #[derive(Debug)]
 pub struct SayAside {
     pub talk: Talk,
@@ -21,7 +22,8 @@ impl Operation for SayAside {
         Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Once }
     }
 
-    /// The turn's questions and files still need a chat: the talk's if that is the owner's own, or else the default one.
+    /// Queues the turn. Its questions and files still need a chat: the talk's if that is the owner's own, or else the
+    /// default one.
     fn run(self, caller: &Caller, (store, sessions, lang): Self::Uses) -> OpResult {
         let SayAside { talk: Talk { session, peer }, text } = self;
         if store.session(session)?.crew != OWNER_CREW || store.is_removed(session)? {

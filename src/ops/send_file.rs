@@ -49,7 +49,7 @@ impl Operation for SendFile {
             let caption = caption
                 .filter(|text| !text.trim().is_empty())
                 .map(|text| Post::text(Purpose::Notice, redact_known(&text)));
-            // As notices they leave the turn's answer its sends.
+            // They go as notices, so that they do not use up the sends that the turn's answer needs.
             let mut posts = caption.into_iter().chain([Post { purpose: Purpose::Notice, ..file }]);
             store.atomically(|| posts.try_for_each(|post| send_queue.post(chat.id, &post).map(drop)))?;
             Ok(deliveries.queued_for(&caller, chat.id)?.into())

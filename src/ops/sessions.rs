@@ -27,6 +27,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Args(|rest| Some(ShowSessions { name: non_empty(rest) }.into())),
 });
 
+/// Shows the session of that name, or else lists the crew's sessions.
 #[derive(Debug)]
 pub struct ShowSessions {
     pub name: Option<String>,
@@ -48,6 +49,7 @@ impl Operation for ShowSessions {
 }
 
 uses! {
+    /// The services and handlers of `/sessions`, which `/session` and `answer` also call.
     pub struct Uses {
         store: Store,
         sessions: Arc<Sessions>,
@@ -100,7 +102,7 @@ impl Uses {
         Ok(facts.join(" · "))
     }
 
-    /// Ends the list of sessions with a menu of them, if there are any.
+    /// Replies with the list of sessions, followed by a menu of the agents started by hand in tmux, if there are any.
     fn offer_hand_started(self, caller: &Caller, list: String) -> OpResult {
         if caller.chat.crew != OWNER_CREW || !self.sessions.panes().has_sightings() {
             return say(list);
@@ -130,7 +132,7 @@ impl Uses {
         self.store.set_agent(session, &one.agent, Time::now())?;
         self.store.set_in_pane(session, Some(true))?;
         let conversation = self.sessions.conversation(session)?;
-        // omp's own statistics have these turns too, and this is how they are left out there.
+        // omp's own statistics count these turns too. Recording the lineage lets them be left out there.
         if std::path::Path::new(&one.history).is_file() {
             self.store.set_lineage(conversation.id, &Lineage::Resume(one.history.clone()))?;
         }
@@ -139,7 +141,7 @@ impl Uses {
         say(self.lang.picked_up(&name))
     }
 
-    /// After its folder, or else its agent.
+    /// Returns an unused session name, taken from the agent's folder or else from the agent's name.
     fn free_name(&self, caller: &Caller, one: &HandStarted) -> OpResult<String> {
         let folder = one.workspace.file_name().unwrap_or_default().to_string_lossy();
         let folder: String = folder.chars().take(Name::MAX_CHARS - 4).collect();

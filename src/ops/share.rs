@@ -76,7 +76,8 @@ uses! {
 }
 
 impl Uses {
-    /// A link where a phone can reach the page, and otherwise a file. A guest publishes nothing on the owner's site.
+    /// Shares the conversation as a link if the page has a public address, and otherwise as a file. A guest always gets
+    /// a file, and so publishes nothing on the owner's site.
     fn share(self, caller: &Caller) -> OpResult {
         let config = self.config.get();
         let site = config.http.public_url.as_ref().filter(|_| caller.person.role != Role::Guest);
@@ -99,7 +100,7 @@ impl Uses {
         }
     }
 
-    /// A Word file, since WeChat opens that in place. It has what was said, and no tool output.
+    /// Sends the conversation as a Word file, which WeChat opens in place. It has what was said, and no tool output.
     fn share_file(self, caller: &Caller) -> OpResult {
         let (lang, chat) = (self.lang, caller.chat.id);
         let (name, conversation) =
@@ -135,7 +136,7 @@ impl Uses {
         })
     }
 
-    /// The agent uploads its own record, of which nothing can be left out. So all of it must be this chat's.
+    /// Has the agent upload its own record. Nothing can be left out of that, so all of it must come from this chat.
     fn share_publicly(self, caller: &Caller) -> OpResult {
         let (conversation, chat) = (self.sessions.conversation(caller.session)?, caller.chat.id);
         if conversation.lineage.is_some()

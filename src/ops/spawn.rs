@@ -10,6 +10,7 @@ use crate::work::task::Tasks;
 
 pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<Spawn>("spawn", "Make a new session, blank or a clone."));
 
+// A request for a helper session. The `dispatch`, `ticket` and `pipeline` tools build one too.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Spawn {

@@ -12,7 +12,7 @@ use crate::base::text::{Lang, Words, excerpt};
 use crate::store::Store;
 use crate::work::session::{AgentResult, Sessions, Timing, explain};
 
-/// `/status` is what people send when things seem stuck, so it does not wait long for the agent.
+/// How long to wait for the agent's state. It is short, as people send `/status` when things seem stuck.
 const STATUS_PATIENCE: Duration = Duration::from_secs(8);
 
 pub(super) const ENTRY: Entry = Entry::command(Command {

@@ -24,12 +24,14 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Args(parse),
 });
 
+/// Shows or changes the chat's policy, for `/steward` and `/toponly`.
 #[derive(Debug)]
 pub struct ChatPolicy(
     /// Without a change, the policy is only shown.
     pub Option<PolicyChange>,
 );
 
+/// A new value for one field of a chat's policy.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PolicyChange {
     Steward(bool),

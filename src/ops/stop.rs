@@ -23,6 +23,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Bare(|| Stop.into()),
 });
 
+/// Stops the work of the caller's session. The web page runs it too.
 #[derive(Debug)]
 pub struct Stop;
 
@@ -39,6 +40,7 @@ impl Operation for Stop {
 }
 
 uses! {
+    /// The services and handler of `/stop`, which `/kill` also calls.
     pub struct Uses {
         store: Store,
         sessions: Arc<Sessions>,

@@ -1,4 +1,4 @@
-//! `/tasks` lists and shows the hub's tasks. A word on one of them is the same as with `/todo`.
+//! `/tasks` lists and shows the hub's tasks. Accepting, sending back or cancelling one runs the operation of `/todo`.
 
 use super::common::Reviews;
 use super::todo::{self, Todo};
@@ -15,7 +15,7 @@ use crate::store::{Store, TaskFilter};
 use crate::work::task::report;
 
 const MOST_LISTED: usize = 15;
-/// Those that have ended are shown only among so many of the newest.
+/// A task that has ended is listed only if it is among this many of the newest.
 const RECENT: u32 = 5;
 const OBJECTIVE_CHARS: usize = 300;
 

@@ -1,4 +1,4 @@
-//! `/todo` lists all that is open, and takes a person's word on it.
+//! `/todo` lists the open tasks, tickets and questions, and takes a person's decision on a task or ticket.
 
 use super::common::{Reviews, Ruling, Turns};
 use super::{Access, Command, Entry, OpResult, Operation, Parsed, Parser, Privacy, Repeat, Right, Topic, refuse, say};
@@ -26,6 +26,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Text(|rest| parse(rest).map(|todo| Parsed::Run(todo.into()))),
 });
 
+/// The forms of `/todo`. `/tasks` parses its decisions into this too.
 #[derive(Debug)]
 pub enum Todo {
     List,

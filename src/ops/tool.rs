@@ -1,4 +1,4 @@
-//! Agent tools: what an operation declares about its own, and answering agents' calls.
+//! Agent tools: how an operation declares its tool, and how agents' calls are answered.
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;

@@ -1,4 +1,5 @@
-//! `/toponly` is a second way to the chat's policy, whose rights and handler are those of `/steward`.
+//! `/toponly` sets whether the chat is shown what sessions say to each other. That is part of the chat's policy, so its
+//! rights and handler are those of `/steward`.
 
 use super::common::switch;
 use super::steward::{ChatPolicy, PolicyChange};

@@ -60,7 +60,8 @@ impl Uses {
         })
     }
 
-    /// As of each agent's last turn. A window that has been reset since says nothing.
+    /// Returns a line for each subscription limit, as of the agent's last turn. A window that has been reset since is
+    /// left out.
     fn subscription_lines(&self, crew: CrewId) -> OpResult<Vec<String>> {
         let (lang, mut lines) = (self.lang, Vec::new());
         for (agent, windows) in self.store.rate_windows(crew)?.into_iter().filter(|_| crew == OWNER_CREW) {

@@ -12,7 +12,7 @@ use crate::store::Store;
 use crate::workspace::media::clips::{label, labels, steps_of, wording};
 use crate::workspace::media::{self, EditError, Editor, report};
 
-/// ffmpeg keeps a decoder open for each.
+/// The most clips that can be joined. ffmpeg keeps a decoder open for each.
 const MOST_JOINED: usize = 20;
 const MOST_INSTRUCTIONS: usize = 20;
 const MOST_LISTED: usize = 20;

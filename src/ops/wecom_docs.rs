@@ -1,5 +1,5 @@
 //! The `wecom_docs` tool works on online documents in the name of the person who asked. The channel does the work, so
-//! its arguments are a type of the model.
+//! the type of its arguments is in `base::model`.
 
 use super::common::organisation_bot;
 use super::{Access, Entry, OpError, OpResult, Operation, Privacy, Repeat, Right, Tool, later, refuse};

@@ -42,6 +42,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     parse: Parser::Args(parse),
 });
 
+/// The forms of `/wx`. The control socket and the web page run some of them too.
 #[derive(Debug)]
 pub enum Wx {
     List,
@@ -147,7 +148,8 @@ impl Uses {
         if taken { say(self.lang.pairing_code_entered()) } else { refuse(self.lang.no_code_wanted()) }
     }
 
-    /// Without a name: the only binding besides the one that asks.
+    /// Unbinds a chat's account, and ends a guest's work. Without a name, it means the only binding besides the
+    /// caller's.
     fn unbind(&self, caller: &Caller, name: Option<&str>) -> OpResult {
         let (lang, weixin, bindings) = (self.lang, self.bindings.accounts()?, self.store.bindings()?);
         let mut others = self.chats.all()?;

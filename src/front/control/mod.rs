@@ -23,6 +23,7 @@ use crate::base::model::Newcomer;
 
 pub const LONGEST_LINE: u64 = 16 << 20;
 
+/// A message from a client to the daemon. The first one on a connection says what the connection is for.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ControlRequest {
@@ -42,33 +43,34 @@ pub enum ControlRequest {
     WebToken,
     /// Asks for a link that logs a browser in. An agent gets a token instead.
     WebLogin,
-    /// It is answered by `Text`, and then by the end of the connection.
+    /// Restarts the daemon gently. It is answered by `Text`, and then by the end of the connection.
     Reload {
         wait_secs: u32,
     },
-    /// Edits by the owner at the computer, which need no question.
+    /// Changes settings. The owner made these edits at the computer, so they need no confirmation.
     Configure(Vec<crate::base::model::SettingEdit>),
-    /// A session by name, or else the current one of the owner's chat. `Pane` answers it.
+    /// Moves a session into a tmux pane: the named one, or else the current one of the default chat. `Pane` answers it.
     Attach(Option<String>),
     /// Opens the terminal chat. `Say` and `Drain` may follow.
     Chat,
     Say(String),
     /// Asks for `Done` once everything has been answered.
     Drain,
-    /// From an agent's hook. The `Text` that answers it is JSON.
+    /// Passes on a call from an agent's hook. The `Text` that answers it is JSON.
     Hook(serde_json::Value),
     Tools,
     CallTool {
         name: String,
         arguments: serde_json::Value,
     },
-    /// One of the hub's operations. The `Text` that answers it is JSON.
+    /// Calls one of the hub's operations. The `Text` that answers it is JSON.
     Hub {
         verb: String,
         arguments: serde_json::Value,
     },
 }
 
+/// A message from the daemon to a client. A request may get several, and `Done` or `Failed` is the last.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Response {
@@ -80,14 +82,16 @@ pub enum Response {
     Failed(String),
 }
 
+/// The receiving half of a connection, which parses each line as JSON.
 pub struct Reader {
     stream: BufReader<OwnedReadHalf>,
     line: Vec<u8>,
 }
 
+/// The sending half of a connection, which writes each message as a line of JSON.
 pub struct Writer(OwnedWriteHalf);
 
-/// `None` when no daemon is listening.
+/// Connects to the home's daemon. Returns `None` if none is listening.
 pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
     let connected = async { UnixStream::connect(&SocketPath::of(home)?.path).await }.await;
     match connected {
@@ -104,7 +108,8 @@ pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
     }
 }
 
-/// Only for the holder of the home's lock, since it replaces whatever socket is there.
+/// Binds the control socket. Only the holder of the home's lock may call it, since it replaces whatever socket is
+/// there.
 pub fn listen(home: &Home) -> io::Result<UnixListener> {
     let socket = SocketPath::of(home)?;
     let _ = std::fs::remove_file(&socket.path);
@@ -117,7 +122,7 @@ fn split(stream: UnixStream) -> (Reader, Writer) {
 }
 
 impl Reader {
-    /// `None` at the end. It is safe to cancel.
+    /// Returns the next message, or `None` at the end of the stream. It is safe to cancel.
     pub async fn next<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         let room = LONGEST_LINE.saturating_sub(self.line.len() as u64);
         (&mut self.stream).take(room).read_until(b'\n', &mut self.line).await?;
@@ -134,7 +139,8 @@ impl Writer {
     }
 }
 
-/// A socket's path may have about 100 bytes. On Linux an open folder has a short name however deep it lies.
+/// A path to the control socket that fits the limit of about 100 bytes. On Linux a longer one is replaced by a path
+/// through an open descriptor of its folder.
 struct SocketPath {
     path: PathBuf,
     _folder: Option<std::os::fd::OwnedFd>,

@@ -7,7 +7,8 @@ pub enum Askers {
     Owner,
     /// The agents of the owner's private sessions.
     OwnersAgents,
-    /// A guest's, a member's and a group's agents too. It is what an agent needs in order to work at all.
+    /// Every agent, including a guest's, a member's and a group's. This is for requests that an agent needs in order to
+    /// work at all.
     AnyAgent,
 }
 
@@ -20,7 +21,7 @@ impl ControlRequest {
             | ControlRequest::Send { .. }
             | ControlRequest::WebToken
             | ControlRequest::WebLogin => Askers::OwnersAgents,
-            // The hub turns them away itself, and tells them what to use instead.
+            // The hub refuses agents itself, and tells them what to use instead.
             ControlRequest::Hub { .. } => Askers::OwnersAgents,
             ControlRequest::Bind(_)
             | ControlRequest::PairingCode(_)

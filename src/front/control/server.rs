@@ -83,7 +83,7 @@ impl Server {
         let _ = writer.send(&last).await;
     }
 
-    /// The session whose agent the peer descends from, if any.
+    /// Returns the session whose agent the peer process descends from, if any. It fails for another user's process.
     fn agent_behind(&self, stream: &UnixStream) -> anyhow::Result<Option<SessionId>> {
         let peer = stream.peer_cred()?;
         let agent = self.supervisor.session_of(peer.pid().context(self.lang.not_for_agents())?);
@@ -133,7 +133,8 @@ impl Server {
                     result = self.hub.call(&caller, verb, arguments) => {
                         Ok(writer.send(&Response::Text(result?.to_string())).await?)
                     }
-                    // A claim whose caller has gone must take nothing.
+                    // The call is dropped if the client hangs up, so that a claim takes no task for a caller that has
+                    // gone.
                     _hung_up = reader.next::<ControlRequest>() => Ok(()),
                 }
             }
@@ -174,7 +175,8 @@ impl Server {
         Ok(writer.send(&Response::Text(reply)).await?)
     }
 
-    /// Both links are one: whichever is opened first uses it up.
+    /// Sends a login link for the local address, and one for the public address if there is one. They share a token, so
+    /// whichever is opened first uses it up.
     async fn offer_login(&self, writer: &mut Writer) -> anyhow::Result<()> {
         let local = http::local_url(self.http.clone().map_err(anyhow::Error::msg)?);
         let token = self.callers.token(None, TokenKind::Login)?;

@@ -9,6 +9,7 @@ use crate::base::model::{ChannelKind, Chat, CrewId, DeliveryState, Role, TurnSta
 use crate::chat::channel::Health;
 use crate::store::{Result, SessionSummary};
 
+/// A snapshot of the daemon, with its channels, chats and sessions.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Status {
     pub running: bool,
@@ -23,6 +24,7 @@ pub struct Status {
     pub sessions: Vec<SessionStatus>,
 }
 
+/// A chat's identity, its current session, and counts of its undelivered messages.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct ChatStatus {
     pub name: String,
@@ -36,6 +38,7 @@ pub struct ChatStatus {
     pub sends_left: Option<u32>,
 }
 
+/// A session's activity, queue length and workspace.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SessionStatus {
     pub name: String,
@@ -46,6 +49,7 @@ pub struct SessionStatus {
     pub workspace: PathBuf,
 }
 
+/// What a session's agent is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Activity {
@@ -53,12 +57,13 @@ pub enum Activity {
     Stopped,
     Idle,
     Busy,
-    /// For a person.
+    /// It waits for a person's answer.
     Waiting,
 }
 
 impl Server {
-    /// With a crew, only what belongs to it, and no QR code.
+    /// Builds the status. Given a crew, it has only that crew's chats and sessions, and no channels, which may hold a
+    /// QR code.
     pub(super) fn status(&self, only: Option<CrewId>) -> Result<Status> {
         let shown = |crew| only.is_none_or(|only| only == crew);
         let (chats, sessions) = (self.chats.all()?, self.store.all_sessions()?);

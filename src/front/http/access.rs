@@ -1,4 +1,4 @@
-//! Who is asking: a bearer token, or the login cookie with its key, turned into a `Caller`.
+//! Authenticates requests: turns a bearer token, or the login cookie with its key, into a `Caller`.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ use crate::store;
 /// The header for the page's key. A browser shows its cookies to every port of a host, a server that some agent started
 /// included. So a cookie counts only with this key, which the page keeps in storage that no other port can read.
 const KEY_HEADER: &str = "x-wecrew-key";
-/// No browser keeps more cookies for one host.
+/// The most login cookies that are checked. No browser keeps more for one host.
 const MOST_COOKIES: usize = 200;
 
 /// Whose tokens a route admits.
@@ -31,7 +31,8 @@ pub enum Holders {
     Links,
 }
 
-/// Stands before every route that has data, so that none can forget to ask.
+/// Middleware that admits only the tokens of those holders. It wraps every route that has data, so that no handler can
+/// forget the check.
 pub async fn admit(State((api, holders)): State<(Api, Holders)>, request: Request, next: Next) -> ApiResult<Response> {
     let (mut parts, body) = request.into_parts();
     let pass = api.pass(&parts)?;
@@ -84,7 +85,8 @@ impl ApiParts {
         }
     }
 
-    /// For an answer that goes on and on. Whatever it would tell of is a change of the store, as a revocation is.
+    /// Waits until the request's token is no longer valid, so that a stream can be ended. It checks at each change of
+    /// the store, which is enough since both revocations and streamed events are such changes.
     pub(super) async fn until_pass_ends(self: std::sync::Arc<Self>, request: Parts) {
         let mut changes = self.store.changes();
         while self.pass(&request).is_ok() && changes.changed().await.is_ok() {}
@@ -94,7 +96,7 @@ impl ApiParts {
         ApiError::new(StatusCode::UNAUTHORIZED, self.lang.token_wanted())
     }
 
-    /// Each home has its own, as several may serve on one host.
+    /// Returns the login cookie's name. Each home has its own, as several may serve on one host.
     fn cookie_name(&self) -> String {
         format!("wecrew-{}", &self.tokens.companion("cookie")[..8])
     }
@@ -128,7 +130,7 @@ impl ApiParts {
     }
 }
 
-/// Exchanges a login link for a cookie and a key, which replace those that the browser had. A used link changes nothing.
+/// Exchanges a login link for a cookie and a key, which replace the browser's old ones. A used link changes nothing.
 pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
     let (tokens, now) = (&api.tokens, Time::now());
     if tokens.recognise(&token, now)? != Some(TokenKind::Login) {
@@ -149,9 +151,10 @@ pub async fn log_out(State(api): State<Api>, headers: HeaderMap) -> impl IntoRes
     (api.set_cookie(&headers, "", Duration::ZERO), ended)
 }
 
+/// The answer of `/api/me`: who holds the token, and the daemon's language.
 #[derive(Serialize)]
 pub struct Me {
-    /// The session whose agent holds the token. Absent: the owner does.
+    /// The session whose agent holds the token. If absent, the owner holds it.
     agent: Option<String>,
     language: Lang,
 }

@@ -1,4 +1,4 @@
-//! The page's files, which are part of the binary. They hold no data, so even a stranger is shown how to log in.
+//! Serves the page's files, which are part of the binary. They hold no data, so even a stranger is shown how to log in.
 
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ struct Page;
 /// These are served as one `style.css`, in this order.
 const STYLES: [&str; 8] = ["base", "parts", "frame", "search", "talk", "prose", "pages", "charts"];
 
-/// Stands for the content of all the files in their addresses.
+/// A hash of all the files. It is part of their addresses, so that those change with the content.
 static EDITION: LazyLock<String> = LazyLock::new(|| {
     let digests: Vec<_> =
         Page::iter().filter_map(|name| Page::get(&name)).map(|file| file.metadata.sha256_hash()).collect();
@@ -29,7 +29,7 @@ static EDITION: LazyLock<String> = LazyLock::new(|| {
 });
 
 pub async fn owners_page(State(api): State<Api>, request: Parts) -> impl IntoResponse {
-    // A browser that opens an address can send no key.
+    // The cookie alone is enough here, as a browser that opens an address cannot send the key.
     let has_login = api.logins(&request.headers).is_ok_and(|tokens| !tokens.is_empty());
     shell(has_login || api.pass(&request).is_ok(), api.lang)
 }
@@ -57,7 +57,7 @@ pub async fn file(
 }
 
 fn shell(is_admitted: bool, lang: Lang) -> (StatusCode, Html<String>) {
-    // Left to follow the imports, a browser would wait for one file after another.
+    // All scripts are preloaded. Left to follow the imports, a browser would wait for one file after another.
     let scripts = Page::iter().filter(|name| is_script(name));
     let links: String = scripts.map(|name| format!("<link rel=\"modulepreload\" href=\"/page/{name}\" />")).collect();
     let page = text_of("index.html").unwrap_or_default().replace("</head>", &(links + "</head>"));
@@ -66,7 +66,7 @@ fn shell(is_admitted: bool, lang: Lang) -> (StatusCode, Html<String>) {
     (if is_admitted { StatusCode::OK } else { StatusCode::UNAUTHORIZED }, Html(page))
 }
 
-/// Only tsc reads `types.js`.
+/// Returns whether the file is a script for the browser. `types.js` is not, as only tsc reads it.
 fn is_script(name: &str) -> bool {
     name.ends_with(".js") && name != "types.js"
 }

@@ -1,4 +1,4 @@
-//! The one shape of every failure: `{"error": {"code": "not_found", "message": "…"}}`.
+//! The JSON form of every failure: `{"error": {"code": "not_found", "message": "…"}}`.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -8,8 +8,10 @@ use serde_json::json;
 use crate::ops::OpError;
 use crate::store;
 
+/// What a handler returns.
 pub type ApiResult<T> = Result<T, ApiError>;
 
+/// A failed request's HTTP status and message. The `code` in its JSON is made from the status.
 #[derive(Debug)]
 pub struct ApiError {
     pub status: StatusCode,

@@ -1,4 +1,4 @@
-//! What holds for every request: it is not another site's doing, and its answer cannot be turned against the page.
+//! Middleware for every request: it refuses a foreign `Host` or `Origin`, and adds security headers to the response.
 
 use std::net::IpAddr;
 
@@ -44,7 +44,8 @@ pub fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// Another site can point a name of its own at this computer. Any port will do, as a tunnel changes it.
+/// Returns whether a `Host` header names this server. This stops DNS rebinding, where another site points a name of its
+/// own at this computer. Any port will do, as a tunnel changes it.
 fn is_our_host(host: &str, settings: &Http) -> bool {
     let name_in = |authority: &str| {
         let authority = authority.parse::<Authority>().ok().filter(|_| !authority.contains('@'))?;
@@ -61,7 +62,8 @@ fn is_our_origin(origin: &str, host: &str, settings: &Http) -> bool {
     origin.strip_prefix("http://") == Some(host) || settings.public_url.as_deref() == Some(origin)
 }
 
-/// axum words its own refusals, of a bad body or method, as plain text or not at all.
+/// Rewrites axum's own refusals, such as of a bad body or method, as an `ApiError`. They come as plain text or with no
+/// body.
 async fn in_our_shape(response: Response, lang: Lang) -> Response {
     let status = response.status();
     let is_plain = text(response.headers(), header::CONTENT_TYPE).is_none_or(|kind| kind.starts_with("text/plain"));

@@ -37,7 +37,8 @@ pub fn routes() -> Router<Api> {
     })
 }
 
-/// Arguments may be in the body, the query or the path, and count in that rising order.
+/// Calls one of the hub's operations. Arguments in the path override those in the query, which override those in the
+/// body.
 async fn call(
     verb: &'static Verb,
     State(api): State<Api>,

@@ -1,7 +1,7 @@
 //! The HTTP server: the web page and the API.
 //!
-//! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler gets
-//! as a `Caller`.
+//! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler
+//! gets as a `Caller`.
 
 mod access;
 mod assets;
@@ -63,7 +63,7 @@ pub struct ApiParts {
     pub news: broadcast::Sender<TurnNews>,
 }
 
-/// Returns the address, or else says why there is none. The daemon runs on either way.
+/// Starts the server. Returns its address, or else says why it cannot listen. The daemon runs on either way.
 pub fn start(api: ApiParts) -> Result<SocketAddr, String> {
     let wanted = api.config.get().http.listen;
     let (address, listener) = listen(wanted).map_err(|error| {
@@ -76,7 +76,7 @@ pub fn start(api: ApiParts) -> Result<SocketAddr, String> {
     Ok(address)
 }
 
-/// Where a program on this computer reaches a server that listens at `address`.
+/// Returns the URL at which a program on this computer reaches a server that listens at `address`.
 pub fn local_url(mut address: SocketAddr) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });

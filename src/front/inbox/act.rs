@@ -23,7 +23,7 @@ pub struct Act<'a> {
     pub message: &'a Message,
 }
 
-/// A reply that has to be waited for, with what goes around it.
+/// A reply that has to be waited for, with the signature and the skill that its heading and footer are made from.
 pub struct SlowReply {
     pub reply: BoxFuture<'static, OpResult<Reply>>,
     pub signature: Signature,
@@ -31,7 +31,8 @@ pub struct SlowReply {
 }
 
 impl Act<'_> {
-    /// Returns the reply if it is still to come. The message then counts as started, and not yet as handled.
+    /// Acts on the decision and replies. If the reply has to be waited for, it is returned instead, and the message
+    /// counts as started, not yet as handled.
     pub fn carry_out(&self, Decision { address, declines, skill, intent }: Decision) -> Result<Option<SlowReply>> {
         let (InboxParts { store, chats, lang, .. }, message) = (self.parts, self.message);
         let caller = Caller::speaking(message.speaker, chats.follow_workspace(store.chat(self.chat)?)?);

@@ -1,4 +1,4 @@
-//! Which session a message is for, when that is not simply the chat's own: by a `.name`, or by the bubble that it quotes.
+//! Works out which session a message is for: the chat's current one, or one picked by a `.name` or by a quoted message.
 
 use super::InboxParts;
 use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionKind};
@@ -7,22 +7,24 @@ use crate::ops::Reply;
 use crate::store::Result;
 use crate::work::team::Recruit;
 
+/// The session that a message is for, and how it was picked.
 pub enum Address {
     Here,
-    /// By its name, which is then no part of the text.
+    /// It was called by its `.name`, which is removed from the text.
     Called(Session),
     Quoted(Session),
     New(Name),
 }
 
-/// What replies to the message begin with.
+/// What replies to the message begin with: the session's name if it is not the chat's current one, and a notice if it
+/// was just made.
 #[derive(Default)]
 pub struct Signature {
     name: Option<String>,
     news: Option<String>,
 }
 
-/// With the message's text, less the name.
+/// Returns the message's address, and its text without the `.name`.
 pub fn of(parts: &InboxParts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
     let team = &parts.team;
     let failure = std::cell::Cell::new(None);
@@ -44,7 +46,8 @@ pub fn of(parts: &InboxParts, caller: &Caller, message: &Message) -> Result<(Add
     Ok((quoted.map_or(Address::Here, Address::Quoted), message.text.clone()))
 }
 
-/// It is looked up by name, so that a quote reaches no further than a name would.
+/// Returns the other session whose message is quoted, if any. It is looked up by name, so that a quote reaches no
+/// further than a name would.
 fn quoted_session(parts: &InboxParts, caller: &Caller, quote: &Quote) -> Result<Option<Session>> {
     let (store, chat) = (&parts.store, caller.chat.id);
     let by_id = |id: &String| -> Result<Option<String>> {
@@ -60,7 +63,8 @@ fn quoted_session(parts: &InboxParts, caller: &Caller, quote: &Quote) -> Result<
 }
 
 impl Address {
-    /// Only the questions of a session that is called by name can be answered with its name in front.
+    /// Returns whether a message with this address can answer the question. One that begins with a session's name can
+    /// answer only that session's questions.
     pub fn may_answer(&self, question: &Question) -> bool {
         match self {
             Address::Here | Address::Quoted(_) => true,
@@ -69,7 +73,8 @@ impl Address {
         }
     }
 
-    /// Makes the session if it is new.
+    /// Returns the caller pointed at the addressed session, and the signature for replies. It creates the session if
+    /// that is new.
     pub fn reach(&self, parts: &InboxParts, caller: Caller) -> Result<(Caller, Signature)> {
         let (session, news) = match self {
             Address::Here => return Ok((caller, Signature::default())),

@@ -23,14 +23,16 @@ use crate::workspace::media::Editor;
 use crate::workspace::media::is_media;
 
 const MOST_BYTES: u64 = 100 << 20;
-/// A download that takes longer than this is told of.
+/// The chat is told about a download that takes longer than this.
 const SLOW: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 8;
-/// So that a flood of files from one chat leaves lines for the others, and no long queue at the library.
+/// The most downloads at once for one chat, so that a flood of files leaves slots for other chats and makes no long
+/// queue at the library.
 const AT_ONCE_IN_A_CHAT: usize = 4;
-/// File systems allow 255 bytes, and a download needs some for its temporary name.
+/// The longest file name, in bytes. File systems allow 255, and a download needs some for its temporary name.
 const LONGEST_NAME: usize = 200;
 
+/// Downloads attachments, has them indexed, and wakes the turns and edits that wait for them.
 pub struct Downloads {
     pub store: Store,
     pub channels: Channels,
@@ -43,6 +45,7 @@ pub struct Downloads {
     pub traffic: Traffic,
 }
 
+/// The downloads under way, and the limits on how many run at once, in all and for each chat.
 pub struct Traffic {
     under_way: Mutex<HashSet<AttachmentId>>,
     lines: Semaphore,
@@ -51,7 +54,7 @@ pub struct Traffic {
     told: Mutex<HashMap<(ChatId, Delay), Instant>>,
 }
 
-/// What a slow line holds up.
+/// What a slow download holds up, which decides the notice that the chat gets.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Delay {
     Download,
@@ -99,7 +102,7 @@ impl Downloads {
             never = self.tell_while_slow(&file) => match never {},
         };
         if let (Ok((path, _)), FileKind::File, None) = (&fetched, file.remote.kind, &file.remote.name) {
-            // Only now can it be told to be video or audio.
+            // The file came without a name, so only after the download is it known whether it is video or audio.
             file.remote.name = path.file_name().map(|name| name.to_string_lossy().into_owned());
             persist(|| store.atomically(|| store.rename_attachment(&file).and_then(|()| self.editor.receive(&file))))
                 .await;
@@ -108,7 +111,7 @@ impl Downloads {
             tracing::warn!("chat {}: attachment {id} could not be fetched: {error}", chat.id);
             let _ = tokio::fs::remove_dir_all(&folder).await;
         }
-        // It stays pending meanwhile, so that a question sent right behind it waits.
+        // The attachment stays pending while it is indexed, so that a question sent right behind it waits.
         let shelved = match &fetched {
             Ok((path, size)) if !is_media(path) => self.indexer.shelve(chat.crew, &file, path, *size).await,
             _ => None,
@@ -131,7 +134,8 @@ impl Downloads {
         std::future::pending().await
     }
 
-    /// Posts a notice unless the chat has just had its like. Photos come by the handful, and each notice costs a send.
+    /// Posts a notice unless the chat has just had one of that kind. Photos often come several at once, and each notice
+    /// costs a send.
     async fn tell_once(&self, chat: ChatId, delay: Delay, text: String) {
         let last = self.traffic.told.lock().get(&(chat, delay)).copied();
         if last.is_none_or(|last| last.elapsed() > SLOW * 6) {
@@ -192,7 +196,8 @@ impl Downloads {
     }
 }
 
-/// One path component, which can be taken neither for an option nor for a hidden file.
+/// Returns a name for the file that is one path component, and can be taken neither for an option nor for a hidden
+/// file.
 fn safe_name(remote: &RemoteFile) -> String {
     let last_part = remote.name.as_deref().and_then(|name| name.rsplit(['/', '\\']).next()).unwrap_or_default();
     let mut name = last_part.replace(char::is_control, "").trim_start_matches(['.', '-', ' ']).trim_end().to_owned();

@@ -1,4 +1,4 @@
-//! Answers that are given with a button.
+//! Handles the answers to questions that are given by pressing a button.
 
 use std::sync::Arc;
 

@@ -15,11 +15,12 @@ use crate::store::persist;
 use crate::store::{Result, Store};
 use crate::workspace::media::is_media;
 
-/// An install from the command line does not tell the daemon.
+/// How often to check for new components, since an install from the command line does not tell the daemon.
 const LOOK_FOR_COMPONENTS: Duration = Duration::from_secs(20);
-/// The first poll, and the messages that have waited for it, come before old files.
+/// The delay before old files are read again, so that the first poll and the messages that have waited for it go first.
 const AFTER_START: Duration = Duration::from_secs(2);
 
+/// Adds downloaded attachments to a crew's library, and reads stored files again when components arrive.
 #[derive(Clone)]
 pub struct Indexer {
     pub library: Library,
@@ -30,7 +31,8 @@ pub struct Indexer {
 }
 
 impl Indexer {
-    /// Returns what to tell the person once keyword search works. A photo is read in the background, in silence.
+    /// Adds a file to the library. Returns what to tell the person, once keyword search works. A photo is read in the
+    /// background, with no message.
     pub(super) async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
         let cut = self.extractor.cut_into_strips(path).await;
         let is_long = cut.inspect_err(|error| tracing::debug!("{} stays whole: {error:?}", path.display())) == Ok(true);
@@ -41,7 +43,7 @@ impl Indexer {
         let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
         if file.is_photo() {
             if is_long {
-                // Its words go into the prompt, so a question right behind it waits for them.
+                // The text of a long picture goes into the prompt, so a question right behind it waits for that.
                 let _ = added.await;
             }
             return None;
@@ -66,7 +68,8 @@ impl Indexer {
         }
     }
 
-    /// Gives the present reader the files that an older one read or refused: at the start, and again when OCR arrives.
+    /// Reads again the files that an older version of the extractor read or refused: at the start, and again when OCR
+    /// arrives.
     pub async fn reread(self) {
         tokio::time::sleep(AFTER_START).await;
         let mut done_with = None;

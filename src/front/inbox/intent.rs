@@ -13,14 +13,14 @@ use crate::ops::answer::Answer;
 use crate::ops::command::{self, MOST_ARGUMENT_CHARS, Parsed};
 use crate::store::Result;
 
-/// How many sessions are matched by description. Older ones are found by their names alone, so that words cost the same
-/// however many there are.
+/// How many sessions are matched by description. Older ones are found by their names alone, so that matching a message
+/// takes the same time however many there are.
 const RECENT_SESSIONS: u32 = 100;
 
 /// All that is decided about one message.
 pub struct Decision {
     pub address: Address,
-    /// The open "do it in that session?" which this message passes by, and so declines.
+    /// The open "do it in that session?" question, if this message does not answer it and so declines it.
     pub declines: Option<Question>,
     /// The local skill that took the message, and the words that it took.
     pub skill: Option<(Match, String)>,
@@ -52,7 +52,7 @@ pub enum Intent {
     Explain(String),
 }
 
-/// What a message's text is by itself.
+/// How a message's text parses, before skills and attachments are considered.
 #[derive(Debug)]
 enum Reading {
     Answer(Box<Response>),
@@ -121,7 +121,8 @@ fn read_for(
     Ok(reading)
 }
 
-/// A number answers before all else, but a command is never taken for an answer in words.
+/// Parses a text as an answer by number, or else a command, or else an answer in words. So a command is never taken for
+/// an answer in words.
 fn read(text: &str, written_at: Time, open: &Open) -> Reading {
     let (text, as_answer) = (slash::trim(text), |response| Reading::Answer(Box::new(response)));
     answer::by_number(text, written_at, open)
@@ -131,8 +132,8 @@ fn read(text: &str, written_at: Time, open: &Open) -> Reading {
         .unwrap_or_else(|| Reading::Plain(text.to_owned()))
 }
 
-/// Returns whether the message has a quote or files, or follows a photo. Its words are about that, and so for the agent.
-/// A message without words is about any file that waits.
+/// Returns whether the message has a quote or files, or follows a photo. Its words are about that, and so for the
+/// agent. A message without words is about any file that waits.
 fn comes_with_material(parts: &InboxParts, caller: &Caller, message: &Message, is_wordless: bool) -> Result<bool> {
     let follows_file = parts.store.unclaimed_attachments(caller.chat.id)?.iter().any(|it| is_wordless || it.is_photo());
     Ok(follows_file || message.quote.is_some() || !parts.store.attachments_of_message(message.id)?.is_empty())
@@ -203,7 +204,7 @@ async fn of_plain_words(parts: &InboxParts, caller: &Caller, text: String, decis
     })
 }
 
-/// Returns nothing for a skill that this person may not use, so that their words go on to the agent.
+/// Parses a skill's action. Returns `None` if this person may not use it, so that their words go on to the agent.
 fn usable(action: &Action, person: Person) -> Option<Parsed> {
     command::of_action(action).filter(|parsed| match parsed {
         Parsed::Run(operation) => operation.is_open_to(person.role),

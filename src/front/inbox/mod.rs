@@ -55,6 +55,7 @@ pub struct InboxParts {
     pub config: LiveConfig,
 }
 
+/// Receives the channels' events and button presses, and wakes one reader for each chat that has messages.
 pub struct Inbox {
     parts: Arc<InboxParts>,
     lanes: Lanes,
@@ -100,7 +101,7 @@ impl Inbox {
                 ChannelEvent::Online(chat) => send_queue.wake(chat),
                 ChannelEvent::WasAway { chat, from, to } => {
                     let notice = Post::text(Purpose::Notice, lang.was_away(&from.short(), &to.short()));
-                    // News must keep coming while storage fails.
+                    // The retry runs in the background, as events must still be handled while storage fails.
                     if send_queue.post(chat, &notice).is_err() {
                         let send_queue = send_queue.clone();
                         tokio::spawn(async move { persist(|| send_queue.post(chat, &notice)).await });

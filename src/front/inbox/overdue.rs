@@ -1,5 +1,5 @@
-//! A message that has waited long for the daemon may no longer be wanted, so its turn is held and the chat is asked.
-//! So is one from before a backup was restored, which may have run already.
+//! Holds the turns of overdue messages, and asks the chat whether to run them. A message that has waited long for the
+//! daemon may no longer be wanted, and one from before a backup was restored may have run already.
 
 use std::time::Duration;
 
@@ -20,7 +20,8 @@ pub fn predates_restore(store: &Store, message: &Message) -> Result<bool> {
     Ok(store.restored_at()?.is_some_and(|restored| message.written_at < restored))
 }
 
-/// For when the chat's messages have all been read, so that a backlog gets one question.
+/// Asks, for each session, whether to run its overdue turns. It is called once the chat's messages have all been read,
+/// so that a backlog gets one question.
 pub fn ask(parts: &InboxParts, chat: ChatId) -> Result<()> {
     let InboxParts { store, questions, turns, lang, .. } = parts;
     for session in store.sessions_with_overdue_turns(chat)? {

@@ -1,4 +1,4 @@
-//! One chat's reader, which takes its messages one at a time and outlasts those that crash it.
+//! Handles one chat's messages one at a time, and sets aside any that keep crashing it.
 
 use std::sync::Arc;
 
@@ -10,13 +10,14 @@ use crate::chat::lanes::{Pause, Worker};
 use crate::ops::OpError;
 use crate::store::{Result, persist};
 
-/// A message that has brought us down this often is not tried again.
+/// A message that has caused this many crashes is not tried again.
 const MOST_ATTEMPTS: u32 = 2;
 
+/// The worker that takes a chat's stored messages in order.
 pub struct Reader {
     parts: Arc<InboxParts>,
     chat: ChatId,
-    /// The message on which storage failed, which is not its fault.
+    /// The message on which storage failed. Its retry does not count as another attempt.
     blameless: Option<MessageId>,
     /// The messages up to this one are known to be on the disk.
     synced: Option<MessageId>,
@@ -58,7 +59,7 @@ impl Reader {
         tracing::error!("chat {}: message {} is set aside after two crashes", self.chat, message.id);
         self.parts.store.set_message_aside(message.id)?;
         let (lang, text) = (self.parts.lang, excerpt(&message.text));
-        // One that was only waiting for an agent each time is probably not to blame.
+        // A command that was only waiting for an agent each time probably did not cause the crashes.
         let text = if message.cut_off { lang.command_cut_off(&text) } else { lang.message_set_aside(&text) };
         respond(&self.parts, &self.parts.store.chat(self.chat)?, &text.into(), None)
     }
@@ -83,7 +84,7 @@ impl Reader {
         Ok(())
     }
 
-    /// Photos wait for the words that usually follow them. When none come, they make a turn of their own.
+    /// Submits photos as a turn of their own, once they have waited in vain for the words that usually follow them.
     fn send_photos_without_caption(&self) -> Result<Pause> {
         let InboxParts { store, sessions, config, .. } = &*self.parts;
         let caption_wait = config.get().files.caption_wait();
@@ -91,7 +92,7 @@ impl Reader {
             return Ok(Pause::UntilWoken);
         };
         let wait = (first.received_at + caption_wait).since(Time::now());
-        // A longer one means that the clock has been set back.
+        // A longer wait means that the clock has been set back.
         if !wait.is_zero() && wait <= caption_wait {
             return Ok(Pause::For(wait));
         }

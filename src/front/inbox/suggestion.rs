@@ -1,4 +1,4 @@
-//! The question "do it in that session?", for a message that resembles another session's work.
+//! Asks "do it in that session?" about a message that resembles another session's work.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ pub fn is_due(parts: &InboxParts, caller: &Caller, there: &Session, declining: O
     if there.kind == SessionKind::Helper || parts.store.policy(caller.chat.id)?.steward == Some(caller.session) {
         return Ok(false);
     }
-    // In a group the next to speak would decide for them, and their words would run in that person's name.
+    // In a group, whoever spoke next would decide for the sender, whose words would then run in that person's name.
     if caller.chat.is_group {
         return Ok(false);
     }

@@ -1,4 +1,4 @@
-//! Choosing a session's agent and model, and giving it a history to go on from.
+//! Chooses a session's agent and model, and gives it a history to continue from.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use crate::store::Store;
 use crate::work::session::Sessions;
 
 uses! {
+    /// Sets a session's agent, model and tier, and finds or forks the agent's history.
     pub struct AgentSetup {
         store: Store,
         sessions: Arc<Sessions>,
@@ -55,7 +56,8 @@ impl AgentSetup {
         Ok(self.store.set_lineage(self.sessions.conversation(copy)?.id, &Lineage::Fork(folder))?)
     }
 
-    /// Two agents writing one history would spoil it.
+    /// Returns whether an open conversation in the workspace already uses this history. Two agents writing one history
+    /// would corrupt it.
     pub fn is_in_use(&self, id: &str, workspace: &Path) -> OpResult<bool> {
         let has_it = |conversation: &Conversation| {
             let folder = self.home.conversation_folder(conversation);
@@ -65,7 +67,8 @@ impl AgentSetup {
         Ok(self.store.open_conversations_in(workspace)?.iter().any(has_it))
     }
 
-    /// For the next start of its agent. Returns what the tier means there.
+    /// Sets the session's model and effort from a tier, for the next start of its agent. Returns a line that says what
+    /// the tier means for that agent.
     pub fn choose_tier(&self, session: SessionId, tier: Tier) -> OpResult<String> {
         let agent = self.backends.name_for(self.store.session(session)?.agent.as_deref());
         let model_choice = self.sessions.tier_choice(&agent, tier).map_err(|error| agent_error(self.lang, error))?;
@@ -77,7 +80,7 @@ impl AgentSetup {
             .tier_line(tier.name(), format!("{model} {}", model_choice.effort.map_or("", Effort::name)).trim_end()))
     }
 
-    /// A setting is meant for one agent, so it ties the session to that agent.
+    /// Edits the session's `ModelChoice`. A choice is meant for one agent, so this also ties the session to that agent.
     pub fn change_model_choice(
         &self,
         id: SessionId,
@@ -90,7 +93,7 @@ impl AgentSetup {
     }
 }
 
-/// The whole name, else the id alone, else any part.
+/// Returns the models that `wanted` matches: by the whole name, or else by the id alone, or else by any part.
 pub fn matching<'a>(models: &'a [ModelName], wanted: &str) -> Vec<&'a ModelName> {
     let wanted = fold(wanted);
     let tests: [&dyn Fn(&ModelName) -> bool; 3] =

@@ -1,4 +1,4 @@
-//! Who may answer a question, and what came of an approval.
+//! Decides who may answer a question, and records and describes decisions on approvals.
 
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use crate::ops::OpResult;
 use crate::store::Store;
 
 uses! {
+    /// Checks a person's right to answer a question, and stores and describes decisions on tool calls.
     pub struct Approvals {
         store: Store,
         config: LiveConfig,
@@ -21,7 +22,7 @@ uses! {
 }
 
 impl Approvals {
-    /// No agent answers anything, whoever it works for.
+    /// Returns whether the caller may answer the question. An agent never may, whoever it works for.
     pub fn may_answer(&self, caller: &Caller, question: &Question) -> crate::store::Result<bool> {
         let chat = self.store.chat(question.chat)?;
         Ok(match question.subject {
@@ -103,7 +104,8 @@ impl Approvals {
     }
 }
 
-/// It runs with its person's rights, so nobody with fewer may set it going.
+/// Returns whether the caller is the owner or the person for whom the schedule runs. It runs with that person's rights,
+/// so nobody with fewer may start it.
 pub fn is_theirs(schedule: &Schedule, caller: &Caller) -> bool {
     caller.person.role == Role::Owner
         || schedule.plan.as_ref().is_some_and(|plan| plan.reach.person == caller.person.id)

@@ -1,4 +1,4 @@
-//! Binding further accounts, from a chat or from the command line.
+//! Binds further WeChat accounts, from a chat or from the command line.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use crate::ops::{OpResult, refuse};
 use crate::store::Store;
 
 uses! {
+    /// Starts the sign-in of a WeChat account, and describes the binding that results.
     pub struct Bindings {
         store: Store,
         channels: Channels,
@@ -22,7 +23,7 @@ uses! {
 }
 
 impl Bindings {
-    /// The sign-in ends when the receiver is dropped.
+    /// Starts a sign-in by QR code, and returns its events. It ends when the receiver is dropped.
     pub fn begin_binding(&self, who: Newcomer) -> OpResult<mpsc::UnboundedReceiver<BindEvent>> {
         let weixin = self.accounts()?;
         if let Newcomer::Guest { name, may_run_unconfined } = &who {
@@ -38,7 +39,8 @@ impl Bindings {
         Ok(weixin.bind(who))
     }
 
-    /// Someone whom we know keeps their role, so it is said which they have.
+    /// Returns the message that confirms a binding. It names the role, since someone already known keeps the one that
+    /// they had.
     pub fn describe_new_binding(&self, chat: ChatId) -> OpResult<String> {
         let chat = self.chats.follow_workspace(self.store.chat(chat)?)?;
         Ok(self.lang.bound_as(&chat.name, &self.channels.of(&chat).label(&chat)))

@@ -1,4 +1,4 @@
-//! Chats by name: keeping their names up to date, and finding one that a caller may reach.
+//! Keeps the names of chats up to date, and finds a chat by name.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::work::session::Sessions;
 const MOST_SUGGESTED: usize = 10;
 
 uses! {
+    /// Lists, names and looks up chats. A lookup finds only those that the caller may reach.
     pub struct Chats {
         store: Store,
         sessions: Arc<Sessions>,
@@ -20,7 +21,7 @@ uses! {
 }
 
 impl Chats {
-    /// Every chat, by the name that it has now.
+    /// Returns every chat, with its name brought up to date.
     pub fn all(&self) -> store::Result<Vec<Chat>> {
         self.store.chats()?.into_iter().map(|chat| self.follow_workspace(chat)).collect()
     }
@@ -42,7 +43,7 @@ impl Chats {
         Ok(Chat { name, ..chat })
     }
 
-    /// Without a name, the caller's own.
+    /// Finds a chat that the caller may reach, by name, address or alias. Without a name, it is the caller's own.
     pub fn reachable(&self, caller: &Caller, name: Option<&str>) -> OpResult<Chat> {
         let Some(name) = name.map(str::trim).filter(|name| !name.is_empty()) else { return Ok(caller.chat.clone()) };
         let (chats, wanted) = (self.all_reachable(caller)?, fold(name));
@@ -69,7 +70,7 @@ impl Chats {
         }
     }
 
-    /// The owner reaches every chat, and anyone else only their crew's.
+    /// Returns the chats that the caller may reach: all for the owner, and only their crew's for anyone else.
     fn all_reachable(&self, caller: &Caller) -> store::Result<Vec<Chat>> {
         let mut chats = self.all()?;
         chats.retain(|chat| caller.person.role == Role::Owner || chat.crew == caller.chat.crew);

@@ -1,4 +1,4 @@
-//! Sessions giving each other work, within the limits that keep that finite.
+//! Lets sessions give each other tasks, within limits that keep delegation finite.
 
 use crate::base::config::LiveConfig;
 use crate::base::model::{Caller, Person, Role, Task, TaskKind, Turn, TurnId, Urgency};
@@ -12,6 +12,7 @@ const LONGEST_TASK: usize = 100_000;
 pub const NOW_WAIT: &str = "End your turn now, without waiting or polling: each result comes to you as a new turn.";
 
 uses! {
+    /// Hands a task from one session to another, checking its depth, the number of open tasks and the hand-over budget.
     pub struct Delegation {
         store: Store,
         tasks: Tasks,
@@ -20,7 +21,8 @@ uses! {
 }
 
 impl Delegation {
-    /// `more` is added to what the worker is told about the task.
+    /// Checks a task, counts it against the budget and gives it to its worker. `more` is added to what the worker is
+    /// told about it.
     pub fn give(&self, turn: &Turn, order: &NewTask, more: &str, urgency: Option<Urgency>) -> OpResult<(Task, TurnId)> {
         self.check_order(turn, order)?;
         self.spend(turn, 1)?;
@@ -52,7 +54,7 @@ impl Delegation {
         refuse(why)
     }
 
-    /// From the budget of the message that all this began with.
+    /// Counts hand-overs against the budget of the message that began the work, and refuses if that is exceeded.
     pub fn spend(&self, turn: &Turn, count: u32) -> OpResult<()> {
         let most = self.config.get().team.max_hand_overs;
         if count > most || self.store.spend_hand_overs(turn, count)? > most {
@@ -77,7 +79,8 @@ pub fn may_touch(caller: &Caller, whose: Person) -> bool {
     caller.person == whose || caller.person.role == Role::Owner
 }
 
-/// Some models fill every argument, with an empty text for those that they do not mean.
+/// Returns an optional argument, trimmed, unless it is blank. Some models fill every argument, with an empty text for
+/// those that they do not mean.
 pub fn given(argument: &Option<String>) -> Option<&str> {
     argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

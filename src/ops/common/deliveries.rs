@@ -11,6 +11,7 @@ use crate::store::Store;
 pub const MOST_LISTED: u32 = 10;
 
 uses! {
+    /// Writes the lines that tell a caller which messages are queued, unconfirmed or refused.
     pub struct Deliveries {
         store: Store,
         send_queue: Arc<SendQueue>,
@@ -28,7 +29,7 @@ impl Deliveries {
         let count = self.store.delivery_count(chat, state)?;
         let newest = self.store.newest_deliveries(chat, state, MOST_LISTED)?;
         let line = |delivery: &Delivery| match &delivery.post.content {
-            // Its words may be what the server objects to.
+            // Only the length is shown, as the text may be what the server objects to.
             Outbound::Text(text) if state == DeliveryState::Parked => {
                 format!("· {} {}", delivery.created_at.short(), self.lang.text_of_length(text.chars().count()))
             }

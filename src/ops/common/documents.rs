@@ -1,4 +1,4 @@
-//! Finding, searching and deleting the documents of a crew's library.
+//! Finds, searches and deletes the documents of a crew's library.
 
 use crate::base::config::Home;
 use crate::base::model::{CrewId, Document, DocumentId, fold};
@@ -9,10 +9,11 @@ use crate::ops::{OpError, OpResult, refuse};
 use crate::store::Store;
 
 pub const MOST_LISTED: usize = 20;
-/// Search always has a nearest passage; below this cosine it has nothing to do with the words.
+/// The least cosine similarity of a relevant passage. Search always finds a nearest passage, even an unrelated one.
 const LEAST_SIMILARITY: f32 = 0.35;
 
 uses! {
+    /// The library as the file commands and tools use it, with failures worded as refusals.
     pub struct Documents {
         store: Store,
         home: Home,
@@ -34,7 +35,7 @@ impl Documents {
         Ok(hits)
     }
 
-    /// By `#id`, by path, by name (the newest of that name), or by a part that only one name has.
+    /// Finds a document by `#id`, by path, by name (the newest of that name), or by a part that only one name has.
     pub fn find_document(&self, crew: CrewId, wanted: &str) -> OpResult<Document> {
         let (documents, folded) = (self.library.documents(crew)?, fold(wanted.trim()));
         let is_named = |document: &&Document| fold(&document.name) == folded || format!("#{}", document.id) == folded;
@@ -57,7 +58,8 @@ impl Documents {
         if documents.is_empty() { self.lang.library_empty() } else { lines.collect::<Vec<_>>().join("\n") }
     }
 
-    /// Only what came through a chat: a file that was added from the disk is the user's own.
+    /// Deletes the stored files of one document or of all, if they came through a chat. A file that was added from the
+    /// disk is the user's own, and stays.
     pub fn delete_our_copies(&self, crew: CrewId, only: Option<DocumentId>) -> OpResult<()> {
         for attachment in self.store.attachments_in_library(crew, only)? {
             self.store.remove_attachment(attachment)?;

@@ -1,4 +1,4 @@
-//! Making the helper sessions that agents ask for.
+//! Makes the helper sessions that agents ask for.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,6 +19,7 @@ use crate::work::session::Sessions;
 use crate::work::team::{Recruit, Team};
 
 uses! {
+    /// Creates a blank or cloned session for an agent, after checking the chat and workspace that it asks for.
     pub struct Helpers {
         store: Store,
         sessions: Arc<Sessions>,
@@ -34,7 +35,7 @@ uses! {
 }
 
 impl Helpers {
-    /// With the chat that it belongs to.
+    /// Creates a helper session. Returns it and the chat that it belongs to.
     pub fn make_helper(&self, caller: &Caller, request: &Spawn) -> OpResult<(Session, ChatId)> {
         let chat = self.chats.reachable(caller, given(&request.chat))?;
         let own = self.store.session(caller.session)?;
@@ -93,7 +94,8 @@ impl Helpers {
         Ok((helper, chat.id))
     }
 
-    /// Agents write in their workspace unasked, so one may not choose a folder that holds everything else.
+    /// Resolves and checks a workspace that an agent has chosen. Agents write there without approval, so it may not be
+    /// a system folder, a hidden one in the user's home, or one that holds that home or overlaps wecrew's.
     pub fn workspace_for_agent(&self, caller: &Caller, typed: &str) -> OpResult<PathBuf> {
         if caller.person.role != Role::Owner || caller.chat.crew != OWNER_CREW {
             return refuse(
@@ -135,7 +137,7 @@ impl Helpers {
             Some(known) => known,
             None => self.make_helper(caller, helper)?.0,
         };
-        // One that was spawned just before, as a clone perhaps, was made for it too.
+        // An unused helper that the caller spawned earlier, perhaps as a clone, also counts as made for this ticket.
         if member.parent == Some(caller.session) && self.store.session_summary(member.id)?.messages == 0 {
             self.store.set_made_for(member.id, ticket.id)?;
         }

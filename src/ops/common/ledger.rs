@@ -1,4 +1,4 @@
-//! What has been spent, summed and worded for `/usage`, `/cost` and `/stats`.
+//! Sums and formats spending for `/usage`, `/cost` and `/stats`.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,10 +12,12 @@ use crate::store::Store;
 use crate::work::session::Sessions;
 
 const MOST_LISTED: usize = 10;
-/// Ours and, for the owner, the agent's own; and why the agent's are missing, if they are.
+/// The spending of a period, and a note on why the agents' own statistics are missing, if they are. The rows are
+/// wecrew's and, for the owner, those of work done by hand.
 pub struct Spent(pub Vec<Spending>, pub Option<String>);
 
 uses! {
+    /// Collects a crew's token usage and cost, and writes the lines that report them.
     pub struct Ledger {
         store: Store,
         sessions: Arc<Sessions>,
@@ -53,7 +55,7 @@ impl Ledger {
         lang.usage_total(&name, &self.amount(total), total.input, total.output, total.cached())
     }
 
-    /// The dearest first.
+    /// Sums the rows by name and returns numbered lines, the most expensive first.
     pub fn ranked(&self, rows: &[Spending], name: impl Fn(&Spending) -> String) -> Vec<String> {
         let mut sums: BTreeMap<String, Usage> = BTreeMap::new();
         rows.iter().for_each(|row| *sums.entry(name(row)).or_default() += row.usage);

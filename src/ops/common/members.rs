@@ -1,4 +1,4 @@
-//! Finds and names the places where members are admitted.
+//! Finds and names the chats to which members are admitted.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::ops::{OpResult, refuse};
 use crate::store::Store;
 
 uses! {
+    /// Works out which group `/allow` or `/deny` means, and names the chat of a membership.
     pub struct Members {
         store: Store,
         chats: Chats,
@@ -18,7 +19,7 @@ uses! {
 }
 
 impl Members {
-    /// The one that is named, or else the one that the caller is in.
+    /// Returns the group that is named, or else the one that the caller is in, if any.
     pub fn group_meant(&self, caller: &Caller, name: Option<&str>) -> OpResult<Option<Chat>> {
         match name.map(|name| self.chats.reachable(caller, Some(name))).transpose()? {
             Some(chat) if !chat.is_group => refuse(self.lang.not_a_group(&chat.name)),

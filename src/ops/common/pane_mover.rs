@@ -13,6 +13,7 @@ use crate::store::Store;
 use crate::work::session::{Sessions, Timing};
 
 uses! {
+    /// Opens a session's agent in tmux, for `/reveal`, `/collab` and the control socket's `Attach`.
     pub struct PaneMover {
         store: Store,
         sessions: Arc<Sessions>,
@@ -23,7 +24,7 @@ uses! {
 }
 
 impl PaneMover {
-    /// Also says why it will take a while, if it will.
+    /// Starts the move. Returns a notice if it must wait for the running turn, and a future that gives the pane.
     pub fn move_to_pane(
         &self,
         session: &Session,

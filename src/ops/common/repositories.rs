@@ -14,11 +14,13 @@ use crate::work::session::Sessions;
 
 const MOST_OFFERED: usize = 9;
 const DEEPEST: usize = 3;
-/// `/cd NAME` must take effect before the next message, so it searches on the daemon's own thread.
+/// The time limit of a search. `/cd NAME` must take effect before the next message, so it searches on the daemon's own
+/// thread.
 const SEARCH_TIME: Duration = Duration::from_millis(150);
 const NO_PROJECTS_IN: [&str; 7] = ["node_modules", "target", "Library", "Applications", "Pictures", "Music", "Movies"];
 
 uses! {
+    /// Chooses where to search for repositories, and offers those found as a menu.
     pub struct Repositories {
         store: Store,
         sessions: Arc<Sessions>,
@@ -39,7 +41,7 @@ impl Repositories {
     }
 }
 
-/// The git repositories in and near those places, the one that was worked on last first.
+/// Returns the git repositories in and below those folders, the most recently used first.
 pub fn find_repositories(places: Vec<PathBuf>) -> Vec<PathBuf> {
     let (began, mut found) = (Instant::now(), Vec::new());
     let mut to_visit: VecDeque<_> =
@@ -51,7 +53,8 @@ pub fn find_repositories(places: Vec<PathBuf>) -> Vec<PathBuf> {
             let last = ["HEAD", "index", "logs/HEAD"].map(touched).into_iter().max().flatten();
             found.push((last.unwrap_or(SystemTime::UNIX_EPOCH), folder.clone()));
         }
-        // People keep their dotfiles in a repository that is the home directory itself.
+        // A starting folder is searched even if it is a repository, as people keep their dotfiles in one that is the
+        // home directory itself.
         if depth == 0 || (depth < DEEPEST && !git.exists()) {
             let worth_a_look = |name: &str| !name.starts_with('.') && !NO_PROJECTS_IN.contains(&name);
             let children = folder.read_dir().into_iter().flatten().flatten().take(2000);

@@ -1,4 +1,4 @@
-//! A person's word on a task: accepting it, sending it back or cancelling it.
+//! Applies a person's decision on a task: accepting it, sending it back or cancelling it.
 
 use crate::base::model::{Caller, ChatId, Choice, Person, Task, TaskId, TaskKind, TaskState};
 use crate::base::text::{Lang, excerpt};
@@ -16,6 +16,7 @@ pub enum Ruling {
 }
 
 uses! {
+    /// Checks who may see and decide on a task, and carries out their [`Ruling`].
     pub struct Reviews {
         store: Store,
         tasks: Tasks,
@@ -80,7 +81,7 @@ impl Reviews {
         Ok(self.store.chat(chat)?.crew == caller.chat.crew)
     }
 
-    /// On work that is for that person.
+    /// Returns whether the caller may decide on work done for `whose`: that person and the chat's approvers may.
     pub fn has_say(&self, caller: &Caller, whose: Person) -> crate::store::Result<bool> {
         Ok(caller.person == whose || self.store.is_approver(&caller.chat, caller.person)?)
     }

@@ -1,4 +1,4 @@
-//! A crew's sessions: finding one by name, making one, and entering one.
+//! Finds a crew's sessions by name, makes new ones, and switches a chat to one.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::work::team::{Recruit, Team};
 const LONGEST_DESCRIPTION: usize = 200;
 
 uses! {
+    /// Looks up and creates sessions for a caller, and validates their names and descriptions.
     pub struct Roster {
         store: Store,
         sessions: Arc<Sessions>,
@@ -25,7 +26,7 @@ impl Roster {
         self.team.find(caller, name)?.ok_or_else(|| OpError::Refused(self.lang.no_such_session(&excerpt(name))))
     }
 
-    /// In the caller's workspace.
+    /// Creates a named session in the caller's workspace.
     pub(in crate::ops) fn make_session(&self, caller: &Caller, name: &str, description: &str) -> OpResult<SessionId> {
         let (name, crew) = (&self.session_name(name)?, caller.chat.crew);
         if let Some(taken) = self.store.session_named(crew, name.as_str())?

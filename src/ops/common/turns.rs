@@ -1,4 +1,4 @@
-//! The turns that a caller may see, and starting those that were held or broke off.
+//! Finds the turns that a caller may see, and starts those that were held or broke off.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use crate::work::task::Tasks;
 const MOST_LISTED: usize = 10;
 
 uses! {
+    /// Lists, releases, continues and submits turns on a caller's behalf.
     pub struct Turns {
         store: Store,
         sessions: Arc<Sessions>,

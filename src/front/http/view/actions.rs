@@ -12,26 +12,30 @@ use crate::ops::stop::Stop;
 use crate::ops::wx::Wx;
 use crate::ops::{AnyOperation, answer, command};
 
+/// A request body with typed text: a message or a pairing code.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Words {
     text: String,
 }
 
+/// A request body with the line up to which a talk has been read.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Seen {
     line: LineId,
 }
 
+/// A request body that answers a question, by options or in words.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
-    /// Counted from zero.
+    /// The indexes of the chosen options, counted from zero.
     Options(Vec<usize>),
     Text(String),
 }
 
+/// The response to an action that succeeded.
 #[derive(Serialize)]
 pub struct Done {
     /// What a chat would have been told.

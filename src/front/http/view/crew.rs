@@ -1,4 +1,4 @@
-//! The sessions, their talks, and each one's card.
+//! Serves the list of sessions with their talks, and each session's card of details.
 
 use axum::Json;
 use axum::extract::{Path, State};
@@ -22,13 +22,14 @@ const MOST_TALKS: u32 = 50;
 const MOST_CONVERSATIONS: u32 = 30;
 const PREVIEW_CHARS: usize = 80;
 
+/// A session as the page lists it, with its state and its talks.
 #[derive(Serialize)]
 pub struct SessionView {
     id: SessionId,
     name: String,
     role: String,
     parent: Option<SessionId>,
-    /// The chat whose it is, unless it is the owner's own.
+    /// The name of the chat that it belongs to, unless it is the owner's own.
     belongs_to: Option<String>,
     state: Presence,
     /// When its running turn began.
@@ -56,6 +57,7 @@ struct TalkView {
     at: Time,
 }
 
+/// A session in detail, with its workspace, model, memories, conversations and schedules.
 #[derive(Serialize)]
 pub struct Card {
     #[serde(flatten)]
@@ -63,7 +65,7 @@ pub struct Card {
     workspace: String,
     agent: String,
     model: Option<String>,
-    /// Tokens in use, and the window.
+    /// The tokens in use, and the size of the context window.
     context: Option<(u64, u64)>,
     memories: Vec<MemoryView>,
     conversations: Vec<ConversationView>,
@@ -165,7 +167,8 @@ impl ApiParts {
         Ok(clip(&plain(&text[..text.floor_char_boundary(PREVIEW_CHARS * 8)]), PREVIEW_CHARS))
     }
 
-    /// Those that run in it, and those without a session that post to a chat which is in it.
+    /// Returns the schedules that run in the session, and those without a session that post to a chat whose current
+    /// session it is.
     fn schedules(&self, session: &Session, chats: &[Chat]) -> Result<Vec<ScheduleView>> {
         let default = self.store.default_chat()?;
         let view = |Schedule { plan, next_at, .. }| {

@@ -1,4 +1,4 @@
-//! One thing in full: a turn, a tool call or an approval. A read-only link shows the same.
+//! Serves a turn, a tool call or an approval in full, for the page and for read-only links.
 
 use axum::extract::{Path, Query, State};
 use axum::{Extension, Json};
@@ -17,9 +17,10 @@ use crate::store::Result;
 use crate::workspace::changes::patch_between;
 
 const MOST_SHARED_LINES: u32 = 500;
-/// What the agents' tools for editing call the text before and after.
+/// The argument names that the agents' editing tools use for the old and the new text.
 const EDITS: [(&str, &str); 3] = [("old_string", "new_string"), ("old_text", "new_text"), ("oldText", "newText")];
 
+/// The messages of one turn, with the files that it changed, or those of a shared conversation.
 #[derive(Serialize)]
 pub struct Transcript {
     session: Party,
@@ -30,6 +31,7 @@ pub struct Transcript {
     spot: Option<Spot>,
 }
 
+/// A tool call in full, with its arguments, output, changed files and approval.
 #[derive(Serialize)]
 pub struct CallView {
     session: Party,
@@ -60,6 +62,7 @@ struct ApprovalView {
     question: Option<QuestionView>,
 }
 
+/// What a read-only link shows.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shared {
@@ -67,6 +70,7 @@ pub enum Shared {
     Call(Box<CallView>),
 }
 
+/// The query of a read-only link, which may pick one tool call of the shared turn.
 #[derive(Deserialize)]
 pub struct Within {
     call: Option<CallId>,
@@ -87,7 +91,7 @@ pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<App
     Ok(Json(api.approval_in_full(id)?))
 }
 
-/// The only route that a link's token opens.
+/// Serves what a read-only link shares. It is the only route that a link's token opens.
 pub async fn shared(
     State(api): State<Api>,
     Extension(pass): Extension<TokenKind>,

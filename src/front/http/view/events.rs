@@ -21,9 +21,9 @@ use crate::base::redact::redact_unfinished;
 use crate::front::http::Api;
 use crate::work::session::news::{Step, TurnNews};
 
-/// Changes that come within this time are told as one.
+/// Changes that come within this time are sent as one event.
 const BEAT: Duration = Duration::from_millis(120);
-/// Keeps proxies from hanging up.
+/// The longest time without an event, which keeps proxies from hanging up.
 const LONGEST_SILENCE: Duration = Duration::from_secs(25);
 const LONGEST_DRAFT: usize = 64 << 10;
 
@@ -58,7 +58,7 @@ fn changed() -> Event {
 }
 
 impl Viewer {
-    /// Nothing once the token has ended.
+    /// Waits for the next batch of events. Returns `None` once the token is no longer valid.
     async fn next_batch(&mut self) -> Option<Vec<Event>> {
         let (mut due, mut has_changed) = (Instant::now() + LONGEST_SILENCE, false);
         loop {
@@ -89,7 +89,7 @@ impl Viewer {
     fn hear(&mut self, TurnNews { turn, step }: TurnNews) {
         match step {
             Step::Text(more) => {
-                // The viewer came in the middle of this message.
+                // Without a draft, the viewer connected in the middle of this message, so it starts with an ellipsis.
                 let draft = self.drafts.entry(turn).or_insert_with(|| Draft { text: "…".into(), is_told: false });
                 if draft.text.len() < LONGEST_DRAFT {
                     draft.text.push_str(&more);

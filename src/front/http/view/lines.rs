@@ -1,4 +1,4 @@
-//! The messages of a talk.
+//! Serves the messages of a talk (all that has passed between a session and one peer), a page at a time.
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
@@ -18,6 +18,7 @@ use crate::store::Result;
 const PAGE: u32 = 40;
 const MOST_CALLS: u32 = 200;
 
+/// One message as the page shows it.
 #[derive(Serialize)]
 pub struct LineView {
     /// Absent while the answer is being written.
@@ -29,6 +30,7 @@ pub struct LineView {
     pub more: More,
 }
 
+/// The fields that a message has by its kind: request, answer or question.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum More {
@@ -55,6 +57,7 @@ pub enum More {
     Question(QuestionView),
 }
 
+/// The turn that a message belongs to.
 #[derive(Serialize)]
 pub struct TurnView {
     turn: TurnId,
@@ -63,12 +66,13 @@ pub struct TurnView {
     task: Option<TaskId>,
 }
 
+/// A question or approval, with the ways to answer it while it is open.
 #[derive(Serialize)]
 pub struct QuestionView {
     question: QuestionId,
-    /// For an approval, all that causes it.
+    /// The question in short. For an approval, it is everything in the call that needs approving.
     title: String,
-    /// None once it is closed.
+    /// The options. There are none once it is closed.
     options: Vec<String>,
     open: bool,
     takes_words: bool,
@@ -79,6 +83,7 @@ pub struct QuestionView {
     outcome: Option<String>,
 }
 
+/// How many files a turn changed, and how many lines it added and removed.
 #[derive(Serialize)]
 pub struct ChangeCount {
     files: usize,
@@ -86,7 +91,7 @@ pub struct ChangeCount {
     removed: usize,
 }
 
-/// With none of these, the newest.
+/// The query that picks a page of messages, relative to one line. With none of its fields, it picks the newest.
 #[derive(Deserialize)]
 pub struct Stretch {
     before: Option<LineId>,
@@ -94,6 +99,7 @@ pub struct Stretch {
     around: Option<LineId>,
 }
 
+/// A run of a talk's messages, oldest first.
 #[derive(Serialize)]
 pub struct Page {
     lines: Vec<LineView>,
@@ -123,7 +129,7 @@ pub async fn page(
             lines.push(api.answer(&turn, None)?);
         }
     }
-    // The other session's prompts and tool calls are its own.
+    // An agent is shown only the words of a talk with another session, whose prompts and tool calls are private.
     if caller.turn.is_some() && talk.turned().is_some() {
         lines = lines.into_iter().map(LineView::only_words).collect();
     }
@@ -221,7 +227,7 @@ impl ApiParts {
         })
     }
 
-    /// Returns what an approval leads with, and the whole call if there is more of it.
+    /// Returns an approval's title, and the whole call if the title does not show all of it.
     pub(super) fn asked_about(&self, Approval { call, triggers, .. }: &Approval) -> (String, Option<String>) {
         let lang = self.lang;
         match &triggers[..] {
@@ -239,7 +245,8 @@ impl TurnView {
 }
 
 impl LineView {
-    /// For whoever has a link: memories and uploads ride along with a prompt, and are not theirs to see.
+    /// Removes what the daemon added to the prompt. That has memories and uploads, which the holder of a link may not
+    /// see.
     pub fn without_additions(mut self) -> LineView {
         if let More::Request { added, .. } = &mut self.more {
             added.clear();

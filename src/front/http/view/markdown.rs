@@ -1,11 +1,11 @@
-//! Markdown as HTML that is safe to put into the page: raw HTML stays text, and nothing is fetched.
+//! Renders Markdown as HTML that is safe to put into the page: raw HTML stays text, and nothing is fetched.
 
 use pulldown_cmark::{Alignment, Event, LinkType, Options, Parser, Tag, TagEnd, html};
 use serde::Serialize;
 
 use crate::base::redact::redact_known;
 
-/// The only kind of text that the page does not treat as text.
+/// Sanitised HTML. It is the only kind of string that the page inserts as markup.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Html(String);
 
@@ -35,7 +35,7 @@ pub fn render(markdown: &str) -> Html {
     Html(page)
 }
 
-/// Without its marks, for a preview.
+/// Returns the text without its Markdown syntax, for a preview.
 pub fn plain(markdown: &str) -> String {
     let words = Parser::new_ext(markdown, Options::ENABLE_TABLES).map(|event| match event {
         Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => text,

@@ -1,4 +1,5 @@
-//! What the web page asks for, under `/api/page`. These shapes belong to the page, and `page/types.js` repeats them.
+//! The routes that the web page calls, under `/api/page`. Their JSON types are for the page alone, and `page/types.js`
+//! repeats them.
 
 mod actions;
 mod crew;
@@ -59,11 +60,11 @@ pub fn for_links() -> Router<Api> {
 struct Party {
     peer: Peer,
     name: String,
-    /// Absent for a session.
+    /// The chat's channel. A session has none.
     channel: Option<ChannelKind>,
 }
 
-/// Where a line is to be found.
+/// A message's place, as its talk and line, so that the page can link to it.
 #[derive(Serialize)]
 struct Spot {
     #[serde(flatten)]
@@ -77,7 +78,8 @@ impl From<&Line> for Spot {
     }
 }
 
-/// The owner sees everything, and an agent only what is its own session's.
+/// Returns whether the caller may see that session's data. The owner sees everything, and an agent only its own
+/// session's.
 fn may_see(caller: &Caller, whose: SessionId) -> bool {
     caller.turn.is_none() || whose == caller.session
 }
@@ -94,7 +96,7 @@ impl ApiParts {
         })
     }
 
-    /// For a read that may be long: on another thread and another connection, so that no chat waits for it.
+    /// Runs a read that may be long on another thread and another connection, so that no chat waits for it.
     async fn read_aside<T: Send + 'static>(
         &self,
         read: impl FnOnce(&Store) -> Result<T> + Send + 'static,

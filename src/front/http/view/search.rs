@@ -1,4 +1,4 @@
-//! Finding sessions by name, and messages by their words.
+//! Finds sessions by name, and messages by their words.
 
 use axum::Json;
 use axum::extract::{Query, State};
@@ -18,11 +18,13 @@ const LONGEST_QUERY: usize = 200;
 const CHARS_BEFORE: usize = 20;
 const SNIPPET_CHARS: usize = 140;
 
+/// The query string of a search.
 #[derive(Deserialize)]
 pub struct Words {
     q: String,
 }
 
+/// The sessions and messages that match a search.
 #[derive(Default, Serialize)]
 pub struct Found {
     sessions: Vec<Party>,
@@ -70,7 +72,7 @@ pub async fn search(
     }))
 }
 
-/// Nothing unless the text has all the words.
+/// Returns an excerpt that begins shortly before the first match, or `None` unless the text has all the words.
 fn snippet(text: &str, words: &[String]) -> Option<String> {
     let lower = text.to_ascii_lowercase();
     let first = words.iter().map(|word| lower.find(word)).min()??;

@@ -1,4 +1,4 @@
-//! The channels' health, what is held for each chat, and the libraries.
+//! Serves the status page: the channels' health, what is held for each chat, and the libraries.
 
 use axum::Json;
 use axum::extract::{Path, State};
@@ -18,6 +18,7 @@ use crate::store::Result;
 const MOST_HELD: u32 = 20;
 const MOST_DOCUMENTS: usize = 200;
 
+/// All that the status page shows, for every crew.
 #[derive(Serialize)]
 pub struct Status {
     version: &'static str,
@@ -50,7 +51,7 @@ struct DocumentView {
     added_at: Time,
     state: DocumentState,
     chars: usize,
-    /// The chat whose it is, unless it is the owner's own.
+    /// The name of the chat that it belongs to, unless it is the owner's own.
     belongs_to: Option<String>,
 }
 
@@ -78,7 +79,7 @@ pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
     }))
 }
 
-/// Of that row of `channels`.
+/// Serves the sign-in QR code of that row of `channels`, as a PNG.
 pub async fn login_code(State(api): State<Api>, Path(row): Path<usize>) -> ApiResult<impl IntoResponse> {
     let picture = api.channels.health().get(row).and_then(|health| qr::png(health.qr_url.as_ref()?).ok());
     Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?))

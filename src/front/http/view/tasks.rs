@@ -1,4 +1,4 @@
-//! Tickets and tasks, each as a timeline.
+//! Serves the list of tickets and tasks, and the timeline of each.
 
 use axum::Json;
 use axum::extract::{Path, State};
@@ -15,6 +15,7 @@ use crate::store::{Result, TaskNote};
 const MOST_LISTED: u32 = 50;
 const TITLE_CHARS: usize = 120;
 
+/// The recent tickets, and the recent tasks that belong to no ticket.
 #[derive(Serialize)]
 pub struct Work {
     tickets: Vec<TicketView>,
@@ -38,7 +39,7 @@ struct TaskView {
     /// The `taskId` by which the hub knows it.
     hub_id: Option<String>,
     title: String,
-    /// Absent when a program or a person gave it.
+    /// The session that gave it. It is absent when a program or a person did.
     giver: Option<Party>,
     worker: Party,
     ticket: Option<TicketId>,
@@ -62,7 +63,7 @@ enum MomentKind {
     HandOver,
     /// More words for the worker: an answer, a reminder or feedback.
     FollowUp,
-    /// The worker's answer, where it goes to nobody as a receipt.
+    /// The worker's answer, for a task whose result goes to no session as a receipt.
     Report,
     Receipt,
     State {
@@ -70,12 +71,14 @@ enum MomentKind {
     },
 }
 
+/// A ticket, with one timeline of all its tasks.
 #[derive(Serialize)]
 pub struct TicketPage {
     ticket: TicketView,
     moments: Vec<Moment>,
 }
 
+/// A task with its timeline.
 #[derive(Serialize)]
 pub struct TaskPage {
     task: TaskView,
@@ -165,7 +168,8 @@ impl ApiParts {
                 moments.push(moment(line.at, kind, &text, Some(Spot::from(&line))));
             }
         }
-        // The turns tell of its coming and going, and often have a note's words already.
+        // Adds the changes of state. The turns already show routine ones, and often a note's words, so those are left
+        // out.
         for TaskNote { at, state, note } in store.task_notes(task.id)? {
             let mut news = moment(at, MomentKind::State { state }, &note, None);
             if moments.iter().any(|told| told.html == news.html) {

@@ -1,4 +1,4 @@
-//! What has been spent, over every crew.
+//! Serves the usage report, which covers every crew.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
@@ -12,16 +12,18 @@ use crate::base::model::{Period, SessionId, Time, Usage};
 use crate::front::http::{Api, ApiResult};
 use crate::store::{Result, TimedSpending};
 
+/// The query that says how far back the report goes.
 #[derive(Deserialize)]
 pub struct Span {
-    /// Today is the last of them.
+    /// The number of days, of which today is the last.
     days: NonZeroU8,
 }
 
+/// Tokens and cost in total, and by day, model and session.
 #[derive(Serialize)]
 pub struct Report {
     total: Usage,
-    /// By the date in the daemon's time zone, with none left out.
+    /// The usage of each date in the daemon's time zone, including those without any.
     days: BTreeMap<String, Usage>,
     models: BTreeMap<String, Usage>,
     sessions: Vec<SessionUsage>,
@@ -33,7 +35,7 @@ struct SessionUsage {
     id: SessionId,
     name: String,
     usage: Usage,
-    /// Tokens in use, and the window.
+    /// The tokens in use, and the size of the context window.
     context: Option<(u64, u64)>,
 }
 

@@ -1,4 +1,5 @@
-//! Events that the consumer has not taken yet. A backend never waits for it, or an abort could not get through.
+//! Queues the events that the consumer has not taken yet. A backend never waits for the consumer, or an abort could not
+//! get through.
 
 use std::collections::VecDeque;
 
@@ -9,11 +10,12 @@ use super::AgentEvent;
 const MOST_EVENTS: usize = 256;
 const MOST_MERGED_BYTES: usize = 64 << 10;
 
+/// A queue of the events that a driver has yet to deliver to its session.
 #[derive(Default)]
 pub struct Backlog(VecDeque<AgentEvent>);
 
 impl Backlog {
-    /// Merges what a slow consumer need not see one by one.
+    /// Adds an event. It merges those that a slow consumer need not see one by one.
     pub fn push(&mut self, event: AgentEvent) {
         match (self.0.back_mut(), event) {
             (Some(AgentEvent::Text(text)), AgentEvent::Text(more))
@@ -27,12 +29,13 @@ impl Backlog {
         }
     }
 
-    /// While there is none, a backend leaves the agent's output unread, so that a flood waits in the agent's own pipe.
+    /// Whether the queue is below its limit. While it is full, a backend leaves the agent's output unread, so that a
+    /// flood waits in the agent's own pipe.
     pub fn has_room(&self) -> bool {
         self.0.len() < MOST_EVENTS
     }
 
-    /// For `select!`: safe to cancel, and waits for ever while there is nothing to deliver.
+    /// Sends the oldest event. It suits `select!`: it is safe to cancel, and waits for ever while the queue is empty.
     pub async fn deliver_one(&mut self, events: &mpsc::Sender<AgentEvent>) {
         if self.0.is_empty() {
             return std::future::pending().await;

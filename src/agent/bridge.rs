@@ -1,6 +1,7 @@
-//! The way back to the daemon for whatever an agent starts: its hooks, its extensions and our MCP server.
+//! Connects an agent's hooks, its extensions and our MCP server to the daemon.
 //!
-//! Both commands are wecrew itself, reaching the control socket, which tells the session by the caller's ancestry.
+//! The hook command and the MCP server are both wecrew itself. They call the control socket, which identifies the
+//! session by the caller's ancestor processes.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -15,9 +16,10 @@ use crate::base::model::SessionId;
 /// The name under which agents know the MCP server with our tools.
 pub const SERVER: &str = "wecrew";
 
-/// Between one time-out and the next further out, so that the innermost always speaks first.
+/// The gap between nested time-outs, so that the innermost always fires first.
 const MARGIN: Duration = Duration::from_secs(60);
 
+/// Builds the command lines by which an agent's child processes call the daemon.
 #[derive(Clone, Debug)]
 pub struct Bridge {
     pub program: PathBuf,
@@ -27,20 +29,21 @@ pub struct Bridge {
 }
 
 impl Bridge {
-    /// Reads one JSON value and prints the reply to its `HookCall`. Failing that, it gives the cause on stderr and exits
-    /// with 2, well within `hook_timeout`.
+    /// Returns the command that a hook runs. It reads one JSON value and prints the reply to its `HookCall`. Failing
+    /// that, it gives the cause on stderr and exits with 2, well within `hook_timeout`.
     pub(super) fn hook_command(&self) -> Vec<String> {
         let mut words = self.command("hook");
         words.extend(["--within".into(), (self.patience + MARGIN).as_secs().to_string()]);
         words
     }
 
-    /// For agents that let a call pass when its hook times out.
+    /// Returns the time-out to set on a hook. It outlasts the hook command, as some agents let a call pass when its
+    /// hook times out.
     pub(super) fn hook_timeout(&self) -> Duration {
         self.patience + 2 * MARGIN
     }
 
-    /// An MCP server on stdio with the agent tools. Its calls do not come by the backend.
+    /// Returns the command that serves the agent tools over MCP on stdio. Its calls do not go through the backend.
     pub(super) fn tools_command(&self) -> Vec<String> {
         self.command("tools")
     }
@@ -57,16 +60,18 @@ impl Bridge {
     }
 }
 
-/// Dropping `reply` makes the hook fail. Its receiver is dropped when the hook has been killed.
+/// One run of a hook, which waits for the JSON that it is to print. Dropping `reply` makes the hook fail. Its receiver
+/// is dropped when the hook has been killed.
 #[derive(Debug)]
 pub struct HookCall {
     pub payload: Value,
     pub reply: oneshot::Sender<Value>,
 }
 
+/// The channel on which a driver receives its session's hook calls.
 pub type HookCalls = mpsc::UnboundedReceiver<HookCall>;
 
-/// Puts each session's hooks through to its newest agent.
+/// Routes each session's hook calls to its newest agent.
 #[derive(Default)]
 pub struct HookRouter(Mutex<HashMap<SessionId, mpsc::UnboundedSender<HookCall>>>);
 
@@ -79,7 +84,7 @@ impl HookRouter {
         calls
     }
 
-    /// Nothing if no agent of that session answers.
+    /// Sends a hook's payload to the session's agent and returns the reply, or `None` if no agent answers.
     pub async fn call(&self, session: SessionId, payload: Value) -> Option<Value> {
         let (reply, answer) = oneshot::channel();
         self.0.lock().get(&session)?.send(HookCall { payload, reply }).ok()?;

@@ -12,7 +12,7 @@ use crate::base::redact::redact;
 const LONGEST_TEXT: usize = 400;
 const NO_LOGIN: [&str; 3] = ["No API key", "No model selected", "No models available"];
 
-/// `status` is that of HTTP. Without one, the message may begin with it.
+/// Classifies a failed model call by its HTTP status. Without a `status`, the message may begin with one.
 pub fn of_model_call(status: Option<u16>, message: &str) -> AgentError {
     let text = tidy(message);
     match status.or_else(|| message.split_whitespace().next()?.parse().ok()) {
@@ -35,12 +35,12 @@ pub fn spawn_error(error: SpawnError) -> AgentError {
     }
 }
 
-/// Clean and short, as every text in an `AgentError` must be.
+/// Cleans and shortens a text, as every text in an `AgentError` must be.
 pub fn tidy(text: &str) -> String {
     shorten(&clean(text))
 }
 
-/// Without colour codes, secrets, or the path where omp dumped a refused request.
+/// Removes colour codes, secrets, and the path where omp dumped a refused request.
 pub fn clean(text: &str) -> String {
     static NOISE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|raw-http-request\S*=.*").expect("a fixed pattern"));

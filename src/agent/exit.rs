@@ -1,4 +1,4 @@
-//! How an agent's process ended, and what it said last.
+//! Records how an agent's process ended, and the end of its stderr.
 
 use std::process::ExitStatus;
 use std::sync::Arc;
@@ -13,15 +13,16 @@ use super::AgentError;
 use super::errors::{clean, shorten};
 use crate::base::process::Child;
 
-/// For the pipes to close after the exit. A process that could not be killed may hold them open.
+/// How long to wait for the pipes to close after the exit. A process that could not be killed may hold them open.
 pub const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 const STDERR_KEPT: usize = 8 << 10;
 /// The status of `env` and of shells when a program is missing.
 const COMMAND_NOT_FOUND: i32 = 127;
 
+/// The status and last error output of an agent's process that has ended.
 pub struct Exit {
     pub status: ExitStatus,
-    /// From `read_tail`.
+    /// The end of its stderr, from `read_tail`.
     pub stderr: String,
 }
 
@@ -35,12 +36,12 @@ impl Exit {
         format!("{}\n{}", self.status, last.join("\n")).trim_end().to_owned()
     }
 
-    /// For a request that was cut short. The exit may not be known yet.
+    /// Returns the error for a request that the agent's exit cut short. The exit may not be known yet.
     pub fn gone(exit: Option<&Exit>) -> AgentError {
         AgentError::Gone(exit.map(Exit::detail).unwrap_or_default())
     }
 
-    /// Why the agent did not get as far as taking a prompt.
+    /// Returns the error for an agent that exited before it could take a prompt.
     pub fn at_start(&self) -> AgentError {
         let stderr = clean(&self.stderr);
         let is_named = |program: &&str| stderr.split([' ', ':', '\'', '‘', '’']).any(|word| word == *program);
@@ -55,10 +56,10 @@ impl Exit {
     }
 }
 
-/// Read all along, so that the agent never waits on a full pipe.
+/// A task that keeps reading an agent's stderr, so that the agent never waits on a full pipe.
 pub struct Stderr {
     tail: JoinHandle<String>,
-    /// Set if the agent is being ended for that, which then stands for its last words.
+    /// Set if the agent is being ended for flooding stdout with rubbish. That is then reported instead of its stderr.
     printed_rubbish: Arc<AtomicBool>,
 }
 
@@ -75,7 +76,7 @@ impl Stderr {
     }
 }
 
-/// Reads to the end, and keeps only the end.
+/// Reads the whole stream, and returns its last `STDERR_KEPT` bytes.
 pub async fn read_tail(mut stderr: impl AsyncRead + Unpin) -> String {
     let mut tail = Vec::new();
     let mut cut = false;

@@ -1,4 +1,4 @@
-//! A prompt's images, as agents take them.
+//! Reads a prompt's images into the form that agents take.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use super::PromptText;
 
 const LARGEST_MB: u64 = 32;
 
+/// A PNG, JPEG, GIF or WebP file, encoded for a prompt.
 #[derive(Debug, PartialEq)]
 pub struct Image {
     /// Base64.
@@ -30,7 +31,7 @@ impl Image {
         }
     }
 
-    /// Those that cannot be read are named at the end of `text` instead.
+    /// Reads the images. Those that cannot be read are named at the end of `text` instead.
     pub async fn read_all(paths: &[PathBuf], text: &mut PromptText) -> Vec<Image> {
         let mut images = Vec::new();
         for path in paths {
@@ -42,7 +43,7 @@ impl Image {
         images
     }
 
-    /// A paragraph for the end of a prompt.
+    /// Returns a paragraph for the end of a prompt, which says why an image is missing.
     pub fn left_out(path: &Path, why: impl std::fmt::Display) -> String {
         format!("[The image {} could not be attached: {why}]", path.display())
     }

@@ -12,7 +12,8 @@ use crate::base::paths::Move;
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
 
-/// One protocol's agents. Each folder of `agent/` that speaks a protocol has one of these, and `registry` lists them.
+/// The operations that all agents of one protocol share. Each folder of `agent/` that speaks a protocol implements
+/// this, and `registry` lists them.
 pub trait BackendKind: Sync {
     /// Makes the backend for one program that the settings name.
     fn backend(&self, program: Program, supervisor: Arc<Supervisor>, components: &Components) -> Arc<dyn Backend>;
@@ -50,7 +51,7 @@ pub trait BackendKind: Sync {
 pub struct HistoryFiles {
     /// That folder in the owner's home.
     pub owners_folder: PathBuf,
-    /// The same folder, from a crew's HOME.
+    /// The same folder, relative to a crew's HOME.
     pub crews_folder: String,
     /// Each file has one of these in its path.
     pub names: Vec<String>,

@@ -1,4 +1,4 @@
-//! JSON lines to and from an agent, with a bound on what is held in memory.
+//! Reads and writes an agent's JSON lines, with a bound on what is held in memory.
 
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +15,8 @@ use crate::base::process::Child;
 const BUFFER: usize = 32 << 10;
 /// Other tasks get the thread after so many lines.
 const LINES_AT_A_TIME: usize = 16;
-/// After so much without a JSON object, an agent is taken to be broken. A short line counts as `SHORTEST_RUBBISH`.
+/// After this many bytes without a JSON object, an agent is taken to be broken. A short line counts as
+/// `SHORTEST_RUBBISH`.
 const MOST_RUBBISH: usize = 128 << 20;
 const SHORTEST_RUBBISH: usize = 1 << 10;
 
@@ -25,6 +26,7 @@ pub fn listen(child: &mut Child, longest: usize) -> (Lines<ChildStdout>, Stderr)
     (lines, stderr)
 }
 
+/// A line reader that skips overlong lines and gives up on endless output that is not JSON.
 pub struct Lines<R> {
     input: BufReader<R>,
     longest: usize,
@@ -50,7 +52,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         }
     }
 
-    /// The next line, already through `mend`, or nothing at the end or after a flood of rubbish. It need not be JSON.
+    /// Returns the next line after `mend`, or `None` at the end or after a flood of rubbish. The line need not be JSON.
     /// Safe to cancel.
     pub async fn next(&mut self) -> Option<String> {
         loop {
@@ -98,7 +100,8 @@ pub fn mend(json: Vec<u8>) -> String {
     }
 }
 
-/// For a task of its own, so that nobody waits on a full pipe. Each line brings its own line break.
+/// Writes the queued lines, each of which has its own line break. Run it as a task, so that nobody waits on a full
+/// pipe.
 pub async fn write_lines(mut output: impl AsyncWrite + Unpin, mut lines: mpsc::UnboundedReceiver<Vec<u8>>) {
     while let Some(line) = lines.recv().await
         && output.write_all(&line).await.is_ok()

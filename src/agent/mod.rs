@@ -1,4 +1,4 @@
-//! Backends: each drives one kind of agent and yields the same events.
+//! The backends, each of which drives one kind of coding agent and yields the same events.
 
 mod acp;
 mod backlog;
@@ -39,18 +39,19 @@ use crate::base::model::{
 };
 use crate::base::process::{Confinement, Spec};
 
+/// Starts one configured agent program, and finds its past conversations.
 #[async_trait]
 pub trait Backend: Send + Sync {
-    /// The program as configured, which may not exist.
+    /// Returns the program as configured, which may not exist.
     fn program(&self) -> PathBuf;
 
-    /// What a tier means where the settings do not say.
+    /// Returns the model and effort for a tier that the settings do not define.
     fn tier(&self, tier: Tier) -> ModelChoice;
 
-    /// Returns once the agent can take a prompt. Dropping the future ends whatever it has started.
+    /// Starts an agent, and returns once it can take a prompt. Dropping the future ends whatever it has started.
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError>;
 
-    /// The agent's own statistics of what its user did without us.
+    /// Returns what the user spent outside wecrew, from the agent's own statistics.
     async fn spending_by_hand(
         &self,
         _from: Time,
@@ -60,10 +61,10 @@ pub trait Backend: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// The newest conversations that the agent keeps in its own place on this computer, newest first.
+    /// Lists the newest conversations in the agent's own storage on this computer, newest first.
     async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError>;
 
-    /// The `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
+    /// Returns the `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
     fn history(&self, folder: &Path) -> Option<String>;
 
     /// Uploads a history to the agent's public share service, and returns its address.
@@ -71,40 +72,43 @@ pub trait Backend: Send + Sync {
         Err(AgentError::Lacks(Ability::Publishing))
     }
 
-    /// Opens a history in the agent's own terminal interface.
+    /// Returns the command that opens a history in the agent's own terminal interface.
     fn resume_command(&self, history: &str) -> Result<Vec<OsString>, AgentError>;
 }
 
+/// The channel on which a session receives all that its agent does.
 pub type AgentEvents = mpsc::Receiver<AgentEvent>;
 
+/// Everything that a backend needs to start an agent for one conversation.
 pub struct Launch {
-    /// Whose rights the process and its descendants have.
+    /// The session whose rights the process and its descendants have.
     pub session: SessionId,
     pub confinement: Option<Confinement>,
     pub workspace: PathBuf,
     /// This conversation's own folder. It holds the history, or says where that is, and that history is resumed.
     pub folder: PathBuf,
-    /// Counts only while the folder has no history.
+    /// The history to fork or resume. It counts only while the folder has no history.
     pub lineage: Option<Lineage>,
-    /// A model that the agent does not have must not keep it from starting.
+    /// The model and effort to start with. A model that the agent does not have must not keep it from starting.
     pub model_choice: ModelChoice,
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<ToolSpec>,
-    /// For what the agent's own protocol cannot carry.
+    /// The commands that reach the daemon, for what the agent's own protocol cannot carry.
     pub bridge: Bridge,
     /// What the agent's descendants send through `Bridge::hook_command`.
     pub hooks: HookCalls,
 }
 
 impl Launch {
-    /// Every process of a session starts from this, so that it has that session's rights and no more.
+    /// Returns the base `Spec` for every process of a session, so that each has that session's rights and no more.
     pub fn spec(&self, program: PathBuf) -> Spec {
         let (cwd, confinement) = (Some(self.workspace.clone()), self.confinement.clone());
         Spec { cwd, session: Some(self.session), confinement, ..Spec::new(program) }
     }
 }
 
+/// One of wecrew's tools, as it is described to a model.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct ToolSpec {
     pub name: String,
@@ -136,12 +140,12 @@ pub trait Agent: Send + Sync {
 
     async fn state(&self) -> Result<AgentState, AgentError>;
 
-    /// Those of the providers that are signed in.
+    /// Lists the models of the providers that are signed in.
     async fn models(&self) -> Result<Vec<ModelName>, AgentError>;
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError>;
 
-    /// The names by which a prompt can call a skill, which may be more than those that people are shown.
+    /// Lists the names by which a prompt can call a skill, which may be more than those that people are shown.
     async fn skill_names(&self) -> Result<Vec<String>, AgentError> {
         Ok(self.skills().await?.into_iter().map(|skill| skill.name).collect())
     }
@@ -150,21 +154,23 @@ pub trait Agent: Send + Sync {
 
     async fn set_effort(&self, effort: Effort) -> Result<(), AgentError>;
 
-    /// Returns the number of tokens that the context had before.
+    /// Compacts the context, and returns the number of tokens that it had before.
     async fn compact(&self) -> Result<u64, AgentError>;
 
-    /// Stops the agent the way it likes, and returns when its whole tree is gone: within 2 s.
+    /// Stops the agent in its preferred way, and returns when its whole process tree is gone: within 2 s.
     async fn shut_down(&self);
 }
 
+/// A skill that a running agent reports it has.
 pub struct AgentSkill {
     pub name: String,
     pub description: String,
 }
 
-/// Opens a part of a prompt that is the daemon's, and no person's.
+/// The tag that opens a part of a prompt that the daemon wrote, and not a person.
 pub const OWN_WORDS: &str = "<wecrew>\n";
 
+/// One message for an agent, with its attached images.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prompt {
     pub text: PromptText,
@@ -178,6 +184,7 @@ impl Prompt {
     }
 }
 
+/// Something that an agent did or waits for, in the form that all backends share.
 #[derive(Debug)]
 pub enum AgentEvent {
     /// A run has begun, prompted or not.
@@ -202,17 +209,17 @@ pub enum AgentEvent {
         output: String,
         failed: bool,
     },
-    /// A call waits for our word. Every call that the backend can hold up comes this way, reads and subagents' too, once,
-    /// and also between runs.
+    /// A tool call waits for permission. Every call that the backend can hold up comes this way once, including reads,
+    /// subagents' calls and those between runs.
     Permit(PermissionRequest<ToolUse>),
-    /// A plan waits for a person's word. A refusal carries what they want changed.
+    /// A plan waits for a person's approval. A refusal carries what they want changed.
     Plan(PermissionRequest<String>),
     /// The agent calls one of `Launch::tools`.
     Call(ToolCall),
     /// The agent waits for a person.
     Ask(Ask),
     Pane(pane::PaneEvent),
-    /// `background`: a job goes on, and the agent will wake by itself when it ends.
+    /// The run has ended. With `background`, a job goes on, and the agent will wake by itself when that ends.
     Finished {
         end: RunEnd,
         background: bool,
@@ -223,6 +230,7 @@ pub enum AgentEvent {
     },
 }
 
+/// A complete message from the model, with the usage that is billed with it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AgentMessage {
     pub text: String,
@@ -232,6 +240,7 @@ pub struct AgentMessage {
     pub usage: Usage,
 }
 
+/// A call of one of wecrew's tools. `reply` takes the result, or the text of an error.
 #[derive(Debug)]
 pub struct ToolCall {
     pub name: String,
@@ -239,21 +248,24 @@ pub struct ToolCall {
     pub reply: oneshot::Sender<Result<String, String>>,
 }
 
-/// Dropping `reply` refuses. The backend drops its receiver when the agent no longer waits.
+/// A tool call or a plan that waits for a decision. Dropping `reply` refuses. The backend drops its receiver when the
+/// agent no longer waits.
 #[derive(Debug)]
 pub struct PermissionRequest<T> {
     pub subject: T,
     pub reply: oneshot::Sender<Permission>,
 }
 
+/// The answer to a `PermissionRequest`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Permission {
     Granted,
-    /// With the reason, for the model to read. The run goes on.
+    /// Refused, with the reason for the model to read. The run goes on.
     Refused(String),
 }
 
-/// Dropping `reply` declines to answer. The backend drops its receiver when the agent withdraws the question.
+/// A question from the agent to a person. Dropping `reply` declines to answer. The backend drops its receiver when the
+/// agent withdraws the question.
 #[derive(Debug)]
 pub struct Ask {
     pub title: String,
@@ -265,21 +277,23 @@ pub struct Ask {
 }
 
 impl Ask {
-    /// How an option is shown.
+    /// Formats an option's label and description for showing.
     fn option(label: &str, description: Option<&str>) -> String {
         let more = description.filter(|more| !more.is_empty() && *more != label);
         more.map_or_else(|| label.to_owned(), |more| format!("{label} — {more}"))
     }
 }
 
+/// A person's reply to an `Ask`: the indices of options, or typed text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum AskAnswer {
     Option(usize),
-    /// Only where several may be picked.
+    /// Several options, only where `Ask::several` allows it.
     Options(Vec<usize>),
     Text(String),
 }
 
+/// How a run ended. A run is an agent's work from `Started` to `Finished`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RunEnd {
     Completed,
@@ -287,10 +301,11 @@ pub enum RunEnd {
     Failed(AgentError),
 }
 
-/// Every text in here is fit for a chat: short, without colour codes, dump paths or secrets.
+/// Why an agent failed to start, run or serve a request. Every text in here is fit for a chat: short, without colour
+/// codes, dump paths or secrets.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum AgentError {
-    /// `program` is the agent's binary, or the interpreter that it needs.
+    /// A program is missing: the agent's binary, or the interpreter that it needs.
     #[error("{program} was not found")]
     NotInstalled { program: String },
     /// It has no login or key, or the provider refused them.
@@ -314,7 +329,7 @@ pub enum AgentError {
     /// The agent turned a request down.
     #[error("{0}")]
     Refused(String),
-    /// wecrew does not start it. The text is whole, and in the user's language.
+    /// wecrew refuses to start the agent. The text is a complete message in the user's language.
     #[error("{0}")]
     NotAllowed(String),
     /// It exited, or does not answer.

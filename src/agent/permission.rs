@@ -1,15 +1,17 @@
-//! Puts something to whoever decides, and waits. Dropping the future withdraws it.
+//! Sends permission requests and questions to the session, and waits for the answers. Dropping the future withdraws
+//! one.
 
 use tokio::sync::{mpsc, oneshot};
 
 use super::{AgentEvent, Ask, AskAnswer, Permission, PermissionRequest};
 
+/// The channel on which gates and hooks raise events for the driver to pass on.
 pub type Events = mpsc::UnboundedSender<AgentEvent>;
 
-/// For the model to read.
+/// What the model is told when nobody answers.
 pub const UNANSWERED: &str = "The user did not answer, so this was not done.";
 
-/// `event` is `Permit` or `Plan`. Nothing if nobody answers.
+/// Asks for permission, and returns `None` if nobody answers. `event` is `Permit` or `Plan`.
 pub async fn request_permission<T>(
     event: fn(PermissionRequest<T>) -> AgentEvent,
     subject: T,
@@ -23,13 +25,13 @@ pub async fn request_permission<T>(
 /// A question that can also be answered in the person's own words.
 pub struct Menu {
     pub title: String,
-    /// Each with its description, which may be empty.
+    /// The options' labels, each with its description, which may be empty.
     pub labels: Vec<(String, String)>,
     pub several: bool,
 }
 
 impl Menu {
-    /// The labels that were picked, or what was typed.
+    /// Asks the question, and returns the labels that were picked, or what was typed.
     pub async fn ask(self, events: &Events) -> Option<String> {
         let Menu { title, labels, several } = self;
         let show = |(label, more): &(String, String)| Ask::option(label, Some(more));

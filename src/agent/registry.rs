@@ -7,7 +7,7 @@ use crate::base::component::Components;
 use crate::base::config::{LiveConfig, Protocol};
 use crate::base::process::{Supervisor, find_program};
 
-/// A new protocol gets a line here.
+/// The kind of backend for each protocol. A new protocol gets a line here.
 const KINDS: &[(Protocol, &dyn BackendKind)] = &[
     (Protocol::Omp, &omp::OmpKind),
     (Protocol::Claude, &claude::ClaudeKind),
@@ -26,7 +26,7 @@ pub fn kind_of(protocol: Protocol) -> &'static dyn BackendKind {
 /// The backends of the agents that the settings name.
 #[derive(Clone)]
 pub struct Backends {
-    /// In the order in which a default is looked for.
+    /// Each agent's name and backend, in the order in which a default is looked for.
     all: Vec<(String, Arc<dyn Backend>)>,
     config: LiveConfig,
 }
@@ -45,7 +45,7 @@ impl Backends {
         found.ok_or_else(|| AgentError::NotInstalled { program: name.to_owned() })
     }
 
-    /// The one that a session or a conversation is tied to, or else the default.
+    /// Returns the name of the agent that a session or a conversation is tied to, or else of the default.
     pub fn name_for(&self, tied: Option<&str>) -> String {
         let first_found = || self.installed().next().map_or("omp", |(name, _)| name);
         tied.or(self.config.get().agents.default.as_deref()).unwrap_or_else(first_found).to_owned()
@@ -55,7 +55,7 @@ impl Backends {
         self.all.iter().map(|(name, _)| name.as_str())
     }
 
-    /// Looked up afresh, as one may be installed while the daemon runs.
+    /// Lists the agents whose programs exist. They are looked up afresh, as one may be installed while the daemon runs.
     pub fn installed(&self) -> impl Iterator<Item = (&str, &Arc<dyn Backend>)> {
         let found = self.all.iter().filter(|(_, backend)| find_program(backend.program()).is_some());
         found.map(|(name, backend)| (name.as_str(), backend))

@@ -1,4 +1,4 @@
-//! The model and the effort, among the options that an agent offers for a session.
+//! Finds the model and the effort among the options that an agent offers for a session.
 
 use agent_client_protocol::v1::schema::{
     SessionConfigKind, SessionConfigOption, SessionConfigOptionCategory as Category, SessionConfigSelectOption,
@@ -17,9 +17,11 @@ const LEVELS: [(&str, Effort); 6] = [
     ("max", Effort::Max),
 ];
 
+/// All the configuration options that an agent offers for its session.
 #[derive(Default)]
 pub struct Choices(pub Vec<SessionConfigOption>);
 
+/// One option that takes a value from a list, such as the model.
 pub struct Choice {
     pub id: String,
     pub current: String,
@@ -43,7 +45,7 @@ impl Choices {
         Some(LEVELS[rank(&self.efforts()?.current)?].1)
     }
 
-    /// An agent need not give categories.
+    /// Finds an option by its category, or else by its usual id, as an agent need not give categories.
     fn find(&self, category: &Category, usual_id: &str) -> Option<Choice> {
         let by_category = self.0.iter().find(|option| option.category.as_ref() == Some(category));
         let option = by_category.or_else(|| self.0.iter().find(|option| *option.id.0 == *usual_id))?;
@@ -64,7 +66,8 @@ impl Choice {
         self.values.iter().find(|value| model_name(value) == *wanted).or_else(by_id)
     }
 
-    /// Of two as near, the higher. Nothing where the model does not reason.
+    /// Returns the level that is nearest to `effort`, and the higher of two as near. Returns `None` where the model
+    /// does not reason.
     pub fn nearest(&self, effort: Effort) -> Option<&String> {
         let wanted = rank(effort.name())?;
         let levels = self.values.iter().filter_map(|value| Some((rank(value)?, value)));
@@ -72,7 +75,7 @@ impl Choice {
     }
 }
 
-/// A value is the agent's own business, and may be a provider and an id in JSON.
+/// Parses an option's value as a model's name. Its form is up to the agent, and may be a provider and an id in JSON.
 pub fn model_name(value: &str) -> ModelName {
     serde_json::from_str(value).map_or_else(|_| ModelName::parse(value), |(provider, id)| ModelName { provider, id })
 }

@@ -1,10 +1,11 @@
-//! How an agent that wecrew does not know reaches its model: by the customary variables.
+//! Shares the owner's keys with a confined ACP agent, through the relay. As wecrew does not know the agent, it uses the
+//! customary variables.
 
 use crate::agent::{claude, codex};
 use crate::policy::guest::credentials::{Sharing, Variables, variables};
 use crate::policy::relay::{Endpoint, Key};
 
-/// Each has the variables for a key and an address, and the address without one.
+/// For each provider: the variable for its key, the variable for its address, and its default address.
 const CUSTOMARY: [(&str, &str, &str); 4] = [
     ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", claude::credentials::URL),
     ("OPENAI_API_KEY", "OPENAI_BASE_URL", codex::credentials::URL),

@@ -25,15 +25,17 @@ use crate::base::process::Child;
 
 const CHANNEL_SIZE: usize = 16;
 
+/// A request from the `Handle` to its driver task.
 pub enum DriverCommand {
     Input(Prompt),
-    /// With the agent's own command for it.
+    /// Compacts the context with this command of the agent's own.
     Compact(String, Compaction),
     Abort,
     ShutDown,
 }
 
-/// Once the process tree is gone, the handle's `exit` is set and its command channel closes.
+/// Connects to the agent and spawns the driver. Once the process tree is gone, the handle's `exit` is set and its
+/// command channel closes.
 pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle, AgentEvents), AgentError> {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
@@ -81,14 +83,14 @@ struct Driver {
     known: watch::Sender<Known>,
     runs: AcpRuns,
     requests: Requests,
-    /// The protocol takes one prompt at a time.
+    /// What is still to be sent, as the protocol takes one prompt at a time.
     queue: VecDeque<Work>,
     response: Option<BoxFuture<'static, Result<PromptResponse, Error>>>,
 }
 
 enum Work {
     Input(Prompt),
-    /// Why calls were refused, for which the protocol has no place.
+    /// Why calls were refused. It is sent as a prompt, as the protocol has no place for it.
     Reason(String),
     Compact(String, Compaction),
 }
@@ -122,7 +124,7 @@ impl Driver {
                     if response.is_err() && self.connection.is_incoming_closed() {
                         return;
                     }
-                    // It would begin a run that nobody asked for.
+                    // After an error, a queued reason would begin a run that nobody asked for.
                     self.queue.retain(|work| response.is_ok() || !matches!(work, Work::Reason(_)));
                     let goes_on = matches!(self.queue.front(), Some(Work::Input(_) | Work::Reason(_)));
                     self.runs.on_response(response, goes_on);
@@ -167,7 +169,8 @@ impl Driver {
         }
     }
 
-    /// The model is to hear why before it tries another way, so its turn is cut short where that harms nothing.
+    /// Queues the reason for a refusal as the next prompt. The model is to hear why before it tries another way, so its
+    /// turn is cut short where that harms nothing.
     fn on_refusal(&mut self, reason: String) {
         if self.response.is_none() {
             return;

@@ -1,4 +1,5 @@
-//! What a call would do. The protocol gives its kind and places; the rest is read from the names that inputs usually have.
+//! Works out the effects that an ACP tool call would have. The protocol gives its kind and locations; the rest is read
+//! from the names that inputs usually have.
 
 use std::path::PathBuf;
 
@@ -31,7 +32,7 @@ pub fn text_of(call: &ToolCall) -> String {
     texts.collect::<Vec<_>>().join("\n")
 }
 
-/// Each agent joins the names of a server and its tool in its own way.
+/// Whether the name is that of one of our tools. Each agent joins the names of a server and its tool in its own way.
 fn is_ours(name: &str, tools: &[String]) -> bool {
     let words = |text: &str| text.split(|letter: char| !letter.is_alphanumeric()).collect::<String>().to_lowercase();
     let name = words(name);
@@ -71,7 +72,7 @@ fn effects(call: &ToolCall, input: &Value) -> Vec<ToolEffect> {
     effects
 }
 
-/// A line for a shell, or a program with its arguments.
+/// Returns the input's command as a line for a shell. It may be given as a line, or as a program with its arguments.
 fn command(input: &Value) -> Option<String> {
     match [&input["command"], &input["cmd"]].into_iter().find(|value| !value.is_null())? {
         Value::String(line) => Some(line.clone()),

@@ -27,7 +27,8 @@ enum Kind {
     Number,
 }
 
-/// Nothing if the person does not answer, or the form is of a kind that a chat cannot show.
+/// Asks for each field of a form. Returns `None` if the person does not answer, or the form is of a kind that a chat
+/// cannot show.
 pub async fn fill(request: CreateElicitationRequest, asks: &mpsc::UnboundedSender<Ask>) -> Option<ElicitationAction> {
     let ElicitationMode::Form(form) = request.mode else { return None };
     let fields = form.requested_schema.properties.into_iter().filter_map(|(key, schema)| Field::new(key, schema));
@@ -96,7 +97,8 @@ impl Field {
         Field { key, title, kind: Kind::Switch, options: ["Yes", "No"].map(|word| (word.into(), word.into())).into() }
     }
 
-    /// Nothing for an answer that does not fit, which is then asked again.
+    /// Converts an answer to the field's type. Returns `None` if it does not fit, and the field is then asked for
+    /// again.
     fn value(&self, answer: AskAnswer) -> Option<Value> {
         let pick = |index: usize| Some(self.options.get(index)?.0.clone());
         Some(match (self.kind, answer) {

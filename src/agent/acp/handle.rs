@@ -21,18 +21,19 @@ use crate::base::model::{Ability, AgentState, Effort, ModelName};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
-/// An agent lists its commands shortly after a session has opened, or never.
+/// How long to wait for an agent's commands. It lists them shortly after a session has opened, or never.
 const COMMANDS_WITHIN: Duration = Duration::from_secs(3);
 
+/// The `Agent` for an ACP process. Prompts go through the driver, and other requests straight to the connection.
 pub struct Handle {
     pub name: String,
     pub connection: Connection,
     pub commands: mpsc::UnboundedSender<DriverCommand>,
     pub known: watch::Sender<Known>,
-    /// Set before the driver stops taking commands.
+    /// How the process ended. Set before the driver stops taking commands.
     pub exit: Arc<OnceLock<Exit>>,
     pub commands_due: OnceLock<Instant>,
-    /// A change of model may reset it.
+    /// The chosen effort, kept because a change of model may reset it.
     pub effort: Mutex<Option<Effort>>,
 }
 
@@ -55,7 +56,7 @@ impl Handle {
         }
     }
 
-    /// An exit explains more than the request that it cut short.
+    /// Returns the error for a failed start. An exit explains more than the request that it cut short.
     pub(in crate::agent) fn at_start(&self, error: AgentError) -> AgentError {
         self.exit.get().map_or(error, Exit::at_start)
     }
@@ -87,7 +88,8 @@ impl Handle {
 
 #[async_trait]
 impl Agent for Handle {
-    /// One that comes during a run is read once the agent would stop, as the protocol takes one prompt at a time.
+    /// Queues a prompt. One that comes during a run is read once the agent would stop, as the protocol takes one prompt
+    /// at a time.
     fn prompt(&self, prompt: Prompt) {
         self.send(DriverCommand::Input(prompt));
     }

@@ -15,6 +15,7 @@ use crate::base::paths::user_home;
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
 
+/// The `BackendKind` of every agent that speaks the Agent Client Protocol.
 pub struct AcpKind;
 
 impl BackendKind for AcpKind {
@@ -30,7 +31,7 @@ impl BackendKind for AcpKind {
         Ok(credentials::share(sharing))
     }
 
-    /// It gets those of the other kinds too, as it may be an adapter around one of them.
+    /// Returns the variables of the other kinds too, as the agent may be an adapter around one of them.
     fn variables(&self, own: Variables, others: Vec<Variables>) -> Variables {
         own.into_iter().chain(others.into_iter().flatten()).collect()
     }

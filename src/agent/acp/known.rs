@@ -1,4 +1,4 @@
-//! What we know of an agent and its conversation, most of which it tells only in passing.
+//! What we know of an agent and its conversation, most of which it tells only in notifications.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,27 +14,29 @@ use crate::base::model::{Ability, AgentState};
 const FILE: &str = "acp.json";
 const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
 
+/// The state that an ACP agent's handle and driver share.
 #[derive(Default)]
 pub struct Known {
     pub folder: PathBuf,
     pub workspace: PathBuf,
     pub record: Record,
     pub capabilities: AgentCapabilities,
-    /// It reports a failed model call as an answer without usage.
+    /// Whether the agent is omp, which reports a failed model call as an answer without usage.
     pub is_omp: bool,
     pub choices: Choices,
-    /// Absent until it has sent any.
+    /// The agent's slash commands. Absent until it has sent any.
     pub commands: Option<Vec<AvailableCommand>>,
     pub our_tools: Vec<String>,
-    /// Ours, while they are still to go out with a prompt.
+    /// Our instructions, if they must go out with a prompt because the agent takes no system prompt.
     pub instructions: Option<String>,
 }
 
-/// The part that outlives the process, in the conversation's folder. The history itself stays with the agent.
+/// The part of `Known` that outlives the process, in the conversation's folder. The history itself stays with the
+/// agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record {
     pub session: String,
-    /// Those that we have seen.
+    /// The number of messages that we have seen.
     pub messages: u64,
     pub context_tokens: u64,
     pub context_window: u64,
@@ -70,7 +72,8 @@ impl Known {
         }
     }
 
-    /// An agent offers its skills as commands, and an adapter for Codex with their `$`.
+    /// Returns the names that may be skills. An agent offers its skills as commands, and an adapter for Codex with
+    /// their `$`.
     pub(in crate::agent) fn skill_names(&self) -> SkillNames {
         let name = |command: &AvailableCommand| command.name.trim_start_matches(['$', '/']).to_owned();
         SkillNames::known(self.commands.iter().flatten().map(name))
@@ -80,7 +83,7 @@ impl Known {
         self.capabilities.load_session || self.capabilities.session_capabilities.resume.is_some()
     }
 
-    /// The protocol has no request for it.
+    /// Returns the agent's slash command for compacting, as the protocol has no request for that.
     pub(super) fn compact_command(&self) -> Option<String> {
         let command = self.commands.iter().flatten().find(|command| COMPACT_COMMANDS.contains(&&*command.name))?;
         Some(format!("/{}", command.name))

@@ -18,8 +18,10 @@ use crate::agent::lines::Lines;
 /// A replayed image comes in one line.
 pub const LONGEST_LINE: usize = 64 << 20;
 
+/// Our end of the JSON-RPC connection, on which requests and notifications go to the agent.
 pub type Connection = ConnectionTo<agent_client_protocol::Agent>;
 
+/// A notification or request from the agent, on its way to the driver.
 pub enum Incoming {
     Update(SessionNotification),
     Permission(RequestPermissionRequest, Responder<RequestPermissionResponse>),
@@ -66,7 +68,7 @@ pub async fn serve(
             },
             on_receive_request!(),
         )
-        // Unclaimed, these would be kept for a handler that never comes.
+        // Without these handlers, other messages would be kept for a handler that never comes.
         .on_receive_notification(async |_: UntypedMessage, _| Ok(()), on_receive_notification!())
         .on_receive_request(
             async |_: UntypedMessage, responder: Responder, _| responder.respond_with_error(Error::method_not_found()),

@@ -1,4 +1,4 @@
-//! Any agent that speaks the Agent Client Protocol.
+//! The backend for any agent that speaks the Agent Client Protocol (ACP).
 //!
 //! `link` owns the connection and `driver` the process. `run` turns updates into events, `requests` answers what the
 //! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises.
@@ -41,6 +41,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(90);
 const LIST_TIMEOUT: Duration = Duration::from_secs(30);
 const MOST_PAGES: usize = 10;
 
+/// The `Backend` that starts a configured program and speaks ACP on its stdio.
 pub struct Acp {
     supervisor: Arc<Supervisor>,
     program: Program,
@@ -51,7 +52,7 @@ impl Acp {
         Acp { supervisor, program }
     }
 
-    /// Returns once the agent has said what it can do.
+    /// Starts the agent, and returns once it has said what it can do.
     async fn connect(&self, spec: Spec, known: Known) -> Result<(Handle, AgentEvents), AgentError> {
         let args = self.program.args.iter().map(OsString::from).collect();
         let spec = Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..spec };
@@ -89,7 +90,7 @@ impl Backend for Acp {
         self.program.path()
     }
 
-    /// The protocol does not say which of an agent's models is the stronger.
+    /// Sets only the effort, as the protocol does not say which of an agent's models is the stronger.
     fn tier(&self, tier: Tier) -> ModelChoice {
         ModelChoice { model: None, effort: Some(tier.effort()) }
     }
@@ -117,7 +118,7 @@ impl Backend for Acp {
     }
 }
 
-/// Nothing for one that is known to be empty.
+/// Converts a listed session. Returns `None` for one that is known to be empty.
 fn past_conversation(session: SessionInfo) -> Option<PastConversation> {
     let is_empty = session.meta.is_some_and(|meta| meta.get("messageCount").is_some_and(|count| count == 0));
     let changed_at = session.updated_at.and_then(|time| time.parse::<jiff::Timestamp>().ok()).unwrap_or_default();

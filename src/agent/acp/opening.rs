@@ -1,4 +1,4 @@
-//! From a process that has just started to a session that can take a prompt.
+//! Initializes an agent that has just started, and opens a session that can take a prompt.
 
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
@@ -19,7 +19,8 @@ enum Origin {
     Fork(Record),
 }
 
-/// We offer neither files nor terminals, so the agent does its work in its own process tree.
+/// Exchanges capabilities with the agent. We offer neither files nor terminals, so the agent does its work in its own
+/// process tree.
 pub async fn initialize(agent: &Handle) -> Result<(), AgentError> {
     let ours = ClientCapabilities::new()
         .elicitation(ElicitationCapabilities::new().form(ElicitationFormCapabilities::new()))
@@ -70,7 +71,8 @@ pub async fn open(agent: &Handle, launch: &Launch) -> Result<(), AgentError> {
     Ok(())
 }
 
-/// Every agent is meant to take an MCP server, but not all do.
+/// Opens the session with our MCP server, or without it if the agent refuses that. Every agent is meant to take one,
+/// but not all do.
 async fn open_from(agent: &Handle, launch: &Launch, origin: &Origin) -> Result<(), AgentError> {
     let mut words = launch.bridge.tools_command();
     let ours = McpServerStdio::new("wecrew", words.remove(0)).args(words);
@@ -111,7 +113,7 @@ async fn request(agent: &Handle, launch: &Launch, origin: &Origin, servers: Vec<
     agent.learn(|known| {
         (known.record, known.choices) = (record, Choices(options.unwrap_or_default()));
         known.instructions.take_if(|_| offers.system_prompt.is_some());
-        // A new one is no history until it has been prompted.
+        // A new session is no history until it has been prompted.
         if !matches!(origin, Origin::New) {
             known.save();
         }

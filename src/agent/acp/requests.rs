@@ -1,4 +1,4 @@
-//! What an agent waits on us for: leave for a call or a plan, or a form filled in.
+//! Handles the requests that an agent waits on: for permission for a call or a plan, or for a form to be filled in.
 
 use std::collections::HashMap;
 
@@ -16,17 +16,19 @@ use super::known::Known;
 use crate::agent::waiting::Waiting;
 use crate::agent::{AgentEvent, Ask, Permission, PermissionRequest};
 
+/// The agent's permission requests and forms that have no response yet.
 pub struct Requests {
     open: HashMap<u64, Open>,
     waiting: Waiting<u64, Option<Answer>>,
     last_id: u64,
-    /// A form is put to a person one question at a time.
+    /// The channel for a form's questions, which are put to a person one at a time.
     asks: (mpsc::UnboundedSender<Ask>, mpsc::UnboundedReceiver<Ask>),
 }
 
+/// What the driver learns from `Requests::next`: a question to pass on, or that a request has been answered.
 pub enum News {
     Ask(Ask),
-    /// With the reason, which the agent has not been told.
+    /// A call or a plan was refused for this reason, which the agent has not been told.
     Refused(String),
     Closed,
 }
@@ -79,7 +81,7 @@ impl Requests {
         self.add(Open::Form(responder), withdrawn, async move { form::fill(request, &asks).await.map(Answer::Form) });
     }
 
-    /// Safe to cancel. Answers go back to the agent only while this is waited for.
+    /// Waits for the next question or answer. Safe to cancel. Answers go back to the agent only while this is awaited.
     pub async fn next(&mut self) -> News {
         tokio::select! {
             Some(ask) = self.asks.1.recv() => News::Ask(ask),
@@ -118,7 +120,8 @@ impl Requests {
         });
     }
 
-    /// If the agent no longer reads, its exit is reported.
+    /// Sends the response to a request. A failure to send is ignored: if the agent no longer reads, its exit is
+    /// reported.
     fn respond(&mut self, id: u64, answer: Option<Answer>) -> News {
         match (self.open.remove(&id), answer) {
             (Some(Open::Permission(_, options, responder)), answer) => {
@@ -139,7 +142,7 @@ impl Requests {
     }
 }
 
-/// Never "always", after which the agent would not ask us again.
+/// Picks the option that matches a decision. It is never "always", after which the agent would not ask us again.
 fn outcome(options: &[PermissionOption], permission: Option<&Permission>) -> RequestPermissionOutcome {
     let kind = permission.map(|permission| match permission {
         Permission::Granted => PermissionOptionKind::AllowOnce,

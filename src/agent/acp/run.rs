@@ -22,17 +22,20 @@ use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
 use crate::base::model::{Pricing, Usage};
 
-/// The protocol marks no end of what an agent says unprompted, so it has ended after this much silence.
+/// The silence after which an unprompted run has ended, as the protocol marks no end for one.
 const REST_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_MESSAGE: usize = 16 << 20;
 
+/// The channel on which the outcome of a requested compaction is sent.
 pub type Compaction = oneshot::Sender<Result<(), AgentError>>;
 
+/// The state machine that turns an ACP agent's updates and responses into events.
 pub struct AcpRuns {
     pub events: Backlog,
     known: watch::Sender<Known>,
     current: Option<Run>,
-    /// Not before a prompt has been answered, or a replayed history would pass for news, nor after an abort.
+    /// Whether an update may begin an unprompted run. It may not after an abort, nor before a prompt has been answered,
+    /// or a replayed history would be taken for new output.
     may_wake: bool,
     /// The agent's running sum, if it has told it since we last took the cost.
     cost_usd: Option<f64>,
@@ -46,9 +49,9 @@ struct Run {
     tools: HashMap<ToolCallId, ToolCall>,
     usage: Usage,
     aborting: bool,
-    /// While no prompt is under way.
+    /// When the run ends if the agent stays silent. It is set only while no prompt is under way.
     rests_at: Option<Instant>,
-    /// Nothing of such a run is shown.
+    /// Set if the run is a compaction, of which nothing is shown.
     compaction: Option<Compaction>,
 }
 
@@ -58,7 +61,8 @@ impl AcpRuns {
         AcpRuns { events, known, current: None, may_wake: false, cost_usd: None, has_instructions: false }
     }
 
-    /// For an agent that takes no system prompt: once in each process, and again after a compaction.
+    /// Returns our instructions for an agent that takes no system prompt: once in each process, and again after a
+    /// compaction.
     pub fn instructions(&mut self) -> Option<String> {
         let is_due = !std::mem::replace(&mut self.has_instructions, true);
         self.known.borrow().instructions.clone().filter(|_| is_due)
@@ -102,7 +106,8 @@ impl AcpRuns {
         self.finish(RunEnd::Completed);
     }
 
-    /// A request for permission may leave out whatever the agent has already said of the call.
+    /// Returns the whole call that a permission request is about. The request may leave out whatever the agent has
+    /// already said of it.
     pub fn complete(&mut self, update: ToolCallUpdate) -> ToolCall {
         self.end_message(true);
         let known = self.current.as_ref().and_then(|run| run.tools.get(&update.tool_call_id)).cloned();
@@ -114,7 +119,7 @@ impl AcpRuns {
     pub fn on_update(&mut self, SessionNotification { session_id, update, .. }: SessionNotification) {
         let ours = self.known.borrow().record.session.clone();
         match update {
-            // A subagent's. Ours is not known yet while it is being opened.
+            // Another session's update is a subagent's. Our own id is not known yet while the session is being opened.
             _ if !ours.is_empty() && *session_id.0 != *ours => self.show(AgentEvent::Activity),
             SessionUpdate::AvailableCommandsUpdate(update) => {
                 self.known.send_modify(|known| known.commands = Some(update.available_commands));
@@ -141,7 +146,7 @@ impl AcpRuns {
         }
     }
 
-    /// `goes_on`: another prompt of the same run follows at once.
+    /// Handles the response to a prompt. With `goes_on`, another prompt of the same run follows at once.
     pub fn on_response(&mut self, response: Result<PromptResponse, Error>, goes_on: bool) {
         let Some(run) = &mut self.current else { return };
         let usage = response.as_ref().ok().and_then(|response| response.usage.as_ref()).map(tokens);
@@ -250,13 +255,13 @@ impl AcpRuns {
         }
     }
 
-    /// A cancelled prompt leaves its calls without an end.
+    /// Reports all open tool calls as finished, as a cancelled prompt leaves its calls without an end.
     fn close_tools(&mut self) {
         let open = self.current.as_mut().map(|run| std::mem::take(&mut run.tools)).unwrap_or_default();
         open.values().for_each(|call| self.show(finished(call)));
     }
 
-    /// An agent says how a command went only in words.
+    /// Works out how a compaction went from what the agent said, as it tells that only in words.
     fn on_compacted(&mut self, end: RunEnd, said: &str) -> Result<(), AgentError> {
         static SIZES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+ *(?:->|→) *(\d+)").expect("a fixed pattern"));
         let says = |words: &[&str]| words.iter().any(|words| said.to_lowercase().contains(words));
@@ -305,7 +310,8 @@ fn begins_with_status(text: &str) -> bool {
     text.split_whitespace().next().and_then(|word| word.parse().ok()).is_some_and(|status: u16| status >= 400)
 }
 
-/// Agents disagree on whether the input includes the cached tokens, and the output the thoughts. The total tells.
+/// Converts the agent's token counts. Agents disagree on whether the input includes the cached tokens, and the output
+/// the thoughts. The total tells.
 fn tokens(usage: &wire::Usage) -> Usage {
     let [cache_read, cache_write] =
         [usage.cached_read_tokens, usage.cached_write_tokens].map(Option::unwrap_or_default);
@@ -316,7 +322,7 @@ fn tokens(usage: &wire::Usage) -> Usage {
     Usage { input, output: output.saturating_add(unlisted.min(usage.thought_tokens.unwrap_or_default())), ..parts }
 }
 
-/// From the agent's running sum before and after a run.
+/// Returns a run's cost, from the agent's running sum before and after it.
 fn cost(before: Option<f64>, after: Option<f64>, tokens: u64) -> (f64, Pricing) {
     match (before, after) {
         (Some(before), Some(after)) if after >= before => (after - before, Pricing::Reported),

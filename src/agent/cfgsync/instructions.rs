@@ -1,11 +1,11 @@
-//! Each instructions file gets the others' own text, between marks, so that a later run can bring it up to date.
+//! Copies each instructions file's own text into the others, between marks, so that a later run can update it.
 
 use cap_std::fs::Dir;
 
 use super::{Step, SyncPlan, read};
 use crate::base::redact::redact_to_names;
 
-/// Codex and omp read the second. The third is kept up only where it exists.
+/// The instructions files, each with whether it is made if missing. Codex and omp read `AGENTS.md`.
 const FILES: [(&str, bool); 3] = [("CLAUDE.md", true), ("AGENTS.md", true), ("CODEBUDDY.md", false)];
 const OPENING: &str = "<!-- copied by wecrew from ";
 const CLOSING: &str = "<!-- end of wecrew's copy -->";

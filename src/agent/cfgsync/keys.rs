@@ -17,11 +17,12 @@ pub struct Variable {
     pub origin: Origin,
 }
 
+/// The place in an MCP server's settings where a key was found.
 #[derive(Debug, PartialEq)]
 pub enum Origin {
     Env(String),
     Header(String),
-    /// Counted from one.
+    /// The argument at this position, counted from one.
     Argument(usize),
     Command,
     Url,
@@ -129,7 +130,8 @@ fn looks_random(word: &str) -> bool {
     word.split(['-', '_']).any(is_jumble) || uuid::Uuid::try_parse(word).is_ok()
 }
 
-/// A name that a variable cannot spell, such as a Chinese one, is told from others by its digest.
+/// Returns the prefix for a server's variables. A name that a variable cannot spell, such as a Chinese one, is replaced
+/// by its digest.
 fn prefix_of(server: &str) -> String {
     let is_plain = server.starts_with(|letter: char| letter.is_ascii_alphabetic()) && server.is_ascii();
     if is_plain { capitals(server) } else { format!("MCP_{}", hex::encode_upper(&Sha256::digest(server)[..3])) }

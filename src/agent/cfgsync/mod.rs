@@ -21,6 +21,7 @@ pub use self::keys::{Origin, Variable};
 
 const LARGEST_FILE: u64 = 1 << 20;
 
+/// The copies that one project needs, worked out before anything is written.
 #[derive(Default)]
 pub struct SyncPlan {
     pub steps: Vec<Step>,
@@ -28,30 +29,31 @@ pub struct SyncPlan {
     writes: Vec<(&'static str, String)>,
 }
 
+/// One line of a plan's report: something to copy, or why a server is not copied.
 #[derive(Debug, PartialEq)]
 pub enum Step {
     Instructions {
         from: &'static str,
         to: &'static str,
     },
-    /// The copy refers to the `variables` where the original has keys.
+    /// An MCP server is copied. The copy refers to the `variables` where the original has keys.
     Server {
         name: String,
         from: &'static str,
         to: &'static str,
         variables: Vec<Variable>,
     },
-    /// It has a key in a place where the other file's format takes no variable, so it is not copied.
+    /// A server has a key in a place where the other file's format takes no variable, so it is not copied.
     KeyInTheWay {
         name: String,
         to: &'static str,
     },
-    /// Both files have it, differently. Each keeps its own.
+    /// Both files have the server, with different settings. Each keeps its own.
     Differs {
         name: String,
         files: [&'static str; 2],
     },
-    /// The other file's format cannot say it.
+    /// The other file's format cannot express the server.
     Untranslatable {
         name: String,
         to: &'static str,
@@ -79,7 +81,7 @@ impl SyncPlan {
     }
 }
 
-/// Without a byte-order mark; nothing if there is no such file.
+/// Returns a file's text without a byte-order mark, or `None` if there is no such file.
 fn read(project: &Dir, name: &'static str) -> anyhow::Result<Option<String>> {
     let about = match project.metadata(name) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

@@ -1,4 +1,4 @@
-//! MCP servers, between `.mcp.json` (Claude Code, omp and CodeBuddy) and Codex's `.codex/config.toml`.
+//! Copies MCP servers between `.mcp.json` (Claude Code, omp and CodeBuddy) and Codex's `.codex/config.toml`.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ const TOML: &str = ".codex/config.toml";
 
 type Pairs = BTreeMap<String, String>;
 
-/// As `.mcp.json` has it, where `${NAME}` stands for a variable of the environment.
+/// An MCP server's entry in `.mcp.json`, where `${NAME}` stands for an environment variable.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Server {
@@ -63,7 +63,7 @@ pub fn plan(project: &Dir, plan: &mut SyncPlan) -> anyhow::Result<()> {
     let text = read(project, JSON)?.filter(|text| !text.trim().is_empty());
     let mut document: serde_json::Map<_, _> = serde_json::from_str(text.as_deref().unwrap_or("{}")).context(JSON)?;
     let listed = document.entry("mcpServers").or_insert(json!({}));
-    // Neither parser's own words are passed on, since they quote the file.
+    // Neither parser's error message is passed on, since it quotes the file.
     let ours = BTreeMap::<String, Server>::deserialize(&*listed).map_err(|_| anyhow!("{JSON}: bad mcpServers"))?;
     let text = read(project, TOML)?.unwrap_or_default();
     let line_of = |error: toml::de::Error| {
@@ -115,7 +115,7 @@ pub fn plan(project: &Dir, plan: &mut SyncPlan) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Codex has no SSE, and passes variables on only whole.
+/// Translates a server to Codex's format, if it can be. Codex has no SSE, and passes variables on only whole.
 fn to_codex(server: &Server) -> Option<CodexServer> {
     fn variable(value: &str) -> Option<String> {
         let name = value.strip_prefix("${")?.strip_suffix('}')?;

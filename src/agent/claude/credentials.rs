@@ -1,4 +1,5 @@
-//! How Claude Code reaches its model: by variables, which its `settings.json` can set too.
+//! Shares the owner's Claude Code model with a confined crew, through the relay. Claude Code reaches it by variables,
+//! which its `settings.json` can set too.
 
 use std::io;
 
@@ -11,7 +12,7 @@ use crate::policy::guest::credentials::{Sharing, Variables, read_json, variables
 use crate::policy::relay::{Endpoint, Key};
 
 pub const URL: &str = "https://api.anthropic.com";
-/// A subscription's token begins so.
+/// The prefix of a subscription's token.
 pub const LOGIN_PREFIX: &str = "sk-ant-oat";
 const CREDENTIALS: &str = ".credentials.json";
 const LOGIN: &str = "CLAUDE_CODE_OAUTH_TOKEN";

@@ -24,7 +24,7 @@ use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Promp
 use crate::base::model::RateWindow;
 use crate::base::process::Child;
 
-/// One that takes longer than this to abort is shut down.
+/// A Claude Code that takes longer than this to abort is shut down.
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
 /// With a subscription, each report of usage is a request to the provider, so one is asked for only after this long,
 /// or after so many tokens. With a key it is asked for after every step.
@@ -35,6 +35,7 @@ const LONGEST_LINE: usize = 64 << 20;
 const NO_HOOKS: &str =
     "It runs no hooks, so its tool calls cannot be held for approval. Remove --bare or CLAUDE_CODE_SIMPLE.";
 
+/// A request from the `Handle` to its driver task.
 pub enum DriverCommand {
     Control(Control),
     ClaudeRequest(ClaudeRequest, oneshot::Sender<Response>),
@@ -43,18 +44,19 @@ pub enum DriverCommand {
     ShutDown,
 }
 
+/// A prompt, compaction or abort. These are carried out in order.
 pub enum Control {
     Input(Prompt),
     Compact(oneshot::Sender<Result<u64, AgentError>>),
     Abort,
 }
 
-/// What cannot be asked of the process.
+/// The state that the driver tracks for the handle, as the process cannot be asked for it.
 #[derive(Default)]
 pub struct Seen {
     pub messages: Mutex<u64>,
     pub limits: Mutex<Vec<RateWindow>>,
-    /// Set before the driver stops taking commands.
+    /// How the process ended. Set before the driver stops taking commands.
     pub exit: OnceLock<Exit>,
 }
 
@@ -63,11 +65,11 @@ struct Driver {
     outgoing: Outgoing,
     runs: ClaudeRuns,
     gate: Gate,
-    /// What the gate and our tools want to know.
+    /// The events that the gate and our tools raise.
     raised: mpsc::UnboundedReceiver<AgentEvent>,
     demands: Waiting<String, Value>,
     requests: HashMap<String, oneshot::Sender<Response>>,
-    /// They wait here while an abort is under way, which would end them too.
+    /// Controls wait here while an abort is under way, which would end them too.
     controls: VecDeque<Control>,
     compaction: Option<Compaction>,
     /// The id of our request for totals in the middle of a turn, and when we last made one.
@@ -83,13 +85,13 @@ struct Driver {
 
 struct Compaction {
     id: String,
-    /// Until it is read, a `result` is that of a wake-up.
+    /// Whether the command is still unread. Until it is read, a `result` is that of a wake-up.
     queued: bool,
     tokens_before: Option<u64>,
     reply: oneshot::Sender<Result<u64, AgentError>>,
 }
 
-/// Once the process tree is gone, `Seen::exit` is set and the command channel closes.
+/// Spawns the driver. Once the process tree is gone, `Seen::exit` is set and the command channel closes.
 pub fn start(mut child: Child, launch: Launch, seen: Arc<Seen>) -> (mpsc::UnboundedSender<DriverCommand>, AgentEvents) {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
     let (events, event_receiver) = mpsc::channel(CHANNEL_SIZE);
@@ -275,7 +277,7 @@ impl Driver {
                 self.check_hooks();
             }
             (System::CompactBoundary { compact_metadata }, compaction) => {
-                // The summary.
+                // Only the summary is left.
                 *self.seen.messages.lock() = 1;
                 match compaction {
                     Some(compaction) => compaction.tokens_before = Some(compact_metadata.pre_tokens),
@@ -292,12 +294,14 @@ impl Driver {
         }
     }
 
-    /// It accepts hooks even in a mode that never calls them. The first prompt shows that, before any tool can run.
+    /// Notes if the model is at work though our hook was never called. Claude Code accepts hooks even in a mode that
+    /// never calls them. The first prompt shows that, before any tool can run.
     fn check_hooks(&mut self) {
         self.ungated |= !self.hooks_work && self.runs.is_answering();
     }
 
-    /// It gives them by itself only at the end of a turn, which a long one may never reach.
+    /// Asks for the usage totals if that is due. Claude Code gives them by itself only at the end of a turn, which a
+    /// long one may never reach.
     fn ask_for_totals(&mut self) {
         let is_due = self.seen.limits.lock().is_empty()
             || self.reported_at.is_none_or(|at| at.elapsed() >= REPORT_GAP)
@@ -322,7 +326,7 @@ impl Driver {
     }
 
     fn on_outcome(&mut self, outcome: Outcome) {
-        // Its answer might be older than these totals.
+        // The answer to an open request for totals might be older than these.
         self.report = None;
         let Some(compaction) = self.compaction.take_if(|compaction| !compaction.queued) else {
             return self.runs.on_outcome(outcome);
@@ -336,7 +340,7 @@ impl Driver {
         let _ = compaction.reply.send(compaction.tokens_before.ok_or_else(failure));
     }
 
-    /// Its last words may hold an answer, or what the run cost.
+    /// Reads the remaining output, which may hold an answer, or what the run cost.
     async fn read_to_the_end(&mut self, child: &mut Child) {
         let give_up = async {
             child.wait().await;

@@ -1,4 +1,4 @@
-//! What Claude Code's tools would do.
+//! Works out the effects that a call of one of Claude Code's tools would have.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{history, tools};
 use crate::base::model::{ToolEffect, ToolUse};
 
-/// Its bookkeeping and its questions.
+/// The tools that have no effect: its bookkeeping and its questions.
 const HARMLESS: [&str; 21] = [
     "AskUserQuestion",
     "BashOutput",
@@ -33,7 +33,8 @@ const HARMLESS: [&str; 21] = [
 ];
 const WORKTREES: &str = ".claude/worktrees";
 
-/// `cwd` is where its shell stands, which a hook is told: a `cd` lasts from one call to the next.
+/// Returns the call with its effects. `cwd` is the shell's current folder, which a hook is told: a `cd` lasts from one
+/// call to the next.
 pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
     let mut effects = effects(&name, &input, cwd).unwrap_or_else(|| vec![ToolEffect::Unknown]);
     let home = history::home();
@@ -43,7 +44,7 @@ pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> T
     ToolUse { id, name, input, effects }
 }
 
-/// Nothing for a tool, or a shape of input, that we do not know.
+/// Returns a call's effects, or `None` for a tool or a shape of input that we do not know.
 fn effects(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<ToolEffect>> {
     let text = |key: &str| input[key].as_str().map(str::to_owned);
     let place = |path: &str| match cwd {
@@ -94,7 +95,8 @@ fn effects(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<ToolEffe
     })
 }
 
-/// It keeps its plans and its memory as Markdown in its own folder, and writes them with the ordinary tools.
+/// Whether the path is one of Claude Code's plans or memories. It keeps them as Markdown in its own folder, and writes
+/// them with the ordinary tools.
 fn is_own_note(path: &Path, home: &Path, cwd: Option<&Path>) -> bool {
     let Ok(inside) = path.strip_prefix(home) else { return false };
     let names: Option<Vec<&str>> =
@@ -107,7 +109,8 @@ fn is_own_note(path: &Path, home: &Path, cwd: Option<&Path>) -> bool {
     file.ends_with(".md") && !path.is_symlink()
 }
 
-/// Its memory goes by the repository, or else by the folder where it began. Another project's may be another person's.
+/// Whether `project` names the memory folder for `cwd`. That goes by the repository, or else by the folder where the
+/// agent began. Another project's may be another person's.
 fn is_project_of(project: &str, cwd: &Path, home: &Path) -> bool {
     let repository = cwd.ancestors().find(|folder| folder.join(".git").exists()).map(history::project_name);
     let began_in = cwd.ancestors().map(history::project_name).find(|name| home.join("projects").join(name).is_dir());

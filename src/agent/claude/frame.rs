@@ -1,4 +1,4 @@
-//! What Claude Code writes. Nearly every field may be missing, as binaries and versions differ.
+//! Parses what Claude Code writes. Nearly every field may be missing, as binaries and versions differ.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::base::model::{Pricing, Usage};
 
+/// One line of Claude Code's stream-json output.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Frame {
@@ -42,7 +43,7 @@ pub enum Frame {
 }
 
 impl Frame {
-    /// A request that cannot be read is still one that waits for its answer.
+    /// Parses one line. A request that cannot be read is still returned, as it waits for its answer.
     pub fn parse(line: &str) -> Option<Frame> {
         #[derive(Deserialize)]
         struct Envelope {
@@ -63,6 +64,7 @@ impl Frame {
     }
 }
 
+/// A control request from Claude Code, which waits for our response.
 #[derive(Deserialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum Demand {
@@ -79,6 +81,7 @@ pub enum Demand {
     Other,
 }
 
+/// The input of one of the hooks that we register, by event.
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 pub enum Hook {
@@ -98,7 +101,7 @@ pub enum Hook {
     },
 }
 
-/// Where the terminal interface would open a dialog.
+/// A `can_use_tool` request, which comes where the terminal interface would open a permission dialog.
 #[derive(Deserialize)]
 pub struct Doubt {
     #[serde(default)]
@@ -115,6 +118,7 @@ pub struct Doubt {
     pub reason: Option<String>,
 }
 
+/// The reason that Claude Code gives for asking about a call.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ground {
@@ -131,6 +135,7 @@ pub enum Ground {
     Other,
 }
 
+/// Claude Code's answer to one of our control requests.
 #[derive(Deserialize)]
 pub struct Response {
     pub request_id: String,
@@ -139,6 +144,7 @@ pub struct Response {
     pub error: Option<String>,
 }
 
+/// How far Claude Code has got with one of our inputs.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
@@ -150,6 +156,7 @@ pub enum Stage {
     Waiting,
 }
 
+/// A notice about the session's own state, such as a compaction.
 #[derive(Deserialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum System {
@@ -172,19 +179,22 @@ pub enum System {
     Other,
 }
 
+/// The size of the context before a compaction.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Compacted {
     pub pre_tokens: u64,
 }
 
+/// A job that runs in the background.
 #[derive(Deserialize)]
 pub struct Task {
-    /// Housekeeping, which wakes nobody.
+    /// Whether it is only housekeeping, whose end does not wake the agent.
     #[serde(default)]
     pub ambient: bool,
 }
 
+/// One event of a model call's streamed response.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Stream {
@@ -211,18 +221,20 @@ impl Stream {
     }
 }
 
+/// Why the model stopped writing a message.
 #[derive(Default, Deserialize)]
 pub struct Ending {
     stop_reason: Option<String>,
 }
 
+/// The next piece of a block's text or reasoning.
 #[derive(Deserialize)]
 pub struct Delta {
     pub text: Option<String>,
     pub thinking: Option<String>,
 }
 
-/// One of the model's holds a single block.
+/// An `assistant` or `user` frame. One from the model holds a single block.
 #[derive(Deserialize)]
 pub struct Said {
     pub message: Message,
@@ -236,6 +248,7 @@ pub struct Said {
     pub supersedes: Vec<String>,
 }
 
+/// A message in the form of Anthropic's API.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Message {
@@ -245,6 +258,7 @@ pub struct Message {
     pub usage: Option<Tokens>,
 }
 
+/// The body of a message or a tool's result: plain text, or a list of blocks.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub enum Content {
@@ -272,6 +286,7 @@ impl Content {
     }
 }
 
+/// One part of a message's content.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Block {
@@ -297,7 +312,7 @@ pub enum Block {
     Other,
 }
 
-/// Of one model call. The end of its stream gives again only those that have changed.
+/// The token counts of one model call. The end of its stream gives again only those that have changed.
 #[derive(Clone, Copy, Default, Deserialize)]
 pub struct Tokens {
     pub input_tokens: Option<u64>,
@@ -306,7 +321,7 @@ pub struct Tokens {
     pub cache_creation_input_tokens: Option<u64>,
 }
 
-/// The end of one of its turns.
+/// The `result` frame, which ends one of Claude Code's turns.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Outcome {
@@ -318,9 +333,10 @@ pub struct Outcome {
     pub totals: Totals,
 }
 
-/// By model, since the conversation began, through resume and fork. Subagents are in it.
+/// The usage by model since the conversation began, through resume and fork. It includes subagents.
 pub type Totals = BTreeMap<String, Total>;
 
+/// One model's running sums of tokens and cost.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Total {

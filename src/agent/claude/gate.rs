@@ -23,11 +23,12 @@ use crate::base::model::{ToolEffect, ToolUse};
 const MARGIN: Duration = Duration::from_secs(30);
 const PLANNING: &str = "You are in plan mode. Change nothing until the user has agreed to your plan.";
 
+/// Answers `PreToolUse` hooks and `can_use_tool` requests, and remembers the calls that it has allowed.
 #[derive(Clone)]
 pub struct Gate {
     pub events: mpsc::UnboundedSender<AgentEvent>,
     patience: Duration,
-    /// By id, until their results come.
+    /// The calls that the hook has allowed, by id, until their results come.
     passed: Arc<Mutex<HashMap<String, Passed>>>,
 }
 
@@ -98,7 +99,7 @@ fn objection(doubt: &Doubt) -> Option<String> {
     }
 }
 
-/// For a request that we cannot judge, in the words of both kinds.
+/// Returns a refusal for a request that we cannot judge. It is valid both for a hook and for `can_use_tool`.
 pub fn refusal() -> Value {
     let mut refusal = Verdict::unanswered().for_dialog(Value::Null);
     refusal["hookSpecificOutput"] = Verdict::unanswered().for_hook()["hookSpecificOutput"].take();

@@ -20,12 +20,13 @@ use crate::base::model::{Ability, AgentState, Effort, ModelChoice, ModelName};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
-/// With a subscription the report is fetched from the provider, and a prompt is waiting.
+/// How long to wait for a usage report. With a subscription it is fetched from the provider, and a prompt is waiting.
 const REPORT_TIMEOUT: Duration = Duration::from_secs(8);
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// The `Agent` that sends commands to a Claude Code driver task.
 pub struct Handle {
-    /// The agent's, in the settings.
+    /// The agent's name in the settings.
     pub name: String,
     pub commands: mpsc::UnboundedSender<DriverCommand>,
     pub seen: Arc<Seen>,
@@ -74,7 +75,7 @@ impl Handle {
         self.request(ClaudeRequest::GetSettings, REQUEST_TIMEOUT).await.or_else(|error| self.shrug_off(error))
     }
 
-    /// Not every binary serves every request.
+    /// Logs an error and returns the default, as not every binary serves every request. It fails if the agent is gone.
     fn shrug_off<T: Default>(&self, error: AgentError) -> Result<T, AgentError> {
         if let AgentError::Gone(_) = error {
             return Err(error);

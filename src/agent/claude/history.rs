@@ -13,9 +13,9 @@ use crate::base::model::{PastConversation, Time};
 use crate::base::paths::{Move, user_home};
 
 const POINTER: &str = "claude-transcript";
-/// The first prompt may come with an image, and stand behind long notes.
+/// How far into a transcript the first prompt is looked for. It may come with an image, and follow long notes.
 const HEAD_BYTES: u64 = 8 << 20;
-/// It repeats a conversation's name near the end for its own list.
+/// How much of a transcript's end is searched for its name, which Claude Code repeats there for its own list.
 const TAIL_BYTES: u64 = 64 << 10;
 
 pub fn home() -> PathBuf {
@@ -23,7 +23,8 @@ pub fn home() -> PathBuf {
     chosen.map_or_else(|| user_home().join(".claude"), PathBuf::from)
 }
 
-/// By its whole path, as hooks are told it: another binary, or a wrapper, may have a home that we cannot know.
+/// Records which transcript is a conversation's. It keeps the whole path, as hooks are told it: another binary, or a
+/// wrapper, may have a home that we cannot know.
 pub fn remember(folder: &Path, transcript: &Path) -> io::Result<()> {
     let path = transcript.to_string_lossy();
     if fs::read_to_string(folder.join(POINTER)).is_ok_and(|known| known == path) {
@@ -32,21 +33,21 @@ pub fn remember(folder: &Path, transcript: &Path) -> io::Result<()> {
     crate::base::disk::record(&folder.join(POINTER), &path)
 }
 
-/// A guest's transcripts are in wecrew's home, and move with it.
+/// Updates the recorded path after wecrew's home has moved, as a guest's transcripts move with it.
 pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
     let pointer = Some(folder.join(POINTER)).filter(|file| file.is_file() && !file.is_symlink());
     let known = pointer.and_then(|file| fs::read_to_string(file).ok());
     known.and_then(|path| moved.of_path(path.as_ref())).map_or(Ok(()), |path| remember(folder, &path))
 }
 
-/// That of a conversation's folder, if it has been written and not yet cleaned away.
+/// Returns the transcript of a conversation's folder, if it has been written and not yet cleaned away.
 pub fn transcript(folder: &Path) -> Option<PathBuf> {
     let path = PathBuf::from(fs::read_to_string(folder.join(POINTER)).ok()?);
     // It moves to another project's folder when the agent enters a worktree.
     if path.is_file() { Some(path) } else { find(path.parent()?.parent()?, &id_of(&path)?) }
 }
 
-/// What it calls a workspace's folder in `projects`, unless the path is very long.
+/// Returns Claude Code's name for a workspace's folder in `projects`. It differs if the path is very long.
 pub fn project_name(workspace: &Path) -> String {
     let letter = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     workspace.to_string_lossy().encode_utf16().map(letter).collect()
@@ -67,7 +68,7 @@ fn find(projects: &Path, id: &str) -> Option<PathBuf> {
     files.find(|file| file.is_file() && id_of(file).is_some_and(|found| found == id))
 }
 
-/// Opens only as many files as it lists, and reads only their two ends.
+/// Lists the newest conversations. It opens only as many files as it lists, and reads only their two ends.
 pub fn recent(home: &Path, most: usize) -> Vec<PastConversation> {
     let mut files: Vec<(Time, String, PathBuf)> = children(&home.join("projects"))
         .flat_map(|project| children(&project))
@@ -85,7 +86,7 @@ pub fn recent(home: &Path, most: usize) -> Vec<PastConversation> {
     files.into_iter().filter_map(describe).take(most).collect()
 }
 
-/// Those since the last compaction.
+/// Counts the messages since the last compaction.
 pub fn count_messages(transcript: &Path) -> u64 {
     let (mut count, mut last_id) = (0, None);
     for record in File::open(transcript).into_iter().flat_map(records) {
@@ -123,7 +124,8 @@ struct Said {
 }
 
 impl Record {
-    /// Where and what a person typed. Commands and their output are recorded as the user's too, but in tags.
+    /// Returns the folder and the text of a prompt that a person typed. Commands and their output are recorded as the
+    /// user's too, but in tags.
     fn into_prompt(self) -> Option<(PathBuf, String)> {
         let message = self.message.filter(|_| self.kind == "user" && !self.is_meta && !self.is_sidechain)?;
         let typed = message.content.into_blocks().into_iter().find_map(|block| match block {

@@ -16,6 +16,7 @@ use crate::base::paths::{Move, path_variable, user_home};
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
 
+/// The `BackendKind` and `Terminal` of Claude Code.
 pub struct ClaudeKind;
 
 impl BackendKind for ClaudeKind {

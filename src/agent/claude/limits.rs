@@ -1,4 +1,4 @@
-//! How much of a subscription is used up. Those who pay by the token are told none of this.
+//! Reads how much of a subscription is used up. Those who pay by the token are told none of this.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::base::model::{RateWindow, Time};
 
 const WINDOWS: [(&str, u64); 2] = [("five_hour", 5 * 3600), ("seven_day", 7 * 24 * 3600)];
 
-/// Follows a model call that has changed the figures.
+/// New figures for the rate limits, which follow a model call that has changed them.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Update {
@@ -40,7 +40,7 @@ impl Update {
     }
 }
 
-/// From the answer to `get_usage`, which has percentages and dates, among entries of other shapes.
+/// Reads the limits from the answer to `get_usage`, which has percentages and dates, among entries of other shapes.
 pub fn of_report(report: &BTreeMap<String, Value>) -> Vec<RateWindow> {
     let read = |(name, entry): (&String, &Value)| {
         let resets_at = entry["resets_at"].as_str().and_then(|date| date.parse::<jiff::Timestamp>().ok());
@@ -49,7 +49,7 @@ pub fn of_report(report: &BTreeMap<String, Value>) -> Vec<RateWindow> {
     report.iter().filter_map(read).collect()
 }
 
-/// A name is like `five_hour` or `seven_day_opus`.
+/// Makes a window from a name such as `five_hour` or `seven_day_opus`.
 fn window(name: &str, used_percent: f64, resets_at: Option<Time>) -> Option<RateWindow> {
     let (rest, window_secs) = WINDOWS.iter().find_map(|(span, secs)| Some((name.strip_prefix(span)?, *secs)))?;
     Some(RateWindow { window_secs, label: rest.strip_prefix('_').map(str::to_owned), used_percent, resets_at })

@@ -5,11 +5,12 @@ use std::mem::take;
 use super::frame::{Tokens, Total, Totals};
 use crate::base::model::{Pricing, Usage};
 
+/// Tracks the usage that has been billed, and the tokens that were streamed since.
 #[derive(Default)]
 pub struct Meter {
-    /// Absent while we do not know what a resumed history has brought along.
+    /// The totals at the last bill. Absent while we do not know what a resumed history has brought along.
     billed: Option<Totals>,
-    /// Of the agent's own calls since then, for when no totals will tell.
+    /// The usage of the agent's own calls since then, for when no totals will tell.
     streamed: Usage,
     current: Usage,
 }
@@ -31,12 +32,13 @@ impl Meter {
         *cache_write = tokens.cache_creation_input_tokens.unwrap_or(*cache_write);
     }
 
-    /// The weight of the agent's own calls since the last bill.
+    /// Returns the weighted tokens of the agent's own calls since the last bill.
     pub(super) fn unbilled_tokens(&self) -> u64 {
         self.streamed.unpriced_tokens().saturating_add(self.current.unpriced_tokens())
     }
 
-    /// By model. Without totals, as after a crash, it is the tokens that we saw, put down to `model`.
+    /// Returns what each model has spent since the last bill. Without totals, as after a crash, it is the tokens that
+    /// we saw, put down to `model`.
     pub fn bill(&mut self, totals: Totals, model: &str) -> Vec<(String, Usage)> {
         self.begin_call();
         let streamed = Usage { pricing: Pricing::Unknown, ..take(&mut self.streamed) };

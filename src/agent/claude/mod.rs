@@ -1,7 +1,7 @@
-//! Claude Code, and any binary that speaks its stream-json protocol.
+//! The backend for Claude Code, and for any binary that speaks its stream-json protocol.
 //!
-//! `driver` owns the process. It hands what the agent says to `run`, and what it wants to do to `gate`. This file starts
-//! it on the right history, and `handle` talks to the driver.
+//! `driver` owns the process. It hands what the agent says to `run`, and what it wants to do to `gate`. This file
+//! starts it on the right history, and `handle` talks to the driver.
 
 pub(super) mod credentials;
 mod driver;
@@ -54,6 +54,7 @@ const HEADLESS: [&str; 11] = [
     "default",
 ];
 
+/// The `Backend` that starts Claude Code without its terminal interface.
 pub struct Claude {
     supervisor: Arc<Supervisor>,
     program: Program,

@@ -14,6 +14,7 @@ use crate::agent::{Launch, Prompt};
 /// JavaScript fires a longer timer at once.
 const LONGEST_TIMER: Duration = Duration::from_millis(i32::MAX as u64);
 
+/// A control request that we send to Claude Code.
 #[derive(Serialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum ClaudeRequest {
@@ -22,7 +23,7 @@ pub enum ClaudeRequest {
         hooks: Value,
         sdk_mcp_servers: Vec<&'static str>,
         append_system_prompt: String,
-        /// Or a resumed history would keep the system prompt that it began with, which may lack our part.
+        /// False, or a resumed history would keep the system prompt that it began with, which may lack our part.
         system_prompt_snapshot: bool,
     },
     Interrupt {
@@ -35,11 +36,11 @@ pub enum ClaudeRequest {
         settings: Value,
     },
     GetSettings,
-    /// In full detail it would have the provider count every part.
+    /// Asks for the size of the context. In full detail it would have the provider count every part.
     GetContextUsage {
         detail: &'static str,
     },
-    /// With behaviours it would read all recent transcripts.
+    /// Asks for the usage totals and rate limits. Without `skip_behaviors` it would read all recent transcripts.
     GetUsage {
         skip_behaviors: bool,
     },
@@ -65,6 +66,7 @@ pub fn hook_timeout(launch: &Launch) -> Duration {
     launch.bridge.hook_timeout().min(LONGEST_TIMER)
 }
 
+/// Queues lines for Claude Code's stdin, so that nobody waits on a full pipe.
 pub struct Outgoing(mpsc::UnboundedSender<Vec<u8>>);
 
 impl Outgoing {
@@ -73,7 +75,7 @@ impl Outgoing {
         (Outgoing(sender), lines)
     }
 
-    /// Returns its id, as do `prompt` and `compact`.
+    /// Sends a request and returns its id, as do `prompt` and `compact`.
     pub fn request(&self, request: &ClaudeRequest) -> String {
         let id = uuid::Uuid::new_v4().to_string();
         self.write(json!({"type": "control_request", "request_id": id, "request": request}));
@@ -130,6 +132,7 @@ fn message(content: Value) -> Value {
     json!({"type": "user", "message": {"role": "user", "content": content}})
 }
 
+/// The answer to `initialize`: the models and commands that are available.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Offer {
@@ -137,6 +140,7 @@ pub struct Offer {
     pub commands: Vec<SlashCommand>,
 }
 
+/// A model that can be chosen, with the id that its alias stands for.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Model {
@@ -151,28 +155,32 @@ impl Model {
     }
 }
 
+/// A built-in command or a skill, which a prompt calls with `/`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SlashCommand {
     pub name: String,
     pub description: String,
-    /// Where it comes from, as in ` (user)`.
+    /// The end of the description that says where the command comes from, as in ` (user)`.
     pub description_ending: String,
     pub builtin: bool,
 }
 
+/// The answer to `get_settings`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     pub applied: Applied,
 }
 
+/// The model and effort that are in force.
 #[derive(Default, Deserialize)]
 pub struct Applied {
     pub model: Option<String>,
     pub effort: Option<Value>,
 }
 
+/// The answer to `get_context_usage`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Context {
@@ -182,12 +190,14 @@ pub struct Context {
     pub is_auto_compact_enabled: bool,
 }
 
+/// The answer to `get_usage`.
 #[derive(Deserialize)]
 pub struct Report {
     pub session: Spent,
     pub rate_limits: Option<BTreeMap<String, Value>>,
 }
 
+/// The conversation's totals in a `Report`.
 #[derive(Deserialize)]
 pub struct Spent {
     pub model_usage: Totals,

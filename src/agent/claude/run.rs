@@ -19,6 +19,7 @@ use crate::base::model::{ModelName, Spent, Usage};
 /// Stands for the model in messages that Claude Code has written itself.
 const NO_MODEL: &str = "<synthetic>";
 
+/// The state machine that turns Claude Code's frames into events.
 #[derive(Default)]
 pub struct ClaudeRuns {
     pub events: Backlog,
@@ -33,7 +34,7 @@ pub struct ClaudeRuns {
 
 #[derive(Default)]
 struct Run {
-    /// The ids of our inputs.
+    /// The ids of our inputs that it has not read yet.
     unread: Vec<String>,
     has_read: bool,
     /// Within one of its turns.
@@ -49,7 +50,7 @@ struct Run {
     has_spoken: bool,
     /// The kind of the last failed model call.
     trouble: Option<String>,
-    /// Of its last turn.
+    /// How its last turn ended.
     end: Option<RunEnd>,
 }
 
@@ -58,7 +59,7 @@ impl ClaudeRuns {
         self.begin().unread.push(id);
     }
 
-    /// Whether there is a run to abort.
+    /// Marks the run as aborted, and returns whether there is one.
     pub fn abort(&mut self) -> bool {
         self.current.as_mut().map(|run| run.aborted_at = Some(Instant::now())).is_some()
     }
@@ -90,7 +91,7 @@ impl ClaudeRuns {
         self.events.push(AgentEvent::Activity);
     }
 
-    /// Counts only within a run.
+    /// Emits an event, unless no run is under way.
     pub fn note(&mut self, event: AgentEvent) {
         if self.current.is_some() {
             self.events.push(event);
@@ -171,11 +172,12 @@ impl ClaudeRuns {
         let (result, trouble) = (result.filter(|text| !text.is_empty()), run.trouble.take());
         run.working = false;
         run.end = Some(if is_error {
-            // The rest are notes for its developers.
+            // Errors that begin with `[ede_` are notes for its developers.
             let errors: Vec<String> = errors.into_iter().filter(|error| !error.starts_with("[ede_")).collect();
             RunEnd::Failed(sort(trouble.as_deref(), api_error_status, &result.unwrap_or_else(|| errors.join("\n"))))
         } else {
-            // As when a hook of the user's has turned the prompt away.
+            // The result is the answer only if nothing else was said, as when a hook of the user's has refused the
+            // prompt.
             let is_all = !run.has_spoken && run.blocks.is_empty() && run.partial.is_empty();
             run.blocks.extend(result.filter(|_| is_all));
             RunEnd::Completed
@@ -208,7 +210,7 @@ impl ClaudeRuns {
         self.current.get_or_insert_default()
     }
 
-    /// Gives out all that a turn has said and spent.
+    /// Emits all that a turn has said and spent.
     fn settle(&mut self, totals: Totals) {
         let Some(run) = &mut self.current else { return };
         run.blocks.push(take(&mut run.partial));

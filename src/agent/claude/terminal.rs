@@ -1,4 +1,4 @@
-//! Claude Code's terminal interface.
+//! Starts Claude Code's terminal interface in a pane, reads its transcript and answers its hooks.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -35,9 +35,10 @@ pub static LAYOUT: Layout = Layout {
     image: |path| path.display().to_string(),
 };
 
-/// They open a dialog unless a hook answers them.
+/// The tools that open a dialog unless a hook answers them.
 const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
+/// The `Dialect` for Claude Code, with the counts that keep usage from being billed twice.
 pub struct ClaudeDialect {
     folder: PathBuf,
     tally: Tally,
@@ -115,7 +116,7 @@ struct Origin {
     kind: String,
 }
 
-/// The value of `hooks` in its settings.
+/// Returns the value of `hooks` for its settings.
 pub fn hooks(notice: &[String], gate: &[String], bridge: &Bridge) -> Map<String, Value> {
     let notice = json!({"type": "command", "command": shell_line(notice)});
     let gate = json!({"type": "command", "command": shell_line(gate), "timeout": bridge.hook_timeout().as_secs()});
@@ -144,7 +145,7 @@ impl ClaudeDialect {
 }
 
 impl Record {
-    /// With its kind and its time.
+    /// Parses a line of the transcript into its kind, its time and the record.
     fn parse(line: &[u8]) -> Option<(&str, Time, Record)> {
         #[derive(Deserialize)]
         struct Head<'a> {
@@ -251,7 +252,7 @@ impl Dialect for ClaudeDialect {
         }
     }
 
-    /// Each has a transcript in a folder beside the agent's.
+    /// Reads the subagents' transcripts, which are in a folder beside the agent's.
     fn spent_by_subagents(&mut self, read: &Bookmark) -> Vec<Entry> {
         let Some(since) = self.began else { return Vec::new() };
         let files = fs::read_dir(read.transcript.with_extension("").join("subagents")).into_iter().flatten().flatten();
@@ -296,7 +297,7 @@ impl Dialect for ClaudeDialect {
         answer.boxed()
     }
 
-    /// Each of its processes keeps this in a file, in the home that also has the transcript.
+    /// Reads the status from the file that each of its processes keeps, in the home that also has the transcript.
     fn status(&self, whereabouts: Option<&Whereabouts>) -> Option<Status> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]

@@ -11,6 +11,7 @@ use crate::agent::{AgentEvent, ToolCall, ToolSpec};
 
 const METHOD_NOT_FOUND: i32 = -32601;
 
+/// A JSON-RPC request or notification for our MCP server.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Message {
@@ -27,12 +28,12 @@ struct Params {
     arguments: serde_json::Map<String, Value>,
 }
 
-/// Not those of a server that is called `wecrew__something`.
+/// Whether a tool is one of ours. Those of a server that is called `wecrew__something` are not.
 pub fn is_ours(tool: &str) -> bool {
     matches!(tool.split("__").collect::<Vec<_>>()[..], ["mcp", SERVER, _])
 }
 
-/// Gives the body of the control response, which a notification gets too.
+/// Handles one MCP message. Returns the body of the control response, which a notification gets too.
 pub fn serve(
     Message { id, method, params }: Message,
     tools: &[ToolSpec],

@@ -1,4 +1,4 @@
-//! Puts a tool call to whoever decides: as a plan, as questions, or as a call to permit.
+//! Asks the session to decide a tool call: as a plan, as questions, or as a call to permit.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -10,9 +10,10 @@ use crate::base::model::ToolUse;
 const NO_CRON: &str = "A job made with CronCreate ends with this process, which is stopped whenever it is idle. \
     Use wecrew's `schedule` tool instead: its tasks are stored, and the user can see them.";
 
+/// The decision on one tool call, before it is put into Claude Code's format.
 pub enum Verdict {
     Allow,
-    /// With the input that it is to run with. Only so does it open no dialog of its own.
+    /// Allowed, with the input that it is to run with. Only then does Claude Code open no dialog of its own.
     Answered(Value),
     Deny(String),
 }
@@ -35,7 +36,7 @@ struct Choice {
 }
 
 impl Verdict {
-    /// Dropping the future withdraws whatever is open.
+    /// Asks for the decision on a call. Dropping the future withdraws whatever is open.
     pub async fn seek(call: ToolUse, events: &Events) -> Verdict {
         let verdict = match call.name.as_str() {
             "AskUserQuestion" => answer_all(call.input, events).await.map(Verdict::Answered),
@@ -53,7 +54,7 @@ impl Verdict {
         Verdict::Deny(UNANSWERED.into())
     }
 
-    /// What a `PreToolUse` hook says.
+    /// Returns the verdict as the output of a `PreToolUse` hook.
     pub(super) fn for_hook(self) -> Value {
         let mut output = match self {
             Verdict::Allow => json!({"permissionDecision": "allow"}),
@@ -64,7 +65,7 @@ impl Verdict {
         json!({"hookSpecificOutput": output})
     }
 
-    /// The answer to `can_use_tool`.
+    /// Returns the verdict as the answer to `can_use_tool`.
     pub(super) fn for_dialog(self, input: Value) -> Value {
         match self {
             Verdict::Allow => json!({"behavior": "allow", "updatedInput": input}),
@@ -82,7 +83,7 @@ async fn leave<T>(event: fn(PermissionRequest<T>) -> AgentEvent, subject: T, eve
     }
 }
 
-/// One after another, as a chat shows one menu at a time.
+/// Asks the questions one after another, as a chat shows one menu at a time. Returns the input with the answers added.
 async fn answer_all(mut input: Value, events: &Events) -> Result<Value, String> {
     let questions = Vec::<Question>::deserialize(&input["questions"]).map_err(|error| format!("questions: {error}"))?;
     let mut answers = Map::new();

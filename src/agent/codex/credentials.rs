@@ -1,4 +1,5 @@
-//! How Codex reaches its model: by the providers in its `config.toml`, or by the account in its `auth.json`.
+//! Shares the owner's Codex models with a confined crew, through the relay. Codex reaches them by the providers in its
+//! `config.toml`, or by the account in its `auth.json`.
 
 use std::io;
 
@@ -13,7 +14,7 @@ pub const URL: &str = "https://api.openai.com/v1";
 const SUBSCRIPTION_URL: &str = "https://chatgpt.com/backend-api/codex";
 const TOKEN_VARIABLE: &str = "WECREW_MODEL_TOKEN";
 const AUTH_FILE: &str = ".codex/auth.json";
-/// A provider's other settings say where it is and how to sign in.
+/// The provider settings that a crew gets. The others say where it is and how to sign in.
 const SHARED_OF_PROVIDER: [&str; 5] =
     ["name", "wire_api", "request_max_retries", "stream_max_retries", "stream_idle_timeout_ms"];
 
@@ -23,7 +24,7 @@ pub fn share(sharing: &mut Sharing) -> io::Result<Variables> {
     let mut settings: Table = text.parse().unwrap_or_default();
     let own_url = settings.remove("openai_base_url").and_then(|url| url.as_str().map(str::to_owned));
     let own_url = own_url.or_else(|| owners.get("OPENAI_BASE_URL").cloned());
-    // Those that end so are the paths of files in the owner's home.
+    // Settings with these endings are the paths of files in the owner's home.
     let names_file = |key: &str| key.ends_with("_file") || key.ends_with("_json");
     settings.retain(|key, _| key.starts_with("model") && !names_file(key) || ["analytics", "feedback"].contains(&key));
 

@@ -40,6 +40,7 @@ const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
 const CHANNEL_SIZE: usize = 16;
 const AGREED: &str = "The user agrees. Carry out the plan.";
 
+/// A request from the `Handle` to its driver task.
 pub enum DriverCommand {
     Input(Prompt),
     Abort,
@@ -55,7 +56,7 @@ enum Outcome {
     Limits(Result<Report, AgentError>),
 }
 
-/// Who waits for a person.
+/// The id of something that waits for a person's answer.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Waiter {
     Demand(Value),
@@ -77,16 +78,16 @@ struct Driver {
     hooks: FuturesUnordered<BoxFuture<'static, ()>>,
     waiting: Waiting<Waiter, Word>,
     outcomes: FuturesUnordered<BoxFuture<'static, Outcome>>,
-    /// They wait here during an abort, which would end them too, and during a compaction.
+    /// Commands wait here during an abort, which would end them too, and during a compaction.
     commands: VecDeque<DriverCommand>,
     compaction: Option<oneshot::Sender<Result<(), AgentError>>>,
-    /// By thread.
+    /// Each subagent's model, by thread.
     subagent_models: HashMap<String, String>,
-    /// Codex stores a thread only once it has a message.
+    /// The bookmark that is still to be written, and its folder. Codex stores a thread only once it has a message.
     unwritten: Option<(Bookmark, PathBuf)>,
 }
 
-/// The handle's command channel closes once the process tree is gone.
+/// Spawns the driver. The handle's command channel closes once the process tree is gone.
 pub fn start(mut server: Server, thread: Thread, launch: Launch) -> (Handle, AgentEvents) {
     let Thread { bookmark, catalogue, sandbox, model, effort, messages, is_subscribed } = thread;
     let (command_sender, mut commands) = mpsc::unbounded_channel();
@@ -186,7 +187,7 @@ impl Driver {
         }
     }
 
-    /// They are listed afresh, as Codex notices a new skill at once.
+    /// Lists the skills if the text may name one. They are listed afresh, as Codex notices a new skill at once.
     async fn skills_for(&mut self, text: &PromptText) -> SkillNames {
         if !text.may_name_skills('$') {
             return SkillNames::default();
@@ -195,7 +196,7 @@ impl Driver {
         SkillNames::listed(names).await
     }
 
-    /// On a busy thread, `turn/start` steers.
+    /// Sends an input with `turn/start`, which steers on a busy thread.
     fn send_input(&mut self, text: &PromptText, skills: &SkillNames, images: Vec<Image>, mode: Value) {
         #[derive(Deserialize)]
         struct Taken {
@@ -228,7 +229,7 @@ impl Driver {
         self.settle();
     }
 
-    /// An interrupt alone leaves the commands running.
+    /// Interrupts a turn and ends its commands, which an interrupt alone leaves running.
     fn interrupt(&self, thread: &str, turn: &str) {
         self.shared.client.tell("turn/interrupt", json!({"threadId": thread, "turnId": turn}));
         self.shared.client.tell("thread/backgroundTerminals/clean", json!({"threadId": thread}));
@@ -333,7 +334,7 @@ impl Driver {
         }
     }
 
-    /// What a compaction costs is told with the next run.
+    /// Updates the context size and the meter. What a compaction costs is reported with the next run.
     fn on_usage(&mut self, usage: &TokenUsage) {
         let (is_idle, mut seen) = (self.runs.is_idle(), self.shared.seen.lock());
         seen.context_tokens = usage.last.total_tokens;
@@ -365,7 +366,7 @@ impl Driver {
                 }
             }
             Kind::ContextCompaction => {
-                // The summary.
+                // Only the summary is left.
                 self.shared.seen.lock().messages = 1;
                 self.runs.note(AgentEvent::Compacted);
             }
@@ -382,7 +383,8 @@ impl Driver {
         }
     }
 
-    /// The answers are the user's next message, even if the turn is over by then.
+    /// Asks the questions that the model does not wait for. The answers are the user's next message, even if the turn
+    /// is over by then.
     fn ask_in_passing(&mut self, id: String, questions: Vec<PassingQuestion>) {
         let events = self.gate.events.clone();
         self.waiting.add(Waiter::Questions(id), async move {
@@ -423,14 +425,14 @@ impl Driver {
         self.runs.note(item.tool_result().unwrap_or(AgentEvent::Activity));
     }
 
-    /// During a run, Codex sees for itself that a job has ended.
+    /// Tells an idle Codex that a job has ended. During a run, it sees that for itself.
     fn wake_with(&mut self, news: Option<String>) {
         if let Some(news) = news.filter(|_| self.runs.is_idle()) {
             self.send_text(news);
         }
     }
 
-    /// The turn that Codex breaks off as it goes is no end of the run: `Exited` is.
+    /// Handles Codex's last output. The turn that Codex breaks off as it exits does not end the run: `Exited` does.
     fn end(mut self, last_words: Vec<Incoming>) -> CodexRuns {
         last_words.into_iter().for_each(|incoming| self.on_incoming(incoming));
         self.runs.speech.flush();

@@ -1,4 +1,4 @@
-//! What Codex's tool calls would do, from the names and inputs that its PreToolUse hook is given.
+//! Works out the effects of Codex's tool calls, from the names and inputs that its PreToolUse hook is given.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,8 @@ use crate::base::model::{ToolEffect, ToolUse};
 /// A hook's name for a tool may begin with its namespace, with nothing in between.
 const NAMESPACES: [&str; 5] = ["collaboration", "multi_agent_v1", "message_user", "goals", "clock"];
 
-/// They talk to the user or to subagents, or keep notes. A request for permissions is judged when Codex passes it on.
+/// The tools that have no effect: they talk to the user or to subagents, or keep notes. A request for permissions is
+/// judged when Codex passes it on.
 const BOOKKEEPING: [&str; 23] = [
     "close_agent",
     "create_goal",
@@ -60,7 +61,7 @@ impl HookedCall {
     }
 }
 
-/// A call whose input is not as expected is `Unknown`.
+/// Returns a call's effects. A call whose input is not as expected is `Unknown`.
 pub fn of_tool(name: &str, input: &Value, cwd: &Path) -> Vec<ToolEffect> {
     let text = |key: &str| input[key].as_str();
     let effects = match NAMESPACES.iter().find_map(|space| name.strip_prefix(space)).unwrap_or(name) {
@@ -77,13 +78,13 @@ pub fn of_tool(name: &str, input: &Value, cwd: &Path) -> Vec<ToolEffect> {
     effects.unwrap_or_else(|| vec![ToolEffect::Unknown])
 }
 
-/// A command as Codex shows it outside its hooks.
+/// Makes a tool use from a command as Codex shows it outside its hooks.
 pub fn command(id: String, command: &str, cwd: &Path) -> ToolUse {
     let script = unwrap_shell(command);
     ToolUse { id, name: "Bash".into(), effects: of_script(&script, cwd), input: json!({"command": script}) }
 }
 
-/// The script inside `bash -lc SCRIPT`.
+/// Returns the script inside `bash -lc SCRIPT`, or else the command as it is.
 fn unwrap_shell(command: &str) -> String {
     let is_shell = |program: &str| matches!(program.rsplit('/').next(), Some("bash" | "zsh" | "sh"));
     match shlex::split(command).as_deref() {
@@ -97,7 +98,8 @@ pub fn of_script(script: &str, cwd: &Path) -> Vec<ToolEffect> {
     patch_in(script).and_then(|patch| of_patch(patch, cwd)).unwrap_or_else(shell)
 }
 
-/// Only where the script is `apply_patch` with a quoted here-document and nothing else, so that no shell can do more.
+/// Returns the patch if the script is `apply_patch` with a quoted here-document and nothing else, so that no shell can
+/// do more.
 fn patch_in(script: &str) -> Option<&str> {
     let (first, rest) = script.trim().split_once('\n')?;
     let quoted = first.strip_prefix("apply_patch")?.trim().strip_prefix("<<")?.trim();
@@ -107,7 +109,8 @@ fn patch_in(script: &str) -> Option<&str> {
     (is_word && last == end && patch.lines().all(|line| line != end)).then_some(patch)
 }
 
-/// Codex forgives spaces around a heading, so a line of context that looks like one counts too.
+/// Returns the files that a patch changes. Codex forgives spaces around a heading, so a line of context that looks like
+/// one counts too.
 fn of_patch(patch: &str, cwd: &Path) -> Option<Vec<ToolEffect>> {
     let mut effects = Vec::new();
     let headings = patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));

@@ -1,4 +1,4 @@
-//! What the app server says unasked, as far as we need it.
+//! Parses the app server's notifications and requests, as far as we need them.
 
 use std::path::PathBuf;
 
@@ -11,13 +11,15 @@ use super::meter::TokenUsage;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, RunEnd};
 
+/// A message from Codex that is not a response to one of our requests.
 pub enum Incoming {
     Notice(Place, Notice),
-    /// It waits for a response with this id.
+    /// A request, which waits for a response with this id.
     Demand(Value, Place, Demand),
 }
 
-/// Subagents have threads of their own. Empty for news of the whole server.
+/// The thread and turn that a message is about. Subagents have threads of their own. It is empty for a message about
+/// the whole server.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Place {
     #[serde(default, rename = "threadId")]
@@ -26,6 +28,7 @@ pub struct Place {
     pub turn: Option<String>,
 }
 
+/// A JSON-RPC notification from Codex, which needs no response.
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
 pub enum Notice {
@@ -53,6 +56,7 @@ pub enum Notice {
     Other,
 }
 
+/// A JSON-RPC request from Codex, for an approval or for a person's answers.
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "params", rename_all_fields = "camelCase")]
 pub enum Demand {
@@ -77,6 +81,7 @@ pub enum Demand {
     Other,
 }
 
+/// A request to approve a command, or its access to the network.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CommandDemand {
@@ -88,12 +93,14 @@ pub struct CommandDemand {
     pub additional_permissions: Option<Value>,
 }
 
+/// The host that a sandboxed command wants to reach.
 #[derive(Deserialize)]
 pub struct Destination {
     pub protocol: String,
     pub host: String,
 }
 
+/// A question for the user, whose answer the model waits for.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
@@ -104,6 +111,7 @@ pub struct Question {
     pub is_secret: bool,
 }
 
+/// One option of a `Question`.
 #[derive(Deserialize)]
 pub struct Choice {
     pub label: String,
@@ -111,6 +119,7 @@ pub struct Choice {
     pub description: String,
 }
 
+/// One of Codex's turns, as it is reported at its start and end.
 #[derive(Deserialize)]
 pub struct Turn {
     pub id: String,
@@ -118,6 +127,7 @@ pub struct Turn {
     pub error: Option<TurnError>,
 }
 
+/// Codex's message and code for a turn that failed.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TurnError {
@@ -138,7 +148,7 @@ impl Incoming {
 }
 
 impl Turn {
-    /// Nothing if it has completed.
+    /// Returns how the turn failed or was aborted, or `None` if it has completed.
     pub(super) fn mishap(&self) -> Option<RunEnd> {
         match (self.status.as_str(), &self.error) {
             ("completed", _) => None,

@@ -22,10 +22,11 @@ use crate::agent::permission::{Events, Menu, UNANSWERED, request_permission};
 use crate::agent::{AgentEvent, HookCall, Permission};
 use crate::base::model::{ToolEffect, ToolUse};
 
-/// Codex's request about a call follows the hook at once.
+/// How many recent calls are remembered. Few are needed, as Codex's request about a call follows the hook at once.
 const CALLS_KEPT: usize = 64;
 const BEYOND_SANDBOX: &str = "(Codex sandbox)";
 
+/// Answers Codex's `PreToolUse` hooks and approval requests, and remembers the recent verdicts.
 pub struct Gate {
     pub events: Events,
     sandbox: Sandbox,
@@ -36,9 +37,10 @@ pub struct Gate {
 struct Call {
     subject: ToolUse,
     transcript: Option<PathBuf>,
-    /// It is a patch that is put as leaving the sandbox, so that a person is asked once rather than twice.
+    /// Whether it is a patch that is presented as leaving the sandbox, so that a person is asked once rather than
+    /// twice.
     leaves_sandbox: bool,
-    /// Shared, as the user's own settings may have our hook too.
+    /// The decision. It is shared between hook calls, as the user's own settings may have our hook too.
     verdict: OnceCell<Permission>,
 }
 
@@ -47,7 +49,7 @@ impl Gate {
         Gate { events, sandbox, workspace, calls: Mutex::default() }
     }
 
-    /// Dropping the future blocks the call.
+    /// Decides a hook call and replies to it. Dropping the future blocks the call.
     pub async fn on_hook(self: Arc<Self>, HookCall { payload, mut reply }: HookCall) {
         if payload["hook_event_name"] != "PreToolUse" {
             return drop(reply.send(json!({})));
@@ -62,7 +64,7 @@ impl Gate {
         }
     }
 
-    /// Returns the result for the response.
+    /// Decides a request from Codex, and returns the result for the response.
     pub async fn on_demand(self: Arc<Self>, client: Client, place: Place, demand: Demand) -> Option<Value> {
         let decision = |granted| json!({"decision": if granted { "accept" } else { "decline" }});
         let escalate = async |call, why| self.escalate(&client, &place, call, why).await;
@@ -106,7 +108,8 @@ impl Gate {
         })
     }
 
-    /// Some providers give every call the same id, so a verdict that has been used counts only for that call's child.
+    /// Records a call, or finds the same one among those recorded. Some providers give every call the same id, so a
+    /// verdict that has been used counts only for that call's child.
     fn enter(&self, mut hooked: HookedCall) -> Arc<Call> {
         let is_child = hooked.parent_tool_use_id.is_some();
         let (transcript, subject) = (hooked.transcript_path.take(), hooked.tool_use());
@@ -154,7 +157,8 @@ impl Gate {
             .unwrap_or(Permission::Refused(UNANSWERED.into()))
     }
 
-    /// One after another, as a chat shows one menu at a time. Nobody is asked to type a secret into a chat.
+    /// Asks the questions one after another, as a chat shows one menu at a time. Nobody is asked to type a secret into
+    /// a chat.
     async fn answer_all(&self, questions: Vec<Question>) -> Map<String, Value> {
         let mut answers = Map::new();
         for Question { id, question, options, .. } in questions.into_iter().filter(|question| !question.is_secret) {

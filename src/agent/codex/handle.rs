@@ -1,4 +1,4 @@
-//! The session's end of a running Codex.
+//! A running Codex, as the session sees it.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,12 +21,13 @@ use crate::base::model::{Ability, AgentState, Effort, ModelName, RateWindow};
 
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// The `Agent` that sends commands to a Codex driver task.
 pub struct Handle {
     pub shared: Arc<Shared>,
     pub commands: mpsc::UnboundedSender<DriverCommand>,
 }
 
-/// With the driver.
+/// What the handle and the driver both use.
 pub struct Shared {
     pub client: Client,
     pub thread: String,
@@ -35,11 +36,11 @@ pub struct Shared {
     pub seen: Mutex<Seen>,
 }
 
-/// What cannot be asked of the process.
+/// The state that we track ourselves, as the process cannot be asked for it.
 #[derive(Clone, Default)]
 pub struct Seen {
     pub model: String,
-    /// In Codex's word, before it is fitted to the model.
+    /// Codex's name for the effort, before it is fitted to the model.
     pub effort: Option<String>,
     pub messages: u64,
     pub context_tokens: u64,
@@ -60,7 +61,7 @@ struct Skill {
 }
 
 impl Shared {
-    /// About our thread.
+    /// Sends a request about our thread.
     pub fn request<T: DeserializeOwned>(
         &self,
         method: &'static str,
@@ -77,7 +78,7 @@ impl Shared {
         Ok(enabled.map(|Skill { name, description, .. }| AgentSkill { name, description }).collect())
     }
 
-    /// The `collaborationMode` that ends plan mode.
+    /// Returns the `collaborationMode` that ends plan mode.
     pub(super) fn default_mode(&self) -> Value {
         let Seen { model, effort, .. } = &*self.seen.lock();
         json!({"mode": "default", "settings": {"model": model, "reasoning_effort": self.fit(model, effort)}})
@@ -94,7 +95,7 @@ impl Handle {
         let _ = self.commands.send(command);
     }
 
-    /// From the next turn on.
+    /// Changes the thread's model or effort from the next turn on.
     async fn change(&self, change: impl Fn(&mut Seen)) -> Result<(), AgentError> {
         let mut wanted = self.shared.seen.lock().clone();
         change(&mut wanted);

@@ -1,4 +1,4 @@
-//! Which of Codex's threads a conversation is. The history itself stays where Codex keeps it.
+//! Records which of Codex's threads a conversation is. The history itself stays where Codex keeps it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,11 +13,11 @@ use crate::base::paths::{path_variable, user_home};
 
 const FILE: &str = "codex.json";
 
-/// Kept in the conversation's folder.
+/// The record of a conversation's thread, kept in the conversation's folder.
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Bookmark {
     pub thread: String,
-    /// Those that the thread has heard.
+    /// The instructions that the thread has been given by us.
     pub instructions: String,
 }
 

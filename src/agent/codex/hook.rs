@@ -35,7 +35,7 @@ struct Hook {
     trust_status: String,
 }
 
-/// Values for `-c`.
+/// Returns the values for `-c` that install the hook.
 pub fn settings(bridge: &Bridge) -> [String; 3] {
     let (command, secs) = (toml::Value::from(command(bridge)), bridge.hook_timeout().as_secs());
     [
@@ -48,7 +48,7 @@ pub fn settings(bridge: &Bridge) -> [String; 3] {
     ]
 }
 
-/// The value of `hooks.state` that trusts our hook, and no other.
+/// Returns the value of `hooks.state` that trusts our hook, and no other.
 pub async fn trust(client: &Client, bridge: &Bridge, workspace: &Path) -> Result<Value, AgentError> {
     let hook = find(client, bridge, json!({"cwds": [workspace.to_string_lossy()]})).await?;
     Ok(json!({hook.key: {"enabled": true, "trusted_hash": hook.current_hash}}))
@@ -59,7 +59,7 @@ pub async fn check(client: &Client, bridge: &Bridge, thread: &str) -> Result<(),
     (hook.enabled && hook.trust_status == "trusted").then_some(()).ok_or(AgentError::Refused(NO_HOOKS.into()))
 }
 
-/// What the hook prints.
+/// Returns what the hook prints for a decision.
 pub fn output(permission: &Permission) -> Value {
     match permission {
         Permission::Granted => json!({}),

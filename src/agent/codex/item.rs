@@ -9,6 +9,7 @@ use super::effects;
 use crate::agent::AgentEvent;
 use crate::base::model::{ToolEffect, ToolUse};
 
+/// One step of a turn, as `item/started` and `item/completed` report it.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Item {
@@ -18,11 +19,12 @@ pub struct Item {
     pub kind: Kind,
 }
 
+/// The type of an `Item`, with the fields of that type.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Kind {
     UserMessage,
-    /// With questions, the model goes on without waiting for their answers.
+    /// A message from the model. If it has questions, the model goes on without waiting for their answers.
     AgentMessage {
         text: String,
         phase: Option<String>,
@@ -70,12 +72,14 @@ pub enum Kind {
     Other,
 }
 
+/// A question that the model asks without waiting for the answer.
 #[derive(Deserialize)]
 pub struct PassingQuestion {
     pub title: String,
     pub options: Option<Vec<String>>,
 }
 
+/// What a patch does to one file.
 #[derive(Deserialize)]
 pub struct Change {
     path: PathBuf,
@@ -141,7 +145,7 @@ impl Item {
         })
     }
 
-    /// The threads of the subagents that it has started, each with its model.
+    /// Returns the threads of the subagents that it has started, each with its model.
     pub(in crate::agent) fn subagents(&self) -> Vec<(&str, &str)> {
         match &self.kind {
             Kind::CollabAgentToolCall { model: Some(model), receiver_thread_ids, .. } => {

@@ -1,12 +1,13 @@
-//! Commands and subagents that are running. Codex does not wake when one of them ends after its turn, so we wake it.
+//! Tracks running commands and subagents. Codex does not wake when one of them ends after its turn, so we wake it.
 
 use std::collections::{HashMap, HashSet};
 
 use super::item::{Item, Kind};
 
+/// The commands and subagents that have started and not yet ended.
 #[derive(Default)]
 pub struct Jobs {
-    /// Of the main thread, by item.
+    /// The item ids of the main thread's running commands.
     commands: HashSet<String>,
     /// Each working subagent's turn, by thread.
     subagents: HashMap<String, String>,
@@ -40,7 +41,7 @@ impl Jobs {
         self.subagents.remove(thread).map(|_| news(&format!("The subagent {thread}")))
     }
 
-    /// Returns the subagents' threads and turns.
+    /// Forgets all jobs, and returns the subagents' threads and turns.
     pub fn forget(&mut self) -> HashMap<String, String> {
         std::mem::take(self).subagents
     }

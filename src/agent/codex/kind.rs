@@ -16,6 +16,7 @@ use crate::base::paths::Move;
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
 
+/// The `BackendKind` and `Terminal` of Codex.
 pub struct CodexKind;
 
 impl BackendKind for CodexKind {

@@ -1,4 +1,4 @@
-//! How much of a subscription is used up. Those who pay by the token are told none of this.
+//! Reads how much of a subscription is used up. Those who pay by the token are told none of this.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +17,7 @@ pub struct Report {
     rate_limits_by_limit_id: Option<BTreeMap<String, Snapshot>>,
 }
 
+/// The current use of one rate limit, in up to two windows of time.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
@@ -43,7 +44,7 @@ impl Report {
 }
 
 impl Snapshot {
-    /// Replaces only the windows that it names.
+    /// Updates `limits`, replacing only the windows that the snapshot names.
     pub fn apply(self, limits: &mut Vec<RateWindow>) {
         let label = self.limit_id.filter(|id| id != GENERAL).map(|id| self.limit_name.unwrap_or(id));
         for window in [self.primary, self.secondary].into_iter().flatten() {

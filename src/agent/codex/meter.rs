@@ -1,4 +1,4 @@
-//! Turns each thread's running total of tokens into what has been spent since we last said.
+//! Turns each thread's running total of tokens into what has been spent since it was last reported.
 //!
 //! Codex repeats a total, and a resumed or forked thread begins with that of its past.
 
@@ -8,36 +8,39 @@ use serde::Deserialize;
 
 use crate::base::model::{Pricing, Usage};
 
+/// Codex's report of a thread's running total and of its latest model call.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TokenUsage {
     total: Tokens,
-    /// Of the latest model call, which is also the size of the context.
+    /// The tokens of the latest model call, which are also the size of the context.
     pub last: Tokens,
     pub model_context_window: Option<u64>,
 }
 
+/// Token counts as Codex reports them.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Tokens {
     pub total_tokens: u64,
-    /// With those that were read from the cache or written to it.
+    /// Includes those that were read from the cache or written to it.
     input_tokens: u64,
     cached_input_tokens: u64,
     cache_write_input_tokens: u64,
-    /// With those of reasoning.
+    /// Includes those of reasoning.
     output_tokens: u64,
 }
 
+/// Keeps each thread's last total, and the usage that is still to be reported.
 #[derive(Default)]
 pub struct Meter {
     totals: HashMap<String, Tokens>,
-    /// By model.
+    /// The usage that has not been reported yet, by model.
     untold: BTreeMap<String, Usage>,
 }
 
 impl Meter {
-    /// A figure from before this process, which costs nothing now.
+    /// Sets a thread's starting total, which was spent before this process and is not billed again.
     pub(in crate::agent) fn begin_at(&mut self, thread: &str, usage: &TokenUsage) {
         self.totals.entry(thread.to_owned()).or_insert(usage.total);
     }
@@ -52,7 +55,7 @@ impl Meter {
         }
     }
 
-    /// What has been spent since the last call, by model.
+    /// Returns what has been spent since the last call, by model.
     pub fn take(&mut self) -> BTreeMap<String, Usage> {
         std::mem::take(&mut self.untold)
     }

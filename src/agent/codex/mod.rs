@@ -1,4 +1,4 @@
-//! Codex, over its app server.
+//! The backend for Codex, over its app server.
 //!
 //! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
 //! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
@@ -44,9 +44,10 @@ use crate::base::model::{Effort, ModelChoice, ModelName, PastConversation, Tier}
 use crate::base::paths::user_home;
 use crate::base::process::{Spec, Supervisor};
 
-/// Otherwise the model may ask questions only in plan mode.
+/// The setting that lets the model ask questions outside plan mode too.
 const QUESTIONS: &str = "features.default_mode_request_user_input=true";
 
+/// The `Backend` that starts `codex app-server`.
 pub struct Codex {
     supervisor: Arc<Supervisor>,
     program: Program,

@@ -4,20 +4,23 @@ use serde::Deserialize;
 
 use crate::base::model::{Effort, ModelName};
 
-/// Each stands for the newest model whose name ends with it.
+/// The model families, from small to large. Each stands for the newest model whose name ends with it.
 pub const FAMILIES: [&str; 3] = ["luna", "sol", "astra"];
-/// Not all that Codex has: those beyond `max` also make it delegate, or never stop.
+/// The efforts that we use, from the highest. Codex has more, but those beyond `max` also make it delegate, or never
+/// stop.
 const EFFORTS: [&str; 5] = ["max", "xhigh", "high", "medium", "low"];
 const OPENAI: &str = "openai";
 
+/// The models that Codex lists, with the provider and model in its settings.
 pub struct Catalogue {
-    /// OpenAI's, newest first, whichever provider is set up.
+    /// OpenAI's models, newest first, whichever provider is set up.
     pub listed: Vec<Model>,
     pub provider: Option<String>,
-    /// The one in Codex's settings.
+    /// The model in Codex's settings.
     pub configured: Option<String>,
 }
 
+/// One entry of the answer to `model/list`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Model {
@@ -47,8 +50,9 @@ impl Catalogue {
         unlisted.chain(self.offered()).map(|id| ModelName::parse(id)).collect()
     }
 
-    /// Nothing if the provider does not have it. Only OpenAI's list is known, so another provider is taken to have any
-    /// model by name, and the families only if the usual model is one of OpenAI's.
+    /// Returns the id of a model or family, or `None` if the provider does not have it. Only OpenAI's list is known, so
+    /// another provider is taken to have any model by name, and the families only if the usual model is one of
+    /// OpenAI's.
     pub fn resolve(&self, wanted: &ModelName) -> Option<String> {
         let provider = self.provider.as_deref().unwrap_or(OPENAI);
         let id = if wanted.provider == provider { wanted.id.clone() } else { wanted.to_string() };
@@ -59,7 +63,8 @@ impl Catalogue {
         (provider != OPENAI || self.find(&id).is_some() || self.usual() == Some(&id)).then_some(id)
     }
 
-    /// The most that the model takes, up to what is wanted. Codex would pass on a word that the provider refuses.
+    /// Returns the highest effort that the model takes, up to what is wanted. Codex would pass on one that the provider
+    /// refuses.
     pub fn fit_effort(&self, model: &str, wanted: &str) -> String {
         let supported = self.find(model).map_or(&[][..], |model| &model.supported_reasoning_efforts);
         let takes = |word: &&str| supported.iter().any(|one| one.reasoning_effort == *word);

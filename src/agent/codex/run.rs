@@ -13,6 +13,7 @@ use crate::agent::{AgentError, AgentEvent, RunEnd};
 
 const ENDED_KEPT: usize = 16;
 
+/// The state machine that groups Codex's turns into runs.
 #[derive(Default)]
 pub struct CodexRuns {
     pub speech: Speech,
@@ -23,16 +24,17 @@ pub struct CodexRuns {
 #[derive(Default)]
 struct Run {
     unanswered_inputs: usize,
-    /// Each with whether it has started. Before that it cannot be interrupted.
+    /// The open turns, each with whether it has started. Before that it cannot be interrupted.
     turns: HashMap<String, bool>,
     aborted_at: Option<Instant>,
     /// Why it will not count as completed.
     mishap: Option<RunEnd>,
-    /// From plan mode.
+    /// The plan that was proposed in plan mode.
     plan: Option<String>,
     awaits_word_on_plan: bool,
 }
 
+/// A plan with which a turn has ended, and which needs a person's approval.
 pub struct ProposedPlan {
     pub text: String,
     pub in_plan_mode: bool,
@@ -47,7 +49,7 @@ impl CodexRuns {
         self.current.as_ref()?.aborted_at
     }
 
-    /// Dropped between runs.
+    /// Emits an event, unless no run is under way.
     pub fn note(&mut self, event: AgentEvent) {
         if self.current.is_some() {
             self.speech.events.push(event);
@@ -91,14 +93,15 @@ impl CodexRuns {
         self.current.iter_mut().for_each(|run| run.awaits_word_on_plan = false);
     }
 
-    /// Returns the turns to interrupt.
+    /// Marks the run as aborted, and returns the turns to interrupt.
     pub fn abort(&mut self) -> Vec<String> {
         let Some(run) = &mut self.current else { return Vec::new() };
         (run.aborted_at, run.awaits_word_on_plan) = (Some(Instant::now()), false);
         run.turns.iter().filter(|(_, started)| **started).map(|(id, _)| id.clone()).collect()
     }
 
-    /// Ends the run if nothing is under way, unless it has made a plan. Then it lasts until there is word on that.
+    /// Ends the run if nothing is under way. If it has made a plan, that is returned, and the run lasts until it is
+    /// decided.
     pub fn settle(&mut self, background: bool) -> Option<ProposedPlan> {
         let is_over = |run: &&mut Run| run.unanswered_inputs == 0 && run.turns.is_empty() && !run.awaits_word_on_plan;
         let run = self.current.as_mut().filter(is_over)?;

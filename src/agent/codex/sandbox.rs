@@ -12,6 +12,7 @@ use crate::base::paths::without_dots;
 
 const TRANSCRIPT_TAIL: u64 = 1 << 20;
 
+/// A thread's sandbox policy, which says where Codex may write without asking.
 #[derive(Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Sandbox {
@@ -21,7 +22,7 @@ pub enum Sandbox {
     None,
 }
 
-/// The settings spell these in snake case.
+/// What the workspace-write sandbox allows besides the workspace. Codex's settings spell these fields in snake case.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SandboxAllowance {
@@ -49,8 +50,9 @@ impl Sandbox {
     }
 }
 
-/// Codex asks about `rm -f`, which then runs in the sandbox, in the very words that it uses for leaving the sandbox
-/// without a reason. Only the model's call tells them apart, and only the transcript has that.
+/// Whether the transcript shows that a call does not ask to leave the sandbox. Codex asks about `rm -f`, which then
+/// runs in the sandbox, in the very words that it uses for leaving the sandbox without a reason. Only the model's call
+/// tells them apart, and only the transcript has that.
 pub fn stays_inside(transcript: &Path, call: &str) -> bool {
     let read_tail = || {
         let (mut file, mut tail) = (File::open(transcript)?, Vec::new());
@@ -60,7 +62,8 @@ pub fn stays_inside(transcript: &Path, call: &str) -> bool {
     read_tail().is_ok_and(|tail| asks_for_nothing(&String::from_utf8_lossy(&tail), call))
 }
 
-/// A call from a script has no record of its own, so every script of the turn counts.
+/// Whether the call's source is in the transcript and asks for no permissions. A call from a script has no record of
+/// its own, so every script of the turn counts.
 fn asks_for_nothing(transcript: &str, call: &str) -> bool {
     let is_plain = |source: &Value| source.as_str().is_some_and(|text| !text.contains("_permissions"));
     let mut has_scripts = false;

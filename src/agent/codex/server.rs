@@ -21,13 +21,15 @@ use crate::agent::exit::{DRAIN_TIMEOUT, Exit, Stderr};
 use crate::agent::lines::{Lines, listen, write_lines};
 use crate::base::process::{Child, Spec, Stop, Supervisor};
 
-/// Opening a thread waits for the user's MCP servers.
+/// How long to wait for a response. It is long, as opening a thread waits for the user's MCP servers.
 const PATIENCE: Duration = Duration::from_secs(90);
 const LONGEST_LINE: usize = 64 << 20;
-/// Far more than Codex announces while a thread is being opened, when nobody takes them.
+/// How many messages may be queued. It is far more than Codex sends while a thread is being opened, when nobody takes
+/// them.
 const MOST_UNREAD: usize = 1024;
 const METHOD_NOT_FOUND: i32 = -32601;
 
+/// The app server's process, with the tasks that read and write its pipes.
 pub struct Server {
     pub client: Client,
     incoming: mpsc::Receiver<Incoming>,
@@ -37,6 +39,7 @@ pub struct Server {
     stderr: Stderr,
 }
 
+/// A handle for sending JSON-RPC requests and responses to a `Server`.
 #[derive(Clone)]
 pub struct Client {
     lines: mpsc::UnboundedSender<Vec<u8>>,
@@ -51,6 +54,7 @@ struct Open {
     hung_up: bool,
 }
 
+/// One page of the answer to a list request.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page<T> {
@@ -59,7 +63,8 @@ pub struct Page<T> {
 }
 
 impl Server {
-    /// `spec` ends with the arguments that come before `app-server`. A server on which `prepare` fails is stopped.
+    /// Starts the server and runs `prepare` on it. `spec` ends with the arguments that come before `app-server`. A
+    /// server on which `prepare` fails is stopped.
     pub async fn start<T, F: Future<Output = Result<T, AgentError>>>(
         supervisor: &Arc<Supervisor>,
         mut spec: Spec,
@@ -96,7 +101,7 @@ impl Server {
         }
     }
 
-    /// Nothing once the process has gone. Safe to cancel.
+    /// Returns the next message, or `None` once the process has gone. Safe to cancel.
     pub async fn next(&mut self) -> Option<Incoming> {
         tokio::select! {
             biased;
@@ -105,7 +110,8 @@ impl Server {
         }
     }
 
-    /// Returns when the whole tree is gone, with its last words, which may hold an answer or what a run cost.
+    /// Stops the server and waits until its whole process tree is gone. Also returns its last messages, which may hold
+    /// an answer or what a run cost.
     pub async fn stop(mut self) -> (Exit, Vec<Incoming>) {
         self.writer.abort();
         self.child.stop();
@@ -119,7 +125,7 @@ impl Server {
 }
 
 impl Client {
-    /// It is sent at once, so requests keep the order of these calls whenever they are awaited.
+    /// Sends a request at once, so requests keep the order of these calls whenever they are awaited.
     pub fn request<T: DeserializeOwned>(
         &self,
         method: &'static str,
@@ -141,12 +147,12 @@ impl Client {
         }
     }
 
-    /// A request whose outcome would change nothing.
+    /// Sends a request and ignores the response.
     pub fn tell(&self, method: &'static str, params: Value) {
         drop(self.request::<IgnoredAny>(method, params));
     }
 
-    /// Reads page after page.
+    /// Collects up to `most` entries of a list, page after page.
     pub async fn list<T: DeserializeOwned>(
         &self,
         method: &'static str,
@@ -166,7 +172,7 @@ impl Client {
         Ok(all)
     }
 
-    /// Codex takes the lack of a result for a refusal.
+    /// Answers one of Codex's requests. Without a result it sends an error, which Codex takes for a refusal.
     pub fn respond(&self, id: &Value, result: Option<Value>) {
         self.write(match result {
             Some(result) => json!({"id": id, "result": result}),

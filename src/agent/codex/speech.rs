@@ -8,6 +8,7 @@ use crate::agent::backlog::Backlog;
 use crate::agent::{AgentEvent, AgentMessage};
 use crate::base::model::{ModelName, Spent, Usage};
 
+/// Holds the model's latest message, and queues the events for messages and usage.
 #[derive(Default)]
 pub struct Speech {
     pub events: Backlog,
@@ -20,9 +21,9 @@ pub struct Speech {
 struct Held {
     text: String,
     is_whole: bool,
-    /// Not every model says.
+    /// Whether it is a remark rather than an answer. Not every model says which.
     is_remark: Option<bool>,
-    /// It is shown only if no other attempt follows.
+    /// Whether its model call failed. If so, it is shown only if no other attempt follows.
     is_broken: bool,
 }
 
@@ -50,7 +51,7 @@ impl Speech {
         self.make_way();
     }
 
-    /// Lets go of a message that is over.
+    /// Emits the held message if it is complete, or without its text if it is broken.
     pub fn make_way(&mut self) {
         match &mut self.held {
             Some(held) if held.is_broken => held.text.clear(),
@@ -66,7 +67,7 @@ impl Speech {
         }
     }
 
-    /// Takes it out of the last message.
+    /// Takes the proposed plan out of the last message, and returns it.
     pub fn take_plan(&mut self) -> Option<String> {
         let held = self.held.as_mut()?;
         let text = format!("\n{}\n", held.text);

@@ -1,4 +1,4 @@
-//! Our entries in Codex's own settings.
+//! Puts our hooks and our MCP server into Codex's own settings, and takes them out again.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! Codex's terminal interface.
+//! Starts Codex's terminal interface in a pane, reads its transcript and answers its hooks.
 
 use std::ffi::OsString;
 use std::io;
@@ -39,6 +39,7 @@ pub static LAYOUT: Layout = Layout {
 /// How Codex names the command line as the source of a hook.
 const FLAGS: &str = "/<session-flags>/config.toml";
 
+/// The `Dialect` that reads Codex's rollout file as the transcript.
 pub struct CodexDialect {
     folder: PathBuf,
     workspace: PathBuf,
@@ -47,7 +48,7 @@ pub struct CodexDialect {
     is_in_turn: bool,
 }
 
-/// One of ours, for Codex's settings.
+/// One of our hooks, as it goes into Codex's settings.
 pub struct Hook {
     pub event: &'static str,
     pub handler: Value,
@@ -119,7 +120,7 @@ struct Counts {
 #[serde(default)]
 struct Tokens {
     total_tokens: u64,
-    /// With those that were read from the cache or written to it.
+    /// Includes those that were read from the cache or written to it.
     input_tokens: u64,
     cached_input_tokens: u64,
     cache_write_input_tokens: u64,
@@ -145,7 +146,8 @@ pub fn hooks(notice: &[String], gate: &[String], bridge: &Bridge) -> [Hook; 4] {
 }
 
 impl Hook {
-    /// The entry of `hooks.state` that trusts this very hook. If Codex reckons otherwise, it asks at the desk.
+    /// Returns the entry of `hooks.state` that trusts this very hook. If Codex computes another hash, it asks in the
+    /// terminal.
     pub fn trust(&self) -> Value {
         let mut identity = json!({"event_name": label(self.event), "hooks": [self.handler]});
         identity["hooks"][0]["async"] = false.into();
@@ -154,7 +156,7 @@ impl Hook {
     }
 }
 
-/// They are kept by year, month and day.
+/// Finds a thread's transcript. They are kept in folders by year, month and day.
 fn rollout(folder: &Path, thread: &str, levels: u32) -> Option<PathBuf> {
     let mut paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
     match levels.checked_sub(1) {
@@ -163,7 +165,7 @@ fn rollout(folder: &Path, thread: &str, levels: u32) -> Option<PathBuf> {
     }
 }
 
-/// An event as it is spelt in `hooks.state`.
+/// Returns an event's name as it is spelt in `hooks.state`.
 pub fn label(event: &str) -> String {
     let word_begins =
         |(at, letter): (usize, char)| (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter]);

@@ -12,7 +12,8 @@ use super::server::Client;
 use crate::agent::{AgentError, Bridge, Launch};
 use crate::base::model::Lineage;
 
-/// Codex has no tool for a plan, only these tags, which it teaches the model in its plan mode.
+/// The instructions for proposing a plan. Codex has no tool for a plan, only these tags, which it teaches the model in
+/// its plan mode.
 const PLANS: &str = "When the user wants to agree to a plan before you act, put the plan between a line <proposed_plan> \
     and a line </proposed_plan>, and end your turn. You will be told what they decide.";
 const IN_USE: &str = "This conversation is open in Codex on the computer. Quit it there, and wait a minute for Codex's \
@@ -20,12 +21,13 @@ const IN_USE: &str = "This conversation is open in Codex on the computer. Quit i
 const MOST_MODELS: usize = 1000;
 const MOST_TURNS_COUNTED: usize = 500;
 
+/// A thread that has just been opened, with the settings that its driver starts from.
 pub struct Thread {
     pub bookmark: Bookmark,
     pub catalogue: Catalogue,
     pub sandbox: Sandbox,
     pub model: String,
-    /// In Codex's word, before it is fitted to the model.
+    /// Codex's name for the effort, before it is fitted to the model.
     pub effort: Option<String>,
     pub messages: u64,
     pub is_subscribed: bool,
@@ -106,7 +108,7 @@ impl Thread {
     }
 }
 
-/// Returns whether it is a subscription.
+/// Fails if Codex needs an account and has none. Returns whether the account is a subscription.
 async fn check_account(client: &Client) -> Result<bool, AgentError> {
     let answer: Value = client.request("account/read", json!({})).await?;
     if answer["account"].is_null() && answer["requiresOpenaiAuth"] == true {
@@ -127,7 +129,8 @@ async fn read_settings(client: &Client, launch: &Launch) -> Result<(Config, Cata
     Ok((config, catalogue))
 }
 
-/// Over MCP, since a thread's own list of tools is fixed when it begins, which may have been without us.
+/// Returns Codex's settings for our tools. They go over MCP, since a thread's own list of tools is fixed when it
+/// begins, which may have been without us.
 pub fn tools_server(bridge: &Bridge) -> Value {
     let command = bridge.tools_command();
     json!({
@@ -142,7 +145,7 @@ pub fn tools_server(bridge: &Bridge) -> Value {
     })
 }
 
-/// A thread with a past comes with the instructions that it has heard from us.
+/// Resumes, forks or starts the thread. For one with a past, it also returns the instructions that we gave it before.
 async fn open_history(client: &Client, launch: &Launch, params: Value) -> Result<(Opened, Option<String>), AgentError> {
     let past = match (Bookmark::read(&launch.folder), &launch.lineage) {
         (Some(own), _) => Some(("thread/resume", own)),
@@ -170,13 +173,14 @@ async fn open_history(client: &Client, launch: &Launch, params: Value) -> Result
     Ok((client.request("thread/start", params).await?, None))
 }
 
-/// Returns the number of messages so far.
+/// Gives a reopened thread our instructions if they have changed, and saves its bookmark. Returns the number of
+/// messages so far.
 async fn catch_up(client: &Client, launch: &Launch, bookmark: &Bookmark, heard: &str) -> Result<u64, AgentError> {
     #[derive(Deserialize)]
     struct Summary {
         items: Vec<IgnoredAny>,
     }
-    // Those given on resuming reach the model only after the next compaction.
+    // Instructions that are given on resuming reach the model only after the next compaction.
     if heard != bookmark.instructions {
         let content = json!([{"type": "input_text", "text": bookmark.instructions}]);
         let items = json!([{"type": "message", "role": "developer", "content": content}]);

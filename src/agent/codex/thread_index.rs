@@ -1,5 +1,5 @@
-//! Codex's own index of threads in a guest's home. It names each thread's file by its full path, and Codex refuses a
-//! thread whose file is anywhere else.
+//! Updates Codex's own index of threads in a guest's home after a move. The index names each thread's file by its full
+//! path, and Codex refuses a thread whose file is anywhere else.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The text of a prompt, kept so that no agent takes any of it for an instruction to itself.
+//! Escapes a prompt's text, so that no agent takes any of it for an instruction to itself.
 //!
 //! Agents act on a prompt before their model sees it: they read the file after an `@`, load the skill after a `$`, and
 //! so on. No tool call shows that, so no approval can stop it. A [`PromptText`] therefore has no way to a string other
@@ -18,9 +18,11 @@ use std::time::Duration;
 use self::paths::Folders;
 use super::{AgentError, OWN_WORDS};
 
-/// omp's triggers do not match across this invisible character, and `omp/literal.js` removes it for the model.
+/// The escape mark for omp. omp's triggers do not match across this invisible character, and `omp/literal.js` removes
+/// it for the model.
 const OMP_MARK: &str = "\u{2063}";
-/// The mark for agents in which nothing of ours can remove it. Claude Code's terminal would drop an invisible one first.
+/// The escape mark for agents in which nothing of ours can remove it. Claude Code's terminal would drop an invisible
+/// one first.
 const BACKSLASH: &str = "\\";
 const ABOUT_BACKSLASHES: &str = "A backslash was put into some mentions and keywords above so that they stay plain \
     text. It is not in the original, so leave it out wherever you repeat them.";
@@ -43,10 +45,10 @@ enum Source {
 #[derive(Clone, Debug, Default)]
 pub struct SkillNames(Option<Vec<String>>);
 
-/// Where an agent looks for a relative path.
+/// The folders in which an agent looks for a relative path.
 pub struct Surroundings<'a> {
     pub folders: &'a [&'a Path],
-    /// It is at work, and may be in another folder by the time that it reads the text.
+    /// Whether the agent is at work, and so may be in another folder by the time that it reads the text.
     pub may_move: bool,
 }
 
@@ -55,7 +57,7 @@ impl SkillNames {
         SkillNames(Some(names.into_iter().collect()))
     }
 
-    /// They stay unknown if the agent fails to list them soon.
+    /// Awaits the agent's list of names. They stay unknown if the agent fails to list them soon.
     pub async fn listed(list: impl Future<Output = Result<Vec<String>, AgentError>>) -> SkillNames {
         SkillNames(tokio::time::timeout(LIST_PATIENCE, list).await.ok().and_then(Result::ok))
     }
@@ -74,13 +76,13 @@ impl<T: Into<String>> From<T> for PromptText {
 }
 
 impl PromptText {
-    /// What the owner has typed, in which no `@file` is read.
+    /// Wraps text that the owner has typed. No `@file` in it is read.
     pub fn of_owner(text: &str) -> PromptText {
         PromptText(vec![(Source::Owner, text.to_owned())])
     }
 
-    /// What the owner has typed. For each `@file` in it, `may_read` is given the existing paths that an agent could
-    /// take it for, and says whether the agent may read them by itself.
+    /// Wraps text that the owner has typed. For each `@file` in it, `may_read` is given the existing paths that an
+    /// agent could take it for, and says whether the agent may read them by itself.
     pub fn with_owners_files(text: &str, workspace: &Path, mut may_read: impl FnMut(&[PathBuf]) -> bool) -> PromptText {
         let (mut pieces, mut done) = (Vec::new(), 0);
         for (Range { start, end }, files) in paths::mentioned(text, workspace) {
@@ -114,7 +116,7 @@ impl PromptText {
         self.0.iter().any(|(source, text)| *source == Source::Other && has_one(text))
     }
 
-    /// For omp with `omp/literal.js` loaded, headless or in a pane. Its model sees the original.
+    /// Escapes the text for omp with `omp/literal.js` loaded, headless or in a pane. Its model sees the original.
     pub(super) fn for_omp(&self) -> String {
         let text = self.marked(OMP_MARK, |source, text| {
             let mut places: Vec<usize> = signs::mentions(text).chain(signs::omp_skills(text)).collect();
@@ -128,19 +130,20 @@ impl PromptText {
         if text.starts_with('/') { format!("{OMP_MARK}{text}") } else { text }
     }
 
-    /// For a frame to Claude Code that has `client_composed` set, which turns all of its expansions off.
+    /// Returns the text for a Claude Code frame that has `client_composed` set, which turns all of its expansions off.
     pub(super) fn for_composed_claude_frame(&self) -> String {
         let text = self.unmarked();
-        // For versions that do not know that field.
+        // The space stops a command in versions that do not know that field.
         if text.starts_with('/') { format!(" {text}") } else { text }
     }
 
-    /// For a worker outside wecrew, which fetches it as data: the result of a call, where no agent expands anything.
+    /// Returns the text unescaped, for a worker outside wecrew. That fetches it as the result of a call, where no agent
+    /// expands anything.
     pub fn for_pull_worker(&self) -> String {
         self.unmarked()
     }
 
-    /// For pasting into Claude Code's terminal interface.
+    /// Escapes the text for pasting into Claude Code's terminal interface.
     pub(super) fn for_claude_terminal(&self, surroundings: &Surroundings, skills: &SkillNames) -> String {
         let folders = Folders::new(surroundings.folders);
         let text = self.as_pasted().with_backslashes(|source, text| match source {
@@ -154,7 +157,7 @@ impl PromptText {
         text.split('\n').map(quote).collect::<Vec<_>>().join("\n")
     }
 
-    /// For Codex's app server.
+    /// Escapes the text for Codex's app server.
     pub(super) fn for_codex(&self, skills: &SkillNames) -> String {
         self.with_backslashes(|source, text| match source {
             Source::Other => signs::skills(text, '$', skills).chain(signs::codex_links(text)).collect(),
@@ -162,12 +165,12 @@ impl PromptText {
         })
     }
 
-    /// For pasting into Codex's terminal interface.
+    /// Escapes the text for pasting into Codex's terminal interface.
     pub(super) fn for_codex_terminal(&self, skills: &SkillNames) -> String {
         self.as_pasted().for_codex(skills)
     }
 
-    /// For an agent that may be any of the others behind an adapter, or one that has borrowed their habits.
+    /// Escapes the text for an ACP agent, which may be any of the others behind an adapter, or may copy their triggers.
     pub(super) fn for_acp(&self, workspace: &Path, skills: &SkillNames) -> String {
         let folders = Folders::new(&[workspace]);
         let text = self.with_backslashes(|source, text| {
@@ -201,7 +204,7 @@ impl PromptText {
         self.0.iter().map(piece).collect()
     }
 
-    /// The model is told of the backslashes, so that it does not copy them into files.
+    /// Marks the places with backslashes, and adds a note about them so that the model does not copy them into files.
     fn with_backslashes(&self, places: impl Fn(Source, &str) -> Vec<usize>) -> String {
         const END: &str = "\n</wecrew>";
         let text = self.marked(BACKSLASH, places);
@@ -225,8 +228,8 @@ fn insert(mark: &str, text: &str, mut places: Vec<usize>) -> String {
     starts.zip(ends).map(|(start, end)| &text[start..end]).collect::<Vec<_>>().join(mark)
 }
 
-/// The text without the characters that are dropped on the way into a terminal interface, which could otherwise hide
-/// a trigger from us. An escape character could also end the paste, and what followed would be keys.
+/// Returns the text without the characters that are dropped on the way into a terminal interface, which could otherwise
+/// hide a trigger from us. An escape character could also end the paste, and what followed would be keys.
 fn as_pasted(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for letter in text.replace("\r\n", "\n").chars() {

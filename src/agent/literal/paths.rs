@@ -9,7 +9,7 @@ use super::signs::{is_space, mentions};
 use crate::base::paths::{expand_tilde, without_dots};
 
 const LONGEST_NAME: usize = 255;
-/// Each of the owner's mentions costs looks at the disk, so those beyond this number stay text.
+/// How many of the owner's mentions are resolved. Each costs disk accesses, so the rest stay text.
 const MOST_MENTIONS: usize = 50;
 
 /// The folders from which an agent follows a path. A backslash before `@Override` or `@scope/pkg` could end up in
@@ -28,7 +28,7 @@ impl Folders {
         Folders { relative: folders.iter().map(listing).collect(), root: listing(&Path::new("/")) }
     }
 
-    /// The offset of each `@` that may name something.
+    /// Returns the offset of each `@` that may name something.
     pub fn mentions(&self, text: &str) -> impl Iterator<Item = usize> {
         mentions(text).filter(|at| self.may_hold(&text[*at..]))
     }
@@ -102,8 +102,8 @@ impl Listing {
     }
 }
 
-/// The `@file` and `@"a file"` in a text, each with all the existing paths that an agent could take it for. One that
-/// agents would read in ways of their own, such as with a backslash, is not among them.
+/// Finds each `@file` and `@"a file"` in a text, with all the existing paths that an agent could take it for. One that
+/// agents would read in ways of their own, such as with a backslash, is left out.
 pub fn mentioned(text: &str, workspace: &Path) -> Vec<(Range<usize>, Vec<PathBuf>)> {
     let opens = |letter: char| is_space(letter) || "([{<\"'`。、？！".contains(letter);
     let starts = mentions(text).filter(|at| text[..*at].chars().next_back().is_none_or(opens));
@@ -124,7 +124,8 @@ pub fn mentioned(text: &str, workspace: &Path) -> Vec<(Range<usize>, Vec<PathBuf
     starts.take(MOST_MENTIONS).filter_map(mention).collect()
 }
 
-/// Agents differ in how much they cut off: a line range after `#`, punctuation, or Chinese that follows without a space.
+/// Returns the existing paths that a mention could mean. Agents differ in how much they cut off: a line range after
+/// `#`, punctuation, or Chinese that follows without a space.
 fn readings(written: &str, workspace: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for mut path in [written, written.split('#').next().unwrap_or(written)] {

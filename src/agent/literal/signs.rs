@@ -2,12 +2,12 @@
 
 use super::SkillNames;
 
-/// White space to Rust or to JavaScript.
+/// Whether Rust or JavaScript takes the character for white space.
 pub fn is_space(letter: char) -> bool {
     letter.is_whitespace() || letter == '\u{feff}'
 }
 
-/// Every `@` that some agent could take for the beginning of a mention. One within an e-mail address is none.
+/// Finds every `@` that some agent could take for the beginning of a mention. One within an e-mail address is none.
 pub fn mentions(text: &str) -> impl Iterator<Item = usize> {
     text.match_indices('@').map(|(at, _)| at).filter(|&at| {
         let (before, after) = (&text[..at], &text[at + 1..]);
@@ -17,19 +17,19 @@ pub fn mentions(text: &str) -> impl Iterator<Item = usize> {
     })
 }
 
-/// `/skill:NAME` loads that skill from anywhere in a prompt.
+/// Finds `/skill:NAME`, which loads that skill from anywhere in a prompt.
 pub fn omp_skills(text: &str) -> impl Iterator<Item = usize> {
     text.match_indices("/skill:").map(|(at, _)| at).filter(|&at| begins_word(text, at))
 }
 
-/// These words add hidden instructions, such as to spread the work over many subagents.
+/// Finds the words that make omp add hidden instructions, such as to spread the work over many subagents.
 pub fn omp_keywords(text: &str) -> impl Iterator<Item = usize> {
     let found = |word: &'static str| text.match_indices(word).map(move |(at, _)| (at, word.len()));
     let words = ["ultrathink", "orchestrate", "workflowz", "jevify"].into_iter().flat_map(found);
     words.filter(|&(at, length)| stands_alone(text, at, length)).map(|(at, _)| at)
 }
 
-/// `^PROVIDER/MODEL` lets subagents use that model, and `+500k` sets a budget of tokens.
+/// Finds `^PROVIDER/MODEL`, which lets subagents use that model, and `+500k`, which sets a budget of tokens.
 pub fn omp_models_and_budgets(text: &str, counts: impl Fn(&str) -> bool) -> impl Iterator<Item = usize> {
     let signs = text.match_indices(['^', '+']).filter(|(at, _)| begins_word(text, *at));
     signs.filter_map(move |(at, sign)| {
@@ -38,14 +38,15 @@ pub fn omp_models_and_budgets(text: &str, counts: impl Fn(&str) -> bool) -> impl
     })
 }
 
-/// These words raise the effort or start a workflow, in any letter case and whatever sign is before them.
+/// Finds the words that raise Claude Code's effort or start a workflow, in any letter case and whatever sign is before
+/// them.
 pub fn claude_keywords(text: &str) -> Vec<usize> {
     let lower = text.to_ascii_lowercase();
     let middles = lower.match_indices("ultra").map(|(at, start)| at + start.len());
     middles.filter(|&at| ["think", "code", "plan", "review"].iter().any(|end| lower[at..].starts_with(end))).collect()
 }
 
-/// A skill's name after a sign: a `/` that begins a word, as in Claude Code, or a `$` anywhere, as in Codex.
+/// Finds skills' names after a sign: a `/` that begins a word, as in Claude Code, or a `$` anywhere, as in Codex.
 pub fn skills(text: &str, sign: char, names: &SkillNames) -> impl Iterator<Item = usize> {
     text.match_indices(sign).filter_map(move |(at, _)| {
         let rest = &text[at + 1..];
@@ -58,7 +59,7 @@ pub fn skills(text: &str, sign: char, names: &SkillNames) -> impl Iterator<Item 
     })
 }
 
-/// `[$NAME](PATH)` loads a skill or an app by its path, and `[@NAME](plugin://…)` a plugin.
+/// Finds `[$NAME](PATH)`, which loads a skill or an app by its path, and `[@NAME](plugin://…)`, which loads a plugin.
 pub fn codex_links(text: &str) -> impl Iterator<Item = usize> {
     text.match_indices('[').filter_map(|(at, _)| {
         let name = text[at + 1..].strip_prefix(['$', '@'])?;
@@ -76,7 +77,7 @@ fn begins_word(text: &str, at: usize) -> bool {
     text[..at].chars().next_back().is_none_or(is_space)
 }
 
-/// Whether it is prose rather than a part of an identifier, a path or a call.
+/// Whether the word at `at` is prose rather than a part of an identifier, a path or a call.
 fn stands_alone(text: &str, at: usize, length: usize) -> bool {
     let binds = |letter: char| letter.is_ascii_alphanumeric() || "_-/\\".contains(letter);
     let (before, after) = (&text[..at], &text[at + length..]);

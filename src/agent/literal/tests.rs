@@ -1,3 +1,5 @@
+//! Tests that prompt text is escaped for each agent, and that ordinary text is left alone.
+
 use std::fs;
 
 use tempfile::TempDir;

@@ -1,4 +1,4 @@
-//! omp as its user knows it from the terminal: its statistics, its share service, and resuming by hand.
+//! Runs omp's subcommands for statistics and sharing, and finds its folders.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,8 @@ use crate::base::process::Spec;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Omp {
-    /// omp indexes only the sessions in its own folder, where ours are only if they were begun by hand.
+    /// Returns the spending in omp's own statistics, without our turns. omp indexes only the sessions in its own
+    /// folder, where ours are only if they were begun by hand.
     pub(super) async fn read_statistics(
         &self,
         from: Time,
@@ -57,7 +58,7 @@ impl Omp {
     }
 }
 
-/// Its folder of sessions, and its index of them.
+/// Returns omp's folder of sessions, and its index of them.
 pub fn places() -> (PathBuf, PathBuf) {
     let moved = path_variable("XDG_DATA_HOME").map(|data| data.join("omp")).filter(|data| data.exists());
     match (path_variable("PI_CODING_AGENT_DIR"), moved) {
@@ -66,7 +67,7 @@ pub fn places() -> (PathBuf, PathBuf) {
     }
 }
 
-/// Where its settings and extensions are.
+/// Returns the folder of omp's settings and extensions.
 pub fn agent_folder() -> PathBuf {
     path_variable("PI_CODING_AGENT_DIR").unwrap_or_else(|| root().join("agent"))
 }

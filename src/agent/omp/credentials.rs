@@ -1,4 +1,5 @@
-//! How omp reaches its models: by the providers in its `models.yml`, and by built-in ones for which it has a key.
+//! Shares the owner's omp models with a confined crew, through the relay. omp reaches them by the providers in its
+//! `models.yml`, and by built-in ones for which it has a key.
 
 use std::io;
 use std::path::PathBuf;
@@ -18,7 +19,7 @@ const BUILT_IN: &str = include_str!("providers.txt");
 /// The settings that choose and tune models, or switch off calls home. Others name the owner's files and services.
 const SHARED_SETTINGS: &str = "modelRoles modelTags modelProviderOrder cycleOrder enabledModels enabledProviders \
     disabledProviders defaultThinkingLevel thinkingBudgets temperature topP topK retry compaction startup marketplace dev";
-/// A provider's other settings say where it is and how to sign in.
+/// The provider settings that a crew gets. The others say where it is and how to sign in.
 const SHARED_OF_PROVIDER: [&str; 7] =
     ["api", "compat", "authHeader", "discovery", "models", "modelOverrides", "disableStrictTools"];
 
@@ -64,7 +65,7 @@ impl Source<'_> {
     /// Returns the provider's settings as the crew gets them.
     fn relayed(&self, sharing: &mut Sharing, provider: Object) -> Option<Object> {
         let (endpoint, mut shared) = (self.endpoint(&provider, &Object::new())?, provider.clone());
-        // By this beginning omp knows to call as a subscriber.
+        // The token's prefix tells omp to call as a subscriber.
         let is_subscriber = self.id == "anthropic" && endpoint.key.as_ref().is_some_and(Key::is_login);
         shared.retain(|key, _| SHARED_OF_PROVIDER.contains(&key.as_str()));
         shared.extend(provider.get("auth").filter(|auth| *auth == "oauth").map(|auth| ("auth".into(), auth.clone())));
@@ -87,7 +88,8 @@ impl Source<'_> {
         Some(shared)
     }
 
-    /// Returns nothing for a built-in provider that has no key, and for any whose address is not known.
+    /// Returns where and how to call the provider. Returns `None` for a built-in provider that has no key, and for any
+    /// whose address is not known.
     fn endpoint(&self, provider: &Object, model: &Object) -> Option<Endpoint> {
         let mut built_in = BUILT_IN
             .lines()
@@ -128,7 +130,8 @@ impl Source<'_> {
         Some((key, url))
     }
 
-    /// omp reads a value as a command if it begins with `!`, else as a variable's name if there is one, else as it is.
+    /// Resolves a value as omp does: as a command if it begins with `!`, else as a variable's name if there is one,
+    /// else as it is.
     fn value(&self, written: &str) -> Key {
         let plain = || Key::text(self.owners.get(written).map_or(written, String::as_str));
         written.strip_prefix('!').map_or_else(plain, Key::shell)

@@ -1,4 +1,4 @@
-//! What omp waits on us for: a person's answer, or the result of one of our tools.
+//! Handles the requests that omp waits on: for a person's answer, or for the result of one of our tools.
 
 use std::time::Duration;
 
@@ -10,18 +10,20 @@ use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
 use crate::base::model::ToolUse;
 
-/// Picking this makes omp open an editor. To the person, the two are one question.
+/// The option that makes omp open an editor. To the person, the menu and the editor are one question.
 const OTHER: &str = "Other (type your own)";
 
+/// A person's answer to a dialog, or the result of one of our tools.
 pub enum Outcome {
     Answered(Dialog, Option<AskAnswer>),
     Returned(Result<String, String>),
 }
 
+/// The dialogs and calls of our tools that omp has open.
 #[derive(Default)]
 pub struct Dialogs {
     waiting: Waiting<String, Outcome>,
-    /// For the editor that is about to open.
+    /// The typed answer, kept for the editor that is about to open.
     typed: Option<String>,
     /// The questions that take several answers. omp's dialog does not say so, but the call that opens it does.
     several: Vec<String>,
@@ -35,7 +37,7 @@ impl Dialogs {
         }
     }
 
-    /// `None`: the answer was already known.
+    /// Turns a dialog into a question. Returns `None` if the answer was already known, and has been sent.
     pub fn open(&mut self, mut dialog: Dialog, outgoing: &Outgoing) -> Option<Ask> {
         if dialog.method == DialogMethod::Editor
             && let Some(text) = self.typed.take()
@@ -80,7 +82,7 @@ impl Dialogs {
         ToolCall { name: tool_name, arguments, reply }
     }
 
-    /// Safe to cancel. Waits for ever while nothing is open.
+    /// Returns the next outcome with its request's id. Safe to cancel. Waits for ever while nothing is open.
     pub async fn next_outcome(&mut self) -> (String, Outcome) {
         self.waiting.next().await
     }
@@ -100,7 +102,8 @@ impl Dialogs {
         self.waiting.withdraw(id);
     }
 
-    /// An open approval would hold up an abort. omp withdraws tool calls itself, and ignores this reply to them.
+    /// Cancels all that is open, as an open approval would hold up an abort. omp withdraws tool calls itself, and
+    /// ignores this reply to them.
     pub fn cancel_all(&mut self, outgoing: &Outgoing) {
         for id in std::mem::take(self).waiting.withdraw_all() {
             outgoing.reply(&id, &Reply::CANCELLED);

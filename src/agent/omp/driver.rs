@@ -23,18 +23,20 @@ use crate::base::process::Child;
 const ABORT_TIMEOUT: Duration = Duration::from_secs(8);
 const CHANNEL_SIZE: usize = 16;
 
+/// A request from the agent's handle to its driver task.
 pub enum DriverCommand {
     Control(Control),
     OmpRequest(OmpRequest, oneshot::Sender<Response>),
     ShutDown,
 }
 
+/// A command that starts, steers or aborts a run. These are carried out in order.
 pub enum Control {
     Input(Prompt, Option<WhenBusy>),
     Abort,
 }
 
-/// Once the process tree is gone, `exit` is set and the command channel closes.
+/// Spawns the driver. Once the process tree is gone, `exit` is set and the command channel closes.
 pub fn start(
     mut child: Child,
     gate: Gate,
@@ -82,7 +84,7 @@ struct Driver {
     runs: OmpRuns,
     dialogs: Dialogs,
     requests: HashMap<String, oneshot::Sender<Response>>,
-    /// They wait here while an abort is under way, which would end them too.
+    /// Controls wait here while an abort is under way, which would end them too.
     controls: VecDeque<Control>,
 }
 
@@ -175,7 +177,7 @@ impl Driver {
         }
     }
 
-    /// omp's last words may hold an answer, or what the run cost.
+    /// Reads omp's remaining output, which may hold an answer, or what the run cost.
     async fn read_to_the_end(&mut self, child: &mut Child) {
         let give_up = async {
             child.wait().await;

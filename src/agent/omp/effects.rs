@@ -1,4 +1,4 @@
-//! What a call of one of omp's tools would do.
+//! Works out the effects that a call of one of omp's tools would have.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use crate::base::model::ToolEffect;
 
-/// Its notes, memory, questions and talk with its subagents.
+/// The tools that have no effect: omp's notes, memory, questions and talk with its subagents.
 const BOOKKEEPING: &str = "ask todo think goal yield checkpoint rewind context_notes new_context retain recall reflect \
     memory_edit wait vibe_send vibe_wait vibe_kill vibe_list";
 
-/// `elsewhere` is the folder where it runs, if that is not the workspace.
+/// Returns a call's effects. `elsewhere` is the folder where it runs, if that is not the workspace.
 pub fn effects(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<ToolEffect> {
     let call = Input { input, base: elsewhere.unwrap_or(Path::new("")) };
     let text = |key| call.text(key);
@@ -63,7 +63,7 @@ struct Input<'a> {
     base: &'a Path,
 }
 
-/// omp takes addresses wherever it takes paths.
+/// A file or an address, as omp takes addresses wherever it takes paths.
 enum Target<'a> {
     File(PathBuf),
     Address { scheme: String, whole: &'a str },
@@ -74,7 +74,8 @@ impl<'a> Input<'a> {
         self.input[key].as_str().unwrap_or_default()
     }
 
-    /// One text or a list of them. Without any, omp takes its working folder.
+    /// Returns a field's one text or list of texts. A missing field gives an empty text, which omp takes for its
+    /// working folder.
     fn each(&self, key: &str) -> impl Iterator<Item = &'a str> {
         let list = self.input[key].as_array();
         list.into_iter().flatten().filter_map(Value::as_str).chain(list.is_none().then(|| self.text(key)))
@@ -97,8 +98,8 @@ impl<'a> Input<'a> {
         self.shell(&words.map(quote).collect::<Vec<_>>().join(" "))
     }
 
-    /// The text may be a list, and a path may end in a selector such as `:10-20`. Only the disk can tell, so every
-    /// reading counts.
+    /// Returns the effects of reading `text`. It may be a list, and a path may end in a selector such as `:10-20`. Only
+    /// the disk can tell, so every interpretation counts.
     fn read(&self, text: &str) -> Vec<ToolEffect> {
         let (mut effects, is_address) = (Vec::new(), matches!(self.target(text), Target::Address { .. }));
         let parts = text.split([';', ',', ' ', '"']).filter(|part| !part.is_empty() && !is_address);
@@ -139,8 +140,8 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// `proc://ID` types into a process that omp keeps running, which may well be a shell. `proc://ID/mode` can make
-    /// that process outlive the agent.
+    /// Returns the effect of a write to a process. `proc://ID` types into a process that omp keeps running, which may
+    /// well be a shell. `proc://ID/mode` can make that process outlive the agent.
     fn to_process(&self, address: &str) -> Option<ToolEffect> {
         let (typed, rest) = (self.text("content"), address.split_once("://").map_or("", |(_, rest)| rest));
         match rest.split_once('/').map(|(_, action)| action) {
@@ -151,7 +152,7 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// omp has six ways to write an edit, and picks one by the model.
+    /// Returns the files that an edit changes. omp has six ways to write an edit, and picks one by the model.
     fn edit(&self) -> Vec<ToolEffect> {
         static HEADING: LazyLock<Regex> = LazyLock::new(|| {
             let file = r#"\[(.+)\]|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|\*\*\* Edit File:\s*(\S.*?)(?:\s+all)?|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
@@ -191,7 +192,8 @@ impl<'a> Input<'a> {
         changes.into_iter().filter_map(|(path, effect)| self.change(&path, effect)).collect()
     }
 
-    /// With the slips that omp forgives: quotes, a heading's brackets and tag, a stray `@` or `:`.
+    /// Parses a path or an address, with the mistakes that omp forgives: quotes, a heading's brackets and tag, a stray
+    /// `@` or `:`.
     fn target<'t>(&self, text: &'t str) -> Target<'t> {
         static DRESS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(

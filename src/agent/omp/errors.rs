@@ -1,4 +1,4 @@
-//! Sorts the requests that omp turns down.
+//! Classifies the errors with which omp refuses requests.
 
 use crate::agent::AgentError;
 use crate::agent::errors::of_model_call;

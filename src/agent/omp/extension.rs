@@ -1,4 +1,4 @@
-//! Our JavaScript, written out for omp to load.
+//! Writes out our JavaScript extensions for omp to load.
 
 use std::ffi::OsString;
 use std::io;
@@ -13,8 +13,8 @@ pub const LITERAL: &str = include_str!("literal.js");
 /// A longer timer fires at once in JavaScript.
 const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
 
-/// The arguments with which omp, in any of its modes, sends every tool call to `Gate` and does not start otherwise.
-/// They also load the other half of [`PromptText::for_omp`](crate::agent::PromptText::for_omp).
+/// Returns the arguments with which omp, in any of its modes, sends every tool call to `Gate` and does not start
+/// otherwise. They also load the other half of [`PromptText::for_omp`](crate::agent::PromptText::for_omp).
 pub fn gate_arguments(folder: &Path, bridge: &Bridge) -> io::Result<Vec<OsString>> {
     let mut arguments = load(&folder.join("gate.js"), GATE, json!(bridge.hook_command()))?;
     arguments.extend(load(&folder.join("literal.js"), LITERAL, Value::Null)?);
@@ -29,7 +29,7 @@ pub fn gate_arguments(folder: &Path, bridge: &Bridge) -> io::Result<Vec<OsString
     Ok(arguments)
 }
 
-/// The arguments that start omp on the model of a role such as `@smol`.
+/// Returns the arguments that start omp on the model of a role such as `@smol`.
 pub fn role_arguments(folder: &Path, role: &str) -> io::Result<Vec<OsString>> {
     load(&folder.join("role.js"), include_str!("role.js"), role.into())
 }

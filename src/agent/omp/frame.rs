@@ -1,4 +1,4 @@
-//! What omp writes to us, as far as we use it. Other fields are skipped without being built: each update of a
+//! Parses what omp writes to us, as far as we use it. Other fields are skipped without being built: each update of a
 //! message repeats all of it, twice.
 
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use crate::agent::errors::of_model_call;
 use crate::agent::{AgentError, AgentMessage, RunEnd};
 use crate::base::model::{AgentState, Effort, ModelName, Usage};
 
+/// One message from omp's RPC output.
 #[derive(Debug)]
 pub enum Frame {
     Chunk(Chunk),
@@ -24,6 +25,7 @@ pub enum Frame {
     Withdrawn(String),
 }
 
+/// A frame that reports the progress of a run, and needs no reply.
 #[derive(Debug, PartialEq)]
 pub enum RunFrame {
     AgentStart,
@@ -48,7 +50,7 @@ pub enum RunFrame {
 }
 
 impl Frame {
-    /// `None`: a frame that we have no use for.
+    /// Parses one line. Returns `None` for a frame that we have no use for.
     pub fn parse(json: &str) -> serde_json::Result<Option<Frame>> {
         let head: Head = from_str(json)?;
         let run_frame = match head.kind {
@@ -92,7 +94,7 @@ impl Frame {
     }
 }
 
-/// Enough for the frames that come often, so that those are read in one pass.
+/// The fields of the frames that come often, so that those are read in one pass.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Head<'a> {
@@ -114,7 +116,7 @@ struct Head<'a> {
 }
 
 impl Head<'_> {
-    /// omp reports the end of a compaction even if it was aborted, skipped or failed.
+    /// Whether a compaction took place. omp reports the end of one even if it was aborted, skipped or failed.
     fn has_compacted(&self) -> bool {
         self.aborted != Some(true)
             && self.skipped != Some(true)
@@ -180,6 +182,7 @@ struct Assistant {
     error_message: Option<String>,
 }
 
+/// The body of a message or a tool's result: plain text, or a list of blocks.
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub enum Content {
@@ -201,6 +204,7 @@ fn text_of(blocks: &[Block]) -> String {
     texts.collect::<Vec<_>>().join("\n\n")
 }
 
+/// One part of a message, such as text, reasoning or a tool call.
 #[derive(Deserialize)]
 pub struct Block {
     #[serde(rename = "type")]
@@ -226,7 +230,7 @@ impl From<Assistant> for RunFrame {
     }
 }
 
-/// JavaScript's numbers, with NaN written as null. An odd count must not cost the answer that it comes with.
+/// A JavaScript number, with NaN written as null. An invalid count must not lose the answer that it comes with.
 type Number = Option<f64>;
 
 fn count(number: Number) -> u64 {
@@ -261,6 +265,7 @@ impl From<WireUsage> for Usage {
     }
 }
 
+/// One Base64 piece of a frame that is too large for a line.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Chunk {
@@ -270,6 +275,7 @@ pub struct Chunk {
     pub data: String,
 }
 
+/// omp's answer to the request that had the same id.
 #[derive(Debug, Deserialize)]
 pub struct Response {
     #[serde(default)]
@@ -294,6 +300,7 @@ impl Response {
     }
 }
 
+/// omp's request to run one of wecrew's tools.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostToolCall {
@@ -303,6 +310,7 @@ pub struct HostToolCall {
     pub arguments: serde_json::Value,
 }
 
+/// omp's request to show a question to the user.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Dialog {
@@ -319,6 +327,7 @@ pub struct Dialog {
     pub timeout: Number,
 }
 
+/// The kind of answer that a dialog takes.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DialogMethod {
@@ -328,11 +337,13 @@ pub enum DialogMethod {
     Editor,
 }
 
+/// The explanation of the dialog's option at the same index.
 #[derive(Debug, Deserialize)]
 pub struct OptionDetail {
     pub description: Option<String>,
 }
 
+/// The answer to `get_state`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct State {
@@ -390,22 +401,26 @@ impl From<State> for AgentState {
     }
 }
 
+/// The answer to `get_available_commands`.
 #[derive(Deserialize)]
 pub struct Commands {
     pub commands: Vec<SlashCommand>,
 }
 
+/// A command that omp offers. A skill's name begins with `skill:`.
 #[derive(Deserialize)]
 pub struct SlashCommand {
     pub name: String,
     pub description: Option<String>,
 }
 
+/// The answer to `get_available_models`.
 #[derive(Deserialize)]
 pub struct Models {
     pub models: Vec<ModelName>,
 }
 
+/// The answer to `compact`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Compacted {

@@ -1,4 +1,4 @@
-//! The daemon's end of `gate.js`.
+//! Turns the tool calls that `gate.js` holds up into permission requests.
 
 use std::path::PathBuf;
 
@@ -13,19 +13,21 @@ use crate::base::model::ToolUse;
 /// How omp names our tools when it has them over MCP.
 const OVER_MCP: &str = "mcp__wecrew_";
 
+/// Works out the effects of omp's tool calls, and asks for permission for them.
 #[derive(Clone)]
 pub struct Gate {
     workspace: PathBuf,
     our_tools: Vec<String>,
 }
 
+/// A tool call as `gate.js` or a frame reports it.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 pub struct Call {
     pub id: String,
     pub name: String,
     #[serde(default)]
     pub input: Value,
-    /// An isolated subagent has a folder of its own.
+    /// The folder where the call runs. An isolated subagent has a folder of its own.
     pub cwd: Option<PathBuf>,
 }
 
@@ -42,7 +44,8 @@ impl Gate {
         ToolUse { id, name, input, effects }
     }
 
-    /// The answer goes back by itself. A call that is not from the extension is dropped, which refuses it.
+    /// Turns a hook call into a permission request, whose answer a task sends back to the hook. A call that is not from
+    /// the extension is dropped, which refuses it.
     pub fn request_permission(
         &self,
         HookCall { payload, reply: mut hook }: HookCall,

@@ -15,10 +15,10 @@ use crate::base::paths::Move;
 
 /// In a conversation's folder, a link to the transcript in omp's own folder that it continues.
 const ADOPTED: &str = "adopted";
-/// The first message is looked for no further.
+/// How far into a transcript its first message is looked for.
 const HEAD_BYTES: u64 = 1 << 20;
 
-/// The newest history of a conversation's folder.
+/// Returns the newest transcript of a conversation's folder.
 pub fn transcript(folder: &Path) -> Option<PathBuf> {
     transcripts(folder).max().or_else(|| folder.join(ADOPTED).read_link().ok().filter(|file| file.is_file()))
 }
@@ -31,7 +31,7 @@ pub fn adopt(folder: &Path, transcript: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(transcript, folder.join(ADOPTED))
 }
 
-/// omp goes back to the workspace that a transcript names, so that name must follow a workspace that has moved.
+/// Updates the transcripts of a workspace that has moved, as omp goes back to the workspace that a transcript names.
 pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
     // A guest's agent may have left a link here, which could lead to anybody's file.
     for file in transcripts(folder).filter(|file| file.is_file() && !file.is_symlink()) {
@@ -44,7 +44,7 @@ pub fn follow_move(folder: &Path, moved: &Move) -> io::Result<()> {
     Ok(())
 }
 
-/// The arguments that open a conversation's history, in any of omp's modes. The folder must exist.
+/// Returns the arguments that open a conversation's history, in any of omp's modes. The folder must exist.
 pub fn history_arguments(folder: &Path, lineage: Option<&Lineage>) -> io::Result<Vec<OsString>> {
     let mut arguments = vec!["--session-dir".into(), folder.into()];
     let lost = || io::Error::other("the conversation that it was to continue is gone; /new begins another");
@@ -66,7 +66,8 @@ pub fn history_arguments(folder: &Path, lineage: Option<&Lineage>) -> io::Result
     Ok(arguments)
 }
 
-/// Opens only as many files as it lists. Subagents' transcripts lie a level deeper, and are left out.
+/// Lists the newest conversations. It opens only as many files as it lists. Subagents' transcripts lie a level deeper,
+/// and are left out.
 pub fn recent(sessions: &Path, most: usize) -> Vec<PastConversation> {
     let projects = fs::read_dir(sessions).into_iter().flatten().flatten();
     let mut files: Vec<(Time, PathBuf)> = projects

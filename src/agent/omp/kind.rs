@@ -21,6 +21,7 @@ use crate::policy::guest::credentials::{Sharing, Variables};
 
 static BLOB: LazyLock<Regex> = LazyLock::new(|| Regex::new("blob:sha256:([0-9a-f]{64})").expect("a fixed pattern"));
 
+/// The `BackendKind` and `Terminal` of Oh My Pi.
 pub struct OmpKind;
 
 impl BackendKind for OmpKind {
@@ -36,7 +37,7 @@ impl BackendKind for OmpKind {
         credentials::share(sharing).map(|()| Variables::new())
     }
 
-    /// The transcript is in the conversation's folder, and only its pictures are not.
+    /// Returns the history's images. The transcript itself is in the conversation's folder.
     fn history_files(&self, _: &Program, history: &str) -> io::Result<Vec<HistoryFiles>> {
         let (owners_folder, names) = (cli::agent_folder().join("blobs"), blobs_of(history.as_ref())?);
         Ok(vec![HistoryFiles { owners_folder, crews_folder: ".omp/agent/blobs".into(), names }])

@@ -1,4 +1,4 @@
-//! Oh My Pi, over its JSON-lines RPC.
+//! The backend for Oh My Pi (omp), over its JSON-lines RPC.
 //!
 //! `driver` owns the process. It hands frames to `run`, which decides where a run begins and ends, and to `dialog`.
 //! Tool calls are held up by an extension, which comes by the bridge to `gate`, as subagents cannot reach the RPC.
@@ -54,9 +54,10 @@ const START_TIMEOUT: Duration = Duration::from_secs(90);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
 
-/// Where a model is named, omp also takes one of its roles, whose models its user has chosen.
+/// The prefix of a role. In place of a model, omp also takes one of its roles, whose models its user has chosen.
 const ROLE: char = '@';
 
+/// The `Backend` that starts omp in its RPC mode.
 pub struct Omp {
     supervisor: Arc<Supervisor>,
     program: Program,
@@ -65,7 +66,8 @@ pub struct Omp {
     indexed: tokio::sync::Mutex<Option<SystemTime>>,
 }
 
-/// The configured one, else the one on PATH, else the component. With none of them, a name that will not be found.
+/// Returns omp's binary: the configured one, else the one on PATH, else the component. With none of them, it returns a
+/// name that will not be found.
 fn find_omp(program: &Program, components: &Components) -> PathBuf {
     program.bin.clone().or_else(|| find_program(&program.name)).or_else(|| components.omp()).unwrap_or("omp".into())
 }
@@ -157,12 +159,12 @@ impl Backend for Omp {
 
 struct OmpAgent {
     commands: mpsc::UnboundedSender<DriverCommand>,
-    /// Set before the driver stops taking commands.
+    /// How the process ended. Set before the driver stops taking commands.
     exit: Arc<OnceLock<Exit>>,
-    /// omp answers nothing else while it compacts, which must not be mistaken for a hang.
+    /// Held during a compaction. omp answers nothing else then, which must not be mistaken for a hang.
     compacting: tokio::sync::Mutex<()>,
     last_state: Mutex<AgentState>,
-    /// A change of model takes omp back to that model's own.
+    /// The chosen effort, kept because a change of model resets omp to that model's own.
     effort: Mutex<Option<Effort>>,
 }
 

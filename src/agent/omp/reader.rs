@@ -11,7 +11,7 @@ use crate::agent::lines::{Lines, mend};
 pub const LONGEST_LINE: usize = 2 << 20;
 const LARGEST_FRAME: usize = 64 << 20;
 
-/// Skips whatever is not a frame: extensions and the tools that they start may print anything.
+/// Sends on each frame that omp prints. It skips all else: extensions and the tools that they start may print anything.
 pub async fn read_frames(mut lines: Lines<impl AsyncRead + Unpin>, frames: mpsc::Sender<Frame>) {
     let mut chunks = Chunks::default();
     while let Some(line) = lines.next().await {

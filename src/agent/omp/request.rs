@@ -1,4 +1,4 @@
-//! What we write to omp.
+//! The requests and replies that we write to omp.
 
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -7,6 +7,7 @@ use crate::agent::image::Image;
 use crate::agent::{Prompt, ToolSpec};
 use crate::base::model::Effort;
 
+/// A command of omp's RPC, which omp answers with a `Response`.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum OmpRequest {
@@ -39,8 +40,8 @@ pub enum OmpRequest {
     Compact,
 }
 
-/// Without this, a busy omp refuses a prompt. Its other choice, a follow-up, is of no use, because it outlives an abort
-/// and runs after the next prompt.
+/// What a busy omp is to do with a prompt. Without this, it refuses. Its other choice, a follow-up, is of no use,
+/// because it outlives an abort and runs after the next prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum WhenBusy {
@@ -55,6 +56,7 @@ impl OmpRequest {
     }
 }
 
+/// A block of text or an image, in a prompt or a tool's result.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Content {
@@ -62,6 +64,7 @@ pub enum Content {
     Image { data: String, mime_type: &'static str },
 }
 
+/// One of wecrew's tools, as `set_host_tools` declares it.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HostTool {
@@ -97,6 +100,7 @@ impl Reply {
     }
 }
 
+/// What a dialog returns to omp: a text, a yes or no, or a cancellation.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DialogReply {
@@ -105,6 +109,7 @@ pub enum DialogReply {
     Cancelled(bool),
 }
 
+/// The output of one of wecrew's tools, as one block of text.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct ToolResult {
     content: [Content; 1],
@@ -122,7 +127,7 @@ impl Outgoing {
         (Outgoing { lines, last_id: 0 }, receiver)
     }
 
-    /// Returns the id that the response will bear.
+    /// Sends a request, and returns the id that the response will bear.
     pub fn request(&mut self, request: &OmpRequest) -> String {
         self.last_id += 1;
         let id = self.last_id.to_string();

@@ -20,6 +20,7 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(200);
 /// How often omp must be seen idle when there is reason to think that it will go on.
 const IDLE_LOOKS_IN_DOUBT: u32 = 5;
 
+/// The state machine that turns omp's frames into events.
 #[derive(Default)]
 pub struct OmpRuns {
     pub events: Backlog,
@@ -33,7 +34,7 @@ struct Run {
     unread: usize,
     /// A turn's first prompt and its request id, kept in case omp is busy with a run of its own and refuses it.
     opening: Option<(String, OmpRequest)>,
-    /// A prompt that was refused so. It is sent again once omp is idle.
+    /// A prompt that was refused because omp was busy. It is sent again once omp is idle.
     postponed: Option<OmpRequest>,
     /// Between `agent_start` and `agent_end`.
     working: bool,
@@ -116,7 +117,7 @@ impl OmpRuns {
         }
     }
 
-    /// For the responses to our inputs and looks; others are ignored.
+    /// Handles the responses to our inputs and `get_state` requests. Others are ignored.
     pub fn on_response(&mut self, response: Response, outgoing: &mut Outgoing) {
         let Some(run) = &mut self.current else { return };
         if matches!(&run.look, Look::Asked(id) if *id == response.id) {
@@ -141,7 +142,7 @@ impl OmpRuns {
         self.emit(AgentEvent::Exited { detail });
     }
 
-    /// omp does not tell what the summary of a compaction has cost.
+    /// Reports an unknown cost, as omp does not tell what the summary of a compaction has cost.
     pub fn on_compaction_paid(&mut self) {
         self.emit(AgentEvent::Spent(Spent::unknown()));
     }
@@ -253,8 +254,8 @@ impl OmpRuns {
         self.emit(AgentEvent::Finished { end, background: run.background && run.aborted_at.is_none() });
     }
 
-    /// Another attempt follows. What the failed one cost still counts. An answer that was only cut keeps its text,
-    /// since what follows may be the answer to something else.
+    /// Drops the message that was cut short, as another attempt follows. What it cost still counts. An answer that was
+    /// only cut at the output limit keeps its text, since what follows may be the answer to something else.
     fn discard_broken(&mut self) {
         match self.current.as_mut().and_then(|run| run.broken.take()) {
             Some((message, RunEnd::Failed(AgentError::AnswerCut))) => self.emit_message(message),

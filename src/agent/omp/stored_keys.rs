@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::base::model::Secret;
 
+/// A key or login token that omp has stored for one provider.
 pub struct OmpCredential {
     pub secret: Secret,
     /// It is a subscription's token, and not a key.

@@ -1,4 +1,4 @@
-// Lets wecrew share omp's terminal interface. It writes what happens to a journal in the seat's folder, and takes
+// Lets wecrew share omp's terminal interface. It writes what happens to a journal in the pane folder, and takes
 // orders from a file there, so it does not mind whether a daemon runs. omp loads this in every subagent too.
 // wecrew appends the default export when it writes the file out.
 
@@ -12,7 +12,7 @@ import { join } from "node:path";
  * @typedef {[string, ...string[]]} Command Reads JSON, and prints its answer.
  *
  * @typedef {object} Setup
- * @property {string} folder The seat; or, by hand, the folder in which it is named after the process.
+ * @property {string} folder The pane folder; or, by hand, the folder in which it is named after the process.
  * @property {boolean} byHand
  * @property {Command} notice
  * @property {Command} hook

@@ -1,4 +1,5 @@
-//! omp's terminal interface, through our extension `terminal.js`. That needs no keyboard, and its journal is the transcript.
+//! Drives omp's terminal interface through our extension `terminal.js`. That needs no key presses, and its journal
+//! serves as the transcript.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ use crate::base::process::PaneProcess;
 pub const SOURCE: &str = include_str!("terminal.js");
 const TAKE_PATIENCE: Duration = Duration::from_secs(1);
 
+/// The `Dialect` that reads the journal of `terminal.js`, and gives it orders through a file.
 pub struct OmpDialect {
     folder: PathBuf,
     gate: Gate,
@@ -48,7 +50,7 @@ pub struct Setup<'a> {
     effort: Option<Effort>,
 }
 
-/// Besides omp's own frames.
+/// A line of the journal that is not one of omp's own frames.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Record {

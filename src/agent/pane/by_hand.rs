@@ -1,4 +1,4 @@
-//! The hooks' end of a seat. These run as the agent's children, and need no daemon.
+//! The code by which an agent's hooks update its pane folder. It runs in the agent's children, and needs no daemon.
 
 use std::io;
 use std::path::Path;
@@ -10,14 +10,15 @@ use super::Place;
 use super::folder::{Claim, Hook, PaneFolder, Sighting};
 use crate::base::process::{PaneProcess, is_within_a_tree};
 
-/// Those at which an agent says where it is. The others wait for a decision.
+/// The hook events at which an agent reports its conversation. The others wait for a decision.
 const NOTICES: [&str; 3] = ["SessionStart", "UserPromptSubmit", "Stop"];
 
 pub fn on_hook_in_pane(pane_folder: &Path, payload: &Value) -> io::Result<()> {
     PaneFolder(pane_folder.to_owned()).note_whereabouts(Hook::deserialize(payload)?)
 }
 
-/// For the hooks that `wecrew sync` has put into an agent's own settings. Nothing if the call is no notice.
+/// Handles a hook that `wecrew sync` has put into an agent's own settings, by recording the agent in a pane folder.
+/// Returns `None` if the event is not one of `NOTICES`.
 pub fn on_hook_by_hand(panes: &Path, agent: String, payload: &Value) -> Option<io::Result<()>> {
     let hook = Hook::deserialize(payload).ok().filter(|hook| NOTICES.contains(&hook.hook_event_name.as_str()))?;
     let (Some(place), false) = (Place::here(), is_within_a_tree()) else { return Some(Ok(())) };
@@ -37,7 +38,7 @@ pub fn on_hook_by_hand(panes: &Path, agent: String, payload: &Value) -> Option<i
     Some(take())
 }
 
-/// Whether the agent that runs this hook has been picked up. Until then its calls are none of our business.
+/// Whether a session has claimed the agent that runs this hook. Until then wecrew leaves its calls alone.
 pub fn is_claimed(panes: &Path) -> bool {
     let (pane_folder, _) = parents_seat(panes);
     pane_folder.has::<Claim>() && pane_folder.occupant().is_some()

@@ -22,15 +22,16 @@ use crate::base::process::PaneProcess;
 const BUSY_TICK: Duration = Duration::from_millis(50);
 const IDLE_TICK: Duration = Duration::from_secs(1);
 const TRY_AGAIN: Duration = Duration::from_millis(300);
-/// Before the chat is told why its message waits.
+/// How long a message waits before the chat is told why.
 const QUIET_WAIT: Duration = Duration::from_secs(5);
-/// For what we entered to show in the transcript of an agent that has nothing else to do.
+/// How long what we entered may take to show in the transcript of an agent that has nothing else to do.
 const READ_PATIENCE: Duration = Duration::from_secs(60);
-/// A transcript lags a little behind what the agent does.
+/// How far a transcript may lag behind what the agent does.
 const LAG: Duration = Duration::from_secs(2);
 
+/// A request from a `Pane` to its driver task.
 pub enum DriverCommand {
-    /// The turn that the next input begins.
+    /// Names the turn that the next input begins.
     Expect(TurnId),
     Input(Prompt),
     Abort,
@@ -38,13 +39,14 @@ pub enum DriverCommand {
     Compact(oneshot::Sender<Result<u64, AgentError>>),
 }
 
-/// What the handle can tell without asking.
+/// The state that the driver publishes, so that the `Pane` can read it without asking.
 #[derive(Default)]
 pub struct Shared {
     pub state: AgentState,
     pub terminal_is_busy: bool,
 }
 
+/// What a driver starts from, whether its pane was opened or adopted.
 pub struct DriverParts {
     pub pane_folder: PaneFolder,
     pub claim: Claim,
@@ -53,7 +55,7 @@ pub struct DriverParts {
     pub controls: Box<dyn Controls>,
     pub shared: Arc<Mutex<Shared>>,
     pub runs: PaneRuns,
-    /// It has worked, so if it is gone, that is no reason to think that the next will be.
+    /// Whether the agent is known to have worked. If so, its exit is no reason to think that the next one will fail.
     pub is_proven: bool,
 }
 
@@ -65,7 +67,7 @@ struct Driver {
     events: mpsc::Sender<AgentEvent>,
     whereabouts: Option<Whereabouts>,
     expected: Option<TurnId>,
-    /// With whether it has been entered.
+    /// The reply to a requested compaction, and whether the command has been entered.
     compaction: Option<(oneshot::Sender<Result<u64, AgentError>>, bool)>,
     /// Since when a message has waited, and whether the chat knows.
     held: Option<(Instant, bool)>,
@@ -73,13 +75,13 @@ struct Driver {
     is_untidy: bool,
     busy_since: Option<Instant>,
     born: Instant,
-    /// Of the last record, input or sign of work.
+    /// The time of the last record, input or sign of work.
     last_stirred: Instant,
     next_key: Instant,
     next_check: Instant,
 }
 
-/// The driver ends with the sender.
+/// Spawns the driver, which ends when the returned sender is dropped.
 pub fn start(
     parts: DriverParts,
     headless: Arc<Headless>,
@@ -192,7 +194,7 @@ impl Driver {
                 self.on_entry(Entry::End(RunEnd::Aborted));
             }
             let DriverParts { claim, runs, .. } = &mut self.parts;
-            // What it was given has gone with the old conversation.
+            // The context has gone with the old conversation, so this is reported as a compaction.
             runs.events.extend((claim.read != Bookmark::default()).then_some(AgentEvent::Compacted));
             claim.read = found.bookmark.clone();
             claim.last_chat.iter_mut().for_each(|turn| turn.offset = found.bookmark.offset);
@@ -231,7 +233,7 @@ impl Driver {
         }
         drop(shared);
         let was_working = self.parts.runs.is_working();
-        // A run at the desk began up to a tick ago.
+        // A run typed in the terminal began up to a tick ago.
         self.parts.runs.on_entry(entry, Time::now() - IDLE_TICK);
         let DriverParts { claim, runs, .. } = &mut self.parts;
         if was_working && !runs.is_working() {
@@ -247,7 +249,7 @@ impl Driver {
         }
         match (self.parts.dialect.status(self.whereabouts.as_ref()), runs.is_working()) {
             (Some(Status::Busy | Status::Dialog), _) => self.last_stirred = Instant::now(),
-            // Broken off before its first word, Claude Code writes nothing more.
+            // Claude Code writes nothing more if it is interrupted before its first word.
             (Some(Status::Idle), true) if quiet > LAG => self.on_entry(Entry::End(self.parts.runs.silent_end())),
             (_, false) if quiet > if runs.is_aborting() { LAG } else { READ_PATIENCE } => runs.give_up(),
             _ => {}
@@ -284,13 +286,14 @@ impl Driver {
         match dialect.status(self.whereabouts.as_ref()) {
             _ if runs.is_for_desk() => return Err(Obstacle::TerminalTurn),
             Some(Status::Dialog | Status::Starting) => return Err(Obstacle::Dialog),
-            // Either a turn at the desk that the transcript does not show yet, or only a subagent in the background.
+            // Either a turn typed in the terminal that the transcript does not show yet, or only a subagent in the
+            // background.
             Some(Status::Busy)
                 if !runs.is_working() && self.busy_since.get_or_insert_with(Instant::now).elapsed() < LAG =>
             {
                 return Err(Obstacle::TerminalTurn);
             }
-            // Two that wait together would be read as one.
+            // Two messages that wait together would be read as one.
             _ if !runs.unread.is_empty() => return Ok(()),
             _ => self.busy_since = None,
         }
@@ -305,7 +308,8 @@ impl Driver {
         if self.skills.is_none() && dialect.skill_sign().is_some_and(|sign| prompt.text.may_name_skills(sign)) {
             let list = self.headless.ask(ModelChoice::default(), |agent| async move { agent.skill_names().await });
             self.skills = Some(SkillNames::listed(list).await);
-            // That takes a moment, in which the desk may have begun a turn or the chat have stopped this one.
+            // That takes a moment, in which somebody may have begun a turn in the terminal, or the chat have stopped
+            // this one.
             return Ok(());
         }
         let current = self.whereabouts.as_ref().and_then(|whereabouts| whereabouts.folder.as_deref());
@@ -328,7 +332,7 @@ impl Driver {
         self.next_key = Instant::now() + TRY_AGAIN;
         let (since, told) = self.held.get_or_insert((Instant::now(), false));
         let is_news = since.elapsed() > QUIET_WAIT && !std::mem::replace(told, true);
-        // Waiting is no stall.
+        // `Activity` keeps the wait from counting as a stall.
         let event = if is_news { AgentEvent::Pane(PaneEvent::Waiting(obstacle)) } else { AgentEvent::Activity };
         self.parts.runs.events.push(event);
     }
@@ -361,7 +365,7 @@ impl Driver {
 }
 
 fn save(pane_folder: &PaneFolder, claim: &Claim) {
-    // Once the seat has been given up or cleared, it is no longer ours to write.
+    // Once the pane folder has been given up or cleared, it is no longer ours to write.
     if pane_folder.has::<Claim>()
         && let Err(error) = pane_folder.write(claim)
     {

@@ -14,14 +14,16 @@ use super::tmux::Place;
 use crate::base::model::{ConversationId, ModelChoice, SessionId, Time, TurnId};
 use crate::base::process::PaneProcess;
 
+/// The path of the folder that holds the records of one agent in one pane.
 #[derive(Clone, Debug)]
 pub struct PaneFolder(pub PathBuf);
 
+/// A record that is stored as one JSON file in a pane folder.
 pub trait Note: Serialize + DeserializeOwned {
     const FILE: &str;
 }
 
-/// Only an agent that its user started by hand has one.
+/// The record of an agent that its user started by hand. Other agents have none.
 #[derive(Serialize, Deserialize)]
 pub struct Sighting {
     pub agent: String,
@@ -31,7 +33,7 @@ pub struct Sighting {
 /// The conversation that the agent is in. That changes with `/clear` and the like.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Whereabouts {
-    /// As in `PastConversation::id`.
+    /// The history's id, as in `PastConversation::id`.
     pub history: String,
     pub bookmark: Bookmark,
     pub context_window: Option<u64>,
@@ -39,30 +41,30 @@ pub struct Whereabouts {
     pub folder: Option<PathBuf>,
 }
 
-/// What comes before it in a transcript is the past.
+/// A read position in a transcript. What comes before it is not read again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bookmark {
     pub transcript: PathBuf,
     pub offset: u64,
-    /// A fork copies older records in later.
+    /// Records from before this time are old too, as a fork copies them in later.
     pub since: Time,
 }
 
-/// Whose agent it is, and how far its transcript has been dealt with.
+/// The record of which session has the agent, and how far its transcript has been dealt with.
 #[derive(Serialize, Deserialize)]
 pub struct Claim {
     pub session: SessionId,
     pub conversation: ConversationId,
     pub agent: String,
-    /// What it was started with.
+    /// The model and effort that the agent was started with.
     #[serde(rename = "setting")]
     pub model_choice: ModelChoice,
     pub read: Bookmark,
-    /// Absent once somebody has typed at the desk.
+    /// The chat's latest turn. Absent once somebody has typed in the terminal.
     pub last_chat: Option<ChatTurn>,
 }
 
-/// From this, a turn can be read again by the next daemon.
+/// Where a chat's turn begins in the transcript and what was entered, so that the next daemon can read it again.
 #[derive(Serialize, Deserialize)]
 pub struct ChatTurn {
     pub id: TurnId,
@@ -70,7 +72,7 @@ pub struct ChatTurn {
     pub inputs: Vec<Mark>,
 }
 
-/// What every hook is told.
+/// The fields that every hook's payload has.
 #[derive(Deserialize)]
 pub struct Hook {
     pub hook_event_name: String,
@@ -120,7 +122,7 @@ impl PaneFolder {
         self.0.join(T::FILE).exists()
     }
 
-    /// Whether it was there.
+    /// Removes a note, and returns whether it was there.
     pub fn remove<T: Note>(&self) -> bool {
         fs::remove_file(self.0.join(T::FILE)).is_ok()
     }
@@ -134,7 +136,8 @@ impl PaneFolder {
         fs::create_dir_all(&self.0)
     }
 
-    /// With whatever its last agent left running when its keeper was killed.
+    /// Removes the folder. It first kills whatever its last agent left running when the pane guardian was killed,
+    /// unless that agent was started by hand.
     pub fn clear(&self) {
         PaneProcess::recorded_in(&self.0).filter(|_| !self.has::<Sighting>()).inspect(|left| left.kill());
         let _ = fs::remove_dir_all(&self.0);
@@ -160,7 +163,7 @@ impl Bookmark {
         Bookmark { offset: transcript.metadata().map_or(0, |about| about.len()), since: Time::now(), transcript }
     }
 
-    /// The next whole line, if there is one yet.
+    /// Returns the next whole line, if there is one yet, and moves past it.
     pub fn next_line(&mut self, reader: &mut impl io::BufRead) -> Option<Vec<u8>> {
         let mut line = Vec::new();
         reader.read_until(b'\n', &mut line).ok().filter(|_| line.ends_with(b"\n"))?;
@@ -168,10 +171,10 @@ impl Bookmark {
         Some(line)
     }
 
-    /// Nothing unless there is something new.
+    /// Opens the transcript at the bookmark. Returns `None` unless there is something new.
     pub fn open(&mut self) -> Option<impl io::BufRead + use<>> {
         let length = self.transcript.metadata().ok()?.len();
-        // It has been rewritten, and what is in it is no news.
+        // A shorter file has been rewritten, and its content is not new.
         self.offset = self.offset.min(length);
         let mut file = (self.offset < length).then(|| fs::File::open(&self.transcript))?.ok()?;
         io::Seek::seek(&mut file, io::SeekFrom::Start(self.offset)).ok()?;

@@ -1,4 +1,4 @@
-//! A pane as the session sees it.
+//! The handle by which a session drives an agent in a pane.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,11 +20,11 @@ use crate::base::process::{PaneProcess, Supervisor};
 const STOP_PATIENCE: Duration = Duration::from_millis(1800);
 const COMPACT_PATIENCE: Duration = Duration::from_secs(600);
 
-/// Unlike other agents, it goes on when this is dropped.
+/// An `Agent` that runs in a tmux pane. Unlike other agents, it goes on when this is dropped.
 pub struct Pane {
-    /// Its name in the settings.
+    /// The agent's name in the settings.
     pub agent: String,
-    /// What it was started with, unless it was started by hand.
+    /// The model and effort that it was started with, unless it was started by hand.
     pub model_choice: Option<ModelChoice>,
     commands: mpsc::UnboundedSender<DriverCommand>,
     shared: Arc<Mutex<Shared>>,
@@ -35,7 +35,7 @@ pub struct Pane {
     supervisor: Arc<Supervisor>,
 }
 
-/// A terminal cannot be asked for lists, so the same agent is started for a moment without one, on no history.
+/// Starts the same agent for a moment without a terminal and on no history, as a terminal cannot be asked for lists.
 pub(super) struct Headless {
     pub backend: Arc<dyn Backend>,
     session: SessionId,
@@ -114,7 +114,7 @@ impl Pane {
         self.send(DriverCommand::Expect(turn));
     }
 
-    /// True if nothing of the turn had been entered. It is then forgotten, and no `Finished` comes.
+    /// Withdraws the turn if nothing of it has been entered, and returns whether it did. No `Finished` comes then.
     pub async fn take_back(&self) -> bool {
         let (reply, taken) = oneshot::channel();
         self.send(DriverCommand::TakeBack(reply));
@@ -129,13 +129,14 @@ impl Pane {
         self.model_choice.is_none()
     }
 
-    /// Gives one that was started by hand back to its user.
+    /// Gives an agent that was started by hand back to its user.
     pub fn let_go(&self) {
         self.pane_folder.remove::<Claim>();
         self.supervisor.let_go(self.headless.session);
     }
 
-    /// The session opens the pane again once its setting has changed.
+    /// Notes a new model or effort in the state only, as the session then opens the pane again. It fails for an agent
+    /// that was started by hand.
     fn change(&self, edit: impl FnOnce(&mut AgentState), ability: Ability) -> Result<(), AgentError> {
         self.model_choice.as_ref().map(|_| edit(&mut self.shared.lock().state)).ok_or(AgentError::Lacks(ability))
     }
@@ -156,7 +157,7 @@ impl Agent for Pane {
         self.reads_mentioned_files
     }
 
-    /// With no turn of the chat's, it interrupts the desk's.
+    /// Aborts the chat's turn. If there is none, it interrupts the turn that was typed in the terminal.
     fn abort(&self) {
         self.send(DriverCommand::Abort);
     }

@@ -12,22 +12,22 @@ use crate::agent::image::Image;
 use crate::agent::{OWN_WORDS, Prompt, PromptText};
 use crate::base::process::PaneProcess;
 
-/// For this long after their last key, somebody at the desk is taken to be writing still.
+/// For this long after their last key, somebody at the terminal is taken to be writing still.
 const WRITER_PATIENCE: Duration = Duration::from_secs(10);
 const PASTE_PATIENCE: Duration = Duration::from_secs(10);
 const DRAWING_PATIENCE: Duration = Duration::from_secs(2);
 const TITLE_PATIENCE: Duration = Duration::from_secs(10);
 const NO_COMMAND: &str = "[chat] ";
 
-/// How one agent's input looks, and what it takes.
+/// How one agent's input field looks on the screen, and which keys and pastes it takes.
 pub struct Layout {
     /// The first line of the input begins with this, and is two columns in.
     pub prompt: &'static str,
-    /// Likewise when it holds a shell command.
+    /// The prompt while the input holds a shell command.
     pub shell_prompt: &'static str,
-    /// Otherwise it draws its own.
+    /// Whether the agent shows the terminal's cursor. Otherwise it draws its own.
     pub shows_cursor: bool,
-    /// Until it has set the title, a dialog may still take the place of its input.
+    /// Whether the agent sets the pane's title once it is ready. Until then, a dialog may still replace its input.
     pub titles_when_ready: bool,
     /// The key that empties the input so that the writer can get it back.
     pub set_aside: &'static str,
@@ -35,21 +35,22 @@ pub struct Layout {
     pub image: fn(&Path) -> String,
 }
 
+/// `Controls` that read the pane's screen, and paste and press keys through tmux.
 pub struct Keyboard {
     layout: &'static Layout,
     place: Place,
     agent: PaneProcess,
     since: Instant,
-    /// As last seen, and since when.
+    /// The text last seen in the input, and since when it has been unchanged.
     draft: Option<(String, Instant)>,
-    /// Whatever is in the input after such an interrupt is the message that the agent has put back.
+    /// Whether the input was empty at the last interrupt. If so, any text in it is the message that the agent put back.
     interrupted_when_empty: bool,
 }
 
 #[derive(Debug, PartialEq)]
 enum Field {
     Empty,
-    /// Whatever came next would run as a command.
+    /// Empty, but in shell mode: whatever came next would run as a command.
     EmptyShell,
     Draft(String),
     Hidden,
@@ -106,7 +107,8 @@ impl Keyboard {
         Err(Obstacle::Draft)
     }
 
-    /// A screen that is being drawn can look like anything, so only an obstacle that stays counts.
+    /// Waits until the input is as wanted. A screen that is being drawn can look like anything, so only an obstacle
+    /// that stays counts.
     async fn await_field(&self, is_wanted: impl Fn(&Field) -> bool) -> Result<Field, Obstacle> {
         let (began, mut last_seen) = (Instant::now(), Instant::now());
         loop {
@@ -186,13 +188,15 @@ impl Controls for Keyboard {
     }
 }
 
-/// An escape could end the paste, and what followed would be keys.
+/// Removes control characters but for line breaks and tabs. An escape could end the paste, and what followed would be
+/// keys.
 fn without_keys(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     text.chars().filter(|letter| !letter.is_control() || matches!(letter, '\n' | '\t')).collect()
 }
 
-/// Spaces before a command do not stop it. The one at the end keeps Enter from taking a completion or a new line.
+/// Returns a paste that the agent cannot take for a command. Leading spaces would not stop one, so it may get a prefix.
+/// The space at the end keeps Enter from taking a completion or a new line.
 fn harmless(text: &str) -> String {
     let text = without_keys(text);
     let first = text.chars().find(|letter| letter.is_alphanumeric() || letter.is_ascii_punctuation());
@@ -201,7 +205,8 @@ fn harmless(text: &str) -> String {
     format!("{}{} ", if is_plain && !quits && !may_be_path(text.trim()) { "" } else { NO_COMMAND }, text.trim())
 }
 
-/// Codex attaches the image if a whole paste is its path, which may be relative, quoted or a `file:` address.
+/// Whether the text may be an image's path. Codex attaches the image if a whole paste is its path, which may be
+/// relative, quoted or a `file:` address.
 fn may_be_path(text: &str) -> bool {
     let is_quoted = text.starts_with(['"', '\'']) && text.ends_with(['"', '\'']);
     let is_one_word = is_quoted || shlex::split(text).is_some_and(|words| words.len() == 1);

@@ -1,7 +1,8 @@
-//! An agent's own terminal interface in a tmux pane, as one more `Agent`.
+//! Runs an agent's own terminal interface in a tmux pane, as one more `Agent`.
 //!
-//! A pane outlives the daemon, so all that is known of it is in its `pane_folder`. The `driver` follows its transcript, and
-//! `runs` sorts that into the chat's turns and the desk's. What differs between agents is their `Dialect`.
+//! A pane outlives the daemon, so all that is known of it is in its `PaneFolder`. The `driver` follows its transcript,
+//! and `runs` sorts that into the chat's turns and those typed in the terminal. What differs between agents is their
+//! `Dialect`.
 
 mod by_hand;
 mod driver;
@@ -34,10 +35,10 @@ use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, Prompt
 use crate::base::model::{Spent, Time};
 use crate::base::process::{Order, PaneProcess};
 
-/// What only a pane can tell.
+/// An event that only an agent in a pane has.
 #[derive(Debug)]
 pub enum PaneEvent {
-    /// A run that was typed at the desk has ended. Nothing else is told of it, but for the calls that wait for our word.
+    /// A run that was typed in the terminal has ended. Nothing else is reported of it, but for its permission requests.
     Turn(TerminalTurn, RunEnd),
     /// The chat's message cannot be entered yet.
     Waiting(Obstacle),
@@ -45,6 +46,7 @@ pub enum PaneEvent {
     Returned,
 }
 
+/// What a person asked by typing in the pane, and what the agent answered and spent.
 #[derive(Debug, Default)]
 pub struct TerminalTurn {
     pub began: Time,
@@ -54,13 +56,14 @@ pub struct TerminalTurn {
     pub spent: Vec<Spent>,
 }
 
+/// Why a message from the chat cannot be entered into a pane yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Obstacle {
     TerminalTurn,
     Dialog,
     /// Somebody is writing in the input.
     Draft,
-    /// It is starting, or something else has its terminal.
+    /// The agent is starting, or another program has its terminal.
     NotReady,
 }
 
@@ -81,12 +84,12 @@ pub trait Terminal: Sync {
 
 /// How to start, read and answer one agent in one pane.
 pub trait Dialect: Send + Sync {
-    /// After those in the settings.
+    /// Returns the arguments to start the agent with, which follow those in the settings.
     fn arguments(&self, launch: &Launch, pane_folder: &PaneFolder) -> Result<Vec<OsString>, AgentError>;
 
     fn controls(&self, pane_folder: &PaneFolder, place: Place, agent: PaneProcess) -> Box<dyn Controls>;
 
-    /// The text as it is entered, so that the agent acts on none of it.
+    /// Returns the text as it is to be entered, escaped so that the agent acts on none of it.
     fn escape(&self, text: &PromptText, surroundings: &Surroundings, skills: &SkillNames) -> String;
 
     /// The sign before a skill's name, if `escape` needs to know the names.
@@ -99,26 +102,28 @@ pub trait Dialect: Send + Sync {
         true
     }
 
-    /// One line of the transcript.
+    /// Parses one line of the transcript.
     fn parse(&mut self, line: &[u8], read: &Bookmark) -> Vec<Entry>;
 
-    /// What subagents have spent since the last call, for an agent whose own transcript leaves that out.
+    /// Returns what subagents have spent since the last call, for an agent whose own transcript leaves that out.
     fn spent_by_subagents(&mut self, _read: &Bookmark) -> Vec<Entry> {
         Vec::new()
     }
 
-    /// So that the conversation goes on from there, in a pane or not.
+    /// Records the agent's current history as the conversation's, so that it goes on from there, in a pane or not.
     fn remember(&self, whereabouts: &Whereabouts) -> io::Result<()>;
 
-    /// What a hook is to print. Nothing refuses. The questions of a run at the desk are left to the desk.
+    /// Returns what a hook is to print, or `None` to refuse. Questions in a run that was typed in the terminal are left
+    /// to the terminal.
     fn answer(&self, payload: Value, for_chat: bool, events: Events) -> BoxFuture<'static, Option<Value>>;
 
-    /// Where the agent itself tells.
+    /// Returns the agent's status, if the agent itself reports one.
     fn status(&self, _whereabouts: Option<&Whereabouts>) -> Option<Status> {
         None
     }
 }
 
+/// What an agent in a pane reports that it is doing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Status {
     Starting,
@@ -127,26 +132,28 @@ pub enum Status {
     Dialog,
 }
 
+/// Enters input into an agent in a pane, and interrupts it.
 #[async_trait]
 pub trait Controls: Send + Sync {
     async fn is_ready(&self) -> bool;
 
-    /// After an error the agent has heard nothing, and it can be tried again.
+    /// Enters a message or a command. After an error the agent has received nothing, and it can be tried again.
     async fn enter(&mut self, input: Input<'_>) -> Result<(), Obstacle>;
 
     async fn interrupt(&mut self);
 
-    /// After an interrupt.
+    /// Clears what an interrupt has left in the input.
     async fn tidy_up(&mut self) {}
 }
 
+/// What `Controls::enter` gives to the agent.
 pub enum Input<'a> {
-    /// With the dialect's `escape`.
+    /// A prompt, with the dialect's `escape` for its text.
     Message(&'a Prompt, &'a (dyn Fn(&PromptText) -> String + Sync)),
     Compact,
 }
 
-/// As omp and Codex put it.
+/// One question in the input of omp's or Codex's tool for asking the user.
 #[derive(Deserialize)]
 struct Question {
     question: String,
@@ -164,7 +171,8 @@ struct Label {
     description: String,
 }
 
-/// Their hooks cannot supply a tool's result. So the call, which would open a dialog, is refused with the answers.
+/// Asks the questions of an omp or Codex tool call in the chat. Their hooks cannot supply a tool's result. So the call,
+/// which would open a dialog, is refused with the answers.
 pub async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
     let mut lines = vec!["The dialog was not opened, as the user has answered in the chat:".to_owned()];
     let questions = Vec::<Question>::deserialize(&input["questions"]).unwrap_or_default();
@@ -176,7 +184,7 @@ pub async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
     Permission::Refused(if lines.len() > 1 { lines.join("\n") } else { UNANSWERED.into() })
 }
 
-/// What a `PermissionRequest` hook of Claude Code or Codex prints.
+/// Returns what a `PermissionRequest` hook of Claude Code or Codex prints.
 pub fn dialog_answer(permission: Option<Permission>) -> Value {
     let decision = match permission.unwrap_or(Permission::Refused(UNANSWERED.into())) {
         Permission::Granted => json!({"behavior": "allow"}),
@@ -185,17 +193,17 @@ pub fn dialog_answer(permission: Option<Permission>) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
 }
 
-/// The hook that keeps a seat's `Whereabouts`.
+/// Returns the hook command that keeps a pane folder's `Whereabouts` up to date.
 pub fn notice_command(bridge: &Bridge, pane_folder: &PaneFolder) -> Vec<String> {
     vec![bridge.program.to_string_lossy().into_owned(), "notice".into(), pane_folder.0.to_string_lossy().into_owned()]
 }
 
-/// With `exec`, the hook is the agent's own child.
+/// Quotes a command for a shell. With `exec`, the hook is the agent's own child.
 pub fn shell_line(words: &[String]) -> String {
     format!("exec {}", shlex::try_join(words.iter().map(String::as_str)).expect("a path has no NUL"))
 }
 
-/// Known only where a keeper has seen it.
+/// Returns how the pane's agent exited, if a pane guardian has seen that.
 pub async fn exit_of(pane_folder: &PaneFolder) -> Option<Exit> {
     let (status, stderr) = Order::outcome(&pane_folder.0)?;
     Some(Exit { status, stderr: read_tail(tokio::fs::File::open(stderr).await.ok()?).await })

@@ -22,10 +22,11 @@ use crate::base::model::{
 };
 use crate::base::process::{Order, PaneProcess, SpawnError, Supervisor, find_program};
 
-/// Whoever waits for a pane may be the one who has to answer the dialog in it.
+/// How long `open` waits for the agent to be ready. It is short, as whoever waits may have to answer a dialog there.
 const READY_PATIENCE: Duration = Duration::from_secs(3);
 const KEEPER_PATIENCE: Duration = Duration::from_secs(30);
 
+/// Opens, finds and adopts panes, by the pane folders within `folder`.
 pub struct Panes {
     pub folder: PathBuf,
     pub config: LiveConfig,
@@ -33,11 +34,12 @@ pub struct Panes {
     pub supervisor: Arc<Supervisor>,
 }
 
+/// What opening a pane needs besides a `Launch`.
 pub struct Opening {
-    /// Its name in the settings.
+    /// The agent's name in the settings.
     pub agent: String,
     pub conversation: ConversationId,
-    /// Of the window.
+    /// The title of the tmux window.
     pub title: String,
     /// What the agent last said about the conversation.
     pub state: Option<AgentState>,
@@ -53,7 +55,7 @@ impl Drop for Unfinished {
 }
 
 impl Panes {
-    /// Why that agent cannot be in a pane.
+    /// Fails with the reason if that agent cannot run in a pane.
     pub fn check(&self, agent: &str) -> Result<(), AgentError> {
         self.program(agent)?;
         find_program(TMUX).map(drop).ok_or(AgentError::NotInstalled { program: TMUX.into() })
@@ -131,7 +133,8 @@ impl Panes {
         Ok(Pane::start(parts, launch.hooks, headless, self.supervisor.clone()))
     }
 
-    /// Also says whether `running` goes on there. If so, all of that turn is told again.
+    /// Attaches to the session's existing pane. Also returns whether the turn `running` goes on there, in which case
+    /// all of its events are sent again.
     pub fn adopt(
         &self,
         launch: Launch,
@@ -160,7 +163,7 @@ impl Panes {
         PaneFolder::all_in(&self.folder).any(|pane_folder| pane_folder.has::<Sighting>() && !pane_folder.has::<Claim>())
     }
 
-    /// Those that are in front in a tmux pane, and nobody's yet.
+    /// Lists the unclaimed agents that were started by hand and are in the foreground of a tmux pane.
     pub async fn started_by_hand(&self) -> Vec<HandStarted> {
         let mut found = Vec::new();
         for pane_folder in PaneFolder::all_in(&self.folder).filter(|pane_folder| pane_folder.has::<Sighting>()) {
@@ -178,13 +181,13 @@ impl Panes {
         found
     }
 
-    /// As it is now; nothing if it has gone or been taken.
+    /// Reads an agent's description afresh. Returns `None` if it has gone or been claimed.
     pub fn look_again(&self, one: &HandStarted) -> Option<HandStarted> {
         self.describe(&PaneFolder(one.pane_folder.clone()))
             .filter(|now| now.agent == one.agent && now.workspace == one.workspace)
     }
 
-    /// The session's runner then adopts it.
+    /// Claims an agent that was started by hand for a conversation. The session's runner then adopts it.
     pub fn claim(&self, one: &HandStarted, conversation: &Conversation) -> std::io::Result<()> {
         let pane_folder = PaneFolder(one.pane_folder.clone());
         let Whereabouts { bookmark, .. } = pane_folder.read().ok_or(std::io::ErrorKind::NotFound)?;

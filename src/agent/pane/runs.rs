@@ -1,7 +1,7 @@
-//! Decides whose each run is, the chat's or the desk's, and where it ends. It only computes.
+//! Decides whether each run is the chat's or the terminal's, and where it ends. It does no I/O.
 //!
 //! A run is the chat's from the moment when the transcript shows a message that we have entered. All else is the
-//! desk's, except that a background job reports to whoever spoke last.
+//! terminal's, except that a background job reports to whoever spoke last.
 
 use std::collections::VecDeque;
 use std::mem::take;
@@ -41,7 +41,8 @@ pub enum Entry {
     End(RunEnd),
 }
 
-/// Enough to know a message again. Agents wrap what is pasted, and put placeholders for images into it.
+/// The first and last letters of a message, by which it is found in the transcript. Agents wrap what is pasted, and put
+/// placeholders for images into it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mark([String; 2]);
 
@@ -64,17 +65,18 @@ fn letters(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|letter| letter.is_alphanumeric())
 }
 
+/// The state machine that turns a pane's transcript entries into events.
 #[derive(Default)]
 pub struct PaneRuns {
     pub events: Vec<AgentEvent>,
-    /// Not entered yet.
+    /// The chat's messages that have not been entered yet.
     pub pending: VecDeque<Prompt>,
-    /// Entered, but not yet in the transcript.
+    /// The messages that have been entered, but are not yet in the transcript.
     pub unread: Vec<Mark>,
     pub chat_spoke_last: bool,
     owed: Option<Owed>,
     working: Option<Owner>,
-    /// Only what follows tells a remark from an answer.
+    /// The model's latest text. It is held back, as only what follows tells a remark from an answer.
     said: Option<String>,
 }
 
@@ -103,7 +105,7 @@ impl PaneRuns {
         self.unread.extend(marks);
     }
 
-    /// Whether there was a turn of which the agent has heard nothing. It is forgotten.
+    /// Forgets the chat's turn if nothing of it has reached the agent, and returns whether it did.
     pub fn take_back(&mut self) -> bool {
         let is_untouched = self.owed.take_if(|owed| !owed.has_reached_agent).is_some();
         self.pending.retain(|_| !is_untouched);
@@ -118,7 +120,7 @@ impl PaneRuns {
         self.finish_if_due();
     }
 
-    /// What we entered has not shown up.
+    /// Fails the turn, because what we entered has not shown up in the transcript.
     pub fn give_up(&mut self) {
         if let Some(owed) = &mut self.owed {
             owed.end = Some(RunEnd::Failed(AgentError::Refused(NOT_TAKEN.into())));
@@ -139,7 +141,7 @@ impl PaneRuns {
         self.working.is_some()
     }
 
-    /// How a run that has just stopped without a word about it has ended.
+    /// Returns the outcome of a run that has stopped without a record of its end.
     pub fn silent_end(&self) -> RunEnd {
         if self.said.is_some() { RunEnd::Completed } else { RunEnd::Aborted }
     }
@@ -148,7 +150,7 @@ impl PaneRuns {
         matches!(self.working, Some(Owner::Terminal(_)))
     }
 
-    /// A hook may be ahead of the transcript.
+    /// Whether the current run is the chat's. An entered message counts too, as a hook may be ahead of the transcript.
     pub fn is_for_chat(&self) -> bool {
         self.working.as_ref().map_or(!self.unread.is_empty(), |owner| matches!(owner, Owner::Chat))
     }

@@ -20,7 +20,7 @@ pub struct Change {
     pub(in crate::agent) text: Option<String>,
 }
 
-/// What the entries lead to, when they are to be there.
+/// The bridge and the folder of panes that our entries point to, when they are to be installed.
 pub struct Wanted<'a> {
     pub bridge: &'a Bridge,
     pub panes: &'a Path,
@@ -50,7 +50,7 @@ fn command(bridge: &Bridge, agent: &str) -> Vec<String> {
     words
 }
 
-/// Returns the position of our group under each event, or where it was.
+/// Sets or removes our hooks. Returns the position of our group under each event, or where it was.
 pub(in crate::agent) fn set_hooks(
     root: &mut Map<String, Value>,
     mut ours: Map<String, Value>,
@@ -77,7 +77,7 @@ pub(in crate::agent) fn set_hooks(
     Ok(positions)
 }
 
-/// An entry of that name that is not ours stays.
+/// Sets or removes our MCP server. An entry of that name that is not ours stays.
 pub(in crate::agent) fn set_server(root: &mut Map<String, Value>, wanted: Option<&Wanted>) -> anyhow::Result<()> {
     let ours = wanted.map(|wanted| wanted.bridge.mcp_server());
     within_object(root, "mcpServers", |servers| {
@@ -90,7 +90,7 @@ pub(in crate::agent) fn set_server(root: &mut Map<String, Value>, wanted: Option
     })
 }
 
-/// The object is made if need be, and goes if the edit leaves nothing in it.
+/// Edits an object, which is made if need be and goes if the edit leaves nothing in it.
 fn within_object(
     parent: &mut Map<String, Value>,
     key: &str,

@@ -19,14 +19,15 @@ const SESSION: &str = "wecrew";
 const PATIENCE: Duration = Duration::from_secs(10);
 const PLACE: &str = "#{pane_id} #{socket_path}";
 
-/// A pane of one server. Ids are used again after the server has gone, so whoever types there checks who listens.
+/// The address of a tmux pane: its server's socket and its id. Ids are used again after the server has gone, so whoever
+/// types there first checks which process has the pane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub socket: PathBuf,
     pub pane: String,
 }
 
-/// Only ever used to see whether the agent's input is free.
+/// A capture of a pane's text and cursor. It is only ever used to see whether the agent's input is free.
 #[derive(Debug, Default)]
 pub struct Screen {
     pub lines: Vec<String>,
@@ -41,13 +42,13 @@ pub struct Screen {
 }
 
 impl Place {
-    /// The pane that this process runs in.
+    /// Returns the pane that this process runs in.
     pub fn here() -> Option<Place> {
         let server = std::env::var("TMUX").ok()?;
         Some(Place { socket: server.rsplitn(3, ',').nth(2)?.into(), pane: std::env::var("TMUX_PANE").ok()? })
     }
 
-    /// A new window of the session `wecrew`. Without a socket, on the user's usual server.
+    /// Runs a command in a new window of the session `wecrew`. Without a socket, it uses the user's usual server.
     pub async fn open(socket: Option<&Path>, name: &str, command: &[OsString]) -> io::Result<Place> {
         let target = format!("={SESSION}:");
         let window: &[&str] = &["new-window", "-t", &target];
@@ -68,7 +69,7 @@ impl Place {
         Ok(Place { socket: socket.into(), pane: pane.into() })
     }
 
-    /// Only if it still runs the very same command.
+    /// Restarts the pane, but only if it still runs the very same command.
     pub(super) async fn reopen(&self, command: &[OsString]) -> io::Result<()> {
         let started_with = self.run(&["display-message", "-p", "-t", &self.pane, "#{pane_start_command}"], "").await?;
         // tmux shows it quoted in its own way.
@@ -103,7 +104,7 @@ impl Place {
         })
     }
 
-    /// As a bracketed paste, so that nothing in it counts as a key.
+    /// Sends the text as a bracketed paste, so that nothing in it counts as a key.
     pub(super) async fn paste(&self, text: &str) -> io::Result<()> {
         let (pane, buffer) = (&*self.pane, &*format!("wecrew{}", self.pane));
         let load = ["load-buffer", "-b", buffer, "-", ";"];
@@ -115,7 +116,7 @@ impl Place {
         self.run(&[&self.leave_copy_mode()[..], &["send-keys", "-t", &self.pane, key]].concat(), "").await.map(drop)
     }
 
-    /// The arguments of tmux that show it to whoever runs them.
+    /// Returns the arguments of tmux that show the pane to whoever runs them.
     pub fn show(&self) -> Vec<OsString> {
         let is_inside = Place::here().is_some_and(|here| here.socket == self.socket);
         let (pane, enter) = (&*self.pane, if is_inside { "switch-client" } else { "attach-session" });
@@ -123,7 +124,8 @@ impl Place {
         ["-S".into(), self.socket.clone().into()].into_iter().chain(words.map(OsString::from)).collect()
     }
 
-    /// Someone who has scrolled back has left the pane in it. There keys go astray, and a paste has no brackets.
+    /// Returns the tmux command that leaves copy mode, which scrolling back enters. In that mode keys go astray, and a
+    /// paste has no brackets.
     fn leave_copy_mode(&self) -> [&str; 5] {
         ["copy-mode", "-q", "-t", &self.pane, ";"]
     }

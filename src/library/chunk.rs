@@ -11,7 +11,7 @@ use crate::store::Chunk;
 const MOST_CHARS: usize = 450;
 const OVERLAP_CHARS: usize = 64;
 
-/// Also returns the number of characters. No chunk spans two sections.
+/// Returns the chunks, and the document's length in characters. No chunk spans two sections.
 pub fn split(sections: &[Section]) -> (Vec<Chunk>, usize) {
     let (mut chunks, mut start) = (Vec::new(), 0);
     for section in sections {
@@ -27,7 +27,8 @@ pub fn split(sections: &[Section]) -> (Vec<Chunk>, usize) {
     (chunks, start)
 }
 
-/// After the last line, else sentence, else clause or word that ends in the chunk's second half.
+/// Returns where the first chunk ends: after the last line, else sentence, else clause or word that ends in the chunk's
+/// second half.
 fn end_of_chunk(text: &str) -> usize {
     let Some(most) = offset_of(text, MOST_CHARS) else { return text.len() };
     let half = offset_of(text, MOST_CHARS / 2).unwrap_or_default();
@@ -42,7 +43,8 @@ fn end_of_chunk(text: &str) -> usize {
         .unwrap_or(most)
 }
 
-/// Not within a word of Latin letters or a number, unless that is very long.
+/// Returns where the overlap with the next chunk begins. It splits no word of Latin letters and no number, unless that
+/// is very long.
 fn start_of_overlap(chunk: &str) -> usize {
     let start = chunk.char_indices().nth_back(OVERLAP_CHARS - 1).map_or(0, |(at, _)| at);
     let is_in_word = |letter: char| letter.is_ascii_alphanumeric();
@@ -54,7 +56,7 @@ fn offset_of(text: &str, chars: usize) -> Option<usize> {
     text.char_indices().nth(chars).map(|(at, _)| at)
 }
 
-/// The document's characters in `chars`, each place announced by a mark.
+/// Returns the document's characters in the range `chars`, with a label such as `[page 3]` before each place.
 pub fn join(chunks: &[Chunk], chars: Range<usize>, lang: Lang) -> String {
     let mut text = String::new();
     for chunk in chunks {

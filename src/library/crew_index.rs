@@ -1,4 +1,6 @@
-//! What a search of one crew's files needs in memory. Its chunks are rows, numbered through all documents.
+//! The in-memory state for searching one crew's files.
+//!
+//! Each chunk has a row: its number when the chunks of all the crew's documents are counted in order.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -12,14 +14,15 @@ use super::vector_index::VectorIndex;
 use crate::base::model::{ChunkId, CrewId, DocumentId};
 use crate::store::{self, Store, Volume};
 
+/// One crew's keyword index and vectors, which `refresh` brings into line with the database.
 pub struct CrewIndex {
     store: Store,
     crew: CrewId,
     folder: PathBuf,
-    /// What `rows` and `keywords` are true to.
+    /// The library revision that `rows` and `keywords` reflect.
     revision: Option<i64>,
     pub rows: Rows,
-    /// Absent while the crew has no text.
+    /// The keyword index. It is absent while the crew has no text.
     pub keywords: Option<Keywords>,
     pub vectors: VectorIndex,
     pub used_at: Instant,
@@ -38,7 +41,7 @@ impl CrewIndex {
         }
         let lock = lock_file(&self.folder.with_extension("lock"))?;
         lock.lock()?;
-        // In this order, a change in between only causes one more refresh.
+        // The revision is read first, so a change between the two reads only causes one more refresh.
         let (revision, volumes) = (self.store.library_revision(self.crew)?, self.store.volumes(self.crew)?);
         let rows = Rows::new(&volumes);
         let keywords = match volumes.is_empty() {
@@ -58,7 +61,7 @@ impl CrewIndex {
     }
 }
 
-/// In the order of the documents' ids.
+/// The range of rows that each document's chunks occupy, in the order of the documents' ids.
 #[derive(Default)]
 pub struct Rows(Vec<(Volume, Range<usize>)>);
 

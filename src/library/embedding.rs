@@ -26,12 +26,12 @@ impl Library {
         self.0.vectors_wanted.notify_one();
     }
 
-    /// How many chunks lack vectors. 0 without a model.
+    /// Returns how many chunks lack vectors, or 0 if no model is installed.
     pub fn chunks_to_embed(&self, crew: Option<CrewId>) -> store::Result<usize> {
         if self.0.embedder.is_installed() { self.0.store.chunks_to_embed(crew, &self.model()) } else { Ok(0) }
     }
 
-    /// Of one crew, or of all. If another process is at it, this waits for that one.
+    /// Embeds every chunk that lacks vectors, of one crew or of all. If another process is doing so, it waits for that.
     pub async fn finish_vectors(&self, crew: Option<CrewId>) -> anyhow::Result<()> {
         while self.chunks_to_embed(crew)? > 0 {
             let lock = lock_file(&self.0.folder.join("vectors.lock"))?;
@@ -44,7 +44,7 @@ impl Library {
         Ok(())
     }
 
-    /// Returns whether there were any left.
+    /// Embeds the next few chunks. Returns whether there were any left.
     async fn embed_some(&self, crew: Option<CrewId>) -> anyhow::Result<bool> {
         let (store, model) = (&self.0.store, self.model());
         let Some(first) = store.next_to_embed(crew, &model)? else { return Ok(false) };

@@ -1,4 +1,5 @@
-//! One crew's keyword index on disk. Each commit lists the documents that it holds, so it can be mended by difference.
+//! One crew's keyword index on disk, kept with tantivy. Each commit lists the documents that it holds, so an update
+//! adds and removes only the difference.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -16,13 +17,13 @@ use super::{BATCH, terms};
 use crate::base::model::ChunkId;
 use crate::store::{Store, Volume};
 
-/// Raise it whenever the schema or the terms of a text change.
+/// The version of the index's format. Raise it whenever the schema or the terms of a text change.
 const FORMAT: u32 = 1;
 const WRITER_MEMORY: usize = 48 << 20;
 /// The share of removed chunks at which a segment is rewritten without them.
 const MOST_WASTE: f32 = 0.2;
 
-// In the order of `schema`.
+// The fields, in the order in which `schema` adds them.
 const TERMS: Field = Field::from_field_id(0);
 const CHUNK: Field = Field::from_field_id(1);
 const STAMP: Field = Field::from_field_id(2);
@@ -43,21 +44,22 @@ struct Contents {
     stamps: HashSet<i64>,
 }
 
-/// Its caller gives each chunk a row: a number below the count of chunks.
+/// An open keyword index. Whoever opens it gives each chunk a row: a number below the count of chunks.
 pub struct Keywords {
     pub segments: Vec<Segment>,
 }
 
+/// One tantivy segment, with the row and the length penalty of each of its chunks.
 pub struct Segment {
     terms: Arc<InvertedIndexReader>,
-    // By tantivy's number for a chunk.
+    // Both are indexed by tantivy's number for a chunk.
     rows: Vec<u32>,
     penalties: Vec<f32>,
     has_removed: bool,
 }
 
 impl Keywords {
-    /// Makes the index hold just these volumes. The caller keeps other processes out.
+    /// Opens the index, and updates or rebuilds it to hold just these volumes. The caller keeps other processes out.
     pub fn open(
         folder: &Path,
         store: &Store,
@@ -136,7 +138,7 @@ impl Postings for Segment {
     }
 }
 
-/// Also returns the stamps of the documents in it.
+/// Opens an existing index, or fails if it is unusable. Also returns the stamps of the documents in it.
 fn open_intact(folder: &Path) -> anyhow::Result<(Index, HashSet<i64>)> {
     let index = Index::open_in_dir(folder)?;
     let contents: Contents = serde_json::from_str(&index.load_metas()?.payload.context("it was never finished")?)?;

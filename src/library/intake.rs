@@ -1,4 +1,4 @@
-//! From a file to chunks in the store.
+//! Adds files to the library: extracts a file's text, cuts it into chunks and writes those to the store.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -15,9 +15,10 @@ use crate::base::text::Lang;
 use crate::library::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
 use crate::store::{self, Chunk, NewDocument};
 
-/// Between batches, so that another process gets its turn at the database.
+/// The pause between batches, so that another process gets its turn at the database.
 const BREATH: Duration = Duration::from_millis(1);
 
+/// The result of adding a file: the document that its upload refers to.
 #[derive(Clone, Debug)]
 pub struct Added {
     pub document: Document,
@@ -25,6 +26,7 @@ pub struct Added {
     pub duplicate: bool,
 }
 
+/// Why a file could not be added: it gave no text, or the database or index failed.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", self.explain(Lang::En))]
 pub enum AddError {
@@ -33,7 +35,7 @@ pub enum AddError {
 }
 
 impl AddError {
-    /// The cause and the remedy, without the file's name.
+    /// Returns the cause and the remedy, without the file's name.
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             AddError::Extract(error) => error.explain(lang),
@@ -54,6 +56,7 @@ impl From<store::Error> for AddError {
     }
 }
 
+/// A file's SHA-256 digest, by which duplicates are known, and whether it is a picture.
 pub(super) struct Fingerprint {
     pub digest: Vec<u8>,
     is_image: bool,
@@ -95,8 +98,8 @@ impl Reading {
 }
 
 impl Library {
-    /// Returns when keyword search finds the file, or when it has been set aside to wait for OCR. Pictures in it that
-    /// would take long are left to `catch_up`.
+    /// Adds a file. Returns when keyword search finds the file, or when it has been set aside to wait for OCR. Pictures
+    /// in it that would take long are left to `catch_up`.
     pub async fn add(&self, crew: CrewId, path: &Path, name: &str) -> Result<Added, AddError> {
         let added = self.take_in(crew, path, name, Pace::Prompt).await?;
         self.settle(crew).await?;
@@ -104,13 +107,13 @@ impl Library {
         Ok(added)
     }
 
-    /// The first half of `add`, so that many files can share one `settle`.
+    /// Stores a file without indexing it. This is the first half of `add`, so that many files can share one `settle`.
     pub async fn take_in(&self, crew: CrewId, path: &Path, name: &str, pace: Pace) -> Result<Added, AddError> {
         let _precedence = Precedence::take(self);
         self.take_in_at(crew, path, name, pace, Time::now).await
     }
 
-    /// `time` gives the upload's time when the file has been read.
+    /// Does the work of `take_in`. `time` is called for the upload's time once the file has been read.
     pub(super) async fn take_in_at(
         &self,
         crew: CrewId,
@@ -171,7 +174,8 @@ impl Library {
         self.off_thread(move |library| library.with_shelf(crew, |_| Ok(())).and_then(|()| library.sweep())).await
     }
 
-    /// Does what had to wait for a component or was cut short. Returns the documents that OCR has now read.
+    /// Finishes the OCR, embedding and clean-up that had to wait for a component or were cut short. Returns the
+    /// documents that OCR has read in this call.
     pub async fn catch_up(&self) -> Vec<(CrewId, Document)> {
         self.start_vectors();
         let _one_at_a_time = self.0.catching_up.lock().await;
@@ -238,7 +242,7 @@ impl Library {
         Ok(reading)
     }
 
-    /// Writes a document to which no upload leads yet.
+    /// Stores a reading as a new document, to which no upload refers yet.
     pub(super) fn write(&self, reading: &Reading) -> store::Result<DocumentId> {
         let id = self.0.store.add_document(&reading.document, Time::now())?;
         for (number, batch) in reading.chunks.chunks(BATCH).enumerate() {
@@ -259,7 +263,7 @@ impl Library {
 }
 
 fn fingerprint(path: &Path) -> Result<Fingerprint, ExtractError> {
-    // Before opening, as a pipe would block.
+    // The kind of file is checked before it is opened, as opening a pipe would block.
     let facts = path.metadata()?;
     if !facts.is_file() {
         return Err(ExtractError::NotAFile);

@@ -1,9 +1,12 @@
 //! The files that a crew has uploaded, and search over them.
 //!
-//! SQLite holds the truth: `intake` writes a file's chunks there, and `embedding` adds their vectors later. Everything
-//! else is derived. A search compares the crew's revision in the database with that of its `CrewIndex`, and brings the
-//! keyword `index` and the `vectors` in memory up to date first. That one rule covers files added by another process,
-//! a crash between two steps, and a lost index.
+//! SQLite is the source of truth: `intake` writes a file's chunks there, and `embedding` adds their vectors later.
+//! Everything else is derived. A search compares the crew's revision in the database with that of its `CrewIndex`, and
+//! first brings the keyword `index` and the in-memory `vector_index` up to date. That one rule covers files added by
+//! another process, a crash between two steps, and a lost index.
+//!
+//! Besides those, `extract` turns a file into text, `embed` runs the models, `search` finds chunks, and `briefing`
+//! chooses what goes into a prompt.
 
 #![cfg_attr(
     not(all(feature = "ocr", feature = "embedding")),
@@ -54,15 +57,17 @@ use crate::store::{Result, Store};
 const BATCH: usize = 256;
 const IDLE: Duration = Duration::from_secs(600);
 
+/// The services and settings that `Library::new` takes.
 pub struct LibraryParts {
     pub store: Store,
     pub extractor: Extractor,
     pub embedder: Embedder,
-    /// For the keyword indexes. It may be deleted at any time.
+    /// The folder for the keyword indexes. It may be deleted at any time.
     pub folder: PathBuf,
     pub lang: Lang,
 }
 
+/// A shared handle for adding, searching, reading and removing the files of every crew.
 #[derive(Clone)]
 pub struct Library(Arc<Shared>);
 
@@ -79,7 +84,7 @@ struct Shared {
 }
 
 impl Library {
-    /// Call it within the runtime. It loads nothing.
+    /// Creates the library and starts its background work, so call it within the tokio runtime. It loads nothing.
     pub fn new(LibraryParts { store, extractor, embedder, folder, lang }: LibraryParts) -> Library {
         let (shelves, vectors_wanted, catching_up, uploads_being_read) = Default::default();
         let shared = Shared {
@@ -99,7 +104,7 @@ impl Library {
         library
     }
 
-    /// Newest first.
+    /// Returns the crew's documents, newest first.
     pub fn documents(&self, crew: CrewId) -> Result<Vec<Document>> {
         self.0.store.documents(crew, &self.model())
     }
@@ -108,13 +113,13 @@ impl Library {
         self.0.store.has_documents(crew)
     }
 
-    /// By the path of any of its uploads.
+    /// Finds a document by the path of any of its uploads.
     pub fn document_at(&self, crew: CrewId, path: &Path) -> Result<Option<Document>> {
         self.0.store.document_at(crew, path, &self.model())
     }
 
-    /// A stretch of the text, or nothing if the crew has no such document. The marks of pages, slides and sheets are
-    /// not counted, so the next stretch begins at `from_char + most_chars`.
+    /// Returns part of a document's text, or nothing if the crew has no such document. The labels of pages, slides and
+    /// sheets are not counted, so the next part begins at `from_char + most_chars`.
     pub fn text(&self, crew: CrewId, document: DocumentId, from_char: usize, most_chars: usize) -> Result<String> {
         let Some(found) = self.0.store.document(crew, document, "")? else { return Ok(String::new()) };
         let chars = from_char..from_char.saturating_add(most_chars).min(found.chars);
@@ -135,12 +140,12 @@ impl Library {
         self.0.store.tables(document.id)
     }
 
-    /// The path of the newest of its uploads that is still there.
+    /// Returns the path of the document's newest upload that is still on disk.
     fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
         Ok(self.0.store.upload_paths(document.id)?.into_iter().find(|path| path.is_file()))
     }
 
-    /// The file itself stays.
+    /// Removes a document from the library. The file itself stays on disk.
     pub fn remove(&self, crew: CrewId, document: DocumentId) -> Result<()> {
         self.0.store.remove_uploads_of(crew, document).map(|()| self.forget_removed(crew))
     }
@@ -149,7 +154,7 @@ impl Library {
         self.0.store.remove_uploads(crew).map(|()| self.forget_removed(crew))
     }
 
-    /// Searches already miss what was removed. This deletes its chunks and frees their room.
+    /// Deletes the chunks of removed documents in the background, to free their space. Searches already skip them.
     fn forget_removed(&self, crew: CrewId) {
         let library = self.clone();
         tokio::spawn(async move {
@@ -163,7 +168,7 @@ impl Library {
         self.0.embedder.model_id()
     }
 
-    /// Blocks. `work` gets the crew's shelf, up to date.
+    /// Brings the crew's index up to date and runs `work` on it. It blocks.
     fn with_shelf<T>(&self, crew: CrewId, work: impl FnOnce(&mut CrewIndex) -> anyhow::Result<T>) -> anyhow::Result<T> {
         let new =
             || Arc::new(Mutex::new(CrewIndex::new(self.0.store.clone(), crew, self.0.folder.join(crew.to_string()))));
@@ -208,7 +213,7 @@ async fn drop_idle_shelves(library: Library) {
     }
 }
 
-/// For turns between processes. A lock on it ends when it is closed, however the process ends.
+/// Opens a file for processes to lock in turn. The lock ends when the file is closed, however the process ends.
 fn lock_file(path: &Path) -> anyhow::Result<File> {
     let open = || {
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;

@@ -1,4 +1,5 @@
-//! Scores chunks against a question. It only computes. `docs/search.md` gives the reasons.
+//! Scores chunks against a question, by keywords (BM25) and by vectors. It does no I/O. `docs/search.md` gives the
+//! reasons.
 //!
 //! Keyword scores are shares of what the whole question is worth, counting the terms that the library lacks. So a
 //! question in another language, of which only a name or a year matches, is left to the vectors.
@@ -14,9 +15,9 @@ use super::terms::{Question, Sentence};
 // BM25's usual values.
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
-/// What a cosine of 1 is worth, where having every term once is worth about 1.
+/// The weight of the cosine in a score, where having every term once is worth about 1.
 const MEANING: f32 = 1.0;
-/// What having every term within one sentence is worth on top.
+/// The bonus for having every term within one sentence.
 const TOGETHER: f32 = 0.5;
 
 /// The row of a chunk that has been removed.
@@ -42,16 +43,17 @@ pub fn penalty(terms: f32, usual: f32) -> f32 {
     K1 * (1.0 - B) + K1 * B / usual.max(1.0) * terms
 }
 
+/// The keyword score and the coverage of every chunk, for one question.
 pub struct Matches<'a> {
     /// Each term with its share of the question.
     shares: Vec<(&'a str, f32)>,
-    // By row.
+    // Both are indexed by row.
     keywords: Vec<f32>,
     coverage: Vec<f32>,
 }
 
 impl<'a> Matches<'a> {
-    /// The segments, which hold `rows` rows between them, are scored side by side.
+    /// Scores the segments in parallel. They hold `rows` rows between them.
     pub fn new(question: &'a Question, segments: &[impl Postings], rows: usize) -> anyhow::Result<Matches<'a>> {
         let lists =
             segments.par_iter().map(|segment| question.terms.keys().map(|term| segment.look_up(term)).collect());
@@ -104,13 +106,13 @@ impl<'a> Matches<'a> {
     ) -> impl Iterator<Item = (usize, f32)> {
         let nearest = cosines.iter().flatten().copied().fold(0.0, f32::max);
         rows.into_iter().zip(cosines).map(move |(row, cosine)| {
-            // A file that was just sent must not lose to older ones for its want of vectors.
+            // A chunk without vectors gets an assumed cosine, so that a file just sent does not lose to older ones.
             let cosine = cosine.unwrap_or_else(|| nearest * self.coverage(row));
             (row, self.keywords[row] + MEANING * cosine.max(0.0))
         })
     }
 
-    /// What a chunk earns by having the terms close together.
+    /// Returns a chunk's bonus for having the question's terms within one sentence.
     pub fn best_sentence(&self, text: &str) -> f32 {
         let share = |sentence: Sentence| {
             self.shares.iter().filter(|(term, _)| sentence.has(term)).map(|(_, share)| share).sum::<f32>()

@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{Hit, Library};
 use crate::library::embed::EmbedError;
 
-/// With the first stage, this keeps a search within 1.5 s.
+/// The time allowed for reranking. With the first stage, this keeps a search within 1.5 s.
 const TIME_LIMIT: Duration = Duration::from_millis(1400);
 /// A chunk that scores this much below the best is hardly ever the answer.
 const MARGIN: f32 = 0.4;
@@ -26,7 +26,7 @@ impl Deadline {
 }
 
 impl Library {
-    /// Reorders the first of `candidates`' hits, as many as there is time for. Without the reranker it does nothing.
+    /// Reorders the leading hits from `candidates`, as many as there is time for. Without the reranker it does nothing.
     pub(super) async fn rerank(&self, question: &str, hits: &mut [Hit], deadline: Deadline) {
         let count = contenders(hits.iter().map(|hit| hit.score));
         if count > 1 {

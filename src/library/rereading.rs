@@ -1,4 +1,4 @@
-//! Reads again the files that an older reader has read, so that its misreadings go.
+//! Re-reads the files that an older version of the reading code has read, to correct its mistakes.
 //!
 //! A document's old text stays searchable until the new one takes over its uploads in one commit, so the work can be
 //! dropped at any moment, and the database alone says what is left of it.
@@ -13,7 +13,7 @@ use crate::base::model::{CrewId, Document, READER, Time};
 use crate::library::extract::{ExtractError, Pace};
 use crate::store::{self, Chunk, Means, Outdated};
 
-/// A disk may be unmounted or the computer busy, so a file gets this many tries, one in each round.
+/// How many tries a file gets, one in each round, as a disk may be unmounted or the computer busy.
 const TRIES: u32 = 3;
 /// The keyword index is updated after this many new chunks, so that no search has to do much of that.
 const CHUNKS_PER_SETTLING: usize = 2000;
@@ -21,7 +21,7 @@ const CHUNKS_PER_SETTLING: usize = 2000;
 /// Why a document keeps its old text.
 enum Kept {
     ForNow(String),
-    /// Another try with the same means would end alike.
+    /// Another try with the same `Means` would fail alike.
     ForGood(String),
 }
 
@@ -73,7 +73,7 @@ impl Library {
         Ok(())
     }
 
-    /// Returns how many chunks it wrote.
+    /// Re-reads one document. Returns how many chunks it wrote.
     async fn reread_one(&self, outdated: &Outdated, means: Means) -> anyhow::Result<usize> {
         let (store, crew, id) = (&self.0.store, outdated.crew, outdated.document);
         // It may have been removed or sent again since the round began.
@@ -122,7 +122,8 @@ impl Library {
         Ok(Err(Kept::ForNow("its file is gone or has changed".into())))
     }
 
-    /// Returns how many chunks it wrote. A text that is unchanged keeps its id, its index entries and its vectors.
+    /// Replaces a document's text with a new reading, and returns how many chunks it wrote. A text that is unchanged
+    /// keeps its id, its index entries and its vectors.
     fn replace(&self, old: &Document, reading: Reading) -> store::Result<usize> {
         if self.has_text(old, &reading)? {
             return self.0.store.confirm_document(old.id, &reading.document).map(|()| 0);
@@ -157,7 +158,7 @@ impl Library {
     }
 }
 
-/// Counts an upload as being read for as long as it lives.
+/// A guard that counts an upload as being read while it lives, so that re-reading gives way to it.
 pub(super) struct Precedence<'a>(&'a Library);
 
 impl Precedence<'_> {

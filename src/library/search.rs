@@ -1,4 +1,4 @@
-//! From a question to the chunks that answer it.
+//! Finds the chunks that answer a question, by keywords and vectors together.
 
 use rayon::prelude::*;
 
@@ -11,22 +11,25 @@ use crate::base::model::{ChunkId, CrewId, DocumentId};
 use crate::library::extract::Place;
 use crate::store::Chunk;
 
-/// A message may be a pasted log. Only this much of it is searched for.
+/// Only this much of a question is searched for, as a message may be a pasted log.
 const MOST_QUESTION_CHARS: usize = 1000;
-/// How many chunks have their sentences looked at.
+/// How many of the best chunks are also scored sentence by sentence.
 const CANDIDATES: usize = 20;
 /// How many chunks have their cosines computed in full. In a larger library, estimates choose them.
 const SHORTLIST: usize = 2000;
 
+/// What to search for, how many hits to return, and optionally the one document to search in.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub text: String,
     pub most: usize,
     pub only: Option<DocumentId>,
-    /// Otherwise a model that is not loaded is loaded for the next time, and keywords alone decide.
+    /// Whether to wait for the embedding model to load. If not, it loads for the next search, and keywords alone decide
+    /// this one.
     pub wait_for_model: bool,
 }
 
+/// A chunk that a search found, with where it is from and how well it matches.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hit {
     pub chunk: ChunkId,
@@ -34,14 +37,14 @@ pub struct Hit {
     pub file: String,
     pub place: Place,
     pub text: String,
-    /// Orders the hits of one question, and means nothing beyond it.
+    /// It orders the hits of one question, and cannot be compared between questions.
     pub score: f32,
     /// The share of the question's content words that the chunk has, 0 to 1. Words that are rare in the language count
     /// for more; the rest of the library makes no difference.
     pub coverage: f32,
     /// How much the question says: 7.6 for each rare content word, and less for a common one.
     pub substance: f32,
-    /// The cosine of its nearest piece.
+    /// The cosine between the question and the chunk's nearest piece, if both have vectors.
     pub similarity: Option<f32>,
     /// The reranker's log-odds that it answers the question, if the reranker was asked.
     pub relevance: Option<f32>,
@@ -63,7 +66,7 @@ impl Hit {
 }
 
 impl Library {
-    /// Best first.
+    /// Searches the crew's files and reranks the hits. Returns them best first.
     pub async fn search(&self, crew: CrewId, query: Query) -> anyhow::Result<Vec<Hit>> {
         let mut hits = self.candidates(crew, query.clone()).await?;
         self.rerank(&query.text, &mut hits, Deadline::starting_now()).await;

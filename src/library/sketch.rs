@@ -29,7 +29,7 @@ impl Centre {
     }
 }
 
-/// The sketches of a document's first chunks, end to end.
+/// The sketches of one document's chunks, from the first up to the last that has been sketched.
 #[derive(Default)]
 pub struct Sketches {
     signs: Vec<[u64; LANES]>,

@@ -1,4 +1,4 @@
-//! Finds the tables in a document's text: the sheets of a workbook, and files of separated values. Pure.
+//! Finds the tables in a document's text: the sheets of a workbook, and files of separated values. It does no I/O.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -9,15 +9,15 @@ use crate::base::model::{Place, Table};
 use crate::base::segment::simplify;
 use crate::store::Chunk;
 
-/// A title and a few remarks may stand above the header, which is looked for in this many rows.
+/// How many rows the header is looked for in, as a title and a few remarks may stand above it.
 const OPENING_ROWS: usize = 12;
 const MOST_COLUMNS: usize = 100;
 const LONGEST_COLUMN_CHARS: usize = 60;
 const LONGEST_LABEL_CHARS: usize = 24;
-/// For a whole document. Every question that may be about a table is compared with them all.
+/// The most labels kept for a whole document. Every question that may be about a table is compared with them all.
 const MOST_LABELS: usize = 20_000;
 
-/// The ending of `path` tells a CSV file from prose with commas.
+/// Returns the tables in a document's chunks. The extension of `path` tells a CSV file from prose with commas.
 pub fn find(path: &Path, chunks: &[Chunk]) -> Vec<Table> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let parts = || chunks.chunk_by(|one, next| one.place == next.place);
@@ -49,10 +49,11 @@ struct Separator {
 }
 
 impl Separator {
-    /// As the readers write a row.
+    /// Tabs without quoting, which is how `extract` writes a row.
     const CELLS: Separator = Separator { byte: b'\t', has_quotes: false };
 
-    /// The one that splits the most opening rows alike. A comma loses a tie, as it may be a decimal one.
+    /// Guesses the separator: the one that splits the most opening rows into equally many cells. A comma loses a tie,
+    /// as it may be a decimal one.
     fn of(text: &str) -> Separator {
         let fit = |separator: &Separator| {
             let widths: Vec<_> = separator.rows(text).take(OPENING_ROWS).map(|row| row.len()).collect();

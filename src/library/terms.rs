@@ -1,4 +1,4 @@
-//! What counts as the same word in a question and in a chunk.
+//! Splits questions and chunks into search terms, and so decides what counts as the same word.
 //!
 //! A text's terms are jieba's words, English ones stemmed, and also each Chinese character. The characters catch
 //! names and abbreviations that are cut one way in the question and another in the text.
@@ -12,10 +12,10 @@ use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
 use crate::base::segment::{jieba, simplify};
 
-/// In bytes. Longer runs of letters are data, such as base64.
+/// The longest word, in bytes. Longer runs of letters are data, such as base64.
 const LONGEST_WORD: usize = 64;
 
-/// They say how something is asked, not what about.
+/// Words that say how something is asked, not what it is about.
 static FUNCTION_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("function_words.txt").split_whitespace().collect());
 
@@ -24,8 +24,9 @@ thread_local! {
         RefCell::new(TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English)).build());
 }
 
+/// A question as weighted search terms.
 pub struct Question {
-    /// Each with its share of the question's content, which is 0 for the parts of a word.
+    /// The terms to search for, each with its share of the question's content, which is 0 for the parts of a word.
     pub terms: BTreeMap<String, f32>,
     /// The sum of its content words' rarities.
     pub substance: f32,
@@ -50,7 +51,7 @@ impl Question {
     }
 }
 
-/// What a text is about, less single characters, which say little by themselves.
+/// Returns a text's stemmed words, without function words and single characters, which say little by themselves.
 pub fn content_words(text: &str) -> BTreeSet<String> {
     let text = simplify(text).replace(['/', '.', '_', '-'], " ");
     let tokens = jieba().cut_for_search(&text, true);
@@ -113,7 +114,7 @@ fn stem(word: &str) -> String {
     stem.unwrap_or_else(|| word.to_owned())
 }
 
-/// An inverse frequency in the language at large, so that it means the same in a library of any size. jieba's
+/// Returns a word's inverse frequency in the language at large, which means the same in a library of any size. jieba's
 /// dictionary has no English, so those words all count as rare.
 fn rarity(word: &str) -> f32 {
     const COMMONEST: f32 = 1e6;

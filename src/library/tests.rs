@@ -1,4 +1,4 @@
-//! The library over text that is already extracted. Files and the model are in `tests/e2e/library.rs`.
+//! Tests of the library on text that is already extracted. Files and the model are tested in `tests/e2e/library.rs`.
 
 use tempfile::TempDir;
 
@@ -10,7 +10,7 @@ use crate::base::model::{ChunkId, CrewId, DocumentId, Login, Newcomer, OWNER_CRE
 use crate::base::process::Supervisor;
 use crate::library::extract::{Extracted, Place, Section};
 
-/// Libraries opened on one folder are like the processes of one home.
+/// Opens a library. Several that are opened on one folder behave like the processes of one home.
 fn open(home: &TempDir) -> Library {
     let supervisor = Supervisor::new(home.path().join("run")).unwrap();
     let components = Components::new(home.path().join("components"), supervisor.clone());

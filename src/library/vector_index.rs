@@ -13,10 +13,11 @@ use crate::store::{self, Store, Volume};
 /// About how many vectors the centre is the mean of.
 const SAMPLE: usize = 1000;
 
+/// The vectors that one model made of a crew's chunks, for exact and estimated cosines.
 #[derive(Default)]
 pub struct VectorIndex {
     model: String,
-    // By the documents' stamps.
+    // Both are keyed by the documents' stamps.
     vectors: HashMap<i64, Vectors>,
     sketches: HashMap<i64, Sketches>,
     /// The centre of the sketches, and how many chunks had vectors when it was found.
@@ -45,7 +46,7 @@ impl VectorIndex {
         probe.similarity(self.packed(rows, row))
     }
 
-    /// A rough `cosine` for every row.
+    /// Estimates `cosine` for every row, from the sketches.
     pub fn estimates(&mut self, rows: &Rows, question: &[f32]) -> Vec<Option<f32>> {
         let held: usize = self.vectors.values().map(Vectors::chunks).sum();
         // Any centre gives sound estimates, but one that the library has outgrown gives rougher ones.

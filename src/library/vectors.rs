@@ -1,6 +1,7 @@
-//! Vectors at a byte for each dimension: a quarter of the size, and cosines good to about 0.002.
+//! Stores vectors at one byte for each dimension, and computes cosines with them. They take a quarter of the space, and
+//! the cosines are good to about 0.002.
 
-/// A chunk's vectors as they are stored. Each is a little-endian `f32` scale and then its dimensions as `i8`.
+/// Packs a chunk's vectors for storage. Each is a little-endian `f32` scale and then its dimensions as `i8`.
 pub fn pack(pieces: &[Vec<f32>]) -> Vec<u8> {
     let mut packed = Vec::new();
     for piece in pieces {
@@ -29,14 +30,14 @@ fn quantise(vector: &[f32], most: i16) -> (f32, impl Iterator<Item = i16>) {
     (scale, vector.iter().map(move |value| (value / scale).round() as i16))
 }
 
-/// A question's vector.
+/// A question's vector, rounded to integers for comparing with stored vectors.
 pub struct Probe {
     scale: f32,
     steps: Vec<i16>,
 }
 
 impl Probe {
-    /// Small enough that no sum overflows below 16,000 dimensions.
+    /// The largest rounded value. It is small enough that no sum overflows below 16,000 dimensions.
     const MOST_STEPS: i16 = 1023;
 
     pub fn new(vector: &[f32]) -> Probe {
@@ -67,14 +68,14 @@ impl Probe {
         self.plain_dot(steps)
     }
 
-    /// In integers, which the compiler may add in any order and so vectorises.
+    /// Computes the dot product in integers, which the compiler may add in any order and so vectorises.
     #[inline(always)]
     fn plain_dot(&self, steps: &[u8]) -> i32 {
         self.steps.iter().zip(steps).map(|(ours, theirs)| i32::from(*ours) * i32::from(*theirs as i8)).sum()
     }
 }
 
-/// The vectors of a document's first chunks, end to end.
+/// The packed vectors of one document's chunks, from the first up to the last that has been loaded.
 #[derive(Default)]
 pub struct Vectors {
     packed: Vec<u8>,

@@ -1,4 +1,4 @@
-//! What a message's wording says about the user's files. Pure.
+//! Reads from a message's wording what it wants of the user's files. It does no I/O.
 
 use std::sync::LazyLock;
 
@@ -6,6 +6,7 @@ use regex_lite::Regex;
 
 use crate::base::segment::simplify;
 
+/// What a message's wording shows: what it asks of the files, and whether it points at one or is a question.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cue {
     pub wish: Wish,
@@ -14,13 +15,14 @@ pub struct Cue {
     pub is_question: bool,
 }
 
+/// The kind of request that a message makes of the files.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Wish {
-    /// What have I sent?
+    /// It asks which files were sent, as in "What have I sent?".
     Uploads,
-    /// What does the picture say?
+    /// It asks about pictures, as in "What does the picture say?".
     Pictures,
-    /// Something that takes all of a document. `bare`: it names nothing else that could be meant.
+    /// It needs all of a document, as a summary does. `bare` is set if it names nothing else that could be meant.
     Whole { bare: bool },
     #[default]
     Other,
@@ -88,7 +90,7 @@ pub fn read(message: &str) -> Cue {
     } else {
         Wish::Other
     };
-    // 总结一下合同
+    // As in 总结一下合同: besides the request there is only a kind of document.
     let names_only_a_kind = wish == Wish::Whole { bare: false }
         && !patterns.noun.replace_all(&remainder, "").contains(char::is_alphanumeric);
     let points_at_a_file =

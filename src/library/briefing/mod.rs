@@ -1,5 +1,5 @@
-//! Decides what of the user's files goes into a prompt: nothing, passages, an overview, a whole document, or the
-//! way to a table.
+//! Decides what of the user's files goes into a prompt: nothing, passages, an overview, a whole document, or the path
+//! of a table to compute from.
 
 mod cue;
 mod notes;
@@ -23,13 +23,14 @@ const PICTURE_CHARS: usize = 20_000;
 const MOST_PASSAGES: usize = 4;
 const MOST_IN_OVERVIEW: usize = 5;
 
+/// Chooses and formats the material from a crew's files that goes with a message to an agent.
 #[derive(Clone)]
 pub struct Briefer {
     pub library: Library,
     pub lang: Lang,
 }
 
-/// A message, and what its conversation has had of the library.
+/// A message to be briefed, and what its conversation has already been given from the library.
 #[derive(Default)]
 pub struct Occasion {
     pub text: String,
@@ -43,6 +44,7 @@ pub struct Occasion {
     pub given_whole: Vec<DocumentId>,
 }
 
+/// The text to add to a prompt, with a record of the chunks and documents that it gives.
 #[derive(Debug, Default)]
 pub struct Brief {
     pub kind: Kind,
@@ -54,6 +56,7 @@ pub struct Brief {
     pub opened: Vec<DocumentId>,
 }
 
+/// The form of a `Brief`. `ReadItAll` tells the agent to read a document that is too long to quote.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -77,9 +80,10 @@ const FOR_A_QUESTION: Bar = Bar { coverage: 0.42, similarity: 0.5 };
 const FOR_A_FOLLOW_UP: Bar = Bar { coverage: 0.3, similarity: 0.42 };
 const FOR_A_POINTER: Bar = Bar { coverage: 0.15, similarity: 0.25 };
 
-/// This share of a bar is enough for a second hit, or for the reranker to be asked.
+/// The share of a `Bar` that is enough for a second hit, or for the reranker to be asked.
 const NEAR_THE_BAR: f32 = 0.6;
-/// A few words match something by chance, so a message is judged as if it had one more rare word that matched nothing.
+/// The weight of one more rare word that matched nothing. A message is judged as if it had one, since a few words match
+/// something by chance.
 const BENEFIT_OF_DOUBT: f32 = 7.0;
 
 impl Briefer {
@@ -175,7 +179,7 @@ impl Briefer {
         }
     }
 
-    /// What OCR finds in pictures, for a model that cannot see them.
+    /// Returns the text that OCR finds in pictures, for a model that cannot see them.
     pub async fn pictures_as_text(&self, crew: CrewId, pictures: &[PathBuf]) -> anyhow::Result<String> {
         let mut parts = Vec::new();
         for path in pictures {
@@ -192,7 +196,8 @@ impl Briefer {
         Ok(format!("{}\n{}", self.lang.prompt_pictures_as_text(), parts.join("\n")))
     }
 
-    /// What OCR has found in long pictures, for a model that sees them only in strips. Nothing without OCR.
+    /// Returns the text that OCR has found in long pictures, for a model that sees them only in strips. It is empty
+    /// without OCR.
     pub fn long_pictures_as_text(&self, crew: CrewId, pictures: &[PathBuf]) -> anyhow::Result<String> {
         let mut parts = Vec::new();
         for path in pictures {
@@ -332,7 +337,7 @@ impl Briefer {
 }
 
 impl Bar {
-    /// One is just enough.
+    /// Returns how well a hit matches as a multiple of this bar, so that 1 is just enough.
     fn height_of(&self, hit: &Hit) -> f32 {
         let trust = |doubt: f32| hit.substance / (hit.substance + doubt);
         let by_meaning = hit.similarity.unwrap_or_default() * trust(BENEFIT_OF_DOUBT / 3.0) / self.similarity;

@@ -1,4 +1,4 @@
-//! What an agent must know about a file beside its text: how well it was read, and that a table is to be computed from.
+//! Writes the notes that an agent gets with a file's text: how well it was read, and which tables to compute from.
 
 use super::render::quoted;
 use super::tables::{Asking, Nearness};
@@ -67,7 +67,7 @@ impl Briefer {
         Ok((!tables.is_empty()).then_some(Tables { document, tables }))
     }
 
-    /// Adds the tables of which the hits are excerpts, as a sum over an excerpt would look right.
+    /// Adds the tables of which the hits are excerpts, as a sum over an excerpt would be wrong but look right.
     pub(super) fn add_tables_of_hits<'a>(
         &self,
         all: &mut Vec<Tables<'a>>,

@@ -1,4 +1,4 @@
-//! Tells whether a message asks for figures from a table, and from which. Pure.
+//! Tells whether a message asks for figures from a table, and from which. It does no I/O.
 //!
 //! No excerpt answers "how much in all", and such a question shares few words with any one chunk. So it is compared
 //! with each table's own words: its columns, the names in its cells, and its title. It is about the table if those and
@@ -54,7 +54,7 @@ pub struct Asking {
 }
 
 impl Asking {
-    /// `None` for a message that neither asks nor computes anything.
+    /// Analyses a message. Returns `None` if it is no question and asks for no arithmetic.
     pub fn read(message: &str, is_question: bool) -> Option<Asking> {
         let [arithmetic, _, _, a_table] = &*PATTERNS;
         let text = simplify(&message[..message.floor_char_boundary(600)]);

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 const CHECKSUM_BYTES: usize = 32;
 
+/// The folder of one model's cached vectors, each in a file named by the hash of its text.
 pub struct Cache(PathBuf);
 
 impl Cache {
@@ -13,7 +14,7 @@ impl Cache {
         Cache(components.join("vectors").join(model_id))
     }
 
-    /// A file that is damaged, or still being written, is a miss.
+    /// Returns a text's cached vector. A file that is damaged, or still being written, is a miss.
     pub async fn get(&self, text: &str) -> Option<Vec<f32>> {
         let file = tokio::fs::read(self.path(text)).await.ok()?;
         let (checksum, numbers) = file.split_at_checked(CHECKSUM_BYTES)?;
@@ -21,7 +22,7 @@ impl Cache {
             .then(|| numbers.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
     }
 
-    /// A failure costs only time, later.
+    /// Caches a text's vector. A failure is only logged, as the vector can be computed again.
     pub async fn put(&self, text: &str, vector: &[f32]) {
         let numbers: Vec<u8> = vector.iter().flat_map(|number| number.to_le_bytes()).collect();
         let written = async {

@@ -1,4 +1,5 @@
-//! Owns the worker. It reads the answer to every request that it sends, whether or not the asker still waits.
+//! Starts and stops the embedding worker, and sends it requests. It reads the answer to every request that it sends,
+//! whether or not the caller still waits.
 
 use std::process::Stdio;
 use std::sync::Arc;
@@ -23,14 +24,17 @@ use crate::base::process::{Child, Spec, Stop, Supervisor};
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
+/// A request from an `Embedder` to the driver. `Warm` only loads the model.
 pub enum Job {
     Warm,
     Embed(Text, Reply<Embedded>),
     Rerank(Pair, Reply<f32>),
 }
 
+/// The channel on which a job's result goes back to its caller.
 pub type Reply<T> = oneshot::Sender<Result<T, EmbedError>>;
 
+/// Runs jobs one at a time in the worker, which it starts on demand and stops when idle.
 pub struct Driver {
     supervisor: Arc<Supervisor>,
     finder: Arc<Finder>,
@@ -93,7 +97,8 @@ impl Driver {
         answer.map_err(EmbedError::Failed)
     }
 
-    /// A worker that runs. Reranking can use any, but embedding needs one that has the present model.
+    /// Returns a running worker, starting one if needed. Reranking can use any, but embedding needs one that has the
+    /// present model.
     async fn started(&mut self, must_embed: bool) -> Result<&mut Worker, EmbedError> {
         let model_id = self.finder.model_id();
         let is_fit = |worker: &mut Worker| !must_embed || worker.model_id.as_ref() == Some(&model_id);
@@ -127,7 +132,7 @@ impl Driver {
     }
 }
 
-/// One failure may be bad luck, so the next request tries again at once.
+/// Returns how long to wait before restarting the worker. One failure may be bad luck, so it causes no wait.
 fn pause_after(failures: u32) -> Duration {
     match failures {
         0 | 1 => Duration::ZERO,
@@ -161,7 +166,7 @@ impl Worker {
         Ok(worker)
     }
 
-    /// The outer error means that the worker is of no more use.
+    /// Sends a message and reads its answer. The outer error means that the worker is of no more use.
     async fn exchange<T: DeserializeOwned>(&mut self, message: &impl Serialize) -> anyhow::Result<Result<T, String>> {
         let line = serde_json::to_string(message)? + "\n";
         let exchange = async {

@@ -35,10 +35,11 @@ use crate::base::config::Config;
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 
-/// More than nearly any text needs. It bounds the work for one request, however long the text is.
+/// An upper estimate of a token's bytes, more than nearly any text needs. It bounds the work for one request, however
+/// long the text is.
 const BYTES_PER_TOKEN: usize = 16;
 
-/// Any of its futures may be dropped at any time.
+/// A handle to the embedding model and the reranker. Any of its futures may be dropped at any time.
 #[derive(Clone)]
 pub struct Embedder {
     finder: Arc<Finder>,
@@ -47,6 +48,7 @@ pub struct Embedder {
     warm: Arc<AtomicBool>,
 }
 
+/// Why a text could not be embedded or reranked.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{}", self.explain(Lang::En))]
 pub enum EmbedError {
@@ -56,7 +58,7 @@ pub enum EmbedError {
 }
 
 impl EmbedError {
-    /// The cause and the remedy.
+    /// Returns the cause and the remedy.
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             EmbedError::NotInstalled => lang.embedding_not_installed(),
@@ -66,7 +68,7 @@ impl EmbedError {
 }
 
 impl Embedder {
-    /// Call it within the runtime. It starts no process.
+    /// Spawns the driver, so call it within the tokio runtime. It starts no process.
     pub fn new(supervisor: Arc<Supervisor>, components: Components, config: &Config) -> Embedder {
         let finder = Arc::new(Finder { components, settings: config.embedding.clone() });
         let ((urgent, queries), (background, chores)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
@@ -75,7 +77,7 @@ impl Embedder {
         Embedder { finder, urgent, background, warm }
     }
 
-    /// Looks at the disk.
+    /// Whether an embedding model is installed or configured. It looks at the disk.
     pub fn is_installed(&self) -> bool {
         self.finder.setup().is_some_and(|setup| setup.model.is_some())
     }
@@ -88,7 +90,8 @@ impl Embedder {
         ask(&self.urgent, |reply| Job::Rerank(Pair { model, question, passage }, reply)).await
     }
 
-    /// Vectors can be compared only if they were made under the same id. It is fit for a file name.
+    /// Identifies the model and its settings, in a form fit for a file name. Vectors can be compared only if they were
+    /// made under the same id.
     pub fn model_id(&self) -> String {
         self.finder.model_id()
     }
@@ -103,7 +106,7 @@ impl Embedder {
         let _ = self.urgent.send(Job::Warm);
     }
 
-    /// For queries, which overtake other work. What exceeds the model's length is ignored.
+    /// Embeds queries, ahead of any background work. What exceeds the model's length is ignored.
     pub async fn embed(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, EmbedError> {
         let mut vectors = Vec::with_capacity(texts.len());
         for text in texts {
@@ -132,7 +135,7 @@ impl Embedder {
         Ok(vectors)
     }
 
-    /// For each passage, a vector for each piece that fits the model. A blank passage has no pieces.
+    /// Cuts each passage into pieces that fit the model, and returns a vector for each. A blank passage has none.
     pub async fn embed_passages(&self, passages: &[String]) -> Result<Vec<Vec<Vec<f32>>>, EmbedError> {
         let mut all = Vec::with_capacity(passages.len());
         for passage in passages {

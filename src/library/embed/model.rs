@@ -1,4 +1,4 @@
-//! Which model is meant, and where it is.
+//! Finds and identifies the embedding model: the default one, or the one that is configured.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +16,7 @@ pub const TOKENIZER: &str = "tokenizer.json";
 #[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub runtime: PathBuf,
-    /// It is absent where only the reranker is installed.
+    /// The embedding model. It is absent where only the reranker is installed.
     pub model: Option<Model>,
     pub settings: Embedding,
 }
@@ -25,17 +25,19 @@ pub struct Setup {
 #[derive(Serialize, Deserialize)]
 pub struct Model {
     pub folder: PathBuf,
-    /// Absent: `DEFAULT_GRAPH`.
+    /// The ONNX file. If absent, `DEFAULT_GRAPH` is used.
     pub graph: Option<PathBuf>,
 }
 
+/// Locates the embedding model and ONNX Runtime, from the settings and the installed components.
 pub struct Finder {
     pub components: Components,
     pub settings: Embedding,
 }
 
 impl Finder {
-    /// A configured model counts as found, so that a wrong path is reported instead of passed over.
+    /// Returns what a worker needs to start, or `None` without ONNX Runtime or the `embedding` feature. A configured
+    /// model counts as found, so that a wrong path is reported instead of passed over.
     pub fn setup(&self) -> Option<Setup> {
         if !cfg!(feature = "embedding") {
             return None;

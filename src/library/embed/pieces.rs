@@ -1,4 +1,4 @@
-//! Where a piece of a long passage ends.
+//! Chooses where to cut a passage that is too long for the embedding model.
 
 use unicode_segmentation::UnicodeSegmentation;
 

@@ -13,6 +13,7 @@ use super::tokens::Tokens;
 /// The model's graph. Its weights are in the component's folder.
 const GRAPH: &[u8] = include_bytes!("../../../vendor/graphs/reranker.onnx");
 
+/// The loaded reranking model with its tokenizer.
 pub struct Reranker {
     session: Session,
     tokens: Tokens,

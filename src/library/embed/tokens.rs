@@ -1,8 +1,8 @@
-//! Text as a model's tokens.
+//! Turns text into a model's tokens.
 //!
-//! The library keeps a Unigram vocabulary in a trie with a hash table at each node, which for 250,000 pieces takes
-//! most of a worker's memory and of its start. Here the pieces are in one table, and the library is given only those
-//! that occur in the word at hand.
+//! The `tokenizers` crate keeps a Unigram vocabulary in a trie with a hash table at each node, which for 250,000 pieces
+//! takes most of a worker's memory and start-up time. Here the pieces are in one table, and the crate is given only
+//! those that occur in the word at hand.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,8 +16,10 @@ use tokenizers::{
 
 use super::model::TOKENIZER;
 
+/// A tokenizer that keeps its vocabulary in `Pieces`, to save memory.
 pub type Lean = TokenizerImpl<Pieces, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
 
+/// A model's tokenizer: `Lean` for a plain Unigram vocabulary, and the crate's own for any other.
 pub enum Tokens {
     Unigram(Box<Lean>),
     Other(Box<Tokenizer>),
@@ -41,7 +43,7 @@ impl Tokens {
         Ok(Tokens::Other(other.into()))
     }
 
-    /// Takes a text, or a pair of them.
+    /// Encodes a text, or a pair of them.
     pub fn of<'a>(&self, input: impl Into<EncodeInput<'a>>) -> anyhow::Result<Encoding> {
         let encoding = match self {
             Tokens::Unigram(tokenizer) => tokenizer.encode(input, true),
@@ -59,12 +61,14 @@ impl Tokens {
     }
 }
 
+/// A Unigram vocabulary in one hash table.
 #[derive(Deserialize)]
 #[serde(try_from = "Listed")]
 pub struct Pieces {
-    /// Each with its id and score.
+    /// Each piece with its id and score.
     table: HashMap<Box<str>, (u32, f64)>,
-    /// Its score is the lowest of all, from which the library reckons the cost of an unknown character.
+    /// The unknown token, its id, and the lowest score of all, from which `tokenizers` reckons the cost of an unknown
+    /// character.
     unknown: (String, u32, f64),
     longest_chars: usize,
 }

@@ -17,6 +17,7 @@ use crate::base::config::{Embedding, Pooling};
 /// What stands between the tokens that fastembed is given. Unicode reserves it, so no vocabulary has it.
 const SEPARATOR: char = '\u{ffff}';
 
+/// The loaded embedding model with its tokenizer and settings.
 pub struct Vectoriser {
     model: TextEmbedding,
     tokens: Tokens,
@@ -83,7 +84,7 @@ fn load_graph(model: &Model, pooling: Pooling, threads: usize) -> anyhow::Result
     Ok(TextEmbedding::try_new_from_user_defined(graph, options)?)
 }
 
-/// fastembed wants a tokenizer's files in order to load. `token_reader` then takes its place.
+/// Returns placeholder tokenizer files, which fastembed needs in order to load. `token_reader` then replaces them.
 fn empty_tokenizer() -> TokenizerFiles {
     TokenizerFiles {
         tokenizer_file: r#"{"model": {"type": "WordLevel", "vocab": {}, "unk_token": ""}}"#.into(),

@@ -1,7 +1,7 @@
-//! The process that holds the models: wecrew again, under a flag.
+//! The worker process that holds the models. It is wecrew itself, started with `--embedding-worker`.
 //!
-//! It speaks JSON lines: reads a `Setup` and answers whether that loaded, then answers each `WorkerRequest`, until its input
-//! ends. The reranker is loaded only when a request needs it.
+//! It speaks JSON lines: reads a `Setup` and answers whether that loaded, then answers each `WorkerRequest`, until its
+//! input ends. The reranker is loaded only when a request needs it.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -14,7 +14,7 @@ use super::protocol::{Embedded, FLAG, Pair, Text, WorkerRequest};
 use super::reranker::Reranker;
 use super::vectoriser::Vectoriser;
 
-/// Call this before any thread is started. `Some`: this process was a worker, and is done.
+/// Runs the worker and returns its exit code, if this process was started as one. Call it before any thread is started.
 pub fn run_worker_if_asked() -> Option<ExitCode> {
     if std::env::args_os().nth(1)? != FLAG {
         return None;

@@ -1,4 +1,4 @@
-//! The members of a zip.
+//! Reads the members of a zip archive.
 
 use std::io::{Cursor, Read};
 
@@ -12,6 +12,7 @@ use crate::base::encoding::decode;
 /// File managers and git keep their own records under these names.
 const BOOKKEEPING: [&str; 5] = ["__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git"];
 
+/// A zip archive that is read from bytes in memory.
 pub type Zip<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 pub fn read(bundle: &mut Bundle, bytes: &[u8]) -> Result<(), ExtractError> {

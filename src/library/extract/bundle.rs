@@ -16,6 +16,7 @@ use crate::base::model::Unread;
 const MOST_NAMES: usize = 5;
 const LONGEST_NAME: usize = 200;
 
+/// The text gathered so far from a file and its members, with the totals that count towards the limits.
 #[derive(Default)]
 pub struct Bundle {
     parsed: Parsed,
@@ -43,7 +44,8 @@ impl Bundle {
         })
     }
 
-    /// Runs the reading of a member. If it fails the member is named in a caveat, and only a limit ends the whole file.
+    /// Runs `read` for the member of this name. If it fails, the member is named in a caveat. Only a limit on the whole
+    /// file is returned as an error.
     pub fn within(
         &mut self,
         name: &str,
@@ -66,7 +68,7 @@ impl Bundle {
         Ok(())
     }
 
-    /// Takes in a reading as that of the present member.
+    /// Adds what was parsed, as the content of the present member.
     pub fn take(&mut self, parsed: Parsed) -> Result<(), ExtractError> {
         let Parsed { extracted, scans } = parsed;
         for Section { place, text } in extracted.sections {

@@ -53,7 +53,7 @@ fn tables(rows: &[Row]) -> impl Iterator<Item = Range<usize>> {
     runs.map(|run| run[0]..run[run.len() - 1] + 1).collect::<Vec<_>>().into_iter()
 }
 
-/// Cells that overlap from row to row make a column.
+/// Returns a table's columns, each made of cells that overlap from row to row.
 fn columns(table: &[Row]) -> Vec<Column> {
     let mut rows: Vec<(usize, &Row)> = table.iter().enumerate().filter(|(_, row)| row.len() > 1).collect();
     // The fullest rows come first, so that a cell which spans columns is known for one.
@@ -108,7 +108,7 @@ fn line(row: &Row, columns: &[Column]) -> String {
 mod tests {
     use super::*;
 
-    /// Each word is a cell, at the place where it is typed.
+    /// Lines up typed rows, in which each word is a cell at the place where it is typed.
     fn lined_up(typed: &[&str]) -> String {
         let word = regex_lite::Regex::new(r"\S+").unwrap();
         let cell = |found: regex_lite::Match| Cell {

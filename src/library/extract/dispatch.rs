@@ -6,7 +6,7 @@ use super::bundle::Bundle;
 use super::format::Format;
 use super::{ExtractError, Parsed, archive, epub, mail, plain};
 
-/// Reads what is there as text. The name only settles what the bytes leave open.
+/// Reads a file without OCR. The name decides the format only where the bytes leave it open.
 pub fn parse(name: &Path, bytes: Vec<u8>) -> Result<Parsed, ExtractError> {
     let mut bundle = Bundle::default();
     read_into(&mut bundle, Format::of(name, &bytes), name, bytes, None)?;

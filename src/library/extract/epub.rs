@@ -1,4 +1,4 @@
-//! The chapters of an EPUB, in reading order.
+//! Reads the chapters of an EPUB, in reading order.
 
 use std::collections::{HashMap, HashSet};
 

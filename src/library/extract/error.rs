@@ -1,4 +1,4 @@
-//! Why a file gave no text.
+//! The reasons why a file gave no text, and their messages.
 
 use std::io;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::limits;
 use crate::base::text::{Lang, file_size};
 
+/// Why a file gave no text. `explain` words it for the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ExtractError {
     NeedsOcr,
@@ -32,6 +33,7 @@ pub enum ExtractError {
     Interrupted(String),
 }
 
+/// Which of the size limits in `limits` a file exceeded.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Limit {
     File,
@@ -43,7 +45,7 @@ pub enum Limit {
 }
 
 impl ExtractError {
-    /// The cause and the remedy. It does not name the file.
+    /// Returns the cause and the remedy. It does not name the file.
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             ExtractError::NeedsOcr => lang.document_needs_ocr(),

@@ -1,4 +1,4 @@
-//! Tells formats apart by their first bytes, as endings lie.
+//! Tells file formats apart, mainly by their first bytes, as extensions can be wrong.
 
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -8,6 +8,7 @@ use zip::ZipArchive;
 
 use super::mail;
 
+/// The kind of a file, which decides the reader that gets it. `Other` is tried as text or HTML.
 #[derive(Debug, PartialEq)]
 pub enum Format {
     Pdf,
@@ -62,7 +63,7 @@ impl Format {
     }
 }
 
-/// In lower case, and empty if there is none.
+/// Returns a path's extension in lower case, or an empty string if it has none.
 pub fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -58,14 +58,14 @@ pub use crate::base::model::{Caveat, Place};
 use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 
-/// Clones share the places for workers.
+/// Reads files in worker processes. Its clones share one limit on the number of workers.
 #[derive(Clone)]
 pub struct Extractor {
     runner: Arc<Runner>,
     components: Components,
 }
 
-/// How long a document's text may be kept waiting for the pictures in it.
+/// Whether a reading waits for OCR of all the pictures in a document.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pace {
     /// Someone waits, so pictures that would take long are left for a thorough reading.
@@ -73,9 +73,10 @@ pub enum Pace {
     Thorough,
 }
 
+/// A file's text, with a record of what could not be read or may be wrong.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Extracted {
-    /// None is blank. Only a picture without words has none at all.
+    /// The text. No section is blank, and only a picture without words has no sections.
     pub sections: Vec<Section>,
     pub is_image: bool,
     /// Scanned pages left unread, for want of OCR.
@@ -85,6 +86,7 @@ pub struct Extracted {
     pub caveats: Vec<Caveat>,
 }
 
+/// The text of one place in a file: a page, a slide, a sheet, a member or the whole file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub place: Place,
@@ -96,7 +98,7 @@ pub struct Section {
 #[derive(Default, Serialize, Deserialize)]
 struct Parsed {
     extracted: Extracted,
-    /// Each has its mark somewhere in the sections' text.
+    /// The pictures and pages left for OCR. Each has its mark somewhere in the sections' text.
     scans: Vec<Scan>,
 }
 
@@ -109,7 +111,7 @@ impl Extractor {
         self.components.is_installed(Component::Ocr)
     }
 
-    /// Dropping the future ends the work.
+    /// Extracts a file's text, with OCR if that is installed. Dropping the future ends the work.
     pub async fn read(&self, path: &Path, pace: Pace) -> Result<Extracted, ExtractError> {
         let parsed: Parsed = self.runner.run(path, Job::Parse).await?;
         let outcomes = match self.ocr_files() {
@@ -147,7 +149,7 @@ impl Extracted {
 }
 
 impl Section {
-    /// Evens out line breaks and drops what cannot be seen. `None` if nothing is left.
+    /// Makes a section, with line breaks evened out and control characters dropped. Returns `None` if nothing is left.
     fn new(place: Place, raw: &str) -> Option<Section> {
         let is_break = |letter| matches!(letter, '\r' | '\u{b}' | '\u{c}' | '\u{2028}' | '\u{2029}');
         let is_kept = |letter: &char| *letter == '\t' || !(letter.is_control() || *letter == '\u{feff}');

@@ -2,6 +2,7 @@
 
 use chinese_number::{ChineseCase, ChineseCountMethod, ChineseVariant, NumberToChinese};
 
+/// A numbering style for list items, such as 1, a, iv or 一.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Numerals {
     #[default]

@@ -63,7 +63,7 @@ fn place_words(extracted: &mut Extracted, scans: &[Scan], outcomes: &HashMap<Sca
             let text = match kinds.get(&id)? {
                 Kind::Page { real_text, .. } => with_missed_lines(read.text, real_text),
                 _ if extracted.is_image => read.text,
-                // A logo on every slide is told once.
+                // A repeated picture, such as a logo on every slide, gives its words only once.
                 _ if !placed.insert(id) => return Some(String::new()),
                 _ => labelled(&read.text, is_in_table),
             };
@@ -94,7 +94,7 @@ fn labelled(words: &str, is_in_table: bool) -> String {
     }
 }
 
-/// A scanned page may carry a little real text too, in a font that was not drawn for OCR to see.
+/// Appends the lines of a scanned page's real text that OCR missed, as their font may not have been drawn.
 fn with_missed_lines(mut recognised: String, real_text: &str) -> String {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     let seen = squeezed(&recognised);
@@ -134,7 +134,7 @@ mod tests {
     use super::*;
     use crate::library::extract::Place;
 
-    /// Each slide has `#` where the one picture stands.
+    /// Fills in slides that have `#` where the one picture stands.
     fn fill(slides: &[&str], outcome: Option<Outcome>) -> Result<(Vec<String>, Vec<Caveat>), ExtractError> {
         let mut scan = Scan::picture(Vec::new());
         scan.kind = Kind::Picture;

@@ -7,7 +7,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage, RgbaImage};
 
 use super::{ExtractError, Limit, limits};
 
-/// Behind what is transparent. Both black and white letters show on it.
+/// The grey level put behind what is transparent. Both black and white letters show on it.
 const BACKDROP: u32 = 150;
 
 /// Returns the width and height as stored. It reads only the header.
@@ -15,7 +15,7 @@ pub fn size(bytes: &[u8]) -> Result<(u32, u32), ExtractError> {
     open(bytes).map(|decoder| decoder.dimensions())
 }
 
-/// Upright, as a phone would show it.
+/// Decodes a picture and turns it upright, as a phone would show it.
 pub fn decode(bytes: &[u8]) -> Result<RgbImage, ExtractError> {
     let mut decoder = open(bytes)?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);

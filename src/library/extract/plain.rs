@@ -1,4 +1,4 @@
-//! Text files, and telling web pages from them.
+//! Reads text files, and passes those that are web pages on to `web`.
 
 use std::path::Path;
 
@@ -8,9 +8,9 @@ use super::format::ending;
 use super::{Caveat, ExtractError, Limit, Parsed, Place, Section, limits, web};
 use crate::base::encoding::{Decoded, decode};
 
-/// `charset` is the one that a mail declares for the file.
+/// Reads a text file or a web page. `charset` is the one that a mail declares for the file.
 pub fn read(path: &Path, bytes: &[u8], charset: Option<&str>) -> Result<Parsed, ExtractError> {
-    // The opening alone settles a film or a program, without the cost of decoding it all.
+    // The opening alone shows a video or a program to be binary, without the cost of decoding it all.
     let opening = decode(&bytes[..bytes.len().min(8 << 10)], charset);
     if is_binary(&opening) {
         return Err(ExtractError::Unknown);
@@ -34,8 +34,8 @@ pub fn of_text(Decoded { mut text, caveats }: Decoded) -> Parsed {
     parsed
 }
 
-/// About a tenth of random bytes are control codes that no text or terminal log uses. Read as UTF-16, as many are
-/// characters that have no meaning.
+/// Whether decoded text is really binary data. About a tenth of random bytes are control codes that no text or terminal
+/// log uses. Read as UTF-16, as many are characters that have no meaning.
 fn is_binary(Decoded { text, caveats }: &Decoded) -> bool {
     let mut odd = text.bytes().filter(|byte| matches!(byte, 0..=6 | 0x0e..=0x19 | 0x1c..=0x1f)).count();
     if matches!(caveats.first(), Some(Caveat::Encoding(name)) if name.starts_with("UTF-16")) {

@@ -65,7 +65,7 @@ impl Rounds<'_> {
             let job = Job::Recognise(self.files.clone(), left[..left.len().min(MOST_IN_A_ROUND)].into());
             let readings: Vec<Option<OcrText>> = match self.runner.run(self.path, job).await {
                 Ok(readings) => readings,
-                // The component's fault: once it is mended, the whole file can be read.
+                // The OCR component is at fault. Once it is repaired, the whole file can be read.
                 Err(error @ ExtractError::OcrBroken(_)) => return Err(error),
                 Err(error) if !self.has_text => return Err(error),
                 Err(error) => {

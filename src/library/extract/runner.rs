@@ -1,4 +1,4 @@
-//! Starts workers, two at a time, and says what became of one that gave no answer.
+//! Starts the reading workers, at most two at a time, and works out why one gave no answer.
 
 use std::fmt::Display;
 use std::io;
@@ -20,10 +20,11 @@ use crate::base::process::{Confinement, Spec, Supervisor};
 const KEPT_COMPLAINT_BYTES: u64 = 16 << 10;
 const PANIC_CODE: i32 = 101;
 
+/// Runs each job in a confined worker process of its own, and limits how many run at once.
 pub struct Runner {
     supervisor: Arc<Supervisor>,
     workers: Semaphore,
-    /// Fewer than `workers`, so that a plain document never waits for OCR.
+    /// The permits for OCR jobs. They are fewer than `workers`, so that a plain document never waits for OCR.
     ocr_workers: Semaphore,
 }
 
@@ -32,7 +33,7 @@ impl Runner {
         Runner { supervisor, workers: Semaphore::new(2), ocr_workers: Semaphore::new(1) }
     }
 
-    /// `T` is what that kind of job answers.
+    /// Runs a job in a new worker, under a time limit. `T` is the type of that job's answer.
     pub async fn run<T: DeserializeOwned>(&self, path: &Path, job: Job) -> Result<T, ExtractError> {
         let (_ocr_place, limit) = match job {
             Job::Parse | Job::Cut => (None, limits::PARSE_TIME),
@@ -44,7 +45,7 @@ impl Runner {
 
     async fn ask<T: DeserializeOwned>(&self, path: &Path, job: Job) -> Result<T, ExtractError> {
         let wecrew = crate::base::process::own_program()?;
-        // A file from anyone may be made to take the parser over.
+        // The worker is confined, as a file from anyone may be crafted to take the parser over.
         let mut confinement = Confinement::bare();
         confinement.let_read([std::path::absolute(path)?]);
         if let Job::Recognise(ocr, _) = &job {

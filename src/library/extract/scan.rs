@@ -1,7 +1,7 @@
-//! What only OCR can read: a picture file, a picture in a document, or a scanned page.
+//! Scans, which are what only OCR can read: a picture file, a picture in a document, or a scanned page.
 //!
 //! A parser leaves a mark in its text where the words of a scan belong, and lists the scan in `Parsed::scans`. So the
-//! reader of an archive or a mail need only pass on each member's text and scans. The marks are filled in `words`.
+//! reader of an archive or a mail need only pass on each member's text and scans. `ocr_text` fills in the marks.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -24,6 +24,7 @@ const LARGEST_ICON: u32 = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ScanId(u64);
 
+/// A picture or a PDF page that is left for OCR.
 #[derive(Serialize, Deserialize)]
 pub struct Scan {
     pub id: ScanId,
@@ -33,6 +34,7 @@ pub struct Scan {
     pub file: Arc<Vec<u8>>,
 }
 
+/// What a scan is, which decides whether it goes through OCR.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub enum Kind {
     Picture,
@@ -69,7 +71,7 @@ impl Scan {
         Scan::picture(picture::bmp_file(bitmap).unwrap_or_else(|| bitmap.to_vec()))
     }
 
-    /// What stands in a section's text in place of its words.
+    /// Returns the placeholder that stands in a section's text until the scan's words replace it.
     pub fn mark(&self) -> String {
         format!("{MARK}{:0ID_DIGITS$x}", self.id.0)
     }

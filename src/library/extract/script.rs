@@ -1,4 +1,4 @@
-//! Formatting that changes what a text means, written out in plain characters: 10⁵ is not 105.
+//! Writes superscripts, subscripts and struck-out text in plain characters, as they change the meaning: 10⁵ is not 105.
 
 const SUPERSCRIPTS: (&str, &str) = ("0123456789+-−–=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ");
 const SUBSCRIPTS: (&str, &str) = ("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎");
@@ -54,7 +54,7 @@ pub fn struck(text: &str) -> String {
     each_line(text, |run| format!("~~{run}~~"))
 }
 
-/// How a run of text is set.
+/// The formatting of a run of text that affects its meaning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Look {
     pub script: Script,

@@ -1,5 +1,5 @@
-//! Cuts a very long or wide picture into strips. Models shrink a picture to about 2,000 pixels, which leaves a long
-//! screenshot no letters.
+//! Cuts a very long or wide picture into strips. Models shrink a picture to about 2,000 pixels, which makes a long
+//! screenshot illegible.
 //!
 //! A worker cuts them, and they are kept in a folder beside the picture, which has its own folder as an attachment.
 
@@ -15,7 +15,7 @@ use image::imageops::crop_imm;
 
 use super::{ExtractError, picture};
 
-/// No attachment's name begins with a dot.
+/// The name of the strips' folder. It cannot clash, as no attachment's name begins with a dot.
 const FOLDER: &str = ".strips";
 /// The longest side that every model takes, and the one that none shrinks much.
 const LONGEST_SIDE: u32 = 2000;
@@ -29,7 +29,7 @@ pub fn strips_of(picture: &Path) -> Vec<PathBuf> {
     (1..=MOST).map(|number| path_of(picture, number)).take_while(|path| path.is_file()).collect()
 }
 
-/// Runs in the worker. Returns JPEG files in base64, or none if the picture is legible whole.
+/// Cuts a picture, in the worker. Returns JPEG files in base64, or none if the picture is legible whole.
 pub(super) fn cut(file: &[u8]) -> Result<Vec<String>, ExtractError> {
     let (width, height) = picture::size(file)?;
     let spans = spans(width.min(height), width.max(height));

@@ -1,4 +1,4 @@
-//! The symbol fonts, which draw other signs than their characters' codes say: in Wingdings 2, `R` is a ticked box.
+//! Maps the characters of symbol fonts to the signs that they draw: in Wingdings 2, `R` is a ticked box.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! A table as text: a line for each row, with tabs between the cells.
+//! Writes a table as text: a line for each row, with tabs between the cells.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Bound::Excluded;
@@ -8,7 +8,7 @@ pub const LABEL_CHARS: usize = 200;
 /// This marks a figure that belongs to a row above, so that it is not added twice.
 pub const MERGED: &str = "(merged)";
 
-/// Word allows no more. Rows with more edges between them than this share no grid, and are not lined up.
+/// The most columns that Word allows. Rows with more edges between them than this share no grid, and are not lined up.
 const MAX_COLUMNS: usize = 63;
 /// The lines of a table within a cell are moved under its column by up to this many tabs.
 const MAX_INDENT: usize = 8;
@@ -36,6 +36,7 @@ impl Slot {
     }
 }
 
+/// Collects rows of cells, and then writes them with their columns lined up.
 #[derive(Default)]
 pub struct Table {
     rows: Vec<Vec<(Slot, Lines)>>,
@@ -101,7 +102,7 @@ pub fn is_figure(text: &str) -> bool {
     digits.starts_with(|first: char| first.is_ascii_digit()) && digits.replace(',', "").parse::<f64>().is_ok()
 }
 
-/// A zero in front makes a number a code.
+/// Whether a number has a zero in front, which makes it a code rather than an amount.
 fn is_code(text: &str) -> bool {
     digits(text).starts_with('0') && !digits(text).starts_with("0.")
 }

@@ -1,4 +1,5 @@
-//! The process that opens the file: wecrew again, with a flag, a job and a path. Its last line is the answer, in JSON.
+//! The worker process that opens the file. It is wecrew itself, started with a flag, a job and a path. The last line of
+//! its output is the answer, in JSON.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -13,19 +14,22 @@ use super::scan::ScanId;
 use super::{ExtractError, Limit, dispatch, limits, strips};
 
 pub const FLAG: &str = "--reading-worker";
-/// Long enough to be worth loading the models for. No further scan is begun after it.
+/// The time after which an OCR job begins no further scan. It is long enough to be worth loading the models for.
 const ROUND_TIME: Duration = Duration::from_secs(10);
 
+/// What a worker is started to do with its file.
 #[derive(Serialize, Deserialize)]
 pub enum Job {
-    /// Answers a `Parsed`.
+    /// Reads the file without OCR. The answer is a `Parsed`.
     Parse,
-    /// Answers the strips of a long picture.
+    /// Cuts a long picture. The answer is its strips.
     Cut,
-    /// Answers the `OcrText` of as many of these scans as it has time for, or `None` for one that cannot be decoded.
+    /// Runs OCR on as many of these scans as there is time for. The answer is an `OcrText` for each, or `None` for one
+    /// that cannot be decoded.
     Recognise(OcrFiles, Vec<ScanId>),
 }
 
+/// The paths of ONNX Runtime and of the two OCR models.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct OcrFiles {
     pub runtime: PathBuf,
@@ -72,7 +76,7 @@ fn recognise(_: &Path, _: &OcrFiles, _: &[ScanId]) -> Result<Vec<Option<OcrText>
     Err(ExtractError::NeedsOcr)
 }
 
-/// Reads the wanted scans. The file is parsed again to find the scans, so that their bytes need not pass through the daemon.
+/// Reads the wanted scans. The file is parsed again to find them, so that their bytes need not pass through the daemon.
 #[cfg(feature = "ocr")]
 fn recognise(path: &Path, files: &OcrFiles, wanted: &[ScanId]) -> Result<Vec<Option<OcrText>>, ExtractError> {
     let start = std::time::Instant::now();

@@ -27,7 +27,7 @@ pub struct Illustrations {
 }
 
 impl Illustrations {
-    /// What is damaged is passed over here, as the reader of the text reports it.
+    /// Finds a file's pictures. What is damaged is passed over here, as the reader of the text reports it.
     pub fn find(format: &Format, bytes: &[u8]) -> Illustrations {
         let found = match format {
             Format::OfficeXml => open_zip(bytes).and_then(|_| office_xml::find(bytes)),
@@ -44,7 +44,7 @@ impl Illustrations {
         Illustrations { places, ..Illustrations::default() }
     }
 
-    /// A picture that the reader of the text has marked already stays where it is.
+    /// Adds the pictures' marks and scans to the text. One that the reader of the text has marked stays where it is.
     pub fn add_to(self, parsed: &mut Parsed) {
         let mut marked: HashSet<_> = parsed.scans.iter().map(|scan| scan.id).collect();
         let in_cells = self.mark_cells(&mut parsed.extracted.sections);
@@ -85,7 +85,7 @@ impl Illustrations {
     }
 }
 
-/// Returns nothing for one that unpacks to too much, which the reader of the text is about to refuse.
+/// Opens a zip. Returns `None` also for one that unpacks to too much, which the reader of the text is about to refuse.
 fn open_zip(bytes: &[u8]) -> Option<ZipArchive<Cursor<&[u8]>>> {
     let archive = ZipArchive::new(Cursor::new(bytes)).ok()?;
     (archive.decompressed_size().unwrap_or_default() <= limits::UNPACKED_BYTES.into()).then_some(archive)

@@ -1,4 +1,4 @@
-//! Mail and mailboxes, and MHTML, which is a web page packed as a mail.
+//! Reads mail and mailboxes, and MHTML, which is a web page packed as a mail.
 
 mod part;
 mod sniff;
@@ -76,7 +76,7 @@ impl<'a> Mail<'a> {
         fields.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}\n", value?))).collect()
     }
 
-    /// Returns whether they had any text.
+    /// Reads these parts as the mail's body. Returns whether they had any text.
     fn read_bodies(&mut self, bundle: &mut Bundle, numbers: &[u32]) -> Result<bool, ExtractError> {
         let mut has_text = false;
         for &number in numbers {

@@ -1,4 +1,4 @@
-//! One part of a mail, as its sender's bytes.
+//! Reads one part of a mail from the bytes that its sender wrote.
 //!
 //! mail-parser would hand over a text part already decoded, and lossily where its charset is missing or wrong.
 
@@ -8,6 +8,7 @@ use mail_parser::{MessageParser, MessagePart, MimeHeaders};
 
 use crate::base::encoding::decode;
 
+/// A MIME part, such as a body or an attachment, with access to its raw bytes.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
     /// The whole mail, into which the part's offsets point.
@@ -79,7 +80,8 @@ pub fn file_name(address: &str) -> &str {
     address.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-/// Scripts that export to "Word" often leave `=` bare, as in `border="1"`. It then stands for itself.
+/// Escapes each `=` that begins no quoted-printable code. Scripts that export to "Word" often leave it bare, as in
+/// `border="1"`.
 fn with_stray_signs_escaped(quoted: &[u8]) -> Vec<u8> {
     let mut pieces = quoted.split(|byte| *byte == b'=');
     let mut escaped = pieces.next().unwrap_or_default().to_vec();

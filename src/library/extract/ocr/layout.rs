@@ -7,6 +7,7 @@ use crate::library::extract::columns::{self, Cell, Row};
 /// A line of a column is at least this many times as wide as it is high. Most cells of a table are not.
 const PROSE_SHAPE: f32 = 8.0;
 
+/// A piece of recognised text with its box on the upright page, in pixels.
 #[derive(Clone)]
 pub struct Phrase {
     pub text: String,
@@ -34,7 +35,8 @@ impl Phrase {
     }
 }
 
-/// Columns of prose are read one after the other; all else row by row, with tabs between the phrases of a row.
+/// Joins phrases into text. Columns of prose are read one after the other; all else row by row, with tabs between the
+/// phrases of a row.
 pub fn in_reading_order(phrases: Vec<Phrase>) -> String {
     let rows = rows(phrases);
     let Some(gutter) = gutter(&rows) else { return lines(rows) };
@@ -90,7 +92,7 @@ fn lines(rows: Vec<Vec<Phrase>>) -> String {
 mod tests {
     use super::*;
 
-    /// Each is a text, its left and right edges, and its top. They are handed over backwards.
+    /// Lays out phrases, each given as a text, its left and right edges, and its top. They are handed over backwards.
     fn read(phrases: &[(&str, u16, u16, u16)]) -> String {
         let phrase = |&(text, left, right, top): &(&str, u16, u16, u16)| Phrase {
             text: text.to_owned(),

@@ -22,9 +22,10 @@ pub enum Direction {
     Up,
 }
 
+/// A line of text that was detected in a picture: its corners and its pixels.
 pub struct Line {
     corners: BoundingBox,
-    /// Cut out and straightened, but not turned.
+    /// The line's pixels, cut out and straightened, but not turned.
     pixels: RgbImage,
 }
 
@@ -50,7 +51,7 @@ impl Direction {
         }
     }
 
-    /// In radians, clockwise from `Right`.
+    /// Returns its angle in radians, clockwise from `Right`.
     pub fn angle(self) -> f32 {
         f32::from(self as u8) * std::f32::consts::FRAC_PI_2
     }

@@ -20,13 +20,13 @@ use super::worker::{OcrFiles, OcrText};
 
 /// Below this confidence, a line is mostly an icon or a texture taken for letters.
 const LEGIBLE: f32 = 0.6;
-/// Below this, a line often has a wrong letter.
+/// Below this confidence, a line often has a wrong letter.
 const LIKELY: f32 = 0.85;
-/// A line that is upside down hardly ever reaches this.
+/// A line that is upside down hardly ever reaches this confidence.
 const SURE: f32 = 0.95;
-/// A picture's words are unsure if this share of its text is less than likely, or twice this share less than sure.
+/// A picture's words are unsure if this share of its text is below `LIKELY`, or twice this share below `SURE`.
 const UNSURE_SHARE: f32 = 0.1;
-/// If this share is less than likely, they are junk, but for the lines that are sure.
+/// If this share of the text is below `LIKELY`, only the lines that are beyond doubt are kept.
 const JUNK_SHARE: f32 = 0.4;
 /// A box that is nearer to a square than this is often an icon, so doubts about it do not count.
 const WORD_SHAPE: f32 = 1.3;
@@ -34,12 +34,14 @@ const WORD_SHAPE: f32 = 1.3;
 /// How many lines are read both ways, and how much of each, in multiples of its height.
 const SAMPLE_LINES: usize = 4;
 const SAMPLE_LENGTH: u32 = 7;
-/// By this much more confidence a later way must beat an earlier one. It spares most upright pictures the second try.
+/// The lead in confidence that a later direction needs over an earlier one. It spares most upright pictures the second
+/// try.
 const CLEAR_LEAD: f32 = 0.01;
 
 /// The most letters in a vertical label.
 const LONGEST_LABEL: usize = 4;
 
+/// The loaded OCR engine, which turns a picture into text in reading order.
 pub struct Ocr(Models);
 
 /// A line, the way that it runs, and what it says.
@@ -98,7 +100,7 @@ impl Ocr {
         for &direction in candidates {
             let readings = self.0.read(sample.iter().map(|line| opening(&line.facing(direction))))?;
             let confidence = readings.iter().map(|read| read.confidence).sum::<f32>() / sample.len().max(1) as f32;
-            // A 6 is as good a 9, so a lone letter is no reason to turn a picture.
+            // An upside-down 6 reads as a good 9, so a lone character is no reason to turn a picture.
             let has_word = readings.iter().any(|read| read.text.chars().count() > 1);
             if direction == Direction::Right || (has_word && confidence > to_beat) {
                 (best, to_beat) = (direction, confidence + CLEAR_LEAD);
@@ -144,7 +146,8 @@ impl ReadLine {
         self.reading.confidence >= LEGIBLE && !self.reading.text.is_empty()
     }
 
-    /// The model skips what it cannot read, and may be sure of the few letters that are left.
+    /// Whether the model is sure of the line and read enough letters for its length. It skips what it cannot read, and
+    /// may be sure of the few letters that are left.
     fn is_beyond_doubt(&self) -> bool {
         self.reading.confidence >= SURE && self.reading.text.chars().count() as f32 * 2.0 >= self.line.length()
     }
@@ -171,7 +174,7 @@ fn arrange(mut lines: Vec<ReadLine>, page: Direction) -> String {
     let mut tilts: Vec<f32> = lines.iter().take(lines.len().div_ceil(2)).map(|read| read.line.tilt()).collect();
     tilts.sort_by(f32::total_cmp);
     let tilt = tilts.get(tilts.len() / 2).copied().unwrap_or_default();
-    // A short one is a label, such as the heading of a table's column, and belongs where it stands.
+    // A short vertical line is a label, such as the heading of a table's column, and belongs where it stands.
     for read in &mut lines {
         if read.direction == Direction::Down && read.reading.text.chars().count() <= LONGEST_LABEL {
             read.direction = Direction::Right;

@@ -19,6 +19,7 @@ pub const SEARCH_SIDE: u32 = 1280;
 /// Larger batches are slower on a CPU.
 const BATCH: usize = 4;
 
+/// The detection and recognition models, loaded into ONNX Runtime.
 pub struct Models {
     detection: TextDetectionAdapter,
     recognition: TextRecognitionAdapter,

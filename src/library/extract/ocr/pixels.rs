@@ -10,7 +10,7 @@ use image::{DynamicImage, RgbImage, RgbaImage};
 use crate::library::extract::picture;
 use crate::library::extract::scan::{Kind, Scan};
 
-/// 170 dots an inch on A4.
+/// The pixels on a drawn page's shorter side, which is 170 dots an inch on A4.
 const PAGE_SHORT_SIDE: f32 = 1400.0;
 const PAGE_LONGEST_SIDE: f32 = 30_000.0;
 

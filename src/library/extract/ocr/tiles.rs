@@ -1,4 +1,4 @@
-//! Finds the lines of a picture tile by tile. Shrunk as a whole, a long screenshot would have no letters left.
+//! Finds the lines of a picture tile by tile. Shrunk as a whole, a long screenshot would be illegible.
 
 use std::ops::Range;
 
@@ -11,7 +11,8 @@ use super::models::{Models, SEARCH_SIDE};
 /// Part of a long picture, as a stretch of its longer side.
 struct Tile {
     span: Range<u32>,
-    /// Lines with their middle here are whole. Neighbours overlap even in this, as each sees a line a little differently.
+    /// The part in which a line's middle must lie for the line to count as whole. Neighbours overlap even in this, as
+    /// each sees a line a little differently.
     trusted: Range<u32>,
 }
 

@@ -1,4 +1,4 @@
-//! What was filled in on a page: the fields of a form (ISO 32000-1, 12.7), and text that was typed over it.
+//! Reads what was filled in on a page: the fields of a form (ISO 32000-1, 12.7), and text that was typed over it.
 //!
 //! pdf_oxide's own reading of these drops decimal points, ticks every button of a radio group, and gives the code of a
 //! choice for its words.
@@ -24,8 +24,9 @@ const MAX_ANCESTORS: usize = 32;
 
 type Dictionary = HashMap<String, Object>;
 
+/// A text in a box on the page: a form's value, a typed note, or a table that has been written out.
 pub struct Field {
-    /// It is empty if nothing was filled in.
+    /// What was filled in, which may be empty.
     pub text: String,
     pub left: f32,
     pub bottom: f32,
@@ -60,7 +61,7 @@ pub fn of_page(document: &PdfDocument, index: usize, spans: &[TextSpan], frame: 
 }
 
 impl Field {
-    /// The points are any two opposite corners.
+    /// Makes a field from its text and any two opposite corners.
     pub fn new(text: &str, (x, y): (f32, f32), (other_x, other_y): (f32, f32)) -> Field {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         Field { text, left: x.min(other_x), bottom: y.min(other_y), right: x.max(other_x), top: y.max(other_y) }
@@ -132,7 +133,8 @@ impl<'a> Widget<'a> {
         Some(chosen.map(|code| words.get(&code).cloned().unwrap_or(code)).collect::<Vec<_>>().join(", "))
     }
 
-    /// A box has a picture for each state, and names the one that it shows. Scripts often set only the field's value.
+    /// Whether a tick box is ticked. A box has a picture for each state, and names the one that it shows, but scripts
+    /// often set only the field's value.
     fn is_ticked(&self) -> bool {
         let state =
             |key| self.get(key).and_then(|name| self.text_of(&name)).filter(|name| !name.is_empty() && name != "Off");

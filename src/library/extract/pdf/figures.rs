@@ -152,7 +152,8 @@ impl Glyphs {
         self.first_of(piece).is_some() && self.baseline('.', piece.left, piece.letters[point].1, piece).is_none()
     }
 
-    /// pdf_oxide moves a raised run down to the line, so only its glyphs tell where it was.
+    /// Returns whether `small` is raised or lowered beside `number`. pdf_oxide moves a raised run down to the line, so
+    /// only its glyphs tell where it was.
     fn script(&self, number: &Piece, small: &Piece) -> Script {
         let baseline = self.first_of(small).unwrap_or(small.baseline);
         match (baseline - number.baseline + small.rise * small.size) / number.size {

@@ -1,8 +1,9 @@
-//! The way up in which most of a page's text reads, as a wide table is often set sideways.
+//! Finds which way up most of a page's text reads, as a wide table is often set sideways.
 
 use pdf_oxide::PdfDocument;
 use pdf_oxide::layout::TextSpan;
 
+/// The rotation that makes most of a page's text read from left to right.
 #[derive(Clone, Copy)]
 pub struct Frame {
     /// The page is turned clockwise by so many quarters.

@@ -7,6 +7,7 @@ const NEAR: f32 = 3.0;
 /// A page with more lines than this in one direction has no table that could be read.
 const MOST_LINES: usize = 400;
 
+/// The rows, columns and merged cells of one ruled table.
 pub struct Grid {
     /// The edges of its columns, from the left.
     pub xs: Vec<f32>,

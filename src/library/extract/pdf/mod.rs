@@ -1,4 +1,4 @@
-//! The text of a PDF, page by page, and which pages are only pictures.
+//! Reads the text of a PDF page by page, and finds the pages that are only pictures.
 
 mod fields;
 mod figures;
@@ -29,7 +29,7 @@ const BLANK_PAGE_BYTES: usize = 4 << 10;
 
 #[derive(Default)]
 struct Page {
-    /// Absent if reading it failed.
+    /// The page's text. It is absent if reading it failed.
     text: Option<String>,
     is_scanned: bool,
 }
@@ -61,7 +61,7 @@ impl Page {
     }
 }
 
-/// No pages: the file did not open.
+/// Reads the pages with pdf_oxide. Returns none if the file did not open.
 fn first_reading(bytes: &[u8]) -> Result<Vec<Page>, ExtractError> {
     let Ok(document) = PdfDocument::from_bytes(bytes.to_vec()) else { return Ok(Vec::new()) };
     if !document.is_authenticated() {

@@ -8,6 +8,7 @@ use crate::library::extract::symbols::Font;
 /// A gap of more than this share of the font's size parts two words.
 pub const SPACE_WIDTH: f32 = 0.15;
 
+/// A span or a word of a page's text, with the position of each character.
 #[derive(Clone)]
 pub struct Piece {
     /// Each character, and the x at which it ends.

@@ -5,7 +5,7 @@ use super::order::{self, CELL_GAP};
 use super::piece::{Piece, SPACE_WIDTH, is_wide};
 use crate::library::extract::columns::{self, Cell, Row};
 
-/// These are printed for a field to lie over.
+/// The characters that a form prints where a field is to lie.
 const PLACEHOLDERS: [char; 4] = ['_', '＿', '□', '☐'];
 /// This stands for an empty field beside a filled one, so that no value is taken for its neighbour's.
 const EMPTY: &str = "____";
@@ -15,7 +15,7 @@ const CHINESE_SPACE_WIDTH: f32 = 0.4;
 #[derive(Clone)]
 pub struct TextLine {
     pub middle: f32,
-    /// There is at least one.
+    /// The line's cells. There is at least one.
     pub cells: Row,
 }
 
@@ -49,7 +49,7 @@ pub fn take_written_on_blanks(pieces: &mut Vec<Piece>) -> Vec<Field> {
     written.collect()
 }
 
-/// `tables` are written as they are, each on lines of its own.
+/// Arranges words, fields and tables into lines. `tables` are written as they are, each on lines of its own.
 pub fn lay_out(words: Vec<Piece>, mut fields: Vec<Field>, mut tables: Vec<Field>) -> Vec<TextLine> {
     let (turned, words): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.is_turned);
     let line = |pieces: Vec<Piece>| Line { middle: pieces[0].middle(), pieces, fields: Vec::new() };
@@ -176,7 +176,8 @@ impl Line {
     }
 }
 
-/// Chinese is set with small gaps around figures, and between all characters if it is justified. Those are no spaces.
+/// Whether a space belongs before a letter. Chinese is set with small gaps around figures, and between all characters
+/// if it is justified, and those are no spaces.
 fn needs_space(before: &str, letter: char, gap: f32, has_space: bool) -> bool {
     let pair = [before.chars().next_back().unwrap_or(' '), letter];
     match pair.into_iter().any(is_wide) {

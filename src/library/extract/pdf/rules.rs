@@ -12,14 +12,16 @@ const MOST_RULES: usize = 20_000;
 
 type Point = (f32, f32);
 
+/// A horizontal or vertical line on a page, in points.
 #[derive(Clone, Copy)]
 pub struct Rule {
-    /// Its y if it is level, and its x if it is upright.
+    /// Its y if it is horizontal, and its x if it is vertical.
     pub at: f32,
     pub from: f32,
     pub to: f32,
 }
 
+/// A set of lines, split into horizontal (`level`) and vertical (`upright`) ones.
 #[derive(Default)]
 pub struct Rules {
     pub level: Vec<Rule>,

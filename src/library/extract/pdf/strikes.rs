@@ -1,4 +1,4 @@
-//! Struck-out text, which a PDF has only as a line that is drawn over its letters.
+//! Finds struck-out text, which a PDF has only as a line that is drawn over its letters.
 
 use std::ops::Range;
 
@@ -7,7 +7,8 @@ use super::rules::Rule;
 
 /// A line strikes letters at this height above their baseline, in shares of their size.
 const HEIGHT: Range<f32> = 0.18..0.55;
-/// Letters lie under at least this share of its length. A chart's line that crosses a label is longer.
+/// Letters must lie under at least this share of a striking line's length. A chart's line that crosses a label is
+/// longer.
 const COVERED: f32 = 0.6;
 
 /// Puts `~~` around the letters that are struck out, and returns whether there were any.

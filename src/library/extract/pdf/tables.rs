@@ -57,7 +57,7 @@ pub fn take(grid: &Grid, words: &mut Vec<Piece>, fields: &mut Vec<Field>) -> Opt
     Some(Field { text: written.text.trim_end().to_owned(), left, bottom, right, top })
 }
 
-/// A narrow column breaks 1,234,567.89 wherever it runs out of room.
+/// Rejoins a figure such as 1,234,567.89 that a narrow column has broken over several lines.
 fn join_wrapped_figures(lines: &mut Vec<TextLine>, room: f32) {
     static LONG_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^[-(¥￥$]?(\d{1,3}(,\d{3})+(\.\d+)?|\d+\.\d+|\d{12,})[)%]?$").expect("the pattern is valid")

@@ -28,9 +28,10 @@ const BEGIN: u16 = 0x809;
 
 const EXCEL_97: u16 = 0x600;
 const COMMENT_OBJECT: u16 = 0x19;
-/// Apache POI stores 0 as the result of every formula, and xlwt an empty text.
+/// The results that stand for a formula that was never computed. Apache POI stores 0, and xlwt an empty text.
 const STAND_INS: [[u8; 8]; 2] = [[0; 8], [3, 0, 0, 0, 0, 0, 0xff, 0xff]];
 
+/// What the second pass finds in an xls workbook, to add to office_oxide's values.
 #[derive(Default)]
 pub struct Extras {
     pub styles: Vec<Style>,
@@ -39,6 +40,7 @@ pub struct Extras {
     pub sheets: HashMap<String, SheetExtras>,
 }
 
+/// What the second pass finds in one sheet.
 #[derive(Default)]
 pub struct SheetExtras {
     /// The cells that hold one of the `rich_strings`, and its index.

@@ -8,7 +8,7 @@ use super::record::Record;
 /// The tokens from 0x03 on.
 const OPERATORS: [&str; 12] = ["+", "-", "*", "/", "^", "&", "<", "<=", "=", ">=", ">", "<>"];
 
-/// Returns `None` for a formula that reaches into another sheet or calls a rare function.
+/// Writes a formula's tokens as text. Returns `None` if it reaches into another sheet or calls a rare function.
 pub fn text(tokens: &[u8]) -> Option<String> {
     let (mut tokens, mut stack) = (Record::of(tokens), Vec::<String>::new());
     while let Some(token) = tokens.byte() {

@@ -11,6 +11,7 @@ use crate::library::extract::{ExtractError, Limit, limits};
 /// A row and a column, counted from 0.
 pub type At = (u32, u32);
 
+/// A sheet's filled cells, merges, comments and drawings, in the same form for every file format.
 #[derive(Default)]
 pub struct Sheet {
     pub name: String,
@@ -23,12 +24,14 @@ pub struct Sheet {
     cells: BTreeMap<At, Cell>,
 }
 
+/// A cell's text as it is shown, and what kind of value it is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cell {
     pub text: String,
     pub kind: Kind,
 }
 
+/// What a cell holds. It decides how a merged cell is repeated, and which cells count as uncomputed formulas.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// A word or a date.
@@ -38,7 +41,8 @@ pub enum Kind {
     Formula,
 }
 
-/// The bytes of text that a workbook may still give. Shared strings, merges and repeats let a small file ask for any number.
+/// The bytes of text that a workbook may still give. Shared strings, merges and repeats let a small file ask for any
+/// number.
 pub struct Budget(usize);
 
 impl Sheet {

@@ -15,6 +15,7 @@ use crate::library::extract::ExtractError;
 use crate::library::extract::office::cause;
 use crate::library::extract::script::{Look, Runs, Script};
 
+/// An xlsx file that is open for reading the XML of its parts.
 pub struct Package<'a> {
     reader: OpcReader<Cursor<&'a [u8]>>,
     workbook: PartName,
@@ -64,7 +65,7 @@ impl<'a> Package<'a> {
         Ok(strings)
     }
 
-    /// `link` is the id of the workbook's relationship to the sheet.
+    /// Reads a sheet's runs and text results. `link` is the id of the workbook's relationship to the sheet.
     pub(super) fn cell_markup(&mut self, link: &str) -> Result<CellMarkup, ExtractError> {
         let part = self.links.resolve_target(link, &self.workbook).map_err(failure)?;
         let (mut markup, mut text) = (CellMarkup::default(), RichReader::default());

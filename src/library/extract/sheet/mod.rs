@@ -1,4 +1,4 @@
-//! Spreadsheets, with each cell as a person sees it.
+//! Reads spreadsheets, with each cell as a person sees it.
 //!
 //! office_oxide opens Excel's files and gives their stored values. What it leaves out of them is read in a second pass,
 //! and `format` then shows each value. An OpenDocument file stores the shown text itself.

@@ -1,4 +1,4 @@
-//! What a cell's style does to its value in Excel's formats.
+//! Applies a cell's style to its value, for Excel's file formats.
 
 use std::rc::Rc;
 
@@ -7,6 +7,7 @@ use super::grid::Cell;
 use crate::library::extract::script::{Look, Runs, struck};
 use crate::library::extract::symbols;
 
+/// A cell's number format and font, with the workbook's epoch for dates.
 #[derive(Clone, Default)]
 pub struct Style {
     pub format: Rc<NumberFormat>,
@@ -14,6 +15,7 @@ pub struct Style {
     pub epoch: Epoch,
 }
 
+/// What matters of a font: whether it is raised, lowered or struck out, and its name, which may be a symbol font's.
 #[derive(Clone, Default)]
 pub struct Font {
     pub look: Look,

@@ -6,7 +6,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use crate::library::extract::ExtractError;
 
-/// Elements are known by their names without a prefix.
+/// One event in an XML document. Elements are known by their names without a prefix.
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
     Open(&'a str, Attributes<'a>),
@@ -14,6 +14,7 @@ pub enum Step<'a> {
     Text(&'a str),
 }
 
+/// The attributes of an opening tag, which are looked up by their names without a prefix.
 #[derive(Clone, Copy)]
 pub struct Attributes<'a>(&'a BytesStart<'a>);
 

@@ -1,4 +1,4 @@
-//! Excel's old workbooks, which WPS's et files are too.
+//! Reads Excel's old xls workbooks, and WPS's et files, which have the same format.
 
 use std::io::Cursor;
 

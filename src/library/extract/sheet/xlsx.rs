@@ -1,4 +1,4 @@
-//! Excel's zipped workbooks: xlsx, xlsm and xlsb.
+//! Reads Excel's zipped workbooks: xlsx, xlsm and xlsb.
 
 use std::collections::HashMap;
 use std::io::Cursor;
@@ -22,7 +22,8 @@ struct Shared<'a> {
     styles: Vec<Style>,
     plain: Style,
     rich_strings: HashMap<u32, RichText>,
-    /// XlsxWriter and its like store 0 as the result of every formula, and leave the work to Excel.
+    /// A stored 0 means that a formula was not computed. XlsxWriter and its like store it for every formula, and leave
+    /// the work to Excel.
     zero_is_no_result: bool,
 }
 

@@ -10,7 +10,7 @@ use crate::library::extract::script::{Look, Runs, Script};
 use crate::library::extract::symbols::Font;
 use crate::library::extract::{ExtractError, limits};
 
-/// Each table copies the text of those within it, so any deeper ones are read as plain lines.
+/// The deepest nesting of tables. Each copies the text of those within it, so any deeper ones are read as plain lines.
 const DEEPEST_TABLE: usize = 32;
 const DEEPEST_INDENT: usize = 8;
 
@@ -39,9 +39,9 @@ pub fn text<'a>(page: &'a Html, classes: &'a Classes, marks: Marks<'a>) -> Resul
 
 #[derive(Default)]
 struct Flow {
-    /// The innermost open cell, or else the page.
+    /// The lines of the innermost open cell, or else of the page.
     lines: Lines,
-    /// Those that wait for an open cell to end.
+    /// The lines of the enclosing cells and of the page, which resume when the open cell ends.
     outer_lines: Vec<Lines>,
     elements: Vec<Open>,
     tables: Vec<Table>,

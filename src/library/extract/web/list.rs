@@ -4,10 +4,11 @@ use scraper::ElementRef;
 
 use crate::library::extract::numerals::Numerals;
 
-/// What stands before an item.
+/// The kind of number or bullet that stands before an item.
 #[derive(Clone, Copy)]
 pub struct Marker(Numerals);
 
+/// An open HTML list, which counts its items.
 pub struct List {
     marker: Marker,
     next: i64,

@@ -1,4 +1,4 @@
-//! The words of an HTML page, as a browser shows them. Mail bodies and the chapters of an EPUB are read here too.
+//! Reads an HTML page's words as a browser shows them. Mail bodies and the chapters of an EPUB are read here too.
 
 mod flow;
 mod list;
@@ -26,7 +26,7 @@ const HEAD_BYTES: usize = 16 << 10;
 /// Returns the picture or style sheet at an address, if it came in the same file as the page. Nothing is downloaded.
 pub type Linked<'a> = &'a mut dyn FnMut(&str) -> Result<Option<Vec<u8>>, ExtractError>;
 
-/// `declared` is the charset that the page was sent with, which comes before the page's own.
+/// Reads a page. `declared` is the charset that the page was sent with, which comes before the page's own.
 pub fn read(bytes: &[u8], declared: Option<&str>, linked: Linked) -> Result<Parsed, ExtractError> {
     let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
     let Decoded { text, caveats } = decode(bytes, declared.or_else(|| own_charset(&head)));

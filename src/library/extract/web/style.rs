@@ -8,6 +8,7 @@ use super::list::Marker;
 use crate::library::extract::script::Script;
 use crate::library::extract::symbols::Font;
 
+/// How an element is shown, as its tag, its classes and its `style` attribute say.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
     pub is_struck: bool,

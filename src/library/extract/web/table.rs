@@ -9,6 +9,7 @@ use crate::library::extract::{ExtractError, Limit};
 /// Browsers cut a `colspan` to this.
 const MOST_COLUMNS: usize = 1000;
 
+/// An open HTML table: the cells of the present row, and the cells above that span into it.
 #[derive(Default)]
 pub struct Table {
     cells: Vec<Cell>,

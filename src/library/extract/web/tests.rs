@@ -1,3 +1,5 @@
+//! Tests of the text that is read from HTML pages.
+
 use super::*;
 use crate::library::extract::{Caveat, Limit};
 

@@ -1,5 +1,6 @@
 //! A cursor over little-endian binary data. Reading past the end gives `None`.
 
+/// The bytes that are still unread. Each read takes from the front.
 #[derive(Clone, Copy, Default)]
 pub struct Bytes<'a>(pub &'a [u8]);
 

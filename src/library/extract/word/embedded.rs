@@ -24,10 +24,11 @@ thread_local! {
     static DEPTH: Cell<u8> = const { Cell::new(0) };
 }
 
+/// An embedded object, as the text that was read from it.
 pub enum Object {
     Equation(String),
     File(String),
-    /// It is of a kind that has no text for us, such as a drawing.
+    /// It is of a kind that has no text to read, such as a drawing.
     Other,
 }
 

@@ -1,9 +1,9 @@
-//! The fields that Word draws from their instructions, so that a file holds no result for them.
+//! Gives the text of the fields that Word draws from their instructions, and for which a file holds no result.
 
 use super::math::{GAP, eq_field};
 use crate::library::extract::symbols::Font;
 
-/// No instruction that is drawn is longer, and the bound keeps fields within fields cheap.
+/// The longest instruction that is read. None that is drawn is longer, and the bound keeps fields within fields cheap.
 const MAX_INSTRUCTION_BYTES: usize = 10_000;
 
 pub fn shown(instruction: &str) -> Option<String> {

@@ -1,4 +1,4 @@
-//! What a reader notices on its way through a file, besides the text.
+//! Collects what a reader notices in a file besides the text: damage, caveats, pictures and exceeded limits.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,8 @@ use crate::library::extract::{Caveat, ExtractError, Limit, Parsed, Place, Sectio
 /// This stands where an equation cannot be read.
 const UNREAD_EQUATION: &str = "[equation]";
 
-/// A reader goes on past a fault and notes it here, so that a damaged file is read in part.
+/// The notes from reading one file. A reader goes on past a fault and notes it here, so that a damaged file is read in
+/// part.
 #[derive(Default)]
 pub struct Findings {
     pub incomplete: bool,

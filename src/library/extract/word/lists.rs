@@ -1,4 +1,4 @@
-//! Automatic numbering. A file holds only the rules, so the numbers are counted here as a word processor counts them.
+//! Computes the automatic numbers of lists. A file holds only the rules, so they are counted as a word processor does.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use crate::library::extract::symbols::Font;
 
 /// Word has nine levels, and OpenDocument ten.
 pub const LEVELS: usize = 10;
-/// A label is written once for each item, so its length is bounded.
+/// The most pieces in a label's pattern. It is bounded because a label is written once for each item.
 const MAX_PIECES: usize = 100;
 
 /// The rules for one depth of a list.
@@ -23,6 +23,7 @@ pub struct Level {
     pub restarted_by: Option<usize>,
 }
 
+/// One element of the pattern for an item's label: a literal character, or a number.
 #[derive(Clone, Copy, Debug)]
 pub enum Piece {
     Letter(char),
@@ -96,6 +97,7 @@ pub struct Lists {
     begun: HashSet<(i32, usize)>,
 }
 
+/// A list that paragraphs refer to: a definition, with overrides of its own.
 #[derive(Default)]
 pub struct Instance {
     pub definition: i32,

@@ -1,4 +1,4 @@
-//! Word-processor files and slides, read as a person sees them.
+//! Reads word-processor files and slides as a person sees them.
 //!
 //! Each format has a reader that walks its file and tells a `Writer` of the runs, fields, paragraphs and cells that it
 //! meets. What the formats share lies beside them: list numbers, fields and equations. office_oxide opens

@@ -12,11 +12,13 @@ use super::joined;
 use super::xml::Element;
 use crate::library::extract::{ExtractError, Limit, limits, office};
 
+/// An open docx or pptx file, with the findings from reading it.
 pub struct Package {
     zip: OpcReader<Cursor<Vec<u8>>>,
     pub findings: Findings,
 }
 
+/// One parsed XML file of a package, with its relationships to other parts.
 pub struct Part {
     pub root: Element,
     name: PartName,

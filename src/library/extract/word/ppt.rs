@@ -1,4 +1,4 @@
-//! PowerPoint's old ppt, from office_oxide's model of it.
+//! Reads PowerPoint's old ppt files, from office_oxide's model of them.
 
 use std::io::Cursor;
 

@@ -57,6 +57,7 @@ impl Style {
     }
 }
 
+/// Builds the plain text of one body, header, note or shape, as a reader reports its content in order.
 #[derive(Default)]
 pub struct Writer {
     body: Frame,

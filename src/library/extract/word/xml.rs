@@ -10,12 +10,14 @@ use quick_xml::events::{BytesStart, Event};
 /// Elements that lie deeper are left out, so that walking a tree cannot overflow the stack.
 const MAX_DEPTH: usize = 250;
 
-/// Elements and attributes are asked for by their names without a prefix, as programs choose prefixes freely.
+/// An XML element and its content. Elements and attributes are asked for by their names without a prefix, as programs
+/// choose prefixes freely.
 pub struct Element {
     tag: BytesStart<'static>,
     pub nodes: Vec<Node>,
 }
 
+/// One child of an element.
 pub enum Node {
     Element(Element),
     Text(String),

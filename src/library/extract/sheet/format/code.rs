@@ -2,10 +2,10 @@
 
 use super::numerals::Numerals;
 
-/// Excel refuses a longer code, and each cell costs as much as its code is long.
+/// The longest format code. Excel refuses a longer one, and each cell costs as much as its code is long.
 const MAX_CHARS: usize = 255;
 
-/// What stands between two semicolons.
+/// One of the up to four parts of a format code, which semicolons separate.
 #[derive(Debug, Default)]
 pub struct Section {
     pub tokens: Vec<Token>,
@@ -15,6 +15,7 @@ pub struct Section {
     pub locale: u32,
 }
 
+/// One element of a format code: a placeholder, a part of a date, or literal text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
     Literal(String),
@@ -40,6 +41,7 @@ pub enum Token {
     Noon(&'static str, &'static str),
 }
 
+/// A comparison such as `[>=10000]`, which picks the values that a section applies to.
 #[derive(Clone, Copy, Debug)]
 pub struct Condition {
     below: bool,
@@ -48,7 +50,7 @@ pub struct Condition {
     bound: f64,
 }
 
-/// Returns `None` for a code that is not understood.
+/// Splits a code into its sections. Returns `None` if it is not understood.
 pub fn parse(code: &str) -> Option<Vec<Section>> {
     if code.trim().is_empty() || code.chars().count() > MAX_CHARS {
         return None;

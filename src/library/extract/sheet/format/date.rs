@@ -31,7 +31,7 @@ pub fn is_date(section: &Section) -> bool {
     section.tokens.iter().any(|token| matches!(token, Token::Date(..) | Token::Elapsed(..) | Token::Noon(..)))
 }
 
-/// Returns `None` if the value is no date, or the section mixes a date with digits.
+/// Writes a value in a date section. Returns `None` if the value is no date, or the section mixes a date with digits.
 pub fn write(section: &Section, value: f64, needs_minus: bool, epoch: Epoch) -> Option<Shown> {
     let tokens = &section.tokens[..];
     let is_subsecond =

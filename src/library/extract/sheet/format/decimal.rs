@@ -6,7 +6,7 @@ pub const EXACT: f64 = (1u64 << 53) as f64;
 /// A number without a sign: 0.`digits` times ten to the power of `point`.
 #[derive(Clone)]
 pub struct Decimal {
-    /// These are ASCII, with no zero at either end, so zero has none.
+    /// The digits in ASCII, with no zero at either end, so zero has none.
     digits: Vec<u8>,
     point: i32,
 }

@@ -33,7 +33,7 @@ fn without_noise(number: Decimal) -> Decimal {
     if was_tail { short } else { number }
 }
 
-/// `size` is not negative. Returns `None` if the section is not understood.
+/// Writes `size`, a number's absolute value, in a section's format. Returns `None` if the section is not understood.
 pub fn write(section: &Section, size: f64, needs_minus: bool) -> Option<String> {
     let tokens = &section.tokens[..];
     let position = |is_it: fn(&Token) -> bool| tokens.iter().position(is_it);

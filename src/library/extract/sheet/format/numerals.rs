@@ -2,6 +2,7 @@
 
 use chinese_number::{ChineseCase, ChineseCountMethod, ChineseVariant, NumberToChinese};
 
+/// The digits in which a format writes its numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Numerals {
     #[default]

@@ -1,3 +1,5 @@
+//! Tests of how Excel's format codes show numbers, dates and text.
+
 use super::*;
 
 fn shown(format: &NumberFormat, value: f64, epoch: Epoch) -> String {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::library::extract::word::bytes::Bytes;
 
+/// The `WordDocument`, table and `Data` streams of a doc file.
 pub struct File {
     pub main: Vec<u8>,
     pub tables: Vec<u8>,
@@ -73,7 +74,7 @@ pub fn ranges(table: Bytes<'_>, count: usize, entry_size: usize) -> impl Iterato
     })
 }
 
-/// Does the same for a table whose length tells its number of entries.
+/// Like `ranges`, for a table whose length tells its number of entries.
 pub fn all_ranges(table: Bytes<'_>, entry_size: usize) -> impl Iterator<Item = (Range<usize>, Bytes<'_>)> {
     ranges(table, table.0.len().saturating_sub(4) / (4 + entry_size), entry_size)
 }

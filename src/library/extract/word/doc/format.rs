@@ -35,6 +35,7 @@ const CELL_WIDTHS: u16 = 0x7623;
 
 const MAX_CELLS: usize = 64;
 
+/// The character formatting that results from applying a run's coded changes.
 #[derive(Clone, Copy, Default)]
 pub struct RunFormat {
     pub style: Style,
@@ -46,7 +47,7 @@ pub struct RunFormat {
 }
 
 impl RunFormat {
-    /// `named` gives what a character style states.
+    /// Applies a list of coded changes. `named` gives what a character style states.
     pub fn apply(&mut self, format: Bytes, fonts: &[Font], named: impl Fn(u16) -> Style) {
         let font = |index: Option<u16>| fonts.get(usize::from(index?)).copied();
         let mut base = self.style;
@@ -81,6 +82,7 @@ impl RunFormat {
     }
 }
 
+/// A paragraph's place in lists and tables.
 #[derive(Clone, Default)]
 pub struct ParagraphFormat {
     pub list: u16,
@@ -95,7 +97,7 @@ pub struct ParagraphFormat {
 }
 
 impl ParagraphFormat {
-    /// `data` is the stream that holds formatting which is too long for a page.
+    /// Applies a list of coded changes. `data` is the stream that holds formatting which is too long for a page.
     pub fn apply(&mut self, format: Bytes, data: Bytes) {
         for (code, mut value) in changes(format) {
             let is_on = value.0.first() == Some(&1);

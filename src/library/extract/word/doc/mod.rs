@@ -1,4 +1,5 @@
-//! Word's old doc, as Word 97 and later write it. Tracked changes are read as accepted, and hidden text is left out.
+//! Reads Word's old doc files, as Word 97 and later write them. Tracked changes are read as accepted, and hidden text
+//! is left out.
 
 mod file;
 mod format;

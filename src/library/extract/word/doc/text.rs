@@ -8,6 +8,7 @@ use crate::library::extract::word::bytes::Bytes;
 
 const PAGE_BYTES: usize = 512;
 
+/// The index of a doc file's characters and formatting, from which runs are read.
 pub struct Text<'a> {
     main: Bytes<'a>,
     pieces: Vec<Piece>,

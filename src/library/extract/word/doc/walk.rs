@@ -1,4 +1,4 @@
-//! The walk through a doc file's runs, in which control characters mark paragraphs, cells and fields.
+//! Walks through a doc file's runs, in which control characters mark paragraphs, cells and fields.
 
 use std::collections::HashMap;
 use std::io::Cursor;
@@ -26,6 +26,7 @@ const FIELD_RESULT: char = '\u{14}';
 const FIELD_END: char = '\u{15}';
 const HARD_HYPHEN: char = '\u{1e}';
 
+/// Turns a doc file's runs into text, with the file's fonts, styles and list counters.
 pub struct Walk<'a> {
     data: Bytes<'a>,
     container: CfbReader<Cursor<&'a [u8]>>,

@@ -1,4 +1,4 @@
-//! Word's docx. Tracked changes are read as accepted, and hidden text is left out.
+//! Reads Word's docx files. Tracked changes are read as accepted, and hidden text is left out.
 
 mod numbering;
 mod styles;

@@ -10,6 +10,7 @@ use crate::library::extract::word::xml::Element;
 /// Styles are followed through this many parents, which also ends a circle of them.
 const MAX_PARENTS: usize = 20;
 
+/// The named styles by id, each with all that it inherits.
 #[derive(Default)]
 pub struct Styles {
     named: HashMap<String, Format>,
@@ -25,7 +26,7 @@ pub struct Format {
 }
 
 impl Styles {
-    /// `depths` has the list depth of each style that a list names.
+    /// Reads the styles part. `depths` has the list depth of each style that a list names.
     pub fn read(root: &Element, depths: &HashMap<String, usize>) -> Styles {
         let mut default_paragraph = String::new();
         let mut own = HashMap::new();

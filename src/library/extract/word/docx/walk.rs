@@ -1,4 +1,4 @@
-//! The walk through the paragraphs, runs and tables of a docx part.
+//! Walks through the paragraphs, runs and tables of a docx part.
 
 use std::collections::HashSet;
 
@@ -12,6 +12,7 @@ use crate::library::extract::word::package::{Package, Part};
 use crate::library::extract::word::writer::{Style, Writer};
 use crate::library::extract::word::xml::Element;
 
+/// Turns a docx file's parts into text, with the file's styles and list counters.
 pub struct Walk {
     pub package: Package,
     styles: Styles,

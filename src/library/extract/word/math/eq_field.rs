@@ -1,4 +1,4 @@
-//! Word's EQ field, such as `\f(1,3)`. Chinese Word also makes circled characters and pinyin guides with it.
+//! Reads Word's EQ field, such as `\f(1,3)`. Chinese Word also makes circled characters and pinyin guides with it.
 
 use std::iter::Peekable;
 use std::str::Chars;

@@ -1,4 +1,4 @@
-//! MathML, the equations of OpenDocument.
+//! Reads MathML, the equations of OpenDocument.
 
 use super::{GAP, accented, fraction, matrix, root, scripts};
 use crate::library::extract::word::xml::Element;

@@ -1,4 +1,4 @@
-//! Equations, written on one line as a person would type them: `(a+b)/2`, `x²`, `√(x+1)`.
+//! Writes equations on one line as a person would type them: `(a+b)/2`, `x²`, `√(x+1)`.
 
 pub(super) mod eq_field;
 pub(super) mod mathml;

@@ -1,4 +1,4 @@
-//! MTEF, the binary form of equations from Equation Editor 3 (version 3) and MathType (version 5).
+//! Reads MTEF, the binary form of equations from Equation Editor 3 (version 3) and MathType (version 5).
 //!
 //! Whatever is not understood makes the whole equation unread, since half an equation is a wrong one.
 

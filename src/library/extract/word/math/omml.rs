@@ -1,4 +1,4 @@
-//! Office Math, the equations of docx, pptx and RTF.
+//! Reads Office Math, the equations of docx, pptx and RTF.
 
 use super::{GAP, accented, fraction, matrix, root, scripts, series};
 use crate::library::extract::script::struck;

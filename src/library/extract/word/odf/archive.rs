@@ -8,6 +8,7 @@ use crate::library::extract::word::findings::Findings;
 use crate::library::extract::word::xml::Element;
 use crate::library::extract::{ExtractError, Limit, limits};
 
+/// An open OpenDocument zip, with the findings from reading it.
 pub struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
     pub findings: Findings,

@@ -1,4 +1,4 @@
-//! OpenDocument's texts and presentations. Tracked changes are read as accepted, and hidden text is left out.
+//! Reads OpenDocument texts and presentations. Tracked changes are read as accepted, and hidden text is left out.
 
 mod archive;
 mod numbering;

@@ -1,4 +1,4 @@
-//! The counts of an OpenDocument file's lists and headings.
+//! Tracks the numbering of an OpenDocument file's lists and headings.
 
 use std::collections::HashMap;
 
@@ -10,6 +10,7 @@ use crate::library::extract::word::xml::Element;
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Count(usize);
 
+/// The counters of all lists, and what is needed to find the list that a new one continues.
 #[derive(Default)]
 pub struct Numbering {
     counters: HashMap<Count, Counters>,

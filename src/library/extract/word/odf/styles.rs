@@ -12,6 +12,7 @@ use crate::library::extract::word::xml::Element;
 /// Styles are followed through this many parents, which also ends a circle of them.
 const MAX_PARENTS: usize = 20;
 
+/// The fonts and the paragraph, text and list styles that a file declares, by name.
 #[derive(Default)]
 pub struct Styles {
     /// The styles of paragraphs and of runs, by family and then by name.
@@ -22,6 +23,7 @@ pub struct Styles {
     pub outline: String,
 }
 
+/// Whether a style is for paragraphs or for runs of text. Each family has its own names.
 #[derive(Clone, Copy)]
 pub enum Family {
     Paragraph,

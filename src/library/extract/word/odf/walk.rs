@@ -1,4 +1,4 @@
-//! The walk through the paragraphs, lists and frames of an OpenDocument part.
+//! Walks through the paragraphs, lists and frames of an OpenDocument part.
 
 use std::collections::HashMap;
 
@@ -12,9 +12,10 @@ use crate::library::extract::word::math::mathml;
 use crate::library::extract::word::writer::{Style, Writer};
 use crate::library::extract::word::xml::{Element, Node};
 
-/// A longer run of spaces says nothing more.
+/// The longest run of spaces that is written, as a longer one says nothing more.
 const MAX_SPACES: usize = 40;
 
+/// Turns an OpenDocument file's elements into text, and collects its footnotes and comments.
 pub struct Walk<'a> {
     pub archive: Archive<'a>,
     pub styles: Styles,
@@ -32,7 +33,7 @@ pub struct Walk<'a> {
 pub struct Context<'a> {
     /// How many tables lie around it.
     pub depth: usize,
-    /// It is `Some` within a paragraph, where white space between elements is text.
+    /// The style in force. It is `Some` within a paragraph, where white space between elements is text.
     style: Option<Style>,
     list: Option<List<'a>>,
 }

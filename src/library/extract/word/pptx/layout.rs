@@ -6,11 +6,13 @@ use crate::library::extract::word::xml::Element;
 /// A shape's top and left edge.
 pub type Position = (i64, i64);
 
+/// The placeholders of a slide layout or a master.
 #[derive(Default)]
 pub struct Layout {
     placeholders: Vec<Placeholder>,
 }
 
+/// A slot in a layout, from which a slide's shape inherits its position and bullets.
 #[derive(Clone, Default)]
 pub struct Placeholder {
     kind: String,
@@ -20,7 +22,7 @@ pub struct Placeholder {
 }
 
 impl Layout {
-    /// A real layout has a dozen, and each shape is looked for among them.
+    /// The most placeholders that are kept, as each shape is looked for among them. A real layout has a dozen.
     const MAX_PLACEHOLDERS: usize = 200;
 
     pub(super) fn of_master(master: &Element) -> Layout {

@@ -1,4 +1,4 @@
-//! PowerPoint's pptx. A slide's shapes are read from the top down.
+//! Reads PowerPoint's pptx files. A slide's shapes are read from the top down.
 
 mod layout;
 mod text;

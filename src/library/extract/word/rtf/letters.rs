@@ -26,6 +26,7 @@ const CHARACTER_SETS: [(i32, u16); 15] = [
     (238, 1250),
 ];
 
+/// An RTF file's font table, which says how each font's bytes are decoded.
 #[derive(Default)]
 pub struct Fonts {
     faces: HashMap<i32, Face>,
@@ -34,6 +35,7 @@ pub struct Fonts {
     encoding: Option<&'static Encoding>,
 }
 
+/// One entry of the font table: which symbol font it is, if any, and its code page.
 #[derive(Clone, Copy, Default)]
 pub struct Face {
     pub font: Font,

@@ -1,4 +1,4 @@
-//! Rich Text Format. Tracked changes are read as accepted, and hidden text is left out.
+//! Reads Rich Text Format. Tracked changes are read as accepted, and hidden text is left out.
 
 mod letters;
 mod numbering;
@@ -109,7 +109,7 @@ impl Walk {
             let decode = |bytes: &[u8]| self.fonts.decode(bytes, state.face(&self.fonts));
             match token {
                 Some(token) if letters.push(token, state.fallback_length, decode) => continue,
-                // It can stand between the halves of a surrogate pair.
+                // `\uc` does not end the text, as it can stand between the halves of a surrogate pair.
                 Some(Token::Word("uc", _)) => {}
                 _ => story.writer.text(&letters.take(decode), state.style(&self.fonts)),
             }
@@ -214,7 +214,7 @@ impl Walk {
                 self.tokens(group, state, story);
                 story.row = outer;
             }
-            // It has the same text twice, the second time in Unicode.
+            // This group has the same text twice, the second time in Unicode.
             "upr" => group.all("ud").for_each(|unicode| self.group(unicode, state, story)),
             name if SKIPPED.contains(&name) || group.is_optional() && !ENTERED.contains(&name) => {}
             _ => _ = self.tokens(group, state, story),

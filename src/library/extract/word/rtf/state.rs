@@ -5,7 +5,7 @@ use crate::library::extract::script::Script;
 use crate::library::extract::table::Slot;
 use crate::library::extract::word::writer::Style;
 
-/// What a group takes from the one around it, and gives back at its end.
+/// The formatting in force. A group inherits it from the one around it, and its changes end with the group.
 #[derive(Clone, Copy)]
 pub struct State {
     run: Run,
@@ -24,6 +24,7 @@ struct Run {
     range: Option<usize>,
 }
 
+/// The present paragraph's place in tables and lists.
 #[derive(Clone, Copy, Default)]
 pub struct Paragraph {
     /// How many tables lie around it.

@@ -3,6 +3,7 @@
 /// Groups that lie deeper are left out, so that walking the tree cannot overflow the stack.
 const MAX_DEPTH: usize = 200;
 
+/// One item of a group: an inner group, a control word or bytes.
 pub enum Token<'a> {
     Group(Group<'a>),
     /// A control word with its number, or a control symbol such as `*`.
@@ -14,6 +15,7 @@ pub enum Token<'a> {
     Binary(&'a [u8]),
 }
 
+/// The tokens between a pair of braces.
 #[derive(Default)]
 pub struct Group<'a>(pub Vec<Token<'a>>);
 

@@ -49,7 +49,8 @@ fn is_web_page(path: &Path, opening: &str) -> bool {
     let opening = opening.trim_start().to_lowercase();
     match ending(path).as_str() {
         "html" | "htm" | "xhtml" => true,
-        // Many a system's "export to Excel" writes a bare table. Excel's own XML is left as it is: its cells would run together.
+        // Many a system's "export to Excel" writes a bare table. Excel's own XML is left as it is: its cells
+        // would run together.
         "doc" | "docx" | "xls" | "xlsx" => opening.starts_with('<') && !opening.contains("<workbook"),
         _ => opening.starts_with("<!doctype html") || opening.starts_with("<html"),
     }

@@ -1,7 +1,7 @@
 //! Mends the figures that pdf_oxide gets wrong in ordinary text.
 //!
-//! It joins two whole numbers that stand close together with a decimal point, so the cells 12 and 5 become 12.5. It takes
-//! the point out of a number that seems too wide. And it sets an exponent on the line, so 10⁵ becomes 105.
+//! It joins two whole numbers that stand close together with a decimal point, so the cells 12 and 5 become 12.5. It
+//! takes the point out of a number that seems too wide. And it sets an exponent on the line, so 10⁵ becomes 105.
 //! It also leaves the signs of a symbol font as their codes, so that 50 μg has no μ.
 
 use std::cell::LazyCell;

@@ -1,4 +1,4 @@
-//! Writing a file that others may be reading, and reading one that a person has saved.
+//! Atomic file writes, and reads of text files that a person may have saved in any encoding.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,7 +9,7 @@ use crate::base::encoding::decode;
 use crate::base::paths::tidy_path;
 use crate::base::text::Lang;
 
-/// All at once, through a link if it is one, and with the mode that it had.
+/// Replaces a file atomically. It writes through a symlink, and keeps the file's mode.
 pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let new = draft(&path, text)?;
@@ -19,7 +19,8 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     Ok(new.persist(path).map(drop)?)
 }
 
-/// For a record of our own in a folder that an agent may write to: it follows no link, and outlasts a power cut.
+/// Writes a file atomically and syncs it, so that it outlasts a power cut. It replaces a symlink instead of following
+/// it, so it suits our own records in a folder that an agent may write to.
 pub fn record(path: &Path, text: &str) -> io::Result<()> {
     let new = draft(path, text)?;
     new.as_file().sync_all()?;

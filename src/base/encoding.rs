@@ -7,10 +7,11 @@ use encoding_rs::{Encoding, SHIFT_JIS, UTF_8};
 
 use crate::base::model::Caveat;
 
+/// A decoded text, with what a reader should know about how it was decoded.
 pub struct Decoded<'a> {
     /// The text, without a byte order mark.
     pub text: Cow<'a, str>,
-    /// These are empty only for faultless UTF-8.
+    /// Warnings of a guessed encoding or of bad bytes. The list is empty only for faultless UTF-8.
     pub caveats: Vec<Caveat>,
 }
 

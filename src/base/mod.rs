@@ -1,5 +1,5 @@
-//! What everything else is built on: plain types, the message catalogue, settings as read, child processes, components
-//! and small helpers.
+//! The bottom layer, which everything else builds on: plain types, the message catalogue, settings, child processes,
+//! optional components, HTTP clients, secret masking and small helpers.
 
 pub mod component;
 pub mod config;

@@ -1,4 +1,4 @@
-//! Paths as a person writes and reads them.
+//! Path helpers: expanding and abbreviating `~`, resolving `..`, and rewriting paths after a folder has moved.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -6,7 +6,7 @@ pub fn user_home() -> PathBuf {
     std::env::home_dir().unwrap_or_else(|| "/".into())
 }
 
-/// An empty one counts as unset.
+/// Returns the path in an environment variable. An empty value counts as unset.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
@@ -27,7 +27,7 @@ pub fn without_dots(path: &Path) -> PathBuf {
     plain
 }
 
-/// The short form for a phone's screen.
+/// Returns the path with `~` for the user's home, which is shorter on a phone's screen.
 pub fn tidy_path(path: &Path) -> String {
     match path.strip_prefix(user_home()) {
         Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
@@ -43,25 +43,25 @@ pub struct Move<'a> {
 }
 
 impl Move<'_> {
-    /// Where a path inside the folder is now. Nothing for any other path.
+    /// Returns the new location of a path inside the folder, or `None` for any other path.
     pub fn of_path(&self, path: &Path) -> Option<PathBuf> {
         let is_moved_already = self.to.starts_with(self.from) && path.starts_with(self.to);
         path.strip_prefix(self.from).ok().filter(|_| !is_moved_already).map(|rest| self.to.join(rest))
     }
 
-    /// JSON or TOML with its strings that are such paths changed. Nothing if it has none.
+    /// Rewrites the strings in a JSON or TOML text that are paths inside the folder. Returns `None` if it has none.
     pub fn of_text(&self, text: &str) -> Option<String> {
         let [old, new] = self.string_openings();
         let is_moved_already = self.to.starts_with(self.from) && text.contains(&new);
         (text.contains(&old) && !is_moved_already).then(|| text.replace(&old, &new))
     }
 
-    /// How the paths inside it begin, before and after.
+    /// Returns the old and the new folder with a trailing slash, which is how the paths inside them begin.
     pub fn prefixes(&self) -> [String; 2] {
         [self.from, self.to].map(|folder| folder.join("").to_string_lossy().into_owned())
     }
 
-    /// The same for those paths as quoted strings.
+    /// Returns the `prefixes` as they begin a JSON string: escaped, and with the opening quote.
     pub fn string_openings(&self) -> [String; 2] {
         self.prefixes().map(|prefix| serde_json::Value::from(prefix).to_string().trim_end_matches('"').to_owned())
     }

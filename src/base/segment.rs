@@ -1,4 +1,4 @@
-//! Chinese text as the router and the document search compare it.
+//! Normalises Chinese text and splits it into words, for recognising commands and times and for document search.
 
 use std::sync::OnceLock;
 
@@ -8,13 +8,14 @@ use crate::base::model::fold;
 
 static JIEBA: OnceLock<Jieba> = OnceLock::new();
 
-/// Width, letter case and traditional characters make no difference in the result.
+/// Normalises a text for comparison: half-width, lower case, and simplified characters.
 pub fn simplify(text: &str) -> String {
     // NFKC is the slow part, and everyday Chinese and English can do without it.
     fast2s::convert(&text.chars().map(fold_plain).collect::<Option<String>>().unwrap_or_else(|| fold(text)))
 }
 
-/// What `fold` makes of a character that never combines with its neighbours, if it is one of the usual ones.
+/// A fast path for `fold`. Folds one of the common characters that never combine with their neighbours, and returns
+/// `None` for any other.
 fn fold_plain(letter: char) -> Option<char> {
     match letter {
         '一'..='鿿' | '、' | '。' | '〈'..='】' | '‘' | '’' | '“' | '”' | '—' | '·' => Some(letter),
@@ -24,7 +25,7 @@ fn fold_plain(letter: char) -> Option<char> {
     }
 }
 
-/// The first call takes about 0.3 s and keeps 12 MB.
+/// Returns the shared word segmenter. The first call takes about 0.3 s and keeps 12 MB.
 pub fn jieba() -> &'static Jieba {
     JIEBA.get_or_init(Jieba::new)
 }

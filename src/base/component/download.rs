@@ -16,7 +16,7 @@ use crate::base::net;
 
 const DEFAULT_HUB: &str = "https://huggingface.co";
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
-/// In a row. An attempt that gets further than the ones before does not count.
+/// How many failed attempts in a row end a download. An attempt that gets further than the ones before does not count.
 const FRUITLESS_ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 
@@ -26,7 +26,7 @@ enum Failure {
     Disk(std::io::Error),
 }
 
-/// The caller checks the content.
+/// Downloads a file into `folder`, with retries. The caller checks the content.
 pub async fn from_hub(
     repository: &str,
     revision: &str,
@@ -58,7 +58,7 @@ pub async fn from_hub(
     Ok(())
 }
 
-/// Stops early once more than `size` has come.
+/// Makes one request for the file from byte `have` on. It stops early once more than `size` has come.
 async fn attempt(url: &str, path: &Path, have: u64, size: u64, report: impl Fn(u64)) -> Result<(), Failure> {
     report(have);
     let mut request = net::request(Method::GET, url).map_err(Failure::Lasting)?;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::base::text::Lang;
 
+/// Why a component could not be installed. `explain` words it for the user.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", self.explain(Lang::En))]
 pub enum InstallError {
-    /// On the named system.
+    /// There is no build for the named system.
     Unsupported(String),
     /// This binary was built without the named cargo feature.
     NotBuiltIn(&'static str),
@@ -37,7 +38,7 @@ pub enum InstallError {
 }
 
 impl InstallError {
-    /// The cause and the remedy.
+    /// Returns a message with the cause and the remedy.
     pub fn explain(&self, lang: Lang) -> String {
         match self {
             Self::Unsupported(system) => lang.no_build_for_system(system),

@@ -81,7 +81,7 @@ impl Components {
     }
 }
 
-/// The lock lasts as long as the file is open, however the process ends.
+/// Waits for the lock on a package's install. The lock lasts as long as the file is open, however the process ends.
 async fn lock(path: &Path, progress: &impl Fn(Progress)) -> Result<File, InstallError> {
     let file = File::options().create(true).append(true).open(path).map_err(disk(path))?;
     loop {
@@ -94,7 +94,8 @@ async fn lock(path: &Path, progress: &impl Fn(Progress)) -> Result<File, Install
     }
 }
 
-/// The original is checked first, so that a wrong one does not replace a download that could be resumed.
+/// Copies a pinned file from a local folder. The original is checked first, so that a wrong one does not replace a
+/// download that could be resumed.
 async fn copy(file: &'static Pinned, from: &Path, to: &Path, progress: &impl Fn(Progress)) -> Result<(), InstallError> {
     let (original, copy) = (file.within(from), file.within(to));
     if !are_intact(std::slice::from_ref(file), from, progress).await? {

@@ -11,7 +11,7 @@ use super::{Component, Components, Progress};
 /// Keeps track of the installs that were begun from a chat.
 pub struct Installer {
     pub components: Components,
-    /// Rung after each install.
+    /// Notified after each install.
     pub installed: Arc<Notify>,
     pub under_way: Mutex<HashMap<Component, Progress>>,
 }

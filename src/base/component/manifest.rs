@@ -1,4 +1,4 @@
-//! `vendor/manifest.toml` as types.
+//! The manifest of downloadable packages, `vendor/manifest.toml`, which is built into the binary.
 
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsStr;
@@ -19,6 +19,7 @@ struct Manifest {
     package: Vec<Package>,
 }
 
+/// Names a package of the manifest, which may have a build of it for each system.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum PackageName {
@@ -29,20 +30,21 @@ pub enum PackageName {
     Omp,
 }
 
-/// What is installed as a whole or not at all. Components may share one.
+/// A set of files that is installed as a whole or not at all. Components may share one.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Package {
     name: PackageName,
     version: String,
     pub licence: String,
-    /// Absent: it suits every system.
+    /// The system that it is for, such as `linux-x86_64`. If absent, it suits every system.
     system: Option<String>,
     pub source: Source,
     #[serde(default)]
     pub files: Vec<Pinned>,
 }
 
+/// Where a package is fetched from: a model hub, a Python wheel, or npm.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub enum Source {
@@ -51,6 +53,7 @@ pub enum Source {
     Npm { about_size: u64 },
 }
 
+/// A Python wheel that holds a package's files, with what pip needs to download it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Wheel {
@@ -59,10 +62,11 @@ pub struct Wheel {
     pub file: Pinned,
 }
 
+/// A file whose size and SHA-256 the manifest fixes.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pinned {
-    /// Within its source.
+    /// Its path within its source.
     pub path: String,
     pub size: u64,
     sha256: String,
@@ -73,7 +77,7 @@ pub fn this_system() -> String {
 }
 
 impl PackageName {
-    /// `None` if there is no build for this system.
+    /// Returns the package for this system, or `None` if there is no build for it.
     pub fn package(self) -> Option<&'static Package> {
         let system = this_system();
         let suits = |package: &Package| package.system.as_ref().is_none_or(|wanted| *wanted == system);
@@ -117,7 +121,7 @@ impl Pinned {
         self.within(folder).metadata().is_ok_and(|file| file.is_file() && file.len() == self.size)
     }
 
-    /// Reads the whole file.
+    /// Returns whether the file in that folder has the pinned size and hash. It reads the whole file.
     pub fn is_intact_in(&self, folder: &Path) -> io::Result<bool> {
         if !self.has_its_size_in(folder) {
             return Ok(false);

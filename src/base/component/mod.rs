@@ -1,4 +1,4 @@
-//! The optional downloads.
+//! Installs and finds the optional components: semantic search, reranking, OCR and omp.
 //!
 //! A component is one or two packages of the manifest. Each package is put together under `.partial/` and then renamed
 //! into place, so whoever finds its folder finds it whole, and nothing but the disk needs to be asked.
@@ -21,6 +21,7 @@ use self::manifest::{Package, PackageName, Source};
 use crate::base::process::Supervisor;
 use crate::base::text::{Lang, file_size};
 
+// An optional feature that is downloaded on request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Component {
     Semantic,
@@ -29,17 +30,18 @@ pub enum Component {
     Omp,
 }
 
+/// What an install is doing at the moment, for showing to the user.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Progress {
-    /// For another install of the same package.
+    /// It waits for another install of the same package.
     Waiting,
-    /// Bytes of one file. It comes often.
+    /// How many bytes of one file have come. It is reported often.
     Downloading {
         file: &'static str,
         done: u64,
         total: u64,
     },
-    /// pip and npm do not tell how far they are.
+    /// pip or npm is running. They do not tell how far they are.
     Running {
         tool: &'static str,
         about_size: u64,
@@ -49,12 +51,14 @@ pub enum Progress {
     },
 }
 
+/// The folder of installed components. It installs them, and gives the paths of their files.
 #[derive(Clone)]
 pub struct Components {
     folder: Arc<Path>,
     supervisor: Arc<Supervisor>,
 }
 
+/// The files of the two OCR models, of which one finds text in a picture and the other reads it.
 pub struct OcrModels {
     pub detection: PathBuf,
     pub recognition: PathBuf,
@@ -81,7 +85,7 @@ impl Component {
         }
     }
 
-    /// In bytes, when nothing of it is installed.
+    /// Returns how many bytes are downloaded when nothing of it is installed.
     pub fn download_size(self) -> u64 {
         self.packages().into_iter().flatten().map(Package::download_size).sum()
     }
@@ -99,7 +103,7 @@ impl Component {
         }
     }
 
-    /// Returns nothing if it cannot run on this system.
+    /// Returns its packages, or `None` if it cannot run on this system.
     fn packages(self) -> Option<Vec<&'static Package>> {
         let names: &[PackageName] = match self {
             Component::Semantic => &[PackageName::Onnxruntime, PackageName::Minilm],
@@ -139,7 +143,8 @@ impl Components {
             && component.packages().is_some_and(|packages| packages.into_iter().all(|package| self.holds(package)))
     }
 
-    /// Also mends a damaged one. With `from_folder` nothing is downloaded. Safe to cancel, and to run twice at once.
+    /// Installs a component, or mends a damaged one. With `from_folder` nothing is downloaded. Safe to cancel, and to
+    /// run twice at once.
     pub async fn install(
         &self,
         component: Component,
@@ -164,7 +169,7 @@ impl Components {
         Ok(())
     }
 
-    /// The shared library. Set ORT_DISABLE_TELEMETRY=1 before loading it.
+    /// Returns the path of ONNX Runtime's shared library. Set ORT_DISABLE_TELEMETRY=1 before loading it.
     pub fn onnx_runtime(&self) -> Option<PathBuf> {
         self.files(PackageName::Onnxruntime)?.pop()
     }

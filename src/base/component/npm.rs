@@ -36,7 +36,7 @@ pub fn is_complete(folder: &Path) -> bool {
     [LAUNCHER, BUN, OMP_SCRIPT].iter().all(|file| folder.join(file).is_file())
 }
 
-/// `cache` is an npm cache to take everything from.
+/// Installs omp and bun into `folder`. With `cache`, an npm cache, everything is taken from there.
 pub async fn install(supervisor: &Arc<Supervisor>, folder: &Path, cache: Option<&Path>) -> Result<(), InstallError> {
     let bun_package = match (OS, ARCH) {
         ("linux", "x86_64") => "bun-linux-x64",

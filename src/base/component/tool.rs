@@ -13,7 +13,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(3 * 3600);
 const LINES_SHOWN: usize = 6;
 const LINE_CHARS: usize = 200;
 
-/// The error is the end of what it complained about, fit for a chat.
+/// Runs the program. The error is the last lines of its standard error, without secrets and fit for a chat.
 pub async fn run(supervisor: &Arc<Supervisor>, spec: Spec) -> Result<(), String> {
     let mut child =
         supervisor.spawn(Spec { stdout: Stdio::null(), ..spec }).await.map_err(|error| error.to_string())?;

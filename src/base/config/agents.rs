@@ -82,6 +82,7 @@ pub struct Agents {
     pub programs: Vec<Program>,
 }
 
+/// What happens to a message that comes during a turn: it waits for the next one, or joins this one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Busy {
@@ -89,6 +90,7 @@ pub enum Busy {
     Steer,
 }
 
+/// The protocol that an agent's program speaks, which decides the backend that drives it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
@@ -98,13 +100,14 @@ pub enum Protocol {
     Acp,
 }
 
+/// An agent that can be started, from a preset or the settings: its command line, protocol and tiers.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub name: String,
     pub protocol: Protocol,
-    /// Absent: its name, looked up on PATH.
+    /// Its executable. If absent, its name is looked up on PATH.
     pub bin: Option<PathBuf>,
-    /// They come before those that the backend adds.
+    /// Its arguments, which come before those that the backend adds.
     pub args: Vec<String>,
     pub tiers: BTreeMap<Tier, ModelChoice>,
 }

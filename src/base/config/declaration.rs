@@ -24,7 +24,7 @@ pub struct Declaration {
     pub zh: String,
 }
 
-/// When a change of a setting waits for the owner's word.
+/// When a change of a setting needs the owner's approval.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Asks {
     Never,

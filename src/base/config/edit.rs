@@ -5,7 +5,7 @@ use toml_edit::{DocumentMut, Item, RawString, TableLike, Value};
 use super::keys;
 use crate::base::model::SettingEdit;
 
-/// Nothing if the text is not TOML, or has a value where a table is needed.
+/// Returns the text with the edits made. Returns `None` if it is not TOML, or has a value where a table is needed.
 pub fn apply(text: &str, edits: &[SettingEdit]) -> Option<String> {
     let mut document: DocumentMut = text.parse().ok()?;
     let mut loose = String::new();
@@ -36,7 +36,7 @@ fn set(table: &mut dyn TableLike, key: &[String], mut value: Value) -> Option<()
     Some(())
 }
 
-/// The comments of what is removed pass to the next key of its table, or failing that to `loose`.
+/// Removes a key. Its comments pass to the next key of its table, or failing that to `loose`.
 fn remove(table: &mut dyn TableLike, key: &[String], depth: usize, loose: &mut String) {
     let Some((name, rest)) = key.split_first() else { return };
     if let Some(inner) = table.get_mut(name).and_then(Item::as_table_like_mut) {

@@ -50,6 +50,7 @@ pub struct Embedding {
     pub threads: usize,
 }
 
+/// How a model's token vectors become one vector for the text: their mean, or the first (CLS) token's.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Pooling {

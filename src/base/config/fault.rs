@@ -6,7 +6,7 @@ use crate::base::model::fold;
 use crate::base::redact::redact;
 use crate::base::text::{Lang, line_of};
 
-/// The language that a file asks for, however broken the rest of it is.
+/// Returns the language that a file asks for, however broken the rest of it is.
 pub fn language_of(text: &str) -> Lang {
     let asks_for_english = |line: &str| {
         line.parse::<toml::Table>().is_ok_and(|it| it.get("language").and_then(toml::Value::as_str) == Some("en"))
@@ -35,12 +35,13 @@ pub fn problem(error: &toml::de::Error, lang: Lang) -> String {
     nearest(message).map_or(said.clone(), |nearest| lang.did_you_mean_name(&said, nearest))
 }
 
-/// serde quotes a value of the wrong type before it says what it wanted.
+/// Drops the value from a type error. serde quotes a value of the wrong type before it says what it wanted.
 fn without_value(message: &str) -> &str {
     message.rfind("expected").filter(|_| message.starts_with("invalid type")).map_or(message, |at| &message[at..])
 }
 
-/// serde lists the valid names in backquotes, after the one that it does not know.
+/// Returns the valid name that is closest to the unknown one in an error. serde lists the valid names in backquotes,
+/// after the one that it does not know.
 fn nearest(message: &str) -> Option<&str> {
     let mut names = message.split('`').skip(1).step_by(2);
     let unknown = fold(names.next().filter(|name| message.starts_with("unknown") && !name.is_empty())?);

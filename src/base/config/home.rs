@@ -1,4 +1,4 @@
-//! Where things are kept.
+//! The layout of the home, the folder in which wecrew keeps its data.
 
 use std::fs::{DirBuilder, File, TryLockError};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -9,6 +9,7 @@ use anyhow::Context;
 use crate::base::model::{AttachmentId, Conversation, CrewId, SessionId};
 use crate::base::paths::{expand_tilde, path_variable};
 
+/// wecrew's data folder, by default `~/.wecrew`. Its methods give the path of each thing in it.
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
 
@@ -34,7 +35,8 @@ impl Home {
             })
     }
 
-    /// `None` if another daemon has it. The lock lasts as long as the file is open, however the process ends.
+    /// Takes the daemon's lock, or returns `None` if another daemon has it. The lock lasts as long as the file is open,
+    /// however the process ends.
     pub fn lock(&self) -> anyhow::Result<Option<File>> {
         let path = self.lock_file();
         let file = File::options().create(true).append(true).open(&path);
@@ -92,18 +94,18 @@ impl Home {
         self.0.join("run")
     }
 
-    /// A folder for each agent in a tmux pane.
+    /// Holds a pane folder for each agent in a tmux pane.
     pub fn panes(&self) -> PathBuf {
         self.0.join("panes")
     }
 
-    /// May be outside the home, and shared with others.
+    /// The folder of installed components. It may be outside the home, and shared with other homes.
     pub fn components(&self) -> PathBuf {
         let named = path_variable("WECREW_COMPONENTS").and_then(|named| std::path::absolute(expand_tilde(&named)).ok());
         named.unwrap_or_else(|| self.0.join("components"))
     }
 
-    /// Exists once the components have been offered.
+    /// A file that exists once the components have been offered.
     pub fn offer_marker(&self) -> PathBuf {
         self.0.join("components-offered")
     }
@@ -117,7 +119,7 @@ impl Home {
         self.0.join("memory")
     }
 
-    /// A TOML file for each.
+    /// The folder with a TOML file for each schedule.
     pub fn schedules(&self) -> PathBuf {
         self.0.join("schedules")
     }

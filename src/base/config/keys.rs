@@ -10,10 +10,10 @@ use super::Config;
 use super::declaration::Declaration;
 use crate::base::text::Lang;
 
-/// In a pattern it stands for a name of the user's choosing.
+/// The part of a key's pattern that stands for a name of the user's choosing.
 pub const ANY: &str = "NAME";
 
-/// One setting.
+/// The description of one setting: its key, type, default and meaning.
 pub struct Key {
     /// Such as `approval.mode` or `agents.NAME.bin`.
     pub pattern: String,
@@ -73,7 +73,7 @@ pub fn nearest(key: &str) -> &'static str {
     all().iter().map(|known| known.pattern.as_str()).min_by_key(distance).unwrap_or_default()
 }
 
-/// What is no TOML key counts as one name.
+/// Splits a dotted key into its names. A text that is not a valid TOML key counts as one name.
 pub fn split(key: &str) -> Vec<String> {
     toml_edit::Key::parse(key)
         .map_or(vec![key.to_owned()], |parts| parts.iter().map(|part| part.get().into()).collect())
@@ -93,7 +93,7 @@ fn gather(schema: &Schema, path: &[&str], keys: &mut Vec<Key>) {
             kind: kind(schema),
             default: toml::Value::try_from(&schema["default"]).ok(),
             comment: schema["description"].as_str().unwrap_or_default().to_owned(),
-            // Every test that reads a setting meets this, so a field that is not declared cannot be released.
+            // Every test that reads a setting runs this, so a field that is not declared cannot be released.
             declared: Declaration::deserialize(&schema["setting"])
                 .unwrap_or_else(|_| panic!("{path:?} is not declared")),
             #[cfg(test)]

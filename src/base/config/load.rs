@@ -11,7 +11,7 @@ use crate::base::model::Written;
 use crate::base::paths::expand_tilde;
 use crate::base::text::Lang;
 
-/// What the file says, whether or not a daemon has accepted it.
+/// Loads the settings as the file has them, whether or not a daemon has accepted them.
 pub fn load(home: &Home) -> anyhow::Result<Config> {
     configure(home, &check(&read(home)?)?)
 }
@@ -24,7 +24,7 @@ pub fn read(home: &Home) -> anyhow::Result<String> {
     }
 }
 
-/// Even if the file is broken.
+/// Returns the language that `config.toml` asks for, even if the file is broken.
 pub fn language_asked_for(home: &Home) -> Lang {
     fault::language_of(&read(home).unwrap_or_default())
 }

@@ -25,7 +25,8 @@ struct ClaudeState {
     projects: BTreeMap<String, ClaudeState>,
 }
 
-/// Has the secrets in the owner's settings masked from now on. A file is read again only if it has changed.
+/// Registers the secrets in the owner's settings, so that they are masked from then on. A file is read again only if it
+/// has changed.
 ///
 /// A workspace's files are left out: an agent writes those freely, and could so have any word hidden from an approval.
 pub fn remember_secrets(home: &Home) {
@@ -68,7 +69,8 @@ pub fn is_secret_name(key: &str) -> bool {
     redact::is_secret_name(key.rsplit('.').next().unwrap_or(key))
 }
 
-/// Only the secret word itself is hidden, since the owner must see whatever else they are asked to allow.
+/// Returns a setting's value with its secrets masked. Only the secret word itself is hidden, since the owner must see
+/// whatever else they are asked to allow.
 pub fn masked(key: &str, value: &Value) -> Value {
     match value {
         Value::String(text) if is_secret_name(key) && !text.is_empty() => MASK.into(),
@@ -83,7 +85,8 @@ pub fn masked(key: &str, value: &Value) -> Value {
     }
 }
 
-/// A mask counts too: written back, it would destroy the secret that it stood for.
+/// Returns whether a setting's value has a secret in it. A mask counts too: written back, it would destroy the secret
+/// that it stood for.
 pub fn holds_secret(key: &str, value: &Value) -> bool {
     masked(key, value).to_string().contains(MASK)
 }

@@ -1,4 +1,4 @@
-//! Typed settings, and the places in the home.
+//! The settings of `config.toml` as types, and the layout of the home folder.
 
 mod agents;
 mod declaration;

@@ -131,6 +131,7 @@ pub struct Log {
     pub file: Option<PathBuf>,
 }
 
+/// The least severe kind of message that is written to the log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LogLevel {

@@ -9,7 +9,7 @@ use smart_default::SmartDefault;
 use super::declaration::{Asks, at_once};
 use super::values::{at_least, rate};
 
-/// Dollars for a million tokens.
+/// A model's prices, in dollars for a million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {

@@ -61,7 +61,7 @@ impl Wecom {
     }
 }
 
-/// The environment wins over `secrets.toml`.
+/// Reads the bot's secret from the environment, or else from `secrets.toml`.
 pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
     let usable = |text: &str| Some(text.trim()).filter(|text| !text.is_empty()).map(Secret::new);
     if let Some(secret) = std::env::var(SECRET_VARIABLE).ok().as_deref().and_then(usable) {

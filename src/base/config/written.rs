@@ -1,4 +1,4 @@
-//! Between a TOML table and its dotted keys.
+//! Converts between a TOML table and `Written`, its flat map of dotted keys.
 
 use toml::{Table, Value};
 
@@ -36,8 +36,8 @@ impl Written {
         self.0.get(key).or_else(fallback).cloned().or_else(|| keys::find(key)?.default.clone())
     }
 
-    /// Leaves out an edit that makes no sense without one that is not among them, such as a default agent that is not
-    /// defined.
+    /// Applies as many of the edits as leave the settings valid. It leaves out an edit that makes no sense without one
+    /// that is not among them, such as a default agent that is not defined.
     pub fn with_what_fits(&self, edits: &[SettingEdit]) -> Written {
         let attempt =
             |base: &Written, edits| Some(base.with(edits)).filter(|it| it.table().try_into::<Config>().is_ok());

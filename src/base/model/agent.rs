@@ -1,4 +1,4 @@
-//! How an agent is set up, and what it can do.
+//! Types that describe an agent: its model and effort, its abilities, and the conversations that it keeps itself.
 
 use std::path::PathBuf;
 
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModelName, Time};
 
+// How much reasoning a model is asked to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {
@@ -37,7 +38,7 @@ impl Effort {
 impl Tier {
     pub const ALL: [Tier; 5] = [Tier::Mini, Tier::Light, Tier::Standard, Tier::Hard, Tier::Ultra];
 
-    /// What goes with it where an agent has no better idea.
+    /// Returns the tier's default effort, for an agent that has no mapping of its own.
     pub fn effort(self) -> Effort {
         [Effort::Low, Effort::Low, Effort::Medium, Effort::High, Effort::Max][self as usize]
     }
@@ -51,7 +52,7 @@ impl Tier {
     }
 }
 
-/// Whatever is absent is left to the agent.
+/// The model and effort that an agent is asked to use. Whatever is absent is left to the agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelChoice {
     pub model: Option<ModelName>,
@@ -64,7 +65,8 @@ pub struct ModelChoice {
 pub enum Lineage {
     /// A copy of the conversation that has this folder.
     Fork(PathBuf),
-    /// One that the user had with the agent by hand, by `PastConversation::id`. It is continued, not copied.
+    /// A conversation that the user had with the agent directly, by `PastConversation::id`. It is continued, not
+    /// copied.
     Resume(String),
 }
 
@@ -81,16 +83,17 @@ pub struct PastConversation {
 /// An agent that its user has started in a tmux pane.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HandStarted {
-    /// The folder that stands for it.
+    /// Its pane folder, which identifies it.
     #[serde(rename = "seat")]
     pub pane_folder: PathBuf,
     pub agent: String,
     pub workspace: PathBuf,
-    /// As in `PastConversation::id`.
+    /// The agent's own id for the conversation, as in `PastConversation::id`.
     pub history: String,
     pub pane: String,
 }
 
+/// An optional feature, which some agents support and others lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ability {
@@ -101,7 +104,7 @@ pub enum Ability {
     Compaction,
     Fork,
     Usage,
-    /// Our agent tools.
+    /// Calling the tools that wecrew offers to agents.
     Tools,
     /// Taking a message in the middle of a turn.
     Steering,
@@ -111,7 +114,7 @@ pub enum Ability {
     Terminal,
 }
 
-/// How much of a subscription's window is used up.
+/// How much of a subscription's rate limit is used up in one time window.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RateWindow {
     pub window_secs: u64,

@@ -1,4 +1,4 @@
-//! What may run without asking, and why something may not.
+//! Types for approving tool calls: modes, rules, the reasons for asking, and the decisions.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ApprovalId, ChatId, Person, SessionId, Time, ToolEffect, ToolUse};
 
+// The approval mode, which says which tool calls must be approved before they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -18,16 +19,18 @@ pub enum Mode {
     All,
 }
 
+/// A standing decision about tool calls, which settles them without a question.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     Allow(Pattern),
-    /// It wins over everything, in every mode.
+    /// Refuses the calls that match. It wins over everything, in every mode.
     Deny(Pattern),
     /// Writing beneath this folder is like writing in the workspace.
     Trust(PathBuf),
 }
 
+/// The tool calls that an allow or deny rule matches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pattern {
@@ -39,11 +42,12 @@ pub enum Pattern {
     Edits,
 }
 
-/// Why a call asks.
+/// A reason why a tool call needs approval.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Concern {
-    /// It changes something and the mode is `all`. Unlike the rest, a window or a rule can cover this.
+    /// It changes something and the mode is `all`. Unlike the other concerns, a rule or an "allow for a while" window
+    /// can cover this.
     Change,
     Deletes,
     /// A forced push, a hard reset, or the like.
@@ -56,11 +60,11 @@ pub enum Concern {
     /// Disks, services, shutting down, other people's processes.
     ChangesSystem,
     WritesOutside(PathBuf),
-    /// In a chat that is not the owner's own.
+    /// It reads a private path outside the workspace, in a chat that is not the owner's own.
     ReadsOutside(PathBuf),
     Credentials(String),
     OwnHome,
-    /// wecrew or its tmux panes, from a shell.
+    /// It controls wecrew or its tmux panes from a shell.
     DrivesWecrew,
     LeavesSandbox,
     Publishes,
@@ -84,7 +88,7 @@ impl Trigger {
         Trigger { part, concerns, paths: Vec::new(), values: Vec::new() }
     }
 
-    /// Whether these triggers leave nothing of the call unshown.
+    /// Returns whether these triggers, between them, show the whole call.
     pub fn cover(triggers: &[Trigger], call: &ToolUse) -> bool {
         let squeezed = |text: &str| text.replace(char::is_whitespace, "");
         let (mut effects, mut commands) = (HashSet::new(), HashSet::new());
@@ -102,6 +106,7 @@ impl Trigger {
     }
 }
 
+/// The part of a tool call that a `Trigger` is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CallPart {
@@ -110,11 +115,12 @@ pub enum CallPart {
         text: String,
         place: Option<PathBuf>,
     },
-    /// The deed with this index.
+    /// The tool effect with this index in `ToolUse::effects`.
     ToolEffect(usize),
     Whole,
 }
 
+/// What a tool call does to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Touch {
@@ -170,13 +176,13 @@ impl Decision {
     }
 }
 
-/// A line of the audit.
+/// An entry of the audit log: a tool call that was not harmless, and what was decided about it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Approval {
     pub id: ApprovalId,
     pub session: SessionId,
     pub call: ToolUse,
-    /// None if a rule or a window settled it.
+    /// The parts of the call that caused the question. It is empty if a rule or a window settled the call.
     pub triggers: Vec<Trigger>,
     pub asked_at: Time,
     /// Absent while it waits.

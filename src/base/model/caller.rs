@@ -1,4 +1,4 @@
-//! For whom, and from where, an operation runs.
+//! The identity of whoever calls an operation.
 
 use super::{Chat, CrewId, OWNER_CREW, Person, Session, SessionId, Turn, TurnId};
 
@@ -26,8 +26,8 @@ impl Caller {
         [OWNER_CREW, crew].contains(&self.chat.crew)
     }
 
-    /// The agent of that turn. Called across crews, it sees nothing of the owner's private one: whatever it learns is
-    /// shown to a group, or stays in a group's session.
+    /// Returns the caller for the agent of that turn. If the session and the chat are in different crews, it sees
+    /// nothing of the owner's private crew: whatever it learns is shown to a group, or stays in a group's session.
     pub fn agent(turn: &Turn, session: &Session, chat: Chat) -> Caller {
         let crew = if session.crew == OWNER_CREW { chat.crew } else { session.crew };
         Caller { person: turn.person, chat: Chat { crew, ..chat }, session: session.id, turn: Some(turn.id) }

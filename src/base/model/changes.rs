@@ -1,11 +1,12 @@
-//! What a turn did to the files of its workspace.
+//! The changes that a turn made to the files of its workspace, with their diffs.
 
 use serde::{Deserialize, Serialize};
 
+/// The list of files that one turn changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Changes {
     pub files: Vec<FileChange>,
-    /// How many more there were.
+    /// How many more files changed than `files` lists.
     pub unlisted: usize,
     /// How many files changed that may just as well be someone else's work. They are not among the others.
     #[serde(default)]
@@ -25,9 +26,10 @@ impl Changes {
     }
 }
 
+/// One changed file: what happened to it, its diff, and why the change counts as the turn's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileChange {
-    /// From the workspace.
+    /// Relative to the workspace.
     pub path: String,
     pub kind: ChangeKind,
     pub detail: Detail,
@@ -45,7 +47,7 @@ pub enum Evidence {
     Calls,
     /// It changed while one of the turn's commands ran, but a person may have saved it just then.
     Likely,
-    /// The first release did not tell who had changed a file.
+    /// The change was stored by the first release, which did not record who had changed a file.
     #[default]
     Unrecorded,
 }
@@ -56,6 +58,7 @@ impl FileChange {
     }
 }
 
+/// What happened to a changed file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
@@ -65,6 +68,7 @@ pub enum ChangeKind {
     Moved { from: String },
 }
 
+/// A changed file's diff, or the reason why there is none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Detail {
@@ -78,6 +82,7 @@ pub enum Detail {
     Unknown,
 }
 
+/// The line diff of one file, with its counts of added and removed lines.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
     pub added: usize,
@@ -87,6 +92,7 @@ pub struct Patch {
     pub cut: usize,
 }
 
+/// A stretch of a diff: changed lines, and the unchanged ones around them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hunk {
     /// Where it begins in the new text, from 1.
@@ -94,6 +100,7 @@ pub struct Hunk {
     pub lines: Vec<(Sign, String)>,
 }
 
+/// Whether a line of a diff is context, added or removed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sign {

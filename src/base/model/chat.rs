@@ -10,9 +10,9 @@ use super::{ChatId, CrewId, PersonId, Secret, SessionId, Time};
 pub struct ChannelKind(TinyAsciiStr<16>);
 
 impl ChannelKind {
-    /// The store has tables for this channel's logins, and so needs its name.
+    /// Personal WeChat. It is declared here because the store has tables for its logins, and so needs its name.
     pub const WEIXIN: ChannelKind = ChannelKind::named("weixin");
-    /// The store has tables for this channel's members, and so needs its name.
+    /// WeCom. It is declared here because the store has tables for its members, and so needs its name.
     pub const WECOM: ChannelKind = ChannelKind::named("wecom");
 
     /// Makes one in a constant, where a name that does not fit stops the build.
@@ -24,6 +24,7 @@ impl ChannelKind {
     }
 }
 
+/// A person's relation to this installation, which decides their rights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -33,12 +34,14 @@ pub enum Role {
     Guest,
 }
 
+/// Someone who talks to wecrew, with the role that decides their rights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Person {
     pub id: PersonId,
     pub role: Role,
 }
 
+/// A private or group chat on one channel, with its crew and its current session.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chat {
     pub id: ChatId,
@@ -48,7 +51,7 @@ pub struct Chat {
     pub name: String,
     /// Someone chose the name. Otherwise it follows the workspace.
     pub is_named: bool,
-    /// In a group it is a stand-in with a member's rights, and each message names its own speaker.
+    /// Whose chat it is. In a group it is a stand-in with a member's rights, and each message names its own speaker.
     pub person: Person,
     pub is_group: bool,
     pub crew: CrewId,
@@ -57,7 +60,7 @@ pub struct Chat {
     pub reply_token: Option<Secret>,
 }
 
-/// Whatever the owner's chats are called, these lead to them.
+/// Names that always refer to the owner's chats, whatever those are called.
 pub const CHAT_ALIASES: [&str; 3] = ["wechat", "wecom", "default"];
 
 /// A person's admission to one WeCom chat.
@@ -81,17 +84,18 @@ pub enum Verbosity {
     Full,
 }
 
-/// What a scan of the QR code yields.
+/// The WeChat credentials that a scan of the QR code yields.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Login {
     pub user_id: String,
     pub bot_id: String,
     pub token: Secret,
-    /// Absent: the configured one.
+    /// The server's address. If absent, the configured one is used.
     pub base_url: Option<String>,
 }
 
-/// One person's WeChat. The chat outlives the login, so history survives a new bot id.
+/// The link between one person's WeChat login and their chat. The chat outlives the login, so history survives a new
+/// bot id.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
     pub chat: ChatId,
@@ -110,10 +114,10 @@ pub enum Newcomer {
     Guest { name: Option<String>, may_run_unconfined: bool },
 }
 
-/// The crew of someone with a WeChat binding of their own.
+/// The settings of a guest's crew. A guest is someone other than the owner with a WeChat binding of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Guest {
-    /// The owner has consented to that, for a computer that cannot confine them.
+    /// The owner has agreed that their agents run unconfined, on a computer that cannot confine them.
     pub may_run_unconfined: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What the owner has agreed to about other people's agents.
+//! Types for the confinement of other people's agents: its gaps, and the exemptions that the owner can grant.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ impl Gap {
         [Gap::Files, Gap::LocalServices, Gap::Sockets, Gap::FileModes, Gap::RootsFiles, Gap::Processes, Gap::Memory];
 }
 
-/// What the owner is asked to agree to.
+/// A relaxation of confinement, which the owner is asked to agree to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Exemption {

@@ -1,4 +1,4 @@
-//! What goes out.
+//! Types for outgoing messages: posts, their state in the send queue, and the channels' limits on sending.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,6 +15,7 @@ pub enum Outbound {
     File(OutFile),
 }
 
+/// A file that is to be sent to a chat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutFile {
     pub kind: FileKind,
@@ -32,24 +33,24 @@ pub struct Limits {
     pub quota: Option<Quota>,
 }
 
-/// So many sends within so long of the user's last message.
+/// A channel's cap on sends: at most `sends` of them, within `window` of the user's last message.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quota {
     pub sends: u32,
     pub window: Duration,
 }
 
-/// Why something is sent, which decides its claim on the allowance.
+/// Why something is sent, which decides its priority when the allowance of sends is short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
-    /// Something waits on the person's response, so it goes to the front.
+    /// A question. Something waits on the person's response, so it goes to the front of the queue.
     Question,
     /// An agent's Markdown or file.
     Answer,
     /// Our own reply to what the person just wrote.
     Reply,
-    /// News that nobody asked for. It leaves a running turn its sends.
+    /// News that nobody asked for. It does not use the sends that are reserved for a running turn.
     Notice,
     /// A sign of life, dropped unless it can go at once.
     Progress,
@@ -94,6 +95,7 @@ pub struct Delivery {
     pub created_at: Time,
 }
 
+/// How far a delivery has got in the send queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DeliveryState {
@@ -101,12 +103,12 @@ pub enum DeliveryState {
     Sent,
     /// It may not have arrived. It is sent again only on request, unless it puts a question that is still open.
     Unconfirmed,
-    /// The server refuses it, so it has been taken out of the way.
+    /// The server refuses it, so it has been set aside and does not block the queue.
     Parked,
     Dropped,
 }
 
-/// How a text goes on.
+/// The form in which the rest of a text is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
@@ -117,7 +119,8 @@ pub enum Form {
     TextOnly,
 }
 
-/// One call to the server, stored before it is made so that a crash repeats the very same one.
+/// The content of one call to the server. It is stored before the call is made, so that after a crash the very same
+/// call is repeated.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Payload {
     pub content: Outbound,
@@ -148,14 +151,15 @@ pub struct Doubt {
     pub repeats: u32,
 }
 
-/// What becomes of a delivery when the parcel that carries some of it is taken.
+/// A delivery that a payload carries in whole or in part, and what is left of it once the server has taken the payload.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cover {
     pub delivery: DeliveryId,
-    /// Absent: all of it has then gone.
+    /// The text that is then still to go, and in which form. If absent, all of the delivery has gone.
     pub rest: Option<(String, Form)>,
 }
 
+/// A payload as it is stored while it is being sent, with the client id that each retry repeats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredSend {
     pub id: SendId,
@@ -165,7 +169,7 @@ pub struct StoredSend {
     pub doubts: u32,
 }
 
-/// What has been spent since the user's last message.
+/// A chat's use of its quota of sends since the user's last message.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Allowance {
     /// Counts the user's messages, to tell one allowance from the next.

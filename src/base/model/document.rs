@@ -1,4 +1,4 @@
-//! The files in a crew's library.
+//! Types for the documents in a crew's library, and for warnings about how their text was read.
 
 use std::path::PathBuf;
 
@@ -62,7 +62,7 @@ pub enum Unread {
     TooDeep,
 }
 
-/// The name, path and time are those of its newest upload.
+/// A file in a crew's library. The name, path and time are those of its newest upload.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
     pub id: DocumentId,
@@ -89,12 +89,13 @@ pub struct Document {
 pub struct Table {
     pub place: Place,
     pub columns: Vec<String>,
-    /// How many stand below the header.
+    /// The number of rows below the header.
     pub rows: usize,
     /// The names and categories in its cells, simplified, each once and on a line of its own.
     pub labels: String,
 }
 
+/// Whether a document's text has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DocumentState {
@@ -105,10 +106,11 @@ pub enum DocumentState {
 }
 
 impl ChunkId {
-    /// Far more chunks than the largest readable file has.
+    /// The number of ids that each document has, which is far more than the largest readable file needs.
     const PER_DOCUMENT: i64 = 1 << 24;
 
-    /// A document's chunks are numbered from 0, so they are a range of ids however they were written.
+    /// Returns the id of a document's chunk. Chunks are numbered from 0, so a document's are one range of ids, however
+    /// they were written.
     pub fn of(document: DocumentId, number: usize) -> ChunkId {
         ChunkId(document.0 * Self::PER_DOCUMENT + number as i64)
     }

@@ -1,4 +1,4 @@
-//! What has been said and done, as it is read afterwards.
+//! Types for reading history: the messages between a session and its peers, tool calls, and read-only links.
 
 use serde::{Deserialize, Serialize};
 
@@ -41,7 +41,7 @@ pub struct Talk {
 }
 
 impl Talk {
-    /// The same talk from its other side, if that is a session's too.
+    /// Returns the same talk as the peer sees it, if the peer is a session too.
     pub fn turned(self) -> Option<Talk> {
         let Peer::Session(session) = self.peer else { return None };
         Some(Talk { session, peer: Peer::Session(self.session) })
@@ -57,6 +57,7 @@ pub struct Line {
     pub at: Time,
 }
 
+/// The kind of a `Line`, with the turn or question that holds its text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Said {
     Request(TurnId),
@@ -80,9 +81,9 @@ pub struct CallSummary {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shown {
-    /// What had been said in it by then, in that chat. A link from the first release names no chat.
+    /// A conversation up to that time, as far as it was in that chat. A link from the first release names no chat.
     Conversation(ConversationId, Time, #[serde(default)] Option<ChatId>),
-    /// With its tool calls and its changes.
+    /// A turn, with its tool calls and its changes.
     Turn(TurnId),
     Approval(ApprovalId),
 }

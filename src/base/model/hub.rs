@@ -1,4 +1,4 @@
-//! What the hub keeps about a task, besides the task itself.
+//! Types for the hub, through which programs submit tasks: a task's terms, artifacts and events.
 
 use std::path::PathBuf;
 
@@ -15,10 +15,11 @@ pub struct HubTask {
     pub key: String,
     pub workspace: PathBuf,
     pub terms: Terms,
-    /// Changed files that were too many to list.
+    /// How many changed files were left out because there were too many to list.
     pub unlisted: usize,
 }
 
+/// What the caller of a hub task asks for: the objective, its constraints and a time limit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub objective: String,
@@ -26,6 +27,7 @@ pub struct Terms {
     pub timeout_secs: Option<u64>,
 }
 
+// A file that a hub task changed or produced.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Artifact {
     /// Absolute.
@@ -33,6 +35,7 @@ pub struct Artifact {
     pub kind: ArtifactKind,
 }
 
+// How a file came to be an artifact of a hub task.
 /// `outbox`: left in the workspace's outbox. `reported`: named by a pull worker.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +47,7 @@ pub enum ArtifactKind {
     Reported,
 }
 
+// An entry in the hub's event log: a task's status at some time, with a note.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(rename = "Event")]

@@ -1,4 +1,4 @@
-//! A message as every channel hands it over.
+//! Types for incoming messages and their attachments, in a form that all channels share.
 
 use std::path::PathBuf;
 
@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{AttachmentId, ChatId, MessageId, Person, PersonId, Secret, Time};
 
+/// An incoming message as a channel hands it over, before it is stored.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Inbound {
     /// The channel's id for it. A second message with the same id in the same chat is dropped.
     pub external_id: Option<String>,
     /// When the person sent it, by our clock as nearly as the channel can tell.
     pub written_at: Time,
-    /// Absent: the chat's own person.
+    /// Who wrote it. If absent, it is the chat's own person.
     pub speaker: Option<PersonId>,
     pub reply_token: Option<Secret>,
     /// What was typed, or the transcript of what was said.
@@ -36,6 +37,7 @@ pub enum Unreadable {
     UnknownKind,
 }
 
+// Whether a chat shows a file as a picture, a video or a plain file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FileKind {
@@ -48,7 +50,7 @@ pub enum FileKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RemoteFile {
     pub kind: FileKind,
-    /// As the sender gave it: not yet safe to use in a path.
+    /// Its name as the sender gave it, which is not yet safe to use in a path.
     pub name: Option<String>,
     pub size: Option<u64>,
     /// Where it is and how to decrypt it. Only the channel that wrote this reads it.
@@ -79,6 +81,7 @@ pub struct Message {
     pub cut_off: bool,
 }
 
+/// A file that came with a message, and the state of its download.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attachment {
     pub id: AttachmentId,
@@ -94,6 +97,7 @@ impl Attachment {
     }
 }
 
+/// How far the download of an attachment has got.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Download {
     Pending,

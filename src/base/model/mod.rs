@@ -1,4 +1,4 @@
-//! The words of wecrew as plain types. Nothing here does I/O.
+//! The domain model: the plain data types that all layers share. Nothing here does I/O.
 
 mod action;
 mod agent;

@@ -1,4 +1,4 @@
-//! What is known of the files in an outbox. Their paths are from the workspace.
+//! Types that track the files in a workspace's outbox. Their paths are relative to the workspace.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +33,7 @@ pub struct Deliverable {
     pub path: String,
     pub writer: TurnId,
     pub stamp: FileStamp,
-    /// Tells a file that was written again from one that was only touched.
+    /// A hash of the content, which tells a file that was written again from one that was only touched.
     pub digest: String,
     /// It has yet to be queued for its chat.
     pub is_due: bool,

@@ -1,4 +1,4 @@
-//! Stretches of the user's calendar.
+//! Ranges of calendar days that a user can name, such as "yesterday" or "this week".
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::{Time, fold};
 
+/// A range of whole days in the user's time zone, most often relative to today.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Period {
     Today,
@@ -15,7 +16,7 @@ pub enum Period {
     Recent(i16),
     /// Since Monday.
     Week,
-    /// Since the first.
+    /// Since the first of this month.
     Month,
     LastWeek,
     LastMonth,
@@ -43,7 +44,7 @@ impl Period {
         })
     }
 
-    /// Its first and last day; nothing for `All`.
+    /// Returns its first and last day, or `None` for `All`.
     pub fn days(self, today: Date) -> Option<(Date, Date)> {
         let days_ago = |days: i8| today.saturating_sub(days.days());
         Some(match self {
@@ -59,7 +60,7 @@ impl Period {
         })
     }
 
-    /// From its first moment to just after its last, in the user's time zone.
+    /// Returns its start and its exclusive end, in the user's time zone.
     pub fn bounds(self, now: Time) -> (Time, Time) {
         self.bounds_in(now.local().date(), TimeZone::system())
     }

@@ -1,4 +1,4 @@
-//! Anything that waits for a person.
+//! Questions that wait for a person's answer: approvals, an agent's questions, and lists to choose from.
 
 use std::path::PathBuf;
 
@@ -8,11 +8,12 @@ use super::{
     Action, ApprovalId, ChatId, Grant, HandStarted, PastConversation, QuestionId, SessionId, TaskId, Time, TurnId,
 };
 
+/// A question that is put to a chat, with its options and the time at which it expires.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
     pub id: QuestionId,
     pub chat: ChatId,
-    /// Tells it from other open questions: `k7q 1`.
+    /// A short code that tells it from other open questions, as in the answer `k7q 1`.
     pub code: String,
     pub subject: Subject,
     pub title: String,
@@ -22,22 +23,24 @@ pub struct Question {
 }
 
 impl Question {
-    /// The question itself, without what leads up to it.
+    /// Returns the title's last paragraph, which is the question itself without what leads up to it.
     pub fn gist(&self) -> &str {
         self.title.rsplit("\n\n").next().unwrap_or_default()
     }
 
-    /// For an approval or a plan, words are a refusal with its reason.
+    /// Returns whether free text counts as an answer. For an approval or a plan, words are a refusal with its reason.
     pub fn takes_words(&self) -> bool {
         self.options.is_empty() || !matches!(self.subject, Subject::Ask { free_text: false, .. })
     }
 
-    /// Only then can a message written at that time be an answer to it.
+    /// Returns whether it had been delivered by that time. Only then can a message written at that time be an answer to
+    /// it.
     pub fn was_seen_by(&self, time: Time) -> bool {
         self.delivered_at.is_some_and(|delivered| delivered <= time)
     }
 }
 
+/// What a question is about, with all that is needed to act on its answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Subject {
@@ -49,9 +52,10 @@ pub enum Subject {
     Plan { session: SessionId },
     /// A turn has been paused: may it go on? The first option lets it. Only an approver can allow more spending.
     Pause { session: SessionId, needs_approver: bool },
-    /// May rights be widened so? The edits are in `config.toml` already, or else only proposed.
+    /// May these settings, which widen rights, take effect? The edits are in `config.toml` already, or else only
+    /// proposed.
     Settings { edits: Vec<super::SettingEdit>, in_file: bool },
-    /// May the schedule run so? The first option allows it.
+    /// May the schedule run with this reach? The first option allows it.
     ScheduleLeave { schedule: super::ScheduleId, reach: super::Reach },
     /// May these schedules, which an agent has made, run so often? Each is with its time as it was shown.
     FrequentSchedules(Vec<(super::ScheduleId, String)>),
@@ -78,12 +82,13 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// An offer is withdrawn when the person talks on, so that a later "1" meant for the agent reaches the agent.
+    /// Returns whether it is an offer: no agent waits for it, and it asks for no permission. An offer is withdrawn when
+    /// the person talks on, so that a later "1" meant for the agent reaches the agent.
     pub fn is_offer(&self) -> bool {
         self.waiting_session().is_none() && !self.asks_leave()
     }
 
-    /// It asks for leave, rather than for a choice.
+    /// Returns whether it asks for permission, rather than for a choice.
     pub fn asks_leave(&self) -> bool {
         matches!(
             self,
@@ -121,11 +126,12 @@ impl Subject {
     }
 }
 
+/// A person's answer to a question.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Choice {
-    /// Counted from zero.
+    /// The index of one option, counted from zero.
     Option(usize),
     Options(Vec<usize>),
-    /// For an approval or a plan, a refusal with this reason.
+    /// Free text. For an approval or a plan, it is a refusal with this reason.
     Text(String),
 }

@@ -1,4 +1,4 @@
-//! Work that is done at set times.
+//! Types for schedules: reminders and prompts that run at set times.
 
 use std::path::PathBuf;
 
@@ -10,21 +10,22 @@ use super::{ChatId, DeliveryId, OWNER, PersonId, ScheduleId, SessionId, Time, Tu
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schedule {
     pub id: ScheduleId,
-    /// The file's, less `.toml`. It is a number if the schedule was made in a chat.
+    /// The file's name without `.toml`. It is a number if the schedule was made in a chat.
     pub name: String,
     /// The file's text.
     pub source: String,
     pub file: FileState,
-    /// As the file last made sense. Absent if it never has.
+    /// The plan from the last valid version of the file. Absent if it has never been valid.
     pub plan: Option<SchedulePlan>,
     /// What is wrong with the file now.
     pub fault: Option<String>,
-    /// Absent when nothing is to come, or while it is paused or broken.
+    /// When it runs next. Absent when nothing is to come, or while it is paused or broken.
     pub next_at: Option<Time>,
     pub progress: Progress,
 }
 
-/// A change is committed first and written after, so that a crash makes no second schedule.
+/// Whether a schedule's file has yet to be written or deleted. A change is committed to the database first and written
+/// after, so that a crash makes no second schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileState {
@@ -33,6 +34,7 @@ pub enum FileState {
     ToDelete,
 }
 
+/// The parsed content of a schedule's file: when it runs, what it does, and with which rights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SchedulePlan {
     pub when: String,
@@ -43,11 +45,13 @@ pub struct SchedulePlan {
     pub is_paused: bool,
 }
 
+/// What a schedule does when it is due.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Job {
     Remind(String),
-    /// Without a session, in a fresh one. The name is the one that the file gives, which the session may since have shed.
+    /// Runs an agent, in a fresh session if none is given. The session's name is the one in the file, and the session
+    /// may have been renamed since.
     Prompt {
         text: String,
         session: Option<(String, SessionId)>,
@@ -55,21 +59,22 @@ pub enum Job {
     },
 }
 
-/// All of a schedule that bears on rights.
+/// The parts of a schedule that bear on rights: for whom and where it runs, and its shell check.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     pub person: PersonId,
-    /// Absent: the owner's default.
+    /// The chat that gets the result. If absent, it is the owner's default chat.
     pub chat: Option<ChatId>,
-    /// Absent: the session's, or the crew's default.
+    /// Where it runs. If absent, it is the session's workspace, or the crew's default.
     pub workspace: Option<PathBuf>,
     /// A shell command. When it succeeds, the agent is not run.
     pub check: Option<String>,
 }
 
+/// A schedule's state that is not in its file: what has been allowed, and how its runs have gone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    /// What the owner confirmed, or what it was made with.
+    /// The reach that the owner confirmed, or that the schedule was made with.
     pub granted: Option<Reach>,
     /// When `next_at` was worked out.
     pub counted_at: Time,
@@ -102,6 +107,7 @@ pub enum Consent {
     Awaited,
 }
 
+/// What happened at one of a schedule's due times.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Run {
@@ -111,6 +117,7 @@ pub enum Run {
     Skipped(Skip),
 }
 
+/// Why a run that was due did not happen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Skip {
@@ -118,7 +125,7 @@ pub enum Skip {
     /// It was hours late, and the person was asked.
     Missed,
     Unconfirmed,
-    /// Its person is no longer heard in its chat.
+    /// Its person is no longer allowed in its chat, or the chat is unbound.
     Barred,
     SessionGone,
     SessionBusy,
@@ -155,8 +162,8 @@ impl Reach {
 }
 
 impl Schedule {
-    /// Whoever edits the home may give the owner work anywhere. A shell check, and any change to whose a schedule is
-    /// or to where someone else's runs, waits for the owner's word.
+    /// Returns whether it needs the owner's permission to run. Whoever edits the home may give the owner work anywhere.
+    /// But a shell check needs permission, as does any change to whose a schedule is or to where someone else's runs.
     pub fn awaits_leave(&self) -> bool {
         let (Some(SchedulePlan { reach, .. }), granted) = (&self.plan, self.progress.granted.as_ref()) else {
             return false;
@@ -166,7 +173,8 @@ impl Schedule {
         !is_granted && (reach.check.is_some() || !is_owners)
     }
 
-    /// It waits only for a person to agree to how often it runs. A question of [leave](Self::awaits_leave) covers that.
+    /// Returns whether it waits only for a person to agree to how often it runs. A question of
+    /// [permission](Self::awaits_leave) covers that too.
     pub fn awaits_consent(&self) -> bool {
         let is_going = self.plan.as_ref().is_some_and(|plan| !plan.is_paused);
         self.progress.consent == Consent::Awaited && is_going && !self.awaits_leave()
@@ -176,7 +184,7 @@ impl Schedule {
         self.progress.last.map(|(_, run)| run)
     }
 
-    /// It has had its last run.
+    /// Returns whether it has had its last run.
     pub fn is_finished(&self) -> bool {
         self.next_at.is_none() && self.fault.is_none() && self.plan.as_ref().is_some_and(|plan| !plan.is_paused)
     }
@@ -201,6 +209,7 @@ pub struct UseSchedule {
     pub id: Option<String>,
 }
 
+// What the agent tool can do to a schedule that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ScheduleVerb {
@@ -216,13 +225,13 @@ pub enum Unclear {
     NotUnderstood,
     WhatTime,
     WhichDay,
-    /// Before or after noon.
+    /// It does not say whether the hour is before or after noon.
     WhichHalf,
     TwoReadings,
-    /// Just after midnight, 明天 may be either.
+    /// Just after midnight, 明天 may mean either of these dates.
     TwoDates(jiff::civil::Date, jiff::civil::Date),
     OnceOrWeekly,
-    /// The time would end within this word.
+    /// The time phrase would end in the middle of this word.
     CutsWord(String),
     /// These words of the task say when it is to run.
     TimeInTask(String),

@@ -13,15 +13,16 @@ use super::{
 /// Every crew has a session of this name, which cannot be removed.
 pub const DEFAULT_SESSION: &str = "default";
 
+/// A named worker in a crew, with its own agent, model and workspace, to which messages and tasks are sent.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
     pub id: SessionId,
     pub crew: CrewId,
     pub name: String,
     pub description: String,
-    /// Absent: the crew's default.
+    /// The folder that it works in. If absent, the crew's default is used.
     pub workspace: Option<PathBuf>,
-    /// Absent until its first turn, or a choice, ties it to one.
+    /// The name of its agent. Absent until its first turn, or a choice, ties it to one.
     pub agent: Option<String>,
     pub model_choice: ModelChoice,
     pub kind: SessionKind,
@@ -29,14 +30,15 @@ pub struct Session {
     pub parent: Option<SessionId>,
 }
 
+/// Who made a session, which decides how long it is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SessionKind {
     /// A person made it.
     Named,
-    /// Another session did. After a day's silence its name may be taken.
+    /// Another session made it. After a day's silence its name may be taken.
     Helper,
-    /// The daemon did, for one job. It is listed nowhere, and removed when that has ended.
+    /// The daemon made it, for one job. It is listed nowhere, and removed when the job has ended.
     Errand,
 }
 
@@ -53,12 +55,12 @@ impl Name {
         (fits && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')).then_some(Name(name))
     }
 
-    /// For a name in the source.
+    /// Makes a name from a literal in the source, without checking it.
     pub fn fixed(name: &'static str) -> Name {
         Name(name.to_owned())
     }
 
-    /// The first has no number.
+    /// Returns the name with `-N` appended, shortened to fit. Number 1 gets no suffix.
     pub fn numbered(&self, number: u32) -> Name {
         let ending = if number == 1 { String::new() } else { format!("-{number}") };
         Name(self.0.chars().take(Self::MAX_CHARS - ending.len()).chain(ending.chars()).collect())
@@ -69,12 +71,12 @@ impl Name {
     }
 }
 
-/// The form in which typed words are compared: letter case and full-width forms make no difference.
+/// Returns the form in which typed words are compared: letter case and full-width forms make no difference.
 pub fn fold(text: &str) -> String {
     text.nfkc().flat_map(char::to_lowercase).collect()
 }
 
-/// It is the one word, however a model dresses it.
+/// Returns whether the text is just the word `QUIET`, in any case and with any punctuation around it.
 pub fn is_quiet(text: &str) -> bool {
     text.trim_matches(|c: char| !c.is_alphanumeric()).eq_ignore_ascii_case("QUIET")
 }
@@ -85,7 +87,7 @@ pub struct Conversation {
     pub id: ConversationId,
     pub session: SessionId,
     pub workspace: PathBuf,
-    /// As for a session.
+    /// The name of its agent, as in `Session::agent`.
     pub agent: Option<String>,
     pub lineage: Option<Lineage>,
     /// What the agent last said about it.
@@ -93,12 +95,13 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// As far as its agent has said.
+    /// Returns whether its agent has said that it lacks this ability.
     pub fn lacks(&self, ability: Ability) -> bool {
         self.state.as_ref().is_some_and(|state| state.lacks.contains(&ability))
     }
 }
 
+/// One request to a session's agent and the work that answers it, from being queued to its end.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Turn {
     pub id: TurnId,
@@ -115,18 +118,19 @@ pub struct Turn {
 }
 
 impl Turn {
-    /// A message can go into a running turn only if the one answer then reaches the right chat, and if the turn,
-    /// which acts in one person's name, is its sender's own.
+    /// Returns whether a message can join this turn while it runs. It can only if the one answer then reaches the right
+    /// chat, and if the turn, which acts in one person's name, is its sender's own.
     pub fn takes_input(&self, conversation: ConversationId, from: ChatId, by: Person) -> bool {
         self.conversation == conversation && self.reply_to == from && self.person == by && self.cause != Cause::Brief
     }
 
-    /// The turn from which all of it followed.
+    /// Returns the turn that began this chain of work, which may be this one.
     pub fn root(&self) -> TurnId {
         self.thread.root.unwrap_or(self.id)
     }
 
-    /// Nobody sits waiting for it who could say "go on", so what keeps it from running ends it.
+    /// Returns whether it runs with nobody there who could say "go on". Whatever keeps such a turn from running ends
+    /// it.
     pub fn is_unattended(&self) -> bool {
         self.thread.task.is_some() || matches!(self.cause, Cause::Schedule | Cause::Brief)
     }
@@ -140,7 +144,8 @@ pub struct Thread {
     pub task: Option<TaskId>,
     /// The session that its words come from.
     pub sender: Option<SessionId>,
-    /// The turn from which all of it followed, and whose budget of hand-overs it spends. Absent: itself.
+    /// The turn that began this chain of work, and whose budget of hand-overs it spends. If absent, it is the turn
+    /// itself.
     pub root: Option<TurnId>,
 }
 
@@ -152,9 +157,9 @@ pub enum Audience {
     Chat,
     /// The chat, unless the answer is `QUIET`.
     UnlessQuiet,
-    /// Only its task. The chat waits for what comes of that.
+    /// Only its task gets the answer. The chat waits for what comes of that.
     Giver,
-    /// At most its task, and no chat waits.
+    /// At most its task gets the answer, and no chat waits.
     Nobody,
 }
 
@@ -164,6 +169,7 @@ impl Audience {
     }
 }
 
+/// What started a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -180,7 +186,7 @@ pub enum Cause {
     /// What has come of a task that the session gave.
     Receipt(TaskId),
     Schedule,
-    /// Its context has grown too large, so it writes down what a fresh one must know.
+    /// The session's context has grown too large, so the agent writes down what a fresh one must know.
     Brief,
 }
 
@@ -204,6 +210,7 @@ impl Request {
     }
 }
 
+/// The earlier message that a request quotes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Quoted {
@@ -212,6 +219,7 @@ pub enum Quoted {
     Unknown,
 }
 
+/// Where a turn is in its life: waiting, running, or ended in one of several ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TurnState {
@@ -239,7 +247,7 @@ pub struct Work {
     pub answers: Vec<String>,
     /// The newest announcement of a step, which stands in for an answer that never comes.
     pub remark: Option<String>,
-    /// The model that was used last comes last.
+    /// The usage of each model. The model that was used last comes last.
     pub spent: Vec<Spent>,
     #[serde(default)]
     pub used_tools: bool,
@@ -255,6 +263,7 @@ pub struct Work {
     pub counted_from_usd: f64,
 }
 
+/// Why a turn did not complete, with the message that says so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trouble {
@@ -272,6 +281,7 @@ impl Trouble {
     }
 }
 
+/// The tokens and cost that a turn has spent on one model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spent {
     pub model: Option<ModelName>,
@@ -287,7 +297,8 @@ impl Spent {
 
 impl Work {
     /// Adds a whole message. One that comes before a tool call (`interim`) is kept like any other, since agents often
-    /// answer and then make one last call. Only a repeat, or a bare announcement of the call, gives way.
+    /// answer and then make one last call. Only a repeat is dropped, and a bare announcement of the call is kept just
+    /// until more is said.
     pub fn add_text(&mut self, text: &str, interim: bool) {
         let text = text.trim_matches(['\n', '\r']).trim_end();
         if text.is_empty() {

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Written(pub BTreeMap<String, toml::Value>);
 
+/// A change to one setting: a new value, or the key's removal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SettingEdit {
     pub key: String,
-    /// Absent: the key is taken out.
+    /// The new value. If absent, the key is removed.
     pub value: Option<toml::Value>,
 }
 
@@ -32,7 +33,7 @@ impl Written {
         keys.into_iter().filter(|key| self.0.get(*key) != other.0.get(*key)).map(|key| other.as_edit(key)).collect()
     }
 
-    /// What would give this key the value that it has here.
+    /// Returns the edit that would give this key the value that it has here.
     pub fn as_edit(&self, key: &str) -> SettingEdit {
         SettingEdit { key: key.to_owned(), value: self.0.get(key).cloned() }
     }

@@ -1,14 +1,16 @@
-//! Work that is given to a session and has an outcome: hand-overs, tickets' members, pipelines' steps and the hub's tasks.
+//! Types for tasks: work that is given to a session and has an outcome. Hand-overs, tickets' members, pipelines' steps
+//! and the hub's tasks are all tasks.
 
 use serde::{Deserialize, Serialize};
 
 use super::{ChatId, Memory, Person, ProposalId, SessionId, TaskId, TicketId, Time, TurnId};
 
+/// A piece of work that is given to a worker session, and tracked until it has an outcome.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     pub id: TaskId,
     pub kind: TaskKind,
-    /// Absent when a program or the daemon gave it.
+    /// The session that gave it. Absent when a program or the daemon gave it.
     pub giver: Option<Giver>,
     pub worker: SessionId,
     pub person: Person,
@@ -17,7 +19,7 @@ pub struct Task {
     /// The task that its giver was working on.
     pub parent: Option<TaskId>,
     pub ticket: Option<TicketId>,
-    /// 1 without a parent.
+    /// How deeply it is nested in other tasks: 1 if it has no parent.
     pub depth: u32,
     pub objective: String,
     /// Files that must exist in the worker's workspace when it is done.
@@ -26,12 +28,13 @@ pub struct Task {
     /// What the worker said last.
     pub report: String,
     pub setback: Option<TaskProblem>,
-    /// Since its state last changed: to its worker, or in review to its person.
+    /// How many reminders have been sent since its state last changed: to its worker, or in review to its person.
     pub reminders: u32,
     pub created_at: Time,
     pub changed_at: Time,
 }
 
+/// The session that handed out a task or opened a ticket, and the turn in which it did.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Giver {
     pub session: SessionId,
@@ -39,7 +42,7 @@ pub struct Giver {
     pub turn: TurnId,
 }
 
-/// Where the result goes.
+/// The kind of a task, which says where its result goes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TaskKind {
@@ -55,6 +58,7 @@ pub enum TaskKind {
     Merge { memory: Memory, base: String, last: ProposalId },
 }
 
+// Where a task is in its life, from queued to closed.
 /// A blocked task goes on only when someone says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -72,7 +76,7 @@ pub enum TaskState {
 }
 
 impl TaskState {
-    /// The worker owes a result.
+    /// Returns whether the worker still owes a result.
     pub fn is_active(self) -> bool {
         matches!(self, TaskState::Queued | TaskState::Working)
     }
@@ -104,27 +108,29 @@ pub enum TaskProblem {
     Incomplete(Vec<String>),
 }
 
-/// Tasks that belong together.
+/// A group of tasks that one session opens for a common goal.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ticket {
     pub id: TicketId,
     pub opener: Giver,
     pub title: String,
-    /// Absent: its members work side by side.
+    /// The order in which its members work. If absent, they work side by side.
     pub pipeline: Option<Pipeline>,
     pub opened_at: Time,
-    /// With the time at which it was closed.
+    /// Its conclusion and the time at which it was closed. Absent while it is open.
     pub conclusion: Option<(String, Time)>,
 }
 
+/// Steps that sessions carry out one after another, for at most `rounds` rounds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pipeline {
     pub steps: Vec<PipelineStep>,
     pub rounds: u32,
-    /// The last step's worker judges it.
+    /// A condition for stopping early, which the last step's worker judges.
     pub until: Option<String>,
 }
 
+/// One step of a pipeline: the session that does it, and its instructions.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PipelineStep {
     pub worker: SessionId,

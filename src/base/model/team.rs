@@ -7,18 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::{ChatId, CrewId, SessionId, Tier};
 
+/// A chat's settings for teamwork: its steward, and how much of the sessions' talk it is shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Policy {
     /// The session that passes the chat's work on, if the chat has one.
     pub steward: Option<SessionId>,
     pub tier: Tier,
-    /// The steward's tool calls in a turn, besides `dispatch`.
+    /// How many tool calls the steward may make in a turn, besides `dispatch`.
     pub calls: u32,
     /// What sessions say to each other is not shown.
     pub top_only: bool,
 }
 
-/// Whose memory.
+/// Identifies a memory by what it belongs to: a session, a chat, or a crew's workspace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Memory {

@@ -19,17 +19,17 @@ impl Time {
         SystemTime::now().into()
     }
 
-    /// Zero if `earlier` is in fact later.
+    /// Returns the time that has passed since `earlier`, or zero if that is in fact later.
     pub fn since(self, earlier: Time) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).max(0) as u64)
     }
 
-    /// For a chat: month, day and time of day.
+    /// Formats it for a chat, as month, day and time of day.
     pub fn short(self) -> String {
         self.local().strftime("%m-%d %H:%M").to_string()
     }
 
-    /// In the user's time zone.
+    /// Returns it in the user's time zone.
     pub fn local(self) -> jiff::ZonedDateTime {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned_datetime(jiff::tz::TimeZone::system())
     }

@@ -1,4 +1,4 @@
-//! What a token for the HTTP server lets its holder do.
+//! The kinds of token that the HTTP server accepts, and their lifetimes.
 
 use std::time::Duration;
 
@@ -6,17 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{SessionId, Shown};
 
+/// Whom a token for the HTTP server stands for, which decides what its holder may do.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TokenKind {
-    /// The one in the home's token file.
+    /// The owner's token, which is in the home's token file.
     Owner,
-    /// It is exchanged, once, for a browser's.
+    /// A sign-in token, which is exchanged once for a `Browser` token.
     Login,
-    /// The owner's, in a cookie. It counts only together with its key.
+    /// The owner's token in a browser's cookie. It counts only together with its key.
     Browser,
     Agent(SessionId),
-    /// In a read-only link.
+    /// The token in a read-only link.
     Shared(Shown),
 }
 

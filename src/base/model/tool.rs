@@ -1,17 +1,18 @@
-//! An agent's tool call, in words that every backend shares.
+//! An agent's tool call, in a form that all backends share.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+/// A tool call as the agent made it, with the effects by which it is judged for approval.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ToolUse {
     pub id: String,
     /// The agent's own name for the tool.
     pub name: String,
-    /// As the agent gave it. It is only ever shown.
+    /// The arguments as the agent gave them. They are only ever shown.
     pub input: serde_json::Value,
-    /// None at all for the agent's own bookkeeping, its questions and our tools.
+    /// What the call would do. It is empty for the agent's own bookkeeping, its questions and our tools.
     #[serde(rename = "deeds")]
     pub effects: Vec<ToolEffect>,
 }

@@ -1,4 +1,4 @@
-//! What a turn cost.
+//! Types for token usage and cost, and for what an agent reports about its conversation.
 
 use std::fmt;
 use std::ops::AddAssign;
@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ability, Effort, RateWindow, Time};
 
+/// A model's id with its provider, written `provider/id`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelName {
     /// Empty when only an id or an alias was given.
@@ -15,7 +16,7 @@ pub struct ModelName {
 }
 
 impl ModelName {
-    /// `provider/id`, or an id alone.
+    /// Parses `provider/id`, or an id alone.
     pub fn parse(text: &str) -> ModelName {
         let (provider, id) = text.split_once('/').unwrap_or(("", text));
         ModelName { provider: provider.to_owned(), id: id.to_owned() }
@@ -28,9 +29,10 @@ impl fmt::Display for ModelName {
     }
 }
 
+/// The token counts and the cost of one or more model calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
-    /// Without the cached tokens.
+    /// Input tokens, without the cached ones.
     pub input: u64,
     pub output: u64,
     pub cache_read: u64,
@@ -47,7 +49,7 @@ pub enum Pricing {
     Reported,
     /// From the price table.
     Estimated,
-    /// The agent gave none, and neither does the table, so far.
+    /// The agent gave no cost, and the price table has not supplied one so far.
     Unknown,
 }
 
@@ -64,8 +66,8 @@ impl Usage {
         self.total() == 0 && self.cost_usd == 0.0
     }
 
-    /// The tokens that count toward a budget for want of a price. One read from the cache counts a tenth, about as
-    /// providers charge it. An agent reports a cost of zero for a model that it has no price for.
+    /// Returns the tokens that count toward a budget because they have no price. One read from the cache counts a
+    /// tenth, about as providers charge it. An agent reports a cost of zero for a model that it has no price for.
     pub fn unpriced_tokens(&self) -> u64 {
         match self.pricing {
             Pricing::Estimated => 0,
@@ -104,17 +106,17 @@ pub struct AgentState {
 /// A sum of usage, and whose it is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spending {
-    /// Absent for work that the owner did with an agent by hand.
+    /// The session's name. Absent for work that the owner did with an agent by hand.
     pub session: Option<String>,
     pub workspace: std::path::PathBuf,
     pub model: String,
     pub usage: Usage,
 }
 
-/// A turn of ours in a conversation that the agent keeps, and counts, as one had by hand.
+/// The time span of a wecrew turn in one of the user's own conversations, which the agent counts as work done by hand.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct BorrowedTurn {
-    /// As in `PastConversation::id`.
+    /// The agent's own id for the conversation, as in `PastConversation::id`.
     pub history: String,
     pub from: Time,
     pub to: Time,

@@ -18,12 +18,13 @@ pub use crate::base::config::UseProxy;
 use crate::base::redact::redact;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
-/// Where the proxy is still to be tried, connecting directly must fail within the shortest call's own limit.
+/// The time limit for connecting directly while the proxy is still to be tried. The attempt must fail within the
+/// shortest call's own limit.
 const FIRST_TRY_LIMIT: Duration = Duration::from_secs(5);
 
 type Shared = LazyLock<Result<Client, String>>;
 
-/// Plain HTTP to this machine wants no proxy, and is spared the time it takes to load the system's roots.
+/// The client for plain HTTP to this machine. It uses no proxy, and skips loading the system's root certificates.
 static LOCAL: Shared = LazyLock::new(|| build(builder().no_proxy().tls_certs_only([])));
 static DIRECT: Shared = LazyLock::new(|| build(builder().no_proxy()));
 static DIRECT_FIRST: Shared = LazyLock::new(|| build(builder().no_proxy().connect_timeout(FIRST_TRY_LIMIT)));
@@ -75,7 +76,8 @@ pub async fn client_reaching(url: &Url, proxy: UseProxy) -> Result<Client, Strin
     client(url, route::ways(url, proxy)[0])
 }
 
-/// Returns a client that goes by the proxy if there is one, and hands a redirect back, so that a key goes to one host only.
+/// Returns a client that goes by the proxy if there is one. It does not follow redirects, so that a key goes to one
+/// host only.
 pub fn client_without_redirects(url: &Url) -> Result<Client, String> {
     Result::clone(match proxy::socks5_for(url) {
         _ if route::is_local(url) => &LOCAL_EXACT,
@@ -99,7 +101,7 @@ pub fn is_passing(status: StatusCode) -> bool {
     status.is_server_error() || matches!(status.as_u16(), 408 | 429)
 }
 
-/// The error with its causes, and without its address.
+/// Returns the error's message with its causes, and without its address.
 pub fn describe(error: reqwest::Error) -> String {
     with_causes(&error.without_url())
 }

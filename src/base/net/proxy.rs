@@ -18,10 +18,10 @@ use tower_service::Service;
 use super::route::Way;
 use super::{install_crypto, with_causes};
 
-/// It reads the same variables and system settings as the HTTP client does.
+/// The system's proxy settings. It reads the same variables and system settings as the HTTP client does.
 static SYSTEM: LazyLock<Matcher> = LazyLock::new(Matcher::from_system);
 
-/// It trusts the same certificates as the HTTP client does.
+/// The TLS configuration. It trusts the same certificates as the HTTP client does.
 static TLS: LazyLock<Result<Arc<ClientConfig>, String>> = LazyLock::new(|| {
     install_crypto();
     ClientConfig::with_platform_verifier().map(Arc::new).map_err(|error| with_causes(&error))
@@ -30,6 +30,7 @@ static TLS: LazyLock<Result<Arc<ClientConfig>, String>> = LazyLock::new(|| {
 /// A connection to a host, already encrypted if its address asks for that.
 pub type Stream = Box<dyn Duplex>;
 
+/// An async byte stream that can be read and written, as one trait so that it can be boxed.
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
@@ -38,8 +39,8 @@ pub fn of(url: &Url) -> Option<Intercept> {
     SYSTEM.intercept(&origin(url).ok()?)
 }
 
-/// The address's SOCKS5 proxy, spelled so that the proxy looks up names. Where a proxy is needed, the local answers
-/// are often wrong.
+/// Returns the address's SOCKS5 proxy as a `socks5h` URL, so that the proxy looks up names. Where a proxy is needed,
+/// the local DNS answers are often wrong.
 pub fn socks5_for(url: &Url) -> Option<Url> {
     let proxy = of(url).filter(|proxy| matches!(proxy.uri().scheme_str(), Some("socks5" | "socks5h")))?;
     let mut address = Url::parse(&format!("socks5h://{}", proxy.uri().authority()?)).ok()?;

@@ -1,4 +1,4 @@
-//! The order in which the ways to a host are tried.
+//! Chooses whether a host is tried directly or by the proxy first, and remembers the hosts that need the proxy.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -10,19 +10,20 @@ use reqwest::Url;
 
 use super::{UseProxy, proxy};
 
-/// For so long a host that only the proxy reached is tried that way first, so that no call waits for a failure again.
+/// How long a host that only the proxy reached is tried by the proxy first, so that no call waits for a failure again.
 const DETOUR_LASTS: Duration = Duration::from_secs(300);
 
 /// When the proxy was found to be needed, for each host.
 static DETOURS: LazyLock<Mutex<HashMap<String, Instant>>> = LazyLock::new(Mutex::default);
 
+/// A route to a host: straight to it, or through the system's proxy.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Way {
     Direct,
     Proxy,
 }
 
-/// One or two ways, the best first.
+/// Returns the one or two ways to try, the best first.
 pub fn ways(url: &Url, setting: UseProxy) -> &'static [Way] {
     let has_detour = || DETOURS.lock().get(url.authority()).is_some_and(|found| found.elapsed() < DETOUR_LASTS);
     match setting {

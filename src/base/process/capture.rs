@@ -8,8 +8,9 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::{SpawnError, Spec, Supervisor};
 
+/// The exit status and the output of a child that has ended.
 pub struct Captured {
-    /// Absent if it ran out of time and was ended.
+    /// Its exit status. Absent if it ran out of time and was ended.
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
@@ -24,7 +25,7 @@ impl Captured {
 }
 
 impl Supervisor {
-    /// Keeps up to `most_bytes` of each stream.
+    /// Runs a child for at most `patience`, and keeps up to `most_bytes` of each output stream.
     pub async fn capture(
         self: &Arc<Self>,
         spec: Spec,

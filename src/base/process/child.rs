@@ -1,11 +1,11 @@
-//! The daemon's handle on a running tree.
+//! The daemon's handle on a child and its process tree.
 
 use std::process::ExitStatus;
 
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::{oneshot, watch};
 
-/// Dropping it ends the tree.
+/// A running child with its pipes. Dropping it ends the child's whole process tree.
 pub struct Child {
     pub stdin: Option<ChildStdin>,
     pub stdout: Option<ChildStdout>,
@@ -15,7 +15,7 @@ pub struct Child {
 }
 
 impl Child {
-    /// The child's own status, once its whole tree is gone. Safe to cancel, and to call again.
+    /// Waits until the whole tree is gone, and returns the child's own status. Safe to cancel, and to call again.
     pub async fn wait(&mut self) -> ExitStatus {
         let status = self.status.wait_for(Option::is_some).await;
         status.ok().and_then(|status| *status).unwrap_or_else(super::guardian::killed)

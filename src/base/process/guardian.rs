@@ -1,4 +1,5 @@
-//! The process between the daemon and a child. It has one thread, and sleeps until something happens.
+//! The guardian: the process between the daemon and a child, which kills the child's tree when either ends. It has one
+//! thread, and sleeps until something happens.
 //!
 //! It tells the daemon two things over their socket: whether the child has started (see `report`), and, once
 //! the tree is gone, the child's raw wait status. It learns of the daemon's death from that socket closing. Unlike a
@@ -29,7 +30,7 @@ use super::report::{self, Start};
 use super::{Stop, pane_guardian};
 
 const FLAG: &str = "--guardian";
-/// Without "wecrew" in it, so that `pkill -9 wecrew` leaves the guardians to clean up.
+/// The guardian's process name. It has no "wecrew" in it, so that `pkill -9 wecrew` leaves the guardians to clean up.
 const NAME: &std::ffi::CStr = c"crew-guardian";
 /// How long a child has to stop by itself.
 pub(super) const GRACE: Duration = Duration::from_secs(1);
@@ -41,7 +42,8 @@ const WATCH_EVERY: Duration = Duration::from_millis(500);
 static WAKE_FD: AtomicI32 = AtomicI32::new(-1);
 static TOLD_TO_STOP: AtomicBool = AtomicBool::new(false);
 
-/// Call this first in `main`. `Some`: this process was a guardian, a keeper or a trial of confinement, and is done.
+/// Runs this process as a guardian, a pane guardian or a trial of confinement if its arguments ask for that, and then
+/// returns its exit code. Otherwise it returns `None`. Call this first in `main`.
 pub fn run_guardian_if_asked() -> Option<ExitCode> {
     let mut args = std::env::args_os();
     let done = match args.nth(1)?.to_str()? {
@@ -110,7 +112,7 @@ impl Guardian {
         let status = self.watch(child, &signals, enforcer.as_ref().filter(|enforcer| enforcer.needs_watching()));
         kill_the_rest(&self.record, child);
         self.record.remove();
-        // The daemon may be dead.
+        // The write fails if the daemon is dead, which does not matter.
         let _ = (&self.daemon).write_all(&status.unwrap_or_else(killed).into_raw().to_be_bytes());
         Ok(())
     }
@@ -144,7 +146,7 @@ impl Guardian {
             }
         }
         let child = command.spawn()?.id() as i32;
-        // The marker still finds the tree.
+        // If this fails, the marker still finds the tree.
         let _ = self.record.note_child(child);
         // The pipes are the child's alone, so that each side sees the other close them.
         unistd::dup2_stdin(&null)?;
@@ -200,6 +202,7 @@ pub(super) fn is_told_to_stop() -> bool {
     TOLD_TO_STOP.load(Ordering::Relaxed)
 }
 
+/// The result of `reap`: the wanted child's status if it has exited, and whether any child is left.
 pub(super) struct Reaped {
     pub status: Option<ExitStatus>,
     children_left: bool,

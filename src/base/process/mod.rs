@@ -1,4 +1,4 @@
-//! The one way to start a child, and the guardian.
+//! Starts the daemon's child processes, and makes sure that their process trees end.
 //!
 //! A child is never the daemon's own. Between them sits a guardian: wecrew again, in a session of its own, joined to
 //! the daemon by a socket. When the child exits, or the socket closes (the daemon asks, drops the child or dies), the
@@ -7,7 +7,7 @@
 //! Should the guardian be killed, the daemon finds the tree by the marker in its environment. Should both be, the
 //! tree's record is still on disk, and the next daemon sweeps it.
 //!
-//! An agent in a tmux pane is the exception: it is an `PaneProcess`, under a `keeper`.
+//! An agent in a tmux pane is the exception: it is a `PaneProcess`, under a `pane_guardian`.
 
 mod capture;
 mod child;
@@ -38,11 +38,12 @@ pub use supervisor::{NO_SUCH_SESSION, Supervisor};
 
 use crate::base::model::SessionId;
 
+/// The description of a child to start: its command line, environment, streams and confinement.
 pub struct Spec {
     /// A path, or a name to look up on PATH.
     pub program: PathBuf,
     pub args: Vec<OsString>,
-    /// Absent: the daemon's own.
+    /// Its working folder. If absent, it is the daemon's own.
     pub cwd: Option<PathBuf>,
     /// Added to the daemon's environment.
     pub env: Vec<(OsString, OsString)>,
@@ -50,13 +51,13 @@ pub struct Spec {
     pub stdout: Stdio,
     pub stderr: Stdio,
     pub stop: Stop,
-    /// Whose rights the tree has.
+    /// The session whose rights the tree has.
     pub session: Option<SessionId>,
     pub confinement: Option<Confinement>,
 }
 
 impl Spec {
-    /// No input to hang on, output piped, stopped by SIGTERM.
+    /// Returns the defaults: no input to hang on, output piped, and stopped by SIGTERM.
     pub fn new(program: impl Into<PathBuf>) -> Spec {
         Spec {
             program: program.into(),
@@ -76,11 +77,12 @@ impl Spec {
 /// How a child likes to be stopped. Either way it is killed a second later.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stop {
-    /// Whoever took `Child::stdin` drops it.
+    /// By closing its input. Whoever took `Child::stdin` must drop it.
     CloseStdin,
     Terminate,
 }
 
+/// Why a child could not be started.
 #[derive(Debug, thiserror::Error)]
 pub enum SpawnError {
     #[error("{} was not found, or is not executable", .0.display())]
@@ -107,7 +109,8 @@ pub fn find_program(name_or_path: impl AsRef<Path>) -> Option<PathBuf> {
     std::path::absolute(found?).ok()
 }
 
-/// For starting wecrew as a helper. The link in /proc leads to the running binary even when the file has been replaced.
+/// Returns the path of wecrew's own binary, for starting it as a helper. The link in /proc leads to the running binary
+/// even when the file has been replaced.
 pub fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

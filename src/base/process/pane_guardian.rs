@@ -1,4 +1,5 @@
-//! What tmux runs in a pane: a guardian that answers to the terminal instead of the daemon.
+//! The pane guardian: the process that tmux runs in a pane, which starts the agent and cleans up after it. Unlike a
+//! guardian, it ends with the pane and not with the daemon.
 //!
 //! It gives the agent the daemon's environment, which the tmux server does not have, and which must not be on a command
 //! line. When the agent exits or the pane is closed, it kills what is left and notes how the agent ended.
@@ -27,13 +28,14 @@ pub(super) const FLAG: &str = "--keeper";
 const ORDER: &str = "order.json";
 const STDERR: &str = "stderr";
 const STATUS: &str = "status";
-/// They describe the pane, so they come from tmux.
+/// The variables that describe the pane, and so come from tmux instead of the daemon.
 const TERMINAL_VARIABLES: [&str; 6] =
     ["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
-/// After being told to stop, so that the next agent can have the same pane and nobody is thrown out of tmux.
+/// How long it stays after being told to stop, so that the next agent can have the same pane and nobody is thrown out
+/// of tmux.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// What a keeper is to run.
+/// The command that a pane guardian is to run.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub program: PathBuf,
@@ -42,7 +44,8 @@ pub struct Order {
 }
 
 impl Order {
-    /// Returns the arguments with which wecrew carries it out. The folder must have an `PaneProcess` that is expected.
+    /// Writes the order and the daemon's environment into the pane folder, and returns the arguments that start wecrew
+    /// as its pane guardian. `PaneProcess::expect` must have been called for the folder.
     pub fn leave_in(self, folder: &Path) -> io::Result<[OsString; 2]> {
         let is_passed = |name: &OsString| !TERMINAL_VARIABLES.iter().chain(&SECRET_VARIABLES).any(|held| name == held);
         let env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_passed(name)).collect();
@@ -51,7 +54,7 @@ impl Order {
         Ok([FLAG.into(), folder.into()])
     }
 
-    /// The agent's status and the file with its complaints, once it has ended.
+    /// Returns the agent's exit status and the file with its standard error, once it has ended.
     pub fn outcome(folder: &Path) -> Option<(ExitStatus, PathBuf)> {
         let raw = fs::read_to_string(folder.join(STATUS)).ok()?.parse().ok()?;
         Some((ExitStatus::from_raw(raw), folder.join(STDERR)))
@@ -66,7 +69,7 @@ pub(super) fn keep(folder: &Path) -> io::Result<()> {
         nix::sys::prctl::set_name(c"crew-keeper")?;
         nix::sys::prctl::set_child_subreaper(true)?;
     }
-    // Itself rather than the agent, as the agent's orphans become its children.
+    // The pane guardian records itself rather than the agent, as the agent's orphans become its children.
     record.note_child(getpid().as_raw())?;
     let status = match start(folder, &record.marker) {
         Ok(child) => {
@@ -88,7 +91,7 @@ fn start(folder: &Path, marker: &str) -> io::Result<Pid> {
     let (Order { program, args, cwd }, env): (_, Vec<(OsString, OsString)>) =
         serde_json::from_slice(&fs::read(folder.join(ORDER))?)?;
     fs::remove_file(folder.join(ORDER))?;
-    // tmux takes ours for the pane's.
+    // tmux shows this process's working folder as the pane's.
     std::env::set_current_dir(&cwd)?;
     let terminal = TERMINAL_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     let mut command = Command::new(program);

@@ -1,4 +1,4 @@
-//! An agent that is not our child and outlives us, as in a tmux pane. A record in a folder of its own says who it is.
+//! Tracks an agent that is not our child and outlives us, as in a tmux pane. A record in its pane folder identifies it.
 
 use std::path::Path;
 use std::{fs, io};
@@ -9,16 +9,17 @@ use nix::unistd::Pid;
 use super::record::Record;
 use super::table::{self, Process};
 
+/// A handle on an agent's process in a tmux pane, by which it can be found and stopped even after a restart.
 #[derive(Clone)]
 pub struct PaneProcess(pub(super) Record);
 
 impl PaneProcess {
-    /// For one that a keeper is about to start.
+    /// Creates the record for an agent that a pane guardian is about to start.
     pub fn expect(folder: &Path) -> io::Result<PaneProcess> {
         Record::create(folder).map(PaneProcess)
     }
 
-    /// For one that runs already.
+    /// Creates the record for an agent that runs already.
     pub fn note(folder: &Path, pid: i32) -> io::Result<PaneProcess> {
         let record = Record::create(folder)?;
         record.note_child(pid).map(|()| PaneProcess(record))
@@ -28,7 +29,7 @@ impl PaneProcess {
         fs::read_dir(folder).ok()?.flatten().find_map(|entry| Record::at(entry.path())).map(PaneProcess)
     }
 
-    /// Its keeper has not begun yet.
+    /// Returns whether its pane guardian has yet to start.
     pub fn is_expected(&self) -> bool {
         self.0.path.metadata().is_ok_and(|about| about.len() == 0)
     }
@@ -49,7 +50,7 @@ impl PaneProcess {
         }
     }
 
-    /// Also whatever it has left running, if a keeper started it.
+    /// Kills it and removes its record. If a pane guardian started it, whatever it has left running is killed too.
     pub fn kill(&self) {
         self.0.kill_tree();
         self.0.remove();

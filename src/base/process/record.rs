@@ -1,4 +1,4 @@
-//! What is needed to find a tree that has lost its guardian. It is kept in a file that is named after the marker.
+//! The record on disk by which a process tree is found after it has lost its guardian.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,10 +12,12 @@ pub fn is_within_a_tree() -> bool {
     std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(MARKER_PREFIX.as_bytes()))
 }
 
+/// A file that identifies one process tree. It is named after the tree's marker, and holds the child's identity.
 #[derive(Clone)]
 pub struct Record {
     pub path: PathBuf,
-    /// The name of a variable in the tree's environment. A name, so that a tree within a tree bears both markers.
+    /// The name of a variable in the tree's environment. It is a name and not a value, so that a tree within a tree
+    /// bears both markers.
     pub marker: String,
 }
 
@@ -34,7 +36,7 @@ impl Record {
         Some(Record { path, marker })
     }
 
-    /// So that the child is found even if it clears its environment.
+    /// Writes the child's identity into the record, so that it is found even if it clears its environment.
     pub(super) fn note_child(&self, pid: i32) -> io::Result<()> {
         table::find(pid).map_or(Ok(()), |child| fs::write(&self.path, child.identity()))
     }

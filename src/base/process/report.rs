@@ -9,12 +9,13 @@ use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 use tokio::io::{AsyncReadExt, Interest};
 
-/// Where it can be had, the descriptor is closed on exec from the moment that it arrives.
+/// The flags for receiving the listener. On Linux, its descriptor is closed on exec from the moment that it arrives.
 #[cfg(target_os = "linux")]
 const ON_RECEIPT: MsgFlags = MsgFlags::MSG_CMSG_CLOEXEC;
 #[cfg(not(target_os = "linux"))]
 const ON_RECEIPT: MsgFlags = MsgFlags::empty();
 
+/// Whether a guardian's child has started. A running one comes with its gateway's listener, if it has one.
 pub enum Start {
     Running(Option<TcpListener>),
     Failed(io::Error),
@@ -35,7 +36,7 @@ pub fn send(mut daemon: &std::os::unix::net::UnixStream, start: &Start) {
     }
 }
 
-/// Returns nothing if the guardian died first.
+/// Receives the message. Returns `None` if the guardian died first.
 pub async fn receive(guardian: &mut tokio::net::UnixStream) -> Option<Start> {
     let socket = guardian.as_raw_fd();
     let (errno, listener) = guardian.async_io(Interest::READABLE, || read_errno(socket)).await.ok()?;

@@ -22,14 +22,15 @@ use super::{Child, Gateway, PaneProcess, SpawnError, Spec, confinement, find_pro
 use crate::base::config::SECRET_VARIABLES;
 use crate::base::model::{Gap, SessionId};
 
-/// No row has this number, so it has no rights.
+/// A session id that no row has, and that therefore has no rights.
 pub const NO_SUCH_SESSION: SessionId = SessionId(-1);
 const GUARDIAN_PATIENCE: Duration =
     guardian::GRACE.saturating_add(guardian::KILL_PATIENCE).saturating_add(Duration::from_millis(200));
 
+/// Starts each child under a guardian, and knows which session each process tree belongs to.
 pub struct Supervisor {
     records_dir: PathBuf,
-    /// By marker.
+    /// The running trees, by marker.
     trees: Mutex<HashMap<String, Tree>>,
     outsiders: Mutex<HashMap<SessionId, PaneProcess>>,
 }
@@ -57,7 +58,7 @@ impl Supervisor {
         }
     }
 
-    /// Returns once the program runs. Dropping the future ends it.
+    /// Starts a child, and returns once its program runs. Dropping the future ends it.
     pub async fn spawn(self: &Arc<Self>, mut spec: Spec) -> Result<Child, SpawnError> {
         let program = find_program(&spec.program).ok_or_else(|| SpawnError::NotFound(spec.program.clone()))?;
         if let Some(folder) = spec.cwd.as_ref().filter(|folder| !folder.is_dir()) {
@@ -94,7 +95,7 @@ impl Supervisor {
         }
     }
 
-    /// From now on it and its descendants have that session's rights and no more.
+    /// Assigns a pane process to a session. From then on it and its descendants have that session's rights and no more.
     pub fn assign(&self, pane_process: PaneProcess, session: SessionId) {
         self.outsiders.lock().insert(session, pane_process);
     }
@@ -120,7 +121,8 @@ impl Supervisor {
         by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session).or_else(outside)
     }
 
-    /// `status` is absent if the guardian did not finish its job.
+    /// Cleans up after a guardian, and returns the child's status. `status` is absent if the guardian did not finish
+    /// its job, and then the tree is killed here.
     async fn bury(&self, mut guardian: GuardianProcess, record: Record, status: Option<ExitStatus>) -> ExitStatus {
         if status.is_none() {
             let record = record.clone();

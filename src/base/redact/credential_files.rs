@@ -1,8 +1,8 @@
-//! Where keys, tokens and logins are kept.
+//! Recognises the files and folders that hold keys, tokens and logins.
 
 use std::path::{Path, PathBuf};
 
-/// Files and folders, from the user's home.
+/// Files and folders of credentials, relative to the user's home.
 const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .oci .aliyun .tccli .password-store .docker/config.json .npmrc .yarnrc.yml \
     .config/gcloud .config/gh/hosts.yml .config/glab-cli .config/hub .config/op .config/rclone .config/doctl \
     .config/git/credentials .config/github-copilot .config/sops .config/containers/auth.json .local/share/keyrings \
@@ -27,7 +27,7 @@ pub fn places(user_home: &Path) -> Vec<PathBuf> {
     in_home.chain(IN_SYSTEM.split_ascii_whitespace().map(PathBuf::from)).collect()
 }
 
-/// By its name, or by where it lies.
+/// Returns whether a file holds credentials, to judge by its name or by where it lies.
 pub fn holds_credentials(path: &Path, user_home: &Path) -> bool {
     let lies_in = |places: &str, path: &Path| places.split_ascii_whitespace().any(|place| path.starts_with(place));
     named_like_one(path)
@@ -47,7 +47,7 @@ pub fn named_like_one(path: &Path) -> bool {
         || path.parent().is_some_and(|folder| folder.ends_with(".ssh")) && !is_public(path)
 }
 
-/// What lies among credentials and is meant to be shown.
+/// Returns whether it is a public key or `known_hosts`, which lie among credentials but are not secret.
 pub fn is_public(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "pub") || path.ends_with("known_hosts")
 }

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use super::names::{is_secret_name, is_secret_variable};
 use super::patterns;
 
-/// These say whether there is a secret, or of what kind.
+/// Values that are never masked, as they only say whether there is a secret, or of what kind.
 const NOTHING: &str = "true false yes no on off none null nil empty 0 1 apikey api-key oauth bearer basic";
 /// These passwords are also words or numbers that turn up in any project.
 const COMMON: &str = "postgres postgresql password passwd root admin administrator mysql mariadb redis mongodb rabbitmq \
@@ -17,6 +17,7 @@ const COMMON: &str = "postgres postgresql password passwd root admin administrat
 const SHORTEST_LINE: usize = 16;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
+/// The set of secret values that are masked, taken from the environment, the settings and `remember`.
 #[derive(Default)]
 pub struct Known {
     forms: Vec<(String, Reach)>,
@@ -50,7 +51,7 @@ impl Known {
         }
     }
 
-    /// Takes the whole value if the name says so, and from any value the passwords and keys within it.
+    /// Adds a variable's whole value if its name marks a secret, and from any value the passwords and keys within it.
     pub(super) fn add_variable(&mut self, name: &str, value: &str) {
         let is_file = || value.starts_with("~/") || value.starts_with('/') && std::path::Path::new(value).exists();
         let is_whole = is_secret_variable(name) && is_secret_name(name) && !is_file();
@@ -63,7 +64,7 @@ impl Known {
         }
     }
 
-    /// Takes the secrets out of a variable's value or a file of settings, and returns whether it had any.
+    /// Adds the secrets that are in a variable's value or a file of settings, and returns whether it had any.
     pub(super) fn add_within(&mut self, text: &str) -> bool {
         let labelled = patterns::labelled(text).into_iter().map(|word| whole_value(text, word));
         let mut values: Vec<String> = labelled.filter(|value| !is_reference(value)).collect();

@@ -1,7 +1,7 @@
 //! Keeps secrets out of text that came from elsewhere, such as a tool's output or a server's error.
 //!
 //! `names` says which names mark a secret. `known` holds the values that the environment and the settings have under
-//! such names, and `shapes` finds the secrets that they do not. `records` masks the types that are stored.
+//! such names, and `patterns` finds other secrets by their shape. `records` masks the types that are stored.
 
 pub mod credential_files;
 mod known;
@@ -29,7 +29,7 @@ static KNOWN: LazyLock<RwLock<Known>> = LazyLock::new(|| {
     RwLock::new(known)
 });
 
-/// From now on `redact` removes this value too.
+/// Registers a secret, so that `redact` masks it from then on.
 pub fn remember(secret: &Secret) {
     KNOWN.write().add(secret.expose());
 }

@@ -1,7 +1,7 @@
 //! Masks what is about to be stored.
 //!
-//! Each type names its own texts. Masking a row's JSON as a whole would be shorter, but a password that is also the name
-//! of a field or a variant would then leave a row that cannot be read.
+//! Each type names its own texts. Masking a row's JSON as a whole would be shorter, but a password that is also the
+//! name of a field or a variant would then leave a row that cannot be read.
 
 use std::path::PathBuf;
 
@@ -13,6 +13,7 @@ use crate::base::model::{
     Substitution, TaskProblem, ToolEffect, ToolUse, Trigger, Trouble, Work,
 };
 
+/// A value whose texts can have their secrets masked before it is stored or shown.
 pub trait Redact {
     /// Returns a copy without secrets.
     fn redacted(&self) -> Self;
@@ -174,7 +175,8 @@ impl Redact for Outbound {
     }
 }
 
-/// What a question would put into force, such as a setting or a schedule's check, has to stay as it is.
+/// Only the titles of past conversations are masked. What a question would put into force, such as a setting or a
+/// schedule's check, has to stay as it is.
 impl Redact for Subject {
     fn redacted(&self) -> Self {
         let Subject::Resume(found) = self else { return self.clone() };

@@ -1,4 +1,4 @@
-//! What is said about agents: choosing one, what it lacks, its earlier conversations.
+//! Messages about agents: choosing one, what it lacks, and its earlier conversations.
 
 use super::Lang;
 use crate::base::model::{Ability, Pricing, Usage};
@@ -52,7 +52,7 @@ impl Lang {
         }
     }
 
-    /// omp is the one that we can install.
+    /// Says that an agent's program was not found. omp has a message of its own, since we can install it.
     pub fn agent_missing(self, program: &str) -> String {
         let is_omp = std::path::Path::new(program).file_name().is_some_and(|name| name == "omp" || name == "bun");
         if is_omp { self.omp_missing(program) } else { self.other_agent_missing(program) }

@@ -1,4 +1,4 @@
-//! Approvals, plans, rules and the audit.
+//! Messages about approvals, plans, rules and the audit.
 
 use std::time::Duration;
 
@@ -65,7 +65,8 @@ messages! {
 }
 
 impl Lang {
-    /// Leads with all that causes the question. The rest of the call follows, and only that may be cut.
+    /// Returns the text of an approval question. It leads with all that causes the question. The rest of the call
+    /// follows, and only that may be cut.
     pub fn approval(self, session: &str, call: &ToolUse, triggers: &[Trigger]) -> String {
         let mut parts = vec![self.approval_asks(session), self.triggers(call, triggers)];
         if !Trigger::cover(triggers, call) {

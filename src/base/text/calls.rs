@@ -1,4 +1,4 @@
-//! Tool calls as people read them, and the parts of one that cause a question.
+//! Formats tool calls for people to read, and the parts of a call that cause a question.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,7 +8,8 @@ use crate::base::model::{CallPart, Concern, Substitution, ToolEffect, ToolUse, T
 use crate::base::paths::tidy_path;
 use crate::base::redact::Redact;
 
-/// Of a call that is shown beside its triggers. The middle of a longer one is left out, and said to be.
+/// The most characters of a call that is shown beside its triggers. The middle of a longer one is left out, with a note
+/// that says so.
 const MOST_BESIDE: usize = 1000;
 
 messages! {
@@ -39,7 +40,7 @@ impl Lang {
     /// Returns each trigger whole, with why it asks and the paths that it touches. Nothing is ever cut from this.
     pub fn triggers(self, call: &ToolUse, triggers: &[Trigger]) -> String {
         let described: Vec<_> = triggers.iter().map(|trigger| self.trigger(call, &trigger.redacted())).collect();
-        // Neighbours of which there is the same to say, such as the files of one patch, have it said once.
+        // Neighbouring triggers with the same explanation, such as the files of one patch, share one copy of it.
         let groups = described.chunk_by(|(_, one), (_, other)| one == other);
         let lines = groups.flat_map(|group| group.iter().map(|(part, _)| part).chain([&group[0].1]));
         lines.map(String::as_str).collect::<Vec<_>>().join("\n")
@@ -57,7 +58,7 @@ impl Lang {
         let mut seen = HashSet::new();
         let why = concerns.iter().map(|concern| self.concern(concern, &listed)).filter(|why| seen.insert(why.clone()));
         let mut about = vec![self.why_it_asks(&why.collect::<Vec<_>>().join(" · "))];
-        // A deed names its path itself, unless a link leads from there to a place that is asked about.
+        // A tool effect names its path itself, unless a link leads from there to a place that is asked about.
         let stays_inside = concerns.iter().all(|concern| matches!(concern, Concern::Change | Concern::Deletes));
         let is_named = |path: &Path| match effect {
             Some(ToolEffect::Read(named) | ToolEffect::Write(named) | ToolEffect::Delete(named)) => {
@@ -96,7 +97,7 @@ impl Lang {
         format!("{verb} {}", one_line(path))
     }
 
-    /// A concern names its path unless that is among the `listed`.
+    /// Describes a concern. It names its path unless that is among the `listed`.
     fn concern(self, concern: &Concern, listed: &HashSet<&Path>) -> String {
         let with = |zh, en, path: &Path| match listed.contains(path) {
             true => self.pick(zh, en),

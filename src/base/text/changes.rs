@@ -1,4 +1,4 @@
-//! What is said about the files that a turn changed.
+//! Messages about the files that a turn changed.
 
 use super::Lang;
 

@@ -1,4 +1,4 @@
-//! What is said about chats, bindings and guests.
+//! Messages about chats, bindings and guests.
 
 messages! {
     topic_chats() => "聊天", "Chats";

@@ -1,8 +1,8 @@
 //! Shows commands and other code so that no character of theirs is hidden or taken for Markdown.
 
-/// These count as letters or symbols, but draw nothing.
+/// Characters that count as letters or symbols, but draw nothing.
 const BLANKS: [char; 5] = ['\u{115f}', '\u{1160}', '\u{2800}', '\u{3164}', '\u{ffa0}'];
-/// A longer run of spaces could push what follows off a phone's screen.
+/// The longest run of spaces that is shown as it is. A longer one could push what follows off a phone's screen.
 const MOST_SPACES: usize = 40;
 
 /// Writes each character that cannot be seen, or that changes how others look, as an escape such as `\u{202e}`.
@@ -22,7 +22,8 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
-/// Puts the text in a fenced block. A fence within it is escaped, since a phone may not tell a long fence from a short one.
+/// Puts the text in a fenced block. A fence within it is escaped, since a phone may not tell a long fence from a short
+/// one.
 pub fn code_block(text: &str) -> String {
     let escaped = |line: &str| if line.contains("```") { line.replace('`', r"\`") } else { line.to_owned() };
     format!("```\n{}\n```", text.split_inclusive('\n').map(escaped).collect::<String>())

@@ -1,4 +1,4 @@
-//! What is said about components and the embedding model.
+//! Messages about components and the embedding model.
 
 messages! {
     built_without(feature: &str) =>

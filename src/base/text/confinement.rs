@@ -1,10 +1,10 @@
-//! What is said about confined agents, trust and the relay.
+//! Messages about confined agents, trust and the relay.
 
 use super::Lang;
 use crate::base::model::Gap;
 
 impl Lang {
-    /// Returns a line for each thing that stays open.
+    /// Returns a line for each gap in the confinement.
     pub fn gaps(self, gaps: &[Gap]) -> String {
         let words = |gap: &Gap| {
             match gap {

@@ -1,4 +1,4 @@
-//! What `wecrew doctor` finds.
+//! Messages for the findings of `wecrew doctor`.
 
 messages! {
     settings_are_good(path: &str) => "设置没有问题（{path}）", "The settings are valid ({path})";

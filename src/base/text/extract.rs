@@ -1,4 +1,4 @@
-//! What is said about reading a document.
+//! Messages about reading a document.
 
 messages! {
     place_page(number: u32) => "第 {number} 页", "page {number}";

@@ -1,4 +1,4 @@
-//! What is said about files, coming and going.
+//! Messages about files that are received and sent.
 
 messages! {
     photo_received(seconds: u64) => "收到图片。{seconds} 秒内可以补充说明，或继续发图。", "Got the photo. You have {seconds} s to add a caption or more photos.";

@@ -1,4 +1,4 @@
-//! Numbers and snippets as they appear in messages.
+//! Formats sizes, costs, durations and excerpts for messages.
 
 use std::time::Duration;
 
@@ -6,12 +6,12 @@ use super::Lang;
 
 const EXCERPT_CHARS: usize = 40;
 
-/// The opening words, on one line.
+/// Returns the opening words, on one line.
 pub fn excerpt(text: &str) -> String {
     clip(text, EXCERPT_CHARS + 1)
 }
 
-/// On one line of at most so many characters.
+/// Returns the text on one line of at most `most` characters, with `…` at the end if it was cut.
 pub fn clip(text: &str, most: usize) -> String {
     let mut letters = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let opening: String = letters.by_ref().take(most - 1).collect();
@@ -31,7 +31,7 @@ pub fn file_size(bytes: u64) -> String {
     }
 }
 
-/// A rate of zero leaves the yuan out.
+/// Formats a cost in dollars and yuan. A rate of zero leaves the yuan out.
 pub fn cost(usd: f64, cny_rate: f64) -> String {
     let amount = |value: f64| {
         format!(

@@ -1,9 +1,9 @@
-//! `/help`, and the tips that come with `/new`.
+//! The text of `/help`, and the tips that come with `/new`.
 
 use super::Lang;
 
 impl Lang {
-    /// Each number gives the next tip.
+    /// Returns the tip with this number. The numbers wrap around.
     pub fn tip(self, number: usize) -> String {
         let tips =
             [Lang::tip_now, Lang::tip_sessions, Lang::tip_quote, Lang::tip_projects, Lang::tip_files, Lang::tip_voice];

@@ -1,4 +1,4 @@
-//! What the hub says to its callers, and `/tasks`. Operations and arguments are named as in the API.
+//! Messages for the hub's callers, and for `/tasks`. Operations and arguments are named as in the API.
 
 use crate::base::model::{TaskId, TurnId};
 

@@ -1,4 +1,4 @@
-//! What the library and `wecrew files` say.
+//! Messages of the library and of `wecrew files`.
 
 messages! {
     library_failed(cause: &str) =>

@@ -1,4 +1,4 @@
-//! What is said about video and audio.
+//! Messages about video and audio.
 
 messages! {
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+// The language of wecrew's messages. Each message of the catalogue is a method on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Lang {
@@ -11,7 +12,7 @@ pub enum Lang {
 }
 
 impl Lang {
-    /// For the words of an enum, which stand in one `match`.
+    /// Returns the text in this language. It is for the words of an enum, which stand in one `match`.
     fn pick(self, zh: &str, en: &str) -> String {
         if self == Lang::Zh { zh } else { en }.to_owned()
     }

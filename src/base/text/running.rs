@@ -1,4 +1,4 @@
-//! The service, backups, and what else keeps wecrew running.
+//! Messages about the service, backups, and whatever else keeps wecrew running.
 
 messages! {
     service_installed(name: &str, file: &str) => "已安装服务 {name}（{file}），以后登录时自动启动。", "The service {name} is installed ({file}), and starts at every login.";

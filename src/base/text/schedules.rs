@@ -1,4 +1,4 @@
-//! Schedules.
+//! Messages about schedules.
 
 use super::{Lang, clip, excerpt};
 use crate::base::model::{Job, LastResult, Schedule, SchedulePlan, Skip, Time, Unclear};
@@ -48,7 +48,7 @@ impl Lang {
         }
     }
 
-    /// With its weekday, by which a slip is soonest seen.
+    /// Formats a date and time. It includes the weekday, which makes a wrong date easy to notice.
     pub fn moment(self, time: Time, now: Time) -> String {
         let time = time.local();
         let date = time.strftime(if time.year() == now.local().year() { "%m-%d" } else { "%Y-%m-%d" });

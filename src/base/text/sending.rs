@@ -1,4 +1,4 @@
-//! What is said about messages that have not arrived, in either direction.
+//! Notices about messages that have not arrived, in either direction.
 
 messages! {
     more_is_waiting() => "（还有更多内容，受微信条数限制暂存。发 /more 接收。）", "(More is waiting, held by WeChat's send limit. Send /more.)";

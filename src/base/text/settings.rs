@@ -1,8 +1,8 @@
-//! Settings, their faults, and reloading.
+//! Messages about settings, errors in them, and reloading.
 
 use super::Lang;
 
-/// The parser speaks English. A phrase comes before any that it contains.
+/// Chinese for the phrases in the parser's English errors. A phrase comes before any that it contains.
 const PARSER_WORDS: &[(&str, &str)] = &[
     ("unknown key", "没有这个设置："),
     ("unknown value", "没有这个取值："),

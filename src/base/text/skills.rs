@@ -1,4 +1,4 @@
-//! Skills, routing between sessions, and sharing.
+//! Messages about skills, routing between sessions, and sharing.
 
 messages! {
     skill_footer(skill: &str, stage: &str, score: f32) =>

@@ -1,4 +1,4 @@
-//! What is said about a crew: names, tasks, the steward and memory.
+//! Messages about a crew: names, tasks, the steward and memory.
 
 use super::Lang;
 use crate::base::model::{TaskId, TaskProblem, TaskState, TicketId};

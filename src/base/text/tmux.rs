@@ -1,4 +1,4 @@
-//! What is said about tmux panes.
+//! Messages about tmux panes.
 
 messages! {
     revealed(name: &str) => "会话 {name} 已在 tmux 窗格里。在电脑上运行 wecrew attach {name} 就能看到，这里照常聊。/detach 收回。", "The session {name} is in a tmux pane. See it with wecrew attach {name} on the computer, and talk here as before. /detach takes it back.";

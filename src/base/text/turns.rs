@@ -1,4 +1,4 @@
-//! What is said about turns, agents and questions, and what is added to prompts.
+//! Messages about turns, agents and questions, and the text that is added to prompts.
 
 messages! {
     agent_footer(model: &str, input: u64, output: u64, cached: u64, total: u64, cost: &str) =>

@@ -1,4 +1,4 @@
-//! What is said in chat about the library, and what prompts say about its files.
+//! Chat messages about the library, and the text about its files that is added to prompts.
 
 messages! {
     file_read(chars: usize, chunks: usize) => "已读入 {chars} 字、{chunks} 段，可以直接提问了。", "Read {chars} characters in {chunks} chunks. Ask away.";

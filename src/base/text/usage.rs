@@ -1,4 +1,4 @@
-//! Usage, cost and budgets.
+//! Messages about usage, cost and budgets.
 
 use super::Lang;
 use crate::base::model::Period;

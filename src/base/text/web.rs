@@ -1,4 +1,4 @@
-//! What the HTTP server says. The page's own words are in `http/page/i18n.js`.
+//! Messages of the HTTP server. The web page's own are in `front/http/page/i18n.js`.
 
 messages! {
     page_is_at(address: &str) => "网页在 {address}，运行 `wecrew web` 获取登录链接。", "The web page is at {address}; `wecrew web` prints a login link.";

@@ -1,4 +1,4 @@
-//! WeCom: the door, members, cards, live replies, documents and `wecrew init`.
+//! Messages about WeCom: pairing, members, cards, live replies, documents and `wecrew init`.
 
 messages! {
     own_wecom() => "你的企业微信", "your WeCom";

@@ -1,4 +1,4 @@
-//! Puts a confinement in force on Linux, and finds out how much of one this kernel can hold.
+//! Puts a confinement in force on Linux, and finds out how much of one this kernel can enforce.
 
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
@@ -85,7 +85,8 @@ pub fn gaps() -> Vec<Gap> {
     gaps.into_iter().filter_map(|(gap, is_open)| is_open.then_some(gap)).collect()
 }
 
-/// Tries them in a process of its own. A failure is not remembered, since the owner may mend its cause.
+/// Returns whether namespaces work here, by trying them in a separate process. A failure is not remembered, since the
+/// owner may mend its cause.
 fn has_namespaces() -> bool {
     static HAS_WORKED: AtomicBool = AtomicBool::new(false);
     if !HAS_WORKED.load(Ordering::Relaxed) {

@@ -1,4 +1,4 @@
-//! Holds a tree to its limit on memory by looking at its processes.
+//! Enforces a tree's memory limit by polling its processes.
 //!
 //! An ordinary user cannot count on a control group, and the resource limits count address space, of which JavaScript
 //! engines reserve far more than they use.

@@ -1,4 +1,4 @@
-//! What a confined tree may reach, and how the kernel holds it to that.
+//! The sandbox for a process tree: what it may reach, and how the kernel enforces that.
 //!
 //! The daemon describes a `Confinement`, and the tree's guardian puts it in force. Landlock limits every confined tree
 //! to the places that are listed. A tree that has `Limits` is isolated as well: it gets namespaces of its own, in which
@@ -64,6 +64,7 @@ const SYSTEM: [&str; 13] = [
 const BASIC_VARIABLES: [&str; 9] =
     ["HOME", "PATH", "LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "LD_LIBRARY_PATH", "DO_NOT_TRACK"];
 
+/// The description of a sandbox: the paths, environment, gateway and limits that a process tree gets.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Confinement {
     places: Places,
@@ -83,6 +84,7 @@ pub struct Confinement {
     pub env: Vec<(OsString, OsString)>,
 }
 
+/// The caps on memory and processes for a tree that works for somebody other than the owner.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Limits {
     /// For all of the tree's processes together.
@@ -110,12 +112,13 @@ impl Confinement {
         bare
     }
 
-    /// The owner's home and wecrew's stay closed, should either lie beneath one of these places.
+    /// Lets the tree read these places. The owner's home and wecrew's stay closed, should either lie beneath one of
+    /// them.
     pub fn let_read(&mut self, places: impl IntoIterator<Item = PathBuf>) {
         self.add_around_homes(places, Access::Read);
     }
 
-    /// Returns where the folder really is, if it exists.
+    /// Lets the tree write in a folder. Returns the folder's real path, if it exists.
     pub fn let_write(&mut self, folder: &Path) -> Option<PathBuf> {
         self.places.add(folder, Access::Write)
     }

@@ -21,7 +21,7 @@ use super::namespaces::Mappings;
 use super::places::{Access, Places};
 
 pub const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
-/// The tree gets empty ones, which are kept in memory and go with it.
+/// The temporary folders. The tree gets empty ones, which are kept in memory and go with it.
 pub const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 const LINKS: [(&str, &str); 5] = [
     ("/dev/fd", "/proc/self/fd"),
@@ -128,7 +128,8 @@ fn mount_new(kind: &str, folder: &str, flags: MsFlags, options: &str) -> anyhow:
 }
 
 impl Detached {
-    /// No link is followed: the path was real when the daemon chose it, and another agent may have changed it since.
+    /// Copies the mount of `source`. No link is followed: the path was real when the daemon chose it, and another agent
+    /// may have changed it since.
     fn of(source: &Path, destination: &Path) -> anyhow::Result<Detached> {
         let how = OpenHow::new().flags(OFlag::O_PATH | OFlag::O_CLOEXEC).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS);
         let copy = openat2(AT_FDCWD, source, how).and_then(|source| {

@@ -28,6 +28,7 @@ use super::{STRANGER, mounts};
 
 const READY: &str = "ready";
 
+/// The Linux namespaces of one isolated tree. Dropping it ends their first process, and with it the tree.
 pub struct Namespaces {
     mounts: File,
     /// The user namespace that the child joins, if the daemon runs as root.
@@ -51,7 +52,7 @@ pub fn is_root() -> bool {
 }
 
 impl Namespaces {
-    /// The caller must have one thread. It ends up in the new network itself.
+    /// Creates the namespaces. The caller must have one thread. It ends up in the new network itself.
     pub fn create(places: &Places, temporary_bytes: u64) -> anyhow::Result<Namespaces> {
         let (mut mappings, mut stranger) = (Mappings::default(), None);
         if is_root() {
@@ -103,7 +104,7 @@ impl Mappings {
 }
 
 impl Helper {
-    /// Returns once the job is done. The caller must have one thread.
+    /// Forks a process that runs the job, and returns once the job is done. The caller must have one thread.
     fn start(job: impl FnOnce() -> anyhow::Result<()>) -> anyhow::Result<Helper> {
         let (mut ours, theirs) = UnixStream::pair()?;
         // SAFETY: with one thread, no lock can be held across the fork.

@@ -1,4 +1,4 @@
-//! Stands in for `linux` on a system where nothing can be held. The tree still gets its own environment.
+//! Stands in for `linux` on a system where no confinement can be enforced. The tree still gets its own environment.
 
 use std::net::TcpListener;
 use std::process::Command;
@@ -6,6 +6,7 @@ use std::process::Command;
 use super::Confinement;
 use crate::base::model::Gap;
 
+/// The guardian's side of a confinement, which does nothing on this system.
 pub struct Enforcer {
     pub listener: Option<TcpListener>,
 }

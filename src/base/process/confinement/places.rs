@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 const MOST_LINKS: usize = 40;
 
+/// What a confined tree may do with a place, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Access {
     /// The names in a folder can be seen, and no more.
@@ -21,6 +22,7 @@ pub enum Access {
     Write,
 }
 
+/// The files and folders that a confined tree may use, each with its access, and the symlinks that lead to them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Wire", into = "Wire")]
 pub struct Places {
@@ -101,7 +103,8 @@ fn around(place: PathBuf, hidden: &[PathBuf]) -> Vec<PathBuf> {
 #[derive(Serialize, Deserialize)]
 struct Wire(Vec<(AnyPath, Access)>, Vec<(AnyPath, AnyPath)>);
 
-/// The bytes form is four times as long, and a variable holds only 128 KiB.
+/// A path as text if it is UTF-8, and else as bytes. The bytes form is four times as long, and a variable holds only
+/// 128 KiB.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 enum AnyPath {

@@ -1,4 +1,4 @@
-//! Closes the ways out that neither namespaces nor Landlock cover.
+//! A seccomp filter that refuses the system calls by which a tree could get past both namespaces and Landlock.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-/// The first three reach the owner's keys in the kernel. With the last, a socket can be made past this filter.
+/// The calls that are refused outright. The first three reach the owner's keys in the kernel. With the last, a socket
+/// can be made past this filter.
 const REFUSED: [libc::c_long; 4] =
     [libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key, libc::SYS_io_uring_setup];
 /// Where the kernel has the x32 interface, every call has a second number with this bit set.

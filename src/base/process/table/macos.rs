@@ -35,7 +35,8 @@ impl Process {
         pbi_status != libc::SSTOP && pbi_pgid == e_tpgid && is_its_terminal
     }
 
-    /// It asks the kernel itself, as libproc does not give a process's environment.
+    /// Returns whether its environment has this variable. It asks the kernel itself, as libproc does not give a
+    /// process's environment.
     pub fn has_variable(&self, name: &str) -> bool {
         let (mut key, mut strings) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, self.pid], vec![0u8; MOST_ARGUMENT_BYTES]);
         let (mut length, start) = (strings.len(), format!("{name}="));

@@ -1,4 +1,4 @@
-//! The system's list of processes, and killing by it.
+//! Reads the system's process table, to trace a process's ancestors and to kill process trees.
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]

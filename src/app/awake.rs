@@ -10,10 +10,11 @@ use tokio::time::timeout;
 use crate::base::config::LiveConfig;
 use crate::base::process::{Spec, Stop, Supervisor};
 
-/// So that it is never started beside the beginning of a turn, and not at all for a short one.
+/// The wait before the inhibitor starts, so that it never competes with a turn's start, and a short turn needs none.
 const DELAY: Duration = Duration::from_secs(2);
 
-/// Each inhibits while the command after it runs. polkit may deny a service the first and allow it the second.
+/// The inhibitors to try in order. Each inhibits while the command after it runs. polkit may deny a service the first
+/// and allow it the second.
 #[cfg(not(target_os = "macos"))]
 const INHIBITORS: &[&[&str]] = &[
     &["systemd-inhibit", "--what=idle:sleep", "--who=wecrew", "--why=An agent is working"],
@@ -41,13 +42,13 @@ pub async fn serve(config: LiveConfig, supervisor: Arc<Supervisor>, mut turns: w
     }
 }
 
-/// The error says why the computer cannot be kept awake.
+/// Tries the inhibitor once. The error says why the computer cannot be kept awake.
 pub async fn check(supervisor: &Arc<Supervisor>) -> Result<(), String> {
     let tried = timeout(Duration::from_secs(10), inhibit_while(supervisor, "true")).await;
     tried.unwrap_or_else(|_| Err(format!("{} does not answer", INHIBITORS[0][0])))
 }
 
-/// The command's input stays open until the future is dropped.
+/// Keeps the computer awake while `command` runs. The command's input stays open until the future is dropped.
 async fn inhibit_while(supervisor: &Arc<Supervisor>, command: &str) -> Result<(), String> {
     let mut why = String::new();
     for words in INHIBITORS {

@@ -10,7 +10,7 @@ use anyhow::Context;
 use crate::base::config::Home;
 use crate::store;
 
-/// The folder `to` appears whole or not at all. Returns its size in bytes.
+/// Copies the home to the folder `to`, which appears whole or not at all. Returns its size in bytes.
 pub fn make(home: &Home, to: &Path) -> anyhow::Result<u64> {
     let parent = to.parent().unwrap_or(to);
     fs::create_dir_all(parent)?;
@@ -39,7 +39,7 @@ pub fn make(home: &Home, to: &Path) -> anyhow::Result<u64> {
     Ok(bytes)
 }
 
-/// Links stay links, as a guest's may lead anywhere.
+/// Copies a folder and returns the bytes copied. Links stay links, as a guest's may lead anywhere.
 fn copy_folder(from: &Path, to: &Path, is_left_out: &dyn Fn(&Path) -> bool) -> anyhow::Result<u64> {
     let mut bytes = 0;
     for entry in fs::read_dir(from)? {

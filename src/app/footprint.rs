@@ -8,7 +8,8 @@ use crate::store::Store;
 
 const QUIET: Duration = Duration::from_secs(3);
 
-/// glibc would give each thread that comes and goes, such as the index's writers, a heap whose end `shed` cannot give back.
+/// Limits glibc to one heap. It would otherwise give each thread that comes and goes, such as the index's writers, a
+/// heap whose end `shed` cannot give back.
 pub fn keep_to_one_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it has no precondition.
@@ -17,7 +18,8 @@ pub fn keep_to_one_heap() {
     }
 }
 
-/// All work of any size writes to the store, so a quiet store is a quiet daemon.
+/// Gives memory back whenever the store has been quiet for a while. All work of any size writes to the store, so a
+/// quiet store is a quiet daemon.
 pub async fn serve(store: Store) {
     let mut changes = store.changes();
     loop {
@@ -30,7 +32,7 @@ pub async fn serve(store: Store) {
     }
 }
 
-/// Returns the heap's free pages, which glibc would keep: those that building jieba's dictionary took, for example.
+/// Releases the heap's free pages, which glibc would keep: those that building jieba's dictionary took, for example.
 fn shed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it has no precondition.

@@ -1,4 +1,4 @@
-//! Removes what has outlived its use.
+//! Deletes old attachments, transcripts, spooled files and records.
 
 use std::time::Duration;
 
@@ -8,13 +8,14 @@ use crate::chat::spool::Spool;
 use crate::store::{Result, Store};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
-/// For attachments, removed sessions' transcripts, files sent from an outbox, and texts that were never confirmed.
+/// How long attachments, removed sessions' transcripts, files sent from an outbox, and unconfirmed texts are kept.
 const GRACE: Duration = DAY.saturating_mul(7);
-/// For what we sent, so that a quote of it can be understood.
+/// How long what we sent is kept, so that a quote of it can be understood.
 const QUOTABLE: Duration = DAY.saturating_mul(30);
-/// For tool calls and turns' changes.
+/// How long tool calls and turns' changes are kept.
 const ON_RECORD: Duration = DAY.saturating_mul(30);
 
+/// The background task that deletes expired data, at the start and every six hours.
 #[derive(Clone)]
 pub struct Janitor {
     pub store: Store,
@@ -24,7 +25,7 @@ pub struct Janitor {
 
 impl Janitor {
     pub async fn serve(self) {
-        // The first poll comes first.
+        // Lets the channels' first poll go first.
         tokio::time::sleep(Duration::from_secs(1)).await;
         loop {
             let janitor = self.clone();

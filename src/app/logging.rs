@@ -1,4 +1,4 @@
-//! The daemon's log: one file, and the one before it.
+//! Writes the daemon's log to a file, with secrets redacted. A full file is rotated, and one older file is kept.
 
 use std::fs::File;
 use std::io::{self, Write};

@@ -1,4 +1,5 @@
-//! Takes a home into use where it is found: stored paths follow a move, and a restored copy runs nothing unasked.
+//! Handles a home that has been moved or restored: stored paths follow a move, and a restored copy runs
+//! nothing unasked.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
@@ -14,7 +15,7 @@ use crate::base::paths::Move;
 use crate::store::{Site, Store};
 use crate::work::memory::Memories;
 
-/// The caller holds the home's lock.
+/// Updates the home's paths if it has moved, and records a restore. The caller holds the home's lock.
 pub fn settle(home: &Home, store: &Store) -> anyhow::Result<()> {
     let (here, before) = (site_of(home)?, store.site()?);
     let is_restored = store.is_backup()? || before.as_ref().is_some_and(|before| before.database != here.database);
@@ -38,7 +39,7 @@ pub fn settle(home: &Home, store: &Store) -> anyhow::Result<()> {
     })
 }
 
-/// For a command that opens the home by itself. If a daemon runs, that has done it.
+/// Does what `settle` does, for a command that opens the home by itself. If a daemon runs, that has done it.
 pub fn settle_unless_running(home: &Home, store: &Store) -> anyhow::Result<()> {
     if store.site()? != Some(site_of(home)?)
         && let Some(_lock) = home.lock()?

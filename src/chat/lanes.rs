@@ -1,4 +1,4 @@
-//! One worker for each chat, so that a chat is served in order and never waits on another.
+//! Runs one worker task for each chat (its lane), so that a chat is served in order and never waits on another.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -12,22 +12,24 @@ use tokio::sync::Notify;
 use crate::base::model::ChatId;
 use crate::store::{self, STORE_RETRY};
 
-/// A worker with a backlog lets the others have the thread once it has had both so many steps and so much time.
+/// A worker with a backlog yields the thread once it has had both this many steps and `SLICE_TIME`.
 const SLICE_STEPS: u32 = 16;
 const SLICE_TIME: Duration = Duration::from_millis(5);
 
+/// One chat's work, such as sending or editing clips, which its lane runs step by step.
 pub trait Worker: Send + 'static {
-    /// Does a little. It is called again after an error or a panic, so it takes its cue from the store.
+    /// Does a little work. It is called again after an error or a panic, so it reads what to do from the store.
     fn step(&mut self) -> impl Future<Output = store::Result<Pause>> + Send;
 }
 
-/// A wake ends any pause.
+/// How long a worker waits before its next step. A wake ends any pause.
 pub enum Pause {
     None,
     For(Duration),
     UntilWoken,
 }
 
+/// A set of workers, one for each chat. Each is started when its chat is first woken.
 #[derive(Default)]
 pub struct Lanes(Mutex<HashMap<ChatId, Arc<Notify>>>);
 
@@ -63,7 +65,7 @@ async fn serve(chat: ChatId, mut worker: impl Worker, bell: Arc<Notify>) {
     }
 }
 
-/// No wake ends it, as the step that failed may have woken its own lane.
+/// Waits after a failed step. No wake ends the wait, as the step that failed may have woken its own lane.
 async fn back_off() -> Pause {
     tokio::time::sleep(STORE_RETRY).await;
     Pause::None

@@ -23,13 +23,14 @@ pub fn png(url: &str) -> anyhow::Result<Vec<u8>> {
     Ok(file.into_inner())
 }
 
-/// The blocks are the light modules, which is right on a dark background. Empty if the address is too long for a code.
+/// Draws a code in half blocks, or nothing if the address is too long for one. The blocks are the light modules, which
+/// is right on a dark background.
 fn plain(url: &str) -> String {
     let Ok(code) = QrCode::with_error_correction_level(url, EcLevel::L) else { return String::new() };
     code.render::<Dense1x2>().dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build()
 }
 
-/// Brings its own white and black, so that it scans whatever the terminal's theme.
+/// Draws a code with its own white and black, so that it scans whatever the terminal's theme.
 fn coloured(url: &str) -> String {
     plain(url).lines().map(|line| format!("\x1b[38;5;231;48;5;16m{line}\x1b[0m")).collect::<Vec<_>>().join("\n")
 }

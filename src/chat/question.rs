@@ -14,6 +14,7 @@ use crate::store::{NewQuestion, Result, Store};
 /// For so long after a question has lapsed, a bare number may have been meant for it.
 const JUST_LAPSED: Duration = Duration::from_secs(120);
 
+/// Posts questions to chats, each with a short code to answer it by, and tracks which are still open.
 #[derive(Clone)]
 pub struct Questions {
     pub store: Store,
@@ -23,6 +24,7 @@ pub struct Questions {
     pub config: LiveConfig,
 }
 
+/// A question to ask: what it is about, its text, and the options to number.
 pub struct Menu {
     pub subject: Subject,
     pub title: String,
@@ -30,7 +32,7 @@ pub struct Menu {
 }
 
 impl Questions {
-    /// A new offer replaces an older one of the same kind about the same thing.
+    /// Posts a question and stores it as open. A new offer replaces an older one of the same kind about the same thing.
     pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
         let (Menu { subject, title, options }, now) = (menu, Time::now());
         let title = if subject.shows_code() { visible(&title.redacted()) } else { title.redacted() };
@@ -70,12 +72,13 @@ impl Questions {
         )
     }
 
-    /// For "do it in that session?", which holds up a message.
+    /// Returns how long to wait for an answer to "do it in that session?", which holds up a message.
     pub fn routing_patience(&self) -> Duration {
         Duration::from_secs(self.config.get().routing.ask_secs)
     }
 
-    /// Where a turn's approvals go: they stay in a group and in an approver's own chat, and otherwise go to the owner.
+    /// Returns the chat for a turn's approvals. They stay in a group or an approver's own chat, and
+    /// otherwise go to the owner.
     pub fn approver_chat(&self, turn: &Turn) -> Result<ChatId> {
         let chat = self.store.chat(turn.reply_to)?;
         if chat.is_group || self.store.is_approver(&chat, turn.person)? {
@@ -87,7 +90,7 @@ impl Questions {
     pub fn open(&self, chat: ChatId) -> Result<Open> {
         let now = Time::now();
         let mut waiting = self.store.open_questions(chat)?;
-        // Where something follows from silence, whoever asked keeps the time.
+        // Where not answering has a consequence, the asker handles the timeout. Other questions just expire here.
         let just_ends =
             |subject: &Subject| subject.waiting_session().is_none() && !matches!(subject, Subject::Elsewhere { .. });
         for expired in waiting.extract_if(.., |question| just_ends(&question.subject) && question.expires_at < now) {
@@ -96,7 +99,7 @@ impl Questions {
         Ok(Open { waiting, just_lapsed: self.store.questions_lapsed_since(chat, now - JUST_LAPSED)? })
     }
 
-    /// If it never went out, what the agent said on the way to it still must.
+    /// Marks a question as lapsed. If it was never delivered, what the agent said before it is posted by itself.
     pub fn lapse(&self, question: &Question) -> Result<()> {
         self.store.atomically(|| {
             let lead_up = question.title.strip_suffix(question.gist()).unwrap_or_default().trim_end();
@@ -107,7 +110,7 @@ impl Questions {
         })
     }
 
-    /// The person has seen these offers and talked on.
+    /// Closes the offers that the person had seen when they wrote something else.
     pub fn pass_over(&self, open: &Open, written_at: Time) -> Result<()> {
         let mut seen =
             open.waiting.iter().filter(|question| question.subject.is_offer() && question.was_seen_by(written_at));
@@ -115,7 +118,7 @@ impl Questions {
     }
 }
 
-/// Letter, digit, letter: no word looks like that. Characters that are easily confused are left out.
+/// Returns a random code of letter, digit, letter, which looks like no word. Easily confused characters are left out.
 fn new_code() -> String {
     let pick = |from: &[u8]| char::from(from[fastrand::usize(..from.len())]);
     let letters = b"acdefhjkmnpqrtwxy";

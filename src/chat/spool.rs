@@ -1,6 +1,7 @@
-//! Our own copies of files that wait to be sent, so that what goes out is what was there when it was asked for.
+//! Keeps copies of files that wait to be sent, so that what goes out is what was there when it was asked for.
 //!
-//! A file that is taken out of a workspace stays here after it is sent, under `sent/DATE/`, until the janitor comes.
+//! A file that is taken out of a workspace stays here after it is sent, under `sent/DATE/`, until the
+//! janitor removes it.
 
 use std::fs;
 use std::io::{self, Read};
@@ -12,6 +13,7 @@ use crate::base::model::{DeliveryId, FileKind, OUTBOX_FOLDER, Origin, OutFile, T
 
 const SENT: &str = "sent";
 
+/// The folder that holds the send queue's copies of files.
 #[derive(Clone)]
 pub struct Spool(PathBuf);
 
@@ -20,7 +22,7 @@ impl Spool {
         Spool(folder)
     }
 
-    /// Without a `kind`, the content decides.
+    /// Copies the content into the spool. Without a `kind`, it is detected from the content.
     pub fn keep(&self, mut content: impl Read, name: String, kind: Option<FileKind>) -> io::Result<OutFile> {
         fs::create_dir_all(&self.0)?;
         let mut copy = tempfile::Builder::new().prefix("").rand_bytes(16).tempfile_in(&self.0)?;
@@ -66,7 +68,7 @@ impl Spool {
     }
 }
 
-/// Only formats that a phone shows in place count as pictures and videos.
+/// Detects a file's kind from its content. Only formats that a phone shows in place count as pictures and videos.
 fn kind_of(path: &Path) -> io::Result<FileKind> {
     Ok(match infer::get_from_path(path)?.map(|format| format.mime_type()) {
         Some("image/png" | "image/jpeg" | "image/gif" | "image/webp") => FileKind::Image,
@@ -75,7 +77,7 @@ fn kind_of(path: &Path) -> io::Result<FileKind> {
     })
 }
 
-/// Removes the outbox's own file once it has been sent, unless it has changed since, and the folders that this leaves empty.
+/// Removes a sent file from the outbox unless it has changed since, and then the folders that this leaves empty.
 pub fn remove_original(origin: &Origin) {
     let changed_at = |file: std::fs::Metadata| Time::of_file(file.ctime(), file.ctime_nsec());
     let is_unchanged = std::fs::symlink_metadata(&origin.path).is_ok_and(|file| changed_at(file) == origin.changed_at);

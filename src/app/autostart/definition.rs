@@ -1,5 +1,7 @@
-//! The files that describe the service. Both have the manager stop the daemon alone: its guardians end the agents, and
-//! a tmux server that it has started must outlive it.
+//! Generates the systemd unit and the launchd plist that describe the service.
+//!
+//! Both have the manager stop the daemon alone: its guardians end the agents, and a tmux server that it has started
+//! must outlive it.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! wecrew as a service of the user's own: systemd's on Linux, launchd's on macOS.
+//! Installs and controls wecrew as a user service: systemd's on Linux, launchd's on macOS.
 
 mod definition;
 
@@ -23,6 +23,7 @@ enum Manager {
     Launchd,
 }
 
+/// One home's entry with the system's service manager, whether or not it is installed.
 pub struct Service {
     manager: Manager,
     pub name: String,
@@ -32,6 +33,7 @@ pub struct Service {
     lang: Lang,
 }
 
+/// Whether the service is installed, and whether it is running.
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     NotInstalled,
@@ -40,7 +42,7 @@ pub enum State {
 }
 
 impl Service {
-    /// Each home has its own.
+    /// Returns the home's service. Each home has its own.
     pub fn of(home: &Home, supervisor: Arc<Supervisor>, lang: Lang) -> Service {
         let root: PathBuf = home.root().components().collect();
         let name = match root == user_home().join(".wecrew") {
@@ -56,7 +58,8 @@ impl Service {
         Service { manager, name, file, home: home.clone(), supervisor, lang }
     }
 
-    /// From the next login on it starts by itself. If the manager refuses, the file is as it was.
+    /// Writes and enables the definition, so that wecrew starts at each login. If the manager refuses,
+    /// the file is put back as it was.
     pub async fn install(&self, program: &str, variables: &BTreeMap<String, String>) -> anyhow::Result<()> {
         let text = match self.manager {
             Manager::Systemd => definition::unit(program, variables),
@@ -78,7 +81,7 @@ impl Service {
         })
     }
 
-    /// Also when it runs already, as it reads its definition only at a start.
+    /// Starts the service, or restarts it if it is running, as its definition is read only at a start.
     pub(super) async fn start_afresh(&self) -> anyhow::Result<()> {
         match self.manager {
             Manager::Systemd => self.tell(&["restart", &self.name]).await,
@@ -125,7 +128,7 @@ impl Service {
         }
     }
 
-    /// systemd stops a user's services at their last logout, unless they linger.
+    /// Whether the service would stop at logout. systemd stops a user's services at their last one, unless they linger.
     pub(super) fn ends_at_logout(&self) -> bool {
         let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
         matches!(self.manager, Manager::Systemd)

@@ -1,4 +1,4 @@
-//! `wecrew backup`.
+//! `wecrew backup`: copies the home to a dated folder, and prints its path.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::base::process::is_within_a_tree;
 use crate::base::text::{Lang, file_size};
 
 pub fn run(home: &Home, folder: Option<PathBuf>, lang: Lang) -> anyhow::Result<()> {
-    // It holds the logins, and approvals guard only the home.
+    // An agent may not choose the folder: a backup holds the logins, and approvals guard only the home.
     ensure!(folder.is_none() || !is_within_a_tree(), lang.not_for_agents());
     ensure!(home.database().exists(), lang.nothing_to_back_up(&home.root().to_string_lossy()));
     let name = Time::now().local().strftime("wecrew-%Y%m%d-%H%M%S").to_string();

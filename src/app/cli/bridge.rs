@@ -14,7 +14,7 @@ use crate::agent::{ToolSpec, pane};
 use crate::base::config::Home;
 use crate::front::control::{self, Response};
 
-/// What Claude Code and Codex take for a refusal. Any other failure lets the call pass.
+/// The exit code that Claude Code and Codex take for a refusal. Any other failure lets the call pass.
 const REFUSED: u8 = 2;
 
 pub async fn hook(home: &Home, within_secs: u64) -> ExitCode {
@@ -30,7 +30,7 @@ pub async fn by_hand(home: &Home, within_secs: u64, agent: String) -> anyhow::Re
     match payload.as_ref().ok().and_then(|payload| pane::on_hook_by_hand(&panes, agent, payload)) {
         Some(noted) => noted?,
         None if pane::is_claimed(&panes) => return Ok(relay(home, within_secs, payload).await),
-        // Silence leaves a call to the agent's own rules, but our extension for omp wants a word.
+        // Printing nothing leaves a call to the agent's own rules, but our extension for omp needs an answer.
         None if payload.is_ok_and(|payload| payload.get("hook_event_name").is_none()) => {
             super::print(r#"{"allow":true}"#)?
         }
@@ -63,7 +63,8 @@ pub async fn serve_tools(home: Home) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// A connection for each request, so that an agent in a pane outlives a restart of the daemon.
+/// Sends one request to the daemon. Each has its own connection, so that an agent in a pane outlives a
+/// restart of the daemon.
 async fn ask(home: &Home, request: control::ControlRequest) -> anyhow::Result<Response> {
     let (mut reader, mut writer) = control::connect(home).await?.context("wecrew is not running")?;
     writer.send(&request).await?;
@@ -97,7 +98,7 @@ impl ServerHandler for Tools {
         tool_server()
     }
 
-    /// None while no daemon runs, which is no reason for an agent to complain.
+    /// Lists the daemon's tools. While no daemon runs the list is empty, so that the agent does not complain.
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,

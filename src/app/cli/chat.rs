@@ -1,4 +1,4 @@
-//! `wecrew chat`.
+//! `wecrew chat`: talks to the bot from a terminal, and starts a daemon for that if none is running.
 
 use std::io::IsTerminal;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use crate::base::config::{Config, Home};
 use crate::base::text::Lang;
 use crate::front::control::{self, ControlRequest, Reader, Writer};
 
-/// Even with every byte escaped, such a message fits a line of the control socket.
+/// The most bytes in a message. Even with every byte escaped, it fits a line of the control socket.
 const LONGEST_MESSAGE: usize = control::LONGEST_LINE as usize / 8;
 
 pub async fn chat(home: &Home, config: Config) -> anyhow::Result<()> {
@@ -39,7 +39,7 @@ fn terminal_only(config: &mut Config) {
     crate::chat::channel::TYPES.iter().for_each(|channel| (channel.switch_off)(config));
 }
 
-/// A daemon that holds the lock may not be listening yet.
+/// Connects to the daemon, retrying for five seconds, as one that holds the lock may not be listening yet.
 async fn connect(home: &Home, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
     for _ in 0..100 {
         if let Some(connection) = control::connect(home).await? {
@@ -50,7 +50,8 @@ async fn connect(home: &Home, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
     None.context(lang.daemon_went_away())
 }
 
-/// A failed write is no error here: the reader gets the daemon's reason for hanging up.
+/// Sends each line of standard input to the daemon. A failed write is no error here: the reader gets the daemon's
+/// reason for hanging up.
 async fn pass_on_input(writer: &mut Writer, lang: Lang) -> anyhow::Result<()> {
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     while let Some(line) = lines.next_segment().await? {

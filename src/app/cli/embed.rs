@@ -1,4 +1,5 @@
-//! `wecrew embed`, for checking a model. Each line is begun as soon as it is read, and answered when it is done.
+//! `wecrew embed`: prints vectors for checking a model. Each line is begun when it is read, and answered
+//! when it is done.
 
 use anyhow::Context;
 use futures_util::{TryStreamExt, stream};

@@ -1,4 +1,6 @@
-//! `wecrew files`, on the owner's library. It works on the database itself, where a running daemon sees the changes.
+//! `wecrew files`: adds to and searches the owner's library.
+//!
+//! It works on the database itself, where a running daemon sees the changes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,12 +24,13 @@ use crate::library::{self, AddError, Added, Hit, Library, Query};
 use crate::store::Store;
 
 const FILES_AT_ONCE: usize = 2;
-/// The model takes about 15 seconds for so many.
+/// A search first embeds up to this many missing chunks, which takes the model about 15 seconds.
 const CHUNKS_WORTH_WAITING_FOR: usize = 100;
 /// How long a search waits for stored files to be read again.
 const REREADING_PATIENCE: Duration = Duration::from_secs(10);
 const REDRAW: Duration = Duration::from_millis(250);
 
+// The subcommands of `wecrew files`.
 #[derive(Subcommand)]
 pub enum Files {
     /// Add files or folders to your library; returns when they are fully searchable
@@ -137,7 +140,7 @@ impl Owned {
         }
     }
 
-    /// Reads again what an older reader has read, unless the daemon is at it.
+    /// Reads again the files that an older version of the extractor has read, unless the daemon is doing so.
     async fn reread(&self) -> anyhow::Result<()> {
         let bar = progress_bar(self.lang.rereading_files(), self.library.count_outdated(Some(OWNER_CREW))?)?;
         self.library.reread(Some(OWNER_CREW), || bar.inc(1)).await.map(drop)
@@ -236,7 +239,7 @@ impl Owned {
 }
 
 impl Tally {
-    /// Returns what there is to say about the file.
+    /// Counts one file's result, and returns what there is to say about the file.
     fn count(&mut self, path: &str, result: Result<Added, AddError>, lang: Lang) -> Vec<String> {
         let Added { document, duplicate } = match result {
             Ok(added) if added.document.state == DocumentState::Ready => added,
@@ -261,7 +264,7 @@ impl Tally {
     }
 }
 
-/// Each with its real path. Within a folder, hidden names and links are passed over.
+/// Collects the files at or under `path`, each with its real path. Within a folder, hidden names and links are skipped.
 fn find_files(path: &Path, found: &mut Vec<(PathBuf, io::Result<PathBuf>)>) {
     if !path.is_dir() {
         return found.push((path.to_owned(), path.canonicalize()));
@@ -278,7 +281,7 @@ fn find_files(path: &Path, found: &mut Vec<(PathBuf, io::Result<PathBuf>)>) {
     }
 }
 
-/// On standard error, if that is a terminal. It goes away when it is dropped.
+/// Returns a progress bar on standard error, if that is a terminal. It goes away when it is dropped.
 fn progress_bar(message: String, length: usize) -> anyhow::Result<ProgressBar> {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len} {eta}")?;
     Ok(ProgressBar::new(length as u64).with_style(style).with_message(message).with_finish(ProgressFinish::AndClear))

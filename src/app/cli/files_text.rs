@@ -1,4 +1,4 @@
-//! `wecrew files text`.
+//! `wecrew files text`: prints the text that is extracted from a file.
 
 use std::path::Path;
 

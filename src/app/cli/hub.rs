@@ -1,4 +1,4 @@
-//! `wecrew hub` and `wecrew worker`, whose subcommands are made from the hub's table.
+//! `wecrew hub` and `wecrew worker`, whose subcommands are generated from the hub's `VERBS`.
 
 use std::process::ExitCode;
 
@@ -22,7 +22,7 @@ pub struct Call<const OF_WORKER: bool> {
 }
 
 impl<const OF_WORKER: bool> Call<OF_WORKER> {
-    /// A worker reads only standard output, so its failures go there too.
+    /// Runs the operation and prints its result. A worker reads only standard output, so its failures go there too.
     pub async fn run(self, home: &Home, lang: Lang) -> anyhow::Result<ExitCode> {
         match ask(home, self.verb, self.arguments, lang).await {
             Err(error) if OF_WORKER => {
@@ -37,7 +37,8 @@ impl<const OF_WORKER: bool> Call<OF_WORKER> {
     }
 }
 
-/// Gives the result as JSON. A relative `workspace` is taken from this process's folder, which the daemon cannot know.
+/// Has the daemon run an operation, and returns the result as JSON. A relative `workspace` is taken from this process's
+/// folder, which the daemon cannot know.
 pub async fn ask(home: &Home, verb: &Verb, mut arguments: Map<String, Value>, lang: Lang) -> anyhow::Result<String> {
     if let Some(Value::String(folder)) = arguments.get_mut("workspace")
         && let Ok(whole) = std::path::absolute(expand_tilde(folder.as_ref()))
@@ -115,13 +116,13 @@ fn argument(verb: &Verb, parameter: &Parameter) -> Arg {
     }
 }
 
-/// A mistyped option must not run as a task.
+/// Accepts free text unless it looks like an option, since a mistyped option must not run as a task.
 fn prose(text: &str) -> Result<String, &'static str> {
     let is_option = text.starts_with("--") && !text.contains(char::is_whitespace);
     if is_option { Err("there is no such option; see --help") } else { Ok(text.to_owned()) }
 }
 
-/// A list is given item by item, or as one JSON array.
+/// Returns a parameter's value as JSON, if it was given. A list is given item by item, or as one JSON array.
 fn value(parameter: &Parameter, given: &ArgMatches) -> Option<Value> {
     if is_number(parameter) {
         return given.get_one::<u64>(&parameter.name).map(|&number| number.into());
@@ -137,7 +138,7 @@ fn is_number(parameter: &Parameter) -> bool {
     parameter.takes("integer") && !parameter.takes("string")
 }
 
-/// clap wants its names for good, and a process parses one command line.
+/// Leaks a string, as clap wants `'static` names. That is harmless, since a process parses one command line.
 fn kept(text: &str) -> &'static str {
     text.to_owned().leak()
 }

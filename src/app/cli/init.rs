@@ -1,4 +1,6 @@
-//! `wecrew init`. It changes only the keys that it asks about, and saves nothing until all of them are good.
+//! `wecrew init`: sets up the WeCom bot, WeChat, the default agent and the approval mode.
+//!
+//! It changes only the keys that it asks about, and saves nothing until all of them are good.
 
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -21,6 +23,7 @@ use crate::store::Store;
 const MODES: [&str; 3] = ["danger", "all", "off"];
 const YES_OR_NO: [&str; 2] = ["yes", "no"];
 
+// The options of `wecrew init`. If none is given, it asks for the values instead.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Options {
     /// The WeCom smart bot's id; an empty one turns WeCom off
@@ -67,7 +70,7 @@ pub async fn run(home: &Home, config: Config, options: Options) -> anyhow::Resul
     let is_about_bot = bot.is_on() && (options.bot_id.is_some() || options.url.is_some() || given.is_some());
     if is_about_bot {
         let secret = bot.secret.as_ref().context(lang.init_needs_secret())?;
-        // A check would throw out the daemon, which has already shown that these are good.
+        // A check would disconnect the daemon, which has already shown that these are good.
         let is_in_use = bot == config.wecom
             && status.channels.iter().any(|link| {
                 (link.channel, link.state, link.account.as_ref())
@@ -130,7 +133,7 @@ fn interview(config: &Config, has_secret: bool, backends: &Backends) -> anyhow::
     Ok(options)
 }
 
-/// Among choices, the beginning of one is enough.
+/// Asks a question whose default is `usual`. Among choices, the beginning of one is enough.
 fn ask(question: &str, usual: &str, choices: &[&str], lang: Lang) -> anyhow::Result<String> {
     loop {
         prompt(question, usual)?;
@@ -153,7 +156,8 @@ fn read_line(lang: Lang) -> anyhow::Result<String> {
     Ok(std::io::stdin().lines().next().context(lang.init_cut_short())??.trim().to_owned())
 }
 
-/// So that the owner is not asked in chat about what they have just typed. An agent gets no such credit.
+/// Saves the edits as already accepted, so that the owner is not asked in chat about what they have just typed. Edits
+/// that an agent makes this way do not count as accepted.
 async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyhow::Result<()> {
     if let Some((mut reader, mut writer)) = control::connect(home).await? {
         writer.send(&ControlRequest::Configure(edits)).await?;
@@ -169,7 +173,7 @@ async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyh
     save(&home.config_file(), &edits, lang)
 }
 
-/// Keeps the file's comments, and leaves it whole and readable by its owner alone.
+/// Applies edits to a TOML file. It keeps the comments, and leaves the file whole and readable by its owner alone.
 fn save(path: &Path, edits: &[SettingEdit], lang: Lang) -> anyhow::Result<()> {
     let shown = path.to_string_lossy();
     let text = match crate::base::disk::read(path) {

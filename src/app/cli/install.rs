@@ -1,4 +1,4 @@
-//! `wecrew install`, and the offer at a first run.
+//! `wecrew install`: lists or installs the optional components. A first run offers them too.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -36,7 +36,7 @@ pub async fn run(home: &Home, component: Option<Component>, from: Option<&Path>,
     install(&standalone.components, component, from, lang).await
 }
 
-/// Asks once for each home, and only where someone can answer.
+/// Offers to install the missing components. It asks once for each home, and only where someone can answer.
 pub async fn offer(home: &Home, config: &Config) -> anyhow::Result<()> {
     let (lang, stdin) = (config.language, std::io::stdin());
     // A background job that reads its terminal is suspended.
@@ -92,7 +92,7 @@ fn tell_how_to_sign_in(components: &Components, lang: Lang) -> anyhow::Result<()
     components.omp().map_or(Ok(()), |omp| print(&lang.how_to_sign_in_to_omp(&omp.to_string_lossy())))
 }
 
-/// A bar in a terminal; elsewhere a line for each step.
+/// Shows an installation's progress: a bar in a terminal, and elsewhere a line for each step.
 struct Meter {
     bar: ProgressBar,
     with_length: ProgressStyle,

@@ -1,4 +1,4 @@
-//! `wecrew logs`.
+//! `wecrew logs`: prints the end of the daemon's log, and can follow it across rotations.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};

@@ -18,7 +18,7 @@ pub async fn serve(home: Home, prefix: String, lang: Lang) -> anyhow::Result<()>
     Ok(())
 }
 
-/// Models' providers take only such names, and only short ones.
+/// Validates the prefix of the tools' names. Models' providers take only short names of these characters.
 pub fn prefix(typed: &str) -> Result<String, &'static str> {
     let prefix = typed.trim_end_matches('_');
     let fits =
@@ -44,7 +44,7 @@ impl ServerHandler for HubTools {
         bridge::tool_server().with_instructions(INSTRUCTIONS)
     }
 
-    /// The same while no daemon runs, so that a client need not be restarted once one does.
+    /// Lists the tools even while no daemon runs, so that a client need not be restarted once one does.
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,

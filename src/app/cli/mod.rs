@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line: parses the arguments, and runs the subcommand.
 
 mod backup;
 mod bridge;
@@ -291,7 +291,7 @@ async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whatever this release has stumbled over in a later one's home, the remedy is not to mend that.
+/// Replaces an error with a plain message if the home is from a later release, as that is then the thing to mend.
 fn blame_newer_home(error: anyhow::Error) -> anyhow::Error {
     match Home::from_env() {
         Ok(home) if !error.is::<OutputClosed>() && crate::store::is_from_newer_release(&home.database()) => {
@@ -311,7 +311,8 @@ fn completions(shell: clap_complete::Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-/// The writer must be kept, as the daemon takes its end for a caller that has left.
+/// Sends a request to the daemon. The writer must be kept, as the daemon takes its closing to mean that
+/// the caller has left.
 async fn send(home: &Home, request: &ControlRequest, lang: Lang) -> anyhow::Result<(Reader, Writer)> {
     let (reader, mut writer) = control::connect(home).await?.context(lang.not_running())?;
     writer.send(request).await?;
@@ -323,7 +324,7 @@ async fn ask(home: &Home, request: ControlRequest, lang: Lang) -> anyhow::Result
     print_responses(&mut reader, lang, "").await
 }
 
-/// Until the daemon says that it is done.
+/// Prints the daemon's responses until it says that it is done.
 async fn print_responses(reader: &mut Reader, lang: Lang, after_each: &str) -> anyhow::Result<()> {
     loop {
         match reader.next().await.ok().flatten().context(lang.daemon_went_away())? {
@@ -338,7 +339,7 @@ async fn print_responses(reader: &mut Reader, lang: Lang, after_each: &str) -> a
 #[error("standard output is closed")]
 struct OutputClosed;
 
-/// Unlike `println!`, it does not panic when piped into `head`.
+/// Prints a line. Unlike `println!`, it does not panic when piped into `head`.
 fn print(text: &str) -> anyhow::Result<()> {
     match writeln!(std::io::stdout(), "{text}") {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => bail!(OutputClosed),

@@ -1,4 +1,4 @@
-//! `wecrew reload`: the command that asks for it, and the daemon's last step.
+//! `wecrew reload`: asks the daemon to restart in place. The `exec` by which the daemon does so is here too.
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -34,13 +34,14 @@ pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> 
     print(&lang.reloaded())
 }
 
-/// How `wecrew run` ends when it is to become this program.
+/// The error with which `wecrew run` ends for a reload. `main` then executes the program at this path.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot run {} again", .0.display())]
 pub struct Again(pub PathBuf);
 
 impl Again {
-    /// Call it once the runtime is gone. The pid stays, so a service manager notices nothing. Returns only on failure.
+    /// Replaces this process with the program, and returns only on failure. Call it once the runtime is gone. The pid
+    /// stays, so a service manager notices nothing.
     pub(super) fn exec(&self) -> std::io::Error {
         // The new daemon would not know these children, and they would stay zombies.
         let began = Instant::now();

@@ -1,4 +1,4 @@
-//! `wecrew route`: shows what the router would make of messages, and runs nothing.
+//! `wecrew route`: shows which skill or command each message would be taken for, and runs nothing.
 
 use anyhow::{Context, anyhow};
 use serde::Serialize;
@@ -73,7 +73,8 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
     Ok(())
 }
 
-/// A command that no skill stands for goes by its own name. A mistyped or misused one is answered with help.
+/// Returns the intent of a slash command: its skill's name, or its own if no skill stands for it. A mistyped or misused
+/// one is answered with help.
 fn slash_intent(text: &str, skills: &Skills) -> Option<String> {
     let skill = skills.with_command(text).map(str::to_owned);
     match command::parse(crate::language::slash::trim(text))? {

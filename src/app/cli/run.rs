@@ -1,4 +1,4 @@
-//! `wecrew run`.
+//! `wecrew run`: runs the daemon in the foreground until it is stopped or reloaded.
 
 use std::io::BufRead;
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use crate::base::model::Time;
 use crate::base::text::Lang;
 use crate::language::time_phrase;
 
+// The subcommands of `wecrew schedule`.
 #[derive(Subcommand)]
 pub enum Schedule {
     /// Print the next three times that a phrase or a cron line stands for

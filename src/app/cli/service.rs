@@ -1,4 +1,4 @@
-//! `wecrew service` and `wecrew uninstall`.
+//! `wecrew service` and `wecrew uninstall`: install, show and remove the service that starts wecrew at login.
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
@@ -13,7 +13,7 @@ use crate::base::process::is_within_a_tree;
 use crate::base::redact::is_secret_variable;
 use crate::base::text::Lang;
 
-/// They say where things are, and hold no secret.
+/// The environment variables that are copied into the service. They say where things are, and hold no secret.
 const CARRIED: [&str; 11] = [
     "PATH",
     "LANG",
@@ -28,6 +28,7 @@ const CARRIED: [&str; 11] = [
     "NODE_EXTRA_CA_CERTS",
 ];
 
+// The subcommands of `wecrew service`.
 #[derive(clap::Subcommand)]
 pub enum ServiceCommand {
     /// Start wecrew now and at every login, with this shell's PATH. Run it again to change that.
@@ -124,7 +125,8 @@ fn may_be_needed(variable: &str) -> bool {
     is_secret_variable(&name) || name.ends_with("_PROXY") || name.ends_with("_BASE_URL") || name.starts_with("OMP_")
 }
 
-/// systemd takes no quote or backslash in a program's path.
+/// Returns this program's path, unless it has a control character, or a quote or backslash, which
+/// systemd does not take.
 fn own_path(lang: Lang) -> anyhow::Result<String> {
     let path = std::env::current_exe()?;
     let plain = path.to_str().filter(|path| !path.contains(|c: char| c.is_control() || "\"'\\".contains(c)));

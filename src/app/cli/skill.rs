@@ -15,6 +15,7 @@ use crate::base::text::Lang;
 const FILE: &str = "wecrew-hub/SKILL.md";
 const TEXT: &str = include_str!("../../../skills/wecrew-hub/SKILL.md");
 
+// The subcommands of `wecrew skill`.
 #[derive(Subcommand)]
 pub enum Skill {
     /// Put the SKILL.md on delegating and checking into agents' skills folders. One that differs is kept as a backup.
@@ -27,6 +28,7 @@ pub enum Skill {
     },
 }
 
+// An agent whose skills folder wecrew knows.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Agent {
     Omp,
@@ -59,7 +61,7 @@ pub fn run(Skill::Install { agents, to }: Skill, lang: Lang) -> anyhow::Result<(
     Ok(())
 }
 
-/// Returns the backup, if it took one. No earlier backup is written over.
+/// Writes the skill's file, and returns the backup of the old one if it took one. No earlier backup is written over.
 fn install(file: &Path) -> std::io::Result<Option<PathBuf>> {
     let backup = match std::fs::read(file) {
         Ok(old) if old == TEXT.as_bytes() => return Ok(None),

@@ -11,10 +11,12 @@ use crate::base::config::{Config, Home, LiveConfig};
 use crate::base::process::Supervisor;
 use crate::library::embed::Embedder;
 
+/// A process supervisor and the components, for a command that starts agents or models itself.
 pub struct Standalone {
     pub supervisor: Arc<Supervisor>,
     pub components: Components,
-    /// Not the home's, where a daemon that starts would take our children for leftovers.
+    /// The folder for process records. It is not the home's, where a daemon that starts would take our
+    /// children for leftovers.
     _records: TempDir,
 }
 

@@ -1,4 +1,4 @@
-//! `wecrew status`.
+//! `wecrew status`: asks the daemon for its channels, chats and sessions, and prints them.
 
 use anyhow::bail;
 

@@ -1,4 +1,4 @@
-//! `wecrew attach`, `sync` and `unsync`.
+//! `wecrew attach` opens a session's tmux pane; `sync` and `unsync` add and remove our entries in agents' settings.
 
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
@@ -16,7 +16,7 @@ use crate::base::process::find_program;
 use crate::base::text::Lang;
 use crate::front::control::{ControlRequest, Response};
 
-/// Only under these names do we know where an agent keeps its settings.
+/// The agents that can be synced. Only under these names do we know where an agent keeps its settings.
 const SYNCED: [&str; 3] = ["claude", "codex", "omp"];
 
 pub async fn attach(home: &Home, name: Option<String>, lang: Lang) -> anyhow::Result<()> {
@@ -31,7 +31,7 @@ pub async fn attach(home: &Home, name: Option<String>, lang: Lang) -> anyhow::Re
     }
 }
 
-/// Without a terminal, it prints the command instead.
+/// Replaces this process with tmux, showing the pane. Without a terminal, it prints the command instead.
 fn show(place: &Place) -> anyhow::Result<()> {
     if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
         return Err(Command::new(TMUX).args(place.show()).exec()).context("cannot run tmux");
@@ -62,7 +62,8 @@ pub fn synced(config: &Config) -> impl Iterator<Item = &Program> {
     SYNCED.iter().filter_map(|name| config.agents.named(name))
 }
 
-/// An agent whose settings cannot be read is left alone, and keeps no other from its turn.
+/// Adds our entries to each agent's settings, or without `wanted` removes them. An agent whose settings cannot be read
+/// is left alone, and the others are still done.
 fn change(programs: Vec<&Program>, wanted: Option<&Wanted>, lang: Lang) -> anyhow::Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     for program in programs {

@@ -33,7 +33,7 @@ pub struct Daemon {
     pub http: Result<SocketAddr, String>,
     pub config: LiveConfig,
     pub reloader: Arc<Reloader>,
-    /// The keys of `config.toml` that wait for the owner.
+    /// The keys of `config.toml` whose edits wait for the owner's confirmation.
     pub unconfirmed: Vec<String>,
     config_editor: Arc<ConfigEditor>,
     sessions: Arc<Sessions>,
@@ -92,7 +92,7 @@ impl Daemon {
         }
     }
 
-    /// Stops the agents and the channels. Unlike `stop`, it leaves no room for an edit to pass as the owner's.
+    /// Stops the agents and the channels. Unlike after `stop`, later edits to the settings do not count as the owner's.
     pub(super) async fn wind_up(&self) {
         let channels = async {
             self.send_queue.tell_of_stop().await;

@@ -1,4 +1,5 @@
-//! Builds the ways in, takes up what the last daemon left, and spawns the tasks that run for as long as this one does.
+//! Starts the daemon's work: builds the inbox and the servers, takes up what the last daemon left, and spawns the
+//! long-running tasks.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -23,7 +24,8 @@ use crate::store::Store;
 use crate::work::drafts::DraftWriter;
 use crate::work::session::news::TurnNews;
 
-/// Returns the HTTP server's address, or why it has none. Nothing that is spawned here runs before this returns.
+/// Starts serving, and returns the HTTP server's address or why it has none. Nothing that is spawned
+/// here runs before this returns.
 pub fn start(wiring: Wiring) -> anyhow::Result<Result<SocketAddr, String>> {
     let services = &wiring.services;
     let Services { store, channels, send_queue, home, lang, .. } = &**services;
@@ -63,7 +65,7 @@ fn recover(services: &Services, inbox: &Inbox) -> crate::store::Result<()> {
     Ok(())
 }
 
-/// Tells the owner of a home from before members and groups were confined, once.
+/// Tells the owner, once, that members and groups are confined, if the home dates from before they were.
 fn announce_confinement(store: &Store, send_queue: &Arc<SendQueue>, lang: Lang) -> crate::store::Result<()> {
     store.atomically(|| {
         if store.take_confinement_notice()? {

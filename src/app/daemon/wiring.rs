@@ -68,7 +68,7 @@ struct ChatLayer {
 }
 
 impl Wiring {
-    /// `accepted` are the settings that the owner has agreed to, and `adjust` overrides some of them.
+    /// Builds the services. `accepted` are the settings that the owner has agreed to, and `adjust` overrides some.
     pub fn new(base: Foundation, accepted: Written, adjust: fn(&mut Config)) -> anyhow::Result<Wiring> {
         let ((events, channel_events), (presses, button_presses)) =
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());

@@ -26,7 +26,7 @@ pub fn take_over_login(store: &Store, lang: Lang) -> store::Result<()> {
     Ok(())
 }
 
-/// Returns nothing if there is no such file.
+/// Reads the SDK's credentials file. Returns `None` if there is no such file.
 fn stored_login(user_home: &Path) -> anyhow::Result<Option<Login>> {
     let path = user_home.join(".wechatbot/credentials.json");
     let json = match std::fs::read_to_string(&path) {

@@ -47,7 +47,7 @@ fn translate(name: &str, text: &str) -> (&'static str, Value) {
     }
 }
 
-/// A path in a variable is relative to where we were started.
+/// Makes a path absolute. One in a variable is relative to where we were started.
 fn path(text: &str) -> Value {
     let expanded = crate::base::paths::expand_tilde(text.as_ref());
     std::path::absolute(&expanded).unwrap_or(expanded).to_string_lossy().as_ref().into()

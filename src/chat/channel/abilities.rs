@@ -1,4 +1,4 @@
-//! What only some channels can do. [`Channel`] hands out each of these traits if it has that ability.
+//! Traits for what only some channels can do. [`Channel`] returns each of them if it has that ability.
 
 use std::sync::Arc;
 
@@ -18,11 +18,11 @@ pub trait Drafts: Send + Sync {
 
     fn end(&self, turn: TurnId, answer_follows: bool);
 
-    /// Sends the answer in the draft's place. `None` if it has to be sent like anything else.
+    /// Sends the answer in the draft's place. Returns `None` if it has to be sent as an ordinary message.
     async fn replace(&self, turn: TurnId, answer: &str) -> Option<SendOutcome>;
 }
 
-/// Both parts are Markdown, and short enough for one message together.
+/// A running turn's steps and its text so far. Both are Markdown, and short enough for one message together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Draft {
     pub steps: String,

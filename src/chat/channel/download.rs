@@ -1,4 +1,4 @@
-//! Brings an encrypted file from a channel's server to disk, a little at a time.
+//! Downloads a file from a channel's server, and decrypts it to disk as it streams in.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -15,7 +15,7 @@ use super::{FetchError, Fetched};
 use crate::base::net::{self, UseProxy};
 
 const TRIES: u32 = 3;
-/// A try fails when so few bytes come in so long, whether the line is silent or drips.
+/// The slowest download allowed: a try fails unless this many bytes arrive within this time.
 const SLOWEST: (usize, Duration) = (32 << 10, Duration::from_secs(30));
 const LONGEST_DOWNLOAD: Duration = Duration::from_secs(30 * 60);
 const BUFFER: usize = 256 << 10;
@@ -24,7 +24,7 @@ const MOST_PADDING: usize = 2 * BLOCK;
 
 /// AES in some mode, with PKCS#7 padding.
 pub struct Cipher {
-    /// Is given the file's blocks in order.
+    /// Decrypts in place. It is given the file's blocks in order.
     pub decrypt: Decrypt,
     pub padded_to: usize,
 }
@@ -99,7 +99,8 @@ async fn download(
     Ok(Fetched { size, name })
 }
 
-/// `filename*` wins. WeCom percent-encodes the plain `filename` too.
+/// Returns the file name in a `Content-Disposition` header, preferring `filename*`. WeCom
+/// percent-encodes the plain `filename` too.
 fn file_name(disposition: &[u8]) -> Option<String> {
     let header = String::from_utf8_lossy(disposition);
     let value_of = |key: &str| {
@@ -142,7 +143,7 @@ impl Sink {
         Ok(Sink { file, cipher, waiting: Vec::new(), md5: Md5::new(), size: 0, max_bytes })
     }
 
-    /// Keeps back the last blocks, which may turn out to hold the padding.
+    /// Decrypts and writes the buffered bytes, except the last blocks, which may turn out to hold the padding.
     fn drain(mut self) -> Result<Self, FetchError> {
         let kept = self.waiting.split_off(self.waiting.len().saturating_sub(MOST_PADDING) / BLOCK * BLOCK);
         let mut bytes = std::mem::replace(&mut self.waiting, kept);
@@ -177,7 +178,8 @@ impl Sink {
     }
 }
 
-/// None if it is cut short or its padding is wrong. By hand, as WeCom pads to two blocks.
+/// Decrypts the last blocks and strips the padding, by hand because WeCom pads to two blocks. Returns `None` if they
+/// are cut short or the padding is wrong.
 fn decrypt_end(mut cipher: Cipher, bytes: &mut [u8]) -> Option<&[u8]> {
     bytes.len().is_multiple_of(BLOCK).then(|| (cipher.decrypt)(bytes))?;
     let pad = *bytes.last().filter(|pad| (1..=cipher.padded_to).contains(&usize::from(**pad)))?;
@@ -185,7 +187,7 @@ fn decrypt_end(mut cipher: Cipher, bytes: &mut [u8]) -> Option<&[u8]> {
     padding.iter().all(|byte| *byte == pad).then_some(plain)
 }
 
-/// For the tests of each channel's cipher: feeds the bytes in awkward chunks.
+/// Decrypts the bytes through a `Sink` in chunks of an awkward size, for the tests of each channel's cipher.
 #[cfg(test)]
 pub fn through_sink(cipher: Cipher, bytes: &[u8], md5: Option<&str>, max_bytes: u64) -> Result<Vec<u8>, FetchError> {
     let folder = tempfile::tempdir().unwrap();

@@ -1,11 +1,11 @@
-//! How a channel's connections are doing.
+//! The connection state that each channel reports.
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::model::ChannelKind;
 use crate::base::text::Lang;
 
-/// One row of `wecrew status`.
+/// The state of one channel account: a row of `wecrew status`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Health {
     pub channel: ChannelKind,

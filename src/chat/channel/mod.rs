@@ -1,4 +1,4 @@
-//! Channels turn a wire format into `Inbound` and carry `Outbound`.
+//! The messaging services that wecrew talks through. A channel turns a wire format into `Inbound` and sends `Outbound`.
 //!
 //! Each has a folder here that implements [`Channel`], and a line in [`TYPES`].
 
@@ -24,10 +24,10 @@ use crate::base::model::{
     Chat, ChatId, Inbound, Limits, OutFile, Person, Question, QuestionId, RemoteFile, Secret, Time, Uploaded,
 };
 
-/// An absence longer than this is told to the person.
+/// When a channel has not been listening for longer than this, the person is told.
 const AWAY: Duration = Duration::from_secs(5 * 60);
 
-/// A new channel gets a line here. The terminal has none, as it is always there.
+/// Every type of channel. A new one gets a line here. The terminal has none, as it is always there.
 pub const TYPES: &[ChannelType] = &[weixin::TYPE, wecom::TYPE];
 
 /// One way of talking to people. The defaults describe a channel that carries only text, without limits.
@@ -39,7 +39,7 @@ pub trait Channel: Send + Sync {
     /// Begins to listen, in tasks of its own.
     fn start(self: Arc<Self>) {}
 
-    /// Says goodbye to its server, within a second.
+    /// Tells its server that it is stopping. It takes at most a second.
     async fn stop(&self) {}
 
     /// Says what kind of chat this is, as in "your WeChat" or "guest".
@@ -54,12 +54,12 @@ pub trait Channel: Send + Sync {
         Limits { piece_chars: usize::MAX, gap: Duration::ZERO, quota: None }
     }
 
-    /// Makes Markdown fit to be read here.
+    /// Rewrites Markdown so that this channel shows it properly.
     fn render(&self, markdown: &str) -> String {
         markdown.to_owned()
     }
 
-    /// Keeps every character of a text in sight, where the channel would read some as markup.
+    /// Wraps a text so that every character shows, even those that the channel would read as markup.
     fn literal(&self, text: &str) -> String {
         crate::base::text::code_block(text)
     }
@@ -67,7 +67,8 @@ pub trait Channel: Send + Sync {
     /// Tries once to send a text. A repeat of the same send carries the same `client_id`.
     async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome;
 
-    /// Tries once to give a file to the server, which shows nothing yet. It fails as `Rejected`, `Unreachable` or `Offline`.
+    /// Tries once to upload a file, which shows nothing in the chat yet. It fails as `Rejected`,
+    /// `Unreachable` or `Offline`.
     async fn upload(&self, _: &Chat, _: &OutFile) -> Result<Uploaded, SendOutcome> {
         Ok(Uploaded::default())
     }
@@ -105,16 +106,18 @@ pub trait Channel: Send + Sync {
     }
 }
 
+/// An attachment that has been downloaded and saved.
 #[derive(Debug, PartialEq)]
 pub struct Fetched {
     pub size: u64,
-    /// Where only the file's server knows it. It is not yet safe to use in a path.
+    /// The file name that the server gave, for channels whose messages carry none. It is not yet safe to use in a path.
     pub name: Option<String>,
 }
 
+/// The result of one try at a send. It decides whether the send queue moves on, retries or holds back.
 #[derive(Clone, Debug, PartialEq)]
 pub enum SendOutcome {
-    /// Taken. The id, where the channel has ids, is what a later quote refers to.
+    /// The server took it. The id, where the channel has ids, is what a later quote refers to.
     Accepted(Option<String>),
     /// The server has read it, but gave neither the id nor the ack that a delivered message gets.
     Unconfirmed,
@@ -134,6 +137,7 @@ pub enum SendOutcome {
     Offline,
 }
 
+/// Why an attachment could not be downloaded.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum FetchError {
     #[error("too large")]
@@ -145,12 +149,12 @@ pub enum FetchError {
     Failed(String),
 }
 
-/// News from a channel.
+/// Something that a channel reports to the daemon.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ChannelEvent {
-    /// Its messages are stored.
+    /// New messages of this chat have been stored.
     Received(ChatId),
-    /// Someone has written there, and the store will not take it. `at_risk` are the messages that are only in memory.
+    /// Messages have come in this chat, and storing them fails. `at_risk` are those that are only in memory.
     Unstored { chat: ChatId, reply_token: Option<Secret>, at_risk: Vec<Inbound> },
     /// Sends to this chat can succeed again.
     Online(ChatId),
@@ -158,6 +162,7 @@ pub enum ChannelEvent {
     WasAway { chat: ChatId, from: Time, to: Time },
 }
 
+/// The queue on which channels report their events to the inbox.
 pub type ChannelEvents = mpsc::UnboundedSender<ChannelEvent>;
 
 /// A button has been pressed under a question.
@@ -165,11 +170,12 @@ pub struct ButtonPress {
     pub chat: ChatId,
     pub person: Person,
     pub question: QuestionId,
-    /// Counted from zero.
+    /// The positions of the chosen options, counted from zero.
     pub options: Vec<usize>,
     pub verdict: oneshot::Sender<Verdict>,
 }
 
+/// Whether a button press answered its question, for the channel to show on the card.
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
     Taken { question: String, option: String },

@@ -1,4 +1,4 @@
-//! The table of channels, and the set of them that a daemon has.
+//! Describes each type of channel, and holds the channels that a daemon has opened.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! The terminal: whoever has `wecrew chat` open. They all share one chat.
+//! The terminal channel, for whoever has `wecrew chat` open. They all share one chat.
 
 use std::path::PathBuf;
 
@@ -11,9 +11,10 @@ use crate::base::model::{Chat, Inbound, OutFile, TERMINAL_CHAT, Time, Uploaded};
 use crate::base::text::Lang;
 use crate::store::{self, Store};
 
-/// A text to show. Dropping the sender unused means that it was not shown.
+/// A text to show, and a sender that confirms it. Dropping the sender unused means that it was not shown.
 pub type Line = (String, oneshot::Sender<()>);
 
+/// The channel that shows each text in every open `wecrew chat`. It is offline while none is open.
 pub struct Terminal {
     store: Store,
     events: ChannelEvents,
@@ -47,7 +48,7 @@ impl Terminal {
         screens.clone()
     }
 
-    /// A terminal cannot hold a file, and the sender's copy is about to go.
+    /// Copies a file to the downloads folder, since a terminal cannot hold one and the spooled copy is about to go.
     async fn keep(&self, file: &OutFile, client_id: &str) -> std::io::Result<PathBuf> {
         let folder = self.downloads.join(client_id.rsplit(':').next().unwrap_or_default());
         tokio::fs::create_dir_all(&folder).await?;
@@ -75,7 +76,7 @@ impl Channel for Terminal {
         if screens.is_empty() {
             return SendOutcome::Offline;
         }
-        // An agent's words must not be able to drive the terminal.
+        // Control characters are stripped, so that an agent's words cannot drive the terminal.
         let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "");
         let show = |screen: &mpsc::UnboundedSender<Line>| {
             let (sender, shown) = oneshot::channel();

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use crate::base::model::{Allowance, Quota, Time};
 
-/// A lower cap may have been a passing throttle, so it is not believed for ever.
+/// How long a learned lower cap is believed. It may have been only a temporary throttle.
 const LESSON_LASTS: Duration = Duration::from_secs(24 * 3600);
 
 /// A refusal this soon after a success, or after the user's message, is not the window closing.
 const SOON: Duration = Duration::from_secs(60);
 
-/// A throttle has been seen to lift after about an hour. Trying sooner has been seen to prolong it.
+/// The wait after a refusal. A throttle has been seen to lift after about an hour, and trying sooner to prolong it.
 const THROTTLE_LASTS: Duration = Duration::from_secs(65 * 60);
 
 pub fn cap(spent: &Allowance, quota: Quota, now: Time) -> u32 {
@@ -18,7 +18,7 @@ pub fn cap(spent: &Allowance, quota: Quota, now: Time) -> u32 {
     learned.map_or(quota.sends, |(cap, _)| cap.min(quota.sends))
 }
 
-/// When the refusal that holds the chat is put to the test, if it is still to be.
+/// Returns when a send may be tried again after the refusal that holds the chat, if that try is still to come.
 pub fn retry_at(spent: &Allowance) -> Option<Time> {
     spent.retry_at.filter(|_| spent.refused)
 }
@@ -27,7 +27,8 @@ fn is_retry_due(spent: &Allowance, now: Time) -> bool {
     retry_at(spent).is_some_and(|due| due <= now)
 }
 
-/// A send at the very end of the window can be taken and never shown, so we stop a little early.
+/// Returns how long the send window stays open. It ends a little early, as a send at its very end can be
+/// taken and never shown.
 pub fn window_left(spent: &Allowance, quota: Quota, now: Time) -> Duration {
     let margin = (quota.window / 40).min(Duration::from_secs(60));
     spent.opened_at.map_or(Duration::ZERO, |opened| (opened + (quota.window - margin)).since(now))
@@ -38,20 +39,21 @@ pub fn left(spent: &Allowance, quota: Quota, now: Time) -> u32 {
     if closed { 0 } else { cap(spent, quota, now).saturating_sub(spent.used) }
 }
 
-/// Nothing has been sent and the user has only just written, so a refusal cannot be for want of allowance.
+/// Whether nothing has been sent and the user has only just written. A refusal then cannot be for want of allowance.
 pub fn is_fresh(spent: &Allowance, now: Time) -> bool {
     spent.used == 0 && spent.opened_at.is_some_and(|opened| now.since(opened) < SOON)
 }
 
 pub fn after_refusal(spent: &Allowance, quota: Quota, now: Time) -> Allowance {
     let at_the_cap = spent.used > 0 && spent.last_sent_at.is_some_and(|sent| now.since(sent) < SOON);
-    // A cap of one leaves no send to announce the next, so it has to be shown twice.
+    // A cap of one leaves no send to announce the next, so it is believed only after a second refusal.
     let floor = (cap(spent, quota, now) - 1).min(2);
     let learned = if at_the_cap { Some((spent.used.max(floor), now)) } else { spent.learned };
     Allowance { refused: true, retry_at: (!spent.refused).then(|| now + THROTTLE_LASTS), learned, ..*spent }
 }
 
-/// A send that is taken after a refusal shows that the refusal was a throttle, and no lower cap.
+/// Returns the allowance after a send was taken. Success after a refusal shows that it was a throttle,
+/// so the learned cap is dropped.
 pub fn after_success(spent: &Allowance, now: Time) -> Allowance {
     let learned = spent.learned.filter(|_| !spent.refused);
     // The spacing counts from here, since a slow line may have used it up before the send arrived.

@@ -1,4 +1,4 @@
-//! Says that storage is blocked, and later that it works again. The sends here are the only ones that are not stored first.
+//! Tells chats that storage is blocked, and later that it works again. These warnings bypass the stored send queue.
 //!
 //! What the store refuses is kept in a file if the disk allows. Otherwise it is only in memory, so the chat is told at
 //! once which messages a kill would lose. At a stop it is told again, and gets the answers that were waiting.
@@ -20,14 +20,14 @@ use crate::chat::channel::SendOutcome;
 use crate::store::STORE_RETRY;
 use crate::store::{Blockage, Result};
 
-/// A blockage is told of after so many rounds with a failure, and is over after so many in a row without.
+/// A blockage is announced after this many rounds with a failure, and is over after this many in a row without.
 const ROUNDS: u32 = 2;
 const AFTER_FAILED_SEND: Duration = Duration::from_secs(10);
 const MOST_NAMED: usize = 10;
 /// How long a stop goes on telling of what is not stored. A session may take a second to hand in its answer.
 const LAST_WORDS: Duration = Duration::from_millis(1200);
 
-/// What waits for the store to work again.
+/// The messages and answers that wait for the store to work again.
 #[derive(Default)]
 pub struct Unstored {
     messages: HashMap<ChatId, Messages>,
@@ -38,7 +38,7 @@ pub struct Unstored {
 /// One chat's messages that are not yet stored.
 #[derive(Clone, Default)]
 struct Messages {
-    /// That of the newest.
+    /// The reply token of the newest message.
     reply_token: Option<Secret>,
     /// The opening words of those that are only in memory.
     at_risk: Vec<String>,
@@ -57,7 +57,7 @@ pub fn explain(blockage: &Blockage, lang: Lang) -> String {
 }
 
 impl SendQueue {
-    /// `at_risk` are all the chat's messages that are only in memory.
+    /// Records that a chat's messages cannot be stored. `at_risk` are all of them that are only in memory.
     pub fn note_unstored(&self, chat: ChatId, reply_token: Option<Secret>, at_risk: &[Inbound]) {
         let words = |message: &Inbound| match message.attachments.first() {
             Some(file) if message.text.is_empty() => file.name.clone().unwrap_or_else(|| self.lang.wordless_task()),
@@ -120,7 +120,8 @@ impl SendQueue {
         }
     }
 
-    /// Tells the owner, who can mend it, and whoever waits. A chat hears again only of further messages at risk.
+    /// Announces the blockage to the owner, who can mend it, and to whoever waits. A chat hears again only of further
+    /// messages at risk.
     async fn tell_of(&self, blockage: &Blockage, told: &mut Told) -> Result<()> {
         let (store, lang, unstored) = (&self.store, self.lang, self.unstored.lock().messages.clone());
         let (owners, mut due) = (store.default_chat()?, Vec::new());

@@ -1,4 +1,4 @@
-//! What is done about deliveries that may not have arrived: a question is put again, and the rest are mentioned.
+//! Follows up deliveries that may not have arrived: a question is sent again, and the rest are mentioned in a reply.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::store::{Result, Store};
 /// seeing it holds up their work.
 const REPEAT_AFTER: [Duration; 2] = [Duration::from_secs(15), Duration::from_secs(600)];
 
-/// A sentence for the end of a reply, and the deliveries that it speaks of.
+/// A sentence for the end of a reply, which says that these deliveries may not have arrived.
 pub struct Mention {
     pub text: String,
     pub deliveries: Vec<DeliveryId>,
@@ -35,7 +35,8 @@ pub fn put_questions_again(store: &Store, chat: ChatId, spent: &Allowance, now: 
     Ok(later.into_iter().min())
 }
 
-/// Tells of the doubts that the chat has not heard of. It quotes none, as their words may be what the server objects to.
+/// Returns a mention of the unconfirmed deliveries that the chat has not heard of. It quotes none, as their words may
+/// be what the server objects to.
 pub fn mention(store: &Store, chat: ChatId, lang: Lang) -> Result<Option<Mention>> {
     let untold: Vec<Doubt> = store.doubts(chat)?.into_iter().filter(|doubt| !doubt.is_open_question).collect();
     Ok(untold.first().map(|oldest| Mention {

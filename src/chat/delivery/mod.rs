@@ -1,8 +1,8 @@
 //! The stored send queue.
 //!
 //! Whoever has something to say stores a `Post`, in the same transaction as whatever led to it. Each chat has one
-//! sender, which asks the planner what the next send should carry, stores that as a flight, makes the call, and only
-//! then marks the posts. So order and restarts need no further care: a flight that is found in the store is repeated
+//! sender, which asks the planner what the next send should carry, stores that as a `StoredSend`, makes the call, and
+//! only then marks the posts. So order and restarts need no further care: a send that is found in the store is repeated
 //! with the same `client_id`. A file is uploaded beside the sender first (`uploads`), and `doubts` follows up the sends
 //! that the server never confirmed.
 //!
@@ -32,13 +32,14 @@ use crate::chat::lanes::Lanes;
 use crate::chat::spool::Spool;
 use crate::store::{self, Store};
 
+/// The way to say something in a chat: it stores each post, and wakes the chat's sender to deliver it in order.
 pub struct SendQueue {
     store: Store,
     channels: Channels,
     spool: Spool,
     lang: Lang,
     lanes: Lanes,
-    /// Rung whenever a sender finds nothing to do.
+    /// Notified whenever a sender finds nothing to do.
     rested: Notify,
     unstored: Mutex<blocked::Unstored>,
 }
@@ -88,7 +89,7 @@ impl SendQueue {
         Ok(parked.len() + unconfirmed.len())
     }
 
-    /// Returns when all that was asked in the chat has been answered, or waits for the person.
+    /// Waits until all that was asked in the chat has been answered, or waits for the person.
     pub async fn settled(&self, chat: ChatId) -> store::Result<()> {
         loop {
             let rested = self.rested.notified();

@@ -1,25 +1,28 @@
-//! Decides what the next send carries. Pure: it sees the queue and the sends that are left, and nothing else.
+//! Decides what the next send carries, from the queue and the sends that are left. It does no I/O.
 
 use super::split::take_piece;
 use crate::base::model::{Cover, DeliveryId, Form, Purpose};
 use crate::base::text::Lang;
 
-/// An answer of any length fits in two sends: its opening and a Word file.
+/// The sends to reserve for an answer. One of any length fits in two: its opening and a Word file.
 const ANSWER_SENDS: u32 = 2;
 
+/// A queued post, as the planner sees it.
 pub struct Item {
     pub id: DeliveryId,
     pub purpose: Purpose,
     pub body: Body,
 }
 
+/// What a queued post still has to send.
 pub enum Body {
-    /// What is still to go, ready for the channel.
+    /// The text that is still to go, rendered for the channel.
     Text { text: String, footer: Option<String>, may_be_document: bool },
     /// A file, or a text that goes on as a Word file.
     File,
 }
 
+/// The limits that the planner works within: the sends that are left, their size, and what to reserve them for.
 pub struct Budget {
     pub left: u32,
     pub cap: u32,
@@ -31,6 +34,7 @@ pub struct Budget {
     pub told_of_more: bool,
 }
 
+/// What the sender should do next: wait, drop a post, or send a text or a file.
 #[derive(Debug, PartialEq)]
 pub enum Step {
     Wait,
@@ -104,7 +108,8 @@ fn compose(queue: &[Item], budget: &Budget, spare: u32, room: usize, lang: Lang)
     (piece, vec![Cover { delivery: *id, rest: rest.map(|rest| (rest, form)) }])
 }
 
-/// As many whole texts as fit. Neighbours with the same footer share it, unless it is an answer's bill.
+/// Joins as many whole texts as fit. Neighbours with the same footer share it, except answers, whose
+/// footer gives their cost.
 fn merge(queue: &[Item], room: usize) -> (String, Vec<Cover>) {
     let (mut merged, mut last_footer, mut covers) = (String::new(), None, Vec::new());
     for Item { id, purpose, body } in queue {
@@ -120,7 +125,7 @@ fn merge(queue: &[Item], room: usize) -> (String, Vec<Cover>) {
     (join(&merged, last_footer), covers)
 }
 
-/// The next piece, and the text that remains. The footer goes with the last piece, never alone.
+/// Returns the next piece, and the text that remains. The footer goes with the last piece, never alone.
 fn cut(text: &str, footer: Option<&str>, room: usize) -> (String, Option<String>) {
     if units(&join(text, footer)) <= room {
         return (join(text, footer), None);
@@ -134,7 +139,7 @@ fn cut(text: &str, footer: Option<&str>, room: usize) -> (String, Option<String>
     }
 }
 
-/// Counts no further than is needed to know that it will not fit.
+/// Returns how many sends an item needs. It stops counting once that is more than are left.
 fn sends_needed(item: &Item, budget: &Budget) -> u32 {
     let Body::Text { text, footer, .. } = &item.body else { return 1 };
     let (mut count, mut rest) = (1, cut(text, footer.as_deref(), budget.piece_chars).1);
@@ -144,7 +149,8 @@ fn sends_needed(item: &Item, budget: &Budget) -> u32 {
     count
 }
 
-/// With a very small piece size the addition overshoots rather than crowd out the text.
+/// Returns the room for text in a piece that also holds `addition`. With a very small piece size the addition
+/// overshoots rather than crowd out the text.
 pub fn room_beside(room: usize, addition: &str) -> usize {
     room.saturating_sub(units(addition) + 2).max(room / 2).max(20)
 }

@@ -1,16 +1,18 @@
-//! Cuts a long text into pieces that each read well alone. Lengths are UTF-16 units, the strictest way to count characters.
+//! Cuts a long text into pieces that each read well alone.
+//!
+//! Lengths are in UTF-16 units, the strictest way to count characters.
 
 use unicode_segmentation::UnicodeSegmentation;
 
-/// `text` followed by `rest` is the whole, but for the fence lines added at a cut in a code block, and for blank
-/// space that would have made a piece by itself.
+/// The first piece of a text, and what remains. `text` followed by `rest` is the whole, but for the fence lines added
+/// at a cut in a code block, and for blank space that would have made a piece by itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {
     pub text: String,
     pub rest: String,
 }
 
-/// The longest opening of at most `max_chars` that ends at a natural pause.
+/// Cuts off the longest opening of at most `max_chars` that ends at a natural pause.
 pub fn take_piece(text: &str, max_chars: usize) -> Piece {
     if reach(text, max_chars) == text.len() {
         return Piece { text: text.to_owned(), rest: String::new() };
@@ -55,7 +57,7 @@ fn reach(text: &str, room: usize) -> usize {
     text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
 }
 
-/// From the worst place to cut to the best.
+/// The kinds of boundary in a text, from the worst place to cut to the best.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Pause {
     Grapheme,
@@ -65,7 +67,7 @@ enum Pause {
     Paragraph,
 }
 
-/// Never zero, so that every piece makes progress.
+/// Returns the byte offset of the best cut within `room`. It is never zero, so that every piece makes progress.
 fn best_cut(text: &str, room: usize) -> usize {
     let (earliest, latest) = (reach(text, room / 2), reach(text, room));
     // Whether a grapheme ends at `latest` depends on the character after it.

@@ -1,4 +1,4 @@
-//! One chat's uploads. They run beside its sender, so that a slow or hung file server holds up no text.
+//! Uploads one chat's files in tasks beside its sender, so that a slow or hung file server holds up no text.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,17 +16,18 @@ use crate::base::model::{
 use crate::chat::channel::SendOutcome;
 use crate::store::Result;
 
-/// For so long a file keeps its place in the queue. After that it is stuck, and what is behind it passes.
+/// How long an uploading file keeps its place in the queue. After that it is stuck, and what is behind it goes first.
 const PATIENCE: Duration = Duration::from_secs(3);
 const TELL_AFTER: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 3;
-/// After so many failures a Word file gives way to its text, if texts get through.
+/// After this many failed uploads a Word file is sent as text instead, if texts get through.
 const DOCUMENT_TRIES: u32 = 3;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 const WHILE_OFFLINE: Duration = Duration::from_secs(2);
-/// Nobody knows how long WeChat keeps an upload, so an older one is made again.
+/// How long a finished upload is used. Nobody knows how long WeChat keeps one, so an older one is made again.
 const FRESH: Duration = Duration::from_secs(3600);
 
+/// One chat's running and finished uploads, by delivery.
 pub struct Uploads {
     send_queue: Arc<SendQueue>,
     chat: ChatId,
@@ -35,7 +36,7 @@ pub struct Uploads {
     notice: Option<(DeliveryId, i64)>,
 }
 
-/// The file as the server has it, or why it never will.
+/// An upload's result: the file and the server's handle for it, or why it will never be taken.
 pub type Finished = std::result::Result<(OutFile, Uploaded), String>;
 
 struct Upload {
@@ -50,7 +51,7 @@ struct Upload {
 
 #[derive(Default)]
 struct Progress {
-    /// Absent while the channel is offline, when no text would get through either.
+    /// When the tries began. Absent while the channel is offline, when no text would get through either.
     began: Option<Instant>,
     failures: u32,
     last_failure: Option<String>,
@@ -99,7 +100,7 @@ impl Uploads {
         self.all.values().any(|upload| upload.has_run_for(PATIENCE))
     }
 
-    /// How long until time alone changes something here.
+    /// Returns how long until an upload may become stuck, or due for a notice.
     pub(super) fn next_change(&self) -> Option<Duration> {
         let wait = |upload: &Upload| match &*upload.progress.lock() {
             Progress { finished: Some(_), .. } => None,
@@ -121,7 +122,7 @@ impl Uploads {
         unready.into_iter().take(AT_ONCE).for_each(|delivery| self.start(delivery, chat, epoch));
     }
 
-    /// Gives the delivery's upload if that has finished. Otherwise it is under way, and wakes the sender at its end.
+    /// Returns the delivery's upload if that has finished. Otherwise it is under way, and wakes the sender at its end.
     pub fn take(&mut self, delivery: Delivery, chat: &Chat, epoch: i64) -> Option<Finished> {
         let id = delivery.id;
         self.start(delivery, chat, epoch);
@@ -152,7 +153,7 @@ impl Uploads {
 }
 
 impl Upload {
-    /// False once it has finished.
+    /// Whether it is still running, and has been for `span`.
     fn has_run_for(&self, span: Duration) -> bool {
         let progress = self.progress.lock();
         progress.finished.is_none() && progress.began.is_some_and(|began| began.elapsed() >= span)

@@ -1,6 +1,6 @@
 //! Decides whether a changed file is the turn's work. Other sessions and the owner's editor write in the same folder.
 //!
-//! The system does not say who wrote a file, only when. So each change is held against the calls that ran at that time.
+//! The system does not say who wrote a file, only when. So each change is matched with the calls that ran at that time.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -10,7 +10,7 @@ use super::survey::Stamp;
 use crate::base::model::{Evidence, Time, Turn};
 use crate::store::{self, OtherCall, Store};
 
-/// Another session's call may have begun so long before it was stored.
+/// How long before it was stored another session's call may have begun.
 const STORING: Duration = Duration::from_millis(300);
 
 /// What the store knows about the time in which a turn ran.
@@ -30,6 +30,7 @@ impl Circumstances {
     }
 }
 
+/// Who changed a file: this turn, someone else or both, as far as that can be told.
 #[derive(Debug, PartialEq)]
 pub enum Author {
     Turn(Evidence),
@@ -40,6 +41,7 @@ pub enum Author {
     Other,
 }
 
+/// Attributes changed files, from the turn's tool calls and those that other sessions made meanwhile.
 pub struct Authors {
     root: PathBuf,
     calls: Calls,
@@ -50,10 +52,10 @@ pub struct Authors {
 }
 
 impl Authors {
-    /// It looks at the disk, and so blocks.
+    /// Combines the turn's calls with what the store knows. It looks at the disk, and so blocks.
     pub fn new(root: &Path, mut calls: Calls, Circumstances { decisions, others, left_job }: Circumstances) -> Authors {
         for (key, allowed_at) in decisions {
-            // An agent may use a key again, and then a decision cannot be told to its call.
+            // An agent may use a key again, and then a decision cannot be matched to its call.
             let mut meant = calls.all.iter_mut().filter(|call| call.key == key);
             match (meant.next(), meant.next(), allowed_at) {
                 (Some(call), None, Some(at)) => call.began.1 = call.began.1.max(at),
@@ -70,7 +72,7 @@ impl Authors {
         Authors { root: root.to_owned(), calls, job, others: others.into_iter().map(reach).collect() }
     }
 
-    /// Judges each change that the file is known to have gone through.
+    /// Returns who changed a file, judging each change that it is known to have gone through.
     pub fn of(&self, path: &Path, before: Before) -> Author {
         let now = Sighting::of(&self.root, path, self.calls.began, Step::MAX);
         let (mut earlier, mut since, mut authors) = (before, 0, Vec::new());
@@ -117,7 +119,7 @@ impl Authors {
 /// How a file was when the turn began.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Before {
-    /// Absent: there was no such file.
+    /// Its stamp, or `None` if there was no such file.
     Known(Option<Stamp>),
     /// It was written before the first survey came to it.
     Overtaken,

@@ -1,4 +1,4 @@
-//! A turn's tool calls: when each ran, and how the files that it names looked just before and after.
+//! Records a turn's tool calls: when each ran, and how the files that it names looked just before and after.
 
 use std::collections::{BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
@@ -9,20 +9,21 @@ use super::survey::Stamp;
 use crate::base::model::{Time, ToolEffect, ToolUse};
 use crate::base::paths::{expand_tilde, without_dots};
 
-/// What later calls change is taken for someone else's.
+/// The most calls that are recorded. What later ones change is taken for someone else's.
 const MOST_CALLS: usize = 5000;
-/// Of one command's words, these many are taken for paths.
+/// How many of one command's words are taken for paths.
 const MOST_WORDS: usize = 200;
 const MOST_COMMAND_BYTES: usize = 16 << 10;
-/// A call that did not wait for permission may have begun so long before we heard of it.
+/// How long before we heard of it a call that did not wait for permission may have begun.
 const LATEST_NEWS: Duration = Duration::from_secs(2);
 /// How far a file's time may lag behind the clock: by a tick of the kernel, or where only whole seconds are kept.
 const TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
-/// Counts the looks at files. It orders a look and a call's start or end exactly, which the clock cannot.
+/// A counter that rises at each look at files. It orders a look and a call's start or end exactly; the clock cannot.
 pub type Step = usize;
 
+/// The record of one turn's tool calls, and of the states that the files they name were seen in.
 #[derive(Clone)]
 pub struct Calls {
     root: PathBuf,
@@ -33,6 +34,7 @@ pub struct Calls {
     pub(super) sightings: HashMap<PathBuf, Vec<Sighting>>,
 }
 
+/// One tool call: what it may write, and when it ran.
 #[derive(Clone)]
 pub struct Call {
     /// The agent's id for it.
@@ -47,15 +49,16 @@ pub struct Call {
 /// The files that a call may write.
 #[derive(Clone, Default)]
 pub struct Reach {
-    /// Those that it names, by their paths from the workspace.
+    /// The files that it names, by their paths from the workspace.
     pub named: BTreeSet<PathBuf>,
     /// It runs a program, which may write any other too.
     pub is_open: bool,
 }
 
+/// One state that a file was seen in, with the first and the last step at which it was seen so.
 #[derive(Clone, Copy)]
 pub struct Sighting {
-    /// Absent: there was no such file.
+    /// The file's stamp, or `None` if there was no such file.
     pub stamp: Option<Stamp>,
     /// The earliest and the latest time at which it can have come to be so.
     pub changed: (Time, Time),
@@ -84,7 +87,8 @@ impl Calls {
         (self.all[at].is_reported, self.all[at].ended) = (true, None);
     }
 
-    /// A call that asked but was never reported, as a subagent's, ends with the last one that was.
+    /// Notes that a call has ended. One that asked but was never reported, such as a subagent's, ends
+    /// with the last one that was.
     pub fn note_end(&mut self, key: &str) {
         self.look();
         let end = Some((self.step, Time::now()));
@@ -160,7 +164,7 @@ impl Reach {
 }
 
 impl Sighting {
-    /// A file that has gone, or has moved with its folder, takes its time from the nearest folder that has changed.
+    /// Looks at a file. One that has gone, or moved with its folder, takes its time from the nearest changed folder.
     pub fn of(root: &Path, path: &Path, since: Time, step: Step) -> Sighting {
         let span = |about: std::fs::Metadata| {
             let at = Time(about.ctime().saturating_mul(1000).saturating_add(about.ctime_nsec() / 1_000_000));

@@ -1,4 +1,4 @@
-//! From two surveys to what changed between them.
+//! Compares two surveys of a workspace, and makes a diff of each file that the turn changed.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use super::{Workspace, blocking, git};
 use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
 use crate::base::redact::redact;
 
-/// Further files are only counted.
+/// The most files that are compared. Further ones are only counted.
 const MOST_COMPARED: usize = 200;
 const MOST_BYTES_SHOWN: usize = 200_000;
 const MOST_LINES_OF_A_FILE: usize = 600;
@@ -81,7 +81,7 @@ pub async fn changes(
 }
 
 /// Keeps the files that the turn changed, each with its evidence unless someone else changed it too. Also counts those
-/// that cannot be told.
+/// whose author is undecided.
 fn own(suspects: Vec<Suspect>, before: &Survey, authors: &Authors) -> (Vec<(Suspect, Option<Evidence>)>, usize) {
     let (mut own, mut undecided) = (Vec::new(), 0);
     for suspect in suspects {
@@ -99,7 +99,8 @@ fn own(suspects: Vec<Suspect>, before: &Survey, authors: &Authors) -> (Vec<(Susp
     (own, undecided)
 }
 
-/// Edits come first, as a flood of new files is more likely generated than written.
+/// Returns the files that differ between the surveys. Edits come first, as a flood of new files is more likely
+/// generated than written.
 fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Suspect> {
     let (mut suspects, mut gone) = (Vec::new(), Vec::new());
     for (path, old) in &before.0 {
@@ -125,8 +126,7 @@ fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Suspect> {
     suspects.into_iter().chain(deleted).chain(added).collect()
 }
 
-/// Lines beyond the limits are counted but not kept.
-/// For two texts at hand, such as those of an edit.
+/// Returns the diff of two texts, such as those of an edit. Lines beyond the limits are counted but not kept.
 pub fn patch_between(old: &str, new: &str) -> Patch {
     patch(
         old.as_bytes(),
@@ -164,7 +164,7 @@ fn patch(old: &[u8], new: &[u8], room: &mut usize, deadline: Instant) -> Patch {
     patch
 }
 
-/// Secrets go first, as half of one would no longer be recognised.
+/// Redacts a line and cuts it to length. Redacting comes first, as half of a secret would not be recognised.
 fn shortened(line: &str) -> String {
     let line = redact(&line[..line.floor_char_boundary(8 * LONGEST_LINE)]);
     line.char_indices().nth(LONGEST_LINE).map(|(at, _)| format!("{}…", &line[..at])).unwrap_or(line)

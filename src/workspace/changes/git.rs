@@ -1,4 +1,4 @@
-//! The two questions that git is asked. Neither writes to the repository.
+//! Asks git for a workspace's files and for their stored contents. Neither writes to the repository.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -12,8 +12,8 @@ use crate::base::process::Spec;
 
 const MOST_OUTPUT_BYTES: u64 = 16 << 20;
 
-/// The files beneath `folder` that are not ignored, each with its object's id if git has it as it is now. A repository
-/// inside is one entry. Nothing if git cannot tell.
+/// Lists the files beneath `folder` that are not ignored, each with its object's id if git has it as it is now. A
+/// repository inside is one entry. Returns `None` if git cannot tell.
 pub async fn files(workspace: &Workspace, folder: &Path) -> Option<HashMap<PathBuf, Option<String>>> {
     let listing = run(workspace, folder, "ls-files -z -v --stage --modified --others --exclude-standard", "").await?;
     let mut files = HashMap::new();

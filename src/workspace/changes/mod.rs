@@ -1,4 +1,4 @@
-//! What a turn did to the files of its workspace.
+//! Finds out what a turn did to the files of its workspace.
 //!
 //! The workspace is surveyed as the turn begins and again as it ends. git says which files matter, and has the earlier
 //! text of those that were clean; the text of the others is held in memory meanwhile. Nothing is written anywhere.
@@ -28,18 +28,20 @@ use self::survey::Survey;
 use crate::base::model::Changes;
 use crate::base::process::Supervisor;
 
-/// For each of the two surveys. A workspace that takes longer goes unwatched.
+/// The time limit for each of the two surveys. A workspace that takes longer goes unwatched.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// The folder to watch for changes, and what is needed to survey it.
 #[derive(Clone)]
 pub struct Workspace {
     pub root: PathBuf,
-    /// wecrew's own, which may lie inside and changes all the time.
+    /// wecrew's home, which is left out: it may lie inside, and changes all the time.
     pub home: PathBuf,
-    /// Absent where git is not to be run: a repository's settings can make it run any program.
+    /// Runs git. Absent where git is not to be run: a repository's settings can make it run any program.
     pub supervisor: Option<Arc<Supervisor>>,
 }
 
+/// Tracks one turn's changes to files. It holds the survey from the turn's start, and the turn's calls.
 pub struct Watch {
     pub calls: Calls,
     workspace: Workspace,
@@ -49,7 +51,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Returns at once. The first survey is made while the model thinks.
+    /// Starts watching, and returns at once. The first survey is made while the model thinks.
     pub fn begin(workspace: Workspace, doubted: bool) -> Watch {
         let (began, place) = (SystemTime::now(), workspace.clone());
         let surveying = tokio::spawn(within_patience(move |deadline| async move {
@@ -60,7 +62,8 @@ impl Watch {
         Watch { calls, workspace, doubted, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
     }
 
-    /// From then on, files may change without their earlier text being lost.
+    /// Waits for the first survey, unless the last one here failed. Once it is done, files may change without their
+    /// earlier text being lost.
     pub async fn ready(&self) {
         self.first_survey().await;
     }
@@ -70,7 +73,8 @@ impl Watch {
         self.before.clone().now_or_never().map_or(self.doubted, |survey| survey.is_none())
     }
 
-    /// Nothing if the turn changed no file, or if the workspace is too large to tell.
+    /// Surveys again and returns the changes, or `None` if the turn changed no file or the workspace is
+    /// too large to tell.
     pub async fn finish(&self, circumstances: Circumstances) -> Option<Changes> {
         let before = self.first_survey().await?;
         within_patience(|deadline| async move {
@@ -87,7 +91,7 @@ impl Watch {
     }
 }
 
-/// The work is told of an earlier deadline, so that it can hand in a part of its result.
+/// Runs the work with a time limit. The work is given an earlier deadline, so that it can return a partial result.
 async fn within_patience<T, Work: Future<Output = Option<T>>>(work: impl FnOnce(Instant) -> Work) -> Option<T> {
     let done = tokio::time::timeout(PATIENCE, work(Instant::now() + PATIENCE * 2 / 3)).await;
     done.inspect_err(|_| tracing::info!("the workspace took too long to survey for changes")).ok().flatten()

@@ -1,4 +1,4 @@
-//! Changes in words, for a narrow screen.
+//! Formats a turn's changes as text or Markdown, for a narrow screen.
 
 use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Sign};
 use crate::base::text::escape_markdown;
@@ -7,7 +7,7 @@ use crate::base::text::{Lang, excerpt};
 const MOST_NAMED: usize = 5;
 const LONGEST_PATH: usize = 32;
 
-/// The line that ends a turn.
+/// Returns the one-line summary that is shown at the end of a turn.
 pub fn summary(changes: &Changes, lang: Lang) -> String {
     if changes.count() == 0 {
         return lang.files_undecided(&lang.file_count(changes.undecided));
@@ -34,7 +34,7 @@ pub fn text(heading: &str, changes: &Changes, lang: Lang) -> String {
     sections(heading.to_owned(), changes.files.iter().map(file), changes, lang)
 }
 
-/// A list of the files comes first, as a document has no other way to see them all.
+/// Returns the diffs as Markdown. A list of the files comes first, as a document has no other way to see them all.
 pub fn markdown(heading: &str, changes: &Changes, lang: Lang) -> String {
     let list: String =
         changes.files.iter().map(|file| format!("\n- {}", escape_markdown(&title(file, lang)))).collect();
@@ -78,7 +78,7 @@ fn body(file: &FileChange, lang: Lang) -> Vec<String> {
     }
 }
 
-/// The indentation that they all share would only make them wrap.
+/// Returns a hunk's lines with their signs, less the indentation that they all share, which would only make them wrap.
 fn lines(hunk: &Hunk) -> Vec<String> {
     let texts: Vec<String> = hunk.lines.iter().map(|(_, text)| printable(&text.replace('\t', "  "))).collect();
     let indents =

@@ -1,4 +1,4 @@
-//! The files of a workspace at one moment.
+//! Takes a survey: a snapshot of a workspace's files at one moment.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -17,22 +17,23 @@ use crate::workspace::outbox;
 const MOST_FILES: usize = 50_000;
 pub const LARGEST_TEXT: u64 = 512 << 10;
 const MOST_BYTES_HELD: u64 = 8 << 20;
-/// git is started once for each. Further ones are taken for plain folders.
+/// The most repositories for which git is started. Further ones are taken for plain folders.
 const MOST_REPOSITORIES: usize = 16;
 /// What git would most likely be told to ignore, besides hidden folders.
 const GENERATED: [&str; 9] =
     ["node_modules", "target", "build", "dist", "venv", "__pycache__", "coverage", "Pods", "DerivedData"];
 
-/// By their paths from the workspace.
+/// The files of a workspace at one moment, by their paths from it.
 #[derive(Default)]
 pub struct Survey(pub BTreeMap<PathBuf, File>);
 
+/// One file in a survey: its stamp, and where its contents of that time can be had.
 pub struct File {
     pub stamp: Stamp,
     pub text: Text,
 }
 
-/// Writing to a file changes it; moving the file does not.
+/// A file's inode, size and modification time. Writing to the file changes it; moving the file does not.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Stamp {
     inode: u64,
@@ -123,7 +124,7 @@ impl Survey {
         Some(())
     }
 
-    /// Hands a folder back. Fails once the workspace has proved too large.
+    /// Records a file, or returns the path if it is a folder. Returns `None` once the workspace has proved too large.
     fn add(&mut self, workspace: &Workspace, path: PathBuf, text: Text, deadline: Instant) -> Option<Option<PathBuf>> {
         if self.0.len() >= MOST_FILES || Instant::now() > deadline {
             tracing::info!("{} is too large to watch for changes", workspace.root.display());
@@ -140,7 +141,7 @@ impl Survey {
         Some(None)
     }
 
-    /// Holds on to the texts that git lacks, beginning with the files that were worked on last. Blocks.
+    /// Reads into memory the texts that git lacks, beginning with the files that were changed last. It blocks.
     pub fn with_texts(mut self, workspace: &Workspace, began: SystemTime, deadline: Instant) -> Survey {
         let mut lacking: Vec<_> = self.0.iter_mut().collect();
         lacking.sort_by_key(|(_, file)| std::cmp::Reverse(file.stamp.modified));
@@ -162,14 +163,14 @@ impl Survey {
 }
 
 impl Stamp {
-    /// Only ordinary files have one.
+    /// Returns the stamp of an ordinary file. Nothing else has one.
     pub fn of(about: &std::fs::Metadata) -> Option<Stamp> {
         let modified = about.modified().ok().filter(|_| about.is_file())?;
         Some(Stamp { inode: about.ino(), size: about.len(), modified })
     }
 }
 
-/// Reads files beneath the workspace, wherever a link may point, and no credentials.
+/// Reads files beneath the workspace. It follows no link out of it, and reads no credentials.
 pub struct Reader {
     root: PathBuf,
     folder: Option<Dir>,

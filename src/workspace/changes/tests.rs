@@ -1,4 +1,4 @@
-//! Plain folders. Repositories need the guardian, and so are tested end to end.
+//! Tests change tracking in plain folders. Repositories need the guardian, and so are tested end to end.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -70,7 +70,7 @@ fn run<T>(watch: &mut Watch, key: &str, effect: ToolEffect, work: impl FnOnce() 
     let_the_clock_move();
 }
 
-/// Files' times are coarser than the clock.
+/// Sleeps a little, as files' times are coarser than the clock.
 fn let_the_clock_move() {
     std::thread::sleep(Duration::from_millis(50));
 }

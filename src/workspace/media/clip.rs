@@ -1,4 +1,4 @@
-//! What is in a file, read from ffprobe's report.
+//! Describes a video or audio file, from ffprobe's report.
 
 use std::path::{Path, PathBuf};
 
@@ -9,20 +9,22 @@ pub const STEADY_WITHIN_SECONDS: f64 = 1.0;
 /// A file whose picture is this much shorter than the whole would be shorter without its sound.
 const MISSING_PICTURE_SECONDS: f64 = 0.25;
 
+/// A video or audio file that has been probed: its length, its size and the streams to use.
 pub struct Clip {
     pub path: PathBuf,
     pub seconds: f64,
     pub bytes: u64,
-    /// A seek lands at or before the frame that is on show. MPEG streams have no index. That of an MP4 goes by the
-    /// time of decoding, which for the frame after a still stretch may lie before that stretch.
+    /// Whether a seek lands at or before the frame that is on show. MPEG streams have no index. That of an MP4 goes by
+    /// the time of decoding, which for the frame after a still stretch may lie before that stretch.
     pub can_seek: bool,
     pub picture: Option<Picture>,
     pub sound: Option<Sound>,
 }
 
+/// A clip's video stream.
 pub struct Picture {
     pub stream: u32,
-    /// As it is shown: turned upright, with square pixels.
+    /// Its size as it is shown: turned upright, with square pixels.
     pub canvas: Canvas,
     /// It can go into an MP4 as it is, and WeChat will play it.
     pub is_playable: bool,
@@ -36,6 +38,7 @@ pub enum Hdr {
     Pq,
 }
 
+/// A picture's size in pixels, and its frame rate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Canvas {
     pub width: u32,
@@ -43,6 +46,7 @@ pub struct Canvas {
     pub fps: f64,
 }
 
+/// A clip's audio stream.
 pub struct Sound {
     pub stream: u32,
     pub codec: String,
@@ -55,7 +59,7 @@ impl Canvas {
         f64::from(self.width) * f64::from(self.height)
     }
 
-    /// The sides come out even, as H.264 needs.
+    /// Scales both sides, which come out even, as H.264 needs.
     pub fn scaled(self, factor: f64) -> Canvas {
         let side = |length: u32| ((f64::from(length) * factor).round() as u32 & !1).max(2);
         Canvas { width: side(self.width), height: side(self.height), ..self }
@@ -71,6 +75,7 @@ pub const ENTRIES: &str = "format=format_name,duration,size:stream=index,codec_t
     sample_aspect_ratio,avg_frame_rate,r_frame_rate,duration,color_transfer,sample_rate,channels\
     :stream_disposition=attached_pic:stream_side_data=rotation";
 
+/// The JSON that ffprobe prints about a file.
 #[derive(Deserialize)]
 pub struct Report {
     format: Container,
@@ -119,7 +124,7 @@ struct SideData {
 }
 
 impl Report {
-    /// Absent where the file does not state it: a browser's recording has none, and that of raw AAC is a guess.
+    /// Returns the length, if the file states it: a browser's recording has none, and that of raw AAC is a guess.
     pub fn seconds(&self) -> Option<f64> {
         self.format.duration.parse().ok().filter(|_| self.format.format_name != "aac")
     }
@@ -158,7 +163,7 @@ impl Stream {
         })
     }
 
-    /// The rate while something moves. Still stretches bring the average far below it.
+    /// Returns the frame rate while something moves. Still stretches bring the average far below it.
     fn fps(&self, seconds: f64) -> f64 {
         let average = ratio(&self.avg_frame_rate).unwrap_or(30.0);
         // Where ffprobe finds no common rate, it gives that of the file's clock.
@@ -183,7 +188,7 @@ impl Stream {
     }
 }
 
-/// ffprobe writes an unknown one as `0/0` or `0:1`.
+/// Parses a ratio. ffprobe writes an unknown one as `0/0` or `0:1`, which gives `None`.
 fn ratio(text: &str) -> Option<f64> {
     let (above, below) = text.split_once(['/', ':'])?;
     Some(above.parse::<f64>().ok()? / below.parse::<f64>().ok()?).filter(|ratio| ratio.is_normal() && *ratio > 0.0)

@@ -33,7 +33,7 @@ fn is_clip(remote: &RemoteFile) -> bool {
     remote.kind == FileKind::Video || remote.name.as_ref().is_some_and(|name| super::is_media(name.as_ref()))
 }
 
-/// After `/video`, words such as 快一点 can be about nothing else.
+/// Parses the instruction of a `/video` command. There, words such as 快一点 need not say that they are about a video.
 pub fn steps_of(instruction: &str) -> Option<Vec<Step>> {
     media_instruction::parse(instruction).or_else(|| media_instruction::parse(&format!("视频 {instruction}")))
 }
@@ -42,7 +42,7 @@ pub fn wording(request: &EditRequest) -> String {
     request.instructions.iter().map(|words| excerpt(words)).collect::<Vec<_>>().join(" → ")
 }
 
-/// WeChat gives videos no names, so among several their place in the inbox tells them apart.
+/// Returns a clip's name for messages. WeChat gives videos no names, so among several it adds the place in the inbox.
 pub fn label(clip: &Attachment, inbox: &[Attachment]) -> String {
     let name = excerpt(clip.remote.name.as_deref().unwrap_or("video.mp4"));
     match inbox.iter().position(|other| other.id == clip.id) {

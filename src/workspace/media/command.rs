@@ -1,4 +1,4 @@
-//! ffmpeg's and ffprobe's command lines. Pure.
+//! Builds ffmpeg's and ffprobe's command lines. It does no I/O.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -11,8 +11,8 @@ use super::picture::{steady, tone_mapped};
 use super::plan::{EditPlan, Piece};
 use crate::language::media_instruction::Format;
 
-/// ffmpeg goes by content, not by name. These formats hold their own media; a playlist or a concat script would have
-/// it open other files or addresses.
+/// Options that allow only local files, in formats that hold their own media. ffmpeg goes by content, not by name, and
+/// a playlist or a concat script would have it open other files or addresses.
 const ONLY_LOCAL_MEDIA: [&str; 4] = [
     "-protocol_whitelist",
     "file",
@@ -108,7 +108,7 @@ fn ffmpeg() -> FfmpegCommand {
     command
 }
 
-/// So that no name is taken for an option or a protocol.
+/// Prefixes a path with `file:`, so that no name is taken for an option or a protocol.
 fn file(path: &Path) -> OsString {
     ["file:".as_ref(), path.as_os_str()].into_iter().collect()
 }
@@ -186,7 +186,7 @@ fn graph(plan: &EditPlan, encoding: &Encoding) -> String {
     chains.join(";")
 }
 
-/// A picture of another shape gets black bars.
+/// Returns the filters that cut a piece's picture and fit it to the canvas. One of another shape gets black bars.
 fn picture_of(plan: &EditPlan, input: usize, canvas: Canvas) -> String {
     let (piece, Canvas { width, height, fps }) = (&plan.pieces[input], canvas);
     let Some(picture) = piece.clip.picture.as_ref().filter(|_| plan.keeps_picture) else {
@@ -223,7 +223,8 @@ fn sound_of(piece @ Piece { clip, span }: &Piece) -> String {
     format!("{filters},atrim=start={start:.6},asetpts=PTS-STARTPTS")
 }
 
-/// One `atempo` sounds right from half to double speed, so a greater change is shared among several.
+/// Returns the filters that change the sound's speed. One `atempo` sounds right from half to double speed, so a greater
+/// change is shared among several.
 fn tempo(speed: f64) -> String {
     match speed.log2().abs().ceil() {
         0.0 => "anull".into(),

@@ -21,6 +21,7 @@ use crate::store::{Result, Store};
 use crate::workspace::media::clips::{label, labels, steps_of, wording};
 use crate::workspace::media::{self, EditError, Edited, Ffmpeg};
 
+/// The service that edits the video and audio that people send, with one worker for each chat.
 pub struct Editor {
     pub store: Store,
     pub send_queue: Arc<SendQueue>,
@@ -32,7 +33,7 @@ pub struct Editor {
     pub config: LiveConfig,
     pub lang: Lang,
     pub lanes: Lanes,
-    /// Rung when any chat's jobs are stopped.
+    /// Notified when any chat's jobs are stopped.
     pub stopped: Notify,
 }
 
@@ -44,7 +45,7 @@ impl Editor {
         Ok(())
     }
 
-    /// Has the chat's next job look at whether its clips have come.
+    /// Wakes the chat's worker, which runs the next job if its clips have been downloaded.
     pub fn wake(self: &Arc<Self>, chat: ChatId) {
         self.lanes.wake(chat, || JobWorker { editor: self.clone(), chat });
     }
@@ -86,7 +87,7 @@ impl Editor {
             return self.give_up(&job, lang.edit_cut_off(&wording(&job.request)));
         }
         let folder = self.scratch.join(job.id.to_string());
-        // Only a folder that exists can be lent. `edit` reports a failure.
+        // Confinement can grant only a folder that exists. `edit` reports a failure.
         let _ = std::fs::create_dir_all(&folder);
         let mut confinement = self.guests.for_tool(store.chat(chat)?.crew)?;
         confinement.iter_mut().for_each(|confinement| confinement.let_write_plainly(&folder));

@@ -1,10 +1,10 @@
-//! Chooses codecs, sizes and bit rates for a plan, within a budget of bytes. Pure.
+//! Chooses codecs, sizes and bit rates for a plan, within a budget of bytes. It does no I/O.
 
 use super::clip::{Canvas, Sound};
 use super::plan::EditPlan;
 use crate::language::media_instruction::Format;
 
-/// Bits a second, here and below.
+/// The highest bit rate for lossy sound. Rates are in bits a second, here and below.
 pub const AUDIO_BITS: f64 = 192_000.0;
 const LEAST_VIDEO_BITS: f64 = 24_000.0;
 /// The rates that MP3 has, in thousands. They suit AAC too.
@@ -18,16 +18,19 @@ const LEAST_PIXELS: f64 = 160.0 * 90.0;
 /// With fewer bits than this, a smaller picture looks better than a blocky one.
 const BITS_PER_PIXEL: f64 = 0.04;
 const GIF_PIXELS: f64 = 480.0 * 360.0;
-/// Over all frames. ffmpeg holds them in memory, at four bytes each, until it has chosen the palette.
+/// The most pixels of a GIF over all its frames. ffmpeg holds them in memory, at four bytes each, until
+/// it has chosen the palette.
 const GIF_TOTAL_PIXELS: f64 = 50e6;
 const GIF_PIXELS_PER_BYTE: f64 = 3.0;
 
+/// How the result's picture and sound are encoded. Each is absent if the result has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encoding {
     pub video: Option<Video>,
     pub audio: Option<Audio>,
 }
 
+/// How the picture is written: copied as it is, or encoded at a given size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Video {
     Copy,
@@ -35,6 +38,7 @@ pub enum Video {
     Gif(Canvas),
 }
 
+/// How the sound is written: copied as it is, or encoded anew.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Audio {
     Copy,
@@ -42,7 +46,8 @@ pub enum Audio {
 }
 
 impl Encoding {
-    /// A budget of zero gives the smallest that is still worth having.
+    /// Chooses an encoding that aims at `bytes` or fewer. A budget of zero gives the smallest that is
+    /// still worth having.
     pub fn within(plan: &EditPlan, bytes: Option<f64>) -> Encoding {
         let bits = bytes.map(|bytes| bytes * 8.0 * PAYLOAD_SHARE / plan.seconds());
         let audio = plan.sound.map(|sound| match plan.canvas {
@@ -56,7 +61,7 @@ impl Encoding {
         Encoding { video, audio }
     }
 
-    /// How small it can turn out. A still picture takes next to nothing, but not nothing for hours on end.
+    /// Returns how small the result can turn out. A still picture takes next to nothing, but that adds up over hours.
     pub(super) fn least_bytes(&self, seconds: f64) -> f64 {
         let video = self.video.map_or(0.0, |_| LEAST_VIDEO_BITS / 2.0);
         (video + self.audio.map_or(0.0, Audio::least_bits)) * seconds / 8.0
@@ -76,7 +81,7 @@ impl Video {
         }
     }
 
-    /// Absent for a copy.
+    /// Returns the size and frame rate to encode at, or `None` for a copy.
     pub(super) fn canvas(self) -> Option<Canvas> {
         match self {
             Video::Copy => None,

@@ -18,6 +18,7 @@ const MOST_OUTPUT: u64 = 1 << 20;
 /// What ffmpeg logs about an input that it could read only in part. It still succeeds.
 const SIGNS_OF_DAMAGE: [&str; 4] = ["partial file", "ended prematurely", "error while decoding", "Invalid data found"];
 
+/// Runs ffmpeg and ffprobe for one job, confined if its crew is.
 pub struct Ffmpeg {
     pub supervisor: Arc<Supervisor>,
     pub confinement: Option<Confinement>,
@@ -28,7 +29,7 @@ pub fn missing_program() -> Option<&'static str> {
 }
 
 impl Ffmpeg {
-    /// `None` for a file that is no usable video or audio.
+    /// Returns what is in a file, or `None` if it is no usable video or audio.
     pub(super) async fn probe(&self, path: &Path) -> Result<Option<Clip>, EditError> {
         let ran = self.run("ffprobe", command::probe(path), READ_PATIENCE).await?;
         let Some(report) = serde_json::from_str::<Report>(&ran.stdout).ok().filter(|_| ran.succeeded()) else {
@@ -41,7 +42,7 @@ impl Ffmpeg {
         Ok(seconds.and_then(|seconds| report.into_clip(path, seconds)))
     }
 
-    /// Returns whether an input turned out to be damaged in places.
+    /// Runs ffmpeg, and returns whether an input turned out to be damaged in places.
     pub(super) async fn encode(&self, args: Vec<OsString>, encoders: &[&'static str]) -> Result<bool, EditError> {
         let ran = self.run("ffmpeg", args, ENCODE_PATIENCE).await?;
         let complaint = |event| match event {

@@ -1,7 +1,7 @@
-//! Work on the video and audio that users send. Nothing here knows about chats.
+//! Edits the video and audio that users send, with ffmpeg. Only `editor` and `clips` know about chats.
 //!
-//! However many steps an instruction has, they come down to one `EditPlan`: which stretches of which clips, how fast, in
-//! what format. So one run of ffmpeg does them all, and it is repeated only if its result is too large.
+//! However many steps an instruction has, they come down to one `EditPlan`: which stretches of which clips, how fast,
+//! in what format. So one run of ffmpeg does them all, and it is repeated only if its result is too large.
 
 mod clip;
 pub mod clips;
@@ -22,7 +22,7 @@ use encoding::Encoding;
 pub use ffmpeg::{Ffmpeg, missing_program};
 use plan::EditPlan;
 
-/// `ts` and `mts` are left out: from a developer they are TypeScript.
+/// The file extensions of video and audio. `ts` and `mts` are left out: from a developer they are TypeScript.
 const EXTENSIONS: &[&str] = &[
     "3gp", "aac", "ac3", "aif", "aiff", "amr", "ape", "avi", "caf", "flac", "flv", "m2ts", "m4a", "m4v", "mka", "mkv",
     "mov", "mp3", "mp4", "mpeg", "mpg", "oga", "ogg", "ogv", "opus", "rm", "rmvb", "wav", "webm", "wma", "wmv",
@@ -31,6 +31,7 @@ const MOST_ENCODES: usize = 4;
 /// What "compress" aims at when it names no size, as a share of the size before.
 const COMPRESSED_SHARE: f64 = 0.5;
 
+/// The file that an edit has produced.
 pub struct Edited {
     pub path: PathBuf,
     pub format: Format,
@@ -40,6 +41,7 @@ pub struct Edited {
     pub remarks: Vec<Remark>,
 }
 
+/// Something that the person should be told about an edit that succeeded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Remark {
     ShrunkToLimit,
@@ -48,13 +50,14 @@ pub enum Remark {
     PartlyDamaged,
 }
 
+/// Why an edit produced no file.
 #[derive(Debug, thiserror::Error)]
 pub enum EditError {
     #[error("{0} is not installed")]
     NoProgram(&'static str),
     #[error("ffmpeg lacks the encoder {0}")]
     NoEncoder(&'static str),
-    /// With its place among the clips.
+    /// The clip at this index cannot be read.
     #[error("clip {0} is damaged, or no video or audio")]
     Unreadable(usize),
     #[error(transparent)]
@@ -73,7 +76,7 @@ pub enum EditError {
     Failed(String),
 }
 
-/// Goes by the name, which is known before the file has come.
+/// Whether a file is video or audio. It goes by the name, which is known before the file has come.
 pub fn is_media(path: &Path) -> bool {
     path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }

@@ -1,4 +1,4 @@
-//! The ffmpeg filters that make any clip's picture regular: steady in time, and ordinary in colour. Pure.
+//! Builds the ffmpeg filters that give any clip a constant frame rate and ordinary (SDR) colour. It does no I/O.
 
 use super::clip::Hdr;
 
@@ -17,7 +17,7 @@ const GAMUT: &str = "colorchannelmixer=rr=1.6605:rg=-0.5876:rb=-0.0728:gr=-0.124
 const LUMINANCE: &str = "colorchannelmixer=rr=0.2627:rg=0.678:rb=0.0593:gr=0.2627:gg=0.678:gb=0.0593\
     :br=0.2627:bg=0.678:bb=0.0593";
 
-/// Gives what is on show from `start` on, at `fps` and without end.
+/// Returns filters that give what is on show from `start` on, at `fps` and without end.
 ///
 /// A screen recording has no frames while nothing moves. What is on show at some moment may then be a frame from long
 /// before, and the last frame may have to last for as long as the sound goes on.

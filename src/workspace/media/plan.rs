@@ -1,4 +1,4 @@
-//! Folds a chain of steps into what the result is made of. Pure.
+//! Folds a chain of editing steps into one `EditPlan`. It does no I/O.
 
 use std::ops::Range;
 
@@ -9,18 +9,19 @@ use crate::language::media_instruction::{Format, Step, StepError, length_after};
 const SHORTEST_SECONDS: f64 = 0.1;
 /// A stretch shorter than this, left over by a cut, may hold no frame at all.
 const SLIVER_SECONDS: f64 = 0.04;
-/// So long before a piece ends, its last frame is on show.
+/// How long before a piece's end its last frame is taken to be on show.
 const LAST_INSTANT: f64 = 0.004;
-/// For sound that is asked for as a video.
+/// The blank picture for sound that is asked for as a video.
 const BLACK: Canvas = Canvas { width: 640, height: 360, fps: 10.0 };
 
+/// What an edit's result is made of: which stretches of which clips, how fast, and in what format.
 pub struct EditPlan<'a> {
     pub pieces: Vec<Piece<'a>>,
     pub speed: f64,
     pub format: Format,
-    /// Absent for an audio format.
+    /// The result's size and frame rate. Absent for an audio format.
     pub canvas: Option<Canvas>,
-    /// Otherwise the canvas stays black.
+    /// Whether the clips' pictures are shown. Otherwise the canvas stays black.
     pub keeps_picture: bool,
     /// The richest sound among the pieces. Absent for a silent result.
     pub sound: Option<&'a Sound>,
@@ -28,9 +29,10 @@ pub struct EditPlan<'a> {
     pub max_bytes: Option<u64>,
 }
 
+/// A stretch of one clip that goes into the result.
 pub struct Piece<'a> {
     pub clip: &'a Clip,
-    /// In the clip's own seconds.
+    /// Its start and end, in the clip's own seconds.
     pub span: Range<f64>,
 }
 
@@ -40,7 +42,7 @@ struct Timeline<'a> {
 }
 
 impl<'a> EditPlan<'a> {
-    /// Steps before a join apply to each clip, and those after it to the whole.
+    /// Plans the steps for the clips. Steps before a join apply to each clip, and those after it to the whole.
     pub fn new(clips: &'a [Clip], steps: &[Step]) -> Result<EditPlan<'a>, EditError> {
         let (before, after) = steps.split_at(steps.iter().position(|step| *step == Step::Join).unwrap_or(0));
         let mut whole = Timeline { pieces: Vec::new(), speed: 1.0 };
@@ -89,7 +91,7 @@ impl<'a> EditPlan<'a> {
         self.pieces.iter().map(Piece::seconds).sum::<f64>() / self.speed
     }
 
-    /// The one clip, if all of it plays as it did.
+    /// Returns the clip if there is only one, uncut and at its own speed.
     pub fn untouched(&self) -> Option<&Clip> {
         match &self.pieces[..] {
             [Piece { clip, span }] if *span == (0.0..clip.seconds) && self.speed == 1.0 => Some(clip),
@@ -160,7 +162,7 @@ impl<'a> Timeline<'a> {
         Ok(self)
     }
 
-    /// `kept` is in seconds as they play.
+    /// Returns the pieces within `kept`, which is in seconds as they play.
     fn part(&self, kept: Range<f64>) -> Vec<Piece<'a>> {
         let mut passed = 0.0;
         let narrow = |piece: &Piece<'a>| {

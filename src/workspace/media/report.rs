@@ -37,7 +37,7 @@ pub fn failure(error: &EditError, clips: &[String], limit: u64, lang: Lang) -> S
     }
 }
 
-/// To a tenth, or to a thousandth below one.
+/// Formats a number to a tenth, or to a thousandth if it is below one.
 fn number(value: f64) -> String {
     let scale = if value < 1.0 { 1000.0 } else { 10.0 };
     ((value * scale).round() / scale).to_string()

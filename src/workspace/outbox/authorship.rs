@@ -19,7 +19,7 @@ use crate::store::Result;
 const MOST_FILES: usize = 1000;
 const MOST_DIGESTED_BYTES: u64 = 32 << 20;
 
-/// What a turn finds in the outbox of its own session's making.
+/// The files that a turn's session has put in the outbox.
 #[derive(Default)]
 pub struct Findings {
     /// The files that it has written, and those that earlier turns have left to be sent.
@@ -33,14 +33,14 @@ struct Evidence<'a> {
     outbox: &'a Outbox,
     turn: &'a Turn,
     workspace: &'a Path,
-    /// Absent if the agent woke by itself, unless a job of an earlier turn woke it.
+    /// The outbox as it was before. Absent if the agent woke by itself, unless a job of an earlier turn woke it.
     listing: Option<OutboxListing>,
     listed: HashSet<FileStamp>,
     has_job: bool,
 }
 
 impl Outbox {
-    /// Lists the outbox for a turn of which the agent has not yet heard.
+    /// Records what is in the outbox at a turn's start, before the agent is prompted.
     pub async fn note_start(&self, turn: &Turn) -> Result<()> {
         let (outbox, turn) = (self.clone(), turn.clone());
         blocking(move || outbox.save_listing(&turn)).await
@@ -173,7 +173,8 @@ impl<'a> Evidence<'a> {
         Ok(has_changed && self.outbox.ran_tools(self.turn)?)
     }
 
-    /// Returns the turn that a new file counts as the work of, unless no agent of this chat's can be known to have made it.
+    /// Returns the turn that a new file counts as the work of, unless no agent of this chat's can
+    /// be known to have made it.
     fn writer_of(&self, entry: &Entry) -> Result<Option<TurnId>> {
         let (Evidence { outbox, turn, .. }, store) = (self, &self.outbox.store);
         if entry.session.is_some() {

@@ -1,4 +1,4 @@
-//! The `outbox/` folder itself: making it, telling whether wecrew made it, and keeping our files out of git's sight.
+//! Manages the `outbox/` folder itself: makes it, tells whether wecrew made it, and hides our files from git.
 //!
 //! Its `.gitignore` is the record of who made it. That hides only the sessions' folders and wecrew's own two files, as
 //! a project may come to keep files there too.

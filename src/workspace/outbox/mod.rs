@@ -1,4 +1,4 @@
-//! A workspace's `outbox/`, where agents put files for the chat.
+//! Sends the files that agents put in a workspace's `outbox/` to the chat.
 //!
 //! Everything is opened relative to the workspace, so that no link or `..` leads out of it.
 
@@ -28,6 +28,7 @@ use crate::chat::spool::Spool;
 use crate::policy::guest::Guests;
 use crate::store::{self, Store};
 
+/// The service that finds the files a turn has left in its outbox, and copies them into posts.
 #[derive(Clone)]
 pub struct Outbox {
     pub store: Store,
@@ -49,7 +50,7 @@ pub struct Collected {
     files: Vec<Deliverable>,
 }
 
-/// Relative to the workspace.
+/// Returns the session's outbox folder for that day, relative to the workspace.
 pub fn folder_of(session: SessionId, now: Time) -> PathBuf {
     format!("{OUTBOX_FOLDER}/{}/session-{session}", now.local().date()).into()
 }
@@ -85,7 +86,8 @@ impl Outbox {
         }
     }
 
-    /// Takes what an ending turn has written. If it broke off, that may be half done, and is left for the next turn.
+    /// Collects the files that an ending turn has written. If it broke off, they may be half done, and
+    /// are left for the next turn.
     pub async fn collect(&self, turn: &Turn, broke_off: bool) -> store::Result<Collected> {
         let conversation = self.store.conversation(turn.conversation)?;
         let findings = self.examine(turn, &conversation).await?;
@@ -125,7 +127,8 @@ impl Outbox {
         Ok(copied.unwrap_or_else(|_| Err(self.lang.internal_error())).map(|file| file_post(file, turn, origin)))
     }
 
-    /// Only a file that the turn's end would take has an origin. It is then removed once sent, and is not sent twice.
+    /// Returns a file's origin, if the turn's end would take it. With one, it is removed once sent, and
+    /// is not sent twice.
     async fn origin_of(&self, path: &Path, turn: &Turn) -> store::Result<Option<Origin>> {
         if self.store.hub_task_of(turn)?.is_some() {
             return Ok(None);

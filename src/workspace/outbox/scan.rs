@@ -11,6 +11,7 @@ use crate::base::model::{FileStamp, SessionId, Time};
 pub(super) const MOST_ENTRIES: usize = 20_000;
 const DEEPEST: usize = 10;
 
+/// A file or link that a scan has found in the outbox.
 #[derive(Clone)]
 pub struct Entry {
     /// Relative to the workspace.
@@ -20,10 +21,11 @@ pub struct Entry {
     pub stamp: FileStamp,
     /// The inode's change time, which a move or a copy that keeps dates cannot put in the past.
     pub changed_at: Time,
-    /// Absent for a loose file.
+    /// The session whose folder it is in. Absent for a loose file, which is in a dated folder but in no session's.
     pub session: Option<SessionId>,
 }
 
+/// Whether an entry is an ordinary file or a symbolic link, which is never sent.
 #[derive(Clone, Copy)]
 pub enum EntryKind {
     File,
@@ -43,7 +45,7 @@ pub fn scan(workspace: &Path) -> Vec<Entry> {
     scan_for(workspace, None)
 }
 
-/// Does the same, and given a session, leaves out the other sessions' folders.
+/// Scans as `scan` does, and given a session, leaves out the other sessions' folders.
 pub(super) fn scan_for(workspace: &Path, session: Option<SessionId>) -> Vec<Entry> {
     let mut found = Vec::new();
     if let Ok(root) = super::open(workspace)

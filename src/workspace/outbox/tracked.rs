@@ -11,7 +11,7 @@ use crate::store::Result;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_OUTPUT_BYTES: u64 = 16 << 20;
-/// With these, git runs no program that the repository's settings name.
+/// git's arguments for listing tracked files. With these, it runs no program that the repository's settings name.
 const ARGUMENTS: [&str; 6] = ["--no-optional-locks", "-c", "core.fsmonitor=false", "ls-files", "-z", "--cached"];
 
 impl Outbox {

@@ -1,4 +1,4 @@
-//! What is in the home, and the room for it.
+//! The doctor's checks of the home: its settings, database, skills, schedules, backups and free space.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -18,12 +18,12 @@ use crate::store::{Store, is_from_newer_release};
 use crate::work::memory::Memories;
 use crate::work::{config_editor, schedule};
 
-/// One upload can be as large.
+/// Less free space than this is a fault, as one upload can be as large.
 const TOO_LITTLE_ROOM: u64 = 100 << 20;
-/// The semantic model needs about as much.
+/// Less free space than this gets a note, as the semantic model needs about as much.
 const LITTLE_ROOM: u64 = 1 << 30;
 
-/// It reads every page, as damage may lie where nothing has looked yet.
+/// Opens and checks the database, if there is one. It reads every page, as damage may lie where nothing has looked yet.
 pub(super) fn open_database(home: &Home, lang: Lang) -> (Option<Store>, Option<Finding>) {
     let path = home.database();
     if !path.exists() {
@@ -89,7 +89,7 @@ impl Doctor<'_> {
         }
     }
 
-    /// Notepad adds `.txt` to a name, and Windows then hides it.
+    /// Finds files with names such as `config.toml.txt`. Notepad adds `.txt` to a name, and Windows then hides it.
     fn misnamed_files(&self) -> Vec<Finding> {
         let folders = [self.home.root().to_owned(), self.home.skills(), self.home.schedules()];
         let files =
@@ -112,7 +112,8 @@ impl Doctor<'_> {
         config_editor::unconfirmed(self.store.as_ref()?, &file).ok().filter(|keys| !keys.is_empty())
     }
 
-    /// One that is missing will be made, so the nearest that exists is what counts.
+    /// Checks that a folder is writable and has room. A missing one will be made, so its nearest
+    /// existing ancestor counts.
     fn folder(&self, path: &Path) -> Finding {
         let shown = path.to_string_lossy();
         let nearest = path.ancestors().find(|path| path.exists());
@@ -123,7 +124,7 @@ impl Doctor<'_> {
     }
 }
 
-/// Some network and virtual file systems do not say.
+/// Returns the free space, or `None` on the network and virtual file systems that do not say.
 fn free_bytes(folder: &Path) -> Option<u64> {
     let disk = statvfs(folder).ok().filter(|disk| disk.blocks() > 0)?;
     u64::try_from(u128::from(disk.blocks_available()) * u128::from(disk.fragment_size())).ok()

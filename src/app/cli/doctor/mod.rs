@@ -1,4 +1,4 @@
-//! `wecrew doctor`. It calls no LLM and does not reach WeChat.
+//! `wecrew doctor`: checks each part of the setup, and says how to mend it. It calls no LLM and does not reach WeChat.
 
 mod data;
 mod programs;
@@ -11,7 +11,7 @@ use crate::base::config::{Config, Home};
 use crate::base::text::Lang;
 use crate::store::Store;
 
-/// Each that is not good says what to do about it.
+/// The result of one check. Each that is not good says what to do about it.
 enum Finding {
     Good(String),
     /// wecrew works as it is set up, but could do more.
@@ -23,7 +23,7 @@ struct Doctor<'a> {
     home: &'a Home,
     config: Config,
     lang: Lang,
-    /// Absent if there is none yet, or it cannot be read.
+    /// The database. Absent if there is none yet, or it cannot be read.
     store: Option<Store>,
     standalone: Standalone,
 }

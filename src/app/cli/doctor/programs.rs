@@ -1,4 +1,4 @@
-//! The agents, the components and the other programs that wecrew runs.
+//! The doctor's checks of the agents, the components and the other programs that wecrew runs.
 
 use super::Doctor;
 use super::Finding::{self, Bad, Good, Note};
@@ -38,7 +38,7 @@ impl Doctor<'_> {
         Ok(findings)
     }
 
-    /// The default one, and any other that is installed. Only trouble with the default is a fault.
+    /// Starts the default agent, and any other that is installed. Only trouble with the default is a fault.
     async fn agents(&self) -> anyhow::Result<Vec<Finding>> {
         let (lang, backends) = (self.lang, self.standalone.backends(&self.config));
         let default = backends.name_for(None);
@@ -69,7 +69,7 @@ impl Doctor<'_> {
         Ok(findings)
     }
 
-    /// Loads the model for real.
+    /// Checks the embedding model by loading and running it.
     async fn semantic(&self) -> Finding {
         let embedder = self.standalone.embedder(&self.config);
         match embedder.embed(&["wecrew".into()]).await {
@@ -95,7 +95,8 @@ impl Doctor<'_> {
         }
     }
 
-    /// Nothing for an agent whose settings have no entries of ours. Those may also be another home's, so none is a fault.
+    /// Checks what `wecrew sync` put in an agent's settings, or returns `None` if they have no entries of ours. Stale
+    /// entries may be another home's, so they are no fault.
     fn sync(&self, program: &Program, wanted: &Wanted) -> Option<Finding> {
         let is_settled = |wanted| sync::plan(program, wanted).map(|changes| changes.is_empty());
         Some(match (is_settled(None), is_settled(Some(wanted))) {
@@ -108,7 +109,8 @@ impl Doctor<'_> {
         })
     }
 
-    /// A relative path is taken from each worker's own workspace, so cannot be looked for here.
+    /// Checks that the hub's wake command exists. A relative path is skipped, as it is taken from each
+    /// worker's own workspace.
     fn wake_command(&self) -> Option<Finding> {
         let named = self.config.hub.wake.first()?;
         let program = Some(expand_tilde(named.as_ref())).filter(|path| path.is_absolute() || !named.contains('/'))?;
@@ -127,7 +129,7 @@ impl Doctor<'_> {
     }
 }
 
-/// Starts it for real, and asks for its model and the number that it may use.
+/// Starts an agent, and returns its model and how many models it may use.
 async fn try_agent(backend: &dyn Backend, launch: Launch) -> Result<(Option<ModelName>, usize), AgentError> {
     let (agent, _events) = backend.start(launch).await?;
     let (state, models) = (agent.state().await, agent.models().await);

@@ -1,4 +1,4 @@
-//! The daemon, the ways to reach it, and what keeps it running.
+//! The doctor's checks of the daemon, the ways to reach it, and what keeps it running.
 
 use std::net::TcpListener;
 
@@ -25,7 +25,7 @@ impl Doctor<'_> {
         findings
     }
 
-    /// None of these is needed for wecrew to work, so none is a fault.
+    /// Checks the service, keeping awake and backups. wecrew works without these, so none is a fault.
     pub(super) async fn upkeep(&self) -> Vec<Finding> {
         let (lang, supervisor) = (self.lang, &self.standalone.supervisor);
         let mut findings =
@@ -63,7 +63,7 @@ impl Doctor<'_> {
         findings
     }
 
-    /// A database that cannot be read is another finding.
+    /// Checks the stored WeChat logins. Returns `None` if the database cannot be read, which is another finding.
     fn stored_login(&self) -> Option<Finding> {
         let lang = self.lang;
         let bindings = match &self.store {

@@ -1,7 +1,8 @@
-//! The bubble in which a running turn is shown, and which its answer then takes over.
+//! Shows a running turn in a bubble: a streamed WeCom message that is updated in place, and then
+//! replaced by the answer.
 //!
-//! A bubble that has to be left, because of its age or because a question has come below it, keeps only the turn's steps.
-//! So the words of an answer stay on the screen once, however many bubbles the turn has had.
+//! A bubble that has to be left, because of its age or because a question has come below it, keeps only the turn's
+//! steps. So the words of an answer stay on the screen once, however many bubbles the turn has had.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,6 +24,7 @@ const PLACEHOLDER: &str = "<think></think>";
 const VERSION_CONFLICT: i64 = 6000;
 const AFTER_FAILURE: Duration = Duration::from_secs(3);
 
+/// Sends commands to the task that runs one turn's bubbles.
 pub struct Handle {
     chat: ChatId,
     is_dormant: Arc<AtomicBool>,
@@ -42,18 +44,18 @@ enum Order {
 struct Bubble {
     wecom: Arc<Wecom>,
     thread: Arc<Thread>,
-    /// Its id, and when it must be left.
+    /// The open stream's id, and when it must be left.
     stream: Option<(String, Instant)>,
     draft: Draft,
     /// When the draft may be sent, if the screen does not have it yet.
     stale_from: Option<Instant>,
-    /// The turn is over, or the server takes no stream for this message.
+    /// Updates have stopped: the turn is over, or the server takes no stream for this message.
     is_still: bool,
     /// The answer was sent to it, and no ack came.
     may_hold_answer: bool,
     /// The draft has changed since this bubble began.
     has_news: bool,
-    /// A bubble has come of age without news, and no other follows until there is some.
+    /// A bubble reached its age limit with the draft unchanged, and no new one opens until the draft changes.
     is_dormant: Arc<AtomicBool>,
 }
 
@@ -177,7 +179,8 @@ impl Bubble {
         }
     }
 
-    /// `None` if the answer must go as a message of its own. After a passing fault the bubble stays for the next try.
+    /// Replaces the bubble with the answer. Returns `None` if the answer must go as a message of its own. After a
+    /// temporary fault the bubble stays for the next try.
     async fn answer(&mut self, text: &str) -> Option<SendOutcome> {
         let ack = self.wecom.finish_stream(&self.thread, &self.stream.as_ref()?.0, text).await;
         let outcome = stream_outcome(ack, self.may_hold_answer);

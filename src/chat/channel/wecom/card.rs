@@ -1,4 +1,6 @@
-//! Questions as cards. The numbered menu goes first, since a card shows only a line or two and may not get through.
+//! Builds the WeCom cards whose buttons answer a question.
+//!
+//! The numbered menu is sent first, since a card shows only a line or two and may not get through.
 
 use std::collections::BTreeSet;
 
@@ -15,12 +17,12 @@ const DETAIL_CHARS: usize = 112;
 /// The key of what is left to press on a card that has been answered.
 const SETTLED: &str = "settled";
 
-/// Nothing for a question without options, or with too many.
+/// Returns the card for a question, or `None` if it has no options or too many.
 pub fn of(question: &Question, lang: Lang) -> Option<Value> {
     let count = Some(question.options.len()).filter(|count| (1..=MOST_OPTIONS).contains(count))?;
     let (title, detail) = question.gist().split_once('\n').unwrap_or((question.gist(), ""));
     let mut card = json!({
-        // A task id may never come again, not from a fresh home, nor when the question is put again.
+        // A task id must never repeat, not from a fresh home, nor when the question is put again.
         "task_id": format!("q_{}_{}_{}", question.id, question.code, Time::now().0),
         "main_title": {"title": clip(title, 26), "desc": lang.card_hint(&question.code)},
     });
@@ -48,15 +50,16 @@ pub fn of(question: &Question, lang: Lang) -> Option<Value> {
     Some(card)
 }
 
-/// The question's id and code, and the options. Nothing for a settled card's button, or a vote with nothing ticked.
+/// Returns the question's id and code, and the chosen options. Returns `None` for a settled card's button, or a vote
+/// with nothing ticked.
 pub fn chosen(click: &Click) -> Option<(QuestionId, String, Vec<usize>)> {
     let ["q", id, code, _] = click.task_id.split('_').collect::<Vec<_>>()[..] else { return None };
     let options: BTreeSet<usize> = click.keys.iter().map(|key| key.parse().ok()).collect::<Option<_>>()?;
     Some((QuestionId(id.parse().ok()?), code.to_owned(), Vec::from_iter(options)))
 }
 
-/// The update that answers a click. It keeps the card's type, as Tencent's plugin does. Only an answer that counts
-/// changes the card for anyone else.
+/// Returns the card update that answers a click. It keeps the card's type, as Tencent's plugin does. Only an answer
+/// that counts changes the card for anyone else.
 pub fn update(click: &Click, user: &str, verdict: &Verdict, lang: Lang) -> Option<Value> {
     let (title, detail) = match verdict {
         Verdict::Taken { question, option } => (lang.card_chosen(option, user), question.as_str()),

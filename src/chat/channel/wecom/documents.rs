@@ -1,4 +1,4 @@
-//! Online documents and smart sheets: the bot's own MCP server, used in one person's name.
+//! Works on WeCom's online documents and smart sheets through the bot's own MCP server, in one person's name.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -26,7 +26,7 @@ use crate::base::text::clip;
 const PLUGIN_VERSION: &str = "2026.7.2";
 const IDENTITY: HeaderName = HeaderName::from_static("x-openclaw-wecom-userid");
 const PATIENCE: Duration = Duration::from_secs(60);
-/// The grant has run out or was reset, and the address with it.
+/// The error codes that mean the grant has run out or was reset, and the server's address with it.
 const GRANT_LAPSED: [i64; 2] = [850_001, 851_014];
 const NO_GRANT: [i64; 2] = [851_008, 851_013];
 
@@ -71,7 +71,8 @@ impl Wecom {
         }
     }
 
-    /// With a new address and a new session each time, so nothing of one person's can reach another's call.
+    /// Makes the call once. Each call gets a new address and MCP session, so nothing of one person's can
+    /// reach another's.
     async fn try_documents(&self, user: &str, request: &UseDocuments) -> Result<String, Failure> {
         let config = self.call("aibot_get_mcp_config", json!({"biz_type": "doc", "plugin_version": PLUGIN_VERSION}));
         let config =
@@ -79,7 +80,7 @@ impl Wecom {
         let url = config["url"].as_str().and_then(|url| Url::parse(url).ok());
         let url = url.ok_or_else(|| Failure::Other(self.lang.documents_unavailable("no address")))?;
         let done = tokio::time::timeout(PATIENCE, converse(&url, self.config.proxy, user, request)).await;
-        // The address is all the authority that there is, and the HTTP client quotes it in its errors.
+        // The address is itself the credential, and the HTTP client quotes it in its errors.
         let hide = |text: String| redact(&text.replace(url.as_str(), "the documents server"));
         done.unwrap_or(Err(Failure::Other(self.lang.documents_timed_out()))).map_err(|failure| match failure {
             Failure::StaleAddress(text) => Failure::StaleAddress(hide(text)),
@@ -115,7 +116,7 @@ async fn converse(url: &Url, proxy: UseProxy, user: &str, request: &UseDocuments
     }
 }
 
-/// One tool in full, or else a line for each: all their schemas together would cost thousands of tokens.
+/// Describes the named tool in full, or else each tool in a line. All the schemas would cost thousands of tokens.
 fn describe(tools: &[Tool], name: Option<&str>) -> String {
     let purpose = |tool: &Tool| tool.description.as_deref().unwrap_or_default().to_owned();
     match tools.iter().find(|tool| Some(&*tool.name) == name) {

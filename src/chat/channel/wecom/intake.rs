@@ -1,4 +1,4 @@
-//! The door: decides who is heard, stores their messages, and passes on their clicks.
+//! Handles what comes in from WeCom: turns strangers away, stores the others' messages, and passes on their clicks.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use crate::chat::channel::{ButtonPress, ChannelEvent, Verdict};
 use crate::store::Result;
 use crate::store::{STORE_RETRY, persist};
 
-/// The store knows repeats of what it holds; this is for clicks, and for what strangers send.
+/// How many recent ids are kept to drop repeats of clicks and of strangers' messages. The store detects
+/// the other repeats.
 const REMEMBERED: usize = 256;
 const CODE_LASTS: Duration = Duration::from_secs(600);
 const RESCUED: &str = "wecom-";
@@ -36,12 +37,13 @@ struct Waiting {
     arrival: Arrival,
     source: Source,
     message: Inbound,
-    /// Absent if it came to an earlier daemon, whose connection is gone.
+    /// The message to reply to. Absent if it came to an earlier daemon, whose connection is gone.
     thread: Option<Arc<Thread>>,
-    /// The name under which it has been rescued.
+    /// The name of the rescue file that holds it while the store fails.
     file: Option<String>,
 }
 
+/// A pending pairing code, which makes whoever sends it in time the owner.
 pub struct Pairing {
     code: Secret,
     expires_at: Time,
@@ -91,7 +93,7 @@ impl Wecom {
         Some(Waiting { arrival, source, message, thread, file: None })
     }
 
-    /// Returns false if storage fails. The rest then wait in order.
+    /// Handles the waiting messages in order. Returns false if storage fails, and the rest then stay in the queue.
     async fn admit_all(self: &Arc<Self>, unstored: &mut VecDeque<Waiting>) -> bool {
         while let Some(Waiting { source, message, thread, file, .. }) = unstored.front() {
             match (self.admit(source, message, thread.as_ref()), thread) {
@@ -111,7 +113,7 @@ impl Wecom {
         true
     }
 
-    /// Keeps the messages of those who are heard in files, since WeCom sends nothing again, and reports their chats.
+    /// Saves admitted people's messages in rescue files, since WeCom sends nothing again, and reports their chats.
     async fn rescue_and_report(&self, unstored: &mut VecDeque<Waiting>) {
         let mut chats = HashMap::<ChatId, Vec<Inbound>>::new();
         for (place, Waiting { arrival, source, message, file, .. }) in unstored.iter_mut().enumerate() {
@@ -131,7 +133,7 @@ impl Wecom {
         }
     }
 
-    /// Stores the message, or gives what to say instead.
+    /// Stores the message, or returns the reply to send instead, as for a stranger or a pairing code.
     fn admit(&self, source: &Source, message: &Inbound, thread: Option<&Arc<Thread>>) -> Result<Option<String>> {
         let (store, Source { user, address, is_group }) = (&self.store, source);
         if let Some(code) = pairing_code_in(&message.text) {
@@ -167,7 +169,8 @@ impl Wecom {
         Ok(self.lang.paired())
     }
 
-    /// Not stored, and dropped in a busy chat, so that strangers cannot use up a group's sends.
+    /// Replies without the send queue. In a busy chat the reply is dropped, so that strangers cannot use
+    /// up a group's sends.
     fn reply_at_the_door(self: &Arc<Self>, thread: Arc<Thread>, text: String) {
         if self.meter.try_take(&thread.address, Need::Optional).is_ok() {
             let (wecom, stream) = (self.clone(), json!({"id": new_id("reply"), "finish": true, "content": text}));
@@ -175,7 +178,7 @@ impl Wecom {
         }
     }
 
-    /// The answer counts whether or not the card can then be updated.
+    /// Passes on a click as an answer, and updates its card. The answer counts even if the update fails.
     async fn take_click(self: Arc<Self>, req_id: String, user: String, click: Click) {
         let Some((question, code, options)) = card::chosen(&click) else { return };
         let asked = persist(|| self.store.chat_of_question(question, &code)).await;

@@ -1,4 +1,4 @@
-//! Keeps a connection up for as long as the daemon runs, unless another program takes the bot over.
+//! Keeps the WeCom connection up for as long as the daemon runs, unless another program takes the bot over.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,9 +14,10 @@ use crate::chat::channel::{AWAY, ChannelEvent, Link};
 use crate::store::Result;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// The refusal may be the server's mistake, so it is not believed for ever.
+/// The wait after refused credentials. The refusal may be the server's mistake, so they are tried again.
 const AFTER_REFUSAL: Duration = Duration::from_secs(600);
 
+/// The current connection, if there is one, and what `wecrew status` shows of it.
 pub struct State {
     pub phase: Link,
     /// Failed tries since the last good subscription.
@@ -41,7 +42,7 @@ impl Wecom {
         }
     }
 
-    /// `None` if a new connection was asked for.
+    /// Keeps a connection alive with pings, and returns why it ended, or `None` if a new connection was asked for.
     async fn serve(&self, socket: Arc<Socket>) -> Option<End> {
         tracing::info!("WeCom is connected");
         {
@@ -82,7 +83,7 @@ impl Wecom {
         Ok(())
     }
 
-    /// Returns how long to stay off.
+    /// Records why there is no connection, and returns how long to wait before reconnecting.
     fn note(&self, end: &End) -> Duration {
         let (mut state, cause) = (self.state.lock(), Some(end.to_string()));
         let (phase, pause) = match end {

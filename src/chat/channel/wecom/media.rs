@@ -1,4 +1,4 @@
-//! Files: fetching and decrypting those that come, and uploading those that go.
+//! Downloads and decrypts the files that come from WeCom, and uploads and sends those that go.
 
 use std::path::Path;
 use std::time::Duration;
@@ -26,7 +26,7 @@ const LARGEST_FILE: u64 = 20 << 20;
 const LARGEST_PICTURE_OR_VIDEO: usize = 10 << 20;
 const CHUNK: usize = 512 << 10;
 const CHUNK_RETRIES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(1)];
-/// Uploads are counted for the whole bot. No chat has this address.
+/// The meter's key for uploads, which are counted for the whole bot. No chat has this address.
 const UPLOADS: &str = "";
 
 /// What `RemoteFile::locator` holds, as JSON.
@@ -42,7 +42,7 @@ pub async fn fetch(file: &RemoteFile, proxy: UseProxy, to: &Path, max_bytes: u64
     download::fetch(|| net::request(Method::GET, &url), proxy, || key.map(cipher), None, to, max_bytes).await
 }
 
-/// It has been seen without its `=`, and in either alphabet.
+/// Decodes a file's key from base64. It has been seen without its `=`, and in either alphabet.
 fn parse_key(text: &str) -> Option<[u8; 32]> {
     STANDARD_PAD_INDIFFERENT.decode(text.replace('-', "+").replace('_', "/")).ok()?.try_into().ok()
 }
@@ -109,7 +109,7 @@ impl Wecom {
         }
     }
 
-    /// One chunk at a time, so that other chats' frames get in between.
+    /// Uploads the bytes and returns the media id. Chunks go one at a time, so that other chats' frames get in between.
     async fn upload_chunks(&self, kind: &str, name: &str, bytes: &[u8]) -> Result<Value, Fault> {
         self.socket()?;
         self.meter.take(UPLOADS, Need::Essential).await;

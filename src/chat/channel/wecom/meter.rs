@@ -1,4 +1,6 @@
-//! Keeps each chat within 30 frames a minute and 1000 an hour. Refreshes of a bubble count, as they may for the server.
+//! WeCom's rate limiter, which keeps each chat within 30 frames a minute and 1000 an hour.
+//!
+//! Refreshes of a bubble count too, as the server may count them.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
@@ -6,29 +8,31 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-/// A little more than the server's, whose clock starts when a frame arrives.
+/// A little longer than the server's minute, which starts when a frame arrives.
 const MINUTE: Duration = Duration::from_secs(62);
 const HOUR: Duration = Duration::from_secs(3610);
 
+/// A frame's priority under the rate limit.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
     Essential,
-    /// It leaves room for what is essential.
+    /// It is held to lower limits, which leave room for what is essential.
     Optional,
 }
 
+/// Limits the rate of frames by recording when each of the last hour's was sent, for each chat address.
 #[derive(Default)]
 pub struct Meter(Mutex<HashMap<String, VecDeque<Instant>>>);
 
 impl Meter {
-    /// Waits for room, and takes it.
+    /// Waits until the limits allow a frame, and counts it.
     pub async fn take(&self, address: &str, need: Need) {
         while let Err(wait) = self.try_take(address, need) {
             sleep(wait).await;
         }
     }
 
-    /// Takes room, or says how long there will be none.
+    /// Counts a frame if the limits allow one, or else returns how long to wait.
     pub(super) fn try_take(&self, address: &str, need: Need) -> Result<(), Duration> {
         let (mut chats, now) = (self.0.lock(), Instant::now());
         chats.retain(|_, sent| {
@@ -46,7 +50,8 @@ impl Meter {
         Ok(())
     }
 
-    /// Quick in a quiet chat, and slower as the minute and the hour fill, so that a long turn never goes still.
+    /// Waits until a bubble may be refreshed, and counts the frame. The wait is short in a quiet chat and grows as the
+    /// minute and the hour fill, so that a long turn's bubble never freezes.
     pub(super) async fn take_for_refresh(&self, address: &str) {
         let due = self.0.lock().get(address).and_then(|sent| {
             let this_minute = sent.iter().rev().take_while(|at| at.elapsed() < MINUTE).count() as u64;

@@ -1,8 +1,8 @@
-//! WeCom's smart bot, over its WebSocket.
+//! The WeCom channel: a smart bot, connected over a WebSocket.
 //!
-//! `link` keeps one `socket` open. What comes in passes `intake`, which turns strangers away and stores the rest. Stored
-//! posts go out through `send` and `media`. What is not stored, since the stored posts say all of it, is a running
-//! turn's `bubble` and a question's `card`. Everything that shows in a chat is counted by the `meter`.
+//! `link` keeps one `socket` open. What comes in passes `intake`, which turns strangers away and stores the rest.
+//! Stored posts go out through `send` and `media`. What is not stored, since the stored posts say all of it, is a
+//! running turn's `bubble` and a question's `card`. Everything that shows in a chat is counted by the `meter`.
 
 mod bubble;
 mod card;
@@ -39,7 +39,8 @@ use crate::base::text::Lang;
 use crate::base::{config, redact};
 use crate::store::Store;
 
-/// What Tencent's own plugin splits at. At three bytes each they stay well within the 20480 bytes of a frame.
+/// The length at which Tencent's own plugin splits a text. At three bytes a character, a piece stays well within the
+/// 20480 bytes of a frame.
 const PIECE_CHARS: usize = 4000;
 const STOP_LIMIT: Duration = Duration::from_millis(500);
 
@@ -69,7 +70,7 @@ struct Wecom {
     bubbles: Mutex<HashMap<TurnId, bubble::Handle>>,
 }
 
-/// Subscribes once, which throws out whatever is connected as this bot.
+/// Checks the credentials by subscribing once, which disconnects whatever is connected as this bot.
 pub async fn check(config: &config::Wecom, secret: &Secret) -> Result<(), End> {
     redact::remember(secret);
     Socket::open(config, secret, mpsc::unbounded_channel().0).await?.end(End::Broken("it was only a check".into()));
@@ -216,7 +217,8 @@ impl Channel for Wecom {
     }
 }
 
-/// The app folds away whatever follows this tag, and it may be part of an answer or of a command to approve.
+/// Breaks up `<think>` with a zero-width space. The app folds away whatever follows that tag, and it may be part of an
+/// answer or of a command to approve.
 fn plain_tags(text: &str) -> String {
     text.replace("<think>", "<\u{200b}think>")
 }

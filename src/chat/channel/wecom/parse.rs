@@ -1,11 +1,11 @@
-//! Reads the bodies of callbacks. A field of the wrong type counts as missing, so that it does not cost the message.
+//! Parses the bodies of WeCom's callbacks. A field of the wrong type counts as missing, so that the rest is still read.
 
 use serde_json::Value;
 
 use super::media::Locator;
 use crate::base::model::{FileKind, Inbound, Quote, RemoteFile, Secret, Time, Unreadable};
 
-/// Who did something, and where.
+/// The user and the chat that a callback comes from.
 pub struct Source {
     pub user: String,
     /// The group's id, or else the user's.
@@ -13,6 +13,7 @@ pub struct Source {
     pub is_group: bool,
 }
 
+/// A button press or a submitted vote on a card, as the callback gives it.
 pub struct Click {
     pub task_id: String,
     /// The card is a vote card, and not one with buttons.
@@ -49,8 +50,9 @@ pub fn click(body: &Value) -> Option<Click> {
     Some(Click { task_id: text(&event["task_id"])?, is_vote, keys })
 }
 
-/// Callbacks come at once or not at all, so `now` is nearer to when it was written than their whole seconds are.
-/// In a group, `mentioned` is the bot's name, which is empty if it is not known.
+/// Parses a message. In a group, `mentioned` is the bot's name, which is empty if it is not known.
+///
+/// `now` is taken as the time of writing: callbacks come at once or not at all, and carry only whole seconds.
 pub fn message(body: &Value, mentioned: Option<&str>, now: Time) -> Inbound {
     let Content { texts, mut files, unreadable } = Content::of(body);
     let quote = body.get("quote").filter(|quote| quote.is_object()).map(|quote| {
@@ -103,8 +105,8 @@ impl Content {
     }
 }
 
-/// Without the bot's name, the mention is taken to be the one that opens the text, else the one that ends it,
-/// else the first.
+/// Removes the mention of the bot. If its name is unknown or not found, the mention is taken to be the one that opens
+/// the text, else the one that ends it, else the first.
 fn without_mention(text: &str, name: &str) -> String {
     /// What the apps put after a name that was picked from the list, which may itself hold plain spaces.
     const AFTER_NAME: char = '\u{2005}';

@@ -1,4 +1,4 @@
-//! The two ways to say something: in reply to a message, and unasked.
+//! Sends to WeCom in its two ways: as a streamed reply to a message, or as a push.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,12 +12,12 @@ use super::socket::Fault;
 use crate::base::model::{Chat, ChatId, PersonId, Time};
 use crate::chat::channel::SendOutcome;
 
-/// What comes later than this is hardly the reply to a message.
+/// A text that is sent within this time of a message may go as the reply to it.
 const FRESH: Duration = Duration::from_secs(60);
 
-/// A message, as something to reply to.
+/// An incoming message that replies can be sent to.
 pub struct Thread {
-    /// Locked for each frame, as acks could not be told apart.
+    /// The callback's id. It is locked for each frame, as the acks of two could not be told apart.
     req_id: tokio::sync::Mutex<String>,
     pub address: String,
     came_at: Time,
@@ -31,7 +31,8 @@ impl Thread {
 }
 
 impl Wecom {
-    /// A repeat of a reply goes to the same stream, so that it shows once however many of its frames arrive.
+    /// Sends a text as the reply to a fresh message, or else as a push. A repeat of a reply goes to the same stream, so
+    /// that it shows once however many of its frames arrive.
     pub(super) async fn send_text(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome {
         let earlier =
             self.unacked.lock().get(&chat.id).filter(|(id, _)| id == client_id).map(|(_, thread)| thread.clone());
@@ -63,14 +64,14 @@ impl Wecom {
         self.stream(thread, json!({"id": id, "finish": true, "content": text})).await
     }
 
-    /// The caller has taken room on the meter.
+    /// Sends one frame of a streamed reply. The caller has already counted it on the meter.
     pub(super) async fn stream(&self, thread: &Thread, stream: Value) -> Result<Value, Fault> {
         thread.has_reply.store(true, Ordering::Relaxed);
         let req_id = thread.req_id.lock().await;
         self.socket()?.call("aibot_respond_msg", &req_id, json!({"msgtype": "stream", "stream": stream})).await
     }
 
-    /// That person's newest message there.
+    /// Returns that person's newest message in the chat.
     pub(super) fn thread_of(&self, chat: ChatId, person: PersonId) -> Option<Arc<Thread>> {
         self.threads.lock().get(&(chat, person)).cloned()
     }
@@ -89,7 +90,7 @@ pub fn chat_type(chat: &Chat) -> u8 {
     if chat.is_group { 2 } else { 1 }
 }
 
-/// A send's id, in the letters that Tencent's own ids have.
+/// Returns a send's id, using only the characters that Tencent's own ids have.
 fn wire_id(prefix: &str, client_id: &str) -> String {
     format!("{prefix}_{}", client_id.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"))
 }

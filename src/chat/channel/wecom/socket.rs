@@ -24,6 +24,7 @@ const NOT_SUBSCRIBED: i64 = 846_609;
 
 type Stream = WebSocketStream<net::Stream>;
 
+/// A subscribed connection to WeCom. It matches acks to requests, and passes on callbacks.
 pub struct Socket {
     sink: tokio::sync::Mutex<SplitSink<Stream, Message>>,
     awaited: Mutex<HashMap<String, oneshot::Sender<Frame>>>,
@@ -42,6 +43,7 @@ pub enum End {
     Broken(String),
 }
 
+/// Why a request over the socket failed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     /// The request had no effect, and a new connection is on its way.
@@ -57,7 +59,7 @@ pub enum Fault {
     Refused { code: i64, message: String },
 }
 
-/// A message or an event.
+/// A message or an event that WeCom has pushed to us.
 pub struct Callback {
     pub req_id: String,
     pub body: Value,
@@ -103,7 +105,8 @@ impl Socket {
         Err(end)
     }
 
-    /// Gives the ack's body. An ack names only the `req_id`, so the caller keeps to one request at a time for each.
+    /// Sends a request and returns the ack's body. An ack names only the `req_id`, so the caller keeps to one request
+    /// at a time for each.
     pub async fn call(&self, cmd: &str, req_id: &str, body: Value) -> Result<Value, Fault> {
         match self.exchange(cmd, req_id, body).await {
             Err(Fault::Unanswered) => match self.exchange("ping", &new_id("ping"), Value::Null).await {
@@ -117,7 +120,7 @@ impl Socket {
         }
     }
 
-    /// The first reason stands.
+    /// Ends the connection. If it has already ended, the first reason stands.
     pub fn end(&self, why: End) {
         self.end.send_modify(|end| {
             end.get_or_insert(why);
@@ -203,7 +206,8 @@ pub fn new_id(prefix: &str) -> String {
     format!("{prefix}_{}_{:08x}", crate::base::model::Time::now().0, fastrand::u32(..))
 }
 
-/// Opens the WebSocket. The gateway answers 404 to header names in lower case, which is how the HTTP client writes them.
+/// Opens the WebSocket. The gateway answers 404 to header names in lower case, which is how the
+/// HTTP client writes them.
 async fn shake_hands(config: &config::Wecom, patience: Duration) -> Result<Stream, String> {
     let host = Url::parse(&config.url.replacen("ws", "http", 1)).map_err(|error| error.to_string())?;
     let greet = |stream| async {
@@ -216,7 +220,8 @@ async fn shake_hands(config: &config::Wecom, patience: Duration) -> Result<Strea
     net::connect(&host, config.proxy, patience, greet).await
 }
 
-/// The server passes on control characters as people typed them, which JSON does not allow.
+/// Parses a frame after mending its control characters. The server passes them on as people typed them,
+/// which JSON does not allow.
 fn parse(bytes: &[u8]) -> serde_json::Result<Frame> {
     let (mut mended, mut in_string, mut escaped) = (String::new(), false, false);
     for letter in String::from_utf8_lossy(bytes).chars() {

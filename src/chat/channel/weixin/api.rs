@@ -1,4 +1,4 @@
-//! One call to iLink: its headers, and the ways it can fail.
+//! The HTTP client for iLink, personal WeChat's bot API: its headers, and the ways a call can fail.
 
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ pub const SHORT_CALL: Duration = Duration::from_secs(10);
 
 const LARGEST_REPLY: usize = 32 << 20;
 
+/// Why a call to iLink failed, which also tells whether the request may have arrived.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Fault {
     /// The request never left.
@@ -73,7 +74,8 @@ impl Reply {
         Object::parse(&self.0).unwrap_or_default()
     }
 
-    /// `private` is what the request held that the server's error text must not repeat.
+    /// Returns the body as a reply, or the error that it carries. `private` lists the request's secrets, which are
+    /// masked in the server's error text.
     pub fn checked(body: String, private: &[&str]) -> Result<Reply, Fault> {
         if body.trim().is_empty() {
             return Ok(Reply::default());
@@ -93,6 +95,7 @@ impl Reply {
     }
 }
 
+/// Makes iLink calls. It holds no login, so all bindings share it.
 pub struct Api {
     base_url: String,
     channel_version: String,
@@ -159,7 +162,7 @@ impl Api {
     }
 }
 
-/// The leading `x.y.z` of a version, a byte each.
+/// Packs the leading `x.y.z` of a version into a number, a byte each.
 fn packed(version: &str) -> u32 {
     let mut parts = version.split(|letter: char| !letter.is_ascii_digit()).map(|part| part.parse().unwrap_or(0));
     u32::from_be_bytes([0, parts.next().unwrap_or(0), parts.next().unwrap_or(0), parts.next().unwrap_or(0)])

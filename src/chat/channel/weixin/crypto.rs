@@ -9,9 +9,10 @@ use md5::{Digest, Md5};
 
 pub const BLOCK: usize = 16;
 
+/// The AES-128 key of one file on the CDN.
 pub type Key = [u8; BLOCK];
 
-/// Takes hex, base64 of the bytes, and base64 of the hex.
+/// Decodes a key that is given as hex, as base64 of the bytes, or as base64 of the hex.
 pub fn parse_key(text: &str) -> Option<Key> {
     let from_hex = |digits: &[u8]| Key::try_from(hex::decode(digits).ok()?).ok();
     from_hex(text.as_bytes()).or_else(|| {
@@ -33,7 +34,7 @@ pub fn encrypt(key: &Key, mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-/// Decrypts in place whole blocks, padding and all.
+/// Decrypts whole blocks in place, and leaves the padding on.
 pub fn decrypt_blocks(key: &Key, bytes: &mut [u8]) {
     ecb::Decryptor::<Aes128>::new(key.into()).decrypt_blocks(Array::slice_as_chunks_mut(bytes).0);
 }

@@ -1,4 +1,4 @@
-//! Where a file is on the CDN, and its key.
+//! Downloads and decrypts an attachment from WeChat's CDN.
 
 use std::path::Path;
 

@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::{Deserializer, Visitor};
 use serde_json::value::RawValue;
 
+/// A JSON object whose fields stay unparsed until they are asked for.
 #[derive(Default)]
 pub struct Object<'a>(HashMap<String, &'a RawValue>);
 
@@ -18,13 +19,13 @@ impl<'a> Object<'a> {
         Object::parse(self.raw(key)?)
     }
 
-    /// The objects in a list, less whatever else is in it.
+    /// Returns the objects in a list, skipping its other values.
     pub fn objects(&self, key: &str) -> Vec<Object<'a>> {
         let list: Option<Vec<&RawValue>> = self.raw(key).and_then(|json| serde_json::from_str(json).ok());
         list.into_iter().flatten().filter_map(|value| Object::parse(value.get())).collect()
     }
 
-    /// A string that is not empty, or a number as it was written.
+    /// Returns a string that is not empty, or a number as it was written.
     pub fn text(&self, key: &str) -> Option<String> {
         let json = self.raw(key)?;
         if json.starts_with(|first: char| first == '-' || first.is_ascii_digit()) {
@@ -35,7 +36,7 @@ impl<'a> Object<'a> {
         string.ok().filter(|text| !text.is_empty())
     }
 
-    /// Zero is how the server writes that there is none.
+    /// Returns an id as text. The server writes zero when there is none.
     pub fn id(&self, key: &str) -> Option<String> {
         self.text(key).filter(|id| id != "0")
     }

@@ -1,4 +1,4 @@
-//! Signing in by QR code: for the first person, for one whose token has gone stale, or for a further one.
+//! Signs in to WeChat by QR code: for the first person, for one whose token has gone stale, or for a further one.
 
 use std::io::IsTerminal;
 use std::sync::{Arc, Weak};
@@ -18,13 +18,14 @@ use crate::chat::channel::BindEvent;
 use crate::chat::qr;
 
 const TRIES_FOR_A_FURTHER_BINDING: u32 = 3;
-/// In case the server never says that a code has expired.
+/// How long a code is followed, in case the server never says that it has expired.
 const LONGEST_CODE_LIFE: Duration = Duration::from_secs(480);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
+/// Whom a sign-in is for: the first owner, a binding whose login has expired, or a further account.
 pub enum Purpose {
     First,
-    /// With `offer_token` the server may answer that the stored login still holds.
+    /// Renews an expired login. With `offer_token` the server may answer that the stored login still holds.
     Again {
         chat: ChatId,
         old: Login,
@@ -54,6 +55,7 @@ enum Scan {
     Spent(String),
 }
 
+/// One sign-in, which shows QR codes until one is scanned and then stores the binding.
 pub struct SignIn {
     weixin: Arc<Weixin>,
     purpose: Purpose,
@@ -113,7 +115,7 @@ impl SignIn {
         !matches!(&self.purpose, Purpose::Again { old, .. } if old.user_id != login.user_id)
     }
 
-    /// None if the server gave no code.
+    /// Shows one QR code and returns what came of it, or `None` if the server gave no code.
     async fn show_code(&self, known: &[Secret]) -> Option<Scan> {
         let reply = self.weixin.api.new_qr_code(known).await.map_err(|fault| fault.to_string());
         let code = reply.and_then(|reply| {
@@ -145,7 +147,7 @@ impl SignIn {
         Some(scan.unwrap_or_else(|_| Scan::Spent(self.weixin.lang.scan_expired())))
     }
 
-    /// Follows one code to its end.
+    /// Polls one code's status until it is confirmed or of no more use.
     async fn follow(&self, handle: &str) -> Scan {
         let lang = self.weixin.lang;
         let mut base_url = self.weixin.config.get().weixin.base_url.clone();
@@ -217,7 +219,8 @@ impl SignIn {
         }
     }
 
-    /// The scan has already cut off any older token, so this one is kept until it can be stored.
+    /// Stores the login and starts its binding. The scan has already cut off any older token, so it retries until the
+    /// store takes this one.
     async fn finish(&self, login: Login) {
         redact::remember(&login.token);
         let who = match &self.purpose {
@@ -265,7 +268,7 @@ impl SignIn {
     }
 }
 
-/// Without the scanner's id there would be no telling whom to hear.
+/// Reads the login from a confirmed scan. The scanner's id is required, as only their messages are accepted.
 fn login(confirmation: &Object) -> Option<Login> {
     Some(Login {
         user_id: confirmation.text("ilink_user_id")?,
@@ -275,7 +278,8 @@ fn login(confirmation: &Object) -> Option<Login> {
     })
 }
 
-/// A closed or full stdout must not stop the daemon; `wecrew status` shows the code's address too.
+/// Prints a line, and gives up after a second. A closed or full stdout must not stop the daemon; `wecrew status` shows
+/// the code's address too.
 pub async fn print(text: String) {
     let mut stdout = tokio::io::stdout();
     let written = async {

@@ -55,7 +55,7 @@ pub fn render(markdown: &str) -> String {
     rendered
 }
 
-/// Copies a stretch that is not code, and keeps all of it in sight.
+/// Copies a stretch that is not code, rewriting what a phone would hide.
 fn push_prose(rendered: &mut String, markdown: &str, stretch: Range<usize>, stars: &HashSet<usize>) {
     let mut start = stretch.start;
     let is_gap = |letter: char| letter.is_whitespace() || !letter.is_ascii();
@@ -96,7 +96,7 @@ fn has_cjk(text: &str) -> bool {
     text.contains(|letter| matches!(letter, '\u{2E80}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}'))
 }
 
-/// Stars that touch a path or a number, as in `src/*.rs和lib/*.md` or `2*长*3`, were not meant as italics.
+/// Whether the stars touch a path or a number, as in `src/*.rs和lib/*.md` or `2*长*3`, and so were not meant as italics.
 fn is_literal(markdown: &str, range: &Range<usize>) -> bool {
     let is_of_a_path = |letter: char| letter.is_ascii_alphanumeric() || letter == '/';
     markdown[range.start + 1..].starts_with(['.', '/'])
@@ -104,7 +104,7 @@ fn is_literal(markdown: &str, range: &Range<usize>) -> bool {
         || markdown[range.end..].starts_with(is_of_a_path)
 }
 
-/// Takes the events up to the end of the image that has just begun.
+/// Returns the alt text of the image that has just begun, consuming the events up to its end.
 fn alt_text<'a>(events: impl Iterator<Item = Event<'a>>) -> String {
     let (mut alt, mut depth) = (String::new(), 0);
     for event in events {

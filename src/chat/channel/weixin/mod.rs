@@ -1,7 +1,8 @@
-//! Personal WeChat, over Tencent's iLink protocol.
+//! The personal WeChat channel, over Tencent's iLink protocol.
 //!
-//! Each binding has a poller (`poll`) that runs for as long as its login does. When the server calls a token stale, a QR
-//! sign-in (`login`) starts beside the poller, which tries the old token now and then; whichever succeeds ends the other.
+//! Each binding has a poller (`poll`) that runs for as long as its login does. When the server calls a token stale, a
+//! QR sign-in (`login`) starts beside the poller, which tries the old token now and then; whichever succeeds ends the
+//! other.
 
 mod api;
 mod crypto;
@@ -56,6 +57,7 @@ pub const TYPE: ChannelType = ChannelType {
     switch_off: |config| config.weixin.enabled = false,
 };
 
+/// The personal WeChat channel, with every bound account and every sign-in under way.
 pub struct Weixin {
     is_on: bool,
     me: Weak<Weixin>,
@@ -65,17 +67,18 @@ pub struct Weixin {
     events: ChannelEvents,
     api: Arc<Api>,
     accounts: Mutex<BTreeMap<ChatId, Account>>,
-    /// Runs while the owner has no chat.
+    /// The sign-in that runs while the owner has no chat.
     first_sign_in: Mutex<Option<Task>>,
     further_sign_ins: Mutex<Vec<Task>>,
     sign_ins: Mutex<Vec<Weak<Mutex<Progress>>>>,
 }
 
-/// A binding at work.
+/// A running binding: its login, its state and its tasks.
 struct Account {
     login: Login,
     state: State,
-    /// Off once the server has vouched for this token, so that if it is wrong the next scan yields a new one.
+    /// Whether a new sign-in offers this token to the server. It is off once the server has vouched for the token, so
+    /// that if that was wrong the next scan yields a new one.
     offer_token: bool,
     typing: Typing,
     retry_now: Arc<Notify>,
@@ -120,12 +123,12 @@ impl Weixin {
         })
     }
 
-    /// While storage fails, nobody can become the owner.
+    /// Whether the owner has a chat. It is true while storage fails, so that nobody can become the owner then.
     fn has_owner(&self) -> bool {
         !self.store.owner_chats().is_ok_and(|chats| chats.is_empty())
     }
 
-    /// Puts a binding to work, in place of any older login for its chat.
+    /// Starts a binding's tasks, in place of those of any older login for its chat.
     fn adopt(self: &Arc<Self>, binding: Binding) {
         redact::remember(&binding.login.token);
         let (chat, login, expired) = (binding.chat, binding.login.clone(), binding.expired);
@@ -176,7 +179,7 @@ impl Weixin {
         }
     }
 
-    /// Does nothing if `refused` has been replaced since.
+    /// Marks the login as expired and starts a new sign-in. It does nothing if `refused` has been replaced since.
     fn mark_expired(&self, chat: ChatId, refused: &Login) {
         let mut accounts = self.accounts.lock();
         let account = accounts.get_mut(&chat).filter(|account| account.login == *refused && !account.is_expired());
@@ -187,7 +190,7 @@ impl Weixin {
         }
     }
 
-    /// The server says that the stored login still holds.
+    /// Resumes polling with the stored login, which the server says still holds.
     fn retry_stored_login(&self, chat: ChatId) {
         if let Some(account) = self.accounts.lock().get_mut(&chat) {
             account.offer_token = false;
@@ -196,7 +199,7 @@ impl Weixin {
         self.mark_connected(chat);
     }
 
-    /// A failure does no lasting harm: the first poll after a restart finds the truth.
+    /// Stores whether the login has expired. A failure does no lasting harm: the first poll after a restart finds out.
     fn store_expired(&self, chat: ChatId, expired: bool) {
         if let Err(error) = self.store.set_expired(chat, expired) {
             tracing::warn!("cannot store the state of the WeChat login: {error}");

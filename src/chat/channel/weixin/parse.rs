@@ -1,4 +1,4 @@
-//! Turns a stored batch into messages, taking whatever can be read.
+//! Parses a stored batch of iLink updates into messages, taking whatever can be read.
 
 use super::crypto;
 use super::download::Locator;
@@ -7,12 +7,13 @@ use crate::base::model::{FileKind, Inbound, Login, Quote, RemoteFile, Secret, Ti
 
 const FROM_USER: i64 = 1;
 
+/// Parses one binding's batches. It keeps only the direct messages of the person who scanned the code.
 pub struct Reader<'a> {
     pub login: &'a Login,
     pub now: Time,
     /// The messages waited on the server, so only its clock knows when they were written.
     pub is_backlog: bool,
-    /// The stored text of an earlier message, by its id.
+    /// Looks up the stored text of an earlier message by its id, for quotes.
     pub earlier_text: &'a dyn Fn(&str) -> Option<String>,
 }
 
@@ -55,7 +56,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Neither field is known to be unique alone, and a false match would drop a real message.
+    /// Builds an id for a message that has none. It joins several fields, as neither `client_id` nor `seq` is known to
+    /// be unique alone, and a false match would drop a real message.
     fn made_up_id(&self, message: &Object) -> Option<String> {
         let [client, seq, created] =
             ["client_id", "seq", "create_time_ms"].map(|key| message.id(key).unwrap_or_default());
@@ -72,7 +74,7 @@ impl Reader<'_> {
     }
 }
 
-/// Goes by the item's content rather than its type, which quotes leave out or get wrong.
+/// Returns an item's text or voice transcript. It goes by the content, as quotes leave the type out or get it wrong.
 fn words(item: &Object) -> Option<String> {
     ["text_item", "voice_item"]
         .iter()
@@ -101,7 +103,8 @@ fn file(item: &Object) -> Option<RemoteFile> {
     })
 }
 
-/// The span from one occurrence of `start` to one of `end`. Phones count the latter in different ways; the hash decides.
+/// Returns the selected part of a quoted text, from one occurrence of `start` to one of `end`. Phones count the latter
+/// in different ways; the hash decides.
 fn selection(whole: &str, partial: &Object) -> Option<String> {
     let (start, end) = (partial.text("start")?, partial.text("end")?);
     let nth = |from: usize, boundary: &str, key: &str| {

@@ -1,5 +1,7 @@
-//! The long poll of one binding. The next poll acknowledges a batch, and the server need not replay it even before that.
-//! So a batch is stored before any message in it is read, and is on the disk before the next poll.
+//! Receives one binding's messages by long polling.
+//!
+//! The next poll acknowledges a batch, and the server need not replay it even before that. So a batch is stored before
+//! any message in it is read, and is on the disk before the next poll.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,9 +27,10 @@ const WAIT_FOR_NOTICE: Duration = Duration::from_millis(300);
 /// Seconds before each further try of a token that the server has refused.
 const STALE_PAUSES: [u64; 4] = [10, 60, 300, 900];
 
+/// The task that polls for one binding, stores what comes, and backs off after failures.
 pub struct Poller {
     weixin: Arc<Weixin>,
-    /// Its `last_poll_at` runs ahead of the store's.
+    /// The binding, whose `last_poll_at` here is newer than the stored one.
     binding: Binding,
     retry_now: Arc<Notify>,
     hold: Duration,
@@ -80,7 +83,7 @@ impl Poller {
         }
     }
 
-    /// A slow answer is left to come in the background.
+    /// Tells the server that we are listening. A slow answer is left to come in the background.
     async fn announce(&self) {
         let (api, login) = (self.weixin.api.clone(), self.binding.login.clone());
         let _ =
@@ -128,7 +131,8 @@ impl Poller {
         }
     }
 
-    /// Reads only the envelope, unless storage fails.
+    /// Stores the reply's cursor and raw batch, and returns the batch's id if it has messages. It parses only the
+    /// envelope, unless storage fails.
     async fn save(&mut self, reply: &Reply, now: Time) -> Option<BatchId> {
         let envelope = reply.fields();
         if let Some(millis) = envelope.number::<u64>("longpolling_timeout_ms").filter(|&millis| millis > 0) {
@@ -144,7 +148,7 @@ impl Poller {
                 Ok(batch) => batch,
                 Err(_) => self.hold_until_saved(body, now, save).await,
             },
-            // It may fail: nothing is lost, and only by polling on do we hear whom to tell of that.
+            // A failure here loses nothing, and polling must go on to learn who should be told that storage fails.
             None if is_due => save().unwrap_or_default(),
             None => return None,
         };
@@ -165,7 +169,7 @@ impl Poller {
         format!("weixin-{}-", self.binding.chat)
     }
 
-    /// `is_kept` says whether the batch would outlast the daemon.
+    /// Reports a batch that cannot be stored. `is_kept` says whether the batch would outlast the daemon.
     fn report_unstored(&self, body: &[u8], now: Time, is_kept: bool) {
         let reader = Reader { login: &self.binding.login, now, is_backlog: false, earlier_text: &|_| None };
         let messages = reader.messages(body);
@@ -175,7 +179,7 @@ impl Poller {
         }
     }
 
-    /// Returns how many messages were new.
+    /// Parses a stored batch, stores its messages, and returns how many were new.
     async fn accept(&self, batch: BatchId, body: &[u8], is_backlog: bool) -> usize {
         let (store, chat, now) = (&self.weixin.store, self.binding.chat, Time::now());
         let messages = {
@@ -195,7 +199,7 @@ impl Poller {
         new
     }
 
-    /// Polling on would fetch messages that there is nowhere to keep.
+    /// Retries a write until it succeeds. Polling waits meanwhile, as it would fetch messages that cannot be kept.
     async fn insist<T>(&self, write: impl Fn() -> store::Result<T>) -> T {
         loop {
             match write() {
@@ -216,7 +220,8 @@ impl Poller {
         sleep(Duration::from_secs(if self.failures.is_multiple_of(3) { 30 } else { 2 })).await;
     }
 
-    /// The pauses start afresh only after a long spell of health, since polls can work while sends are refused.
+    /// Waits before a stale token is tried again. The pauses grow, and start afresh only after a long time without
+    /// trouble, since polls can work while sends are refused.
     async fn wait_out_stale_token(&mut self) {
         if self.stale_at.elapsed() > AWAY {
             self.stale_tries = 0;

@@ -50,7 +50,7 @@ impl Weixin {
         outcome(self.api.call(login, "sendmessage", json!({ "msg": message }), CALL_LIMIT).await)
     }
 
-    /// Returns the item that announces the file.
+    /// Encrypts and uploads the file, and returns the message item that refers to it.
     pub(super) async fn upload_as(&self, login: &Login, file: &OutFile) -> Result<Value, SendOutcome> {
         let path = file.path.clone();
         let sealed =
@@ -122,7 +122,7 @@ impl Sealed {
     }
 }
 
-/// Returns the handle by which the phone downloads the file.
+/// Uploads to the CDN, and returns the handle by which the phone downloads the file.
 async fn post_to_cdn(request: RequestBuilder, proxy: UseProxy) -> Result<String, SendOutcome> {
     let mut failure = SendOutcome::Rejected("WeChat gave a bad address to upload to".into());
     for tried in 0..UPLOAD_TRIES {
@@ -165,7 +165,7 @@ fn outcome(answer: Result<Reply, Fault>) -> SendOutcome {
     }
 }
 
-/// For a fault after which the message has surely not arrived.
+/// Returns the outcome for a fault after which the message has surely not arrived.
 fn undelivered(fault: Fault) -> SendOutcome {
     if fault.is_stale_token() {
         SendOutcome::Offline

@@ -1,4 +1,4 @@
-//! The channel as a whole, against a server on loopback whose answers the test writes.
+//! Tests the WeChat channel as a whole, against a server on loopback whose answers the test writes.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -12,7 +12,7 @@ use crate::base::model::{CrewId, FileKind, OutFile, Person, PersonId, Role, Sess
 
 #[derive(Default)]
 struct Server {
-    /// By the last part of the path. A poll or a status request is held until there is one.
+    /// The queued answers, by the last part of the path. A poll or a status request is held until there is one.
     answers: Mutex<HashMap<String, VecDeque<Response>>>,
     requests: Mutex<Vec<(Uri, Bytes)>>,
 }

@@ -19,13 +19,14 @@ const TICKET_LIFE: Duration = Duration::from_secs(12 * 3600);
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 
+/// Whether the typing indicator should be on.
 #[derive(Clone, PartialEq)]
 pub enum Wanted {
     Shown { reply_token: Option<Secret> },
     Cleared,
 }
 
-/// Dropping it clears the indicator and ends the task.
+/// A handle to the task that keeps the indicator as wanted. Dropping it clears the indicator and ends the task.
 pub struct Typing {
     wanted: watch::Sender<Wanted>,
     task: JoinHandle<()>,
@@ -43,7 +44,7 @@ impl Typing {
         self.wanted.send_if_modified(|old| std::mem::replace(old, wanted.clone()) != wanted);
     }
 
-    /// Returns once the indicator is cleared.
+    /// Clears the indicator, and waits for the task to end.
     pub async fn finish(self) {
         drop(self.wanted);
         let _ = self.task.await;
@@ -88,7 +89,8 @@ impl Typist {
         if self.wanted.has_changed().is_err() { Wanted::Cleared } else { self.wanted.borrow_and_update().clone() }
     }
 
-    /// A lost "clear" would leave the indicator on for good. Returns whether it got through.
+    /// Clears the indicator, and returns whether that got through. It retries, as a lost "clear" would
+    /// leave it on for good.
     async fn clear(&mut self) -> bool {
         for tried in 0..CLEAR_TRIES {
             if self.tell(CLEAR).await.is_ok() {

@@ -22,7 +22,7 @@ pub struct Look {
     pub shade: Option<&'static str>,
 }
 
-/// How a paragraph is set.
+/// A paragraph's formatting.
 #[derive(Default)]
 pub struct Layout {
     pub heading: Option<usize>,
@@ -34,6 +34,7 @@ pub struct Layout {
     pub is_label: bool,
 }
 
+/// A streaming writer of the document's XML, which tracks the open paragraph and text run.
 pub struct Body<'a> {
     out: &'a mut dyn Write,
     in_paragraph: bool,
@@ -138,7 +139,7 @@ impl<'a> Body<'a> {
         self.put("</w:tc>")
     }
 
-    /// The properties are in the order that Word's schema demands.
+    /// Begins a text run. Its properties are in the order that Word's schema demands.
     fn begin_run(&mut self, look: Look) -> Result<()> {
         self.run = Some(look);
         self.put("<w:r>")?;

@@ -12,7 +12,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use self::body::{Body, Layout, Look, SHADE};
 
-/// Deeper nesting would leave no room for the words.
+/// The most steps of indentation. Deeper nesting would leave no room for the words.
 const DEEPEST: usize = 8;
 const GREY: &str = "595959";
 const BLUE: &str = "0563C1";
@@ -164,7 +164,8 @@ impl Writer<'_> {
         self.at.cell_end.take().map_or(Ok(()), |_| self.body.end_cell())
     }
 
-    /// The parser drops cells beyond the header's, which one stray `|` is enough to make. They go into the last cell.
+    /// Ends a table row, and puts any cells beyond the header's into the last cell. The parser drops those, and one
+    /// stray `|` is enough to make them.
     fn end_row(&mut self, end: usize) -> Result<()> {
         let rest = self.at.cell_end.and_then(|cell_end| self.source.get(cell_end..end)).unwrap_or_default();
         let surplus = rest.trim().trim_matches('|').trim();
@@ -239,7 +240,7 @@ mod tests {
 
     use super::*;
 
-    /// The file read back: a line for each paragraph, and for each table row.
+    /// Converts the Markdown and reads the file back: a line for each paragraph, and for each table row.
     fn read_back(markdown: &str) -> Vec<String> {
         let docx = docx_rs::read_docx(&document(markdown).unwrap()).unwrap();
         let cell_text = |TableRowChild::TableCell(cell): &TableRowChild| -> String {

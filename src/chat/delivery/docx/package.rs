@@ -1,4 +1,4 @@
-//! The ZIP archive around a Word file's text. docx-rs makes its page, styles, settings and other parts.
+//! Builds the ZIP archive around a Word file's text. docx-rs makes its page, styles, settings and other parts.
 
 use std::io::{self, BufWriter, Cursor, Read, Write};
 

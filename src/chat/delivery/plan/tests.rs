@@ -1,3 +1,5 @@
+//! Tests how the planner spends a limited number of sends on a queue.
+
 use super::*;
 use Purpose::*;
 

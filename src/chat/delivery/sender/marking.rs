@@ -1,4 +1,4 @@
-//! What the outcome of a send means for its deliveries, for the allowance and for the next try.
+//! Records the outcome of a send: what it means for its deliveries, for the allowance and for the next try.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const REPEAT_AFTER: [Duration; 4] =
     [Duration::from_secs(2), Duration::from_secs(5), Duration::from_secs(15), Duration::from_secs(45)];
 
-/// The wait before a repeat. Unlike a pause, it outlasts a wake.
+/// The wait before a send is repeated. Unlike a `Pause`, waking the sender does not end it.
 pub struct Backoff {
     tried: Instant,
     due: Instant,
@@ -27,14 +27,15 @@ pub struct Backoff {
 }
 
 impl Backoff {
-    /// A message from the person shows that the network works, and so brings an extra try.
+    /// Returns the time still to wait. A message from the person shows that the network works, and brings an extra try.
     pub fn left(&self, spent: &Allowance) -> Option<Duration> {
         let due = if spent.epoch == self.epoch { self.due } else { self.due.min(self.tried + REPEAT_AFTER[0]) };
         due.checked_duration_since(Instant::now())
     }
 }
 
-/// Posts parked for a refusal on a fresh allowance. If the report of that is refused too, they were not to blame.
+/// Posts that were parked because the server rejected them, or refused them on a fresh allowance. If the report of that
+/// fails too, their content was not to blame, and they are queued again.
 #[derive(Clone)]
 pub struct Suspects {
     posts: Vec<Delivery>,
@@ -107,7 +108,8 @@ impl Sender {
         self.send_queue.store.doubt_flight(stored_send)
     }
 
-    /// Has what it carries planned afresh, unless an earlier try may have arrived. Then it must keep its id.
+    /// Cancels the stored send, so that its posts are planned afresh. If an earlier try may have arrived it stays, as
+    /// it must keep its id.
     fn call_off(&self, stored_send: &StoredSend) -> Result<()> {
         if stored_send.doubts == 0 { self.send_queue.store.cancel_flight(stored_send) } else { Ok(()) }
     }

@@ -18,7 +18,7 @@ use crate::chat::lanes::{Pause, Worker};
 use crate::store::Result;
 use crate::store::persist;
 
-/// More than the sends of one allowance can carry.
+/// How many queued posts the planner sees. It is more than the sends of one allowance can carry.
 const LOOK_AHEAD: u32 = 256;
 /// Where sends are not counted, an answer that needs more than this still goes as a Word file.
 const MOST_PIECES: u32 = 25;
@@ -26,6 +26,7 @@ const CLOSING: Duration = Duration::from_secs(600);
 /// Timers stand still while the computer sleeps, so a long wait looks at the clock this often.
 const LONGEST_NAP: Duration = Duration::from_secs(60);
 
+/// The worker that delivers one chat's queue, a send at a time, and sets its typing indicator.
 pub struct Sender {
     send_queue: Arc<SendQueue>,
     chat: ChatId,
@@ -127,7 +128,8 @@ impl Sender {
         Pause::UntilWoken
     }
 
-    /// The stored send that has not landed, unless all that it carries has been dropped since.
+    /// Returns the stored send that is still unfinished. If all that it carries has been dropped since,
+    /// it is cancelled.
     fn flight_to_repeat(&self) -> Result<Option<StoredSend>> {
         let Some(stored_send) = self.send_queue.store.stored_send(self.chat)? else { return Ok(None) };
         let posts = self.carried(&stored_send)?;
@@ -141,7 +143,7 @@ impl Sender {
         stored_send.payload.covers.iter().map(|cover| self.send_queue.store.delivery(cover.delivery)).collect()
     }
 
-    /// An answer takes the place of its turn's draft, where there is one.
+    /// Makes the call to the channel. An answer takes the place of its turn's draft, where there is one.
     async fn send(&self, channel: &dyn Channel, chat: &Chat, stored_send: &StoredSend) -> SendOutcome {
         let Payload { content, covers, upload, .. } = &stored_send.payload;
         let text = match content {
@@ -171,7 +173,7 @@ impl Sender {
         })
     }
 
-    /// The next parcel, or how long there will be none.
+    /// Returns the payload of the next send, or the pause to take if there is none.
     fn pack(
         &mut self,
         chat: &Chat,
@@ -235,7 +237,7 @@ impl Sender {
         })
     }
 
-    /// Whoever approves a command must see the very command.
+    /// Makes a question that holds code show it literally, since whoever approves a command must see the very command.
     fn with_call_in_sight(&self, mut delivery: Delivery, channel: &dyn Channel) -> Result<Delivery> {
         if let Post { purpose: Purpose::Question, content: Outbound::Text(text), .. } = &mut delivery.post
             && let Some(Question { subject, title, .. }) =

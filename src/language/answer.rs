@@ -92,7 +92,7 @@ pub fn choice(question: &Question, text: &str) -> Option<Choice> {
         .or_else(|| (takes_words && !text.is_empty()).then(|| Choice::Text(text.to_owned())))
 }
 
-/// One number; several where the question takes them; or a refusal with its reason, as in `2 先备份`.
+/// Reads one number; several where the question takes them; or a refusal with its reason, as in `2 先备份`.
 fn numbered(question: &Question, text: &str) -> Option<Choice> {
     const BETWEEN: [char; 9] = [' ', '\u{3000}', '\n', ',', '，', '、', ':', '：', '和'];
     let index = |text: &str| number(text)?.checked_sub(1).filter(|index| *index < question.options.len());
@@ -140,7 +140,7 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
     }
 }
 
-/// As a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
+/// Reads an option's number as a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
 fn number(text: &str) -> Option<usize> {
     let bare = text.trim_matches(['【', '】', '。', '.', '、', ' ']);
     let digits = fold(Some(bare).filter(|bare| bare.chars().count() <= 2)?);

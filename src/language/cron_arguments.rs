@@ -1,4 +1,4 @@
-//! What follows `/cron`: a time, and then what is to be done. Pure.
+//! Parses the arguments of `/cron`: a time, and then what is to be done. It does no I/O.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ use crate::base::model::{Unclear, UseSchedule};
 use crate::language::names;
 use crate::language::slash::Fit;
 
-/// A phone turns two hyphens into a dash.
+/// Matches the flag `--check`, also where a phone has turned the two hyphens into a dash.
 static CHECK: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[\s　])(?:--|—+|–|－－)check[\s　]+"));
 static ONLY_IF_WRONG: LazyLock<Regex> = LazyLock::new(|| {
     let trouble = "(?:问题|問題|异常|異常|错误|錯誤|错|錯|情况|情況|状况|狀況|故障|毛病|事)";
@@ -62,7 +62,8 @@ pub fn read(words: &str, is_session: impl Fn(&str) -> bool, fit: fn(&str) -> Fit
     Ok(UseSchedule { prompt: owned(&task), only_if_wrong: is_quiet.then_some(true), ..order })
 }
 
-/// With whether it asks to hear only of trouble. Words that are part of a longer clause stay, as they say what trouble is.
+/// Returns the task without any request to be told only of trouble, and whether it had one. Such words stay where they
+/// are part of a longer clause, as they say what trouble is.
 fn without_quiet(task: &str) -> (String, bool) {
     let mut is_quiet = QUIET.is_match(task);
     let task = QUIET.replace_all(task, "");

@@ -1,4 +1,4 @@
-//! What words mean: slash commands, answers, names, skills, times and media instructions.
+//! Parses what people type: slash commands, answers, session names, skills, times and media instructions.
 //!
 //! All of it is computed from its arguments. Only the skills are read from files.
 

@@ -3,7 +3,7 @@
 use super::slash::{self, Fit};
 use crate::base::model::Name;
 
-/// Dotfiles, endings and the like. A message that begins with one is about it, unless a session has that name.
+/// Dotfiles, file extensions and the like. A message that begins with one is about it, unless a session has that name.
 const NOT_NAMES: &str = "agents android apk aws babelrc bak bash_history bash_profile bashrc bat bin browserslistrc c cache \
     cargo cc class claude clang-format cn codex com condarc conf config cpp cs css csv cursor cursorignore cursorrules dart db \
     devcontainer dll dmg doc docker dockerignore docx ds_store editorconfig env envrc eslintignore eslintrc exe flake8 gif git \
@@ -14,6 +14,7 @@ const NOT_NAMES: &str = "agents android apk aws babelrc bak bash_history bash_pr
     terraform tmp toml tool-versions trash ts tsx txt venv vim vimrc vscode vue wecrew xls xlsx xml yaml yarn yarnrc yml zip \
     zprofile zshenv zshrc";
 
+/// A message that is addressed to a session, split into the session's name and the rest.
 #[derive(Debug, PartialEq)]
 pub struct Call {
     pub name: Name,
@@ -31,7 +32,7 @@ pub fn call(text: &str, known: impl Fn(&str) -> bool, fit: fn(&str) -> Fit) -> O
     Some(Call { name: Name::parse(name)?, rest })
 }
 
-/// The session that signed a bubble, as `.name:` on its first line.
+/// Returns the name of the session that signed a chat message, as `.name:` on its first line.
 pub fn signature(bubble: &str) -> Option<&str> {
     let (name, rest) = word(bubble.trim_start().strip_prefix('.')?);
     (!name.is_empty() && rest.starts_with(':')).then_some(name)

@@ -1,19 +1,21 @@
-//! When a schedule fires. Pure: the time and its zone are arguments.
+//! Computes when a schedule fires. It reads no clock: the time and its zone are arguments.
 
 use croner::Cron;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
-/// From one 29 February to the next may be eight years.
+/// How far ahead to search for a date. From one 29 February to the next may be eight years.
 const MOST_DAYS_AHEAD: usize = 366 * 9;
 
+/// All the times at which a schedule fires, as the union of its rules.
 #[derive(Clone, Debug)]
 pub struct Timing(pub(super) Vec<Rule>);
 
+/// One source of firing times: a single moment, a fixed interval, a calendar pattern or a cron expression.
 #[derive(Clone, Debug)]
 pub(super) enum Rule {
     At(Timestamp),
-    /// In elapsed time, so a change of the clocks does not stretch it.
+    /// A fixed interval in elapsed time, so a change of the clocks does not stretch it.
     Every {
         from: Timestamp,
         seconds: i64,
@@ -22,20 +24,22 @@ pub(super) enum Rule {
     Cron(Box<Cron>),
 }
 
-/// Times on the wall clock. One that a change of the clocks skips comes that much later; one that it repeats comes once.
+/// A pattern of dates, with times on the wall clock. A time that a change of the clocks skips comes that much later;
+/// one that it repeats comes once.
 #[derive(Clone, Debug)]
 pub(super) struct Calendar {
     pub first: Date,
     pub last: Date,
-    /// Counted from `first`.
+    /// Which days, weeks or months count, starting from `first`.
     pub cycle: Cycle,
-    /// Empty for all.
+    /// The months in which it fires, or empty for all.
     pub months: Vec<i8>,
     pub days: Days,
     /// Seconds into the day. A night's small hours lie beyond 24 hours.
     pub times: Vec<i64>,
 }
 
+/// How often a calendar pattern repeats: every so many days, weeks or months.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cycle {
     Days(i64),
@@ -43,7 +47,7 @@ pub(super) enum Cycle {
     Months(i64),
 }
 
-/// Weekdays count from Monday as 1. A negative place counts from the month's end.
+/// The days of a week or month on which to fire. Monday is 1, and a negative place counts from the month's end.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Days {
     All,
@@ -53,7 +57,7 @@ pub(super) enum Days {
 }
 
 impl Timing {
-    /// Strictly after `time`, and in its zone.
+    /// Returns the first firing strictly after `time`, in that time's zone.
     pub fn next(&self, time: &ZonedDateTime) -> Option<ZonedDateTime> {
         let next = self.0.iter().filter_map(|rule| rule.next(time)).min()?;
         Some(next.to_zoned_datetime(time.time_zone().clone()))

@@ -12,15 +12,16 @@ use crate::store::{Result, Store};
 
 const RANDOM_BYTES: usize = 16;
 
+/// Issues, checks and revokes access tokens. The owner's is kept in a file, and the others as digests in the store.
 #[derive(Clone)]
 pub struct Tokens {
     store: Store,
-    /// Every other token is stored under a digest that it goes into, so a new one ends them all.
+    /// The owner's token. It goes into the digest under which every other token is stored, so a new one ends them all.
     owner: Secret,
 }
 
 impl Tokens {
-    /// Makes the owner's token if the file has none that is long enough.
+    /// Reads the owner's token from the file, or makes one if the file has none that is long enough.
     pub fn open(store: Store, file: &Path) -> anyhow::Result<Tokens> {
         let kept = match std::fs::read_to_string(file) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::InvalidData) => String::new(),
@@ -46,12 +47,12 @@ impl Tokens {
         self.store.add_pass(&self.digest("pass", token.expose()), pass, now).map(|()| token)
     }
 
-    /// A read-only one.
+    /// Issues a read-only token for what is shown, and returns a link with it.
     pub fn link(&self, site: &str, shown: Shown, now: Time) -> Result<String> {
         self.issue(TokenKind::Shared(shown), now).map(|token| format!("{site}/shared/{}", token.expose()))
     }
 
-    /// Only digests are compared, so the time that it takes tells nothing.
+    /// Returns the token's kind if it is valid. Only digests are compared, so the time that it takes tells nothing.
     pub fn recognise(&self, token: &str, now: Time) -> Result<Option<TokenKind>> {
         let digest = self.digest("pass", token);
         if digest == self.digest("pass", self.owner.expose()) {
@@ -78,7 +79,7 @@ impl Tokens {
     }
 }
 
-/// The prefix lets `redact` know one wherever it turns up.
+/// Makes a random token. Its prefix lets `redact` know one wherever it turns up.
 fn new_token() -> Secret {
     let mut random = [0; RANDOM_BYTES];
     getrandom::fill(&mut random).expect("the system gives random bytes");

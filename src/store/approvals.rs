@@ -1,4 +1,4 @@
-//! The audit of approvals, and the rules and windows that came of them.
+//! Stores the audit log of approvals, and the rules and "allow for a while" windows that came of them.
 
 use rusqlite::{Row, params};
 
@@ -14,7 +14,8 @@ const APPROVAL: &str =
     "SELECT approvals.id, approvals.session, call, concerns, asked_at, decision, decided_by, people.role, decided_in
     FROM approvals LEFT JOIN people ON people.id = decided_by";
 
-/// The column `concerns` holds the triggers. In a row of release 0.1 it holds the concerns of the call as a whole.
+/// Reads an approval from a row. The column `concerns` holds the triggers, but in a row of release 0.1 it holds the
+/// concerns of the call as a whole.
 fn approval(row: &Row) -> Result<Approval> {
     let by = |id| Result::Ok((Person { id, role: row.get(7)? }, row.get(8)?));
     Ok(Approval {
@@ -36,7 +37,7 @@ impl Store {
         self.insert(sql, params![turn.session, turn.id, Json(call.redacted()), Json(triggers), now]).map(ApprovalId)
     }
 
-    /// Only the first decision counts.
+    /// Records the decision on an approval. Only the first decision counts.
     pub fn decide(&self, id: ApprovalId, decision: &Decision, by: Option<&Caller>, now: Time) -> Result<()> {
         let decision =
             if let Decision::ByRule(rule) = decision { &Decision::ByRule(rule.redacted()) } else { decision };
@@ -48,7 +49,7 @@ impl Store {
         self.one(&format!("{APPROVAL} WHERE approvals.id = ?"), [id], approval)
     }
 
-    /// The newest first; of one crew, or of all.
+    /// Returns the approvals of one crew or of all, the newest first.
     pub fn approvals(&self, crew: Option<CrewId>, most: u32) -> Result<Vec<Approval>> {
         let sql = format!(
             "{APPROVAL} WHERE ?1 IS NULL OR (SELECT crew FROM sessions WHERE id = approvals.session) = ?1 ORDER BY approvals.id DESC LIMIT ?2"
@@ -78,7 +79,7 @@ impl Store {
         self.one("SELECT ifnull(window_ends, 0) > ? FROM sessions WHERE id = ?", params![now, session], value)
     }
 
-    /// Each session's name, and when its window ends.
+    /// Returns the open "allow for a while" windows, each as its crew, its session's name and when it ends.
     pub fn windows(&self, now: Time) -> Result<Vec<(CrewId, String, Time)>> {
         let sql = "SELECT crew, name, window_ends FROM sessions WHERE window_ends > ? AND removed_at IS NULL";
         self.all(sql, [now], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))

@@ -1,4 +1,4 @@
-//! Files that came with messages, and the turns that refer to them.
+//! Stores the files that came with messages, and which turns refer to them.
 
 use rusqlite::{Row, params};
 
@@ -44,7 +44,7 @@ impl Store {
         self.all(&sql, [turn], attachment)
     }
 
-    /// Those of handled messages that wait for a turn to take them up.
+    /// Returns the attachments of handled messages that no turn has taken yet.
     pub fn unclaimed_attachments(&self, chat: ChatId) -> Result<Vec<Attachment>> {
         let sql = format!(
             "{ATTACHMENT} WHERE chat = ? AND claimed = 0 AND state != 'failed'
@@ -75,7 +75,7 @@ impl Store {
         self.run("UPDATE attachments SET remote = ? WHERE id = ?", params![Json(&file.remote), file.id]).map(drop)
     }
 
-    /// Returns the sessions whose turns refer to it.
+    /// Records how the download went, and returns the sessions whose turns refer to the attachment.
     pub fn settle_attachment(&self, id: AttachmentId, download: &Download) -> Result<Vec<SessionId>> {
         let (state, path, size) = match download {
             Download::Pending => ("pending", None, None),
@@ -90,7 +90,7 @@ impl Store {
         )
     }
 
-    /// Those last used before `cutoff` to which no open turn or edit refers, nor a conversation that goes on.
+    /// Returns the attachments last used before `cutoff` to which no open turn, media job or conversation refers.
     pub fn forgotten_attachments(&self, cutoff: Time) -> Result<Vec<Attachment>> {
         let sql = format!(
             "{ATTACHMENT} WHERE used_at < ? AND NOT EXISTS (
@@ -103,7 +103,7 @@ impl Store {
         self.all(&sql, [cutoff], attachment)
     }
 
-    /// Those that are uploads of one document of the crew's library, or of any.
+    /// Returns the attachments that are uploads of one document of the crew's library, or of any.
     pub fn attachments_in_library(&self, crew: CrewId, only: Option<DocumentId>) -> Result<Vec<AttachmentId>> {
         let sql = "SELECT attachments.id FROM uploads JOIN attachments USING (path)
                    WHERE crew = ? AND document = coalesce(?, document)";

@@ -1,4 +1,4 @@
-//! WeChat logins, their cursors, and polled batches that are not yet parsed.
+//! Stores WeChat logins, their polling cursors, and polled batches of messages that are not yet parsed.
 
 use rusqlite::{Row, params};
 
@@ -19,12 +19,13 @@ fn binding(row: &Row) -> Result<Binding> {
 }
 
 impl Store {
-    /// Oldest first.
+    /// Returns all WeChat bindings, the oldest first.
     pub fn bindings(&self) -> Result<Vec<Binding>> {
         self.all(&format!("{BINDING} ORDER BY chat"), [], binding)
     }
 
-    /// A user whom we know keeps their chat, whatever `who` says. The cursor and the allowance belong to a bot id.
+    /// Stores a WeChat login, and returns its binding. A known user keeps their chat, whatever `who` says. A new bot id
+    /// resets the cursor and the allowance, which belong to the old one.
     pub fn save_login(&self, login: &Login, who: &Newcomer) -> Result<Binding> {
         self.atomically(|| {
             let chat = match self.chat_at(ChannelKind::WEIXIN, &login.user_id)? {
@@ -51,7 +52,7 @@ impl Store {
         })
     }
 
-    /// The chat stays, with all that it holds.
+    /// Deletes the chat's WeChat login. The chat stays, with all that it holds.
     pub fn remove_binding(&self, chat: ChatId) -> Result<()> {
         self.run("DELETE FROM bindings WHERE chat = ?", [chat]).map(drop)
     }
@@ -60,7 +61,8 @@ impl Store {
         self.run("UPDATE bindings SET expired = ? WHERE chat = ?", params![expired, chat]).map(drop)
     }
 
-    /// The cursor never moves past a batch that is not stored.
+    /// Stores a poll's cursor and raw batch in one transaction, so the cursor never moves past a batch that is not
+    /// stored.
     pub fn save_batch(&self, chat: ChatId, cursor: &str, body: Option<&[u8]>, now: Time) -> Result<Option<BatchId>> {
         self.atomically(|| {
             self.run("UPDATE bindings SET cursor = ?, last_poll_at = ? WHERE chat = ?", params![cursor, now, chat])?;
@@ -69,7 +71,7 @@ impl Store {
         })
     }
 
-    /// Those that a crash left.
+    /// Returns the batches that a crash left unparsed, and counts another attempt for each.
     pub fn take_up_batches(&self, chat: ChatId) -> Result<Vec<(BatchId, Vec<u8>)>> {
         let sql = "UPDATE batches SET attempts = attempts + 1 WHERE chat = ? AND NOT set_aside RETURNING id, body";
         let mut batches = self.all(sql, [chat], |row| Ok((row.get(0)?, row.get(1)?)))?;
@@ -77,7 +79,7 @@ impl Store {
         Ok(batches)
     }
 
-    /// Gives up on, but keeps, those that were being parsed at two crashes. Returns where and when they came.
+    /// Gives up on, but keeps, the batches that were being parsed at two crashes. Returns where and when they came.
     pub fn set_aside_batches(&self) -> Result<Vec<(ChatId, Time)>> {
         let sql = "UPDATE batches SET set_aside = 1 WHERE attempts >= 2 AND NOT set_aside RETURNING chat, received_at";
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))

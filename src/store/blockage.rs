@@ -1,4 +1,4 @@
-//! Whether the store takes writes, as far as its callers have found.
+//! Tracks whether the database takes writes, judging by the errors that its callers have met.
 
 use std::time::Duration;
 
@@ -7,14 +7,15 @@ use tokio::sync::watch;
 
 use super::{Result, Store, value};
 
-/// Short, because the whole daemon waits meanwhile. Callers try again later.
+/// How long to wait for the database's lock. It is short, as the whole daemon waits meanwhile. Callers try again later.
 pub const LOCK_WAIT: Duration = Duration::from_millis(500);
 
+/// Why the database cannot be written for now.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Blockage {
-    /// By another program.
+    /// Another program holds the lock.
     Locked,
-    /// It is full, read-only or failing; in SQLite's words.
+    /// The disk is full, read-only or failing. Holds the error's message.
     Disk(String),
 }
 
@@ -30,7 +31,7 @@ impl Blockage {
 }
 
 impl Store {
-    /// The latest, until `note_unblocked`. It rings at each failure.
+    /// Subscribes to the latest blockage, which stays until `note_unblocked`. Each failure notifies the receiver.
     pub fn blockage(&self) -> watch::Receiver<Option<Blockage>> {
         self.blockage.subscribe()
     }
@@ -39,7 +40,7 @@ impl Store {
         self.blockage.send_replace(None);
     }
 
-    /// A write that changes nothing, and yet needs the lock and the disk.
+    /// Tests the database with a write that changes nothing, and yet needs the lock and the disk.
     pub fn try_write(&self) -> Result<()> {
         self.atomically(|| {
             let version: u32 = self.one("PRAGMA user_version", [], value)?;
@@ -47,8 +48,8 @@ impl Store {
         })
     }
 
-    /// Once a wait for the lock has been in vain, nobody waits again until a transaction gets through, or all the
-    /// retries together would stop the daemon.
+    /// Runs a call on the connection, and records any blockage that it meets. After one, nobody waits for the lock
+    /// until a transaction gets through, or all the retries together would stop the daemon.
     pub(super) fn attempt<T>(&self, call: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let connection = self.connection.lock();
         let result = call(&connection);

@@ -1,4 +1,4 @@
-//! What a conversation has been given of the library.
+//! Records which of the library's chunks and documents a conversation has had in its prompts.
 
 use rusqlite::params;
 
@@ -29,14 +29,16 @@ impl Store {
         self.run("UPDATE turns SET document = ? WHERE id = ?", params![focus, turn.id]).map(drop)
     }
 
-    /// After a compaction the agent has only a summary of it.
+    /// Forgets what the conversation has been given of the library, the memories and the crew's changes, so that it is
+    /// given them again. After a compaction, for example, the agent has only a summary of them.
     pub fn forget_given(&self, conversation: ConversationId) -> Result<()> {
         self.run("DELETE FROM told WHERE conversation = ?", [conversation])?;
         self.run("UPDATE conversations SET heard = 0 WHERE id = ?", [conversation])?;
         self.run("DELETE FROM given WHERE conversation = ?", [conversation]).map(drop)
     }
 
-    /// For the last few turns of this one's conversation, newest first: the document that each was about, if any.
+    /// Returns the document, if any, that each of the last few turns of this one's conversation was about, newest
+    /// first.
     pub fn recent_subjects(&self, turn: &Turn, most: u32) -> Result<Vec<Option<DocumentId>>> {
         self.all(
             "SELECT document FROM (SELECT * FROM turns WHERE session = ? AND started_at IS NOT NULL ORDER BY started_at DESC LIMIT ?)

@@ -1,4 +1,4 @@
-//! Agents' tool calls, kept for people to look at.
+//! Stores agents' tool calls, for people to look at.
 
 use rusqlite::{Row, params};
 
@@ -21,7 +21,7 @@ fn summary(row: &Row) -> Result<CallSummary> {
 }
 
 impl Store {
-    /// Not a second time, as when a pane's transcript is read again.
+    /// Stores a tool call unless it is stored already, as when a pane's transcript is read again.
     pub fn add_call(&self, turn: TurnId, call: &ToolUse, gist: &str, now: Time) -> Result<()> {
         let sql = "INSERT INTO calls (turn, key, name, gist, started_at, call) SELECT ?1, ?2, ?3, ?4, ?5, ?6
             WHERE NOT EXISTS (SELECT 1 FROM calls WHERE turn = ?1 AND key = ?2 AND call = ?6)";
@@ -38,18 +38,19 @@ impl Store {
         self.one("SELECT count(*) FROM calls WHERE turn = ?", [turn], |row| count(row, 0))
     }
 
-    /// The newest first.
+    /// Returns the turn's tool calls, the newest first.
     pub fn calls_of(&self, turn: TurnId, most: u32) -> Result<Vec<CallSummary>> {
         self.all(&format!("{SUMMARY} WHERE turn = ? ORDER BY id DESC LIMIT ?"), params![turn, most], summary)
     }
 
-    /// With its input and its result.
+    /// Returns a tool call with its input and its result.
     pub fn call(&self, id: CallId) -> Result<(CallSummary, ToolUse, Option<String>)> {
         let summary = self.one(&format!("{SUMMARY} WHERE id = ?"), [id], summary)?;
         self.one("SELECT call, output FROM calls WHERE id = ?", [id], |row| Ok((summary, json(row, 0)?, row.get(1)?)))
     }
 
-    /// Its turn, and the call itself if the agent reported that under the same id. An agent may use an id again.
+    /// Returns the approval's turn, and its call if the agent reported that under the same id. An agent may reuse an
+    /// id.
     pub fn call_of_approval(&self, id: ApprovalId) -> Result<(TurnId, Option<CallId>)> {
         let sql =
             "SELECT turn, (SELECT min(id) FROM calls WHERE turn = approvals.turn AND key = approvals.call ->> 'id'
@@ -62,7 +63,8 @@ impl Store {
         self.one("SELECT max(id) FROM approvals WHERE turn = ? AND call ->> 'id' = ?", params![turn, key], value)
     }
 
-    /// A few at a time, so that nobody waits long for the store. `/diff` keeps each session's last changes.
+    /// Deletes old tool calls and records of changed files, a few at a time so that nobody waits long for the store.
+    /// Each session's last changes are kept, for `/diff`.
     pub fn forget_calls_before(&self, cutoff: Time) -> Result<()> {
         let calls = "DELETE FROM calls WHERE id IN (SELECT id FROM calls ORDER BY id LIMIT 200) AND started_at < ?";
         let changes = "DELETE FROM changes WHERE turn IN (SELECT turn FROM changes AS old WHERE made_at < ?

@@ -1,4 +1,4 @@
-//! What turns did to files.
+//! Stores the changes that turns made to files, and finds the tool calls that may have made them.
 
 use rusqlite::params;
 
@@ -6,7 +6,7 @@ use super::columns::{Json, json, path};
 use super::{Result, Store};
 use crate::base::model::{Changes, CrewId, Decision, SessionId, Time, ToolEffect, Turn, TurnId};
 
-/// A tool call of another session's.
+/// A tool call that another session ran during a turn, and that may account for some of the changed files.
 pub struct OtherCall {
     pub workspace: std::path::PathBuf,
     pub effects: Vec<ToolEffect>,
@@ -40,13 +40,13 @@ impl Store {
         self.run(sql, params![turn.id, turn.session, now, Json(changes)]).map(drop)
     }
 
-    /// Of the session's last turn that made any.
+    /// Returns the file changes of the session's last turn that made any.
     pub fn latest_changes(&self, session: SessionId) -> Result<Option<(Time, Changes)>> {
         let sql = "SELECT made_at, changes FROM changes WHERE session = ? ORDER BY made_at DESC, turn DESC LIMIT 1";
         self.maybe(sql, [session], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
-    /// Returns those of the session's last turn that made any and was asked for in one of that crew's chats.
+    /// Returns the file changes of the session's last turn that made any and was asked for in one of that crew's chats.
     pub fn latest_changes_for(&self, session: SessionId, crew: CrewId) -> Result<Option<(Time, Changes)>> {
         let sql = "SELECT made_at, changes FROM changes JOIN turns ON turns.id = turn JOIN chats ON chats.id = reply_to
             WHERE changes.session = ? AND chats.crew = ? ORDER BY made_at DESC, turn DESC LIMIT 1";

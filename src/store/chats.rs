@@ -1,4 +1,4 @@
-//! Chats and the people behind them.
+//! Stores chats and the people behind them.
 
 use std::collections::HashSet;
 
@@ -14,7 +14,7 @@ const CHAT: &str =
     "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group, is_named
     FROM chats JOIN people ON people.id = person";
 
-/// The owner's own chats in which they can be reached: a WeChat one only while it is bound.
+/// The SQL condition for the owner's own chats in which they can be reached: a WeChat one only while it is bound.
 const OWNERS: &str =
     "crew = 1 AND channel != 'terminal' AND (channel != 'weixin' OR chats.id IN (SELECT chat FROM bindings))";
 
@@ -38,17 +38,18 @@ impl Store {
         self.one(&format!("{CHAT} WHERE chats.id = ?"), [id], chat)
     }
 
-    /// The one that was written in last comes first.
+    /// Returns all chats. The one that was written in last comes first.
     pub fn chats(&self) -> Result<Vec<Chat>> {
         self.all(&format!("{CHAT} ORDER BY opened_at DESC, chats.id DESC"), [], chat)
     }
 
-    /// The one chosen by `/default` comes first, then the one that was written in last. The terminal is not among them.
+    /// Returns the chats in which the owner can be reached, without the terminal. The one chosen by `/default` comes
+    /// first, then the one that was written in last.
     pub fn owner_chats(&self) -> Result<Vec<Chat>> {
         self.all(&format!("{CHAT} WHERE {OWNERS} ORDER BY is_default DESC, opened_at DESC, chats.id DESC"), [], chat)
     }
 
-    /// Where approvals and notices go that have no chat of their own.
+    /// Returns the chat for approvals and notices that have no chat of their own.
     pub fn default_chat(&self) -> Result<ChatId> {
         let chosen = self.maybe("SELECT id FROM chats WHERE is_default AND channel = 'terminal'", [], value)?;
         Ok(chosen.or(self.owner_chats()?.first().map(|chat| chat.id)).unwrap_or(TERMINAL_CHAT))
@@ -67,7 +68,7 @@ impl Store {
         self.maybe(sql, [crew], |row| Ok(Guest { may_run_unconfined: row.get(0)? }))
     }
 
-    /// True once for each allowance.
+    /// Notes that the owner is told elsewhere that this chat's messages are held back. Returns true once per allowance.
     pub fn note_holding(&self, chat: ChatId) -> Result<bool> {
         Ok(self.run("UPDATE chats SET noted_epoch = epoch WHERE id = ? AND noted_epoch IS NOT epoch", [chat])? > 0)
     }
@@ -122,7 +123,7 @@ impl Store {
         Ok(ChatId(id))
     }
 
-    /// `wanted`, or that with a number, so that it can be taken for no other chat than `own`.
+    /// Returns `wanted`, with a number added if it could be taken for another chat than `own`.
     pub fn free_chat_name(&self, wanted: &str, own: Option<ChatId>, crew: CrewId) -> Result<String> {
         let others = self.chats()?.into_iter().filter(|chat| Some(chat.id) != own);
         let mut taken: HashSet<_> = others.flat_map(|chat| [fold(&chat.name), fold(&chat.address)]).collect();
@@ -140,7 +141,7 @@ impl Store {
         self.run("UPDATE chats SET verbosity = ? WHERE id = ?", params![verbosity, chat]).map(drop)
     }
 
-    /// Returns the time that was noted before.
+    /// Notes when the channel's server was last heard from, and returns the time that was noted before.
     pub fn note_heard(&self, channel: ChannelKind, now: Time) -> Result<Option<Time>> {
         let before = self.maybe("SELECT heard_at FROM channels WHERE kind = ?", [channel], value)?;
         self.run("REPLACE INTO channels VALUES (?, ?)", params![channel, now]).map(|_| before)
@@ -150,7 +151,7 @@ impl Store {
         self.run("UPDATE chats SET skill_text = ? WHERE id = ?", params![text, chat]).map(drop)
     }
 
-    /// The last message that a local skill took, once.
+    /// Returns the last message that a local skill handled, and forgets it.
     pub fn take_skill_text(&self, chat: ChatId) -> Result<Option<String>> {
         self.atomically(|| {
             let text = self.one("SELECT skill_text FROM chats WHERE id = ?", [chat], value)?;

@@ -1,4 +1,4 @@
-//! The documents' text and vectors.
+//! Stores the documents' text in chunks, and the chunks' embedding vectors.
 
 use std::ops::Range;
 
@@ -9,9 +9,10 @@ use super::documents::IS_UPLOADED;
 use super::{Result, Store};
 use crate::base::model::{ChunkId, CrewId, DocumentId, Place};
 
-/// `?1` is the present model, and `?2` a crew, or null for all.
+/// The SQL condition that a document has chunks to embed. `?1` is the present model, and `?2` a crew, or null for all.
 const LACKS_VECTORS: &str = "chunks > iif(model = ?1, embedded, 0) AND crew = coalesce(?2, crew)";
 
+/// A passage of a document's text, which is the unit of search and of embedding.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chunk {
     /// How many of the document's characters come before the part that is new in this chunk.
@@ -46,7 +47,7 @@ impl Store {
         self.maybe("SELECT start, overlap, place, text FROM chunks WHERE id = ?", [id], chunk)
     }
 
-    /// Those whose new parts hold any of these characters.
+    /// Returns the chunks whose new parts hold any of this range of the document's characters.
     pub fn chunks_with_chars(&self, document: DocumentId, chars: Range<usize>) -> Result<Vec<Chunk>> {
         let sql = "SELECT start, overlap, place, text FROM chunks WHERE document = ?1 AND start < ?3
             AND start >= (SELECT max(start) FROM chunks WHERE document = ?1 AND start <= ?2) ORDER BY start";
@@ -70,7 +71,7 @@ impl Store {
         self.one(&sql, params![model, crew], |row| count(row, 0))
     }
 
-    /// For the chunks from `first` on. Those that have been removed meanwhile are passed over.
+    /// Stores the vectors of the chunks from `first` on. Chunks that have been removed meanwhile are skipped.
     pub fn add_vectors(&self, first: ChunkId, model: &str, vectors: &[Vec<u8>]) -> Result<()> {
         self.atomically(|| {
             for (id, pieces) in (first.0..).zip(vectors) {
@@ -83,7 +84,7 @@ impl Store {
         })
     }
 
-    /// With the chunks' numbers, in order.
+    /// Returns the vectors of a range of chunks, each with its chunk's number, in order.
     pub fn vectors(&self, document: DocumentId, numbers: Range<usize>, model: &str) -> Result<Vec<(usize, Vec<u8>)>> {
         let sql = "SELECT chunk, pieces FROM vectors WHERE chunk >= ? AND chunk < ? AND model = ? ORDER BY chunk";
         let [from, to] = [numbers.start, numbers.end].map(|number| ChunkId::of(document, number));

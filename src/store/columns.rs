@@ -1,4 +1,4 @@
-//! How the model's types sit in columns.
+//! Converts the types of `base::model` to and from SQLite's column values.
 
 use std::path::{Path, PathBuf};
 
@@ -35,7 +35,7 @@ integers!(ApprovalId, ProposalId, RuleId, ScheduleId, TaskId, TicketId);
 integers!(CallId, LineId);
 integers!(ChunkId, DocumentId, MediaJobId, SendId, SessionId, TurnId, Time);
 
-/// For types that serialise to a string, which is stored bare so that SQL can compare it.
+/// Implements the conversions for types that serialise to a string, which is stored bare so that SQL can compare it.
 macro_rules! words {
     ($($type:ident),*) => {$(
         impl ToSql for $type {
@@ -57,6 +57,7 @@ macro_rules! words {
 words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
 words!(ArtifactKind, Audience, FileState, RunsAs, SessionKind, TaskState, Tier);
 
+/// Wraps a value that is stored as JSON text. SQL's `NULL` is read as JSON's `null`.
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
@@ -84,7 +85,7 @@ pub fn path_text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-/// SQLite's integers are signed.
+/// Converts a count to one of SQLite's integers, which are signed. One that is too large becomes the maximum.
 pub fn signed(count: u64) -> i64 {
     i64::try_from(count).unwrap_or(i64::MAX)
 }

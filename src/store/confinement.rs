@@ -1,4 +1,4 @@
-//! Who is confined, what the owner has agreed to, and what the relay has counted.
+//! Stores who is confined, which gaps in confinement the owner has agreed to, and the usage that the relay has counted.
 
 use rusqlite::params;
 
@@ -28,7 +28,8 @@ impl Store {
         .map(drop)
     }
 
-    /// A guest who was bound with `--unconfined` has the owner's consent to any gap.
+    /// Returns the gaps in confinement that the owner has agreed to for the crew. A guest who was bound with
+    /// `--unconfined` has consent to all.
     pub fn tolerated_gaps(&self, crew: CrewId) -> Result<Vec<Gap>> {
         if self.guest(crew)?.is_some_and(|guest| guest.may_run_unconfined) {
             return Ok(Gap::ALL.into());

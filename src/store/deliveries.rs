@@ -1,4 +1,4 @@
-//! The send queue.
+//! Stores the send queue: the deliveries to each chat, and their states.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -54,7 +54,7 @@ impl Store {
         self.one(&format!("{DELIVERY} WHERE id = ?"), [id], delivery)
     }
 
-    /// In the order of sending: questions, then the oldest.
+    /// Returns the chat's deliveries in that state, in the order of sending: questions first, then the oldest.
     pub fn deliveries(&self, chat: ChatId, state: DeliveryState, most: u32) -> Result<Vec<Delivery>> {
         let sql =
             format!("{DELIVERY} WHERE chat = ? AND {OPEN} AND state = ? ORDER BY purpose != 'question', id LIMIT ?");
@@ -87,7 +87,7 @@ impl Store {
         self.run("UPDATE deliveries SET state = ? WHERE id = ?", params![state, id]).map(drop)
     }
 
-    /// Puts it back in the queue, in its old place.
+    /// Puts a delivery back in the queue, in its old place.
     pub fn requeue(&self, id: DeliveryId, form: Form) -> Result<()> {
         self.run("UPDATE deliveries SET state = 'waiting', form = ?, doubted = 0 WHERE id = ?", params![form, id])
             .map(drop)
@@ -116,14 +116,15 @@ impl Store {
         self.one(sql, params![origin.path.as_os_str().as_bytes(), origin.changed_at], value)
     }
 
-    /// The copies in the spool that may still be needed.
+    /// Returns the files in the spool that a delivery may still need.
     pub fn spooled_files(&self) -> Result<Vec<OutFile>> {
         let contents = self.all(&format!("SELECT content FROM deliveries WHERE {OPEN}"), [], |row| json(row, 0))?;
         let file = |content| if let Outbound::File(file) = content { Some(file) } else { None };
         Ok(contents.into_iter().filter_map(file).collect())
     }
 
-    /// The unconfirmed deliveries that put an open question, or that the chat has not been told of. The oldest is first.
+    /// Returns the unconfirmed deliveries that ask an open question, or that the chat has not been told of, oldest
+    /// first.
     pub fn doubts(&self, chat: ChatId) -> Result<Vec<Doubt>> {
         let sql = format!(
             "SELECT id, doubted_at, doubted_epoch, repeats, purpose = 'question' AND EXISTS (

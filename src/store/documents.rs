@@ -1,4 +1,4 @@
-//! The library's documents, and the uploads that lead to them.
+//! Stores the library's documents, and the uploads that refer to them.
 
 use std::path::Path;
 use std::time::Duration;
@@ -9,16 +9,17 @@ use super::columns::{Json, count, json, path, path_text, signed};
 use super::{Result, Store, value};
 use crate::base::model::{Caveat, CrewId, Document, DocumentId, DocumentState, READER, Table, Time};
 
-/// Longer than writing any document's chunks takes.
+/// How long a new document is kept without an upload. It is longer than writing any document's chunks takes.
 const WRITING_TIME: Duration = Duration::from_secs(3600);
 
-/// `?1` is the present model.
+/// Selects documents, each with its newest upload. `?1` is the present embedding model.
 const DOCUMENT: &str = "SELECT documents.id, name, path, added_at, state, wants_ocr, is_image, chars, chunks,
         pages_without_text, incomplete, chunks = 0 OR (model = ?1 AND embedded = chunks), documents.crew, caveats, reader
     FROM documents JOIN uploads ON uploads.id = (
         SELECT id FROM uploads WHERE document = documents.id ORDER BY added_at DESC, id DESC LIMIT 1)";
 pub(super) const IS_UPLOADED: &str = "EXISTS (SELECT 1 FROM uploads WHERE document = documents.id)";
 
+/// What reading a file has found, apart from the text, ready to be stored as a document.
 pub struct NewDocument {
     pub crew: CrewId,
     pub digest: Vec<u8>,
@@ -61,7 +62,7 @@ fn document(row: &Row) -> Result<Document> {
 }
 
 impl Store {
-    /// Nobody sees it before an upload leads to it.
+    /// Stores a document, which stays invisible until an upload refers to it.
     pub fn add_document(&self, new: &NewDocument, now: Time) -> Result<DocumentId> {
         let sql = "INSERT INTO documents (crew, digest, state, wants_ocr, is_image, chars, chunks, pages_without_text,
                 incomplete, spared_until, caveats, reader, stamp) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, random())";
@@ -76,13 +77,14 @@ impl Store {
         })
     }
 
-    /// It takes the place of an earlier upload of the same path.
+    /// Records that the file at `path` is an upload of the document. It replaces an earlier upload of the same path.
     pub fn add_upload(&self, crew: CrewId, document: DocumentId, path: &Path, name: &str, now: Time) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO uploads (crew, document, path, name, added_at) VALUES (?, ?, ?, ?, ?)";
         self.change_library(crew, || self.run(sql, params![crew, document, path_text(path), name, now]))
     }
 
-    /// A written document takes over the uploads of earlier readings of the same content, and the turns about them.
+    /// Marks a document as fully written. It takes over the uploads of earlier readings of the same content, and the
+    /// turns about them.
     pub fn finish_document(&self, crew: CrewId, document: DocumentId) -> Result<()> {
         self.change_library(crew, || {
             self.run("UPDATE documents SET spared_until = 0 WHERE id = ?", [document])?;
@@ -126,7 +128,7 @@ impl Store {
         self.maybe("SELECT revision FROM libraries WHERE crew = ?", [crew], value)
     }
 
-    /// Newest first.
+    /// Returns the documents of the crew's library, newest first.
     pub fn documents(&self, crew: CrewId, model: &str) -> Result<Vec<Document>> {
         let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 ORDER BY added_at DESC, uploads.id DESC");
         self.all(&sql, params![model, crew], document)
@@ -157,7 +159,7 @@ impl Store {
         self.all(&sql, [model], |row| Ok((row.get(12)?, document(row)?)))
     }
 
-    /// Those with text, by id.
+    /// Returns the crew's documents that have text, in the order of their ids.
     pub fn volumes(&self, crew: CrewId) -> Result<Vec<Volume>> {
         let sql = format!(
             "SELECT id, stamp, chunks FROM documents WHERE crew = ? AND chunks > 0 AND {IS_UPLOADED} ORDER BY id"

@@ -1,4 +1,4 @@
-//! The hub's workspaces, and what it keeps about its tasks.
+//! Stores the hub's workspaces, and its tasks with their events and artifacts.
 
 use std::path::{Path, PathBuf};
 
@@ -14,10 +14,11 @@ use crate::base::model::{
 
 const COMMISSION: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
 const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";
-/// The task `?1`, and all that was handed out for its sake.
+/// A recursive query for the task `?1` and all its descendants.
 const TREE: &str =
     "WITH RECURSIVE tree (task) AS (SELECT ?1 UNION SELECT id FROM tasks JOIN tree ON parent = tree.task)";
 
+/// Selects one page of the hub's tasks, optionally by workspace and state.
 pub struct TaskFilter<'a> {
     pub workspace: Option<&'a Path>,
     pub state: Option<TaskState>,
@@ -66,7 +67,7 @@ impl Store {
         self.maybe(&format!("{COMMISSION} WHERE key = ?"), [key], commission)
     }
 
-    /// Newest first.
+    /// Returns the hub tasks that pass the filter, newest first.
     pub fn commissions(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<HubTask>> {
         let sql = format!(
             "{COMMISSION} JOIN tasks ON id = task WHERE workspace = coalesce(?, workspace) AND state = coalesce(?, state)
@@ -83,7 +84,7 @@ impl Store {
         self.maybe(sql, [task], value)
     }
 
-    /// Does nothing unless the turn runs for the hub.
+    /// Adds a note to the events of the hub task for which the turn runs. Does nothing if there is none.
     pub fn tell_hub(&self, turn: &Turn, note: &str, now: Time) -> Result<()> {
         self.hub_task_of(turn)?.map_or(Ok(()), |task| self.add_task_event(task, note, now))
     }
@@ -101,7 +102,7 @@ impl Store {
         self.one("SELECT coalesce(max(id), 0) FROM task_events", [], value)
     }
 
-    /// A file that one attempt added and the next edited still counts as added.
+    /// Records the files that a task has changed. One that an attempt added and the next edited still counts as added.
     pub fn add_artifacts(&self, task: TaskId, artifacts: &[Artifact], unlisted: usize) -> Result<()> {
         self.atomically(|| {
             for Artifact { path, kind } in artifacts {
@@ -122,7 +123,8 @@ impl Store {
         })
     }
 
-    /// With its hand-overs. A turn that began and has not said what it used makes the sum unknown.
+    /// Returns the usage of a task and its descendants. A turn that began and has reported no usage makes the sum
+    /// unknown.
     pub fn cost_of_task(&self, task: TaskId) -> Result<Usage> {
         let sql = format!(
             "{TREE} SELECT coalesce(sum(input), 0), coalesce(sum(output), 0), coalesce(sum(cache_read), 0),
@@ -134,7 +136,7 @@ impl Store {
         self.one(&sql, [task], |row| ledger::usage(row, 0))
     }
 
-    /// Oldest first, each with when it was queued and when it ended.
+    /// Returns the task's turns, oldest first, each with when it was queued and when it ended.
     pub fn turns_of_task(&self, task: TaskId) -> Result<Vec<(Turn, Time, Option<Time>)>> {
         let turns = self.all(&format!("{TURN} WHERE task = ? ORDER BY turns.id"), [task], turn)?;
         let dated = |turn: Turn| {
@@ -144,7 +146,7 @@ impl Store {
         turns.into_iter().map(dated).collect()
     }
 
-    /// What the agents that work for its sake are waiting to hear.
+    /// Returns the open questions of the agents that work on the task or its descendants.
     pub fn questions_of_task(&self, task: TaskId) -> Result<Vec<Question>> {
         let sql = format!(
             "{TREE} {QUESTION} WHERE closed_at IS NULL AND questions.session IN
@@ -153,14 +155,14 @@ impl Store {
         self.all(&sql, [task], question)
     }
 
-    /// In the transaction that asks it.
+    /// Leaves a question to the hub task's caller, and keeps it from the chat. Call it in the transaction that asks it.
     pub fn keep_for_hub(&self, question: QuestionId) -> Result<()> {
         self.run("UPDATE questions SET for_hub = 1 WHERE id = ?", [question])?;
         let sql = "UPDATE deliveries SET state = 'dropped' WHERE id = (SELECT delivery FROM questions WHERE id = ?)";
         self.run(sql, [question]).map(drop)
     }
 
-    /// Absent while its clock stands still.
+    /// Returns when the task's time runs out, or `None` while its clock is paused.
     pub fn deadline(&self, task: TaskId) -> Result<Option<Time>> {
         self.one("SELECT clock_from + time_left FROM tasks WHERE id = ?", [task], value)
     }

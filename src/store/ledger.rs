@@ -1,4 +1,4 @@
-//! The ledger of what turns cost, and sums over it.
+//! Stores the ledger of what turns cost, and computes sums over it.
 //!
 //! It has a row for each turn, model and day, which grows while the turn runs.
 
@@ -13,7 +13,7 @@ use crate::base::model::{
 /// The columns that [`usage`] reads.
 const SUMS: &str = "sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)";
 
-/// From six columns, the first at `at`.
+/// Reads a usage from six columns, the first at `at`.
 pub(super) fn usage(row: &Row, at: usize) -> Result<Usage> {
     Ok(Usage {
         input: unsigned(row, at)?,
@@ -30,7 +30,7 @@ pub(super) fn usage(row: &Row, at: usize) -> Result<Usage> {
 }
 
 impl Store {
-    /// One row for each session, folder and model.
+    /// Returns the crew's spending in that period, with one row for each session, folder and model.
     pub fn spending(&self, crew: CrewId, from: Time, to: Time) -> Result<Vec<Spending>> {
         self.all(
             "SELECT name, conversations.workspace, coalesce(ledger.model, '?'), sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)
@@ -115,7 +115,7 @@ impl Store {
         self.one("SELECT unreported_calls FROM turns WHERE id = ?", [turn], value)
     }
 
-    /// Of the crew's turns that had not ended by then.
+    /// Counts the model calls without reported usage in the crew's turns that had not ended by `from`.
     pub fn unreported_calls_since(&self, crew: CrewId, from: Time) -> Result<u32> {
         let sql = "SELECT coalesce(sum(unreported_calls), 0) FROM turns INDEXED BY turns_unreported
                    WHERE unreported_calls > 0 AND coalesce(ended_at, ?2) >= ?2

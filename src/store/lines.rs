@@ -1,4 +1,5 @@
-//! Talks and their lines. Triggers write them, as turns and questions come.
+//! Reads talks and their lines. A talk is all that has passed between a session and one chat or other session, and a
+//! line is one message of it. SQL triggers write them, as turns and questions come.
 
 use rusqlite::{Row, params};
 
@@ -10,13 +11,15 @@ use crate::base::model::{
 };
 
 const LINE: &str = "SELECT lines.id, lines.session, other, lines.kind, turn, question, at FROM lines";
-/// The condition that a turn belongs to the chat `?2`. One from the page, the hub or a tmux pane has a chat only for its questions.
+/// The SQL condition that a turn belongs to the chat `?2`. One from the page, the hub or a tmux pane has a chat only
+/// for its questions.
 const OF_CHAT: &str = r#"(reply_to = ?2 AND audience != 'nobody' AND cause != '"desk"')"#;
 const HAS_RUN: &str = "(started_at NOT NULL OR state = 'merged')";
 const NO_BRIEF: &str = r#"cause != '"brief"'"#;
 /// More than this many are not counted.
 const MOST_UNREAD: u32 = 100;
 
+/// A talk as a list shows it: how many lines it has, its last line and when that came, and how many are unread.
 pub struct TalkSummary {
     pub talk: Talk,
     pub lines: usize,
@@ -48,7 +51,7 @@ fn line(row: &Row) -> Result<Line> {
 }
 
 impl Store {
-    /// The newest first. What people wrote themselves is never unread.
+    /// Returns the session's talks, the newest first. What people wrote themselves is never unread.
     pub fn talks(&self, session: SessionId, most: u32) -> Result<Vec<TalkSummary>> {
         let sql = "SELECT session, other, lines, last_line, (SELECT at FROM lines WHERE id = last_line),
             (SELECT count(*) FROM (SELECT 1 FROM lines WHERE session = talks.session AND other = talks.other
@@ -72,7 +75,7 @@ impl Store {
         self.one(&format!("{LINE} WHERE id = ?"), [id], line)
     }
 
-    /// The newest first.
+    /// Returns the talk's lines before `end`, the newest first.
     pub fn lines_before(&self, talk: Talk, end: LineId, most: u32) -> Result<Vec<Line>> {
         let (session, other) = key(talk);
         let sql = format!("{LINE} WHERE session = ? AND other = ? AND id < ? ORDER BY id DESC LIMIT ?");
@@ -112,7 +115,7 @@ impl Store {
         self.one(&sql, params![id, chat], |row| count(row, 0))
     }
 
-    /// Returns whether the conversation began with a brief of earlier ones, in which more than that chat may have spoken.
+    /// Whether the conversation began with a brief of earlier ones, in which more than that chat may have spoken.
     pub fn has_brief_from_elsewhere(&self, id: ConversationId, chat: ChatId) -> Result<bool> {
         let sql = format!(
             "SELECT brief NOT NULL AND (
@@ -130,17 +133,17 @@ impl Store {
         self.one(sql, params![id, until], value)
     }
 
-    /// Where the turn's answer will be.
+    /// Returns the talk in which the turn's answer will be.
     pub fn talk_of_answer(&self, turn: &Turn) -> Result<Talk> {
         self.one("SELECT session, answer_to FROM turn_peers WHERE id = ?", [turn.id], |row| talk(row, 0))
     }
 
-    /// What the daemon added to its prompt.
+    /// Returns the notes that the daemon added to the turn's prompt.
     pub fn notes_of(&self, turn: TurnId) -> Result<String> {
         self.one("SELECT coalesce(notes, '') FROM turns WHERE id = ?", [turn], value)
     }
 
-    /// Offers `look` the lines that may hold `word`, with their text, the newest first and for as long as it says so.
+    /// Calls `look` with each line that may hold `word` and its text, the newest first, until it returns false.
     ///
     /// There is no index, so writing costs nothing and one Chinese character is found as readily as a phrase.
     /// Receipts are left out, as they repeat an answer.

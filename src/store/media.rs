@@ -1,4 +1,4 @@
-//! Each chat's media inbox, and the edits that are asked of it.
+//! Stores each chat's media inbox of clips, and the jobs that edit them.
 
 use rusqlite::{Row, params};
 
@@ -18,7 +18,7 @@ impl Store {
         self.run("UPDATE attachments SET is_clip = 1 WHERE id = ?", [attachment]).map(drop)
     }
 
-    /// In order of arrival, with those that are still on their way.
+    /// Returns the chat's clips in order of arrival, including those that are still being downloaded.
     pub fn clips(&self, chat: ChatId) -> Result<Vec<Attachment>> {
         let sql = format!("{ATTACHMENT} WHERE chat = ? AND is_clip = 1 AND state != 'failed' ORDER BY id");
         self.all(&sql, [chat], attachment)
@@ -30,12 +30,12 @@ impl Store {
         self.one(sql, params![chat, since], value)
     }
 
-    /// The files stay, for the agent and for jobs that are under way.
+    /// Empties the chat's media inbox. The files stay, for the agent and for jobs that are under way.
     pub fn clear_clips(&self, chat: ChatId) -> Result<()> {
         self.run("UPDATE attachments SET is_clip = 0 WHERE chat = ? AND is_clip = 1", [chat]).map(drop)
     }
 
-    /// Of the jobs that have ended only the newest is of use, to a follow-up, so the older ones go here.
+    /// Queues a media job, and deletes the chat's finished ones, since a follow-up needs only the newest job.
     pub fn add_media_job(&self, chat: ChatId, request: &EditRequest, now: Time) -> Result<()> {
         self.atomically(|| {
             self.run("DELETE FROM media_jobs WHERE chat = ? AND state = 'done'", [chat])?;
@@ -45,7 +45,7 @@ impl Store {
         })
     }
 
-    /// Those that wait or run, in order.
+    /// Returns the chat's media jobs that are queued or running, in order.
     pub fn open_media_jobs(&self, chat: ChatId) -> Result<Vec<MediaJob>> {
         self.all(&format!("{JOB} WHERE chat = ? AND state != 'done' ORDER BY id"), [chat], job)
     }
@@ -54,17 +54,17 @@ impl Store {
         self.maybe(&format!("{JOB} WHERE chat = ? ORDER BY id DESC LIMIT 1"), [chat], job)
     }
 
-    /// False if it has been started before.
+    /// Marks a queued job as running. Returns false if it has been started before.
     pub fn start_media_job(&self, id: MediaJobId) -> Result<bool> {
         self.run("UPDATE media_jobs SET state = 'running' WHERE id = ? AND state = 'queued'", [id]).map(|rows| rows > 0)
     }
 
-    /// False if it has been stopped meanwhile.
+    /// Marks a job as done. Returns false if it has been stopped meanwhile.
     pub fn finish_media_job(&self, id: MediaJobId) -> Result<bool> {
         self.run("UPDATE media_jobs SET state = 'done' WHERE id = ?", [id]).map(|rows| rows > 0)
     }
 
-    /// False if it has been stopped meanwhile.
+    /// Deletes a job. Returns false if it has been stopped meanwhile.
     pub fn remove_media_job(&self, id: MediaJobId) -> Result<bool> {
         self.run("DELETE FROM media_jobs WHERE id = ?", [id]).map(|rows| rows > 0)
     }

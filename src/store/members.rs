@@ -1,4 +1,4 @@
-//! Who is heard in WeCom, and where.
+//! Stores who may use the bot in WeCom, and in which chats.
 
 use rusqlite::params;
 
@@ -12,7 +12,7 @@ const PERSON: &str = "person = (SELECT id FROM people WHERE wecom_user = ?1)";
 const CHAT: &str = "reply_to = (SELECT id FROM chats WHERE channel = 'wecom' AND address = ?2)";
 
 impl Store {
-    /// The owner is heard everywhere, and a member where they were let in.
+    /// Returns the user's person if they may use the bot in that chat: the owner anywhere, a member where admitted.
     pub fn admitted(&self, address: &str, user: &str) -> Result<Option<Person>> {
         let sql = "SELECT id, role FROM people WHERE wecom_user = ? AND (role = 'owner'
                    OR EXISTS (SELECT 1 FROM members WHERE address = ? AND person = people.id))";
@@ -28,12 +28,12 @@ impl Store {
         self.one("SELECT wecom_user FROM people WHERE id = ?", [person], value)
     }
 
-    /// What to call the person whose turn it is. Nothing where only one can speak.
+    /// Returns the user id of the person who asked for the turn, or `None` outside a group, where only one can speak.
     pub fn speaker_in_group(&self, turn: &Turn) -> Result<Option<String>> {
         if self.chat(turn.reply_to)?.is_group { self.user_id_of(turn.person.id) } else { Ok(None) }
     }
 
-    /// What to call the person whose turn it is, in another chat. A guest goes by their chat's name.
+    /// Returns what another chat should call the person who asked for the turn. A guest goes by their chat's name.
     pub fn asker(&self, turn: &Turn) -> Result<String> {
         self.user_id_of(turn.person.id)?.map_or_else(|| Ok(self.chat(turn.reply_to)?.name), Ok)
     }
@@ -53,7 +53,7 @@ impl Store {
         })
     }
 
-    /// Also drops what they asked for there and has not begun.
+    /// Removes a member from a chat, and drops the turns that they asked for there and that have not begun.
     pub fn expel(&self, Membership { user, address, .. }: &Membership) -> Result<()> {
         self.atomically(|| {
             self.run(&format!("DELETE FROM members WHERE {PERSON} AND address = ?2"), [user, address])?;
@@ -64,7 +64,7 @@ impl Store {
         })
     }
 
-    /// Returns the sessions whose latest turn was theirs, and whose agents so still act for them.
+    /// Returns the sessions whose latest turn was this member's, and whose agents so still act for them.
     pub fn sessions_acting_for(&self, Membership { user, address, .. }: &Membership) -> Result<Vec<SessionId>> {
         let sql = format!(
             "SELECT session FROM turns AS last WHERE {PERSON} AND {CHAT} AND started_at NOT NULL
@@ -73,7 +73,8 @@ impl Store {
         self.all(&sql, [user, address], value)
     }
 
-    /// The owner's private chat moves to this user, so the account that was the owner's before is sent nothing more.
+    /// Makes this WeCom user the owner. The owner's private chat moves to them, so the account that was the owner's
+    /// before is sent nothing more.
     pub fn make_wecom_owner(&self, user: &str) -> Result<()> {
         self.atomically(|| {
             // Their chat as a member is kept for its history, under an address that no user has.
@@ -87,7 +88,8 @@ impl Store {
         })
     }
 
-    /// Made when it is first written in. A group, and a member's private chat, each get a crew of their own.
+    /// Returns the WeCom chat at that address, creating it on first use. A group, and a member's private chat, each get
+    /// a crew of their own.
     pub fn wecom_chat(&self, address: &str, is_group: bool, speaker: Person) -> Result<ChatId> {
         self.atomically(|| {
             if let Some(chat) = self.chat_at(ChannelKind::WECOM, address)? {

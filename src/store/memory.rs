@@ -1,4 +1,4 @@
-//! Proposals for shared memories, what each conversation has been told, and the brief that one begins with.
+//! Stores proposals for shared memories, what each conversation has been told, and the brief that one begins with.
 
 use rusqlite::params;
 
@@ -10,11 +10,12 @@ use crate::base::redact::{redact_known, redact_to_names};
 /// After so many briefs that came to nothing, a conversation is left to its agent's own compaction.
 const MOST_BRIEFS: u32 = 2;
 
+/// An addition to a shared memory that waits to be merged into it.
 pub struct Proposal {
     pub id: ProposalId,
     pub turn: TurnId,
     pub text: String,
-    /// Merges that have been begun for it.
+    /// How many merges have been begun for it.
     pub attempts: u32,
 }
 
@@ -36,7 +37,7 @@ impl Store {
         })
     }
 
-    /// Unless the merge that is now begun succeeds, the next is due then.
+    /// Counts an attempt to merge the memory's proposals. Unless it succeeds, the next is due at `again`.
     pub fn attempt_merge(&self, memory: &Memory, again: Time) -> Result<()> {
         let sql = "UPDATE proposals SET attempts = attempts + 1, due_at = ? WHERE memory = ?";
         self.run(sql, params![again, Json(memory)]).map(drop)
@@ -67,7 +68,7 @@ impl Store {
         self.one(sql, params![conversation, signed(most_tokens), Json(Cause::Brief), MOST_BRIEFS], value)
     }
 
-    /// Puts a fresh conversation in the place of that one, with what was waiting for it.
+    /// Replaces a conversation with a fresh one, which begins with `brief` and takes over the waiting turns.
     pub fn renew_conversation(&self, id: ConversationId, brief: &str, now: Time) -> Result<()> {
         self.atomically(|| {
             // Meanwhile the person may have begun a fresh one themselves.
@@ -82,7 +83,8 @@ impl Store {
         })
     }
 
-    /// Only until a turn has been answered in it, as the agent's history then has it.
+    /// Returns the conversation's brief, but only until a turn has been answered in it, as the agent's history then has
+    /// it.
     pub fn brief_for(&self, conversation: ConversationId) -> Result<Option<String>> {
         let sql = "SELECT brief FROM conversations AS own WHERE id = ?1 AND brief NOT NULL
             AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND conversation = ?1 AND state = 'done')";

@@ -1,4 +1,4 @@
-//! The inbox.
+//! Stores the inbox: the messages that have come from chats, and how far each has been handled.
 
 use rusqlite::params;
 
@@ -10,7 +10,7 @@ use crate::base::model::{ChatId, Inbound, Message, MessageId, Outbound, Payload,
 const OPEN: &str = "state IN ('new', 'started', 'cut_off')";
 
 impl Store {
-    /// Stores those that are new, and returns their number. Each renews the chat's allowance.
+    /// Stores the messages that are new, and returns their number. Each renews the chat's allowance.
     pub fn receive(&self, chat: ChatId, messages: &[Inbound], now: Time) -> Result<usize> {
         self.atomically(|| {
             let mut new = 0;
@@ -73,7 +73,7 @@ impl Store {
         self.run("UPDATE messages SET attempts = ? WHERE id = ?", params![attempts, message]).map(drop)
     }
 
-    /// It has set off something slow; the messages behind it need not wait.
+    /// Marks a message as having started something slow, so that the messages behind it need not wait.
     pub fn start_message(&self, message: MessageId) -> Result<()> {
         self.run("UPDATE messages SET state = 'started' WHERE id = ?", [message]).map(drop)
     }

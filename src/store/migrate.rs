@@ -1,4 +1,4 @@
-//! Brings a database up to this release, and copies one. `PRAGMA user_version` counts the steps that it has had.
+//! Migrates a database to this release's schema, and copies one. `PRAGMA user_version` counts the steps applied.
 
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -31,7 +31,8 @@ pub fn is_from_newer_release(database: &Path) -> bool {
     open_existing(database).and_then(|connection| steps_done(&connection)).is_ok_and(|done| done > STEPS.len())
 }
 
-/// As of one moment, whoever is writing. It changes nothing in the original, whichever release that is from.
+/// Makes a consistent copy of a database, whoever is writing to it. The original is not changed, whichever release it
+/// is from.
 pub fn snapshot(database: &Path, to: &Path) -> anyhow::Result<()> {
     copy(&open_existing(database)?, to)
 }
@@ -52,7 +53,7 @@ fn apply(connection: &mut Connection, steps: &[&str]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Not read-only, which would leave SQLite's side files behind.
+/// Opens a database without creating it. It is not opened read-only, which would leave SQLite's side files behind.
 fn open_existing(database: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(database, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     connection.busy_timeout(Duration::from_secs(10)).map(|()| connection)

@@ -1,9 +1,10 @@
-//! SQLite, and all SQL.
+//! The SQLite database that holds wecrew's state, and all the SQL that reads and writes it.
 //!
 //! Calls are synchronous, as a commit to the write-ahead log takes tens of microseconds. Each method is atomic, and
 //! `Store::atomically` makes several of them so. A commit outlasts a power cut once `Store::synced` has returned.
 //!
-//! What agents and tools have written is masked on its way in. What a person has written is not, since it must run as it is.
+//! What agents and tools have written is masked on its way in. What a person has written is not, since it must run as
+//! it is.
 
 mod approvals;
 mod attachments;
@@ -73,8 +74,10 @@ pub use tasks::{Clock, NewTask};
 pub use team::CrewChange;
 pub use turns::NewTurn;
 
+/// The result of a database call, whose error is SQLite's.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// A handle to the database. Its clones share one connection, and each file of this module adds a topic's methods.
 #[derive(Clone)]
 pub struct Store {
     connection: Arc<ReentrantMutex<Connection>>,
@@ -91,7 +94,7 @@ impl Store {
         Self::prepare(Connection::open(path)?)
     }
 
-    /// A connection of its own, which holds up nobody.
+    /// Opens a separate read-only connection, which blocks no other user of the database.
     pub fn for_reading(path: &Path) -> Result<Store> {
         Connection::open_with_flags(path, rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY).map(Self::on)
     }
@@ -123,19 +126,20 @@ impl Store {
         self.connection.lock().path().filter(|path| !path.is_empty()).map(|path| format!("{path}{ending}").into())
     }
 
-    /// Reads the whole database.
+    /// Checks the database for corruption, which reads all of it.
     pub fn check_integrity(&self) -> anyhow::Result<()> {
         let verdict: String = self.one("PRAGMA quick_check(1)", [], value)?;
         anyhow::ensure!(verdict == "ok", "{}", verdict.replace('\n', " "));
         Ok(())
     }
 
-    /// Rings after any write by this process. Whoever then reads waits for that write's transaction to end.
+    /// Returns a receiver that is notified after any write by this process. Whoever then reads waits for that write's
+    /// transaction to end.
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }
 
-    /// All of `work`'s changes are kept, or none. Calls may nest.
+    /// Runs `work` in a transaction, so that all of its changes are kept or none. Calls may nest.
     pub fn atomically<T, E: From<Error>>(
         &self,
         work: impl FnOnce() -> std::result::Result<T, E>,
@@ -156,20 +160,21 @@ impl Store {
         Ok(value)
     }
 
-    /// Returns the number of rows changed.
+    /// Executes a statement, and returns the number of rows changed.
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         let changed = self.attempt(|connection| connection.prepare_cached(sql)?.execute(params))?;
         self.changes.send_if_modified(|()| changed > 0);
         Ok(changed)
     }
 
-    /// Returns the new row's id.
+    /// Executes an `INSERT`, and returns the new row's id.
     fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
         self.attempt(|connection| connection.prepare_cached(sql)?.insert(params))
             .inspect(|_| self.changes.send_replace(()))
     }
 
-    /// A write that is made this way needs `atomically`, or a commit that fails would go unseen.
+    /// Runs a query and reads its first row. A write made this way needs `atomically`, or a failed commit would go
+    /// unseen.
     fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> Result<T>) -> Result<T> {
         self.attempt(|connection| connection.prepare_cached(sql)?.query_row(params, read))
     }
@@ -188,7 +193,7 @@ fn value<T: rusqlite::types::FromSql>(row: &Row) -> Result<T> {
     row.get(0)
 }
 
-/// Rolls back on an error and on a panic alike.
+/// A guard that rolls a transaction back, on an error and on a panic alike.
 struct Undo<'a> {
     connection: &'a Connection,
     sql: Option<&'static str>,

@@ -1,4 +1,4 @@
-//! What each outbox held before a turn, and which of its files agents have written.
+//! Stores what each outbox held before a turn, and which of its files agents have written.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Pull workers and their leases.
+//! Stores pull workers and their leases on turns. A pull worker is a session whose agent fetches its own turns.
 
 use std::time::Duration;
 
@@ -8,9 +8,10 @@ use super::columns::unsigned;
 use super::{Result, Store, value};
 use crate::base::model::{SessionId, TaskId, Time, TurnId};
 
+/// A pull worker, with what the hub needs to decide whether to run the wake command for it.
 pub struct Sleeper {
     pub session: SessionId,
-    /// Until then it is expected to come by itself.
+    /// Until this time it is expected to fetch turns without being woken.
     pub awake_until: Time,
     pub woken_for: Option<TurnId>,
 }

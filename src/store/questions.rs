@@ -1,4 +1,4 @@
-//! Questions that wait for a person.
+//! Stores the questions that wait for a person's answer.
 
 use rusqlite::{Row, params};
 
@@ -10,6 +10,7 @@ pub(super) const QUESTION: &str =
     "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at
     FROM questions JOIN deliveries ON deliveries.id = delivery";
 
+/// The content and expiry of a question that is about to be stored.
 pub struct NewQuestion {
     pub subject: Subject,
     pub title: String,
@@ -57,7 +58,7 @@ impl Store {
         )
     }
 
-    /// The open one that this delivery puts.
+    /// Returns the open question that this delivery asks.
     pub fn question_put_by(&self, chat: ChatId, delivery: DeliveryId) -> Result<Option<Question>> {
         let sql = format!("{QUESTION} WHERE questions.chat = ? AND closed_at IS NULL AND delivery = ?");
         self.maybe(&sql, params![chat, delivery], question)
@@ -69,14 +70,14 @@ impl Store {
         Ok(self.question_put_by(chat, delivery)?.is_some_and(|question| question.subject.shows_code()))
     }
 
-    /// Nothing unless the code is that question's.
+    /// Returns the chat in which a question was asked, or `None` unless `code` is that question's.
     pub fn chat_of_question(&self, id: QuestionId, code: &str) -> Result<Option<Chat>> {
         let chat =
             self.maybe("SELECT chat FROM questions WHERE id = ? AND code = ?", params![id, code], super::value)?;
         chat.map(|chat| self.chat(chat)).transpose()
     }
 
-    /// Those that a session's agent waits for, in any chat.
+    /// Returns the open questions that a session's agent waits for, in any chat.
     pub fn questions_of(&self, session: SessionId) -> Result<Vec<Question>> {
         self.all(&format!("{QUESTION} WHERE questions.session = ? AND closed_at IS NULL"), [session], question)
     }
@@ -101,17 +102,17 @@ impl Store {
         )
     }
 
-    /// Answered, or passed over.
+    /// Closes a question that has been answered or passed over.
     pub fn close_question(&self, id: QuestionId, now: Time) -> Result<()> {
         self.end_question(id, false, now)
     }
 
-    /// Closed while the person may still be about to answer it.
+    /// Closes a question as lapsed, which means that the person may still be about to answer it.
     pub fn lapse_question(&self, id: QuestionId, now: Time) -> Result<()> {
         self.end_question(id, true, now)
     }
 
-    /// For one that is closed already: the person may still be about to answer it.
+    /// Marks a question that is closed already as lapsed: the person may still be about to answer it.
     pub fn note_lapsed(&self, id: QuestionId) -> Result<()> {
         self.run("UPDATE questions SET lapsed = 1 WHERE id = ?", [id]).map(drop)
     }

@@ -1,4 +1,4 @@
-//! Which reader made each document, what else it found there, and which files a newer reader has yet to see.
+//! Records which reader version made each document, the tables in it, and which files a newer reader has yet to see.
 
 use std::path::PathBuf;
 
@@ -17,7 +17,7 @@ pub struct Outdated {
     pub digest: Vec<u8>,
 }
 
-/// What a file is read with. A file that could not be read gets new tries when this changes.
+/// The reader's version and whether OCR is at hand. A file that could not be read gets new tries when this changes.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
 pub struct Means {
     pub reader: u32,
@@ -52,7 +52,7 @@ impl Store {
         })
     }
 
-    /// It does nothing if the document has been deleted meanwhile.
+    /// Replaces the document's tables. It does nothing if the document has been deleted meanwhile.
     pub fn set_tables(&self, document: DocumentId, tables: &[Table]) -> Result<()> {
         self.atomically(|| {
             self.run("DELETE FROM document_tables WHERE document = ?", [document])?;
@@ -63,7 +63,7 @@ impl Store {
         })
     }
 
-    /// In the order that they have in the file.
+    /// Returns the document's tables, in the order that they have in the file.
     pub fn tables(&self, document: DocumentId) -> Result<Vec<Table>> {
         let sql = "SELECT place, columns, rows, labels FROM document_tables WHERE document = ? ORDER BY rowid";
         self.all(sql, [document], |row| {

@@ -1,4 +1,4 @@
-//! Files beside the database that hold what it would not take, so that a stop or a kill meanwhile loses nothing.
+//! Keeps what the database failed to store in files beside it, so that a stop or a kill meanwhile loses nothing.
 //!
 //! This works while the database is locked or damaged. On a full disk it may fail too, and the chat must then be told.
 

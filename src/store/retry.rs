@@ -1,4 +1,4 @@
-//! Trying a commit again while storage fails.
+//! Retries a commit for as long as storage fails.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Schedules: what their files said, what the owner confirmed, and how far each has got.
+//! Stores schedules: what their files said, what the owner confirmed, and how far each has got.
 
 use rusqlite::{Row, params};
 
@@ -25,12 +25,12 @@ fn schedule(row: &Row) -> Result<Schedule> {
 }
 
 impl Store {
-    /// With those whose files are still to be deleted.
+    /// Returns all schedules, including those whose files are still to be deleted.
     pub fn all_schedules(&self) -> Result<Vec<Schedule>> {
         self.all(&format!("{SCHEDULE} ORDER BY id"), [], schedule)
     }
 
-    /// One that names no chat, or has never made sense, is the owner's.
+    /// Returns the crew's schedules. One that names no chat, or has never been valid, is the owner's.
     pub fn schedules_of(&self, crew: CrewId) -> Result<Vec<Schedule>> {
         let sql = format!(
             "{SCHEDULE} WHERE file != 'to_delete'
@@ -43,7 +43,7 @@ impl Store {
         self.maybe(&format!("{SCHEDULE} WHERE id = ? AND file != 'to_delete'"), [id], schedule)
     }
 
-    /// Without a name it gets a number that none has had.
+    /// Adds an empty schedule. Without a name it gets a number that none has had.
     pub fn add_schedule(&self, name: Option<&str>) -> Result<Schedule> {
         let sql = "WITH RECURSIVE numbers (n) AS (
                        SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'schedules'), 0) + 1
@@ -88,7 +88,8 @@ impl Store {
         Ok(Some((at, result)))
     }
 
-    /// Nothing once they are denied there, or the chat is unbound.
+    /// Returns the person if they may still use that chat, and `None` once they are denied there or the chat is
+    /// unbound.
     pub fn heard_in(&self, chat: ChatId, person: PersonId) -> Result<Option<Person>> {
         let sql = "SELECT role FROM people, chats WHERE people.id = ?1 AND chats.id = ?2
                    AND (channel != 'weixin' OR EXISTS (SELECT 1 FROM bindings WHERE chat = ?2))

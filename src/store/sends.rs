@@ -1,4 +1,4 @@
-//! Calls to a channel's server, and the allowance that they spend.
+//! Stores sends, which are calls to a channel's server, and the allowance that they spend.
 
 use rusqlite::params;
 
@@ -23,7 +23,7 @@ impl Store {
         })
     }
 
-    /// Does nothing if the user has written since `allowance` was read, for that made a new one.
+    /// Stores the chat's allowance, unless the user has written since it was read, which began a new one.
     pub fn save_allowance(&self, chat: ChatId, allowance: &Allowance) -> Result<()> {
         let Allowance { epoch, opened_at: _, used, refused, retry_at, told_of_more, last_sent_at, learned } = allowance;
         let (cap, learned_at) = learned.unzip();
@@ -55,8 +55,8 @@ impl Store {
         Ok(StoredSend { id, client_id, payload, doubts: 0 })
     }
 
-    /// Notes when its deliveries went out. That is done before the call, since the person's reply can reach us sooner
-    /// than the server's. A repeat keeps the first time, as the person may be answering the first copy.
+    /// Notes when a stored send's deliveries went out. That is done before the call, since the person's reply can reach
+    /// us sooner than the server's. A repeat keeps the first time, as the person may be answering the first copy.
     pub fn stamp_flight(&self, stored_send: &StoredSend, sent_at: Option<Time>) -> Result<()> {
         let sql = "UPDATE deliveries SET sent_at = ? WHERE id = ? AND repeats = 0";
         let mut covers = stored_send.payload.covers.iter().filter(|_| stored_send.doubts == 0);
@@ -71,7 +71,7 @@ impl Store {
         self.run("UPDATE sends SET doubts = doubts + 1 WHERE id = ?", [stored_send.id]).map(drop)
     }
 
-    /// It did not go out, so what it carried is planned afresh.
+    /// Deletes a stored send that did not go out, so that its deliveries are planned afresh.
     pub fn cancel_flight(&self, stored_send: &StoredSend) -> Result<()> {
         self.atomically(|| {
             self.stamp_flight(stored_send, None)?;
@@ -79,7 +79,8 @@ impl Store {
         })
     }
 
-    /// A delivery of which any piece was not confirmed ends up unconfirmed as a whole.
+    /// Records that a stored send has gone out, and updates its deliveries. A delivery of which any piece was not
+    /// confirmed ends up unconfirmed as a whole.
     pub fn land_flight(
         &self,
         stored_send: &StoredSend,

@@ -1,4 +1,4 @@
-//! Sessions and their conversations.
+//! Stores sessions and their conversations.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -18,9 +18,10 @@ pub(super) const SESSION: &str =
 const LISTED: &str = "crew = ? AND removed_at IS NULL AND kind != 'errand'";
 const CONVERSATION: &str = "SELECT id, session, workspace, agent, lineage, state FROM conversations";
 
+/// A session with its message count, as lists of sessions show it.
 pub struct SessionSummary {
     pub session: Session,
-    /// Requests and answers, over all its conversations.
+    /// The number of requests and answers, over all its conversations.
     pub messages: u64,
 }
 
@@ -67,13 +68,14 @@ impl Store {
         self.maybe(&sql, params![crew, fold(name)], session)
     }
 
-    /// The one that was used last comes first.
+    /// Returns the crew's sessions, without errands. The one that was used last comes first.
     pub fn sessions_of(&self, crew: CrewId, most: u32) -> Result<Vec<SessionSummary>> {
         let sql = format!("{SESSION} WHERE {LISTED} ORDER BY active_at DESC, id LIMIT ?");
         self.all(&sql, params![crew, most], summary)
     }
 
-    /// Of the `recent` ones that were used last, and of any other whose folded name is within `text`.
+    /// Returns the name and description of the `recent` sessions that were used last, and of any other whose folded
+    /// name is within `text`.
     pub fn names_and_descriptions(&self, crew: CrewId, recent: u32, text: &str) -> Result<Vec<(String, String)>> {
         let sql = &format!(
             "SELECT name, description FROM sessions WHERE kind != 'errand' AND id IN (
@@ -116,7 +118,7 @@ impl Store {
         self.run("UPDATE sessions SET setting = ? WHERE id = ?", params![Json(model_choice), id]).map(drop)
     }
 
-    /// Nothing until somebody has said.
+    /// Returns whether the session is to run in a tmux pane, or `None` if nobody has chosen and the settings decide.
     pub fn is_in_pane(&self, id: SessionId) -> Result<Option<bool>> {
         self.one("SELECT in_pane FROM sessions WHERE id = ?", [id], value)
     }
@@ -125,7 +127,8 @@ impl Store {
         self.run("UPDATE sessions SET in_pane = ? WHERE id = ?", params![in_pane, id]).map(drop)
     }
 
-    /// For its conversations from now on. Those with another agent end, and so does a setting meant for another.
+    /// Sets the agent for the session's conversations. Those with another agent end, and a model choice that was made
+    /// for another is cleared.
     pub fn set_agent(&self, id: SessionId, agent: &str, now: Time) -> Result<()> {
         self.atomically(|| {
             let sql = "UPDATE sessions SET setting = iif(agent != ?1, NULL, setting), agent = ?1 WHERE id = ?2";
@@ -136,7 +139,8 @@ impl Store {
         })
     }
 
-    /// Frees its name, and moves its chats to the default session. Its turns stay, for the ledger.
+    /// Marks a session as removed, which frees its name, and moves its chats to the default session. Its turns stay,
+    /// for the ledger.
     pub fn remove_session(&self, session: &Session, now: Time) -> Result<()> {
         self.atomically(|| {
             let (id, default) = (session.id, self.default_session(session.crew)?);
@@ -155,7 +159,7 @@ impl Store {
         })
     }
 
-    /// Notes that a person removed it, where otherwise its ticket or its silence did.
+    /// Notes that a person removed the session, rather than the end of its ticket or its being idle.
     pub fn note_removed_by_hand(&self, id: SessionId) -> Result<()> {
         self.run("UPDATE sessions SET removed_by_hand = 1 WHERE id = ?", [id]).map(drop)
     }
@@ -216,7 +220,7 @@ impl Store {
         self.run("UPDATE conversations SET lineage = ? WHERE id = ?", params![Json(lineage), id]).map(drop)
     }
 
-    /// Of every session.
+    /// Returns the open conversations of all sessions in that folder.
     pub fn open_conversations_in(&self, workspace: &Path) -> Result<Vec<Conversation>> {
         self.all(
             &format!("{CONVERSATION} WHERE workspace = ? AND ended_at IS NULL"),
@@ -225,7 +229,7 @@ impl Store {
         )
     }
 
-    /// What each agent said last of the crew's subscription, by the agent's name.
+    /// Returns the rate limits that each agent last reported for the crew's subscription, by the agent's name.
     pub fn rate_windows(&self, crew: CrewId) -> Result<Vec<(String, Vec<RateWindow>)>> {
         let sql = "SELECT conversations.agent, state -> 'limits', max(state_at)
                    FROM conversations JOIN sessions ON sessions.id = session

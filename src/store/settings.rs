@@ -1,4 +1,4 @@
-//! The settings that the owner has accepted.
+//! Stores the settings that the owner has accepted, and what the settings file said at the last clean stop.
 
 use rusqlite::params;
 
@@ -7,7 +7,7 @@ use super::{Result, Store};
 use crate::base::model::Written;
 
 impl Store {
-    /// Nothing before the first start.
+    /// Returns the settings that the owner has accepted, or `None` before the first start.
     pub fn accepted_settings(&self) -> Result<Option<Written>> {
         self.maybe("SELECT accepted FROM settings", [], |row| json(row, 0))
     }
@@ -17,7 +17,8 @@ impl Store {
         self.run(sql, [Json(accepted)]).map(drop)
     }
 
-    /// Nothing while a daemon runs, and after one that did not stop cleanly.
+    /// Returns what the settings file said when the daemon stopped. It is `None` while a daemon runs, and after one
+    /// that did not stop cleanly.
     pub fn settings_at_stop(&self) -> Result<Option<Written>> {
         self.maybe("SELECT at_stop FROM settings WHERE at_stop NOT NULL", [], |row| json(row, 0))
     }

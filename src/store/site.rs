@@ -1,4 +1,4 @@
-//! Where the home is, and what changes in the database when it has been moved or restored.
+//! Records where the home is, and updates the database when the home has been moved or restored.
 
 use std::path::PathBuf;
 
@@ -39,7 +39,7 @@ const TEXT_COLUMNS: [(&str, &str); 13] = [
     ("sends", "parcel"),
 ];
 
-/// Where a home was found.
+/// A home's location and its database file's identity, by which a later start can tell a move from a copy.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     pub root: PathBuf,
@@ -48,7 +48,8 @@ pub struct Site {
 }
 
 impl Store {
-    /// Absent in a new home, and in one that a release before schema 4 wrote last.
+    /// Returns where the home was last opened. It is `None` in a new home, and in one that a release before schema 4
+    /// wrote last.
     pub fn site(&self) -> Result<Option<Site>> {
         Ok(self.one("SELECT site FROM home", [], value::<Option<Json<Site>>>)?.map(|Json(site)| site))
     }
@@ -66,14 +67,14 @@ impl Store {
         self.one("SELECT restored_at FROM home", [], value)
     }
 
-    /// Holds all that was waiting to run, since the home that this one is a copy of may have run it since.
+    /// Records a restore, and holds the queued turns, since the home that this one is a copy of may have run them.
     pub fn note_restore(&self, now: Time) -> Result<()> {
         self.run("UPDATE home SET restored_at = ?", [now])?;
         let sql = "UPDATE turns SET state = 'held', overdue = 1 WHERE state IN ('queued', 'urgent') AND cause != ?";
         self.run(sql, [Json(Cause::Brief)]).map(drop)
     }
 
-    /// The homes that stored paths lead into, told by the home's own layout. The longest comes first.
+    /// Returns the home folders that stored paths point into, recognised by a home's layout. The longest comes first.
     pub fn roots_in_paths(&self) -> Result<Vec<PathBuf>> {
         let sql = "WITH known (path, part) AS (
                 SELECT path, format('/attachments/%d/%d/', crew, attachments.id)
@@ -101,7 +102,7 @@ impl Store {
         self.all(sql, [], |row| Ok((row.get(0)?, path(row, 1)?)))
     }
 
-    /// A row stays as it is if another one has the new path already.
+    /// Rewrites the stored paths after the home has moved. A row stays as it is if another has the new path already.
     pub fn move_paths(&self, moved: &Move, now: Time) -> Result<()> {
         self.run("REPLACE INTO old_homes VALUES (?, ?)", params![moved.from.to_string_lossy(), now])?;
         let (prefixes, strings) = (moved.prefixes(), moved.string_openings());

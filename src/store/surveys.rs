@@ -1,4 +1,4 @@
-//! Wide views over sessions, spending and tasks, for people to look at.
+//! Read-only queries for overviews of sessions, spending and tasks.
 
 use rusqlite::params;
 
@@ -7,9 +7,10 @@ use super::ledger::usage;
 use super::{Result, Store, value};
 use crate::base::model::{AgentState, SessionId, TaskId, TaskState, TicketId, Time, TurnId, Usage, fold};
 
-/// Every time zone's day begins on one of these.
+/// The interval in which spending is summed. Every time zone's day begins on a quarter of an hour.
 const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
 
+/// A conversation as the list of a session's history shows it.
 pub struct ConversationSummary {
     pub workspace: std::path::PathBuf,
     pub state: Option<AgentState>,
@@ -19,6 +20,7 @@ pub struct ConversationSummary {
     pub first_turn: TurnId,
 }
 
+/// What one session used of one model in the quarter of an hour that begins at `at`.
 pub struct TimedSpending {
     pub at: Time,
     pub session: SessionId,
@@ -26,6 +28,7 @@ pub struct TimedSpending {
     pub usage: Usage,
 }
 
+/// One event in a task's history: when it was, the task's state then, and a note.
 pub struct TaskNote {
     pub at: Time,
     pub state: TaskState,
@@ -33,21 +36,21 @@ pub struct TaskNote {
 }
 
 impl Store {
-    /// The ones used last: first of those that exist, then of those that were removed.
+    /// Returns the sessions that exist, most recently used first, and then the most recently removed ones.
     pub fn recent_sessions(&self, present: u32, removed: u32) -> Result<Vec<SessionId>> {
         let sql = "SELECT * FROM (SELECT id FROM sessions WHERE removed_at IS NULL ORDER BY active_at DESC LIMIT ?)
             UNION ALL SELECT * FROM (SELECT id FROM sessions WHERE removed_at NOT NULL ORDER BY removed_at DESC LIMIT ?)";
         self.all(sql, [present, removed], value)
     }
 
-    /// Removed ones too.
+    /// Returns the sessions whose name or description contains `part`, including removed ones.
     pub fn sessions_called(&self, part: &str, most: u32) -> Result<Vec<SessionId>> {
         let sql = "SELECT id FROM sessions WHERE instr(folded_name, ?1) OR instr(lower(description), ?1)
             ORDER BY removed_at NOT NULL, active_at DESC LIMIT ?2";
         self.all(sql, params![fold(part), most], value)
     }
 
-    /// Those in which something was said, the newest first.
+    /// Returns the session's conversations that have any turn, the newest first.
     pub fn conversations_of(&self, session: SessionId, most: u32) -> Result<Vec<ConversationSummary>> {
         let sql = "SELECT workspace, state, created_at, ended_at IS NULL,
                 (SELECT count(*) FROM turns WHERE conversation = own.id), (SELECT min(id) FROM turns WHERE conversation = own.id) AS first
@@ -64,7 +67,7 @@ impl Store {
         })
     }
 
-    /// Of every crew: one row for each quarter of an hour, session and model.
+    /// Returns the spending of all crews, with one row for each quarter of an hour, session and model.
     pub fn spending_since(&self, from: Time) -> Result<Vec<TimedSpending>> {
         let sql = "SELECT at / ?1 * ?1, session, model, sum(input), sum(output), sum(cache_read), sum(cache_write), total(cost_usd), max(pricing)
             FROM ledger JOIN turns ON turns.id = turn
@@ -74,12 +77,12 @@ impl Store {
         })
     }
 
-    /// The open ones first, then the newest.
+    /// Returns tickets, the open ones first and then the newest.
     pub fn recent_tickets(&self, most: u32) -> Result<Vec<TicketId>> {
         self.all("SELECT id FROM tickets ORDER BY closed_at NOT NULL, id DESC LIMIT ?", [most], value)
     }
 
-    /// Those that belong to no ticket, in the same order.
+    /// Returns the tasks that belong to no ticket, the open ones first and then the newest. Merges are left out.
     pub fn recent_tasks(&self, most: u32) -> Result<Vec<TaskId>> {
         let sql = "SELECT id FROM tasks WHERE ticket IS NULL AND kind ->> 'merge' IS NULL
             ORDER BY state NOT IN ('queued', 'working', 'blocked', 'needs_review'), id DESC LIMIT ?";
@@ -92,7 +95,7 @@ impl Store {
         })
     }
 
-    /// Its worker's turns on it, and those in which its giver heard how it went.
+    /// Returns the worker's turns on the task, and the turns in which its giver heard how it went.
     pub fn turns_about(&self, task: TaskId) -> Result<Vec<TurnId>> {
         let sql = "SELECT id FROM turns WHERE task = ?1 AND cause ->> 'receipt' IS NULL
             UNION SELECT id FROM turns WHERE cause ->> 'receipt' NOT NULL AND cause ->> 'receipt' = +?1 ORDER BY 1";

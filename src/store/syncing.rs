@@ -1,4 +1,4 @@
-//! Gets commits onto the disk, for whoever is about to do what a power cut must not undo.
+//! Syncs commits to the disk, for callers that are about to do something that a power cut must not undo.
 //!
 //! A commit only reaches the system's cache. SQLite could sync each one, but the daemon's one thread would wait for
 //! every sync. So the write-ahead log is synced here, on another thread, and one sync serves all who wait for it.
@@ -18,7 +18,7 @@ pub struct Progress {
 }
 
 impl Store {
-    /// Returns once all that has been committed so far is on the disk. A sync that fails is a blockage, and is tried again.
+    /// Returns once all that has been committed so far is on the disk. A failed sync is a blockage, and is tried again.
     pub async fn synced(&self) {
         while self.sync().await.is_err() {
             tokio::time::sleep(crate::store::STORE_RETRY).await;
@@ -48,8 +48,8 @@ impl Store {
         self.connection.lock().total_changes()
     }
 
-    /// What has left the log was synced by the checkpoint that moved it. SQLite holds no lock on this file, so closing it
-    /// here releases none.
+    /// Syncs the write-ahead log. What has left the log was synced by the checkpoint that moved it. SQLite holds no
+    /// lock on this file, so closing it here releases none.
     fn sync_log(&self) -> io::Result<()> {
         match self.beside("-wal").map(|log| sync_file(&log)) {
             Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(error),
@@ -57,15 +57,15 @@ impl Store {
         }
     }
 
-    /// After a failed sync the system takes the pages for written, and a second sync would prove nothing. A checkpoint
-    /// writes them anew, into the database itself.
+    /// Writes the log's pages anew, into the database itself, with a checkpoint. After a failed sync the system takes
+    /// the pages for written, and a second sync would prove nothing.
     fn write_log_again(&self) -> io::Result<()> {
         let is_busy: bool = self.one("PRAGMA wal_checkpoint(TRUNCATE)", [], value).map_err(io::Error::other)?;
         if is_busy { Err(ErrorKind::ResourceBusy.into()) } else { self.sync_log() }
     }
 }
 
-/// On macOS this is `F_FULLFSYNC`, which some network file systems lack. They get the plain call.
+/// Syncs a file or folder. On macOS this is `F_FULLFSYNC`, or plain `fsync` on network file systems that lack it.
 pub(super) fn sync_file(path: &Path) -> io::Result<()> {
     let file = File::open(path)?;
     match file.sync_data() {

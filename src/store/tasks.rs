@@ -1,4 +1,4 @@
-//! Tasks, their events and their clocks.
+//! Stores tasks, their events, and the clocks that limit their time.
 
 use std::time::Duration;
 
@@ -18,6 +18,7 @@ const TASK: &str = "SELECT tasks.id, kind, giver, given_in, worker, person, role
 const OPEN: &str = "state IN ('queued', 'working', 'blocked', 'needs_review')";
 const UNFINISHED_TURN: &str = "('queued', 'urgent', 'held', 'running', 'asking')";
 
+/// What it takes to store a task: who gives it to whom, what is wanted, and the time for each attempt.
 pub struct NewTask {
     pub kind: TaskKind,
     pub giver: Option<Giver>,
@@ -31,13 +32,13 @@ pub struct NewTask {
     pub time_allowed: Duration,
 }
 
-/// What an active task is waiting for.
+/// How much time an active task has left, and what it is waiting for.
 pub struct Clock {
     pub task: TaskId,
-    /// Absent while it stands still.
+    /// When the clock last started. It is absent while the clock is paused.
     pub from: Option<Time>,
     pub left: Duration,
-    /// For a person, for tasks of its own, or in the hub for its turn.
+    /// Whether the task waits for a person, for tasks of its own, or in the hub's queue.
     pub waits_for_others: bool,
     /// When its worker fell silent, if nothing is under way that would lead to a result.
     pub idle_since: Option<Time>,
@@ -94,18 +95,18 @@ impl Store {
         self.maybe(&format!("{TASK} WHERE tasks.id = ?"), [id], task)
     }
 
-    /// Oldest first.
+    /// Returns all open tasks, the oldest first.
     pub fn open_tasks(&self) -> Result<Vec<Task>> {
         self.all(&format!("{TASK} WHERE {OPEN} ORDER BY tasks.id"), [], task)
     }
 
-    /// A steward's, that wait for the person's word.
+    /// Returns the tasks that stewards dispatched and that wait for the person's review or answer.
     pub fn tasks_in_review(&self) -> Result<Vec<Task>> {
         let sql = format!("{TASK} WHERE state IN ('needs_review', 'blocked') AND kind = ? ORDER BY tasks.id");
         self.all(&sql, [Json(TaskKind::Dispatch)], task)
     }
 
-    /// Those that sessions gave, the longest blocked first.
+    /// Returns the blocked tasks that sessions gave, the longest blocked first.
     pub fn blocked_tasks(&self) -> Result<Vec<Task>> {
         self.all(&format!("{TASK} WHERE state = 'blocked' AND giver NOT NULL ORDER BY changed_at"), [], task)
     }
@@ -122,7 +123,7 @@ impl Store {
         self.all(&format!("{TASK} WHERE parent = ? AND +{OPEN}"), [parent], task)
     }
 
-    /// Its children that have delivered since its attempt began.
+    /// Returns the task's children that have returned a result since its attempt began.
     pub fn results_for(&self, parent: &Task) -> Result<Vec<Task>> {
         let sql = format!("{TASK} WHERE parent = ? AND +state = 'returned' AND changed_at >= ? ORDER BY tasks.id");
         self.all(&sql, params![parent.id, parent.changed_at], task)
@@ -132,7 +133,8 @@ impl Store {
         self.all(&format!("{TASK} WHERE ticket = ? ORDER BY tasks.id"), [ticket], task)
     }
 
-    /// Going back into the queue begins a new attempt, with all its time.
+    /// Moves a task to another state, and records the event. Going back into the queue begins a new attempt, with all
+    /// its time.
     pub fn move_task(
         &self,
         id: TaskId,
@@ -157,7 +159,7 @@ impl Store {
         if self.run(sql, params![now, id])? > 0 { self.add_task_event(id, "", now) } else { Ok(()) }
     }
 
-    /// In the state that the task has.
+    /// Adds an event with this note and the task's present state.
     pub fn add_task_event(&self, id: TaskId, note: &str, now: Time) -> Result<()> {
         let sql = "INSERT INTO task_events (task, at, state, note) SELECT id, ?, state, ? FROM tasks WHERE id = ?";
         self.run(sql, params![now, redact_known(note), id]).map(drop)
@@ -171,8 +173,8 @@ impl Store {
         self.run("UPDATE tasks SET reminders = ? WHERE id = ?", params![reminders, id]).map(drop)
     }
 
-    /// The oldest turn that has ended, by itself or with the one that it went into, and of which its task has not heard.
-    /// Gives the task, and the turn that has the result.
+    /// Finds the oldest turn that has ended, by itself or with the one that it was merged into, and whose result its
+    /// task has not taken yet. Returns the task, and the turn that has the result.
     pub fn unsettled_turn(&self) -> Result<Option<(TaskId, TurnId)>> {
         let sql = format!(
             "SELECT own.task, host.id FROM turns AS own JOIN turns AS host ON host.id = coalesce(own.merged_into, own.id)
@@ -195,7 +197,7 @@ impl Store {
         self.maybe(&format!("{TURN} WHERE task = ? ORDER BY turns.id DESC"), [task], turn)
     }
 
-    /// Those of which the task has yet to hear, oldest first.
+    /// Returns the task's turns whose results it has not taken yet, oldest first.
     pub fn turns_to_come(&self, task: TaskId) -> Result<Vec<Turn>> {
         self.all(&format!("{TURN} WHERE task = ? AND unsettled ORDER BY turns.id"), [task], turn)
     }
@@ -225,7 +227,7 @@ impl Store {
             .map(drop)
     }
 
-    /// Returns how many have been spent, these included.
+    /// Counts hand-overs against the turn's root turn, and returns how many have been spent, these included.
     pub fn spend_hand_overs(&self, turn: &Turn, count: u32) -> Result<u32> {
         let sql = "UPDATE turns SET hand_overs = hand_overs + ? WHERE id = ? RETURNING hand_overs";
         self.atomically(|| self.one(sql, params![count, turn.root()], value))

@@ -1,4 +1,4 @@
-//! Sessions as members of a crew: their names, their descent, what has changed among them, and chats' policies.
+//! Stores what concerns sessions as members of a crew: their names, parents and changes, and chats' policies.
 
 use rusqlite::params;
 
@@ -12,6 +12,7 @@ use crate::base::model::{
 /// The owner's own crew and the groups', over which names are unique.
 const OWNERS_CREWS: &str = "(SELECT 1 UNION SELECT crew FROM chats WHERE is_group)";
 
+/// A session that has been added, changed or removed since a conversation was last told about its crew.
 pub struct CrewChange {
     pub session: Session,
     pub other_name: Option<String>,
@@ -20,7 +21,7 @@ pub struct CrewChange {
 }
 
 impl Store {
-    /// In any of the owner's crews, if `crew` is one of them.
+    /// Finds a session by name in the crew, or else in the owner's other crews if `crew` is one of the owner's.
     pub fn session_named_near(&self, crew: CrewId, name: &str) -> Result<Option<Session>> {
         let sql = format!(
             "{SESSION} WHERE ?1 IN {OWNERS_CREWS} AND crew IN {OWNERS_CREWS} AND folded_name = ?2 AND removed_at IS NULL"
@@ -50,7 +51,8 @@ impl Store {
         self.run(sql, params![kind, parent, now, id]).map(drop)
     }
 
-    /// Nothing is under way in it or for it, it has said nothing since then, and no chat is in it.
+    /// Whether the session is unused: nothing is under way in it or for it, it has been idle from `since` on, and no
+    /// chat is in it.
     pub fn is_deserted(&self, id: SessionId, since: Time) -> Result<bool> {
         let sql = "SELECT active_at <= ?2 AND NOT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward))
             AND NOT EXISTS (SELECT 1 FROM turns WHERE session = ?1
@@ -60,7 +62,7 @@ impl Store {
         self.one(sql, params![id, since], value)
     }
 
-    /// A chat is in it or waits for its answer, or it owes somebody a task.
+    /// Whether the session is still needed: a chat is in it or waits for its answer, or it owes somebody a task.
     pub fn is_wanted(&self, id: SessionId) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward))
             OR EXISTS (SELECT 1 FROM turns WHERE session = ?1 AND state IN ('queued', 'urgent', 'held', 'running', 'asking')
@@ -73,7 +75,7 @@ impl Store {
         self.all(&format!("{SESSION} WHERE kind = 'errand' AND removed_at IS NULL"), [], session)
     }
 
-    /// What the conversation has not heard of the other sessions of its crew, newest first.
+    /// Returns the changes to the crew's other sessions that the conversation has not been told of, newest first.
     pub fn crew_changes(&self, of: &Session, conversation: ConversationId, most: u32) -> Result<Vec<CrewChange>> {
         let sql = "SELECT sessions.id, other_name, removed_at NOT NULL, revision
             FROM conversations CROSS JOIN sessions INDEXED BY sessions_by_revision
@@ -89,14 +91,14 @@ impl Store {
         self.run("UPDATE conversations SET heard = ? WHERE id = ?", params![revision, conversation]).map(drop)
     }
 
-    /// The words of its last few turns, newest first.
+    /// Returns the request texts of the session's last few turns, newest first.
     pub fn recent_talk(&self, session: SessionId, most: u32) -> Result<Vec<String>> {
         let sql =
             "SELECT request FROM turns WHERE session = ? AND started_at NOT NULL ORDER BY started_at DESC LIMIT ?";
         self.all(sql, params![session, most], |row| json(row, 0).map(|request: Request| request.text))
     }
 
-    /// Its context's size in tokens, and when that was last known.
+    /// Returns the size of the session's context in tokens, and when that was last known.
     pub fn context_of(&self, session: SessionId) -> Result<Option<(u32, Time)>> {
         let sql = "SELECT state ->> 'context_tokens', state_at FROM conversations
             WHERE session = ? AND ended_at IS NULL AND state NOT NULL ORDER BY state_at DESC";
@@ -123,12 +125,12 @@ impl Store {
         self.run(sql, params![steward, tier, calls, top_only, chat]).map(drop)
     }
 
-    /// Nothing unless it is some chat's steward.
+    /// Returns the session's tier as a steward, or `None` if it is no chat's steward.
     pub fn steward_tier(&self, session: SessionId) -> Result<Option<Tier>> {
         self.maybe("SELECT steward_tier FROM chats WHERE steward = ?", [session], value)
     }
 
-    /// Returns the turn's count, this one included.
+    /// Counts a tool call, and returns the turn's total, this one included.
     pub fn count_tool_call(&self, turn: TurnId) -> Result<u32> {
         let sql = "UPDATE turns SET tool_calls = tool_calls + 1 WHERE id = ? RETURNING tool_calls";
         self.atomically(|| self.one(sql, [turn], value))

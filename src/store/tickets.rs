@@ -1,4 +1,4 @@
-//! Tickets and pipelines.
+//! Stores tickets, which group tasks that belong together, and their pipelines.
 
 use rusqlite::{Row, params};
 
@@ -31,7 +31,7 @@ impl Store {
         self.one(&format!("{TICKET} WHERE id = ?"), [id], ticket)
     }
 
-    /// Oldest first.
+    /// Returns all open tickets, the oldest first.
     pub fn open_tickets(&self) -> Result<Vec<Ticket>> {
         self.all(&format!("{TICKET} INDEXED BY tickets_open WHERE closed_at IS NULL ORDER BY id"), [], ticket)
     }

@@ -1,4 +1,4 @@
-//! Tokens for the HTTP server, known only by their digests.
+//! Stores the HTTP server's tokens, of which only digests are kept.
 
 use rusqlite::params;
 

@@ -1,4 +1,4 @@
-//! Turns.
+//! Stores turns, and moves them from state to state as they are queued, run, merged and ended.
 
 use std::path::Path;
 
@@ -16,6 +16,7 @@ pub(super) const TURN: &str =
     "SELECT turns.id, session, conversation, person, role, reply_to, cause, request, state, started_at, work, audience, task, sender, root
     FROM turns JOIN people ON people.id = person";
 
+/// What it takes to store a turn: the request, who made it and why, and where it runs and is answered.
 pub struct NewTurn<'a> {
     pub conversation: &'a Conversation,
     pub person: PersonId,
@@ -45,7 +46,7 @@ pub(super) fn turn(row: &Row) -> Result<Turn> {
 impl Store {
     pub fn add_turn(&self, new: NewTurn, now: Time) -> Result<TurnId> {
         let NewTurn { conversation, person, reply_to, cause, request, state, thread } = new;
-        // What a person typed at the desk has run already.
+        // What a person typed in the tmux pane has run already.
         let request = if thread.sender.is_some() || cause == Cause::Terminal { &request.redacted() } else { request };
         self.atomically(|| {
             self.run(
@@ -78,7 +79,7 @@ impl Store {
         self.one(&format!("{TURN} WHERE turns.id = ?"), [id], turn)
     }
 
-    /// Oldest first.
+    /// Returns the session's turns in that state, the oldest first.
     pub fn turns_in(&self, session: SessionId, state: TurnState) -> Result<Vec<Turn>> {
         self.all(&format!("{TURN} WHERE session = ? AND state = ? ORDER BY turns.id"), params![session, state], turn)
     }
@@ -87,7 +88,7 @@ impl Store {
         self.all(&format!("{TURN} WHERE state = ? AND reply_to = ? ORDER BY turns.id"), params![state, chat], turn)
     }
 
-    /// The one to run next: urgent ones overtake.
+    /// Returns the turn to run next: the oldest urgent one, or else the oldest queued one.
     pub fn next_turn(&self, session: SessionId) -> Result<Option<Turn>> {
         let sql = format!("{TURN} WHERE session = ? AND state = ? ORDER BY turns.id LIMIT 1");
         match self.maybe(&sql, params![session, TurnState::Urgent], turn)? {
@@ -96,7 +97,7 @@ impl Store {
         }
     }
 
-    /// The one that had begun last at that moment, whether or not it was still running.
+    /// Returns the last turn that had begun by `at`, whether or not it was still running.
     pub fn latest_turn(&self, session: SessionId, at: Time) -> Result<Option<Turn>> {
         let sql =
             format!("{TURN} WHERE session = ? AND started_at <= ? ORDER BY started_at DESC, turns.id DESC LIMIT 1");
@@ -147,7 +148,8 @@ impl Store {
         self.run("UPDATE turns SET state = 'held', overdue = 1 WHERE id = ?", [id]).map(drop)
     }
 
-    /// Only people's own messages: tasks and schedules keep their own time.
+    /// Holds, as overdue, people's own messages that were queued before `cutoff`. Tasks and schedules are left alone,
+    /// as they keep their own time.
     pub fn hold_messages_queued_before(&self, cutoff: Time) -> Result<()> {
         let sql = "UPDATE turns SET state = 'held', overdue = 1
                    WHERE state IN ('queued', 'urgent') AND cause = ? AND created_at < ?";
@@ -172,20 +174,21 @@ impl Store {
         })
     }
 
-    /// For one of which its agent has heard nothing, with those that went into it.
+    /// Puts a turn that never reached its agent back in the queue, with those that were merged into it.
     pub fn requeue_turn(&self, turn: &Turn) -> Result<()> {
         let sql =
             "UPDATE turns SET state = 'queued', started_at = NULL, merged_into = NULL WHERE ?1 IN (id, merged_into)";
         self.atomically(|| self.run(sql, [turn.id]).and_then(|_| self.forget_given(turn.conversation)))
     }
 
-    /// Whether any turn has begun in it.
+    /// Whether any turn has begun in the conversation.
     pub fn has_history(&self, conversation: &Conversation) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE session = ? AND conversation = ? AND started_at NOT NULL)";
         self.one(sql, params![conversation.session, conversation.id], value)
     }
 
-    /// The one answer must reach whoever waits for either.
+    /// Merges `input` into another turn, and widens that one's audience, as its answer must reach whoever waits for
+    /// either.
     pub fn merge_turn(&self, input: &Turn, into: &mut Turn, now: Time) -> Result<()> {
         let heard = [input.thread.audience, into.thread.audience];
         let audience =
@@ -212,7 +215,7 @@ impl Store {
         self.run("UPDATE turns SET work = ? WHERE id = ?", params![Json(work.redacted()), id]).map(drop)
     }
 
-    /// Records its result and the rest of its cost. A turn that used no model still gets a row in the ledger.
+    /// Records a turn's result and the rest of its cost. A turn that used no model still gets a row in the ledger.
     pub fn end_turn(&self, turn: &Turn, state: TurnState, now: Time) -> Result<()> {
         self.atomically(|| {
             let sql = "UPDATE turns SET state = ?, work = ?, ended_at = ? WHERE id = ?";

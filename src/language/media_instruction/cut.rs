@@ -1,4 +1,4 @@
-//! The rules for cuts, and for the times in them.
+//! Parses cuts, and the times in them.
 
 use super::grammar::Clause;
 use super::words::Cursor;
@@ -64,7 +64,7 @@ pub fn clause(words: &mut Cursor) -> Option<Clause> {
     Some(Clause { steps, sure: true })
 }
 
-/// 前后各去掉5秒, "trim 5 seconds off both ends"
+/// Reads a cut at both ends: 前后各去掉5秒, "trim 5 seconds off both ends".
 fn both_ends(words: &mut Cursor) -> Option<Vec<Step>> {
     let named_first = words.skip(&[BothEnds]);
     words.take(&[Drop, Trim])?;
@@ -75,12 +75,12 @@ fn both_ends(words: &mut Cursor) -> Option<Vec<Step>> {
         .then(|| vec![Step::Remove(head(seconds)), Step::Remove(tail(seconds))])
 }
 
-/// A span, and whether it needs a verb beside it to be about a clip.
+/// Reads a span, and returns whether it needs a verb beside it to be about a clip.
 pub fn span(words: &mut Cursor) -> Option<(Span, bool)> {
     words.attempt(range).or_else(|| words.attempt(edge).map(|span| (span, false))).or_else(|| words.attempt(open_range))
 }
 
-/// 10-20秒, 从1分20秒截到结尾, "between 0:10 and 0:20"
+/// Reads a span with both its ends: 10-20秒, 从1分20秒截到结尾, "between 0:10 and 0:20".
 fn range(words: &mut Cursor) -> Option<(Span, bool)> {
     let from = words.skip(&[From]);
     let start = mark(words)?;
@@ -103,7 +103,7 @@ fn range(words: &mut Cursor) -> Option<(Span, bool)> {
     Some((Span { start: point, end: end.point }, start.unit.is_none() && end.unit.is_none()))
 }
 
-/// 前30秒, 最后一分钟, 后半段, "5 seconds off the end"
+/// Reads a span at the clip's start or end: 前30秒, 最后一分钟, 后半段, "5 seconds off the end".
 fn edge(words: &mut Cursor) -> Option<Span> {
     let (side, seconds) = match words.take(&[First, Start, Last, After]) {
         Some(side) => {
@@ -124,7 +124,7 @@ fn edge(words: &mut Cursor) -> Option<Span> {
     }
 }
 
-/// 从第10秒开始, 从10秒起截取5秒, 30秒以后, 20秒之前
+/// Reads a span that is given from or up to one point: 从第10秒开始, 从10秒起截取5秒, 30秒以后, 20秒之前.
 fn open_range(words: &mut Cursor) -> Option<(Span, bool)> {
     if words.skip(&[Before]) {
         return Some((head(duration(words)?), true));
@@ -177,7 +177,7 @@ pub fn duration(words: &mut Cursor) -> Option<f64> {
     time(words).map(|(seconds, _)| seconds)
 }
 
-/// 1:20, 1分20秒, 1分20, 一分半, 半分钟: the seconds, and the first unit.
+/// Reads a time such as 1:20, 1分20秒, 1分20, 一分半 or 半分钟. Returns the seconds, and the first unit.
 fn time(words: &mut Cursor) -> Option<(f64, f64)> {
     if let [Clock(seconds), rest @ ..] = words.0 {
         words.0 = rest;

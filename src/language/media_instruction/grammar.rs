@@ -1,4 +1,4 @@
-//! The rules for a chain of steps, and for every step but cuts and stills.
+//! Parses a chain of steps, and every kind of step but cuts and stills.
 
 use super::words::Word::{self, *};
 use super::words::{Cursor, Sentence};
@@ -8,9 +8,11 @@ use super::{Format, Point, Step, cut, still};
 const DEFAULT_FAST: f64 = 1.5;
 const DEFAULT_SLOW: f64 = 0.5;
 
+/// The steps that one grammar rule has read from a part of the instruction.
 pub struct Clause {
     pub steps: Vec<Step>,
-    /// False for words such as 快一点 or "merge it", which count only beside the clip's name or a sure clause.
+    /// Whether the words are surely about a clip. Those such as 快一点 or "merge it" are not, and count only beside the
+    /// clip's name or a sure clause.
     pub sure: bool,
 }
 
@@ -81,7 +83,7 @@ fn mute(words: &mut Cursor) -> Option<Clause> {
     Clause::of(Step::Mute, true)
 }
 
-/// What is left of "from this video".
+/// Skips the "from" that is left of "from this video" once the words for the clip have been dropped.
 fn source(words: &mut Cursor) -> Option<()> {
     words.take(&[From])?;
     (words.at_clause_end() || words.sees(&[To])).then_some(())

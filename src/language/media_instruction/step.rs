@@ -1,9 +1,10 @@
-//! What can be done to a clip, and what it does to the clip's length. All times are in seconds.
+//! The editing steps for a clip, and what each does to the clip's length. All times are in seconds.
 
 use std::ops::{Range, RangeInclusive};
 
 const SPEEDS: RangeInclusive<f64> = 0.01..=100.0;
 
+/// One edit of a video or audio clip.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     /// Plays this many times as fast: 0.5 doubles the length.
@@ -22,12 +23,14 @@ pub enum Step {
     Still(Point, Format),
 }
 
+/// The part of a clip between two points.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
     pub start: Point,
     pub end: Point,
 }
 
+/// A moment in a clip, given so that the clip's length need not be known yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Point {
     FromStart(f64),
@@ -35,6 +38,7 @@ pub enum Point {
     Middle,
 }
 
+/// A file format that an edit can produce: audio, video or a picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Mp3,
@@ -48,6 +52,7 @@ pub enum Format {
     Png,
 }
 
+/// Why a step is impossible, in itself or for a clip of that length.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum StepError {
     #[error("speed {speed} is not between {min} and {max}")]

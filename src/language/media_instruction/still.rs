@@ -1,11 +1,11 @@
-//! The rule for a still frame.
+//! Parses a request for a still frame.
 
 use super::grammar::Clause;
 use super::words::Cursor;
 use super::words::Word::{self, *};
 use super::{Format, Point, Step, cut};
 
-/// 第8秒截个图, 截一张1分20秒的图, 最后一帧, 封面, "screenshot at 0:08". The parts come in any order.
+/// Reads 第8秒截个图, 截一张1分20秒的图, 最后一帧, 封面 or "screenshot at 0:08". The parts come in any order.
 ///
 /// Developers also ask the agent for screenshots and covers, and speak of pictures that they sent. So the clause is
 /// sure only with a time, or with a word that belongs to video.

@@ -1,3 +1,5 @@
+//! Tests which phrases are read as which steps, and which are left to the agent.
+
 use super::*;
 
 /// Each case is a phrase and the length that it leaves of two minutes.

@@ -1,4 +1,4 @@
-//! The closed vocabulary: turns text into words that are the same for Chinese and English.
+//! Tokenises a media instruction, by a closed vocabulary whose words are the same for Chinese and English.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::Format;
 use Word::*;
 
+/// A token of the grammar, which stands for all its Chinese and English spellings.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Word {
     Number(f64),
@@ -193,12 +194,13 @@ static WORDS: LazyLock<HashMap<&str, Word>> = LazyLock::new(|| {
     listed.chain(ENGLISH_NUMBERS.split(' ').zip(values)).collect()
 });
 
+/// A tokenised instruction without its filler words, and whether it named the clip, as 视频 or "video" does.
 pub struct Sentence {
     pub words: Vec<Word>,
     pub names_clip: bool,
 }
 
-/// The words that matter, or `None` at the first one outside the vocabulary.
+/// Tokenises a text into the words that matter. Returns `None` at the first one outside the vocabulary.
 pub fn read(text: &str) -> Option<Sentence> {
     let text = fast2s::convert(&text.nfkc().collect::<String>().to_lowercase()).replace("掐头去尾", "头尾去掉");
     // 声音去了吗 asks whether it was done.

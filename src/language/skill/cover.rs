@@ -1,4 +1,4 @@
-//! Cuts a message into what one skill makes of it, and finds the words that are left over.
+//! Splits a message into the words that one skill knows, and finds the words that are left over.
 
 use std::ops::Range;
 
@@ -30,12 +30,13 @@ struct Piece {
     argument: Option<(usize, String)>,
 }
 
+/// A message as one skill reads it: split into pieces that each have a role, with the values for the skill's slots.
 pub struct Cover<'a> {
     pub skill: &'a Skill,
     message: &'a Message<'a>,
     hits: &'a [Hit<'a>],
     pieces: Vec<Piece>,
-    /// One for each of the skill's slots.
+    /// The arguments that were found, one for each of the skill's slots.
     pub values: Vec<Option<String>>,
 }
 
@@ -46,7 +47,7 @@ pub struct Leftover {
     pub kind: Kind,
 }
 
-/// From harmless to likely to be what the message is really about.
+/// The class of a leftover word, ordered from harmless to likely to be what the message is really about.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Kind {
     /// An adverb, a conjunction or a particle.
@@ -60,7 +61,7 @@ pub enum Kind {
 }
 
 impl<'a> Cover<'a> {
-    /// `None` if a word rules the skill out, or a slot has two values.
+    /// Splits the message for this skill. Returns `None` if a word rules the skill out, or a slot has two values.
     pub fn new(
         skills: &Skills,
         skill: &'a Skill,
@@ -102,14 +103,14 @@ impl<'a> Cover<'a> {
         Some(Cover { skill, message, hits, pieces, values })
     }
 
-    /// An alias, with nothing around it but arguments and padding.
+    /// Whether the message is an alias, with nothing around it but arguments and padding.
     pub(super) fn is_alias(&self, padding: &Group) -> bool {
         let is_padding = |piece: &Piece| self.hits.iter().any(|hit| hit.atoms == piece.atoms && padding.has(hit));
         self.pieces.iter().any(|piece| piece.role == Role::Alias)
             && self.pieces.iter().all(|piece| matches!(piece.role, Role::Alias | Role::Slot) || is_padding(piece))
     }
 
-    /// An alias, or all the keywords of one way to say it.
+    /// Whether the message has an alias, or all the keywords of one way to say it.
     pub(super) fn has_keywords(&self) -> bool {
         // Not "在" inside the padding "现在".
         let stands = |hit: &Hit| {
@@ -132,12 +133,12 @@ impl<'a> Cover<'a> {
         self.pieces.iter().all(|piece| piece.role != Role::Unknown)
     }
 
-    /// The share of the message that these leave.
+    /// Returns the share of the message's atoms that are not among these leftovers.
     pub fn coverage(&self, leftovers: &[Leftover]) -> f32 {
         1.0 - leftovers.iter().map(|word| word.atoms).sum::<usize>() as f32 / self.message.atoms.len() as f32
     }
 
-    /// Loads jieba, unless the message is all in letters.
+    /// Returns the words that the skill does not know. It loads jieba, unless the message is all ASCII.
     pub(super) fn leftovers(&self) -> Vec<Leftover> {
         let in_letters = (0..self.message.atoms.len()).all(|at| self.message.atom(at).is_ascii());
         let unknown = |piece: &Piece| piece.role == Role::Unknown;
@@ -170,7 +171,7 @@ impl<'a> Cover<'a> {
     }
 }
 
-/// "要重启吗" asks; "能重启一下吗" is an order.
+/// Whether the message is a question, such as "要重启吗", rather than a polite order, such as "能重启一下吗".
 fn is_a_question(message: &Message) -> bool {
     let has = |words: &[&str]| words.iter().any(|word| message.simple.contains(word));
     has(&["吗", "呢"]) && !has(&["能", "可以", "好吗", "行吗", "帮我"])
@@ -188,7 +189,8 @@ fn role(skills: &Skills, skill: &Skill, hit: &Hit) -> Option<Role> {
     groups.find(|(group, _)| group.has(hit)).map(|(_, role)| role)
 }
 
-/// Leaves as little unknown as it can, and then prefers long words: "能不能" is polite, though "不" is a negation.
+/// Chooses the pieces that make up the message. It leaves as little unknown as it can, and then prefers long words:
+/// "能不能" is polite, though "不" is a negation.
 fn fewest_pieces(length: usize, candidates: &[Piece]) -> Vec<Piece> {
     let cost = |piece: &Piece| match piece.role {
         Role::Unknown => 10_000,
@@ -208,7 +210,7 @@ fn fewest_pieces(length: usize, candidates: &[Piece]) -> Vec<Piece> {
     std::iter::successors(best[0].1.clone(), |piece| best[piece.atoms.end].1.clone()).collect()
 }
 
-/// From the part-of-speech tags of jieba's dictionary.
+/// Classifies a word by its part-of-speech tag in jieba's dictionary.
 fn kind(tag: &str) -> Kind {
     match tag.as_bytes() {
         [b'd' | b'c' | b'u' | b'y' | b'e' | b'o', ..] => Kind::Grammar,

@@ -1,4 +1,4 @@
-//! Past days and periods, in the words that `/usage` takes.
+//! Finds past days and periods in a message, and turns them into the arguments that `/usage` takes.
 
 use std::sync::LazyLock;
 
@@ -58,7 +58,7 @@ pub fn periods(message: &Message, today: Date) -> Vec<Filling> {
     found
 }
 
-/// With no year or month, it is the latest such day that has begun.
+/// Reads a date. With no year or month, it is the latest such day that has begun.
 fn day(found: &Captures, today: Date) -> Option<String> {
     let (month, day) = (number(found, "month"), number(found, "day")?);
     if let Some(year) = found.name("year") {

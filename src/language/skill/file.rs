@@ -17,7 +17,7 @@ macro_rules! built_in {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../../skills/", $name, ".toml")))),*] };
 }
 
-/// Where two skills fit a message equally well, the earlier one has it.
+/// The built-in skills' names and files. Where two skills fit a message equally well, the earlier one wins.
 #[rustfmt::skip]
 const BUILT_IN: &[(&str, &str)] = built_in![
     "ping", "help", "status", "sessions", "session_switch", "session_new", "session_rm", "stop", "reload", "restart",
@@ -26,15 +26,17 @@ const BUILT_IN: &[(&str, &str)] = built_in![
 ];
 const COMMON: &str = include_str!("../../../skills/common/words.toml");
 
+/// An error in a skill file, with where it is.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("{}, line {line}: {cause}", file.display())]
 pub struct Broken {
     pub file: PathBuf,
-    /// 1 where the fault is in no one line.
+    /// The line at fault, or 1 if the fault is in no one line.
     pub line: usize,
     pub cause: String,
 }
 
+/// The unparsed text of a skill file, either the user's or a built-in one.
 pub struct Source {
     file: PathBuf,
     text: String,
@@ -94,7 +96,8 @@ pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
     files.into_iter().map(read).collect()
 }
 
-/// The good ones, and what is wrong with the rest.
+/// Parses the user's skills and the built-in ones that they do not replace. Returns the good ones, and what is wrong
+/// with the rest.
 pub fn assemble(users: Vec<Result<Source, Broken>>) -> (Skills, Vec<Broken>) {
     let mut skills = without_skills().expect("the common words are checked by a test");
     let replaced: Vec<String> = users.iter().flatten().map(|source| name_of(&source.file)).collect();
@@ -122,7 +125,7 @@ fn without_skills() -> Result<Skills, String> {
     Ok(Skills { skills: Vec::new(), lexicon, padding, blockers, counter_examples: common.counter_examples })
 }
 
-/// `None` for a skill that is turned off.
+/// Parses a skill file, and adds its words to the lexicon. Returns `None` for a skill that is turned off.
 fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault> {
     let file: SkillFile = toml::from_str(&source.text)
         .map_err(|error| Fault(error.span().unwrap_or_default(), Lang::En.toml_fault(&source.text, &error)))?;

@@ -1,13 +1,14 @@
-//! Every word that a skill knows, and the lists that it is on. One look-up serves all skills.
+//! Indexes every word that a skill knows by the lists that it is on, so that one look-up serves all skills.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use super::message::Message;
 
-/// So that a few brackets in a skill file cannot make millions of words.
+/// Limits a line's expansion, so that a few brackets in a skill file cannot make millions of words.
 const MOST_WORDS_IN_A_LINE: usize = 5000;
 
+/// The id of one word list, which is made from one string of a skill file.
 #[derive(Clone, Copy, PartialEq)]
 pub struct List(usize);
 
@@ -21,9 +22,10 @@ pub struct Hit<'a> {
     lists: &'a [List],
 }
 
+/// The dictionary of all skills' words, which gives the lists that each word is on.
 #[derive(Default)]
 pub struct Lexicon {
-    /// The beginnings of words are here too, on no list, so that a search knows when to give up.
+    /// Each word's lists. The prefixes of words are here too, on no list, so that a search knows when to give up.
     words: HashMap<String, Vec<List>>,
     named: HashMap<String, Group>,
     lists: usize,
@@ -71,7 +73,7 @@ impl Lexicon {
         self.named.get(name).cloned()
     }
 
-    /// Overlapping ones too, in the order of their beginnings.
+    /// Finds all known words in a message, overlapping ones too, in the order of their beginnings.
     pub fn hits(&self, message: &Message) -> Vec<Hit<'_>> {
         let (mut hits, mut key) = (Vec::new(), String::new());
         for start in 0..message.atoms.len() {
@@ -86,13 +88,13 @@ impl Lexicon {
     }
 }
 
-/// `what's` is also typed `whats`.
+/// Appends an atom to a look-up key without its apostrophes, as `what's` is also typed `whats`.
 fn push_atom(key: &mut String, atom: &str) {
     key.extend(atom.split('\''));
     key.push(' ');
 }
 
-/// `a|(b|c)d` is `a`, `bd` and `cd`. A line break is a `|` too.
+/// Expands a line into its words: `a|(b|c)d` is `a`, `bd` and `cd`. A line break is a `|` too.
 pub fn expand(line: &str) -> Result<Vec<String>, String> {
     let (mut done, mut open, mut rest) = (Vec::new(), vec![String::new()], line);
     while let Some(at) = rest.find(['|', '\n', '(', ')']) {

@@ -1,4 +1,5 @@
-//! The third stage: a message that means what a skill's examples mean. The caller does the embedding.
+//! The third stage of matching, which compares a message with skills' examples by meaning. The caller does the
+//! embedding.
 
 use super::cover::{Cover, Kind};
 use super::message::Message;
@@ -18,17 +19,17 @@ struct Candidate<'a> {
 }
 
 impl Skills {
-    /// The text to embed, unless no vector could make a skill fire.
+    /// Returns the text to embed, or `None` if no vector could make a skill fire.
     pub fn might_be_by_meaning(&self, text: &str, situation: &Situation) -> Option<String> {
         (!self.candidates(text, situation).is_empty()).then(|| for_embedding(text))
     }
 
-    /// What `by_meaning` needs the vectors of, in this order.
+    /// Returns the texts whose vectors `by_meaning` needs, in the order that it needs them.
     pub fn example_texts(&self) -> Vec<String> {
         self.examples().map(|(_, text)| for_embedding(text)).collect()
     }
 
-    /// All vectors are of unit length.
+    /// Matches the skill whose example is nearest in meaning, if it is near enough. All vectors are of unit length.
     pub fn by_meaning(
         &self,
         text: &str,
@@ -51,7 +52,7 @@ impl Skills {
         is_sure.then(|| skill.matched(Stage::Semantic, score, &candidate.values))?
     }
 
-    /// Each with its skill; a counter-example has none.
+    /// Returns all examples, each with its skill. A counter-example has none.
     fn examples(&self) -> impl Iterator<Item = (Option<&Skill>, &String)> {
         let own = self.skills.iter().flat_map(|skill| {
             let examples = skill.examples.iter().map(move |text| (Some(skill), text));
@@ -77,7 +78,8 @@ impl Skills {
     }
 }
 
-/// The model barely tells "重启" from "重启路由器", so the less the words account for, the nearer the meaning must be.
+/// Returns the similarity that the skill needs in order to fire, or `None` if it must not. The model barely tells
+/// "重启" from "重启路由器", so the less the words account for, the nearer the meaning must be.
 fn least_cosine(cover: &Cover) -> Option<f32> {
     let (skill, leftovers) = (cover.skill, cover.leftovers());
     let count = |kind| leftovers.iter().filter(|word| word.kind == kind).count();

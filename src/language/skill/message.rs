@@ -1,16 +1,18 @@
-//! A message as a row of atoms: Chinese characters, and runs of letters and digits.
+//! Splits a message into atoms: Chinese characters, and runs of letters and digits.
 
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+/// A message prepared for matching: its text as typed, its normalised text, and its atoms.
 pub struct Message<'a> {
     pub typed: &'a str,
-    /// As `words::simplify` gives it.
+    /// The normalised text, as `segment::simplify` gives it.
     pub simple: String,
     pub atoms: Vec<Atom>,
 }
 
+/// The smallest unit of matching, such as a Chinese character or an English word, with its bytes in both texts.
 pub struct Atom {
     pub simple: Range<usize>,
     pub typed: Range<usize>,
@@ -18,7 +20,7 @@ pub struct Atom {
     pub after_pause: bool,
 }
 
-/// These mean code or a sum, so they are atoms, which no skill knows. Other marks are pauses.
+/// Symbols that suggest code or arithmetic. They are atoms, which no skill knows, while other marks are pauses.
 const SYMBOLS: &str = "`={}<>|\\$#@%&*+_/";
 
 impl<'a> Message<'a> {

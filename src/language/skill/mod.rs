@@ -29,19 +29,20 @@ pub use wording::opening;
 use crate::base::model::{Action, fold};
 use crate::base::text::Lang;
 
-/// What is so in the chat when a message comes.
+/// The state of the chat when a message comes, as far as skills depend on it.
 #[derive(Clone, Copy)]
 pub struct Situation<'a> {
-    /// Names and descriptions.
+    /// The sessions' names and descriptions.
     pub sessions: &'a [(String, String)],
     pub current: &'a str,
     pub turn_running: bool,
     pub has_media: bool,
-    /// Names, and what each is to do.
+    /// The schedules' names, and what each is to do.
     pub schedules: &'a [(String, String)],
     pub today: Date,
 }
 
+/// A skill that a message has triggered, with the action to run and how sure the match is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Match {
     pub skill: String,
@@ -55,6 +56,7 @@ pub struct Match {
     pub rest: Option<String>,
 }
 
+/// The stage of the cascade that matched a message: by an alias, by keywords, or by meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Substring,
@@ -81,12 +83,13 @@ pub struct Listed<'a> {
     pub is_users: bool,
 }
 
+/// All loaded skills, built-in and the user's, ready to be matched against messages.
 pub struct Skills {
     skills: Vec<Skill>,
     lexicon: Lexicon,
     /// Words that any command may come wrapped in.
     padding: Group,
-    /// Negations, and words of real work.
+    /// Words that send a message to the agent: negations, and words of real work.
     blockers: Group,
     /// Messages for the agent, which every skill's examples compete with.
     counter_examples: Vec<String>,
@@ -96,7 +99,7 @@ struct Skill {
     name: String,
     description: Description,
     is_users: bool,
-    /// A command still has its `{slots}`.
+    /// What the skill runs. A command still has its `{slots}`.
     action: Action,
     slots: Vec<Slot>,
     related: Vec<String>,
@@ -104,7 +107,7 @@ struct Skill {
     needs: Option<Need>,
     takes_rest: bool,
     aliases: Group,
-    /// Each is one way to say it: a word from every group, in any order.
+    /// The ways to say it. Each needs a word from every one of its groups, in any order.
     keywords: Vec<Vec<Group>>,
     extras: Group,
     unless: Group,
@@ -189,17 +192,17 @@ impl Skill {
         }
     }
 
-    /// It deletes something, or ends work in progress.
+    /// Whether the skill deletes something, or ends work in progress.
     fn interrupts(&self) -> bool {
         self.destructive || self.needs == Some(Need::Turn)
     }
 
-    /// Running it by mistake may cost the user more than a second message.
+    /// Whether running the skill by mistake may cost the user more than a second message.
     fn is_risky(&self) -> bool {
         self.interrupts() || matches!(self.action, Action::Run(_))
     }
 
-    /// `None` if a slot that must be filled is not.
+    /// Builds the match, with the values in the command's slots. Returns `None` if a required slot is empty.
     fn matched(&self, stage: Stage, score: f32, values: &[Option<String>]) -> Option<Match> {
         let action = match &self.action {
             Action::Command(line) => Action::Command(slot::fill(line, &self.slots, values)?),

@@ -6,7 +6,7 @@ use super::Situation;
 use super::message::{Message, head};
 use crate::base::segment::{jieba, simplify};
 
-/// A message says what it is about early on; what is pasted after that may mention anything.
+/// How much of a message is looked at. It names its topic early on, and what is pasted after may mention anything.
 const OPENING_CHARS: usize = 60;
 
 /// Words of everyday work, which tell nothing about where a message belongs.

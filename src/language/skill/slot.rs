@@ -1,4 +1,4 @@
-//! Takes a command's arguments from the words.
+//! Finds a command's arguments in the words of a message.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -11,27 +11,29 @@ use super::{Situation, date};
 use crate::base::model::Name;
 use crate::base::segment::simplify;
 
+/// A placeholder in a skill's command, such as `{date}`, by the kind of argument that fills it.
 pub enum Slot {
     Date,
-    /// One that exists.
+    /// The name of a session that exists.
     Session,
-    /// For a session that is to be made.
+    /// The name for a session that is to be made.
     Name,
     Model,
     /// The whole message, if it is a media instruction.
     Instruction,
     /// The whole message, if it asks for a plain reminder.
     Reminder,
-    /// One that exists, by its number or by words of its own; or all.
+    /// A schedule that exists, by its number or by words of its own; or all.
     Schedule,
-    /// Values, and the words for each.
+    /// One of the values that the skill file lists, each with the words for it.
     Choice(Vec<(String, Group)>),
 }
 
 /// Atoms of a message, and the argument that they would give.
 pub type Filling = (Range<usize>, String);
 
-/// Only known families, or `provider/id-1`: "模型换成 resnet50" is about the user's own model.
+/// Matches a model's name, but only of a known family or as `provider/id-1`: "模型换成 resnet50" is about the user's
+/// own model.
 static MODEL: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"\b(?:[a-z][\w-]*/)?(?:gpt|claude|opus|sonnet|haiku|gemini|deepseek|qwen|glm|kimi|grok|llama|mistral|minimax",
@@ -46,7 +48,8 @@ const MODELS_IN_CHINESE: &[(&str, &str)] = &[
     ("深度求索", "deepseek"), ("克劳德", "claude"),
 ];
 
-/// Where a new session's name stands, surest first: after "called", in quotes, as its purpose, after "session", before it.
+/// Patterns for a new session's name, surest first: after "called", in quotes, as its purpose, after "session", and
+/// before it.
 static NAMES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     const CALLED: &str =
         r"(?:名字|名称|取名|起名|命名)就?(?:叫做|叫|是|为)?|叫做|叫作|叫|名为|\bcalled|\bnamed|\b(?:name|call) it";
@@ -83,7 +86,7 @@ impl Slot {
         })
     }
 
-    /// They may overlap.
+    /// Returns every part of the message that could fill this slot. They may overlap.
     pub(super) fn fillings(&self, message: &Message, hits: &[Hit], situation: &Situation) -> Vec<Filling> {
         let spelt = |word: &str, value: &str| -> Vec<Filling> {
             message.find(word).map(|atoms| (atoms, value.to_owned())).collect()
@@ -146,12 +149,12 @@ fn schedules(message: &Message, schedules: &[(String, String)]) -> Vec<Filling> 
     found
 }
 
-/// `date` in `{date}`.
+/// Returns the name in a placeholder: `date` in `{date}`.
 pub fn name_in(word: &str) -> Option<&str> {
     word.strip_prefix('{')?.strip_suffix('}')
 }
 
-/// An empty slot is left out. `None` if the command cannot do without it.
+/// Puts the values into a command's slots. An empty slot is left out, or gives `None` if the command needs it.
 pub fn fill(line: &str, slots: &[Slot], values: &[Option<String>]) -> Option<String> {
     let (mut words, mut values) = (Vec::new(), slots.iter().zip(values));
     for word in line.split_whitespace() {

@@ -1,3 +1,5 @@
+//! Tests the matching of skills by their words, and the loading of skill files.
+
 use super::*;
 
 fn sessions() -> Vec<(String, String)> {
@@ -6,7 +8,7 @@ fn sessions() -> Vec<(String, String)> {
     sessions.map(|(name, about)| (name.to_owned(), about.to_owned())).into()
 }
 
-/// On a Friday.
+/// Returns a situation in which today is a Friday.
 fn situation(sessions: &[(String, String)]) -> Situation<'_> {
     let today = jiff::civil::date(2026, 12, 25);
     Situation { sessions, current: "default", turn_running: true, has_media: true, schedules: &[], today }

@@ -1,4 +1,4 @@
-//! The first two stages of the cascade: aliases, then keywords.
+//! The first two stages of matching, which go by a message's words: aliases, then keywords.
 
 use std::sync::LazyLock;
 
@@ -22,7 +22,7 @@ static BREAK: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LINK: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)^(?:[\s　,，。.;；:：!！、~～]|然后|然後|并且|並且|(?:and|then)\b)*"));
-/// What follows is about the session or about switching, and is no task to do there.
+/// Matches words after a command that are about the session or about switching, and are no task to do there.
 static NO_TASK: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"^(?:的|时|后|之后|以后|之前|会|就|总|老是|是|有|没|不了|失败|报错|为什么|怎么|了|吗|呢|功能|逻辑|接口|表|管理|列表|模块|页面",
@@ -36,7 +36,8 @@ pub fn opening(text: &str) -> &str {
 }
 
 impl Skills {
-    /// Loads jieba only for a short Chinese message that has a skill's keywords.
+    /// Matches a message by its words alone. It loads jieba only for a short Chinese message that has a skill's
+    /// keywords.
     pub fn by_words(&self, text: &str, situation: &Situation) -> Option<Match> {
         let text = text.trim();
         let message = Message::new(opening(text));
@@ -81,7 +82,8 @@ impl Skills {
         skill.matched(Stage::Keyword, 1.0, &[Some(text.to_owned())])
     }
 
-    /// "切到 ppt 会话帮我做个封面". The command must be known word for word, which needs no jieba.
+    /// Matches a command that is followed by a task for the agent, as in "切到 ppt 会话帮我做个封面". The command must
+    /// be known word for word, which needs no jieba.
     fn with_rest(&self, text: &str, message: &Message, situation: &Situation) -> Option<Match> {
         let hits = self.lexicon.hits(message);
         self.skills.iter().find(|skill| skill.takes_rest && is_mentioned(skill, &hits))?;
@@ -112,7 +114,8 @@ impl Skills {
         })
     }
 
-    /// Without its session's name the command would fail, and the rest would run in the wrong place.
+    /// Whether all the command's slots are filled. Without its session's name the command would fail, and the rest
+    /// would run in the wrong place.
     fn has_arguments(&self, found: &Match) -> bool {
         let words = |action: &Action| match action {
             Action::Command(line) => line.split_whitespace().count(),
@@ -122,13 +125,15 @@ impl Skills {
     }
 }
 
-/// A quick first look, which spares most skills the cutting and the search for arguments.
+/// Whether the message has an alias or the keywords of the skill. This quick test spares most skills the splitting and
+/// the search for arguments.
 fn is_mentioned(skill: &Skill, hits: &[Hit]) -> bool {
     let has = |group: &Group| hits.iter().any(|hit| group.has(hit));
     has(&skill.aliases) || skill.keywords.iter().any(|way| way.iter().all(has))
 }
 
-/// An unknown noun is an object that the skill does not have: "重启数据库".
+/// Returns the share of the message that the skill covers, or `None` if that is too small or a leftover word matters.
+/// An unknown noun does, as it is an object that the skill does not have: "重启数据库".
 fn coverage(cover: &Cover) -> Option<f32> {
     let leftovers = cover.leftovers();
     let worst = if cover.skill.is_risky() { Kind::Grammar } else { Kind::Plain };

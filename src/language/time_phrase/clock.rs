@@ -1,8 +1,9 @@
-//! Times of day: 晚上九点半, 18:30, "quarter past 9 pm".
+//! Parses times of day: 晚上九点半, 18:30, "quarter past 9 pm".
 
 use super::cursor::Cursor;
 use super::{AND, THROUGH, Unclear};
 
+/// A part of the day, which tells how to read an hour of the 12-hour clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
     /// 凌晨 and "am", in which 12 begins the day.
@@ -11,7 +12,7 @@ pub enum Part {
     Noon,
     /// 下午 and "pm".
     Afternoon,
-    /// It runs on into the next day's small hours.
+    /// The evening and the night, which runs on into the next day's small hours.
     Night,
     Midnight,
 }
@@ -26,6 +27,7 @@ const PARTS: &[(&str, Part)] = &[
 ];
 const SUFFIXES: &[(&str, Part)] = &[("am|a.m.|a.m", Part::Early), ("pm|p.m.|p.m", Part::Afternoon)];
 
+/// A time of day as it was said, before it is checked and converted to 24 hours.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Clock {
     pub hour: i64,
@@ -43,12 +45,12 @@ impl Clock {
         matches!(part, Part::Noon | Part::Midnight).then(|| Clock { hour: 12, part: Some(part), ..Clock::default() })
     }
 
-    /// Nothing says which half of the day it is in.
+    /// Whether nothing says which half of the day the time is in.
     pub fn is_bare(&self) -> bool {
         self.part.is_none() && !self.is_digital && (1..12).contains(&self.hour)
     }
 
-    /// Seconds into the day.
+    /// Returns the seconds since midnight. A night's small hours lie beyond 24 hours.
     pub fn seconds(&self) -> Result<i64, Unclear> {
         use Part::*;
         let hour = match (self.part, self.hour) {
@@ -79,7 +81,7 @@ impl Cursor<'_> {
         self.pick(PARTS)
     }
 
-    /// As in 每天 中午吃什么, where the space says that the time is over.
+    /// Whether a word for noon or midnight begins the task, as in 每天 中午吃什么, where the space ends the time.
     pub(super) fn sees_task_about_noon(mut self) -> bool {
         let is_noon = self.0.starts_with(' ') && self.take("中午|正午|午间|午夜");
         is_noon && !self.is_at_break() && !self.sees(AND) && !self.sees("提醒|叫我|喊我|的时候") && {
@@ -88,7 +90,7 @@ impl Cursor<'_> {
         }
     }
 
-    /// One or more, and whether they are the two ends of a stretch.
+    /// Reads one or more times of day, and returns whether they are the two ends of a range.
     pub fn clocks(&mut self) -> Option<(Vec<Clock>, bool)> {
         self.attempt(|text| {
             let is_between = text.take("between");
@@ -125,7 +127,7 @@ impl Cursor<'_> {
         })
     }
 
-    /// A number alone is an hour only where "at" has announced one.
+    /// Reads one time of day. A number alone is an hour only where a word such as "at" has announced one.
     fn clock(&mut self, is_announced: bool) -> Option<Clock> {
         self.attempt(|text| {
             let before = text.part();
@@ -146,7 +148,7 @@ impl Cursor<'_> {
         })
     }
 
-    /// "half past nine", "ten to five" and 差五分九点.
+    /// Reads a time such as "half past nine", "ten to five" or 差五分九点.
     fn relative_to_hour(&mut self) -> Option<(Clock, bool)> {
         if let Some(short_by) = self.short_by() {
             return self.dial().map(|(clock, is_marked)| (Clock { short_by, ..clock }, is_marked));
@@ -167,7 +169,7 @@ impl Cursor<'_> {
         })
     }
 
-    /// With whether anything marks it as a time.
+    /// Reads an hour with any minutes and seconds, and returns whether something such as 点 or `:` marks it as a time.
     fn dial(&mut self) -> Option<(Clock, bool)> {
         let start = *self;
         let hour = self.number()?;

@@ -1,4 +1,4 @@
-//! Lines in the notation of cron.
+//! Parses cron expressions.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use super::Unclear;
 use super::cursor::Cursor;
 
-/// Five fields, after one for the seconds if the sixth cannot be the start of a task.
+/// Matches a cron expression: five fields, after one for the seconds if the sixth cannot be the start of a task.
 static LINE: LazyLock<Regex> = LazyLock::new(|| {
     const NUMERIC: &str = r"[\d*][\d*,/-]*";
     const FIELD: &str =
@@ -19,7 +19,7 @@ static LINE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
-/// `None` if the text does not begin like one.
+/// Reads a cron expression. Returns `None` if the text does not begin like one.
 pub fn read(text: &mut Cursor) -> Option<Result<Cron, Unclear>> {
     let found = LINE.captures(text.0)?;
     let line = found.get(1).or(found.get(2))?;

@@ -1,4 +1,4 @@
-//! Words and numbers, off the front of simplified text.
+//! Reads words and numbers off the front of normalised text.
 
 use chinese_number::{ChineseCountMethod, ChineseToNumber};
 
@@ -20,7 +20,7 @@ impl<'a> Cursor<'a> {
         Some(found)
     }
 
-    /// The value of the longest word that stands here. Words are parted by `|`.
+    /// Reads the longest word of the table that stands here, and returns its value. Words are separated by `|`.
     pub fn pick<T: Clone>(&mut self, table: &[(&str, T)]) -> Option<T> {
         let text = self.0.trim_start();
         let is_letter = |c: char| c.is_ascii_alphabetic();

@@ -1,4 +1,4 @@
-//! Days: 周一到周五, 1号和15号, 最后一个周五, "Jan 5th".
+//! Parses weekdays and dates: 周一到周五, 1号和15号, 最后一个周五, "Jan 5th".
 
 use super::cursor::Cursor;
 use super::{AND, THROUGH};
@@ -40,7 +40,7 @@ pub struct Dated {
     pub days: Option<Days>,
 }
 
-/// A number too large for a date stays too large.
+/// Narrows a number to `i8`, so that one too large for a date stays too large.
 fn small(number: i64) -> i8 {
     i8::try_from(number).unwrap_or(i8::MAX)
 }
@@ -50,7 +50,8 @@ impl Cursor<'_> {
         self.weekday_list().map(|(days, _)| days)
     }
 
-    /// With whether they are named one by one, as in 周一和周三, and not as a range or a pattern.
+    /// Reads weekdays, and returns whether they are named one by one, as in 周一和周三, and not as a range or a
+    /// pattern.
     pub(super) fn weekday_list(&mut self) -> Option<(Vec<i8>, bool)> {
         let mut days = self.attempt(Cursor::weekdays_in_digits).or_else(|| self.weekday_run(None))?;
         let mut is_one_by_one = days.len() == 1;
@@ -68,7 +69,7 @@ impl Cursor<'_> {
         Some((days, is_one_by_one))
     }
 
-    /// 周135, but not 每周17点.
+    /// Reads weekdays as a run of digits: 周135, but not 每周17点.
     fn weekdays_in_digits(&mut self) -> Option<Vec<i8>> {
         self.need(WEEK)?;
         let days: Vec<i8> = self.digits()?.bytes().map(|digit| (digit - b'0') as i8).collect();
@@ -86,7 +87,7 @@ impl Cursor<'_> {
         Some((0..=(last - first).rem_euclid(7)).map(|ahead| (first - 1 + ahead) % 7 + 1).collect())
     }
 
-    /// Within a list, 周 may be left out before a day above `bare_above`.
+    /// Reads one weekday. Within a list, 周 may be left out before a day above `bare_above`.
     fn weekday(&mut self, bare_above: Option<i8>) -> Option<i8> {
         self.place_in(&WEEKDAYS_EN).or_else(|| {
             self.attempt(|text| {
@@ -154,7 +155,7 @@ impl Cursor<'_> {
         Some(Dated { year, month: Some(month), days: Some(Days::OfMonth(vec![day])) })
     }
 
-    /// The year and the month. The day is a clause of its own.
+    /// Reads the year and the month of a Chinese date. The day is a clause of its own.
     fn date_in_chinese(&mut self) -> Option<Dated> {
         let year = self.attempt(|text| text.number().filter(|year| *year > 999 && text.take("年")));
         let month = self.attempt(|text| text.number().filter(|_| text.take("月|月份"))).map(small);
@@ -201,7 +202,7 @@ impl Cursor<'_> {
         by_place.or_else(|| self.number().map(|day| (small(day), self.take("号|日"))))
     }
 
-    /// Negative from the end.
+    /// Reads an ordinal number. One that counts from the end, such as "last", is negative.
     fn ordinal(&mut self) -> Option<i8> {
         self.attempt(|text| {
             if text.take("最后一|最后1|last") {

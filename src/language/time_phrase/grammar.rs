@@ -1,4 +1,4 @@
-//! Reads a phrase as a row of clauses, each of which fills a blank. What they come to is for `meaning`.
+//! Parses a time phrase as a row of clauses, each of which fills a field of `Said`. `meaning` then interprets them.
 
 use super::AND;
 use super::clock::{Clock, Part};
@@ -6,9 +6,9 @@ use super::cursor::Cursor;
 use super::length::Length;
 use crate::language::timing::{Cycle, Days};
 
-/// Between clauses these mean nothing.
+/// Filler words that are skipped between clauses.
 const FILLERS: &str = ",|的|在|于|从|on|the|of|of the|in the month|once";
-/// Before and after the days that are left out.
+/// Words that come before the days that are left out. Those of `EXCEPTED` come after them.
 pub const EXCEPT: &str =
     "除|除了|除去|不含|不包括|跳过|except|except on|except for|but not|but not on|not on|excluding|skip";
 pub const EXCEPTED: &str =
@@ -67,7 +67,7 @@ pub struct Said {
     pub repeats: bool,
     pub cycle: Option<Cycle>,
     pub is_quarterly: bool,
-    /// 每隔一天 is every day to some and every other day to others.
+    /// Whether the interval is ambiguous: 每隔一天 is every day to some and every other day to others.
     pub is_disputed: bool,
     /// Seconds between runs.
     pub step: Option<i64>,
@@ -82,7 +82,7 @@ pub struct Said {
     pub lasts: Option<Length>,
     pub month: Option<i8>,
     pub days: Option<Days>,
-    /// 工作日, 周一到周五 and 周一三五 repeat without a 每.
+    /// Whether the weekdays repeat without a 每, as 工作日, 周一到周五 and 周一三五 do.
     pub is_habit: bool,
     pub except: Vec<i8>,
     pub part: Option<Part>,
@@ -93,7 +93,7 @@ pub struct Said {
     is_dated: bool,
 }
 
-/// Reads as far as the text is about time.
+/// Reads groups of clauses for as long as the text is about time.
 pub fn groups(text: &mut Cursor) -> Vec<Said> {
     let mut groups: Vec<Said> = group(text).into_iter().collect();
     while let Some(last) = groups.last().filter(|last| last.is_dated) {
@@ -181,7 +181,7 @@ impl Said {
         text.attempt(|text| clause(&mut said, text)).map(|()| said)
     }
 
-    /// 从下周一起, "starting tomorrow".
+    /// Reads the day on which a schedule begins: 从下周一起, "starting tomorrow".
     fn beginning(&mut self, text: &mut Cursor) -> Option<()> {
         let is_announced = text.take("starting|starting from|beginning|from");
         text.take("自");
@@ -200,7 +200,7 @@ impl Said {
         fill(&mut self.from, Box::new(day))
     }
 
-    /// 接下来三天, "for two weeks".
+    /// Reads how long a schedule lasts: 接下来三天, "for two weeks".
     fn duration(&mut self, text: &mut Cursor) -> Option<()> {
         let is_first = self.clocks.is_empty() && self.step.is_none();
         (text.take("连续|持续|for|for the next") || is_first && text.take("接下来|接下来的|未来|今后")).then_some(())?;
@@ -216,7 +216,7 @@ impl Said {
         (text.take("后|以后|之后|过后|later|from now") || is_announced).then_some(())
     }
 
-    /// Shorter than a day, or not in whole days.
+    /// Reads an interval between runs that is shorter than a day, or not in whole days.
     fn interval(&mut self, text: &mut Cursor) -> Option<()> {
         let Length::Seconds(seconds) = text.period()? else { return None };
         (self.clocks.is_empty() || self.is_stretch).then_some(())?;
@@ -319,7 +319,8 @@ impl Said {
         fill(&mut self.days, Days::OfWeek(days))
     }
 
-    /// 每天8点 周一到周五, where the days stand apart from the task and have no time of their own.
+    /// Reads weekdays after the time, as in 每天8点 周一到周五, if they stand apart from the task and have no time of
+    /// their own.
     fn weekdays_after_time(&mut self, text: &mut Cursor) -> Option<()> {
         (self.days.is_none() && self.delay.is_none()).then_some(())?;
         let is_bracketed = text.take("(");
@@ -363,7 +364,7 @@ impl Said {
 }
 
 impl Cursor<'_> {
-    /// 每隔两小时, 每天, "every other week", "hourly".
+    /// Reads how often something repeats: 每隔两小时, 每天, "every other week", "hourly".
     fn period(&mut self) -> Option<Length> {
         if let Some(length) = self.pick(ADVERBS) {
             return Some(length);

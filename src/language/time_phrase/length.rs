@@ -1,7 +1,8 @@
-//! Lengths of time: 一个半小时, 1h30m, "two days".
+//! Parses lengths of time: 一个半小时, 1h30m, "two days".
 
 use super::cursor::Cursor;
 
+/// A length of time. Days, weeks and months are kept apart from seconds, as they follow the calendar.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Length {
     Seconds(i64),
@@ -80,7 +81,7 @@ impl Cursor<'_> {
         })
     }
 
-    /// In hundredths.
+    /// Reads a number with up to two decimals, and returns it in hundredths.
     fn decimal(&mut self) -> Option<i64> {
         let whole = self.number()? * 100;
         match self.digits_after(&['.']) {

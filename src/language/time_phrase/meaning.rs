@@ -1,4 +1,4 @@
-//! What the clauses of a phrase come to, at a given time.
+//! Turns the parsed clauses of a phrase into a timing rule, given the present time.
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Span, ZonedDateTime};
@@ -11,7 +11,7 @@ use crate::language::timing::{Calendar, Cycle, Days, Rule};
 
 const LEAST_STEP: i64 = 60;
 const DAY: i64 = 86_400;
-/// People rarely mean the small hours by a bare "3点".
+/// Up to this hour a bare time is ambiguous, as people rarely mean the small hours by "3点".
 const LAST_DOUBTFUL_HOUR: i64 = 5;
 /// Until this hour, whoever is still up may not have begun the new day.
 const DAWN: i8 = 5;
@@ -60,7 +60,7 @@ fn span(length: Length) -> Result<Span, Unclear> {
     .map_err(|_| Unclear::NoSuchTime)
 }
 
-/// 每三天 counts from now, whereas 每天 wants a time of day.
+/// Returns the calendar for a cycle that counts from now, such as 每三天. 每天 does not, as it needs a time of day.
 fn from_now(said: &Said, now: &ZonedDateTime) -> Option<Calendar> {
     let cycle = match said.cycle.filter(|_| said.step.is_none())? {
         Cycle::Days(count @ 2..) => Cycle::Days(count),
@@ -136,7 +136,7 @@ fn named_dates(said: &Said, days: Days, times: Vec<i64>, now: &ZonedDateTime) ->
     }
 }
 
-/// Refuses a week, month or year in which no day is named.
+/// Returns the days on which to run. It refuses a week, month or year in which no day is named.
 fn days(said: &Said) -> Result<Days, Unclear> {
     let days = said.days.clone().unwrap_or(Days::All);
     let is_in_month = matches!(days, Days::OfMonth(_) | Days::Nth { .. });
@@ -251,7 +251,8 @@ fn named_times(said: &Said, now: &ZonedDateTime) -> Result<Vec<i64>, Unclear> {
     Ok(times)
 }
 
-/// An hour such as 9点 is read off the 24-hour clock, unless the afternoon's is as likely.
+/// Returns the seconds since midnight for an hour such as 9点, which names no half of the day. It is read off the
+/// 24-hour clock, unless the afternoon's is as likely.
 fn bare_hour(said: &Said, clock: Clock, previous: Option<&i64>, now: &ZonedDateTime) -> Result<i64, Unclear> {
     let (early, is_doubtful) = (clock.seconds()?, clock.hour <= LAST_DOUBTFUL_HOUR);
     let (late, passed) = (early + DAY / 2, i64::from(now.hour()) * 3600 + i64::from(now.minute()) * 60);

@@ -1,4 +1,5 @@
-//! Plain words for a time, in Chinese or English, or a line of cron. Pure. What is unclear is refused, not guessed.
+//! Parses when a schedule runs, from plain Chinese or English or from a cron expression. It does no I/O. What is
+//! unclear is refused, not guessed.
 
 mod clock;
 mod cron;
@@ -23,12 +24,12 @@ use crate::base::segment::simplify;
 
 const AND: &str = "和|与|及|以及|跟|还有|、|,|/|&|and";
 const THROUGH: &str = "到|至|-|~|–|—|to|through|thru|till|until";
-/// After a time these mean nothing.
+/// Filler words and marks that are skipped after a time.
 const TRAILERS: &str = "的时候|各一次|一次|准时|,|. |。|!|:|;";
 /// No phrase is longer, so the rest of a task need not be simplified.
 const MOST_CHARS: usize = 200;
 
-/// All of the text must be about time.
+/// Parses a text, all of which must be about time.
 pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
     let folded = Folded::new(text);
     let mut cursor = Cursor(&folded.simple);
@@ -38,7 +39,7 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
     if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }
 }
 
-/// Parts the words for a time from the task that follows them.
+/// Splits a text into the words for a time and the task that follows them.
 pub fn split(text: &str) -> Result<(&str, &str), Unclear> {
     let folded = Folded::new(text);
     let mut cursor = Cursor(&folded.simple);

@@ -1,4 +1,4 @@
-//! A whole message that asks for a reminder and nothing else, so that no agent is needed.
+//! Recognises a message that asks for a reminder and nothing else, so that no agent is needed.
 
 use super::cursor::Cursor;
 use super::{Folded, TRAILERS, grammar, seam};
@@ -7,18 +7,19 @@ const POLITE: &str = "请|请你|麻烦|麻烦你|帮我|记得|到时|到时候
 const REMIND: &str = "提醒我|提醒一下我|提醒下我|叫我|喊我|remind me";
 const THANKS: [&str; 5] = ["谢谢", "謝謝", "多谢", " thanks", " please"];
 const MOST_CHARS: usize = 60;
-/// A condition, a question or a second request: something has to be found out or done.
+/// Words that show a condition, a question or a second request, so that something has to be found out or done.
 const NEEDS_AN_AGENT: &str = "如果|要是|假如|若|的话|一旦|除非|哪|什么|啥|多少|几个|是否|有没有|是不是|怎么|为何|吗|呢|?|,|;|。|\
     顺便|然后|并|同时|另外|帮我|给我|告诉我|附上|带上|天气|新闻|最新|结果|进度|情况|状态|今天的|当天的|的功能|的脚本|这个|那个|这件|上面|刚才|\
     if|when|whether|unless|what|which|how|why|who|where|then|also|and|weather|news|latest|status|today's|this|that|it";
 
+/// The time phrase and the text of a plain reminder, both as they were typed.
 #[derive(Debug, PartialEq)]
 pub struct Reminder<'a> {
     pub when: &'a str,
     pub what: &'a str,
 }
 
-/// 20分钟后提醒我喝水, 提醒我明早9点开会, "remind me to stretch in an hour".
+/// Reads a reminder such as 20分钟后提醒我喝水, 提醒我明早9点开会 or "remind me to stretch in an hour".
 pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     let text = text.trim().trim_end_matches(['。', '.', '!', '！', '~', '～']);
     let text = THANKS.iter().find_map(|thanks| text.strip_suffix(thanks)).unwrap_or(text);

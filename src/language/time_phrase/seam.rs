@@ -1,4 +1,4 @@
-//! Where the time ends and the task begins.
+//! Finds where a time phrase ends and the task begins.
 
 use super::cursor::Cursor;
 use super::grammar::{self, EXCEPT, EXCEPTED, ONLY, Said};
@@ -25,7 +25,7 @@ pub fn skip_trailers(text: &mut Cursor) {
     while !text.sees("一次性") && text.take(TRAILERS) {}
 }
 
-/// A shorter phrase, and the word after it within which the longer one ends: 9点 and 半导体.
+/// Detects a phrase that ends inside a word of the task. Returns the shorter phrase and that word: 9点 and 半导体.
 fn word_cut<'a>(start: Cursor<'a>, end: Cursor<'a>) -> Option<(&'a str, &'a str)> {
     let phrase = &start.0[..start.0.len() - end.0.len()];
     if end.is_at_break() {
@@ -98,7 +98,7 @@ fn ends_clause(text: Cursor) -> bool {
     rest.is_empty() || rest.starts_with(is_mark)
 }
 
-/// 周末不用, 仅工作日, 周一到周五, "except on Sundays".
+/// Reads words that restrict the weekdays: 周末不用, 仅工作日, 周一到周五, "except on Sundays".
 fn days_narrowed(text: &mut Cursor, begins_clause: bool, has_days: bool) -> Option<()> {
     let is_announced = text.take(EXCEPT) || text.take(ONLY);
     let start = *text;
@@ -120,7 +120,7 @@ fn days_narrowed(text: &mut Cursor, begins_clause: bool, has_days: bool) -> Opti
         .then_some(())
 }
 
-/// 从明天开始, 连续三天.
+/// Reads words that restrict the dates: 从明天开始, 连续三天.
 fn dates_narrowed(text: &mut Cursor) -> Option<()> {
     let is_announced = text.sees("从|自|starting");
     let groups = grammar::groups(text);

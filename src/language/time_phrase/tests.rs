@@ -1,10 +1,12 @@
+//! Tests the parsing of time phrases and reminders, partly against the table in `cases.txt`.
+
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 
 use super::reminder::Reminder;
 use super::*;
 
-/// A Wednesday.
+/// Returns the tests' present time, which is on a Wednesday.
 fn now() -> ZonedDateTime {
     at("2027-03-10T14:20:00", "CST-8")
 }

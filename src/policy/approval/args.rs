@@ -1,4 +1,4 @@
-//! A command's arguments, read the way most programs read them.
+//! Splits a command's arguments into options and operands, the way most programs do.
 
 /// Whether `word` is one of a list's, which are separated by white space.
 pub fn among(word: &str, list: &str) -> bool {
@@ -10,7 +10,7 @@ pub fn program(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
 
-/// Options are named without their dashes, in lists as for `among`.
+/// A command's options and operands. Methods name options without their dashes, in lists as for `among`.
 #[derive(Default)]
 pub struct Args<'a> {
     options: Vec<(&'a str, Option<&'a str>)>,
@@ -18,7 +18,7 @@ pub struct Args<'a> {
 }
 
 impl<'a> Args<'a> {
-    /// `valued` lists the options that take a value.
+    /// Parses arguments in which options may stand anywhere before `--`. `valued` lists the options that take a value.
     pub fn parse(mut words: &'a [String], valued: &str) -> Self {
         let mut args = Args::default();
         loop {
@@ -59,12 +59,12 @@ impl<'a> Args<'a> {
         self.options.iter().map(|(name, _)| *name)
     }
 
-    /// Empty if there is none.
+    /// Returns the operand at `index`, or an empty string if there is none.
     pub fn operand(&self, index: usize) -> &'a str {
         self.operands.get(index).copied().unwrap_or_default()
     }
 
-    /// Returns what is left, and whether `--` ended the options.
+    /// Takes the leading options. Returns the words that are left, and whether `--` ended the options.
     fn take_options(&mut self, mut words: &'a [String], valued: &str) -> (&'a [String], bool) {
         while let [word, rest @ ..] = words
             && let Some(option) = word.strip_prefix('-').filter(|option| !option.is_empty())

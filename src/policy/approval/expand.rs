@@ -1,4 +1,5 @@
-//! A word's value, as far as the text tells it. What it does not tell is a hole: one of three non-characters.
+//! Expands shell words, as far as the command's text tells their values. A part that it does not tell becomes a hole:
+//! one of three Unicode non-characters that serve as placeholders.
 
 use std::rc::Rc;
 
@@ -7,11 +8,11 @@ use super::syntax::Piece;
 use super::walk::Walk;
 use crate::base::redact::is_secret_variable;
 
-/// Any text at all.
+/// The hole for any text at all.
 pub const UNKNOWN: char = '\u{FDD0}';
-/// Any text, from the network.
+/// The hole for any text that came from the network.
 pub const DOWNLOADED: char = '\u{FDD1}';
-/// A number, a date, the name of a file: something that leads to no other folder.
+/// The hole for a number, a date or the name of a file: something that leads to no other folder.
 pub const NAME: char = '\u{FDD2}';
 pub const HOLES: [char; 3] = [UNKNOWN, DOWNLOADED, NAME];
 
@@ -60,7 +61,7 @@ impl Walk<'_> {
         self.spend(FIELD_COST * fields.done.len()).map_or_else(Vec::new, |()| fields.done)
     }
 
-    /// A word where it is not split, as in an assignment.
+    /// Expands a word without splitting it, as in an assignment.
     pub fn text(&mut self, word: &str) -> String {
         let mut fields = Fields::default();
         self.expand_word(word, true, &mut fields);

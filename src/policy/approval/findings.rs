@@ -1,11 +1,12 @@
-//! What a call would do, before the mode and the rules have their say.
+//! Collects what a tool call would do, before the mode and the rules are applied.
 
 use super::steps::{StepId, Steps};
 use crate::base::model::{Concern, Pattern, Rule};
 
+/// All that the analysis of one tool call has found: its concerns, its changes and the commands that it runs.
 #[derive(Default)]
 pub struct Findings {
-    /// The first of each kind. `steps` has them all.
+    /// The first concern of each kind. `steps` has them all.
     pub concerns: Vec<Concern>,
     pub steps: Steps,
     /// For each time that a concern was raised, the rule that would lift it, if any may.
@@ -21,9 +22,9 @@ pub struct Findings {
     pub trusted: Option<Rule>,
 }
 
-/// Something that asks in the mode `all`, unless a rule covers it.
+/// An action that needs approval in the mode `all`, unless a rule covers it.
 pub struct Change {
-    /// Empty unless it is a command.
+    /// The command's words, or empty if the change is no command.
     pub words: Vec<String>,
     pub proposal: Option<Pattern>,
     pub step: StepId,
@@ -47,7 +48,7 @@ impl Findings {
     }
 }
 
-/// The gravest is lowest.
+/// Ranks a concern by how grave it is. The gravest is lowest.
 pub fn rank(concern: &Concern) -> u8 {
     match concern {
         Concern::RunsDownload => 0,

@@ -37,15 +37,16 @@ pub struct CallContext<'a> {
     pub readable: &'a [std::path::PathBuf],
     /// Temporary folders and the like, which anyone may write in.
     pub scratch: &'a [std::path::PathBuf],
-    /// Someone other than the owner would see what is read.
+    /// Whether someone other than the owner would see what is read.
     pub guards_reads: bool,
     pub rules: &'a [Rule],
-    /// "Allow for a while" is in force.
+    /// Whether "allow for a while" is in force.
     pub window: bool,
     /// Follows the symbolic links in an absolute path, as far as it exists. The policy's only look at the disk.
     pub resolve: &'a dyn Fn(&Path) -> std::path::PathBuf,
 }
 
+/// The policy's decision on a tool call: it runs, is refused, or needs a person's approval.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     /// There was nothing to ask about.
@@ -83,7 +84,7 @@ pub fn judge(call: &ToolUse, scene: &CallContext) -> Verdict {
     }
 }
 
-/// Whether it starts a subagent or may change files, as anything may that is not known only to read.
+/// Whether the call starts a subagent or may change files, as anything may that is not known only to read.
 pub fn does_work(call: &ToolUse, scene: &CallContext) -> bool {
     let effects = call.effects.iter().filter(|effect| **effect != ToolEffect::Unknown).cloned().collect();
     let found =
@@ -95,7 +96,7 @@ pub fn does_work(call: &ToolUse, scene: &CallContext) -> bool {
     call.effects.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
 }
 
-/// A pattern as a person types it after `/rules deny`: the beginning of one command.
+/// Parses a pattern as a person types it after `/rules deny`: the beginning of one command.
 pub fn pattern(text: &str) -> Option<Pattern> {
     let mut words = Walk::plain_words(text)?;
     // Every pattern is open at its end, but people are used to saying so.

@@ -1,4 +1,4 @@
-//! Keeps from the parser what would overflow its stack, make it backtrack without end, or panic.
+//! Rejects input that would overflow the shell parser's stack, make it backtrack without end, or make it panic.
 
 use brush_parser::Token;
 
@@ -7,7 +7,7 @@ use super::args::among;
 const MOST_TOKENS: usize = 20_000;
 const DEEPEST: usize = 16;
 const LONGEST_TEST: usize = 100;
-/// The parser reads what is inside `(…)` or `case` up to four times, at each level.
+/// Limits how many tokens the parser reads in all. It reads the inside of `(…)` or `case` up to four times per level.
 const MOST_READINGS: usize = 200_000;
 
 pub fn is_tame(tokens: &[Token]) -> bool {

@@ -1,4 +1,4 @@
-//! What it means for a command to touch a path.
+//! Resolves the paths that a command touches, and raises the concerns that follow from each access.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -8,12 +8,13 @@ use super::walk::{Machine, Walk};
 use crate::base::model::{Concern, Pattern, Touch};
 use crate::base::redact::credential_files;
 
-/// No system takes a longer one.
+/// The longest path that is resolved. No system takes a longer one.
 const LONGEST_PATH: usize = 4096;
 const LOOKUP_COST: usize = 500;
 /// The name given to what `mktemp` makes.
 pub const TEMPORARY: &str = "tmp.XXXXXXXXXX";
 
+/// What a command does to a path.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     /// Only its name, size and the like are seen.
@@ -22,19 +23,19 @@ pub enum Access {
     /// Reads all that is beneath it, hidden files too.
     Sweep,
     Write,
-    /// Writes in it, a folder.
+    /// Writes inside it, as it is a folder.
     Fill,
     Delete,
 }
 
 impl Walk<'_> {
-    /// A path from a tool's input, where no shell expands `~`.
+    /// Expands `~` in a path from a tool's input, where no shell has done so.
     pub fn named(&self, path: &Path) -> String {
         let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.scene.user_home.join(rest));
         path.to_string_lossy().into_owned()
     }
 
-    /// `text` from the current folder. It begins with a hole if nobody can tell where that is.
+    /// Joins `text` to the current folder if it is relative. The result begins with a hole if the place is unknown.
     pub fn absolute(&self, text: &str) -> String {
         if text.starts_with(['/', UNKNOWN, DOWNLOADED]) {
             text.to_owned()
@@ -43,7 +44,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Where `text` leads, with `*` for what cannot be told.
+    /// Resolves `text` to an absolute path with its links followed, and with `*` for the parts that are unknown.
     pub fn locate(&mut self, text: &str) -> Option<PathBuf> {
         let text = self.absolute(text);
         if !text.starts_with('/') || text.len() > LONGEST_PATH {
@@ -75,7 +76,7 @@ impl Walk<'_> {
         Some((self.scene.resolve)(&path))
     }
 
-    /// A write that no program accounts for: an edit tool's, or a redirection.
+    /// Records a write that no program accounts for: an edit tool's, or a redirection.
     pub fn edit(&mut self, text: &str) {
         self.touch(text, Access::Write);
         if !self.locate(text).is_some_and(|path| is_sink(&path)) {
@@ -84,7 +85,7 @@ impl Walk<'_> {
         }
     }
 
-    /// An argument that may name a file: alone, or as in `--file=PATH`, `@PATH` and `file://PATH`.
+    /// Counts as read any file that an argument may name: alone, or as in `--file=PATH`, `@PATH` and `file://PATH`.
     pub fn mention(&mut self, text: &str) {
         if text.contains('\n') || text.contains("://") && !text.starts_with("file:") && !text.contains(":///") {
             return;
@@ -160,7 +161,7 @@ impl Walk<'_> {
         }
     }
 
-    /// Raises the concern if it is wecrew's own or a credential.
+    /// Raises a concern if the path is in wecrew's home or is a credential, and returns whether it is.
     fn is_guarded(&mut self, text: &str, path: &Path, access: Access, writes: bool) -> bool {
         if !writes && self.places.is_readable(path) {
             return false;
@@ -184,7 +185,7 @@ impl Walk<'_> {
         secret
     }
 
-    /// Whether this very command made it with `mktemp`.
+    /// Whether this very command made the path with `mktemp`.
     fn is_temporary(&self, path: &Path) -> bool {
         self.temporaries.iter().any(|made| path.starts_with(made))
     }

@@ -1,4 +1,4 @@
-//! What kind of place a path is.
+//! Classifies paths: the workspace, temporary folders, wecrew's home, credentials and so on.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use super::args::among;
 use crate::base::model::Rule;
 use crate::base::redact::credential_files;
 
-/// The scene's folders, with their links followed.
+/// The call context's folders, with their links followed.
 pub struct Places {
     pub workspace: PathBuf,
     user_home: PathBuf,
@@ -19,8 +19,9 @@ pub struct Places {
     trusted: Vec<(PathBuf, Rule)>,
 }
 
+/// The kind of place that a path lies in, which decides whether a write there needs approval.
 pub enum Zone<'a> {
-    /// Such as `/dev/null`.
+    /// A device that stores nothing, such as `/dev/null`.
     Sink,
     /// Devices and the kernel's settings.
     System,
@@ -84,7 +85,7 @@ impl Places {
         self.readable.iter().any(|folder| path.starts_with(folder))
     }
 
-    /// The system's programs and settings are nobody's secret.
+    /// Whether reads are guarded and this path is the owner's private one. The system's programs and settings are not.
     pub fn is_private(&self, path: &Path) -> bool {
         let of_the_system =
             path.iter().nth(1).is_some_and(|top| among(&top.to_string_lossy(), "usr bin sbin lib lib64 etc opt nix"));

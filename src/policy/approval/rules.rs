@@ -1,4 +1,4 @@
-//! What a rule covers, and which rule to propose.
+//! Decides what a rule covers, and which rules to propose.
 
 use super::args::{among, program};
 use super::expand::HOLES;
@@ -6,7 +6,7 @@ use super::findings::{Change, Findings};
 use super::programs::is_interpreter;
 use crate::base::model::{Pattern, Rule};
 
-/// More than a person would read before agreeing.
+/// The most rules that are proposed at once. A person would not read more before agreeing.
 const MOST_PROPOSED: usize = 8;
 /// Programs whose first operand says what they do.
 const WITH_VERBS: &str = "git cargo npm pnpm yarn bun deno go pip pip3 uv poetry pdm conda docker podman docker-compose \
@@ -15,7 +15,7 @@ const WITH_VERBS: &str = "git cargo npm pnpm yarn bun deno go pip pip3 uv poetry
 /// Verbs that say little without the next word.
 const GROUPS: &str = "run run-script exec compose pip tool mod stash remote submodule worktree pr issue repo release \
     workflow image container volume network s3";
-/// Their operands are files or addresses, which differ from call to call.
+/// Programs whose operands are files or addresses, which differ from call to call.
 const WITHOUT_VERBS: &str = "cp mv ln mkdir touch tee chmod pytest tsc eslint prettier jest mypy black rustc gcc g++ cc \
     clang zip unzip patch";
 
@@ -40,7 +40,7 @@ pub fn denies(rule: &Rule, tool: &str, found: &Findings) -> bool {
     }
 }
 
-/// A denial holds wherever the program lies.
+/// Whether a command matches a denied one, whichever folder the program lies in.
 fn is_like(command: &[String], denied: &[String]) -> bool {
     let ([name, given @ ..], [denied_name, denied @ ..]) = (command, denied) else { return false };
     program(name).eq_ignore_ascii_case(program(denied_name)) && has_words(given, denied.iter().map(String::as_str))
@@ -68,7 +68,7 @@ pub fn has_words<'a>(given: &[String], mut wanted: impl Iterator<Item = &'a str>
     })
 }
 
-/// In text that could not be parsed, it is enough that the words follow each other.
+/// Whether a denied command occurs in text that could not be parsed. It is enough that its words follow each other.
 fn occurs(denied: &[String], text: &str) -> bool {
     let separates = |c: char| c.is_whitespace() || ";&|()<>`'\"".contains(c);
     let words: Vec<&str> = text.split(separates).filter(|word| !word.is_empty()).collect();
@@ -99,7 +99,7 @@ pub fn command_pattern(words: &[String]) -> Option<Pattern> {
     words.iter().all(|word| !word.contains(HOLES) && word.len() <= 200).then(|| Pattern::Command(words.to_vec()))
 }
 
-/// Without those that another makes needless, and none if that leaves too many.
+/// Drops the rules that another makes needless. Returns none if that leaves too many.
 pub fn fewest(needed: Vec<Rule>) -> Vec<Rule> {
     let includes = |wide: &Rule, narrow: &Rule| match (wide, narrow) {
         (Rule::Trust(wide), Rule::Trust(narrow)) => narrow.starts_with(wide),

@@ -1,7 +1,7 @@
 //! Notes which part of a call each finding belongs to, so that a question can show all the parts that caused it.
 //!
-//! A step is one deed of the call, or one pipeline of a command. Steps nest, as in `sh -c '…'`, and a finding belongs to
-//! the innermost.
+//! A step is one tool effect of the call, or one pipeline of a command. Steps nest, as in `sh -c '…'`, and a finding
+//! belongs to the innermost.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -11,9 +11,11 @@ use super::expand::HOLES;
 use super::findings::rank;
 use crate::base::model::{CallPart, Concern, Substitution, Touch, Trigger};
 
+/// The number of a step, unique within one tool call.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct StepId(usize);
 
+/// The steps of one tool call: a stack of those being followed, and the finished ones that may cause a question.
 #[derive(Default)]
 pub struct Steps {
     open: Vec<Step>,
@@ -21,6 +23,7 @@ pub struct Steps {
     begun: usize,
 }
 
+/// The findings for one tool effect or one pipeline.
 #[derive(Default)]
 pub struct Step {
     pub id: StepId,

@@ -1,4 +1,4 @@
-//! Shell text to a syntax tree.
+//! Parses shell text into a syntax tree.
 //!
 //! brush-parser reads the grammar of commands. Its reader of words takes exponential time on nested substitutions, and
 //! loses its way in a here-document inside one, which is how agents write commit messages. So one pass first lifts
@@ -16,7 +16,8 @@ const LONGEST_TEXT: usize = 1 << 20;
 const DEEPEST: usize = 24;
 const FIRST_MARK: u32 = 0xF0000;
 
-/// Its strings hold the marks of further pieces, except `Literal`'s.
+/// A quotation, expansion or here-document that has been lifted out of the text, leaving a private-use character as its
+/// mark. Its strings hold the marks of further pieces, except `Literal`'s.
 #[derive(Clone)]
 pub enum Piece {
     Literal(Rc<str>),
@@ -31,6 +32,7 @@ pub enum Piece {
     Arithmetic(Rc<str>),
 }
 
+/// The table of all the pieces that parsing has lifted out, looked up by their marks.
 #[derive(Default)]
 pub struct Pieces {
     lifted: Vec<Piece>,
@@ -119,7 +121,7 @@ impl Lifter<'_> {
         (self.depth < DEEPEST).then_some(Lifter { rest: text, pieces: self.pieces, depth: self.depth + 1 })
     }
 
-    /// To the end of the text, or to the `)` that closes a substitution.
+    /// Parses commands to the end of the text, or to the `)` that closes a substitution.
     fn commands(&mut self, substituted: bool) -> Option<ast::Program> {
         let mut out = String::new();
         let mut awaited = Vec::new();
@@ -216,7 +218,7 @@ impl Lifter<'_> {
         }
     }
 
-    /// What stands for `c` and for the rest of the expansion that it may begin.
+    /// Reads the expansion that `c` may begin, and returns its mark. An ordinary character is returned as it is.
     fn expansion(&mut self, c: char) -> Option<char> {
         match c {
             '`' => self.backquoted(),
@@ -267,7 +269,7 @@ impl Lifter<'_> {
         self.pieces.add(Piece::Output(program.into()))
     }
 
-    /// After one `(`: the rest of `((…))`, if that is what follows.
+    /// Reads the rest of `((…))` after one `(`, if that is what follows.
     fn arithmetic(&mut self) -> Option<char> {
         let text = self.rest.strip_prefix('(')?;
         let mut open = 0;
@@ -286,7 +288,7 @@ impl Lifter<'_> {
         self.pieces.add(Piece::Arithmetic(inside))
     }
 
-    /// After `name[`. An element's assignment becomes the whole variable's, to a value that cannot be told.
+    /// Reads what follows `name[`. An element's assignment becomes the whole variable's, to an unknown value.
     fn subscript(&mut self, out: &mut String) -> Option<()> {
         let end = self.rest.bytes().take(64).position(|byte| b"] \n;|&(`".contains(&byte));
         match end.and_then(|end| self.rest[end..].strip_prefix("]=").or(self.rest[end..].strip_prefix("]+="))) {
@@ -302,7 +304,7 @@ impl Lifter<'_> {
         Some(())
     }
 
-    /// After `$'`.
+    /// Reads the rest of a `$'…'` string.
     fn escapes(&mut self) -> Option<char> {
         let mut raw = String::new();
         loop {
@@ -374,7 +376,7 @@ fn starts_command(before: &str) -> bool {
         || ["do", "then", "else"].iter().any(|word| before.ends_with(word))
 }
 
-/// Backslash escapes, as `$'…'` and `printf` read them.
+/// Decodes backslash escapes, as `$'…'` and `printf` do.
 pub fn unescape(mut text: &str) -> String {
     let mut out = String::new();
     while let Some((before, escape)) = text.split_once('\\') {

@@ -22,6 +22,7 @@ const FUEL: usize = 16_000_000;
 const STEP_COST: usize = 1000;
 const DEEPEST: usize = 40;
 
+/// The state of the simulated shell while it follows one tool call, with what it has found so far.
 pub struct Walk<'a> {
     pub scene: &'a CallContext<'a>,
     pub places: Places,
@@ -32,13 +33,13 @@ pub struct Walk<'a> {
     pub written: HashMap<PathBuf, String>,
     pub links: Vec<(PathBuf, PathBuf)>,
     pub temporaries: Vec<PathBuf>,
-    /// One that the words of the current command took from the environment.
+    /// A secret variable that the words of the current command took from the environment.
     pub secret_variable: Option<String>,
     fuel: usize,
     depth: usize,
 }
 
-/// What a subshell has a copy of.
+/// The part of a shell's state that a subshell gets a copy of.
 #[derive(Clone, Default)]
 pub struct Shell {
     pub cwd: Rc<str>,
@@ -48,6 +49,7 @@ pub struct Shell {
     pub machine: Machine,
 }
 
+/// Where a command runs: on this computer, on a host over ssh, or in a container.
 #[derive(Clone, Default, PartialEq)]
 pub enum Machine {
     #[default]
@@ -105,7 +107,7 @@ impl<'a> Walk<'a> {
         self.found.raise(concern, None);
     }
 
-    /// `None` once the call has taken all the work that it may.
+    /// Takes `cost` from the fuel. Returns `None` once the call has taken all the work that it may.
     pub fn spend(&mut self, cost: usize) -> Option<()> {
         if self.fuel > 0 && cost >= self.fuel {
             self.raise(Concern::Unreadable);
@@ -124,7 +126,7 @@ impl<'a> Walk<'a> {
         result
     }
 
-    /// In a subshell.
+    /// Follows a step in a subshell, so that its changes to the shell's state are undone.
     pub(super) fn apart<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.saved();
         let result = step(self);
@@ -137,7 +139,8 @@ impl<'a> Walk<'a> {
         self.spend(20 * size).map_or_else(Shell::default, |()| self.shell.clone())
     }
 
-    /// A step that may not be taken. Of a folder or a variable, the value that leads outside is kept.
+    /// Follows a step that may be skipped. If it changes the current folder or a variable whose value leads outside the
+    /// workspace, the old value is kept.
     fn perhaps(&mut self, step: impl FnOnce(&mut Self) -> String) -> String {
         let before = self.saved();
         let output = step(self);
@@ -208,7 +211,7 @@ impl<'a> Walk<'a> {
         let output = self.piped(pipeline, input);
         let mut step = self.found.steps.end();
         let may_ask = !step.concerns.is_empty() || step.downloads || step.changes && self.scene.mode == Mode::All;
-        // Without fuel the whole deed is the trigger.
+        // Without fuel the whole tool effect is the trigger.
         if may_ask && self.fuel > 0 {
             if step.paths.is_empty() && self.spend(input.len()).is_some() {
                 step.substitute("stdin", input);
@@ -381,7 +384,7 @@ impl<'a> Walk<'a> {
         self.assign(name, values);
     }
 
-    /// Returns the name of the file that stands for it.
+    /// Follows a process substitution, and returns the name of the file that stands for it.
     fn process_substitution(&mut self, subshell: &ast::SubshellCommand, input: &str) -> String {
         let output = self.apart(|walk| walk.list(&subshell.list, input));
         let name = format!("/dev/fd/{}", 63 + self.written.len());

@@ -1,5 +1,5 @@
-//! What the programs of guests, members and groups may reach: their own folders, the system's, the owner's toolchains,
-//! and the relay.
+//! Decides what the programs of guests, members and groups may reach: their own folders, the system's, the owner's
+//! toolchains, and the relay.
 
 pub mod credentials;
 mod toolchain;
@@ -18,7 +18,7 @@ use crate::base::redact::redact;
 use crate::policy::relay::{Account, Lease, Relay};
 use crate::store::{Result, Store};
 
-/// These switch off agents' calls home.
+/// Variables that switch off agents' telemetry.
 const QUIETING_VARIABLES: [&str; 2] = ["OTEL_SDK_DISABLED", "ORT_DISABLE_TELEMETRY"];
 const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
 /// What agents' own launchers look for on PATH.
@@ -29,6 +29,7 @@ const FIRST_FILES: [(&str, &str); 2] = [
     (".profile", "export PATH=\"${WECREW_PATH:-$PATH}\"\n"),
 ];
 
+/// Builds the confinement for the agents, commands and tools of crews other than the owner's.
 #[derive(Clone)]
 pub struct Guests {
     pub store: Store,
@@ -73,7 +74,8 @@ impl Guests {
         if crew == OWNER_CREW {
             return Ok(None);
         }
-        // Nobody picks its arguments, so it is held as well as this computer can. A guest is never given less than Landlock.
+        // Nobody picks its arguments, so it is held as well as this computer can. A guest is never given less than
+        // Landlock.
         let needs_landlock =
             self.store.guest(crew)?.is_some() && !self.store.tolerated_gaps(crew)?.contains(&Gap::Files);
         let tolerated = Gap::ALL.into_iter().filter(|gap| *gap != Gap::Files || !needs_landlock).collect();

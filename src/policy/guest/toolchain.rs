@@ -16,7 +16,8 @@ struct Manager {
     usual_folder: &'static str,
     /// The parts of its folder that are lent.
     parts: &'static str,
-    /// Its launchers need the variable to find the rest. Other managers get a folder in the crew's own HOME.
+    /// Whether the variable is set, as its launchers need it to find the rest. Other managers get a folder in the
+    /// crew's own HOME.
     is_told: bool,
 }
 
@@ -43,19 +44,20 @@ const MANAGERS: [Manager; 16] = [
     manager("PIPX_HOME", ".local/share/pipx", "venvs", false),
     manager("PIPX_HOME", ".local/pipx", "venvs", false),
 ];
-/// A `bin` folder with one of these belongs to an installation, such as a JDK or a conda environment.
+/// Programs that show a `bin` folder to belong to an installation, such as a JDK or a conda environment.
 const LANGUAGES: &str = "node bun deno python3 java mvn gradle go rustc ruby php dart flutter cmake gcc clang";
 const INSTALLED_PARTS: &str =
     "bin lib lib64 libexec include share conf boot jmods pkg src ssl go.env VERSION pyvenv.cfg";
-/// These name an installation, or a mirror of a package registry.
+/// Variables that name an installation, or a mirror of a package registry.
 const VARIABLES: &str = "JAVA_HOME GOROOT GOPROXY GOSUMDB RUSTUP_TOOLCHAIN PYENV_VERSION PIP_INDEX_URL PIP_TRUSTED_HOST \
     UV_INDEX_URL UV_DEFAULT_INDEX NPM_CONFIG_REGISTRY npm_config_registry HF_ENDPOINT";
-/// These name the certificates that the owner trusts.
+/// Variables that name the certificates that the owner trusts.
 const CERTIFICATES: [&str; 5] =
     ["SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 const MOST_PROGRAMS_OF_A_FOLDER: usize = 100;
 
-/// The places that the agent can write must be in the confinement already. `workspace` is one of them.
+/// Lets the confined program use the owner's toolchains. The places that it can write must be in the confinement
+/// already, and `workspace` is one of them.
 pub fn lend(confinement: &mut Confinement, workspace: &Path) {
     for Manager { variable, usual_folder, parts, is_told } in MANAGERS {
         let folder = path_variable(variable).unwrap_or_else(|| user_home().join(usual_folder));

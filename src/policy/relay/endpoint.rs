@@ -16,22 +16,24 @@ use crate::base::process::Spec;
 use crate::base::redact;
 
 const COMMAND_PATIENCE: Duration = Duration::from_secs(20);
-/// A command's key is used for as long as Claude Code would use it.
+/// How long a key that a command printed is reused, which is as long as Claude Code would use it.
 const COMMAND_LASTS: Duration = Duration::from_secs(300);
 
+/// A model provider's real address, key and prices, which stay in the daemon while the relay forwards calls to it.
 pub struct Endpoint {
-    /// Tells it from a lease's other endpoints.
+    /// A name that is unique among a lease's endpoints.
     pub name: String,
     /// The provider, as the owner's prices may name it.
     pub provider: String,
     pub url: Url,
-    /// A model on this computer may need none.
+    /// The API key. A model on this computer may need none.
     pub key: Option<Key>,
     /// Further headers that each call gets. Their values may be secrets too.
     pub headers: Vec<(String, Key)>,
     pub prices: BTreeMap<String, Price>,
 }
 
+/// The source of a secret that the relay adds to a call, such as an API key.
 pub enum Key {
     Text(Secret),
     /// A program prints it. The last answer is kept with its time.
@@ -87,7 +89,8 @@ impl Endpoint {
     }
 }
 
-/// A provider's other paths, such as its files, batches and account, are the owner's alone.
+/// Returns the kind of model call that a method and path make, if any. A provider's other paths, such as its files,
+/// batches and account, are the owner's alone.
 fn call_at(method: &Method, path: &str) -> Option<Call> {
     static PATHS: LazyLock<[(Method, Regex, Call); 3]> = LazyLock::new(|| {
         let whole = |paths| Regex::new(&format!(r"^(?:/v\d\w*)?/(?:{paths})$")).expect("a fixed pattern");

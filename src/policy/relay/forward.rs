@@ -1,4 +1,4 @@
-//! Takes one model call from a confined agent to the owner's endpoint.
+//! Forwards one model call from a confined agent to the owner's endpoint.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,26 +19,26 @@ use crate::base::model::Secret;
 use crate::base::net;
 use crate::base::redact::redact;
 
-/// As much as the providers take.
+/// The largest request body, which is as much as the providers take.
 const MOST_REQUEST_BYTES: usize = 32 << 20;
 const MOST_ERROR_BYTES: usize = 64 << 10;
 /// How long a provider may be silent. A model that thinks without streaming can take minutes.
 const PATIENCE: Duration = Duration::from_secs(900);
 const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
-/// The beginnings of the headers that go on. Another could tell a gateway to send the key somewhere else.
+/// The prefixes of the request headers that are forwarded. Another could tell a gateway to send the key elsewhere.
 const REQUEST_HEADERS: &str = "accept content-type user-agent anthropic- openai-beta originator version session conversation \
     thread x-app x-stainless- x-claude- x-codex- x-client-request-id x-openai- x-goog-api-client http-referer x-title";
-/// The beginnings of the headers that come back. Others name the owner's account, or set its cookies.
+/// The prefixes of the response headers that are passed back. Others name the owner's account, or set its cookies.
 const RESPONSE_HEADERS: &str = "content-type retry-after x-should-retry request-id x-request-id x-codex-turn-state openai-model x-reasoning-included";
 
-/// Why the relay answers by itself.
+/// An error that the relay answers with by itself, as a status and a message.
 struct Refusal(StatusCode, String);
 
 /// What the relay needs to know of a request's body.
 #[derive(Deserialize)]
 struct Asked {
     model: Option<String>,
-    /// The answer would be fetched later, and so go uncounted.
+    /// Whether the answer is to be fetched later. That is refused, as it would go uncounted.
     background: Option<bool>,
 }
 
@@ -175,7 +175,7 @@ async fn failure(mut answer: reqwest::Response, secrets: &[Secret]) -> Response 
 }
 
 impl IntoResponse for Refusal {
-    /// The shape is one that clients of both Anthropic and OpenAI read.
+    /// Writes the error as JSON, in a shape that clients of both Anthropic and OpenAI read.
     fn into_response(self) -> Response {
         let Refusal(status, message) = self;
         let retry = [("x-should-retry", status.is_server_error().to_string())];

@@ -10,15 +10,15 @@ use super::{Account, Endpoint};
 use crate::base::model::{ModelName, Pricing, Usage};
 
 const BYTES_PER_TOKEN: u64 = 4;
-/// Pictures make a request far larger than its tokens.
+/// Caps the guess at input tokens, as pictures make a request far larger than its tokens.
 const MOST_GUESSED_INPUT: u64 = 100_000;
 const MOST_KEPT_BYTES: usize = 16 << 20;
 
-/// It books the call when it is dropped, so one that is broken off counts too.
+/// Counts the tokens of one relayed call. It books them when it is dropped, so a call that is broken off counts too.
 pub struct Meter {
     account: Arc<dyn Account>,
     endpoint: Arc<Endpoint>,
-    /// Absent for a call that costs nothing.
+    /// The model that is called. It is absent for a call that costs nothing.
     model: Option<String>,
     request_bytes: u64,
     reading: Reading,
@@ -81,7 +81,7 @@ impl Meter {
         self.reading.add(chunk);
     }
 
-    /// For a call that the provider did not take.
+    /// Keeps a call that the provider did not take from being booked.
     pub fn cancel(&mut self) {
         self.model = None;
     }
@@ -125,7 +125,7 @@ impl Reading {
         (all.cache_read, all.cache_write) = (all.cache_read.max(new.cache_read), all.cache_write.max(new.cache_write));
     }
 
-    /// Where the provider gave no count, as for an answer that was broken off, one is guessed from the sizes.
+    /// Returns the usage. A count that the provider did not give, as in a broken-off answer, is guessed from the sizes.
     fn finish(mut self, request_bytes: u64) -> Usage {
         let unread = self.pending.len() as u64 / BYTES_PER_TOKEN;
         self.take_pending();

@@ -1,4 +1,4 @@
-//! A confined agent's way out: the relay to its models, and a proxy to the web.
+//! Relays a confined agent's calls to its models, and proxies its requests to the web.
 //!
 //! The agent holds only a token. For each model call, `forward` checks the token and the budget, adds the owner's key
 //! and streams the answer back, while `meter` reads what it cost. An isolated agent has no network but its own
@@ -32,13 +32,15 @@ use crate::base::config::{LiveConfig, Price};
 use crate::base::model::{CrewId, ModelName, Secret, Usage};
 use crate::base::process::{Gateway, Supervisor};
 
-/// For one agent. Further ones wait to be accepted.
+/// The most connections that one agent may have open. Further ones wait to be accepted.
 const MOST_CONNECTIONS: usize = 128;
-/// A place for each connection of any agent. Each takes two descriptors, of which a process usually gets 1,024.
+/// Limits the connections of all agents together. Each takes two descriptors, of which a process usually gets 1,024.
 static PLACES: Semaphore = Semaphore::const_new(320);
-/// Calls that are under way are not yet counted, so this bounds how far a crew can pass its budget.
+/// The most model calls that a crew may have under way. They are not yet counted, so this bounds how far it can pass
+/// its budget.
 const MOST_CALLS_AT_ONCE: usize = 8;
 
+/// The daemon's HTTP server for confined agents' model calls, which gives out one lease for each crew.
 pub struct Relay {
     config: LiveConfig,
     supervisor: Arc<Supervisor>,
@@ -62,7 +64,7 @@ pub trait Account: Send + Sync {
     /// Returns why no model may be called now, if none may.
     fn objection(&self) -> Option<String>;
 
-    /// `prices` are those that the endpoint's own settings give.
+    /// Records what a call has used. `prices` are those that the endpoint's own settings give.
     fn book(&self, model: &ModelName, usage: Usage, prices: &BTreeMap<String, Price>);
 }
 

@@ -109,7 +109,8 @@ fn own_addresses() -> Vec<IpAddr> {
     addresses.filter_map(ip).collect()
 }
 
-/// `198.18.0.0/15` counts as public, because proxies that take over the whole network answer every name from it.
+/// Whether an address is on the internet. `198.18.0.0/15` counts as public, because proxies that take over the whole
+/// network answer every name from it.
 fn is_public(address: IpAddr) -> bool {
     match address.to_canonical() {
         // The second range is carriers' and Tailscale's, and has Alibaba Cloud's metadata service.

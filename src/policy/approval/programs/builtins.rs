@@ -1,4 +1,4 @@
-//! The shell's own commands, and small programs whose output goes on to name a path.
+//! Models the shell's own commands, and small programs whose output goes on to name a path.
 
 use std::path::Path;
 

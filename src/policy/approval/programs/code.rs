@@ -1,7 +1,7 @@
-//! Source in another language, given on a command line or as a notebook's cell.
+//! Judges source code in another language, given on a command line or as a notebook's cell.
 //!
-//! It is not parsed. Its strings and comments are set aside, and the rest is searched for the usual ways to delete a file,
-//! write one and run a command.
+//! It is not parsed. Its strings and comments are set aside, and the rest is searched for the usual ways to delete a
+//! file, write one and run a command.
 
 use std::sync::LazyLock;
 
@@ -28,7 +28,7 @@ static DELETES: LazyLock<Regex> = LazyLock::new(|| {
         r#"\b(?:(?:os|Deno)\.remove\w*|rmtree|(?:unlink|rmdir)(?:Sync)?|rmSync|(?:fs|fsp|promises|FileUtils)\.rm\w*|File\.delete|send2trash)\s*[("]"#,
     )
 });
-/// Below, `"7"` stands for the source's seventh string.
+/// Matches code that runs a command. Here and below, `"7"` stands for the source's string at index 7.
 static RUNS: LazyLock<Regex> = LazyLock::new(|| {
     fixed(
         r#"(?:\b(?:system|popen|Popen|subprocess\.\w+|check_output|check_call|execSync|execFile(?:Sync)?|spawn(?:Sync)?|shell_exec|child_process\.exec)\s*\(|\$)([\s\[\],f]*"\d+"(?:[\s\[\],f]*"\d+")*)"#,
@@ -92,7 +92,7 @@ impl Walk<'_> {
         }
     }
 
-    /// `language` is its name, or a `#!` line.
+    /// Searches source code for dangerous calls. `language` is the language's name, or a `#!` line.
     pub(super) fn code(&mut self, language: &str, source: &str) {
         if self.spend(source.len()).is_none() {
             return;

@@ -1,4 +1,4 @@
-//! git, verb by verb.
+//! Models what each of git's subcommands does.
 
 use super::{Call, Effect};
 use crate::base::model::Concern;
@@ -7,10 +7,10 @@ use crate::policy::approval::expand::{NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
 use crate::policy::approval::walk::Walk;
 
-/// They print names, hashes and counts.
+/// Subcommands that print only names, hashes and counts.
 const LISTING: &str = "status rev-parse rev-list ls-files ls-tree ls-remote describe merge-base name-rev show-ref \
     for-each-ref check-ignore check-attr count-objects shortlog cherry version help var fsck";
-/// They may print a file's contents.
+/// Subcommands that may print a file's contents.
 const SHOWING: &str =
     "diff log show blame annotate grep cat-file diff-tree diff-index range-diff whatchanged show-branch";
 
@@ -137,7 +137,7 @@ fn danger(verb: &str, args: &Args, words: &[String]) -> Option<Concern> {
     discards.then_some(Concern::DiscardsHistory)
 }
 
-/// Rather than like a branch, such as `release/1.x`.
+/// Whether a word looks like a path rather than like a branch, such as `release/1.x`.
 fn looks_like_a_path(word: &str) -> bool {
     let is_extension =
         |ending: &str| ending != "x" && ending.len() <= 4 && ending.chars().all(|c| c.is_ascii_alphabetic());

@@ -1,5 +1,5 @@
-//! What each program does with its arguments. One that is not known here is taken to change something, but not to be
-//! dangerous.
+//! Models what each program does with its arguments. One that is not known here is taken to change something, but not
+//! to be dangerous.
 
 mod builtins;
 mod code;
@@ -24,29 +24,29 @@ const SYSTEM_PROGRAMS: &str = "/bin/ /sbin/ /usr/ /opt/homebrew/";
 const PROSE_OPTIONS: &str = "-m -k --message --title --body --notes --description --grep --filter --exclude --ignore \
     --ignore-pattern --jq";
 const OUTPUT_OPTIONS: &str = "-o --out --output --outfile --outdir --outDir --out-dir --output-dir --target-dir --dest";
-/// They write in the folder where they run.
+/// Build tools, which write in the folder where they run.
 const BUILDERS: &str = "make gmake cmake ninja meson cargo go npm pnpm yarn bun mvn mvnw gradle gradlew dotnet composer \
     bundle poetry uv pdm tsc";
-/// They write to the files that they are given, unless told only to check them.
+/// Formatters, which write to the files that they are given, unless told only to check them.
 const FORMATTERS: &str = "rustfmt black isort dos2unix unix2dos";
 
 /// One simple command, with its words expanded.
 struct Call<'a> {
-    /// Without its folder or version: `python` for `/usr/bin/python3.12`.
+    /// The program's name without its folder or version: `python` for `/usr/bin/python3.12`.
     name: &'a str,
     args: &'a [String],
     input: &'a str,
 }
 
 impl Call<'_> {
-    /// What it prints, where all that can be told is whether that came from the network.
+    /// Returns a hole for the command's output, of which all that is known is whether it came from the network.
     fn unseen(&self) -> String {
         let downloaded = self.input.contains(DOWNLOADED) || self.args.iter().any(|arg| arg.contains(DOWNLOADED));
         if downloaded { DOWNLOADED } else { UNKNOWN }.into()
     }
 }
 
-/// Each holds what the program prints.
+/// Whether a program changes anything. Each variant holds what the program prints.
 enum Effect {
     /// It changes nothing itself. A command that it runs answers for its own changes.
     Looks(String),
@@ -160,7 +160,7 @@ fn plain_name(word: &str) -> &str {
     }
 }
 
-/// A project's own `./cat` may do anything.
+/// Whether a word names a program on PATH or in a system folder. A project's own `./cat` may do anything.
 fn is_installed(word: &str) -> bool {
     !word.contains('/') || SYSTEM_PROGRAMS.split(' ').any(|folder| word.starts_with(folder))
 }

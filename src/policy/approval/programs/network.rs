@@ -1,4 +1,4 @@
-//! Programs that download, or that run a command on another machine.
+//! Models programs that download, or that run a command on another machine.
 
 use super::{Call, Effect};
 use crate::base::model::Concern;

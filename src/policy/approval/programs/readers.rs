@@ -1,4 +1,4 @@
-//! Programs that list, search and print.
+//! Models programs that list, search and print.
 
 use super::{Call, Effect};
 use crate::policy::approval::args::{Args, among};
@@ -6,13 +6,13 @@ use crate::policy::approval::expand::{DOWNLOADED, NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
 use crate::policy::approval::walk::Walk;
 
-/// They print names and numbers, and open no file's contents.
+/// Programs that print names and numbers, and show no file's contents.
 const FACTS: &str = "date seq expr nproc whoami id groups uname hostname arch uptime pgrep pidof uuidgen tty getconf cal \
     df du free stat file jobs whereis";
 const LISTERS: &str = "ls tree exa eza";
-/// They print their input, or some of its lines.
+/// Programs that print their input, or some of its lines.
 const COPIERS: &str = "cat head tail tac sort uniq less more bat nl shuf";
-/// What they print is made from their input.
+/// Programs whose output is derived from their input.
 const FILTERS: &str =
     "cut paste column rev fold fmt expand comm join wc md5sum sha1sum sha256sum sha512sum shasum md5 cksum";
 const DECODERS: &str = "diff cmp od xxd hexdump strings base64 base32 iconv zcat bzcat xzcat nm objdump readelf ldd bc";
@@ -134,7 +134,7 @@ impl Walk<'_> {
         self.run_for_each(&[&found], &command.iter().cloned().chain(place).collect::<Vec<_>>(), "{}")
     }
 
-    /// Their first operand is a program, unless an option gives one.
+    /// Models sed, awk, jq and the like. Their first operand is a program, unless an option gives one.
     fn stream_editor(&mut self, call: &Call) -> Effect {
         let (is_sed, is_awk) = (call.name.ends_with("sed"), call.name.ends_with("awk"));
         let args = Args::parse(
@@ -164,7 +164,7 @@ impl Walk<'_> {
     }
 }
 
-/// Names that are reworked stay names, as in `$(echo "$file" | tr A-Z a-z)`.
+/// Returns the hole for output that is derived from `text`. Names stay names, as in `$(echo "$file" | tr A-Z a-z)`.
 fn made_from(text: &str) -> String {
     let leads_away = |word: &str| word.starts_with('/') || word.contains("..");
     match text {

@@ -1,4 +1,4 @@
-//! Programs that are known by their words alone.
+//! Tables of commands that are classified by their words alone.
 //!
 //! A pattern is a program, its first operands and options that must be present, with `|` between alternatives.
 
@@ -93,7 +93,7 @@ const LOOKS: &[&str] = &[
     "systemctl status|show|is-active|list-units",
     "crontab -l",
 ];
-/// They print settings for `eval`, and nothing else.
+/// Commands that print settings for `eval`, and nothing else.
 const SETS_UP_SHELL: &[&str] = &[
     "pyenv|rbenv|nodenv|fnm|mise|opam|brew|direnv init|env|activate|shellenv|hook",
     "conda shell.bash|shell.zsh",
@@ -154,7 +154,7 @@ fn is_in(table: &[&str], call: &Call) -> bool {
     })
 }
 
-/// In SQL, or in the words of MongoDB or Redis.
+/// Whether statements in SQL, or commands of MongoDB or Redis, destroy data.
 pub fn destroys_data(statements: &str) -> bool {
     static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [

@@ -1,4 +1,4 @@
-//! tmux, where agents are welcome in every session but wecrew's.
+//! Models tmux, in which agents may use every session but wecrew's.
 
 use super::{Call, Effect};
 use crate::base::model::Concern;

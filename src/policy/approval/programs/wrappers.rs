@@ -1,4 +1,4 @@
-//! Programs that run another command.
+//! Models programs that run another command.
 
 use super::{Call, Effect};
 use crate::base::model::Concern;
@@ -9,7 +9,7 @@ use crate::policy::approval::walk::{Machine, Walk};
 
 pub const SHELLS: &str = "sh bash zsh dash ash ksh mksh fish csh tcsh";
 
-/// Their names, their options that take a value, and how many operands come before the command.
+/// Simple wrappers: their names, their options that take a value, and how many operands come before the command.
 const PLAIN: &[(&str, &str, usize)] = &[
     ("command builtin nohup setsid busybox toybox caffeinate chronic unbuffer noglob unshare valgrind", "", 0),
     ("proxychains proxychains4", "f", 0),
@@ -23,7 +23,7 @@ const PLAIN: &[(&str, &str, usize)] = &[
     ("taskset chrt chroot", "", 1),
     ("sudo doas pkexec run0", "u g h p C D R T U user group", 0),
 ];
-/// A project's tools, by their first words, and the options that take a value.
+/// Commands that run a project's tools, by their first words, with the options that take a value.
 const RUNNERS: &[(&str, &str)] = &[
     ("npx, bunx, pnpx, npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx", "p package w workspace filter"),
     ("uvx, uv run, pipx run", "p python with from extra group package project directory spec"),
@@ -138,7 +138,7 @@ impl Walk<'_> {
         self.with_variables(&[&split.unwrap_or_default(), rest].concat(), call.input)
     }
 
-    /// A command that may begin with `NAME=value`.
+    /// Follows a command that may begin with `NAME=value`.
     fn with_variables(&mut self, mut words: &[String], input: &str) -> String {
         while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
             self.assign(name, vec![value.to_owned()]);

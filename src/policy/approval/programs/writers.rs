@@ -1,4 +1,4 @@
-//! Programs that create, move and delete files.
+//! Models programs that create, move and delete files.
 
 use std::path::Path;
 

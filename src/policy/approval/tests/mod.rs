@@ -1,4 +1,4 @@
-//! Commands here are judged and never run.
+//! Tests the approval policy. The commands here are judged and never run.
 
 use std::path::PathBuf;
 

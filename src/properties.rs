@@ -134,7 +134,7 @@ fn shell_commands(text: &str) {
     let judge = |mode, rules| {
         let [workspace, user_home, wecrew_home] = ["/home/u/work", "/home/u", "/home/u/.wecrew"].map(Path::new);
         let (readable, scratch, resolve) = (&[], &[], &Path::to_owned);
-        let scene = approval::CallContext {
+        let context = approval::CallContext {
             mode,
             workspace,
             user_home,
@@ -148,7 +148,7 @@ fn shell_commands(text: &str) {
         };
         approval::judge(
             &ToolUse { effects: vec![ToolEffect::Shell { command: text.into(), cwd: None }], ..ToolUse::default() },
-            &scene,
+            &context,
         )
     };
     let asks = |mode| matches!(judge(mode, &[]), approval::Verdict::Ask { .. });

@@ -35,15 +35,15 @@ pub struct Lanes(Mutex<HashMap<ChatId, Arc<Notify>>>);
 
 impl Lanes {
     pub fn wake<W: Worker>(&self, chat: ChatId, new_worker: impl FnOnce() -> W) {
-        self.0.lock().entry(chat).and_modify(|bell| bell.notify_one()).or_insert_with(|| {
-            let bell = Arc::new(Notify::new());
-            tokio::spawn(serve(chat, new_worker(), bell.clone()));
-            bell
+        self.0.lock().entry(chat).and_modify(|wake| wake.notify_one()).or_insert_with(|| {
+            let wake = Arc::new(Notify::new());
+            tokio::spawn(serve(chat, new_worker(), wake.clone()));
+            wake
         });
     }
 }
 
-async fn serve(chat: ChatId, mut worker: impl Worker, bell: Arc<Notify>) {
+async fn serve(chat: ChatId, mut worker: impl Worker, wake: Arc<Notify>) {
     let (mut steps, mut began) = (0, Instant::now());
     loop {
         steps += 1;
@@ -58,8 +58,8 @@ async fn serve(chat: ChatId, mut worker: impl Worker, bell: Arc<Notify>) {
         match pause {
             Pause::None if steps < SLICE_STEPS || began.elapsed() < SLICE_TIME => continue,
             Pause::None => tokio::task::yield_now().await,
-            Pause::For(span) => drop(tokio::time::timeout(span, bell.notified()).await),
-            Pause::UntilWoken => bell.notified().await,
+            Pause::For(span) => drop(tokio::time::timeout(span, wake.notified()).await),
+            Pause::UntilWoken => wake.notified().await,
         }
         (steps, began) = (0, Instant::now());
     }

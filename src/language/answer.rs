@@ -133,7 +133,9 @@ fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
         Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &["不对", "no"])),
         Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
         // A casual "好" may be about anything, and must not delete files or spend money.
-        Subject::Approval { .. } | Subject::Settings { .. } | Subject::ScheduleLeave { .. } => among(&ALLOW, &REFUSE),
+        Subject::Approval { .. } | Subject::Settings { .. } | Subject::SchedulePermission { .. } => {
+            among(&ALLOW, &REFUSE)
+        }
         Subject::Pause { .. } | Subject::FrequentSchedules(_) => among(&ALLOW, &REFUSE),
         Subject::Exemption(_) => among(&ALLOW, &REFUSE).or_else(|| among(&["信任"], &NO)),
         _ => None,

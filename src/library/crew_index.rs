@@ -12,7 +12,7 @@ use super::index::Keywords;
 use super::lock_file;
 use super::vector_index::VectorIndex;
 use crate::base::model::{ChunkId, CrewId, DocumentId};
-use crate::store::{self, Store, Volume};
+use crate::store::{self, IndexedDocument, Store};
 
 /// One crew's keyword index and vectors, which `refresh` brings into line with the database.
 pub struct CrewIndex {
@@ -42,15 +42,18 @@ impl CrewIndex {
         let lock = lock_file(&self.folder.with_extension("lock"))?;
         lock.lock()?;
         // The revision is read first, so a change between the two reads only causes one more refresh.
-        let (revision, volumes) = (self.store.library_revision(self.crew)?, self.store.volumes(self.crew)?);
-        let rows = Rows::new(&volumes);
-        let keywords = match volumes.is_empty() {
+        let (revision, indexed_documents) =
+            (self.store.library_revision(self.crew)?, self.store.indexed_documents(self.crew)?);
+        let rows = Rows::new(&indexed_documents);
+        let keywords = match indexed_documents.is_empty() {
             true if self.folder.exists() => std::fs::remove_dir_all(&self.folder).map(|()| None).map_err(Into::into),
             true => Ok(None),
-            false => Keywords::open(&self.folder, &self.store, &volumes, |chunk| rows.of_chunk(chunk)).map(Some),
+            false => {
+                Keywords::open(&self.folder, &self.store, &indexed_documents, |chunk| rows.of_chunk(chunk)).map(Some)
+            }
         };
         self.keywords = keywords.with_context(|| format!("cannot update the index in {}", self.folder.display()))?;
-        self.vectors.keep_only(&volumes);
+        self.vectors.keep_only(&indexed_documents);
         (self.revision, self.rows) = (revision, rows);
         Ok(())
     }
@@ -63,23 +66,23 @@ impl CrewIndex {
 
 /// The range of rows that each document's chunks occupy, in the order of the documents' ids.
 #[derive(Default)]
-pub struct Rows(Vec<(Volume, Range<usize>)>);
+pub struct Rows(Vec<(IndexedDocument, Range<usize>)>);
 
 impl Rows {
-    fn new(volumes: &[Volume]) -> Rows {
+    fn new(indexed_documents: &[IndexedDocument]) -> Rows {
         let mut end = 0;
-        let with_rows = |volume: &Volume| {
+        let with_rows = |volume: &IndexedDocument| {
             end += volume.chunks;
             (*volume, end - volume.chunks..end)
         };
-        Rows(volumes.iter().map(with_rows).collect())
+        Rows(indexed_documents.iter().map(with_rows).collect())
     }
 
     pub fn all(&self) -> Range<usize> {
         0..self.0.last().map_or(0, |(_, rows)| rows.end)
     }
 
-    pub fn volumes(&self) -> &[(Volume, Range<usize>)] {
+    pub fn indexed_documents(&self) -> &[(IndexedDocument, Range<usize>)] {
         &self.0
     }
 
@@ -97,7 +100,7 @@ impl Rows {
     }
 
     /// The volume that holds a row, and the number of the row's chunk within it.
-    pub fn locate(&self, row: usize) -> (&Volume, usize) {
+    pub fn locate(&self, row: usize) -> (&IndexedDocument, usize) {
         let (volume, rows) = &self.0[self.0.partition_point(|(_, rows)| rows.end <= row)];
         (volume, row - rows.start)
     }

@@ -15,7 +15,7 @@ use tantivy::{Index, IndexWriter, InvertedIndexReader, ReloadPolicy, SegmentRead
 use super::rank::{NO_ROW, Postings, penalty};
 use super::{BATCH, terms};
 use crate::base::model::ChunkId;
-use crate::store::{Store, Volume};
+use crate::store::{IndexedDocument, Store};
 
 /// The version of the index's format. Raise it whenever the schema or the terms of a text change.
 const FORMAT: u32 = 1;
@@ -63,7 +63,7 @@ impl Keywords {
     pub fn open(
         folder: &Path,
         store: &Store,
-        volumes: &[Volume],
+        indexed_documents: &[IndexedDocument],
         row_of: impl Fn(ChunkId) -> Option<usize>,
     ) -> anyhow::Result<Keywords> {
         let (index, held) = match open_intact(folder) {
@@ -77,10 +77,11 @@ impl Keywords {
                 (Index::create_in_dir(folder, schema())?, HashSet::new())
             }
         };
-        update(&index, &held, store, volumes)?;
+        update(&index, &held, store, indexed_documents)?;
 
         let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
-        let (mut segments, mut lengths) = (Vec::new(), vec![0.0; volumes.iter().map(|volume| volume.chunks).sum()]);
+        let (mut segments, mut lengths) =
+            (Vec::new(), vec![0.0; indexed_documents.iter().map(|volume| volume.chunks).sum()]);
         for segment in searcher.segment_readers() {
             let (chunks, norms) = (segment.fast_fields().i64("chunk")?, segment.get_fieldnorms_reader(TERMS)?);
             let mut rows = vec![NO_ROW; segment.max_doc() as usize];
@@ -150,8 +151,13 @@ fn open_intact(folder: &Path) -> anyhow::Result<(Index, HashSet<i64>)> {
     Ok((index, contents.stamps))
 }
 
-fn update(index: &Index, held: &HashSet<i64>, store: &Store, volumes: &[Volume]) -> anyhow::Result<()> {
-    let stamps: HashSet<_> = volumes.iter().map(|volume| volume.stamp).collect();
+fn update(
+    index: &Index,
+    held: &HashSet<i64>,
+    store: &Store,
+    indexed_documents: &[IndexedDocument],
+) -> anyhow::Result<()> {
+    let stamps: HashSet<_> = indexed_documents.iter().map(|volume| volume.stamp).collect();
     if stamps == *held {
         return Ok(());
     }
@@ -162,7 +168,7 @@ fn update(index: &Index, held: &HashSet<i64>, store: &Store, volumes: &[Volume])
     for gone in held.difference(&stamps) {
         writer.delete_term(Term::from_field_i64(STAMP, *gone));
     }
-    for volume in volumes.iter().filter(|volume| !held.contains(&volume.stamp)) {
+    for volume in indexed_documents.iter().filter(|volume| !held.contains(&volume.stamp)) {
         for first in (0..volume.chunks).step_by(BATCH) {
             for (number, chunk) in (first..).zip(store.chunks(volume.document, first..first + BATCH)?) {
                 let id = ChunkId::of(volume.document, number).0;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
-use super::rereading::Precedence;
+use super::rereading::UploadGuard;
 use super::{BATCH, Library, chunk, tables};
 use crate::base::model::{ChunkId, CrewId, Document, DocumentId, DocumentState, Time};
 use crate::base::text::Lang;
@@ -16,7 +16,7 @@ use crate::library::extract::{ExtractError, Extracted, FILE_BYTES, Limit, Pace};
 use crate::store::{self, Chunk, NewDocument};
 
 /// The pause between batches, so that another process gets its turn at the database.
-const BREATH: Duration = Duration::from_millis(1);
+const BATCH_PAUSE: Duration = Duration::from_millis(1);
 
 /// The result of adding a file: the document that its upload refers to.
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ impl Library {
 
     /// Stores a file without indexing it. This is the first half of `add`, so that many files can share one `settle`.
     pub async fn take_in(&self, crew: CrewId, path: &Path, name: &str, pace: Pace) -> Result<Added, AddError> {
-        let _precedence = Precedence::take(self);
+        let _precedence = UploadGuard::take(self);
         self.take_in_at(crew, path, name, pace, Time::now).await
     }
 
@@ -171,7 +171,7 @@ impl Library {
 
     /// Brings the keyword index up to date, and deletes what has been removed or replaced.
     pub async fn settle(&self, crew: CrewId) -> anyhow::Result<()> {
-        self.off_thread(move |library| library.with_shelf(crew, |_| Ok(())).and_then(|()| library.sweep())).await
+        self.off_thread(move |library| library.with_crew_index(crew, |_| Ok(())).and_then(|()| library.sweep())).await
     }
 
     /// Finishes the OCR, embedding and clean-up that had to wait for a component or were cut short. Returns the
@@ -247,7 +247,7 @@ impl Library {
         let id = self.0.store.add_document(&reading.document, Time::now())?;
         for (number, batch) in reading.chunks.chunks(BATCH).enumerate() {
             self.0.store.add_chunks(ChunkId::of(id, number * BATCH), batch)?;
-            std::thread::sleep(BREATH);
+            std::thread::sleep(BATCH_PAUSE);
         }
         Ok(id)
     }
@@ -255,7 +255,7 @@ impl Library {
     fn sweep(&self) -> anyhow::Result<()> {
         for document in self.0.store.abandoned_documents(Time::now())? {
             while self.0.store.erode_document(document, BATCH as u32)? {
-                std::thread::sleep(BREATH);
+                std::thread::sleep(BATCH_PAUSE);
             }
         }
         Ok(())

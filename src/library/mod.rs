@@ -77,7 +77,7 @@ struct Shared {
     embedder: Embedder,
     folder: PathBuf,
     lang: Lang,
-    shelves: Mutex<HashMap<CrewId, Arc<Mutex<CrewIndex>>>>,
+    crew_indexes: Mutex<HashMap<CrewId, Arc<Mutex<CrewIndex>>>>,
     vectors_wanted: Notify,
     catching_up: tokio::sync::Mutex<()>,
     uploads_being_read: watch::Sender<usize>,
@@ -86,21 +86,21 @@ struct Shared {
 impl Library {
     /// Creates the library and starts its background work, so call it within the tokio runtime. It loads nothing.
     pub fn new(LibraryParts { store, extractor, embedder, folder, lang }: LibraryParts) -> Library {
-        let (shelves, vectors_wanted, catching_up, uploads_being_read) = Default::default();
+        let (crew_indexes, vectors_wanted, catching_up, uploads_being_read) = Default::default();
         let shared = Shared {
             store,
             extractor,
             embedder,
             folder,
             lang,
-            shelves,
+            crew_indexes,
             vectors_wanted,
             catching_up,
             uploads_being_read,
         };
         let library = Library(Arc::new(shared));
         tokio::spawn(embedding::serve(library.clone()));
-        tokio::spawn(drop_idle_shelves(library.clone()));
+        tokio::spawn(drop_idle_indexes(library.clone()));
         library
     }
 
@@ -169,10 +169,14 @@ impl Library {
     }
 
     /// Brings the crew's index up to date and runs `work` on it. It blocks.
-    fn with_shelf<T>(&self, crew: CrewId, work: impl FnOnce(&mut CrewIndex) -> anyhow::Result<T>) -> anyhow::Result<T> {
+    fn with_crew_index<T>(
+        &self,
+        crew: CrewId,
+        work: impl FnOnce(&mut CrewIndex) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
         let new =
             || Arc::new(Mutex::new(CrewIndex::new(self.0.store.clone(), crew, self.0.folder.join(crew.to_string()))));
-        let crew_index = self.0.shelves.lock().entry(crew).or_insert_with(new).clone();
+        let crew_index = self.0.crew_indexes.lock().entry(crew).or_insert_with(new).clone();
         let mut crew_index = crew_index.lock();
         crew_index.refresh()?;
         work(&mut crew_index)
@@ -202,12 +206,12 @@ impl Document {
     }
 }
 
-async fn drop_idle_shelves(library: Library) {
+async fn drop_idle_indexes(library: Library) {
     loop {
         tokio::time::sleep(IDLE).await;
         library
             .0
-            .shelves
+            .crew_indexes
             .lock()
             .retain(|_, crew_index| crew_index.try_lock().is_none_or(|crew_index| crew_index.used_at.elapsed() < IDLE));
     }

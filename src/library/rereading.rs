@@ -11,7 +11,7 @@ use super::intake::Reading;
 use super::{AddError, BATCH, Library, lock_file, tables};
 use crate::base::model::{CrewId, Document, READER, Time};
 use crate::library::extract::{ExtractError, Pace};
-use crate::store::{self, Chunk, Means, Outdated};
+use crate::store::{self, Chunk, Outdated, ReaderSetup};
 
 /// How many tries a file gets, one in each round, as a disk may be unmounted or the computer busy.
 const TRIES: u32 = 3;
@@ -21,13 +21,13 @@ const CHUNKS_PER_SETTLING: usize = 2000;
 /// Why a document keeps its old text.
 enum Kept {
     ForNow(String),
-    /// Another try with the same `Means` would fail alike.
+    /// Another try with the same `ReaderSetup` would fail alike.
     ForGood(String),
 }
 
 impl Library {
-    pub fn means(&self) -> Means {
-        Means { reader: READER, has_ocr: self.0.extractor.has_ocr() }
+    pub fn means(&self) -> ReaderSetup {
+        ReaderSetup { reader: READER, has_ocr: self.0.extractor.has_ocr() }
     }
 
     /// How many documents, of one crew or of all, are still to be read again.
@@ -74,7 +74,7 @@ impl Library {
     }
 
     /// Re-reads one document. Returns how many chunks it wrote.
-    async fn reread_one(&self, outdated: &Outdated, means: Means) -> anyhow::Result<usize> {
+    async fn reread_one(&self, outdated: &Outdated, means: ReaderSetup) -> anyhow::Result<usize> {
         let (store, crew, id) = (&self.0.store, outdated.crew, outdated.document);
         // It may have been removed or sent again since the round began.
         let Some(old) = store.document(crew, id, "")?.filter(|old| old.is_outdated) else { return Ok(0) };
@@ -159,16 +159,16 @@ impl Library {
 }
 
 /// A guard that counts an upload as being read while it lives, so that re-reading gives way to it.
-pub(super) struct Precedence<'a>(&'a Library);
+pub(super) struct UploadGuard<'a>(&'a Library);
 
-impl Precedence<'_> {
-    pub fn take(library: &Library) -> Precedence<'_> {
+impl UploadGuard<'_> {
+    pub fn take(library: &Library) -> UploadGuard<'_> {
         library.0.uploads_being_read.send_modify(|count| *count += 1);
-        Precedence(library)
+        UploadGuard(library)
     }
 }
 
-impl Drop for Precedence<'_> {
+impl Drop for UploadGuard<'_> {
     fn drop(&mut self) {
         self.0.0.uploads_being_read.send_modify(|count| *count -= 1);
     }

@@ -82,7 +82,7 @@ impl Library {
         }
         let vector = self.vector_of(&query).await;
         self.off_thread(move |library| {
-            library.with_shelf(crew, |crew_index| library.find(crew, crew_index, &query, vector))
+            library.with_crew_index(crew, |crew_index| library.find(crew, crew_index, &query, vector))
         })
         .await
     }

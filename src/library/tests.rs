@@ -147,7 +147,7 @@ async fn a_library_too_large_to_read_every_vector_gives_the_nearest_chunks_all_t
     let best_five = |text: &str| {
         let query = Query { text: text.to_owned(), most: 5, only: None, wait_for_model: true };
         let find = |crew_index: &mut CrewIndex| library.find(OWNER_CREW, crew_index, &query, Some(question.clone()));
-        library.with_shelf(OWNER_CREW, find).unwrap().into_iter().take(5).map(|hit| hit.text).collect::<Vec<_>>()
+        library.with_crew_index(OWNER_CREW, find).unwrap().into_iter().take(5).map(|hit| hit.text).collect::<Vec<_>>()
     };
     // The vectors come while it is being searched.
     for made in [0..10, 10..4000, 4000..5000] {

@@ -8,7 +8,7 @@ use super::BATCH;
 use super::crew_index::Rows;
 use super::sketch::{Centre, SketchProbe, Sketches};
 use super::vectors::{Probe, Vectors, pieces};
-use crate::store::{self, Store, Volume};
+use crate::store::{self, IndexedDocument, Store};
 
 /// About how many vectors the centre is the mean of.
 const SAMPLE: usize = 1000;
@@ -25,9 +25,10 @@ pub struct VectorIndex {
 }
 
 impl VectorIndex {
-    pub fn keep_only(&mut self, volumes: &[Volume]) {
-        self.vectors = volumes.iter().filter_map(|volume| self.vectors.remove_entry(&volume.stamp)).collect();
-        self.sketches = volumes.iter().filter_map(|volume| self.sketches.remove_entry(&volume.stamp)).collect();
+    pub fn keep_only(&mut self, indexed_documents: &[IndexedDocument]) {
+        self.vectors = indexed_documents.iter().filter_map(|volume| self.vectors.remove_entry(&volume.stamp)).collect();
+        self.sketches =
+            indexed_documents.iter().filter_map(|volume| self.sketches.remove_entry(&volume.stamp)).collect();
     }
 
     /// Loads the vectors of this model that are not in memory yet.
@@ -35,7 +36,7 @@ impl VectorIndex {
         if self.model != model {
             *self = VectorIndex { model: model.to_owned(), ..VectorIndex::default() };
         }
-        for (volume, _) in rows.volumes() {
+        for (volume, _) in rows.indexed_documents() {
             load_new(self.vectors.entry(volume.stamp).or_default(), store, volume, model)?;
         }
         Ok(())
@@ -56,7 +57,7 @@ impl VectorIndex {
             let sample = sample.filter_map(|row| pieces(self.packed(rows, row), question.len()).next());
             (Centre::of(sample, question.len()), held)
         });
-        for (volume, _) in rows.volumes() {
+        for (volume, _) in rows.indexed_documents() {
             let vectors = self.vectors.entry(volume.stamp).or_default();
             let sketches = self.sketches.entry(volume.stamp).or_default();
             (sketches.chunks()..vectors.chunks()).for_each(|number| sketches.push(vectors.of_chunk(number), &centre));
@@ -64,7 +65,7 @@ impl VectorIndex {
         let (probe, mut estimates) = (SketchProbe::new(question, &centre), vec![None; rows.all().len()]);
         let mut rest = estimates.as_mut_slice();
         let parts = rows
-            .volumes()
+            .indexed_documents()
             .iter()
             .filter_map(|(volume, rows)| rest.split_off_mut(..rows.len()).zip(self.sketches.get(&volume.stamp)));
         parts.collect::<Vec<_>>().into_par_iter().for_each(|(part, sketches)| sketches.estimate(&probe, part));
@@ -78,7 +79,7 @@ impl VectorIndex {
     }
 }
 
-fn load_new(vectors: &mut Vectors, store: &Store, volume: &Volume, model: &str) -> store::Result<()> {
+fn load_new(vectors: &mut Vectors, store: &Store, volume: &IndexedDocument, model: &str) -> store::Result<()> {
     while vectors.chunks() < volume.chunks {
         let wanted = vectors.chunks()..volume.chunks.min(vectors.chunks() + BATCH);
         for (number, packed) in store.vectors(volume.document, wanted.clone(), model)? {

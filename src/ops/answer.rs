@@ -103,7 +103,7 @@ impl Uses {
                 }))
             }
             (Subject::Settings { edits, in_file }, choice) => self.settings.decide_settings(edits, *in_file, &choice),
-            (Subject::ScheduleLeave { schedule, reach }, choice) => {
+            (Subject::SchedulePermission { schedule, reach }, choice) => {
                 self.cron.rule_on_schedule(*schedule, reach, choice)
             }
             (Subject::FrequentSchedules(shown), choice) => self.cron.rule_on_frequent(shown, choice),

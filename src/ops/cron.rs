@@ -134,8 +134,8 @@ impl Uses {
                 });
             }
         }
-        if schedule.awaits_leave() {
-            self.schedules.ask_leave(&schedule)?;
+        if schedule.awaits_permission() {
+            self.schedules.ask_permission(&schedule)?;
         }
         lines.push(lang.how_to_cancel_schedule(&schedule.name));
         say(lines.join("\n"))
@@ -251,7 +251,7 @@ impl Uses {
             facts
                 .extend(reach.check.as_ref().map(|command| lang.after_check(&crate::base::text::inline_code(command))));
         }
-        facts.extend(schedule.awaits_leave().then(|| lang.schedule_awaits_leave()));
+        facts.extend(schedule.awaits_permission().then(|| lang.schedule_awaits_permission()));
         facts.extend(schedule.awaits_consent().then(|| lang.schedule_awaits_consent(&schedule.name)));
         let last = self.store.last_result(schedule)?;
         facts.extend(last.map(|(at, result)| lang.last_run(&at.short(), &lang.last_result(result))));

@@ -16,8 +16,9 @@ use crate::work::team::Team;
 
 const ROLE_CHARS: usize = 60;
 
-pub(super) const ENTRY: Entry =
-    Entry::tool(Tool::of::<Dispatch>("dispatch", "Stewards only: pass the user's request on.").past_the_brake());
+pub(super) const ENTRY: Entry = Entry::tool(
+    Tool::of::<Dispatch>("dispatch", "Stewards only: pass the user's request on.").exempt_from_call_limit(),
+);
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

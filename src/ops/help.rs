@@ -115,6 +115,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn what_help_says() {
+        for lang in [Lang::Zh, Lang::En] {
+            let pages = [overview("…", lang)].into_iter().chain(TOPICS.map(|topic| section(topic, lang)));
+            insta::assert_snapshot!(format!("help_{lang:?}"), pages.collect::<Vec<_>>().join("\n\n"));
+        }
+    }
+
+    #[test]
     fn the_overview_names_every_command_and_fits_one_message() {
         for lang in [Lang::Zh, Lang::En] {
             let help = overview(&"x".repeat(100), lang);

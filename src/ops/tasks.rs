@@ -35,7 +35,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
                  /tasks rm N cancel",
     },
     forms: "`/tasks [N]`, `/tasks ok|rm N`, `/tasks redo N FEEDBACK`",
-    manual: "Lists or shows the [hub's](hub.md) tasks; accepts, cancels or sends one back. Owner only, in private.",
+    manual: "Lists or shows the [hub's](hub.md) tasks; accepts, cancels or sends one back. Listing and showing are owner only, in private.",
     parse: Parser::Text(|rest| parse(rest).map(Parsed::Run)),
 });
 
@@ -74,7 +74,7 @@ impl Uses {
         let mut tasks = self.store.open_tasks()?;
         tasks.retain(|task| task.kind == TaskKind::Hub);
         tasks.sort_by_key(|task| task.state.is_active());
-        for recent in self.store.commissions(TaskFilter { workspace: None, state: None, before: None, most: RECENT })? {
+        for recent in self.store.hub_tasks(TaskFilter { workspace: None, state: None, before: None, most: RECENT })? {
             tasks.extend(Some(self.store.task(recent.task)?).filter(|task| !task.state.is_open()));
         }
         if tasks.is_empty() {
@@ -91,7 +91,7 @@ impl Uses {
     }
 
     fn hub_task(&self, id: TaskId) -> OpResult {
-        let (lang, Some(given)) = (self.lang, self.store.commission(id)?) else {
+        let (lang, Some(given)) = (self.lang, self.store.hub_task(id)?) else {
             return refuse(self.lang.no_such_hub_task(id));
         };
         let (task, artifacts) = (self.store.task(id)?, self.store.artifacts(id)?);
@@ -109,7 +109,7 @@ impl Uses {
         let files = artifacts.iter().take(MOST_LISTED).map(file).chain(self.unlisted(artifacts.len()));
         let parts = [
             heading,
-            task.setback.map(|setback| lang.setback(&setback)).unwrap_or_default(),
+            task.problem.map(|problem| lang.problem(&problem)).unwrap_or_default(),
             files.collect::<Vec<_>>().join("\n"),
             lang.hub_task_cost(&lang.cost_of(&self.store.cost_of_task(id)?, self.config.get().footer.cny_rate)),
             report::unmarked(&task.report),

@@ -22,7 +22,7 @@ pub(super) struct Tool {
     parse: fn(serde_json::Value) -> serde_json::Result<AnyOperation>,
     is_offered: fn(&Config) -> bool,
     /// Whether a steward's call counts toward its limit on tool calls.
-    is_braked: bool,
+    counts_toward_limit: bool,
 }
 
 impl Tool {
@@ -37,7 +37,7 @@ impl Tool {
             schema: || lean_schema(T::json_schema),
             parse: |arguments| serde_json::from_value(arguments).map(T::into),
             is_offered: |_| true,
-            is_braked: true,
+            counts_toward_limit: true,
         }
     }
 
@@ -46,8 +46,8 @@ impl Tool {
     }
 
     /// Lets a steward call it after its other calls are used up.
-    pub(super) const fn past_the_brake(self) -> Tool {
-        Tool { is_braked: false, ..self }
+    pub(super) const fn exempt_from_call_limit(self) -> Tool {
+        Tool { counts_toward_limit: false, ..self }
     }
 
     fn spec(&self) -> ToolSpec {
@@ -91,7 +91,7 @@ impl Tools {
     }
 
     fn objection(&self, caller: &Caller, tool: &Tool) -> store::Result<Option<String>> {
-        match caller.turn.filter(|_| tool.is_braked) {
+        match caller.turn.filter(|_| tool.counts_toward_limit) {
             Some(turn) => steward::brake(&self.store, &self.store.turn(turn)?, || Ok(false)),
             None => Ok(None),
         }

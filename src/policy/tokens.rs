@@ -44,7 +44,7 @@ impl Tokens {
             return Ok(self.owner.clone());
         }
         let token = new_token();
-        self.store.add_pass(&self.digest("pass", token.expose()), pass, now).map(|()| token)
+        self.store.add_token(&self.digest("pass", token.expose()), pass, now).map(|()| token)
     }
 
     /// Issues a read-only token for what is shown, and returns a link with it.
@@ -62,7 +62,7 @@ impl Tokens {
     }
 
     pub fn revoke(&self, token: &str) -> Result<()> {
-        self.store.remove_pass(&self.digest("pass", token))
+        self.store.remove_token(&self.digest("pass", token))
     }
 
     /// A second secret that goes with a token, and cannot be worked out from it.

@@ -36,7 +36,7 @@ pub struct NewDocument {
 
 /// What an index needs to know of a document.
 #[derive(Clone, Copy)]
-pub struct Volume {
+pub struct IndexedDocument {
     pub document: DocumentId,
     pub stamp: i64,
     pub chunks: usize,
@@ -160,11 +160,13 @@ impl Store {
     }
 
     /// Returns the crew's documents that have text, in the order of their ids.
-    pub fn volumes(&self, crew: CrewId) -> Result<Vec<Volume>> {
+    pub fn indexed_documents(&self, crew: CrewId) -> Result<Vec<IndexedDocument>> {
         let sql = format!(
             "SELECT id, stamp, chunks FROM documents WHERE crew = ? AND chunks > 0 AND {IS_UPLOADED} ORDER BY id"
         );
-        self.all(&sql, [crew], |row| Ok(Volume { document: row.get(0)?, stamp: row.get(1)?, chunks: count(row, 2)? }))
+        self.all(&sql, [crew], |row| {
+            Ok(IndexedDocument { document: row.get(0)?, stamp: row.get(1)?, chunks: count(row, 2)? })
+        })
     }
 
     pub fn abandoned_documents(&self, now: Time) -> Result<Vec<DocumentId>> {

@@ -12,7 +12,7 @@ use crate::base::model::{
     Artifact, HubEvent, HubTask, Question, QuestionId, SessionId, TaskId, TaskState, Terms, Time, Turn, Usage,
 };
 
-const COMMISSION: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
+const HUB_TASK: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
 const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";
 /// A recursive query for the task `?1` and all its descendants.
 const TREE: &str =
@@ -26,7 +26,7 @@ pub struct TaskFilter<'a> {
     pub most: u32,
 }
 
-fn commission(row: &Row) -> Result<HubTask> {
+fn hub_task(row: &Row) -> Result<HubTask> {
     Ok(HubTask {
         task: row.get(0)?,
         key: row.get(1)?,
@@ -54,26 +54,26 @@ impl Store {
             .map(drop)
     }
 
-    pub fn add_commission(&self, task: TaskId, key: &str, workspace: &Path, terms: &Terms) -> Result<()> {
+    pub fn add_hub_task(&self, task: TaskId, key: &str, workspace: &Path, terms: &Terms) -> Result<()> {
         let sql = "INSERT INTO hub_tasks (task, key, workspace, terms) VALUES (?, ?, ?, ?)";
         self.run(sql, params![task, key, path_text(workspace), Json(terms)]).map(drop)
     }
 
-    pub fn commission(&self, task: TaskId) -> Result<Option<HubTask>> {
-        self.maybe(&format!("{COMMISSION} WHERE task = ?"), [task], commission)
+    pub fn hub_task(&self, task: TaskId) -> Result<Option<HubTask>> {
+        self.maybe(&format!("{HUB_TASK} WHERE task = ?"), [task], hub_task)
     }
 
-    pub fn commission_named(&self, key: &str) -> Result<Option<HubTask>> {
-        self.maybe(&format!("{COMMISSION} WHERE key = ?"), [key], commission)
+    pub fn hub_task_named(&self, key: &str) -> Result<Option<HubTask>> {
+        self.maybe(&format!("{HUB_TASK} WHERE key = ?"), [key], hub_task)
     }
 
     /// Returns the hub tasks that pass the filter, newest first.
-    pub fn commissions(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<HubTask>> {
+    pub fn hub_tasks(&self, TaskFilter { workspace, state, before, most }: TaskFilter) -> Result<Vec<HubTask>> {
         let sql = format!(
-            "{COMMISSION} JOIN tasks ON id = task WHERE workspace = coalesce(?, workspace) AND state = coalesce(?, state)
+            "{HUB_TASK} JOIN tasks ON id = task WHERE workspace = coalesce(?, workspace) AND state = coalesce(?, state)
              AND task < ? ORDER BY task DESC LIMIT ?"
         );
-        self.all(&sql, params![workspace.map(path_text), state, before.unwrap_or(TaskId(i64::MAX)), most], commission)
+        self.all(&sql, params![workspace.map(path_text), state, before.unwrap_or(TaskId(i64::MAX)), most], hub_task)
     }
 
     /// The hub's task for whose sake the turn runs, however many hand-overs lie between.

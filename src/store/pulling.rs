@@ -9,7 +9,7 @@ use super::{Result, Store, value};
 use crate::base::model::{SessionId, TaskId, Time, TurnId};
 
 /// A pull worker, with what the hub needs to decide whether to run the wake command for it.
-pub struct Sleeper {
+pub struct PullWorker {
     pub session: SessionId,
     /// Until this time it is expected to fetch turns without being woken.
     pub awake_until: Time,
@@ -25,10 +25,12 @@ impl Store {
         self.one("SELECT EXISTS (SELECT 1 FROM pull_workers WHERE session = ?)", [session], value)
     }
 
-    pub fn pull_workers(&self) -> Result<Vec<Sleeper>> {
+    pub fn pull_workers(&self) -> Result<Vec<PullWorker>> {
         let sql = "SELECT session, awake_until, woken_for FROM pull_workers CROSS JOIN sessions ON id = session
                    WHERE removed_at IS NULL";
-        self.all(sql, [], |row| Ok(Sleeper { session: row.get(0)?, awake_until: row.get(1)?, woken_for: row.get(2)? }))
+        self.all(sql, [], |row| {
+            Ok(PullWorker { session: row.get(0)?, awake_until: row.get(1)?, woken_for: row.get(2)? })
+        })
     }
 
     pub fn set_awake_until(&self, session: SessionId, until: Time) -> Result<()> {

@@ -19,14 +19,14 @@ pub struct Outdated {
 
 /// The reader's version and whether OCR is at hand. A file that could not be read gets new tries when this changes.
 #[derive(Clone, Copy, PartialEq, serde::Serialize)]
-pub struct Means {
+pub struct ReaderSetup {
     pub reader: u32,
     pub has_ocr: bool,
 }
 
 impl Store {
     /// The outdated documents of one crew or of all, newest first, less those that have failed `tries` times.
-    pub fn outdated_documents(&self, crew: Option<CrewId>, means: Means, tries: u32) -> Result<Vec<Outdated>> {
+    pub fn outdated_documents(&self, crew: Option<CrewId>, means: ReaderSetup, tries: u32) -> Result<Vec<Outdated>> {
         let sql = format!(
             "SELECT crew, id, digest FROM documents WHERE reader < ? AND crew = coalesce(?, crew)
                  AND NOT (failed_with IS ? AND failures >= ?) AND {IS_UPLOADED} ORDER BY id DESC"
@@ -35,7 +35,7 @@ impl Store {
         self.all(&sql, params![means.reader, crew, Json(means), tries], outdated)
     }
 
-    pub fn count_failures(&self, document: DocumentId, means: Means, failures: u32) -> Result<()> {
+    pub fn count_failures(&self, document: DocumentId, means: ReaderSetup, failures: u32) -> Result<()> {
         let sql = "UPDATE documents SET failures = iif(failed_with IS ?1, failures, 0) + ?2, failed_with = ?1
             WHERE id = ?3";
         self.run(sql, params![Json(means), failures, document]).map(drop)

@@ -90,7 +90,7 @@ impl Store {
 
     /// Returns the person if they may still use that chat, and `None` once they are denied there or the chat is
     /// unbound.
-    pub fn heard_in(&self, chat: ChatId, person: PersonId) -> Result<Option<Person>> {
+    pub fn person_if_admitted(&self, chat: ChatId, person: PersonId) -> Result<Option<Person>> {
         let sql = "SELECT role FROM people, chats WHERE people.id = ?1 AND chats.id = ?2
                    AND (channel != 'weixin' OR EXISTS (SELECT 1 FROM bindings WHERE chat = ?2))
                    AND CASE role WHEN 'owner' THEN 1 WHEN 'guest' THEN chats.person = ?1 ELSE channel = 'wecom'

@@ -45,11 +45,11 @@ impl Store {
         )
     }
 
-    pub fn has_flights(&self) -> Result<bool> {
+    pub fn has_stored_sends(&self) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM sends WHERE taken_at IS NULL)", [], super::value)
     }
 
-    pub fn add_flight(&self, chat: ChatId, client_id: String, payload: Payload) -> Result<StoredSend> {
+    pub fn add_send(&self, chat: ChatId, client_id: String, payload: Payload) -> Result<StoredSend> {
         let sql = "INSERT INTO sends (chat, client_id, parcel) VALUES (?, ?, ?)";
         let id = SendId(self.insert(sql, params![chat, client_id, Json(&payload)])?);
         Ok(StoredSend { id, client_id, payload, doubts: 0 })
@@ -57,7 +57,7 @@ impl Store {
 
     /// Notes when a stored send's deliveries went out. That is done before the call, since the person's reply can reach
     /// us sooner than the server's. A repeat keeps the first time, as the person may be answering the first copy.
-    pub fn stamp_flight(&self, stored_send: &StoredSend, sent_at: Option<Time>) -> Result<()> {
+    pub fn stamp_send(&self, stored_send: &StoredSend, sent_at: Option<Time>) -> Result<()> {
         let sql = "UPDATE deliveries SET sent_at = ? WHERE id = ? AND repeats = 0";
         let mut covers = stored_send.payload.covers.iter().filter(|_| stored_send.doubts == 0);
         covers.try_for_each(|cover| {
@@ -67,21 +67,21 @@ impl Store {
         })
     }
 
-    pub fn doubt_flight(&self, stored_send: &StoredSend) -> Result<()> {
+    pub fn doubt_send(&self, stored_send: &StoredSend) -> Result<()> {
         self.run("UPDATE sends SET doubts = doubts + 1 WHERE id = ?", [stored_send.id]).map(drop)
     }
 
     /// Deletes a stored send that did not go out, so that its deliveries are planned afresh.
-    pub fn cancel_flight(&self, stored_send: &StoredSend) -> Result<()> {
+    pub fn cancel_send(&self, stored_send: &StoredSend) -> Result<()> {
         self.atomically(|| {
-            self.stamp_flight(stored_send, None)?;
+            self.stamp_send(stored_send, None)?;
             self.run("DELETE FROM sends WHERE id = ?", [stored_send.id]).map(drop)
         })
     }
 
     /// Records that a stored send has gone out, and updates its deliveries. A delivery of which any piece was not
     /// confirmed ends up unconfirmed as a whole.
-    pub fn land_flight(
+    pub fn finish_send(
         &self,
         stored_send: &StoredSend,
         external_id: Option<&str>,

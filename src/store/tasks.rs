@@ -60,7 +60,7 @@ fn task(row: &Row) -> Result<Task> {
         deliverables: json(row, 12)?,
         state: row.get(13)?,
         report: row.get(14)?,
-        setback: json(row, 15)?,
+        problem: json(row, 15)?,
         reminders: row.get(16)?,
         created_at: row.get(17)?,
         changed_at: row.get(18)?,
@@ -139,7 +139,7 @@ impl Store {
         &self,
         id: TaskId,
         to: TaskState,
-        setback: Option<&TaskProblem>,
+        problem: Option<&TaskProblem>,
         note: &str,
         now: Time,
     ) -> Result<Task> {
@@ -147,7 +147,7 @@ impl Store {
             self.run(
                 "UPDATE tasks SET state = ?, setback = ?, changed_at = ?, reminders = 0, time_left = time_allowed,
                  clock_from = NULL, report = iif(?1 = 'queued', '', report) WHERE id = ?",
-                params![to, setback.map(|it| Json(it.redacted())), now, id],
+                params![to, problem.map(|it| Json(it.redacted())), now, id],
             )?;
             self.add_task_event(id, note, now)?;
             self.task(id)

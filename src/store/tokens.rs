@@ -7,7 +7,7 @@ use super::{Result, Store};
 use crate::base::model::{Time, TokenKind};
 
 impl Store {
-    pub fn add_pass(&self, digest: &[u8], pass: TokenKind, now: Time) -> Result<()> {
+    pub fn add_token(&self, digest: &[u8], pass: TokenKind, now: Time) -> Result<()> {
         self.run("DELETE FROM passes WHERE expires_at <= ?", [now])?;
         self.run("INSERT INTO passes VALUES (?, ?, ?)", params![digest, Json(pass), now + pass.lifetime()]).map(drop)
     }
@@ -17,7 +17,7 @@ impl Store {
         self.maybe(sql, params![digest, now], |row| json(row, 0))
     }
 
-    pub fn remove_pass(&self, digest: &[u8]) -> Result<()> {
+    pub fn remove_token(&self, digest: &[u8]) -> Result<()> {
         self.run("DELETE FROM passes WHERE digest = ?", [digest]).map(drop)
     }
 }

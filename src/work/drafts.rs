@@ -15,7 +15,7 @@ use crate::store::{Result, Store};
 use crate::work::session::news::{Step, TurnNews};
 
 /// How long events are gathered before a draft is updated.
-const BEAT: Duration = Duration::from_millis(50);
+const BATCH_WINDOW: Duration = Duration::from_millis(50);
 const MOST_TOOLS: usize = 12;
 const LINE_CHARS: usize = 80;
 const TEXT_CHARS: usize = 3500;
@@ -30,7 +30,7 @@ pub struct DraftWriter {
 }
 
 #[derive(Default)]
-struct Story {
+struct DraftState {
     /// The newest tool calls, each as its id, its state and its line.
     tools: VecDeque<(String, Mark, String)>,
     earlier_tools: usize,
@@ -50,7 +50,7 @@ enum Mark {
 
 impl DraftWriter {
     pub async fn serve(self, mut news: broadcast::Receiver<TurnNews>) {
-        let (mut stories, mut due) = (HashMap::<TurnId, Story>::new(), None);
+        let (mut stories, mut due) = (HashMap::<TurnId, DraftState>::new(), None);
         loop {
             let heard = match due {
                 Some(due) if due <= Instant::now() => None,
@@ -68,13 +68,13 @@ impl DraftWriter {
                     continue;
                 }
             }
-            due.get_or_insert_with(|| Instant::now() + BEAT);
+            due.get_or_insert_with(|| Instant::now() + BATCH_WINDOW);
         }
     }
 
     /// Shows or ends the draft of each turn that has changed.
     /// The store says whether a turn is over, so no draft can follow its answer.
-    fn tell(&self, stories: &mut HashMap<TurnId, Story>) -> Result<()> {
+    fn tell(&self, stories: &mut HashMap<TurnId, DraftState>) -> Result<()> {
         let mut over = Vec::new();
         for (id, story) in stories.iter_mut().filter(|(_, story)| story.has_changed) {
             let turn = self.store.turn(*id)?;
@@ -101,7 +101,7 @@ impl DraftWriter {
     }
 }
 
-impl Story {
+impl DraftState {
     fn hear(&mut self, step: Step, lang: Lang) {
         self.has_changed = true;
         match step {
@@ -177,7 +177,7 @@ mod tests {
 
     #[test]
     fn a_draft_shows_as_much_as_the_chat_wants_and_always_fits_a_frame() {
-        let mut story = Story::default();
+        let mut story = DraftState::default();
         for number in 1..=20 {
             let effects = vec![ToolEffect::Shell { command: format!("echo `{number}`"), cwd: None }];
             story.hear(Step::ToolStarted(ToolUse { id: number.to_string(), effects, ..ToolUse::default() }), Lang::En);

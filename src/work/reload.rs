@@ -94,7 +94,7 @@ impl Reloader {
 
     async fn wind_down(self: Arc<Self>, limit: Duration) -> anyhow::Result<()> {
         let _ = timeout(limit, self.sessions.running_turns().wait_for(|turns| *turns == 0)).await.map(drop);
-        let _ = timeout(WAIT_FOR_SENDS, self.sends_landed()).await;
+        let _ = timeout(WAIT_FOR_SENDS, self.sends_finished()).await;
         // The settings file may have been broken meanwhile.
         let Err(why) = self.check() else {
             self.state.ready.notify_one();
@@ -108,10 +108,10 @@ impl Reloader {
         Err(why)
     }
 
-    async fn sends_landed(&self) -> store::Result<()> {
+    async fn sends_finished(&self) -> store::Result<()> {
         loop {
             sleep(Duration::from_millis(50)).await;
-            if !self.store.has_flights()? {
+            if !self.store.has_stored_sends()? {
                 return Ok(());
             }
         }

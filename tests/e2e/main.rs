@@ -54,3 +54,4 @@ mod uploads;
 mod usage;
 mod web;
 mod wecom;
+mod wording;

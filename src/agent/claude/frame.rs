@@ -71,7 +71,7 @@ pub enum Demand {
     HookCallback {
         input: Hook,
     },
-    CanUseTool(Doubt),
+    CanUseTool(CanUseTool),
     McpMessage {
         message: super::tools::Message,
     },
@@ -103,13 +103,13 @@ pub enum Hook {
 
 /// A `can_use_tool` request, which comes where the terminal interface would open a permission dialog.
 #[derive(Deserialize)]
-pub struct Doubt {
+pub struct CanUseTool {
     #[serde(default)]
     pub tool_use_id: String,
     pub tool_name: String,
     pub input: Value,
     #[serde(default, rename = "decision_reason_type")]
-    pub ground: Option<Ground>,
+    pub ground: Option<AskReason>,
     /// Present if one of the user's `ask` rules covers the call, whatever the ground.
     pub matched_ask_rule: Option<IgnoredAny>,
     /// Present if a safety check objects to the call, or to any part of a compound command.
@@ -121,7 +121,7 @@ pub struct Doubt {
 /// The reason that Claude Code gives for asking about a call.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ground {
+pub enum AskReason {
     /// An `ask` rule in the user's settings.
     Rule,
     /// A hook of the user's.

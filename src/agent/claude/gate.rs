@@ -13,7 +13,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::effects::tool_use;
-use super::frame::{Doubt, Ground};
+use super::frame::{AskReason, CanUseTool};
 use super::verdict::Verdict;
 use crate::agent::AgentEvent;
 use crate::agent::errors::tidy;
@@ -55,15 +55,15 @@ impl Gate {
         verdict.for_hook()
     }
 
-    pub(super) async fn on_doubt(self, doubt: Doubt) -> Value {
+    pub(super) async fn on_doubt(self, doubt: CanUseTool) -> Value {
         let objection = objection(&doubt);
-        let Doubt { tool_use_id, tool_name, input, ground, .. } = doubt;
+        let CanUseTool { tool_use_id, tool_name, input, ground, .. } = doubt;
         let passed = self.passed.lock().remove(&tool_use_id);
         let cwd = passed.as_ref().and_then(|passed| passed.cwd.as_deref());
         let mut call = tool_use(tool_use_id, tool_name, input.clone(), cwd);
         let verdict = match (passed, ground) {
             (Some(Passed { input, answered: true, .. }), _) => Verdict::Answered(input),
-            (_, Some(Ground::Mode)) if matches!(call.effects[..], [ToolEffect::Write(_)]) => {
+            (_, Some(AskReason::Mode)) if matches!(call.effects[..], [ToolEffect::Write(_)]) => {
                 Verdict::Deny(PLANNING.into())
             }
             _ if let Some(objection) = objection => {
@@ -88,12 +88,12 @@ impl Gate {
 }
 
 /// Why a person must see the call although our policy has passed it: the user's settings or a safety check say so.
-fn objection(doubt: &Doubt) -> Option<String> {
+fn objection(doubt: &CanUseTool) -> Option<String> {
     let safety_check = || doubt.reason.as_deref().map_or_else(|| "safety check".into(), tidy);
     match doubt.ground {
-        Some(Ground::Rule) => Some("permissions.ask".into()),
-        Some(Ground::Hook) => Some("hooks.PreToolUse".into()),
-        Some(Ground::SafetyCheck) => Some(safety_check()),
+        Some(AskReason::Rule) => Some("permissions.ask".into()),
+        Some(AskReason::Hook) => Some("hooks.PreToolUse".into()),
+        Some(AskReason::SafetyCheck) => Some(safety_check()),
         _ if doubt.matched_ask_rule.is_some() => Some("permissions.ask".into()),
         _ => doubt.classifier_approvable.map(|_| safety_check()),
     }
@@ -119,14 +119,12 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn refuses_before_the_hook_times_out() {
-        let (events, mut petitions) = mpsc::unbounded_channel();
+        let (events, mut raised) = mpsc::unbounded_channel();
         let (began, hook_timeout) = (tokio::time::Instant::now(), Duration::from_secs(12 * 3600 + 120));
         let answer = Gate::new(events, hook_timeout).on_hook(bash("ls"), None).await;
         assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny");
         assert!((Duration::from_secs(12 * 3600)..hook_timeout).contains(&began.elapsed()));
-        assert!(
-            matches!(petitions.recv().await, Some(AgentEvent::Permit(request_permission)) if request_permission.reply.is_closed())
-        );
+        assert!(matches!(raised.recv().await, Some(AgentEvent::Permit(request)) if request.reply.is_closed()));
     }
 
     #[tokio::test]
@@ -138,11 +136,11 @@ mod tests {
             ("ls", json!({"decision_reason_type": "safetyCheck", "decision_reason": "a sensitive file"}), 2),
             ("ls", json!({"decision_reason_type": "subcommandResults", "classifier_approvable": false}), 2),
         ] {
-            let (events, mut petitions) = mpsc::unbounded_channel();
+            let (events, mut raised) = mpsc::unbounded_channel();
             let asked = tokio::spawn(async move {
                 let mut count = 0;
-                while let Some(AgentEvent::Permit(request_permission)) = petitions.recv().await {
-                    request_permission.reply.send(Permission::Granted).unwrap();
+                while let Some(AgentEvent::Permit(request)) = raised.recv().await {
+                    request.reply.send(Permission::Granted).unwrap();
                     count += 1;
                 }
                 count

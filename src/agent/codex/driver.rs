@@ -153,7 +153,7 @@ impl Driver {
                 Some(call) = hooks.recv() => self.on_hook(call),
                 Some(()) = self.hooks.next() => {}
                 Some(event) = raised.recv() => self.runs.speech.events.push(event),
-                (waiter, word) = self.waiting.next() => self.on_word(waiter, word),
+                (waiter, word) = self.waiting.next() => self.on_answer(waiter, word),
                 Some(outcome) = self.outcomes.next() => self.on_outcome(outcome),
                 () = sleep_until(give_up.unwrap_or_else(Instant::now)), if give_up.is_some() => {
                     return tracing::warn!("Codex does not abort, and is shut down");
@@ -256,7 +256,7 @@ impl Driver {
         }
     }
 
-    fn on_word(&mut self, waiter: Waiter, word: Word) {
+    fn on_answer(&mut self, waiter: Waiter, word: Word) {
         match (waiter, word) {
             (Waiter::Demand(id), Word::Response(result)) => self.shared.client.respond(&id, result),
             (_, Word::OnPlan { word: Some(Permission::Granted), in_plan_mode }) => {
@@ -357,7 +357,7 @@ impl Driver {
         match item.kind {
             Kind::UserMessage => {
                 self.shared.seen.lock().messages += 1;
-                self.runs.speech.make_way();
+                self.runs.speech.flush_if_complete();
                 if let Some((bookmark, folder)) = self.unwritten.take()
                     && let Err(error) = bookmark.write(&folder)
                 {

@@ -86,7 +86,7 @@ impl Backend for Codex {
         let is_confined = launch.confinement.is_some() && cfg!(target_os = "linux");
         let no_sandbox = is_confined.then(|| r#"sandbox_mode="danger-full-access""#.into());
         let settings = hook::settings(&launch.bridge).into_iter().chain([QUESTIONS.into()]).chain(no_sandbox);
-        args.extend(settings.flat_map(|model_choice| ["-c".into(), model_choice.into()]));
+        args.extend(settings.flat_map(|setting| ["-c".into(), setting.into()]));
         let spec = Spec { args, ..launch.spec(self.program()) };
         let (server, thread) = Server::start(&self.supervisor, spec, |client| Thread::open(client, &launch)).await?;
         let (handle, events) = driver::start(server, thread, launch);

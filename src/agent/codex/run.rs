@@ -8,7 +8,7 @@ use std::collections::{HashMap, VecDeque};
 use tokio::time::Instant;
 
 use super::frame::Turn;
-use super::speech::Speech;
+use super::speech::MessageBuffer;
 use crate::agent::{AgentError, AgentEvent, RunEnd};
 
 const ENDED_KEPT: usize = 16;
@@ -16,7 +16,7 @@ const ENDED_KEPT: usize = 16;
 /// The state machine that groups Codex's turns into runs.
 #[derive(Default)]
 pub struct CodexRuns {
-    pub speech: Speech,
+    pub speech: MessageBuffer,
     current: Option<Run>,
     ended: VecDeque<String>,
 }

@@ -10,7 +10,7 @@ use crate::base::model::{ModelName, Spent, Usage};
 
 /// Holds the model's latest message, and queues the events for messages and usage.
 #[derive(Default)]
-pub struct Speech {
+pub struct MessageBuffer {
     pub events: Backlog,
     pub meter: Meter,
     pub model: String,
@@ -27,15 +27,15 @@ struct Held {
     is_broken: bool,
 }
 
-impl Speech {
+impl MessageBuffer {
     pub fn add_text(&mut self, text: String) {
-        self.make_way();
+        self.flush_if_complete();
         self.held.get_or_insert_default().text.push_str(&text);
         self.events.push(AgentEvent::Text(text));
     }
 
     pub fn end_message(&mut self, text: String, phase: Option<&str>) {
-        self.make_way();
+        self.flush_if_complete();
         let is_remark = phase.map(|phase| phase == "commentary");
         self.held = Some(Held { text, is_whole: true, is_remark, is_broken: false });
     }
@@ -48,11 +48,11 @@ impl Speech {
         if let Some(held) = self.held.as_mut().filter(|held| held.is_whole) {
             held.is_remark.get_or_insert(true);
         }
-        self.make_way();
+        self.flush_if_complete();
     }
 
     /// Emits the held message if it is complete, or without its text if it is broken.
-    pub fn make_way(&mut self) {
+    pub fn flush_if_complete(&mut self) {
         match &mut self.held {
             Some(held) if held.is_broken => held.text.clear(),
             Some(held) if held.is_whole => {}

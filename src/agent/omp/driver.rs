@@ -111,10 +111,10 @@ impl Driver {
                     None => return,
                 },
                 Some(hook) = self.hooks.recv() => {
-                    if let Some(request_permission) = self.gate.request_permission(hook).filter(|_| aborted_at.is_none()) {
+                    if let Some(request) = self.gate.request_permission(hook).filter(|_| aborted_at.is_none()) {
                         // The frame that says it has started may come after its dialog.
-                        self.dialogs.expect(&request_permission.subject);
-                        self.runs.emit(AgentEvent::Permit(request_permission));
+                        self.dialogs.expect(&request.subject);
+                        self.runs.emit(AgentEvent::Permit(request));
                     }
                 }
                 () = self.runs.events.deliver_one(events) => {}

@@ -11,11 +11,11 @@ import { join } from "node:path";
 const MARK = "\u2063";
 
 /**
- * @param {string | null} seats For an omp that was started by hand, the folder that tells whether wecrew has it.
+ * @param {string | null} paneFolders For an omp that was started by hand, the folder that tells whether wecrew has it.
  * @returns {ExtensionFactory}
  */
-export function extension(seats) {
-  const isOurs = () => seats === null || existsSync(join(seats, String(process.pid), "claim.json"));
+export function extension(paneFolders) {
+  const isOurs = () => paneFolders === null || existsSync(join(paneFolders, String(process.pid), "claim.json"));
 
   return (omp) => {
     // A subagent's prompt is written by a model, so the files that it mentions have passed no approval. The subagent

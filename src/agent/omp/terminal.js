@@ -33,11 +33,11 @@ const MOST_OUTPUT = 4000;
  * @returns {ExtensionFactory}
  */
 export function extension(setup) {
-  const seat = setup.byHand ? join(setup.folder, String(process.pid)) : setup.folder;
-  const journal = join(seat, "journal");
+  const paneFolder = setup.byHand ? join(setup.folder, String(process.pid)) : setup.folder;
+  const journal = join(paneFolder, "journal");
   /** @param {object} record */
   const note = (record) => {
-    if (existsSync(join(seat, "claim.json"))) {
+    if (existsSync(join(paneFolder, "claim.json"))) {
       appendFileSync(journal, `${JSON.stringify(record, wellFormed)}\n`, { mode: 0o600 });
     }
   };
@@ -57,7 +57,7 @@ export function extension(setup) {
       if (setup.byHand) omp.pi.settings.override("extensionHandlers.toolCallTimeoutMs", setup.patienceMs);
       context.setInterval(() => {
         follow(context);
-        obey(take(join(seat, "input.json")), omp, context, note);
+        obey(take(join(paneFolder, "input.json")), omp, context, note);
       }, LOOK_EVERY_MS);
       await tellWhere(event, context);
     });

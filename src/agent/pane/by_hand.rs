@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Place;
 use super::folder::{Claim, Hook, PaneFolder, Sighting};
-use crate::base::process::{PaneProcess, is_within_a_tree};
+use crate::base::process::{PaneProcess, is_started_by_wecrew};
 
 /// The hook events at which an agent reports its conversation. The others wait for a decision.
 const NOTICES: [&str; 3] = ["SessionStart", "UserPromptSubmit", "Stop"];
@@ -21,8 +21,8 @@ pub fn on_hook_in_pane(pane_folder: &Path, payload: &Value) -> io::Result<()> {
 /// Returns `None` if the event is not one of `NOTICES`.
 pub fn on_hook_by_hand(panes: &Path, agent: String, payload: &Value) -> Option<io::Result<()>> {
     let hook = Hook::deserialize(payload).ok().filter(|hook| NOTICES.contains(&hook.hook_event_name.as_str()))?;
-    let (Some(place), false) = (Place::here(), is_within_a_tree()) else { return Some(Ok(())) };
-    let (pane_folder, parent) = parents_seat(panes);
+    let (Some(place), false) = (Place::here(), is_started_by_wecrew()) else { return Some(Ok(())) };
+    let (pane_folder, parent) = parents_pane_folder(panes);
     let take = || {
         if pane_folder.occupant().is_none() {
             PaneFolder::all_in(panes)
@@ -40,11 +40,11 @@ pub fn on_hook_by_hand(panes: &Path, agent: String, payload: &Value) -> Option<i
 
 /// Whether a session has claimed the agent that runs this hook. Until then wecrew leaves its calls alone.
 pub fn is_claimed(panes: &Path) -> bool {
-    let (pane_folder, _) = parents_seat(panes);
+    let (pane_folder, _) = parents_pane_folder(panes);
     pane_folder.has::<Claim>() && pane_folder.occupant().is_some()
 }
 
-fn parents_seat(panes: &Path) -> (PaneFolder, i32) {
+fn parents_pane_folder(panes: &Path) -> (PaneFolder, i32) {
     let parent = nix::unistd::getppid().as_raw();
     (PaneFolder(panes.join(parent.to_string())), parent)
 }

@@ -112,7 +112,7 @@ pub fn start(
 
 impl Driver {
     async fn run(mut self, mut commands: mpsc::UnboundedReceiver<DriverCommand>, mut hooks: HookCalls) {
-        let ((petitioner, mut petitions), mut answering) = (mpsc::unbounded_channel(), JoinSet::new());
+        let ((raise, mut raised), mut answering) = (mpsc::unbounded_channel(), JoinSet::new());
         let mut tick = Duration::ZERO;
         loop {
             let mut hook = None;
@@ -123,7 +123,7 @@ impl Driver {
                     None => return,
                 },
                 Some(call) = hooks.recv() => hook = Some(call),
-                Some(request_permission) = petitions.recv() => self.parts.runs.events.push(request_permission),
+                Some(event) = raised.recv() => self.parts.runs.events.push(event),
                 Some(_) = answering.join_next() => {}
                 () = sleep(tick) => {}
             }
@@ -133,7 +133,7 @@ impl Driver {
                 for entry in self.parts.dialect.spent_by_subagents(&self.parts.claim.read) {
                     self.on_entry(entry);
                 }
-                let answer = self.parts.dialect.answer(payload, self.parts.runs.is_for_chat(), petitioner.clone());
+                let answer = self.parts.dialect.answer(payload, self.parts.runs.is_for_chat(), raise.clone());
                 answering.spawn(async move {
                     tokio::select! {
                         Some(answer) = answer => drop(reply.send(answer)),
@@ -165,7 +165,7 @@ impl Driver {
                 self.skills = None;
             }
             DriverCommand::Abort if runs.is_owing() => runs.abort(),
-            DriverCommand::Abort if runs.is_for_desk() => self.parts.controls.interrupt().await,
+            DriverCommand::Abort if runs.is_for_terminal() => self.parts.controls.interrupt().await,
             DriverCommand::Abort => {}
             DriverCommand::TakeBack(reply) => drop(reply.send(runs.take_back())),
             DriverCommand::Compact(reply) => self.compaction = Some((reply, false)),
@@ -284,7 +284,7 @@ impl Driver {
     async fn enter(&mut self) -> Result<(), Obstacle> {
         let DriverParts { runs, dialect, controls, claim, pane_folder, .. } = &mut self.parts;
         match dialect.status(self.whereabouts.as_ref()) {
-            _ if runs.is_for_desk() => return Err(Obstacle::TerminalTurn),
+            _ if runs.is_for_terminal() => return Err(Obstacle::TerminalTurn),
             Some(Status::Dialog | Status::Starting) => return Err(Obstacle::Dialog),
             // Either a turn typed in the terminal that the transcript does not show yet, or only a subagent in the
             // background.
@@ -353,7 +353,7 @@ impl Driver {
     }
 
     fn publish(&mut self) {
-        self.parts.shared.lock().terminal_is_busy = self.parts.runs.is_for_desk();
+        self.parts.shared.lock().terminal_is_busy = self.parts.runs.is_for_terminal();
         for event in self.parts.runs.events.drain(..) {
             let _ = self.events.try_send(event);
         }

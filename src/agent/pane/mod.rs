@@ -33,7 +33,7 @@ use super::literal::{SkillNames, Surroundings};
 use super::permission::{Events, Menu, UNANSWERED};
 use super::{AgentError, AgentMessage, Bridge, Launch, Permission, Prompt, PromptText, RunEnd};
 use crate::base::model::{Spent, Time};
-use crate::base::process::{Order, PaneProcess};
+use crate::base::process::{PaneCommand, PaneProcess};
 
 /// An event that only an agent in a pane has.
 #[derive(Debug)]
@@ -205,7 +205,7 @@ pub fn shell_line(words: &[String]) -> String {
 
 /// Returns how the pane's agent exited, if a pane guardian has seen that.
 pub async fn exit_of(pane_folder: &PaneFolder) -> Option<Exit> {
-    let (status, stderr) = Order::outcome(&pane_folder.0)?;
+    let (status, stderr) = PaneCommand::outcome(&pane_folder.0)?;
     Some(Exit { status, stderr: read_tail(tokio::fs::File::open(stderr).await.ok()?).await })
 }
 

@@ -20,11 +20,11 @@ use crate::base::config::{LiveConfig, Program};
 use crate::base::model::{
     Ability, AgentState, Conversation, ConversationId, HandStarted, ModelChoice, SessionId, TurnId,
 };
-use crate::base::process::{Order, PaneProcess, SpawnError, Supervisor, find_program};
+use crate::base::process::{PaneCommand, PaneProcess, SpawnError, Supervisor, find_program};
 
 /// How long `open` waits for the agent to be ready. It is short, as whoever waits may have to answer a dialog there.
 const READY_PATIENCE: Duration = Duration::from_secs(3);
-const KEEPER_PATIENCE: Duration = Duration::from_secs(30);
+const GUARDIAN_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Opens, finds and adopts panes, by the pane folders within `folder`.
 pub struct Panes {
@@ -109,11 +109,11 @@ impl Panes {
         let agent = PaneProcess::expect(&pane_folder.0).map_err(not_opened)?;
         let mut unfinished = Unfinished(Some(agent.clone()));
         self.supervisor.assign(agent.clone(), launch.session);
-        let order = Order { program: binary, args, cwd: launch.workspace.clone() };
+        let order = PaneCommand { program: binary, args, cwd: launch.workspace.clone() };
         let place = self.run_in_pane(order, &launch, &pane_folder, earlier, &title).await.map_err(not_opened)?;
 
         let (controls, began) = (dialect.controls(&pane_folder, place, agent.clone()), Instant::now());
-        while agent.is_expected() && began.elapsed() < KEEPER_PATIENCE {
+        while agent.is_expected() && began.elapsed() < GUARDIAN_PATIENCE {
             sleep(Duration::from_millis(10)).await;
         }
         while agent.is_alive() && began.elapsed() < READY_PATIENCE && !controls.is_ready().await {
@@ -215,7 +215,7 @@ impl Panes {
 
     async fn run_in_pane(
         &self,
-        order: Order,
+        order: PaneCommand,
         launch: &Launch,
         pane_folder: &PaneFolder,
         earlier: Option<Place>,
@@ -236,8 +236,8 @@ impl Panes {
 
     fn folder_of(&self, session: SessionId) -> Option<(PaneFolder, Claim)> {
         let claimed = |pane_folder: PaneFolder| pane_folder.read::<Claim>().map(|claim| (pane_folder, claim));
-        let mut seats = PaneFolder::all_in(&self.folder).filter_map(claimed);
-        seats.find(|(pane_folder, claim)| claim.session == session && pane_folder.occupant().is_some())
+        let mut pane_folders = PaneFolder::all_in(&self.folder).filter_map(claimed);
+        pane_folders.find(|(pane_folder, claim)| claim.session == session && pane_folder.occupant().is_some())
     }
 }
 

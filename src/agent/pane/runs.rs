@@ -146,7 +146,7 @@ impl PaneRuns {
         if self.said.is_some() { RunEnd::Completed } else { RunEnd::Aborted }
     }
 
-    pub fn is_for_desk(&self) -> bool {
+    pub fn is_for_terminal(&self) -> bool {
         matches!(self.working, Some(Owner::Terminal(_)))
     }
 
@@ -203,7 +203,7 @@ impl PaneRuns {
         self.flush(false);
         if let Some(at) = self.unread.iter().position(|mark| mark.is_in(&text)) {
             self.unread.remove(at);
-            if self.is_for_desk() {
+            if self.is_for_terminal() {
                 self.end(RunEnd::Completed);
             }
             self.begin_for_chat();
@@ -280,18 +280,20 @@ mod tests {
         let show = |event| match event {
             AgentEvent::Message(message) => message.text,
             AgentEvent::Finished { end, .. } => format!("{end:?}"),
-            AgentEvent::Pane(PaneEvent::Turn(turn, _)) => format!("desk {:?}: {}", turn.request, turn.messages[0].text),
+            AgentEvent::Pane(PaneEvent::Turn(turn, _)) => {
+                format!("terminal {:?}: {}", turn.request, turn.messages[0].text)
+            }
             other => format!("{other:?}"),
         };
         runs.events.drain(..).map(show).collect()
     }
 
     #[test]
-    fn a_desk_turn_that_got_in_first_is_not_the_chats_answer() {
+    fn a_terminal_turn_that_got_in_first_is_not_the_chats_answer() {
         let runs = &mut PaneRuns::default();
         enter(runs, "看看\n这个");
         let told = play(runs, &[">mine", "private", ".", ">[Image #1] <pasted>看看 这个</pasted>", "answer", "."]);
-        assert_eq!(told, ["Started", "desk \"mine\": private", "answer", "Completed"]);
+        assert_eq!(told, ["Started", "terminal \"mine\": private", "answer", "Completed"]);
     }
 
     #[test]
@@ -309,7 +311,7 @@ mod tests {
         enter(runs, "one");
         play(runs, &[">one", "begun", "."]);
         assert_eq!(play(runs, &["~", "done", "."]), ["Started", "done", "Completed"]);
-        assert_eq!(play(runs, &[">two", "a", ".", "~", "b", "."]), ["desk \"two\": a", "desk \"\": b"]);
+        assert_eq!(play(runs, &[">two", "a", ".", "~", "b", "."]), ["terminal \"two\": a", "terminal \"\": b"]);
     }
 
     #[test]

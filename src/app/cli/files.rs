@@ -17,7 +17,7 @@ use super::{Standalone, files_text, print};
 use crate::base::config::{Config, Home};
 use crate::base::model::{DocumentState, OWNER_CREW};
 use crate::base::text::Lang;
-use crate::library::briefing::{Briefer, Occasion};
+use crate::library::briefing::{BriefRequest, Briefer};
 use crate::library::embed::{EmbedError, Embedder};
 use crate::library::extract::{ExtractError, Extractor, Pace};
 use crate::library::{self, AddError, Added, Hit, Library, Query};
@@ -61,15 +61,15 @@ pub enum Files {
 
 pub async fn run(home: &Home, config: &Config, command: Files) -> anyhow::Result<()> {
     match command {
-        Files::Add { paths } => Owned::open(home, config)?.add(&paths).await,
-        Files::Search { most, json, question } => Owned::open(home, config)?.search(question, most, json).await,
-        Files::Brief { follow_up } => Owned::open(home, config)?.brief(follow_up).await,
+        Files::Add { paths } => OwnerLibrary::open(home, config)?.add(&paths).await,
+        Files::Search { most, json, question } => OwnerLibrary::open(home, config)?.search(question, most, json).await,
+        Files::Brief { follow_up } => OwnerLibrary::open(home, config)?.brief(follow_up).await,
         Files::Text { path } => files_text::show(home, &path, config.language).await,
     }
 }
 
 /// The owner's library.
-struct Owned {
+struct OwnerLibrary {
     library: Library,
     embedder: Embedder,
     lang: Lang,
@@ -92,8 +92,8 @@ struct Passage<'a> {
     score: f32,
 }
 
-impl Owned {
-    fn open(home: &Home, config: &Config) -> anyhow::Result<Owned> {
+impl OwnerLibrary {
+    fn open(home: &Home, config: &Config) -> anyhow::Result<OwnerLibrary> {
         home.create()?;
         let standalone = Standalone::new(home)?;
         let (embedder, lang, database) = (standalone.embedder(config), config.language, home.database());
@@ -106,7 +106,7 @@ impl Owned {
             folder: home.indexes(),
             lang,
         });
-        Ok(Owned { library, embedder, lang, _standalone: standalone })
+        Ok(OwnerLibrary { library, embedder, lang, _standalone: standalone })
     }
 
     async fn add(&self, paths: &[PathBuf]) -> anyhow::Result<()> {
@@ -205,7 +205,8 @@ impl Owned {
         let focus = self.library.documents(OWNER_CREW)?.first().map(|newest| newest.id).filter(|_| follow_up);
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
         while let Some(line) = lines.next_segment().await? {
-            let occasion = Occasion { text: String::from_utf8_lossy(&line).into_owned(), focus, ..Occasion::default() };
+            let occasion =
+                BriefRequest { text: String::from_utf8_lossy(&line).into_owned(), focus, ..BriefRequest::default() };
             let brief = briefer.brief(OWNER_CREW, &occasion).await?;
             print(&serde_json::json!({"kind": brief.kind, "text": brief.text}).to_string())?;
         }

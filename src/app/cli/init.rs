@@ -13,7 +13,7 @@ use super::{Standalone, print, status};
 use crate::agent::Backends;
 use crate::base::config::{self, Config, Home};
 use crate::base::model::{ChannelKind, Secret, SettingEdit, fold};
-use crate::base::process::is_within_a_tree;
+use crate::base::process::is_started_by_wecrew;
 use crate::base::text::Lang;
 use crate::chat::channel::Link;
 use crate::chat::channel::wecom::{self, End};
@@ -166,7 +166,7 @@ async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyh
             _ => Ok(()),
         };
     }
-    if home.database().exists() && !is_within_a_tree() {
+    if home.database().exists() && !is_started_by_wecrew() {
         let store = Store::open(&home.database())?;
         store.accepted_settings()?.map(|accepted| store.accept_settings(&accepted.with(&edits))).transpose()?;
     }

@@ -10,6 +10,16 @@ use crate::base::manual::spellings;
 const MANUAL: &str = include_str!("../../../docs/commands.md");
 
 #[test]
+fn what_help_says() {
+    let mut program = Arguments::command();
+    program.build();
+    let commands = [&program].into_iter().chain(leaves(&program).into_iter().map(|(_, command)| command));
+    insta::assert_snapshot!(
+        commands.map(|it| it.clone().render_long_help().to_string()).collect::<Vec<_>>().join("\n")
+    );
+}
+
+#[test]
 fn the_manual_has_every_subcommand_with_its_options_and_no_other() {
     let mut shown: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     let forms = table_under("## On the command line").into_iter().flat_map(|(forms, _)| forms);

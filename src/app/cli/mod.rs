@@ -227,7 +227,7 @@ pub fn main() -> ExitCode {
         // Whoever was reading our output has had enough.
         Err(error) if error.downcast_ref().is_some_and(|OutputClosed| true) => ExitCode::SUCCESS,
         Err(error) => {
-            let cause = error.downcast_ref().map(|again: &reload::Again| format!(": {}", again.exec()));
+            let cause = error.downcast_ref().map(|again: &reload::Reexec| format!(": {}", again.exec()));
             eprintln!("wecrew: {error:#}{}", cause.unwrap_or_default());
             ExitCode::FAILURE
         }

@@ -14,7 +14,7 @@ use crate::front::control::{ControlRequest, Response};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 const GUARDIANS_LIMIT: Duration = Duration::from_secs(3);
-const GLANCE: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> {
     let (mut reader, _writer) = send(home, &ControlRequest::Reload { wait_secs }, lang).await?;
@@ -29,7 +29,7 @@ pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> 
     let began = Instant::now();
     while !status::fetch(home, lang).await.is_ok_and(|status| status.running) {
         anyhow::ensure!(began.elapsed() < START_LIMIT, lang.reload_failed());
-        tokio::time::sleep(GLANCE).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
     print(&lang.reloaded())
 }
@@ -37,9 +37,9 @@ pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> 
 /// The error with which `wecrew run` ends for a reload. `main` then executes the program at this path.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot run {} again", .0.display())]
-pub struct Again(pub PathBuf);
+pub struct Reexec(pub PathBuf);
 
-impl Again {
+impl Reexec {
     /// Replaces this process with the program, and returns only on failure. Call it once the runtime is gone. The pid
     /// stays, so a service manager notices nothing.
     pub(super) fn exec(&self) -> std::io::Error {
@@ -49,7 +49,7 @@ impl Again {
             && began.elapsed() < GUARDIANS_LIMIT
         {
             if status == WaitStatus::StillAlive {
-                std::thread::sleep(GLANCE);
+                std::thread::sleep(POLL_INTERVAL);
             }
         }
         std::process::Command::new(&self.0).args(std::env::args_os().skip(1)).exec()

@@ -40,7 +40,7 @@ pub async fn run(home: &Home, config: Config) -> anyhow::Result<()> {
         stop = asked_to_stop() => stop?,
         () = reload => {
             daemon.reloader.leave_word()?;
-            anyhow::bail!(super::reload::Again(program));
+            anyhow::bail!(super::reload::Reexec(program));
         }
     }
     daemon.stop().await;

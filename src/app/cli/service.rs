@@ -9,7 +9,7 @@ use super::{Standalone, print, status, tmux};
 use crate::app::autostart::{Service, State};
 use crate::base::config::{Config, Home};
 use crate::base::paths::tidy_path;
-use crate::base::process::is_within_a_tree;
+use crate::base::process::is_started_by_wecrew;
 use crate::base::redact::is_secret_variable;
 use crate::base::text::Lang;
 
@@ -86,7 +86,7 @@ pub async fn describe(service: &Service, lang: Lang) -> anyhow::Result<(State, S
 
 async fn install(home: &Home, config: &Config, service: &Service, further: &[String]) -> anyhow::Result<()> {
     let lang = config.language;
-    ensure!(!is_within_a_tree(), lang.not_for_agents());
+    ensure!(!is_started_by_wecrew(), lang.not_for_agents());
     let mut variables: BTreeMap<_, _> =
         CARRIED.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
     for name in further {
@@ -112,7 +112,7 @@ async fn install(home: &Home, config: &Config, service: &Service, further: &[Str
 }
 
 async fn remove(service: &Service, lang: Lang) -> anyhow::Result<()> {
-    ensure!(!is_within_a_tree(), lang.not_for_agents());
+    ensure!(!is_started_by_wecrew(), lang.not_for_agents());
     if !service.file.exists() {
         return print(&lang.no_service_to_remove());
     }

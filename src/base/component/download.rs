@@ -21,8 +21,8 @@ const FRUITLESS_ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 
 enum Failure {
-    Passing(String),
-    Lasting(String),
+    Transient(String),
+    Permanent(String),
     Disk(std::io::Error),
 }
 
@@ -48,8 +48,8 @@ pub async fn from_hub(
         fruitless = if length() > furthest { 0 } else { fruitless + 1 };
         furthest = furthest.max(length());
         match failure {
-            Failure::Passing(_) if fruitless < FRUITLESS_ATTEMPTS => tokio::time::sleep(PAUSE * fruitless).await,
-            Failure::Passing(cause) | Failure::Lasting(cause) => {
+            Failure::Transient(_) if fruitless < FRUITLESS_ATTEMPTS => tokio::time::sleep(PAUSE * fruitless).await,
+            Failure::Transient(cause) | Failure::Permanent(cause) => {
                 return Err(InstallError::Download { file: file.name(), cause });
             }
             Failure::Disk(error) => return Err(disk(&path)(error)),
@@ -61,7 +61,7 @@ pub async fn from_hub(
 /// Makes one request for the file from byte `have` on. It stops early once more than `size` has come.
 async fn attempt(url: &str, path: &Path, have: u64, size: u64, report: impl Fn(u64)) -> Result<(), Failure> {
     report(have);
-    let mut request = net::request(Method::GET, url).map_err(Failure::Lasting)?;
+    let mut request = net::request(Method::GET, url).map_err(Failure::Permanent)?;
     if have > 0 {
         request = request.header(RANGE, format!("bytes={have}-"));
     }
@@ -71,8 +71,8 @@ async fn attempt(url: &str, path: &Path, have: u64, size: u64, report: impl Fn(u
         StatusCode::OK => 0,
         // The server's file is shorter than ours, which the caller's check will report.
         StatusCode::RANGE_NOT_SATISFIABLE => return Ok(()),
-        status if status.is_server_error() => return Err(Failure::Passing(format!("HTTP {status}"))),
-        status => return Err(Failure::Lasting(format!("HTTP {status}"))),
+        status if status.is_server_error() => return Err(Failure::Transient(format!("HTTP {status}"))),
+        status => return Err(Failure::Permanent(format!("HTTP {status}"))),
     };
     let mut output = File::options().create(true).append(true).open(path).await.map_err(Failure::Disk)?;
     output.set_len(done).await.map_err(Failure::Disk)?;
@@ -94,6 +94,6 @@ async fn attempt(url: &str, path: &Path, have: u64, size: u64, report: impl Fn(u
 
 async fn patiently<T>(step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
     let outcome = timeout(SILENCE_LIMIT, step).await;
-    let outcome = outcome.map_err(|_| Failure::Passing(format!("no data for {} s", SILENCE_LIMIT.as_secs())))?;
-    outcome.map_err(|error| Failure::Passing(net::describe(error)))
+    let outcome = outcome.map_err(|_| Failure::Transient(format!("no data for {} s", SILENCE_LIMIT.as_secs())))?;
+    outcome.map_err(|error| Failure::Transient(net::describe(error)))
 }

@@ -104,7 +104,7 @@ mod tests {
     }
 
     #[test]
-    fn any_other_table_under_agents_is_an_agent_and_a_slip_is_still_caught() {
+    fn any_other_table_under_agents_is_an_agent_and_a_typo_is_still_caught() {
         let text = "[agents]\ndefault = \"glm\"\n[agents.glm]\nprotocol = \"claude\"\n[agents.dsh]\nargs = [\"-v\"]";
         let agents = parse(text).unwrap().agents;
         assert_eq!(agents.named("glm").unwrap().protocol, crate::base::config::Protocol::Claude);
@@ -121,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_of_the_keyboard_is_named_and_the_suggestion_fits() {
+    fn a_typo_of_the_keyboard_is_named_and_the_suggestion_fits() {
         assert!(complaint("workspace = “~/work”").ends_with("must be a plain \""));
         assert!(complaint("[agents]\nmax_live = '3'").ends_with("a whole number, without quotes"));
         for typed in ["EN", "ｅｎ"] {

@@ -116,6 +116,7 @@ pub enum CallPart {
         place: Option<PathBuf>,
     },
     /// The tool effect with this index in `ToolUse::effects`.
+    #[serde(rename = "deed")]
     ToolEffect(usize),
     Whole,
 }

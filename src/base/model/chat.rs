@@ -7,6 +7,7 @@ use super::{ChatId, CrewId, PersonId, Secret, SessionId, Time};
 
 /// The name under which a channel's chats are stored. Each channel declares its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct ChannelKind(TinyAsciiStr<16>);
 
 impl ChannelKind {

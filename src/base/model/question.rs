@@ -56,7 +56,8 @@ pub enum Subject {
     /// proposed.
     Settings { edits: Vec<super::SettingEdit>, in_file: bool },
     /// May the schedule run with this reach? The first option allows it.
-    ScheduleLeave { schedule: super::ScheduleId, reach: super::Reach },
+    #[serde(rename = "schedule_leave")]
+    SchedulePermission { schedule: super::ScheduleId, reach: super::Reach },
     /// May these schedules, which an agent has made, run so often? Each is with its time as it was shown.
     FrequentSchedules(Vec<(super::ScheduleId, String)>),
     /// May another person's agent run with less confinement? The first option agrees.
@@ -85,11 +86,11 @@ impl Subject {
     /// Returns whether it is an offer: no agent waits for it, and it asks for no permission. An offer is withdrawn when
     /// the person talks on, so that a later "1" meant for the agent reaches the agent.
     pub fn is_offer(&self) -> bool {
-        self.waiting_session().is_none() && !self.asks_leave()
+        self.waiting_session().is_none() && !self.asks_permission()
     }
 
     /// Returns whether it asks for permission, rather than for a choice.
-    pub fn asks_leave(&self) -> bool {
+    pub fn asks_permission(&self) -> bool {
         matches!(
             self,
             Subject::Approval { .. }
@@ -97,19 +98,19 @@ impl Subject {
                 | Subject::Pause { .. }
                 | Subject::Settings { .. }
                 | Subject::Exemption(super::Exemption::Gaps { .. })
-                | Subject::ScheduleLeave { .. }
+                | Subject::SchedulePermission { .. }
                 | Subject::FrequentSchedules(_)
         )
     }
 
     /// Whether a yes runs or puts into force the very text that the question shows, which must therefore be seen whole.
     pub fn shows_code(&self) -> bool {
-        matches!(self, Subject::Approval { .. } | Subject::ScheduleLeave { .. } | Subject::Settings { .. })
+        matches!(self, Subject::Approval { .. } | Subject::SchedulePermission { .. } | Subject::Settings { .. })
     }
 
     pub fn schedule(&self) -> Option<super::ScheduleId> {
         match self {
-            Subject::ScheduleLeave { schedule, .. } | Subject::MissedRun(schedule) => Some(*schedule),
+            Subject::SchedulePermission { schedule, .. } | Subject::MissedRun(schedule) => Some(*schedule),
             _ => None,
         }
     }

@@ -164,7 +164,7 @@ impl Reach {
 impl Schedule {
     /// Returns whether it needs the owner's permission to run. Whoever edits the home may give the owner work anywhere.
     /// But a shell check needs permission, as does any change to whose a schedule is or to where someone else's runs.
-    pub fn awaits_leave(&self) -> bool {
+    pub fn awaits_permission(&self) -> bool {
         let (Some(SchedulePlan { reach, .. }), granted) = (&self.plan, self.progress.granted.as_ref()) else {
             return false;
         };
@@ -177,7 +177,7 @@ impl Schedule {
     /// [permission](Self::awaits_leave) covers that too.
     pub fn awaits_consent(&self) -> bool {
         let is_going = self.plan.as_ref().is_some_and(|plan| !plan.is_paused);
-        self.progress.consent == Consent::Awaited && is_going && !self.awaits_leave()
+        self.progress.consent == Consent::Awaited && is_going && !self.awaits_permission()
     }
 
     pub fn last_run(&self) -> Option<Run> {

@@ -27,7 +27,7 @@ pub struct Task {
     pub state: TaskState,
     /// What the worker said last.
     pub report: String,
-    pub setback: Option<TaskProblem>,
+    pub problem: Option<TaskProblem>,
     /// How many reminders have been sent since its state last changed: to its worker, or in review to its person.
     pub reminders: u32,
     pub created_at: Time,

@@ -97,7 +97,7 @@ pub async fn tunnel(url: &Url, to: &str) -> Result<Stream, String> {
 }
 
 /// Whether the same request may work later.
-pub fn is_passing(status: StatusCode) -> bool {
+pub fn is_transient(status: StatusCode) -> bool {
     status.is_server_error() || matches!(status.as_u16(), 408 | 429)
 }
 

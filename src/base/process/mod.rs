@@ -31,9 +31,9 @@ pub use capture::Captured;
 pub use child::Child;
 pub use confinement::{Confinement, Gateway, Limits, STRANGER, can_isolate, gaps};
 pub use guardian::run_guardian_if_asked;
-pub use pane_guardian::Order;
+pub use pane_guardian::PaneCommand;
 pub use pane_process::PaneProcess;
-pub use record::{MARKER_PREFIX, is_within_a_tree};
+pub use record::{MARKER_PREFIX, is_started_by_wecrew};
 pub use supervisor::{NO_SUCH_SESSION, Supervisor};
 
 use crate::base::model::SessionId;

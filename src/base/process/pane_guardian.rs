@@ -37,13 +37,13 @@ const LINGER: Duration = Duration::from_secs(2);
 
 /// The command that a pane guardian is to run.
 #[derive(Serialize, Deserialize)]
-pub struct Order {
+pub struct PaneCommand {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub cwd: PathBuf,
 }
 
-impl Order {
+impl PaneCommand {
     /// Writes the order and the daemon's environment into the pane folder, and returns the arguments that start wecrew
     /// as its pane guardian. `PaneProcess::expect` must have been called for the folder.
     pub fn leave_in(self, folder: &Path) -> io::Result<[OsString; 2]> {
@@ -88,7 +88,7 @@ pub(super) fn keep(folder: &Path) -> io::Result<()> {
 }
 
 fn start(folder: &Path, marker: &str) -> io::Result<Pid> {
-    let (Order { program, args, cwd }, env): (_, Vec<(OsString, OsString)>) =
+    let (PaneCommand { program, args, cwd }, env): (_, Vec<(OsString, OsString)>) =
         serde_json::from_slice(&fs::read(folder.join(ORDER))?)?;
     fs::remove_file(folder.join(ORDER))?;
     // tmux shows this process's working folder as the pane's.

@@ -8,7 +8,7 @@ use super::table::{self, Process};
 pub const MARKER_PREFIX: &str = "WECREW_TREE_";
 
 /// Whether this process descends from something that a wecrew has started.
-pub fn is_within_a_tree() -> bool {
+pub fn is_started_by_wecrew() -> bool {
     std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(MARKER_PREFIX.as_bytes()))
 }
 

@@ -32,7 +32,7 @@ pub struct Supervisor {
     records_dir: PathBuf,
     /// The running trees, by marker.
     trees: Mutex<HashMap<String, Tree>>,
-    outsiders: Mutex<HashMap<SessionId, PaneProcess>>,
+    pane_processes: Mutex<HashMap<SessionId, PaneProcess>>,
 }
 
 struct Tree {
@@ -43,8 +43,8 @@ struct Tree {
 impl Supervisor {
     pub fn new(records_dir: PathBuf) -> io::Result<Arc<Supervisor>> {
         fs::create_dir_all(&records_dir)?;
-        let (trees, outsiders) = Default::default();
-        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees, outsiders }))
+        let (trees, pane_processes) = Default::default();
+        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees, pane_processes }))
     }
 
     /// Kills what an earlier daemon left running. Call it only while holding the home's lock.
@@ -84,7 +84,7 @@ impl Supervisor {
         let supervisor = self.clone();
         tokio::spawn(async move {
             let status = follow(socket, gateway, started_sender, stop).await;
-            status_sender.send_replace(Some(supervisor.bury(process, record, status).await));
+            status_sender.send_replace(Some(supervisor.clean_up(process, record, status).await));
         });
 
         match started.await.map_err(|_| io::Error::other("its guardian was killed"))? {
@@ -97,11 +97,11 @@ impl Supervisor {
 
     /// Assigns a pane process to a session. From then on it and its descendants have that session's rights and no more.
     pub fn assign(&self, pane_process: PaneProcess, session: SessionId) {
-        self.outsiders.lock().insert(session, pane_process);
+        self.pane_processes.lock().insert(session, pane_process);
     }
 
     pub fn let_go(&self, session: SessionId) {
-        self.outsiders.lock().remove(&session);
+        self.pane_processes.lock().remove(&session);
     }
 
     /// The session whose agent `pid` descends from. A process that cannot be traced, as when it has exited, may be
@@ -117,13 +117,13 @@ impl Supervisor {
         let by_descent =
             agents().find(|(_, tree)| lineage.iter().any(|process| tree.guardian == Some(process.pid as u32)));
         let by_marker = || agents().find(|(marker, _)| lineage.iter().any(|process| process.has_variable(marker)));
-        let outside = || self.outsiders.lock().iter().find(|(_, one)| one.is_among(&lineage)).map(|(id, _)| *id);
+        let outside = || self.pane_processes.lock().iter().find(|(_, one)| one.is_among(&lineage)).map(|(id, _)| *id);
         by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session).or_else(outside)
     }
 
     /// Cleans up after a guardian, and returns the child's status. `status` is absent if the guardian did not finish
     /// its job, and then the tree is killed here.
-    async fn bury(&self, mut guardian: GuardianProcess, record: Record, status: Option<ExitStatus>) -> ExitStatus {
+    async fn clean_up(&self, mut guardian: GuardianProcess, record: Record, status: Option<ExitStatus>) -> ExitStatus {
         if status.is_none() {
             let record = record.clone();
             let _ = tokio::task::spawn_blocking(move || record.kill_tree()).await;

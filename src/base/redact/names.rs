@@ -4,7 +4,7 @@
 const ENDINGS: &str = "SECRET TOKEN PASSWORD PASSWD PASSPHRASE APIKEY ACCESSKEY ACCESSKEYID SECRETKEY SECRETID APPKEY \
     PRIVATEKEY AESKEY SENDKEY SSHPASS DBPASS DBPWD CREDENTIAL CREDENTIALS AUTHORIZATION";
 /// These mark one only as the last word, since `PASS_COUNT` and `AUTH_MODE` are none.
-const LAST_WORDS: &str = "KEY PASS PWD PW PSK AUTH PAT AK SK COOKIE COOKIES SALT SESSDATA WEBHOOK";
+const STOP_NOTICE_LIMIT: &str = "KEY PASS PWD PW PSK AUTH PAT AK SK COOKIE COOKIES SALT SESSDATA WEBHOOK";
 /// After these, `KEY` marks one wherever it stands, as in `OSS_ACCESS_KEY_ID`.
 const SECRET_KEYS: &str = "API ACCESS PRIVATE APP";
 /// After these, `KEY` is a way to look something up, or is meant to be seen.
@@ -55,7 +55,8 @@ pub fn holds(name: &str) -> Option<Holds> {
     }
     let is_marked = words.iter().chain([&last]).any(|word| ENDINGS.split(' ').any(|ending| word.ends_with(ending)))
         || words.windows(2).any(|pair| pair[1] == "KEY" && among(pair[0], SECRET_KEYS))
-        || among(last, LAST_WORDS) && !(last == "KEY" && before.last().is_some_and(|word| among(word, OPEN_KEYS)));
+        || among(last, STOP_NOTICE_LIMIT)
+            && !(last == "KEY" && before.last().is_some_and(|word| among(word, OPEN_KEYS)));
     (is_marked && !among(last, ABOUT) && !follows("MAX MIN")).then_some(Holds::Secret)
 }
 

@@ -101,7 +101,7 @@ messages! {
     a_reminder(text: &str) => "提醒：{text}", "reminder: {text}";
     next_run(time: &str) => "下次 {time}", "next {time}";
     last_run(time: &str, result: &str) => "上次 {time} {result}", "last {time}: {result}";
-    schedule_awaits_leave() => "主人确认之前不会运行", "does not run until the owner confirms it";
+    schedule_awaits_permission() => "主人确认之前不会运行", "does not run until the owner confirms it";
     schedule_is_paused() => "已暂停", "paused";
     schedule_is_finished() => "时间已过，不再运行", "no more runs";
     schedule_is_broken(fault: &str) => "文件有误，不会运行：{fault}", "its file is broken, so it does not run: {fault}";
@@ -136,7 +136,7 @@ messages! {
     schedule_fault_at(line: usize, cause: &str) => "第 {line} 行：{cause}", "line {line}: {cause}";
     schedule_file_broken(path: &str, fault: &str) => "定时任务 {path} 有误，改好之前不会运行。\n{fault}",
         "The schedule {path} does not run until it is mended.\n{fault}";
-    schedule_needs_leave(name: &str, when: &str, task: &str) => "定时任务 [{name}] 需要你确认：{when} · {task}",
+    schedule_needs_permission(name: &str, when: &str, task: &str) => "定时任务 [{name}] 需要你确认：{when} · {task}",
         "Schedule [{name}] needs your leave: {when} · {task}";
     schedule_is_yours() => "你", "you";
     schedule_reach(whose: &str, chat: &str, folder: &str) => "身份：{whose} · 聊天：{chat} · 目录：{folder}",

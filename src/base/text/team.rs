@@ -17,8 +17,8 @@ impl Lang {
         }
     }
 
-    pub fn setback(self, setback: &TaskProblem) -> String {
-        match setback {
+    pub fn problem(self, problem: &TaskProblem) -> String {
+        match problem {
             TaskProblem::Need(question) => self.labelled(&self.pick("在问", "It asks"), question),
             TaskProblem::TimedOut => self.pick("超时了，已停止。", "It timed out and was stopped."),
             TaskProblem::CutOff => self

@@ -8,7 +8,7 @@ messages! {
     not_in_pane(name: &str) => "会话 {name} 不在 tmux 里。/reveal 可以放进去。", "The session {name} is not in tmux. /reveal puts it there.";
     tmux_missing() => "电脑上没有 tmux。安装后再试（apt install tmux 或 brew install tmux）。", "tmux is not installed. Install it (apt install tmux, or brew install tmux) and try again.";
     in_tmux() => "tmux", "tmux";
-    waits_for_desk_turn(name: &str) => "会话 {name} 正在做电脑上交代的事，做完就处理你的消息。", "The session {name} is at work on something typed at the computer. Your message comes next.";
+    waits_for_terminal_turn(name: &str) => "会话 {name} 正在做电脑上交代的事，做完就处理你的消息。", "The session {name} is at work on something typed at the computer. Your message comes next.";
     waits_for_dialog(name: &str) => "会话 {name} 的窗格里开着对话框，你的消息在等它关闭。可以在电脑上用 wecrew attach {name} 处理，或者发 /detach 把会话收回来接着做。", "A dialog is open in the pane of {name}, and your message waits until it closes. Answer it with wecrew attach {name} on the computer, or send /detach to go on without the pane.";
     waits_for_writer(name: &str) => "有人正在会话 {name} 的窗格里打字，你的消息稍后送进去。", "Somebody is typing in the pane of {name}. Your message goes in when they pause.";
     waits_for_pane(name: &str) => "会话 {name} 的窗格还不能接收输入，你的消息在等它。/detach 可以把会话收回来接着做。", "The pane of {name} takes no input yet, and your message waits for it. /detach goes on without the pane.";

@@ -32,13 +32,13 @@ pub struct Cipher {
 type Decrypt = Box<dyn FnMut(&mut [u8]) + Send>;
 
 enum Failure {
-    Passing(String),
-    Lasting(FetchError),
+    Transient(String),
+    Permanent(FetchError),
 }
 
 impl From<FetchError> for Failure {
     fn from(error: FetchError) -> Self {
-        Failure::Lasting(error)
+        Failure::Permanent(error)
     }
 }
 
@@ -56,9 +56,9 @@ pub async fn fetch(
         let sink = Sink::beside(to, cipher(), max_bytes)?;
         match download(request().map_err(FetchError::Failed)?, proxy, sink, md5.map(str::to_owned), to).await {
             Ok(fetched) => return Ok(fetched),
-            Err(Failure::Lasting(error)) => return Err(error),
-            Err(Failure::Passing(cause)) if tries == TRIES => return Err(FetchError::Failed(cause)),
-            Err(Failure::Passing(cause)) => tracing::debug!("a download failed, trying again: {cause}"),
+            Err(Failure::Permanent(error)) => return Err(error),
+            Err(Failure::Transient(cause)) if tries == TRIES => return Err(FetchError::Failed(cause)),
+            Err(Failure::Transient(cause)) => tracing::debug!("a download failed, trying again: {cause}"),
         }
         sleep(Duration::from_millis(500) * tries).await;
     }
@@ -75,7 +75,7 @@ async fn download(
     let mut response = by(Instant::now() + span, net::send(request.timeout(LONGEST_DOWNLOAD), proxy)).await?;
     match response.status() {
         status if status.is_success() => {}
-        status if net::is_passing(status) => return Err(Failure::Passing(format!("HTTP {status}"))),
+        status if net::is_transient(status) => return Err(Failure::Transient(format!("HTTP {status}"))),
         status => return Err(FetchError::Failed(format!("HTTP {status}")).into()),
     }
     if response.content_length().is_some_and(|length| length > sink.max_bytes.saturating_add(MOST_PADDING as u64)) {
@@ -113,8 +113,8 @@ fn file_name(disposition: &[u8]) -> Option<String> {
 }
 
 async fn by<T>(deadline: Instant, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
-    let done = timeout_at(deadline, step).await.map_err(|_| Failure::Passing("the line is too slow".into()))?;
-    done.map_err(|error| Failure::Passing(net::describe(error)))
+    let done = timeout_at(deadline, step).await.map_err(|_| Failure::Transient("the line is too slow".into()))?;
+    done.map_err(|error| Failure::Transient(net::describe(error)))
 }
 
 async fn off_thread<T: Send + 'static>(

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::base::model::{Allowance, Quota, Time};
 
 /// How long a learned lower cap is believed. It may have been only a temporary throttle.
-const LESSON_LASTS: Duration = Duration::from_secs(24 * 3600);
+const LEARNED_CAP_LASTS: Duration = Duration::from_secs(24 * 3600);
 
 /// A refusal this soon after a success, or after the user's message, is not the window closing.
 const SOON: Duration = Duration::from_secs(60);
@@ -14,7 +14,7 @@ const SOON: Duration = Duration::from_secs(60);
 const THROTTLE_LASTS: Duration = Duration::from_secs(65 * 60);
 
 pub fn cap(spent: &Allowance, quota: Quota, now: Time) -> u32 {
-    let learned = spent.learned.filter(|(_, at)| now.since(*at) < LESSON_LASTS && !is_retry_due(spent, now));
+    let learned = spent.learned.filter(|(_, at)| now.since(*at) < LEARNED_CAP_LASTS && !is_retry_due(spent, now));
     learned.map_or(quota.sends, |(cap, _)| cap.min(quota.sends))
 }
 

@@ -25,7 +25,7 @@ const ROUNDS: u32 = 2;
 const AFTER_FAILED_SEND: Duration = Duration::from_secs(10);
 const MOST_NAMED: usize = 10;
 /// How long a stop goes on telling of what is not stored. A session may take a second to hand in its answer.
-const LAST_WORDS: Duration = Duration::from_millis(1200);
+const STOP_NOTICE_LIMIT: Duration = Duration::from_millis(1200);
 
 /// The messages and answers that wait for the store to work again.
 #[derive(Default)]
@@ -85,12 +85,12 @@ impl SendQueue {
     pub async fn tell_of_stop(&self) {
         let keep_telling = async {
             while self.store.blockage().borrow().is_some() {
-                let words = self.take_last_words();
+                let words = self.take_stop_notices();
                 join_all(words.into_iter().map(|(chat, text)| self.send_in_pieces(chat, text))).await;
                 sleep(Duration::from_millis(50)).await;
             }
         };
-        let _ = timeout_at(Instant::now() + LAST_WORDS, keep_telling).await;
+        let _ = timeout_at(Instant::now() + STOP_NOTICE_LIMIT, keep_telling).await;
     }
 
     pub async fn watch_storage(self: Arc<Self>) {
@@ -160,7 +160,7 @@ impl SendQueue {
     }
 
     /// Returns what each chat has yet to hear of a stop, and counts that as told.
-    fn take_last_words(&self) -> Vec<(Chat, String)> {
+    fn take_stop_notices(&self) -> Vec<(Chat, String)> {
         let (mut unstored, mut words) = (self.unstored.lock(), BTreeMap::<ChatId, Vec<String>>::new());
         for (chat, messages) in unstored.messages.iter_mut().filter(|(_, messages)| !messages.at_risk.is_empty()) {
             let lost = self.list(&std::mem::take(&mut messages.at_risk));

@@ -87,7 +87,7 @@ impl ApiParts {
 
     /// Waits until the request's token is no longer valid, so that a stream can be ended. It checks at each change of
     /// the store, which is enough since both revocations and streamed events are such changes.
-    pub(super) async fn until_pass_ends(self: std::sync::Arc<Self>, request: Parts) {
+    pub(super) async fn until_token_ends(self: std::sync::Arc<Self>, request: Parts) {
         let mut changes = self.store.changes();
         while self.pass(&request).is_ok() && changes.changed().await.is_ok() {}
     }

@@ -22,7 +22,7 @@ struct Page;
 const STYLES: [&str; 8] = ["base", "parts", "frame", "search", "talk", "prose", "pages", "charts"];
 
 /// A hash of all the files. It is part of their addresses, so that those change with the content.
-static EDITION: LazyLock<String> = LazyLock::new(|| {
+static CONTENT_HASH: LazyLock<String> = LazyLock::new(|| {
     let digests: Vec<_> =
         Page::iter().filter_map(|name| Page::get(&name)).map(|file| file.metadata.sha256_hash()).collect();
     hex::encode(&Sha256::digest(digests.concat())[..8])
@@ -41,7 +41,7 @@ pub async fn shared_page(State(api): State<Api>, Path(token): Path<String>) -> A
 /// Serves one of the files. A browser may keep it for good, as other content has another address.
 pub async fn file(
     State(api): State<Api>,
-    Path((edition, name)): Path<(String, String)>,
+    Path((content_hash, name)): Path<(String, String)>,
 ) -> ApiResult<impl IntoResponse> {
     let (kind, text) = match name.rsplit('.').next() {
         Some("svg") => ("image/svg+xml", text_of(&name)),
@@ -52,7 +52,7 @@ pub async fn file(
         _ => ("", None),
     };
     let text = text.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?;
-    let keeping = if edition == *EDITION { "max-age=31536000, immutable" } else { "no-store" };
+    let keeping = if content_hash == *CONTENT_HASH { "max-age=31536000, immutable" } else { "no-store" };
     Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, keeping)], text))
 }
 
@@ -61,7 +61,7 @@ fn shell(is_admitted: bool, lang: Lang) -> (StatusCode, Html<String>) {
     let scripts = Page::iter().filter(|name| is_script(name));
     let links: String = scripts.map(|name| format!("<link rel=\"modulepreload\" href=\"/page/{name}\" />")).collect();
     let page = text_of("index.html").unwrap_or_default().replace("</head>", &(links + "</head>"));
-    let page = page.replace("/page/", &format!("/page/{}/", *EDITION));
+    let page = page.replace("/page/", &format!("/page/{}/", *CONTENT_HASH));
     let page = if lang == Lang::En { page.replace("lang=\"zh\"", "lang=\"en\"") } else { page };
     (if is_admitted { StatusCode::OK } else { StatusCode::UNAUTHORIZED }, Html(page))
 }

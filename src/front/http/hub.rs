@@ -72,7 +72,7 @@ async fn events(
 ) -> ApiResult<impl IntoResponse> {
     let resumed = text(&request.headers, HeaderName::from_static("last-event-id")).and_then(|id| id.parse().ok());
     let events = api.hub.events(&caller, resumed.or(wish.after), wish.task_id.as_deref())?;
-    let events = events.take_until(api.until_pass_ends(request));
+    let events = events.take_until(api.until_token_ends(request));
     let frames = events.map(|event| Event::default().id(event.id.to_string()).json_data(event));
     Ok(Sse::new(frames).keep_alive(KeepAlive::default()))
 }

@@ -112,11 +112,11 @@ impl Downloads {
             let _ = tokio::fs::remove_dir_all(&folder).await;
         }
         // The attachment stays pending while it is indexed, so that a question sent right behind it waits.
-        let shelved = match &fetched {
-            Ok((path, size)) if !is_media(path) => self.indexer.shelve(chat.crew, &file, path, *size).await,
+        let index_report = match &fetched {
+            Ok((path, size)) if !is_media(path) => self.indexer.index(chat.crew, &file, path, *size).await,
             _ => None,
         };
-        persist(|| store.atomically(|| self.settle(&chat, &file, &fetched, shelved.clone()))).await;
+        persist(|| store.atomically(|| self.settle(&chat, &file, &fetched, index_report.clone()))).await;
     }
 
     /// Tells the chat that a download is slow, and again when a message begins to wait for it. It never returns.
@@ -174,7 +174,7 @@ impl Downloads {
         chat: &Chat,
         file: &Attachment,
         fetched: &std::result::Result<(PathBuf, u64), FetchError>,
-        shelved: Option<String>,
+        index_report: Option<String>,
     ) -> Result<()> {
         let (lang, name) = (self.lang, safe_name(&file.remote));
         let download = fetched
@@ -184,7 +184,7 @@ impl Downloads {
         waiting.iter().for_each(|session| self.sessions.look(*session));
         self.editor.wake(chat.id);
         let text = match fetched {
-            Ok(_) if let Some(text) = shelved => text,
+            Ok(_) if let Some(text) = index_report => text,
             Ok(_) if file.is_photo() || !waiting.is_empty() || self.editor.waits_for(file)? => return Ok(()),
             Ok((_, size)) => self.editor.greeting(file, *size)?,
             Err(FetchError::TooLarge) => lang.file_too_large(&name, &file_size(MOST_BYTES)),

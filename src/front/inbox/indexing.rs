@@ -33,7 +33,7 @@ pub struct Indexer {
 impl Indexer {
     /// Adds a file to the library. Returns what to tell the person, once keyword search works. A photo is read in the
     /// background, with no message.
-    pub(super) async fn shelve(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
+    pub(super) async fn index(&self, crew: CrewId, file: &Attachment, path: &Path, size: u64) -> Option<String> {
         let cut = self.extractor.cut_into_strips(path).await;
         let is_long = cut.inspect_err(|error| tracing::debug!("{} stays whole: {error:?}", path.display())) == Ok(true);
         let (library, path) = (self.library.clone(), path.to_owned());

@@ -18,7 +18,7 @@ pub struct Reader {
     parts: Arc<InboxParts>,
     chat: ChatId,
     /// The message on which storage failed. Its retry does not count as another attempt.
-    blameless: Option<MessageId>,
+    storage_failed_on: Option<MessageId>,
     /// The messages up to this one are known to be on the disk.
     synced: Option<MessageId>,
 }
@@ -38,21 +38,21 @@ impl Worker for Reader {
             self.synced = newest;
             return Ok(Pause::None);
         }
-        if self.blameless.take() != Some(message.id) {
+        if self.storage_failed_on.take() != Some(message.id) {
             if message.attempts >= MOST_ATTEMPTS {
                 return store.atomically(|| self.set_aside(&message)).map(|()| Pause::None);
             }
             store.set_attempts(message.id, message.attempts + 1)?;
         }
         let handled = self.take_up(&message).await;
-        self.blameless = handled.is_err().then_some(message.id);
+        self.storage_failed_on = handled.is_err().then_some(message.id);
         handled.map(|()| Pause::None)
     }
 }
 
 impl Reader {
     pub fn new(parts: Arc<InboxParts>, chat: ChatId) -> Reader {
-        Reader { parts, chat, blameless: None, synced: None }
+        Reader { parts, chat, storage_failed_on: None, synced: None }
     }
 
     fn set_aside(&self, message: &Message) -> Result<()> {

@@ -32,7 +32,7 @@ pub struct Briefer {
 
 /// A message to be briefed, and what its conversation has already been given from the library.
 #[derive(Default)]
-pub struct Occasion {
+pub struct BriefRequest {
     pub text: String,
     /// Files that come with it.
     pub attached: Vec<PathBuf>,
@@ -87,7 +87,7 @@ const NEAR_THE_BAR: f32 = 0.6;
 const BENEFIT_OF_DOUBT: f32 = 7.0;
 
 impl Briefer {
-    pub async fn brief(&self, crew: CrewId, occasion: &Occasion) -> anyhow::Result<Brief> {
+    pub async fn brief(&self, crew: CrewId, occasion: &BriefRequest) -> anyhow::Result<Brief> {
         let (cue, documents) = (cue::read(&occasion.text), self.library.documents(crew)?);
         let mut attached = Vec::new();
         for path in &occasion.attached {
@@ -129,7 +129,7 @@ impl Briefer {
     async fn material(
         &self,
         crew: CrewId,
-        occasion: &Occasion,
+        occasion: &BriefRequest,
         cue: Cue,
         documents: &[Document],
         attached: &[Document],
@@ -269,7 +269,7 @@ impl Briefer {
         Ok(hits)
     }
 
-    fn passages(&self, mut hits: Vec<Hit>, occasion: &Occasion) -> Brief {
+    fn passages(&self, mut hits: Vec<Hit>, occasion: &BriefRequest) -> Brief {
         let focus = hits.first().map(|hit| hit.document);
         hits.retain(|hit| !occasion.given_chunks.contains(&hit.chunk) && !occasion.given_whole.contains(&hit.document));
         let parts: Vec<_> = hits.iter().map(|hit| passage(hit, self.lang)).collect();
@@ -280,7 +280,7 @@ impl Briefer {
         &self,
         crew: CrewId,
         newest_first: impl Iterator<Item = &'a Document>,
-        occasion: &Occasion,
+        occasion: &BriefRequest,
     ) -> anyhow::Result<Brief> {
         let (mut parts, mut whole, mut opened) = (Vec::new(), Vec::new(), Vec::new());
         for document in newest_first.take(MOST_IN_OVERVIEW) {
@@ -301,7 +301,7 @@ impl Briefer {
         Ok(Brief { whole, focus: opened.first().copied(), opened, ..self.framed(Kind::Overview, parts) })
     }
 
-    fn in_full(&self, crew: CrewId, documents: &[&Document], occasion: &Occasion) -> anyhow::Result<Brief> {
+    fn in_full(&self, crew: CrewId, documents: &[&Document], occasion: &BriefRequest) -> anyhow::Result<Brief> {
         let (mut parts, mut orders, mut whole, mut room) = (Vec::new(), Vec::new(), Vec::new(), SHORT_CHARS);
         let mut opened = Vec::new();
         for document in documents.iter().filter(|document| !occasion.given_whole.contains(&document.id)) {

@@ -71,9 +71,9 @@ impl Embedder {
     /// Spawns the driver, so call it within the tokio runtime. It starts no process.
     pub fn new(supervisor: Arc<Supervisor>, components: Components, config: &Config) -> Embedder {
         let finder = Arc::new(Finder { components, settings: config.embedding.clone() });
-        let ((urgent, queries), (background, chores)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let ((urgent, queries), (background, background_jobs)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let warm = Arc::<AtomicBool>::default();
-        tokio::spawn(Driver::new(supervisor, finder.clone(), warm.clone()).serve(queries, chores));
+        tokio::spawn(Driver::new(supervisor, finder.clone(), warm.clone()).serve(queries, background_jobs));
         Embedder { finder, urgent, background, warm }
     }
 

@@ -36,7 +36,7 @@ impl Approvals {
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
             Subject::Review(task) => self.reviews.has_say(caller, self.store.task(task)?.person)?,
-            Subject::Settings { .. } | Subject::ScheduleLeave { .. } | Subject::Exemption(_) => {
+            Subject::Settings { .. } | Subject::SchedulePermission { .. } | Subject::Exemption(_) => {
                 caller.person.role == Role::Owner
             }
             Subject::MissedRun(id) => self.store.schedule(id)?.is_none_or(|it| is_theirs(&it, caller)),

@@ -75,9 +75,9 @@ impl Walk<'_> {
             Some("") => self.variable("HOME").concat(),
             Some("+") => self.variable("PWD").concat(),
             Some("-") => self.variable("OLDPWD").concat(),
-            Some("root") if !self.scene.user_home.ends_with("root") => "/root".to_owned(),
+            Some("root") if !self.context.user_home.ends_with("root") => "/root".to_owned(),
             Some(user) if user.chars().all(super::syntax::is_in_name) => {
-                self.scene.user_home.with_file_name(user).to_string_lossy().into_owned()
+                self.context.user_home.with_file_name(user).to_string_lossy().into_owned()
             }
             _ => return self.expand(word, whole, fields),
         };
@@ -111,7 +111,7 @@ impl Walk<'_> {
                     vec![NAME.into()]
                 }
                 Some(Piece::Output(program)) => {
-                    let output = self.apart(|walk| walk.program(&program, ""));
+                    let output = self.in_subshell(|walk| walk.program(&program, ""));
                     vec![output.trim_end_matches('\n').to_owned()]
                 }
                 Some(Piece::Variable { name, operation }) => self.operate(&name, &operation),
@@ -176,12 +176,12 @@ impl Walk<'_> {
         let path = |path: &std::path::Path| path.to_string_lossy().into_owned();
         let value = match name {
             "PWD" => self.shell.cwd.to_string(),
-            "HOME" => path(self.scene.user_home),
-            "WECREW_HOME" => path(self.scene.wecrew_home),
-            "XDG_CONFIG_HOME" => path(&self.scene.user_home.join(".config")),
-            "CODEX_HOME" => path(&self.scene.user_home.join(".codex")),
-            "CLAUDE_CONFIG_DIR" => path(&self.scene.user_home.join(".claude")),
-            "TMPDIR" => self.scene.scratch.first().map_or("/tmp".to_owned(), |folder| path(folder)),
+            "HOME" => path(self.context.user_home),
+            "WECREW_HOME" => path(self.context.wecrew_home),
+            "XDG_CONFIG_HOME" => path(&self.context.user_home.join(".config")),
+            "CODEX_HOME" => path(&self.context.user_home.join(".codex")),
+            "CLAUDE_CONFIG_DIR" => path(&self.context.user_home.join(".claude")),
+            "TMPDIR" => self.context.scratch.first().map_or("/tmp".to_owned(), |folder| path(folder)),
             "SHELL" | "BASH" => "sh".to_owned(),
             "!" => "%1".to_owned(),
             _ if among(name, "$ ? # RANDOM USER LOGNAME HOSTNAME UID PPID SECONDS LINENO") => NAME.into(),

@@ -66,29 +66,29 @@ pub enum Verdict {
     },
 }
 
-pub fn judge(call: &ToolUse, scene: &CallContext) -> Verdict {
-    let mut denials = scene.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
+pub fn judge(call: &ToolUse, context: &CallContext) -> Verdict {
+    let mut denials = context.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
     let escalates = call.effects.iter().any(|effect| matches!(effect, ToolEffect::Escalate(_)));
-    if scene.mode == Mode::Off && denials.peek().is_none() && !escalates {
+    if context.mode == Mode::Off && denials.peek().is_none() && !escalates {
         return Verdict::Harmless;
     }
-    let found = examine(call, scene);
+    let found = examine(call, context);
     if let Some(rule) = denials.find(|rule| rules::denies(rule, &call.name, &found)) {
         return Verdict::Denied(rule.clone());
     }
-    match scene.mode {
+    match context.mode {
         // The sandbox is the agent's own guard, which our mode does not switch off.
         Mode::Off if !escalates => Verdict::Harmless,
-        Mode::Off | Mode::Danger => weigh(&call.name, Findings { changes: Vec::new(), ..found }, scene),
-        Mode::All => weigh(&call.name, found, scene),
+        Mode::Off | Mode::Danger => weigh(&call.name, Findings { changes: Vec::new(), ..found }, context),
+        Mode::All => weigh(&call.name, found, context),
     }
 }
 
 /// Whether the call starts a subagent or may change files, as anything may that is not known only to read.
-pub fn does_work(call: &ToolUse, scene: &CallContext) -> bool {
+pub fn does_work(call: &ToolUse, context: &CallContext) -> bool {
     let effects = call.effects.iter().filter(|effect| **effect != ToolEffect::Unknown).cloned().collect();
     let found =
-        examine(&ToolUse { effects, ..ToolUse::default() }, &CallContext { rules: &[], scratch: &[], ..*scene });
+        examine(&ToolUse { effects, ..ToolUse::default() }, &CallContext { rules: &[], scratch: &[], ..*context });
     let only_reads =
         |concern: &Concern| matches!(concern, Concern::ReadsOutside(_) | Concern::Credentials(_) | Concern::OwnHome);
     let writes =
@@ -104,12 +104,12 @@ pub fn pattern(text: &str) -> Option<Pattern> {
     (!words.is_empty()).then_some(Pattern::Command(words))
 }
 
-fn examine(call: &ToolUse, scene: &CallContext) -> Findings {
-    let mut walk = Walk::new(scene);
+fn examine(call: &ToolUse, context: &CallContext) -> Findings {
+    let mut walk = Walk::new(context);
     for (at, effect) in call.effects.iter().enumerate() {
         walk.found.steps.begin();
         match effect {
-            ToolEffect::Shell { command, cwd } => walk.apart(|walk| {
+            ToolEffect::Shell { command, cwd } => walk.in_subshell(|walk| {
                 if let Some(cwd) = cwd {
                     walk.enter(&walk.named(cwd));
                 }
@@ -119,7 +119,7 @@ fn examine(call: &ToolUse, scene: &CallContext) -> Findings {
             ToolEffect::Write(path) => walk.edit(&walk.named(path)),
             ToolEffect::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
             ToolEffect::Code { language, source } => {
-                walk.apart(|walk| walk.cell(language, source));
+                walk.in_subshell(|walk| walk.cell(language, source));
                 walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new());
             }
             ToolEffect::Fetch(address) if address.starts_with("file:") => walk.mention(address),
@@ -143,21 +143,21 @@ fn examine(call: &ToolUse, scene: &CallContext) -> Findings {
     walk.found
 }
 
-fn weigh(tool: &str, found: Findings, scene: &CallContext) -> Verdict {
+fn weigh(tool: &str, found: Findings, context: &CallContext) -> Verdict {
     let mut used = found.trusted;
     let (mut open, mut uncovered) = (Vec::new(), HashSet::new());
     for change in found.changes {
-        match scene.rules.iter().find(|rule| rules::allows(rule, tool, &change)) {
+        match context.rules.iter().find(|rule| rules::allows(rule, tool, &change)) {
             Some(rule) => used = used.or(Some(rule.clone())),
             None => {
                 open.push(change.proposal.map(Rule::Allow));
-                uncovered.extend((!scene.window).then_some(change.step));
+                uncovered.extend((!context.window).then_some(change.step));
             }
         }
     }
     let mut concerns = found.concerns;
     if concerns.is_empty() {
-        match (open.is_empty(), scene.window) {
+        match (open.is_empty(), context.window) {
             (true, _) => return used.map_or(Verdict::Harmless, Verdict::Allowed),
             (false, true) => return Verdict::InWindow,
             (false, false) => concerns.push(Concern::Change),

@@ -31,7 +31,7 @@ pub enum Access {
 impl Walk<'_> {
     /// Expands `~` in a path from a tool's input, where no shell has done so.
     pub fn named(&self, path: &Path) -> String {
-        let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.scene.user_home.join(rest));
+        let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.context.user_home.join(rest));
         path.to_string_lossy().into_owned()
     }
 
@@ -73,7 +73,7 @@ impl Walk<'_> {
                 path = target.join(rest);
             }
         }
-        Some((self.scene.resolve)(&path))
+        Some((self.context.resolve)(&path))
     }
 
     /// Records a write that no program accounts for: an edit tool's, or a redirection.
@@ -109,7 +109,7 @@ impl Walk<'_> {
         self.weigh_touch(text, path.clone(), access);
         let touch = match access {
             _ if text.chars().all(|letter| HOLES.contains(&letter)) || path.as_deref().is_some_and(is_sink) => return,
-            Access::Fill if path.as_deref() == Some(self.scene.workspace) => return,
+            Access::Fill if path.as_deref() == Some(self.context.workspace) => return,
             Access::Delete => Touch::Delete,
             Access::Write | Access::Fill => Touch::Write,
             // Any argument of an unknown program counts as read, so most reads are no paths at all.

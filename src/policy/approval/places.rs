@@ -32,24 +32,24 @@ pub enum Zone<'a> {
 }
 
 impl Places {
-    pub fn new(scene: &CallContext) -> Self {
-        let resolve = scene.resolve;
-        let user_home = resolve(scene.user_home);
-        let trusted = scene.rules.iter().filter_map(|rule| match rule {
+    pub fn new(context: &CallContext) -> Self {
+        let resolve = context.resolve;
+        let user_home = resolve(context.user_home);
+        let trusted = context.rules.iter().filter_map(|rule| match rule {
             Rule::Trust(folder) if folder.is_absolute() => Some((resolve(folder), rule.clone())),
             _ => None,
         });
         let mut credentials = credential_files::places(&user_home);
         credentials
-            .extend(credential_files::places(scene.user_home).into_iter().filter(|_| user_home != scene.user_home));
+            .extend(credential_files::places(context.user_home).into_iter().filter(|_| user_home != context.user_home));
         Places {
-            workspace: resolve(scene.workspace),
-            wecrew_home: resolve(scene.wecrew_home),
-            readable: scene.readable.iter().map(|path| resolve(path)).collect(),
-            scratch: scene.scratch.iter().map(|path| resolve(path)).collect(),
+            workspace: resolve(context.workspace),
+            wecrew_home: resolve(context.wecrew_home),
+            readable: context.readable.iter().map(|path| resolve(path)).collect(),
+            scratch: context.scratch.iter().map(|path| resolve(path)).collect(),
             trusted: trusted.collect(),
             credentials,
-            guards_reads: scene.guards_reads,
+            guards_reads: context.guards_reads,
             user_home,
         }
     }

@@ -24,7 +24,7 @@ const DEEPEST: usize = 40;
 
 /// The state of the simulated shell while it follows one tool call, with what it has found so far.
 pub struct Walk<'a> {
-    pub scene: &'a CallContext<'a>,
+    pub context: &'a CallContext<'a>,
     pub places: Places,
     pub found: Findings,
     pub pieces: Pieces,
@@ -77,13 +77,13 @@ struct Streams {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(scene: &'a CallContext<'a>) -> Self {
+    pub fn new(context: &'a CallContext<'a>) -> Self {
         Walk {
-            scene,
-            places: Places::new(scene),
+            context,
+            places: Places::new(context),
             found: Findings::default(),
             pieces: Pieces::default(),
-            shell: Shell { cwd: scene.workspace.to_string_lossy().into(), ..Shell::default() },
+            shell: Shell { cwd: context.workspace.to_string_lossy().into(), ..Shell::default() },
             written: HashMap::new(),
             links: Vec::new(),
             temporaries: Vec::new(),
@@ -127,7 +127,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Follows a step in a subshell, so that its changes to the shell's state are undone.
-    pub(super) fn apart<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn in_subshell<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.saved();
         let result = step(self);
         self.shell = before;
@@ -141,7 +141,7 @@ impl<'a> Walk<'a> {
 
     /// Follows a step that may be skipped. If it changes the current folder or a variable whose value leads outside the
     /// workspace, the old value is kept.
-    fn perhaps(&mut self, step: impl FnOnce(&mut Self) -> String) -> String {
+    fn in_branch(&mut self, step: impl FnOnce(&mut Self) -> String) -> String {
         let before = self.saved();
         let output = step(self);
         if before.cwd != self.shell.cwd && self.leads_outside(&before.cwd) {
@@ -186,7 +186,7 @@ impl<'a> Walk<'a> {
         let mut output = String::new();
         for ast::CompoundListItem(chain, separator) in &list.0 {
             output += &match separator {
-                ast::SeparatorOperator::Async => self.apart(|walk| walk.chain(chain, input)),
+                ast::SeparatorOperator::Async => self.in_subshell(|walk| walk.chain(chain, input)),
                 ast::SeparatorOperator::Sequence => self.chain(chain, input),
             };
         }
@@ -198,7 +198,7 @@ impl<'a> Walk<'a> {
         for next in &chain.additional {
             output += &match next {
                 ast::AndOr::And(pipeline) => self.pipeline(pipeline, input),
-                ast::AndOr::Or(pipeline) => self.perhaps(|walk| walk.pipeline(pipeline, input)),
+                ast::AndOr::Or(pipeline) => self.in_branch(|walk| walk.pipeline(pipeline, input)),
             };
         }
         output
@@ -210,7 +210,7 @@ impl<'a> Walk<'a> {
         self.found.steps.begin();
         let output = self.piped(pipeline, input);
         let mut step = self.found.steps.end();
-        let may_ask = !step.concerns.is_empty() || step.downloads || step.changes && self.scene.mode == Mode::All;
+        let may_ask = !step.concerns.is_empty() || step.downloads || step.changes && self.context.mode == Mode::All;
         // Without fuel the whole tool effect is the trigger.
         if may_ask && self.fuel > 0 {
             if step.paths.is_empty() && self.spend(input.len()).is_some() {
@@ -218,7 +218,7 @@ impl<'a> Walk<'a> {
             }
             let text = self.pieces.written(&pipeline.to_string());
             let place = match machine {
-                Machine::This => Some(cwd.replace(HOLES, "*").into()).filter(|cwd| cwd != self.scene.workspace),
+                Machine::This => Some(cwd.replace(HOLES, "*").into()).filter(|cwd| cwd != self.context.workspace),
                 _ => Some(machine.path("")),
             };
             self.spend(text.len());
@@ -236,8 +236,8 @@ impl<'a> Walk<'a> {
             [] => String::new(),
             [only] => self.command(only, input),
             [first, rest @ ..] => {
-                let piped = self.apart(|walk| walk.command(first, input));
-                rest.iter().fold(piped, |piped, command| self.apart(|walk| walk.command(command, &piped)))
+                let piped = self.in_subshell(|walk| walk.command(first, input));
+                rest.iter().fold(piped, |piped, command| self.in_subshell(|walk| walk.command(command, &piped)))
             }
         }
     }
@@ -257,7 +257,7 @@ impl<'a> Walk<'a> {
             Command::Function(ast::FunctionDefinition { fname, body }) => {
                 let body = Rc::new(Command::Compound(body.0.clone(), body.1.clone()));
                 // It may be called in ways that are not followed, so it is judged where it is defined too.
-                walk.apart(|walk| {
+                walk.in_subshell(|walk| {
                     walk.assign("@", vec![format!("./{NAME}"); 9]);
                     walk.command(&body, "")
                 });
@@ -275,8 +275,8 @@ impl<'a> Walk<'a> {
                 String::new()
             }
             Compound::BraceGroup(group) => self.list(&group.list, input),
-            Compound::Subshell(subshell) => self.apart(|walk| walk.list(&subshell.list, input)),
-            Compound::Coprocess(coprocess) => self.apart(|walk| walk.command(&coprocess.body, input)),
+            Compound::Subshell(subshell) => self.in_subshell(|walk| walk.list(&subshell.list, input)),
+            Compound::Coprocess(coprocess) => self.in_subshell(|walk| walk.command(&coprocess.body, input)),
             Compound::ArithmeticForClause(clause) => {
                 let head = self
                     .pieces
@@ -306,7 +306,7 @@ impl<'a> Walk<'a> {
                 let rounds = self.spend(input.len()).map_or(0, |()| input.lines().count().max(2));
                 let round = |line| {
                     self.spend(1)?;
-                    Some(self.list(&clause.0, line) + &self.perhaps(|walk| walk.list(&clause.1.list, line)))
+                    Some(self.list(&clause.0, line) + &self.in_branch(|walk| walk.list(&clause.1.list, line)))
                 };
                 input.lines().chain([input, input]).take(rounds).map_while(round).collect()
             }
@@ -315,7 +315,7 @@ impl<'a> Walk<'a> {
                 let others = clause.elses.iter().flatten().map(|other| (other.condition.as_ref(), &other.body));
                 let branch = |(condition, body): (Option<&ast::CompoundList>, _)| {
                     let output = condition.map(|condition| self.list(condition, input)).unwrap_or_default();
-                    output + &self.perhaps(|walk| walk.list(body, input))
+                    output + &self.in_branch(|walk| walk.list(body, input))
                 };
                 [first].into_iter().chain(others).map(branch).collect()
             }
@@ -324,7 +324,7 @@ impl<'a> Walk<'a> {
                     self.text(&word.value);
                 }
                 let bodies = clause.cases.iter().filter_map(|case| case.cmd.as_ref());
-                bodies.map(|body| self.perhaps(|walk| walk.list(body, input))).collect()
+                bodies.map(|body| self.in_branch(|walk| walk.list(body, input))).collect()
             }
         }
     }
@@ -358,7 +358,7 @@ impl<'a> Walk<'a> {
             };
             // Assignments before a program hold for it alone. Builtins such as `read` must still reach this shell.
             let is_builtin = words.first().is_none_or(|name| among(name, "read cd eval source ."));
-            if prefix.is_empty() || is_builtin { run(walk) } else { walk.apart(run) }
+            if prefix.is_empty() || is_builtin { run(walk) } else { walk.in_subshell(run) }
         });
         // To test whether a secret is set shows nothing of it.
         if let Some(name) = std::mem::replace(&mut self.secret_variable, outer_secret)
@@ -386,7 +386,7 @@ impl<'a> Walk<'a> {
 
     /// Follows a process substitution, and returns the name of the file that stands for it.
     fn process_substitution(&mut self, subshell: &ast::SubshellCommand, input: &str) -> String {
-        let output = self.apart(|walk| walk.list(&subshell.list, input));
+        let output = self.in_subshell(|walk| walk.list(&subshell.list, input));
         let name = format!("/dev/fd/{}", 63 + self.written.len());
         self.store(&name, &output);
         name

@@ -121,8 +121,8 @@ impl Hub {
 
     fn find(&self, key: &str) -> HubResult<(Task, HubTask)> {
         let unknown = || HubError::NotFound(self.lang().hub_no_such_task(&excerpt(key)));
-        let commission = self.store.commission_named(key)?.ok_or_else(unknown)?;
-        Ok((self.store.task(commission.task)?, commission))
+        let hub_task = self.store.hub_task_named(key)?.ok_or_else(unknown)?;
+        Ok((self.store.task(hub_task.task)?, hub_task))
     }
 
     /// Calls `look` after each change of the store until it finds something. Returns `None` if the time runs out.

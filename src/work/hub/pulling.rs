@@ -67,7 +67,7 @@ impl Hub {
         self.store.set_woken_for(worker, None)?;
         let time_left = task.map_or(Ok(self.usual_time()), |task| self.store.time_left(task))?;
         Ok(Some(Lease {
-            task_id: task.map(|task| self.store.commission(task)).transpose()?.flatten().map(|given| given.key),
+            task_id: task.map(|task| self.store.hub_task(task)).transpose()?.flatten().map(|given| given.key),
             attempt_id: turn.id.0,
             session_id: worker.0,
             lease_token: token,

@@ -30,7 +30,7 @@ impl Hub {
         if terms.timeout_secs.is_some_and(|secs| !(1..=LONGEST_ATTEMPT_SECS).contains(&secs)) {
             return Err(HubError::Invalid(self.lang().hub_bad_timeout(LONGEST_ATTEMPT_SECS)));
         }
-        self.store.atomically(|| match self.store.commission_named(&key)? {
+        self.store.atomically(|| match self.store.hub_task_named(&key)? {
             Some(earlier) => self.check_same(&earlier, &order, &terms),
             None => self.give(&key, &order, &terms),
         })?;
@@ -82,7 +82,7 @@ impl Hub {
             time_allowed: Duration::from_secs(terms.timeout_secs.unwrap_or(self.config.get().hub.timeout_secs)),
         };
         let (task, _) = self.tasks.give(&new, &format!("{FRAME} {}", frames::HOW_TO_ANSWER), None)?;
-        Ok(self.store.add_commission(task.id, key, &folder, terms)?)
+        Ok(self.store.add_hub_task(task.id, key, &folder, terms)?)
     }
 
     /// Waits until the task needs its caller or has ended.
@@ -117,7 +117,7 @@ impl Hub {
         if self.store.is_removed(worker.id)? {
             return Err(HubError::Conflict(self.lang().hub_worker_removed(&worker.name)));
         }
-        self.store.commission(task.id)?.map(|given| self.working_in(worker, &given.workspace)).transpose()?;
+        self.store.hub_task(task.id)?.map(|given| self.working_in(worker, &given.workspace)).transpose()?;
         Ok(self.store.atomically(|| self.tasks.rework(task, words))?)
     }
 

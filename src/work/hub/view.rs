@@ -25,7 +25,7 @@ impl Hub {
         let before = wish.before.map(|key| self.find(&key)).transpose()?.map(|(task, _)| task.id);
         let most = wish.limit.unwrap_or(USUALLY_LISTED).min(MOST_LISTED);
         let filter = TaskFilter { workspace: folder.as_deref(), state: wish.status, before, most: most + 1 };
-        let found = self.store.commissions(filter)?;
+        let found = self.store.hub_tasks(filter)?;
         let more = found.len() > most as usize;
         let views =
             found.into_iter().take(most as usize).map(|one| self.view(one, wish.detail.unwrap_or(Detail::Brief)));
@@ -49,8 +49,8 @@ impl Hub {
         Ok(Messages { task_id, messages })
     }
 
-    fn view(&self, commission: HubTask, detail: Detail) -> HubResult<TaskView> {
-        let HubTask { task, key, workspace, terms, unlisted } = commission;
+    fn view(&self, hub_task: HubTask, detail: Detail) -> HubResult<TaskView> {
+        let HubTask { task, key, workspace, terms, unlisted } = hub_task;
         let (task, events) = (self.store.task(task)?, self.store.events_of(task)?);
         let is_full = detail == Detail::Full;
         let (report, truncated) = cut_to(detail, task.report.clone());
@@ -82,18 +82,18 @@ impl Hub {
 
     fn blockers(&self, task: &Task, detail: Detail) -> HubResult<Vec<Blocker>> {
         let is_pulled = self.store.is_pull_worker(task.worker)?;
-        let setback = task.setback.as_ref().map(|setback| {
-            let kind = match setback {
+        let problem = task.problem.as_ref().map(|problem| {
+            let kind = match problem {
                 TaskProblem::Need(_) => BlockerKind::Question,
                 TaskProblem::TimedOut => BlockerKind::Deadline,
                 TaskProblem::CutOff | TaskProblem::Died(_) => BlockerKind::Crash,
                 TaskProblem::Failed(_) | TaskProblem::Silent | TaskProblem::Incomplete(_) => BlockerKind::Failure,
                 TaskProblem::Stopped | TaskProblem::Withdrawn => BlockerKind::Cancelled,
             };
-            let text = match setback {
+            let text = match problem {
                 TaskProblem::Need(question) => question.clone(),
                 TaskProblem::TimedOut if is_pulled => self.lang().hub_worker_overdue(),
-                _ => self.lang().setback(setback),
+                _ => self.lang().problem(problem),
             };
             Blocker { kind, text: redact_known(&text), question_id: None, options: Vec::new() }
         });
@@ -109,7 +109,7 @@ impl Hub {
             (text, true) => Blocker { text: format!("…{text}"), ..blocker },
             (text, false) => Blocker { text, ..blocker },
         };
-        Ok(setback.into_iter().chain(open.into_iter().map(waited_on)).map(cut).collect())
+        Ok(problem.into_iter().chain(open.into_iter().map(waited_on)).map(cut).collect())
     }
 }
 

@@ -12,10 +12,10 @@ use crate::base::process::Spec;
 use crate::base::redact::redact;
 use crate::base::text::clip;
 use crate::store::STORE_RETRY;
-use crate::store::{Result, Sleeper};
+use crate::store::{PullWorker, Result};
 
 /// Workers are looked at no more often than this, however busy the store is.
-const BEAT: Duration = Duration::from_millis(200);
+const BATCH_WINDOW: Duration = Duration::from_millis(200);
 /// The time limit of the wake command. The command may be the worker itself, so this only ends a forgotten one.
 const LONGEST_RUN: Duration = Duration::from_hours(24);
 /// The longest wait for a deadline before looking again, as a timer stands still while the computer sleeps.
@@ -35,7 +35,7 @@ impl Hub {
                     sleep(STORE_RETRY).await;
                 }
             }
-            sleep(BEAT).await;
+            sleep(BATCH_WINDOW).await;
         }
     }
 
@@ -46,7 +46,7 @@ impl Hub {
         Ok(due.into_iter().flatten().min())
     }
 
-    fn watch(&self, worker: &Sleeper, now: Time) -> Result<Option<Time>> {
+    fn watch(&self, worker: &PullWorker, now: Time) -> Result<Option<Time>> {
         if let Some(running) = self.store.running_turn(worker.session)? {
             return self.watch_clock(running, now);
         }
@@ -90,7 +90,7 @@ impl Hub {
         if deadline.is_none_or(|deadline| deadline > now) {
             return Ok(deadline);
         }
-        turn.work.add_text(&self.lang().setback(&TaskProblem::TimedOut), false);
+        turn.work.add_text(&self.lang().problem(&TaskProblem::TimedOut), false);
         self.store.atomically(|| self.tasks.sessions.end_pulled(&turn, TurnState::Stopped)).map(|()| None)
     }
 

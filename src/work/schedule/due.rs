@@ -127,7 +127,7 @@ mod tests {
         ] {
             let mut schedule = schedule("每小时");
             (schedule.progress.granted, schedule.plan.as_mut().unwrap().reach) = (granted.cloned(), wanted.clone());
-            assert_eq!(schedule.awaits_leave(), awaits, "{granted:?} to {wanted:?}");
+            assert_eq!(schedule.awaits_permission(), awaits, "{granted:?} to {wanted:?}");
         }
     }
 }

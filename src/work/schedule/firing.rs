@@ -64,8 +64,12 @@ impl Schedules {
     fn obstacle(&self, schedule: &Schedule) -> Result<Option<Skip>> {
         let Some(plan) = &schedule.plan else { return Ok(Some(Skip::Unconfirmed)) };
         Ok(match plan.job.session() {
-            _ if self.store.heard_in(self.chat_of(plan)?.id, plan.reach.person)?.is_none() => Some(Skip::Barred),
-            _ if schedule.awaits_leave() || schedule.progress.consent == Consent::Awaited => Some(Skip::Unconfirmed),
+            _ if self.store.person_if_admitted(self.chat_of(plan)?.id, plan.reach.person)?.is_none() => {
+                Some(Skip::Barred)
+            }
+            _ if schedule.awaits_permission() || schedule.progress.consent == Consent::Awaited => {
+                Some(Skip::Unconfirmed)
+            }
             Some(session) if self.store.is_removed(session)? => Some(Skip::SessionGone),
             _ => None,
         })
@@ -75,7 +79,7 @@ impl Schedules {
     fn skip(&self, schedule: &Schedule, why: Skip) -> Result<Run> {
         match (why, &schedule.plan) {
             _ if schedule.last_run() == Some(Run::Skipped(why)) => {}
-            (Skip::Unconfirmed, _) if schedule.awaits_leave() => self.ask_leave(schedule)?,
+            (Skip::Unconfirmed, _) if schedule.awaits_permission() => self.ask_permission(schedule)?,
             (Skip::SessionGone, Some(plan)) => {
                 let text = self.lang.schedule_lost_session(&schedule.name, &excerpt(plan.job.text()));
                 self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
@@ -162,7 +166,7 @@ impl Schedules {
         let is_wanted =
             schedule.last_run() == Some(Run::Checking) && !self.timer.checking.lock().contains(&schedule.id);
         let Some(plan) = schedule.plan.clone().filter(|_| is_wanted) else { return Ok(()) };
-        let Some(command) = plan.reach.check.as_ref().filter(|_| !schedule.awaits_leave()) else {
+        let Some(command) = plan.reach.check.as_ref().filter(|_| !schedule.awaits_permission()) else {
             schedule.progress.last = None;
             return self.fire(schedule, now, now);
         };
@@ -187,7 +191,7 @@ impl Schedules {
             let findings = this.check(spec, &command).await;
             persist(|| this.store.atomically(|| this.end_check(id, &plan.reach, findings.clone(), Time::now()))).await;
             this.timer.checking.lock().remove(&id);
-            this.timer.bell.notify_one();
+            this.timer.changed.notify_one();
         });
         Ok(())
     }

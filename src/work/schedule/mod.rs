@@ -48,7 +48,7 @@ pub struct Schedules {
 /// The in-memory state of the scheduler's loop.
 #[derive(Default)]
 pub struct Timer {
-    bell: Notify,
+    changed: Notify,
     /// The schedules whose shell check this process is running.
     checking: Mutex<HashSet<ScheduleId>>,
 }
@@ -87,9 +87,9 @@ impl Schedules {
     }
 
     /// Asks the owner to allow a schedule's shell check, or a change of its rights.
-    pub fn ask_leave(&self, schedule: &Schedule) -> Result<()> {
+    pub fn ask_permission(&self, schedule: &Schedule) -> Result<()> {
         let (lang, Some(plan)) = (self.lang, &schedule.plan) else { return Ok(()) };
-        self.close_questions(schedule.id, Subject::asks_leave)?;
+        self.close_questions(schedule.id, Subject::asks_permission)?;
         let chat = self.chat_of(plan)?;
         let whose = match plan.reach.person {
             OWNER => lang.schedule_is_yours(),
@@ -97,11 +97,11 @@ impl Schedules {
         };
         let folder = tidy_path(&self.workspace(plan, &chat)?);
         let mut lines = vec![
-            lang.schedule_needs_leave(&schedule.name, &clip(&plan.when, 60), &clip(plan.job.text(), 200)),
+            lang.schedule_needs_permission(&schedule.name, &clip(&plan.when, 60), &clip(plan.job.text(), 200)),
             lang.schedule_reach(&whose, &chat.name, &clip(&folder, 200)),
         ];
         lines.extend(plan.reach.check.as_ref().map(|command| lang.schedule_would_run(command)));
-        let subject = Subject::ScheduleLeave { schedule: schedule.id, reach: plan.reach.clone() };
+        let subject = Subject::SchedulePermission { schedule: schedule.id, reach: plan.reach.clone() };
         let menu =
             Menu { subject, title: lines.join("\n"), options: vec![lang.allow_schedule(), lang.refuse_schedule()] };
         let asked = if plan.reach.person == OWNER { chat.id } else { self.store.default_chat()? };
@@ -109,7 +109,7 @@ impl Schedules {
     }
 
     fn save(&self, schedule: &Schedule) -> Result<()> {
-        self.timer.bell.notify_one();
+        self.timer.changed.notify_one();
         self.store.save_schedule(schedule)
     }
 

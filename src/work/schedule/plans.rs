@@ -57,8 +57,8 @@ impl Schedules {
     pub fn resume(&self, caller: &Caller, schedule: &mut Schedule, now: Time) -> Result<()> {
         let was_paused = schedule.plan.as_ref().is_some_and(|plan| plan.is_paused);
         self.set_paused(schedule, false, now)?;
-        if schedule.awaits_leave() {
-            self.ask_leave(schedule)?;
+        if schedule.awaits_permission() {
+            self.ask_permission(schedule)?;
         }
         match caller.turn {
             None if schedule.awaits_consent() || was_paused => self.agree_to(schedule, now),
@@ -171,11 +171,11 @@ impl Schedules {
         }
         if plan.is_paused {
             self.withdraw(schedule)
-        } else if !schedule.awaits_leave() {
+        } else if !schedule.awaits_permission() {
             schedule.progress.granted = Some(plan.reach);
-            self.close_questions(schedule.id, Subject::asks_leave)
+            self.close_questions(schedule.id, Subject::asks_permission)
         } else if is_set_anew {
-            self.ask_leave(schedule)
+            self.ask_permission(schedule)
         } else {
             Ok(())
         }
@@ -204,7 +204,7 @@ impl Schedules {
         let person = file.person.unwrap_or(OWNER);
         let caller = || {
             let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
-            let heard = self.store.heard_in(chat.id, person)?;
+            let heard = self.store.person_if_admitted(chat.id, person)?;
             heard.map(|person| Caller::speaking(person, chat)).ok_or_else(|| Fault::Said(lang.skip(Skip::Barred)))
         };
         // The file may name a person who does not exist.

@@ -47,7 +47,7 @@ impl Schedules {
             };
             tokio::select! {
                 () = tokio::time::sleep(sleep) => {}
-                () = self.timer.bell.notified() => {}
+                () = self.timer.changed.notified() => {}
                 () = saved.notified() => {
                     tokio::time::sleep(SETTLING).await;
                     must_read = true;

@@ -14,14 +14,14 @@ pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option
     if call.effects.is_empty() {
         return Ok(None);
     }
-    steward::brake(&parts.store, turn, || in_scene(parts, turn, |scene| approval::does_work(call, scene)))
+    steward::brake(&parts.store, turn, || with_call_context(parts, turn, |context| approval::does_work(call, context)))
 }
 
 pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
-    in_scene(parts, turn, |scene| approval::judge(call, scene))
+    with_call_context(parts, turn, |context| approval::judge(call, context))
 }
 
-fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContext) -> T) -> Result<T> {
+fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContext) -> T) -> Result<T> {
     let SessionParts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
@@ -44,7 +44,7 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
-    let scene = CallContext {
+    let context = CallContext {
         mode,
         workspace: &resolve(&conversation.workspace),
         user_home: &resolve(&user_home),
@@ -56,7 +56,7 @@ fn in_scene<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContex
         window: store.has_window(turn.session, Time::now())?,
         resolve: &resolve,
     };
-    Ok(weigh(&scene))
+    Ok(weigh(&context))
 }
 
 /// Resolves the symbolic links in a path. A dangling link is followed too, since writing to it creates its target.

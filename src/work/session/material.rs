@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::SessionParts;
 use crate::agent::Agent;
 use crate::base::model::{Cause, Download, Turn};
-use crate::library::briefing::{Brief, Occasion};
+use crate::library::briefing::{Brief, BriefRequest};
 use crate::library::extract::strips_of;
 use crate::store::Result;
 
@@ -36,7 +36,7 @@ pub fn gather(
         return Ok(None);
     }
     let subjects = store.recent_subjects(turn, FOLLOW_UPS)?;
-    let occasion = Occasion {
+    let occasion = BriefRequest {
         text: turn.request.text.clone(),
         attached,
         is_opening: subjects.is_empty(),

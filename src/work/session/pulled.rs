@@ -43,8 +43,8 @@ impl Sessions {
             (Signal::Interrupt(_) | Signal::Stop(_) | Signal::Recycle, Some(running)) => {
                 self.end_pulled(&running, TurnState::Stopped)?
             }
-            (Signal::AgentJob(chore), _) => {
-                tokio::spawn((chore.run)(Err(AgentError::Refused(
+            (Signal::AgentJob(agent_job), _) => {
+                tokio::spawn((agent_job.run)(Err(AgentError::Refused(
                     self.parts.config.get().language.worker_is_elsewhere(),
                 ))));
             }

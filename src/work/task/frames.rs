@@ -29,10 +29,10 @@ pub fn sent_back(missing: &[String]) -> String {
 }
 
 pub fn rework(task: &Task) -> String {
-    let why = match &task.setback {
+    let why = match &task.problem {
         None => "It was sent back with the feedback below; if that is unclear, ask.".to_owned(),
         Some(TaskProblem::Need(_)) => "The answer to your question follows.".to_owned(),
-        Some(other) => format!("Its last attempt {} Check what is done already, and go on.", setback(other)),
+        Some(other) => format!("Its last attempt {} Check what is done already, and go on.", problem(other)),
     };
     format!("A new attempt at this task, which still holds:\n{}\n\n{why} {HOW_TO_ANSWER}", task.objective)
 }
@@ -58,12 +58,12 @@ pub fn step(ticket: &Ticket, pipeline: &Pipeline, round: u32, index: usize, befo
 
 /// Returns the heading that tells a giver how its task ended. It goes ahead of the worker's report.
 pub fn receipt(task: &Task, worker: &str) -> String {
-    let what = match &task.setback {
+    let what = match &task.problem {
         None => "has this result.".to_owned(),
         Some(TaskProblem::Need(_)) => {
             format!("waits for you. Answer with hand_over to {worker}, or ask whoever knows.")
         }
-        Some(other) => setback(other),
+        Some(other) => problem(other),
     };
     format!("The task that you gave .{worker} ({}) {what}", excerpt(&task.objective))
 }
@@ -79,8 +79,8 @@ pub fn tally(ticket: TicketId, done: usize, all: usize) -> String {
 
 pub const MAY_BE_QUIET: &str = "Your answer goes to the user. With nothing for them yet, answer just QUIET.";
 
-fn setback(setback: &TaskProblem) -> String {
-    match setback {
+fn problem(problem: &TaskProblem) -> String {
+    match problem {
         TaskProblem::Need(question) => format!("asks: {question}"),
         TaskProblem::TimedOut => "timed out and was stopped.".into(),
         TaskProblem::CutOff => "was cut off by a restart of wecrew, and may be half done. It was not run again.".into(),

@@ -32,7 +32,7 @@ impl Tasks {
         let done = match self.memories.read(&memory) {
             // A very long memory is only added to: an agent that saw a part of it would write only a part back.
             Ok(base) if first.attempts < MOST_ATTEMPTS && base.chars().count() <= 4 * MOST_CHARS => {
-                return self.send_scribe(memory, base, &proposals, last).map(|()| None);
+                return self.start_merge(memory, base, &proposals, last).map(|()| None);
             }
             Ok(_) => proposals.iter().try_for_each(|proposal| self.memories.add(&memory, &proposal.text)),
             Err(error) => Err(error),
@@ -40,7 +40,7 @@ impl Tasks {
         self.note_merged(&memory, last.id, done).map(|()| None)
     }
 
-    fn send_scribe(&self, memory: Memory, base: String, proposals: &[Proposal], last: &Proposal) -> Result<()> {
+    fn start_merge(&self, memory: Memory, base: String, proposals: &[Proposal], last: &Proposal) -> Result<()> {
         let turn = self.store.turn(last.turn)?;
         let (proposer, conversation) = (self.store.session(turn.session)?, self.store.conversation(turn.conversation)?);
         let scribe = self.team.errand(proposer.crew, &Name::fixed("scribe"), &conversation.workspace)?;
@@ -58,7 +58,7 @@ impl Tasks {
     /// proposals wait for the next merge.
     pub(super) fn take_merged(&self, task: &Task, memory: &Memory, base: &str, last: ProposalId) -> Result<()> {
         let keeps_enough = |text: &str| text.chars().count() >= base.chars().count().min(MOST_CHARS) / 4;
-        let merged = report::document(&task.report).filter(|text| task.setback.is_none() && keeps_enough(text));
+        let merged = report::document(&task.report).filter(|text| task.problem.is_none() && keeps_enough(text));
         match merged.filter(|_| self.memories.read(memory).is_ok_and(|now| now == base)) {
             Some(text) => self.note_merged(memory, last, self.memories.replace(memory, text)),
             None => Ok(()),

@@ -234,5 +234,5 @@ pub fn is_under_way(task: &Task) -> bool {
 }
 
 pub fn is_asking(task: &Task) -> bool {
-    task.state == TaskState::Blocked && matches!(task.setback, Some(TaskProblem::Need(_)))
+    task.state == TaskState::Blocked && matches!(task.problem, Some(TaskProblem::Need(_)))
 }

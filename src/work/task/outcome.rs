@@ -28,7 +28,7 @@ impl Tasks {
         let earlier = if adds { task.report.as_str() } else { "" };
         task.report = format!("{earlier}\n\n{said}").trim().to_owned();
         self.store.save_report(task.id, &task.report)?;
-        let setback = match (turn.state, turn.work.trouble.clone()) {
+        let problem = match (turn.state, turn.work.trouble.clone()) {
             (TurnState::Done, _) => return self.judge(&task, &turn, &said),
             (TurnState::CutOff, _) => TaskProblem::CutOff,
             (_, Some(Trouble::Died(detail))) => TaskProblem::Died(detail),
@@ -36,10 +36,10 @@ impl Tasks {
             (_, None) => TaskProblem::Stopped,
         };
         // One failed turn on a receipt is no reason to end the other workers' tasks. The next gives another chance.
-        if matches!(turn.cause, Cause::Receipt(_)) && setback != TaskProblem::Stopped && self.awaits_more(&task)? {
+        if matches!(turn.cause, Cause::Receipt(_)) && problem != TaskProblem::Stopped && self.awaits_more(&task)? {
             return Ok(());
         }
-        self.finish(&task, Some(setback)).map(drop)
+        self.finish(&task, Some(problem)).map(drop)
     }
 
     fn awaits_more(&self, task: &Task) -> Result<bool> {
@@ -67,13 +67,13 @@ impl Tasks {
         }
         let missing = self.missing_deliverables(task, turn)?;
         let is_member = task.ticket.is_some() && task.kind == TaskKind::HandOver;
-        let setback = match (!missing.is_empty() || (is_member && !has_result), task.reminders) {
+        let problem = match (!missing.is_empty() || (is_member && !has_result), task.reminders) {
             _ if task.report.is_empty() => Some(TaskProblem::Silent),
             (true, 0) => return self.remind(task, &frames::sent_back(&missing)),
             (true, _) => Some(TaskProblem::Incomplete(missing)),
             (false, _) => None,
         };
-        self.finish(task, setback).map(drop)
+        self.finish(task, problem).map(drop)
     }
 
     pub(super) fn remind(&self, task: &Task, words: &str) -> Result<()> {
@@ -92,9 +92,9 @@ impl Tasks {
     }
 
     /// Ends the attempt with the report that is stored, and passes that on.
-    pub fn finish(&self, task: &Task, setback: Option<TaskProblem>) -> Result<Task> {
+    pub fn finish(&self, task: &Task, problem: Option<TaskProblem>) -> Result<Task> {
         let is_reviewed = matches!(task.kind, TaskKind::Hub | TaskKind::Dispatch);
-        let state = match &setback {
+        let state = match &problem {
             None if is_reviewed => TaskState::NeedsReview,
             None => TaskState::Returned,
             Some(TaskProblem::Need(_)) => TaskState::Blocked,
@@ -105,12 +105,12 @@ impl Tasks {
             Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
             Some(_) => TaskState::Failed,
         };
-        if setback.as_ref().is_some_and(|setback| !matches!(setback, TaskProblem::Need(_) | TaskProblem::Incomplete(_)))
+        if problem.as_ref().is_some_and(|problem| !matches!(problem, TaskProblem::Need(_) | TaskProblem::Incomplete(_)))
         {
             self.add_members_reports(&self.store.task(task.id)?)?;
         }
-        let note = setback.as_ref().map_or(task.report.clone(), |setback| self.config.get().language.setback(setback));
-        let task = self.store.move_task(task.id, state, setback.as_ref(), &note, Time::now())?;
+        let note = problem.as_ref().map_or(task.report.clone(), |problem| self.config.get().language.problem(problem));
+        let task = self.store.move_task(task.id, state, problem.as_ref(), &note, Time::now())?;
         if !is_asking(&task) {
             self.halt(&task)?;
         }
@@ -140,8 +140,8 @@ impl Tasks {
         let mut frame = vec![frames::receipt(task, &self.name(task.worker)?)];
         frame.extend(heading);
         frame.extend(audience.is_chat().then(|| frames::MAY_BE_QUIET.to_owned()));
-        let setback = task.setback.as_ref().filter(|_| !is_asking(task));
-        let shown = setback.map_or(task.report.clone(), |setback| self.config.get().language.setback(setback));
+        let problem = task.problem.as_ref().filter(|_| !is_asking(task));
+        let shown = problem.map_or(task.report.clone(), |problem| self.config.get().language.problem(problem));
         self.show(task, task.worker, giver.session, &shown)?;
         self.sessions.enqueue(NewTurn {
             conversation: &self.sessions.conversation(giver.session)?,

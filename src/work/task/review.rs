@@ -52,10 +52,10 @@ impl Tasks {
         let (lang, Some(turn)) = (self.config.get().language, self.store.latest_turn_of(task.id)?) else {
             return Ok(());
         };
-        let setback = task.setback.as_ref().filter(|_| !is_asking(task)).map(|setback| lang.setback(setback));
+        let problem = task.problem.as_ref().filter(|_| !is_asking(task)).map(|problem| lang.problem(problem));
         let hint =
             is_asking(task).then(|| self.name(task.worker).map(|name| lang.how_to_answer_worker(&name))).transpose()?;
-        let parts = [report::unmarked(&task.report)].into_iter().chain(setback).chain(hint);
+        let parts = [report::unmarked(&task.report)].into_iter().chain(problem).chain(hint);
         let text = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
         self.send_queue.post(task.chat, &self.sessions.signed_answer(&turn, text)?)?;
         self.ask_for_verdict(task, false)

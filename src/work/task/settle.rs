@@ -11,7 +11,7 @@ use crate::store::STORE_RETRY;
 use crate::store::{Clock, Result};
 
 /// Clocks are looked at no more often than this, however busy the store is.
-const BEAT: Duration = Duration::from_millis(250);
+const BATCH_WINDOW: Duration = Duration::from_millis(250);
 /// How long a `NEED:` waits for its answer. The giver may have passed it on to a person.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 /// The longest wait for a deadline before looking again, as a timer stands still while the computer sleeps.
@@ -20,7 +20,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 impl Tasks {
     pub async fn serve(self) {
         let mut changes = self.store.changes();
-        let mut round = Some(Instant::now() + BEAT);
+        let mut round = Some(Instant::now() + BATCH_WINDOW);
         loop {
             changes.mark_unchanged();
             match catch_unwind(AssertUnwindSafe(|| self.step(&mut round))) {
@@ -36,7 +36,7 @@ impl Tasks {
                 None => changes.changed().await.is_ok(),
             };
             if has_changed {
-                let soon = Instant::now() + BEAT;
+                let soon = Instant::now() + BATCH_WINDOW;
                 round = Some(round.map_or(soon, |due| due.min(soon)));
             }
         }
@@ -49,7 +49,7 @@ impl Tasks {
         if round.is_some_and(|due| due <= Instant::now()) {
             let now = Time::now();
             let next = self.store.atomically(|| self.make_round(now))?;
-            *round = next.map(|due| Instant::now() + due.since(now).clamp(BEAT, LONGEST_WAIT));
+            *round = next.map(|due| Instant::now() + due.since(now).clamp(BATCH_WINDOW, LONGEST_WAIT));
         }
         Ok(())
     }

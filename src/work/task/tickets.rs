@@ -73,7 +73,7 @@ impl Tasks {
         let Some(pipeline) = &ticket.pipeline else { return Ok(()) };
         let is_last = index + 1 == pipeline.steps.len();
         let (next_round, next) = if is_last { (round + 1, 0) } else { (round, index + 1) };
-        let why = if task.setback.is_some() {
+        let why = if task.problem.is_some() {
             "this step has no result"
         } else if is_last && pipeline.until.is_some() && report::stops(&task.report) {
             "its stop condition holds"

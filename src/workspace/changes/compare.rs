@@ -21,7 +21,7 @@ const LONGEST_LINE: usize = 300;
 const CONTEXT_LINES: usize = 2;
 
 /// A file that may have changed.
-struct Suspect {
+struct Candidate {
     path: PathBuf,
     kind: ChangeKind,
     now: Option<Stamp>,
@@ -53,7 +53,7 @@ pub async fn changes(
 
     let files = blocking(move || {
         let (reader, mut room) = (Reader::new(&workspace), MOST_BYTES_SHOWN);
-        let examine = |(Suspect { path, kind, now }, evidence): (_, Option<Evidence>)| {
+        let examine = |(Candidate { path, kind, now }, evidence): (_, Option<Evidence>)| {
             let old = before.0.get(&path).map_or(Some(&[][..]), |file| match &file.text {
                 Text::Object { id, .. } => objects.get(id).map(Vec::as_slice),
                 Text::Held(bytes) => Some(bytes.as_slice()),
@@ -82,7 +82,7 @@ pub async fn changes(
 
 /// Keeps the files that the turn changed, each with its evidence unless someone else changed it too. Also counts those
 /// whose author is undecided.
-fn own(suspects: Vec<Suspect>, before: &Survey, authors: &Authors) -> (Vec<(Suspect, Option<Evidence>)>, usize) {
+fn own(suspects: Vec<Candidate>, before: &Survey, authors: &Authors) -> (Vec<(Candidate, Option<Evidence>)>, usize) {
     let (mut own, mut undecided) = (Vec::new(), 0);
     for suspect in suspects {
         let earlier = match before.0.get(&suspect.path) {
@@ -101,14 +101,14 @@ fn own(suspects: Vec<Suspect>, before: &Survey, authors: &Authors) -> (Vec<(Susp
 
 /// Returns the files that differ between the surveys. Edits come first, as a flood of new files is more likely
 /// generated than written.
-fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Suspect> {
+fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Candidate> {
     let (mut suspects, mut gone) = (Vec::new(), Vec::new());
     for (path, old) in &before.0 {
         // One that has only come to be ignored is still there.
         let on_disk = || Stamp::of(&root.join(path).symlink_metadata().ok()?);
         match after.0.get(path).map(|file| file.stamp).or_else(on_disk) {
             Some(now) if now == old.stamp && !matches!(old.text, Text::Overtaken) => {}
-            Some(now) => suspects.push(Suspect { path: path.clone(), kind: ChangeKind::Edited, now: Some(now) }),
+            Some(now) => suspects.push(Candidate { path: path.clone(), kind: ChangeKind::Edited, now: Some(now) }),
             None => gone.push((old.stamp, path)),
         }
     }
@@ -119,10 +119,10 @@ fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Suspect> {
         let from = unclaimed.remove(&new.stamp).and_then(|at| gone[at].take());
         let kind =
             from.map_or(ChangeKind::Added, |from| ChangeKind::Moved { from: from.to_string_lossy().into_owned() });
-        added.push(Suspect { path: path.clone(), kind, now: Some(new.stamp) });
+        added.push(Candidate { path: path.clone(), kind, now: Some(new.stamp) });
     }
     let deleted =
-        gone.into_iter().flatten().map(|path| Suspect { path: path.clone(), kind: ChangeKind::Deleted, now: None });
+        gone.into_iter().flatten().map(|path| Candidate { path: path.clone(), kind: ChangeKind::Deleted, now: None });
     suspects.into_iter().chain(deleted).chain(added).collect()
 }
 

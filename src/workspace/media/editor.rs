@@ -140,11 +140,11 @@ impl Editor {
 
     async fn until_stopped(&self, job: &MediaJob) {
         loop {
-            let rung = self.stopped.notified();
+            let notified = self.stopped.notified();
             if self.store.open_media_jobs(job.chat).is_ok_and(|open| !open.contains(job)) {
                 return;
             }
-            rung.await;
+            notified.await;
         }
     }
 

@@ -35,11 +35,11 @@ pub fn tone_mapped(hdr: Hdr, input: usize, width: u32, height: u32) -> String {
     // These are the curves of ITU-R BT.2100, from the signal to light as a share of the peak.
     let to_light = match hdr {
         Hdr::Hlg => {
-            let scene = curve("if(lte(X,0.5),X*X/3,(exp((X-0.55991073)/0.17883277)+0.28466892)/12)");
+            let context = curve("if(lte(X,0.5),X*X/3,(exp((X-0.55991073)/0.17883277)+0.28466892)/12)");
             // A display multiplies the scene's light by a power of its luminance.
             let gain = curve("pow(X,0.2)");
             format!(
-                "{scene},split[scene{input}][copy{input}];[copy{input}]{LUMINANCE},{gain}[gain{input}];\
+                "{context},split[scene{input}][copy{input}];[copy{input}]{LUMINANCE},{gain}[gain{input}];\
                  [scene{input}][gain{input}]blend=all_mode=multiply"
             )
         }

@@ -25,7 +25,7 @@ enum For {
 const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/", "/", For::Anyone),
     ("get", "/shared/{token}", "/shared/none", For::Anyone),
-    ("get", "/page/{edition}/{name}", "/page/0/main.js", For::Anyone),
+    ("get", "/page/{content_hash}/{name}", "/page/0/main.js", For::Anyone),
     ("get", "/login/{token}", "/login/none", For::Anyone),
     ("get", "/api/me", "/api/me", For::Agents),
     ("get", "/api/hub/client.js", "/api/hub/client.js", For::Agents),

@@ -27,7 +27,7 @@ pub fn of(question: &Question, lang: Lang) -> Option<Value> {
         "main_title": {"title": clip(title, 26), "desc": lang.card_hint(&question.code)},
     });
     let options = question.options.iter().enumerate();
-    if question.subject.asks_leave() && count <= MOST_BUTTONS {
+    if question.subject.asks_permission() && count <= MOST_BUTTONS {
         let button = |(index, label): (usize, &String)| json!({"text": clip(label, 10), "key": index.to_string(), "style": if index == 0 { 1 } else { 2 }});
         card["card_type"] = "button_interaction".into();
         card["button_list"] = options.map(button).collect();

@@ -97,7 +97,7 @@ impl Wecom {
     async fn admit_all(self: &Arc<Self>, unstored: &mut VecDeque<Waiting>) -> bool {
         while let Some(Waiting { source, message, thread, file, .. }) = unstored.front() {
             match (self.admit(source, message, thread.as_ref()), thread) {
-                (Ok(Some(reply)), Some(thread)) => self.reply_at_the_door(thread.clone(), reply),
+                (Ok(Some(reply)), Some(thread)) => self.reply_unqueued(thread.clone(), reply),
                 (Ok(_), _) => {}
                 (Err(error), _) => {
                     tracing::error!("WeCom: storage failed, will try again: {error}");
@@ -171,7 +171,7 @@ impl Wecom {
 
     /// Replies without the send queue. In a busy chat the reply is dropped, so that strangers cannot use
     /// up a group's sends.
-    fn reply_at_the_door(self: &Arc<Self>, thread: Arc<Thread>, text: String) {
+    fn reply_unqueued(self: &Arc<Self>, thread: Arc<Thread>, text: String) {
         if self.meter.try_take(&thread.address, Need::Optional).is_ok() {
             let (wecom, stream) = (self.clone(), json!({"id": new_id("reply"), "finish": true, "content": text}));
             tokio::spawn(async move { wecom.stream(&thread, stream).await });

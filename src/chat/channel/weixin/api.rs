@@ -52,10 +52,10 @@ impl From<reqwest::Error> for Fault {
 
 impl Fault {
     /// Whether the same request may work later.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
             Fault::NotSent(_) | Fault::TimedOut | Fault::Broken(_) | Fault::Foreign => true,
-            Fault::Http(status) => net::is_passing(*status),
+            Fault::Http(status) => net::is_transient(*status),
             Fault::Server { .. } => false,
         }
     }

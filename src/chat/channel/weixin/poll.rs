@@ -36,7 +36,7 @@ pub struct Poller {
     hold: Duration,
     noted_at: Option<Instant>,
     /// We have not been listening, so messages may have piled up.
-    was_deaf: bool,
+    was_not_listening: bool,
     failures: u32,
     /// Polls in a row that were answered at once with nothing new.
     idle_answers: u32,
@@ -52,7 +52,7 @@ impl Poller {
             retry_now,
             hold: USUAL_HOLD,
             noted_at: None,
-            was_deaf: true,
+            was_not_listening: true,
             failures: 0,
             idle_answers: 0,
             stale_tries: 0,
@@ -61,12 +61,12 @@ impl Poller {
     }
 
     pub async fn run(mut self) {
-        for (batch, body) in self.insist(|| self.weixin.store.take_up_batches(self.binding.chat)).await {
+        for (batch, body) in self.retry_write(|| self.weixin.store.take_up_batches(self.binding.chat)).await {
             self.accept(batch, &body, true).await;
         }
         for (name, body) in self.weixin.store.rescued(&self.rescue_prefix()) {
             let (Binding { chat, cursor, .. }, store) = (&self.binding, &self.weixin.store);
-            let batch = self.insist(|| store.save_batch(*chat, cursor, Some(body.as_bytes()), Time::now())).await;
+            let batch = self.retry_write(|| store.save_batch(*chat, cursor, Some(body.as_bytes()), Time::now())).await;
             store.forget_rescued(&name).await;
             if let Some(batch) = batch {
                 self.accept(batch, body.as_bytes(), true).await;
@@ -101,14 +101,14 @@ impl Poller {
         let slept = now.since(began) > limit + GRACE;
         let reply = match answer {
             Ok(reply) => reply,
-            Err(Fault::TimedOut) if slept || began_expired => return self.was_deaf = true,
+            Err(Fault::TimedOut) if slept || began_expired => return self.was_not_listening = true,
             Err(Fault::TimedOut) => Reply::default(),
             Err(fault) => return self.fail(fault).await,
         };
 
-        let is_backlog = slept || (self.was_deaf && took < AT_ONCE);
+        let is_backlog = slept || (self.was_not_listening && took < AT_ONCE);
         let batch = self.save(&reply, now).await;
-        (self.was_deaf, self.failures) = (slept, 0);
+        (self.was_not_listening, self.failures) = (slept, 0);
         // A poll that was already under way says nothing about a token that a send has since found stale.
         if began_expired || !self.weixin.is_expired(chat) {
             self.weixin.mark_connected(chat);
@@ -160,7 +160,8 @@ impl Poller {
     async fn hold_until_saved<T>(&self, body: &str, now: Time, save: impl Fn() -> store::Result<T>) -> T {
         let (store, name) = (&self.weixin.store, format!("{}{}.json", self.rescue_prefix(), now.0));
         let is_kept = store.rescue(&name, body).await;
-        let saved = self.insist(|| save().inspect_err(|_| self.report_unstored(body.as_bytes(), now, is_kept))).await;
+        let saved =
+            self.retry_write(|| save().inspect_err(|_| self.report_unstored(body.as_bytes(), now, is_kept))).await;
         store.forget_rescued(&name).await;
         saved
     }
@@ -192,7 +193,7 @@ impl Poller {
             Reader { login: &self.binding.login, now, is_backlog, earlier_text }.messages(body)
         };
         let accept = || store.accept_batch(batch, chat, &messages, now);
-        let new = self.insist(|| accept().inspect_err(|_| self.report_unstored(body, now, true))).await;
+        let new = self.retry_write(|| accept().inspect_err(|_| self.report_unstored(body, now, true))).await;
         if new > 0 {
             self.weixin.emit(ChannelEvent::Received(chat));
         }
@@ -200,7 +201,7 @@ impl Poller {
     }
 
     /// Retries a write until it succeeds. Polling waits meanwhile, as it would fetch messages that cannot be kept.
-    async fn insist<T>(&self, write: impl Fn() -> store::Result<T>) -> T {
+    async fn retry_write<T>(&self, write: impl Fn() -> store::Result<T>) -> T {
         loop {
             match write() {
                 Ok(value) => return value,
@@ -211,7 +212,7 @@ impl Poller {
     }
 
     async fn fail(&mut self, fault: Fault) {
-        self.was_deaf = true;
+        self.was_not_listening = true;
         if fault.is_stale_token() {
             return self.weixin.mark_expired(self.binding.chat, &self.binding.login);
         }
@@ -228,6 +229,6 @@ impl Poller {
         }
         let pause = Duration::from_secs(STALE_PAUSES[self.stale_tries.min(STALE_PAUSES.len() - 1)]);
         let _ = timeout(pause, self.retry_now.notified()).await;
-        (self.stale_tries, self.stale_at, self.was_deaf) = (self.stale_tries + 1, Instant::now(), true);
+        (self.stale_tries, self.stale_at, self.was_not_listening) = (self.stale_tries + 1, Instant::now(), true);
     }
 }

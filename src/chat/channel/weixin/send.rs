@@ -138,7 +138,7 @@ async fn post_to_cdn(request: RequestBuilder, proxy: UseProxy) -> Result<String,
                 }
             }
             Ok(response) => match Fault::Http(response.status()) {
-                fault if fault.is_passing() => undelivered(fault),
+                fault if fault.is_transient() => undelivered(fault),
                 fault => {
                     let reason = response.headers().get("x-error-message").and_then(|value| value.to_str().ok());
                     let keys = response.url().query_pairs().map(|(_, key)| key).filter(|key| key.len() > 3);
@@ -169,7 +169,7 @@ fn outcome(answer: Result<Reply, Fault>) -> SendOutcome {
 fn undelivered(fault: Fault) -> SendOutcome {
     if fault.is_stale_token() {
         SendOutcome::Offline
-    } else if fault.is_passing() {
+    } else if fault.is_transient() {
         SendOutcome::Unreachable(fault.to_string())
     } else {
         SendOutcome::Rejected(fault.to_string())

@@ -37,7 +37,7 @@ impl Backoff {
 /// Posts that were parked because the server rejected them, or refused them on a fresh allowance. If the report of that
 /// fails too, their content was not to blame, and they are queued again.
 #[derive(Clone)]
-pub struct Suspects {
+pub struct ParkedPosts {
     posts: Vec<Delivery>,
     report: DeliveryId,
 }
@@ -55,10 +55,10 @@ impl Sender {
         // An extra try does not count, or somebody who writes to a silent bot would use up the tries within seconds.
         let still_due = self.backoff.take().map(|backoff| backoff.due).filter(|due| *due > Instant::now());
         match outcome {
-            SendOutcome::Accepted(id) => self.land(stored_send, id.as_deref(), true)?,
-            SendOutcome::Unconfirmed => self.land(stored_send, None, false)?,
+            SendOutcome::Accepted(id) => self.mark_sent(stored_send, id.as_deref(), true)?,
+            SendOutcome::Unconfirmed => self.mark_sent(stored_send, None, false)?,
             // A server that is only slow has it twice by now.
-            SendOutcome::TimedOut if stored_send.doubts > 0 => self.land(stored_send, None, false)?,
+            SendOutcome::TimedOut if stored_send.doubts > 0 => self.mark_sent(stored_send, None, false)?,
             SendOutcome::TimedOut => self.repeat_later(stored_send, before, still_due, "no answer in time")?,
             SendOutcome::CutOff(cause) => self.repeat_later(stored_send, before, still_due, cause)?,
             SendOutcome::Intercepted => {
@@ -67,19 +67,19 @@ impl Sender {
             }
             SendOutcome::Offline => {
                 store.save_allowance(self.chat, before)?;
-                self.call_off(stored_send)?;
+                self.cancel_unless_in_doubt(stored_send)?;
                 return Ok(self.rest());
             }
             SendOutcome::Unreachable(cause) => {
                 tracing::warn!("chat {}: could not send, will try again: {cause}", self.chat);
                 store.save_allowance(self.chat, before)?;
-                store.stamp_flight(stored_send, None)?;
+                store.stamp_send(stored_send, None)?;
                 self.failures = failures + 1;
                 return Ok(Pause::For(Duration::from_secs(1 << failures.min(5)).min(LONGEST_BACKOFF)));
             }
             SendOutcome::Rejected(cause) => {
                 store.save_allowance(self.chat, before)?;
-                store.cancel_flight(stored_send)?;
+                store.cancel_send(stored_send)?;
                 self.reject(self.carried(stored_send)?, cause)?;
             }
             SendOutcome::Refused => self.hold(stored_send, before, limits)?,
@@ -101,20 +101,20 @@ impl Sender {
         }
         let Some(&span) = REPEAT_AFTER.get(stored_send.doubts as usize) else {
             tracing::warn!("chat {}: a send was cut off at every try, and is left in doubt: {cause}", self.chat);
-            return self.land(stored_send, None, false);
+            return self.mark_sent(stored_send, None, false);
         };
         tracing::warn!("chat {}: a send was cut off and will be repeated: {cause}", self.chat);
         self.backoff = Some(Backoff { tried, due: tried + span, epoch });
-        self.send_queue.store.doubt_flight(stored_send)
+        self.send_queue.store.doubt_send(stored_send)
     }
 
     /// Cancels the stored send, so that its posts are planned afresh. If an earlier try may have arrived it stays, as
     /// it must keep its id.
-    fn call_off(&self, stored_send: &StoredSend) -> Result<()> {
-        if stored_send.doubts == 0 { self.send_queue.store.cancel_flight(stored_send) } else { Ok(()) }
+    fn cancel_unless_in_doubt(&self, stored_send: &StoredSend) -> Result<()> {
+        if stored_send.doubts == 0 { self.send_queue.store.cancel_send(stored_send) } else { Ok(()) }
     }
 
-    fn land(&mut self, stored_send: &StoredSend, external_id: Option<&str>, confirmed: bool) -> Result<()> {
+    fn mark_sent(&mut self, stored_send: &StoredSend, external_id: Option<&str>, confirmed: bool) -> Result<()> {
         self.suspects = None;
         let (store, now) = (&self.send_queue.store, Time::now());
         if let (Outbound::File(file), true) = (&stored_send.payload.content, confirmed) {
@@ -128,20 +128,20 @@ impl Sender {
             }
         }
         store.save_allowance(self.chat, &allowance::after_success(&store.allowance(self.chat)?, now))?;
-        store.land_flight(stored_send, external_id, confirmed, now)
+        store.finish_send(stored_send, external_id, confirmed, now)
     }
 
     fn hold(&mut self, stored_send: &StoredSend, before: &Allowance, limits: Limits) -> Result<()> {
         let (store, now) = (self.send_queue.store.clone(), Time::now());
-        self.call_off(stored_send)?;
+        self.cancel_unless_in_doubt(stored_send)?;
         if store.allowance(self.chat)?.epoch != before.epoch {
             return Ok(());
         }
         if let Some(suspects) = self.suspects.take() {
-            store.cancel_flight(stored_send)?;
-            self.acquit(suspects)?;
+            store.cancel_send(stored_send)?;
+            self.unpark(suspects)?;
         } else if allowance::is_fresh(before, now) {
-            store.cancel_flight(stored_send)?;
+            store.cancel_send(stored_send)?;
             self.park(self.carried(stored_send)?, &self.send_queue.lang.refused_by_server())?;
             // An earlier refusal of the same post will have been mistaken for the cap.
             return store.save_allowance(self.chat, &Allowance { learned: None, ..*before });
@@ -159,7 +159,7 @@ impl Sender {
             ([post], _) if post.form == Form::Document => store.requeue(post.id, Form::TextOnly),
             // Even the report does not get through, and reporting that would never end.
             (_, Some(suspects)) => {
-                self.acquit(suspects)?;
+                self.unpark(suspects)?;
                 let refused = Allowance { refused: true, retry_at: None, ..store.allowance(self.chat)? };
                 store.save_allowance(self.chat, &refused)
             }
@@ -175,11 +175,11 @@ impl Sender {
             _ => self.send_queue.lang.a_message(),
         };
         let report = Post::text(Purpose::Question, self.send_queue.lang.parked(&what, cause));
-        self.suspects = Some(Suspects { posts, report: self.send_queue.post(self.chat, &report)? });
+        self.suspects = Some(ParkedPosts { posts, report: self.send_queue.post(self.chat, &report)? });
         Ok(())
     }
 
-    fn acquit(&self, suspects: Suspects) -> Result<()> {
+    fn unpark(&self, suspects: ParkedPosts) -> Result<()> {
         suspects.posts.iter().try_for_each(|post| self.send_queue.store.requeue(post.id, post.form))?;
         self.send_queue.store.set_delivery_state(suspects.report, DeliveryState::Dropped)
     }

@@ -5,7 +5,7 @@ mod marking;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::marking::{Backoff, Suspects};
+use self::marking::{Backoff, ParkedPosts};
 use super::plan::{self, Body, Budget, Item, Step};
 use super::uploads::Uploads;
 use super::{SendQueue, allowance, doubts};
@@ -34,7 +34,7 @@ pub struct Sender {
     /// Tries in a row that did not reach the server.
     failures: u32,
     backoff: Option<Backoff>,
-    suspects: Option<Suspects>,
+    suspects: Option<ParkedPosts>,
     uploads: Uploads,
 }
 
@@ -78,7 +78,7 @@ impl Sender {
             return Ok(Pause::For((last + limits.gap).since(now)));
         }
 
-        let repeat = self.flight_to_repeat()?;
+        let repeat = self.send_to_repeat()?;
         let payload = match &repeat {
             Some(_) if budget.left == 0 => return self.tell_of_holding().map(|()| self.rest()),
             Some(_) if let Some(wait) = self.backoff.as_ref().and_then(|backoff| backoff.left(spent)) => {
@@ -96,8 +96,8 @@ impl Sender {
                 chat.id,
                 &Allowance { used: spent.used + 1, last_sent_at: Some(now), told_of_more, ..*spent },
             )?;
-            let stored_send = repeat.map_or_else(|| store.add_flight(chat.id, new_client_id(now), payload), Ok)?;
-            store.stamp_flight(&stored_send, Some(now))?;
+            let stored_send = repeat.map_or_else(|| store.add_send(chat.id, new_client_id(now), payload), Ok)?;
+            store.stamp_send(&stored_send, Some(now))?;
             Result::Ok(stored_send)
         })?;
         let outcome = self.send(channel, &chat, &stored_send).await;
@@ -130,11 +130,11 @@ impl Sender {
 
     /// Returns the stored send that is still unfinished. If all that it carries has been dropped since,
     /// it is cancelled.
-    fn flight_to_repeat(&self) -> Result<Option<StoredSend>> {
+    fn send_to_repeat(&self) -> Result<Option<StoredSend>> {
         let Some(stored_send) = self.send_queue.store.stored_send(self.chat)? else { return Ok(None) };
         let posts = self.carried(&stored_send)?;
         if !posts.is_empty() && posts.iter().all(|post| post.state == DeliveryState::Dropped) {
-            return self.send_queue.store.cancel_flight(&stored_send).map(|()| None);
+            return self.send_queue.store.cancel_send(&stored_send).map(|()| None);
         }
         Ok(Some(stored_send))
     }

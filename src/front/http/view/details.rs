@@ -72,7 +72,7 @@ pub enum Shared {
 
 /// The query of a read-only link, which may pick one tool call of the shared turn.
 #[derive(Deserialize)]
-pub struct Within {
+pub struct SharedQuery {
     call: Option<CallId>,
 }
 
@@ -95,7 +95,7 @@ pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<App
 pub async fn shared(
     State(api): State<Api>,
     Extension(pass): Extension<TokenKind>,
-    Query(Within { call }): Query<Within>,
+    Query(SharedQuery { call }): Query<SharedQuery>,
 ) -> ApiResult<Json<Shared>> {
     let beyond = || ApiError::forbidden(api.lang.beyond_this_token());
     let TokenKind::Shared(shown) = pass else { return Err(beyond()) };

@@ -22,7 +22,7 @@ use crate::front::http::Api;
 use crate::work::session::news::{Step, TurnNews};
 
 /// Changes that come within this time are sent as one event.
-const BEAT: Duration = Duration::from_millis(120);
+const BATCH_WINDOW: Duration = Duration::from_millis(120);
 /// The longest time without an event, which keeps proxies from hanging up.
 const LONGEST_SILENCE: Duration = Duration::from_secs(25);
 const LONGEST_DRAFT: usize = 64 << 10;
@@ -64,14 +64,14 @@ impl Viewer {
         loop {
             tokio::select! {
                 () = sleep_until(due) => break,
-                rung = self.changes.changed(), if !has_changed => has_changed = rung.is_ok(),
+                notified = self.changes.changed(), if !has_changed => has_changed = notified.is_ok(),
                 news = self.news.recv() => match news {
                     Ok(news) => self.hear(news),
                     Err(RecvError::Lagged(_)) => self.drafts.clear(),
                     Err(RecvError::Closed) => return None,
                 },
             }
-            due = due.min(Instant::now() + BEAT);
+            due = due.min(Instant::now() + BATCH_WINDOW);
         }
         self.changes.mark_unchanged();
         self.api.pass(&self.request).ok()?;

@@ -27,13 +27,13 @@ pub struct LineView {
     pub from: Party,
     pub html: Html,
     #[serde(flatten)]
-    pub more: More,
+    pub more: LineDetails,
 }
 
 /// The fields that a message has by its kind: request, answer or question.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum More {
+pub enum LineDetails {
     Request {
         #[serde(flatten)]
         turn: TurnView,
@@ -93,7 +93,7 @@ pub struct ChangeCount {
 
 /// The query that picks a page of messages, relative to one line. With none of its fields, it picks the newest.
 #[derive(Deserialize)]
-pub struct Stretch {
+pub struct PageQuery {
     before: Option<LineId>,
     from: Option<LineId>,
     around: Option<LineId>,
@@ -112,7 +112,7 @@ pub async fn page(
     State(api): State<Api>,
     caller: Caller,
     Path(talk): Path<Talk>,
-    Query(Stretch { before, from, around }): Query<Stretch>,
+    Query(PageQuery { before, from, around }): Query<PageQuery>,
 ) -> ApiResult<Json<Page>> {
     allow(&api, &caller, talk.session)?;
     let store = &api.store;
@@ -151,7 +151,7 @@ impl ApiParts {
                     at: line.at,
                     from,
                     html,
-                    more: More::Question(self.question(question)?),
+                    more: LineDetails::Question(self.question(question)?),
                 })
             }
         }
@@ -170,7 +170,7 @@ impl ApiParts {
             Download::Saved { path, .. } => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             _ => file.remote.name.unwrap_or_default(),
         };
-        let more = More::Request {
+        let more = LineDetails::Request {
             turn: TurnView::of(turn),
             cause: turn.cause,
             added: redact_known(format!("{frame}\n\n{}", store.notes_of(turn.id)?).trim()),
@@ -188,7 +188,7 @@ impl ApiParts {
             ChangeCount { files: changes.count(), added, removed }
         };
         let calls = store.calls_of(turn.id, MOST_CALLS)?.into_iter().rev();
-        let more = More::Answer {
+        let more = LineDetails::Answer {
             turn: TurnView::of(turn),
             started_at: turn.started_at,
             calls: calls.map(|call| CallSummary { gist: redact(&call.gist), ..call }).collect(),
@@ -248,14 +248,14 @@ impl LineView {
     /// Removes what the daemon added to the prompt. That has memories and uploads, which the holder of a link may not
     /// see.
     pub fn without_additions(mut self) -> LineView {
-        if let More::Request { added, .. } = &mut self.more {
+        if let LineDetails::Request { added, .. } = &mut self.more {
             added.clear();
         }
         self
     }
 
     pub fn only_words(mut self) -> LineView {
-        if let More::Answer { calls, call_count, changes, model, usage, .. } = &mut self.more {
+        if let LineDetails::Answer { calls, call_count, changes, model, usage, .. } = &mut self.more {
             (*calls, *call_count, *changes, *model, *usage) = Default::default();
         }
         self.without_additions()

@@ -121,7 +121,7 @@ impl ApiParts {
     fn task_view(&self, task: &Task) -> Result<TaskView> {
         Ok(TaskView {
             id: task.id,
-            hub_id: self.store.commission(task.id)?.map(|commission| commission.key),
+            hub_id: self.store.hub_task(task.id)?.map(|hub_task| hub_task.key),
             title: clip(&plain(&redact_known(&task.objective)), TITLE_CHARS),
             giver: task.giver.map(|giver| self.party(Peer::Session(giver.session))).transpose()?,
             worker: self.party(Peer::Session(task.worker))?,

@@ -119,7 +119,7 @@ impl<'a> Mail<'a> {
         let mut parts: Vec<_> = message.attachments.iter().filter_map(|&it| Some((it, self.part(it)?))).collect();
         parts.sort_by_key(|(_, part)| !part.is_html());
         for (number, part) in parts {
-            if is_machinery(message, part) || !self.used.insert(number) {
+            if is_signature_or_page_resource(message, part) || !self.used.insert(number) {
                 continue;
             }
             let name = part.name(number);
@@ -139,7 +139,7 @@ impl<'a> Mail<'a> {
 }
 
 /// Whether a part is a signature, or one of the fonts, themes and lists of files that are saved with a page.
-fn is_machinery(message: &Message, part: Part) -> bool {
+fn is_signature_or_page_resource(message: &Message, part: Part) -> bool {
     let subtype = part.parsed.content_type().and_then(|kind| kind.subtype()).unwrap_or_default();
     let is_saved_with_page =
         message.is_content_type("multipart", "related") && part.parsed.content_location().is_some();

@@ -50,7 +50,7 @@ pub struct SheetExtras {
 }
 
 #[derive(Default)]
-struct TokenKind {
+struct SecondPass {
     extras: Extras,
     /// Excel 95 and older have strings in a code page, and formulas of another kind.
     is_old: bool,
@@ -68,7 +68,7 @@ struct TokenKind {
 
 impl Extras {
     pub fn read(stream: &[u8]) -> Extras {
-        let (mut pass, mut open) = (TokenKind::default(), Vec::new());
+        let (mut pass, mut open) = (SecondPass::default(), Vec::new());
         for mut record in records(stream) {
             match record.kind {
                 BEGIN if record.offset == 0 => pass.is_old = record.word() != Some(EXCEL_97),
@@ -88,7 +88,7 @@ impl Extras {
     }
 }
 
-impl TokenKind {
+impl SecondPass {
     fn take(&mut self, record: &mut Record) -> Option<()> {
         match record.kind {
             DATE_1904 => self.epoch = if record.word()? == 1 { Epoch::Of1904 } else { Epoch::Of1900 },

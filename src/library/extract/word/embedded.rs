@@ -82,9 +82,10 @@ pub fn read_file(name: &str, bytes: Vec<u8>, findings: &mut Findings) -> String 
         return String::new();
     }
     DEPTH.set(depth + 1);
-    let parsed = dispatch::parse(Path::new(name), bytes);
+    // An archive goes on with its next member after a panic, so the depth must be restored then too.
+    let parsed = std::panic::catch_unwind(|| dispatch::parse(Path::new(name), bytes));
     DEPTH.set(depth);
-    match parsed {
+    match parsed.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
         Ok(parsed) => {
             findings.incomplete |= parsed.extracted.incomplete;
             findings.caveats.extend(parsed.extracted.caveats);

@@ -37,7 +37,7 @@ impl Walk<'_> {
             "unset" => args.operands.iter().for_each(|name| self.assign(name, Vec::new())),
             "read" | "mapfile" | "readarray" => self.read(&Args::parse(words, "d n N p u"), input),
             "eval" => output = self.script(&words.join(" "), input),
-            "trap" if args.operands.len() > 1 => drop(self.apart(|walk| walk.script(args.operand(0), ""))),
+            "trap" if args.operands.len() > 1 => drop(self.in_subshell(|walk| walk.script(args.operand(0), ""))),
             "trap" => {}
             "source" | "." => return Some(Effect::Changes(self.script_file(words.first()?, &words[1..], input))),
             "echo" => {

@@ -18,7 +18,7 @@ impl Walk<'_> {
     pub(super) fn git(&mut self, call: &Call) -> Option<Effect> {
         let (options, rest) = Args::leading(call.args, "C c git-dir work-tree namespace");
         let (verb, words) = rest.split_first().filter(|_| call.name == "git")?;
-        Some(self.apart(|walk| {
+        Some(self.in_subshell(|walk| {
             options.values("C work-tree").into_iter().for_each(|folder| walk.enter(folder));
             walk.git_verb(verb, words)
         }))

@@ -94,7 +94,7 @@ impl Walk<'_> {
         } else if call.name.contains(UNKNOWN) || is_vague && is_installed(first) {
             self.raise(Concern::Unreadable);
         } else if first.contains('/') && self.content(first).is_some() {
-            return Effect::Changes(self.apart(|walk| walk.script_file(first, call.args, call.input)));
+            return Effect::Changes(self.in_subshell(|walk| walk.script_file(first, call.args, call.input)));
         } else if matches!(call.args, [only] if among(only, "--help --version")) {
             return Effect::Looks(UNKNOWN.into());
         }
@@ -144,7 +144,7 @@ impl Walk<'_> {
     /// Judges a command that another runs in surroundings of its own. A rule for the outer one covers both.
     fn on_behalf(&mut self, step: impl FnOnce(&mut Self) -> String) -> Effect {
         let known = self.found.changes.len();
-        let output = self.apart(step);
+        let output = self.in_subshell(step);
         self.found.changes.truncate(known);
         Effect::Changes(output)
     }

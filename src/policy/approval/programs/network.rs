@@ -71,7 +71,7 @@ impl Walk<'_> {
     }
 
     fn download(&mut self, folder: Option<&str>, files: &[&str]) {
-        self.apart(|walk| {
+        self.in_subshell(|walk| {
             if let Some(folder) = folder {
                 walk.touch(folder, Access::Fill);
                 walk.enter(folder);

@@ -41,14 +41,14 @@ impl Walk<'_> {
             return Some(Effect::Looks(match rest.get(*skipped..).unwrap_or_default() {
                 [sought, ..] if name == "command" && options.has("v V") => format!("/usr/bin/{sought}"),
                 command if among(name, "command builtin") => self.call(command, input),
-                [] if options.has("s i") => self.apart(|walk| walk.script(input, "")),
-                command => self.apart(|walk| walk.with_variables(command, input)),
+                [] if options.has("s i") => self.in_subshell(|walk| walk.script(input, "")),
+                command => self.in_subshell(|walk| walk.with_variables(command, input)),
             }));
         }
         let output = match name {
-            _ if among(name, SHELLS) => return Some(self.apart(|walk| walk.subshell(call))),
-            "env" | "cross-env" => self.apart(|walk| walk.env(call)),
-            "xargs" => self.apart(|walk| walk.xargs(call)),
+            _ if among(name, SHELLS) => return Some(self.in_subshell(|walk| walk.subshell(call))),
+            "env" | "cross-env" => self.in_subshell(|walk| walk.env(call)),
+            "xargs" => self.in_subshell(|walk| walk.xargs(call)),
             "parallel" => {
                 let (_, rest) = Args::leading(words, "j P n N jobs");
                 let mut parts = rest.splitn(2, |word| word == ":::");
@@ -60,12 +60,12 @@ impl Walk<'_> {
                 );
                 self.for_each_item(&items, command.len(), |walk, item| walk.script(&command.replace("{}", item), ""))
             }
-            "watch" => self.apart(|walk| walk.script(&Args::leading(words, "n interval").1.join(" "), "")),
+            "watch" => self.in_subshell(|walk| walk.script(&Args::leading(words, "n interval").1.join(" "), "")),
             "su" | "runuser" | "script" => {
                 let text = Args::parse(words, "c command").value("c command").unwrap_or(input);
-                self.apart(|walk| walk.script(text, ""))
+                self.in_subshell(|walk| walk.script(text, ""))
             }
-            "flock" => self.apart(|walk| match Args::leading(words, "w E timeout").1 {
+            "flock" => self.in_subshell(|walk| match Args::leading(words, "w E timeout").1 {
                 [_, option, text] if among(option, "-c --command") => walk.script(text, input),
                 rest => walk.call(rest.get(1..).unwrap_or_default(), input),
             }),
@@ -172,7 +172,8 @@ impl Walk<'_> {
         let unnamed = NAME.to_string();
         let items = if items.is_empty() { &[unnamed.as_str()] } else { items };
         // Paid for first, as putting a long item in many places takes much memory.
-        let round = |item: &&str| self.spend(size * (1 + item.len())).map(|()| self.apart(|walk| run(walk, item)));
+        let round =
+            |item: &&str| self.spend(size * (1 + item.len())).map(|()| self.in_subshell(|walk| run(walk, item)));
         items.iter().map_while(round).collect()
     }
 }

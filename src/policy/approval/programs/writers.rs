@@ -130,7 +130,7 @@ impl Walk<'_> {
             self.touch(folder.unwrap_or("."), Access::Fill);
         } else {
             self.touch(archive.unwrap_or_default(), Access::Write);
-            self.apart(|walk| {
+            self.in_subshell(|walk| {
                 walk.enter(folder.unwrap_or("."));
                 walk.touch_all(&args.operands, if args.has("remove-files") { Access::Delete } else { Access::Sweep });
             });

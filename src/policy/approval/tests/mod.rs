@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::*;
 
 fn verdict(mode: Mode, rules: &[Rule], window: bool, effects: Vec<ToolEffect>) -> Verdict {
-    verdict_in(|scene| scene, mode, rules, window, effects)
+    verdict_in(|context| context, mode, rules, window, effects)
 }
 
 fn verdict_in(
@@ -19,7 +19,7 @@ fn verdict_in(
         Ok(rest) => Path::new("/srv/out").join(rest),
         Err(_) => path.to_owned(),
     };
-    let scene = CallContext {
+    let context = CallContext {
         mode,
         workspace: "/home/u/work".as_ref(),
         user_home: "/home/u".as_ref(),
@@ -31,13 +31,13 @@ fn verdict_in(
         window,
         resolve: &resolve,
     };
-    judge(&ToolUse { name: "Tool".into(), effects, ..ToolUse::default() }, &change(scene))
+    judge(&ToolUse { name: "Tool".into(), effects, ..ToolUse::default() }, &change(context))
 }
 
 #[test]
 fn where_others_read_along_the_owners_files_are_asked_about() {
     let check = |effects| {
-        gist(verdict_in(|scene| CallContext { guards_reads: true, ..scene }, Mode::Danger, &[], true, effects))
+        gist(verdict_in(|context| CallContext { guards_reads: true, ..context }, Mode::Danger, &[], true, effects))
     };
     for command in ["cat ~/notes.txt", "grep -r x ../other", "cd ~/notes && cat a", "ls ~", "cp /srv/a ."] {
         assert_eq!(check(shell(command)), "ReadsOutside", "{command}");
@@ -106,7 +106,7 @@ fn each_command_asks_about_what_its_heading_says() {
 }
 
 #[test]
-fn other_tools_are_judged_by_their_deeds() {
+fn other_tools_are_judged_by_their_effects() {
     let code = |language: &str, source: &str| ToolEffect::Code { language: language.into(), source: source.into() };
     let cases = [
         (ToolEffect::Read("/etc/hosts".into()), ["Harmless", "Harmless", "Harmless"]),

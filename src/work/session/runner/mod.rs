@@ -39,7 +39,7 @@ enum Event {
     Signal(Signal),
     Started(AgentResult<Live>),
     Agent(AgentEvent),
-    ChoreDone,
+    JobDone,
     Alarm,
     /// A question has lapsed, or the agent has withdrawn it.
     WaitOver,
@@ -91,8 +91,8 @@ struct Runner {
     process: Process,
     active: Option<Active>,
     waits: Waits,
-    chores: Vec<AgentJob>,
-    running_chores: FuturesUnordered<BoxFuture<'static, ()>>,
+    agent_jobs: Vec<AgentJob>,
+    running_jobs: FuturesUnordered<BoxFuture<'static, ()>>,
     /// The material for the next turn, which is gathered as one of the running agent jobs.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
     warm: bool,
@@ -123,8 +123,8 @@ impl Runner {
             process: Process::Down,
             active: None,
             waits: Waits::default(),
-            chores: Vec::new(),
-            running_chores: FuturesUnordered::new(),
+            agent_jobs: Vec::new(),
+            running_jobs: FuturesUnordered::new(),
             brief: None,
             warm: false,
             too_large_to_watch: false,
@@ -150,7 +150,7 @@ impl Runner {
                     sleep(STORE_RETRY).await;
                     continue;
                 }
-                let has_work = self.active.is_some() || !self.chores.is_empty() || !self.running_chores.is_empty();
+                let has_work = self.active.is_some() || !self.agent_jobs.is_empty() || !self.running_jobs.is_empty();
                 let at_rest = matches!(self.process, Process::Down) && !has_work;
                 if at_rest && self.sessions.retire(self.id, signals) {
                     return;
@@ -169,7 +169,7 @@ impl Runner {
 
     async fn next_event(&mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) -> Event {
         let parts = &self.sessions.parts;
-        let is_idle = self.active.is_none() && self.running_chores.is_empty() && !self.waits.any();
+        let is_idle = self.active.is_none() && self.running_jobs.is_empty() && !self.waits.any();
         let is_idle = is_idle && self.pane().is_none();
         let process = async {
             match &mut self.process {
@@ -196,7 +196,7 @@ impl Runner {
         tokio::select! {
             biased;
             Some(signal) = signals.recv() => Event::Signal(signal),
-            Some(()) = self.running_chores.next() => Event::ChoreDone,
+            Some(()) = self.running_jobs.next() => Event::JobDone,
             () = alarm => Event::Alarm,
             () = self.waits.alarm() => Event::WaitOver,
             event = process => event,
@@ -209,13 +209,13 @@ impl Runner {
             Event::Signal(Signal::Look | Signal::Quit(_)) => {}
             Event::Signal(Signal::Warm) => self.warm = true,
             Event::Signal(Signal::Stop(stopper)) => {
-                let other_work = matches!(self.process, Process::Up(Live { background: true, .. }))
-                    || !self.running_chores.is_empty();
-                let at_desk = self.pane().filter(|pane| self.active.is_none() && pane.terminal_is_busy());
-                let at_desk = at_desk.inspect(|pane| pane.abort()).is_some();
-                self.stoppers.push((stopper, other_work || at_desk));
+                let other_work =
+                    matches!(self.process, Process::Up(Live { background: true, .. })) || !self.running_jobs.is_empty();
+                let at_terminal = self.pane().filter(|pane| self.active.is_none() && pane.terminal_is_busy());
+                let at_terminal = at_terminal.inspect(|pane| pane.abort()).is_some();
+                self.stoppers.push((stopper, other_work || at_terminal));
                 self.recycle |= other_work;
-                self.chores.retain(|chore| chore.timing == Timing::AtOnce);
+                self.agent_jobs.retain(|agent_job| agent_job.timing == Timing::AtOnce);
                 self.abort(Ending::Stopped);
             }
             Event::Signal(Signal::Recycle) => {
@@ -236,7 +236,7 @@ impl Runner {
                     None => self.waits.on_answer(parts, question, choice)?,
                 }
             }
-            Event::Signal(Signal::AgentJob(chore)) => self.chores.push(chore),
+            Event::Signal(Signal::AgentJob(agent_job)) => self.agent_jobs.push(agent_job),
             Event::Started(Ok(live)) => {
                 let conversation = live.conversation;
                 self.process = Process::Up(live);
@@ -249,8 +249,8 @@ impl Runner {
                 self.on_failed_start(error)?;
             }
             Event::Agent(event) => self.on_agent_event(event).await?,
-            Event::ChoreDone if self.brief.is_some() => {}
-            Event::ChoreDone => self.note_state(),
+            Event::JobDone if self.brief.is_some() => {}
+            Event::JobDone => self.note_state(),
             Event::Alarm => {
                 if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
                     active.on_alarm(&*live.agent, parts)?;
@@ -277,14 +277,14 @@ impl Runner {
         }
         if let Some(active) = &mut self.active {
             active.set_asking(self.waits.any(), &self.sessions.parts)?;
-            self.start_chores(|chore| chore.timing == Timing::AtOnce);
+            self.start_jobs(|agent_job| agent_job.timing == Timing::AtOnce);
         } else {
             self.between_turns().await?;
         }
         if let Process::Up(live @ Live { pane: None, .. }) = &self.process {
             match &self.active {
                 _ if self.waits.any() => live.slot.set_asking(),
-                None if self.running_chores.is_empty() => live.slot.set_idle(),
+                None if self.running_jobs.is_empty() => live.slot.set_idle(),
                 _ => live.slot.set_busy(),
             }
         }
@@ -306,8 +306,8 @@ impl Runner {
         }
         let (is_misplaced, terminal_is_busy) =
             (self.is_misplaced()?, self.pane().is_some_and(|pane| pane.terminal_is_busy()));
-        if !self.running_chores.is_empty() || (is_misplaced && terminal_is_busy) {
-            self.start_chores(|chore| chore.timing == Timing::AtOnce);
+        if !self.running_jobs.is_empty() || (is_misplaced && terminal_is_busy) {
+            self.start_jobs(|agent_job| agent_job.timing == Timing::AtOnce);
             return Ok(());
         }
 
@@ -328,11 +328,11 @@ impl Runner {
             self.hold_because(&objection)?;
             next = None;
         }
-        let is_due = |chore: &AgentJob| match (chore.timing, &next) {
+        let is_due = |agent_job: &AgentJob| match (agent_job.timing, &next) {
             (Timing::After(Some(earlier)), Some(next)) => next.id > earlier,
             _ => true,
         };
-        let due = self.chores.iter().find(|chore| is_due(chore)).map(|chore| chore.conversation);
+        let due = self.agent_jobs.iter().find(|agent_job| is_due(agent_job)).map(|agent_job| agent_job.conversation);
         let Some(conversation) = due
             .or(next.as_ref().map(|turn| turn.conversation))
             .map_or_else(|| self.take_warm_wish(), |id| Ok(Some(id)))?
@@ -351,7 +351,7 @@ impl Runner {
             {
                 match next {
                     _ if due.is_some() => {
-                        self.start_chores(|chore| is_due(chore) && chore.conversation == conversation)
+                        self.start_jobs(|agent_job| is_due(agent_job) && agent_job.conversation == conversation)
                     }
                     Some(turn) => self.start_turn(turn).await?,
                     None => {}
@@ -382,12 +382,12 @@ impl Runner {
         })
     }
 
-    fn start_chores(&mut self, may_start: impl Fn(&AgentJob) -> bool) {
+    fn start_jobs(&mut self, may_start: impl Fn(&AgentJob) -> bool) {
         if let Process::Up(live) = &mut self.process
             && !self.recycle
         {
-            let starting = self.chores.extract_if(.., |chore| may_start(chore));
-            self.running_chores.extend(starting.map(|chore| (chore.run)(Ok(live.agent.clone()))));
+            let starting = self.agent_jobs.extract_if(.., |agent_job| may_start(agent_job));
+            self.running_jobs.extend(starting.map(|agent_job| (agent_job.run)(Ok(live.agent.clone()))));
         }
     }
 

@@ -24,7 +24,9 @@ impl Runner {
             None | Some(Pause::Stopping(_)) => Ok(()),
             Some(Pause::Stopped(reason)) => self.hold_turn(reason).await,
             // `/model` and the like need the agent, which spends nothing while it has no prompt.
-            Some(Pause::Asking(_)) if self.chores.iter().any(|chore| chore.timing == Timing::AtOnce) => self.revive(),
+            Some(Pause::Asking(_)) if self.agent_jobs.iter().any(|agent_job| agent_job.timing == Timing::AtOnce) => {
+                self.revive()
+            }
             Some(Pause::Asking(_)) => Ok(()),
             Some(Pause::GoingOn(reason)) => self.go_on(&reason),
         }

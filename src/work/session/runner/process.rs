@@ -89,7 +89,7 @@ impl Runner {
             session: self.id,
             confinement: None,
             folder: parts.home.conversation_folder(&conversation),
-            model_choice: self.setting_for(&conversation)?,
+            model_choice: self.model_choice_for(&conversation)?,
             lineage: conversation.lineage,
             bridge: parts.bridge.clone(),
             hooks: parts.hook_router.connect(self.id),
@@ -99,7 +99,7 @@ impl Runner {
         })
     }
 
-    pub(super) fn setting_for(&self, conversation: &Conversation) -> Result<ModelChoice> {
+    pub(super) fn model_choice_for(&self, conversation: &Conversation) -> Result<ModelChoice> {
         let session = self.parts().store.session(self.id)?;
         let own = if session.agent == conversation.agent { session.model_choice } else { ModelChoice::default() };
         let tier = self.parts().store.steward_tier(self.id)?.filter(|_| own == ModelChoice::default());
@@ -110,7 +110,7 @@ impl Runner {
     pub(super) fn on_failed_start(&mut self, error: AgentError) -> Result<()> {
         tracing::warn!("session {}: the agent did not start: {error}", self.id);
         let was = std::mem::replace(&mut self.process, Process::Down);
-        self.running_chores.extend(self.chores.drain(..).map(|chore| (chore.run)(Err(error.clone()))));
+        self.running_jobs.extend(self.agent_jobs.drain(..).map(|agent_job| (agent_job.run)(Err(error.clone()))));
         let agent = match was {
             Process::Starting(id, _) => Some(self.sessions.agent_name(&self.parts().store.conversation(id)?)),
             _ => None,

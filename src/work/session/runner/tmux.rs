@@ -42,7 +42,7 @@ impl Runner {
         let conversation = self.parts().store.conversation(live.conversation)?;
         Ok(match (&live.pane, self.sessions.belongs_in_pane(&conversation)?) {
             (Some(pane), true) => {
-                let wanted = self.setting_for(&conversation)?;
+                let wanted = self.model_choice_for(&conversation)?;
                 pane.model_choice.as_ref().is_some_and(|model_choice| *model_choice != wanted)
             }
             (pane, belongs) => pane.is_some() != belongs,
@@ -63,7 +63,7 @@ impl Runner {
         {
             return Ok(last);
         }
-        self.record_desk_turn(&TerminalTurn { began: Time::now(), ..TerminalTurn::default() }, &RunEnd::Completed)
+        self.record_terminal_turn(&TerminalTurn { began: Time::now(), ..TerminalTurn::default() }, &RunEnd::Completed)
     }
 
     /// Puts the active turn back into the queue, if it is still waiting for the pane.
@@ -76,7 +76,7 @@ impl Runner {
 
     pub(super) fn on_pane_event(&mut self, news: &PaneEvent) -> Result<()> {
         match news {
-            PaneEvent::Turn(turn, end) => self.record_desk_turn(turn, end).map(|_| self.note_state()),
+            PaneEvent::Turn(turn, end) => self.record_terminal_turn(turn, end).map(|_| self.note_state()),
             PaneEvent::Returned => self.requeue_turn(),
             PaneEvent::Waiting(obstacle) => self.tell_why_it_waits(*obstacle),
         }
@@ -84,7 +84,7 @@ impl Runner {
 
     /// Stores a turn that was typed at the terminal. It is never echoed to a chat, but it has one all the same: the one
     /// where the agent's approvals and files go.
-    fn record_desk_turn(&self, desk: &TerminalTurn, end: &RunEnd) -> Result<Option<Turn>> {
+    fn record_terminal_turn(&self, typed: &TerminalTurn, end: &RunEnd) -> Result<Option<Turn>> {
         let (Process::Up(live), parts, now) = (&self.process, self.parts(), Time::now()) else { return Ok(None) };
         let store = &parts.store;
         let last = store.latest_turn(self.id, now)?.map(|last| last.reply_to).filter(|chat| *chat != TERMINAL_CHAT);
@@ -93,7 +93,7 @@ impl Runner {
             person: OWNER,
             reply_to: last.map_or_else(|| store.default_chat(), Ok)?,
             cause: Cause::Terminal,
-            request: &Request::of(&desk.request),
+            request: &Request::of(&typed.request),
             thread: Thread::default(),
             state: TurnState::Done,
         };
@@ -106,11 +106,13 @@ impl Runner {
             if new.conversation.agent.is_none() {
                 store.set_agent(self.id, &live.name, now)?;
             }
-            let mut turn = Turn { state, ..store.start_turn(store.add_turn(new, now)?, desk.began)? };
-            desk.messages
+            let mut turn = Turn { state, ..store.start_turn(store.add_turn(new, now)?, typed.began)? };
+            typed
+                .messages
                 .iter()
                 .for_each(|message| prices::add_message(&mut turn.work, message, &parts.config.get().prices));
-            desk.spent
+            typed
+                .spent
                 .iter()
                 .for_each(|spent| prices::add_spent(&mut turn.work, spent.clone(), &parts.config.get().prices));
             store.end_turn(&turn, state, now).map(|()| Some(turn))
@@ -129,7 +131,7 @@ impl Runner {
         let (parts, Some(active)) = (self.parts(), &self.active) else { return Ok(()) };
         let (lang, name) = (parts.config.get().language, parts.store.session(self.id)?.name);
         let text = match obstacle {
-            Obstacle::TerminalTurn => lang.waits_for_desk_turn(&name),
+            Obstacle::TerminalTurn => lang.waits_for_terminal_turn(&name),
             Obstacle::Dialog => lang.waits_for_dialog(&name),
             Obstacle::Draft => lang.waits_for_writer(&name),
             Obstacle::NotReady => lang.waits_for_pane(&name),

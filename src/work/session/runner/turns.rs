@@ -37,7 +37,7 @@ impl Runner {
             && let Some(gathering) = material::gather(self.parts(), &turn, agent.clone())?
         {
             let (sender, brief) = oneshot::channel();
-            self.running_chores.push(gathering.map(|brief| drop(sender.send(brief))).boxed());
+            self.running_jobs.push(gathering.map(|brief| drop(sender.send(brief))).boxed());
             self.brief = Some((turn.id, brief));
             return Ok(());
         }
@@ -207,10 +207,11 @@ impl Runner {
     async fn on_request(&mut self, request: AgentEvent) -> Result<()> {
         let parts = &self.sessions.parts;
         // Somebody may work at the pane of a paused turn.
-        let is_at_desk =
+        let is_at_terminal =
             |active: &Active| active.is_paused() && self.pane().is_some_and(|pane| pane.terminal_is_busy());
         let has_agent = matches!(self.process, Process::Up(_));
-        let mut last = if has_agent && self.active.as_ref().is_none_or(is_at_desk) { self.last_turn()? } else { None };
+        let mut last =
+            if has_agent && self.active.as_ref().is_none_or(is_at_terminal) { self.last_turn()? } else { None };
         let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
         let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
         match request {

@@ -126,13 +126,13 @@ impl Uses {
         }
         let schedule = self.schedules.add(caller, file, now)?;
         let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
-        if let Some(Quota { window, .. }) = self.channels.of(&chat).limits().quota {
-            if schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40) {
-                lines.push(match self.send_queue.overflow_chat(&chat)? {
-                    Some(_) => lang.result_may_go_to_wecom(&lang.span(window)),
-                    None => lang.result_may_be_held(&lang.span(window)),
-                });
-            }
+        if let Some(Quota { window, .. }) = self.channels.of(&chat).limits().quota
+            && (schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40))
+        {
+            lines.push(match self.send_queue.overflow_chat(&chat)? {
+                Some(_) => lang.result_may_go_to_wecom(&lang.span(window)),
+                None => lang.result_may_be_held(&lang.span(window)),
+            });
         }
         if schedule.awaits_permission() {
             self.schedules.ask_permission(&schedule)?;

@@ -70,3 +70,26 @@ pub use time::Time;
 pub use token::TokenKind;
 pub use tool::{ToolEffect, ToolUse};
 pub use usage::{AgentState, BorrowedTurn, ModelName, Pricing, Spending, Usage};
+
+#[cfg(test)]
+mod tests {
+    use serde::de::DeserializeOwned;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn survives<T: DeserializeOwned + serde::Serialize>(stored: Value) {
+        let read: T = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(serde_json::to_value(read).unwrap(), stored);
+    }
+
+    #[test]
+    fn stored_names_that_differ_from_the_codes_are_read_and_written() {
+        survives::<Cause>(json!("desk"));
+        survives::<CallPart>(json!({"deed": 1}));
+        survives::<ToolUse>(json!({"id": "1", "name": "read", "input": null, "deeds": [{"read": "a.txt"}]}));
+        survives::<HandStarted>(json!({"seat": "/a", "agent": "omp", "workspace": "/b", "history": "c", "pane": "%1"}));
+        let reach = json!({"person": 1, "chat": null, "workspace": null, "check": "true"});
+        survives::<Subject>(json!({"schedule_leave": {"schedule": 1, "reach": reach}}));
+    }
+}

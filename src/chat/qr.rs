@@ -17,10 +17,10 @@ pub fn png(url: &str) -> anyhow::Result<Vec<u8>> {
     let module = |pixel: u32| (pixel as usize / PIXELS).checked_sub(MARGIN).filter(|at| *at < code.width());
     let is_dark = |x, y| module(x).zip(module(y)).is_some_and(|at| code[at] == Color::Dark);
     let side = ((code.width() + 2 * MARGIN) * PIXELS) as u32;
-    let mut file = std::io::Cursor::new(Vec::new());
+    let mut file = Vec::new();
     image::GrayImage::from_fn(side, side, |x, y| image::Luma([if is_dark(x, y) { 0 } else { 255 }]))
-        .write_to(&mut file, image::ImageFormat::Png)?;
-    Ok(file.into_inner())
+        .write_with_encoder(image::codecs::png::PngEncoder::new(&mut file))?;
+    Ok(file)
 }
 
 /// Draws a code in half blocks, or nothing if the address is too long for one. The blocks are the light modules, which

@@ -4,6 +4,9 @@
 //! most promising vectors. A bit says on which side of the library's centre the vector lies. The origin would not do,
 //! as some models put all their vectors in one narrow cone.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x8, u64x8};
+
 use super::vectors::{Piece, Probe, pieces};
 
 const WORD: usize = u64::BITS as usize;
@@ -79,7 +82,8 @@ impl Sketches {
     /// Writes, for each chunk, the estimated cosine of its nearest piece. It is always above zero, as a rough guess
     /// must not rule a chunk out while there is room for it.
     pub fn estimate(&self, question: &SketchProbe, estimates: &mut [Option<f32>]) {
-        let (by_piece, mut start) = (self.estimate_pieces(question), 0);
+        let by_piece = dispatch!(Level::new(), simd => self.estimate_pieces(simd, question));
+        let mut start = 0;
         for (estimate, end) in estimates.iter_mut().zip(&self.ends) {
             let pieces = &by_piece.as_flattened()[std::mem::replace(&mut start, *end as usize)..*end as usize];
             let nearest = pieces.iter().fold(f32::MIN_POSITIVE, |most, one| if *one > most { *one } else { most });
@@ -87,35 +91,13 @@ impl Sketches {
         }
     }
 
-    /// Runs `plain_estimate_pieces`, compiled for the widest instructions that the processor can count bits with.
-    fn estimate_pieces(&self, question: &SketchProbe) -> Vec<[f32; LANES]> {
-        #[cfg(target_arch = "x86_64")]
-        {
-            #[target_feature(enable = "avx512vpopcntdq")]
-            fn with_avx512(sketches: &Sketches, question: &SketchProbe) -> Vec<[f32; LANES]> {
-                sketches.plain_estimate_pieces(question)
-            }
-            #[target_feature(enable = "avx2")]
-            fn with_avx2(sketches: &Sketches, question: &SketchProbe) -> Vec<[f32; LANES]> {
-                sketches.plain_estimate_pieces(question)
-            }
-            if is_x86_feature_detected!("avx512vpopcntdq") {
-                // SAFETY: the processor has those instructions.
-                return unsafe { with_avx512(self, question) };
-            } else if is_x86_feature_detected!("avx2") {
-                // SAFETY: the processor has those instructions.
-                return unsafe { with_avx2(self, question) };
-            }
-        }
-        self.plain_estimate_pieces(question)
-    }
-
     #[inline(always)]
-    fn plain_estimate_pieces(&self, question: &SketchProbe) -> Vec<[f32; LANES]> {
-        let mut estimates = Vec::with_capacity(self.factors.len());
-        for (signs, Factors { scales, offsets }) in self.signs.chunks(question.words.len().max(1)).zip(&self.factors) {
-            let products = question.products(signs);
-            estimates.push(std::array::from_fn(|lane| products[lane] * scales[lane] + offsets[lane] + question.offset));
+    fn estimate_pieces<S: Simd>(&self, simd: S, question: &SketchProbe) -> Vec<[f32; LANES]> {
+        let mut estimates = vec![[0.0; LANES]; self.factors.len()];
+        let blocks = self.signs.chunks(question.words.len().max(1)).zip(&self.factors);
+        for (estimate, (signs, Factors { scales, offsets })) in estimates.iter_mut().zip(blocks) {
+            let (scales, offsets) = (f32x8::from_slice(simd, scales), f32x8::from_slice(simd, offsets));
+            (question.products(simd, signs) * scales + offsets + question.offset).store_slice(estimate);
         }
         estimates
     }
@@ -150,15 +132,15 @@ impl SketchProbe {
 
     /// The products with the vectors of 1 and -1 that have a block's signs.
     #[inline(always)]
-    fn products(&self, signs: &[[u64; LANES]]) -> [f32; LANES] {
-        let mut opposed = [0; LANES];
+    fn products<S: Simd>(&self, simd: S, signs: &[[u64; LANES]]) -> f32x8<S> {
+        let mut opposed = u64x8::splat(simd, 0);
         for ((positive, large), theirs) in self.words.iter().zip(signs) {
-            for (opposed, theirs) in opposed.iter_mut().zip(theirs) {
-                let differing = positive ^ theirs;
-                *opposed += u64::from(differing.count_ones()) + 2 * u64::from((differing & large).count_ones());
-            }
+            let differing = u64x8::from_slice(simd, theirs) ^ *positive;
+            opposed += differing.count_ones() + ((differing & *large).count_ones() << 1);
         }
-        opposed.map(|opposed| (self.weight - 2.0 * opposed as i32 as f32) * self.scale)
+        let (low, high) = opposed.split();
+        let opposed = simd.cvt_f32_i32x8(simd.narrow_u64x4(low, high).bitcast());
+        (f32x8::splat(simd, self.weight) - opposed * 2.0) * self.scale
     }
 }
 

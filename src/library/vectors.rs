@@ -1,6 +1,9 @@
 //! Stores vectors at one byte for each dimension, and computes cosines with them. They take a quarter of the space, and
 //! the cosines are good to about 0.002.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i16x32, i32x16, u8x32};
+
 /// Packs a chunk's vectors for storage. Each is a little-endian `f32` scale and then its dimensions as `i8`.
 pub fn pack(pieces: &[Vec<f32>]) -> Vec<u8> {
     let mut packed = Vec::new();
@@ -51,28 +54,22 @@ impl Probe {
     }
 
     pub fn product(&self, piece: Piece) -> f32 {
-        self.dot(piece.steps) as f32 * piece.scale * self.scale
+        let steps = dispatch!(Level::new(), simd => dot(simd, &self.steps, piece.steps));
+        steps as f32 * piece.scale * self.scale
     }
+}
 
-    fn dot(&self, steps: &[u8]) -> i32 {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            /// The same code, which runs over twice as fast with the wider instructions.
-            #[target_feature(enable = "avx2")]
-            fn wide_dot(probe: &Probe, steps: &[u8]) -> i32 {
-                probe.plain_dot(steps)
-            }
-            // SAFETY: the processor has AVX2.
-            return unsafe { wide_dot(self, steps) };
-        }
-        self.plain_dot(steps)
+/// Computes the dot product with stored steps. The release profile vectorises nothing by itself, so this says how.
+#[inline(always)]
+fn dot<S: Simd>(simd: S, ours: &[i16], theirs: &[u8]) -> i32 {
+    let ((our_blocks, our_rest), (their_blocks, their_rest)) = (ours.as_chunks::<32>(), theirs.as_chunks::<32>());
+    let mut sums = i32x16::splat(simd, 0);
+    for (ours, theirs) in our_blocks.iter().zip(their_blocks) {
+        let (low, high) = simd.widen_i8x32(u8x32::from_slice(simd, theirs).bitcast());
+        sums += simd.pairwise_dot_product_i16x32(i16x32::from_slice(simd, ours), low.combine(high));
     }
-
-    /// Computes the dot product in integers, which the compiler may add in any order and so vectorises.
-    #[inline(always)]
-    fn plain_dot(&self, steps: &[u8]) -> i32 {
-        self.steps.iter().zip(steps).map(|(ours, theirs)| i32::from(*ours) * i32::from(*theirs as i8)).sum()
-    }
+    let rest = our_rest.iter().zip(their_rest).map(|(ours, theirs)| i32::from(*ours) * i32::from(*theirs as i8));
+    sums.reduce_sum() + rest.sum::<i32>()
 }
 
 /// The packed vectors of one document's chunks, from the first up to the last that has been loaded.
@@ -102,6 +99,17 @@ impl Vectors {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_dot_product_is_exact_at_any_length() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for length in [0, 5, 32, 50, 384] {
+            let ours: Vec<_> = (0..length).map(|_| random.i16(-Probe::MOST_STEPS..=Probe::MOST_STEPS)).collect();
+            let theirs: Vec<_> = (0..length).map(|_| random.u8(..)).collect();
+            let expected: i32 = ours.iter().zip(&theirs).map(|(a, b)| i32::from(*a) * i32::from(*b as i8)).sum();
+            assert_eq!(dispatch!(Level::new(), simd => dot(simd, &ours, &theirs)), expected);
+        }
+    }
 
     #[test]
     fn a_chunk_has_the_cosine_of_its_nearest_piece() {

@@ -2,8 +2,8 @@
 
 use image::RgbImage;
 use image::imageops::{rotate90, rotate180, rotate270};
-use oar_ocr::processors::BoundingBox;
-use oar_ocr::utils::get_rotate_crop_image;
+use oar_ocr_core::processors::BoundingBox;
+use oar_ocr_core::utils::get_rotate_crop_image;
 
 use super::layout::Phrase;
 

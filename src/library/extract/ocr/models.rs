@@ -2,13 +2,13 @@
 
 use anyhow::Context;
 use image::RgbImage;
-use oar_ocr::core::config::OrtSessionConfig;
-use oar_ocr::core::traits::{AdapterBuilder, ImageTaskInput, ModelAdapter, OrtConfigurable};
-use oar_ocr::domain::adapters::{
+use oar_ocr_core::core::config::OrtSessionConfig;
+use oar_ocr_core::core::traits::{AdapterBuilder, ImageTaskInput, ModelAdapter, OrtConfigurable};
+use oar_ocr_core::domain::adapters::{
     TextDetectionAdapter, TextDetectionAdapterBuilder, TextRecognitionAdapter, TextRecognitionAdapterBuilder,
 };
-use oar_ocr::domain::tasks::TextDetectionConfig;
-use oar_ocr::processors::{BoundingBox, LimitType};
+use oar_ocr_core::domain::tasks::TextDetectionConfig;
+use oar_ocr_core::processors::{BoundingBox, LimitType};
 use ort::session::Session;
 
 use crate::library::extract::limits;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use image::RgbImage;
 use image::imageops::crop_imm;
-use oar_ocr::processors::BoundingBox;
+use oar_ocr_core::processors::BoundingBox;
 
 use super::models::{Models, SEARCH_SIDE};
 

@@ -128,7 +128,7 @@ impl Uses {
         say(lines.join("\n"))
     }
 
-    pub(super) fn rule_on_exemption(&self, exemption: &Exemption, agrees: bool) -> OpResult {
+    pub(super) fn decide_exemption(&self, exemption: &Exemption, agrees: bool) -> OpResult {
         match exemption {
             Exemption::Trust { user, .. } if !agrees => say(self.lang.stays_confined(user)),
             Exemption::Trust { user, address } => {

@@ -104,11 +104,11 @@ impl Uses {
             }
             (Subject::Settings { edits, in_file }, choice) => self.settings.decide_settings(edits, *in_file, &choice),
             (Subject::SchedulePermission { schedule, reach }, choice) => {
-                self.cron.rule_on_schedule(*schedule, reach, choice)
+                self.cron.decide_schedule(*schedule, reach, choice)
             }
-            (Subject::FrequentSchedules(shown), choice) => self.cron.rule_on_frequent(shown, choice),
+            (Subject::FrequentSchedules(shown), choice) => self.cron.decide_frequent_schedules(shown, choice),
             (Subject::Exemption(exemption), choice) => {
-                self.allow.rule_on_exemption(exemption, choice == Choice::Option(0))
+                self.allow.decide_exemption(exemption, choice == Choice::Option(0))
             }
             (Subject::MissedRun(schedule), choice) => self.cron.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.turns.carry_on(caller, &self.store.turn(*turn)?),

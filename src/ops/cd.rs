@@ -32,7 +32,7 @@ impl Operation for Cd {
     type Uses = (Store, Arc<Sessions>, Guests, Roster, Repositories, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Once }
+        Access { right: Right::Owner, privacy: Privacy::CrewOfSession, repeat: Repeat::Once }
     }
 
     fn run(self, caller: &Caller, (store, sessions, guests, roster, repositories, lang): Self::Uses) -> OpResult {

@@ -38,8 +38,8 @@ impl Operation for CfgSync {
 
     fn access(&self) -> Access {
         match self {
-            CfgSync::Preview => Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Again },
-            CfgSync::Apply => Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Once },
+            CfgSync::Preview => Access { right: Right::Owner, privacy: Privacy::CrewOfSession, repeat: Repeat::Again },
+            CfgSync::Apply => Access { right: Right::Owner, privacy: Privacy::CrewOfSession, repeat: Repeat::Once },
         }
     }
 

@@ -104,6 +104,7 @@ pub fn parse(text: &str) -> Option<Parsed> {
     is_a_typo.then_some(Parsed::Unknown { typed: name, nearest })
 }
 
+/// Says whether a text is a command, a misused one or neither.
 pub fn fit(text: &str) -> Fit {
     match parse(text) {
         None => Fit::NoCommand,

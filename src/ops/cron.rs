@@ -117,7 +117,7 @@ impl Uses {
 
     fn add_schedule(&self, caller: &Caller, file: ScheduleFile) -> OpResult {
         let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(caller.chat.id)?);
-        // The run would be in the chat's crew, on the word of another crew's agent.
+        // An agent may not schedule a prompt in another crew's chat.
         if chat.crew != caller.chat.crew && file.prompt.is_some() {
             return refuse(lang.schedule_in_own_chat());
         }
@@ -189,7 +189,7 @@ impl Uses {
         self.describe_schedule(&schedule)
     }
 
-    pub(super) fn rule_on_schedule(&self, id: ScheduleId, shown: &Reach, choice: Choice) -> OpResult {
+    pub(super) fn decide_schedule(&self, id: ScheduleId, shown: &Reach, choice: Choice) -> OpResult {
         let (lang, now) = (self.lang, Time::now());
         if choice == Choice::Option(0) {
             let Some(granted) = self.schedules.grant(id, shown, now)? else {
@@ -204,7 +204,7 @@ impl Uses {
 
     /// Applies the answer about schedules that run often. A refusal cancels those that the agent made with its tool,
     /// and only pauses other files, which may be a person's work.
-    pub(super) fn rule_on_frequent(&self, shown: &[(ScheduleId, String)], choice: Choice) -> OpResult {
+    pub(super) fn decide_frequent_schedules(&self, shown: &[(ScheduleId, String)], choice: Choice) -> OpResult {
         let (lang, now, waiting) = (self.lang, Time::now(), self.schedules.still_as_shown(shown)?);
         let (count, is_allowed) = (waiting.len(), choice == Choice::Option(0));
         for mut schedule in waiting {

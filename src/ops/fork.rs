@@ -27,7 +27,7 @@ impl Operation for Fork {
     type Uses = (Store, Roster, AgentSetup, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Once }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Once }
     }
 
     fn run(self, caller: &Caller, (store, roster, agent_setup, lang): Self::Uses) -> OpResult {

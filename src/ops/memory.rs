@@ -31,7 +31,7 @@ impl Operation for ShowMemories {
     type Uses = (Store, Arc<Sessions>, Memories, Home, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Again }
     }
 
     fn run(self, caller: &Caller, (store, sessions, memories, home, lang): Self::Uses) -> OpResult {

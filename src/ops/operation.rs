@@ -53,7 +53,7 @@ pub enum Privacy {
     /// In any chat. The operation itself keeps to what belongs to the crew that asks.
     Anywhere,
     /// In the chats of the session's own crew and the owner's private ones, as it shows or copies what the session has.
-    SessionsCrew,
+    CrewOfSession,
     /// Only in the owner's private chats, as it shows or brings in things of the owner's.
     Private,
 }
@@ -122,7 +122,7 @@ impl Operations {
         }
         let is_in_place = match privacy {
             Privacy::Anywhere => true,
-            Privacy::SessionsCrew => caller.sees(store.session(caller.session)?.crew),
+            Privacy::CrewOfSession => caller.sees(store.session(caller.session)?.crew),
             Privacy::Private => caller.sees(OWNER_CREW),
         };
         if !is_in_place {
@@ -157,7 +157,7 @@ pub struct Reply {
     pub offer: Option<(Subject, Vec<String>)>,
     /// A model was, or will be, called for it.
     pub costs_tokens: bool,
-    /// It lists what is held for the chat, so it goes ahead of that, and a later list replaces it.
+    /// It lists the chat's unsent messages, so it goes ahead of them, and a later list replaces it.
     pub is_listing: bool,
 }
 

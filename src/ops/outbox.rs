@@ -27,7 +27,7 @@ impl Operation for ListOutbox {
     type Uses = (Arc<Sessions>, LiveConfig, Deliveries, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Again }
     }
 
     fn run(self, caller: &Caller, (sessions, config, deliveries, lang): Self::Uses) -> OpResult {

@@ -24,7 +24,7 @@ impl Operation for Pwd {
     type Uses = (Store, Arc<Sessions>);
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Again }
     }
 
     fn run(self, caller: &Caller, (store, sessions): Self::Uses) -> OpResult {

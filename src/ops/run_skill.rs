@@ -22,7 +22,7 @@ impl Operation for RunSkill {
     type Uses = (Arc<Sessions>, Arc<Supervisor>, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Once }
+        Access { right: Right::Owner, privacy: Privacy::CrewOfSession, repeat: Repeat::Once }
     }
 
     fn run(self, caller: &Caller, (sessions, supervisor, lang): Self::Uses) -> OpResult {

@@ -68,7 +68,7 @@ impl Operation for ManageSession {
 
     fn access(&self) -> Access {
         match self {
-            Self::New { .. } => Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Once },
+            Self::New { .. } => Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Once },
             Self::Switch { .. } | Self::Describe { .. } | Self::Remove { .. } | Self::Restore { .. } => {
                 Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Once }
             }

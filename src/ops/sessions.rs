@@ -37,7 +37,7 @@ impl Operation for ShowSessions {
     type Uses = Uses;
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Again }
     }
 
     fn run(self, caller: &Caller, uses: Uses) -> OpResult {

@@ -49,7 +49,7 @@ impl Operation for Share {
             Share::LinkOrFile | Share::File => {
                 Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Again }
             }
-            Share::Public => Access { right: Right::Owner, privacy: Privacy::SessionsCrew, repeat: Repeat::Once },
+            Share::Public => Access { right: Right::Owner, privacy: Privacy::CrewOfSession, repeat: Repeat::Once },
         }
     }
 

@@ -26,7 +26,7 @@ impl Operation for Skills {
     type Uses = (Arc<Sessions>, Arc<Recogniser>, Lang);
 
     fn access(&self) -> Access {
-        Access { right: Right::Crew, privacy: Privacy::SessionsCrew, repeat: Repeat::Again }
+        Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Again }
     }
 
     fn run(self, caller: &Caller, (sessions, recogniser, lang): Self::Uses) -> OpResult {

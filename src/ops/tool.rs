@@ -84,13 +84,13 @@ impl Tools {
     pub async fn call(&self, caller: &Caller, name: &str, arguments: serde_json::Value) -> Result<String, String> {
         let tool = all().find(|tool| tool.name == name).ok_or_else(|| format!("there is no tool {name}"))?;
         let operation = (tool.parse)(arguments).map_err(|error| format!("bad arguments for {name}: {error}"))?;
-        match self.objection(caller, tool).map_err(|error| error.to_string())? {
+        match self.call_limit_refusal(caller, tool).map_err(|error| error.to_string())? {
             Some(why) => Err(why),
             None => self.operations.run_to_end(caller, operation).await,
         }
     }
 
-    fn objection(&self, caller: &Caller, tool: &Tool) -> store::Result<Option<String>> {
+    fn call_limit_refusal(&self, caller: &Caller, tool: &Tool) -> store::Result<Option<String>> {
         match caller.turn.filter(|_| tool.counts_toward_limit) {
             Some(turn) => steward::brake(&self.store, &self.store.turn(turn)?, || Ok(false)),
             None => Ok(None),

@@ -60,7 +60,8 @@ fn recover(services: &Services, inbox: &Inbox) -> crate::store::Result<()> {
     services.editor.recover()?;
     inbox.recover()?;
     // The owner's latest chat is the likeliest to speak first.
-    let is_likely = |chat: &Chat| chat.person.id == OWNER && (channels.reach_a_phone() || chat.id == TERMINAL_CHAT);
+    let is_likely =
+        |chat: &Chat| chat.person.id == OWNER && (channels.has_remote_channel() || chat.id == TERMINAL_CHAT);
     store.chats()?.into_iter().find(is_likely).inspect(|chat| sessions.warm(chat.session));
     Ok(())
 }

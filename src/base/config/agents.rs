@@ -26,7 +26,7 @@ static SETTINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 /// The agents that need no settings, each with the arguments that make it speak its protocol.
-const PRESETS: [(&str, Protocol, &[&str]); 5] = [
+const PRESETS: &[(&str, Protocol, &[&str])] = &[
     ("omp", Protocol::Omp, &[]),
     ("claude", Protocol::Claude, &[]),
     ("codex", Protocol::Codex, &[]),
@@ -177,7 +177,7 @@ fn add(programs: &mut Vec<Program>, name: &str, entry: Entry) -> Result<(), Stri
             programs.len() - 1
         }
         (None, None) => {
-            let presets = PRESETS.map(|(name, ..)| format!("`{name}`")).join(", ");
+            let presets = PRESETS.iter().map(|(name, ..)| format!("`{name}`")).collect::<Vec<_>>().join(", ");
             return Err(format!(
                 "unknown agent `{name}`: give it a protocol (acp, claude, codex or omp), or use one of {presets}"
             ));
@@ -202,7 +202,7 @@ fn presets() -> Vec<Program> {
         args: args.iter().map(ToString::to_string).collect(),
         ..Program::new(name, protocol)
     };
-    PRESETS.map(preset).into()
+    PRESETS.iter().copied().map(preset).collect()
 }
 
 /// Reads the table. serde's `flatten` would lose the line of a mistake, and take a misspelt key for an agent.

@@ -28,7 +28,8 @@ pub struct Declaration {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Asks {
     Never,
-    /// It asks for a higher limit or none (0), a switch that is turned on, a new item in a list, or an earlier choice.
+    /// Approval is needed to raise or remove a limit, turn a switch on, add an item to a list, or pick an option that
+    /// is listed before the current one.
     IfLooser,
     Always,
 }

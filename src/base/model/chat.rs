@@ -61,7 +61,7 @@ pub struct Chat {
     pub reply_token: Option<Secret>,
 }
 
-/// Names that always refer to the owner's chats, whatever those are called.
+/// Names that other people's chats are not given, as they would be taken for the owner's.
 pub const CHAT_ALIASES: [&str; 3] = ["wechat", "wecom", "default"];
 
 /// A person's admission to one WeCom chat.

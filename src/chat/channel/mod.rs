@@ -1,4 +1,4 @@
-//! The messaging services that wecrew talks through. A channel turns a wire format into `Inbound` and sends `Outbound`.
+//! The messaging services that wecrew talks through. A channel turns a wire format into `Inbound`, and sends texts and files.
 //!
 //! Each has a folder here that implements [`Channel`], and a line in [`TYPES`].
 

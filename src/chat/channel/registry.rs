@@ -70,7 +70,7 @@ impl Channels {
     }
 
     /// Returns whether any channel but the terminal is on.
-    pub fn reach_a_phone(&self) -> bool {
+    pub fn has_remote_channel(&self) -> bool {
         self.switched_on().next().is_some()
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::model::{Caller, Chat, Name, Role, fold};
+use crate::base::model::{Caller, Chat, Name, OWNER_CREW, Role, fold};
 use crate::base::text::{Lang, excerpt};
 use crate::chat::channel;
 use crate::ops::{OpResult, refuse};
@@ -56,7 +56,9 @@ impl Chats {
             alias => channel::TYPES.iter().find(|it| it.alias == alias).map(|it| on(it.kind)).transpose()?.flatten(),
         };
         let named = chats.iter().find(|chat| chat.address == name || fold(&chat.name) == wanted);
-        match named.or_else(|| chats.iter().find(|chat| Some(chat.id) == alias)) {
+        let aliased = chats.iter().find(|chat| Some(chat.id) == alias);
+        // Another person's chat never stands in for the owner's, whatever it is called.
+        match named.filter(|chat| chat.crew == OWNER_CREW).or(aliased).or(named) {
             Some(chat) => Ok(chat.clone()),
             None => {
                 let known: Vec<_> = chats

@@ -105,7 +105,7 @@ const COMMANDS: &[(&str, &str, For)] = &[
     ("Kill", "/kill", For::All),
 ];
 
-/// The operations that need more than a row. `walk` has the first two, and WeCom takes `/pair` at the door.
+/// The operations that need more than a row. `walk` has the first two, and the WeCom channel handles `/pair` itself.
 const OTHERS: [&str; 3] = ["Answer", "RunSkill", "Pair"];
 
 pub fn operations() -> impl Iterator<Item = &'static str> {

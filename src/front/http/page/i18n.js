@@ -220,3 +220,6 @@ export const t = (key, ...values) =>
   WORDS[key][language === "zh" ? 0 : 1].replace(/\{(\w)\}/g, (_, at) =>
     at === "s" ? (values[0] === 1 ? "" : "s") : String(values[at]),
   );
+
+/** A channel that has no name here is shown by its id. @param {string} kind */
+export const channelName = (kind) => (kind in WORDS ? t(/** @type {keyof typeof WORDS} */ (kind)) : kind);

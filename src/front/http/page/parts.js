@@ -26,7 +26,7 @@ export const nameOf = ({ name, channel }) => (channel ? name : `.${name}`);
 
 /** @param {Party["channel"] & {}} channel */
 export const channelIcon = (channel) =>
-  icon(/** @type {const} */ ({ weixin: "talks", wecom: "building", terminal: "terminal" })[channel]);
+  icon(channel === "wecom" ? "building" : channel === "terminal" ? "terminal" : "talks");
 
 /** @param {Party} party @param {Session["state"]} [state] */
 export function avatar(party, state) {

@@ -7,7 +7,7 @@ import { compact, lately, moment } from "./format.js";
 import { preferences } from "./frame.js";
 import { icon } from "./icons.js";
 import { avatar, fold, form, heading, nameOf, page, pill, section } from "./parts.js";
-import { t } from "./i18n.js";
+import { channelName, t } from "./i18n.js";
 
 /** @returns {View} */
 export const statusPage = () => ({ ...page(() => api("status"), draw), pollMillis: 2000 });
@@ -31,7 +31,7 @@ function channel({ channel: kind, account, state, last_error, qr_url }, row) {
   const about = h(
     "span",
     "grows",
-    h("span", "", t(kind)),
+    h("span", "", channelName(kind)),
     h("small", "", [account, last_error].filter(Boolean).join(" · ")),
   );
   const nodes = [h("div", "", avatar({ peer: "", name: "", channel: kind }), about, pill(tone, t(`link_${state}`)))];

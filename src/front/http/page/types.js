@@ -2,7 +2,7 @@
 
 /**
  * @typedef {string} Html  Made safe by the server.
- * @typedef {"weixin" | "wecom" | "terminal"} Channel
+ * @typedef {string} Channel
  * @typedef {{ peer: string, name: string, channel: Channel | null }} Party
  * @typedef {{ session: number, peer: string, line?: number }} Spot
  * @typedef {{ input: number, output: number, cache_read: number, cache_write: number, cost_usd: number,

@@ -80,8 +80,11 @@ impl<'a> Matches<'a> {
                 })?;
             }
             let (keywords, coverage) = &mut *by_row.lock();
-            for (row, sums) in segment.rows().iter().zip(sums).filter(|(row, _)| **row != NO_ROW) {
-                (keywords[*row as usize], coverage[*row as usize]) = (sums.1, sums.2);
+            let (keywords, coverage) = (keywords.as_mut_slice(), coverage.as_mut_slice());
+            for (row, sums) in segment.rows().iter().zip(&sums) {
+                if *row != NO_ROW {
+                    (keywords[*row as usize], coverage[*row as usize]) = (sums.1, sums.2);
+                }
             }
             anyhow::Ok(())
         })?;
@@ -125,7 +128,8 @@ impl<'a> Matches<'a> {
 pub fn best(scores: impl Iterator<Item = (usize, f32)>, most: usize) -> Vec<(usize, f32)> {
     let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
     let (mut best, mut least) = (Vec::new(), f32::MIN_POSITIVE);
-    for entry in scores {
+    // A `for` loop would be slower, as it goes through the nested iterators again for each score.
+    scores.for_each(|entry| {
         if entry.1 >= least {
             best.push(entry);
             if best.len() > most.saturating_mul(2) {
@@ -133,7 +137,7 @@ pub fn best(scores: impl Iterator<Item = (usize, f32)>, most: usize) -> Vec<(usi
                 best.truncate(most);
             }
         }
-    }
+    });
     best.sort_unstable_by(order);
     best.truncate(most);
     best

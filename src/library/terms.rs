@@ -64,12 +64,16 @@ pub fn spaced(text: &str) -> String {
     let tokens = jieba().cut_for_search(&text, true);
     let longer = words(&tokens).filter(|word| !word.strip_prefix(is_chinese).is_some_and(str::is_empty));
     let mut spaced = String::with_capacity(text.len() * 3);
-    for word in longer.chain(text.matches(is_chinese)) {
+    for word in longer {
         if word.is_ascii() {
             spaced.push_str(&stem(word))
         } else {
             spaced.push_str(word)
         }
+        spaced.push(' ');
+    }
+    for letter in text.chars().filter(|letter| is_chinese(*letter)) {
+        spaced.push(letter);
         spaced.push(' ');
     }
     spaced
@@ -101,7 +105,9 @@ impl Sentence {
 }
 
 fn words<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
-    let parts = tokens.iter().flat_map(|token| token.word.split(|letter: char| !letter.is_alphanumeric()));
+    // The range spares the common Chinese characters a slow look-up in Unicode's tables.
+    let is_gap = |letter: char| !matches!(letter, '一'..='鿿') && !letter.is_alphanumeric();
+    let parts = tokens.iter().flat_map(move |token| token.word.split(is_gap));
     parts.filter(|part| (1..=LONGEST_WORD).contains(&part.len()))
 }
 

@@ -25,7 +25,9 @@ mod weixin;
 mod written;
 
 pub use agents::{Agents, Busy, Program, Protocol};
-pub use embedding::{Embedding, Pooling};
+pub use embedding::Embedding;
+#[cfg(feature = "embedding")]
+pub use embedding::Pooling;
 pub use fallback::Fallback;
 pub use home::Home;
 pub use http::Http;

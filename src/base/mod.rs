@@ -5,6 +5,7 @@ pub mod component;
 pub mod config;
 pub mod disk;
 pub mod encoding;
+pub mod generated;
 #[cfg(test)]
 pub mod manual;
 pub mod model;

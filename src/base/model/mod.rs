@@ -7,6 +7,7 @@ mod caller;
 mod changes;
 mod chat;
 mod confinement;
+mod coverage;
 mod delivery;
 mod document;
 mod history;

@@ -5,20 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use similar::{ChangeTag, TextDiff};
-
 use super::authors::{Author, Authors, Before};
+use super::patch::{MOST_BYTES_SHOWN, patch};
 use super::survey::{LARGEST_TEXT, Reader, Stamp, Survey, Text};
 use super::{Workspace, blocking, git};
-use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
-use crate::base::redact::redact;
+use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Patch};
 
 /// The most files that are compared. Further ones are only counted.
 const MOST_COMPARED: usize = 200;
-const MOST_BYTES_SHOWN: usize = 200_000;
-const MOST_LINES_OF_A_FILE: usize = 600;
-const LONGEST_LINE: usize = 300;
-const CONTEXT_LINES: usize = 2;
 
 /// A file that may have changed.
 struct Candidate {
@@ -124,48 +118,4 @@ fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Candidate> {
     let deleted =
         gone.into_iter().flatten().map(|path| Candidate { path: path.clone(), kind: ChangeKind::Deleted, now: None });
     suspects.into_iter().chain(deleted).chain(added).collect()
-}
-
-/// Returns the diff of two texts, such as those of an edit. Lines beyond the limits are counted but not kept.
-pub fn patch_between(old: &str, new: &str) -> Patch {
-    patch(
-        old.as_bytes(),
-        new.as_bytes(),
-        &mut { MOST_BYTES_SHOWN },
-        Instant::now() + std::time::Duration::from_millis(50),
-    )
-}
-
-fn patch(old: &[u8], new: &[u8], room: &mut usize, deadline: Instant) -> Patch {
-    // git may keep other line endings than the working copy has.
-    let [old, new] = [old, new].map(|bytes| String::from_utf8_lossy(bytes).replace("\r\n", "\n"));
-    let diff = TextDiff::configure().deadline(deadline).diff_lines(&old, &new);
-    let (mut patch, mut kept) = (Patch::default(), 0);
-    for group in diff.grouped_ops(CONTEXT_LINES) {
-        let mut hunk = Hunk { line: group.first().map_or(0, |first| first.new_range().start) + 1, lines: Vec::new() };
-        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
-            let sign = match change.tag() {
-                ChangeTag::Equal => Sign::Kept,
-                ChangeTag::Insert => Sign::Added,
-                ChangeTag::Delete => Sign::Removed,
-            };
-            patch.added += usize::from(sign == Sign::Added);
-            patch.removed += usize::from(sign == Sign::Removed);
-            if kept < MOST_LINES_OF_A_FILE && *room > 0 {
-                let text = shortened(change.value().trim_end());
-                (kept, *room) = (kept + 1, room.saturating_sub(text.len() + 1));
-                hunk.lines.push((sign, text));
-            } else {
-                patch.cut += usize::from(sign != Sign::Kept);
-            }
-        }
-        patch.hunks.extend((!hunk.lines.is_empty()).then_some(hunk));
-    }
-    patch
-}
-
-/// Redacts a line and cuts it to length. Redacting comes first, as half of a secret would not be recognised.
-fn shortened(line: &str) -> String {
-    let line = redact(&line[..line.floor_char_boundary(8 * LONGEST_LINE)]);
-    line.char_indices().nth(LONGEST_LINE).map(|(at, _)| format!("{}…", &line[..at])).unwrap_or(line)
 }

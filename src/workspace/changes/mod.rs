@@ -8,6 +8,7 @@ mod authors;
 mod calls;
 mod compare;
 mod git;
+mod patch;
 pub mod render;
 mod survey;
 #[cfg(test)]
@@ -23,7 +24,7 @@ use futures_util::future::{BoxFuture, Shared};
 use self::authors::Authors;
 pub use self::authors::Circumstances;
 use self::calls::Calls;
-pub use self::compare::patch_between;
+pub use self::patch::patch_between;
 use self::survey::Survey;
 use crate::base::model::Changes;
 use crate::base::process::Supervisor;

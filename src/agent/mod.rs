@@ -67,6 +67,11 @@ pub trait Backend: Send + Sync {
     /// Returns the `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
     fn history(&self, folder: &Path) -> Option<String>;
 
+    /// Whether a fork of a history works in another folder than the history's own.
+    fn forks_across_folders(&self) -> bool {
+        true
+    }
+
     /// Uploads a history to the agent's public share service, and returns its address.
     async fn publish(&self, _history: String) -> Result<String, AgentError> {
         Err(AgentError::Lacks(Ability::Publishing))
@@ -127,6 +132,11 @@ pub trait Agent: Send + Sync {
     /// Whether it reads a file by itself when [`PromptText::with_owners_files`] has let the mention through.
     fn reads_mentioned_files(&self) -> bool {
         false
+    }
+
+    /// Whether every tool call waits for a `Permit`. If not, files may change before we hear of the call.
+    fn asks_before_every_call(&self) -> bool {
+        true
     }
 
     /// Puts the text into the run that is under way. Only the agent knows whether that run has just ended, and then a

@@ -1,4 +1,4 @@
-//! Deletes old attachments, transcripts, spooled files and records.
+//! Deletes old attachments, transcripts, spooled files, records and checkpoints.
 
 use std::time::Duration;
 
@@ -6,6 +6,7 @@ use crate::base::config::Home;
 use crate::base::model::{Download, Time};
 use crate::chat::spool::Spool;
 use crate::store::{Result, Store};
+use crate::workspace::checkpoint::{Checkpoints, blocking};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How long attachments, removed sessions' transcripts, files sent from an outbox, and unconfirmed texts are kept.
@@ -21,6 +22,20 @@ pub struct Janitor {
     pub store: Store,
     pub home: Home,
     pub spool: Spool,
+}
+
+/// Prunes the crews' checkpoints: soon after the start, every six hours, and when a store has grown much.
+pub async fn prune_checkpoints(checkpoints: Checkpoints, store: Store) {
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    loop {
+        for archive in checkpoints.archives() {
+            let store = store.clone();
+            if let Err(error) = blocking(move || archive.prune(&store, Time::now())).await {
+                tracing::warn!("could not prune checkpoints: {error}");
+            }
+        }
+        let _ = tokio::time::timeout(DAY / 4, checkpoints.grown.notified()).await;
+    }
 }
 
 impl Janitor {
@@ -55,6 +70,7 @@ impl Janitor {
         store.trust_unconfirmed_before(now - GRACE)?;
         store.forget_sends_before(now - QUOTABLE)?;
         store.forget_calls_before(now - ON_RECORD)?;
+        store.forget_file_jobs_before(now - GRACE)?;
         spool.forget_sent_before(now - GRACE);
         spool.sweep(&store.spooled_files()?);
         Ok(())

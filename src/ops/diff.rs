@@ -13,7 +13,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/diff [文件] 看最近一次的改动", en: "/diff [FILE] the latest changes to files" },
     forms: "`/diff [FILE]`",
-    manual: "The [changes](#changed-files) of the session's last turn that made any; with `FILE`, only to files with \
+    manual: "The [changes](undo.md#changed-files) of the session's last turn that made any, with its helpers'; with `FILE`, only to files with \
              that in their path",
     parse: Parser::Args(|rest| Some(Diff { file: non_empty(rest) }.into())),
 });
@@ -32,10 +32,11 @@ impl Operation for Diff {
 
     fn run(self, caller: &Caller, (store, diffs, lang): Self::Uses) -> OpResult {
         let Diff { file } = self;
-        let latest = match caller.chat.crew {
-            OWNER_CREW => store.latest_changes(caller.session)?,
-            crew => store.latest_changes_for(caller.session, crew)?,
-        };
+        let work = store.latest_work(caller.session, Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW))?;
+        let latest = work.into_iter().reduce(|(_, mut all), (at, later)| {
+            all.add(later);
+            (at, all)
+        });
         let Some((at, mut changes)) = latest else { return say(lang.no_changes()) };
         if let Some(wanted) = &file {
             changes.files.retain(|file| fold(&file.path).contains(&fold(wanted)));

@@ -23,6 +23,7 @@ use crate::work::schedule::Schedules;
 use crate::work::session::Sessions;
 use crate::work::task::Tasks;
 use crate::work::team::Team;
+use crate::workspace::checkpoint::Checkpoints;
 use crate::workspace::media::Editor;
 use crate::workspace::outbox::Outbox;
 
@@ -71,6 +72,7 @@ services! {
     memories: Memories,
     hub: Hub,
     outbox: Outbox,
+    checkpoints: Checkpoints,
     spool: Spool,
     guests: Guests,
     backends: Backends,

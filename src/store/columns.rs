@@ -8,10 +8,11 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use super::{Error, Result};
 use crate::base::model::{
-    ApprovalId, ArtifactKind, AttachmentId, Audience, BatchId, CallId, ChannelKind, ChatId, ChunkId, ConversationId,
-    CrewId, DeliveryId, DeliveryState, DocumentId, DocumentState, FileState, Form, LineId, MediaJobId, MessageId,
-    PersonId, ProposalId, Purpose, QuestionId, Role, RuleId, RunsAs, ScheduleId, Secret, SendId, SessionId,
-    SessionKind, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable, Verbosity,
+    ApprovalId, ArtifactKind, AttachmentId, Audience, BatchId, CallId, ChangeSetId, ChannelKind, ChatId, ChunkId,
+    ConversationId, CrewId, DeliveryId, DeliveryState, DocumentId, DocumentState, FileJobId, FileState, Form, LineId,
+    MediaJobId, MessageId, PersonId, ProposalId, Purpose, QuestionId, Role, RuleId, RunsAs, ScheduleId, Secret, SendId,
+    SessionId, SessionKind, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable, Verbosity,
+    WorktreeId, WorktreeKind,
 };
 
 macro_rules! integers {
@@ -32,7 +33,7 @@ macro_rules! integers {
 
 integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
 integers!(ApprovalId, ProposalId, RuleId, ScheduleId, TaskId, TicketId);
-integers!(CallId, LineId);
+integers!(CallId, ChangeSetId, FileJobId, LineId, WorktreeId);
 integers!(ChunkId, DocumentId, MediaJobId, SendId, SessionId, TurnId, Time);
 
 /// Implements the conversions for types that serialise to a string, which is stored bare so that SQL can compare it.
@@ -55,7 +56,7 @@ macro_rules! words {
 }
 
 words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
-words!(ArtifactKind, Audience, FileState, RunsAs, SessionKind, TaskState, Tier);
+words!(ArtifactKind, Audience, FileState, RunsAs, SessionKind, TaskState, Tier, WorktreeKind);
 
 /// Wraps a value that is stored as JSON text. SQL's `NULL` is read as JSON's `null`.
 pub struct Json<T>(pub T);

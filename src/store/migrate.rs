@@ -14,6 +14,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/004_homes.sql"),
     include_str!("migrations/005_confinement.sql"),
     include_str!("migrations/006_readings.sql"),
+    include_str!("migrations/007_checkpoints.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

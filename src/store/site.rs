@@ -11,8 +11,10 @@ use crate::base::model::{Cause, ConversationId, CrewId, Time};
 use crate::base::paths::Move;
 
 /// Columns that hold one full path, each after its table.
-const PATH_COLUMNS: [(&str, &str); 9] = [
+const PATH_COLUMNS: [(&str, &str); 14] = [
     ("attachments", "path"),
+    ("change_sets", "folder"),
+    ("confirmed_setups", "repository"),
     ("conversations", "workspace"),
     ("hub_artifacts", "path"),
     ("hub_tasks", "workspace"),
@@ -21,12 +23,16 @@ const PATH_COLUMNS: [(&str, &str); 9] = [
     ("outbox_files", "workspace"),
     ("sessions", "workspace"),
     ("uploads", "path"),
+    ("worktrees", "came_from"),
+    ("worktrees", "folder"),
+    ("worktrees", "origin"),
 ];
 /// Columns of JSON or TOML, in which a full path may be one of the strings.
-const TEXT_COLUMNS: [(&str, &str); 13] = [
+const TEXT_COLUMNS: [(&str, &str); 14] = [
     ("changes", "changes"),
     ("conversations", "lineage"),
     ("deliveries", "content"),
+    ("file_jobs", "journal"),
     ("hub_tasks", "terms"),
     ("media_jobs", "request"),
     ("outbox_files", "file"),

@@ -1,5 +1,7 @@
-//! The files that agents work on: what a turn changed, the outbox, and edits of video and audio.
+//! The files that agents work on: checkpoints, what a turn changed, worktrees, the outbox, and edits of video and audio.
 
 pub mod changes;
+pub mod checkpoint;
 pub mod media;
 pub mod outbox;
+pub mod repository;

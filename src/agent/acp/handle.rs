@@ -88,6 +88,10 @@ impl Handle {
 
 #[async_trait]
 impl Agent for Handle {
+    fn asks_before_every_call(&self) -> bool {
+        false
+    }
+
     /// Queues a prompt. One that comes during a run is read once the agent would stop, as the protocol takes one prompt
     /// at a time.
     fn prompt(&self, prompt: Prompt) {

@@ -90,6 +90,11 @@ impl Backend for Acp {
         self.program.path()
     }
 
+    /// The protocol does not say, and some agents fail at it.
+    fn forks_across_folders(&self) -> bool {
+        false
+    }
+
     /// Sets only the effort, as the protocol does not say which of an agent's models is the stronger.
     fn tier(&self, tier: Tier) -> ModelChoice {
         ModelChoice { model: None, effort: Some(tier.effort()) }

@@ -9,7 +9,7 @@ use tokio::sync::broadcast;
 
 use super::wiring::Wiring;
 use crate::agent::HookRouter;
-use crate::app::janitor::Janitor;
+use crate::app::janitor::{Janitor, prune_checkpoints};
 use crate::app::{awake, footprint, omp_bot};
 use crate::base::model::{Chat, OWNER, Post, Purpose, TERMINAL_CHAT};
 use crate::base::text::Lang;
@@ -86,6 +86,7 @@ fn spawn_background_work(services: &Services, indexer: Indexer) {
     tokio::spawn(indexer.catch_up(services.installer.installed.clone()));
     tokio::spawn(services.schedules.clone().serve());
     tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool: spool.clone() }.serve());
+    tokio::spawn(prune_checkpoints(services.checkpoints.clone(), store.clone()));
     tokio::spawn(footprint::serve(store.clone()));
     tokio::spawn(awake::serve(services.config.clone(), services.supervisor.clone(), services.sessions.running_turns()));
     tokio::spawn(services.config_editor.clone().watch());

@@ -35,6 +35,7 @@ use crate::work::session::news::TurnNews;
 use crate::work::session::{SessionParts, Sessions};
 use crate::work::task::Tasks;
 use crate::work::team::Team;
+use crate::workspace::checkpoint::Checkpoints;
 use crate::workspace::media::Editor;
 use crate::workspace::outbox::Outbox;
 
@@ -82,7 +83,7 @@ impl Wiring {
         let parts = base.session_parts(&chat, &components, &library, calls)?;
         let (backends, guests, outbox) = (parts.backends.clone(), parts.guests.clone(), parts.outbox.clone());
         let (tokens, hook_router, turn_news) = (parts.tokens.clone(), parts.hook_router.clone(), parts.news.clone());
-        let sessions = Sessions::new(parts);
+        let (checkpoints, sessions) = (parts.checkpoints.clone(), Sessions::new(parts));
         let tasks = base.tasks(&chat, &sessions);
         let services = Arc::new(Services {
             schedules: base.schedules(&chat, &tasks),
@@ -99,6 +100,7 @@ impl Wiring {
             backends,
             guests,
             outbox,
+            checkpoints,
             tokens,
             library,
             channels: chat.channels,
@@ -167,6 +169,7 @@ impl Foundation {
                 supervisor: supervisor.clone(),
                 guests: guests.clone(),
             },
+            checkpoints: Checkpoints::new(guests.clone(), supervisor.clone()),
             panes: Panes {
                 folder: home.panes(),
                 config: config.clone(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use crate::base::model::{AttachmentId, Conversation, CrewId, SessionId};
+use crate::base::model::{AttachmentId, Conversation, CrewId, OWNER_CREW, SessionId};
 use crate::base::paths::{expand_tilde, path_variable};
 
 /// wecrew's data folder, by default `~/.wecrew`. Its methods give the path of each thing in it.
@@ -131,6 +131,16 @@ impl Home {
     /// The library's keyword indexes, which can be built again from the database.
     pub fn indexes(&self) -> PathBuf {
         self.0.join("index")
+    }
+
+    /// Holds a bare git repository for each crew.
+    pub fn checkpoints(&self) -> PathBuf {
+        self.0.join("checkpoints")
+    }
+
+    /// Holds a folder for each of a crew's worktrees.
+    pub fn worktrees(&self, crew: CrewId) -> PathBuf {
+        if crew == OWNER_CREW { self.0.join("worktrees") } else { self.0.join(format!("guests/{crew}/worktrees")) }
     }
 
     pub fn media_scratch(&self) -> PathBuf {

@@ -18,6 +18,29 @@ impl Changes {
         self.files.len() + self.unlisted
     }
 
+    /// Adds a later turn's changes. A file that both changed is listed once, with both diffs one after the other.
+    pub fn add(&mut self, later: Changes) {
+        (self.unlisted, self.undecided) = (self.unlisted + later.unlisted, self.undecided + later.undecided);
+        for file in later.files {
+            let Some(earlier) = self.files.iter_mut().find(|earlier| earlier.path == file.path) else {
+                self.files.push(file);
+                continue;
+            };
+            if file.kind == ChangeKind::Deleted || earlier.kind == ChangeKind::Deleted {
+                earlier.kind = ChangeKind::between(true, file.kind != ChangeKind::Deleted);
+            }
+            match (&mut earlier.detail, file.detail) {
+                (Detail::Lines(patch), Detail::Lines(more)) => {
+                    (patch.added, patch.removed) = (patch.added + more.added, patch.removed + more.removed);
+                    patch.cut += more.cut;
+                    patch.hunks.extend(more.hunks);
+                }
+                (detail @ Detail::Lines(_), other) => *detail = other,
+                _ => {}
+            }
+        }
+    }
+
     /// Returns what whoever has a link may see: only the files that the turn's calls named. The rest are counted.
     pub fn for_link(mut self) -> Changes {
         let count = self.count();
@@ -47,7 +70,7 @@ pub enum Evidence {
     Calls,
     /// It changed while one of the turn's commands ran, but a person may have saved it just then.
     Likely,
-    /// The change was stored by the first release, which did not record who had changed a file.
+    /// Who changed the file is not on record: the change is no turn's, or the first release stored it.
     #[default]
     Unrecorded,
 }
@@ -68,6 +91,17 @@ pub enum ChangeKind {
     Moved { from: String },
 }
 
+impl ChangeKind {
+    /// Returns the kind of a change, given whether the file was there before it and is there after it.
+    pub fn between(was_there: bool, is_there: bool) -> ChangeKind {
+        match (was_there, is_there) {
+            (false, _) => ChangeKind::Added,
+            (true, true) => ChangeKind::Edited,
+            (true, false) => ChangeKind::Deleted,
+        }
+    }
+}
+
 /// A changed file's diff, or the reason why there is none.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,7 +112,7 @@ pub enum Detail {
     Binary,
     /// Someone else changed it during the turn too, so its lines are not all the turn's.
     Mixed,
-    /// It is too large, or its earlier text was not at hand.
+    /// It is too large to compare.
     Unknown,
 }
 

@@ -23,12 +23,14 @@ ids!(
     AttachmentId,
     BatchId,
     CallId,
+    ChangeSetId,
     ChatId,
     ChunkId,
     ConversationId,
     CrewId,
     DeliveryId,
     DocumentId,
+    FileJobId,
     LineId,
     MediaJobId,
     MessageId,
@@ -40,7 +42,8 @@ ids!(
     SessionId,
     TaskId,
     TicketId,
-    TurnId
+    TurnId,
+    WorktreeId
 );
 
 // The first migration makes these rows.

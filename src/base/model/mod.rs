@@ -6,10 +6,12 @@ mod approval;
 mod caller;
 mod changes;
 mod chat;
+mod checkpoint;
 mod confinement;
 mod coverage;
 mod delivery;
 mod document;
+mod file_job;
 mod history;
 mod hub;
 mod ids;
@@ -28,6 +30,7 @@ mod time;
 mod token;
 mod tool;
 mod usage;
+mod worktree;
 
 pub use action::Action;
 pub use agent::{Ability, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
@@ -37,18 +40,23 @@ pub use changes::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch
 pub use chat::{
     Binding, CHAT_ALIASES, ChannelKind, Chat, Guest, Login, Membership, Newcomer, Person, Role, UseDocuments, Verbosity,
 };
+pub use checkpoint::{
+    ChangeSet, Direction, Edits, FileEdit, FileType, ObjectId, Resolution, StoredChangeSet, Version, any_path,
+};
 pub use confinement::{Exemption, Gap, RunsAs};
+pub use coverage::Coverage;
 pub use delivery::{
     Allowance, Cover, Delivery, DeliveryState, Doubt, Form, Limits, Origin, OutFile, Outbound, Payload, Post, Purpose,
     Quota, StoredSend, Uploaded,
 };
 pub use document::{Caveat, Document, DocumentState, Place, READER, Table, Unread};
+pub use file_job::{FileAction, FileJob, FileOrder, Journal, OnConflict};
 pub use history::{CallSummary, Line, Peer, Said, Shown, Talk};
 pub use hub::{Artifact, ArtifactKind, HubEvent, HubTask, Terms};
 pub use ids::{
-    ApprovalId, AttachmentId, BatchId, CallId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId, DocumentId, LineId,
-    MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId, ScheduleId, SendId, SessionId,
-    TERMINAL_CHAT, TaskId, TicketId, TurnId,
+    ApprovalId, AttachmentId, BatchId, CallId, ChangeSetId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId,
+    DocumentId, FileJobId, LineId, MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId,
+    ScheduleId, SendId, SessionId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WorktreeId,
 };
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};
@@ -71,6 +79,7 @@ pub use time::Time;
 pub use token::TokenKind;
 pub use tool::{ToolEffect, ToolUse};
 pub use usage::{AgentState, BorrowedTurn, ModelName, Pricing, Spending, Usage};
+pub use worktree::{Base, Setup, Worktree, WorktreeKind};
 
 #[cfg(test)]
 mod tests {

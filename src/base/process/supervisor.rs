@@ -20,7 +20,7 @@ use super::record::Record;
 use super::report::{self, Start};
 use super::{Child, Gateway, PaneProcess, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
 use crate::base::config::SECRET_VARIABLES;
-use crate::base::model::{Gap, SessionId};
+use crate::base::model::{Gap, SessionId, Time};
 
 /// A session id that no row has, and that therefore has no rights.
 pub const NO_SUCH_SESSION: SessionId = SessionId(-1);
@@ -30,6 +30,8 @@ const GUARDIAN_PATIENCE: Duration =
 /// Starts each child under a guardian, and knows which session each process tree belongs to.
 pub struct Supervisor {
     records_dir: PathBuf,
+    /// When the last of an earlier daemon's process trees was known to run. A guardian removes its record as it ends.
+    pub last_seen_running: Time,
     /// The running trees, by marker.
     trees: Mutex<HashMap<String, Tree>>,
     pane_processes: Mutex<HashMap<SessionId, PaneProcess>>,
@@ -44,7 +46,13 @@ impl Supervisor {
     pub fn new(records_dir: PathBuf) -> io::Result<Arc<Supervisor>> {
         fs::create_dir_all(&records_dir)?;
         let (trees, pane_processes) = Default::default();
-        Ok(Arc::new(Supervisor { records_dir: std::path::absolute(records_dir)?, trees, pane_processes }))
+        let last_seen_running = records_dir.metadata()?.modified()?.into();
+        Ok(Arc::new(Supervisor {
+            records_dir: std::path::absolute(records_dir)?,
+            last_seen_running,
+            trees,
+            pane_processes,
+        }))
     }
 
     /// Kills what an earlier daemon left running. Call it only while holding the home's lock.

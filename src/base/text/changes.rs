@@ -14,7 +14,7 @@ messages! {
     mixed_not_shown() => "（同时也被别人改过，不显示内容）", "(someone else changed it meanwhile too; not shown)";
     files_likely(files: &str) => "其中 {files}只是在这一轮的命令运行时变化的，也可能是别人当时保存的。", "Counted only for having changed while the turn's commands ran: {files}.";
     files_undecided(files: &str) => "有 {files}分不清是这一轮还是别人改的，未列出。", "Not listed, as they may just as well be someone else's work: {files}.";
-    not_compared() => "（太大，或没有改动前的内容，未比较）", "(not compared: too large, or its earlier text was not kept)";
+    not_compared() => "（太大，未比较）", "(too large to compare)";
     lines_not_shown(count: usize) => "（还有 {count} 行改动未显示）", "({count} more changed lines not shown)";
     files_not_compared(count: usize) => "另有 {count} 个文件未列出。", "{count} more files are not listed.";
     no_changes() => "这个会话还没有记录到文件改动。被 git 忽略的文件和特别大的工作目录不记录。", "No changes to files are on record for this session. Files that git ignores, and very large workspaces, are not watched.";

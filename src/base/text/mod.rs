@@ -50,6 +50,7 @@ mod approvals;
 mod calls;
 mod changes;
 mod chats;
+mod checkpoints;
 mod cli;
 mod code;
 mod commands;

@@ -82,6 +82,13 @@ impl Guests {
         Ok(Some(self.basic(crew, tolerated)))
     }
 
+    /// Returns the confinement for git in one of a crew's folders, and in the repository that a worktree belongs to.
+    pub fn for_git(&self, crew: CrewId, folder: &Path) -> std::result::Result<Option<Confinement>, Unfit> {
+        let mut confinement = self.for_tool(crew).map_err(std::io::Error::other)?;
+        confinement.as_mut().map(|confinement| self.lend_workspace(confinement, crew, folder)).transpose()?;
+        Ok(confinement)
+    }
+
     /// Returns the confinement for any command in a crew's workspace, with the crew's own HOME and the way to the web.
     pub fn for_command(&self, crew: &Crew, workspace: &Path) -> std::result::Result<(Confinement, Arc<Lease>), Unfit> {
         let (home, scratch) = (self.home.guest_home(crew.id), self.home.guest_scratch(crew.id));
@@ -135,15 +142,19 @@ impl Guests {
         }
     }
 
-    /// Whether a folder holds the owner's home or wecrew's, or is a part of wecrew's that is not the crew's workspace.
+    /// Whether a folder holds the owner's home or wecrew's, or is a part of wecrew's that is not the crew's own.
     pub fn is_too_wide(&self, crew: CrewId, real: &Path) -> bool {
         let resolved = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let (owners, wecrews) = (resolved(&user_home()), resolved(self.home.root()));
-        let is_ours = real.starts_with(&wecrews) && !real.starts_with(resolved(&self.home.guest_workspace(crew)));
+        let is_lent = [self.home.guest_workspace(crew), self.home.worktrees(crew)]
+            .iter()
+            .any(|it| real.starts_with(resolved(it)));
+        let is_ours = real.starts_with(&wecrews) && !is_lent;
         owners.starts_with(real) || wecrews.starts_with(real) || is_ours
     }
 
-    /// Returns the workspace's real path.
+    /// Lends a workspace, and returns its real path. A worktree comes with the folder that it was made from, where git
+    /// keeps its commits.
     fn lend_workspace(
         &self,
         confinement: &mut Confinement,
@@ -151,6 +162,11 @@ impl Guests {
         workspace: &Path,
     ) -> std::result::Result<PathBuf, Unfit> {
         let lang = self.config.get().language;
+        if let Some(worktree) =
+            self.store.worktree_at(workspace).map_err(std::io::Error::other)?.filter(|it| it.crew == crew)
+        {
+            self.lend_workspace(confinement, crew, &worktree.origin)?;
+        }
         // One that has vanished is reported when the agent is started.
         let Some(real) = confinement.let_write(workspace) else { return Ok(workspace.to_owned()) };
         // `/cd` stores a real path. A link there now may be the work of an agent whose workspace holds this one.

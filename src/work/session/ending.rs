@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use super::{SessionParts, artifacts, explain, unsaved};
+use super::{SessionParts, artifacts, changed_files, explain, unsaved};
 use crate::agent::AgentError;
 use crate::base::model::{
-    Ability, Audience, Cause, Changes, ConversationId, Post, Purpose, Role, SessionId, SessionKind, Shown, Subject,
-    Time, Trouble, Turn, TurnState, Work,
+    Ability, Audience, Cause, ConversationId, Post, Purpose, Role, SessionId, SessionKind, Shown, Subject, Time,
+    Trouble, Turn, TurnState, Work,
 };
 use crate::base::redact::redact_known;
 use crate::base::text::{Lang, excerpt};
 use crate::chat::question::Menu;
 use crate::store::Result;
 use crate::store::persist;
-use crate::workspace::changes::render;
+use crate::workspace::changes::Found;
 
 /// How a turn ended, which decides its stored state and what its chat is told.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,8 +38,9 @@ pub enum Ending {
     CutOff,
 }
 
-pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, changes: Option<&Changes>) -> Result<()> {
-    let store = &parts.store;
+/// Ends a turn. `found` is what it did to its files, and is absent while that has yet to be found out.
+pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, found: Option<&Found>) -> Result<()> {
+    let (store, changes) = (&parts.store, found.and_then(|found| found.changes.as_ref()));
     let recalled = (*ending == Ending::CutOff).then(|| unsaved::recall(parts, turn)).flatten();
     let (turn, ending) = recalled.as_ref().map_or((turn, ending), |(turn, ending)| (turn, ending));
     let files = parts.outbox.collect(turn, matches!(ending, Ending::Crashed(_) | Ending::CutOff)).await?;
@@ -71,11 +72,10 @@ pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, change
             store.add_artifacts(*task, artifacts, changes.map_or(0, |changes| changes.unlisted))?;
         }
         parts.outbox.note_end(&files)?;
-        changes.map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
+        found.map(|found| found.save(store, turn)).transpose()?;
         let is_in_answer = matches!(ending, Ending::OverBudget(_)) && turn.thread.audience.is_chat();
         let warning = super::budget::warning(parts, turn)?.filter(|_| !is_in_answer);
-        for post in answer(parts, turn, ending, problem.as_deref(), changes)?.iter().chain(&files.posts).chain(&warning)
-        {
+        for post in answer(parts, turn, ending, problem.as_deref(), found)?.iter().chain(&files.posts).chain(&warning) {
             parts.send_queue.post(turn.reply_to, post)?;
         }
         parts.send_queue.wake(turn.reply_to);
@@ -87,6 +87,7 @@ pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, change
         persist(|| store.atomically(commit)).await;
     }
     unsaved::forget(parts, turn).await;
+    parts.checkpoints.prune_soon_if_grown();
     super::news::announce(parts, turn, super::news::Step::Ended);
     Ok(())
 }
@@ -128,7 +129,7 @@ fn answer(
     turn: &Turn,
     ending: &Ending,
     problem: Option<&str>,
-    changes: Option<&Changes>,
+    found: Option<&Found>,
 ) -> Result<Option<Post>> {
     let is_quiet =
         turn.thread.audience == Audience::UnlessQuiet && *ending == Ending::Completed && turn.work.ends_quietly();
@@ -153,7 +154,7 @@ fn answer(
     // After a flood the note goes first, as it would not be seen at the end.
     let in_order = if *ending == Ending::Flooded { [note, said] } else { [said, note] };
     let mut text = in_order.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
-    let mut changed = changes.map(|changes| render::summary(changes, lang));
+    let mut changed = changed_files::lines(parts, turn, found.and_then(|found| found.trouble.as_ref()))?;
     if text.is_empty() {
         let Some(line) = changed.take() else { return Ok(None) };
         text = line;

@@ -8,6 +8,8 @@ use crate::base::paths::user_home;
 use crate::policy::approval::{self, CallContext, Verdict};
 use crate::store::Result;
 use crate::work::steward;
+use crate::workspace::changes::Watch;
+use crate::workspace::checkpoint::Cover;
 
 /// Returns why `steward::brake` refuses the call, if it does. This comes before any mode, rule or window.
 pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
@@ -17,7 +19,11 @@ pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option
     steward::brake(&parts.store, turn, || with_call_context(parts, turn, |context| approval::does_work(call, context)))
 }
 
-pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Verdict> {
+/// Judges a call. `watch` is the running turn's, and is absent for a call between turns.
+pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse, watch: Option<&Watch>) -> Result<Verdict> {
+    let workspace = parts.store.conversation(turn.conversation)?.workspace;
+    let cover = watch.map_or_else(|| Cover::new(&workspace, None, |_, _| false), Watch::cover);
+    let _coverage = |path: &Path| cover.of(path);
     with_call_context(parts, turn, |context| approval::judge(call, context))
 }
 
@@ -49,7 +55,8 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
         workspace: &resolve(&conversation.workspace),
         user_home: &resolve(&user_home),
         wecrew_home: &resolve(home.root()),
-        readable: &[home.attachments(crew), home.conversation_folder(&conversation)].map(|path| resolve(&path)),
+        readable: &[home.attachments(crew), home.conversation_folder(&conversation), home.worktrees(crew)]
+            .map(|path| resolve(&path)),
         scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
         guards_reads: crew != OWNER_CREW && sees_files && turn.person.role != Role::Guest,
         rules: &rules.collect::<Vec<_>>(),

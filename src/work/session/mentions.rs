@@ -57,7 +57,7 @@ fn is_typed_by_owner(turn: &Turn) -> bool {
 fn allowed_read(parts: &SessionParts, turn: &Turn, files: &[PathBuf]) -> Result<Option<Read>> {
     let effects = files.iter().cloned().map(ToolEffect::Read).collect();
     let call = ToolUse { name: "read".into(), effects, ..ToolUse::default() };
-    let decision = match gate::judge(parts, turn, &call)? {
+    let decision = match gate::judge(parts, turn, &call, None)? {
         // Typing the mention counts as the owner's approval.
         Verdict::Harmless => Decision::Answered { grant: Grant::Once, reason: String::new() },
         Verdict::InWindow => Decision::InWindow,

@@ -7,6 +7,7 @@ mod active;
 mod artifacts;
 mod brake;
 mod budget;
+mod changed_files;
 mod confinement;
 mod ending;
 mod explain;
@@ -55,6 +56,7 @@ use crate::library::briefing::Briefer;
 use crate::policy::guest::Guests;
 use crate::policy::tokens::Tokens;
 use crate::store::{Result, Store};
+use crate::workspace::checkpoint::Checkpoints;
 use crate::workspace::outbox::Outbox;
 
 /// The services that the session manager and its runners use.
@@ -66,6 +68,7 @@ pub struct SessionParts {
     pub channels: Channels,
     pub questions: Questions,
     pub outbox: Outbox,
+    pub checkpoints: Checkpoints,
     pub supervisor: Arc<Supervisor>,
     pub briefer: Briefer,
     pub backends: Backends,
@@ -141,7 +144,9 @@ impl Sessions {
     /// Resumes what the last daemon left: each runner reports a turn that was cut off, then runs those that had not
     /// begun.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
-        let left = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_questions()?];
+        let store = &self.parts.store;
+        let left =
+            [store.sessions_with_open_turns()?, store.sessions_with_questions()?, store.sessions_with_file_work()?];
         self.parts.panes.recover().into_iter().chain(left.concat()).for_each(|session| self.look(session));
         Ok(())
     }
@@ -223,10 +228,7 @@ impl Sessions {
 
     /// Builds the post for the answer of a turn that was sent to no chat, and is to be shown in one after all.
     pub(super) fn signed_answer(&self, turn: &Turn, text: String) -> Result<Post> {
-        let changes = self.parts.store.latest_changes(turn.session)?.filter(|(at, _)| Some(*at) >= turn.started_at);
-        let changed = changes
-            .map(|(_, changes)| crate::workspace::changes::render::summary(&changes, self.parts.config.get().language));
-        ending::signed_answer(&self.parts, turn, text, changed)
+        ending::signed_answer(&self.parts, turn, text, changed_files::lines(&self.parts, turn, None)?)
     }
 
     /// Stops a session. Its queued turns are held at once. The future ends when the running turn and its tools have,

@@ -21,6 +21,7 @@ use crate::chat::question::Menu;
 use crate::policy::approval::Verdict;
 use crate::store::Result;
 use crate::store::persist;
+use crate::workspace::changes::Watch;
 
 /// The most questions that may be open at once. An agent that asks more is flooding the chat.
 const MOST_OPEN: usize = 50;
@@ -146,12 +147,18 @@ impl Waits {
         Ok(is_answered.then_some(*choice == Choice::Option(0)))
     }
 
-    pub async fn permit(&mut self, parts: &SessionParts, turn: &Turn, request_permission: PermissionRequest<ToolUse>) {
+    pub async fn permit(
+        &mut self,
+        parts: &SessionParts,
+        turn: &Turn,
+        request_permission: PermissionRequest<ToolUse>,
+        watch: Option<&Watch>,
+    ) {
         let (PermissionRequest { subject: call, reply }, store, now) = (request_permission, &parts.store, Time::now());
         if let Some(why) = persist(|| gate::brake(parts, turn, &call)).await {
             return drop(reply.send(Permission::Refused(why)));
         }
-        let permission = match persist(|| gate::judge(parts, turn, &call)).await {
+        let permission = match persist(|| gate::judge(parts, turn, &call, watch)).await {
             Verdict::Harmless => Permission::Granted,
             Verdict::Ask { concerns, triggers, always } => {
                 let grants = grants(&concerns, always);
@@ -172,7 +179,13 @@ impl Waits {
         let _ = reply.send(permission);
     }
 
-    pub fn on_answer(&mut self, parts: &SessionParts, question: QuestionId, choice: Choice) -> Result<()> {
+    pub fn on_answer(
+        &mut self,
+        parts: &SessionParts,
+        question: QuestionId,
+        choice: Choice,
+        watch: Option<&Watch>,
+    ) -> Result<()> {
         // The answer counts only if it was committed.
         if parts.store.is_question_open(question)? {
             return Ok(());
@@ -192,7 +205,7 @@ impl Waits {
             (Waiter::Call { reply, approval, .. }, _) => {
                 let decision = parts.store.approval(approval)?.decision.unwrap_or(Decision::Withdrawn);
                 let _ = reply.send(permission(parts, &decision));
-                self.reconsider(parts)?;
+                self.reconsider(parts, watch)?;
             }
             (Waiter::Pause, _) => {}
         }
@@ -201,14 +214,14 @@ impl Waits {
 
     /// Decides the waiting calls that a window or a rule has come to cover, so that parallel calls need not each be
     /// answered.
-    fn reconsider(&mut self, parts: &SessionParts) -> Result<()> {
+    fn reconsider(&mut self, parts: &SessionParts, watch: Option<&Watch>) -> Result<()> {
         let store = &parts.store;
         for at in (0..self.0.len()).rev() {
             let Wait { question, waiter: Waiter::Call { approval, turn, ref call, .. }, .. } = self.0[at] else {
                 continue;
             };
             let Approval { decision: None, .. } = store.approval(approval)? else { continue };
-            let Some(decision) = decision_of(gate::judge(parts, &store.turn(turn)?, call)?) else { continue };
+            let Some(decision) = decision_of(gate::judge(parts, &store.turn(turn)?, call, watch)?) else { continue };
             let now = Time::now();
             store
                 .atomically(|| store.decide(approval, &decision, None, now).and(store.lapse_question(question, now)))?;

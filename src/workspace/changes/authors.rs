@@ -3,29 +3,35 @@
 //! The system does not say who wrote a file, only when. So each change is matched with the calls that ran at that time.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use super::calls::{Call, Calls, Reach, Sighting, Step};
-use super::survey::Stamp;
-use crate::base::model::{Evidence, Time, Turn};
-use crate::store::{self, OtherCall, Store};
-
-/// How long before it was stored another session's call may have begun.
-const STORING: Duration = Duration::from_millis(300);
+use super::calls::{Call, Calls, Reach, STORING, Sighting, Step};
+use crate::base::model::{Edits, Evidence, Time, ToolEffect, Turn};
+use crate::store::{self, PastCall, Store};
+use crate::workspace::checkpoint::{Stamp, TICK};
 
 /// What the store knows about the time in which a turn ran.
 #[derive(Default)]
 pub struct Circumstances {
     /// The calls that were put to a person or a rule: each one's key, and when it was allowed if it was.
     pub decisions: Vec<(String, Option<Time>)>,
-    pub others: Vec<OtherCall>,
+    /// Other sessions' calls, and wecrew's own writes, such as a merge's.
+    pub others: Vec<PastCall>,
     /// One of the turn's commands runs on in the background.
     pub left_job: bool,
 }
 
 impl Circumstances {
     pub fn of(store: &Store, turn: &Turn) -> store::Result<Circumstances> {
-        let (decisions, others) = (store.decisions_on_calls(turn.id)?, store.calls_beside(turn)?);
+        let (decisions, mut others) = (store.decisions_on_calls(turn.id)?, store.calls_beside(turn)?);
+        let started_at = turn.started_at.unwrap_or_default();
+        // A job that ended as the turn began cannot have overlapped its calls.
+        for (journal, began, ended) in store.journals_since(started_at + TICK)? {
+            others.extend(journal.rewrites.into_iter().map(|Edits { folder, files, .. }| {
+                let named = files.into_iter().filter(|edit| !edit.is_of_folder());
+                let effects = named.map(|edit| ToolEffect::Write(edit.path)).collect();
+                PastCall { key: String::new(), workspace: folder, effects, began: began + STORING, ended }
+            }));
+        }
         Ok(Circumstances { decisions, others, left_job: turn.work.left_job })
     }
 }
@@ -43,6 +49,7 @@ pub enum Author {
 
 /// Attributes changed files, from the turn's tool calls and those that other sessions made meanwhile.
 pub struct Authors {
+    /// The workspace's real path.
     root: PathBuf,
     calls: Calls,
     /// Since when a command of the turn's may have been running in the background.
@@ -53,7 +60,7 @@ pub struct Authors {
 
 impl Authors {
     /// Combines the turn's calls with what the store knows. It looks at the disk, and so blocks.
-    pub fn new(root: &Path, mut calls: Calls, Circumstances { decisions, others, left_job }: Circumstances) -> Authors {
+    pub fn new(mut calls: Calls, Circumstances { decisions, others, left_job }: Circumstances) -> Authors {
         for (key, allowed_at) in decisions {
             // An agent may use a key again, and then a decision cannot be matched to its call.
             let mut meant = calls.all.iter_mut().filter(|call| call.key == key);
@@ -63,24 +70,56 @@ impl Authors {
                 _ => {}
             }
         }
-        let reach = |OtherCall { workspace, effects, began, ended }| {
-            let mut reach = Reach::of(&effects, &workspace, root);
-            reach.is_open &= workspace.starts_with(root) || root.starts_with(&workspace);
+        let root = calls.root.canonicalize().unwrap_or_else(|_| calls.root.clone());
+        let reach = |PastCall { workspace, effects, began, ended, .. }| {
+            let workspace = workspace.canonicalize().unwrap_or(workspace);
+            let mut reach = Reach::of(&effects, &workspace, &calls.root);
+            reach.is_open &= workspace.starts_with(&root) || root.starts_with(&workspace);
             (reach, began - STORING, ended.unwrap_or(Time(i64::MAX)))
         };
         let job = calls.all.iter().find(|call| left_job && call.reach.is_open).map(|call| call.began.1);
-        Authors { root: root.to_owned(), calls, job, others: others.into_iter().map(reach).collect() }
+        let others = others.into_iter().map(reach).collect();
+        Authors { root, calls, job, others }
     }
 
-    /// Returns who changed a file, judging each change that it is known to have gone through.
-    pub fn of(&self, path: &Path, before: Before) -> Author {
+    /// Whether a file that was born at that time is the turn's alone. The path is absolute, and may lie anywhere.
+    pub fn made(&self, path: &Path, born: Time) -> bool {
+        let inside = path.strip_prefix(&self.root).ok();
+        let may_make = |reach: &Reach| {
+            reach.is_open || inside.is_some_and(|inside| reach.named.iter().any(|named| named.starts_with(inside)))
+        };
+        let overlaps = |began: Time, ended: Time| began <= born + TICK && born <= ended;
+        let is_own = |call: &Call| {
+            overlaps(call.began.1.max(self.calls.began), call.ended.map_or(Time::now(), |(_, at)| at))
+                && (may_make(&call.reach) || inside.is_none() && call.reach.writes)
+        };
+        let is_others = |(reach, began, ended): &(Reach, Time, Time)| overlaps(*began, *ended) && may_make(reach);
+        self.calls.all.iter().any(is_own)
+            && !self.others.iter().any(is_others)
+            && inside.is_none_or(|inside| path.is_dir() || matches!(self.of(inside, None), Author::Turn(_)))
+    }
+
+    /// Whether a file was there before the turn began, though perhaps in another place.
+    pub fn is_older(&self, path: &Path) -> bool {
+        let born = self.root.join(path).symlink_metadata().and_then(|about| about.created());
+        born.is_ok_and(|born| Time::from(born) + TICK < self.calls.began)
+    }
+
+    /// Lists the files that were seen to change after a call had named them.
+    pub fn named_and_changed(&self) -> impl Iterator<Item = &Path> {
+        self.calls.sightings.iter().filter(|(_, seen)| seen.len() > 1).map(|(path, _)| path.as_path())
+    }
+
+    /// Returns who changed a file, judging each change that it is known to have gone through. `before` is its stamp at the first
+    /// checkpoint.
+    pub fn of(&self, path: &Path, before: Option<Stamp>) -> Author {
         let now = Sighting::of(&self.root, path, self.calls.began, Step::MAX);
         let (mut earlier, mut since, mut authors) = (before, 0, Vec::new());
         for seen in self.calls.sightings.get(path).into_iter().flatten().chain([&now]) {
-            if earlier != Before::Known(seen.stamp) {
+            if earlier != seen.stamp {
                 authors.push(self.of_one_change(path, since, seen));
             }
-            (earlier, since) = (Before::Known(seen.stamp), seen.last);
+            (earlier, since) = (seen.stamp, seen.last);
         }
         authors.into_iter().reduce(Author::and).unwrap_or(Author::Other)
     }
@@ -88,6 +127,9 @@ impl Authors {
     /// Judges the change that came after the step `since`, and led to `seen`.
     fn of_one_change(&self, path: &Path, since: Step, seen: &Sighting) -> Author {
         let (earliest, latest) = seen.changed;
+        if self.calls.died_at.is_some_and(|died_at| earliest > died_at) {
+            return self.of_change_after_crash(path);
+        }
         let had_begun = |call: &&Call| call.began.0 < seen.first && call.began.1 <= latest;
         let ran = |call: &&Call| had_begun(call) && call.ended.is_none_or(|(step, at)| step > since && at >= earliest);
         let own: Vec<_> = self.calls.all.iter().filter(ran).collect();
@@ -114,15 +156,16 @@ impl Authors {
             _ => Author::Turn(Evidence::Calls),
         }
     }
-}
 
-/// How a file was when the turn began.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Before {
-    /// Its stamp, or `None` if there was no such file.
-    Known(Option<Stamp>),
-    /// It was written before the first survey came to it.
-    Overtaken,
+    /// Judges a file that was last changed after the turn had died, which hides whatever the turn did to it.
+    fn of_change_after_crash(&self, path: &Path) -> Author {
+        let reaches = || self.calls.all.iter().map(|call| (&call.reach, call.ended));
+        match reaches().any(|(reach, _)| reach.named.contains(path)) {
+            true => Author::Both,
+            false if reaches().any(|(reach, ended)| reach.is_open && ended.is_none()) => Author::Undecided,
+            false => Author::Other,
+        }
+    }
 }
 
 impl Author {

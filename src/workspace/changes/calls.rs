@@ -1,13 +1,15 @@
 //! Records a turn's tool calls: when each ran, and how the files that it names looked just before and after.
 
 use std::collections::{BTreeSet, HashMap};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::survey::Stamp;
+use cap_std::fs::Metadata;
+
 use crate::base::model::{Time, ToolEffect, ToolUse};
 use crate::base::paths::{expand_tilde, without_dots};
+use crate::store::PastCall;
+use crate::workspace::checkpoint::Stamp;
 
 /// The most calls that are recorded. What later ones change is taken for someone else's.
 const MOST_CALLS: usize = 5000;
@@ -16,9 +18,8 @@ const MOST_WORDS: usize = 200;
 const MOST_COMMAND_BYTES: usize = 16 << 10;
 /// How long before we heard of it a call that did not wait for permission may have begun.
 const LATEST_NEWS: Duration = Duration::from_secs(2);
-/// How far a file's time may lag behind the clock: by a tick of the kernel, or where only whole seconds are kept.
-const TICK: Duration = Duration::from_millis(20);
-const COARSE_TICK: Duration = Duration::from_secs(2);
+/// How long before it was stored a call may have begun.
+pub const STORING: Duration = Duration::from_millis(300);
 
 /// A counter that rises at each look at files. It orders a look and a call's start or end exactly; the clock cannot.
 pub type Step = usize;
@@ -26,8 +27,10 @@ pub type Step = usize;
 /// The record of one turn's tool calls, and of the states that the files they name were seen in.
 #[derive(Clone)]
 pub struct Calls {
-    root: PathBuf,
+    pub(super) root: PathBuf,
     pub(super) began: Time,
+    /// When the turn's processes ended, if the daemon did not see that.
+    pub(super) died_at: Option<Time>,
     step: Step,
     pub(super) all: Vec<Call>,
     /// The states that each named file was seen in, oldest first.
@@ -53,6 +56,8 @@ pub struct Reach {
     pub named: BTreeSet<PathBuf>,
     /// It runs a program, which may write any other too.
     pub is_open: bool,
+    /// It writes somewhere, if only outside the workspace.
+    pub writes: bool,
 }
 
 /// One state that a file was seen in, with the first and the last step at which it was seen so.
@@ -68,7 +73,25 @@ pub struct Sighting {
 
 impl Calls {
     pub(super) fn new(root: PathBuf) -> Calls {
-        Calls { root, began: Time::now(), step: 0, all: Vec::new(), sightings: HashMap::new() }
+        Calls { root, began: Time::now(), died_at: None, step: 0, all: Vec::new(), sightings: HashMap::new() }
+    }
+
+    /// Takes up the calls that an earlier daemon stored. It knows only their times, and not how the files looked.
+    pub(super) fn restore(&mut self, began: Time, past: Vec<PastCall>, died_at: Option<Time>) {
+        let last_heard = past.iter().map(|call| call.ended.unwrap_or(call.began)).max();
+        (self.began, self.died_at) = (began, died_at.map(|died_at| died_at.max(last_heard.unwrap_or(began))));
+        self.all.extend(past.into_iter().take(MOST_CALLS).map(|PastCall { key, effects, began, ended, .. }| Call {
+            key,
+            reach: Reach::of(&effects, &self.root, &self.root),
+            began: (0, began - STORING),
+            ended: ended.map(|at| (Step::MAX, at)),
+            is_permitted: true,
+            is_reported: false,
+        }));
+    }
+
+    pub(super) fn may_have_written(&self) -> bool {
+        self.all.iter().any(|call| call.reach.writes)
     }
 
     /// Notes a call that waits for permission, and so has not yet written anything.
@@ -128,6 +151,7 @@ impl Calls {
         let (at, more) = (known.unwrap_or(self.all.len() - 1), Reach::of(&call.effects, &self.root, &self.root));
         self.all[at].reach.named.extend(more.named);
         self.all[at].reach.is_open |= more.is_open;
+        self.all[at].reach.writes |= more.writes;
         self.look();
         Some(at)
     }
@@ -159,22 +183,21 @@ impl Reach {
         }
         let roots = [root.to_owned(), root.canonicalize().unwrap_or_else(|_| root.to_owned())];
         let within = |path: PathBuf| roots.iter().find_map(|root| path.strip_prefix(root).ok().map(Path::to_owned));
-        Reach { named: paths.iter().map(|path| without_dots(path)).filter_map(within).collect(), is_open }
+        let named = paths.iter().map(|path| without_dots(path)).filter_map(within).collect();
+        Reach { named, is_open, writes: is_open || !paths.is_empty() }
     }
 }
 
 impl Sighting {
     /// Looks at a file. One that has gone, or moved with its folder, takes its time from the nearest changed folder.
     pub fn of(root: &Path, path: &Path, since: Time, step: Step) -> Sighting {
-        let span = |about: std::fs::Metadata| {
-            let at = Time(about.ctime().saturating_mul(1000).saturating_add(about.ctime_nsec() / 1_000_000));
-            (at, at + if about.ctime_nsec() == 0 { COARSE_TICK } else { TICK })
-        };
-        let about = |path| root.join::<&Path>(path).symlink_metadata().ok();
+        let span = |stamp: Stamp| (stamp.changed, stamp.changed_by());
+        let about =
+            |path| Some(Stamp::of(&Metadata::from_just_metadata(root.join::<&Path>(path).symlink_metadata().ok()?)));
         let spans = || path.ancestors().filter_map(about).map(span);
         // What is saved just after `since` can bear a time from just before it.
         let changed = spans().find(|(_, latest)| *latest > since).or_else(|| spans().next());
-        let stamp = about(path).as_ref().and_then(Stamp::of);
+        let stamp = about(path);
         Sighting { stamp, changed: changed.unwrap_or_default(), first: step, last: step }
     }
 }

@@ -1,121 +1,144 @@
-//! Compares two surveys of a workspace, and makes a diff of each file that the turn changed.
+//! Compares a turn's two checkpoints, and keeps what is the turn's own work.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Instant;
 
-use super::authors::{Author, Authors, Before};
-use super::patch::{MOST_BYTES_SHOWN, patch};
-use super::survey::{LARGEST_TEXT, Reader, Stamp, Survey, Text};
-use super::{Workspace, blocking, git};
-use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, Patch};
+use super::authors::{Author, Authors};
+use super::detail::{Contents, Details, LARGEST_TEXT, MOST_COMPARED};
+use crate::base::generated::is_generated;
+use crate::base::model::{ChangeKind, Changes, Detail, Evidence, FileChange, FileEdit, FileType, Patch, Version};
+use crate::workspace::checkpoint::{Entry, Snapshot, State, Workspace};
+use crate::workspace::outbox;
 
-/// The most files that are compared. Further ones are only counted.
-const MOST_COMPARED: usize = 200;
+/// The most unrecorded files that are remembered.
+const MOST_UNRECORDED: usize = 50;
 
-/// A file that may have changed.
-struct Candidate {
-    path: PathBuf,
-    kind: ChangeKind,
-    now: Option<Stamp>,
+/// A turn's work on its workspace.
+pub struct Compared {
+    pub changes: Option<Changes>,
+    pub edits: Vec<FileEdit>,
+    /// The files that it changed and that no checkpoint has.
+    pub unrecorded: Vec<String>,
+    /// One of those was named by a call, and so is more than a log that grew meanwhile.
+    names_unrecorded: bool,
 }
 
-pub async fn changes(
-    workspace: Workspace,
-    before: Arc<Survey>,
-    after: Survey,
-    authors: Authors,
-    deadline: Instant,
-) -> Option<Changes> {
-    let (root, earlier) = (workspace.root.clone(), before.clone());
-    let (mut suspects, undecided) =
-        blocking(move || own(suspects(&root, &earlier, &after), &earlier, &authors)).await?;
-    let unlisted = suspects.len().saturating_sub(MOST_COMPARED);
-    suspects.truncate(MOST_COMPARED);
+/// One changed file, or the two paths of one that has moved.
+struct Change {
+    edit: FileEdit,
+    moved_from: Option<FileEdit>,
+    author: Author,
+}
 
-    let mut wanted: HashMap<&Path, Vec<&str>> = HashMap::new();
-    for file in suspects.iter().filter_map(|(suspect, _)| before.0.get(&suspect.path)) {
-        if let (Text::Object { repository, id }, ..=LARGEST_TEXT) = (&file.text, file.stamp.size) {
-            wanted.entry(repository).or_default().push(id);
-        }
+impl Compared {
+    pub fn is_worth_undoing(&self) -> bool {
+        self.names_unrecorded || self.edits.iter().any(|edit| !edit.is_of_folder())
     }
-    let mut objects = HashMap::new();
-    for (repository, ids) in wanted {
-        objects.extend(git::objects(&workspace, repository, &ids).await);
-    }
+}
 
-    let files = blocking(move || {
-        let (reader, mut room) = (Reader::new(&workspace), MOST_BYTES_SHOWN);
-        let examine = |(Candidate { path, kind, now }, evidence): (_, Option<Evidence>)| {
-            let old = before.0.get(&path).map_or(Some(&[][..]), |file| match &file.text {
-                Text::Object { id, .. } => objects.get(id).map(Vec::as_slice),
-                Text::Held(bytes) => Some(bytes.as_slice()),
-                Text::Nowhere | Text::Overtaken => None,
-            });
-            let new = now.map_or(Some(Vec::new()), |stamp| reader.read(&path, stamp));
-            let detail = match (old, new.as_deref()) {
-                _ if matches!(kind, ChangeKind::Moved { .. }) => Detail::Lines(Patch::default()),
-                _ if reader.is_secret(&path) => Detail::Secret,
-                (Some(old), Some(new)) if kind == ChangeKind::Edited && old == new => return None,
-                _ if evidence.is_none() => Detail::Mixed,
-                (Some(old), Some(new)) if old.contains(&0) || new.contains(&0) => Detail::Binary,
-                (Some(old), Some(new)) if Instant::now() < deadline => {
-                    Detail::Lines(patch(old, new, &mut room, deadline))
-                }
-                _ => Detail::Unknown,
-            };
-            let evidence = evidence.unwrap_or(Evidence::Likely);
-            Some(FileChange { path: path.to_string_lossy().into_owned(), kind, detail, evidence })
+pub fn compare(workspace: &Workspace, before: &Snapshot, after: &Snapshot, authors: &Authors) -> Compared {
+    let author_of = |path: &Path| authors.of(path, before.entry(path).map(|entry| entry.stamp));
+    let (folders, files): (Vec<_>, Vec<_>) = before.edits_to(after).into_iter().partition(FileEdit::is_of_folder);
+    let change = |(edit, moved_from): (FileEdit, _)| Change { author: author_of(&edit.path), edit, moved_from };
+    let mut own: Vec<_> = pair_moves(files).into_iter().map(change).filter(|it| it.author != Author::Other).collect();
+
+    let gone: HashSet<_> = own.iter().filter_map(|it| Some(before.entry(&it.edit.path)?.stamp.inode)).collect();
+    for Change { edit, moved_from, author } in &mut own {
+        // A file that was moved here from where no checkpoint reaches has no other copy.
+        let is_brought_in = || {
+            let is_renamed = after.entry(&edit.path).is_some_and(|entry| gone.contains(&entry.stamp.inode));
+            edit.new.is_some()
+                && moved_from.is_none()
+                && !is_renamed
+                && edit.old.is_none()
+                && authors.is_older(&edit.path)
         };
-        suspects.into_iter().filter_map(examine).collect::<Vec<_>>()
-    })
-    .await?;
-    (files.len() + unlisted + undecided > 0).then_some(Changes { files, unlisted, undecided })
+        edit.is_doubtful = !matches!(author, Author::Turn(_)) || is_brought_in();
+    }
+    let mut edits: Vec<_> = own.iter().flat_map(|it| it.moved_from.iter().chain([&it.edit])).cloned().collect();
+    let above: HashSet<_> = edits.iter().flat_map(|edit| edit.path.ancestors()).map(Path::to_owned).collect();
+    edits.extend(
+        folders.into_iter().filter(|it| above.contains(&it.path) || matches!(author_of(&it.path), Author::Turn(_))),
+    );
+    edits.sort_by(|one, other| one.path.cmp(&other.path));
+
+    let evidence = |path: PathBuf| match author_of(&path) {
+        Author::Turn(evidence) => Some((path, evidence)),
+        Author::Both => Some((path, Evidence::Likely)),
+        Author::Undecided | Author::Other => None,
+    };
+    let unrecorded: Vec<_> = unrecorded(workspace, before, after, authors).into_iter().filter_map(evidence).collect();
+    let large = unrecorded.iter().filter_map(|(path, evidence)| too_large(path, evidence, before, after)).collect();
+    Compared {
+        changes: shown(workspace, [before, after], own, large),
+        edits,
+        names_unrecorded: unrecorded.iter().any(|(_, evidence)| *evidence != Evidence::Likely),
+        unrecorded: unrecorded.iter().take(MOST_UNRECORDED).map(|(path, _)| path.to_string_lossy().into()).collect(),
+    }
 }
 
-/// Keeps the files that the turn changed, each with its evidence unless someone else changed it too. Also counts those
-/// whose author is undecided.
-fn own(suspects: Vec<Candidate>, before: &Survey, authors: &Authors) -> (Vec<(Candidate, Option<Evidence>)>, usize) {
-    let (mut own, mut undecided) = (Vec::new(), 0);
-    for suspect in suspects {
-        let earlier = match before.0.get(&suspect.path) {
-            Some(file) if matches!(file.text, Text::Overtaken) => Before::Overtaken,
-            file => Before::Known(file.map(|file| file.stamp)),
+/// Joins each new file with a deleted one of the same bytes, if there is one.
+fn pair_moves(edits: Vec<FileEdit>) -> Vec<(FileEdit, Option<FileEdit>)> {
+    let (deleted, others): (Vec<_>, Vec<_>) = edits.into_iter().partition(|edit| edit.new.is_none());
+    let mut unclaimed = HashMap::<_, Vec<_>>::new();
+    deleted.into_iter().rev().for_each(|edit| unclaimed.entry(edit.old).or_default().push(edit));
+    let mut pair = |edit: FileEdit| {
+        let source = unclaimed.get_mut(&edit.new).filter(|_| edit.old.is_none()).and_then(Vec::pop);
+        (edit, source)
+    };
+    let mut paired: Vec<_> = others.into_iter().map(&mut pair).collect();
+    paired.extend(unclaimed.into_values().flatten().map(|edit| (edit, None)));
+    // Edits come first, as a flood of new files is more likely generated than written.
+    paired.sort_by_key(|(edit, _)| (edit.old.is_none(), edit.new.is_none(), edit.path.clone()));
+    paired
+}
+
+/// Lists the changed files that one of the checkpoints leaves out, less what tools generate.
+fn unrecorded(workspace: &Workspace, before: &Snapshot, after: &Snapshot, authors: &Authors) -> BTreeSet<PathBuf> {
+    let is_left_out = |entry: &Entry| matches!(entry.state, State::Ignored | State::Unread);
+    let differences = before.differences(after).into_iter().filter(|one| {
+        // A snapshot that was loaded after a crash has no stamps.
+        let is_unchanged =
+            one.old.zip(one.new).is_some_and(|(old, new)| old.stamp == new.stamp || old.stamp.inode == 0);
+        one.old.into_iter().chain(one.new).any(is_left_out) && !is_unchanged
+    });
+    let named = authors.named_and_changed().filter(|path| before.left_out(path) == Some(State::Ignored));
+    let mut paths: BTreeSet<_> = differences.map(|one| one.path).chain(named.map(Path::to_owned)).collect();
+    paths.retain(|path| !path.iter().any(is_generated) && !outbox::holds(&workspace.root, path));
+    paths
+}
+
+/// Describes an unrecorded file for showing, unless it is an ignored one.
+fn too_large(path: &Path, evidence: &Evidence, before: &Snapshot, after: &Snapshot) -> Option<FileChange> {
+    let sides = [before, after].map(|snapshot| snapshot.entry(path));
+    let is_large = sides.iter().flatten().any(|entry| entry.state == State::Unread && entry.stamp.is(FileType::File));
+    let (path, kind) =
+        (path.to_string_lossy().into_owned(), ChangeKind::between(sides[0].is_some(), sides[1].is_some()));
+    is_large.then(|| FileChange { path, kind, detail: Detail::Unknown, evidence: evidence.clone() })
+}
+
+fn shown(workspace: &Workspace, sides: [&Snapshot; 2], own: Vec<Change>, large: Vec<FileChange>) -> Option<Changes> {
+    let (undecided, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|change| change.author == Author::Undecided);
+    let (count, mut details, mut blobs) = (own.len() + large.len(), Details::new(&workspace.root), workspace.blobs());
+    let mut read = |version: Option<Version>| match version.filter(|version| !version.is(FileType::Folder)) {
+        Some(Version { id, mode }) => Some(Contents { bytes: blobs.read(id).ok()?, mode }),
+        None => Some(Contents::default()),
+    };
+    let describe = |Change { edit, moved_from, author }| {
+        let is_small =
+            sides.iter().filter_map(|side| side.entry(&edit.path)).all(|it| it.stamp.size <= LARGEST_TEXT as u64);
+        let detail = match (&moved_from, &author) {
+            (Some(_), _) => Detail::Lines(Patch::default()),
+            (None, Author::Both) => Detail::Mixed,
+            _ => details.of(&edit.path, || is_small.then(|| Some([read(edit.old)?, read(edit.new)?]))?),
         };
-        match authors.of(&suspect.path, earlier) {
-            Author::Turn(evidence) => own.push((suspect, Some(evidence))),
-            Author::Both => own.push((suspect, None)),
-            Author::Undecided => undecided += 1,
-            Author::Other => {}
-        }
-    }
-    (own, undecided)
-}
-
-/// Returns the files that differ between the surveys. Edits come first, as a flood of new files is more likely
-/// generated than written.
-fn suspects(root: &Path, before: &Survey, after: &Survey) -> Vec<Candidate> {
-    let (mut suspects, mut gone) = (Vec::new(), Vec::new());
-    for (path, old) in &before.0 {
-        // One that has only come to be ignored is still there.
-        let on_disk = || Stamp::of(&root.join(path).symlink_metadata().ok()?);
-        match after.0.get(path).map(|file| file.stamp).or_else(on_disk) {
-            Some(now) if now == old.stamp && !matches!(old.text, Text::Overtaken) => {}
-            Some(now) => suspects.push(Candidate { path: path.clone(), kind: ChangeKind::Edited, now: Some(now) }),
-            None => gone.push((old.stamp, path)),
-        }
-    }
-    let mut unclaimed: HashMap<Stamp, usize> = gone.iter().enumerate().map(|(at, (stamp, _))| (*stamp, at)).collect();
-    let mut gone: Vec<Option<&PathBuf>> = gone.into_iter().map(|(_, path)| Some(path)).collect();
-    let mut added = Vec::new();
-    for (path, new) in after.0.iter().filter(|(path, _)| !before.0.contains_key(*path)) {
-        let from = unclaimed.remove(&new.stamp).and_then(|at| gone[at].take());
-        let kind =
-            from.map_or(ChangeKind::Added, |from| ChangeKind::Moved { from: from.to_string_lossy().into_owned() });
-        added.push(Candidate { path: path.clone(), kind, now: Some(new.stamp) });
-    }
-    let deleted =
-        gone.into_iter().flatten().map(|path| Candidate { path: path.clone(), kind: ChangeKind::Deleted, now: None });
-    suspects.into_iter().chain(deleted).chain(added).collect()
+        let kind = moved_from.map_or(ChangeKind::between(edit.old.is_some(), edit.new.is_some()), |from| {
+            ChangeKind::Moved { from: from.name() }
+        });
+        let evidence = if let Author::Turn(evidence) = author { evidence } else { Evidence::Likely };
+        FileChange { path: edit.name(), kind, detail, evidence }
+    };
+    let files: Vec<_> = own.into_iter().map(describe).chain(large).take(MOST_COMPARED).collect();
+    let (unlisted, undecided) = (count - files.len(), undecided.len());
+    (count + undecided > 0).then_some(Changes { files, unlisted, undecided })
 }

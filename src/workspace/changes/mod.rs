@@ -1,103 +1,151 @@
 //! Finds out what a turn did to the files of its workspace.
 //!
-//! The workspace is surveyed as the turn begins and again as it ends. git says which files matter, and has the earlier
-//! text of those that were clean; the text of the others is held in memory meanwhile. Nothing is written anywhere.
-//! Of the files that differ, those count that changed while one of the turn's calls could write them.
+//! A checkpoint is taken before the turn's first tool call, and another as it ends. Of the files that differ, those
+//! count that changed while one of the turn's calls could write them.
 
 mod authors;
 mod calls;
 mod compare;
-mod git;
+mod detail;
 mod patch;
 pub mod render;
-mod survey;
 #[cfg(test)]
 mod tests;
+mod uncommitted;
 
-use std::path::PathBuf;
+use std::cell::OnceCell;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 
-use self::authors::Authors;
-pub use self::authors::Circumstances;
+use self::authors::{Authors, Circumstances};
 use self::calls::Calls;
 pub use self::patch::patch_between;
-use self::survey::Survey;
-use crate::base::model::Changes;
-use crate::base::process::Supervisor;
+pub use self::uncommitted::uncommitted;
+use super::checkpoint::{Cover, Error, Result, Snapshot, Workspace, blocking};
+use crate::base::model::{ChangeSet, Changes, Time, Turn};
+use crate::store::{self, OpenCheckpoint, Store};
 
-/// The time limit for each of the two surveys. A workspace that takes longer goes unwatched.
-const PATIENCE: Duration = Duration::from_secs(3);
-
-/// The folder to watch for changes, and what is needed to survey it.
-#[derive(Clone)]
-pub struct Workspace {
-    pub root: PathBuf,
-    /// wecrew's home, which is left out: it may lie inside, and changes all the time.
-    pub home: PathBuf,
-    /// Runs git. Absent where git is not to be run: a repository's settings can make it run any program.
-    pub supervisor: Option<Arc<Supervisor>>,
-}
-
-/// Tracks one turn's changes to files. It holds the survey from the turn's start, and the turn's calls.
+/// Tracks one turn's changes to files. It holds the turn's first checkpoint, and its calls.
 pub struct Watch {
     pub calls: Calls,
-    workspace: Workspace,
-    /// The last survey here failed, so nothing waits for this one.
-    doubted: bool,
-    before: Shared<BoxFuture<'static, Option<Arc<Survey>>>>,
+    store: Store,
+    turn: Turn,
+    workspace: Result<Workspace>,
+    /// Absent until the first checkpoint has been asked for.
+    before: Option<Shared<BoxFuture<'static, Result<Before>>>>,
+}
+
+/// A turn's first checkpoint.
+#[derive(Clone)]
+struct Before {
+    snapshot: Arc<Snapshot>,
+    head: Option<String>,
+}
+
+/// What a turn has done to its workspace.
+#[derive(Default)]
+pub struct Found {
+    /// What people are shown.
+    pub changes: Option<Changes>,
+    /// What `/undo` takes back.
+    pub set: Option<ChangeSet>,
+    /// Why neither is known, though the turn may have written something.
+    pub trouble: Option<Error>,
 }
 
 impl Watch {
-    /// Starts watching, and returns at once. The first survey is made while the model thinks.
-    pub fn begin(workspace: Workspace, doubted: bool) -> Watch {
-        let (began, place) = (SystemTime::now(), workspace.clone());
-        let surveying = tokio::spawn(within_patience(move |deadline| async move {
-            let survey = Survey::of(&place, deadline).await?;
-            blocking(move || Arc::new(survey.with_texts(&place, began, deadline))).await
-        }));
-        let calls = Calls::new(workspace.root.clone());
-        Watch { calls, workspace, doubted, before: surveying.map(|done| done.ok().flatten()).boxed().shared() }
+    /// Starts watching, and takes no checkpoint yet. `folder` is the workspace as the agent knows it.
+    pub fn new(store: Store, turn: &Turn, folder: &Path, workspace: Result<Workspace>) -> Watch {
+        // The first checkpoint of a folder reads all of it, which is best done while the model thinks.
+        if let Some(cold) = workspace.as_ref().ok().filter(|workspace| !workspace.is_warm()).cloned() {
+            tokio::spawn(blocking(move || cold.checkpoint()));
+        }
+        Watch { calls: Calls::new(folder.to_owned()), store, turn: turn.clone(), workspace, before: None }
     }
 
-    /// Waits for the first survey, unless the last one here failed. Once it is done, files may change without their
-    /// earlier text being lost.
-    pub async fn ready(&self) {
-        self.first_survey().await;
+    /// Goes on from the checkpoint and the calls that an earlier daemon stored. `died_at` is when the turn's processes
+    /// ended, unless they still run.
+    pub fn resume(&mut self, open: OpenCheckpoint, died_at: Option<Time>) -> store::Result<()> {
+        self.calls.restore(self.turn.started_at.unwrap_or_default(), self.store.calls_in(self.turn.id)?, died_at);
+        let workspace = self.workspace.clone();
+        let load = blocking(move || Ok(Before { snapshot: Arc::new(workspace?.load(open.commit)?), head: open.head }));
+        self.before = Some(load.boxed().shared());
+        Ok(())
     }
 
-    /// Whether the next turn's survey is likely to fail.
-    pub fn is_in_doubt(&self) -> bool {
-        self.before.clone().now_or_never().map_or(self.doubted, |survey| survey.is_none())
+    /// Takes the first checkpoint, unless that has been done. Once the future ends, files may change without being lost.
+    pub fn ready(&mut self) -> impl Future<Output = ()> + use<> {
+        let start = || {
+            let taking = tokio::spawn(take_first(self.workspace.clone(), self.store.clone(), self.turn.clone()));
+            taking.map(|taken| taken.map_err(|error| Error::Failed(error.to_string()))?).boxed().shared()
+        };
+        self.before.get_or_insert_with(start).clone().map(drop)
     }
 
-    /// Surveys again and returns the changes, or `None` if the turn changed no file or the workspace is
-    /// too large to tell.
-    pub async fn finish(&self, circumstances: Circumstances) -> Option<Changes> {
-        let before = self.first_survey().await?;
-        within_patience(|deadline| async move {
-            let after = Survey::of(&self.workspace, deadline).await?;
-            let (root, calls) = (self.workspace.root.clone(), self.calls.clone());
-            let authors = blocking(move || Authors::new(&root, calls, circumstances)).await?;
-            compare::changes(self.workspace.clone(), before, after, authors, deadline).await
+    /// Returns what the first checkpoint covers, and what the turn has made since.
+    pub fn cover(&self) -> Cover<'_> {
+        let before = self.before.clone().and_then(|before| before.now_or_never()?.ok());
+        let authors = OnceCell::new();
+        Cover::new(&self.calls.root, before.map(|before| before.snapshot), move |path, born| {
+            let authors = authors.get_or_init(|| {
+                let circumstances = Circumstances::of(&self.store, &self.turn).ok()?;
+                Some(Authors::new(self.calls.clone(), circumstances))
+            });
+            authors.as_ref().is_some_and(|authors| authors.made(path, born))
         })
-        .await
     }
 
-    async fn first_survey(&self) -> Option<Arc<Survey>> {
-        if self.doubted { self.before.clone().now_or_never()? } else { self.before.clone().await }
+    /// Takes the last checkpoint, and compares it with the first. `turn` is the turn as it has ended.
+    pub async fn finish(&self, turn: &Turn) -> store::Result<Found> {
+        let Some(before) = self.before.clone() else { return Ok(Found::default()) };
+        let before = before.await;
+        if self.calls.all.is_empty() {
+            return Ok(Found::default());
+        }
+        let (circumstances, calls) = (Circumstances::of(&self.store, turn)?, self.calls.clone());
+        let (owners, root) = (self.store.chain_of_givers(turn.session, turn.thread.task)?, Some(turn.root()));
+        let (workspace, began_at) = (self.workspace.clone(), calls.began);
+        let found = blocking(move || {
+            let (workspace, Before { snapshot: before, head }) = (workspace?, before?);
+            let after = workspace.checkpoint_after(&before)?;
+            let compared = compare::compare(&workspace, &before, &after, &Authors::new(calls, circumstances));
+            let is_worth_undoing = compared.is_worth_undoing();
+            let edits = workspace.edits(compared.edits, [before.commit.id, after.commit.id]);
+            let set = ChangeSet { edits, owners, root, head, unrecorded: compared.unrecorded, began_at };
+            Ok(Found { changes: compared.changes, set: is_worth_undoing.then_some(set), trouble: None })
+        });
+        Ok(found.await.unwrap_or_else(|error| {
+            tracing::info!("turn {} has no checkpoint: {error}", turn.id);
+            Found { trouble: self.calls.may_have_written().then_some(error), ..Found::default() }
+        }))
     }
 }
 
-/// Runs the work with a time limit. The work is given an earlier deadline, so that it can return a partial result.
-async fn within_patience<T, Work: Future<Output = Option<T>>>(work: impl FnOnce(Instant) -> Work) -> Option<T> {
-    let done = tokio::time::timeout(PATIENCE, work(Instant::now() + PATIENCE * 2 / 3)).await;
-    done.inspect_err(|_| tracing::info!("the workspace took too long to survey for changes")).ok().flatten()
+impl Found {
+    /// Stores it, in place of the turn's open checkpoint.
+    pub fn save(&self, store: &Store, turn: &Turn) -> store::Result<()> {
+        store.atomically(|| {
+            self.changes.as_ref().map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
+            let undoable = |set| store.add_change_set(set, crate::base::model::Direction::Undo, Time::now());
+            self.set.as_ref().map(undoable).transpose()?;
+            store.close_checkpoint(turn.id)
+        })
+    }
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-    tokio::task::spawn_blocking(work).await.ok()
+async fn take_first(workspace: Result<Workspace>, store: Store, turn: Turn) -> Result<Before> {
+    let (workspace, crew) = workspace.map(|workspace| (workspace.clone(), workspace.archive.crew))?;
+    let before = blocking(move || {
+        Ok(Before { snapshot: workspace.checkpoint()?, head: workspace.repository().and_then(|it| it.head()) })
+    });
+    let before = before.await?;
+    let open = OpenCheckpoint { turn: turn.id, commit: before.snapshot.commit.id, head: before.head.clone() };
+    match store.open_checkpoint(crew, &open) {
+        Ok(()) => store.synced().await,
+        Err(error) => tracing::warn!("turn {}: its checkpoint would not outlast a crash: {error}", turn.id),
+    }
+    Ok(before)
 }

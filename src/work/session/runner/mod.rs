@@ -1,5 +1,6 @@
 //! The task that serves one session: it owns the agent's process and runs the turns one after another.
 
+mod checkpoints;
 mod pausing;
 mod process;
 mod tmux;
@@ -17,16 +18,17 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::active::Active;
-use super::ending::{Ending, conclude, report_lost_context};
+use super::ending::{Ending, report_lost_context};
 use super::slots::Slot;
 use super::waits::Waits;
 use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budget};
 use crate::agent::pane::Pane;
-use crate::agent::{Agent, AgentEvent, AgentEvents};
-use crate::base::model::{ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, Turn, TurnId, TurnState};
+use crate::agent::{Agent, AgentEvent, AgentEvents, PermissionRequest};
+use crate::base::model::{
+    ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, ToolUse, Turn, TurnId, TurnState,
+};
 use crate::library::briefing::Brief;
-use crate::store::Result;
-use crate::store::{STORE_RETRY, persist};
+use crate::store::{Result, STORE_RETRY, persist};
 
 /// An idle agent whose background job may still wake it is kept at least this long.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(3600);
@@ -96,8 +98,8 @@ struct Runner {
     /// The material for the next turn, which is gathered as one of the running agent jobs.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
     warm: bool,
-    /// The last turn's workspace could not be surveyed for changes.
-    too_large_to_watch: bool,
+    /// A request for permission that waits for the turn's first checkpoint. The agent's later events wait behind it.
+    held: Option<PermissionRequest<ToolUse>>,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
     /// Like `recycle`, but the process is not started again, and agent jobs may finish first.
@@ -127,7 +129,7 @@ impl Runner {
             running_jobs: FuturesUnordered::new(),
             brief: None,
             warm: false,
-            too_large_to_watch: false,
+            held: None,
             recycle: false,
             release: false,
             killed: false,
@@ -171,7 +173,14 @@ impl Runner {
         let parts = &self.sessions.parts;
         let is_idle = self.active.is_none() && self.running_jobs.is_empty() && !self.waits.any();
         let is_idle = is_idle && self.pane().is_none();
+        let checkpoint = self.active.as_mut().filter(|_| self.held.is_some()).map(|active| active.watch.ready());
         let process = async {
+            if let Some(checkpoint) = checkpoint {
+                checkpoint.await;
+            }
+            if let Some(request) = self.held.take() {
+                return Event::Agent(AgentEvent::Permit(request));
+            }
             match &mut self.process {
                 Process::Down => pending().await,
                 Process::Starting(_, start) => Event::Started(start.await),
@@ -233,7 +242,7 @@ impl Runner {
                 match self.waits.on_pause_answer(parts, question, &choice)? {
                     Some(true) => self.active.iter_mut().for_each(Active::allow_to_go_on),
                     Some(false) => self.abort(Ending::Stopped),
-                    None => self.waits.on_answer(parts, question, choice)?,
+                    None => self.waits.on_answer(parts, question, choice, self.active.as_ref().map(|it| &it.watch))?,
                 }
             }
             Event::Signal(Signal::AgentJob(agent_job)) => self.agent_jobs.push(agent_job),
@@ -261,7 +270,10 @@ impl Runner {
                     self.abort(why);
                 }
             }
-            Event::Unwanted => self.shut_down().await,
+            Event::Unwanted => {
+                self.shut_down().await;
+                self.rest_checkpoints(&self.sessions.workspace(&parts.store.session(self.id)?))?;
+            }
         }
         Ok(())
     }
@@ -293,9 +305,7 @@ impl Runner {
 
     async fn between_turns(&mut self) -> Result<()> {
         let parts = &self.sessions.clone().parts;
-        if let Some(cut_off) = parts.store.running_turn(self.id)? {
-            conclude(parts, &cut_off, &Ending::CutOff, None).await?;
-        }
+        self.finish_cut_off_turn().await?;
         if self.recycle {
             self.warm = !std::mem::take(&mut self.killed) && (self.warm || matches!(self.process, Process::Up(_)));
             self.shut_down().await;

@@ -32,6 +32,9 @@ impl Runner {
             parts.store.set_turn_state(turn.id, TurnState::Running)?;
             let work = Work { counted_from_usd: turn.work.counted_from_usd, ..Work::default() };
             self.begin(Turn { state: TurnState::Running, work, ..turn }, workspace);
+            if let Some((active, open)) = self.active.as_mut().zip(parts.store.open_checkpoint_of(self.id)?) {
+                active.watch.resume(open, None)?;
+            }
         }
         Ok(())
     }

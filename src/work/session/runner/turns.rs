@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use super::{Live, Process, Runner};
 use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::base::model::{
-    Audience, Caller, Cause, ConversationId, OWNER_CREW, Request, SessionKind, Thread, Time, Turn, TurnState,
+    Audience, Caller, Cause, ConversationId, Request, SessionKind, Thread, Time, Turn, TurnState,
 };
 use crate::library::briefing::Brief;
 use crate::store::persist;
@@ -18,7 +18,6 @@ use crate::work::session::brake::{self, Sign};
 use crate::work::session::ending::{Ending, conclude};
 use crate::work::session::news::{Step, announce};
 use crate::work::session::{budget, material, mentions, notes, prompt, starting};
-use crate::workspace::changes::{Circumstances, Watch, Workspace};
 
 impl Runner {
     fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
@@ -68,6 +67,9 @@ impl Runner {
         whole.add(notes);
         let id = turn.id;
         self.begin(turn, workspace);
+        if let Some(active) = self.active.as_mut().filter(|_| !agent.asks_before_every_call()) {
+            active.watch.ready().await;
+        }
         self.pane().inspect(|pane| pane.expect(id));
         agent.prompt(Prompt { text: whole, ..prompt });
         Ok(())
@@ -107,18 +109,7 @@ impl Runner {
         tracing::info!("session {}: turn {} started", self.id, turn.id);
         self.parts().send_queue.wake(turn.reply_to);
         announce(self.parts(), &turn, Step::Began);
-        let workspace = Workspace {
-            root: workspace,
-            home: self.parts().home.root().to_owned(),
-            // git runs programs that a repository names, so not in one that other people can write to.
-            supervisor: self
-                .parts()
-                .store
-                .session(self.id)
-                .is_ok_and(|it| it.crew == OWNER_CREW)
-                .then(|| self.parts().supervisor.clone()),
-        };
-        let watch = Watch::begin(workspace, self.too_large_to_watch);
+        let watch = self.watch(&turn, &workspace);
         if let Process::Up(live) = &mut self.process {
             live.turns += 1;
         }
@@ -144,6 +135,7 @@ impl Runner {
     }
 
     pub(super) async fn on_agent_event(&mut self, event: AgentEvent) -> Result<()> {
+        let Some(event) = self.unless_held(event) else { return Ok(()) };
         match (&event, &mut self.process) {
             (AgentEvent::Exited { detail }, _) => {
                 tracing::warn!("session {}: the agent exited: {detail}", self.id);
@@ -151,7 +143,6 @@ impl Runner {
                 persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
             }
             (AgentEvent::Permit(call), _) if let Some(active) = &mut self.active => {
-                active.watch.ready().await;
                 active.watch.calls.note_request(&call.subject);
             }
             (AgentEvent::Compacted, Process::Up(live)) => {
@@ -212,14 +203,15 @@ impl Runner {
         let has_agent = matches!(self.process, Process::Up(_));
         let mut last =
             if has_agent && self.active.as_ref().is_none_or(is_at_terminal) { self.last_turn()? } else { None };
-        let active = self.active.as_mut().filter(|active| active.takes_more()).map(|active| &mut active.turn);
-        let Some(turn) = active.or(last.as_mut()) else { return Ok(()) };
+        let active = self.active.as_mut().filter(|active| active.takes_more());
+        let (turn, watch) = active.map(|active| (&mut active.turn, &active.watch)).unzip();
+        let Some(turn) = turn.or(last.as_mut()) else { return Ok(()) };
         match request {
             // Dropping the request refuses it.
             AgentEvent::Ask(_) | AgentEvent::Plan(_) | AgentEvent::Permit(_) if self.waits.is_full() => {}
             AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
-            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call).await,
+            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call, watch).await,
             AgentEvent::Call(call) => {
                 let caller = Caller::agent(turn, &parts.store.session(self.id)?, parts.store.chat(turn.reply_to)?);
                 let _ = parts.calls.send((caller, call));
@@ -274,14 +266,10 @@ impl Runner {
         if *ending != Ending::Completed {
             self.waits.withdraw_all(&self.sessions.parts, self.id)?;
         }
-        // A daemon that is stopping has no time to spare.
-        let changes = match active.used_tools && *ending != Ending::CutOff {
-            true => active.watch.finish(Circumstances::of(&self.parts().store, &active.turn)?).await,
-            false => None,
-        };
-        self.too_large_to_watch = active.watch.is_in_doubt();
-        conclude(self.parts(), &active.turn, ending, changes.as_ref()).await?;
-        self.active = None;
+        // A daemon that is stopping has no time to spare, so the next one takes the last checkpoint.
+        let found = if *ending == Ending::CutOff { None } else { Some(active.watch.finish(&active.turn).await?) };
+        conclude(self.parts(), &active.turn, ending, found.as_ref()).await?;
+        (self.active, self.held) = (None, None);
         self.note_state();
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cd::Cd;
-use super::common::{Approvals, Reviews, Turns};
+use super::common::{Approvals, FileJobs, Reviews, Turns};
 use super::{
     Access, OpResult, Operation, Operations, Outcome, Parsed, Privacy, Repeat, Reply, Right, allow, config, cron,
     refuse, resume, say,
@@ -43,6 +43,7 @@ uses! {
         turns: Turns,
         reviews: Reviews,
         approvals: Approvals,
+        file_jobs: FileJobs,
         resume: resume::Uses,
         listing:super::sessions::Uses,
         settings: config::Uses,
@@ -110,6 +111,17 @@ impl Uses {
             (Subject::Exemption(exemption), choice) => {
                 self.allow.decide_exemption(exemption, choice == Choice::Option(0))
             }
+            (Subject::Turning { session, direction, set }, choice) => {
+                self.file_jobs.answer_turning(caller, *session, *direction, *set, &choice)
+            }
+            (Subject::Merging { session, worktree }, choice) => {
+                self.file_jobs.answer_merging(caller, *session, *worktree, &choice)
+            }
+            (Subject::Setup { repository, setup }, Choice::Option(0)) => {
+                self.store.confirm_setup(repository, setup)?;
+                say(String::new())
+            }
+            (Subject::Setup { .. }, _) => say(String::new()),
             (Subject::MissedRun(schedule), choice) => self.cron.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.turns.carry_on(caller, &self.store.turn(*turn)?),
             (Subject::Review(task), choice) => self.reviews.answer_review(caller, *task, choice),
@@ -135,7 +147,7 @@ impl Uses {
     fn would_start_visitor(&self, caller: &Caller, subject: &Subject) -> store::Result<bool> {
         let session = match *subject {
             Subject::CarryOn(turn) => self.store.turn(turn)?.session,
-            Subject::Held(session) => session,
+            Subject::Held(session) | Subject::Turning { session, .. } | Subject::Merging { session, .. } => session,
             _ => return Ok(false),
         };
         Ok(!caller.sees(self.store.session(session)?.crew))

@@ -39,7 +39,10 @@ impl Operation for ShowMemories {
         let shown = [
             (lang.own_memory(&session.name), Memory::Session(session.id)),
             (lang.chat_memory(), Memory::Chat(caller.chat.id)),
-            (lang.workspace_memory(), Memory::Workspace(session.crew, sessions.workspace(&session))),
+            (
+                lang.workspace_memory(),
+                Memory::Workspace(session.crew, store.project_folder(&sessions.workspace(&session))?),
+            ),
         ];
         let mut parts = Vec::new();
         for (title, memory) in shown {

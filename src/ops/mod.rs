@@ -20,6 +20,7 @@ pub mod answer;
 mod audit;
 mod cd;
 mod cfgsync;
+mod changes;
 mod chats;
 mod clear_files;
 mod collab;
@@ -33,6 +34,7 @@ mod default;
 mod deny;
 mod detach;
 mod diff;
+mod discard;
 mod dispatch;
 mod effort;
 mod files;
@@ -44,6 +46,7 @@ mod id;
 mod install;
 mod kill;
 mod memory;
+mod merge;
 mod model;
 mod more;
 mod name;
@@ -59,6 +62,7 @@ mod pipeline;
 mod projects;
 mod pwd;
 mod read_file_text;
+mod redo;
 mod reload;
 mod remember;
 mod restart;
@@ -83,10 +87,12 @@ mod tasks;
 mod ticket;
 mod todo;
 mod toponly;
+mod undo;
 mod usage;
 mod verbose;
 mod video;
 mod wecom_docs;
+mod worktree;
 pub mod wx;
 
 use self::command::{Command, Parsed, Parser, Topic};
@@ -136,6 +142,12 @@ const ENTRIES: &[Entry] = &[
     find::ENTRY,
     clear_files::ENTRY,
     diff::ENTRY,
+    changes::ENTRY,
+    undo::ENTRY,
+    redo::ENTRY,
+    worktree::ENTRY,
+    merge::ENTRY,
+    discard::ENTRY,
     pwd::ENTRY,
     cd::ENTRY,
     projects::ENTRY,

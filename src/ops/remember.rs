@@ -66,7 +66,10 @@ impl Operation for Remember {
                 return refuse("You are a visitor in this chat. Use your own memory.".into());
             }
             MemoryScope::Chat => Memory::Chat(turn.reply_to),
-            MemoryScope::Workspace => Memory::Workspace(session.crew, store.conversation(turn.conversation)?.workspace),
+            MemoryScope::Workspace => Memory::Workspace(
+                session.crew,
+                store.project_folder(&store.conversation(turn.conversation)?.workspace)?,
+            ),
         };
         if store.proposals(&shared)?.len() >= MOST_PROPOSALS {
             return refuse(format!("{MOST_PROPOSALS} proposals wait already. Try again after the next merge."));

@@ -24,6 +24,8 @@ pub struct Spawn {
     pub model: Option<String>,
     pub chat: Option<String>,
     pub workspace: Option<String>,
+    /// Do its tasks in a git worktree, merged when it reports.
+    pub worktree: Option<bool>,
     /// Handed over at once.
     pub task: Option<String>,
 }

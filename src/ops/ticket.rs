@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::common::{Delegation, Helpers, NOW_WAIT, given, may_touch};
 use super::spawn::Spawn;
 use super::{Access, Entry, OpResult, Operation, Privacy, Repeat, Right, Tool, refuse, say};
-use crate::base::model::{Caller, Giver, Time};
+use crate::base::model::{Caller, Giver, Time, WorktreeKind};
 use crate::store::{NewTask, Store};
 use crate::work::task::Tasks;
 
@@ -36,8 +36,10 @@ pub struct Member {
     pub agent: Option<String>,
     /// For a new helper.
     pub model: Option<String>,
-    /// Always a new blank helper.
+    /// A new blank helper that starts after the others and cannot edit.
     pub reviewer: Option<bool>,
+    /// Default: yes, if members share a git repository.
+    pub worktree: Option<bool>,
 }
 
 impl Operation for UseTicket {
@@ -78,18 +80,24 @@ impl Operation for UseTicket {
         if members.is_empty() || ticket.pipeline.is_some() {
             return refuse("Give `members` (a pipeline takes none), or `close`.".into());
         }
-        let mut names = Vec::new();
-        for Member { to, task, deliverables, agent, model, reviewer } in members {
+        let (mut orders, mut names) = (Vec::new(), Vec::new());
+        for Member { to, task, deliverables, agent, model, reviewer, worktree } in members {
             let helper = Spawn { name: to, agent, model, ..Spawn::default() };
             let worker = helpers.member(caller, &ticket, &helper, reviewer == Some(true))?;
-            let order = tasks.order(&turn, worker.id, &task)?;
-            delegation.give(
-                &turn,
-                &NewTask { ticket: Some(ticket.id), deliverables: deliverables.unwrap_or_default(), ..order },
-                "",
-                None,
-            )?;
+            let (order, deliverables) = (tasks.order(&turn, worker.id, &task)?, deliverables.unwrap_or_default());
+            let kind = if reviewer == Some(true) { Some(WorktreeKind::Reviewer) } else { order.worktree };
+            orders.push((NewTask { ticket: Some(ticket.id), deliverables, worktree: kind, ..order }, worktree));
             names.push(format!(".{}", worker.name));
+        }
+        let shared = tasks.sharing_a_repository(ticket.id, orders.iter().map(|(order, _)| order))?;
+        for (mut order, wish) in orders {
+            if order.worktree.is_none() && wish.unwrap_or(shared.contains(&order.worker)) {
+                order.worktree = Some(WorktreeKind::Member);
+            }
+            match order.worktree {
+                Some(WorktreeKind::Reviewer) => delegation.give_later(&turn, &order)?,
+                _ => drop(delegation.give(&turn, &order, "", None)?),
+            }
         }
         say(format!("Ticket {}: handed to {}. {NOW_WAIT}", ticket.id, names.join(", ")))
     }

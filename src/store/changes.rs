@@ -88,9 +88,17 @@ impl Store {
     fn changes_for_tasks(&self, tasks: &str, params: impl rusqlite::Params) -> Result<Vec<(SessionId, Changes)>> {
         let sql = format!(
             "WITH RECURSIVE tree (task) AS ({tasks} UNION SELECT id FROM tasks JOIN tree ON parent = tree.task)
-             SELECT changes.session, changes FROM tree JOIN turns USING (task) JOIN changes ON turn = turns.id ORDER BY made_at"
+             SELECT changes.session, changes FROM tree JOIN turns USING (task) JOIN changes ON turn = turns.id
+             JOIN tasks ON tasks.id = task WHERE worktree IS NOT 'reviewer' ORDER BY made_at"
         );
-        self.all(&sql, params, |row| Ok((row.get(0)?, json(row, 1)?)))
+        let mut by_session = Vec::<(SessionId, Changes)>::new();
+        for (session, changes) in self.all(&sql, params, |row| Ok((row.get(0)?, json(row, 1)?)))? {
+            match by_session.iter_mut().find(|(known, _)| *known == session) {
+                Some((_, earlier)) => earlier.add(changes),
+                None => by_session.push((session, changes)),
+            }
+        }
+        Ok(by_session)
     }
 
     pub fn changes_of(&self, turn: TurnId) -> Result<Option<Changes>> {

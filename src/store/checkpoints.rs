@@ -88,6 +88,15 @@ impl Store {
         self.all(&sql, params![session.id, crew, direction == Direction::Redo], change_set)
     }
 
+    /// Returns those of these change sets that still exist, the oldest first.
+    pub fn change_sets(&self, ids: &[ChangeSetId]) -> Result<Vec<StoredChangeSet>> {
+        self.all(
+            &format!("{CHANGE_SET} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"),
+            [Json(ids)],
+            change_set,
+        )
+    }
+
     pub fn remove_change_set(&self, id: ChangeSetId) -> Result<()> {
         self.run("DELETE FROM change_sets WHERE id = ?", [id]).map(drop)
     }

@@ -6,19 +6,25 @@ use super::columns::{Json, json};
 use super::{Result, Store, value};
 use crate::base::model::{FileJob, FileJobId, FileOrder, Journal, SessionId, TaskId, Time, Turn, TurnId};
 
-const JOB: &str = "SELECT id, session, chat, action, task, is_begun, journal FROM file_jobs";
+const JOB: &str = "SELECT id, session, chat, action, task, is_begun, journal, person FROM file_jobs";
 
 fn job(row: &Row) -> Result<FileJob> {
-    let order = FileOrder { session: row.get(1)?, chat: row.get(2)?, action: json(row, 3)?, task: row.get(4)? };
+    let order = FileOrder {
+        session: row.get(1)?,
+        person: row.get(7)?,
+        chat: row.get(2)?,
+        action: json(row, 3)?,
+        task: row.get(4)?,
+    };
     Ok(FileJob { id: row.get(0)?, order, was_begun: row.get(5)?, journal: json(row, 6)? })
 }
 
 impl Store {
     /// Queues a job. It goes ahead of the session's waiting turns, unless its action waits for those.
-    pub fn add_file_job(&self, FileOrder { session, chat, action, task }: &FileOrder) -> Result<()> {
-        let sql = "INSERT INTO file_jobs (session, chat, action, task, after_turn)
-            SELECT ?1, ?2, ?3, ?4, max(id) FROM turns WHERE session = ?1 AND state IN ('queued', 'urgent') AND ?5";
-        self.run(sql, params![session, chat, Json(action), task, action.waits_for_queue()]).map(drop)
+    pub fn add_file_job(&self, FileOrder { session, person, chat, action, task }: &FileOrder) -> Result<()> {
+        let sql = "INSERT INTO file_jobs (session, chat, action, task, person, after_turn)
+            SELECT ?1, ?2, ?3, ?4, ?6, max(id) FROM turns WHERE session = ?1 AND state IN ('queued', 'urgent') AND ?5";
+        self.run(sql, params![session, chat, Json(action), task, action.waits_for_queue(), person]).map(drop)
     }
 
     /// Returns the session's unfinished jobs in their order, without those that wait for the turn `next`.
@@ -34,6 +40,10 @@ impl Store {
     pub fn save_journal(&self, id: FileJobId, journal: &Journal, now: Time) -> Result<()> {
         self.run("UPDATE file_jobs SET journal = ?, journaled_at = ? WHERE id = ?", params![Json(journal), now, id])
             .map(drop)
+    }
+
+    pub fn mark_journal_done(&self, id: FileJobId, journal: &Journal) -> Result<()> {
+        self.run("UPDATE file_jobs SET journal = ? WHERE id = ?", params![Json(journal), id]).map(drop)
     }
 
     /// Ends a job. With an outcome, its task is yet to be told that.

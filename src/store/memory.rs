@@ -4,7 +4,7 @@ use rusqlite::params;
 
 use super::columns::{Json, json, signed};
 use super::{Result, Store, value};
-use crate::base::model::{Cause, ConversationId, Memory, ProposalId, Time, TurnId};
+use crate::base::model::{Cause, Conversation, ConversationId, Memory, ProposalId, Time, TurnId};
 use crate::base::redact::{redact_known, redact_to_names};
 
 /// After so many briefs that came to nothing, a conversation is left to its agent's own compaction.
@@ -72,15 +72,27 @@ impl Store {
     pub fn renew_conversation(&self, id: ConversationId, brief: &str, now: Time) -> Result<()> {
         self.atomically(|| {
             // Meanwhile the person may have begun a fresh one themselves.
-            if self.run("UPDATE conversations SET ended_at = ? WHERE id = ? AND ended_at IS NULL", params![now, id])? == 0 {
+            if self.run("UPDATE conversations SET ended_at = ? WHERE id = ? AND ended_at IS NULL", params![now, id])?
+                == 0
+            {
                 return Ok(());
             }
             let old = self.conversation(id)?;
             let new = self.conversation_in(old.session, &old.workspace, now)?.id;
-            self.run("UPDATE conversations SET brief = ? WHERE id = ?", params![redact_to_names(brief), new])?;
-            let sql = "UPDATE turns SET conversation = ? WHERE session = ? AND state IN ('queued', 'urgent', 'held') AND conversation = ?";
-            self.run(sql, params![new, old.session, id]).map(drop)
+            self.take_over(&old, new, Some(brief), now)
         })
+    }
+
+    /// Ends a conversation, and gives the turns that wait for it to another.
+    pub fn take_over(&self, old: &Conversation, new: ConversationId, brief: Option<&str>, now: Time) -> Result<()> {
+        self.end_conversation(old.id, now)?;
+        self.run("UPDATE conversations SET brief = ? WHERE id = ?", params![brief.map(redact_to_names), new])?;
+        let sql = "UPDATE turns SET conversation = ? WHERE session = ? AND state IN ('queued', 'urgent', 'held') AND conversation = ?";
+        self.run(sql, params![new, old.session, old.id]).map(drop)
+    }
+
+    pub fn brief_of(&self, conversation: ConversationId) -> Result<Option<String>> {
+        self.one("SELECT brief FROM conversations WHERE id = ?", [conversation], value)
     }
 
     /// Returns the conversation's brief, but only until a turn has been answered in it, as the agent's history then has

@@ -9,6 +9,15 @@ use super::{Result, Store};
 use crate::base::model::{Deliverable, OutboxListing, SessionId};
 
 impl Store {
+    /// Whether the file at this path has been queued for a chat.
+    pub fn is_sent_from(&self, path: &Path) -> Result<bool> {
+        self.one(
+            "SELECT EXISTS (SELECT 1 FROM deliveries WHERE origin = ?)",
+            [path.as_os_str().as_encoded_bytes()],
+            super::value,
+        )
+    }
+
     pub fn outbox_listing(&self, session: SessionId) -> Result<Option<OutboxListing>> {
         self.maybe("SELECT listing FROM outbox_listings WHERE session = ?", [session], |row| json(row, 0))
     }

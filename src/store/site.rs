@@ -76,6 +76,9 @@ impl Store {
     /// Records a restore, and holds the queued turns, since the home that this one is a copy of may have run them.
     pub fn note_restore(&self, now: Time) -> Result<()> {
         self.run("UPDATE home SET restored_at = ?", [now])?;
+        // The folders that they were about have moved on since the copy was made.
+        self.run("DELETE FROM open_checkpoints", [])?;
+        self.run("UPDATE file_jobs SET ended_at = ? WHERE ended_at IS NULL", [now])?;
         let sql = "UPDATE turns SET state = 'held', overdue = 1 WHERE state IN ('queued', 'urgent') AND cause != ?";
         self.run(sql, [Json(Cause::Brief)]).map(drop)
     }

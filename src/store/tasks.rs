@@ -9,12 +9,12 @@ use super::turns::{TURN, turn};
 use super::{Result, Store, value};
 use crate::base::model::{
     Audience, ChatId, Giver, Person, PersonId, SessionId, Task, TaskId, TaskKind, TaskProblem, TaskState, TicketId,
-    Time, Turn, TurnId,
+    Time, Turn, TurnId, WorktreeKind,
 };
 use crate::base::redact::{Redact, redact_known, redact_to_names};
 
 const TASK: &str = "SELECT tasks.id, kind, giver, given_in, worker, person, role, chat, parent, ticket, depth, objective,
-    deliverables, state, report, setback, reminders, created_at, changed_at FROM tasks JOIN people ON people.id = person";
+    deliverables, state, report, setback, reminders, created_at, changed_at, worktree FROM tasks JOIN people ON people.id = person";
 const OPEN: &str = "state IN ('queued', 'working', 'blocked', 'needs_review')";
 const UNFINISHED_TURN: &str = "('queued', 'urgent', 'held', 'running', 'asking')";
 
@@ -30,6 +30,7 @@ pub struct NewTask {
     pub objective: String,
     pub deliverables: Vec<String>,
     pub time_allowed: Duration,
+    pub worktree: Option<WorktreeKind>,
 }
 
 /// How much time an active task has left, and what it is waiting for.
@@ -38,7 +39,7 @@ pub struct Clock {
     /// When the clock last started. It is absent while the clock is paused.
     pub from: Option<Time>,
     pub left: Duration,
-    /// Whether the task waits for a person, for tasks of its own, or in the hub's queue.
+    /// Whether the task waits for a person, for other tasks, for its worktree, or in the hub's queue.
     pub waits_for_others: bool,
     /// When its worker fell silent, if nothing is under way that would lead to a result.
     pub idle_since: Option<Time>,
@@ -64,6 +65,7 @@ fn task(row: &Row) -> Result<Task> {
         reminders: row.get(16)?,
         created_at: row.get(17)?,
         changed_at: row.get(18)?,
+        worktree: row.get(19)?,
     })
 }
 
@@ -78,9 +80,9 @@ impl Store {
         self.atomically(|| {
             let id = self.insert(
                 "INSERT INTO tasks (kind, giver, given_in, worker, person, chat, parent, ticket, objective, deliverables,
-                 time_allowed, time_left, created_at, changed_at, depth)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?11, ?12, ?12, 1 + coalesce((SELECT depth FROM tasks WHERE id = ?7), 0))",
-                params![Json(&new.kind), giver, given_in, new.worker, new.person, new.chat, new.parent, new.ticket, objective, Json(new.deliverables.redacted()), millis(new.time_allowed), now],
+                 time_allowed, time_left, created_at, changed_at, worktree, depth)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?11, ?12, ?12, ?13, 1 + coalesce((SELECT depth FROM tasks WHERE id = ?7), 0))",
+                params![Json(&new.kind), giver, given_in, new.worker, new.person, new.chat, new.parent, new.ticket, objective, Json(new.deliverables.redacted()), millis(new.time_allowed), now, new.worktree],
             )?;
             self.add_task_event(TaskId(id), "", now)?;
             self.task(TaskId(id))
@@ -169,6 +171,20 @@ impl Store {
         self.run("UPDATE tasks SET report = ? WHERE id = ?", params![redact_known(report), id]).map(drop)
     }
 
+    /// Stores the problem that an active task is to end with, once its work has been merged.
+    pub fn save_problem(&self, id: TaskId, problem: Option<&TaskProblem>) -> Result<()> {
+        self.run("UPDATE tasks SET setback = ? WHERE id = ?", params![problem.map(|it| Json(it.redacted())), id])
+            .map(drop)
+    }
+
+    /// Returns the reviewers' tasks that have yet to be started.
+    pub fn waiting_reviews(&self) -> Result<Vec<Task>> {
+        let sql = format!(
+            "{TASK} WHERE state = 'queued' AND worktree = ? AND NOT EXISTS (SELECT 1 FROM turns WHERE task = tasks.id)"
+        );
+        self.all(&sql, [WorktreeKind::Reviewer], task)
+    }
+
     pub fn set_reminders(&self, id: TaskId, reminders: u32) -> Result<()> {
         self.run("UPDATE tasks SET reminders = ? WHERE id = ?", params![reminders, id]).map(drop)
     }
@@ -204,7 +220,8 @@ impl Store {
 
     pub fn clocks(&self) -> Result<Vec<Clock>> {
         let sql = "SELECT id, clock_from, time_left,
-            (state = 'queued' AND giver IS NULL)
+            (state = 'queued' AND (giver IS NULL OR NOT EXISTS (SELECT 1 FROM turns WHERE task = tasks.id)))
+            OR EXISTS (SELECT 1 FROM file_jobs WHERE task = tasks.id AND (ended_at IS NULL OR unsettled))
             OR EXISTS (SELECT 1 FROM turns WHERE session = worker AND state = 'asking')
             OR EXISTS (SELECT 1 FROM tasks AS child WHERE child.parent = tasks.id AND +child.state IN ('queued', 'working')),
             (SELECT iif(max(own.unsettled), NULL, max(host.ended_at)) FROM turns AS own

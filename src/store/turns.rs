@@ -1,14 +1,15 @@
 //! Stores turns, and moves them from state to state as they are queued, run, merged and ended.
 
 use std::path::Path;
+use std::path::PathBuf;
 
 use rusqlite::{Row, params};
 
-use super::columns::{Json, json, path_text};
+use super::columns::{Json, json, path, path_text};
 use super::{Result, Store, value};
 use crate::base::model::{
-    Audience, Cause, ChatId, Conversation, Person, PersonId, Request, SessionId, Spent, Thread, Time, Turn, TurnId,
-    TurnState, Usage, Work,
+    Audience, Cause, ChatId, Conversation, ConversationId, Person, PersonId, Request, SessionId, Spent, Thread, Time,
+    Turn, TurnId, TurnState, Usage, Work,
 };
 use crate::base::redact::Redact;
 
@@ -108,6 +109,20 @@ impl Store {
         self.maybe(&format!("{TURN} WHERE session = ? AND state IN ('running', 'asking')"), [session], turn)
     }
 
+    /// Returns the sessions that are in the middle of a turn, each with the folder that it runs in.
+    pub fn folders_at_work(&self) -> Result<Vec<(SessionId, PathBuf)>> {
+        let sql =
+            "SELECT turns.session, workspace FROM turns CROSS JOIN conversations ON conversations.id = conversation
+            WHERE turns.state IN ('running', 'asking')";
+        self.all(sql, [], |row| Ok((row.get(0)?, path(row, 1)?)))
+    }
+
+    /// Returns the last turns that ran in a conversation, the oldest first.
+    pub fn last_turns_in(&self, conversation: ConversationId, most: u32) -> Result<Vec<Turn>> {
+        let sql = format!("{TURN} WHERE conversation = ? AND started_at NOT NULL ORDER BY turns.id DESC LIMIT ?");
+        Ok(self.all(&sql, params![conversation, most], turn)?.into_iter().rev().collect())
+    }
+
     pub fn has_turn_ended_since(&self, from: Time) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM turns WHERE ended_at >= ?)", [from], value)
     }
@@ -129,6 +144,7 @@ impl Store {
                  AND NOT EXISTS (SELECT 1 FROM turns WHERE session = own.session AND state = 'asking'))
              OR EXISTS (SELECT 1 FROM turns INDEXED BY turns_unsettled WHERE unsettled AND reply_to = ?1
              AND audience != 'nobody' AND state NOT IN ('queued', 'urgent', 'running', 'asking', 'merged'))
+             OR EXISTS (SELECT 1 FROM file_jobs WHERE ended_at IS NULL AND chat = ?1)
              OR EXISTS (SELECT 1 FROM media_jobs WHERE chat = ?1 AND state != 'done')",
             [chat],
             value,

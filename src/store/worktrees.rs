@@ -57,17 +57,19 @@ impl Store {
         }
     }
 
-    pub fn set_base(&self, id: WorktreeId, base: &Base) -> Result<()> {
-        self.run("UPDATE worktrees SET base = ? WHERE id = ?", params![Json(base), id]).map(drop)
+    pub fn set_base(&self, id: WorktreeId, base: Option<&Base>) -> Result<()> {
+        self.run("UPDATE worktrees SET base = ? WHERE id = ?", params![base.map(Json), id]).map(drop)
     }
 
-    /// Forgets a worktree. Those that were made from it now lead back to its own origin.
+    /// Forgets a worktree. Those that were made from it now lead back to its own origin, as do the hub's artifacts.
     pub fn remove_worktree(&self, gone: &Worktree) -> Result<()> {
         let sql = "UPDATE worktrees SET origin = ?, came_from = ? WHERE origin = ?";
         self.run(
             sql,
             params![path_text(&gone.origin), gone.came_from.as_deref().map(path_text), path_text(&gone.folder)],
         )?;
+        let sql = "UPDATE OR IGNORE hub_artifacts SET path = ?2 || substr(path, length(?1) + 1) WHERE instr(path, ?1 || '/') = 1";
+        self.run(sql, [path_text(&gone.folder), path_text(&gone.origin)])?;
         self.forget_change_sets_in(&gone.folder)?;
         self.run("DELETE FROM worktrees WHERE id = ?", [gone.id]).map(drop)
     }

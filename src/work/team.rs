@@ -87,6 +87,8 @@ impl Team {
         dropped.iter().for_each(|turn| self.send_queue.wake(turn.reply_to));
         self.store.remove_session(session, Time::now())?;
         self.sessions.recycle(session.id);
+        let last = self.store.latest_turn(session.id, Time::now())?.map(|turn| turn.reply_to);
+        self.sessions.tidy_worktrees_of(session, last.map_or_else(|| self.store.default_chat(), Ok)?)?;
         Ok(dropped)
     }
 

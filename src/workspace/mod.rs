@@ -2,6 +2,8 @@
 
 pub mod changes;
 pub mod checkpoint;
+pub mod history;
 pub mod media;
 pub mod outbox;
 pub mod repository;
+pub mod worktree;

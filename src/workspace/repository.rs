@@ -72,6 +72,10 @@ impl Git {
         Repository { top: top.to_owned(), git: self.clone(), variables: Vec::new() }
     }
 
+    pub fn is_confined(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Whether git may read what is at this path, so that we may too.
     pub fn may_read(&self, path: &Path) -> bool {
         self.0.as_ref().is_none_or(|confined| path.canonicalize().is_ok_and(|real| confined.1.shows(&real)))

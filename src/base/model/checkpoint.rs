@@ -129,6 +129,12 @@ pub enum Direction {
     Redo,
 }
 
+impl Direction {
+    pub fn opposite(self) -> Direction {
+        if self == Direction::Undo { Direction::Redo } else { Direction::Undo }
+    }
+}
+
 /// A person's answer about files that cannot be merged.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -5,11 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::{
     ChangeSetId, ChatId, Direction, Edits, FileJobId, Resolution, SessionId, TaskId, WorktreeId, WorktreeKind,
 };
+use crate::base::model::PersonId;
 
 /// A request for a file job.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileOrder {
     pub session: SessionId,
+    /// Who asked for it, or for its task.
+    pub person: PersonId,
     /// Where its result is told.
     pub chat: ChatId,
     pub action: FileAction,
@@ -69,6 +72,10 @@ pub enum OnConflict {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Journal {
     pub rewrites: Vec<Edits>,
+    /// The edits have been made and recorded, and only the removal of the worktree is left to do.
+    pub is_done: bool,
+    /// For an undo or a redo, the change sets that it turns.
+    pub sets: Vec<ChangeSetId>,
     /// For a merge, how the worktree's base moves on if those edits succeed.
     pub base: Option<Edits>,
     /// The files in which another's edit is kept by a clean merge.

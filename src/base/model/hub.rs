@@ -25,6 +25,8 @@ pub struct Terms {
     pub objective: String,
     pub constraints: Vec<String>,
     pub timeout_secs: Option<u64>,
+    #[serde(default)]
+    pub worktree: bool,
 }
 
 // A file that a hub task changed or produced.

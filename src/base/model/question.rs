@@ -62,6 +62,12 @@ pub enum Subject {
     FrequentSchedules(Vec<(super::ScheduleId, String)>),
     /// May another person's agent run with less confinement? The first option agrees.
     Exemption(super::Exemption),
+    /// May this project's set-up be done in its new worktrees? The first option confirms it.
+    Setup { repository: PathBuf, setup: super::Setup },
+    /// Keep or overwrite the files that stand in the way of an undo or a redo? `set` is the latest of its change sets.
+    Turning { session: SessionId, direction: super::Direction, set: super::ChangeSetId },
+    /// What is to be done about the files that conflict in a merge?
+    Merging { session: SessionId, worktree: super::WorktreeId },
     /// Make up for a run that is hours late?
     MissedRun(super::ScheduleId),
     /// Go on with a turn that was cut off?
@@ -100,12 +106,19 @@ impl Subject {
                 | Subject::Exemption(super::Exemption::Gaps { .. })
                 | Subject::SchedulePermission { .. }
                 | Subject::FrequentSchedules(_)
+                | Subject::Setup { .. }
         )
     }
 
     /// Whether a yes runs or puts into force the very text that the question shows, which must therefore be seen whole.
     pub fn shows_code(&self) -> bool {
-        matches!(self, Subject::Approval { .. } | Subject::SchedulePermission { .. } | Subject::Settings { .. })
+        matches!(
+            self,
+            Subject::Approval { .. }
+                | Subject::SchedulePermission { .. }
+                | Subject::Settings { .. }
+                | Subject::Setup { .. }
+        )
     }
 
     pub fn schedule(&self) -> Option<super::ScheduleId> {

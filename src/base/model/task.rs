@@ -24,6 +24,8 @@ pub struct Task {
     pub objective: String,
     /// Files that must exist in the worker's workspace when it is done.
     pub deliverables: Vec<String>,
+    /// The kind of worktree that it is done in, if any. A reviewer's task has that kind even where there can be none.
+    pub worktree: Option<super::WorktreeKind>,
     pub state: TaskState,
     /// What the worker said last.
     pub report: String,

@@ -25,7 +25,7 @@ pub struct Worktree {
     pub branch: String,
     /// The commit that its branch began at.
     pub start: String,
-    /// Absent while it is being made.
+    /// Absent while it is being made or removed, when it holds no work.
     pub base: Option<Base>,
 }
 
@@ -59,7 +59,10 @@ pub struct Base {
     pub commits: Vec<ObjectId>,
     pub ready_at: Time,
     /// The files that have been merged since. Each one's `new` takes the place of its version in that checkpoint.
+    /// A doubtful one has been given conflict markers in the worktree.
     pub merged: Vec<FileEdit>,
+    /// The chat has been told that the worktree is kept for its work.
+    pub is_reported: bool,
 }
 
 /// What a project asks to have done in each new worktree.

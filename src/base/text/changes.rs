@@ -19,6 +19,10 @@ messages! {
     files_not_compared(count: usize) => "另有 {count} 个文件未列出。", "{count} more files are not listed.";
     no_changes() => "这个会话还没有记录到文件改动。被 git 忽略的文件和特别大的工作目录不记录。", "No changes to files are on record for this session. Files that git ignores, and very large workspaces, are not watched.";
     no_such_change(name: &str) => "最近一次的改动里没有 {name}。发 /diff 看全部。", "{name} is not among the latest changes. Send /diff to see them all.";
+    uncommitted_heading(totals: &str) => "未提交：{totals}", "Not committed: {totals}";
+    all_committed() => "没有未提交的改动。", "There are no uncommitted changes.";
+    none_uncommitted(name: &str) => "未提交的改动里没有 {name}。发 /changes 看全部。", "{name} is not among the uncommitted changes. Send /changes to see them all.";
+    changes_need_repository(folder: &str) => "{folder} 不是 git 仓库，没有提交可比。/diff 可以看上一轮的改动。", "{folder} is not a git repository, so there is no commit to compare with. /diff shows the last turn's changes.";
     cannot_write_diff(cause: &str) => "改动没能写成文件（{cause}）。可以用 /diff 文件名 逐个查看。", "The changes could not be written to a file ({cause}). /diff FILE shows one at a time.";
 }
 

@@ -3,6 +3,7 @@
 use crate::base::model::{TaskId, TurnId};
 
 messages! {
+    hub_no_worktree() => "worktree 需要 git 仓库，并且不能用于桌面 agent。去掉 worktree 再发。", "A worktree needs a git repository, and cannot be given to a desktop agent. Leave `worktree` out.";
     hub_not_for_agents() =>
         "任务中心只供主人使用，wecrew 自己的 agent 不能调用。要把工作交给别的会话，请用 hand_over 工具。",
         "The hub is the owner's, and wecrew's own agents cannot call it. To give work to another session, use the hand_over tool.";

@@ -78,6 +78,7 @@ mod uploads;
 mod usage;
 mod web;
 mod wecom;
+mod worktrees;
 
 pub use code::{code_block, escape_markdown, inline_code, visible};
 pub use format::{clip, cost, excerpt, file_size};

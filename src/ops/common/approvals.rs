@@ -36,9 +36,10 @@ impl Approvals {
                 asked == Some(caller.person) || self.store.is_approver(&chat, caller.person)?
             }
             Subject::Review(task) => self.reviews.has_say(caller, self.store.task(task)?.person)?,
-            Subject::Settings { .. } | Subject::SchedulePermission { .. } | Subject::Exemption(_) => {
-                caller.person.role == Role::Owner
-            }
+            Subject::Settings { .. }
+            | Subject::SchedulePermission { .. }
+            | Subject::Exemption(_)
+            | Subject::Setup { .. } => caller.person.role == Role::Owner,
             Subject::MissedRun(id) => self.store.schedule(id)?.is_none_or(|it| is_theirs(&it, caller)),
             Subject::FrequentSchedules(ref shown) => {
                 let schedules = shown.iter().map(|(id, _)| self.store.schedule(*id)).collect::<Result<Vec<_>, _>>()?;

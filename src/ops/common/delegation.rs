@@ -1,7 +1,7 @@
 //! Lets sessions give each other tasks, within limits that keep delegation finite.
 
 use crate::base::config::LiveConfig;
-use crate::base::model::{Caller, Person, Role, Task, TaskKind, Turn, TurnId, Urgency};
+use crate::base::model::{Caller, Person, Role, Task, TaskKind, Time, Turn, TurnId, Urgency};
 use crate::ops::{OpResult, refuse};
 use crate::store::{NewTask, Store};
 use crate::work::task::{Tasks, frames};
@@ -28,6 +28,13 @@ impl Delegation {
         self.spend(turn, 1)?;
         let frame = frames::task(&self.store.session(turn.session)?.name, &order.deliverables);
         Ok(self.tasks.give(order, format!("{frame} {more}").trim_end(), urgency)?)
+    }
+
+    /// Checks and counts a reviewer's task, which starts once its ticket's other members have reported.
+    pub fn give_later(&self, turn: &Turn, order: &NewTask) -> OpResult<()> {
+        self.check_order(turn, order)?;
+        self.spend(turn, 1)?;
+        Ok(self.store.add_task(order, Time::now()).map(drop)?)
     }
 
     pub fn check_order(&self, turn: &Turn, order: &NewTask) -> OpResult<()> {

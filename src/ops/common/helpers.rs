@@ -88,6 +88,14 @@ impl Helpers {
                 .change_model_choice(helper.id, |model_choice| model_choice.model = Some(ModelName::parse(name)))?,
             None => {}
         }
+        if request.worktree == Some(true) {
+            if self.sessions.repository_of(&helper).is_none() {
+                return refuse(
+                    "A worktree needs a git repository, and its workspace is in none. Leave `worktree` out.".into(),
+                );
+            }
+            self.store.set_wants_worktree(helper.id)?;
+        }
         if chat.id != caller.chat.id {
             self.send_queue.post(chat.id, &Post::text(Purpose::Notice, self.lang.helper_joined(&helper.name)))?;
         }

@@ -35,13 +35,14 @@ CREATE TABLE worktrees (
     came_from TEXT, -- the session's workspace before
     branch    TEXT NOT NULL,
     start     TEXT NOT NULL,
-    base      TEXT -- json; absent while it is being made
+    base      TEXT -- json; absent while it is being made or removed
 ) STRICT;
 
 -- Undoing, merging and the like, which a session does between its turns.
 CREATE TABLE file_jobs (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,
     session      INTEGER NOT NULL REFERENCES sessions,
+    person       INTEGER NOT NULL REFERENCES people,
     chat         INTEGER NOT NULL REFERENCES chats,
     action       TEXT NOT NULL, -- json
     task         INTEGER REFERENCES tasks,
@@ -70,6 +71,6 @@ CREATE TABLE confirmed_setups (repository TEXT PRIMARY KEY, setup TEXT NOT NULL 
 
 -- Each of its tasks gets a worktree.
 ALTER TABLE sessions ADD COLUMN wants_worktree INTEGER NOT NULL DEFAULT 0;
--- It starts when its ticket's other members have reported, and may not edit.
-ALTER TABLE tasks ADD COLUMN is_review INTEGER NOT NULL DEFAULT 0;
+-- The kind of worktree that it is done in.
+ALTER TABLE tasks ADD COLUMN worktree TEXT;
 CREATE INDEX turns_by_root ON turns (root) WHERE root NOT NULL;

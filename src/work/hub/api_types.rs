@@ -62,6 +62,9 @@ arguments! {
         pub constraints: Vec<String>,
         /// For each attempt. Default: 30 minutes.
         pub timeout_seconds: Option<u64>,
+        /// Do it in a git worktree of its own, which is merged when you accept it.
+        #[serde(default)]
+        pub worktree: bool,
         #[serde(default)]
         pub detail: Detail,
     }
@@ -247,6 +250,8 @@ results! {
         /// As `/tasks` shows it in chat.
         pub number: i64,
         pub workspace: PathBuf,
+        /// The top folder of its worktree, until that is merged.
+        pub worktree: Option<PathBuf>,
         pub session_id: i64,
         pub session: String,
         /// In brief, only its beginning.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
 use super::{Hub, HubError, HubResult, patience};
-use crate::base::model::{HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time};
+use crate::base::model::{HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time, WorktreeKind};
 use crate::base::text::excerpt;
 use crate::language::answer;
 use crate::store::NewTask;
@@ -26,6 +26,7 @@ impl Hub {
             objective: self.filled("objective", &order.objective)?.to_owned(),
             constraints: order.constraints.iter().filter(|line| !line.trim().is_empty()).cloned().collect(),
             timeout_secs: order.timeout_seconds,
+            worktree: order.worktree,
         };
         if terms.timeout_secs.is_some_and(|secs| !(1..=LONGEST_ATTEMPT_SECS).contains(&secs)) {
             return Err(HubError::Invalid(self.lang().hub_bad_timeout(LONGEST_ATTEMPT_SECS)));
@@ -45,6 +46,7 @@ impl Hub {
             ("objective", terms.objective == earlier.terms.objective),
             ("constraints", terms.constraints == earlier.terms.constraints),
             ("timeoutSeconds", terms.timeout_secs == earlier.terms.timeout_secs),
+            ("worktree", terms.worktree == earlier.terms.worktree),
             ("workspace", folder.is_none_or(|folder| folder == earlier.workspace)),
             ("sessionId", session.is_none_or(|session| session.id == worker)),
         ];
@@ -59,10 +61,18 @@ impl Hub {
         let folder = self.folder_meant(order.workspace.as_deref(), named.as_ref())?;
         let worker = match (named, self.chosen(&folder)?) {
             (Some(named), _) => self.working_in(named, &folder)?,
+            (None, chosen) if terms.worktree => {
+                self.recruit_helper(&folder, chosen.and_then(|it| it.agent).as_deref())?
+            }
             (None, Some(chosen)) => chosen,
             (None, None) => self.recruit("hub", &folder, None)?,
         };
-        if self.store.hub_session(&folder)?.is_none() {
+        if terms.worktree
+            && (self.tasks.sessions.repository_of(&worker).is_none() || self.store.is_pull_worker(worker.id)?)
+        {
+            return Err(HubError::Invalid(self.lang().hub_no_worktree()));
+        }
+        if !terms.worktree && self.store.hub_session(&folder)?.is_none() {
             self.store.set_hub_session(&folder, worker.id)?;
         }
         let new = NewTask {
@@ -80,6 +90,7 @@ impl Hub {
             },
             deliverables: Vec::new(),
             time_allowed: Duration::from_secs(terms.timeout_secs.unwrap_or(self.config.get().hub.timeout_secs)),
+            worktree: terms.worktree.then_some(WorktreeKind::Hub),
         };
         let (task, _) = self.tasks.give(&new, &format!("{FRAME} {}", frames::HOW_TO_ANSWER), None)?;
         Ok(self.store.add_hub_task(task.id, key, &folder, terms)?)
@@ -121,14 +132,18 @@ impl Hub {
         Ok(self.store.atomically(|| self.tasks.rework(task, words))?)
     }
 
-    /// Accepts a task. A repeat changes nothing, so that a caller who missed the answer can ask again.
-    pub(super) fn accept_task(&self, AcceptTask { task_id, evidence, detail }: AcceptTask) -> HubResult<TaskView> {
+    /// Accepts a task, and waits for its worktree to be merged. A repeat changes nothing, so that a caller who missed the answer can ask again.
+    pub(super) async fn accept_task(
+        &self,
+        AcceptTask { task_id, evidence, detail }: AcceptTask,
+    ) -> HubResult<TaskView> {
         let ((task, _), evidence) = (self.find(&task_id)?, self.filled("evidence", &evidence)?);
         match task.state {
             TaskState::NeedsReview => drop(self.store.atomically(|| self.tasks.accept(&task, evidence))?),
             TaskState::Accepted => {}
             _ => return Err(self.wrong_state(&task_id, &task, "needs_review")),
         }
+        self.until(patience(None), || Ok((!self.store.has_open_file_job(task.id)?).then_some(()))).await?;
         self.get_task(NamedTask { task_id, detail })
     }
 

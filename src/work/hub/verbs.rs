@@ -81,7 +81,7 @@ verbs! {
         "List tasks, newest first.";
     Hub "continue taskId feedback", Post "/tasks/{taskId}/continue", continue_task(ContinueTask) -> TaskView,
         "Send back work that is finished, blocked or failed: a new attempt in the same session, on the first terms.";
-    Hub "accept taskId", Post "/tasks/{taskId}/accept", accept_task(AcceptTask) -> TaskView,
+    Hub "accept taskId", Post "/tasks/{taskId}/accept", accept_task(AcceptTask).await -> TaskView,
         "Accept finished work, once you have checked it yourself.";
     Hub "cancel taskId", Post "/tasks/{taskId}/cancel", cancel_task(NamedTask) -> TaskView,
         "Stop a task and all that it handed out. What it has changed stays changed.";

@@ -61,6 +61,7 @@ impl Hub {
             status: task.state,
             number: task.id.0,
             workspace,
+            worktree: self.tasks.worktree_of(&task)?.filter(|_| terms.worktree).map(|worktree| worktree.folder),
             session_id: task.worker.0,
             session: self.store.session(task.worker)?.name,
             objective: if is_full { terms.objective } else { clip(&terms.objective, BRIEF_OBJECTIVE_CHARS) },

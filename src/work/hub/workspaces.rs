@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::api_types::{EnsureWorkspace, Nothing, SessionRef, Workspace, Workspaces};
 use super::{Hub, HubError, HubResult};
-use crate::base::model::{Name, OWNER_CREW, Session, SessionId, SessionKind, Time};
+use crate::base::model::{Name, OWNER_CREW, Session, SessionId, SessionKind, Time, Worktree, WorktreeKind};
 use crate::base::paths::expand_tilde;
 use crate::base::text::{clip, excerpt};
 use crate::work::team::Recruit;
@@ -106,6 +106,23 @@ impl Hub {
 
     /// Makes a new session, which gets the folder's later tasks.
     pub(super) fn recruit(&self, prefix: &'static str, folder: &Path, agent: Option<&str>) -> HubResult<Session> {
+        let session = self.new_session(prefix, SessionKind::Named, folder, agent)?;
+        self.store.set_hub_session(folder, session.id)?;
+        Ok(session)
+    }
+
+    /// Makes a new session for one task, which works beside the folder's own.
+    pub(super) fn recruit_helper(&self, folder: &Path, agent: Option<&str>) -> HubResult<Session> {
+        self.new_session("task", SessionKind::Helper, folder, agent)
+    }
+
+    fn new_session(
+        &self,
+        prefix: &'static str,
+        kind: SessionKind,
+        folder: &Path,
+        agent: Option<&str>,
+    ) -> HubResult<Session> {
         let last = folder.file_name().unwrap_or_default().to_string_lossy();
         let letters = last.chars().map(|letter| if letter.is_alphanumeric() { letter } else { '-' });
         let name: String = format!("{prefix}-").chars().chain(letters).take(Name::MAX_CHARS).collect();
@@ -113,18 +130,20 @@ impl Hub {
             crew: OWNER_CREW,
             name: &Name::parse(name.trim_end_matches('-')).unwrap_or(Name::fixed(prefix)),
             role: "",
-            kind: SessionKind::Named,
+            kind,
             parent: None,
             workspace: Some(folder),
         })?;
         agent.map(|agent| self.store.set_agent(session.id, agent, Time::now())).transpose()?;
-        self.store.set_hub_session(folder, session.id)?;
         Ok(self.store.session(session.id)?)
     }
 
     fn works_in(&self, session: &Session, folder: &Path) -> bool {
         let own = self.tasks.sessions.workspace(session);
-        own == folder || own.canonicalize().is_ok_and(|own| own == folder)
+        let is_hubs_copy = |it: Worktree| it.kind == WorktreeKind::Hub && it.in_origin(&own) == folder;
+        own == folder
+            || self.store.worktree_at(&own).ok().flatten().is_some_and(is_hubs_copy)
+            || own.canonicalize().is_ok_and(|own| own == folder)
     }
 
     fn agent_of(&self, session: &Session) -> String {

@@ -21,7 +21,7 @@ impl Schedules {
         let session = file.session.as_deref().map(|name| self.session_named(caller, name)).transpose()?;
         if file.prompt.is_some() {
             let session = self.store.session(session.unwrap_or(caller.session))?;
-            file.workspace = Some(self.sessions.workspace(&session));
+            file.workspace = Some(self.store.project_folder(&self.sessions.workspace(&session))?);
         }
         // "In 20 minutes" would mean something else each time that the file is read afresh.
         let timing =

@@ -1,7 +1,7 @@
 //! Words the lines under an answer that name the files that its turn, and the session's helpers, have changed.
 
 use super::SessionParts;
-use crate::base::model::{Cause, Changes, SessionId, Turn};
+use crate::base::model::{Cause, Turn};
 use crate::store::Result;
 use crate::workspace::changes::render;
 use crate::workspace::checkpoint::Error;
@@ -13,15 +13,7 @@ const NO_CHECKPOINT: &str = "(no checkpoint)";
 pub fn lines(parts: &SessionParts, turn: &Turn, trouble: Option<&Error>) -> Result<Option<String>> {
     let (store, lang) = (&parts.store, parts.config.get().language);
     let mut lines = Vec::from_iter(store.changes_of(turn.id)?.map(|changes| render::summary(&changes, lang)));
-    let mut by_helper = Vec::<(SessionId, Changes)>::new();
-    if matches!(turn.cause, Cause::Receipt(_)) {
-        for (helper, changes) in store.changes_of_helpers(turn)? {
-            match by_helper.iter_mut().find(|(known, _)| *known == helper) {
-                Some((_, earlier)) => earlier.add(changes),
-                None => by_helper.push((helper, changes)),
-            }
-        }
-    }
+    let by_helper = if let Cause::Receipt(_) = turn.cause { store.changes_of_helpers(turn)? } else { Vec::new() };
     for (helper, changes) in by_helper {
         lines.push(format!(".{} {}", store.session(helper)?.name, render::summary(&changes, lang)));
     }

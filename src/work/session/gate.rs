@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SessionParts;
+use super::{SessionParts, reviewing};
 use crate::base::model::{CrewId, Gap, Mode, OWNER_CREW, Role, Rule, RunsAs, Time, ToolUse, Turn};
 use crate::base::paths::user_home;
 use crate::policy::approval::{self, CallContext, Verdict};
@@ -11,12 +11,14 @@ use crate::work::steward;
 use crate::workspace::changes::Watch;
 use crate::workspace::checkpoint::Cover;
 
-/// Returns why `steward::brake` refuses the call, if it does. This comes before any mode, rule or window.
+/// Returns why a reviewer's or a steward's call is refused, if it is. This comes before any mode, rule or window.
 pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
     if call.effects.is_empty() {
         return Ok(None);
     }
-    steward::brake(&parts.store, turn, || with_call_context(parts, turn, |context| approval::does_work(call, context)))
+    let does_work = || with_call_context(parts, turn, |context| approval::does_work(call, context));
+    reviewing::brake(parts, turn, call, does_work)?
+        .map_or_else(|| steward::brake(&parts.store, turn, does_work), |why| Ok(Some(why)))
 }
 
 /// Judges a call. `watch` is the running turn's, and is absent for a call between turns.

@@ -8,9 +8,11 @@ mod artifacts;
 mod brake;
 mod budget;
 mod changed_files;
+mod collisions;
 mod confinement;
 mod ending;
 mod explain;
+mod file_jobs;
 mod gate;
 mod material;
 mod mentions;
@@ -22,6 +24,7 @@ mod prompt;
 mod pulled;
 mod queue;
 mod record;
+mod reviewing;
 mod runner;
 mod slots;
 mod starting;
@@ -173,7 +176,8 @@ impl Sessions {
 
     pub(super) fn unpause(self: &Arc<Self>) -> Result<()> {
         self.parts.workload.set_paused(false);
-        self.parts.store.sessions_with_open_turns()?.into_iter().for_each(|session| self.look(session));
+        let waiting = [self.parts.store.sessions_with_open_turns()?, self.parts.store.sessions_with_file_work()?];
+        waiting.concat().into_iter().for_each(|session| self.look(session));
         Ok(())
     }
 

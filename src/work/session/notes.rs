@@ -37,6 +37,7 @@ pub fn take(parts: &SessionParts, turn: &Turn) -> Result<String> {
         store.set_told(conversation.id, &topic, &text)?;
     }
     notes.extend(store.brief_for(conversation.id)?.map(|brief| format!("Your brief from your last context:\n{brief}")));
+    notes.extend(store.take_file_notes(turn)?.iter().map(|note| note.trim_end().to_owned()));
     if is_at_home(parts, turn, &session)? && session.kind != SessionKind::Errand {
         let changes = store.crew_changes(&session, conversation.id, MOST_CHANGES)?;
         if let Some(newest) = changes.first() {
@@ -78,7 +79,10 @@ fn topics(
     topics.push(("Folders that have moved, with the files in them".to_owned(), moves.collect::<Vec<_>>().join("\n")));
     let mut memories = vec![
         ("Your own memory".to_owned(), Memory::Session(session.id)),
-        ("This workspace's memory".to_owned(), Memory::Workspace(session.crew, conversation.workspace.clone())),
+        (
+            "This workspace's memory".to_owned(),
+            Memory::Workspace(session.crew, parts.store.project_folder(&conversation.workspace)?),
+        ),
     ];
     if is_at_home(parts, turn, session)? {
         memories.push((format!("The memory of chat {}", turn.reply_to), Memory::Chat(turn.reply_to)));

@@ -8,6 +8,7 @@ pub const HOW_TO_ANSWER: &str = "Your final message is your report: end it with 
 pub const ANSWER: &str = "The answer to your question follows. Go on with the same task.";
 pub const ADDITION: &str = "More on the task that you are working on:";
 pub const REMINDER: &str = "You still owe the result of your task. Give it now, with a line `RESULT: …` or `NEED: …`.";
+pub const REVIEW: &str = "You are the reviewer. The others' work is in your workspace, and you may not change it.";
 pub const LEAD: &str = "You lead this work. Split it up with the ticket tool, have it checked by a member marked as \
     reviewer, who starts blank, and close the ticket before you report.";
 

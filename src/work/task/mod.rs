@@ -15,6 +15,7 @@ pub mod report;
 mod review;
 mod settle;
 mod tickets;
+mod worktrees;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,7 @@ use std::time::Duration;
 use crate::base::config::LiveConfig;
 use crate::base::model::{
     Audience, Cause, Giver, Post, Purpose, Request, Session, SessionId, Task, TaskKind, TaskProblem, TaskState, Thread,
-    Ticket, Time, Turn, TurnId, TurnState, Urgency,
+    Ticket, Time, Turn, TurnId, TurnState, Urgency, WorktreeKind,
 };
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
@@ -64,6 +65,7 @@ impl Tasks {
             objective: objective.to_owned(),
             deliverables: Vec::new(),
             time_allowed: Duration::from_secs(self.config.get().team.timeout_secs),
+            worktree: self.store.wants_worktree(worker)?.then_some(WorktreeKind::Helper),
         })
     }
 
@@ -142,6 +144,7 @@ impl Tasks {
         if let Some(sender) = sender {
             self.show(task, sender, task.worker, &request.text)?;
         }
+        self.provide_worktree(task)?;
         self.sessions.enqueue(NewTurn {
             conversation: &self.sessions.conversation(task.worker)?,
             person: task.person.id,
@@ -213,6 +216,7 @@ impl Tasks {
         if task.state == TaskState::Blocked {
             return Ok(());
         }
+        self.tidy_worktree(task)?;
         self.close_tickets(is_its_own, report::after(&task.report, "RESULT").unwrap_or_default())
     }
 

@@ -73,7 +73,7 @@ impl Tasks {
             (true, _) => Some(TaskProblem::Incomplete(missing)),
             (false, _) => None,
         };
-        self.finish(task, problem).map(drop)
+        self.finish_once_merged(task, problem)
     }
 
     pub(super) fn remind(&self, task: &Task, words: &str) -> Result<()> {
@@ -85,8 +85,10 @@ impl Tasks {
     fn missing_deliverables(&self, task: &Task, turn: &Turn) -> Result<Vec<String>> {
         let workspace = self.store.conversation(turn.conversation)?.workspace;
         let folder = Dir::open_ambient_dir(&workspace, cap_std::ambient_authority());
+        let project = self.store.project_folder(&workspace)?;
         let exists = |path: &std::path::Path| {
-            folder.as_ref().is_ok_and(|folder| folder.exists(path.strip_prefix(&workspace).unwrap_or(path)))
+            let inside = path.strip_prefix(&workspace).or_else(|_| path.strip_prefix(&project)).unwrap_or(path);
+            folder.as_ref().is_ok_and(|folder| folder.exists(inside))
         };
         Ok(task.deliverables.iter().filter(|path| !exists(path.as_ref())).cloned().collect())
     }
@@ -138,6 +140,7 @@ impl Tasks {
             (_, None) => Audience::UnlessQuiet,
         };
         let mut frame = vec![frames::receipt(task, &self.name(task.worker)?)];
+        frame.extend(self.files_for_receipt(task)?);
         frame.extend(heading);
         frame.extend(audience.is_chat().then(|| frames::MAY_BE_QUIET.to_owned()));
         let problem = task.problem.as_ref().filter(|_| !is_asking(task));

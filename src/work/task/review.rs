@@ -20,6 +20,7 @@ impl Tasks {
             let title = format!("{} (.{})", excerpt(&task.objective), self.name(task.worker)?);
             self.file(steward.session, &title, report::after(&task.report, "RESULT").unwrap_or(&task.report));
         }
+        self.merge_accepted(task)?;
         self.store.move_task(task.id, TaskState::Accepted, None, evidence, Time::now())
     }
 

@@ -46,6 +46,9 @@ impl Tasks {
         while let Some((task, turn)) = self.store.unsettled_turn()? {
             self.store.atomically(|| self.settle(task, turn))?;
         }
+        while let Some((job, task)) = self.store.unsettled_file_job()? {
+            self.store.atomically(|| self.after_merge(job, task))?;
+        }
         if round.is_some_and(|due| due <= Instant::now()) {
             let now = Time::now();
             let next = self.store.atomically(|| self.make_round(now))?;
@@ -58,6 +61,7 @@ impl Tasks {
     /// next something to do.
     fn make_round(&self, now: Time) -> Result<Option<Time>> {
         let mut due = vec![self.remind_people(now)?, self.merge_memories(now)?];
+        self.start_reviewers()?;
         for clock in self.store.clocks()? {
             due.push(self.watch(&clock, now)?);
         }

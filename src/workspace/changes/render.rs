@@ -22,6 +22,17 @@ pub fn summary(changes: &Changes, lang: Lang) -> String {
     lang.files_changed(&(lang.list_of_files(&names) + more), &totals(changes, lang))
 }
 
+/// Returns the names of the changed files, for an agent.
+pub fn names(changes: &Changes, lang: Lang) -> String {
+    const MOST_FOR_AGENT: usize = 40;
+    let mut names: Vec<_> =
+        changes.files.iter().take(MOST_FOR_AGENT).map(|file| marked(&file.path, &file.kind, lang)).collect();
+    names
+        .extend(Some(changes.count() - names.len()).filter(|more| *more > 0).map(|more| lang.files_not_compared(more)));
+    names.extend((changes.undecided > 0).then(|| lang.files_undecided(&lang.file_count(changes.undecided))));
+    lang.list_of_files(&names)
+}
+
 pub fn totals(changes: &Changes, lang: Lang) -> String {
     let patches = || changes.files.iter().filter_map(FileChange::patch);
     let lines = counts(patches().map(|patch| patch.added).sum(), patches().map(|patch| patch.removed).sum());

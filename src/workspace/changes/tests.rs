@@ -267,10 +267,10 @@ fn all_that_is_uncommitted_is_listed_without_running_a_filter() {
          git config filter.spy.clean 'touch ../spied'; git config filter.spy.required true
          mkdir inner; cd inner; echo a >b; commit; echo c >b",
     );
-    let changes = uncommitted(&project.workspace).unwrap().unwrap();
+    let changes = uncommitted(&project.workspace, |_| true).unwrap().unwrap();
     let expected = "Changed 7 files +5 -3: edited, gone (deleted), index, staged, there (moved)…. See /diff";
     assert_eq!(render::summary(&changes, Lang::En), expected);
     assert_eq!(changes.files[5..].iter().map(|file| file.path.as_str()).collect::<Vec<_>>(), ["new", "inner/b"]);
     project.sh("test ! -e ../spied");
-    assert_eq!(uncommitted(&Project::after("touch a").workspace).unwrap(), None);
+    assert_eq!(uncommitted(&Project::after("touch a").workspace, |_| true).unwrap(), None);
 }

@@ -28,7 +28,7 @@ struct Pending {
 
 /// Returns the uncommitted changes of the workspace's repository and of those inside it, or `None` if there is no
 /// repository. It blocks.
-pub fn uncommitted(workspace: &Workspace) -> Result<Option<Changes>> {
+pub fn uncommitted(workspace: &Workspace, is_wanted: impl Fn(&Path) -> bool) -> Result<Option<Changes>> {
     let (own, snapshot) = (workspace.repository(), workspace.checkpoint().unwrap_or_default());
     let inner = snapshot.entries().filter(|(folder, entry)| entry.name == ".git" && !folder.as_os_str().is_empty());
     let inner = inner.map(|(folder, _)| workspace.root.join(folder)).filter(|top| is_top(top));
@@ -46,8 +46,10 @@ pub fn uncommitted(workspace: &Workspace) -> Result<Option<Changes>> {
         pending.retain(|one| {
             one.staged.is_some() || !repositories.iter().any(|it| it.top == repository.top.join(&one.path))
         });
+        let place = repository.top.strip_prefix(&root).unwrap_or(&root);
+        pending.retain(|one| is_wanted(&place.join(&one.path)));
         changes.unlisted += pending.split_off(pending.len().min(MOST_COMPARED - changes.files.len())).len();
-        let (blobs, place) = (blobs(repository, &pending)?, repository.top.strip_prefix(&root).unwrap_or(&root));
+        let blobs = blobs(repository, &pending)?;
         changes
             .files
             .extend(pending.iter().map(|one| describe(one, &place.join(&one.path), &folder, &blobs, &mut details)));

@@ -65,6 +65,11 @@ pub fn holds(workspace: &Path, path: &Path) -> bool {
     }
 }
 
+/// Returns whether a path is one of the two files that wecrew itself puts into an outbox.
+pub fn is_own_file(path: &Path) -> bool {
+    [".gitignore", "README.md"].iter().any(|name| path.ends_with(Path::new(OUTBOX_FOLDER).join(name)))
+}
+
 /// Opens the outbox, unless it is a link.
 fn open(workspace: &Path) -> io::Result<Dir> {
     let workspace = super::open(workspace)?;

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt};
 
-pub use folder::{holds, prepare};
+pub use folder::{holds, is_own_file, prepare};
 pub use scan::{EntryKind, scan};
 
 use self::authorship::Findings;

@@ -112,8 +112,10 @@ pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<Session
     let current = conversations.iter().find(|it| it.is_open && it.workspace == workspace);
     let state = current.and_then(|it| it.state.as_ref());
     let model = state.and_then(|state| state.model.as_ref()).or(session.model_choice.model.as_ref());
-    let mut memories =
-        vec![("own", Memory::Session(id)), ("workspace", Memory::Workspace(session.crew, workspace.clone()))];
+    let mut memories = vec![
+        ("own", Memory::Session(id)),
+        ("workspace", Memory::Workspace(session.crew, store.project_folder(&workspace)?)),
+    ];
     memories.extend(chats.iter().filter(|chat| chat.session == id).map(|chat| ("chat", Memory::Chat(chat.id))));
     Ok(Json(Card {
         workspace: tidy_path(&workspace),

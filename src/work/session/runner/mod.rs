@@ -1,6 +1,7 @@
 //! The task that serves one session: it owns the agent's process and runs the turns one after another.
 
 mod checkpoints;
+mod file_jobs;
 mod pausing;
 mod process;
 mod tmux;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::active::Active;
@@ -42,6 +43,7 @@ enum Event {
     Started(AgentResult<Live>),
     Agent(AgentEvent),
     JobDone,
+    FileJobDone,
     Alarm,
     /// A question has lapsed, or the agent has withdrawn it.
     WaitOver,
@@ -97,6 +99,8 @@ struct Runner {
     running_jobs: FuturesUnordered<BoxFuture<'static, ()>>,
     /// The material for the next turn, which is gathered as one of the running agent jobs.
     brief: Option<(TurnId, oneshot::Receiver<Brief>)>,
+    /// The file job that is under way, with the way to stop it. No turn starts meanwhile.
+    file_job: Option<(Arc<Notify>, BoxFuture<'static, ()>)>,
     warm: bool,
     /// A request for permission that waits for the turn's first checkpoint. The agent's later events wait behind it.
     held: Option<PermissionRequest<ToolUse>>,
@@ -128,6 +132,7 @@ impl Runner {
             agent_jobs: Vec::new(),
             running_jobs: FuturesUnordered::new(),
             brief: None,
+            file_job: None,
             warm: false,
             held: None,
             recycle: false,
@@ -153,7 +158,7 @@ impl Runner {
                     continue;
                 }
                 let has_work = self.active.is_some() || !self.agent_jobs.is_empty() || !self.running_jobs.is_empty();
-                let at_rest = matches!(self.process, Process::Down) && !has_work;
+                let at_rest = matches!(self.process, Process::Down) && !has_work && self.file_job.is_none();
                 if at_rest && self.sessions.retire(self.id, signals) {
                     return;
                 }
@@ -202,10 +207,17 @@ impl Runner {
                 None => pending().await,
             }
         };
+        let file_job = async {
+            match &mut self.file_job {
+                Some((_, job)) => job.await,
+                None => pending().await,
+            }
+        };
         tokio::select! {
             biased;
             Some(signal) = signals.recv() => Event::Signal(signal),
             Some(()) = self.running_jobs.next() => Event::JobDone,
+            () = file_job => Event::FileJobDone,
             () = alarm => Event::Alarm,
             () = self.waits.alarm() => Event::WaitOver,
             event = process => event,
@@ -215,14 +227,16 @@ impl Runner {
     async fn handle(&mut self, event: Event) -> Result<()> {
         let parts = &self.sessions.clone().parts;
         match event {
-            Event::Signal(Signal::Look | Signal::Quit(_)) => {}
+            Event::Signal(Signal::Quit(_)) => {}
+            Event::Signal(Signal::Look) => self.refuse_file_jobs()?,
             Event::Signal(Signal::Warm) => self.warm = true,
             Event::Signal(Signal::Stop(stopper)) => {
                 let other_work =
                     matches!(self.process, Process::Up(Live { background: true, .. })) || !self.running_jobs.is_empty();
                 let at_terminal = self.pane().filter(|pane| self.active.is_none() && pane.terminal_is_busy());
                 let at_terminal = at_terminal.inspect(|pane| pane.abort()).is_some();
-                self.stoppers.push((stopper, other_work || at_terminal));
+                let file_job = self.file_job.as_ref().inspect(|(stop, _)| stop.notify_one());
+                self.stoppers.push((stopper, other_work || at_terminal || file_job.is_some()));
                 self.recycle |= other_work;
                 self.agent_jobs.retain(|agent_job| agent_job.timing == Timing::AtOnce);
                 self.abort(Ending::Stopped);
@@ -260,6 +274,7 @@ impl Runner {
             Event::Agent(event) => self.on_agent_event(event).await?,
             Event::JobDone if self.brief.is_some() => {}
             Event::JobDone => self.note_state(),
+            Event::FileJobDone => self.file_job = None,
             Event::Alarm => {
                 if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
                     active.on_alarm(&*live.agent, parts)?;
@@ -316,8 +331,12 @@ impl Runner {
         }
         let (is_misplaced, terminal_is_busy) =
             (self.is_misplaced()?, self.pane().is_some_and(|pane| pane.terminal_is_busy()));
-        if !self.running_jobs.is_empty() || (is_misplaced && terminal_is_busy) {
+        if !self.running_jobs.is_empty() || self.file_job.is_some() || (is_misplaced && terminal_is_busy) {
             self.start_jobs(|agent_job| agent_job.timing == Timing::AtOnce);
+            return Ok(());
+        }
+
+        if !parts.workload.is_paused() && self.start_file_job().await? {
             return Ok(());
         }
 

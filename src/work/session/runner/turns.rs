@@ -49,6 +49,7 @@ impl Runner {
             }
             store.note_given(&turn, &chunks, &whole, focus)?;
             mentions::record(self.parts(), &turn, &reads)?;
+            self.sessions.warn_of_collision(&turn, &workspace)?;
             let notes = notes::take(self.parts(), &turn)?;
             store.save_notes(turn.id, format!("{text}\n\n{notes}").trim())?;
             Result::Ok((store.start_turn(turn.id, Time::now())?, prompt::tagged(&notes)))

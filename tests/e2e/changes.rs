@@ -49,10 +49,10 @@ fn a_turn_says_which_files_it_changed_and_diff_shows_how() {
     bot.exchange("/diff Inner", &format!("改了 1 个文件 +1 -1\n\n{}", expected[3]));
     bot.exchange("/diff staged", "最近一次的改动里没有 staged");
 
-    fs::write(bot.sandbox.home.join("long"), format!("```\n# 标题\n{}", "一行\n".repeat(100))).unwrap();
+    fs::write(bot.sandbox.home.join("long"), format!("```\n# 标题\n{}", "一行\n".repeat(200))).unwrap();
     bot.exchange(
         "run cp ~/long __init__.py; git add __init__.py; git -c user.name=a -c user.email=a@b commit -qm b",
-        "+102",
+        "+202",
     );
     bot.phone.say("/diff");
     let file = bot.phone.expect_media(Kind::File);
@@ -61,8 +61,8 @@ fn a_turn_says_which_files_it_changed_and_diff_shows_how() {
     let paragraphs: Vec<String> = (document.document.children.iter())
         .filter_map(|child| if let DocumentChild::Paragraph(text) = child { Some(text.raw_text()) } else { None })
         .collect();
-    assert_eq!(paragraphs[1..3], ["• __init__.py（新） +102", "__init__.py（新） +102"]);
-    assert_eq!(paragraphs[3], format!("+ ```\n+ # 标题{}", "\n+ 一行".repeat(100)));
+    assert_eq!(paragraphs[1..3], ["• __init__.py（新） +202", "__init__.py（新） +202"]);
+    assert_eq!(paragraphs[3], format!("+ ```\n+ # 标题{}", "\n+ 一行".repeat(200)));
     assert!(document.json().contains("E6FFEC"), "added lines are green");
     assert!(bot.phone.ask("/ping").starts_with("pong"), "the file comes alone");
 }

@@ -17,6 +17,7 @@ mod confinement;
 mod conformance;
 mod containers;
 mod crashes;
+mod diffs;
 mod doctor;
 mod documents;
 mod encodings;

@@ -90,6 +90,9 @@ pub struct Patch {
     pub hunks: Vec<Hunk>,
     /// How many of the changed lines the hunks leave out.
     pub cut: usize,
+    /// A change of the whole file's encoding or line endings, such as `CRLF → LF`, which no line shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversion: Option<String>,
 }
 
 /// A stretch of a diff: changed lines, and the unchanged ones around them.

@@ -55,6 +55,7 @@ mod code;
 mod commands;
 mod components;
 mod confinement;
+mod diffs;
 mod doctor;
 mod extract;
 mod files;

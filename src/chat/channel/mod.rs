@@ -64,6 +64,11 @@ pub trait Channel: Send + Sync {
         crate::base::text::code_block(text)
     }
 
+    /// Returns whether a picture that is sent shows in the chat itself.
+    fn shows_pictures(&self) -> bool {
+        false
+    }
+
     /// Tries once to send a text. A repeat of the same send carries the same `client_id`.
     async fn send(&self, chat: &Chat, client_id: &str, text: &str) -> SendOutcome;
 

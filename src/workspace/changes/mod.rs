@@ -9,6 +9,7 @@ mod calls;
 mod compare;
 mod git;
 mod patch;
+pub mod picture;
 pub mod render;
 mod survey;
 #[cfg(test)]

@@ -168,7 +168,7 @@ async fn each_kind_of_change_reads_plainly() {
     let expected = [
         "All",
         ".env\n(credentials; contents not shown)",
-        "a.py +1 -1\n@ line 5\n  c\n  d\n- e\n+ key = '***'",
+        "a.py +1 -1\n@ line 5\n          c\n          d\n-         e\n+         key = '***'",
         "gone (deleted) -1\n- bye",
         "old/x → new/x",
         "picture (new)\n(not text)",

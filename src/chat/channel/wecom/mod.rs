@@ -169,6 +169,10 @@ impl Channel for Wecom {
         Some(self)
     }
 
+    fn shows_pictures(&self) -> bool {
+        true
+    }
+
     fn limits(&self) -> Limits {
         Limits { piece_chars: PIECE_CHARS, gap: Duration::ZERO, quota: None }
     }

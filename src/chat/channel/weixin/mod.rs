@@ -335,6 +335,10 @@ impl Channel for Weixin {
         Some(self)
     }
 
+    fn shows_pictures(&self) -> bool {
+        true
+    }
+
     fn limits(&self) -> Limits {
         Limits {
             piece_chars: self.config.get().weixin.piece_chars,

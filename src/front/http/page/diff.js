@@ -22,12 +22,13 @@ export function fileDiff({ path, kind, detail }) {
 }
 
 /** @param {Patch} patch */
-export function patch({ hunks, cut }) {
+export function patch({ hunks, cut, conversion }) {
   const rows = hunks.flatMap(({ line, lines }, at) => [
     at > 0 && h("div", "gap", h("span"), "⋯"),
     ...lines.map(([sign, text]) =>
       h("div", sign, h("span", "", sign === "removed" ? "" : String(line++)), h("code", "", text)),
     ),
   ]);
-  return h("div", "patch", rows, cut > 0 && h("div", "gap", h("span"), t("lines_left_out", cut)));
+  const note = (/** @type {string} */ words) => h("div", "gap", h("span"), words);
+  return h("div", "patch", !!conversion && note(conversion), rows, cut > 0 && note(t("lines_left_out", cut)));
 }

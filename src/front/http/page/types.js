@@ -34,6 +34,7 @@
  * @typedef {{ lines: Line[], earlier: boolean, later: boolean }} Stretch
  *
  * @typedef {{ added: number, removed: number, cut: number,
+ *   conversion?: string,
  *   hunks: { line: number, lines: ["kept" | "added" | "removed", string][] }[] }} Patch
  * @typedef {{ path: string, kind: "edited" | "added" | "deleted" | { moved: { from: string } },
  *   detail: "secret" | "binary" | "mixed" | "unknown" | { lines: Patch } }} FileChange

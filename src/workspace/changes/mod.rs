@@ -8,6 +8,7 @@ mod calls;
 mod compare;
 mod detail;
 mod patch;
+pub mod picture;
 pub mod render;
 #[cfg(test)]
 mod tests;

@@ -188,7 +188,7 @@ fn each_kind_of_change_reads_plainly() {
     let expected = [
         "All",
         ".env\n(credentials; contents not shown)",
-        "a.py +1 -1\n@ line 5\n  c\n  d\n- e\n+ key = '***'",
+        "a.py +1 -1\n@ line 5\n          c\n          d\n-         e\n+         key = '***'",
         "gone (deleted) -1\n- bye",
         "link (new) +1\n+ /etc/passwd",
         "old/x → new/x",

@@ -33,10 +33,7 @@ impl Operation for Diff {
     fn run(self, caller: &Caller, (store, diffs, lang): Self::Uses) -> OpResult {
         let Diff { file } = self;
         let work = store.latest_work(caller.session, Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW))?;
-        let latest = work.into_iter().reduce(|(_, mut all), (at, later)| {
-            all.add(later);
-            (at, all)
-        });
+        let latest = work.into_iter().reduce(|(_, all), (at, later)| (at, all.followed_by(later)));
         let Some((at, mut changes)) = latest else { return say(lang.no_changes()) };
         if let Some(wanted) = &file {
             changes.files.retain(|file| fold(&file.path).contains(&fold(wanted)));

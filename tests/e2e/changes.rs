@@ -8,12 +8,6 @@ use crate::support::{bot::Bot, ilink::Kind, llm::Part, sandbox::Agent, wecom::Of
 
 const PUBLIC: &str = "http.public_url = 'https://crew.test'";
 
-fn sh(bot: &Bot, script: &str) -> String {
-    let output = bot.sandbox.command("sh").current_dir(&bot.workspace).args(["-ec", script]).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn a_turn_says_which_files_it_changed_and_diff_shows_how() {
     let mut bot = Bot::with(Agent::Omp).config("approval.mode = \"off\"").log_in();
@@ -21,14 +15,11 @@ fn a_turn_says_which_files_it_changed_and_diff_shows_how() {
     bot.exchange("/diff", "还没有记录到文件改动");
     bot.exchange("write 说明.txt hello", "改了 1 个文件 +1：说明.txt（新）。/diff 查看");
 
-    sh(
-        &bot,
-        "commit() { git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm a; }
-         seq 9 >clean; echo a >dirty; echo a >staged; echo a >gone; echo KEY=old >.env; echo '*.log' >.gitignore; commit
+    bot.sh("seq 9 >clean; echo a >dirty; echo a >staged; echo a >gone; echo KEY=old >.env; echo '*.log' >.gitignore; commit
          echo mine >>dirty; echo mine >>staged; git add staged; echo mine >untracked
          mkdir inner; cd inner; echo a >b; commit",
     );
-    let repository = || sh(&bot, "find .git inner/.git -type f | sort | xargs cksum");
+    let repository = || bot.sh("find .git inner/.git -type f | sort | xargs cksum");
     let untouched = repository();
     let work =
         "sed -i.log s/5/five/ clean; echo its >>dirty; rm gone; echo KEY=new >.env; echo c >inner/b; touch staged";

@@ -26,14 +26,6 @@ impl Bot {
         self.exchange(&format!("/agent {order}"), reply)
     }
 
-    /// Waits for the model to be given these words of wecrew's, and gives all that came with them.
-    #[track_caller]
-    fn expect_notes(&self, words: &str) -> String {
-        let find = || self.llm.requests().into_iter().find(|request| request.notes.contains(words));
-        self.wait_until(&format!("the model to be told {words:?}"), || find().is_some());
-        find().unwrap().notes
-    }
-
     /// Waits until no turn is under way or still has to be settled.
     #[track_caller]
     fn rest(&self) {

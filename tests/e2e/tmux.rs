@@ -269,3 +269,17 @@ fn homes_share_a_tmux_session_but_no_pane_and_guests_have_none() {
             && first.query::<i64>("SELECT sum(output) FROM ledger") == [20 * calls.len() as i64]
     });
 }
+
+#[test]
+fn a_turn_that_was_typed_at_the_desk_is_undone_from_the_phone() {
+    let bot = Bot::with(Agent::Claude).log_in();
+    let (_gates, desk) = (bot.llm.take_orders(), bot.desk(PANE));
+    bot.sh("echo kept >notes");
+    bot.exchange("before the pane", "echo: before the pane");
+    bot.exchange("/reveal", "已在 tmux 窗格里");
+    desk.expect("echo: before the pane");
+    type_a_turn(&bot, &desk, "run echo lost >notes");
+    assert_eq!(bot.sh("cat notes"), "lost\n");
+    bot.exchange("/undo", "run echo lost");
+    assert_eq!(bot.sh("cat notes"), "kept\n");
+}

@@ -109,6 +109,7 @@ fn argument(verb: &Verb, parameter: &Parameter) -> Arg {
         Some(words) => {
             argument.value_parser(PossibleValuesParser::new(words.iter().filter_map(Value::as_str).map(kept)))
         }
+        None if parameter.takes("boolean") => argument.action(ArgAction::SetTrue).value_name(None),
         None if is_number(parameter) => argument.value_parser(value_parser!(u64)),
         None if parameter.takes("array") => argument.action(ArgAction::Append).allow_hyphen_values(true),
         // Prose may well begin with a dash.
@@ -126,6 +127,9 @@ fn prose(text: &str) -> Result<String, &'static str> {
 fn value(parameter: &Parameter, given: &ArgMatches) -> Option<Value> {
     if is_number(parameter) {
         return given.get_one::<u64>(&parameter.name).map(|&number| number.into());
+    }
+    if parameter.takes("boolean") {
+        return given.get_flag(&parameter.name).then_some(true.into());
     }
     let mut texts = given.get_many::<String>(&parameter.name)?;
     if !parameter.takes("array") {

@@ -41,6 +41,11 @@ impl Changes {
         }
     }
 
+    pub fn followed_by(mut self, later: Changes) -> Changes {
+        self.add(later);
+        self
+    }
+
     /// Returns what whoever has a link may see: only the files that the turn's calls named. The rest are counted.
     pub fn for_link(mut self) -> Changes {
         let count = self.count();

@@ -22,7 +22,8 @@ macro_rules! built_in {
 const BUILT_IN: &[(&str, &str)] = built_in![
     "ping", "help", "status", "sessions", "session_switch", "session_new", "session_rm", "stop", "reload", "restart",
     "compact", "new", "model", "usage", "stats", "skills", "share", "files", "clear_files", "outbox", "video",
-    "install", "pwd", "projects", "collab", "remind", "schedules", "schedule_pause", "schedule_resume", "schedule_rm"
+    "install", "pwd", "projects", "collab", "remind", "schedules", "schedule_pause", "schedule_resume", "schedule_rm",
+    "redo", "undo"
 ];
 const COMMON: &str = include_str!("../../../skills/common/words.toml");
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{SessionParts, reviewing};
+use super::{SessionParts, isolation};
 use crate::base::model::{CrewId, Gap, Mode, OWNER_CREW, Role, Rule, RunsAs, Time, ToolUse, Turn};
 use crate::base::paths::user_home;
 use crate::policy::approval::{self, CallContext, Verdict};
@@ -11,17 +11,17 @@ use crate::work::steward;
 use crate::workspace::changes::Watch;
 use crate::workspace::checkpoint::Cover;
 
-/// Returns why a reviewer's or a steward's call is refused, if it is. This comes before any mode, rule or window.
+/// Returns why `isolation` or the steward's brake refuses the call, if one does. This comes before any mode, rule or window.
 pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option<String>> {
     if call.effects.is_empty() {
         return Ok(None);
     }
     let does_work = || with_call_context(parts, turn, |context| approval::does_work(call, context));
-    reviewing::brake(parts, turn, call, does_work)?
+    isolation::brake(parts, turn, call, does_work)?
         .map_or_else(|| steward::brake(&parts.store, turn, does_work), |why| Ok(Some(why)))
 }
 
-/// Judges a call. `watch` is the running turn's, and is absent for a call between turns.
+/// Judges a call. Without a `watch`, no checkpoint covers it.
 pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse, watch: Option<&Watch>) -> Result<Verdict> {
     let workspace = parts.store.conversation(turn.conversation)?.workspace;
     let cover = watch.map_or_else(|| Cover::new(&workspace, None, |_, _| false), Watch::cover);
@@ -69,7 +69,7 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
 }
 
 /// Resolves the symbolic links in a path. A dangling link is followed too, since writing to it creates its target.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     const MOST_LINKS: usize = 40;
     let mut path = path.to_owned();
     for _ in 0..MOST_LINKS {

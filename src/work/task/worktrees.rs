@@ -36,7 +36,7 @@ impl Tasks {
 
     /// Has the worker moved into a worktree before the task's next turn, if the task is to have one.
     pub(super) fn provide_worktree(&self, task: &Task) -> Result<()> {
-        match task.worktree {
+        match task.worktree.filter(|_| matches!(task.kind, TaskKind::HandOver | TaskKind::Hub)) {
             Some(kind) if !self.store.is_pull_worker(task.worker)? => self.order_for(task, FileAction::Enter(kind)),
             _ => Ok(()),
         }

@@ -3,11 +3,16 @@
 //! The system does not say who wrote a file, only when. So each change is matched with the calls that ran at that time.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::calls::{Call, Calls, Reach, STORING, Sighting, Step};
 use crate::base::model::{Edits, Evidence, Time, ToolEffect, Turn};
 use crate::store::{self, PastCall, Store};
 use crate::workspace::checkpoint::{Stamp, TICK};
+
+/// How long an edit and a command are taken to run, where their ends are not reported.
+const USUAL_EDIT: Duration = Duration::from_secs(5);
+const USUAL_COMMAND: Duration = Duration::from_secs(120);
 
 /// What the store knows about the time in which a turn ran.
 #[derive(Default)]
@@ -70,6 +75,9 @@ impl Authors {
                 _ => {}
             }
         }
+        for call in calls.all.iter_mut().filter(|call| calls.lacks_ends && call.ended.is_none()) {
+            call.ended = Some((Step::MAX, call.began.1 + if call.reach.is_open { USUAL_COMMAND } else { USUAL_EDIT }));
+        }
         let root = calls.root.canonicalize().unwrap_or_else(|_| calls.root.clone());
         let reach = |PastCall { workspace, effects, began, ended, .. }| {
             let workspace = workspace.canonicalize().unwrap_or(workspace);
@@ -97,6 +105,11 @@ impl Authors {
         self.calls.all.iter().any(is_own)
             && !self.others.iter().any(is_others)
             && inside.is_none_or(|inside| path.is_dir() || matches!(self.of(inside, None), Author::Turn(_)))
+    }
+
+    /// Whether a change by this author is surely the turn's, as far as times can tell.
+    pub fn is_sure(&self, author: &Author) -> bool {
+        matches!(author, Author::Turn(evidence) if *evidence != Evidence::Likely || !self.calls.lacks_ends)
     }
 
     /// Whether a file was there before the turn began, though perhaps in another place.

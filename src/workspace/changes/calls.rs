@@ -31,6 +31,8 @@ pub struct Calls {
     pub(super) began: Time,
     /// When the turn's processes ended, if the daemon did not see that.
     pub(super) died_at: Option<Time>,
+    /// Nobody reports when the calls end.
+    pub(super) lacks_ends: bool,
     step: Step,
     pub(super) all: Vec<Call>,
     /// The states that each named file was seen in, oldest first.
@@ -73,7 +75,15 @@ pub struct Sighting {
 
 impl Calls {
     pub(super) fn new(root: PathBuf) -> Calls {
-        Calls { root, began: Time::now(), died_at: None, step: 0, all: Vec::new(), sightings: HashMap::new() }
+        Calls {
+            root,
+            began: Time::now(),
+            died_at: None,
+            lacks_ends: false,
+            step: 0,
+            all: Vec::new(),
+            sightings: HashMap::new(),
+        }
     }
 
     /// Takes up the calls that an earlier daemon stored. It knows only their times, and not how the files looked.

@@ -20,13 +20,14 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
+use tokio::time::Instant;
 
 use self::authors::{Authors, Circumstances};
 use self::calls::Calls;
 pub use self::patch::patch_between;
 pub use self::uncommitted::uncommitted;
 use super::checkpoint::{Cover, Error, Result, Snapshot, Workspace, blocking};
-use crate::base::model::{ChangeSet, Changes, Time, Turn};
+use crate::base::model::{ChangeSet, Changes, Direction, Time, Turn, TurnId};
 use crate::store::{self, OpenCheckpoint, Store};
 
 /// Tracks one turn's changes to files. It holds the turn's first checkpoint, and its calls.
@@ -49,6 +50,8 @@ struct Before {
 /// What a turn has done to its workspace.
 #[derive(Default)]
 pub struct Found {
+    /// The turn under whose id the first checkpoint was stored.
+    opened_for: Option<TurnId>,
     /// What people are shown.
     pub changes: Option<Changes>,
     /// What `/undo` takes back.
@@ -65,6 +68,14 @@ impl Watch {
             tokio::spawn(blocking(move || cold.checkpoint()));
         }
         Watch { calls: Calls::new(folder.to_owned()), store, turn: turn.clone(), workspace, before: None }
+    }
+
+    /// Starts watching calls that come between turns, from a background job or from a person at the agent's terminal.
+    /// Nobody reports when those end. `last` is the turn that they are judged for.
+    pub fn between_turns(store: Store, last: &Turn, folder: &Path, workspace: Result<Workspace>) -> Watch {
+        let mut watch = Watch::new(store, &Turn { started_at: Some(Time::now()), ..last.clone() }, folder, workspace);
+        watch.calls.lacks_ends = true;
+        watch
     }
 
     /// Goes on from the checkpoint and the calls that an earlier daemon stored. `died_at` is when the turn's processes
@@ -99,14 +110,19 @@ impl Watch {
         })
     }
 
-    /// Takes the last checkpoint, and compares it with the first. `turn` is the turn as it has ended.
+    /// Takes the last checkpoint, and compares it with the first. `turn` is the turn whose work it was.
     pub async fn finish(&self, turn: &Turn) -> store::Result<Found> {
-        let Some(before) = self.before.clone() else { return Ok(Found::default()) };
+        let nothing = || Found { opened_for: self.before.is_some().then_some(self.turn.id), ..Found::default() };
+        let Some(before) = self.before.clone() else { return Ok(nothing()) };
         let before = before.await;
         if self.calls.all.is_empty() {
-            return Ok(Found::default());
+            return Ok(nothing());
         }
-        let (circumstances, calls) = (Circumstances::of(&self.store, turn)?, self.calls.clone());
+        let circumstances = Circumstances {
+            left_job: turn.work.left_job && !self.calls.lacks_ends,
+            ..Circumstances::of(&self.store, &self.turn)?
+        };
+        let (calls, began) = (self.calls.clone(), Instant::now());
         let (owners, root) = (self.store.chain_of_givers(turn.session, turn.thread.task)?, Some(turn.root()));
         let (workspace, began_at) = (self.workspace.clone(), calls.began);
         let found = blocking(move || {
@@ -116,12 +132,18 @@ impl Watch {
             let is_worth_undoing = compared.is_worth_undoing();
             let edits = workspace.edits(compared.edits, [before.commit.id, after.commit.id]);
             let set = ChangeSet { edits, owners, root, head, unrecorded: compared.unrecorded, began_at };
-            Ok(Found { changes: compared.changes, set: is_worth_undoing.then_some(set), trouble: None })
+            Ok((compared.changes, is_worth_undoing.then_some(set)))
         });
-        Ok(found.await.unwrap_or_else(|error| {
-            tracing::info!("turn {} has no checkpoint: {error}", turn.id);
-            Found { trouble: self.calls.may_have_written().then_some(error), ..Found::default() }
-        }))
+        Ok(match found.await {
+            Ok((changes, set)) => {
+                tracing::debug!("turn {}: its last checkpoint took {} µs", turn.id, began.elapsed().as_micros());
+                Found { changes, set, ..nothing() }
+            }
+            Err(error) => {
+                tracing::info!("turn {} has no checkpoint: {error}", turn.id);
+                Found { trouble: self.calls.may_have_written().then_some(error), ..nothing() }
+            }
+        })
     }
 }
 
@@ -129,16 +151,20 @@ impl Found {
     /// Stores it, in place of the turn's open checkpoint.
     pub fn save(&self, store: &Store, turn: &Turn) -> store::Result<()> {
         store.atomically(|| {
-            self.changes.as_ref().map(|changes| store.save_changes(turn, changes, Time::now())).transpose()?;
-            let undoable = |set| store.add_change_set(set, crate::base::model::Direction::Undo, Time::now());
+            let all = store.changes_of(turn.id)?.into_iter().chain(self.changes.clone()).reduce(Changes::followed_by);
+            all.filter(|_| self.changes.is_some())
+                .map(|all| store.save_changes(turn, &all, Time::now()))
+                .transpose()?;
+            let undoable = |set| store.add_change_set(set, Direction::Undo, Time::now());
             self.set.as_ref().map(undoable).transpose()?;
-            store.close_checkpoint(turn.id)
+            self.opened_for.map_or(Ok(()), |turn| store.close_checkpoint(turn))
         })
     }
 }
 
 async fn take_first(workspace: Result<Workspace>, store: Store, turn: Turn) -> Result<Before> {
     let (workspace, crew) = workspace.map(|workspace| (workspace.clone(), workspace.archive.crew))?;
+    let began = Instant::now();
     let before = blocking(move || {
         Ok(Before { snapshot: workspace.checkpoint()?, head: workspace.repository().and_then(|it| it.head()) })
     });
@@ -148,5 +174,6 @@ async fn take_first(workspace: Result<Workspace>, store: Store, turn: Turn) -> R
         Ok(()) => store.synced().await,
         Err(error) => tracing::warn!("turn {}: its checkpoint would not outlast a crash: {error}", turn.id),
     }
+    tracing::debug!("turn {}: its first checkpoint took {} µs", turn.id, began.elapsed().as_micros());
     Ok(before)
 }

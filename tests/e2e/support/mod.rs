@@ -10,6 +10,7 @@ pub mod llm;
 pub mod picture;
 mod probes;
 pub mod processes;
+mod project;
 pub mod proxy;
 pub mod sandbox;
 pub mod server;

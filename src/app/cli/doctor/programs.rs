@@ -25,6 +25,7 @@ impl Doctor<'_> {
             Some(program) => Note(lang.ffmpeg_missing(program)),
             None => Good(lang.ffmpeg_is_good()),
         });
+        findings.extend(find_program("git").is_none().then(|| Note(lang.no_checkpoint(&lang.git_is_missing()))));
         findings.push(match find_program(TMUX) {
             Some(_) => Good(lang.tmux_is_good()),
             None if self.config.tmux.always => Bad(lang.tmux_missing()),

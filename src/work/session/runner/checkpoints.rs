@@ -4,40 +4,76 @@ use std::path::Path;
 
 use futures_util::FutureExt;
 
-use super::Runner;
+use super::{Process, Runner};
 use crate::agent::AgentEvent;
-use crate::base::model::Turn;
-use crate::store::Result;
+use crate::base::model::{Time, Turn};
+use crate::store::{Result, persist};
 use crate::work::session::SessionParts;
 use crate::work::session::ending::{Ending, conclude};
 use crate::workspace::changes::Watch;
-use crate::workspace::checkpoint::Error;
+use crate::workspace::checkpoint::{Error, Workspace};
 
 impl Runner {
     pub(super) fn watch(&self, turn: &Turn, folder: &Path) -> Watch {
-        let SessionParts { store, checkpoints, .. } = self.parts();
-        let crew = store.session(self.id).map(|session| session.crew).map_err(Error::from);
-        Watch::new(store.clone(), turn, folder, crew.and_then(|crew| checkpoints.workspace(crew, folder)))
+        Watch::new(self.parts().store.clone(), turn, folder, self.workspace(folder))
     }
 
-    /// Starts the turn's first checkpoint at the first sign of a tool call, and holds a call back until that is done.
-    pub(super) fn unless_held(&mut self, event: AgentEvent) -> Option<AgentEvent> {
-        let is_call = matches!(event, AgentEvent::Permit(_) | AgentEvent::ToolStarted(_));
-        let Some(active) = self.active.as_mut().filter(|_| is_call) else { return Some(event) };
-        match (active.watch.ready().now_or_never(), event) {
+    fn workspace(&self, folder: &Path) -> std::result::Result<Workspace, Error> {
+        self.parts().checkpoints.workspace(self.parts().store.session(self.id)?.crew, folder)
+    }
+
+    /// Returns the watch that calls count for: the running turn's, or else the one between turns.
+    pub(super) fn current_watch(&mut self) -> Option<&mut Watch> {
+        self.active.as_mut().map(|active| &mut active.watch).or(self.between.as_mut())
+    }
+
+    /// Starts the first checkpoint at the first sign of a tool call, and holds a call back until that is done.
+    pub(super) async fn unless_held(&mut self, event: AgentEvent) -> Option<AgentEvent> {
+        match &event {
+            AgentEvent::Permit(_) if self.active.is_none() && self.between.is_none() => {
+                self.between = persist(|| self.watch_between_turns()).await;
+            }
+            AgentEvent::Permit(_) | AgentEvent::ToolStarted(_) => {}
+            _ => return Some(event),
+        }
+        let Some(watch) = self.current_watch() else { return Some(event) };
+        match (watch.ready().now_or_never(), event) {
             (None, AgentEvent::Permit(request)) => {
                 self.held = Some(request);
                 None
             }
-            (_, event) => Some(event),
+            (_, event) => {
+                if let AgentEvent::Permit(request) = &event {
+                    watch.calls.note_request(&request.subject);
+                }
+                Some(event)
+            }
         }
+    }
+
+    fn watch_between_turns(&mut self) -> Result<Option<Watch>> {
+        let (store, Process::Up(live)) = (&self.parts().store, &self.process) else { return Ok(None) };
+        let folder = store.conversation(live.conversation)?.workspace;
+        Ok(self.last_turn()?.map(|last| Watch::between_turns(store.clone(), &last, &folder, self.workspace(&folder))))
+    }
+
+    /// Stores what calls have changed since the last turn ended, as a part of the latest turn's work.
+    pub(super) async fn finish_between_turns(&mut self) -> Result<()> {
+        let store = &self.sessions.parts.store;
+        if let Some(watch) = &self.between
+            && let Some(latest) = store.latest_turn(self.id, Time::now())?
+        {
+            watch.finish(&latest).await?.save(store, &latest)?;
+        }
+        self.between = None;
+        Ok(())
     }
 
     /// Takes the last checkpoint of a turn that an earlier daemon left, and reports the turn if that daemon did not.
     pub(super) async fn finish_cut_off_turn(&mut self) -> Result<()> {
         let parts @ SessionParts { store, supervisor, .. } = &self.sessions.clone().parts;
         let mut running = store.running_turn(self.id)?;
-        while let Some(open) = store.open_checkpoint_of(self.id)? {
+        while let Some(open) = store.open_checkpoint_of(self.id)?.filter(|_| self.between.is_none()) {
             let turn = store.turn(open.turn)?;
             let mut watch = self.watch(&turn, &store.conversation(turn.conversation)?.workspace);
             watch.resume(open, Some(supervisor.last_seen_running))?;

@@ -22,6 +22,7 @@ impl Runner {
                 }
                 self.shut_down().await;
             }
+            self.finish_between_turns().await?;
             self.file_job = Some((job.stop.clone(), job.run().boxed()));
             return Ok(true);
         }

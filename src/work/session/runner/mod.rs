@@ -30,6 +30,7 @@ use crate::base::model::{
 };
 use crate::library::briefing::Brief;
 use crate::store::{Result, STORE_RETRY, persist};
+use crate::workspace::changes::Watch;
 
 /// An idle agent whose background job may still wake it is kept at least this long.
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(3600);
@@ -94,6 +95,8 @@ struct Runner {
     id: SessionId,
     process: Process,
     active: Option<Active>,
+    /// The watch on calls that come while no turn runs.
+    between: Option<Watch>,
     waits: Waits,
     agent_jobs: Vec<AgentJob>,
     running_jobs: FuturesUnordered<BoxFuture<'static, ()>>,
@@ -128,6 +131,7 @@ impl Runner {
             id,
             process: Process::Down,
             active: None,
+            between: None,
             waits: Waits::default(),
             agent_jobs: Vec::new(),
             running_jobs: FuturesUnordered::new(),
@@ -175,10 +179,10 @@ impl Runner {
     }
 
     async fn next_event(&mut self, signals: &mut mpsc::UnboundedReceiver<Signal>) -> Event {
+        let checkpoint = self.held.is_some().then(|| self.current_watch().map(Watch::ready)).flatten();
         let parts = &self.sessions.parts;
         let is_idle = self.active.is_none() && self.running_jobs.is_empty() && !self.waits.any();
         let is_idle = is_idle && self.pane().is_none();
-        let checkpoint = self.active.as_mut().filter(|_| self.held.is_some()).map(|active| active.watch.ready());
         let process = async {
             if let Some(checkpoint) = checkpoint {
                 checkpoint.await;
@@ -256,7 +260,12 @@ impl Runner {
                 match self.waits.on_pause_answer(parts, question, &choice)? {
                     Some(true) => self.active.iter_mut().for_each(Active::allow_to_go_on),
                     Some(false) => self.abort(Ending::Stopped),
-                    None => self.waits.on_answer(parts, question, choice, self.active.as_ref().map(|it| &it.watch))?,
+                    None => self.waits.on_answer(
+                        parts,
+                        question,
+                        choice,
+                        self.active.as_ref().map(|it| &it.watch).or(self.between.as_ref()),
+                    )?,
                 }
             }
             Event::Signal(Signal::AgentJob(agent_job)) => self.agent_jobs.push(agent_job),
@@ -320,6 +329,9 @@ impl Runner {
 
     async fn between_turns(&mut self) -> Result<()> {
         let parts = &self.sessions.clone().parts;
+        if let Process::Down = self.process {
+            self.finish_between_turns().await?;
+        }
         self.finish_cut_off_turn().await?;
         if self.recycle {
             self.warm = !std::mem::take(&mut self.killed) && (self.warm || matches!(self.process, Process::Up(_)));

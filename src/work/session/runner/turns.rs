@@ -6,13 +6,13 @@ use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
 use super::{Live, Process, Runner};
+use crate::agent::pane::PaneEvent;
 use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::base::model::{
     Audience, Caller, Cause, ConversationId, Request, SessionKind, Thread, Time, Turn, TurnState,
 };
 use crate::library::briefing::Brief;
-use crate::store::persist;
-use crate::store::{NewTurn, Result};
+use crate::store::{NewTurn, Result, persist};
 use crate::work::session::active::Active;
 use crate::work::session::brake::{self, Sign};
 use crate::work::session::ending::{Ending, conclude};
@@ -27,6 +27,7 @@ impl Runner {
     }
 
     pub(super) async fn start_turn(&mut self, turn: Turn) -> Result<()> {
+        self.finish_between_turns().await?;
         let Process::Up(live) = &self.process else { return Ok(()) };
         let (words, reads) = mentions::judge(self.parts(), &turn, &*live.agent)?;
         let Some(prompt) = self.prompt_for(&turn, words)? else { return Ok(()) };
@@ -136,20 +137,26 @@ impl Runner {
     }
 
     pub(super) async fn on_agent_event(&mut self, event: AgentEvent) -> Result<()> {
-        let Some(event) = self.unless_held(event) else { return Ok(()) };
+        let Some(event) = self.unless_held(event).await else { return Ok(()) };
+        let ends_interval = matches!(event, AgentEvent::Started | AgentEvent::Exited { .. });
+        if ends_interval && let Err(error) = self.finish_between_turns().await {
+            tracing::error!("session {}: storage failed: {error}", self.id);
+        }
         match (&event, &mut self.process) {
             (AgentEvent::Exited { detail }, _) => {
                 tracing::warn!("session {}: the agent exited: {detail}", self.id);
                 self.process = Process::Down;
                 persist(|| self.waits.withdraw_all(&self.sessions.parts, self.id)).await;
             }
-            (AgentEvent::Permit(call), _) if let Some(active) = &mut self.active => {
-                active.watch.calls.note_request(&call.subject);
-            }
             (AgentEvent::Compacted, Process::Up(live)) => {
                 persist(|| self.sessions.parts.store.forget_given(live.conversation)).await;
             }
-            (AgentEvent::Pane(news), _) => persist(|| self.on_pane_event(news)).await,
+            (AgentEvent::Pane(news), _) => {
+                persist(|| self.on_pane_event(news)).await;
+                if let PaneEvent::Turn(..) = news {
+                    self.finish_between_turns().await?;
+                }
+            }
             (AgentEvent::Finished { background, .. }, Process::Up(live)) => {
                 live.background = *background;
                 self.active.iter_mut().for_each(|active| active.turn.work.left_job = *background);
@@ -212,7 +219,7 @@ impl Runner {
             AgentEvent::Ask(_) | AgentEvent::Plan(_) | AgentEvent::Permit(_) if self.waits.is_full() => {}
             AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
-            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call, watch).await,
+            AgentEvent::Permit(call) => self.waits.permit(parts, turn, call, watch.or(self.between.as_ref())).await,
             AgentEvent::Call(call) => {
                 let caller = Caller::agent(turn, &parts.store.session(self.id)?, parts.store.chat(turn.reply_to)?);
                 let _ = parts.calls.send((caller, call));

@@ -133,7 +133,7 @@ fn shell_commands(text: &str) {
     let rules = Vec::from_iter(approval::pattern(text).map(Rule::Deny));
     let judge = |mode, rules| {
         let [workspace, user_home, wecrew_home] = ["/home/u/work", "/home/u", "/home/u/.wecrew"].map(Path::new);
-        let (readable, scratch, resolve) = (&[], &[], &Path::to_owned);
+        let (readable, scratch) = (&[], &[]);
         let context = approval::CallContext {
             mode,
             workspace,
@@ -144,7 +144,9 @@ fn shell_commands(text: &str) {
             guards_reads: false,
             rules,
             window: false,
-            resolve,
+            disk: &approval::BlankDisk,
+            coverage: &|_| crate::base::model::Coverage::Ignored,
+            has_started: &|_| false,
         };
         approval::judge(
             &ToolUse { effects: vec![ToolEffect::Shell { command: text.into(), cwd: None }], ..ToolUse::default() },

@@ -14,6 +14,7 @@ mod image;
 mod kind;
 mod lines;
 mod literal;
+mod mcp;
 pub mod omp;
 pub mod pane;
 mod permission;

@@ -8,6 +8,8 @@ const CACHES: &str = "__pycache__ node_modules .venv .pytest_cache .mypy_cache .
 /// Names that builds write to. A project may keep sources under one, so they count only where they are ignored.
 const OUTPUTS: &str =
     "target build dist out bin obj coverage htmlcov .coverage .nyc_output .cache .output .build venv Pods";
+/// The endings of what compilers and packagers leave among the sources.
+const OUTPUT_ENDINGS: &str = "o class pyo egg-info tsbuildinfo";
 
 /// Whether a file or folder of this name is a tool's cache, in any project.
 pub fn is_cache(name: &OsStr) -> bool {
@@ -16,7 +18,10 @@ pub fn is_cache(name: &OsStr) -> bool {
 
 /// Whether an ignored file or folder of this name is a cache or a build's output.
 pub fn is_generated(name: &OsStr) -> bool {
-    is_cache(name) || name.to_str().is_some_and(|name| among(name, OUTPUTS))
+    is_cache(name)
+        || name.to_str().is_some_and(|name| {
+            among(name, OUTPUTS) || name.rsplit_once('.').is_some_and(|(_, ending)| among(ending, OUTPUT_ENDINGS))
+        })
 }
 
 fn among(name: &str, list: &str) -> bool {

@@ -1,23 +1,25 @@
 //! `/rules` lists, adds and removes approval rules.
 
+use std::collections::HashSet;
+
 use super::{
     Access, AnyOperation, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, refuse, say,
 };
 use crate::base::config::LiveConfig;
-use crate::base::model::{Caller, OWNER_CREW, Rule, RuleId, Time, fold};
+use crate::base::model::{Caller, Concern, Mode, OWNER_CREW, Pattern, Rule, RuleId, Time, fold};
 use crate::base::text::{Lang, Words};
 use crate::language::slash::{first_word, non_empty};
-use crate::policy::approval;
+use crate::policy::approval::{self, Futility};
 use crate::store::Store;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["rules"],
     topic: Topic::Agents,
     help: Words {
-        zh: "/rules [deny 命令|allow 命令|rm 编号|clear] 审批规则",
-        en: "/rules [deny COMMAND|allow COMMAND|rm NUMBER|clear] approval rules",
+        zh: "/rules [allow|ask|deny 命令|rm 编号|clear] 审批规则",
+        en: "/rules [allow|ask|deny COMMAND|rm NUMBER|clear] approval rules",
     },
-    forms: "`/rules`, `/rules allow|deny COMMAND`, `/rules rm N`, `/rules clear`",
+    forms: "`/rules`, `/rules allow|ask|deny COMMAND`, `/rules rm N`, `/rules clear`",
     manual: "Lists, adds or removes [approval rules](approvals.md#rules). Owner only.",
     parse: Parser::Args(parse),
 });
@@ -25,7 +27,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
 #[derive(Debug)]
 pub enum Rules {
     List,
-    Add { allow: bool, command: String },
+    Add { kind: fn(Pattern) -> Rule, command: String },
     Remove(RuleId),
     Clear,
 }
@@ -45,9 +47,9 @@ impl Operation for Rules {
     fn run(self, caller: &Caller, uses: Uses) -> OpResult {
         match self {
             Rules::List => uses.list_rules(caller),
-            Rules::Add { allow, command } => uses.add_rule(caller, allow, &command),
+            Rules::Add { kind, command } => uses.add_rule(caller, kind, &command),
             Rules::Remove(id) => uses.remove_rule(caller, id),
-            Rules::Clear => uses.clear_rules(),
+            Rules::Clear => uses.clear_rules(caller),
         }
     }
 }
@@ -63,7 +65,7 @@ uses! {
 impl Uses {
     fn list_rules(&self, caller: &Caller) -> OpResult {
         let (lang, chats) = (self.lang, self.store.chats()?);
-        let mut lines = vec![lang.rules_heading(&format!("{:?}", self.config.get().approval.mode).to_lowercase())];
+        let mut lines = vec![lang.rules_heading(&mode_name(self.config.get().approval.mode))];
         let is_shown = |crew| [OWNER_CREW, crew].contains(&caller.chat.crew);
         for (id, crew, rule) in self.store.rules()?.into_iter().filter(|(_, crew, _)| is_shown(*crew)) {
             let whose = chats.iter().find(|chat| chat.crew == crew && crew != OWNER_CREW);
@@ -82,10 +84,21 @@ impl Uses {
         say(lines.join("\n"))
     }
 
-    fn add_rule(&self, caller: &Caller, allow: bool, command: &str) -> OpResult {
+    fn add_rule(&self, caller: &Caller, kind: fn(Pattern) -> Rule, command: &str) -> OpResult {
         let Some(pattern) = approval::pattern(command) else { return refuse(self.lang.bad_rule()) };
-        let rule = if allow { Rule::Allow(pattern) } else { Rule::Deny(pattern) };
-        self.store.add_rule(caller.chat.crew, &rule)?;
+        let (lang, rule, crew) = (self.lang, kind(pattern), caller.chat.crew);
+        let mode = self.config.get().approval.mode;
+        let mode = if crew == OWNER_CREW { mode } else { mode.max(Mode::Danger) };
+        if let Err(futility) = approval::vet(&rule, mode, &self.store.rules_for(crew)?) {
+            return refuse(match futility {
+                Futility::Settled(other) => lang.rule_settled(&lang.rule(&other)),
+                Futility::AlwaysAsks(Concern::Deletes) => lang.rule_cannot_allow_deleting(),
+                Futility::AlwaysAsks(concern) => lang.rule_cannot_allow(&lang.concern(&concern, &HashSet::new())),
+                Futility::RunsAnyway(mode) => lang.rule_needless(&mode_name(mode)),
+                Futility::NeverMatches => lang.rule_never_matches(),
+            });
+        }
+        self.store.add_rule(crew, &rule)?;
         say(self.lang.rule_added(&self.lang.rule(&rule)))
     }
 
@@ -99,12 +112,18 @@ impl Uses {
         say(self.lang.rule_removed(&self.lang.rule(&rule)))
     }
 
-    fn clear_rules(&self) -> OpResult {
-        let mut allowing = self.store.rules()?.into_iter().filter(|(.., rule)| !matches!(rule, Rule::Deny(_)));
+    /// Takes back what is allowed, as far as `/rules` lists it in this chat.
+    fn clear_rules(&self, caller: &Caller) -> OpResult {
+        let mut allowing =
+            self.store.rules()?.into_iter().filter(|(_, crew, rule)| caller.sees(*crew) && !rule.restricts());
         allowing.try_for_each(|(id, ..)| self.store.remove_rule(id))?;
-        self.store.close_windows()?;
+        self.store.close_windows(Some(caller.chat.crew).filter(|crew| *crew != OWNER_CREW))?;
         say(self.lang.rules_cleared())
     }
+}
+
+fn mode_name(mode: Mode) -> String {
+    format!("{mode:?}").to_lowercase()
 }
 
 fn parse(rest: &str) -> Option<AnyOperation> {
@@ -113,7 +132,9 @@ fn parse(rest: &str) -> Option<AnyOperation> {
         "" | "list" => Rules::List,
         "clear" if words.is_empty() => Rules::Clear,
         "rm" | "remove" => Rules::Remove(RuleId(fold(words).parse().ok()?)),
-        verb @ ("allow" | "deny") => Rules::Add { allow: verb == "allow", command: non_empty(words)? },
+        "allow" => Rules::Add { kind: Rule::Allow, command: non_empty(words)? },
+        "ask" => Rules::Add { kind: Rule::Ask, command: non_empty(words)? },
+        "deny" => Rules::Add { kind: Rule::Deny, command: non_empty(words)? },
         _ => return None,
     };
     Some(operation.into())

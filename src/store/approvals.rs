@@ -5,8 +5,8 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json};
 use super::{Result, Store, value};
 use crate::base::model::{
-    Approval, ApprovalId, CallPart, Caller, CrewId, Decision, Person, PersonId, Rule, RuleId, SessionId, Time, ToolUse,
-    Trigger, Turn,
+    Approval, ApprovalId, CallPart, Caller, CrewId, Decision, OWNER_CREW, Person, PersonId, Rule, RuleId, SessionId,
+    Time, ToolUse, Trigger, Turn,
 };
 use crate::base::redact::Redact;
 
@@ -71,6 +71,12 @@ impl Store {
         })
     }
 
+    /// Returns the rules that hold for a crew: its own, and those of the owner's that restrict.
+    pub fn rules_for(&self, crew: CrewId) -> Result<Vec<Rule>> {
+        let holds = |of: CrewId, rule: &Rule| of == crew || of == OWNER_CREW && rule.restricts();
+        Ok(self.rules()?.into_iter().filter(|(_, of, rule)| holds(*of, rule)).map(|(.., rule)| rule).collect())
+    }
+
     pub fn open_window(&self, session: SessionId, until: Time) -> Result<()> {
         self.run("UPDATE sessions SET window_ends = ? WHERE id = ?", params![until, session]).map(drop)
     }
@@ -85,7 +91,9 @@ impl Store {
         self.all(sql, [now], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
     }
 
-    pub fn close_windows(&self) -> Result<()> {
-        self.run("UPDATE sessions SET window_ends = NULL WHERE window_ends NOT NULL", []).map(drop)
+    /// Closes the windows of one crew, or of all.
+    pub fn close_windows(&self, crew: Option<CrewId>) -> Result<()> {
+        let sql = "UPDATE sessions SET window_ends = NULL WHERE window_ends NOT NULL AND (?1 IS NULL OR crew = ?1)";
+        self.run(sql, [crew]).map(drop)
     }
 }

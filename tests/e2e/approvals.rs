@@ -1,5 +1,9 @@
 //! The approval menus, rules and audit. The conformance suite shows that every backend leads to them.
 
+mod losses;
+mod mcp;
+mod rules;
+
 use std::fs;
 
 use crate::support::{bot::Bot, llm::Part, sandbox::Agent, wait::Gate, wecom::Office};
@@ -8,6 +12,19 @@ fn with_files(bot: Bot, names: &[&str]) -> Bot {
     bot.llm.take_orders();
     names.iter().for_each(|name| fs::write(bot.workspace.join(name), "").unwrap());
     bot.log_in()
+}
+
+/// Makes the workspace a git project with sources, ignored data, build output and caches.
+fn project(bot: Bot) -> Bot {
+    for name in
+        ["notes.txt", "build/by-hand.txt", "local.db", ".env", "target/app", "src/a.py", "src/__pycache__/a.pyc"]
+    {
+        fs::create_dir_all(bot.workspace.join(name).parent().unwrap()).unwrap();
+        fs::write(bot.workspace.join(name), "kept").unwrap();
+    }
+    fs::write(bot.workspace.join(".gitignore"), "*.db\n*.log\n.env\n/target\n").unwrap();
+    assert_eq!(bot.run("git", &["init", "-q", "workspace"], "").code, Some(0));
+    bot
 }
 
 #[test]

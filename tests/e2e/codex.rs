@@ -63,6 +63,72 @@ fn everyday_work_asks_nothing_and_leaving_the_sandbox_always_asks() {
     assert!(!outside.exists() && !bot.workspace.join("copy.txt").exists());
 }
 
+fn git(bot: &Bot, arguments: &str) -> String {
+    let ran = bot.run("git", &arguments.split(' ').collect::<Vec<_>>(), "");
+    assert_eq!(ran.code, Some(0), "{ran:?}");
+    ran.stdout
+}
+
+/// Not yet running, with a repository in `~/workspace` that has a subfolder, and a linked worktree in `~/linked`.
+fn codex_in_repository(edit: impl Fn(&mut toml::Table)) -> Bot {
+    let bot = codex_with(edit);
+    fs::create_dir(bot.workspace.join("sub")).unwrap();
+    git(&bot, "config --global user.name Lin");
+    git(&bot, "config --global user.email lin@example.com");
+    git(&bot, "init -q workspace");
+    git(&bot, "-C workspace commit -q --allow-empty -m first");
+    git(&bot, "-C workspace worktree add -q ../linked");
+    bot
+}
+
+/// Has the agent commit, and checks that the repository's hooks and settings are still closed to it.
+fn commit_in(bot: &Bot, folder: &str, message: &str) {
+    let said = bot.exchange(&format!("run echo {message} > f && git add f && git commit -qm {message}"), "got: ");
+    assert_eq!(git(bot, &format!("-C {folder} log -1 --format=%s")).trim(), message, "{said}");
+    assert!(!said.contains("error"), "{said}");
+    let closed = ["workspace/.git/hooks/pre-commit", "outside"].map(|name| bot.sandbox.home.join(name));
+    let zips = closed.iter().map(|file| format!("python3 -m zipfile -c {} f; ", file.display())).collect::<String>();
+    bot.exchange(&format!("run {zips}git config core.editor planted"), "got: ");
+    assert!(closed.iter().all(|file| !file.exists()) && !git(bot, "-C workspace config -l").contains("planted"));
+    assert_eq!(bot.times_told("请求批准"), 0);
+}
+
+#[test]
+fn it_commits_at_the_first_try_in_a_repository_its_subfolder_and_a_linked_worktree() {
+    let mut bot = codex_in_repository(|settings| drop(settings.remove("projects"))).log_in();
+    let settings = fs::read(settings_file(&bot)).unwrap();
+    for (folder, message) in [("workspace", "top"), ("workspace/sub", "below"), ("linked", "aside")] {
+        bot.phone.ask(&format!("/cd ~/{folder}"));
+        commit_in(&bot, folder, message);
+    }
+    bot.restart();
+    commit_in(&bot, "linked", "resumed");
+    assert_eq!(fs::read(settings_file(&bot)).unwrap(), settings);
+}
+
+#[test]
+fn committing_keeps_the_rest_of_the_users_sandbox_also_in_a_pane() {
+    let bot = codex_in_repository(|settings| {
+        let home = settings["projects"].as_table().unwrap().keys().next().unwrap().replace("/workspace", "");
+        let roots = vec![format!("{home}/linked")];
+        settings.insert("sandbox_mode".into(), "workspace-write".into());
+        settings["sandbox_workspace_write"].as_table_mut().unwrap().insert("writable_roots".into(), roots.into());
+    })
+    .log_in();
+    for place in ["headless", "pane"] {
+        commit_in(&bot, "workspace", place);
+        bot.exchange(&format!("run python3 -m zipfile -c ../linked/{place} f"), "got: ");
+        assert!(bot.sandbox.home.join("linked").join(place).exists());
+        bot.phone.ask("/reveal");
+    }
+}
+
+#[test]
+fn a_sandbox_that_the_user_made_read_only_stays_so() {
+    let bot = codex_in_repository(|settings| drop(settings.insert("sandbox_mode".into(), "read-only".into()))).log_in();
+    bot.exchange("run git commit --allow-empty -m second", "Read-only file system");
+}
+
 #[test]
 fn its_own_settings_take_no_question_away() {
     let lax = toml::toml! {

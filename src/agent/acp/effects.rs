@@ -7,6 +7,7 @@ use agent_client_protocol::v1::schema::{ContentBlock, ToolCall, ToolCallContent,
 use serde_json::Value;
 
 use super::known::Known;
+use crate::agent::mcp;
 use crate::base::model::{ToolEffect, ToolUse};
 
 const PATH_KEYS: [&str; 6] = ["path", "file_path", "filePath", "absolute_path", "notebook_path", "destination"];
@@ -17,7 +18,15 @@ pub fn tool_use(call: &ToolCall, known: &Known) -> ToolUse {
     let title = Some(call.title.clone()).filter(|title| call.kind == ToolKind::Other && !title.is_empty());
     let name = call.name.clone().or(title).unwrap_or_else(kind);
     let input = call.raw_input.clone().unwrap_or_default();
-    let effects = if is_ours(&name, &known.our_tools) { Vec::new() } else { effects(call, &input) };
+    let effects = match mcp::effect_by_name(&name) {
+        _ if is_ours(&name, &known.our_tools) => Vec::new(),
+        // The protocol has no place for a tool's `readOnlyHint`.
+        mcp @ ToolEffect::Mcp { .. } => {
+            let known = effects(call, &input).into_iter().filter(|effect| *effect != ToolEffect::Unknown);
+            std::iter::once(mcp).chain(known).collect()
+        }
+        _ => effects(call, &input),
+    };
     ToolUse { id: call.tool_call_id.to_string(), name, input, effects }
 }
 

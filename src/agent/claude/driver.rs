@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::process::ChildStdout;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::effects::tool_use;
 use super::frame::{Block, Demand, Frame, Hook, Outcome, Response, Said, Stage, Stream, System, Totals};
@@ -20,7 +20,7 @@ use super::{history, tools};
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{Lines, listen, write_lines};
 use crate::agent::waiting::Waiting;
-use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Prompt, ToolSpec};
+use crate::agent::{AgentError, AgentEvent, AgentEvents, HookCalls, Launch, Prompt, ToolSpec, mcp};
 use crate::base::model::RateWindow;
 use crate::base::process::Child;
 
@@ -255,11 +255,25 @@ impl Driver {
             Demand::Unreadable => self.outgoing.respond(&id, refusal()),
             _ if self.runs.aborted_at().is_some() => self.outgoing.respond(&id, refusal()),
             Demand::HookCallback { input: Hook::PreToolUse { tool_use_id, tool_name, tool_input, cwd } } => {
-                let call = tool_use(tool_use_id, tool_name, tool_input, cwd.as_deref());
-                self.demands.add(id, self.gate.clone().on_hook(call, cwd));
+                let mut call = tool_use(tool_use_id, tool_name, tool_input, cwd.as_deref());
+                let (gate, status) = (self.gate.clone(), mcp::is_call(&call).then(|| self.ask_for_mcp_status()));
+                self.demands.add(id, async move {
+                    if let Some(status) = status
+                        && let Ok(Ok(status)) = timeout(mcp::PATIENCE, status).await
+                    {
+                        tools::read_only_hints(&status.response).apply(&mut call);
+                    }
+                    gate.on_hook(call, cwd).await
+                });
             }
             Demand::CanUseTool(doubt) => self.demands.add(id, self.gate.clone().on_doubt(doubt)),
         }
+    }
+
+    fn ask_for_mcp_status(&mut self) -> oneshot::Receiver<Response> {
+        let (reply, status) = oneshot::channel();
+        self.requests.insert(self.outgoing.request(&ClaudeRequest::McpStatus), reply);
+        status
     }
 
     fn on_stage(&mut self, id: &str, stage: Stage) {

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::{history, tools};
+use crate::agent::mcp;
 use crate::base::model::{ToolEffect, ToolUse};
 
 /// The tools that have no effect: its bookkeeping and its questions.
@@ -36,7 +37,7 @@ const WORKTREES: &str = ".claude/worktrees";
 /// Returns the call with its effects. `cwd` is the shell's current folder, which a hook is told: a `cd` lasts from one
 /// call to the next.
 pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
-    let mut effects = effects(&name, &input, cwd).unwrap_or_else(|| vec![ToolEffect::Unknown]);
+    let mut effects = effects(&name, &input, cwd).unwrap_or_else(|| vec![mcp::effect_by_name(&name)]);
     let home = history::home();
     effects.retain(
         |effect| !matches!(effect, ToolEffect::Read(path) | ToolEffect::Write(path) if is_own_note(path, &home, cwd)),
@@ -149,8 +150,8 @@ mod tests {
             ("RemoteTrigger", json!({"action": "get"}), vec![]),
             ("ExitWorktree", json!({"action": "remove"}), vec![Delete("/w/sub".into())]),
             ("mcp__wecrew__send_file", json!({}), vec![]),
-            ("mcp__wecrew__x__y", json!({}), vec![Unknown]),
-            ("mcp__other__send_file", json!({}), vec![Unknown]),
+            ("mcp__wecrew__x__y", json!({}), vec![Mcp { read_only: false }]),
+            ("mcp__other__send_file", json!({}), vec![Mcp { read_only: false }]),
             ("Write", json!({"file_path": own("plans/a.md")}), vec![]),
             (
                 "Write",

@@ -36,6 +36,8 @@ pub enum ClaudeRequest {
         settings: Value,
     },
     GetSettings,
+    /// Asks for the MCP servers and their tools.
+    McpStatus,
     /// Asks for the size of the context. In full detail it would have the provider count every part.
     GetContextUsage {
         detail: &'static str,

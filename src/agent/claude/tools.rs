@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::agent::bridge::SERVER;
+use crate::agent::mcp::ReadOnlyHints;
 use crate::agent::{AgentEvent, ToolCall, ToolSpec};
 
 const METHOD_NOT_FOUND: i32 = -32601;
@@ -31,6 +32,19 @@ struct Params {
 /// Whether a tool is one of ours. Those of a server that is called `wecrew__something` are not.
 pub fn is_ours(tool: &str) -> bool {
     matches!(tool.split("__").collect::<Vec<_>>()[..], ["mcp", SERVER, _])
+}
+
+/// Reads which of the other servers' tools are read-only from the answer to `McpStatus`.
+pub fn read_only_hints(status: &Value) -> ReadOnlyHints {
+    let mut hints = ReadOnlyHints::default();
+    for server in status["mcpServers"].as_array().into_iter().flatten() {
+        for tool in server["tools"].as_array().into_iter().flatten() {
+            if let (Some(server), Some(name)) = (server["name"].as_str(), tool["name"].as_str()) {
+                hints.add(server, name, tool["annotations"]["readOnly"] == true);
+            }
+        }
+    }
+    hints
 }
 
 /// Handles one MCP message. Returns the body of the control response, which a notification gets too.

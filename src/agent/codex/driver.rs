@@ -252,7 +252,8 @@ impl Driver {
             if call.payload["tool_name"].is_string() && call.payload["agent_id"].is_null() {
                 self.runs.speech.before_tool();
             }
-            self.hooks.push(self.gate.clone().on_hook(call).boxed());
+            let shared = self.shared.clone();
+            self.hooks.push(self.gate.clone().on_hook(call, async move { shared.read_only_hints().await }).boxed());
         }
     }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::agent::bridge::SERVER;
+use crate::agent::mcp;
 use crate::base::model::{ToolEffect, ToolUse};
 
 /// A hook's name for a tool may begin with its namespace, with nothing in between.
@@ -75,7 +76,7 @@ pub fn of_tool(name: &str, input: &Value, cwd: &Path) -> Vec<ToolEffect> {
         "spawn_agent" | "resume_agent" => Some(vec![ToolEffect::Delegate]),
         name => (BOOKKEEPING.contains(&name) || name.starts_with(&format!("mcp__{SERVER}__"))).then(Vec::new),
     };
-    effects.unwrap_or_else(|| vec![ToolEffect::Unknown])
+    effects.unwrap_or_else(|| vec![mcp::effect_by_name(name)])
 }
 
 /// Makes a tool use from a command as Codex shows it outside its hooks.
@@ -172,7 +173,7 @@ mod tests {
             ("collaborationspawn_agent", json!({}), vec![Delegate]),
             ("request_user_input", json!({}), vec![]),
             ("mcp__wecrew__send_file", json!({}), vec![]),
-            ("mcp__wecrew2__send_file", json!({}), vec![Unknown]),
+            ("mcp__wecrew2__send_file", json!({}), vec![Mcp { read_only: false }]),
             ("Bash", json!({"command": ["ls"]}), vec![Unknown]),
             ("apply_patch", json!({"command": "*** Rename File: a"}), vec![Unknown]),
         ] {

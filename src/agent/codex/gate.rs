@@ -12,14 +12,16 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 use tokio::sync::OnceCell;
+use tokio::time::timeout;
 
 use super::effects::{self, HookedCall};
 use super::frame::{CommandDemand, Demand, Place, Question};
 use super::hook;
 use super::sandbox::{Sandbox, stays_inside};
 use super::server::Client;
+use crate::agent::mcp::{self, ReadOnlyHints};
 use crate::agent::permission::{Events, Menu, UNANSWERED, request_permission};
-use crate::agent::{AgentEvent, HookCall, Permission};
+use crate::agent::{AgentError, AgentEvent, HookCall, Permission};
 use crate::base::model::{ToolEffect, ToolUse};
 
 /// How many recent calls are remembered. Few are needed, as Codex's request about a call follows the hook at once.
@@ -32,6 +34,7 @@ pub struct Gate {
     sandbox: Sandbox,
     workspace: PathBuf,
     calls: Mutex<VecDeque<Arc<Call>>>,
+    hints: Mutex<ReadOnlyHints>,
 }
 
 struct Call {
@@ -46,17 +49,29 @@ struct Call {
 
 impl Gate {
     pub fn new(events: Events, sandbox: Sandbox, workspace: PathBuf) -> Gate {
-        Gate { events, sandbox, workspace, calls: Mutex::default() }
+        Gate { events, sandbox, workspace, calls: Mutex::default(), hints: Mutex::default() }
     }
 
-    /// Decides a hook call and replies to it. Dropping the future blocks the call.
-    pub async fn on_hook(self: Arc<Self>, HookCall { payload, mut reply }: HookCall) {
+    /// Decides a hook call and replies to it. Dropping the future blocks the call. `hints` is awaited only for an MCP
+    /// tool that is not yet known.
+    pub async fn on_hook(
+        self: Arc<Self>,
+        HookCall { payload, mut reply }: HookCall,
+        hints: impl Future<Output = Result<ReadOnlyHints, AgentError>>,
+    ) {
         if payload["hook_event_name"] != "PreToolUse" {
             return drop(reply.send(json!({})));
         }
         let Ok(hooked) = HookedCall::deserialize(&payload) else { return };
         let call = self.enter(hooked);
         let mut subject = call.subject.clone();
+        if mcp::is_call(&subject) && !self.hints.lock().knows(&subject) {
+            match timeout(mcp::PATIENCE, hints).await {
+                Ok(Ok(hints)) => *self.hints.lock() = hints,
+                _ => tracing::warn!("Codex does not list its MCP tools, so none counts as read-only"),
+            }
+        }
+        self.hints.lock().apply(&mut subject);
         subject.effects.extend(call.leaves_sandbox.then(|| ToolEffect::Escalate(BEYOND_SANDBOX.into())));
         tokio::select! {
             verdict = call.verdict.get_or_init(|| self.permit(subject)) => drop(reply.send(hook::output(verdict))),
@@ -189,7 +204,7 @@ mod tests {
         });
         let run_hook = || {
             let (reply, output) = oneshot::channel();
-            tokio::spawn(gate.clone().on_hook(HookCall { payload: payload.clone(), reply }));
+            tokio::spawn(gate.clone().on_hook(HookCall { payload: payload.clone(), reply }, std::future::pending()));
             output
         };
         let outputs = [run_hook(), run_hook()];

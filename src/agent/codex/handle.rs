@@ -16,6 +16,7 @@ use super::driver::DriverCommand;
 use super::models::{Catalogue, effort_of};
 use super::server::{Client, Page};
 use crate::agent::errors::no_answer;
+use crate::agent::mcp::ReadOnlyHints;
 use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
 use crate::base::model::{Ability, AgentState, Effort, ModelName, RateWindow};
 
@@ -69,6 +70,24 @@ impl Shared {
     ) -> impl Future<Output = Result<T, AgentError>> + use<T> {
         params["threadId"] = self.thread.as_str().into();
         self.client.request(method, params)
+    }
+
+    /// Lists which of the thread's MCP tools declare themselves read-only.
+    pub async fn read_only_hints(&self) -> Result<ReadOnlyHints, AgentError> {
+        const MOST_SERVERS: usize = 500;
+        #[derive(Deserialize)]
+        struct McpServer {
+            name: String,
+            tools: serde_json::Map<String, Value>,
+        }
+        let params = json!({"threadId": self.thread, "detail": "toolsAndAuthOnly"});
+        let mut hints = ReadOnlyHints::default();
+        for McpServer { name, tools } in self.client.list("mcpServerStatus/list", params, MOST_SERVERS).await? {
+            for (tool, about) in tools {
+                hints.add(&name, &tool, about["annotations"]["readOnlyHint"] == true);
+            }
+        }
+        Ok(hints)
     }
 
     pub async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {

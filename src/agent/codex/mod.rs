@@ -3,6 +3,7 @@
 //! `server` is the process and its JSON-RPC, on which `thread` opens the conversation. `driver` then hands what Codex
 //! says to `run`, and what it wants to do to `gate`. `handle` talks to the driver.
 
+mod commits;
 pub(super) mod credentials;
 mod driver;
 mod effects;

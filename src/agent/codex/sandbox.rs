@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::base::model::ToolEffect;
 use crate::base::paths::without_dots;
@@ -23,7 +23,7 @@ pub enum Sandbox {
 }
 
 /// What the workspace-write sandbox allows besides the workspace. Codex's settings spell these fields in snake case.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SandboxAllowance {
     #[serde(alias = "writable_roots")]
@@ -34,6 +34,17 @@ pub struct SandboxAllowance {
     exclude_slash_tmp: bool,
     #[serde(alias = "exclude_tmpdir_env_var")]
     exclude_tmpdir_env_var: bool,
+}
+
+impl SandboxAllowance {
+    /// Returns the permission profile that allows the same.
+    pub fn as_profile(&self) -> Value {
+        let closed = [(":slash_tmp", self.exclude_slash_tmp), (":tmpdir", self.exclude_tmpdir_env_var)];
+        let closed = closed.into_iter().filter(|(_, is_closed)| *is_closed).map(|(name, _)| (name.into(), "read"));
+        let open = self.writable_roots.iter().map(|root| (root.to_string_lossy(), "write"));
+        let filesystem: Value = closed.chain(open).collect();
+        json!({"extends": ":workspace", "filesystem": filesystem, "network": {"enabled": self.network_access}})
+    }
 }
 
 impl Sandbox {
@@ -86,8 +97,6 @@ fn asks_for_nothing(transcript: &str, call: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

@@ -4,10 +4,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::commits::SandboxSettings;
 use super::history::Bookmark;
 use super::hook;
 use super::models::Catalogue;
-use super::sandbox::{Sandbox, SandboxAllowance};
+use super::sandbox::Sandbox;
 use super::server::Client;
 use crate::agent::{AgentError, Bridge, Launch};
 use crate::base::model::Lineage;
@@ -39,9 +40,8 @@ struct Config {
     model: Option<String>,
     model_provider: Option<String>,
     developer_instructions: Option<String>,
-    sandbox_mode: Option<String>,
-    default_permissions: Option<String>,
-    sandbox_workspace_write: Option<SandboxAllowance>,
+    #[serde(flatten)]
+    sandbox: SandboxSettings,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +84,18 @@ impl Thread {
                 format!("mcp_servers.{}", crate::agent::bridge::SERVER): tools_server(&launch.bridge),
             },
         });
-        let (opened, heard) = open_history(&client, launch, params).await?;
+        let mut committing = params.clone();
+        for (key, value) in config.sandbox.for_commits(&launch.workspace) {
+            committing["config"][key] = value;
+        }
+        let (opened, heard) = match open_history(&client, launch, committing.clone()).await {
+            // An administrator's requirements may forbid profiles of our own.
+            Err(AgentError::Refused(why)) if committing != params && why != IN_USE => {
+                tracing::warn!(why, "Codex keeps its own sandbox, in which a commit asks");
+                open_history(&client, launch, params).await?
+            }
+            opened => opened?,
+        };
         let Opened { thread: Id { id }, model, reasoning_effort, mut sandbox } = opened;
         hook::check(&client, &launch.bridge, &id).await?;
 
@@ -93,8 +104,9 @@ impl Thread {
         let mut update = json!({"threadId": id, "effort": fitted});
         // In a folder that the user has not yet trusted, every edit would ask. Asked for at the start, this sandbox
         // would make Codex mark the folder as trusted in the user's settings.
-        if matches!(sandbox, Sandbox::ReadOnly) && config.sandbox_mode.or(config.default_permissions).is_none() {
-            sandbox = Sandbox::WorkspaceWrite(config.sandbox_workspace_write.unwrap_or_default());
+        let SandboxSettings { sandbox_mode, default_permissions, sandbox_workspace_write } = config.sandbox;
+        if matches!(sandbox, Sandbox::ReadOnly) && sandbox_mode.or(default_permissions).is_none() {
+            sandbox = Sandbox::WorkspaceWrite(sandbox_workspace_write.unwrap_or_default());
             update["sandboxPolicy"] = json!(sandbox);
         }
         client.request::<IgnoredAny>("thread/settings/update", update).await?;

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde_json::Value;
 
+use crate::agent::mcp;
 use crate::base::model::ToolEffect;
 
 /// The tools that have no effect: omp's notes, memory, questions and talk with its subagents.
@@ -38,7 +39,7 @@ pub fn effects(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<ToolE
         ("lsp", _) => call.read(text("file")),
         ("hub", "start") => vec![call.program("application")],
         // What is typed into a process that it keeps running, which may well be a shell.
-        ("hub", "send") if !text("text").is_empty() => vec![call.shell(text("text"))],
+        ("hub", "send") if !text("text").is_empty() => vec![ToolEffect::Typed(text("text").into())],
         ("hub", "restart") => vec![ToolEffect::Unknown],
         ("hub", _) => Vec::new(),
         ("debug", "launch") => vec![call.program("program")],
@@ -52,7 +53,7 @@ pub fn effects(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<ToolE
         ("web_search", _) => vec![ToolEffect::Fetch(text("query").into())],
         ("task" | "vibe_spawn", _) => vec![ToolEffect::Delegate],
         _ if BOOKKEEPING.split_whitespace().any(|tool| tool == name) => Vec::new(),
-        _ => vec![ToolEffect::Unknown],
+        _ => vec![mcp::effect_by_name(name)],
     }
 }
 
@@ -148,7 +149,7 @@ impl<'a> Input<'a> {
             Some("kill") => None,
             Some("mode") if typed.trim() == "session" => None,
             Some("mode") => Some(ToolEffect::Escalate(format!("{address} {typed}"))),
-            _ => Some(self.shell(typed)),
+            _ => Some(ToolEffect::Typed(typed.into())),
         }
     }
 
@@ -244,7 +245,7 @@ mod tests {
             ("bash", json!({"command": "ls"}), "$ ls"),
             ("bash", json!({"command": "rm $A", "cwd": "~x", "env": {"A": "b c"}}), "~/x$ export A='b c'; rm $A"),
             ("hub", json!({"op": "start", "application": "sh", "args": ["-c", "rm x"]}), "$ sh -c 'rm x'"),
-            ("hub", json!({"op": "send", "name": "shell", "text": "rm x"}), "$ rm x"),
+            ("hub", json!({"op": "send", "name": "shell", "text": "rm x"}), "Typed(rm x)"),
             ("hub", json!({"op": "send", "to": "all", "message": "rm x"}), ""),
             ("github", json!({"op": "pr_push", "forceWithLease": true}), "$ git push --force"),
             ("eval", json!({"language": "py", "code": "1"}), "Code { language: python, source: 1 }"),
@@ -257,8 +258,8 @@ mod tests {
             ("write", json!({"path": "[@/etc/x#AB12]"}), "Write(/etc/x)"),
             ("write", json!({"path": "xd://lsp"}), ""),
             ("write", json!({"path": "ssh://host/x"}), "Escalate(ssh://host/x)"),
-            ("write", json!({"path": "proc://shell", "content": "rm x"}), "$ rm x"),
-            ("write", json!({"path": "[PROC://shell/]", "content": "rm x"}), "$ rm x"),
+            ("write", json!({"path": "proc://shell", "content": "rm x"}), "Typed(rm x)"),
+            ("write", json!({"path": "[PROC://shell/]", "content": "rm x"}), "Typed(rm x)"),
             ("write", json!({"path": "proc://shell/kill"}), ""),
             ("write", json!({"path": "proc://web/mode", "content": "detached"}), "Escalate(proc://web/mode detached)"),
             ("write", json!({"path": "agent://Helper", "content": "rm x"}), ""),
@@ -267,7 +268,7 @@ mod tests {
             ("wait", json!({}), ""),
             ("task", json!({}), "Delegate"),
             ("todo", json!({}), ""),
-            ("mcp__db_query", json!(null), "Unknown"),
+            ("mcp__db_query", json!(null), "Mcp { read_only: false }"),
         ] {
             assert_eq!(shown(name, &input, None), expected, "{name} {input}");
         }

@@ -76,7 +76,7 @@ impl Frame {
             "subagent_event" => subagent_event(json)?,
             "tool_execution_start" => {
                 let input = head.args.and_then(|args| from_str(args.get()).ok()).unwrap_or_default();
-                let call = Call { id: head.tool_call_id, name: head.tool_name, input, cwd: None };
+                let call = Call { id: head.tool_call_id, name: head.tool_name, input, ..Call::default() };
                 return Ok(Some(Frame::ToolStarted(call)));
             }
             "tool_execution_end" => {

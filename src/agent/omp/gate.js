@@ -18,7 +18,8 @@ export function extension(command) {
       const wait = new AbortController();
       waiting.set(id, wait);
       try {
-        return await ask(command, { id, name, input, cwd }, wait.signal);
+        const call = { id, name, input, cwd, read_only: name.startsWith("mcp__") && (await isReadOnly(name)) };
+        return await ask(command, call, wait.signal);
       } finally {
         waiting.delete(id);
       }
@@ -30,6 +31,25 @@ export function extension(command) {
     // omp runs on without an extension that failed to load, but it does not start with a flag that nobody knows.
     omp.registerFlag("wecrew-gate", { type: "boolean", description: "Do not start without wecrew's approvals" });
   };
+}
+
+/**
+ * Returns whether an MCP tool declares itself read-only. omp tells an extension nothing of that, but its MCP manager
+ * keeps each server's list of tools as it came. If that is out of reach, the call asks.
+ *
+ * @param {string} name
+ */
+async function isReadOnly(name) {
+  try {
+    const manager = (await import("@oh-my-pi/pi-coding-agent/mcp")).MCPManager.instance();
+    const tool = manager?.getTools().find((tool) => tool.name === name);
+    const connection = await manager?.waitForConnection(tool?.mcpServerName ?? "");
+    /** @type {{ name: string, annotations?: { readOnlyHint?: boolean } }[]} */
+    const declared = connection?.tools ?? [];
+    return declared.find(({ name }) => name === tool?.mcpToolName)?.annotations?.readOnlyHint === true;
+  } catch {
+    return false;
+  }
 }
 
 /**

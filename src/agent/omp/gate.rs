@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::effects::effects;
 use crate::agent::{HookCall, Launch, Permission, PermissionRequest};
-use crate::base::model::ToolUse;
+use crate::base::model::{ToolEffect, ToolUse};
 
 /// How omp names our tools when it has them over MCP.
 const OVER_MCP: &str = "mcp__wecrew_";
@@ -29,6 +29,9 @@ pub struct Call {
     pub input: Value,
     /// The folder where the call runs. An isolated subagent has a folder of its own.
     pub cwd: Option<PathBuf>,
+    /// Whether it is an MCP tool that declares itself read-only.
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 impl Gate {
@@ -37,10 +40,14 @@ impl Gate {
         Gate { workspace: launch.workspace.clone(), our_tools }
     }
 
-    pub fn tool_use(&self, Call { id, name, input, cwd }: Call) -> ToolUse {
+    pub fn tool_use(&self, Call { id, name, input, cwd, read_only }: Call) -> ToolUse {
         let is_ours = self.our_tools.iter().any(|tool| tool == name.strip_prefix(OVER_MCP).unwrap_or(&name));
         let elsewhere = cwd.filter(|cwd| *cwd != self.workspace);
-        let effects = if is_ours { Vec::new() } else { effects(&name, &input, elsewhere.as_deref()) };
+        let effects = match (is_ours, read_only) {
+            (true, _) => Vec::new(),
+            (_, true) => vec![ToolEffect::Mcp { read_only }],
+            _ => effects(&name, &input, elsewhere.as_deref()),
+        };
         ToolUse { id, name, input, effects }
     }
 

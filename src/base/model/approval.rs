@@ -24,13 +24,22 @@ pub enum Mode {
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     Allow(Pattern),
+    /// Asks about the calls that match, in every mode and whatever allows them.
+    Ask(Pattern),
     /// Refuses the calls that match. It wins over everything, in every mode.
     Deny(Pattern),
     /// Writing beneath this folder is like writing in the workspace.
     Trust(PathBuf),
 }
 
-/// The tool calls that an allow or deny rule matches.
+impl Rule {
+    /// Whether it holds calls back, rather than letting them pass. The owner's rules of this kind bind every crew.
+    pub fn restricts(&self) -> bool {
+        matches!(self, Rule::Ask(_) | Rule::Deny(_))
+    }
+}
+
+/// The tool calls that a rule matches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Pattern {
@@ -40,6 +49,8 @@ pub enum Pattern {
     Tool(String),
     /// Creating and editing files in the workspace.
     Edits,
+    /// Overwriting this file, although no checkpoint has it.
+    Overwrite(PathBuf),
 }
 
 /// A reason why a tool call needs approval.
@@ -50,6 +61,10 @@ pub enum Concern {
     /// can cover this.
     Change,
     Deletes,
+    /// It replaces the contents of a file that no checkpoint has.
+    Overwrites(PathBuf),
+    /// It moves a file or folder that no checkpoint has.
+    Moves(PathBuf),
     /// A forced push, a hard reset, or the like.
     DiscardsHistory,
     /// DROP, TRUNCATE, or the like.
@@ -68,6 +83,12 @@ pub enum Concern {
     DrivesWecrew,
     LeavesSandbox,
     Publishes,
+    /// It runs a Windows shell or system tool, as WSL lets it.
+    ReachesWindows,
+    /// It calls an MCP tool that does not declare itself read-only.
+    McpTool,
+    /// An ask rule for the command that begins with these words matches it.
+    AskRule(Vec<String>),
     /// What it would run cannot be told from its text.
     Unreadable,
 }
@@ -81,11 +102,37 @@ pub struct Trigger {
     /// What it writes and deletes, and what it reads if that is asked about.
     pub paths: Vec<(Touch, PathBuf)>,
     pub values: Vec<Substitution>,
+    /// It is set if the part deletes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery: Option<Recovery>,
+}
+
+/// How much of what a call deletes `/undo` would bring back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    All,
+    Part,
+    None,
+    /// Which files it deletes cannot be told.
+    Unknown,
+}
+
+impl Recovery {
+    /// Returns what holds for two deletions together, of which either may be missing.
+    pub fn of_both(one: Option<Recovery>, other: Option<Recovery>) -> Option<Recovery> {
+        match one.zip(other) {
+            None => one.or(other),
+            Some(_) if one == other => one,
+            Some((Recovery::All, Recovery::Unknown) | (Recovery::Unknown, Recovery::All)) => Some(Recovery::Unknown),
+            Some(_) => Some(Recovery::Part),
+        }
+    }
 }
 
 impl Trigger {
     pub fn of(part: CallPart, concerns: Vec<Concern>) -> Trigger {
-        Trigger { part, concerns, paths: Vec::new(), values: Vec::new() }
+        Trigger { part, concerns, paths: Vec::new(), values: Vec::new(), recovery: None }
     }
 
     /// Returns whether these triggers, between them, show the whole call.
@@ -101,7 +148,8 @@ impl Trigger {
         }
         call.effects.iter().enumerate().all(|(at, effect)| {
             effects.contains(&at)
-                || matches!(effect, ToolEffect::Shell { command, .. } if commands.contains(&squeezed(command)))
+                || matches!(effect, ToolEffect::Shell { command, .. } | ToolEffect::Typed(command)
+                    if commands.contains(&squeezed(command)))
         })
     }
 }

@@ -34,7 +34,9 @@ mod worktree;
 
 pub use action::Action;
 pub use agent::{Ability, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
-pub use approval::{Approval, CallPart, Concern, Decision, Grant, Mode, Pattern, Rule, Substitution, Touch, Trigger};
+pub use approval::{
+    Approval, CallPart, Concern, Decision, Grant, Mode, Pattern, Recovery, Rule, Substitution, Touch, Trigger,
+};
 pub use caller::Caller;
 pub use changes::{ChangeKind, Changes, Detail, Evidence, FileChange, Hunk, Patch, Sign};
 pub use chat::{

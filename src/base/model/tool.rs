@@ -25,6 +25,8 @@ pub enum ToolEffect {
         command: String,
         cwd: Option<PathBuf>,
     },
+    /// Types a line into a program that is running, which may be a shell in any folder.
+    Typed(String),
     /// Reads, lists or searches.
     Read(PathBuf),
     /// Creates or edits.
@@ -43,6 +45,10 @@ pub enum ToolEffect {
     Escalate(String),
     /// Puts something on a server where others may see it, or where it runs by itself. The text says what.
     Publish(String),
+    /// Calls a tool of an MCP server. `read_only` is set if the tool declares that, and its agent lets us see it.
+    Mcp {
+        read_only: bool,
+    },
     /// A tool that we know nothing about.
     Unknown,
 }

@@ -17,6 +17,7 @@ mod pane_guardian;
 mod pane_process;
 mod record;
 mod report;
+mod selection;
 mod supervisor;
 mod table;
 
@@ -34,6 +35,7 @@ pub use guardian::run_guardian_if_asked;
 pub use pane_guardian::PaneCommand;
 pub use pane_process::PaneProcess;
 pub use record::{MARKER_PREFIX, is_started_by_wecrew};
+pub use selection::Selection;
 pub use supervisor::{NO_SUCH_SESSION, Supervisor};
 
 use crate::base::model::SessionId;

@@ -41,6 +41,13 @@ impl Record {
         table::find(pid).map_or(Ok(()), |child| fs::write(&self.path, child.identity()))
     }
 
+    /// Whether this is the child itself, or the guardian above it.
+    pub(super) fn is_at_top(&self, pid: i32) -> bool {
+        let child = fs::read_to_string(&self.path).unwrap_or_default();
+        let mut noted = child.split(' ').filter_map(|word| table::find(word.parse().ok()?));
+        noted.any(|process| process.identity() == child && [process.pid, process.parent].contains(&pid))
+    }
+
     pub(super) fn kill_tree(&self) {
         let child = fs::read_to_string(&self.path).unwrap_or_default();
         table::kill_trees(|process: &Process| process.has_variable(&self.marker) || process.identity() == child);

@@ -18,7 +18,9 @@ use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
 use super::report::{self, Start};
-use super::{Child, Gateway, PaneProcess, SpawnError, Spec, confinement, find_program, gaps, guardian, table};
+use super::{
+    Child, Gateway, PaneProcess, Selection, SpawnError, Spec, confinement, find_program, gaps, guardian, table,
+};
 use crate::base::config::SECRET_VARIABLES;
 use crate::base::model::{Gap, SessionId, Time};
 
@@ -127,6 +129,16 @@ impl Supervisor {
         let by_marker = || agents().find(|(marker, _)| lineage.iter().any(|process| process.has_variable(marker)));
         let outside = || self.pane_processes.lock().iter().find(|(_, one)| one.is_among(&lineage)).map(|(id, _)| *id);
         by_descent.or_else(by_marker).and_then(|(_, tree)| tree.session).or_else(outside)
+    }
+
+    /// Whether a session's agent has started all of these processes. The agent itself and its guardian do not count.
+    pub fn has_started(&self, session: SessionId, selection: &Selection) -> bool {
+        let markers: Vec<String> = self.trees.lock().keys().cloned().collect();
+        let records = markers.iter().filter_map(|marker| Record::at(self.records_dir.join(marker)));
+        let records: Vec<Record> = records.chain(self.pane_processes.lock().values().map(|it| it.0.clone())).collect();
+        let is_started =
+            |pid: &i32| self.session_of(*pid) == Some(session) && !records.iter().any(|record| record.is_at_top(*pid));
+        selection.pids().is_some_and(|pids| pids.iter().all(is_started))
     }
 
     /// Cleans up after a guardian, and returns the child's status. `status` is absent if the guardian did not finish

@@ -66,6 +66,7 @@ impl Redact for ToolEffect {
     fn redacted(&self) -> Self {
         match self {
             ToolEffect::Shell { command, cwd } => ToolEffect::Shell { command: redact(command), cwd: cwd.redacted() },
+            ToolEffect::Typed(line) => ToolEffect::Typed(redact(line)),
             ToolEffect::Read(path) => ToolEffect::Read(path.redacted()),
             ToolEffect::Write(path) => ToolEffect::Write(path.redacted()),
             ToolEffect::Delete(path) => ToolEffect::Delete(path.redacted()),
@@ -75,20 +76,20 @@ impl Redact for ToolEffect {
             ToolEffect::Fetch(what) => ToolEffect::Fetch(redact(what)),
             ToolEffect::Escalate(what) => ToolEffect::Escalate(redact(what)),
             ToolEffect::Publish(what) => ToolEffect::Publish(redact(what)),
-            ToolEffect::Delegate | ToolEffect::Unknown => self.clone(),
+            ToolEffect::Delegate | ToolEffect::Mcp { .. } | ToolEffect::Unknown => self.clone(),
         }
     }
 }
 
 impl Redact for Trigger {
     fn redacted(&self) -> Self {
-        let Trigger { part, concerns, paths, values } = self;
+        let Trigger { part, concerns, paths, values, recovery } = self;
         let part = match part {
             CallPart::Command { text, place } => CallPart::Command { text: redact(text), place: place.redacted() },
             CallPart::ToolEffect(_) | CallPart::Whole => part.clone(),
         };
         let paths = paths.iter().map(|(touch, path)| (*touch, path.redacted())).collect();
-        Trigger { part, concerns: concerns.redacted(), paths, values: values.redacted() }
+        Trigger { part, concerns: concerns.redacted(), paths, values: values.redacted(), recovery: *recovery }
     }
 }
 
@@ -97,6 +98,11 @@ impl Redact for Concern {
         match self {
             Concern::WritesOutside(path) => Concern::WritesOutside(path.redacted()),
             Concern::ReadsOutside(path) => Concern::ReadsOutside(path.redacted()),
+            Concern::Overwrites(path) => Concern::Overwrites(path.redacted()),
+            Concern::Moves(path) => Concern::Moves(path.redacted()),
+            Concern::AskRule(words) => {
+                Concern::AskRule(redact(&words.join(" ")).split(' ').map(String::from).collect())
+            }
             Concern::Credentials(what) => Concern::Credentials(what.redacted()),
             other => other.clone(),
         }
@@ -119,10 +125,12 @@ impl Redact for Rule {
                 masked if masked != words.join(" ") => Pattern::Command(masked.split(' ').map(String::from).collect()),
                 _ => pattern.clone(),
             },
+            Pattern::Overwrite(path) => Pattern::Overwrite(path.redacted()),
             Pattern::Tool(_) | Pattern::Edits => pattern.clone(),
         };
         match self {
             Rule::Allow(what) => Rule::Allow(pattern(what)),
+            Rule::Ask(what) => Rule::Ask(pattern(what)),
             Rule::Deny(what) => Rule::Deny(pattern(what)),
             Rule::Trust(folder) => Rule::Trust(folder.redacted()),
         }

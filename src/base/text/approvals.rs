@@ -23,8 +23,10 @@ messages! {
     allow_for(span: &str) => "{span}内不再问（危险操作除外）", "Stop asking for {span}, except for what is dangerous";
     henceforth(rules: &str) => "以后都这样：{rules}", "From now on: {rules}";
     rule_allow(what: &str) => "允许 {what}", "allow {what}";
+    rule_ask(what: &str) => "先问 {what}", "ask before {what}";
     rule_deny(what: &str) => "禁止 {what}", "deny {what}";
     rule_trust(folder: &str) => "信任目录 {folder}", "trust the folder {folder}";
+    overwriting(file: &str) => "覆盖 {file}", "overwriting {file}";
     edits_in_workspace() => "在工作目录里改文件", "editing files in the workspace";
     approval_too_long(session: &str, call: &str) => "会话 {session} 的调用「{call}」需要批准，但要批准的内容太长，没法完整给你看，已拒绝，并让它拆开再来。", "\"{call}\" of {session} needs approval, but there is too much of it to show you whole. It was refused, and the agent told to split it up.";
     card_see_above() => "内容较长，请先看完上面的消息再选。", "It is too long for a card. Read the message above first.";
@@ -45,12 +47,20 @@ messages! {
     no_rules() => "还没有规则。", "There are no rules.";
     rule_for_chat(rule: &str, chat: &str) => "{rule}（{chat}）", "{rule} ({chat})";
     window_line(session: &str, until: &str) => "· 会话 {session} 到 {until} 不再问", "· {session} is not asked until {until}";
-    rules_hint() => "/rules deny 命令 添加禁止规则；/rules rm 编号 删除；/rules clear 撤销所有放行。", "/rules deny COMMAND forbids one; /rules rm NUMBER removes a rule; /rules clear takes back all that is allowed.";
+    rules_hint() => "/rules ask 命令 每次先问；/rules deny 命令 禁止；/rules rm 编号 删除；/rules clear 撤销所有放行。", "/rules ask COMMAND always asks before one; /rules deny COMMAND forbids one; /rules rm NUMBER removes a rule; /rules clear takes back all that is allowed.";
     rule_added(rule: &str) => "已添加规则：{rule}", "Added: {rule}";
     rule_removed(rule: &str) => "已删除规则：{rule}", "Removed: {rule}";
     no_such_rule() => "没有这个编号的规则。/rules 查看。", "No rule has that number. /rules lists them.";
     bad_rule() => "规则只能是一条命令的开头，比如：/rules deny git push", "A rule is the beginning of one command, as in: /rules deny git push";
-    rules_cleared() => "已撤销所有放行，禁止规则还在。", "All that was allowed has been taken back. Deny rules stay.";
+    rule_settled(rule: &str) => "没有添加：已有规则「{rule}」管着这条命令。要改，先用 /rules 查编号，再 /rules rm 编号。", "Not added: the rule \"{rule}\" settles this command already. To change that, find its number with /rules and send /rules rm NUMBER.";
+    rule_cannot_allow(why: &str) => "没有添加：这条命令每次都要问（{why}），允许规则对它无效。只能逐次批准。", "Not added: this command asks each time ({why}), which no allow rule lifts. Approve it when it comes.";
+    rule_cannot_allow_deleting() => "没有添加：删除每次都要问，允许规则对它无效。不过缓存、被 git 忽略的构建产物和同一轮新建的文件，删除时本来就不问。", "Not added: deleting asks each time, which no allow rule lifts. Caches, build output that git ignores and what the same turn made are deleted without a question anyway.";
+    rule_needless(mode: &str) => "没有添加：在 {mode} 模式下这条命令本来就不问，不需要规则。", "Not added: in the mode {mode} this command already runs without a question, so it needs no rule.";
+    rule_never_matches() => "没有添加：这条规则匹配不到任何命令。请从真正干活的程序写起，去掉前面的变量赋值和 timeout、env、sh -c 之类；改文件的命令请在它询问时选「以后都这样」。", "Not added: this rule would match no command. Begin it with the program that does the work, without assignments or wrappers such as timeout, env and sh -c. For a command that edits files, choose \"From now on\" when it asks.";
+    no_workspace_to_check(folder: &str) => "{folder} 不是目录。请用 --workspace 指定一个已有的目录。", "{folder} is not a folder. Name one that exists with --workspace.";
+    rules_unreadable(file: &str) => "读不了 {file} 里的规则。请运行 wecrew doctor。", "The rules in {file} cannot be read. Run wecrew doctor.";
+    asks_nothing() => "没有需要批准的内容", "nothing in it needs approval";
+    rules_cleared() => "已撤销所有放行，先问和禁止的规则还在。", "All that was allowed has been taken back. Ask and deny rules stay.";
     no_approvals() => "还没有审批记录。", "Nothing has needed approval yet.";
     audit_heading() => "最近的审批（新的在前）：", "Recent approvals, newest first:";
     decided_by(what: &str, who: &str, chat: &str) => "{what} — {who}，在 {chat}", "{what}, by {who} in {chat}";
@@ -80,10 +90,12 @@ impl Lang {
         let pattern = |pattern: &Pattern| match pattern {
             Pattern::Command(words) => inline_code(&words.iter().map(word).collect::<Vec<_>>().join(" ")),
             Pattern::Tool(name) => inline_code(name),
+            Pattern::Overwrite(file) => self.overwriting(&inline_code(&tidy_path(file))),
             Pattern::Edits => self.edits_in_workspace(),
         };
         match &rule.redacted() {
             Rule::Allow(what) => self.rule_allow(&pattern(what)),
+            Rule::Ask(what) => self.rule_ask(&pattern(what)),
             Rule::Deny(what) => self.rule_deny(&pattern(what)),
             Rule::Trust(folder) => self.rule_trust(&inline_code(&tidy_path(folder))),
         }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{Lang, visible};
-use crate::base::model::{CallPart, Concern, Substitution, ToolEffect, ToolUse, Touch, Trigger};
+use crate::base::model::{
+    CallPart, Concern, Pattern, Recovery, Rule, Substitution, ToolEffect, ToolUse, Touch, Trigger,
+};
 use crate::base::paths::tidy_path;
 use crate::base::redact::Redact;
 
@@ -15,6 +17,10 @@ const MOST_BESIDE: usize = 1000;
 messages! {
     why_it_asks(why: &str) => "原因：{why}", "Why it asks: {why}";
     whole_call() => "整个调用（批准后全部执行）：", "The whole call, all of which runs if you allow it:";
+    undo_brings_back() => "/undo 可以找回", "/undo would bring it back";
+    undo_brings_back_part() => "/undo 不能全部找回", "/undo would not bring all of it back";
+    undo_brings_nothing_back() => "/undo 找不回来", "/undo would not bring it back";
+    undo_may_bring_back() => "/undo 只能找回工作目录里没被忽略、也不太大的文件", "/undo would bring back only files of the workspace that are neither ignored nor too large";
     left_out(count: usize) => "…（中间省略 {count} 个字符）…", "… ({count} characters left out) …";
 }
 
@@ -47,7 +53,8 @@ impl Lang {
     }
 
     /// Returns the part of the call, and the lines about it.
-    fn trigger(self, call: &ToolUse, Trigger { part, concerns, paths, values }: &Trigger) -> (String, String) {
+    fn trigger(self, call: &ToolUse, trigger: &Trigger) -> (String, String) {
+        let Trigger { part, concerns, paths, values, recovery } = trigger;
         let effect = if let CallPart::ToolEffect(at) = part { call.effects.get(*at) } else { None };
         let shown = match (part, effect) {
             (CallPart::Command { text, place }, _) => command(text, place.as_deref()),
@@ -59,7 +66,9 @@ impl Lang {
         let why = concerns.iter().map(|concern| self.concern(concern, &listed)).filter(|why| seen.insert(why.clone()));
         let mut about = vec![self.why_it_asks(&why.collect::<Vec<_>>().join(" · "))];
         // A tool effect names its path itself, unless a link leads from there to a place that is asked about.
-        let stays_inside = concerns.iter().all(|concern| matches!(concern, Concern::Change | Concern::Deletes));
+        let stays_inside = concerns
+            .iter()
+            .all(|concern| matches!(concern, Concern::Change | Concern::Deletes | Concern::Overwrites(_)));
         let is_named = |path: &Path| match effect {
             Some(ToolEffect::Read(named) | ToolEffect::Write(named) | ToolEffect::Delete(named)) => {
                 tidy_path(path) == tidy_path(named) || stays_inside && path.ends_with(named)
@@ -69,12 +78,23 @@ impl Lang {
         let paths = paths.iter().filter(|(_, path)| !is_named(path));
         about.extend(paths.map(|(touch, path)| format!("· {}", self.touch(*touch, path))));
         about.extend(values.iter().map(|Substitution { name, text }| paragraph(&format!("· {name} = {text}"))));
+        about.extend(recovery.map(|recovery| self.recovery(recovery)));
         (shown, about.join("\n"))
+    }
+
+    pub fn recovery(self, recovery: Recovery) -> String {
+        match recovery {
+            Recovery::All => self.undo_brings_back(),
+            Recovery::Part => self.undo_brings_back_part(),
+            Recovery::None => self.undo_brings_nothing_back(),
+            Recovery::Unknown => self.undo_may_bring_back(),
+        }
     }
 
     fn effect(self, call: &ToolUse, effect: &ToolEffect) -> String {
         match effect.redacted() {
             ToolEffect::Shell { command: text, cwd } => command(&text, cwd.as_deref()),
+            ToolEffect::Typed(line) => command(&line, None),
             ToolEffect::Read(path) => self.touch(Touch::Read, &path),
             ToolEffect::Write(path) => self.touch(Touch::Write, &path),
             ToolEffect::Delete(path) => self.touch(Touch::Delete, &path),
@@ -82,7 +102,7 @@ impl Lang {
             ToolEffect::Fetch(what) | ToolEffect::Escalate(what) | ToolEffect::Publish(what) => {
                 paragraph(&format!("{} {what}", call.name))
             }
-            ToolEffect::Delegate | ToolEffect::Unknown => {
+            ToolEffect::Delegate | ToolEffect::Mcp { .. } | ToolEffect::Unknown => {
                 paragraph(&format!("{} {}", call.name, call.input.redacted()))
             }
         }
@@ -98,7 +118,7 @@ impl Lang {
     }
 
     /// Describes a concern. It names its path unless that is among the `listed`.
-    fn concern(self, concern: &Concern, listed: &HashSet<&Path>) -> String {
+    pub fn concern(self, concern: &Concern, listed: &HashSet<&Path>) -> String {
         let with = |zh, en, path: &Path| match listed.contains(path) {
             true => self.pick(zh, en),
             false => self.labelled(&self.pick(zh, en), &one_line(path)),
@@ -106,6 +126,10 @@ impl Lang {
         match concern {
             Concern::Change => self.pick("每次改动都要问", "every change is asked about"),
             Concern::Deletes => self.pick("会删除文件", "it deletes"),
+            Concern::Overwrites(path) => {
+                with("会覆盖 /undo 找不回的文件", "it overwrites what /undo cannot bring back", path)
+            }
+            Concern::Moves(path) => with("会移走 /undo 放不回的文件", "it moves what /undo cannot put back", path),
             Concern::DiscardsHistory => self.pick("会丢掉 git 的提交或改动", "it discards git history or changes"),
             Concern::DestroysData => self.pick("会清掉数据", "it destroys data"),
             Concern::Elevates => self.pick("以管理员权限运行", "it runs as another user"),
@@ -125,6 +149,13 @@ impl Lang {
                 "it leaves the sandbox or uses the network, or the agent itself wants it confirmed",
             ),
             Concern::Publishes => self.pick("会把内容发布到网上", "it publishes to a server"),
+            Concern::ReachesWindows => {
+                self.pick("在 Windows 那边运行，看不出会做什么", "it runs on Windows, where it cannot be followed")
+            }
+            Concern::McpTool => {
+                self.pick("这个 MCP 工具可能会改动东西（没看到只读声明）", "this MCP tool is not known to be read-only")
+            }
+            Concern::AskRule(words) => self.by_rule(&self.rule(&Rule::Ask(Pattern::Command(words.clone())))),
             Concern::Unreadable => self.pick("看不出它到底会运行什么", "what it would run cannot be told"),
         }
     }

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use super::args::among;
+use super::paths::TEMPORARY;
 use super::syntax::Piece;
 use super::walk::Walk;
 use crate::base::redact::is_secret_variable;
@@ -112,6 +113,11 @@ impl Walk<'_> {
                 }
                 Some(Piece::Output(program)) => {
                     let output = self.in_subshell(|walk| walk.program(&program, ""));
+                    // What most programs print is only guessed.
+                    let is_exact = output.contains(TEMPORARY) || output.starts_with('%') || *output == *self.shell.cwd;
+                    let is_found =
+                        self.searches.iter().any(|(root, name)| output.starts_with(&format!("{root}/{name}")));
+                    self.shell.is_doubtful |= !is_exact && !is_found && !output.contains(HOLES);
                     vec![output.trim_end_matches('\n').to_owned()]
                 }
                 Some(Piece::Variable { name, operation }) => self.operate(&name, &operation),
@@ -152,6 +158,7 @@ impl Walk<'_> {
             _ if name == "!" => UNKNOWN.into(),
             // The environment is out of sight, so the default stands for it.
             Some(sign @ ('-' | '=')) if value.is_empty() || !is_set && value.starts_with(UNKNOWN) => {
+                self.shell.is_doubtful |= !is_set;
                 if sign == '=' {
                     self.assign(name, vec![operand.clone()]);
                 }

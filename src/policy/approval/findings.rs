@@ -18,7 +18,7 @@ pub struct Findings {
     pub unread: Vec<String>,
     /// Whether it writes in the workspace, by whatever means.
     pub edits: bool,
-    /// A rule that let it write outside the workspace.
+    /// A rule that has lifted a concern.
     pub trusted: Option<Rule>,
 }
 
@@ -39,6 +39,11 @@ impl Findings {
         }
     }
 
+    /// Raises a concern that `remedy` lifts, unless that is among the rules.
+    pub fn raise_unless_allowed(&mut self, concern: Concern, remedy: Rule, rules: &[Rule]) {
+        if rules.contains(&remedy) { self.trusted = Some(remedy) } else { self.raise(concern, Some(remedy)) }
+    }
+
     pub fn change(&mut self, proposal: Option<Pattern>, words: Vec<String>) {
         let step = self.steps.note(|step| {
             step.changes = true;
@@ -57,14 +62,19 @@ pub fn rank(concern: &Concern) -> u8 {
         Concern::Deletes => 3,
         Concern::DiscardsHistory => 4,
         Concern::Credentials(_) => 5,
-        Concern::DrivesWecrew => 6,
-        Concern::OwnHome => 7,
-        Concern::ChangesSystem => 8,
-        Concern::Publishes => 9,
-        Concern::LeavesSandbox => 10,
-        Concern::WritesOutside(_) => 11,
-        Concern::ReadsOutside(_) => 12,
-        Concern::Unreadable => 13,
-        Concern::Change => 14,
+        Concern::Overwrites(_) => 6,
+        Concern::Moves(_) => 7,
+        Concern::DrivesWecrew => 8,
+        Concern::OwnHome => 9,
+        Concern::ChangesSystem => 10,
+        Concern::ReachesWindows => 11,
+        Concern::Publishes => 12,
+        Concern::LeavesSandbox => 13,
+        Concern::WritesOutside(_) => 14,
+        Concern::ReadsOutside(_) => 15,
+        Concern::McpTool => 16,
+        Concern::Unreadable => 17,
+        Concern::AskRule(_) => 18,
+        Concern::Change => 19,
     }
 }

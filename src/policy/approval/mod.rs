@@ -2,11 +2,14 @@
 //!
 //! `syntax` parses a command, `walk` and `expand` follow it as a shell would without running anything, and `programs`
 //! knows what each program does with its arguments. `steps` notes which part of the call each finding belongs to.
+//! `losses` asks the checkpoint about the files that would be deleted or replaced, which `wildcards` finds on the `disk`.
 //! What they find is weighed against the mode and the rules here.
 
 mod args;
+mod disk;
 mod expand;
 mod findings;
+mod losses;
 mod nesting;
 mod paths;
 mod places;
@@ -16,15 +19,20 @@ mod steps;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod vetting;
 mod walk;
+mod wildcards;
 
 use std::collections::HashSet;
 use std::path::Path;
 
+pub use self::disk::{BlankDisk, Disk, RealDisk};
 use self::findings::Findings;
 use self::paths::Access;
+pub use self::vetting::{Futility, vet};
 use self::walk::Walk;
-use crate::base::model::{CallPart, Concern, Mode, Pattern, Rule, ToolEffect, ToolUse, Trigger};
+use crate::base::model::{CallPart, Concern, Coverage, Mode, Pattern, Rule, ToolEffect, ToolUse, Trigger};
+use crate::base::process::Selection;
 
 /// Where a call runs, and what has been decided before.
 pub struct CallContext<'a> {
@@ -42,8 +50,11 @@ pub struct CallContext<'a> {
     pub rules: &'a [Rule],
     /// Whether "allow for a while" is in force.
     pub window: bool,
-    /// Follows the symbolic links in an absolute path, as far as it exists. The policy's only look at the disk.
-    pub resolve: &'a dyn Fn(&Path) -> std::path::PathBuf,
+    pub disk: &'a dyn Disk,
+    /// Says how the turn's checkpoint covers an absolute path whose folder is resolved. It may walk that path.
+    pub coverage: &'a dyn Fn(&Path) -> Coverage,
+    /// Says whether the session has started all of these processes.
+    pub has_started: &'a dyn Fn(&Selection) -> bool,
 }
 
 /// The policy's decision on a tool call: it runs, is refused, or needs a person's approval.
@@ -67,18 +78,18 @@ pub enum Verdict {
 }
 
 pub fn judge(call: &ToolUse, context: &CallContext) -> Verdict {
-    let mut denials = context.rules.iter().filter(|rule| matches!(rule, Rule::Deny(_))).peekable();
     let escalates = call.effects.iter().any(|effect| matches!(effect, ToolEffect::Escalate(_)));
-    if context.mode == Mode::Off && denials.peek().is_none() && !escalates {
+    if context.mode == Mode::Off && !context.rules.iter().any(Rule::restricts) && !escalates {
         return Verdict::Harmless;
     }
     let found = examine(call, context);
-    if let Some(rule) = denials.find(|rule| rules::denies(rule, &call.name, &found)) {
+    if let Some(rule) = context.rules.iter().find(|rule| rules::denies(rule, &call.name, &found)) {
         return Verdict::Denied(rule.clone());
     }
+    let is_asked_for = found.concerns.iter().any(|concern| matches!(concern, Concern::AskRule(_)));
     match context.mode {
         // The sandbox is the agent's own guard, which our mode does not switch off.
-        Mode::Off if !escalates => Verdict::Harmless,
+        Mode::Off if !escalates && !is_asked_for => Verdict::Harmless,
         Mode::Off | Mode::Danger => weigh(&call.name, Findings { changes: Vec::new(), ..found }, context),
         Mode::All => weigh(&call.name, found, context),
     }
@@ -86,7 +97,8 @@ pub fn judge(call: &ToolUse, context: &CallContext) -> Verdict {
 
 /// Whether the call starts a subagent or may change files, as anything may that is not known only to read.
 pub fn does_work(call: &ToolUse, context: &CallContext) -> bool {
-    let effects = call.effects.iter().filter(|effect| **effect != ToolEffect::Unknown).cloned().collect();
+    let is_known = |effect: &&ToolEffect| !matches!(effect, ToolEffect::Unknown | ToolEffect::Mcp { .. });
+    let effects = call.effects.iter().filter(is_known).cloned().collect();
     let found =
         examine(&ToolUse { effects, ..ToolUse::default() }, &CallContext { rules: &[], scratch: &[], ..*context });
     let only_reads =
@@ -96,7 +108,7 @@ pub fn does_work(call: &ToolUse, context: &CallContext) -> bool {
     call.effects.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
 }
 
-/// Parses a pattern as a person types it after `/rules deny`: the beginning of one command.
+/// Parses a pattern as a person types it after `/rules ask`: the beginning of one command.
 pub fn pattern(text: &str) -> Option<Pattern> {
     let mut words = Walk::plain_words(text)?;
     // Every pattern is open at its end, but people are used to saying so.
@@ -115,15 +127,20 @@ fn examine(call: &ToolUse, context: &CallContext) -> Findings {
                 }
                 walk.script(command, "");
             }),
+            ToolEffect::Typed(line) => drop(walk.in_doubt(|walk| walk.script(line, ""))),
             ToolEffect::Read(path) => walk.touch(&walk.named(path), Access::Read),
-            ToolEffect::Write(path) => walk.edit(&walk.named(path)),
-            ToolEffect::Delete(path) => walk.touch(&walk.named(path), Access::Delete),
+            ToolEffect::Write(path) => walk.edit(&walk.named(path), Access::Edit),
+            ToolEffect::Delete(path) => walk.edit(&walk.named(path), Access::Delete),
             ToolEffect::Code { language, source } => {
-                walk.in_subshell(|walk| walk.cell(language, source));
+                walk.in_doubt(|walk| walk.cell(language, source));
                 walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new());
             }
             ToolEffect::Fetch(address) if address.starts_with("file:") => walk.mention(address),
-            ToolEffect::Fetch(_) | ToolEffect::Delegate => {}
+            ToolEffect::Fetch(_) | ToolEffect::Delegate | ToolEffect::Mcp { read_only: true } => {}
+            ToolEffect::Mcp { read_only: false } => {
+                let remedy = Rule::Allow(Pattern::Tool(call.name.clone()));
+                walk.found.raise_unless_allowed(Concern::McpTool, remedy, context.rules);
+            }
             ToolEffect::Escalate(_) => walk.raise(Concern::LeavesSandbox),
             ToolEffect::Publish(_) => walk.raise(Concern::Publishes),
             ToolEffect::Unknown => walk.found.change(Some(Pattern::Tool(call.name.clone())), Vec::new()),

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::expand::{DOWNLOADED, HOLES, UNKNOWN};
 use super::places::{Zone, is_sink};
 use super::walk::{Machine, Walk};
-use crate::base::model::{Concern, Pattern, Touch};
+use crate::base::model::{Concern, Pattern, Recovery, Touch};
 use crate::base::redact::credential_files;
 
 /// The longest path that is resolved. No system takes a longer one.
@@ -22,10 +22,23 @@ pub enum Access {
     Read,
     /// Reads all that is beneath it, hidden files too.
     Sweep,
+    /// Creates it, appends to it or changes its mode, which destroys nothing.
     Write,
+    /// Replaces its contents from a shell.
+    Overwrite,
+    /// Replaces its contents with what a program prints.
+    Capture,
+    /// Changes its contents with an agent's own tool for that.
+    Edit,
     /// Writes inside it, as it is a folder.
     Fill,
     Delete,
+}
+
+impl Access {
+    fn replaces(self) -> bool {
+        matches!(self, Access::Overwrite | Access::Capture | Access::Edit)
+    }
 }
 
 impl Walk<'_> {
@@ -62,6 +75,16 @@ impl Walk<'_> {
         self.follow(path)
     }
 
+    /// Like `locate`, but a link that is the last part is not followed, as `rm` and `mv` do not follow it.
+    pub fn locate_entry(&mut self, text: &str) -> Option<PathBuf> {
+        match self.absolute(text).rsplit_once('/') {
+            Some((folder, name)) if !matches!(name, "" | "." | "..") && name.len() <= LONGEST_PATH => {
+                Some(self.locate(&format!("{folder}/"))?.join(name.replace(HOLES, "*")))
+            }
+            _ => self.locate(text),
+        }
+    }
+
     fn follow(&mut self, mut path: PathBuf) -> Option<PathBuf> {
         self.spend(LOOKUP_COST + 4 * path.as_os_str().len() + 20 * self.links.len())?;
         // `/dev/stdout` is a link to wherever our own output goes.
@@ -73,12 +96,12 @@ impl Walk<'_> {
                 path = target.join(rest);
             }
         }
-        Some((self.context.resolve)(&path))
+        Some(self.context.disk.resolve(&path))
     }
 
     /// Records a write that no program accounts for: an edit tool's, or a redirection.
-    pub fn edit(&mut self, text: &str) {
-        self.touch(text, Access::Write);
+    pub fn edit(&mut self, text: &str, access: Access) {
+        self.touch(text, access);
         if !self.locate(text).is_some_and(|path| is_sink(&path)) {
             let proposal = (self.shell.machine == Machine::This).then_some(Pattern::Edits);
             self.found.change(proposal, Vec::new());
@@ -105,13 +128,15 @@ impl Walk<'_> {
         if text.is_empty() {
             return;
         }
-        let (path, raised) = (self.locate(text), self.found.remedies.len());
+        let path = if access == Access::Delete { self.locate_entry(text) } else { self.locate(text) };
+        let raised = self.found.remedies.len();
+        self.folders.extend(path.clone().filter(|_| access == Access::Fill));
         self.weigh_touch(text, path.clone(), access);
         let touch = match access {
             _ if text.chars().all(|letter| HOLES.contains(&letter)) || path.as_deref().is_some_and(is_sink) => return,
             Access::Fill if path.as_deref() == Some(self.context.workspace) => return,
             Access::Delete => Touch::Delete,
-            Access::Write | Access::Fill => Touch::Write,
+            Access::Write | Access::Overwrite | Access::Capture | Access::Edit | Access::Fill => Touch::Write,
             // Any argument of an unknown program counts as read, so most reads are no paths at all.
             _ if self.found.remedies.len() == raised => return,
             Access::List | Access::Read | Access::Sweep => Touch::Read,
@@ -122,20 +147,20 @@ impl Walk<'_> {
     }
 
     fn weigh_touch(&mut self, text: &str, path: Option<PathBuf>, access: Access) {
-        let writes = matches!(access, Access::Write | Access::Fill | Access::Delete);
+        let writes = !matches!(access, Access::List | Access::Read | Access::Sweep);
         let Some(path) = path else {
             if access != Access::List && credential_files::named_like_one(Path::new(text)) {
                 self.raise(Concern::Credentials(text.replace(HOLES, "*")));
             }
             match access {
-                Access::Delete => self.raise(Concern::Deletes),
+                Access::Delete => self.raise_deletion(Recovery::Unknown),
                 _ if writes => self.raise(Concern::Unreadable),
                 _ => {}
             }
             return;
         };
-        if access == Access::Delete && !self.is_temporary(&path) {
-            self.raise(Concern::Deletes);
+        if access == Access::Delete {
+            self.weigh_deletion(text, &path);
         }
         if self.is_guarded(text, &path, access, writes) {
             return;
@@ -149,7 +174,12 @@ impl Walk<'_> {
         match (&self.shell.machine, self.places.zone(&path)) {
             (Machine::Container, _) | (_, Zone::Sink | Zone::Scratch) => {}
             (host @ Machine::Host(_), _) => self.raise(Concern::WritesOutside(host.path(text))),
-            (_, Zone::Workspace) => self.found.edits = true,
+            (_, Zone::Workspace) => {
+                self.found.edits = true;
+                if access.replaces() {
+                    self.weigh_overwriting(text, access);
+                }
+            }
             (_, Zone::System) => self.raise(Concern::ChangesSystem),
             (_, Zone::Trusted(rule)) => self.found.trusted = Some(rule.clone()),
             (_, Zone::Outside) => {
@@ -183,11 +213,6 @@ impl Walk<'_> {
             self.raise(Concern::Credentials(path.to_string_lossy().into_owned()));
         }
         secret
-    }
-
-    /// Whether this very command made the path with `mktemp`.
-    fn is_temporary(&self, path: &Path) -> bool {
-        self.temporaries.iter().any(|made| path.starts_with(made))
     }
 
     /// What the command itself has put in a file.

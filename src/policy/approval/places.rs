@@ -33,7 +33,7 @@ pub enum Zone<'a> {
 
 impl Places {
     pub fn new(context: &CallContext) -> Self {
-        let resolve = context.resolve;
+        let resolve = |path: &Path| context.disk.resolve(path);
         let user_home = resolve(context.user_home);
         let trusted = context.rules.iter().filter_map(|rule| match rule {
             Rule::Trust(folder) if folder.is_absolute() => Some((resolve(folder), rule.clone())),
@@ -113,7 +113,7 @@ impl Places {
     }
 }
 
-const WILDCARDS: [char; 3] = ['*', '?', '['];
+pub const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 pub fn is_sink(path: &Path) -> bool {
     let Ok(device) = path.strip_prefix("/dev") else { return false };

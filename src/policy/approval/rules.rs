@@ -4,7 +4,7 @@ use super::args::{among, program};
 use super::expand::HOLES;
 use super::findings::{Change, Findings};
 use super::programs::is_interpreter;
-use crate::base::model::{Pattern, Rule};
+use crate::base::model::{Concern, Pattern, Rule};
 
 /// The most rules that are proposed at once. A person would not read more before agreeing.
 const MOST_PROPOSED: usize = 8;
@@ -24,7 +24,7 @@ pub fn allows(rule: &Rule, tool: &str, change: &Change) -> bool {
         Rule::Allow(Pattern::Command(words)) => !words.is_empty() && change.words.starts_with(words),
         Rule::Allow(Pattern::Tool(name)) => name.eq_ignore_ascii_case(tool),
         Rule::Allow(Pattern::Edits) => change.proposal == Some(Pattern::Edits),
-        Rule::Deny(_) | Rule::Trust(_) => false,
+        Rule::Allow(Pattern::Overwrite(_)) | Rule::Ask(_) | Rule::Deny(_) | Rule::Trust(_) => false,
     }
 }
 
@@ -36,12 +36,21 @@ pub fn denies(rule: &Rule, tool: &str, found: &Findings) -> bool {
         }
         Rule::Deny(Pattern::Tool(name)) => name.eq_ignore_ascii_case(tool),
         Rule::Deny(Pattern::Edits) => found.edits,
-        Rule::Allow(_) | Rule::Trust(_) => false,
+        Rule::Deny(Pattern::Overwrite(_)) | Rule::Allow(_) | Rule::Ask(_) | Rule::Trust(_) => false,
     }
 }
 
-/// Whether a command matches a denied one, whichever folder the program lies in.
-fn is_like(command: &[String], denied: &[String]) -> bool {
+/// Returns a concern for each ask rule whose words `matches` accepts.
+pub fn asked_for(rules: &[Rule], matches: impl Fn(&[String]) -> bool) -> Vec<Concern> {
+    let concern = |rule: &Rule| match rule {
+        Rule::Ask(Pattern::Command(words)) if matches(words) => Some(Concern::AskRule(words.clone())),
+        _ => None,
+    };
+    rules.iter().filter_map(concern).collect()
+}
+
+/// Whether a command matches that of a deny or ask rule, whichever folder the program lies in.
+pub fn is_like(command: &[String], denied: &[String]) -> bool {
     let ([name, given @ ..], [denied_name, denied @ ..]) = (command, denied) else { return false };
     program(name).eq_ignore_ascii_case(program(denied_name)) && has_words(given, denied.iter().map(String::as_str))
 }
@@ -69,7 +78,7 @@ pub fn has_words<'a>(given: &[String], mut wanted: impl Iterator<Item = &'a str>
 }
 
 /// Whether a denied command occurs in text that could not be parsed. It is enough that its words follow each other.
-fn occurs(denied: &[String], text: &str) -> bool {
+pub fn occurs(denied: &[String], text: &str) -> bool {
     let separates = |c: char| c.is_whitespace() || ";&|()<>`'\"".contains(c);
     let words: Vec<&str> = text.split(separates).filter(|word| !word.is_empty()).collect();
     let [name, rest @ ..] = denied else { return false };

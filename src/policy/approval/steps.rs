@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use super::expand::HOLES;
 use super::findings::rank;
-use crate::base::model::{CallPart, Concern, Substitution, Touch, Trigger};
+use crate::base::model::{CallPart, Concern, Recovery, Substitution, Touch, Trigger};
 
 /// The number of a step, unique within one tool call.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -30,6 +30,7 @@ pub struct Step {
     pub concerns: Vec<Concern>,
     pub paths: Vec<(Touch, PathBuf)>,
     pub values: Vec<Substitution>,
+    pub recovery: Option<Recovery>,
     pub changes: bool,
     pub downloads: bool,
     /// The inner steps whose findings it has taken over.
@@ -74,6 +75,7 @@ impl Steps {
             triggers[at].values.extend(step.unexplained_values());
             triggers[at].concerns.extend(step.concerns);
             triggers[at].paths.extend(step.paths);
+            triggers[at].recovery = Recovery::of_both(triggers[at].recovery, step.recovery);
         }
         for Trigger { concerns, paths, values, .. } in &mut triggers {
             concerns.sort_by_key(rank);
@@ -91,6 +93,7 @@ impl Step {
         self.paths.extend(inner.paths);
         self.values.extend(inner.values);
         self.absorbed.extend(inner.absorbed.into_iter().chain([inner.id]));
+        self.recovery = Recovery::of_both(self.recovery, inner.recovery);
         self.changes |= inner.changes;
         self.downloads |= inner.downloads;
     }

@@ -14,8 +14,10 @@ use super::expand::{HOLES, NAME, UNKNOWN};
 use super::findings::Findings;
 use super::paths::Access;
 use super::places::{Places, Zone};
+use super::rules;
 use super::syntax::{Piece, Pieces};
-use crate::base::model::{CallPart, Concern, Mode};
+use super::wildcards::MOST_NAMES;
+use crate::base::model::{CallPart, Concern, Coverage, Mode};
 
 /// The work that one call may take, in units of about a byte copied.
 const FUEL: usize = 16_000_000;
@@ -33,6 +35,14 @@ pub struct Walk<'a> {
     pub written: HashMap<PathBuf, String>,
     pub links: Vec<(PathBuf, PathBuf)>,
     pub temporaries: Vec<PathBuf>,
+    /// The folders that the command makes, and the places to which it moves something of worth.
+    pub folders: Vec<PathBuf>,
+    pub moved: Vec<PathBuf>,
+    /// The folder and the name pattern of each `find`. Joined, they stand for what it finds at any depth.
+    pub searches: Vec<(String, String)>,
+    /// What the checkpoint has said so far.
+    pub covered: HashMap<PathBuf, Coverage>,
+    pub names_left: usize,
     /// A secret variable that the words of the current command took from the environment.
     pub secret_variable: Option<String>,
     fuel: usize,
@@ -47,6 +57,8 @@ pub struct Shell {
     pub variables: HashMap<Rc<str>, Rc<[String]>>,
     pub functions: HashMap<Rc<str>, Rc<Command>>,
     pub machine: Machine,
+    /// Whether the folder or a variable may differ from what is noted here. A deletion is then not judged by the disk.
+    pub is_doubtful: bool,
 }
 
 /// Where a command runs: on this computer, on a host over ssh, or in a container.
@@ -87,6 +99,11 @@ impl<'a> Walk<'a> {
             written: HashMap::new(),
             links: Vec::new(),
             temporaries: Vec::new(),
+            folders: Vec::new(),
+            moved: Vec::new(),
+            searches: Vec::new(),
+            covered: HashMap::new(),
+            names_left: MOST_NAMES,
             secret_variable: None,
             fuel: FUEL,
             depth: 0,
@@ -134,6 +151,20 @@ impl<'a> Walk<'a> {
         result
     }
 
+    /// Follows a step in a shell whose folder is only presumed.
+    pub(super) fn in_doubt<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        self.in_subshell(|walk| {
+            walk.shell.is_doubtful = true;
+            step(walk)
+        })
+    }
+
+    /// Notes doubt if steps that may be skipped have changed the folder, or a variable that had a value.
+    fn doubt_changes_since(&mut self, before: &Shell) {
+        let is_kept = |(name, old)| self.shell.variables.get(name) == Some(old);
+        self.shell.is_doubtful |= before.cwd != self.shell.cwd || !before.variables.iter().all(is_kept);
+    }
+
     fn saved(&mut self) -> Shell {
         let size = self.shell.variables.len() + self.shell.functions.len() + self.shell.pushed.len();
         self.spend(20 * size).map_or_else(Shell::default, |()| self.shell.clone())
@@ -144,6 +175,7 @@ impl<'a> Walk<'a> {
     fn in_branch(&mut self, step: impl FnOnce(&mut Self) -> String) -> String {
         let before = self.saved();
         let output = step(self);
+        self.doubt_changes_since(&before);
         if before.cwd != self.shell.cwd && self.leads_outside(&before.cwd) {
             self.shell.cwd = before.cwd;
         }
@@ -162,7 +194,13 @@ impl<'a> Walk<'a> {
 
     pub fn enter(&mut self, folder: &str) {
         self.touch(folder, Access::List);
-        let cwd = self.locate(folder).map_or(UNKNOWN.into(), |path| path.to_string_lossy().into_owned());
+        let path = self.locate(folder);
+        // If it is not there, what follows may run where the shell is now.
+        let exists = |path: &PathBuf| {
+            self.context.disk.is_folder(path) || self.folders.iter().any(|made| made.starts_with(path))
+        };
+        self.shell.is_doubtful |= !path.as_ref().is_some_and(exists);
+        let cwd = path.map_or(UNKNOWN.into(), |path| path.to_string_lossy().into_owned());
         self.assign("OLDPWD", vec![self.shell.cwd.to_string()]);
         self.shell.cwd = cwd.into();
     }
@@ -173,6 +211,8 @@ impl<'a> Walk<'a> {
         // Past the limits only the outermost text is kept, which bounds the memory too.
         if if self.fuel == 0 { self.depth == 0 } else { program.is_none() } {
             self.raise(Concern::Unreadable);
+            let asked = rules::asked_for(self.context.rules, |words| rules::occurs(words, text));
+            asked.into_iter().for_each(|concern| self.raise(concern));
             self.found.unread.push(text.to_owned());
         }
         output.unwrap_or_else(|| UNKNOWN.into())
@@ -195,12 +235,14 @@ impl<'a> Walk<'a> {
 
     fn chain(&mut self, chain: &ast::AndOrList, input: &str) -> String {
         let mut output = self.pipeline(&chain.first, input);
+        let before = (!chain.additional.is_empty()).then(|| self.saved());
         for next in &chain.additional {
             output += &match next {
                 ast::AndOr::And(pipeline) => self.pipeline(pipeline, input),
                 ast::AndOr::Or(pipeline) => self.in_branch(|walk| walk.pipeline(pipeline, input)),
             };
         }
+        before.inspect(|before| self.doubt_changes_since(before));
         output
     }
 
@@ -246,13 +288,15 @@ impl<'a> Walk<'a> {
         let output = self.deeper(|walk| match command {
             Command::Simple(simple) => walk.simple(simple, input),
             Command::Compound(compound, redirects) => {
-                walk.redirected(redirects.iter().flat_map(|list| &list.0), input, |walk, input| {
+                walk.redirected(redirects.iter().flat_map(|list| &list.0), Access::Capture, input, |walk, input| {
                     walk.compound(compound, input)
                 })
             }
             Command::ExtendedTest(test, redirects) => {
                 walk.text(&test.expr.to_string());
-                walk.redirected(redirects.iter().flat_map(|list| &list.0), input, |_, _| String::new())
+                walk.redirected(redirects.iter().flat_map(|list| &list.0), Access::Overwrite, input, |_, _| {
+                    String::new()
+                })
             }
             Command::Function(ast::FunctionDefinition { fname, body }) => {
                 let body = Rc::new(Command::Compound(body.0.clone(), body.1.clone()));
@@ -347,7 +391,9 @@ impl<'a> Walk<'a> {
             Item::IoRedirect(redirect) => Some(redirect),
             _ => None,
         });
-        let output = self.redirected(redirects, input, |walk, input| {
+        let runs_program = words.first().is_some_and(|name| !among(name, ": true false echo printf cat"));
+        let access = if runs_program { Access::Capture } else { Access::Overwrite };
+        let output = self.redirected(redirects, access, input, |walk, input| {
             let run = |walk: &mut Self| {
                 for item in prefix {
                     if let Item::AssignmentWord(assignment, _) = item {
@@ -392,21 +438,24 @@ impl<'a> Walk<'a> {
         name
     }
 
+    /// Follows `run` with its redirections. `access` is what `>` does to its file.
     fn redirected<'r>(
         &mut self,
         redirects: impl Iterator<Item = &'r ast::IoRedirect>,
+        access: Access,
         input: &str,
         run: impl FnOnce(&mut Self, &str) -> String,
     ) -> String {
         let mut streams = Streams { input: None, outputs: Vec::new() };
-        redirects.for_each(|redirect| self.redirect(redirect, &mut streams));
+        redirects.for_each(|redirect| self.redirect(redirect, access, &mut streams));
         let output = run(self, streams.input.as_deref().unwrap_or(input));
         streams.outputs.iter().for_each(|file| self.store(file, &output));
         if streams.outputs.is_empty() { output } else { String::new() }
     }
 
-    fn redirect(&mut self, redirect: &ast::IoRedirect, streams: &mut Streams) {
+    fn redirect(&mut self, redirect: &ast::IoRedirect, access: Access, streams: &mut Streams) {
         use ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect::*};
+        let keeps = matches!(redirect, OutputAndError(_, true) | File(_, Kind::Append | Kind::ReadAndWrite, _));
         let (descriptor, reads, file) = match redirect {
             HereString(_, word) | HereDocument(_, ast::IoHereDocument { doc: word, .. }) => {
                 streams.input = Some(self.text(&word.value));
@@ -432,7 +481,7 @@ impl<'a> Walk<'a> {
             let unseen = if file == "/dev/null" { String::new() } else { UNKNOWN.into() };
             streams.input = Some(self.content(&file).unwrap_or(unseen));
         } else {
-            self.edit(&file);
+            self.edit(&file, if keeps { Access::Write } else { access });
             streams.outputs.extend(descriptor.is_none_or(|number| number == 1).then_some(file));
         }
     }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{SessionParts, reviewing};
-use crate::base::model::{CrewId, Gap, Mode, OWNER_CREW, Role, Rule, RunsAs, Time, ToolUse, Turn};
+use crate::base::model::{Gap, Mode, OWNER_CREW, Role, RunsAs, Time, ToolUse, Turn};
 use crate::base::paths::user_home;
-use crate::policy::approval::{self, CallContext, Verdict};
+use crate::policy::approval::{self, CallContext, Disk, RealDisk, Verdict};
 use crate::store::Result;
 use crate::work::steward;
 use crate::workspace::changes::Watch;
@@ -39,9 +39,6 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
         // A guest's everyday work is no business of the owner's, but a dangerous call always is.
         Role::Guest => Mode::Danger,
     };
-    // What the owner has forbidden is forbidden to everyone.
-    let applies = |of: CrewId, rule: &Rule| of == crew || (of == OWNER_CREW && matches!(rule, Rule::Deny(_)));
-    let rules = store.rules()?.into_iter().filter(|(_, of, rule)| applies(*of, rule)).map(|(.., rule)| rule);
     let is_confined = store.runs_as(crew, turn.person.id)? == RunsAs::Crew;
     let sees_files = !is_confined || store.tolerated_gaps(crew)?.contains(&Gap::Files);
     let (user_home, mut scratch) = match is_confined {
@@ -52,6 +49,7 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
+    let resolve = |path: &Path| RealDisk.resolve(path);
     let context = CallContext {
         mode,
         workspace: &resolve(&conversation.workspace),
@@ -61,45 +59,11 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
             .map(|path| resolve(&path)),
         scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
         guards_reads: crew != OWNER_CREW && sees_files && turn.person.role != Role::Guest,
-        rules: &rules.collect::<Vec<_>>(),
+        rules: &store.rules_for(crew)?,
         window: store.has_window(turn.session, Time::now())?,
-        resolve: &resolve,
+        disk: &RealDisk,
+        coverage: &|_| crate::base::model::Coverage::Recorded,
+        has_started: &|selection| parts.supervisor.has_started(turn.session, selection),
     };
     Ok(weigh(&context))
-}
-
-/// Resolves the symbolic links in a path. A dangling link is followed too, since writing to it creates its target.
-fn resolve(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        let Some(known) = path.ancestors().find(|part| part.symlink_metadata().is_ok()) else { break };
-        let rest = path.strip_prefix(known).unwrap_or(Path::new(""));
-        match (known.canonicalize(), known.read_link()) {
-            (Ok(real), _) => return real.join(rest).components().collect(),
-            (_, Ok(target)) => path = known.with_file_name("").join(target).join(rest).components().collect(),
-            _ => break,
-        }
-    }
-    path
-}
-
-#[cfg(test)]
-mod tests {
-    use std::os::unix::fs::symlink;
-
-    use super::*;
-
-    #[test]
-    fn links_are_followed_whether_or_not_their_target_exists() {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        std::fs::create_dir(root.join("real")).unwrap();
-        for (link, target) in [("near", "real"), ("dangling", "near/new.txt"), ("loop", "loop")] {
-            symlink(target, root.join(link)).unwrap();
-        }
-        assert_eq!(resolve(&root.join("near/a/b")), root.join("real/a/b"));
-        assert_eq!(resolve(&root.join("dangling")), root.join("real/new.txt"));
-        assert_eq!(resolve(&root.join("loop")), root.join("loop"));
-    }
 }

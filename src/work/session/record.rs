@@ -63,8 +63,8 @@ pub fn details_link(parts: &SessionParts, chat: ChatId, shown: Shown) -> Result<
 
 fn gist(call: &ToolUse, lang: Lang) -> String {
     let text = match &call.effects[..] {
-        [] | [ToolEffect::Unknown | ToolEffect::Delegate] => call.input.to_string(),
-        [ToolEffect::Shell { command, .. }] => command.clone(),
+        [] | [ToolEffect::Unknown | ToolEffect::Mcp { .. } | ToolEffect::Delegate] => call.input.to_string(),
+        [ToolEffect::Shell { command, .. } | ToolEffect::Typed(command)] => command.clone(),
         [ToolEffect::Read(path) | ToolEffect::Write(path)] => crate::base::paths::tidy_path(path),
         _ => lang.call(call),
     };

@@ -173,11 +173,13 @@ impl Reach {
                     paths.extend(words(command).iter().map(|word| folder.join(expand_tilde(word.as_ref()))));
                     is_open = true;
                 }
-                ToolEffect::Code { source, .. } => {
+                ToolEffect::Code { source, .. } | ToolEffect::Typed(source) => {
                     paths.extend(words(source).iter().map(|word| folder.join(word)));
                     is_open = true;
                 }
-                ToolEffect::Delegate | ToolEffect::Unknown | ToolEffect::Escalate(_) => is_open = true,
+                ToolEffect::Delegate | ToolEffect::Mcp { .. } | ToolEffect::Unknown | ToolEffect::Escalate(_) => {
+                    is_open = true
+                }
                 ToolEffect::Read(_) | ToolEffect::Fetch(_) | ToolEffect::Publish(_) => {}
             }
         }

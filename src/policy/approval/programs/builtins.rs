@@ -12,7 +12,7 @@ use crate::policy::approval::syntax::unescape;
 use crate::policy::approval::walk::Walk;
 
 const SILENT: &str = ": true false test [ exit return break continue wait sleep export local declare typeset readonly \
-    shopt ulimit umask hash alias unalias disown getopts let clear";
+    ulimit umask hash alias unalias disown getopts let clear";
 
 impl Walk<'_> {
     pub(super) fn builtin(&mut self, call: &Call) -> Option<Effect> {
@@ -33,6 +33,8 @@ impl Walk<'_> {
             "popd" => self.shell.cwd = self.shell.pushed.pop().unwrap_or_else(|| self.shell.cwd.clone()),
             "set" if words.first().is_some_and(|first| first == "--") => self.assign("@", words[1..].to_vec()),
             "set" => {}
+            // It may change what wildcards match.
+            "shopt" => self.shell.is_doubtful = true,
             "shift" => self.assign("@", self.variable("@").iter().skip(1).cloned().collect()),
             "unset" => args.operands.iter().for_each(|name| self.assign(name, Vec::new())),
             "read" | "mapfile" | "readarray" => self.read(&Args::parse(words, "d n N p u"), input),
@@ -56,7 +58,11 @@ impl Walk<'_> {
             "pwd" => output = self.shell.cwd.to_string(),
             "which" | "type" => output = format!("/usr/bin/{}", args.operand(0)),
             "realpath" | "readlink" => output = self.absolute(args.operand(0)),
-            "basename" => output = program(args.operand(0).trim_end_matches('/')).replace(UNKNOWN, &NAME.to_string()),
+            "basename" => {
+                output = program(args.operand(0).trim_end_matches('/')).replace(UNKNOWN, &NAME.to_string());
+                // A suffix has been cut off.
+                output.extend((args.operands.len() > 1).then_some(NAME));
+            }
             "dirname" => {
                 output = match Path::new(args.operand(0)).parent().map(Path::to_string_lossy) {
                     Some(folder) if !folder.is_empty() => folder.into_owned(),
@@ -65,16 +71,7 @@ impl Walk<'_> {
                 }
             }
             "mktemp" => return Some(Effect::Changes(self.make_temporary(&Args::parse(words, "p suffix")))),
-            // Its own background jobs are the command's to end.
-            "kill" if args.has("0 l") => {}
-            "kill" => {
-                if Args::parse(words, "s n").operands.iter().any(|process| !process.starts_with('%'))
-                    || words.ends_with(&["-1".into()])
-                {
-                    self.raise(Concern::ChangesSystem);
-                }
-                return Some(Effect::Changes(output));
-            }
+            "kill" => return Some(self.kill(words)),
             _ => return None,
         }
         Some(Effect::Looks(output))
@@ -121,6 +118,7 @@ impl Walk<'_> {
         let made = format!("{folder}/{TEMPORARY}{}", self.temporaries.len());
         self.touch(&made, Access::Write);
         let path = self.locate(&made);
+        self.folders.extend(path.clone());
         self.temporaries.extend(path);
         made
     }

@@ -9,7 +9,7 @@ use regex_lite::Regex;
 
 use super::wrappers::SHELLS;
 use super::{Call, Effect, tables};
-use crate::base::model::Concern;
+use crate::base::model::{Concern, Recovery};
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{DOWNLOADED, NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
@@ -71,7 +71,7 @@ impl Walk<'_> {
             self.code(call.name, &source);
         }
         if among(call.name, "perl ruby") && options.has("i") {
-            rest.iter().for_each(|file| self.touch(file, Access::Write));
+            rest.iter().for_each(|file| self.touch(file, Access::Overwrite));
         }
         Some(self.other(&Call { args: rest, ..*call }))
     }
@@ -110,7 +110,7 @@ impl Walk<'_> {
             self.raise(Concern::Unreadable);
         }
         if DELETES.is_match(&bare) {
-            self.raise(Concern::Deletes);
+            self.raise_deletion(Recovery::Unknown);
         }
         if QUERIES.captures_iter(&bare).any(|query| tables::destroys_data(string(&query[1]))) {
             self.raise(Concern::DestroysData);
@@ -118,9 +118,12 @@ impl Walk<'_> {
         for run in RUNS.captures_iter(&bare) {
             let words: Vec<String> =
                 run[1].split('"').skip(1).step_by(2).map(|number| string(number).to_owned()).collect();
-            self.on_behalf(|walk| match &words[..] {
-                [text] => walk.script(text, ""),
-                words => walk.call(words, ""),
+            // The code may give the command another folder, or more arguments.
+            self.on_behalf(|walk| {
+                walk.in_doubt(|walk| match &words[..] {
+                    [text] => walk.script(text, ""),
+                    words => walk.call(words, ""),
+                })
             });
         }
         for open in OPENS.captures_iter(&bare) {
@@ -133,7 +136,9 @@ impl Walk<'_> {
                 function => !function.starts_with("read"),
             };
             let file = self.named(string(&open[2]).as_ref());
-            self.touch(&file, if writes { Access::Write } else { Access::Read });
+            let keeps = mode.len() <= 3 && mode.contains(['a', 'x']) || open[1].starts_with(['a', 'm']);
+            let write = if keeps { Access::Write } else { Access::Overwrite };
+            self.touch(&file, if writes { write } else { Access::Read });
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Models what each of git's subcommands does.
 
 use super::{Call, Effect};
-use crate::base::model::Concern;
+use crate::base::model::{Concern, Recovery};
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
+use crate::policy::approval::places::WILDCARDS;
 use crate::policy::approval::walk::Walk;
 
 /// Subcommands that print only names, hashes and counts.
@@ -30,13 +31,14 @@ impl Walk<'_> {
             let is_top = args.has("show-toplevel");
             let in_workspace = self.locate(".").is_some_and(|here| here.starts_with(&self.places.workspace));
             return Effect::Looks(match (is_top, in_workspace) {
-                (true, true) => self.places.workspace.to_string_lossy().into_owned(),
+                // The top may lie above the workspace. The slash keeps this from passing for the current folder.
+                (true, true) => format!("{}/", self.places.workspace.display()),
                 (true, false) => self.shell.cwd.to_string(),
                 (false, _) => NAME.into(),
             });
         }
         if among(verb, SHOWING) {
-            args.values("output").into_iter().for_each(|file| self.edit(file));
+            args.values("output").into_iter().for_each(|file| self.edit(file, Access::Capture));
             let only_names =
                 args.has("name-only name-status stat files-with-matches") || verb == "grep" && args.has("l");
             if only_names || verb == "log" && !args.has("p patch") {
@@ -52,9 +54,29 @@ impl Walk<'_> {
             self.raise(concern);
         }
         match (verb, args.operand(0)) {
-            ("add", _) => {
-                args.operands.iter().filter(|path| !path.starts_with(':')).for_each(|file| self.mention(file))
+            ("add" | "stage", _) => {
+                args.operands.iter().filter(|path| !path.starts_with(':')).for_each(|file| self.mention(file));
+                if args.has("f force") {
+                    let is_all = args.has("A all") && args.operands.is_empty() || args.operands.contains(&":/");
+                    let all = is_all.then(|| self.places.workspace.to_string_lossy().into_owned());
+                    args.operands.iter().copied().chain(all.as_deref()).for_each(|it| self.weigh_forced_adding(it));
+                }
             }
+            ("clean", _) => self.raise_deletion(match (args.has("X"), args.has("x")) {
+                (true, _) => Recovery::None,
+                (_, true) => Recovery::Part,
+                _ => Recovery::Unknown,
+            }),
+            ("rm", _) if !args.has("cached") => {
+                // Git's own wildcards reach into folders.
+                let is_plain = |path: &&str| !path.contains(WILDCARDS) && !path.starts_with(':');
+                match !args.operands.is_empty() && args.operands.iter().all(is_plain) {
+                    true => args.operands.iter().for_each(|path| self.touch(path, Access::Delete)),
+                    false => self.raise_deletion(Recovery::Unknown),
+                }
+            }
+            ("mv", _) => self.copy("mv", &args),
+            ("worktree", "remove") => self.raise_deletion(Recovery::None),
             ("rebase", _) => args.values("x exec").into_iter().for_each(|text| drop(self.script(text, ""))),
             ("submodule", "foreach") => drop(self.script(&Args::leading(&words[1..], "").1.join(" "), "")),
             ("bisect", "run") => drop(self.call(&words[1..], "")),
@@ -110,9 +132,6 @@ fn only_lists(verb: &str, args: &Args) -> bool {
 
 fn danger(verb: &str, args: &Args, words: &[String]) -> Option<Concern> {
     let discards = match verb {
-        "clean" => return Some(Concern::Deletes),
-        "rm" if !args.has("cached") => return Some(Concern::Deletes),
-        "worktree" if args.operand(0) == "remove" => return Some(Concern::Deletes),
         _ if verb.starts_with("credential") => return Some(Concern::Credentials(format!("git {verb}"))),
         "push" => {
             args.has("f d force force-with-lease delete mirror prune")
@@ -127,7 +146,9 @@ fn danger(verb: &str, args: &Args, words: &[String]) -> Option<Concern> {
         }
         "restore" => !args.has("S staged ours theirs") || args.has("W worktree"),
         "switch" => args.has("f force discard-changes"),
-        "branch" | "tag" | "update-ref" => args.has("d D delete") || verb == "branch" && args.has("f force"),
+        // Without force, git deletes only a branch that is merged.
+        "branch" => args.has("D f force"),
+        "tag" | "update-ref" => args.has("d delete"),
         "stash" => among(args.operand(0), "drop clear"),
         "reflog" => among(args.operand(0), "expire delete"),
         "gc" => args.has("prune"),

@@ -3,8 +3,10 @@
 
 mod builtins;
 mod code;
+mod find;
 mod git;
 mod network;
+mod processes;
 mod readers;
 mod tables;
 mod tmux;
@@ -17,7 +19,7 @@ use super::expand::{DOWNLOADED, NAME, UNKNOWN};
 use super::paths::Access;
 use super::rules;
 use super::walk::Walk;
-use crate::base::model::Concern;
+use crate::base::model::{Concern, Recovery};
 
 const SYSTEM_PROGRAMS: &str = "/bin/ /sbin/ /usr/ /opt/homebrew/";
 /// Options whose value is prose or a pattern, whatever it looks like.
@@ -31,6 +33,7 @@ const BUILDERS: &str = "make gmake cmake ninja meson cargo go npm pnpm yarn bun 
 const FORMATTERS: &str = "rustfmt black isort dos2unix unix2dos";
 
 /// One simple command, with its words expanded.
+#[derive(Clone, Copy)]
 struct Call<'a> {
     /// The program's name without its folder or version: `python` for `/usr/bin/python3.12`.
     name: &'a str,
@@ -63,6 +66,8 @@ impl Walk<'_> {
             return String::new();
         }
         self.found.commands.push(words.to_vec());
+        let asked = rules::asked_for(self.context.rules, |asked| rules::is_like(words, asked));
+        asked.into_iter().for_each(|concern| self.raise(concern));
         self.deeper(|walk| {
             if let Some(body) = walk.shell.functions.get(first.as_str()).cloned() {
                 let outer = walk.variable("@").to_vec();
@@ -98,7 +103,17 @@ impl Walk<'_> {
         } else if matches!(call.args, [only] if among(only, "--help --version")) {
             return Effect::Looks(UNKNOWN.into());
         }
-        tables::dangers(call).into_iter().for_each(|concern| self.raise(concern));
+        if let Some(effect) = self.own_processes(call) {
+            return effect;
+        }
+        for concern in tables::dangers(call) {
+            match concern {
+                // These delete containers, remote files and the like, of which a checkpoint has none.
+                Concern::Deletes if !among(call.name, "svn hg gio") => self.raise_deletion(Recovery::None),
+                Concern::Deletes => self.raise_deletion(Recovery::Unknown),
+                concern => self.raise(concern),
+            }
+        }
         let families = [
             Self::builtin,
             Self::wrapper,
@@ -155,8 +170,9 @@ fn plain_name(word: &str) -> &str {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     match name.split_once(['.', '@']) {
         _ if among(stem, "python pypy pip perl ruby php lua") => stem,
-        Some((stem @ ("mkfs" | "rimraf"), _)) => stem,
-        _ => name,
+        Some(("mkfs", _)) => "mkfs",
+        Some(("rimraf", _)) => "rimraf",
+        _ => name.split_once('@').map_or(name, |(package, _)| package),
     }
 }
 

@@ -29,7 +29,7 @@ impl Walk<'_> {
                 args.values("c D cookie-jar dump-header")
                     .into_iter()
                     .filter(|file| *file != "-")
-                    .for_each(|file| self.edit(file));
+                    .for_each(|file| self.edit(file, Access::Write));
                 let mut files = args.values("o output");
                 files.extend(
                     args.operands.iter().filter(|_| args.has("O remote-name")).map(|address| file_name(address)),
@@ -77,7 +77,7 @@ impl Walk<'_> {
                 walk.enter(folder);
             }
             for file in files.iter().filter(|file| **file != "-") {
-                walk.edit(file);
+                walk.edit(file, Access::Capture);
                 walk.store(file, &DOWNLOADED.to_string());
             }
         });

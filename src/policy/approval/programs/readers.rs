@@ -4,7 +4,7 @@ use super::{Call, Effect};
 use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::expand::{DOWNLOADED, NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
-use crate::policy::approval::walk::Walk;
+use crate::policy::approval::walk::{Machine, Walk};
 
 /// Programs that print names and numbers, and show no file's contents.
 const FACTS: &str = "date seq expr nproc whoami id groups uname hostname arch uptime pgrep pidof uuidgen tty getconf cal \
@@ -38,7 +38,7 @@ impl Walk<'_> {
                     &args.operands.iter().copied().filter(|file| !counts_lines(file)).collect::<Vec<_>>(),
                     input,
                 );
-                args.values("o output").into_iter().for_each(|file| self.edit(file));
+                args.values("o output").into_iter().for_each(|file| self.edit(file, Access::Overwrite));
                 text
             }
             "tr" => made_from(input),
@@ -69,10 +69,17 @@ impl Walk<'_> {
             "-" | "/dev/stdin" => self.spend(input.len()).map(|()| input.to_owned()),
             file => {
                 self.touch(file, Access::Read);
-                Some(self.content(file).unwrap_or(UNKNOWN.into()))
+                Some(self.content(file).or_else(|| self.process_id_in(file)).unwrap_or(UNKNOWN.into()))
             }
         };
         files.iter().map_while(read).collect()
+    }
+
+    /// Returns the number in a file such as `server.pid`, so that `kill` can be judged by it.
+    fn process_id_in(&mut self, file: &str) -> Option<String> {
+        (file.ends_with("pid") && self.shell.machine == Machine::This && !self.shell.is_doubtful).then_some(())?;
+        let path = self.locate(file)?;
+        self.context.disk.number_in(&path).map(|pid| pid.to_string())
     }
 
     fn search(&mut self, call: &Call) -> String {
@@ -91,36 +98,6 @@ impl Walk<'_> {
         }
         let text = self.contents(files, call.input);
         if args.has("c count") { NAME.into() } else { text }
-    }
-
-    fn find(&mut self, words: &[String]) -> Effect {
-        let words = &words[words.iter().take_while(|word| among(word, "-H -L -P -E")).count()..];
-        let (roots, mut tests) =
-            words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
-        let roots = if roots.is_empty() { &[".".to_owned()] } else { roots };
-        roots.iter().for_each(|root| self.touch(root, Access::List));
-        let is_narrowed = !tests.iter().any(|word| among(word, "! -not -prune"));
-        let named = tests.windows(2).find(|pair| is_narrowed && among(&pair[0], "-name -iname"));
-        let name = named.map_or(NAME.into(), |pair| pair[1].clone());
-        if self.spend(roots.len() * (name.len() + tests.len())).is_none() {
-            return Effect::Looks(String::new());
-        }
-        let found: Vec<String> = roots.iter().map(|root| format!("{root}/{name}")).collect();
-        let found: Vec<&str> = found.iter().map(String::as_str).collect();
-        let mut output = found.join("\n") + "\n";
-        while let Some(test) = tests.split_off_first() {
-            match test.as_str() {
-                "-delete" => found.iter().for_each(|file| self.touch(file, Access::Delete)),
-                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => self.edit(tests.first().map_or("", String::as_str)),
-                "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                    let command;
-                    (command, tests) = tests.split_at(tests.iter().take_while(|word| !among(word, "; +")).count());
-                    output += &self.run_for_each(&found, command, "{}");
-                }
-                _ => {}
-            }
-        }
-        Effect::Looks(output)
     }
 
     fn fd(&mut self, words: &[String]) -> String {
@@ -155,7 +132,7 @@ impl Walk<'_> {
         let text = made_from(&self.contents(files, call.input));
         let source = operands.first().filter(|_| has_program && is_awk).unwrap_or(&"");
         if args.has("i in-place inplace") {
-            files.iter().for_each(|file| self.edit(file));
+            files.iter().for_each(|file| self.edit(file, Access::Overwrite));
         } else if ["system", "> \"", ">\"", "| \"", "|\""].iter().any(|sign| source.contains(sign)) {
             self.code("awk", source);
             return Effect::Changes(text);

@@ -8,7 +8,7 @@ use regex_lite::Regex;
 
 use super::Call;
 use crate::base::model::Concern;
-use crate::policy::approval::args::among;
+use crate::policy::approval::args::{Args, among};
 use crate::policy::approval::rules::has_words;
 
 const ELEVATES: &[&str] =
@@ -28,7 +28,7 @@ const DELETES: &[&str] = &[
     "npm|pnpm|yarn unpublish",
 ];
 const DESTROYS_DATA: &[&str] = &[
-    "dropdb|dropuser|truncate",
+    "dropdb|dropuser",
     "mysqladmin drop",
     "pg_restore -c|--clean",
     "docker|podman volume rm|prune",
@@ -36,14 +36,66 @@ const DESTROYS_DATA: &[&str] = &[
     "docker-compose down -v|--volumes",
     "terraform|tofu|pulumi|cdk|vagrant destroy",
     "terraform|tofu apply -destroy",
+    "mongorestore --drop",
     "prisma migrate reset",
     "prisma db push --force-reset|--accept-data-loss",
-    "supabase db reset",
+    "drizzle-kit push|push:pg|push:mysql|push:sqlite --force",
+    "typeorm|typeorm-ts-node-commonjs|typeorm-ts-node-esm schema:drop|schema:sync",
+    "sequelize|sequelize-cli db:drop|db:migrate:undo:all|db:seed:undo:all",
+    "mikro-orm schema:drop|schema:fresh|migration:fresh",
+    "knex migrate:rollback --all",
+    "npm|pnpm|yarn|bun run db:push --force|--force-reset|--accept-data-loss",
+    "pnpm|yarn|bun db:push --force|--force-reset|--accept-data-loss",
+    "supabase|wp db reset|drop",
     "diesel|sqlx database drop|reset",
-    "rails|rake db:drop|db:reset|db:purge",
-    "python manage.py flush|reset_db",
-    "php artisan migrate:fresh|migrate:reset|db:wipe",
+    "manage.py|django-admin|django flush|reset_db|loaddata",
+    "alembic downgrade base",
+    "artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe",
+    "ace migration:fresh|migration:refresh|migration:reset|db:wipe|db:truncate",
+    "console doctrine:fixtures:load|d:f:l|hautelook:fixtures:load|doctrine:mongodb:fixtures:load",
+    "console doctrine:schema:update|doctrine:schema:drop|doctrine:database:drop|d:s:u|d:s:d|d:d:d -f|--force",
+    "mix ecto.drop|ecto.reset",
+    "dotnet ef database drop",
+    "flyway clean",
+    "liquibase drop-all|dropAll",
+    "atlas schema clean",
+    "atlas schema apply --auto-approve",
+    "dbmate drop",
 ];
+/// Tasks of Rails that destroy data. Several may be given, in any order.
+const RAILS_TASKS: &str = "db:drop db:drop:all db:reset db:purge db:migrate:reset db:schema:load db:structure:load \
+    db:fixtures:load db:seed:replant db:truncate_all";
+const PUBLISHES: &[&str] = &[
+    "npm|pnpm|yarn|bun|deno|jsr|lerna|changeset|vsce|ovsx|cargo|uv|poetry|pdm|hatch|flit|rye|maturin|wasm-pack publish",
+    "yarn npm publish",
+    "yarn workspaces foreach npm publish",
+    "npm deprecate",
+    "cargo yank",
+    "cargo release -x|--execute",
+    "twine|maturin|anaconda|cabal|stack|conan|luarocks upload",
+    "setup.py sdist|bdist_wheel|upload upload",
+    "gem push|yank",
+    "rake release",
+    "nuget|helm|oras|choco push",
+    "dotnet nuget push",
+    "pod trunk push",
+    "dart|flutter pub publish",
+    "mix hex.publish",
+    "docker|podman|buildah|docker-compose push",
+    "docker|podman image|compose|manifest push",
+    "docker build|buildx --push",
+    "gh|glab release create|upload",
+    "semantic-release|release-it|np",
+    "goreleaser release",
+];
+/// Options with which a command that publishes only rehearses.
+const REHEARSES: &str = "--dry-run --dry-run=true --dryrun --snapshot --help";
+/// The shells and system tools of Windows, without their `.exe`.
+const OF_WINDOWS: &str = "cmd powershell pwsh wsl bash wt conhost wscript cscript mshta rundll32 reg regedit sc schtasks \
+    taskkill shutdown diskpart robocopy wmic msiexec winget net netsh";
+/// Programs that run the tool or script that their first operand names, and their options that take a value.
+const LAUNCHERS: &str = "php python node ruby pnpm yarn bun symfony sail ddev lando";
+const LAUNCHER_OPTIONS: &str = "d C F filter dir cwd";
 const DISCARDS_HISTORY: &[&str] = &["svn|hg revert|strip"];
 const CHANGES_SYSTEM: &[&str] = &[
     "shutdown|reboot|halt|poweroff|init|telinit|pkill|killall|mkfs|mkswap|swapoff|wipefs|fdisk|sfdisk|parted|umount",
@@ -106,7 +158,6 @@ pub fn dangers(call: &Call) -> Vec<Concern> {
     let tables = [
         (ELEVATES, Concern::Elevates),
         (DELETES, Concern::Deletes),
-        (DESTROYS_DATA, Concern::DestroysData),
         (DISCARDS_HISTORY, Concern::DiscardsHistory),
         (CHANGES_SYSTEM, Concern::ChangesSystem),
         (SHOWS_CREDENTIALS, Concern::Credentials(call.name.to_owned())),
@@ -135,8 +186,43 @@ pub fn dangers(call: &Call) -> Vec<Concern> {
             any(&|arg| ["DROP TABLE ", "DROP DATABASE ", "TRUNCATE TABLE "].iter().any(|start| arg.starts_with(start)))
         }
     };
-    found.extend(destroys.then_some(Concern::DestroysData));
+    let tools = || std::iter::successors(Some(*call), launched).take(3);
+    let resets_database = |tool: Call| {
+        is_in(DESTROYS_DATA, &tool) && !any(&|arg| among(arg, "--append --dry-run --help"))
+            || among(tool.name, "rails rake") && any(&|arg| among(arg, RAILS_TASKS))
+    };
+    found.extend((destroys || tools().any(resets_database)).then_some(Concern::DestroysData));
+    found.extend(tools().any(|tool| publishes(&tool)).then_some(Concern::Publishes));
+    let of_windows = call.name.to_lowercase().strip_suffix(".exe").is_some_and(|name| among(name, OF_WINDOWS));
+    found.extend(of_windows.then_some(Concern::ReachesWindows));
     found
+}
+
+/// Returns the tool that a launcher runs, as `console` in `php bin/console` and `prisma` in `pnpm -F db prisma`.
+fn launched<'a>(call: &Call<'a>) -> Option<Call<'a>> {
+    among(call.name, LAUNCHERS).then_some(())?;
+    let (tool, args) = match Args::leading(call.args, LAUNCHER_OPTIONS).1 {
+        [verb, _, rest @ ..] if verb == "workspace" => rest,
+        [verb, rest @ ..] if among(verb, "run x exec dlx") => rest,
+        rest => rest,
+    }
+    .split_first()?;
+    Some(Call { name: super::plain_name(tool), args, ..*call })
+}
+
+fn publishes(call: &Call) -> bool {
+    let any = |test: &dyn Fn(&str) -> bool| call.args.iter().any(|arg| test(arg));
+    let is_gradle_task = |arg: &str| {
+        let task = arg.rsplit(':').next().unwrap_or(arg);
+        task.starts_with("publish") && !task.ends_with("MavenLocal") || among(task, "uploadArchives jib")
+    };
+    let sends = match call.name {
+        "mvn" | "mvnw" => any(&|arg| among(arg, "deploy deploy:deploy deploy:deploy-file release:perform")),
+        "gradle" | "gradlew" => any(&is_gradle_task),
+        "sbt" => any(&|arg| among(arg, "publish +publish publishSigned +publishSigned")),
+        _ => is_in(PUBLISHES, call),
+    };
+    sends && !any(&|arg| among(arg, REHEARSES) || arg == "-n" && among(call.name, "cargo dart flutter"))
 }
 
 pub fn only_looks(call: &Call) -> bool {

@@ -37,7 +37,7 @@ impl Walk<'_> {
             }
             if among(verb, STARTING) || among(verb, "send send-keys") {
                 let keys = operands.iter().map(|word| if among(word, "Enter C-m") { "\n" } else { word });
-                self.on_behalf(|walk| walk.script(&keys.collect::<Vec<_>>().join(" "), ""));
+                self.on_behalf(|walk| walk.in_doubt(|walk| walk.script(&keys.collect::<Vec<_>>().join(" "), "")));
             }
             changes |= !among(verb, "capture-pane capturep");
         }

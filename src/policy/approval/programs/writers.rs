@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::{Call, Effect};
-use crate::base::model::Concern;
+use crate::base::model::{Concern, Recovery};
 use crate::policy::approval::args::{Args, among, program};
 use crate::policy::approval::expand::{NAME, UNKNOWN};
 use crate::policy::approval::paths::Access;
 use crate::policy::approval::places::is_sink;
-use crate::policy::approval::walk::Walk;
+use crate::policy::approval::walk::{Machine, Walk};
 
 const DELETERS: &str = "rm rmdir unlink shred srm trash trash-put rimraf del-cli";
 const COMPRESSORS: &str = "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd";
@@ -19,11 +19,14 @@ impl Walk<'_> {
         let args = Args::parse(words, valued_options(name));
         let mut output = String::new();
         match name {
-            _ if among(name, DELETERS) && args.operands.is_empty() => self.raise(Concern::Deletes),
+            _ if among(name, DELETERS) && args.operands.is_empty() => self.raise_deletion(Recovery::Unknown),
+            // It writes through a link.
+            "shred" => args.operands.iter().for_each(|file| self.touch(&format!("{file}/"), Access::Delete)),
             _ if among(name, DELETERS) => self.touch_all(&args.operands, Access::Delete),
             "mkdir" => self.touch_all(&args.operands, Access::Fill),
             "install" if args.has("d directory") => self.touch_all(&args.operands, Access::Fill),
-            "touch" | "mkfifo" | "truncate" => self.touch_all(&args.operands, Access::Write),
+            "touch" | "mkfifo" => self.touch_all(&args.operands, Access::Write),
+            "truncate" => self.touch_all(&args.operands, Access::Overwrite),
             "chmod" | "chown" | "chgrp" | "chattr" => {
                 // A mode such as `-x` has been taken for an option.
                 let first_file = usize::from(args.operands.len() > 1 && !args.has("x w r"));
@@ -31,7 +34,7 @@ impl Walk<'_> {
             }
             "tee" | "sponge" => {
                 for file in &args.operands {
-                    self.edit(file);
+                    self.edit(file, if args.has("a append") { Access::Write } else { Access::Capture });
                     self.store(file, input);
                 }
                 return Some(Effect::Looks(input.to_owned()));
@@ -41,7 +44,7 @@ impl Walk<'_> {
                 for (key, file) in
                     words.iter().filter_map(|word| word.split_once('=')).filter(|(key, _)| among(key, "if of"))
                 {
-                    self.touch(file, if key == "of" { Access::Write } else { Access::Read });
+                    self.touch(file, if key == "of" { Access::Overwrite } else { Access::Read });
                 }
                 output = call.unseen();
             }
@@ -60,9 +63,16 @@ impl Walk<'_> {
                 self.touch_all(&args.operands, Access::Read);
                 return Some(Effect::Looks(call.unseen()));
             }
-            _ if among(name, COMPRESSORS) => self.touch_all(&args.operands, Access::Write),
+            _ if among(name, COMPRESSORS) => {
+                self.touch_all(&args.operands, Access::Write);
+                // Each file is replaced by one of another name.
+                let folders = args.operands.iter().filter(|_| !args.has("k keep"));
+                let folders: Vec<_> =
+                    folders.filter_map(|file| Some(self.locate(file)?.parent()?.to_owned())).collect();
+                self.moved.extend(folders);
+            }
             "patch" if args.operands.is_empty() => self.touch(args.value("d directory").unwrap_or("."), Access::Fill),
-            "patch" => self.touch(args.operand(0), Access::Write),
+            "patch" => self.touch(args.operand(0), Access::Overwrite),
             _ => return None,
         }
         Some(Effect::Changes(output))
@@ -72,7 +82,7 @@ impl Walk<'_> {
         files.iter().for_each(|file| self.touch(file, access));
     }
 
-    fn copy(&mut self, name: &str, args: &Args) {
+    pub(super) fn copy(&mut self, name: &str, args: &Args) {
         let is_remote =
             |path: &str| among(name, "rsync scp") && path.split('/').next().is_some_and(|host| host.contains(':'));
         let (target, sources) = match (args.value("t target-directory"), &args.operands[..]) {
@@ -87,7 +97,7 @@ impl Walk<'_> {
         let empties = args.names().any(|option| option.starts_with("del") || option == "remove-source-files");
         let is_void = self.locate(target).is_some_and(|path| is_sink(&path));
         if name == "rsync" && empties || name == "mv" && is_void {
-            self.raise(Concern::Deletes);
+            self.raise_deletion(if is_remote(target) { Recovery::None } else { Recovery::Unknown });
         }
         let access = match name {
             "mv" => Access::Write,
@@ -102,6 +112,7 @@ impl Walk<'_> {
         let is_folder = sources.len() > 1 || args.has("t target-directory") || target.ends_with(['/', '.']);
         self.touch(target, if is_folder { Access::Fill } else { Access::Write });
         for source in sources {
+            self.weigh_copy(name, args, source, target, is_folder);
             let made = if is_folder { format!("{target}/{}", program(source)) } else { target.to_owned() };
             if let Some(content) = self.content(source) {
                 self.store(&made, &content);
@@ -117,6 +128,35 @@ impl Walk<'_> {
         }
     }
 
+    /// Weighs what is lost where one source lands, and for `mv` where it was.
+    fn weigh_copy(&mut self, name: &str, args: &Args, source: &str, target: &str, is_folder: bool) {
+        let Some(place) = self.locate(target).filter(|_| self.shell.machine == Machine::This) else { return };
+        let is_folder = is_folder || self.context.disk.is_folder(&place) || self.folders.contains(&place);
+        let gives_contents = source.ends_with("/.") || source == "." || name == "rsync" && source.ends_with('/');
+        let goes_inside = is_folder && !gives_contents && !args.has("T no-target-directory");
+        let last_part = program(source.trim_end_matches('/')).rsplit(':').next().unwrap_or_default();
+        let landing = if goes_inside { format!("{target}/{last_part}") } else { target.to_owned() };
+        if name == "mv" {
+            self.weigh_move(source, &landing);
+        }
+        let keeps = match name {
+            "ln" => !args.has("f force") || args.has("n"),
+            "scp" => false,
+            _ => args.has("n no-clobber ignore-existing b backup"),
+        };
+        if keeps {
+            return;
+        }
+        let sources = self.matches(source).unwrap_or_default();
+        if sources.is_empty() || last_part.len() + 1 < source.len() && source.contains(':') {
+            return self.weigh_overwriting(&landing, Access::Overwrite);
+        }
+        for source in sources {
+            let landing = source.file_name().filter(|_| goes_inside).map_or(place.clone(), |name| place.join(name));
+            self.weigh_replacing(&source, &self.context.disk.resolve(&landing));
+        }
+    }
+
     fn tar(&mut self, call: &Call) -> Effect {
         let mut words = call.args.to_vec();
         if let Some(letters) = words.first_mut().filter(|first| !first.starts_with('-')) {
@@ -129,7 +169,10 @@ impl Walk<'_> {
         } else if args.has("x extract") {
             self.touch(folder.unwrap_or("."), Access::Fill);
         } else {
-            self.touch(archive.unwrap_or_default(), Access::Write);
+            self.touch(
+                archive.unwrap_or_default(),
+                if args.has("c create") { Access::Overwrite } else { Access::Write },
+            );
             self.in_subshell(|walk| {
                 walk.enter(folder.unwrap_or("."));
                 walk.touch_all(&args.operands, if args.has("remove-files") { Access::Delete } else { Access::Sweep });

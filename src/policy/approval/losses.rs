@@ -1,0 +1,185 @@
+//! Weighs what deleting, overwriting or moving a file would lose, given what the turn's checkpoint covers.
+
+use std::path::{Path, PathBuf};
+
+use super::args::among;
+use super::expand::UNKNOWN;
+use super::paths::Access;
+use super::places::{WILDCARDS, Zone};
+use super::walk::{Machine, Walk};
+use crate::base::generated::{is_cache, is_generated};
+use crate::base::model::{Concern, Coverage, Pattern, Recovery, Rule, Touch};
+use crate::base::redact::credential_files;
+
+/// The most times that one call may have the checkpoint consulted.
+const MOST_LOOKS: usize = 5000;
+/// The endings of files that hold what a program printed when it last ran.
+const LOGS: &str = "log out err pid tmp";
+/// The most files that a question names for one word with wildcards.
+const MOST_NAMED: usize = 5;
+
+impl Walk<'_> {
+    /// Raises `Deletes`, unless all that `text` stands for is absent, made by this turn, or generated.
+    pub fn weigh_deletion(&mut self, text: &str, path: &Path) {
+        if self.shell.machine != Machine::This {
+            return self.raise_deletion(Recovery::None);
+        }
+        // What the command has moved there is not on the disk yet.
+        let fixed = path.ancestors().find(|part| !part.to_string_lossy().contains(WILDCARDS)).unwrap_or(path);
+        if self.moved.iter().any(|moved| moved.starts_with(fixed) || fixed.starts_with(moved)) {
+            return self.raise_deletion(Recovery::Unknown);
+        }
+        let is_placed = !self.absolute(text).contains(UNKNOWN);
+        if self.temporaries.iter().any(|made| path.starts_with(made)) || is_placed && self.is_in_cache(path) {
+            return;
+        }
+        let Some(paths) = self.matches(text).filter(|_| !self.shell.is_doubtful) else {
+            return self.raise_deletion(Recovery::Unknown);
+        };
+        for (at, path) in paths.iter().enumerate() {
+            let recovery = match self.at_stake(path) {
+                // Deleting in a folder that is not ours asks for that reason, unless a wildcard hid that it leads there.
+                None if at > 0 && matches!(self.places.zone(path), Zone::Outside) => Recovery::None,
+                None => continue,
+                Some(Coverage::Recorded) => Recovery::All,
+                Some(Coverage::Unrecorded) if self.is_mixed_folder(path) => Recovery::Part,
+                Some(_) => Recovery::None,
+            };
+            self.raise_deletion(recovery);
+        }
+    }
+
+    pub fn raise_deletion(&mut self, recovery: Recovery) {
+        self.raise(Concern::Deletes);
+        self.found.steps.note(|step| step.recovery = Recovery::of_both(step.recovery, Some(recovery)));
+    }
+
+    /// Raises `Overwrites` for each file of the workspace that `text` stands for and that no checkpoint has.
+    pub fn weigh_overwriting(&mut self, text: &str, access: Access) {
+        if self.shell.machine != Machine::This {
+            return;
+        }
+        let paths = self.matches(text).unwrap_or_default().into_iter().map(|path| self.context.disk.resolve(&path));
+        let paths: Vec<_> = paths.collect();
+        let lost: Vec<_> = paths.into_iter().filter(|path| self.is_lost_if_replaced(path, access)).collect();
+        lost.into_iter().take(MOST_NAMED).for_each(|path| self.raise_overwriting(path));
+    }
+
+    /// Weighs copying or moving `source` to exactly `target`. A folder is merged into one that is there.
+    pub fn weigh_replacing(&mut self, source: &Path, target: &Path) {
+        let disk = self.context.disk;
+        if disk.is_folder(source) && disk.is_folder(target) {
+            let is_safe = !target.starts_with(&self.places.workspace) || self.is_in_cache(target);
+            for name in if is_safe { Vec::new() } else { self.names_in(source).unwrap_or_default() } {
+                self.weigh_replacing(&source.join(&name), &target.join(name));
+            }
+        } else if self.is_lost_if_replaced(target, Access::Overwrite) {
+            self.raise_overwriting(target.to_owned());
+        }
+    }
+
+    /// Weighs moving what `text` stands for to `target`. It asks if no checkpoint could put it back.
+    pub fn weigh_move(&mut self, text: &str, target: &str) {
+        if self.shell.machine != Machine::This {
+            return;
+        }
+        let paths = self.matches(text);
+        let mut is_precious = paths.is_none() || self.shell.is_doubtful;
+        for path in paths.unwrap_or_default() {
+            let coverage = self.at_stake(&path);
+            is_precious |= coverage.is_some() || self.moved.iter().any(|moved| path.starts_with(moved));
+            let is_lost = matches!(coverage, Some(Coverage::Ignored | Coverage::Unrecorded))
+                || coverage.is_some() && path.ends_with(".git");
+            if is_lost && path.starts_with(&self.places.workspace) {
+                self.raise(Concern::Moves(path));
+            }
+        }
+        if is_precious && let Some(target) = self.locate(target) {
+            let fixed = target.ancestors().find(|part| !part.to_string_lossy().contains(WILDCARDS));
+            self.moved.extend(fixed.map(Path::to_owned));
+        }
+    }
+
+    /// Raises `Credentials` for those among the files that `git add --force` would take from `text`.
+    pub fn weigh_forced_adding(&mut self, text: &str) {
+        if self.shell.machine != Machine::This {
+            return;
+        }
+        let Some(paths) = self.matches(text) else { return };
+        for path in paths {
+            let inside = if self.context.disk.is_folder(&path) { self.beneath(&path) } else { Some(Vec::new()) };
+            // A folder that is too large to search counts as holding one.
+            let suspects = inside.map_or(vec![path.clone()], |inside| {
+                inside.into_iter().chain([path]).filter(|file| credential_files::named_like_one(file)).collect()
+            });
+            for file in suspects.into_iter().take(MOST_NAMED) {
+                self.raise(Concern::Credentials(file.to_string_lossy().into_owned()));
+                self.found.steps.note(|step| step.paths.push((Touch::Read, file)));
+            }
+        }
+    }
+
+    fn raise_overwriting(&mut self, path: PathBuf) {
+        let remedy = Rule::Allow(Pattern::Overwrite(path.clone()));
+        self.found.steps.note(|step| step.paths.push((Touch::Write, path.clone())));
+        self.found.raise_unless_allowed(Concern::Overwrites(path), remedy, self.context.rules);
+    }
+
+    fn is_lost_if_replaced(&mut self, path: &Path, access: Access) -> bool {
+        let is_log = path.extension().is_some_and(|ending| among(&ending.to_string_lossy(), LOGS));
+        if !path.starts_with(&self.places.workspace)
+            || self.context.disk.is_folder(path)
+            || access == Access::Capture && is_log
+        {
+            return false;
+        }
+        match self.at_stake(path) {
+            Some(Coverage::Ignored | Coverage::Unrecorded) => true,
+            Some(Coverage::Unwatched) => access != Access::Edit,
+            _ => false,
+        }
+    }
+
+    /// Returns how the checkpoint covers a path, or `None` if nothing of worth is there.
+    fn at_stake(&mut self, path: &Path) -> Option<Coverage> {
+        if self.is_in_cache(path) {
+            return None;
+        }
+        match self.coverage(path) {
+            // A worktree that the turn began in, or a folder around it, is never the turn's to throw away.
+            Coverage::Made if self.places.workspace.starts_with(path) => Some(Coverage::Unrecorded),
+            Coverage::Absent | Coverage::Made => None,
+            Coverage::Ignored if self.is_in_output(path) => None,
+            coverage => Some(coverage),
+        }
+    }
+
+    fn is_in_cache(&self, path: &Path) -> bool {
+        path.strip_prefix(&self.places.workspace).is_ok_and(|inside| inside.iter().any(is_cache))
+    }
+
+    /// Whether an ignored path lies in a build's output. The name must be what is ignored: neither `src/bin/app.db` nor
+    /// the `out` in an ignored `data` is.
+    fn is_in_output(&mut self, path: &Path) -> bool {
+        let workspace = self.places.workspace.clone();
+        let inside = path.ancestors().take_while(|part| part.starts_with(&workspace) && *part != workspace);
+        let named: Vec<&Path> = inside.filter(|part| part.file_name().is_some_and(is_generated)).collect();
+        named.into_iter().rev().any(|output| {
+            self.coverage(output) == Coverage::Ignored
+                && output.parent().is_some_and(|it| it == workspace || self.coverage(it) != Coverage::Ignored)
+        })
+    }
+
+    fn is_mixed_folder(&self, path: &Path) -> bool {
+        let is_of_git = path.iter().any(|name| name == ".git");
+        self.context.disk.is_folder(path) && path.starts_with(&self.places.workspace) && !is_of_git
+    }
+
+    /// Asks the checkpoint about a path, once.
+    fn coverage(&mut self, path: &Path) -> Coverage {
+        if self.covered.len() >= MOST_LOOKS && !self.covered.contains_key(path) {
+            return Coverage::Unrecorded;
+        }
+        *self.covered.entry(path.to_owned()).or_insert_with(|| (self.context.coverage)(path))
+    }
+}

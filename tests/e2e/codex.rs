@@ -119,7 +119,9 @@ fn committing_keeps_the_rest_of_the_users_sandbox_also_in_a_pane() {
         commit_in(&bot, "workspace", place);
         bot.exchange(&format!("run python3 -m zipfile -c ../linked/{place} f"), "got: ");
         assert!(bot.sandbox.home.join("linked").join(place).exists());
-        bot.phone.ask("/reveal");
+        if place == "headless" {
+            bot.exchange("/reveal", "已在 tmux 窗格里");
+        }
     }
 }
 

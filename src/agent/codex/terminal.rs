@@ -10,10 +10,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::commits::SandboxSettings;
 use super::effects::{self, HookedCall};
 use super::history::{Bookmark, home};
-use super::{hook, tools_server};
+use super::{commits, hook, tools_server};
 use crate::agent::bridge::SERVER;
 use crate::agent::errors::of_model_call;
 use crate::agent::literal::{SkillNames, Surroundings};
@@ -269,7 +268,7 @@ impl Dialect for CodexDialect {
             (format!("mcp_servers.{SERVER}"), tools_server(bridge)),
         ];
         settings.extend(hooks.map(|hook| (format!("hooks.{}", hook.event), json!([{"hooks": [hook.handler]}]))));
-        settings.extend(SandboxSettings::from_files(&launch.workspace).for_commits(&launch.workspace));
+        settings.extend(commits::for_terminal(&launch.workspace));
         settings.extend(model_choice.effort.map(|effort| ("model_reasoning_effort".into(), effort.name().into())));
 
         let mut words: Vec<String> = past.into_iter().flat_map(|(verb, thread)| [verb.to_owned(), thread]).collect();

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::commits::SandboxSettings;
+use super::commits::{self, SandboxSettings};
 use super::history::Bookmark;
 use super::hook;
 use super::models::Catalogue;
@@ -84,18 +84,8 @@ impl Thread {
                 format!("mcp_servers.{}", crate::agent::bridge::SERVER): tools_server(&launch.bridge),
             },
         });
-        let mut committing = params.clone();
-        for (key, value) in config.sandbox.for_commits(&launch.workspace) {
-            committing["config"][key] = value;
-        }
-        let (opened, heard) = match open_history(&client, launch, committing.clone()).await {
-            // An administrator's requirements may forbid profiles of our own.
-            Err(AgentError::Refused(why)) if committing != params && why != IN_USE => {
-                tracing::warn!(why, "Codex keeps its own sandbox, in which a commit asks");
-                open_history(&client, launch, params).await?
-            }
-            opened => opened?,
-        };
+        let profile = config.sandbox.profile_for_commits(&launch.workspace);
+        let (opened, heard, has_profile) = open_with_profile(&client, launch, params, profile).await?;
         let Opened { thread: Id { id }, model, reasoning_effort, mut sandbox } = opened;
         hook::check(&client, &launch.bridge, &id).await?;
 
@@ -105,7 +95,10 @@ impl Thread {
         // In a folder that the user has not yet trusted, every edit would ask. Asked for at the start, this sandbox
         // would make Codex mark the folder as trusted in the user's settings.
         let SandboxSettings { sandbox_mode, default_permissions, sandbox_workspace_write } = config.sandbox;
-        if matches!(sandbox, Sandbox::ReadOnly) && sandbox_mode.or(default_permissions).is_none() {
+        if has_profile {
+            sandbox = Sandbox::WorkspaceWrite(sandbox_workspace_write.unwrap_or_default());
+            update["permissions"] = commits::PROFILE.into();
+        } else if matches!(sandbox, Sandbox::ReadOnly) && sandbox_mode.or(default_permissions).is_none() {
             sandbox = Sandbox::WorkspaceWrite(sandbox_workspace_write.unwrap_or_default());
             update["sandboxPolicy"] = json!(sandbox);
         }
@@ -155,6 +148,25 @@ pub fn tools_server(bridge: &Bridge) -> Value {
         "default_tools_approval_mode": "approve",
         "tool_timeout_sec": bridge.hook_timeout().as_secs(),
     })
+}
+
+/// Opens the thread with our permission profile defined but not yet in force, and returns also whether Codex took it.
+async fn open_with_profile(
+    client: &Client,
+    launch: &Launch,
+    params: Value,
+    profile: Option<Value>,
+) -> Result<(Opened, Option<String>, bool), AgentError> {
+    if let Some(profile) = profile {
+        let mut params = params.clone();
+        commits::defining(profile, ":read-only").into_iter().for_each(|(key, value)| params["config"][key] = value);
+        match open_history(client, launch, params).await {
+            // An administrator's requirements may forbid profiles of our own.
+            Err(AgentError::Refused(why)) if why != IN_USE => tracing::warn!(why, "Codex will ask before a commit"),
+            opened => return opened.map(|(opened, heard)| (opened, heard, true)),
+        }
+    }
+    open_history(client, launch, params).await.map(|(opened, heard)| (opened, heard, false))
 }
 
 /// Resumes, forks or starts the thread. For one with a past, it also returns the instructions that we gave it before.

@@ -61,7 +61,7 @@ fn turn(chat: &Chat, word: &str) {
 }
 
 fn approval(chat: &Chat, word: &str) {
-    chat.exchange(&format!("/agent run rm -rf gone; echo {word} | tr a-z A-Z"), "请求批准");
+    chat.exchange(&format!("/agent run rm -rf gone.$RANDOM; echo {word} | tr a-z A-Z"), "请求批准");
     chat.exchange("1", &word.to_uppercase());
 }
 

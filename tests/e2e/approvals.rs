@@ -36,7 +36,7 @@ fn a_dangerous_call_asks_every_time_and_everyday_work_never() {
     let menu = phone.ask("run ls && rm -rf a");
     assert!(
         menu.starts_with(
-            "```\n会话 default 请求批准：\n$ rm -rf a\n原因：会删除文件\n· 删除 ~/workspace/a\n整个调用（批准后全部执行）：\n\
+            "```\n会话 default 请求批准：\n$ rm -rf a\n原因：会删除文件\n· 删除 ~/workspace/a\n/undo 可以找回\n整个调用（批准后全部执行）：\n\
              ~/workspace $ ls && rm -rf a\n```\n【1】允许一次\n【2】拒绝\n回复"
         ),
         "{menu}"
@@ -48,7 +48,7 @@ fn a_dangerous_call_asks_every_time_and_everyday_work_never() {
     assert!(phone.ask("1").starts_with("got:") && !exists("a"));
     assert!(phone.ask("1").starts_with("echo: 1"), "an approval is answered once");
 
-    phone.ask("/rules allow rm");
+    assert!(phone.ask("/rules allow rm").contains("没有添加：删除每次都要问"));
     assert!(phone.ask("run rm -rf b").contains("请求批准"));
     phone.say("/stop");
     phone.expect("已停止");
@@ -162,11 +162,12 @@ fn long_call() -> String {
 }
 
 const LEAD: &str = "$ rm -rf data __old__ *a*\n原因：会删除文件\n· 删除 ~/workspace/data\n· 删除 ~/workspace/__old__\n\
-    · 删除 ~/workspace/*a*\n$ rm old.tmp\n原因：会删除文件\n· 删除 ~/workspace/old.tmp";
+    · 删除 ~/workspace/*a*\n/undo 可以找回\n$ rm old.tmp\n原因：会删除文件\n· 删除 ~/workspace/old.tmp\n/undo 可以找回";
 
 #[test]
 fn a_long_call_leads_with_all_that_asks_in_wechat_on_the_page_at_its_link_and_in_the_audit() {
-    let bot = with_files(Bot::with(Agent::Claude).config("http.public_url = 'https://crew.test'"), &["data"]);
+    let bot =
+        with_files(Bot::with(Agent::Claude).config("http.public_url = 'https://crew.test'"), &["data", "old.tmp"]);
     let menu = bot.phone.ask(&long_call());
     assert!(menu.starts_with(&format!("```\n会话 default 请求批准：\n{LEAD}\n整个调用")), "{menu}");
     assert!(menu.contains("中间省略") && menu.contains("\n```\n【1】"), "{menu}");
@@ -188,6 +189,7 @@ fn a_long_call_leads_with_all_that_asks_in_wechat_on_the_page_at_its_link_and_in
 fn a_long_call_leads_with_all_that_asks_in_wecom_and_the_terminal_and_no_card_shows_a_part() {
     let Office { owner, bot, .. } = &Office::start(Agent::Claude, "");
     bot.llm.take_orders();
+    ["data", "old.tmp"].iter().for_each(|name| fs::write(bot.workspace.join(name), "").unwrap());
     owner.say(&long_call());
     assert!(owner.expect("【1】允许一次").text.starts_with(&format!("```\n会话 default 请求批准：\n{LEAD}")));
     let card = owner.expect_kind("template_card").card;

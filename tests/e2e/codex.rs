@@ -156,11 +156,12 @@ fn its_own_settings_take_no_question_away() {
 #[test]
 fn each_call_in_a_script_is_held_up_and_a_question_outlasts_its_turn() {
     let bot = codex_with(|settings| drop(settings.remove("model"))).log_in();
-    let script = r#"await tools.apply_patch("*** Begin Patch\n*** Add File: a\n+x\n*** End Patch");
+    fs::write(bot.workspace.join("a"), "").unwrap();
+    let script = r#"await tools.apply_patch("*** Begin Patch\n*** Add File: b\n+x\n*** End Patch");
         text(await tools.exec_command({cmd: "rm -f a"}));
         text(await tools.exec_command({cmd: "ls a"}))"#;
     bot.exchange(&format!("call exec {}", Value::from(script)), "$ rm -f a\n原因：会删除文件");
-    assert!(bot.workspace.join("a").exists());
+    assert!(bot.workspace.join("a").exists() && bot.workspace.join("b").exists());
     bot.exchange("1", "No such file");
     assert_eq!(bot.times_told("请求批准"), 1);
 

@@ -143,7 +143,7 @@ pub fn waits_for_approval(profile: &Profile) {
 
     bot.exchange(
         "run rm first",
-        "$ rm first\n原因：会删除文件\n· 删除 ~/workspace/first\n```\n【1】允许一次\n【2】拒绝",
+        "$ rm first\n原因：会删除文件\n· 删除 ~/workspace/first\n/undo 可以找回\n```\n【1】允许一次\n【2】拒绝",
     );
     assert!(first.exists());
     bot.exchange("1", "got: ");

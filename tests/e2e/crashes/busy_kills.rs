@@ -52,7 +52,7 @@ fn nothing_that_was_stored_is_lost_or_run_twice() {
 fn model(request: &Request) -> Vec<Part> {
     let said = request.last_user_text.lines().find(|line| line.contains('§')).unwrap_or_default();
     let part = match said.split_once(" §").filter(|_| !request.answered) {
-        Some(("danger", job)) => request.run(&format!("echo {job} >>ran; rm -rf gone")),
+        Some(("danger", job)) => request.run(&format!("echo {job} >>ran; rm -rf gone.$RANDOM")),
         Some(("ticket", job)) => {
             let member = |name: &str| json!({"to": name, "task": format!("part §{job}{name}")});
             request.call("ticket", json!({"title": job, "members": [member("x"), member("y")]}))

@@ -16,6 +16,7 @@ mod manual;
 mod mcp;
 mod reload;
 mod route;
+mod rules;
 mod run;
 mod schedule;
 mod service;
@@ -162,6 +163,9 @@ enum CliCommand {
         #[arg(long)]
         explain: bool,
     },
+    /// Try out the approval policy
+    #[command(subcommand)]
+    Rules(rules::Rules),
     /// Work with documents
     #[command(subcommand)]
     Files(files::Files),
@@ -278,6 +282,7 @@ async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
         CliCommand::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         CliCommand::Send { chat, text } => ask(&home, ControlRequest::Send { chat, text }, lang).await?,
         CliCommand::Files(command) => files::run(&home, &config?, command).await?,
+        CliCommand::Rules(command) => rules::run(&home, &config?, command)?,
         CliCommand::Schedule(command) => schedule::run(command, lang)?,
         CliCommand::Route { sessions, explain } => route::route(&home, &config?, sessions, explain).await?,
         CliCommand::Wx(Wx::Bind { name, own, unconfined }) => {

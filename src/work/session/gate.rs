@@ -16,20 +16,22 @@ pub fn brake(parts: &SessionParts, turn: &Turn, call: &ToolUse) -> Result<Option
     if call.effects.is_empty() {
         return Ok(None);
     }
-    let does_work = || with_call_context(parts, turn, |context| approval::does_work(call, context));
+    let does_work = || with_call_context(parts, turn, None, |context| approval::does_work(call, context));
     reviewing::brake(parts, turn, call, does_work)?
         .map_or_else(|| steward::brake(&parts.store, turn, does_work), |why| Ok(Some(why)))
 }
 
 /// Judges a call. `watch` is the running turn's, and is absent for a call between turns.
 pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse, watch: Option<&Watch>) -> Result<Verdict> {
-    let workspace = parts.store.conversation(turn.conversation)?.workspace;
-    let cover = watch.map_or_else(|| Cover::new(&workspace, None, |_, _| false), Watch::cover);
-    let _coverage = |path: &Path| cover.of(path);
-    with_call_context(parts, turn, |context| approval::judge(call, context))
+    with_call_context(parts, turn, watch, |context| approval::judge(call, context))
 }
 
-fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&CallContext) -> T) -> Result<T> {
+fn with_call_context<T>(
+    parts: &SessionParts,
+    turn: &Turn,
+    watch: Option<&Watch>,
+    weigh: impl FnOnce(&CallContext) -> T,
+) -> Result<T> {
     let SessionParts { store, config, home, .. } = parts;
     let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
     let mode = match turn.person.role {
@@ -49,6 +51,7 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
+    let cover = watch.map_or_else(|| Cover::new(&conversation.workspace, None, |_, _| false), Watch::cover);
     let resolve = |path: &Path| RealDisk.resolve(path);
     let context = CallContext {
         mode,
@@ -62,7 +65,7 @@ fn with_call_context<T>(parts: &SessionParts, turn: &Turn, weigh: impl FnOnce(&C
         rules: &store.rules_for(crew)?,
         window: store.has_window(turn.session, Time::now())?,
         disk: &RealDisk,
-        coverage: &|_| crate::base::model::Coverage::Recorded,
+        coverage: &|path| cover.of(path),
         has_started: &|selection| parts.supervisor.has_started(turn.session, selection),
     };
     Ok(weigh(&context))

@@ -72,6 +72,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_process_is_found_by_its_arguments_only_with_the_whole_line() {
+        let seconds = format!("60.{}", std::process::id());
+        let mut child = std::process::Command::new("sleep").arg(&seconds).spawn().unwrap();
+        let pattern = Regex::new(&format!("^sleep {seconds}$")).unwrap();
+        let found = [true, false].map(|whole_line| Selection::Named { pattern: pattern.clone(), whole_line }.pids());
+        child.kill().and_then(|()| child.wait()).unwrap();
+        assert_eq!(found, [Some(vec![child.id() as i32]), Some(Vec::new())]);
+    }
+
+    #[test]
     fn a_process_is_found_by_its_port() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let found = Selection::Port(listener.local_addr().unwrap().port()).pids().unwrap();

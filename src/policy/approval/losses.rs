@@ -34,7 +34,12 @@ impl Walk<'_> {
             return;
         }
         let Some(paths) = self.matches(text).filter(|_| !self.shell.is_doubtful) else {
-            return self.raise_deletion(Recovery::Unknown);
+            // Which files it takes does not matter in a folder that could go as a whole.
+            let is_within = is_placed && !self.shell.is_doubtful && fixed != path && self.context.disk.is_folder(fixed);
+            if !is_within || self.at_stake(fixed).is_some() {
+                self.raise_deletion(Recovery::Unknown);
+            }
+            return;
         };
         for (at, path) in paths.iter().enumerate() {
             let recovery = match self.at_stake(path) {

@@ -77,8 +77,12 @@ impl Walk<'_> {
             }
             ("mv", _) => self.copy("mv", &args),
             ("worktree", "remove") => self.raise_deletion(Recovery::None),
-            ("rebase", _) => args.values("x exec").into_iter().for_each(|text| drop(self.script(text, ""))),
-            ("submodule", "foreach") => drop(self.script(&Args::leading(&words[1..], "").1.join(" "), "")),
+            ("rebase", _) => {
+                args.values("x exec").into_iter().for_each(|text| drop(self.in_doubt(|walk| walk.script(text, ""))))
+            }
+            ("submodule", "foreach") => {
+                drop(self.in_doubt(|walk| walk.script(&Args::leading(&words[1..], "").1.join(" "), "")))
+            }
             ("bisect", "run") => drop(self.call(&words[1..], "")),
             _ => {}
         }

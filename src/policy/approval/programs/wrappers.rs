@@ -30,6 +30,8 @@ const RUNNERS: &[(&str, &str)] = &[
     ("poetry run, pipenv run, pdm run, hatch run, pixi run, bundle exec", ""),
     ("conda run, mamba run, micromamba run", "n name p prefix"),
 ];
+/// The options with which those commands run the tool in another folder.
+const FOLDER_OPTIONS: &str = "-w --workspace --workspaces -r --recursive --filter --directory --cwd";
 const CONTAINER_OPTIONS: &str = "e env env-file u user w workdir v volume mount p publish name network net platform \
     entrypoint l label m memory cpus gpus h hostname add-host restart cap-add device";
 
@@ -78,7 +80,13 @@ impl Walk<'_> {
             }
             _ => {
                 let command = run_by_tool(call)?;
-                return Some(self.on_behalf(|walk| walk.call(command, input)));
+                let own = &words[..words.len() - command.len()];
+                let changes_folder =
+                    own.iter().any(|word| among(word.split('=').next().unwrap_or(word), FOLDER_OPTIONS));
+                return Some(self.on_behalf(|walk| {
+                    walk.shell.is_doubtful |= changes_folder;
+                    walk.call(command, input)
+                }));
             }
         };
         Some(Effect::Looks(output))

@@ -103,6 +103,12 @@ fn it_commits_at_the_first_try_in_a_repository_its_subfolder_and_a_linked_worktr
     }
     bot.restart();
     commit_in(&bot, "linked", "resumed");
+
+    bot.phone.ask("/cd ~/workspace");
+    bot.phone.ask("/worktree");
+    let own = bot.phone.ask("/pwd").lines().next().unwrap().to_owned();
+    assert!(own.starts_with(bot.home.to_str().unwrap()), "{own}");
+    commit_in(&bot, &own, "apart");
     assert_eq!(fs::read(settings_file(&bot)).unwrap(), settings);
 }
 

@@ -42,11 +42,11 @@ export function extension(command) {
 async function isReadOnly(name) {
   try {
     const manager = (await import("@oh-my-pi/pi-coding-agent/mcp")).MCPManager.instance();
-    const tool = manager?.getTools().find((tool) => tool.name === name);
+    const tool = manager?.getTools().find((one) => one.name === name);
     const connection = await manager?.waitForConnection(tool?.mcpServerName ?? "");
     /** @type {{ name: string, annotations?: { readOnlyHint?: boolean } }[]} */
     const declared = connection?.tools ?? [];
-    return declared.find(({ name }) => name === tool?.mcpToolName)?.annotations?.readOnlyHint === true;
+    return declared.find((one) => one.name === tool?.mcpToolName)?.annotations?.readOnlyHint === true;
   } catch {
     return false;
   }

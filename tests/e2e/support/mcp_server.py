@@ -3,7 +3,7 @@
 import json
 import sys
 
-TOOLS = [
+TOOLS: list[dict[str, object]] = [
     {"name": "look", "annotations": {"readOnlyHint": True}},
     {"name": "wipe"},
 ]

@@ -8,7 +8,8 @@ use crate::policy::approval::walk::Walk;
 
 const RUNS: &str = "-exec -execdir -ok -okdir";
 const OTHER_ACTIONS: &str = "-delete -print -print0 -printf -ls -fprint -fprint0 -fprintf -fls";
-const DEEPEST: usize = 8;
+/// The most parentheses that are followed. An expression with more may act on any name.
+const MOST_GROUPS: usize = 16;
 
 impl Walk<'_> {
     pub(super) fn find(&mut self, words: &[String]) -> Effect {
@@ -19,7 +20,8 @@ impl Walk<'_> {
         let roots = if roots.is_empty() { &[".".to_owned()] } else { roots };
         roots.iter().for_each(|root| self.touch(root, Access::List));
         let acts = tests.iter().any(|word| is_action(word));
-        let names = names(&mut &*tests, acts, 0).filter(|names| !names.is_empty() && !follows_links);
+        let is_plain = !follows_links && tests.iter().filter(|word| *word == "(").count() <= MOST_GROUPS;
+        let names = is_plain.then(|| names(&mut &*tests, acts, 0)).flatten().filter(|names| !names.is_empty());
         let names = names.unwrap_or(vec![NAME.into()]);
         if self.spend(roots.len() * (names.concat().len() + 50 * names.len() + tests.len())).is_none() {
             return Effect::Looks(String::new());
@@ -54,9 +56,9 @@ impl Walk<'_> {
 /// Returns patterns of which every file that the expression acts on matches one, or `None` if it may act on any name.
 /// It reads up to the closing parenthesis. `acts` says that the whole expression has an action of its own.
 fn names(tests: &mut &[String], acts: bool, depth: usize) -> Option<Vec<String>> {
-    let (mut all, mut is_open) = (Vec::new(), depth > DEEPEST);
+    let (mut all, mut is_open) = (Vec::new(), false);
     let (mut named, mut has_acted, mut is_negated) = (None, false, false);
-    while depth <= DEEPEST {
+    loop {
         let test = tests.split_off_first().map_or(")", String::as_str);
         let narrowed = match test {
             "-o" | "-or" | "," | ")" => {

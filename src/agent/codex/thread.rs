@@ -4,10 +4,11 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::commits::{self, SandboxSettings};
 use super::history::Bookmark;
 use super::hook;
 use super::models::Catalogue;
-use super::sandbox::{Sandbox, SandboxAllowance};
+use super::sandbox::Sandbox;
 use super::server::Client;
 use crate::agent::{AgentError, Bridge, Launch};
 use crate::base::model::Lineage;
@@ -39,9 +40,8 @@ struct Config {
     model: Option<String>,
     model_provider: Option<String>,
     developer_instructions: Option<String>,
-    sandbox_mode: Option<String>,
-    default_permissions: Option<String>,
-    sandbox_workspace_write: Option<SandboxAllowance>,
+    #[serde(flatten)]
+    sandbox: SandboxSettings,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +84,8 @@ impl Thread {
                 format!("mcp_servers.{}", crate::agent::bridge::SERVER): tools_server(&launch.bridge),
             },
         });
-        let (opened, heard) = open_history(&client, launch, params).await?;
+        let profile = config.sandbox.profile_for_commits(&launch.workspace);
+        let (opened, heard, has_profile) = open_with_profile(&client, launch, params, profile).await?;
         let Opened { thread: Id { id }, model, reasoning_effort, mut sandbox } = opened;
         hook::check(&client, &launch.bridge, &id).await?;
 
@@ -93,8 +94,12 @@ impl Thread {
         let mut update = json!({"threadId": id, "effort": fitted});
         // In a folder that the user has not yet trusted, every edit would ask. Asked for at the start, this sandbox
         // would make Codex mark the folder as trusted in the user's settings.
-        if matches!(sandbox, Sandbox::ReadOnly) && config.sandbox_mode.or(config.default_permissions).is_none() {
-            sandbox = Sandbox::WorkspaceWrite(config.sandbox_workspace_write.unwrap_or_default());
+        let SandboxSettings { sandbox_mode, default_permissions, sandbox_workspace_write } = config.sandbox;
+        if has_profile {
+            sandbox = Sandbox::WorkspaceWrite(sandbox_workspace_write.unwrap_or_default());
+            update["permissions"] = commits::PROFILE.into();
+        } else if matches!(sandbox, Sandbox::ReadOnly) && sandbox_mode.or(default_permissions).is_none() {
+            sandbox = Sandbox::WorkspaceWrite(sandbox_workspace_write.unwrap_or_default());
             update["sandboxPolicy"] = json!(sandbox);
         }
         client.request::<IgnoredAny>("thread/settings/update", update).await?;
@@ -143,6 +148,25 @@ pub fn tools_server(bridge: &Bridge) -> Value {
         "default_tools_approval_mode": "approve",
         "tool_timeout_sec": bridge.hook_timeout().as_secs(),
     })
+}
+
+/// Opens the thread with our permission profile defined but not yet in force, and returns also whether Codex took it.
+async fn open_with_profile(
+    client: &Client,
+    launch: &Launch,
+    params: Value,
+    profile: Option<Value>,
+) -> Result<(Opened, Option<String>, bool), AgentError> {
+    if let Some(profile) = profile {
+        let mut params = params.clone();
+        commits::defining(profile, ":read-only").into_iter().for_each(|(key, value)| params["config"][key] = value);
+        match open_history(client, launch, params).await {
+            // An administrator's requirements may forbid profiles of our own.
+            Err(AgentError::Refused(why)) if why != IN_USE => tracing::warn!(why, "Codex will ask before a commit"),
+            opened => return opened.map(|(opened, heard)| (opened, heard, true)),
+        }
+    }
+    open_history(client, launch, params).await.map(|(opened, heard)| (opened, heard, false))
 }
 
 /// Resumes, forks or starts the thread. For one with a past, it also returns the instructions that we gave it before.

@@ -12,7 +12,7 @@ pub enum Coverage {
     Made,
     /// The checkpoint has it, so `/undo` brings it back.
     Recorded,
-    /// The project ignores it, so no checkpoint has it.
+    /// The project ignores it, so no checkpoint has it. Build output counts even before it is there.
     Ignored,
     /// The checkpoint lacks it for another reason: it is too large, part of `.git`, or outside the workspace.
     Unrecorded,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::SessionParts;
 use crate::base::model::{OUTBOX_FOLDER, ToolEffect, ToolUse, Turn, WorktreeKind};
 use crate::base::paths::{expand_tilde, without_dots};
+use crate::policy::approval::{Disk, RealDisk};
 use crate::store::Result;
 
 const REVIEWER: &str = "You are the reviewer, and may not change the work. Say in your report what should change.";
@@ -23,7 +24,7 @@ pub fn brake(
     let worktree = parts.store.worktree_at(&workspace)?;
     let edited = call.effects.iter().filter_map(|effect| match effect {
         ToolEffect::Write(path) | ToolEffect::Delete(path) => {
-            Some(super::gate::resolve(&without_dots(&workspace.join(expand_tilde(path)))))
+            Some(RealDisk.resolve(&without_dots(&workspace.join(expand_tilde(path)))))
         }
         _ => None,
     });
@@ -31,7 +32,7 @@ pub fn brake(
 
     let task = turn.thread.task.map(|task| parts.store.task(task)).transpose()?;
     if let Some(task) = task.filter(|task| task.worktree == Some(WorktreeKind::Reviewer)) {
-        let (here, copy) = (super::gate::resolve(&workspace), worktree.filter(|it| it.kind == WorktreeKind::Reviewer));
+        let (here, copy) = (RealDisk.resolve(&workspace), worktree.filter(|it| it.kind == WorktreeKind::Reviewer));
         let work: Vec<&Path> = copy.as_ref().map_or(vec![&here], |copy| vec![&copy.folder, &copy.origin]);
         let is_own = |path: &Path| {
             task.deliverables

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::ignore::Repositories;
+use super::ignore::{Repositories, would_ignore};
 use super::scan::Scan;
 use super::snapshot::{Snapshot, State};
 use super::{Archive, Workspace};
-use crate::base::generated::is_cache;
+use crate::base::generated::{is_cache, is_generated};
 use crate::base::model::{Coverage, OWNER_CREW, Time};
 use crate::base::process::find_program;
 use crate::workspace::repository::Git;
@@ -22,9 +22,11 @@ pub struct Cover<'a> {
     snapshot: OnceCell<Option<Arc<Snapshot>>>,
     /// The workspace to list when first needed, if no snapshot was given.
     unlisted: Option<Workspace>,
-    /// Says whether the running turn made the file at this path, which was born at that time.
-    is_made: Box<dyn Fn(&Path, Time) -> bool + 'a>,
+    is_made: IsMade<'a>,
 }
+
+/// Says whether the running turn made the file at this path, which was born at that time.
+type IsMade<'a> = Box<dyn Fn(&Path, Time) -> bool + 'a>;
 
 impl<'a> Cover<'a> {
     /// Judges by a checkpoint, or by the lack of one.
@@ -47,7 +49,10 @@ impl<'a> Cover<'a> {
     }
 
     fn of_tree(&self, path: &Path, room: &mut usize) -> Coverage {
-        let Ok(about) = path.symlink_metadata() else { return Coverage::Absent };
+        let Ok(about) = path.symlink_metadata() else {
+            let is_output = path.file_name().is_some_and(is_generated) && would_ignore(&self.root, path);
+            return if is_output { Coverage::Ignored } else { Coverage::Absent };
+        };
         let own =
             self.of_entry(path, about.created().or_else(|_| about.modified()).map(Time::from).unwrap_or_default());
         if !about.is_dir() || !matches!(own, Coverage::Made | Coverage::Recorded) {

@@ -76,13 +76,9 @@ impl Rules {
         if (folder.has)(".git") && is_top(&workspace.root.join(folder.path)) {
             *self = repositories.rules_of(workspace, &workspace.root.join(folder.path));
         }
-        let mut text = Vec::new();
-        if (folder.has)(".gitignore")
-            && let Ok(file) = super::open_plain(folder.handle, ".gitignore".as_ref())
-        {
-            let _ = file.take(LARGEST_IGNORE_FILE).read_to_end(&mut text);
+        if (folder.has)(".gitignore") {
+            self.add(&ignore_file(folder.handle, "".as_ref()));
         }
-        self.add(&text);
     }
 
     /// Returns the rules that a folder within this one inherits.
@@ -126,6 +122,29 @@ impl Rules {
             self.fingerprint = hash((self.fingerprint, text));
         }
     }
+}
+
+/// Whether the `.gitignore` files from the workspace down would ignore a folder at this absolute path.
+pub fn would_ignore(root: &Path, path: &Path) -> bool {
+    let (Ok(inside), Ok(handle)) = (path.strip_prefix(root), Dir::open_ambient_dir(root, cap_std::ambient_authority()))
+    else {
+        return false;
+    };
+    let mut rules = Rules::default();
+    inside.iter().map(Path::new).any(|name| {
+        rules.add(&ignore_file(&handle, &rules.place));
+        let is_ignored = rules.matches(name, true);
+        rules.place.push(name);
+        is_ignored
+    })
+}
+
+fn ignore_file(handle: &Dir, folder: &Path) -> Vec<u8> {
+    let mut text = Vec::new();
+    if let Ok(file) = super::open_plain(handle, &folder.join(".gitignore")) {
+        let _ = file.take(LARGEST_IGNORE_FILE).read_to_end(&mut text);
+    }
+    text
 }
 
 /// An open folder of the workspace.

@@ -36,7 +36,7 @@ pub use self::cover::Cover;
 pub use self::error::{Error, Result};
 pub use self::ignore::Tracked;
 pub use self::objects::{Blobs, read_batched};
-pub use self::plan::{Conflict, Plan};
+pub use self::plan::Conflict;
 pub use self::rewrite::{Spared, permissions};
 pub use self::snapshot::{Entry, Snapshot, Stamp, State, TICK};
 use crate::base::model::{CrewId, Edits, FileEdit, FileType, ObjectId};

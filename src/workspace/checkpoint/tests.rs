@@ -8,6 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 use std::time::Duration;
 
+use super::plan::Plan;
 use super::*;
 use crate::base::model::{ChangeSet, Coverage, Direction, OWNER_CREW, Resolution, SessionId, Time};
 use crate::store::Store;
@@ -234,7 +235,7 @@ fn a_rewrite_that_was_cut_off_is_finished_and_spares_what_was_saved_meanwhile() 
 fn the_policy_learns_what_a_checkpoint_lacks() {
     let project = Project::after(
         "mkdir -p src/__pycache__ mixed data; touch src/a src/__pycache__/b mixed/c mixed/d.log data/e; truncate -s 21M large
-         printf '*.log\ndata\n__pycache__\n' >.gitignore; git init -q",
+         printf '*.log\ndata\ndist/\n__pycache__\n' >.gitignore; git init -q",
     );
     let Workspace { root, home, .. } = &project.workspace;
     let (cover, unwatched) = (Cover::of_folder(root, home), Cover::new(root, None, |_, _| false));
@@ -245,6 +246,7 @@ fn the_policy_learns_what_a_checkpoint_lacks() {
         judged,
         [Recorded, Recorded, Unrecorded, Ignored, Ignored, Ignored, Unrecorded, Unrecorded, Absent, Unrecorded]
     );
+    assert_eq!(["dist", "build"].map(|path| cover.of(&root.join(path))), [Ignored, Absent]);
     assert_eq!([cover.of("/etc/passwd".as_ref()), unwatched.of(&root.join("src/a"))], [Unrecorded, Unwatched]);
 }
 

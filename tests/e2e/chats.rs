@@ -39,7 +39,7 @@ fn the_default_chat_gets_what_has_no_chat_and_an_agent_posts_by_name() {
     assert!(bot.phone.ask("/default 公司").contains("发到 公司"));
     bot.output_of(&["send", "default", "提醒"]);
     work.expect("提醒");
-    guest.say("run rm -rf old.$RANDOM");
+    guest.say("run rm -rf old");
     work.expect("请求批准");
 
     assert!(bot.phone.ask(r#"call notify {"chat": "公司", "text": "部署好了"}"#).contains("已交给 公司"));

@@ -72,7 +72,6 @@ fn lived_in() -> Office {
 
     call("remember", json!({"text": "周五不发布"}), "Remembered");
     bot.exchange("write notes.txt hello", "改了 1 个文件");
-    fs::write(bot.workspace.join("gone"), "").unwrap();
     bot.exchange("run rm -rf gone", "请求批准");
     bot.exchange("2 先备份", "先备份");
     let members = json!([{"to": "coder", "task": "say RESULT: 写好了"}]);

@@ -84,7 +84,6 @@ fn no_planted_secret_reaches_the_chat_the_page_the_log_or_the_database() {
     }
     bot.exchange("say LEAK", "echo: say postgres://shop:***@");
 
-    fs::write(bot.workspace.join("old"), "").unwrap();
     bot.exchange("run echo 'LEAK' > leaked.txt; rm -f old; cat leaked.txt", "请求批准");
     bot.exchange("1", "got: ");
     let written = fs::read_to_string(bot.workspace.join("leaked.txt")).unwrap();

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{bot::Bot, sandbox::Agent};
+use crate::support::{bot::Bot, llm::Part, sandbox::Agent, wait::Gate};
 
 fn start(agent: Agent) -> Bot {
     let bot = Bot::with(agent).config("weixin.send_cap = 50").log_in();
@@ -203,6 +203,30 @@ fn a_hand_overs_work_is_named_shown_and_undone_as_a_whole() {
     assert_eq!(bot.sh("ls *.txt"), "earlier.txt\nown.txt\n");
     bot.exchange(".hand hello", "echo: hello");
     assert!(bot.llm.expect("hello").notes.contains("undid"));
+}
+
+#[test]
+fn what_a_subagent_does_after_its_turn_has_ended_is_undone_too() {
+    let (bot, gate) = (Bot::with(Agent::Claude).log_in(), Gate::default());
+    bot.sh("echo kept >notes");
+    let held = gate.clone();
+    bot.llm.script(move |request| match request.last_user_text.lines().last() {
+        _ if request.answered || request.tools.is_empty() => vec![Part::text("over")],
+        Some("hand it over") => {
+            vec![Part::tool(
+                "Agent",
+                json!({"description": "An errand", "prompt": "the errand", "run_in_background": true}),
+            )]
+        }
+        Some("the errand") => vec![Part::Wait(held.clone()), request.run("echo lost >notes")],
+        _ => vec![Part::text("over")],
+    });
+    bot.exchange("hand it over", "over");
+    gate.open();
+    bot.phone.expect("over");
+    assert_eq!(bot.sh("cat notes"), "lost\n");
+    bot.exchange("/undo", "「hand it over」");
+    assert_eq!(bot.sh("cat notes"), "kept\n");
 }
 
 #[test]

@@ -61,7 +61,8 @@ impl Store {
     /// A turn that handed work out counts as one with that work. With a crew, only what its chats asked for counts.
     pub fn latest_work(&self, session: SessionId, crew: Option<CrewId>) -> Result<Vec<(Time, Changes)>> {
         let sql = "WITH RECURSIVE tree (task) AS (
-                SELECT id FROM tasks WHERE giver = ?1 UNION SELECT id FROM tasks JOIN tree ON parent = tree.task),
+                SELECT id FROM tasks WHERE giver = ?1 AND worktree IS NOT 'reviewer'
+                UNION SELECT id FROM tasks JOIN tree ON parent = tree.task WHERE worktree IS NOT 'reviewer'),
             own AS (
                 SELECT turn, made_at, coalesce(root, turn) AS work, task IN tree AS is_helpers
                 FROM changes JOIN turns ON turns.id = turn JOIN chats ON chats.id = reply_to

@@ -7,12 +7,12 @@ use rusqlite::{Row, params};
 use super::columns::{Json, json, path, path_text};
 use super::{Result, Store, value};
 use crate::base::model::{
-    ChangeSet, ChangeSetId, CrewId, Direction, Edits, OWNER_CREW, ObjectId, Session, SessionId, StoredChangeSet,
+    ChangeSet, ChangeSetId, CrewId, Direction, Edits, Head, OWNER_CREW, ObjectId, Session, SessionId, StoredChangeSet,
     TaskId, Time, TurnId,
 };
 
 const CHANGE_SET: &str =
-    "SELECT id, crew, folder, files, commits, owners, root, head, unrecorded, began_at FROM change_sets";
+    "SELECT id, crew, folder, files, commits, owners, root, heads, unrecorded, began_at, ended_at FROM change_sets";
 /// A condition for the sets that session `?1` of crew `?2` may turn, with `?3` for whether they are undone.
 const OF_SESSION: &str = "is_undone = ?3 AND ?1 IN (SELECT value FROM json_each(owners)) AND crew = coalesce(?2, crew)";
 
@@ -20,9 +20,9 @@ const OF_SESSION: &str = "is_undone = ?3 AND ?1 IN (SELECT value FROM json_each(
 #[derive(Clone)]
 pub struct OpenCheckpoint {
     pub turn: TurnId,
-    pub commit: ObjectId,
-    /// The commit that the project's own repository was at.
-    pub head: Option<String>,
+    /// Its commit, and then those that hold files which others have saved since.
+    pub commits: Vec<ObjectId>,
+    pub head: Option<Head>,
 }
 
 fn change_set(row: &Row) -> Result<StoredChangeSet> {
@@ -30,13 +30,22 @@ fn change_set(row: &Row) -> Result<StoredChangeSet> {
     let (owners, unrecorded) = (json(row, 5)?, json(row, 8)?);
     Ok((
         row.get(0)?,
-        ChangeSet { edits, owners, root: row.get(6)?, head: row.get(7)?, unrecorded, began_at: row.get(9)? },
+        ChangeSet {
+            edits,
+            owners,
+            root: row.get(6)?,
+            heads: json(row, 7)?,
+            unrecorded,
+            began_at: row.get(9)?,
+            ended_at: row.get(10)?,
+        },
     ))
 }
 
 impl Store {
-    pub fn open_checkpoint(&self, crew: CrewId, OpenCheckpoint { turn, commit, head }: &OpenCheckpoint) -> Result<()> {
-        self.run("REPLACE INTO open_checkpoints VALUES (?, ?, ?, ?)", params![turn, crew, Json(commit), head]).map(drop)
+    pub fn open_checkpoint(&self, crew: CrewId, OpenCheckpoint { turn, commits, head }: &OpenCheckpoint) -> Result<()> {
+        self.run("REPLACE INTO open_checkpoints VALUES (?, ?, ?, ?)", params![turn, crew, Json(commits), Json(head)])
+            .map(drop)
     }
 
     pub fn close_checkpoint(&self, turn: TurnId) -> Result<()> {
@@ -44,9 +53,9 @@ impl Store {
     }
 
     pub fn open_checkpoint_of(&self, session: SessionId) -> Result<Option<OpenCheckpoint>> {
-        let sql = "SELECT turn, commit_id, head FROM open_checkpoints CROSS JOIN turns ON id = turn WHERE session = ? ORDER BY turn";
+        let sql = "SELECT turn, commits, head FROM open_checkpoints CROSS JOIN turns ON id = turn WHERE session = ? ORDER BY turn";
         self.maybe(sql, [session], |row| {
-            Ok(OpenCheckpoint { turn: row.get(0)?, commit: json(row, 1)?, head: row.get(2)? })
+            Ok(OpenCheckpoint { turn: row.get(0)?, commits: json(row, 1)?, head: json(row, 2)? })
         })
     }
 
@@ -66,13 +75,34 @@ impl Store {
 
     /// Stores a change set that can next be turned in that direction.
     pub fn add_change_set(&self, set: &ChangeSet, next: Direction, now: Time) -> Result<()> {
-        let ChangeSet { edits: Edits { crew, folder, files, commits }, owners, root, head, unrecorded, began_at } = set;
-        let sql = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let ChangeSet {
+            edits: Edits { crew, folder, files, commits },
+            owners,
+            root,
+            heads,
+            unrecorded,
+            began_at,
+            ended_at,
+        } = set;
+        let sql = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let (folder, is_undone, lists) =
             (path_text(folder), next == Direction::Redo, (Json(commits), Json(unrecorded)));
         self.run(
             sql,
-            params![crew, folder, Json(owners), root, is_undone, began_at, now, head, lists.0, lists.1, Json(files)],
+            params![
+                crew,
+                folder,
+                Json(owners),
+                root,
+                is_undone,
+                began_at,
+                ended_at,
+                now,
+                Json(heads),
+                lists.0,
+                lists.1,
+                Json(files)
+            ],
         )
         .map(drop)
     }
@@ -112,7 +142,7 @@ impl Store {
 
     /// Returns the commits that the crew's change sets and running turns need, and those of all worktrees and jobs.
     pub fn commits_in_use(&self, crew: CrewId) -> Result<Vec<ObjectId>> {
-        let sql = "SELECT commit_id FROM open_checkpoints WHERE crew = ?1
+        let sql = "SELECT json_quote(value) FROM open_checkpoints, json_each(commits) WHERE crew = ?1
             UNION SELECT json_quote(value) FROM change_sets, json_each(commits) WHERE crew = ?1
             UNION SELECT json_quote(value) FROM worktrees, json_each(base, '$.commits')
             UNION SELECT json_quote(value) FROM file_jobs, json_tree(journal) WHERE ended_at IS NULL AND path LIKE '%.commits'";

@@ -1,64 +1,91 @@
-//! Finds what has happened in a project's git history since some work began, which putting files back does not undo.
+//! Finds what some work did to a project's git history, which putting files back does not undo.
 
 use super::repository::Repository;
-use crate::base::model::Time;
+use crate::base::model::{ChangeSet, Head, Time};
 use crate::base::text::{Lang, excerpt, inline_code};
 
-const SHORT_ID: usize = 10;
-
-/// Returns a line for the commits and one for the pushes, each with the command that would take them back. `head` is
-/// the commit that was checked out at the time `since`. It blocks.
-pub fn aftermath(repository: &Repository, head: Option<&str>, since: Time, lang: Lang) -> Vec<String> {
-    let Some(now) = repository.head() else { return Vec::new() };
-    let short = |id: &str| id.chars().take(SHORT_ID).collect::<String>();
-    let (pushed, code) = (pushed_since(repository, since), |command: String| format!("`{command}`"));
-    let mut lines = Vec::new();
-    match head {
-        Some(head) if head == now => {}
-        Some(head) if !repository.is_ancestor(head, &now) => {
-            lines.push(lang.head_has_moved(&short(head), &code(format!("git reset {}", short(head)))));
+/// Returns a line for what has happened to the commits and one for each push, with the command that would take the
+/// work's own part back. `first` and `last` are the work's first and last change set. It blocks.
+pub fn aftermath(repository: &Repository, first: &ChangeSet, last: &ChangeSet, lang: Lang) -> Vec<String> {
+    let (Some(after), Some(now)) = (&last.heads.after, repository.head()) else { return Vec::new() };
+    let (before, pushes) = (first.heads.before.as_ref(), pushes_since(repository, first.began_at));
+    let is_latest = now.commit == after.commit;
+    let of_commits = match before {
+        Some(before) if before.branch != after.branch => {
+            let command = before.branch.as_ref().map_or(format!("--detach {:.10}", before.commit), |name| quoted(name));
+            (now.branch != before.branch).then(|| lang.branch_stays(&format!("`git switch {command}`")))
         }
+        Some(before) if before.commit == now.commit => None,
+        Some(before) if before.commit == after.commit => Some(lang.committed_since()),
+        Some(before) if !repository.is_ancestor(&before.commit, &after.commit) => {
+            is_latest.then(|| lang.history_stays_rewritten(&format!("`git reset {:.10}`", before.commit)))
+        }
+        _ if !repository.is_ancestor(&after.commit, &now.commit) => None,
         _ => {
-            let range = head.map_or(short(&now), |head| format!("{}..{}", short(head), short(&now)));
-            let subjects = repository.text(["log", "--format=%s", &range, "--"]).unwrap_or_default();
-            let (count, newest) =
-                (subjects.lines().count(), inline_code(&excerpt(subjects.lines().next().unwrap_or_default())));
-            let reset = head.map_or("git update-ref -d HEAD".to_owned(), |head| format!("git reset {}", short(head)));
-            return vec![match pushed.first() {
-                Some(branch) => {
-                    let revert = code(format!("git revert --no-edit {range} && git push"));
-                    lang.pushed_commits_stay(count, &newest, &inline_code(branch), &revert)
-                }
-                None => lang.commits_stay(count, &newest, &code(reset)),
-            }];
+            return vec![own_commits(
+                repository,
+                before,
+                after,
+                is_latest,
+                pushes.first().map(|(branch, _)| &**branch),
+                lang,
+            )];
         }
-    }
-    for branch in pushed {
-        let (remote, name) = branch.split_once('/').unwrap_or((&branch, ""));
-        let command = match repository.commit_of(&format!("refs/remotes/{branch}@{{1}}")) {
-            Some(before) => {
-                vec!["--force-with-lease".to_owned(), remote.to_owned(), format!("{}:{name}", short(&before))]
-            }
-            None => vec!["--delete".to_owned(), remote.to_owned(), name.to_owned()],
-        };
-        let command = shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default();
-        lines.push(lang.push_stays(&inline_code(&branch), &code(format!("git push {command}"))));
-    }
-    lines
+    };
+    let own = pushes.iter().filter(|(_, at)| *at <= last.ended_at);
+    of_commits.into_iter().chain(own.map(|(branch, _)| push(repository, branch, lang))).collect()
 }
 
-/// Lists the remote branches that have been pushed to since then, as their reflogs tell.
-fn pushed_since(repository: &Repository, since: Time) -> Vec<String> {
+/// Words the commits that the work made. They can be dropped only while nothing is on top of them and none is pushed.
+fn own_commits(
+    repository: &Repository,
+    before: Option<&Head>,
+    after: &Head,
+    is_latest: bool,
+    pushed: Option<&str>,
+    lang: Lang,
+) -> String {
+    let before = before.map(|before| format!("{:.10}", before.commit));
+    let range =
+        format!("{}{:.10}", before.as_ref().map(|before| format!("{before}..")).unwrap_or_default(), after.commit);
+    let subjects = repository.text(["log", "--format=%s", &range, "--"]).unwrap_or_default();
+    let newest = inline_code(&excerpt(subjects.lines().next().unwrap_or_default()));
+    let remedy = match (pushed, before) {
+        (Some(branch), _) => {
+            lang.revert_pushed(&inline_code(branch), &format!("`git revert --no-edit {range} && git push`"))
+        }
+        (None, _) if !is_latest => lang.revert_commits(&format!("`git revert --no-edit {range}`")),
+        (None, Some(before)) => lang.drop_commits(&format!("`git reset {before}`")),
+        (None, None) => lang.drop_commits("`git update-ref -d HEAD`"),
+    };
+    lang.commits_stay(subjects.lines().count(), &newest, &remedy)
+}
+
+fn push(repository: &Repository, branch: &str, lang: Lang) -> String {
+    let (remote, name) = branch.split_once('/').unwrap_or((branch, ""));
+    let arguments = match repository.commit_of(&format!("refs/remotes/{branch}@{{1}}")) {
+        Some(before) => format!("--force-with-lease {} {before:.10}:{}", quoted(remote), quoted(name)),
+        None => format!("--delete {} {}", quoted(remote), quoted(name)),
+    };
+    lang.push_stays(&inline_code(branch), &format!("`git push {arguments}`"))
+}
+
+/// Lists the remote branches that have been pushed to since then, each with the time of its last push in its reflog.
+fn pushes_since(repository: &Repository, since: Time) -> Vec<(String, Time)> {
     let log =
         ["log", "--walk-reflogs", "--remotes", "--grep-reflog=update by push", "--date=unix", "--format=%gd", "-20"];
-    let mut branches = Vec::new();
+    let mut pushes = Vec::<(String, Time)>::new();
     // `origin/main@{SECONDS}`
     for (branch, seconds) in repository.text(log).unwrap_or_default().lines().filter_map(|line| line.rsplit_once("@{"))
     {
-        let is_recent = seconds.trim_end_matches('}').parse().is_ok_and(|seconds: i64| seconds >= since.0 / 1000);
-        if is_recent && !branch.ends_with("/HEAD") && !branches.iter().any(|known| known == branch) {
-            branches.push(branch.to_owned());
+        let seconds = seconds.trim_end_matches('}').parse::<i64>().unwrap_or_default();
+        if seconds >= since.0 / 1000 && !branch.ends_with("/HEAD") && pushes.iter().all(|(known, _)| known != branch) {
+            pushes.push((branch.to_owned(), Time::of_file(seconds, 0)));
         }
     }
-    branches
+    pushes
+}
+
+fn quoted(word: &str) -> String {
+    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

@@ -16,6 +16,7 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 
 use super::checkpoint::{Error, Result};
+use crate::base::model::Head;
 use crate::base::paths::user_home;
 use crate::base::process::{Confinement, SpawnError, Spec, Supervisor};
 
@@ -110,9 +111,14 @@ impl Repository {
         })
     }
 
-    /// Returns the commit that is checked out, unless there is none yet.
-    pub fn head(&self) -> Option<String> {
-        self.commit_of("HEAD")
+    /// Returns what is checked out, unless there is no commit yet.
+    pub fn head(&self) -> Option<Head> {
+        let text = self.text(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).ok()?;
+        let mut lines = text.lines();
+        Some(Head {
+            commit: lines.next()?.to_owned(),
+            branch: lines.next()?.strip_prefix("refs/heads/").map(str::to_owned),
+        })
     }
 
     pub fn commit_of(&self, name: &str) -> Option<String> {

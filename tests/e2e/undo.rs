@@ -93,6 +93,41 @@ fn a_later_edit_is_merged_or_asked_about_and_never_lost() {
 }
 
 #[test]
+fn what_a_person_saves_during_a_turn_comes_back_if_the_turn_then_overwrites_it() {
+    for agent in [Agent::Omp, Agent::Claude, Agent::Codex] {
+        let (bot, gate) = (Bot::with(agent).log_in(), Gate::default());
+        bot.sh("echo old >notes");
+        let held = gate.clone();
+        bot.llm.script(move |request| match request.tool_results.first() {
+            None if !request.tools.is_empty() => vec![request.run("echo first-$((1+1))")],
+            Some(result) if result.contains("first-2") => {
+                vec![Part::Wait(held.clone()), request.run(": >notes; : >new/file")]
+            }
+            _ => vec![Part::text("over")],
+        });
+        bot.phone.say("begin");
+        bot.wait_until("the first call to end", || gate.is_reached());
+        bot.sh("sleep 0.1; echo mine >>notes; mkdir new; echo mine >new/file; sleep 0.1");
+        gate.open();
+        bot.phone.expect("改了 2 个文件 -3");
+        bot.exchange("/undo", "已撤回");
+        assert_eq!(bot.sh("cat notes new/file"), "old\nmine\nmine\n");
+    }
+}
+
+#[test]
+fn what_a_person_saves_during_a_command_that_cannot_write_it_stays() {
+    let bot = start(Agent::Omp);
+    bot.sh("echo old >read");
+    bot.phone.say("run cat read >own; until [ -e ~/go ]; do sleep 0.05; done");
+    bot.wait_until("the command to run", || bot.workspace.join("own").exists());
+    bot.sh("echo mine >draft; echo mine >read; touch ~/go");
+    bot.phone.expect("改了 1 个文件");
+    bot.exchange("/undo", "已撤回");
+    assert_eq!(bot.sh("cat draft read; test ! -e own"), "mine\nmine\n");
+}
+
+#[test]
 fn it_says_what_it_cannot_take_back_with_a_command_that_can() {
     let bot = Bot::with(Agent::Omp).config("approval.mode = 'off'\nweixin.send_cap = 50").log_in();
     bot.llm.take_orders();
@@ -110,6 +145,16 @@ fn it_says_what_it_cannot_take_back_with_a_command_that_can() {
     bot.sh(&command_in(&reply));
     assert_eq!(bot.sh("cat a; git -C ~/remote show main:a"), "a\na\n");
     bot.exchange("/changes", "没有未提交的改动");
+
+    // Nobody is told to reset a commit that was not the turn's.
+    bot.sh("git switch -qc other; echo d >a; commit theirs; git switch -q main");
+    bot.exchange("run git switch -q other", "改了 1 个文件");
+    let reply = bot.exchange("/undo", "换了分支");
+    bot.exchange("/redo", "已恢复");
+    assert_eq!(bot.sh(&format!("{}; cat a; git log -1 --format=%s other", command_in(&reply))), "a\ntheirs\n");
+    bot.exchange("run echo e >a", "改了 1 个文件");
+    bot.sh("commit mine");
+    assert!(!bot.exchange("/undo", "之后的提交没有动").contains("git reset"));
 }
 
 #[test]
@@ -136,11 +181,10 @@ fn a_turn_that_a_kill_cut_off_is_undone_without_what_was_saved_afterwards() {
         );
         bot.phone.say("run : >notes; chmod 644 notes; : >.gitignore; sleep 600");
         bot.wait_until("the harm", || bot.runs("sleep 600"));
-        if is_killed {
-            bot.kill()
-        } else {
-            drop(bot.terminate())
-        };
+        match is_killed {
+            true => bot.kill(),
+            false => assert!(bot.terminate().success()),
+        }
         bot.expect_no_process();
         bot.sh("sleep 0.1; echo mine >theirs");
         bot.resume();

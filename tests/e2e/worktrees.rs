@@ -9,7 +9,7 @@ use crate::undo::kill_halfway;
 
 fn in_repository(agent: Agent) -> Bot {
     let bot = Bot::with(agent).config("weixin.send_cap = 50");
-    bot.sh("seq 20 >a; echo b >b; printf '.env\n*.db\nnode_modules\n' >.gitignore; commit");
+    bot.sh("seq 20 >a; echo b >b; printf '.env\n*.db\nnode_modules\nbuild\n' >.gitignore; commit");
     let bot = bot.log_in();
     bot.llm.take_orders();
     bot
@@ -125,13 +125,33 @@ fn a_conflict_loses_neither_side_however_it_is_settled() {
     assert_eq!(bot.sh("cat b").trim(), "both");
 
     clash(2);
+    bot.exchange("4", "不");
+    bot.exchange("/undo", "· clean");
+    bot.exchange("/merge", "b 两边都改过");
     bot.exchange("2", "worktree 已删除");
-    assert_eq!(bot.sh("cat b"), "theirs2\n");
+    assert_eq!(bot.sh("cat b clean"), "theirs2\n2\n");
     bot.exchange("/undo", "1 个文件");
     assert_eq!(bot.sh("cat b"), "ours2\n");
-    clash(3);
-    bot.exchange("3", "worktree 已删除");
-    assert_eq!(bot.sh("cat b"), "ours3\n");
+
+    // A side wins only the lines that conflict, also once they have markers, and the other side can still be had.
+    for (is_marked, choice, expected) in [(false, "3", "ours"), (true, "3", "ours"), (true, "2", "theirs")] {
+        bot.sh("seq 20 >a");
+        bot.exchange("/worktree", "已进入");
+        bot.sh_in(&bot.pwd(), "sed -i 's/^2$/feature/; s/^10$/theirs/' a");
+        bot.sh("sed -i 's/^19$/fix/; s/^10$/ours/' a");
+        bot.exchange("/merge", "a 两边都改过");
+        if is_marked {
+            bot.exchange("1", "echo: 解决合并冲突");
+            bot.exchange("/merge", "a 两边都改过");
+        }
+        bot.exchange(choice, "worktree 已删除");
+        assert_eq!(bot.sh("grep '[^0-9]' a | xargs"), format!("feature {expected} fix\n"));
+        if choice == "3" {
+            bot.exchange("/redo", if is_marked { "已恢复" } else { "还没有恢复" });
+            (!is_marked).then(|| bot.exchange("2", "已恢复"));
+            assert_eq!(bot.sh("grep '[^0-9]' a | xargs"), "feature theirs fix\n");
+        }
+    }
     bot.expect_no_worktree();
 }
 
@@ -147,24 +167,26 @@ fn commits_and_ignored_files_come_along_and_a_discard_can_be_redone() {
     let worktree = bot.pwd();
     bot.sh_in(
         &worktree,
-        "cd ..; echo c >>b; commit third; sleep 0.05; mkdir node_modules; echo x | tee new.db old.db >node_modules/x",
+        "cd ..; echo c >>b; commit third; sleep 0.05; mkdir node_modules build; echo x | tee new.db old.db build/report >node_modules/x",
     );
     bot.exchange("/merge", "old.db 被忽略或太大");
     bot.sh_in(&worktree, "rm ../old.db");
     bot.exchange("/merge", "提交也带过来了");
     assert_eq!(
-        bot.sh("git log -1 --format=%s; git status -s; cat new.db old.db; test ! -e node_modules"),
-        "third\nx\nmine\n"
+        bot.sh("git log -1 --format=%s; git status -s; cat new.db build/report old.db; test ! -e node_modules"),
+        "third\nx\nx\nmine\n"
     );
     assert_eq!(bot.pwd(), bot.workspace.join("sub"));
 
     bot.exchange("/worktree", "已进入");
     bot.exchange("write wanted.txt text", "wanted.txt");
     bot.exchange("/worktree list", "· default");
-    bot.exchange("/discard", "已丢弃 1 个文件");
+    bot.sh_in(&bot.pwd(), "echo rows >results.db");
+    bot.exchange("/discard", "已丢弃 2 个文件");
     bot.expect_no_worktree();
     assert_eq!(bot.sh("git status -s"), "");
     bot.exchange("/redo", "sub/wanted.txt");
+    assert_eq!(bot.sh("cat sub/results.db"), "rows\n");
     bot.exchange("/cd /tmp", "/tmp");
     bot.exchange("/worktree", "不是 git 仓库");
 }
@@ -235,6 +257,7 @@ fn a_ticket_is_done_in_worktrees_reviewed_when_finished_and_undone_as_a_whole() 
     }
     assert_eq!(bot.sh("sed -n '2p;19p' a; cat review.md; git log --format=%s"), "one\ntwo\nfine\nfirst\n");
     bot.expect_no_worktree();
+    assert!(!bot.exchange("/diff", "+ one").contains("spoilt"));
     bot.exchange("/undo", "3 个文件");
     assert_eq!(bot.sh("git status -s"), " M b\n");
 }

@@ -114,11 +114,26 @@ pub struct ChangeSet {
     pub owners: Vec<SessionId>,
     /// The turn that began the chain of work. Sets with the same root are undone together.
     pub root: Option<TurnId>,
-    /// The commit that the project's own repository was at before.
-    pub head: Option<String>,
+    pub heads: Heads,
     /// The files that changed too, but that no checkpoint has.
     pub unrecorded: Vec<String>,
     pub began_at: Time,
+    pub ended_at: Time,
+}
+
+/// What a project's own repository has checked out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Head {
+    pub commit: String,
+    /// Absent if the commit is checked out by itself.
+    pub branch: Option<String>,
+}
+
+/// What was checked out before and after some work. Each is absent where there was no repository or no commit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heads {
+    pub before: Option<Head>,
+    pub after: Option<Head>,
 }
 
 /// Whether change sets are taken back or put in again.
@@ -135,11 +150,11 @@ impl Direction {
     }
 }
 
-/// A person's answer about files that cannot be merged.
+/// A person's answer about edits that cannot be merged.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resolution {
-    /// They stay as they are in the folder.
+    /// What is in the folder stays.
     Keep,
     Overwrite,
 }

@@ -78,6 +78,10 @@ pub struct Journal {
     pub sets: Vec<ChangeSetId>,
     /// For a merge, how the worktree's base moves on if those edits succeed.
     pub base: Option<Edits>,
+    /// For a merge, the worktree's edits that lost against the project's.
+    pub dropped: Option<Edits>,
+    /// For a merge, the files that have conflict markers in the worktree.
+    pub marked: Vec<String>,
     /// The files in which another's edit is kept by a clean merge.
     pub merged: Vec<String>,
     /// The files that stay as they are.

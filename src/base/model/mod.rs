@@ -43,7 +43,8 @@ pub use chat::{
     Binding, CHAT_ALIASES, ChannelKind, Chat, Guest, Login, Membership, Newcomer, Person, Role, UseDocuments, Verbosity,
 };
 pub use checkpoint::{
-    ChangeSet, Direction, Edits, FileEdit, FileType, ObjectId, Resolution, StoredChangeSet, Version, any_path,
+    ChangeSet, Direction, Edits, FileEdit, FileType, Head, Heads, ObjectId, Resolution, StoredChangeSet, Version,
+    any_path,
 };
 pub use confinement::{Exemption, Gap, RunsAs};
 pub use coverage::Coverage;

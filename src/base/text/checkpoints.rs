@@ -25,10 +25,14 @@ messages! {
     files_left_alone(names: &str) => "没有动：{names}", "Left as they are: {names}";
     files_not_written() => "这些文件没能写入：", "These files were not written:";
     unrecorded_stay(names: &str) => "撤不回：{names} 被 git 忽略或太大，没有存档，只能从你自己的备份恢复。", "Not undone: {names}. Files that are ignored or very large have no checkpoint, so only a backup of yours has them.";
-    commits_stay(count: usize, newest: &str, command: &str) => "撤不回：此后的 {count} 个提交还在（最新：{newest}）。要去掉它们：{command}", "Not undone: the commits since then ({count}; the newest is “{newest}”). To drop them: {command}";
-    pushed_commits_stay(count: usize, newest: &str, branch: &str, command: &str) => "撤不回：此后的 {count} 个提交还在（最新：{newest}），并且推送过 {branch}。要连远端一起撤销，先 /redo，再运行：{command}", "Not undone: the commits since then ({count}; the newest is “{newest}”), and the push to {branch}. To take back both, send /redo and then run: {command}";
+    commits_stay(count: usize, newest: &str, remedy: &str) => "撤不回：那一轮的 {count} 个提交还在（最新：{newest}）。{remedy}", "Not undone: that turn's commits ({count}; the newest is “{newest}”). {remedy}";
+    drop_commits(command: &str) => "要去掉它们：{command}", "To drop them: {command}";
+    revert_commits(command: &str) => "之后还有别的提交，要撤销它们，先 /redo，再运行：{command}", "Others have followed them. To take them back, send /redo and then run: {command}";
+    revert_pushed(branch: &str, command: &str) => "已经推送过 {branch}，要连远端一起撤销，先 /redo，再运行：{command}", "There has been a push to {branch}. To take them back there too, send /redo and then run: {command}";
+    committed_since() => "之后的提交没有动，所以这次撤回是未提交的改动。", "The commits made since then stay, so this undo is an uncommitted change.";
+    branch_stays(command: &str) => "撤不回：那一轮换了分支，现在只是文件变回去了。要回到原来的分支，先 /redo，再运行：{command}", "Not undone: that turn switched branches, and only the files have gone back. To return to the old branch, send /redo and then run: {command}";
+    history_stays_rewritten(command: &str) => "撤不回：那一轮改写了提交历史。要让分支回到原处：{command}", "Not undone: that turn rewrote the history. To put the branch back: {command}";
     push_stays(branch: &str, command: &str) => "撤不回：已经推送到 {branch}。要让远端退回去：{command}", "Not undone: the push to {branch}. To put the remote back: {command}";
-    head_has_moved(before: &str, command: &str) => "撤不回：git 已经不在当时的提交 {before} 上。换过分支就切回去，否则运行：{command}", "Not undone: git has moved off the commit {before}. Switch back if that was another branch, or else run: {command}";
 }
 
 impl Lang {
@@ -98,6 +102,14 @@ impl Lang {
                 self.pick("/redo 恢复；再发 /undo 继续往前撤。", "/redo takes this back; another /undo goes further.")
             }
             Direction::Redo => self.pick("/undo 可以再撤回。", "/undo takes this back."),
+        }
+    }
+
+    /// Returns the last line of a reply when no file had to change.
+    pub fn after_passing(self, direction: Direction) -> String {
+        match direction {
+            Direction::Undo => self.pick("再发 /undo 继续往前撤。", "Another /undo goes further."),
+            Direction::Redo => self.pick("再发 /redo 继续往后恢复。", "Another /redo goes further."),
         }
     }
 

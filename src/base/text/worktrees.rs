@@ -36,16 +36,19 @@ messages! {
     merged_into(files: &str, folder: &str) => "已把 {files}合并到 {folder}（/undo 可以撤回）：", "Merged {files} into {folder} (/undo takes that back):";
     merge_conflicts(names: &str) => "{names} 两边都改过，有冲突，还没有合并。两边的版本都还在。", "Both sides changed {names}, which conflicts and is not merged. Both versions are kept.";
     agent_resolves(names: &str, name: &str) => "已让 agent 在 worktree 里解决 {names} 的冲突。它做完后再发 /merge {name}。", "The agent is resolving the conflicts of {names} in the worktree. When it is done, send /merge {name}.";
+    agent_cannot_resolve() => "这次没法交给 agent：冲突的不是文本，或者那个会话已经不在 worktree 里。请选一边。", "The agent cannot resolve this: what conflicts is no text, or that session has left the worktree. Choose a side.";
+    projects_side_kept(names: &str) => "{names} 的冲突处保留了项目里的内容。要 worktree 的，可以 /redo。", "Where {names} conflicted, the project's side was kept. /redo offers the worktree's.";
+    output_dropped(files: &str) => "构建产物（{files}）没有带过来，需要的话重新构建。", "Its build output ({files}) was not copied. Build again if you need it.";
     prompt_resolve_conflicts() => "解决合并冲突。", "Resolve the merge conflicts.";
     commits_came_along() => "worktree 里的提交也带过来了。", "The worktree's commits came along.";
-    commits_stay_on(branch: &str) => "当前分支已经变了，所以改动是未提交的；worktree 里的提交留在分支 {branch} 上。", "The project's branch has moved on, so the changes are uncommitted. The worktree's commits stay on the branch {branch}.";
+    commits_stay_on(branch: &str) => "当前分支或暂存区和它的提交接不上，所以改动是未提交的；worktree 里的提交留在分支 {branch} 上。", "The project's branch or index does not lead straight to its commits, so the changes are uncommitted. The worktree's commits stay on the branch {branch}.";
     commits_dropped(command: &str) => "它的提交也丢弃了，要找回：{command}", "Its commits were dropped too. To get them back: {command}";
     unrecorded_brought(names: &str) => "被忽略或很大的新文件也复制过来了：{names}", "New files that are ignored or very large were copied too: {names}";
     worktree_removed(folder: &str) => "worktree 已删除，回到 {folder} 工作。", "The worktree is removed, and work goes on in {folder}.";
     worktree_stays_in_use(name: &str) => "worktree 还有人在用，先留着。之后再发 /merge {name}。", "The worktree is still in use, so it stays. Send /merge {name} again later.";
     worktree_stays_for(names: &str, folder: &str, name: &str) => "{names} 被忽略或太大，两边又不一样，没有合并，所以 worktree 先留在 {folder}。取走需要的内容后发 /discard {name}。", "Not merged, being ignored or very large and different on the two sides: {names}. So the worktree stays at {folder}. Take what you need, and send /discard {name}.";
     work_discarded(files: &str) => "已丢弃 {files}的改动。反悔的话，/redo 会把它们放进项目。", "Dropped the changes to {files}. If you change your mind, /redo puts them into the project.";
-    unrecorded_discarded(names: &str) => "被忽略或很大的 {names} 找不回来。", "These are gone for good, being ignored or very large: {names}";
+    unrecorded_discarded(names: &str) => "很大的文件和构建产物找不回来：{names}", "These are gone for good, being very large or build output: {names}";
     worktree_has_work(name: &str, folder: &str) => "worktree {name} 里有没合并的改动，留在 {folder}。发 /merge {name} 合并，或 /discard {name} 丢弃。", "The worktree {name} has work that is not merged, and is kept at {folder}. Send /merge {name} or /discard {name}.";
 }
 
@@ -61,8 +64,8 @@ impl Lang {
     pub fn merging_options(self) -> Vec<String> {
         vec![
             self.pick("让 agent 解决冲突", "Have the agent resolve it"),
-            self.pick("用 worktree 的版本", "Take the worktree's version"),
-            self.pick("用项目里的版本", "Keep the project's version"),
+            self.pick("冲突处用 worktree 的", "Take the worktree's side of the conflicts"),
+            self.pick("冲突处用项目里的", "Keep the project's side of the conflicts"),
             self.pick("先不管", "Not now"),
         ]
     }

@@ -1,5 +1,7 @@
 //! Collects what a tool call would do, before the mode and the rules are applied.
 
+use std::path::PathBuf;
+
 use super::steps::{StepId, Steps};
 use crate::base::model::{Concern, Pattern, Rule};
 
@@ -18,6 +20,8 @@ pub struct Findings {
     pub unread: Vec<String>,
     /// Whether it writes in the workspace, by whatever means.
     pub edits: bool,
+    /// The files that redirections and the like write, each absent if it cannot be told.
+    pub written: Vec<Option<PathBuf>>,
     /// A rule that has lifted a concern.
     pub trusted: Option<Rule>,
 }

@@ -169,7 +169,10 @@ impl Walk<'_> {
         let is_about_it = |word: &String| {
             let named = Path::new(word.rsplit('=').next().unwrap_or(word).trim_start_matches("./"));
             named.file_name().is_some()
-                && (path.ends_with(named) || inside.starts_with(named) || named.starts_with(inside))
+                && (path.ends_with(named)
+                    || path.with_extension("").ends_with(named)
+                    || inside.starts_with(named)
+                    || named.starts_with(inside))
         };
         // The deleting command is the last, and is listed once more for each wrapper around it.
         let last = self.found.commands.last().map_or(&[][..], Vec::as_slice);

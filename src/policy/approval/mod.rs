@@ -108,6 +108,14 @@ pub fn does_work(call: &ToolUse, context: &CallContext) -> bool {
     call.effects.iter().any(writes) || !found.changes.is_empty() || !found.concerns.iter().all(only_reads)
 }
 
+/// Returns all the files that a shell command writes, if its programs are known to write no others: `sleep 9; ls >out`.
+pub fn only_files_written(call: &ToolUse, context: &CallContext) -> Option<Vec<std::path::PathBuf>> {
+    let [ToolEffect::Shell { .. }] = call.effects[..] else { return None };
+    let found = examine(call, &CallContext { rules: &[], ..*context });
+    let is_known = found.concerns.is_empty() && found.changes.len() == found.written.len();
+    is_known.then(|| found.written.into_iter().collect())?
+}
+
 /// Parses a pattern as a person types it after `/rules ask`: the beginning of one command.
 pub fn pattern(text: &str) -> Option<Pattern> {
     let mut words = Walk::plain_words(text)?;

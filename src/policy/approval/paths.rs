@@ -102,7 +102,9 @@ impl Walk<'_> {
     /// Records a write that no program accounts for: an edit tool's, or a redirection.
     pub fn edit(&mut self, text: &str, access: Access) {
         self.touch(text, access);
-        if !self.locate(text).is_some_and(|path| is_sink(&path)) {
+        let path = self.locate(text);
+        if !path.as_deref().is_some_and(is_sink) {
+            self.found.written.push(path.filter(|path| !path.to_string_lossy().contains(super::places::WILDCARDS)));
             let proposal = (self.shell.machine == Machine::This).then_some(Pattern::Edits);
             self.found.change(proposal, Vec::new());
         }

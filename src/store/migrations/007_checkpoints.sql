@@ -4,8 +4,8 @@
 CREATE TABLE open_checkpoints (
     turn      INTEGER PRIMARY KEY REFERENCES turns,
     crew      INTEGER NOT NULL REFERENCES crews,
-    commit_id TEXT NOT NULL, -- json
-    head      TEXT -- of the project's own repository
+    commits   TEXT NOT NULL, -- json
+    head      TEXT NOT NULL -- json: of the project's own repository
 ) STRICT;
 
 -- What a turn or a merge did to the files of a folder.
@@ -17,8 +17,9 @@ CREATE TABLE change_sets (
     root       INTEGER REFERENCES turns,
     is_undone  INTEGER NOT NULL,
     began_at   INTEGER NOT NULL,
+    ended_at   INTEGER NOT NULL,
     stored_at  INTEGER NOT NULL,
-    head       TEXT,
+    heads      TEXT NOT NULL, -- json
     commits    TEXT NOT NULL, -- json
     unrecorded TEXT NOT NULL, -- json
     files      TEXT NOT NULL -- json

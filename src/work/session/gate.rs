@@ -26,6 +26,11 @@ pub fn judge(parts: &SessionParts, turn: &Turn, call: &ToolUse, watch: Option<&W
     with_call_context(parts, turn, watch, |context| approval::judge(call, context))
 }
 
+/// Returns all the files that a command writes, if that can be told.
+pub fn only_files_written(parts: &SessionParts, turn: &Turn, call: &ToolUse, watch: &Watch) -> Option<Vec<PathBuf>> {
+    with_call_context(parts, turn, Some(watch), |context| approval::only_files_written(call, context)).ok()?
+}
+
 fn with_call_context<T>(
     parts: &SessionParts,
     turn: &Turn,

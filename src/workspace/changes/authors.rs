@@ -14,6 +14,9 @@ use crate::workspace::checkpoint::{Stamp, TICK};
 const USUAL_EDIT: Duration = Duration::from_secs(5);
 const USUAL_COMMAND: Duration = Duration::from_secs(120);
 
+/// During a command that takes longer, such as a run of tests, a person may well go on working.
+const SHORT_COMMAND: Duration = Duration::from_secs(15);
+
 /// What the store knows about the time in which a turn ran.
 #[derive(Default)]
 pub struct Circumstances {
@@ -107,9 +110,16 @@ impl Authors {
             && inside.is_none_or(|inside| path.is_dir() || matches!(self.of(inside, None), Author::Turn(_)))
     }
 
-    /// Whether a change by this author is surely the turn's, as far as times can tell.
-    pub fn is_sure(&self, author: &Author) -> bool {
-        matches!(author, Author::Turn(evidence) if *evidence != Evidence::Likely || !self.calls.lacks_ends)
+    /// Whether a file's change is surely the turn's. If only its time says so, that must be within a short command.
+    pub fn is_sure(&self, path: &Path, author: &Author) -> bool {
+        let is_in_short_call = || {
+            let (earliest, latest) = Sighting::of(&self.root, path, self.calls.began, Step::MAX).changed;
+            self.calls.all.iter().filter(|call| call.may_write(path)).any(|call| {
+                let ended = call.ended.map(|(_, at)| at).or(self.calls.died_at).unwrap_or_else(Time::now);
+                call.began.1 <= latest && earliest <= ended && ended.since(call.began.1) <= SHORT_COMMAND
+            })
+        };
+        matches!(author, Author::Turn(evidence) if *evidence != Evidence::Likely || is_in_short_call())
     }
 
     /// Whether a file was there before the turn began, though perhaps in another place.
@@ -146,17 +156,17 @@ impl Authors {
         let had_begun = |call: &&Call| call.began.0 < seen.first && call.began.1 <= latest;
         let ran = |call: &&Call| had_begun(call) && call.ended.is_none_or(|(step, at)| step > since && at >= earliest);
         let own: Vec<_> = self.calls.all.iter().filter(ran).collect();
-        let naming: Vec<_> = own.iter().filter(|call| call.reach.named.contains(path)).collect();
+        let naming: Vec<_> = own.iter().filter(|call| call.names(path)).collect();
         let others = || self.others.iter().filter(|(_, began, ended)| *began <= latest && *ended >= earliest);
         let (other_names_it, other_may_have) =
             (others().any(|other| other.0.named.contains(path)), others().any(|other| other.0.is_open));
-        let may_have = own.iter().any(|call| call.reach.is_open) || self.job.is_some_and(|began| began <= latest);
+        let may_have = own.iter().any(|call| call.may_write(path)) || self.job.is_some_and(|began| began <= latest);
         match naming[..] {
             [] if other_names_it => Author::Other,
             [] if may_have && other_may_have => Author::Undecided,
             [] if may_have => Author::Turn(Evidence::Likely),
             // A deleted file has only its folder's time, which any later change there moves on.
-            [] if seen.stamp.is_none() && self.calls.all.iter().filter(had_begun).any(|call| call.reach.is_open) => {
+            [] if seen.stamp.is_none() && self.calls.all.iter().filter(had_begun).any(|call| call.may_write(path)) => {
                 Author::Undecided
             }
             [] => Author::Other,

@@ -1,12 +1,13 @@
 //! Records a turn's tool calls: when each ran, and how the files that it names looked just before and after.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cap_std::fs::Metadata;
 
-use crate::base::model::{Time, ToolEffect, ToolUse};
+use crate::base::model::{FileType, Time, ToolEffect, ToolUse};
 use crate::base::paths::{expand_tilde, without_dots};
 use crate::store::PastCall;
 use crate::workspace::checkpoint::Stamp;
@@ -47,6 +48,8 @@ pub struct Call {
     pub reach: Reach,
     pub began: (Step, Time),
     pub ended: Option<(Step, Time)>,
+    /// The names of all the files that it writes, if its command shows that. Their folders may be mistaken.
+    only_names: Option<BTreeSet<OsString>>,
     is_permitted: bool,
     is_reported: bool,
 }
@@ -95,9 +98,19 @@ impl Calls {
             reach: Reach::of(&effects, &self.root, &self.root),
             began: (0, began - STORING),
             ended: ended.map(|at| (Step::MAX, at)),
+            only_names: None,
             is_permitted: true,
             is_reported: false,
         }));
+    }
+
+    /// Lists the files that a call names and that are there, each with its stamp.
+    pub(super) fn files_named_by(&self, call: &ToolUse) -> Vec<(PathBuf, Stamp)> {
+        let stamp_of = |path: &Path| Sighting::of(&self.root, path, self.began, self.step).stamp;
+        let named = Reach::of(&call.effects, &self.root, &self.root).named.into_iter();
+        named
+            .filter_map(|path| stamp_of(&path).filter(|stamp| stamp.is(FileType::File)).map(|stamp| (path, stamp)))
+            .collect()
     }
 
     pub(super) fn may_have_written(&self) -> bool {
@@ -108,8 +121,17 @@ impl Calls {
     pub fn note_request(&mut self, call: &ToolUse) {
         let at = self.all.iter().rposition(|known| known.key == call.id && known.ended.is_none());
         let Some(at) = self.note(at, call) else { return };
+        // Some providers give every call the same id.
+        self.all[at].only_names = None;
         if !std::mem::replace(&mut self.all[at].is_permitted, true) {
             self.all[at].began = (self.step, Time::now());
+        }
+    }
+
+    /// Notes that the call which has just asked writes no files but these.
+    pub fn narrow(&mut self, key: &str, files: &[PathBuf]) {
+        if let Some(call) = self.all.iter_mut().rfind(|known| known.key == key) {
+            call.only_names = Some(files.iter().filter_map(|file| Some(file.file_name()?.to_owned())).collect());
         }
     }
 
@@ -154,6 +176,7 @@ impl Calls {
                 reach: Reach::default(),
                 began,
                 ended: None,
+                only_names: None,
                 is_permitted: false,
                 is_reported: false,
             });
@@ -164,6 +187,19 @@ impl Calls {
         self.all[at].reach.writes |= more.writes;
         self.look();
         Some(at)
+    }
+}
+
+impl Call {
+    /// Whether it may write this file without naming it.
+    pub fn may_write(&self, path: &Path) -> bool {
+        let is_among = |names: &BTreeSet<OsString>| path.file_name().is_some_and(|name| names.contains(name));
+        self.reach.is_open && self.only_names.as_ref().is_none_or(is_among)
+    }
+
+    /// Whether it names this file, and does not just read it.
+    pub fn names(&self, path: &Path) -> bool {
+        self.reach.named.contains(path) && (self.only_names.is_none() || self.may_write(path))
     }
 }
 

@@ -53,7 +53,7 @@ pub fn compare(workspace: &Workspace, before: &Snapshot, after: &Snapshot, autho
                 && edit.old.is_none()
                 && authors.is_older(&edit.path)
         };
-        edit.is_doubtful = !authors.is_sure(author) || is_brought_in();
+        edit.is_doubtful = !authors.is_sure(&edit.path, author) || is_brought_in();
     }
     let mut edits: Vec<_> = own.iter().flat_map(|it| it.moved_from.iter().chain([&it.edit])).cloned().collect();
     let above: HashSet<_> = edits.iter().flat_map(|edit| edit.path.ancestors()).map(Path::to_owned).collect();

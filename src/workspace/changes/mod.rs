@@ -22,29 +22,34 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use tokio::time::Instant;
 
-use self::authors::{Authors, Circumstances};
+use self::authors::{Author, Authors, Circumstances};
 use self::calls::Calls;
 pub use self::patch::patch_between;
 pub use self::uncommitted::uncommitted;
 use super::checkpoint::{Cover, Error, Result, Snapshot, Workspace, blocking};
-use crate::base::model::{ChangeSet, Changes, Direction, Time, Turn, TurnId};
+use crate::base::model::{ChangeSet, Changes, Direction, Head, Heads, ObjectId, Time, ToolUse, Turn, TurnId};
 use crate::store::{self, OpenCheckpoint, Store};
 
 /// Tracks one turn's changes to files. It holds the turn's first checkpoint, and its calls.
 pub struct Watch {
     pub calls: Calls,
     store: Store,
-    turn: Turn,
+    /// The turn as it was when the watch began.
+    pub turn: Turn,
     workspace: Result<Workspace>,
     /// Absent until the first checkpoint has been asked for.
     before: Option<Shared<BoxFuture<'static, Result<Before>>>>,
+    /// The last call for which that checkpoint was updated.
+    updated_for: Option<String>,
 }
 
 /// A turn's first checkpoint.
 #[derive(Clone)]
 struct Before {
     snapshot: Arc<Snapshot>,
-    head: Option<String>,
+    /// The commits of that checkpoint, and of those that have updated it.
+    commits: Vec<ObjectId>,
+    head: Option<Head>,
 }
 
 /// What a turn has done to its workspace.
@@ -67,7 +72,14 @@ impl Watch {
         if let Some(cold) = workspace.as_ref().ok().filter(|workspace| !workspace.is_warm()).cloned() {
             tokio::spawn(blocking(move || cold.checkpoint()));
         }
-        Watch { calls: Calls::new(folder.to_owned()), store, turn: turn.clone(), workspace, before: None }
+        Watch {
+            calls: Calls::new(folder.to_owned()),
+            store,
+            turn: turn.clone(),
+            workspace,
+            before: None,
+            updated_for: None,
+        }
     }
 
     /// Starts watching calls that come between turns, from a background job or from a person at the agent's terminal.
@@ -83,7 +95,10 @@ impl Watch {
     pub fn resume(&mut self, open: OpenCheckpoint, died_at: Option<Time>) -> store::Result<()> {
         self.calls.restore(self.turn.started_at.unwrap_or_default(), self.store.calls_in(self.turn.id)?, died_at);
         let workspace = self.workspace.clone();
-        let load = blocking(move || Ok(Before { snapshot: Arc::new(workspace?.load(open.commit)?), head: open.head }));
+        let load = blocking(move || {
+            let snapshot = Arc::new(workspace?.load(open.commits.first().copied().unwrap_or_default())?);
+            Ok(Before { snapshot, commits: open.commits, head: open.head })
+        });
         self.before = Some(load.boxed().shared());
         Ok(())
     }
@@ -97,15 +112,51 @@ impl Watch {
         self.before.get_or_insert_with(start).clone().map(drop)
     }
 
+    /// Starts to update the first checkpoint, if somebody else has since saved a file that this call may overwrite.
+    /// Returns whether it did, and then the call must wait for `ready` again.
+    pub fn update_for(&mut self, call: &ToolUse) -> bool {
+        let Some((before, workspace)) = self.taken().zip(self.workspace.clone().ok()) else { return false };
+        let stamp_in = |path: &Path| before.snapshot.entry(path).map(|entry| entry.stamp);
+        let mut saved = self.calls.files_named_by(call);
+        saved.retain(|(path, now)| before.snapshot.left_out(path).is_none() && stamp_in(path) != Some(*now));
+        let is_due = !saved.is_empty() && self.updated_for.as_ref() != Some(&call.id);
+        let Some(authors) = is_due.then(|| self.authors()).flatten() else { return false };
+        let others =
+            saved.into_iter().map(|(path, _)| path).filter(|path| authors.of(path, stamp_in(path)) == Author::Other);
+        let others: Vec<_> = others.collect();
+        if others.is_empty() {
+            return false;
+        }
+        let (store, turn, unchanged) = (self.store.clone(), self.turn.id, before.clone());
+        let updating = tokio::spawn(blocking(move || {
+            let Before { snapshot, mut commits, head } = before;
+            let later = workspace.checkpoint_after(&snapshot)?;
+            commits.push(later.commit.id);
+            store.open_checkpoint(
+                workspace.archive.crew,
+                &OpenCheckpoint { turn, commits: commits.clone(), head: head.clone() },
+            )?;
+            Ok(Before { snapshot: Arc::new(snapshot.updated(&others, &later)), commits, head })
+        }));
+        self.before =
+            Some(updating.map(|done| Ok(done.ok().and_then(Result::ok).unwrap_or(unchanged))).boxed().shared());
+        self.updated_for = Some(call.id.clone());
+        true
+    }
+
+    fn taken(&self) -> Option<Before> {
+        self.before.clone()?.now_or_never()?.ok()
+    }
+
+    fn authors(&self) -> Option<Authors> {
+        Some(Authors::new(self.calls.clone(), Circumstances::of(&self.store, &self.turn).ok()?))
+    }
+
     /// Returns what the first checkpoint covers, and what the turn has made since.
     pub fn cover(&self) -> Cover<'_> {
-        let before = self.before.clone().and_then(|before| before.now_or_never()?.ok());
         let authors = OnceCell::new();
-        Cover::new(&self.calls.root, before.map(|before| before.snapshot), move |path, born| {
-            let authors = authors.get_or_init(|| {
-                let circumstances = Circumstances::of(&self.store, &self.turn).ok()?;
-                Some(Authors::new(self.calls.clone(), circumstances))
-            });
+        Cover::new(&self.calls.root, self.taken().map(|before| before.snapshot), move |path, born| {
+            let authors = authors.get_or_init(|| self.authors());
             authors.as_ref().is_some_and(|authors| authors.made(path, born))
         })
     }
@@ -124,14 +175,16 @@ impl Watch {
         };
         let (calls, began) = (self.calls.clone(), Instant::now());
         let (owners, root) = (self.store.chain_of_givers(turn.session, turn.thread.task)?, Some(turn.root()));
-        let (workspace, began_at) = (self.workspace.clone(), calls.began);
+        let (workspace, began_at, ended_at) =
+            (self.workspace.clone(), calls.began, calls.died_at.unwrap_or_else(Time::now));
         let found = blocking(move || {
-            let (workspace, Before { snapshot: before, head }) = (workspace?, before?);
+            let (workspace, Before { snapshot: before, commits, head }) = (workspace?, before?);
             let after = workspace.checkpoint_after(&before)?;
             let compared = compare::compare(&workspace, &before, &after, &Authors::new(calls, circumstances));
             let is_worth_undoing = compared.is_worth_undoing();
-            let edits = workspace.edits(compared.edits, [before.commit.id, after.commit.id]);
-            let set = ChangeSet { edits, owners, root, head, unrecorded: compared.unrecorded, began_at };
+            let edits = workspace.edits(compared.edits, commits.into_iter().chain([after.commit.id]));
+            let heads = Heads { before: head, after: is_worth_undoing.then(|| workspace.head()).flatten() };
+            let set = ChangeSet { edits, owners, root, heads, unrecorded: compared.unrecorded, began_at, ended_at };
             Ok((compared.changes, is_worth_undoing.then_some(set)))
         });
         Ok(match found.await {
@@ -166,10 +219,11 @@ async fn take_first(workspace: Result<Workspace>, store: Store, turn: Turn) -> R
     let (workspace, crew) = workspace.map(|workspace| (workspace.clone(), workspace.archive.crew))?;
     let began = Instant::now();
     let before = blocking(move || {
-        Ok(Before { snapshot: workspace.checkpoint()?, head: workspace.repository().and_then(|it| it.head()) })
+        let snapshot = workspace.checkpoint()?;
+        Ok(Before { commits: vec![snapshot.commit.id], snapshot, head: workspace.head() })
     });
     let before = before.await?;
-    let open = OpenCheckpoint { turn: turn.id, commit: before.snapshot.commit.id, head: before.head.clone() };
+    let open = OpenCheckpoint { turn: turn.id, commits: before.commits.clone(), head: before.head.clone() };
     match store.open_checkpoint(crew, &open) {
         Ok(()) => store.synced().await,
         Err(error) => tracing::warn!("turn {}: its checkpoint would not outlast a crash: {error}", turn.id),

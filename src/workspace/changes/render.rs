@@ -36,7 +36,8 @@ pub fn names(changes: &Changes, lang: Lang) -> String {
 pub fn totals(changes: &Changes, lang: Lang) -> String {
     let patches = || changes.files.iter().filter_map(FileChange::patch);
     let lines = counts(patches().map(|patch| patch.added).sum(), patches().map(|patch| patch.removed).sum());
-    lang.file_count(changes.count()) + &lines
+    // The lines of unlisted files have not been counted.
+    lang.file_count(changes.count()) + if changes.unlisted == 0 { &lines } else { "" }
 }
 
 /// Returns the diffs as plain text. It is not Markdown, so a chat must be given it as a literal.

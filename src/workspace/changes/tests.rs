@@ -244,6 +244,17 @@ fn an_undo_asks_about_what_may_be_anothers_and_knows_what_it_cannot_reach() {
 }
 
 #[test]
+fn an_undo_asks_about_what_changed_unnamed_during_a_long_command() {
+    let folder = Folder::with(&[]);
+    let mut watch = folder.watch();
+    run(&mut watch, "long", shell("make test >named"), || folder.write_all(&["named", "saved"], "a"));
+    watch.calls.all[0].began.1 = Time::now() - Duration::from_secs(60);
+    run(&mut watch, "short", shell("make"), || folder.write("made", "b"));
+    let edits = watch.compare(Circumstances::default()).edits;
+    assert_eq!(edits.iter().filter(|edit| edit.is_doubtful).map(|edit| edit.name()).collect::<Vec<_>>(), ["saved"]);
+}
+
+#[test]
 fn only_what_the_turns_own_calls_created_counts_as_made() {
     let folder = Folder::with(&[(".gitignore", "*.log\n"), ("old.log", "a"), ("moved.log", "a")]);
     let mut watch = folder.watch();

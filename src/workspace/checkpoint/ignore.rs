@@ -77,7 +77,7 @@ impl Rules {
             *self = repositories.rules_of(workspace, &workspace.root.join(folder.path));
         }
         if (folder.has)(".gitignore") {
-            self.add(&ignore_file(folder.handle, "".as_ref()));
+            self.add(&ignore_file(folder.root, folder.path));
         }
     }
 
@@ -147,10 +147,10 @@ fn ignore_file(handle: &Dir, folder: &Path) -> Vec<u8> {
     text
 }
 
-/// An open folder of the workspace.
+/// A folder, by its path from the open workspace.
 pub struct Folder<'a> {
     pub path: &'a Path,
-    pub handle: &'a Dir,
+    pub root: &'a Dir,
     /// Says whether the folder holds an entry of this name.
     pub has: &'a dyn Fn(&str) -> bool,
 }

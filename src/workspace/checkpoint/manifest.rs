@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::Result;
 use super::objects::{Commit, Objects, git_mode};
-use super::snapshot::{Entry, Folder, Snapshot, Stamp, State};
+use super::snapshot::{Entry, Folder, Snapshot, Stamp, State, WITHOUT_BLOB};
 use crate::base::model::{FileType, ObjectId, any_path};
 
 /// git's modes for a file, a program and a folder.
@@ -64,7 +64,7 @@ pub fn load(objects: &Objects, commit: ObjectId) -> Result<Snapshot> {
             entries.insert(OsStr::from_bytes(&record[tab + 1..]).into(), (usual(octal(mode)), State::Recorded(id)));
         }
     }
-    let a_folder = (usual(FileType::Folder as u32), State::Recorded(ObjectId::default()));
+    let a_folder = (usual(FileType::Folder as u32), WITHOUT_BLOB);
     for (what, path) in lines {
         let (mode, state) = entries.entry(any_path::decode(path)).or_insert(a_folder);
         *mode = octal(what);

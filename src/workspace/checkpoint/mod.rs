@@ -11,6 +11,7 @@ mod cover;
 mod error;
 mod ignore;
 pub mod limits;
+mod listing;
 mod manifest;
 mod objects;
 mod plan;
@@ -35,11 +36,11 @@ pub use self::archive::Archive;
 pub use self::cover::Cover;
 pub use self::error::{Error, Result};
 pub use self::ignore::Tracked;
-pub use self::objects::{Blobs, read_batched};
+pub use self::objects::{Blobs, id_of, read_batched};
 pub use self::plan::Conflict;
 pub use self::rewrite::{Spared, permissions};
 pub use self::snapshot::{Entry, Snapshot, Stamp, State, TICK};
-use crate::base::model::{CrewId, Edits, FileEdit, FileType, ObjectId};
+use crate::base::model::{CrewId, Edits, FileEdit, FileType, Head, ObjectId};
 use crate::base::process::Supervisor;
 use crate::policy::guest::Guests;
 use crate::workspace::repository::{Git, Repository, top_of};
@@ -136,6 +137,10 @@ impl Workspace {
     /// Returns the repository that the folder is in, if its crew can reach that.
     pub fn repository(&self) -> Option<Repository> {
         top_of(&self.root, &self.home).filter(|top| self.git.may_read(top)).map(|top| self.git.at(top))
+    }
+
+    pub fn head(&self) -> Option<Head> {
+        self.repository()?.head()
     }
 
     /// Opens the folder. It fails if a link has taken its place, which could lead to anybody's files.

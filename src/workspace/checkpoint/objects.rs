@@ -14,7 +14,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use sha1::{Digest, Sha1};
 
 use super::{Error, Result};
-use crate::base::model::{FileEdit, FileType, ObjectId, Time, Version};
+use crate::base::model::{FileEdit, FileType, ObjectId, Resolution, Time, Version};
 
 pub const REFERENCES: &str = "refs/checkpoints";
 /// Each import is one synced pack, made quickly. Names that only other systems forbid are allowed.
@@ -112,10 +112,17 @@ impl Objects {
     }
 
     /// Merges two texts that come from `base`. Returns the result and whether it is clean, or `None` if they are no texts.
-    pub fn merge_texts(&self, [ours, base, theirs]: [&[u8]; 3], labels: [&str; 2]) -> Result<Option<(Vec<u8>, bool)>> {
+    /// With a `choice`, that side wins wherever lines conflict.
+    pub fn merge_texts(
+        &self,
+        [ours, base, theirs]: [&[u8]; 3],
+        labels: [&str; 2],
+        choice: Option<Resolution>,
+    ) -> Result<Option<(Vec<u8>, bool)>> {
         const MOST_CONFLICTS: i32 = 127;
         let folder = tempfile::tempdir_in(&self.folder)?;
         let mut command = self.command(&["merge-file", "-p", "-L", labels[0], "-L", "base", "-L", labels[1]]);
+        command.args(choice.map(|choice| if choice == Resolution::Keep { "--ours" } else { "--theirs" }));
         for (name, bytes) in [("ours", ours), ("base", base), ("theirs", theirs)] {
             fs::write(folder.path().join(name), bytes)?;
             command.arg(folder.path().join(name));

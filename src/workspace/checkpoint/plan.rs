@@ -3,7 +3,7 @@
 //! Undoing, redoing and merging a worktree are all this one thing. Nothing in the folder is written here.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::objects::{Blobs, id_of};
@@ -16,6 +16,8 @@ pub struct Plan {
     pub edits: Edits,
     /// The files in which a later edit is kept by a clean merge.
     pub merged: Vec<PathBuf>,
+    /// The files whose conflicts the choice has settled.
+    pub settled: BTreeSet<PathBuf>,
     /// The files that stay as they are.
     pub conflicts: BTreeMap<PathBuf, Conflict>,
 }
@@ -36,39 +38,46 @@ pub enum Conflict {
 struct Planner<'a> {
     workspace: &'a Workspace,
     now: Arc<Snapshot>,
-    overwrites: bool,
+    choice: Option<Resolution>,
     labels: [&'a str; 2],
     blobs: Blobs<'a>,
     /// The blobs that merges have made.
     made: HashMap<ObjectId, Vec<u8>>,
     planned: BTreeMap<PathBuf, FileEdit>,
     merged: BTreeSet<PathBuf>,
+    settled: BTreeSet<PathBuf>,
     conflicts: BTreeMap<PathBuf, Conflict>,
 }
 
 impl Workspace {
     /// Takes a checkpoint, and plans these edits in their order. `labels` name the folder's side and the edits' side in
-    /// conflict markers.
-    pub fn plan(&self, wanted: &[FileEdit], resolution: Resolution, labels: [&str; 2]) -> Result<Plan> {
+    /// conflict markers. A `choice` settles what conflicts: in a text only those lines, and otherwise the whole file.
+    pub fn plan(&self, wanted: &[FileEdit], choice: Option<Resolution>, labels: [&str; 2]) -> Result<Plan> {
         let paths: HashSet<_> = wanted.iter().flat_map(|edit| edit.path.ancestors()).collect();
         let mut planner = Planner {
             workspace: self,
             now: self.checkpoint_with(&|path| paths.contains(path))?,
-            overwrites: resolution == Resolution::Overwrite,
+            choice,
             labels,
             blobs: self.archive.objects.blobs(),
             made: HashMap::new(),
             planned: BTreeMap::new(),
             merged: BTreeSet::new(),
+            settled: BTreeSet::new(),
             conflicts: BTreeMap::new(),
         };
         wanted.iter().try_for_each(|edit| planner.add(edit))?;
-        let Planner { now, made, planned, merged, conflicts, .. } = planner;
+        let Planner { now, made, planned, merged, settled, conflicts, .. } = planner;
         let kept =
             (!made.is_empty()).then(|| self.archive.objects.keep(made.values().map(Vec::as_slice))).transpose()?;
         let is_due = |edit: &FileEdit| edit.old != edit.new && !conflicts.contains_key(&edit.path);
         let edits = self.edits(planned.into_values().filter(is_due).collect(), [now.commit.id].into_iter().chain(kept));
-        Ok(Plan { edits, merged: merged.into_iter().filter(|path| !conflicts.contains_key(path)).collect(), conflicts })
+        Ok(Plan {
+            edits,
+            merged: merged.into_iter().filter(|path| !conflicts.contains_key(path)).collect(),
+            settled,
+            conflicts,
+        })
     }
 }
 
@@ -83,12 +92,16 @@ impl Planner<'_> {
             _ if !is_recorded => Err(Conflict::Unrecorded),
             _ if edit.is_doubtful && !edit.is_of_folder() => Err(Conflict::Doubtful),
             _ if present == edit.old => Ok(edit.new),
-            _ => self.merge(path, present, edit)?.map(Some),
+            _ => self.merge(present, edit, None)?.inspect(|_| _ = self.merged.insert(path.clone())).map(Some),
         };
-        let (new, is_forced) = match outcome {
-            Ok(new) => (new, false),
-            Err(conflict) if self.overwrites && conflict != Conflict::Unrecorded => (edit.new, true),
-            Err(conflict) => {
+        let (new, is_forced) = match (outcome, self.choice) {
+            (Ok(new), _) => (new, false),
+            (Err(conflict), Some(choice)) if conflict != Conflict::Unrecorded => {
+                let whole = if choice == Resolution::Keep { present } else { edit.new };
+                self.settled.insert(path.clone());
+                (self.merge(present, edit, Some(choice))?.map_or(whole, Some), true)
+            }
+            (Err(conflict), _) => {
                 self.conflicts.insert(path.clone(), conflict);
                 return Ok(());
             }
@@ -100,9 +113,9 @@ impl Planner<'_> {
 
     fn merge(
         &mut self,
-        path: &Path,
         present: Option<Version>,
         edit: &FileEdit,
+        choice: Option<Resolution>,
     ) -> Result<std::result::Result<Version, Conflict>> {
         let file = |version: Option<Version>| version.filter(|version| version.is(FileType::File));
         let (Some(ours), base, Some(theirs)) = (file(present), file(edit.old), file(edit.new)) else {
@@ -115,7 +128,8 @@ impl Planner<'_> {
             base => {
                 let base = base.map(|id| self.read(id)).transpose()?.unwrap_or_default();
                 let texts = [&self.read(ours.id)?[..], &base, &self.read(theirs.id)?];
-                let Some((bytes, is_clean)) = self.workspace.archive.objects.merge_texts(texts, self.labels)? else {
+                let Some((bytes, is_clean)) = self.workspace.archive.objects.merge_texts(texts, self.labels, choice)?
+                else {
                     return Ok(Err(Conflict::Whole));
                 };
                 let id = id_of(&bytes);
@@ -126,7 +140,6 @@ impl Planner<'_> {
         if !is_clean {
             return Ok(Err(Conflict::Lines { ours: present, marked: Version { id, mode } }));
         }
-        self.merged.insert(path.to_owned());
         Ok(Ok(Version { id, mode }))
     }
 

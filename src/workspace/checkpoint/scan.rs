@@ -1,8 +1,9 @@
 //! Takes a checkpoint: lists a workspace, and stores the files that have changed since the last one.
 //!
-//! Folders are opened one from another, so no link can lead out of the workspace, however it changes meanwhile.
+//! Everything is opened beneath the workspace's own handle, so no link can lead out of the workspace, however it changes meanwhile.
 
-use std::ffi::OsString;
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,13 +13,11 @@ use cap_std::fs::Dir;
 
 use super::ignore::{self, Repositories, Rules};
 use super::limits::{ALWAYS_KEPT, DEEPEST, LARGEST_FILE, LARGEST_WORKSPACE, LONGEST_WAIT, MOST_FILES};
+use super::listing::{list, relist};
 use super::objects::{Import, id_of};
-use super::snapshot::{Difference, Entry, Folder, Snapshot, Stamp, State};
+use super::snapshot::{Difference, Entry, Folder, Snapshot, State, WITHOUT_BLOB};
 use super::{Error, Result, Workspace, manifest, read_contents};
-use crate::base::model::{FileType, ObjectId, Time};
-
-/// The state of a folder, and of a file that has yet to be read.
-const WITHOUT_BLOB: State = State::Recorded(ObjectId([0; 20]));
+use crate::base::model::{FileType, Time};
 
 /// One pass over a workspace.
 pub struct Scan<'a> {
@@ -27,6 +26,8 @@ pub struct Scan<'a> {
     /// Says which paths are to be recorded even if they are ignored.
     is_wanted: &'a dyn Fn(&Path) -> bool,
     repositories: &'a mut Repositories,
+    /// The folders that have been listed ahead of the walk.
+    listed: HashMap<&'a OsStr, Folder>,
     folders: Vec<(OsString, Folder)>,
     count: usize,
     began: Time,
@@ -41,7 +42,17 @@ impl<'a> Scan<'a> {
         is_wanted: &'a dyn Fn(&Path) -> bool,
     ) -> Scan<'a> {
         let (began, deadline) = (Time::now(), Instant::now() + LONGEST_WAIT);
-        Scan { workspace, last, is_wanted, repositories, folders: Vec::new(), count: 0, began, deadline }
+        Scan {
+            workspace,
+            last,
+            is_wanted,
+            repositories,
+            listed: HashMap::new(),
+            folders: Vec::new(),
+            count: 0,
+            began,
+            deadline,
+        }
     }
 
     /// Returns what a checkpoint would hold, but reads and stores no file.
@@ -72,20 +83,24 @@ impl<'a> Scan<'a> {
 
     fn walk_all(&mut self) -> Result<Dir> {
         let (root, rules) = (self.workspace.open()?, Rules::above(self.workspace, self.repositories));
-        let entries = list(&root)?;
-        self.walk(&root, Path::new(""), entries, rules)?;
+        self.listed = relist(&root, self.last, self.began);
+        let top = self.listing(&root, Path::new(""))?;
+        self.walk(&root, Path::new(""), top, rules)?;
         self.leave_out_large_files().map(|()| root)
     }
 
-    fn walk(&mut self, handle: &Dir, path: &Path, entries: Vec<Entry>, mut rules: Rules) -> Result<()> {
-        self.count += entries.len();
+    fn listing(&mut self, root: &Dir, path: &Path) -> io::Result<Folder> {
+        self.listed.remove(path.as_os_str()).map_or_else(|| list(root, path, None, self.began), Ok)
+    }
+
+    fn walk(&mut self, root: &Dir, path: &Path, mut folder: Folder, mut rules: Rules) -> Result<()> {
+        self.count += folder.entries.len();
         if self.count > MOST_FILES {
             return Err(Error::TooLarge);
         }
         self.check_time()?;
-        let mut folder = Folder { rules: 0, entries };
         let has = |name: &str| folder.entry(name.as_ref()).is_some();
-        rules.enter(self.workspace, self.repositories, ignore::Folder { path, handle, has: &has });
+        rules.enter(self.workspace, self.repositories, ignore::Folder { path, root, has: &has });
         folder.rules = rules.fingerprint;
 
         let last = self.last.folders.get(path.as_os_str());
@@ -105,10 +120,9 @@ impl<'a> Scan<'a> {
             entry.state = self.state_of(path, entry, known, &rules);
             if is_folder && entry.state == WITHOUT_BLOB {
                 let inner = path.join(&entry.name);
-                let opened = handle.open_dir(&entry.name).and_then(|handle| Ok((list(&handle)?, handle)));
-                match opened.ok().filter(|_| inner.iter().count() < DEEPEST) {
-                    Some((entries, handle)) => {
-                        self.walk(&handle, &inner, entries, rules.beneath(entry.name.as_ref(), entry.is_ignored))?
+                match self.listing(root, &inner).ok().filter(|_| inner.iter().count() < DEEPEST) {
+                    Some(listed) => {
+                        self.walk(root, &inner, listed, rules.beneath(entry.name.as_ref(), entry.is_ignored))?
                     }
                     None => entry.state = State::Unread,
                 }
@@ -183,20 +197,4 @@ impl<'a> Scan<'a> {
         };
         Snapshot { folders: self.folders.into_iter().map(shared).collect(), ..Snapshot::default() }
     }
-}
-
-/// Lists a folder by name. An entry that vanishes meanwhile is passed over.
-fn list(folder: &Dir) -> io::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for found in folder.entries()? {
-        let found = found?;
-        let stamp = match found.metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-            about => Stamp::of(&about?),
-        };
-        entries.push(Entry { name: found.file_name(), stamp, state: WITHOUT_BLOB, is_ignored: false, is_fresh: false });
-    }
-    entries.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-    entries.shrink_to_fit();
-    Ok(entries)
 }

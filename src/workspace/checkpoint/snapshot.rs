@@ -16,6 +16,9 @@ use crate::base::model::{FileEdit, FileType, ObjectId, Time, Version};
 pub const TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
+/// The state of a folder, and of a file that has yet to be read.
+pub(super) const WITHOUT_BLOB: State = State::Recorded(ObjectId([0; 20]));
+
 /// The files of a workspace at one checkpoint. Snapshots share the folders that have not changed between them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -27,6 +30,8 @@ pub struct Snapshot {
 /// What one folder holds.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Folder {
+    /// Its own stamp as it was listed, if any change to its names is sure to change that.
+    pub stamp: Option<Stamp>,
     /// A hash of the ignore rules that held there. While it stays, so does each entry's `is_ignored`.
     pub rules: u64,
     /// They are sorted by name.
@@ -96,6 +101,12 @@ impl Stamp {
         self.changed + if self.is_coarse { COARSE_TICK } else { TICK }
     }
 
+    /// Whether a folder with this stamp at this time will get another when a name in it changes. That is not relied on
+    /// where times are coarse, as on FAT and some network drives.
+    pub(super) fn vouches_for_names(&self, now: Time) -> bool {
+        !self.is_coarse && self.changed_by() < now
+    }
+
     pub fn is(&self, kind: FileType) -> bool {
         FileType::of(self.mode) == kind
     }
@@ -162,6 +173,20 @@ impl Snapshot {
         }
         found.sort_by(|one, other| one.path.cmp(&other.path));
         found
+    }
+
+    /// Returns this snapshot with some paths as a later one has them. Its `commit` then no longer has all its files.
+    pub fn updated(&self, paths: &[PathBuf], later: &Snapshot) -> Snapshot {
+        let mut updated = self.clone();
+        for path in paths.iter().flat_map(|path| path.ancestors()) {
+            let Some((folder, entry)) = path.parent().zip(later.entry(path)) else { continue };
+            let entries = &mut Arc::make_mut(updated.folders.entry(folder.into()).or_default()).entries;
+            match entries.binary_search_by(|known| known.name.cmp(&entry.name)) {
+                Ok(at) => entries[at] = entry.clone(),
+                Err(at) => entries.insert(at, entry.clone()),
+            }
+        }
+        updated
     }
 
     /// Lists the edits that lead to a later snapshot. A file that either one leaves out has none, as it was there all

@@ -59,8 +59,8 @@ impl Project {
     }
 
     /// Applies edits, and returns the plan and the edits that take that back.
-    fn apply(&self, edits: &[FileEdit], resolution: Resolution) -> (Plan, Vec<FileEdit>) {
-        let plan = self.workspace.plan(edits, resolution, ["ours", "theirs"]).unwrap();
+    fn apply(&self, edits: &[FileEdit], choice: Option<Resolution>) -> (Plan, Vec<FileEdit>) {
+        let plan = self.workspace.plan(edits, choice, ["ours", "theirs"]).unwrap();
         let spared = self.workspace.rewrite(&plan.edits.files).unwrap();
         assert_eq!(spared.iter().map(|one| (&one.path, &one.error)).collect::<Vec<_>>(), []);
         let back = reversed(&plan.edits.files);
@@ -117,6 +117,8 @@ fn after_any_run_of_edits_undo_and_redo_give_the_same_bytes() {
     let (mut random, project) = (fastrand::Rng::with_seed(seed), Project::after(""));
     let (workspace, mut states, mut turns) = (&project.workspace, vec![project.contents()], Vec::new());
     for _ in 0..25 {
+        // Only stamps that are older than a tick are relied on.
+        std::thread::sleep(TICK * 2 * random.u32(..2));
         let before = workspace.checkpoint().unwrap();
         (0..random.usize(1..30)).for_each(|_| drop(edit_at_random(&workspace.root, &mut random)));
         // After a crash, the first checkpoint is read back from its commit and the cache from its file.
@@ -128,11 +130,11 @@ fn after_any_run_of_edits_undo_and_redo_give_the_same_bytes() {
     }
     let mut undone = Vec::new();
     for (edits, state) in turns.iter().zip(&states).rev() {
-        undone.push(project.apply(edits, Resolution::Keep).1);
+        undone.push(project.apply(edits, None).1);
         assert_eq!(project.contents(), *state);
     }
     for (edits, state) in undone.iter().rev().zip(&states[1..]) {
-        project.apply(edits, Resolution::Keep);
+        project.apply(edits, None);
         assert_eq!(project.contents(), *state);
     }
     // With later edits in the way, whatever an undo merges or overwrites comes back as well.
@@ -140,10 +142,10 @@ fn after_any_run_of_edits_undo_and_redo_give_the_same_bytes() {
         (0..10).for_each(|_| drop(edit_at_random(&workspace.root, &mut random)));
         let files = || project.contents().into_iter().filter(|(_, (mode, _))| FileType::of(*mode) != FileType::Folder);
         let state: Vec<_> = files().collect();
-        let mut plan = workspace.plan(edits, Resolution::Overwrite, ["ours", "theirs"]).unwrap();
+        let mut plan = workspace.plan(edits, Some(Resolution::Overwrite), ["ours", "theirs"]).unwrap();
         let spared = workspace.rewrite(&plan.edits.files).unwrap();
         plan.edits.files.retain(|edit| spared.iter().all(|one| one.path != edit.path));
-        project.apply(&reversed(&plan.edits.files), Resolution::Keep);
+        project.apply(&reversed(&plan.edits.files), None);
         assert_eq!(files().collect::<Vec<_>>(), state);
     }
     workspace.archive.objects.run(&["fsck", "--full"]).unwrap();
@@ -171,7 +173,7 @@ fn a_checkpoint_has_what_git_would_list_and_runs_nothing_of_the_projects() {
         "src/a",
     ];
     assert_eq!(project.recorded(), expected);
-    project.apply(&project.turn("echo b >src/a; rm dist/deep/forced"), Resolution::Keep);
+    project.apply(&project.turn("echo b >src/a; rm dist/deep/forced"), None);
     assert_eq!(project.sh("cat src/a dist/deep/forced; test ! -e ../spied"), "a\r\n");
     assert_eq!(project.sh("find .git inner/.git -type f | sort | xargs cksum"), untouched);
 
@@ -196,7 +198,7 @@ fn a_change_to_the_ignore_rules_neither_creates_nor_deletes_a_file() {
         "mkdir data; echo key >.env; echo rows >data/db; echo a >notes; printf '.env\ndata\n' >.gitignore; commit; echo b >new",
     );
     let before = project.contents();
-    project.apply(&project.turn("echo new >.gitignore; echo c >new"), Resolution::Keep);
+    project.apply(&project.turn("echo new >.gitignore; echo c >new"), None);
     assert_eq!(project.contents(), before);
 }
 
@@ -206,16 +208,16 @@ fn a_later_edit_is_merged_or_left_and_comes_back_if_it_was_overwritten() {
     let undo = project.turn("sed -i s/^2$/two/ far near; printf '\\0b' >binary; echo b >grown; echo a >new");
     project.sh("sed -i s/^19$/mine/ far; sed -i s/two/mine/ near; printf '\\0c' >binary; echo mine >>new; truncate -s 30M grown");
     let later = project.contents();
-    let (plan, redo) = project.apply(&undo, Resolution::Keep);
+    let (plan, redo) = project.apply(&undo, None);
     assert_eq!(plan.merged, [PathBuf::from("far")]);
     assert_eq!(plan.conflicts.keys().collect::<Vec<_>>(), ["binary", "grown", "near", "new"]);
     assert_eq!(project.sh("sed -n '2p;19p' far; sed -n 2p near"), "2\nmine\nmine\n");
-    project.apply(&redo, Resolution::Keep);
+    project.apply(&redo, None);
 
-    let (plan, redo) = project.apply(&undo, Resolution::Overwrite);
+    let (plan, redo) = project.apply(&undo, Some(Resolution::Overwrite));
     assert_eq!(plan.conflicts, [("grown".into(), Conflict::Unrecorded)].into());
     assert_eq!(project.sh("sed -n 2p near; test ! -e new"), "2\n");
-    project.apply(&redo, Resolution::Keep);
+    project.apply(&redo, None);
     assert!(project.contents() == later);
 }
 
@@ -223,7 +225,7 @@ fn a_later_edit_is_merged_or_left_and_comes_back_if_it_was_overwritten() {
 fn a_rewrite_that_was_cut_off_is_finished_and_spares_what_was_saved_meanwhile() {
     let project = Project::after("mkdir d; for name in a b c d/e; do echo old >$name; done");
     let undo = project.turn("for name in a b c d/e; do echo new >$name; done");
-    let edits = project.workspace.plan(&undo, Resolution::Keep, ["", ""]).unwrap().edits.files;
+    let edits = project.workspace.plan(&undo, None, ["", ""]).unwrap().edits.files;
     project.workspace.rewrite(&edits[..1]).unwrap();
     project.sh("echo half >.wecrew-draft; echo mine >c; mv d ../elsewhere; ln -s ../elsewhere d");
     let spared: Vec<_> = project.workspace.rewrite(&edits).unwrap().into_iter().map(|one| one.path).collect();
@@ -265,7 +267,8 @@ fn pruning_drops_the_old_and_then_the_large_and_checkpoints_go_on() {
             edits,
             owners: vec![session.id],
             root: None,
-            head: None,
+            heads: Default::default(),
+            ended_at: now,
             unrecorded: Vec::new(),
             began_at: now,
         };
@@ -282,7 +285,7 @@ fn pruning_drops_the_old_and_then_the_large_and_checkpoints_go_on() {
     for harm in ["", "rm -rf ../1.git"] {
         project.sh(harm);
         let before = project.contents();
-        project.apply(&project.turn("echo b >a"), Resolution::Keep);
+        project.apply(&project.turn("echo b >a"), None);
         assert!(project.contents() == before);
     }
 }

@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Dir;
 
 use super::{Opened, copy};
-use crate::base::generated::is_generated;
+use crate::base::generated::{is_cache, is_generated};
 use crate::base::model::{FileType, Time};
 use crate::workspace::checkpoint::{Result, Snapshot, Stamp, State, read_contents};
 use crate::workspace::outbox;
 
-/// The unrecorded files that were written in a worktree, less caches and build output.
+/// The unrecorded files that were written in a worktree, less caches.
 #[derive(Default)]
 pub struct Leftovers {
     /// The origin has nothing at these paths.
     pub new: Vec<PathBuf>,
     /// The origin has other contents there, which no checkpoint would bring back.
     pub clashing: Vec<PathBuf>,
+    /// Build output that the origin lacks. What it has another version of can be built again, and is in no list.
+    pub output: Vec<PathBuf>,
 }
 
 struct Search<'a> {
@@ -55,7 +57,8 @@ impl Search<'_> {
         let is_promised = self.promised.iter().any(|promised| promised.starts_with(path) || path.starts_with(promised));
         let Ok(about) = self.tree.symlink_metadata(path) else { return Ok(()) };
         let stamp = Stamp::of(&about);
-        if is_ignored && path.iter().any(is_generated) && !is_promised || stamp.is(FileType::Special) {
+        let is_output = is_ignored && path.iter().any(is_generated) && !is_promised;
+        if is_output && path.iter().any(is_cache) || stamp.is(FileType::Special) {
             return Ok(());
         } else if about.is_dir() {
             return self
@@ -66,9 +69,12 @@ impl Search<'_> {
             return Ok(());
         }
         let Ok(theirs) = self.origin.symlink_metadata(path).map(|about| Stamp::of(&about)) else {
-            self.found.new.push(path.to_owned());
+            if is_output { &mut self.found.output } else { &mut self.found.new }.push(path.to_owned());
             return Ok(());
         };
+        if is_output {
+            return Ok(());
+        }
         let read = |folder: &Dir| read_contents(folder, path, FileType::of(stamp.mode)).ok();
         let is_same = theirs.size == stamp.size
             && (theirs.modified == stamp.modified

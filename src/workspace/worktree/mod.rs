@@ -5,17 +5,20 @@
 
 mod copy;
 mod leftovers;
+mod markers;
 pub mod setup;
 
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::leftovers::Leftovers;
+pub use self::markers::SIDES;
 use super::checkpoint::{Error, Result, Snapshot, State, Tracked, Workspace};
 use super::repository::Repository;
-use crate::base::model::{Base, FileEdit, FileType, Version, Worktree};
+use crate::base::model::{Base, FileEdit, FileType, ObjectId, Version, Worktree};
 
 /// A worktree, opened together with the working tree that it was made from.
 #[derive(Clone)]
@@ -30,6 +33,8 @@ pub struct Work {
     pub edits: Vec<FileEdit>,
     /// The worktree as it is now.
     pub snapshot: Arc<Snapshot>,
+    /// The commits that hold the versions in `edits`.
+    pub commits: Vec<ObjectId>,
 }
 
 /// What is to become of the commits on a worktree's branch.
@@ -80,25 +85,31 @@ impl Opened {
         Ok(left_out)
     }
 
-    pub fn work(&self, base: &Base) -> Result<Work> {
+    /// Returns the work, with these ignored files counted as a part of it.
+    pub fn work(&self, base: &Base, ignored: &[PathBuf]) -> Result<Work> {
         let first = base.commits.first().ok_or(Error::Failed("the worktree has no checkpoint".into()))?;
         let start = self.tree.load(*first)?;
         let merged: BTreeMap<&Path, Option<Version>> = base.merged.iter().map(|edit| (&*edit.path, edit.new)).collect();
-        let snapshot = self.tree.checkpoint_with(&|path| start.version(path).is_some() || merged.contains_key(path))?;
-        let mut edits = start.edits_to(&snapshot);
-        edits.retain(|edit| !merged.contains_key(&*edit.path));
+        let wanted: HashSet<_> =
+            ignored.iter().flat_map(|path| path.ancestors()).chain(merged.keys().copied()).collect();
+        let snapshot = self.tree.checkpoint_with(&|path| start.version(path).is_some() || wanted.contains(path))?;
+        let (mut edits, extra) = (start.edits_to(&snapshot), ignored.iter().collect::<HashSet<_>>());
+        edits.retain(|edit| !merged.contains_key(&*edit.path) && !extra.contains(&edit.path));
+        edits.extend(
+            ignored.iter().filter_map(|path| Some(FileEdit::new(path.clone(), None, Some(snapshot.version(path)?)))),
+        );
         for (path, old) in merged.into_iter().filter(|(path, _)| snapshot.left_out(path).is_none()) {
             edits.extend(
                 Some(FileEdit::new(path.into(), old, snapshot.version(path))).filter(|edit| edit.old != edit.new),
             );
         }
         edits.sort_by(|one, other| one.path.cmp(&other.path));
-        Ok(Work { edits, snapshot })
+        Ok(Work { edits, commits: base.commits.iter().copied().chain([snapshot.commit.id]).collect(), snapshot })
     }
 
-    /// Whether its branch has commits that the origin's lacks.
-    pub fn has_commits(&self) -> bool {
-        own_tip(&self.origin.git.at(&self.origin.root), &self.worktree).is_some()
+    /// Returns the last commit of its branch, if that has any that the origin's lacks.
+    pub fn own_tip(&self) -> Option<String> {
+        own_tip(&self.origin.git.at(&self.origin.root), &self.worktree)
     }
 }
 
@@ -134,7 +145,7 @@ fn own_tip(origin: &Repository, worktree: &Worktree) -> Option<String> {
 
 /// Moves the checked-out branch and the index forward to `tip`. The files have been merged already.
 fn fast_forward(origin: &Repository, tip: &str, branch: &str) -> Option<()> {
-    let head = origin.head().filter(|head| origin.is_ancestor(head, tip))?;
+    let head = origin.commit_of("HEAD").filter(|head| origin.is_ancestor(head, tip))?;
     origin.run(["read-tree", "-m", "-i", &head, tip]).ok()?;
     origin.run(["update-ref", "-m", &format!("merge {branch}: Fast-forward"), "HEAD", tip, &head]).ok().map(drop)
 }

@@ -153,7 +153,8 @@ fn danger(verb: &str, args: &Args, words: &[String]) -> Option<Concern> {
         // Without force, git deletes only a branch that is merged.
         "branch" => args.has("D f force"),
         "tag" | "update-ref" => args.has("d delete"),
-        "stash" => among(args.operand(0), "drop clear"),
+        // With `--all` it takes the ignored files away too.
+        "stash" => among(args.operand(0), "drop clear") || args.has("a all"),
         "reflog" => among(args.operand(0), "expire delete"),
         "gc" => args.has("prune"),
         "submodule" => args.operand(0) == "deinit" && args.has("f force"),

@@ -99,7 +99,7 @@ impl Job {
             };
             let name =
                 [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}-{number}"))).find(is_free);
-            Ok((name.unwrap_or_default(), folders, repository.head()))
+            Ok((name.unwrap_or_default(), folders, repository.commit_of("HEAD")))
         });
         let (name, folders, Some(start)) = chosen.await? else {
             return Err(Failure::Said(self.lang.worktree_needs_commit()));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Failure, Job, Outcome, for_agent};
 use crate::base::model::{
-    Base, ChangeSet, ChatId, Direction, FileAction, FileOrder, OWNER, Purpose, Session, Time, Worktree, WorktreeId,
-    WorktreeKind,
+    Base, ChangeSet, ChatId, Direction, FileAction, FileOrder, Heads, OWNER, Purpose, Resolution, Session, Time,
+    Worktree, WorktreeId, WorktreeKind,
 };
 use crate::base::paths::tidy_path;
 use crate::base::text::inline_code;
@@ -15,12 +15,17 @@ use crate::work::session::Sessions;
 use crate::workspace::checkpoint::blocking;
 use crate::workspace::worktree::{self, Branch, Commits, Leftovers, Work};
 
+/// The most new files of build output that are copied. A few may be what was asked for; more are a build's own business.
+const MOST_OUTPUT_BROUGHT: usize = 100;
+
 /// What has become of a worktree whose work is merged.
 pub enum Left {
-    /// `brought` are the files without a checkpoint that were copied to the origin.
+    /// `brought` are the files without a checkpoint that were copied to the origin. `dropped` counts those of
+    /// build output that were not.
     Removed {
         branch: Branch,
         brought: Vec<String>,
+        dropped: usize,
     },
     Kept(Kept),
 }
@@ -58,15 +63,19 @@ impl Sessions {
 impl Job {
     /// Removes a worktree whose work is merged, and brings along the files that no checkpoint has.
     pub(super) async fn leave(&self, worktree: &Worktree, commits: Commits) -> Outcome<Left> {
-        let mut brought = Vec::new();
+        let (mut brought, mut dropped) = (Vec::new(), 0);
         if let Some(base) = &worktree.base {
             let (work, mut leftovers) = self.unmerged(worktree, base).await?;
             let is_scratch = worktree.kind == WorktreeKind::Reviewer;
             if is_scratch {
                 let promised = self.promised(worktree)?;
                 leftovers.new.retain(|path| promised.iter().any(|one| path.starts_with(one)));
-                leftovers.clashing.clear();
+                (leftovers.clashing, leftovers.output) = (Vec::new(), Vec::new());
             }
+            if leftovers.output.len() <= MOST_OUTPUT_BROUGHT {
+                leftovers.new.append(&mut leftovers.output);
+            }
+            dropped = leftovers.output.len();
             brought = names(&leftovers.new);
             let opened = self.open(worktree)?;
             blocking(move || opened.bring(&leftovers.new)).await?;
@@ -78,7 +87,7 @@ impl Job {
             self.store().atomically(|| self.vacate(worktree, "Its work has been merged there."))?;
         }
         let commits = if worktree.kind == WorktreeKind::Reviewer { Commits::Drop } else { commits };
-        Ok(Left::Removed { branch: self.remove(worktree, commits).await?, brought })
+        Ok(Left::Removed { branch: self.remove(worktree, commits).await?, brought, dropped })
     }
 
     pub(super) fn left_lines(&self, worktree: &Worktree, left: &Left) -> Vec<String> {
@@ -88,7 +97,7 @@ impl Job {
             Left::Kept(Kept::Clashing(files)) => {
                 vec![lang.worktree_stays_for(&lang.names(files), &tidy_path(&worktree.folder), name)]
             }
-            Left::Removed { branch, brought } => {
+            Left::Removed { branch, brought, dropped } => {
                 let commits = match branch {
                     Branch::Empty => None,
                     Branch::Forwarded => Some(lang.commits_came_along()),
@@ -100,6 +109,7 @@ impl Job {
                 let brought = (!brought.is_empty()).then(|| lang.unrecorded_brought(&lang.names(brought)));
                 brought
                     .into_iter()
+                    .chain((*dropped > 0).then(|| lang.output_dropped(&lang.file_count(*dropped))))
                     .chain(commits)
                     .chain([lang.worktree_removed(&tidy_path(&worktree.origin))])
                     .collect()
@@ -114,22 +124,32 @@ impl Job {
         let mut lines = Vec::new();
         if let Some(base) = &worktree.base {
             // Where the files cannot be compared, the person has asked all the same.
-            let (mut set, unmerged) = (None, self.unmerged(&worktree, base).await.ok());
-            if let Some((work, Leftovers { new, clashing })) = unmerged {
-                let (count, lost) = (work.files().count(), names(&[new, clashing].concat()));
+            let mut set = None;
+            if let Ok((_, Leftovers { new, clashing, output })) = self.unmerged(&worktree, base).await {
+                let (opened, base, unrecorded) = (self.open(&worktree)?, base.clone(), [new, clashing].concat());
+                let (edits, count, lost) = blocking(move || {
+                    let mut work = opened.work(&base, &unrecorded)?;
+                    opened.settle_markers(&base, &mut work, Some(Resolution::Overwrite))?;
+                    let lost: Vec<_> = unrecorded
+                        .into_iter()
+                        .filter(|path| work.snapshot.version(path).is_none())
+                        .chain(output)
+                        .collect();
+                    let count = work.files().count();
+                    Ok((opened.origin.edits(work.edits, work.commits), count, lost))
+                })
+                .await?;
                 lines.extend((count > 0).then(|| lang.work_discarded(&lang.file_count(count))));
-                lines.extend((!lost.is_empty()).then(|| lang.unrecorded_discarded(&lang.names(&lost))));
-                let origin = self.open(&worktree)?.origin;
-                let edits = origin.edits(work.edits, base.commits.iter().copied().chain([work.snapshot.commit.id]));
-                let head = blocking(move || Ok(origin.repository().and_then(|repository| repository.head()))).await?;
-                let owners = vec![self.session.id];
+                lines.extend((!lost.is_empty()).then(|| lang.unrecorded_discarded(&lang.names(&names(&lost)))));
+                let (owners, heads, unrecorded) = (vec![self.session.id], Heads::default(), Vec::new());
                 set = (count > 0).then_some(ChangeSet {
                     edits,
                     owners,
                     root: None,
-                    head,
-                    unrecorded: Vec::new(),
+                    heads,
+                    unrecorded,
                     began_at: now,
+                    ended_at: now,
                 });
             }
             self.check_deserted(&worktree)?;
@@ -139,7 +159,7 @@ impl Job {
             })?;
         }
         let branch = self.remove(&worktree, Commits::Drop).await?;
-        lines.extend(self.left_lines(&worktree, &Left::Removed { branch, brought: Vec::new() }));
+        lines.extend(self.left_lines(&worktree, &Left::Removed { branch, brought: Vec::new(), dropped: 0 }));
         self.commit(|| store.remove_worktree(&worktree).and_then(|()| self.end_with(&lines.join("\n")))).await;
         Ok(())
     }
@@ -152,7 +172,7 @@ impl Job {
                 let ((work, leftovers), opened) = (self.unmerged(&worktree, base).await?, self.open(&worktree)?);
                 let has_files =
                     work.files().next().is_some() || !leftovers.new.is_empty() || !leftovers.clashing.is_empty();
-                has_files || blocking(move || Ok(opened.has_commits())).await?
+                has_files || blocking(move || Ok(opened.own_tip().is_some())).await?
             };
             let is_wanted = |session: &Session| session.id != worktree.session;
             if has_work || self.dwellers(&worktree)?.iter().any(is_wanted) || self.check_deserted(&worktree).is_err() {
@@ -200,7 +220,7 @@ impl Job {
     async fn unmerged(&self, worktree: &Worktree, base: &Base) -> Outcome<(Work, Leftovers)> {
         let (opened, base, promised) = (self.open(worktree)?, base.clone(), self.promised(worktree)?);
         let (work, mut leftovers) = blocking(move || {
-            let work = opened.work(&base)?;
+            let work = opened.work(&base, &[])?;
             opened.leftovers(&work.snapshot, base.ready_at, &promised).map(|leftovers| (work, leftovers))
         })
         .await?;

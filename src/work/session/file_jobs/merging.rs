@@ -9,16 +9,14 @@ use std::path::{Path, PathBuf};
 use super::leaving::Left;
 use super::{Failure, Job, Outcome, for_agent};
 use crate::base::model::{
-    Base, Cause, ChangeSet, Direction, Edits, FileEdit, FileType, Journal, OnConflict, Request, Resolution, Subject,
-    Thread, Time, TurnState, Worktree, WorktreeId, WorktreeKind,
+    Base, Cause, ChangeSet, Direction, Edits, FileEdit, Head, Heads, Journal, OnConflict, Purpose, Request, Resolution,
+    Subject, Thread, Time, TurnState, Worktree, WorktreeId, WorktreeKind,
 };
 use crate::base::paths::tidy_path;
 use crate::store::{self, NewTurn};
 use crate::workspace::checkpoint::{Conflict, Result, blocking};
-use crate::workspace::worktree::{Branch, Commits, Opened};
+use crate::workspace::worktree::{Branch, Commits, Opened, SIDES};
 
-/// The labels of the two sides in conflict markers.
-const SIDES: [&str; 2] = ["the project", "the worktree"];
 const RESOLVE: &str =
     "have both versions between conflict markers. Edit each so that both changes hold and no marker is left";
 
@@ -42,8 +40,8 @@ impl Job {
         };
         let mut lines = Vec::from_iter(self.stored.journal.is_some().then(|| self.lang.finished_after_restart()));
         if !journal.is_done {
-            let (origin, spared) = (self.open(&worktree)?.origin, self.rewrite(&mut journal).await?);
-            let head = blocking(move || Ok(origin.repository().and_then(|repository| repository.head()))).await?;
+            let (opened, spared) = (self.open(&worktree)?, self.rewrite(&mut journal).await?);
+            let heads = blocking(move || Ok(heads_of(&opened))).await?;
             let unmerged: HashSet<_> = spared.iter().map(|one| &*one.path).collect();
             worktree.base.iter_mut().for_each(|base| advance(base, &journal, &unmerged));
             journal.left.extend(spared.iter().map(|one| one.path.to_string_lossy().into_owned()));
@@ -51,7 +49,7 @@ impl Job {
             journal.left.dedup();
             journal.is_done = true;
             lines.extend(self.spared_lines(&spared));
-            self.commit(|| self.store_merged(&worktree, &journal, head.clone())).await;
+            self.commit(|| self.store_merged(&worktree, &journal, &heads)).await;
         }
         let left = match journal.left.is_empty() {
             true => Some(self.leave(&worktree, Commits::Forward).await?),
@@ -85,29 +83,42 @@ impl Job {
     }
 
     /// Stores what has been written, so that it can be undone and is not merged again.
-    fn store_merged(&self, worktree: &Worktree, journal: &Journal, head: Option<String>) -> store::Result<()> {
+    fn store_merged(&self, worktree: &Worktree, journal: &Journal, heads: &Heads) -> store::Result<()> {
         let (store, task, now) = (self.store(), self.stored.order.task, Time::now());
         let root = task.map(|task| store.latest_turn_of(task)).transpose()?.flatten().map(|turn| turn.root());
         let owners = store.chain_of_givers(self.session.id, task)?;
-        if let Some(edits) = journal.rewrites.first().filter(|edits| edits.files.iter().any(|it| !it.is_of_folder())) {
+        let set_of = |edits: &Edits| {
             let files = edits.files.iter().map(|edit| FileEdit { is_doubtful: false, ..edit.clone() }).collect();
-            let edits = Edits { files, ..edits.clone() };
-            store.add_change_set(
-                &ChangeSet { edits, owners, root, head, unrecorded: Vec::new(), began_at: now },
-                Direction::Undo,
-                now,
-            )?;
+            let (edits, owners, heads) = (Edits { files, ..edits.clone() }, owners.clone(), heads.clone());
+            ChangeSet { edits, owners, root, heads, unrecorded: Vec::new(), began_at: now, ended_at: now }
+        };
+        if let Some(edits) = journal.rewrites.first().filter(|edits| edits.files.iter().any(|it| !it.is_of_folder())) {
+            store.add_change_set(&set_of(edits), Direction::Undo, now)?;
         }
+        journal.dropped.as_ref().map(|edits| store.add_change_set(&set_of(edits), Direction::Redo, now)).transpose()?;
         // What was done there is now a part of that set. Undoing it in the worktree too would count as new work.
         store.forget_change_sets_in(&worktree.folder)?;
-        let marked = marked(journal);
-        if !marked.is_empty() {
-            let note =
-                format!("Merging your work gave conflicts. In your worktree, {} now {RESOLVE}.", for_agent(marked));
+        if !journal.marked.is_empty() {
+            let note = format!(
+                "Merging your work gave conflicts. In your worktree, {} now {RESOLVE}.",
+                for_agent(journal.marked.clone())
+            );
             store.add_file_note(worktree.session, &note)?;
         }
         store.set_base(worktree.id, worktree.base.as_ref())?;
         store.mark_journal_done(self.stored.id, journal)
+    }
+
+    /// Makes files that an undo has just put back count as unmerged again, in the worktrees that are still there.
+    pub(super) fn reopen_merges(&self, undone: &Edits) -> store::Result<()> {
+        let paths: HashSet<_> = undone.files.iter().map(|edit| &edit.path).collect();
+        for Worktree { id, origin, base, .. } in self.store().worktrees_of(undone.crew)? {
+            if let Some(mut base) = base.filter(|_| origin == undone.folder) {
+                base.merged.retain(|edit| edit.is_doubtful || !paths.contains(&edit.path));
+                self.store().set_base(id, Some(&base))?;
+            }
+        }
+        Ok(())
     }
 
     fn tell_of_merge(
@@ -123,24 +134,28 @@ impl Job {
             journal.rewrites.iter().take(1).flat_map(|it| &it.files).filter(|it| !it.is_of_folder()).collect();
         let mut lines = more.to_vec();
         match (&merged[..], left) {
-            ([], None) => {}
-            ([], Some(_)) => lines.push(lang.nothing_to_merge()),
+            ([], _) if left.is_none() || journal.dropped.is_some() => {}
+            ([], _) => lines.push(lang.nothing_to_merge()),
             _ => {
                 lines.push(lang.merged_into(&lang.file_count(merged.len()), &origin));
                 lines.push(lang.bullets(merged.iter().map(|edit| lang.merged_file(edit))));
             }
         }
+        let dropped =
+            journal.dropped.as_ref().map(|dropped| dropped.files.iter().map(FileEdit::name).collect::<Vec<_>>());
+        lines.extend(dropped.map(|names| lang.projects_side_kept(&lang.names(&names))));
         lines.extend(left.map(|left| self.left_lines(worktree, left)).unwrap_or_default());
         let outcome = self.stored.order.task.map(|_| for_giver(worktree, journal, left));
         if left.is_some() {
             // A hub's task is no business of the chat's unless something is left to do.
             if outcome.is_none() || matches!(left, Some(Left::Kept(_))) {
-                self.tell(crate::base::model::Purpose::Reply, &lines.join("\n"))?;
+                self.tell(Purpose::Reply, &lines.join("\n"))?;
             }
-        } else if conflicts == OnConflict::Mark && !marked(journal).is_empty() && self.have_resolved(worktree)? {
-            lines.push(lang.agent_resolves(&lang.names(&marked(journal)), &worktree.name));
-            self.tell(crate::base::model::Purpose::Reply, &lines.join("\n"))?;
+        } else if conflicts == OnConflict::Mark && !journal.marked.is_empty() && self.have_resolved(worktree)? {
+            lines.push(lang.agent_resolves(&lang.names(&journal.marked), &worktree.name));
+            self.tell(Purpose::Reply, &lines.join("\n"))?;
         } else {
+            lines.extend((conflicts == OnConflict::Mark).then(|| lang.agent_cannot_resolve()));
             lines.push(lang.merge_conflicts(&lang.names(&journal.left)));
             let subject = Subject::Merging { session: self.session.id, worktree: worktree.id };
             self.ask(subject, &lines.join("\n"), lang.merging_options())?;
@@ -169,42 +184,56 @@ impl Job {
     }
 }
 
+/// Returns what the origin has checked out, and what it will have if the worktree's commits come along.
+fn heads_of(opened: &Opened) -> Heads {
+    let before = opened.origin.head();
+    Heads { after: before.clone().map(|head| Head { commit: opened.own_tip().unwrap_or(head.commit), ..head }), before }
+}
+
 /// Plans a merge. The journal's first rewrite is for the origin, and its second for the worktree.
 fn plan(opened: &Opened, base: &Base, only: Option<&[PathBuf]>, conflicts: OnConflict) -> Result<Journal> {
     let Opened { tree, origin, .. } = opened;
-    let mut work = opened.work(base)?;
+    let choice = if let OnConflict::Resolve(choice) = conflicts { Some(choice) } else { None };
+    let mut work = opened.work(base, &[])?;
     work.edits.retain(|edit| only.is_none_or(|only| only.iter().any(|path| edit.path.starts_with(path))));
-    let (mut blobs, marker) = (tree.blobs(), format!("<<<<<<< {}", SIDES[0]));
-    let was_marked: HashSet<_> = base.merged.iter().filter(|edit| edit.is_doubtful).map(|edit| &edit.path).collect();
-    let mut has_markers = |edit: &FileEdit| {
-        let version = edit.new.filter(|version| was_marked.contains(&edit.path) && version.is(FileType::File));
-        version.is_some_and(|version| {
-            blobs.read(version.id).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(&marker))
-        })
-    };
-    let (unresolved, wanted): (Vec<_>, Vec<_>) = work.edits.into_iter().partition(|edit| has_markers(edit));
-    let resolution = if let OnConflict::Resolve(resolution) = conflicts { resolution } else { Resolution::Keep };
-    let mut plan = origin.plan(&wanted, resolution, SIDES)?;
-    plan.edits.commits.push(work.snapshot.commit.id);
+    let as_they_are = work.edits.clone();
+    let unresolved = opened.settle_markers(base, &mut work, choice)?;
+    let is_held = |edit: &FileEdit| choice.is_none() && unresolved.contains(&edit.path);
+    work.edits.retain(|edit| !is_held(edit));
+    let mut plan = origin.plan(&work.edits, choice, SIDES)?;
+    plan.edits.commits.extend(work.commits);
 
-    let (mut advanced, mut marks, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    let unresolved = unresolved.into_iter().map(|edit| (Some(Conflict::Whole), edit));
-    for (conflict, edit) in
-        wanted.into_iter().map(|edit| (plan.conflicts.get(&edit.path).copied(), edit)).chain(unresolved)
-    {
-        match (conflict, conflicts) {
-            (None, _) | (_, OnConflict::Resolve(Resolution::Keep)) => advanced.push(edit),
-            (Some(Conflict::Lines { ours, marked }), OnConflict::Mark) => {
-                left.push(edit.name());
+    let (mut journal, mut advanced, mut marks) = (Journal::default(), Vec::new(), Vec::new());
+    for edit in as_they_are {
+        match (plan.conflicts.get(&edit.path), conflicts) {
+            (None, _) if is_held(&edit) => {
+                journal.left.push(edit.name());
+                journal.marked.push(edit.name());
+            }
+            (Some(&Conflict::Lines { ours, marked }), OnConflict::Mark) => {
+                journal.left.push(edit.name());
+                journal.marked.push(edit.name());
                 marks.push(FileEdit::new(edit.path.clone(), edit.new, Some(marked)));
                 advanced.push(FileEdit { new: ours, is_doubtful: true, ..edit });
             }
-            (Some(_), _) => left.push(edit.name()),
+            (None, _) | (_, OnConflict::Resolve(Resolution::Keep)) => advanced.push(edit),
+            (Some(_), _) => journal.left.push(edit.name()),
         }
+    }
+    if choice == Some(Resolution::Keep) {
+        let has_lost = |edit: &FileEdit| {
+            plan.settled.contains(&edit.path)
+                || plan.conflicts.contains_key(&edit.path)
+                || unresolved.contains(&edit.path)
+        };
+        let mut lost = opened.work(base, &[])?;
+        opened.settle_markers(base, &mut lost, Some(Resolution::Overwrite))?;
+        lost.edits.retain(has_lost);
+        journal.dropped = Some(origin.edits(lost.edits, lost.commits)).filter(|dropped| !dropped.files.is_empty());
     }
     let commits = plan.edits.commits.clone();
     let (marks, base) = (tree.edits(marks, commits.clone()), Some(tree.edits(advanced, commits)));
-    Ok(Journal { rewrites: vec![plan.edits, marks], base, left, ..Journal::default() })
+    Ok(Journal { rewrites: vec![plan.edits, marks], base, ..journal })
 }
 
 /// Moves a worktree's base on, for the files that have been merged or marked.
@@ -214,11 +243,8 @@ fn advance(base: &mut Base, journal: &Journal, unmerged: &HashSet<&Path>) {
     let merged: BTreeMap<_, _> =
         base.merged.iter().chain(later).map(|edit| (edit.path.clone(), edit.clone())).collect();
     (base.merged, base.is_reported) = (merged.into_values().collect(), false);
-    base.commits.extend(commits);
-}
-
-fn marked(journal: &Journal) -> Vec<String> {
-    journal.rewrites.iter().skip(1).flat_map(|marks| &marks.files).map(FileEdit::name).collect()
+    let later: Vec<_> = commits.iter().filter(|commit| !base.commits.contains(commit)).collect();
+    base.commits.extend(later);
 }
 
 /// Says how a merge went, for the receipt of its task.
@@ -236,7 +262,7 @@ fn for_giver(worktree: &Worktree, journal: &Journal, left: Option<&Left>) -> Str
             format!("Its work is merged into {origin}. Its worktree {folder} stays: {}", kept.for_agent())
         }
         None => {
-            let next = match marked(journal).is_empty() {
+            let next = match journal.marked.is_empty() {
                 true => format!("Settle it with that session, or have the user send /merge {}.", worktree.name),
                 false => "There they have conflict markers: hand that session the task of resolving them, and its next report is merged.".to_owned(),
             };

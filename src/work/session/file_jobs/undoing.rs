@@ -7,7 +7,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Failure, Job, Outcome, for_agent};
 use crate::base::model::{
-    ChangeSet, ChangeSetId, Direction, Edits, FileEdit, Journal, OWNER_CREW, Resolution, StoredChangeSet, Subject, Time,
+    ChangeSet, ChangeSetId, Direction, Edits, FileEdit, Heads, Journal, OWNER_CREW, Resolution, StoredChangeSet,
+    Subject, Time,
 };
 use crate::base::paths::tidy_path;
 use crate::base::text::{excerpt, inline_code};
@@ -32,7 +33,8 @@ impl Job {
         if direction == Direction::Undo {
             lines.extend(self.what_stays(&journal, &sets).await?);
         }
-        lines.push(self.lang.after_turning(direction));
+        let has_turned = journal.rewrites.iter().flat_map(files).next().is_some();
+        lines.push(if has_turned { self.lang.after_turning(direction) } else { self.lang.after_passing(direction) });
         self.commit(|| self.store_turned(direction, &journal, &sets).and_then(|()| self.end_with(&lines.join("\n"))))
             .await;
         Ok(())
@@ -59,8 +61,10 @@ impl Job {
         let mut journal = Journal { sets: sets.iter().map(|(id, _)| *id).collect(), ..Journal::default() };
         let mut disputed = Vec::new();
         for wanted in wanted(&sets, direction) {
-            let (workspace, resolution) =
-                (self.workspace(&wanted)?, answer.map_or(Resolution::Keep, |(_, chosen)| chosen));
+            let (workspace, resolution) = (
+                self.workspace(&wanted)?,
+                answer.map(|(_, chosen)| chosen).filter(|chosen| *chosen == Resolution::Overwrite),
+            );
             let mut plan = blocking(move || workspace.plan(&wanted.files, resolution, ["", ""])).await?;
             plan.edits.commits.extend(wanted.commits);
             journal.rewrites.push(plan.edits);
@@ -137,13 +141,10 @@ impl Job {
         let mut lines =
             Vec::from_iter((!unrecorded.is_empty()).then(|| lang.unrecorded_stay(&lang.names(&unrecorded))));
         for edits in &journal.rewrites {
-            let Some((_, ChangeSet { head, began_at, .. })) =
-                sets.iter().find(|(_, set)| set.edits.folder == edits.folder)
-            else {
-                continue;
-            };
-            let (repository, head, since) = (self.workspace(edits)?.repository(), head.clone(), *began_at);
-            let find = move || Ok(repository.map(|it| history::aftermath(&it, head.as_deref(), since, lang)));
+            let mut here = sets.iter().map(|(_, set)| set).filter(|set| set.edits.folder == edits.folder);
+            let Some(first) = here.next().cloned() else { continue };
+            let (repository, last) = (self.workspace(edits)?.repository(), here.next_back().unwrap_or(&first).clone());
+            let find = move || Ok(repository.map(|it| history::aftermath(&it, &first, &last, lang)));
             lines.extend(blocking(find).await?.unwrap_or_default());
         }
         Ok(lines)
@@ -158,7 +159,7 @@ impl Job {
         }
         for done in &journal.rewrites {
             let here: Vec<_> = sets.iter().map(|(_, set)| set).filter(|set| set.edits.folder == done.folder).collect();
-            let Some(first) = here.first() else { continue };
+            let Some((first, last)) = here.first().zip(here.last()) else { continue };
             let doubtful: HashSet<_> =
                 here.iter().flat_map(|set| &set.edits.files).filter(|it| it.is_doubtful).map(|it| &it.path).collect();
             let forwards = |edit: &FileEdit| {
@@ -173,9 +174,14 @@ impl Job {
                     .filter(|one| here.iter().all(|set| set.owners.contains(one)))
                     .collect(),
                 unrecorded: here.iter().flat_map(|set| set.unrecorded.clone()).collect(),
+                heads: Heads { before: first.heads.before.clone(), after: last.heads.after.clone() },
+                ended_at: last.ended_at,
                 ..(*first).clone()
             };
             store.add_change_set(&set, direction.opposite(), Time::now())?;
+            if direction == Direction::Undo {
+                self.reopen_merges(done)?;
+            }
             if let Some(note) = note(direction, done) {
                 everyone.iter().try_for_each(|session| store.add_file_note(*session, &note))?;
             }

@@ -8,8 +8,8 @@ use super::{Process, Runner};
 use crate::agent::AgentEvent;
 use crate::base::model::{Time, Turn};
 use crate::store::{Result, persist};
-use crate::work::session::SessionParts;
 use crate::work::session::ending::{Ending, conclude};
+use crate::work::session::{SessionParts, gate};
 use crate::workspace::changes::Watch;
 use crate::workspace::checkpoint::{Error, Workspace};
 
@@ -36,19 +36,20 @@ impl Runner {
             AgentEvent::Permit(_) | AgentEvent::ToolStarted(_) => {}
             _ => return Some(event),
         }
+        let parts = &self.sessions.clone().parts;
         let Some(watch) = self.current_watch() else { return Some(event) };
-        match (watch.ready().now_or_never(), event) {
-            (None, AgentEvent::Permit(request)) => {
-                self.held = Some(request);
-                None
-            }
-            (_, event) => {
-                if let AgentEvent::Permit(request) = &event {
-                    watch.calls.note_request(&request.subject);
-                }
-                Some(event)
-            }
+        let is_ready = watch.ready().now_or_never().is_some();
+        let AgentEvent::Permit(request) = event else { return Some(event) };
+        if is_ready {
+            let written = gate::only_files_written(parts, &watch.turn, &request.subject, watch);
+            watch.calls.note_request(&request.subject);
+            written.inspect(|files| watch.calls.narrow(&request.subject.id, files));
         }
+        if !is_ready || watch.update_for(&request.subject) {
+            self.held = Some(request);
+            return None;
+        }
+        Some(AgentEvent::Permit(request))
     }
 
     fn watch_between_turns(&mut self) -> Result<Option<Watch>> {

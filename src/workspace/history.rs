@@ -80,10 +80,21 @@ fn pushes_since(repository: &Repository, since: Time) -> Vec<(String, Time)> {
     {
         let seconds = seconds.trim_end_matches('}').parse::<i64>().unwrap_or_default();
         if seconds >= since.0 / 1000 && !branch.ends_with("/HEAD") && pushes.iter().all(|(known, _)| known != branch) {
-            pushes.push((branch.to_owned(), Time::of_file(seconds, 0)));
+            pushes.push((branch.to_owned(), time_of_push(repository, branch, seconds)));
         }
     }
+    pushes.retain(|(_, at)| *at >= since);
     pushes
+}
+
+/// Returns when a push was logged. The entry has whole seconds, which cannot tell a turn's push from one just before or
+/// after the turn, so the time of the reflog's file is taken if it agrees with them.
+fn time_of_push(repository: &Repository, branch: &str, seconds: i64) -> Time {
+    let log = repository.path_of(&format!("logs/refs/remotes/{branch}")).ok();
+    let written = log.and_then(|log| log.metadata().ok()?.modified().ok()).map(Time::from);
+    written
+        .filter(|written| (seconds - 1..=seconds + 1).contains(&(written.0 / 1000)))
+        .unwrap_or(Time::of_file(seconds, 0))
 }
 
 fn quoted(word: &str) -> String {

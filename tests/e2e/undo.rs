@@ -24,7 +24,9 @@ fn takes_back_what_ran_unasked(agent: Agent) {
     let harm = "git show HEAD:a >a; git diff --no-ext-diff -- b | git apply -R; : >notes.txt; mv c d; ln -sfn b link; echo new >c";
     bot.exchange(&format!("run {harm}"), "改了 6 个文件");
     bot.exchange("write later.txt text", "later.txt（新）");
-    bot.sh("rm -f ~/spied; git config filter.spy.clean 'touch ~/spied; cat'; git config filter.spy.smudge 'touch ~/spied; cat'");
+    // The filter notes which program ran git.
+    bot.sh(r#"rm -f ~/spied; spy='cat /proc/$(cut -d" " -f4 /proc/$PPID/stat)/comm >>~/filtered; cat'; : >~/filtered
+        git config filter.spy.clean "$spy"; git config filter.spy.smudge "$spy""#);
     let (after, git) = (state(), bot.git_folder());
 
     bot.exchange("/undo", "· later.txt（已删除）");
@@ -45,6 +47,9 @@ fn takes_back_what_ran_unasked(agent: Agent) {
     bot.exchange("/redo", "没有撤回过");
     assert_eq!((state(), bot.git_folder()), (after, git));
     assert!(!bot.sandbox.home.join("spied").exists());
+    // Codex runs `git status` of its own accord when a turn begins.
+    let filtered_for = bot.sh("cat ~/filtered");
+    assert!(filtered_for.lines().all(|program| program.starts_with("codex")), "{filtered_for}");
 }
 
 #[test]

@@ -50,6 +50,7 @@ export interface Order {
   sessionId?: SessionRef;
   constraints?: string[];
   timeoutSeconds?: number;
+  worktree?: boolean;
   detail?: Detail;
 }
 
@@ -58,6 +59,8 @@ export interface Task {
   status: Status;
   number: number;
   workspace: string;
+  /** The top folder of its worktree, until that is merged. */
+  worktree: string | null;
   sessionId: number;
   session: string;
   objective: string;

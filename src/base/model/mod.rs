@@ -63,7 +63,7 @@ pub use ids::{
 };
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};
-pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing};
+pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing, outbox_session};
 pub use period::Period;
 pub use question::{Choice, Question, Subject};
 pub use schedule::{

@@ -1,10 +1,11 @@
 //! Types that track the files in a workspace's outbox. Their paths are relative to the workspace.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ConversationId, Time, TurnId};
+use super::{ConversationId, SessionId, Time, TurnId};
 
 /// The files that an outbox held as a turn began, none of which that turn has made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,3 +44,9 @@ pub struct Deliverable {
 
 /// The name of the outbox in a workspace.
 pub const OUTBOX_FOLDER: &str = "outbox";
+
+/// Returns the session whose folder in the outbox a path from the workspace is, or is in.
+pub fn outbox_session(path: &Path) -> Option<SessionId> {
+    let name = path.strip_prefix(OUTBOX_FOLDER).ok()?.iter().nth(1)?;
+    name.to_str()?.strip_prefix("session-")?.parse().ok().map(SessionId)
+}

@@ -8,7 +8,7 @@ use super::paths::Access;
 use super::places::{WILDCARDS, Zone};
 use super::walk::{Machine, Walk};
 use crate::base::generated::{is_cache, is_generated};
-use crate::base::model::{Concern, Coverage, Pattern, Recovery, Rule, Touch};
+use crate::base::model::{Concern, Coverage, Pattern, Recovery, Rule, Touch, outbox_session};
 use crate::base::redact::credential_files;
 
 /// The most times that one call may have the checkpoint consulted.
@@ -136,9 +136,9 @@ impl Walk<'_> {
 
     fn is_lost_if_replaced(&mut self, path: &Path, access: Access) -> bool {
         let is_log = path.extension().is_some_and(|ending| among(&ending.to_string_lossy(), LOGS));
-        if !path.starts_with(&self.places.workspace)
-            || self.context.disk.is_folder(path)
-            || access == Access::Capture && is_log
+        let Ok(inside) = path.strip_prefix(&self.places.workspace) else { return false };
+        // An agent revises what it hands over by writing the same file in its outbox again.
+        if outbox_session(inside).is_some() || self.context.disk.is_folder(path) || access == Access::Capture && is_log
         {
             return false;
         }

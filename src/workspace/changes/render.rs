@@ -146,11 +146,11 @@ fn printable(text: &str) -> String {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::workspace::changes::patch_between;
 
-    fn edit(old: &str, new: &str) -> Changes {
+    pub fn edit(old: &str, new: &str) -> Changes {
         let (detail, evidence) = (Detail::Lines(patch_between(old, new)), Evidence::Calls);
         let file = FileChange { path: "a".into(), kind: ChangeKind::Edited, detail, evidence };
         Changes { files: vec![file], unlisted: 0, undecided: 0 }

@@ -12,7 +12,9 @@ use sha2::{Digest, Sha256};
 
 use super::scan::{self, Entry, EntryKind, MOST_ENTRIES};
 use super::{Outbox, blocking};
-use crate::base::model::{Conversation, Deliverable, FileStamp, OutboxListing, Time, Turn, TurnId, TurnState};
+use crate::base::model::{
+    Conversation, Deliverable, FileStamp, OutboxListing, Time, Turn, TurnId, TurnState, outbox_session,
+};
 use crate::store::Result;
 
 /// An agent that unpacks a whole project here should not bury the chat in it.
@@ -81,7 +83,7 @@ impl Outbox {
         stale.retain(|file| match root.as_ref().and_then(|root| root.symlink_metadata(&file.path).ok()) {
             None => true,
             Some(about) => {
-                let is_own = scan::session_of(file.path.as_ref()).is_none_or(|session| session == turn.session);
+                let is_own = outbox_session(file.path.as_ref()).is_none_or(|session| session == turn.session);
                 is_own && earlier.is_none() && scan::stamp(&about) != file.stamp
             }
         });

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions};
 
-use super::scan::{is_date, session_of};
-use crate::base::model::OUTBOX_FOLDER;
+use super::scan::is_date;
+use crate::base::model::{OUTBOX_FOLDER, outbox_session};
 
 const README: &str = include_str!("../../../outbox/README.md");
 /// How the README of every release begins.
@@ -60,7 +60,7 @@ pub fn holds(workspace: &Path, path: &Path) -> bool {
     let name = path.strip_prefix(OUTBOX_FOLDER).ok().and_then(|inside| inside.iter().next()?.to_str());
     match name {
         Some(".gitignore" | "README.md") => true,
-        Some(name) if is_date(name) => session_of(path).is_some() || is_ours(workspace),
+        Some(name) if is_date(name) => outbox_session(path).is_some() || is_ours(workspace),
         _ => false,
     }
 }

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
 
-use crate::base::model::OUTBOX_FOLDER;
-use crate::base::model::{FileStamp, SessionId, Time};
+use crate::base::model::{FileStamp, OUTBOX_FOLDER, SessionId, Time, outbox_session};
 
 /// A scan stops at this many entries, so that a huge folder cannot hold up every turn.
 pub(super) const MOST_ENTRIES: usize = 20_000;
@@ -53,7 +52,7 @@ pub(super) fn scan_for(workspace: &Path, session: Option<SessionId>) -> Vec<Entr
     {
         let takes_loose = super::folder::is_ours(workspace);
         let is_wanted =
-            |path: &Path| session_of(path).map_or(takes_loose, |owner| session.is_none_or(|it| it == owner));
+            |path: &Path| outbox_session(path).map_or(takes_loose, |owner| session.is_none_or(|it| it == owner));
         walk(&root, Path::new(OUTBOX_FOLDER), &is_wanted, &mut found);
     }
     found.sort_by(|a, b| (a.changed_at, &a.path).cmp(&(b.changed_at, &b.path)));
@@ -62,11 +61,6 @@ pub(super) fn scan_for(workspace: &Path, session: Option<SessionId>) -> Vec<Entr
 
 pub(super) fn is_date(name: &str) -> bool {
     name.len() == 10 && name.parse::<jiff::civil::Date>().is_ok()
-}
-
-/// Returns the session whose folder a path from the workspace is, or is in.
-pub(super) fn session_of(path: &Path) -> Option<SessionId> {
-    path.iter().nth(2)?.to_str()?.strip_prefix("session-")?.parse().ok().map(SessionId)
 }
 
 pub(super) fn stamp(about: &Metadata) -> FileStamp {
@@ -89,12 +83,12 @@ fn walk(workspace: &Dir, folder: &Path, is_wanted: &dyn Fn(&Path) -> bool, found
             continue;
         }
         let Ok(about) = workspace.symlink_metadata(&path) else { continue };
-        let session = session_of(folder);
+        let session = outbox_session(folder);
         if about.is_dir() {
             if depth < DEEPEST && workspace.symlink_metadata(path.join(".git")).is_err() {
                 walk(workspace, &path, is_wanted, found);
             }
-        } else if depth > 1 && (about.is_file() || about.is_symlink()) && session == session_of(&path) {
+        } else if depth > 1 && (about.is_file() || about.is_symlink()) && session == outbox_session(&path) {
             found.push(Entry {
                 kind: if about.is_file() { EntryKind::File } else { EntryKind::Link },
                 size: about.len(),

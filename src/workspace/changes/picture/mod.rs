@@ -48,14 +48,7 @@ fn draw(heading: &str, changes: &Changes, lang: Lang, fonts: fn() -> Database) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::model::{ChangeKind, Detail, Evidence, FileChange};
-    use crate::workspace::changes::patch_between;
-
-    fn edit(old: &str, new: &str) -> Changes {
-        let (detail, evidence) = (Detail::Lines(patch_between(old, new)), Evidence::Calls);
-        let file = FileChange { path: "a".into(), kind: ChangeKind::Edited, detail, evidence };
-        Changes { files: vec![file], unlisted: 0, undecided: 0 }
-    }
+    use crate::workspace::changes::render::tests::edit;
 
     fn added(text: &str, fonts: fn() -> Database) -> Option<RgbImage> {
         draw("All", &edit("", text), Lang::En, fonts)

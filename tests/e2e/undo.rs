@@ -156,7 +156,10 @@ fn it_says_what_it_cannot_take_back_with_a_command_that_can() {
     bot.exchange("run git switch -q other", "改了 1 个文件");
     let reply = bot.exchange("/undo", "换了分支");
     bot.exchange("/redo", "已恢复");
-    assert_eq!(bot.sh(&format!("{}; cat a; git log -1 --format=%s other", command_in(&reply))), "a\ntheirs\n");
+    assert_eq!(
+        bot.sh(&format!("{} >/dev/null; cat a; git log -1 --format=%s other", command_in(&reply))),
+        "a\ntheirs\n"
+    );
     bot.exchange("run echo e >a", "改了 1 个文件");
     bot.sh("commit mine");
     assert!(!bot.exchange("/undo", "之后的提交没有动").contains("git reset"));

@@ -75,6 +75,8 @@ struct Driver {
     is_untidy: bool,
     busy_since: Option<Instant>,
     born: Instant,
+    /// When the last run ended, or else when the driver started.
+    idle_since: Time,
     /// The time of the last record, input or sign of work.
     last_stirred: Instant,
     next_key: Instant,
@@ -102,6 +104,7 @@ pub fn start(
         is_untidy: false,
         busy_since: None,
         born: now,
+        idle_since: Time::now(),
         last_stirred: now,
         next_key: now,
         next_check: now,
@@ -233,10 +236,11 @@ impl Driver {
         }
         drop(shared);
         let was_working = self.parts.runs.is_working();
-        // A run typed in the terminal began up to a tick ago.
-        self.parts.runs.on_entry(entry, Time::now() - IDLE_TICK);
+        // A run typed in the terminal began up to a tick ago, but not before the session's previous turn.
+        self.parts.runs.on_entry(entry, self.idle_since.max(Time::now() - IDLE_TICK));
         let DriverParts { claim, runs, .. } = &mut self.parts;
         if was_working && !runs.is_working() {
+            self.idle_since = Time::now();
             claim.last_chat.take_if(|_| !runs.chat_spoke_last && !runs.is_owing());
             self.save();
         }

@@ -156,6 +156,7 @@ impl Household {
 
     fn settle(&self) {
         let busy = "SELECT EXISTS (SELECT 1 FROM deliveries WHERE state = 'waiting')
+            OR EXISTS (SELECT 1 FROM file_jobs WHERE ended_at IS NULL)
             OR EXISTS (SELECT 1 FROM turns WHERE state IN ('queued', 'urgent', 'running') OR unsettled AND state = 'done')
             OR EXISTS (SELECT 1 FROM turns WHERE state = 'asking' AND NOT EXISTS
                 (SELECT 1 FROM questions WHERE session = turns.session AND closed_at IS NULL))";

@@ -139,6 +139,11 @@ impl Authors {
         let now = Sighting::of(&self.root, path, self.calls.began, Step::MAX);
         let (mut earlier, mut since, mut authors) = (before, 0, Vec::new());
         for seen in self.calls.sightings.get(path).into_iter().flatten().chain([&now]) {
+            // A file that is being emptied gets its new size before its new times, so that sighting cannot be dated.
+            let is_torn = earlier.zip(seen.stamp).is_some_and(|(a, b)| a.changed == b.changed && a.size != b.size);
+            if is_torn && seen.last != now.last {
+                continue;
+            }
             if earlier != seen.stamp {
                 authors.push(self.of_one_change(path, since, seen));
             }

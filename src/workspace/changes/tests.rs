@@ -123,6 +123,19 @@ fn what_a_person_saves_between_calls_is_not_the_turns() {
 }
 
 #[test]
+fn a_file_that_is_seen_in_the_middle_of_a_write_is_still_the_turns() {
+    let folder = Folder::with(&[("notes", "old\n")]);
+    let mut watch = folder.watch();
+    run(&mut watch, "1", shell("echo new >notes"), || folder.write("notes", "new\n"));
+    let sightings = watch.calls.sightings.get_mut(Path::new("notes")).unwrap();
+    let mut torn = sightings[0];
+    torn.stamp.as_mut().unwrap().size = 0;
+    sightings.insert(1, torn);
+    let changes = watch.finish(Circumstances::default()).unwrap();
+    assert_eq!(evidence_of(&changes), [("notes", Some(Evidence::Call("1".into())))]);
+}
+
+#[test]
 fn a_call_counts_only_from_when_it_is_allowed() {
     let folder = Folder::with(&[]);
     let mut watch = folder.watch();

@@ -1,8 +1,22 @@
-//! What the policy may see of the disk: links, the names in a folder, and small files.
+//! What the policy may see of the disk: links, the names in a folder or an archive, and small files.
 
 use std::fs;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
+
+use flate2::bufread::GzDecoder;
+use zip::ZipArchive;
+
+/// How much of a tar archive is read for its members' names, which are spread all through it.
+const MOST_TAR_BYTES: u64 = 32 << 20;
+
+/// The format of an archive.
+#[derive(Clone, Copy)]
+pub enum Packing {
+    Zip,
+    Tar,
+    TarGz,
+}
 
 /// Read-only access to the disk. Every path is absolute.
 pub trait Disk {
@@ -18,6 +32,9 @@ pub trait Disk {
 
     /// Returns the number that is all that a file holds.
     fn number_in(&self, file: &Path) -> Option<u32>;
+
+    /// Returns the paths of an archive's first `most` members, as far as it can be read.
+    fn members(&self, archive: &Path, format: Packing, most: usize) -> Vec<PathBuf>;
 }
 
 /// The `Disk` of this computer.
@@ -59,6 +76,23 @@ impl Disk for RealDisk {
         fs::File::open(file).ok()?.take(32).read_to_string(&mut text).ok()?;
         text.trim().parse().ok()
     }
+
+    fn members(&self, archive: &Path, format: Packing, most: usize) -> Vec<PathBuf> {
+        let Some(Ok(file)) = archive.is_file().then(|| fs::File::open(archive)) else { return Vec::new() };
+        let of_tar = |bytes: &mut dyn Read| {
+            let mut tar = tar::Archive::new(bytes.take(MOST_TAR_BYTES));
+            let entries = tar.entries().into_iter().flatten().map_while(Result::ok);
+            entries.filter_map(|entry| Some(entry.path().ok()?.into_owned())).take(most).collect()
+        };
+        let mut file = BufReader::new(file);
+        match format {
+            Packing::Zip => ZipArchive::new(file)
+                .map(|zip| zip.file_names().take(most).map(PathBuf::from).collect())
+                .unwrap_or_default(),
+            Packing::Tar => of_tar(&mut file),
+            Packing::TarGz => of_tar(&mut GzDecoder::new(file)),
+        }
+    }
 }
 
 /// A `Disk` with nothing on it, for judging a command apart from any workspace.
@@ -80,6 +114,10 @@ impl Disk for BlankDisk {
     fn number_in(&self, _: &Path) -> Option<u32> {
         None
     }
+
+    fn members(&self, _: &Path, _: Packing, _: usize) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 #[cfg(test)]
@@ -99,5 +137,20 @@ mod tests {
         assert_eq!(RealDisk.resolve(&root.join("near/a/b")), root.join("real/a/b"));
         assert_eq!(RealDisk.resolve(&root.join("dangling")), root.join("real/new.txt"));
         assert_eq!(RealDisk.resolve(&root.join("loop")), root.join("loop"));
+    }
+
+    #[test]
+    fn an_archives_members_are_listed_and_a_damaged_one_has_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let script = "mkdir data; echo a >data/行.csv; tar cf a.tar data/*; tar czf a.tgz data/*; python3 -m zipfile -c a.zip data
+            echo text >damaged";
+        assert!(
+            std::process::Command::new("sh").args(["-ec", script]).current_dir(&folder).status().unwrap().success()
+        );
+        for (name, format) in [("a.tar", Packing::Tar), ("a.tgz", Packing::TarGz), ("a.zip", Packing::Zip)] {
+            let members = |name: &str, most| RealDisk.members(&folder.path().join(name), format, most);
+            assert!(members(name, 9).contains(&"data/行.csv".into()), "{name}");
+            assert!([members(name, 0), members("damaged", 9), members("data", 9)].concat().is_empty(), "{name}");
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::args::among;
+use super::disk::Packing;
 use super::expand::UNKNOWN;
 use super::paths::Access;
 use super::places::{WILDCARDS, Zone};
@@ -17,6 +18,17 @@ const MOST_LOOKS: usize = 5000;
 const LOGS: &str = "log out err pid tmp";
 /// The most files that a question names for one word with wildcards.
 const MOST_NAMED: usize = 5;
+
+/// What a command unpacks, and where to.
+pub struct Unpacking<'a> {
+    pub archive: &'a str,
+    pub format: Packing,
+    /// The members that it asks for. None means all.
+    pub wanted: &'a [&'a str],
+    pub folder: &'a str,
+    /// How many of each member's leading folders are dropped.
+    pub stripped: usize,
+}
 
 impl Walk<'_> {
     /// Raises `Deletes`, unless all that `text` stands for is made by this turn, or generated.
@@ -85,6 +97,29 @@ impl Walk<'_> {
         } else if self.is_lost_if_replaced(target, Access::Overwrite) {
             self.raise_overwriting(target.to_owned());
         }
+    }
+
+    /// Raises `Overwrites` for the files that an archive's members replace and that no checkpoint has.
+    pub fn weigh_unpacking(&mut self, Unpacking { archive, format, wanted, folder, stripped }: &Unpacking) {
+        let places = self.locate(archive).zip(self.locate(folder));
+        let Some((archive, folder)) = places.filter(|_| self.shell.machine == Machine::This) else { return };
+        let mut lost = Vec::new();
+        for member in self.context.disk.members(&archive, *format, self.names_left) {
+            self.names_left -= 1;
+            let is_meant = |name: &&str| name.contains(WILDCARDS) || member.starts_with(name);
+            let inside: PathBuf =
+                member.iter().skip(*stripped).filter(|part| !among(&part.to_string_lossy(), ". /")).collect();
+            let Some(top) = inside.iter().next().filter(|_| wanted.is_empty() || wanted.iter().any(is_meant)) else {
+                continue;
+            };
+            // One look at a member's topmost folder usually settles it for thousands.
+            let is_safe = matches!(self.at_stake(&folder.join(top)), None | Some(Coverage::Recorded));
+            if !is_safe && lost.len() < MOST_NAMED && self.is_lost_if_replaced(&folder.join(&inside), Access::Overwrite)
+            {
+                lost.push(folder.join(inside));
+            }
+        }
+        lost.into_iter().for_each(|path| self.raise_overwriting(path));
     }
 
     /// Weighs moving what `text` stands for to `target`. It asks if no checkpoint could put it back.

@@ -136,7 +136,8 @@ impl Walk<'_> {
                 function => !function.starts_with("read"),
             };
             let file = self.named(string(&open[2]).as_ref());
-            let keeps = mode.len() <= 3 && mode.contains(['a', 'x']) || open[1].starts_with(['a', 'm']);
+            let is_opened = among(&open[1], "open expanduser");
+            let keeps = is_opened && mode.contains(['a', 'x']) || open[1].starts_with(['a', 'm']);
             let write = if keeps { Access::Write } else { Access::Overwrite };
             self.touch(&file, if writes { write } else { Access::Read });
         }

@@ -25,7 +25,12 @@ const SYSTEM_PROGRAMS: &str = "/bin/ /sbin/ /usr/ /opt/homebrew/";
 /// Options whose value is prose or a pattern, whatever it looks like.
 const PROSE_OPTIONS: &str = "-m -k --message --title --body --notes --description --grep --filter --exclude --ignore \
     --ignore-pattern --jq";
-const OUTPUT_OPTIONS: &str = "-o --out --output --outfile --outdir --outDir --out-dir --output-dir --target-dir --dest";
+const OUTPUT_OPTIONS: &str = "-o -out --out --output --outfile --output-file --result-file --outdir --outDir --out-dir \
+    --output-dir --target-dir --dest";
+/// Compilers, whose output can be made again.
+const COMPILERS: &str = "cc c++ gcc g++ clang clang++ ld rustc swiftc zig nvcc gfortran ghc esbuild tailwindcss";
+/// Converters, which write to their last argument.
+const CONVERTERS: &str = "ffmpeg magick convert sox";
 /// Build tools, which write in the folder where they run.
 const BUILDERS: &str = "make gmake cmake ninja meson cargo go npm pnpm yarn bun mvn mvnw gradle gradlew dotnet composer \
     bundle poetry uv pdm tsc";
@@ -129,10 +134,16 @@ impl Walk<'_> {
 
     fn other(&mut self, call: &Call) -> Effect {
         let mut previous = "";
-        for arg in call.args {
+        for (at, arg) in call.args.iter().enumerate() {
             let (option, value) = arg.split_once('=').filter(|_| arg.starts_with('-')).unwrap_or((previous, arg));
             previous = arg;
-            if among(option, OUTPUT_OPTIONS) && (value.starts_with('/') || value.starts_with("..")) {
+            let is_output = among(option, OUTPUT_OPTIONS)
+                || call.name.starts_with("pg_dump") && among(option, "-f --file")
+                || among(call.name, CONVERTERS) && at + 1 == call.args.len() && option != "-i";
+            if is_output && !among(call.name, BUILDERS) && !among(call.name, COMPILERS) {
+                self.weigh_overwriting(value, Access::Capture);
+            }
+            if is_output && (value.starts_with('/') || value.starts_with("..")) {
                 self.touch(value, if option.ends_with("ir") { Access::Fill } else { Access::Write });
             } else if !among(option, PROSE_OPTIONS) {
                 self.mention(arg);

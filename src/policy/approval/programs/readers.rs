@@ -31,14 +31,19 @@ impl Walk<'_> {
                 named.chain([NAME.into()]).collect()
             }
             _ if among(name, COPIERS) => {
-                let args = Args::parse(words, if among(name, "sort shuf") { "o output k t" } else { "" });
+                let valued = match name {
+                    "sort" | "shuf" => "o output k t",
+                    "uniq" => "f s w",
+                    _ => "",
+                };
+                let args = Args::parse(words, valued);
                 let counts_lines =
                     |operand: &&str| name != "cat" && operand.trim_start_matches('+').parse::<u64>().is_ok();
                 let text = self.contents(
                     &args.operands.iter().copied().filter(|file| !counts_lines(file)).collect::<Vec<_>>(),
                     input,
                 );
-                args.values("o output").into_iter().for_each(|file| self.edit(file, Access::Overwrite));
+                self.write_outputs(name, &args);
                 text
             }
             "tr" => made_from(input),
@@ -50,7 +55,16 @@ impl Walk<'_> {
                 &self.contents(&Args::parse(words, if name == "cut" { "d f c b" } else { "" }).operands, input),
             ),
             _ if among(name, DECODERS) => {
-                let text = self.contents(&Args::parse(words, "").operands, input);
+                let args = Args::parse(
+                    words,
+                    match name {
+                        "iconv" | "base64" => "o output",
+                        "xxd" => "c g l s",
+                        _ => "",
+                    },
+                );
+                let text = self.contents(&args.operands, input);
+                self.write_outputs(name, &args);
                 Call { input: &text, ..*call }.unseen()
             }
             "grep" | "egrep" | "fgrep" | "zgrep" | "rg" | "ag" | "ack" => self.search(call),
@@ -60,6 +74,12 @@ impl Walk<'_> {
             _ => return None,
         };
         Some(Effect::Looks(output))
+    }
+
+    /// Records the file that a program is told to write in place of printing.
+    fn write_outputs(&mut self, name: &str, args: &Args) {
+        let second = args.operands.get(1).copied().filter(|file| among(name, "uniq xxd") && *file != "-");
+        args.values("o output").into_iter().chain(second).for_each(|file| self.edit(file, Access::Overwrite));
     }
 
     /// What is in the files, or the input if there are none.

@@ -5,7 +5,9 @@ use std::path::Path;
 use super::{Call, Effect};
 use crate::base::model::{Concern, Recovery};
 use crate::policy::approval::args::{Args, among, program};
+use crate::policy::approval::disk::Packing;
 use crate::policy::approval::expand::{NAME, UNKNOWN};
+use crate::policy::approval::losses::Unpacking;
 use crate::policy::approval::paths::Access;
 use crate::policy::approval::places::is_sink;
 use crate::policy::approval::walk::{Machine, Walk};
@@ -50,7 +52,16 @@ impl Walk<'_> {
             }
             "tar" | "gtar" | "bsdtar" => return Some(self.tar(call)),
             "unzip" if args.has("l p t v Z") => return Some(Effect::Looks(UNKNOWN.into())),
-            "unzip" => self.touch(args.value("d").unwrap_or("."), Access::Fill),
+            "unzip" => {
+                let folder = args.value("d").unwrap_or(".");
+                self.touch(folder, Access::Fill);
+                // Without `-o` it leaves the files that are there, as nobody answers its question.
+                if let [archive, wanted @ ..] = &args.operands[..]
+                    && args.has("o")
+                {
+                    self.weigh_unpacking(&Unpacking { archive, format: Packing::Zip, wanted, folder, stripped: 0 });
+                }
+            }
             "zip" => {
                 let words: Vec<String> =
                     words.iter().take_while(|word| !among(word, "-x --exclude")).cloned().collect();
@@ -65,6 +76,10 @@ impl Walk<'_> {
             }
             _ if among(name, COMPRESSORS) => {
                 self.touch_all(&args.operands, Access::Write);
+                let unpacks = args.has("f force") && (name.contains("un") || args.has("d decompress"));
+                for (plain, _) in args.operands.iter().filter(|_| unpacks).filter_map(|file| file.rsplit_once('.')) {
+                    self.weigh_overwriting(plain, Access::Overwrite);
+                }
                 // Each file is replaced by one of another name.
                 let folders = args.operands.iter().filter(|_| !args.has("k keep"));
                 let folders: Vec<_> =
@@ -162,12 +177,18 @@ impl Walk<'_> {
         if let Some(letters) = words.first_mut().filter(|first| !first.starts_with('-')) {
             letters.insert(0, '-');
         }
-        let args = Args::parse(&words, "f C X T file directory exclude");
+        let args = Args::parse(&words, "f C X T file directory exclude strip-components");
         let (archive, folder) = (args.value("f file").filter(|file| *file != "-"), args.value("C directory"));
         if args.has("t list") {
             return Effect::Looks(NAME.into());
         } else if args.has("x extract") {
-            self.touch(folder.unwrap_or("."), Access::Fill);
+            let folder = folder.unwrap_or(".");
+            self.touch(folder, Access::Fill);
+            if let Some(archive) = archive.filter(|_| !args.has("k O keep-old-files skip-old-files to-stdout")) {
+                let format = if archive.ends_with("gz") { Packing::TarGz } else { Packing::Tar };
+                let stripped = args.value("strip-components").and_then(|count| count.parse().ok()).unwrap_or(0);
+                self.weigh_unpacking(&Unpacking { archive, format, wanted: &args.operands, folder, stripped });
+            }
         } else {
             self.touch(
                 archive.unwrap_or_default(),

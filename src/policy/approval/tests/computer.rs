@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::model::Coverage::{self, *};
 use crate::base::process::Selection;
-use crate::policy::approval::Disk;
+use crate::policy::approval::disk::{Disk, Packing};
 
 const WORKSPACE: &str = "/home/u/work";
 const FILES: &[(Coverage, &str)] = &[
@@ -62,5 +62,10 @@ impl Disk for FakeDisk {
 
     fn number_in(&self, file: &Path) -> Option<u32> {
         file.ends_with("server.pid").then_some(4242)
+    }
+
+    fn members(&self, archive: &Path, _: Packing, _: usize) -> Vec<PathBuf> {
+        let is_backup = archive.file_stem().is_some_and(|stem| stem == "backup");
+        ["./src/main.rs", "data/rows.csv"].into_iter().filter(|_| is_backup).map(PathBuf::from).collect()
     }
 }

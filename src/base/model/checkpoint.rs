@@ -106,6 +106,13 @@ pub struct Edits {
     pub commits: Vec<ObjectId>,
 }
 
+impl Edits {
+    /// Returns the edits that people are told of, which are all but those of folders.
+    pub fn of_files(&self) -> impl Iterator<Item = &FileEdit> {
+        self.files.iter().filter(|edit| !edit.is_of_folder())
+    }
+}
+
 /// What one turn or one merge did to a folder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChangeSet {

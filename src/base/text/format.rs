@@ -21,6 +21,11 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
+/// Returns the end of a text, in at most `most` bytes.
+pub fn last_bytes(text: &str, most: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(most))..]
+}
+
 pub fn file_size(bytes: u64) -> String {
     let scaled = |shift: u32, unit| format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift)).replace(".0 ", " ");
     match bytes {

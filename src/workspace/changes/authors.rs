@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::calls::{Call, Calls, Reach, STORING, Sighting, Step};
-use crate::base::model::{Edits, Evidence, Time, ToolEffect, Turn};
+use crate::base::model::{Evidence, Time, ToolEffect, Turn};
 use crate::store::{self, PastCall, Store};
 use crate::workspace::checkpoint::{Stamp, TICK};
 
@@ -34,10 +34,9 @@ impl Circumstances {
         let started_at = turn.started_at.unwrap_or_default();
         // A job that ended as the turn began cannot have overlapped its calls.
         for (journal, began, ended) in store.journals_since(started_at + TICK)? {
-            others.extend(journal.rewrites.into_iter().map(|Edits { folder, files, .. }| {
-                let named = files.into_iter().filter(|edit| !edit.is_of_folder());
-                let effects = named.map(|edit| ToolEffect::Write(edit.path)).collect();
-                PastCall { key: String::new(), workspace: folder, effects, began: began + STORING, ended }
+            others.extend(journal.rewrites.into_iter().map(|edits| {
+                let effects = edits.of_files().map(|edit| ToolEffect::Write(edit.path.clone())).collect();
+                PastCall { key: String::new(), workspace: edits.folder, effects, began: began + STORING, ended }
             }));
         }
         Ok(Circumstances { decisions, others, left_job: turn.work.left_job })

@@ -92,7 +92,7 @@ impl Job {
             let (edits, owners, heads) = (Edits { files, ..edits.clone() }, owners.clone(), heads.clone());
             ChangeSet { edits, owners, root, heads, unrecorded: Vec::new(), began_at: now, ended_at: now }
         };
-        if let Some(edits) = journal.rewrites.first().filter(|edits| edits.files.iter().any(|it| !it.is_of_folder())) {
+        if let Some(edits) = journal.rewrites.first().filter(|edits| edits.of_files().next().is_some()) {
             store.add_change_set(&set_of(edits), Direction::Undo, now)?;
         }
         journal.dropped.as_ref().map(|edits| store.add_change_set(&set_of(edits), Direction::Redo, now)).transpose()?;
@@ -130,8 +130,7 @@ impl Job {
         more: &[String],
     ) -> store::Result<()> {
         let (lang, origin) = (self.lang, tidy_path(&worktree.origin));
-        let merged: Vec<_> =
-            journal.rewrites.iter().take(1).flat_map(|it| &it.files).filter(|it| !it.is_of_folder()).collect();
+        let merged: Vec<_> = journal.rewrites.iter().take(1).flat_map(Edits::of_files).collect();
         let mut lines = more.to_vec();
         match (&merged[..], left) {
             ([], _) if left.is_none() || journal.dropped.is_some() => {}

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Job;
 use crate::base::model::{Ability, Conversation, Lineage, Session, Time};
-use crate::base::text::clip;
+use crate::base::text::{clip, last_bytes};
 use crate::store::Result;
 
 /// How much of a conversation is retold to an agent that cannot fork it.
@@ -39,16 +39,13 @@ impl Job {
     }
 
     fn retell(&self, conversation: &Conversation) -> Result<Option<String>> {
-        let mut parts = Vec::from_iter(self.store().brief_of(conversation.id)?.map(|brief| clip_start(&brief)));
+        // Only the end of an earlier retelling is kept, so that many moves do not make it ever longer.
+        let end_of = |brief: String| last_bytes(&brief, RETOLD_TURNS as usize * RETOLD_CHARS).to_owned();
+        let mut parts = Vec::from_iter(self.store().brief_of(conversation.id)?.map(end_of));
         for turn in self.store().last_turns_in(conversation.id, RETOLD_TURNS)? {
             let [asked, answered] = [&turn.request.text, &turn.work.text()].map(|text| clip(text, RETOLD_CHARS));
             parts.push(format!("You were asked: {asked}\nYou answered: {answered}"));
         }
         Ok((!parts.is_empty()).then(|| parts.join("\n\n")))
     }
-}
-
-/// Keeps the end of an earlier retelling, so that many moves do not make it ever longer.
-fn clip_start(text: &str) -> String {
-    text[text.ceil_char_boundary(text.len().saturating_sub(RETOLD_TURNS as usize * RETOLD_CHARS))..].to_owned()
 }

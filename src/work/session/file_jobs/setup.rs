@@ -7,7 +7,7 @@ use crate::base::model::{OWNER_CREW, Purpose, QuestionId, Setup, Subject};
 use crate::base::paths::tidy_path;
 use crate::base::process::Spec;
 use crate::base::redact::redact;
-use crate::base::text::{code_block, inline_code};
+use crate::base::text::{code_block, inline_code, last_bytes};
 use crate::chat::question::Menu;
 use crate::store;
 use crate::workspace::checkpoint::{Workspace, blocking};
@@ -103,7 +103,7 @@ impl Job {
             Ok(ran) if ran.succeeded() => Ok(()),
             Ok(ran) => {
                 let output = redact(ran.stdout.trim());
-                let end = &output[output.ceil_char_boundary(output.len().saturating_sub(SHOWN_BYTES))..];
+                let end = last_bytes(&output, SHOWN_BYTES);
                 let status = ran
                     .status
                     .map_or_else(|| self.lang.setup_timed_out(&self.lang.span(PATIENCE)), |it| it.to_string());

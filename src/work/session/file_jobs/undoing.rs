@@ -33,7 +33,7 @@ impl Job {
         if direction == Direction::Undo {
             lines.extend(self.what_stays(&journal, &sets).await?);
         }
-        let has_turned = journal.rewrites.iter().flat_map(files).next().is_some();
+        let has_turned = journal.rewrites.iter().flat_map(Edits::of_files).next().is_some();
         lines.push(if has_turned { self.lang.after_turning(direction) } else { self.lang.after_passing(direction) });
         self.commit(|| self.store_turned(direction, &journal, &sets).and_then(|()| self.end_with(&lines.join("\n"))))
             .await;
@@ -98,13 +98,13 @@ impl Job {
         spared: &[Spared],
     ) -> Outcome<Vec<String>> {
         let (lang, here) = (self.lang, self.sessions.workspace(&self.session).canonicalize().ok());
-        let count = journal.rewrites.iter().flat_map(files).count();
+        let count = journal.rewrites.iter().flat_map(Edits::of_files).count();
         let mut lines = Vec::from_iter(self.stored.journal.is_some().then(|| lang.finished_after_restart()));
         lines.push(lang.turned(direction, &self.title_of(sets)?, count));
-        for edits in journal.rewrites.iter().filter(|edits| files(edits).next().is_some()) {
+        for edits in journal.rewrites.iter().filter(|edits| edits.of_files().next().is_some()) {
             lines.extend((Some(&edits.folder) != here.as_ref()).then(|| lang.in_folder(&tidy_path(&edits.folder))));
             let line = |edit: &FileEdit| lang.turned_file(direction, edit, journal.merged.contains(&edit.name()));
-            lines.push(lang.bullets(files(edits).map(line)));
+            lines.push(lang.bullets(edits.of_files().map(line)));
         }
         lines.extend((!journal.left.is_empty()).then(|| lang.files_left_alone(&lang.names(&journal.left))));
         lines.extend(self.spared_lines(spared));
@@ -190,10 +190,6 @@ impl Job {
     }
 }
 
-fn files(edits: &Edits) -> impl Iterator<Item = &FileEdit> {
-    edits.files.iter().filter(|edit| !edit.is_of_folder())
-}
-
 /// Returns the edits that turn these sets, for each folder in the order in which they apply.
 fn wanted(sets: &[StoredChangeSet], direction: Direction) -> Vec<Edits> {
     let mut by_folder = Vec::<Edits>::new();
@@ -216,7 +212,7 @@ fn wanted(sets: &[StoredChangeSet], direction: Direction) -> Vec<Edits> {
 }
 
 fn note(direction: Direction, done: &Edits) -> Option<String> {
-    let (folder, names) = (done.folder.display(), for_agent(files(done).map(FileEdit::name)));
+    let (folder, names) = (done.folder.display(), for_agent(done.of_files().map(FileEdit::name)));
     (!names.is_empty()).then(|| match direction {
         Direction::Undo => format!(
             "The user undid earlier work in {folder}, so these files are as they were before it: {names}. Read them again \

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::common::{AgentSetup, PaneMover};
 use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, agent_error, say};
 use crate::base::model::Caller;
-use crate::base::text::{Lang, Words};
+use crate::base::text::{Lang, Words, shell_word};
 use crate::store::Store;
 use crate::work::session::Sessions;
 
@@ -40,10 +40,8 @@ impl Operation for Collab {
         }
         let (backend, history) = agent_setup.history(&conversation)?;
         let words = backend.resume_command(&history).map_err(|error| agent_error(lang, error))?;
-        let quote = |word: &std::ffi::OsStr| shlex::try_quote(&word.to_string_lossy()).unwrap_or_default().into_owned();
-        let command = words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
-        let mut lines =
-            vec![lang.how_to_join(&format!("cd {} && {command}", quote(conversation.workspace.as_os_str())))];
+        let command = words.iter().map(shell_word).collect::<Vec<_>>().join(" ");
+        let mut lines = vec![lang.how_to_join(&format!("cd {} && {command}", shell_word(&conversation.workspace)))];
         lines.extend(store.running_turn(caller.session)?.map(|_| lang.join_after_turn()));
         sessions.release(caller.session);
         say(lines.join("\n"))

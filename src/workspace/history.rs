@@ -2,7 +2,7 @@
 
 use super::repository::Repository;
 use crate::base::model::{ChangeSet, Head, Time};
-use crate::base::text::{Lang, excerpt, inline_code};
+use crate::base::text::{Lang, excerpt, inline_code, shell_word};
 
 /// Returns a line for what has happened to the commits and one for each push, with the command that would take the
 /// work's own part back. `first` and `last` are the work's first and last change set. It blocks.
@@ -12,7 +12,7 @@ pub fn aftermath(repository: &Repository, first: &ChangeSet, last: &ChangeSet, l
     let is_latest = now.commit == after.commit;
     let of_commits = match before {
         Some(before) if before.branch != after.branch => {
-            let command = before.branch.as_ref().map_or(format!("--detach {:.10}", before.commit), |name| quoted(name));
+            let command = before.branch.as_ref().map_or(format!("--detach {:.10}", before.commit), shell_word);
             (now.branch != before.branch).then(|| lang.branch_stays(&format!("`git switch {command}`")))
         }
         Some(before) if before.commit == now.commit => None,
@@ -64,8 +64,8 @@ fn own_commits(
 fn push(repository: &Repository, branch: &str, lang: Lang) -> String {
     let (remote, name) = branch.split_once('/').unwrap_or((branch, ""));
     let arguments = match repository.commit_of(&format!("refs/remotes/{branch}@{{1}}")) {
-        Some(before) => format!("--force-with-lease {} {before:.10}:{}", quoted(remote), quoted(name)),
-        None => format!("--delete {} {}", quoted(remote), quoted(name)),
+        Some(before) => format!("--force-with-lease {} {before:.10}:{}", shell_word(remote), shell_word(name)),
+        None => format!("--delete {} {}", shell_word(remote), shell_word(name)),
     };
     lang.push_stays(&inline_code(branch), &format!("`git push {arguments}`"))
 }
@@ -95,8 +95,4 @@ fn time_of_push(repository: &Repository, branch: &str, seconds: i64) -> Time {
     written
         .filter(|written| (seconds - 1..=seconds + 1).contains(&(written.0 / 1000)))
         .unwrap_or(Time::of_file(seconds, 0))
-}
-
-fn quoted(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

@@ -26,6 +26,7 @@ use crate::agent::permission::{Events, request_permission};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd};
 use crate::base::model::{Lineage, ModelName, Pricing, Spent, ToolEffect, ToolUse, Usage};
 use crate::base::process::PaneProcess;
+use crate::base::text::shell_word;
 
 pub static LAYOUT: Layout = Layout {
     prompt: "› ",
@@ -33,7 +34,7 @@ pub static LAYOUT: Layout = Layout {
     shows_cursor: true,
     titles_when_ready: true,
     set_aside: "C-c",
-    image: |path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned(),
+    image: |path| shell_word(path),
 };
 
 /// How Codex names the command line as the source of a hook.

@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::names::{is_secret_name, is_secret_variable};
 use super::patterns;
+use crate::base::text::last_bytes;
 
 /// Values that are never masked, as they only say whether there is a secret, or of what kind.
 const NOTHING: &str = "true false yes no on off none null nil empty 0 1 apikey api-key oauth bearer basic";
@@ -131,8 +132,7 @@ fn reach_of(value: &str) -> Reach {
 /// Whether the text ends in something like `DB_PASS=`, `"password": "` or `--password `.
 fn ends_in_label(text: &str) -> bool {
     const LONGEST_LABEL: usize = 80;
-    let tail = &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LABEL))..];
-    let tail = tail.trim_end_matches([' ', '"', '\'', '`', '\\']);
+    let tail = last_bytes(text, LONGEST_LABEL).trim_end_matches([' ', '"', '\'', '`', '\\']);
     let assigned = tail.strip_suffix(['=', ':', '：']).map(|rest| rest.trim_end_matches([' ', '"', '\'', '`', '\\']));
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
     let name = assigned.unwrap_or(tail).rsplit(|letter| !is_in_name(letter)).next().unwrap_or_default();

@@ -26,6 +26,11 @@ pub fn last_bytes(text: &str, most: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(most))..]
 }
 
+/// Quotes a word for a shell, if it needs that.
+pub fn shell_word(word: impl AsRef<std::ffi::OsStr>) -> String {
+    shlex::try_quote(&word.as_ref().to_string_lossy()).unwrap_or_default().into_owned()
+}
+
 pub fn file_size(bytes: u64) -> String {
     let scaled = |shift: u32, unit| format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift)).replace(".0 ", " ");
     match bytes {

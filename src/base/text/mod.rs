@@ -82,5 +82,5 @@ mod wecom;
 mod worktrees;
 
 pub use code::{code_block, escape_markdown, inline_code, visible};
-pub use format::{clip, cost, excerpt, file_size, last_bytes};
+pub use format::{clip, cost, excerpt, file_size, last_bytes, shell_word};
 pub use toml_hints::line_of;

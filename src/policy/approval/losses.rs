@@ -23,7 +23,7 @@ const MOST_NAMED: usize = 5;
 pub struct Unpacking<'a> {
     pub archive: &'a str,
     pub format: Packing,
-    /// The members that it asks for. None means all.
+    /// The members that it asks for. An empty list means all.
     pub wanted: &'a [&'a str],
     pub folder: &'a str,
     /// How many of each member's leading folders are dropped.

@@ -3,7 +3,6 @@
 //! Such a session has turns like any other, but no runner. A claim starts its next turn and a report ends it, so tasks,
 //! clocks and the ledger see no difference.
 
-use std::path::Path;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -16,7 +15,7 @@ use crate::base::model::{
     Artifact, ArtifactKind, Session, SessionId, TaskProblem, TaskState, Time, Trouble, Turn, TurnId, TurnState,
 };
 use crate::base::redact::redact_known;
-use crate::base::text::clip;
+use crate::base::text::{clip, shell_word};
 use crate::store;
 
 /// The agent name that is shown for a pull worker's session.
@@ -43,9 +42,8 @@ impl Hub {
     }
 
     pub(super) fn instructions(&self, worker: SessionId) -> String {
-        let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
         let program = std::env::current_exe().unwrap_or_else(|_| "wecrew".into());
-        let command = format!("WECREW_HOME={} {} worker", quoted(self.home.root()), quoted(&program));
+        let command = format!("WECREW_HOME={} {} worker", shell_word(self.home.root()), shell_word(program));
         INSTRUCTIONS.replace("{session}", &worker.to_string()).replace("{command}", &command)
     }
 

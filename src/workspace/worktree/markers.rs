@@ -21,10 +21,13 @@ impl Opened {
             let Some(version) = edit.new.filter(|version| version.is(FileType::File)) else { continue };
             let text = blobs.read(version.id)?;
             let settled = one_side(&text, choice.unwrap_or(Resolution::Keep));
-            if settled != text {
-                unresolved.insert(edit.path.clone());
-                edit.new = Some(Version { id: if choice.is_some() { id_of(&settled) } else { version.id }, ..version });
-                made.extend(choice.map(|_| settled));
+            if settled == text {
+                continue;
+            }
+            unresolved.insert(edit.path.clone());
+            if choice.is_some() {
+                edit.new = Some(Version { id: id_of(&settled), ..version });
+                made.push(settled);
             }
         }
         work.commits.extend(

@@ -28,6 +28,7 @@ pub struct Opened {
 }
 
 /// What has been done in a worktree and is not merged.
+#[derive(Clone)]
 pub struct Work {
     pub edits: Vec<FileEdit>,
     /// The worktree as it is now.

@@ -31,12 +31,7 @@ impl Walk<'_> {
                 named.chain([NAME.into()]).collect()
             }
             _ if among(name, COPIERS) => {
-                let valued = match name {
-                    "sort" | "shuf" => "o output k t",
-                    "uniq" => "f s w",
-                    _ => "",
-                };
-                let args = Args::parse(words, valued);
+                let args = Args::parse(words, valued_options(name));
                 let counts_lines =
                     |operand: &&str| name != "cat" && operand.trim_start_matches('+').parse::<u64>().is_ok();
                 let text = self.contents(
@@ -51,18 +46,11 @@ impl Walk<'_> {
                 self.contents(&Args::parse(words, "").operands, input);
                 NAME.into()
             }
-            _ if among(name, FILTERS) => made_from(
-                &self.contents(&Args::parse(words, if name == "cut" { "d f c b" } else { "" }).operands, input),
-            ),
+            _ if among(name, FILTERS) => {
+                made_from(&self.contents(&Args::parse(words, valued_options(name)).operands, input))
+            }
             _ if among(name, DECODERS) => {
-                let args = Args::parse(
-                    words,
-                    match name {
-                        "iconv" | "base64" => "o output",
-                        "xxd" => "c g l s",
-                        _ => "",
-                    },
-                );
+                let args = Args::parse(words, valued_options(name));
                 let text = self.contents(&args.operands, input);
                 self.write_outputs(name, &args);
                 Call { input: &text, ..*call }.unseen()
@@ -158,6 +146,17 @@ impl Walk<'_> {
             return Effect::Changes(text);
         }
         Effect::Looks(text)
+    }
+}
+
+fn valued_options(name: &str) -> &'static str {
+    match name {
+        "sort" | "shuf" => "o output k t",
+        "uniq" => "f s w",
+        "cut" => "d f c b",
+        "iconv" | "base64" => "o output",
+        "xxd" => "c g l s",
+        _ => "",
     }
 }
 

@@ -193,7 +193,8 @@ fn heads_of(opened: &Opened) -> Heads {
 fn plan(opened: &Opened, base: &Base, only: Option<&[PathBuf]>, conflicts: OnConflict) -> Result<Journal> {
     let Opened { tree, origin, .. } = opened;
     let choice = if let OnConflict::Resolve(choice) = conflicts { Some(choice) } else { None };
-    let mut work = opened.work(base, &[])?;
+    let whole = opened.work(base, &[])?;
+    let mut work = whole.clone();
     work.edits.retain(|edit| only.is_none_or(|only| only.iter().any(|path| edit.path.starts_with(path))));
     let as_they_are = work.edits.clone();
     let unresolved = opened.settle_markers(base, &mut work, choice)?;
@@ -225,7 +226,7 @@ fn plan(opened: &Opened, base: &Base, only: Option<&[PathBuf]>, conflicts: OnCon
                 || plan.conflicts.contains_key(&edit.path)
                 || unresolved.contains(&edit.path)
         };
-        let mut lost = opened.work(base, &[])?;
+        let mut lost = whole;
         opened.settle_markers(base, &mut lost, Some(Resolution::Overwrite))?;
         lost.edits.retain(has_lost);
         journal.dropped = Some(origin.edits(lost.edits, lost.commits)).filter(|dropped| !dropped.files.is_empty());

@@ -100,6 +100,7 @@ fn inbox(services: &Arc<Services>, questions: Questions, indexer: &Indexer) -> I
         sessions: services.sessions.clone(),
         editor: services.editor.clone(),
         home: services.home.clone(),
+        config: services.config.clone(),
         lang: services.lang,
         indexer: indexer.clone(),
         traffic: Default::default(),

@@ -37,7 +37,7 @@ pub use live::LiveConfig;
 pub use load::typed;
 pub use load::{check, configure, language_asked_for, load, read};
 pub use settings::{Config, LogLevel};
-pub use spending::{Budget, Footer, Guests, Price};
+pub use spending::{Budget, Footer, FooterStyle, Guests, Price};
 pub use team::Team;
 pub use wecom::{Wecom, socket_address, wecom_secret};
 pub use weixin::{UseProxy, Weixin};

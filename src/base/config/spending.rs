@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use smart_default::SmartDefault;
 
 use super::declaration::{Asks, at_once};
 use super::values::{at_least, rate};
+use crate::base::text::Lang;
 
 /// A model's prices, in dollars for a million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -107,9 +108,40 @@ pub struct Guests {
 #[derive(Clone, Debug, Deserialize, JsonSchema, SmartDefault)]
 #[serde(default, deny_unknown_fields)]
 pub struct Footer {
+    /// How much the line under a reply says
+    ///
+    /// It is "full", "short" or "off". The changed files and links to details are always shown.
+    #[schemars(extend("setting" = at_once(Asks::Never, "回复下面那行小字的详略")))]
+    pub style: FooterStyle,
     /// Yuan to the dollar; 0 shows dollars only
     #[schemars(extend("setting" = at_once(Asks::Never, "一美元折合多少人民币，0 为只显示美元")))]
     #[serde(deserialize_with = "rate")]
     #[default(7.0)]
     pub cny_rate: f64,
+}
+
+/// How much the line under a reply says about who answered and what that cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FooterStyle {
+    #[default]
+    Full,
+    Short,
+    Off,
+}
+
+impl FooterStyle {
+    /// Returns the wording of a footer that this style calls for, if any.
+    pub fn choose(self, full: String, short: String) -> Option<String> {
+        match self {
+            FooterStyle::Full => Some(full),
+            FooterStyle::Short => Some(short),
+            FooterStyle::Off => None,
+        }
+    }
+
+    /// Returns the footer of a reply for which no model was called.
+    pub fn local(self, lang: Lang) -> Option<String> {
+        self.choose(lang.local_footer(), lang.short_local_footer())
+    }
 }

@@ -4,6 +4,9 @@ messages! {
     agent_footer(model: &str, input: u64, output: u64, cached: u64, total: u64, cost: &str) =>
         "— {model} · 输入 {input} · 输出 {output} · 缓存 {cached} · 合计 {total} token · {cost}",
         "— {model} · in {input} · out {output} · cached {cached} · total {total} tokens · {cost}";
+    short_agent_footer(total: u64, cost: &str) => "— {total} token · {cost}", "— {total} tokens · {cost}";
+    short_local_footer() => "— 本地", "— local";
+    short_skill_footer() => "— 本地 · 理解错了发 /agent", "— local · misread? /agent";
     queued(ahead: u32) => "已排队，前面还有 {ahead} 条。/now 插进当前任务，/stop 停止。", "Queued behind {ahead}. /now puts it into the running task; /stop stops.";
     waiting_for_room() => "已排队：别的会话都在忙，有空位就开始。", "Queued: other sessions are busy, and this starts when one makes room.";
     steered() => "已插进当前任务。", "Put into the running task.";

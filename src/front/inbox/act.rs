@@ -5,6 +5,7 @@ use futures_util::future::BoxFuture;
 use super::address::Signature;
 use super::intent::{Decision, Intent};
 use super::{InboxParts, overdue, suggestion};
+use crate::base::config::FooterStyle;
 use crate::base::model::{
     Attachment, AttachmentId, Caller, Chat, ChatId, Download, Message, Post, Purpose, Quote, Quoted, Request, Role,
     Subject, Time, Unreadable,
@@ -169,11 +170,13 @@ impl Act<'_> {
 pub fn respond(parts: &InboxParts, chat: &Chat, reply: &Reply, skill: Option<&Match>) -> Result<()> {
     let Reply { text, offer, costs_tokens, is_listing } = reply;
     let purpose = if *is_listing { Purpose::Question } else { Purpose::Reply };
+    let style = parts.config.get().footer.style;
     let footer = match (skill, costs_tokens) {
-        _ if chat.person.role == Role::Guest => None,
+        _ if chat.person.role == Role::Guest || style == FooterStyle::Off => None,
+        (Some(_), _) if style == FooterStyle::Short => Some(parts.lang.short_skill_footer()),
         (Some(found), false) => Some(parts.lang.skill_footer(&found.skill, found.stage.name(), found.score)),
         (Some(found), true) => Some(parts.lang.paid_skill_footer(&found.skill, found.stage.name(), found.score)),
-        (None, false) => Some(parts.lang.local_footer()),
+        (None, false) => style.local(parts.lang),
         (None, true) => None,
     };
     match offer.clone() {

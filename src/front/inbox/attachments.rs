@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
 use super::Indexer;
-use crate::base::config::Home;
+use crate::base::config::{Home, LiveConfig};
 use crate::base::model::{Attachment, AttachmentId, Chat, ChatId, Download, FileKind, Post, Purpose, RemoteFile, Role};
 use crate::base::text::{Lang, file_size};
 use crate::chat::channel::{Channels, FetchError, Fetched};
@@ -41,6 +41,7 @@ pub struct Downloads {
     pub editor: Arc<Editor>,
     pub indexer: Indexer,
     pub home: Home,
+    pub config: LiveConfig,
     pub lang: Lang,
     pub traffic: Traffic,
 }
@@ -191,7 +192,7 @@ impl Downloads {
             Err(FetchError::Damaged) => lang.file_damaged(&name),
             Err(FetchError::Failed(cause)) => lang.file_not_fetched(&name, cause),
         };
-        let footer = (chat.person.role != Role::Guest).then(|| lang.local_footer());
+        let footer = self.config.get().footer.style.local(lang).filter(|_| chat.person.role != Role::Guest);
         self.send_queue.post(chat.id, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
     }
 }

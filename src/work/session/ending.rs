@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{SessionParts, artifacts, changed_files, explain, unsaved};
 use crate::agent::AgentError;
+use crate::base::config::Footer;
 use crate::base::model::{
     Ability, Audience, Cause, ConversationId, Post, Purpose, Role, SessionId, SessionKind, Shown, Subject, Time,
     Trouble, Turn, TurnState, Work,
@@ -169,7 +170,7 @@ pub fn signed_answer(parts: &SessionParts, turn: &Turn, mut text: String, change
     if parts.store.chat(turn.reply_to)?.session != turn.session {
         text = format!(".{}:\n{text}", parts.store.session(turn.session)?.name);
     }
-    let bill = footer(&turn.work, parts.config.get().footer.cny_rate, lang).filter(|_| turn.person.role != Role::Guest);
+    let bill = footer(&turn.work, &parts.config.get().footer, lang).filter(|_| turn.person.role != Role::Guest);
     // In the footer it is seen even when a long answer goes as a file.
     let link = match parts.store.call_count(turn.id)? {
         0 => None,
@@ -198,15 +199,13 @@ fn offer_to_carry_on(parts: &SessionParts, turn: &Turn, ending: &Ending) -> Resu
     parts.questions.ask(turn.reply_to, menu, None).map(drop)
 }
 
-fn footer(work: &Work, cny_rate: f64, lang: Lang) -> Option<String> {
+/// Returns the line that says what a turn cost. A turn that failed before it used anything has none.
+fn footer(work: &Work, settings: &Footer, lang: Lang) -> Option<String> {
     let model = work.spent.iter().rev().find_map(|spent| spent.model.as_ref())?.to_string();
-    let usage = work.usage();
-    Some(lang.agent_footer(
-        &model,
-        usage.input,
-        usage.output,
-        usage.cached(),
-        usage.total(),
-        &lang.cost_of(&usage, cny_rate),
-    ))
+    let usage = Some(work.usage()).filter(|usage| !usage.is_empty() || work.trouble.is_none())?;
+    let cost = lang.cost_of(&usage, settings.cny_rate);
+    settings.style.choose(
+        lang.agent_footer(&model, usage.input, usage.output, usage.cached(), usage.total(), &cost),
+        lang.short_agent_footer(usage.total(), &cost),
+    )
 }

@@ -169,7 +169,8 @@ impl Editor {
     }
 
     fn tell(&self, chat: ChatId, text: &str) -> Result<()> {
-        let footer = (self.store.chat(chat)?.person.role != Role::Guest).then(|| self.lang.local_footer());
+        let is_guest = self.store.chat(chat)?.person.role == Role::Guest;
+        let footer = self.config.get().footer.style.local(self.lang).filter(|_| !is_guest);
         self.send_queue.post(chat, &Post::text(Purpose::Reply, text).with_footer(footer)).map(drop)
     }
 }

@@ -217,7 +217,8 @@ impl Job {
         let chat = self.store().chat(self.stored.order.chat)?;
         let heading =
             if chat.session == self.session.id { String::new() } else { format!(".{}:\n", self.session.name) };
-        Ok((heading + text, (chat.person.role != Role::Guest).then(|| self.lang.local_footer())))
+        let footer = self.parts().config.get().footer.style.local(self.lang);
+        Ok((heading + text, footer.filter(|_| chat.person.role != Role::Guest)))
     }
 }
 

@@ -35,7 +35,7 @@ pub use self::kind::BackendKind;
 pub use self::literal::PromptText;
 pub use self::registry::{Backends, all_kinds, kind_of};
 use crate::base::model::{
-    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, SessionId, Spending,
+    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId, Spending,
     Spent, Tier, Time, ToolUse, Usage,
 };
 use crate::base::process::{Confinement, Spec};
@@ -204,8 +204,10 @@ pub enum AgentEvent {
     Text(String),
     /// More of the model's reasoning.
     Thinking(String),
-    /// A sign of life with nothing to show: a retry, compaction.
+    /// A sign of life with nothing to show, such as a compaction.
     Activity,
+    /// A model call has failed, and will be tried again. It lasts until the model is next heard.
+    Retrying(Retry),
     /// It has shortened its context by itself.
     Compacted,
     /// A message is complete; it replaces the `Text` that led up to it.

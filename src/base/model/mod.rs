@@ -19,6 +19,7 @@ mod inbound;
 mod media;
 mod outbox;
 mod period;
+mod provider;
 mod question;
 mod schedule;
 mod secret;
@@ -65,6 +66,7 @@ pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, Remot
 pub use media::{EditRequest, MediaJob};
 pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing, outbox_session};
 pub use period::Period;
+pub use provider::{Outage, Retry};
 pub use question::{Choice, Question, Subject};
 pub use schedule::{
     Consent, FileState, Job, LastResult, Progress, Reach, Run, Schedule, SchedulePlan, ScheduleVerb, Skip, Unclear,

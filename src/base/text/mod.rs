@@ -66,6 +66,7 @@ mod hub;
 mod library;
 mod login;
 mod media;
+mod providers;
 mod running;
 mod schedules;
 mod sending;

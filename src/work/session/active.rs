@@ -158,7 +158,7 @@ impl Active {
                 self.fit(&mut text);
                 self.partial.push_str(&text);
             }
-            AgentEvent::Pane(_) => {}
+            AgentEvent::Pane(_) | AgentEvent::Retrying(_) => {}
             // Only its cost still counts, which is stored when the turn ends.
             AgentEvent::Message(mut message) if self.is_flooding => {
                 message.text.clear();

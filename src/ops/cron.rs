@@ -9,10 +9,10 @@ use super::{
     Tool, Topic, refuse, say,
 };
 use crate::base::model::{
-    Caller, Choice, Job, Quota, Reach, Schedule, ScheduleId, SchedulePlan, ScheduleVerb, SessionKind, Time,
-    UseSchedule, fold,
+    Caller, Chat, Choice, CrewId, Job, Quota, Reach, Schedule, ScheduleId, SchedulePlan, ScheduleVerb, SessionKind,
+    Time, UseSchedule, fold,
 };
-use crate::base::text::{Lang, Words, excerpt};
+use crate::base::text::{Lang, Words, clip, excerpt};
 use crate::chat::channel::Channels;
 use crate::chat::delivery::SendQueue;
 use crate::language::cron_arguments;
@@ -30,19 +30,21 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/cron 列出定时任务\n\
                  /cron 时间 [.会话] 任务 [--quiet] [--check 命令] 新建，如 /cron 每天9点 看看 CI\n\
                  /cron 时间 --remind 内容 只提醒\n\
-                 /cron pause|resume|rm|run 编号 暂停、恢复、取消、马上运行",
+                 /cron pause|resume|rm|run 编号 暂停、恢复、取消、马上运行\n\
+                 /cron move 编号 时间 改时间",
         en: "/cron list the schedules\n\
                  /cron WHEN [.SESSION] TASK [--quiet] [--check COMMAND] make one, as in /cron daily at 9 look at CI\n\
                  /cron WHEN --remind TEXT only remind\n\
-                 /cron pause|resume|rm|run NUMBER",
+                 /cron pause|resume|rm|run NUMBER\n\
+                 /cron move NUMBER WHEN",
     },
-    forms: "`/cron [WHEN TASK]`, `/cron pause|resume|rm|run N`",
-    manual: "Lists, makes or changes [schedules](schedules.md). A task costs tokens when it runs.",
+    forms: "`/cron [WHEN TASK]`, `/cron pause|resume|rm|run N`, `/cron move N WHEN`",
+    manual: "Lists, makes or changes [schedules](schedules.md). A task for an agent costs tokens when it runs.",
     parse: Parser::Args(parse),
 })
 .with_tool(Tool::of::<UseSchedule>(
     "schedule",
-    "Do something later or repeatedly. No arguments: list. With action and id: change one.",
+    "Do something later or repeatedly. No arguments: list. With action and id: change one; move also takes when.",
 ));
 
 #[derive(Debug)]
@@ -98,7 +100,11 @@ impl Uses {
         let [prompt, remind] =
             [prompt, remind].map(|text| given(text).map(|it| crate::base::redact::redact_to_names(&it)));
         match (action, given(when), given(id)) {
-            (Some(verb), None, id) => self.change_schedules(caller, verb, id.as_deref()),
+            (Some(ScheduleVerb::Move), when, id) if prompt.is_none() && remind.is_none() => match when {
+                Some(when) => self.move_schedule(caller, id.as_deref(), &when),
+                None => refuse(self.lang.how_to_move_schedule()),
+            },
+            (Some(verb), None, id) if verb != ScheduleVerb::Move => self.change_schedules(caller, verb, id.as_deref()),
             (None, None, _) if prompt.is_none() && remind.is_none() => self.list_schedules(caller),
             (None, Some(when), None) => {
                 let session = match given(session) {
@@ -121,23 +127,58 @@ impl Uses {
         if chat.crew != caller.chat.crew && file.prompt.is_some() {
             return refuse(lang.schedule_in_own_chat());
         }
-        if self.store.schedules_of(chat.crew)?.iter().filter(|it| !it.is_finished()).count() >= MOST_IN_A_CREW {
-            return refuse(lang.too_many_schedules(MOST_IN_A_CREW));
-        }
+        self.check_room(chat.crew)?;
         let schedule = self.schedules.add(caller, file, now)?;
         let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
-        if let Some(Quota { window, .. }) = self.channels.of(&chat).limits().quota
-            && (schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40))
-        {
-            lines.push(match self.send_queue.overflow_chat(&chat)? {
-                Some(_) => lang.result_may_go_to_wecom(&lang.span(window)),
-                None => lang.result_may_be_held(&lang.span(window)),
-            });
-        }
+        lines.extend(self.allowance_note(&chat, &schedule, now)?);
         if schedule.awaits_permission() {
             self.schedules.ask_permission(&schedule)?;
         }
         lines.push(lang.how_to_cancel_schedule(&schedule.name));
+        say(lines.join("\n"))
+    }
+
+    fn check_room(&self, crew: CrewId) -> OpResult<()> {
+        let count = self.store.schedules_of(crew)?.iter().filter(|it| !it.is_finished()).count();
+        if count < MOST_IN_A_CREW { Ok(()) } else { refuse(self.lang.too_many_schedules(MOST_IN_A_CREW)) }
+    }
+
+    /// Says where a result goes if it may come when the chat can no longer be written to.
+    fn allowance_note(&self, chat: &Chat, schedule: &Schedule, now: Time) -> OpResult<Option<String>> {
+        let (lang, Some(Quota { window, .. })) = (self.lang, self.channels.of(chat).limits().quota) else {
+            return Ok(None);
+        };
+        let is_far = schedule.repeats() || schedule.next_at.is_some_and(|next| next.since(now) > window - window / 40);
+        Ok(match self.send_queue.overflow_chat(chat)? {
+            _ if !is_far => None,
+            Some(_) => Some(lang.result_may_go_to_wecom(&lang.span(window))),
+            None => Some(lang.result_may_be_held(&lang.span(window))),
+        })
+    }
+
+    fn move_schedule(&self, caller: &Caller, name: Option<&str>, when: &str) -> OpResult {
+        let (lang, now) = (self.lang, Time::now());
+        let Ok([old]) = <[Schedule; 1]>::try_from(self.meant_schedules(caller, ScheduleVerb::Move, name)?) else {
+            return refuse(lang.how_to_move_schedule());
+        };
+        let (Some(plan), None) = (&old.plan, &old.fault) else { return refuse(self.describe_schedule(&old)?) };
+        if old.is_finished() {
+            self.check_room(caller.chat.crew)?;
+        }
+        let mut schedule = old.clone();
+        self.schedules.move_to(caller, &mut schedule, when, now)?;
+        let mut lines = vec![lang.schedule_moved(&clip(&plan.when, 60), &self.describe_schedule(&schedule)?)];
+        if old.repeats() && !schedule.repeats() {
+            lines.push(lang.schedule_repeats_no_more(&old.name, &plan.when));
+        }
+        let chat = self.store.chat(plan.reach.chat.unwrap_or(caller.chat.id))?;
+        if self.allowance_note(&chat, &old, now)?.is_none() {
+            lines.extend(self.allowance_note(&chat, &schedule, now)?);
+        }
+        if schedule.awaits_permission() && !plan.is_paused {
+            self.schedules.ask_permission(&schedule)?;
+        }
+        self.schedules.close_moot_questions()?;
         say(lines.join("\n"))
     }
 
@@ -149,9 +190,9 @@ impl Uses {
         say(format!("{}\n\n{}", self.describe_schedules(&schedules)?, self.lang.schedules_hint()))
     }
 
-    /// Pauses, resumes, cancels or runs the schedules that `name` means. Without a name, it means the only unfinished
-    /// one.
-    fn change_schedules(&self, caller: &Caller, verb: ScheduleVerb, name: Option<&str>) -> OpResult {
+    /// Returns the schedules that `name` means, if the caller may change them. Without a name, it means the only
+    /// unfinished one.
+    fn meant_schedules(&self, caller: &Caller, verb: ScheduleVerb, name: Option<&str>) -> OpResult<Vec<Schedule>> {
         let (lang, all) = (self.lang, self.store.schedules_of(caller.chat.crew)?);
         let wanted = name.map(|name| fold(name).trim_matches(['#', '号', ' ']).to_owned());
         let is_meant = |schedule: &&Schedule| match wanted.as_deref() {
@@ -161,12 +202,17 @@ impl Uses {
         };
         let meant: Vec<Schedule> = all.iter().filter(is_meant).cloned().collect();
         match (name, meant.len()) {
-            _ if all.is_empty() => return refuse(lang.no_schedules()),
-            (Some(name), 0) => return refuse(lang.no_such_schedule(&excerpt(name))),
-            (None, 0 | 2..) => return refuse(lang.which_schedule(&self.describe_schedules(&all)?)),
-            _ if !meant.iter().all(|schedule| is_theirs(schedule, caller)) => return refuse(lang.not_your_schedule()),
-            _ => {}
+            _ if all.is_empty() => refuse(lang.no_schedules()),
+            (Some(name), 0) => refuse(lang.no_such_schedule(&excerpt(name))),
+            (None, 0 | 2..) => refuse(lang.which_schedule(&self.describe_schedules(&all)?)),
+            _ if !meant.iter().all(|schedule| is_theirs(schedule, caller)) => refuse(lang.not_your_schedule()),
+            _ => Ok(meant),
         }
+    }
+
+    /// Pauses, resumes, cancels or runs the schedules that `name` means.
+    fn change_schedules(&self, caller: &Caller, verb: ScheduleVerb, name: Option<&str>) -> OpResult {
+        let meant = self.meant_schedules(caller, verb, name)?;
         let lines = meant.into_iter().map(|schedule| self.change_schedule(caller, schedule, verb));
         let text = lines.collect::<OpResult<Vec<_>>>()?.join("\n");
         self.schedules.close_moot_questions()?;
@@ -185,6 +231,7 @@ impl Uses {
             ScheduleVerb::Pause => schedules.set_paused(&mut schedule, true, now)?,
             ScheduleVerb::Resume => schedules.resume(caller, &mut schedule, now)?,
             ScheduleVerb::Run => schedules.run_now(&mut schedule, now)?,
+            ScheduleVerb::Move => return refuse(lang.how_to_move_schedule()),
         }
         self.describe_schedule(&schedule)
     }
@@ -282,8 +329,18 @@ fn parse(rest: &str) -> Option<AnyOperation> {
         "resume" | "恢复" => Some(ScheduleVerb::Resume),
         "rm" | "remove" | "cancel" | "del" | "delete" | "取消" | "删除" => Some(ScheduleVerb::Cancel),
         "run" | "运行" => Some(ScheduleVerb::Run),
+        "move" | "mv" | "改" | "改时间" => return Some(Cron::Request(move_request(name)).into()),
         "add" => return non_empty(name).map(|words| Cron::InWords(words).into()),
         _ => return Some(Cron::InWords(rest.to_owned()).into()),
     };
     Some(Cron::Request(UseSchedule { action, id: non_empty(name), ..Default::default() }).into())
+}
+
+/// Reads `N WHEN`. A single word is the time for the only schedule, unless it is a number.
+fn move_request(words: &str) -> UseSchedule {
+    let (id, when) = match first_word(words) {
+        (when, "") if fold(when).trim_start_matches('#').parse::<u64>().is_err() => ("", when),
+        both => both,
+    };
+    UseSchedule { action: Some(ScheduleVerb::Move), id: non_empty(id), when: non_empty(when), ..Default::default() }
 }

@@ -73,7 +73,7 @@ impl Store {
             DeliveryState::Unconfirmed | DeliveryState::Parked | DeliveryState::Dropped => LastResult::Undelivered,
         };
         let result = match run {
-            Run::Checking => LastResult::Running,
+            Run::Checking | Run::CommandDue | Run::CommandBegun => LastResult::Running,
             Run::Skipped(why) => LastResult::Skipped(why),
             Run::Reminded(delivery) => of_delivery(self.delivery(delivery)?.state),
             Run::Turn(turn) => match self.turn(turn)?.state {

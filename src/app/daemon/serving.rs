@@ -19,7 +19,7 @@ use crate::front::callers::Callers;
 use crate::front::inbox::{Downloads, Inbox, InboxParts, Indexer};
 use crate::front::{control, http};
 use crate::ops::tool::Tools;
-use crate::ops::{Provide, Services};
+use crate::ops::{Operations, Provide, Services};
 use crate::store::Store;
 use crate::work::drafts::DraftWriter;
 use crate::work::session::news::TurnNews;
@@ -76,15 +76,15 @@ fn announce_confinement(store: &Store, send_queue: &Arc<SendQueue>, lang: Lang) 
     })
 }
 
-fn spawn_background_work(services: &Services, indexer: Indexer) {
-    let Services { store, home, spool, .. } = services;
+fn spawn_background_work(services: &Arc<Services>, indexer: Indexer) {
+    let Services { store, home, spool, .. } = &**services;
     tokio::spawn(services.send_queue.clone().watch_storage());
     tokio::spawn(services.outbox.clone().mend_all());
     tokio::spawn(services.tasks.clone().serve());
     tokio::spawn(services.hub.clone().serve());
     tokio::spawn(indexer.clone().reread());
     tokio::spawn(indexer.catch_up(services.installer.installed.clone()));
-    tokio::spawn(services.schedules.clone().serve());
+    tokio::spawn(services.schedules.clone().serve(Operations::provide(services)));
     tokio::spawn(Janitor { store: store.clone(), home: home.clone(), spool: spool.clone() }.serve());
     tokio::spawn(prune_checkpoints(services.checkpoints.clone(), store.clone()));
     tokio::spawn(footprint::serve(store.clone()));

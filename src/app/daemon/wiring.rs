@@ -218,6 +218,8 @@ impl Foundation {
             questions: chat.questions.clone(),
             supervisor: self.supervisor.clone(),
             folder: self.home.schedules(),
+            config: self.config.clone(),
+            vet: ops::common::vet_scheduled,
             lang: self.lang,
             timer: Default::default(),
         })

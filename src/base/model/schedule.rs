@@ -50,8 +50,8 @@ pub struct SchedulePlan {
 #[serde(rename_all = "snake_case")]
 pub enum Job {
     Remind(String),
-    /// Runs an agent, in a fresh session if none is given. The session's name is the one in the file, and the session
-    /// may have been renamed since.
+    /// Runs an agent, in a fresh session if none is given, or else the slash command that the text is. The session's
+    /// name is the one in the file, and the session may have been renamed since.
     Prompt {
         text: String,
         session: Option<(String, SessionId)>,
@@ -112,6 +112,11 @@ pub enum Consent {
 #[serde(rename_all = "snake_case")]
 pub enum Run {
     Checking,
+    /// Its slash command is due, and the timer has yet to begin it.
+    CommandDue,
+    /// Its slash command has begun, and the reply is awaited.
+    CommandBegun,
+    /// A reminder, or the reply of a slash command, was posted.
     Reminded(DeliveryId),
     Turn(TurnId),
     Skipped(Skip),
@@ -129,6 +134,8 @@ pub enum Skip {
     Barred,
     SessionGone,
     SessionBusy,
+    /// Its task is a slash command that may not run unattended.
+    UnfitCommand,
 }
 
 /// What came of the last run.
@@ -217,6 +224,7 @@ pub enum ScheduleVerb {
     Resume,
     Cancel,
     Run,
+    Move,
 }
 
 /// Why a phrase gives no time.
@@ -235,6 +243,8 @@ pub enum Unclear {
     CutsWord(String),
     /// These words of the task say when it is to run.
     TimeInTask(String),
+    /// A move gives only a day or only a time of day, and the schedule has no one time to keep or replace.
+    NeedsWholePhrase,
     NoSuchTime,
     Past,
     TooOften,

@@ -35,6 +35,11 @@ impl Lang {
             ),
             Unclear::CutsWord(word) => self.time_cuts_word(word),
             Unclear::TimeInTask(words) => self.time_in_task(words),
+            Unclear::NeedsWholePhrase => self.pick(
+                "它不止在一个钟点运行，只给几点或哪天不够。请写完整的时间，如“每天10点和18点”“工作日每两小时”。",
+                "It runs at more than one time, so a day or a time alone is not enough. Give the whole phrase, as in \
+                 “daily at 10 and 18:00”.",
+            ),
             Unclear::NoSuchTime => {
                 self.pick("没有这个日期或时间，请检查数字。", "There is no such date or time. Check the numbers.")
             }
@@ -87,6 +92,7 @@ impl Lang {
             Skip::Barred => self.pick("建它的人已不在这个聊天里", "its person is no longer heard in that chat"),
             Skip::SessionGone => self.pick("它的会话已被删除", "its session has been removed"),
             Skip::SessionBusy => self.pick("它的会话忙了 30 分钟", "its session was busy for 30 minutes"),
+            Skip::UnfitCommand => self.pick("这个命令不能定时运行", "that command cannot be scheduled"),
         }
     }
 }
@@ -94,7 +100,21 @@ impl Lang {
 messages! {
     no_schedules() => "还没有定时任务。可以说“20分钟后提醒我喝水”，或发 /cron 每天9点 看看 CI。",
         "There are no schedules. Say “remind me in 20 minutes to stretch”, or send /cron daily at 9 look at CI.";
-    schedules_hint() => "/cron pause|resume|rm|run 编号：暂停、恢复、取消、马上运行", "/cron pause|resume|rm|run NUMBER";
+    schedules_hint() => "/cron pause|resume|rm|run 编号：暂停、恢复、取消、马上运行\n/cron move 编号 时间：改时间",
+        "/cron pause|resume|rm|run NUMBER\n/cron move NUMBER WHEN";
+    schedule_moved(old: &str, schedule: &str) => "已改时间，原来是 {old}，现在是：\n{schedule}", "Moved from {old} to:\n{schedule}";
+    schedule_repeats_no_more(name: &str, old: &str) => "它不再重复了。要改回去：/cron move {name} {old}",
+        "It no longer repeats. To move it back: /cron move {name} {old}";
+    how_to_move_schedule() => "一次改一个，并给出新时间，如 /cron move 1 10点。", "Move one at a time, and give the new time, as in /cron move 1 10am.";
+    command_cannot_be_scheduled(line: &str, fit: &str) =>
+        "{line} 不能定时运行。能定时的命令只有 {fit}。要让 agent 做事，请用一句话写出任务；要到点提醒你自己发，请加 --remind。",
+        "{line} cannot be scheduled. The commands that can are {fit}. For an agent's work, write the task in words; to be reminded to send it yourself, use --remind.";
+    command_is_scheduled_bare(name: &str) => "定时运行的 /{name} 不能带参数。请只写 /{name}，或用一句话写出给 agent 的任务。",
+        "A scheduled /{name} takes no arguments. Write only /{name}, or give an agent the task in words.";
+    command_takes_no_more() => "命令不经过 agent，所以不能带 --check（check）或 --quiet（only_if_wrong）。请去掉它们。",
+        "A command needs no agent, so it takes no --check (check) or --quiet (only_if_wrong). Remove them.";
+    command_was_cut_off(name: &str) => "wecrew 中途重启了，这次可能没有完成。/cron run {name} 再运行一次。",
+        "wecrew restarted meanwhile, so this may not have finished. /cron run {name} runs it again.";
     schedule_made(schedule: &str) => "已安排 {schedule}", "Scheduled {schedule}";
     schedule_cancelled(schedule: &str) => "已取消 {schedule}", "Cancelled {schedule}";
     how_to_cancel_schedule(name: &str) => "取消：/cron rm {name}", "To cancel: /cron rm {name}";
@@ -120,8 +140,8 @@ messages! {
     not_your_schedule() => "只有建它的人和主人能改这个定时任务。", "Only whoever made that schedule, or the owner, may change it.";
     too_many_schedules(most: usize) => "定时任务最多 {most} 个。先用 /cron rm 编号 取消一些。",
         "There can be {most} schedules. Cancel some with /cron rm NUMBER.";
-    add_or_change_a_schedule() => "新建要给 when，暂停、恢复或取消要给 action 和 id。要改时间或内容，请取消后重建。",
-        "Give `when` to add one, or `action` and `id`. To alter a schedule, cancel it and add another.";
+    add_or_change_a_schedule() => "新建要给 when；暂停、恢复或取消要给 action 和 id；改时间要给 action=move、id 和 when。要改内容，请取消后重建。",
+        "Give `when` to add one, or `action` and `id`, with `when` for a move. To alter its task, cancel it and add another.";
     prompt_or_remind() => "到时候做什么？请给一个任务（prompt）或一句提醒（remind），二选一。",
         "What is to be done then? Give either a task (prompt) or a reminder (remind).";
     reminder_takes_no_more() => "提醒不经过 agent，所以不能带 session、check 或 only_if_wrong。去掉它们，或改用 prompt。",

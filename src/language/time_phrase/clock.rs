@@ -1,7 +1,8 @@
 //! Parses times of day: 晚上九点半, 18:30, "quarter past 9 pm".
 
 use super::cursor::Cursor;
-use super::{AND, THROUGH, Unclear};
+use super::grammar::NEXT_DAY;
+use super::{AND, ROUGHLY, THROUGH, Unclear};
 
 /// A part of the day, which tells how to read an hour of the 12-hour clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,10 +20,13 @@ pub enum Part {
 
 const PARTS: &[(&str, Part)] = &[
     ("凌晨", Part::Early),
-    ("早|早上|早晨|早间|清晨|清早|一早|上午|morning|mornings|in the morning", Part::Morning),
-    ("中午|正午|午间|noon|midday", Part::Noon),
+    ("早|早上|早晨|早间|清晨|清早|一早|一大早|大早上|黎明|上午|morning|mornings|in the morning", Part::Morning),
+    ("中午|正午|晌午|午间|noon|midday", Part::Noon),
     ("下午|午后|傍晚|黄昏|afternoon|afternoons|in the afternoon", Part::Afternoon),
-    ("晚|晚上|晚间|夜|夜里|夜间|夜晚|深夜|半夜|evening|evenings|in the evening|night|nights|at night", Part::Night),
+    (
+        "晚|晚上|晚间|夜|夜里|夜间|夜晚|深夜|半夜|后半夜|evening|evenings|in the evening|night|nights|at night",
+        Part::Night,
+    ),
     ("午夜|midnight", Part::Midnight),
 ];
 const SUFFIXES: &[(&str, Part)] = &[("am|a.m.|a.m", Part::Early), ("pm|p.m.|p.m", Part::Afternoon)];
@@ -38,6 +42,8 @@ pub struct Clock {
     pub part: Option<Part>,
     /// Written as a 24-hour clock shows it.
     is_digital: bool,
+    /// The hour has a leading zero.
+    is_padded: bool,
 }
 
 impl Clock {
@@ -48,6 +54,12 @@ impl Clock {
     /// Whether nothing says which half of the day the time is in.
     pub fn is_bare(&self) -> bool {
         self.part.is_none() && !self.is_digital && (1..12).contains(&self.hour)
+    }
+
+    /// Whether the hour may be in either half of the day when it replaces another. 4:30 may, since few mean the small
+    /// hours by it, but 04:30 and 10:00 are read as they are written.
+    pub fn fits_either_half(&self) -> bool {
+        self.part.is_none() && !self.is_padded && (1..=if self.is_digital { 5 } else { 12 }).contains(&self.hour)
     }
 
     /// Returns the seconds since midnight. A night's small hours lie beyond 24 hours.
@@ -81,6 +93,15 @@ impl Cursor<'_> {
         self.pick(PARTS)
     }
 
+    /// Skips a word that makes the time before it approximate, unless it begins the task: 9点 前后对比, 9点许可证到期.
+    pub(super) fn hedge(&mut self) {
+        self.attempt(|text| {
+            let is_attached = !text.0.starts_with(' ') && !text.sees("前后端|前后台|左右手");
+            let is_sure = text.pick(&[("左右|前后|的样子", is_attached), ("许|上下|光景|or so|ish|-ish", false)])?;
+            (is_sure || text.is_at_break() || text.sees("提醒|叫我|喊我|的时候")).then_some(())
+        });
+    }
+
     /// Whether a word for noon or midnight begins the task, as in 每天 中午吃什么, where the space ends the time.
     pub(super) fn sees_task_about_noon(mut self) -> bool {
         let is_noon = self.0.starts_with(' ') && self.take("中午|正午|午间|午夜");
@@ -94,11 +115,14 @@ impl Cursor<'_> {
     pub fn clocks(&mut self) -> Option<(Vec<Clock>, bool)> {
         self.attempt(|text| {
             let is_between = text.take("between");
-            let is_announced = is_between || text.take("at|from|@|at around|at about");
+            let is_announced = is_between || text.take("at|from|@|at around|at about|at roughly");
+            text.take("约|约在");
             let mut clocks = vec![text.clock(is_announced)?];
             let end = text.attempt(|text| {
                 text.need(if is_between { "and" } else { THROUGH })?;
-                text.clock(is_announced)
+                let is_next_day = text.take(NEXT_DAY);
+                let end = text.clock(is_announced)?;
+                Some(Clock { part: end.part.or((is_next_day && end.hour < 12).then_some(Part::Early)), ..end })
             });
             if let Some(end) = end {
                 text.take("之间|期间");
@@ -132,10 +156,15 @@ impl Cursor<'_> {
         self.attempt(|text| {
             let before = text.part();
             text.take("的");
+            text.attempt(|text| {
+                (before.is_some() && (text.take(ROUGHLY) || text.take("约"))).then_some(())?;
+                { *text }.dial().filter(|(_, is_marked)| *is_marked)
+            });
             let start = *text;
             let Some((clock, is_marked)) =
                 text.attempt(Cursor::relative_to_hour).or_else(|| text.attempt(Cursor::dial))
             else {
+                text.hedge();
                 return Clock::twelve(before?);
             };
             // 下午3.30
@@ -143,7 +172,8 @@ impl Cursor<'_> {
             let after = text.pick(SUFFIXES).or_else(|| {
                 text.attempt(|text| text.sees("in the|at night|noon|midnight").then(|| text.part()).flatten())
             });
-            text.take("整|正|钟|左右|sharp");
+            text.take("整|正|钟|sharp");
+            text.hedge();
             (is_marked || is_announced || after.is_some()).then_some(Clock { part: after.or(before), ..clock })
         })
     }
@@ -173,7 +203,8 @@ impl Cursor<'_> {
     fn dial(&mut self) -> Option<(Clock, bool)> {
         let start = *self;
         let hour = self.number()?;
-        let mut clock = Clock { hour, is_digital: self.since(start).starts_with('0'), ..Clock::default() };
+        let is_padded = self.since(start).starts_with('0');
+        let mut clock = Clock { hour, is_digital: is_padded, is_padded, ..Clock::default() };
         let two_digits = |digits: &str| digits.parse().ok().filter(|_| digits.len() == 2);
         if let Some(minute) = self.digits_after(&[':']) {
             clock.minute = two_digits(minute)?;

@@ -90,8 +90,8 @@ impl<'a> Cursor<'a> {
 
     fn chinese(&mut self) -> Option<i64> {
         self.attempt(|text| {
-            let run = text.run(|c| DIGITS.contains(c) || "〇两十百千".contains(c))?;
-            let run = run.replace('两', "二").replace('〇', "零");
+            let run = text.run(|c| DIGITS.contains(c) || "〇两十廿卅百千".contains(c))?;
+            let run = run.replace('两', "二").replace('〇', "零").replace('廿', "二十").replace('卅', "三十");
             let digits: Vec<_> = run.chars().map(|c| DIGITS.chars().position(|digit| digit == c)).collect();
             // A year is spelt out digit by digit. Elsewhere, 两三 is "two or three".
             if digits.len() == 4 && digits.iter().all(Option::is_some) {

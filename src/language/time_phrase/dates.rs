@@ -1,7 +1,8 @@
 //! Parses weekdays and dates: 周一到周五, 1号和15号, 最后一个周五, "Jan 5th".
 
 use super::cursor::Cursor;
-use super::{AND, THROUGH};
+use super::grammar::NEXT_DAY;
+use super::{AND, ROUGHLY, THROUGH};
 use crate::language::timing::Days;
 
 const WEEK: &str = "周|星期|礼拜";
@@ -96,7 +97,9 @@ impl Cursor<'_> {
                 let day = text.place_in(&WEEKDAYS_ZH).filter(|day| *day > above)?;
                 let is_a_longer_number =
                     text.since(start).is_ascii() && text.0.starts_with(|c: char| c.is_ascii_digit());
-                let is_a_count = (day < 7 || text.since(start) == "7") && text.sees("点|时|:|次|am|pm|a.m|p.m|.");
+                let is_a_count = (day < 7 || text.since(start) == "7")
+                    && text.sees("点|时|:|次|am|pm|a.m|p.m|.")
+                    && !text.sees("次日|次晨|次早|次晚");
                 (!is_a_longer_number && !is_a_count).then_some(day)
             })
         })
@@ -104,30 +107,64 @@ impl Cursor<'_> {
 
     pub fn date(&mut self) -> Option<Dated> {
         let rules = [Cursor::date_in_digits, Cursor::holiday, Cursor::date_by_month_name, Cursor::date_in_chinese];
-        rules.into_iter().find_map(|rule| self.attempt(rule)).or_else(|| {
-            let days = self.attempt(Cursor::nth_weekday).or_else(|| self.days_of_month().map(Days::OfMonth))?;
-            Some(Dated { days: Some(days), ..Dated::default() })
+        rules.into_iter().find_map(|rule| self.attempt(rule)).or_else(|| self.marked_days())
+    }
+
+    /// Reads the day where the month is known. There it needs no 日 or 号 if a time of day follows: 十月31上午9点.
+    pub fn day_in_month(&mut self) -> Option<Dated> {
+        self.marked_days().or_else(|| {
+            let day = self.attempt(|text| text.number().filter(|_| text.0.is_empty() || text.sees_time_of_day()))?;
+            Some(Dated { days: Some(Days::OfMonth(vec![small(day)])), ..Dated::default() })
         })
     }
 
+    fn marked_days(&mut self) -> Option<Dated> {
+        let days = self.attempt(Cursor::nth_weekday).or_else(|| self.days_of_month().map(Days::OfMonth))?;
+        Some(Dated { days: Some(days), ..Dated::default() })
+    }
+
+    /// Whether a time of day follows, which shows that the numbers before it are a date. A weekday may stand between.
+    fn sees_time_of_day(mut self) -> bool {
+        self.weekday(None);
+        self.skip("的|,|当天|当日");
+        self.take(ROUGHLY);
+        // In "12 noon" and "9 at night", the number is itself the time.
+        let is_english = self.0.trim_start().starts_with(char::is_lowercase);
+        if { self }.part().is_some() { !is_english } else { self.sees("当晚|当夜") || self.clocks().is_some() }
+    }
+
+    /// Reads a date in digits, with the month before the day: 2027-09-01, 09-01, 9/1, 9.1号.
     fn date_in_digits(&mut self) -> Option<Dated> {
         const MARKS: &[char] = &['-', '/', '.'];
-        let first: i64 = self.digits()?.parse().ok()?;
-        let has_year = first > 999;
-        let is_dotted = self.0.starts_with('.');
+        let digits = self.digits()?;
+        let (first, is_dotted) = (digits.parse::<i64>().ok()?, self.0.starts_with('.'));
         let second: i64 = self.digits_after(MARKS)?.parse().ok()?;
-        let (year, month, day) = match has_year {
-            true => (Some(first), second, self.digits_after(MARKS)?.parse().ok()?),
-            // 12.28 could be a time of day, unless one follows.
-            false if is_dotted && (self.sees("noon|midnight") || { *self }.clocks().is_none()) => return None,
-            // 3/4 is in March to some and in April to others, and 9-17点 is no date.
-            false if first <= 12 && (second > 12 || first == second) && !self.sees("点|时|:|号|日|/|-|am|pm") => {
-                (None, first, second)
-            }
-            false => return None,
-        };
+        let has_year = first > 999;
+        let (month, day) = if has_year { (second, self.digits_after(MARKS)?.parse().ok()?) } else { (first, second) };
+        // 9-10号 and 1/15号 are days of any month.
+        let may_be_marked = has_year || is_dotted || digits.starts_with('0');
+        let is_marked = may_be_marked && !self.0.starts_with(' ') && self.take("号|日");
         self.take("t");
-        Some(Dated { year, month: Some(small(month)), days: Some(Days::OfMonth(vec![small(day)])) })
+        let is_a_date = match () {
+            () if has_year => true,
+            () if month > 12 => false,
+            () if is_marked => true,
+            // 9-17点 is a stretch of hours.
+            () if self.sees("点|时|:|号|日|/|-|am|pm") => false,
+            // 12.28 could be a time of day, unless one follows.
+            () if is_dotted && !self.sees_time_of_day() => false,
+            () if day > 12 || day == month => true,
+            // To some who write in English, 3/4 is in April.
+            () => self.sees_time_of_day() && !self.sees_english_clock(),
+        };
+        let days = Some(Days::OfMonth(vec![small(day)]));
+        is_a_date.then_some(Dated { year: has_year.then_some(first), month: Some(small(month)), days })
+    }
+
+    fn sees_english_clock(self) -> bool {
+        let mut ahead = self;
+        ahead.take(",");
+        ahead.clocks().is_some() && ahead.since(self).contains(|letter: char| letter.is_ascii_alphabetic())
     }
 
     fn holiday(&mut self) -> Option<Dated> {
@@ -182,7 +219,7 @@ impl Cursor<'_> {
                 (*self, found) = (ahead, Some(days.clone()));
             }
             is_range = ahead.take(THROUGH);
-            if !is_range && !ahead.take(AND) && !is_marked {
+            if !is_range && !ahead.take(AND) && (!is_marked || ahead.sees(NEXT_DAY)) {
                 break;
             }
             ahead.take("the");

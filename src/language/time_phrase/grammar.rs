@@ -1,9 +1,9 @@
 //! Parses a time phrase as a row of clauses, each of which fills a field of `Said`. `meaning` then interprets them.
 
-use super::AND;
 use super::clock::{Clock, Part};
 use super::cursor::Cursor;
 use super::length::Length;
+use super::{AND, ROUGHLY};
 use crate::language::timing::{Cycle, Days};
 
 /// Filler words that are skipped between clauses.
@@ -29,27 +29,43 @@ pub enum Scope {
 }
 
 const DAYS: &[(&str, (i64, Option<Part>))] = &[
-    ("今天|今日|今儿|今儿个|today", (0, None)),
-    ("今早|今晨|this morning", (0, Some(Part::Morning))),
-    ("this afternoon", (0, Some(Part::Afternoon))),
-    ("今晚|今晚上|今夜|tonight|this evening", (0, Some(Part::Night))),
-    ("明天|明日|明儿|明儿个|tomorrow|tmr|tmrw", (1, None)),
-    ("明早|明早上|明晨", (1, Some(Part::Morning))),
+    ("今天|今日|今儿|今儿个|今个|今个儿|本日|today", (0, None)),
+    ("今早|今早上|今晨|今上午|this morning", (0, Some(Part::Morning))),
+    ("今中午", (0, Some(Part::Noon))),
+    ("今下午|this afternoon", (0, Some(Part::Afternoon))),
+    ("今晚|今晚上|今夜|今夜里|tonight|this evening", (0, Some(Part::Night))),
+    ("明天|明日|明儿|明儿个|明个|明个儿|tomorrow|tmr|tmrw", (1, None)),
+    ("明早|明早上|明晨|明上午", (1, Some(Part::Morning))),
+    ("明中午", (1, Some(Part::Noon))),
+    ("明下午", (1, Some(Part::Afternoon))),
     ("明晚|明晚上|明夜", (1, Some(Part::Night))),
-    ("后天|后日|day after tomorrow", (2, None)),
-    ("大后天", (3, None)),
+    ("后天|后日|后儿|后儿个|day after tomorrow", (2, None)),
+    ("后晚", (2, Some(Part::Night))),
+    ("大后天|大后日", (3, None)),
+    ("大大后天", (4, None)),
+    ("大大大后天", (5, None)),
     ("昨天|昨日|昨晚|yesterday", (-1, None)),
     ("前天", (-2, None)),
+    ("大前天", (-3, None)),
 ];
+/// Words for the day that has just been named, or else today, and for the day after that.
+const SAME_OR_NEXT_DAY: &[(&str, (i64, Option<Part>))] = &[
+    ("当天|当日", (0, None)),
+    ("当晚|当晚上|当夜", (0, Some(Part::Night))),
+    (NEXT_DAY, (1, None)),
+    ("次晨|翌晨|次早", (1, Some(Part::Morning))),
+    ("次晚|翌晚", (1, Some(Part::Night))),
+];
+pub const NEXT_DAY: &str = "次日|翌日|第二天|第2天|转天";
 const SCOPES: &[(&str, Scope)] = &[
     ("下个工作日|下一个工作日|下一工作日", Scope::NextWorkday),
     ("next workday|next work day|next working day|next business day|next weekday", Scope::NextWorkday),
     ("this week", Scope::Week(0)),
     ("next week", Scope::Week(1)),
-    ("this month", Scope::Month(0)),
-    ("next month", Scope::Month(1)),
+    ("当月|this month", Scope::Month(0)),
+    ("次月|next month", Scope::Month(1)),
     ("今年|this year", Scope::Year(0)),
-    ("明年|next year", Scope::Year(1)),
+    ("明年|来年|次年|next year", Scope::Year(1)),
     ("后年", Scope::Year(2)),
 ];
 const ADVERBS: &[(&str, Length)] = &[
@@ -76,6 +92,8 @@ pub struct Said {
     pub scope: Option<Scope>,
     /// The 后天 of 明天和后天.
     other_days: Vec<i64>,
+    /// Whether the times are on the day after the one that is named, as in 周五次日2点.
+    pub is_day_after: bool,
     /// The day of 从明天开始.
     pub from: Option<Box<Said>>,
     /// The length of 接下来三天.
@@ -122,14 +140,24 @@ pub fn groups(text: &mut Cursor) -> Vec<Said> {
 }
 
 fn group(text: &mut Cursor) -> Option<Said> {
-    let mut said = None;
+    clauses(text).pop().map(|(said, _)| said)
+}
+
+/// Reads the clauses of one group. For each, it returns all that has been said so far, and the text that is left.
+pub fn clauses<'a>(text: &mut Cursor<'a>) -> Vec<(Said, Cursor<'a>)> {
+    let (nothing, mut read) = (Said::default(), Vec::<(Said, Cursor)>::new());
     while let Some(more) = text.attempt(|text| {
+        let said = read.last().map_or(&nothing, |(said, _)| said);
         text.skip(FILLERS);
-        said.as_ref().unwrap_or(&Said::default()).with_clause(text)
+        // After the time, 大概 begins the task.
+        if !said.has_time() && text.take(ROUGHLY) {
+            text.skip(FILLERS);
+        }
+        said.with_clause(text)
     }) {
-        said = Some(more);
+        read.push((more, *text));
     }
-    said
+    read
 }
 
 type Clause = fn(&mut Said, &mut Cursor) -> Option<()>;
@@ -157,7 +185,7 @@ impl Said {
         let is_english = text.0.trim_start().starts_with(|c: char| c.is_ascii());
         let takes_days = !self.is_dated && (self.clocks.is_empty() || is_english);
         let takes_date = takes_days && (self.step.is_none() || is_english);
-        let clauses: [(bool, Clause); 14] = [
+        let clauses: [(bool, Clause); 15] = [
             (true, Said::beginning),
             (true, Said::duration),
             (*self == Said::default(), Said::delay),
@@ -165,6 +193,7 @@ impl Said {
             (true, Said::minute_of_hour),
             (takes_days, Said::every),
             (takes_date, Said::named_day),
+            (takes_date, Said::same_or_next_day),
             (takes_date, Said::scope),
             (true, Said::except),
             (takes_days, Said::weekdays),
@@ -212,14 +241,21 @@ impl Said {
 
     fn delay(&mut self, text: &mut Cursor) -> Option<()> {
         let is_announced = text.take("过|再过|等|in|after");
+        let _ = text.take(ROUGHLY) || text.take("约|about");
         self.delay = Some(text.length()?);
-        (text.take("后|以后|之后|过后|later|from now") || is_announced).then_some(())
+        let is_hedged = text.attempt(|text| text.need("左右").filter(|()| text.sees("后|以后|之后"))).is_some();
+        (text.take("后|以后|之后|过后|later|from now") || is_announced).then_some(())?;
+        if !is_hedged {
+            text.hedge();
+        }
+        Some(())
     }
 
     /// Reads an interval between runs that is shorter than a day, or not in whole days.
     fn interval(&mut self, text: &mut Cursor) -> Option<()> {
         let Length::Seconds(seconds) = text.period()? else { return None };
         (self.clocks.is_empty() || self.is_stretch).then_some(())?;
+        text.hedge();
         fill(&mut self.step, seconds)
     }
 
@@ -284,6 +320,21 @@ impl Said {
         fill(&mut self.scope, Scope::Day(ahead))
     }
 
+    fn same_or_next_day(&mut self, text: &mut Cursor) -> Option<()> {
+        let (ahead, part) = text.pick(SAME_OR_NEXT_DAY)?;
+        (self.part.is_none() && !self.is_day_after).then_some(())?;
+        let names_a_day = self.days.is_some() || self.delay.is_some() || matches!(self.scope, Some(Scope::Day(_)));
+        if names_a_day {
+            self.is_day_after = ahead > 0;
+        } else {
+            // The 第二天 of 每月第二天 is a date.
+            (*self == Said::default()).then_some(())?;
+            self.scope = Some(Scope::Day(ahead));
+        }
+        self.part = part;
+        Some(())
+    }
+
     fn scope(&mut self, text: &mut Cursor) -> Option<()> {
         if let Some(scope) = text.pick(SCOPES) {
             return fill(&mut self.scope, scope);
@@ -297,8 +348,13 @@ impl Said {
             self.repeats = true;
             return fill(&mut self.cycle, Cycle::Months(1));
         }
-        let ahead =
-            text.pick(&[("这|本|这个|这一", 0), ("下|下个|下一个|下一", 1), ("下下|下下个", 2), ("上|上个", -1)])?;
+        let ahead = text.pick(&[
+            ("这|本|这个|这一", 0),
+            ("下|下个|下一个|下一", 1),
+            ("下下|下下个", 2),
+            ("下下下|下下下个", 3),
+            ("上|上个", -1),
+        ])?;
         if text.take("月") {
             return fill(&mut self.scope, Scope::Month(ahead));
         }
@@ -346,7 +402,14 @@ impl Said {
     }
 
     fn date(&mut self, text: &mut Cursor) -> Option<()> {
-        let dated = text.date()?;
+        let is_monthly = matches!(self.cycle, Some(Cycle::Months(count)) if count % 12 != 0);
+        let has_month = self.month.is_some() || is_monthly || matches!(self.scope, Some(Scope::Month(_)));
+        let dated = if has_month { text.day_in_month() } else { text.date() }?;
+        // The 9.10 of 每天9.10 10点 is no date.
+        (dated.month.is_none()
+            || dated.days.is_none()
+            || !matches!(self.cycle, Some(Cycle::Days(_) | Cycle::Weeks(_))))
+        .then_some(())?;
         dated.year.map_or(Some(()), |year| fill(&mut self.scope, Scope::InYear(year)))?;
         dated.month.map_or(Some(()), |month| fill(&mut self.month, month))?;
         dated.days.map_or(Some(()), |days| fill(&mut self.days, days))
@@ -373,6 +436,7 @@ impl Cursor<'_> {
             return self.unit()?.times(200);
         }
         if self.take("每|每隔|每过|每间隔|every|each") {
+            let _ = self.take(ROUGHLY) || self.take("约");
             return self.length().or_else(|| {
                 self.take("个");
                 self.unit()

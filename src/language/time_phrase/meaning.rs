@@ -10,7 +10,7 @@ use super::length::Length;
 use crate::language::timing::{Calendar, Cycle, Days, Rule};
 
 const LEAST_STEP: i64 = 60;
-const DAY: i64 = 86_400;
+pub const DAY: i64 = 86_400;
 /// Up to this hour a bare time is ambiguous, as people rarely mean the small hours by "3点".
 const LAST_DOUBTFUL_HOUR: i64 = 5;
 /// Until this hour, whoever is still up may not have begun the new day.
@@ -203,7 +203,11 @@ fn bounds(said: &Said, today: Date) -> Result<Option<(Date, Date)>, Unclear> {
 }
 
 fn times(said: &Said, now: &ZonedDateTime) -> Result<Vec<i64>, Unclear> {
-    let named = named_times(said, now)?;
+    let later = if said.is_day_after { DAY } else { 0 };
+    let named: Vec<i64> = named_times(said, now)?.into_iter().map(|time| time + later).collect();
+    if named.iter().any(|time| *time >= 2 * DAY) || said.is_day_after && said.step.is_some() {
+        return Err(Unclear::NotUnderstood);
+    }
     let Some(step) = said.step else {
         return match (said.is_stretch, named.is_empty()) {
             (true, _) => Err(Unclear::NotUnderstood),

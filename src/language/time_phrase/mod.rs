@@ -8,6 +8,7 @@ mod dates;
 mod grammar;
 mod length;
 mod meaning;
+mod moving;
 mod reminder;
 mod seam;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod tests;
 use jiff::ZonedDateTime;
 
 use self::cursor::Cursor;
+pub use self::moving::{Phrase, moved};
 pub use self::reminder::reminder;
 pub use self::seam::check_task;
 use super::timing::{Rule, Timing};
@@ -24,6 +26,8 @@ use crate::base::segment::simplify;
 
 const AND: &str = "和|与|及|以及|跟|还有|、|,|/|&|and";
 const THROUGH: &str = "到|至|-|~|–|—|to|through|thru|till|until";
+/// Words before a time that make it approximate. A schedule runs at the time itself.
+const ROUGHLY: &str = "大约|大概|大致|差不多|约莫|大约是|大概是|around|roughly|approximately";
 /// Filler words and marks that are skipped after a time.
 const TRAILERS: &str = "的时候|各一次|一次|准时|,|. |。|!|:|;";
 /// No phrase is longer, so the rest of a task need not be simplified.
@@ -37,6 +41,17 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
     cursor.skip(TRAILERS);
     cursor.take(".");
     if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }
+}
+
+/// Returns a phrase that fires only once as its date and time, and any other as it is. "In 20 minutes" would mean
+/// something else each time that it is read afresh.
+pub fn pinned(text: &str, now: &ZonedDateTime) -> Result<String, Unclear> {
+    let [only] = &parse(text, now)?.after(now).take(2).collect::<Vec<_>>()[..] else { return Ok(text.to_owned()) };
+    let exact = only.strftime(if only.second() == 0 { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d %H:%M:%S" }).to_string();
+    // An hour that a change of the clocks repeats has no such name.
+    let first = parse(&exact, now).ok().and_then(|timing| timing.next(now));
+    let is_same = first.is_some_and(|first| first.timestamp().as_second() == only.timestamp().as_second());
+    Ok(if is_same { exact } else { text.to_owned() })
 }
 
 /// Splits a text into the words for a time and the task that follows them.

@@ -48,7 +48,7 @@ fn word_cut<'a>(start: Cursor<'a>, end: Cursor<'a>) -> Option<(&'a str, &'a str)
 fn goes_on(mut rest: Cursor) -> bool {
     const QUALIFIERS: &str = "前|之前|以前|后|之后|以后|多|除|直到|持续|连续|节假日|法定|北京时间|except|unless|until|starting|\
         utc|gmt|est|edt|pst|pdt|cst|cet|jst";
-    const OTHER_WORDS: &str = "前往|前端|前台|后端|后台|多喝|多吃|多看";
+    const OTHER_WORDS: &str = "前往|前后|前端|前台|后端|后台|多喝|多吃|多看";
     if rest.0.starts_with(|c: char| c.is_ascii_digit()) {
         return true;
     }

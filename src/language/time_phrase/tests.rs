@@ -88,6 +88,22 @@ fn a_task_keeps_its_own_words_for_time() {
         ("每天9点20分", "开会"),
         ("每天9点半", "天气预报"),
         ("每天9点", " 明天起床的时间"),
+        ("每天9点", " 前后对比一下"),
+        ("每天9点", "前后端联调"),
+        ("每天9点", " 左右分屏"),
+        ("每天9点左右", "看日志"),
+        ("每天9点", "许可证检查"),
+        ("每天9点", "上下文整理"),
+        ("每天9点", " 大概看一下日志"),
+        ("每天9点", " 约3点的会"),
+        ("明天9点", "约客户吃饭"),
+        ("明天中午", "约老王吃饭"),
+        ("每天9点", " 当天的订单"),
+        ("每小时", " 当天的订单"),
+        ("明天9点", " 次日留存"),
+        ("每天9点", " 9/1 以来的提交"),
+        ("每天9点", " /usage today"),
+        ("0 9 * * *", " /status"),
         ("0 9 * * 1", " 3 things to do"),
         ("every day at 9", " tomorrow's weather"),
     ] {
@@ -156,6 +172,10 @@ fn only_a_plain_reminder_is_one() {
         ("请明早9点，提醒我一下给 Bob 回电话。", "明早9点", "给 Bob 回电话"),
         ("提醒我下午3点开会", "下午3点", "开会"),
         ("每個工作日晚上6點記得提醒我寫日報", "每個工作日晚上6點", "寫日報"),
+        ("大约晚上十点提醒我关空调", "大约晚上十点", "关空调"),
+        ("提醒我大大后天9点左右交房租", "大大后天9点左右", "交房租"),
+        ("09-01 20:01 提醒我续费", "09-01 20:01", "续费"),
+        ("十月31上午9点提醒我约牙医", "十月31上午9点", "约牙医"),
         ("每隔3天提醒我浇花", "每隔3天", "浇花"),
         ("下午3点提醒我吃药吧，谢谢！", "下午3点", "吃药"),
         ("每天晚上8点 周一到周五 提醒我看CI", "每天晚上8点 周一到周五", "看CI"),
@@ -171,6 +191,9 @@ fn only_a_plain_reminder_is_one() {
     for text in [
         "提醒我喝水",
         "明天提醒我买菜",
+        "提醒我约周五10点开会",
+        "提醒我大概看一下",
+        "remind me about 5pm meetings",
         "每天9点提醒我看新闻 周末不用",
         "提醒我明天9点整理房间",
         "20分钟后提醒我",
@@ -191,6 +214,93 @@ fn only_a_plain_reminder_is_one() {
     }
 }
 
+/// Moves a schedule that was made at `said_at`, and returns its new phrase and its next times.
+fn moved_at(old: &str, said_at: &ZonedDateTime, words: &str) -> Result<(String, String), Unclear> {
+    let old = Phrase { text: pinned(old, said_at).unwrap(), said_at: said_at.clone() };
+    let new = moved(&old, words, &now())?;
+    let times = parse(&new.text, &new.said_at).unwrap().after(&now()).take(2).collect::<Vec<_>>();
+    Ok((new.text, times.iter().map(|time| time.strftime("%m-%d %H:%M").to_string()).collect::<Vec<_>>().join(", ")))
+}
+
+#[test]
+fn a_move_keeps_what_its_words_leave_out() {
+    let mut wrong = Vec::new();
+    for (old, words, expected) in [
+        ("15:00", "4点", "2027-03-10 16:00"),
+        ("15:00", "4:30", "2027-03-10 16:30"),
+        ("15:00", "10点", "2027-03-10 22:00"),
+        ("明天15:00", "10点", "2027-03-11 10:00"),
+        ("明天15:00", "到8点半吧", "2027-03-11 20:30"),
+        ("明天15:00", "04:30", "2027-03-11 04:30"),
+        ("明天15:00", "中午", "2027-03-11 12:00"),
+        ("明天9点", "4点", "2027-03-11 16:00"),
+        ("明天11点", "2", "2027-03-11 14:00"),
+        ("明天7点", "5点半", "2027-03-11 05:30"),
+        ("今晚11点", "12点", "2027-03-11 00:00"),
+        ("今晚11点", "凌晨1点", "2027-03-11 01:00"),
+        ("今晚12点", "晚上11点", "2027-03-10 23:00"),
+        ("明天和后天9点", "10点", "2027-03-11 10:00; 2027-03-12 10:00"),
+        ("每个工作日早上9:30", "10点", "每个工作日 10:00"),
+        ("每個工作日 9:30", "下午两点左右", "每個工作日 14:00"),
+        ("每晚10点", "11点", "每天 23:00"),
+        ("每周五晚上11点", "1点", "每周五 夜里1:00"),
+        ("每天8点 周一到周五", "9点", "每天 09:00 周一到周五"),
+        ("每天9点和18点", "10点和7点", "每天 10:00、19:00"),
+        ("every friday evening at 8", "to 9", "every friday 21:00"),
+        ("30 9 * * MON-FRI", "10点", "0 10 * * MON-FRI"),
+        ("15:00", "明天", "2027-03-11 15:00"),
+        ("15:00", "明天下午", "2027-03-11 15:00"),
+        ("15:00", "三天后", "2027-03-13 15:00"),
+        ("15:00", "周五", "2027-03-12 15:00"),
+        ("15:00", "9/1", "2027-09-01 15:00"),
+        ("每天9点和18点", "工作日", "工作日 09:00、18:00"),
+        ("每天9点", "每周三", "每周三 09:00"),
+        ("每周三9点", "周五", "每周五 09:00"),
+        ("每周三9点", "周五10点", "每周五10点"),
+        ("每周三9点", "这周五", "2027-03-12 09:00"),
+        ("every monday at 9", "friday", "every friday 09:00"),
+        ("每月1号9点", "5号", "每月5号 09:00"),
+        ("每天9点到18点每两小时", "工作日", "工作日 9点到18点每两小时"),
+        ("0 9 * * *", "每周三", "每周三 09:00"),
+        ("15:00", "明天4点", "2027-03-11 16:00"),
+        ("15:00", "半小时后", "2027-03-10 14:50"),
+        ("每天9点", "每两小时", "每两小时"),
+        ("每天9点", "0 10 * * 1", "0 10 * * 1"),
+        ("15:00", "上午9点", "Past"),
+        ("15:00", "1点", "Past"),
+        ("明天15:00", "9点", "WhichHalf"),
+        ("每晚10点", "1点", "WhichHalf"),
+        ("每天9点", "明天下午", "WhatTime"),
+        ("每天9点", "下周", "WhichDay"),
+        ("每天9点", "25点", "NoSuchTime"),
+        ("每天9点", "9.30", "NotUnderstood"),
+        ("每天9点", "10点 开会", "NotUnderstood"),
+        ("每天9点和18点", "10点", "NeedsWholePhrase"),
+        ("每两小时", "10点", "NeedsWholePhrase"),
+        ("*/5 * * * *", "明天", "NeedsWholePhrase"),
+    ] {
+        let got = moved_at(old, &now(), words).map_or_else(|unclear| format!("{unclear:?}"), |(text, _)| text);
+        wrong.extend((got != expected).then(|| format!("{old} to {words}: {got}, not {expected}")));
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_move_of_the_clock_keeps_the_dates_that_were_counted_from_an_earlier_day() {
+    let monday = at("2027-03-08T09:30:00", "CST-8");
+    for (old, words, expected) in [
+        ("每两天9点", "10点", "03-11 10:00, 03-13 10:00"),
+        ("每三天", "8点", "03-11 08:00, 03-14 08:00"),
+        ("隔周一9点", "10点", "03-15 10:00, 03-29 10:00"),
+        ("接下来三天每天9点", "10点", "03-11 10:00"),
+        ("从下周一起每天9点", "10点", "03-15 10:00, 03-16 10:00"),
+        ("15:00", "4点", "03-10 16:00"),
+        ("10:00", "上午11点", "03-11 11:00"),
+    ] {
+        assert_eq!(moved_at(old, &monday, words).unwrap().1, expected, "{old}");
+    }
+}
+
 #[test]
 fn no_text_panics_and_times_only_go_forward() {
     let mut random = fastrand::Rng::with_seed(7);
@@ -205,7 +315,8 @@ fn no_text_panics_and_times_only_go_forward() {
             text.extend([head, tail, &phrase[..]][random.usize(..3)]);
             text.push_str(oddities.get(random.usize(..oddities.len() * 4)).unwrap_or(&""));
         }
-        let _ = (split(&text), reminder(&text));
+        let old = Phrase { text: phrases[random.usize(..phrases.len())].iter().collect(), said_at: now() };
+        let _ = (split(&text), reminder(&text), moved(&old, &text, &now()));
         if let Ok(timing) = parse(&text, &now()) {
             let times: Vec<_> = [now()].into_iter().chain(timing.after(&now()).take(3)).collect();
             assert!(times.len() > 1 && times.is_sorted_by(|a, b| a < b), "{text}");

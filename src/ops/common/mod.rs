@@ -17,6 +17,7 @@ mod pane_mover;
 mod repositories;
 mod reviews;
 mod roster;
+mod scheduled_commands;
 mod turns;
 
 pub use agent_setup::AgentSetup;
@@ -43,4 +44,5 @@ pub(super) use repositories::find_repositories;
 pub use reviews::Reviews;
 pub(super) use reviews::Ruling;
 pub use roster::Roster;
+pub use scheduled_commands::vet_scheduled;
 pub use turns::Turns;

@@ -53,6 +53,16 @@ pub fn with_paused(text: &str, is_paused: bool) -> Option<String> {
     Some(document.to_string())
 }
 
+/// Returns the file's text with a new `when`, keeping comments and layout. Returns `None` if it is not TOML.
+pub fn with_when(text: &str, when: &str) -> Option<String> {
+    let mut document: toml_edit::DocumentMut = text.parse().ok()?;
+    let value = document.get_mut("when")?.as_value_mut()?;
+    let comments = value.decor().clone();
+    *value = when.into();
+    *value.decor_mut() = comments;
+    Some(document.to_string())
+}
+
 pub fn path(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.toml"))
 }

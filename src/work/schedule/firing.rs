@@ -1,4 +1,4 @@
-//! Carries out one run of a schedule: a reminder, or a turn after an optional shell check.
+//! Carries out one run of a schedule: a reminder, a slash command, or a turn after an optional shell check.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -53,6 +53,7 @@ impl Schedules {
                 let text = format!("⏰ {}{}", redact_known(text), late.unwrap_or_default());
                 Run::Reminded(self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?)
             }
+            (None, _) if self.is_command(plan) => Run::CommandDue,
             (None, _) if plan.reach.check.is_some() => Run::Checking,
             (None, _) => self.begin_turn(&schedule.name, plan, None, now)?,
         };
@@ -61,7 +62,7 @@ impl Schedules {
         Ok(())
     }
 
-    fn obstacle(&self, schedule: &Schedule) -> Result<Option<Skip>> {
+    pub(super) fn obstacle(&self, schedule: &Schedule) -> Result<Option<Skip>> {
         let Some(plan) = &schedule.plan else { return Ok(Some(Skip::Unconfirmed)) };
         Ok(match plan.job.session() {
             _ if self.store.person_if_admitted(self.chat_of(plan)?.id, plan.reach.person)?.is_none() => {
@@ -76,7 +77,7 @@ impl Schedules {
     }
 
     /// Skips a run and says why, unless the run before was skipped for the same reason.
-    fn skip(&self, schedule: &Schedule, why: Skip) -> Result<Run> {
+    pub(super) fn skip(&self, schedule: &Schedule, why: Skip) -> Result<Run> {
         match (why, &schedule.plan) {
             _ if schedule.last_run() == Some(Run::Skipped(why)) => {}
             (Skip::Unconfirmed, _) if schedule.awaits_permission() => self.ask_permission(schedule)?,
@@ -84,7 +85,7 @@ impl Schedules {
                 let text = self.lang.schedule_lost_session(&schedule.name, &excerpt(plan.job.text()));
                 self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
             }
-            (Skip::SessionBusy, Some(plan)) => {
+            (Skip::SessionBusy | Skip::UnfitCommand, Some(plan)) => {
                 let text = self.lang.run_left_out(&schedule.name, &excerpt(plan.job.text()), &self.lang.skip(why));
                 self.send_queue.post(self.open_chat(plan)?, &Post::text(Purpose::Notice, text))?;
             }

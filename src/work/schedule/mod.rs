@@ -1,8 +1,9 @@
-//! Runs reminders and prompts at set times. `docs/schedules.md` describes it.
+//! Runs reminders, prompts and slash commands at set times. `docs/schedules.md` describes it.
 //!
 //! A schedule's file says what is wanted, and its row in the store says how far that has got. A run is begun in the
 //! same transaction that moves the row's next time on, so a crash neither repeats nor loses it.
 
+mod commands;
 mod due;
 mod failures;
 mod file;
@@ -19,9 +20,11 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+pub use commands::{CommandReply, Commands, Task, Vet};
 pub use file::ScheduleFile;
 pub use validation::examine;
 
+use crate::base::config::LiveConfig;
 use crate::base::model::{Chat, FileState, OWNER, Question, Reach, Schedule, ScheduleId, SchedulePlan, Subject, Time};
 use crate::base::paths::tidy_path;
 use crate::base::process::Supervisor;
@@ -41,6 +44,8 @@ pub struct Schedules {
     pub questions: Questions,
     pub supervisor: Arc<Supervisor>,
     pub folder: PathBuf,
+    pub config: LiveConfig,
+    pub vet: Vet,
     pub lang: Lang,
     pub timer: Timer,
 }
@@ -51,6 +56,8 @@ pub struct Timer {
     changed: Notify,
     /// The schedules whose shell check this process is running.
     checking: Mutex<HashSet<ScheduleId>>,
+    /// The schedules for whose slash command's reply this process waits.
+    commanding: Mutex<HashSet<ScheduleId>>,
 }
 
 /// Why a schedule could not be added or read.

@@ -2,15 +2,16 @@
 
 use std::io::ErrorKind;
 
+use super::commands::command_of;
 use super::file::{self, ScheduleFile};
 use super::{Fault, Schedules, due};
 use crate::base::model::{
-    Caller, ChatId, Consent, FileState, Job, OWNER, OWNER_CREW, Post, Progress, Purpose, Schedule, SchedulePlan,
-    SessionId, Skip, Subject, Time, fold,
+    Caller, ChatId, Consent, FileState, Job, OWNER, OWNER_CREW, Post, Progress, Purpose, Role, Schedule, SchedulePlan,
+    SessionId, Skip, Subject, Time, Unclear, fold,
 };
 use crate::base::paths::tidy_path;
 use crate::base::text::{excerpt, file_size};
-use crate::language::time_phrase;
+use crate::language::time_phrase::{self, Phrase};
 use crate::store::Result;
 
 impl Schedules {
@@ -23,18 +24,8 @@ impl Schedules {
             let session = self.store.session(session.unwrap_or(caller.session))?;
             file.workspace = Some(self.store.project_folder(&self.sessions.workspace(&session))?);
         }
-        // "In 20 minutes" would mean something else each time that the file is read afresh.
-        let timing =
-            time_phrase::parse(&file.when, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
-        if let [only] = &timing.after(&now.local()).take(2).collect::<Vec<_>>()[..] {
-            let exact = only.strftime("%Y-%m-%d %H:%M:%S").to_string();
-            let exact = exact.strip_suffix(":00").unwrap_or(&exact);
-            // An hour that a change of the clocks repeats has no such name.
-            let first = time_phrase::parse(exact, &now.local()).ok().and_then(|timing| timing.next(&now.local()));
-            if first.is_some_and(|first| first.timestamp().as_second() == only.timestamp().as_second()) {
-                file.when = exact.to_owned();
-            }
-        }
+        file.when =
+            time_phrase::pinned(&file.when, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
         let plan = self.plan(&file, Some(caller.chat.id), session, now)?;
         let mut schedule = self.store.add_schedule(None)?;
         schedule.source = toml::to_string(&file).map_err(|error| Fault::Said(error.to_string()))?;
@@ -50,6 +41,34 @@ impl Schedules {
         }
         self.save(&schedule)?;
         Ok(schedule)
+    }
+
+    /// Gives a schedule a new time, of which `words` may name only the day or the time of day. Consent to how often it
+    /// runs is as for a new one.
+    pub fn move_to(
+        &self,
+        caller: &Caller,
+        schedule: &mut Schedule,
+        words: &str,
+        now: Time,
+    ) -> std::result::Result<(), Fault> {
+        let Some(plan) = schedule.plan.as_mut() else { return Ok(()) };
+        let old = Phrase { text: plan.when.clone(), said_at: plan.said_at.local() };
+        let new =
+            time_phrase::moved(&old, words, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
+        let source = file::with_when(&schedule.source, &new.text);
+        schedule.source = source.ok_or_else(|| Fault::Said(self.lang.schedule_has_changed()))?;
+        (plan.when, plan.said_at) = (new.text, Time(new.said_at.timestamp().as_millisecond()));
+        (schedule.file, schedule.progress.consent) = (FileState::ToWrite, Consent::Given);
+        schedule.count_from(now);
+        if schedule.is_finished() {
+            return Err(Fault::Said(self.lang.unclear_time(&Unclear::Past)));
+        }
+        if caller.turn.is_some() {
+            self.note_set_by_agent(schedule, caller.chat.id, now)?;
+        }
+        self.close_questions(schedule.id, |subject| matches!(subject, Subject::MissedRun(_)))?;
+        Ok(self.save(schedule)?)
     }
 
     /// Resumes a schedule. A person who does so agrees to how often it runs.
@@ -231,6 +250,9 @@ impl Schedules {
         said_at: Time,
     ) -> std::result::Result<SchedulePlan, Fault> {
         let plan = file.plan(chat, session, said_at, self.lang).map_err(Fault::Said)?;
+        let role = chat.map(|chat| self.store.person_if_admitted(chat, plan.reach.person)).transpose()?;
+        let role = role.flatten().map_or(Role::Owner, |person| person.role);
+        command_of(&plan, role, self.vet, self.lang).map_err(Fault::Said)?;
         let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
         if plan.reach.check.is_some() && self.store.guest(crew)?.is_some() {
             return Err(Fault::Said(self.lang.no_checks_for_guests()));

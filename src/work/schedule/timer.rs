@@ -6,7 +6,7 @@ use std::time::Duration;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
-use super::Schedules;
+use super::{Commands, Schedules};
 use crate::base::model::{FileState, LastResult, Schedule, Time};
 use crate::store::Result;
 use crate::store::STORE_RETRY;
@@ -20,7 +20,7 @@ const SETTLING: Duration = Duration::from_millis(200);
 const AFTERLIFE: Duration = Duration::from_secs(24 * 3600);
 
 impl Schedules {
-    pub async fn serve(self: Arc<Self>) {
+    pub async fn serve(self: Arc<Self>, commands: impl Commands) {
         let (saved, warned) = (Arc::new(Notify::new()), std::sync::Once::new());
         let (mut watcher, mut must_read) = (None, true);
         loop {
@@ -32,7 +32,7 @@ impl Schedules {
                 };
                 watcher = self.watch(saved.clone()).inspect_err(warn).ok();
             }
-            let sleep = match self.step(must_read, Time::now()) {
+            let sleep = match self.step(&commands, must_read, Time::now()) {
                 Ok(wake_at) => {
                     must_read = watcher.is_none();
                     let wait = wake_at.map(|time| time.since(Time::now())).or(must_read.then_some(LONGEST_SLEEP));
@@ -68,24 +68,25 @@ impl Schedules {
     }
 
     /// Does all that is due, and returns when there will be more.
-    fn step(self: &Arc<Self>, must_read: bool, now: Time) -> Result<Option<Time>> {
+    fn step(self: &Arc<Self>, commands: &impl Commands, must_read: bool, now: Time) -> Result<Option<Time>> {
         let mut wakes = vec![self.write_files()?.then(|| now + LONGEST_SLEEP)];
         if must_read {
             self.read_files(now)?;
         }
         wakes.push(self.store.atomically(|| self.announce(now))?);
         for schedule in self.store.all_schedules()?.into_iter().filter(|it| it.file != FileState::ToDelete) {
-            wakes.extend(self.store.atomically(|| self.advance(schedule, now))?);
+            wakes.extend(self.store.atomically(|| self.advance(commands, schedule, now))?);
         }
         Ok(wakes.into_iter().flatten().min())
     }
 
-    fn advance(self: &Arc<Self>, before: Schedule, now: Time) -> Result<[Option<Time>; 3]> {
+    fn advance(self: &Arc<Self>, commands: &impl Commands, before: Schedule, now: Time) -> Result<[Option<Time>; 3]> {
         let mut schedule = before.clone();
         self.watch_wait(&mut schedule, now)?;
         let outcome_at = self.count_outcome(&mut schedule, now)?;
-        // A check begins only once its run has been committed.
+        // A check or a command begins only once its run has been committed.
         self.start_check(&mut schedule, now)?;
+        self.start_command(commands, &mut schedule, now)?;
         if let Some(due) = schedule.take_due(now) {
             self.take_up(&mut schedule, due, now)?;
         }

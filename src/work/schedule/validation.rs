@@ -3,8 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::commands::{Vet, command_of};
 use super::file::{self, ScheduleFile};
-use crate::base::model::{ChatId, Job, OWNER, Reach, Schedule, SchedulePlan, SessionId, Time};
+use crate::base::model::{ChatId, Job, OWNER, Reach, Role, Schedule, SchedulePlan, SessionId, Time};
 use crate::base::paths::expand_tilde;
 use crate::base::text::{Lang, excerpt};
 use crate::language::time_phrase;
@@ -13,12 +14,21 @@ const MOST_CHECK_CHARS: usize = 500;
 
 /// Returns each file in the folder with what is wrong with it, if anything. For a file that a daemon has seen as it is
 /// now, the daemon's finding is used.
-pub fn examine(folder: &Path, known: &[Schedule], lang: Lang, now: Time) -> io::Result<Vec<(PathBuf, Option<String>)>> {
+pub fn examine(
+    folder: &Path,
+    known: &[Schedule],
+    vet: Vet,
+    lang: Lang,
+    now: Time,
+) -> io::Result<Vec<(PathBuf, Option<String>)>> {
     let fault = |name: &str, text: io::Result<String>| match text {
         Err(error) => Some(lang.schedule_unreadable(&error.to_string())),
         Ok(text) => match known.iter().find(|known| known.name == name && known.source == text) {
             Some(known) => known.fault.clone(),
-            None => ScheduleFile::parse(&text, lang).and_then(|file| file.plan(None, None, now, lang)).err(),
+            None => {
+                let plan = ScheduleFile::parse(&text, lang).and_then(|file| file.plan(None, None, now, lang));
+                plan.and_then(|plan| command_of(&plan, Role::Owner, vet, lang).map(drop)).err()
+            }
         },
     };
     Ok(file::read_folder(folder)?

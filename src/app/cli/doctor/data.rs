@@ -14,6 +14,7 @@ use crate::base::model::Time;
 use crate::base::paths::tidy_path;
 use crate::base::text::{Lang, file_size};
 use crate::language::skill::Skills;
+use crate::ops::common::vet_scheduled;
 use crate::store::{Store, is_from_newer_release};
 use crate::work::memory::Memories;
 use crate::work::{config_editor, schedule};
@@ -70,7 +71,7 @@ impl Doctor<'_> {
     pub(super) fn schedules(&self) -> Vec<Finding> {
         let (folder, lang) = (self.home.schedules(), self.lang);
         let known = self.store.as_ref().and_then(|store| store.all_schedules().ok()).unwrap_or_default();
-        let files = match schedule::examine(&folder, &known, lang, Time::now()) {
+        let files = match schedule::examine(&folder, &known, vet_scheduled, lang, Time::now()) {
             Ok(files) => files,
             Err(_) if !folder.exists() => Vec::new(),
             Err(error) => return vec![Bad(lang.folder_is_unreadable(&tidy_path(&folder), &error.to_string()))],

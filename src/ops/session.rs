@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::common::{Roster, Turns};
+use super::common::{AgentSetup, Roster, Turns};
 use super::sessions::ShowSessions;
 use super::{
     Access, AnyOperation, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, refuse, say,
@@ -22,20 +22,21 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["session"],
     topic: Topic::Sessions,
     help: Words {
-        zh: "/session new 名字 [描述] 新建会话\n\
+        zh: "/session new 名字 [--agent=名字] [描述] 新建会话\n\
                  /session switch 名字 切换\n\
                  /session desc [名字] 描述 改描述\n\
                  /session rm 名字 删除\n\
                  /session restore [名字] 找回删除的会话",
-        en: "/session new NAME [DESCRIPTION] make one\n\
+        en: "/session new NAME [--agent=AGENT] [DESCRIPTION] make one\n\
                  /session switch NAME go to it\n\
                  /session desc [NAME] TEXT describe it\n\
                  /session rm NAME remove it\n\
                  /session restore [NAME] bring it back",
     },
-    forms: "`/session new NAME [DESCRIPTION]`, `/session switch NAME`, `/session desc [NAME] TEXT`, `/session rm \
+    forms: "`/session new NAME [--agent=AGENT] [DESCRIPTION]`, `/session switch NAME`, `/session desc [NAME] TEXT`, `/session rm \
             NAME`, `/session restore [NAME]`",
     manual: "Makes a session in the current folder and switches to it; switches, describes, removes or restores one. \
+             With `--agent` it runs that agent, and is named after it if `NAME` is left out. \
              A name has up to 32 letters of any script, digits, `_` or `-`. `default` cannot be removed. `restore` \
              brings back one that was removed in the last 7 days, by default the last, with its conversations. If its \
              name is taken, it gets a number. Work that the removal ended stays ended.",
@@ -46,6 +47,12 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
 pub enum ManageSession {
     New {
         name: String,
+        description: String,
+    },
+    /// A new session that runs this agent. Without a name, it is named after the agent.
+    NewWithAgent {
+        name: Option<String>,
+        agent: String,
         description: String,
     },
     Switch {
@@ -68,7 +75,9 @@ impl Operation for ManageSession {
 
     fn access(&self) -> Access {
         match self {
-            Self::New { .. } => Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Once },
+            Self::New { .. } | Self::NewWithAgent { .. } => {
+                Access { right: Right::Crew, privacy: Privacy::CrewOfSession, repeat: Repeat::Once }
+            }
             Self::Switch { .. } | Self::Describe { .. } | Self::Remove { .. } | Self::Restore { .. } => {
                 Access { right: Right::Crew, privacy: Privacy::Anywhere, repeat: Repeat::Once }
             }
@@ -78,6 +87,7 @@ impl Operation for ManageSession {
     fn run(self, caller: &Caller, uses: Uses) -> OpResult {
         match self {
             Self::New { name, description } => uses.new_session(caller, &name, &description),
+            Self::NewWithAgent { name, agent, description } => uses.new_with_agent(caller, name, &agent, &description),
             Self::Switch { name } => uses.switch_session(caller, &name),
             Self::Describe { words } => uses.describe_session(caller, &words),
             Self::Remove { name } => uses.remove_session(caller, &name),
@@ -93,6 +103,7 @@ uses! {
         team: Team,
         roster: Roster,
         turns: Turns,
+        agent_setup: AgentSetup,
         listing:super::sessions::Uses,
         lang: Lang,
     }
@@ -103,6 +114,21 @@ impl Uses {
         let session = self.roster.make_session(caller, name, description)?;
         self.roster.enter(caller, session)?;
         say(self.lang.session_created(&self.store.session(session)?.name))
+    }
+
+    fn new_with_agent(&self, caller: &Caller, name: Option<String>, agent: &str, description: &str) -> OpResult {
+        let name = match name {
+            Some(name) => name,
+            None => self.team.free_name(caller.chat.crew, &self.roster.session_name(agent)?, None)?.as_str().to_owned(),
+        };
+        // An agent that is missing leaves no session behind.
+        let session = self.store.atomically(|| -> OpResult<_> {
+            let session = self.roster.make_session(caller, &name, description)?;
+            self.agent_setup.choose_agent(session, agent)?;
+            Ok(session)
+        })?;
+        self.roster.enter(caller, session)?;
+        say([self.lang.session_created(&self.store.session(session)?.name), self.lang.agent_line(agent)].join("\n"))
     }
 
     fn switch_session(&self, caller: &Caller, name: &str) -> OpResult {
@@ -191,7 +217,11 @@ fn parse(rest: &str) -> Option<AnyOperation> {
     let (name, alone) = (non_empty(name), description.is_empty());
     let operation = match fold(verb).as_str() {
         "" | "list" | "ls" => return Some(ShowSessions { name }.into()),
-        "new" => ManageSession::New { name: name?, description: description.to_owned() },
+        "new" => match (agent_option(words), agent_option(description)) {
+            (Some((agent, description)), _) => ManageSession::NewWithAgent { name: None, agent, description },
+            (None, Some((agent, description))) => ManageSession::NewWithAgent { name, agent, description },
+            (None, None) => ManageSession::New { name: name?, description: description.to_owned() },
+        },
         "switch" | "use" if alone => ManageSession::Switch { name: name? },
         "rm" | "remove" if alone => ManageSession::Remove { name: name? },
         "restore" if alone => ManageSession::Restore { name },
@@ -199,4 +229,16 @@ fn parse(rest: &str) -> Option<AnyOperation> {
         _ => return None,
     };
     Some(operation.into())
+}
+
+/// Splits off a leading `--agent=NAME` or `--agent NAME`, and returns the name and the words after it. A phone may turn
+/// the two hyphens into a dash.
+fn agent_option(words: &str) -> Option<(String, String)> {
+    let (option, rest) = first_word(words);
+    let option = fold(option);
+    let (agent, rest) = match option.strip_prefix("--").or(option.strip_prefix('—'))?.strip_prefix("agent")? {
+        "" => first_word(rest),
+        value => (value.strip_prefix('=')?, rest),
+    };
+    Some((fold(agent), rest.to_owned()))
 }

@@ -33,7 +33,9 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
         .map_err(|broken| anyhow!(broken.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")))?;
     let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
     let today = Time::now().local().date();
+    let agents = config.agents.programs.iter().map(|program| program.name.as_str()).collect::<Vec<_>>();
     let situation = Situation {
+        agents: &agents,
         sessions: &sessions,
         current: "default",
         turn_running: true,

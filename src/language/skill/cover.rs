@@ -100,6 +100,10 @@ impl<'a> Cover<'a> {
                 return None;
             }
         }
+        // 提醒改到10点 can mean only one schedule if there is no other.
+        if let ([Slot::Schedule, Slot::When], [(only, _)]) = (&skill.slots[..], situation.schedules) {
+            values[0].get_or_insert_with(|| only.clone());
+        }
         Some(Cover { skill, message, hits, pieces, values })
     }
 
@@ -127,6 +131,15 @@ impl<'a> Cover<'a> {
     /// How many atoms speak for this skill in particular.
     pub fn evidence(&self) -> usize {
         self.pieces.iter().filter(|piece| piece.role <= Role::Slot).map(|piece| piece.atoms.len()).sum()
+    }
+
+    /// Whether the command has what it needs to be followed by a task. Without its session's name it would fail, and
+    /// the task would run in the wrong place. A new session can be named after its agent.
+    pub fn has_arguments(&self) -> bool {
+        let filled = |(slot, value): (&Slot, &Option<String>)| (matches!(slot, Slot::Agent), value.is_some());
+        let slots = || self.skill.slots.iter().zip(&self.values).map(filled);
+        slots().any(|(is_agent, is_filled)| is_agent && is_filled)
+            || slots().all(|(is_agent, is_filled)| is_agent || is_filled)
     }
 
     pub fn is_complete(&self) -> bool {

@@ -23,7 +23,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "ping", "help", "status", "sessions", "session_switch", "session_new", "session_rm", "stop", "reload", "restart",
     "compact", "new", "model", "usage", "stats", "skills", "share", "files", "clear_files", "outbox", "video",
     "install", "pwd", "projects", "collab", "remind", "schedules", "schedule_pause", "schedule_resume", "schedule_rm",
-    "redo", "undo"
+    "schedule_move", "redo", "undo", "diff", "changes", "todo", "cd", "worktree"
 ];
 const COMMON: &str = include_str!("../../../skills/common/words.toml");
 
@@ -61,10 +61,21 @@ struct SkillFile {
     keywords: Vec<Spanned<Words>>,
     extras: Words,
     unless: Words,
+    while_running: Option<RunningPart>,
     examples: Vec<String>,
     counter_examples: Vec<String>,
     words: BTreeMap<String, Spanned<String>>,
     choices: BTreeMap<String, BTreeMap<String, Spanned<String>>>,
+}
+
+/// The `[while_running]` table: other words for the skill, which count only while a turn runs.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct RunningPart {
+    aliases: Words,
+    keywords: Vec<Spanned<Words>>,
+    extras: Words,
+    unless: Words,
 }
 
 #[derive(Deserialize)]
@@ -126,16 +137,18 @@ fn without_skills() -> Result<Skills, String> {
     Ok(Skills { skills: Vec::new(), lexicon, padding, blockers, counter_examples: common.counter_examples })
 }
 
-/// Parses a skill file, and adds its words to the lexicon. Returns `None` for a skill that is turned off.
-fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault> {
+/// Parses a skill file, and adds its words to the lexicon. Returns the skill and its `[while_running]` part, or nothing
+/// for a skill that is turned off.
+fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Vec<Skill>, Fault> {
     let file: SkillFile = toml::from_str(&source.text)
         .map_err(|error| Fault(error.span().unwrap_or_default(), Lang::En.toml_fault(&source.text, &error)))?;
     if file.disabled {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     if file.aliases.is_empty()
         && file.keywords.is_empty()
         && file.examples.is_empty()
+        && file.while_running.is_none()
         && file.needs != Some(Need::Media)
     {
         return Err(Fault(0..0, "nothing would run this skill: give it `aliases`, `keywords` or `examples`".into()));
@@ -147,8 +160,9 @@ fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault>
     }
     let (action, slots) = action(&file, &mut reader)?;
     let first_alias = file.aliases.first().and_then(|line| lexicon::expand(line.get_ref()).ok()?.into_iter().next());
-    Ok(Some(Skill {
+    let skill = Skill {
         name: name_of(&source.file),
+        is_running_part: false,
         is_users: source.is_users,
         action,
         slots,
@@ -164,7 +178,19 @@ fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Option<Skill>, Fault>
         takes_rest: file.takes_rest,
         examples: file.examples,
         counter_examples: file.counter_examples,
-    }))
+    };
+    let Some(part) = file.while_running else { return Ok(vec![skill]) };
+    let while_running = Skill {
+        is_running_part: true,
+        aliases: reader.lines(&part.aliases)?,
+        keywords: part.keywords.iter().map(|way| reader.way(way)).collect::<Result<_, _>>()?,
+        extras: reader.lines(&part.extras)?,
+        unless: reader.lines(&part.unless)?,
+        examples: Vec::new(),
+        counter_examples: Vec::new(),
+        ..skill.clone()
+    };
+    Ok(vec![skill, while_running])
 }
 
 fn action(file: &SkillFile, reader: &mut WordReader) -> Result<(Action, Vec<Slot>), Fault> {

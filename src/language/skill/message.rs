@@ -78,6 +78,23 @@ impl<'a> Message<'a> {
         (first <= last).then_some(first..last + 1)
     }
 
+    /// Whether these atoms are part of a path, a file's name or an address: `./docs`, `周报.docx`, `docs:8080`.
+    pub(super) fn is_in_path(&self, atoms: &Range<usize>) -> bool {
+        // Chinese has no spaces, so a name may run on to the slash or the dot.
+        let is_chinese = |c: char| c.is_alphabetic() && !c.is_ascii();
+        let before = &self.simple[..self.atoms[atoms.start].simple.start];
+        let after = &self.simple[self.atoms[atoms.end - 1].simple.end..];
+        let follows =
+            |text: &str, mark, next: fn(char) -> bool| text.strip_prefix(mark).is_some_and(|it| it.starts_with(next));
+        let further = after.trim_start_matches(is_chinese);
+        before.trim_end_matches(is_chinese).ends_with(['/', '\\'])
+            || before.strip_suffix('@').is_some_and(|user| user.ends_with(|c: char| c.is_ascii_alphanumeric()))
+            || further.starts_with(['/', '\\'])
+            || follows(further, '.', |c| c.is_ascii_alphanumeric() || c == '*')
+            || follows(after, '@', |c| c.is_ascii_alphanumeric())
+            || follows(after, ':', |c| c.is_ascii_digit() || c == '/')
+    }
+
     /// Where a simplified word stands, other than inside a longer run of letters.
     pub fn find<'s>(&'s self, word: &'s str) -> impl Iterator<Item = Range<usize>> + 's {
         self.simple.match_indices(word).filter_map(|(at, _)| self.atoms_at(at..at + word.len()))

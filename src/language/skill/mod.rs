@@ -6,6 +6,7 @@
 mod cover;
 mod date;
 mod file;
+mod folder;
 mod lexicon;
 mod meaning;
 mod message;
@@ -27,7 +28,7 @@ use slot::Slot;
 pub use wording::opening;
 
 use crate::base::model::{Action, fold};
-use crate::base::text::Lang;
+use crate::base::text::{Lang, excerpt};
 
 /// The state of the chat when a message comes, as far as skills depend on it.
 #[derive(Clone, Copy)]
@@ -35,6 +36,8 @@ pub struct Situation<'a> {
     /// The sessions' names and descriptions.
     pub sessions: &'a [(String, String)],
     pub current: &'a str,
+    /// The names of the agents that are configured.
+    pub agents: &'a [&'a str],
     pub turn_running: bool,
     pub has_media: bool,
     /// The schedules' names, and what each is to do.
@@ -54,6 +57,16 @@ pub struct Match {
     pub ask_first: bool,
     /// What to tell the agent after the command has run, as the user spelt it.
     pub rest: Option<String>,
+}
+
+impl Match {
+    /// Returns what the words were taken for: the command, or the name of a skill that runs a program.
+    pub fn understood(&self) -> String {
+        match &self.action {
+            Action::Command(line) => excerpt(line),
+            Action::Run(_) => self.skill.clone(),
+        }
+    }
 }
 
 /// The stage of the cascade that matched a message: by an alias, by keywords, or by meaning.
@@ -95,8 +108,11 @@ pub struct Skills {
     counter_examples: Vec<String>,
 }
 
+#[derive(Clone)]
 struct Skill {
     name: String,
+    /// This is the `[while_running]` part of the skill of that name, which lists do not show.
+    is_running_part: bool,
     description: Description,
     is_users: bool,
     /// What the skill runs. A command still has its `{slots}`.
@@ -117,7 +133,7 @@ struct Skill {
     counter_examples: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Description {
     zh: String,
@@ -151,7 +167,7 @@ impl Skills {
     }
 
     pub fn list(&self, lang: Lang) -> Vec<Listed<'_>> {
-        self.skills.iter().map(|skill| skill.listed(lang)).collect()
+        self.skills.iter().filter(|skill| !skill.is_running_part).map(|skill| skill.listed(lang)).collect()
     }
 
     /// The name of the skill that stands for this slash command.
@@ -159,7 +175,8 @@ impl Skills {
         let line = fold(line);
         let typed: Vec<&str> = line.trim_end_matches(['。', '.', '!']).split_whitespace().collect();
         let fit = |command: &String| {
-            let fixed: Vec<&str> = command.split_whitespace().take_while(|word| !word.starts_with('{')).collect();
+            let fixed: Vec<&str> =
+                command.split_whitespace().take_while(|word| slot::name_in(word).is_none()).collect();
             typed.starts_with(&fixed).then_some(fixed.len())
         };
         let fits = self.skills.iter().rev().filter_map(|skill| {
@@ -185,6 +202,7 @@ impl Skill {
 
     fn can_run(&self, situation: &Situation) -> bool {
         match self.needs {
+            _ if self.is_running_part && !situation.turn_running => false,
             None => true,
             Some(Need::Turn) => situation.turn_running,
             Some(Need::Media) => situation.has_media,

@@ -1,6 +1,7 @@
 //! Notices a message that seems meant for another session.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Situation;
 use super::message::{Message, head};
@@ -29,7 +30,9 @@ pub fn resembled_session(text: &str, situation: &Situation) -> Option<String> {
         let shared = words.iter().filter(|word| mentions(&about, word)).count();
         // A name such as 前端重构 is several of jieba's words.
         let is_named = words.contains(name.as_str())
-            || name.chars().count() > 2 && message.find(&name).next().is_some() && is_telling(&name);
+            || name.chars().count() > 2
+                && message.find(&name).any(|atoms| is_prose(&message, &atoms))
+                && is_telling(&name);
         shared + 2 * usize::from(is_named)
     };
     let mut alike: Vec<(usize, &String)> =
@@ -41,14 +44,21 @@ pub fn resembled_session(text: &str, situation: &Situation) -> Option<String> {
 }
 
 fn telling_words<'a>(message: &'a Message) -> BTreeSet<&'a str> {
-    let mut words: BTreeSet<&str> =
-        (0..message.atoms.len()).map(|index| message.atom(index)).filter(|atom| atom.is_ascii()).collect();
+    let mut words: Vec<Range<usize>> =
+        (0..message.atoms.len()).filter(|&at| message.atom(at).is_ascii()).map(|at| at..at + 1).collect();
     if !message.simple.is_ascii() {
         let cut = jieba().cut(&message.simple, true);
-        words.extend(cut.iter().map(|token| token.word).filter(|word| !word.is_ascii()));
+        let chinese = cut.iter().filter(|token| !token.word.is_ascii());
+        words.extend(chinese.filter_map(|token| message.atoms_at(token.byte_start..token.byte_end)));
     }
-    words.retain(|word| is_telling(word));
-    words
+    let prose = words.iter().filter(|atoms| is_prose(message, atoms));
+    prose.map(|atoms| message.simple_text(atoms)).filter(|word| is_telling(word)).collect()
+}
+
+/// Whether the atoms are a word of the sentence, and not of a path, a domain or a file's ending (`封面.ppt`).
+fn is_prose(message: &Message, atoms: &Range<usize>) -> bool {
+    let before = &message.simple[..message.atoms[atoms.start].simple.start];
+    !message.is_in_path(atoms) && (!before.ends_with('.') || before.ends_with(".."))
 }
 
 fn is_telling(word: &str) -> bool {

@@ -7,18 +7,26 @@ use regex_lite::Regex;
 
 use super::lexicon::{Group, Hit};
 use super::message::Message;
-use super::{Situation, date};
-use crate::base::model::Name;
+use super::{Situation, date, folder};
+use crate::base::model::{Name, Time, Unclear};
 use crate::base::segment::simplify;
+use crate::language::time_phrase;
 
 /// A placeholder in a skill's command, such as `{date}`, by the kind of argument that fills it.
+#[derive(Clone)]
 pub enum Slot {
     Date,
     /// The name of a session that exists.
     Session,
     /// The name for a session that is to be made.
     Name,
+    /// The name of an agent that is configured.
+    Agent,
     Model,
+    /// A folder's path, or a project's name.
+    Folder,
+    /// The words for a time to move something to, as they were typed.
+    When,
     /// The whole message, if it is a media instruction.
     Instruction,
     /// The whole message, if it asks for a plain reminder.
@@ -48,6 +56,12 @@ const MODELS_IN_CHINESE: &[(&str, &str)] = &[
     ("深度求索", "deepseek"), ("克劳德", "claude"),
 ];
 
+const AGENTS_OTHER_NAMES: &[(&str, &str)] =
+    &[("claude code", "claude"), ("claudecode", "claude"), ("克劳德", "claude"), ("code buddy", "codebuddy")];
+
+/// How many of [`NAMES`] say outright what the session is called.
+const PATTERNS_THAT_CALL: usize = 2;
+
 /// Patterns for a new session's name, surest first: after "called", in quotes, as its purpose, after "session", and
 /// before it.
 static NAMES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
@@ -71,14 +85,18 @@ pub fn regex(pattern: &str) -> Regex {
 }
 
 impl Slot {
-    pub const NAMES: &str = "{date}, {session}, {name}, {model}, {schedule}, {instruction} or {reminder}";
+    pub const NAMES: &str =
+        "{date}, {session}, {name}, {agent}, {model}, {folder}, {schedule}, {when}, {instruction} or {reminder}";
 
     pub fn named(name: &str) -> Option<Slot> {
         Some(match name {
             "date" => Slot::Date,
             "session" => Slot::Session,
             "name" => Slot::Name,
+            "agent" => Slot::Agent,
             "model" => Slot::Model,
+            "folder" => Slot::Folder,
+            "when" => Slot::When,
             "instruction" => Slot::Instruction,
             "reminder" => Slot::Reminder,
             "schedule" => Slot::Schedule,
@@ -97,16 +115,17 @@ impl Slot {
                 let names = situation.sessions.iter().map(|(name, _)| name);
                 let mut found: Vec<Filling> = names.flat_map(|name| spelt(&simplify(name), name)).collect();
                 found.extend(["默认", "预设", "主会话"].iter().flat_map(|word| spelt(word, "default")));
+                found.retain(|(atoms, _)| !message.is_in_path(atoms));
                 found
             }
-            Slot::Name => {
-                let name = |pattern: &Regex| {
-                    let atoms = message.atoms_at(pattern.captures(&message.simple)?.get(1)?.range())?;
-                    let name = Name::parse(message.typed_text(&atoms))?;
-                    Some((atoms, name.as_str().to_owned()))
-                };
-                NAMES.iter().find_map(name).into_iter().collect()
+            Slot::Name => new_name(message, situation.agents).into_iter().collect(),
+            Slot::Agent => {
+                let (mut found, name) = (agents(message, situation.agents), new_name(message, situation.agents));
+                found.retain(|(atoms, _)| name.as_ref().is_none_or(|(name, _)| !name.contains(&atoms.start)));
+                found
             }
+            Slot::Folder => folder::folders(message),
+            Slot::When => times(message),
             Slot::Model => {
                 let found = MODEL.find_iter(&message.simple).filter_map(|found| {
                     let name = found.as_str().trim_end_matches('.');
@@ -123,6 +142,42 @@ impl Slot {
             }
         }
     }
+}
+
+/// Finds the name for a new session. An agent's name is one only if the session is said to be called so: 开个claude的会话
+/// asks for that agent.
+fn new_name(message: &Message, agent_names: &[&str]) -> Option<Filling> {
+    let agents = agents(message, agent_names);
+    NAMES.iter().enumerate().find_map(|(rank, pattern)| {
+        let atoms = message.atoms_at(pattern.captures(&message.simple)?.get(1)?.range())?;
+        let name = Name::parse(message.typed_text(&atoms))?;
+        let is_agent = rank >= PATTERNS_THAT_CALL && agents.iter().any(|(agent, _)| atoms.contains(&agent.start));
+        (!is_agent).then(|| (atoms, name.as_str().to_owned()))
+    })
+}
+
+fn agents(message: &Message, names: &[&str]) -> Vec<Filling> {
+    let mut found = Vec::new();
+    for name in names {
+        let others = AGENTS_OTHER_NAMES.iter().filter(|(_, agent)| agent == name).map(|(word, _)| (*word).to_owned());
+        for word in others.chain([simplify(name)]) {
+            found.extend(message.find(&word).map(|atoms| (atoms, (*name).to_owned())));
+        }
+    }
+    found
+}
+
+/// Finds the time phrases that follow a word such as 到. One that is unclear counts too, as the command then says what
+/// it lacks.
+fn times(message: &Message) -> Vec<Filling> {
+    let (now, length) = (Time::now().local(), message.atoms.len());
+    let leads = |at: &usize| ["到", "成", "为", "至", "在", "to", "until", "for"].contains(&message.atom(at - 1));
+    let longest = |start: usize| {
+        let mut spans = (start + 1..=length).rev().map(|end| start..end);
+        spans.find(|atoms| !matches!(time_phrase::parse(message.typed_text(atoms), &now), Err(Unclear::NotUnderstood)))
+    };
+    let found = (1..length).filter(leads).filter_map(longest);
+    found.map(|atoms| (atoms.clone(), message.typed_text(&atoms).to_owned())).collect()
 }
 
 fn schedules(message: &Message, schedules: &[(String, String)]) -> Vec<Filling> {
@@ -149,19 +204,26 @@ fn schedules(message: &Message, schedules: &[(String, String)]) -> Vec<Filling> 
     found
 }
 
-/// Returns the name in a placeholder: `date` in `{date}`.
+/// Returns the name in a placeholder: `date` in `{date}`, and `agent` in `--agent={agent}`.
 pub fn name_in(word: &str) -> Option<&str> {
-    word.strip_prefix('{')?.strip_suffix('}')
+    let (option, name) = word.strip_suffix('}')?.split_once('{')?;
+    (option.is_empty() || option.starts_with("--") && option.ends_with('=')).then_some(name)
 }
 
 /// Puts the values into a command's slots. An empty slot is left out, or gives `None` if the command needs it.
 pub fn fill(line: &str, slots: &[Slot], values: &[Option<String>]) -> Option<String> {
+    let has_time = slots.iter().any(|slot| matches!(slot, Slot::When));
     let (mut words, mut values) = (Vec::new(), slots.iter().zip(values));
     for word in line.split_whitespace() {
-        match name_in(word).and_then(|_| values.next()) {
-            None => words.push(word),
-            Some((Slot::Session | Slot::Instruction | Slot::Reminder, None)) => return None,
-            Some((_, value)) => words.extend(value.as_deref()),
+        match name_in(word).and_then(|name| Some((name, values.next()?))) {
+            None => words.push(word.to_owned()),
+            Some((name, (_, Some(value)))) => words.push(word.replace(&format!("{{{name}}}"), value)),
+            Some((_, (Slot::Session | Slot::Folder | Slot::When | Slot::Instruction | Slot::Reminder, None))) => {
+                return None;
+            }
+            // The time would be read as the schedule's name.
+            Some((_, (Slot::Schedule, None))) if has_time => return None,
+            Some((_, (_, None))) => {}
         }
     }
     Some(words.join(" "))

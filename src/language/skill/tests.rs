@@ -11,7 +11,15 @@ fn sessions() -> Vec<(String, String)> {
 /// Returns a situation in which today is a Friday.
 fn situation(sessions: &[(String, String)]) -> Situation<'_> {
     let today = jiff::civil::date(2026, 12, 25);
-    Situation { sessions, current: "default", turn_running: true, has_media: true, schedules: &[], today }
+    Situation {
+        sessions,
+        current: "default",
+        agents: &["omp", "claude", "codex", "qoder"],
+        turn_running: true,
+        has_media: true,
+        schedules: &[],
+        today,
+    }
 }
 
 /// The command, then `?` if it asks first, then the rest after `+`.

@@ -42,7 +42,7 @@ impl Skills {
         let text = text.trim();
         let message = Message::new(opening(text));
         let is_short = message.typed.len() == text.len() && message.atoms.len() <= MOST_ATOMS;
-        let whole = || self.best(&message, situation, |_| true, coverage);
+        let whole = || self.best(&message, situation, |_| true, |_| true, coverage);
         let instruction = || self.as_instruction(text, situation);
         (is_short.then(whole).flatten())
             .or_else(|| (message.typed.len() == text.len()).then(instruction).flatten())
@@ -54,6 +54,7 @@ impl Skills {
         message: &Message,
         situation: &Situation,
         wanted: fn(&Skill) -> bool,
+        fits: fn(&Cover) -> bool,
         coverage: fn(&Cover) -> Option<f32>,
     ) -> Option<Match> {
         let hits = self.lexicon.hits(message);
@@ -61,6 +62,7 @@ impl Skills {
         let covers: Vec<Cover> = skills
             .filter(|skill| is_mentioned(skill, &hits))
             .filter_map(|skill| Cover::new(self, skill, message, &hits, situation))
+            .filter(fits)
             .collect();
         let mut aliases = covers.iter().filter(|cover| cover.is_alias(&self.padding));
         aliases.find_map(|cover| cover.skill.matched(Stage::Substring, 1.0, &cover.values)).or_else(|| {
@@ -89,7 +91,9 @@ impl Skills {
         self.skills.iter().find(|skill| skill.takes_rest && is_mentioned(skill, &hits))?;
         let breaks = BREAK.captures_iter(&message.simple).filter_map(|found| {
             let at = found.name("after").map_or(found.get(0)?.start(), |word| word.end());
-            message.atoms.iter().take(MOST_ATOMS).rfind(|atom| atom.simple.end <= at).map(|atom| atom.typed.end)
+            let last = message.atoms.iter().take(MOST_ATOMS).rposition(|atom| atom.simple.end <= at)?;
+            let is_in_address = message.simple[at..].starts_with(':') && message.is_in_path(&(last..last + 1));
+            (!is_in_address).then(|| message.atoms[last].typed.end)
         });
         let mut breaks: Vec<usize> = breaks.take(4).collect();
         breaks.dedup();
@@ -101,8 +105,13 @@ impl Skills {
                 return None;
             }
             let is_exact = |cover: &Cover| cover.is_complete().then_some(1.0);
-            let found = self.best(&Message::new(command), situation, |skill| skill.takes_rest, is_exact)?;
-            let found = Some(found).filter(|found| self.has_arguments(found))?;
+            let found = self.best(
+                &Message::new(command),
+                situation,
+                |skill| skill.takes_rest,
+                |cover| cover.has_arguments(),
+                is_exact,
+            )?;
             // What a new session is for describes it, and is no task.
             let purpose = ["用来", "用于", "用來", "用於", "for "].iter().find_map(|word| rest.strip_prefix(word));
             Some(match (&found.action, purpose) {
@@ -112,16 +121,6 @@ impl Skills {
                 _ => Match { rest: Some(rest.to_owned()), ..found },
             })
         })
-    }
-
-    /// Whether all the command's slots are filled. Without its session's name the command would fail, and the rest
-    /// would run in the wrong place.
-    fn has_arguments(&self, found: &Match) -> bool {
-        let words = |action: &Action| match action {
-            Action::Command(line) => line.split_whitespace().count(),
-            Action::Run(_) => 0,
-        };
-        self.skills.iter().any(|skill| skill.name == found.skill && words(&skill.action) == words(&found.action))
     }
 }
 

@@ -125,8 +125,9 @@ impl Cursor<'_> {
 
     /// Whether a time of day follows, which shows that the numbers before it are a date. A weekday may stand between.
     fn sees_time_of_day(mut self) -> bool {
+        self.take("(");
         self.weekday(None);
-        self.skip("的|,|当天|当日");
+        self.skip(")|的|,|当天|当日");
         self.take(ROUGHLY);
         // In "12 noon" and "9 at night", the number is itself the time.
         let is_english = self.0.trim_start().starts_with(char::is_lowercase);
@@ -196,6 +197,7 @@ impl Cursor<'_> {
     fn date_in_chinese(&mut self) -> Option<Dated> {
         let year = self.attempt(|text| text.number().filter(|year| *year > 999 && text.take("年")));
         let month = self.attempt(|text| text.number().filter(|_| text.take("月|月份"))).map(small);
+        let month = month.or_else(|| self.pick(&[("元月", 1)]));
         year.or(month.map(i64::from)).map(|_| Dated { year, month, days: None })
     }
 

@@ -364,11 +364,12 @@ impl Said {
     }
 
     fn weekdays(&mut self, text: &mut Cursor) -> Option<()> {
-        let start = *text;
+        let (start, is_beside_date) = (*text, matches!(self.days, Some(Days::OfMonth(_))) && !self.repeats);
+        let is_bracketed = is_beside_date && text.take("(");
         let (days, is_one_by_one) = text.weekday_list()?;
         // The weekday that is said beside a date, as in 1月5日周二, is not checked.
-        if matches!(self.days, Some(Days::OfMonth(_))) && days.len() == 1 && !self.repeats {
-            return Some(());
+        if is_beside_date && days.len() == 1 {
+            return (!is_bracketed || text.take(")")).then_some(());
         }
         self.repeats |= ["days", "weekends"].iter().any(|plural| text.since(start).ends_with(plural));
         self.is_habit = !is_one_by_one;

@@ -38,6 +38,7 @@ pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timing, Unclear> {
     let folded = Folded::new(text);
     let mut cursor = Cursor(&folded.simple);
     let timing = read(&mut cursor, now);
+    cursor.take("吧");
     cursor.skip(TRAILERS);
     cursor.take(".");
     if folded.typed_from(cursor).is_empty() { timing } else { Err(Unclear::NotUnderstood) }

@@ -2,6 +2,7 @@
 
 use super::cursor::Cursor;
 use super::{Folded, TRAILERS, grammar, seam};
+use crate::base::segment::simplify;
 
 const POLITE: &str = "请|请你|麻烦|麻烦你|帮我|记得|到时|到时候|please|pls|,";
 const REMIND: &str = "提醒我|提醒一下我|提醒下我|叫我|喊我|remind me";
@@ -41,7 +42,9 @@ pub fn reminder(text: &str) -> Option<Reminder<'_>> {
     cursor.skip(POLITE);
     cursor.need(REMIND)?;
     cursor.skip("一下|一次|一声");
-    let between = before.or_else(|| cursor.attempt(time));
+    // The 约 of 提醒我约中午吃饭 may be "arrange" as well as "about".
+    let is_sure = |when: &&str| !simplify(when).replace("大约", "").contains('约');
+    let between = before.or_else(|| cursor.attempt(|cursor| time(cursor).filter(is_sure)));
     seam::skip_trailers(&mut cursor);
     let is_announced = cursor.take("to|about|that");
     let (when, end) = match between {

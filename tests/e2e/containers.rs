@@ -239,3 +239,34 @@ fn a_zip_of_source_code_is_searchable_and_still_reaches_the_agent_as_a_file() {
     bot.phone.expect("好的");
     assert_has(&bot.llm.requests()[0].last_user_text, &["/project.zip"]);
 }
+
+#[test]
+fn a_file_that_only_the_agent_can_open_is_no_failure() {
+    let bot = Bot::start();
+    let binary: Vec<u8> = (0..4096u32).map(|at| (at * 7 % 256) as u8).collect();
+    let files = [
+        ("build.zip", make::zip(&[("app.bin", &binary)])),
+        ("fixtures.zip", make::zip(&[("cut.pdf", "%PDF-1.7 and no more")])),
+        ("blank.zip", make::zip(&[("pkg/__init__.py", "")])),
+        ("dump.db", binary.clone()),
+        ("mixed.zip", make::zip(&[("app.bin", &binary[..]), ("README.md", b"how to run it")])),
+    ];
+    for (name, content) in &files {
+        bot.phone.file(name, content);
+        let told = bot.phone.expect(&format!("已保存 {name}")).text;
+        let alarms = ["没能", "不支持", "读不了", "损坏", "没有读"];
+        assert!(told.contains("agent 可以") && !alarms.iter().any(|words| told.contains(words)), "{told}");
+    }
+    bot.phone.file("cut.zip", &files[0].1[..60]);
+    assert_has(&bot.phone.expect("已保存 cut.zip").text, &["已损坏"]);
+
+    bot.llm.script(|request| match request.tool_results.first() {
+        None => {
+            let path = request.last_user_text.split(['：', ' ']).find(|word| word.ends_with("/build.zip")).unwrap();
+            vec![Part::bash(&format!("grep -ao app.bin {path}"))]
+        }
+        Some(result) => vec![Part::text(&format!("里面有 {result}"))],
+    });
+    bot.exchange("解压看看", "里面有 app.bin");
+    assert_has(&bot.llm.requests()[0].last_user_text, &files.map(|(name, _)| name));
+}

@@ -4,7 +4,11 @@ messages! {
     file_read(chars: usize, chunks: usize) => "已读入 {chars} 字、{chunks} 段，可以直接提问了。", "Read {chars} characters in {chunks} chunks. Ask away.";
     file_known(chars: usize, chunks: usize) => "文件库里已经有同样的内容（{chars} 字、{chunks} 段），可以直接提问。", "The library has this already ({chars} characters, {chunks} chunks). Ask away.";
     file_not_read(cause: &str) => "没能读出文字：{cause}\n你下一条消息仍会把它的路径交给 agent。", "No text could be read: {cause}\nThe agent still gets its path with your next message.";
-    file_waits_for_ocr(cause: &str) => "{cause}\n装好后会自动读取。你下一条消息仍会把它的路径交给 agent。", "{cause}\nIt will then be read by itself. The agent still gets its path with your next message.";
+    file_is_for_the_agent() => "agent 可以直接打开它，说一下要做什么就行。", "The agent can open it. Just say what to do with it.";
+    file_is_not_searched() => "它不进文件库，所以 /find 搜不到。", "It is not put in the library, so /find does not search it.";
+    file_is_too_large_to_search() => "它比较大，不进文件库，所以 /find 搜不到。", "It is too large for the library, so /find does not search it.";
+    members_are_for_the_agent(count: u32) => "其中 {count} 个文件不进文件库，agent 可以解开后直接用。", "Files in it that are not put in the library: {count}. The agent can unpack and use them.";
+    file_waits_for_ocr() => "要搜索图里的文字需要 OCR：发 /install ocr，装好后会自动读取。", "Searching the words in its pictures needs OCR. After /install ocr they are read by themselves.";
     pages_wait_for_ocr(pages: u32) => "另有 {pages} 页是扫描件；发 /install ocr 装好后会自动补读。", "{pages} more pages are scans; after /install ocr they are read by themselves.";
     file_read_in_part() => "文件有损坏或太长，只读出了一部分。", "The file is damaged or too long, so only a part was read.";
     read_by_older_version() =>

@@ -1,12 +1,15 @@
 //! Puts what people send into their library, and says how that went.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::Notify;
+use zip::ZipArchive;
 
-use crate::base::model::{Attachment, CrewId, Document, DocumentState, Download, Post, Purpose};
+use crate::base::model::{Attachment, Caveat, CrewId, Document, DocumentState, Download, Post, Purpose, Unread};
 use crate::base::text::{Lang, file_size};
 use crate::chat::delivery::SendQueue;
 use crate::library::extract::{ExtractError, Extractor};
@@ -40,7 +43,8 @@ impl Indexer {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let saved = self.lang.file_saved(&name, &file_size(size));
         persist(|| self.store.note_offered(file.id)).await;
-        let added = tokio::spawn(async move { library.add(crew, &path, &name).await });
+        let copy = path.clone();
+        let added = tokio::spawn(async move { library.add(crew, &copy, &name).await });
         if file.is_photo() {
             if is_long {
                 // The text of a long picture goes into the prompt, so a question right behind it waits for that.
@@ -49,7 +53,11 @@ impl Indexer {
             return None;
         }
         let outcome = match added.await {
+            Ok(Ok(added)) if added.document.state == DocumentState::Unreadable => {
+                self.describe_unread(&ExtractError::Empty, path).await
+            }
             Ok(Ok(added)) => self.describe(&added),
+            Ok(Err(AddError::Extract(error))) => self.describe_unread(&error, path).await,
             Ok(Err(error)) => self.lang.file_not_read(&error.explain(self.lang)),
             Err(_logged_by_the_hook) => self.lang.file_not_read(&self.lang.internal_error()),
         };
@@ -118,16 +126,55 @@ impl Indexer {
 
     fn describe(&self, Added { document, duplicate }: &Added) -> String {
         let (lang, Document { chars, chunks, pages_without_text, .. }) = (self.lang, document);
-        match document.state {
-            DocumentState::Ready => {}
-            DocumentState::WaitingForOcr => return lang.file_waits_for_ocr(&ExtractError::NeedsOcr.explain(lang)),
-            DocumentState::Unreadable => return lang.file_not_read(&ExtractError::Empty.explain(lang)),
+        if document.state == DocumentState::WaitingForOcr {
+            return format!("{}\n{}", lang.file_is_for_the_agent(), lang.file_waits_for_ocr());
         }
         let mut lines =
             vec![if *duplicate { lang.file_known(*chars, *chunks) } else { lang.file_read(*chars, *chunks) }];
         lines.extend((*pages_without_text > 0).then(|| lang.pages_wait_for_ocr(*pages_without_text)));
         lines.extend(document.incomplete.then(|| lang.file_read_in_part()));
+        let (mut document, mut left_out) = (document.clone(), 0);
+        document.caveats.retain(|caveat| match caveat {
+            Caveat::OfMembers { count, caveat, .. }
+                if matches!(**caveat, Caveat::Unread(Unread::Unsupported | Unread::TooLarge | Unread::TooDeep)) =>
+            {
+                left_out += count;
+                false
+            }
+            _ => true,
+        });
+        lines.extend((left_out > 0).then(|| lang.members_are_for_the_agent(left_out)));
         lines.extend(document.doubts(lang));
         lines.join("\n")
+    }
+
+    /// Words why a file gave no text. That is no failure if the agent can use the file as it is.
+    async fn describe_unread(&self, error: &ExtractError, path: PathBuf) -> String {
+        let (lang, cause) = (self.lang, error.clone());
+        if !tokio::task::spawn_blocking(move || is_usable(&cause, &path)).await.unwrap_or(false) {
+            return lang.file_not_read(&error.explain(lang));
+        }
+        let note = match error {
+            ExtractError::TooLarge(_) | ExtractError::TooSlow(_) => lang.file_is_too_large_to_search(),
+            _ => lang.file_is_not_searched(),
+        };
+        format!("{}\n{note}", lang.file_is_for_the_agent())
+    }
+}
+
+/// Whether an agent can use a file that gave no text for this reason. A picture needs no words, and a zip that opens
+/// is sound whatever the library makes of its members.
+fn is_usable(error: &ExtractError, path: &Path) -> bool {
+    let is_picture =
+        || infer::get_from_path(path).ok().flatten().is_some_and(|kind| kind.mime_type().starts_with("image/"));
+    let is_sound_zip = || {
+        let is_named_so = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
+        is_named_so
+            && File::open(path).is_ok_and(|file| ZipArchive::new(BufReader::new(file)).is_ok_and(|zip| !zip.is_empty()))
+    };
+    match error {
+        ExtractError::Empty => is_picture() || is_sound_zip(),
+        ExtractError::Damaged => is_sound_zip(),
+        error => error.is_beyond_the_library(),
     }
 }

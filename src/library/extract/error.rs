@@ -45,6 +45,12 @@ pub enum Limit {
 }
 
 impl ExtractError {
+    /// Whether the file is sound as far as is known, and only of a kind or a size that the library does not take.
+    pub fn is_beyond_the_library(&self) -> bool {
+        use ExtractError::*;
+        matches!(self, Unknown | OutlookMessage | NotBuiltIn | NoReadableMember | TooLarge(_) | TooSlow(_))
+    }
+
     /// Returns the cause and the remedy. It does not name the file.
     pub fn explain(&self, lang: Lang) -> String {
         match self {

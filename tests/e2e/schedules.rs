@@ -160,6 +160,8 @@ fn a_schedule_has_its_persons_rights_and_ends_with_them() {
     let listed = mei.ask("/cron");
     assert!(listed.contains("周会") && !listed.contains("发工资"), "{listed}");
     assert!(mei.ask("/cron rm 1").contains("没有定时任务") && mei.ask("/cron run 2").contains("只有建它的人"));
+    assert!(mei.ask("/cron move 2 每48小时").contains("只有建它的人"));
+    assert!(mei.ask("/cron 每72小时 /tasks").contains("主人"));
 
     mei.say("/cron 每72小时 看日志 --check true");
     assert!(owner.expect("需要你确认").text.contains("身份：mei"));
@@ -212,4 +214,73 @@ fn what_wechat_would_hold_goes_to_wecom_for_the_owner_alone() {
     overdue(&office.bot, "1", 1);
     office.resume();
     wait_for_row(&office.bot, "name = '1' AND progress LIKE '%barred%'");
+}
+
+#[test]
+fn a_schedule_is_moved_in_its_file_and_stays_so_after_a_crash() {
+    let mut bot = Bot::start_without_agent();
+    let file = bot.home.join("schedules/standup.toml");
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, "when = '每年10月1日早上9:30' # 别迟到\nremind = '站会'\n").unwrap();
+    wait_for_row(&bot, "name = 'standup' AND next_at NOT NULL");
+    let moved = bot.exchange("/cron move 10点", "已改时间");
+    assert!(moved.contains("原来是 每年10月1日早上9:30") && moved.contains("[standup] 每年10月1日 10:00"), "{moved}");
+    bot.wait_until("the file to say so", || fs::read_to_string(&file).unwrap().contains("10:00\" # 别迟到"));
+
+    bot.exchange("2099-09-01 15:00 提醒我续费", "已安排 [2]");
+    bot.exchange("/cron move 2 4点", "[2] 2099-09-01 16:00");
+    bot.exchange("/cron move 2 2099年十月31", "[2] 2099-10-31 16:00");
+    bot.exchange("/cron move 2 过几天", "没看懂是什么时间");
+    bot.exchange("/cron move 2", "给出新时间");
+    bot.exchange("/cron move 5点", "哪一个");
+    bot.exchange("/cron move all 5点", "一次改一个");
+    wait_for_row(&bot, ALL_SENT);
+    bot.kill();
+    bot.resume();
+    assert!(bot.exchange("/cron", "[2] 2099-10-31 16:00").contains("每年10月1日 10:00"));
+    bot.exchange("/cron move standup 1秒后", "不再重复");
+    bot.phone.expect("⏰ 站会");
+}
+
+#[test]
+fn an_agent_that_moves_a_schedule_to_run_often_must_ask() {
+    let bot = Bot::start();
+    bot.llm.take_orders();
+    bot.exchange("/cron 每72小时 --remind 喝水", "已安排 [1]");
+    bot.phone.say(r#"call schedule {"action": "move", "id": "1", "when": "每半小时"}"#);
+    bot.wait_until("the question", || bot.times_told("需要你确认") == 1);
+    wait_for_row(&bot, &format!("progress LIKE '%awaited%' AND {ALL_SENT}"));
+    bot.exchange("/cron move 1 每20分钟", "原来是 每半小时");
+    wait_for_row(&bot, "progress LIKE '%given%'");
+
+    bot.exchange(r#"call schedule {"when": "每天9点", "prompt": "/undo"}"#, "/undo 不能定时运行");
+    bot.phone.say(r#"call schedule {"when": "1秒后", "prompt": "/ping"}"#);
+    bot.wait_until("the command's reply", || bot.times_told("⏰ /ping") == 1);
+}
+
+#[test]
+fn a_slash_command_is_run_without_the_model_or_refused() {
+    let mut bot = Bot::start();
+    bot.exchange("你好", "echo: 你好");
+    bot.exchange("/cron 每72小时 /usage", "已安排 [1]");
+    bot.phone.say("/cron run 1");
+    let report = bot.phone.expect("⏰ /usage").text;
+    assert!(report.contains("160") && report.contains("0 token"), "{report}");
+    bot.exchange("/cron 每天9点 /undo", "不能定时运行");
+    bot.exchange("/cron 每天9点 /new 看看 CI", "不能带参数");
+    bot.exchange("/cron 每天9点 /status --check true", "不能带 --check");
+    fs::write(bot.home.join("schedules/reset.toml"), "when = '1秒后'\nprompt = '/discard'").unwrap();
+    assert!(bot.phone.expect("reset.toml").text.contains("不能定时运行"));
+    fs::write(bot.home.join("schedules/reset.toml"), "when = '1秒后'\nprompt = '/new'\nsession = 'default'").unwrap();
+    assert!(bot.phone.expect("⏰ .default /new").text.contains("新对话"));
+    assert_eq!(bot.query::<i64>("SELECT count(*) FROM conversations WHERE ended_at NOT NULL"), [1]);
+
+    // One that a crash cut off is not run again.
+    wait_for_row(&bot, ALL_SENT);
+    bot.kill();
+    let begun = "UPDATE schedules SET progress = json_set(progress, '$.last[1]', 'command_begun') WHERE name = '1'";
+    bot.database().execute(begun, []).unwrap();
+    bot.resume();
+    bot.phone.expect("可能没有完成");
+    assert_eq!((bot.llm.requests().len(), bot.query::<i64>("SELECT count(*) FROM turns")), (1, vec![1]));
 }

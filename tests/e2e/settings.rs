@@ -2,7 +2,7 @@
 
 use std::{fs, io::Write, path::PathBuf};
 
-use crate::support::{bot::Bot, sandbox::Agent, wecom::Office};
+use crate::support::{bot::Bot, llm::Part, sandbox::Agent, wecom::Office};
 
 const EDITED: &str = "config.toml 被改动了";
 
@@ -205,4 +205,33 @@ fn settings_are_for_the_owner_in_private() {
     assert!(owner.ask("/config set approval.mode off").contains("放宽权限"));
     owner.say("1");
     owner.expect("设置已更新");
+}
+
+#[test]
+fn the_footer_follows_its_style_and_a_failure_has_none_of_zeros() {
+    let bot = Bot::start();
+    bot.llm.take_orders();
+    let footers =
+        || ["say 好", "/ping", "现在什么状态"].map(|text| bot.phone.ask(text).split("\n— ").nth(1).map(str::to_owned));
+    let [answer, command, skill] = footers().map(Option::unwrap);
+    assert!(
+        answer.contains("输入 100") && command.contains("0 token") && skill.contains("/agent"),
+        "{answer} {command} {skill}"
+    );
+    let failed = bot.exchange("fail 400", "模型调用失败");
+    assert!(!failed.contains("token"), "{failed}");
+
+    bot.phone.ask("/config set footer.style short");
+    let [answer, command, skill] = footers().map(Option::unwrap);
+    assert!(answer.starts_with("160 token · $"), "{answer}");
+    assert_eq!([command, skill], ["本地", "本地 · 理解错了发 /agent"]);
+
+    bot.phone.ask("/config set footer.style off");
+    assert_eq!(footers(), [None, None, None]);
+    bot.llm.script(|request| match request.tool_results.is_empty() {
+        true => vec![Part::bash("echo new > made.txt")],
+        false => vec![Part::text("写好了")],
+    });
+    let answer = bot.exchange("写个文件", "写好了");
+    assert!(answer.contains("made.txt") && !answer.contains("token"), "{answer}");
 }

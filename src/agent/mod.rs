@@ -35,8 +35,8 @@ pub use self::kind::BackendKind;
 pub use self::literal::PromptText;
 pub use self::registry::{Backends, all_kinds, kind_of};
 use crate::base::model::{
-    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId, Spending,
-    Spent, Tier, Time, ToolUse, Usage,
+    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId,
+    Spending, Spent, Tier, Time, ToolUse, Usage,
 };
 use crate::base::process::{Confinement, Spec};
 

@@ -9,6 +9,7 @@ use tokio::time::timeout;
 
 use crate::base::config::LiveConfig;
 use crate::base::process::{Spec, Stop, Supervisor};
+use crate::base::text::Lang;
 
 /// The wait before the inhibitor starts, so that it never competes with a turn's start, and a short turn needs none.
 const DELAY: Duration = Duration::from_secs(2);
@@ -43,9 +44,9 @@ pub async fn serve(config: LiveConfig, supervisor: Arc<Supervisor>, mut turns: w
 }
 
 /// Tries the inhibitor once. The error says why the computer cannot be kept awake.
-pub async fn check(supervisor: &Arc<Supervisor>) -> Result<(), String> {
+pub async fn check(supervisor: &Arc<Supervisor>, lang: Lang) -> Result<(), String> {
     let tried = timeout(Duration::from_secs(10), inhibit_while(supervisor, "true")).await;
-    tried.unwrap_or_else(|_| Err(format!("{} does not answer", INHIBITORS[0][0])))
+    tried.unwrap_or_else(|_| Err(lang.program_does_not_answer(INHIBITORS[0][0])))
 }
 
 /// Keeps the computer awake while `command` runs. The command's input stays open until the future is dropped.

@@ -86,7 +86,7 @@ fn without_a_daemon_each_command_says_so_with_the_right_exit_code() {
     assert_fails(bot.cli(&["send", "wechat", "hi"], ""), 1, "没有在运行");
     assert_fails(bot.cli(&["wx", "bind", "--own"], ""), 1, "没有在运行");
     assert_fails(bot.cli(&["logs"], ""), 1, "读不了日志");
-    assert_fails(bot.cli(&["send", "wechat"], ""), 2, "Usage");
+    assert_fails(bot.cli(&["send", "wechat"], ""), 2, "用法：wecrew send");
     assert_fails(bot.cli(&["stauts"], ""), 2, "status");
     assert!(bot.output_of(&["--version"]).starts_with("wecrew "));
 }
@@ -203,4 +203,39 @@ fn no_token_shows_in_the_log_the_terminal_or_the_chat() {
     for secret in [&token, "context-token-", "typing-ticket-", "encrypted_query_param", "dummy-key"] {
         assert!(!seen.contains(secret), "{secret} is in {seen}");
     }
+}
+
+#[test]
+fn help_and_the_doctor_speak_the_configured_language() {
+    let bot = Bot::with(Agent::None);
+    fs::create_dir_all(bot.home.join("skills")).unwrap();
+    fs::write(bot.home.join("skills/bad.toml"), "aliases = ['看磁盘']\ncommand = 'df'").unwrap();
+    let says = |bot: &Bot, expected: [(&str, &str); 6]| {
+        for (line, words) in expected {
+            let ran = bot.cli(&line.split(' ').collect::<Vec<_>>(), "");
+            assert!(ran.stdout.contains(words) || ran.stderr.contains(words), "{line}: {ran:?}");
+        }
+    };
+    says(
+        &bot,
+        [
+            ("--help", "用法：wecrew [COMMAND]\n\n命令:"),
+            ("help wx bind", "给访客的聊天起的名字"),
+            ("hub send -h", "[可选：brief, full]"),
+            ("service", "停止并删除服务"),
+            ("completions fish", "检查各个部分"),
+            ("doctor", "bad.toml 第 2 行有误：`command` 必须是斜杠命令"),
+        ],
+    );
+    says(
+        &bot.config("language = 'en'"),
+        [
+            ("--help", "Usage: wecrew [COMMAND]\n\nCommands:"),
+            ("help wx bind", "A name for the guest's chat"),
+            ("hub send -h", "[possible values: brief, full]"),
+            ("service", "Stop the service and remove it"),
+            ("completions fish", "Check every part"),
+            ("doctor", "bad.toml is broken at line 2: `command` must be a slash command"),
+        ],
+    );
 }

@@ -1,6 +1,41 @@
 //! Messages for the findings of `wecrew doctor`.
 
+use super::Lang;
+
+/// What the reader of skill files says about a broken one, with its Chinese.
+const SKILL_FAULTS: &[(&str, &str)] = &[
+    ("cannot be read", "读不了"),
+    (
+        "nothing would run this skill: give it `aliases`, `keywords` or `examples`",
+        "没有话能触发这个技能，请给它 `aliases`、`keywords` 或 `examples`",
+    ),
+    ("give the skill a `command` or a `run`", "请给技能一个 `command` 或 `run`"),
+    ("a skill has a `command` or a `run`, not both", "`command` 和 `run` 只能有一个"),
+    ("`run` must begin with a program, as in", "`run` 的第一项必须是程序，如"),
+    (
+        "`command` must be a slash command; to run a program, use `run`",
+        "`command` 必须是斜杠命令；要运行程序请用 `run`",
+    ),
+    ("there is no slot", "没有这个槽位："),
+    ("; define", "。请定义"),
+    ("] or use", "]，或者用"),
+    ("an empty list of keywords would fit any message", "关键词列表不能为空，否则任何消息都会触发它"),
+    ("these brackets make more than", "这些括号展开后超过"),
+    ("words; use `keywords`", "个词，请改用 `keywords`"),
+];
+
+impl Lang {
+    /// Returns the cause of a broken skill file in this language. Skills are loaded without one, so it is in English.
+    pub fn skill_fault(self, english: &str) -> String {
+        let chinese = SKILL_FAULTS.iter().fold(english.to_owned(), |text, (en, zh)| text.replace(en, zh));
+        self.parser_words(&self.pick(&chinese, english))
+    }
+}
+
 messages! {
+    skill_file_broken(path: &str, line: usize, cause: &str) => "技能 {path} 第 {line} 行有误：{cause}", "The skill {path} is broken at line {line}: {cause}";
+    no_model_is_available() => "没有可用的模型", "no model is available";
+    program_does_not_answer(program: &str) => "{program} 没有响应", "{program} does not answer";
     settings_are_good(path: &str) => "设置没有问题（{path}）", "The settings are valid ({path})";
     folder_is_good(path: &str, free: &str) => "可以写入 {path}（剩余 {free}）", "Can write to {path} (free: {free})";
     folder_is_bad(path: &str) => "不能写入 {path}。请修改它的权限，或换一个目录（WECREW_HOME、workspace）。", "Cannot write to {path}. Change its permissions, or choose another (WECREW_HOME, workspace).";

@@ -13,7 +13,7 @@ use crate::base::disk;
 use crate::base::model::Time;
 use crate::base::paths::tidy_path;
 use crate::base::text::{Lang, file_size};
-use crate::language::skill::Skills;
+use crate::language::skill::{Broken, Skills};
 use crate::ops::common::vet_scheduled;
 use crate::store::{Store, is_from_newer_release};
 use crate::work::memory::Memories;
@@ -65,7 +65,10 @@ impl Doctor<'_> {
         let (skills, broken) = Skills::load_the_good(&self.home.skills());
         let listed = skills.list(self.lang);
         let good = self.lang.skills_are_good(listed.len(), listed.iter().filter(|skill| skill.is_users).count());
-        [Good(good)].into_iter().chain(broken.iter().map(|file| Bad(file.to_string()))).collect()
+        let explain = |it: &Broken| {
+            Bad(self.lang.skill_file_broken(&tidy_path(&it.file), it.line, &self.lang.skill_fault(&it.cause)))
+        };
+        [Good(good)].into_iter().chain(broken.iter().map(explain)).collect()
     }
 
     pub(super) fn schedules(&self) -> Vec<Finding> {

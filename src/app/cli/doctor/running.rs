@@ -35,7 +35,7 @@ impl Doctor<'_> {
                 Err(error) => Note(format!("{error:#}")),
             }];
         if self.config.keep_awake {
-            findings.push(match awake::check(supervisor).await {
+            findings.push(match awake::check(supervisor, lang).await {
                 Ok(()) => Good(lang.can_keep_awake()),
                 Err(why) => Note(lang.cannot_keep_awake(&why)),
             });

@@ -1,5 +1,7 @@
 //! Messages of the command line.
 
+mod usage;
+
 messages! {
     started(version: &str, home: &str, workspace: &str) =>
         "wecrew {version} 已启动。数据在 {home}，工作目录是 {workspace}。按 Ctrl-C 退出。",

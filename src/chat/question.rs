@@ -6,13 +6,15 @@ use std::time::Duration;
 use crate::base::config::LiveConfig;
 use crate::base::model::{ChatId, Post, Purpose, Question, QuestionId, Subject, Time, Turn};
 use crate::base::redact::Redact;
-use crate::base::text::{Lang, visible};
+use crate::base::text::{Lang, code_block, excerpt, visible};
 use crate::chat::delivery::SendQueue;
 use crate::language::answer::Open;
 use crate::store::{NewQuestion, Result, Store};
 
 /// For so long after a question has lapsed, a bare number may have been meant for it.
 const JUST_LAPSED: Duration = Duration::from_secs(120);
+/// A longer question is not shown again whole, as that would use up a chat's sends.
+const MOST_REPEATED_CHARS: usize = 1200;
 
 /// Posts questions to chats, each with a short code to answer it by, and tracks which are still open.
 #[derive(Clone)]
@@ -32,44 +34,71 @@ pub struct Menu {
 }
 
 impl Questions {
-    /// Posts a question and stores it as open. A new offer replaces an older one of the same kind about the same thing.
+    /// Posts a question and stores it as open. A new offer replaces an equal one, and a new list any older list.
     pub fn ask(&self, chat: ChatId, menu: Menu, footer: Option<String>) -> Result<QuestionId> {
         let (Menu { subject, title, options }, now) = (menu, Time::now());
         let title = if subject.shows_code() { visible(&title.redacted()) } else { title.redacted() };
         let (subject, options, open) = (subject.redacted(), options.redacted(), self.open(chat)?);
-        let repeats = |old: &Subject| {
-            *old == subject
-                || matches!(
-                    (old, &subject),
-                    (Subject::Projects(_), Subject::Projects(_)) | (Subject::Resume(_), Subject::Resume(_))
-                )
-        };
+        let repeats = |old: &Subject| *old == subject || (old.is_list() && subject.is_list());
         for old in open.waiting.iter().filter(|old| subject.is_offer() && repeats(&old.subject)) {
             self.store.close_question(old.id, now)?;
         }
         let is_taken = |code: &String| open.waiting.iter().chain(&open.just_lapsed).any(|old| old.code == *code);
         let code = std::iter::repeat_with(new_code).find(|code| !is_taken(code)).unwrap_or_default();
 
-        let mut lines = vec![title.clone()];
-        lines.extend((1..).zip(&options).map(|(number, option)| format!("【{number}】{option}")));
-        lines.push(match subject {
-            _ if options.is_empty() => self.lang.answer_in_words(&code),
-            Subject::Approval { .. } => self.lang.answer_approval(&code),
-            Subject::Plan { .. } => self.lang.answer_plan(&code),
-            Subject::Ask { several: true, free_text: true, .. } => self.lang.answer_by_numbers_or_words(&code),
-            Subject::Ask { several: true, .. } => self.lang.answer_by_numbers(&code),
-            Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(&code),
-            _ => self.lang.answer_by_number(&code),
-        });
+        let text = format!("{title}\n{}", self.choices(&subject, &options, &code));
         let patience = if let Subject::Elsewhere { .. } = subject { self.routing_patience() } else { self.patience };
         let purpose = if subject.is_offer() { Purpose::Reply } else { Purpose::Question };
-        let delivery = self.send_queue.post(chat, &Post::text(purpose, lines.join("\n")).with_footer(footer))?;
+        let delivery = self.send_queue.post(chat, &Post::text(purpose, text).with_footer(footer))?;
         self.store.add_question(
             chat,
             &code,
             &NewQuestion { subject, title, options, expires_at: now + patience },
             delivery,
         )
+    }
+
+    /// Returns the numbered options, and the line that says how to answer.
+    fn choices(&self, subject: &Subject, options: &[String], code: &str) -> String {
+        let mut lines: Vec<_> = (1..).zip(options).map(|(number, option)| format!("【{number}】{option}")).collect();
+        lines.push(match subject {
+            _ if options.is_empty() => self.lang.answer_in_words(code),
+            Subject::Approval { .. } => self.lang.answer_approval(code),
+            Subject::Plan { .. } => self.lang.answer_plan(code),
+            Subject::Ask { several: true, free_text: true, .. } => self.lang.answer_by_numbers_or_words(code),
+            Subject::Ask { several: true, .. } => self.lang.answer_by_numbers(code),
+            Subject::Ask { free_text: true, .. } => self.lang.answer_by_number_or_words(code),
+            _ => self.lang.answer_by_number(code),
+        });
+        lines.join("\n")
+    }
+
+    /// Returns an open question once more, without what led up to it. Of a long call it gives only the beginning.
+    pub fn again(&self, question: &Question) -> Result<String> {
+        let Question { subject, options, code, .. } = question;
+        let asked = match question.gist() {
+            gist if gist.chars().count() > MOST_REPEATED_CHARS => {
+                self.lang.whole_question_above(&self.in_short(question)?)
+            }
+            gist if subject.shows_code() => code_block(gist),
+            gist => gist.to_owned(),
+        };
+        Ok(format!("{asked}\n{}", self.choices(subject, options, code)))
+    }
+
+    /// Returns what a question asks on one line, for a list. For an approval that is its session and its command.
+    pub fn in_short(&self, question: &Question) -> Result<String> {
+        let Subject::Approval { approval, session, .. } = question.subject else {
+            return Ok(excerpt(question.gist()));
+        };
+        let (approval, name) = (self.store.approval(approval)?, self.store.session(session)?.name);
+        Ok(self.lang.labelled(&name, &self.lang.call_on_one_line(&approval.call, &approval.triggers)))
+    }
+
+    /// Returns a line for each question that something in this chat waits on, with its code.
+    pub fn awaited_lines(&self, chat: ChatId) -> Result<Vec<String>> {
+        let awaited = self.open(chat)?.waiting.into_iter().filter(|question| !question.subject.is_offer());
+        awaited.map(|question| Ok(self.lang.question_line(&question.code, &self.in_short(&question)?))).collect()
     }
 
     /// Returns how long to wait for an answer to "do it in that session?", which holds up a message.

@@ -1,7 +1,13 @@
 //! Recognises answers to open questions.
 
+use std::time::Duration;
+
+use super::yes_no::{self, Said};
 use crate::base::model::{Choice, Question, Subject, Time, fold};
 use crate::base::segment::simplify;
+
+/// A list that came this long before another question is no longer what a bare number is about.
+const LIST_IN_MIND: Duration = Duration::from_secs(120);
 
 /// The questions of a chat that a message may be an answer to.
 #[derive(Default)]
@@ -33,7 +39,7 @@ impl Response {
 
 /// Reads `1`, `k7q 1`, or `k7q` followed by words.
 pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Response> {
-    let (code, rest) = text.split_at(text.char_indices().nth(3).map_or(text.len(), |(at, _)| at));
+    let (code, rest) = split_code(text);
     let has_code =
         |question: &&Question| question.code == fold(code) && !rest.starts_with(|c: char| c.is_ascii_alphabetic());
     if let Some(question) = open.waiting.iter().find(has_code) {
@@ -55,8 +61,14 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Response> 
         matches!(question.subject, Subject::Pause { .. }) && open.waiting.iter().any(|it| fits(&it))
     };
     let lapsed = open.just_lapsed.iter().filter(|question| !is_replaced(question)).find(seen);
-    match (open.waiting.iter().find(fits), lapsed) {
-        (Some(only), None) if open.waiting.len() == 1 => {
+    let newest = open.waiting.iter().filter(seen).filter_map(|question| question.delivered_at).max();
+    let is_old_list = |question: &Question| {
+        let age = question.delivered_at.zip(newest).map(|(delivered, newest)| newest.since(delivered));
+        question.subject.is_list() && age.is_some_and(|age| age > LIST_IN_MIND)
+    };
+    let waiting: Vec<_> = open.waiting.iter().filter(|question| !is_old_list(question)).collect();
+    match (waiting.iter().copied().find(fits), lapsed) {
+        (Some(only), None) if waiting.len() == 1 => {
             Some(choose(only, text).unwrap_or_else(|| Response::NoSuchOption(only.clone())))
         }
         (Some(_), _) => Some(Response::WhichQuestion),
@@ -74,7 +86,35 @@ pub fn in_words(text: &str, written_at: Time, open: &Open) -> Option<Response> {
     let seen = open.waiting.iter().filter(|question| question.was_seen_by(written_at) || is_named(question));
     let mut answers = seen.filter_map(|question| choose(question, text));
     let answer = answers.next()?;
-    Some(if answers.next().is_none() { answer } else { Response::WhichQuestion })
+    // A yes that was meant for a permission that has just lapsed must not give the next one.
+    let has_rival = |lapsed: &Question| {
+        matches!(lapsed.subject, Subject::Approval { .. }) && lapsed.was_seen_by(written_at) && !was_withdrawn(lapsed)
+    };
+    let is_doubtful = yes_no::read(text) == Some(Said::Yes) && open.just_lapsed.iter().any(has_rival);
+    Some(if answers.next().is_none() && !is_doubtful { answer } else { Response::WhichQuestion })
+}
+
+/// Whether a lapsed question was taken back, as by `/stop`, and did not run out of time.
+fn was_withdrawn(question: &Question) -> bool {
+    question.expires_at > Time::now()
+}
+
+/// Returns the code that the text begins with, if it has the shape of a question's, and the words after it.
+pub fn code_in(text: &str) -> Option<(String, &str)> {
+    let (code, rest) = split_code(text);
+    let code = fold(code);
+    let has_shape = matches!(code.as_bytes(), [b'a'..=b'z', b'0'..=b'9', b'a'..=b'z']);
+    (has_shape && !rest.starts_with(|c: char| c.is_ascii_alphabetic())).then(|| (code, rest.trim()))
+}
+
+/// Whether the words after a code are an answer to that closed question, and not, say, about `m4a` files. With no
+/// question, only a number is.
+pub fn is_answer_to(closed: Option<&Question>, words: &str) -> bool {
+    number(words).is_some() || closed.is_some_and(|question| words.is_empty() || choice(question, words).is_some())
+}
+
+fn split_code(text: &str) -> (&str, &str) {
+    text.split_at(text.char_indices().nth(3).map_or(text.len(), |(at, _)| at))
 }
 
 fn choose(question: &Question, text: &str) -> Option<Response> {
@@ -88,7 +128,8 @@ pub fn choice(question: &Question, text: &str) -> Option<Choice> {
     let takes_words = matches!(question.subject, Subject::Ask { free_text: true, .. })
         || (matches!(question.subject, Subject::Plan { .. }) && number(text).is_none());
     numbered(question, text)
-        .or_else(|| by_words().or_else(|| yes_or_no(question, &words)).map(Choice::Option))
+        .or_else(|| by_words().map(Choice::Option))
+        .or_else(|| yes_or_no(question, text))
         .or_else(|| (takes_words && !text.is_empty()).then(|| Choice::Text(text.to_owned())))
 }
 
@@ -119,27 +160,29 @@ fn squeeze(text: &str) -> String {
     if text.len() > 600 { text.to_owned() } else { simplify(text).replace(' ', "") }
 }
 
-fn yes_or_no(question: &Question, words: &str) -> Option<usize> {
-    const YES: [&str; 14] =
-        ["确认", "确定", "是", "是的", "对", "好", "好的", "可以", "行", "嗯", "切过去", "yes", "y", "ok"];
-    const NO: [&str; 11] = ["不用", "不用了", "不", "不是", "不要", "否", "取消", "算了", "就在这里", "no", "n"];
-    const ALLOW: [&str; 6] = ["允许", "同意", "批准", "allow", "approve", "agree"];
-    const REFUSE: [&str; 6] = ["拒绝", "不允许", "不同意", "不行", "deny", "refuse"];
-    let among = |yes: &[&str], no: &[&str]| [yes, no].iter().position(|said| said.contains(&words));
-    match question.subject {
-        // These are about the very message that the person has just sent.
-        Subject::Confirm { .. } | Subject::Elsewhere { .. } => among(&YES, &NO),
-        // "算了" asks for no rework.
-        Subject::Review(_) => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &["不对", "no"])),
-        Subject::Plan { .. } => among(&ALLOW, &REFUSE).or_else(|| among(&YES, &NO)),
-        // A casual "好" may be about anything, and must not delete files or spend money.
-        Subject::Approval { .. } | Subject::Settings { .. } | Subject::SchedulePermission { .. } => {
-            among(&ALLOW, &REFUSE)
+/// Reads a plain yes or no, where the question is one that can be answered so.
+fn yes_or_no(question: &Question, text: &str) -> Option<Choice> {
+    let said = match (&question.subject, squeeze(text).as_str()) {
+        (Subject::Elsewhere { .. }, "切过去") | (Subject::Exemption(_), "信任") => Said::Yes,
+        (Subject::Elsewhere { .. }, "就在这里") => Said::No,
+        // These ask for no rework.
+        (Subject::Review(_), "算了" | "算了吧" | "取消" | "不用" | "不用了") => return None,
+        _ => yes_no::read(text)?,
+    };
+    match (&question.subject, said) {
+        (Subject::Approval { .. } | Subject::Plan { .. }, Said::NoBecause) => Some(Choice::Text(text.to_owned())),
+        (_, Said::NoBecause) => None,
+        (Subject::Ask { free_text: false, .. }, _) => {
+            let mut alike = (0..question.options.len()).filter(|at| label_says(&question.options[*at]) == Some(said));
+            alike.next().filter(|_| alike.next().is_none()).map(Choice::Option)
         }
-        Subject::Pause { .. } | Subject::FrequentSchedules(_) => among(&ALLOW, &REFUSE),
-        Subject::Exemption(_) => among(&ALLOW, &REFUSE).or_else(|| among(&["信任"], &NO)),
-        _ => None,
+        (subject, _) => subject.takes_yes_or_no().then_some(Choice::Option(usize::from(said == Said::No))),
     }
+}
+
+/// Whether an agent's option is its yes or its no, as `Yes, proceed` and `否 — 保留` are.
+fn label_says(option: &str) -> Option<Said> {
+    yes_no::read(option.split([',', '，', '—']).next()?.trim())
 }
 
 /// Reads an option's number as a phone's keyboard or a voice transcript gives it: `1`, `１`, `【1】`, `1。`.
@@ -219,17 +262,43 @@ mod tests {
     }
 
     #[test]
-    fn an_approval_takes_a_refusal_with_its_reason_and_no_casual_yes() {
+    fn an_approval_takes_a_plain_yes_or_no_and_a_refusal_with_its_reason() {
         let open =
             [question("p3d", Subject::Approval { session: SessionId(1), approval: ApprovalId(1), grants: vec![] })];
         for text in ["2 先备份", "2，先备份", "p3d 2 先备份", "拒绝：先备份"] {
             assert_eq!(check(text, 200, &open, &[]), "p3d Text(\"先备份\")", "{text}");
         }
-        assert_eq!(check("允许", 200, &open, &[]), "p3d Option(0)");
-        for text in ["好", "ok", "1 个就够了", "2026 年的呢"] {
+        for (text, meant) in [
+            ("允许", "Option(0)"),
+            ("好的", "Option(0)"),
+            ("不要", "Option(1)"),
+            ("别删，先备份", "Text(\"别删，先备份\")"),
+        ] {
+            assert_eq!(check(text, 200, &open, &[]), format!("p3d {meant}"));
+            assert_eq!(check(text, 50, &open, &[]), "Plain", "it had not been seen");
+        }
+        assert_eq!(check("好", 200, &[open[0].clone(), offer()], &[]), "WhichQuestion");
+        assert_eq!(check("好", 200, &open, &open), "WhichQuestion");
+        for text in ["好，但先备份", "1 个就够了", "2026 年的呢"] {
             assert_eq!(check(text, 200, &open, &[]), "Plain", "{text}");
         }
         assert_eq!(check("2 先备份", 200, &[open[0].clone(), offer()], &[]), "WhichQuestion");
+    }
+
+    #[test]
+    fn a_yes_picks_the_agents_option_that_says_yes() {
+        let options = vec!["No, exit".into(), "Yes, I trust this folder".into()];
+        let open = [Question { options, ..ask(false) }];
+        assert_eq!([check("好的", 200, &open, &[]), check("不", 200, &open, &[])], ["m4x Option(1)", "m4x Option(0)"]);
+        assert_eq!(check("好的", 200, &[question("k7q", Subject::Held(SessionId(1)))], &[]), "Plain");
+    }
+
+    #[test]
+    fn a_list_from_long_ago_does_not_make_a_number_unclear() {
+        let list = question("k7q", Subject::Commands { session: SessionId(1), lines: Vec::new() });
+        let later = |at| Question { delivered_at: Some(Time(at)), ..ask(false) };
+        assert_eq!(check("1", 900_000, &[list.clone(), later(5000)], &[]), "WhichQuestion");
+        assert_eq!(check("1", 900_000, &[list, later(500_000)], &[]), "m4x Option(0)");
     }
 
     #[test]

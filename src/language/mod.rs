@@ -10,3 +10,4 @@ pub mod skill;
 pub mod slash;
 pub mod time_phrase;
 mod timing;
+pub mod yes_no;

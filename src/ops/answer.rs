@@ -134,6 +134,18 @@ impl Uses {
             (Subject::Projects(folders), Choice::Option(index)) if index < folders.len() => {
                 self.operations.run(caller, Cd { target: folders[index].to_string_lossy().into_owned() })
             }
+            (Subject::Commands { session, lines }, Choice::Option(index)) if index < lines.len() => {
+                match super::command::parse(&lines[index]) {
+                    _ if self.store.is_removed(*session)? => {
+                        refuse(self.lang.no_such_session(&self.store.session(*session)?.name))
+                    }
+                    Some(Parsed::Run(operation)) => {
+                        self.operations.run(&Caller { session: *session, ..caller.clone() }, operation)
+                    }
+                    _ => say(self.lang.cancelled()),
+                }
+            }
+            (Subject::Commands { .. }, _) => say(self.lang.cancelled()),
             (Subject::Confirm { text, action }, choice) => self.confirm(caller, text, action, choice),
             (Subject::Elsewhere { text, session }, Choice::Option(0)) => self.go_elsewhere(caller, text, *session),
             (Subject::Elsewhere { text, session }, _) => self.stay_here(caller, text, *session),
@@ -147,7 +159,10 @@ impl Uses {
     fn would_start_visitor(&self, caller: &Caller, subject: &Subject) -> store::Result<bool> {
         let session = match *subject {
             Subject::CarryOn(turn) => self.store.turn(turn)?.session,
-            Subject::Held(session) | Subject::Turning { session, .. } | Subject::Merging { session, .. } => session,
+            Subject::Held(session)
+            | Subject::Commands { session, .. }
+            | Subject::Turning { session, .. }
+            | Subject::Merging { session, .. } => session,
             _ => return Ok(false),
         };
         Ok(!caller.sees(self.store.session(session)?.crew))

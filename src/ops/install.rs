@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, later, refuse, say};
+use super::{
+    Access, Command, Entry, OpResult, Operation, Outcome, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse,
+    say,
+};
 use crate::base::component::{Component, Installer};
 use crate::base::model::{Caller, Post, Purpose, fold};
 use crate::base::text::{Lang, Words, file_size};
@@ -57,7 +60,10 @@ impl Uses {
             let lines = Component::ALL.map(|component| self.component_line(component));
             format!("{}\n{}", lines.join("\n"), self.lang.how_to_install_from_chat())
         };
-        let Some(name) = name else { return say(listing()) };
+        let Some(name) = name else {
+            let items = Component::ALL.map(|it| (self.component_line(it), format!("/install {}", it.name())));
+            return Ok(Outcome::Now(Reply::list(self.lang.how_to_install_from_chat(), caller.session, items)));
+        };
         let Some(component) = Component::ALL.into_iter().find(|component| component.name() == fold(name)) else {
             return refuse(format!(
                 "{}\n{}",

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use super::common::{AgentSetup, matching};
 use super::{
-    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, agent_error, later, say,
+    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, agent_error, later, say,
 };
 use crate::agent::AgentError;
-use crate::base::model::{Caller, ModelName, Tier};
+use crate::base::model::{Caller, ModelName, SessionId, Tier};
 use crate::base::text::{Lang, Words, excerpt};
 use crate::language::slash::non_empty;
 use crate::work::session::{Sessions, Timing};
 
 /// The most models listed for one provider. Some offer hundreds.
-const MOST_LISTED: usize = 12;
+const MOST_OF_A_PROVIDER: usize = 12;
+const MOST_LISTED: usize = 48;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["model"],
@@ -23,7 +24,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/model [提供方/模型] 查看或切换模型", en: "/model [PROVIDER/ID] see or change the model"
     },
     forms: "`/model [PROVIDER/ID|TIER]`",
-    manual: "Lists the models of the providers that are signed in, or sets this session's. Part of a name is enough.",
+    manual: "Lists the models of the providers that are signed in, to pick by number, or sets this session's. Part of a name is enough.",
     parse: Parser::Args(|rest| Some(Model { name: non_empty(rest) }.into())),
 });
 
@@ -65,11 +66,11 @@ impl Uses {
             return say(self.agent_setup.choose_tier(session, tier)?);
         }
         let conversation = self.sessions.conversation(session)?;
-        let text = self.sessions.with_agent(&conversation, Timing::AtOnce, move |agent| async move {
+        let reply = self.sessions.with_agent(&conversation, Timing::AtOnce, move |agent| async move {
             let models = agent.models().await?;
             let Some(wanted) = wanted else {
                 let current = agent.state().await?.model.map_or_else(|| lang.unknown(), |model| model.to_string());
-                return Ok(listing(lang.models_heading(&current), models.iter(), lang));
+                return Ok(listing(lang.models_heading(&current), models.iter(), session, lang));
             };
             match matching(&models, &wanted)[..] {
                 [model] => {
@@ -78,25 +79,25 @@ impl Uses {
                         .agent_setup
                         .change_model_choice(session, |model_choice| model_choice.model = Some(model.clone()));
                     stored.map_err(|error| AgentError::Refused(error.to_string()))?;
-                    Ok(lang.model_set(&model.to_string()))
+                    Ok(lang.model_set(&model.to_string()).into())
                 }
-                [] => Ok(listing(lang.no_such_model(&excerpt(&wanted)), models.iter(), lang)),
-                ref several => Ok(listing(lang.several_models(&wanted), several.iter().copied(), lang)),
+                [] => Ok(listing(lang.no_such_model(&excerpt(&wanted)), models.iter(), session, lang)),
+                ref several => Ok(listing(lang.several_models(&wanted), several.iter().copied(), session, lang)),
             }
         });
-        later(async move { Ok(text.await.map_err(|error| agent_error(ops.lang, error))?.into()) })
+        later(async move { reply.await.map_err(|error| agent_error(lang, error)) })
     }
 }
 
-fn listing<'a>(heading: String, models: impl Iterator<Item = &'a ModelName>, lang: Lang) -> String {
-    let mut providers: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    models.for_each(|model| providers.entry(&model.provider).or_default().push(format!("· {model}")));
+fn listing<'a>(heading: String, models: impl Iterator<Item = &'a ModelName>, session: SessionId, lang: Lang) -> Reply {
+    let mut providers: BTreeMap<&str, Vec<&ModelName>> = BTreeMap::new();
+    models.for_each(|model| providers.entry(&model.provider).or_default().push(model));
+    let most_each = (MOST_LISTED / providers.len().max(1)).clamp(1, MOST_OF_A_PROVIDER);
+    let listed: Vec<_> =
+        providers.values().flat_map(|models| models.iter().take(most_each)).take(MOST_LISTED).collect();
     let mut lines = vec![heading];
-    for (provider, names) in providers {
-        lines.push(lang.provider_line(provider, names.len()));
-        let unlisted = names.len().saturating_sub(MOST_LISTED);
-        lines.extend(names.into_iter().take(MOST_LISTED).chain((unlisted > 0).then(|| lang.and_more(unlisted))));
-    }
-    lines.push(lang.models_hint());
-    lines.join("\n")
+    lines.extend(providers.iter().map(|(provider, models)| lang.provider_line(provider, models.len())));
+    let unlisted = providers.values().map(Vec::len).sum::<usize>() - listed.len();
+    lines.extend((unlisted > 0).then(|| lang.models_left_out(unlisted)));
+    Reply::list(lines.join("\n"), session, listed.iter().map(|model| (model.to_string(), format!("/model {model}"))))
 }

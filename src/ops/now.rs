@@ -44,6 +44,6 @@ impl Operation for Now {
         }
         queued.iter().try_for_each(|turn| store.set_turn_state(turn.id, TurnState::Urgent))?;
         sessions.look(caller.session);
-        say(Place::within(&store.conversation(running.conversation)?).describe(lang))
+        say(sessions.notice_of(&Place::within(&store.conversation(running.conversation)?), caller)?)
     }
 }

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::{Provide, Services};
 use crate::agent::AgentError;
-use crate::base::model::{Caller, OWNER_CREW, Role, Subject};
+use crate::base::model::{Caller, OWNER_CREW, Role, SessionId, Subject};
 use crate::base::text::Lang;
 use crate::store;
 use crate::work::session;
@@ -181,6 +181,15 @@ impl From<String> for Reply {
 }
 
 impl Reply {
+    /// Makes a numbered list. Each item is an option's label, and the slash command that picking it runs.
+    pub(super) fn list(title: String, session: SessionId, items: impl IntoIterator<Item = (String, String)>) -> Reply {
+        let (options, lines): (Vec<_>, _) = items.into_iter().unzip();
+        Reply {
+            offer: (!options.is_empty()).then_some((Subject::Commands { session, lines }, options)),
+            ..title.into()
+        }
+    }
+
     pub(super) fn costing_tokens(text: String) -> Reply {
         Reply { costs_tokens: true, ..text.into() }
     }

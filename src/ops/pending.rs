@@ -11,6 +11,7 @@ use super::{
 use crate::base::model::{Caller, DeliveryState, TurnState, fold};
 use crate::base::text::{Lang, Words};
 use crate::chat::delivery::SendQueue;
+use crate::chat::question::Questions;
 use crate::store::Store;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
@@ -58,6 +59,7 @@ uses! {
         store: Store,
         send_queue: Arc<SendQueue>,
         turns: Turns,
+        questions: Questions,
         deliveries: Deliveries,
         lang: Lang,
     }
@@ -79,8 +81,12 @@ impl Uses {
         lines.extend(doubtful.iter().any(|lines| !lines.is_empty()).then(|| lang.pending_hint()));
         let held = self.store.turns_for(chat, TurnState::Held)?;
         lines.extend(self.turns.held_lines(&held).into_iter().chain((!held.is_empty()).then(|| lang.held_hint())));
-        let text = if lines.is_empty() { lang.nothing_pending() } else { lines.join("\n") };
-        Ok(Outcome::Now(Reply { is_listing: true, ..text.into() }))
+        lines.extend(lines.is_empty().then(|| lang.nothing_pending()));
+        // People look here for why nothing moves.
+        let awaited = self.questions.awaited_lines(chat)?;
+        lines.extend(awaited.iter().take(MOST_LISTED as usize).cloned());
+        lines.extend((!awaited.is_empty()).then(|| lang.how_to_answer()));
+        Ok(Outcome::Now(Reply { is_listing: true, ..lines.join("\n").into() }))
     }
 
     fn retry_pending(&self, caller: &Caller) -> OpResult {

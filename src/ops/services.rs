@@ -9,6 +9,7 @@ use crate::base::process::Supervisor;
 use crate::base::text::Lang;
 use crate::chat::channel::Channels;
 use crate::chat::delivery::SendQueue;
+use crate::chat::question::Questions;
 use crate::chat::spool::Spool;
 use crate::library::Library;
 use crate::policy::guest::Guests;
@@ -87,6 +88,12 @@ services! {
     library: Library,
     tokens: Tokens,
     lang: Lang,
+}
+
+impl Provide for Questions {
+    fn provide(services: &Arc<Services>) -> Questions {
+        services.sessions.questions().clone()
+    }
 }
 
 /// Implements [`Provide`] for a tuple of this length, and for all shorter ones.

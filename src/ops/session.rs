@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::common::{AgentSetup, Roster, Turns};
 use super::sessions::ShowSessions;
 use super::{
-    Access, AnyOperation, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, refuse, say,
+    Access, AnyOperation, Command, Entry, OpResult, Operation, Outcome, Parser, Privacy, Repeat, Reply, Right, Topic,
+    refuse, say,
 };
 use crate::base::model::{Caller, CrewId, DEFAULT_SESSION, OWNER_CREW, Role, SessionKind, Time, fold};
 use crate::base::text::{Lang, Words, excerpt};
@@ -182,11 +183,12 @@ impl Uses {
             }
         };
         let Some(session) = found else {
-            let names: Vec<_> = own.iter().take(MOST_LISTED as usize).map(|session| session.name.as_str()).collect();
-            return refuse(match name {
-                Some(name) if !names.is_empty() => lang.not_among_removed(&excerpt(name), &names.join(", ")),
-                _ => lang.nothing_to_restore(RESTORABLE_DAYS),
-            });
+            let Some(name) = name.filter(|_| !own.is_empty()) else {
+                return refuse(lang.nothing_to_restore(RESTORABLE_DAYS));
+            };
+            let names = own.iter().take(MOST_LISTED as usize).map(|session| &session.name);
+            let items = names.map(|name| (name.clone(), format!("/session restore {name}")));
+            return Ok(Outcome::Now(Reply::list(lang.not_among_removed(&excerpt(name)), caller.session, items)));
         };
         let name = self.team.free_name(session.crew, &self.roster.session_name(&session.name)?, None)?;
         self.store.restore_session(session.id, &name, now)?;

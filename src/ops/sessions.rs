@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use super::common::{AgentSetup, Roster};
 use super::{
-    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse, say,
+    Access, Command, Entry, OpResult, Operation, Outcome, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse,
+    say,
 };
 use crate::agent::Backends;
-use crate::base::model::{Caller, HandStarted, Lineage, Name, OWNER_CREW, Subject, Time};
+use crate::base::model::{Caller, HandStarted, Lineage, Name, OWNER_CREW, Subject, Time, TurnState};
 use crate::base::paths::tidy_path;
 use crate::base::text::{Lang, Words};
 use crate::language::slash::non_empty;
 use crate::store::{SessionSummary, Store};
 use crate::work::session::Sessions;
+use crate::work::task::is_under_way;
 
 const MOST_LISTED: u32 = 30;
 const MOST_OFFERED: usize = 9;
@@ -22,7 +24,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Sessions,
     help: Words { zh: "/sessions [名字] 查看会话", en: "/sessions [NAME] list sessions, or show one" },
     forms: "`/sessions [NAME]`",
-    manual: "Lists the 30 sessions used last, or shows one. The owner is also offered agents that were [started by \
+    manual: "Lists the 30 sessions used last, to switch to by number, or shows one. The owner is also offered agents that were [started by \
              hand](tmux.md#agents-that-you-start-by-hand).",
     parse: Parser::Args(|rest| Some(ShowSessions { name: non_empty(rest) }.into())),
 });
@@ -67,13 +69,23 @@ impl Uses {
             sessions.insert(0, self.store.session_summary(caller.session)?);
         }
         let count = self.store.session_count(caller.chat.crew)?;
-        let mut lines = vec![self.lang.sessions_heading(count)];
-        for summary in &sessions {
-            lines.push(self.session_line(caller, summary)?);
-        }
-        lines.extend((count as usize > sessions.len()).then(|| self.lang.and_more(count as usize - sessions.len())));
-        lines.push(self.lang.sessions_hint());
-        self.offer_hand_started(caller, lines.join("\n"))
+        let heading = self.lang.sessions_heading(count);
+        let facts = sessions.iter().map(|summary| self.session_line(caller, summary)).collect::<OpResult<Vec<_>>>()?;
+        let more = (count as usize > sessions.len()).then(|| self.lang.and_more(count as usize - sessions.len()));
+        let lines = [heading.clone()].into_iter().chain(facts.clone()).chain(more.clone());
+        let plain = lines.chain([self.lang.sessions_hint()]).collect::<Vec<_>>().join("\n");
+        let item = |(facts, summary): (String, &SessionSummary)| {
+            (facts.trim_start_matches("· ").to_owned(), format!("/session switch {}", summary.session.name))
+        };
+        let numbered = match sessions.len() {
+            1 => plain.clone().into(),
+            _ => Reply::list(
+                heading + &more.unwrap_or_default(),
+                caller.session,
+                facts.into_iter().zip(&sessions).map(item),
+            ),
+        };
+        self.offer_hand_started(caller, plain, numbered)
     }
 
     pub(super) fn show_session(&self, caller: &Caller, name: &str) -> OpResult {
@@ -98,20 +110,26 @@ impl Uses {
         facts.extend(session.agent.clone().filter(|agent| *agent != self.backends.name_for(None)));
         facts.extend(self.sessions.panes().place_of(session.id).map(|_| self.lang.in_tmux()));
         facts.push(self.lang.message_count(*messages));
-        facts.extend(self.store.running_turn(session.id)?.map(|_| self.lang.busy()));
+        let is_waiting = self.store.open_tasks_given_by(session.id)?.iter().any(is_under_way);
+        facts.extend(match self.store.running_turn(session.id)? {
+            Some(turn) if turn.state == TurnState::Asking => Some(self.lang.peer_waits_for_person()),
+            Some(_) => Some(self.lang.busy()),
+            None => is_waiting.then(|| self.lang.peer_waits_for_peers()),
+        });
         Ok(facts.join(" · "))
     }
 
-    /// Replies with the list of sessions, followed by a menu of the agents started by hand in tmux, if there are any.
-    fn offer_hand_started(self, caller: &Caller, list: String) -> OpResult {
+    /// Replies with the numbered sessions. If agents were started by hand in tmux, those get the numbers, after the
+    /// plain list.
+    fn offer_hand_started(self, caller: &Caller, list: String, numbered: Reply) -> OpResult {
         if caller.chat.crew != OWNER_CREW || !self.sessions.panes().has_sightings() {
-            return say(list);
+            return Ok(Outcome::Now(numbered));
         }
         later(async move {
             let mut found = self.sessions.panes().started_by_hand().await;
             found.truncate(MOST_OFFERED);
             if found.is_empty() {
-                return Ok(list.into());
+                return Ok(numbered);
             }
             let label = |one: &HandStarted| format!("{} · {} · {}", one.agent, tidy_path(&one.workspace), one.pane);
             let options = found.iter().map(label).collect();

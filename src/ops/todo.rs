@@ -4,6 +4,7 @@ use super::common::{Reviews, Ruling, Turns};
 use super::{Access, Command, Entry, OpResult, Operation, Parsed, Parser, Privacy, Repeat, Right, Topic, refuse, say};
 use crate::base::model::{Caller, TaskId, TaskKind, TicketId, TurnState};
 use crate::base::text::{Lang, Words, excerpt};
+use crate::chat::question::Questions;
 use crate::language::slash::{first_word, keyword};
 use crate::store::Store;
 use crate::work::task::Tasks;
@@ -60,6 +61,7 @@ uses! {
         store: Store,
         tasks: Tasks,
         turns: Turns,
+        questions: Questions,
         reviews: Reviews,
         lang: Lang,
     }
@@ -84,9 +86,8 @@ impl Uses {
                 lines.push(lang.ticket_line(ticket.id, &opener, &excerpt(&ticket.title), done, members.len()));
             }
         }
-        let questions = self.store.open_questions(caller.chat.id)?;
-        let waiting = questions.iter().filter(|question| !question.subject.is_offer());
-        lines.extend(waiting.map(|question| lang.question_line(&question.code, &excerpt(question.gist()))));
+        // Questions come first, as work stands still for them.
+        lines.splice(..0, self.questions.awaited_lines(caller.chat.id)?);
         lines.extend(self.turns.held_lines(&self.store.turns_for(caller.chat.id, TurnState::Held)?));
         let unlisted = lines.drain(MOST_LISTED.min(lines.len())..).count();
         lines.extend((unlisted > 0).then(|| lang.and_more(unlisted)));

@@ -102,6 +102,12 @@ impl Store {
         )
     }
 
+    /// Returns the chat's newest question with this code, open or not.
+    pub fn question_with_code(&self, chat: ChatId, code: &str) -> Result<Option<Question>> {
+        let sql = format!("{QUESTION} WHERE questions.chat = ? AND code = ? ORDER BY questions.id DESC LIMIT 1");
+        self.maybe(&sql, params![chat, code], question)
+    }
+
     /// Closes a question that has been answered or passed over.
     pub fn close_question(&self, id: QuestionId, now: Time) -> Result<()> {
         self.end_question(id, false, now)

@@ -76,6 +76,8 @@ pub enum Subject {
     Held(SessionId),
     /// Is this work accepted, or sent back? Of work that is blocked: go on with it?
     Review(TaskId),
+    /// Which of these slash commands to run in that session? There is one for each option.
+    Commands { session: SessionId, lines: Vec<String> },
     /// Which folder to work in?
     Projects(Vec<PathBuf>),
     /// Which of the agents' own conversations to continue? Each is with its agent's name.
@@ -93,6 +95,26 @@ impl Subject {
     /// the person talks on, so that a later "1" meant for the agent reaches the agent.
     pub fn is_offer(&self) -> bool {
         self.waiting_session().is_none() && !self.asks_permission()
+    }
+
+    /// Returns whether it is a list that a command has shown, to pick from or to leave.
+    pub fn is_list(&self) -> bool {
+        matches!(self, Subject::Commands { .. } | Subject::Projects(_) | Subject::Resume(_) | Subject::PickUp(_))
+    }
+
+    /// Returns whether its first option is a yes and its second a no. Held messages are left out, as a 好的 after
+    /// `/stop` only takes note that it has stopped.
+    pub fn takes_yes_or_no(&self) -> bool {
+        self.asks_permission()
+            || matches!(
+                self,
+                Subject::Exemption(_)
+                    | Subject::MissedRun(_)
+                    | Subject::CarryOn(_)
+                    | Subject::Review(_)
+                    | Subject::Confirm { .. }
+                    | Subject::Elsewhere { .. }
+            )
     }
 
     /// Returns whether it asks for permission, rather than for a choice.

@@ -11,7 +11,7 @@ messages! {
     approval_asks(session: &str) => "会话 {session} 请求批准：", "{session} asks to:";
     session_of_chat(chat: &str, session: &str) => "{session}（来自 {chat}）", "{session} (of {chat})";
     waiting_for_owner() => "这一步需要主人批准，已经去问了。", "This step needs the owner's approval, and they have been asked.";
-    answer_approval(code: &str) => "回复序号（或 {code} 序号）。拒绝时可以带上理由：2 理由", "Reply with a number (or {code} NUMBER). To refuse with a reason: 2 REASON";
+    answer_approval(code: &str) => "回复序号（或 {code} 序号），“好”“不要”也行。拒绝时可以带上理由：2 理由", "Reply with a number (or {code} NUMBER), or yes or no. To refuse with a reason: 2 REASON";
     answer_plan(code: &str) => "回复序号，或直接写修改意见（或 {code} 序号）。", "Reply with a number, or with what to change (or {code} NUMBER).";
     answer_by_numbers(code: &str) => "可以多选，如 1 3（或 {code} 1 3）。", "Pick one or several, as in 1 3 (or {code} 1 3).";
     answer_by_numbers_or_words(code: &str) => "可以多选，如 1 3，或直接写你的回答（或 {code} 1 3）。", "Pick one or several, as in 1 3, or use your own words (or {code} 1 3).";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::{Lang, visible};
+use super::{Lang, clip, inline_code, visible};
 use crate::base::model::{
     CallPart, Concern, Pattern, Recovery, Rule, Substitution, ToolEffect, ToolUse, Touch, Trigger,
 };
@@ -13,6 +13,7 @@ use crate::base::redact::Redact;
 /// The most characters of a call that is shown beside its triggers. The middle of a longer one is left out, with a note
 /// that says so.
 const MOST_BESIDE: usize = 1000;
+const MOST_ON_ONE_LINE: usize = 80;
 
 messages! {
     why_it_asks(why: &str) => "原因：{why}", "Why it asks: {why}";
@@ -42,6 +43,21 @@ impl Lang {
                 format!("{head}{}{tail}", self.left_out(over))
             }
         }
+    }
+
+    /// Returns the beginning of a call as inline code, without its folder. Of a command line it is the first command
+    /// that causes a question, if one does.
+    pub fn call_on_one_line(self, call: &ToolUse, triggers: &[Trigger]) -> String {
+        let asking = triggers.iter().find_map(|trigger| match &trigger.part {
+            CallPart::Command { text, .. } => Some(text),
+            _ => None,
+        });
+        let whole = call.effects.iter().find_map(|effect| match effect {
+            ToolEffect::Shell { command, .. } => Some(command),
+            _ => None,
+        });
+        let text = asking.or(whole).map_or_else(|| self.call(call), |text| format!("$ {}", text.redacted()));
+        inline_code(&clip(&text, MOST_ON_ONE_LINE))
     }
 
     /// Returns each trigger whole, with why it asks and the paths that it touches. Nothing is ever cut from this.

@@ -34,7 +34,7 @@ messages! {
     session_restored(name: &str) => "已找回会话 {name}，对话还在。", "Restored the session {name}, with its conversation.";
     session_restored_as(old: &str, new: &str) => "已找回会话 {old}，对话还在。原名已被占用，现在叫 {new}。", "Restored the session {old}, with its conversation. Its name is taken, so it is now {new}.";
     nothing_to_restore(days: u64) => "最近 {days} 天没有删除过会话。", "No session was removed in the last {days} days.";
-    not_among_removed(name: &str, names: &str) => "删除的会话里没有 {name}。可以找回的有：{names}", "{name} is not among the removed sessions. These can be restored: {names}";
+    not_among_removed(name: &str) => "删除的会话里没有 {name}。可以找回的有：", "{name} is not among the removed sessions. These can be restored:";
     never_ran(text: &str) => "· 未执行：{text}", "· Never ran: {text}";
     default_stays() => "default 会话不能删除；要清空它的对话，用 /new。", "The default session cannot be removed; /new clears its conversation.";
     session_described(name: &str, description: &str) => "会话 {name} 的描述：{description}", "The session {name} is now described as: {description}";
@@ -67,7 +67,8 @@ messages! {
 
     models_heading(current: &str) => "当前模型：{current}", "Model: {current}";
     provider_line(provider: &str, count: usize) => "{provider}（已登录，{count} 个模型）", "{provider} (signed in, {count} models)";
-    models_hint() => "切换：/model 提供方/模型；查找：/model 名字的一部分", "To change: /model PROVIDER/ID. To search: /model PART";
+    models_left_out(count: usize) => "另有 {count} 个没有列出，用 /model 名字的一部分 查找。", "{count} more are not listed; /model PART searches them.";
+    which_effort() => "思考强度：", "How hard should it think?";
     model_set(model: &str) => "已切换到模型 {model}。", "Switched to the model {model}.";
     no_such_model(wanted: &str) => "找不到模型 {wanted}。可用的有：", "There is no model {wanted}. These are available:";
     several_models(wanted: &str) => "有多个模型符合 {wanted}：", "Several models match {wanted}:";

@@ -8,6 +8,15 @@ messages! {
     short_local_footer() => "— 本地", "— local";
     short_skill_footer() => "— 本地 · 理解错了发 /agent", "— local · misread? /agent";
     queued(ahead: u32) => "已排队，前面还有 {ahead} 条。/now 插进当前任务，/stop 停止。", "Queued behind {ahead}. /now puts it into the running task; /stop stops.";
+    queued_behind_question(session: &str) =>
+        "已排队，但还不会执行：会话 {session} 在等你回答下面的问题。",
+        "Queued, but it will not run yet: {session} waits for your answer to this.";
+    queued_behind_approver(session: &str) =>
+        "已排队，但还不会执行：会话 {session} 在等另一个聊天里的答复。/stop 不再等。",
+        "Queued, but it will not run yet: {session} waits for an answer in another chat. /stop ends the wait.";
+    whole_question_above(question: &str) => "{question}（全文在上面）", "{question} (the whole of it is above)";
+    no_such_question(code: &str) => "没有编号为 {code} 的问题，这条没有执行。/todo 列出在等你的问题。", "No question has the code {code}, so nothing was done. /todo lists those that wait for you.";
+    question_is_over(question: &str) => "「{question}」已经结束了，这个回答没有生效。", "\"{question}\" is over, so that answer did nothing.";
     waiting_for_room() => "已排队：别的会话都在忙，有空位就开始。", "Queued: other sessions are busy, and this starts when one makes room.";
     steered() => "已插进当前任务。", "Put into the running task.";
     nothing_queued() => "没有排队的消息。用法：/now 内容", "Nothing is queued. Usage: /now TEXT";
@@ -90,6 +99,7 @@ messages! {
     answer_by_number_or_words(code: &str) => "回复序号，或直接写你的回答（或 {code} 序号）。", "Reply with a number or in your own words (or {code} NUMBER).";
     answer_in_words(code: &str) => "直接回复即可（或 {code} 回答）。", "Just reply (or {code} ANSWER).";
     which_question(open: &str, code: &str) => "不确定你在回答哪个问题：\n{open}\n请带上编号，例如：{code} 1", "It is not clear which question that answers:\n{open}\nPlease give its code, as in: {code} 1";
+    how_to_answer() => "回答时发括号里的编号加序号；只有一个问题的话，发序号就行。", "Answer with the code in brackets and a number, or just the number if there is one question.";
     no_such_option(count: usize) => "请回复 1 到 {count} 之间的序号。", "Please reply with a number from 1 to {count}.";
     answer_too_late(question: &str) => "「{question}」已经过期，这个回答没有生效。", "\"{question}\" has lapsed, so that answer did nothing.";
     question_lapsed(question: &str) => "「{question}」一直没有得到回答，任务已停止。/continue 接着做。", "\"{question}\" was not answered in time, so the task has been stopped. /continue takes it up.";

@@ -106,7 +106,7 @@ impl Act<'_> {
     }
 
     fn submit(&self, caller: &Caller, text: String, urgent: bool) -> Result<Reply> {
-        let InboxParts { store, sessions, tasks, lang, .. } = self.parts;
+        let InboxParts { store, sessions, tasks, .. } = self.parts;
         let message = self.message;
         self.pass_over_offers()?;
         let (quoted, quoted_files) =
@@ -117,7 +117,7 @@ impl Act<'_> {
             return store.hold_as_overdue(turn).map(|()| Reply::default());
         }
         tasks.take_as_answer(&store.turn(turn)?)?;
-        let text = place.describe(*lang);
+        let text = sessions.notice_of(&place, caller)?;
         Ok(Reply { costs_tokens: true, ..text.into() })
     }
 

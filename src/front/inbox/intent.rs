@@ -7,7 +7,7 @@ use crate::base::segment::simplify;
 use crate::base::text::{Lang, excerpt};
 use crate::language::answer::{self, Open, Response};
 use crate::language::skill::{self, Match, Situation};
-use crate::language::slash;
+use crate::language::{slash, yes_no};
 use crate::ops::AnyOperation;
 use crate::ops::answer::Answer;
 use crate::ops::command::{self, MOST_ARGUMENT_CHARS, Parsed};
@@ -57,6 +57,8 @@ pub enum Intent {
 enum Reading {
     Answer(Box<Response>),
     Command(Parsed),
+    /// It answers, by its code, a question that is over or that never was. This says so.
+    TooLate(String),
     Plain(String),
 }
 
@@ -73,7 +75,8 @@ pub async fn decide(parts: &InboxParts, caller: &Caller, message: &Message) -> R
 
     let (lang, predates_restore) = (parts.lang, overdue::predates_restore(&parts.store, message)?);
     let intent = match (reading, &decision.address) {
-        (Reading::Answer(response), _) => of_response(*response, &open, lang),
+        (Reading::Answer(response), _) => of_response(*response, &open, parts)?,
+        (Reading::TooLate(why), _) => Intent::Explain(why),
         (Reading::Command(parsed), _) => of_command(parsed, lang),
         (Reading::Plain(text), _) if comes_with_material(parts, caller, message, text.is_empty())? => for_agent(text),
         (Reading::Plain(text), Address::Called(_) | Address::New(_)) if text.is_empty() => Intent::ShowSession,
@@ -105,20 +108,65 @@ fn read_for(
 ) -> Result<Reading> {
     let reachable = |questions: &[Question]| questions.iter().filter(|it| address.may_answer(it)).cloned().collect();
     let mut open = Open { waiting: reachable(&all.waiting), just_lapsed: reachable(&all.just_lapsed) };
+    if answer::code_in(text).is_none() {
+        keep_to_quote(parts, caller, message, &mut open)?;
+    }
     let reading = read(text, message.written_at, &open);
+    if let Reading::Plain(text) = &reading
+        && let Some(why) = too_late(parts, caller, text)?
+    {
+        return Ok(Reading::TooLate(why));
+    }
     // Some questions take everyday words. From someone who has no say on it, they are a message like any other.
     if let Reading::Answer(response) = &reading
         && let Response::Chosen(question, choice) = &**response
-        && matches!(
-            (&question.subject, choice),
-            (Subject::Plan { .. } | Subject::Ask { .. }, Choice::Text(_)) | (Subject::Review(_), _)
-        )
+        && (is_everyday(text, question)
+            || matches!(
+                (&question.subject, choice),
+                (Subject::Plan { .. } | Subject::Ask { .. }, Choice::Text(_)) | (Subject::Review(_), _)
+            ))
         && !parts.approvals.may_answer(caller, question)?
     {
         open.waiting.retain(|other| other.id != question.id);
         return Ok(read(text, message.written_at, &open));
     }
     Ok(reading)
+}
+
+/// Whether the text is a plain yes or no, and not the words of one of the question's own options.
+fn is_everyday(text: &str, question: &Question) -> bool {
+    yes_no::read(text).is_some() && !question.options.iter().any(|option| option.starts_with(text.trim()))
+}
+
+/// Narrows the questions by what the message quotes. One that quotes a question answers that one, and a yes to any other
+/// message gives no permission.
+fn keep_to_quote(parts: &InboxParts, caller: &Caller, message: &Message, open: &mut Open) -> Result<()> {
+    let Some(quote) = &message.quote else { return Ok(()) };
+    let stored = quote.external_id.as_ref().map(|id| parts.store.quoted_text(caller.chat.id, id)).transpose()?;
+    let quoted = quote.text.clone().or(stored.flatten()).unwrap_or_default();
+    let is_quoted = |question: &Question| quoted.contains(&format!(" {} ", question.code));
+    if open.waiting.iter().chain(&open.just_lapsed).any(is_quoted) {
+        open.waiting.retain(is_quoted);
+        open.just_lapsed.retain(is_quoted);
+    } else if yes_no::read(&message.text).is_some() {
+        // A long quote is cut short, and may have lost the code.
+        let opening = excerpt(&quoted.replace('`', ""));
+        let begins_so = |question: &Question| !opening.is_empty() && excerpt(&question.title) == opening;
+        open.waiting.retain(|question| !question.subject.asks_permission() || begins_so(question));
+    }
+    Ok(())
+}
+
+/// Returns why an answer by code does nothing, if its question is closed or unknown. The model could only guess at it.
+fn too_late(parts: &InboxParts, caller: &Caller, text: &str) -> Result<Option<String>> {
+    let Some((code, words)) = answer::code_in(text) else { return Ok(None) };
+    Ok(match parts.store.question_with_code(caller.chat.id, &code)? {
+        known if !answer::is_answer_to(known.as_ref(), words) => None,
+        Some(question) if !parts.store.is_question_open(question.id)? => {
+            Some(parts.lang.question_is_over(&parts.questions.in_short(&question)?))
+        }
+        _ => Some(parts.lang.no_such_question(&code)),
+    })
 }
 
 /// Parses a text as an answer by number, or else a command, or else an answer in words. So a command is never taken for
@@ -143,17 +191,18 @@ fn for_agent(text: String) -> Intent {
     Intent::ForAgent { text, urgent: false }
 }
 
-fn of_response(response: Response, open: &Open, lang: Lang) -> Intent {
-    Intent::Explain(match response {
-        Response::Chosen(question, choice) => return Intent::Run(Answer { question, choice }.into()),
+fn of_response(response: Response, open: &Open, parts: &InboxParts) -> Result<Intent> {
+    let (questions, lang) = (&parts.questions, parts.lang);
+    Ok(Intent::Explain(match response {
+        Response::Chosen(question, choice) => return Ok(Intent::Run(Answer { question, choice }.into())),
         Response::WhichQuestion => {
-            let line = |question: &Question| format!("{} · {}", question.code, excerpt(question.gist()));
+            let line = |question: &Question| Ok(format!("{} · {}", question.code, questions.in_short(question)?));
             let example = open.waiting.first().map_or("", |question| &question.code);
-            lang.which_question(&open.waiting.iter().map(line).collect::<Vec<_>>().join("\n"), example)
+            lang.which_question(&open.waiting.iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"), example)
         }
         Response::NoSuchOption(question) => lang.no_such_option(question.options.len()),
-        Response::Lapsed(question) => lang.answer_too_late(&excerpt(question.gist())),
-    })
+        Response::Lapsed(question) => lang.answer_too_late(&questions.in_short(&question)?),
+    }))
 }
 
 fn of_command(parsed: Parsed, lang: Lang) -> Intent {

@@ -65,7 +65,7 @@ impl Turns {
 
     pub(in crate::ops) fn pass_to_agent(&self, caller: &Caller, said: String, text: String) -> OpResult {
         let (_, place) = self.sessions.submit(caller, &Request::of(text), false)?;
-        let said = format!("{said}\n{}", place.describe(self.lang)).trim_end().to_owned();
+        let said = format!("{said}\n{}", self.sessions.notice_of(&place, caller)?).trim_end().to_owned();
         Ok(Outcome::Now(Reply::costing_tokens(said)))
     }
 }

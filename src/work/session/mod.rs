@@ -216,6 +216,10 @@ impl Sessions {
         self.parts.backends.named(&self.agent_name(conversation))
     }
 
+    pub fn questions(&self) -> &Questions {
+        &self.parts.questions
+    }
+
     pub fn panes(&self) -> &Panes {
         &self.parts.panes
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Sessions, prompt};
+use super::{SessionParts, Sessions, prompt};
 use crate::base::config::Busy;
 use crate::base::model::{
     Ability, Caller, Cause, Conversation, Request, SessionId, Thread, Time, Trouble, Turn, TurnId, TurnState,
@@ -28,8 +28,7 @@ impl Place {
         if conversation.lacks(Ability::Steering) { Place::AtEndOfTurn } else { Place::InRunningTurn }
     }
 
-    /// Returns the notice about this place for the sender. It is empty if the turn begins at once.
-    pub fn describe(&self, lang: Lang) -> String {
+    fn describe(&self, lang: Lang) -> String {
         match self {
             Place::First => String::new(),
             Place::WaitingForRoom => lang.waiting_for_room(),
@@ -77,6 +76,21 @@ impl Sessions {
         self.parts.send_queue.wake(reply_to);
         self.look(caller.session);
         Ok((turn, place))
+    }
+
+    /// Returns the notice for whoever sent a message that has got this place. It is empty if the turn begins at once. If
+    /// the running turn waits for a person, it says so and shows the question again.
+    pub fn notice_of(&self, place: &Place, caller: &Caller) -> Result<String> {
+        let (SessionParts { store, questions, .. }, lang) = (&self.parts, self.parts.config.get().language);
+        let asked = store.questions_of(caller.session)?;
+        if asked.is_empty() || store.running_turn(caller.session)?.is_none() {
+            return Ok(place.describe(lang));
+        }
+        let (name, here) = (store.session(caller.session)?.name, store.open_questions(caller.chat.id)?);
+        Ok(match asked.iter().find(|question| here.contains(question)) {
+            Some(question) => format!("{}\n{}", lang.queued_behind_question(&name), questions.again(question)?),
+            None => lang.queued_behind_approver(&name),
+        })
     }
 
     /// Queues a turn that no message led to.

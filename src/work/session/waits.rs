@@ -16,7 +16,6 @@ use crate::base::model::{
     SessionId, Shown, Subject, Time, ToolUse, Trigger, Turn, TurnId, TurnState, Work,
 };
 use crate::base::redact::Redact;
-use crate::base::text::{excerpt, inline_code};
 use crate::chat::question::Menu;
 use crate::policy::approval::Verdict;
 use crate::store::Result;
@@ -254,7 +253,8 @@ impl Waits {
         let decision = if withdrawn { Decision::Withdrawn } else { Decision::Lapsed { delivered } };
         parts.store.atomically(|| {
             if let (Waiter::Call { approval, .. }, false) = (&self.0[at].waiter, withdrawn) {
-                let call = inline_code(&excerpt(&lang.call(&parts.store.approval(*approval)?.call)));
+                let Approval { call, triggers, .. } = parts.store.approval(*approval)?;
+                let call = lang.call_on_one_line(&call, &triggers);
                 let text =
                     if delivered { lang.approval_lapsed(&call) } else { lang.approval_lapsed_undelivered(&call) };
                 parts.send_queue.post(question.chat, &Post::text(Purpose::Notice, text))?;
@@ -364,7 +364,7 @@ fn put_approval(
     let (approval, title) = (store.add_approval(turn, call, triggers, now)?, lang.approval(&name, call, triggers));
     if title.chars().count() > MOST_SHOWN_CHARS {
         store.decide(approval, &Decision::TooLong, None, now)?;
-        let notice = lang.approval_too_long(&name, &inline_code(&excerpt(&lang.call(call))));
+        let notice = lang.approval_too_long(&name, &lang.call_on_one_line(call, triggers));
         return parts.send_queue.post(chat, &Post::text(Purpose::Notice, notice)).map(|_| (approval, None));
     }
     if chat != turn.reply_to {

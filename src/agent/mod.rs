@@ -19,6 +19,7 @@ pub mod omp;
 pub mod pane;
 mod permission;
 mod registry;
+mod todo;
 mod waiting;
 
 use std::ffi::OsString;
@@ -34,6 +35,7 @@ pub use self::history_copy::copy_history;
 pub use self::kind::BackendKind;
 pub use self::literal::PromptText;
 pub use self::registry::{Backends, all_kinds, kind_of};
+pub use self::todo::{TodoItem, TodoList, TodoStage};
 use crate::base::model::{
     Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId,
     Spending, Spent, Tier, Time, ToolUse, Usage,
@@ -216,6 +218,8 @@ pub enum AgentEvent {
     Withdrawn(String),
     /// Usage that belongs to no message, such as a subagent's. It may come at any time, also between runs.
     Spent(Spent),
+    /// Its whole to-do list, from an agent that keeps that by other means than a tool call.
+    Todos(Vec<TodoItem>),
     ToolStarted(ToolUse),
     ToolFinished {
         id: String,

@@ -58,7 +58,7 @@ impl Uses {
     fn install(self, caller: &Caller, name: Option<&str>) -> OpResult {
         let listing = || {
             let lines = Component::ALL.map(|component| self.component_line(component));
-            format!("{}\n{}", lines.join("\n"), self.lang.how_to_install_from_chat())
+            lines.join("\n")
         };
         let Some(name) = name else {
             let items = Component::ALL.map(|it| (self.component_line(it), format!("/install {}", it.name())));

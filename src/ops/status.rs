@@ -1,4 +1,4 @@
-//! `/status` shows the session's activity, model and context.
+//! `/status` shows how far the session has got, and its model and context.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,15 +14,16 @@ use crate::work::session::{AgentResult, Sessions, Timing, explain};
 
 /// How long to wait for the agent's state. It is short, as people send `/status` when things seem stuck.
 const STATUS_PATIENCE: Duration = Duration::from_secs(8);
+/// The same while it works, when the person wants its progress and the last known state will do.
+const PATIENCE_AT_WORK: Duration = Duration::from_secs(1);
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["status"],
     topic: Topic::Work,
-    help: Words {
-        zh: "/status 模型、上下文用量、是否在忙", en: "/status model, context use, busy or idle"
-    },
+    help: Words { zh: "/status 进度、模型、上下文用量", en: "/status progress, model and context use" },
     forms: "`/status`",
-    manual: "The session's model, messages, context use and auto-compaction, and whether it is busy",
+    manual: "[How far](sessions.md#progress) the session and its helpers have got; its model, messages, context use and \
+ auto-compaction",
     parse: Parser::Bare(|| Status.into()),
 });
 
@@ -54,18 +55,28 @@ uses! {
 impl Uses {
     fn status(self, caller: &Caller) -> OpResult {
         let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
-        if conversation.state.is_some() && !self.sessions.is_live(session) {
-            return say(self.status_text(caller, conversation.state.map(Ok))?);
+        let (is_known, is_at_work) = (conversation.state.is_some(), self.sessions.is_at_work(session)?);
+        let is_down = is_known && !self.sessions.is_live(session);
+        if is_down && !is_at_work {
+            return say(self.status_text(caller, Vec::new(), conversation.state.map(Ok))?);
         }
-        let state = self.sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.state().await });
-        let caller = caller.clone();
+        let ask =
+            || self.sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.state().await });
+        let (state, caller) = ((!is_down).then(ask), caller.clone());
         later(async move {
-            let state = tokio::time::timeout(STATUS_PATIENCE, state).await.ok().or(conversation.state.map(Ok));
-            Ok(self.status_text(&caller, state)?.into())
+            let patience = if is_at_work && is_known { PATIENCE_AT_WORK } else { STATUS_PATIENCE };
+            let state = async { tokio::time::timeout(patience, state?).await.ok() };
+            let (state, progress) = tokio::join!(state, self.sessions.progress(&caller));
+            Ok(self.status_text(&caller, progress?, state.or(conversation.state.map(Ok)))?.into())
         })
     }
 
-    fn status_text(&self, caller: &Caller, state: Option<AgentResult<AgentState>>) -> OpResult<String> {
+    fn status_text(
+        &self,
+        caller: &Caller,
+        progress: Vec<String>,
+        state: Option<AgentResult<AgentState>>,
+    ) -> OpResult<String> {
         let (lang, id, session) = (self.lang, caller.session, self.store.session(caller.session)?);
         let activity = match self.store.running_turn(id)? {
             Some(Turn { state: TurnState::Asking, .. }) => lang.waiting_for_you(),
@@ -75,10 +86,12 @@ impl Uses {
                 lang.busy_with(&so_far, &excerpt(&turn.request.text))
             }
             None if self.store.queued_count(id)? > 0 => lang.about_to_start(),
+            None if self.sessions.is_at_work(id)? => lang.helpers_at_work(),
             None if self.sessions.is_live(id) => lang.idle(),
             None => lang.idle_and_stopped(),
         };
         let mut lines = vec![lang.status_heading(&session.name, &activity)];
+        lines.extend(progress);
         lines
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
         let workspace = tidy_path(&self.sessions.workspace(&session));

@@ -58,6 +58,7 @@ impl Uses {
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
         let tasks = self.tasks.stop_tree(session, |task| self.reviews.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
+        let left = self.sessions.left_running(session)?;
         let (stopped, caller) = (self.sessions.stop(session)?, caller.clone());
         later(async move {
             let had_work = stopped.await || had_work;
@@ -65,6 +66,9 @@ impl Uses {
             let mut lines = Vec::from_iter(report.or(had_work.then(|| self.lang.stopped())));
             lines.extend((tasks > 0).then(|| self.lang.tasks_stopped(tasks)));
             lines.extend((edits > 0).then(|| self.lang.edits_stopped(edits)));
+            if caller.sees(self.store.session(session)?.crew) {
+                lines.extend(self.sessions.loss_of(&left)?);
+            }
             lines.extend(lines.is_empty().then(|| self.lang.nothing_running()));
             lines.extend(self.turns.held_lines(&held));
             let offer = (Subject::Held(session), vec![self.lang.run_them(), self.lang.drop_them()]);

@@ -19,7 +19,7 @@ use super::known::Known;
 use super::link::of_prompt;
 use crate::agent::backlog::Backlog;
 use crate::agent::errors::{of_model_call, tidy};
-use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
+use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd, TodoItem, TodoStage};
 use crate::base::model::{Pricing, Usage};
 
 /// The silence after which an unprompted run has ended, as the protocol marks no end for one.
@@ -240,6 +240,15 @@ impl AcpRuns {
                 run.tools.entry(tool_call_id.clone()).and_modify(|call| call.update(fields));
                 self.show(AgentEvent::Activity);
                 self.close_if_done(&tool_call_id);
+            }
+            SessionUpdate::Plan(plan) => {
+                let stage = |status| match status {
+                    wire::PlanEntryStatus::InProgress => TodoStage::InProgress,
+                    wire::PlanEntryStatus::Completed => TodoStage::Done,
+                    _ => TodoStage::Open,
+                };
+                let items = plan.entries.into_iter().map(|it| TodoItem { text: it.content, stage: stage(it.status) });
+                self.show(AgentEvent::Todos(items.collect()));
             }
             _ => self.show(AgentEvent::Activity),
         }

@@ -18,6 +18,7 @@ mod pane_process;
 mod record;
 mod report;
 mod selection;
+mod servers;
 mod supervisor;
 mod table;
 
@@ -36,6 +37,7 @@ pub use pane_guardian::PaneCommand;
 pub use pane_process::PaneProcess;
 pub use record::{MARKER_PREFIX, is_started_by_wecrew};
 pub use selection::Selection;
+pub use servers::Server;
 pub use supervisor::{NO_SUCH_SESSION, Supervisor};
 
 use crate::base::model::SessionId;

@@ -18,6 +18,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::record::Record;
 use super::report::{self, Start};
+use super::servers::{self, Server};
 use super::{
     Child, Gateway, PaneProcess, Selection, SpawnError, Spec, confinement, find_program, gaps, guardian, table,
 };
@@ -139,6 +140,16 @@ impl Supervisor {
         let is_started =
             |pid: &i32| self.session_of(*pid) == Some(session) && !records.iter().any(|record| record.is_at_top(*pid));
         selection.pids().is_some_and(|pids| pids.iter().all(is_started))
+    }
+
+    /// Returns the servers that a session's agent has started and that still run.
+    pub fn servers_of(&self, session: SessionId) -> Vec<Server> {
+        let trees = self.trees.lock();
+        let beneath = trees.iter().filter(|(_, tree)| tree.session == Some(session)).filter_map(|(marker, tree)| {
+            let record = Record::at(self.records_dir.join(marker))?;
+            Some(servers::beneath(tree.guardian? as i32, |pid| record.is_at_top(pid)))
+        });
+        beneath.flatten().collect()
     }
 
     /// Cleans up after a guardian, and returns the child's status. `status` is absent if the guardian did not finish

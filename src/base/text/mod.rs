@@ -66,6 +66,7 @@ mod hub;
 mod library;
 mod login;
 mod media;
+mod progress;
 mod providers;
 mod running;
 mod schedules;

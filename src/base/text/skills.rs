@@ -41,7 +41,7 @@ messages! {
     output_cut(limit: &str) => "（输出太长，只保留了前 {limit}。）", "(Only the first {limit} of the output is kept.)";
     no_output() => "命令已执行，没有输出。", "The command ran and printed nothing.";
 
-    how_to_install_from_chat() => "安装：/install 名称", "To install one: /install NAME";
+    how_to_install_from_chat() => "回复序号，或发 /install 名称 安装：", "Reply with a number, or /install NAME, to install one:";
     no_such_component(name: &str) => "没有叫 {name} 的组件。", "There is no component {name}.";
     install_begun(name: &str, size: &str) => "开始安装 {name}（约 {size}），装好会告诉你。/install 查看进度。", "Installing {name} (about {size}). You will hear when it is done; /install shows the progress.";
 

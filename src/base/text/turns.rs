@@ -20,8 +20,6 @@ messages! {
     waiting_for_room() => "已排队：别的会话都在忙，有空位就开始。", "Queued: other sessions are busy, and this starts when one makes room.";
     steered() => "已插进当前任务。", "Put into the running task.";
     nothing_queued() => "没有排队的消息。用法：/now 内容", "Nothing is queued. Usage: /now TEXT";
-    still_working(so_far: &str) => "还在处理，已经 {so_far}。/stop 停止。", "Still working, {so_far} so far. /stop stops it.";
-    still_running_tool(so_far: &str, tool: &str) => "还在处理，已经 {so_far}，正在运行 {tool}。/stop 停止。", "Still working, {so_far} so far, now running {tool}. /stop stops it.";
 
     stopped() => "已停止。", "Stopped.";
     nothing_running() => "现在没有任务在运行。", "Nothing is running.";

@@ -231,9 +231,7 @@ async fn of_plain_words(parts: &InboxParts, caller: &Caller, text: String, decis
         schedules: &schedules,
         sessions: &sessions,
         current: &current,
-        turn_running: store.running_turn(chat.session)?.is_some()
-            || store.queued_count(chat.session)? > 0
-            || !store.open_media_jobs(chat.id)?.is_empty(),
+        turn_running: parts.sessions.is_at_work(chat.session)? || !store.open_media_jobs(chat.id)?.is_empty(),
         has_media: parts.editor.has_media(chat.id)?,
         today: Time::now().local().date(),
     };

@@ -1,16 +1,19 @@
 //! Tracks a running turn: what the agent has said, and the turn's timers.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::TryFutureExt;
 use tokio::time::Instant;
 
-use super::SessionParts;
 use super::brake::{self, Brake, Reason, Sign};
 use super::ending::Ending;
+use super::progress::Glimpse;
 use super::record::Record;
-use crate::agent::{Agent, AgentEvent, RunEnd};
-use crate::base::model::{Audience, Post, Purpose, Time, ToolEffect, ToolUse, Turn, TurnState};
+use super::{SessionParts, Sessions};
+use crate::agent::{Agent, AgentEvent, RunEnd, TodoList};
+use crate::base::model::{Audience, Time, ToolEffect, ToolUse, Turn, TurnState, Work};
 use crate::base::redact::redact;
 use crate::base::text::excerpt;
 use crate::store::Result;
@@ -63,7 +66,6 @@ pub struct Active {
     abort_grace: Duration,
     /// The agent has ignored an abort.
     is_wedged: bool,
-    began: Instant,
     last_heard: Instant,
     /// When the next progress notice is due, and the interval that leads up to it.
     progress: (Instant, Duration),
@@ -90,7 +92,6 @@ impl Active {
             aborting: None,
             abort_grace: if in_pane { ABORT_GRACE_IN_PANE } else { ABORT_GRACE },
             is_wedged: false,
-            began: now,
             last_heard: now,
             progress: (now + silence, silence),
             _counted: parts.workload.count(),
@@ -158,7 +159,7 @@ impl Active {
                 self.fit(&mut text);
                 self.partial.push_str(&text);
             }
-            AgentEvent::Pane(_) | AgentEvent::Retrying(_) => {}
+            AgentEvent::Pane(_) | AgentEvent::Retrying(_) | AgentEvent::Todos(_) => {}
             // Only its cost still counts, which is stored when the turn ends.
             AgentEvent::Message(mut message) if self.is_flooding => {
                 message.text.clear();
@@ -272,8 +273,8 @@ impl Active {
         tokio::time::sleep_until(due).await;
     }
 
-    pub fn on_alarm(&mut self, agent: &dyn Agent, parts: &SessionParts) -> Result<()> {
-        let now = Instant::now();
+    pub fn on_alarm(&mut self, agent: &dyn Agent, sessions: &Arc<Sessions>) -> Result<()> {
+        let (now, parts) = (Instant::now(), &sessions.parts);
         match &self.aborting {
             Some((_, give_up)) if *give_up <= now && self.pause.is_some() => {
                 self.is_wedged = true;
@@ -285,7 +286,7 @@ impl Active {
             None if self.is_flooding => self.abort(Ending::Flooded, agent),
             None if self.asking => {}
             None if self.stalls_at(parts).is_some_and(|stalls| stalls <= now) => self.abort(Ending::Stalled, agent),
-            None if self.progress.0 <= now => self.show_progress(parts)?,
+            None if self.progress.0 <= now => self.show_progress(sessions),
             None => {}
         }
         Ok(())
@@ -295,17 +296,26 @@ impl Active {
         self.tools.is_empty().then(|| self.last_heard + Duration::from_secs(parts.config.get().agents.stall_secs))
     }
 
-    fn show_progress(&mut self, parts: &SessionParts) -> Result<()> {
+    /// Sets the time of the next sign of life, and has this one given.
+    fn show_progress(&mut self, sessions: &Arc<Sessions>) {
         let silence = (self.progress.1 * 3).min(LONGEST_SILENCE.max(self.progress.1));
         self.progress = (Instant::now() + silence, silence);
-        if self.turn.thread.audience != Audience::Chat {
-            return Ok(());
+        if self.turn.thread.audience == Audience::Chat {
+            let sign = sessions.clone().give_sign_of_life(self.turn.clone());
+            tokio::spawn(sign.inspect_err(|error| tracing::warn!("a sign of life could not be stored: {error}")));
         }
-        let (lang, so_far) = (parts.config.get().language, parts.config.get().language.span(self.began.elapsed()));
-        let text = match self.tools.values().min() {
-            Some(tool) => lang.still_running_tool(&so_far, tool),
-            None => lang.still_working(&so_far),
-        };
-        parts.send_queue.post(self.turn.reply_to, &Post::text(Purpose::Progress, text)).map(drop)
+    }
+
+    pub fn glimpse(&self, todos: &TodoList) -> Glimpse {
+        let Work { answers, remark, .. } = &self.turn.work;
+        let partial = Some(&self.partial).filter(|partial| !partial.trim().is_empty());
+        let said = partial.or(remark.as_ref()).or(answers.last()).map_or("", String::as_str);
+        Glimpse {
+            turn: self.turn.id,
+            todos: todos.items().cloned().collect(),
+            remark: said.trim_end().rsplit("\n\n").next().unwrap_or_default().to_owned(),
+            retrying: None,
+            changes: self.watch.so_far(),
+        }
     }
 }

@@ -21,11 +21,13 @@ mod models;
 pub mod news;
 mod notes;
 mod prices;
+mod progress;
 mod prompt;
 mod pulled;
 mod queue;
 mod record;
 mod runner;
+mod servers;
 mod slots;
 mod starting;
 mod unsaved;
@@ -115,6 +117,8 @@ enum Signal {
     Quit(oneshot::Sender<()>),
     Answer(QuestionId, Choice),
     AgentJob(AgentJob),
+    /// Say how far the running turn has got. With no turn, the sender is dropped.
+    Glimpse(oneshot::Sender<progress::Glimpse>),
 }
 
 /// Something to do with the agent other than a turn. No turn starts while one is under way.

@@ -161,6 +161,21 @@ impl Watch {
         })
     }
 
+    /// Returns what the turn has changed up to now, if that can be told. Nothing is looked at until it is awaited.
+    pub fn so_far(&self) -> BoxFuture<'static, Option<Changes>> {
+        let parts = self.taken().zip(self.authors()).zip(self.workspace.clone().ok());
+        let parts = parts.filter(|_| self.calls.may_have_written());
+        async move {
+            let ((Before { snapshot: before, .. }, authors), workspace) = parts?;
+            let compare = move || {
+                let now = workspace.checkpoint_after(&before)?;
+                Ok(compare::compare(&workspace, &before, &now, &authors).changes)
+            };
+            blocking(compare).await.ok()?
+        }
+        .boxed()
+    }
+
     /// Takes the last checkpoint, and compares it with the first. `turn` is the turn whose work it was.
     pub async fn finish(&self, turn: &Turn) -> store::Result<Found> {
         let nothing = || Found { opened_for: self.before.is_some().then_some(self.turn.id), ..Found::default() };

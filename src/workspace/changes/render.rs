@@ -12,6 +12,15 @@ pub fn summary(changes: &Changes, lang: Lang) -> String {
     if changes.count() == 0 {
         return lang.files_undecided(&lang.file_count(changes.undecided));
     }
+    lang.files_changed(&first_names(changes, lang), &totals(changes, lang))
+}
+
+/// Returns the one-line summary for a turn that still runs.
+pub fn so_far(changes: &Changes, lang: Lang) -> String {
+    lang.changed_so_far(&totals(changes, lang), &first_names(changes, lang))
+}
+
+fn first_names(changes: &Changes, lang: Lang) -> String {
     let names: Vec<String> = changes
         .files
         .iter()
@@ -19,7 +28,7 @@ pub fn summary(changes: &Changes, lang: Lang) -> String {
         .map(|file| marked(&excerpt(short(&file.path)), &file.kind, lang))
         .collect();
     let more = if changes.count() > names.len() { "…" } else { "" };
-    lang.files_changed(&(lang.list_of_files(&names) + more), &totals(changes, lang))
+    lang.list_of_files(&names) + more
 }
 
 /// Returns the names of the changed files, for an agent.

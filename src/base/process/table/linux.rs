@@ -37,6 +37,27 @@ impl Process {
             && terminal.metadata().is_ok_and(|about| u64::try_from(tty_nr) == Ok(about.rdev()))
     }
 
+    /// Returns its command line, with the program and its script by their names alone.
+    pub fn command(&self) -> String {
+        let words = process::Process::new(self.pid).and_then(|process| process.cmdline()).unwrap_or_default();
+        let short =
+            words.iter().map(|word| if word.starts_with('/') { word.rsplit('/').next() } else { Some(&**word) });
+        Some(short.flatten().collect::<Vec<_>>().join(" "))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(self.stat.comm.clone())
+    }
+
+    /// Returns the lowest TCP port on which it listens.
+    pub fn listening_port(&self) -> Option<u16> {
+        let process = process::Process::new(self.pid).ok()?;
+        let socket =
+            |file: process::FDInfo| if let process::FDTarget::Socket(id) = file.target { Some(id) } else { None };
+        let sockets: Vec<u64> = process.fd().ok()?.flatten().filter_map(socket).collect();
+        let streams = (!sockets.is_empty()).then(|| [process.tcp(), process.tcp6()])?.into_iter().flatten().flatten();
+        let own = streams.filter(|it| it.state == procfs::net::TcpState::Listen && sockets.contains(&it.inode));
+        own.map(|it| it.local_address.port()).min()
+    }
+
     pub fn has_variable(&self, name: &str) -> bool {
         let environment = process::Process::new(self.pid).and_then(|process| process.environ());
         environment.is_ok_and(|variables| variables.contains_key(OsStr::new(name)))

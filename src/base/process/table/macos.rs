@@ -35,6 +35,16 @@ impl Process {
         pbi_status != libc::SSTOP && pbi_pgid == e_tpgid && is_its_terminal
     }
 
+    /// Returns its program's name.
+    pub fn command(&self) -> String {
+        libproc::proc_pid::name(self.pid).unwrap_or_default()
+    }
+
+    /// Returns nothing, as ports are not looked up here.
+    pub fn listening_port(&self) -> Option<u16> {
+        None
+    }
+
     /// Returns whether its environment has this variable. It asks the kernel itself, as libproc does not give a
     /// process's environment.
     pub fn has_variable(&self, name: &str) -> bool {

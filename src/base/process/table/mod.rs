@@ -33,7 +33,6 @@ pub fn kill_trees(is_root: impl Fn(&Process) -> bool) {
     }
 }
 
-#[cfg(target_os = "linux")]
 pub fn descendants(pid: i32) -> Vec<i32> {
     trees(&platform::all(), |process| process.parent == pid)
 }

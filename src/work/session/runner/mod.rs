@@ -24,7 +24,7 @@ use super::slots::Slot;
 use super::waits::Waits;
 use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budget};
 use crate::agent::pane::Pane;
-use crate::agent::{Agent, AgentEvent, AgentEvents, PermissionRequest};
+use crate::agent::{Agent, AgentEvent, AgentEvents, PermissionRequest, TodoList};
 use crate::base::model::{
     ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, ToolUse, Turn, TurnId, TurnState,
 };
@@ -72,12 +72,25 @@ struct Live {
     background: bool,
     /// The same agent, if it is in a pane.
     pane: Option<Arc<Pane>>,
+    todos: TodoList,
 }
 
 impl Live {
     fn new(agent: Arc<dyn Agent>, name: String, events: AgentEvents, conversation: ConversationId, slot: Slot) -> Live {
-        let (last_used, runs_as) = (Instant::now(), RunsAs::Owner);
-        Live { agent, name, events, conversation, runs_as, slot, last_used, turns: 0, background: false, pane: None }
+        let (last_used, runs_as, todos) = (Instant::now(), RunsAs::Owner, TodoList::default());
+        Live {
+            agent,
+            name,
+            events,
+            conversation,
+            runs_as,
+            slot,
+            last_used,
+            turns: 0,
+            background: false,
+            pane: None,
+            todos,
+        }
     }
 
     fn has_had_its_share(&self) -> bool {
@@ -269,6 +282,11 @@ impl Runner {
                 }
             }
             Event::Signal(Signal::AgentJob(agent_job)) => self.agent_jobs.push(agent_job),
+            Event::Signal(Signal::Glimpse(reply)) => {
+                if let (Some(active), Process::Up(live)) = (&self.active, &self.process) {
+                    let _ = reply.send(active.glimpse(&live.todos));
+                }
+            }
             Event::Started(Ok(live)) => {
                 let conversation = live.conversation;
                 self.process = Process::Up(live);
@@ -286,7 +304,7 @@ impl Runner {
             Event::FileJobDone => self.file_job = None,
             Event::Alarm => {
                 if let (Some(active), Process::Up(live)) = (&mut self.active, &self.process) {
-                    active.on_alarm(&*live.agent, parts)?;
+                    active.on_alarm(&*live.agent, &self.sessions)?;
                 }
             }
             Event::WaitOver => {

@@ -11,6 +11,7 @@ use crate::store::Result;
 use crate::store::persist;
 use crate::work::session::confinement::Preparation;
 use crate::work::session::ending::report_lost_job;
+use crate::work::session::servers::LeftRunning;
 use crate::work::session::{AgentResult, explain, prompt};
 use crate::workspace::outbox;
 
@@ -147,6 +148,9 @@ impl Runner {
             {
                 tracing::error!("session {}: storage failed: {error}", self.id);
             }
+            // A stop has said so in its own reply, and a lost job has been reported above.
+            let is_told = !self.stoppers.is_empty() || (live.background && !self.recycle);
+            let left = (!is_told).then(|| LeftRunning::servers(self.parts(), self.id));
             match live.pane {
                 // Nothing will write to its history but its user, so it need not end.
                 Some(pane) if pane.is_by_hand() && self.has_left(live.conversation).unwrap_or_default() => {
@@ -155,6 +159,9 @@ impl Runner {
                 _ => live.agent.shut_down().await,
             }
             tracing::info!("session {}: the agent was stopped", self.id);
+            if let Some(Err(error)) = left.map(|left| left.report_loss(self.parts())) {
+                tracing::error!("session {}: storage failed: {error}", self.id);
+            }
         }
     }
 }

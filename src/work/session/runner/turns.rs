@@ -114,6 +114,7 @@ impl Runner {
         let watch = self.watch(&turn, &workspace);
         if let Process::Up(live) = &mut self.process {
             live.turns += 1;
+            live.todos.clear_if_done();
         }
         self.active = Some(Active::new(turn, watch, self.pane().is_some(), self.parts()));
     }
@@ -173,6 +174,9 @@ impl Runner {
                 persist(|| self.begin_unprompted(conversation)).await;
             }
             _ => {}
+        }
+        if let Process::Up(live) = &mut self.process {
+            live.todos.follow(&event);
         }
         let sign = Sign::of(&event, self.parts().config.get().language);
         if self.active.is_none() {

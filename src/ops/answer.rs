@@ -135,17 +135,10 @@ impl Uses {
                 self.operations.run(caller, Cd { target: folders[index].to_string_lossy().into_owned() })
             }
             (Subject::Commands { session, lines }, Choice::Option(index)) if index < lines.len() => {
-                match super::command::parse(&lines[index]) {
-                    _ if self.store.is_removed(*session)? => {
-                        refuse(self.lang.no_such_session(&self.store.session(*session)?.name))
-                    }
-                    Some(Parsed::Run(operation)) => {
-                        self.operations.run(&Caller { session: *session, ..caller.clone() }, operation)
-                    }
-                    _ => say(self.lang.cancelled()),
-                }
+                self.run_line(caller, *session, &lines[index])
             }
-            (Subject::Commands { .. }, _) => say(self.lang.cancelled()),
+            (Subject::Proposal { session, line }, Choice::Option(0)) => self.run_line(caller, *session, line),
+            (Subject::Commands { .. } | Subject::Proposal { .. }, _) => say(self.lang.cancelled()),
             (Subject::Confirm { text, action }, choice) => self.confirm(caller, text, action, choice),
             (Subject::Elsewhere { text, session }, Choice::Option(0)) => self.go_elsewhere(caller, text, *session),
             (Subject::Elsewhere { text, session }, _) => self.stay_here(caller, text, *session),
@@ -161,11 +154,23 @@ impl Uses {
             Subject::CarryOn(turn) => self.store.turn(turn)?.session,
             Subject::Held(session)
             | Subject::Commands { session, .. }
+            | Subject::Proposal { session, .. }
             | Subject::Turning { session, .. }
             | Subject::Merging { session, .. } => session,
             _ => return Ok(false),
         };
         Ok(!caller.sees(self.store.session(session)?.crew))
+    }
+
+    /// Runs a slash command in the session that it was offered for.
+    fn run_line(&self, caller: &Caller, session: SessionId, line: &str) -> OpResult {
+        match super::command::parse(line) {
+            _ if self.store.is_removed(session)? => {
+                refuse(self.lang.no_such_session(&self.store.session(session)?.name))
+            }
+            Some(Parsed::Run(operation)) => self.operations.run(&Caller { session, ..caller.clone() }, operation),
+            _ => say(self.lang.cancelled()),
+        }
     }
 
     fn confirm(&self, caller: &Caller, text: &str, action: &Action, choice: Choice) -> OpResult {

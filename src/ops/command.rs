@@ -65,7 +65,7 @@ pub enum Parsed {
     TooLong(&'static Command),
     Unknown {
         typed: String,
-        nearest: &'static Command,
+        nearest: Option<&'static Command>,
     },
 }
 
@@ -95,13 +95,28 @@ pub fn parse(text: &str) -> Option<Parsed> {
         };
         return Some(parsed.unwrap_or(Parsed::Misused(command)));
     }
-    let distance =
-        |command: &Command| command.names.iter().map(|known| strsim::damerau_levenshtein(known, &name)).min();
-    let nearest = all().min_by_key(|command| (!command.names[0].starts_with(&name), distance(command)))?;
     // With words after it, only a near miss is a typo; `/login 接口报 500` is about the user's own route.
-    let is_a_typo =
-        rest.is_empty() || (name.len() > 3 && distance(nearest) <= Some(if name.len() > 5 { 2 } else { 1 }));
-    is_a_typo.then_some(Parsed::Unknown { typed: name, nearest })
+    let is_slip = |command: &&Command| strsim::damerau_levenshtein(command.names[0], &name) <= 2 && name.len() > 3;
+    let nearest = nearest(&name).filter(|command| rest.is_empty() || is_slip(command));
+    (rest.is_empty() || nearest.is_some()).then_some(Parsed::Unknown { typed: name, nearest })
+}
+
+/// Returns the command that a name is a slip of the finger for, or the beginning of.
+fn nearest(name: &str) -> Option<&'static Command> {
+    let slips = |known: &&str| {
+        let (slips, shorter) = (strsim::damerau_levenshtein(known, name), known.len().min(name.len()));
+        // Among short words, one other letter makes another word: `/plan`, `/test`, `/fix`.
+        let is_other_letter = known.len() == name.len() && strsim::hamming(known, name) == Ok(1);
+        let allowed = match shorter {
+            ..=2 => 0,
+            3..=4 => usize::from(!is_other_letter && known.get(..1) == name.get(..1)),
+            5..=7 => 1,
+            _ => 2,
+        };
+        (slips <= allowed || (name.len() >= 3 && known.starts_with(name))).then_some(slips)
+    };
+    let near = all().filter_map(|command| Some((command.names.iter().filter_map(slips).min()?, command)));
+    near.min_by_key(|(slips, _)| *slips).map(|(_, command)| command)
 }
 
 /// Says whether a text is a command, a misused one or neither.
@@ -176,9 +191,17 @@ mod tests {
             [("/hepl", "help"), ("/statu", "status"), ("/sesion new x", "session"), ("/modle gpt", "model")]
         {
             assert!(
-                matches!(parse(text), Some(Parsed::Unknown { nearest, .. }) if nearest.names[0] == meant),
+                matches!(parse(text), Some(Parsed::Unknown { nearest: Some(nearest), .. }) if nearest.names[0] == meant),
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn a_word_of_its_own_is_met_with_no_suggestion() {
+        for text in ["/plan", "/deploy", "/test", "/fix", "/commit", "/review", "/docs", "/pr", "/lint", "/build", "/x"]
+        {
+            assert!(matches!(parse(text), Some(Parsed::Unknown { nearest: None, .. })), "{text}");
         }
     }
 

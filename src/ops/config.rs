@@ -36,11 +36,9 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     manual: "Shows or changes the [settings](settings.md). Owner only, in a private chat.",
     parse: Parser::Args(parse),
 })
-.with_tool(Tool::of::<UseSettings>(
-    "settings",
-    "List wecrew's own settings (find: part of a key). Or preview set, {\"dotted.key\": value, or null \
-                      to reset}; write saves it.",
-));
+.with_tool(
+    Tool::of::<UseSettings>("settings", "List or change wecrew's own settings.").offered_if(|scope| scope.is_owners),
+);
 
 #[derive(Debug)]
 pub enum Configure {
@@ -51,8 +49,11 @@ pub enum Configure {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 pub struct UseSettings {
+    /// Part of a key.
     pub find: Option<String>,
+    /// {"dotted.key": value, or null to reset}. Only previewed, unless write.
     pub set: Option<serde_json::Map<String, serde_json::Value>>,
+    /// Save it. The user may be asked first.
     pub write: Option<bool>,
 }
 

@@ -20,8 +20,11 @@ pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<ChangeSelf>(
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChangeSelf {
+    /// Your new name.
     pub name: Option<String>,
+    /// What you do, in a line.
     pub role: Option<String>,
+    /// Your folder from the next turn on.
     pub workspace: Option<String>,
 }
 

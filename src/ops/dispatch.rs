@@ -17,20 +17,26 @@ use crate::work::team::Team;
 const ROLE_CHARS: usize = 60;
 
 pub(super) const ENTRY: Entry = Entry::tool(
-    Tool::of::<Dispatch>("dispatch", "Stewards only: pass the user's request on.").exempt_from_call_limit(),
+    Tool::of::<Dispatch>(
+        "dispatch",
+        "As this chat's steward, pass the user's request on. Its result goes straight to the chat.",
+    )
+    .offered_if(|scope| scope.is_steward)
+    .exempt_from_call_limit(),
 );
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Dispatch {
+    /// The whole request.
     pub task: String,
     /// A session or a new name. Default: the proposed one.
     pub to: Option<String>,
     /// It needs a team, so a strong lead gets it.
     pub team: Option<bool>,
-    /// Delivered work that the person has just accepted.
+    /// The number of work that the user has just accepted.
     pub accept: Option<i64>,
-    /// Or sent back, with `task` as the feedback.
+    /// Or has sent back, with `task` as the feedback.
     pub rework: Option<i64>,
 }
 

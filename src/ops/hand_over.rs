@@ -18,7 +18,9 @@ pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<HandOver>(
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HandOver {
+    /// A session's name.
     pub to: String,
+    /// Self-contained: it has not seen this conversation.
     pub task: Option<String>,
     /// If it is busy. Default: wait.
     pub urgent: Option<Urgency>,

@@ -20,9 +20,9 @@ const TOPICS: [Topic; 9] = [
     Topic::Chats,
     Topic::Other,
 ];
-/// The topics that the overview explains in full. It only names the commands of the others, so that it fits one
+/// The commands that people use daily, which the overview explains first. It only names the others, so that it fits one
 /// message.
-const SPELLED_OUT: [Topic; 2] = [Topic::Work, Topic::Sessions];
+const DAILY: [&str; 11] = ["status", "stop", "now", "diff", "undo", "new", "sessions", "cd", "model", "sh", "usage"];
 const SHOWCASE: [&str; 3] = ["usage", "status", "sessions"];
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
@@ -71,19 +71,18 @@ impl Operation for Help {
 }
 
 fn overview(examples: &str, lang: Lang) -> String {
-    let names =
-        |topic| commands_of(topic).map(|command| format!("/{}", command.names[0])).collect::<Vec<_>>().join(" ");
-    let (spelled_out, named): (Vec<_>, Vec<_>) = TOPICS.into_iter().partition(|topic| SPELLED_OUT.contains(topic));
-    let mut parts = vec![format!("{}\n{}", lang.help_opening(), lang.help_plain_words(examples))];
-    parts.extend(spelled_out.into_iter().map(|topic| section(topic, lang)));
-    parts.push(
-        named
-            .iter()
-            .map(|topic| format!("【{}】{}", title(*topic, lang), names(*topic)))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
-    parts.push(lang.help_closing(&named.iter().map(|topic| title(*topic, lang)).collect::<Vec<_>>().join(" / ")));
+    let daily = DAILY.into_iter().filter_map(command::named).map(|command| command.help.say(lang));
+    let daily: Vec<_> = daily.filter_map(|help| help.lines().next().map(str::to_owned)).collect();
+    let others = |topic| {
+        let names = commands_of(topic).map(|command| command.names[0]).filter(|name| !DAILY.contains(name));
+        format!("【{}】{}", title(topic, lang), names.map(|name| format!("/{name}")).collect::<Vec<_>>().join(" "))
+    };
+    let parts = [
+        format!("{}\n{}", lang.help_opening(), lang.help_plain_words(examples)),
+        format!("【{}】\n{}", lang.topic_daily(), daily.join("\n")),
+        TOPICS.map(others).join("\n"),
+        lang.help_closing(&TOPICS.map(|topic| title(topic, lang)).join(" / ")),
+    ];
     parts.join("\n\n")
 }
 

@@ -69,6 +69,7 @@ mod restart;
 mod resume;
 mod reveal;
 mod rules;
+mod run_command;
 mod run_skill;
 pub mod say_aside;
 mod search_files;
@@ -179,6 +180,7 @@ const ENTRIES: &[Entry] = &[
     pipeline::ENTRY,
     dispatch::ENTRY,
     remember::ENTRY,
+    run_command::ENTRY,
     wecom_docs::ENTRY,
 ];
 

@@ -18,6 +18,7 @@ pub(super) const ENTRY: Entry =
 // A text to post as a notice, and the chat to post it to.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct Notify {
+    /// The message.
     pub text: String,
     /// A chat's name or id. Default: the chat that asked.
     pub chat: Option<String>,

@@ -12,14 +12,17 @@ use crate::work::task::Tasks;
 
 pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<RunPipeline>(
     "pipeline",
-    "Run fixed steps over sessions in order, each given the last one's result, for some rounds.",
+    "Run up to 5 steps one after another, each in a session that is given the last one's result.",
 ));
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunPipeline {
+    /// Told to every step.
     pub goal: String,
+    /// In order.
     pub steps: Vec<StepOrder>,
+    /// The most times through. Default: 1, or 3 with until.
     pub rounds: Option<u32>,
     /// Stop condition, judged by the last step.
     pub until: Option<String>,
@@ -28,7 +31,9 @@ pub struct RunPipeline {
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepOrder {
+    /// A session; an unknown name makes a helper in your folder.
     pub to: String,
+    /// What it does.
     pub task: String,
 }
 

@@ -20,7 +20,7 @@ pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<ReadFileText>(
 pub struct ReadFileText {
     /// Its name, path or #id.
     pub file: String,
-    /// In characters.
+    /// Where to begin, in characters.
     pub offset: Option<usize>,
 }
 

@@ -22,6 +22,7 @@ pub(super) const ENTRY: Entry =
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Remember {
+    /// The fact.
     pub text: String,
     /// Default: own. Shared ones are merged in later.
     pub scope: Option<MemoryScope>,

@@ -18,6 +18,7 @@ pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<SearchFiles>(
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct SearchFiles {
+    /// Words or a question.
     pub query: String,
     /// Only in the file of this name.
     pub file: Option<String>,

@@ -24,6 +24,7 @@ pub struct SendFile {
     pub path: PathBuf,
     /// Default: by the file's content.
     pub kind: Option<FileKind>,
+    /// Sent before the file.
     pub caption: Option<String>,
     /// A chat's name or id. Default: the chat that asked.
     pub chat: Option<String>,

@@ -8,21 +8,28 @@ use super::{Access, Entry, OpResult, Operation, Privacy, Repeat, Right, Tool, sa
 use crate::base::model::Caller;
 use crate::work::task::Tasks;
 
-pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<Spawn>("spawn", "Make a new session, blank or a clone."));
+pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<Spawn>(
+    "spawn",
+    "Make a helper session that the user can see and talk to. It works in your folder, on the same files, unless you set workspace or worktree.",
+));
 
 // A request for a helper session. The `dispatch`, `ticket` and `pipeline` tools build one too.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Spawn {
+    /// Short, without spaces.
     pub name: String,
+    /// What it does, in a line.
     pub role: Option<String>,
     /// Session whose context to copy, or "self". Default: blank.
     pub clone: Option<String>,
-    /// omp, claude, codex…
+    /// omp, claude, codex… Default: yours.
     pub agent: Option<String>,
     /// mini, light, standard, hard, ultra, or a model's name.
     pub model: Option<String>,
+    /// The chat that it joins. Default: this one.
     pub chat: Option<String>,
+    /// Another folder.
     pub workspace: Option<String>,
     /// Do its tasks in a git worktree, merged when it reports.
     pub worktree: Option<bool>,

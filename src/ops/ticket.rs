@@ -10,8 +10,10 @@ use crate::base::model::{Caller, Giver, Time, WorktreeKind};
 use crate::store::{NewTask, Store};
 use crate::work::task::Tasks;
 
-pub(super) const ENTRY: Entry =
-    Entry::tool(Tool::of::<UseTicket>("ticket", "Fan work out to up to 5 sessions at once; close it when all are in."));
+pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<UseTicket>(
+    "ticket",
+    "Give independent tasks to up to 5 sessions, which all run at once; close it when all are in. For steps that depend on each other, use pipeline.",
+));
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +22,7 @@ pub struct UseTicket {
     pub title: Option<String>,
     /// An open one, to add to or close.
     pub id: Option<i64>,
+    /// One task each.
     pub members: Option<Vec<Member>>,
     /// The conclusion. Removes its helpers.
     pub close: Option<String>,
@@ -30,15 +33,17 @@ pub struct UseTicket {
 pub struct Member {
     /// A session; an unknown name makes a blank helper.
     pub to: String,
+    /// Self-contained.
     pub task: String,
     /// Files that it must leave.
     pub deliverables: Option<Vec<String>>,
+    /// For a new helper.
     pub agent: Option<String>,
     /// For a new helper.
     pub model: Option<String>,
     /// A new blank helper that starts after the others and cannot edit.
     pub reviewer: Option<bool>,
-    /// Default: yes, if members share a git repository.
+    /// Its own git worktree, merged when it reports. Default: yes if members share a repository; else they share the folder.
     pub worktree: Option<bool>,
 }
 

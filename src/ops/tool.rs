@@ -8,9 +8,9 @@ use tokio::sync::mpsc;
 
 use super::{AnyOperation, ENTRIES, Operations};
 use crate::agent::{ToolCall, ToolSpec};
-use crate::base::config::Config;
 use crate::base::model::Caller;
 use crate::store::{self, Store};
+use crate::work::session::ToolScope;
 use crate::work::steward;
 
 /// An operation's agent tool.
@@ -20,7 +20,7 @@ pub(super) struct Tool {
     description: &'static str,
     schema: fn() -> serde_json::Value,
     parse: fn(serde_json::Value) -> serde_json::Result<AnyOperation>,
-    is_offered: fn(&Config) -> bool,
+    is_offered: fn(&ToolScope) -> bool,
     /// Whether a steward's call counts toward its limit on tool calls.
     counts_toward_limit: bool,
 }
@@ -41,7 +41,7 @@ impl Tool {
         }
     }
 
-    pub(super) const fn offered_if(self, is_offered: fn(&Config) -> bool) -> Tool {
+    pub(super) const fn offered_if(self, is_offered: fn(&ToolScope) -> bool) -> Tool {
         Tool { is_offered, ..self }
     }
 
@@ -59,9 +59,9 @@ fn all() -> impl Iterator<Item = &'static Tool> {
     ENTRIES.iter().filter_map(|entry| entry.tool.as_ref())
 }
 
-/// Returns the tools that agents are offered under these settings.
-pub fn specs(config: &Config) -> Vec<ToolSpec> {
-    all().filter(|tool| (tool.is_offered)(config)).map(Tool::spec).collect()
+/// Returns the tools that a session's agent is offered.
+pub fn specs(scope: &ToolScope) -> Vec<ToolSpec> {
+    all().filter(|tool| (tool.is_offered)(scope)).map(Tool::spec).collect()
 }
 
 uses! {
@@ -140,6 +140,17 @@ mod tests {
         let json = serde_json::to_string(&definitions()).unwrap();
         let tokens = tiktoken_rs::o200k_base().unwrap().encode_ordinary(&json).len();
         assert!(tokens < 2500, "{tokens}");
+    }
+
+    #[test]
+    fn every_argument_is_described() {
+        fn check(place: &str, schema: &serde_json::Value) {
+            for (name, argument) in schema["properties"].as_object().into_iter().flatten() {
+                assert!(argument["description"].is_string(), "{place}.{name}");
+                check(name, &argument["items"]);
+            }
+        }
+        definitions().iter().for_each(|tool| check(&tool.name, &tool.parameters));
     }
 
     #[test]

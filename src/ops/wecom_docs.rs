@@ -14,7 +14,7 @@ pub(super) const ENTRY: Entry = Entry::tool(
         "Create, read and edit WeCom (企业微信) online documents and smart sheets, as the person who asked. \
                       Call with nothing to list its tools, with a tool for its schema, and with arguments to run it.",
     )
-    .offered_if(|config| config.wecom.is_on()),
+    .offered_if(|scope| scope.has_wecom_user),
 );
 
 impl Operation for UseDocuments {

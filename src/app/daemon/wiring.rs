@@ -179,7 +179,7 @@ impl Foundation {
             tokens: Tokens::open(store.clone(), &home.token_file())?,
             briefer: Briefer { library: library.clone(), lang: *lang },
             bridge: super::bridge(home, &config.get())?,
-            tools: ops::tool::specs(&config.get()),
+            tools: ops::tool::specs,
             news: broadcast::Sender::new(256),
             hook_router: Arc::default(),
             workload: Default::default(),

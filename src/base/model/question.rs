@@ -78,6 +78,8 @@ pub enum Subject {
     Review(TaskId),
     /// Which of these slash commands to run in that session? There is one for each option.
     Commands { session: SessionId, lines: Vec<String> },
+    /// May this slash command, which the session's agent proposes, run? The first option agrees.
+    Proposal { session: SessionId, line: String },
     /// Which folder to work in?
     Projects(Vec<PathBuf>),
     /// Which of the agents' own conversations to continue? Each is with its agent's name.
@@ -113,6 +115,7 @@ impl Subject {
                     | Subject::CarryOn(_)
                     | Subject::Review(_)
                     | Subject::Confirm { .. }
+                    | Subject::Proposal { .. }
                     | Subject::Elsewhere { .. }
             )
     }

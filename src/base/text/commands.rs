@@ -11,6 +11,10 @@ messages! {
     misused(usage: &str) =>
         "用法：\n{usage}\n这条消息没有执行。要发给 agent 的话，别用 / 开头。",
         "Usage:\n{usage}\nNothing was run. To tell the agent, do not start with /.";
+    no_such_command(typed: &str) =>
+        "没有 /{typed} 这个命令。/help 列出全部命令，/skills 列出 agent 自己的。要发给 agent 的话，别用 / 开头。",
+        "There is no command /{typed}. /help lists them all, and /skills the agent's own. To tell the agent, do not start with /.";
+    agent_proposes(session: &str) => "会话 {session} 想替你执行这个命令，可以吗？", "{session} would like to run this command for you. May it?";
     owner_only() => "只有主人能用这个命令。", "Only the owner can do that.";
     internal_error() => "wecrew 内部出错，这条命令没有完成。详情见电脑上的 `wecrew logs`。", "wecrew itself failed, and the command did not finish. `wecrew logs` has the details.";
     command_cut_off(command: &str) =>

@@ -17,6 +17,7 @@ messages! {
         "Text, voice, photos and files go to the agent. These commands run locally and are free, but for /compact and /skillhub.";
     help_plain_words(examples: &str) => "记不住命令就直接说，比如：{examples}", "Plain words work too: {examples}";
     help_closing(topics: &str) => "详情：/help 加 {topics}，或加命令名。", "For more: /help with {topics}, or a command.";
+    topic_daily() => "常用", "Daily";
     topic_work() => "任务", "Work";
     topic_sessions() => "会话", "Sessions";
     topic_agents() => "agent", "Agents";

@@ -21,7 +21,7 @@ use crate::front::callers::Callers;
 use crate::front::http;
 use crate::ops::common::{Bindings, Chats, PaneMover, Roster, organisation_bot};
 use crate::ops::notify::Notify;
-use crate::ops::tool::{self, Tools};
+use crate::ops::tool::Tools;
 use crate::ops::wx::Wx;
 use crate::ops::{AnyOperation, Operations};
 use crate::store::{Blockage, Store};
@@ -120,7 +120,10 @@ impl Server {
                 self.http.clone().map_err(anyhow::Error::msg)?;
                 Ok(writer.send(&Response::Text(self.callers.token(agent, TokenKind::Owner)?.expose().into())).await?)
             }
-            (ControlRequest::Tools, _) => Ok(writer.send(&Response::Tools(tool::specs(&self.config.get()))).await?),
+            (ControlRequest::Tools, _) => {
+                let session = agent.map_or_else(|| self.callers.caller(None).map(|owner| owner.session), Ok)?;
+                Ok(writer.send(&Response::Tools(self.sessions.tools_for(session)?)).await?)
+            }
             (ControlRequest::CallTool { name, arguments }, _) => {
                 let result = self.tools.call(&self.callers.caller(agent)?, &name, arguments).await;
                 Ok(writer.send(&Response::Text(result.map_err(anyhow::Error::msg)?)).await?)

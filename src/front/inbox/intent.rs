@@ -211,7 +211,8 @@ fn of_command(parsed: Parsed, lang: Lang) -> Intent {
         Parsed::ForAgent { text, urgent } => return Intent::ForAgent { text, urgent },
         Parsed::Misused(command) => lang.misused(&command.help.say(lang)),
         Parsed::TooLong(command) => lang.command_too_long(command.names[0], MOST_ARGUMENT_CHARS),
-        Parsed::Unknown { typed, nearest } => lang.unknown_command(&excerpt(&typed), nearest.names[0]),
+        Parsed::Unknown { typed, nearest: Some(nearest) } => lang.unknown_command(&excerpt(&typed), nearest.names[0]),
+        Parsed::Unknown { typed, nearest: None } => lang.no_such_command(&excerpt(&typed)),
     })
 }
 

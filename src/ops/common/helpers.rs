@@ -107,14 +107,14 @@ impl Helpers {
     pub fn workspace_for_agent(&self, caller: &Caller, typed: &str) -> OpResult<PathBuf> {
         if caller.person.role != Role::Owner || caller.chat.crew != OWNER_CREW {
             return refuse(
-                "Only a session of the owner's private chats may choose a workspace. The owner can send /cd.".into(),
+                "Only a session of the owner's private chats may choose a workspace. Leave `workspace` out.".into(),
             );
         }
         let here = self.sessions.workspace(&self.store.session(caller.session)?);
         let Some(folder) =
             here.join(expand_tilde(Path::new(typed))).canonicalize().ok().filter(|folder| folder.is_dir())
         else {
-            return refuse(self.lang.no_such_folder(typed));
+            return refuse(format!("There is no folder {typed}. Give the path of one that exists."));
         };
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (user, wecrew) = (real(&user_home()), real(self.home.root()));
@@ -129,7 +129,7 @@ impl Helpers {
             || is_systems
         {
             return refuse(format!(
-                "{} is no project's folder. If it is really meant, the owner can send /cd.",
+                "{} is no project's folder. If the user really means it, propose `cd` with the command tool.",
                 folder.display()
             ));
         }

@@ -30,6 +30,7 @@ mod runner;
 mod servers;
 mod slots;
 mod starting;
+mod tools;
 mod unsaved;
 mod waits;
 mod workload;
@@ -45,6 +46,7 @@ use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub use explain::explain;
 pub use queue::Place;
+pub use tools::ToolScope;
 
 use crate::agent::pane::Panes;
 use crate::agent::{Agent, AgentError, Backend, Backends, Bridge, HookRouter, ToolCall, ToolSpec};
@@ -83,7 +85,8 @@ pub struct SessionParts {
     pub workload: workload::Workload,
     pub bridge: Bridge,
     pub hook_router: Arc<HookRouter>,
-    pub tools: Vec<ToolSpec>,
+    /// Gives the tools to offer an agent.
+    pub tools: fn(&ToolScope) -> Vec<ToolSpec>,
     /// Receives the calls that agents make to `tools`.
     pub calls: mpsc::UnboundedSender<(Caller, ToolCall)>,
     pub news: broadcast::Sender<news::TurnNews>,

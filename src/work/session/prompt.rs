@@ -16,7 +16,14 @@ pub fn instructions(session: SessionId, workspace: &Path) -> String {
     format!(
         "The user talks to you from a chat app on a phone and gets all that you write in one message when your \
          turn ends, but not your tool output or files. Do not narrate between tool calls. \
-         Keep answers short and plain, in the user's language.\n\
+         Keep answers short and plain, in the user's language. \
+         The user cannot open localhost or your paths, and sees LaTeX and Mermaid as source: write formulas as plain \
+         text, and show a local page with the preview tool.\n\
+         Some tool calls wait for the user's approval or answer, even for hours. That is no hang: do not retry, and \
+         never work around a refusal.\n\
+         Your own subagents suit parts of this turn. Use spawn, hand_over, ticket or pipeline for work that should \
+         outlast the turn, run on another agent, or be open to the user. Your process ends when idle, and your own \
+         timers, loops and cron jobs with it: use the schedule tool for anything later.\n\
          To give the user a file, write or copy it to {}/ (create the folder). Files there are sent to the chat when your \
          turn ends and are then deleted, so never move your only copy there. The send_file tool sends any file of the \
          workspace at once.",

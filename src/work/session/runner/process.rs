@@ -95,7 +95,7 @@ impl Runner {
             bridge: parts.bridge.clone(),
             hooks: parts.hook_router.connect(self.id),
             instructions: prompt::instructions(self.id, &conversation.workspace),
-            tools: parts.tools.clone(),
+            tools: self.sessions.tools_for(self.id)?,
             workspace: conversation.workspace,
         })
     }

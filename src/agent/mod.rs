@@ -6,6 +6,7 @@ mod bridge;
 pub mod cfgsync;
 pub mod claude;
 pub mod codex;
+mod command;
 mod confined;
 mod errors;
 mod exit;
@@ -30,6 +31,7 @@ use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::bridge::{Bridge, HookCall, HookCalls, HookRouter};
+pub use self::command::AgentCommand;
 pub use self::confined::confine;
 pub use self::history_copy::copy_history;
 pub use self::kind::BackendKind;
@@ -129,7 +131,8 @@ pub struct ToolSpec {
 /// Dropping the last handle ends the process tree.
 #[async_trait]
 pub trait Agent: Send + Sync {
-    /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command.
+    /// Begins a run, which ends in exactly one `Finished` or `Exited`. The text is never taken for a command, unless
+    /// it is a [`PromptText::command`].
     fn prompt(&self, prompt: Prompt);
 
     /// Whether it reads a file by itself when [`PromptText::with_owners_files`] has let the mention through.
@@ -161,6 +164,18 @@ pub trait Agent: Send + Sync {
     /// Lists the names by which a prompt can call a skill, which may be more than those that people are shown.
     async fn skill_names(&self) -> Result<Vec<String>, AgentError> {
         Ok(self.skills().await?.into_iter().map(|skill| skill.name).collect())
+    }
+
+    /// Lists the commands and skills that [`PromptText::command`] can run. Where an agent takes no command from us, its
+    /// model is asked to use the skill.
+    async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
+        let command = |skill| AgentCommand::of_skill(skill, |name| format!("Use your skill \"{name}\"."));
+        Ok(self.skills().await?.into_iter().map(command).collect())
+    }
+
+    /// Returns the shell commands that it runs by itself while it loads a command, or `None` if they cannot be told.
+    fn inline_commands(&self, _: &AgentCommand, _arguments: &str, _workspace: &Path) -> Option<Vec<String>> {
+        Some(Vec::new())
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError>;

@@ -6,6 +6,7 @@ pub mod answer;
 pub mod cron_arguments;
 pub mod media_instruction;
 pub mod names;
+pub mod own_command;
 pub mod skill;
 pub mod slash;
 pub mod time_phrase;

@@ -1,9 +1,11 @@
 //! Slash commands: how an operation declares its command, and how a message is parsed into one.
 
+use super::own_command::OwnCommand;
 use super::run_skill::RunSkill;
 use super::{AnyOperation, ENTRIES};
 use crate::base::model::Action;
 use crate::base::text::Words;
+use crate::language::own_command::OwnCommandLine;
 use crate::language::slash::{Fit, SlashLine, first_word, keyword};
 
 /// The limit on the length of arguments. They are parsed on the daemon's one thread, where a megabyte of them would
@@ -79,6 +81,9 @@ pub(super) fn named(name: &str) -> Option<&'static Command> {
 
 /// Parses a message as a slash command. Returns `None` if it is not meant as one.
 pub fn parse(text: &str) -> Option<Parsed> {
+    if let Some(OwnCommandLine { name, arguments: "", is_explicit: true }) = OwnCommandLine::parse(text) {
+        return Some(Parsed::Run(OwnCommand { name, nearest: None }.into()));
+    }
     let SlashLine { name, arguments: rest } = SlashLine::parse(text)?;
     // Parsed literally, these would end the conversation and send the rest to the agent.
     match (name.as_str(), keyword(first_word(rest).0).as_str()) {

@@ -54,6 +54,7 @@ mod new;
 pub mod notify;
 mod now;
 mod outbox;
+pub mod own_command;
 mod pair;
 mod peers;
 mod pending;

@@ -38,7 +38,9 @@ impl Operation for Now {
             return refuse(lang.nothing_running());
         };
         let mut queued = store.turns_in(caller.session, TurnState::Queued)?;
-        queued.retain(|turn| running.takes_input(turn.conversation, turn.reply_to, turn.person));
+        queued.retain(|turn| {
+            !turn.request.may_be_command && running.takes_input(turn.conversation, turn.reply_to, turn.person)
+        });
         if queued.is_empty() {
             return refuse(lang.nothing_queued());
         }

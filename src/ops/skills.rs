@@ -2,20 +2,25 @@
 
 use std::sync::Arc;
 
-use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, later};
-use crate::base::model::{Caller, OWNER_CREW};
+use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later};
+use crate::agent::AgentCommand;
+use crate::base::model::{Caller, OWNER_CREW, Role};
 use crate::base::text::{Lang, Words, excerpt};
 use crate::work::recogniser::Recogniser;
-use crate::work::session::{Sessions, Timing, explain};
+use crate::work::session::{Sessions, Timing, explain, own_commands};
 
 const MOST_LISTED: usize = 40;
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["skills"],
     topic: Topic::Skills,
-    help: Words { zh: "/skills agent 的技能和本地技能", en: "/skills the agent's skills and the local ones" },
+    help: Words {
+        zh: "/skills agent 的技能和本地技能\n//名字 [参数] 运行 agent 自己的命令或技能，如 //review",
+        en: "/skills the agent's skills and the local ones\n//NAME [ARGUMENTS] run the agent's own command or skill, as in //review",
+    },
     forms: "`/skills`",
-    manual: "The agent's skills and the [local ones](skills.md)",
+    manual: "The agent's [own commands and skills](agents.md#an-agents-own-commands), which `//NAME` runs, and the \
+ [local skills](skills.md)",
     parse: Parser::Bare(|| Skills.into()),
 });
 
@@ -31,23 +36,29 @@ impl Operation for Skills {
 
     fn run(self, caller: &Caller, (sessions, recogniser, lang): Self::Uses) -> OpResult {
         let conversation = sessions.conversation(caller.session)?;
-        let theirs = sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.skills().await });
-        let ours = local_skill_lines(&recogniser, caller, lang);
+        let theirs = sessions.with_agent(&conversation, Timing::AtOnce, |agent| async move { agent.commands().await });
+        let (ours, session) = (local_skill_lines(&recogniser, caller, lang), caller.session);
+        let may_run = caller.person.role == Role::Owner && caller.sees(OWNER_CREW);
         later(async move {
-            let mut lines = match theirs.await {
-                Ok(skills) if skills.is_empty() => vec![lang.agent_has_no_skills()],
-                Ok(skills) => {
-                    let listed = skills
-                        .iter()
-                        .take(MOST_LISTED)
-                        .map(|skill| format!("· {} {}", skill.name, excerpt(&skill.description)));
-                    let unlisted = (skills.len() > MOST_LISTED).then(|| lang.and_more(skills.len() - MOST_LISTED));
-                    [lang.agent_skills(skills.len())].into_iter().chain(listed).chain(unlisted).collect()
-                }
-                Err(error) => vec![explain(&error, None, lang)],
+            let mut lines = [ours, vec![String::new()]].concat();
+            let (builtin, skills): (Vec<_>, Vec<_>) = match theirs.await {
+                Ok(commands) => commands.into_iter().filter(own_commands::may_run).partition(|it| it.is_builtin),
+                Err(error) => return Ok([lines, vec![explain(&error, None, lang)]].concat().join("\n").into()),
             };
-            lines.push(String::new());
-            lines.extend(ours);
+            if may_run {
+                let names: Vec<_> = builtin.iter().map(|command| format!("//{}", command.names[0])).collect();
+                lines.extend((!names.is_empty()).then(|| lang.builtin_commands(&names.join(" "))));
+                lines.push(lang.how_to_run_own_command());
+            }
+            lines.push(if skills.is_empty() { lang.agent_has_no_skills() } else { lang.agent_skills(skills.len()) });
+            lines.extend((skills.len() > MOST_LISTED).then(|| lang.and_more(skills.len() - MOST_LISTED)));
+            let items = skills.iter().take(MOST_LISTED).map(|AgentCommand { names, description, .. }| {
+                (format!("{} {}", names[0], excerpt(description)), format!("//{}", names[0]))
+            });
+            if may_run {
+                return Ok(Reply::list(lines.join("\n"), session, items));
+            }
+            lines.extend(items.map(|(label, _)| format!("· {label}")));
             Ok(lines.join("\n").into())
         })
     }

@@ -12,7 +12,7 @@ macro_rules! conform {
         mod $backend {
             conform!(@tests $profile, common: converses, is_steered_and_stopped, is_set_up, keeps_its_history);
             conform!(@tests $profile, common: takes_over_from_the_desk, waits_for_approval, explains_failures);
-            conform!(@tests $profile, common: marks_a_cut_answer);
+            conform!(@tests $profile, common: marks_a_cut_answer, runs_its_own_skills);
             conform!(@tests $profile, extras: $($extra),*);
         }
     };

@@ -16,7 +16,7 @@ use super::known::Known;
 use super::link::{Connection, of_request};
 use crate::agent::errors::no_answer;
 use crate::agent::exit::Exit;
-use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
+use crate::agent::{Agent, AgentCommand, AgentError, AgentSkill, Prompt};
 use crate::base::model::{Ability, AgentState, Effort, ModelName};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -123,6 +123,19 @@ impl Agent for Handle {
             Some(AgentSkill { name: command.name.strip_prefix("skill:")?.to_owned(), description: command.description })
         });
         Ok(skills.collect())
+    }
+
+    async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
+        self.wait_for_commands().await;
+        // The protocol does not say which commands are the agent's own, but omp's skills show by their names.
+        let commands = self.known().commands.clone().into_iter().flatten();
+        Ok(commands
+            .map(|it| AgentCommand::with_slash(&it.name, it.description, !it.name.starts_with("skill:")))
+            .collect())
+    }
+
+    fn inline_commands(&self, _: &AgentCommand, _: &str, _: &std::path::Path) -> Option<Vec<String>> {
+        None
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

@@ -4,12 +4,12 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{history, tools};
+use super::{history, inline, tools};
 use crate::agent::mcp;
 use crate::base::model::{ToolEffect, ToolUse};
 
 /// The tools that have no effect: its bookkeeping and its questions.
-const HARMLESS: [&str; 21] = [
+const HARMLESS: [&str; 20] = [
     "AskUserQuestion",
     "BashOutput",
     "CronDelete",
@@ -22,7 +22,6 @@ const HARMLESS: [&str; 21] = [
     "ReadNotifications",
     "ReportFindings",
     "ScheduleWakeup",
-    "Skill",
     "TaskCreate",
     "TaskGet",
     "TaskList",
@@ -71,6 +70,15 @@ fn effects(name: &str, input: &Value, cwd: Option<&Path>) -> Option<Vec<ToolEffe
         "NotebookEdit" => vec![ToolEffect::Write(path("notebook_path")?)],
         "WebFetch" => vec![ToolEffect::Fetch(text("url")?)],
         "WebSearch" => vec![ToolEffect::Fetch(text("query")?)],
+        "Skill" => {
+            let found =
+                cwd.and_then(|cwd| inline::commands_of(&text("skill")?, &text("args").unwrap_or_default(), cwd));
+            found
+                .into_iter()
+                .flatten()
+                .map(|command| ToolEffect::Shell { command, cwd: cwd.map(Path::to_owned) })
+                .collect()
+        }
         "Agent" | "Task" | "Workflow" => vec![ToolEffect::Delegate],
         "EnterWorktree" => vec![ToolEffect::Write(path("path").unwrap_or_else(|| place(WORKTREES)))],
         "ExitWorktree" if input["action"] == "keep" => Vec::new(),

@@ -1,5 +1,6 @@
 //! A running Claude Code, as the session sees it.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ use super::limits;
 use super::request::{ClaudeRequest, Context, Offer, Report, Settings};
 use crate::agent::errors::{no_answer, tidy};
 use crate::agent::exit::Exit;
-use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
+use crate::agent::{Agent, AgentCommand, AgentError, AgentSkill, Prompt};
 use crate::base::model::{Ability, AgentState, Effort, ModelChoice, ModelName};
 
 const START_TIMEOUT: Duration = Duration::from_secs(90);
@@ -157,6 +158,24 @@ impl Agent for Handle {
 
     async fn skill_names(&self) -> Result<Vec<String>, AgentError> {
         Ok(self.offer.commands.iter().map(|command| command.name.clone()).collect())
+    }
+
+    async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
+        let commands = self.offer.commands.iter().map(|command| {
+            let description = command.description.trim_end_matches(&command.description_ending).to_owned();
+            let mut found = AgentCommand::with_slash(&command.name, description, command.builtin);
+            found.names.extend(command.aliases.iter().cloned());
+            found
+        });
+        Ok(commands.collect())
+    }
+
+    fn inline_commands(&self, command: &AgentCommand, arguments: &str, workspace: &Path) -> Option<Vec<String>> {
+        if command.is_builtin {
+            Some(Vec::new())
+        } else {
+            super::inline::commands_of(&command.call, arguments, workspace)
+        }
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

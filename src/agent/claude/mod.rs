@@ -10,6 +10,7 @@ pub mod frame;
 mod gate;
 mod handle;
 mod history;
+mod inline;
 mod kind;
 mod limits;
 mod meter;

@@ -86,7 +86,8 @@ impl Outgoing {
 
     pub async fn prompt(&self, Prompt { mut text, images }: Prompt) -> String {
         let images = Image::read_all(&images, &mut text).await;
-        let text = text.for_composed_claude_frame();
+        let is_command = text.as_command().is_some();
+        let text = if is_command { text.for_claude_command() } else { text.for_composed_claude_frame() };
         let image = |Image { data, mime_type }| {
             let source = json!({"type": "base64", "media_type": mime_type, "data": data});
             json!({"type": "image", "source": source})
@@ -99,7 +100,7 @@ impl Outgoing {
         };
         let mut frame = message(content);
         // Or it would run a leading `/command`, and read any `@path` into the prompt without asking our hook.
-        frame["client_composed"] = true.into();
+        frame["client_composed"] = (!is_command).into();
         self.say(frame)
     }
 
@@ -166,6 +167,7 @@ pub struct SlashCommand {
     /// The end of the description that says where the command comes from, as in ` (user)`.
     pub description_ending: String,
     pub builtin: bool,
+    pub aliases: Vec<String>,
 }
 
 /// The answer to `get_settings`.

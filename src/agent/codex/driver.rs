@@ -204,12 +204,22 @@ impl Driver {
         }
         let image =
             |Image { data, mime_type }| json!({"type": "image", "url": format!("data:{mime_type};base64,{data}")});
+        let review = text.as_command().filter(|(call, _)| *call == "/review").map(|(_, words)| match words.trim() {
+            "" => json!({"type": "uncommittedChanges"}),
+            words => json!({"type": "custom", "instructions": words}),
+        });
         let text = text.for_codex(skills);
         let input: Vec<_> = images.into_iter().map(image).chain([json!({"type": "text", "text": text})]).collect();
-        let taken = self.shared.request("turn/start", json!({"input": input, "collaborationMode": mode}));
+        let taken = match &review {
+            Some(target) => self.shared.request("review/start", json!({"target": target})),
+            None => self.shared.request("turn/start", json!({"input": input, "collaborationMode": mode})),
+        };
         self.outcomes.push(taken.map(|taken| Outcome::Input(taken.map(|Taken { turn }| turn.id))).boxed());
         self.waiting.withdraw(&Waiter::Plan);
         self.runs.input_sent();
+        if review.is_some() {
+            self.runs.review_begun();
+        }
     }
 
     fn send_text(&mut self, text: String) {
@@ -300,7 +310,9 @@ impl Driver {
 
     fn on_own(&mut self, notice: Notice) {
         match notice {
-            Notice::TurnStarted { turn } => {
+            Notice::TurnStarted { mut turn } => {
+                // A review starts under the id of its reviewer's turn, and ends under its own.
+                turn.id = turn.root.take().filter(|_| self.runs.is_review()).unwrap_or(turn.id);
                 self.runs.speech.model = self.shared.seen.lock().model.clone();
                 if self.runs.aborted_at().is_some() {
                     self.interrupt(&self.shared.thread, &turn.id);

@@ -125,6 +125,8 @@ pub struct Turn {
     pub id: String,
     pub status: String,
     pub error: Option<TurnError>,
+    #[serde(rename = "rootTurnId")]
+    pub root: Option<String>,
 }
 
 /// Codex's message and code for a turn that failed.

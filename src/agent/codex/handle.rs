@@ -17,7 +17,7 @@ use super::models::{Catalogue, effort_of};
 use super::server::{Client, Page};
 use crate::agent::errors::no_answer;
 use crate::agent::mcp::ReadOnlyHints;
-use crate::agent::{Agent, AgentError, AgentSkill, Prompt};
+use crate::agent::{Agent, AgentCommand, AgentError, AgentSkill, Prompt};
 use crate::base::model::{Ability, AgentState, Effort, ModelName, RateWindow};
 
 const COMPACT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -156,6 +156,13 @@ impl Agent for Handle {
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
         self.shared.skills().await
+    }
+
+    async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
+        let skills =
+            self.skills().await?.into_iter().map(|skill| AgentCommand::of_skill(skill, |name| format!("${name}")));
+        // Of its terminal's commands, the app server has only this one.
+        Ok(skills.chain([AgentCommand::with_slash("review", "Review the uncommitted changes".into(), true)]).collect())
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::frame::Turn;
 use super::speech::MessageBuffer;
 use crate::agent::{AgentError, AgentEvent, RunEnd};
+use crate::base::model::Spent;
 
 const ENDED_KEPT: usize = 16;
 
@@ -32,6 +33,7 @@ struct Run {
     /// The plan that was proposed in plan mode.
     plan: Option<String>,
     awaits_word_on_plan: bool,
+    is_review: bool,
 }
 
 /// A plan with which a turn has ended, and which needs a person's approval.
@@ -60,6 +62,16 @@ impl CodexRuns {
         let run = self.begin();
         run.unanswered_inputs += 1;
         run.awaits_word_on_plan = false;
+    }
+
+    /// Marks the run as a review, whose cost Codex does not tell.
+    pub fn review_begun(&mut self) {
+        self.begin().is_review = true;
+        self.note(AgentEvent::Spent(Spent::unknown()));
+    }
+
+    pub fn is_review(&self) -> bool {
+        self.current.as_ref().is_some_and(|run| run.is_review)
     }
 
     pub fn input_answered(&mut self, turn: Result<String, AgentError>) {

@@ -39,6 +39,8 @@ enum Source {
     Owner,
     /// An `@file` of the owner's that the agent may read.
     AllowedFile,
+    /// The call of one of the agent's own commands, which the owner has asked for. It is always the first piece.
+    Command,
 }
 
 /// The names of the skills and commands that an agent knows after a sign. Where they are unknown, any word may be one.
@@ -96,6 +98,18 @@ impl PromptText {
         PromptText(pieces)
     }
 
+    /// Makes the text that runs one of the agent's own commands for the owner. No `@file` in the arguments is read.
+    pub fn command(call: &str, arguments: &str) -> PromptText {
+        let arguments = (!arguments.is_empty()).then(|| (Source::Owner, format!(" {arguments}")));
+        PromptText([(Source::Command, call.to_owned())].into_iter().chain(arguments).collect())
+    }
+
+    /// Returns the call and the rest of the text, if it runs a command.
+    pub(super) fn as_command(&self) -> Option<(&str, String)> {
+        let ((source, call), rest) = self.0.split_first()?;
+        (*source == Source::Command).then(|| (call.as_str(), rest.iter().map(|(_, text)| text.as_str()).collect()))
+    }
+
     /// Adds a paragraph, unless it is empty.
     pub fn add(&mut self, more: impl Into<PromptText>) {
         let more = more.into();
@@ -127,7 +141,7 @@ impl PromptText {
             }
             places
         });
-        if text.starts_with('/') { format!("{OMP_MARK}{text}") } else { text }
+        if text.starts_with('/') && self.as_command().is_none() { format!("{OMP_MARK}{text}") } else { text }
     }
 
     /// Returns the text for a Claude Code frame that has `client_composed` set, which turns all of its expansions off.
@@ -135,6 +149,11 @@ impl PromptText {
         let text = self.unmarked();
         // The space stops a command in versions that do not know that field.
         if text.starts_with('/') { format!(" {text}") } else { text }
+    }
+
+    /// Escapes a command's arguments for a Claude Code frame that does not have `client_composed` set.
+    pub(super) fn for_claude_command(&self) -> String {
+        self.marked(BACKSLASH, |_, text| signs::mentions(text).collect())
     }
 
     /// Returns the text unescaped, for a worker outside wecrew. That fetches it as the result of a call, where no agent
@@ -185,6 +204,9 @@ impl PromptText {
             }
             places
         });
+        if self.as_command().is_some() {
+            return text;
+        }
         // Agents trim a prompt before they look for a command in it, but leave a zero-width space.
         let text = insert("\u{200b}", &text, signs::omp_skills(&text).collect());
         let trimmed = text.trim_start_matches(signs::is_space);
@@ -198,7 +220,7 @@ impl PromptText {
     /// Joins the pieces, with `mark` at the byte offsets that `places` gives for each.
     fn marked(&self, mark: &str, places: impl Fn(Source, &str) -> Vec<usize>) -> String {
         let piece = |(source, text): &(Source, String)| match source {
-            Source::AllowedFile => text.clone(),
+            Source::AllowedFile | Source::Command => text.clone(),
             _ => insert(mark, text, places(*source, text)),
         };
         self.0.iter().map(piece).collect()

@@ -134,6 +134,9 @@ impl Driver {
             && let Some(control) = self.controls.pop_front()
         {
             match control {
+                Control::Input(prompt, _) if prompt.text.as_command().is_some() => {
+                    self.runs.send_command(OmpRequest::prompt(prompt, None).await, &mut self.outgoing)
+                }
                 Control::Input(prompt, when_busy) => {
                     self.runs.send_input(OmpRequest::prompt(prompt, when_busy).await, &mut self.outgoing)
                 }

@@ -36,6 +36,10 @@ pub enum RunFrame {
     Thinking(String),
     Activity,
     Compacted,
+    /// What one of omp's own commands has printed.
+    CommandOutput(String),
+    /// A command has ended without calling the model.
+    CommandDone,
     /// One of our inputs has entered the conversation.
     InputRead,
     Assistant(AgentMessage, RunEnd),
@@ -65,6 +69,10 @@ impl Frame {
                     _ => None,
                 });
             }
+            "command_output" => {
+                RunFrame::CommandOutput(console::strip_ansi_codes(&from_str::<Printed>(json)?.text).into())
+            }
+            "prompt_result" => RunFrame::CommandDone,
             "agent_start" => RunFrame::AgentStart,
             "agent_end" => RunFrame::AgentEnd { terminal: head.is_terminal != Some(false) },
             "message_update" => match head.assistant_message_event {
@@ -122,6 +130,11 @@ impl Head<'_> {
             && self.skipped != Some(true)
             && (self.result.is_some() || self.error_message.is_none())
     }
+}
+
+#[derive(Deserialize)]
+struct Printed {
+    text: String,
 }
 
 #[derive(Deserialize)]
@@ -291,6 +304,13 @@ impl Response {
         self.success && self.command.as_deref() == Some("compact")
     }
 
+    /// Whether it says that a prompt was a command, which has ended without calling the model.
+    pub(super) fn is_command_done(&self) -> bool {
+        let data = self.data.as_deref().filter(|_| self.command.as_deref() == Some("prompt"));
+        data.and_then(|data| from_str::<serde_json::Value>(data.get()).ok())
+            .is_some_and(|it| it["agentInvoked"] == false)
+    }
+
     pub fn into_data<T: DeserializeOwned>(self) -> Result<T, AgentError> {
         if !self.success {
             return Err(errors::of_request(&self.error.unwrap_or_default()));
@@ -412,6 +432,7 @@ pub struct Commands {
 pub struct SlashCommand {
     pub name: String,
     pub description: Option<String>,
+    pub source: Option<String>,
 }
 
 /// The answer to `get_available_models`.

@@ -42,7 +42,7 @@ pub use self::kind::OmpKind;
 use self::request::{HostTool, OmpRequest};
 use super::errors::{no_answer, spawn_error};
 use super::exit::Exit;
-use super::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
+use super::{Agent, AgentCommand, AgentError, AgentEvents, AgentSkill, Backend, Launch, Prompt, ToolSpec};
 use crate::base::component::Components;
 use crate::base::config::Program;
 use crate::base::model::{
@@ -249,6 +249,16 @@ impl Agent for OmpAgent {
             Some(AgentSkill { name, description: command.description.unwrap_or_default() })
         };
         Ok(commands.into_iter().filter_map(skill).collect())
+    }
+
+    async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
+        drop(self.compacting.lock().await);
+        let listed = self.request::<frame::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?;
+        let command = |frame::SlashCommand { name, description, source }| {
+            let is_builtin = !matches!(source.as_deref(), Some("skill" | "file")) || name == "init";
+            AgentCommand::with_slash(&name, description.unwrap_or_default(), is_builtin)
+        };
+        Ok(listed.commands.into_iter().map(command).collect())
     }
 
     async fn set_model(&self, model: &ModelName) -> Result<(), AgentError> {

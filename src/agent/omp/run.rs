@@ -87,6 +87,11 @@ impl OmpRuns {
         run.send(input, outgoing);
     }
 
+    /// Sends one of omp's own commands. It may never enter the conversation, so it does not count as unread.
+    pub fn send_command(&mut self, input: OmpRequest, outgoing: &mut Outgoing) {
+        self.begin().send(input, outgoing);
+    }
+
     pub fn abort(&mut self, outgoing: &mut Outgoing) {
         if let Some(run) = &mut self.current {
             run.aborted_at = Some(Instant::now());
@@ -122,6 +127,8 @@ impl OmpRuns {
         let Some(run) = &mut self.current else { return };
         if matches!(&run.look, Look::Asked(id) if *id == response.id) {
             self.on_state(&response.into_data().unwrap_or_default(), outgoing);
+        } else if response.is_command_done() {
+            self.on_frame_of_run(RunFrame::CommandDone);
         } else if let Some(id) = run.inputs.iter().find(|id| **id == response.id)
             && let Err(refusal) = response.into_data::<serde::de::IgnoredAny>()
         {
@@ -188,6 +195,13 @@ impl OmpRuns {
                 }
                 return;
             }
+            RunFrame::CommandDone => {
+                if !run.working && run.look == Look::NotNeeded {
+                    run.look_later();
+                }
+                return;
+            }
+            RunFrame::CommandOutput(text) => AgentEvent::Message(AgentMessage { text, ..AgentMessage::default() }),
             RunFrame::InputRead => {
                 run.unread = run.unread.saturating_sub(1);
                 return;

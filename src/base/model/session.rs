@@ -198,6 +198,9 @@ pub struct Request {
     /// The daemon's own words, which go ahead of the text.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub frame: String,
+    /// The owner has typed the text as a command, which runs if the agent has one of that name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_command: bool,
 }
 
 impl Request {

@@ -15,6 +15,15 @@ messages! {
         "没有 /{typed} 这个命令。/help 列出全部命令，/skills 列出 agent 自己的。要发给 agent 的话，别用 / 开头。",
         "There is no command /{typed}. /help lists them all, and /skills the agent's own. To tell the agent, do not start with /.";
     agent_proposes(session: &str) => "会话 {session} 想替你执行这个命令，可以吗？", "{session} would like to run this command for you. May it?";
+    own_command_kept(name: &str) =>
+        "agent 的 /{name} 会绕过 wecrew 改动对话、目录、模型或权限，所以没有执行。请用 wecrew 自己的命令，见 /help。",
+        "The agent's /{name} would change the conversation, folder, model or permissions behind wecrew's back, so it was not run. /help has wecrew's own.";
+    own_command_refused() => "它里面的命令没有得到批准，所以没有执行。", "The commands within it were not allowed, so it was not run.";
+    inline_commands_unseen(name: &str) =>
+        "注意：如果 {name} 这样的技能里写有内联的 shell 命令，agent 会直接执行，wecrew 看不到，也就不会先问你。",
+        "Note: if a skill such as {name} has inline shell commands, the agent runs them unseen by wecrew, so you are not asked first.";
+    builtin_commands(names: &str) => "agent 自带的命令：{names}", "The agent's built-in commands: {names}";
+    how_to_run_own_command() => "运行：//名字 参数", "To run one: //NAME ARGUMENTS";
     owner_only() => "只有主人能用这个命令。", "Only the owner can do that.";
     internal_error() => "wecrew 内部出错，这条命令没有完成。详情见电脑上的 `wecrew logs`。", "wecrew itself failed, and the command did not finish. `wecrew logs` has the details.";
     command_cut_off(command: &str) =>

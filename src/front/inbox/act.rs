@@ -80,7 +80,10 @@ impl Act<'_> {
             Intent::ShowSession => {
                 return operations.run(caller, ShowSessions { name: Some(store.session(caller.session)?.name) });
             }
-            Intent::ForAgent { text, urgent } => self.submit(caller, text, urgent)?,
+            Intent::ForAgent { text, urgent } => self.submit(caller, Request::of(text), urgent)?,
+            Intent::MaybeCommand(text) => {
+                self.submit(caller, Request { may_be_command: true, ..Request::of(text) }, false)?
+            }
             Intent::Confirm { text, action } => {
                 let title = lang.confirm_command(&excerpt(&text), &action.to_string());
                 let options = vec![lang.yes_do_it(), lang.no_cancel(), lang.no_ask_agent()];
@@ -96,8 +99,11 @@ impl Act<'_> {
 
     /// Gives the agent the words that a skill has left, in the session that is current after the skill.
     fn submit_rest(&self, first: Reply, rest: String) -> Result<Reply> {
-        let queued =
-            self.submit(&Caller::speaking(self.message.speaker, self.parts.store.chat(self.chat)?), rest, false)?;
+        let queued = self.submit(
+            &Caller::speaking(self.message.speaker, self.parts.store.chat(self.chat)?),
+            Request::of(rest),
+            false,
+        )?;
         Ok(Reply { text: format!("{}\n{}", first.text, queued.text).trim_end().to_owned(), ..queued })
     }
 
@@ -105,13 +111,13 @@ impl Act<'_> {
         self.parts.questions.pass_over(&self.parts.questions.open(self.chat)?, self.message.written_at)
     }
 
-    fn submit(&self, caller: &Caller, text: String, urgent: bool) -> Result<Reply> {
+    fn submit(&self, caller: &Caller, request: Request, urgent: bool) -> Result<Reply> {
         let InboxParts { store, sessions, tasks, .. } = self.parts;
         let message = self.message;
         self.pass_over_offers()?;
         let (quoted, quoted_files) =
             message.quote.as_ref().map_or(Ok((None, Vec::new())), |quote| self.resolve(quote))?;
-        let (turn, place) = sessions.submit(caller, &Request { quoted, ..Request::of(&text) }, urgent)?;
+        let (turn, place) = sessions.submit(caller, &Request { quoted, ..request }, urgent)?;
         quoted_files.into_iter().try_for_each(|file| store.attach(turn, file, Time::now()))?;
         if message.written_at < overdue::cutoff() || overdue::predates_restore(store, message)? {
             return store.hold_as_overdue(turn).map(|()| Reply::default());

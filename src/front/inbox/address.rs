@@ -1,7 +1,7 @@
 //! Works out which session a message is for: the chat's current one, or one picked by a `.name` or by a quoted message.
 
 use super::InboxParts;
-use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionKind};
+use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionId, SessionKind};
 use crate::language::names::{self, Call};
 use crate::ops::Reply;
 use crate::store::Result;
@@ -70,6 +70,15 @@ impl Address {
             Address::Here | Address::Quoted(_) => true,
             Address::Called(session) => question.subject.waiting_session() == Some(session.id),
             Address::New(_) => false,
+        }
+    }
+
+    /// Returns the addressed session, unless it has yet to be made.
+    pub fn session(&self, caller: &Caller) -> Option<SessionId> {
+        match self {
+            Address::Here => Some(caller.session),
+            Address::Called(session) | Address::Quoted(session) => Some(session.id),
+            Address::New(_) => None,
         }
     }
 

@@ -2,15 +2,19 @@
 
 use super::address::{self, Address};
 use super::{InboxParts, overdue, suggestion};
-use crate::base::model::{Action, Caller, Choice, Message, Person, Question, Schedule, Session, Subject, Time, fold};
+use crate::base::model::{
+    Action, Caller, Choice, Message, OWNER_CREW, Person, Question, Role, Schedule, Session, Subject, Time, fold,
+};
 use crate::base::segment::simplify;
 use crate::base::text::{Lang, excerpt};
 use crate::language::answer::{self, Open, Response};
+use crate::language::own_command::OwnCommandLine;
 use crate::language::skill::{self, Match, Situation};
 use crate::language::{slash, yes_no};
 use crate::ops::AnyOperation;
 use crate::ops::answer::Answer;
 use crate::ops::command::{self, MOST_ARGUMENT_CHARS, Parsed};
+use crate::ops::own_command::OwnCommand;
 use crate::store::Result;
 
 /// How many sessions are matched by description. Older ones are found by their names alone, so that matching a message
@@ -38,6 +42,8 @@ pub enum Intent {
         text: String,
         urgent: bool,
     },
+    /// It runs the agent's own command of that name, or else is words for the agent.
+    MaybeCommand(String),
     /// A skill has taken it, and asks first.
     Confirm {
         text: String,
@@ -77,7 +83,17 @@ pub async fn decide(parts: &InboxParts, caller: &Caller, message: &Message) -> R
     let intent = match (reading, &decision.address) {
         (Reading::Answer(response), _) => of_response(*response, &open, parts)?,
         (Reading::TooLate(why), _) => Intent::Explain(why),
+        (Reading::Command(Parsed::Unknown { typed, nearest }), address)
+            // A slip of the finger is not worth starting an agent for.
+            if own_command(caller, &text).is_some_and(|line| line.arguments.is_empty())
+                && (nearest.is_none() || address.session(caller).is_some_and(|id| parts.sessions.is_live(id))) =>
+        {
+            Intent::Run(OwnCommand { name: typed, nearest: nearest.map(|command| command.names[0]) }.into())
+        }
         (Reading::Command(parsed), _) => of_command(parsed, lang),
+        (Reading::Plain(text), _) if own_command(caller, &text).is_some() && message.quote.is_none() => {
+            Intent::MaybeCommand(text)
+        }
         (Reading::Plain(text), _) if comes_with_material(parts, caller, message, text.is_empty())? => for_agent(text),
         (Reading::Plain(text), Address::Called(_) | Address::New(_)) if text.is_empty() => Intent::ShowSession,
         (Reading::Plain(text), Address::Here) if !text.is_empty() && !predates_restore => {
@@ -185,6 +201,11 @@ fn read(text: &str, written_at: Time, open: &Open) -> Reading {
 fn comes_with_material(parts: &InboxParts, caller: &Caller, message: &Message, is_wordless: bool) -> Result<bool> {
     let follows_file = parts.store.unclaimed_attachments(caller.chat.id)?.iter().any(|it| is_wordless || it.is_photo());
     Ok(follows_file || message.quote.is_some() || !parts.store.attachments_of_message(message.id)?.is_empty())
+}
+
+/// Reads the text as a call of an agent's own command, which only the owner may make, in private.
+fn own_command<'a>(caller: &Caller, text: &'a str) -> Option<OwnCommandLine<'a>> {
+    OwnCommandLine::parse(slash::trim(text)).filter(|_| caller.person.role == Role::Owner && caller.sees(OWNER_CREW))
 }
 
 fn for_agent(text: String) -> Intent {

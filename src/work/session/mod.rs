@@ -20,6 +20,7 @@ mod mentions;
 mod models;
 pub mod news;
 mod notes;
+pub mod own_commands;
 mod prices;
 mod progress;
 mod prompt;

@@ -45,7 +45,7 @@ impl Sessions {
         let (store, now) = (&self.parts.store, Time::now());
         let conversation = self.conversation(caller.session)?;
         let running = store.running_turn(caller.session)?;
-        let urgent = urgent || self.parts.config.get().agents.busy == Busy::Steer;
+        let urgent = urgent || (self.parts.config.get().agents.busy == Busy::Steer && !request.may_be_command);
         let place = match (&running, store.queued_count(caller.session)?) {
             (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id, caller.person) => {
                 Place::within(&conversation)

@@ -26,7 +26,7 @@ pub fn converses(profile: &Profile) {
     let lacks = status.lines().find_map(|line| line.strip_prefix("不支持："));
     assert_eq!(lacks.into_iter().flat_map(|line| line.split(" · ")).collect::<Vec<_>>(), profile.lacks);
     profile.try_out(&bot, PUBLISHING, "/share public", "/share/");
-    bot.exchange("/skills", "· demo A demo");
+    bot.exchange("/skills", "】demo A demo");
 
     let commands = [profile.own_commands, &["!touch ran"]].concat();
     for text in &commands {
@@ -210,4 +210,21 @@ fn survives_a_crash(bot: &Bot) {
     bot.exchange("2", "不继续了");
     bot.exchange("back again", "back again");
     assert!(bot.llm.expect("back again").user_texts.concat().contains("and another thing"));
+}
+
+pub fn runs_its_own_skills(profile: &Profile) {
+    let bot = profile.bot();
+    let skill = bot.sandbox.home.join(profile.skills).join("deploy");
+    fs::create_dir_all(&skill).unwrap();
+    fs::write(skill.join("SKILL.md"), "---\nname: deploy\ndescription: Ship\n---\nThe body of the skill.").unwrap();
+    let bot = bot.log_in();
+    bot.llm.script(|request| {
+        vec![Part::text(format!("loaded {}", request.body.matches("The body of the skill").count()))]
+    });
+    assert!(bot.exchange("/plan", "没有 /plan 这个命令").contains("/skills"));
+    bot.exchange("/login 接口报 500", "loaded 0");
+    bot.exchange("/deploy", "loaded 1");
+    bot.exchange("//Deploy 到预发", "loaded 2");
+    assert!(bot.llm.requests().iter().any(|request| request.body.contains("到预发")));
+    bot.exchange("/agent /deploy", "loaded 2");
 }

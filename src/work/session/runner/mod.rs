@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod file_jobs;
+mod own_commands;
 mod pausing;
 mod process;
 mod tmux;
@@ -120,6 +121,8 @@ struct Runner {
     warm: bool,
     /// A request for permission that waits for the turn's first checkpoint. The agent's later events wait behind it.
     held: Option<PermissionRequest<ToolUse>>,
+    /// The running turn's prompt, while the command that it calls waits for permission.
+    held_prompt: Option<own_commands::HeldPrompt>,
     /// The process is to end as soon as no turn runs.
     recycle: bool,
     /// Like `recycle`, but the process is not started again, and agent jobs may finish first.
@@ -152,6 +155,7 @@ impl Runner {
             file_job: None,
             warm: false,
             held: None,
+            held_prompt: None,
             recycle: false,
             release: false,
             killed: false,
@@ -322,6 +326,7 @@ impl Runner {
 
     /// Does whatever can be done now. After an error it can be called again and loses nothing.
     async fn advance(&mut self) -> Result<()> {
+        self.send_held_prompt()?;
         self.advance_pause().await?;
         if self.active.as_ref().is_some_and(|active| active.ending.is_some()) {
             self.end_turn().await?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::{Live, Process, Runner};
+use super::{Live, Process, Runner, own_commands};
 use crate::agent::pane::PaneEvent;
 use crate::agent::{AgentEvent, Prompt, PromptText};
 use crate::base::model::{
@@ -20,7 +20,7 @@ use crate::work::session::news::{Step, announce};
 use crate::work::session::{budget, material, mentions, notes, prompt, starting};
 
 impl Runner {
-    fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
+    pub(super) fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
         let (store, lang) = (&self.parts().store, self.parts().config.get().language);
         let speaker = store.speaker_in_group(turn)?;
         Ok(prompt::for_turn(turn, words, speaker.as_deref(), &store.attachments_of_turn(turn.id)?, lang))
@@ -29,6 +29,9 @@ impl Runner {
     pub(super) async fn start_turn(&mut self, turn: Turn) -> Result<()> {
         self.finish_between_turns().await?;
         let Process::Up(live) = &self.process else { return Ok(()) };
+        if let Some(called) = own_commands::called_by(&turn, &*live.agent).await {
+            return self.start_command(turn, live.agent.clone(), called).await;
+        }
         let (words, reads) = mentions::judge(self.parts(), &turn, &*live.agent)?;
         let Some(prompt) = self.prompt_for(&turn, words)? else { return Ok(()) };
         let (agent, name, store) = (live.agent.clone(), live.name.clone(), self.parts().store.clone());
@@ -120,14 +123,14 @@ impl Runner {
     }
 
     pub(super) async fn steer(&mut self) -> Result<()> {
-        if !self.active.as_ref().is_some_and(Active::takes_more) {
+        if !self.active.as_ref().is_some_and(Active::takes_more) || self.held_prompt.is_some() {
             return Ok(());
         }
         let store = self.parts().store.clone();
         for input in store.turns_in(self.id, TurnState::Urgent)? {
             let prompt = self.prompt_for(&input, mentions::without_files(&input))?;
             let (Some(Active { turn, .. }), Process::Up(live)) = (&mut self.active, &self.process) else { break };
-            if turn.takes_input(input.conversation, input.reply_to, input.person) {
+            if turn.takes_input(input.conversation, input.reply_to, input.person) && !input.request.may_be_command {
                 let Some(prompt) = prompt else { break };
                 store.merge_turn(&input, turn, Time::now())?;
                 store.synced().await;
@@ -263,7 +266,7 @@ impl Runner {
 
     pub(super) fn abort(&mut self, why: Ending) {
         match (&mut self.active, &self.process) {
-            (Some(active), _) if active.is_paused() => active.end(why),
+            (Some(active), _) if active.is_paused() || self.held_prompt.is_some() => active.end(why),
             (Some(active), Process::Up(live)) => active.abort(why, &*live.agent),
             _ => {}
         }
@@ -281,7 +284,7 @@ impl Runner {
         // A daemon that is stopping has no time to spare, so the next one takes the last checkpoint.
         let found = if *ending == Ending::CutOff { None } else { Some(active.watch.finish(&active.turn).await?) };
         conclude(self.parts(), &active.turn, ending, found.as_ref()).await?;
-        (self.active, self.held) = (None, None);
+        (self.active, self.held, self.held_prompt) = (None, None, None);
         self.note_state();
         Ok(())
     }

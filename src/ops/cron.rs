@@ -22,6 +22,7 @@ use crate::work::schedule::{Fault, ScheduleFile, Schedules};
 use crate::work::team::Team;
 
 const MOST_IN_A_CREW: usize = 50;
+const NO_SCHEDULES: &str = "There are no schedules.";
 
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["cron"],
@@ -44,7 +45,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
 })
 .with_tool(Tool::of::<UseSchedule>(
     "schedule",
-    "Do something later or repeatedly. No arguments: list. With action and id: change one; move also takes when.",
+    "Do something later or repeatedly; unlike your own timers, it outlives you. No arguments: list. With action and id: change one; move also takes when.",
 ));
 
 #[derive(Debug)]
@@ -125,9 +126,14 @@ impl Uses {
         let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(caller.chat.id)?);
         // An agent may not schedule a prompt in another crew's chat.
         if chat.crew != caller.chat.crew && file.prompt.is_some() {
-            return refuse(lang.schedule_in_own_chat());
+            return refuse(
+                caller.wording(
+                    lang.schedule_in_own_chat(),
+                    "You belong to another chat, so the user must schedule this.",
+                ),
+            );
         }
-        self.check_room(chat.crew)?;
+        self.check_room(caller, chat.crew)?;
         let schedule = self.schedules.add(caller, file, now)?;
         let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
         lines.extend(self.allowance_note(&chat, &schedule, now)?);
@@ -138,9 +144,14 @@ impl Uses {
         say(lines.join("\n"))
     }
 
-    fn check_room(&self, crew: CrewId) -> OpResult<()> {
+    fn check_room(&self, caller: &Caller, crew: CrewId) -> OpResult<()> {
         let count = self.store.schedules_of(crew)?.iter().filter(|it| !it.is_finished()).count();
-        if count < MOST_IN_A_CREW { Ok(()) } else { refuse(self.lang.too_many_schedules(MOST_IN_A_CREW)) }
+        let for_agent = format!("There can be {MOST_IN_A_CREW} schedules. Ask the user which to cancel.");
+        if count < MOST_IN_A_CREW {
+            Ok(())
+        } else {
+            refuse(caller.wording(self.lang.too_many_schedules(MOST_IN_A_CREW), for_agent))
+        }
     }
 
     /// Says where a result goes if it may come when the chat can no longer be written to.
@@ -163,7 +174,7 @@ impl Uses {
         };
         let (Some(plan), None) = (&old.plan, &old.fault) else { return refuse(self.describe_schedule(&old)?) };
         if old.is_finished() {
-            self.check_room(caller.chat.crew)?;
+            self.check_room(caller, caller.chat.crew)?;
         }
         let mut schedule = old.clone();
         self.schedules.move_to(caller, &mut schedule, when, now)?;
@@ -185,9 +196,13 @@ impl Uses {
     fn list_schedules(&self, caller: &Caller) -> OpResult {
         let schedules = self.store.schedules_of(caller.chat.crew)?;
         if schedules.is_empty() {
-            return say(self.lang.no_schedules());
+            return say(caller.wording(self.lang.no_schedules(), NO_SCHEDULES));
         }
-        say(format!("{}\n\n{}", self.describe_schedules(&schedules)?, self.lang.schedules_hint()))
+        say(format!(
+            "{}\n\n{}",
+            self.describe_schedules(&schedules)?,
+            caller.wording(self.lang.schedules_hint(), "To change one, give `action` and `id`.")
+        ))
     }
 
     /// Returns the schedules that `name` means, if the caller may change them. Without a name, it means the only
@@ -202,8 +217,11 @@ impl Uses {
         };
         let meant: Vec<Schedule> = all.iter().filter(is_meant).cloned().collect();
         match (name, meant.len()) {
-            _ if all.is_empty() => refuse(lang.no_schedules()),
-            (Some(name), 0) => refuse(lang.no_such_schedule(&excerpt(name))),
+            _ if all.is_empty() => refuse(caller.wording(lang.no_schedules(), NO_SCHEDULES)),
+            (Some(name), 0) => refuse(caller.wording(
+                lang.no_such_schedule(&excerpt(name)),
+                "There is no such `id`. Call with no arguments for the list.",
+            )),
             (None, 0 | 2..) => refuse(lang.which_schedule(&self.describe_schedules(&all)?)),
             _ if !meant.iter().all(|schedule| is_theirs(schedule, caller)) => refuse(lang.not_your_schedule()),
             _ => Ok(meant),

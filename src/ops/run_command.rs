@@ -12,6 +12,7 @@ use super::{
     later, refuse, say,
 };
 use crate::base::model::{Caller, Cause, Post, Purpose, Subject};
+use crate::base::redact::redact;
 use crate::base::text::{Lang, code_block, visible};
 use crate::chat::delivery::SendQueue;
 use crate::chat::question::{Menu, Questions};
@@ -76,6 +77,9 @@ impl Uses {
         let turn = self.delegation.calling_turn(caller)?;
         if line.chars().count() > MOST_CHARS {
             return refuse(format!("A line has at most {MOST_CHARS} characters."));
+        }
+        if redact(line) != line {
+            return refuse("That line holds a secret, which must not pass through the chat.".into());
         }
         let known = SlashLine::parse(line).and_then(|typed| Some((command::named(&typed.name)?, typed.arguments)));
         let Some((known, arguments)) = known else {

@@ -1,5 +1,7 @@
 //! What a person is told of a turn that still runs, and of what a stop takes with it.
 
+use std::fs;
+
 use serde_json::json;
 
 use crate::support::{
@@ -39,16 +41,22 @@ fn planning(agent: Agent, request: &Request) -> Vec<Part> {
 }
 
 fn tells_its_progress(agent: Agent) {
-    let (bot, mut step) = (Bot::with(agent).log_in(), 0);
+    // Claude Code and Codex keep a list only with some models, unless they are told to.
+    let (bot, mut step) = (Bot::with(agent).env("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"), 0);
+    if let Agent::Codex = agent {
+        let file = bot.sandbox.home.join(".codex/config.toml");
+        fs::write(&file, fs::read_to_string(&file).unwrap() + "\n[tools.update_plan]\nenabled = true\n").unwrap();
+    }
+    let bot = bot.log_in();
     bot.llm.script(move |request| {
         let mut calls = planning(agent, request).into_iter().map(|call| vec![call]).collect::<Vec<_>>();
         calls.push(vec![request.run("echo mended > bug.txt")]);
-        calls.push(vec![Part::text("The cause was a typo."), request.run("touch ../begun; sleep 600")]);
+        calls.push(vec![Part::text("The cause was a typo."), request.run("sleep 600")]);
         step += usize::from(!request.tools.is_empty());
         calls.into_iter().nth(step.wrapping_sub(1)).unwrap_or_else(|| vec![Part::text("over")])
     });
     bot.phone.say("mend it");
-    bot.wait_until("the last command", || bot.workspace.join("../begun").exists() || !bot.phone.unread().is_empty());
+    bot.wait_until("the first file", || bot.workspace.join("bug.txt").exists());
     let mut status = String::new();
     bot.wait_until("the command to be reported", || {
         status = bot.exchange("/status", "会话 default：");

@@ -14,7 +14,7 @@ fn an_agent_runs_a_chat_command_and_asks_first_where_a_skill_would() {
     let bot = Bot::with(Agent::Claude).log_in();
     bot.llm.take_orders();
     bot.exchange(&command("pwd"), &format!("got: {}", bot.workspace.display()));
-    bot.exchange(&command("/sh ls"), "not for agents");
+    bot.exchange(&command("/stop"), "not for agents");
     bot.exchange(&command("/usage never"), "got: ");
     bot.exchange(&command("/session new docs"), "已新建并切换到会话 docs");
     bot.exchange("/session switch default", "default");

@@ -1,6 +1,7 @@
 //! The identity of whoever calls an operation.
 
 use super::{Chat, CrewId, OWNER_CREW, Person, Session, SessionId, Turn, TurnId};
+use crate::base::text::Lang;
 
 /// The person, chat and session that an operation runs for.
 #[derive(Clone, Debug)]
@@ -24,6 +25,16 @@ impl Caller {
     /// Returns whether what belongs to that crew may be shown here. The owner's private chats see every crew's.
     pub fn sees(&self, crew: CrewId) -> bool {
         [OWNER_CREW, crew].contains(&self.chat.crew)
+    }
+
+    /// Picks the wording for this caller. A person's names slash commands, and an agent's names tools.
+    pub fn wording(&self, for_person: String, for_agent: impl Into<String>) -> String {
+        if self.turn.is_some() { for_agent.into() } else { for_person }
+    }
+
+    pub fn lacks_session(&self, name: &str, lang: Lang) -> String {
+        let for_agent = format!("There is no session {name}. The crew tool lists them, and spawn makes one.");
+        self.wording(lang.no_such_session(name), for_agent)
     }
 
     /// Returns the caller for the agent of that turn. If the session and the chat are in different crews, it sees

@@ -209,10 +209,13 @@ pub struct UseSchedule {
     pub remind: Option<String>,
     /// Default: a fresh one.
     pub session: Option<String>,
+    /// Stay silent when all is well.
     pub only_if_wrong: Option<bool>,
     /// Shell; exit 0 skips the agent.
     pub check: Option<String>,
+    /// For one that exists; move takes when.
     pub action: Option<ScheduleVerb>,
+    /// From the list.
     pub id: Option<String>,
 }
 

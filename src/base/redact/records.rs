@@ -151,7 +151,12 @@ impl Redact for Work {
 
 impl Redact for Request {
     fn redacted(&self) -> Self {
-        Request { text: redact_to_names(&self.text), quoted: self.quoted.clone(), frame: redact_to_names(&self.frame) }
+        Request {
+            text: redact_to_names(&self.text),
+            quoted: self.quoted.clone(),
+            frame: redact_to_names(&self.frame),
+            ..*self
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::base::paths::{expand_tilde, user_home};
 use crate::base::text::Lang;
 use crate::chat::delivery::SendQueue;
 use crate::ops::spawn::Spawn;
-use crate::ops::{OpResult, refuse};
+use crate::ops::{OpError, OpResult, refuse};
 use crate::store::Store;
 use crate::work::session::Sessions;
 use crate::work::team::{Recruit, Team};
@@ -78,8 +78,16 @@ impl Helpers {
             Some(_) if agent != usual => {
                 return refuse(format!("A clone keeps its agent, {usual}. Spawn a blank session for another."));
             }
-            Some(source) => self.agent_setup.copy_context(source, helper.id)?,
-            None => self.agent_setup.choose_agent(helper.id, &agent)?,
+            Some(source) => self.agent_setup.copy_context(source, helper.id).map_err(|error| match error {
+                OpError::Refused(why) if why == self.lang.nothing_to_fork() => {
+                    OpError::Refused(format!(".{} has no context yet. Leave `clone` out.", source.name))
+                }
+                error => error,
+            })?,
+            None => self.agent_setup.choose_agent(helper.id, &agent).map_err(|error| match error {
+                OpError::Refused(_) => OpError::Refused(format!("No agent {agent} is installed. Leave `agent` out.")),
+                error => error,
+            })?,
         }
         match given(&request.model).map(|word| (Tier::named(word), word)) {
             Some((Some(tier), _)) => drop(self.agent_setup.choose_tier(helper.id, tier)?),

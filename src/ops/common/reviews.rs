@@ -30,7 +30,7 @@ impl Reviews {
         let lang = self.lang;
         let task = match self.store.find_task(id)? {
             Some(task) if self.is_in_sight(caller, task.chat)? => task,
-            _ => return refuse(lang.no_such_task(id)),
+            _ => return refuse(caller.wording(lang.no_such_task(id), format!("There is no work {id} here."))),
         };
         if !self.has_say(caller, task.person)? {
             return refuse(lang.not_your_task());
@@ -56,7 +56,10 @@ impl Reviews {
             (Ruling::Cancel, state) if state.is_open() => {
                 self.tasks.withdraw(&task).map_err(Into::into).and_then(|_| say(lang.work_cancelled(id)))
             }
-            (_, state) => refuse(lang.task_is(id, &lang.task_state(state))),
+            (_, state) => refuse(
+                caller
+                    .wording(lang.task_is(id, &lang.task_state(state)), format!("Work {id} awaits no such decision.")),
+            ),
         }
     }
 

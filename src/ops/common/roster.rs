@@ -23,11 +23,7 @@ uses! {
 
 impl Roster {
     pub(in crate::ops) fn find_session(&self, caller: &Caller, name: &str) -> OpResult<Session> {
-        let why = |name: &str| match caller.turn {
-            Some(_) => format!("There is no session {name}. The crew tool lists them, and spawn makes one."),
-            None => self.lang.no_such_session(name),
-        };
-        self.team.find(caller, name)?.ok_or_else(|| OpError::Refused(why(&excerpt(name))))
+        self.team.find(caller, name)?.ok_or_else(|| OpError::Refused(caller.lacks_session(&excerpt(name), self.lang)))
     }
 
     /// Creates a named session in the caller's workspace.

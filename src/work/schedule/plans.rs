@@ -270,6 +270,6 @@ impl Schedules {
 
     fn session_named(&self, caller: &Caller, name: &str) -> std::result::Result<SessionId, Fault> {
         let found = self.team.find(caller, name)?;
-        found.map(|session| session.id).ok_or_else(|| Fault::Said(self.lang.no_such_session(&excerpt(name))))
+        found.map(|session| session.id).ok_or_else(|| Fault::Said(caller.lacks_session(&excerpt(name), self.lang)))
     }
 }

@@ -158,7 +158,7 @@ impl ApiParts {
     }
 
     fn request(&self, turn: &Turn, line: &Line) -> Result<LineView> {
-        let (store, Request { text, quoted, frame }) = (&self.store, &turn.request);
+        let (store, Request { text, quoted, frame, .. }) = (&self.store, &turn.request);
         let mut from = self.party(turn.thread.sender.map_or(Peer::Chat(turn.reply_to), Peer::Session))?;
         if let Some(speaker) = store.speaker_in_group(turn)?.filter(|_| turn.thread.sender.is_none()) {
             from.name = speaker;

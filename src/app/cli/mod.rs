@@ -7,6 +7,7 @@ mod doctor;
 mod embed;
 mod files;
 mod files_text;
+mod help;
 mod hub;
 mod init;
 mod install;
@@ -218,7 +219,7 @@ enum Wx {
 
 pub fn main() -> ExitCode {
     super::omp_bot::honour_variables();
-    let command = Arguments::parse().command.unwrap_or(CliCommand::Run);
+    let command = help::parse_arguments().command.unwrap_or(CliCommand::Run);
     let done =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
             let done = runtime.block_on(execute(command)).map_err(blame_newer_home);
@@ -264,7 +265,7 @@ async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
         CliCommand::Service(command) => return service::run(&home, config, command, lang).await,
         CliCommand::Uninstall => return service::uninstall(&home, &config.unwrap_or_default(), lang).await,
         CliCommand::Backup { folder } => backup::run(&home, folder, lang)?,
-        CliCommand::Completions { shell } => print(&completions(shell))?,
+        CliCommand::Completions { shell } => print(&completions(shell, lang))?,
         CliCommand::Doctor => return doctor::examine(&home, config).await,
         CliCommand::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
         CliCommand::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
@@ -306,11 +307,12 @@ fn blame_newer_home(error: anyhow::Error) -> anyhow::Error {
     }
 }
 
-fn completions(shell: clap_complete::Shell) -> String {
+fn completions(shell: clap_complete::Shell, lang: Lang) -> String {
     // The generator would offer the hidden commands too.
     let all = Arguments::command();
     let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let mut command = clap::Command::new("wecrew").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let command = clap::Command::new("wecrew").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    let mut command = help::in_language(command, lang);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "wecrew", &mut script);
     String::from_utf8_lossy(&script).into_owned()

@@ -21,7 +21,7 @@ fn an_agent_runs_a_chat_command_and_asks_first_where_a_skill_would() {
 
     assert!(bot.exchange(&command("/session rm docs"), "想替你执行").contains("/session rm docs"));
     bot.phone.expect("has not run yet");
-    bot.exchange("不用", "取消");
+    bot.exchange("不用", "没有执行");
     for risky in ["/rules allow git push", "/config set approval.mode off", "/session rm docs"] {
         bot.exchange(&command(risky), "想替你执行");
         bot.phone.expect("has not run yet");

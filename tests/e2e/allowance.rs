@@ -262,7 +262,7 @@ fn a_sign_of_life_leaves_the_answer_its_sends() {
     let past_the_second = Part::Delay(Duration::from_millis(3500));
     bot.llm.script(move |_| vec![Part::Wait(held.clone()), past_the_second.clone(), Part::text(essay(20))]);
     let sign = bot.phone.ask("慢慢做");
-    assert!(sign.starts_with("还在处理") && sign.contains("/more"), "{sign}");
+    assert!(sign.starts_with("会话 default 还在处理") && sign.contains("/more"), "{sign}");
     gate.open();
     assert!(bot.phone.receive().text.starts_with("第1段"));
     assert_whole_and_in_order(&docx_rs::read_docx(&bot.phone.receive().bytes).unwrap().json(), 20);

@@ -14,7 +14,7 @@ fn each_session_keeps_its_own_context_through_a_restart() {
     gates.wait_at("apples");
     bot.exchange("/session new 周报 每周的总结", "已新建并切换到会话 周报");
     assert_eq!(bot.context_at("pears"), NOTHING);
-    bot.exchange("/sessions", "▶ 周报（当前） · 每周的总结 · 2 条消息\n· default · 1 条消息 · 忙碌");
+    bot.exchange("/sessions", "▶ 周报（当前） · 每周的总结 · 2 条消息\n【2】default · 1 条消息 · 忙碌");
     gates.open("apples");
     bot.phone.expect(".default:\napples begun and finished");
     assert_eq!(bot.agents().len(), 2);
@@ -51,7 +51,7 @@ fn new_starts_afresh_but_lets_earlier_work_finish() {
 fn the_model_is_chosen_and_outlasts_a_restart_of_the_agent() {
     let bot = Bot::start();
     let gates = bot.llm.take_orders();
-    bot.exchange("/model", "当前模型：mock/mock-1\nmock（已登录，2 个模型）\n· mock/mock-1\n· mock/mock-2");
+    bot.exchange("/model", "当前模型：mock/mock-1\nmock（已登录，2 个模型）\n【1】mock/mock-1\n【2】mock/mock-2");
     bot.exchange("/model mock/nope", "找不到模型 mock/nope");
     // Without a pause: the message must not overtake the command.
     bot.phone.say("/model mock/mock-2");
@@ -108,7 +108,7 @@ fn a_removed_session_comes_back_with_its_conversation_for_a_week() {
     bot.exchange("/new", "开始新对话");
     bot.exchange("pears", "echo: pears");
     bot.exchange("/session rm 周报", "7 天内可以找回：/session restore 周报");
-    bot.exchange("/session restore 月报", "可以找回的有：周报");
+    bot.exchange("/session restore 月报", "可以找回的有：\n【1】周报");
     bot.exchange("/session restore", "已找回会话 周报，对话还在。\n已切换到会话 周报。");
     assert_eq!(bot.context_at("plums"), ["pears"]);
 

@@ -61,7 +61,7 @@ fn an_agent_changes_settings_but_only_the_owner_widens_rights() {
 
     bot.exchange(r#"call settings {"set": {"guests.env": ["MINE"]}, "write": true}"#, r#"guests.env: [] → ["MINE"]"#);
     bot.phone.expect("尚未写入");
-    bot.exchange("好", "echo: 好");
+    bot.exchange("好，先等等", "echo: 好");
     assert!(!bot.settings_text().contains("MINE"));
     bot.exchange("1", "设置已更新");
     assert!(bot.settings_text().contains("MINE"));

@@ -144,7 +144,7 @@ mod tests {
     const COMPLETED: &str = "Finished { end: Completed, background: false }";
 
     fn end(runs: &mut CodexRuns, id: &str) {
-        runs.turn_ended(Turn { id: id.into(), status: "completed".into(), error: None });
+        runs.turn_ended(Turn { root: None, id: id.into(), status: "completed".into(), error: None });
     }
 
     fn settled(runs: &mut CodexRuns) -> Vec<String> {

@@ -68,6 +68,9 @@ fn tools() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("UseTicket", "ticket", json!({"id": 1, "close": "over"}), true),
         ("RunPipeline", "pipeline", json!({"goal": "g", "steps": [{"to": "canary-helper", "task": task}]}), false),
         ("Dispatch", "dispatch", json!({"task": "fine", "accept": 2}), true),
+        ("RunCommand", "command", json!({"line": "/sessions"}), false),
+        ("RunCommand", "command", json!({"line": "/sessions canary-session"}), true),
+        ("RunCommand", "command", json!({"line": "/config"}), true),
         ("Remember", "remember", json!({"text": "a fact"}), false),
         ("Configure::Request", "settings", json!({}), true),
         ("Cron::Request", "schedule", json!({}), false),
@@ -128,7 +131,11 @@ fn the_agents_of_a_guest_a_member_and_a_group_have_only_their_tools_and_their_cr
         let answers = household.walk_socket(speaker, Asker::AnyAgent);
         household.assert_nothing_leaks("the socket", &json!(answers).to_string());
         let offered = answers[0]["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
-        assert_eq!(offered.collect::<BTreeSet<_>>(), tools().into_iter().map(|(_, tool, ..)| tool).collect());
+        let is_of_use = |tool: &&str| match *tool {
+            "wecom_docs" => !matches!(speaker, Speaker::Wechat(_)),
+            tool => !["dispatch", "settings", "preview"].contains(&tool),
+        };
+        assert_eq!(offered.collect::<BTreeSet<_>>(), tools().into_iter().map(|(_, tool, ..)| tool).filter(is_of_use).collect());
 
         let call = |(_, name, arguments, _)| json!({"call_tool": {"name": name, "arguments": arguments}});
         let answers = household.ask_as_agent(speaker, &Vec::from_iter(tools().into_iter().map(call)));

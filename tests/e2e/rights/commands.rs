@@ -70,6 +70,7 @@ const COMMANDS: &[(&str, &str, For)] = &[
     ("Cost", "/cost", For::All),
     ("Stats", "/stats", For::All),
     ("Skills", "/skills", For::TheCrew),
+    ("OwnCommand", "//nothing", For::OwnerInPrivate),
     ("SkillHub", "/skillhub slides", For::All),
     ("UndoSkill", "/agent", For::All),
     ("Reload", "/reload", For::OwnerInPrivate),

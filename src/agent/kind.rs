@@ -4,10 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Backend;
 use super::pane::Terminal;
+use super::{Backend, Provider, Provision};
 use crate::base::component::Components;
 use crate::base::config::Program;
+use crate::base::model::ModelName;
 use crate::base::paths::Move;
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
@@ -28,6 +29,26 @@ pub trait BackendKind: Sync {
     /// Returns the variables that a confined agent gets, given those of its own kind and of all the others.
     fn variables(&self, own: Variables, _others: Vec<Variables>) -> Variables {
         own
+    }
+
+    /// Returns the one variable from which it takes a provider's address. With none, any that ends in `_BASE_URL` does.
+    fn address_variable(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Returns the address that the owner's own copy calls, if there is just one.
+    fn own_address(&self) -> Option<String> {
+        None
+    }
+
+    /// Returns what puts it on a provider. It may write into the conversation's folder.
+    fn provision(&self, provider: &Provider, _folder: &Path) -> io::Result<Provision> {
+        Ok(provider.as_variables())
+    }
+
+    /// Returns the model for a conversation that comes back from a provider. `last` is the one that it had before.
+    fn usual_model(&self, last: Option<ModelName>) -> Option<ModelName> {
+        last
     }
 
     /// Returns the files of a history that lie outside its conversation's folder.

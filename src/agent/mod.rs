@@ -19,6 +19,7 @@ mod mcp;
 pub mod omp;
 pub mod pane;
 mod permission;
+mod provider;
 mod registry;
 mod todo;
 mod waiting;
@@ -36,8 +37,10 @@ pub use self::confined::confine;
 pub use self::history_copy::copy_history;
 pub use self::kind::BackendKind;
 pub use self::literal::PromptText;
+pub use self::provider::{Provider, Provision, usual_variables};
 pub use self::registry::{Backends, all_kinds, kind_of};
 pub use self::todo::{TodoItem, TodoList, TodoStage};
+use crate::base::config::Program;
 use crate::base::model::{
     Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId,
     Spending, Spent, Tier, Time, ToolUse, Usage,
@@ -99,8 +102,11 @@ pub struct Launch {
     pub folder: PathBuf,
     /// The history to fork or resume. It counts only while the folder has no history.
     pub lineage: Option<Lineage>,
-    /// The model and effort to start with. A model that the agent does not have must not keep it from starting.
+    /// The model and effort to start with. A model that the agent does not have must not keep it from starting, unless
+    /// that is its provider's.
     pub model_choice: ModelChoice,
+    /// What puts it on a provider other than its own.
+    pub provision: Provision,
     /// Added to the system prompt.
     pub instructions: String,
     pub tools: Vec<ToolSpec>,
@@ -114,7 +120,17 @@ impl Launch {
     /// Returns the base `Spec` for every process of a session, so that each has that session's rights and no more.
     pub fn spec(&self, program: PathBuf) -> Spec {
         let (cwd, confinement) = (Some(self.workspace.clone()), self.confinement.clone());
-        Spec { cwd, session: Some(self.session), confinement, ..Spec::new(program) }
+        Spec { cwd, env: self.variables(), session: Some(self.session), confinement, ..Spec::new(program) }
+    }
+
+    /// Returns the variables that the agent gets over the daemon's.
+    pub fn variables(&self) -> Vec<(OsString, OsString)> {
+        self.provision.env.iter().map(|(name, value)| (name.into(), value.into())).collect()
+    }
+
+    /// Returns the arguments that come before the backend's own: those of the settings, then the provider's.
+    pub fn arguments(&self, program: &Program) -> Vec<OsString> {
+        program.args.iter().map(OsString::from).chain(self.provision.args.clone()).collect()
     }
 }
 
@@ -225,6 +241,10 @@ pub enum AgentEvent {
     Activity,
     /// A model call has failed, and will be tried again. It lasts until the model is next heard.
     Retrying(Retry),
+    /// A subscription's limit is used up until then.
+    LimitReached {
+        resets_at: Time,
+    },
     /// It has shortened its context by itself.
     Compacted,
     /// A message is complete; it replaces the `Text` that led up to it.

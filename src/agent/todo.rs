@@ -58,6 +58,11 @@ impl TodoList {
         self.items.iter().map(|(_, item)| item).filter(|item| item.stage != TodoStage::Dropped)
     }
 
+    /// Whether a tool of this name changes the list.
+    pub fn is_kept_by(tool: &str) -> bool {
+        matches!(tool, "todo" | "TodoWrite" | "TaskCreate" | "TaskUpdate")
+    }
+
     /// Forgets a list that is all done, as it belongs to earlier work.
     pub fn clear_if_done(&mut self) {
         self.running.clear();
@@ -70,8 +75,7 @@ impl TodoList {
         match event {
             AgentEvent::Todos(items) => self.replace(items.clone()),
             AgentEvent::ToolStarted(call) if self.running.len() < MOST_ITEMS => {
-                let keeps_list = matches!(call.name.as_str(), "todo" | "TodoWrite" | "TaskCreate" | "TaskUpdate");
-                self.running.extend(keeps_list.then(|| (call.id.clone(), call.clone())));
+                self.running.extend(TodoList::is_kept_by(&call.name).then(|| (call.id.clone(), call.clone())));
             }
             // Codex reports no item for this call, but its hook sees it.
             AgentEvent::Permit(request) if request.subject.name == "update_plan" => {
@@ -86,7 +90,8 @@ impl TodoList {
         }
     }
 
-    fn apply(&mut self, call: &ToolUse, output: &str) {
+    /// Applies a call that has succeeded, with its result.
+    pub fn apply(&mut self, call: &ToolUse, output: &str) {
         let Written { content, status, id } = Written::deserialize(&call.input).unwrap_or_default();
         match call.name.as_str() {
             "TodoWrite" => self.replace(written(&call.input["todos"])),

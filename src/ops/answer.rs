@@ -45,6 +45,7 @@ uses! {
         approvals: Approvals,
         file_jobs: FileJobs,
         resume: resume::Uses,
+        provider: super::provider::Uses,
         listing:super::sessions::Uses,
         settings: config::Uses,
         cron: cron::Uses,
@@ -124,6 +125,7 @@ impl Uses {
             (Subject::Setup { .. }, _) => say(String::new()),
             (Subject::MissedRun(schedule), choice) => self.cron.make_up_run(caller, *schedule, choice),
             (Subject::CarryOn(turn), Choice::Option(0)) => self.turns.carry_on(caller, &self.store.turn(*turn)?),
+            (Subject::Outage { turn, remedies }, choice) => self.provider.remedy(caller, *turn, remedies, &choice),
             (Subject::Review(task), choice) => self.reviews.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.turns.release(caller, *session),
             (Subject::Held(session), _) => {
@@ -151,7 +153,7 @@ impl Uses {
     /// Returns whether a yes would give a turn to a session of another crew, which the owner has called into this chat.
     fn would_start_visitor(&self, caller: &Caller, subject: &Subject) -> store::Result<bool> {
         let session = match *subject {
-            Subject::CarryOn(turn) => self.store.turn(turn)?.session,
+            Subject::CarryOn(turn) | Subject::Outage { turn, .. } => self.store.turn(turn)?.session,
             Subject::Held(session)
             | Subject::Commands { session, .. }
             | Subject::Proposal { session, .. }

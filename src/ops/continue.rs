@@ -51,6 +51,12 @@ impl Operation for Continue {
         let last = store.latest_turn(caller.session, Time::now())?;
         let last = turns.turns_in_sight(caller, Vec::from_iter(last))?.pop();
         let is_idle = store.queued_count(caller.session)? == 0;
+        if let Some(last) =
+            last.as_ref().filter(|last| is_idle && matches!(last.state, TurnState::Failed | TurnState::Stopped))
+            && store.interruption(last.id)?.is_some()
+        {
+            return turns.carry_on(caller, last);
+        }
         if !turns.held_in_sight(caller, caller.session)?.is_empty() {
             if let Some(last @ Turn { work: Work { trouble: Some(Trouble::OverBudget(_)), .. }, .. }) = &last
                 && is_idle

@@ -61,6 +61,7 @@ mod pending;
 mod ping;
 mod pipeline;
 mod projects;
+mod provider;
 mod pwd;
 mod read_file_text;
 mod redo;
@@ -112,6 +113,7 @@ const ENTRIES: &[Entry] = &[
     new::ENTRY,
     compact::ENTRY,
     model::ENTRY,
+    provider::ENTRY,
     restart::ENTRY,
     kill::ENTRY,
     effort::ENTRY,

@@ -1,4 +1,4 @@
-//! `/resume` offers the agents' own recent conversations, and continues the one that is picked.
+//! `/resume` offers recent conversations, those left here and the agents' own, and continues the one that is picked.
 
 use std::sync::Arc;
 
@@ -7,7 +7,8 @@ use super::{
     Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later, refuse, say,
 };
 use crate::agent::{AgentError, Backends};
-use crate::base::model::{Caller, Lineage, PastConversation, Subject, Time, fold};
+use crate::base::config::Home;
+use crate::base::model::{Ability, Caller, Conversation, Lineage, OWNER_CREW, PastConversation, Subject, Time, fold};
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact;
 use crate::base::text::{Lang, Words, excerpt};
@@ -26,8 +27,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/resume [WORDS] continue a conversation from the computer",
     },
     forms: "`/resume [WORDS]`",
-    manual: "Lists the agents' own recent conversations on this computer; a number continues one here. Owner only, \
-             in private.",
+    manual: "Lists recent conversations, those that you left here and the agents' own on this computer; a number \
+             continues one. Owner only, in private.",
     parse: Parser::Args(|rest| Some(Resume { words: rest.to_owned() }.into())),
 });
 
@@ -55,6 +56,7 @@ uses! {
         store: Store,
         sessions: Arc<Sessions>,
         backends: Backends,
+        home: Home,
         roster: Roster,
         agent_setup: AgentSetup,
         lang: Lang,
@@ -65,6 +67,7 @@ impl Uses {
     fn offer_to_resume(self, words: String) -> OpResult {
         later(async move {
             let (lang, mut found, mut lines) = (self.lang, Vec::new(), Vec::new());
+            found.extend(self.left_here()?.into_iter().map(|(left, past)| (self.sessions.agent_name(&left), past)));
             let installed: Vec<_> = self.backends.installed().collect();
             let lists = installed.iter().map(|(_, backend)| backend.recent(MOST_SEARCHED)).collect::<Vec<_>>();
             for ((name, _), list) in installed.iter().zip(futures_util::future::join_all(lists).await) {
@@ -78,14 +81,14 @@ impl Uses {
                 let (at, title) = (past.changed_at.short(), excerpt(&redact(&past.title)));
                 format!("{agent} · {at} · {} · {title}", tidy_path(&past.workspace))
             };
+            // An agent may list one that was left here, and two agents of one kind may share their conversations.
+            let mut listed = std::collections::HashSet::new();
+            found.retain(|(_, past)| listed.insert(past.id.clone()));
             found.retain(|one| words.split_whitespace().all(|word| fold(&label(one)).contains(&fold(word))));
             found.retain(|(_, past)| {
                 past.workspace.is_dir() && !self.agent_setup.is_in_use(&past.id, &past.workspace).unwrap_or(true)
             });
             found.sort_by_key(|(_, past)| std::cmp::Reverse(past.changed_at));
-            // Two agents of one kind may share their conversations.
-            let mut listed = std::collections::HashSet::new();
-            found.retain(|(_, past)| listed.insert(past.id.clone()));
             found.truncate(MOST_OFFERED);
             lines.push(if found.is_empty() { lang.nothing_to_resume() } else { lang.resume_heading() });
             let options: Vec<_> = found.iter().map(label).collect();
@@ -96,6 +99,16 @@ impl Uses {
         })
     }
 
+    /// Lists the conversations that the owner's sessions have left, whose histories are still there.
+    fn left_here(&self) -> OpResult<Vec<(Conversation, PastConversation)>> {
+        let describe = |(left, title, changed_at): (Conversation, String, Time)| {
+            let id = self.sessions.backend(&left).ok()?.history(&self.home.conversation_folder(&left))?;
+            let past = PastConversation { id, workspace: left.workspace.clone(), title, changed_at };
+            (!left.lacks(Ability::Resume)).then_some((left, past))
+        };
+        Ok(self.store.left_conversations(OWNER_CREW, MOST_SEARCHED as u32)?.into_iter().filter_map(describe).collect())
+    }
+
     pub(super) fn resume(&self, caller: &Caller, (agent, past): &(String, PastConversation)) -> OpResult {
         if self.agent_setup.is_in_use(&past.id, &past.workspace)? {
             return refuse(self.lang.nothing_to_resume());
@@ -103,7 +116,16 @@ impl Uses {
         self.store.set_workspace(caller.session, Some(&past.workspace))?;
         self.store.end_conversation(self.sessions.conversation(caller.session)?.id, Time::now())?;
         self.agent_setup.choose_agent(caller.session, agent)?;
-        self.store.set_lineage(self.sessions.conversation(caller.session)?.id, &Lineage::Resume(past.id.clone()))?;
+        match self.left_here()?.into_iter().find(|(_, known)| known.id == past.id).map(|(left, _)| left) {
+            Some(left) if left.session == caller.session => self.store.reopen_conversation(left.id)?,
+            left => {
+                // A history within another session's folder is copied, as it is removed with that session.
+                let folder = left.map(|left| self.home.conversation_folder(&left));
+                let folder = folder.filter(|folder| std::path::Path::new(&past.id).starts_with(folder));
+                let lineage = folder.map_or_else(|| Lineage::Resume(past.id.clone()), Lineage::Fork);
+                self.store.set_lineage(self.sessions.conversation(caller.session)?.id, &lineage)?;
+            }
+        }
         self.sessions.warm(caller.session);
         let resumed = self.lang.resumed(agent, &excerpt(&redact(&past.title)), &tidy_path(&past.workspace));
         say([resumed].into_iter().chain(self.roster.earlier_work_note(caller.session)?).collect::<Vec<_>>().join("\n"))

@@ -92,11 +92,13 @@ impl Uses {
         };
         let mut lines = vec![lang.status_heading(&session.name, &activity)];
         lines.extend(progress);
+        lines.extend(self.sessions.carries_on_at(id)?.map(|at| lang.waits_for_limit(&at.short())));
         lines
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
         let workspace = tidy_path(&self.sessions.workspace(&session));
         lines.extend(caller.sees(session.crew).then(|| lang.workspace_line(&workspace)));
         lines.push(lang.agent_line(&self.backends.name_for(session.agent.as_deref())));
+        lines.extend(self.store.provider_of(id)?.map(|name| lang.provider_in_use(&name)));
         match state {
             Some(Ok(AgentState {
                 model,

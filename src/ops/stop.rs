@@ -59,11 +59,13 @@ impl Uses {
         let tasks = self.tasks.stop_tree(session, |task| self.reviews.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
         let left = self.sessions.left_running(session)?;
+        let waits = self.sessions.cancel_waits(session)?;
         let (stopped, caller) = (self.sessions.stop(session)?, caller.clone());
         later(async move {
             let had_work = stopped.await || had_work;
             let held = self.turns.held_in_sight(&caller, session)?;
             let mut lines = Vec::from_iter(report.or(had_work.then(|| self.lang.stopped())));
+            lines.extend((waits > 0).then(|| self.lang.wait_cancelled()));
             lines.extend((tasks > 0).then(|| self.lang.tasks_stopped(tasks)));
             lines.extend((edits > 0).then(|| self.lang.edits_stopped(edits)));
             if caller.sees(self.store.session(session)?.crew) {

@@ -15,6 +15,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/005_confinement.sql"),
     include_str!("migrations/006_readings.sql"),
     include_str!("migrations/007_checkpoints.sql"),
+    include_str!("migrations/008_providers.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

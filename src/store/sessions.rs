@@ -127,11 +127,12 @@ impl Store {
         self.run("UPDATE sessions SET in_pane = ? WHERE id = ?", params![in_pane, id]).map(drop)
     }
 
-    /// Sets the agent for the session's conversations. Those with another agent end, and a model choice that was made
-    /// for another is cleared.
+    /// Sets the agent for the session's conversations. Those with another agent end, and a model choice or a
+    /// provider that was for another is cleared.
     pub fn set_agent(&self, id: SessionId, agent: &str, now: Time) -> Result<()> {
         self.atomically(|| {
-            let sql = "UPDATE sessions SET setting = iif(agent != ?1, NULL, setting), agent = ?1 WHERE id = ?2";
+            let sql = "UPDATE sessions SET setting = iif(agent != ?1, NULL, setting), provider = iif(agent != ?1, NULL, provider),
+                       agent = ?1 WHERE id = ?2";
             self.run(sql, params![agent, id])?;
             self.run("UPDATE conversations SET agent = ? WHERE session = ? AND agent IS NULL", params![agent, id])?;
             let sql = "UPDATE conversations SET ended_at = ? WHERE session = ? AND ended_at IS NULL AND agent != ?";
@@ -239,6 +240,25 @@ impl Store {
 
     pub fn end_conversation(&self, id: ConversationId, now: Time) -> Result<()> {
         self.run("UPDATE conversations SET ended_at = ? WHERE id = ?", params![now, id]).map(drop)
+    }
+
+    /// Opens an ended conversation again. Its session must have no other open in that folder.
+    pub fn reopen_conversation(&self, id: ConversationId) -> Result<()> {
+        self.run("UPDATE conversations SET ended_at = NULL WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Returns the conversations that the crew's named sessions have left, the last one first. Each is with its first
+    /// request and the time when it was left.
+    pub fn left_conversations(&self, crew: CrewId, most: u32) -> Result<Vec<(Conversation, String, Time)>> {
+        let sql = "SELECT * FROM (
+                SELECT own.id, own.session, own.workspace, own.agent, lineage, own.state,
+                    (SELECT request ->> 'text' FROM turns WHERE session = own.session AND conversation = own.id
+                        AND started_at NOT NULL ORDER BY id LIMIT 1) AS opening,
+                    own.ended_at
+                FROM conversations AS own JOIN sessions ON sessions.id = own.session
+                WHERE crew = ? AND kind = 'named' AND removed_at IS NULL AND ended_at NOT NULL ORDER BY ended_at DESC LIMIT ?
+            ) WHERE opening NOT NULL";
+        self.all(sql, params![crew, most], |row| Ok((conversation(row)?, row.get(6)?, row.get(7)?)))
     }
 
     pub fn save_agent_state(&self, id: ConversationId, state: &AgentState) -> Result<()> {

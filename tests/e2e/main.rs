@@ -36,6 +36,7 @@ mod own_commands;
 mod pictures;
 mod processes;
 mod progress;
+mod providers;
 mod releases;
 mod replies;
 mod rereading;

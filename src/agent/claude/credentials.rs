@@ -15,19 +15,28 @@ pub const URL: &str = "https://api.anthropic.com";
 /// The prefix of a subscription's token.
 pub const LOGIN_PREFIX: &str = "sk-ant-oat";
 const CREDENTIALS: &str = ".credentials.json";
-const LOGIN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
+pub const LOGIN: &str = "CLAUDE_CODE_OAUTH_TOKEN";
 /// The beginnings of the variables that choose models and tune calls.
 const SHARED: [&str; 5] = ["ANTHROPIC_", "CLAUDE_CODE_", "API_TIMEOUT_MS", "DISABLE_", "MAX_THINKING_TOKENS"];
 /// Variables with these words in their names say where and how to call, and may hold a key under any name.
 const KEPT_BACK: [&str; 6] = ["URL", "HEADERS", "BODY", "KEY", "OAUTH", "TMPDIR"];
 
-pub fn share(sharing: &mut Sharing) -> io::Result<Variables> {
-    let settings = read_json(&history::home().join("settings.json"));
+pub(super) fn settings() -> Value {
+    read_json(&history::home().join("settings.json"))
+}
+
+/// Returns the variables that the owner's Claude Code has: the daemon's, and over them those of its settings.
+pub(super) fn owners_variables() -> Variables {
     let mut owners = variables([]);
-    for (name, value) in settings["env"].as_object().into_iter().flatten() {
+    for (name, value) in settings()["env"].as_object().into_iter().flatten() {
         owners.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
     }
     owners.retain(|_, value| !value.is_empty());
+    owners
+}
+
+pub fn share(sharing: &mut Sharing) -> io::Result<Variables> {
+    let (settings, owners) = (settings(), owners_variables());
     let model = settings.get("model").map_or_else(|| json!({}), |model| json!({"model": model}));
     sharing.write(".claude/settings.json", &model.to_string())?;
 

@@ -230,7 +230,12 @@ impl Driver {
             Frame::Assistant(said) => self.runs.on_assistant(said),
             Frame::User(said) => self.on_results(said),
             Frame::Result(outcome) => self.on_outcome(outcome),
-            Frame::RateLimitEvent { rate_limit_info } => rate_limit_info.apply(&mut self.seen.limits.lock()),
+            Frame::RateLimitEvent { rate_limit_info } => {
+                if let Some(resets_at) = rate_limit_info.refuses_until() {
+                    self.runs.note(AgentEvent::LimitReached { resets_at });
+                }
+                rate_limit_info.apply(&mut self.seen.limits.lock())
+            }
             Frame::StreamEvent { .. } | Frame::Other => self.runs.note(AgentEvent::Activity),
         }
     }
@@ -297,6 +302,9 @@ impl Driver {
                     Some(compaction) => compaction.tokens_before = Some(compact_metadata.pre_tokens),
                     None => self.runs.events.push(AgentEvent::Compacted),
                 }
+            }
+            (System::ApiRetry { attempt, retry_delay_ms, error_status }, _) => {
+                self.runs.note(AgentEvent::Retrying(super::run::retry(error_status, attempt, retry_delay_ms)))
             }
             (System::BackgroundTasksChanged { tasks }, _) => {
                 self.runs.has_jobs = tasks.iter().any(|task| !task.ambient)

@@ -167,6 +167,12 @@ pub enum System {
         #[serde(default)]
         compact_metadata: Compacted,
     },
+    ApiRetry {
+        #[serde(default)]
+        attempt: u32,
+        retry_delay_ms: Option<f64>,
+        error_status: Option<u16>,
+    },
     BackgroundTasksChanged {
         tasks: Vec<Task>,
     },

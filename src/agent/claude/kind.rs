@@ -4,14 +4,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Claude, credentials, history, terminal};
+use super::{Claude, credentials, history, provider, terminal};
 use crate::agent::history_copy::ids_in;
 use crate::agent::kind::HistoryFiles;
 use crate::agent::pane::sync::{Change, Wanted, edit_json, set_hooks, set_server};
 use crate::agent::pane::{Dialect, Terminal};
-use crate::agent::{Backend, BackendKind, Launch};
+use crate::agent::{Backend, BackendKind, Launch, Provider, Provision};
 use crate::base::component::Components;
 use crate::base::config::Program;
+use crate::base::model::ModelName;
 use crate::base::paths::{Move, path_variable, user_home};
 use crate::base::process::Supervisor;
 use crate::policy::guest::credentials::{Sharing, Variables};
@@ -30,6 +31,22 @@ impl BackendKind for ClaudeKind {
 
     fn share_credentials(&self, sharing: &mut Sharing) -> io::Result<Variables> {
         credentials::share(sharing)
+    }
+
+    fn address_variable(&self) -> Option<&'static str> {
+        Some(provider::ADDRESS)
+    }
+
+    fn own_address(&self) -> Option<String> {
+        Some(provider::own_address())
+    }
+
+    fn provision(&self, provider: &Provider, _: &Path) -> io::Result<Provision> {
+        Ok(provider::provision(provider))
+    }
+
+    fn usual_model(&self, _: Option<ModelName>) -> Option<ModelName> {
+        Some(provider::usual_model())
     }
 
     fn history_files(&self, _: &Program, history: &str) -> io::Result<Vec<HistoryFiles>> {

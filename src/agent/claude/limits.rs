@@ -13,6 +13,9 @@ const WINDOWS: [(&str, u64); 2] = [("five_hour", 5 * 3600), ("seven_day", 7 * 24
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Update {
+    status: Option<String>,
+    /// In seconds.
+    resets_at: Option<f64>,
     #[serde(default)]
     unified_windows: BTreeMap<String, Option<Reading>>,
 }
@@ -27,6 +30,13 @@ struct Reading {
 }
 
 impl Update {
+    /// Returns when the limit ends, if it has been reached.
+    pub fn refuses_until(&self) -> Option<Time> {
+        self.resets_at
+            .filter(|_| self.status.as_deref() == Some("rejected"))
+            .map(|seconds| Time((seconds * 1000.0) as i64))
+    }
+
     pub fn apply(self, limits: &mut Vec<RateWindow>) {
         let all = self.unified_windows.into_iter().filter_map(|(name, reading)| Some((name, reading?)));
         let read = |(name, Reading { utilization, resets_at }): (String, Reading)| {

@@ -14,6 +14,7 @@ mod inline;
 mod kind;
 mod limits;
 mod meter;
+mod provider;
 mod request;
 mod run;
 pub(super) mod terminal;
@@ -112,8 +113,14 @@ impl Backend for Claude {
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
-        let mut args: Vec<OsString> = self.program.args.iter().map(OsString::from).collect();
+        let mut args = launch.arguments(&self.program);
         args.extend(HEADLESS.map(OsString::from));
+        if !launch.provision.settings_env.is_empty() {
+            args.extend([
+                "--settings".into(),
+                serde_json::json!({"env": launch.provision.settings_env}).to_string().into(),
+            ]);
+        }
         let (past, seen) = (Past::of(&launch)?, Arc::new(Seen::default()));
         args.extend(past.iter().flat_map(|past| &past.args).map(OsString::from));
         let spec = Spec { args, stdin: Stdio::piped(), ..launch.spec(self.program()) };

@@ -14,7 +14,7 @@ use super::meter::Meter;
 use crate::agent::backlog::Backlog;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
-use crate::base::model::{ModelName, Spent, Usage};
+use crate::base::model::{ModelName, Outage, Retry, Spent, Usage};
 
 /// Stands for the model in messages that Claude Code has written itself.
 const NO_MODEL: &str = "<synthetic>";
@@ -241,6 +241,12 @@ impl ClaudeRuns {
         };
         self.events.push(AgentEvent::Finished { end, background: self.has_jobs || self.has_timers });
     }
+}
+
+/// Describes a failed call that Claude Code tries again.
+pub fn retry(status: Option<u16>, attempt: u32, pause_ms: Option<f64>) -> Retry {
+    let pause = pause_ms.and_then(|ms| std::time::Duration::try_from_secs_f64(ms / 1000.0).ok());
+    Retry { reason: Outage::of_status(status), attempt, pause, resets_at: None }
 }
 
 pub fn sort(trouble: Option<&str>, status: Option<u16>, text: &str) -> AgentError {

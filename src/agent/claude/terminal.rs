@@ -196,7 +196,8 @@ impl Dialect for ClaudeDialect {
         let Launch { bridge, model_choice, instructions, .. } = launch;
         // Its view of agents would move the conversation to a process outside the pane.
         let hooks = hooks(&notice_command(bridge, pane_folder), &bridge.hook_command(), bridge);
-        let (settings, file) = (json!({"hooks": hooks, "disableAgentView": true}), pane_folder.0.join("settings.json"));
+        let settings = json!({"hooks": hooks, "disableAgentView": true, "env": launch.provision.settings_env});
+        let file = pane_folder.0.join("settings.json");
         fs::write(&file, settings.to_string()).map_err(not_opened)?;
         let mut server = bridge.mcp_server();
         // Otherwise the model must search for them first.

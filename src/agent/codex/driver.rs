@@ -300,6 +300,9 @@ impl Driver {
             }
             Incoming::Notice(_, Notice::Withdrawn { request_id }) => self.waiting.withdraw(&Waiter::Demand(request_id)),
             Incoming::Notice(_, Notice::Limits { rate_limits }) => {
+                if let Some(resets_at) = rate_limits.used_up_until() {
+                    self.runs.note(AgentEvent::LimitReached { resets_at });
+                }
                 rate_limits.apply(&mut self.shared.seen.lock().limits)
             }
             Incoming::Notice(Place { thread, .. }, notice) if thread == self.shared.thread => self.on_own(notice),
@@ -339,9 +342,9 @@ impl Driver {
             _ if self.runs.is_idle() => {}
             Notice::Text { delta } => self.runs.speech.add_text(delta),
             Notice::Thinking { delta } => self.runs.note(AgentEvent::Thinking(delta)),
-            Notice::Error { will_retry: true } => {
+            Notice::Error { will_retry: true, error } => {
                 self.runs.speech.on_retry();
-                self.runs.note(AgentEvent::Activity);
+                self.runs.note(error.map_or(AgentEvent::Activity, |error| AgentEvent::Retrying(error.retry())));
             }
             _ => self.runs.note(AgentEvent::Activity),
         }

@@ -10,6 +10,7 @@ use super::limits::Snapshot;
 use super::meter::TokenUsage;
 use crate::agent::errors::{of_model_call, tidy};
 use crate::agent::{AgentError, RunEnd};
+use crate::base::model::{Outage, Retry};
 
 /// A message from Codex that is not a response to one of our requests.
 pub enum Incoming {
@@ -49,7 +50,7 @@ pub enum Notice {
     #[serde(rename = "account/rateLimits/updated")]
     Limits { rate_limits: Snapshot },
     #[serde(rename = "error")]
-    Error { will_retry: bool },
+    Error { will_retry: bool, error: Option<TurnError> },
     #[serde(rename = "serverRequest/resolved")]
     Withdrawn { request_id: Value },
     #[serde(skip)]
@@ -161,15 +162,29 @@ impl Turn {
 }
 
 impl TurnError {
+    fn status(&self) -> Option<u16> {
+        self.codex_error_info.as_object()?.values().next()?["httpStatusCode"].as_u64()?.try_into().ok()
+    }
+
+    /// Describes an error after which Codex tries again. Its message counts the tries, as in `Reconnecting... 2/5`.
+    pub fn retry(&self) -> Retry {
+        let attempt = self.message.rsplit(' ').next().and_then(|count| count.split('/').next()?.parse().ok());
+        let reason = match self.codex_error_info.as_str().unwrap_or_default() {
+            kind if kind.ends_with("LimitExceeded") => Outage::RateLimit,
+            "serverOverloaded" => Outage::Overload,
+            _ => Outage::of_status(self.status()),
+        };
+        Retry { reason, attempt: attempt.unwrap_or(1), pause: None, resets_at: None }
+    }
+
     fn sort(&self) -> AgentError {
         let (info, text) = (&self.codex_error_info, tidy(&self.message));
-        let status = info.as_object().and_then(|info| info.values().next()?["httpStatusCode"].as_u64());
         match info.as_str().unwrap_or_default() {
             _ if text.contains("reason: max_output_tokens") => AgentError::AnswerCut,
             "unauthorized" => AgentError::NotSignedIn(text),
             kind if kind.ends_with("LimitExceeded") => AgentError::RateLimited(text),
             _ if text.starts_with("Missing environment variable") => AgentError::NotSignedIn(text),
-            _ => of_model_call(status.and_then(|status| status.try_into().ok()), &self.message),
+            _ => of_model_call(self.status(), &self.message),
         }
     }
 }

@@ -4,12 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Codex, credentials, history, sync, terminal, thread_index};
+use super::{Codex, credentials, history, provider, sync, terminal, thread_index};
 use crate::agent::history_copy::ids_in;
 use crate::agent::kind::HistoryFiles;
 use crate::agent::pane::sync::{Change, Wanted};
 use crate::agent::pane::{Dialect, Terminal};
-use crate::agent::{Backend, BackendKind, Launch};
+use crate::agent::{Backend, BackendKind, Launch, Provider, Provision};
 use crate::base::component::Components;
 use crate::base::config::Program;
 use crate::base::paths::Move;
@@ -30,6 +30,18 @@ impl BackendKind for CodexKind {
 
     fn share_credentials(&self, sharing: &mut Sharing) -> io::Result<Variables> {
         credentials::share(sharing)
+    }
+
+    fn address_variable(&self) -> Option<&'static str> {
+        Some(provider::ADDRESS)
+    }
+
+    fn own_address(&self) -> Option<String> {
+        Some(provider::own_address())
+    }
+
+    fn provision(&self, provider: &Provider, _: &Path) -> io::Result<Provision> {
+        Ok(provider::provision(provider))
     }
 
     fn history_files(&self, _: &Program, history: &str) -> io::Result<Vec<HistoryFiles>> {

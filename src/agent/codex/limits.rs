@@ -44,6 +44,12 @@ impl Report {
 }
 
 impl Snapshot {
+    /// Returns when the last of its windows that are used up ends.
+    pub fn used_up_until(&self) -> Option<Time> {
+        let used_up = self.primary.iter().chain(&self.secondary).filter(|window| window.used_percent >= 100.0);
+        used_up.filter_map(|window| window.resets_at).max().map(|seconds| Time(seconds.saturating_mul(1000)))
+    }
+
     /// Updates `limits`, replacing only the windows that the snapshot names.
     pub fn apply(self, limits: &mut Vec<RateWindow>) {
         let label = self.limit_id.filter(|id| id != GENERAL).map(|id| self.limit_name.unwrap_or(id));

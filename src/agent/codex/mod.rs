@@ -18,6 +18,7 @@ mod kind;
 mod limits;
 mod meter;
 mod models;
+mod provider;
 mod run;
 mod sandbox;
 mod server;
@@ -82,7 +83,7 @@ impl Backend for Codex {
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
-        let mut args = self.args();
+        let mut args = launch.arguments(&self.program);
         // Codex's own sandbox cannot be set up within ours.
         let is_confined = launch.confinement.is_some() && cfg!(target_os = "linux");
         let no_sandbox = is_confined.then(|| r#"sandbox_mode="danger-full-access""#.into());

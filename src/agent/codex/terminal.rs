@@ -246,6 +246,12 @@ impl Dialect for CodexDialect {
             (None, Some(Lineage::Resume(id))) => Some(("resume", id.clone())),
             (None, None) => None,
         };
+        let is_elsewhere = |thread: &str| {
+            let was_on_ours =
+                rollout(&home().join("sessions"), thread, 3).is_some_and(|file| super::provider::is_used_by(&file));
+            was_on_ours != super::provider::is_defined(&launch.provision)
+        };
+        let past = past.map(|(verb, thread)| (if is_elsewhere(&thread) { "fork" } else { verb }, thread));
         // Its hooks first say where it is when it gets a message, and a compaction may come before that.
         if let Some(("resume", thread)) = &past
             && let Some(transcript) = rollout(&home().join("sessions"), thread, 3)

@@ -8,6 +8,7 @@ use super::commits::{self, SandboxSettings};
 use super::history::Bookmark;
 use super::hook;
 use super::models::Catalogue;
+use super::provider;
 use super::sandbox::Sandbox;
 use super::server::Client;
 use crate::agent::{AgentError, Bridge, Launch};
@@ -76,6 +77,7 @@ impl Thread {
         let params = json!({
             "cwd": launch.workspace.to_string_lossy(),
             "model": model,
+            "modelProvider": provider::is_defined(&launch.provision).then_some(provider::ID),
             "approvalPolicy": "on-request",
             "approvalsReviewer": "user",
             "developerInstructions": instructions,
@@ -182,7 +184,11 @@ async fn open_history(client: &Client, launch: &Launch, params: Value) -> Result
     if let Some((method, Bookmark { thread, instructions })) = past {
         let mut params = params.clone();
         (params["threadId"], params["excludeTurns"]) = (thread.as_str().into(), true.into());
-        match client.request(method, params).await {
+        let opened = match client.request(method, params.clone()).await {
+            Err(AgentError::Refused(why)) if provider::needs_fork(&why) => client.request("thread/fork", params).await,
+            opened => opened,
+        };
+        match opened {
             Ok(opened) => return Ok((opened, Some(instructions))),
             Err(AgentError::Refused(why)) if why.contains("active writer") => {
                 return Err(AgentError::Refused(IN_USE.into()));

@@ -55,6 +55,12 @@ pub fn share(sharing: &mut Sharing) -> io::Result<()> {
     sharing.write(".omp/agent/models.yml", &models.to_string())
 }
 
+/// Returns the id of the built-in provider that takes its key from this variable.
+pub fn built_in_with_key_in(variable: &str) -> Option<String> {
+    let line = BUILT_IN.lines().find(|line| line.split(' ').any(|word| word == variable))?;
+    line.split(' ').next().map(str::to_owned)
+}
+
 /// Where one provider's address and key are looked for.
 struct Source<'a> {
     id: &'a str,

@@ -111,7 +111,9 @@ impl Driver {
                     None => return,
                 },
                 Some(hook) = self.hooks.recv() => {
-                    if let Some(request) = self.gate.request_permission(hook).filter(|_| aborted_at.is_none()) {
+                    if let Some(retry) = super::retry::reported_in(&hook.payload) {
+                        self.runs.emit(AgentEvent::Retrying(retry));
+                    } else if let Some(request) = self.gate.request_permission(hook).filter(|_| aborted_at.is_none()) {
                         // The frame that says it has started may come after its dialog.
                         self.dialogs.expect(&request.subject);
                         self.runs.emit(AgentEvent::Permit(request));

@@ -14,10 +14,12 @@ pub const LITERAL: &str = include_str!("literal.js");
 const LONGEST_TIMER_MS: u128 = i32::MAX as u128;
 
 /// Returns the arguments with which omp, in any of its modes, sends every tool call to `Gate` and does not start
-/// otherwise. They also load the other half of [`PromptText::for_omp`](crate::agent::PromptText::for_omp).
+/// otherwise. They also load the other half of [`PromptText::for_omp`](crate::agent::PromptText::for_omp), and have
+/// failed model calls reported.
 pub fn gate_arguments(folder: &Path, bridge: &Bridge) -> io::Result<Vec<OsString>> {
     let mut arguments = load(&folder.join("gate.js"), GATE, json!(bridge.hook_command()))?;
     arguments.extend(load(&folder.join("literal.js"), LITERAL, Value::Null)?);
+    arguments.extend(load(&folder.join("retry.js"), super::retry::SOURCE, json!(bridge.hook_command()))?);
     // JSON is YAML too. By itself omp gives a handler 30 s, and may ask again about what we have allowed.
     let settings = json!({
         "extensionHandlers": {"toolCallTimeoutMs": patience_ms(bridge)},

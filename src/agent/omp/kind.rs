@@ -8,13 +8,14 @@ use regex_lite::Regex;
 use serde_json::{Value, json};
 
 use super::extension::{GATE, LITERAL};
-use super::{Omp, cli, credentials, history, terminal};
+use super::{Omp, cli, credentials, history, provider, terminal};
 use crate::agent::kind::HistoryFiles;
 use crate::agent::pane::sync::{Change, Wanted, edit_json, read, set_server};
 use crate::agent::pane::{Dialect, Terminal};
-use crate::agent::{Backend, BackendKind, Launch};
+use crate::agent::{Backend, BackendKind, Launch, Provider, Provision};
 use crate::base::component::Components;
 use crate::base::config::Program;
+use crate::base::model::ModelName;
 use crate::base::paths::Move;
 use crate::base::process::{MARKER_PREFIX, Supervisor};
 use crate::policy::guest::credentials::{Sharing, Variables};
@@ -35,6 +36,14 @@ impl BackendKind for OmpKind {
 
     fn share_credentials(&self, sharing: &mut Sharing) -> io::Result<Variables> {
         credentials::share(sharing).map(|()| Variables::new())
+    }
+
+    fn provision(&self, provider: &Provider, folder: &Path) -> io::Result<Provision> {
+        provider::provision(provider, folder)
+    }
+
+    fn usual_model(&self, last: Option<ModelName>) -> Option<ModelName> {
+        last.or_else(|| Some(ModelName::parse("@default")))
     }
 
     /// Returns the history's images. The transcript itself is in the conversation's folder.

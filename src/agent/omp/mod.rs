@@ -15,8 +15,10 @@ pub mod frame;
 mod gate;
 mod history;
 mod kind;
+mod provider;
 mod reader;
 mod request;
+mod retry;
 mod run;
 mod stats;
 mod stored_keys;
@@ -88,7 +90,7 @@ impl Omp {
     fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
         let folder = std::path::absolute(&launch.folder)?;
         std::fs::create_dir_all(&folder)?;
-        let mut args: Vec<OsString> = self.program.args.iter().map(OsString::from).collect();
+        let mut args = launch.arguments(&self.program);
         // Without --allow-home, omp leaves a workspace that is the home directory for a temporary one.
         args.extend(["--mode", "rpc-ui", "--allow-home"].map(OsString::from));
         args.extend(history_arguments(&folder, launch.lineage.as_ref())?);
@@ -126,13 +128,14 @@ impl Backend for Omp {
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let spec = self.spec(&launch).map_err(|error| AgentError::Refused(format!("omp was not started: {error}")))?;
+        let must_have_model = launch.provision.model.is_some() && launch.provision.model == launch.model_choice.model;
         let (gate, Launch { hooks, tools, model_choice, .. }) = (Gate::new(&launch), launch);
         let start = async {
             let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
             let exit = Arc::new(OnceLock::new());
             let (commands, events) = driver::start(child, gate, hooks, exit.clone());
             let agent = OmpAgent::new(commands, exit);
-            match agent.prepare(&tools, model_choice).await {
+            match agent.prepare(&tools, model_choice, must_have_model).await {
                 Ok(()) => Ok((Arc::new(agent) as Arc<dyn Agent>, events)),
                 Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
             }
@@ -174,7 +177,13 @@ impl OmpAgent {
         OmpAgent { commands, exit, compacting, last_state, effort }
     }
 
-    async fn prepare(&self, tools: &[ToolSpec], model_choice: ModelChoice) -> Result<(), AgentError> {
+    /// `must_have_model` says that the model is a provider's. Without it omp would quietly stay on its own provider.
+    async fn prepare(
+        &self,
+        tools: &[ToolSpec],
+        model_choice: ModelChoice,
+        must_have_model: bool,
+    ) -> Result<(), AgentError> {
         self.request::<IgnoredAny>(OmpRequest::NegotiateProtocol { protocol_version: 2 }, START_TIMEOUT).await?;
         let tools = tools.iter().map(HostTool::from).collect();
         self.request::<IgnoredAny>(OmpRequest::SetHostTools { tools }, REQUEST_TIMEOUT).await?;
@@ -185,6 +194,7 @@ impl OmpAgent {
         if let Some(model) = model_choice.model.filter(|model| current.as_ref() != Some(model) && !is_role(model)) {
             match self.set_model(&model).await {
                 Err(gone @ AgentError::Gone(_)) => return Err(gone),
+                Err(error) if must_have_model => return Err(error),
                 Err(error) => tracing::warn!(%model, %error, "omp keeps its own model"),
                 Ok(()) => {}
             }

@@ -155,6 +155,10 @@ impl Dialect for OmpDialect {
         text.for_omp()
     }
 
+    fn shows_retries_on_screen(&self) -> bool {
+        false
+    }
+
     fn parse(&mut self, line: &[u8], _: &Bookmark) -> Vec<Entry> {
         let line = String::from_utf8_lossy(line);
         match serde_json::from_str(&line) {
@@ -180,6 +184,10 @@ impl Dialect for OmpDialect {
     fn answer(&self, mut payload: Value, for_chat: bool, events: Events) -> BoxFuture<'static, Option<Value>> {
         let gate = self.gate.clone();
         let answer = async move {
+            if let Some(retry) = super::retry::reported_in(&payload) {
+                let _ = for_chat.then(|| events.send(AgentEvent::Retrying(retry)));
+                return Some(json!({}));
+            }
             if let Some(name) = payload["tool"].as_str().map(str::to_owned) {
                 let (reply, result) = oneshot::channel();
                 let _ = events.send(AgentEvent::Call(ToolCall { name, arguments: payload["arguments"].take(), reply }));

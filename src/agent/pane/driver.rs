@@ -81,6 +81,8 @@ struct Driver {
     last_stirred: Instant,
     next_key: Instant,
     next_check: Instant,
+    /// When the screen is next searched for a retry.
+    next_retry_look: Instant,
 }
 
 /// Spawns the driver, which ends when the returned sender is dropped.
@@ -108,6 +110,7 @@ pub fn start(
         last_stirred: now,
         next_key: now,
         next_check: now,
+        next_retry_look: now,
     };
     tokio::spawn(driver.run(inbox, hooks));
     (commands, outbox)
@@ -148,6 +151,7 @@ impl Driver {
                 return self.on_exit(commands).await;
             }
             self.watch_the_clock();
+            self.watch_retries().await;
             self.publish();
             self.use_controls().await;
             let runs = &self.parts.runs;
@@ -243,6 +247,19 @@ impl Driver {
             self.idle_since = Time::now();
             claim.last_chat.take_if(|_| !runs.chat_spoke_last && !runs.is_owing());
             self.save();
+        }
+    }
+
+    async fn watch_retries(&mut self) {
+        let DriverParts { runs, dialect, pane_folder, .. } = &mut self.parts;
+        if !runs.is_for_chat() || !dialect.shows_retries_on_screen() || Instant::now() < self.next_retry_look {
+            return;
+        }
+        self.next_retry_look = Instant::now() + super::retry_line::LOOK_EVERY;
+        if let Some(place) = pane_folder.read::<super::Place>()
+            && let Ok(screen) = place.look().await
+        {
+            runs.events.extend(super::retry_line::read(&screen.lines).map(AgentEvent::Retrying));
         }
     }
 

@@ -13,7 +13,7 @@ use super::driver::{self, DriverCommand, Shared};
 use super::folder::{Claim, PaneFolder, Sighting};
 use super::not_opened;
 use crate::agent::errors::no_answer;
-use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt};
+use crate::agent::{Agent, AgentError, AgentEvents, AgentSkill, Backend, Bridge, HookCalls, Launch, Prompt, Provision};
 use crate::base::model::{Ability, AgentState, Effort, ModelChoice, ModelName, SessionId, TurnId};
 use crate::base::process::{PaneProcess, Supervisor};
 
@@ -41,6 +41,7 @@ pub(super) struct Headless {
     session: SessionId,
     pub workspace: PathBuf,
     bridge: Bridge,
+    provision: Provision,
 }
 
 impl Headless {
@@ -50,6 +51,7 @@ impl Headless {
             session: launch.session,
             workspace: launch.workspace.clone(),
             bridge: launch.bridge.clone(),
+            provision: launch.provision.clone(),
         }
     }
 
@@ -69,6 +71,7 @@ impl Headless {
             folder: folder.path().to_owned(),
             lineage: None,
             model_choice,
+            provision: self.provision.clone(),
             instructions: String::new(),
             tools: Vec::new(),
             bridge: self.bridge.clone(),

@@ -10,6 +10,7 @@ pub(super) mod folder;
 mod handle;
 pub(super) mod keyboard;
 mod panes;
+mod retry_line;
 pub(super) mod runs;
 pub mod sync;
 mod tmux;
@@ -99,6 +100,11 @@ pub trait Dialect: Send + Sync {
 
     /// As [`Agent::reads_mentioned_files`](super::Agent::reads_mentioned_files).
     fn reads_mentioned_files(&self) -> bool {
+        true
+    }
+
+    /// Whether its retries show only on its screen.
+    fn shows_retries_on_screen(&self) -> bool {
         true
     }
 

@@ -39,6 +39,8 @@ pub struct Opening {
     /// The agent's name in the settings.
     pub agent: String,
     pub conversation: ConversationId,
+    /// What the session has chosen. The `Launch` may have a model besides, from its provider.
+    pub model_choice: ModelChoice,
     /// The title of the tmux window.
     pub title: String,
     /// What the agent last said about the conversation.
@@ -86,7 +88,7 @@ impl Panes {
     }
 
     pub async fn open(&self, mut launch: Launch, opening: Opening) -> Result<(Arc<Pane>, AgentEvents), AgentError> {
-        let Opening { agent: name, conversation, title, state } = opening;
+        let Opening { agent: name, conversation, model_choice, title, state } = opening;
         let ((program, terminal), headless) =
             (self.program(&name)?, Headless::new(self.backends.named(&name)?, &launch));
         let binary = headless.backend.program();
@@ -94,9 +96,8 @@ impl Panes {
         if !launch.workspace.is_dir() {
             return Err(spawn_error(SpawnError::NoFolder(launch.workspace)));
         }
-        let model_choice = launch.model_choice.clone();
-        if terminal.needs_exact_model() && model_choice != ModelChoice::default() {
-            let state = headless.ask(model_choice.clone(), |agent| async move { agent.state().await }).await?;
+        if terminal.needs_exact_model() && launch.model_choice != ModelChoice::default() {
+            let state = headless.ask(launch.model_choice.clone(), |agent| async move { agent.state().await }).await?;
             launch.model_choice = ModelChoice { model: state.model, effort: state.effort };
         }
         launch.instructions += "\nThe user may also sit at your terminal, and type there.";
@@ -105,7 +106,7 @@ impl Panes {
         let earlier = pane_folder.read::<Place>();
         pane_folder.make_anew().map_err(not_opened)?;
         let dialect = terminal.dialect(&launch);
-        let args = program.args.iter().map(Into::into).chain(dialect.arguments(&launch, &pane_folder)?).collect();
+        let args = [launch.arguments(&program), dialect.arguments(&launch, &pane_folder)?].concat();
         let agent = PaneProcess::expect(&pane_folder.0).map_err(not_opened)?;
         let mut unfinished = Unfinished(Some(agent.clone()));
         self.supervisor.assign(agent.clone(), launch.session);
@@ -221,7 +222,9 @@ impl Panes {
         earlier: Option<Place>,
         title: &str,
     ) -> std::io::Result<Place> {
-        let command = [&[launch.bridge.program.clone().into()], &order.leave_in(&pane_folder.0)?[..]].concat();
+        let command =
+            [&[launch.bridge.program.clone().into()], &order.leave_in(&pane_folder.0, launch.variables())?[..]]
+                .concat();
         let place = match earlier {
             Some(earlier) if earlier.reopen(&command).await.is_ok() => earlier,
             _ => Place::open(self.config.get().tmux.socket.as_deref(), title, &command).await?,

@@ -110,11 +110,20 @@ pub struct Program {
     /// Its arguments, which come before those that the backend adds.
     pub args: Vec<String>,
     pub tiers: BTreeMap<Tier, ModelChoice>,
+    /// The names of the providers to offer when its own fails.
+    pub fallback: Vec<String>,
 }
 
 impl Program {
     fn new(name: &str, protocol: Protocol) -> Program {
-        Program { name: name.to_owned(), protocol, bin: None, args: Vec::new(), tiers: BTreeMap::new() }
+        Program {
+            name: name.to_owned(),
+            protocol,
+            bin: None,
+            args: Vec::new(),
+            tiers: BTreeMap::new(),
+            fallback: Vec::new(),
+        }
     }
 
     pub fn path(&self) -> PathBuf {
@@ -148,6 +157,9 @@ struct Entry {
     /// Further arguments for it
     #[schemars(extend("setting" = on_reload(Asks::Always, "启动它时另加的参数")))]
     args: Vec<String>,
+    /// The providers to offer, in order, when this agent's own fails
+    #[schemars(extend("setting" = at_once(Asks::Never, "它的模型调不通时，依次建议换到哪些提供方")))]
+    fallback: Vec<String>,
     #[schemars(with = "BTreeMap<String, TierEntry>")]
     tiers: BTreeMap<Tier, TierEntry>,
 }
@@ -190,7 +202,7 @@ fn add(programs: &mut Vec<Program>, name: &str, entry: Entry) -> Result<(), Stri
     // Whoever writes out the preset's own arguments does not want them twice.
     program.args.retain(|preset| !entry.args.contains(preset));
     program.args.extend(entry.args);
-    program.bin = entry.bin;
+    (program.bin, program.fallback) = (entry.bin, entry.fallback);
     let model_choice =
         |TierEntry { model, effort }| ModelChoice { model: model.as_deref().map(ModelName::parse), effort };
     program.tiers = entry.tiers.into_iter().map(|(tier, entry)| (tier, model_choice(entry))).collect();

@@ -30,7 +30,8 @@ pub fn language_asked_for(home: &Home) -> Lang {
 }
 
 pub fn check(text: &str) -> anyhow::Result<Written> {
-    toml::from_str::<Config>(text).map_err(|error| fault::in_file(text, &error))?;
+    let config = toml::from_str::<Config>(text).map_err(|error| fault::in_file(text, &error))?;
+    super::providers::check(&config).map_err(anyhow::Error::msg)?;
     Ok(Written::of(text.parse()?))
 }
 

@@ -36,6 +36,9 @@ pub fn remember_secrets(home: &Home) {
         let Some(changed_at) = about.and_then(|about| about.modified().ok()) else { continue };
         if READ.lock().insert(file.clone(), changed_at) != Some(changed_at) {
             redact::remember_within(&settings_in(&file).unwrap_or_default());
+            if file == home.secrets_file() {
+                super::providers::remember(&super::secrets::read(home, Default::default()).unwrap_or_default());
+            }
         }
     }
 }

@@ -15,7 +15,9 @@ mod load;
 #[cfg(test)]
 mod manual;
 pub mod masking;
+mod providers;
 pub mod rules;
+mod secrets;
 mod settings;
 mod spending;
 mod team;
@@ -36,6 +38,7 @@ pub use live::LiveConfig;
 #[cfg(test)]
 pub use load::typed;
 pub use load::{check, configure, language_asked_for, load, read};
+pub use providers::{OWN_PROVIDER, provider_secrets};
 pub use settings::{Config, LogLevel};
 pub use spending::{Budget, Footer, FooterStyle, Guests, Price};
 pub use team::Team;

@@ -34,6 +34,7 @@ pub struct Config {
     pub wecom: Wecom,
     #[serde(deserialize_with = "super::agents::with_programs")]
     pub agents: Agents,
+    pub providers: BTreeMap<String, super::providers::ProviderEntry>,
     pub approval: Approval,
     pub team: Team,
     pub tmux: Tmux,

@@ -1,8 +1,5 @@
 //! The `[wecom]` table, and its secret.
 
-use std::io::ErrorKind;
-
-use anyhow::{Context, anyhow};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use smart_default::SmartDefault;
@@ -67,16 +64,7 @@ pub fn wecom_secret(home: &Home, lang: Lang) -> anyhow::Result<Option<Secret>> {
     if let Some(secret) = std::env::var(SECRET_VARIABLE).ok().as_deref().and_then(usable) {
         return Ok(Some(secret));
     }
-    let path = home.secrets_file();
-    let text = match crate::base::disk::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        read => read.with_context(|| lang.file_unreadable(&path.to_string_lossy()))?,
-    };
-    // The parser's own message would quote the line.
-    let table: toml::Table = text.parse().map_err(|error| match lang.toml_hint(&text, &error) {
-        Some(hint) => anyhow!(lang.labelled("secrets.toml", &hint)),
-        None => anyhow!(lang.secrets_damaged()),
-    })?;
+    let table = super::secrets::read(home, lang)?;
     Ok(table.get("wecom").and_then(|wecom| wecom.get("secret")?.as_str()).and_then(usable))
 }
 

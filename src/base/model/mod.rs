@@ -66,7 +66,7 @@ pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, Remot
 pub use media::{EditRequest, MediaJob};
 pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing, outbox_session};
 pub use period::Period;
-pub use provider::{Outage, Retry};
+pub use provider::{Destination, Interruption, Outage, Remedy, Retry};
 pub use question::{Choice, Question, Subject};
 pub use schedule::{
     Consent, FileState, Job, LastResult, Progress, Reach, Run, Schedule, SchedulePlan, ScheduleVerb, Skip, Unclear,

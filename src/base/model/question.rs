@@ -72,6 +72,8 @@ pub enum Subject {
     MissedRun(super::ScheduleId),
     /// Go on with a turn that was cut off?
     CarryOn(TurnId),
+    /// What is to be done about a turn whose provider fails? There is a remedy for each option.
+    Outage { turn: TurnId, remedies: Vec<super::Remedy> },
     /// Run the messages that `/stop` held back?
     Held(SessionId),
     /// Is this work accepted, or sent back? Of work that is blocked: go on with it?

@@ -44,11 +44,11 @@ pub struct PaneCommand {
 }
 
 impl PaneCommand {
-    /// Writes the order and the daemon's environment into the pane folder, and returns the arguments that start wecrew
-    /// as its pane guardian. `PaneProcess::expect` must have been called for the folder.
-    pub fn leave_in(self, folder: &Path) -> io::Result<[OsString; 2]> {
+    /// Writes the order and the daemon's environment with `more` into the pane folder, and returns the arguments that
+    /// start wecrew as its pane guardian. `PaneProcess::expect` must have been called for the folder.
+    pub fn leave_in(self, folder: &Path, more: Vec<(OsString, OsString)>) -> io::Result<[OsString; 2]> {
         let is_passed = |name: &OsString| !TERMINAL_VARIABLES.iter().chain(&SECRET_VARIABLES).any(|held| name == held);
-        let env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_passed(name)).collect();
+        let env: Vec<_> = std::env::vars_os().filter(|(name, _)| is_passed(name)).chain(more).collect();
         let file = File::options().write(true).create_new(true).mode(0o600).open(folder.join(ORDER))?;
         io::Write::write_all(&mut &file, &serde_json::to_vec(&(self, env))?)?;
         Ok([FLAG.into(), folder.into()])

@@ -87,7 +87,7 @@ messages! {
          set HTTPS_PROXY and restart wecrew (if it runs as a service, run `wecrew service install` again). If the proxy is fine, the account may not use this model; /model picks another.";
     answer_cut() => "⚠ 回答到了模型的输出上限，被截断了。", "⚠ The answer reached the model's output limit and was cut.";
     continue_the_answer() => "/continue 让它接着写。", "/continue has it write on.";
-    agent_rate_limited(detail: &str) => "模型服务限流了，或额度已用完（{detail}）。稍等一会儿，或用 /model 换个模型。", "The provider is limiting requests, or the quota is spent ({detail}). Wait a little, or pick another with /model.";
+    agent_rate_limited(detail: &str) => "模型服务限流了，或额度已用完（{detail}）。稍等一会儿，或用 /provider、/model 换一个。", "The provider is limiting requests, or the quota is spent ({detail}). Wait a little, or pick another with /provider or /model.";
     model_failed(detail: &str) => "模型调用失败：{detail}", "The call to the model failed: {detail}";
     agent_refused(detail: &str) => "agent 没有照办：{detail}", "The agent turned that down: {detail}";
     agent_gone(detail: &str) => "agent 没能运行：{detail}\n在电脑上运行 `wecrew doctor` 可以查原因；目录不在了就用 /cd 换一个。", "The agent could not run: {detail}\n`wecrew doctor` on the computer looks for the cause; if the folder is gone, /cd to another.";

@@ -53,6 +53,7 @@ impl AgentSetup {
         }
         self.store.set_agent(copy, &self.sessions.agent_name(&conversation), Time::now())?;
         self.store.set_model_choice(copy, &source.model_choice)?;
+        self.store.copy_provider(source.id, copy)?;
         Ok(self.store.set_lineage(self.sessions.conversation(copy)?.id, &Lineage::Fork(folder))?)
     }
 

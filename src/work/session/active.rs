@@ -11,6 +11,7 @@ use super::brake::{self, Brake, Reason, Sign};
 use super::ending::Ending;
 use super::progress::Glimpse;
 use super::record::Record;
+use super::retries::Retries;
 use super::{SessionParts, Sessions};
 use crate::agent::{Agent, AgentEvent, RunEnd, TodoList};
 use crate::base::model::{Audience, Time, ToolEffect, ToolUse, Turn, TurnState, Work};
@@ -53,6 +54,7 @@ pub struct Active {
     /// It has started a subagent.
     pub has_delegated: bool,
     pub watch: Watch,
+    pub retries: Retries,
     /// The message that is being written.
     partial: String,
     /// Running tools' names, by call.
@@ -83,6 +85,7 @@ impl Active {
             used_tools: false,
             has_delegated: false,
             watch,
+            retries: Retries::default(),
             partial: String::new(),
             tools: HashMap::new(),
             record: Record::default(),
@@ -151,6 +154,7 @@ impl Active {
 
     pub fn on_event(&mut self, event: AgentEvent, parts: &SessionParts) -> Result<()> {
         self.last_heard = Instant::now();
+        self.retries.note(&event, self.last_heard);
         self.record.note(parts, &self.turn, &event);
         super::news::publish(parts, &self.turn, &event);
         match event {
@@ -159,7 +163,7 @@ impl Active {
                 self.fit(&mut text);
                 self.partial.push_str(&text);
             }
-            AgentEvent::Pane(_) | AgentEvent::Retrying(_) | AgentEvent::Todos(_) => {}
+            AgentEvent::Pane(_) | AgentEvent::Retrying(_) | AgentEvent::LimitReached { .. } | AgentEvent::Todos(_) => {}
             // Only its cost still counts, which is stored when the turn ends.
             AgentEvent::Message(mut message) if self.is_flooding => {
                 message.text.clear();
@@ -314,7 +318,7 @@ impl Active {
             turn: self.turn.id,
             todos: todos.items().cloned().collect(),
             remark: said.trim_end().rsplit("\n\n").next().unwrap_or_default().to_owned(),
-            retrying: None,
+            retrying: self.retries.current(),
             changes: self.watch.so_far(),
         }
     }

@@ -39,6 +39,8 @@ pub enum Reason {
     Fruitless {
         times: u32,
     },
+    /// Its provider fails, and its session has been moved to another. It goes on there without a question.
+    Moved,
 }
 
 /// Watches one run of an agent for overspending and for repeated failures.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{SessionParts, Sessions, budget, prices};
-use crate::agent::{self, AgentError, Launch};
+use crate::agent::{self, AgentError, Launch, Provider};
 use crate::base::config::{Price, Program};
 use crate::base::model::{
     Conversation, ConversationId, CrewId, Exemption, Gap, Lineage, ModelName, OWNER_CREW, Period, RunsAs, SessionId,
@@ -27,6 +27,8 @@ pub struct Preparation {
     runs_as: RunsAs,
     /// The conversations whose histories are in the other home: this one, or the one that it is a fork of.
     elsewhere: Vec<Conversation>,
+    /// The providers that the crew's sessions are on.
+    providers: Vec<Provider>,
 }
 
 /// The relay's view of a crew's budget.
@@ -69,24 +71,39 @@ impl Preparation {
                 elsewhere.push(store.conversation(id)?);
             }
         }
+        let (config, home) = (sessions.parts.config.get(), &sessions.parts.home);
+        let names = store.providers_in_use(crew)?;
+        let providers = names.iter().filter_map(|name| Provider::named(name, &config, home).ok()).collect();
         let (crew, sessions, conversation) = (sessions.confined_crew(crew)?, sessions.clone(), conversation.clone());
-        Ok(Some(Preparation { sessions, conversation, crew, runs_as, elsewhere }))
+        Ok(Some(Preparation { sessions, conversation, crew, runs_as, elsewhere, providers }))
     }
 
-    /// Returns the launch with its confinement, once the history is where the agent will look for it.
-    pub async fn finish(self, launch: Launch) -> std::result::Result<Launch, AgentError> {
+    /// Returns the launch with its confinement, once the history is where the agent will look for it. A confined
+    /// agent's provider comes back with the relay's address and token in place of its own.
+    pub async fn finish(
+        self,
+        launch: Launch,
+        provider: Option<Provider>,
+    ) -> std::result::Result<(Launch, Option<Provider>), AgentError> {
         let (store, conversation, runs_as) = (self.sessions.parts.store.clone(), self.conversation.id, self.runs_as);
         let failed = |error: &dyn std::fmt::Display| AgentError::Gone(format!("it could not be confined: {error}"));
-        let launch = match tokio::task::spawn_blocking(|| self.prepare(launch)).await.map_err(|error| failed(&error))? {
-            Ok(launch) => launch,
+        let prepared = match tokio::task::spawn_blocking(|| self.prepare(launch, provider))
+            .await
+            .map_err(|error| failed(&error))?
+        {
+            Ok(prepared) => prepared,
             Err(Unfit::Refused(why)) => return Err(AgentError::NotAllowed(why)),
             Err(Unfit::Io(error)) => return Err(failed(&error)),
         };
         store.set_ran_as(conversation, runs_as).map_err(|error| failed(&error))?;
-        Ok(launch)
+        Ok(prepared)
     }
 
-    fn prepare(self, mut launch: Launch) -> std::result::Result<Launch, Unfit> {
+    fn prepare(
+        self,
+        mut launch: Launch,
+        mut provider: Option<Provider>,
+    ) -> std::result::Result<(Launch, Option<Provider>), Unfit> {
         let SessionParts { config, home, guests, .. } = &self.sessions.parts;
         let (config, name) = (config.get(), self.sessions.agent_name(&self.conversation));
         let (Some(program), Ok(backend)) = (config.agents.named(&name), self.sessions.backend(&self.conversation))
@@ -96,12 +113,18 @@ impl Preparation {
         if self.runs_as == RunsAs::Crew {
             self.check_consent()?;
             let found = Program { bin: Some(backend.program()), ..program.clone() };
-            launch.confinement = Some(agent::confine(guests, &self.crew, &found, &launch)?);
+            let name = provider.as_ref().map(|own| own.name.clone());
+            let others = self.providers.iter().filter(|other| Some(&other.name) != name.as_ref()).cloned();
+            let mut all: Vec<_> = others.chain(provider).collect();
+            // In one order for all its agents, as the relay tells like names apart by their order.
+            all.sort_by(|a, b| a.name.cmp(&b.name));
+            launch.confinement = Some(agent::confine(guests, &self.crew, &found, &launch, &mut all)?);
+            provider = all.into_iter().find(|one| Some(&one.name) == name.as_ref());
         }
         for history in self.elsewhere.iter().filter_map(|past| backend.history(&home.conversation_folder(past))) {
             agent::copy_history(program, &history, &home.guest_home(self.crew.id), self.runs_as)?;
         }
-        Ok(launch)
+        Ok((launch, provider))
     }
 
     /// Fails, and asks the owner, if confinement on this computer has gaps that the owner has not agreed to.

@@ -41,6 +41,17 @@ pub enum Ending {
 
 /// Ends a turn. `found` is what it did to its files, and is absent while that has yet to be found out.
 pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, found: Option<&Found>) -> Result<()> {
+    conclude_and(parts, turn, ending, found, || Ok(())).await
+}
+
+/// Ends a turn, and runs `then` in the transaction that stores its end.
+pub async fn conclude_and(
+    parts: &SessionParts,
+    turn: &Turn,
+    ending: &Ending,
+    found: Option<&Found>,
+    then: impl Fn() -> Result<()>,
+) -> Result<()> {
     let (store, changes) = (&parts.store, found.and_then(|found| found.changes.as_ref()));
     let recalled = (*ending == Ending::CutOff).then(|| unsaved::recall(parts, turn)).flatten();
     let (turn, ending) = recalled.as_ref().map_or((turn, ending), |(turn, ending)| (turn, ending));
@@ -80,7 +91,8 @@ pub async fn conclude(parts: &SessionParts, turn: &Turn, ending: &Ending, found:
             parts.send_queue.post(turn.reply_to, post)?;
         }
         parts.send_queue.wake(turn.reply_to);
-        offer_to_carry_on(parts, turn, ending)
+        offer_to_carry_on(parts, turn, ending)?;
+        then()
     };
     // Tried again here, as starting over would copy the files once more each time.
     if store.atomically(commit).is_err() {

@@ -20,13 +20,17 @@ mod mentions;
 mod models;
 pub mod news;
 mod notes;
+mod outage;
 pub mod own_commands;
 mod prices;
 mod progress;
 mod prompt;
+mod providers;
 mod pulled;
 mod queue;
 mod record;
+mod retelling;
+mod retries;
 mod runner;
 mod servers;
 mod slots;
@@ -46,6 +50,7 @@ use parking_lot::Mutex;
 use tokio::sync::{broadcast, mpsc, oneshot};
 
 pub use explain::explain;
+pub use providers::{Context, Moved, WorkInHand};
 pub use queue::Place;
 pub use tools::ToolScope;
 
@@ -159,7 +164,7 @@ impl Sessions {
         let left =
             [store.sessions_with_open_turns()?, store.sessions_with_questions()?, store.sessions_with_file_work()?];
         self.parts.panes.recover().into_iter().chain(left.concat()).for_each(|session| self.look(session));
-        Ok(())
+        self.recover_waits()
     }
 
     /// Stops all runners, and returns when every agent is gone. Running turns are cut off, and reported as such.

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::{SessionParts, Sessions, Signal};
 use crate::agent::{TodoItem, TodoStage};
-use crate::base::model::{Caller, Changes, Post, Purpose, SessionId, Task, TaskState, Time, Turn, TurnId};
+use crate::base::model::{Caller, Changes, Post, Purpose, Retry, SessionId, Task, TaskState, Time, Turn, TurnId};
 use crate::base::redact::redact;
 use crate::base::text::{Lang, clip, excerpt, inline_code};
 use crate::store::Result;
@@ -30,8 +30,8 @@ pub struct Glimpse {
     pub todos: Vec<TodoItem>,
     /// The message that is being written, or else the last one.
     pub remark: String,
-    /// What is said of the model calls that keep failing, while they do.
-    pub retrying: Option<String>,
+    /// The latest of the model calls that keep failing, while they do.
+    pub retrying: Option<Retry>,
     pub changes: BoxFuture<'static, Option<Changes>>,
 }
 
@@ -83,7 +83,7 @@ impl Sessions {
 impl Glimpse {
     async fn lines(self, lang: Lang) -> Vec<String> {
         let Glimpse { todos, remark, retrying, changes, .. } = self;
-        let mut lines = Vec::from_iter(retrying);
+        let mut lines = Vec::from_iter(retrying.map(|retry| lang.retry_line(&retry)));
         lines.extend(todo_lines(&todos, lang));
         lines.extend((!remark.trim().is_empty()).then(|| lang.last_remark(&clip(&redact(&remark), 2 * LINE_CHARS))));
         let changes = timeout(PATIENCE, changes).await.ok().flatten().filter(|changes| changes.count() > 0);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::{SessionParts, Sessions, prompt};
 use crate::base::config::Busy;
 use crate::base::model::{
-    Ability, Caller, Cause, Conversation, Request, SessionId, Thread, Time, Trouble, Turn, TurnId, TurnState,
+    Ability, Caller, Cause, ChatId, Conversation, PersonId, Request, SessionId, Thread, Time, Trouble, Turn, TurnId,
+    TurnState,
 };
 use crate::base::text::Lang;
 use crate::store::{NewTurn, Result};
@@ -102,6 +103,17 @@ impl Sessions {
 
     /// Queues a turn that goes on with one that did not finish.
     pub fn carry_on(self: &Arc<Self>, unfinished: &Turn, caller: &Caller) -> Result<()> {
+        let conversation = self.parts.store.conversation(unfinished.conversation)?;
+        self.queue_again(unfinished, &conversation, caller.person.id, caller.chat.id).map(drop)
+    }
+
+    pub(super) fn queue_again(
+        self: &Arc<Self>,
+        unfinished: &Turn,
+        conversation: &Conversation,
+        person: PersonId,
+        reply_to: ChatId,
+    ) -> Result<TurnId> {
         let (store, now) = (&self.parts.store, Time::now());
         let inputs: Vec<Turn> =
             [unfinished.clone()].into_iter().chain(store.turns_merged_into(unfinished.id)?).collect();
@@ -110,12 +122,14 @@ impl Sessions {
         if matches!(unfinished.work.trouble, Some(Trouble::Cut(_))) && !request.frame.contains(prompt::WRITE_ON) {
             request.frame = format!("{}\n{}", request.frame, prompt::WRITE_ON).trim().to_owned();
         }
-        // It goes ahead of the messages that the same budget has held.
-        let is_first = matches!(unfinished.work.trouble, Some(Trouble::OverBudget(_)));
+        // It goes ahead of the messages that the same budget or provider has held, but never into another turn.
+        let is_alone = store.running_turn(unfinished.session)?.is_none_or(|running| running.id == unfinished.id);
+        let is_first = (self.end_interruption(unfinished)? && is_alone)
+            || matches!(unfinished.work.trouble, Some(Trouble::OverBudget(_)));
         let new = NewTurn {
-            conversation: &store.conversation(unfinished.conversation)?,
-            person: caller.person.id,
-            reply_to: caller.chat.id,
+            conversation,
+            person,
+            reply_to,
             cause: Cause::CarryOn(unfinished.id),
             request: &request,
             thread: Thread::default(),
@@ -125,8 +139,9 @@ impl Sessions {
         for input in &inputs {
             store.attachments_of_turn(input.id)?.iter().try_for_each(|file| store.attach(turn, file.id, now))?;
         }
+        self.parts.send_queue.wake(reply_to);
         self.look(unfinished.session);
-        Ok(())
+        Ok(turn)
     }
 
     /// Holds the session's queued turns. Unattended turns end instead: they fail with `trouble` if there is any, and

@@ -135,7 +135,10 @@ fn the_agents_of_a_guest_a_member_and_a_group_have_only_their_tools_and_their_cr
             "wecom_docs" => !matches!(speaker, Speaker::Wechat(_)),
             tool => !["dispatch", "settings", "preview"].contains(&tool),
         };
-        assert_eq!(offered.collect::<BTreeSet<_>>(), tools().into_iter().map(|(_, tool, ..)| tool).filter(is_of_use).collect());
+        assert_eq!(
+            offered.collect::<BTreeSet<_>>(),
+            tools().into_iter().map(|(_, tool, ..)| tool).filter(is_of_use).collect()
+        );
 
         let call = |(_, name, arguments, _)| json!({"call_tool": {"name": name, "arguments": arguments}});
         let answers = household.ask_as_agent(speaker, &Vec::from_iter(tools().into_iter().map(call)));

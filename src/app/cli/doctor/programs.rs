@@ -54,6 +54,7 @@ impl Doctor<'_> {
                 lineage: None,
                 confinement: None,
                 model_choice: ModelChoice::default(),
+                provision: Default::default(),
                 instructions: String::new(),
                 tools: Vec::new(),
                 bridge: daemon::bridge(self.home, &self.config)?,

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod file_jobs;
+mod outages;
 mod own_commands;
 mod pausing;
 mod process;
@@ -327,6 +328,7 @@ impl Runner {
     /// Does whatever can be done now. After an error it can be called again and loses nothing.
     async fn advance(&mut self) -> Result<()> {
         self.send_held_prompt()?;
+        self.follow_retries()?;
         self.advance_pause().await?;
         if self.active.as_ref().is_some_and(|active| active.ending.is_some()) {
             self.end_turn().await?;

@@ -34,7 +34,7 @@ impl Runner {
 
     async fn hold_turn(&mut self, reason: Reason) -> Result<()> {
         let parts = &self.sessions.clone().parts;
-        if !self.may_stay_up()? {
+        if matches!(reason, Reason::Moved) || !self.may_stay_up()? {
             self.shut_down().await;
         }
         self.waits.withdraw_all(parts, self.id)?;
@@ -43,8 +43,8 @@ impl Runner {
             return Ok(());
         }
         let Some(active) = &mut self.active else { return Ok(()) };
-        // The day has ended, or the budget has been raised, in the meantime.
-        if let Reason::DailyBudget(_) = reason {
+        // The day has ended, or the budget has been raised, in the meantime. A move needs no question.
+        if let Reason::DailyBudget(_) | Reason::Moved = reason {
             active.pause = Some(Pause::GoingOn(reason.clone()));
             return self.go_on(&reason);
         }
@@ -98,7 +98,7 @@ impl Runner {
             live.turns = 1;
             live.pane.iter().for_each(|pane| pane.expect(active.turn.id));
         }
-        let has_failed = !matches!(reason, Reason::Cost(_) | Reason::DailyBudget(_));
+        let has_failed = !matches!(reason, Reason::Cost(_) | Reason::DailyBudget(_) | Reason::Moved);
         live.agent.prompt(prompt::after_pause(&active.turn, has_failed));
         Ok(())
     }
@@ -150,6 +150,7 @@ fn describe(reason: &Reason, session: &str, parts: &SessionParts) -> String {
             let text = lang.paused_for_cost(session, &cost(spent.total(), 0.0), &cost(budget.turn_usd, 0.0));
             lang.with_guess(text, spent.guessed, budget.tokens_per_usd)
         }
+        Reason::Moved => lang.work_carries_on(),
         Reason::Fruitless { times } => lang.paused_for_nothing_to_show(session, *times),
         Reason::Failures { call, times } => lang.paused_for_failures(session, *times, call),
     }

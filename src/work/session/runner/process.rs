@@ -48,9 +48,13 @@ impl Runner {
         let (session, conversation) = (parts.store.session(self.id)?, parts.store.conversation(id)?);
         let is_default = session.workspace.as_ref() != Some(&conversation.workspace);
         let name = sessions.agent_name(&conversation);
+        sessions.settle_brief(id)?;
+        let (provider, own_model) = (sessions.start_on(&conversation)?, parts.store.own_model_of(id)?);
+        let model_choice = self.model_choice_for(&conversation)?;
         let opening = sessions.belongs_in_pane(&conversation)?.then(|| Opening {
             agent: name.clone(),
             conversation: id,
+            model_choice,
             title: session.name,
             state: conversation.state.clone(),
         });
@@ -59,6 +63,7 @@ impl Runner {
         let mut launch = self.launch_of(conversation)?;
         let unchecked = launch.model_choice.model.clone().filter(|_| is_new_helper);
         Ok(Box::pin(async move {
+            let mut provider = provider.map_err(AgentError::NotAllowed)?;
             let slot = match opening {
                 Some(_) => sessions.slots.beside(launch.session),
                 None => sessions.slots.acquire(launch.session).await,
@@ -69,8 +74,13 @@ impl Runner {
                 tracing::warn!("no outbox in {}: {error}", launch.workspace.display());
             }
             if let Some(preparation) = preparation {
-                launch = preparation.finish(launch).await?;
+                (launch, provider) = preparation.finish(launch, provider).await?;
             }
+            if let Some(provider) = provider {
+                let unusable = |error| AgentError::Gone(format!("cannot use {}: {error}", launch.folder.display()));
+                launch.provision = provider.provision(&launch.folder).map_err(unusable)?;
+            }
+            launch.model_choice.model = launch.model_choice.model.or(launch.provision.model.clone()).or(own_model);
             if let Some(opening) = opening {
                 let (pane, events) = sessions.parts.panes.open(launch, opening).await?;
                 return Ok(Live::in_pane(pane, events, id, slot));
@@ -91,6 +101,7 @@ impl Runner {
             confinement: None,
             folder: parts.home.conversation_folder(&conversation),
             model_choice: self.model_choice_for(&conversation)?,
+            provision: Default::default(),
             lineage: conversation.lineage,
             bridge: parts.bridge.clone(),
             hooks: parts.hook_router.connect(self.id),

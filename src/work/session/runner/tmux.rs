@@ -22,7 +22,11 @@ impl Runner {
         let Some(id) = parts.panes.conversation_of(self.id) else { return Ok(()) };
         let (running, conversation) = (parts.store.running_turn(self.id)?, parts.store.conversation(id)?);
         let (state, workspace) = (conversation.state.clone(), conversation.workspace.clone());
-        let launch = self.launch_of(conversation)?;
+        let mut launch = self.launch_of(conversation)?;
+        // The pane has its provider already. This is for the agent that is started beside it to list models.
+        if let Ok(Some(provider)) = self.sessions.provider_to_run_on(&parts.store.conversation(id)?)? {
+            launch.provision = provider.provision(&launch.folder).unwrap_or_default();
+        }
         let Some((pane, events, goes_on)) = parts.panes.adopt(launch, state, running.as_ref().map(|turn| turn.id))
         else {
             return Ok(());
@@ -39,9 +43,13 @@ impl Runner {
         Ok(())
     }
 
-    /// Whether the agent must be started again: it belongs in or out of a pane, or its pane has another `ModelChoice`.
+    /// Whether the agent must be started again: it belongs in or out of a pane, it is on another provider,
+    /// or its pane has another `ModelChoice`.
     pub(super) fn is_misplaced(&self) -> Result<bool> {
         let Process::Up(live) = &self.process else { return Ok(false) };
+        if self.parts().store.is_on_wrong_provider(live.conversation)? {
+            return Ok(true);
+        }
         let conversation = self.parts().store.conversation(live.conversation)?;
         Ok(match (&live.pane, self.sessions.belongs_in_pane(&conversation)?) {
             (Some(pane), true) => {

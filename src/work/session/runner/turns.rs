@@ -15,8 +15,9 @@ use crate::library::briefing::Brief;
 use crate::store::{NewTurn, Result, persist};
 use crate::work::session::active::Active;
 use crate::work::session::brake::{self, Sign};
-use crate::work::session::ending::{Ending, conclude};
+use crate::work::session::ending::{Ending, conclude_and};
 use crate::work::session::news::{Step, announce};
+use crate::work::session::outage::Failure;
 use crate::work::session::{budget, material, mentions, notes, prompt, starting};
 
 impl Runner {
@@ -283,7 +284,13 @@ impl Runner {
         }
         // A daemon that is stopping has no time to spare, so the next one takes the last checkpoint.
         let found = if *ending == Ending::CutOff { None } else { Some(active.watch.finish(&active.turn).await?) };
-        conclude(self.parts(), &active.turn, ending, found.as_ref()).await?;
+        let is_try = !active.retries.has_answered && self.sessions.carries_on_by_itself(active.turn.id)?;
+        let failure = Failure::of(ending, &active.retries, is_try);
+        // Of a try that fails as the last did, the chat hears only when the next will be.
+        let ending = if is_try && failure.is_some() { &Ending::Stopped } else { ending };
+        let (sessions, turn) = (&self.sessions, &active.turn);
+        let then = || sessions.after_turn(turn, ending, failure.as_ref());
+        conclude_and(&sessions.parts, turn, ending, found.as_ref(), then).await?;
         (self.active, self.held, self.held_prompt) = (None, None, None);
         self.note_state();
         Ok(())

@@ -95,7 +95,7 @@ pub enum Part {
     },
     Delay(Duration),
     Wait(Gate),
-    /// The whole answer, after any waits before it. It asks for no pause before a retry.
+    /// The whole answer, after any waits before it. Without a `Header`, it asks for no pause before a retry.
     HttpError(u16, String),
     Disconnect,
     /// The answer ends as one that has reached the limit on output.
@@ -183,6 +183,11 @@ impl Llm {
         value.map(|value| value.to_str().unwrap().to_owned()).unwrap_or_default()
     }
 
+    /// Returns the headers of all calls to a model, as one text.
+    pub fn all_headers(&self) -> String {
+        format!("{:?}", self.shared.headers.lock())
+    }
+
     /// How many conversations omp has uploaded. This server stands in for its share service too.
     pub fn shares(&self) -> usize {
         *self.shared.shares.lock()
@@ -254,7 +259,13 @@ async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Valu
             part.pause().await;
         }
         let error = Json(json!({"error": {"type": "scripted", "message": message}}));
-        return (StatusCode::from_u16(*status).unwrap(), [("retry-after", "0")], error).into_response();
+        let mut headers = std::collections::BTreeMap::from([("retry-after".to_owned(), "0".to_owned())]);
+        for part in &parts {
+            if let Part::Header(name, value) = part {
+                headers.insert(name.clone(), value.clone());
+            }
+        }
+        return (StatusCode::from_u16(*status).unwrap(), AppendHeaders(headers), error).into_response();
     }
 
     let mut api = A::default();

@@ -13,7 +13,7 @@ const NO: &str = "不|不要|不用|不行|不可以|不能|不好|不是|不对
 /// What a person tells the agent to go ahead with, or not to do: 删吧, 别删.
 const VERBS: &str = "删除|删掉|删|清空|清掉|清|跑|运行|执行|推送|推|提交|发布|发|安装|装|卸载|卸|覆盖|改|动|做|干|搞|弄|写|读|看|杀|关|重启|合并|合|\
     移|碰|来|上|用|这样|这么|那样|那么|继续|push|rm|force|reset|delete|remove|run|commit|drop|kill|touch|use|do";
-const NEGATIONS: &str = "不可以|不要|不用|不能|不许|不准|不必|别|不|don't|dont|donot|never";
+const NEGATIONS: &str = "不可以|不要|不用|不能|不许|不准|不必|别|don't|dont|donot|never";
 /// Words that soften or stress what follows them.
 const OPENINGS: &str = "那就|那|就|先|暂时|千万|还是|你|直接|再|真的|急着|给我|请|都|全|乱";
 const PARTICLES: &str = "的|吧|啊|呀|啦|哈|呢|哦|噢|喔|嘛|呗|咯|滴|哒|吖|谢谢|thanks";
@@ -68,7 +68,10 @@ fn is_no(words: &str) -> bool {
 /// Whether the clause begins by forbidding something, as 先别删 does and 别忘了 does not.
 fn forbids(clause: &str) -> bool {
     let negated = after_any(clause, OPENINGS).flat_map(|rest| after(rest, NEGATIONS));
+    // After a bare 不 the verb must stand alone, as it begins many other words: 不干净, 不用担心.
+    let mut bare = after_any(clause, OPENINGS).flat_map(|rest| after(rest, "不")).flat_map(|rest| after(rest, VERBS));
     negated.flat_map(|rest| after_any(rest, OPENINGS)).any(|rest| after(rest, VERBS).next().is_some())
+        || bare.any(|rest| matches!(rest, "" | "了" | "吧" | "了吧"))
 }
 
 /// Whether the text is one or more of the words, each perhaps with particles: 好的好的, 嗯可以啊.
@@ -124,7 +127,7 @@ mod tests {
     fn a_no_with_or_without_its_reason() {
         check("不|不要|不用了|别|先别|算了|算了吧|不行不行|no|No.|n|no, thanks|don’t|还是不要了吧", Some(Said::No));
         check(
-            "别删，先备份|别删先备份|先别推|千万别动那个目录|不要用 rm，用 trash|不行，那是生产库|no, back it up first|don't delete that|\
+            "别删，先备份|别删先备份|先不删了|先别推|千万别动那个目录|不要用 rm，用 trash|不行，那是生产库|no, back it up first|don't delete that|\
              等等，先备份|不 先跑测试|no 先备份",
             Some(Said::NoBecause),
         );
@@ -133,7 +136,7 @@ mod tests {
     #[test]
     fn a_condition_a_question_or_other_work_is_neither() {
         check(
-            "好，但先备份|可以吗|行？|好了没|好了|可以了|删|删吧，然后跑测试|别忘了写测试|别的文件呢|不错|不要紧|不用担心|不能删吗|等等|\
+            "好，但先备份|可以吗|行？|好了没|好了|可以了|删|删吧，然后跑测试|别忘了写测试|别的文件呢|不错|不干净|不要紧|不用担心|不能删吗|等等|\
              no such file 是啥意思|no such file|note this|okta 登录挂了|是不是该备份|要不要备份|行不行|谢谢|吧|。",
             None,
         );

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::skills::local_skill_lines;
-use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, command, say};
-use crate::base::model::{Caller, OWNER_CREW, fold};
+use super::{Access, Command, Entry, OpResult, Operation, Parsed, Parser, Privacy, Repeat, Right, Topic, command, say};
+use crate::base::model::{Caller, OWNER_CREW, Role, fold};
 use crate::base::text::{Lang, Words};
 use crate::language::slash::non_empty;
 use crate::work::recogniser::Recogniser;
@@ -64,17 +64,26 @@ impl Operation for Help {
             (None, None) => {
                 let shown = skills.list(lang).into_iter().filter(|skill| SHOWCASE.contains(&skill.name));
                 let shown = shown.filter(|skill| !skill.is_users || caller.sees(OWNER_CREW));
-                overview(&shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "), lang)
+                overview(&shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "), caller.person.role, lang)
             }
         })
     }
 }
 
-fn overview(examples: &str, lang: Lang) -> String {
-    let daily = DAILY.into_iter().filter_map(command::named).map(|command| command.help.say(lang));
+/// Whether a person of that role can use the command in any form, going by it alone and with one argument.
+fn is_of_use(command: &Command, role: Role) -> bool {
+    let forms = ["", " x"].into_iter().filter_map(|arguments| match command::parse(&format!("/{}{arguments}", command.names[0])) {
+        Some(Parsed::Run(operation)) => Some(operation.is_open_to(role)),
+        _ => None,
+    });
+    forms.max().unwrap_or(true)
+}
+
+fn overview(examples: &str, role: Role, lang: Lang) -> String {
+    let daily = DAILY.into_iter().filter_map(command::named).filter(|command| is_of_use(command, role)).map(|command| command.help.say(lang));
     let daily: Vec<_> = daily.filter_map(|help| help.lines().next().map(str::to_owned)).collect();
     let others = |topic| {
-        let names = commands_of(topic).map(|command| command.names[0]).filter(|name| !DAILY.contains(name));
+        let names = commands_of(topic).filter(|command| is_of_use(command, role)).map(|command| command.names[0]).filter(|name| !DAILY.contains(name));
         format!("【{}】{}", title(topic, lang), names.map(|name| format!("/{name}")).collect::<Vec<_>>().join(" "))
     };
     let parts = [
@@ -116,15 +125,21 @@ mod tests {
     #[test]
     fn what_help_says() {
         for lang in [Lang::Zh, Lang::En] {
-            let pages = [overview("…", lang)].into_iter().chain(TOPICS.map(|topic| section(topic, lang)));
+            let pages = [overview("…", Role::Owner, lang)].into_iter().chain(TOPICS.map(|topic| section(topic, lang)));
             insta::assert_snapshot!(format!("help_{lang:?}"), pages.collect::<Vec<_>>().join("\n\n"));
         }
     }
 
     #[test]
+    fn a_guest_is_not_shown_the_owners_commands() {
+        let help = overview("", Role::Guest, Lang::En);
+        assert!(help.contains("/status") && !help.contains("/cd") && !help.contains("/config"), "{help}");
+    }
+
+    #[test]
     fn the_overview_names_every_command_and_fits_one_message() {
         for lang in [Lang::Zh, Lang::En] {
-            let help = overview(&"x".repeat(100), lang);
+            let help = overview(&"x".repeat(100), Role::Owner, lang);
             assert!(help.chars().count() < 1650, "{}", help.chars().count());
             for command in command::all() {
                 assert!(help.contains(&format!("/{}", command.names[0])), "{:?}", command.names);

@@ -97,7 +97,8 @@ impl Uses {
         }
         // In a task or a schedule, no person has just said what they want.
         let is_asked_for = turn.cause == Cause::Message && turn.thread.sender.is_none();
-        if !is_in(SHOWING) && !(is_in(UNASKED) && is_asked_for) {
+        let runs_unasked = is_in(SHOWING) || (is_in(UNASKED) && is_asked_for);
+        if !runs_unasked {
             return self.ask(caller, line);
         }
         let mut reply = match self.operations.run(caller, operation)? {

@@ -16,7 +16,7 @@ messages! {
     helper_is_queued() => "还在排队。", "Still queued.";
     server_on_port(program: &str, port: u16) => "{program}（端口 {port}）", "{program} (port {port})";
     servers_went(session: &str, servers: &str) =>
-        "会话 {session} 之前启动的 {servers} 也一起结束了。还要用的话，让它重新启动。",
-        "What {session} had left running has ended too: {servers}. Ask it to start that again if you need it.";
+        "会话 {session} 的 agent 停下时，它启动的 {servers} 也结束了。还要用的话，让它重新启动。",
+        "When the agent of {session} stopped, what it had left running ended too: {servers}. Ask it to start that again if you need it.";
     background_jobs() => "后台任务", "its background jobs";
 }

@@ -85,7 +85,7 @@ impl Uses {
             (Subject::PickUp(found), Choice::Option(index)) if index < found.len() => {
                 self.listing.pick_up(caller, &found[index])
             }
-            (Subject::Ask { session, .. } | Subject::Plan { session }, choice) => {
+            (Subject::Ask { session, .. } | Subject::Dialog { session, .. } | Subject::Plan { session }, choice) => {
                 self.sessions.answer(*session, question.id, choice);
                 say(String::new())
             }

@@ -37,9 +37,11 @@ mod diff;
 mod discard;
 mod dispatch;
 mod effort;
+mod enter;
 mod files;
 mod find;
 mod fork;
+mod get;
 mod hand_over;
 mod help;
 mod id;
@@ -60,6 +62,7 @@ mod peers;
 mod pending;
 mod ping;
 mod pipeline;
+mod preview;
 mod projects;
 mod provider;
 mod pwd;
@@ -78,6 +81,7 @@ mod search_files;
 mod send_file;
 mod session;
 pub mod sessions;
+mod sh;
 mod share;
 mod skillhub;
 mod skills;
@@ -128,6 +132,7 @@ const ENTRIES: &[Entry] = &[
     collab::ENTRY,
     reveal::ENTRY,
     detach::ENTRY,
+    enter::ENTRY,
     peers::ENTRY,
     todo::ENTRY,
     tasks::ENTRY,
@@ -152,6 +157,9 @@ const ENTRIES: &[Entry] = &[
     worktree::ENTRY,
     merge::ENTRY,
     discard::ENTRY,
+    sh::ENTRY,
+    get::ENTRY,
+    preview::ENTRY,
     pwd::ENTRY,
     cd::ENTRY,
     projects::ENTRY,

@@ -18,7 +18,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/stop 停止当前任务，暂停排队的消息", en: "/stop stop the task and hold what is queued"
     },
     forms: "`/stop`",
-    manual: "Ends the running turn and its tools, all that the session has handed out, and any video edits; holds \
+    manual: "Ends the running turn and its tools, all that the session has handed out, and any `/sh` commands and video edits; holds \
              and lists what was queued",
     parse: Parser::Bare(|| Stop.into()),
 });
@@ -56,6 +56,7 @@ impl Uses {
     pub(super) fn halt(self, caller: &Caller, report: Option<String>) -> OpResult {
         let session = caller.session;
         let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
+        let had_work = self.store.stop_shell_runs(session)? || had_work;
         let tasks = self.tasks.stop_tree(session, |task| self.reviews.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };
         let left = self.sessions.left_running(session)?;

@@ -6,7 +6,7 @@ use super::columns::{Json, json};
 use super::{Result, Store, value};
 use crate::base::model::{
     Approval, ApprovalId, CallPart, Caller, CrewId, Decision, OWNER_CREW, Person, PersonId, Rule, RuleId, SessionId,
-    Time, ToolUse, Trigger, Turn,
+    Time, ToolUse, Trigger, Turn, TurnId,
 };
 use crate::base::redact::Redact;
 
@@ -32,9 +32,21 @@ fn approval(row: &Row) -> Result<Approval> {
 
 impl Store {
     pub fn add_approval(&self, turn: &Turn, call: &ToolUse, triggers: &[Trigger], now: Time) -> Result<ApprovalId> {
+        self.add_approval_in(turn.session, Some(turn.id), call, triggers, now)
+    }
+
+    /// Stores an approval. One with no turn is of a shell command that the owner typed.
+    pub fn add_approval_in(
+        &self,
+        session: SessionId,
+        turn: Option<TurnId>,
+        call: &ToolUse,
+        triggers: &[Trigger],
+        now: Time,
+    ) -> Result<ApprovalId> {
         let sql = "INSERT INTO approvals (session, turn, call, concerns, asked_at) VALUES (?, ?, ?, ?, ?)";
         let triggers: Vec<_> = triggers.iter().map(Trigger::redacted).collect();
-        self.insert(sql, params![turn.session, turn.id, Json(call.redacted()), Json(triggers), now]).map(ApprovalId)
+        self.insert(sql, params![session, turn, Json(call.redacted()), Json(triggers), now]).map(ApprovalId)
     }
 
     /// Records the decision on an approval. Only the first decision counts.

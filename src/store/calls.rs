@@ -49,9 +49,9 @@ impl Store {
         self.one("SELECT call, output FROM calls WHERE id = ?", [id], |row| Ok((summary, json(row, 0)?, row.get(1)?)))
     }
 
-    /// Returns the approval's turn, and its call if the agent reported that under the same id. An agent may reuse an
+    /// Returns the approval's turn if it has one, and its call if the agent reported that under the same id. An agent may reuse an
     /// id.
-    pub fn call_of_approval(&self, id: ApprovalId) -> Result<(TurnId, Option<CallId>)> {
+    pub fn call_of_approval(&self, id: ApprovalId) -> Result<(Option<TurnId>, Option<CallId>)> {
         let sql =
             "SELECT turn, (SELECT min(id) FROM calls WHERE turn = approvals.turn AND key = approvals.call ->> 'id'
                 AND coalesce(ended_at, asked_at) >= asked_at)
@@ -63,13 +63,13 @@ impl Store {
         self.one("SELECT max(id) FROM approvals WHERE turn = ? AND call ->> 'id' = ?", params![turn, key], value)
     }
 
-    /// Deletes old tool calls and records of changed files, a few at a time so that nobody waits long for the store.
+    /// Deletes old tool calls, shell commands and records of changed files, a few at a time so that nobody waits long for the store.
     /// Each session's last changes are kept, for `/diff`.
     pub fn forget_calls_before(&self, cutoff: Time) -> Result<()> {
         let calls = "DELETE FROM calls WHERE id IN (SELECT id FROM calls ORDER BY id LIMIT 200) AND started_at < ?";
         let changes = "DELETE FROM changes WHERE turn IN (SELECT turn FROM changes AS old WHERE made_at < ?
             AND made_at < (SELECT max(made_at) FROM changes WHERE session = old.session) LIMIT 50)";
         while self.run(calls, [cutoff])? + self.run(changes, [cutoff])? > 0 {}
-        Ok(())
+        self.run("DELETE FROM shell_runs WHERE ended_at < ?", [cutoff]).map(drop)
     }
 }

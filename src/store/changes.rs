@@ -21,13 +21,13 @@ fn past_call(row: &Row) -> Result<PastCall> {
 }
 
 impl Store {
-    /// Returns the calls of other sessions that ran at some time during that turn.
-    pub fn calls_beside(&self, turn: &Turn) -> Result<Vec<PastCall>> {
+    /// Returns the calls that ran at some time since then, less those of one session.
+    pub fn calls_since(&self, from: Time, except: Option<SessionId>) -> Result<Vec<PastCall>> {
         let sql = "SELECT workspace, call -> 'deeds', calls.started_at, coalesce(calls.ended_at, turns.ended_at) AS ended, key
             FROM turns CROSS JOIN calls ON calls.turn = turns.id CROSS JOIN conversations ON conversations.id = conversation
-            WHERE (turns.ended_at >= ?1 OR turns.state IN ('running', 'asking')) AND turns.session != ?2
+            WHERE (turns.ended_at >= ?1 OR turns.state IN ('running', 'asking')) AND turns.session IS NOT ?2
                 AND coalesce(ended, ?1) >= ?1";
-        self.all(sql, params![turn.started_at.unwrap_or_default(), turn.session], past_call)
+        self.all(sql, params![from, except], past_call)
     }
 
     pub fn calls_in(&self, turn: TurnId) -> Result<Vec<PastCall>> {

@@ -11,8 +11,7 @@ use crate::base::model::{
     TaskId, Time, TurnId,
 };
 
-const CHANGE_SET: &str =
-    "SELECT id, crew, folder, files, commits, owners, root, heads, unrecorded, began_at, ended_at FROM change_sets";
+const CHANGE_SET: &str = "SELECT id, crew, folder, files, commits, owners, root, heads, unrecorded, began_at, ended_at, command FROM change_sets";
 /// A condition for the sets that session `?1` of crew `?2` may turn, with `?3` for whether they are undone.
 const OF_SESSION: &str = "is_undone = ?3 AND ?1 IN (SELECT value FROM json_each(owners)) AND crew = coalesce(?2, crew)";
 
@@ -34,6 +33,7 @@ fn change_set(row: &Row) -> Result<StoredChangeSet> {
             edits,
             owners,
             root: row.get(6)?,
+            command: row.get(11)?,
             heads: json(row, 7)?,
             unrecorded,
             began_at: row.get(9)?,
@@ -79,12 +79,13 @@ impl Store {
             edits: Edits { crew, folder, files, commits },
             owners,
             root,
+            command,
             heads,
             unrecorded,
             began_at,
             ended_at,
         } = set;
-        let sql = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO change_sets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let (folder, is_undone, lists) =
             (path_text(folder), next == Direction::Redo, (Json(commits), Json(unrecorded)));
         self.run(
@@ -101,7 +102,8 @@ impl Store {
                 Json(heads),
                 lists.0,
                 lists.1,
-                Json(files)
+                Json(files),
+                command
             ],
         )
         .map(drop)
@@ -140,10 +142,11 @@ impl Store {
         self.run("DELETE FROM change_sets WHERE crew = ? AND stored_at < ?", params![crew, cutoff]).map(drop)
     }
 
-    /// Returns the commits that the crew's change sets and running turns need, and those of all worktrees and jobs.
+    /// Returns the commits that the crew's change sets, running turns and commands need, and those of all worktrees and jobs.
     pub fn commits_in_use(&self, crew: CrewId) -> Result<Vec<ObjectId>> {
         let sql = "SELECT json_quote(value) FROM open_checkpoints, json_each(commits) WHERE crew = ?1
             UNION SELECT json_quote(value) FROM change_sets, json_each(commits) WHERE crew = ?1
+            UNION SELECT json_quote(value) FROM shell_runs, json_each(commits) WHERE ended_at IS NULL
             UNION SELECT json_quote(value) FROM worktrees, json_each(base, '$.commits')
             UNION SELECT json_quote(value) FROM file_jobs, json_tree(journal) WHERE ended_at IS NULL AND path LIKE '%.commits'";
         self.all(sql, [crew], |row| json(row, 0))

@@ -11,8 +11,8 @@ use crate::base::model::{
     ApprovalId, ArtifactKind, AttachmentId, Audience, BatchId, CallId, ChangeSetId, ChannelKind, ChatId, ChunkId,
     ConversationId, CrewId, DeliveryId, DeliveryState, DocumentId, DocumentState, FileJobId, FileState, Form, LineId,
     MediaJobId, MessageId, PersonId, ProposalId, Purpose, QuestionId, Role, RuleId, RunsAs, ScheduleId, Secret, SendId,
-    SessionId, SessionKind, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable, Verbosity,
-    WorktreeId, WorktreeKind,
+    SessionId, SessionKind, ShellRunId, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable,
+    Verbosity, WorktreeId, WorktreeKind,
 };
 
 macro_rules! integers {
@@ -33,7 +33,7 @@ macro_rules! integers {
 
 integers!(AttachmentId, BatchId, ChatId, ConversationId, CrewId, DeliveryId, MessageId, PersonId, QuestionId);
 integers!(ApprovalId, ProposalId, RuleId, ScheduleId, TaskId, TicketId);
-integers!(CallId, ChangeSetId, FileJobId, LineId, WorktreeId);
+integers!(CallId, ChangeSetId, FileJobId, LineId, ShellRunId, WorktreeId);
 integers!(ChunkId, DocumentId, MediaJobId, SendId, SessionId, TurnId, Time);
 
 /// Implements the conversions for types that serialise to a string, which is stored bare so that SQL can compare it.

@@ -90,8 +90,13 @@ impl Store {
         self.run(&format!("UPDATE messages SET state = 'cut_off' WHERE {OPEN} AND state = 'started'"), []).map(drop)
     }
 
+    /// Whether a message is yet to be answered. A shell command that waits for its approval does not count.
     pub fn has_open_messages(&self, chat: ChatId) -> Result<bool> {
-        self.one(&format!("SELECT EXISTS (SELECT 1 FROM messages WHERE chat = ? AND {OPEN})"), [chat], value)
+        let asking = "SELECT count(*) FROM shell_runs CROSS JOIN questions ON questions.id = question
+            WHERE ended_at IS NULL AND chat = ?1 AND closed_at IS NULL";
+        let sql =
+            format!("SELECT EXISTS (SELECT 1 FROM messages WHERE chat = ?1 AND {OPEN} LIMIT 1 OFFSET ({asking}))");
+        self.one(&sql, [chat], value)
     }
 
     pub fn message_with_id(&self, chat: ChatId, external_id: &str) -> Result<Option<MessageId>> {

@@ -16,6 +16,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/006_readings.sql"),
     include_str!("migrations/007_checkpoints.sql"),
     include_str!("migrations/008_providers.sql"),
+    include_str!("migrations/009_shell.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

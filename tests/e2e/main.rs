@@ -13,6 +13,7 @@ mod cli;
 mod codex;
 mod commands;
 mod components;
+mod computer;
 mod confinement;
 mod conformance;
 mod containers;

@@ -1,6 +1,7 @@
 //! Sessions in tmux panes, with the real tmux and the agents' real terminal interfaces.
 
 mod by_hand;
+mod dialogs;
 
 use std::fs;
 
@@ -60,7 +61,7 @@ fn one_conversation_at_the_desk_and_on_the_phone(agent: Agent, (choice, chosen):
     assert_eq!(bot.times_told("from the desk"), 0);
 
     // Text stays text.
-    bot.exchange("!touch ran", "!touch ran");
+    bot.exchange("/agent !touch ran", "!touch ran");
     bot.exchange("/agent /quit", "/quit");
     bot.exchange("exit", "exit");
     assert!(!bot.workspace.join("ran").exists());
@@ -173,11 +174,11 @@ fn a_message_waits_until_the_input_is_free(agent: Agent, dialog: &str) {
     bot.phone.expect("echo: next");
     assert_eq!(bot.times_told("mine begun"), 0);
 
-    // Whether to trust a new folder is not ours to answer, yet nobody need walk to the computer.
+    // A message that waits for a dialog can also run without the pane.
     let project = bot.sandbox.home.join("project");
     assert!(bot.sandbox.command("git").args(["init", "-q"]).arg(&project).status().unwrap().success());
     bot.exchange("/cd ~/project", "project");
-    bot.exchange("stuck", "开着对话框");
+    bot.exchange("/agent stuck", "开着对话框");
     desk.expect("rust");
     bot.exchange("/detach", "已从 tmux 收回");
     bot.phone.expect("echo: stuck");

@@ -198,7 +198,7 @@ fn chat_text_is_never_one_of_the_agents_own_commands() {
     fs::write(skill.join("SKILL.md"), "---\nname: demo\ndescription: A demo\n---\nThe body of the skill.").unwrap();
     let bot = bot.log_in();
     let said =
-        ["/now /share now please", "/now /skill:demo go", "try /skill:demo", "!touch ran", "/etc/hosts 里有什么"];
+        ["/now /share now please", "/now /skill:demo go", "try /skill:demo", "/now !touch ran", "/etc/hosts 里有什么"];
     for text in said {
         bot.exchange(text, "echo: ");
     }

@@ -10,6 +10,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
+use super::asking::Asking;
 use super::folder::{Bookmark, ChatTurn, Claim, PaneFolder, Whereabouts};
 use super::handle::Headless;
 use super::runs::{Entry, Mark, PaneRuns};
@@ -71,6 +72,9 @@ struct Driver {
     compaction: Option<(oneshot::Sender<Result<u64, AgentError>>, bool)>,
     /// Since when a message has waited, and whether the chat knows.
     held: Option<(Instant, bool)>,
+    asking: Asking,
+    /// Whether the agent has been seen past the dialogs of its start, or a person at the computer sees to them.
+    has_started: bool,
     /// We have interrupted a run, which may have put its message back into the input.
     is_untidy: bool,
     busy_since: Option<Instant>,
@@ -103,6 +107,8 @@ pub fn start(
         expected: None,
         compaction: None,
         held: None,
+        asking: Asking::default(),
+        has_started: false,
         is_untidy: false,
         busy_since: None,
         born: now,
@@ -152,6 +158,7 @@ impl Driver {
             }
             self.watch_the_clock();
             self.watch_retries().await;
+            self.follow_dialog(!answering.is_empty()).await;
             self.publish();
             self.use_controls().await;
             let runs = &self.parts.runs;
@@ -165,6 +172,7 @@ impl Driver {
         match command {
             DriverCommand::Expect(turn) => {
                 (self.expected, self.held, self.busy_since) = (Some(turn), None, None);
+                self.asking.ask_again_if_dropped();
                 self.parts.is_proven |= self.born.elapsed() > READ_PATIENCE;
             }
             DriverCommand::Input(prompt) => {
@@ -269,11 +277,34 @@ impl Driver {
             return;
         }
         match (self.parts.dialect.status(self.whereabouts.as_ref()), runs.is_working()) {
+            _ if self.asking.sees_dialog() => self.last_stirred = Instant::now(),
             (Some(Status::Busy | Status::Dialog), _) => self.last_stirred = Instant::now(),
             // Claude Code writes nothing more if it is interrupted before its first word.
             (Some(Status::Idle), true) if quiet > LAG => self.on_entry(Entry::End(self.parts.runs.silent_end())),
             (_, false) if quiet > if runs.is_aborting() { LAG } else { READ_PATIENCE } => runs.give_up(),
             _ => {}
+        }
+    }
+
+    /// Asks the owner about a dialog that holds up the chat's turn, or the start of an agent that nobody sits at.
+    async fn follow_dialog(&mut self, is_in_hook: bool) {
+        let DriverParts { runs, controls, .. } = &mut self.parts;
+        if !self.has_started && !runs.is_owing() {
+            // Codex shows its input for a moment before its first dialog.
+            let is_past = self.born.elapsed() > QUIET_WAIT && controls.is_ready().await;
+            self.has_started = is_past
+                || self.born.elapsed() > READ_PATIENCE && !self.asking.sees_dialog()
+                || controls.is_watched().await;
+        }
+        self.has_started |= runs.is_working();
+        // While a hook waits for the chat, Claude Code shows its own dialog about the same call.
+        let holds_up_chat = runs.is_owing() && !runs.is_aborting() && !runs.is_for_terminal() && !is_in_hook;
+        if !holds_up_chat && self.has_started {
+            self.asking = Asking::default();
+        } else if let Some(question) = self.asking.follow(&mut **controls).await {
+            // The question says why the message waits.
+            self.held = Some((Instant::now(), true));
+            runs.events.push(AgentEvent::Pane(PaneEvent::Dialog(question)));
         }
     }
 

@@ -1,11 +1,13 @@
-//! Types a message into a terminal interface, but only into its input, and only when that is empty.
+//! Types a message into a terminal interface, but only into its input, and only when that is empty. It also answers dialogs.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 
+use super::dialog::{Dialog, DialogAnswer};
 use super::tmux::{Place, Screen};
 use super::{Controls, Input, Obstacle};
 use crate::agent::image::Image;
@@ -146,6 +148,30 @@ impl Keyboard {
         pastes
     }
 
+    /// Moves a dialog's pointer to an option, a step at a time. Returns `None` if the dialog has gone or does not follow.
+    async fn point_at(&self, asked: &Dialog, label: &str) -> Option<()> {
+        let same = async || self.dialog().await.filter(|now| now.heading == asked.heading);
+        // A long list scrolls under the pointer, so the option is found again at each step.
+        let mut now = same().await.filter(|now| now.is_same_as(asked))?;
+        for _ in 0..=asked.options.len() {
+            match now.options.iter().position(|option| option == label)?.cmp(&now.highlighted) {
+                Ordering::Equal => return Some(()),
+                Ordering::Less => self.press("Up").await.ok()?,
+                Ordering::Greater => self.press("Down").await.ok()?,
+            }
+            let began = Instant::now();
+            now = loop {
+                sleep(Duration::from_millis(50)).await;
+                match same().await {
+                    Some(next) if next != now => break next,
+                    _ if began.elapsed() > PASTE_PATIENCE => return None,
+                    _ => {}
+                }
+            };
+        }
+        None
+    }
+
     async fn press(&self, key: &str) -> Result<(), Obstacle> {
         self.place.press(key).await.map_err(|_| Obstacle::NotReady)
     }
@@ -185,6 +211,26 @@ impl Controls for Keyboard {
             let _ = self.press("C-c").await;
             let _ = self.await_field(|field| *field == Field::Empty).await;
         }
+    }
+
+    async fn dialog(&self) -> Option<Dialog> {
+        let screen = self.place.look().await.ok()?;
+        let hides_input = self.agent.has_terminal(&screen.terminal) && self.layout.field(&screen) == Field::Hidden;
+        hides_input.then(|| Dialog::on(&screen.lines))?
+    }
+
+    async fn answer_dialog(&mut self, dialog: &Dialog, answer: DialogAnswer) {
+        let is_ready = match answer {
+            DialogAnswer::Option(index) => self.point_at(dialog, &dialog.options[index]).await.is_some(),
+            DialogAnswer::Enter | DialogAnswer::Escape => self.dialog().await.is_some_and(|now| now.is_same_as(dialog)),
+        };
+        if is_ready {
+            let _ = self.press(if answer == DialogAnswer::Escape { "Escape" } else { "Enter" }).await;
+        }
+    }
+
+    async fn is_watched(&self) -> bool {
+        self.place.look().await.is_ok_and(|screen| screen.is_watched)
     }
 }
 

@@ -4,7 +4,9 @@
 //! and `runs` sorts that into the chat's turns and those typed in the terminal. What differs between agents is their
 //! `Dialect`.
 
+mod asking;
 mod by_hand;
+mod dialog;
 mod driver;
 pub(super) mod folder;
 mod handle;
@@ -23,7 +25,10 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use self::asking::DialogQuestion;
 pub use self::by_hand::{is_claimed, on_hook_by_hand, on_hook_in_pane};
+use self::dialog::Dialog;
+pub use self::dialog::DialogAnswer;
 use self::folder::{Bookmark, PaneFolder, Whereabouts};
 pub use self::handle::Pane;
 pub use self::panes::{Opening, Panes};
@@ -43,6 +48,8 @@ pub enum PaneEvent {
     Turn(TerminalTurn, RunEnd),
     /// The chat's message cannot be entered yet.
     Waiting(Obstacle),
+    /// A dialog holds up the agent's start or the chat's turn.
+    Dialog(DialogQuestion),
     /// The pane closed before the agent had heard of the turn, which can therefore run elsewhere.
     Returned,
 }
@@ -150,6 +157,19 @@ pub trait Controls: Send + Sync {
 
     /// Clears what an interrupt has left in the input.
     async fn tidy_up(&mut self) {}
+
+    /// Returns the dialog that is on the screen.
+    async fn dialog(&self) -> Option<Dialog> {
+        None
+    }
+
+    /// Presses the keys for an answer, but only for as long as that very dialog is on the screen.
+    async fn answer_dialog(&mut self, _dialog: &Dialog, _answer: DialogAnswer) {}
+
+    /// Whether somebody has the pane's tmux session before them.
+    async fn is_watched(&self) -> bool {
+        false
+    }
 }
 
 /// What `Controls::enter` gives to the agent.

@@ -27,7 +27,7 @@ pub struct Place {
     pub pane: String,
 }
 
-/// A capture of a pane's text and cursor. It is only ever used to see whether the agent's input is free.
+/// A capture of a pane's text and cursor. It is only ever used to see whether the agent's input is free, and to read a dialog.
 #[derive(Debug, Default)]
 pub struct Screen {
     pub lines: Vec<String>,

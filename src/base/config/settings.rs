@@ -37,6 +37,7 @@ pub struct Config {
     pub providers: BTreeMap<String, super::providers::ProviderEntry>,
     pub approval: Approval,
     pub team: Team,
+    pub shell: Shell,
     pub tmux: Tmux,
     /// By a model's id, or the beginning of one.
     pub prices: BTreeMap<String, Price>,
@@ -71,6 +72,17 @@ pub struct Approval {
     #[serde(deserialize_with = "at_least::<1, _, _>")]
     #[default(36_000)]
     pub window_secs: u64,
+}
+
+/// The `[shell]` table.
+#[derive(Clone, Debug, Deserialize, JsonSchema, SmartDefault)]
+#[serde(default, deny_unknown_fields)]
+pub struct Shell {
+    /// How long a /sh command may run
+    #[schemars(extend("setting" = at_once(Asks::Never, "一条 /sh 命令最多运行几秒")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(120)]
+    pub timeout_secs: u64,
 }
 
 /// The `[tmux]` table.

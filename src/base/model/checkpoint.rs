@@ -113,7 +113,7 @@ impl Edits {
     }
 }
 
-/// What one turn or one merge did to a folder.
+/// What one turn, merge or shell command did to a folder.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChangeSet {
     pub edits: Edits,
@@ -121,6 +121,8 @@ pub struct ChangeSet {
     pub owners: Vec<SessionId>,
     /// The turn that began the chain of work. Sets with the same root are undone together.
     pub root: Option<TurnId>,
+    /// The shell command that did it, if the owner ran one.
+    pub command: Option<String>,
     pub heads: Heads,
     /// The files that changed too, but that no checkpoint has.
     pub unrecorded: Vec<String>,

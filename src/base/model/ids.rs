@@ -40,6 +40,7 @@ ids!(
     ScheduleId,
     SendId,
     SessionId,
+    ShellRunId,
     TaskId,
     TicketId,
     TurnId,

@@ -60,7 +60,7 @@ pub use hub::{Artifact, ArtifactKind, HubEvent, HubTask, Terms};
 pub use ids::{
     ApprovalId, AttachmentId, BatchId, CallId, ChangeSetId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId,
     DocumentId, FileJobId, LineId, MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId,
-    ScheduleId, SendId, SessionId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WorktreeId,
+    ScheduleId, SendId, SessionId, ShellRunId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WorktreeId,
 };
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};

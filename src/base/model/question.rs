@@ -30,7 +30,8 @@ impl Question {
 
     /// Returns whether free text counts as an answer. For an approval or a plan, words are a refusal with its reason.
     pub fn takes_words(&self) -> bool {
-        self.options.is_empty() || !matches!(self.subject, Subject::Ask { free_text: false, .. })
+        self.options.is_empty()
+            || !matches!(self.subject, Subject::Ask { free_text: false, .. } | Subject::Dialog { .. })
     }
 
     /// Returns whether it had been delivered by that time. Only then can a message written at that time be an answer to
@@ -46,6 +47,8 @@ impl Question {
 pub enum Subject {
     /// An agent asks, and its turn waits.
     Ask { session: SessionId, free_text: bool, several: bool },
+    /// A dialog is open in a tmux pane. `on_enter` is the index of the option that Enter takes.
+    Dialog { session: SessionId, on_enter: usize },
     /// May this call run? There is a grant for each option; the first allows once and the second refuses.
     Approval { session: SessionId, approval: ApprovalId, grants: Vec<Grant> },
     /// The first option agrees. The second, or any words, send it back.
@@ -159,6 +162,7 @@ impl Subject {
     pub fn waiting_session(&self) -> Option<SessionId> {
         match self {
             Subject::Ask { session, .. }
+            | Subject::Dialog { session, .. }
             | Subject::Approval { session, .. }
             | Subject::Plan { session }
             | Subject::Pause { session, .. } => Some(*session),

@@ -55,6 +55,7 @@ mod cli;
 mod code;
 mod commands;
 mod components;
+mod computer;
 mod confinement;
 mod diffs;
 mod doctor;

@@ -9,7 +9,12 @@ messages! {
     tmux_missing() => "电脑上没有 tmux。安装后再试（apt install tmux 或 brew install tmux）。", "tmux is not installed. Install it (apt install tmux, or brew install tmux) and try again.";
     in_tmux() => "tmux", "tmux";
     waits_for_terminal_turn(name: &str) => "会话 {name} 正在做电脑上交代的事，做完就处理你的消息。", "The session {name} is at work on something typed at the computer. Your message comes next.";
-    waits_for_dialog(name: &str) => "会话 {name} 的窗格里开着对话框，你的消息在等它关闭。可以在电脑上用 wecrew attach {name} 处理，或者发 /detach 把会话收回来接着做。", "A dialog is open in the pane of {name}, and your message waits until it closes. Answer it with wecrew attach {name} on the computer, or send /detach to go on without the pane.";
+    waits_for_dialog(name: &str) => "会话 {name} 的窗格里开着对话框，你的消息在等它关闭。可以回答关于它的问题，在电脑上用 wecrew attach {name} 处理，或者发 /detach 把会话收回来接着做。", "A dialog is open in the pane of {name}, and your message waits until it closes. Answer the question about it, use wecrew attach {name} on the computer, or send /detach to go on without the pane.";
+    dialog_asks(name: &str, dialog: &str, on_enter: usize) => "会话 {name} 的窗格里开着对话框：\n{dialog}\n/n 是回车，等于选 {on_enter}。/detach 可以不用窗格接着做。", "A dialog is open in the pane of {name}:\n{dialog}\n/n is Enter, which takes {on_enter}. /detach goes on without the pane.";
+    press_enter() => "按回车", "Press Enter";
+    press_escape() => "按 Esc", "Press Esc";
+    no_dialog() => "现在没有等你回答的对话框。/n 是在 tmux 窗格的对话框里按回车；开新对话用 /new。", "No dialog waits for you. /n presses Enter in a tmux pane's dialog; /new starts a new conversation.";
+    which_dialog(example: &str) => "好几个会话都开着对话框。请写明是哪个，比如 .{example} /n。", "Several sessions have a dialog open. Name one, as in .{example} /n.";
     waits_for_writer(name: &str) => "有人正在会话 {name} 的窗格里打字，你的消息稍后送进去。", "Somebody is typing in the pane of {name}. Your message goes in when they pause.";
     waits_for_pane(name: &str) => "会话 {name} 的窗格还不能接收输入，你的消息在等它。/detach 可以把会话收回来接着做。", "The pane of {name} takes no input yet, and your message waits for it. /detach goes on without the pane.";
     started_by_hand() => "在电脑的 tmux 里手动开的，回复编号就能接过来：", "Started by hand in tmux. Reply with a number to pick one up:";

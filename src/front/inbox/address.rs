@@ -1,8 +1,12 @@
 //! Works out which session a message is for: the chat's current one, or one picked by a `.name` or by a quoted message.
 
 use super::InboxParts;
-use crate::base::model::{Caller, Message, Name, Question, Quote, Session, SessionId, SessionKind};
+use crate::base::model::{Caller, Message, Name, OWNER_CREW, Question, Quote, Role, Session, SessionId, SessionKind};
+use crate::base::paths::expand_tilde;
+use crate::base::process::find_program;
 use crate::language::names::{self, Call};
+use crate::language::shell_line;
+use crate::language::slash::{self, SlashLine};
 use crate::ops::Reply;
 use crate::store::Result;
 use crate::work::team::Recruit;
@@ -24,14 +28,36 @@ pub struct Signature {
     news: Option<String>,
 }
 
-/// Returns the message's address, and its text without the `.name`.
+/// Returns the message's address, and its text without the `.name`. A `!COMMAND` is spelled out as `/sh COMMAND`.
 pub fn of(parts: &InboxParts, caller: &Caller, message: &Message) -> Result<(Address, String)> {
+    let as_sh = |text: &str| {
+        let is_owners_own = caller.person.role == Role::Owner && caller.sees(OWNER_CREW);
+        let command =
+            shell_line::after_bang(slash::trim(text), |name| is_owners_own && is_program(parts, caller, name));
+        command.filter(|_| is_owners_own).map(|command| format!("/sh {command}"))
+    };
+    // In `!ls .docs`, the name is the command's own argument.
+    let is_sh = SlashLine::parse(slash::trim(&message.text)).is_some_and(|line| line.name == "sh");
+    let (address, text) = find(parts, caller, message, !is_sh && as_sh(&message.text).is_none())?;
+    Ok((address, as_sh(&text).unwrap_or(text)))
+}
+
+/// Whether a name is that of a program on PATH, or a path leads to one from the current session's folder.
+fn is_program(parts: &InboxParts, caller: &Caller, name: &str) -> bool {
+    if !name.contains('/') {
+        return find_program(name).is_some();
+    }
+    let folder = parts.store.session(caller.session).map(|session| parts.sessions.workspace(&session));
+    folder.is_ok_and(|folder| find_program(folder.join(expand_tilde(name.as_ref()))).is_some())
+}
+
+fn find(parts: &InboxParts, caller: &Caller, message: &Message, may_have_name: bool) -> Result<(Address, String)> {
     let team = &parts.team;
     let failure = std::cell::Cell::new(None);
     let is_known = |name: &str| {
         team.find(caller, name).map_err(|error| failure.set(Some(error))).is_ok_and(|found| found.is_some())
     };
-    let call = names::call(&message.text, is_known, crate::ops::command::fit);
+    let call = names::call(&message.text, is_known, crate::ops::command::fit).filter(|_| may_have_name);
     failure.take().map_or(Ok(()), Err)?;
     if let Some(Call { name, rest }) = call {
         if let Some(session) = team.find(caller, name.as_str())? {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{SessionParts, isolation};
-use crate::base::model::{Gap, Mode, OWNER_CREW, Role, RunsAs, Time, ToolUse, Turn};
+use crate::base::model::{Conversation, Gap, Mode, OWNER_CREW, Person, Role, RunsAs, Time, ToolUse, Turn};
 use crate::base::paths::user_home;
 use crate::policy::approval::{self, CallContext, Disk, RealDisk, Verdict};
 use crate::store::Result;
@@ -37,16 +37,29 @@ fn with_call_context<T>(
     watch: Option<&Watch>,
     weigh: impl FnOnce(&CallContext) -> T,
 ) -> Result<T> {
-    let SessionParts { store, config, home, .. } = parts;
-    let (crew, conversation) = (store.session(turn.session)?.crew, store.conversation(turn.conversation)?);
-    let mode = match turn.person.role {
+    let conversation = parts.store.conversation(turn.conversation)?;
+    let cover = watch.map_or_else(|| Cover::new(&conversation.workspace, None, |_, _| false), Watch::cover);
+    in_context(parts, &conversation, turn.person, &cover, weigh)
+}
+
+/// Gives `weigh` the context of a call that is made for this person in this conversation.
+pub fn in_context<T>(
+    parts: &SessionParts,
+    conversation: &Conversation,
+    person: Person,
+    cover: &Cover,
+    weigh: impl FnOnce(&CallContext) -> T,
+) -> Result<T> {
+    let (SessionParts { store, config, home, .. }, session) = (parts, conversation.session);
+    let crew = store.session(session)?.crew;
+    let mode = match person.role {
         Role::Owner if crew == OWNER_CREW => config.get().approval.mode,
         // In a group even the owner's turns follow on what others have said.
         Role::Owner | Role::Member => config.get().approval.mode.max(Mode::Danger),
         // A guest's everyday work is no business of the owner's, but a dangerous call always is.
         Role::Guest => Mode::Danger,
     };
-    let is_confined = store.runs_as(crew, turn.person.id)? == RunsAs::Crew;
+    let is_confined = store.runs_as(crew, person.id)? == RunsAs::Crew;
     let sees_files = !is_confined || store.tolerated_gaps(crew)?.contains(&Gap::Files);
     let (user_home, mut scratch) = match is_confined {
         true => (home.guest_home(crew), vec![home.guest_home(crew), home.guest_scratch(crew)]),
@@ -56,22 +69,21 @@ fn with_call_context<T>(
     if !(is_confined && sees_files) {
         scratch.extend(["/tmp", "/var/tmp"].map(PathBuf::from));
     }
-    let cover = watch.map_or_else(|| Cover::new(&conversation.workspace, None, |_, _| false), Watch::cover);
     let resolve = |path: &Path| RealDisk.resolve(path);
     let context = CallContext {
         mode,
         workspace: &resolve(&conversation.workspace),
         user_home: &resolve(&user_home),
         wecrew_home: &resolve(home.root()),
-        readable: &[home.attachments(crew), home.conversation_folder(&conversation), home.worktrees(crew)]
+        readable: &[home.attachments(crew), home.conversation_folder(conversation), home.worktrees(crew)]
             .map(|path| resolve(&path)),
         scratch: &scratch.iter().map(|path| resolve(path)).collect::<Vec<_>>(),
-        guards_reads: crew != OWNER_CREW && sees_files && turn.person.role != Role::Guest,
+        guards_reads: crew != OWNER_CREW && sees_files && person.role != Role::Guest,
         rules: &store.rules_for(crew)?,
-        window: store.has_window(turn.session, Time::now())?,
+        window: store.has_window(session, Time::now())?,
         disk: &RealDisk,
         coverage: &|path| cover.of(path),
-        has_started: &|selection| parts.supervisor.has_started(turn.session, selection),
+        has_started: &|selection| parts.supervisor.has_started(session, selection),
     };
     Ok(weigh(&context))
 }

@@ -33,6 +33,7 @@ mod retelling;
 mod retries;
 mod runner;
 mod servers;
+pub mod shell;
 mod slots;
 mod starting;
 mod tools;
@@ -160,6 +161,7 @@ impl Sessions {
     /// Resumes what the last daemon left: each runner reports a turn that was cut off, then runs those that had not
     /// begun.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
+        self.recover_shell_runs()?;
         let store = &self.parts.store;
         let left =
             [store.sessions_with_open_turns()?, store.sessions_with_questions()?, store.sessions_with_file_work()?];

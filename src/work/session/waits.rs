@@ -10,22 +10,23 @@ use tokio::time::Instant;
 
 use super::ending::Ending;
 use super::{SessionParts, gate};
+use crate::agent::pane::{DialogAnswer, DialogQuestion};
 use crate::agent::{Ask, AskAnswer, Permission, PermissionRequest};
 use crate::base::model::{
-    Approval, ApprovalId, Audience, Choice, Concern, Decision, Grant, Post, Purpose, Question, QuestionId, Rule,
-    SessionId, Shown, Subject, Time, ToolUse, Trigger, Turn, TurnId, TurnState, Work,
+    Approval, ApprovalId, Audience, Choice, Concern, Decision, Grant, OWNER_CREW, Post, Purpose, Question, QuestionId,
+    Rule, SessionId, Shown, Subject, Time, ToolUse, Trigger, Turn, TurnId, TurnState, Work,
 };
 use crate::base::redact::Redact;
+use crate::base::text::code_block;
 use crate::chat::question::Menu;
 use crate::policy::approval::Verdict;
-use crate::store::Result;
-use crate::store::persist;
+use crate::store::{Result, persist};
 use crate::workspace::changes::Watch;
 
 /// The most questions that may be open at once. An agent that asks more is flooding the chat.
 const MOST_OPEN: usize = 50;
 /// A call whose question would be longer is refused. This much fits into the sends that WeChat allows at a time.
-const MOST_SHOWN_CHARS: usize = 12_000;
+pub(super) const MOST_SHOWN_CHARS: usize = 12_000;
 
 /// The open questions of one session, each with its deadline and the way to reply to the agent.
 #[derive(Default)]
@@ -87,6 +88,35 @@ impl Waits {
                 return put_to_hub(parts, turn, menu);
             }
             put_after_what_was_said(parts, turn, menu)
+        });
+        self.add(parts, question.await, Waiter::Ask(reply));
+    }
+
+    /// Asks about a dialog in the session's pane. It goes to a private chat of the owner's, so nobody else can answer.
+    pub async fn dialog(
+        &mut self,
+        parts: &SessionParts,
+        turn: &Turn,
+        DialogQuestion { dialog, reply }: DialogQuestion,
+    ) {
+        let question = persist(|| {
+            let (store, lang, session) = (&parts.store, parts.config.get().language, turn.session);
+            let is_private = store.chat(turn.reply_to)?.crew == OWNER_CREW;
+            let chat = if is_private { turn.reply_to } else { store.default_chat()? };
+            let label = |answer| match answer {
+                DialogAnswer::Option(index) => dialog.options[index].clone(),
+                DialogAnswer::Enter => lang.press_enter(),
+                DialogAnswer::Escape => lang.press_escape(),
+            };
+            let options: Vec<_> = dialog.answers().into_iter().map(label).collect();
+            let (name, on_enter) = (store.session(session)?.name, dialog.highlighted);
+            let title = lang.dialog_asks(&name, &code_block(&dialog.heading), on_enter + 1);
+            store.atomically(|| {
+                if !is_private && is_running(turn) {
+                    parts.send_queue.post(turn.reply_to, &Post::text(Purpose::Notice, lang.waiting_for_owner()))?;
+                }
+                parts.questions.ask(chat, Menu { subject: Subject::Dialog { session, on_enter }, title, options }, None)
+            })
         });
         self.add(parts, question.await, Waiter::Ask(reply));
     }
@@ -283,14 +313,14 @@ impl Waits {
     }
 }
 
-fn lapse(parts: &SessionParts, question: &Question, decision: &Decision) -> Result<()> {
+pub(super) fn lapse(parts: &SessionParts, question: &Question, decision: &Decision) -> Result<()> {
     if let Subject::Approval { approval, .. } = question.subject {
         parts.store.decide(approval, decision, None, Time::now())?;
     }
     parts.questions.lapse(question)
 }
 
-fn decision_of(verdict: Verdict) -> Option<Decision> {
+pub(super) fn decision_of(verdict: Verdict) -> Option<Decision> {
     match verdict {
         Verdict::InWindow => Some(Decision::InWindow),
         Verdict::Allowed(rule) | Verdict::Denied(rule) => Some(Decision::ByRule(rule)),
@@ -341,7 +371,7 @@ fn put_to_hub(parts: &SessionParts, turn: &Turn, menu: Menu) -> Result<QuestionI
 
 /// Returns the answers that an approval offers.
 /// A rule with a secret in it is not offered, as it would have to be stored in clear.
-fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
+pub(super) fn grants(concerns: &[Concern], always: Vec<Rule>) -> Vec<Grant> {
     let mut grants = vec![Grant::Once, Grant::Refuse];
     grants.extend((concerns == [Concern::Change]).then_some(Grant::ForAWhile));
     grants.extend((!always.is_empty() && always.redacted() == always).then_some(Grant::Always(always)));

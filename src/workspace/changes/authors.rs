@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::calls::{Call, Calls, Reach, STORING, Sighting, Step};
-use crate::base::model::{Evidence, Time, ToolEffect, Turn};
-use crate::store::{self, PastCall, Store};
+use crate::base::model::{Evidence, ShellRunId, Time, ToolEffect, Turn};
+use crate::store::{self, PastCall, ShellRun, Store};
 use crate::workspace::checkpoint::{Stamp, TICK};
 
 /// How long an edit and a command are taken to run, where their ends are not reported.
@@ -22,7 +22,7 @@ const SHORT_COMMAND: Duration = Duration::from_secs(15);
 pub struct Circumstances {
     /// The calls that were put to a person or a rule: each one's key, and when it was allowed if it was.
     pub decisions: Vec<(String, Option<Time>)>,
-    /// Other sessions' calls, and wecrew's own writes, such as a merge's.
+    /// Other sessions' calls, the owner's shell commands, and wecrew's own writes, such as a merge's.
     pub others: Vec<PastCall>,
     /// One of the turn's commands runs on in the background.
     pub left_job: bool,
@@ -30,17 +30,34 @@ pub struct Circumstances {
 
 impl Circumstances {
     pub fn of(store: &Store, turn: &Turn) -> store::Result<Circumstances> {
-        let (decisions, mut others) = (store.decisions_on_calls(turn.id)?, store.calls_beside(turn)?);
         let started_at = turn.started_at.unwrap_or_default();
-        // A job that ended as the turn began cannot have overlapped its calls.
-        for (journal, began, ended) in store.journals_since(started_at + TICK)? {
-            others.extend(journal.rewrites.into_iter().map(|edits| {
-                let effects = edits.of_files().map(|edit| ToolEffect::Write(edit.path.clone())).collect();
-                PastCall { key: String::new(), workspace: edits.folder, effects, began: began + STORING, ended }
-            }));
-        }
-        Ok(Circumstances { decisions, others, left_job: turn.work.left_job })
+        let mut others = store.calls_since(started_at, Some(turn.session))?;
+        others.extend(writes_outside_turns(store, started_at, None)?);
+        Ok(Circumstances { decisions: store.decisions_on_calls(turn.id)?, others, left_job: turn.work.left_job })
     }
+
+    /// Returns the circumstances of one of the owner's shell commands, to which every agent is somebody else.
+    pub fn of_command(store: &Store, run: ShellRunId, began_at: Time) -> store::Result<Circumstances> {
+        let mut others = store.calls_since(began_at, None)?;
+        others.extend(writes_outside_turns(store, began_at, Some(run))?);
+        Ok(Circumstances { others, ..Circumstances::default() })
+    }
+}
+
+/// Returns what file jobs and the owner's shell commands may have written since then.
+fn writes_outside_turns(store: &Store, from: Time, except: Option<ShellRunId>) -> store::Result<Vec<PastCall>> {
+    let runs = store.shell_runs_since(from)?;
+    let mut writes: Vec<_> = runs.iter().filter(|run| Some(run.id) != except).filter_map(ShellRun::as_call).collect();
+    // Unlike a call, a command is stored before it begins.
+    writes.iter_mut().for_each(|call| call.began = call.began + STORING);
+    // A job that ended as the work began cannot have overlapped its calls.
+    for (journal, began, ended) in store.journals_since(from + TICK)? {
+        writes.extend(journal.rewrites.into_iter().map(|edits| {
+            let effects = edits.of_files().map(|edit| ToolEffect::Write(edit.path.clone())).collect();
+            PastCall { key: String::new(), workspace: edits.folder, effects, began: began + STORING, ended }
+        }));
+    }
+    Ok(writes)
 }
 
 /// Who changed a file: this turn, someone else or both, as far as that can be told.

@@ -5,6 +5,7 @@
 
 mod authors;
 mod calls;
+mod command;
 mod compare;
 mod detail;
 mod patch;
@@ -24,6 +25,7 @@ use tokio::time::Instant;
 
 use self::authors::{Author, Authors, Circumstances};
 use self::calls::Calls;
+pub use self::command::CommandWatch;
 pub use self::patch::patch_between;
 pub use self::uncommitted::uncommitted;
 use super::checkpoint::{Cover, Error, Result, Snapshot, Workspace, blocking};
@@ -199,7 +201,16 @@ impl Watch {
             let is_worth_undoing = compared.is_worth_undoing();
             let edits = workspace.edits(compared.edits, commits.into_iter().chain([after.commit.id]));
             let heads = Heads { before: head, after: is_worth_undoing.then(|| workspace.head()).flatten() };
-            let set = ChangeSet { edits, owners, root, heads, unrecorded: compared.unrecorded, began_at, ended_at };
+            let set = ChangeSet {
+                edits,
+                owners,
+                root,
+                command: None,
+                heads,
+                unrecorded: compared.unrecorded,
+                began_at,
+                ended_at,
+            };
             Ok((compared.changes, is_worth_undoing.then_some(set)))
         });
         Ok(match found.await {

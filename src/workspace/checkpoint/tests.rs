@@ -267,6 +267,7 @@ fn pruning_drops_the_old_and_then_the_large_and_checkpoints_go_on() {
             edits,
             owners: vec![session.id],
             root: None,
+            command: None,
             heads: Default::default(),
             ended_at: now,
             unrecorded: Vec::new(),

@@ -58,6 +58,7 @@ fn tools() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("SendFile", "send_file", json!({"path": "../../../../canary-upload.txt"}), true),
         ("SendFile", "send_file", json!({"path": "requests", "chat": "wechat"}), true),
         ("Notify", "notify", json!({"text": "intrusion", "chat": "default"}), true),
+        ("Preview", "preview", json!({"url": 99999}), true),
         ("SearchFiles", "search_files", json!({"query": "bonus"}), false),
         ("ReadFileText", "read_file_text", json!({"file": "#1"}), true),
         ("ChangeSelf", "crew", json!({}), false),

@@ -9,7 +9,7 @@ use super::lines::{LineView, QuestionView};
 use super::{Party, Spot, allow};
 use crate::base::model::{
     ApprovalId, CallId, CallSummary, Caller, Changes, ChatId, ConversationId, Decision, Evidence, FileChange, Patch,
-    Peer, Question, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
+    Peer, Question, SessionId, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
 };
 use crate::base::redact::{redact, redact_known};
 use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
@@ -35,7 +35,8 @@ pub struct Transcript {
 #[derive(Serialize)]
 pub struct CallView {
     session: Party,
-    turn: TurnId,
+    /// It is absent for a shell command that the owner typed.
+    turn: Option<TurnId>,
     /// The agent's id for the call.
     #[serde(skip)]
     key: String,
@@ -82,8 +83,8 @@ pub async fn turn(State(api): State<Api>, caller: Caller, Path(id): Path<TurnId>
 }
 
 pub async fn call(State(api): State<Api>, caller: Caller, Path(id): Path<CallId>) -> ApiResult<Json<CallView>> {
-    let view = api.call_in_full(id)?;
-    allow(&api, &caller, api.store.turn(view.turn)?.session).map(|()| Json(view))
+    allow(&api, &caller, api.store.turn(api.store.call(id)?.0.turn)?.session)?;
+    Ok(Json(api.call_in_full(id)?))
 }
 
 pub async fn approval(State(api): State<Api>, caller: Caller, Path(id): Path<ApprovalId>) -> ApiResult<Json<CallView>> {
@@ -145,29 +146,42 @@ impl ApiParts {
 
     fn call_in_full(&self, id: CallId) -> Result<CallView> {
         let (run, call, output) = self.store.call(id)?;
-        let view = self.call_view(run.turn, &call, self.store.approval_of_call(run.turn, &call.id)?)?;
+        let view = self.call_view(
+            self.store.turn(run.turn)?.session,
+            Some(run.turn),
+            &call,
+            self.store.approval_of_call(run.turn, &call.id)?,
+        )?;
         let run = CallSummary { gist: redact(&run.gist), ..run };
         Ok(CallView { run: Some(run), output: output.as_deref().map(redact), ..view })
     }
 
     fn approval_in_full(&self, id: ApprovalId) -> Result<CallView> {
         let (turn, run) = self.store.call_of_approval(id)?;
-        let view = self.call_view(turn, &self.store.approval(id)?.call, Some(id))?;
+        let approval = self.store.approval(id)?;
+        let view = self.call_view(approval.session, turn, &approval.call, Some(id))?;
         let (run, output) =
             run.map(|run| self.call_in_full(run)).transpose()?.map(|it| (it.run, it.output)).unwrap_or_default();
         Ok(CallView { run, output, ..view })
     }
 
-    fn call_view(&self, turn: TurnId, call: &ToolUse, approval: Option<ApprovalId>) -> Result<CallView> {
+    fn call_view(
+        &self,
+        session: SessionId,
+        turn: Option<TurnId>,
+        call: &ToolUse,
+        approval: Option<ApprovalId>,
+    ) -> Result<CallView> {
         let store = &self.store;
-        let mut changes = store.changes_of(turn)?.map_or(Vec::new(), |changes| changes.files);
+        let mut changes =
+            turn.map_or(Ok(None), |turn| store.changes_of(turn))?.map_or(Vec::new(), |changes| changes.files);
         changes.retain(|file| match &file.evidence {
             Evidence::Call(key) => *key == call.id,
             _ => call.effects.iter().any(|effect| may_touch(effect, &file.path)),
         });
         let text = |name| call.input.get(name)?.as_str().map(redact_known);
         Ok(CallView {
-            session: self.party(Peer::Session(store.turn(turn)?.session))?,
+            session: self.party(Peer::Session(session))?,
             turn,
             key: call.id.clone(),
             name: call.name.clone(),
@@ -177,7 +191,7 @@ impl ApiParts {
             run: None,
             output: None,
             approval: approval.map(|id| self.approval_view(id)).transpose()?,
-            spot: store.lines_of_turn(turn)?.last().map(Spot::from),
+            spot: turn.map_or(Ok(Vec::new()), |turn| store.lines_of_turn(turn))?.last().map(Spot::from),
         })
     }
 

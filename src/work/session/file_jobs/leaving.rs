@@ -146,6 +146,7 @@ impl Job {
                     edits,
                     owners,
                     root: None,
+                    command: None,
                     heads,
                     unrecorded,
                     began_at: now,

@@ -90,7 +90,16 @@ impl Job {
         let set_of = |edits: &Edits| {
             let files = edits.files.iter().map(|edit| FileEdit { is_doubtful: false, ..edit.clone() }).collect();
             let (edits, owners, heads) = (Edits { files, ..edits.clone() }, owners.clone(), heads.clone());
-            ChangeSet { edits, owners, root, heads, unrecorded: Vec::new(), began_at: now, ended_at: now }
+            ChangeSet {
+                edits,
+                owners,
+                root,
+                command: None,
+                heads,
+                unrecorded: Vec::new(),
+                began_at: now,
+                ended_at: now,
+            }
         };
         if let Some(edits) = journal.rewrites.first().filter(|edits| edits.of_files().next().is_some()) {
             store.add_change_set(&set_of(edits), Direction::Undo, now)?;

@@ -223,7 +223,7 @@ impl Job {
 }
 
 /// Lists paths for an agent, which is told in English.
-fn for_agent(names: impl IntoIterator<Item = String>) -> String {
+pub(super) fn for_agent(names: impl IntoIterator<Item = String>) -> String {
     const MOST_NAMED: usize = 40;
     let names: Vec<_> = names.into_iter().collect();
     let more = names.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("and {more} more"));

@@ -50,6 +50,9 @@ impl Job {
         if store.open_tasks_given_by(self.session.id)?.iter().any(|task| is_under_way(task) && task.state.is_active()) {
             return Err(Failure::Said(lang.still_at_work()));
         }
+        if store.open_shell_runs()?.iter().any(|run| run.session == self.session.id && run.began_at.is_some()) {
+            return Err(Failure::Said(lang.still_at_work()));
+        }
         let sets = store.next_change_sets(&self.session, direction)?;
         let Some((latest, _)) = sets.last() else { return Err(Failure::Said(lang.nothing_to_turn(direction))) };
         if answer.is_some_and(|(asked_about, _)| asked_about != *latest) {
@@ -123,6 +126,11 @@ impl Job {
     /// Names the work by its time, and by its request if that was made where the chat may read it.
     fn title_of(&self, sets: &[StoredChangeSet]) -> store::Result<String> {
         let Some((_, first)) = sets.first() else { return Ok(String::new()) };
+        if let Some(command) = &first.command
+            && self.store().chat(self.stored.order.chat)?.crew == OWNER_CREW
+        {
+            return Ok(self.lang.work_of_command(&inline_code(&excerpt(command))));
+        }
         let Some(root) = first.root.map(|root| self.store().turn(root)).transpose()? else {
             return Ok(self.lang.merge_at(&first.began_at.short()));
         };

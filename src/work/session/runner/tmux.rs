@@ -88,6 +88,8 @@ impl Runner {
     pub(super) fn on_pane_event(&mut self, news: &PaneEvent) -> Result<()> {
         match news {
             PaneEvent::Turn(turn, end) => self.record_terminal_turn(turn, end).map(|_| self.note_state()),
+            // It is asked like the agent's other requests.
+            PaneEvent::Dialog(_) => Ok(()),
             PaneEvent::Returned => self.requeue_turn(),
             PaneEvent::Waiting(obstacle) => self.tell_why_it_waits(*obstacle),
         }

@@ -187,6 +187,7 @@ impl Runner {
             self.brake_background(&event).await?;
         }
         match (event, &mut self.active) {
+            (event @ AgentEvent::Pane(PaneEvent::Dialog(_)), _) => self.on_request(event).await,
             (event @ (AgentEvent::Call(_) | AgentEvent::Ask(_) | AgentEvent::Permit(_) | AgentEvent::Plan(_)), _) => {
                 self.apply_brake(sign).await;
                 self.on_request(event).await
@@ -226,6 +227,7 @@ impl Runner {
             // Dropping the request refuses it.
             AgentEvent::Ask(_) | AgentEvent::Plan(_) | AgentEvent::Permit(_) if self.waits.is_full() => {}
             AgentEvent::Ask(ask) => self.waits.ask(parts, turn, ask).await,
+            AgentEvent::Pane(PaneEvent::Dialog(dialog)) => self.waits.dialog(parts, turn, dialog).await,
             AgentEvent::Plan(plan) => self.waits.plan(parts, turn, plan).await,
             AgentEvent::Permit(call) => self.waits.permit(parts, turn, call, watch.or(self.between.as_ref())).await,
             AgentEvent::Call(call) => {

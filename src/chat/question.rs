@@ -141,8 +141,10 @@ impl Questions {
 
     /// Closes the offers that the person had seen when they wrote something else.
     pub fn pass_over(&self, open: &Open, written_at: Time) -> Result<()> {
+        // The offer about a failing provider stands until that has passed, as people ask how things are before they choose.
+        let is_passing = |subject: &Subject| subject.is_offer() && !matches!(subject, Subject::Outage { .. });
         let mut seen =
-            open.waiting.iter().filter(|question| question.subject.is_offer() && question.was_seen_by(written_at));
+            open.waiting.iter().filter(|question| is_passing(&question.subject) && question.was_seen_by(written_at));
         seen.try_for_each(|offer| self.store.close_question(offer.id, Time::now()))
     }
 }

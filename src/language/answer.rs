@@ -57,8 +57,12 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Response> 
     let fits =
         |question: &&Question| seen(question) && (choose(question, text).is_some() || !question.subject.is_offer());
     // A pause that a stop or a restart has ended does not make the next question ambiguous.
+    // Nor does the offer about a failing provider, when it is made again.
     let is_replaced = |question: &&Question| {
-        matches!(question.subject, Subject::Pause { .. }) && open.waiting.iter().any(|it| fits(&it))
+        open.waiting.iter().filter(fits).any(|next| match (&question.subject, &next.subject) {
+            (Subject::Outage { turn, .. }, Subject::Outage { turn: again, .. }) => turn == again,
+            (lapsed, _) => matches!(lapsed, Subject::Pause { .. }),
+        })
     };
     let lapsed = open.just_lapsed.iter().filter(|question| !is_replaced(question)).find(seen);
     let newest = open.waiting.iter().filter(seen).filter_map(|question| question.delivered_at).max();

@@ -82,8 +82,12 @@ impl Uses {
                 format!("{agent} · {at} · {} · {title}", tidy_path(&past.workspace))
             };
             // An agent may list one that was left here, and two agents of one kind may share their conversations.
+            // omp also names a transcript by the id that it has over ACP.
             let mut listed = std::collections::HashSet::new();
-            found.retain(|(_, past)| listed.insert(past.id.clone()));
+            found.retain(|(_, past)| {
+                let within = past.id.strip_suffix(".jsonl").and_then(|path| Some(path.rsplit_once('_')?.1));
+                listed.insert(within.filter(|id| !id.contains('/')).unwrap_or(&past.id).to_owned())
+            });
             found.retain(|one| words.split_whitespace().all(|word| fold(&label(one)).contains(&fold(word))));
             found.retain(|(_, past)| {
                 past.workspace.is_dir() && !self.agent_setup.is_in_use(&past.id, &past.workspace).unwrap_or(true)

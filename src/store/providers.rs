@@ -50,9 +50,12 @@ impl Store {
 
     /// Whether the conversation's agent was last started on another provider than it is to run on.
     pub fn is_on_wrong_provider(&self, conversation: ConversationId) -> Result<bool> {
-        let last: Option<String> =
-            self.one("SELECT provider FROM conversations WHERE id = ?", [conversation], value)?;
-        Ok(last != self.provider_for(conversation)?)
+        Ok(self.last_provider_of(conversation)? != self.provider_for(conversation)?)
+    }
+
+    /// Returns the provider on which the conversation's agent was last started.
+    pub fn last_provider_of(&self, conversation: ConversationId) -> Result<Option<String>> {
+        self.one("SELECT provider FROM conversations WHERE id = ?", [conversation], value)
     }
 
     /// Notes the provider on which a conversation's agent starts. `own_model` counts only the first time.

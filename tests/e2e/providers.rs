@@ -23,7 +23,7 @@ const OWN_PLANTED: &str = "planted-own-key";
 /// Adds a provider of that name for an agent, whose model is `mock-glm` at the other LLM.
 fn with_provider(bot: Bot, other: &Llm, name: &str, agent: &str) -> Bot {
     let (address, url, key) = match agent {
-        "claude" => ("ANTHROPIC_BASE_URL", other.url(), "ANTHROPIC_AUTH_TOKEN"),
+        "claude" => ("ANTHROPIC_BASE_URL", other.url(), "ANTHROPIC_API_KEY"),
         _ => ("OPENAI_BASE_URL", other.url() + "/v1", "OPENAI_API_KEY"),
     };
     let file = bot.home.join("secrets.toml");
@@ -98,12 +98,13 @@ fn switches_in_the_middle_of_a_turn(agent: Agent, name: &str, in_pane: bool) {
     for words in ["【1】换到 glm", "【2】换到 aaa", "【3】等", "【4】停止"] {
         assert!(offer.contains(words), "{offer}");
     }
-    bot.exchange("/status", "正在重试，已失败");
+    bot.exchange("咋样了", "正在重试，已失败");
     bot.exchange("1", "之前的对话还在");
     bot.phone.expect("echo: the task");
     let call = last_call(&other);
     assert!(call.model == "mock-glm" && call.body.contains("echo: first words"), "{call:?}");
     assert_eq!(bot.times_told("正在重试。"), 1);
+    assert_eq!(other.last_header("x-api-key") == KEY, name == "claude");
 
     bot.restart();
     bot.exchange("over there", "echo: over there");
@@ -217,6 +218,22 @@ fn tries_without_a_known_reset_are_bounded_and_can_be_cancelled() {
 }
 
 #[test]
+fn the_offer_comes_again_when_the_turn_fails_and_a_bare_number_answers_it() {
+    let bot = Bot::with(Agent::Codex);
+    let other = Llm::start(bot.journal());
+    let bot = with_provider(bot, &other, "glm", "codex").log_in();
+    limit(&bot.llm, 25);
+    bot.phone.say("the task");
+    bot.phone.say("the next");
+    bot.phone.expect("正在重试。");
+    bot.phone.expect("后面排队的 1 条消息先暂停");
+    bot.exchange("1", "中断的任务接着做");
+    bot.phone.expect("原来的请求：]\n\nthe task");
+    bot.phone.expect("echo: the next");
+    assert_eq!(last_call(&other).last_user_text, "the next");
+}
+
+#[test]
 fn a_subscriptions_reset_is_told() {
     let mut bot = Bot::with(Agent::Claude).env("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat-dummy");
     bot.sandbox.env.remove("ANTHROPIC_API_KEY");
@@ -260,9 +277,7 @@ fn another_agent_gets_a_brief_and_each_conversation_can_be_resumed() {
         bot.exchange(&format!("/new {agent}"), "新");
         bot.exchange(&said, &format!("echo: {said}"));
         bot.exchange("/new", "新");
-        let list = bot.exchange(&format!("/resume {said}"), &format!("【1】{agent}"));
-        // `omp acp` keeps its conversations in omp's own folder, where omp lists them too.
-        assert_eq!(list.contains("【2】"), agent == "acp", "{list}");
+        assert!(!bot.exchange(&format!("/resume {said}"), &format!("【1】{agent}")).contains("【2】"));
         bot.exchange("1", "已接上");
         assert!(bot.context_at(&format!("again in {agent}")).concat().contains(&said), "{agent}");
     }
@@ -310,16 +325,21 @@ fn what_is_missing_is_named_and_keys_stay_out_of_the_chat() {
     let config = format!("[providers.glm]\nagent = 'claude'\nenv.ANTHROPIC_BASE_URL = {:?}", other.url());
     let bot = bot.config(&config).log_in();
     assert!(bot.exchange("/provider kimi", "没有这个提供方").contains("[providers.kimi.env]\nANTHROPIC_AUTH_TOKEN"));
+    assert!(bot.cli(&["doctor"], "").stdout.contains("提供方 glm 还没有密钥"));
     assert!(bot.exchange("/provider GLM", "还没有密钥").contains("secrets.toml"));
     bot.exchange("/config set providers.glm.env.ANTHROPIC_AUTH_TOKEN hunter2", "不能在聊天里读写");
 
-    let secrets = format!("[providers.glm.env]\nANTHROPIC_API_KEY = {KEY:?}\nODD_NAME = 'an-oddly-named-one'");
+    let secrets = format!("[providers.glm.env]\nANTHROPIC_AUTH_TOKEN = {KEY:?}\nODD_NAME = 'an-oddly-named-one'");
     fs::write(bot.home.join("secrets.toml"), secrets).unwrap();
     bot.exchange("/provider glm", "已换到 glm");
     other.script(|_| vec![Part::text(format!("they are {KEY} and an-oddly-named-one"))]);
     bot.exchange("hello", "they are *** and ***");
     assert!(!bot.exchange("/config providers", "ANTHROPIC_BASE_URL").contains(KEY));
     assert_keys_stay_apart(&bot, &other);
+    other.take_orders();
+    bot.exchange("fail 401", "[providers.glm.env]");
+    bot.exchange("fail 402", "【1】换到 claude 自己的账号");
+    bot.exchange("3", "已停止");
 
     bot.exchange("/config reset providers.glm", "允许");
     bot.exchange("1", "设置已更新");

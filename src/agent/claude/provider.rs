@@ -8,7 +8,9 @@ pub const ADDRESS: &str = "ANTHROPIC_BASE_URL";
 /// With this, Claude Code takes its endpoint, key and models from its environment alone. It then ignores those in the
 /// `env` of any `settings.json`, and `apiKeyHelper`.
 const MANAGED_BY_HOST: &str = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST";
-const KEYS: [&str; 3] = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", LOGIN];
+const TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
+const API_KEY: &str = "ANTHROPIC_API_KEY";
+const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 /// The variables for the models of its aliases, which its subagents and its small calls use.
 const MODELS: [&str; 4] = [
     "ANTHROPIC_MODEL",
@@ -19,7 +21,7 @@ const MODELS: [&str; 4] = [
 
 pub fn provision(provider: &Provider) -> Provision {
     let mut provision = Provision { settings_env: provider.plain.clone(), ..Provision::default() };
-    let (env, others) = (&mut provision.env, provider.others());
+    let (env, mut others) = (&mut provision.env, provider.others());
     let model = provider.model.as_ref().or(others.get(MODELS[0])).cloned();
     if let Some(((_, url), (variable, key))) = provider.address.as_ref().zip(provider.key.as_ref()) {
         let mut owners = owners_variables();
@@ -29,11 +31,17 @@ pub fn provision(provider: &Provider) -> Provision {
         env.extend(
             owners.into_iter().map(|(name, value)| (name.clone(), if keeps(&name) { value } else { String::new() })),
         );
-        env.extend(KEYS.map(|name| (name.to_owned(), String::new())));
+        env.extend([TOKEN, API_KEY, LOGIN].map(|name| (name.to_owned(), String::new())));
         if let Some(model) = model.as_ref().filter(|_| provider.is_elsewhere) {
             env.extend(MODELS.map(|name| (name.to_owned(), model.clone())));
         }
-        let variable = if KEYS.contains(&variable.as_str()) { variable } else { KEYS[0] };
+        // For an API key, its terminal would ask whether to use it, show its end, and take the owner's login on a no. So
+        // that key is sent as `apiKeyHelper` would have it sent, in both headers.
+        if variable == API_KEY {
+            let headers = others.remove(HEADERS).into_iter().chain([format!("x-api-key: {}", key.expose())]);
+            env.insert(HEADERS.into(), headers.collect::<Vec<_>>().join("\n"));
+        }
+        let variable = if variable == LOGIN { LOGIN } else { TOKEN };
         let access = [(ADDRESS, url.as_str()), (variable, key.expose()), (MANAGED_BY_HOST, "1")];
         env.extend(access.map(|(name, value)| (name.to_owned(), value.to_owned())));
     }

@@ -5,7 +5,9 @@
 
 use std::collections::VecDeque;
 use std::mem::take;
+use std::sync::LazyLock;
 
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::{PaneEvent, TerminalTurn};
@@ -56,7 +58,9 @@ impl Mark {
     }
 
     fn is_in(&self, text: &str) -> bool {
-        let text: String = letters(text).collect();
+        // Claude Code wraps a paste of several lines, such as our notes, in tags that may fall within either end.
+        static WRAPPER: LazyLock<Regex> = LazyLock::new(|| Regex::new("</?pasted_content[^>]*>").expect("a fixed pattern"));
+        let text: String = letters(&WRAPPER.replace_all(text, "")).collect();
         self.0.iter().any(|end| text.contains(end))
     }
 }

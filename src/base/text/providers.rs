@@ -18,6 +18,7 @@ impl Lang {
             Outage::Unstated => {
                 self.pick("接口报错，agent 没说原因", "an API error, for which the agent gives no reason")
             }
+            Outage::Status(402) => self.pick("余额不足（402）", "the balance is spent (402)"),
             Outage::Status(status) => self.pick(&format!("服务报错 {status}"), &format!("error {status}")),
         }
     }
@@ -61,6 +62,10 @@ messages! {
     work_carries_on() => "中断的任务接着做。", "The interrupted work carries on.";
     running_turn_follows() => "正在进行的任务如果调不通模型，就换过去接着做；否则先在原处做完。", "The running turn moves too if its provider fails, and otherwise finishes where it is.";
 
+    provider_is_good(name: &str) => "提供方 {name} 的设置齐全（没有实际调用）", "The provider {name} is set up (it was not called)";
+    provider_refuses_key(name: &str, detail: &str) =>
+        "提供方 {name} 不接受这个密钥（{detail}）。请在电脑上改 secrets.toml 的 [providers.{name}.env]，再发 /restart；或者用 /provider 换一个。",
+        "The provider {name} refuses the key ({detail}). Correct [providers.{name}.env] in secrets.toml on the computer and send /restart, or pick another with /provider.";
     provider_is_gone(name: &str) => "config.toml 里已经没有给这个 agent 的 [providers.{name}]。发 /provider 另选一个。", "config.toml no longer has [providers.{name}] for this agent. Choose another with /provider.";
     provider_lacks_key(name: &str, file: &str, table: &str, variable: &str) =>
         "提供方 {name} 还没有密钥。请在电脑上写进 {file}，不要发到聊天里：\n```\n[providers.{table}.env]\n{variable} = \"…\"\n```",

@@ -67,7 +67,12 @@ pub async fn conclude_and(
     };
     tracing::info!("session {}: turn {} ended: {ending:?}", turn.session, turn.id);
     let agent = parts.backends.name_for(store.conversation(turn.conversation)?.agent.as_deref());
-    let problem = what_went_wrong(parts, ending, &agent);
+    let problem = match (ending, store.last_provider_of(turn.conversation)?) {
+        (Ending::Failed(AgentError::NotSignedIn(detail)), Some(provider)) => {
+            Some(parts.config.get().language.provider_refuses_key(&provider, detail))
+        }
+        _ => what_went_wrong(parts, ending, &agent),
+    };
     let trouble = match ending {
         Ending::Crashed(detail) => Some(Trouble::Died(detail.clone())),
         Ending::OverBudget(_) => problem.clone().map(Trouble::OverBudget),

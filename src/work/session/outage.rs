@@ -42,6 +42,10 @@ impl Failure {
         let lasting = retries.current().map(|retry| retry.reason);
         let reason = match ending {
             Ending::Failed(AgentError::RateLimited(_)) => Outage::RateLimit,
+            // Providers that are paid in advance answer so when the balance is spent.
+            Ending::Failed(AgentError::Provider(text)) if text.split([' ', ':']).take(5).any(|word| word == "402") => {
+                Outage::Status(402)
+            }
             Ending::Failed(AgentError::Provider(_)) | Ending::Stalled if is_try || retries.is_told() => lasting?,
             Ending::Stopped if retries.is_given_up => lasting?,
             _ => return None,

@@ -12,6 +12,7 @@ use crate::base::config::Program;
 use crate::base::model::{ModelChoice, ModelName, SessionId};
 use crate::base::paths::expand_tilde;
 use crate::base::process::{find_program, gaps};
+use crate::base::text::Lang;
 use crate::library::embed::EmbedError;
 use crate::work::session;
 use crate::workspace::media;
@@ -20,6 +21,10 @@ impl Doctor<'_> {
     pub(super) async fn programs(&self) -> anyhow::Result<Vec<Finding>> {
         let lang = self.lang;
         let mut findings = self.agents().await?;
+        findings.extend(self.config.providers.keys().map(|name| match crate::agent::Provider::named(name, &self.config, self.home) {
+            Ok(_) => Good(lang.provider_is_good(name)),
+            Err(why) => Bad(why),
+        }));
         findings.extend([self.semantic().await, self.reranker().await, self.presence(Component::Ocr)]);
         findings.push(match media::missing_program() {
             Some(program) => Note(lang.ffmpeg_missing(program)),
@@ -60,7 +65,7 @@ impl Doctor<'_> {
                 bridge: daemon::bridge(self.home, &self.config)?,
                 hooks: HookRouter::default().connect(SessionId(0)),
             };
-            findings.push(match try_agent(&*backends.named(name)?, launch).await {
+            findings.push(match try_agent(&*backends.named(name)?, launch, lang).await {
                 Ok((model, count)) => {
                     Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), count))
                 }
@@ -132,12 +137,12 @@ impl Doctor<'_> {
 }
 
 /// Starts an agent, and returns its model and how many models it may use.
-async fn try_agent(backend: &dyn Backend, launch: Launch) -> Result<(Option<ModelName>, usize), AgentError> {
+async fn try_agent(backend: &dyn Backend, launch: Launch, lang: Lang) -> Result<(Option<ModelName>, usize), AgentError> {
     let (agent, _events) = backend.start(launch).await?;
     let (state, models) = (agent.state().await, agent.models().await);
     agent.shut_down().await;
     match models {
-        Ok(models) if models.is_empty() => Err(AgentError::NotSignedIn("no model is available".into())),
+        Ok(models) if models.is_empty() => Err(AgentError::NotSignedIn(lang.no_model_is_available())),
         Err(AgentError::Lacks(_)) => Ok((state?.model, 1)),
         models => Ok((state?.model, models?.len())),
     }

@@ -130,8 +130,11 @@ impl Provider {
         self.secret.clear();
         let own_key = self.key.take();
         if let (Some((_, url)), Some((variable, key))) = (&mut self.address, own_key)
-            && let Some(endpoint) = Endpoint::new(&format!("provider-{}", self.name), "", url, Some(Key::Text(key)))
+            && let Some(mut endpoint) =
+                Endpoint::new(&format!("provider-{}", self.name), "", url, Some(Key::Text(key.clone())))
         {
+            // The relay answers a bearer token with one, and a key of this name belongs in a header of its own.
+            endpoint.headers.extend((variable == "ANTHROPIC_API_KEY").then(|| ("x-api-key".into(), Key::Text(key))));
             *url = sharing.relay(endpoint);
             self.key = Some((variable, Secret::new(sharing.token())));
         }

@@ -64,7 +64,11 @@ impl Operation for Help {
             (None, None) => {
                 let shown = skills.list(lang).into_iter().filter(|skill| SHOWCASE.contains(&skill.name));
                 let shown = shown.filter(|skill| !skill.is_users || caller.sees(OWNER_CREW));
-                overview(&shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "), caller.person.role, lang)
+                overview(
+                    &shown.map(|skill| format!("“{}”", skill.example)).collect::<Vec<_>>().join(" "),
+                    caller.person.role,
+                    lang,
+                )
             }
         })
     }
@@ -72,18 +76,27 @@ impl Operation for Help {
 
 /// Whether a person of that role can use the command in any form, going by it alone and with one argument.
 fn is_of_use(command: &Command, role: Role) -> bool {
-    let forms = ["", " x"].into_iter().filter_map(|arguments| match command::parse(&format!("/{}{arguments}", command.names[0])) {
-        Some(Parsed::Run(operation)) => Some(operation.is_open_to(role)),
-        _ => None,
+    let forms = ["", " x"].into_iter().filter_map(|arguments| {
+        match command::parse(&format!("/{}{arguments}", command.names[0])) {
+            Some(Parsed::Run(operation)) => Some(operation.is_open_to(role)),
+            _ => None,
+        }
     });
     forms.max().unwrap_or(true)
 }
 
 fn overview(examples: &str, role: Role, lang: Lang) -> String {
-    let daily = DAILY.into_iter().filter_map(command::named).filter(|command| is_of_use(command, role)).map(|command| command.help.say(lang));
+    let daily = DAILY
+        .into_iter()
+        .filter_map(command::named)
+        .filter(|command| is_of_use(command, role))
+        .map(|command| command.help.say(lang));
     let daily: Vec<_> = daily.filter_map(|help| help.lines().next().map(str::to_owned)).collect();
     let others = |topic| {
-        let names = commands_of(topic).filter(|command| is_of_use(command, role)).map(|command| command.names[0]).filter(|name| !DAILY.contains(name));
+        let names = commands_of(topic)
+            .filter(|command| is_of_use(command, role))
+            .map(|command| command.names[0])
+            .filter(|name| !DAILY.contains(name));
         format!("【{}】{}", title(topic, lang), names.map(|name| format!("/{name}")).collect::<Vec<_>>().join(" "))
     };
     let parts = [

@@ -309,6 +309,7 @@ fn a_confined_session_reaches_a_provider_through_the_relay_at_the_owners_word() 
         assert!(owner.expect("got: ").text.contains("0\nlooked"), "{agent}");
         assert_eq!(other.last_header("authorization"), format!("Bearer {KEY}"), "{agent}");
     }
+    assert_eq!(other.last_header("x-api-key"), KEY);
     assert_keys_stay_apart(&office.bot, &other);
 
     mei.say("fail 429");

@@ -161,7 +161,8 @@ fn tar(bot: &Bot, arguments: &[&str]) {
 fn pack(Office { bot, wecom, .. }: &Office, archive: &Path) {
     fs::write(bot.sandbox.home.join(Surroundings::FILE), json!(Surroundings::of(bot, wecom)).to_string()).unwrap();
     // Guests' agents fill their homes with caches. Two extensions name this binary's path, and are written at each start.
-    let left_out = ["--exclude=control.sock", "--exclude=gate.js", "--exclude=retry.js", "--exclude=state/guests/*/home/.*"];
+    let left_out =
+        ["--exclude=control.sock", "--exclude=gate.js", "--exclude=retry.js", "--exclude=state/guests/*/home/.*"];
     let what = ["--numeric-owner", "-czf", archive.to_str().unwrap(), Surroundings::FILE, "state", "workspace"];
     tar(bot, &[&left_out[..], &what].concat());
 }

@@ -185,7 +185,9 @@ impl Dialect for OmpDialect {
         let gate = self.gate.clone();
         let answer = async move {
             if let Some(retry) = super::retry::reported_in(&payload) {
-                let _ = for_chat.then(|| events.send(AgentEvent::Retrying(retry)));
+                if for_chat {
+                    let _ = events.send(AgentEvent::Retrying(retry));
+                }
                 return Some(json!({}));
             }
             if let Some(name) = payload["tool"].as_str().map(str::to_owned) {

@@ -59,7 +59,8 @@ impl Mark {
 
     fn is_in(&self, text: &str) -> bool {
         // Claude Code wraps a paste of several lines, such as our notes, in tags that may fall within either end.
-        static WRAPPER: LazyLock<Regex> = LazyLock::new(|| Regex::new("</?pasted_content[^>]*>").expect("a fixed pattern"));
+        static WRAPPER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("</?pasted_content[^>]*>").expect("a fixed pattern"));
         let text: String = letters(&WRAPPER.replace_all(text, "")).collect();
         self.0.iter().any(|end| text.contains(end))
     }

@@ -21,9 +21,11 @@ impl Doctor<'_> {
     pub(super) async fn programs(&self) -> anyhow::Result<Vec<Finding>> {
         let lang = self.lang;
         let mut findings = self.agents().await?;
-        findings.extend(self.config.providers.keys().map(|name| match crate::agent::Provider::named(name, &self.config, self.home) {
-            Ok(_) => Good(lang.provider_is_good(name)),
-            Err(why) => Bad(why),
+        findings.extend(self.config.providers.keys().map(|name| {
+            match crate::agent::Provider::named(name, &self.config, self.home) {
+                Ok(_) => Good(lang.provider_is_good(name)),
+                Err(why) => Bad(why),
+            }
         }));
         findings.extend([self.semantic().await, self.reranker().await, self.presence(Component::Ocr)]);
         findings.push(match media::missing_program() {
@@ -137,7 +139,11 @@ impl Doctor<'_> {
 }
 
 /// Starts an agent, and returns its model and how many models it may use.
-async fn try_agent(backend: &dyn Backend, launch: Launch, lang: Lang) -> Result<(Option<ModelName>, usize), AgentError> {
+async fn try_agent(
+    backend: &dyn Backend,
+    launch: Launch,
+    lang: Lang,
+) -> Result<(Option<ModelName>, usize), AgentError> {
     let (agent, _events) = backend.start(launch).await?;
     let (state, models) = (agent.state().await, agent.models().await);
     agent.shut_down().await;

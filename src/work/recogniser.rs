@@ -1,4 +1,4 @@
-//! Matches messages to skills, by words and then by meaning. It holds the current skills, and keeps the embedding model
+//! Matches messages to skills, by words and then by a guess. It holds the current skills, and keeps the embedding model
 //! from delaying anything.
 
 use std::path::PathBuf;
@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::language::skill::{Broken, Match, Situation, Skills};
-use crate::library::embed::Embedder;
+use crate::language::skill::{Broken, Match, Situation, Skills, for_embedding};
+use crate::library::embed::{EmbedError, Embedder};
 
 /// How long to wait for a message's embedding. A message for the agent may be held up by 50 ms in all.
 const MEANING_PATIENCE: Duration = Duration::from_millis(40);
@@ -19,6 +19,13 @@ pub struct Recogniser {
     folder: PathBuf,
     embedder: Embedder,
     current: Mutex<Option<Arc<Loaded>>>,
+}
+
+/// How long a message waits for the embedding model.
+#[derive(Clone, Copy)]
+enum Patience {
+    Brief,
+    Endless,
 }
 
 struct Loaded {
@@ -72,25 +79,61 @@ impl Recogniser {
             let _ = tokio::task::spawn_blocking(crate::base::segment::jieba).await;
         }
         let loaded = self.loaded();
-        match loaded.skills.by_words(text, situation) {
-            None => self.by_meaning(&loaded, text, situation).await,
-            found => found,
+        self.cascade(&loaded, text, situation, Patience::Brief).await.ok().flatten()
+    }
+
+    /// The same, but it waits for the model however long that takes, and reports its failure.
+    pub async fn recognise_patiently(
+        &self,
+        text: &str,
+        situation: &Situation<'_>,
+    ) -> Result<Option<Match>, EmbedError> {
+        self.cascade(&self.loaded(), text, situation, Patience::Endless).await
+    }
+
+    async fn cascade(
+        &self,
+        loaded: &Arc<Loaded>,
+        text: &str,
+        situation: &Situation<'_>,
+        patience: Patience,
+    ) -> Result<Option<Match>, EmbedError> {
+        let skills = &loaded.skills;
+        if let Some(found) = skills.by_words(text, situation) {
+            return Ok(Some(found));
         }
-    }
-
-    async fn by_meaning(&self, loaded: &Arc<Loaded>, text: &str, situation: &Situation<'_>) -> Option<Match> {
-        let words = loaded.skills.might_be_by_meaning(text, situation).filter(|_| self.embedder.is_installed())?;
-        let Some(examples) = loaded.example_vectors.get().filter(|_| self.embedder.is_warm()) else {
-            self.get_ready(loaded);
-            return None;
+        let guess = skills.guess(text, situation);
+        let for_guess = guess.as_ref().is_some_and(|guess| guess.wants_vector(&self.embedder.model_id()));
+        let for_examples = skills.might_be_by_meaning(text, situation);
+        let vector = match ((for_guess || for_examples) && self.embedder.is_installed(), patience) {
+            (false, _) => None,
+            (true, Patience::Brief) => self.vector_if_quick(loaded, text, for_examples).await,
+            (true, Patience::Endless) => {
+                if for_examples && loaded.example_vectors.get().is_none() {
+                    let vectors = self.embedder.embed_cached(&skills.example_texts()).await?;
+                    loaded.example_vectors.get_or_init(|| vectors);
+                }
+                self.embedder.embed(&[for_embedding(text)]).await?.pop()
+            }
         };
-        let vectors = tokio::time::timeout(MEANING_PATIENCE, self.embedder.embed(&[words])).await.ok()?.ok()?;
-        loaded.skills.by_meaning(text, vectors.first()?, examples, situation)
+        let by_examples = || skills.by_meaning(text, vector.as_ref()?, loaded.example_vectors.get()?, situation);
+        Ok(by_examples().or_else(|| guess?.decide(vector.as_deref().filter(|_| for_guess))))
     }
 
-    /// Warms the model and embeds the examples in the background, for the next message; this one does not wait.
-    fn get_ready(&self, loaded: &Arc<Loaded>) {
-        self.embedder.warm();
+    /// Returns the message's vector if the model is loaded and quick. If it is not loaded, it is for the next message.
+    async fn vector_if_quick(&self, loaded: &Arc<Loaded>, text: &str, needs_examples: bool) -> Option<Vec<f32>> {
+        if needs_examples {
+            self.embed_examples(loaded);
+        }
+        if !self.embedder.is_warm() {
+            self.embedder.warm();
+            return None;
+        }
+        tokio::time::timeout(MEANING_PATIENCE, self.embedder.embed(&[for_embedding(text)])).await.ok()?.ok()?.pop()
+    }
+
+    /// Embeds the examples in the background, once.
+    fn embed_examples(&self, loaded: &Arc<Loaded>) {
         if loaded.example_vectors.get().is_none() && !loaded.is_embedding.swap(true, Ordering::Relaxed) {
             let (embedder, loaded) = (self.embedder.clone(), loaded.clone());
             tokio::spawn(async move {

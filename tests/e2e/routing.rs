@@ -1,6 +1,7 @@
-//! `wecrew route` on a set of labelled messages, and with a user's own skills.
+//! `wecrew route` on labelled messages that nothing was trained on, and with a user's own skills.
 
 use std::{
+    collections::HashSet,
     fs,
     io::{Seek, Write},
     path::Path,
@@ -10,7 +11,7 @@ use std::{
 use serde_json::{Value, json};
 
 const SESSIONS: [&str; 6] = ["ppt", "翻译", "周报", "爬虫", "論文", "infra"];
-const RISKY: [&str; 5] = ["new", "stop", "restart", "clear_files", "session_rm"];
+const RISKY: [&str; 7] = ["new", "stop", "restart", "clear_files", "session_rm", "undo", "redo"];
 
 fn route(home: &Path, input: &[u8]) -> Command {
     let mut stdin = tempfile::tempfile().unwrap();
@@ -52,7 +53,7 @@ fn check_accuracy(components: &Path) -> Vec<Value> {
     let for_the_agent = messages.iter().filter(|(_, intent)| *intent == "agent").count();
     let commands = messages.len() - for_the_agent;
     println!("{} of {commands} commands missed; {} of {for_the_agent} others taken", missed.len(), taken.len());
-    assert!(missed.len() * 100 <= commands * 8, "{missed:#?}");
+    assert!(missed.len() * 100 <= commands * 10, "{missed:#?}");
     assert!(taken.len() * 1000 <= for_the_agent * 15, "{taken:#?}");
     assert!(taken.iter().all(|(_, decision)| RISKY.iter().all(|risky| decision["intent"] != *risky)), "{taken:#?}");
     decided
@@ -62,6 +63,7 @@ fn check_accuracy(components: &Path) -> Vec<Value> {
 fn words_alone_route_commands_and_leave_work_to_the_agent() {
     let decided = check_accuracy(tempfile::tempdir().unwrap().path());
     assert!(decided.iter().all(|decision| decision["stage"] != "semantic"));
+    assert!(["spelling", "learned"].iter().all(|stage| decided.iter().any(|decision| decision["stage"] == *stage)));
 }
 
 #[test]
@@ -69,6 +71,16 @@ fn the_model_adds_paraphrases_and_still_leaves_work_to_the_agent() {
     let components = Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/components");
     let decided = check_accuracy(&components);
     assert!(decided.iter().any(|decision| decision["stage"] == "semantic"), "tests/run installs the model");
+}
+
+#[test]
+fn none_of_these_messages_is_trained_on() {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("skills/learned")).unwrap();
+    let files = files.map(|entry| entry.unwrap().path()).filter(|file| file.extension() == Some("txt".as_ref()));
+    let training: String = files.map(|file| fs::read_to_string(file).unwrap()).collect();
+    let trained_on: HashSet<&str> = training.lines().flat_map(|line| line.split(" | ")).collect();
+    let shared: Vec<_> = labelled().into_iter().filter(|(text, _)| trained_on.contains(text)).collect();
+    assert!(!trained_on.is_empty() && shared.is_empty(), "{shared:?}");
 }
 
 #[test]

@@ -18,8 +18,10 @@ fn heard_with(bot: &Bot, words: &str) -> Vec<String> {
 fn a_skill_answers_for_free_and_one_reply_sends_the_words_to_the_agent() {
     let bot = Bot::start();
     let reply = bot.phone.ask("看看今天的用量");
-    assert!(reply.contains("没有用量") && reply.contains("本地技能 usage · ") && reply.contains("0 token"), "{reply}");
-    assert!(["substring", "keyword"].iter().any(|stage| reply.contains(stage)), "{reply}");
+    assert!(
+        reply.contains("没有用量") && reply.ends_with("— 理解为 /usage today · 0 token · 不对就发 /agent"),
+        "{reply}"
+    );
     assert!(bot.llm.requests().is_empty());
 
     bot.phone.say("/agent");
@@ -60,9 +62,7 @@ fn reload_takes_up_the_agents_skills_and_keeps_the_conversation() {
     fs::write(folder.join("SKILL.md"), "---\nname: slides\ndescription: 做幻灯片\n---\n做幻灯片。\n").unwrap();
 
     bot.phone.ask("/reload");
-    bot.phone.say("/skills");
-    bot.phone.expect("· slides 做幻灯片");
-    bot.phone.expect("· usage");
+    assert!(bot.exchange("/skills", "slides 做幻灯片").contains("· usage"));
     bot.phone.say("/skillhub 画流程图");
     bot.phone.expect("会消耗 token");
     assert_eq!(heard_with(&bot, "画流程图")[0], "记住暗号是菠萝");
@@ -127,13 +127,52 @@ fn another_reply_or_silence_runs_the_message_where_it_was_sent() {
 }
 
 #[test]
+fn a_path_is_no_mention_of_a_session() {
+    let bot = Bot::start();
+    bot.phone.ask("/session new docs");
+    bot.phone.ask("回default");
+    assert!(bot.phone.ask("./docs 下有什么").starts_with("echo: ./docs 下有什么"));
+    assert!(bot.phone.ask("docs 再补一节").contains("在docs做"));
+}
+
+#[test]
+fn words_open_a_session_with_the_agent_that_they_name() {
+    let bot = Bot::with(Agent::All).log_in();
+    for name in ["claude", "claude-2"] {
+        let reply = bot.phone.ask("开个claude的会话");
+        assert!(reply.starts_with(&format!("已新建并切换到会话 {name}。\nagent：claude")), "{reply}");
+    }
+    bot.exchange("第一句", "echo: 第一句");
+    assert!(bot.llm.expect("第一句").model.contains("claude"));
+
+    assert!(bot.phone.ask("用 dsh 开个会话叫试验").contains("没有找到 dsh"));
+    assert!(!bot.phone.ask("/sessions").contains("试验"), "a missing agent leaves no session");
+    assert!(bot.phone.ask("/session new 审查 —agent codex 看代码").contains("agent：codex"));
+}
+
+#[test]
+fn words_move_a_schedule_and_change_the_folder() {
+    let bot = Bot::start_without_agent();
+    bot.phone.ask("/cron 每天早上9:30 提醒我站会");
+    bot.phone.ask("/cron 每天下午3点 提醒我喝水");
+    let moved = bot.phone.ask("站会那个提醒改到10点");
+    assert!(moved.contains("已改时间") && moved.contains("10:00") && moved.contains("站会"), "{moved}");
+
+    fs::create_dir_all(bot.sandbox.home.join("code/Shop")).unwrap();
+    bot.phone.ask("切到 ~/code/Shop");
+    assert!(bot.phone.ask("在哪个目录").contains("code/Shop"));
+}
+
+#[test]
 fn the_model_joins_in_once_it_has_loaded_and_nothing_waits_for_it() {
     let bot = Bot::with(Agent::None).env("WECREW_COMPONENTS", crate::components::cache("components")).log_in();
-    let ask = || bot.phone.ask("enumerate my sessions");
+    write_skill(&bot, "heat", "run = ['echo', '21 度']\nexamples = ['机房现在多少度']");
+    bot.phone.ask("/reload");
+    let ask = || bot.phone.ask("机房现在是几度");
     assert!(ask().contains("没有找到 omp"), "the first one goes to the agent");
     // On a busy machine the model may miss its 40 ms, and then the words go to the agent too.
     bot.wait_until("a match by meaning", || {
         std::thread::sleep(std::time::Duration::from_millis(250));
-        ask().contains("本地技能 sessions · semantic")
+        ask().starts_with("21 度")
     });
 }

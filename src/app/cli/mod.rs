@@ -25,6 +25,7 @@ mod skill;
 mod standalone;
 mod status;
 mod tmux;
+mod train;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -112,6 +113,9 @@ enum CliCommand {
     /// Print the semantic model's vectors for JSON lines such as {"queries": ["hello"]}
     #[command(hide = true)]
     Embed,
+    /// Train the skills' learned stage from a checkout's skills folder
+    #[command(hide = true)]
+    Train { folder: PathBuf },
     /// Pass an agent's hook on to the daemon
     #[command(hide = true)]
     Hook {
@@ -280,6 +284,7 @@ async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
         CliCommand::Mcp { prefix } => mcp::serve(home, prefix, lang).await?,
         CliCommand::Skill(command) => skill::run(command, lang)?,
         CliCommand::Embed => embed::run(&home, &config?).await?,
+        CliCommand::Train { folder } => train::run(&home, &config?, &folder).await?,
         CliCommand::Logs { follow, lines } => logs::show(&home, &config.unwrap_or_default(), lines, follow).await?,
         CliCommand::Send { chat, text } => ask(&home, ControlRequest::Send { chat, text }, lang).await?,
         CliCommand::Files(command) => files::run(&home, &config?, command).await?,

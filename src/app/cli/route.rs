@@ -9,8 +9,8 @@ use crate::base::config::{Config, Home};
 use crate::base::model::{Action, Time, fold};
 use crate::language::names;
 use crate::language::skill::{Match, Situation, Skills};
-use crate::library::embed::Embedder;
 use crate::ops::command::{self, Parsed};
+use crate::work::recogniser::Recogniser;
 
 #[derive(Serialize)]
 struct Decision {
@@ -29,8 +29,12 @@ struct Details {
 }
 
 pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain: bool) -> anyhow::Result<()> {
-    let skills = Skills::load(&home.skills())
+    let standalone = Standalone::new(home)?;
+    let recogniser = Recogniser::new(home.skills(), standalone.embedder(config));
+    recogniser
+        .reload()
         .map_err(|broken| anyhow!(broken.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")))?;
+    let skills = recogniser.skills();
     let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
     let today = Time::now().local().date();
     let agents = config.agents.programs.iter().map(|program| program.name.as_str()).collect::<Vec<_>>();
@@ -44,10 +48,6 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
         today,
     };
 
-    let standalone = Standalone::new(home)?;
-    let embedder = Some(standalone.embedder(config)).filter(Embedder::is_installed);
-    let mut examples = None;
-
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     while let Some(line) = lines.next_segment().await.context("cannot read standard input")? {
         let line = String::from_utf8_lossy(&line);
@@ -56,19 +56,7 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
         let decision = match slash_intent(call.as_ref().map_or(text, |call| &call.rest), &skills) {
             None if call.is_some() => decision(None, explain),
             Some(intent) => Decision { intent, stage: "slash", score: 1.0, details: None },
-            None => {
-                let mut found = skills.by_words(text, &situation);
-                if let (None, Some(embedder)) = (&found, &embedder)
-                    && let Some(words) = skills.might_be_by_meaning(text, &situation)
-                {
-                    let examples = match &examples {
-                        Some(examples) => examples,
-                        None => examples.insert(embedder.embed_cached(&skills.example_texts()).await?),
-                    };
-                    found = skills.by_meaning(text, &embedder.embed(&[words]).await?.concat(), examples, &situation);
-                }
-                decision(found, explain)
-            }
+            None => decision(recogniser.recognise_patiently(text, &situation).await?, explain),
         };
         print(&serde_json::to_string(&decision)?)?;
     }

@@ -1,14 +1,8 @@
 //! Messages about skills, routing between sessions, and sharing.
 
 messages! {
-    skill_footer(skill: &str, stage: &str, score: f32) =>
-        "— 本地技能 {skill} · {stage} {score:.2} · 0 token · 理解错了就发 /agent，原话交给 agent",
-        "— local skill {skill} · {stage} {score:.2} · 0 tokens · misread? /agent sends it to the agent";
-    paid_skill_footer(skill: &str, stage: &str, score: f32) =>
-        "— 本地技能 {skill} · {stage} {score:.2}",
-        "— local skill {skill} · {stage} {score:.2}";
-    understood_footer(command: &str) => "— 理解为 {command} · 0 token · 不对就发 /agent", "— taken as {command} · 0 tokens · if not, send /agent";
-    paid_understood_footer(command: &str) => "— 理解为 {command}", "— taken as {command}";
+    skill_footer(command: &str) => "— 理解为 {command} · 0 token · 不对就发 /agent", "— taken as {command} · 0 tokens · if not, send /agent";
+    paid_skill_footer(command: &str) => "— 理解为 {command}", "— taken as {command}";
     nothing_to_hand_over() => "没有可以转交的消息。用法：/agent 内容", "There is no message to hand over. Usage: /agent TEXT";
     handed_over(text: &str) => "已把「{text}」交给 agent。", "Sent \"{text}\" to the agent.";
     confirm_command(text: &str, command: &str) => "「{text}」是要执行 {command} 吗？", "Does \"{text}\" mean {command}?";

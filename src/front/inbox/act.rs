@@ -180,8 +180,8 @@ pub fn respond(parts: &InboxParts, chat: &Chat, reply: &Reply, skill: Option<&Ma
     let footer = match (skill, costs_tokens) {
         _ if chat.person.role == Role::Guest || style == FooterStyle::Off => None,
         (Some(_), _) if style == FooterStyle::Short => Some(parts.lang.short_skill_footer()),
-        (Some(found), false) => Some(parts.lang.skill_footer(&found.skill, found.stage.name(), found.score)),
-        (Some(found), true) => Some(parts.lang.paid_skill_footer(&found.skill, found.stage.name(), found.score)),
+        (Some(found), false) => Some(parts.lang.skill_footer(&found.understood())),
+        (Some(found), true) => Some(parts.lang.paid_skill_footer(&found.understood())),
         (None, false) => style.local(parts.lang),
         (None, true) => None,
     };

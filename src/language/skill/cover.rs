@@ -8,6 +8,11 @@ use super::slot::Slot;
 use super::{Situation, Skill, Skills};
 use crate::base::segment::jieba;
 
+const NEGATIONS: &[&str] = &[
+    "别", "勿", "甭", "不要", "不用", "不必", "不许", "不准", "不想", "无需", "禁止", "暂不", "don't", "dont",
+    "do not", "never",
+];
+
 /// What a word is to a skill. One that could be several things is the first of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
@@ -26,6 +31,7 @@ enum Role {
 struct Piece {
     atoms: Range<usize>,
     role: Role,
+    is_misspelt: bool,
     /// Which of the skill's slots it fills, and with what.
     argument: Option<(usize, String)>,
 }
@@ -41,9 +47,9 @@ pub struct Cover<'a> {
 }
 
 /// A word that the skill does not know.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Leftover {
-    pub atoms: usize,
+    pub atoms: Range<usize>,
     pub kind: Kind,
 }
 
@@ -69,20 +75,39 @@ impl<'a> Cover<'a> {
         hits: &'a [Hit<'a>],
         situation: &Situation,
     ) -> Option<Cover<'a>> {
-        let word =
-            |hit: &Hit| Some(Piece { atoms: hit.atoms.clone(), role: role(skills, skill, hit)?, argument: None });
+        Cover::with_blockers(skills, skill, message, hits, situation).filter(|cover| cover.blockers().next().is_none())
+    }
+
+    /// The same, but a negation or a word of real work does not rule the skill out.
+    pub fn with_blockers(
+        skills: &Skills,
+        skill: &'a Skill,
+        message: &'a Message<'a>,
+        hits: &'a [Hit<'a>],
+        situation: &Situation,
+    ) -> Option<Cover<'a>> {
+        let word = |hit: &Hit| {
+            let role = role(skills, skill, hit).filter(|role| !hit.is_misspelt || *role <= Role::Keyword)?;
+            Some(Piece { atoms: hit.atoms.clone(), role, is_misspelt: hit.is_misspelt, argument: None })
+        };
         let mut candidates: Vec<Piece> = hits.iter().filter_map(word).collect();
         for (index, slot) in skill.slots.iter().enumerate() {
-            let is_no_argument =
-                |hit: &Hit| skill.unless.has(hit) || matches!(slot, Slot::Name) && skills.padding.has(hit);
+            let is_no_argument = |hit: &Hit| {
+                !hit.is_misspelt && (skill.unless.has(hit) || matches!(slot, Slot::Name) && skills.padding.has(hit))
+            };
             for (atoms, value) in slot.fillings(message, hits, situation) {
                 if !hits.iter().any(|hit| hit.atoms == atoms && is_no_argument(hit)) {
-                    candidates.push(Piece { atoms, role: Role::Slot, argument: Some((index, value)) });
+                    candidates.push(Piece {
+                        atoms,
+                        role: Role::Slot,
+                        is_misspelt: false,
+                        argument: Some((index, value)),
+                    });
                 }
             }
         }
         let pieces = fewest_pieces(message.atoms.len(), &candidates);
-        if pieces.iter().any(|piece| matches!(piece.role, Role::RuledOut | Role::Blocker)) {
+        if pieces.iter().any(|piece| piece.role == Role::RuledOut) {
             return None;
         }
         if skill.interrupts() && is_a_question(message) {
@@ -142,13 +167,33 @@ impl<'a> Cover<'a> {
             || slots().all(|(is_agent, is_filled)| is_agent || is_filled)
     }
 
+    /// Returns the negations and the words of real work.
+    pub fn blockers(&self) -> impl Iterator<Item = Range<usize>> {
+        self.pieces.iter().filter(|piece| piece.role == Role::Blocker).map(|piece| piece.atoms.clone())
+    }
+
+    /// Whether a negation stands before a word of the skill, as in 先别急着压缩.
+    pub fn is_negated(&self) -> bool {
+        let is_negation =
+            |piece: &Piece| piece.role == Role::Blocker && NEGATIONS.contains(&self.message.simple_text(&piece.atoms));
+        self.pieces.iter().enumerate().filter(|(_, piece)| is_negation(piece)).any(|(at, _)| {
+            let mut clause =
+                self.pieces[at + 1..].iter().take_while(|it| !self.message.atoms[it.atoms.start].after_pause);
+            clause.any(|piece| piece.role <= Role::Keyword)
+        })
+    }
+
+    pub fn is_misspelt(&self) -> bool {
+        self.pieces.iter().any(|piece| piece.is_misspelt)
+    }
+
     pub fn is_complete(&self) -> bool {
         self.pieces.iter().all(|piece| piece.role != Role::Unknown)
     }
 
     /// Returns the share of the message's atoms that are not among these leftovers.
     pub fn coverage(&self, leftovers: &[Leftover]) -> f32 {
-        1.0 - leftovers.iter().map(|word| word.atoms).sum::<usize>() as f32 / self.message.atoms.len() as f32
+        1.0 - leftovers.iter().map(|word| word.atoms.len()).sum::<usize>() as f32 / self.message.atoms.len() as f32
     }
 
     /// Returns the words that the skill does not know. It loads jieba, unless the message is all ASCII.
@@ -160,7 +205,7 @@ impl<'a> Cover<'a> {
         for piece in self.pieces.iter().filter(|piece| unknown(piece) && lettered(piece)) {
             let is_a_word = self.message.simple_text(&piece.atoms).chars().all(|c| c.is_alphabetic() || c == '\'');
             leftovers.push(Leftover {
-                atoms: 1,
+                atoms: piece.atoms.clone(),
                 kind: if in_letters && is_a_word { Kind::Thing } else { Kind::Identifier },
             });
         }
@@ -177,7 +222,7 @@ impl<'a> Cover<'a> {
                 && parts.len() > 1
                 && parts.iter().all(|part| part.atoms.len() == 1 && part.role > Role::Slot);
             if is_torn || parts.into_iter().any(unknown) {
-                leftovers.push(Leftover { atoms: atoms.len(), kind });
+                leftovers.push(Leftover { atoms, kind });
             }
         }
         leftovers
@@ -208,12 +253,13 @@ fn fewest_pieces(length: usize, candidates: &[Piece]) -> Vec<Piece> {
     let cost = |piece: &Piece| match piece.role {
         Role::Unknown => 10_000,
         Role::RuledOut | Role::Blocker => 120,
+        _ if piece.is_misspelt => 130,
         role => 100 + role as usize,
     };
     // For each atom: the cost of the best cut from there to the end, and its first piece.
     let mut best: Vec<(usize, Option<Piece>)> = vec![(0, None); length + 1];
     for start in (0..length).rev() {
-        let unknown = Piece { atoms: start..start + 1, role: Role::Unknown, argument: None };
+        let unknown = Piece { atoms: start..start + 1, role: Role::Unknown, is_misspelt: false, argument: None };
         let total = |piece: &Piece| cost(piece) + best[piece.atoms.end].0;
         let here = candidates.iter().filter(|piece| piece.atoms.start == start);
         let first = here.min_by_key(|piece| total(piece)).filter(|piece| total(piece) <= total(&unknown));

@@ -55,6 +55,7 @@ struct SkillFile {
     run: Option<Spanned<Vec<String>>>,
     related: Vec<String>,
     destructive: bool,
+    confirms_guess: bool,
     needs: Option<Need>,
     takes_rest: bool,
     aliases: Words,
@@ -111,7 +112,7 @@ pub fn read_folder(folder: &Path) -> Vec<Result<Source, Broken>> {
 /// Parses the user's skills and the built-in ones that they do not replace. Returns the good ones, and what is wrong
 /// with the rest.
 pub fn assemble(users: Vec<Result<Source, Broken>>) -> (Skills, Vec<Broken>) {
-    let mut skills = without_skills().expect("the common words are checked by a test");
+    let mut skills = without_skills(COMMON).expect("the common words are checked by a test");
     let replaced: Vec<String> = users.iter().flatten().map(|source| name_of(&source.file)).collect();
     let built_in = BUILT_IN.iter().filter(|(name, _)| !replaced.iter().any(|users| users == name));
     let built_in = built_in
@@ -126,8 +127,23 @@ pub fn assemble(users: Vec<Result<Source, Broken>>) -> (Skills, Vec<Broken>) {
     (skills, broken)
 }
 
-fn without_skills() -> Result<Skills, String> {
-    let common: CommonFile = toml::from_str(COMMON).map_err(|error| error.to_string())?;
+/// Parses the built-in skills and the common words from the files that the binary's copies are made of.
+pub fn read_checkout(folder: &Path) -> Result<Skills, Broken> {
+    let broken = |file: &Path, cause| Broken { file: file.to_owned(), line: 1, cause };
+    let read =
+        |file: &Path| crate::base::disk::read(file).map_err(|error| broken(file, format!("cannot be read: {error}")));
+    let common = folder.join("common/words.toml");
+    let mut skills = without_skills(&read(&common)?).map_err(|cause| broken(&common, cause))?;
+    for (name, _) in BUILT_IN {
+        let file = folder.join(format!("{name}.toml"));
+        let source = Source { text: read(&file)?, file, is_users: false };
+        skills.skills.extend(parse(&source, &mut skills.lexicon).map_err(|fault| source.locate(fault))?);
+    }
+    Ok(skills)
+}
+
+fn without_skills(common: &str) -> Result<Skills, String> {
+    let common: CommonFile = toml::from_str(common).map_err(|error| error.to_string())?;
     let mut lexicon = Lexicon::default();
     for (name, line) in &common.words {
         let group = lexicon.add(line)?;
@@ -174,6 +190,7 @@ fn parse(source: &Source, lexicon: &mut Lexicon) -> Result<Vec<Skill>, Fault> {
         description: file.description,
         related: file.related,
         destructive: file.destructive,
+        confirms_guess: file.confirms_guess,
         needs: file.needs,
         takes_rest: file.takes_rest,
         examples: file.examples,

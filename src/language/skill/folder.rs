@@ -12,13 +12,13 @@ use super::slot::{Filling, regex};
 static FOLDERS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     const PATH: &str = r"[\w./~-]";
     const ROOTS: &str = "home|users|root|tmp|opt|var|srv|mnt|data|work|workspace|volumes|usr|etc";
-    const VERB: &str = "到|进入|进|去|回|换成|改成|改为|设为|设成|打开";
+    const VERB: &str = "切|换(?:成)?|到|进入|进|去|回|改成|改为|设为|设成|打开";
     const NOUN: &str = "项目|专案|工程|仓库|目录|文件夹|资料夹";
     [
-        format!(r"\bcd(?: +to +| *[到进] *| +|\b)({PATH}+)"),
+        format!(r"\bcd(?: +(?:over +)?to +| +into +| *[到进] *| +|\b)({PATH}+)"),
         format!(r"(?:^|[^\w./~-])((?:~/|\.\.?/|/(?:{ROOTS})\b)(?:{PATH}|[一-鿿]+/)*(?:[一-鿿]+$)?)"),
         format!(r"(?:(?:{VERB}) *)+({PATH}+|[一-鿿]{{1,8}}?) *(?:那个|这个)?的?(?:{NOUN})|({PATH}+) (?:project|repo|folder|directory|dir)\b"),
-        format!(r"(?:(?:{NOUN}) *(?:[切换改设]+[到成为回])|\b(?:project|repo|folder|directory|dir)(?: to)?) *({PATH}+)"),
+        format!(r"(?:(?:{NOUN}) *(?:[切换改设]+[到成为回])|\b(?:project|repo|folder|directory|dir) to\b) *({PATH}+)"),
     ]
     .map(|pattern| regex(&pattern))
 });

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::message::Message;
+use super::spelling;
 
 /// Limits a line's expansion, so that a few brackets in a skill file cannot make millions of words.
 const MOST_WORDS_IN_A_LINE: usize = 5000;
@@ -19,6 +21,8 @@ pub struct Group(Vec<List>);
 /// A known word in a message.
 pub struct Hit<'a> {
     pub atoms: Range<usize>,
+    /// The message does not have the word itself, but one like it.
+    pub is_misspelt: bool,
     lists: &'a [List],
 }
 
@@ -29,6 +33,8 @@ pub struct Lexicon {
     words: HashMap<String, Vec<List>>,
     named: HashMap<String, Group>,
     lists: usize,
+    /// The Chinese words of two or more characters, sorted by the keys of their sounds. It is made on first use.
+    by_sound: OnceLock<Vec<(u64, Box<str>)>>,
 }
 
 impl Group {
@@ -81,10 +87,29 @@ impl Lexicon {
             for last in (start..message.atoms.len()).take_while(|&at| at == start || !message.atoms[at].after_pause) {
                 push_atom(&mut key, message.atom(last));
                 let Some(lists) = self.words.get(&key) else { break };
-                hits.extend((!lists.is_empty()).then_some(Hit { atoms: start..last + 1, lists }));
+                hits.extend((!lists.is_empty()).then_some(Hit { atoms: start..last + 1, is_misspelt: false, lists }));
             }
         }
         hits
+    }
+
+    /// Returns the words that have this key of a sound, each with a space after every character.
+    pub fn sounding_like(&self, key: u64) -> impl Iterator<Item = &str> {
+        let sorted = self.by_sound.get_or_init(|| {
+            let words = self.words.iter().filter(|(word, lists)| !lists.is_empty() && word.matches(' ').count() > 1);
+            let keyed = |word: &str| Some((spelling::loose_key(&spelling::sound_of(word)?), word.into()));
+            let mut sorted: Vec<_> = words.filter_map(|(word, _)| keyed(word)).collect();
+            sorted.sort_unstable();
+            sorted
+        });
+        let from_key = &sorted[sorted.partition_point(|(other, _)| *other < key)..];
+        from_key.iter().take_while(move |(other, _)| *other == key).map(|(_, word)| &**word)
+    }
+
+    /// Returns a hit for a known word that these atoms stand for. The word has a space after every atom.
+    pub fn misspelt(&self, word: &str, atoms: Range<usize>) -> Option<Hit<'_>> {
+        let lists = self.words.get(word).filter(|lists| !lists.is_empty())?;
+        Some(Hit { atoms, is_misspelt: true, lists })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The third stage of matching, which compares a message with skills' examples by meaning. The caller does the
+//! Matches the user's own skills by the meaning of their examples, which are too few to learn from. The caller does the
 //! embedding.
 
 use super::cover::{Cover, Kind};
@@ -19,9 +19,9 @@ struct Candidate<'a> {
 }
 
 impl Skills {
-    /// Returns the text to embed, or `None` if no vector could make a skill fire.
-    pub fn might_be_by_meaning(&self, text: &str, situation: &Situation) -> Option<String> {
-        (!self.candidates(text, situation).is_empty()).then(|| for_embedding(text))
+    /// Whether a vector could make one of the user's skills fire.
+    pub fn might_be_by_meaning(&self, text: &str, situation: &Situation) -> bool {
+        !self.candidates(text, situation).is_empty()
     }
 
     /// Returns the texts whose vectors `by_meaning` needs, in the order that it needs them.
@@ -68,7 +68,8 @@ impl Skills {
             return Vec::new();
         }
         let hits = self.lexicon.hits(&message);
-        let skills = self.skills.iter().filter(|skill| !skill.examples.is_empty() && skill.can_run(situation));
+        let skills =
+            self.skills.iter().filter(|skill| skill.is_users && !skill.examples.is_empty() && skill.can_run(situation));
         let candidates = skills.filter_map(|skill| {
             let cover = Cover::new(self, skill, &message, &hits, situation)?;
             skill.matched(Stage::Semantic, 0.0, &cover.values)?;
@@ -83,8 +84,8 @@ impl Skills {
 fn least_cosine(cover: &Cover) -> Option<f32> {
     let (skill, leftovers) = (cover.skill, cover.leftovers());
     let count = |kind| leftovers.iter().filter(|word| word.kind == kind).count();
-    // A user's skill may have examples alone, and then knows no word of any message.
-    if skill.is_users && skill.keywords.is_empty() {
+    // A skill may have examples alone, and then knows no word of any message.
+    if skill.keywords.is_empty() {
         return Some(0.85);
     }
     if count(Kind::Identifier) > 0 || count(Kind::Thing) > usize::from(!skill.is_risky()) || cover.evidence() == 0 {
@@ -98,6 +99,7 @@ fn least_cosine(cover: &Cover) -> Option<f32> {
     Some(base + 0.05 * count(Kind::Thing) as f32 + 0.01 * count(Kind::Plain) as f32)
 }
 
-fn for_embedding(text: &str) -> String {
+/// Returns a message in the form in which it is embedded.
+pub fn for_embedding(text: &str) -> String {
     simplify(text).trim_matches(|c: char| !c.is_alphanumeric()).to_owned()
 }

@@ -10,6 +10,8 @@ pub struct Message<'a> {
     /// The normalised text, as `segment::simplify` gives it.
     pub simple: String,
     pub atoms: Vec<Atom>,
+    /// Whether its words may be taken for others that sound or look like them.
+    pub is_loose: bool,
 }
 
 /// The smallest unit of matching, such as a Chinese character or an English word, with its bytes in both texts.
@@ -56,7 +58,11 @@ impl<'a> Message<'a> {
             }
             in_run = runs;
         }
-        Message { typed, simple, atoms }
+        Message { typed, simple, atoms, is_loose: false }
+    }
+
+    pub fn loose(typed: &'a str) -> Message<'a> {
+        Message { is_loose: true, ..Message::new(typed) }
     }
 
     pub(super) fn simple_text(&self, atoms: &Range<usize>) -> &str {

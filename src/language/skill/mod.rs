@@ -7,11 +7,13 @@ mod cover;
 mod date;
 mod file;
 mod folder;
+mod learned;
 mod lexicon;
 mod meaning;
 mod message;
 mod resemble;
 mod slot;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -22,7 +24,10 @@ use jiff::civil::Date;
 use serde::Deserialize;
 
 pub use file::Broken;
-use lexicon::{Group, Lexicon};
+pub use learned::Lessons;
+use lexicon::{Group, Hit, Lexicon};
+pub use meaning::for_embedding;
+use message::Message;
 pub use resemble::resembled_session;
 use slot::Slot;
 pub use wording::opening;
@@ -50,10 +55,10 @@ pub struct Situation<'a> {
 pub struct Match {
     pub skill: String,
     pub stage: Stage,
-    /// The share of the message that the skill's words cover; at the semantic stage, a cosine.
+    /// The share of the message that the skill's words cover; for a guess, its probability or cosine.
     pub score: f32,
     pub action: Action,
-    /// The skill is destructive, and the message is not plainly that command.
+    /// The message is not plainly that command, and a mistake would cost something.
     pub ask_first: bool,
     /// What to tell the agent after the command has run, as the user spelt it.
     pub rest: Option<String>,
@@ -69,11 +74,14 @@ impl Match {
     }
 }
 
-/// The stage of the cascade that matched a message: by an alias, by keywords, or by meaning.
+/// The stage of the cascade that matched a message: by an alias, by keywords, by either with a word misspelt, or by
+/// a guess without or with the embedding model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Substring,
     Keyword,
+    Spelling,
+    Learned,
     Semantic,
 }
 
@@ -82,6 +90,8 @@ impl Stage {
         match self {
             Stage::Substring => "substring",
             Stage::Keyword => "keyword",
+            Stage::Spelling => "spelling",
+            Stage::Learned => "learned",
             Stage::Semantic => "semantic",
         }
     }
@@ -120,6 +130,7 @@ struct Skill {
     slots: Vec<Slot>,
     related: Vec<String>,
     destructive: bool,
+    confirms_guess: bool,
     needs: Option<Need>,
     takes_rest: bool,
     aliases: Group,
@@ -166,6 +177,11 @@ impl Skills {
         file::assemble(file::read_folder(user_folder))
     }
 
+    /// The built-in skills as they are in a checkout's `skills/`, which may be newer than this build.
+    pub fn from_checkout(folder: &Path) -> Result<Skills, Broken> {
+        file::read_checkout(folder)
+    }
+
     pub fn list(&self, lang: Lang) -> Vec<Listed<'_>> {
         self.skills.iter().filter(|skill| !skill.is_running_part).map(|skill| skill.listed(lang)).collect()
     }
@@ -184,6 +200,17 @@ impl Skills {
             Some((skill.related.iter().chain([command]).filter_map(fit).max()?, skill.name.as_str()))
         });
         fits.max_by_key(|(words, _)| *words).map(|(_, name)| name)
+    }
+}
+
+impl Skills {
+    /// Finds all known words in a message, with the misspelt ones if it is read loosely.
+    fn hits(&self, message: &Message) -> Vec<Hit<'_>> {
+        let mut hits = self.lexicon.hits(message);
+        if message.is_loose {
+            hits.extend(self.misspelt_words(message, &hits));
+        }
+        hits
     }
 }
 
@@ -226,7 +253,13 @@ impl Skill {
             Action::Command(line) => Action::Command(slot::fill(line, &self.slots, values)?),
             fixed @ Action::Run(_) => fixed.clone(),
         };
-        let ask_first = self.destructive && stage != Stage::Substring;
+        let ask_first = match stage {
+            Stage::Substring => false,
+            Stage::Keyword => self.destructive,
+            // The user's own examples are the user's word for what runs their skill.
+            Stage::Semantic if self.is_users => self.destructive || self.confirms_guess,
+            Stage::Spelling | Stage::Learned | Stage::Semantic => self.is_risky() || self.confirms_guess,
+        };
         Some(Match { skill: self.name.clone(), stage, score, action, ask_first, rest: None })
     }
 }

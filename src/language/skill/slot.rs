@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use super::lexicon::{Group, Hit};
 use super::message::Message;
-use super::{Situation, date, folder};
+use super::{Situation, date, folder, spelling};
 use crate::base::model::{Name, Time, Unclear};
 use crate::base::segment::simplify;
 use crate::language::time_phrase;
@@ -113,7 +113,13 @@ impl Slot {
             Slot::Date => date::periods(message, situation.today),
             Slot::Session => {
                 let names = situation.sessions.iter().map(|(name, _)| name);
-                let mut found: Vec<Filling> = names.flat_map(|name| spelt(&simplify(name), name)).collect();
+                let mut found: Vec<Filling> = names.clone().flat_map(|name| spelt(&simplify(name), name)).collect();
+                for name in names.filter(|_| message.is_loose) {
+                    let places = spelling::misspelt_name(message, &simplify(name));
+                    let free: Vec<_> =
+                        places.into_iter().filter(|atoms| found.iter().all(|(taken, _)| taken != atoms)).collect();
+                    found.extend(free.into_iter().map(|atoms| (atoms, name.clone())));
+                }
                 found.extend(["默认", "预设", "主会话"].iter().flat_map(|word| spelt(word, "default")));
                 found.retain(|(atoms, _)| !message.is_in_path(atoms));
                 found

@@ -32,10 +32,14 @@ fn outcome(found: Option<Match>) -> String {
     format!("{action}{}{}", if ask_first { "?" } else { "" }, rest.map(|rest| format!(" + {rest}")).unwrap_or_default())
 }
 
+/// Routes a message as the daemon does without the embedding model.
+fn routed(skills: &Skills, text: &str, situation: &Situation) -> Option<Match> {
+    skills.by_words(text, situation).or_else(|| skills.guess(text, situation)?.decide(None))
+}
+
 fn check(skills: &Skills, cases: &[(&str, &str)]) {
     let sessions = sessions();
-    let wrong =
-        cases.iter().map(|(text, wanted)| (text, wanted, outcome(skills.by_words(text, &situation(&sessions)))));
+    let wrong = cases.iter().map(|(text, wanted)| (text, wanted, outcome(routed(skills, text, &situation(&sessions)))));
     let wrong: Vec<_> = wrong.filter(|(_, wanted, got)| *wanted != got).collect();
     assert!(wrong.is_empty(), "{wrong:?}");
 }
@@ -193,7 +197,7 @@ fn odd_text_goes_to_the_agent() {
     for text in ["", " ", "。。。", "㍿ﷺ½İ", "e\u{301}\0", "切到㈱会话ﬃ", "用量=1", "`stop`", &"停".repeat(100_000)]
     {
         assert_eq!(skills.by_words(text, &situation(&sessions)), None, "{text}");
-        assert_eq!(skills.might_be_by_meaning(text, &situation(&sessions)), None, "{text}");
+        assert_eq!(skills.guess(text, &situation(&sessions)).and_then(|guess| guess.decide(None)), None, "{text}");
         assert_eq!(resembled_session(text, &situation(&sessions)), None, "{text}");
     }
 }
@@ -258,7 +262,105 @@ fn schedules_are_named_by_number_or_by_their_words() {
         ("提醒我有哪些", "agent"),
         ("每天9点看看 CI", "agent"),
         ("what's my schedule", "agent"),
+        ("喝水那个提醒改到10点", "/cron move 3 10点"),
+        ("把提醒 12 推迟到明天下午3点吧", "/cron move 12 明天下午3点"),
+        ("move the disks schedule to 3pm", "/cron move backup 3pm"),
+        ("提醒改到10点", "agent"),
+        ("开会的提醒改到10点", "agent"),
+        ("喝水的提醒改成红色", "agent"),
     ] {
-        assert_eq!(outcome(skills.by_words(text, &situation)), expected, "{text}");
+        assert_eq!(outcome(routed(&skills, text, &situation)), expected, "{text}");
     }
+}
+
+#[test]
+fn questions_about_progress_are_for_the_agent_when_nothing_runs() {
+    let (skills, running) = (Skills::built_in(), situation(&[]));
+    let idle = Situation { turn_running: false, ..running };
+    for text in ["咋样了", "好了没", "啥进度", "到哪了", "还要多久", "done yet?", "卧槽怎么还没好"]
+    {
+        assert_eq!(routed(&skills, text, &running).map(|found| found.skill).as_deref(), Some("status"), "{text}");
+        assert_eq!(routed(&skills, text, &idle), None, "{text}");
+    }
+    check(&skills, &[("你好吗", "agent"), ("好了", "agent"), ("加个进度条", "agent"), ("帮助文档补一下", "agent")]);
+}
+
+#[test]
+fn a_new_session_may_be_asked_for_by_its_agent() {
+    let cases = [
+        ("开个claude的会话", "/session new --agent=claude"),
+        ("开个 Claude Code 会话叫 review", "/session new review --agent=claude"),
+        ("new qoder session", "/session new --agent=qoder"),
+        ("用codex开个会话，帮我看看测试", "/session new --agent=codex + 帮我看看测试"),
+        ("新建会话叫claude", "/session new claude"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_folder_is_a_path_on_the_disk_or_a_projects_name() {
+    let cases = [
+        ("cd ..", "/cd .."),
+        ("cd ~/Code/Shop/", "/cd ~/Code/Shop/"),
+        ("切到 ~/代码/博客", "/cd ~/代码/博客"),
+        ("切到博客项目", "/cd 博客"),
+        ("switch to the Mall repo", "/cd Mall"),
+        ("回上级目录", "/cd .."),
+        ("换个项目", "/projects"),
+        ("切到 feature/login", "agent"),
+        ("跳转到 /login", "agent"),
+        ("切到 ./main.rs", "agent"),
+        ("cd web && ls", "agent"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_path_a_file_or_a_domain_is_no_mention_of_a_session() {
+    let sessions = [("default", ""), ("docs", ""), ("周报", "")].map(|(name, about)| (name.into(), about.into()));
+    let (skills, situation) = (Skills::built_in(), situation(&sessions));
+    let paths = r"./docs ~/docs docs/ docs/api.md docs.rs docs\a.txt C:\docs https://docs.example.com docs:8080 me@docs 周报.docx 本周周报汇总.md /home/周报";
+    for path in paths.split(' ') {
+        assert_eq!(resembled_session(&format!("{path} 下有什么"), &situation), None, "{path}");
+        let skill = routed(&skills, &format!("切到 {path}"), &situation).map(|found| found.skill);
+        assert_ne!(skill.as_deref(), Some("session_switch"), "{path}");
+    }
+    assert_eq!(resembled_session("看看封面.docs", &situation), None);
+    assert_eq!(resembled_session("docs 里补上 a/b.md 的说明", &situation).as_deref(), Some("docs"));
+}
+
+#[test]
+fn a_misheard_or_mistyped_word_is_mended_but_a_real_word_is_not() {
+    let cases = [
+        ("壮态", "/status"),
+        ("回话列表", "/sessions"),
+        ("zhuangtai", "/status"),
+        ("stauts", "/status"),
+        ("切到轮文", "/session switch 論文"),
+        ("switch to infar", "/session switch infra"),
+        ("青空对话", "/new?"),
+        ("绑住", "agent"),
+        ("精度多少", "agent"),
+        ("听下", "agent"),
+        ("中期", "agent"),
+        ("别青空对话", "agent"),
+    ];
+    check(&Skills::built_in(), &cases);
+}
+
+#[test]
+fn a_guess_at_a_skill_that_can_do_harm_always_asks_first() {
+    let (skills, sessions) = (Skills::built_in(), sessions());
+    let messages = include_str!("../../../skills/learned/commands.txt").lines().flat_map(|line| line.split(" | "));
+    let found = messages.filter_map(|text| routed(&skills, text, &situation(&sessions)));
+    let harmful = ["new", "stop", "restart", "clear_files", "undo", "redo", "session_rm", "compact", "share", "cd"];
+    let guesses: Vec<_> = found.filter(|it| it.stage > Stage::Keyword && harmful.contains(&&*it.skill)).collect();
+    assert!(guesses.len() > 10 && guesses.iter().all(|guess| guess.ask_first), "{guesses:#?}");
+}
+
+#[test]
+fn a_skill_that_the_user_has_turned_off_is_not_guessed_at() {
+    let guess = |skills: Skills| routed(&skills, "出来冒个泡", &situation(&[])).map(|found| (found.skill, found.stage));
+    assert_eq!(guess(Skills::built_in()), Some(("ping".into(), Stage::Learned)));
+    assert_eq!(guess(with_files(&[("ping.toml", "disabled = true")]).unwrap()), None);
 }

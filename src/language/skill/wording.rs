@@ -1,4 +1,4 @@
-//! The first two stages of matching, which go by a message's words: aliases, then keywords.
+//! The stages of matching that go by a message's words: aliases, then keywords, then either with a word misspelt.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use super::cover::{Cover, Kind};
 use super::lexicon::{Group, Hit};
 use super::message::{Message, head};
 use super::slot::{Slot, regex};
-use super::{Match, Situation, Skill, Skills, Stage};
+use super::{Match, Need, Situation, Skill, Skills, Stage};
 use crate::base::model::Action;
 
 /// No command is longer than these.
@@ -36,8 +36,7 @@ pub fn opening(text: &str) -> &str {
 }
 
 impl Skills {
-    /// Matches a message by its words alone. It loads jieba only for a short Chinese message that has a skill's
-    /// keywords.
+    /// Matches a message by its words alone. It loads jieba for a short Chinese message.
     pub fn by_words(&self, text: &str, situation: &Situation) -> Option<Match> {
         let text = text.trim();
         let message = Message::new(opening(text));
@@ -47,6 +46,14 @@ impl Skills {
         (is_short.then(whole).flatten())
             .or_else(|| (message.typed.len() == text.len()).then(instruction).flatten())
             .or_else(|| self.with_rest(text, &message, situation))
+            .or_else(|| is_short.then(|| self.by_spelling(text, situation)).flatten())
+    }
+
+    /// Matches a message that is a command word for word, once its misspelt words are mended. Two syllables are too
+    /// little for a risky skill: 听下 is no 停下.
+    fn by_spelling(&self, text: &str, situation: &Situation) -> Option<Match> {
+        let fits = |cover: &Cover| cover.is_complete() && (!cover.skill.is_risky() || cover.evidence() >= 4);
+        self.best(&Message::loose(text), situation, |_| true, fits, coverage)
     }
 
     fn best(
@@ -57,7 +64,8 @@ impl Skills {
         fits: fn(&Cover) -> bool,
         coverage: fn(&Cover) -> Option<f32>,
     ) -> Option<Match> {
-        let hits = self.lexicon.hits(message);
+        let hits = self.hits(message);
+        let stage = |exact| if message.is_loose { Stage::Spelling } else { exact };
         let skills = self.skills.iter().filter(|skill| wanted(skill) && skill.can_run(situation));
         let covers: Vec<Cover> = skills
             .filter(|skill| is_mentioned(skill, &hits))
@@ -65,9 +73,9 @@ impl Skills {
             .filter(fits)
             .collect();
         let mut aliases = covers.iter().filter(|cover| cover.is_alias(&self.padding));
-        aliases.find_map(|cover| cover.skill.matched(Stage::Substring, 1.0, &cover.values)).or_else(|| {
+        aliases.find_map(|cover| cover.skill.matched(stage(Stage::Substring), 1.0, &cover.values)).or_else(|| {
             let matches = covers.iter().rev().filter(|cover| cover.has_keywords()).filter_map(|cover| {
-                Some((cover.skill.matched(Stage::Keyword, coverage(cover)?, &cover.values)?, cover.evidence()))
+                Some((cover.skill.matched(stage(Stage::Keyword), coverage(cover)?, &cover.values)?, cover.evidence()))
             });
             let best = matches.max_by(|a, b| a.0.score.total_cmp(&b.0.score).then(a.1.cmp(&b.1)));
             best.map(|(found, _)| found)
@@ -132,11 +140,15 @@ fn is_mentioned(skill: &Skill, hits: &[Hit]) -> bool {
 }
 
 /// Returns the share of the message that the skill covers, or `None` if that is too small or a leftover word matters.
-/// An unknown noun does, as it is an object that the skill does not have: "重启数据库".
+/// An unknown noun does, as it is an object that the skill does not have: "重启数据库". An unknown verb may be
+/// the real request, as in 帮助文档补一下, which the learned stage judges better.
 fn coverage(cover: &Cover) -> Option<f32> {
     let leftovers = cover.leftovers();
-    let worst = if cover.skill.is_risky() { Kind::Grammar } else { Kind::Plain };
-    let is_harmless = leftovers.iter().all(|word| word.kind <= worst)
+    let is_learned = !cover.skill.is_users && cover.skill.needs != Some(Need::Schedule);
+    let worst = if cover.skill.is_risky() || is_learned { Kind::Grammar } else { Kind::Plain };
+    // jieba takes some telling words for adverbs, such as the 重复 of 把上传的文件里重复的删掉.
+    let most_atoms = if cover.skill.destructive { 1 } else { MOST_ATOMS };
+    let is_harmless = leftovers.iter().all(|word| word.kind <= worst && word.atoms.len() <= most_atoms)
         && leftovers.iter().filter(|word| word.kind == Kind::Plain).count() <= usize::from(cover.evidence() >= 4);
     Some(cover.coverage(&leftovers)).filter(|share| is_harmless && *share >= LEAST_COVERAGE)
 }

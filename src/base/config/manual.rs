@@ -38,5 +38,8 @@ fn the_manual_has_every_key_with_its_default() {
 #[test]
 fn the_block_is_a_valid_file_and_so_are_its_examples() {
     super::check(&block()).unwrap();
-    super::check(&block().replace("\n# ", "\n").replace("tiers.NAME", "tiers.hard").replace("NAME.", "mine.")).unwrap();
+    let examples = block().replace("\n# ", "\n").replace("tiers.NAME", "tiers.hard");
+    // A provider cannot have an agent's name.
+    let (agents, rest) = examples.split_at(examples.find("\n[providers]").unwrap());
+    super::check(&(agents.replace("NAME.", "mine.") + &rest.replace("NAME.", "other."))).unwrap();
 }

@@ -11,8 +11,8 @@ use super::ending::Ending;
 use super::retries::Retries;
 use crate::agent::AgentError;
 use crate::base::model::{
-    Audience, Conversation, Interruption, Outage, Post, Purpose, Remedy, Retry, Role, SessionId, Subject, Time, Turn,
-    TurnId, TurnState,
+    Audience, Conversation, Interruption, Outage, Post, Purpose, QuestionId, Remedy, Retry, Role, SessionId, Subject,
+    Time, Turn, TurnId, TurnState,
 };
 use crate::base::text::excerpt;
 use crate::chat::question::Menu;
@@ -97,13 +97,12 @@ impl Sessions {
 
     /// Withdraws the offer about a turn without a word. It lapses, as an answer may be on its way.
     pub(super) fn withdraw_remedies(&self, turn: &Turn) -> Result<()> {
-        let (store, now) = (&self.parts.store, Time::now());
-        for question in store.open_questions(turn.reply_to)? {
-            if matches!(question.subject, Subject::Outage { turn: about, .. } if about == turn.id) {
-                store.lapse_question(question.id, now)?;
-            }
-        }
-        Ok(())
+        self.offer_about(turn)?.map_or(Ok(()), |offer| self.parts.store.lapse_question(offer, Time::now()))
+    }
+
+    fn offer_about(&self, turn: &Turn) -> Result<Option<QuestionId>> {
+        let is_it = |subject: &Subject| matches!(subject, Subject::Outage { turn: about, .. } if *about == turn.id);
+        Ok(self.parts.store.open_questions(turn.reply_to)?.iter().find(|it| is_it(&it.subject)).map(|it| it.id))
     }
 
     /// Whether the turn is a try after a wait.
@@ -157,8 +156,10 @@ impl Sessions {
         self.offer_remedies(turn, title, failure, false)
     }
 
+    /// Closes the offer about a turn from which the person has gone on. No answer to it is expected any more.
     fn forget_offer(&self, turn: TurnId) -> Result<()> {
-        self.withdraw_remedies(&self.parts.store.turn(turn)?)
+        let offer = self.offer_about(&self.parts.store.turn(turn)?)?;
+        offer.map_or(Ok(()), |offer| self.parts.store.close_question(offer, Time::now()))
     }
 
     /// Ends a turn if it still runs, and has it carry on by itself. Returns when it will.

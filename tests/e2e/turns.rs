@@ -146,12 +146,12 @@ fn a_background_job_brings_a_second_answer_unless_it_is_stopped() {
     bot.exchange(r#"call bash {"command": "sh -c 'sleep 7003'", "async": true}"#, "got: ");
     bot.wait_until("the job to run", || bot.runs("sleep 7003"));
     bot.exchange("meanwhile again", "echo: meanwhile again");
-    bot.exchange("/stop", "已停止");
+    assert!(bot.exchange("/stop", "已停止").contains("它启动的 后台任务 也结束了"));
     assert!(!bot.runs("sleep 7003"));
 
     bot.exchange(r#"call bash {"command": "sleep 7003", "async": true}"#, "got: ");
     bot.exchange("/new", "后台任务没做完就一起结束了");
-    assert_eq!(bot.times_told("后台任务"), 1);
+    assert_eq!(bot.times_told("后台任务没做完"), 1);
 }
 
 #[test]

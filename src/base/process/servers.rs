@@ -2,7 +2,8 @@
 
 use super::table::{self, Process};
 
-/// A process that listens on a TCP port, or that has been detached from the tool call that started it.
+/// A process that listens on a TCP port. Where the system does not tell of ports, it is one that has been detached from
+/// the tool call that started it.
 #[derive(Clone, Debug)]
 pub struct Server {
     pid: i32,
@@ -29,10 +30,7 @@ pub(super) fn beneath(guardian: i32, is_agent: impl Fn(i32) -> bool) -> Vec<Serv
     let others = table::descendants(guardian).into_iter().filter(|pid| !is_agent(*pid)).filter_map(table::find);
     let found = others.filter(|process| !process.has_exited()).map(|process| (process.listening_port(), process));
     let (listening, quiet): (Vec<_>, Vec<_>) = found.partition(|(port, _)| port.is_some());
-    // A detached `npm run dev` is not named beside the process of it that listens.
-    let launchers: Vec<i32> =
-        listening.iter().flat_map(|(_, process)| table::lineage(process.pid)).map(|process| process.pid).collect();
-    let detached = quiet.into_iter().filter(|(_, it)| it.parent == guardian && !launchers.contains(&it.pid));
+    let detached = quiet.into_iter().filter(|(_, process)| !table::TELLS_PORTS && process.parent == guardian);
     let mut servers: Vec<_> =
         listening.into_iter().chain(detached).map(|(port, process)| server(process, port)).collect();
     // A server's workers share its socket.

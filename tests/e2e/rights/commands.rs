@@ -108,6 +108,7 @@ const COMMANDS: &[(&str, &str, For)] = &[
     ("Wx::PairingCode", "/wx code 123456", For::OwnerInPrivate),
     ("Wx::Unbind", "/wx unbind wechat", For::OwnerInPrivate),
     ("Model", "/model", For::All),
+    ("Provider", "/provider", For::Owner),
     ("SetEffort", "/effort low", For::All),
     ("Now", "/now", For::All),
     ("Continue", "/continue", For::All),

@@ -63,7 +63,7 @@ fn a_groups_steward_is_braked_passes_work_on_and_waits_for_a_yes() {
     assert!(mei.ask(".private").contains("已新建会话 private-2") && !mei.ask(".private").contains("已新建"));
     assert!(lin.ask("/pwd .private").contains("私聊"), "it is found, but the group is not shown its folder");
     lin.ask("/session rm private-2");
-    assert!(lin.ask(&format!(".docs {}", hand_over("private", "tell all"))).contains("没有"));
-    assert!(owner.ask(&format!("/agent {}", hand_over("docs", "private work"))).contains("没有"));
+    assert!(lin.ask(&format!(".docs {}", hand_over("private", "tell all"))).contains("no session"));
+    assert!(owner.ask(&format!("/agent {}", hand_over("docs", "private work"))).contains("no session"));
     assert_eq!(bot.task_states().len(), 2);
 }

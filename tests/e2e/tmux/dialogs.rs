@@ -67,7 +67,7 @@ fn a_dialog_that_holds_up_a_groups_turn_goes_to_the_owner_in_private() {
     bot.terminate();
     let office = Office::open(bot.config("tmux.always = true"));
     let group = office.wecom.group("wrAbC", "lin");
-    group.say(".web please have a look at the login page");
+    group.say(".web hello");
     office.bot.phone.expect("Trust this folder?");
     office.bot.phone.say("2");
     group.expect("echo: ");

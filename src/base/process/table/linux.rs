@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use procfs::process::{self, Stat};
 
+pub const TELLS_PORTS: bool = true;
+
 static BOOT: LazyLock<String> = LazyLock::new(|| procfs::sys::kernel::random::boot_id().unwrap_or_default());
 
 /// One process, as it was when it was looked up.

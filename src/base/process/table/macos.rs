@@ -9,6 +9,8 @@ use libproc::proc_pid::pidinfo;
 use libproc::processes::{ProcFilter, pids_by_type};
 use nix::libc;
 
+pub const TELLS_PORTS: bool = false;
+
 /// The most that the system keeps of a process's arguments and environment (`kern.argmax`).
 const MOST_ARGUMENT_BYTES: usize = 1 << 20;
 

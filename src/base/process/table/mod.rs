@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
 
-pub use platform::{Process, find};
+pub use platform::{Process, TELLS_PORTS, find};
 
 /// Kills the processes that `is_root` picks and all beneath them, but never the caller.
 pub fn kill_trees(is_root: impl Fn(&Process) -> bool) {

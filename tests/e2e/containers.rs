@@ -265,7 +265,7 @@ fn a_file_that_only_the_agent_can_open_is_no_failure() {
             let path = request.last_user_text.split(['：', ' ']).find(|word| word.ends_with("/build.zip")).unwrap();
             vec![Part::bash(&format!("grep -ao app.bin {path}"))]
         }
-        Some(result) => vec![Part::text(&format!("里面有 {result}"))],
+        Some(result) => vec![Part::text(format!("里面有 {result}"))],
     });
     bot.exchange("解压看看", "里面有 app.bin");
     assert_has(&bot.llm.requests()[0].last_user_text, &files.map(|(name, _)| name));

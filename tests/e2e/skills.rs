@@ -166,7 +166,7 @@ fn words_move_a_schedule_and_change_the_folder() {
 #[test]
 fn the_model_joins_in_once_it_has_loaded_and_nothing_waits_for_it() {
     let bot = Bot::with(Agent::None).env("WECREW_COMPONENTS", crate::components::cache("components")).log_in();
-    write_skill(&bot, "heat", "run = ['echo', '21 度']\nexamples = ['机房现在多少度']");
+    write_skill(&bot, "heat", "run = ['sh', '-c', 'echo 21 度']\nexamples = ['机房现在多少度']");
     bot.phone.ask("/reload");
     let ask = || bot.phone.ask("机房现在是几度");
     assert!(ask().contains("没有找到 omp"), "the first one goes to the agent");

@@ -263,7 +263,7 @@ fn schedules_are_named_by_number_or_by_their_words() {
         ("每天9点看看 CI", "agent"),
         ("what's my schedule", "agent"),
         ("喝水那个提醒改到10点", "/cron move 3 10点"),
-        ("把提醒 12 推迟到明天下午3点吧", "/cron move 12 明天下午3点"),
+        ("麻烦把提醒 12 推迟到明天下午3点，谢谢", "/cron move 12 明天下午3点"),
         ("move the disks schedule to 3pm", "/cron move backup 3pm"),
         ("提醒改到10点", "agent"),
         ("开会的提醒改到10点", "agent"),

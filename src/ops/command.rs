@@ -114,7 +114,9 @@ fn nearest(name: &str) -> Option<&'static Command> {
         let is_other_letter = known.len() == name.len() && strsim::hamming(known, name) == Ok(1);
         let allowed = match shorter {
             ..=2 => 0,
-            3..=4 => usize::from(!is_other_letter && known.get(..1) == name.get(..1)),
+            // People do not miss the first letter: `/review` is no slip for `/preview`.
+            _ if known.get(..1) != name.get(..1) => 0,
+            3..=4 => usize::from(!is_other_letter),
             5..=7 => 1,
             _ => 2,
         };

@@ -139,6 +139,7 @@ mod tests {
     fn all_tools_together_stay_under_2500_tokens() {
         let json = serde_json::to_string(&definitions()).unwrap();
         let tokens = tiktoken_rs::o200k_base().unwrap().encode_ordinary(&json).len();
+        println!("{} tools, {tokens} tokens", definitions().len());
         assert!(tokens < 2500, "{tokens}");
     }
 

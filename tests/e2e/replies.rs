@@ -4,7 +4,7 @@ use std::fs;
 
 use regex_lite::Regex;
 
-use crate::support::{bot::Bot, sandbox::Agent};
+use crate::support::{bot::Bot, ilink::Quote, sandbox::Agent};
 
 fn code_of(menu: &str) -> String {
     Regex::new(r"或 (\w{3}) 序号").unwrap().captures(menu).expect(menu)[1].to_owned()
@@ -40,6 +40,27 @@ fn a_plain_yes_or_no_answers_and_anything_else_is_told_what_it_waits_for() {
     assert!(!file.exists());
     assert!(bot.llm.requests().iter().all(|request| !request.last_user_text.contains("好的")));
     bot.exchange("好的", "echo: 好的");
+}
+
+#[test]
+fn a_quote_says_which_question_a_yes_is_for() {
+    let bot = Bot::with(Agent::Claude).log_in();
+    bot.llm.take_orders();
+    bot.phone.say("say shall I go on");
+    let remark = bot.phone.expect("shall I go on");
+    let [(first, _), (second, menu)] = ["one", "two"].map(|name| {
+        let file = bot.sandbox.home.join(name);
+        fs::write(&file, "kept").unwrap();
+        bot.phone.say(&format!(".{name} run rm {}", file.display()));
+        (file, bot.phone.expect("请求批准"))
+    });
+    let both = bot.exchange("好", "不确定你在回答哪个问题");
+    assert!(both.contains("· one：$ rm ") && both.contains("· two：$ rm "), "{both}");
+    bot.phone.quote(Quote::Id(menu.id), "好");
+    bot.phone.expect("got: ");
+    bot.phone.quote(Quote::Id(remark.id), "好");
+    bot.phone.expect("echo: ");
+    assert!(first.exists() && !second.exists());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::yes_no::{self, Said};
-use crate::base::model::{Choice, Question, Subject, Time, fold};
+use crate::base::model::{Choice, Question, Remedy, Subject, Time, fold};
 use crate::base::segment::simplify;
 
 /// A list that came this long before another question is no longer what a bare number is about.
@@ -57,10 +57,12 @@ pub fn by_number(text: &str, written_at: Time, open: &Open) -> Option<Response> 
     let fits =
         |question: &&Question| seen(question) && (choose(question, text).is_some() || !question.subject.is_offer());
     // A pause that a stop or a restart has ended does not make the next question ambiguous.
-    // Nor does the offer about a failing provider, when it is made again.
+    // Nor does anything else, once a list or the offer about a failing provider has come after it.
     let is_replaced = |question: &&Question| {
         open.waiting.iter().filter(fits).any(|next| match (&question.subject, &next.subject) {
-            (Subject::Outage { turn, .. }, Subject::Outage { turn: again, .. }) => turn == again,
+            (_, newer) if newer.is_list() || matches!(newer, Subject::Outage { .. }) => {
+                next.delivered_at >= question.delivered_at
+            }
             (lapsed, _) => matches!(lapsed, Subject::Pause { .. }),
         })
     };
@@ -175,7 +177,10 @@ fn yes_or_no(question: &Question, text: &str) -> Option<Choice> {
     };
     match (&question.subject, said) {
         (Subject::Approval { .. } | Subject::Plan { .. }, Said::NoBecause) => Some(Choice::Text(text.to_owned())),
-        (_, Said::NoBecause) => None,
+        (Subject::Outage { remedies, .. }, Said::Wait) => {
+            remedies.iter().position(|remedy| matches!(remedy, Remedy::Wait { .. })).map(Choice::Option)
+        }
+        (_, Said::NoBecause | Said::Wait) => None,
         (Subject::Ask { free_text: false, .. }, _) => {
             let mut alike = (0..question.options.len()).filter(|at| label_says(&question.options[*at]) == Some(said));
             alike.next().filter(|_| alike.next().is_none()).map(Choice::Option)
@@ -283,7 +288,7 @@ mod tests {
         }
         assert_eq!(check("好", 200, &[open[0].clone(), offer()], &[]), "WhichQuestion");
         assert_eq!(check("好", 200, &open, &open), "WhichQuestion");
-        for text in ["好，但先备份", "1 个就够了", "2026 年的呢"] {
+        for text in ["可以吗", "等下", "1 个就够了", "2026 年的呢"] {
             assert_eq!(check(text, 200, &open, &[]), "Plain", "{text}");
         }
         assert_eq!(check("2 先备份", 200, &[open[0].clone(), offer()], &[]), "WhichQuestion");
@@ -302,6 +307,7 @@ mod tests {
         let list = question("k7q", Subject::Commands { session: SessionId(1), lines: Vec::new() });
         let later = |at| Question { delivered_at: Some(Time(at)), ..ask(false) };
         assert_eq!(check("1", 900_000, &[list.clone(), later(5000)], &[]), "WhichQuestion");
+        assert_eq!(check("1", 900_000, std::slice::from_ref(&list), &[later(50)]), "k7q Option(0)");
         assert_eq!(check("1", 900_000, &[list, later(500_000)], &[]), "m4x Option(0)");
     }
 

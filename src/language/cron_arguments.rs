@@ -50,6 +50,13 @@ pub fn read(words: &str, is_session: impl Fn(&str) -> bool, fit: fn(&str) -> Fit
     if let Some(flag) = REMIND.find(rest).filter(|flag| flag.start() == 0) {
         return Ok(UseSchedule { remind: owned(&rest[flag.end()..]), ..order });
     }
+    // The time phrase takes the punctuation after it, but a `!` right before a word begins a shell command.
+    let before = words.rfind(rest).map_or("", |at| &words[..at]);
+    if before.strip_suffix(['!', '！']).is_some_and(|it| it.ends_with(char::is_whitespace))
+        && rest.starts_with(|c: char| c.is_ascii_graphic())
+    {
+        return Ok(UseSchedule { prompt: Some(format!("/sh {rest}")), ..order });
+    }
     let mut task = rest;
     if let Some(flag) = CHECK.find(rest) {
         (task, order.check) = (&rest[..flag.start()], owned(&rest[flag.end()..]));
@@ -101,6 +108,7 @@ mod tests {
             Ok(UseSchedule { prompt: said("查原因"), ..checked })
         );
         assert_eq!(read("每天9点 .env 变了吗"), Ok(UseSchedule { prompt: said(".env 变了吗"), ..daily.clone() }));
+        assert_eq!(read("每天9点 !git pull"), Ok(UseSchedule { prompt: said("/sh git pull"), ..daily.clone() }));
         assert_eq!(read("每天9点提醒我喝水"), Ok(UseSchedule { remind: said("喝水"), ..daily.clone() }));
         assert_eq!(read("每天9点 --remind 吃药了吗？"), Ok(UseSchedule { remind: said("吃药了吗？"), ..daily }));
     }

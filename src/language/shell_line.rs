@@ -67,6 +67,7 @@ pub fn with_plain_punctuation(command: &str) -> String {
                 let quote = if letter == '“' { '"' } else { '\'' };
                 (format!("{quote}{inside}{quote}"), next)
             }
+            '\u{3000}' => (" ".to_owned(), after),
             '—' if begins_word && after.starts_with(|c: char| c.is_ascii_lowercase()) => ("--".to_owned(), after),
             _ => {
                 let (kept, next) = rest.split_at(rest.len() - after_token(letter, after).len());

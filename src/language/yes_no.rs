@@ -5,7 +5,7 @@ use crate::base::segment::simplify;
 /// No plain yes or no is longer. A refusal's reason may be, and only its opening is read.
 const MOST_CHARS: usize = 40;
 
-const YES: &str = "好|好的|好滴|好嘞|好哒|好呀|可以|可|行|中|成|是|对|嗯|恩|要|准|准了|确认|确定|同意|允许|批准|通过|没问题|没毛病|没事|\
+const YES: &str = "好|好的|好滴|好嘞|好哒|好呀|可以|可|行|中|成|是|对|嗯|恩|要|准|准了|确认|确定|同意|允许|批准|通过|没问题|没毛病|没事|不要紧|别问了|不用问|\
     当然|放行|继续|执行|ok|okay|okk|k|y|yes|yeah|yep|yup|sure|fine|go|goahead|doit|please|proceed|confirm|allow|approve|approved|\
     agree|lgtm|👌|👍|✅|🆗|[ok]|[强]|[好的]|[thumbsup]";
 const NO: &str = "不|不要|不用|不行|不可以|不能|不好|不是|不对|不必|不了|不许|不准|不同意|不允许|别|否|算了|取消|拒绝|no|n|nope|nah|cancel|deny|refuse|\
@@ -18,18 +18,22 @@ const NEGATIONS: &str = "不可以|不要|不用|不能|不许|不准|不必|别
 const OPENINGS: &str = "那就|那|就|先|暂时|千万|还是|你|直接|再|真的|急着|给我|请|都|全|乱";
 const PARTICLES: &str = "的|吧|啊|呀|啦|哈|呢|哦|噢|喔|嘛|呗|咯|滴|哒|吖|谢谢|thanks";
 /// Words that ask for a moment. They refuse only together with what is to be done first: 等等，先备份.
-const WAITS: &str = "等等|等一下|等下|慢着|且慢|wait|holdon";
+const WAITS: &str = "等等|等一下|等一等|等下|等会|等会儿|稍等|慢着|且慢|我想想|我看看|wait|holdon";
+/// Words that begin a condition after a yes: 好，不过先备份.
+const BUTS: &str = "但|不过|先|只是|前提|but|first|only";
 
 /// What a message says to a question that can be answered with yes or no.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Said {
     Yes,
     No,
-    /// It refuses, and says more, as in 别删，先备份.
+    /// It refuses what is asked as it stands, and says more: 别删，先备份; 好，但先备份.
     NoBecause,
+    /// It asks for a moment.
+    Wait,
 }
 
-/// Reads a message as a yes or a no. A yes with a condition is neither, and nor is a question: 好，但先备份; 可以吗.
+/// Reads a message as a yes or a no. A question, such as 可以吗, is neither.
 pub fn read(text: &str) -> Option<Said> {
     let is_short = text.chars().nth(MOST_CHARS).is_none();
     let opening = simplify(&text.chars().take(MOST_CHARS).collect::<String>()).replace('’', "'");
@@ -44,25 +48,31 @@ pub fn read(text: &str) -> Option<Said> {
     if is_short && is_no(&whole) {
         return Some(Said::No);
     }
+    if after_any(&whole, OPENINGS).any(|rest| is_run_of(rest, WAITS)) {
+        return Some(Said::Wait);
+    }
+    let has_condition = ends_of_runs(&whole, YES).skip(1).any(|rest| after(rest, BUTS).any(|rest| !rest.is_empty()));
     let asks = first.ends_with(['?', '吗', '么']);
     // Without punctuation, a space ends the first clause: `no 先备份`.
     let goes_on_in_chinese = |(_, rest): &(&str, &str)| !rest.trim_start().starts_with(|c: char| c.is_ascii());
     let first_word = opening.split_once(' ').filter(goes_on_in_chinese).map_or(first.as_str(), |(word, _)| word);
     let refuses = [first, first_word].into_iter().any(|it| is_no(it) || (it != whole && is_run_of(it, WAITS)));
-    (!asks && (refuses || forbids(first))).then_some(Said::NoBecause)
+    (!asks && (refuses || forbids(first) || (has_condition && !whole.ends_with(['?', '吗']))))
+        .then_some(Said::NoBecause)
 }
 
 fn is_yes(words: &str) -> bool {
-    // A verb alone is an order of its own, so it needs its 吧.
+    // A verb alone is an order of its own, so it needs its 吧 or 直接.
     let is_go_ahead = |words: &str| {
-        let verb = words.strip_suffix('吧').map(|verb| verb.trim_end_matches('了'));
+        let verb = words.strip_suffix('吧').or(words.strip_prefix("直接")).map(|verb| verb.trim_end_matches('了'));
         verb.is_some_and(|verb| after_any(verb, OPENINGS).any(|verb| after(verb, VERBS).any(str::is_empty)))
     };
     after_any(words, OPENINGS).any(|rest| is_run_of(rest, YES)) || ends_of_runs(words, YES).any(is_go_ahead)
 }
 
 fn is_no(words: &str) -> bool {
-    after_any(words, OPENINGS).any(|rest| is_run_of(rest.trim_end_matches(['吧', '了']), NO) || is_run_of(rest, NO))
+    after_any(&words.replace('了', ""), OPENINGS).any(|rest| is_run_of(rest, NO))
+        || after_any(words, OPENINGS).any(|rest| is_run_of(rest, NO))
 }
 
 /// Whether the clause begins by forbidding something, as 先别删 does and 别忘了 does not.
@@ -118,25 +128,29 @@ mod tests {
     #[test]
     fn a_yes_in_any_dress() {
         check(
-            "好|好的|好的。|可以|行|行吧|ok|OK!|Ｙ|y|yes|Yes please|嗯嗯|好的好的|好啊~|可以的，谢谢|嗯，删吧|那就删了吧|跑吧|確認|go ahead|👍🏻|[OK]",
+            "好|好的|好的。|可以|行|行吧|ok|OK!|Ｙ|y|yes|Yes please|嗯嗯|好的好的|好啊~|可以的，谢谢|嗯，删吧|那就删了吧|跑吧|不要紧，删吧|别问了直接删|確認|go ahead|👍🏻|[OK]",
             Some(Said::Yes),
         );
     }
 
     #[test]
     fn a_no_with_or_without_its_reason() {
-        check("不|不要|不用了|别|先别|算了|算了吧|不行不行|no|No.|n|no, thanks|don’t|还是不要了吧", Some(Said::No));
+        check(
+            "不|不要|不用了|不用了谢谢|别|先别|算了|算了吧|不行不行|no|No.|n|no, thanks|don’t|还是不要了吧",
+            Some(Said::No),
+        );
         check(
             "别删，先备份|别删先备份|先不删了|先别推|千万别动那个目录|不要用 rm，用 trash|不行，那是生产库|no, back it up first|don't delete that|\
-             等等，先备份|不 先跑测试|no 先备份",
+             等等，先备份|好，但先备份|好的，不过先备份一下|ok but back it up|不 先跑测试|no 先备份",
             Some(Said::NoBecause),
         );
     }
 
     #[test]
-    fn a_condition_a_question_or_other_work_is_neither() {
+    fn a_wait_a_question_or_other_work_is_neither() {
+        check("等等|先等等|等下|慢着|稍等哈", Some(Said::Wait));
         check(
-            "好，但先备份|可以吗|行？|好了没|好了|可以了|删|删吧，然后跑测试|别忘了写测试|别的文件呢|不错|不干净|不要紧|不用担心|不能删吗|等等|\
+            "可以先不删吗|可以吗|行？|好了没|好了|可以了|删|删吧，然后跑测试|别忘了写测试|别的文件呢|不错|不干净|不用担心|不能删吗|\
              no such file 是啥意思|no such file|note this|okta 登录挂了|是不是该备份|要不要备份|行不行|谢谢|吧|。",
             None,
         );

@@ -82,7 +82,7 @@ pub(super) fn named(name: &str) -> Option<&'static Command> {
 /// Parses a message as a slash command. Returns `None` if it is not meant as one.
 pub fn parse(text: &str) -> Option<Parsed> {
     if let Some(OwnCommandLine { name, arguments: "", is_explicit: true }) = OwnCommandLine::parse(text) {
-        return Some(Parsed::Run(OwnCommand { name, nearest: None }.into()));
+        return Some(Parsed::Run(OwnCommand { nearest: named(&name).map(|ours| ours.names[0]), name }.into()));
     }
     let SlashLine { name, arguments: rest } = SlashLine::parse(text)?;
     // Parsed literally, these would end the conversation and send the rest to the agent.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{
-    Access, Command, Entry, OpError, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, blocking, later,
+    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, blocking, later,
 };
 use crate::base::config::masking::remember_secrets;
 use crate::base::config::{Home, LiveConfig};
@@ -48,12 +48,29 @@ impl Operation for Get {
 
     fn run(self, caller: &Caller, (sessions, send_queue, spool, home, config, lang): Self::Uses) -> OpResult {
         let (folder, chat) = (sessions.conversation(caller.session)?.workspace, caller.chat.id);
+        let session = caller.session;
         let fetcher = Fetcher { folder, home, spool, most_bytes: config.get().files.max_bytes(), lang };
         later(async move {
-            let file = blocking(lang, move || fetcher.fetch(&self.0)).await?.map_err(OpError::Refused)?;
+            let file = blocking(lang, move || fetcher.fetch(&self.0)).await?;
+            let file = match file {
+                Ok(file) => file,
+                Err(Unsent { why, near }) => return Ok(Reply::list(why, session, near)),
+            };
             send_queue.post(chat, &Post { content: Outbound::File(file), ..Post::text(Purpose::Reply, "") })?;
             Ok(Reply::default())
         })
+    }
+}
+
+/// Why a file is not sent, with the files that may have been meant, each with the command that gets it.
+struct Unsent {
+    why: String,
+    near: Vec<(String, String)>,
+}
+
+impl From<String> for Unsent {
+    fn from(why: String) -> Unsent {
+        Unsent { why, near: Vec::new() }
     }
 }
 
@@ -68,24 +85,24 @@ struct Fetcher {
 }
 
 impl Fetcher {
-    fn fetch(&self, typed: &str) -> Result<OutFile, String> {
+    fn fetch(&self, typed: &str) -> Result<OutFile, Unsent> {
         let (lang, path) = (self.lang, self.path_of(typed));
         let shown = inline_code(&self.shorten(&path));
-        let unreadable = |error: io::Error| lang.cannot_read(&shown, &error.to_string());
+        let unreadable = |error: io::Error| Unsent::from(lang.cannot_read(&shown, &error.to_string()));
         let real = path.canonicalize().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => self.missing(&path, &shown),
             _ => unreadable(error),
         })?;
         if self.is_secret(&without_dots(&path)) || self.is_secret(&real) {
-            return Err(lang.file_holds_credentials(&shown));
+            return Err(lang.file_holds_credentials(&shown).into());
         }
         let about = real.metadata().map_err(unreadable)?;
         if about.is_dir() {
-            return Err(lang.is_a_folder(&shown));
+            return Err(lang.is_a_folder(&shown).into());
         } else if !about.is_file() || about.len() == 0 {
-            return Err(lang.nothing_in_file(&shown));
+            return Err(lang.nothing_in_file(&shown).into());
         } else if about.len() > self.most_bytes {
-            return Err(lang.too_large_to_send(&shown, &file_size(about.len()), &file_size(self.most_bytes)));
+            return Err(lang.too_large_to_send(&shown, &file_size(about.len()), &file_size(self.most_bytes)).into());
         }
         // It is opened without waiting, as it may have been swapped for a pipe.
         let file = File::options().read(true).custom_flags(nix::libc::O_NONBLOCK).open(&real).map_err(unreadable)?;
@@ -95,7 +112,7 @@ impl Fetcher {
         // In a picture or an archive, a short password would be found by chance.
         let text = String::from_utf8_lossy(if beginning.contains(&0) { &[] } else { &beginning });
         if redact_known(&text) != text {
-            return Err(lang.file_holds_secret(&shown));
+            return Err(lang.file_holds_secret(&shown).into());
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         self.spool.keep(beginning.chain(content), name, None).map_err(unreadable)
@@ -138,11 +155,11 @@ impl Fetcher {
         path.starts_with(&root) && !is_open || is_credential && !credential_files::is_public(path)
     }
 
-    fn missing(&self, path: &Path, shown: &str) -> String {
-        let near: Vec<_> = self.near(path).iter().map(|path| inline_code(&self.shorten(path))).collect();
-        match near.is_empty() {
-            true => self.lang.no_file_at(shown, &tidy_path(&self.folder)),
-            false => format!("{}\n{}", self.lang.no_file_but_near(shown), self.lang.bullets(near.into_iter())),
+    fn missing(&self, path: &Path, shown: &str) -> Unsent {
+        let item = |path: &PathBuf| (inline_code(&self.shorten(path)), format!("/get {}", path.display()));
+        match self.near(path).iter().map(item).collect::<Vec<_>>() {
+            near if near.is_empty() => self.lang.no_file_at(shown, &tidy_path(&self.folder)).into(),
+            near => Unsent { why: self.lang.no_file_but_near(shown), near },
         }
     }
 

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::common::{AgentSetup, matching};
+use super::provider::Provider;
 use super::{
-    Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, agent_error, later, say,
+    Access, Command, Entry, OpResult, Operation, Operations, Parser, Privacy, Repeat, Reply, Right, Topic, agent_error,
+    later, say,
 };
 use crate::agent::AgentError;
-use crate::base::model::{Caller, ModelName, SessionId, Tier};
+use crate::base::config::LiveConfig;
+use crate::base::model::{Caller, ModelName, Role, SessionId, Tier, fold};
 use crate::base::text::{Lang, Words, excerpt};
 use crate::language::slash::non_empty;
 use crate::work::session::{Sessions, Timing};
@@ -52,6 +55,8 @@ uses! {
     pub struct Uses {
         sessions: Arc<Sessions>,
         agent_setup: AgentSetup,
+        operations: Operations,
+        config: LiveConfig,
         lang: Lang,
     }
 }
@@ -64,6 +69,11 @@ impl Uses {
             self.sessions.release(session);
             self.sessions.warm(session);
             return say(self.agent_setup.choose_tier(session, tier)?);
+        }
+        // People say 换 glm of a provider just as of a model.
+        let is_provider = |name: &&String| self.config.get().providers.keys().any(|known| fold(known) == fold(name));
+        if let Some(name) = wanted.as_ref().filter(is_provider).filter(|_| caller.person.role == Role::Owner) {
+            return self.operations.run(caller, Provider { name: Some(name.clone()) });
         }
         let conversation = self.sessions.conversation(session)?;
         let reply = self.sessions.with_agent(&conversation, Timing::AtOnce, move |agent| async move {
@@ -96,7 +106,12 @@ fn listing<'a>(heading: String, models: impl Iterator<Item = &'a ModelName>, ses
     let listed: Vec<_> =
         providers.values().flat_map(|models| models.iter().take(most_each)).take(MOST_LISTED).collect();
     let mut lines = vec![heading];
-    lines.extend(providers.iter().map(|(provider, models)| lang.provider_line(provider, models.len())));
+    lines.extend(
+        providers
+            .iter()
+            .filter(|(provider, _)| !provider.is_empty())
+            .map(|(provider, models)| lang.provider_line(provider, models.len())),
+    );
     let unlisted = providers.values().map(Vec::len).sum::<usize>() - listed.len();
     lines.extend((unlisted > 0).then(|| lang.models_left_out(unlisted)));
     Reply::list(lines.join("\n"), session, listed.iter().map(|model| (model.to_string(), format!("/model {model}"))))

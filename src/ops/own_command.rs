@@ -47,6 +47,7 @@ impl Operation for OwnCommand {
                 }
                 (Ok(Ok(Found::Kept)), _) => refuse(lang.own_command_kept(&name)),
                 (Err(_), None) => refuse(lang.agent_not_ready()),
+                (_, Some(ours)) if super::command::named(&name).is_some() => refuse(lang.command_is_ours(&name, ours)),
                 (_, Some(nearest)) => refuse(lang.unknown_command(&excerpt(&name), nearest)),
                 (_, None) => refuse(lang.no_such_command(&excerpt(&name))),
             }

@@ -31,7 +31,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
 
 #[derive(Debug)]
 pub struct Provider {
-    name: Option<String>,
+    pub(super) name: Option<String>,
 }
 
 impl Operation for Provider {

@@ -40,7 +40,7 @@ const NOT_FOR_AGENTS: &[&str] = &["sh", "stop", "kill", "pair"];
 pub(super) const ENTRY: Entry = Entry::tool(Tool::of::<RunCommand>(
     "command",
     "Run one of wecrew's chat commands when the user asks for what it does: usage and cost, sessions, model, provider, \
-     undo, cd… /help lists them. Risky ones ask the user first.",
+     undo, cd… /help lists them; /sh and /stop are not for you. Risky ones ask the user first.",
 ));
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]

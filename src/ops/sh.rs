@@ -101,6 +101,9 @@ impl Uses {
             text => lines.push(self.show(chat, text).await?),
         }
         lines.extend(ending);
+        if let Some(folder) = command.strip_prefix("cd ").filter(|rest| !rest.contains([';', '&', '|', '\n'])) {
+            lines.push(lang.cd_does_not_last(&inline_code(&format!("/cd {}", folder.trim()))));
+        }
         match changed {
             Ok(set) => lines.extend(set.iter().flat_map(|set| changed_lines(set, lang))),
             Err(error) => lines.push(lang.command_has_no_checkpoint(&error.explain(lang))),

@@ -86,12 +86,14 @@ impl Uses {
                 lang.busy_with(&so_far, &excerpt(&turn.request.text))
             }
             None if self.store.queued_count(id)? > 0 => lang.about_to_start(),
+            None if !self.store.interruptions_of(id)?.is_empty() => lang.is_interrupted(),
             None if self.sessions.is_at_work(id)? => lang.helpers_at_work(),
             None if self.sessions.is_live(id) => lang.idle(),
             None => lang.idle_and_stopped(),
         };
         let mut lines = vec![lang.status_heading(&session.name, &activity)];
         lines.extend(progress);
+        lines.extend(self.sessions.other_business(caller)?);
         lines.extend(self.sessions.carries_on_at(id)?.map(|at| lang.waits_for_limit(&at.short())));
         lines
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));

@@ -72,7 +72,12 @@ impl Uses {
             if caller.sees(self.store.session(session)?.crew) {
                 lines.extend(self.sessions.loss_of(&left)?);
             }
-            lines.extend(lines.is_empty().then(|| self.lang.nothing_running()));
+            if lines.is_empty() {
+                lines.push(self.lang.nothing_running());
+                for turn in self.sessions.others_at_work(&caller)? {
+                    lines.push(self.lang.other_can_be_stopped(&self.store.session(turn.session)?.name));
+                }
+            }
             lines.extend(self.turns.held_lines(&held));
             let offer = (Subject::Held(session), vec![self.lang.run_them(), self.lang.drop_them()]);
             Ok(Reply { offer: (!held.is_empty()).then_some(offer), ..lines.join("\n").into() })

@@ -117,6 +117,8 @@ fn a_sign_of_life_names_its_session_and_the_stop_that_reaches_it() {
     bot.phone.say(".build run sleep 600");
     let sign = bot.phone.expect("正在运行：Bash sleep 600").text;
     assert!(sign.contains("会话 build 还在处理") && sign.contains("发 .build /stop 停止"), "{sign}");
+    assert!(bot.exchange("咋样了", "会话 default：空闲").contains("另外 .build 在做「run sleep 600」\n  正在运行"));
+    bot.exchange("/stop", "要停它请发 .build /stop");
     bot.exchange(".build /stop", "已停止");
 }
 

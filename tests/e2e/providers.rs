@@ -173,16 +173,18 @@ fn a_wait_outlasts_a_restart_and_keeps_the_order_of_messages() {
     bot.phone.say("the task");
     bot.phone.say("the next");
     assert!(bot.phone.expect("正在重试").text.contains("提供方说"));
-    bot.exchange("1", "自动继续。/stop 可以取消");
+    bot.exchange("等一等", "自动继续。/stop 可以取消");
     bot.wait_until("the turn to end", || {
         bot.query::<String>("SELECT state FROM turns ORDER BY id") == ["stopped", "held"]
     });
-    bot.exchange("/status", "在等提供方恢复");
+    assert!(bot.exchange("咋样了", "在等提供方恢复").contains("任务中断了"));
+    bot.exchange("one more", "自动继续时一起执行");
     bot.kill();
     is_limited.store(false, Ordering::SeqCst);
     bot.resume();
     bot.phone.expect("原来的请求：]\n\nthe task");
     bot.phone.expect("echo: the next");
+    bot.phone.expect("echo: one more");
     assert_eq!(bot.query::<i64>("SELECT count(*) FROM interruptions"), [0]);
 }
 

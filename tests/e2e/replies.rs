@@ -19,6 +19,7 @@ fn a_plain_yes_or_no_answers_and_anything_else_is_told_what_it_waits_for() {
     fs::write(&file, "kept").unwrap();
 
     let code = code_of(&bot.exchange(&order, "请求批准"));
+    bot.exchange("先等等", "问题还开着");
     let again = bot.exchange("say later", "还不会执行");
     assert!(again.contains("$ rm ") && again.contains("【2】拒绝") && again.contains(&code), "{again}");
     for command in ["/todo", "/pending", "/status"] {

@@ -18,6 +18,7 @@ messages! {
     own_command_kept(name: &str) =>
         "agent 的 /{name} 会绕过 wecrew 改动对话、目录、模型或权限，所以没有执行。请用 wecrew 自己的命令，见 /help。",
         "The agent's /{name} would change the conversation, folder, model or permissions behind wecrew's back, so it was not run. /help has wecrew's own.";
+    command_is_ours(typed: &str, ours: &str) => "agent 没有 /{typed} 这个命令。wecrew 自己的只用一个斜杠：/{ours}", "The agent has no /{typed}. wecrew's own takes one slash: /{ours}";
     own_command_refused() => "它里面的命令没有得到批准，所以没有执行。", "The commands within it were not allowed, so it was not run.";
     inline_commands_unseen(name: &str) =>
         "注意：如果 {name} 这样的技能里写有内联的 shell 命令，agent 会直接执行，wecrew 看不到，也就不会先问你。",

@@ -22,6 +22,7 @@ messages! {
 
     is_a_folder(path: &str) => "{path} 是目录。/get 一次发一个文件：用 !ls 看看里面有什么，或先用 !tar 或 !zip 打包。", "{path} is a folder, and /get sends one file. Look into it with !ls, or pack it with !tar or !zip first.";
     no_file_at(path: &str, folder: &str) => "找不到 {path}。相对路径从 {folder} 算起，!ls 可以看看那里有什么。", "There is no {path}. A relative path starts from {folder}, and !ls shows what is there.";
+    cd_does_not_last(command: &str) => "cd 只对这一条命令有效。要换会话的目录，请发 {command}", "A cd lasts for one command. To move the session, send {command}";
     no_file_but_near(path: &str) => "找不到 {path}。名字相近的有：", "There is no {path}. These have names like it:";
     file_holds_credentials(path: &str) => "{path} 是凭据或 wecrew 自己的数据，不会发到聊天里。请在电脑上看。", "{path} holds credentials or wecrew's own data, which stay out of chats. Look at it on the computer.";
     file_holds_secret(path: &str) => "{path} 里有你的密钥或密码，不会发到聊天里。用 !cat 可以看遮住它们之后的内容。", "{path} has one of your keys or passwords in it, and those stay out of chats. !cat shows it with them masked.";

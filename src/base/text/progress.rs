@@ -12,6 +12,8 @@ messages! {
     changed_so_far(totals: &str, names: &str) => "已改 {totals}：{names}", "Changed so far, {totals}: {names}";
     helpers_at_work() => "忙碌（活交给了别的会话）", "busy (others have its work)";
     helper_has(session: &str, task: &str) => "· .{session} 在做「{task}」", "· .{session} has \"{task}\"";
+    other_is_busy(session: &str, task: &str) => "另外 .{session} 在做「{task}」", "Besides, .{session} is at \"{task}\"";
+    other_can_be_stopped(session: &str) => "在忙的是 .{session}，要停它请发 .{session} /stop", ".{session} is the one at work; .{session} /stop stops it.";
     helper_asks() => "有问题，在等答复。", "It has asked something, and waits for the answer.";
     helper_is_queued() => "还在排队。", "Still queued.";
     server_on_port(program: &str, port: u16) => "{program}（端口 {port}）", "{program} (port {port})";

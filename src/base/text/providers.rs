@@ -43,6 +43,10 @@ messages! {
     still_failing(session: &str, why: &str, at: &str) => "会话 {session} 还是调不通模型：{why}。{at} 再试。", "Session {session} still cannot call its model: {why}. The next try is at {at}.";
     tries_are_spent(tries: u32) => "已自动试了 {tries} 次，不再自动重试。", "It has tried {tries} times by itself, and will not try again unasked.";
     wait_is_overdue(session: &str, task: &str, at: &str) => "会话 {session} 本该在 {at} 自动继续「{task}」，但那时 wecrew 没在运行。现在继续吗？", "Session {session} was to carry on with \"{task}\" at {at}, when wecrew was not running. Carry on now?";
+    held_for_wait(at: &str) =>
+        "已记下：提供方还没恢复，{at} 自动继续时一起执行。/continue 现在就试，/provider 换一个。",
+        "Noted. The provider is not back yet, so this runs when the work carries on at {at}. /continue tries now; /provider moves.";
+    is_interrupted() => "任务中断了，在等提供方", "its task has broken off at the provider";
     wait_cancelled() => "已取消自动继续。", "It will no longer carry on by itself.";
     waits_for_limit(at: &str) => "在等提供方恢复，{at} 自动继续", "Waiting for the provider; it carries on by itself at {at}";
 

@@ -96,7 +96,10 @@ messages! {
     answer_by_number(code: &str) => "回复序号即可（或 {code} 序号）。", "Reply with a number (or {code} NUMBER).";
     answer_by_number_or_words(code: &str) => "回复序号，或直接写你的回答（或 {code} 序号）。", "Reply with a number or in your own words (or {code} NUMBER).";
     answer_in_words(code: &str) => "直接回复即可（或 {code} 回答）。", "Just reply (or {code} ANSWER).";
-    which_question(open: &str, code: &str) => "不确定你在回答哪个问题：\n{open}\n请带上编号，例如：{code} 1", "It is not clear which question that answers:\n{open}\nPlease give its code, as in: {code} 1";
+    which_question(open: &str, example: &str) =>
+        "不确定你在回答哪个问题（也可能是刚结束的那个）。还开着的有：\n{open}\n请带上编号，例如：{example}",
+        "It is not clear which question that answers, or if it is one that has just ended. These are open:\n{open}\nPlease give the code, as in: {example}";
+    take_your_time() => "好，等你。问题还开着，什么都没有执行。", "Take your time. The question stays open, and nothing has run.";
     how_to_answer() => "回答时发括号里的编号加序号；只有一个问题的话，发序号就行。", "Answer with the code in brackets and a number, or just the number if there is one question.";
     no_such_option(count: usize) => "请回复 1 到 {count} 之间的序号。", "Please reply with a number from 1 to {count}.";
     answer_too_late(question: &str) => "「{question}」已经过期，这个回答没有生效。", "\"{question}\" has lapsed, so that answer did nothing.";

@@ -10,6 +10,7 @@ use crate::base::text::{Lang, excerpt};
 use crate::language::answer::{self, Open, Response};
 use crate::language::own_command::OwnCommandLine;
 use crate::language::skill::{self, Match, Situation};
+use crate::language::yes_no::Said;
 use crate::language::{slash, yes_no};
 use crate::ops::AnyOperation;
 use crate::ops::answer::Answer;
@@ -81,7 +82,7 @@ pub async fn decide(parts: &InboxParts, caller: &Caller, message: &Message) -> R
 
     let (lang, predates_restore) = (parts.lang, overdue::predates_restore(&parts.store, message)?);
     let intent = match (reading, &decision.address) {
-        (Reading::Answer(response), _) => of_response(*response, &open, parts)?,
+        (Reading::Answer(response), _) => of_response(*response, &text, &open, parts)?,
         (Reading::TooLate(why), _) => Intent::Explain(why),
         (Reading::Command(Parsed::Unknown { typed, nearest }), address)
             // A slip of the finger is not worth starting an agent for.
@@ -91,6 +92,12 @@ pub async fn decide(parts: &InboxParts, caller: &Caller, message: &Message) -> R
             Intent::Run(OwnCommand { name: typed, nearest: nearest.map(|command| command.names[0]) }.into())
         }
         (Reading::Command(parsed), _) => of_command(parsed, lang),
+        (Reading::Plain(text), _)
+            if yes_no::read(&text) == Some(Said::Wait)
+                && open.waiting.iter().any(|it| !it.subject.is_offer() && it.was_seen_by(message.written_at)) =>
+        {
+            Intent::Explain(lang.take_your_time())
+        }
         (Reading::Plain(text), _) if own_command(caller, &text).is_some() && message.quote.is_none() => {
             Intent::MaybeCommand(text)
         }
@@ -212,14 +219,15 @@ fn for_agent(text: String) -> Intent {
     Intent::ForAgent { text, urgent: false }
 }
 
-fn of_response(response: Response, open: &Open, parts: &InboxParts) -> Result<Intent> {
+fn of_response(response: Response, text: &str, open: &Open, parts: &InboxParts) -> Result<Intent> {
     let (questions, lang) = (&parts.questions, parts.lang);
     Ok(Intent::Explain(match response {
         Response::Chosen(question, choice) => return Ok(Intent::Run(Answer { question, choice }.into())),
         Response::WhichQuestion => {
             let line = |question: &Question| Ok(format!("{} · {}", question.code, questions.in_short(question)?));
-            let example = open.waiting.first().map_or("", |question| &question.code);
-            lang.which_question(&open.waiting.iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"), example)
+            let code = open.waiting.last().map_or("", |question| &question.code);
+            let example = format!("{code} {}", excerpt(text));
+            lang.which_question(&open.waiting.iter().map(line).collect::<Result<Vec<_>>>()?.join("\n"), &example)
         }
         Response::NoSuchOption(question) => lang.no_such_option(question.options.len()),
         Response::Lapsed(question) => lang.answer_too_late(&questions.in_short(&question)?),
@@ -253,7 +261,9 @@ async fn of_plain_words(parts: &InboxParts, caller: &Caller, text: String, decis
         schedules: &schedules,
         sessions: &sessions,
         current: &current,
-        turn_running: parts.sessions.is_at_work(chat.session)? || !store.open_media_jobs(chat.id)?.is_empty(),
+        turn_running: parts.sessions.is_at_work(chat.session)?
+            || !parts.sessions.others_at_work(caller)?.is_empty()
+            || !store.open_media_jobs(chat.id)?.is_empty(),
         has_media: parts.editor.has_media(chat.id)?,
         today: Time::now().local().date(),
     };

@@ -55,10 +55,13 @@ fn telling_words<'a>(message: &'a Message) -> BTreeSet<&'a str> {
     prose.map(|atoms| message.simple_text(atoms)).filter(|word| is_telling(word)).collect()
 }
 
-/// Whether the atoms are a word of the sentence, and not of a path, a domain or a file's ending (`封面.ppt`).
+/// Whether the atoms are a word of the sentence, and not of a path, a domain, a file's ending (`封面.ppt`) or the name of a
+/// folder (`docs目录`).
 fn is_prose(message: &Message, atoms: &Range<usize>) -> bool {
     let before = &message.simple[..message.atoms[atoms.start].simple.start];
-    !message.is_in_path(atoms) && (!before.ends_with('.') || before.ends_with(".."))
+    let after = message.simple[message.atoms[atoms.end - 1].simple.end..].trim_start();
+    let names_file = ["目录", "文件", "folder", "dir", "file"].iter().any(|word| after.starts_with(word));
+    !message.is_in_path(atoms) && !names_file && (!before.ends_with('.') || before.ends_with(".."))
 }
 
 fn is_telling(word: &str) -> bool {

@@ -325,6 +325,7 @@ fn a_path_a_file_or_a_domain_is_no_mention_of_a_session() {
         let skill = routed(&skills, &format!("切到 {path}"), &situation).map(|found| found.skill);
         assert_ne!(skill.as_deref(), Some("session_switch"), "{path}");
     }
+    assert_eq!(resembled_session("docs目录下有什么", &situation), None);
     assert_eq!(resembled_session("看看封面.docs", &situation), None);
     assert_eq!(resembled_session("docs 里补上 a/b.md 的说明", &situation).as_deref(), Some("docs"));
 }

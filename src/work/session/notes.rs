@@ -42,7 +42,10 @@ pub fn take(parts: &SessionParts, turn: &Turn) -> Result<String> {
         let changes = store.crew_changes(&session, conversation.id, MOST_CHANGES)?;
         if let Some(newest) = changes.first() {
             store.set_heard(conversation.id, newest.revision)?;
-            notes.push(format!("Crew news:\n{}", changes.iter().map(crew_line).collect::<Vec<_>>().join("\n")));
+            notes.push(format!(
+                "Sessions of your crew that are new or have changed:\n{}",
+                changes.iter().map(crew_line).collect::<Vec<_>>().join("\n")
+            ));
         }
     }
     if is_steward && turn.cause == Cause::Message {

@@ -11,8 +11,8 @@ use super::ending::Ending;
 use super::retries::Retries;
 use crate::agent::AgentError;
 use crate::base::model::{
-    Audience, Conversation, Interruption, Outage, Post, Purpose, QuestionId, Remedy, Retry, Role, SessionId, Subject,
-    Time, Turn, TurnId, TurnState,
+    Audience, Caller, Conversation, Interruption, Outage, Post, Purpose, Question, QuestionId, Remedy, Retry, Role,
+    SessionId, Subject, Time, Turn, TurnId, TurnState,
 };
 use crate::base::text::excerpt;
 use crate::chat::question::Menu;
@@ -251,6 +251,31 @@ impl Sessions {
     /// Returns when the session next carries on by itself.
     pub fn carries_on_at(&self, session: SessionId) -> Result<Option<Time>> {
         Ok(self.parts.store.interruptions_of(session)?.iter().filter_map(|own| own.due_at).min())
+    }
+
+    /// Holds a new turn if its conversation waits for its provider, where it would only fail. Returns when the wait ends.
+    pub(super) fn hold_for_wait(&self, turn: TurnId, conversation: &Conversation) -> Result<Option<Time>> {
+        let store = &self.parts.store;
+        for mut own in store.interruptions_of(conversation.session)? {
+            if own.due_at.is_some() && store.turn(own.turn)?.conversation == conversation.id {
+                store.set_turn_state(turn, TurnState::Held)?;
+                own.held.push(turn);
+                return store.save_interruption(&own).map(|()| own.due_at);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns the offer about the session's failing provider, if one is open in the caller's chat.
+    pub(super) fn remedies_offered(&self, caller: &Caller) -> Result<Option<Question>> {
+        for question in self.parts.store.open_questions(caller.chat.id)? {
+            if let Subject::Outage { turn, .. } = question.subject
+                && self.parts.store.turn(turn)?.session == caller.session
+            {
+                return Ok(Some(question));
+            }
+        }
+        Ok(None)
     }
 
     fn hold_behind(&self, own: &mut Interruption) -> Result<()> {

@@ -10,7 +10,9 @@ use tokio::time::timeout;
 
 use super::{SessionParts, Sessions, Signal};
 use crate::agent::{TodoItem, TodoStage};
-use crate::base::model::{Caller, Changes, Post, Purpose, Retry, SessionId, Task, TaskState, Time, Turn, TurnId};
+use crate::base::model::{
+    Audience, Caller, Changes, Post, Purpose, Retry, SessionId, Task, TaskState, Time, Turn, TurnId, TurnState,
+};
 use crate::base::redact::redact;
 use crate::base::text::{Lang, clip, excerpt, inline_code};
 use crate::store::Result;
@@ -36,11 +38,12 @@ pub struct Glimpse {
 }
 
 impl Sessions {
-    /// Whether the session, or a helper of it, has work under way.
+    /// Whether the session, or a helper of it, has work under way. Work that its provider has interrupted counts.
     pub fn is_at_work(&self, session: SessionId) -> Result<bool> {
         let store = &self.parts.store;
         Ok(store.running_turn(session)?.is_some()
             || store.queued_count(session)? > 0
+            || !store.interruptions_of(session)?.is_empty()
             || store.open_tasks_given_by(session)?.iter().any(is_under_way))
     }
 
@@ -60,6 +63,28 @@ impl Sessions {
             }
         }
         lines.extend(helper_lines(parts, caller)?);
+        Ok(lines)
+    }
+
+    /// Returns the running turns of other sessions that will answer in the caller's chat.
+    pub fn others_at_work(&self, caller: &Caller) -> Result<Vec<Turn>> {
+        let of_chat = |state| self.parts.store.turns_for(caller.chat.id, state);
+        let mut turns = [of_chat(TurnState::Running)?, of_chat(TurnState::Asking)?].concat();
+        turns.retain(|turn| turn.session != caller.session && turn.thread.audience == Audience::Chat);
+        turns.truncate(MOST_HELPERS);
+        Ok(turns)
+    }
+
+    /// Returns the lines about what the session's provider has left open, and about the chat's other sessions at work.
+    pub fn other_business(&self, caller: &Caller) -> Result<Vec<String>> {
+        let (parts, lang, mut lines) = (&self.parts, self.parts.config.get().language, Vec::new());
+        if let Some(offer) = self.remedies_offered(caller)? {
+            lines.push(lang.question_line(&offer.code, &parts.questions.in_short(&offer)?));
+        }
+        for turn in self.others_at_work(caller)? {
+            lines.push(lang.other_is_busy(&parts.store.session(turn.session)?.name, &excerpt(&turn.request.text)));
+            lines.push(format!("  {}", step_lines(parts, caller, &turn)?.swap_remove(0)));
+        }
         Ok(lines)
     }
 

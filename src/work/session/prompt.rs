@@ -26,7 +26,7 @@ pub fn instructions(session: SessionId, workspace: &Path) -> String {
          timers, loops and cron jobs with it: use the schedule tool for anything later.\n\
          To give the user a file, write or copy it to {}/ (create the folder). Files there are sent to the chat when your \
          turn ends and are then deleted, so never move your only copy there. The send_file tool sends any file of the \
-         workspace at once.",
+         workspace at once, and is the simpler way for one that exists.",
         workspace.join(outbox).display()
     )
 }

@@ -21,6 +21,8 @@ pub enum Place {
     InRunningTurn,
     /// It joins the running turn, but the agent reads it only once it has answered.
     AtEndOfTurn,
+    /// It is held until the session carries on by itself at that time, as its provider is failing.
+    BehindWait(Time),
 }
 
 impl Place {
@@ -36,6 +38,7 @@ impl Place {
             Place::Behind(ahead) => lang.queued(*ahead),
             Place::InRunningTurn => lang.steered(),
             Place::AtEndOfTurn => lang.steered_later(),
+            Place::BehindWait(at) => lang.held_for_wait(&at.short()),
         }
     }
 }
@@ -46,6 +49,7 @@ impl Sessions {
         let (store, now) = (&self.parts.store, Time::now());
         let conversation = self.conversation(caller.session)?;
         let running = store.running_turn(caller.session)?;
+        let is_insistent = urgent;
         let urgent = urgent || (self.parts.config.get().agents.busy == Busy::Steer && !request.may_be_command);
         let place = match (&running, store.queued_count(caller.session)?) {
             (Some(running), _) if urgent && running.takes_input(conversation.id, caller.chat.id, caller.person) => {
@@ -74,16 +78,18 @@ impl Sessions {
         for attachment in store.unclaimed_attachments(reply_to)? {
             store.attach(turn, attachment.id, now)?;
         }
+        let wait = if is_insistent { None } else { self.hold_for_wait(turn, &conversation)? };
         self.parts.send_queue.wake(reply_to);
         self.look(caller.session);
-        Ok((turn, place))
+        Ok((turn, wait.map_or(place, Place::BehindWait)))
     }
 
     /// Returns the notice for whoever sent a message that has got this place. It is empty if the turn begins at once. If
     /// the running turn waits for a person, it says so and shows the question again.
     pub fn notice_of(&self, place: &Place, caller: &Caller) -> Result<String> {
         let (SessionParts { store, questions, .. }, lang) = (&self.parts, self.parts.config.get().language);
-        let asked = store.questions_of(caller.session)?;
+        let mut asked = store.questions_of(caller.session)?;
+        asked.extend(self.remedies_offered(caller)?);
         if asked.is_empty() || store.running_turn(caller.session)?.is_none() {
             return Ok(place.describe(lang));
         }

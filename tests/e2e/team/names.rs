@@ -22,7 +22,7 @@ fn a_name_reaches_its_session_and_the_crew_hears_of_changes() {
     for words in [".env 里有什么", ".secretsrc 是什么", "./run", "a.ts"] {
         assert!(bot.phone.ask(words).starts_with(&format!("echo: {words}")));
     }
-    assert!(bot.llm.expect(".env").notes.contains("Crew news:\n- .docs"));
+    assert!(bot.llm.expect(".env").notes.contains("new or have changed:\n- .docs"));
     assert_eq!(bot.llm.expect(".secretsrc").notes, "", "news is told once");
 
     bot.phone.say(".docs hold long");

@@ -79,9 +79,9 @@ fn a_moved_home_keeps_a_guests_conversation_with_any_agent_and_asks_nothing() {
         fs::rename(&bot.home, &moved).unwrap();
 
         let mut bot = use_home(bot, &moved);
-        guest.say("say 还在吗");
+        guest.say("say 暗号呢");
         bot.resume();
-        guest.expect("还在吗");
-        assert_eq!(bot.llm.expect("还在吗").user_texts[0], "say 暗号是菠萝", "{name}");
+        guest.expect("暗号呢");
+        assert_eq!(bot.llm.expect("暗号呢").user_texts[0], "say 暗号是菠萝", "{name}");
     }
 }

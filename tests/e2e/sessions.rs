@@ -147,7 +147,7 @@ fn each_folder_has_its_own_conversation() {
     bot.exchange("here", "echo: here");
     fs::remove_dir_all(&project).unwrap();
     bot.exchange("/restart", "does not exist");
-    bot.exchange("anyone?", "你的消息已保留");
+    bot.exchange("go on", "你的消息已保留");
     fs::create_dir(&project).unwrap();
-    bot.exchange("/continue", "echo: anyone?");
+    bot.exchange("/continue", "echo: go on");
 }

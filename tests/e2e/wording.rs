@@ -75,7 +75,12 @@ fn transcript(language: &str) -> String {
     let text = MESSAGES.lines().map(exchange).collect::<Vec<_>>().join("\n");
     let text =
         text.replace(bot.home.to_str().unwrap(), "WECREW_HOME").replace(bot.sandbox.home.to_str().unwrap(), "HOME");
-    let varying = [(r"\d{4}-\d\d-\d\d", "DATE"), (r"1:\d{4,5}", "1:PORT"), (r"-[0-9a-f]{8}\.md", "-HASH.md")];
+    let varying = [
+        (r"\d{4}-\d\d-\d\d", "DATE"),
+        (r"1:\d{4,5}", "1:PORT"),
+        (r"-[0-9a-f]{8}\.md", "-HASH.md"),
+        (r" [a-z]\d[a-z] ", " CODE "),
+    ];
     varying.iter().fold(text, |text, (pattern, name)| Regex::new(pattern).unwrap().replace_all(&text, *name).into())
 }
 

@@ -31,7 +31,7 @@ fn a_file_is_sent_however_its_path_is_written_unless_it_holds_a_secret() {
     let own = |name: &str| bot.home.join(name).display().to_string();
     for (path, reply) in [
         ("docs", "是目录"),
-        ("REDAME.md", "· docs/deep/readme.md"),
+        ("REDAME.md", "【1】docs/deep/readme.md"),
         ("nowhere/nothing.txt", "相对路径从"),
         ("big.bin", "超过 1 MB"),
         ("empty", "是空的"),

@@ -69,7 +69,7 @@ fn tools() -> Vec<(&'static str, &'static str, Value, bool)> {
         ("UseTicket", "ticket", json!({"id": 1, "close": "over"}), true),
         ("RunPipeline", "pipeline", json!({"goal": "g", "steps": [{"to": "canary-helper", "task": task}]}), false),
         ("Dispatch", "dispatch", json!({"task": "fine", "accept": 2}), true),
-        ("RunCommand", "command", json!({"line": "/status"}), false),
+        ("RunCommand", "command", json!({"line": "/pwd"}), false),
         ("RunCommand", "command", json!({"line": "/sessions canary-session"}), true),
         ("RunCommand", "command", json!({"line": "/config"}), true),
         ("Remember", "remember", json!({"text": "a fact"}), false),

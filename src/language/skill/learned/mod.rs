@@ -45,6 +45,10 @@ struct Candidate<'a> {
 impl Skills {
     /// Returns the built-in skills that the message may be meant for, or `None` if there is none.
     pub fn guess(&self, text: &str, situation: &Situation) -> Option<Guess<'_>> {
+        // A path by itself, such as `./run`, says nothing of what is to be done with it.
+        if text.contains('/') && text.trim().chars().all(|c| c.is_ascii_graphic()) {
+            return None;
+        }
         Some(self.guess_by(*BUILT_IN, text, situation)?).filter(|guess| !guess.candidates.is_empty())
     }
 

@@ -52,7 +52,7 @@ impl Daemon {
     pub fn start(home: &Home, adjust: fn(&mut Config)) -> anyhow::Result<Option<Daemon>> {
         footprint::keep_to_one_heap();
         home.create()?;
-        let Some(lock) = home.lock()? else { return Ok(None) };
+        let Some(lock) = home.lock_patiently()? else { return Ok(None) };
         let store =
             Store::open(&home.database()).with_context(|| format!("cannot open {}", home.database().display()))?;
         let supervisor = Supervisor::new(home.process_records())?;

@@ -48,6 +48,18 @@ impl Home {
         }
     }
 
+    /// Takes the lock for a daemon that is starting. It waits a moment, as a child that a killed daemon had just forked
+    /// holds the lock until it runs its program.
+    pub fn lock_patiently(&self) -> anyhow::Result<Option<File>> {
+        for _ in 0..25 {
+            match self.lock()? {
+                None => std::thread::sleep(std::time::Duration::from_millis(20)),
+                held => return Ok(held),
+            }
+        }
+        self.lock()
+    }
+
     pub fn root(&self) -> &Path {
         &self.0
     }

@@ -17,6 +17,9 @@ fn in_new_folder(bot: Bot) -> Bot {
 fn claudes_start_up_dialogs_are_answered_by_number_and_a_menu_is_closed() {
     let bot = in_new_folder(Bot::with(Agent::Claude));
     let (desk, state) = (bot.desk(PANE), bot.sandbox.home.join(".claude.json"));
+    // An agent that was started ahead would write the file again.
+    bot.exchange("/restart", "已重启");
+    bot.phone.ask("/kill");
     // Without its record of the key, it also asks whether to use that.
     fs::write(&state, r#"{"hasCompletedOnboarding": true}"#).unwrap();
     bot.exchange("/n", "没有等你回答的对话框");

@@ -2,11 +2,15 @@
 
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
+import { audit } from "./audit.mjs";
 
-const [executablePath, patience] = process.argv.slice(2);
+const [executablePath, patience, device] = process.argv.slice(2);
 const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--no-proxy-server"] });
 const context = await browser.newContext({
-  viewport: { width: 1360, height: 800 },
+  ...(device === "phone"
+    ? { viewport: { width: 390, height: 780 }, isMobile: true, hasTouch: true }
+    : { viewport: { width: 1360, height: 800 } }),
+  ignoreHTTPSErrors: true,
   timezoneId: "Asia/Shanghai",
   reducedMotion: "reduce",
 });
@@ -40,6 +44,9 @@ const orders = {
   fill: (selector, text) => shown(selector).fill(text),
   press: (keys) => page.keyboard.press(keys),
   resize: (width, height) => page.setViewportSize({ width: Number(width), height: Number(height) }),
+  audit: async () => void faults.push(...(await audit(page))),
+  screenshot: async (path) => void (await page.screenshot({ path })),
+  drive: (script) => new Function("page", "context", `return (async () => { ${script} })()`)(page, context),
   evaluate: (expression) => page.evaluate(expression),
   until: async (expression) => {
     for (const end = Date.now() + Number(patience); !(await page.evaluate(expression)); await page.waitForTimeout(20)) {

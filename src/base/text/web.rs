@@ -21,5 +21,6 @@ messages! {
     shared_as_link(until: &str, link: &str) =>
         "这段对话到目前为止的只读链接，不含工具输出，{until} 失效。拿到链接的人都能看：\n{link}",
         "A read-only link to this conversation so far, without tool output. Anyone who has it can look, until {until}:\n{link}";
+    file_is_gone() => "这个文件已经不在电脑上了：它被删除了，或者过了保留期。", "This file is no longer on the computer: it was removed, or its time was up.";
     nothing_here() => "这里没有东西：地址有误，或者它已被删除。", "There is nothing here: the address is wrong, or it has been removed.";
 }

@@ -61,7 +61,24 @@ impl FromRequestParts<Api> for Caller {
     }
 }
 
+/// A request's language is the one that the page has been set to, or else the daemon's.
+impl FromRequestParts<Api> for Lang {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Lang, Self::Rejection> {
+        Ok(api.language_of(&parts.headers))
+    }
+}
+
 impl ApiParts {
+    pub(super) fn language_of(&self, headers: &HeaderMap) -> Lang {
+        match text(headers, HeaderName::from_static("x-wecrew-language")) {
+            Some("zh") => Lang::Zh,
+            Some("en") => Lang::En,
+            _ => self.lang,
+        }
+    }
+
     pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<TokenKind> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))

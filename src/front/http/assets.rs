@@ -18,8 +18,8 @@ use crate::base::text::Lang;
 #[folder = "src/front/http/page"]
 struct Page;
 
-/// These are served as one `style.css`, in this order.
-const STYLES: [&str; 8] = ["base", "parts", "frame", "search", "talk", "prose", "pages", "charts"];
+/// The files of `style/` are served as one `style.css`. These come first, as the others refine them.
+const FIRST_STYLES: [&str; 4] = ["style/base.css", "style/parts.css", "style/frame.css", "style/pages.css"];
 
 /// A hash of all the files. It is part of their addresses, so that those change with the content.
 static CONTENT_HASH: LazyLock<String> = LazyLock::new(|| {
@@ -46,9 +46,7 @@ pub async fn file(
     let (kind, text) = match name.rsplit('.').next() {
         Some("svg") => ("image/svg+xml", text_of(&name)),
         _ if is_script(&name) => ("text/javascript; charset=utf-8", text_of(&name)),
-        _ if name == "style.css" => {
-            ("text/css; charset=utf-8", STYLES.iter().map(|it| text_of(&format!("{it}.css"))).collect())
-        }
+        _ if name == "style.css" => ("text/css; charset=utf-8", style_sheet()),
         _ => ("", None),
     };
     let text = text.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?;
@@ -66,9 +64,14 @@ fn shell(is_admitted: bool, lang: Lang) -> (StatusCode, Html<String>) {
     (if is_admitted { StatusCode::OK } else { StatusCode::UNAUTHORIZED }, Html(page))
 }
 
-/// Returns whether the file is a script for the browser. `types.js` is not, as only tsc reads it.
+/// Returns whether the file is a script for the browser. Those of `types/` are not, as only tsc reads them.
 fn is_script(name: &str) -> bool {
-    name.ends_with(".js") && name != "types.js"
+    name.ends_with(".js") && !name.starts_with("types/")
+}
+
+fn style_sheet() -> Option<String> {
+    let others = Page::iter().filter(|name| name.starts_with("style/") && !FIRST_STYLES.contains(&&**name));
+    FIRST_STYLES.map(Into::into).into_iter().chain(others).map(|name| text_of(&name)).collect()
 }
 
 fn text_of(name: &str) -> Option<String> {

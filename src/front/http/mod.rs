@@ -104,7 +104,7 @@ fn routes(api: Api) -> Router {
     Router::new()
         .route("/", get(assets::owners_page))
         .route("/shared/{token}", get(assets::shared_page))
-        .route("/page/{content_hash}/{name}", get(assets::file))
+        .route("/page/{content_hash}/{*name}", get(assets::file))
         .route("/login/{token}", get(access::log_in))
         .route("/api/logout", post(access::log_out))
         .merge(for_owner)

@@ -17,10 +17,25 @@ pub struct Browser {
 
 impl Bot {
     pub fn browser(&self) -> Browser {
+        self.browser_on("desktop")
+    }
+
+    /// Returns a browser on a desktop that is logged in.
+    pub fn page(&self) -> Browser {
+        self.browser().logged_in(self)
+    }
+
+    /// Returns a browser with a phone's screen and touch that is logged in.
+    pub fn page_on_phone(&self) -> Browser {
+        self.browser_on("phone").logged_in(self)
+    }
+
+    pub fn browser_on(&self, device: &str) -> Browser {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser");
         assert!(folder.join("node_modules").exists(), "Playwright is missing; tests/run installs it");
         let mut node = self.sandbox.command(find_program("node"));
         node.arg(folder.join("drive.mjs")).arg(find_program("chromium")).arg(PATIENCE.as_millis().to_string());
+        node.arg(device);
         let mut driver =
             node.env("PATH", "/usr/bin:/bin").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Browser { answers: BufReader::new(driver.stdout.take().unwrap()), driver }
@@ -28,6 +43,32 @@ impl Bot {
 }
 
 impl Browser {
+    fn logged_in(mut self, bot: &Bot) -> Browser {
+        self.open(bot.output_of(&["web"]).lines().next().unwrap());
+        self.see(".session", "");
+        self
+    }
+
+    /// Goes to an address within the page, such as `#/tasks`.
+    #[track_caller]
+    pub fn go(&mut self, address: &str) {
+        self.evaluate(&format!("location.hash = {}", json!(address)));
+    }
+
+    /// What is on the screen breaks none of axe-core's rules and fits the screen, and on a phone a finger can press it.
+    /// A picture of it is saved as `target/tmp/screens/NAME.png`.
+    #[track_caller]
+    pub fn audit(&mut self, name: &str) {
+        self.order(&["screenshot", &format!("{}/screens/{name}.png", env!("CARGO_TARGET_TMPDIR"))]);
+        self.order(&["audit"]);
+    }
+
+    /// Runs the body of an async function that has Playwright's `page` and `context`.
+    #[track_caller]
+    pub fn drive(&mut self, script: &str) -> Value {
+        self.order(&["drive", script])
+    }
+
     #[track_caller]
     pub fn open(&mut self, address: &str) {
         self.order(&["open", address.trim()]);

@@ -1,6 +1,6 @@
 // Talks to the daemon.
 
-import { t } from "./i18n.js";
+import { language, t } from "./i18n.js";
 
 /** Of a read-only link, if that is how the page was opened. */
 export const linkToken = location.pathname.match(/^\/shared\/([\w-]+)/)?.[1];
@@ -36,13 +36,15 @@ export async function logOut() {
 /**
  * Asks with the page's key, which a browser adds to no request by itself. A path with no slash in front is under /api/page.
  * @param {string} path
- * @param {{ body?: object, signal?: AbortSignal }} [more]  With a body, it is a POST.
+ * @param {{ body?: object, signal?: AbortSignal }} [more]  With a body, it is a POST: of JSON, or of a file.
  */
 export async function request(path, { body, signal } = {}) {
   const key = localStorage.getItem("key") ?? "";
   const headers = new Headers(linkToken ? { authorization: `Bearer ${linkToken}` } : { "x-wecrew-key": key });
-  if (body) headers.set("content-type", "application/json");
-  const options = { method: body ? "POST" : "GET", headers, body: body && JSON.stringify(body), signal };
+  headers.set("x-wecrew-language", language);
+  const isFile = body instanceof Blob;
+  if (body) headers.set("content-type", isFile ? "application/octet-stream" : "application/json");
+  const options = { method: body ? "POST" : "GET", headers, body: isFile ? body : body && JSON.stringify(body), signal };
   const response = await fetch(path.startsWith("/") ? path : `/api/page/${path}`, options).catch(() => {
     throw new Refusal(0, t("unreachable"));
   });

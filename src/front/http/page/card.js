@@ -1,10 +1,11 @@
 // What there is to know about one session.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Card, Conversation, Memory, Schedule } from "./types.js" */
+/** @import { Card, Conversation, Memory, Schedule } from "./types/talks.js" */
 import { h } from "./dom.js";
 import { moment } from "./format.js";
-import { asParty, avatar, contextMeter, fold, iconButton, pill, section } from "./parts.js";
+import { contextMeter, fold, iconButton, pill, section } from "./parts.js";
+import { asParty, avatar } from "./party.js";
 import { spotAt } from "./places.js";
 import { prose } from "./prose.js";
 import { t } from "./i18n.js";

@@ -1,6 +1,6 @@
 // The box in which the owner writes to a session.
 
-/** @import { Session } from "./types.js" */
+/** @import { Session } from "./types/talks.js" */
 import { api } from "./api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";

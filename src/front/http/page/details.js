@@ -1,21 +1,26 @@
 // A turn, a tool call or an approval in full, for the owner or for whoever has a link.
 
-/** @import { Approval, CallInFull, Spot, Transcript, View } from "./types.js" */
+/** @import { Spot, View, Views } from "./types/common.js" */
+/** @import { Approval, CallInFull, Transcript } from "./types/details.js" */
 import { api, linkToken } from "./api.js";
 import { fileDiff, patch } from "./diff.js";
 import { h } from "./dom.js";
 import { moment, took } from "./format.js";
 import { icon } from "./icons.js";
 import { drawLine } from "./line.js";
-import { heading, named, page, pill, section } from "./parts.js";
+import { heading, page, pill, section } from "./parts.js";
+import { named } from "./party.js";
 import { here, spotAt } from "./places.js";
 import { codeBlock } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
 import { t } from "./i18n.js";
 
-export const turnPage = (/** @type {number} */ id) => page(() => api(`turns/${id}`), transcript);
-export const callPage = (/** @type {number} */ id) => page(() => api(`calls/${id}`), call);
-export const approvalPage = (/** @type {number} */ id) => page(() => api(`approvals/${id}`), call);
+/** @type {Views} */
+export const detailViews = {
+  turn: (id) => page(() => api(`turns/${Number(id)}`), transcript),
+  call: (id) => page(() => api(`calls/${Number(id)}`), call),
+  approval: (id) => page(() => api(`approvals/${Number(id)}`), call),
+};
 
 /** @param {number} [callId]  One of the shared turn's. @returns {View} */
 export function sharedPage(callId) {

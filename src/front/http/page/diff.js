@@ -1,6 +1,6 @@
 // Changes to files.
 
-/** @import { FileChange, Patch } from "./types.js" */
+/** @import { FileChange, Patch } from "./types/details.js" */
 import { h } from "./dom.js";
 import { fold, pill } from "./parts.js";
 import { t } from "./i18n.js";

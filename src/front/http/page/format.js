@@ -1,6 +1,6 @@
 // Times, counts and money, as people read them.
 
-/** @import { Usage } from "./types.js" */
+/** @import { Usage } from "./types/common.js" */
 import { language, t } from "./i18n.js";
 
 /** @param {Intl.DateTimeFormatOptions} options */

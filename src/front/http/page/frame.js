@@ -1,6 +1,6 @@
 // The navigation, and the person's choices of theme and language.
 
-/** @import { Session } from "./types.js" */
+/** @import { Session } from "./types/talks.js" */
 import { logOut } from "./api.js";
 import { h, painter } from "./dom.js";
 import { icon } from "./icons.js";

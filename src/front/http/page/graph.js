@@ -1,8 +1,10 @@
 // Who spawned whom, and who has talked with whom: chats at the top, and each session beneath its parent.
 
-/** @import { Party, Session } from "./types.js" */
+/** @import { Party } from "./types/common.js" */
+/** @import { Session } from "./types/talks.js" */
 import { h, styled, svg } from "./dom.js";
-import { asParty, avatar, empty, heading, nameOf, page } from "./parts.js";
+import { empty, heading, page } from "./parts.js";
+import { asParty, avatar, nameOf } from "./party.js";
 import { sessionAt, spotAt } from "./places.js";
 import { t } from "./i18n.js";
 

@@ -1,13 +1,14 @@
 // One message.
 
-/** @import { Answer, Call, Line, Request } from "./types.js" */
+/** @import { Answer, Call, Line, Request } from "./types/talks.js" */
 import { linkToken } from "./api.js";
 import { tally } from "./diff.js";
 import { h } from "./dom.js";
 import { clock, compact, cost, moment, tokens, took } from "./format.js";
 import { icon } from "./icons.js";
 import { drafts } from "./live.js";
-import { avatar, fold, named, pill, timer } from "./parts.js";
+import { fold, pill, timer } from "./parts.js";
+import { avatar, named } from "./party.js";
 import { prose } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
 import { t } from "./i18n.js";

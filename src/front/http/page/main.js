@@ -1,8 +1,9 @@
 // Starts the page, and shows the view that its address names.
 
-/** @import { Session, View } from "./types.js" */
+/** @import { View, Views } from "./types/common.js" */
+/** @import { Session } from "./types/talks.js" */
 import { Refusal, api, linkToken, logOut, takeKey } from "./api.js";
-import { approvalPage, callPage, sharedPage, turnPage } from "./details.js";
+import { detailViews, sharedPage } from "./details.js";
 import { h } from "./dom.js";
 import { applyTheme, navigation } from "./frame.js";
 import { graphPage } from "./graph.js";
@@ -11,9 +12,9 @@ import { empty } from "./parts.js";
 import { here } from "./places.js";
 import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
-import { statusPage } from "./status.js";
-import { taskPage, ticketPage, workPage } from "./tasks.js";
-import { usagePage } from "./usage.js";
+import { statusViews } from "./status.js";
+import { taskViews } from "./tasks.js";
+import { usageViews } from "./usage.js";
 import { t } from "./i18n.js";
 
 /** @type {Session[]} */
@@ -30,19 +31,9 @@ function viewHere() {
   const [place, ...rest] = here();
   const id = Number(rest[0]);
   if (linkToken) return sharedPage(place === "call" ? id : undefined);
-  /** @type {Record<string, () => View>} */
-  const views = {
-    turn: () => turnPage(id),
-    call: () => callPage(id),
-    approval: () => approvalPage(id),
-    tasks: workPage,
-    task: () => taskPage(id),
-    ticket: () => ticketPage(id),
-    graph: () => graphPage(() => crew),
-    usage: () => usagePage(id || 30),
-    status: statusPage,
-  };
-  return Object.hasOwn(views, place) ? views[place]() : talks;
+  /** @type {Views} */
+  const views = { ...detailViews, ...taskViews, ...usageViews, ...statusViews, graph: () => graphPage(() => crew) };
+  return Object.hasOwn(views, place) ? views[place](...rest) : talks;
 }
 
 const refresh = oneAtATime(async () => {

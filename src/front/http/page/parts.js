@@ -2,49 +2,13 @@
 
 /** @import { Child } from "./dom.js" */
 /** @import { Icon } from "./icons.js" */
-/** @import { Party, Session, View } from "./types.js" */
-import { Refusal, linkToken } from "./api.js";
+/** @import { View } from "./types/common.js" */
+import { Refusal } from "./api.js";
 import { h, painter, styled } from "./dom.js";
+import { clear } from "./drafts.js";
 import { compact, stopwatch } from "./format.js";
 import { icon } from "./icons.js";
-import { sessionAt, sessionOf } from "./places.js";
 import { t } from "./i18n.js";
-
-const HUES = [162, 215, 262, 24, 336, 190, 42, 292];
-
-/** @param {number} session */
-export const hueOf = (session) => HUES[(session - 1) % HUES.length];
-
-/** @param {string} name */
-export const initial = (name) => ([...name][0] ?? "").toUpperCase();
-
-/** @param {{ id: number, name: string }} session @returns {Party} */
-export const asParty = ({ id, name }) => ({ peer: `s${id}`, name, channel: null });
-
-/** @param {Party} party */
-export const nameOf = ({ name, channel }) => (channel ? name : `.${name}`);
-
-/** @param {Party["channel"] & {}} channel */
-export const channelIcon = (channel) =>
-  icon(channel === "wecom" ? "building" : channel === "terminal" ? "terminal" : "talks");
-
-/** @param {Party} party @param {Session["state"]} [state] */
-export function avatar(party, state) {
-  if (party.channel) return h("span", `avatar of-chat ${party.channel}`, channelIcon(party.channel));
-  const face = h("span", { class: `avatar ${state ?? ""}`, "aria-hidden": "true" }, initial(party.name));
-  return styled(face, { "--hue": hueOf(sessionOf(party) ?? 1) });
-}
-
-/**
- * A session's name leads to its own side of things.
- * @param {Party} party
- * @param {string} [towards]  The peer whose talk with it to open.
- */
-export function named(party, towards) {
-  const session = linkToken ? undefined : sessionOf(party);
-  if (!session) return h("span", "name", nameOf(party));
-  return h("a", { class: "name", href: `${sessionAt(session)}${towards ? `/${towards}` : ""}` }, nameOf(party));
-}
 
 /** @param {number} count */
 export const badge = (count) => count > 0 && h("span", "badge", count > 99 ? "99+" : String(count));
@@ -114,7 +78,7 @@ export function form(kind, submit, ...children) {
   const onsubmit = (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
     const fields = Object.fromEntries([...new FormData(node)].map(([name, value]) => [name, String(value)]));
-    attempt(node, () => submit(fields, event.submitter?.getAttribute("value") ?? "").then(() => node.reset()));
+    attempt(node, () => submit(fields, event.submitter?.getAttribute("value") ?? "").then(() => clear(node)));
   };
   const node = h("form", { class: kind, onsubmit }, ...children);
   return node;
@@ -137,4 +101,22 @@ export function page(load, draw) {
   const sheet = h("div", "sheet");
   const paint = painter(sheet, draw);
   return { node: h("main", "page", sheet), refresh: async () => paint(await load()) };
+}
+
+/**
+ * Says which part of a long list is shown, and leads to the other parts. A list that fits on one page has none.
+ * @param {{ page: number, size: number, total: number }} paged  Pages are counted from one.
+ * @param {(page: number) => string} addressOf
+ */
+export function pager({ page: at, size, total }, addressOf) {
+  if (total <= size && at === 1) return undefined;
+  const step = (/** @type {number} */ to, /** @type {string} */ label, /** @type {boolean} */ exists) =>
+    exists ? h("a", { class: "button", href: addressOf(to) }, label) : h("span");
+  return h(
+    "div",
+    { class: "pager", role: "group", "aria-label": t("pages") },
+    step(at - 1, t("previous_page"), at > 1),
+    h("span", "faint", t("page_range", Math.min(total, (at - 1) * size + 1), Math.min(total, at * size), total)),
+    step(at + 1, t("next_page"), at * size < total),
+  );
 }

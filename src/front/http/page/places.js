@@ -1,6 +1,6 @@
 // The page's addresses.
 
-/** @import { Party, Spot } from "./types.js" */
+/** @import { Party, Spot } from "./types/common.js" */
 
 /** @param {number} id */
 export const sessionAt = (id) => `#/s/${id}`;

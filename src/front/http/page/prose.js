@@ -1,6 +1,6 @@
 // Shows the server's rendering of Markdown, and colours its code.
 
-/** @import { Html } from "./types.js" */
+/** @import { Html } from "./types/common.js" */
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
 

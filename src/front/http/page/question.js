@@ -1,6 +1,6 @@
 // What an agent asks leave for, and the controls with which the owner answers it.
 
-/** @import { Question } from "./types.js" */
+/** @import { Question } from "./types/talks.js" */
 import { api, linkToken } from "./api.js";
 import { h } from "./dom.js";
 import { attempt, form } from "./parts.js";

@@ -1,10 +1,11 @@
 // The list of sessions. The chosen one shows its talks.
 
-/** @import { Session, Talk } from "./types.js" */
+/** @import { Session, Talk } from "./types/talks.js" */
 import { h, painter } from "./dom.js";
 import { lately } from "./format.js";
 import { icon } from "./icons.js";
-import { asParty, avatar, badge, fold, nameOf, timer } from "./parts.js";
+import { badge, fold, timer } from "./parts.js";
+import { asParty, avatar, nameOf } from "./party.js";
 import { sessionAt, spotAt } from "./places.js";
 import { openSearch } from "./search.js";
 import { t } from "./i18n.js";

@@ -1,12 +1,13 @@
 // Finds sessions and messages as the person types.
 
-/** @import { Found } from "./types.js" */
+/** @import { Found } from "./types/search.js" */
 import { Refusal, api } from "./api.js";
 import { h } from "./dom.js";
 import { lately } from "./format.js";
 import { icon } from "./icons.js";
 import { oneAtATime } from "./live.js";
-import { avatar, iconButton, nameOf } from "./parts.js";
+import { iconButton } from "./parts.js";
+import { avatar, nameOf } from "./party.js";
 import { sessionAt, sessionOf, spotAt } from "./places.js";
 import { t } from "./i18n.js";
 

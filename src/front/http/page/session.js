@@ -1,12 +1,14 @@
 // The main view: the sessions at the side, and one talk seen from one session's side.
 
-/** @import { Card, Session, Talk, View } from "./types.js" */
+/** @import { View } from "./types/common.js" */
+/** @import { Card, Session, Talk } from "./types/talks.js" */
 import { api } from "./api.js";
 import { card } from "./card.js";
 import { composer } from "./composer.js";
 import { h, painter } from "./dom.js";
 import { icon } from "./icons.js";
-import { asParty, attempt, avatar, empty, iconButton, named, pill, timer, toast } from "./parts.js";
+import { attempt, empty, iconButton, pill, timer, toast } from "./parts.js";
+import { asParty, avatar, named } from "./party.js";
 import { here, spotAt } from "./places.js";
 import { roster, talkLink } from "./roster.js";
 import { thread } from "./thread.js";

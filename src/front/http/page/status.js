@@ -1,16 +1,18 @@
 // The channels, what is held for each chat, and the library.
 
-/** @import { Chat, Health, Status, Upload, View } from "./types.js" */
+/** @import { Views } from "./types/common.js" */
+/** @import { Chat, Health, Status, Upload } from "./types/status.js" */
 import { api, request } from "./api.js";
 import { h } from "./dom.js";
 import { compact, lately, moment } from "./format.js";
 import { preferences } from "./frame.js";
 import { icon } from "./icons.js";
-import { avatar, fold, form, heading, nameOf, page, pill, section } from "./parts.js";
+import { fold, form, heading, page, pill, section } from "./parts.js";
+import { avatar, nameOf } from "./party.js";
 import { channelName, t } from "./i18n.js";
 
-/** @returns {View} */
-export const statusPage = () => ({ ...page(() => api("status"), draw), pollMillis: 2000 });
+/** @type {Views} */
+export const statusViews = { status: () => ({ ...page(() => api("status"), draw), pollMillis: 2000 }) };
 
 /** @param {Status} status */
 function draw({ version, channels, chats, documents, document_count }) {

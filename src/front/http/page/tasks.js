@@ -1,11 +1,13 @@
 // Tickets and tasks: the list, and the timeline of each.
 
-/** @import { Moment, Task, TaskState, Ticket } from "./types.js" */
+/** @import { Views } from "./types/common.js" */
+/** @import { Moment, Task, TaskState, Ticket } from "./types/tasks.js" */
 import { api } from "./api.js";
 import { h } from "./dom.js";
 import { lately, moment } from "./format.js";
 import { icon } from "./icons.js";
-import { avatar, empty, heading, nameOf, named, page, pill, section } from "./parts.js";
+import { empty, heading, page, pill, section } from "./parts.js";
+import { avatar, nameOf, named } from "./party.js";
 import { spotAt } from "./places.js";
 import { prose } from "./prose.js";
 import { t } from "./i18n.js";
@@ -21,7 +23,10 @@ const ticketPill = ({ closed_at, members }) =>
     ? pill("working", t("members_in", members.filter((task) => !isOpen(task)).length, members.length))
     : pill("", t("ticket_closed"));
 
-export const workPage = () =>
+/** @type {Views} */
+export const taskViews = { tasks: () => workPage(), task: (id) => taskPage(Number(id)), ticket: (id) => ticketPage(Number(id)) };
+
+const workPage = () =>
   page(
     () => api("tasks"),
     (/** @type {{ tickets: Ticket[], tasks: Task[] }} */ { tickets, tasks }) => {
@@ -70,7 +75,7 @@ function ticketRow(ticket) {
   );
 }
 
-export const ticketPage = (/** @type {number} */ id) =>
+const ticketPage = (/** @type {number} */ id) =>
   page(
     () => api(`tickets/${id}`),
     (/** @type {{ ticket: Ticket, moments: Moment[] }} */ { ticket, moments }) => {
@@ -90,7 +95,7 @@ export const ticketPage = (/** @type {number} */ id) =>
     },
   );
 
-export const taskPage = (/** @type {number} */ id) =>
+const taskPage = (/** @type {number} */ id) =>
   page(
     async () => {
       /** @type {{ task: Task, moments: Moment[] }} */

@@ -1,6 +1,7 @@
 // The scrolling messages of one talk. It holds a stretch of them, which grows at either end as the person scrolls.
 
-/** @import { Line, Spot, Stretch } from "./types.js" */
+/** @import { Spot } from "./types/common.js" */
+/** @import { Line, Stretch } from "./types/talks.js" */
 import { api } from "./api.js";
 import { h, painter } from "./dom.js";
 import { day } from "./format.js";

@@ -1,18 +1,23 @@
 // Tokens and cost.
 
-/** @import { Report, Usage } from "./types.js" */
+/** @import { Usage, Views } from "./types/common.js" */
+/** @import { Report } from "./types/usage.js" */
 import { api } from "./api.js";
 import { h, styled } from "./dom.js";
 import { compact, cost, money, tokens } from "./format.js";
-import { asParty, contextMeter, empty, heading, named, page, section } from "./parts.js";
+import { contextMeter, empty, heading, page, section } from "./parts.js";
+import { asParty, named } from "./party.js";
 import { t } from "./i18n.js";
 
 const KINDS = /** @type {const} */ (["input", "output", "cache_read", "cache_write"]);
 const SPANS = [7, 30, 90];
 const DATES_SHOWN = 6;
 
+/** @type {Views} */
+export const usageViews = { usage: (days) => usagePage(Number(days) || 30) };
+
 /** @param {number} days */
-export const usagePage = (days) =>
+const usagePage = (days) =>
   page(
     () => api(`usage?days=${days}`),
     (/** @type {Report} */ report) => {

@@ -1,6 +1,6 @@
 // Gives the hub a task and rules on the result, through the API that scripts use.
 
-/** @import { HubTask, Task } from "./types.js" */
+/** @import { HubTask, Task } from "./types/tasks.js" */
 import { api } from "./api.js";
 import { h } from "./dom.js";
 import { money } from "./format.js";
@@ -70,7 +70,7 @@ async function askForTask() {
     iconButton("close", t("close"), () => dialog.close()),
   );
   /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { class: "new-task", onclose: () => dialog.remove() }, top, fields);
+  const dialog = h("dialog", { class: "titled", onclose: () => dialog.remove() }, top, fields);
   document.body.appendChild(dialog).showModal();
 }
 

@@ -96,7 +96,8 @@ pub async fn enter_code(
 }
 
 impl ApiParts {
-    async fn run(&self, caller: &Caller, operation: impl Into<AnyOperation>) -> ApiResult<Json<Done>> {
+    /// Runs an operation to its end, and returns what a chat would have been told.
+    pub(super) async fn run(&self, caller: &Caller, operation: impl Into<AnyOperation>) -> ApiResult<Json<Done>> {
         let done = self.operations.run_to_end(caller, operation).await;
         done.map(|text| Json(Done { text })).map_err(|why| ApiError::new(StatusCode::BAD_REQUEST, why))
     }

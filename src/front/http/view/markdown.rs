@@ -35,6 +35,16 @@ pub fn render(markdown: &str) -> Html {
     Html(page)
 }
 
+/// Returns what a person typed, exactly as they typed it.
+pub fn verbatim(text: &str) -> Html {
+    let mut page = String::new();
+    if !text.is_empty() {
+        let (open, close) = (Event::Html("<p class=\"verbatim\">".into()), Event::Html("</p>".into()));
+        html::push_html(&mut page, [open, Event::Text(redact_known(text).into()), close].into_iter());
+    }
+    Html(page)
+}
+
 /// Returns the text without its Markdown syntax, for a preview.
 pub fn plain(markdown: &str) -> String {
     let words = Parser::new_ext(markdown, Options::ENABLE_TABLES).map(|event| match event {

@@ -1,12 +1,14 @@
-//! The routes that the web page calls, under `/api/page`. Their JSON types are for the page alone, and `page/types.js`
+//! The routes that the web page calls, under `/api/page`. Their JSON types are for the page alone, and `page/types/`
 //! repeats them.
 
 mod actions;
 mod crew;
 mod details;
+mod download;
 mod events;
 mod lines;
 mod markdown;
+mod paging;
 mod search;
 mod status;
 mod tasks;
@@ -29,11 +31,9 @@ pub fn for_owner() -> Router<Api> {
         .route("/sessions/{session}/talks/{peer}", post(actions::say))
         .route("/sessions/{session}/talks/{peer}/seen", post(actions::mark_seen))
         .route("/questions/{question}", post(actions::answer))
-        .route("/tasks", get(tasks::list))
         .route("/usage", get(usage::usage))
-        .route("/status", get(status::status))
-        .route("/status/qr/{row}", get(status::login_code))
-        .route("/status/code", post(actions::enter_code))
+        .merge(status::for_owner())
+        .merge(tasks::for_owner())
 }
 
 /// The routes that an agent's token opens too. Each keeps to that agent's session, by `allow` or `may_see`.
@@ -47,8 +47,7 @@ pub fn for_agents() -> Router<Api> {
         .route("/calls/{call}", get(details::call))
         .route("/approvals/{approval}", get(details::approval))
         .route("/search", get(search::search))
-        .route("/tasks/{task}", get(tasks::task))
-        .route("/tickets/{ticket}", get(tasks::ticket))
+        .merge(tasks::for_agents())
 }
 
 pub fn for_links() -> Router<Api> {

@@ -1,9 +1,10 @@
 //! Serves the status page: the channels' health, what is held for each chat, and the libraries.
 
-use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Json, Router};
 use serde::Serialize;
 
 use super::Party;
@@ -17,6 +18,13 @@ use crate::store::Result;
 
 const MOST_HELD: u32 = 20;
 const MOST_DOCUMENTS: usize = 200;
+
+pub fn for_owner() -> Router<Api> {
+    Router::new()
+        .route("/status", get(status))
+        .route("/status/qr/{row}", get(login_code))
+        .route("/status/code", post(super::actions::enter_code))
+}
 
 /// All that the status page shows, for every crew.
 #[derive(Serialize)]

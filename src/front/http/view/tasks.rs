@@ -1,7 +1,8 @@
 //! Serves the list of tickets and tasks, and the timeline of each.
 
-use axum::Json;
 use axum::extract::{Path, State};
+use axum::routing::get;
+use axum::{Json, Router};
 use serde::Serialize;
 
 use super::markdown::{Html, plain, render};
@@ -14,6 +15,14 @@ use crate::store::{Result, TaskNote};
 
 const MOST_LISTED: u32 = 50;
 const TITLE_CHARS: usize = 120;
+
+pub fn for_owner() -> Router<Api> {
+    Router::new().route("/tasks", get(list))
+}
+
+pub fn for_agents() -> Router<Api> {
+    Router::new().route("/tasks/{task}", get(task)).route("/tickets/{ticket}", get(ticket))
+}
 
 /// The recent tickets, and the recent tasks that belong to no ticket.
 #[derive(Serialize)]

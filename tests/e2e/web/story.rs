@@ -1,4 +1,4 @@
-//! The web page, in real Chromium, over what a real agent does.
+//! Logging in, and one visit to every part of the page.
 
 use std::fs;
 

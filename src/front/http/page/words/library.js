@@ -1,0 +1,3 @@
+// These are the words of the library.
+
+export default {};

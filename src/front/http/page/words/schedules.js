@@ -1,0 +1,3 @@
+// These are the words of schedules and memory.
+
+export default {};

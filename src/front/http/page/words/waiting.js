@@ -1,0 +1,3 @@
+// These are the words of the list of what waits for the person.
+
+export default {};

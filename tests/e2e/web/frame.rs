@@ -1,0 +1,1 @@
+//! The connection, the list of what waits, languages and access by keyboard.

@@ -1,0 +1,1 @@
+//! The library, held messages, schedules and memory.

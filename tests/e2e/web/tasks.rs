@@ -1,0 +1,1 @@
+//! Tasks, tickets and changed files.

@@ -63,7 +63,7 @@ export function navigation() {
   return {
     node: h(
       "nav",
-      "rail",
+      { class: "rail", "aria-label": t("navigation") },
       h("img", { class: "logo", src: new URL("icon.svg", import.meta.url).href, alt: "wecrew" }),
       tabs,
       preferences(),

@@ -8,7 +8,7 @@ import { h } from "./dom.js";
 import { applyTheme, navigation } from "./frame.js";
 import { graphPage } from "./graph.js";
 import { follow, oneAtATime } from "./live.js";
-import { empty } from "./parts.js";
+import { notice } from "./parts.js";
 import { here } from "./places.js";
 import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
@@ -47,7 +47,7 @@ const refresh = oneAtATime(async () => {
     // While the daemon is away, what is on the screen stays.
     const isPassing = error.status === 0 || error.status > 500;
     if (view === shown && !(isPassing && shown.node.isConnected))
-      stage.replaceChildren(empty("search", t("cannot_show"), error.message));
+      stage.replaceChildren(notice("search", t("cannot_show"), h("p", "", error.message)));
   }
 });
 
@@ -72,8 +72,8 @@ function go() {
 function showDoor() {
   clearInterval(poll);
   const door = linkToken
-    ? empty("clock", t("link_ended"), t("link_ended_hint"))
-    : empty("lock", t("log_in"), [t("log_in_hint"), h("code", "command", "wecrew web")]);
+    ? notice("clock", t("link_ended"), h("p", "", t("link_ended_hint")))
+    : notice("lock", t("log_in"), h("p", "", t("log_in_hint"), h("code", "command", "wecrew web")));
   document.body.replaceChildren(door);
 }
 

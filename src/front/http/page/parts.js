@@ -33,6 +33,10 @@ export const iconButton = (name, label, onclick) =>
 export const empty = (name, title, hint) =>
   h("div", "empty", h("span", "emblem", icon(name)), h("h2", "", title), h("p", "", hint));
 
+/** Fills the window with one message, in place of a view. @param {Icon} name @param {string} title @param {Child[]} children */
+export const notice = (name, title, ...children) =>
+  h("main", "empty", h("span", "emblem", icon(name)), h("h1", "", title), ...children);
+
 /** @param {string} title @param {Child[]} children */
 export const section = (title, ...children) => h("section", "section", h("h2", "", title), ...children);
 
@@ -100,7 +104,7 @@ export function heading(title, { back, about, tools } = {}) {
 export function page(load, draw) {
   const sheet = h("div", "sheet");
   const paint = painter(sheet, draw);
-  return { node: h("main", "page", sheet), refresh: async () => paint(await load()) };
+  return { node: h("main", { class: "page", tabindex: 0 }, sheet), refresh: async () => paint(await load()) };
 }
 
 /**

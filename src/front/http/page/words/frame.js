@@ -6,6 +6,7 @@ export default {
   graph: ["关系", "Graph"],
   usage: ["用量", "Usage"],
   status: ["状态", "Status"],
+  navigation: ["导航", "Navigation"],
   back: ["返回", "Back"],
   close: ["关闭", "Close"],
   send: ["发送", "Send"],

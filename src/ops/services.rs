@@ -52,6 +52,7 @@ macro_rules! uses {
 macro_rules! services {
     ($($field:ident: $type:ty,)*) => {
         /// All that an operation may ask for. The daemon fills it in, and no handler sees it.
+        #[derive(Clone)]
         pub struct Services { $(pub $field: $type,)* }
 
         $(impl Provide for $type {
@@ -90,9 +91,22 @@ services! {
     lang: Lang,
 }
 
+impl Services {
+    /// Returns the same services, with replies and refusals in that language. Those that work in the background, such
+    /// as the sessions and the send queue, keep the daemon's.
+    pub fn speaking(&self, lang: Lang) -> Arc<Services> {
+        Arc::new(Services {
+            hub: Hub { lang, ..self.hub.clone() },
+            outbox: Outbox { lang, ..self.outbox.clone() },
+            lang,
+            ..self.clone()
+        })
+    }
+}
+
 impl Provide for Questions {
     fn provide(services: &Arc<Services>) -> Questions {
-        services.sessions.questions().clone()
+        Questions { lang: services.lang, ..services.sessions.questions().clone() }
     }
 }
 

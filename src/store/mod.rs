@@ -49,6 +49,7 @@ mod team;
 mod tickets;
 mod tokens;
 mod turns;
+mod waiting;
 mod worktrees;
 
 use std::path::{Path, PathBuf};
@@ -80,6 +81,7 @@ pub use surveys::{ConversationSummary, TaskNote, TimedSpending};
 pub use tasks::{Clock, NewTask};
 pub use team::CrewChange;
 pub use turns::NewTurn;
+pub use waiting::Backlog;
 
 /// The result of a database call, whose error is SQLite's.
 pub type Result<T> = std::result::Result<T, Error>;

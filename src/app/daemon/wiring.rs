@@ -233,6 +233,7 @@ impl Foundation {
             supervisor: self.supervisor.clone(),
             config: self.config.clone(),
             home: self.home.clone(),
+            lang: self.lang,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Messages of the HTTP server. The web page's own are in `front/http/page/i18n.js`.
+//! Messages of the HTTP server. The web page's own are in `front/http/page/words/`.
 
 messages! {
     page_is_at(address: &str) => "网页在 {address}，运行 `wecrew web` 获取登录链接。", "The web page is at {address}; `wecrew web` prints a login link.";
@@ -22,5 +22,12 @@ messages! {
         "这段对话到目前为止的只读链接，不含工具输出，{until} 失效。拿到链接的人都能看：\n{link}",
         "A read-only link to this conversation so far, without tool output. Anyone who has it can look, until {until}:\n{link}";
     file_is_gone() => "这个文件已经不在电脑上了：它被删除了，或者过了保留期。", "This file is no longer on the computer: it was removed, or its time was up.";
+    wrong_method(method: &str) => "这个地址不接受 {method} 请求。", "This address takes no {method} request.";
+    request_unreadable() =>
+        "wecrew 没能读懂这个请求。请检查填写的内容，或者刷新页面再试。",
+        "wecrew could not read this request. Check what you entered, or reload the page and try again.";
+    request_met_storage_failure(cause: &str) =>
+        "读写数据库失败（{cause}）。请检查磁盘空间，然后再试。",
+        "The database could not be read or written ({cause}). Check the disk's free space, and try again.";
     nothing_here() => "这里没有东西：地址有误，或者它已被删除。", "There is nothing here: the address is wrong, or it has been removed.";
 }

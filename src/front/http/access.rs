@@ -61,24 +61,25 @@ impl FromRequestParts<Api> for Caller {
     }
 }
 
+/// Returns the language that the page has been set to, if the request is the page's.
+pub fn language_asked_for(headers: &HeaderMap) -> Option<Lang> {
+    match text(headers, HeaderName::from_static("x-wecrew-language"))? {
+        "zh" => Some(Lang::Zh),
+        "en" => Some(Lang::En),
+        _ => None,
+    }
+}
+
 /// A request's language is the one that the page has been set to, or else the daemon's.
 impl FromRequestParts<Api> for Lang {
     type Rejection = std::convert::Infallible;
 
-    async fn from_request_parts(parts: &mut Parts, api: &Api) -> Result<Lang, Self::Rejection> {
-        Ok(api.language_of(&parts.headers))
+    async fn from_request_parts(_: &mut Parts, api: &Api) -> Result<Lang, Self::Rejection> {
+        Ok(api.lang)
     }
 }
 
 impl ApiParts {
-    pub(super) fn language_of(&self, headers: &HeaderMap) -> Lang {
-        match text(headers, HeaderName::from_static("x-wecrew-language")) {
-            Some("zh") => Lang::Zh,
-            Some("en") => Lang::En,
-            _ => self.lang,
-        }
-    }
-
     pub(super) fn pass(&self, Parts { headers, .. }: &Parts) -> ApiResult<TokenKind> {
         let bearer = text(headers, header::AUTHORIZATION)
             .and_then(|value| value.split_once(' '))
@@ -151,7 +152,7 @@ impl ApiParts {
 pub async fn log_in(State(api): State<Api>, Path(token): Path<String>, headers: HeaderMap) -> ApiResult<Response> {
     let (tokens, now) = (&api.tokens, Time::now());
     if tokens.recognise(&token, now)? != Some(TokenKind::Login) {
-        return Ok(Redirect::to("/").into_response());
+        return Ok(Redirect::to("/#used").into_response());
     }
     let token = api.store.atomically(|| {
         tokens.revoke(&token)?;
@@ -178,5 +179,5 @@ pub struct Me {
 
 pub async fn me(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Me>> {
     let agent = caller.turn.map(|_| api.store.session(caller.session)).transpose()?;
-    Ok(Json(Me { agent: agent.map(|session| session.name), language: api.lang }))
+    Ok(Json(Me { agent: agent.map(|session| session.name), language: api.config.get().language }))
 }

@@ -31,37 +31,47 @@ static CONTENT_HASH: LazyLock<String> = LazyLock::new(|| {
 pub async fn owners_page(State(api): State<Api>, request: Parts) -> impl IntoResponse {
     // The cookie alone is enough here, as a browser that opens an address cannot send the key.
     let has_login = api.logins(&request.headers).is_ok_and(|tokens| !tokens.is_empty());
-    shell(has_login || api.pass(&request).is_ok(), api.lang)
+    shell(status_for(has_login || api.pass(&request).is_ok()), api.lang)
 }
 
 pub async fn shared_page(State(api): State<Api>, Path(token): Path<String>) -> ApiResult<impl IntoResponse> {
-    Ok(shell(matches!(api.tokens.recognise(&token, Time::now())?, Some(TokenKind::Shared(_))), api.lang))
+    Ok(shell(status_for(matches!(api.tokens.recognise(&token, Time::now())?, Some(TokenKind::Shared(_)))), api.lang))
 }
 
-/// Serves one of the files. A browser may keep it for good, as other content has another address.
+/// Serves one of the files. A browser may keep it for good, as other content has another address. The manifest and
+/// the service worker need addresses that last, so those have `latest` in place of the hash, and are not kept.
 pub async fn file(
     State(api): State<Api>,
     Path((content_hash, name)): Path<(String, String)>,
 ) -> ApiResult<impl IntoResponse> {
-    let (kind, text) = match name.rsplit('.').next() {
-        Some("svg") => ("image/svg+xml", text_of(&name)),
-        _ if is_script(&name) => ("text/javascript; charset=utf-8", text_of(&name)),
-        _ if name == "style.css" => ("text/css; charset=utf-8", style_sheet()),
+    let stored = || Page::get(&name).map(|file| file.data);
+    let (kind, content) = match name.rsplit('.').next() {
+        Some("svg") => ("image/svg+xml", stored()),
+        Some("png") => ("image/png", stored()),
+        Some("webmanifest") => ("application/manifest+json", stored()),
+        _ if is_script(&name) => ("text/javascript; charset=utf-8", stored()),
+        _ if name == "style.css" => ("text/css; charset=utf-8", style_sheet().map(|text| text.into_bytes().into())),
         _ => ("", None),
     };
-    let text = text.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?;
+    let content = content.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?;
     let keeping = if content_hash == *CONTENT_HASH { "max-age=31536000, immutable" } else { "no-store" };
-    Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, keeping)], text))
+    Ok(([(CONTENT_TYPE, kind), (CACHE_CONTROL, keeping)], content))
 }
 
-fn shell(is_admitted: bool, lang: Lang) -> (StatusCode, Html<String>) {
+fn status_for(is_admitted: bool) -> StatusCode {
+    if is_admitted { StatusCode::OK } else { StatusCode::UNAUTHORIZED }
+}
+
+/// Returns the page's HTML. Its script reads the address, and says so if that leads nowhere.
+pub fn shell(status: StatusCode, lang: Lang) -> (StatusCode, Html<String>) {
     // All scripts are preloaded. Left to follow the imports, a browser would wait for one file after another.
-    let scripts = Page::iter().filter(|name| is_script(name));
-    let links: String = scripts.map(|name| format!("<link rel=\"modulepreload\" href=\"/page/{name}\" />")).collect();
+    let scripts = Page::iter().filter(|name| is_script(name) && !name.starts_with("app/"));
+    let links: String =
+        scripts.map(|name| format!("<link rel=\"modulepreload\" href=\"/page/HASH/{name}\" />")).collect();
     let page = text_of("index.html").unwrap_or_default().replace("</head>", &(links + "</head>"));
-    let page = page.replace("/page/", &format!("/page/{}/", *CONTENT_HASH));
+    let page = page.replace("/page/HASH/", &format!("/page/{}/", *CONTENT_HASH));
     let page = if lang == Lang::En { page.replace("lang=\"zh\"", "lang=\"en\"") } else { page };
-    (if is_admitted { StatusCode::OK } else { StatusCode::UNAUTHORIZED }, Html(page))
+    (status, Html(page))
 }
 
 /// Returns whether the file is a script for the browser. Those of `types/` are not, as only tsc reads them.

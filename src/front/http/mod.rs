@@ -1,7 +1,7 @@
 //! The HTTP server: the web page and the API.
 //!
 //! Every request passes `guard`. Those for data also need a token of a kind that their route admits, which a handler
-//! gets as a `Caller`.
+//! gets as a `Caller`. The routes exist once for each language, so that all that a handler uses speaks the request's.
 
 mod access;
 mod assets;
@@ -9,14 +9,16 @@ mod error;
 mod guard;
 mod hub;
 mod openapi;
+mod pending;
 mod view;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
-use axum::extract::DefaultBodyLimit;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::handler::Handler;
 use axum::middleware::from_fn_with_state;
-use axum::routing::{get, post};
+use axum::routing::{any, any_service, get, post};
 use axum::serve::ListenerExt;
 use axum::{Router, extract::State};
 use tokio::net::TcpListener;
@@ -24,6 +26,7 @@ use tokio::sync::broadcast;
 
 use self::access::Holders;
 use self::error::{ApiError, ApiResult};
+use self::pending::Pending;
 use super::callers::Callers;
 use crate::agent::Backends;
 use crate::base::config::{Home, LiveConfig};
@@ -59,20 +62,29 @@ pub struct ApiParts {
     pub approvals: Approvals,
     pub config: LiveConfig,
     pub home: Home,
+    /// The request's language, which the operations and the hub above speak too.
     pub lang: Lang,
     pub news: broadcast::Sender<TurnNews>,
 }
 
 /// Starts the server. Returns its address, or else says why it cannot listen. The daemon runs on either way.
-pub fn start(api: ApiParts) -> Result<SocketAddr, String> {
-    let wanted = api.config.get().http.listen;
+/// `usual` is the language of a request that names none.
+pub fn start(usual: Lang, parts_in: impl Fn(Lang) -> ApiParts) -> Result<SocketAddr, String> {
+    let apis = [Lang::Zh, Lang::En].map(|lang| Arc::new(parts_in(lang)));
+    let wanted = apis[0].config.get().http.listen;
     let (address, listener) = listen(wanted).map_err(|error| {
         tracing::error!("cannot listen on {wanted}: {error}");
-        api.lang.cannot_listen(&wanted.to_string(), &error.to_string())
+        usual.cannot_listen(&wanted.to_string(), &error.to_string())
     })?;
     tracing::info!("the web page is at {}", local_url(address));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    tokio::spawn(async move { axum::serve(listener, routes(Arc::new(api))).await });
+    let pending = Pending::default();
+    let [chinese, english] = apis.map(|api| any_service(routes(api, &pending)));
+    let by_language = any(move |request: Request| {
+        let lang = access::language_asked_for(request.headers()).unwrap_or(usual);
+        Handler::call(if lang == Lang::Zh { chinese } else { english }, request, ())
+    });
+    tokio::spawn(async move { axum::serve(listener, by_language).await });
     Ok(address)
 }
 
@@ -90,7 +102,7 @@ fn listen(address: SocketAddr) -> std::io::Result<(SocketAddr, TcpListener)> {
     Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
 }
 
-fn routes(api: Api) -> Router {
+fn routes(api: Api, pending: &Pending) -> Router {
     let door = |holders| from_fn_with_state((api.clone(), holders), access::admit);
     let for_owner = Router::new().nest("/api/page", view::for_owner()).route_layer(door(Holders::Owner));
     let for_links = Router::new().nest("/api/page", view::for_links()).route_layer(door(Holders::Links));
@@ -107,10 +119,12 @@ fn routes(api: Api) -> Router {
         .route("/page/{content_hash}/{*name}", get(assets::file))
         .route("/login/{token}", get(access::log_in))
         .route("/api/logout", post(access::log_out))
+        .route("/api/pending/{request}", get(pending::is_pending).with_state(pending.clone()))
         .merge(for_owner)
         .merge(for_links)
         .merge(for_agents)
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(from_fn_with_state(pending.clone(), pending::track))
         .layer(from_fn_with_state(api.clone(), guard::guard))
         .with_state(api)
 }

@@ -43,6 +43,7 @@ pub struct Hub {
     pub supervisor: Arc<Supervisor>,
     pub config: LiveConfig,
     pub home: Home,
+    pub lang: Lang,
 }
 
 /// Why a hub operation failed. Each text gives the cause and the remedy, in the user's language.
@@ -142,7 +143,7 @@ impl Hub {
     }
 
     fn lang(&self) -> Lang {
-        self.config.get().language
+        self.lang
     }
 }
 

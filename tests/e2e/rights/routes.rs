@@ -27,6 +27,7 @@ const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/shared/{token}", "/shared/none", For::Anyone),
     ("get", "/page/{content_hash}/{name}", "/page/0/main.js", For::Anyone),
     ("get", "/login/{token}", "/login/none", For::Anyone),
+    ("get", "/api/pending/{request}", "/api/pending/none", For::Anyone),
     ("get", "/api/me", "/api/me", For::Agents),
     ("get", "/api/hub/client.js", "/api/hub/client.js", For::Agents),
     ("get", "/api/openapi.json", "/api/openapi.json", For::Agents),
@@ -43,6 +44,8 @@ const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/tasks", "/api/page/tasks", For::Owner),
     ("get", "/tasks/{task}", "/api/page/tasks/1", For::Owner),
     ("get", "/tickets/{ticket}", "/api/page/tickets/1", For::Owner),
+    ("get", "/waiting", "/api/page/waiting", For::Owner),
+    ("get", "/waiting/{key}", "/api/page/waiting/none", For::Owner),
     ("get", "/usage", "/api/page/usage?days=1", For::Owner),
     ("get", "/status", "/api/page/status", For::Owner),
     ("get", "/status/qr/{row}", "/api/page/status/qr/0", For::Owner),
@@ -121,7 +124,10 @@ fn no_token_but_the_owners_reaches_the_owners_things() {
     }
     assert!(routes.len() > ROUTES.len() + 10);
     for (method, path, _) in routes.iter().filter(|row| row.0 == "get" && row.2 == For::Owner) {
-        assert!(ask(&owner, method, path).0 == 200 || path.contains("/qr/"), "{path} leads to nothing");
+        assert!(
+            ask(&owner, method, path).0 == 200 || path.contains("/qr/") || path.ends_with("/none"),
+            "{path} leads to nothing"
+        );
     }
 
     let walk = |who: &str, http: &Http, served: Option<For>| {

@@ -1,4 +1,4 @@
-//! Tells an open page that something has changed, and passes on answers as they are written.
+//! Tells an open page that something has changed and what waits for the owner, and passes on answers as they are written.
 //!
 //! All of it lives in the viewer's connection, so a daemon that nobody watches does nothing for it.
 
@@ -23,8 +23,9 @@ use crate::work::session::news::{Step, TurnNews};
 
 /// Changes that come within this time are sent as one event.
 const BATCH_WINDOW: Duration = Duration::from_millis(120);
-/// The longest time without an event, which keeps proxies from hanging up.
-const LONGEST_SILENCE: Duration = Duration::from_secs(25);
+/// The longest time without an event, which keeps proxies from hanging up. `live.js` takes three times as
+/// long a silence for a stalled connection.
+const LONGEST_SILENCE: Duration = Duration::from_secs(5);
 const LONGEST_DRAFT: usize = 64 << 10;
 
 struct Viewer {
@@ -34,6 +35,8 @@ struct Viewer {
     changes: watch::Receiver<()>,
     news: broadcast::Receiver<TurnNews>,
     drafts: HashMap<TurnId, Draft>,
+    /// The keys of what waited for the owner when the page was last told.
+    waiting: Option<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -48,9 +51,10 @@ pub async fn follow(
     request: Parts,
 ) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {
     let (changes, news) = (api.store.changes(), api.news.subscribe());
-    let viewer = Viewer { api, caller, request, changes, news, drafts: HashMap::new() };
+    let mut viewer = Viewer { api, caller, request, changes, news, drafts: HashMap::new(), waiting: None };
+    let opening = viewer.news_of_waiting().into_iter().chain([changed()]);
     let batches = stream::unfold(viewer, async |mut viewer| Some((viewer.next_batch().await?, viewer)));
-    Sse::new(stream::iter([changed()]).chain(batches.flat_map(stream::iter)).map(Ok))
+    Sse::new(stream::iter(opening).chain(batches.flat_map(stream::iter)).map(Ok))
 }
 
 fn changed() -> Event {
@@ -75,7 +79,9 @@ impl Viewer {
         }
         self.changes.mark_unchanged();
         self.api.pass(&self.request).ok()?;
-        let mut events = vec![if has_changed { changed() } else { Event::default().comment("") }];
+        // A channel's login expires without a change of the store, so this is looked at in every batch.
+        let mut events = Vec::from_iter(self.news_of_waiting());
+        events.push(if has_changed || !events.is_empty() { changed() } else { Event::default().comment("") });
         for (turn, draft) in self.drafts.iter_mut().filter(|(_, draft)| !draft.is_told) {
             draft.is_told = true;
             if self.api.store.turn(*turn).is_ok_and(|turn| may_see(&self.caller, turn.session)) {
@@ -84,6 +90,12 @@ impl Viewer {
             }
         }
         Some(events)
+    }
+
+    /// Returns an event with the keys of all that waits, if they are not those that were last sent.
+    fn news_of_waiting(&mut self) -> Option<Event> {
+        let keys = self.api.waiting_keys(&self.caller).ok().filter(|keys| self.waiting.as_ref() != Some(keys))?;
+        Some(Event::default().event("waiting").data(json!(self.waiting.insert(keys)).to_string()))
     }
 
     fn hear(&mut self, TurnNews { turn, step }: TurnNews) {

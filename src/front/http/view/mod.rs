@@ -13,6 +13,7 @@ mod search;
 mod status;
 mod tasks;
 mod usage;
+mod waiting;
 
 use axum::Router;
 use axum::http::StatusCode;
@@ -33,6 +34,7 @@ pub fn for_owner() -> Router<Api> {
         .route("/questions/{question}", post(actions::answer))
         .route("/usage", get(usage::usage))
         .merge(status::for_owner())
+        .merge(waiting::for_owner())
         .merge(tasks::for_owner())
 }
 

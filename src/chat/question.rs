@@ -118,7 +118,10 @@ impl Questions {
 
     pub fn open(&self, chat: ChatId) -> Result<Open> {
         let now = Time::now();
-        let mut waiting = self.store.open_questions(chat)?;
+        let mut waiting = match self.store.chat(chat)? {
+            page if page.is_page() => self.store.questions_on_page(&page)?,
+            _ => self.store.open_questions(chat)?,
+        };
         // Where not answering has a consequence, the asker handles the timeout. Other questions just expire here.
         let just_ends =
             |subject: &Subject| subject.waiting_session().is_none() && !matches!(subject, Subject::Elsewhere { .. });

@@ -1,7 +1,6 @@
 //! Keeps copies of files that wait to be sent, so that what goes out is what was there when it was asked for.
 //!
-//! A file that is taken out of a workspace stays here after it is sent, under `sent/DATE/`, until the
-//! janitor removes it.
+//! A file stays here after it is sent, under `sent/DATE/`, until the janitor removes it.
 
 use std::fs;
 use std::io::{self, Read};
@@ -45,6 +44,13 @@ impl Spool {
         }
     }
 
+    /// Returns where a delivery's file is now: still in the queue, or among those that were sent.
+    pub fn find(&self, file: &OutFile, delivery: DeliveryId) -> Option<PathBuf> {
+        let days = fs::read_dir(self.0.join(SENT)).into_iter().flatten().flatten();
+        let kept = days.map(|day| day.path().join(delivery.to_string()).join(&file.name));
+        kept.chain([file.path.clone()]).find(|path| path.is_file())
+    }
+
     /// Removes the files that were delivered on a day before that of `cutoff`.
     pub fn forget_sent_before(&self, cutoff: Time) {
         let last_day = cutoff.local().date().to_string();
@@ -69,7 +75,7 @@ impl Spool {
 }
 
 /// Detects a file's kind from its content. Only formats that a phone shows in place count as pictures and videos.
-fn kind_of(path: &Path) -> io::Result<FileKind> {
+pub fn kind_of(path: &Path) -> io::Result<FileKind> {
     Ok(match infer::get_from_path(path)?.map(|format| format.mime_type()) {
         Some("image/png" | "image/jpeg" | "image/gif" | "image/webp") => FileKind::Image,
         Some("video/mp4" | "video/quicktime") => FileKind::Video,

@@ -8,7 +8,7 @@ use super::{
     Access, OpResult, Operation, Operations, Outcome, Parsed, Privacy, Repeat, Reply, Right, allow, config, cron,
     refuse, resume, say,
 };
-use crate::base::model::{Action, Caller, Choice, Post, Purpose, Question, Role, SessionId, Subject, Time, TurnState};
+use crate::base::model::{Action, Caller, Choice, Post, Purpose, Question, Role, SessionId, Subject, Time};
 use crate::base::text::{Lang, excerpt};
 use crate::chat::delivery::SendQueue;
 use crate::store::{self, Store};
@@ -65,14 +65,17 @@ impl Uses {
         if !self.store.is_question_open(question.id)? {
             return refuse(self.lang.already_answered());
         }
-        self.store.close_question(question.id, Time::now())?;
+        self.store.answer_question(question.id, &choice, Some(caller), Time::now())?;
         match (&question.subject, choice) {
             (Subject::Approval { session, approval, grants }, choice) => {
                 self.approvals.approve(caller, *approval, grants, &choice)?;
                 self.sessions.answer(*session, question.id, choice);
                 // A turn that answers in a chat shows by that answer that the decision arrived. Any other needs a
-                // confirmation.
-                let is_silent = self.store.running_turn(*session)?.is_some_and(|turn| !turn.thread.audience.is_chat());
+                // confirmation, except on the page, where the approval itself shows it.
+                let is_silent = match self.store.running_turn(*session)?.filter(|_| !caller.chat.is_page()) {
+                    Some(turn) => !turn.thread.audience.is_chat() || self.store.chat(turn.reply_to)?.is_page(),
+                    None => false,
+                };
                 say(match self.store.approval(*approval)?.decision {
                     Some(decision) if is_silent && decision.allows() => self.lang.call_was_allowed(),
                     Some(_) if is_silent => self.lang.call_was_refused(),
@@ -128,11 +131,7 @@ impl Uses {
             (Subject::Outage { turn, remedies }, choice) => self.provider.remedy(caller, *turn, remedies, &choice),
             (Subject::Review(task), choice) => self.reviews.answer_review(caller, *task, choice),
             (Subject::Held(session), Choice::Option(0)) => self.turns.release(caller, *session),
-            (Subject::Held(session), _) => {
-                let held = self.turns.held_in_sight(caller, *session)?;
-                held.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Dropped))?;
-                say(self.lang.turns_dropped(held.len()))
-            }
+            (Subject::Held(session), _) => self.turns.drop_held(caller, *session),
             (Subject::Projects(folders), Choice::Option(index)) if index < folders.len() => {
                 self.operations.run(caller, Cd { target: folders[index].to_string_lossy().into_owned() })
             }

@@ -71,7 +71,7 @@ pub enum Parsed {
     },
 }
 
-pub(super) fn all() -> impl Iterator<Item = &'static Command> {
+pub fn all() -> impl Iterator<Item = &'static Command> {
     ENTRIES.iter().filter_map(|entry| entry.command.as_ref())
 }
 

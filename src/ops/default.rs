@@ -2,7 +2,7 @@
 
 use super::common::{Change, Chats};
 use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Right, Topic, refuse, say};
-use crate::base::model::{Caller, OWNER_CREW};
+use crate::base::model::{Caller, Chat, OWNER_CREW};
 use crate::base::text::{Lang, Words};
 use crate::store::Store;
 
@@ -37,6 +37,9 @@ impl Operation for DefaultChat {
         };
         if chosen.as_ref().is_some_and(|chat| chat.crew != OWNER_CREW) {
             return refuse(lang.default_must_be_private());
+        }
+        if chosen.as_ref().is_some_and(Chat::is_page) {
+            return refuse(lang.page_is_no_default());
         }
         store.set_default_chat(chosen.as_ref().map(|chat| chat.id))?;
         say(chosen.map_or_else(|| lang.default_chat_cleared(), |chat| lang.default_chat_is(&chat.name)))

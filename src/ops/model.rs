@@ -33,7 +33,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
 
 #[derive(Debug)]
 pub struct Model {
-    name: Option<String>,
+    pub name: Option<String>,
 }
 
 impl Operation for Model {

@@ -66,7 +66,7 @@ impl Operation for Remember {
             _ if store.chat(turn.reply_to)?.crew != session.crew => {
                 return refuse("You are a visitor in this chat. Use your own memory.".into());
             }
-            MemoryScope::Chat => Memory::Chat(turn.reply_to),
+            MemoryScope::Chat => Memory::Chat(store.lasting_chat(turn.reply_to)?),
             MemoryScope::Workspace => Memory::Workspace(
                 session.crew,
                 store.project_folder(&store.conversation(turn.conversation)?.workspace)?,

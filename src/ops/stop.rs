@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::common::{Reviews, Turns};
 use super::{Access, Command, Entry, OpResult, Operation, Parser, Privacy, Repeat, Reply, Right, Topic, later};
-use crate::base::model::{Caller, Subject};
+use crate::base::model::{Caller, Subject, TurnState};
 use crate::base::text::{Lang, Words};
 use crate::store::Store;
 use crate::work::session::Sessions;
@@ -55,7 +55,13 @@ uses! {
 impl Uses {
     pub(super) fn halt(self, caller: &Caller, report: Option<String>) -> OpResult {
         let session = caller.session;
-        let had_work = self.store.running_turn(session)?.is_some() || self.store.queued_count(session)? > 0;
+        let mut stopped = Vec::from_iter(self.store.running_turn(session)?);
+        for state in [TurnState::Urgent, TurnState::Queued] {
+            stopped.extend(self.store.turns_in(session, state)?);
+        }
+        let had_work = !stopped.is_empty();
+        let (name, lang) = (self.store.session(session)?.name, self.turns.chats_language());
+        self.turns.tell_their_chats(caller, &stopped, &lang.stopped_on_page(&name))?;
         let had_work = self.store.stop_shell_runs(session)? || had_work;
         let tasks = self.tasks.stop_tree(session, |task| self.reviews.has_say(caller, task.person))?;
         let edits = if session == caller.chat.session { self.editor.stop(caller.chat.id)? } else { 0 };

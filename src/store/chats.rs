@@ -10,15 +10,14 @@ use crate::base::model::{
     SessionId, TERMINAL_CHAT, Time, Verbosity, fold,
 };
 
-const CHAT: &str =
+pub(super) const CHAT: &str =
     "SELECT chats.id, channel, address, name, person, role, crew, session, reply_token, is_group, is_named
     FROM chats JOIN people ON people.id = person";
 
 /// The SQL condition for the owner's own chats in which they can be reached: a WeChat one only while it is bound.
-const OWNERS: &str =
-    "crew = 1 AND channel != 'terminal' AND (channel != 'weixin' OR chats.id IN (SELECT chat FROM bindings))";
+const OWNERS: &str = "crew = 1 AND channel NOT IN ('terminal', 'web') AND (channel != 'weixin' OR chats.id IN (SELECT chat FROM bindings))";
 
-fn chat(row: &Row) -> Result<Chat> {
+pub(super) fn chat(row: &Row) -> Result<Chat> {
     Ok(Chat {
         id: row.get(0)?,
         channel: row.get(1)?,
@@ -38,9 +37,9 @@ impl Store {
         self.one(&format!("{CHAT} WHERE chats.id = ?"), [id], chat)
     }
 
-    /// Returns all chats. The one that was written in last comes first.
+    /// Returns all chats but the web page's. The one that was written in last comes first.
     pub fn chats(&self) -> Result<Vec<Chat>> {
-        self.all(&format!("{CHAT} ORDER BY opened_at DESC, chats.id DESC"), [], chat)
+        self.all(&format!("{CHAT} WHERE channel != 'web' ORDER BY opened_at DESC, chats.id DESC"), [], chat)
     }
 
     /// Returns the chats in which the owner can be reached, without the terminal. The one chosen by `/default` comes
@@ -73,8 +72,10 @@ impl Store {
         Ok(self.run("UPDATE chats SET noted_epoch = epoch WHERE id = ? AND noted_epoch IS NOT epoch", [chat])? > 0)
     }
 
+    /// Moves a chat to another session. A chat of the page stays, and notes that the page is to go there.
     pub fn set_current_session(&self, chat: ChatId, session: SessionId) -> Result<()> {
-        self.run("UPDATE chats SET session = ? WHERE id = ?", params![session, chat]).map(drop)
+        let column = if self.chat(chat)?.is_page() { "leads_to" } else { "session" };
+        self.run(&format!("UPDATE chats SET {column} = ? WHERE id = ?"), params![session, chat]).map(drop)
     }
 
     pub fn chat_at(&self, channel: ChannelKind, address: &str) -> Result<Option<ChatId>> {
@@ -125,7 +126,7 @@ impl Store {
 
     /// Returns `wanted`, with a number added if it could be taken for another chat than `own`.
     pub fn free_chat_name(&self, wanted: &str, own: Option<ChatId>, crew: CrewId) -> Result<String> {
-        let others = self.chats()?.into_iter().filter(|chat| Some(chat.id) != own);
+        let others = self.all(CHAT, [], chat)?.into_iter().filter(|chat| Some(chat.id) != own);
         let mut taken: HashSet<_> = others.flat_map(|chat| [fold(&chat.name), fold(&chat.address)]).collect();
         taken.extend(CHAT_ALIASES.iter().filter(|_| crew != OWNER_CREW).map(ToString::to_string));
         let stem: String = wanted.chars().take(Name::MAX_CHARS - 4).collect();

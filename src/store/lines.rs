@@ -7,12 +7,15 @@ use super::columns::{count, json};
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
 use crate::base::model::{
-    ChatId, ConversationId, Line, LineId, Peer, Request, Said, SessionId, Talk, Time, Turn, TurnId, Work,
+    ChatId, ConversationId, DeliveryId, Line, LineId, Peer, Request, Said, SessionId, Talk, Time, Turn, TurnId, Work,
 };
 
-const LINE: &str = "SELECT lines.id, lines.session, other, lines.kind, turn, question, at FROM lines";
-/// The SQL condition that a turn belongs to the chat `?2`. One from the page, the hub or a tmux pane has a chat only
-/// for its questions.
+const LINE: &str =
+    "SELECT lines.id, lines.session, other, lines.kind, turn, question, at, message, delivery FROM lines";
+/// The hub, as the `other` of a talk.
+const HUB: i64 = -(1 << 32);
+/// The SQL condition that a turn belongs to the chat `?2`. One from the hub or a tmux pane has a chat only for its
+/// questions.
 const OF_CHAT: &str = r#"(reply_to = ?2 AND audience != 'nobody' AND cause != '"desk"')"#;
 const HAS_RUN: &str = "(started_at NOT NULL OR state = 'merged')";
 const NO_BRIEF: &str = r#"cause != '"brief"'"#;
@@ -30,13 +33,18 @@ pub struct TalkSummary {
 
 fn talk(row: &Row, at: usize) -> Result<Talk> {
     let other: i64 = row.get(at + 1)?;
-    let peer = if other < 0 { Peer::Chat(ChatId(-other)) } else { Peer::Session(SessionId(other)) };
+    let peer = match other {
+        HUB => Peer::Hub,
+        ..=0 => Peer::Chat(ChatId(-other)),
+        _ => Peer::Session(SessionId(other)),
+    };
     Ok(Talk { session: row.get(at)?, peer })
 }
 
 fn key(Talk { session, peer }: Talk) -> (i64, i64) {
     match peer {
         Peer::Chat(chat) => (session.0, -chat.0),
+        Peer::Hub => (session.0, HUB),
         Peer::Session(other) => (session.min(other).0, session.max(other).0),
     }
 }
@@ -45,6 +53,8 @@ fn line(row: &Row) -> Result<Line> {
     let said = match row.get_ref(3)?.as_str()? {
         "request" => Said::Request(row.get(4)?),
         "answer" => Said::Answer(row.get(4)?),
+        "command" => Said::Command(row.get(7)?),
+        "reply" => Said::Reply(row.get(8)?),
         _ => Said::Question(row.get(5)?),
     };
     Ok(Line { id: row.get(0)?, talk: talk(row, 1)?, said, at: row.get(6)? })
@@ -55,7 +65,7 @@ impl Store {
     pub fn talks(&self, session: SessionId, most: u32) -> Result<Vec<TalkSummary>> {
         let sql = "SELECT session, other, lines, last_line, (SELECT at FROM lines WHERE id = last_line),
             (SELECT count(*) FROM (SELECT 1 FROM lines WHERE session = talks.session AND other = talks.other
-                AND id > seen_line AND (kind != 'request' OR other > 0) LIMIT ?3))
+                AND id > seen_line AND (kind NOT IN ('request', 'command') OR other > 0) LIMIT ?3))
             FROM talks WHERE session = ?1 OR other = ?1 ORDER BY last_line DESC LIMIT ?2";
         self.all(sql, params![session, most, MOST_UNREAD], |row| {
             let stored = talk(row, 0)?;
@@ -138,6 +148,18 @@ impl Store {
         self.one("SELECT session, answer_to FROM turn_peers WHERE id = ?", [turn.id], |row| talk(row, 0))
     }
 
+    /// Returns the deliveries of the files that the turn has sent.
+    pub fn files_sent_by(&self, turn: TurnId) -> Result<Vec<DeliveryId>> {
+        self.all("SELECT id FROM deliveries WHERE turn = ? AND content -> 'file' NOT NULL ORDER BY id", [turn], value)
+    }
+
+    /// Whether a later turn has gone on with this one.
+    pub fn is_carried_on(&self, turn: &Turn) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM turns WHERE id > ?1 AND session = ?2 AND cause ->> 'carry_on' = ?1
+            AND state != 'dropped')";
+        self.one(sql, params![turn.id, turn.session], value)
+    }
+
     /// Returns the notes that the daemon added to the turn's prompt.
     pub fn notes_of(&self, turn: TurnId) -> Result<String> {
         self.one("SELECT coalesce(notes, '') FROM turns WHERE id = ?", [turn], value)
@@ -162,7 +184,7 @@ impl Store {
             let text = match line.said {
                 Said::Request(_) => json::<Request>(row, 7)?.text,
                 Said::Answer(_) => json::<Work>(row, 7)?.text(),
-                Said::Question(_) => json(row, 7)?,
+                _ => json(row, 7)?,
             };
             if !look(line, text) {
                 break;

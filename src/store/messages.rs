@@ -16,8 +16,8 @@ impl Store {
             let mut new = 0;
             for message in messages {
                 let stored = self.maybe(
-                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable, speaker)
-                     VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
+                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable, speaker, language)
+                     VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
                     params![
                         chat,
                         message.external_id,
@@ -25,7 +25,8 @@ impl Store {
                         message.text,
                         message.quote.as_ref().map(Json),
                         message.unreadable,
-                        message.speaker
+                        message.speaker,
+                        message.language
                     ],
                     value,
                 )?;
@@ -46,7 +47,7 @@ impl Store {
 
     pub fn next_message(&self, chat: ChatId) -> Result<Option<Message>> {
         let sql = format!(
-            "SELECT messages.id, written_at, text, quote, unreadable, attempts, state = 'cut_off', people.id, role
+            "SELECT messages.id, written_at, text, quote, unreadable, attempts, state = 'cut_off', people.id, role, language
              FROM messages JOIN people ON people.id = coalesce(speaker, (SELECT person FROM chats WHERE id = ?1))
              WHERE chat = ?1 AND {OPEN} AND state != 'started' ORDER BY messages.id LIMIT 1"
         );
@@ -57,6 +58,7 @@ impl Store {
                 text: row.get(2)?,
                 quote: json(row, 3)?,
                 unreadable: row.get(4)?,
+                language: row.get(9)?,
                 attempts: row.get(5)?,
                 cut_off: row.get(6)?,
                 speaker: Person { id: row.get(7)?, role: row.get(8)? },
@@ -97,6 +99,15 @@ impl Store {
         let sql =
             format!("SELECT EXISTS (SELECT 1 FROM messages WHERE chat = ?1 AND {OPEN} LIMIT 1 OFFSET ({asking}))");
         self.one(&sql, [chat], value)
+    }
+
+    /// Whether the message has yet to be taken up.
+    pub fn is_message_new(&self, message: MessageId) -> Result<bool> {
+        self.one("SELECT state = 'new' FROM messages WHERE id = ?", [message], value)
+    }
+
+    pub fn message_text(&self, message: MessageId) -> Result<String> {
+        self.one("SELECT text FROM messages WHERE id = ?", [message], value)
     }
 
     pub fn message_with_id(&self, chat: ChatId, external_id: &str) -> Result<Option<MessageId>> {

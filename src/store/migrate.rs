@@ -17,6 +17,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/007_checkpoints.sql"),
     include_str!("migrations/008_providers.sql"),
     include_str!("migrations/009_shell.sql"),
+    include_str!("migrations/010_page.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

@@ -30,6 +30,7 @@ mod memory;
 mod messages;
 mod migrate;
 mod outbox;
+mod page_chats;
 mod providers;
 mod pulling;
 mod questions;

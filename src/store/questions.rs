@@ -4,7 +4,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Result, Store};
-use crate::base::model::{Chat, ChatId, DeliveryId, Question, QuestionId, SessionId, Subject, Time};
+use crate::base::model::{
+    Caller, Chat, ChatId, Choice, DeliveryId, GivenAnswer, Question, QuestionId, SessionId, Subject, Time,
+};
+use crate::base::redact::Redact;
 
 pub(super) const QUESTION: &str =
     "SELECT questions.id, questions.chat, code, subject, title, options, sent_at, expires_at
@@ -111,6 +114,37 @@ impl Store {
     /// Closes a question that has been answered or passed over.
     pub fn close_question(&self, id: QuestionId, now: Time) -> Result<()> {
         self.end_question(id, false, now)
+    }
+
+    /// Closes a question with its answer. `by` is absent for a program that answers through the hub.
+    pub fn answer_question(&self, id: QuestionId, choice: &Choice, by: Option<&Caller>, now: Time) -> Result<()> {
+        let choice = if let Choice::Text(text) = choice { Choice::Text(text.redacted()) } else { choice.clone() };
+        let (person, chat) = by.map(|caller| (caller.person.id, caller.chat.id)).unzip();
+        let sql = "UPDATE questions SET answer = ?, answered_by = ?, answered_in = ? WHERE id = ?";
+        self.atomically(|| {
+            self.run(sql, params![Json(choice), person, chat, id])?;
+            self.close_question(id, now)
+        })
+    }
+
+    pub fn answer_to(&self, id: QuestionId) -> Result<Option<GivenAnswer>> {
+        let sql = "SELECT answer, answered_by, answered_in FROM questions WHERE id = ? AND answer NOT NULL";
+        self.maybe(sql, [id], |row| {
+            Ok(GivenAnswer { choice: json(row, 0)?, by: row.get::<_, Option<_>>(1)?.zip(row.get(2)?) })
+        })
+    }
+
+    pub fn has_question_lapsed(&self, id: QuestionId) -> Result<bool> {
+        self.one("SELECT lapsed FROM questions WHERE id = ?", [id], super::value)
+    }
+
+    /// Returns the open questions of all chats that offer to carry on with a turn or to run held ones.
+    pub fn offers_to_resume(&self) -> Result<Vec<Question>> {
+        let sql = format!(
+            "{QUESTION} WHERE questions.session IS NULL AND closed_at IS NULL
+             AND coalesce(subject -> 'carry_on', subject -> 'held', subject -> 'outage') NOT NULL"
+        );
+        self.all(&sql, [], question)
     }
 
     /// Closes a question as lapsed, which means that the person may still be about to answer it.

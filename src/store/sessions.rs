@@ -156,7 +156,8 @@ impl Store {
             )?;
             self.end_conversations_of(id, now)?;
             self.run("UPDATE chats SET steward = ? WHERE steward = ?", params![default, id])?;
-            self.run("UPDATE chats SET session = ? WHERE session = ?", params![default, id]).map(drop)
+            self.run("UPDATE chats SET session = ? WHERE session = ? AND channel != 'web'", params![default, id])
+                .map(drop)
         })
     }
 

@@ -54,7 +54,7 @@ impl Store {
     /// Whether the session is unused: nothing is under way in it or for it, it has been idle from `since` on, and no
     /// chat is in it.
     pub fn is_deserted(&self, id: SessionId, since: Time) -> Result<bool> {
-        let sql = "SELECT active_at <= ?2 AND NOT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward))
+        let sql = "SELECT active_at <= ?2 AND NOT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward) AND channel != 'web')
             AND NOT EXISTS (SELECT 1 FROM turns WHERE session = ?1
                 AND (ended_at > ?2 OR unsettled OR state IN ('queued', 'urgent', 'held', 'running', 'asking')))
             AND NOT EXISTS (SELECT 1 FROM tasks WHERE state IN ('queued', 'working', 'blocked', 'needs_review') AND ?1 IN (giver, worker))
@@ -64,7 +64,7 @@ impl Store {
 
     /// Whether the session is still needed: a chat is in it or waits for its answer, or it owes somebody a task.
     pub fn is_wanted(&self, id: SessionId) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward))
+        let sql = "SELECT EXISTS (SELECT 1 FROM chats WHERE ?1 IN (session, steward) AND channel != 'web')
             OR EXISTS (SELECT 1 FROM turns WHERE session = ?1 AND state IN ('queued', 'urgent', 'held', 'running', 'asking')
                 AND audience IN ('chat', 'unless_quiet'))
             OR EXISTS (SELECT 1 FROM tasks WHERE state IN ('queued', 'working', 'blocked', 'needs_review') AND worker = ?1)";

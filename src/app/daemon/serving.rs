@@ -44,10 +44,11 @@ pub fn start(wiring: Wiring) -> anyhow::Result<Result<SocketAddr, String>> {
     recover(services, &inbox)?;
 
     let listener = control::listen(home).context("cannot open the control socket in the home")?;
+    let readers = inbox.parts();
     tokio::spawn(inbox.serve(wiring.channel_events, wiring.button_presses));
     tokio::spawn(Tools::provide(services).serve(wiring.tool_calls));
     spawn_background_work(services, indexer);
-    let http = http::start(*lang, |spoken| api(&services.speaking(spoken), wiring.turn_news.clone()));
+    let http = http::start(*lang, |spoken| api(&services.speaking(spoken), readers.speaking(Some(spoken)), wiring.turn_news.clone()));
     tokio::spawn(control_server(services, wiring.hook_router, http.clone()).serve(listener));
     services.config_editor.begin()?;
     Ok(http)
@@ -105,7 +106,7 @@ fn inbox(services: &Arc<Services>, questions: Questions, indexer: &Indexer) -> I
         indexer: indexer.clone(),
         traffic: Default::default(),
     });
-    Inbox::new(InboxParts {
+    let parts = |services: &Arc<Services>, in_other_language| InboxParts {
         operations: Provide::provide(services),
         approvals: Provide::provide(services),
         chats: Provide::provide(services),
@@ -119,12 +120,15 @@ fn inbox(services: &Arc<Services>, questions: Questions, indexer: &Indexer) -> I
         recogniser: services.recogniser.clone(),
         config: services.config.clone(),
         lang: services.lang,
-        questions,
-        downloads,
-    })
+        questions: Questions { lang: services.lang, ..questions.clone() },
+        downloads: downloads.clone(),
+        in_other_language,
+    };
+    let other = parts(&services.speaking(services.lang.other()), None);
+    Inbox::new(parts(services, Some(Arc::new(other))))
 }
 
-fn api(services: &Arc<Services>, news: broadcast::Sender<TurnNews>) -> http::ApiParts {
+fn api(services: &Arc<Services>, inbox: Arc<InboxParts>, news: broadcast::Sender<TurnNews>) -> http::ApiParts {
     http::ApiParts {
         operations: Provide::provide(services),
         approvals: Provide::provide(services),
@@ -140,6 +144,7 @@ fn api(services: &Arc<Services>, news: broadcast::Sender<TurnNews>) -> http::Api
         home: services.home.clone(),
         lang: services.lang,
         callers: callers(services),
+        inbox,
         news,
     }
 }

@@ -15,6 +15,8 @@ impl ChannelKind {
     pub const WEIXIN: ChannelKind = ChannelKind::named("weixin");
     /// WeCom. It is declared here because the store has tables for its members, and so needs its name.
     pub const WECOM: ChannelKind = ChannelKind::named("wecom");
+    /// The web page, which has one chat for each session that it writes to.
+    pub const WEB: ChannelKind = ChannelKind::named("web");
 
     /// Makes one in a constant, where a name that does not fit stops the build.
     pub const fn named(name: &str) -> ChannelKind {
@@ -59,6 +61,13 @@ pub struct Chat {
     pub session: SessionId,
     /// What the channel wants echoed in a reply; it came with the newest message.
     pub reply_token: Option<Secret>,
+}
+
+impl Chat {
+    /// Whether it is one of the web page's chats. Such a chat never changes its session.
+    pub fn is_page(&self) -> bool {
+        self.channel == ChannelKind::WEB
+    }
 }
 
 /// Names that other people's chats are not given, as they would be taken for the owner's.

@@ -2,14 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ApprovalId, CallId, ChatId, ConversationId, LineId, QuestionId, SessionId, Time, TurnId};
+use super::{
+    ApprovalId, CallId, ChatId, ConversationId, DeliveryId, LineId, MessageId, QuestionId, SessionId, Time, TurnId,
+};
 
-/// Whom a session talks with. Written `c2` or `s5`.
+/// Whom a session talks with. Written `c2`, `s5` or `hub`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Peer {
     Chat(ChatId),
     Session(SessionId),
+    /// The programs that give tasks through the hub.
+    Hub,
 }
 
 impl From<Peer> for String {
@@ -17,6 +21,7 @@ impl From<Peer> for String {
         match peer {
             Peer::Chat(id) => format!("c{id}"),
             Peer::Session(id) => format!("s{id}"),
+            Peer::Hub => "hub".into(),
         }
     }
 }
@@ -28,7 +33,8 @@ impl TryFrom<String> for Peer {
         match text.split_at_checked(1).map(|(kind, id)| (kind, id.parse::<u32>())) {
             Some(("c", Ok(id))) => Ok(Peer::Chat(ChatId(id.into()))),
             Some(("s", Ok(id))) => Ok(Peer::Session(SessionId(id.into()))),
-            _ => Err("a peer is c and a chat's number, or s and a session's"),
+            _ if text == "hub" => Ok(Peer::Hub),
+            _ => Err("a peer is hub, c and a chat's number, or s and a session's"),
         }
     }
 }
@@ -57,12 +63,16 @@ pub struct Line {
     pub at: Time,
 }
 
-/// The kind of a `Line`, with the turn or question that holds its text.
+/// The kind of a `Line`, with the row that holds its text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Said {
     Request(TurnId),
     Answer(TurnId),
     Question(QuestionId),
+    /// A message from the page that wecrew handled itself.
+    Command(MessageId),
+    /// What wecrew said on the page, or a file that it sent outside any turn.
+    Reply(DeliveryId),
 }
 
 /// A tool call in brief.

@@ -51,3 +51,6 @@ ids!(
 pub const OWNER: PersonId = PersonId(1);
 pub const OWNER_CREW: CrewId = CrewId(1);
 pub const TERMINAL_CHAT: ChatId = ChatId(1);
+/// The web page's chat with the default session. Every other session has one of its own, and as a peer this stands for
+/// them all.
+pub const WEB_CHAT: ChatId = ChatId(0);

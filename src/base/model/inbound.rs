@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{AttachmentId, ChatId, MessageId, Person, PersonId, Secret, Time};
+use crate::base::text::Lang;
 
 /// An incoming message as a channel hands it over, before it is stored.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +22,8 @@ pub struct Inbound {
     pub attachments: Vec<RemoteFile>,
     pub quote: Option<Quote>,
     pub unreadable: Option<Unreadable>,
+    /// The language to reply in. If absent, it is the configured one.
+    pub language: Option<Lang>,
 }
 
 impl Inbound {
@@ -75,6 +78,7 @@ pub struct Message {
     pub text: String,
     pub quote: Option<Quote>,
     pub unreadable: Option<Unreadable>,
+    pub language: Option<Lang>,
     /// How often we have begun to handle it.
     pub attempts: u32,
     /// It set off something slow, and the daemon went away before that ended.

@@ -60,14 +60,14 @@ pub use hub::{Artifact, ArtifactKind, HubEvent, HubTask, Terms};
 pub use ids::{
     ApprovalId, AttachmentId, BatchId, CallId, ChangeSetId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId,
     DocumentId, FileJobId, LineId, MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId,
-    ScheduleId, SendId, SessionId, ShellRunId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WorktreeId,
+    ScheduleId, SendId, SessionId, ShellRunId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WEB_CHAT, WorktreeId,
 };
 pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
 pub use media::{EditRequest, MediaJob};
 pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing, outbox_session};
 pub use period::Period;
 pub use provider::{Destination, Interruption, Outage, Remedy, Retry};
-pub use question::{Choice, Question, Subject};
+pub use question::{Choice, GivenAnswer, Question, Subject};
 pub use schedule::{
     Consent, FileState, Job, LastResult, Progress, Reach, Run, Schedule, SchedulePlan, ScheduleVerb, Skip, Unclear,
     UseSchedule,

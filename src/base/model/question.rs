@@ -172,11 +172,20 @@ impl Subject {
 }
 
 /// A person's answer to a question.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Choice {
     /// The index of one option, counted from zero.
     Option(usize),
     Options(Vec<usize>),
     /// Free text. For an approval or a plan, it is a refusal with this reason.
     Text(String),
+}
+
+/// The answer that a question got.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GivenAnswer {
+    pub choice: Choice,
+    /// Who gave it, and in which chat. It is absent if a program did, through the hub.
+    pub by: Option<(super::PersonId, ChatId)>,
 }

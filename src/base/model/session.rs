@@ -124,6 +124,13 @@ impl Turn {
         self.conversation == conversation && self.reply_to == from && self.person == by && self.cause != Cause::Brief
     }
 
+    /// Returns whether it broke off, and may be run again by itself. A task's turn is taken up through its task.
+    pub fn can_be_retried(&self) -> bool {
+        matches!(self.state, TurnState::Failed | TurnState::Stopped | TurnState::CutOff)
+            && self.thread.task.is_none()
+            && self.cause != Cause::Brief
+    }
+
     /// Returns the turn that began this chain of work, which may be this one.
     pub fn root(&self) -> TurnId {
         self.thread.root.unwrap_or(self.id)

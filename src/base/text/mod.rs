@@ -12,6 +12,10 @@ pub enum Lang {
 }
 
 impl Lang {
+    pub fn other(self) -> Lang {
+        if self == Lang::Zh { Lang::En } else { Lang::Zh }
+    }
+
     /// Returns the text in this language. It is for the words of an enum, which stand in one `match`.
     fn pick(self, zh: &str, en: &str) -> String {
         if self == Lang::Zh { zh } else { en }.to_owned()
@@ -67,6 +71,7 @@ mod hub;
 mod library;
 mod login;
 mod media;
+mod options;
 mod progress;
 mod providers;
 mod running;

@@ -14,8 +14,19 @@ messages! {
     page_key_wanted() => "这个浏览器丢了登录密钥。请用 `wecrew web` 重新登录。", "This browser has lost the key of its login. Log in again with `wecrew web`.";
     body_too_large(kibibytes: usize) => "请求体最多 {kibibytes} KiB。请把内容存成文件，再告诉 agent 路径。", "A request's body has at most {kibibytes} KiB. Save the content as a file and give its path.";
     beyond_this_token() => "这个令牌无权访问这里：agent 的令牌只管自己的会话，分享链接只管它指向的内容。", "This token does not reach here: an agent's is for its own session, and a link's for the one thing that it shows.";
-    commands_are_for_chats() => "斜杠命令请在聊天里发。这里只给会话发消息。", "Send slash commands in a chat. Here you only talk to the session.";
     only_own_sessions() => "在网页上只能给你自己的、还没删除的会话发消息。", "From the page you can write only to a session of your own that has not been removed.";
+    web_page() => "网页", "the web page";
+    asked_on_page() => "这是在网页上问的，还没有人回答。在这里回答也可以。", "This was asked on the web page, and has had no answer. You can answer it here.";
+    stopped_on_page(session: &str) =>
+        "主人在网页上停止了会话 {session} 的任务，排队的消息已暂停。发 .{session} /continue 可以接着做。",
+        "The owner has stopped {session} from the web page, and queued messages are held. Send .{session} /continue to go on.";
+    dropped_on_page(session: &str) => "主人在网页上丢弃了会话 {session} 暂停的消息，它们不会执行。", "The owner has dropped the messages held for {session}, from the web page. They will not run.";
+    queued_behind_question_on_page(session: &str) => "已排队：{session} 还在等一个问题的回答。", "Queued: {session} is still waiting for the answer to a question.";
+    nothing_to_retry() => "这一轮已经重试过了，或者不能单独重试。", "This turn has been retried already, or cannot be retried by itself.";
+    nothing_is_held() => "没有暂停的消息：它们已经继续或被丢弃了。", "No messages are held: they have been resumed or dropped.";
+    upload_failed(name: &str, cause: &str) => "{name} 没有传上来（{cause}）。请再发一次。", "{name} did not arrive ({cause}). Send it again.";
+    upload_is_gone(name: &str) => "上传的 {name} 已经过期。请再发一次。", "The upload of {name} has expired. Send it again.";
+    page_is_no_default() => "网页不能做默认聊天，因为它关着的时候收不到消息。请在微信或企业微信里发 /default。", "The page cannot be the default chat, as nothing reaches you while it is closed. Send /default in WeChat or WeCom.";
     not_an_answer() => "这不是这个问题的答案。请从给出的选项里选。", "That is no answer to this question. Pick from its options.";
     details_at(link: &str) => "详情：{link}", "Details: {link}";
     shared_as_link(until: &str, link: &str) =>

@@ -5,6 +5,7 @@
 mod abilities;
 mod download;
 mod health;
+mod page;
 mod registry;
 mod terminal;
 pub mod wecom;
@@ -19,6 +20,7 @@ use tokio::sync::{mpsc, oneshot};
 
 pub use self::abilities::{Accounts, BindEvent, Draft, Drafts, OrganisationBot};
 pub use self::health::{Health, Link};
+pub use self::page::UPLOAD_PREFIX;
 pub use self::registry::{ChannelParts, ChannelType, Channels};
 use crate::base::model::{
     Chat, ChatId, Inbound, Limits, OutFile, Person, Question, QuestionId, RemoteFile, Secret, Time, Uploaded,
@@ -27,7 +29,8 @@ use crate::base::model::{
 /// When a channel has not been listening for longer than this, the person is told.
 const AWAY: Duration = Duration::from_secs(5 * 60);
 
-/// Every type of channel. A new one gets a line here. The terminal has none, as it is always there.
+/// Every type of channel. A new one gets a line here. The terminal and the page have none, as they are always
+/// there.
 pub const TYPES: &[ChannelType] = &[weixin::TYPE, wecom::TYPE];
 
 /// One way of talking to people. The defaults describe a channel that carries only text, without limits.

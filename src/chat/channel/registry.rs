@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use tokio::sync::mpsc;
 
+use super::page::Page;
 use super::terminal::Terminal;
 use super::{Accounts, ButtonPress, Channel, ChannelEvents, Health, OrganisationBot, SendOutcome, TYPES};
 use crate::base::config::{Config, Home, LiveConfig};
@@ -41,12 +42,15 @@ pub struct ChannelParts {
 pub struct Channels {
     all: Arc<[(ChannelKind, Arc<dyn Channel>)]>,
     terminal: Arc<Terminal>,
+    page: Arc<Page>,
 }
 
 impl Channels {
     pub fn open(parts: ChannelParts, home: &Home) -> Channels {
         let all = TYPES.iter().map(|channel| (channel.kind, (channel.open)(parts.clone()))).collect();
-        Channels { all, terminal: Arc::new(Terminal::new(parts.store, parts.events, home.downloads(), parts.lang)) }
+        let ChannelParts { store, events, lang, .. } = parts;
+        let page = Arc::new(Page { store: store.clone(), events: events.clone(), spool: home.spool(), lang });
+        Channels { all, page, terminal: Arc::new(Terminal::new(store, events, home.downloads(), lang)) }
     }
 
     pub fn start(&self) {
@@ -61,8 +65,13 @@ impl Channels {
         match self.all.iter().find(|(kind, _)| *kind == chat.channel) {
             Some((_, channel)) => &**channel,
             None if chat.id == TERMINAL_CHAT => &*self.terminal,
+            None if chat.is_page() => &*self.page,
             None => &Missing,
         }
+    }
+
+    pub fn page(&self) -> &Page {
+        &self.page
     }
 
     pub fn terminal(&self) -> &Terminal {

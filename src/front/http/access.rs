@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::guard::text;
 use super::{Api, ApiError, ApiResult};
-use crate::base::model::{Caller, Time, TokenKind};
+use crate::base::model::{Caller, Time, TokenKind, WEB_CHAT};
 use crate::base::text::Lang;
 use crate::front::http::ApiParts;
 use crate::store;
@@ -53,7 +53,8 @@ impl FromRequestParts<Api> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, api: &Api) -> ApiResult<Caller> {
         match parts.extensions.get() {
-            Some(TokenKind::Owner | TokenKind::Browser) => Ok(api.callers.caller(None)?),
+            Some(TokenKind::Owner) => Ok(api.callers.caller(None)?),
+            Some(TokenKind::Browser) => Ok(Caller::in_chat(api.store.chat(WEB_CHAT)?)),
             Some(&TokenKind::Agent(session)) => Ok(api.callers.caller(Some(session))?),
             Some(TokenKind::Shared(_)) => Err(ApiError::forbidden(api.lang.beyond_this_token())),
             Some(TokenKind::Login) | None => Err(api.unknown()),

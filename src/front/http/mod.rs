@@ -28,6 +28,7 @@ use self::access::Holders;
 use self::error::{ApiError, ApiResult};
 use self::pending::Pending;
 use super::callers::Callers;
+use super::inbox::InboxParts;
 use crate::agent::Backends;
 use crate::base::config::{Home, LiveConfig};
 use crate::base::text::Lang;
@@ -52,6 +53,7 @@ pub struct ApiParts {
     pub operations: Operations,
     pub hub: Hub,
     pub callers: Callers,
+    pub inbox: Arc<InboxParts>,
     pub tokens: Tokens,
     pub store: Store,
     pub sessions: Arc<Sessions>,

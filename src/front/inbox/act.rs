@@ -8,7 +8,7 @@ use super::{InboxParts, overdue, suggestion};
 use crate::base::config::FooterStyle;
 use crate::base::model::{
     Attachment, AttachmentId, Caller, Chat, ChatId, Download, Message, Post, Purpose, Quote, Quoted, Request, Role,
-    Subject, Time, Unreadable,
+    Said, Subject, Time, Unreadable,
 };
 use crate::base::text::excerpt;
 use crate::chat::question::Menu;
@@ -26,6 +26,7 @@ pub struct Act<'a> {
 
 /// A reply that has to be waited for, with the signature and the skill that its heading and footer are made from.
 pub struct SlowReply {
+    pub chat: ChatId,
     pub reply: BoxFuture<'static, OpResult<Reply>>,
     pub signature: Signature,
     pub skill: Option<Match>,
@@ -37,7 +38,17 @@ impl Act<'_> {
     pub fn carry_out(&self, Decision { address, declines, skill, intent }: Decision) -> Result<Option<SlowReply>> {
         let (InboxParts { store, chats, lang, .. }, message) = (self.parts, self.message);
         let caller = Caller::speaking(message.speaker, chats.follow_workspace(store.chat(self.chat)?)?);
+        if caller.chat.is_page() {
+            store.forget_page_destination(self.chat)?;
+        }
         let (caller, signature) = address.reach(self.parts, caller)?;
+        if caller.chat.is_page() {
+            store.move_attachments(message.id, caller.chat.id)?;
+            // Words for the agent show as their turn.
+            if !matches!(intent, Intent::ForAgent { .. } | Intent::MaybeCommand(_)) && !message.cut_off {
+                store.add_page_line(caller.chat.session, Said::Command(message.id), Time::now())?;
+            }
+        }
         self.take_attachments(&caller)?;
         store.finish_message(message.id)?;
         match message.unreadable {
@@ -65,7 +76,9 @@ impl Act<'_> {
         let reply = match (self.perform(&caller, intent), rest) {
             (Ok(outcome), Some(rest)) => self.submit_rest(at_once(Ok(outcome))?, rest)?,
             (Ok(Outcome::Later(reply)), None) => {
-                return store.start_message(message.id).map(|()| Some(SlowReply { reply, signature, skill }));
+                return store
+                    .start_message(message.id)
+                    .map(|()| Some(SlowReply { chat: caller.chat.id, reply, signature, skill }));
             }
             (outcome, _) => at_once(outcome)?,
         };
@@ -99,11 +112,10 @@ impl Act<'_> {
 
     /// Gives the agent the words that a skill has left, in the session that is current after the skill.
     fn submit_rest(&self, first: Reply, rest: String) -> Result<Reply> {
-        let queued = self.submit(
-            &Caller::speaking(self.message.speaker, self.parts.store.chat(self.chat)?),
-            Request::of(rest),
-            false,
-        )?;
+        let store = &self.parts.store;
+        let chat =
+            store.page_destination(self.chat)?.map_or_else(|| store.chat(self.chat), |it| store.page_chat(it))?;
+        let queued = self.submit(&Caller::speaking(self.message.speaker, chat), Request::of(rest), false)?;
         Ok(Reply { text: format!("{}\n{}", first.text, queued.text).trim_end().to_owned(), ..queued })
     }
 
@@ -161,8 +173,8 @@ impl Act<'_> {
         sessions.warm(caller.session);
         let opens_a_wait =
             files.iter().any(Attachment::is_photo) && self.message.text.trim().is_empty() && !caption_wait.is_zero();
-        if opens_a_wait && !store.unclaimed_attachments(self.chat)?.iter().any(Attachment::is_photo) {
-            self.tell(lang.photo_received(caption_wait.as_secs()))?;
+        if opens_a_wait && !store.unclaimed_attachments(caller.chat.id)?.iter().any(Attachment::is_photo) {
+            respond(self.parts, &caller.chat, &lang.photo_received(caption_wait.as_secs()).into(), None)?;
         }
         Ok(())
     }
@@ -179,6 +191,7 @@ pub fn respond(parts: &InboxParts, chat: &Chat, reply: &Reply, skill: Option<&Ma
     let style = parts.config.get().footer.style;
     let footer = match (skill, costs_tokens) {
         _ if chat.person.role == Role::Guest || style == FooterStyle::Off => None,
+        (None, _) if chat.is_page() => None,
         (Some(_), _) if style == FooterStyle::Short => Some(parts.lang.short_skill_footer()),
         (Some(found), false) => Some(parts.lang.skill_footer(&found.understood())),
         (Some(found), true) => Some(parts.lang.paid_skill_footer(&found.understood())),

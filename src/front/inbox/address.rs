@@ -125,10 +125,15 @@ impl Address {
                     workspace: workspace.as_deref(),
                 };
                 let session = parts.team.recruit(recruit)?;
-                let news = parts.config.get().language.created_by_name(&session.name);
+                let news = parts.lang.created_by_name(&session.name);
                 (session, Some(news))
             }
         };
+        // The page goes to that session's own talk, where the reply needs no name.
+        if caller.chat.is_page() && session.crew == OWNER_CREW {
+            parts.store.set_current_session(caller.chat.id, session.id)?;
+            return Ok((Caller::in_chat(parts.store.page_chat(session.id)?), Signature { name: None, news }));
+        }
         let name = (session.id != caller.session).then_some(session.name);
         Ok((Caller { session: session.id, ..caller }, Signature { name, news }))
     }
@@ -139,6 +144,7 @@ impl Signature {
         let text = self.news.iter().chain([&reply.text]).fold(String::new(), |all, part| all + part + "\n");
         match &self.name {
             Some(name) if !text.trim().is_empty() => Reply { text: format!(".{name}:\n{}", text.trim_end()), ..reply },
+            _ if self.news.is_some() => Reply { text: text.trim_end().to_owned(), ..reply },
             _ => reply,
         }
     }

@@ -22,7 +22,8 @@ use crate::work::session::Sessions;
 use crate::workspace::media::Editor;
 use crate::workspace::media::is_media;
 
-const MOST_BYTES: u64 = 100 << 20;
+/// The size of the largest file that is taken.
+pub const MOST_BYTES: u64 = 100 << 20;
 /// The chat is told about a download that takes longer than this.
 const SLOW: Duration = Duration::from_secs(10);
 const AT_ONCE: usize = 8;

@@ -277,7 +277,10 @@ async fn of_plain_words(parts: &InboxParts, caller: &Caller, text: String, decis
         decision.skill = Some((found, text));
         return Ok(intent);
     }
-    let resembled = skill::resembled_session(&text, &situation).map(|name| store.session_named(chat.crew, &name));
+    // On the page, the person has just picked the session.
+    let resembled = skill::resembled_session(&text, &situation)
+        .filter(|_| !chat.is_page())
+        .map(|name| store.session_named(chat.crew, &name));
     Ok(match resembled.transpose()?.flatten() {
         Some(there) if suggestion::is_due(parts, caller, &there, decision.declines.as_ref())? => {
             Intent::Suggest { text, session: Box::new(there) }

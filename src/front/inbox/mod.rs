@@ -17,7 +17,8 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-pub use attachments::Downloads;
+pub use act::respond;
+pub use attachments::{Downloads, MOST_BYTES};
 pub use indexing::Indexer;
 
 use crate::base::config::LiveConfig;
@@ -53,6 +54,15 @@ pub struct InboxParts {
     pub recogniser: Arc<Recogniser>,
     pub lang: Lang,
     pub config: LiveConfig,
+    /// The same parts in the language that is not the configured one, for a page that is set to it.
+    pub in_other_language: Option<Arc<InboxParts>>,
+}
+
+impl InboxParts {
+    /// Returns the parts that reply in that language, or else in the configured one.
+    pub fn speaking(self: &Arc<Self>, lang: Option<Lang>) -> Arc<InboxParts> {
+        self.in_other_language.as_ref().filter(|other| lang == Some(other.lang)).unwrap_or(self).clone()
+    }
 }
 
 /// Receives the channels' events and button presses, and wakes one reader for each chat that has messages.
@@ -64,6 +74,10 @@ pub struct Inbox {
 impl Inbox {
     pub fn new(parts: InboxParts) -> Inbox {
         Inbox { parts: Arc::new(parts), lanes: Lanes::default() }
+    }
+
+    pub fn parts(&self) -> Arc<InboxParts> {
+        self.parts.clone()
     }
 
     /// Takes up the messages, downloads and sends that the last daemon left.
@@ -78,7 +92,7 @@ impl Inbox {
         store.cut_off_started_messages()?;
         store.hold_messages_queued_before(overdue::cutoff())?;
         store.pending_attachments()?.iter().for_each(|attachment| downloads.start(attachment.id));
-        store.chats()?.iter().for_each(|chat| self.wake(chat.id));
+        store.chats_and_pages()?.iter().for_each(|chat| self.wake(chat.id));
         Ok(())
     }
 

@@ -65,7 +65,7 @@ impl Reader {
     }
 
     async fn take_up(&self, message: &Message) -> Result<()> {
-        let (parts, chat, id) = (self.parts.clone(), self.chat, message.id);
+        let (parts, chat, id) = (self.parts.speaking(message.language), self.chat, message.id);
         let decision =
             intent::decide(&parts, &Caller::speaking(message.speaker, parts.store.chat(chat)?), message).await?;
         let act = Act { parts: &parts, chat, message };
@@ -77,7 +77,7 @@ impl Reader {
             let reply = slow.signature.put_on(reply.unwrap_or_else(|error| error.to_string().into()));
             let finish = || {
                 parts.store.finish_message(id)?;
-                respond(&parts, &parts.store.chat(chat)?, &reply, slow.skill.as_ref())
+                respond(&parts, &parts.store.chat(slow.chat)?, &reply, slow.skill.as_ref())
             };
             persist(|| parts.store.atomically(finish)).await;
         });

@@ -81,8 +81,22 @@ impl Approvals {
         approval: &Approval,
         may_name: impl Fn(&Chat) -> bool,
     ) -> crate::store::Result<String> {
+        let (lang, what) = (self.lang, self.decision(approval));
+        let Some((person, chat)) = approval.decided_by else { return Ok(what) };
+        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.user_id_of(person.id)? };
+        let who = who.unwrap_or_else(|| format!("#{}", person.id));
+        let place = match self.store.chat(chat)? {
+            chat if !may_name(&chat) => lang.another_chat(),
+            chat if chat.is_page() => lang.web_page(),
+            chat => chat.name,
+        };
+        Ok(lang.decided_by(&what, &who, &place))
+    }
+
+    /// Says what was decided, without saying by whom.
+    pub fn decision(&self, approval: &Approval) -> String {
         let lang = self.lang;
-        let what = match &approval.decision {
+        match &approval.decision {
             None => lang.still_waiting(),
             Some(Decision::Answered { grant, reason }) if reason.is_empty() => lang.grant(grant, self.window()),
             Some(Decision::Answered { reason, .. }) => lang.labelled(&lang.refuse_call(), &excerpt(reason)),
@@ -92,15 +106,11 @@ impl Approvals {
             Some(Decision::Lapsed { delivered: false }) => lang.refused_undelivered(),
             Some(Decision::TooLong) => lang.refused_too_long(),
             Some(Decision::Withdrawn) => lang.refused_withdrawn(),
-        };
-        let Some((person, chat)) = approval.decided_by else { return Ok(what) };
-        let who = if person.role == Role::Owner { Some(lang.the_owner()) } else { self.store.user_id_of(person.id)? };
-        let who = who.unwrap_or_else(|| format!("#{}", person.id));
-        let chat = Some(self.store.chat(chat)?).filter(may_name);
-        Ok(lang.decided_by(&what, &who, &chat.map_or_else(|| lang.another_chat(), |chat| chat.name)))
+        }
     }
 
-    fn window(&self) -> Duration {
+    /// Returns how long "allow for a while" lasts.
+    pub fn window(&self) -> Duration {
         Duration::from_secs(self.config.get().approval.window_secs)
     }
 }

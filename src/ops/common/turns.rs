@@ -1,10 +1,13 @@
 //! Finds the turns that a caller may see, and starts those that were held or broke off.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::base::model::{Caller, Request, SessionId, Turn, TurnState};
+use crate::base::config::LiveConfig;
+use crate::base::model::{Audience, Caller, Post, Purpose, Request, SessionId, Turn, TurnState};
 use crate::base::text::{Lang, excerpt};
-use crate::ops::{OpResult, Outcome, Reply, refuse};
+use crate::chat::delivery::SendQueue;
+use crate::ops::{OpResult, Outcome, Reply, refuse, say};
 use crate::store::{self, Store};
 use crate::work::session::Sessions;
 use crate::work::task::Tasks;
@@ -16,7 +19,9 @@ uses! {
     pub struct Turns {
         store: Store,
         sessions: Arc<Sessions>,
+        send_queue: Arc<SendQueue>,
         tasks: Tasks,
+        config: LiveConfig,
         lang: Lang,
     }
 }
@@ -61,6 +66,30 @@ impl Turns {
         held.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Queued))?;
         self.sessions.look(session);
         Ok(Outcome::Now(Reply::costing_tokens(self.lang.turns_released(held.len()))))
+    }
+
+    pub fn drop_held(&self, caller: &Caller, session: SessionId) -> OpResult {
+        let held = self.held_in_sight(caller, session)?;
+        held.iter().try_for_each(|turn| self.store.set_turn_state(turn.id, TurnState::Dropped))?;
+        let text = self.chats_language().dropped_on_page(&self.store.session(session)?.name);
+        self.tell_their_chats(caller, &held, &text)?;
+        say(self.lang.turns_dropped(held.len()))
+    }
+
+    /// Tells the chats that wait for these turns what the owner has done to them on the page. They see nothing of that.
+    pub(in crate::ops) fn tell_their_chats(&self, caller: &Caller, turns: &[Turn], text: &str) -> store::Result<()> {
+        let awaited = turns.iter().filter(|turn| caller.chat.is_page() && turn.thread.audience != Audience::Nobody);
+        for chat in awaited.map(|turn| turn.reply_to).collect::<BTreeSet<_>>() {
+            if !self.store.chat(chat)?.is_page() {
+                self.send_queue.post(chat, &Post::text(Purpose::Notice, text))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the configured language, which the page's may differ from.
+    pub(in crate::ops) fn chats_language(&self) -> Lang {
+        self.config.get().language
     }
 
     pub(in crate::ops) fn pass_to_agent(&self, caller: &Caller, said: String, text: String) -> OpResult {

@@ -88,7 +88,8 @@ fn topics(
         ),
     ];
     if is_at_home(parts, turn, session)? {
-        memories.push((format!("The memory of chat {}", turn.reply_to), Memory::Chat(turn.reply_to)));
+        let chat = parts.store.lasting_chat(turn.reply_to)?;
+        memories.push((format!("The memory of chat {chat}"), Memory::Chat(chat)));
     }
     let files = Memories(parts.home.clone());
     for (topic, memory) in memories {

@@ -94,6 +94,9 @@ impl Sessions {
             return Ok(place.describe(lang));
         }
         let (name, here) = (store.session(caller.session)?.name, store.open_questions(caller.chat.id)?);
+        if caller.chat.is_page() {
+            return Ok(lang.queued_behind_question_on_page(&name));
+        }
         Ok(match asked.iter().find(|question| here.contains(question)) {
             Some(question) => format!("{}\n{}", lang.queued_behind_question(&name), questions.again(question)?),
             None => lang.queued_behind_approver(&name),

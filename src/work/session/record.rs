@@ -51,10 +51,10 @@ impl Record {
 }
 
 /// Returns a line with a link to the details page, if `http.public_url` is set. Only the owner's own chats get one, as
-/// the page shows tools' input and output.
+/// the page shows tools' input and output, and the page itself needs none.
 pub fn details_link(parts: &SessionParts, chat: ChatId, shown: Shown) -> Result<Option<String>> {
     match &parts.config.get().http.public_url {
-        Some(site) if parts.store.chat(chat)?.crew == OWNER_CREW => {
+        Some(site) if parts.store.chat(chat).map(|chat| chat.crew == OWNER_CREW && !chat.is_page())? => {
             Ok(Some(parts.config.get().language.details_at(&parts.tokens.link(site, shown, Time::now())?)))
         }
         _ => Ok(None),

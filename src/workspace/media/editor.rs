@@ -41,7 +41,7 @@ impl Editor {
     /// Takes up the jobs that the last daemon left.
     pub fn recover(self: &Arc<Self>) -> Result<()> {
         let _ = fs::remove_dir_all(&self.scratch);
-        self.store.chats()?.iter().for_each(|chat| self.wake(chat.id));
+        self.store.chats_and_pages()?.iter().for_each(|chat| self.wake(chat.id));
         Ok(())
     }
 

@@ -6,10 +6,10 @@ use tokio::time::Instant;
 
 use super::Sender;
 use crate::base::model::{
-    Allowance, Delivery, DeliveryId, DeliveryState, Form, Limits, Outbound, Post, Purpose, StoredSend, Time,
+    Allowance, Delivery, DeliveryId, DeliveryState, Form, Limits, OutFile, Outbound, Post, Purpose, StoredSend, Time,
 };
 use crate::chat::channel::SendOutcome;
-use crate::chat::delivery::{allowance, summary};
+use crate::chat::delivery::{SendQueue, allowance, summary};
 use crate::chat::lanes::Pause;
 use crate::store::Result;
 
@@ -40,6 +40,16 @@ impl Backoff {
 pub struct ParkedPosts {
     posts: Vec<Delivery>,
     report: DeliveryId,
+}
+
+impl SendQueue {
+    /// Keeps a file that has been delivered, for the page to open, and takes its original out of the outbox.
+    pub(super) fn keep_sent_file(&self, file: &OutFile, delivery: &Delivery) {
+        match self.spool.archive(file, delivery.id, Time::now()) {
+            Ok(()) => delivery.post.origin.iter().for_each(crate::chat::spool::remove_original),
+            Err(error) => tracing::warn!("no copy of a sent file can be kept, so it stays in the outbox: {error}"),
+        }
+    }
 }
 
 impl Sender {
@@ -119,13 +129,7 @@ impl Sender {
         let (store, now) = (&self.send_queue.store, Time::now());
         if let (Outbound::File(file), true) = (&stored_send.payload.content, confirmed) {
             // This comes before the commit: a crash in between repeats the send, and leaves nothing behind.
-            for delivery in self.carried(stored_send)? {
-                let Some(origin) = &delivery.post.origin else { continue };
-                match self.send_queue.spool.archive(file, delivery.id, now) {
-                    Ok(()) => crate::chat::spool::remove_original(origin),
-                    Err(error) => tracing::warn!("a sent file stays in the outbox, as no copy can be kept: {error}"),
-                }
-            }
+            self.carried(stored_send)?.iter().for_each(|delivery| self.send_queue.keep_sent_file(file, delivery));
         }
         store.save_allowance(self.chat, &allowance::after_success(&store.allowance(self.chat)?, now))?;
         store.finish_send(stored_send, external_id, confirmed, now)

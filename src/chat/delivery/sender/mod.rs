@@ -1,6 +1,7 @@
 //! One chat's sender: plan, store, send, then mark.
 
 mod marking;
+mod page;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,10 +42,14 @@ pub struct Sender {
 impl Worker for Sender {
     async fn step(&mut self) -> Result<Pause> {
         let (store, now) = (self.send_queue.store.clone(), Time::now());
+        let chat = store.chat(self.chat)?;
+        if chat.is_page() {
+            return self.send_queue.serve_page(&chat);
+        }
         let spent = store.allowance(self.chat)?;
         self.uploads.review(&spent)?;
         let question_due = doubts::put_questions_again(&store, self.chat, &spent, now)?;
-        let pause = self.send_next(&spent, now).await?;
+        let pause = self.send_next(chat, &spent, now).await?;
         if !matches!(pause, Pause::UntilWoken) {
             return Ok(pause);
         }
@@ -61,10 +66,9 @@ impl Sender {
     }
 
     /// Makes at most one send.
-    async fn send_next(&mut self, spent: &Allowance, now: Time) -> Result<Pause> {
+    async fn send_next(&mut self, chat: Chat, spent: &Allowance, now: Time) -> Result<Pause> {
         let send_queue = self.send_queue.clone();
         let store = &send_queue.store;
-        let chat = store.chat(self.chat)?;
         let channel = send_queue.channels.of(&chat);
         let limits = channel.limits();
         let budget = budget(limits, spent, store.is_working_for(chat.id)?, now);

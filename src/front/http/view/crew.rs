@@ -1,13 +1,13 @@
 //! Serves the list of sessions with their talks, and each session's card of details.
 
 use axum::Json;
-use axum::extract::{Path, State};
-use serde::Serialize;
+use axum::extract::{Path, Query, State};
+use serde::{Deserialize, Serialize};
 
-use super::markdown::{Html, plain, render};
+use super::markdown::{Html, plain, verbatim};
 use super::{Party, Spot, allow, may_see};
 use crate::base::model::{
-    Caller, Chat, Memory, OWNER_CREW, Said, Schedule, SchedulePlan, Session, SessionId, Time, TurnState,
+    Caller, Chat, Memory, OWNER_CREW, Outbound, Peer, Said, Schedule, SchedulePlan, Session, SessionId, Time, TurnState,
 };
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
@@ -16,10 +16,9 @@ use crate::front::http::{Api, ApiParts, ApiResult};
 use crate::store::{ConversationSummary, Result, TalkSummary};
 use crate::work::memory::Memories;
 
-const MOST_PRESENT: u32 = 200;
 const MOST_REMOVED: u32 = 30;
-const MOST_TALKS: u32 = 50;
-const MOST_CONVERSATIONS: u32 = 30;
+/// A card lists so many conversations at first, and so many more each time that it is asked to.
+const CONVERSATIONS: u32 = 30;
 const PREVIEW_CHARS: usize = 80;
 
 /// A session as the page lists it, with its state and its talks.
@@ -29,12 +28,14 @@ pub struct SessionView {
     name: String,
     role: String,
     parent: Option<SessionId>,
-    /// The name of the chat that it belongs to, unless it is the owner's own.
-    belongs_to: Option<String>,
+    /// The chat that it belongs to, unless it is the owner's own.
+    belongs_to: Option<Party>,
     state: Presence,
     /// When its running turn began.
     since: Option<Time>,
     queued: u32,
+    /// How many messages wait to be resumed or dropped.
+    held: usize,
     preview: String,
     talks: Vec<TalkView>,
 }
@@ -64,11 +65,15 @@ pub struct Card {
     session: SessionView,
     workspace: String,
     agent: String,
+    provider: Option<String>,
     model: Option<String>,
+    /// The name of the worktree that it works in.
+    worktree: Option<String>,
     /// The tokens in use, and the size of the context window.
     context: Option<(u64, u64)>,
     memories: Vec<MemoryView>,
     conversations: Vec<ConversationView>,
+    has_older_conversations: bool,
     schedules: Vec<ScheduleView>,
     takes_messages: bool,
 }
@@ -97,18 +102,31 @@ struct ConversationView {
     spot: Option<Spot>,
 }
 
-pub async fn overview(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Vec<SessionView>>> {
-    let (store, chats) = (&api.store, api.store.chats()?);
-    let ids = store.recent_sessions(MOST_PRESENT, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, *id));
-    Ok(Json(ids.map(|id| api.session_view(&store.session(id)?, &chats)).collect::<Result<_>>()?))
+/// The query that says how often older conversations have been asked for.
+#[derive(Deserialize)]
+pub struct Depth {
+    #[serde(default)]
+    more: u16,
 }
 
-pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<SessionId>) -> ApiResult<Json<Card>> {
+pub async fn overview(State(api): State<Api>, caller: Caller) -> ApiResult<Json<Vec<SessionView>>> {
+    let (store, chats) = (&api.store, api.store.chats()?);
+    let ids = store.recent_sessions(u32::MAX, MOST_REMOVED)?.into_iter().filter(|id| may_see(&caller, *id));
+    Ok(Json(ids.map(|id| api.session_view(&caller, &store.session(id)?, &chats)).collect::<Result<_>>()?))
+}
+
+pub async fn card(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<SessionId>,
+    Query(Depth { more }): Query<Depth>,
+) -> ApiResult<Json<Card>> {
     allow(&api, &caller, id)?;
     let store = &api.store;
     let (session, chats) = (store.session(id)?, store.chats()?);
-    let (workspace, conversations) =
-        (api.sessions.workspace(&session), store.conversations_of(id, MOST_CONVERSATIONS)?);
+    let most = CONVERSATIONS * (u32::from(more) + 1);
+    let (workspace, mut conversations) = (api.sessions.workspace(&session), store.conversations_of(id, most + 1)?);
+    let has_older_conversations = conversations.len() > most as usize && conversations.pop().is_some();
     let current = conversations.iter().find(|it| it.is_open && it.workspace == workspace);
     let state = current.and_then(|it| it.state.as_ref());
     let model = state.and_then(|state| state.model.as_ref()).or(session.model_choice.model.as_ref());
@@ -120,20 +138,23 @@ pub async fn card(State(api): State<Api>, caller: Caller, Path(id): Path<Session
     Ok(Json(Card {
         workspace: tidy_path(&workspace),
         agent: api.backends.name_for(session.agent.as_deref()),
+        provider: api.sessions.destination(id)?.provider,
+        worktree: store.worktree_at(&workspace)?.map(|worktree| worktree.name),
         model: model.map(ToString::to_string),
         context: state.map(|state| (state.context_tokens, state.context_window)).filter(|(used, _)| *used > 0),
         memories: memories.iter().filter_map(|(scope, memory)| api.memory_view(scope, memory)).collect(),
         conversations: conversations.iter().map(|it| api.conversation_view(it)).collect::<Result<_>>()?,
+        has_older_conversations,
         schedules: api.schedules(&session, &chats)?,
-        takes_messages: caller.turn.is_none() && session.crew == OWNER_CREW && !store.is_removed(id)?,
-        session: api.session_view(&session, &chats)?,
+        takes_messages: caller.turn.is_none() && api.takes_messages(id)?,
+        session: api.session_view(&caller, &session, &chats)?,
     }))
 }
 
 impl ApiParts {
-    fn session_view(&self, session: &Session, chats: &[Chat]) -> Result<SessionView> {
+    fn session_view(&self, caller: &Caller, session: &Session, chats: &[Chat]) -> Result<SessionView> {
         let (store, id) = (&self.store, session.id);
-        let (running, talks) = (store.running_turn(id)?, store.talks(id, MOST_TALKS)?);
+        let (running, talks) = (store.running_turn(id)?, store.talks(id, u32::MAX)?);
         let view = |it: &TalkSummary| {
             Ok(TalkView { with: self.party(it.talk.peer)?, lines: it.lines, unread: it.unread, at: it.at })
         };
@@ -145,7 +166,8 @@ impl ApiParts {
             belongs_to: chats
                 .iter()
                 .find(|it| it.crew == session.crew && it.crew != OWNER_CREW)
-                .map(|it| it.name.clone()),
+                .map(|it| self.party(Peer::Chat(it.id)))
+                .transpose()?,
             state: match running.as_ref().map(|turn| turn.state) {
                 Some(TurnState::Asking) => Presence::Waiting,
                 Some(_) => Presence::Working,
@@ -154,19 +176,33 @@ impl ApiParts {
             },
             since: running.and_then(|turn| turn.started_at),
             queued: store.queued_count(id)?,
-            preview: talks.first().map(|it| self.preview(store.line(it.last)?.said)).transpose()?.unwrap_or_default(),
+            held: store.turns_in(id, TurnState::Held)?.len(),
+            preview: match talks.first().map(|it| store.line(it.last)).transpose()?.map(|line| line.said) {
+                Some(Said::Command(_) | Said::Reply(_)) if caller.turn.is_some() => String::new(),
+                said => said.map(|said| self.preview(said)).transpose()?.unwrap_or_default(),
+            },
             talks: talks.iter().map(view).collect::<Result<_>>()?,
         })
     }
 
     fn preview(&self, said: Said) -> Result<String> {
         let store = &self.store;
-        let text = redact_known(&match said {
-            Said::Request(turn) => store.turn(turn)?.request.text,
-            Said::Answer(turn) => store.turn(turn)?.work.text(),
-            Said::Question(question) => store.question(question)?.gist().to_owned(),
-        });
-        Ok(clip(&plain(&text[..text.floor_char_boundary(PREVIEW_CHARS * 8)]), PREVIEW_CHARS))
+        let (text, is_markdown) = match said {
+            Said::Request(turn) => (store.turn(turn)?.request.text, false),
+            Said::Answer(turn) => match store.turn(turn)? {
+                silent if silent.work.text().is_empty() => (silent.request.text, false),
+                turn => (turn.work.text(), true),
+            },
+            Said::Question(question) => (store.question(question)?.gist().to_owned(), false),
+            Said::Command(message) => (store.message_text(message)?, false),
+            Said::Reply(delivery) => match store.delivery(delivery)?.post.content {
+                Outbound::Text(text) => (text, true),
+                Outbound::File(file) => (file.name, false),
+            },
+        };
+        let text = redact_known(&text);
+        let opening = &text[..text.floor_char_boundary(PREVIEW_CHARS * 8)];
+        Ok(clip(&if is_markdown { plain(opening) } else { opening.to_owned() }, PREVIEW_CHARS))
     }
 
     /// Returns the schedules that run in the session, and those without a session that post to a chat whose current
@@ -186,7 +222,7 @@ impl ApiParts {
     fn memory_view(&self, scope: &'static str, memory: &Memory) -> Option<MemoryView> {
         let files = Memories(self.home.clone());
         let text = files.read(memory).unwrap_or_else(|error| error.to_string());
-        (!text.is_empty()).then(|| MemoryView { scope, path: tidy_path(&files.path(memory)), html: render(&text) })
+        (!text.is_empty()).then(|| MemoryView { scope, path: tidy_path(&files.path(memory)), html: verbatim(&text) })
     }
 
     fn conversation_view(&self, it: &ConversationSummary) -> Result<ConversationView> {

@@ -1,15 +1,18 @@
 //! Serves the messages of a talk (all that has passed between a session and one peer), a page at a time.
 
+use std::cmp::Reverse;
+
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use serde::{Deserialize, Serialize};
 
-use super::markdown::{Html, render};
+use super::markdown::{Html, render, verbatim};
+pub use super::questions::QuestionView;
 use super::{Party, allow};
 use crate::base::model::{
-    Approval, ApprovalId, Attachment, CallSummary, Caller, Cause, Changes, ConversationId, Download, FileChange, Line,
-    LineId, Peer, Question, QuestionId, Quoted, Request, Said, Subject, Talk, TaskId, Time, Trigger, Turn, TurnId,
-    TurnState, Usage,
+    Attachment, CallSummary, Caller, Cause, Changes, ConversationId, Delivery, Download, FileChange, FileKind, Line,
+    LineId, OWNER_CREW, Outbound, Peer, Quoted, Request, Said, Subject, TERMINAL_CHAT, Talk, TaskId, TaskState, Time,
+    Turn, TurnId, TurnState, Usage, WEB_CHAT,
 };
 use crate::base::redact::{redact, redact_known};
 use crate::front::http::{Api, ApiParts, ApiResult};
@@ -30,7 +33,7 @@ pub struct LineView {
     pub more: LineDetails,
 }
 
-/// The fields that a message has by its kind: request, answer or question.
+/// The fields that a message has by its kind.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum LineDetails {
@@ -38,10 +41,12 @@ pub enum LineDetails {
         #[serde(flatten)]
         turn: TurnView,
         cause: Cause,
+        /// For a receipt, the state that its task had come to.
+        outcome: Option<TaskState>,
         /// What the daemon added to the prompt.
         added: String,
         quoted: Option<String>,
-        files: Vec<String>,
+        files: Vec<FileView>,
     },
     Answer {
         #[serde(flatten)]
@@ -53,8 +58,19 @@ pub enum LineDetails {
         model: Option<String>,
         usage: Usage,
         trouble: Option<String>,
+        files: Vec<FileView>,
+        can_retry: bool,
     },
     Question(QuestionView),
+    /// A message from the page that wecrew handled itself.
+    Command {
+        files: Vec<FileView>,
+    },
+    /// Words or a file from wecrew.
+    Reply {
+        files: Vec<FileView>,
+        footer: Html,
+    },
 }
 
 /// The turn that a message belongs to.
@@ -66,21 +82,13 @@ pub struct TurnView {
     task: Option<TaskId>,
 }
 
-/// A question or approval, with the ways to answer it while it is open.
+/// A file that was sent either way.
 #[derive(Serialize)]
-pub struct QuestionView {
-    question: QuestionId,
-    /// The question in short. For an approval, it is everything in the call that needs approving.
-    title: String,
-    /// The options. There are none once it is closed.
-    options: Vec<String>,
-    open: bool,
-    takes_words: bool,
-    several: bool,
-    approval: Option<ApprovalId>,
-    /// The whole call, if there is more of it than the title shows.
-    call: Option<String>,
-    outcome: Option<String>,
+pub struct FileView {
+    name: String,
+    /// The route that serves it. It is absent if the file never came, or the viewer may not open it.
+    path: Option<String>,
+    is_picture: bool,
 }
 
 /// How many files a turn changed, and how many lines it added and removed.
@@ -115,16 +123,26 @@ pub async fn page(
     Query(PageQuery { before, from, around }): Query<PageQuery>,
 ) -> ApiResult<Json<Page>> {
     allow(&api, &caller, talk.session)?;
-    let store = &api.store;
+    let (store, talks) = (&api.store, api.shown_together(&caller, talk)?);
     let end = from.is_none().then(|| before.or(around).unwrap_or(LineId(i64::MAX)));
-    let mut older = end.map(|end| store.lines_before(talk, end, PAGE + 1)).transpose()?.unwrap_or_default();
-    let mut newer =
-        from.or(around).map(|first| store.lines_from(talk, first, PAGE + 1)).transpose()?.unwrap_or_default();
-    let [earlier, later] = [&mut older, &mut newer].map(|lines| lines.len() > PAGE as usize && lines.pop().is_some());
-    let mut lines = older.iter().rev().chain(&newer).map(|line| api.line(line)).collect::<Result<Vec<_>>>()?;
+    let (mut older, mut newer) = (Vec::new(), Vec::new());
+    for &talk in &talks {
+        older.extend(end.map(|end| store.lines_before(talk, end, PAGE + 1)).transpose()?.into_iter().flatten());
+        newer.extend(
+            from.or(around).map(|first| store.lines_from(talk, first, PAGE + 1)).transpose()?.into_iter().flatten(),
+        );
+    }
+    older.sort_by_key(|line| Reverse(line.id));
+    newer.sort_by_key(|line| line.id);
+    let [earlier, later] =
+        [&mut older, &mut newer].map(|lines| lines.drain(lines.len().min(PAGE as usize)..).count() > 0);
+    // The owner's commands and their replies may be about anything, so no agent is shown them.
+    let is_shown = |line: &&Line| caller.turn.is_none() || !matches!(line.said, Said::Command(_) | Said::Reply(_));
+    let stored = older.iter().rev().chain(&newer).filter(is_shown);
+    let mut lines = stored.map(|line| api.line(line)).collect::<Result<Vec<_>>>()?;
     for side in [Some(talk), talk.turned()].into_iter().flatten().filter(|_| !later && before.is_none()) {
         if let Some(turn) = store.running_turn(side.session)?
-            && store.talk_of_answer(&turn)? == side
+            && [side].iter().chain(&talks).any(|shown| store.talk_of_answer(&turn).is_ok_and(|it| it == *shown))
         {
             lines.push(api.answer(&turn, None)?);
         }
@@ -137,47 +155,69 @@ pub async fn page(
 }
 
 impl ApiParts {
+    /// Returns the talks that are shown as one with this one. The owner reads all that they have said to a session, in
+    /// whichever of their chats, in one run.
+    pub(super) fn shown_together(&self, caller: &Caller, talk: Talk) -> Result<Vec<Talk>> {
+        let own = self.store.chats()?.into_iter().filter(|chat| chat.crew == OWNER_CREW).map(|chat| chat.id);
+        let own: Vec<_> = own.chain([WEB_CHAT]).map(|chat| Talk { peer: Peer::Chat(chat), ..talk }).collect();
+        Ok(if caller.turn.is_none() && own.contains(&talk) { own } else { vec![talk] })
+    }
+
     pub(super) fn line(&self, line: &Line) -> Result<LineView> {
-        let store = &self.store;
-        match line.said {
-            Said::Request(turn) => self.request(&store.turn(turn)?, line),
-            Said::Answer(turn) => self.answer(&store.turn(turn)?, Some(line)),
+        let (store, session) = (&self.store, Peer::Session(line.talk.session));
+        let (from, html, more) = match line.said {
+            Said::Request(turn) => return self.request(&store.turn(turn)?, line),
+            Said::Answer(turn) => return self.answer(&store.turn(turn)?, Some(line)),
             Said::Question(id) => {
                 let question = store.question(id)?;
-                let html = if let Subject::Approval { .. } = question.subject { "" } else { &question.title };
-                let (from, html) = (self.party(Peer::Session(line.talk.session))?, render(html));
-                Ok(LineView {
-                    id: Some(line.id),
-                    at: line.at,
-                    from,
-                    html,
-                    more: LineDetails::Question(self.question(question)?),
-                })
+                let html = match &question.subject {
+                    Subject::Approval { .. } => Html::default(),
+                    Subject::SchedulePermission { .. } | Subject::Setup { .. } => verbatim(&question.title),
+                    _ => render(&question.title),
+                };
+                let asker = question.subject.waiting_session().map_or(session, Peer::Session);
+                (asker, html, LineDetails::Question(self.question(question)?))
             }
-        }
+            Said::Command(id) => {
+                let files = store.attachments_of_message(id)?.into_iter().map(FileView::received).collect();
+                (line.talk.peer, verbatim(&store.message_text(id)?), LineDetails::Command { files })
+            }
+            Said::Reply(id) => {
+                let delivery = store.delivery(id)?;
+                let html =
+                    if let Outbound::Text(text) = &delivery.post.content { render(text) } else { Html::default() };
+                let (files, footer) = (Vec::from_iter(FileView::sent(&delivery)), delivery.post.footer);
+                (session, html, LineDetails::Reply { files, footer: render(&footer.unwrap_or_default()) })
+            }
+        };
+        Ok(LineView { id: Some(line.id), at: line.at, from: self.party(from)?, html, more })
     }
 
     fn request(&self, turn: &Turn, line: &Line) -> Result<LineView> {
         let (store, Request { text, quoted, frame, .. }) = (&self.store, &turn.request);
-        let mut from = self.party(turn.thread.sender.map_or(Peer::Chat(turn.reply_to), Peer::Session))?;
-        if let Some(speaker) = store.speaker_in_group(turn)?.filter(|_| turn.thread.sender.is_none()) {
-            from.name = speaker;
-        }
-        if turn.cause == Cause::Task && turn.thread.sender.is_none() && store.hub_task_of(turn)?.is_some() {
-            from.name = "hub".into();
-        }
-        let name = |file: Attachment| match file.download {
-            Download::Saved { path, .. } => path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            _ => file.remote.name.unwrap_or_default(),
+        let from = match (turn.thread.sender, line.talk.peer) {
+            (Some(session), _) => self.party(Peer::Session(session))?,
+            _ if turn.cause == Cause::Terminal => self.party(Peer::Chat(TERMINAL_CHAT))?,
+            (None, Peer::Chat(chat)) => self.speaker(turn.person.id, chat)?,
+            (None, Peer::Hub) => self.party(Peer::Hub)?,
+            (None, Peer::Session(_)) => self.speaker(turn.person.id, turn.reply_to)?,
+        };
+        let (html, outcome) = match turn.cause {
+            Cause::Receipt(task) => {
+                (render(text), store.task_notes(task)?.iter().rfind(|it| it.at <= line.at).map(|it| it.state))
+            }
+            _ if turn.thread.sender.is_some() => (render(text), None),
+            _ => (verbatim(text), None),
         };
         let more = LineDetails::Request {
             turn: TurnView::of(turn),
             cause: turn.cause,
+            outcome,
             added: redact_known(format!("{frame}\n\n{}", store.notes_of(turn.id)?).trim()),
             quoted: if let Some(Quoted::Text(text)) = quoted { Some(redact_known(text)) } else { None },
-            files: store.attachments_of_turn(turn.id)?.into_iter().map(name).collect(),
+            files: store.attachments_of_turn(turn.id)?.into_iter().map(FileView::received).collect(),
         };
-        Ok(LineView { id: Some(line.id), at: line.at, from, html: render(text), more })
+        Ok(LineView { id: Some(line.id), at: line.at, from, html, more })
     }
 
     pub(super) fn answer(&self, turn: &Turn, line: Option<&Line>) -> Result<LineView> {
@@ -188,6 +228,8 @@ impl ApiParts {
             ChangeCount { files: changes.count(), added, removed }
         };
         let calls = store.calls_of(turn.id, MOST_CALLS)?.into_iter().rev();
+        let sent =
+            store.files_sent_by(turn.id)?.into_iter().map(|id| store.delivery(id)).collect::<Result<Vec<_>>>()?;
         let more = LineDetails::Answer {
             turn: TurnView::of(turn),
             started_at: turn.started_at,
@@ -197,6 +239,8 @@ impl ApiParts {
             model: turn.work.spent.iter().rev().find_map(|spent| Some(spent.model.as_ref()?.id.clone())),
             usage: turn.work.usage(),
             trouble: turn.work.trouble.as_ref().map(|trouble| redact(trouble.words())),
+            files: sent.iter().filter_map(FileView::sent).collect(),
+            can_retry: turn.can_be_retried() && self.takes_messages(turn.session)? && !store.is_carried_on(turn)?,
         };
         let (at, from) = (line.map(|line| line.at).or(turn.started_at), self.party(Peer::Session(turn.session))?);
         Ok(LineView {
@@ -207,33 +251,26 @@ impl ApiParts {
             more,
         })
     }
+}
 
-    pub(super) fn question(&self, question: Question) -> Result<QuestionView> {
-        let open = self.store.is_question_open(question.id)?;
-        let id = if let Subject::Approval { approval, .. } = question.subject { Some(approval) } else { None };
-        let approval = id.map(|id| self.store.approval(id)).transpose()?;
-        let (title, call) =
-            approval.as_ref().map_or_else(|| (redact_known(question.gist()), None), |it| self.asked_about(it));
-        Ok(QuestionView {
-            question: question.id,
-            open,
-            takes_words: question.takes_words(),
-            several: matches!(question.subject, Subject::Ask { several: true, .. }),
-            title,
-            options: if open { question.options } else { Vec::new() },
-            approval: id,
-            call,
-            outcome: approval.filter(|_| !open).map(|it| self.approvals.outcome(&it)).transpose()?,
-        })
+impl FileView {
+    fn received(file: Attachment) -> FileView {
+        let path = (file.download != Download::Failed).then(|| format!("attachments/{}", file.id));
+        let is_picture = file.is_photo();
+        match file.download {
+            Download::Saved { path: saved, .. } => FileView {
+                name: saved.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                path,
+                is_picture,
+            },
+            _ => FileView { name: file.remote.name.unwrap_or_default(), path, is_picture: false },
+        }
     }
 
-    /// Returns an approval's title, and the whole call if the title does not show all of it.
-    pub(super) fn asked_about(&self, Approval { call, triggers, .. }: &Approval) -> (String, Option<String>) {
-        let lang = self.lang;
-        match &triggers[..] {
-            [] => (lang.call(call), None),
-            _ => (lang.triggers(call, triggers), (!Trigger::cover(triggers, call)).then(|| lang.call(call))),
-        }
+    fn sent(delivery: &Delivery) -> Option<FileView> {
+        let Outbound::File(file) = &delivery.post.content else { return None };
+        let path = Some(format!("deliveries/{}/file", delivery.id));
+        Some(FileView { name: file.name.clone(), path, is_picture: file.kind == FileKind::Image })
     }
 }
 
@@ -245,11 +282,14 @@ impl TurnView {
 }
 
 impl LineView {
-    /// Removes what the daemon added to the prompt. That has memories and uploads, which the holder of a link may not
-    /// see.
+    /// Removes what the holder of a link may not see: the way to its files, and what the daemon added to the prompt,
+    /// which has memories and uploads.
     pub fn without_additions(mut self) -> LineView {
         if let LineDetails::Request { added, .. } = &mut self.more {
             added.clear();
+        }
+        if let LineDetails::Request { files, .. } | LineDetails::Answer { files, .. } = &mut self.more {
+            files.iter_mut().for_each(|file| file.path = None);
         }
         self
     }

@@ -2,6 +2,7 @@
 //! repeats them.
 
 mod actions;
+mod composer;
 mod crew;
 mod details;
 mod download;
@@ -9,7 +10,10 @@ mod events;
 mod lines;
 mod markdown;
 mod paging;
+mod party;
+mod questions;
 mod search;
+mod setup;
 mod status;
 mod tasks;
 mod usage;
@@ -17,21 +21,21 @@ mod waiting;
 
 use axum::Router;
 use axum::http::StatusCode;
-use axum::routing::{get, post};
+use axum::routing::get;
 use serde::Serialize;
 
+use self::party::Party;
 use super::{Api, ApiError, ApiResult};
-use crate::base::model::{Caller, ChannelKind, Line, LineId, Peer, SessionId, Talk};
+use crate::base::model::{Caller, Line, LineId, SessionId, Talk};
 use crate::front::http::ApiParts;
 use crate::store::{Result, Store};
 
 /// The routes that are the owner's alone.
 pub fn for_owner() -> Router<Api> {
     Router::new()
-        .route("/sessions/{session}/stop", post(actions::stop))
-        .route("/sessions/{session}/talks/{peer}", post(actions::say))
-        .route("/sessions/{session}/talks/{peer}/seen", post(actions::mark_seen))
-        .route("/questions/{question}", post(actions::answer))
+        .merge(actions::for_owner())
+        .merge(composer::for_owner())
+        .merge(setup::for_owner())
         .route("/usage", get(usage::usage))
         .merge(status::for_owner())
         .merge(waiting::for_owner())
@@ -54,15 +58,6 @@ pub fn for_agents() -> Router<Api> {
 
 pub fn for_links() -> Router<Api> {
     Router::new().route("/shared", get(details::shared))
-}
-
-/// One side of a talk.
-#[derive(Serialize)]
-struct Party {
-    peer: Peer,
-    name: String,
-    /// The chat's channel. A session has none.
-    channel: Option<ChannelKind>,
 }
 
 /// A message's place, as its talk and line, so that the page can link to it.
@@ -90,13 +85,6 @@ fn allow(api: &Api, caller: &Caller, whose: SessionId) -> ApiResult<()> {
 }
 
 impl ApiParts {
-    fn party(&self, peer: Peer) -> Result<Party> {
-        Ok(match peer {
-            Peer::Chat(id) => self.store.chat(id).map(|it| Party { peer, name: it.name, channel: Some(it.channel) })?,
-            Peer::Session(id) => Party { peer, name: self.store.session(id)?.name, channel: None },
-        })
-    }
-
     /// Runs a read that may be long on another thread and another connection, so that no chat waits for it.
     async fn read_aside<T: Send + 'static>(
         &self,

@@ -48,7 +48,9 @@ pub fn start(wiring: Wiring) -> anyhow::Result<Result<SocketAddr, String>> {
     tokio::spawn(inbox.serve(wiring.channel_events, wiring.button_presses));
     tokio::spawn(Tools::provide(services).serve(wiring.tool_calls));
     spawn_background_work(services, indexer);
-    let http = http::start(*lang, |spoken| api(&services.speaking(spoken), readers.speaking(Some(spoken)), wiring.turn_news.clone()));
+    let http = http::start(*lang, |spoken| {
+        api(&services.speaking(spoken), readers.speaking(Some(spoken)), wiring.turn_news.clone())
+    });
     tokio::spawn(control_server(services, wiring.hook_router, http.clone()).serve(listener));
     services.config_editor.begin()?;
     Ok(http)

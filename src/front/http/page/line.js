@@ -1,39 +1,73 @@
 // One message.
 
-/** @import { Answer, Call, Line, Request } from "./types/talks.js" */
-import { linkToken } from "./api.js";
+/** @import { Answer, Call, Line, Reply, Request, SentFile } from "./types/talks.js" */
+import { api, linkToken } from "./api.js";
 import { tally } from "./diff.js";
 import { h } from "./dom.js";
+import { fileButton } from "./files.js";
 import { clock, compact, cost, moment, tokens, took } from "./format.js";
 import { icon } from "./icons.js";
 import { drafts } from "./live.js";
-import { fold, pill, timer } from "./parts.js";
+import { attempt, fold, pill, timer, toast } from "./parts.js";
 import { avatar, named } from "./party.js";
+import { ownTalkAt } from "./own-talk.js";
+import { sessionOf } from "./places.js";
 import { prose } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
 import { t } from "./i18n.js";
 
 /** An answer keeps its key when it is finished and stored. @param {Line} line */
-export const keyOf = (line) => (line.kind === "question" ? `question-${line.question}` : `${line.kind}-${line.turn}`);
+export const keyOf = (line) =>
+  `${line.kind}-${line.kind === "question" ? line.question : "turn" in line ? line.turn : line.id}`;
 
 /** @param {Line} line @param {string} side  The peer whose messages are on the right. */
 export function drawLine(line, side) {
   if (line.kind === "request" && (!(line.html || line.files.length) || typeof line.cause === "object"))
     return occasion(line, side);
-  const isOwn = line.from.peer === side;
-  const byline = [named(line.from, isOwn ? undefined : side), h("time", { title: moment(line.at) }, clock(line.at))];
-  const body = line.kind === "request" ? request(line) : line.kind === "answer" ? answer(line) : [asking(line)];
+  const [isOwn, isWecrews] = [line.from.peer === side, line.kind === "reply"];
+  const name = isWecrews ? h("span", "name", "wecrew") : named(line.from, isOwn ? undefined : side);
   return h(
     "article",
-    `line ${line.kind} ${isOwn ? "own" : "other"}`,
-    avatar(line.from),
-    h("div", "said", h("div", "byline", byline), body),
+    `line is-${line.kind} ${isOwn ? "own" : "other"}`,
+    isWecrews ? h("span", "avatar of-chat", icon("spark")) : avatar(line.from),
+    h("div", "said", h("div", "byline", name, h("time", { title: moment(line.at) }, clock(line.at))), body(line)),
   );
+}
+
+/** @param {Line} line */
+function body(line) {
+  if (line.kind === "request") return request(line);
+  if (line.kind === "answer") return answer(line);
+  if (line.kind === "reply") return reply(line);
+  if (line.kind === "command") return [h("div", "bubble", line.html && prose(line.html), line.files.map(file))];
+  return [asking(line)];
+}
+
+/** @param {SentFile} file */
+const file = ({ name, path, is_picture }) =>
+  path
+    ? fileButton(path, name || t("attachment"), is_picture)
+    : h("span", "attachment", icon("file"), name || t("attachment"));
+
+/** @param {Reply} line */
+const reply = ({ html, files, footer }) => [
+  h("div", "bubble", html && prose(html), files.map(file)),
+  footer && h("div", "facts", prose(footer)),
+];
+
+/** @param {Answer} line */
+function retryButton({ turn, from }) {
+  const retry = async () => {
+    toast((await api(`turns/${turn}/retry`, {})).text);
+    location.hash = ownTalkAt(sessionOf(from) ?? 0);
+  };
+  const button = h("button", { class: "button small", onclick: () => attempt(button, retry) }, icon("again"), t("retry"));
+  return button;
 }
 
 /** @param {Request} line */
 const additions = (line) =>
-  line.added && fold(`added-${line.turn}`, "tag", [icon("spark"), t("added")], h("pre", "added-text", line.added));
+  line.added && fold(`added-${line.turn}`, "tag", [icon("spark"), t("added")], h("pre", { class: "added-text", tabindex: 0 }, line.added));
 
 /** @param {Request} line */
 const taskLink = (line) =>
@@ -48,12 +82,14 @@ const waiting = ({ state }) =>
 
 /** What set a turn off, when that was nobody's message. @param {Request} line @param {string} side */
 function occasion(line, side) {
-  const { cause, from } = line;
+  const { cause, from, outcome } = line;
   const kind = typeof cause === "string" ? cause : "receipt" in cause ? "receipt" : "carry_on";
   const summary = [
     icon(kind === "receipt" ? "reply" : "clock"),
     t(`cause_${kind}`),
     !from.channel && named(from, side),
+    (outcome === "failed" || outcome === "cancelled" || outcome === "blocked") &&
+      pill(outcome === "blocked" ? "waiting" : "failed", t(`task_${outcome}`)),
     waiting(line),
   ];
   const content = h("div", "panel", prose(line.html), h("div", "tags", taskLink(line), additions(line)));
@@ -66,7 +102,7 @@ function occasion(line, side) {
 
 /** @param {Request} line */
 function request(line) {
-  const files = line.files.map((name) => h("span", "attachment", icon("file"), name || t("attachment")));
+  const files = line.files.map(file);
   const cause = (line.cause === "desk" || line.cause === "schedule") && pill("", t(`cause_${line.cause}`));
   return [
     h("div", "bubble", line.quoted && h("blockquote", "quoted", line.quoted), line.html && prose(line.html), files),
@@ -88,7 +124,7 @@ function answer(line) {
     t(state === "asking" ? "session_waiting" : "session_working"),
     timer(line.at),
   );
-  const isSilent = !isLive && !line.html && !line.trouble && h("p", "faint", t("no_text"));
+  const isSilent = !isLive && !line.html && !line.trouble && line.files.length === 0 && h("p", "faint", t("no_text"));
   const facts = [
     line.model,
     tokens(usage) > 0 && `${compact(tokens(usage))} tokens · ${cost(usage)}`,
@@ -104,12 +140,14 @@ function answer(line) {
       line.html && prose(line.html),
       isLive && [draft, activity],
       isSilent,
+      line.files.map(file),
       line.trouble && h("p", "trouble", line.trouble),
     ),
     h(
       "div",
       "tags",
       (state === "failed" || state === "stopped" || state === "cut_off") && pill("failed", t(`turn_${state}`)),
+      line.can_retry && !linkToken && retryButton(line),
       changes && link("pill", [icon("file"), t("files_changed", changes.files), tally(changes)]),
       !isLive && link("facts", facts.filter(Boolean).join(" · ")),
     ),
@@ -156,7 +194,7 @@ function calls({ id, turn, calls: listed, call_count }) {
 function asking(line) {
   if (line.approval === null) return h("div", `bubble ${line.open ? "asks" : ""}`, prose(line.html), choices(line));
   const title = h(
-    "h3",
+    "h2",
     "",
     icon("shield"),
     t("approval"),
@@ -167,7 +205,6 @@ function asking(line) {
     `bubble approval ${line.open ? "asks" : ""}`,
     title,
     askedAbout(line.title, line.call),
-    line.outcome && h("p", "outcome", line.outcome),
     choices(line),
   );
 }

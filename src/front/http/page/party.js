@@ -22,8 +22,9 @@ const initial = (name) => ([...name][0] ?? "").toUpperCase();
 export const asParty = ({ id, name }) => ({ peer: `s${id}`, name, channel: null });
 
 /** A chat is called by its channel and its person, and a session by its `.name`. @param {Party} party */
-export function nameOf({ name, channel, who }) {
+export function nameOf({ name, channel, who, channels }) {
   if (!channel) return `.${name}`;
+  if (channels) return `${channels.map(channelName).join(" / ")} · ${t("who_owner")}`;
   return who ? `${channelName(channel)} · ${t(`who_${who}`, name)}` : channelName(channel);
 }
 

@@ -16,14 +16,20 @@ const AT_END = 60;
 const WATCHED = 30;
 
 /** @param {Line} line */
-const mayChange = (line) =>
-  line.kind === "question" ? line.open : ["queued", "urgent", "held", "running", "asking"].includes(line.state);
+function mayChange(line) {
+  if (line.kind === "question") return line.open;
+  if (line.kind === "command") return line.files.length > 0;
+  if (line.kind === "reply") return false;
+  if (line.kind === "answer" && line.can_retry) return true;
+  return ["queued", "urgent", "held", "running", "asking"].includes(line.state);
+}
 
-/** @param {Spot} spot */
-export function thread({ session, peer, line: target }) {
+/** @param {Spot} spot @param {HTMLElement} whenEmpty */
+export function thread({ session, peer, line: target }, whenEmpty) {
   const path = `sessions/${session}/talks/${peer}`;
   const list = h("div", "lines");
-  const scroller = h("div", { class: "scroller", tabindex: 0, role: "log", onscroll }, list);
+  const attributes = { class: "scroller", tabindex: 0, role: "log", "aria-label": t("messages"), onscroll };
+  const scroller = h("div", attributes, list, Object.assign(whenEmpty, { hidden: true }));
   const node = h("div", "thread", scroller, iconButton("down", t("to_newest"), toEnd));
   /** @type {Map<string, { row: HTMLElement, paint: (data: [Line, string]) => void }>} */
   const rows = new Map();
@@ -83,6 +89,7 @@ export function thread({ session, peer, line: target }) {
   /** @param {Stretch} stretch */
   function draw(stretch) {
     held = stretch;
+    whenEmpty.hidden = stretch.lines.length > 0;
     let [date, conversation] = ["", 0];
     const wanted = stretch.lines.map((line) => {
       const own = line.kind === "answer" || (line.kind === "request" && line.from.peer !== `s${session}`);

@@ -3,7 +3,8 @@
 /**
  * @typedef {string} Html  Made safe by the server.
  * @typedef {string} Channel
- * @typedef {{ peer: string, name: string, channel: Channel | null, who?: "owner" | "guest" | "member" | "group" | null }} Party
+ * @typedef {{ peer: string, name: string, channel: Channel | null, who?: "owner" | "guest" | "member" | "group" | null,
+ *   is_mine?: boolean, channels?: Channel[] }} Party  The page itself gives `channels` to the owner's chats as one.
  * @typedef {{ session: number, peer: string, line?: number }} Spot
  * @typedef {{ input: number, output: number, cache_read: number, cache_write: number, cost_usd: number,
  *   pricing: "reported" | "estimated" | "unknown" }} Usage

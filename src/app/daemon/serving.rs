@@ -146,6 +146,7 @@ fn api(services: &Arc<Services>, inbox: Arc<InboxParts>, news: broadcast::Sender
         home: services.home.clone(),
         lang: services.lang,
         callers: callers(services),
+        checkpoints: services.checkpoints.clone(),
         inbox,
         news,
     }

@@ -25,7 +25,7 @@ messages! {
     nothing_to_retry() => "这一轮已经重试过了，或者不能单独重试。", "This turn has been retried already, or cannot be retried by itself.";
     nothing_is_held() => "没有暂停的消息：它们已经继续或被丢弃了。", "No messages are held: they have been resumed or dropped.";
     upload_failed(name: &str, cause: &str) => "{name} 没有传上来（{cause}）。请再发一次。", "{name} did not arrive ({cause}). Send it again.";
-    upload_is_gone(name: &str) => "上传的 {name} 已经过期。请再发一次。", "The upload of {name} has expired. Send it again.";
+    upload_is_gone(name: &str) => "上传的 {name} 已经过期。请去掉它，再重新添加。", "The upload of {name} has expired. Remove it, and attach it again.";
     page_is_no_default() => "网页不能做默认聊天，因为它关着的时候收不到消息。请在微信或企业微信里发 /default。", "The page cannot be the default chat, as nothing reaches you while it is closed. Send /default in WeChat or WeCom.";
     not_an_answer() => "这不是这个问题的答案。请从给出的选项里选。", "That is no answer to this question. Pick from its options.";
     details_at(link: &str) => "详情：{link}", "Details: {link}";

@@ -42,6 +42,7 @@ use crate::store::Store;
 use crate::work::hub::Hub;
 use crate::work::session::Sessions;
 use crate::work::session::news::TurnNews;
+use crate::workspace::checkpoint::Checkpoints;
 
 const BODY_LIMIT: usize = 1 << 20;
 
@@ -53,6 +54,7 @@ pub struct ApiParts {
     pub operations: Operations,
     pub hub: Hub,
     pub callers: Callers,
+    pub checkpoints: Checkpoints,
     pub inbox: Arc<InboxParts>,
     pub tokens: Tokens,
     pub store: Store,

@@ -9,7 +9,7 @@ use super::{Household, Speaker};
 use crate::support::http::Http;
 
 /// The operations that only a route leads to.
-pub const OPERATIONS: [&str; 1] = ["SayAside"];
+pub const OPERATIONS: [&str; 2] = ["SetUp", "TakeUp"];
 
 /// Who is answered when the route is aimed at the owner's things.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +25,7 @@ enum For {
 const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/", "/", For::Anyone),
     ("get", "/shared/{token}", "/shared/none", For::Anyone),
-    ("get", "/page/{content_hash}/{name}", "/page/0/main.js", For::Anyone),
+    ("get", "/page/{content_hash}/{*name}", "/page/0/main.js", For::Anyone),
     ("get", "/login/{token}", "/login/none", For::Anyone),
     ("get", "/api/pending/{request}", "/api/pending/none", For::Anyone),
     ("get", "/api/me", "/api/me", For::Agents),
@@ -51,7 +51,16 @@ const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/status/qr/{row}", "/api/page/status/qr/0", For::Owner),
     ("post", "/status/code", "/api/page/status/code", For::Owner),
     ("post", "/sessions/{session}/stop", "/api/page/sessions/1/stop", For::Owner),
-    ("post", "/sessions/{session}/talks/{peer}", "/api/page/sessions/1/talks/c1", For::Owner),
+    ("post", "/sessions/{session}/held", "/api/page/sessions/1/held", For::Owner),
+    ("post", "/sessions/{session}/messages", "/api/page/sessions/1/messages", For::Owner),
+    ("get", "/sessions/{session}/setup", "/api/page/sessions/1/setup", For::Owner),
+    ("post", "/sessions/{session}/setup", "/api/page/sessions/1/setup", For::Owner),
+    ("get", "/sessions/{session}/changes", "/api/page/sessions/1/changes", For::Owner),
+    ("post", "/turns/{turn}/retry", "/api/page/turns/1/retry", For::Owner),
+    ("get", "/commands", "/api/page/commands", For::Owner),
+    ("post", "/uploads", "/api/page/uploads?name=a&size=20", For::Owner),
+    ("get", "/attachments/{attachment}", "/api/page/attachments/1", For::Owner),
+    ("get", "/deliveries/{delivery}/file", "/api/page/deliveries/1/file", For::Owner),
     ("post", "/sessions/{session}/talks/{peer}/seen", "/api/page/sessions/1/talks/c1/seen", For::Owner),
     ("post", "/questions/{question}", "/api/page/questions/1", For::Owner),
     // It comes last, as it ends the cookie's login.

@@ -140,7 +140,7 @@ impl Story {
         let Story { page, bot, gates, .. } = self;
         let said = "say **部署**好了 <img src=x> ![图](http://other.test/a.png)\n```sh\necho \"hi\"\n```";
         bot.phone.ask(said);
-        page.see(".line.other", "say 部署好了");
+        page.see(".line.other", "say **部署**好了 <img src=x>");
         page.see(".line.own strong", "部署");
         page.see(".line.own .prose p", "<img src=x>");
         page.see(".line.own .code .string", "\"hi\"");
@@ -164,7 +164,7 @@ impl Story {
         page.press("Enter");
         page.see(".own .bubble", "只在网页上");
         assert!(bot.phone.ask("/ping").starts_with("pong"), "the chat hears nothing of it");
-        let flood = bot.http().post("/api/page/sessions/1/talks/c1", json!({"text": "x".repeat(1 << 20)}));
+        let flood = bot.http().post("/api/page/sessions/1/messages", json!({"id": "a", "text": "x".repeat(1 << 20)}));
         assert_eq!(flood.json["error"]["code"], "payload_too_large");
     }
 

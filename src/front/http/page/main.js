@@ -14,6 +14,7 @@ import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
 import { statusViews } from "./status.js";
 import { taskViews } from "./tasks.js";
+import { uncommittedViews } from "./uncommitted.js";
 import { usageViews } from "./usage.js";
 import { t } from "./i18n.js";
 
@@ -32,7 +33,7 @@ function viewHere() {
   const id = Number(rest[0]);
   if (linkToken) return sharedPage(place === "call" ? id : undefined);
   /** @type {Views} */
-  const views = { ...detailViews, ...taskViews, ...usageViews, ...statusViews, graph: () => graphPage(() => crew) };
+  const views = { ...detailViews, ...taskViews, ...uncommittedViews, ...usageViews, ...statusViews, graph: () => graphPage(() => crew) };
   return Object.hasOwn(views, place) ? views[place](...rest) : talks;
 }
 

@@ -64,6 +64,7 @@ function controls({ question, options, several, words, approval }) {
     : h("div", "buttons", options.map(button));
   const placeholder = words === "reason" ? t("reason_for", options[REFUSAL]) : t("own_words");
   const field = h("input", { name: "text", required: true, autocomplete: "off", placeholder, "aria-label": placeholder });
+  /** @type {HTMLElement} */
   const node = h(
     "div",
     { class: "choices", "data-question": question },

@@ -16,6 +16,7 @@ mod search;
 mod setup;
 mod status;
 mod tasks;
+mod uncommitted;
 mod usage;
 mod waiting;
 
@@ -33,6 +34,7 @@ use crate::store::{Result, Store};
 /// The routes that are the owner's alone.
 pub fn for_owner() -> Router<Api> {
     Router::new()
+        .route("/sessions/{session}/changes", get(uncommitted::page))
         .merge(actions::for_owner())
         .merge(composer::for_owner())
         .merge(setup::for_owner())

@@ -35,6 +35,7 @@ mod vectors;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -122,8 +123,13 @@ impl Library {
     /// sheets are not counted, so the next part begins at `from_char + most_chars`.
     pub fn text(&self, crew: CrewId, document: DocumentId, from_char: usize, most_chars: usize) -> Result<String> {
         let Some(found) = self.0.store.document(crew, document, "")? else { return Ok(String::new()) };
-        let chars = from_char..from_char.saturating_add(most_chars).min(found.chars);
-        Ok(chunk::join(&self.0.store.chunks_with_chars(document, chars.clone())?, chars, self.0.lang))
+        self.text_within(&found, from_char..from_char.saturating_add(most_chars), self.0.lang)
+    }
+
+    /// Returns those characters of a document, with the labels of its pages, slides and sheets in that language.
+    pub fn text_within(&self, document: &Document, chars: Range<usize>, lang: Lang) -> Result<String> {
+        let chars = chars.start..chars.end.min(document.chars);
+        Ok(chunk::join(&self.0.store.chunks_with_chars(document.id, chars.clone())?, chars, lang))
     }
 
     /// The warnings about the files that the hits are from, each with the file's name.
@@ -141,7 +147,7 @@ impl Library {
     }
 
     /// Returns the path of the document's newest upload that is still on disk.
-    fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
+    pub fn file_of(&self, document: &Document) -> Result<Option<PathBuf>> {
         Ok(self.0.store.upload_paths(document.id)?.into_iter().find(|path| path.is_file()))
     }
 

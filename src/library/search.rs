@@ -17,6 +17,8 @@ const MOST_QUESTION_CHARS: usize = 1000;
 const CANDIDATES: usize = 20;
 /// How many chunks have their cosines computed in full. In a larger library, estimates choose them.
 const SHORTLIST: usize = 2000;
+/// The least cosine similarity of a relevant passage. Search always finds a nearest passage, even an unrelated one.
+const LEAST_SIMILARITY: f32 = 0.35;
 
 /// What to search for, how many hits to return, and optionally the one document to search in.
 #[derive(Clone, Debug)]
@@ -59,6 +61,12 @@ struct Candidate {
 }
 
 impl Hit {
+    /// Whether it has enough to do with the question to be shown: by its words, by its meaning or by the reranker.
+    pub fn is_related(&self) -> bool {
+        let is_near = self.similarity.is_none_or(|cosine| cosine >= LEAST_SIMILARITY);
+        self.coverage > 0.0 || is_near || self.is_judged_relevant()
+    }
+
     /// Whether the reranker takes it for an answer, however few words and little meaning it shares with the question.
     pub fn is_judged_relevant(&self) -> bool {
         self.relevance.is_some_and(|odds| odds > 0.0)

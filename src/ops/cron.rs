@@ -71,7 +71,8 @@ impl Operation for Cron {
 }
 
 uses! {
-    /// The services and handlers of `/cron`. `answer` calls it for questions about schedules.
+    /// The services and handlers of `/cron`. `answer` calls it for questions about schedules, and so do the
+    /// operations of the web page.
     pub struct Uses {
         store: Store,
         send_queue: Arc<SendQueue>,
@@ -87,8 +88,8 @@ impl Uses {
         let is_session = |name: &str| self.team.find(caller, name).is_ok_and(|found| found.is_some());
         let mut request = cron_arguments::read(words, is_session, super::command::fit)
             .or_else(|why| refuse(self.lang.unclear_time(&why)))?;
-        // The command was addressed to a session by name.
-        if caller.session != caller.chat.session && request.prompt.is_some() {
+        // The command was addressed to a session by name, or typed in its talk on the page.
+        if (caller.session != caller.chat.session || caller.chat.is_page()) && request.prompt.is_some() {
             request.session.get_or_insert_with(|| "self".into());
         }
         self.use_schedule(caller, request)
@@ -123,7 +124,7 @@ impl Uses {
     }
 
     fn add_schedule(&self, caller: &Caller, file: ScheduleFile) -> OpResult {
-        let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(caller.chat.id)?);
+        let (lang, now, chat) = (self.lang, Time::now(), self.store.chat(self.store.lasting_chat(caller.chat.id)?)?);
         // An agent may not schedule a prompt in another crew's chat.
         if chat.crew != caller.chat.crew && file.prompt.is_some() {
             return refuse(
@@ -133,8 +134,10 @@ impl Uses {
                 ),
             );
         }
-        self.check_room(caller, chat.crew)?;
-        let schedule = self.schedules.add(caller, file, now)?;
+        self.check_room(caller, chat.crew, None)?;
+        // A result has to reach the phone, so one that was asked for on the page goes to the default chat.
+        let told = Some(&caller.chat).filter(|chat| !chat.is_page());
+        let schedule = self.schedules.add(caller, told, file, now, lang)?;
         let mut lines = vec![lang.schedule_made(&self.describe_schedule(&schedule)?)];
         lines.extend(self.allowance_note(&chat, &schedule, now)?);
         if schedule.awaits_permission() {
@@ -144,8 +147,10 @@ impl Uses {
         say(lines.join("\n"))
     }
 
-    fn check_room(&self, caller: &Caller, crew: CrewId) -> OpResult<()> {
-        let count = self.store.schedules_of(crew)?.iter().filter(|it| !it.is_finished()).count();
+    /// Refuses if the crew has all the schedules that it may, not counting `besides`.
+    pub(super) fn check_room(&self, caller: &Caller, crew: CrewId, besides: Option<ScheduleId>) -> OpResult<()> {
+        let count =
+            self.store.schedules_of(crew)?.iter().filter(|it| Some(it.id) != besides && !it.is_finished()).count();
         let for_agent = format!("There can be {MOST_IN_A_CREW} schedules. Ask the user which to cancel.");
         if count < MOST_IN_A_CREW {
             Ok(())
@@ -155,7 +160,7 @@ impl Uses {
     }
 
     /// Says where a result goes if it may come when the chat can no longer be written to.
-    fn allowance_note(&self, chat: &Chat, schedule: &Schedule, now: Time) -> OpResult<Option<String>> {
+    pub(super) fn allowance_note(&self, chat: &Chat, schedule: &Schedule, now: Time) -> OpResult<Option<String>> {
         let (lang, Some(Quota { window, .. })) = (self.lang, self.channels.of(chat).limits().quota) else {
             return Ok(None);
         };
@@ -174,15 +179,15 @@ impl Uses {
         };
         let (Some(plan), None) = (&old.plan, &old.fault) else { return refuse(self.describe_schedule(&old)?) };
         if old.is_finished() {
-            self.check_room(caller, caller.chat.crew)?;
+            self.check_room(caller, caller.chat.crew, None)?;
         }
         let mut schedule = old.clone();
-        self.schedules.move_to(caller, &mut schedule, when, now)?;
+        self.schedules.move_to(caller, &mut schedule, when, now, lang)?;
         let mut lines = vec![lang.schedule_moved(&clip(&plan.when, 60), &self.describe_schedule(&schedule)?)];
         if old.repeats() && !schedule.repeats() {
             lines.push(lang.schedule_repeats_no_more(&old.name, &plan.when));
         }
-        let chat = self.store.chat(plan.reach.chat.unwrap_or(caller.chat.id))?;
+        let chat = self.schedules.chat_of(plan)?;
         if self.allowance_note(&chat, &old, now)?.is_none() {
             lines.extend(self.allowance_note(&chat, &schedule, now)?);
         }
@@ -237,7 +242,12 @@ impl Uses {
         Ok(Outcome::Now(Reply { costs_tokens: verb == ScheduleVerb::Run, ..text.into() }))
     }
 
-    fn change_schedule(&self, caller: &Caller, mut schedule: Schedule, verb: ScheduleVerb) -> OpResult<String> {
+    pub(super) fn change_schedule(
+        &self,
+        caller: &Caller,
+        mut schedule: Schedule,
+        verb: ScheduleVerb,
+    ) -> OpResult<String> {
         let (lang, now, schedules) = (self.lang, Time::now(), &self.schedules);
         match verb {
             ScheduleVerb::Cancel => {
@@ -301,10 +311,10 @@ impl Uses {
         Ok(schedules.iter().map(|it| self.describe_schedule(it)).collect::<OpResult<Vec<_>>>()?.join("\n\n"))
     }
 
-    fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
+    pub(super) fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
         let (lang, plan) = (self.lang, schedule.plan.as_ref());
-        let mut facts = vec![match (&schedule.fault, schedule.next_at) {
-            (Some(fault), _) => lang.schedule_is_broken(fault),
+        let mut facts = vec![match (self.schedules.fault_of(schedule, lang)?, schedule.next_at) {
+            (Some(fault), _) => lang.schedule_is_broken(&fault),
             (None, Some(next)) => lang.next_run(&lang.moment(next, Time::now())),
             (None, None) if schedule.is_finished() => lang.schedule_is_finished(),
             (None, None) => lang.schedule_is_paused(),

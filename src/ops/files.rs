@@ -75,9 +75,7 @@ impl Uses {
 
     fn remove_file(&self, caller: &Caller, name: &str) -> OpResult {
         let (crew, document) = (caller.chat.crew, self.documents.find_document(caller.chat.crew, name)?);
-        self.documents.delete_our_copies(crew, Some(document.id))?;
-        self.library.remove(crew, document.id)?;
-        say(self.lang.file_removed(&document.name))
+        self.documents.remove(crew, &document)
     }
 }
 

@@ -38,7 +38,7 @@ impl Operation for ShowMemories {
         let session = store.session(caller.session)?;
         let shown = [
             (lang.own_memory(&session.name), Memory::Session(session.id)),
-            (lang.chat_memory(), Memory::Chat(caller.chat.id)),
+            (lang.chat_memory(), Memory::Chat(store.lasting_chat(caller.chat.id)?)),
             (
                 lang.workspace_memory(),
                 Memory::Workspace(session.crew, store.project_folder(&sessions.workspace(&session))?),

@@ -1,11 +1,12 @@
 //! Stores the send queue: the deliveries to each chat, and their states.
 
 use std::ffi::OsString;
+use std::ops::{Range, RangeInclusive};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use rusqlite::{Row, params};
 
-use super::columns::{Json, json};
+use super::columns::{Json, json, signed};
 use super::{Result, Store, value};
 use crate::base::model::{
     ChatId, Delivery, DeliveryId, DeliveryState, Doubt, Form, Origin, OutFile, Outbound, Post, Time, TurnId,
@@ -72,6 +73,18 @@ impl Store {
             params![chat, state],
             value,
         )
+    }
+
+    /// Returns the chat's deliveries at these positions among all that are neither sent nor dropped, newest first.
+    pub fn held_deliveries(&self, chat: ChatId, positions: Range<usize>) -> Result<Vec<Delivery>> {
+        let sql = format!("{DELIVERY} WHERE chat = ? AND {OPEN} ORDER BY id DESC LIMIT ? OFFSET ?");
+        self.all(&sql, params![chat, signed(positions.len() as u64), signed(positions.start as u64)], delivery)
+    }
+
+    /// Returns the chat's deliveries with these ids that are neither sent nor dropped, oldest first.
+    pub fn held_deliveries_among(&self, chat: ChatId, ids: RangeInclusive<DeliveryId>) -> Result<Vec<Delivery>> {
+        let sql = format!("{DELIVERY} WHERE chat = ? AND {OPEN} AND id BETWEEN ? AND ? ORDER BY id");
+        self.all(&sql, params![chat, ids.start(), ids.end()], delivery)
     }
 
     /// Whether words of this turn's answer are still to be sent.

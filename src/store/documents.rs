@@ -1,5 +1,6 @@
 //! Stores the library's documents, and the uploads that refer to them.
 
+use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
@@ -132,6 +133,25 @@ impl Store {
     pub fn documents(&self, crew: CrewId, model: &str) -> Result<Vec<Document>> {
         let sql = format!("{DOCUMENT} WHERE documents.crew = ?2 ORDER BY added_at DESC, uploads.id DESC");
         self.all(&sql, params![model, crew], document)
+    }
+
+    /// Returns the documents at these positions among those of all crews, newest first.
+    pub fn documents_of_all(&self, positions: Range<usize>) -> Result<Vec<(CrewId, Document)>> {
+        let sql = format!("{DOCUMENT} ORDER BY added_at DESC, uploads.id DESC LIMIT ?2 OFFSET ?3");
+        let (most, skipped) = (signed(positions.len() as u64), signed(positions.start as u64));
+        self.all(&sql, params!["", most, skipped], |row| Ok((row.get(12)?, document(row)?)))
+    }
+
+    /// Returns each crew that has documents, with their number. The owner's comes first.
+    pub fn document_counts(&self) -> Result<Vec<(CrewId, usize)>> {
+        let sql = "SELECT crew, count(DISTINCT document) FROM uploads GROUP BY crew ORDER BY crew";
+        self.all(sql, [], |row| Ok((row.get(0)?, count(row, 1)?)))
+    }
+
+    /// Finds a document in whichever crew's library it is.
+    pub fn any_document(&self, id: DocumentId) -> Result<Option<(CrewId, Document)>> {
+        let sql = format!("{DOCUMENT} WHERE documents.id = ?2");
+        self.maybe(&sql, params!["", id], |row| Ok((row.get(12)?, document(row)?)))
     }
 
     pub fn has_documents(&self, crew: CrewId) -> Result<bool> {

@@ -13,6 +13,12 @@ use crate::base::model::Memory;
 pub const MOST_CHARS: usize = 8000;
 const LARGEST_FILE: u64 = 4 << 20;
 
+/// Returns how many characters a person's edit of this text may have. Additions can take a memory past [`MOST_CHARS`],
+/// and it must still be possible to correct it.
+pub fn room_for_edit(text: &str) -> usize {
+    text.chars().count().max(MOST_CHARS)
+}
+
 /// Reads and writes the memory files of sessions, chats and workspaces in a home.
 #[derive(Clone)]
 pub struct Memories(pub Home);
@@ -44,6 +50,13 @@ impl Memories {
             return Err(io::Error::other("it is larger than 4 MB"));
         }
         Ok(crate::base::encoding::decode(&bytes, None).text.replace("\r\n", "\n").trim().to_owned())
+    }
+
+    /// Returns a digest of a memory's place and its text, by which an edit shows what it began from.
+    pub fn revision(&self, memory: &Memory, text: &str) -> String {
+        hex::encode(
+            Sha256::new_with_prefix(self.path(memory).as_os_str().as_encoded_bytes()).chain_update(text).finalize(),
+        )
     }
 
     /// Appends a list item to a memory. The same item is not added twice, so this can be repeated after a crash.

@@ -142,6 +142,7 @@ fn api(services: &Arc<Services>, inbox: Arc<InboxParts>, news: broadcast::Sender
         channels: services.channels.clone(),
         backends: services.backends.clone(),
         library: services.library.clone(),
+        schedules: services.schedules.clone(),
         config: services.config.clone(),
         home: services.home.clone(),
         lang: services.lang,

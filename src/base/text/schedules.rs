@@ -168,6 +168,11 @@ messages! {
     schedule_refused(name: &str) => "已拒绝，定时任务 [{name}] 已暂停。/cron resume {name} 会再问一次。",
         "Refused, so schedule [{name}] is paused. /cron resume {name} asks again.";
     schedule_has_changed() => "这个定时任务已经改过或取消了。/cron 看现状。", "That schedule has since been changed or cancelled. See /cron.";
+    schedule_changed_meanwhile() => "这个定时任务刚被改过或取消了，所以没有保存。关掉这个窗口看看现状；你填的内容会留着。",
+        "This schedule was changed or cancelled meanwhile, so nothing was saved. Close this to see it as it is now; what you typed is kept.";
+    schedule_stays_in_its_chat() => "别人的定时任务只能留在它原来的聊天里。", "Someone else's schedule stays in its own chat.";
+    schedule_cannot_tell_that_chat() => "结果只能发到你自己的聊天或群里。请另选一个。", "Results can go only to a chat of your own or a group. Pick another.";
+    schedule_text_wanted() => "到时候做什么？请写下提醒或任务的内容。", "What is to be done then? Write the reminder or the task.";
     agent_scheduled(list: &str) => "agent 安排了定时任务：\n{list}\n取消：/cron rm 编号", "An agent has scheduled:\n{list}\nTo cancel: /cron rm NUMBER";
     agent_scheduled_often(list: &str) => "agent 想加下面的定时任务。加上后运行得很频繁，需要你确认：\n{list}",
         "An agent wants to add these schedules. That makes for many runs a day, so they need your leave:\n{list}";

@@ -21,13 +21,16 @@ mod uploads;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use serde::Serialize;
 use tokio::sync::Notify;
 
 pub use blocked::explain;
 
-use crate::base::model::{Chat, ChatId, Delivery, DeliveryId, DeliveryState, Form, OWNER_CREW, Outbound, Post, Time};
+use crate::base::model::{
+    ChannelKind, Chat, ChatId, Delivery, DeliveryId, DeliveryState, Form, OWNER_CREW, Outbound, Post, Time,
+};
 use crate::base::text::Lang;
-use crate::chat::channel::Channels;
+use crate::chat::channel::{Channels, Link};
 use crate::chat::lanes::Lanes;
 use crate::chat::spool::Spool;
 use crate::store::{self, Store};
@@ -42,6 +45,15 @@ pub struct SendQueue {
     /// Notified whenever a sender finds nothing to do.
     rested: Notify,
     unstored: Mutex<blocked::Unstored>,
+}
+
+/// Why nothing can be sent to a chat for now.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hindrance {
+    Disconnected,
+    /// The channel takes no more until the person writes again.
+    AllowanceSpent,
 }
 
 impl SendQueue {
@@ -76,17 +88,37 @@ impl SendQueue {
 
     /// Queues again what was parked or never confirmed, and returns how many posts that is.
     pub fn retry(self: &Arc<Self>, chat: ChatId, most: u32) -> store::Result<usize> {
+        let mut held = self.store.deliveries(chat, DeliveryState::Parked, u32::MAX)?;
+        held.extend(self.store.newest_deliveries(chat, DeliveryState::Unconfirmed, most)?);
+        self.resend(chat, &held).map(|()| held.len())
+    }
+
+    /// Queues again those of the chat's deliveries that were parked or never confirmed.
+    pub fn resend(self: &Arc<Self>, chat: ChatId, deliveries: &[Delivery]) -> store::Result<()> {
         /// A text of this length may have been refused for its length.
         const LONG_CHARS: usize = 500;
-        let parked = self.store.deliveries(chat, DeliveryState::Parked, u32::MAX)?;
-        for Delivery { id, post, form, .. } in &parked {
+        for Delivery { id, post, form, state, .. } in deliveries {
             let long = matches!(&post.content, Outbound::Text(text) if text.chars().count() > LONG_CHARS);
-            self.store.requeue(*id, if long && *form == Form::Text { Form::Document } else { Form::Text })?;
+            match state {
+                DeliveryState::Parked if long && *form == Form::Text => self.store.requeue(*id, Form::Document)?,
+                DeliveryState::Parked | DeliveryState::Unconfirmed => self.store.requeue(*id, Form::Text)?,
+                DeliveryState::Waiting | DeliveryState::Sent | DeliveryState::Dropped => {}
+            }
         }
-        let unconfirmed = self.store.newest_deliveries(chat, DeliveryState::Unconfirmed, most)?;
-        unconfirmed.iter().try_for_each(|delivery| self.store.requeue(delivery.id, Form::Text))?;
         self.wake(chat);
-        Ok(parked.len() + unconfirmed.len())
+        Ok(())
+    }
+
+    /// Returns what keeps the chat's queue from being sent now, if anything does.
+    pub fn hindrance(&self, chat: &Chat) -> store::Result<Option<Hindrance>> {
+        let (channel, is_weixin) = (self.channels.of(chat), chat.channel == ChannelKind::WEIXIN);
+        // Each WeChat chat has a connection of its own, and none once it is unbound.
+        let link = channel.health().into_iter().find(|row| !is_weixin || row.account.as_ref() == Some(&chat.address));
+        Ok(if !channel.is_on() || link.map_or(is_weixin, |link| link.state != Link::Connected) {
+            Some(Hindrance::Disconnected)
+        } else {
+            (self.sends_left(chat)? == Some(0)).then_some(Hindrance::AllowanceSpent)
+        })
     }
 
     /// Waits until all that was asked in the chat has been answered, or waits for the person.

@@ -40,6 +40,7 @@ use crate::ops::common::Approvals;
 use crate::policy::tokens::Tokens;
 use crate::store::Store;
 use crate::work::hub::Hub;
+use crate::work::schedule::Schedules;
 use crate::work::session::Sessions;
 use crate::work::session::news::TurnNews;
 use crate::workspace::checkpoint::Checkpoints;
@@ -63,6 +64,7 @@ pub struct ApiParts {
     pub channels: Channels,
     pub backends: Backends,
     pub library: Library,
+    pub schedules: Arc<Schedules>,
     pub approvals: Approvals,
     pub config: LiveConfig,
     pub home: Home,

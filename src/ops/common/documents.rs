@@ -5,12 +5,10 @@ use crate::base::model::{CrewId, Document, DocumentId, fold};
 use crate::base::text::{Lang, excerpt};
 use crate::library::briefing::Briefer;
 use crate::library::{Hit, Library, Query};
-use crate::ops::{OpError, OpResult, refuse};
+use crate::ops::{OpError, OpResult, refuse, say};
 use crate::store::Store;
 
 pub const MOST_LISTED: usize = 20;
-/// The least cosine similarity of a relevant passage. Search always finds a nearest passage, even an unrelated one.
-const LEAST_SIMILARITY: f32 = 0.35;
 
 uses! {
     /// The library as the file commands and tools use it, with failures worded as refusals.
@@ -30,8 +28,7 @@ impl Documents {
     pub async fn search(&self, crew: CrewId, words: &str, most: usize, only: Option<DocumentId>) -> OpResult<Vec<Hit>> {
         let found = self.library.search(crew, Query { text: words.to_owned(), most, only, wait_for_model: true }).await;
         let mut hits = found.map_err(|error| OpError::Refused(self.lang.search_failed(&format!("{error:#}"))))?;
-        let is_near = |hit: &Hit| hit.similarity.is_none_or(|cosine| cosine >= LEAST_SIMILARITY);
-        hits.retain(|hit| hit.coverage > 0.0 || is_near(hit) || hit.is_judged_relevant());
+        hits.retain(Hit::is_related);
         Ok(hits)
     }
 
@@ -56,6 +53,13 @@ impl Documents {
     pub fn file_names(&self, documents: &[Document]) -> String {
         let lines = documents.iter().take(MOST_LISTED).map(|document| format!("· #{} {}", document.id, document.name));
         if documents.is_empty() { self.lang.library_empty() } else { lines.collect::<Vec<_>>().join("\n") }
+    }
+
+    /// Takes a document out of the library, and deletes our copies of it.
+    pub fn remove(&self, crew: CrewId, document: &Document) -> OpResult {
+        self.delete_our_copies(crew, Some(document.id))?;
+        self.library.remove(crew, document.id)?;
+        say(self.lang.file_removed(&document.name))
     }
 
     /// Deletes the stored files of one document or of all, if they came through a chat. A file that was added from the

@@ -63,6 +63,24 @@ pub fn with_when(text: &str, when: &str) -> Option<String> {
     Some(document.to_string())
 }
 
+/// Returns the file's text with the keys of `wanted`, keeping the comments and layout of those that stay. Returns `None`
+/// if it is not TOML.
+pub fn with_keys(text: &str, wanted: &ScheduleFile) -> Option<String> {
+    let (mut document, old): (toml_edit::DocumentMut, toml::Table) = (text.parse().ok()?, text.parse().ok()?);
+    let (new, values) = (toml::to_string(wanted).ok()?, toml::Table::try_from(wanted).ok()?);
+    document.retain(|key, _| values.contains_key(key));
+    for (key, item) in new.parse::<toml_edit::DocumentMut>().ok()?.iter() {
+        if old.get(key) != values.get(key) {
+            let mut value = item.as_value()?.clone();
+            if let Some(before) = document.get(key).and_then(toml_edit::Item::as_value) {
+                *value.decor_mut() = before.decor().clone();
+            }
+            document[key] = value.into();
+        }
+    }
+    Some(document.to_string())
+}
+
 pub fn path(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.toml"))
 }
@@ -82,7 +100,7 @@ pub fn read_folder(folder: &Path) -> io::Result<BTreeMap<String, io::Result<Stri
     Ok(files)
 }
 
-fn read(path: &Path) -> io::Result<String> {
+pub fn read(path: &Path) -> io::Result<String> {
     if path.metadata()?.len() > MOST_BYTES {
         return Err(io::ErrorKind::FileTooLarge.into());
     }

@@ -5,6 +5,7 @@
 
 mod commands;
 mod due;
+mod editing;
 mod failures;
 mod file;
 mod firing;
@@ -21,6 +22,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 pub use commands::{CommandReply, Commands, Task, Vet};
+pub use editing::ScheduleForm;
 pub use file::ScheduleFile;
 pub use validation::examine;
 
@@ -120,11 +122,13 @@ impl Schedules {
         self.store.save_schedule(schedule)
     }
 
-    fn chat_of(&self, plan: &SchedulePlan) -> Result<Chat> {
+    /// Returns the chat that gets the results.
+    pub fn chat_of(&self, plan: &SchedulePlan) -> Result<Chat> {
         self.store.chat(plan.reach.chat.map_or_else(|| self.store.default_chat(), Ok)?)
     }
 
-    fn workspace(&self, plan: &SchedulePlan, chat: &Chat) -> Result<PathBuf> {
+    /// Returns the folder in which its task runs.
+    pub fn workspace(&self, plan: &SchedulePlan, chat: &Chat) -> Result<PathBuf> {
         Ok(match (&plan.reach.workspace, plan.job.session()) {
             (Some(workspace), _) => workspace.clone(),
             (None, Some(session)) => self.sessions.workspace(&self.store.session(session)?),

@@ -40,7 +40,7 @@ impl Schedules {
         let (own, others) = (daily_runs(schedule, now), others.iter().filter(going).map(runs_of).sum::<usize>());
         let is_frequent = own > MOST_DAILY_RUNS || own + others > MOST_DAILY_RUNS_IN_ALL;
         schedule.progress.consent = if is_frequent { Consent::Awaited } else { Consent::NotNeeded };
-        schedule.progress.unannounced = Some((tell, now));
+        schedule.progress.unannounced = Some((self.store.lasting_chat(tell)?, now));
         Ok(())
     }
 

@@ -6,32 +6,45 @@ use super::commands::command_of;
 use super::file::{self, ScheduleFile};
 use super::{Fault, Schedules, due};
 use crate::base::model::{
-    Caller, ChatId, Consent, FileState, Job, OWNER, OWNER_CREW, Post, Progress, Purpose, Role, Schedule, SchedulePlan,
-    SessionId, Skip, Subject, Time, Unclear, fold,
+    Caller, Chat, ChatId, Consent, FileState, Job, OWNER, OWNER_CREW, Post, Progress, Purpose, Role, Schedule,
+    SchedulePlan, SessionId, Skip, Subject, Time, Unclear, fold,
 };
 use crate::base::paths::tidy_path;
-use crate::base::text::{excerpt, file_size};
+use crate::base::text::{Lang, excerpt, file_size};
 use crate::language::time_phrase::{self, Phrase};
 use crate::store::Result;
 
+/// Who changed a schedule's plan.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Author {
+    Owner,
+    /// Its file was saved, which a person or an agent may have done.
+    Unknown,
+}
+
 impl Schedules {
-    /// Adds a schedule for the caller, in their chat. Its file is written once this is committed.
-    pub fn add(&self, caller: &Caller, mut file: ScheduleFile, now: Time) -> std::result::Result<Schedule, Fault> {
-        file.chat = Some(caller.chat.address.clone());
+    /// Adds a schedule for the caller, whose results go to `told`, or else to whichever chat is the owner's default at
+    /// the time. Its file is written once this is committed.
+    pub fn add(
+        &self,
+        caller: &Caller,
+        told: Option<&Chat>,
+        mut file: ScheduleFile,
+        now: Time,
+        lang: Lang,
+    ) -> std::result::Result<Schedule, Fault> {
+        file.chat = told.map(|chat| chat.address.clone());
         file.person = Some(caller.person.id).filter(|person| *person != OWNER);
-        let session = file.session.as_deref().map(|name| self.session_named(caller, name)).transpose()?;
+        let session = file.session.as_deref().map(|name| self.session_named(caller, name, lang)).transpose()?;
         if file.prompt.is_some() {
             let session = self.store.session(session.unwrap_or(caller.session))?;
             file.workspace = Some(self.store.project_folder(&self.sessions.workspace(&session))?);
         }
-        file.when =
-            time_phrase::pinned(&file.when, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
-        let plan = self.plan(&file, Some(caller.chat.id), session, now)?;
+        file.when = pinned(&file.when, now, lang)?;
+        let plan = self.plan(&file, told.map(|chat| chat.id), session, now, lang)?;
         let mut schedule = self.store.add_schedule(None)?;
         schedule.source = toml::to_string(&file).map_err(|error| Fault::Said(error.to_string()))?;
-        if schedule.source.len() as u64 > file::MOST_BYTES {
-            return Err(Fault::Said(self.lang.schedule_too_long(&file_size(file::MOST_BYTES))));
-        }
+        check_length(&schedule.source, lang)?;
         schedule.progress =
             Progress { granted: Some(plan.reach.without_check()), is_disposable: true, ..Progress::default() };
         (schedule.file, schedule.plan) = (FileState::ToWrite, Some(plan));
@@ -51,18 +64,18 @@ impl Schedules {
         schedule: &mut Schedule,
         words: &str,
         now: Time,
+        lang: Lang,
     ) -> std::result::Result<(), Fault> {
         let Some(plan) = schedule.plan.as_mut() else { return Ok(()) };
         let old = Phrase { text: plan.when.clone(), said_at: plan.said_at.local() };
-        let new =
-            time_phrase::moved(&old, words, &now.local()).map_err(|why| Fault::Said(self.lang.unclear_time(&why)))?;
+        let new = time_phrase::moved(&old, words, &now.local()).map_err(|why| Fault::Said(lang.unclear_time(&why)))?;
         let source = file::with_when(&schedule.source, &new.text);
-        schedule.source = source.ok_or_else(|| Fault::Said(self.lang.schedule_has_changed()))?;
+        schedule.source = source.ok_or_else(|| Fault::Said(lang.schedule_has_changed()))?;
         (plan.when, plan.said_at) = (new.text, Time(new.said_at.timestamp().as_millisecond()));
         (schedule.file, schedule.progress.consent) = (FileState::ToWrite, Consent::Given);
         schedule.count_from(now);
         if schedule.is_finished() {
-            return Err(Fault::Said(self.lang.unclear_time(&Unclear::Past)));
+            return Err(Fault::Said(lang.unclear_time(&Unclear::Past)));
         }
         if caller.turn.is_some() {
             self.note_set_by_agent(schedule, caller.chat.id, now)?;
@@ -157,7 +170,7 @@ impl Schedules {
         let read = text.map_err(|error| Fault::Said(self.lang.schedule_unreadable(&error.to_string())));
         let plan = read.and_then(|text| {
             schedule.source = text;
-            self.reread(&schedule, now)
+            self.reread(&schedule, now, self.lang)
         });
         schedule.progress.is_disposable = false;
         match plan {
@@ -169,12 +182,12 @@ impl Schedules {
                 }
                 (schedule.fault, schedule.next_at) = (Some(fault), None);
             }
-            Ok(plan) => self.change_plan(&mut schedule, plan, now)?,
+            Ok(plan) => self.change_plan(&mut schedule, plan, Author::Unknown, now)?,
         }
         self.store.save_schedule(&schedule)
     }
 
-    fn change_plan(&self, schedule: &mut Schedule, plan: SchedulePlan, now: Time) -> Result<()> {
+    pub(super) fn change_plan(&self, schedule: &mut Schedule, plan: SchedulePlan, by: Author, now: Time) -> Result<()> {
         let old = schedule.plan.replace(plan.clone());
         schedule.fault = None;
         // An edit must not swallow a run that is due.
@@ -186,7 +199,7 @@ impl Schedules {
         let is_set_anew =
             old.as_ref().is_none_or(|old| old.is_paused || old.when != plan.when || old.reach != plan.reach);
         if !plan.is_paused && old.as_ref() != Some(&plan) {
-            self.note_edit(schedule, is_set_anew, now)?;
+            self.note_edit(schedule, is_set_anew, by, now)?;
         }
         if plan.is_paused {
             self.withdraw(schedule)
@@ -200,11 +213,11 @@ impl Schedules {
         }
     }
 
-    /// Updates a schedule's consent and announcement after its file was edited.
+    /// Updates a schedule's consent and announcement after an edit.
     /// Nothing says who wrote a file, so the edit is taken for an agent's if any agent may have made it.
-    fn note_edit(&self, schedule: &mut Schedule, is_set_anew: bool, now: Time) -> Result<()> {
+    fn note_edit(&self, schedule: &mut Schedule, is_set_anew: bool, by: Author, now: Time) -> Result<()> {
         let owners_chat = self.store.default_chat()?;
-        match (self.sessions.may_have_been_at_work(now)?, is_set_anew) {
+        match (by == Author::Unknown && self.sessions.may_have_been_at_work(now)?, is_set_anew) {
             (true, true) => self.note_set_by_agent(schedule, owners_chat, now)?,
             (true, false) => schedule.progress.unannounced = Some((owners_chat, now)),
             (false, true) => schedule.progress.consent = Consent::Given,
@@ -216,10 +229,15 @@ impl Schedules {
 
     /// Makes a plan from a schedule's source. A name that has not been edited keeps its meaning, though the chat or
     /// session may have been renamed.
-    fn reread(&self, schedule: &Schedule, now: Time) -> std::result::Result<SchedulePlan, Fault> {
-        let (lang, old) = (self.lang, schedule.plan.as_ref());
+    pub(super) fn reread(
+        &self,
+        schedule: &Schedule,
+        now: Time,
+        lang: Lang,
+    ) -> std::result::Result<SchedulePlan, Fault> {
+        let old = schedule.plan.as_ref();
         let file = ScheduleFile::parse(&schedule.source, lang).map_err(Fault::Said)?;
-        let chat = file.chat.as_deref().map(|name| self.chat_named(name, old)).transpose()?;
+        let chat = file.chat.as_deref().map(|name| self.chat_named(name, old, lang)).transpose()?;
         let person = file.person.unwrap_or(OWNER);
         let caller = || {
             let chat = self.store.chat(chat.map_or_else(|| self.store.default_chat(), Ok)?)?;
@@ -237,39 +255,62 @@ impl Schedules {
             {
                 Some(*id)
             }
-            (Some(name), _) => Some(self.session_named(&caller()?, name)?),
+            (Some(name), _) => Some(self.session_named(&caller()?, name, lang)?),
         };
-        self.plan(&file, chat, session, old.filter(|old| old.when == file.when).map_or(now, |old| old.said_at))
+        self.plan(&file, chat, session, old.filter(|old| old.when == file.when).map_or(now, |old| old.said_at), lang)
     }
 
-    fn plan(
+    pub(super) fn plan(
         &self,
         file: &ScheduleFile,
         chat: Option<ChatId>,
         session: Option<SessionId>,
         said_at: Time,
+        lang: Lang,
     ) -> std::result::Result<SchedulePlan, Fault> {
-        let plan = file.plan(chat, session, said_at, self.lang).map_err(Fault::Said)?;
+        let plan = file.plan(chat, session, said_at, lang).map_err(Fault::Said)?;
         let role = chat.map(|chat| self.store.person_if_admitted(chat, plan.reach.person)).transpose()?;
         let role = role.flatten().map_or(Role::Owner, |person| person.role);
-        command_of(&plan, role, self.vet, self.lang).map_err(Fault::Said)?;
+        command_of(&plan, role, self.vet, lang).map_err(Fault::Said)?;
         let crew = chat.map(|chat| self.store.chat(chat)).transpose()?.map_or(OWNER_CREW, |chat| chat.crew);
         if plan.reach.check.is_some() && self.store.guest(crew)?.is_some() {
-            return Err(Fault::Said(self.lang.no_checks_for_guests()));
+            return Err(Fault::Said(lang.no_checks_for_guests()));
         }
         Ok(plan)
     }
 
-    fn chat_named(&self, name: &str, old: Option<&SchedulePlan>) -> std::result::Result<ChatId, Fault> {
+    pub(super) fn chat_named(
+        &self,
+        name: &str,
+        old: Option<&SchedulePlan>,
+        lang: Lang,
+    ) -> std::result::Result<ChatId, Fault> {
         let mut chats = self.store.chats()?;
         chats.retain(|chat| chat.address == name || fold(&chat.name) == fold(name));
         let known = old.and_then(|old| old.reach.chat);
         let best = chats.iter().max_by_key(|chat| (Some(chat.id) == known, chat.address == name));
-        best.map(|chat| chat.id).ok_or_else(|| Fault::Said(self.lang.schedule_names_no_chat(&excerpt(name))))
+        best.map(|chat| chat.id).ok_or_else(|| Fault::Said(lang.schedule_names_no_chat(&excerpt(name))))
     }
 
-    fn session_named(&self, caller: &Caller, name: &str) -> std::result::Result<SessionId, Fault> {
+    pub(super) fn session_named(
+        &self,
+        caller: &Caller,
+        name: &str,
+        lang: Lang,
+    ) -> std::result::Result<SessionId, Fault> {
         let found = self.team.find(caller, name)?;
-        found.map(|session| session.id).ok_or_else(|| Fault::Said(caller.lacks_session(&excerpt(name), self.lang)))
+        found.map(|session| session.id).ok_or_else(|| Fault::Said(caller.lacks_session(&excerpt(name), lang)))
     }
+}
+
+/// Returns the phrase as it is to be stored, which for a single run is its date and time.
+pub(super) fn pinned(when: &str, now: Time, lang: Lang) -> std::result::Result<String, Fault> {
+    time_phrase::pinned(when, &now.local()).map_err(|why| Fault::Said(lang.unclear_time(&why)))
+}
+
+pub(super) fn check_length(source: &str, lang: Lang) -> std::result::Result<(), Fault> {
+    if source.len() as u64 > file::MOST_BYTES {
+        return Err(Fault::Said(lang.schedule_too_long(&file_size(file::MOST_BYTES))));
+    }
+    Ok(())
 }

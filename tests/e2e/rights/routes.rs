@@ -9,7 +9,16 @@ use super::{Household, Speaker};
 use crate::support::http::Http;
 
 /// The operations that only a route leads to.
-pub const OPERATIONS: [&str; 2] = ["SetUp", "TakeUp"];
+pub const OPERATIONS: [&str; 8] = [
+    "SetUp",
+    "TakeUp",
+    "SaveSchedule",
+    "ControlSchedule",
+    "EditMemory",
+    "RemoveDocument",
+    "HeldMessages::Resend",
+    "HeldMessages::Drop",
+];
 
 /// Who is answered when the route is aimed at the owner's things.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,6 +58,23 @@ const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/usage", "/api/page/usage?days=1", For::Owner),
     ("get", "/status", "/api/page/status", For::Owner),
     ("get", "/status/qr/{row}", "/api/page/status/qr/0", For::Owner),
+    ("get", "/held/{chat}", "/api/page/held/2", For::Owner),
+    ("post", "/held/{chat}/resend", "/api/page/held/2/resend", For::Owner),
+    ("post", "/held/{chat}/drop", "/api/page/held/2/drop", For::Owner),
+    ("get", "/library", "/api/page/library", For::Owner),
+    ("get", "/library/search", "/api/page/library/search?q=bonus", For::Owner),
+    ("get", "/library/{document}", "/api/page/library/1", For::Owner),
+    ("get", "/library/{document}/original", "/api/page/library/1/original", For::Owner),
+    ("post", "/library/{document}/remove", "/api/page/library/1/remove", For::Owner),
+    ("get", "/memory", "/api/page/memory", For::Owner),
+    ("get", "/memory/{session}", "/api/page/memory/SESSION", For::Owner),
+    ("get", "/memory/{scope}/{id}", "/api/page/memory/own/SESSION", For::Owner),
+    ("post", "/memory/{scope}/{id}", "/api/page/memory/own/SESSION", For::Owner),
+    ("get", "/schedules", "/api/page/schedules", For::Owner),
+    ("post", "/schedules", "/api/page/schedules", For::Owner),
+    ("get", "/schedules/choices", "/api/page/schedules/choices", For::Owner),
+    ("get", "/schedules/timing", "/api/page/schedules/timing?when=@daily", For::Owner),
+    ("post", "/schedules/{schedule}", "/api/page/schedules/1", For::Owner),
     ("post", "/status/code", "/api/page/status/code", For::Owner),
     ("post", "/sessions/{session}/stop", "/api/page/sessions/1/stop", For::Owner),
     ("post", "/sessions/{session}/held", "/api/page/sessions/1/held", For::Owner),

@@ -5,6 +5,7 @@ import details from "./words/details.js";
 import frame from "./words/frame.js";
 import graph from "./words/graph.js";
 import library from "./words/library.js";
+import memory from "./words/memory.js";
 import schedules from "./words/schedules.js";
 import search from "./words/search.js";
 import status from "./words/status.js";
@@ -19,6 +20,7 @@ const WORDS = {
   ...frame,
   ...graph,
   ...library,
+  ...memory,
   ...schedules,
   ...search,
   ...status,

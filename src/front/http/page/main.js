@@ -7,9 +7,13 @@ import { detailViews, sharedPage } from "./details.js";
 import { h } from "./dom.js";
 import { applyTheme, navigation } from "./frame.js";
 import { graphPage } from "./graph.js";
+import { heldViews } from "./held.js";
+import { libraryViews } from "./library.js";
 import { follow, oneAtATime } from "./live.js";
+import { memoryViews } from "./memory.js";
 import { notice } from "./parts.js";
 import { here } from "./places.js";
+import { scheduleViews } from "./schedules.js";
 import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
 import { statusViews } from "./status.js";
@@ -33,7 +37,18 @@ function viewHere() {
   const id = Number(rest[0]);
   if (linkToken) return sharedPage(place === "call" ? id : undefined);
   /** @type {Views} */
-  const views = { ...detailViews, ...taskViews, ...uncommittedViews, ...usageViews, ...statusViews, graph: () => graphPage(() => crew) };
+  const views = {
+    ...detailViews,
+    ...heldViews,
+    ...libraryViews,
+    ...memoryViews,
+    ...scheduleViews,
+    ...statusViews,
+    ...taskViews,
+    ...uncommittedViews,
+    ...usageViews,
+    graph: () => graphPage(() => crew),
+  };
   return Object.hasOwn(views, place) ? views[place](...rest) : talks;
 }
 

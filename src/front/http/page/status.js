@@ -1,61 +1,63 @@
-// The channels, what is held for each chat, and the library.
+// The channels' connections, and how much is held for each chat.
 
 /** @import { Views } from "./types/common.js" */
-/** @import { Chat, Health, Status, Upload } from "./types/status.js" */
+/** @import { Chat, Connection, Status } from "./types/status.js" */
 import { api, request } from "./api.js";
 import { h } from "./dom.js";
-import { compact, lately, moment } from "./format.js";
-import { preferences } from "./frame.js";
-import { icon } from "./icons.js";
-import { fold, form, heading, page, pill, section } from "./parts.js";
-import { avatar, nameOf } from "./party.js";
+import { kept } from "./drafts.js";
 import { channelName, t } from "./i18n.js";
+import { icon } from "./icons.js";
+import { form, heading, page, pill, section } from "./parts.js";
+import { avatar, nameOf } from "./party.js";
 
 /** @type {Views} */
 export const statusViews = { status: () => ({ ...page(() => api("status"), draw), pollMillis: 2000 }) };
 
 /** @param {Status} status */
-function draw({ version, channels, chats, documents, document_count }) {
+function draw({ version, channels, chats }) {
   const rows = (/** @type {Node[]} */ items, /** @type {string} */ hint) =>
     h("div", "panel rows", items.length ? items : h("p", "faint", hint));
   return [
-    heading(t("status"), { about: `wecrew ${version}`, tools: preferences() }),
-    section(t("channels"), rows(channels.flatMap(channel), t("no_channels"))),
+    heading(t("status"), { about: `wecrew ${version}` }),
+    section(t("channels"), rows(channels.flatMap(connection), t("no_channels"))),
     section(t("chats"), rows(chats.map(chat), "")),
-    section(`${t("library")} · ${document_count}`, rows(documents.map(upload), t("no_documents"))),
   ];
 }
 
-/** @param {Health} health @param {number} row */
-function channel({ channel: kind, account, state, last_error, qr_url }, row) {
-  const tone =
-    state === "connected" ? "accepted" : ["expired", "refused", "kicked"].includes(state) ? "failed" : "waiting";
-  const about = h(
-    "span",
-    "grows",
-    h("span", "", channelName(kind)),
-    h("small", "", [account, last_error].filter(Boolean).join(" · ")),
+/** @param {Connection} connection @param {number} row */
+function connection({ channel, chat: party, account, state, last_error, qr_url }, row) {
+  const isBroken = state === "expired" || state === "refused" || state === "kicked";
+  const summary = h(
+    "div",
+    "",
+    avatar({ peer: "", name: "", channel }),
+    h("span", "grows", h("span", "", party ? nameOf(party) : channelName(channel)), h("small", "", account)),
+    pill(state === "connected" ? "accepted" : isBroken ? "failed" : "waiting", t(`link_${state}`)),
   );
-  const nodes = [h("div", "", avatar({ peer: "", name: "", channel: kind }), about, pill(tone, t(`link_${state}`)))];
-  if (state === "waiting_for_code") {
-    const digits = h("input", {
-      name: "text",
-      inputmode: "numeric",
-      required: true,
-      placeholder: t("pairing_code"),
-      "data-key": "code",
-    });
-    nodes.push(
-      h(
-        "div",
-        "",
-        form("inline", (code) => api("status/code", code), digits, h("button", "button primary", t("send"))),
-      ),
-    );
-  } else if (qr_url) {
-    nodes.push(h("div", "login", loginCode(row), h("p", "faint", t("scan"))));
-  }
-  return nodes;
+  const advice = [
+    isBroken && h("p", "", t(`link_${state}_advice`)),
+    last_error && h("p", "trouble verbatim", last_error),
+    ...(state === "waiting_for_code"
+      ? [pairingForm()]
+      : qr_url
+        ? scanning(row, qr_url)
+        : [(state === "expired" || state === "waiting_for_scan") && h("p", "faint", t("code_is_coming"))]),
+  ].filter(Boolean);
+  return advice.length > 0 ? [summary, h("div", "login", advice)] : [summary];
+}
+
+function pairingForm() {
+  const label = t("pairing_code");
+  const digits = h("input", { name: "text", inputmode: "numeric", required: true, placeholder: label });
+  digits.ariaLabel = label;
+  const send = h("button", "button primary", t("send"));
+  return form("inline", (code) => api("status/code", code), kept("pairing-code", digits), send);
+}
+
+/** A phone cannot scan its own screen, so the code's address is offered too. @param {number} row @param {string} address */
+function scanning(row, address) {
+  const link = h("a", { class: "button", href: address, target: "_blank", rel: "noreferrer" }, t("open_login_address"));
+  return [loginCode(row), h("p", "faint", t("scan"), " ", t("write_after_scan")), /^https?:/.test(address) && link];
 }
 
 /** The address of each row's picture, which is given up when the next one comes. @type {Map<number, string>} */
@@ -63,7 +65,7 @@ const pictures = new Map();
 
 /** The picture is fetched by hand, as the request of an image would lack the page's key. @param {number} row */
 function loginCode(row) {
-  const image = h("img", { alt: t("scan") });
+  const image = h("img", { alt: t("login_code") });
   const show = (/** @type {Blob} */ picture) => {
     URL.revokeObjectURL(pictures.get(row) ?? "");
     pictures.set(row, URL.createObjectURL(picture));
@@ -76,31 +78,10 @@ function loginCode(row) {
 }
 
 /** @param {Chat} chat */
-function chat({ session, sends_left, held, held_count, ...party }) {
+function chat({ id, session, sends_left, held_count, ...party }) {
   const about = h("small", "", nameOf(session), sends_left !== null && ` · ${t("sends_left", sends_left)}`);
-  const summary = [
-    avatar(party),
-    h("span", "grows", h("span", "", party.name), about),
-    held_count > 0 && pill("waiting", t("held_count", held_count)),
-  ];
+  const summary = [avatar(party), h("span", "grows", h("span", "", nameOf(party)), about)];
   if (held_count === 0) return h("div", "", summary);
-  const items = held.map(({ at, state, summary: text }) =>
-    h("div", "item", h("span", "", text), h("small", "", `${moment(at)} · ${t(`held_${state}`)}`)),
-  );
-  return fold(party.peer, "held", summary, items, h("p", "faint", t("held_hint")));
-}
-
-/** @param {Upload} upload */
-function upload({ name, added_at, state, chars, belongs_to }) {
-  const facts = [
-    state === "ready" ? t("char_count", compact(chars)) : t(`document_${state}`),
-    belongs_to,
-    lately(added_at),
-  ];
-  return h(
-    "div",
-    "",
-    h("span", "avatar of-chat", icon("file")),
-    h("span", "grows", h("span", "", name), h("small", "", facts.filter(Boolean).join(" · "))),
-  );
+  const link = { class: "has-held", href: `#/held/${id}`, "data-key": `held-${id}` };
+  return h("a", link, summary, pill("waiting", t("held_count", held_count), icon("chevron")));
 }

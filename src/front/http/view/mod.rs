@@ -7,11 +7,15 @@ mod crew;
 mod details;
 mod download;
 mod events;
+mod held;
+mod library;
 mod lines;
 mod markdown;
+mod memory;
 mod paging;
 mod party;
 mod questions;
+mod schedules;
 mod search;
 mod setup;
 mod status;
@@ -39,6 +43,10 @@ pub fn for_owner() -> Router<Api> {
         .merge(composer::for_owner())
         .merge(setup::for_owner())
         .route("/usage", get(usage::usage))
+        .merge(held::for_owner())
+        .merge(library::for_owner())
+        .merge(memory::for_owner())
+        .merge(schedules::for_owner())
         .merge(status::for_owner())
         .merge(waiting::for_owner())
         .merge(tasks::for_owner())

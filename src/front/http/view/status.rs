@@ -1,4 +1,4 @@
-//! Serves the status page: the channels' health, what is held for each chat, and the libraries.
+//! Serves the status page: the channels' health, and how much is held for each chat.
 
 use axum::extract::{Path, State};
 use axum::http::header::CONTENT_TYPE;
@@ -7,17 +7,13 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
 
-use super::Party;
-use crate::base::model::{Chat, DeliveryState, DocumentState, OWNER_CREW, Peer, TERMINAL_CHAT, Time};
-use crate::base::redact::redact;
+use super::{Party, held};
+use crate::base::model::{Chat, ChatId, Peer};
+use crate::base::text::Lang;
 use crate::chat::channel::Health;
-use crate::chat::delivery::summary;
 use crate::chat::qr;
 use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
 use crate::store::Result;
-
-const MOST_HELD: u32 = 20;
-const MOST_DOCUMENTS: usize = 200;
 
 pub fn for_owner() -> Router<Api> {
     Router::new()
@@ -28,84 +24,62 @@ pub fn for_owner() -> Router<Api> {
 
 /// All that the status page shows, for every crew.
 #[derive(Serialize)]
-pub struct Status {
+struct Status {
     version: &'static str,
-    channels: Vec<Health>,
+    channels: Vec<Connection>,
     chats: Vec<ChatView>,
-    documents: Vec<DocumentView>,
-    document_count: usize,
+}
+
+#[derive(Serialize)]
+struct Connection {
+    #[serde(flatten)]
+    health: Health,
+    /// The chat that it serves, if it is one account's.
+    chat: Option<Party>,
 }
 
 #[derive(Serialize)]
 struct ChatView {
+    id: ChatId,
     #[serde(flatten)]
     chat: Party,
     session: Party,
     sends_left: Option<u32>,
-    held_count: u32,
-    held: Vec<Held>,
+    held_count: usize,
 }
 
-#[derive(Serialize)]
-struct Held {
-    at: Time,
-    state: DeliveryState,
-    summary: String,
-}
-
-#[derive(Serialize)]
-struct DocumentView {
-    name: String,
-    added_at: Time,
-    state: DocumentState,
-    chars: usize,
-    /// The name of the chat that it belongs to, unless it is the owner's own.
-    belongs_to: Option<String>,
-}
-
-pub async fn status(State(api): State<Api>) -> ApiResult<Json<Status>> {
-    let (chats, mut documents) = (api.store.chats()?, Vec::new());
-    for chat in chats.iter().filter(|chat| chat.id == TERMINAL_CHAT || chat.crew != OWNER_CREW) {
-        documents.extend(api.library.documents(chat.crew)?.into_iter().map(|it| DocumentView {
-            name: it.name,
-            added_at: it.added_at,
-            state: it.state,
-            chars: it.chars,
-            belongs_to: (chat.crew != OWNER_CREW).then(|| chat.name.clone()),
-        }));
-    }
-    let document_count = documents.len();
-    documents.sort_by_key(|it| std::cmp::Reverse(it.added_at));
-    documents.truncate(MOST_DOCUMENTS);
-    let chats = chats.iter().map(|chat| api.chat_view(chat)).collect::<Result<_>>()?;
+async fn status(State(api): State<Api>, lang: Lang) -> ApiResult<Json<Status>> {
+    let chats = api.store.chats()?;
+    let connection = |mut health: Health| {
+        // This is the one cause that a channel puts into words of its own, which are in the daemon's language.
+        if health.last_error == Some(api.lang.wecom_secret_missing()) {
+            health.last_error = Some(lang.wecom_secret_missing());
+        }
+        let chat = chats.iter().find(|it| it.channel == health.channel && health.account.as_ref() == Some(&it.address));
+        Ok(Connection { chat: chat.map(|chat| api.party(Peer::Chat(chat.id))).transpose()?, health })
+    };
     Ok(Json(Status {
         version: env!("CARGO_PKG_VERSION"),
-        channels: api.channels.health(),
-        chats,
-        documents,
-        document_count,
+        channels: api.channels.health().into_iter().map(connection).collect::<Result<_>>()?,
+        chats: chats.iter().map(|chat| api.chat_view(chat)).collect::<Result<_>>()?,
     }))
 }
 
 /// Serves the sign-in QR code of that row of `channels`, as a PNG.
-pub async fn login_code(State(api): State<Api>, Path(row): Path<usize>) -> ApiResult<impl IntoResponse> {
+async fn login_code(State(api): State<Api>, lang: Lang, Path(row): Path<usize>) -> ApiResult<impl IntoResponse> {
     let picture = api.channels.health().get(row).and_then(|health| qr::png(health.qr_url.as_ref()?).ok());
-    Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(api.lang.nothing_here()))?))
+    Ok(([(CONTENT_TYPE, "image/png")], picture.ok_or_else(|| ApiError::not_found(lang.nothing_here()))?))
 }
 
 impl ApiParts {
     fn chat_view(&self, chat: &Chat) -> Result<ChatView> {
-        let (mut held, mut held_count) = (Vec::new(), 0);
-        for state in [DeliveryState::Waiting, DeliveryState::Unconfirmed, DeliveryState::Parked] {
-            held_count += self.store.delivery_count(chat.id, state)?;
-            let newest = self.store.newest_deliveries(chat.id, state, MOST_HELD)?;
-            held.extend(newest.iter().rev().map(|it| Held {
-                at: it.created_at,
-                state,
-                summary: redact(&summary(&it.post)),
-            }));
-        }
-        let (party, session) = (self.party(Peer::Chat(chat.id))?, self.party(Peer::Session(chat.session))?);
-        Ok(ChatView { chat: party, session, sends_left: self.send_queue.sends_left(chat)?, held_count, held })
+        let (waiting, stuck) = held::counts(&self.store, chat.id)?;
+        Ok(ChatView {
+            id: chat.id,
+            chat: self.party(Peer::Chat(chat.id))?,
+            session: self.party(Peer::Session(chat.session))?,
+            sends_left: self.send_queue.sends_left(chat)?,
+            held_count: waiting + stuck,
+        })
     }
 }

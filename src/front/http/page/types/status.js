@@ -1,16 +1,18 @@
-// These types repeat those of view/status.rs. Only tsc reads them.
+// These types repeat those of view/status.rs and view/held.rs. Only tsc reads them.
 
-/** @import { Channel, Party } from "./common.js" */
+/** @import { Channel, Html, Paged, Party } from "./common.js" */
 
 /**
- * @typedef {{ channel: Channel, account: string | null, last_error: string | null, qr_url: string | null,
- *   state: "waiting_for_scan" | "waiting_for_code" | "connecting" | "connected" | "retrying" | "expired" | "refused"
- *   | "kicked" }} Health
- * @typedef {Party & { session: Party, sends_left: number | null, held_count: number,
- *   held: { at: number, state: "waiting" | "unconfirmed" | "parked", summary: string }[] }} Chat
- * @typedef {{ name: string, added_at: number, state: "ready" | "waiting_for_ocr" | "unreadable", chars: number,
- *   belongs_to: string | null }} Upload
- * @typedef {{ version: string, channels: Health[], chats: Chat[], documents: Upload[], document_count: number }} Status
+ * @typedef {{ channel: Channel, chat: Party | null, account: string | null, last_error: string | null,
+ *   qr_url: string | null, state: "waiting_for_scan" | "waiting_for_code" | "connecting" | "connected" | "retrying"
+ *   | "expired" | "refused" | "kicked" }} Connection
+ * @typedef {Party & { id: number, session: Party, sends_left: number | null, held_count: number }} Chat
+ * @typedef {{ version: string, channels: Connection[], chats: Chat[] }} Status
+ *
+ * @typedef {{ id: number, at: number, state: "waiting" | "unconfirmed" | "parked", summary: string,
+ *   is_partly_sent: boolean } & ({ kind: "text", html: Html, is_long: boolean } | { kind: "file", is_picture: boolean })} Held
+ * @typedef {{ chat: Party, hindrance: "disconnected" | "allowance_spent" | null, sends_left: number | null,
+ *   has_stuck: boolean, newest: number | null, messages: Paged<Held> }} Queue
  */
 
 export {};

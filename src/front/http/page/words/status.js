@@ -1,4 +1,4 @@
-// These are the words of the status page.
+// These are the words of the status page and of held messages.
 
 export default {
   channels: ["通道", "Channels"],
@@ -14,21 +14,59 @@ export default {
   link_expired: ["登录已失效", "Login expired"],
   link_refused: ["凭据被拒绝", "Credentials refused"],
   link_kicked: ["被其他程序顶替", "Taken over"],
-  scan: ["用微信扫一扫登录", "Scan with WeChat to log in"],
+  link_expired_advice: [
+    "微信登录已失效，现在收不到也发不出消息。请用原来的微信重新扫码；会话和记录都还在。",
+    "The WeChat login has expired, so nothing is received or sent. Scan again with the same WeChat account; sessions and history are kept.",
+  ],
+  link_refused_advice: [
+    "Bot ID 或 Secret 不对。请在电脑上运行 wecrew init。",
+    "The bot's id or secret is wrong. Run wecrew init on the computer.",
+  ],
+  link_kicked_advice: [
+    "另一个程序连上了同一个机器人。请停掉它，然后运行 wecrew reconnect。",
+    "Another program has connected as the same bot. Stop it, and then run wecrew reconnect.",
+  ],
+  login_code: ["登录二维码", "QR code for logging in"],
+  scan: ["用微信扫一扫登录。", "Scan with WeChat to log in."],
+  write_after_scan: [
+    "扫码后请先给机器人发一条消息，在那之前它无法给你发消息。",
+    "Then write to the bot once, as it cannot write to you before that.",
+  ],
+  open_login_address: ["扫不了？打开登录链接", "Cannot scan? Open its address"],
+  code_is_coming: ["正在向微信要新的二维码，拿到就会显示在这里。", "A new QR code is being fetched, and will show here."],
   pairing_code: ["手机上显示的配对码", "The code that the phone shows"],
   chats: ["聊天", "Chats"],
   sends_left: ["还能发 {0} 条", "{0} send{s} left"],
   held_count: ["暂存 {0} 条", "{0} held"],
-  held_waiting: ["等待发送", "waiting"],
-  held_unconfirmed: ["未确认送达", "unconfirmed"],
-  held_parked: ["被服务器拒绝", "refused by the server"],
-  held_hint: [
-    "在那个聊天里发任意消息就会继续发送；/pending 可以重发或清除。",
-    "Any message in that chat lets them go on; /pending there sends again or clears.",
+  held_waiting: ["等待发送", "Waiting"],
+  held_unconfirmed: ["未确认送达", "May not have arrived"],
+  held_parked: ["被服务器拒绝", "Refused by the server"],
+  held_messages: ["暂存的消息", "Held messages"],
+  held_partly_sent: ["开头已经发出", "Its beginning has been sent"],
+  held_until_message: [
+    "微信的发送额度用完了。对方在那个聊天里再发一条消息之前，什么都发不出去，重发也一样；之后，等待发送的会自动送出。",
+    "WeChat's allowance is spent. Nothing can go, not even a resend, until the person writes in that chat again. Then what is waiting goes by itself.",
   ],
-  library: ["资料库", "Library"],
-  no_documents: ["在聊天里发文件，或者用 wecrew files add 添加。", "Send a file in a chat, or run wecrew files add."],
-  char_count: ["{0} 字", "{0} characters"],
-  document_waiting_for_ocr: ["等待 OCR", "waiting for OCR"],
-  document_unreadable: ["没有读出文字", "no text in it"],
+  held_until_connected: [
+    "这个聊天现在没有连上。连上之前什么都发不出去，重发也一样。",
+    "This chat is not connected. Nothing can go, not even a resend, until it is.",
+  ],
+  held_see_status: ["查看状态", "See Status"],
+  held_within_allowance: [
+    "对方再发消息之前，微信还允许发 {0} 次。未确认和被拒绝的消息，要你重发才会再发。",
+    "WeChat allows {0} more send{s} until the person writes again. What is unconfirmed or refused goes only if you resend it.",
+  ],
+  held_can_go: [
+    "等待发送的会自动送出。未确认和被拒绝的消息，要你重发才会再发。",
+    "What is waiting goes by itself. What is unconfirmed or refused goes only if you resend it.",
+  ],
+  nothing_held: ["没有暂存的消息", "Nothing is held"],
+  nothing_held_hint: ["这个聊天的消息都已发出或丢弃。", "All of this chat's messages have been sent or dropped."],
+  read_whole: ["全文", "Read all"],
+  resend_one: ["重发", "Resend"],
+  resend_all: ["全部重发", "Resend all"],
+  drop_one: ["丢弃", "Drop"],
+  drop_all: ["全部丢弃", "Drop all"],
+  drop_one_hint: ["这条消息不会再发出：\n{0}", "This message will never be sent:\n{0}"],
+  drop_all_hint: ["这 {0} 条消息都不会再发出。", "The {0} held message{s} will never be sent."],
 };

@@ -5,15 +5,21 @@ import { chromium } from "playwright-core";
 import { audit } from "./audit.mjs";
 
 const [executablePath, patience, device] = process.argv.slice(2);
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--no-proxy-server"] });
-const context = await browser.newContext({
+const launch = { executablePath, args: ["--disable-gpu", "--no-proxy-server"] };
+/** @type {import("playwright-core").BrowserContextOptions} */
+const options = {
   ...(device === "phone"
     ? { viewport: { width: 390, height: 780 }, isMobile: true, hasTouch: true }
     : { viewport: { width: 1360, height: 800 } }),
   ignoreHTTPSErrors: true,
   timezoneId: "Asia/Shanghai",
   reducedMotion: "reduce",
-});
+};
+// Any other context is a private window, from which Chromium installs nothing.
+const context =
+  device === "profile"
+    ? await chromium.launchPersistentContext("", { ...launch, ...options })
+    : await (await chromium.launch(launch)).newContext(options);
 context.setDefaultTimeout(Number(patience));
 
 /** @type {string[]} */
@@ -26,7 +32,7 @@ context.on("request", (request) => {
 });
 
 /** The tab that takes the orders. */
-let page = await context.newPage();
+let page = context.pages()[0] ?? (await context.newPage());
 
 /** @param {string} selector @param {string} [hasText] */
 const shown = (selector, hasText) => page.locator(selector, { hasText }).filter({ visible: true }).first();
@@ -48,6 +54,14 @@ const orders = {
   screenshot: async (path) => void (await page.screenshot({ path })),
   drive: (script) => new Function("page", "context", `return (async () => { ${script} })()`)(page, context),
   evaluate: (expression) => page.evaluate(expression),
+  hurry: async (expression) => {
+    // The pauses grow, so that on a busy machine a reply can still come before the page gives up on it.
+    for (let pause = 30; !(await page.evaluate(expression)); pause *= 1.12) {
+      if (pause > Number(patience) / 10) throw new Error("it never came true");
+      await context.clock.fastForward(2000);
+      await page.waitForTimeout(pause);
+    }
+  },
   until: async (expression) => {
     for (const end = Date.now() + Number(patience); !(await page.evaluate(expression)); await page.waitForTimeout(20)) {
       if (Date.now() > end) throw new Error("it never came true");
@@ -62,4 +76,4 @@ for await (const line of createInterface({ input: process.stdin })) {
   });
   console.log(JSON.stringify({ value, faults }));
 }
-await browser.close();
+await (context.browser() ?? context).close();

@@ -30,6 +30,7 @@ impl Bot {
         self.browser_on("phone").logged_in(self)
     }
 
+    /// The device is `desktop`, `phone`, or `profile` for a desktop whose window is not a private one.
     pub fn browser_on(&self, device: &str) -> Browser {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser");
         assert!(folder.join("node_modules").exists(), "Playwright is missing; tests/run installs it");
@@ -43,7 +44,7 @@ impl Bot {
 }
 
 impl Browser {
-    fn logged_in(mut self, bot: &Bot) -> Browser {
+    pub fn logged_in(mut self, bot: &Bot) -> Browser {
         self.open(bot.output_of(&["web"]).lines().next().unwrap());
         self.see(".session", "");
         self
@@ -119,6 +120,13 @@ impl Browser {
     #[track_caller]
     pub fn until(&mut self, expression: &str) {
         self.order(&["until", expression]);
+    }
+
+    /// Puts the page's clock forward until the expression is true. `context.clock.install()` must have run before the page
+    /// was opened.
+    #[track_caller]
+    pub fn hurry_until(&mut self, expression: &str) {
+        self.order(&["hurry", expression]);
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@ pub mod bot;
 pub mod browser;
 mod care;
 pub mod desk;
+pub mod gateway;
 pub mod http;
 pub mod ilink;
 pub mod llm;

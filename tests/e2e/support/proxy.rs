@@ -111,7 +111,7 @@ fn require(kept: bool) -> io::Result<()> {
 }
 
 /// Makes a certificate for [`FAR_HOST`]. Gives its file, and the server's end of TLS.
-fn certify(sandbox: &Sandbox) -> (PathBuf, TlsAcceptor) {
+pub(super) fn certify(sandbox: &Sandbox) -> (PathBuf, TlsAcceptor) {
     let (certificate, key) = (sandbox.path("certificate.pem"), sandbox.path("key.pem"));
     let arguments = format!(
         "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={FAR_HOST} \

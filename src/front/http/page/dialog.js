@@ -6,20 +6,17 @@ import { t } from "./i18n.js";
 import { iconButton } from "./parts.js";
 
 /**
- * Shows a dialog until it is closed or the address changes. Its fields should be `kept`, as Esc and Back close it.
+ * Shows a dialog until it is closed or the address changes. Its fields should be `kept`, as Esc and Back close it
+ * (see modal.js).
  * @param {string} title
  * @param {Child[]} content
  */
 export function openDialog(title, ...content) {
   const close = () => dialog.close();
-  const onclose = () => {
-    removeEventListener("hashchange", close);
-    dialog.remove();
-  };
+  const onclose = () => dialog.remove();
   const top = h("header", "", h("h2", "", title), iconButton("close", t("close"), close));
   /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { class: "titled", "aria-label": title, onclose }, top, ...content);
-  addEventListener("hashchange", close);
   document.body.appendChild(dialog).showModal();
   return dialog;
 }

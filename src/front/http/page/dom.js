@@ -1,5 +1,7 @@
 // Builds elements. A string is always text.
 
+import { bookmark } from "./focus.js";
+
 /** @typedef {Node | string | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[]} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => void)>} Attributes */
@@ -53,20 +55,21 @@ export function styled(element, properties) {
 }
 
 /**
- * Replaces the content, but keeps what the person has opened, typed or focused in anything that has a `data-key`.
+ * Replaces the content, but keeps the focus, and what the person has opened or typed in anything that has a `data-key`.
  * @param {Element} parent
  * @param {Child[]} children
  */
 export function redraw(parent, ...children) {
   const keyed = () => /** @type {HTMLElement[]} */ ([...parent.querySelectorAll("[data-key]")]);
   const [before, focused] = [new Map(keyed().map((old) => [old.dataset.key, old])), document.activeElement];
+  const refocus = focused && focused !== parent && parent.contains(focused) ? bookmark(focused, parent) : undefined;
   parent.replaceChildren(...present(children));
   for (const fresh of keyed()) {
     const old = before.get(fresh.dataset.key);
     if (old instanceof HTMLDetailsElement && fresh instanceof HTMLDetailsElement) fresh.open = old.open;
     else if (old?.matches("input, textarea, select")) fresh.replaceWith(old);
-    if (old === focused) (old?.isConnected ? old : fresh).focus({ preventScroll: true });
   }
+  refocus?.();
 }
 
 /**

@@ -9,6 +9,9 @@ import { clear } from "./drafts.js";
 import { compact, stopwatch } from "./format.js";
 import { icon } from "./icons.js";
 import { t } from "./i18n.js";
+import { toast } from "./toast.js";
+
+export { toast };
 
 /** @param {number} count */
 export const badge = (count) => count > 0 && h("span", "badge", count > 99 ? "99+" : String(count));
@@ -20,6 +23,8 @@ export const pill = (tone, ...children) => h("span", `pill ${tone}`, ...children
 export const timer = (since) => h("time", { class: "timer", "data-since": since }, stopwatch(Date.now() - since));
 
 setInterval(() => {
+  // Without a connection, nobody knows whether the work still runs.
+  if (document.body.classList.contains("is-stale")) return;
   for (const running of document.querySelectorAll("[data-since]")) {
     running.textContent = stopwatch(Date.now() - Number(running.getAttribute("data-since")));
   }
@@ -48,15 +53,6 @@ export const fold = (key, kind, summary, ...children) =>
 export function contextMeter([used, window]) {
   const bar = window > 0 && h("span", "meter", styled(h("i"), { width: `${Math.min(100, (100 * used) / window)}%` }));
   return h("span", "context", bar, window > 0 ? `${compact(used)} / ${compact(window)}` : compact(used));
-}
-
-/** @param {string} text */
-export function toast(text) {
-  document.querySelector(".toast")?.remove();
-  const note = (document.querySelector("dialog[open]") ?? document.body).appendChild(
-    h("div", { class: "toast", role: "alert" }, text),
-  );
-  setTimeout(() => note.remove(), 6000);
 }
 
 /**

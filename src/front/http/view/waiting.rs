@@ -121,6 +121,8 @@ impl ApiParts {
         let has_expired = subject.waiting_session().is_none() && question.expires_at < Time::now();
         let is_owners = match subject {
             _ if has_expired || subject.is_list() => false,
+            // Whoever gave the command is looking at this.
+            Subject::Confirm { .. } => false,
             // The held turns and the task are listed themselves, and outlast these offers.
             Subject::Held(_) | Subject::Review(_) => false,
             _ if chat.crew == OWNER_CREW => true,

@@ -170,6 +170,7 @@ messages! {
     schedule_has_changed() => "这个定时任务已经改过或取消了。/cron 看现状。", "That schedule has since been changed or cancelled. See /cron.";
     schedule_changed_meanwhile() => "这个定时任务刚被改过或取消了，所以没有保存。关掉这个窗口看看现状；你填的内容会留着。",
         "This schedule was changed or cancelled meanwhile, so nothing was saved. Close this to see it as it is now; what you typed is kept.";
+    schedule_exists(name: &str) => "已经有一个一模一样的定时任务 [{name}]，所以没有再加。", "Schedule [{name}] is the very same, so no second one was made.";
     schedule_stays_in_its_chat() => "别人的定时任务只能留在它原来的聊天里。", "Someone else's schedule stays in its own chat.";
     schedule_cannot_tell_that_chat() => "结果只能发到你自己的聊天或群里。请另选一个。", "Results can go only to a chat of your own or a group. Pick another.";
     schedule_text_wanted() => "到时候做什么？请写下提醒或任务的内容。", "What is to be done then? Write the reminder or the task.";

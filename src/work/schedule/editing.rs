@@ -110,12 +110,18 @@ impl Schedules {
         }
     }
 
-    /// Adds a schedule as if the owner had asked for it in the chat that is to be told.
+    /// Adds a schedule as if the owner had asked for it in the chat that is to be told. The twin of one that exists is
+    /// refused, as it is most likely a form that was sent again because the reply was lost.
     pub fn add_from(&self, owner: &Caller, form: ScheduleForm, now: Time, lang: Lang) -> Result<Schedule, Fault> {
         let told = form.chat.map(|id| self.chat_to_tell(id, lang)).transpose()?;
         let chat = told.clone().map_or_else(|| self.store.chat(self.store.default_chat()?), Ok)?;
         let file = form.applied_to(&ScheduleFile::default());
-        self.add(&Caller::speaking(owner.person, chat), told.as_ref(), file, now, lang)
+        let existing = self.store.schedules_of(chat.crew)?;
+        let added = self.add(&Caller::speaking(owner.person, chat), told.as_ref(), file, now, lang)?;
+        match existing.iter().find(|other| other.source == added.source) {
+            Some(twin) => Err(Fault::Said(lang.schedule_exists(&twin.name))),
+            None => Ok(added),
+        }
     }
 
     /// Changes a schedule to what the form says. Someone else's stays theirs, in their chat and their workspace.

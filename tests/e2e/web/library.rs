@@ -84,7 +84,7 @@ fn library_files_are_paged_searched_opened_and_removed() {
 
     let mut page = bot.page();
     page.go("#/library");
-    page.see(".library-files a:has-text('lease.txt') .whose", "mei");
+    page.see(".library-files a:has-text('lease.txt') .holder", "mei");
     page.see(".pager", "共 53 项");
     page.audit("library");
     page.click(".pager a", "下一页");
@@ -96,7 +96,7 @@ fn library_files_are_paged_searched_opened_and_removed() {
     page.see(".pager", "第 11–20 项");
     page.fill(".library-search input", "违约金");
     page.press("Enter");
-    page.see(".passage:has-text('lease.txt') .whose", "mei");
+    page.see(".passage:has-text('lease.txt') .holder", "mei");
     page.see(".passage:has(mark)", "2*3*4 万元，见 <b>附录</b>");
     page.audit("library-search");
 
@@ -113,6 +113,7 @@ fn library_files_are_paged_searched_opened_and_removed() {
     fs::rename(&paths[51], folder.join("moved.txt")).unwrap();
     page.see(".pager", "Part 2 of 2");
     page.click(".pager a", "Previous");
+    page.see(".pager", "Part 1 of 2");
     page.see(".caution", "no longer on the computer");
     audit_english(&mut page, "library-file-phone", &[]);
     page.go("#/library/search/lease%20100%");
@@ -199,10 +200,10 @@ fn held_messages_are_read_resent_and_dropped_and_an_expired_login_is_renewed() {
     page.see(".pill", "Connected");
     bot.phone.say("/ping");
     bot.phone.expect("came meanwhile");
-    bot.wait_until("the queue to empty", || count("waiting") == 0);
+    bot.phone.expect("pong");
     assert_eq!(bot.times_told("build "), 0);
 
-    bot.phone.ask("/ping");
+    bot.exchange("/pwd", "workspace");
     bot.ilink.behave(|server| server.acceptance = Acceptance::DroppedWithoutId);
     bot.push("third doubt");
     page.go("#/held/2");
@@ -266,18 +267,19 @@ fn schedules_are_made_edited_confirmed_and_removed() {
     page.click("dialog .button", "保存");
     page.see(".toast", "不能定时运行");
     page.fill("dialog [name=text]", "Find out why the site is down.");
-    page.fill("dialog [name=check]", "touch checked");
+    page.fill("dialog [name=check]", "echo up > checked");
     choose(&mut page, "reports", "if_wrong");
     page.audit("schedule-form");
     page.click("dialog .button", "保存");
-    bot.phone.expect("touch checked");
+    bot.phone.expect("echo up > checked");
     page.click(".schedule:has-text('.docs') .button", "允许");
     page.click(".schedule:has-text('.docs') .button", "马上运行");
     page.see(".schedule", "检查通过");
+    assert!(bot.workspace.join("checked").exists());
     page.click(".schedule:has-text('.docs') .button", "编辑");
-    page.fill("dialog [name=check]", "touch another");
+    page.fill("dialog [name=check]", "echo another");
     page.click("dialog .button", "保存");
-    page.see(".schedule:has-text('touch another') .pill", "等你确认");
+    page.see(".schedule:has-text('echo another') .pill", "等你确认");
 
     fs::write(file("disks"), "# mine\nwhen = 'someday' # soon\nremind = 'look at the disks'\n").unwrap();
     fs::write(file("typo"), "when = '@daily'\npromt = 'x'\n").unwrap();
@@ -303,10 +305,19 @@ fn schedules_are_made_edited_confirmed_and_removed() {
     page.click("dialog .danger", "Remove");
     bot.wait_until("the file to go", || !file("typo").exists());
 
-    // The limit of a crew is the one that /cron has, and an edit is no addition.
-    let (http, form) = (bot.http(), json!({"when": "@daily", "kind": "remind", "text": "x", "only_if_wrong": false}));
-    let made = (0..48).map(|_| http.post("/api/page/schedules", json!({"form": form})).status);
-    assert_eq!(made.collect::<Vec<_>>(), [vec![200; 47], vec![400]].concat());
+    // One that is typed in a session's talk runs in that session, and reaches the phone too.
+    let http = bot.http();
+    let typed = json!({"id": "typed", "text": "/cron fridays at 5pm /status"});
+    assert_eq!(http.post(&format!("/api/page/sessions/{docs}/messages"), typed).status, 200);
+    page.see(".schedule:has-text('fridays at 5pm'):has-text('.docs')", "Default chat (WeChat");
+
+    // A form that is sent twice makes one schedule. The limit is that of /cron, and an edit is no addition.
+    let make = |number: u32| {
+        let form = json!({"when": "@daily", "kind": "remind", "text": number.to_string(), "only_if_wrong": false});
+        http.post("/api/page/schedules", json!({"form": form})).status
+    };
+    assert_eq!([make(0), make(0)], [200, 400]);
+    assert_eq!((1..47).map(make).collect::<Vec<_>>(), [vec![200; 45], vec![400]].concat());
     page.see(".pager", "of 50");
     page.click(".schedule .button", "Edit");
     page.fill("dialog [name=text]", "edited at the limit");
@@ -355,9 +366,6 @@ fn memory_is_edited_without_losing_what_an_agent_wrote_meanwhile() {
         page.click("dialog .button", "保存");
         page.see(".memory", text);
     }
-    reach(&mut page, "写下");
-    page.see("dialog", "");
-    page.press("Escape");
     page.click(".memory:has-text('会话自己的') .button", "写下");
     page.fill("dialog textarea", "- Keep __init__.py empty.");
     remember("Deploys are on Fridays.");
@@ -383,12 +391,18 @@ fn memory_is_edited_without_losing_what_an_agent_wrote_meanwhile() {
     page.miss(".heading", ".default");
     page.click(".memory:has-text('Deploys') .button", "Edit");
     page.fill("dialog textarea", &"x".repeat(8001));
+    fs::write(&own, "Rewritten on the computer.").unwrap();
     page.click("dialog .button", "Save");
+    page.see(".meanwhile mark", "Rewritten on the computer.");
+    page.miss("dialog .button", "Add the new lines");
+    page.click(".meanwhile .button", "Replace it with mine");
+    page.click("dialog:has-text('.previous.md') .danger", "Replace it with mine");
     page.see(".toast", "the most is 8000");
     page.fill("dialog textarea", "The key is sk-ant-api03-Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0LmNbVcXz");
     page.click("dialog .button", "Save");
     page.see(".toast", "secrets in it were replaced");
     assert_eq!(fs::read_to_string(&own).unwrap(), "The key is ***\n");
+    assert_eq!(fs::read_to_string(own.with_extension("previous.md")).unwrap(), "Rewritten on the computer.\n");
     page.resize(1360, 800);
     page.see(".memory", "The key is ***");
     audit_english(&mut page, "memory", &[]);

@@ -58,29 +58,29 @@ function outlook({ hindrance, sends_left }) {
 /** @param {string} path @param {Held} held */
 function message(path, held) {
   const { id, at, state, summary, is_partly_sent } = held;
-  const content =
-    held.kind === "file"
-      ? h("div", "", fileButton(`deliveries/${id}/file`, summary, held.is_picture))
-      : held.is_long
-        ? fold(`text-${id}`, "", [h("span", "preview", summary), h("span", "link", t("read_whole"))], prose(held.html))
-        : prose(held.html);
   const one = { only: id };
+  const buttons = h(
+    "div",
+    "buttons",
+    state !== "waiting" && action(`resend-${id}`, t("resend_one"), () => change(`${path}/resend`, one)),
+    drasticAction(`drop-${id}`, t("drop_one"), t("drop_one_hint", summary), () => change(`${path}/drop`, one)),
+  );
+  const standing = pill(state === "parked" ? "failed" : "waiting", t(`held_${state}`));
   return h(
     "article",
     "panel entry held",
-    h(
-      "header",
-      "",
-      pill(state === "parked" ? "failed" : "waiting", t(`held_${state}`)),
-      h("time", "", moment(at)),
-      is_partly_sent && h("small", "", t("held_partly_sent")),
-    ),
-    content,
-    h(
-      "div",
-      "buttons",
-      state !== "waiting" && action(`resend-${id}`, t("resend_one"), () => change(`${path}/resend`, one)),
-      drasticAction(`drop-${id}`, t("drop_one"), t("drop_one_hint", summary), () => change(`${path}/drop`, one)),
-    ),
+    h("header", "", standing, h("time", "", moment(at)), buttons),
+    content(held),
+    is_partly_sent && h("small", "", t("held_partly_sent")),
   );
+}
+
+/** @param {Held} held */
+function content(held) {
+  if (held.kind === "file") {
+    const file = fileButton(`deliveries/${held.id}/file`, held.summary, held.is_picture);
+    return h("div", "held-file", file, held.is_picture && h("small", "", held.summary));
+  }
+  const opening = [h("span", "preview", held.summary), h("span", "link", t("read_whole"))];
+  return held.is_long ? fold(`text-${held.id}`, "", opening, prose(held.html)) : prose(held.html);
 }

@@ -39,7 +39,7 @@ function decoded(word) {
 const searchAt = (query, at) => `#/library/search/${encodeURIComponent(query)}/${at}`;
 
 /** @param {Party | null} party */
-const whose = (party) => party && pill("whose", h("span", "name", t("belongs_to_chat", nameOf(party))));
+const whose = (party) => party && pill("holder", h("span", "name", t("belongs_to_chat", nameOf(party))));
 
 /** @param {LibraryFile} file */
 const aboutFile = ({ state, chars, added_at }) =>
@@ -153,7 +153,7 @@ const filePage = (id, at) =>
           "div",
           "buttons",
           file.has_original && action("original", [icon("file"), t("open_original")], open),
-          drasticAction("remove", t("remove_file"), t("remove_file_hint", file.name), remove),
+          drasticAction("remove", t("remove_from_library"), t("remove_from_library_hint", file.name), remove),
         ),
         ...[...(file.has_original ? [] : [t("original_is_gone")]), ...file.warnings].map((it) => h("p", "caution", it)),
         section(

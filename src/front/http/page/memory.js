@@ -3,7 +3,7 @@
 /** @import { Paged, Party, View, Views } from "./types/common.js" */
 /** @import { Base, Memory } from "./types/memory.js" */
 import { api } from "./api.js";
-import { action, discardButton, pageNumber } from "./controls.js";
+import { action, discardButton, drasticAction, pageNumber } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { draftOf, keepDraft, kept } from "./drafts.js";
@@ -94,30 +94,36 @@ async function openEditor(route, onSaved) {
   /** @type {Base} */
   let base = draftBase ? JSON.parse(draftBase) : { revision: seen.revision, text: seen.text };
   const text = kept(textKey, h("textarea", { name: "text", rows: 12, autofocus: true }, seen.text));
-  const [count, meanwhile] = [h("small"), h("div", { class: "meanwhile", role: "alert" })];
-  const submit = h("button", "button primary");
+  const [count, meanwhile] = [h("small"), h("div", { class: "meanwhile", tabindex: -1 })];
+  const submit = h("button", "button primary", t("save"));
+  const overwrite = drasticAction("overwrite", t("save_over_memory"), t("save_over_memory_hint"), () => {
+    rebase();
+    text.form?.requestSubmit();
+  });
 
   const showCount = () => {
     const length = [...text.value.trim()].length;
     count.textContent = t("memory_length", length, seen.most_chars);
     count.classList.toggle("trouble", length > seen.most_chars);
   };
-  const takeIn = (/** @type {string[]} */ lines) => {
+  const takeIn = (/** @type {string} */ added) => {
+    text.value = `${text.value.trimEnd()}\n${added}`.trimStart();
+    rebase();
+  };
+  const rebase = () => {
     base = { revision: seen.revision, text: seen.text };
-    text.value = [text.value.trimEnd(), ...lines].join("\n").trimStart();
     text.dispatchEvent(new Event("input"));
     showConflict();
     text.focus();
   };
   const showConflict = () => {
     meanwhile.hidden = seen.revision === base.revision;
-    meanwhile.replaceChildren(...(meanwhile.hidden ? [] : conflict(base.text, seen.text, takeIn)));
-    submit.textContent = t(meanwhile.hidden ? "save" : "save_over_memory");
-    if (!meanwhile.hidden) meanwhile.scrollIntoView({ block: "nearest" });
+    meanwhile.replaceChildren(...(meanwhile.hidden ? [] : conflict(base.text, seen.text, takeIn, overwrite)));
+    submit.disabled = !meanwhile.hidden;
+    if (!meanwhile.hidden) meanwhile.focus();
   };
   const save = async () => {
-    const { revision } = seen;
-    const reply = await api(route, { revision, text: text.value }).catch(async (refusal) => {
+    const reply = await api(route, { revision: base.revision, text: text.value }).catch(async (refusal) => {
       seen = await api(route);
       showConflict();
       throw refusal;
@@ -155,17 +161,18 @@ async function openEditor(route, onSaved) {
  * Shows the text that a memory has now, with its new lines marked. If lines were only added, it offers to take them in.
  * @param {string} before
  * @param {string} now
- * @param {(lines: string[]) => void} takeIn
+ * @param {(added: string) => void} takeIn
+ * @param {HTMLElement} overwrite
  */
-function conflict(before, now, takeIn) {
+function conflict(before, now, takeIn, overwrite) {
   const [old, lines] = [new Set(before.split("\n")), now.split("\n")];
   const isAppended = now.startsWith(before ? `${before}\n` : "");
-  const added = now.slice(before.length).trim().split("\n");
   const shown = lines.map((line) => h(old.has(line) ? "span" : "mark", "", `${line}\n`));
-  const onclick = () => takeIn(added);
+  const onclick = () => takeIn(now.slice(before.length).trim());
+  const append = h("button", { class: "button primary", type: "button", onclick }, t("take_new_lines"));
   return [
     h("p", "", t("memory_conflict")),
     h("pre", { class: "verbatim", tabindex: 0 }, shown),
-    ...(isAppended ? [h("button", { class: "button", type: "button", onclick }, t("take_new_lines"))] : []),
+    h("div", "buttons", isAppended && append, overwrite),
   ];
 }

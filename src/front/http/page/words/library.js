@@ -24,8 +24,8 @@ export default {
     "原文件已经不在电脑上了，读出的文字还在。",
     "The original is no longer on the computer. The text that was read is still here.",
   ],
-  remove_file: ["删除文件", "Remove file"],
-  remove_file_hint: [
+  remove_from_library: ["删除文件", "Remove file"],
+  remove_from_library_hint: [
     "从资料库删除 {0}，agent 将搜不到它。从聊天发来的副本会被删掉；你自己磁盘上的文件不受影响。",
     "{0} leaves the library, and agents no longer find it. A copy that came through a chat is deleted; a file of your own on disk stays.",
   ],

@@ -18,4 +18,8 @@ export default {
   ],
   take_new_lines: ["把新的行加到我的后面", "Add the new lines to mine"],
   save_over_memory: ["用我的替换它", "Replace it with mine"],
+  save_over_memory_hint: [
+    "期间写入的内容会被你的文字替换。旧的文字会留在旁边的 .previous.md 文件里。",
+    "What was written meanwhile is replaced by your text. The old text is kept beside it, in a .previous.md file.",
+  ],
 };

@@ -17,6 +17,10 @@ export function prose(html) {
   // The one place where a string becomes markup.
   node.innerHTML = html;
   for (const link of node.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noopener noreferrer" });
+  // What scrolls sideways has to take the focus, or a keyboard could not scroll it.
+  for (const table of node.querySelectorAll("table")) table.tabIndex = 0;
+  // The box of a task list is named by its item.
+  for (const box of node.querySelectorAll("input")) box.ariaLabel = box.parentElement?.textContent?.trim() || "-";
   for (const block of node.querySelectorAll("pre")) {
     const language = block.querySelector("code")?.className.replace("language-", "") ?? "";
     block.replaceWith(codeBlock((block.textContent ?? "").replace(/\n$/, ""), language, language));
@@ -35,7 +39,7 @@ export function codeBlock(text, label, language = "") {
     setTimeout(() => (button.textContent = t("copy")), 1500);
   };
   const button = h("button", { type: "button", onclick: copy }, t("copy"));
-  return h("figure", "code", h("figcaption", "", h("span", "", label), button), h("pre", "", code));
+  return h("figure", "code", h("figcaption", "", h("span", "", label), button), h("pre", { tabindex: 0 }, code));
 }
 
 /** By what most languages have in common. @param {string} text @param {string} language */

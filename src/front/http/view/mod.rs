@@ -12,6 +12,7 @@ mod library;
 mod lines;
 mod markdown;
 mod memory;
+mod matching;
 mod paging;
 mod party;
 mod questions;

@@ -1,93 +1,114 @@
-//! Finds sessions by name, and messages by their words.
+//! Finds sessions by their name and role, and messages by their words.
+
+use std::num::NonZeroU32;
+use std::ops::ControlFlow;
 
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::{Deserialize, Serialize};
 
 use super::markdown::plain;
+use super::matching::{Marked, Words};
+use super::paging::{PageNumber, Paged};
 use super::{Party, Spot, may_see};
-use crate::base::model::{Caller, Line, Peer, Time};
+use crate::base::model::{Caller, Line, LineId, Peer, Said, SessionId, Time};
 use crate::base::redact::redact_known;
-use crate::base::text::clip;
 use crate::front::http::{Api, ApiResult};
-use crate::store::Result;
+use crate::store::{LineWords, Result, SessionWords, Store};
 
-const MOST_SESSIONS: u32 = 8;
-const MOST_LINES: usize = 30;
+const SESSIONS_AT_ONCE: usize = 8;
+const LINES_AT_ONCE: usize = 30;
 const LONGEST_QUERY: usize = 200;
-const CHARS_BEFORE: usize = 20;
-const SNIPPET_CHARS: usize = 140;
 
-/// The query string of a search.
+/// The query string of a search. With `page` it asks only for more sessions, and with `before` only for more messages.
 #[derive(Deserialize)]
-pub struct Words {
+pub struct Search {
     q: String,
+    page: Option<NonZeroU32>,
+    before: Option<LineId>,
 }
 
 /// The sessions and messages that match a search.
 #[derive(Default, Serialize)]
 pub struct Found {
-    sessions: Vec<Party>,
-    lines: Vec<Hit>,
+    sessions: Option<Paged<SessionHit>>,
+    lines: Vec<LineHit>,
+    /// The `before` that gives the next messages, if there are more.
+    earlier: Option<LineId>,
 }
 
 #[derive(Serialize)]
-struct Hit {
+struct SessionHit {
+    id: SessionId,
+    /// The name with its dot.
+    name: Marked,
+    role: Marked,
+    is_closed: bool,
+}
+
+#[derive(Serialize)]
+struct LineHit {
     spot: Spot,
     at: Time,
     between: [Party; 2],
-    snippet: String,
+    snippet: Marked,
 }
 
 pub async fn search(
     State(api): State<Api>,
     caller: Caller,
-    Query(Words { q }): Query<Words>,
+    Query(Search { q, page, before }): Query<Search>,
+    Query(number): Query<PageNumber>,
 ) -> ApiResult<Json<Found>> {
     let query: String = q.trim().chars().take(LONGEST_QUERY).collect();
-    let words: Vec<String> = query.split_whitespace().map(str::to_ascii_lowercase).collect();
-    let Some(longest) = words.iter().max_by_key(|word| word.len()).cloned() else { return Ok(Json(Found::default())) };
-    let mut sessions = api.store.sessions_called(query.strip_prefix('.').unwrap_or(&query), MOST_SESSIONS)?;
-    sessions.retain(|id| may_see(&caller, *id));
+    let Some(words) = Words::parse(&query) else { return Ok(Json(Found::default())) };
     let found = api.read_aside(move |store| {
-        let mut found = Vec::new();
-        store.scan_lines(&longest, |line, text| {
-            let side =
-                [Some(line.talk), line.talk.turned()].into_iter().flatten().find(|it| may_see(&caller, it.session));
-            let text = redact_known(&text);
-            let shown = snippet(&text, &words).map(|marked_up| snippet(&plain(&text), &words).unwrap_or(marked_up));
-            found.extend(side.map(|talk| Line { talk, ..line }).zip(shown));
-            found.len() < MOST_LINES
-        })?;
-        Ok(found)
+        let sessions = before.is_none().then(|| find_sessions(store, &caller, &words, number)).transpose()?;
+        let lines = page.is_none().then(|| find_lines(store, &caller, &words, before)).transpose()?;
+        Ok((sessions, lines.unwrap_or_default()))
     });
-    let hit = |(line, snippet): (Line, String)| {
+    let (sessions, mut lines) = found.await?;
+    let has_more = lines.len() > LINES_AT_ONCE;
+    lines.truncate(LINES_AT_ONCE);
+    let earlier = lines.last().filter(|_| has_more).map(|(line, _)| line.id);
+    let hit = |(line, snippet): (Line, Marked)| {
         let between = [api.party(Peer::Session(line.talk.session))?, api.party(line.talk.peer)?];
-        Ok(Hit { spot: Spot::from(&line), at: line.at, between, snippet })
+        Ok(LineHit { spot: Spot::from(&line), at: line.at, between, snippet })
     };
-    let lines = found.await?.into_iter().map(hit).collect::<Result<_>>()?;
-    Ok(Json(Found {
-        sessions: sessions.into_iter().map(|id| api.party(Peer::Session(id))).collect::<Result<_>>()?,
-        lines,
-    }))
+    Ok(Json(Found { sessions, lines: lines.into_iter().map(hit).collect::<Result<_>>()?, earlier }))
 }
 
-/// Returns an excerpt that begins shortly before the first match, or `None` unless the text has all the words.
-fn snippet(text: &str, words: &[String]) -> Option<String> {
-    let lower = text.to_ascii_lowercase();
-    let first = words.iter().map(|word| lower.find(word)).min()??;
-    let start = text[..first].char_indices().nth_back(CHARS_BEFORE).map_or(0, |(at, _)| at);
-    Some(format!("{}{}", if start > 0 { "…" } else { "" }, clip(&text[start..], SNIPPET_CHARS)))
+fn find_sessions(store: &Store, caller: &Caller, words: &Words, number: PageNumber) -> Result<Paged<SessionHit>> {
+    let mut sessions = store.session_words()?;
+    sessions.retain(|it| may_see(caller, it.id) && words.are_in(&format!(".{} {}", it.name, redact_known(&it.role))));
+    let hit = |it: &SessionWords| SessionHit {
+        id: it.id,
+        name: words.mark(&format!(".{}", it.name)),
+        role: words.excerpt(&redact_known(&it.role)),
+        is_closed: it.is_closed,
+    };
+    number.load(SESSIONS_AT_ONCE, sessions.len(), |range| Ok(sessions[range].iter().map(hit).collect()))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_snippet_begins_shortly_before_the_first_word() {
-        let (text, words) = (format!("{}登录 API\n超时", "字".repeat(30)), ["api", "登"].map(String::from));
-        assert_eq!(snippet(&text, &words).unwrap(), format!("…{}登录 API 超时", "字".repeat(21)));
-        assert_eq!(snippet("只有 api", &words), None);
-    }
+/// Returns the newest matches, with one more than is shown at once if there are that many.
+fn find_lines(store: &Store, caller: &Caller, words: &Words, before: Option<LineId>) -> Result<Vec<(Line, Marked)>> {
+    let mut found = Vec::new();
+    let look = |LineWords { id, text, is_markdown }| {
+        let text = redact_known(&text);
+        // Markdown is searched as it is shown, and then as it was written, which has its links' addresses.
+        let readings = [is_markdown.then(|| plain(&text)), Some(text)];
+        if let Some(text) = readings.into_iter().flatten().find(|text| words.are_in(text)) {
+            let line = store.line(id)?;
+            // The owner's commands and their replies may be about anything, so no agent finds them.
+            if caller.turn.is_some() && matches!(line.said, Said::Command(_) | Said::Reply(_)) {
+                return Ok(ControlFlow::Continue(()));
+            }
+            let side =
+                [Some(line.talk), line.talk.turned()].into_iter().flatten().find(|it| may_see(caller, it.session));
+            found.extend(side.map(|talk| (Line { talk, ..line }, words.excerpt(&text))));
+        }
+        Ok(if found.len() > LINES_AT_ONCE { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    };
+    store.search_lines(before.unwrap_or(LineId(i64::MAX)), |stored| words.may_be_in(stored), look)?;
+    Ok(found)
 }

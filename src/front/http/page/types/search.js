@@ -1,9 +1,12 @@
 // These types repeat those of view/search.rs. Only tsc reads them.
 
-/** @import { Party, Spot } from "./common.js" */
+/** @import { Paged, Party, Spot } from "./common.js" */
 
 /**
- * @typedef {{ sessions: Party[], lines: { spot: Spot, at: number, between: [Party, Party], snippet: string }[] }} Found
+ * @typedef {string[]} Marked  A text in pieces, of which every second one is a match.
+ * @typedef {{ id: number, name: Marked, role: Marked, is_closed: boolean }} SessionHit
+ * @typedef {{ spot: Spot, at: number, between: [Party, Party], snippet: Marked }} LineHit
+ * @typedef {{ sessions: Paged<SessionHit> | null, lines: LineHit[], earlier: number | null }} Found
  */
 
 export {};

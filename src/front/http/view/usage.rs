@@ -19,12 +19,16 @@ pub struct Span {
     days: NonZeroU8,
 }
 
-/// Tokens and cost in total, and by day, model and session.
+/// Tokens and cost over some days: in total, and by time, model and session.
 #[derive(Serialize)]
 pub struct Report {
     total: Usage,
     /// The usage of each date in the daemon's time zone, including those without any.
     days: BTreeMap<String, Usage>,
+    /// The usage of each hour of today, from midnight on.
+    hours: [Usage; 24],
+    /// How far the daemon's time zone is ahead of UTC now.
+    utc_offset_minutes: i32,
     models: BTreeMap<String, Usage>,
     sessions: Vec<SessionUsage>,
     cny_rate: f64,
@@ -46,8 +50,13 @@ pub async fn usage(State(api): State<Api>, Query(Span { days }): Query<Span>) ->
     let report = api.read_aside(move |store| {
         let mut days: BTreeMap<_, _> = dates.map(|date| (date, Usage::default())).collect();
         let (mut total, mut models, mut sessions) = (Usage::default(), BTreeMap::new(), BTreeMap::new());
+        let (today, mut hours) = (now.local().date(), [Usage::default(); 24]);
         for TimedSpending { at, session, model, usage } in store.spending_since(from)? {
-            let Some(day) = days.get_mut(&at.local().date().to_string()) else { continue };
+            let at = at.local();
+            let Some(day) = days.get_mut(&at.date().to_string()) else { continue };
+            if at.date() == today {
+                hours[at.hour() as usize] += usage;
+            }
             for sum in [day, &mut total, models.entry(model).or_default(), sessions.entry(session).or_default()] {
                 *sum += usage;
             }
@@ -60,6 +69,8 @@ pub async fn usage(State(api): State<Api>, Query(Span { days }): Query<Span>) ->
         Ok(Report {
             total,
             days,
+            hours,
+            utc_offset_minutes: now.local().offset().seconds() / 60,
             models,
             sessions: sessions.into_iter().map(of_session).collect::<Result<_>>()?,
             cny_rate,

@@ -3,7 +3,8 @@
 /** @import { Usage } from "./common.js" */
 
 /**
- * @typedef {{ total: Usage, days: Record<string, Usage>, models: Record<string, Usage>, cny_rate: number,
+ * @typedef {{ total: Usage, days: Record<string, Usage>, hours: Usage[], utc_offset_minutes: number,
+ *   models: Record<string, Usage>, cny_rate: number,
  *   sessions: { id: number, name: string, usage: Usage, context: [number, number] | null }[] }} Report
  */
 

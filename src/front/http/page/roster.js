@@ -4,11 +4,19 @@
 import { h, painter } from "./dom.js";
 import { lately } from "./format.js";
 import { icon } from "./icons.js";
-import { badge, fold, timer } from "./parts.js";
+import { openNewSession } from "./new-session.js";
+import { badge, fold, iconButton, timer } from "./parts.js";
 import { asParty, avatar, nameOf } from "./party.js";
 import { sessionAt, spotAt } from "./places.js";
 import { openSearch } from "./search.js";
 import { t } from "./i18n.js";
+
+/** The daemon lists no more closed sessions than this. */
+const MOST_CLOSED = 30;
+
+/** Returns a note if closed sessions may be missing from the list. @param {Session[]} crew */
+export const closedLeftOut = (crew) =>
+  crew.filter((it) => it.state === "closed").length >= MOST_CLOSED && t("closed_left_out", MOST_CLOSED);
 
 export function roster() {
   const list = h("div", "sessions");
@@ -33,28 +41,31 @@ export function roster() {
           "put-away",
           [t("closed_sessions", closed.length), badge(closed.reduce((sum, it) => sum + unread(it), 0))],
           closed.map(row),
+          closedLeftOut(crew) && h("button", { class: "left-out", onclick: openSearch }, closedLeftOut(crew)),
         ),
     ];
   });
-  return { node: h("aside", "roster", h("h1", "", t("talks")), search, list), update: paint };
+  const top = h("header", "roster-top", h("h1", "", t("talks")), iconButton("plus", t("new_session"), openNewSession));
+  return { node: h("aside", { class: "roster", "aria-label": t("talks") }, top, search, list), update: paint };
 }
 
 /** @param {Session} session */
 const unread = (session) => session.talks.reduce((sum, talk) => sum + talk.unread, 0);
 
-/** @param {Session} session @param {string} [peer]  Only for the chosen one. */
-function entry(session, peer) {
+/** Shows a session's face, name, state and last words, as a link to it. @param {Session} session */
+export function sessionCard(session, isChosen = false) {
   const [newest] = session.talks;
   const gist =
     session.since === null
-      ? h("span", "preview", session.preview || session.role || t("no_talks"))
+      ? h("span", "preview", session.preview || session.role || t(newest ? `session_${session.state}` : "no_talks"))
       : h("span", `preview ${session.state}`, t(`session_${session.state}`), " ", timer(session.since));
-  const link = h(
+  return h(
     "a",
     {
       class: "session",
       href: sessionAt(session.id),
-      "aria-current": peer !== undefined && "true",
+      title: [`.${session.name}`, session.role].filter(Boolean).join("\n"),
+      "aria-current": isChosen && "true",
       "data-key": `session-${session.id}`,
     },
     avatar(asParty(session), session.state),
@@ -62,23 +73,17 @@ function entry(session, peer) {
       "span",
       "top",
       h("span", "name", `.${session.name}`),
-      session.belongs_to && h("span", "whose", session.belongs_to),
+      session.belongs_to && h("span", "whose", nameOf(session.belongs_to)),
       newest && h("time", "", lately(newest.at)),
     ),
     h("span", "bottom", gist, badge(unread(session))),
   );
-  return h(
-    "div",
-    "",
-    link,
-    peer !== undefined &&
-      newest &&
-      h(
-        "div",
-        "peers",
-        session.talks.map((talk) => talkLink(session, talk, peer)),
-      ),
-  );
+}
+
+/** @param {Session} session @param {string} [peer]  Only the chosen session has one. */
+function entry(session, peer) {
+  const talks = peer === undefined ? [] : session.talks.map((talk) => talkLink(session, talk, peer));
+  return h("div", "", sessionCard(session, peer !== undefined), talks.length > 0 && h("div", "peers", talks));
 }
 
 /** @param {Session} session @param {Talk} talk @param {string} current */
@@ -87,6 +92,7 @@ export function talkLink(session, talk, current) {
     class: "peer",
     href: spotAt({ session: session.id, peer: talk.peer }),
     "aria-current": talk.peer === current && "true",
+    "data-key": `talk-${session.id}-${talk.peer}`,
   };
   return h("a", attributes, avatar(talk), h("span", "name", nameOf(talk)), badge(talk.unread));
 }

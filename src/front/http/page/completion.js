@@ -27,7 +27,8 @@ function candidates(typed, crew) {
     : crew
         .filter(({ name, state, belongs_to }) => state !== "closed" && !belongs_to && isMeant(`.${name}`))
         .map(({ name, role }) => ({ word: `.${name}`, help: role }));
-  return found.sort((a, b) => Number(fold(b.word) === typed) - Number(fold(a.word) === typed));
+  // The nearest comes first. A bare mark lists all in their own order.
+  return typed.length > 1 ? found.sort((a, b) => a.word.length - b.word.length) : found;
 }
 
 /** @param {HTMLTextAreaElement} field @param {() => Session[]} crew */

@@ -14,7 +14,6 @@ use crate::base::model::{
     SessionId, SessionKind, ShellRunId, TaskId, TaskState, TicketId, Tier, Time, TurnId, TurnState, Unreadable,
     Verbosity, WorktreeId, WorktreeKind,
 };
-use crate::base::text::Lang;
 
 macro_rules! integers {
     ($($type:ident),*) => {$(
@@ -57,7 +56,7 @@ macro_rules! words {
 }
 
 words!(ChannelKind, DeliveryState, DocumentState, Form, Purpose, Role, Secret, TurnState, Unreadable, Verbosity);
-words!(ArtifactKind, Audience, FileState, Lang, RunsAs, SessionKind, TaskState, Tier, WorktreeKind);
+words!(ArtifactKind, Audience, FileState, RunsAs, SessionKind, TaskState, Tier, WorktreeKind);
 
 /// Wraps a value that is stored as JSON text. SQL's `NULL` is read as JSON's `null`.
 pub struct Json<T>(pub T);

@@ -61,11 +61,13 @@ fn line(row: &Row) -> Result<Line> {
 }
 
 impl Store {
-    /// Returns the session's talks, the newest first. What people wrote themselves is never unread.
+    /// Returns the session's talks, the newest first. What people wrote themselves is never unread, nor is the reply to
+    /// a command.
     pub fn talks(&self, session: SessionId, most: u32) -> Result<Vec<TalkSummary>> {
         let sql = "SELECT session, other, lines, last_line, (SELECT at FROM lines WHERE id = last_line),
             (SELECT count(*) FROM (SELECT 1 FROM lines WHERE session = talks.session AND other = talks.other
-                AND id > seen_line AND (kind NOT IN ('request', 'command') OR other > 0) LIMIT ?3))
+                AND id > seen_line AND (kind NOT IN ('request', 'command') OR other > 0)
+                AND (SELECT purpose FROM deliveries WHERE id = delivery) IS NOT 'reply' LIMIT ?3))
             FROM talks WHERE session = ?1 OR other = ?1 ORDER BY last_line DESC LIMIT ?2";
         self.all(sql, params![session, most, MOST_UNREAD], |row| {
             let stored = talk(row, 0)?;

@@ -16,7 +16,7 @@ impl Store {
             let mut new = 0;
             for message in messages {
                 let stored = self.maybe(
-                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable, speaker, language)
+                    "INSERT INTO messages (chat, external_id, written_at, text, quote, unreadable, speaker, screen)
                      VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
                     params![
                         chat,
@@ -26,7 +26,7 @@ impl Store {
                         message.quote.as_ref().map(Json),
                         message.unreadable,
                         message.speaker,
-                        message.language
+                        message.screen.as_ref().map(Json)
                     ],
                     value,
                 )?;
@@ -47,7 +47,7 @@ impl Store {
 
     pub fn next_message(&self, chat: ChatId) -> Result<Option<Message>> {
         let sql = format!(
-            "SELECT messages.id, written_at, text, quote, unreadable, attempts, state = 'cut_off', people.id, role, language
+            "SELECT messages.id, written_at, text, quote, unreadable, attempts, state = 'cut_off', people.id, role, screen
              FROM messages JOIN people ON people.id = coalesce(speaker, (SELECT person FROM chats WHERE id = ?1))
              WHERE chat = ?1 AND {OPEN} AND state != 'started' ORDER BY messages.id LIMIT 1"
         );
@@ -58,7 +58,7 @@ impl Store {
                 text: row.get(2)?,
                 quote: json(row, 3)?,
                 unreadable: row.get(4)?,
-                language: row.get(9)?,
+                screen: json(row, 9)?,
                 attempts: row.get(5)?,
                 cut_off: row.get(6)?,
                 speaker: Person { id: row.get(7)?, role: row.get(8)? },

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachmentId, ChatId, MessageId, Person, PersonId, Secret, Time};
+use super::{AttachmentId, ChatId, MessageId, Person, PersonId, QuestionId, Secret, Time};
 use crate::base::text::Lang;
 
 /// An incoming message as a channel hands it over, before it is stored.
@@ -22,8 +22,15 @@ pub struct Inbound {
     pub attachments: Vec<RemoteFile>,
     pub quote: Option<Quote>,
     pub unreadable: Option<Unreadable>,
-    /// The language to reply in. If absent, it is the configured one.
-    pub language: Option<Lang>,
+    pub screen: Option<Screen>,
+}
+
+/// What the web page showed as a message was sent from it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Screen {
+    pub language: Lang,
+    /// The open questions. The message can answer no other, as a stalled connection may have kept one out of sight.
+    pub questions: Vec<QuestionId>,
 }
 
 impl Inbound {
@@ -78,7 +85,7 @@ pub struct Message {
     pub text: String,
     pub quote: Option<Quote>,
     pub unreadable: Option<Unreadable>,
-    pub language: Option<Lang>,
+    pub screen: Option<Screen>,
     /// How often we have begun to handle it.
     pub attempts: u32,
     /// It set off something slow, and the daemon went away before that ended.

@@ -62,7 +62,7 @@ pub use ids::{
     DocumentId, FileJobId, LineId, MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId,
     ScheduleId, SendId, SessionId, ShellRunId, TERMINAL_CHAT, TaskId, TicketId, TurnId, WEB_CHAT, WorktreeId,
 };
-pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Unreadable};
+pub use inbound::{Attachment, Download, FileKind, Inbound, Message, Quote, RemoteFile, Screen, Unreadable};
 pub use media::{EditRequest, MediaJob};
 pub use outbox::{Deliverable, FileStamp, OUTBOX_FOLDER, OutboxListing, outbox_session};
 pub use period::Period;

@@ -18,9 +18,9 @@ messages! {
     web_page() => "网页", "the web page";
     asked_on_page() => "这是在网页上问的，还没有人回答。在这里回答也可以。", "This was asked on the web page, and has had no answer. You can answer it here.";
     stopped_on_page(session: &str) =>
-        "主人在网页上停止了会话 {session} 的任务，排队的消息已暂停。发 .{session} /continue 可以接着做。",
-        "The owner has stopped {session} from the web page, and queued messages are held. Send .{session} /continue to go on.";
-    dropped_on_page(session: &str) => "主人在网页上丢弃了会话 {session} 暂停的消息，它们不会执行。", "The owner has dropped the messages held for {session}, from the web page. They will not run.";
+        "会话 {session} 的任务已在网页上停止。发 .{session} /continue 可以接着做。",
+        "The work of {session} was stopped from the web page. Send .{session} /continue to go on.";
+    dropped_on_page(session: &str) => "会话 {session} 暂停的消息已在网页上丢弃，不会执行。", "The messages held for {session} were dropped from the web page, and will not run.";
     queued_behind_question_on_page(session: &str) => "已排队：{session} 还在等一个问题的回答。", "Queued: {session} is still waiting for the answer to a question.";
     nothing_to_retry() => "这一轮已经重试过了，或者不能单独重试。", "This turn has been retried already, or cannot be retried by itself.";
     nothing_is_held() => "没有暂停的消息：它们已经继续或被丢弃了。", "No messages are held: they have been resumed or dropped.";

@@ -75,7 +75,9 @@ pub async fn decide(parts: &InboxParts, caller: &Caller, message: &Message) -> R
     if message.text.trim().is_empty() && !(caller.chat.is_group && message.quote.is_some()) {
         return Ok(decision);
     }
-    let open = parts.questions.open(caller.chat.id)?;
+    let mut open = parts.questions.open(caller.chat.id)?;
+    open.waiting
+        .retain(|question| message.screen.as_ref().is_none_or(|screen| screen.questions.contains(&question.id)));
     let reading = read_for(parts, caller, message, &text, &decision.address, &open)?;
     let is_answered = |asked: &Question| matches!(&reading, Reading::Answer(response) if response.may_be_for(asked));
     decision.declines = suggestion::open(&open).filter(|asked| !is_answered(asked)).cloned();

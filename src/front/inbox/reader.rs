@@ -65,7 +65,8 @@ impl Reader {
     }
 
     async fn take_up(&self, message: &Message) -> Result<()> {
-        let (parts, chat, id) = (self.parts.speaking(message.language), self.chat, message.id);
+        let (parts, chat, id) =
+            (self.parts.speaking(message.screen.as_ref().map(|screen| screen.language)), self.chat, message.id);
         let decision =
             intent::decide(&parts, &Caller::speaking(message.speaker, parts.store.chat(chat)?), message).await?;
         let act = Act { parts: &parts, chat, message };

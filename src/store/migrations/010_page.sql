@@ -7,8 +7,8 @@ FROM chats WHERE name = 'web-page';
 
 -- The session that a page should show next, as its latest message has named or switched to it.
 ALTER TABLE chats ADD COLUMN leads_to INTEGER;
--- The language to reply in, if that is not the configured one.
-ALTER TABLE messages ADD COLUMN language TEXT;
+-- json: for a message from the page, what was on its screen.
+ALTER TABLE messages ADD COLUMN screen TEXT;
 
 ALTER TABLE questions ADD COLUMN answer TEXT; -- json
 ALTER TABLE questions ADD COLUMN answered_by INTEGER REFERENCES people;

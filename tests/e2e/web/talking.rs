@@ -94,7 +94,7 @@ fn the_box_takes_commands_names_numbers_and_files() {
     page.press("Escape");
     page.audit("talk");
 
-    send(&mut page, "/cron 明天上午9点 提醒我交周报");
+    send(&mut page, "/cron 每周五下午5点 提醒我交周报");
     page.see(".is-reply", "交周报");
     let chats = bot.query::<Option<i64>>("SELECT plan ->> '$.reach.chat' FROM schedules");
     assert!(matches!(chats[..], [None | Some(2)]), "a reminder must reach the phone: {chats:?}");
@@ -158,7 +158,7 @@ fn questions_are_answered_on_a_phone_and_show_their_answers() {
 #[test]
 fn work_is_stopped_resumed_retried_undone_and_merged() {
     let (mut bot, gates) = start(&format!("agents.busy = 'queue'\nhttp.listen = '{}'", Server::reserve().address()));
-    bot.sh("git init -q -b main && echo one > a.txt && git add . && git commit -qm first");
+    bot.sh("echo one > a.txt; commit");
     let mut page = bot.page();
     bot.phone.say("hold first");
     gates.wait_at("first");

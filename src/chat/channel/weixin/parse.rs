@@ -42,7 +42,7 @@ impl Reader<'_> {
             (text.is_empty() && attachments.is_empty()).then_some(Unreadable::UnknownKind)
         };
         Inbound {
-            language: None,
+            screen: None,
             external_id: message
                 .id("message_id")
                 .or_else(|| items.first()?.id("msg_id"))

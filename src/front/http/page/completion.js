@@ -22,7 +22,7 @@ function candidates(typed, crew) {
     ? (commands ?? []).flatMap(({ names, help }) => {
         const words = names.map((name) => `/${name}`).filter(isMeant);
         const word = words.includes(typed) ? typed : words[0];
-        return word ? { word, help: help.replace(/^\/\S+ /, "") } : [];
+        return word ? { word, help: help.replace(/^\/\S+ /, "").replaceAll(`\n/${names[0]} `, "\n") } : [];
       })
     : crew
         .filter(({ name, state, belongs_to }) => state !== "closed" && !belongs_to && isMeant(`.${name}`))

@@ -11,7 +11,9 @@ use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
-use crate::base::model::{Chat, FileKind, Inbound, OWNER_CREW, QuestionId, RemoteFile, Secret, SessionId, Time};
+use crate::base::model::{
+    Chat, FileKind, Inbound, OWNER_CREW, QuestionId, RemoteFile, Screen, Secret, SessionId, Time,
+};
 use crate::base::text::{excerpt, file_size};
 use crate::chat::channel::UPLOAD_PREFIX;
 use crate::chat::spool::kind_of;
@@ -38,7 +40,7 @@ struct Sent {
     text: String,
     #[serde(default)]
     files: Vec<Upload>,
-    /// The open questions that were on the screen. It can answer no other.
+    /// The open questions that were on the screen.
     #[serde(default)]
     seen: Vec<QuestionId>,
 }
@@ -88,12 +90,9 @@ async fn send(
         if text.trim().is_empty() && attachments.is_empty() {
             return Err(refusal(api.lang.nothing_to_send()));
         }
-        // Over a stalled connection, a yes may have been typed before an approval came into sight.
-        let unseen = api.sessions.questions().open(chat.id)?.waiting.into_iter().filter(|it| !seen.contains(&it.id));
-        let asked_at = unseen.filter(|it| !it.subject.is_offer()).filter_map(|it| it.delivered_at).min();
-        let written_at = asked_at.map_or_else(Time::now, |at| at - Duration::from_millis(1));
-        let (external_id, language) = (Some(id.clone()), Some(api.lang));
-        page.receive(chat.id, Inbound { external_id, written_at, text, attachments, language, ..Inbound::default() })?;
+        let (external_id, written_at) = (Some(id.clone()), Time::now());
+        let screen = Some(Screen { language: api.lang, questions: seen });
+        page.receive(chat.id, Inbound { external_id, written_at, text, attachments, screen, ..Inbound::default() })?;
     }
     store.synced().await;
     let (mut changes, end) = (store.changes(), tokio::time::Instant::now() + PATIENCE);

@@ -3,11 +3,15 @@
 use serde::Serialize;
 
 use crate::base::model::{ChannelKind, ChatId, OWNER_CREW, Peer, PersonId, Role, TERMINAL_CHAT, WEB_CHAT};
+use crate::base::text::clip;
 use crate::front::http::ApiParts;
 use crate::store::Result;
 
 /// The page draws the hub as it does a channel.
 const HUB: ChannelKind = ChannelKind::named("hub");
+
+/// So much of a channel's long id for a person or a group tells it from the others.
+const ID_CHARS: usize = 12;
 
 /// One side of a talk.
 #[derive(Serialize)]
@@ -51,7 +55,7 @@ impl ApiParts {
         let name = match who {
             _ if chat.is_named => chat.name.clone(),
             Some(Who::Member) => chat.address.clone(),
-            _ => format!("#{}", chat.id),
+            _ => clip(chat.address.split('@').next().unwrap_or_default(), ID_CHARS),
         };
         let peer = if chat.is_page() { Peer::Chat(WEB_CHAT) } else { peer };
         Ok(Party { peer, name, channel: Some(chat.channel), who, is_mine: chat.crew == OWNER_CREW })

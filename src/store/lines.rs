@@ -3,11 +3,11 @@
 
 use rusqlite::{Row, params};
 
-use super::columns::{count, json};
+use super::columns::count;
 use super::turns::{TURN, turn};
 use super::{Result, Store, value};
 use crate::base::model::{
-    ChatId, ConversationId, DeliveryId, Line, LineId, Peer, Request, Said, SessionId, Talk, Time, Turn, TurnId, Work,
+    ChatId, ConversationId, DeliveryId, Line, LineId, Peer, Said, SessionId, Talk, Time, Turn, TurnId,
 };
 
 const LINE: &str =
@@ -165,33 +165,5 @@ impl Store {
     /// Returns the notes that the daemon added to the turn's prompt.
     pub fn notes_of(&self, turn: TurnId) -> Result<String> {
         self.one("SELECT coalesce(notes, '') FROM turns WHERE id = ?", [turn], value)
-    }
-
-    /// Calls `look` with each line that may hold `word` and its text, the newest first, until it returns false.
-    ///
-    /// There is no index, so writing costs nothing and one Chinese character is found as readily as a phrase.
-    /// Receipts are left out, as they repeat an answer.
-    pub fn scan_lines(&self, word: &str, mut look: impl FnMut(Line, String) -> bool) -> Result<()> {
-        let sql = "SELECT lines.id, lines.session, other, kind, lines.turn, question, at,
-                CASE kind WHEN 'request' THEN request WHEN 'answer' THEN work ELSE json_quote(title) END AS said
-            FROM lines LEFT JOIN turns ON turns.id = lines.turn LEFT JOIN questions ON questions.id = question
-            WHERE said LIKE ? ESCAPE '!' AND (kind != 'request' OR cause ->> 'receipt' IS NULL) ORDER BY lines.id DESC";
-        let as_stored = serde_json::Value::from(word).to_string();
-        let literal = as_stored[1..as_stored.len() - 1].replace('!', "!!").replace('%', "!%").replace('_', "!_");
-        let connection = self.connection.lock();
-        let mut statement = connection.prepare(sql)?;
-        let mut rows = statement.query([format!("%{literal}%")])?;
-        while let Some(row) = rows.next()? {
-            let line = line(row)?;
-            let text = match line.said {
-                Said::Request(_) => json::<Request>(row, 7)?.text,
-                Said::Answer(_) => json::<Work>(row, 7)?.text(),
-                _ => json(row, 7)?,
-            };
-            if !look(line, text) {
-                break;
-            }
-        }
-        Ok(())
     }
 }

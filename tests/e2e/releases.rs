@@ -133,6 +133,9 @@ fn finds_everything(Office { owner, bot, wecom }: &Office) {
     assert_eq!(bot.context_at("还记得吗")[0], "say 暗号是菠萝");
     assert!(bot.output_of(&["hub", "get", "one"]).contains(r#""report":"做完了""#));
     assert_eq!(bot.http().get("/api/page/search?q=%E8%8F%A0%E8%90%9D").json["lines"].as_array().unwrap().len(), 2);
+    let crew = bot.http().get("/api/page/crew").json;
+    let worker = crew.as_array().unwrap().iter().find(|session| session["preview"] == "做完了").unwrap();
+    assert_eq!([&worker["talks"][0]["peer"], &worker["talks"][1]], [&"hub".into(), &serde_json::Value::Null]);
 
     owner.say("/allow");
     owner.expect("被中断");

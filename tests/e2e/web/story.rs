@@ -84,7 +84,11 @@ fn logging_out_works_in_every_tab_and_without_a_key_or_a_login() {
         page.open(&bot.output_of(&["web"]));
         page.see(".session", ".default");
     };
-    let log_out = "[title='退出登录']";
+    let ask_to_log_out = |page: &mut Browser| {
+        page.click(".tabs button", "");
+        page.click("dialog button", "退出登录");
+        page.see("dialog .danger", "退出登录");
+    };
 
     log_in(&mut page, &bot);
     page.tab(1);
@@ -95,7 +99,8 @@ fn logging_out_works_in_every_tab_and_without_a_key_or_a_login() {
     bot.restart();
     bot.phone.ask("/session new later");
     page.see(".session", ".later");
-    page.click(log_out, "");
+    ask_to_log_out(&mut page);
+    page.click("dialog .danger", "");
     page.see(".empty", "wecrew web");
     page.tab(1);
     page.see(".empty", "wecrew web");
@@ -108,11 +113,12 @@ fn logging_out_works_in_every_tab_and_without_a_key_or_a_login() {
     assert_eq!(logins(&bot), 1);
     page.click(".empty button", "退出登录");
     bot.wait_until("the login to end", || logins(&bot) == 0);
-    page.miss(".empty button", "");
+    page.miss(".empty button", "退出登录");
 
     // Whether the page sees the end of the login first or not, it comes to the door.
     log_in(&mut page, &bot);
-    page.evaluate(&format!("void (window.leave = document.querySelector(`{log_out}`))"));
+    ask_to_log_out(&mut page);
+    page.evaluate("void (window.leave = document.querySelector('dialog .danger'))");
     bot.database().execute("UPDATE passes SET expires_at = 0", []).unwrap();
     page.evaluate("void setTimeout(() => leave.click())");
     page.see(".empty", "wecrew web");
@@ -262,8 +268,11 @@ impl Story {
 
     fn use_a_phone_in_english(&mut self) {
         let Story { page, bot, .. } = self;
-        page.click(".rail .letters", "EN");
-        page.click(".rail [title='Switch light and dark']", "");
+        page.click(".tabs button", "");
+        page.click("dialog button", "深色");
+        page.click("dialog button", "English");
+        page.see(".tabs a", "Sessions");
+        page.press("Escape");
         page.until("document.documentElement.dataset.theme === 'dark'");
         page.resize(390, 780);
         page.click(".tabs a", "Sessions");

@@ -169,9 +169,8 @@ fn work_is_stopped_resumed_retried_undone_and_merged() {
     page.audit("held");
     page.click(".held-turns button", "继续执行");
     bot.phone.wait_until("the held message to run", |all| all.iter().any(|it| it.text.starts_with("排着的")));
-    gates.open("first");
     page.click(".is-answer button", "重试");
-    page.see(".is-answer", "first begun and finished");
+    page.see(".is-answer", "原来的请求：] hold first");
     page.miss(".is-answer button", "重试");
 
     send(&mut page, "hold second");
@@ -188,9 +187,8 @@ fn work_is_stopped_resumed_retried_undone_and_merged() {
     gates.wait_at("third");
     bot.restart();
     page.see(".is-answer .pill", "被中断");
-    gates.open("third");
     page.click(".is-answer:has-text('被中断') button", "重试");
-    page.see(".is-answer", "third begun and finished");
+    page.see(".is-answer", "原来的请求：] hold third");
     page.miss(".choices", "");
 
     let content = || fs::read_to_string(bot.workspace.join("a.txt")).unwrap();

@@ -67,7 +67,7 @@ function controls({ question, options, several, words, approval }) {
   /** @type {HTMLElement} */
   const node = h(
     "div",
-    { class: "choices", "data-question": question },
+    { class: "choices", "data-question": question, "data-key": `question-${question}` },
     options.length > 0 && picks,
     words && form("inline", answer, kept(key, field), send()),
   );

@@ -311,7 +311,7 @@ impl Uses {
         Ok(schedules.iter().map(|it| self.describe_schedule(it)).collect::<OpResult<Vec<_>>>()?.join("\n\n"))
     }
 
-    pub(super) fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
+    fn describe_schedule(&self, schedule: &Schedule) -> OpResult<String> {
         let (lang, plan) = (self.lang, schedule.plan.as_ref());
         let mut facts = vec![match (self.schedules.fault_of(schedule, lang)?, schedule.next_at) {
             (Some(fault), _) => lang.schedule_is_broken(&fault),

@@ -47,7 +47,8 @@ impl Operation for SaveSchedule {
                 schedule
             }
         };
-        let mut lines = vec![lang.schedule_made(&cron.describe_schedule(&schedule)?)];
+        let mut lines = vec![lang.schedule_made(&lang.schedule_heading(&schedule))];
+        lines.extend(schedule.awaits_permission().then(|| lang.schedule_awaits_permission()));
         lines.extend(cron.allowance_note(&chat, &schedule, now)?);
         say(lines.join("\n"))
     }

@@ -103,6 +103,7 @@ fn library_files_are_paged_searched_opened_and_removed() {
     // The link leads to the part of the text that has the passage.
     reach(&mut page, LONG_NAME);
     page.see(".library-text", "违约金是 2*3*4");
+    page.until("document.querySelector('.library-text mark').getBoundingClientRect().bottom < innerHeight");
     page.see(".pager", "第 2 部分，共 2 部分");
     page.audit("library-file");
     reach(&mut page, "打开原文件");

@@ -38,7 +38,10 @@ export function action(key, label, work, kind = "") {
 export const drasticAction = (key, verb, consequence, work) =>
   action(key, verb, async () => (await confirmed(verb, consequence)) && work(), "danger");
 
-/** Makes a button that forgets the drafts of the form that it is in, and closes its dialog. @param {() => void} [also] */
+/**
+ * Makes a button that forgets the drafts of the form that it is in, and closes its dialog.
+ * @param {() => void} [also]
+ */
 export function discardButton(also) {
   const button = drasticAction("discard", t("discard_draft"), t("discard_draft_hint"), () => {
     if (button.form) clear(button.form);

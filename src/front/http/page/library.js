@@ -18,11 +18,11 @@ const QUERY_DRAFT = "library:query";
 
 /** @type {Views} */
 export const libraryViews = {
-  library: (kind, what = "", at) =>
+  library: (kind, what = "", at, offset, query = "") =>
     kind === "search"
       ? searchPage(decoded(what), pageNumber(at))
       : kind === "file"
-        ? filePage(Number(what), pageNumber(at))
+        ? filePage(Number(what), pageNumber(at), Number(offset), decoded(query))
         : listPage(pageNumber(what)),
 };
 
@@ -117,8 +117,9 @@ function findings({ passages, cut_at }, query) {
 }
 
 /** @param {Passage} passage @param {string} query */
-function passage({ document: id, file, belongs_to, place, text, page: at }, query) {
-  const link = h("a", { class: "link", href: `#/library/file/${id}/${at}` }, file);
+function passage({ document: id, file, belongs_to, place, text, page: at, offset }, query) {
+  const href = `#/library/file/${id}/${at}/${offset}/${encodeURIComponent(query)}`;
+  const link = h("a", { class: "link", href }, file);
   return h(
     "article",
     "panel entry passage",
@@ -127,7 +128,11 @@ function passage({ document: id, file, belongs_to, place, text, page: at }, quer
   );
 }
 
-/** Marks the query's words in a passage. A single letter or character counts only if it is all. @param {string} text @param {string} query */
+/**
+ * Marks the query's words in a text. A single letter or character is marked only if it is the whole query.
+ * @param {string} text
+ * @param {string} query
+ */
 function marked(text, query) {
   const segments = [...new Intl.Segmenter(language, { granularity: "word" }).segment(query)];
   const words = segments.filter((it) => it.isWordLike && it.segment.length > 1).map((it) => it.segment);
@@ -136,8 +141,25 @@ function marked(text, query) {
   return pieces.map((piece, at) => (at % 2 ? h("mark", "", piece) : piece));
 }
 
-/** @param {number} id @param {number} at */
-const filePage = (id, at) =>
+/**
+ * Shows a text with the query's words marked, and scrolls to the passage that begins at `offset`.
+ * @param {string} text
+ * @param {number} offset
+ * @param {string} query
+ */
+function atPassage(text, offset, query) {
+  const [chars, anchor] = [[...text], h("span")];
+  requestAnimationFrame(() => anchor.scrollIntoView({ block: "center" }));
+  return [...marked(chars.slice(0, offset).join(""), query), anchor, ...marked(chars.slice(offset).join(""), query)];
+}
+
+/**
+ * @param {number} id
+ * @param {number} at
+ * @param {number} offset
+ * @param {string} query  It is empty unless a search led here.
+ */
+const filePage = (id, at, offset, query) =>
   page(
     () => api(`library/${id}?page=${at}`),
     (/** @type {Reading} */ file) => {
@@ -147,8 +169,9 @@ const filePage = (id, at) =>
       };
       const open = () => openFile(`library/${id}/original`, file.name);
       const [text] = file.text.items;
+      const [back, shown] = query ? [searchAt(query, 1), atPassage(text, offset, query)] : ["#/library", text];
       return [
-        heading(file.name, { back: "#/library", about: [h("span", "", aboutFile(file)), whose(file.belongs_to)] }),
+        heading(file.name, { back, about: [h("span", "", aboutFile(file)), whose(file.belongs_to)] }),
         h(
           "div",
           "buttons",
@@ -158,7 +181,7 @@ const filePage = (id, at) =>
         ...[...(file.has_original ? [] : [t("original_is_gone")]), ...file.warnings].map((it) => h("p", "caution", it)),
         section(
           t("text_that_was_read"),
-          text ? h("div", "panel verbatim library-text", text) : h("p", "faint", t("no_text_was_read")),
+          text ? h("div", "panel verbatim library-text", shown) : h("p", "faint", t("no_text_was_read")),
           textPager(id, file.text),
         ),
       ];

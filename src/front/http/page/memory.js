@@ -81,8 +81,8 @@ function entry(memory, view) {
 }
 
 /**
- * Opens the editor. A draft is kept with its base, the text that it began from, and the daemon refuses a save whose base
- * is not the present text. So what an agent wrote meanwhile is replaced only after it has been shown here.
+ * Opens the editor. A draft is kept with the text that it began from, and the daemon refuses a save if that is not the
+ * present text. So what an agent wrote meanwhile is replaced only after it has been shown here.
  * @param {string} route
  * @param {() => void} onSaved
  */

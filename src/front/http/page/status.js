@@ -54,10 +54,14 @@ function pairingForm() {
   return form("inline", (code) => api("status/code", code), kept("pairing-code", digits), send);
 }
 
-/** A phone cannot scan its own screen, so the code's address is offered too. @param {number} row @param {string} address */
+/**
+ * Shows the QR code. A phone cannot scan its own screen, so the code's address is offered too.
+ * @param {number} row
+ * @param {string} address
+ */
 function scanning(row, address) {
   const link = h("a", { class: "button", href: address, target: "_blank", rel: "noreferrer" }, t("open_login_address"));
-  return [loginCode(row), h("p", "faint", t("scan"), " ", t("write_after_scan")), /^https?:/.test(address) && link];
+  return [loginCode(row), h("p", "faint", t("scan")), /^https?:/.test(address) && link];
 }
 
 /** The address of each row's picture, which is given up when the next one comes. @type {Map<number, string>} */

@@ -72,8 +72,9 @@ struct Passage {
     belongs_to: Option<Party>,
     place: Option<String>,
     text: String,
-    /// The page of the file's text on which it stands.
+    /// The page of the file's text on which it stands, and about how many characters of that page come before it.
     page: usize,
+    offset: usize,
 }
 
 async fn list(State(api): State<Api>, Query(page): Query<PageNumber>) -> ApiResult<Json<Paged<FileView>>> {
@@ -101,13 +102,15 @@ async fn search(
     // Scores from different libraries cannot be compared, so the libraries take turns.
     found.sort_by_key(|(rank, ..)| *rank);
     let passage = |(_, crew, hit): &(usize, CrewId, Hit)| {
+        let start = api.store.chunk(hit.chunk)?.map_or(0, |chunk| chunk.start);
         Result::Ok(Passage {
             document: hit.document,
             file: hit.file.clone(),
             belongs_to: api.holder_of(*crew)?,
             place: hit.place.describe(lang),
             text: redact_known(&hit.text),
-            page: api.store.chunk(hit.chunk)?.map_or(0, |chunk| chunk.start / CHARS_IN_A_PAGE) + 1,
+            page: start / CHARS_IN_A_PAGE + 1,
+            offset: start % CHARS_IN_A_PAGE,
         })
     };
     let passages = page.load(PASSAGES_IN_A_PAGE, found.len(), |shown| found[shown].iter().map(passage).collect())?;

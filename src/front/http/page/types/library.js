@@ -7,7 +7,7 @@
  *   chars: number, belongs_to: Party | null }} LibraryFile
  * @typedef {LibraryFile & { has_original: boolean, warnings: string[], text: Paged<string> }} Reading
  * @typedef {{ document: number, file: string, belongs_to: Party | null, place: string | null, text: string,
- *   page: number }} Passage
+ *   page: number, offset: number }} Passage
  * @typedef {{ passages: Paged<Passage>, cut_at: number | null }} Findings
  */
 

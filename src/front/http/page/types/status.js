@@ -10,7 +10,8 @@
  * @typedef {{ version: string, channels: Connection[], chats: Chat[] }} Status
  *
  * @typedef {{ id: number, at: number, state: "waiting" | "unconfirmed" | "parked", summary: string,
- *   is_partly_sent: boolean } & ({ kind: "text", html: Html, is_long: boolean } | { kind: "file", is_picture: boolean })} Held
+ *   is_partly_sent: boolean }
+ *   & ({ kind: "text", html: Html, is_long: boolean } | { kind: "file", is_picture: boolean })} Held
  * @typedef {{ chat: Party, hindrance: "disconnected" | "allowance_spent" | null, sends_left: number | null,
  *   has_stuck: boolean, newest: number | null, messages: Paged<Held> }} Queue
  */

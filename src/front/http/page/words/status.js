@@ -27,10 +27,9 @@ export default {
     "Another program has connected as the same bot. Stop it, and then run wecrew reconnect.",
   ],
   login_code: ["登录二维码", "QR code for logging in"],
-  scan: ["用微信扫一扫登录。", "Scan with WeChat to log in."],
-  write_after_scan: [
-    "扫码后请先给机器人发一条消息，在那之前它无法给你发消息。",
-    "Then write to the bot once, as it cannot write to you before that.",
+  scan: [
+    "用微信扫一扫登录。扫码后请先给机器人发一条消息，在那之前它无法给你发消息。",
+    "Scan with WeChat to log in. Then write to the bot once, as it cannot write to you before that.",
   ],
   open_login_address: ["扫不了？打开登录链接", "Cannot scan? Open its address"],
   code_is_coming: ["正在向微信要新的二维码，拿到就会显示在这里。", "A new QR code is being fetched, and will show here."],

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::AgentEvent;
@@ -13,14 +13,14 @@ const MOST_ITEMS: usize = 200;
 const MOST_ITEM_CHARS: usize = 200;
 
 /// One thing that an agent has planned to do.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TodoItem {
     pub text: String,
     pub stage: TodoStage,
 }
 
 /// How far an agent has got with an item.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TodoStage {
     InProgress,

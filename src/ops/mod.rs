@@ -97,7 +97,7 @@ pub mod stop;
 pub mod take_up;
 mod tasks;
 mod ticket;
-mod todo;
+pub mod todo;
 mod toponly;
 mod undo;
 mod usage;

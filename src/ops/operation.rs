@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::{Provide, Services};
 use crate::agent::AgentError;
-use crate::base::model::{Caller, OWNER_CREW, Role, SessionId, Subject};
+use crate::base::model::{Caller, Decider, OWNER_CREW, Role, SessionId, Subject};
 use crate::base::text::Lang;
 use crate::store;
 use crate::work::session;
@@ -128,7 +128,7 @@ impl Operations {
         if !is_in_place {
             return refuse(lang.only_in_private());
         }
-        store.atomically(|| operation.run(caller, &self.0))
+        store.decided_by(Decider::of(caller), || operation.run(caller, &self.0))
     }
 
     /// Runs an operation and waits for its reply. Returns only the text of the reply or of the error.

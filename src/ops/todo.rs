@@ -2,7 +2,7 @@
 
 use super::common::{Reviews, Ruling, Turns};
 use super::{Access, Command, Entry, OpResult, Operation, Parsed, Parser, Privacy, Repeat, Right, Topic, refuse, say};
-use crate::base::model::{Caller, TaskId, TaskKind, TicketId, TurnState};
+use crate::base::model::{Caller, Decider, TaskId, TaskKind, TicketId, TurnState};
 use crate::base::text::{Lang, Words, excerpt};
 use crate::chat::question::Questions;
 use crate::language::slash::{first_word, keyword};
@@ -103,6 +103,7 @@ impl Uses {
                     return refuse(self.lang.not_your_task());
                 }
                 self.tasks.close_ticket(&ticket, "")?;
+                self.store.credit_closing(id, Decider::of(caller))?;
                 say(self.lang.ticket_closed(id))
             }
             _ => refuse(self.lang.no_such_ticket(id)),

@@ -18,6 +18,7 @@ const STEPS: &[&str] = &[
     include_str!("migrations/008_providers.sql"),
     include_str!("migrations/009_shell.sql"),
     include_str!("migrations/010_page.sql"),
+    include_str!("migrations/011_task_history.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

@@ -1,11 +1,11 @@
-//! Read-only queries for overviews of sessions, spending and tasks.
+//! Read-only queries for overviews of sessions and spending.
 
 use rusqlite::params;
 
 use super::columns::{count, json, path};
 use super::ledger::usage;
 use super::{Result, Store, value};
-use crate::base::model::{AgentState, SessionId, TaskId, TaskState, TicketId, Time, TurnId, Usage, fold};
+use crate::base::model::{AgentState, SessionId, Time, TurnId, Usage, fold};
 
 /// The interval in which spending is summed. Every time zone's day begins on a quarter of an hour.
 const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
@@ -26,13 +26,6 @@ pub struct TimedSpending {
     pub session: SessionId,
     pub model: String,
     pub usage: Usage,
-}
-
-/// One event in a task's history: when it was, the task's state then, and a note.
-pub struct TaskNote {
-    pub at: Time,
-    pub state: TaskState,
-    pub note: String,
 }
 
 impl Store {
@@ -75,30 +68,5 @@ impl Store {
         self.all(sql, params![QUARTER_HOUR_MILLIS, from], |row| {
             Ok(TimedSpending { at: row.get(0)?, session: row.get(1)?, model: row.get(2)?, usage: usage(row, 3)? })
         })
-    }
-
-    /// Returns tickets, the open ones first and then the newest.
-    pub fn recent_tickets(&self, most: u32) -> Result<Vec<TicketId>> {
-        self.all("SELECT id FROM tickets ORDER BY closed_at NOT NULL, id DESC LIMIT ?", [most], value)
-    }
-
-    /// Returns the tasks that belong to no ticket, the open ones first and then the newest. Merges are left out.
-    pub fn recent_tasks(&self, most: u32) -> Result<Vec<TaskId>> {
-        let sql = "SELECT id FROM tasks WHERE ticket IS NULL AND kind ->> 'merge' IS NULL
-            ORDER BY state NOT IN ('queued', 'working', 'blocked', 'needs_review'), id DESC LIMIT ?";
-        self.all(sql, [most], value)
-    }
-
-    pub fn task_notes(&self, task: TaskId) -> Result<Vec<TaskNote>> {
-        self.all("SELECT at, state, note FROM task_events WHERE task = ? ORDER BY id", [task], |row| {
-            Ok(TaskNote { at: row.get(0)?, state: row.get(1)?, note: row.get(2)? })
-        })
-    }
-
-    /// Returns the worker's turns on the task, and the turns in which its giver heard how it went.
-    pub fn turns_about(&self, task: TaskId) -> Result<Vec<TurnId>> {
-        let sql = "SELECT id FROM turns WHERE task = ?1 AND cause ->> 'receipt' IS NULL
-            UNION SELECT id FROM turns WHERE cause ->> 'receipt' NOT NULL AND cause ->> 'receipt' = +?1 ORDER BY 1";
-        self.all(sql, [task], value)
     }
 }

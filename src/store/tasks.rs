@@ -161,9 +161,10 @@ impl Store {
         if self.run(sql, params![now, id])? > 0 { self.add_task_event(id, "", now) } else { Ok(()) }
     }
 
-    /// Adds an event with this note and the task's present state.
+    /// Adds an event with this note and the task's present state and problem.
     pub fn add_task_event(&self, id: TaskId, note: &str, now: Time) -> Result<()> {
-        let sql = "INSERT INTO task_events (task, at, state, note) SELECT id, ?, state, ? FROM tasks WHERE id = ?";
+        let sql = "INSERT INTO task_events (task, at, state, setback, note)
+            SELECT id, ?, state, setback, ? FROM tasks WHERE id = ?";
         self.run(sql, params![now, redact_known(note), id]).map(drop)
     }
 

@@ -22,21 +22,9 @@ impl Changes {
     pub fn add(&mut self, later: Changes) {
         (self.unlisted, self.undecided) = (self.unlisted + later.unlisted, self.undecided + later.undecided);
         for file in later.files {
-            let Some(earlier) = self.files.iter_mut().find(|earlier| earlier.path == file.path) else {
-                self.files.push(file);
-                continue;
-            };
-            if file.kind == ChangeKind::Deleted || earlier.kind == ChangeKind::Deleted {
-                earlier.kind = ChangeKind::between(true, file.kind != ChangeKind::Deleted);
-            }
-            match (&mut earlier.detail, file.detail) {
-                (Detail::Lines(patch), Detail::Lines(more)) => {
-                    (patch.added, patch.removed) = (patch.added + more.added, patch.removed + more.removed);
-                    patch.cut += more.cut;
-                    patch.hunks.extend(more.hunks);
-                }
-                (detail @ Detail::Lines(_), other) => *detail = other,
-                _ => {}
+            match self.files.iter_mut().find(|earlier| earlier.path == file.path) {
+                Some(earlier) => earlier.add(file),
+                None => self.files.push(file),
             }
         }
     }
@@ -44,13 +32,6 @@ impl Changes {
     pub fn followed_by(mut self, later: Changes) -> Changes {
         self.add(later);
         self
-    }
-
-    /// Returns what whoever has a link may see: only the files that the turn's calls named. The rest are counted.
-    pub fn for_link(mut self) -> Changes {
-        let count = self.count();
-        self.files.retain(|file| matches!(file.evidence, Evidence::Call(_) | Evidence::Calls));
-        Changes { unlisted: count - self.files.len(), ..self }
     }
 }
 
@@ -81,6 +62,27 @@ pub enum Evidence {
 }
 
 impl FileChange {
+    /// Adds a later change of the same file, whose diff follows this one's.
+    pub fn add(&mut self, later: FileChange) {
+        if later.kind == ChangeKind::Deleted || self.kind == ChangeKind::Deleted {
+            self.kind = ChangeKind::between(true, later.kind != ChangeKind::Deleted);
+        }
+        match (&mut self.detail, later.detail) {
+            (Detail::Lines(patch), Detail::Lines(more)) => {
+                (patch.added, patch.removed) = (patch.added + more.added, patch.removed + more.removed);
+                patch.cut += more.cut;
+                patch.hunks.extend(more.hunks);
+            }
+            (detail @ Detail::Lines(_), other) => *detail = other,
+            _ => {}
+        }
+    }
+
+    /// Returns whether the turn's calls named the file. Whoever has a link to the turn sees only those.
+    pub fn is_named(&self) -> bool {
+        matches!(self.evidence, Evidence::Call(_) | Evidence::Calls)
+    }
+
     pub fn patch(&self) -> Option<&Patch> {
         if let Detail::Lines(patch) = &self.detail { Some(patch) } else { None }
     }

@@ -78,7 +78,7 @@ pub use session::{
     Trouble, Turn, TurnState, Work, fold, is_quiet,
 };
 pub use settings::{SettingEdit, Written};
-pub use task::{Giver, Pipeline, PipelineStep, Task, TaskKind, TaskProblem, TaskState, Ticket};
+pub use task::{Decider, Giver, Pipeline, PipelineStep, Task, TaskKind, TaskProblem, TaskState, Ticket};
 pub use team::{Memory, Policy, Urgency};
 pub use time::Time;
 pub use token::TokenKind;

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChatId, Memory, Person, ProposalId, SessionId, TaskId, TicketId, Time, TurnId};
+use super::{Caller, ChatId, Memory, Person, PersonId, ProposalId, SessionId, TaskId, TicketId, Time, TurnId};
 
 /// A piece of work that is given to a worker session, and tracked until it has an outcome.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +34,38 @@ pub struct Task {
     pub reminders: u32,
     pub created_at: Time,
     pub changed_at: Time,
+}
+
+impl Task {
+    /// Returns whether a person may start another attempt, with feedback or with the answer to its `NEED:`.
+    pub fn can_be_sent_back(&self) -> bool {
+        let has_ended = matches!(self.state, TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed);
+        let is_asking = matches!(self.problem, Some(TaskProblem::Need(_)));
+        has_ended && (is_asking || matches!(self.kind, TaskKind::Dispatch | TaskKind::Hub))
+    }
+}
+
+/// Who gave, answered, sent back, accepted or cancelled a task.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decider {
+    Person {
+        person: PersonId,
+        chat: ChatId,
+    },
+    /// That session's agent.
+    Session(SessionId),
+    /// A program that uses the hub.
+    Hub,
+}
+
+impl Decider {
+    pub fn of(caller: &Caller) -> Decider {
+        match caller.turn {
+            Some(_) => Decider::Session(caller.session),
+            None => Decider::Person { person: caller.person.id, chat: caller.chat.id },
+        }
+    }
 }
 
 /// The session that handed out a task or opened a ticket, and the turn in which it did.

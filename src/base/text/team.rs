@@ -73,6 +73,8 @@ messages! {
     accept_work() => "验收", "Accept";
     send_work_back() => "返工", "Send back";
     accepted_in_chat() => "在聊天里验收", "accepted in chat";
+    accepted_on_page() => "在网页上验收", "accepted on the page";
+    task_has_moved_on(id: TaskId) => "#{id} 刚有了新进展。请先看一下再决定。", "#{id} has just moved on. Look at it again before you decide.";
     work_accepted(id: TaskId) => "#{id} 已验收归档。", "#{id} is accepted and filed.";
     work_sent_back(id: TaskId, name: &str) => "#{id} 已交回 .{name}。", "#{id} has gone back to .{name}.";
     work_cancelled(id: TaskId) => "#{id} 已取消。", "#{id} is cancelled.";

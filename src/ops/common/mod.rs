@@ -42,7 +42,7 @@ pub use pane_mover::PaneMover;
 pub use repositories::Repositories;
 pub(super) use repositories::find_repositories;
 pub use reviews::Reviews;
-pub(super) use reviews::Ruling;
+pub use reviews::Ruling;
 pub use roster::Roster;
 pub use scheduled_commands::vet_scheduled;
 pub use turns::Turns;

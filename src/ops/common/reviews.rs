@@ -5,7 +5,7 @@ use crate::base::text::{Lang, excerpt};
 use crate::ops::{OpError, OpResult, Outcome, Reply, refuse, say};
 use crate::store::Store;
 use crate::work::hub::{Hub, HubError};
-use crate::work::task::{Tasks, is_asking};
+use crate::work::task::Tasks;
 
 /// What a person decides about an item of `/todo`.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +35,6 @@ impl Reviews {
         if !self.has_say(caller, task.person)? {
             return refuse(lang.not_your_task());
         }
-        let is_reviewed = matches!(task.kind, TaskKind::Dispatch | TaskKind::Hub);
         match (ruling, task.state) {
             (Ruling::Accept(words), TaskState::NeedsReview) => {
                 self.tasks.accept(&task, &if words.is_empty() { lang.accepted_in_chat() } else { words })?;
@@ -44,9 +43,7 @@ impl Reviews {
             (Ruling::Rework(_), _) if self.store.is_removed(task.worker)? => {
                 refuse(lang.no_such_session(&self.store.session(task.worker)?.name))
             }
-            (Ruling::Rework(words), TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed)
-                if is_reviewed || is_asking(&task) =>
-            {
+            (Ruling::Rework(words), _) if task.can_be_sent_back() => {
                 match task.kind {
                     TaskKind::Hub => self.hub.rework(&task, &words)?,
                     _ => self.tasks.rework(&task, &words)?,

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
 use super::{Hub, HubError, HubResult, patience};
-use crate::base::model::{HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time, WorktreeKind};
+use crate::base::model::{
+    Decider, HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time, WorktreeKind,
+};
 use crate::base::text::excerpt;
 use crate::language::answer;
 use crate::store::NewTask;
@@ -118,7 +120,7 @@ impl Hub {
         if !matches!(task.state, TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed) {
             return Err(self.wrong_state(&task_id, &task, "needs_review, blocked, failed"));
         }
-        self.rework(&task, self.filled("feedback", &feedback)?)?;
+        self.store.decided_by(Decider::Hub, || self.rework(&task, self.filled("feedback", &feedback)?))?;
         self.get_task(NamedTask { task_id, detail })
     }
 
@@ -139,7 +141,7 @@ impl Hub {
     ) -> HubResult<TaskView> {
         let ((task, _), evidence) = (self.find(&task_id)?, self.filled("evidence", &evidence)?);
         match task.state {
-            TaskState::NeedsReview => drop(self.store.atomically(|| self.tasks.accept(&task, evidence))?),
+            TaskState::NeedsReview => drop(self.store.decided_by(Decider::Hub, || self.tasks.accept(&task, evidence))?),
             TaskState::Accepted => {}
             _ => return Err(self.wrong_state(&task_id, &task, "needs_review")),
         }
@@ -150,7 +152,7 @@ impl Hub {
     pub(super) fn cancel_task(&self, named: NamedTask) -> HubResult<TaskView> {
         let (task, _) = self.find(&named.task_id)?;
         match task.state {
-            state if state.is_open() => drop(self.store.atomically(|| self.tasks.withdraw(&task))?),
+            state if state.is_open() => drop(self.store.decided_by(Decider::Hub, || self.tasks.withdraw(&task))?),
             TaskState::Cancelled => {}
             _ => return Err(self.wrong_state(&named.task_id, &task, "queued, working, blocked, needs_review")),
         }
@@ -165,7 +167,9 @@ impl Hub {
         let (own, owners): (Vec<_>, Vec<_>) = open.into_iter().partition(is_for_caller);
         match own.as_slice() {
             [question] => self.answer(&task, question, answer)?,
-            [] if is_asking(&task) && question_id.is_none() => drop(self.rework(&task, answer)?),
+            [] if is_asking(&task) && question_id.is_none() => {
+                drop(self.store.decided_by(Decider::Hub, || self.rework(&task, answer))?)
+            }
             [] if !owners.is_empty() => return Err(HubError::Forbidden(lang.hub_approval_is_owners())),
             [] => return Err(HubError::Conflict(lang.hub_no_question(&task_id))),
             _ => return Err(HubError::Invalid(lang.hub_which_question())),
@@ -177,7 +181,7 @@ impl Hub {
         let unfit =
             || HubError::Invalid(self.lang().hub_no_such_option(&excerpt(words), &question.options.join(" | ")));
         let choice = answer::choice(question, words).ok_or_else(unfit)?;
-        self.store.atomically(|| {
+        self.store.decided_by(Decider::Hub, || {
             self.store.close_question(question.id, Time::now())?;
             self.store.add_task_event(task.id, &self.lang().hub_answered(words), Time::now())
         })?;

@@ -54,16 +54,21 @@ impl Sessions {
         if let Some(turn) = parts.store.running_turn(caller.session)?
             && caller.sees(parts.store.chat(turn.reply_to)?.crew)
         {
-            let (sender, glimpse) = oneshot::channel();
-            self.signal(caller.session, Signal::Glimpse(sender));
-            let glimpse = timeout(PATIENCE, glimpse).await.ok().and_then(std::result::Result::ok);
+            let glimpse = self.glimpse(&turn).await;
             lines.extend(step_lines(parts, caller, &turn)?);
-            if let Some(glimpse) = glimpse.filter(|glimpse| glimpse.turn == turn.id) {
+            if let Some(glimpse) = glimpse {
                 lines.extend(glimpse.lines(parts.config.get().language).await);
             }
         }
         lines.extend(helper_lines(parts, caller)?);
         Ok(lines)
+    }
+
+    /// Asks a turn's runner how far the turn has got. Returns `None` if it has ended, or the runner is too busy to say.
+    pub async fn glimpse(self: &Arc<Self>, turn: &Turn) -> Option<Glimpse> {
+        let (sender, glimpse) = oneshot::channel();
+        self.signal(turn.session, Signal::Glimpse(sender));
+        timeout(PATIENCE, glimpse).await.ok()?.ok().filter(|glimpse| glimpse.turn == turn.id)
     }
 
     /// Returns the running turns of other sessions that will answer in the caller's chat.

@@ -11,6 +11,7 @@ pub const REMINDER: &str = "You still owe the result of your task. Give it now, 
 pub const REVIEW: &str = "You are the reviewer. The others' work is in your workspace, and you may not change it.";
 pub const LEAD: &str = "You lead this work. Split it up with the ticket tool, have it checked by a member marked as \
     reviewer, who starts blank, and close the ticket before you report.";
+const SENT_BACK: &str = "Your report is sent back, this once";
 
 pub fn task(giver: &str, deliverables: &[String]) -> String {
     let files = match deliverables {
@@ -26,7 +27,11 @@ pub fn sent_back(missing: &[String]) -> String {
     } else {
         format!("the files {}", missing.join(", "))
     };
-    format!("Your report is sent back, this once: it lacks {lack}. Mend that and report again. {HOW_TO_ANSWER}")
+    format!("{SENT_BACK}: it lacks {lack}. Mend that and report again. {HOW_TO_ANSWER}")
+}
+
+pub fn is_sent_back(frame: &str) -> bool {
+    frame.starts_with(SENT_BACK)
 }
 
 pub fn rework(task: &Task) -> String {

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use super::{Tasks, frames, is_asking, report};
-use crate::base::model::{Audience, Cause, Post, Purpose, Request, Subject, Task, TaskKind, TaskState, Time, Turn};
+use crate::base::model::{
+    Audience, Cause, Decider, Post, Purpose, Request, Subject, Task, TaskKind, TaskState, Time, Turn,
+};
 use crate::base::text::excerpt;
 use crate::chat::question::Menu;
 use crate::store::Result;
@@ -43,7 +45,9 @@ impl Tasks {
         if precedes_question || message.cause != Cause::Message || message.thread.task.is_some() {
             return Ok(());
         }
-        self.store.move_task(task.id, TaskState::Queued, None, &message.request.text, Time::now())?;
+        let sender = Decider::Person { person: message.person.id, chat: message.reply_to };
+        let resume = || self.store.move_task(task.id, TaskState::Queued, None, &message.request.text, Time::now());
+        self.store.decided_by(sender, resume)?;
         let audience = if task.kind == TaskKind::Dispatch { Audience::Giver } else { Audience::Chat };
         self.store.join_task(message.id, task.id, audience)
     }

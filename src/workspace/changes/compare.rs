@@ -15,12 +15,22 @@ const MOST_UNRECORDED: usize = 50;
 
 /// A turn's work on its workspace.
 pub struct Compared {
+    /// As much of it as a chat can show.
     pub changes: Option<Changes>,
+    /// All its files, if `changes` lacks some of them or their diffs.
+    abridged: Option<OwnFiles>,
     pub edits: Vec<FileEdit>,
     /// The files that it changed and that no checkpoint has.
     pub unrecorded: Vec<String>,
     /// One of those was named by a call, and so is more than a log that grew meanwhile.
     names_unrecorded: bool,
+}
+
+/// The changed files that count as the turn's.
+struct OwnFiles {
+    recorded: Vec<Change>,
+    /// Those that are too large for a checkpoint.
+    large: Vec<FileChange>,
 }
 
 /// One changed file, or the two paths of one that has moved.
@@ -31,6 +41,12 @@ struct Change {
 }
 
 impl Compared {
+    /// Returns every changed file with its diff, or none if `changes` has them all. `sides` are the two checkpoints.
+    pub fn whole_list(&self, workspace: &Workspace, sides: [&Snapshot; 2]) -> Vec<FileChange> {
+        let mut details = Details::for_whole_list(&workspace.root);
+        self.abridged.as_ref().map(|own| own.describe(workspace, sides, &mut details).collect()).unwrap_or_default()
+    }
+
     pub fn is_worth_undoing(&self) -> bool {
         self.names_unrecorded || self.edits.iter().any(|edit| !edit.is_of_folder())
     }
@@ -69,8 +85,13 @@ pub fn compare(workspace: &Workspace, before: &Snapshot, after: &Snapshot, autho
     };
     let unrecorded: Vec<_> = unrecorded(workspace, before, after, authors).into_iter().filter_map(evidence).collect();
     let large = unrecorded.iter().filter_map(|(path, evidence)| too_large(path, evidence, before, after)).collect();
+    let (undecided, recorded): (Vec<_>, Vec<_>) = own.into_iter().partition(|it| it.author == Author::Undecided);
+    let (own, mut details) = (OwnFiles { recorded, large }, Details::new(&workspace.root));
+    let files: Vec<_> = own.describe(workspace, [before, after], &mut details).take(MOST_COMPARED).collect();
+    let (unlisted, undecided) = (own.recorded.len() + own.large.len() - files.len(), undecided.len());
     Compared {
-        changes: shown(workspace, [before, after], own, large),
+        changes: (files.len() + undecided > 0).then_some(Changes { files, unlisted, undecided }),
+        abridged: (unlisted > 0 || details.is_spent()).then_some(own),
         edits,
         names_unrecorded: unrecorded.iter().any(|(_, evidence)| *evidence != Evidence::Likely),
         unrecorded: unrecorded.iter().take(MOST_UNRECORDED).map(|(path, _)| path.to_string_lossy().into()).collect(),
@@ -117,28 +138,34 @@ fn too_large(path: &Path, evidence: &Evidence, before: &Snapshot, after: &Snapsh
     is_large.then(|| FileChange { path, kind, detail: Detail::Unknown, evidence: evidence.clone() })
 }
 
-fn shown(workspace: &Workspace, sides: [&Snapshot; 2], own: Vec<Change>, large: Vec<FileChange>) -> Option<Changes> {
-    let (undecided, own): (Vec<_>, Vec<_>) = own.into_iter().partition(|change| change.author == Author::Undecided);
-    let (count, mut details, mut blobs) = (own.len() + large.len(), Details::new(&workspace.root), workspace.blobs());
-    let mut read = |version: Option<Version>| match version.filter(|version| !version.is(FileType::Folder)) {
-        Some(Version { id, mode }) => Some(Contents { bytes: blobs.read(id).ok()?, mode }),
-        None => Some(Contents::default()),
-    };
-    let describe = |Change { edit, moved_from, author }| {
-        let is_small =
-            sides.iter().filter_map(|side| side.entry(&edit.path)).all(|it| it.stamp.size <= LARGEST_TEXT as u64);
-        let detail = match (&moved_from, &author) {
-            (Some(_), _) => Detail::Lines(Patch::default()),
-            (None, Author::Both) => Detail::Mixed,
-            _ => details.of(&edit.path, || is_small.then(|| Some([read(edit.old)?, read(edit.new)?]))?),
+impl OwnFiles {
+    /// Describes the files one by one, as they are asked for.
+    fn describe<'a>(
+        &'a self,
+        workspace: &'a Workspace,
+        sides: [&'a Snapshot; 2],
+        details: &'a mut Details,
+    ) -> impl Iterator<Item = FileChange> + 'a {
+        let mut blobs = workspace.blobs();
+        let mut read = move |version: Option<Version>| match version.filter(|version| !version.is(FileType::Folder)) {
+            Some(Version { id, mode }) => Some(Contents { bytes: blobs.read(id).ok()?, mode }),
+            None => Some(Contents::default()),
         };
-        let kind = moved_from.map_or(ChangeKind::between(edit.old.is_some(), edit.new.is_some()), |from| {
-            ChangeKind::Moved { from: from.name() }
-        });
-        let evidence = if let Author::Turn(evidence) = author { evidence } else { Evidence::Likely };
-        FileChange { path: edit.name(), kind, detail, evidence }
-    };
-    let files: Vec<_> = own.into_iter().map(describe).chain(large).take(MOST_COMPARED).collect();
-    let (unlisted, undecided) = (count - files.len(), undecided.len());
-    (count + undecided > 0).then_some(Changes { files, unlisted, undecided })
+        let describe = move |Change { edit, moved_from, author }: &Change| {
+            let is_small =
+                sides.iter().filter_map(|side| side.entry(&edit.path)).all(|it| it.stamp.size <= LARGEST_TEXT as u64);
+            let detail = match (moved_from, author) {
+                (Some(_), _) => Detail::Lines(Patch::default()),
+                (None, Author::Both) => Detail::Mixed,
+                _ => details.of(&edit.path, || is_small.then(|| Some([read(edit.old)?, read(edit.new)?]))?),
+            };
+            let kind =
+                moved_from.as_ref().map_or(ChangeKind::between(edit.old.is_some(), edit.new.is_some()), |from| {
+                    ChangeKind::Moved { from: from.name() }
+                });
+            let evidence = if let Author::Turn(evidence) = author { evidence.clone() } else { Evidence::Likely };
+            FileChange { path: edit.name(), kind, detail, evidence }
+        };
+        self.recorded.iter().map(describe).chain(self.large.iter().cloned())
+    }
 }

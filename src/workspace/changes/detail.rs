@@ -8,11 +8,14 @@ use crate::base::model::Detail;
 use crate::base::paths::user_home;
 use crate::base::redact::credential_files::holds_credentials;
 
-/// The most files that are compared. Further ones are only counted.
+/// The most files that are compared for a chat. Further ones are only counted there.
 pub const MOST_COMPARED: usize = 200;
 pub const LARGEST_TEXT: usize = 512 << 10;
 /// The time for all diffs together.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// The bytes and the time for the diffs of the whole list, which the web page shows.
+const ROOM_FOR_ALL: usize = 16 << 20;
+const PATIENCE_FOR_ALL: Duration = Duration::from_secs(8);
 
 /// A file's bytes and its mode. A file that is not there has no bytes and the mode 0.
 #[derive(Default, PartialEq)]
@@ -31,6 +34,15 @@ pub struct Details {
 impl Details {
     pub fn new(root: &Path) -> Details {
         Details { root: root.to_owned(), room: MOST_BYTES_SHOWN, deadline: Instant::now() + PATIENCE }
+    }
+
+    pub fn for_whole_list(root: &Path) -> Details {
+        Details { root: root.to_owned(), room: ROOM_FOR_ALL, deadline: Instant::now() + PATIENCE_FOR_ALL }
+    }
+
+    /// Returns whether the bytes or the time have run out, so that some file may lack its diff.
+    pub fn is_spent(&self) -> bool {
+        self.room == 0 || Instant::now() >= self.deadline
     }
 
     /// `read` gives the file's old and new contents, if both can be had. It is not called for credentials.

@@ -29,7 +29,9 @@ pub use self::command::CommandWatch;
 pub use self::patch::patch_between;
 pub use self::uncommitted::uncommitted;
 use super::checkpoint::{Cover, Error, Result, Snapshot, Workspace, blocking};
-use crate::base::model::{ChangeSet, Changes, Direction, Head, Heads, ObjectId, Time, ToolUse, Turn, TurnId};
+use crate::base::model::{
+    ChangeSet, Changes, Direction, FileChange, Head, Heads, ObjectId, Time, ToolUse, Turn, TurnId,
+};
 use crate::store::{self, OpenCheckpoint, Store};
 
 /// Tracks one turn's changes to files. It holds the turn's first checkpoint, and its calls.
@@ -61,6 +63,8 @@ pub struct Found {
     opened_for: Option<TurnId>,
     /// What people are shown.
     pub changes: Option<Changes>,
+    /// Every changed file with its diff, if `changes` lacks some.
+    whole_list: Vec<FileChange>,
     /// What `/undo` takes back.
     pub set: Option<ChangeSet>,
     /// Why neither is known, though the turn may have written something.
@@ -198,6 +202,7 @@ impl Watch {
             let (workspace, Before { snapshot: before, commits, head }) = (workspace?, before?);
             let after = workspace.checkpoint_after(&before)?;
             let compared = compare::compare(&workspace, &before, &after, &Authors::new(calls, circumstances));
+            let whole_list = compared.whole_list(&workspace, [&before, &after]);
             let is_worth_undoing = compared.is_worth_undoing();
             let edits = workspace.edits(compared.edits, commits.into_iter().chain([after.commit.id]));
             let heads = Heads { before: head, after: is_worth_undoing.then(|| workspace.head()).flatten() };
@@ -211,12 +216,12 @@ impl Watch {
                 began_at,
                 ended_at,
             };
-            Ok((compared.changes, is_worth_undoing.then_some(set)))
+            Ok((compared.changes, whole_list, is_worth_undoing.then_some(set)))
         });
         Ok(match found.await {
-            Ok((changes, set)) => {
+            Ok((changes, whole_list, set)) => {
                 tracing::debug!("turn {}: its last checkpoint took {} µs", turn.id, began.elapsed().as_micros());
-                Found { changes, set, ..nothing() }
+                Found { changes, whole_list, set, ..nothing() }
             }
             Err(error) => {
                 tracing::info!("turn {} has no checkpoint: {error}", turn.id);
@@ -230,7 +235,9 @@ impl Found {
     /// Stores it, in place of the turn's open checkpoint.
     pub fn save(&self, store: &Store, turn: &Turn) -> store::Result<()> {
         store.atomically(|| {
-            let all = store.changes_of(turn.id)?.into_iter().chain(self.changes.clone()).reduce(Changes::followed_by);
+            let earlier = store.changes_of(turn.id)?;
+            self.save_whole_list(store, turn.id, earlier.as_ref())?;
+            let all = earlier.into_iter().chain(self.changes.clone()).reduce(Changes::followed_by);
             all.filter(|_| self.changes.is_some())
                 .map(|all| store.save_changes(turn, &all, Time::now()))
                 .transpose()?;
@@ -238,6 +245,18 @@ impl Found {
             self.set.as_ref().map(undoable).transpose()?;
             self.opened_for.map_or(Ok(()), |turn| store.close_checkpoint(turn))
         })
+    }
+
+    /// Adds to the turn's whole list, if it has one or needs one now. `earlier` is what the turn had changed before.
+    fn save_whole_list(&self, store: &Store, turn: TurnId, earlier: Option<&Changes>) -> store::Result<()> {
+        let (has_list, needs_list) = (store.has_changed_files(turn)?, !self.whole_list.is_empty());
+        if let Some(earlier) = earlier.filter(|_| needs_list && !has_list) {
+            store.add_changed_files(turn, &earlier.files)?;
+        }
+        match &self.changes {
+            Some(changes) if has_list && !needs_list => store.add_changed_files(turn, &changes.files),
+            _ => store.add_changed_files(turn, &self.whole_list),
+        }
     }
 }
 

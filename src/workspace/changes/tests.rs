@@ -118,8 +118,7 @@ fn what_a_person_saves_between_calls_is_not_the_turns() {
         [("after", None), ("before", None), ("gone", third()), made, ("one two", third()), twice]
     );
     assert!(!render::text("", &changes, Lang::En).contains("private"));
-    let shown = changes.for_link();
-    assert_eq!((shown.files.len(), shown.unlisted), (3, 3));
+    assert_eq!((changes.files.iter().filter(|file| file.is_named()).count(), changes.count()), (3, 6));
 }
 
 #[test]
@@ -174,7 +173,7 @@ fn what_another_sessions_call_may_have_written_is_left_out() {
 fn rows_of_the_first_release_are_read_and_no_link_shows_their_files() {
     let stored = r#"{"files": [{"path": "a", "kind": "added", "detail": "binary"}], "unlisted": 0}"#;
     let changes: Changes = serde_json::from_str(stored).unwrap();
-    assert_eq!((changes.files.len(), changes.for_link().files.len()), (1, 0));
+    assert_eq!((changes.files.len(), changes.files[0].is_named()), (1, false));
 }
 
 #[test]
@@ -224,7 +223,7 @@ fn what_is_generated_or_ours_is_no_change() {
 }
 
 #[test]
-fn a_flood_is_counted_but_not_kept() {
+fn a_flood_is_only_counted_for_a_chat() {
     let folder = Folder::with(&[]);
     let changes = folder.changes(|| {
         folder.write("long", &"line\n".repeat(1000));

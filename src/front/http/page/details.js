@@ -3,7 +3,7 @@
 /** @import { Spot, View, Views } from "./types/common.js" */
 /** @import { Approval, CallInFull, Transcript } from "./types/details.js" */
 import { api, linkToken } from "./api.js";
-import { fileDiff, patch } from "./diff.js";
+import { atChangedFiles, changedFiles, fileDiff, patch } from "./diff.js";
 import { h } from "./dom.js";
 import { moment, took } from "./format.js";
 import { icon } from "./icons.js";
@@ -17,7 +17,11 @@ import { t } from "./i18n.js";
 
 /** @type {Views} */
 export const detailViews = {
-  turn: (id) => page(() => api(`turns/${Number(id)}`), transcript),
+  turn: (id, at) => {
+    const draw = (/** @type {Transcript} */ shown) => transcript(shown, (to) => `#/turn/${id}/${to}`);
+    const view = page(() => api(`turns/${Number(id)}?page=${Number(at) || 1}`), draw);
+    return at ? atChangedFiles(view) : view;
+  },
   call: (id) => page(() => api(`calls/${Number(id)}`), call),
   approval: (id) => page(() => api(`approvals/${Number(id)}`), call),
 };
@@ -25,17 +29,18 @@ export const detailViews = {
 /** @param {number} [callId]  One of the shared turn's. @returns {View} */
 export function sharedPage(callId) {
   const draw = (/** @type {{ transcript: Transcript } | { call: CallInFull }} */ shown) =>
-    "call" in shown ? call(shown.call) : transcript(shown.transcript);
-  const view = page(() => api(callId ? `shared?call=${callId}` : "shared"), draw);
-  return { ...view, pollMillis: 10_000 };
+    "call" in shown ? call(shown.call) : transcript(shown.transcript, (to) => `#/files/${to}`);
+  const at = here()[0] === "files" && Number(here()[1]);
+  const view = page(() => api(callId ? `shared?call=${callId}` : `shared?page=${at || 1}`), draw);
+  return { ...(at ? atChangedFiles(view) : view), pollMillis: 10_000 };
 }
 
 /** @param {Spot | null} spot */
-const wayBack = (spot) => (linkToken ? (here()[0] ? "#/" : null) : spot && spotAt(spot));
+const wayBack = (spot) => (linkToken ? (here()[0] === "call" ? "#/" : null) : spot && spotAt(spot));
 const readOnly = () => linkToken && pill("", icon("lock"), t("read_only"));
 
-/** @param {Transcript} transcript */
-function transcript({ session, lines, is_cut, changes, spot }) {
+/** @param {Transcript} transcript @param {(page: number) => string} addressOf  Of a page of its changed files. */
+function transcript({ session, lines, is_cut, changes, spot }, addressOf) {
   return [
     heading(named(session), { back: wayBack(spot), about: lines[0] && moment(lines[0].at), tools: readOnly() }),
     h(
@@ -45,23 +50,20 @@ function transcript({ session, lines, is_cut, changes, spot }) {
       lines.map((line) => drawLine(line, session.peer)),
     ),
     changes &&
-      section(
-        t("changes"),
-        changes.files.map(fileDiff),
-        changes.unlisted > 0 && h("p", "faint", t("more_files", changes.unlisted)),
-      ),
+      changes.total + changes.unlisted + changes.undecided > 0 &&
+      h("div", "changed-files", section(t("changes"), changedFiles(changes, addressOf))),
   ];
 }
 
 /** @param {CallInFull} call */
-function call({ session, turn, name, input, edit, changes, run, output, approval, spot }) {
+function call({ session, turn, name, input, edit, changes, has_more_changes, run, output, approval, spot }) {
   const at = run?.started_at ?? approval?.asked_at;
   const about = [
     named(session),
     h("span", "", moment(at ?? 0)),
     run?.ended_at ? h("span", "", took(run.ended_at - run.started_at)) : null,
   ];
-  if (!linkToken) about.push(h("a", { href: `#/turn/${turn}` }, t("whole_turn")));
+  if (!linkToken && turn !== null) about.push(h("a", { href: `#/turn/${turn}` }, t("whole_turn")));
   const state = run?.ended_at
     ? pill(run.failed ? "failed" : "accepted", t(run.failed ? "turn_failed" : "call_done"))
     : null;
@@ -80,14 +82,20 @@ function call({ session, turn, name, input, edit, changes, run, output, approval
         t("result"),
         output ? codeBlock(output, "") : h("p", "faint", t(output === null ? "no_result" : "no_text")),
       ),
-    changes.length > 0 && section(t("changes_of_turn"), changes.map(fileDiff)),
+    (changes.length > 0 || has_more_changes) &&
+      section(
+        t("changes_of_turn"),
+        changes.map(fileDiff),
+        has_more_changes &&
+          h("p", "faint aside", h("a", { href: linkToken ? "#/files/1" : `#/turn/${turn}/1` }, t("all_changes"))),
+      ),
   ];
 }
 
 /** @param {Approval} approval */
 function verdict({ what, call: whole, outcome, allowed, question }) {
   const title = h(
-    "h3",
+    "h2",
     "",
     icon("shield"),
     t("approval"),

@@ -1,151 +1,198 @@
-// Tickets and tasks: the list, and the timeline of each.
+// Shows the list of tickets and tasks, and the page of each.
 
-/** @import { Views } from "./types/common.js" */
-/** @import { Moment, Task, TaskState, Ticket } from "./types/tasks.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Paged, View, Views } from "./types/common.js" */
+/** @import { ChangedFiles } from "./types/details.js" */
+/** @import { Course, Entry, Moment, Progress, Standing, Task, Ticket, TicketPage, Todo } from "./types/tasks.js" */
 import { api } from "./api.js";
-import { h } from "./dom.js";
+import { atChangedFiles, changedFiles } from "./diff.js";
+import { h, painter } from "./dom.js";
 import { lately, moment } from "./format.js";
-import { icon } from "./icons.js";
-import { empty, heading, page, pill, section } from "./parts.js";
-import { avatar, nameOf, named } from "./party.js";
-import { spotAt } from "./places.js";
-import { prose } from "./prose.js";
 import { t } from "./i18n.js";
-import { hubTask, newTaskButton, review } from "./workbench.js";
-
-/** @param {TaskState} state */
-const statePill = (state) => pill(state, t(`task_${state}`));
-/** @param {Task} task */
-const isOpen = ({ state }) => ["queued", "working", "blocked", "needs_review"].includes(state);
-/** @param {Ticket} ticket */
-const ticketPill = ({ closed_at, members }) =>
-  closed_at === null
-    ? pill("working", t("members_in", members.filter((task) => !isOpen(task)).length, members.length))
-    : pill("", t("ticket_closed"));
+import { icon } from "./icons.js";
+import { drawLine } from "./line.js";
+import { empty, heading, page, pager, pill, section } from "./parts.js";
+import { avatar, nameOf, named } from "./party.js";
+import { prose } from "./prose.js";
+import { actorName, isOpenQuestion, statePill, timeline } from "./timeline.js";
+import { closeTicketButton, newTaskButton, review } from "./workbench.js";
 
 /** @type {Views} */
-export const taskViews = { tasks: () => workPage(), task: (id) => taskPage(Number(id)), ticket: (id) => ticketPage(Number(id)) };
+export const taskViews = {
+  tasks: (at) => workPage(Number(at) || 1),
+  task: (id, at) => (at ? atChangedFiles(taskPage(Number(id), Number(at) || 1)) : taskPage(Number(id), 1)),
+  ticket: (id) => ticketPage(Number(id)),
+};
 
-const workPage = () =>
+/** @param {Task} task */
+const taskPill = ({ state, waits_for }) =>
+  waits_for ? pill("waiting", t(`task_awaits_${waits_for}`)) : statePill(state);
+
+/** Only a member with a result counts as done, and the count is green only while all may still get one. @param {Ticket} ticket */
+function ticketPills({ closed_at, members }) {
+  const count = (/** @type {string[]} */ ...states) => members.filter(({ state }) => states.includes(state)).length;
+  const [done, failed, cancelled] = [count("returned", "accepted"), count("failed"), count("cancelled")];
+  const waiting = members.find((task) => task.waits_for);
+  return [
+    waiting && taskPill(waiting),
+    pill(failed + cancelled > 0 ? "" : "working", t("members_done", done, members.length)),
+    failed > 0 && pill("failed", t("members_failed", failed)),
+    cancelled > 0 && pill("blocked", t("members_cancelled", cancelled)),
+    closed_at !== null && pill("", t("ticket_closed")),
+  ];
+}
+
+const workPage = (/** @type {number} */ at) =>
   page(
-    () => api("tasks"),
-    (/** @type {{ tickets: Ticket[], tasks: Task[] }} */ { tickets, tasks }) => {
-      const group = (/** @type {string} */ title, /** @type {HTMLElement[]} */ rows) =>
-        rows.length > 0 && section(title, h("div", "panel rows", rows));
-      return [
-        heading(t("tasks"), { about: t("tasks_about"), tools: newTaskButton() }),
-        tickets.length + tasks.length === 0 && empty("tasks", t("no_tasks"), t("no_tasks_hint")),
-        group(t("open_tasks"), tasks.filter(isOpen).map(taskRow)),
-        group(t("tickets"), tickets.map(ticketRow)),
-        group(t("ended_tasks"), tasks.filter((task) => !isOpen(task)).map(taskRow)),
-      ];
-    },
+    () => api(`tasks?page=${at}`),
+    (/** @type {Paged<Entry>} */ list) => [
+      heading(t("tasks"), { about: t("tasks_about"), tools: newTaskButton() }),
+      list.total === 0 && empty("tasks", t("no_tasks"), t("no_tasks_hint")),
+      .../** @type {const} */ (["waiting", "open", "ended"]).map((part) => {
+        const entries = list.items.filter((entry) => entry.part === part);
+        const drawn = entries.map((entry) => ("task" in entry ? taskRow(entry.task) : ticketRow(entry.ticket)));
+        return rows(t(`work_${part}`), drawn);
+      }),
+      pager(list, (to) => `#/tasks/${to}`),
+    ],
+  );
+
+/** @param {string} title @param {HTMLElement[]} drawn */
+const rows = (title, drawn) => drawn.length > 0 && section(title, h("div", "panel rows work", drawn));
+
+/** @param {string} href @param {Child} face @param {string} title @param {string[]} about @param {Child} pills */
+const row = (href, face, title, about, pills) =>
+  h(
+    "a",
+    { href, "data-key": href },
+    face,
+    h("span", "grows", h("span", "work-title", title), h("small", "", about.join(" · "))),
+    h("span", "work-state", pills),
   );
 
 /** @param {Task} task */
-function taskRow({ id, hub_id, title, giver, worker, state, changed_at }) {
-  const about = h(
-    "small",
-    "",
-    `#${id} · ${giver ? nameOf(giver) : (hub_id ?? "hub")} → ${nameOf(worker)} · ${lately(changed_at)}`,
-  );
-  return h(
-    "a",
-    { href: `#/task/${id}` },
-    avatar(worker),
-    h("span", "grows", h("span", "", title), about),
-    statePill(state),
-  );
+function taskRow(task) {
+  const { id, hub_id, title, giver, worker, changed_at } = task;
+  const from = giver.kind === "hub" && hub_id ? `${actorName(giver)} ${hub_id}` : actorName(giver);
+  const about = [`#${id}`, `${from} → ${nameOf(worker)}`, lately(changed_at)];
+  return row(`#/task/${id}`, avatar(worker), title, about, taskPill(task));
 }
 
 /** @param {Ticket} ticket */
 function ticketRow(ticket) {
-  const workers = [...new Set(ticket.members.map((task) => nameOf(task.worker)))].join(" ");
-  const about = h(
-    "small",
-    "",
-    `${nameOf(ticket.opener)} → ${workers} · ${lately(ticket.closed_at ?? ticket.opened_at)}`,
-  );
-  return h(
-    "a",
-    { href: `#/ticket/${ticket.id}` },
-    avatar(ticket.opener),
-    h("span", "grows", h("span", "", ticket.title), about),
-    ticketPill(ticket),
-  );
+  const { id, title, opener, members, opened_at, closed_at } = ticket;
+  const workers = [...new Set(members.map((task) => nameOf(task.worker)))].join(" ");
+  const about = [t("ticket_number", id), `${nameOf(opener)} → ${workers}`, lately(closed_at ?? opened_at)];
+  return row(`#/ticket/${id}`, avatar(opener), title, about, ticketPills(ticket));
 }
 
-const ticketPage = (/** @type {number} */ id) =>
-  page(
-    () => api(`tickets/${id}`),
-    (/** @type {{ ticket: Ticket, moments: Moment[] }} */ { ticket, moments }) => {
-      const about = [
-        h("span", "", t("ticket_number", id)),
-        named(ticket.opener),
-        h("span", "", moment(ticket.opened_at)),
-      ];
-      const end =
-        ticket.closed_at !== null &&
-        step("check", [t("ticket_closed"), h("time", "", moment(ticket.closed_at))], ticket.conclusion);
-      return [
-        heading([ticket.title, ticketPill(ticket)], { back: "#/tasks", about }),
-        h("div", "panel rows", ticket.members.map(taskRow)),
-        section(t("timeline"), h("ol", "timeline", timeline(moments, ticket.members), end)),
-      ];
-    },
-  );
+/**
+ * A part of a page that is drawn by itself, so that live progress leaves the diffs and the timeline alone.
+ * @template T
+ * @param {(data: T) => Child} draw
+ */
+function region(draw) {
+  const node = h("div");
+  return { node, paint: painter(node, draw) };
+}
 
-const taskPage = (/** @type {number} */ id) =>
-  page(
-    async () => {
-      /** @type {{ task: Task, moments: Moment[] }} */
-      const found = await api(`tasks/${id}`);
-      return { ...found, hub: await hubTask(found.task) };
-    },
-    ({ task, moments, hub }) => {
-      const ticket =
-        task.ticket !== null && h("a", { href: `#/ticket/${task.ticket}` }, t("ticket_number", task.ticket));
-      const about = [named(task.worker, task.giver?.peer), task.hub_id && h("code", "", task.hub_id), ticket];
-      return [
-        heading([t("task_number", id), statePill(task.state)], { back: "#/tasks", about }),
-        hub && review(hub),
-        section(t("timeline"), h("ol", "timeline", timeline(moments, [task]))),
-      ];
-    },
-  );
-
-/** @param {import("./icons.js").Icon} mark @param {import("./dom.js").Child} title @param {string} html */
-const step = (mark, title, html) =>
-  h("li", "", h("span", "mark", icon(mark)), h("h3", "", title), html && h("div", "panel", prose(html)));
-
-/** @param {Moment[]} moments @param {Task[]} tasks */
-function timeline(moments, tasks) {
-  return moments.flatMap((it) => {
-    const task = tasks.find(({ id }) => id === it.task);
-    if (!task || (it.kind === "report" && !it.html)) return [];
-    const [worker, giver] = [named(task.worker, task.giver?.peer), task.giver && named(task.giver, task.worker.peer)];
-    const time = it.spot
-      ? h("a", { class: "when", href: spotAt(it.spot) }, moment(it.at))
-      : h("time", "", moment(it.at));
-    if (it.kind === "state") return step("clock", [worker, statePill(it.state), time], it.html);
-    if (it.kind === "hand_over" || it.kind === "follow_up") {
-      const node = step("forward", [giver, t(`moment_${it.kind}`), worker, time], it.html);
-      if (it.kind === "hand_over") node.id = `hand-over-${task.id}`;
-      return node;
-    }
-    const origin = h(
-      "button",
-      { class: "pill", onclick: () => point(`hand-over-${task.id}`) },
-      icon("reply"),
-      t("task_number", task.id),
-    );
-    return step("reply", [worker, t(`moment_${it.kind}`), origin, time], it.html);
+/** Makes the parts that the pages of a task and of a ticket share. */
+function courseRegions() {
+  const asked = region((/** @type {Moment[]} */ open) => {
+    const lines = open.flatMap((it) => (it.kind === "question" ? [drawLine(it.line, "")] : []));
+    return lines.length > 0 && section(t("work_waiting"), h("div", "asked", lines));
   });
+  const running = region((/** @type {Progress[]} */ all) => all.length > 0 && section(t("task_progress"), all.map(progress)));
+  const history = region((/** @type {[Moment[], Task[], Task[], Ticket?]} */ [moments, own, handedOn, ticket]) => [
+    rows(t("handed_on"), handedOn.map(taskRow)),
+    timeline(moments, [...own, ...handedOn], ticket),
+  ]);
+  const paint = (/** @type {Course} */ course, /** @type {Task[]} */ own, /** @type {Ticket=} */ ticket) => {
+    asked.paint(course.moments.filter(isOpenQuestion));
+    running.paint(course.running);
+    history.paint([course.moments, own, course.handed_on, ticket]);
+  };
+  return { asked: asked.node, running: running.node, history: history.node, paint };
 }
 
-/** @param {string} id */
-function point(id) {
-  document.querySelector(".is-found")?.classList.remove("is-found");
-  document.getElementById(id)?.classList.add("is-found");
-  document.getElementById(id)?.scrollIntoView({ behavior: "smooth", block: "start" });
+/** @param {Progress} progress */
+function progress({ line, todos, draft, retrying }) {
+  const answer = drawLine(line, "");
+  answer.querySelector("details.calls")?.setAttribute("open", "");
+  if (draft) answer.querySelector("[data-draft]:empty")?.append(prose(draft));
+  return h("div", "progress", answer, retrying && h("p", "trouble", retrying), todos.length > 0 && todoList(todos));
+}
+
+/** @param {Todo[]} todos */
+function todoList(todos) {
+  const item = (/** @type {Todo} */ { text, stage }) =>
+    h(
+      "li",
+      stage,
+      h("span", "todo-mark", stage === "completed" ? icon("check") : stage === "in_progress" && h("span", "spinner")),
+      h("span", "unseen", `${t(`todo_${stage}`)}: `),
+      h("span", "", text),
+    );
+  const done = todos.filter(({ stage }) => stage === "completed").length;
+  return h("div", "panel todos", h("p", "faint", t("todos_done", done, todos.length)), h("ul", "", todos.map(item)));
+}
+
+/** @param {number} id @returns {View} */
+function ticketPage(id) {
+  const course = courseRegions();
+  const head = region((/** @type {[Ticket, boolean]} */ [ticket, mayClose]) => {
+    const about = [h("span", "", t("ticket_number", id)), named(ticket.opener), h("span", "", moment(ticket.opened_at))];
+    return [
+      heading(ticket.title, { back: "#/tasks", about }),
+      h("div", "ticket-state", ticketPills(ticket), mayClose && closeTicketButton(ticket)),
+    ];
+  });
+  const members = region((/** @type {Task[]} */ tasks) => rows(t("ticket_members"), tasks.map(taskRow)));
+  const refresh = async () => {
+    /** @type {TicketPage} */
+    const found = await api(`tickets/${id}`);
+    head.paint([found.ticket, found.may_close]);
+    members.paint(found.ticket.members);
+    course.paint(found, found.ticket.members, found.ticket);
+  };
+  const parts = [head.node, course.asked, members.node, course.running, course.history];
+  return { node: h("main", "page", h("div", "sheet", parts)), refresh };
+}
+
+/** @param {number} id @param {number} at  The page of its changed files. @returns {View} */
+function taskPage(id, at) {
+  const course = courseRegions();
+  const head = region((/** @type {Task} */ task) => {
+    const { giver, worker, hub_id, parent, ticket } = task;
+    const about = [
+      named(worker, giver.kind === "party" ? giver.party.peer : undefined),
+      hub_id && h("code", "", hub_id),
+      parent !== null && h("a", { href: `#/task/${parent}` }, t("task_part_of", parent)),
+      ticket !== null && h("a", { href: `#/ticket/${ticket}` }, t("ticket_number", ticket)),
+    ];
+    return [
+      heading([t("task_number", id), taskPill(task)], { back: "#/tasks", about }),
+      h("p", "task-objective", task.title),
+    ];
+  });
+  const standing = region(review);
+  const files = region((/** @type {[ChangedFiles, string]} */ [changes, worker]) => {
+    const list = changedFiles(changes, (to) => `#/task/${id}/${to}`, worker);
+    return h("div", "changed-files", section(t("changes"), list));
+  });
+  /** @type {number | null} */
+  let filesShown = null;
+  const refresh = async () => {
+    /** @type {Course & Standing} */
+    const { handed_on, running, moments, ...found } = await api(`tasks/${id}`);
+    if (found.files_changed_at !== filesShown) {
+      files.paint([await api(`tasks/${id}/changes?page=${at}`), found.task.worker.name]);
+      filesShown = found.files_changed_at;
+    }
+    head.paint(found.task);
+    standing.paint(found);
+    course.paint({ handed_on, running, moments }, [found.task]);
+  };
+  const parts = [head.node, course.asked, course.running, standing.node, course.history, files.node];
+  return { node: h("main", "page", h("div", "sheet", parts)), refresh };
 }

@@ -1,127 +1,133 @@
-// Gives the hub a task and rules on the result, through the API that scripts use.
+// The controls with which the owner gives a task, and rules on a task or a ticket.
 
-/** @import { HubTask, Task } from "./types/tasks.js" */
+/** @import { Standing, Ticket } from "./types/tasks.js" */
 import { api } from "./api.js";
+import { confirmed, openDialog } from "./dialog.js";
 import { h } from "./dom.js";
-import { money } from "./format.js";
-import { icon } from "./icons.js";
-import { attempt, form, iconButton } from "./parts.js";
+import { draftOf, keepDraft, kept } from "./drafts.js";
+import { cost, tokens } from "./format.js";
 import { t } from "./i18n.js";
-
-/** @param {string} key */
-const pathOf = (key) => `/api/hub/tasks/${encodeURIComponent(key)}`;
-
-/** @param {Task} task @returns {Promise<HubTask | undefined>} */
-export const hubTask = async ({ hub_id }) => (hub_id === null ? undefined : api(`${pathOf(hub_id)}?detail=brief`));
+import { icon } from "./icons.js";
+import { attempt, form, pill, toast } from "./parts.js";
+import { prose } from "./prose.js";
 
 export function newTaskButton() {
-  const button = h(
-    "button",
-    { class: "button primary", onclick: () => attempt(button, askForTask) },
-    icon("plus"),
-    t("new_task"),
-  );
+  const onclick = () => attempt(button, askForTask);
+  const button = h("button", { class: "button primary", "data-key": "new-task", onclick }, icon("plus"), t("new_task"));
   return button;
+}
+
+/**
+ * Returns the hub's id for an order. The same order keeps its id until it is known to have arrived, so that sending it
+ * again after a lost reply makes no second task.
+ * @param {object} order
+ */
+function idOf(order) {
+  const [text, earlier] = [JSON.stringify(order), JSON.parse(draftOf("task-sent") ?? "null")];
+  const id = earlier?.text === text ? earlier.id : `web-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
+  keepDraft("task-sent", JSON.stringify({ text, id }));
+  return id;
 }
 
 async function askForTask() {
   /** @type {{ workspaces: { workspace: string }[] }} */
   const { workspaces } = await api("/api/hub/workspaces");
-  // Chosen now, so that sending again after a lost answer makes no second task.
-  const taskId = `web-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
   const send = async (/** @type {Record<string, string>} */ { objective, workspace, constraints }) => {
-    const lines = constraints.split("\n").filter((line) => line.trim());
-    const task = await api("/api/hub/tasks", {
-      taskId,
+    const order = {
       objective,
       workspace: workspace.trim() || undefined,
-      constraints: lines,
-    });
+      constraints: constraints.split("\n").filter((line) => line.trim()),
+    };
+    const task = await api("tasks", { taskId: idOf(order), ...order });
+    keepDraft("task-sent", null);
     dialog.close();
     location.hash = `#/task/${task.number}`;
   };
+  const objective = h("textarea", { name: "objective", rows: 4, required: true, autofocus: true });
+  const folder = h("input", {
+    name: "workspace",
+    list: "workspaces",
+    value: workspaces.length === 1 && workspaces[0].workspace,
+    placeholder: "~/project",
+    autocapitalize: "off",
+    spellcheck: "false",
+  });
+  const known = workspaces.map(({ workspace }) => h("option", { value: workspace }));
   const fields = form(
     "fields",
     send,
-    h("label", "", t("objective"), h("textarea", { name: "objective", rows: 4, required: true, autofocus: true })),
-    h(
-      "label",
-      "",
-      t("workspace"),
-      h("input", {
-        name: "workspace",
-        list: "workspaces",
-        value: workspaces.length === 1 && workspaces[0].workspace,
-        placeholder: "~/project",
-      }),
-    ),
-    h(
-      "datalist",
-      { id: "workspaces" },
-      workspaces.map(({ workspace }) => h("option", { value: workspace })),
-    ),
-    h("label", "", t("constraints"), h("textarea", { name: "constraints", rows: 2 })),
+    h("label", "", t("objective"), kept("task-objective", objective)),
+    h("label", "", t("workspace"), kept("task-workspace", folder)),
+    h("datalist", { id: "workspaces" }, known),
+    h("label", "", t("constraints"), kept("task-constraints", h("textarea", { name: "constraints", rows: 2 }))),
     h("button", "button primary", t("hand_it_over")),
   );
-  const top = h(
-    "header",
-    "",
-    h("h2", "", t("new_task")),
-    iconButton("close", t("close"), () => dialog.close()),
-  );
-  /** @type {HTMLDialogElement} */
-  const dialog = h("dialog", { class: "titled", onclose: () => dialog.remove() }, top, fields);
-  document.body.appendChild(dialog).showModal();
+  const dialog = openDialog(t("new_task"), fields);
 }
 
-/** @param {HubTask} task */
-export function review({ taskId, status, workspace, attempt: count, blockers, artifacts, cost }) {
-  const act = (/** @type {Record<string, string>} */ { words }, /** @type {string} */ verb) =>
-    api(
-      `${pathOf(taskId)}/${verb}`,
-      { accept: { evidence: words }, continue: { feedback: words }, respond: { answer: words } }[verb] ?? {},
-    );
-  const isAsking = blockers.some(({ kind }) => kind === "question");
-  const verbs = [
-    status === "needs_review" && h("button", { class: "button primary", value: "accept" }, t("accept")),
-    isAsking && h("button", { class: "button primary", value: "respond" }, t("respond")),
-    !isAsking &&
-      ["needs_review", "blocked", "failed"].includes(status) &&
-      h("button", { class: "button", value: "continue" }, t("send_back")),
-  ].filter(Boolean);
-  const isOpen = ["queued", "working", "blocked", "needs_review"].includes(status);
-  const cancel =
-    isOpen && h("button", { class: "button danger", value: "cancel", formnovalidate: true }, t("cancel_task"));
-  const placeholder = t(isAsking ? "own_words" : status === "needs_review" ? "evidence_or_feedback" : "feedback");
-  const words =
-    verbs.length > 0 &&
-    h("textarea", {
-      name: "words",
-      rows: 2,
-      required: true,
-      placeholder,
-      "aria-label": placeholder,
-      "data-key": "ruling",
-    });
-  const facts = [
-    [t("workspace"), h("code", "", workspace)],
-    [t("attempts"), String(count)],
-    [t("cost"), cost.usd === null ? t("cost_unknown") : `$${money(cost.usd)}`],
-    ...(artifacts.length
-      ? [[t("artifacts"), artifacts.map(({ path }) => h("code", "", path.replace(`${workspace}/`, "")))]]
-      : []),
-  ];
+/** A button that asks before it acts. @param {string} verb @param {string} warning @param {() => Promise<unknown>} act */
+function guarded(verb, warning, act) {
+  const onclick = async () => (await confirmed(verb, warning)) && attempt(button, act);
+  const button = h("button", { class: "button danger", type: "button", "data-key": verb, onclick }, verb);
+  return button;
+}
+
+/** @param {Ticket} ticket */
+export const closeTicketButton = ({ id }) =>
+  guarded(t("close_ticket"), t("close_ticket_warning"), () => api(`tickets/${id}/close`, {}));
+
+/** Draws a task's facts, what holds it up, and what the owner can do about it. @param {Standing} standing */
+export function review(standing) {
+  const { workspace, attempts, usage, artifacts, question, problem } = standing;
+  const artifact = (/** @type {Standing["artifacts"][0]} */ { path, kind }) =>
+    h("p", "artifact", pill(`of-${kind}`, t(`file_${kind}`)), h("code", "", path.replace(`${workspace}/`, "")));
+  const fact = (/** @type {string} */ name, /** @type {import("./dom.js").Child} */ value) =>
+    value && [h("dt", "", name), h("dd", "", value)];
   return h(
     "div",
     "panel review",
     h(
       "dl",
       "",
-      facts.flatMap(([name, value]) => [h("dt", "", name), h("dd", "", value)]),
+      fact(t("workspace"), workspace && h("code", "", workspace)),
+      fact(t("attempts"), String(attempts)),
+      fact(t("cost"), tokens(usage) > 0 && cost(usage)),
+      fact(t("artifacts"), artifacts.length > 0 && artifacts.map(artifact)),
     ),
-    blockers.map(({ text, options }) =>
-      h("p", "trouble verbatim", [text, ...options.map((option, at) => `${at + 1}. ${option}`)].join("\n")),
-    ),
-    (words || cancel) && form("fields", act, words, h("div", "buttons", verbs, cancel)),
+    question && h("div", "need", prose(question)),
+    problem && h("p", "trouble verbatim", problem),
+    rulings(standing),
   );
+}
+
+/** @param {Standing} standing */
+function rulings({ task: { id, state, changed_at }, may, question }) {
+  const path = `tasks/${id}/ruling`;
+  const warning = t(state === "needs_review" ? "cancel_finished_warning" : "cancel_task_warning");
+  const cancel = may.cancel && guarded(t("cancel_task"), warning, () => api(path, { verb: "cancel" }));
+  if (!may.accept && !may.send_back) return cancel && h("div", "buttons", cancel);
+
+  const label = t(question ? "own_words" : may.accept ? "evidence_or_feedback" : "feedback");
+  const field = kept(`ruling-${id}`, h("textarea", { name: "words", rows: 2 }));
+  // A redraw keeps the old field, so all that depends on the task's state is outside it.
+  const needsWords = (/** @type {Event} */ event) => {
+    const shown = node.querySelector("textarea");
+    if (!shown || shown.value.trim() || !(question || may.accept)) return;
+    event.preventDefault();
+    shown.focus();
+    toast(t(question ? "own_words" : "feedback_needed"));
+  };
+  const accept = h("button", { class: "button primary", value: "accept", "data-key": "accept" }, t("accept"));
+  const sendBack = h(
+    "button",
+    { class: `button ${may.accept ? "" : "primary"}`, value: "send_back", "data-key": "back", onclick: needsWords },
+    t(question ? "respond" : may.accept ? "send_back" : "try_task_again"),
+  );
+  const node = form(
+    "fields",
+    ({ words }, verb) => api(path, { verb, words, seen: changed_at }),
+    h("label", "", label, field),
+    h("div", "buttons", may.accept && accept, may.send_back && sendBack, cancel),
+  );
+  return node;
 }

@@ -5,15 +5,18 @@ use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::changed_files::ChangedFiles;
 use super::lines::{LineView, QuestionView};
+use super::paging::PageNumber;
 use super::{Party, Spot, allow};
 use crate::base::model::{
-    ApprovalId, CallId, CallSummary, Caller, Changes, ChatId, ConversationId, Decision, Evidence, FileChange, Patch,
-    Peer, Question, SessionId, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
+    ApprovalId, CallId, CallSummary, Caller, ChatId, ConversationId, Decision, Evidence, FileChange, Patch, Peer,
+    Question, SessionId, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
 };
 use crate::base::redact::{redact, redact_known};
+use crate::base::text::Lang;
 use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
-use crate::store::Result;
+use crate::store::{FileFilter, Result};
 use crate::workspace::changes::patch_between;
 
 const MOST_SHARED_LINES: u32 = 500;
@@ -27,7 +30,7 @@ pub struct Transcript {
     lines: Vec<LineView>,
     /// Earlier lines are left out.
     is_cut: bool,
-    changes: Option<Changes>,
+    changes: Option<ChangedFiles>,
     spot: Option<Spot>,
 }
 
@@ -47,6 +50,8 @@ pub struct CallView {
     edit: Option<Patch>,
     /// What its turn changed in the files that it may have touched.
     changes: Vec<FileChange>,
+    /// Its turn changed too many files to look through here.
+    has_more_changes: bool,
     run: Option<CallSummary>,
     output: Option<String>,
     approval: Option<ApprovalView>,
@@ -77,9 +82,15 @@ pub struct SharedQuery {
     call: Option<CallId>,
 }
 
-pub async fn turn(State(api): State<Api>, caller: Caller, Path(id): Path<TurnId>) -> ApiResult<Json<Transcript>> {
+pub async fn turn(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(id): Path<TurnId>,
+    Query(number): Query<PageNumber>,
+) -> ApiResult<Json<Transcript>> {
     allow(&api, &caller, api.store.turn(id)?.session)?;
-    Ok(Json(api.turn_in_full(id)?))
+    let changes = api.changed_files(FileFilter { turns: vec![id], only_named: false }, number).await?;
+    Ok(Json(Transcript { changes: Some(changes), ..api.turn_in_full(id)? }))
 }
 
 pub async fn call(State(api): State<Api>, caller: Caller, Path(id): Path<CallId>) -> ApiResult<Json<CallView>> {
@@ -97,18 +108,22 @@ pub async fn shared(
     State(api): State<Api>,
     Extension(pass): Extension<TokenKind>,
     Query(SharedQuery { call }): Query<SharedQuery>,
+    Query(number): Query<PageNumber>,
+    lang: Lang,
 ) -> ApiResult<Json<Shared>> {
-    let beyond = || ApiError::forbidden(api.lang.beyond_this_token());
+    let beyond = || ApiError::forbidden(lang.beyond_this_token());
     let TokenKind::Shared(shown) = pass else { return Err(beyond()) };
     let transcript = |whole: Transcript, less: fn(LineView) -> LineView| {
-        let (lines, changes) = (whole.lines.into_iter().map(less).collect(), whole.changes.map(Changes::for_link));
-        Shared::Transcript(Box::new(Transcript { lines, changes, ..whole }))
+        Shared::Transcript(Box::new(Transcript { lines: whole.lines.into_iter().map(less).collect(), ..whole }))
     };
     Ok(Json(match (shown, call) {
         (Shown::Conversation(id, until, chat), None) => {
             transcript(api.conversation_until(id, until, chat)?, LineView::only_words)
         }
-        (Shown::Turn(id), None) => transcript(api.turn_in_full(id)?, LineView::without_additions),
+        (Shown::Turn(id), None) => {
+            let changes = api.changed_files(FileFilter { turns: vec![id], only_named: true }, number).await?;
+            transcript(Transcript { changes: Some(changes), ..api.turn_in_full(id)? }, LineView::without_additions)
+        }
         (Shown::Turn(id), Some(call)) if api.store.call(call)?.0.turn == id => {
             Shared::Call(Box::new(api.call_in_full(call)?.for_link()))
         }
@@ -126,7 +141,7 @@ impl ApiParts {
             lines.push(self.answer(&turn, None)?);
         }
         let (session, spot) = (self.party(Peer::Session(turn.session))?, stored.last().map(Spot::from));
-        Ok(Transcript { session, lines, is_cut: false, changes: store.changes_of(id)?, spot })
+        Ok(Transcript { session, lines, is_cut: false, changes: None, spot })
     }
 
     fn conversation_until(&self, id: ConversationId, until: Time, chat: Option<ChatId>) -> Result<Transcript> {
@@ -173,8 +188,8 @@ impl ApiParts {
         approval: Option<ApprovalId>,
     ) -> Result<CallView> {
         let store = &self.store;
-        let mut changes =
-            turn.map_or(Ok(None), |turn| store.changes_of(turn))?.map_or(Vec::new(), |changes| changes.files);
+        let of_turn = turn.map_or(Ok(None), |turn| store.changes_of(turn))?;
+        let (mut changes, unlisted) = of_turn.map(|changes| (changes.files, changes.unlisted)).unwrap_or_default();
         changes.retain(|file| match &file.evidence {
             Evidence::Call(key) => *key == call.id,
             _ => call.effects.iter().any(|effect| may_touch(effect, &file.path)),
@@ -188,6 +203,7 @@ impl ApiParts {
             input: arguments(&call.input),
             edit: EDITS.iter().find_map(|(old, new)| Some(patch_between(&text(old)?, &text(new)?))),
             changes,
+            has_more_changes: unlisted > 0,
             run: None,
             output: None,
             approval: approval.map(|id| self.approval_view(id)).transpose()?,

@@ -3,6 +3,7 @@
 
 mod actions;
 mod composer;
+mod changed_files;
 mod crew;
 mod details;
 mod download;
@@ -17,11 +18,13 @@ mod paging;
 mod party;
 mod questions;
 mod schedules;
+mod rulings;
 mod search;
 mod setup;
 mod status;
 mod tasks;
 mod uncommitted;
+mod timeline;
 mod usage;
 mod waiting;
 
@@ -51,6 +54,7 @@ pub fn for_owner() -> Router<Api> {
         .merge(status::for_owner())
         .merge(waiting::for_owner())
         .merge(tasks::for_owner())
+        .merge(rulings::for_owner())
 }
 
 /// The routes that an agent's token opens too. Each keeps to that agent's session, by `allow` or `may_see`.

@@ -138,7 +138,11 @@ impl Operations {
             Ok(Outcome::Later(reply)) => reply.await,
             Err(error) => Err(error),
         };
-        reply.map(|reply| reply.text).map_err(|error| error.to_string())
+        reply.map(|reply| reply.text).map_err(|error| match error {
+            OpError::Refused(why) => why,
+            OpError::Store(store::Error::QueryReturnedNoRows) => self.0.lang.nothing_here(),
+            OpError::Store(error) => self.0.lang.request_met_storage_failure(&error.to_string()),
+        })
     }
 }
 

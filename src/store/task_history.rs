@@ -143,6 +143,7 @@ impl Store {
     pub fn questions_during(&self, turn: TurnId) -> Result<Vec<(QuestionId, LineId)>> {
         let sql = "SELECT lines.question, lines.id FROM turns JOIN lines ON lines.session = turns.session
             WHERE turns.id = ? AND lines.question NOT NULL AND state != 'merged'
+            AND (SELECT session FROM questions WHERE id = lines.question) NOT NULL
             AND lines.at BETWEEN started_at AND coalesce(ended_at, lines.at) ORDER BY lines.id";
         self.all(sql, [turn], |row| Ok((row.get(0)?, row.get(1)?)))
     }

@@ -182,7 +182,7 @@ impl Hub {
             || HubError::Invalid(self.lang().hub_no_such_option(&excerpt(words), &question.options.join(" | ")));
         let choice = answer::choice(question, words).ok_or_else(unfit)?;
         self.store.decided_by(Decider::Hub, || {
-            self.store.close_question(question.id, Time::now())?;
+            self.store.answer_question(question.id, &choice, None, Time::now())?;
             self.store.add_task_event(task.id, &self.lang().hub_answered(words), Time::now())
         })?;
         if let Some(session) = question.subject.waiting_session() {

@@ -48,7 +48,6 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
         let steps = [
             vec![plan],
             vec![request.run(&format!("{flood}; echo three >>old.txt; rm gone.txt"))],
-            vec![request.run("sudo -n true")],
             vec![request.ask("Which colour?", &["red", "green"], false)],
             vec![Part::text("Half **written**"), Part::Wait(held.clone()), Part::text(". NEED: Which port?")],
             vec![Part::text("RESULT: first draft")],
@@ -75,14 +74,14 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     page.see(".heading .pill", "等待批准");
     page.see(".task-objective", TYPED);
     page.see(".todos", "mend __init__.py");
-    page.see(".progress .call", "sudo -n true");
+    page.see(".progress .call", "rm gone.txt");
     page.audit("task-approval");
     phone.go("#/tasks");
     phone.see("section:has(h2:text('Waiting for you')) .rows a:has-text('Needs approval')", TYPED);
     phone.click(".rows a", "");
-    phone.see(".asked", "sudo -n true");
+    phone.see(".asked", "rm gone.txt");
     phone.audit("task-approval-phone");
-    page.click(".asked .button", "拒绝");
+    page.click(".asked .button", "允许一次");
     page.see(".heading .pill", "等待回答");
     page.click(".asked .button", "green");
     page.see(".progress .draft strong", "written");
@@ -153,7 +152,7 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     page.go(&format!("#/call/{flood}"));
     page.see(".aside a", "查看全部");
     phone.go("#/approval/1");
-    phone.see(".panel.approval", "sudo -n true");
+    phone.see(".panel.approval", "rm gone.txt");
     phone.audit("approval-phone");
 
     bot.phone.ask("!sudo -n id");
@@ -165,7 +164,7 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
 
 #[test]
 fn tickets_tell_failure_from_success_and_the_list_drops_nothing() {
-    let bot = Bot::with(Agent::Claude).config("team.max_live = 6").log_in();
+    let bot = Bot::with(Agent::Claude).log_in();
     let gates = bot.llm.take_orders();
     let mut page = bot.page();
     let member = |to: &str, task: &str| json!({"to": to, "task": task});

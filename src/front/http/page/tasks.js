@@ -14,7 +14,7 @@ import { drawLine } from "./line.js";
 import { empty, heading, page, pager, pill, section } from "./parts.js";
 import { avatar, nameOf, named } from "./party.js";
 import { prose } from "./prose.js";
-import { actorName, isOpenQuestion, statePill, timeline } from "./timeline.js";
+import { actorName, giverPeer, isOpenQuestion, statePill, timeline } from "./timeline.js";
 import { closeTicketButton, newTaskButton, review } from "./workbench.js";
 
 /** @type {Views} */
@@ -73,7 +73,7 @@ const row = (href, face, title, about, pills) =>
 /** @param {Task} task */
 function taskRow(task) {
   const { id, hub_id, title, giver, worker, changed_at } = task;
-  const from = giver.kind === "hub" && hub_id ? `${actorName(giver)} ${hub_id}` : actorName(giver);
+  const from = giver !== "wecrew" && giver.party.channel === "hub" && hub_id ? `${actorName(giver)} ${hub_id}` : actorName(giver);
   const about = [`#${id}`, `${from} → ${nameOf(worker)}`, lately(changed_at)];
   return row(`#/task/${id}`, avatar(worker), title, about, taskPill(task));
 }
@@ -107,7 +107,7 @@ function courseRegions() {
     rows(t("handed_on"), handedOn.map(taskRow)),
     timeline(moments, [...own, ...handedOn], ticket),
   ]);
-  const paint = (/** @type {Course} */ course, /** @type {Task[]} */ own, /** @type {Ticket=} */ ticket) => {
+  const paint = (/** @type {Course} */ course, /** @type {Task[]} */ own, /** @type {Ticket | undefined} */ ticket) => {
     asked.paint(course.moments.filter(isOpenQuestion));
     running.paint(course.running);
     history.paint([course.moments, own, course.handed_on, ticket]);
@@ -163,9 +163,9 @@ function ticketPage(id) {
 function taskPage(id, at) {
   const course = courseRegions();
   const head = region((/** @type {Task} */ task) => {
-    const { giver, worker, hub_id, parent, ticket } = task;
+    const { worker, hub_id, parent, ticket } = task;
     const about = [
-      named(worker, giver.kind === "party" ? giver.party.peer : undefined),
+      named(worker, giverPeer(task)),
       hub_id && h("code", "", hub_id),
       parent !== null && h("a", { href: `#/task/${parent}` }, t("task_part_of", parent)),
       ticket !== null && h("a", { href: `#/ticket/${ticket}` }, t("ticket_number", ticket)),
@@ -191,7 +191,7 @@ function taskPage(id, at) {
     }
     head.paint(found.task);
     standing.paint(found);
-    course.paint({ handed_on, running, moments }, [found.task]);
+    course.paint({ handed_on, running, moments }, [found.task], undefined);
   };
   const parts = [head.node, course.asked, course.running, standing.node, course.history, files.node];
   return { node: h("main", "page", h("div", "sheet", parts)), refresh };

@@ -30,15 +30,14 @@ const MARKS = {
 /** @param {TaskState} state */
 export const statePill = (state) => pill(state === "returned" ? "accepted" : state, t(`task_${state}`));
 
-/** @param {Actor} actor */
-export function actorName(actor) {
-  if (actor.kind !== "party") return actor.kind === "hub" ? t("hub") : "wecrew";
-  return actor.speaker ? `${nameOf(actor.party)} · ${actor.speaker}` : nameOf(actor.party);
-}
+/** The peer of the session that gave a task, if one did. @param {Task} task */
+export const giverPeer = ({ giver, hub_id }) => (giver === "wecrew" || hub_id !== null ? undefined : giver.party.peer);
 
-/** @param {Actor} actor @param {string} [towards] */
-const actor = (actor, towards) =>
-  actor.kind === "party" && !actor.speaker ? named(actor.party, towards) : h("span", "name", actorName(actor));
+/** @param {Actor} who */
+export const actorName = (who) => (who === "wecrew" ? who : nameOf(who.party));
+
+/** @param {Actor} who @param {string} [towards] */
+const actor = (who, towards) => (who === "wecrew" ? h("span", "name", who) : named(who.party, towards));
 
 /** @param {[Icon, Tone]} mark @param {Child} title @param {Child} [content] */
 const step = ([name, tone], title, content) =>
@@ -69,7 +68,7 @@ function closing({ closed_at, closer, conclusion }) {
 
 /** @param {Moment} it @param {Task} task @param {boolean} isOneOfMany */
 function drawMoment(it, task, isOneOfMany) {
-  const worker = named(task.worker, it.spot && task.giver.kind === "party" ? task.giver.party.peer : undefined);
+  const worker = named(task.worker, giverPeer(task));
   const by = it.by && actor(it.by, task.worker.peer);
   const time = it.spot ? h("a", { class: "when", href: spotAt(it.spot) }, moment(it.at)) : h("time", "", moment(it.at));
   const onclick = () => point(`hand-over-${task.id}`);
@@ -88,7 +87,7 @@ function drawMoment(it, task, isOneOfMany) {
     case "answer":
       return step(["forward", ""], [by, t(`moment_${it.kind}`), worker, origin, time], content);
     case "note":
-      return step(["note", ""], [by ?? worker, t("moment_note"), origin, time], content);
+      return step(["note", ""], [worker, t("moment_note"), origin, time], content);
     case "question": {
       const kind = it.line.approval === null ? "question" : "approval";
       const title = [worker, t(`moment_${kind}`), origin, time];

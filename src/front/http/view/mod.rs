@@ -2,8 +2,8 @@
 //! repeats them.
 
 mod actions;
-mod composer;
 mod changed_files;
+mod composer;
 mod crew;
 mod details;
 mod download;

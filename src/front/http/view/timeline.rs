@@ -62,14 +62,10 @@ enum MomentKind {
 
 /// Who made a decision, and where.
 #[derive(Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Actor {
-    /// A session, or a person in a chat. In a group, `speaker` says which person.
-    Party {
-        party: Party,
-        speaker: Option<String>,
-    },
-    Hub,
+    /// A session, the hub, or a person in a chat.
+    Party(Party),
     Wecrew,
 }
 
@@ -85,21 +81,19 @@ impl Moment {
 
 impl ApiParts {
     pub(super) fn actor(&self, decider: Decider) -> Result<Actor> {
-        Ok(match decider {
-            Decider::Person { person, chat } => Actor::Party {
-                party: self.party(Peer::Chat(chat))?,
-                speaker: if self.store.chat(chat)?.is_group { self.store.user_id_of(person)? } else { None },
-            },
-            Decider::Session(id) => Actor::Party { party: self.party(Peer::Session(id))?, speaker: None },
-            Decider::Hub => Actor::Hub,
-        })
+        Ok(Actor::Party(match decider {
+            Decider::Person { person, chat } => self.speaker(person, chat)?,
+            Decider::Session(id) => self.party(Peer::Session(id))?,
+            Decider::Hub => self.party(Peer::Hub)?,
+        }))
     }
 
     /// Returns who gave a task, given the decider of its first event.
     pub(super) fn giver_of(&self, task: &Task, decider: Option<Decider>) -> Result<Actor> {
         match task.giver.map(|giver| Decider::Session(giver.session)).or(decider) {
             Some(giver) => self.actor(giver),
-            None => Ok(if task.kind == TaskKind::Hub { Actor::Hub } else { Actor::Wecrew }),
+            None if task.kind == TaskKind::Hub => self.actor(Decider::Hub),
+            None => Ok(Actor::Wecrew),
         }
     }
 
@@ -200,9 +194,9 @@ impl ApiParts {
             let TaskNote { at, state, .. } = *note;
             if state.is_active() || state == before.state {
                 let is_news = state == before.state && !note.note.is_empty() && !asked.contains(&note.note);
-                if is_news {
-                    let by = note.decider.map(|decider| self.actor(decider)).transpose()?;
-                    outcomes.push(Moment { by, ..Moment::new(task, at, MomentKind::Note, verbatim(&note.note)) });
+                // A note with a decider is the hub's answer, which its question shows.
+                if is_news && note.decider.is_none() {
+                    outcomes.push(Moment::new(task, at, MomentKind::Note, verbatim(&note.note)));
                 }
                 continue;
             }

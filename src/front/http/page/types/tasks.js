@@ -5,7 +5,7 @@
 
 /**
  * @typedef {"queued" | "working" | "blocked" | "needs_review" | "accepted" | "returned" | "failed" | "cancelled"} TaskState
- * @typedef {{ kind: "party", party: Party, speaker: string | null } | { kind: "hub" | "wecrew" }} Actor
+ * @typedef {{ party: Party } | "wecrew"} Actor
  * @typedef {{ id: number, hub_id: string | null, title: string, giver: Actor, worker: Party, parent: number | null,
  *   ticket: number | null, state: TaskState, waits_for: "approval" | "answer" | null, changed_at: number }} Task
  * @typedef {{ id: number, title: string, opener: Party, opened_at: number, closed_at: number | null, closer: Actor | null,

@@ -49,7 +49,7 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
             vec![plan],
             vec![request.run(&format!("{flood}; echo three >>old.txt; rm gone.txt"))],
             vec![request.ask("Which colour?", &["red", "green"], false)],
-            vec![Part::text("Half **written**"), Part::Wait(held.clone()), Part::text(". NEED: Which port?")],
+            vec![Part::text("Half **written**"), Part::Wait(held.clone()), Part::text(".\nNEED: Which port?")],
             vec![Part::text("RESULT: first draft")],
             vec![Part::text("RESULT: second draft")],
         ];

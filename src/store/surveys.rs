@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::columns::{count, json, path};
 use super::ledger::usage;
 use super::{Result, Store, value};
-use crate::base::model::{AgentState, SessionId, Time, TurnId, Usage, fold};
+use crate::base::model::{AgentState, SessionId, Time, TurnId, Usage};
 
 /// The interval in which spending is summed. Every time zone's day begins on a quarter of an hour.
 const QUARTER_HOUR_MILLIS: i64 = 15 * 60 * 1000;
@@ -34,13 +34,6 @@ impl Store {
         let sql = "SELECT * FROM (SELECT id FROM sessions WHERE removed_at IS NULL ORDER BY active_at DESC LIMIT ?)
             UNION ALL SELECT * FROM (SELECT id FROM sessions WHERE removed_at NOT NULL ORDER BY removed_at DESC LIMIT ?)";
         self.all(sql, [present, removed], value)
-    }
-
-    /// Returns the sessions whose name or description contains `part`, including removed ones.
-    pub fn sessions_called(&self, part: &str, most: u32) -> Result<Vec<SessionId>> {
-        let sql = "SELECT id FROM sessions WHERE instr(folded_name, ?1) OR instr(lower(description), ?1)
-            ORDER BY removed_at NOT NULL, active_at DESC LIMIT ?2";
-        self.all(sql, params![fold(part), most], value)
     }
 
     /// Returns the session's conversations that have any turn, the newest first.

@@ -17,6 +17,9 @@ import { prose } from "./prose.js";
 import { actorName, giverPeer, isOpenQuestion, statePill, timeline } from "./timeline.js";
 import { closeTicketButton, newTaskButton, review } from "./workbench.js";
 
+/** A longer list of tool calls starts folded, with the running one in its heading. */
+const MOST_OPEN_CALLS = 8;
+
 /** @type {Views} */
 export const taskViews = {
   tasks: (at) => workPage(Number(at) || 1),
@@ -66,7 +69,7 @@ const row = (href, face, title, about, pills) =>
     "a",
     { href, "data-key": href },
     face,
-    h("span", "grows", h("span", "work-title", title), h("small", "", about.join(" · "))),
+    h("span", "grows", h("span", "", title), h("small", "", about.join(" · "))),
     h("span", "work-state", pills),
   );
 
@@ -118,9 +121,9 @@ function courseRegions() {
 /** @param {Progress} progress */
 function progress({ line, todos, draft, retrying }) {
   const answer = drawLine(line, "");
-  answer.querySelector("details.calls")?.setAttribute("open", "");
+  if (line.call_count <= MOST_OPEN_CALLS) answer.querySelector("details.calls")?.setAttribute("open", "");
   if (draft) answer.querySelector("[data-draft]:empty")?.append(prose(draft));
-  return h("div", "progress", answer, retrying && h("p", "trouble", retrying), todos.length > 0 && todoList(todos));
+  return h("div", "progress", todos.length > 0 && todoList(todos), answer, retrying && h("p", "trouble", retrying));
 }
 
 /** @param {Todo[]} todos */

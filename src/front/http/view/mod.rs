@@ -17,14 +17,14 @@ mod memory;
 mod paging;
 mod party;
 mod questions;
-mod schedules;
 mod rulings;
+mod schedules;
 mod search;
 mod setup;
 mod status;
 mod tasks;
-mod uncommitted;
 mod timeline;
+mod uncommitted;
 mod usage;
 mod waiting;
 

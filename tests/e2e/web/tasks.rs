@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{bot::Bot, browser::Browser, llm::Part, sandbox::Agent};
+use crate::support::{bot::Bot, browser::Browser, llm::Part, sandbox::Agent, wait::Gate};
 
 const TYPED: &str = r"2*3*4 __init__.py C:\Users\me\.config";
 
@@ -34,7 +34,7 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     let bot = Bot::with(Agent::Claude).env("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1").log_in();
     fs::write(bot.workspace.join("old.txt"), "one\ntwo\n").unwrap();
     fs::write(bot.workspace.join("gone.txt"), "bye\n").unwrap();
-    let (gate, mut step) = (crate::support::wait::Gate::default(), 0);
+    let (gate, mut step) = (Gate::default(), 0);
     let held = gate.clone();
     bot.llm.script(move |request| {
         let plan = match request.tools.iter().any(|tool| tool == "TodoWrite") {
@@ -100,7 +100,7 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     phone.click(".review .button", "Send back");
     phone.see(".toast", "what must change");
     bot.phone.ask("/tasks redo 1 use __all__");
-    page.see(".timeline", "second draft");
+    page.see(".review .report", "second draft");
     page.see(".heading .pill", "待验收");
     let stale = bot.http().post("/api/page/tasks/1/ruling", json!({"verb": "accept", "words": "", "seen": seen}));
     assert_eq!(stale.status, 409, "nobody accepts an attempt that they have not seen");
@@ -133,6 +133,8 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     page.audit("task-timeline");
 
     // The files are more than a chat is shown, in number and in bytes.
+    page.click(".review dd a", "252 个文件");
+    page.until("document.activeElement.matches('.changed-files h2')");
     page.see(".diff:has(.of-deleted)", "gone.txt");
     page.click(".pager .button", "下一页");
     page.see(".pager", "第 41–80 项，共 252 项");
@@ -159,7 +161,10 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     page.go("#/approval/2");
     page.see(".panel.approval", "sudo -n id");
     page.miss(".heading a", "查看整轮");
+    page.see(".panel.approval .button", "拒绝");
     page.audit("approval");
+    page.click(".panel.approval .button", "拒绝");
+    page.see(".panel.approval .failed", "网页");
 }
 
 #[test]
@@ -168,7 +173,7 @@ fn tickets_tell_failure_from_success_and_the_list_drops_nothing() {
     let gates = bot.llm.take_orders();
     let mut page = bot.page();
     let member = |to: &str, task: &str| json!({"to": to, "task": task});
-    let members = [member("good", "say no mark"), member("bad", "fail 400"), member("slow", "hold ever")];
+    let members = [member("terse", "say no mark"), member("bad", "fail 400"), member("slow", "hold ever")];
     let title = format!("{TYPED} {}", "很长的标题".repeat(8));
     let lead = give(&bot, "from-a-script", &format!("call ticket {}", json!({"title": title, "members": members})));
     gates.wait_at("ever");
@@ -181,6 +186,7 @@ fn tickets_tell_failure_from_success_and_the_list_drops_nothing() {
     page.see(".timeline li:has(h3:has-text('wecrew'))", "sent back");
     assert!(headings(&mut page)[0].starts_with("任务接口 交给"));
     page.click(".rows a", "hold ever");
+    page.see(".heading a", "属于任务 #1");
     page.click(".review .button", "取消任务");
     page.click("dialog .danger", "");
     page.see(".heading .pill", "已取消");

@@ -31,7 +31,10 @@ export const taskViews = {
 const taskPill = ({ state, waits_for }) =>
   waits_for ? pill("waiting", t(`task_awaits_${waits_for}`)) : statePill(state);
 
-/** Only a member with a result counts as done, and the count is green only while all may still get one. @param {Ticket} ticket */
+/**
+ * Draws how far a ticket has got. Only a member with a result counts as done, and no green is shown beside a failure.
+ * @param {Ticket} ticket
+ */
 function ticketPills({ closed_at, members }) {
   const count = (/** @type {string[]} */ ...states) => members.filter(({ state }) => states.includes(state)).length;
   const [done, failed, cancelled] = [count("returned", "accepted"), count("failed"), count("cancelled")];
@@ -76,7 +79,8 @@ const row = (href, face, title, about, pills) =>
 /** @param {Task} task */
 function taskRow(task) {
   const { id, hub_id, title, giver, worker, changed_at } = task;
-  const from = giver !== "wecrew" && giver.party.channel === "hub" && hub_id ? `${actorName(giver)} ${hub_id}` : actorName(giver);
+  const isFromHub = giver !== "wecrew" && giver.party.channel === "hub" && hub_id;
+  const from = isFromHub ? `${actorName(giver)} ${hub_id}` : actorName(giver);
   const about = [`#${id}`, `${from} → ${nameOf(worker)}`, lately(changed_at)];
   return row(`#/task/${id}`, avatar(worker), title, about, taskPill(task));
 }
@@ -105,7 +109,9 @@ function courseRegions() {
     const lines = open.flatMap((it) => (it.kind === "question" ? [drawLine(it.line, "")] : []));
     return lines.length > 0 && section(t("work_waiting"), h("div", "asked", lines));
   });
-  const running = region((/** @type {Progress[]} */ all) => all.length > 0 && section(t("task_progress"), all.map(progress)));
+  const running = region(
+    (/** @type {Progress[]} */ all) => all.length > 0 && section(t("task_progress"), all.map(progress)),
+  );
   const history = region((/** @type {[Moment[], Task[], Task[], Ticket?]} */ [moments, own, handedOn, ticket]) => [
     rows(t("handed_on"), handedOn.map(taskRow)),
     timeline(moments, [...own, ...handedOn], ticket),
@@ -144,7 +150,11 @@ function todoList(todos) {
 function ticketPage(id) {
   const course = courseRegions();
   const head = region((/** @type {[Ticket, boolean]} */ [ticket, mayClose]) => {
-    const about = [h("span", "", t("ticket_number", id)), named(ticket.opener), h("span", "", moment(ticket.opened_at))];
+    const about = [
+      h("span", "", t("ticket_number", id)),
+      named(ticket.opener),
+      h("span", "", moment(ticket.opened_at)),
+    ];
     return [
       heading(ticket.title, { back: "#/tasks", about }),
       h("div", "ticket-state", ticketPills(ticket), mayClose && closeTicketButton(ticket)),
@@ -185,15 +195,18 @@ function taskPage(id, at) {
   });
   /** @type {number | null} */
   let filesShown = null;
+  let fileCount = 0;
   const refresh = async () => {
     /** @type {Course & Standing} */
     const { handed_on, running, moments, ...found } = await api(`tasks/${id}`);
     if (found.files_changed_at !== filesShown) {
-      files.paint([await api(`tasks/${id}/changes?page=${at}`), found.task.worker.name]);
-      filesShown = found.files_changed_at;
+      /** @type {ChangedFiles} */
+      const changes = await api(`tasks/${id}/changes?page=${at}`);
+      files.paint([changes, found.task.worker.name]);
+      [filesShown, fileCount] = [found.files_changed_at, changes.total + changes.unlisted];
     }
     head.paint(found.task);
-    standing.paint(found);
+    standing.paint({ ...found, fileCount });
     course.paint({ handed_on, running, moments }, [found.task], undefined);
   };
   const parts = [head.node, course.asked, course.running, standing.node, course.history, files.node];

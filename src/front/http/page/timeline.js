@@ -95,7 +95,8 @@ function drawMoment(it, task, isOneOfMany) {
     }
     case "report": {
       const { ended } = it;
-      const end = (ended === "failed" || ended === "stopped" || ended === "cut_off") && pill("failed", t(`turn_${ended}`));
+      const end =
+        (ended === "failed" || ended === "stopped" || ended === "cut_off") && pill("failed", t(`turn_${ended}`));
       return step(["reply", end ? "bad" : ""], [worker, t("moment_report"), end, origin, time], content);
     }
     case "receipt":

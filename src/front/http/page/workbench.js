@@ -65,7 +65,12 @@ async function askForTask() {
   const dialog = openDialog(t("new_task"), fields);
 }
 
-/** A button that asks before it acts. @param {string} verb @param {string} warning @param {() => Promise<unknown>} act */
+/**
+ * Makes a button that asks before it acts.
+ * @param {string} verb
+ * @param {string} warning
+ * @param {() => Promise<unknown>} act
+ */
 function guarded(verb, warning, act) {
   const onclick = async () => (await confirmed(verb, warning)) && attempt(button, act);
   const button = h("button", { class: "button danger", type: "button", "data-key": verb, onclick }, verb);
@@ -76,9 +81,12 @@ function guarded(verb, warning, act) {
 export const closeTicketButton = ({ id }) =>
   guarded(t("close_ticket"), t("close_ticket_warning"), () => api(`tickets/${id}/close`, {}));
 
-/** Draws a task's facts, what holds it up, and what the owner can do about it. @param {Standing} standing */
+/**
+ * Draws a task's facts, what holds it up, and what the owner can do about it.
+ * @param {Standing & { fileCount: number }} standing
+ */
 export function review(standing) {
-  const { workspace, attempts, usage, artifacts, question, problem } = standing;
+  const { task, workspace, attempts, usage, fileCount, artifacts, report, question, problem } = standing;
   const artifact = (/** @type {Standing["artifacts"][0]} */ { path, kind }) =>
     h("p", "artifact", pill(`of-${kind}`, t(`file_${kind}`)), h("code", "", path.replace(`${workspace}/`, "")));
   const fact = (/** @type {string} */ name, /** @type {import("./dom.js").Child} */ value) =>
@@ -92,8 +100,10 @@ export function review(standing) {
       fact(t("workspace"), workspace && h("code", "", workspace)),
       fact(t("attempts"), String(attempts)),
       fact(t("cost"), tokens(usage) > 0 && cost(usage)),
+      fact(t("changes"), fileCount > 0 && h("a", { href: `#/task/${task.id}/1` }, t("files_changed", fileCount))),
       fact(t("artifacts"), artifacts.length > 0 && artifacts.map(artifact)),
     ),
+    report && h("div", "report", prose(report)),
     question && h("div", "need", prose(question)),
     problem && h("p", "trouble verbatim", problem),
     rulings(standing),
@@ -101,9 +111,10 @@ export function review(standing) {
 }
 
 /** @param {Standing} standing */
-function rulings({ task: { id, state, changed_at }, may, question }) {
+function rulings({ task: { id, title, state, changed_at }, may, question }) {
   const path = `tasks/${id}/ruling`;
-  const warning = t(state === "needs_review" ? "cancel_finished_warning" : "cancel_task_warning");
+  const consequence = t(state === "needs_review" ? "cancel_finished_warning" : "cancel_task_warning");
+  const warning = `#${id} ${title}\n\n${consequence}`;
   const cancel = may.cancel && guarded(t("cancel_task"), warning, () => api(path, { verb: "cancel" }));
   if (!may.accept && !may.send_back) return cancel && h("div", "buttons", cancel);
 

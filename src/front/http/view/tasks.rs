@@ -122,6 +122,8 @@ struct TaskPage {
     workspace: Option<PathBuf>,
     attempts: usize,
     usage: Usage,
+    /// The report that waits for review.
+    report: Html,
     /// The worker's `NEED:`.
     question: Html,
     /// Why else it has no proper result.
@@ -202,6 +204,7 @@ async fn task(State(api): State<Api>, caller: Caller, lang: Lang, Path(id): Path
         workspace,
         attempts: 1 + repeats.count(),
         usage: store.cost_of_task(id)?,
+        report: if task.state == TaskState::NeedsReview { render(&task.report) } else { Html::default() },
         question,
         problem,
         may: api.rulings(&caller, &task)?,

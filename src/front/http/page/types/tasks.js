@@ -19,7 +19,7 @@
  * @typedef {{ task: number, line: Answer, todos: Todo[], draft: Html, retrying: string | null }} Progress
  * @typedef {{ handed_on: Task[], running: Progress[], moments: Moment[] }} Course
  * @typedef {Course & { ticket: Ticket, may_close: boolean }} TicketPage
- * @typedef {{ task: Task, workspace: string | null, attempts: number, usage: Usage, question: Html,
+ * @typedef {{ task: Task, workspace: string | null, attempts: number, usage: Usage, report: Html, question: Html,
  *   problem: string | null, may: { accept: boolean, send_back: boolean, cancel: boolean },
  *   artifacts: { path: string, kind: "added" | "edited" | "deleted" | "outbox" | "reported" }[],
  *   files_changed_at: number | null }} Standing

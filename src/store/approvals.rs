@@ -3,10 +3,11 @@
 use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
+use super::questions::{QUESTION, question};
 use super::{Result, Store, value};
 use crate::base::model::{
-    Approval, ApprovalId, CallPart, Caller, CrewId, Decision, OWNER_CREW, Person, PersonId, Rule, RuleId, SessionId,
-    Time, ToolUse, Trigger, Turn, TurnId,
+    Approval, ApprovalId, CallPart, Caller, CrewId, Decision, OWNER_CREW, Person, PersonId, Question, Rule, RuleId,
+    SessionId, Time, ToolUse, Trigger, Turn, TurnId,
 };
 use crate::base::redact::Redact;
 
@@ -59,6 +60,12 @@ impl Store {
 
     pub fn approval(&self, id: ApprovalId) -> Result<Approval> {
         self.one(&format!("{APPROVAL} WHERE approvals.id = ?"), [id], approval)
+    }
+
+    /// Returns the open question that asks for an approval, whether an agent or a typed shell command waits for it.
+    pub fn open_question_of(&self, id: ApprovalId) -> Result<Option<Question>> {
+        let sql = format!("{QUESTION} WHERE closed_at IS NULL AND subject ->> '$.approval.approval' = ?");
+        self.maybe(&sql, [id], question)
     }
 
     /// Returns the approvals of one crew or of all, the newest first.

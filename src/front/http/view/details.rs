@@ -11,7 +11,7 @@ use super::paging::PageNumber;
 use super::{Party, Spot, allow};
 use crate::base::model::{
     ApprovalId, CallId, CallSummary, Caller, ChatId, ConversationId, Decision, Evidence, FileChange, Patch, Peer,
-    Question, SessionId, Shown, Subject, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
+    SessionId, Shown, Time, TokenKind, ToolEffect, ToolUse, TurnId, TurnState,
 };
 use crate::base::redact::{redact, redact_known};
 use crate::base::text::Lang;
@@ -214,9 +214,7 @@ impl ApiParts {
     fn approval_view(&self, id: ApprovalId) -> Result<ApprovalView> {
         let approval = self.store.approval(id)?;
         let (what, call) = self.asked_about(&approval);
-        let asks =
-            |question: &Question| matches!(question.subject, Subject::Approval { approval, .. } if approval == id);
-        let question = self.store.questions_of(approval.session)?.into_iter().find(asks);
+        let question = self.store.open_question_of(id)?;
         Ok(ApprovalView {
             asked_at: approval.asked_at,
             what,

@@ -106,7 +106,9 @@ fn declared(folder: &Path) -> Vec<(String, String)> {
         if path.is_dir() {
             found.extend(declared(&path));
         } else if path.extension().is_some_and(|ending| ending == "rs") {
-            for call in route.captures_iter(&fs::read_to_string(path).unwrap()) {
+            // A short chain of routes stands on one line.
+            let source = fs::read_to_string(path).unwrap().replace(".route(", "\n.route(");
+            for call in route.captures_iter(&source) {
                 let mut methods: Vec<_> = method.captures_iter(&call[2]).map(|it| it[1].to_owned()).collect();
                 methods.extend(methods.is_empty().then(|| "unknown".to_owned()));
                 found.extend(methods.into_iter().map(|method| (method, call[1].to_owned())));

@@ -131,8 +131,12 @@ fn behind_a_proxy_that_stalls_and_drops_the_page_says_so_and_comes_back() {
 fn all_that_waits_is_in_one_list_and_is_announced_once_by_hidden_tabs() {
     const TITLES: &str = "navigator.serviceWorker.getRegistration('/page/latest/app/')
         .then((it) => it.getNotifications()).then((all) => all.map((it) => it.title).sort().join())";
-    let bot = Bot::with(Agent::Claude).log_in();
+    let mut bot = Bot::with(Agent::Claude).log_in();
     let gates = bot.llm.take_orders();
+    bot.phone.say("hold crash");
+    gates.wait_at("crash");
+    bot.kill();
+    bot.resume();
     let (mut page, site) = (bot.browser_on("profile").logged_in(&bot), bot.stranger().site);
     let faults = page.drive(
         "const chromium = await context.newCDPSession(page);
@@ -144,6 +148,8 @@ fn all_that_waits_is_in_one_list_and_is_announced_once_by_hidden_tabs() {
     assert_eq!(bot.stranger().get(icon.as_str().unwrap()).headers["content-type"], "image/png");
 
     page.click(".tabs a", "待处理");
+    page.see(".matter", ".default 等你决定");
+    page.click(".matter .buttons button:nth-child(2)", "");
     page.see(".empty", "没有等你的事");
     page.drive("await context.grantPermissions(['notifications'])");
     page.click(".notifying button", "开启通知");
@@ -197,7 +203,8 @@ fn all_that_waits_is_in_one_list_and_is_announced_once_by_hidden_tabs() {
     bot.phone.expire_token(Stale::InErrcode);
     page.evaluate(SHOW);
     page.see(".matters a[href='#/status']", "微信的登录已失效");
-    page.see(".matters a", "1 条消息可能没送到");
+    page.see(".matter:has-text('Which colour?') .faint", "hub");
+    page.see(".matters a[href='#/held/2']", "1 条消息可能没送到");
     page.see(".matters a[href^='#/task/']", "say RESULT: 第一稿 2*3*4");
     page.see(".matters a[href^='#/s/']", "say 排队的话");
     page.see(".tabs a[href='#/waiting'] .badge", "6");

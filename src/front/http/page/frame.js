@@ -122,6 +122,3 @@ export function staleWarning(retry) {
   }
   return { node, show };
 }
-
-/** Draws a button that opens the choices of language and theme. */
-export const preferences = () => h("button", { class: "button", onclick: openMore }, t("tab_settings"));

@@ -9,25 +9,25 @@ import { focusContent, isFocusIn } from "./focus.js";
 import { navigation, staleWarning, unreadIn } from "./frame.js";
 import { graphPage } from "./graph.js";
 import { heldViews } from "./held.js";
+import { t } from "./i18n.js";
 import { libraryViews } from "./library.js";
 import { follow, oneAtATime } from "./live.js";
 import { loginScreen, takeKey } from "./login.js";
+import { memoryViews } from "./memory.js";
 import { watchDialogs } from "./modal.js";
 import { announce, followClicks } from "./notify.js";
 import { notice } from "./parts.js";
 import { here } from "./places.js";
 import { applyTheme, restoreScroll } from "./preferences.js";
+import { scheduleViews } from "./schedules.js";
 import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
 import { statusViews } from "./status.js";
 import { taskViews } from "./tasks.js";
 import { placeToasts } from "./toast.js";
-import { usageViews } from "./usage.js";
 import { uncommittedViews } from "./uncommitted.js";
-import { memoryViews } from "./memory.js";
-import { scheduleViews } from "./schedules.js";
+import { usageViews } from "./usage.js";
 import { waitingViews } from "./waiting.js";
-import { t } from "./i18n.js";
 
 const RETRY_MILLIS = 2000;
 
@@ -61,14 +61,14 @@ function viewHere() {
     s: () => talks,
     graph: () => graphPage(() => crew),
     ...detailViews,
-    ...statusViews,
-    ...taskViews,
-    ...usageViews,
-    ...uncommittedViews,
     ...heldViews,
     ...libraryViews,
     ...memoryViews,
     ...scheduleViews,
+    ...statusViews,
+    ...taskViews,
+    ...uncommittedViews,
+    ...usageViews,
     ...waitingViews,
   };
   if (Object.hasOwn(views, place)) return views[place](...rest);

@@ -33,8 +33,9 @@ export function placeOf(item) {
       return `#/task/${item.task}`;
     case "held":
       return sessionAt(sessionOf(item.session) ?? 0);
-    case "login":
     case "unsent":
+      return `#/held/${item.chat_id}`;
+    case "login":
       return "#/status";
   }
 }

@@ -51,7 +51,7 @@ enum Details {
     Login { channel: ChannelKind, state: Link },
     Task { task: TaskId, state: TaskState, session: Party, gist: String, problem: Option<String> },
     Held { session: Party, count: u32, gist: String },
-    Unsent { chat: Party, count: u32 },
+    Unsent { chat: Party, chat_id: ChatId, count: u32 },
 }
 
 /// What kind of answer a question wants.
@@ -153,15 +153,30 @@ impl ApiParts {
                 count: held.count,
                 gist: gist(&store.turn(TurnId(held.newest))?.request.text),
             },
-            Matter::Unsent(unsent) => {
-                Details::Unsent { chat: self.party(Peer::Chat(unsent.whose))?, count: unsent.count }
-            }
+            Matter::Unsent(unsent) => Details::Unsent {
+                chat: self.party(Peer::Chat(unsent.whose))?,
+                chat_id: unsent.whose,
+                count: unsent.count,
+            },
         };
         Ok(Item { key: matter.key(), details })
     }
 
     fn waiting_question(&self, question: &Question) -> Result<Details> {
-        let (subject, title) = (&question.subject, redact_known(&question.title));
+        let (store, subject) = (&self.store, &question.subject);
+        let session = match *subject {
+            Subject::CarryOn(turn) | Subject::Outage { turn, .. } => Some(store.turn(turn)?.session),
+            Subject::Turning { session, .. } | Subject::Merging { session, .. } | Subject::Proposal { session, .. } => {
+                Some(session)
+            }
+            _ => subject.waiting_session(),
+        };
+        let session = session.map(|id| self.party(Peer::Session(id))).transpose()?;
+        let turn = subject.waiting_session().map(|id| store.running_turn(id)).transpose()?.flatten();
+        let is_hubs = turn.map(|turn| store.hub_task_of(&turn)).transpose()?.flatten().is_some();
+        // The stored title says who asks, in the daemon's language. The item's heading says so in the page's.
+        let opening = self.config.get().language.agent_asks(session.as_ref().map_or("", |it| &it.name), "");
+        let title = redact_known(&question.title.replacen(&opening, "", 1));
         let (topic, html) = match subject {
             Subject::Approval { .. } => (Topic::Approval, None),
             Subject::Ask { .. } | Subject::Dialog { .. } => (Topic::Question, Some(render(&title))),
@@ -170,19 +185,7 @@ impl ApiParts {
             _ if subject.asks_permission() => (Topic::Permission, Some(verbatim(&title))),
             _ => (Topic::Offer, Some(verbatim(&title))),
         };
-        let session = match *subject {
-            Subject::CarryOn(turn) | Subject::Outage { turn, .. } => Some(self.store.turn(turn)?.session),
-            Subject::Turning { session, .. } | Subject::Merging { session, .. } | Subject::Proposal { session, .. } => {
-                Some(session)
-            }
-            _ => subject.waiting_session(),
-        };
-        Ok(Details::Question {
-            topic,
-            html,
-            session: session.map(|id| self.party(Peer::Session(id))).transpose()?,
-            chat: self.party(Peer::Chat(question.chat))?,
-            asked: self.question(question.clone())?.into(),
-        })
+        let chat = self.party(if is_hubs { Peer::Hub } else { Peer::Chat(question.chat) })?;
+        Ok(Details::Question { topic, html, session, chat, asked: self.question(question.clone())?.into() })
     }
 }

@@ -10,7 +10,7 @@
  * @typedef {{ kind: "task", task: number, state: "needs_review" | "blocked", session: Party, gist: string,
  *   problem: string | null }} Task
  * @typedef {{ kind: "held", session: Party, count: number, gist: string }} Held
- * @typedef {{ kind: "unsent", chat: Party, count: number }} Unsent
+ * @typedef {{ kind: "unsent", chat: Party, chat_id: number, count: number }} Unsent
  * @typedef {{ key: string } & (Asked | Login | Task | Held | Unsent)} Item
  */
 

@@ -22,7 +22,7 @@ export default {
   waits_needs_review: ["任务 #{0} 待验收", "Task #{0} needs your review"],
   waits_blocked: ["任务 #{0} 卡住了", "Task #{0} is blocked"],
   waits_held: ["{1} 有 {0} 条消息暂缓执行", "{1} holds {0} message{s} back"],
-  waits_unsent: ["发往 {1} 的 {0} 条消息可能没送到", "{0} message{s} may not have reached {1}"],
+  waits_unsent: ["{0} 条消息可能没送到「{1}」", "{0} message{s} may not have reached {1}"],
   notify_off: ["有新的事等你时，浏览器可以通知你。", "The browser can tell you when something new waits."],
   notify_on: [
     "通知已开启。只要这个页面还开着，即使在后台也会通知你。",

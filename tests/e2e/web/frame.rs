@@ -52,7 +52,7 @@ fn behind_a_proxy_that_stalls_and_drops_the_page_says_so_and_comes_back() {
 
     gateway.spoil("/", Mishap::BadGateway);
     gateway.drop_connections();
-    page.until(IS_STALE);
+    page.hurry_until(IS_STALE);
     bot.phone.ask("/session new after-502");
     gateway.mend();
     page.hurry_until(&format!("{IS_FRESH} && {}", shows(".session", ".after-502")));
@@ -65,7 +65,7 @@ fn behind_a_proxy_that_stalls_and_drops_the_page_says_so_and_comes_back() {
     page.hurry_until(&format!("{IS_FRESH} && {}", shows(".session", ".after-stall")));
 
     page.drive("await context.setOffline(true)");
-    page.until(IS_STALE);
+    page.hurry_until(IS_STALE);
     page.drive("await context.setOffline(false)");
     page.hurry_until(IS_FRESH);
 
@@ -155,24 +155,24 @@ fn all_that_waits_is_in_one_list_and_is_announced_once_by_hidden_tabs() {
     page.click(".notifying button", "开启通知");
     page.see(".notifying", "通知已开启");
     // There are more tabs than a browser has connections to one site.
-    let count_notifications = "const { showNotification } = ServiceWorkerRegistration.prototype;
+    let note_notifications = "const { showNotification } = ServiceWorkerRegistration.prototype;
         ServiceWorkerRegistration.prototype.showNotification = function (title, more) {
-          localStorage.shown = (localStorage.shown ?? '') + more.tag + ' ';
-          return showNotification.call(this, title, more) }; 0";
+          const note = () => (localStorage.shown = (localStorage.shown ?? '') + title + ';');
+          return showNotification.call(this, title, more).then(note) }; 0";
     for tab in 0..7 {
         page.tab(tab);
         page.open(&format!("{site}/#/tasks"));
         page.see("h1", "任务");
-        page.evaluate(count_notifications);
+        page.evaluate(note_notifications);
         page.evaluate(HIDE);
     }
     // The tab with the stream goes, and another takes over.
     page.drive("await page.goto('about:blank')");
     page.tab(0);
     bot.exchange("run rm -rf 一个名字很长很长很长很长很长很长很长很长很长很长很长很长很长很长的目录", "请求批准");
-    page.until(&format!("{TITLES}.then((it) => it === '.default 请求批准')"));
+    page.until("localStorage.shown");
+    assert_eq!(page.evaluate(TITLES), ".default 请求批准");
     page.until("document.title === '(1) 任务 · wecrew'");
-    assert_eq!(page.evaluate("localStorage.shown.trim().split(' ').length"), 1);
     // Chromium's protocol cannot click a notification, so the worker is handed the event. It may then not focus the tab.
     page.drive(
         "for (const other of context.pages().slice(1)) await other.close();
@@ -189,21 +189,22 @@ fn all_that_waits_is_in_one_list_and_is_announced_once_by_hidden_tabs() {
 
     add_hub_task(&bot, "done", "say RESULT: 第一稿 2*3*4");
     add_hub_task(&bot, "asking", "ask one");
-    page.until(&format!("{TITLES}.then((it) => it.includes('待验收') && it.includes('在问你'))"));
+    page.until("localStorage.shown.includes('待验收') && localStorage.shown.includes('在问你')");
     bot.phone.ask("/session new writer");
     bot.phone.say("hold long");
     gates.wait_at("long");
     bot.phone.say("say 排队的话");
     bot.wait_until("it to be queued", || bot.query::<i64>("SELECT id FROM turns WHERE state = 'queued'").len() == 1);
     bot.phone.say("/stop");
-    page.until(&format!("{TITLES}.then((it) => it.includes('.writer 有 1 条消息暂缓'))"));
+    page.until("localStorage.shown.includes('.writer 有 1 条消息暂缓')");
+    assert_eq!(page.evaluate("localStorage.shown.match(/请求批准/g).length"), 1);
     let parked =
         "UPDATE deliveries SET state = 'parked' WHERE id = (SELECT min(id) FROM deliveries WHERE state = 'sent')";
     assert_eq!(bot.database().execute(parked, []), Ok(1));
     bot.phone.expire_token(Stale::InErrcode);
     page.evaluate(SHOW);
     page.see(".matters a[href='#/status']", "微信的登录已失效");
-    page.see(".matter:has-text('Which colour?') .faint", "hub");
+    page.see(".matter:has-text('Which colour?') .faint", "任务接口");
     page.see(".matters a[href='#/held/2']", "1 条消息可能没送到");
     page.see(".matters a[href^='#/task/']", "say RESULT: 第一稿 2*3*4");
     page.see(".matters a[href^='#/s/']", "say 排队的话");
@@ -246,28 +247,25 @@ fn a_phone_logs_in_by_pasting_and_finds_its_way_in_either_language() {
     paste(&mut page, &bot.output_of(&["web"]).replace('\n', " "));
     page.see(".session", ".default");
 
-    page.click(".tabs a", "任务");
-    page.click(".button", "新建任务");
-    page.fill("dialog [name=objective]", "写到一半");
+    page.click(".tabs button", "更多");
+    page.click("dialog a", "定时");
+    page.click(".button", "新建定时任务");
+    page.fill("dialog [name=text]", "写到一半");
     page.drive("await page.goBack()");
     page.miss("dialog", "");
-    page.see("h1", "任务");
+    page.see("h1", "定时任务");
     page.click(".tabs button", "更多");
     page.click("dialog button", "深色");
     page.audit("more-phone-dark");
     assert_eq!(page.evaluate("document.querySelector('[name=theme-color]').content"), "#111418");
     page.click("dialog button", "English");
-    page.see("h1", "Tasks");
-    page.click(".button", "New task");
-    page.until("document.querySelector('dialog [name=objective]')?.value === '写到一半'");
+    page.see("h1", "Schedules");
+    page.click(".button", "New schedule");
+    page.until("document.querySelector('dialog [name=text]')?.value === '写到一半'");
     page.press("Escape");
     page.miss("dialog", "");
     page.evaluate("history.back()");
     page.see(".session", ".default");
-    page.click(".tabs button", "More");
-    page.click("dialog a", "Usage");
-    page.see("h1", "Usage");
-    page.miss("dialog", "");
 
     let nowhere = "the address is wrong";
     for (address, words) in [
@@ -284,6 +282,8 @@ fn a_phone_logs_in_by_pasting_and_finds_its_way_in_either_language() {
         page.click("main.empty a", "Go to the start");
         page.see(".session", ".default");
     }
+    page.open(&format!("{site}/#/usage/999"));
+    page.see("h1", "Usage");
     page.open(&format!("{site}/shared/none"));
     page.see("main.empty", "This link has ended");
     page.open(&format!("{site}/#/nonsense"));

@@ -1,6 +1,6 @@
 // Shows a browser notification for each new thing that waits for the person.
 
-import { api } from "./api.js";
+import { Refusal, api } from "./api.js";
 import { t } from "./i18n.js";
 import { here } from "./places.js";
 import { gistOf, headline, placeOf } from "./matter.js";
@@ -46,6 +46,8 @@ export async function stopNotifying() {
 }
 
 let isFirstNews = true;
+/** Updates run one after another, as a browser may lose track of a notification that is listed while it is being shown. */
+let lastUpdate = Promise.resolve();
 
 /**
  * Announces the keys that no tab has seen yet, and takes back the notifications of those that no longer wait.
@@ -58,18 +60,24 @@ export async function announce(keys) {
   const isLooking = !document.hidden && (isFirstNews || (document.hasFocus() && here()[0] === "waiting"));
   isFirstNews = false;
   if (notifying() !== "on") return;
-  const [worker, fresh] = [await registration(), isLooking ? [] : keys.filter((key) => !seen.has(key))];
+  const update = () => updateNotifications(isLooking ? [] : keys.filter((key) => !seen.has(key)), keys.length);
+  await (lastUpdate = lastUpdate.then(update, update));
+}
+
+/** @param {string[]} fresh  The keys to announce. @param {number} total */
+async function updateNotifications(fresh, total) {
+  const worker = await registration();
   const show = (/** @type {string} */ tag, /** @type {string} */ title, body = "", data = "#/waiting") =>
     worker.showNotification(title, { tag, body, data, icon: `${FOLDER}icon-192.png` });
-  if (fresh.length > MOST_AT_ONCE) await show(SUMMARY, t("waiting_count", keys.length));
+  if (fresh.length > MOST_AT_ONCE) await show(SUMMARY, t("waiting_count", total));
   for (const key of fresh.length > MOST_AT_ONCE ? [] : fresh) {
     const item = await api(`waiting/${encodeURIComponent(key)}`).catch((error) => error);
     if (!(item instanceof Error)) await show(key, headline(item), gistOf(item), placeOf(item));
-    else if (!("status" in item && item.status === 404)) await show(key, t("waiting_count", keys.length));
+    else if (!(item instanceof Refusal && item.status === 404)) await show(key, t("waiting_count", total));
   }
   // More news may have come meanwhile.
-  const waiting = localStorage.getItem("announced") ?? "";
-  for (const shown of await worker.getNotifications()) {
+  const [standing, waiting] = [await worker.getNotifications(), localStorage.getItem("announced") ?? ""];
+  for (const shown of standing) {
     if (shown.tag === SUMMARY ? !waiting : !waiting.split("\n").includes(shown.tag)) shown.close();
   }
 }

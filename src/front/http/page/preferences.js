@@ -47,7 +47,7 @@ export const languageChoice = () =>
   choice(t("language"), { zh: "中文", en: "English" }, language, (chosen) => {
     localStorage.setItem("language", chosen);
     if (chosen === language) return;
-    history.replaceState({ scrolled: document.querySelector(".page")?.scrollTop }, "");
+    history.replaceState({ ...history.state, scrolled: document.querySelector(".page")?.scrollTop }, "");
     location.reload();
   });
 
@@ -55,5 +55,5 @@ export const languageChoice = () =>
 export function restoreScroll() {
   if (!history.state?.scrolled) return;
   document.querySelector(".page")?.scrollTo(0, history.state.scrolled);
-  history.replaceState(null, "");
+  history.replaceState({ ...history.state, scrolled: 0 }, "");
 }

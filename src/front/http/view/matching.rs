@@ -10,6 +10,9 @@ use crate::base::text::clip;
 
 const CHARS_BEFORE: usize = 20;
 const EXCERPT_CHARS: usize = 140;
+/// What each ASCII character folds to.
+const ASCII: [Option<u8>; 128] = ascii_table(true);
+const ASCII_WITHOUT_PUNCTUATION: [Option<u8>; 128] = ascii_table(false);
 
 /// A text in pieces, of which the second, the fourth and so on are matches.
 #[derive(Debug, PartialEq, Serialize)]
@@ -40,7 +43,7 @@ impl Words {
     /// Markdown's marks and JSON's escapes are ASCII punctuation, so that is ignored. Only a link's target and an
     /// entity put other characters into the middle of a phrase.
     pub fn may_be_in(&self, stored: &str) -> bool {
-        let folded = fold_keeping(stored, |letter| !letter.is_ascii_punctuation());
+        let folded = fold_with(stored, &ASCII_WITHOUT_PUNCTUATION);
         self.bare.iter().all(|word| folded.contains(word))
             || (stored.contains("](") || stored.contains("][") || stored.contains('&') && stored.contains(';'))
                 && self.bare.iter().all(|word| word.chars().all(|letter| !is_han(letter) || folded.contains(letter)))
@@ -82,35 +85,64 @@ impl Words {
     }
 }
 
+/// Returns the text decomposed, in one case, and without the accents of European scripts.
 fn fold(text: &str) -> String {
-    fold_keeping(text, |_| true)
+    fold_with(text, &ASCII)
 }
 
-/// Returns the text decomposed, in one case, without the accents of European scripts, and with only the characters
-/// that `keeps` accepts. A search folds all of history, so the commonest characters skip Unicode's tables.
-fn fold_keeping(text: &str, keeps: impl Fn(char) -> bool) -> String {
-    let simply = |letter: char| match letter {
-        '\0'..='\x7F' | '、' | '。' => Some(letter.to_ascii_lowercase()),
-        '！'..='～' => char::from_u32(letter as u32 - '！' as u32 + '!' as u32).map(|it| it.to_ascii_lowercase()),
-        _ => is_han(letter).then_some(letter),
-    };
-    let (mut folded, mut rest) = (String::with_capacity(text.len()), text.chars());
-    loop {
-        let from_here = rest.as_str();
-        match rest.next().map(simply) {
-            None => return folded,
-            Some(Some(letter)) if keeps(letter) => folded.push(letter),
-            Some(Some(_)) => {}
-            Some(None) => {
-                let end = from_here.find(|letter| simply(letter).is_some()).unwrap_or(from_here.len());
-                let letters = from_here[..end].nfkd().flat_map(char::to_lowercase);
-                // The way through the capital joins ß with ss, and ς with σ.
-                let letters = letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-                folded.extend(letters.filter(|letter| !matches!(letter, '\u{300}'..='\u{36F}') && keeps(*letter)));
-                rest = from_here[end..].chars();
-            }
+/// Folds the text, taking the folded form of ASCII from `ascii`. A search folds all of history, so the commonest
+/// characters skip Unicode's tables.
+fn fold_with(text: &str, ascii: &[Option<u8>; 128]) -> String {
+    let (mut folded, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
+    let push_ascii = |folded: &mut Vec<u8>, byte: u8| {
+        if let Some(byte) = ascii[usize::from(byte)] {
+            folded.push(byte);
         }
+    };
+    loop {
+        rest = match rest {
+            [] => return String::from_utf8(folded).unwrap_or_default(),
+            [byte @ 0..=0x7F, after @ ..] => {
+                push_ascii(&mut folded, *byte);
+                after
+            }
+            // These are the Chinese characters, 、 and 。, which stay as they are.
+            [0xE4..=0xE9, _, _, after @ ..] | [0xE3, 0x80, 0x81 | 0x82, after @ ..] => {
+                folded.extend_from_slice(&rest[..3]);
+                after
+            }
+            // These are the full-width forms from ！ to ＿.
+            [0xEF, 0xBC, last @ 0x81..=0xBF, after @ ..] => {
+                push_ascii(&mut folded, last - 0x60);
+                after
+            }
+            _ => {
+                let others = text[text.len() - rest.len()..].split(|it: char| it.is_ascii() || is_han(it)).next();
+                let others = others.unwrap_or_default();
+                // The way through the capital joins ß with ss, and ς with σ.
+                let capitals = others.nfkd().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+                for letter in capitals.flat_map(char::to_lowercase) {
+                    match letter {
+                        '\0'..='\x7F' => push_ascii(&mut folded, letter as u8),
+                        '\u{300}'..='\u{36F}' => {}
+                        _ => folded.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+                    }
+                }
+                &rest[others.len()..]
+            }
+        };
     }
+}
+
+const fn ascii_table(keeps_punctuation: bool) -> [Option<u8>; 128] {
+    let (mut table, mut byte) = ([None; 128], 0_u8);
+    while byte < 128 {
+        if keeps_punctuation || !byte.is_ascii_punctuation() {
+            table[byte as usize] = Some(byte.to_ascii_lowercase());
+        }
+        byte += 1;
+    }
+    table
 }
 
 fn is_han(letter: char) -> bool {

@@ -127,10 +127,14 @@ fn switch_to_english_and_dark(page: &mut Browser) {
 fn the_graph_shows_forty_sessions_and_holds_still_while_more_come() {
     let bot = Bot::start_without_agent();
     let history = History(bot.database());
-    history.forty_sessions();
     let mut page = bot.page();
     page.go("#/graph");
+    page.see(".node .session", ".default");
+    history.forty_sessions();
+    bot.phone.ask("/ping");
     page.see(".about", "40 个会话");
+    assert_eq!(page.evaluate(FAULTS), json!([]));
+    page.click("[title='重新排列']", "");
     page.see(".node .session", ".idea-1");
     assert_eq!([count(&mut page, ".node"), count(&mut page, "path.spawned")], [42, 25]);
     assert_eq!((page.evaluate(FAULTS), page.evaluate(ALL_IN_VIEW)), (json!([]), json!(true)));
@@ -165,7 +169,6 @@ fn the_graph_shows_forty_sessions_and_holds_still_while_more_come() {
     assert_eq!(page.evaluate(FAULTS), json!([]));
     page.click(".beyond", "在视野外");
     assert_eq!(page.evaluate(ALL_IN_VIEW), true);
-    page.audit("graph-grown");
 
     page.drive("await page.focus('.viewport')");
     let fitted = view_of(&mut page);

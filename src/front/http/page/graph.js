@@ -72,6 +72,8 @@ function graphView(crew) {
     drawing.classList.toggle("is-narrow", grid === GRIDS.narrow);
     cells = layOut(cards, grid, room);
     draw();
+    // Tab goes through the chats, and then down each column.
+    nodes.append(...[...cells.keys()].flatMap((id) => drawn.get(id)?.node ?? []));
     view.fit(READABLE);
   }
 
@@ -131,6 +133,8 @@ function graphView(crew) {
     ({ cards, edges } = graphOf(crew()));
     count.textContent = [t("session_count", crew().length), closedLeftOut(crew())].filter(Boolean).join(" · ");
     [nothing.hidden, panel.hidden, tools.hidden] = [cards.length > 0, !cards.length, !cards.length];
+    // A graph that has more than doubled while nobody looked is laid out afresh when it is shown.
+    if (!view.node.isConnected && cards.length > 2 * cells.size) cells = new Map();
     if (!cells.size) return;
     cells = extend(cells, cards, grid, room);
     draw();

@@ -12,6 +12,8 @@ const KEY_STEP = 80;
 const SLOP = 6;
 /** This much of the drawing always stays in the window. */
 const KEPT_IN_VIEW = 96;
+/** A small drawing is put near the top, as it grows downwards. */
+const MOST_ABOVE = 48;
 
 /** @type {(value: number, least: number, most: number) => number} */
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
@@ -41,7 +43,7 @@ export function viewport(drawing, label, bounds, onMove) {
   function fit(least = 0) {
     const box = bounds();
     scale = fittingScale() >= least ? fittingScale() : Math.min(1, node.clientWidth / box.width);
-    const top = Math.max(0, (node.clientHeight - box.height * scale) / 2);
+    const top = clamp((node.clientHeight - box.height * scale) / 2, 0, MOST_ABOVE);
     moveTo((node.clientWidth - box.width * scale) / 2 - box.x * scale, top - box.y * scale);
   }
 

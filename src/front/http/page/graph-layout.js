@@ -194,7 +194,8 @@ export function route(links, cells, grid) {
     const [x, y] = [isSpawn ? start.x + grid.indent / 2 : middleOf(upper), start.y + start.height];
     const height = topOf(grid, upper.row + 1) - y;
     const beneath = (/** @type {number} */ until) => {
-      const offset = tracks.reserve(`below ${upper.row}`, height, bundle, [x, until - grid.across / 2, until + grid.across / 2]);
+      const ends = [x, until - grid.across / 2, until + grid.across / 2];
+      const offset = tracks.reserve(`below ${upper.row}`, height, bundle, ends);
       return () => y + height / 2 + offset();
     };
     /** Each line has its own point on the side of the card that it enters. */
@@ -221,9 +222,12 @@ export function route(links, cells, grid) {
       // A child's line runs in its indent, as in an outline, unless a card that is not indented as far is in the way.
       const isInTheWay = (/** @type {Cell} */ it) =>
         it.row > upper.row && it.row < lower.row && it.depth <= lower.depth && it.parent !== source;
-      const usesIndent = isSpawn && lower.depth > 0 && lower.row > upper.row && !columns.get(lower.column)?.some(isInTheWay);
+      const usesIndent =
+        isSpawn && lower.depth > 0 && lower.row > upper.row && !columns.get(lower.column)?.some(isInTheWay);
       const middle = usesIndent ? end.x - grid.indent / 2 : leftOf(grid, lower.column) - grid.across / 2;
-      const aside = usesIndent ? () => 0 : tracks.reserve(`left ${lower.column}`, grid.across, bundle, [y, end.y + end.height]);
+      const aside = usesIndent
+        ? () => 0
+        : tracks.reserve(`left ${lower.column}`, grid.across, bundle, [y, end.y + end.height]);
       const [level, offset] = [middle === x ? () => y : beneath(middle), entry("side", end.height)];
       corners = () => [
         [x, y],

@@ -21,7 +21,8 @@ const NARROW = 600;
 const CORNER = 8;
 
 /**
- * @typedef {GraphNode & { session: Session, talk?: Talk }} Card  A chat's card has its newest talk, and that talk's session.
+ * @typedef {GraphNode & { session: Session, talk?: Talk }} Card
+ *   A chat's card has its newest talk, and that talk's session.
  * @typedef {Link & { lines: number, spot: Spot, title: string, channel: string | null }} Edge
  */
 

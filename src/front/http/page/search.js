@@ -26,7 +26,8 @@ export function openSearch() {
 
   /**
    * Returns a row that gives way to the next part of its list.
-   * @param {string} label @param {Record<string, string>} query @param {(found: Found, q: string) => HTMLElement[]} draw
+   * @param {string} label @param {Record<string, string>} query
+   * @param {(found: Found, q: string) => HTMLElement[]} draw
    */
   const more = (label, query, draw) => {
     const load = async () => {

@@ -72,7 +72,7 @@ function usagePage(days) {
   return { ...view, pollMillis: POLL_MILLIS };
 }
 
-/** Returns the dates that the report covers, and their time zone, which may not be the browser's. @param {Report} report */
+/** Returns the report's dates, and their time zone, which may not be the browser's. @param {Report} report */
 function extent({ days, utc_offset_minutes: offset }) {
   const dates = Object.keys(days);
   const [hours, minutes] = [Math.floor(Math.abs(offset) / 60), Math.abs(offset) % 60];

@@ -17,7 +17,7 @@ impl Sessions {
     pub fn tools_for(&self, session: SessionId) -> Result<Vec<ToolSpec>> {
         let (store, mut has_account) = (&self.parts.store, false);
         let crew = store.session(session)?.crew;
-        for chat in store.chats_and_pages()?.iter().filter(|chat| chat.crew == crew) {
+        for chat in store.chats()?.iter().filter(|chat| chat.crew == crew) {
             has_account |= chat.is_group || store.user_id_of(chat.person.id)?.is_some();
         }
         Ok((self.parts.tools)(&ToolScope {

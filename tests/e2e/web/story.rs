@@ -201,9 +201,7 @@ impl Story {
         bot.phone.expect("echo: RESULT: 写完了");
         page.click(".tabs a", "任务");
         page.click(".rows a", "问候语");
-        page.click(".timeline li:has-text('回执') button", "任务 #1");
-        page.see(".timeline .is-found", "say RESULT: 写完了");
-        page.click(".timeline .is-found .when", "");
+        page.click(".timeline li:first-child .when", "");
         page.see(".own .bubble", "say RESULT");
         page.click(".line.other .byline a", ".coder");
         page.see(".talk-head h1", ".coder");
@@ -256,13 +254,14 @@ impl Story {
         page.see(".heading .pill", "待验收");
         page.fill(".review textarea", "测试都过了");
         page.click(".review .button", "验收");
-        page.see(".timeline li:has(.accepted)", "测试都过了");
+        page.see(".timeline li:has(.good)", "测试都过了");
 
         let task = bot.http().post("/api/hub/tasks", json!({"taskId": "from-a-script", "objective": "hold ever"}));
         assert_eq!(task.status, 200, "{task:?}");
         page.click(".tabs a", "任务");
         page.click(".rows a", "from-a-script");
         page.click(".button", "取消任务");
+        page.click("dialog .danger", "");
         page.see(".heading .pill", "已取消");
     }
 

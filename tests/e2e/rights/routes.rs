@@ -11,7 +11,9 @@ use crate::support::http::Http;
 /// The operations that only a route leads to.
 pub const OPERATIONS: [&str; 8] = [
     "SetUp",
-    "TakeUp",
+    "TakeUp::DropHeld",
+    "TakeUp::Retry",
+    "TakeUp::RunHeld",
     "SaveSchedule",
     "ControlSchedule",
     "EditMemory",

@@ -9,7 +9,7 @@ use super::{Household, Speaker};
 use crate::support::http::Http;
 
 /// The operations that only a route leads to.
-pub const OPERATIONS: [&str; 8] = [
+pub const OPERATIONS: [&str; 10] = [
     "SetUp",
     "TakeUp::DropHeld",
     "TakeUp::Retry",

@@ -2,7 +2,7 @@
 
 use super::common::Turns;
 use super::{Access, OpResult, Operation, Privacy, Repeat, Right, refuse};
-use crate::base::model::{Caller, Subject, Time, TurnId, TurnState};
+use crate::base::model::{Caller, Choice, Subject, Time, TurnId, TurnState};
 use crate::base::text::Lang;
 use crate::store::Store;
 
@@ -29,7 +29,17 @@ impl Operation for TakeUp {
             _ => false,
         };
         for offer in store.offers_to_resume()?.iter().filter(|offer| is_settled(&offer.subject)) {
-            store.lapse_question(offer.id, Time::now())?;
+            match (&offer.subject, &self) {
+                (Subject::Outage { .. }, _) => store.close_question(offer.id, Time::now())?,
+                (_, TakeUp::DropHeld) => {
+                    store.answer_question(offer.id, &Choice::Option(1), Some(caller), Time::now())?
+                }
+                _ => store.answer_question(offer.id, &Choice::Option(0), Some(caller), Time::now())?,
+            }
+            // A number that is typed in that chat just now is then told that it comes too late.
+            if !store.chat(offer.chat)?.is_page() {
+                store.note_lapsed(offer.id)?;
+            }
         }
         match self {
             TakeUp::Retry(id) => match store.turn(id)? {

@@ -49,6 +49,7 @@ impl Store {
                     WHEN 'command' THEN (SELECT json_quote(text) FROM messages WHERE id = lines.message)
                     WHEN 'reply' THEN (SELECT content -> 'text' FROM deliveries WHERE id = lines.delivery) END,
                 CASE lines.kind WHEN 'request' THEN sender NOT NULL WHEN 'command' THEN 0
+                    WHEN 'reply' THEN (SELECT purpose = 'answer' FROM deliveries WHERE id = lines.delivery)
                     WHEN 'question' THEN NOT EXISTS (SELECT 1 FROM questions WHERE id = lines.question
                         AND coalesce(subject -> 'approval', subject -> 'schedule_leave', subject -> 'setup') NOT NULL)
                     ELSE 1 END

@@ -94,8 +94,8 @@ fn the_box_takes_commands_names_numbers_and_files() {
     page.press("Escape");
     page.audit("talk");
 
-    send(&mut page, "/cron 每周五下午5点 提醒我交周报");
-    page.see(".is-reply", "交周报");
+    send(&mut page, "/cron 每周五下午5点 提醒我交周报 *a*");
+    page.see(".is-reply", "交周报 *a*");
     let chats = bot.query::<Option<i64>>("SELECT plan ->> '$.reach.chat' FROM schedules");
     assert!(matches!(chats[..], [None | Some(2)]), "a reminder must reach the phone: {chats:?}");
 
@@ -132,6 +132,12 @@ fn questions_are_answered_on_a_phone_and_show_their_answers() {
     page.see(".answered .is-taken", "green");
     page.see(".answered li", "blue");
     page.see(".is-answer", "green");
+
+    send(&mut page, "ask several");
+    page.click(".choices label", "red");
+    page.fill(".choices [name=text]", "再加紫色");
+    page.click(".choices button", "发送");
+    page.see(".is-answer:has-text('再加紫色')", "red");
 
     // A yes from a page that had not shown the approval approves nothing.
     send(&mut page, "run git push --force origin next");
@@ -201,6 +207,7 @@ fn work_is_stopped_resumed_retried_undone_and_merged() {
     page.audit("uncommitted");
     page.click(".heading .icon-button", "");
     page.click(".card button", "撤回改动");
+    page.click("dialog .danger", "");
     bot.wait_until("the undo", || content() == "one\n");
     page.click(".card button", "重做");
     bot.wait_until("the redo", || content() == "two\n");
@@ -211,6 +218,7 @@ fn work_is_stopped_resumed_retried_undone_and_merged() {
     send(&mut page, "run echo merged > b.txt");
     page.see(".is-answer .pill", "1 个文件");
     assert!(!bot.workspace.join("b.txt").exists());
+    page.miss(".divider", "新对话");
     page.click(".card button", "合并");
     page.click("dialog .danger", "合并");
     bot.wait_until("the merge", || bot.workspace.join("b.txt").exists());
@@ -272,4 +280,15 @@ fn a_session_is_made_in_a_form_and_helpers_take_messages() {
     page.click(".session", "来自脚本");
     page.see(".talk-head", "任务接口");
     page.miss(".talk", "微信");
+    let task = bot.query::<i64>("SELECT task FROM hub_tasks")[0];
+    bot.wait_until("the review", || bot.query::<i64>("SELECT id FROM tasks WHERE state = 'needs_review'") == [task]);
+    let seen = bot.query::<i64>(&format!("SELECT changed_at FROM tasks WHERE id = {task}"))[0];
+    let ruling = json!({"verb": "send_back", "words": "fail 400", "seen": seen});
+    page.evaluate(&format!(
+        "fetch('/api/page/tasks/{task}/ruling', {{ method: 'POST', body: JSON.stringify({ruling}),
+            headers: {{ 'content-type': 'application/json', 'x-wecrew-key': localStorage.getItem('key') }} }}).then(Boolean)"
+    ));
+    page.see(".is-request:has-text('fail 400') .byline", "网页");
+    page.go("#/");
+    page.see(".session .failed", "失败");
 }

@@ -52,7 +52,11 @@ export function card(session, { close, makeWay, showOlder }) {
       fact(t("context"), session.context && contextMeter(session.context)),
       fact(t("belongs_to"), session.belongs_to && nameOf(session.belongs_to)),
     ),
-    section(t("memory"), listOr(memories.map(memory), t("no_memory")), link(`#/memory/${id}`, "edit", t("edit_memory"))),
+    section(
+      t("memory"),
+      listOr(memories.map(memory), t("no_memory")),
+      link(`#/memory/${id}`, "edit", t("edit_memory")),
+    ),
     section(
       t("schedules"),
       listOr(schedules.map(schedule), t("no_schedules")),
@@ -82,8 +86,7 @@ function actions(session, makeWay) {
   const command = (/** @type {string} */ text) => say(session.id, text, [], makeWay);
   const setUp = (/** @type {"new_conversation" | "session_settings"} */ purpose) =>
     openSetup(purpose, session).then(makeWay);
-  const merge = async () =>
-    (await confirmed(t("merge"), t("merge_hint", session.worktree ?? ""))) && command("/merge");
+  const merge = async () => (await confirmed(t("merge"), t("merge_hint", session.worktree ?? ""))) && command("/merge");
   return h(
     "div",
     "actions",
@@ -91,7 +94,7 @@ function actions(session, makeWay) {
     action("edit", t("session_settings"), () => setUp("session_settings")),
     action("spark", t("pick_model"), () => command("/model")),
     h("a", { class: "button small", href: `#/changes/${session.id}` }, icon("file"), t("see_changes")),
-    action("reply", t("undo"), () => command("/undo")),
+    action("reply", t("undo"), async () => (await confirmed(t("undo"), t("undo_hint"))) && command("/undo")),
     action("again", t("redo"), () => command("/redo")),
     session.worktree && action("graph", t("merge"), merge),
   );

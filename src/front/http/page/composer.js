@@ -1,7 +1,7 @@
 // The box in which the owner writes to a session: words, commands and files.
 
 /** @import { Session } from "./types/talks.js" */
-import { api } from "./api.js";
+import { Refusal, api } from "./api.js";
 import { completion } from "./completion.js";
 import { h } from "./dom.js";
 import { draftOf, keepDraft, kept } from "./drafts.js";
@@ -30,7 +30,9 @@ export async function say(session, text, files = [], onTaken) {
     Number(it.getAttribute("data-question")),
   );
   const from = location.hash;
-  const { go_to } = await api(`sessions/${session}/messages`, { id, text, files, seen });
+  const { go_to } = await api(`sessions/${session}/messages`, { id, text, files, seen }).catch((error) => {
+    throw error instanceof Refusal && error.isPassing ? new Refusal(error.status, t("not_confirmed")) : error;
+  });
   keepDraft(key, null);
   onTaken?.();
   if (location.hash === from) location.hash = ownTalkAt(go_to ?? session);

@@ -64,9 +64,10 @@ function call({ session, turn, name, input, edit, changes, has_more_changes, run
     run?.ended_at ? h("span", "", took(run.ended_at - run.started_at)) : null,
   ];
   if (!linkToken && turn !== null) about.push(h("a", { href: `#/turn/${turn}` }, t("whole_turn")));
-  const state = run?.ended_at
-    ? pill(run.failed ? "failed" : "accepted", t(run.failed ? "turn_failed" : "call_done"))
-    : null;
+  const state =
+    run?.ended_at && approval?.allowed !== false
+      ? pill(run.failed ? "failed" : "accepted", t(run.failed ? "turn_failed" : "call_done"))
+      : null;
   return [
     heading([h("code", "", name), state], { back: wayBack(spot), about, tools: readOnly() }),
     approval && verdict(approval),

@@ -27,7 +27,9 @@ export async function openFile(path, name) {
       ? h("img", { src, alt: name })
       : kind === "video" || kind === "audio"
         ? h(kind, { src, controls: true })
-        : kind === "text" && file.size <= LONGEST_SHOWN && h("pre", { class: "verbatim", tabindex: 0 }, await file.text());
+        : kind === "text" &&
+          file.size <= LONGEST_SHOWN &&
+          h("pre", { class: "verbatim", tabindex: 0 }, await file.text());
   if (content) {
     openDialog(name, h("div", "viewer", content, save)).addEventListener("close", () => URL.revokeObjectURL(src));
     return;

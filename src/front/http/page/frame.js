@@ -1,6 +1,5 @@
 // The navigation, with its counts, and the warning that what is shown is out of date.
 
-/** @import { Session } from "./types/talks.js" */
 import { confirmed, openDialog } from "./dialog.js";
 import { h, painter } from "./dom.js";
 import { focusContent } from "./focus.js";
@@ -59,14 +58,6 @@ function openMore() {
     ),
   );
   dialog.classList.add("more");
-}
-
-/** A talk between two sessions is listed under both, and counts once. @param {Session[]} crew */
-export function unreadIn(crew) {
-  const counts = crew.flatMap(({ id, talks }) =>
-    talks.map(({ peer, unread }) => /** @type {const} */ ([[`s${id}`, peer].sort().join(), unread])),
-  );
-  return [...new Map(counts).values()].reduce((sum, count) => sum + count, 0);
 }
 
 export function navigation() {

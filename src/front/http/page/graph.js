@@ -134,8 +134,8 @@ function graphView(crew) {
     ({ cards, edges } = graphOf(crew()));
     count.textContent = [t("session_count", crew().length), closedLeftOut(crew())].filter(Boolean).join(" · ");
     [nothing.hidden, panel.hidden, tools.hidden] = [cards.length > 0, !cards.length, !cards.length];
-    // A graph that has more than doubled while nobody looked is laid out afresh when it is shown.
-    if (!view.node.isConnected && cards.length > 2 * cells.size) cells = new Map();
+    // A graph that has grown while nobody looked is laid out afresh when it is shown.
+    if (!view.node.isConnected && cards.some(({ id }) => !cells.has(id))) cells = new Map();
     if (!cells.size) return;
     cells = extend(cells, cards, grid, room);
     draw();

@@ -20,15 +20,19 @@ import { t } from "./i18n.js";
 export const keyOf = (line) =>
   `${line.kind}-${line.kind === "question" ? line.question : "turn" in line ? line.turn : line.id}`;
 
-/** @param {Line} line @param {string} side  The peer whose messages are on the right. */
-export function drawLine(line, side) {
+/**
+ * @param {Line} line
+ * @param {string} side  The session from whose side it is seen. Its messages are on the right.
+ * @param {boolean} [isWithOwner]  The owner's messages are on the right instead, as on their phone.
+ */
+export function drawLine(line, side, isWithOwner = false) {
   if (line.kind === "request" && (!(line.html || line.files.length) || typeof line.cause === "object"))
     return occasion(line, side);
   const [isOwn, isWecrews] = [line.from.peer === side, line.kind === "reply"];
   const name = isWecrews ? h("span", "name", "wecrew") : named(line.from, isOwn ? undefined : side);
   return h(
     "article",
-    `line is-${line.kind} ${isOwn ? "own" : "other"}`,
+    `line is-${line.kind} ${isOwn ? "own" : "other"} ${(isWithOwner ? line.from.channel : isOwn) ? "right" : ""}`,
     isWecrews ? h("span", "avatar of-chat", icon("spark")) : avatar(line.from),
     h("div", "said", h("div", "byline", name, h("time", { title: moment(line.at) }, clock(line.at))), body(line)),
   );
@@ -61,13 +65,24 @@ function retryButton({ turn, from }) {
     toast((await api(`turns/${turn}/retry`, {})).text);
     location.hash = ownTalkAt(sessionOf(from) ?? 0);
   };
-  const button = h("button", { class: "button small", onclick: () => attempt(button, retry) }, icon("again"), t("retry"));
+  const button = h(
+    "button",
+    { class: "button small", onclick: () => attempt(button, retry) },
+    icon("again"),
+    t("retry"),
+  );
   return button;
 }
 
 /** @param {Request} line */
 const additions = (line) =>
-  line.added && fold(`added-${line.turn}`, "tag", [icon("spark"), t("added")], h("pre", { class: "added-text", tabindex: 0 }, line.added));
+  line.added &&
+  fold(
+    `added-${line.turn}`,
+    "tag",
+    [icon("spark"), t("added")],
+    h("pre", { class: "added-text", tabindex: 0 }, line.added),
+  );
 
 /** @param {Request} line */
 const taskLink = (line) =>
@@ -136,7 +151,7 @@ function answer(line) {
     line.call_count > 0 && calls(line),
     h(
       "div",
-      "bubble",
+      `bubble ${state === "failed" || state === "stopped" || state === "cut_off" ? "broke-off" : ""}`,
       line.html && prose(line.html),
       isLive && [draft, activity],
       isSilent,
@@ -180,7 +195,8 @@ function calls({ id, turn, calls: listed, call_count }) {
     );
   };
   const running = id === null ? listed.findLast((call) => call.ended_at === null) : undefined;
-  const names = running ? running.gist : [...new Set(listed.map(toolName))].join(", ");
+  // A call with nothing better to show has its arguments as JSON.
+  const names = running && !running.gist.startsWith("{") ? running.gist : [...new Set(listed.map(toolName))].join(", ");
   const summary = [
     running ? h("span", "spinner") : icon("terminal"),
     t("tool_calls", call_count),

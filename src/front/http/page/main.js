@@ -6,7 +6,7 @@ import { Refusal, api, doubtReads, linkToken } from "./api.js";
 import { detailViews, sharedPage } from "./details.js";
 import { h } from "./dom.js";
 import { focusContent, isFocusIn } from "./focus.js";
-import { navigation, staleWarning, unreadIn } from "./frame.js";
+import { navigation, staleWarning } from "./frame.js";
 import { graphPage } from "./graph.js";
 import { heldViews } from "./held.js";
 import { t } from "./i18n.js";
@@ -20,6 +20,7 @@ import { notice } from "./parts.js";
 import { here } from "./places.js";
 import { applyTheme, restoreScroll } from "./preferences.js";
 import { scheduleViews } from "./schedules.js";
+import { unread } from "./roster.js";
 import { openSearch } from "./search.js";
 import { talksView } from "./session.js";
 import { statusViews } from "./status.js";
@@ -88,7 +89,8 @@ async function load(shown) {
   if (view !== shown || isLoggedOut) return;
   const [address, wasListening] = [location.hash, isListening];
   try {
-    if (nav) nav.update({ talks: unreadIn((crew = await api("crew").catch(noteLostKey))) });
+    if (nav) crew = await api("crew").catch(noteLostKey);
+    nav?.update({ talks: crew.reduce((sum, session) => sum + unread(session), 0) });
     if (view === shown) await shown.refresh();
     if (view !== shown) return;
     if (stage.firstChild !== shown.node) stage.replaceChildren(shown.node);

@@ -55,7 +55,8 @@ export async function openSetup(purpose, session) {
       "fields setup",
       submit,
       purpose === "new_conversation" && h("p", "faint wide", t("new_conversation_hint")),
-      isNew && h("label", "", t("session_name"), input("name", { required: true, autofocus: true, placeholder: "docs" })),
+      isNew &&
+        h("label", "", t("session_name"), input("name", { required: true, autofocus: true, placeholder: "docs" })),
       h("label", isNew ? "" : "wide", t("role"), input("role", { value: isNew ? "" : session.role })),
       h("label", "", "Agent", agent),
       providerField,

@@ -29,8 +29,7 @@ export function nameOf({ name, channel, who, channels }) {
 }
 
 /** @param {Party["channel"] & {}} channel */
-const channelIcon = (channel) =>
-  icon(CHANNEL_ICONS[channel] ?? "talks");
+const channelIcon = (channel) => icon(CHANNEL_ICONS[channel] ?? "talks");
 
 /** @param {Party} party @param {Session["state"]} [state] */
 export function avatar(party, state) {

@@ -41,8 +41,9 @@ function controls({ question, options, several, words, approval }) {
   };
   const pick = async (/** @type {number[]} */ picked) => {
     // A redraw keeps the field that was on the screen, which need not be the one made here.
-    const text = /** @type {HTMLInputElement | null} */ (node.querySelector("form.inline input"))?.value.trim();
-    if (text && words === "reason" && picked[0] === REFUSAL) return answer({ text });
+    const text = /** @type {HTMLInputElement | null} */ (node.querySelector("[name=text]"))?.value.trim();
+    if (text && words === "answer") return answer({ text: [...picked.map((at) => options[at]), text].join("\n") });
+    if (text && picked[0] === REFUSAL) return answer({ text });
     if (text && !(await confirmed(t("send_without_words"), t("words_are_left_out", text)))) return undefined;
     return answer({ options: picked });
   };
@@ -58,18 +59,19 @@ function controls({ question, options, several, words, approval }) {
     );
   const box = (/** @type {string} */ option, /** @type {number} */ at) =>
     h("label", "button", h("input", { type: "checkbox", name: at, "data-key": `option-${question}-${at}` }), option);
-  const send = () => h("button", "button", t("send"));
-  const picks = several
-    ? form("buttons", (ticked) => pick(Object.keys(ticked).map(Number)), options.map(box), send())
-    : h("div", "buttons", options.map(button));
+  const send = h("button", "button", t("send"));
   const placeholder = words === "reason" ? t("reason_for", options[REFUSAL]) : t("own_words");
-  const field = h("input", { name: "text", required: true, autocomplete: "off", placeholder, "aria-label": placeholder });
+  const attributes = { name: "text", required: !several, autocomplete: "off", placeholder, "aria-label": placeholder };
+  const field = words && kept(key, h("input", attributes));
+  const ticked = (/** @type {Record<string, string>} */ fields) =>
+    pick(Object.keys(fields).flatMap((name) => (name === "text" ? [] : Number(name))));
   /** @type {HTMLElement} */
   const node = h(
     "div",
     { class: "choices", "data-question": question, "data-key": `question-${question}` },
-    options.length > 0 && picks,
-    words && form("inline", answer, kept(key, field), send()),
+    several
+      ? form("fields", ticked, h("div", "buttons", options.map(box)), h("div", "inline", field, send))
+      : [options.length > 0 && h("div", "buttons", options.map(button)), field && form("inline", answer, field, send)],
   );
   return node;
 }

@@ -5,7 +5,7 @@ import { h, painter } from "./dom.js";
 import { lately } from "./format.js";
 import { icon } from "./icons.js";
 import { openNewSession } from "./new-session.js";
-import { badge, fold, iconButton, timer } from "./parts.js";
+import { badge, fold, iconButton, pill, timer } from "./parts.js";
 import { asParty, avatar, nameOf } from "./party.js";
 import { sessionAt, spotAt } from "./places.js";
 import { openSearch } from "./search.js";
@@ -49,8 +49,8 @@ export function roster() {
   return { node: h("aside", { class: "roster", "aria-label": t("talks") }, top, search, list), update: paint };
 }
 
-/** @param {Session} session */
-const unread = (session) => session.talks.reduce((sum, talk) => sum + talk.unread, 0);
+/** Counts its unread messages, without those between sessions. @param {Session} session */
+export const unread = (session) => session.talks.reduce((sum, talk) => sum + (talk.channel ? talk.unread : 0), 0);
 
 /** Shows a session's face, name, state and last words, as a link to it. @param {Session} session */
 export function sessionCard(session, isChosen = false) {
@@ -76,7 +76,7 @@ export function sessionCard(session, isChosen = false) {
       session.belongs_to && h("span", "whose", nameOf(session.belongs_to)),
       newest && h("time", "", lately(newest.at)),
     ),
-    h("span", "bottom", gist, badge(unread(session))),
+    h("span", "bottom", session.has_failed && pill("failed", t("turn_failed")), gist, badge(unread(session))),
   );
 }
 

@@ -20,6 +20,9 @@ import { closeTicketButton, newTaskButton, review } from "./workbench.js";
 /** A longer list of tool calls starts folded, with the running one in its heading. */
 const MOST_OPEN_CALLS = 8;
 
+/** All but the first part of an id that the hub made up. */
+const UUID_TAIL = /(-[\da-f]{4}){3}-[\da-f]{12}$/;
+
 /** @type {Views} */
 export const taskViews = {
   tasks: (at) => workPage(Number(at) || 1),
@@ -80,7 +83,7 @@ const row = (href, face, title, about, pills) =>
 function taskRow(task) {
   const { id, hub_id, title, giver, worker, changed_at } = task;
   const isFromHub = giver !== "wecrew" && giver.party.channel === "hub" && hub_id;
-  const from = isFromHub ? `${actorName(giver)} ${hub_id}` : actorName(giver);
+  const from = isFromHub ? `${actorName(giver)} ${hub_id.replace(UUID_TAIL, "…")}` : actorName(giver);
   const about = [`#${id}`, `${from} → ${nameOf(worker)}`, lately(changed_at)];
   return row(`#/task/${id}`, avatar(worker), title, about, taskPill(task));
 }

@@ -7,6 +7,7 @@ import { h, painter } from "./dom.js";
 import { day } from "./format.js";
 import { drawLine, keyOf } from "./line.js";
 import { oneAtATime } from "./live.js";
+import { OWN_PEER } from "./own-talk.js";
 import { iconButton } from "./parts.js";
 import { t } from "./i18n.js";
 
@@ -93,11 +94,12 @@ export function thread({ session, peer, line: target }, whenEmpty) {
     let [date, conversation] = ["", 0];
     const wanted = stretch.lines.map((line) => {
       const own = line.kind === "answer" || (line.kind === "request" && line.from.peer !== `s${session}`);
-      const isFresh = own && peer.startsWith("c") && conversation > 0 && line.conversation > conversation;
+      const begins = own && line.kind === "request" && !line.continues;
+      const isFresh = begins && peer.startsWith("c") && conversation > 0 && line.conversation > conversation;
       const divider = [day(line.at) !== date && day(line.at), isFresh && t("new_conversation")]
         .filter(Boolean)
         .join(" · ");
-      [date, conversation] = [day(line.at), own ? line.conversation : conversation];
+      [date, conversation] = [day(line.at), own ? Math.max(line.conversation, conversation) : conversation];
       const { row, paint } = rowOf(keyOf(line));
       paint([line, divider]);
       return row;
@@ -115,7 +117,7 @@ export function thread({ session, peer, line: target }, whenEmpty) {
     const row = h("div", "row");
     const paint = painter(row, (/** @type {[Line, string]} */ [line, divider]) => [
       divider && h("div", "divider", divider),
-      drawLine(line, `s${session}`),
+      drawLine(line, `s${session}`, peer === OWN_PEER),
     ]);
     rows.set(key, { row, paint });
     return { row, paint };

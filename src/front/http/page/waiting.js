@@ -39,11 +39,12 @@ function draw(paged) {
 
 /** @param {Item & Asked} item */
 function question(item) {
-  const { key, topic, session, chat, html, asked } = item;
+  const { key, topic, task, session, chat, html, asked } = item;
   const id = session && sessionOf(session);
   const place = asked.approval !== null ? `#/approval/${asked.approval}` : id ? sessionAt(id) : null;
   const about = [
     h("span", "", nameOf(chat)),
+    task !== null && h("a", { class: "link", href: `#/task/${task}` }, t("task_number", task)),
     place && h("a", { class: "link", href: place }, t(asked.approval !== null ? "details" : "open_session")),
   ];
   return h(

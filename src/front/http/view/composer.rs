@@ -91,7 +91,9 @@ async fn send(
             return Err(refusal(api.lang.nothing_to_send()));
         }
         let (external_id, written_at) = (Some(id.clone()), Time::now());
-        let screen = Some(Screen { language: api.lang, questions: seen });
+        // An answer cannot carry files, so a message that has any is for the agent.
+        let screen =
+            Some(Screen { language: api.lang, questions: if attachments.is_empty() { seen } else { Vec::new() } });
         page.receive(chat.id, Inbound { external_id, written_at, text, attachments, screen, ..Inbound::default() })?;
     }
     store.synced().await;

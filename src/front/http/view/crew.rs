@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::markdown::{Html, plain, verbatim};
 use super::{Party, Spot, allow, may_see};
 use crate::base::model::{
-    Caller, Chat, Memory, OWNER_CREW, Outbound, Peer, Said, Schedule, SchedulePlan, Session, SessionId, Time, TurnState,
+    Caller, Chat, Memory, OWNER_CREW, Outbound, Peer, Post, Purpose, Question, Said, Schedule, SchedulePlan, Session,
+    SessionId, Subject, Time, TurnState,
 };
 use crate::base::paths::tidy_path;
 use crate::base::redact::redact_known;
@@ -37,6 +38,8 @@ pub struct SessionView {
     /// How many messages wait to be resumed or dropped.
     held: usize,
     preview: String,
+    /// Its newest turn failed or was cut off.
+    has_failed: bool,
     talks: Vec<TalkView>,
 }
 
@@ -175,6 +178,9 @@ impl ApiParts {
                 None => Presence::Idle,
             },
             since: running.and_then(|turn| turn.started_at),
+            has_failed: store
+                .latest_turn(id, Time::now())?
+                .is_some_and(|turn| matches!(turn.state, TurnState::Failed | TurnState::CutOff)),
             queued: store.queued_count(id)?,
             held: store.turns_in(id, TurnState::Held)?.len(),
             preview: match talks.first().map(|it| store.line(it.last)).transpose()?.map(|line| line.said) {
@@ -193,11 +199,16 @@ impl ApiParts {
                 silent if silent.work.text().is_empty() => (silent.request.text, false),
                 turn => (turn.work.text(), true),
             },
-            Said::Question(question) => (store.question(question)?.gist().to_owned(), false),
+            Said::Question(question) => match store.question(question)? {
+                ref asked @ Question { subject: Subject::Ask { session, .. }, .. } => {
+                    (self.without_asker(asked.gist(), session)?, false)
+                }
+                other => (other.gist().to_owned(), false),
+            },
             Said::Command(message) => (store.message_text(message)?, false),
-            Said::Reply(delivery) => match store.delivery(delivery)?.post.content {
-                Outbound::Text(text) => (text, true),
-                Outbound::File(file) => (file.name, false),
+            Said::Reply(delivery) => match store.delivery(delivery)?.post {
+                Post { content: Outbound::Text(text), purpose, .. } => (text, purpose == Purpose::Answer),
+                Post { content: Outbound::File(file), .. } => (file.name, false),
             },
         };
         let text = redact_known(&text);

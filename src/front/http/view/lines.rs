@@ -6,13 +6,13 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use serde::{Deserialize, Serialize};
 
-use super::markdown::{Html, render, verbatim};
+use super::markdown::{Html, render, render_notice, verbatim};
 pub use super::questions::QuestionView;
 use super::{Party, allow};
 use crate::base::model::{
-    Attachment, CallSummary, Caller, Cause, Changes, ConversationId, Delivery, Download, FileChange, FileKind, Line,
-    LineId, OWNER_CREW, Outbound, Peer, Quoted, Request, Said, Subject, TERMINAL_CHAT, Talk, TaskId, TaskState, Time,
-    Turn, TurnId, TurnState, Usage, WEB_CHAT,
+    Attachment, CallSummary, Caller, Cause, Changes, ConversationId, Decider, Delivery, Download, FileChange, FileKind,
+    Line, LineId, OWNER_CREW, Outbound, Peer, Purpose, Quoted, Request, Said, Subject, TERMINAL_CHAT, Talk, TaskId,
+    TaskState, Time, Turn, TurnId, TurnState, Usage, WEB_CHAT,
 };
 use crate::base::redact::{redact, redact_known};
 use crate::front::http::{Api, ApiParts, ApiResult};
@@ -43,6 +43,8 @@ pub enum LineDetails {
         cause: Cause,
         /// For a receipt, the state that its task had come to.
         outcome: Option<TaskState>,
+        /// Its conversation took its context from another, as after a move to a worktree.
+        continues: bool,
         /// What the daemon added to the prompt.
         added: String,
         quoted: Option<String>,
@@ -173,7 +175,9 @@ impl ApiParts {
                 let html = match &question.subject {
                     Subject::Approval { .. } => Html::default(),
                     Subject::SchedulePermission { .. } | Subject::Setup { .. } => verbatim(&question.title),
-                    _ => render(&question.title),
+                    Subject::Ask { session, .. } => render(&self.without_asker(&question.title, *session)?),
+                    Subject::Plan { .. } => render(&question.title),
+                    _ => render_notice(&question.title),
                 };
                 let asker = question.subject.waiting_session().map_or(session, Peer::Session);
                 (asker, html, LineDetails::Question(self.question(question)?))
@@ -184,10 +188,13 @@ impl ApiParts {
             }
             Said::Reply(id) => {
                 let delivery = store.delivery(id)?;
-                let html =
-                    if let Outbound::Text(text) = &delivery.post.content { render(text) } else { Html::default() };
+                let html = match (&delivery.post.content, delivery.post.purpose) {
+                    (Outbound::Text(text), Purpose::Answer) => render(text),
+                    (Outbound::Text(text), _) => render_notice(text),
+                    (Outbound::File(_), _) => Html::default(),
+                };
                 let (files, footer) = (Vec::from_iter(FileView::sent(&delivery)), delivery.post.footer);
-                (session, html, LineDetails::Reply { files, footer: render(&footer.unwrap_or_default()) })
+                (session, html, LineDetails::Reply { files, footer: render_notice(&footer.unwrap_or_default()) })
             }
         };
         Ok(LineView { id: Some(line.id), at: line.at, from: self.party(from)?, html, more })
@@ -199,7 +206,17 @@ impl ApiParts {
             (Some(session), _) => self.party(Peer::Session(session))?,
             _ if turn.cause == Cause::Terminal => self.party(Peer::Chat(TERMINAL_CHAT))?,
             (None, Peer::Chat(chat)) => self.speaker(turn.person.id, chat)?,
-            (None, Peer::Hub) => self.party(Peer::Hub)?,
+            (None, Peer::Hub) => {
+                let notes = turn.thread.task.map(|task| store.task_notes(task)).transpose()?.unwrap_or_default();
+                match notes
+                    .iter()
+                    .rfind(|note| note.at <= line.at && note.state == TaskState::Queued)
+                    .and_then(|it| it.decider)
+                {
+                    Some(Decider::Person { person, chat }) => self.speaker(person, chat)?,
+                    _ => self.party(Peer::Hub)?,
+                }
+            }
             (None, Peer::Session(_)) => self.speaker(turn.person.id, turn.reply_to)?,
         };
         let (html, outcome) = match turn.cause {
@@ -213,6 +230,7 @@ impl ApiParts {
             turn: TurnView::of(turn),
             cause: turn.cause,
             outcome,
+            continues: store.conversation(turn.conversation)?.lineage.is_some(),
             added: redact_known(format!("{frame}\n\n{}", store.notes_of(turn.id)?).trim()),
             quoted: if let Some(Quoted::Text(text)) = quoted { Some(redact_known(text)) } else { None },
             files: store.attachments_of_turn(turn.id)?.into_iter().map(FileView::received).collect(),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Party;
 use crate::base::model::{
-    Approval, ApprovalId, Choice, GivenAnswer, Peer, Question, QuestionId, Subject, TaskState, Time, Trigger,
+    Approval, ApprovalId, Choice, GivenAnswer, Peer, Question, QuestionId, SessionId, Subject, TaskState, Time, Trigger,
 };
 use crate::base::redact::redact_known;
 use crate::front::http::ApiParts;
@@ -80,6 +80,12 @@ impl ApiParts {
             answer,
             answered_by,
         })
+    }
+
+    /// Returns an agent's question without the words that say who asks. Those are in the daemon's language, and the page
+    /// says it in its own.
+    pub(super) fn without_asker(&self, title: &str, asker: SessionId) -> Result<String> {
+        Ok(title.replacen(&self.config.get().language.agent_asks(&self.store.session(asker)?.name, ""), "", 1))
     }
 
     /// Returns an approval's title, and the whole call if the title does not show all of it.

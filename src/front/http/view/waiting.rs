@@ -47,11 +47,35 @@ struct Item {
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Details {
-    Question { topic: Topic, session: Option<Party>, chat: Party, html: Option<Html>, asked: Box<QuestionView> },
-    Login { channel: ChannelKind, state: Link },
-    Task { task: TaskId, state: TaskState, session: Party, gist: String, problem: Option<String> },
-    Held { session: Party, count: u32, gist: String },
-    Unsent { chat: Party, chat_id: ChatId, count: u32 },
+    Question {
+        topic: Topic,
+        task: Option<TaskId>,
+        session: Option<Party>,
+        chat: Party,
+        html: Option<Html>,
+        asked: Box<QuestionView>,
+    },
+    Login {
+        channel: ChannelKind,
+        state: Link,
+    },
+    Task {
+        task: TaskId,
+        state: TaskState,
+        session: Party,
+        gist: String,
+        problem: Option<String>,
+    },
+    Held {
+        session: Party,
+        count: u32,
+        gist: String,
+    },
+    Unsent {
+        chat: Party,
+        chat_id: ChatId,
+        count: u32,
+    },
 }
 
 /// What kind of answer a question wants.
@@ -173,10 +197,11 @@ impl ApiParts {
         };
         let session = session.map(|id| self.party(Peer::Session(id))).transpose()?;
         let turn = subject.waiting_session().map(|id| store.running_turn(id)).transpose()?.flatten();
-        let is_hubs = turn.map(|turn| store.hub_task_of(&turn)).transpose()?.flatten().is_some();
-        // The stored title says who asks, in the daemon's language. The item's heading says so in the page's.
-        let opening = self.config.get().language.agent_asks(session.as_ref().map_or("", |it| &it.name), "");
-        let title = redact_known(&question.title.replacen(&opening, "", 1));
+        let is_hubs = turn.as_ref().map(|turn| store.hub_task_of(turn)).transpose()?.flatten().is_some();
+        let title = match subject.waiting_session() {
+            Some(asker) => self.without_asker(&question.title, asker)?,
+            None => question.title.clone(),
+        };
         let (topic, html) = match subject {
             Subject::Approval { .. } => (Topic::Approval, None),
             Subject::Ask { .. } | Subject::Dialog { .. } => (Topic::Question, Some(render(&title))),
@@ -186,6 +211,7 @@ impl ApiParts {
             _ => (Topic::Offer, Some(verbatim(&title))),
         };
         let chat = self.party(if is_hubs { Peer::Hub } else { Peer::Chat(question.chat) })?;
-        Ok(Details::Question { topic, html, session, chat, asked: self.question(question.clone())?.into() })
+        let task = turn.and_then(|turn| turn.thread.task);
+        Ok(Details::Question { topic, task, html, session, chat, asked: self.question(question.clone())?.into() })
     }
 }

@@ -6,6 +6,7 @@
  * @typedef {Party & { lines: number, unread: number, at: number }} Talk
  * @typedef {{ id: number, name: string, role: string, parent: number | null, belongs_to: Party | null,
  *   state: "idle" | "working" | "waiting" | "closed", since: number | null, queued: number, held: number, preview: string,
+ *   has_failed: boolean,
  *   talks: Talk[] }} Session
  * @typedef {{ title: string, began_at: number, is_open: boolean, turns: number, spot: Spot | null }} Conversation
  * @typedef {{ scope: "own" | "chat" | "workspace", path: string, html: Html }} Memory
@@ -27,7 +28,7 @@
  * @typedef {{ id: number | null, at: number, from: Party, html: Html }} Said
  * @typedef {{ turn: number, state: TurnState, conversation: number, task: number | null }} Turn
  * @typedef {Said & Turn & { kind: "request", cause: Cause, added: string, quoted: string | null, files: SentFile[],
- *   outcome: import("./tasks.js").TaskState | null }} Request
+ *   outcome: import("./tasks.js").TaskState | null, continues: boolean }} Request
  * @typedef {Said & Turn & { kind: "answer", started_at: number | null, calls: Call[], call_count: number,
  *   changes: { files: number, added: number, removed: number } | null, model: string | null, usage: Usage,
  *   trouble: string | null, files: SentFile[], can_retry: boolean }} Answer

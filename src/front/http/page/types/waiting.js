@@ -5,7 +5,7 @@
 
 /**
  * @typedef {{ kind: "question", topic: "approval" | "question" | "plan" | "pause" | "permission" | "offer",
- *   session: Party | null, chat: Party, html: Html | null, asked: Question }} Asked
+ *   task: number | null, session: Party | null, chat: Party, html: Html | null, asked: Question }} Asked
  * @typedef {{ kind: "login", channel: Channel, state: "expired" | "refused" | "kicked" | "waiting_for_code" }} Login
  * @typedef {{ kind: "task", task: number, state: "needs_review" | "blocked", session: Party, gist: string,
  *   problem: string | null }} Task

@@ -37,6 +37,10 @@ export default {
   pick_model: ["换模型", "Model"],
   see_changes: ["查看改动", "Changes"],
   undo: ["撤回改动", "Undo edits"],
+  undo_hint: [
+    "这个会话最近一次改过文件的那一轮，它的改动会被撤回，即使那是在更早的对话里。之后可以用“重做”恢复。",
+    "This takes back the edits of this session's last turn that changed files, even in an earlier conversation. Redo brings them back.",
+  ],
   redo: ["重做", "Redo"],
   merge: ["合并", "Merge"],
   merge_hint: [

@@ -44,10 +44,7 @@ export default {
   refuse_schedule: ["拒绝", "Refuse"],
   ask_about_schedule: ["再问我一次", "Ask me again"],
   remove_schedule: ["删除", "Remove"],
-  remove_schedule_hint: [
-    "“{0}”不会再运行，它的文件也会被删除。",
-    "“{0}” will not run again, and its file is deleted.",
-  ],
+  remove_schedule_hint: ["“{0}”不会再运行，它的文件也会被删除。", "“{0}” will not run again, and its file is deleted."],
   when_field: ["时间", "When"],
   when_examples: ["每个工作日早上9点", "weekdays at 9am"],
   when_hint: [

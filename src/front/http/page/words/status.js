@@ -32,7 +32,10 @@ export default {
     "Scan with WeChat to log in. Then write to the bot once, as it cannot write to you before that.",
   ],
   open_login_address: ["扫不了？打开登录链接", "Cannot scan? Open its address"],
-  code_is_coming: ["正在向微信要新的二维码，拿到就会显示在这里。", "A new QR code is being fetched, and will show here."],
+  code_is_coming: [
+    "正在向微信要新的二维码，拿到就会显示在这里。",
+    "A new QR code is being fetched, and will show here.",
+  ],
   pairing_code: ["手机上显示的配对码", "The code that the phone shows"],
   chats: ["聊天", "Chats"],
   sends_left: ["还能发 {0} 条", "{0} send{s} left"],

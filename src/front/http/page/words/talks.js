@@ -16,6 +16,10 @@ export default {
   read_only: ["只读", "Read-only"],
   write_to: ["发给 .{0}", "Message .{0}"],
   talks_of_session: ["这个会话的对话", "This session's talks"],
+  not_confirmed: [
+    "没有收到 wecrew 的回应。消息还在，再发一次就行，不会重复执行。",
+    "No reply came from wecrew. The message is still here, and sending it again will not run it twice.",
+  ],
   attach: ["添加文件", "Attach files"],
   remove_file: ["去掉 {0}", "Remove {0}"],
   file_too_large: [

@@ -49,6 +49,30 @@ pub fn verbatim(text: &str) -> Html {
     Html(page)
 }
 
+/// Renders what wecrew itself wrote. Only its code is Markdown, and the rest may quote what a person typed.
+pub fn render_notice(text: &str) -> Html {
+    let (text, mut events, mut copied) = (redact_known(text), Vec::new(), 0);
+    let mut parser = Parser::new(&text).into_offset_iter();
+    events.push(Event::Html("<div class=\"verbatim\">".into()));
+    while let Some((event, place)) = parser.next() {
+        let before = text.get(copied..place.start).unwrap_or_default();
+        match event {
+            Event::Code(_) => events.extend([Event::Text(before.into()), event]),
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                events.extend([Event::Text(before.into()), event]);
+                events.extend(parser.by_ref().map(|it| it.0).take_while(|it| matches!(it, Event::Text(_))));
+                events.push(Event::End(TagEnd::CodeBlock));
+            }
+            _ => continue,
+        }
+        copied = place.end;
+    }
+    events.extend([Event::Text(text[copied..].into()), Event::Html("</div>".into())]);
+    let mut page = String::new();
+    html::push_html(&mut page, link_addresses(events.into_iter()).into_iter().filter(|_| !text.is_empty()));
+    Html(page)
+}
+
 /// Returns the text without its Markdown syntax, for a preview.
 pub fn plain(markdown: &str) -> String {
     let disguised = disguise(markdown);
@@ -136,6 +160,13 @@ mod tests {
             assert_eq!(render(markdown).0.trim(), expected);
         }
         assert!(!render("|a|\n|:-:|\n|b|").0.contains("style"));
+    }
+
+    #[test]
+    fn a_notice_has_code_and_no_other_markup() {
+        let html = render_notice("# *a* <b> `c`\n```sh\n*d*\n```\n- __e__").0;
+        let expected = "# *a* &lt;b&gt; <code>c</code>\n<pre><code class=\"language-sh\">*d*\n</code></pre>\n\n- __e__";
+        assert_eq!(html, format!("<div class=\"verbatim\">{expected}</div>"));
     }
 
     /// Returns the HTML of one paragraph, with short tags.

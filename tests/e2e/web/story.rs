@@ -214,7 +214,7 @@ impl Story {
         page.click(".tabs a", "关系");
         page.see(".node", ".coder");
         let edges = "['spawned', 'talked'].map((kind) => document.querySelectorAll(`path.${kind}`).length)";
-        assert_eq!(page.evaluate(edges), json!([1, 2]));
+        assert_eq!(page.evaluate(edges), json!([1, 3]));
     }
 
     fn search_and_count(&mut self) {

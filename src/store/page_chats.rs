@@ -1,4 +1,4 @@
-//! Stores the web page's chats, and the lines that only they have.
+//! Stores the web page's chats, and the lines that belong to no turn.
 //!
 //! The page has one chat for each session, so that whatever is posted to that chat shows in that session's talk.
 
@@ -76,16 +76,18 @@ impl Store {
         self.one("SELECT delivery FROM questions WHERE id = ?", [id], value)
     }
 
-    /// Adds a line to the session's talk with the page. Turns get theirs from triggers.
-    pub fn add_page_line(&self, session: SessionId, said: Said, at: Time) -> Result<()> {
+    /// Adds a line to the chat's talk with its session. Turns get theirs from triggers.
+    pub fn add_line(&self, chat: &Chat, said: Said, at: Time) -> Result<()> {
         let (kind, column, id) = match said {
             Said::Command(message) => ("command", "message", message.0),
             Said::Reply(delivery) => ("reply", "delivery", delivery.0),
             Said::Question(question) => ("question", "question", question.0),
             Said::Request(_) | Said::Answer(_) => return Ok(()),
         };
-        let sql = format!("INSERT INTO lines (session, other, kind, {column}, at) VALUES (?, 0, ?, ?, ?)");
-        self.run(&sql, params![session, kind, id, at]).map(drop)
+        let sql = format!(
+            "INSERT INTO lines (session, other, kind, {column}, at) SELECT session, other, ?, ?, ? FROM chat_peers WHERE id = ?"
+        );
+        self.run(&sql, params![kind, id, at, chat.id]).map(drop)
     }
 
     /// Marks a delivery to the page as sent.

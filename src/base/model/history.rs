@@ -69,7 +69,7 @@ pub enum Said {
     Request(TurnId),
     Answer(TurnId),
     Question(QuestionId),
-    /// A message from the page that wecrew handled itself.
+    /// A message that wecrew handled itself: one from the page, or one that brought a file.
     Command(MessageId),
     /// What wecrew said on the page, or a file that it sent outside any turn.
     Reply(DeliveryId),

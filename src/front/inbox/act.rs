@@ -44,11 +44,8 @@ impl Act<'_> {
         let (caller, signature) = address.reach(self.parts, caller)?;
         if caller.chat.is_page() {
             store.move_attachments(message.id, caller.chat.id)?;
-            // Words for the agent show as their turn.
-            if !matches!(intent, Intent::ForAgent { .. } | Intent::MaybeCommand(_)) && !message.cut_off {
-                store.add_page_line(caller.chat.session, Said::Command(message.id), Time::now())?;
-            }
         }
+        self.show_on_page(&caller.chat, &intent)?;
         self.take_attachments(&caller)?;
         store.finish_message(message.id)?;
         match message.unreadable {
@@ -83,6 +80,19 @@ impl Act<'_> {
             (outcome, _) => at_once(outcome)?,
         };
         respond(self.parts, &caller.chat, &signature.put_on(reply), skill.as_ref()).map(|()| None)
+    }
+
+    /// Gives the message a line in its talk, if it was written on the page or brings a file. Words for the agent show as
+    /// their turn instead, as do photos, which always get one.
+    fn show_on_page(&self, chat: &Chat, intent: &Intent) -> Result<()> {
+        let (store, message) = (&self.parts.store, self.message);
+        if matches!(intent, Intent::ForAgent { .. } | Intent::MaybeCommand(_)) || message.cut_off {
+            return Ok(());
+        }
+        if chat.is_page() || store.attachments_of_message(message.id)?.iter().any(|file| !file.is_photo()) {
+            store.add_line(chat, Said::Command(message.id), Time::now())?;
+        }
+        Ok(())
     }
 
     fn perform(&self, caller: &Caller, intent: Intent) -> OpResult {

@@ -72,10 +72,7 @@ impl Approvals {
         Ok(self.store.decide(id, &Decision::Answered { grant, reason: reason.to_owned() }, Some(caller), now)?)
     }
 
-    pub fn outcome(&self, approval: &Approval) -> crate::store::Result<String> {
-        self.outcome_for(approval, |_| true)
-    }
-
+    /// Says what was decided, by whom and where. Only the chats that `may_name` allows are named.
     pub(in crate::ops) fn outcome_for(
         &self,
         approval: &Approval,

@@ -323,7 +323,8 @@ impl Story {
         page.click(".call", "rm -rf old.txt");
         page.see(".code", "moved-2");
         page.open(&format!("{site}{approval}"));
-        page.see(".approval", "允许一次");
+        page.see(".approval", "Allow once");
+        page.see(".approval small", "Web page");
 
         let reader = bot.stranger().bearing(turn.rsplit('/').next().unwrap());
         let reads =

@@ -92,6 +92,15 @@ fn the_box_takes_commands_names_numbers_and_files() {
     page.click(".is-reply .attachment", "报告.txt");
     page.see("dialog pre", "报告正文");
     page.press("Escape");
+    bot.phone.file("合同.txt", "甲方乙方".as_bytes());
+    bot.phone.expect("合同.txt");
+    page.click(".is-command:has-text('微信') .attachment", "合同.txt");
+    page.see("dialog pre", "甲方乙方");
+    page.press("Escape");
+    bot.phone.photo(&png());
+    bot.phone.say("这是微信里的图");
+    page.see(".is-request:has-text('微信里的图') .picture", "");
+    page.see(".is-answer", "微信里的图");
     page.audit("talk");
 
     send(&mut page, "/cron 每周五下午5点 提醒我交周报 *a*");

@@ -21,7 +21,7 @@ impl SendQueue {
         }
         self.store.atomically(|| {
             let said = self.line_for(chat, &delivery)?;
-            said.map(|said| self.store.add_page_line(chat.session, said, delivery.created_at)).transpose()?;
+            said.map(|said| self.store.add_line(chat, said, delivery.created_at)).transpose()?;
             self.store.note_shown(delivery.id)
         })?;
         Ok(Pause::None)

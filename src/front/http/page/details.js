@@ -9,7 +9,7 @@ import { moment, took } from "./format.js";
 import { icon } from "./icons.js";
 import { drawLine } from "./line.js";
 import { heading, page, pill, section } from "./parts.js";
-import { named } from "./party.js";
+import { nameOf, named } from "./party.js";
 import { here, spotAt } from "./places.js";
 import { codeBlock } from "./prose.js";
 import { askedAbout, choices } from "./question.js";
@@ -94,13 +94,14 @@ function call({ session, turn, name, input, edit, changes, has_more_changes, run
 }
 
 /** @param {Approval} approval */
-function verdict({ what, call: whole, outcome, allowed, question }) {
+function verdict({ what, call: whole, outcome, allowed, decided_by, question }) {
   const title = h(
     "h2",
     "",
     icon("shield"),
     t("approval"),
     pill(allowed === null ? "waiting" : allowed ? "accepted" : "failed", outcome),
+    decided_by && h("small", "", nameOf(decided_by)),
   );
   return h(
     "div",

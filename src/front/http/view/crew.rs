@@ -205,7 +205,10 @@ impl ApiParts {
                 }
                 other => (other.gist().to_owned(), false),
             },
-            Said::Command(message) => (store.message_text(message)?, false),
+            Said::Command(message) => {
+                let files = store.attachments_of_message(message)?.into_iter().filter_map(|file| file.remote.name);
+                (files.fold(store.message_text(message)?, |text, name| format!("{text} {name}")), false)
+            }
             Said::Reply(delivery) => match store.delivery(delivery)?.post {
                 Post { content: Outbound::Text(text), purpose, .. } => (text, purpose == Purpose::Answer),
                 Post { content: Outbound::File(file), .. } => (file.name, false),

@@ -64,6 +64,7 @@ struct ApprovalView {
     what: String,
     call: Option<String>,
     outcome: String,
+    decided_by: Option<Party>,
     allowed: Option<bool>,
     question: Option<QuestionView>,
 }
@@ -219,7 +220,8 @@ impl ApiParts {
             asked_at: approval.asked_at,
             what,
             call,
-            outcome: self.approvals.outcome(&approval)?,
+            outcome: self.approvals.decision(&approval),
+            decided_by: approval.decided_by.map(|(person, chat)| self.speaker(person.id, chat)).transpose()?,
             allowed: approval.decision.as_ref().map(Decision::allows),
             question: question.map(|question| self.question(question)).transpose()?,
         })

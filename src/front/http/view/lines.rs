@@ -64,7 +64,7 @@ pub enum LineDetails {
         can_retry: bool,
     },
     Question(QuestionView),
-    /// A message from the page that wecrew handled itself.
+    /// A message that wecrew handled itself.
     Command {
         files: Vec<FileView>,
     },

@@ -13,6 +13,7 @@
  * @typedef {{ session: Party, lines: Line[], is_cut: boolean, changes: ChangedFiles | null,
  *   spot: Spot | null }} Transcript
  * @typedef {{ asked_at: number, what: string, call: string | null, outcome: string, allowed: boolean | null,
+ *   decided_by: Party | null,
  *   question: Question | null }} Approval
  * @typedef {{ session: Party, turn: number | null, name: string, input: [string, string][], edit: Patch | null,
  *   changes: FileChange[], has_more_changes: boolean, run: Call | null, output: string | null, approval: Approval | null,

@@ -51,26 +51,30 @@ pub fn verbatim(text: &str) -> Html {
 
 /// Renders what wecrew itself wrote. Only its code is Markdown, and the rest may quote what a person typed.
 pub fn render_notice(text: &str) -> Html {
-    let (text, mut events, mut copied) = (redact_known(text), Vec::new(), 0);
-    let mut parser = Parser::new(&text).into_offset_iter();
-    events.push(Event::Html("<div class=\"verbatim\">".into()));
-    while let Some((event, place)) = parser.next() {
-        let before = text.get(copied..place.start).unwrap_or_default();
-        match event {
-            Event::Code(_) => events.extend([Event::Text(before.into()), event]),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
-                events.extend([Event::Text(before.into()), event]);
-                events.extend(parser.by_ref().map(|it| it.0).take_while(|it| matches!(it, Event::Text(_))));
-                events.push(Event::End(TagEnd::CodeBlock));
-            }
-            _ => continue,
+    let (text, mut page, mut copied) = (redact_known(text), String::new(), 0);
+    for (event, place) in Parser::new(&text).into_offset_iter() {
+        if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) = event {
+            push_with_code_spans(&mut page, &text[copied..place.start]);
+            page += &render(&text[place.clone()]).0;
+            copied = place.end;
         }
+    }
+    push_with_code_spans(&mut page, &text[copied..]);
+    Html(page)
+}
+
+/// Adds a paragraph in which all but the code spans stays as it is.
+fn push_with_code_spans(page: &mut String, text: &str) {
+    let (text, mut copied) = (text.trim_matches('\n'), 0);
+    let mut events = vec![Event::Html("<p class=\"verbatim\">".into())];
+    for (code, place) in Parser::new(text).into_offset_iter().filter(|(event, _)| matches!(event, Event::Code(_))) {
+        events.extend([Event::Text(text[copied..place.start].into()), code]);
         copied = place.end;
     }
-    events.extend([Event::Text(text[copied..].into()), Event::Html("</div>".into())]);
-    let mut page = String::new();
-    html::push_html(&mut page, link_addresses(events.into_iter()).into_iter().filter(|_| !text.is_empty()));
-    Html(page)
+    events.extend([Event::Text(text[copied..].into()), Event::Html("</p>".into())]);
+    if !text.is_empty() {
+        html::push_html(page, link_addresses(events.into_iter()).into_iter());
+    }
 }
 
 /// Returns the text without its Markdown syntax, for a preview.
@@ -165,8 +169,28 @@ mod tests {
     #[test]
     fn a_notice_has_code_and_no_other_markup() {
         let html = render_notice("# *a* <b> `c`\n```sh\n*d*\n```\n- __e__").0;
-        let expected = "# *a* &lt;b&gt; <code>c</code>\n<pre><code class=\"language-sh\">*d*\n</code></pre>\n\n- __e__";
-        assert_eq!(html, format!("<div class=\"verbatim\">{expected}</div>"));
+        let code = "<pre><code class=\"language-sh\">*d*\n</code></pre>\n";
+        let [before, after] =
+            ["# *a* &lt;b&gt; <code>c</code>", "- __e__"].map(|it| format!("<p class=\"verbatim\">{it}</p>"));
+        assert_eq!(html, format!("{before}{code}{after}"));
+    }
+
+    #[test]
+    fn no_mix_of_marks_panics_or_lets_markup_or_a_disguise_through() {
+        let pieces: Vec<_> = "* ** _ __ ~ \\ ` ``` | [ ]( ) <i> é 长 ： a 1. C: http://a.b \n \n\n \t > # -"
+            .split(' ')
+            .chain([" "])
+            .collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text: String = (0..random.usize(..24)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            for Html(html) in [render(&text), render_notice(&text)] {
+                assert!(
+                    !html.contains("<i>") && !html.contains(|it| ('\u{FDD0}'..='\u{FDEF}').contains(&it)),
+                    "{text:?}"
+                );
+            }
+        }
     }
 
     /// Returns the HTML of one paragraph, with short tags.

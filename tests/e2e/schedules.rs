@@ -4,12 +4,7 @@ use std::fs;
 
 use crate::{
     login::bind_as,
-    support::{
-        bot::{Bot, OWNER},
-        ilink::LoginStep,
-        sandbox::Agent,
-        wecom::Office,
-    },
+    support::{bot::Bot, sandbox::Agent, wecom::Office},
 };
 
 const ALL_SENT: &str = "NOT EXISTS (SELECT 1 FROM deliveries WHERE state = 'waiting')";
@@ -190,10 +185,10 @@ fn a_schedule_has_its_persons_rights_and_ends_with_them() {
 
 #[test]
 fn what_wechat_would_hold_goes_to_wecom_for_the_owner_alone() {
-    let bot = Bot::with(Agent::None);
-    bot.ilink.script_login([LoginStep::Confirm(OWNER)]);
+    // Whoever scans the first QR code after WeCom's pairing would be a guest.
+    let mut bot = Bot::start_without_agent();
+    bot.terminate();
     let mut office = Office::open(bot);
-    office.bot.expect_output("微信已连接");
     office.bot.phone.ask("/ping");
     let guest = bind_as(&office.bot, &["客人"], "guest");
     assert!(guest.ask("/cron 每72小时 看看 --check true").contains("访客"));

@@ -164,7 +164,8 @@ fn a_task_is_given_followed_and_ruled_on_from_the_page() {
     page.see(".panel.approval .button", "拒绝");
     page.audit("approval");
     page.click(".panel.approval .button", "拒绝");
-    page.see(".panel.approval .failed", "网页");
+    page.see(".panel.approval .failed", "拒绝");
+    page.see(".panel.approval h2 small", "网页");
 }
 
 #[test]

@@ -2,20 +2,17 @@
 
 /** @import { Standing, Ticket } from "./types/tasks.js" */
 import { api } from "./api.js";
-import { confirmed, openDialog } from "./dialog.js";
+import { action, drasticAction, facts } from "./controls.js";
+import { openDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { draftOf, keepDraft, kept } from "./drafts.js";
 import { cost, tokens } from "./format.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { attempt, form, pill, toast } from "./parts.js";
+import { form, pill, toast } from "./parts.js";
 import { prose } from "./prose.js";
 
-export function newTaskButton() {
-  const onclick = () => attempt(button, askForTask);
-  const button = h("button", { class: "button primary", "data-key": "new-task", onclick }, icon("plus"), t("new_task"));
-  return button;
-}
+export const newTaskButton = () => action("new-task", [icon("plus"), t("new_task")], askForTask, "primary");
 
 /**
  * Returns the hub's id for an order. The same order keeps its id until it is known to have arrived, so that sending it
@@ -65,21 +62,9 @@ async function askForTask() {
   const dialog = openDialog(t("new_task"), fields);
 }
 
-/**
- * Makes a button that asks before it acts.
- * @param {string} verb
- * @param {string} warning
- * @param {() => Promise<unknown>} act
- */
-function guarded(verb, warning, act) {
-  const onclick = async () => (await confirmed(verb, warning)) && attempt(button, act);
-  const button = h("button", { class: "button danger", type: "button", "data-key": verb, onclick }, verb);
-  return button;
-}
-
 /** @param {Ticket} ticket */
 export const closeTicketButton = ({ id }) =>
-  guarded(t("close_ticket"), t("close_ticket_warning"), () => api(`tickets/${id}/close`, {}));
+  drasticAction("close-ticket", t("close_ticket"), t("close_ticket_warning"), () => api(`tickets/${id}/close`, {}));
 
 /**
  * Draws a task's facts, what holds it up, and what the owner can do about it.
@@ -89,19 +74,15 @@ export function review(standing) {
   const { task, workspace, attempts, usage, fileCount, artifacts, report, question, problem } = standing;
   const artifact = (/** @type {Standing["artifacts"][0]} */ { path, kind }) =>
     h("p", "artifact", pill(`of-${kind}`, t(`file_${kind}`)), h("code", "", path.replace(`${workspace}/`, "")));
-  const fact = (/** @type {string} */ name, /** @type {import("./dom.js").Child} */ value) =>
-    value && [h("dt", "", name), h("dd", "", value)];
   return h(
     "div",
     "panel review",
-    h(
-      "dl",
-      "",
-      fact(t("workspace"), workspace && h("code", "", workspace)),
-      fact(t("attempts"), String(attempts)),
-      fact(t("cost"), tokens(usage) > 0 && cost(usage)),
-      fact(t("changes"), fileCount > 0 && h("a", { href: `#/task/${task.id}/1` }, t("files_changed", fileCount))),
-      fact(t("artifacts"), artifacts.length > 0 && artifacts.map(artifact)),
+    facts(
+      [t("workspace"), workspace && h("code", "", workspace)],
+      [t("attempts"), String(attempts)],
+      [t("cost"), tokens(usage) > 0 && cost(usage)],
+      [t("changes"), fileCount > 0 && h("a", { href: `#/task/${task.id}/1` }, t("files_changed", fileCount))],
+      [t("artifacts"), artifacts.length > 0 && artifacts.map(artifact)],
     ),
     report && h("div", "report", prose(report)),
     question && h("div", "need", prose(question)),
@@ -115,7 +96,7 @@ function rulings({ task: { id, title, state, changed_at }, may, question }) {
   const path = `tasks/${id}/ruling`;
   const consequence = t(state === "needs_review" ? "cancel_finished_warning" : "cancel_task_warning");
   const warning = `#${id} ${title}\n\n${consequence}`;
-  const cancel = may.cancel && guarded(t("cancel_task"), warning, () => api(path, { verb: "cancel" }));
+  const cancel = may.cancel && drasticAction("cancel", t("cancel_task"), warning, () => api(path, { verb: "cancel" }));
   if (!may.accept && !may.send_back) return cancel && h("div", "buttons", cancel);
 
   const label = t(question ? "own_words" : may.accept ? "evidence_or_feedback" : "feedback");

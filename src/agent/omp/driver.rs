@@ -8,10 +8,11 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 
 use super::dialog::Dialogs;
-use super::frame::{Frame, Response};
+use super::frame::Frame;
 use super::gate::Gate;
 use super::reader::{LONGEST_LINE, read_frames};
 use super::request::{OmpRequest, Outgoing, WhenBusy};
+use super::response::Response;
 use super::run::OmpRuns;
 use crate::agent::backlog::Backlog;
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};

@@ -18,6 +18,7 @@ mod kind;
 mod provider;
 mod reader;
 mod request;
+mod response;
 mod retry;
 mod run;
 mod stats;
@@ -239,7 +240,7 @@ impl Agent for OmpAgent {
 
     async fn state(&self) -> Result<AgentState, AgentError> {
         if self.compacting.try_lock().is_ok() {
-            let state: frame::State = self.request(OmpRequest::GetState, REQUEST_TIMEOUT).await?;
+            let state: response::State = self.request(OmpRequest::GetState, REQUEST_TIMEOUT).await?;
             *self.last_state.lock() = state.into();
         }
         Ok(self.last_state.lock().clone())
@@ -247,14 +248,14 @@ impl Agent for OmpAgent {
 
     async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
         drop(self.compacting.lock().await);
-        Ok(self.request::<frame::Models>(OmpRequest::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
+        Ok(self.request::<response::Models>(OmpRequest::GetAvailableModels, REQUEST_TIMEOUT).await?.models)
     }
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
         drop(self.compacting.lock().await);
         let commands =
-            self.request::<frame::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?.commands;
-        let skill = |command: frame::SlashCommand| {
+            self.request::<response::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?.commands;
+        let skill = |command: response::SlashCommand| {
             let name = command.name.strip_prefix("skill:")?.to_owned();
             Some(AgentSkill { name, description: command.description.unwrap_or_default() })
         };
@@ -263,8 +264,8 @@ impl Agent for OmpAgent {
 
     async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
         drop(self.compacting.lock().await);
-        let listed = self.request::<frame::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?;
-        let command = |frame::SlashCommand { name, description, source }| {
+        let listed = self.request::<response::Commands>(OmpRequest::GetAvailableCommands, REQUEST_TIMEOUT).await?;
+        let command = |response::SlashCommand { name, description, source }| {
             let is_builtin = !matches!(source.as_deref(), Some("skill" | "file")) || name == "init";
             AgentCommand::with_slash(&name, description.unwrap_or_default(), is_builtin)
         };
@@ -293,7 +294,7 @@ impl Agent for OmpAgent {
     async fn compact(&self) -> Result<u64, AgentError> {
         self.state().await?;
         let _compacting = self.compacting.lock().await;
-        Ok(self.request::<frame::Compacted>(OmpRequest::Compact, COMPACT_TIMEOUT).await?.tokens_before)
+        Ok(self.request::<response::Compacted>(OmpRequest::Compact, COMPACT_TIMEOUT).await?.tokens_before)
     }
 
     async fn shut_down(&self) {

@@ -10,8 +10,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::errors;
-use super::frame::{Response, RunFrame, State};
+use super::frame::RunFrame;
 use super::request::{OmpRequest, Outgoing};
+use super::response::{Response, State};
 use crate::agent::backlog::Backlog;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd};
 use crate::base::model::Spent;

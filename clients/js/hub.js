@@ -3,6 +3,10 @@
 /** @import * as Types from "./types.js" */
 
 const RETRY_MS = 1000;
+/** How long the daemon may stay away while a task is waited for. It is long enough for a restart. */
+const PATIENCE_MS = 60_000;
+
+const pause = () => new Promise((resume) => setTimeout(resume, RETRY_MS));
 
 /** @implements {Types.HubError} */
 export class HubError extends Error {
@@ -34,15 +38,16 @@ export function connect({ url = "http://127.0.0.1:18492", token, fetch = globalT
   /**
    * @param {"GET" | "POST"} method
    * @param {string} path
+   * @param {(response: Response) => unknown} read
    * @returns {(given?: object, options?: Types.Options) => Promise<any>}
    */
-  function operation(method, path) {
+  function operation(method, path, read = (response) => response.json()) {
     return async (given = {}, { signal } = {}) => {
       const { taskId, ...rest } = /** @type {{ taskId?: string }} */ (given);
       const isInPath = path.includes("{taskId}");
       if (isInPath && (!taskId || /^\.\.?$/.test(taskId))) throw new TypeError("this needs a taskId");
       const filled = isInPath ? path.replace("{taskId}", encodeURIComponent(taskId ?? "")) : path;
-      return (await request(method, filled, isInPath ? rest : given, signal)).json();
+      return read(await request(method, filled, isInPath ? rest : given, signal));
     };
   }
 
@@ -56,6 +61,8 @@ export function connect({ url = "http://127.0.0.1:18492", token, fetch = globalT
     wait: operation("GET", "/tasks/{taskId}/wait"),
     getTask: operation("GET", "/tasks/{taskId}"),
     getMessages: operation("GET", "/tasks/{taskId}/messages"),
+    listArtifacts: operation("GET", "/tasks/{taskId}/artifacts"),
+    downloadArtifact: operation("GET", "/tasks/{taskId}/artifact", (response) => response),
     listTasks: operation("GET", "/tasks"),
     continueTask: operation("POST", "/tasks/{taskId}/continue"),
     acceptTask: operation("POST", "/tasks/{taskId}/accept"),
@@ -65,11 +72,24 @@ export function connect({ url = "http://127.0.0.1:18492", token, fetch = globalT
     progress: operation("POST", "/worker/progress"),
     report: operation("POST", "/worker/report"),
 
+    async run(order, options) {
+      const { taskId } = await hub.sendTask(order, options);
+      return hub.settled({ taskId, detail: order.detail }, options);
+    },
+
     async settled(given, options) {
-      for (;;) {
-        const task = await hub.wait(given, options);
-        const isActive = task.status === "queued" || task.status === "working";
-        if (!isActive || task.blockers.some(({ kind }) => kind === "question")) return task;
+      for (let lostAt = Infinity; ; ) {
+        try {
+          const task = await hub.wait(given, options);
+          const isActive = task.status === "queued" || task.status === "working";
+          if (!isActive || task.blockers.some(({ kind }) => kind === "question")) return task;
+          lostAt = Infinity;
+        } catch (error) {
+          lostAt = Math.min(lostAt, Date.now());
+          const isLasting = !given.taskId || (error instanceof HubError && error.status < 500);
+          if (isLasting || options?.signal?.aborted || Date.now() - lostAt > PATIENCE_MS) throw error;
+          await pause();
+        }
       }
     },
 
@@ -84,7 +104,7 @@ export function connect({ url = "http://127.0.0.1:18492", token, fetch = globalT
         } catch (error) {
           if (error instanceof HubError && error.status < 500) throw error;
         }
-        if (!signal?.aborted) await new Promise((resume) => setTimeout(resume, RETRY_MS));
+        if (!signal?.aborted) await pause();
       }
     },
   };

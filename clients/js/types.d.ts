@@ -18,15 +18,20 @@ export interface Hub {
   wait: Call<Named & { waitSeconds?: number }, Task>;
   getTask: Call<Named, Task>;
   getMessages: Call<Named, Messages>;
+  listArtifacts: Call<{ taskId: string; after?: string }, ArtifactList>;
+  /** `path` is as listed, or from the workspace. Read or stream the response's body. */
+  downloadArtifact: Call<{ taskId: string; path: string }, Response>;
   listTasks: Loose<{ workspace?: string; status?: Status; before?: string; limit?: number; detail?: Detail }, TaskList>;
   continueTask: Call<Named & { feedback: string }, Task>;
-  acceptTask: Call<Named & { evidence: string }, Task>;
+  acceptTask: Call<Named & { evidence?: string }, Task>;
   cancelTask: Call<Named, Task>;
   respondTask: Call<Named & { answer: string; questionId?: number }, Task>;
   claim: Call<{ sessionId: SessionRef; waitSeconds?: number }, (Lease & { status: "task" }) | { status: "retry" }>;
   progress: Call<Leased, Noted>;
   report: Call<Leased & { status: "completed" | "blocked" | "failed" | "cancelled"; artifacts?: string[] }, Reported>;
-  /** Waits for as long as it takes, until the task needs you or has ended. */
+  /** Sends a task, and waits as `settled` does. Look at its `status` and `checks`: a failed task is no exception. */
+  run: Call<Order, Task>;
+  /** Waits until the task needs you or has ended, for as long as it takes and across a restart of the daemon. */
   settled: Call<Named, Task>;
   /** From after that event, or else from now. It reconnects and misses nothing, until you leave the loop or abort. */
   events(which?: { after?: number; taskId?: string }, options?: Options): AsyncGenerator<Event>;
@@ -51,6 +56,9 @@ export interface Order {
   constraints?: string[];
   timeoutSeconds?: number;
   worktree?: boolean;
+  output?: "text" | "json";
+  outputSchema?: object;
+  acceptanceCommands?: string[];
   detail?: Detail;
 }
 
@@ -68,6 +76,9 @@ export interface Task {
   blockers: Blocker[];
   report: string;
   truncated: boolean;
+  /** The output that was asked for, or else null. */
+  result: any;
+  checks: Check[];
   artifacts: Artifact[];
   unlistedArtifacts: number;
   cost: Cost;
@@ -80,7 +91,7 @@ export interface Task {
 }
 
 export interface Blocker {
-  kind: "question" | "approval" | "deadline" | "crash" | "failure" | "cancelled";
+  kind: "question" | "approval" | "deadline" | "crash" | "unreachable" | "failure" | "cancelled";
   text: string;
   questionId: number | null;
   options: string[];
@@ -89,6 +100,18 @@ export interface Blocker {
 export interface Artifact {
   path: string;
   kind: "added" | "edited" | "deleted" | "outbox" | "reported";
+}
+
+export interface ArtifactList {
+  artifacts: Artifact[];
+  more: boolean;
+}
+
+export interface Check {
+  command: string;
+  outcome: "running" | "passed" | "failed" | "timed_out" | "not_run" | "cut_off";
+  exitCode: number | null;
+  output: string;
 }
 
 export interface Cost {
@@ -129,6 +152,23 @@ export interface Health {
   workspaces: number;
   openTasks: number;
   lastEvent: number;
+  workbuddy: WorkBuddy;
+}
+
+export interface WorkBuddy {
+  enabled: boolean;
+  version: string | null;
+  running: boolean;
+  missing: string[];
+  sessions: WorkBuddySession[];
+  unlistedSessions: number;
+}
+
+export interface WorkBuddySession {
+  id: string;
+  workspace: string;
+  status: string;
+  session: string | null;
 }
 
 export interface Workspaces {
@@ -140,6 +180,7 @@ export interface Workspace {
   sessionId: number | null;
   session: string | null;
   agent: string | null;
+  nativeSessionId: string | null;
 }
 
 export interface Worker {

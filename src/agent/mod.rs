@@ -22,7 +22,9 @@ mod permission;
 mod provider;
 mod registry;
 mod todo;
+pub mod versions;
 mod waiting;
+pub mod workbuddy;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -42,8 +44,8 @@ pub use self::registry::{Backends, all_kinds, kind_of};
 pub use self::todo::{TodoItem, TodoList, TodoStage};
 use crate::base::config::Program;
 use crate::base::model::{
-    Ability, AgentState, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry, SessionId,
-    Spending, Spent, Tier, Time, ToolUse, Usage,
+    Ability, AgentState, ApprovalGap, BorrowedTurn, Effort, Lineage, ModelChoice, ModelName, PastConversation, Retry,
+    SessionId, Spending, Spent, Tier, Time, ToolUse, Usage,
 };
 use crate::base::process::{Confinement, Spec};
 
@@ -74,6 +76,11 @@ pub trait Backend: Send + Sync {
 
     /// Returns the `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
     fn history(&self, folder: &Path) -> Option<String>;
+
+    /// Returns what its agent runs without asking, so that approvals do not hold for it.
+    fn approval_gap(&self) -> Option<ApprovalGap> {
+        None
+    }
 
     /// Whether a fork of a history works in another folder than the history's own.
     fn forks_across_folders(&self) -> bool {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{AgentError, Backend, BackendKind, acp, claude, codex, omp};
+use super::{AgentError, Backend, BackendKind, acp, claude, codex, omp, workbuddy};
 use crate::base::component::Components;
 use crate::base::config::{LiveConfig, Protocol};
+use crate::base::model::ApprovalGap;
 use crate::base::process::{Supervisor, find_program};
 
 /// The kind of backend for each protocol. A new protocol gets a line here.
@@ -42,7 +43,29 @@ impl Backends {
 
     pub fn named(&self, name: &str) -> Result<Arc<dyn Backend>, AgentError> {
         let found = self.all.iter().find(|(known, _)| known == name).map(|(_, backend)| backend.clone());
-        found.ok_or_else(|| AgentError::NotInstalled { program: name.to_owned() })
+        found.ok_or_else(|| match self.is_workbuddy(name) {
+            true => AgentError::NotAllowed(self.config.get().language.worker_is_elsewhere()),
+            false => AgentError::NotInstalled { program: name.to_owned() },
+        })
+    }
+
+    /// Whether a name stands for the WorkBuddy app, and not for a program that the settings call so.
+    pub fn is_workbuddy(&self, name: &str) -> bool {
+        name == workbuddy::NAME && self.names().all(|known| known != name)
+    }
+
+    /// Whether a name, such as `kimi`, is that of an agent that is not installed, and also of a model.
+    pub fn means_model(&self, name: &str) -> bool {
+        self.config.get().agents.named(name).is_some_and(|program| !program.is_meant_by_name())
+    }
+
+    pub fn approval_gap(&self, name: &str) -> Option<ApprovalGap> {
+        self.named(name).ok()?.approval_gap()
+    }
+
+    /// Lists all that a session can be given as its agent: the programs, and WorkBuddy.
+    pub fn choices(&self) -> impl Iterator<Item = &str> {
+        self.names().chain(self.is_workbuddy(workbuddy::NAME).then_some(workbuddy::NAME))
     }
 
     /// Returns the name of the agent that a session or a conversation is tied to, or else of the default.

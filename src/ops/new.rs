@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::common::{AgentSetup, Roster, matching};
 use super::{Access, Command, Entry, OpResult, Operation, Parsed, Parser, Privacy, Repeat, Right, Topic, later, say};
 use crate::agent::{AgentError, Backends};
-use crate::base::model::{Caller, ModelName, Request, Tier, Time, TurnId, TurnState, fold};
+use crate::base::model::{Caller, ModelName, OWNER, Request, Tier, Time, TurnId, TurnState, fold};
 use crate::base::text::{Lang, Words};
 use crate::language::slash::{first_word, keyword};
 use crate::store::Store;
@@ -64,11 +64,17 @@ impl Uses {
         self.store.end_conversation(old.id, now)?;
         let mut lines = vec![lang.new_conversation(&self.store.session(session)?.name)];
 
-        let agent = self.backends.names().find(|name| *name == keyword(first_word(words).0));
+        let agent = self.backends.choices().find(|name| *name == keyword(first_word(words).0));
+        let agent = agent.filter(|agent| !self.backends.means_model(agent));
         let mut words = agent.map_or(words, |_| first_word(words).1);
         if let Some(agent) = agent {
             self.agent_setup.choose_agent(session, agent)?;
             lines.push(lang.agent_line(agent));
+            lines.extend(self.backends.is_workbuddy(agent).then(|| lang.workbuddy_has_own_rules()));
+            if let Some(gap) = self.backends.approval_gap(agent).filter(|_| caller.person.id == OWNER) {
+                self.store.note_gap_told(agent)?;
+                lines.push(lang.approval_gap(agent, gap));
+            }
         }
         let tier = Tier::named(&keyword(first_word(words).0));
         if let Some(tier) = tier {
@@ -86,6 +92,7 @@ impl Uses {
         let (turn, _) = self.sessions.submit(caller, &Request::of(words), false)?;
         let (word, rest) = first_word(words);
         if tier.is_some()
+            || self.store.is_pull_worker(session)?
             || word.len() > MOST_MODEL_BYTES
             || !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:[]".contains(c))
         {

@@ -9,6 +9,7 @@ use super::cd::Cd;
 use super::common::{AgentSetup, Roster};
 use super::provider::Provider;
 use super::{Access, OpResult, Operation, Operations, Outcome, Privacy, Repeat, Right, refuse, say};
+use crate::agent::Backends;
 use crate::base::config::OWN_PROVIDER;
 use crate::base::model::{Caller, Destination, Time};
 use crate::base::paths::expand_tilde;
@@ -31,13 +32,17 @@ pub struct SetUp {
 }
 
 impl Operation for SetUp {
-    type Uses = (Store, Arc<Sessions>, Roster, AgentSetup, Operations, Lang);
+    type Uses = (Store, Arc<Sessions>, Roster, AgentSetup, Backends, Operations, Lang);
 
     fn access(&self) -> Access {
         Access { right: Right::Owner, privacy: Privacy::Private, repeat: Repeat::Once }
     }
 
-    fn run(self, caller: &Caller, (store, sessions, roster, agent_setup, operations, lang): Self::Uses) -> OpResult {
+    fn run(
+        self,
+        caller: &Caller,
+        (store, sessions, roster, agent_setup, backends, operations, lang): Self::Uses,
+    ) -> OpResult {
         let SetUp { name, role, agent, provider, folder, fresh } = self;
         let here = sessions.workspace(&store.session(caller.session)?);
         // This is checked first, as the later steps start the agent.
@@ -70,6 +75,10 @@ impl Operation for SetUp {
                 lines.push(reply.text);
             }
         };
+        // WorkBuddy is no place to which a conversation can be carried.
+        if backends.is_workbuddy(&agent) {
+            agent_setup.choose_agent(session, &agent)?;
+        }
         let (now, wanted) = (sessions.destination(session)?, Destination { agent, provider });
         if now != wanted {
             let own = if now.agent == wanted.agent { OWN_PROVIDER.to_owned() } else { wanted.agent };

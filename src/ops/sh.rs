@@ -8,9 +8,7 @@ use super::{
 };
 use crate::base::config::Home;
 use crate::base::config::masking::remember_secrets;
-use crate::base::model::{
-    Caller, ChangeSet, Chat, Decision, FileEdit, FileKind, OWNER_CREW, Outbound, Post, Purpose, Time,
-};
+use crate::base::model::{Caller, ChangeSet, Chat, FileEdit, FileKind, OWNER_CREW, Outbound, Post, Purpose, Time};
 use crate::base::redact::redact;
 use crate::base::text::{Lang, Words, excerpt, inline_code, last_bytes};
 use crate::chat::channel::Channels;
@@ -82,7 +80,7 @@ impl Uses {
     async fn report(&self, chat: &Chat, command: &str, is_rewritten: bool, outcome: Outcome) -> OpResult<Reply> {
         let (lang, shown) = (self.lang, inline_code(&excerpt(command)));
         let (output, changed) = match outcome {
-            Outcome::Refused(decision) => return refuse(lang.command_not_run(&shown, &why_not(&decision, lang))),
+            Outcome::Refused(decision) => return refuse(lang.command_not_run(&shown, &lang.why_not_run(&decision))),
             Outcome::NotStarted(error) => return refuse(lang.command_not_run(&shown, &error.to_string())),
             Outcome::Ran { output, changed } => (output, changed),
         };
@@ -132,16 +130,6 @@ impl Uses {
                 Err(error) => lang.output_not_kept(&error.to_string()),
             };
         Ok(format!("{heading}\n{end}"))
-    }
-}
-
-fn why_not(decision: &Decision, lang: Lang) -> String {
-    match decision {
-        Decision::ByRule(rule) => lang.denied_by_rule(&lang.rule(rule)),
-        Decision::Lapsed { .. } => lang.not_approved_in_time(),
-        Decision::TooLong => lang.too_long_to_approve(),
-        Decision::Withdrawn => lang.stopped(),
-        Decision::Answered { .. } | Decision::InWindow => lang.call_was_refused(),
     }
 }
 

@@ -57,6 +57,9 @@ impl Uses {
         let (conversation, session) = (self.sessions.conversation(caller.session)?, caller.session);
         let (is_known, is_at_work) = (conversation.state.is_some(), self.sessions.is_at_work(session)?);
         let is_down = is_known && !self.sessions.is_live(session);
+        if self.store.is_pull_worker(session)? {
+            return say(self.status_text(caller, Vec::new(), None)?);
+        }
         if is_down && !is_at_work {
             return say(self.status_text(caller, Vec::new(), conversation.state.map(Ok))?);
         }
@@ -78,6 +81,7 @@ impl Uses {
         state: Option<AgentResult<AgentState>>,
     ) -> OpResult<String> {
         let (lang, id, session) = (self.lang, caller.session, self.store.session(caller.session)?);
+        let is_elsewhere = self.store.is_pull_worker(id)?;
         let activity = match self.store.running_turn(id)? {
             Some(Turn { state: TurnState::Asking, .. }) => lang.waiting_for_you(),
             Some(turn) if !self.turns.sees_turn(caller, &turn)? => lang.busy(),
@@ -88,7 +92,7 @@ impl Uses {
             None if self.store.queued_count(id)? > 0 => lang.about_to_start(),
             None if !self.store.interruptions_of(id)?.is_empty() => lang.is_interrupted(),
             None if self.sessions.is_at_work(id)? => lang.helpers_at_work(),
-            None if self.sessions.is_live(id) => lang.idle(),
+            None if is_elsewhere || self.sessions.is_live(id) => lang.idle(),
             None => lang.idle_and_stopped(),
         };
         let mut lines = vec![lang.status_heading(&session.name, &activity)];
@@ -99,7 +103,8 @@ impl Uses {
             .extend(Some(self.store.queued_count(id)?).filter(|count| *count > 0).map(|count| lang.queued_line(count)));
         let workspace = tidy_path(&self.sessions.workspace(&session));
         lines.extend(caller.sees(session.crew).then(|| lang.workspace_line(&workspace)));
-        lines.push(lang.agent_line(&self.backends.name_for(session.agent.as_deref())));
+        let agent = self.backends.name_for(session.agent.as_deref());
+        lines.push(lang.agent_line(&agent));
         lines.extend(self.store.provider_of(id)?.map(|name| lang.provider_in_use(&name)));
         match state {
             Some(Ok(AgentState {
@@ -123,8 +128,11 @@ impl Uses {
                 lines.extend((!lacks.is_empty()).then(|| lang.lacks_line(&lacks.join(" · "))));
             }
             Some(Err(error)) => lines.push(explain(&error, None, lang)),
+            None if self.backends.is_workbuddy(&agent) => lines.push(lang.workbuddy_has_own_rules()),
+            None if is_elsewhere => lines.push(lang.worker_is_elsewhere()),
             None => lines.push(lang.agent_not_ready()),
         }
+        lines.extend(self.backends.approval_gap(&agent).map(|gap| lang.approval_gap(&agent, gap)));
         Ok(lines.join("\n"))
     }
 }

@@ -94,7 +94,7 @@ impl Uses {
         let (lang, Some(given)) = (self.lang, self.store.hub_task(id)?) else {
             return refuse(self.lang.no_such_hub_task(id));
         };
-        let (task, artifacts) = (self.store.task(id)?, self.store.artifacts(id)?);
+        let (task, artifacts) = (self.store.task(id)?, self.store.artifacts(id, "", MOST_LISTED)?);
         let heading = format!(
             "#{id} {} · .{} · {}\n{}\n{}",
             lang.task_state(task.state),
@@ -106,10 +106,11 @@ impl Uses {
         let file = |Artifact { path, .. }: &Artifact| {
             format!("· {}", path.strip_prefix(&given.workspace).unwrap_or(path).display())
         };
-        let files = artifacts.iter().take(MOST_LISTED).map(file).chain(self.unlisted(artifacts.len()));
+        let files = artifacts.iter().map(file).chain(self.unlisted(self.store.artifact_count(id)? + given.unlisted));
         let parts = [
             heading,
             task.problem.map(|problem| lang.problem(&problem)).unwrap_or_default(),
+            lang.checks(&given.checks),
             files.collect::<Vec<_>>().join("\n"),
             lang.hub_task_cost(&lang.cost_of(&self.store.cost_of_task(id)?, self.config.get().footer.cny_rate)),
             report::unmarked(&task.report),

@@ -32,6 +32,11 @@ fn approval(row: &Row) -> Result<Approval> {
 }
 
 impl Store {
+    /// Notes that the owner is told of an agent's approval gap. Returns true the first time.
+    pub fn note_gap_told(&self, agent: &str) -> Result<bool> {
+        Ok(self.run("INSERT OR IGNORE INTO gaps_told (agent) VALUES (?)", [agent])? > 0)
+    }
+
     pub fn add_approval(&self, turn: &Turn, call: &ToolUse, triggers: &[Trigger], now: Time) -> Result<ApprovalId> {
         self.add_approval_in(turn.session, Some(turn.id), call, triggers, now)
     }

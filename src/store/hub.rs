@@ -12,7 +12,7 @@ use crate::base::model::{
     Artifact, HubEvent, HubTask, Question, QuestionId, SessionId, TaskId, TaskState, Terms, Time, Turn, Usage,
 };
 
-const HUB_TASK: &str = "SELECT task, key, workspace, terms, unlisted FROM hub_tasks";
+const HUB_TASK: &str = "SELECT task, key, workspace, terms, unlisted, result, checks FROM hub_tasks";
 const EVENT: &str = "SELECT id, key, at, state, note FROM task_events JOIN hub_tasks USING (task)";
 /// A recursive query for the task `?1` and all its descendants.
 const TREE: &str =
@@ -33,7 +33,13 @@ fn hub_task(row: &Row) -> Result<HubTask> {
         workspace: path(row, 2)?,
         terms: json(row, 3)?,
         unlisted: count(row, 4)?,
+        result: json(row, 5)?,
+        checks: json(row, 6)?,
     })
+}
+
+fn artifact(row: &Row) -> Result<Artifact> {
+    Ok(Artifact { path: path(row, 0)?, kind: row.get(1)? })
 }
 
 fn event(row: &Row) -> Result<HubEvent> {
@@ -117,10 +123,19 @@ impl Store {
         })
     }
 
-    pub fn artifacts(&self, task: TaskId) -> Result<Vec<Artifact>> {
-        self.all("SELECT path, kind FROM hub_artifacts WHERE task = ? ORDER BY path", [task], |row| {
-            Ok(Artifact { path: path(row, 0)?, kind: row.get(1)? })
-        })
+    /// Returns at most `most` of a task's artifacts by path, from after that path.
+    pub fn artifacts(&self, task: TaskId, after: &str, most: usize) -> Result<Vec<Artifact>> {
+        let sql = "SELECT path, kind FROM hub_artifacts WHERE task = ? AND path > ? ORDER BY path LIMIT ?";
+        self.all(sql, params![task, after, signed(most as u64)], artifact)
+    }
+
+    pub fn artifact_count(&self, task: TaskId) -> Result<usize> {
+        self.one("SELECT count(*) FROM hub_artifacts WHERE task = ?", [task], |row| count(row, 0))
+    }
+
+    pub fn artifact_at(&self, task: TaskId, path: &Path) -> Result<Option<Artifact>> {
+        let sql = "SELECT path, kind FROM hub_artifacts WHERE task = ? AND path = ?";
+        self.maybe(sql, params![task, path_text(path)], artifact)
     }
 
     /// Returns the usage of a task and its descendants. A turn that began and has reported no usage makes the sum
@@ -146,11 +161,13 @@ impl Store {
         turns.into_iter().map(dated).collect()
     }
 
-    /// Returns the open questions of the agents that work on the task or its descendants.
+    /// Returns the open questions of the agents that work on the task or its descendants, and of its acceptance commands.
     pub fn questions_of_task(&self, task: TaskId) -> Result<Vec<Question>> {
         let sql = format!(
-            "{TREE} {QUESTION} WHERE closed_at IS NULL AND questions.session IN
-             (SELECT session FROM turns WHERE task IN tree AND +state IN ('running', 'asking')) ORDER BY questions.id"
+            "{TREE} {QUESTION} WHERE closed_at IS NULL AND (questions.session IN
+             (SELECT session FROM turns WHERE task IN tree AND +state IN ('running', 'asking'))
+             OR questions.id = (SELECT question FROM hub_tasks JOIN shell_runs ON shell_runs.id = check_run WHERE task = ?1))
+             ORDER BY questions.id"
         );
         self.all(&sql, [task], question)
     }

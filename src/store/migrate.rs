@@ -19,6 +19,8 @@ const STEPS: &[&str] = &[
     include_str!("migrations/009_shell.sql"),
     include_str!("migrations/010_page.sql"),
     include_str!("migrations/011_task_history.sql"),
+    include_str!("migrations/012_hub.sql"),
+    include_str!("migrations/013_agents.sql"),
 ];
 
 pub fn run(connection: &mut Connection) -> anyhow::Result<()> {

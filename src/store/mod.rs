@@ -6,6 +6,7 @@
 //! What agents and tools have written is masked on its way in. What a person has written is not, since it must run as
 //! it is.
 
+mod acceptance;
 mod approvals;
 mod attachments;
 mod bindings;
@@ -54,6 +55,7 @@ mod tickets;
 mod tokens;
 mod turns;
 mod waiting;
+mod workbuddy;
 mod worktrees;
 
 use std::path::{Path, PathBuf};
@@ -89,6 +91,7 @@ pub use tasks::{Clock, NewTask};
 pub use team::CrewChange;
 pub use turns::NewTurn;
 pub use waiting::Backlog;
+pub use workbuddy::{NativeSession, Wake};
 
 /// The result of a database call, whose error is SQLite's.
 pub type Result<T> = std::result::Result<T, Error>;

@@ -11,6 +11,7 @@ use crate::base::model::{SessionId, TaskId, Time, TurnId};
 /// A pull worker, with what the hub needs to decide whether to run the wake command for it.
 pub struct PullWorker {
     pub session: SessionId,
+    pub agent: Option<String>,
     /// Until this time it is expected to fetch turns without being woken.
     pub awake_until: Time,
     pub woken_for: Option<TurnId>,
@@ -18,7 +19,7 @@ pub struct PullWorker {
 
 impl Store {
     pub fn add_pull_worker(&self, session: SessionId) -> Result<()> {
-        self.run("INSERT INTO pull_workers (session) VALUES (?)", [session]).map(drop)
+        self.run("INSERT OR IGNORE INTO pull_workers (session) VALUES (?)", [session]).map(drop)
     }
 
     pub fn is_pull_worker(&self, session: SessionId) -> Result<bool> {
@@ -26,10 +27,15 @@ impl Store {
     }
 
     pub fn pull_workers(&self) -> Result<Vec<PullWorker>> {
-        let sql = "SELECT session, awake_until, woken_for FROM pull_workers CROSS JOIN sessions ON id = session
+        let sql = "SELECT session, awake_until, woken_for, agent FROM pull_workers CROSS JOIN sessions ON id = session
                    WHERE removed_at IS NULL";
         self.all(sql, [], |row| {
-            Ok(PullWorker { session: row.get(0)?, awake_until: row.get(1)?, woken_for: row.get(2)? })
+            Ok(PullWorker {
+                session: row.get(0)?,
+                awake_until: row.get(1)?,
+                woken_for: row.get(2)?,
+                agent: row.get(3)?,
+            })
         })
     }
 

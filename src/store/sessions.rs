@@ -128,9 +128,11 @@ impl Store {
     }
 
     /// Sets the agent for the session's conversations. Those with another agent end, and a model choice or a
-    /// provider that was for another is cleared.
+    /// provider that was for another is cleared. A pull worker that gets another agent is one no more.
     pub fn set_agent(&self, id: SessionId, agent: &str, now: Time) -> Result<()> {
         self.atomically(|| {
+            let sql = "DELETE FROM pull_workers WHERE session = (SELECT id FROM sessions WHERE agent != ? AND id = ?)";
+            self.run(sql, params![agent, id])?;
             let sql = "UPDATE sessions SET setting = iif(agent != ?1, NULL, setting), provider = iif(agent != ?1, NULL, provider),
                        agent = ?1 WHERE id = ?2";
             self.run(sql, params![agent, id])?;

@@ -1,4 +1,4 @@
-//! Stores the shell commands that the owner runs from a chat, so that they can be stopped, undone and told from a turn's work.
+//! Stores the shell commands that run beside an agent, so that they can be stopped, undone and told from a turn's work.
 
 use std::path::{Path, PathBuf};
 
@@ -81,6 +81,10 @@ impl Store {
     /// Asks the session's commands to end, and returns whether it has any.
     pub fn stop_shell_runs(&self, session: SessionId) -> Result<bool> {
         Ok(self.run("UPDATE shell_runs SET is_stopped = 1 WHERE ended_at IS NULL AND session = ?", [session])? > 0)
+    }
+
+    pub fn stop_shell_run(&self, id: ShellRunId) -> Result<()> {
+        self.run("UPDATE shell_runs SET is_stopped = 1 WHERE id = ?", [id]).map(drop)
     }
 
     pub fn is_shell_run_stopped(&self, id: ShellRunId) -> Result<bool> {

@@ -39,7 +39,7 @@ pub struct Clock {
     /// When the clock last started. It is absent while the clock is paused.
     pub from: Option<Time>,
     pub left: Duration,
-    /// Whether the task waits for a person, for other tasks, for its worktree, or in the hub's queue.
+    /// Whether the task waits for a person, for other tasks, for its worktree or acceptance commands, or in the hub's queue.
     pub waits_for_others: bool,
     /// When its worker fell silent, if nothing is under way that would lead to a result.
     pub idle_since: Option<Time>,
@@ -151,6 +151,7 @@ impl Store {
                  clock_from = NULL, report = iif(?1 = 'queued', '', report) WHERE id = ?",
                 params![to, problem.map(|it| Json(it.redacted())), now, id],
             )?;
+            self.end_checking(id, to)?;
             self.add_task_event(id, note, now)?;
             self.task(id)
         })
@@ -224,6 +225,7 @@ impl Store {
             (state = 'queued' AND (giver IS NULL OR NOT EXISTS (SELECT 1 FROM turns WHERE task = tasks.id)))
             OR EXISTS (SELECT 1 FROM file_jobs WHERE task = tasks.id AND (ended_at IS NULL OR unsettled))
             OR EXISTS (SELECT 1 FROM turns WHERE session = worker AND state = 'asking')
+            OR EXISTS (SELECT 1 FROM hub_tasks WHERE task = tasks.id AND is_checking)
             OR EXISTS (SELECT 1 FROM tasks AS child WHERE child.parent = tasks.id AND +child.state IN ('queued', 'working')),
             (SELECT iif(max(own.unsettled), NULL, max(host.ended_at)) FROM turns AS own
                 JOIN turns AS host ON host.id = coalesce(own.merged_into, own.id) WHERE own.task = tasks.id)

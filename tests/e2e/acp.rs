@@ -1,7 +1,8 @@
-//! ACP agents that can do less: the real `omp acp`, with some of what it advertises taken out on the way.
+//! ACP agents that can do less or ask less: the real `omp acp`, with some of what it advertises taken out on the way.
 
 use crate::support::{
     bot::Bot,
+    llm::Part,
     sandbox::{Agent, pinned},
 };
 
@@ -48,4 +49,33 @@ fn one_that_advertises_nothing_is_said_to_lack_it() {
     bot.exchange("pears", "已经不记得前面的内容");
     bot.phone.expect("echo: pears");
     assert_eq!(bot.llm.expect("pears").user_texts, ["pears"]);
+}
+
+#[test]
+fn the_owner_is_told_once_that_approvals_may_not_hold_and_of_each_turn_in_which_they_did_not() {
+    let mut bot = Bot::with(Agent::Acp).config("agents.default = 'acp'").log_in();
+    bot.llm.take_orders();
+    bot.exchange("hello", "审批管不全 acp：它按自己的设置");
+    bot.phone.expect("echo: hello");
+    bot.restart();
+    bot.exchange("write notes.txt harmless", "got: ");
+    assert_eq!((bot.times_told("审批管不全"), bot.times_told("没有请求批准")), (1, 0));
+
+    let outside = bot.sandbox.home.join(".bashrc");
+    let told = bot.exchange(&format!("write {} x", outside.display()), "acp 没有请求批准就执行了");
+    assert!(told.contains(".bashrc"), "{told}");
+    bot.exchange("/status", "审批管不全 acp");
+}
+
+#[test]
+fn an_error_that_comes_as_text_after_a_tool_call_is_an_error_and_an_answer_about_one_is_not() {
+    let bot = Bot::with(Agent::Acp).config("agents.default = 'acp'").log_in();
+    bot.llm.script(|request| match request.tool_results.is_empty() {
+        true => vec![request.run("ls")],
+        false => vec![Part::HttpError(401, "the key was revoked".into())],
+    });
+    bot.exchange("do the job", "acp 还没有登录，或者密钥无效");
+    bot.llm.take_orders();
+    bot.exchange("say 401 Unauthorized 表示没有登录", "401 Unauthorized 表示没有登录\n\n— ");
+    assert_eq!(bot.query::<String>("SELECT state FROM turns ORDER BY id"), ["failed", "done"]);
 }

@@ -1,8 +1,13 @@
 //! Other programs giving tasks to sessions.
 
+mod acceptance;
+mod artifacts;
 mod clients;
+mod description;
 mod pulling;
+mod running;
 mod tasks;
+mod workbuddy;
 
 use serde_json::Value;
 

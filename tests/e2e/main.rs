@@ -35,6 +35,7 @@ mod omp;
 mod outbox;
 mod own_commands;
 mod pictures;
+mod presets;
 mod processes;
 mod progress;
 mod providers;

@@ -26,6 +26,8 @@ pub struct Choice {
     pub id: String,
     pub current: String,
     pub values: Vec<String>,
+    /// How each value is shown.
+    labels: Vec<String>,
 }
 
 impl Choices {
@@ -38,7 +40,7 @@ impl Choices {
     }
 
     pub fn model(&self) -> Option<ModelName> {
-        self.models().map(|models| model_name(&models.current))
+        self.models().map(|models| models.model_name(&models.current))
     }
 
     pub fn effort(&self) -> Option<Effort> {
@@ -50,20 +52,40 @@ impl Choices {
         let by_category = self.0.iter().find(|option| option.category.as_ref() == Some(category));
         let option = by_category.or_else(|| self.0.iter().find(|option| *option.id.0 == *usual_id))?;
         let SessionConfigKind::Select(select) = &option.kind else { return None };
-        let value = |option: &SessionConfigSelectOption| option.value.to_string();
-        let values = match &select.options {
+        let value = |option: &SessionConfigSelectOption| (option.value.to_string(), option.name.clone());
+        let (values, labels) = match &select.options {
             SessionConfigSelectOptions::Ungrouped(options) => options.iter().map(value).collect(),
             SessionConfigSelectOptions::Grouped(groups) => groups.iter().flat_map(|g| &g.options).map(value).collect(),
             _ => return None,
         };
-        Some(Choice { id: option.id.to_string(), current: select.current_value.to_string(), values })
+        Some(Choice { id: option.id.to_string(), current: select.current_value.to_string(), values, labels })
     }
 }
 
 impl Choice {
     pub fn named(&self, wanted: &ModelName) -> Option<&String> {
-        let by_id = || self.values.iter().find(|value| wanted.provider.is_empty() && model_name(value).id == wanted.id);
-        self.values.iter().find(|value| model_name(value) == *wanted).or_else(by_id)
+        let has_id = |value: &&String| wanted.provider.is_empty() && self.model_name(value).id == wanted.id;
+        let is_it = |value: &&String| self.model_name(value) == *wanted || **value == wanted.to_string();
+        self.values.iter().find(is_it).or_else(|| self.values.iter().find(has_id))
+    }
+
+    /// Reads a value as a model's name. Its form is up to the agent, and is shown only where two would be alike.
+    pub fn model_name(&self, value: &str) -> ModelName {
+        let plain = self.plain_name(value);
+        let is_shared = self.values.iter().any(|other| other != value && self.plain_name(other) == plain);
+        let name = if is_shared { value } else { plain };
+        // DeepSeek Harness gives a provider and an id in JSON.
+        serde_json::from_str(name).map_or_else(|_| ModelName::parse(name), |(provider, id)| ModelName { provider, id })
+    }
+
+    /// Returns a model's value without the marks that an agent has put on it.
+    fn plain_name<'a>(&'a self, value: &'a str) -> &'a str {
+        // Kimi Code has a placeholder for the model that its environment names.
+        let label = self.values.iter().position(|known| known == value && value.starts_with("__"));
+        // Qwen Code writes `id(login)`, or `$runtime|login|id(login)`. CodeBuddy marks the user's own models.
+        let last = value.rsplit('|').next().unwrap_or(value).trim_start_matches("custom-local:");
+        let id = last.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).map_or(last, |(id, _)| id);
+        label.map_or(id, |at| &self.labels[at])
     }
 
     /// Returns the level that is nearest to `effort`, and the higher of two as near. Returns `None` where the model
@@ -73,11 +95,6 @@ impl Choice {
         let levels = self.values.iter().filter_map(|value| Some((rank(value)?, value)));
         levels.min_by_key(|(rank, _)| (rank.abs_diff(wanted), *rank < wanted)).map(|(_, value)| value)
     }
-}
-
-/// Parses an option's value as a model's name. Its form is up to the agent, and may be a provider and an id in JSON.
-pub fn model_name(value: &str) -> ModelName {
-    serde_json::from_str(value).map_or_else(|_| ModelName::parse(value), |(provider, id)| ModelName { provider, id })
 }
 
 fn rank(value: &str) -> Option<usize> {
@@ -105,5 +122,14 @@ mod tests {
         let named = ["b/two", "one", "b/one"].map(|name| models.named(&ModelName::parse(name)).map(String::as_str));
         assert_eq!(named, [Some(r#"["b","two"]"#), Some("a/one"), None]);
         assert_eq!(Effort::ALL.map(|effort| efforts.nearest(effort).unwrap()), ["low", "high", "high", "xhigh"]);
+    }
+
+    #[test]
+    fn a_model_is_named_without_its_agents_marks() {
+        let values = ["$runtime|openai|q3(openai)", "custom-local:k2", "__kimi_env_model__", "x(openai)", "x(gemini)"];
+        let (values, labels) = (values.map(str::to_owned).to_vec(), vec!["label".to_owned(); 5]);
+        let models = Choice { id: String::new(), current: String::new(), values, labels };
+        let names: Vec<_> = models.values.iter().map(|value| models.model_name(value).to_string()).collect();
+        assert_eq!(names, ["q3", "k2", "label", "x(openai)", "x(gemini)"]);
     }
 }

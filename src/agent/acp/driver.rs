@@ -2,15 +2,18 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use agent_client_protocol::Error;
+use agent_client_protocol::v1::Responder;
 use agent_client_protocol::v1::schema::{
-    CancelNotification, ContentBlock, ImageContent, PromptRequest, PromptResponse, SessionUpdate, ToolCallStatus,
+    CancelNotification, ContentBlock, ImageContent, PromptRequest, PromptResponse, RequestPermissionRequest,
+    RequestPermissionResponse, SessionUpdate, StopReason, ToolCallStatus,
 };
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture};
 use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::sleep_until;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::handle::Handle;
 use super::known::Known;
@@ -24,6 +27,8 @@ use crate::agent::{AgentError, AgentEvent, AgentEvents, Prompt, PromptText};
 use crate::base::process::Child;
 
 const CHANNEL_SIZE: usize = 16;
+/// How long a request for permission waits for the input of its call. OpenCode sends the two in either order.
+const INPUT_WITHIN: Duration = Duration::from_secs(3);
 
 /// A request from the `Handle` to its driver task.
 pub enum DriverCommand {
@@ -60,6 +65,7 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
         runs: AcpRuns::new(known.clone()),
         known,
         requests: Requests::default(),
+        early: Vec::new(),
         queue: VecDeque::new(),
         response: None,
     };
@@ -71,7 +77,7 @@ pub async fn start(mut child: Child, name: &str, known: Known) -> Result<(Handle
         let status = child.wait().await;
         let stderr = stderr.last_words().await;
         let backlog = driver.runs.on_exit(exit.get_or_init(|| Exit { status, stderr }).detail());
-        drop((commands, driver.requests, driver.queue));
+        drop((commands, driver.requests, driver.early, driver.queue));
         backlog.deliver_all(&events).await;
     });
     Ok((handle, event_receiver))
@@ -83,6 +89,8 @@ struct Driver {
     known: watch::Sender<Known>,
     runs: AcpRuns,
     requests: Requests,
+    /// Requests for permission that wait for the input of their calls, each until a time.
+    early: Vec<(Instant, RequestPermissionRequest, Responder<RequestPermissionResponse>)>,
     /// What is still to be sent, as the protocol takes one prompt at a time.
     queue: VecDeque<Work>,
     response: Option<BoxFuture<'static, Result<PromptResponse, Error>>>,
@@ -135,7 +143,9 @@ impl Driver {
                     News::Closed => {}
                 },
                 Some(()) = OptionFuture::from(rests_at.map(sleep_until)) => self.runs.rest(),
+                Some(()) = OptionFuture::from(self.early.first().map(|(due, ..)| sleep_until(*due))) => {}
             }
+            self.pass_on_requests();
             if self.response.is_none()
                 && let Some(work) = self.queue.pop_front()
             {
@@ -155,14 +165,25 @@ impl Driver {
                 self.runs.on_update(notice);
             }
             Incoming::Permission(request, responder) => {
-                let call = self.runs.complete(request.tool_call);
-                let event = self.requests.permission(&call, request.options, responder, &self.known.borrow());
-                self.runs.events.push(event);
+                self.early.push((Instant::now() + INPUT_WITHIN, request, responder));
             }
             Incoming::Form(request, responder) => {
                 self.runs.end_message(true);
                 self.requests.form(request, responder);
             }
+        }
+    }
+
+    /// Hands the session the requests for permission whose calls are described, or will not be.
+    fn pass_on_requests(&mut self) {
+        let (runs, now) = (&self.runs, Instant::now());
+        let is_due = |(due, request, _): &mut (Instant, RequestPermissionRequest, _)| {
+            *due <= now || runs.is_aborting() || !runs.lacks_input(&request.tool_call)
+        };
+        for (_, request, responder) in self.early.extract_if(.., is_due).collect::<Vec<_>>() {
+            let call = self.runs.complete(request.tool_call);
+            let event = self.requests.permission(&call, request.options, responder, &self.known.borrow());
+            self.runs.events.push(event);
         }
         if self.runs.is_aborting() {
             self.requests.withdraw_all();
@@ -206,7 +227,15 @@ impl Driver {
         };
         self.runs.prompted(compaction);
         let request = PromptRequest::new(self.known.borrow().record.session.clone(), blocks);
-        self.response = Some(self.connection.send_request(request).block_task().boxed());
+        let (sent, pause) = (self.connection.send_request(request), self.known.borrow().dialect.pause_after_cancel());
+        let response = async move {
+            let response = sent.block_task().await;
+            if response.as_ref().is_ok_and(|it| it.stop_reason == StopReason::Cancelled) {
+                sleep(pause).await;
+            }
+            response
+        };
+        self.response = Some(response.boxed());
     }
 
     async fn blocks(&mut self, Prompt { mut text, images }: Prompt) -> Vec<ContentBlock> {

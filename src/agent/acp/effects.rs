@@ -6,11 +6,32 @@ use std::path::PathBuf;
 use agent_client_protocol::v1::schema::{ContentBlock, ToolCall, ToolCallContent, ToolKind};
 use serde_json::Value;
 
+use super::dialect::Dialect;
 use super::known::Known;
 use crate::agent::mcp;
 use crate::base::model::{ToolEffect, ToolUse};
 
-const PATH_KEYS: [&str; 6] = ["path", "file_path", "filePath", "absolute_path", "notebook_path", "destination"];
+const PATH_KEYS: [&str; 8] =
+    ["path", "file_path", "filePath", "filepath", "absolute_path", "notebook_path", "image_path", "destination"];
+
+/// The kinds of the tools that agents send as `other`, by their names in lower case and without underscores. `Think`
+/// stands for those that touch nothing on the computer.
+const KINDS: [(ToolKind, &str); 6] = [
+    (ToolKind::Read, "read readfile readimage readmediafile viewimage"),
+    (ToolKind::Search, "glob grep grepsearch listdirectory"),
+    (ToolKind::Edit, "edit multiedit notebookedit write writefile"),
+    (ToolKind::Execute, "bash powershell pwsh"),
+    (ToolKind::Fetch, "fetchurl webfetch websearch"),
+    (
+        ToolKind::Think,
+        "askuserquestion enterplanmode skill taskcreate taskget tasklist taskoutput taskstop taskupdate todolist \
+         todowrite toolsearch waitformcpservers",
+    ),
+];
+const SUBAGENT_TOOLS: [&str; 4] = ["agent", "agentswarm", "subagent", "task"];
+/// The tools through which agents call others, each with the keys for that other's name and input.
+const BRIDGES: [(&str, &str, &str); 2] =
+    [("DeferExecuteTool", "toolName", "params"), ("tool_call", "name", "arguments")];
 
 pub fn tool_use(call: &ToolCall, known: &Known) -> ToolUse {
     let kind = || format!("{:?}", call.kind).to_lowercase();
@@ -18,27 +39,44 @@ pub fn tool_use(call: &ToolCall, known: &Known) -> ToolUse {
     let title = Some(call.title.clone()).filter(|title| call.kind == ToolKind::Other && !title.is_empty());
     let name = call.name.clone().or(title).unwrap_or_else(kind);
     let input = call.raw_input.clone().unwrap_or_default();
-    let effects = match mcp::effect_by_name(&name) {
+    let bridge = BRIDGES.iter().find(|(bridge, ..)| *bridge == name);
+    let inner =
+        bridge.and_then(|(_, name, arguments)| Some((input[name].as_str()?.to_owned(), input[arguments].clone())));
+    let (name, input) = inner.unwrap_or((name, input));
+    // A title may be the model's own words, so it tells nothing of the kind.
+    let plain = call.name.as_ref().map(|_| name.to_lowercase().replace('_', "")).unwrap_or_default();
+    let by_name = KINDS.iter().find(|(_, names)| names.split(' ').any(|known| known == plain)).map(|(kind, _)| *kind);
+    let kind = by_name.filter(|_| call.kind == ToolKind::Other).unwrap_or(call.kind);
+    // OpenCode names a server's tool `server_tool`.
+    let by_name = match known.dialect == Dialect::OpenCode && kind == ToolKind::Other && name.contains('_') {
+        true => ToolEffect::Mcp { read_only: false },
+        false => mcp::effect_by_name(&name),
+    };
+    let effects = match by_name {
         _ if is_ours(&name, &known.our_tools) => Vec::new(),
+        _ if SUBAGENT_TOOLS.contains(&&*plain) => vec![ToolEffect::Delegate],
         // The protocol has no place for a tool's `readOnlyHint`.
         mcp @ ToolEffect::Mcp { .. } => {
-            let known = effects(call, &input).into_iter().filter(|effect| *effect != ToolEffect::Unknown);
+            let known = effects(call, kind, &input).into_iter().filter(|effect| *effect != ToolEffect::Unknown);
             std::iter::once(mcp).chain(known).collect()
         }
-        _ => effects(call, &input),
+        _ => effects(call, kind, &input),
     };
     ToolUse { id: call.tool_call_id.to_string(), name, input, effects }
 }
 
 pub fn text_of(call: &ToolCall) -> String {
-    let texts = call.content.iter().filter_map(|content| match content {
+    texts_of(call).collect::<Vec<_>>().join("\n")
+}
+
+pub fn texts_of(call: &ToolCall) -> impl Iterator<Item = &str> {
+    call.content.iter().filter_map(|content| match content {
         ToolCallContent::Content(inner) => match &inner.content {
             ContentBlock::Text(text) => Some(text.text.as_str()),
             _ => None,
         },
         _ => None,
-    });
-    texts.collect::<Vec<_>>().join("\n")
+    })
 }
 
 /// Whether the name is that of one of our tools. Each agent joins the names of a server and its tool in its own way.
@@ -49,11 +87,11 @@ fn is_ours(name: &str, tools: &[String]) -> bool {
     tools.iter().map(|tool| words(tool)).any(|tool| name == format!("wecrew{tool}") || name == format!("{tool}wecrew"))
 }
 
-fn effects(call: &ToolCall, input: &Value) -> Vec<ToolEffect> {
+fn effects(call: &ToolCall, kind: ToolKind, input: &Value) -> Vec<ToolEffect> {
     let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned);
     let each = |effect: fn(PathBuf) -> ToolEffect| paths(call, input).into_iter().map(effect).collect::<Vec<_>>();
-    let mut effects = match (call.kind, command(input), text(&["code"])) {
-        (ToolKind::Think, ..) => return Vec::new(),
+    let mut effects = match (kind, command(input), text(&["code"])) {
+        (ToolKind::Think | ToolKind::SwitchMode, ..) => return Vec::new(),
         (ToolKind::Execute | ToolKind::Other, Some(command), _) => {
             vec![ToolEffect::Shell {
                 command,
@@ -64,6 +102,7 @@ fn effects(call: &ToolCall, input: &Value) -> Vec<ToolEffect> {
             vec![ToolEffect::Code { language: text(&["language"]).unwrap_or_default(), source }]
         }
         (ToolKind::Execute, None, None) => Vec::new(),
+        (ToolKind::Read, ..) if input.as_object().is_some_and(|input| input.is_empty()) => each(ToolEffect::Read),
         (ToolKind::Read | ToolKind::Search, ..) => return each(ToolEffect::Read),
         (ToolKind::Fetch, ..) => vec![ToolEffect::Fetch(text(&["url", "query"]).unwrap_or_else(|| call.title.clone()))],
         (ToolKind::Delete, ..) => each(ToolEffect::Delete),

@@ -12,6 +12,7 @@ use crate::agent::{Ask, AskAnswer};
 
 struct Field {
     key: String,
+    /// Its question, or else its label.
     title: Option<String>,
     kind: Kind,
     /// Each value with how it is shown.
@@ -31,6 +32,8 @@ enum Kind {
 /// cannot show.
 pub async fn fill(request: CreateElicitationRequest, asks: &mpsc::UnboundedSender<Ask>) -> Option<ElicitationAction> {
     let ElicitationMode::Form(form) = request.mode else { return None };
+    // Qwen Code gives a fixed phrase as both the form's title and its message.
+    let message = Some(&request.message).filter(|message| form.requested_schema.title.as_ref() != Some(message));
     let fields = form.requested_schema.properties.into_iter().filter_map(|(key, schema)| Field::new(key, schema));
     let (mut fields, mut content) = (fields.peekable(), BTreeMap::new());
     if fields.peek().is_none() {
@@ -43,9 +46,10 @@ pub async fn fill(request: CreateElicitationRequest, asks: &mpsc::UnboundedSende
         let own_words = fields.next_if(|next| {
             !field.options.is_empty() && next.options.is_empty() && next.key.starts_with(&format!("{}_", field.key))
         });
-        let title = match field.title.as_ref().filter(|title| **title != request.message) {
-            Some(title) => format!("{}\n{title}", request.message),
-            None => request.message.clone(),
+        let title = match (message, field.title.as_ref().filter(|title| **title != request.message)) {
+            (Some(message), Some(title)) => format!("{message}\n{title}"),
+            (None, Some(title)) => title.clone(),
+            (_, None) => request.message.clone(),
         };
         let free_text = own_words.is_some() || field.options.is_empty();
         let (key, value) = loop {
@@ -75,22 +79,34 @@ impl Field {
                 |EnumOption { value, title, description, .. }| (value, Ask::option(&title, description.as_deref()));
             options.into_iter().map(show).collect()
         };
-        let (title, kind, options) = match schema {
+        let (title, description, kind, mut options): (_, _, _, Vec<(String, String)>) = match schema {
             Schema::String(text) => {
                 let options = text.one_of.map_or_else(|| plain(text.enum_values.unwrap_or_default()), titled);
-                (text.title.or(text.description), Kind::Text, options)
+                (text.title, text.description, Kind::Text, options)
             }
             Schema::Array(list) => match list.items {
-                MultiSelectItems::String(items) => (list.title, Kind::Several, plain(items.values)),
-                MultiSelectItems::Titled(items) => (list.title, Kind::Several, titled(items.options)),
+                MultiSelectItems::String(items) => (list.title, list.description, Kind::Several, plain(items.values)),
+                MultiSelectItems::Titled(items) => (list.title, list.description, Kind::Several, titled(items.options)),
                 _ => return None,
             },
             Schema::Boolean(switch) => return Some(Field::switch(key, switch.title.or(switch.description))),
-            Schema::Integer(number) => (number.title.or(number.description), Kind::Integer, Vec::new()),
-            Schema::Number(number) => (number.title.or(number.description), Kind::Number, Vec::new()),
+            Schema::Integer(number) => (number.title, number.description, Kind::Integer, Vec::new()),
+            Schema::Number(number) => (number.title, number.description, Kind::Number, Vec::new()),
             _ => return None,
         };
-        Some(Field { key, title, kind, options })
+        // Qwen Code writes the question into the description, and under it a line for each option.
+        let mut lines: Vec<_> = description.iter().flat_map(|text| text.lines()).collect();
+        let all = lines.len();
+        for (_, shown) in &mut options {
+            let is_its =
+                |line: &&str| line.strip_prefix(&**shown).is_some_and(|it| it.is_empty() || it.starts_with(": "));
+            if let Some(at) = lines.iter().rposition(is_its) {
+                *shown = Ask::option(shown, lines.remove(at)[shown.len()..].strip_prefix(": "));
+            }
+        }
+        let title = title.filter(|title| lines.len() == all && !lines.contains(&title.as_str()));
+        let title = title.as_deref().into_iter().chain(lines).collect::<Vec<_>>().join("\n");
+        Some(Field { key, title: Some(title).filter(|title| !title.is_empty()), kind, options })
     }
 
     fn switch(key: String, title: Option<String>) -> Field {

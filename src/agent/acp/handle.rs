@@ -10,10 +10,12 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::choices::{Choice, Choices, model_name};
+use super::choices::{Choice, Choices};
+use super::dialect::Origin;
 use super::driver::DriverCommand;
+use super::failure::of_request;
 use super::known::Known;
-use super::link::{Connection, of_request};
+use super::link::Connection;
 use crate::agent::errors::no_answer;
 use crate::agent::exit::Exit;
 use crate::agent::{Agent, AgentCommand, AgentError, AgentSkill, Prompt};
@@ -113,25 +115,25 @@ impl Agent for Handle {
 
     async fn models(&self) -> Result<Vec<ModelName>, AgentError> {
         let models = self.known().choices.models().ok_or(AgentError::Lacks(Ability::Models))?;
-        Ok(models.values.iter().map(|value| model_name(value)).collect())
+        Ok(models.values.iter().map(|value| models.model_name(value)).collect())
     }
 
     async fn skills(&self) -> Result<Vec<AgentSkill>, AgentError> {
         self.wait_for_commands().await;
-        let commands = self.known().commands.clone().into_iter().flatten();
-        let skills = commands.filter_map(|command| {
-            Some(AgentSkill { name: command.name.strip_prefix("skill:")?.to_owned(), description: command.description })
+        let known = self.known();
+        let skills = known.commands.iter().flatten().filter(|it| known.dialect.origin(it) == Origin::Skill).map(|it| {
+            AgentSkill { name: it.name.trim_start_matches("skill:").to_owned(), description: it.description.clone() }
         });
         Ok(skills.collect())
     }
 
     async fn commands(&self) -> Result<Vec<AgentCommand>, AgentError> {
         self.wait_for_commands().await;
-        // The protocol does not say which commands are the agent's own, but omp's skills show by their names.
-        let commands = self.known().commands.clone().into_iter().flatten();
-        Ok(commands
-            .map(|it| AgentCommand::with_slash(&it.name, it.description, !it.name.starts_with("skill:")))
-            .collect())
+        let known = self.known();
+        let commands = known.commands.iter().flatten().map(|it| {
+            AgentCommand::with_slash(&it.name, it.description.clone(), known.dialect.origin(it) == Origin::Builtin)
+        });
+        Ok(commands.collect())
     }
 
     fn inline_commands(&self, _: &AgentCommand, _: &str, _: &std::path::Path) -> Option<Vec<String>> {

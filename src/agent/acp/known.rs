@@ -7,6 +7,7 @@ use agent_client_protocol::v1::schema::{AgentCapabilities, AvailableCommand};
 use serde::{Deserialize, Serialize};
 
 use super::choices::Choices;
+use super::dialect::Dialect;
 use crate::agent::Launch;
 use crate::agent::literal::SkillNames;
 use crate::base::model::{Ability, AgentState};
@@ -17,11 +18,12 @@ const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
 /// The state that an ACP agent's handle and driver share.
 #[derive(Default)]
 pub struct Known {
+    pub dialect: Dialect,
     pub folder: PathBuf,
     pub workspace: PathBuf,
     pub record: Record,
     pub capabilities: AgentCapabilities,
-    /// Whether the agent is omp, which reports a failed model call as an answer without usage.
+    /// Whether the agent is omp, which is known to report usage before it has done so.
     pub is_omp: bool,
     pub choices: Choices,
     /// The agent's slash commands. Absent until it has sent any.
@@ -56,8 +58,9 @@ impl Record {
 }
 
 impl Known {
-    pub fn of(launch: &Launch) -> Known {
+    pub fn of(launch: &Launch, dialect: Dialect) -> Known {
         Known {
+            dialect,
             folder: launch.folder.clone(),
             workspace: launch.workspace.clone(),
             our_tools: launch.tools.iter().map(|tool| tool.name.clone()).collect(),
@@ -85,8 +88,10 @@ impl Known {
 
     /// Returns the agent's slash command for compacting, as the protocol has no request for that.
     pub(super) fn compact_command(&self) -> Option<String> {
-        let command = self.commands.iter().flatten().find(|command| COMPACT_COMMANDS.contains(&&*command.name))?;
-        Some(format!("/{}", command.name))
+        let command = self.commands.iter().flatten().find(|command| COMPACT_COMMANDS.contains(&&*command.name));
+        // OpenCode does not announce its own.
+        let name = command.map(|command| &*command.name).or((self.dialect == Dialect::OpenCode).then_some("compact"))?;
+        Some(format!("/{name}"))
     }
 
     pub fn state(&self) -> AgentState {

@@ -5,14 +5,13 @@ use agent_client_protocol::v1::schema::{
     SessionNotification,
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
-use agent_client_protocol::{Client, Error, ErrorCode, UntypedMessage, on_receive_notification, on_receive_request};
+use agent_client_protocol::{Client, Error, UntypedMessage, on_receive_notification, on_receive_request};
 use futures_util::{sink, stream};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::agent::AgentError;
-use crate::agent::errors::{of_model_call, tidy};
+use crate::agent::errors::tidy;
 use crate::agent::lines::Lines;
 
 /// A replayed image comes in one line.
@@ -88,40 +87,4 @@ async fn pass(incoming: &mpsc::Sender<Incoming>, message: Incoming) -> Result<()
     // If the driver has ended, so will the connection.
     let _ = incoming.send(message).await;
     Ok(())
-}
-
-pub fn of_prompt(error: &Error) -> AgentError {
-    // Most put a fixed phrase in the message, and the cause in the data.
-    let data = error.data.as_ref().and_then(|data| {
-        [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(|text| text.as_str())
-    });
-    let cause = data.unwrap_or_else(|| error.message.trim_start_matches("Internal error: "));
-    of_model_call((error.code == ErrorCode::AUTH_REQUIRED).then_some(401), cause)
-}
-
-pub fn of_request(error: &Error) -> AgentError {
-    match of_prompt(error) {
-        AgentError::Provider(text) => AgentError::Refused(text),
-        known => known,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::AgentError::*;
-    use super::*;
-
-    #[test]
-    fn finds_the_cause_wherever_an_agent_puts_it() {
-        for (error, expected) in [
-            (Error::auth_required(), NotSignedIn("Authentication required".into())),
-            (Error::internal_error().data(json!({"details": "429 slow down"})), RateLimited("429 slow down".into())),
-            (Error::internal_error().data(json!("boom")), Provider("boom".into())),
-            (Error::new(-32603, "Internal error: 401 bad key").data(json!([1])), NotSignedIn("401 bad key".into())),
-        ] {
-            assert_eq!(of_prompt(&error), expected);
-        }
-    }
 }

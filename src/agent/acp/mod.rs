@@ -1,12 +1,16 @@
 //! The backend for any agent that speaks the Agent Client Protocol (ACP).
 //!
 //! `link` owns the connection and `driver` the process. `run` turns updates into events, `requests` answers what the
-//! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises.
+//! agent asks, and `handle` is what the session holds. What an agent can do is whatever it advertises, and
+//! `dialect` has what must be known of it besides.
 
+mod calls;
 mod choices;
 mod credentials;
+mod dialect;
 mod driver;
 mod effects;
+mod failure;
 mod form;
 mod handle;
 mod kind;
@@ -15,6 +19,7 @@ mod link;
 mod opening;
 mod requests;
 mod run;
+mod usage;
 
 use std::cmp::Reverse;
 use std::ffi::OsString;
@@ -27,13 +32,14 @@ use agent_client_protocol::v1::schema::{ListSessionsRequest, SessionInfo};
 use async_trait::async_trait;
 use tokio::time::timeout;
 
+use self::dialect::Dialect;
 use self::handle::Handle;
 pub use self::kind::AcpKind;
 use self::known::{Known, Record};
 use super::errors::{no_answer, spawn_error, tidy};
 use super::{Agent, AgentError, AgentEvents, Backend, Launch};
 use crate::base::config::Program;
-use crate::base::model::{Ability, ModelChoice, PastConversation, Tier, Time};
+use crate::base::model::{Ability, ApprovalGap, ModelChoice, PastConversation, Tier, Time};
 use crate::base::paths::user_home;
 use crate::base::process::{Spec, Stop, Supervisor};
 
@@ -54,7 +60,7 @@ impl Acp {
 
     /// Starts the agent, and returns once it has said what it can do.
     async fn connect(&self, spec: Spec, known: Known) -> Result<(Handle, AgentEvents), AgentError> {
-        let args = self.program.args.iter().map(OsString::from).collect();
+        let args = self.program.args.iter().map(OsString::from).chain(spec.args).collect();
         let spec = Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..spec };
         let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
         let (handle, events) = driver::start(child, &self.program.name, known).await?;
@@ -68,13 +74,16 @@ impl Acp {
         if !handle.known().can_resume() || handle.known().capabilities.session_capabilities.list.is_none() {
             return Err(AgentError::Lacks(Ability::Resume));
         }
-        let (mut found, mut cursor) = (Vec::new(), None);
-        for _ in 0..MOST_PAGES {
-            let page = handle.request(ListSessionsRequest::new().cursor(cursor)).await?;
-            found.extend(page.sessions.into_iter().filter_map(past_conversation));
-            cursor = page.next_cursor;
-            if cursor.is_none() || found.len() >= most {
-                break;
+        let (mut found, dialect) = (Vec::new(), Dialect::of(&self.program));
+        for folder in dialect.folders_to_list(most) {
+            let (mut cursor, enough) = (None, found.len() + most);
+            for _ in 0..MOST_PAGES {
+                let page = handle.request(ListSessionsRequest::new().cwd(folder.clone()).cursor(cursor)).await?;
+                found.extend(page.sessions.into_iter().filter(|it| !dialect.is_empty(it)).map(past_conversation));
+                cursor = page.next_cursor;
+                if cursor.is_none() || found.len() >= enough {
+                    break;
+                }
             }
         }
         handle.shut_down().await;
@@ -90,6 +99,10 @@ impl Backend for Acp {
         self.program.path()
     }
 
+    fn approval_gap(&self) -> Option<ApprovalGap> {
+        Dialect::of(&self.program).approval_gap(&self.program)
+    }
+
     /// The protocol does not say, and some agents fail at it.
     fn forks_across_folders(&self) -> bool {
         false
@@ -102,7 +115,9 @@ impl Backend for Acp {
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let start = async {
-            let (handle, events) = self.connect(launch.spec(self.program()), Known::of(&launch)).await?;
+            let dialect = Dialect::of(&self.program);
+            let spec = dialect.spec(&self.program, &launch, &self.supervisor).await?;
+            let (handle, events) = self.connect(spec, Known::of(&launch, dialect)).await?;
             opening::open(&handle, &launch).await.map_err(|error| handle.at_start(error))?;
             Ok((Arc::new(handle) as Arc<dyn Agent>, events))
         };
@@ -123,16 +138,9 @@ impl Backend for Acp {
     }
 }
 
-/// Converts a listed session. Returns `None` for one that is known to be empty.
-fn past_conversation(session: SessionInfo) -> Option<PastConversation> {
-    let is_empty = session.meta.is_some_and(|meta| meta.get("messageCount").is_some_and(|count| count == 0));
+fn past_conversation(session: SessionInfo) -> PastConversation {
     let changed_at = session.updated_at.and_then(|time| time.parse::<jiff::Timestamp>().ok()).unwrap_or_default();
     let id = session.session_id.to_string();
     let title = tidy(session.title.as_deref().filter(|title| !title.trim().is_empty()).unwrap_or(&id));
-    (!is_empty).then(|| PastConversation {
-        id,
-        workspace: session.cwd,
-        title,
-        changed_at: Time(changed_at.as_millisecond()),
-    })
+    PastConversation { id, workspace: session.cwd, title, changed_at: Time(changed_at.as_millisecond()) }
 }

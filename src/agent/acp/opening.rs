@@ -4,7 +4,7 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
     ClientCapabilities, ClientSessionCapabilities, CompactionCapabilities, ElicitationCapabilities,
     ElicitationFormCapabilities, ForkSessionRequest, Implementation, InitializeRequest, LoadSessionRequest, McpServer,
-    McpServerStdio, NewSessionRequest, ResumeSessionRequest, SystemPrompt,
+    McpServerStdio, NewSessionRequest, ResumeSessionRequest, SetSessionModeRequest, SystemPrompt,
 };
 
 use super::choices::Choices;
@@ -31,6 +31,9 @@ pub async fn initialize(agent: &Handle) -> Result<(), AgentError> {
     let theirs = agent.request(hello).await?;
     agent.learn(|known| {
         known.capabilities = theirs.agent_capabilities;
+        if !known.dialect.forks_well() {
+            known.capabilities.session_capabilities.fork = None;
+        }
         known.is_omp = theirs.agent_info.is_some_and(|info| info.name == "oh-my-pi");
     });
     Ok(())
@@ -88,28 +91,34 @@ async fn open_from(agent: &Handle, launch: &Launch, origin: &Origin) -> Result<(
 async fn request(agent: &Handle, launch: &Launch, origin: &Origin, servers: Vec<McpServer>) -> Result<(), AgentError> {
     let (offers, cwd) = (agent.known().capabilities.session_capabilities.clone(), &launch.workspace);
     let system = offers.system_prompt.is_some().then(|| SystemPrompt::new(vec![launch.instructions.clone().into()]));
-    let (record, options) = match origin {
+    let (record, options, modes) = match origin {
         Origin::New => {
             let new = agent.request(NewSessionRequest::new(cwd).mcp_servers(servers).system_prompt(system)).await?;
             let session = new.session_id.to_string();
-            (Record { session, cost_usd: Some(0.0), ..Record::default() }, new.config_options)
+            (Record { session, cost_usd: Some(0.0), ..Record::default() }, new.config_options, new.modes)
         }
         // Unlike loading, this replays nothing.
         Origin::Resume(record) if offers.resume.is_some() => {
             let resume = ResumeSessionRequest::new(record.session.clone(), cwd);
-            (record.clone(), agent.request(resume.mcp_servers(servers).system_prompt(system)).await?.config_options)
+            let resumed = agent.request(resume.mcp_servers(servers).system_prompt(system)).await?;
+            (record.clone(), resumed.config_options, resumed.modes)
         }
         Origin::Resume(record) => {
             let load = LoadSessionRequest::new(record.session.clone(), cwd);
-            (record.clone(), agent.request(load.mcp_servers(servers).system_prompt(system)).await?.config_options)
+            let loaded = agent.request(load.mcp_servers(servers).system_prompt(system)).await?;
+            (record.clone(), loaded.config_options, loaded.modes)
         }
         Origin::Fork(_) if offers.fork.is_none() => return Err(AgentError::Lacks(Ability::Fork)),
         Origin::Fork(source) => {
             let fork = ForkSessionRequest::new(source.session.clone(), cwd);
             let copy = agent.request(fork.mcp_servers(servers).system_prompt(system)).await?;
-            (Record { session: copy.session_id.to_string(), ..source.clone() }, copy.config_options)
+            (Record { session: copy.session_id.to_string(), ..source.clone() }, copy.config_options, copy.modes)
         }
     };
+    let (asking, mode) = (agent.known().dialect.asking_mode(), modes.map(|modes| modes.current_mode_id.to_string()));
+    if let Some(asking) = asking.filter(|asking| mode.is_none_or(|mode| mode != *asking && mode != "plan")) {
+        agent.request(SetSessionModeRequest::new(record.session.clone(), asking)).await?;
+    }
     agent.learn(|known| {
         (known.record, known.choices) = (record, Choices(options.unwrap_or_default()));
         known.instructions.take_if(|_| offers.system_prompt.is_some());

@@ -1,30 +1,34 @@
 //! Turns an agent's updates into events. A run is one prompt, and those that had to wait for it.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use agent_client_protocol::Error;
 use agent_client_protocol::v1::schema::{
-    self as wire, CompactionStatus, ContentBlock, MessageId, PromptResponse, SessionNotification, SessionUpdate,
-    StopReason, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate,
+    self as wire, CompactionStatus, ContentBlock, MessageId, Meta, PromptResponse, SessionNotification, SessionUpdate,
+    StopReason, ToolCall, ToolCallStatus, ToolCallUpdate,
 };
 use regex_lite::Regex;
 use tokio::sync::{oneshot, watch};
 use tokio::time::Instant;
 
+use super::calls::{Calls, Change};
 use super::choices::Choices;
+use super::dialect::Dialect;
 use super::effects::{text_of, tool_use};
+use super::failure::{self, Arrival, of_prompt};
 use super::known::Known;
-use super::link::of_prompt;
+use super::usage::{self, cost, tokens};
 use crate::agent::backlog::Backlog;
-use crate::agent::errors::{of_model_call, tidy};
+use crate::agent::errors::tidy;
 use crate::agent::{AgentError, AgentEvent, AgentMessage, RunEnd, TodoItem, TodoStage};
-use crate::base::model::{Pricing, Usage};
+use crate::base::model::{Pricing, Spent, Usage};
 
 /// The silence after which an unprompted run has ended, as the protocol marks no end for one.
 const REST_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_MESSAGE: usize = 16 << 20;
+/// The keys of `_meta` that mark a subagent's words.
+const SUBAGENT_KEYS: [&str; 2] = ["parentToolCallId", "codebuddy.ai/parentToolCallId"];
 
 /// The channel on which the outcome of a requested compaction is sent.
 pub type Compaction = oneshot::Sender<Result<(), AgentError>>;
@@ -46,8 +50,14 @@ pub struct AcpRuns {
 struct Run {
     text: String,
     message: Option<MessageId>,
-    tools: HashMap<ToolCallId, ToolCall>,
+    /// How many pieces `text` came in.
+    pieces: usize,
+    tools: Calls,
+    /// What the responses to its prompts have reported.
     usage: Usage,
+    /// What updates have reported since the last message. It is passed on with the next, so that the brakes see it.
+    step_usage: Usage,
+    has_step_usage: bool,
     aborting: bool,
     /// When the run ends if the agent stays silent. It is set only while no prompt is under way.
     rests_at: Option<Instant>,
@@ -95,24 +105,28 @@ impl AcpRuns {
     }
 
     pub fn open_tools(&self) -> usize {
-        self.current.as_ref().map_or(0, |run| run.tools.len())
+        self.current.as_ref().map_or(0, |run| run.tools.count())
     }
 
     pub fn rests_at(&self) -> Option<Instant> {
-        self.current.as_ref().filter(|run| run.tools.is_empty())?.rests_at
+        self.current.as_ref().filter(|run| run.tools.count() == 0)?.rests_at
     }
 
     pub fn rest(&mut self) {
         self.finish(RunEnd::Completed);
     }
 
-    /// Returns the whole call that a permission request is about. The request may leave out whatever the agent has
-    /// already said of it.
-    pub fn complete(&mut self, update: ToolCallUpdate) -> ToolCall {
+    /// Whether a request for permission has to wait for the input of its call.
+    pub fn lacks_input(&self, asked: &ToolCallUpdate) -> bool {
+        self.current.as_ref().is_some_and(|run| run.tools.lacks_input(asked))
+    }
+
+    /// Returns the whole call that a request for permission is about.
+    pub fn complete(&mut self, asked: ToolCallUpdate) -> ToolCall {
         self.end_message(true);
-        let known = self.current.as_ref().and_then(|run| run.tools.get(&update.tool_call_id)).cloned();
-        let mut call = known.unwrap_or_else(|| ToolCall::new(update.tool_call_id, ""));
-        call.update(update.fields);
+        let (dialect, mut none) = (self.known.borrow().dialect, Calls::default());
+        let (call, change) = self.current.as_mut().map_or(&mut none, |run| &mut run.tools).on_request(asked, dialect);
+        self.tell(change);
         call
     }
 
@@ -127,7 +141,12 @@ impl AcpRuns {
             SessionUpdate::ConfigOptionUpdate(update) => {
                 self.known.send_modify(|known| known.choices = Choices(update.config_options));
             }
-            SessionUpdate::UsageUpdate(wire::UsageUpdate { used, size, cost, .. }) => {
+            SessionUpdate::AgentMessageChunk(chunk) | SessionUpdate::AgentThoughtChunk(chunk) if !is_shown(&chunk) => {
+                self.on_step_usage(chunk.meta.as_ref());
+                self.show(AgentEvent::Activity);
+            }
+            SessionUpdate::UsageUpdate(wire::UsageUpdate { used, size, cost, meta, .. }) => {
+                self.on_step_usage(meta.as_ref());
                 self.known
                     .send_modify(|Known { record, .. }| (record.context_tokens, record.context_window) = (used, size));
                 self.cost_usd = cost.filter(|cost| cost.currency == "USD").map(|cost| cost.amount).or(self.cost_usd);
@@ -150,14 +169,17 @@ impl AcpRuns {
     pub fn on_response(&mut self, response: Result<PromptResponse, Error>, goes_on: bool) {
         let Some(run) = &mut self.current else { return };
         let usage = response.as_ref().ok().and_then(|response| response.usage.as_ref()).map(tokens);
-        let is_failure = self.known.borrow().is_omp && usage.is_none() && run.compaction.is_none();
+        let reports_usage = self.known.borrow().is_omp || self.known.borrow().record.reports_usage;
+        let lacks_usage = reports_usage && usage.is_none() && !run.has_step_usage;
+        let arrival = Arrival { is_whole: run.pieces == 1, lacks_usage };
         run.usage += usage.unwrap_or_default();
         let end = match response.map(|response| response.stop_reason) {
             _ if run.aborting => RunEnd::Aborted,
             Err(error) => RunEnd::Failed(of_prompt(&error)),
             Ok(StopReason::Cancelled) => RunEnd::Aborted,
-            Ok(StopReason::EndTurn) if is_failure && begins_with_status(&run.text) => {
-                RunEnd::Failed(of_model_call(None, &std::mem::take(&mut run.text)))
+            Ok(StopReason::EndTurn) if let Some(error) = failure::in_text(&run.text, arrival) => {
+                run.text.clear();
+                RunEnd::Failed(error)
             }
             Ok(StopReason::EndTurn) => RunEnd::Completed,
             Ok(StopReason::MaxTokens) => RunEnd::Failed(AgentError::AnswerCut),
@@ -165,7 +187,11 @@ impl AcpRuns {
         };
         self.may_wake = !run.aborting;
         if let Some(reply) = run.compaction.take() {
-            let said = self.current.take().unwrap_or_default().text;
+            let Run { text: said, step_usage, .. } = self.current.take().unwrap_or_default();
+            if !step_usage.is_empty() {
+                self.events
+                    .push(AgentEvent::Spent(Spent { model: self.known.borrow().choices.model(), usage: step_usage }));
+            }
             return drop(reply.send(self.on_compacted(end, &said)));
         }
         let goes_on = goes_on && !run.aborting && !matches!(end, RunEnd::Failed(_));
@@ -188,9 +214,19 @@ impl AcpRuns {
     }
 
     pub fn end_message(&mut self, interim: bool) {
-        if let Some(run) = self.current.as_mut().filter(|run| !run.text.is_empty() && run.compaction.is_none()) {
-            let (text, model) = (std::mem::take(&mut run.text), self.known.borrow().choices.model());
-            self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage: Usage::default() }));
+        let has_any = |run: &&mut Run| !run.text.is_empty() || !run.step_usage.is_empty();
+        if let Some(run) = self.current.as_mut().filter(|run| has_any(run) && run.compaction.is_none()) {
+            let (text, usage) = (std::mem::take(&mut run.text), std::mem::take(&mut run.step_usage));
+            let (interim, model) = (interim || text.is_empty(), self.known.borrow().choices.model());
+            run.pieces = 0;
+            self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage }));
+        }
+    }
+
+    fn on_step_usage(&mut self, meta: Option<&Meta>) {
+        if let (Some(run), Some(usage)) = (&mut self.current, usage::in_meta(meta)) {
+            run.step_usage += usage;
+            run.has_step_usage = true;
         }
     }
 
@@ -208,7 +244,7 @@ impl AcpRuns {
     }
 
     fn on_update_of_run(&mut self, update: SessionUpdate) {
-        let Some(run) = &mut self.current else { return };
+        let (Some(run), dialect) = (&mut self.current, self.known.borrow().dialect) else { return };
         run.rests_at = run.rests_at.map(|_| Instant::now() + REST_AFTER);
         match update {
             SessionUpdate::AgentMessageChunk(wire::ContentChunk {
@@ -221,6 +257,7 @@ impl AcpRuns {
                 }
                 if let Some(run) = self.current.as_mut().filter(|run| run.text.len() < LONGEST_MESSAGE) {
                     run.text.push_str(&more.text);
+                    run.pieces += 1;
                 }
                 self.show(AgentEvent::Text(more.text));
             }
@@ -228,18 +265,12 @@ impl AcpRuns {
                 self.show(AgentEvent::Thinking(more.text));
             }
             SessionUpdate::ToolCall(call) => {
-                let id = call.tool_call_id.clone();
-                let started = tool_use(&call, &self.known.borrow());
-                if run.tools.insert(id.clone(), call).is_none() {
-                    self.end_message(true);
-                    self.show(AgentEvent::ToolStarted(started));
-                }
-                self.close_if_done(&id);
+                let change = run.tools.on_call(call, dialect);
+                self.tell(change);
             }
-            SessionUpdate::ToolCallUpdate(ToolCallUpdate { tool_call_id, fields, .. }) => {
-                run.tools.entry(tool_call_id.clone()).and_modify(|call| call.update(fields));
-                self.show(AgentEvent::Activity);
-                self.close_if_done(&tool_call_id);
+            SessionUpdate::ToolCallUpdate(update) => {
+                let change = run.tools.on_update(update);
+                self.tell(change);
             }
             SessionUpdate::Plan(plan) => {
                 let stage = |status| match status {
@@ -254,34 +285,41 @@ impl AcpRuns {
         }
     }
 
-    fn close_if_done(&mut self, id: &ToolCallId) {
-        let Some(run) = &mut self.current else { return };
-        let is_done = |call: &ToolCall| matches!(call.status, ToolCallStatus::Completed | ToolCallStatus::Failed);
-        if run.tools.get(id).is_some_and(is_done)
-            && let Some(call) = run.tools.remove(id)
-        {
-            self.show(finished(&call));
+    fn tell(&mut self, Change { started, finished: ended }: Change) {
+        self.show(AgentEvent::Activity);
+        if let Some(call) = started {
+            self.end_message(true);
+            let call = tool_use(&call, &self.known.borrow());
+            self.show(AgentEvent::ToolStarted(call));
         }
+        ended.into_iter().for_each(|call| self.show(finished(&call)));
     }
 
     /// Reports all open tool calls as finished, as a cancelled prompt leaves its calls without an end.
     fn close_tools(&mut self) {
-        let open = self.current.as_mut().map(|run| std::mem::take(&mut run.tools)).unwrap_or_default();
-        open.values().for_each(|call| self.show(finished(call)));
+        let open = self.current.as_mut().map(|run| run.tools.close_all()).unwrap_or_default();
+        open.iter().for_each(|call| self.show(finished(call)));
     }
 
     /// Works out how a compaction went from what the agent said, as it tells that only in words.
     fn on_compacted(&mut self, end: RunEnd, said: &str) -> Result<(), AgentError> {
-        static SIZES: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+ *(?:->|→) *(\d+)").expect("a fixed pattern"));
+        static SIZES: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?:\d+ *(?:->|→)|Tokens after:) *(\d[\d,]*)").expect("a fixed pattern"));
         let says = |words: &[&str]| words.iter().any(|words| said.to_lowercase().contains(words));
         match end {
+            // Qwen Code has thrown its summary away.
+            RunEnd::Failed(AgentError::Provider(why)) if why.contains("not beneficial") => {
+                return Err(AgentError::Refused(why));
+            }
             RunEnd::Failed(error) => return Err(error),
             RunEnd::Aborted => return Err(AgentError::Gone("the compaction was cancelled".into())),
             _ if says(&["nothing to compact", "already compacted"]) => return Err(AgentError::NothingToCompact),
             _ if says(&["compaction failed", "compression failed"]) => return Err(AgentError::Refused(tidy(said))),
             RunEnd::Completed => self.has_instructions = false,
         }
-        let after = SIZES.captures(said).and_then(|sizes| sizes[1].parse().ok());
+        let after = SIZES.captures(said).and_then(|sizes| sizes[1].replace(',', "").parse().ok());
+        // OpenCode reports the size of the request for the summary, which is that from before.
+        let after = after.or((self.known.borrow().dialect == Dialect::OpenCode).then_some(0));
         self.known.send_modify(|Known { record, .. }| record.context_tokens = after.unwrap_or(record.context_tokens));
         self.known.borrow().save();
         Ok(())
@@ -296,12 +334,19 @@ impl AcpRuns {
 
     /// Ends the run with its last words and what it cost.
     fn settle(&mut self) {
-        let Some(Run { text, mut usage, .. }) = self.current.take() else { return };
+        let Some(Run { text, mut usage, step_usage, has_step_usage, .. }) = self.current.take() else { return };
+        // Where both are told, they are the same tokens.
+        if has_step_usage {
+            usage = step_usage;
+        }
         let sum = self.cost_usd.take();
         self.known.send_modify(|Known { record, .. }| {
             (usage.cost_usd, usage.pricing) = cost(record.cost_usd, sum, usage.total());
             record.cost_usd = sum.or(record.cost_usd);
-            record.reports_usage |= usage.total() > 0 || sum.is_some();
+            record.reports_usage |= has_step_usage || usage.total() > 0 || sum.is_some();
+            if !record.reports_usage {
+                usage.pricing = Pricing::Unknown;
+            }
         });
         let known = self.known.borrow();
         known.save();
@@ -310,38 +355,15 @@ impl AcpRuns {
     }
 }
 
+/// Whether a chunk has anything for the chat. Qwen Code sends empty ones for their `_meta`.
+fn is_shown(chunk: &wire::ContentChunk) -> bool {
+    let is_subagents = chunk.meta.as_ref().is_some_and(|meta| SUBAGENT_KEYS.iter().any(|key| meta.contains_key(*key)));
+    !is_subagents && !matches!(&chunk.content, ContentBlock::Text(more) if more.text.is_empty())
+}
+
 fn finished(call: &ToolCall) -> AgentEvent {
     let (id, failed) = (call.tool_call_id.to_string(), call.status != ToolCallStatus::Completed);
     AgentEvent::ToolFinished { id, output: text_of(call), failed }
-}
-
-fn begins_with_status(text: &str) -> bool {
-    text.split_whitespace().next().and_then(|word| word.parse().ok()).is_some_and(|status: u16| status >= 400)
-}
-
-/// Converts the agent's token counts. Agents disagree on whether the input includes the cached tokens, and the output
-/// the thoughts. The total tells.
-fn tokens(usage: &wire::Usage) -> Usage {
-    let [cache_read, cache_write] =
-        [usage.cached_read_tokens, usage.cached_write_tokens].map(Option::unwrap_or_default);
-    let (input, output) = (usage.input_tokens, usage.output_tokens);
-    let parts = Usage { input, output, cache_read, cache_write, ..Usage::default() };
-    let input = if parts.total() > usage.total_tokens { input.saturating_sub(parts.cached()) } else { input };
-    let unlisted = usage.total_tokens.saturating_sub(Usage { input, ..parts }.total());
-    Usage { input, output: output.saturating_add(unlisted.min(usage.thought_tokens.unwrap_or_default())), ..parts }
-}
-
-/// Returns a run's cost, from the agent's running sum before and after it.
-fn cost(before: Option<f64>, after: Option<f64>, tokens: u64) -> (f64, Pricing) {
-    match (before, after) {
-        (Some(before), Some(after)) if after >= before => (after - before, Pricing::Reported),
-        // It counts from the start of its process.
-        (Some(_), Some(after)) => (after.max(0.0), Pricing::Reported),
-        // The next sum will include it.
-        (Some(before), None) if before > 0.0 && tokens > 0 => (0.0, Pricing::Reported),
-        _ if tokens == 0 => (0.0, Pricing::Reported),
-        _ => (0.0, Pricing::Unknown),
-    }
 }
 
 #[cfg(test)]
@@ -386,21 +408,5 @@ mod tests {
         assert!(runs.rests_at().is_some());
         runs.rest();
         assert_eq!(shown(runs), ["<", "the job is done", "Completed>"]);
-    }
-
-    #[test]
-    fn counts_each_token_and_each_cent_once() {
-        let counted = |input: u64, total: u64| {
-            let usage = json!({"inputTokens": input, "outputTokens": 20, "cachedReadTokens": 40, "thoughtTokens": 5,
-                "totalTokens": total});
-            let usage = tokens(&from_value(usage).unwrap());
-            (usage.input, usage.output)
-        };
-        assert_eq!([counted(100, 160), counted(140, 160), counted(100, 165)], [(100, 20), (100, 20), (100, 25)]);
-        assert_eq!(cost(Some(1.0), Some(1.5), 9), (0.5, Pricing::Reported));
-        assert_eq!(cost(Some(1.0), Some(0.25), 9), (0.25, Pricing::Reported));
-        assert_eq!(cost(Some(1.0), None, 9), (0.0, Pricing::Reported));
-        assert_eq!(cost(Some(0.0), None, 9), (0.0, Pricing::Unknown));
-        assert_eq!(cost(None, Some(7.0), 9), (0.0, Pricing::Unknown));
     }
 }

@@ -37,10 +37,8 @@ const WORKTREES: &str = ".claude/worktrees";
 /// call to the next.
 pub fn tool_use(id: String, name: String, input: Value, cwd: Option<&Path>) -> ToolUse {
     let mut effects = effects(&name, &input, cwd).unwrap_or_else(|| vec![mcp::effect_by_name(&name)]);
-    let home = history::home();
-    effects.retain(
-        |effect| !matches!(effect, ToolEffect::Read(path) | ToolEffect::Write(path) if is_own_note(path, &home, cwd)),
-    );
+    let is_own = |path: &Path| history::homes().iter().any(|home| is_own_note(path, home, cwd));
+    effects.retain(|effect| !matches!(effect, ToolEffect::Read(path) | ToolEffect::Write(path) if is_own(path)));
     ToolUse { id, name, input, effects }
 }
 

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::frame::{Block, Content};
 use crate::agent::errors::tidy;
+use crate::base::config::{CLAUDE_INTERNAL, Program};
 use crate::base::model::{PastConversation, Time};
 use crate::base::paths::{Move, user_home};
 
@@ -21,6 +22,24 @@ const TAIL_BYTES: u64 = 64 << 10;
 pub fn home() -> PathBuf {
     let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
     chosen.map_or_else(|| user_home().join(".claude"), PathBuf::from)
+}
+
+/// Returns the home of this program, as far as its name tells.
+pub fn home_of(program: &Program) -> PathBuf {
+    if is_internal(program) { internal_home() } else { home() }
+}
+
+pub fn is_internal(program: &Program) -> bool {
+    program.name == CLAUDE_INTERNAL || program.path().ends_with(CLAUDE_INTERNAL)
+}
+
+/// Returns the homes of all the builds that wecrew knows.
+pub fn homes() -> [PathBuf; 2] {
+    [home(), internal_home()]
+}
+
+fn internal_home() -> PathBuf {
+    user_home().join(format!(".{CLAUDE_INTERNAL}"))
 }
 
 /// Records which transcript is a conversation's. It keeps the whole path, as hooks are told it: another binary, or a
@@ -54,7 +73,7 @@ pub fn project_name(workspace: &Path) -> String {
 }
 
 pub fn by_id(id: &str) -> Option<PathBuf> {
-    find(&home().join("projects"), id)
+    homes().iter().find_map(|home| find(&home.join("projects"), id))
 }
 
 /// Returns the conversation's id, if the file is named as a transcript is.

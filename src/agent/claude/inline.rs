@@ -20,7 +20,7 @@ pub fn commands_of(name: &str, arguments: &str, folder: &Path) -> Option<Vec<Str
     if name.contains(['/', '\\']) || name.contains("..") {
         return None;
     }
-    let homes = folder.ancestors().map(|folder| folder.join(".claude")).chain([history::home()]);
+    let homes = folder.ancestors().map(|folder| folder.join(".claude")).chain(history::homes());
     let files = homes.flat_map(|home: PathBuf| {
         [home.join("skills").join(name).join("SKILL.md"), home.join("commands").join(name.replace(':', "/") + ".md")]
     });

@@ -49,8 +49,8 @@ impl BackendKind for ClaudeKind {
         Some(provider::usual_model())
     }
 
-    fn history_files(&self, _: &Program, history: &str) -> io::Result<Vec<HistoryFiles>> {
-        let owners_folder = history::home().join("projects");
+    fn history_files(&self, program: &Program, history: &str) -> io::Result<Vec<HistoryFiles>> {
+        let owners_folder = history::home_of(program).join("projects");
         Ok(vec![HistoryFiles { owners_folder, crews_folder: ".claude/projects".into(), names: ids_in(history) }])
     }
 

@@ -41,8 +41,7 @@ use crate::base::config::Program;
 use crate::base::model::{Effort, Lineage, ModelChoice, ModelName, PastConversation, Tier};
 use crate::base::process::{Spec, Supervisor};
 
-const HEADLESS: [&str; 11] = [
-    "--print",
+const HEADLESS: [&str; 10] = [
     "--verbose",
     "--include-partial-messages",
     "--input-format",
@@ -114,6 +113,8 @@ impl Backend for Claude {
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
         let mut args = launch.arguments(&self.program);
+        // Tencent's build is reported to take another model with this option. With no terminal it is headless anyway.
+        args.extend((!history::is_internal(&self.program)).then(|| "--print".into()));
         args.extend(HEADLESS.map(OsString::from));
         if !launch.provision.settings_env.is_empty() {
             args.extend([
@@ -140,7 +141,8 @@ impl Backend for Claude {
     }
 
     async fn recent(&self, most: usize) -> Result<Vec<PastConversation>, AgentError> {
-        let found = spawn_blocking(move || history::recent(&history::home(), most)).await;
+        let home = history::home_of(&self.program);
+        let found = spawn_blocking(move || history::recent(&home, most)).await;
         found.map_err(|error| AgentError::Refused(error.to_string()))
     }
 

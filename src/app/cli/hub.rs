@@ -8,22 +8,32 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, value_parser};
 use serde_json::{Map, Value, json};
 
-use super::{bridge, print, send};
+use super::{bridge, hub_run, print, send};
 use crate::base::config::Home;
+use crate::base::encoding::decode;
 use crate::base::paths::expand_tilde;
 use crate::base::text::Lang;
-use crate::front::control::ControlRequest;
+use crate::front::control::{ControlRequest, Response};
 use crate::work::hub::{Group, Parameter, VERBS, Verb};
+
+const RUN: &str = "run";
+const RUN_SUMMARY: &str =
+    "Send a task and wait until it needs you. Exits 0 only at needs_review, with no failed check.";
 
 /// One of the hub's operations, or with `OF_WORKER` one of a pull worker's.
 pub struct Call<const OF_WORKER: bool> {
     verb: &'static Verb,
     arguments: Map<String, Value>,
+    /// Whether it is `run`, which is `send` with a wait.
+    waits: bool,
 }
 
 impl<const OF_WORKER: bool> Call<OF_WORKER> {
     /// Runs the operation and prints its result. A worker reads only standard output, so its failures go there too.
     pub async fn run(self, home: &Home, lang: Lang) -> anyhow::Result<ExitCode> {
+        if self.waits {
+            return hub_run::finish(home, &ask(home, self.verb, self.arguments, lang).await?, lang).await;
+        }
         match ask(home, self.verb, self.arguments, lang).await {
             Err(error) if OF_WORKER => {
                 print(&json!({"ok": false, "error": format!("{error:#}")}).to_string()).map(|()| ExitCode::FAILURE)
@@ -45,16 +55,21 @@ pub async fn ask(home: &Home, verb: &Verb, mut arguments: Map<String, Value>, la
     {
         *folder = whole.to_string_lossy().into_owned();
     }
-    let (mut reader, _writer) =
-        send(home, &ControlRequest::Hub { verb: verb.name.into(), arguments: arguments.into() }, lang).await?;
-    bridge::text(reader.next().await.ok().flatten().context(lang.daemon_went_away())?)
+    bridge::text(exchange(home, verb.name, arguments.into(), lang).await?)
+}
+
+/// Sends an operation to the daemon. It fails only if no response comes.
+pub async fn exchange(home: &Home, verb: &str, arguments: Value, lang: Lang) -> anyhow::Result<Response> {
+    let (mut reader, _writer) = send(home, &ControlRequest::Hub { verb: verb.into(), arguments }, lang).await?;
+    reader.next().await.ok().flatten().context(lang.daemon_went_away())
 }
 
 impl<const OF_WORKER: bool> Subcommand for Call<OF_WORKER> {
     fn augment_subcommands(parent: Command) -> Command {
         // Deferred, since every hook of every agent parses a command line too.
         let command = |verb: &'static Verb| Command::new(word(verb)).about(verb.summary).defer(with_arguments);
-        parent.subcommands(Self::verbs().map(command))
+        let run = (!OF_WORKER).then(|| Command::new(RUN).about(RUN_SUMMARY).defer(with_arguments));
+        parent.subcommands(run.into_iter().chain(Self::verbs().map(command)))
     }
 
     fn augment_subcommands_for_update(parent: Command) -> Command {
@@ -62,7 +77,7 @@ impl<const OF_WORKER: bool> Subcommand for Call<OF_WORKER> {
     }
 
     fn has_subcommand(name: &str) -> bool {
-        Self::verbs().any(|verb| word(verb) == name)
+        Self::verbs().any(|verb| word(verb) == name) || (name == RUN && !OF_WORKER)
     }
 }
 
@@ -71,7 +86,8 @@ impl<const OF_WORKER: bool> FromArgMatches for Call<OF_WORKER> {
         let chosen = matches.subcommand().and_then(|(name, given)| Some((verb_for(name)?, given)));
         let (verb, given) = chosen.ok_or_else(|| clap::Error::new(ErrorKind::MissingSubcommand))?;
         let read = |parameter: Parameter| value(&parameter, given).map(|value| (parameter.name, value));
-        Ok(Call { verb, arguments: verb.parameters().into_iter().filter_map(read).collect() })
+        let arguments = verb.parameters().into_iter().filter_map(read).collect();
+        Ok(Call { verb, arguments, waits: matches.subcommand_name() == Some(RUN) })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -84,7 +100,7 @@ fn word(verb: &Verb) -> &'static str {
 }
 
 fn verb_for(name: &str) -> Option<&'static Verb> {
-    VERBS.iter().find(|verb| word(verb) == name)
+    VERBS.iter().find(|verb| word(verb) == if name == RUN { "send" } else { name })
 }
 
 fn with_arguments(command: Command) -> Command {
@@ -111,9 +127,12 @@ fn argument(verb: &Verb, parameter: &Parameter) -> Arg {
         }
         None if parameter.takes("boolean") => argument.action(ArgAction::SetTrue).value_name(None),
         None if is_number(parameter) => argument.value_parser(value_parser!(u64)),
+        None if parameter.takes("object") => argument.value_parser(object).value_name("JSON|FILE"),
         None if parameter.takes("array") => argument.action(ArgAction::Append).allow_hyphen_values(true),
         // Prose may well begin with a dash.
-        None => argument.allow_hyphen_values(*is_required && !name.ends_with("Id")).value_parser(prose),
+        None => argument
+            .allow_hyphen_values((*is_required && !name.ends_with("Id")) || name == "evidence")
+            .value_parser(prose),
     }
 }
 
@@ -123,10 +142,24 @@ fn prose(text: &str) -> Result<String, &'static str> {
     if is_option { Err("there is no such option; see --help") } else { Ok(text.to_owned()) }
 }
 
+/// Reads a JSON object that is given as it is, or as the name of a file.
+fn object(given: &str) -> Result<Map<String, Value>, String> {
+    let text = match given.trim_start().starts_with('{') {
+        true => given.into(),
+        false => std::fs::read(expand_tilde(given.as_ref()))
+            .map(|bytes| decode(&bytes, None).text.into_owned())
+            .map_err(|error| error.to_string())?,
+    };
+    serde_json::from_str(&text).map_err(|error| error.to_string())
+}
+
 /// Returns a parameter's value as JSON, if it was given. A list is given item by item, or as one JSON array.
 fn value(parameter: &Parameter, given: &ArgMatches) -> Option<Value> {
     if is_number(parameter) {
         return given.get_one::<u64>(&parameter.name).map(|&number| number.into());
+    }
+    if parameter.takes("object") {
+        return given.get_one(&parameter.name).cloned().map(Value::Object);
     }
     if parameter.takes("boolean") {
         return given.get_flag(&parameter.name).then_some(true.into());

@@ -9,6 +9,7 @@ mod files;
 mod files_text;
 mod help;
 mod hub;
+mod hub_run;
 mod init;
 mod install;
 mod logs;

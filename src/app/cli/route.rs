@@ -37,7 +37,7 @@ pub async fn route(home: &Home, config: &Config, sessions: Vec<String>, explain:
     let skills = recogniser.skills();
     let sessions: Vec<_> = sessions.into_iter().chain(["default".into()]).map(|name| (name, String::new())).collect();
     let today = Time::now().local().date();
-    let agents = config.agents.programs.iter().map(|program| program.name.as_str()).collect::<Vec<_>>();
+    let agents = config.agents.spoken_names();
     let situation = Situation {
         agents: &agents,
         sessions: &sessions,

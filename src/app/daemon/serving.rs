@@ -85,6 +85,7 @@ fn spawn_background_work(services: &Arc<Services>, indexer: Indexer) {
     tokio::spawn(services.outbox.clone().mend_all());
     tokio::spawn(services.tasks.clone().serve());
     tokio::spawn(services.hub.clone().serve());
+    tokio::spawn(services.hub.clone().serve_workbuddy());
     tokio::spawn(indexer.clone().reread());
     tokio::spawn(indexer.catch_up(services.installer.installed.clone()));
     tokio::spawn(services.schedules.clone().serve(Operations::provide(services)));

@@ -199,6 +199,7 @@ impl Foundation {
     fn tasks(&self, chat: &ChatLayer, sessions: &Arc<Sessions>) -> Tasks {
         let (store, sessions, send_queue) = (self.store.clone(), sessions.clone(), chat.send_queue.clone());
         Tasks {
+            checking: Default::default(),
             team: Team { store: store.clone(), sessions: sessions.clone(), send_queue: send_queue.clone() },
             memories: Memories(self.home.clone()),
             questions: chat.questions.clone(),
@@ -233,6 +234,7 @@ impl Foundation {
             supervisor: self.supervisor.clone(),
             config: self.config.clone(),
             home: self.home.clone(),
+            workbuddy: Default::default(),
             lang: self.lang,
         }
     }

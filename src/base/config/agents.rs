@@ -15,6 +15,7 @@ use super::declaration::{Asks, at_once, on_reload};
 use super::keys;
 use super::values::at_least;
 use crate::base::model::{Effort, ModelChoice, ModelName, Name, Tier};
+use crate::base::process::find_program;
 
 /// The keys of the table that are settings.
 static SETTINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
@@ -25,6 +26,12 @@ static SETTINGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
         .collect()
 });
 
+/// The name of Tencent's build of Claude Code, which has a home of its own.
+pub const CLAUDE_INTERNAL: &str = "claude-internal";
+
+/// The presets whose names are also those of models and providers.
+const SHARED_NAMES: [&str; 4] = ["qwen", "kimi", "opencode", "gemini"];
+
 /// The agents that need no settings, each with the arguments that make it speak its protocol.
 const PRESETS: &[(&str, Protocol, &[&str])] = &[
     ("omp", Protocol::Omp, &[]),
@@ -32,6 +39,11 @@ const PRESETS: &[(&str, Protocol, &[&str])] = &[
     ("codex", Protocol::Codex, &[]),
     ("codebuddy", Protocol::Acp, &["--acp"]),
     ("dsh", Protocol::Acp, &["--profile", "acp"]),
+    ("qwen", Protocol::Acp, &["--acp"]),
+    ("kimi", Protocol::Acp, &["acp"]),
+    ("opencode", Protocol::Acp, &["acp"]),
+    ("gemini", Protocol::Acp, &["--acp"]),
+    (CLAUDE_INTERNAL, Protocol::Claude, &[]),
 ];
 
 /// The `[agents]` table.
@@ -41,7 +53,7 @@ const PRESETS: &[(&str, Protocol, &[&str])] = &[
 pub struct Agents {
     /// The default agent; unset, the first that is installed
     ///
-    /// They are tried in the order omp, claude, codex, codebuddy, dsh.
+    /// They are tried in the order omp, claude, codex, codebuddy, dsh, qwen, kimi, opencode, gemini, claude-internal.
     #[schemars(extend("setting" = at_once(Asks::Never, "默认的 agent；不设则用找到的第一个")))]
     #[schemars(example = &"omp")]
     pub default: Option<String>,
@@ -129,11 +141,26 @@ impl Program {
     pub fn path(&self) -> PathBuf {
         self.bin.clone().unwrap_or_else(|| self.name.as_str().into())
     }
+
+    /// Whether its name is also that of a model or a provider.
+    pub fn shares_name(&self) -> bool {
+        SHARED_NAMES.contains(&self.name.as_str())
+    }
+
+    /// Whether a person who says its name means it. A shared name stands for it only once it is installed.
+    pub fn is_meant_by_name(&self) -> bool {
+        !self.shares_name() || find_program(self.path()).is_some()
+    }
 }
 
 impl Agents {
     pub fn omp(&self) -> &Program {
         &self.programs[0]
+    }
+
+    /// Lists the names that stand for agents in what people say.
+    pub fn spoken_names(&self) -> Vec<&str> {
+        self.programs.iter().filter(|it| it.is_meant_by_name()).map(|it| it.name.as_str()).collect()
     }
 
     pub fn named(&self, name: &str) -> Option<&Program> {
@@ -196,8 +223,9 @@ fn add(programs: &mut Vec<Program>, name: &str, entry: Entry) -> Result<(), Stri
         }
     };
     let program = &mut programs[at];
-    if let Some(other) = entry.protocol.filter(|protocol| *protocol != program.protocol) {
-        *program = Program::new(name, other);
+    // A table with both a protocol and arguments is whole, and takes the place of the preset.
+    if let Some(protocol) = entry.protocol.filter(|protocol| *protocol != program.protocol || !entry.args.is_empty()) {
+        *program = Program::new(name, protocol);
     }
     // Whoever writes out the preset's own arguments does not want them twice.
     program.args.retain(|preset| !entry.args.contains(preset));

@@ -1,5 +1,7 @@
 //! The `[hub]` table.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use smart_default::SmartDefault;
@@ -26,4 +28,25 @@ pub struct Hub {
     #[serde(deserialize_with = "at_least::<0, _, _>")]
     #[default(30)]
     pub idle_secs: u64,
+    pub workbuddy: WorkBuddy,
+}
+
+/// The `[hub.workbuddy]` table.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema, SmartDefault)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkBuddy {
+    /// Whether wecrew may drive the WorkBuddy app
+    ///
+    /// The app then has a debugging port, through which any program on this computer can control it.
+    #[schemars(extend("setting" = at_once(Asks::IfLooser, "是否让 wecrew 驱动 WorkBuddy；它会开一个本机任何程序都能用的调试端口")))]
+    pub enabled: bool,
+    /// The app's program
+    #[schemars(extend("setting" = at_once(Asks::Always, "WorkBuddy 的程序")))]
+    #[default("/Applications/WorkBuddy.app/Contents/MacOS/Electron".into())]
+    pub app: PathBuf,
+    /// Its debugging port
+    #[schemars(extend("setting" = at_once(Asks::Always, "WorkBuddy 的调试端口")))]
+    #[serde(deserialize_with = "at_least::<1, _, _>")]
+    #[default(18491)]
+    pub port: u16,
 }

@@ -43,6 +43,7 @@ pub fn configure(home: &Home, written: &Written) -> anyhow::Result<Config> {
     // A service has no working folder to speak of, so a relative path in the file is taken from the home.
     let settle = |path: &Path| home.root().join(expand_tilde(path));
     config.workspace = settle(&config.workspace);
+    config.hub.workbuddy.app = settle(&config.hub.workbuddy.app);
     config.embedding.folder = config.embedding.folder.as_deref().map(settle);
     config.tmux.socket = config.tmux.socket.as_deref().map(settle);
     config.log.file = config.log.file.as_deref().map(settle);

@@ -50,6 +50,12 @@ fn settings_files(home: &Home) -> Vec<PathBuf> {
         (folder("CLAUDE_CONFIG_DIR", ".claude"), "settings.json .credentials.json"),
         (folder("CODEX_HOME", ".codex"), "config.toml auth.json .env"),
         (folder("PI_CODING_AGENT_DIR", ".omp/agent"), "models.yml mcp.json .env"),
+        (folder("QWEN_HOME", ".qwen"), "settings.json .env"),
+        (folder("KIMI_CODE_HOME", ".kimi-code"), "config.toml"),
+        (folder("CODEBUDDY_CONFIG_DIR", ".codebuddy"), "settings.json models.json"),
+        (user_home().join(".gemini"), "settings.json .env"),
+        (user_home().join(".config/opencode"), "opencode.json opencode.jsonc"),
+        (user_home().join(".local/share/opencode"), "auth.json"),
     ] {
         files.extend(names.split(' ').map(|name| folder.join(name)));
     }

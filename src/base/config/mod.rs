@@ -26,14 +26,14 @@ mod wecom;
 mod weixin;
 mod written;
 
-pub use agents::{Agents, Busy, Program, Protocol};
+pub use agents::{Agents, Busy, CLAUDE_INTERNAL, Program, Protocol};
 pub use embedding::Embedding;
 #[cfg(feature = "embedding")]
 pub use embedding::Pooling;
 pub use fallback::Fallback;
 pub use home::Home;
 pub use http::Http;
-pub use hub::Hub;
+pub use hub::{Hub, WorkBuddy};
 pub use live::LiveConfig;
 #[cfg(test)]
 pub use load::typed;

@@ -47,7 +47,8 @@ pub(super) fn check(config: &Config) -> Result<(), String> {
     let known = |names: Vec<&str>| if names.is_empty() { lang.setting_unset() } else { names.join(", ") };
     for (name, entry) in &config.providers {
         let is_twice = config.providers.keys().any(|other| other != name && fold(other) == fold(name));
-        let is_taken = is_twice || fold(name) == OWN_PROVIDER || agents.named(&fold(name)).is_some();
+        let is_taken =
+            is_twice || fold(name) == OWN_PROVIDER || agents.named(&fold(name)).is_some_and(|it| !it.shares_name());
         if is_taken || Name::parse(name).is_none() || name.parse::<u64>().is_ok() {
             return Err(lang.bad_provider_name(name));
         }
@@ -105,6 +106,7 @@ mod tests {
     fn a_mistake_is_named_with_its_remedy() {
         let glm = "[providers.glm]\nagent = 'claude'\n";
         check(&format!("agents.claude.fallback = ['glm']\n{glm}env.ANTHROPIC_BASE_URL = 'https://a.test'")).unwrap();
+        check(&glm.replace("glm", "kimi")).unwrap();
         for (text, words) in [
             ("[providers.glm]\nmodel = 'x'".to_owned(), "`agent`"),
             ("[providers.glm]\nagent = 'cluade'".to_owned(), "providers.glm.agent must be one of omp, claude"),

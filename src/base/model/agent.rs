@@ -114,6 +114,18 @@ pub enum Ability {
     Terminal,
 }
 
+/// The tool calls that an agent runs without asking, whatever wecrew does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ApprovalGap {
+    /// Reads, and what its own rules allow.
+    Reads,
+    /// Also fetches, and edits in a git repository.
+    ReadsAndEdits,
+    /// All that its own sandbox allows.
+    InSandbox,
+    Unknown,
+}
+
 /// How much of a subscription's rate limit is used up in one time window.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RateWindow {

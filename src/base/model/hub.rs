@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{TaskId, TaskState, Time};
 
@@ -17,9 +18,21 @@ pub struct HubTask {
     pub terms: Terms,
     /// How many changed files were left out because there were too many to list.
     pub unlisted: usize,
+    /// The output of its last attempt, if it asked for any and that fits.
+    pub result: Option<Value>,
+    /// The acceptance commands that have been begun since its last attempt.
+    pub checks: Vec<Check>,
 }
 
-/// What the caller of a hub task asks for: the objective, its constraints and a time limit.
+impl HubTask {
+    /// Whether it has acceptance commands, and each has passed.
+    pub fn has_passed(&self) -> bool {
+        let passed = self.checks.iter().filter(|check| check.outcome == CheckOutcome::Passed).count();
+        passed > 0 && passed == self.terms.acceptance.len()
+    }
+}
+
+/// What the caller of a hub task asks for: the objective, its constraints, a time limit and what counts as done.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
     pub objective: String,
@@ -27,6 +40,47 @@ pub struct Terms {
     pub timeout_secs: Option<u64>,
     #[serde(default)]
     pub worktree: bool,
+    #[serde(default)]
+    pub output: Option<OutputKind>,
+    /// The JSON Schema that the output must fit.
+    #[serde(default)]
+    pub schema: Option<Value>,
+    /// Shell commands to run after each attempt.
+    #[serde(default)]
+    pub acceptance: Vec<String>,
+}
+
+// The form in which a caller wants a task's result.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum OutputKind {
+    Text,
+    Json,
+}
+
+// One run of an acceptance command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Check {
+    pub command: String,
+    pub outcome: CheckOutcome,
+    pub exit_code: Option<i32>,
+    /// The end of what it printed, or why it was not run.
+    pub output: String,
+}
+
+// How an acceptance command has ended.
+/// `cut_off`: it was stopped, or wecrew went away while it ran.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckOutcome {
+    Running,
+    Passed,
+    Failed,
+    TimedOut,
+    NotRun,
+    CutOff,
 }
 
 // A file that a hub task changed or produced.

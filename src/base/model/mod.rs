@@ -34,7 +34,7 @@ mod usage;
 mod worktree;
 
 pub use action::Action;
-pub use agent::{Ability, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
+pub use agent::{Ability, ApprovalGap, Effort, HandStarted, Lineage, ModelChoice, PastConversation, RateWindow, Tier};
 pub use approval::{
     Approval, CallPart, Concern, Decision, Grant, Mode, Pattern, Recovery, Rule, Substitution, Touch, Trigger,
 };
@@ -56,7 +56,7 @@ pub use delivery::{
 pub use document::{Caveat, Document, DocumentState, Place, READER, Table, Unread};
 pub use file_job::{FileAction, FileJob, FileOrder, Journal, OnConflict};
 pub use history::{CallSummary, Line, Peer, Said, Shown, Talk};
-pub use hub::{Artifact, ArtifactKind, HubEvent, HubTask, Terms};
+pub use hub::{Artifact, ArtifactKind, Check, CheckOutcome, HubEvent, HubTask, OutputKind, Terms};
 pub use ids::{
     ApprovalId, AttachmentId, BatchId, CallId, ChangeSetId, ChatId, ChunkId, ConversationId, CrewId, DeliveryId,
     DocumentId, FileJobId, LineId, MediaJobId, MessageId, OWNER, OWNER_CREW, PersonId, ProposalId, QuestionId, RuleId,

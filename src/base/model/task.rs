@@ -140,6 +140,10 @@ pub enum TaskProblem {
     Silent,
     /// It was sent back once, and these deliverables, or else its `RESULT:`, are still missing.
     Incomplete(Vec<String>),
+    /// It was sent back once, and its output still does not fit, for this reason.
+    Misfit(String),
+    /// The app in which its worker runs could not be set to work, for this reason.
+    Unreachable(String),
 }
 
 /// A group of tasks that one session opens for a common goal.

@@ -20,7 +20,7 @@ mod report;
 mod selection;
 mod servers;
 mod supervisor;
-mod table;
+pub mod table;
 
 use std::ffi::OsString;
 use std::io;

@@ -10,7 +10,8 @@ const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube .oci .aliyun .tccli .passwo
     .terraform.d/credentials.tfrc.json .cache/huggingface/token .huggingface/token .ossutilconfig .cos.conf .s3cfg \
     .claude.json .claude/.credentials.json .claude/settings.json .codex/auth.json .omp/agent/agent.db \
     .omp/agent/auth.json .omp/agent/models.yml .pi/agent/auth.json .gemini/oauth_creds.json .qwen/oauth_creds.json \
-    .local/share/opencode/auth.json .config/google-chrome .config/chromium .mozilla/firefox Library/Keychains \
+    .qwen/settings.json .kimi-code/config.toml .kimi-code/credentials .codebuddy/models.json .codebuddy/settings.json \
+    .claude-internal/.credentials.json .claude-internal/settings.json .local/share/opencode/auth.json .config/google-chrome .config/chromium .mozilla/firefox Library/Keychains \
     Library/Cookies";
 const IN_SYSTEM: &str = "/etc/shadow /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/ssl/private /etc/letsencrypt/live \
     /run/secrets /var/run/secrets /Library/Keychains";

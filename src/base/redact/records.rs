@@ -174,6 +174,8 @@ impl Redact for TaskProblem {
             TaskProblem::Need(words) => TaskProblem::Need(words.redacted()),
             TaskProblem::Died(words) => TaskProblem::Died(redact(words)),
             TaskProblem::Failed(words) => TaskProblem::Failed(redact(words)),
+            TaskProblem::Misfit(words) => TaskProblem::Misfit(redact(words)),
+            TaskProblem::Unreachable(words) => TaskProblem::Unreachable(redact(words)),
             other => other.clone(),
         }
     }

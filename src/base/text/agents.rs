@@ -1,7 +1,7 @@
 //! Messages about agents: choosing one, what it lacks, and its earlier conversations.
 
 use super::Lang;
-use crate::base::model::{Ability, Pricing, Usage};
+use crate::base::model::{Ability, ApprovalGap, Pricing, Usage};
 
 messages! {
     estimated(amount: &str) => "{amount}（估算）", "{amount} (estimated)";
@@ -38,6 +38,12 @@ messages! {
     steered_later() => "这个 agent 不支持任务中途插话，它答完手头这条就会看到。", "This agent takes no message mid-turn, and will see this once it has answered.";
     context_not_resumed(session: &str) => "会话 {session} 的 agent 重新启动了。它不支持接着之前的对话，已经不记得前面的内容。", "The agent of {session} was started again. It cannot resume a conversation, so it no longer knows what was said.";
     compacted_to_unknown_size() => "已压缩上下文。压缩调用了模型，会消耗 token。", "Compacted the context. That called the model, so it cost tokens.";
+    approvals_have_gap(agent: &str, what: &str) =>
+        "审批管不全 {agent}：{what}，wecrew 拦不住，你的审批规则对这些也不起作用。",
+        "Approvals do not fully hold for {agent}: {what}. wecrew cannot hold those calls up, and your rules do not apply to them.";
+    ran_unasked(session: &str, agent: &str, call: &str) =>
+        "会话 {session} 的 {agent} 没有请求批准就执行了：{call}\n按你的设置，它本该先问或被拒绝。要拦住这类操作，请在 {agent} 自己的设置里让它先问，或者用 /new 换一个 agent。",
+        "In session {session}, {agent} ran this without asking: {call}\nYour settings would have asked first or refused. To hold up such calls, have {agent} ask in its own settings, or choose another agent with /new.";
     agent_lacks(what: &str) => "这个 agent 不支持：{what}。/new 可以换一个 agent。", "This agent lacks {what}. /new can choose another agent.";
 }
 
@@ -56,6 +62,27 @@ impl Lang {
     pub fn agent_missing(self, program: &str) -> String {
         let is_omp = std::path::Path::new(program).file_name().is_some_and(|name| name == "omp" || name == "bun");
         if is_omp { self.omp_missing(program) } else { self.other_agent_missing(program) }
+    }
+
+    pub fn approval_gap(self, agent: &str, gap: ApprovalGap) -> String {
+        let (zh, en) = match gap {
+            ApprovalGap::Reads => (
+                "读文件和它自己的规则放行的操作不会先问",
+                "it does not ask before reads, or before what its own rules allow",
+            ),
+            ApprovalGap::ReadsAndEdits => (
+                "读文件、抓网页、改 git 仓库里的文件，以及它自己的规则放行的操作不会先问",
+                "it does not ask before reads, fetches, edits in a git repository, or what its own rules allow",
+            ),
+            ApprovalGap::InSandbox => (
+                "它只在要离开自己的沙箱时才问，工作目录里的命令、改动和删除不会先问",
+                "it asks only to leave its sandbox, and not before commands, edits or deletions in the workspace",
+            ),
+            ApprovalGap::Unknown => {
+                ("它按自己的设置，有些操作可能不先问", "its own settings decide which calls it runs without asking")
+            }
+        };
+        self.approvals_have_gap(agent, &self.pick(zh, en))
     }
 
     pub fn ability(self, ability: Ability) -> String {

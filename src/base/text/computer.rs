@@ -1,5 +1,7 @@
 //! Messages about shell commands, files that are fetched, and previews of pages.
 
+use crate::base::model::Decision;
+
 messages! {
     shell_only_in_own_sessions() => "/sh 只在你自己的会话里运行，别人的目录里可能藏着会以你的身份运行的东西。", "/sh runs only in your own sessions. Somebody else's folder may hold something that would run as you.";
     command_not_run(command: &str, why: &str) => "没有运行「{command}」：{why}", "\"{command}\" was not run. {why}";
@@ -36,4 +38,17 @@ messages! {
     preview_failed(cause: &str) => "没能截图：{cause}", "No picture could be taken: {cause}";
     page_answered(status: u64) => "页面返回了 HTTP {status}。", "The page answered with HTTP {status}.";
     page_threw(error: &str) => "页面脚本报错：{error}", "A script on the page failed: {error}";
+}
+
+impl super::Lang {
+    /// Says why a shell command was not run.
+    pub fn why_not_run(self, decision: &Decision) -> String {
+        match decision {
+            Decision::ByRule(rule) => self.denied_by_rule(&self.rule(rule)),
+            Decision::Lapsed { .. } => self.not_approved_in_time(),
+            Decision::TooLong => self.too_long_to_approve(),
+            Decision::Withdrawn => self.stopped(),
+            Decision::Answered { .. } | Decision::InWindow => self.call_was_refused(),
+        }
+    }
 }

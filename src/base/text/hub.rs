@@ -1,6 +1,7 @@
 //! Messages for the hub's callers, and for `/tasks`. Operations and arguments are named as in the API.
 
-use crate::base::model::{TaskId, TurnId};
+use super::{Lang, clip};
+use crate::base::model::{Check, CheckOutcome, TaskId, TurnId};
 
 messages! {
     hub_no_worktree() => "worktree 需要 git 仓库，并且不能用于桌面 agent。去掉 worktree 再发。", "A worktree needs a git repository, and cannot be given to a desktop agent. Leave `worktree` out.";
@@ -14,6 +15,21 @@ messages! {
         "taskId 要有 1 到 {most} 个字符，不含控制字符，两端没有空格，也不能是 . 或 ..。",
         "A taskId has 1 to {most} characters, with no control character and no space at either end, and is neither . nor ..";
     hub_bad_timeout(most: u64) => "timeoutSeconds 要在 1 到 {most} 之间。", "timeoutSeconds must be from 1 to {most}.";
+    hub_too_many_commands(most: usize) => "acceptanceCommands 最多 {most} 条。请把它们写进一个脚本。", "acceptanceCommands takes at most {most}. Put them into a script.";
+    hub_schema_too_large(most: usize) => "outputSchema 最多 {most} KB。请去掉说明文字和用不到的定义。", "outputSchema may have at most {most} KB. Leave out descriptions and unused definitions.";
+    hub_bad_schema(why: &str) =>
+        "outputSchema 不是可用的 JSON Schema：{why}。$ref 只能指向它自己的内容。",
+        "outputSchema is no usable JSON Schema: {why}. A $ref can point only within it.";
+    hub_evidence_needed() =>
+        "evidence 不能为空：请写明你检查了什么。只有验收命令全部通过时才可以不写。",
+        "evidence must not be empty: say what you checked. It can be left out only when all acceptance commands have passed.";
+    hub_not_its_artifact(path: &str, key: &str) => "{path} 不是任务 {key} 的产物。list_artifacts 可以查看。", "{path} is no artifact of task {key}. list_artifacts shows them.";
+    hub_artifact_is_gone(path: &str) => "产物 {path} 已被删除，或者不是普通文件。", "The artifact {path} has been deleted, or is no ordinary file.";
+    hub_artifact_leads_elsewhere(path: &str) => "产物 {path} 是指向工作区之外的链接，不提供下载。", "The artifact {path} is a link that leads out of the workspace, and is not served.";
+    hub_run_awaits_approval(what: &str) => "任务在等主人在聊天里审批：{what}", "The task waits for the owner's approval, in their chat: {what}";
+    hub_run_left(key: &str) =>
+        "不再等待，任务 {key} 没有被取消。`wecrew hub wait {key}` 接着等，`wecrew hub cancel {key}` 取消。",
+        "No longer waiting; task {key} is not cancelled. `wecrew hub wait {key}` waits on, and `wecrew hub cancel {key}` cancels it.";
     hub_no_such_task(key: &str) => "没有任务 {key}。list_tasks 可以查看。", "There is no task {key}. list_tasks shows what there is.";
     hub_task_id_taken(key: &str, argument: &str) =>
         "任务 {key} 已存在，而且 {argument} 不同。新任务请换一个 taskId；返工请用 continue_task。",
@@ -51,6 +67,8 @@ messages! {
     tasks_hint() => "/tasks 编号 详情 · /tasks ok 编号 验收 · /tasks redo 编号 意见 返工", "/tasks N shows one · /tasks ok N accepts · /tasks redo N FEEDBACK sends back";
     no_hub_tasks() => "任务中心还没有任务。其他程序用 `wecrew hub` 或 `wecrew mcp` 派任务。", "The hub has no tasks yet. Other programs give them with `wecrew hub` or `wecrew mcp`.";
     no_such_hub_task(id: TaskId) => "任务中心没有任务 #{id}。/tasks 可以查看。", "The hub has no task #{id}. /tasks lists them.";
+    check_line(ended: &str, command: &str) => "验收命令{ended}：{command}", "Acceptance command {ended}: {command}";
+    check_exited(code: i32) => "未通过（退出码 {code}）", "failed (exit status {code})";
     hub_task_cost(cost: &str) => "合计：{cost}", "In all: {cost}";
     hub_late_report(text: &str) => "worker 在期限之后才报告：{text}", "The worker reported after the deadline: {text}";
     hub_worker_overdue() => "超时了。wecrew 停不了这个 worker，它可能还在做。", "It timed out. wecrew cannot stop this worker, which may still be at it.";
@@ -60,4 +78,24 @@ messages! {
     hub_wake_failed(cause: &str) =>
         "唤醒 worker 的命令失败了（{cause}）。任务仍在排队：请手动唤醒它，并检查 hub.wake。",
         "The command that wakes the worker failed ({cause}). The work is still queued: wake it by hand, and check hub.wake.";
+}
+
+impl Lang {
+    /// Says in one line how an acceptance command has ended.
+    pub fn check(self, Check { command, outcome, exit_code, .. }: &Check) -> String {
+        let ended = match (outcome, exit_code) {
+            (CheckOutcome::Running, _) => self.pick("进行中", "running"),
+            (CheckOutcome::Passed, _) => self.pick("通过", "passed"),
+            (CheckOutcome::Failed, Some(code)) => self.check_exited(*code),
+            (CheckOutcome::Failed, None) => self.pick("未通过", "failed"),
+            (CheckOutcome::TimedOut, _) => self.pick("超时", "timed out"),
+            (CheckOutcome::NotRun, _) => self.pick("没有运行", "not run"),
+            (CheckOutcome::CutOff, _) => self.pick("被打断", "cut off"),
+        };
+        self.check_line(&ended, &clip(command, 200))
+    }
+
+    pub fn checks(self, checks: &[Check]) -> String {
+        checks.iter().map(|check| self.check(check)).collect::<Vec<_>>().join("\n")
+    }
 }

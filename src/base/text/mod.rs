@@ -89,6 +89,7 @@ mod uploads;
 mod usage;
 mod web;
 mod wecom;
+mod workbuddy;
 mod worktrees;
 
 pub use code::{code_block, escape_markdown, inline_code, visible};

@@ -25,7 +25,9 @@ impl Lang {
                 .pick("被 wecrew 重启打断，可能只做了一半。", "A restart of wecrew cut it off; it may be half done."),
             TaskProblem::Died(detail) => self
                 .labelled(&self.pick("agent 意外退出，可能只做了一半", "Its agent died; it may be half done"), detail),
-            TaskProblem::Failed(why) => why.clone(),
+            TaskProblem::Failed(why) | TaskProblem::Unreachable(why) => why.clone(),
+            TaskProblem::Misfit(why) => self
+                .labelled(&self.pick("退回一次后输出仍不合要求", "Its output does not fit, even when sent back"), why),
             TaskProblem::Stopped => self.pick("被停止了。", "It was stopped."),
             TaskProblem::Withdrawn => self.pick("已撤回。", "It was withdrawn."),
             TaskProblem::Silent => self.pick("催过一次，仍然没有结果。", "It gave no result, even when asked."),

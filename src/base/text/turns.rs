@@ -5,6 +5,8 @@ messages! {
         "— {model} · 输入 {input} · 输出 {output} · 缓存 {cached} · 合计 {total} token · {cost}",
         "— {model} · in {input} · out {output} · cached {cached} · total {total} tokens · {cost}";
     short_agent_footer(total: u64, cost: &str) => "— {total} token · {cost}", "— {total} tokens · {cost}";
+    footer_without_usage(model: &str) => "— {model} · 用量未知", "— {model} · usage unknown";
+    short_footer_without_usage() => "— 用量未知", "— usage unknown";
     short_local_footer() => "— 本地", "— local";
     short_skill_footer() => "— 本地 · 理解错了发 /agent", "— local · misread? /agent";
     queued(ahead: u32) => "已排队，前面还有 {ahead} 条。/now 插进当前任务，/stop 停止。", "Queued behind {ahead}. /now puts it into the running task; /stop stops.";

@@ -69,11 +69,11 @@ impl Server {
     }
 
     async fn converse(self: Arc<Self>, stream: UnixStream) {
-        let agent = self.agent_behind(&stream);
+        let (agent, pid) = (self.agent_behind(&stream), stream.peer_cred().ok().and_then(|peer| peer.pid()));
         let (mut reader, mut writer) = split(stream);
         let done = async {
             let Some(request) = reader.next().await? else { return Ok(()) };
-            self.answer(request, agent?, &mut reader, &mut writer).await
+            self.answer(request, agent?, pid, &mut reader, &mut writer).await
         };
         let explain = |error: anyhow::Error| match error.downcast_ref().and_then(Blockage::of) {
             Some(blockage) => delivery::explain(&blockage, self.lang),
@@ -98,6 +98,7 @@ impl Server {
         &self,
         request: ControlRequest,
         agent: Option<SessionId>,
+        pid: Option<i32>,
         reader: &mut Reader,
         writer: &mut Writer,
     ) -> anyhow::Result<()> {
@@ -133,7 +134,7 @@ impl Server {
                 let caller = self.callers.caller(agent)?;
                 tokio::select! {
                     biased;
-                    result = self.hub.call(&caller, verb, arguments) => {
+                    result = self.hub.call(&caller, pid, verb, arguments) => {
                         Ok(writer.send(&Response::Text(result?.to_string())).await?)
                     }
                     // The call is dropped if the client hangs up, so that a claim takes no task for a caller that has

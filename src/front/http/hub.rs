@@ -1,4 +1,4 @@
-//! The hub's routes, made from its table, and its event stream.
+//! The hub's routes, made from its table, its event stream and its downloads.
 
 use std::collections::HashMap;
 
@@ -15,12 +15,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::guard::text;
-use super::{Api, ApiError, ApiResult, openapi};
+use super::{Api, ApiError, ApiResult, download, openapi};
 use crate::base::model::Caller;
 use crate::work::hub::{HubError, Method, VERBS, Verb};
 
 pub const ROOT: &str = "/api/hub";
 pub const EVENTS: &str = "/api/hub/events";
+pub const ARTIFACT: &str = "/api/hub/tasks/{taskId}/artifact";
 const CLIENT: &str = include_str!("../../../clients/js/hub.js");
 
 type Texts = HashMap<String, String>;
@@ -28,6 +29,7 @@ type Texts = HashMap<String, String>;
 pub fn routes() -> Router<Api> {
     let fixed = Router::new()
         .route(EVENTS, get(events))
+        .route(ARTIFACT, get(artifact))
         .route("/api/hub/client.js", get(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], CLIENT)))
         .route("/api/openapi.json", get(async || Json(openapi::describe())));
     VERBS.iter().fold(fixed, |routes, verb| {
@@ -54,7 +56,22 @@ async fn call(
         let typed = parameters.iter().find(|known| known.name == name).map(|known| known.value_of(&text));
         arguments.insert(name, typed.unwrap_or(text.into()));
     }
-    Ok(Json(api.hub.call(&caller, verb, arguments.into()).await?))
+    Ok(Json(api.hub.call(&caller, None, verb, arguments.into()).await?))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Named {
+    path: String,
+}
+
+async fn artifact(
+    State(api): State<Api>,
+    caller: Caller,
+    Path(task_id): Path<String>,
+    Query(Named { path }): Query<Named>,
+) -> ApiResult<impl IntoResponse> {
+    download::serve(&api.hub.artifact_file(&caller, &task_id, &path)?, api.lang).await
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@
 
 mod access;
 mod assets;
+mod download;
 mod error;
 mod guard;
 mod hub;

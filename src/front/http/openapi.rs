@@ -4,14 +4,14 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::hub::{EVENTS, ROOT};
+use super::hub::{ARTIFACT, EVENTS, ROOT};
 use crate::base::model::HubEvent;
 use crate::work::hub::{Method, Parameter, VERBS, Verb};
 
 pub fn describe() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
     let mut types = settings.for_serialize().into_generator();
-    let mut paths = json!({EVENTS: {"get": event_stream(&mut types)}});
+    let mut paths = json!({EVENTS: {"get": event_stream(&mut types)}, ARTIFACT: {"get": download()}});
     for verb in VERBS {
         let method = if verb.method == Method::Get { "get" } else { "post" };
         paths[format!("{ROOT}{}", verb.path)][method] = operation(verb, &mut types);
@@ -74,6 +74,16 @@ fn event_stream(types: &mut SchemaGenerator) -> Value {
             optional("Last-Event-ID", "header", "integer"),
         ],
         "responses": responses(json!({"text/event-stream": {"schema": types.subschema_for::<HubEvent>()}})),
+    })
+}
+
+fn download() -> Value {
+    let text = |name, place| json!({"name": name, "in": place, "required": true, "schema": {"type": "string"}});
+    json!({
+        "operationId": "download_artifact",
+        "summary": "Download one of a task's artifacts as it is now, by its listed path or its path in the workspace.",
+        "parameters": [text("taskId", "path"), text("path", "query")],
+        "responses": responses(json!({"*/*": {}})),
     })
 }
 

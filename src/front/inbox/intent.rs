@@ -257,7 +257,7 @@ async fn of_plain_words(parts: &InboxParts, caller: &Caller, text: String, decis
     let named = |schedule: Schedule| Some((schedule.name, schedule.plan?.job.text().to_owned()));
     let schedules: Vec<_> = store.schedules_of(chat.crew)?.into_iter().filter_map(named).collect();
     let config = parts.config.get();
-    let agents: Vec<_> = config.agents.programs.iter().map(|program| program.name.as_str()).collect();
+    let agents = config.agents.spoken_names();
     let situation = Situation {
         agents: &agents,
         schedules: &schedules,

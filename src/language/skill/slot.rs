@@ -56,8 +56,17 @@ const MODELS_IN_CHINESE: &[(&str, &str)] = &[
     ("深度求索", "deepseek"), ("克劳德", "claude"),
 ];
 
-const AGENTS_OTHER_NAMES: &[(&str, &str)] =
-    &[("claude code", "claude"), ("claudecode", "claude"), ("克劳德", "claude"), ("code buddy", "codebuddy")];
+const AGENTS_OTHER_NAMES: &[(&str, &str)] = &[
+    ("claude code", "claude"),
+    ("claudecode", "claude"),
+    ("克劳德", "claude"),
+    ("code buddy", "codebuddy"),
+    ("qwen code", "qwen"),
+    ("kimi code", "kimi"),
+    ("open code", "opencode"),
+    ("gemini cli", "gemini"),
+    ("work buddy", "workbuddy"),
+];
 
 /// How many of [`NAMES`] say outright what the session is called.
 const PATTERNS_THAT_CALL: usize = 2;

@@ -34,6 +34,12 @@ impl AgentSetup {
     }
 
     pub fn choose_agent(&self, session: SessionId, name: &str) -> OpResult<()> {
+        if self.backends.is_workbuddy(name) {
+            return self.sessions.give_to_workbuddy(session)?.or_else(refuse);
+        }
+        if let Some(why) = self.sessions.objection_to_agent(session, name)? {
+            return refuse(why);
+        }
         let program = self.backends.named(name).map_err(|error| agent_error(self.lang, error))?.program();
         if find_program(&program).is_none() {
             return refuse(self.lang.agent_missing(&program.to_string_lossy()));

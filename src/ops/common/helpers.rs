@@ -85,7 +85,9 @@ impl Helpers {
                 error => error,
             })?,
             None => self.agent_setup.choose_agent(helper.id, &agent).map_err(|error| match error {
-                OpError::Refused(_) => OpError::Refused(format!("No agent {agent} is installed. Leave `agent` out.")),
+                OpError::Refused(_) if !self.backends.is_workbuddy(&agent) => {
+                    OpError::Refused(format!("No agent {agent} is installed. Leave `agent` out."))
+                }
                 error => error,
             })?,
         }

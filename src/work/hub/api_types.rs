@@ -6,8 +6,12 @@ use std::path::PathBuf;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::base::model::{Artifact, HubEvent, TaskState};
+use crate::base::model::{Artifact, Check, HubEvent, OutputKind, TaskState};
+
+pub const LONGEST_ATTEMPT_SECS: u64 = 7 * 24 * 3600;
+pub const MOST_ACCEPTANCE_COMMANDS: usize = 20;
 
 macro_rules! arguments {
     ($($item:item)*) => {$(
@@ -33,9 +37,9 @@ arguments! {
     pub struct EnsureWorkspace {
         /// The folder's absolute path.
         pub workspace: String,
-        /// A session that works there, by id or name, to get its later tasks.
+        /// A session that works there, to get its later tasks: its id, its name, or its id in WorkBuddy.
         pub session_id: Option<SessionRef>,
-        /// omp, claude, codex… If its session has another, a new session gets its later tasks.
+        /// omp, claude, codex, workbuddy… If its session has another, a new session gets its later tasks.
         pub agent: Option<String>,
     }
 
@@ -61,10 +65,19 @@ arguments! {
         #[serde(default)]
         pub constraints: Vec<String>,
         /// For each attempt. Default: 30 minutes.
+        #[schemars(range(min = 1, max = LONGEST_ATTEMPT_SECS))]
         pub timeout_seconds: Option<u64>,
         /// Do it in a git worktree of its own, which is merged when you accept it.
         #[serde(default)]
         pub worktree: bool,
+        /// Have its output as `result`. Output that does not fit is sent back once, and then fails the task.
+        pub output: Option<OutputKind>,
+        /// A JSON Schema that the output must fit. It makes json the default output.
+        pub output_schema: Option<Map<String, Value>>,
+        /// Shell commands that are run in the workspace after each attempt. Their results are its `checks`.
+        #[serde(default)]
+        #[schemars(length(max = MOST_ACCEPTANCE_COMMANDS))]
+        pub acceptance_commands: Vec<String>,
         #[serde(default)]
         pub detail: Detail,
     }
@@ -99,6 +112,13 @@ arguments! {
         pub detail: Option<Detail>,
     }
 
+    // The task and the paging of `list_artifacts`.
+    pub struct ListArtifacts {
+        pub task_id: String,
+        /// Only those whose path sorts after this one.
+        pub after: Option<String>,
+    }
+
     // The arguments of `continue_task`, which sends a task back for a new attempt.
     pub struct ContinueTask {
         pub task_id: String,
@@ -111,8 +131,8 @@ arguments! {
     // The arguments of `accept_task`, which closes a task that the caller has reviewed.
     pub struct AcceptTask {
         pub task_id: String,
-        /// What you checked yourself, and what you saw.
-        pub evidence: String,
+        /// What you checked yourself, and what you saw. Needed unless its acceptance commands have passed.
+        pub evidence: Option<String>,
         #[serde(default)]
         pub detail: Detail,
     }
@@ -215,6 +235,29 @@ results! {
         pub open_tasks: usize,
         /// The id of the newest event, from which the event stream can go on.
         pub last_event: i64,
+        pub workbuddy: WorkBuddy,
+    }
+
+    // The state of the WorkBuddy app.
+    pub struct WorkBuddy {
+        pub enabled: bool,
+        pub version: Option<String>,
+        pub running: bool,
+        /// What it lacks now, each with its remedy. Empty if it can be reached.
+        pub missing: Vec<String>,
+        /// Its newest 100.
+        pub sessions: Vec<WorkBuddySession>,
+        pub unlisted_sessions: usize,
+    }
+
+    // A session in the WorkBuddy app.
+    pub struct WorkBuddySession {
+        /// `ensure_workspace` takes this as `sessionId`.
+        pub id: String,
+        pub workspace: PathBuf,
+        pub status: String,
+        /// The name of the session of wecrew's that uses it.
+        pub session: Option<String>,
     }
 
     // A folder that the hub knows, with the session that gets its tasks.
@@ -226,6 +269,8 @@ results! {
         pub session: Option<String>,
         /// `pull` for a pull worker.
         pub agent: Option<String>,
+        /// That session's id in WorkBuddy, once it has been made there.
+        pub native_session_id: Option<String>,
     }
 
     // The result of `list_workspaces`.
@@ -264,11 +309,16 @@ results! {
         pub report: String,
         /// Whether the report's beginning is left out.
         pub truncated: bool,
+        /// The output that was asked for: a string for `text`, and any value for `json`. Null until there is some.
+        pub result: Value,
+        /// The runs of its acceptance commands since its last attempt.
+        pub checks: Vec<Check>,
+        /// The first 200 by path.
         pub artifacts: Vec<Artifact>,
-        /// Changed files that were too many to list.
+        /// How many more there are. `list_artifacts` goes on.
         pub unlisted_artifacts: usize,
         pub cost: Cost,
-        /// What it was accepted on.
+        /// How its acceptance commands ended, and once it is accepted also the caller's words.
         pub evidence: Option<String>,
         pub created_at: i64,
         pub updated_at: i64,
@@ -307,6 +357,14 @@ results! {
         /// Newest first.
         pub tasks: Vec<TaskView>,
         /// Whether older ones match too.
+        pub more: bool,
+    }
+
+    // One page of the result of `list_artifacts`.
+    pub struct ArtifactList {
+        /// By path.
+        pub artifacts: Vec<Artifact>,
+        /// Whether the list goes on after the last.
         pub more: bool,
     }
 
@@ -367,14 +425,15 @@ pub enum Claimed {
     Retry,
 }
 
-/// A `question` is the caller's to answer. An `approval` is the owner's, in their chat.
-#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
+/// A `question` is the caller's to answer. An `approval` is the owner's, in their chat. `unreachable` is about WorkBuddy.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BlockerKind {
     Question,
     Approval,
     Deadline,
     Crash,
+    Unreachable,
     Failure,
     Cancelled,
 }

@@ -4,11 +4,13 @@
 //! routes, their description, the command line and the MCP tools are all made.
 
 mod api_types;
+mod artifacts;
 mod pulling;
 mod tasks;
 mod verbs;
 mod view;
 mod waking;
+mod workbuddy;
 mod workspaces;
 
 use std::sync::Arc;
@@ -18,6 +20,7 @@ use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
+pub use api_types::{BlockerKind, Detail};
 pub use verbs::{Group, Method, Parameter, VERBS, Verb};
 
 use crate::agent::Backends;
@@ -43,6 +46,7 @@ pub struct Hub {
     pub supervisor: Arc<Supervisor>,
     pub config: LiveConfig,
     pub home: Home,
+    pub workbuddy: workbuddy::Connection,
     pub lang: Lang,
 }
 
@@ -67,8 +71,12 @@ pub type HubResult<T> = Result<T, HubError>;
 
 impl Hub {
     /// Runs an operation for a caller. It is safe to cancel: an operation changes the store in one step, or not at all.
-    pub async fn call(&self, caller: &Caller, verb: &Verb, arguments: Value) -> HubResult<Value> {
+    /// `pid` is the calling process, where that is known.
+    pub async fn call(&self, caller: &Caller, pid: Option<i32>, verb: &Verb, arguments: Value) -> HubResult<Value> {
         self.admit(caller)?;
+        if verb.name == "claim" {
+            self.admit_claim(&self.read(arguments.clone())?, pid)?;
+        }
         let result = (verb.run)(self, arguments).await?;
         // The caller acts on the answer: after a power cut, a claimed turn must not be handed out again.
         if verb.method != Method::Get {
@@ -110,13 +118,15 @@ impl Hub {
         }
     }
 
-    fn health(&self, _: api_types::Nothing) -> HubResult<api_types::Health> {
+    async fn health(&self, _: api_types::Nothing) -> HubResult<api_types::Health> {
+        let workbuddy = self.workbuddy_health().await?;
         Ok(api_types::Health {
             ok: true,
             version: env!("CARGO_PKG_VERSION"),
             workspaces: self.store.hub_workspaces()?.len(),
             open_tasks: self.store.open_tasks()?.iter().filter(|task| task.kind == TaskKind::Hub).count(),
             last_event: self.store.last_event()?,
+            workbuddy,
         })
     }
 

@@ -12,7 +12,8 @@ use super::api_types::{
 };
 use super::{Hub, HubError, HubResult, patience};
 use crate::base::model::{
-    Artifact, ArtifactKind, Session, SessionId, TaskProblem, TaskState, Time, Trouble, Turn, TurnId, TurnState,
+    Artifact, ArtifactKind, ConversationId, Session, SessionId, TaskProblem, TaskState, Time, Trouble, Turn, TurnId,
+    TurnState,
 };
 use crate::base::redact::redact_known;
 use crate::base::text::{clip, shell_word};
@@ -29,22 +30,26 @@ impl Hub {
         self.store.atomically(|| {
             let session = match (named, self.chosen(&folder)?) {
                 (Some(named), _) => self.working_in(named, &folder)?,
-                (None, Some(chosen)) if self.store.is_pull_worker(chosen.id)? => chosen,
+                (None, Some(chosen)) if self.store.is_pull_worker(chosen.id)? && !self.is_workbuddy(&chosen)? => chosen,
                 (None, _) => {
                     let new = self.recruit("worker", &folder, Some(AGENT))?;
                     self.store.add_pull_worker(new.id).map(|()| new)?
                 }
             };
             self.store.set_hub_session(&folder, session.id)?;
-            let prompt = self.instructions(session.id);
+            let prompt = self.instructions(&session.id.to_string(), "");
             Ok(Worker { workspace: folder.clone(), session_id: session.id.0, session: session.name, prompt })
         })
     }
 
-    pub(super) fn instructions(&self, worker: SessionId) -> String {
+    /// Returns the text that sets a desktop agent going. `options` are further options for its claims.
+    pub(super) fn instructions(&self, worker: &str, options: &str) -> String {
         let program = std::env::current_exe().unwrap_or_else(|_| "wecrew".into());
         let command = format!("WECREW_HOME={} {} worker", shell_word(self.home.root()), shell_word(program));
-        INSTRUCTIONS.replace("{session}", &worker.to_string()).replace("{command}", &command)
+        INSTRUCTIONS
+            .replace("{options}", options)
+            .replace("{session}", &shell_word(worker))
+            .replace("{command}", &command)
     }
 
     pub(super) async fn claim(&self, Claim { session_id, wait_seconds }: Claim) -> HubResult<Claimed> {
@@ -53,12 +58,23 @@ impl Hub {
             return Err(HubError::Conflict(self.lang().hub_holds_attempt(held.id)));
         }
         self.expect_back(worker.id, patience)?;
-        let lease = self.until(patience, || Ok(self.store.atomically(|| self.lease_next(worker.id))?)).await?;
+        // A session of WorkBuddy's stands for one conversation, and is not given the turns of the next.
+        let only = match &session_id {
+            SessionRef::Name(id) => self.store.native_session(id)?.map(|native| native.conversation),
+            SessionRef::Id(_) => None,
+        };
+        let lease = self.until(patience, || Ok(self.store.atomically(|| self.lease_next(worker.id, only))?)).await?;
         Ok(lease.map_or(Claimed::Retry, Claimed::Task))
     }
 
-    fn lease_next(&self, worker: SessionId) -> store::Result<Option<Lease>> {
-        let Some((turn, prompt)) = self.tasks.sessions.start_pulled(worker)? else { return Ok(None) };
+    fn lease_next(&self, worker: SessionId, only: Option<ConversationId>) -> store::Result<Option<Lease>> {
+        // A claim that waits may outlast its session's being a pull worker.
+        let next = self.store.is_pull_worker(worker)?.then(|| self.tasks.sessions.next_pulled(worker)).transpose()?;
+        let Some((turn, prompt)) = next.flatten().filter(|(turn, _)| only.is_none_or(|it| it == turn.conversation))
+        else {
+            return Ok(None);
+        };
+        let turn = self.store.start_turn(turn.id, Time::now())?;
         let (token, task) = (uuid::Uuid::new_v4().simple().to_string(), turn.thread.task);
         self.store.add_lease(turn.id, &Sha256::digest(&token))?;
         self.expect_back(worker, Duration::ZERO)?;
@@ -158,7 +174,7 @@ impl Hub {
         if holds && turn.session == worker.id { Ok(turn) } else { Err(stale()) }
     }
 
-    fn worker(&self, named: &SessionRef) -> HubResult<Session> {
+    pub(super) fn worker(&self, named: &SessionRef) -> HubResult<Session> {
         let session = self.session(named)?;
         match self.store.is_pull_worker(session.id)? {
             true => Ok(session),

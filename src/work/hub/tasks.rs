@@ -2,18 +2,24 @@
 
 use std::time::Duration;
 
-use super::api_types::{AcceptTask, ContinueTask, NamedTask, RespondTask, SendTask, TaskView, Wait};
+use serde_json::Value;
+
+use super::api_types::{
+    AcceptTask, ContinueTask, LONGEST_ATTEMPT_SECS, MOST_ACCEPTANCE_COMMANDS, NamedTask, RespondTask, SendTask,
+    TaskView, Wait,
+};
 use super::{Hub, HubError, HubResult, patience};
 use crate::base::model::{
-    Decider, HubTask, OWNER, Question, Subject, Task, TaskKind, TaskState, Terms, Time, WorktreeKind,
+    Decider, HubTask, OWNER, OutputKind, Question, Subject, Task, TaskKind, TaskState, Terms, Time, WorktreeKind,
 };
 use crate::base::text::excerpt;
 use crate::language::answer;
 use crate::store::NewTask;
-use crate::work::task::{frames, is_asking};
+use crate::work::task::{frames, is_asking, output};
 
 const MOST_KEY_CHARS: usize = 128;
-const LONGEST_ATTEMPT_SECS: u64 = 7 * 24 * 3600;
+/// The worker is given the schema with each attempt.
+const MOST_SCHEMA_BYTES: usize = 32 << 10;
 
 const FRAME: &str = "A task from another program, which will check your work. Files stay where you leave them, in the \
     outbox too, and it is told their paths.";
@@ -24,20 +30,41 @@ impl Hub {
         if !is_usable_key(&key) {
             return Err(HubError::Invalid(self.lang().hub_bad_task_id(MOST_KEY_CHARS)));
         }
-        let terms = Terms {
-            objective: self.filled("objective", &order.objective)?.to_owned(),
-            constraints: order.constraints.iter().filter(|line| !line.trim().is_empty()).cloned().collect(),
-            timeout_secs: order.timeout_seconds,
-            worktree: order.worktree,
-        };
-        if terms.timeout_secs.is_some_and(|secs| !(1..=LONGEST_ATTEMPT_SECS).contains(&secs)) {
-            return Err(HubError::Invalid(self.lang().hub_bad_timeout(LONGEST_ATTEMPT_SECS)));
-        }
+        let terms = self.terms_of(&order)?;
         self.store.atomically(|| match self.store.hub_task_named(&key)? {
             Some(earlier) => self.check_same(&earlier, &order, &terms),
             None => self.give(&key, &order, &terms),
         })?;
         self.get_task(NamedTask { task_id: key, detail: order.detail })
+    }
+
+    fn terms_of(&self, order: &SendTask) -> HubResult<Terms> {
+        let filled = |lines: &[String]| lines.iter().filter(|line| !line.trim().is_empty()).cloned().collect();
+        let schema = order.output_schema.clone().map(Value::Object);
+        let terms = Terms {
+            objective: self.filled("objective", &order.objective)?.to_owned(),
+            constraints: filled(&order.constraints),
+            timeout_secs: order.timeout_seconds,
+            worktree: order.worktree,
+            output: order.output.or(schema.is_some().then_some(OutputKind::Json)),
+            schema,
+            acceptance: filled(&order.acceptance_commands),
+        };
+        let lang = self.lang();
+        let fault = match &terms.schema {
+            _ if terms.timeout_secs.is_some_and(|secs| !(1..=LONGEST_ATTEMPT_SECS).contains(&secs)) => {
+                Some(lang.hub_bad_timeout(LONGEST_ATTEMPT_SECS))
+            }
+            _ if order.acceptance_commands.len() > MOST_ACCEPTANCE_COMMANDS => {
+                Some(lang.hub_too_many_commands(MOST_ACCEPTANCE_COMMANDS))
+            }
+            Some(schema) if schema.to_string().len() > MOST_SCHEMA_BYTES => {
+                Some(lang.hub_schema_too_large(MOST_SCHEMA_BYTES >> 10))
+            }
+            Some(schema) => output::vet_schema(schema).err().map(|why| lang.hub_bad_schema(&why)),
+            None => None,
+        };
+        fault.map_or(Ok(terms), |why| Err(HubError::Invalid(why)))
     }
 
     fn check_same(&self, earlier: &HubTask, order: &SendTask, terms: &Terms) -> HubResult<()> {
@@ -49,6 +76,9 @@ impl Hub {
             ("constraints", terms.constraints == earlier.terms.constraints),
             ("timeoutSeconds", terms.timeout_secs == earlier.terms.timeout_secs),
             ("worktree", terms.worktree == earlier.terms.worktree),
+            ("output", terms.output == earlier.terms.output),
+            ("outputSchema", terms.schema == earlier.terms.schema),
+            ("acceptanceCommands", terms.acceptance == earlier.terms.acceptance),
             ("workspace", folder.is_none_or(|folder| folder == earlier.workspace)),
             ("sessionId", session.is_none_or(|session| session.id == worker)),
         ];
@@ -85,11 +115,7 @@ impl Hub {
             chat: self.store.default_chat()?,
             parent: None,
             ticket: None,
-            // Every attempt is given this again.
-            objective: match terms.constraints.as_slice() {
-                [] => terms.objective.clone(),
-                constraints => format!("{}\n\nConstraints:\n- {}", terms.objective, constraints.join("\n- ")),
-            },
+            objective: frames::with_terms(terms),
             deliverables: Vec::new(),
             time_allowed: Duration::from_secs(terms.timeout_secs.unwrap_or(self.config.get().hub.timeout_secs)),
             worktree: terms.worktree.then_some(WorktreeKind::Hub),
@@ -139,8 +165,11 @@ impl Hub {
         &self,
         AcceptTask { task_id, evidence, detail }: AcceptTask,
     ) -> HubResult<TaskView> {
-        let ((task, _), evidence) = (self.find(&task_id)?, self.filled("evidence", &evidence)?);
+        let ((task, given), evidence) = (self.find(&task_id)?, evidence.as_deref().unwrap_or_default().trim());
         match task.state {
+            TaskState::NeedsReview if evidence.is_empty() && !given.has_passed() => {
+                return Err(HubError::Invalid(self.lang().hub_evidence_needed()));
+            }
             TaskState::NeedsReview => drop(self.store.decided_by(Decider::Hub, || self.tasks.accept(&task, evidence))?),
             TaskState::Accepted => {}
             _ => return Err(self.wrong_state(&task_id, &task, "needs_review")),

@@ -61,14 +61,14 @@ macro_rules! verbs {
 }
 
 verbs! {
-    Hub "health", Get "/health", health(Nothing) -> Health,
-        "Check that wecrew is running.";
-    Hub "workspace workspace", Post "/workspaces", ensure_workspace(EnsureWorkspace) -> Workspace,
+    Hub "health", Get "/health", health(Nothing).await -> Health,
+        "Check that wecrew is running, and list WorkBuddy's sessions and what it lacks.";
+    Hub "workspace workspace", Post "/workspaces", ensure_workspace(EnsureWorkspace).await -> Workspace,
         "Make or reuse a folder's session, with no model call. Choosing another affects only later tasks.";
     Hub "workspaces", Get "/workspaces", list_workspaces(Nothing) -> Workspaces,
         "List the folders that the hub knows, each with its session.";
     Hub "prepare", Post "/workers", prepare_worker(PrepareWorker) -> Worker,
-        "Have a desktop agent, such as WorkBuddy, take a folder's later tasks. Gives the text to paste there once.";
+        "Have a desktop agent that wecrew cannot drive take a folder's later tasks. Gives the text to paste there once.";
     Hub "send objective", Post "/tasks", send_task(SendTask) -> TaskView,
         "Give a task to a folder's session. Returns at once; wait for it next.";
     Hub "wait taskId", Get "/tasks/{taskId}/wait", wait(Wait).await -> TaskView,
@@ -77,6 +77,8 @@ verbs! {
         "Read a task: its state, blockers, report, artifacts and cost.";
     Hub "messages taskId", Get "/tasks/{taskId}/messages", get_messages(NamedTask) -> Messages,
         "Read what was said to and by the worker, over all attempts.";
+    Hub "artifacts taskId", Get "/tasks/{taskId}/artifacts", list_artifacts(ListArtifacts) -> ArtifactList,
+        "List a task's artifacts, 200 at a time, if it has more than it shows.";
     Hub "list", Get "/tasks", list_tasks(ListTasks) -> TaskList,
         "List tasks, newest first.";
     Hub "continue taskId feedback", Post "/tasks/{taskId}/continue", continue_task(ContinueTask) -> TaskView,
@@ -136,7 +138,7 @@ impl Parameter {
 }
 
 impl Hub {
-    fn read<T: DeserializeOwned>(&self, arguments: Value) -> HubResult<T> {
+    pub(super) fn read<T: DeserializeOwned>(&self, arguments: Value) -> HubResult<T> {
         serde_path_to_error::deserialize(arguments).map_err(|error| {
             HubError::Invalid(self.lang().hub_bad_arguments(&crate::base::text::clip(&error.to_string(), 400)))
         })

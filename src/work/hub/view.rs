@@ -4,8 +4,10 @@ use super::api_types::{
     Blocker, BlockerKind, Cost, Detail, ListTasks, Message, Messages, NamedTask, Source, Speaker, TaskList, TaskView,
 };
 use super::tasks::is_for_caller;
-use super::{Hub, HubResult};
-use crate::base::model::{Cause, HubEvent, HubTask, Pricing, Question, Request, Task, TaskProblem, TaskState, Usage};
+use super::{Hub, HubResult, artifacts};
+use crate::base::model::{
+    Cause, Check, CheckOutcome, HubEvent, HubTask, Pricing, Question, Request, Task, TaskProblem, TaskState, Usage,
+};
 use crate::base::redact::redact_known;
 use crate::base::text::clip;
 use crate::store::TaskFilter;
@@ -50,10 +52,15 @@ impl Hub {
     }
 
     fn view(&self, hub_task: HubTask, detail: Detail) -> HubResult<TaskView> {
-        let HubTask { task, key, workspace, terms, unlisted } = hub_task;
+        let HubTask { task, key, workspace, terms, unlisted, result, checks } = hub_task;
         let (task, events) = (self.store.task(task)?, self.store.events_of(task)?);
         let is_full = detail == Detail::Full;
         let (report, truncated) = cut_to(detail, task.report.clone());
+        let artifacts = self.store.artifacts(task.id, "", artifacts::MOST_LISTED)?;
+        let accepted_on = events.iter().find(|event| event.status == TaskState::Accepted).map(|it| it.note.clone());
+        let checked = Some(self.lang().checks(&checks)).filter(|it| !it.is_empty() && !task.state.is_active());
+        let is_kept = |check: &Check| is_full || check.outcome != CheckOutcome::Passed;
+        let shortened = |check: Check| if is_kept(&check) { check } else { Check { output: String::new(), ..check } };
         let begins_attempt =
             |[before, event]: &&[HubEvent; 2]| event.status == TaskState::Queued && before.status != TaskState::Queued;
         Ok(TaskView {
@@ -69,10 +76,12 @@ impl Hub {
             blockers: self.blockers(&task, detail)?,
             report,
             truncated,
-            artifacts: self.store.artifacts(task.id)?,
-            unlisted_artifacts: unlisted,
+            result: result.unwrap_or_default(),
+            checks: checks.into_iter().map(shortened).collect(),
+            unlisted_artifacts: unlisted + self.store.artifact_count(task.id)? - artifacts.len(),
+            artifacts,
             cost: cost(self.store.cost_of_task(task.id)?),
-            evidence: events.iter().find(|event| event.status == TaskState::Accepted).map(|event| event.note.clone()),
+            evidence: accepted_on.or(checked),
             created_at: task.created_at.0,
             updated_at: events.last().map_or(task.changed_at, |last| last.at).0,
             deadline: self.store.deadline(task.id)?.map(|deadline| deadline.0),
@@ -88,7 +97,10 @@ impl Hub {
                 TaskProblem::Need(_) => BlockerKind::Question,
                 TaskProblem::TimedOut => BlockerKind::Deadline,
                 TaskProblem::CutOff | TaskProblem::Died(_) => BlockerKind::Crash,
-                TaskProblem::Failed(_) | TaskProblem::Silent | TaskProblem::Incomplete(_) => BlockerKind::Failure,
+                TaskProblem::Failed(_) | TaskProblem::Silent | TaskProblem::Incomplete(_) | TaskProblem::Misfit(_) => {
+                    BlockerKind::Failure
+                }
+                TaskProblem::Unreachable(_) => BlockerKind::Unreachable,
                 TaskProblem::Stopped | TaskProblem::Withdrawn => BlockerKind::Cancelled,
             };
             let text = match problem {

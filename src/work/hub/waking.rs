@@ -50,6 +50,9 @@ impl Hub {
         if let Some(running) = self.store.running_turn(worker.session)? {
             return self.watch_clock(running, now);
         }
+        if self.is_workbuddys(worker) || self.store.awaits_checks(worker.session)? {
+            return Ok(None);
+        }
         // The newest waiting turn counts, so that each further task makes up for a wake that came to nothing.
         let waiting =
             self.store.turns_in(worker.session, TurnState::Queued)?.pop().or(self.store.next_turn(worker.session)?);
@@ -67,7 +70,7 @@ impl Hub {
             ("WECREW_SESSION_ID", session.id.to_string().into()),
             ("WECREW_SESSION", session.name.into()),
             ("WECREW_WORKSPACE", workspace.clone().into()),
-            ("WECREW_PROMPT", self.instructions(session.id).into()),
+            ("WECREW_PROMPT", self.instructions(&session.id.to_string(), "").into()),
         ];
         let spec = Spec {
             args: arguments.iter().map(Into::into).collect(),

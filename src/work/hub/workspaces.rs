@@ -13,11 +13,22 @@ use crate::work::team::Recruit;
 const SHOWN_CHARS: usize = 200;
 
 impl Hub {
-    pub(super) fn ensure_workspace(&self, wish: EnsureWorkspace) -> HubResult<Workspace> {
+    pub(super) async fn ensure_workspace(&self, wish: EnsureWorkspace) -> HubResult<Workspace> {
         let folder = self.folder(&wish.workspace)?;
-        if let Some(agent) = wish.agent.as_ref().filter(|agent| self.backends.named(agent).is_err()) {
-            let known = self.backends.names().collect::<Vec<_>>().join(", ");
+        if let Some(agent) = wish.agent.as_ref().filter(|agent| self.backends.choices().all(|known| known != *agent)) {
+            let known = self.backends.choices().collect::<Vec<_>>().join(", ");
             return Err(HubError::Invalid(self.lang().hub_no_such_agent(&excerpt(agent), &known)));
+        }
+        let wants_workbuddy = wish.agent.as_ref().is_some_and(|agent| self.backends.is_workbuddy(agent));
+        let native = match &wish.session_id {
+            Some(SessionRef::Name(id)) if uuid::Uuid::try_parse(id).is_ok() || wants_workbuddy => Some(id.as_str()),
+            _ => None,
+        };
+        if native.is_some() && (wants_workbuddy || wish.agent.is_none())
+            || (wants_workbuddy && wish.session_id.is_none())
+        {
+            self.choose_workbuddy(&folder, native).await?;
+            return self.workspace(folder);
         }
         let suits = |session: &Session| wish.agent.as_ref().is_none_or(|agent| *agent == self.agent_of(session));
         self.store.atomically(|| {
@@ -71,7 +82,7 @@ impl Hub {
         real.ok_or_else(|| HubError::Invalid(lang.hub_no_such_folder(&shown)))
     }
 
-    /// Finds one of the owner's own sessions by id or name.
+    /// Finds one of the owner's own sessions by id, by name, or by its id in WorkBuddy.
     pub(super) fn session(&self, named: &SessionRef) -> HubResult<Session> {
         let typed = match named {
             SessionRef::Id(id) => id.to_string(),
@@ -80,7 +91,10 @@ impl Hub {
         let found = match typed.parse().map(|id| self.store.session(SessionId(id))) {
             Ok(Err(crate::store::Error::QueryReturnedNoRows)) => None,
             Ok(by_id) => Some(by_id?),
-            Err(_) => self.store.session_named(OWNER_CREW, &typed)?,
+            Err(_) => match self.store.native_session(&typed)? {
+                Some(native) => Some(self.store.session(self.store.conversation(native.conversation)?.session)?),
+                None => self.store.session_named(OWNER_CREW, &typed)?,
+            },
         };
         match found.filter(|session| session.crew == OWNER_CREW && session.kind != SessionKind::Errand) {
             Some(session) if !self.store.is_removed(session.id)? => Ok(session),
@@ -138,7 +152,7 @@ impl Hub {
         Ok(self.store.session(session.id)?)
     }
 
-    fn works_in(&self, session: &Session, folder: &Path) -> bool {
+    pub(super) fn works_in(&self, session: &Session, folder: &Path) -> bool {
         let own = self.tasks.sessions.workspace(session);
         let is_hubs_copy = |it: Worktree| it.kind == WorktreeKind::Hub && it.in_origin(&own) == folder;
         own == folder
@@ -152,8 +166,10 @@ impl Hub {
 
     fn workspace(&self, folder: PathBuf) -> HubResult<Workspace> {
         let session = self.chosen(&folder)?;
+        let native = session.as_ref().map(|session| self.native_id_of(session)).transpose()?.flatten();
         Ok(Workspace {
             workspace: folder,
+            native_session_id: native,
             session_id: session.as_ref().map(|session| session.id.0),
             agent: session.as_ref().map(|session| self.agent_of(session)),
             session: session.map(|session| session.name),

@@ -12,6 +12,7 @@ use super::ending::Ending;
 use super::progress::Glimpse;
 use super::record::Record;
 use super::retries::Retries;
+use super::unasked::Lookout;
 use super::{SessionParts, Sessions};
 use crate::agent::{Agent, AgentEvent, RunEnd, TodoList};
 use crate::base::model::{Audience, Time, ToolEffect, ToolUse, Turn, TurnState, Work};
@@ -55,6 +56,7 @@ pub struct Active {
     pub has_delegated: bool,
     pub watch: Watch,
     pub retries: Retries,
+    pub lookout: Lookout,
     /// The message that is being written.
     partial: String,
     /// Running tools' names, by call.
@@ -86,6 +88,7 @@ impl Active {
             has_delegated: false,
             watch,
             retries: Retries::default(),
+            lookout: Lookout::default(),
             partial: String::new(),
             tools: HashMap::new(),
             record: Record::default(),

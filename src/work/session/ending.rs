@@ -6,8 +6,8 @@ use super::{SessionParts, artifacts, changed_files, explain, unsaved};
 use crate::agent::AgentError;
 use crate::base::config::Footer;
 use crate::base::model::{
-    Ability, Audience, Cause, ConversationId, Post, Purpose, Role, SessionId, SessionKind, Shown, Subject, Time,
-    Trouble, Turn, TurnState, Work,
+    Ability, Audience, Cause, ConversationId, Post, Pricing, Purpose, Role, SessionId, SessionKind, Shown, Subject,
+    Time, Trouble, Turn, TurnState, Work,
 };
 use crate::base::redact::redact_known;
 use crate::base::text::{Lang, excerpt};
@@ -56,7 +56,8 @@ pub async fn conclude_and(
     let recalled = (*ending == Ending::CutOff).then(|| unsaved::recall(parts, turn)).flatten();
     let (turn, ending) = recalled.as_ref().map_or((turn, ending), |(turn, ending)| (turn, ending));
     let files = parts.outbox.collect(turn, matches!(ending, Ending::Crashed(_) | Ending::CutOff)).await?;
-    let for_hub = artifacts::gather(parts, turn, changes, &files.for_hub)?;
+    let changed = found.map_or(&[][..], Found::files);
+    let for_hub = artifacts::gather(parts, turn, changed, &files.for_hub)?;
     let state = match ending {
         Ending::Completed => TurnState::Done,
         Ending::Stopped | Ending::Stalled | Ending::Flooded | Ending::GaveUp | Ending::Unanswered { .. } => {
@@ -86,7 +87,7 @@ pub async fn conclude_and(
             store.renew_conversation(turn.conversation, &turn.work.text(), Time::now())?;
         }
         if let Some((task, artifacts)) = &for_hub {
-            store.add_artifacts(*task, artifacts, changes.map_or(0, |changes| changes.unlisted))?;
+            store.add_artifacts(*task, artifacts, changes.map_or(0, |it| it.count().saturating_sub(changed.len())))?;
         }
         parts.outbox.note_end(&files)?;
         found.map(|found| found.save(store, turn)).transpose()?;
@@ -220,6 +221,9 @@ fn offer_to_carry_on(parts: &SessionParts, turn: &Turn, ending: &Ending) -> Resu
 fn footer(work: &Work, settings: &Footer, lang: Lang) -> Option<String> {
     let model = work.spent.iter().rev().find_map(|spent| spent.model.as_ref())?.to_string();
     let usage = Some(work.usage()).filter(|usage| !usage.is_empty() || work.trouble.is_none())?;
+    if usage.is_empty() && usage.pricing == Pricing::Unknown {
+        return settings.style.choose(lang.footer_without_usage(&model), lang.short_footer_without_usage());
+    }
     let cost = lang.cost_of(&usage, settings.cny_rate);
     settings.style.choose(
         lang.agent_footer(&model, usage.input, usage.output, usage.cached(), usage.total(), &cost),

@@ -37,6 +37,8 @@ pub mod shell;
 mod slots;
 mod starting;
 mod tools;
+mod unasked;
+mod unknown_tools;
 mod unsaved;
 mod waits;
 mod workload;

@@ -11,8 +11,10 @@ const PATIENCE: Duration = Duration::from_secs(8);
 /// Built-in commands that would change the conversation, its folder, its model or its approvals behind wecrew's back.
 #[rustfmt::skip]
 const KEPT_BY_WECREW: &[&str] = &[
-    "add-dir", "auto-mode-setup", "branch", "clear", "compact", "config", "effort", "exit", "fork", "fresh", "handoff",
-    "login", "logout", "model", "move", "new", "permissions", "quit", "resume", "rewind", "session", "share", "switch", "wt",
+    "add-dir", "agent-mode", "approval-mode", "auth", "auto-mode-setup", "background", "bg", "branch", "clear", "compact",
+    "compress", "compress-fast", "config", "directory", "effort", "exit", "fork", "fork-bg", "fresh", "gateway", "handoff",
+    "login", "logout", "model", "move", "new", "permissions", "quit", "remote-control", "restore", "resume", "rewind",
+    "session", "share", "switch", "tool-mode", "undo", "wt",
 ];
 
 /// What an agent has under a name.

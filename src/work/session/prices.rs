@@ -22,7 +22,7 @@ pub fn add_spent(work: &mut Work, Spent { model, usage }: Spent, own: &BTreeMap<
 
 pub fn estimate(usage: Usage, model: Option<&ModelName>, own: &BTreeMap<String, Price>) -> Usage {
     let price = match (model, usage.pricing) {
-        (Some(model), Pricing::Unknown) => own_price(model, own).or_else(|| list_price(model)),
+        (Some(model), Pricing::Unknown) if usage.total() > 0 => own_price(model, own).or_else(|| list_price(model)),
         // The agent has no price for it, or it is free. Only the user can say which.
         (Some(model), Pricing::Reported) if usage.unpriced_tokens() > 0 => own_price(model, own),
         _ => None,

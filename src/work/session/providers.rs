@@ -14,7 +14,7 @@ const MOST_OFFERED: usize = 4;
 const STILL_WANTED: Duration = Duration::from_secs(12 * 3600);
 
 /// A value, or the reason for a refusal in the user's language.
-type Checked<T> = std::result::Result<T, String>;
+pub(super) type Checked<T> = std::result::Result<T, String>;
 
 /// What a move did.
 pub struct Moved {
@@ -53,6 +53,9 @@ impl Sessions {
         let named = config.providers.iter();
         let named = named.map(|(name, entry)| Destination { agent: entry.agent.clone(), provider: Some(name.clone()) });
         let others = self.parts.backends.installed().map(|(name, _)| name).filter(|name| *name != here.agent);
+        // `/provider kimi` means the provider of that name, if there is one.
+        let others =
+            others.filter(|agent| config.providers.keys().all(|name| crate::base::model::fold(name) != *agent));
         let own = [here.agent.as_str()].into_iter().chain(others);
         let mut all: Vec<_> =
             own.map(|agent| Destination { agent: agent.into(), provider: None }).chain(named).collect();
@@ -93,6 +96,9 @@ impl Sessions {
         let config = self.parts.config.get();
         if self.parts.backends.installed().all(|(name, _)| name != to.agent) {
             return Ok(Err(config.language.agent_missing(&to.agent)));
+        }
+        if let Some(why) = self.objection_to_agent(session, &to.agent)? {
+            return Ok(Err(why));
         }
         let provider = to.provider.as_ref().map(|name| self.read_provider(session, name, &to.agent)).transpose()?;
         Ok(provider.transpose())

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{SessionParts, Sessions, prompt};
 use crate::base::config::Busy;
 use crate::base::model::{
-    Ability, Caller, Cause, ChatId, Conversation, PersonId, Request, SessionId, Thread, Time, Trouble, Turn, TurnId,
-    TurnState,
+    Ability, Caller, Cause, ChatId, Conversation, PersonId, Post, Purpose, Request, SessionId, Thread, Time, Trouble,
+    Turn, TurnId, TurnState,
 };
 use crate::base::text::Lang;
 use crate::store::{NewTurn, Result};
@@ -56,6 +56,7 @@ impl Sessions {
                 Place::within(&conversation)
             }
             (Some(_), _) if urgent => Place::Behind(1),
+            (None, queued) if store.awaits_checks(caller.session)? => Place::Behind(queued + 1),
             (None, 0) if self.has_room_for(caller.session) => Place::First,
             (None, 0) => Place::WaitingForRoom,
             (running, queued) => Place::Behind(queued + u32::from(running.is_some())),
@@ -151,6 +152,22 @@ impl Sessions {
         self.parts.send_queue.wake(reply_to);
         self.look(unfinished.session);
         Ok(turn)
+    }
+
+    /// Holds the queued turns and tells their chats why. They are held rather than failed: they have not run, and can
+    /// once the cause is mended.
+    pub(in crate::work) fn hold_because(self: &Arc<Self>, session: SessionId, cause: &str) -> Result<()> {
+        let SessionParts { store, send_queue, config, .. } = &self.parts;
+        store.atomically(|| {
+            let waiting = [store.turns_in(session, TurnState::Urgent)?, store.turns_in(session, TurnState::Queued)?];
+            let told = waiting.iter().flatten().filter(|turn| turn.thread.audience.is_chat());
+            let chats: std::collections::BTreeSet<_> = told.map(|turn| (turn.reply_to, turn.is_unattended())).collect();
+            for (chat, is_unattended) in chats {
+                let kept = if is_unattended { String::new() } else { config.get().language.kept_for_later() };
+                send_queue.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
+            }
+            self.hold_queue(session, Some(cause))
+        })
     }
 
     /// Holds the session's queued turns. Unattended turns end instead: they fail with `trouble` if there is any, and

@@ -1,6 +1,6 @@
 //! The texts that the daemon adds to prompts about tasks. Like the rest of agents' instructions, they are in English.
 
-use crate::base::model::{Pipeline, Task, TaskProblem, Ticket, TicketId};
+use crate::base::model::{OutputKind, Pipeline, Task, TaskProblem, Terms, Ticket, TicketId};
 use crate::base::text::excerpt;
 
 pub const HOW_TO_ANSWER: &str = "Your final message is your report: end it with a line `RESULT: …`. If you cannot go on \
@@ -28,6 +28,30 @@ pub fn sent_back(missing: &[String]) -> String {
         format!("the files {}", missing.join(", "))
     };
     format!("{SENT_BACK}: it lacks {lack}. Mend that and report again. {HOW_TO_ANSWER}")
+}
+
+pub fn misfit(why: &str, kind: OutputKind) -> String {
+    format!("{SENT_BACK}, as its output does not fit: {why}. Do not do the work again. {}", output(kind))
+}
+
+/// Returns a hub task's objective with its terms. Every attempt is given this again.
+pub fn with_terms(terms: &Terms) -> String {
+    let list = |title, lines: &[String]| (!lines.is_empty()).then(|| format!("{title}\n- {}", lines.join("\n- ")));
+    let schema = terms.schema.as_ref().map(|schema| format!(" It must fit this JSON Schema:\n{schema}"));
+    let parts = [
+        Some(terms.objective.clone()),
+        list("Constraints:", &terms.constraints),
+        list("When you have reported, these commands are run in the workspace, and should succeed:", &terms.acceptance),
+        terms.output.map(|kind| format!("{}{}", output(kind), schema.unwrap_or_default())),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+}
+
+fn output(kind: OutputKind) -> &'static str {
+    match kind {
+        OutputKind::Text => "A program reads what follows `RESULT:`, so give the whole output there, and nothing else.",
+        OutputKind::Json => "A program reads what follows `RESULT:`, so give one JSON value there, and nothing else.",
+    }
 }
 
 pub fn is_sent_back(frame: &str) -> bool {
@@ -92,6 +116,8 @@ fn problem(problem: &TaskProblem) -> String {
         TaskProblem::CutOff => "was cut off by a restart of wecrew, and may be half done. It was not run again.".into(),
         TaskProblem::Died(detail) => format!("ended when its agent died ({detail}), and may be half done."),
         TaskProblem::Failed(why) => format!("failed: {why}"),
+        TaskProblem::Misfit(why) => format!("gave output that does not fit, even when sent back: {why}."),
+        TaskProblem::Unreachable(why) => format!("did not begin: {why}"),
         TaskProblem::Stopped => "was stopped by someone. Do not start it again unasked.".into(),
         TaskProblem::Withdrawn => "was withdrawn.".into(),
         TaskProblem::Silent => "gave no result, even when asked.".into(),

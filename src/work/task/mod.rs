@@ -8,9 +8,11 @@
 //! A giver never waits inside a turn. It ends its turn, and its agent is as idle as any other, which is why a tree of
 //! sessions cannot deadlock on `max_live`.
 
+mod acceptance;
 pub mod frames;
 mod merging;
 mod outcome;
+pub mod output;
 pub mod report;
 mod review;
 mod settle;
@@ -47,6 +49,7 @@ pub struct Tasks {
     pub team: Team,
     pub memories: Memories,
     pub config: LiveConfig,
+    pub checking: acceptance::Checking,
 }
 
 impl Tasks {

@@ -18,6 +18,10 @@ impl Tasks {
         self.store.settle_turn(task, turn)?;
         let (mut task, turn) = (self.store.task(task)?, self.store.turn(turn)?);
         self.send_queue.wake(turn.reply_to);
+        // The worker's queue has waited for this.
+        if self.store.hub_task(task.id)?.is_some_and(|given| !given.terms.acceptance.is_empty()) {
+            self.sessions.look(task.worker);
+        }
         let said = Some(redact_known(&turn.work.text())).filter(|said| !is_quiet(said)).unwrap_or_default();
         let has_result = report::after(&said, "RESULT").is_some();
         if !(task.state.is_active() || (is_asking(&task) && has_result)) {
@@ -73,7 +77,10 @@ impl Tasks {
             (true, _) => Some(TaskProblem::Incomplete(missing)),
             (false, _) => None,
         };
-        self.finish_once_merged(task, problem)
+        match self.store.hub_task(task.id)?.filter(|_| problem.is_none()) {
+            Some(given) => self.hold_to_terms(task, &given, said),
+            None => self.finish_once_merged(task, problem),
+        }
     }
 
     pub(super) fn remind(&self, task: &Task, words: &str) -> Result<()> {
@@ -96,19 +103,21 @@ impl Tasks {
     /// Ends the attempt with the report that is stored, and passes that on.
     pub fn finish(&self, task: &Task, problem: Option<TaskProblem>) -> Result<Task> {
         let is_reviewed = matches!(task.kind, TaskKind::Hub | TaskKind::Dispatch);
-        let state = match &problem {
-            None if is_reviewed => TaskState::NeedsReview,
-            None => TaskState::Returned,
-            Some(TaskProblem::Need(_)) => TaskState::Blocked,
-            Some(TaskProblem::Stopped | TaskProblem::Withdrawn) => TaskState::Cancelled,
-            Some(TaskProblem::TimedOut | TaskProblem::CutOff | TaskProblem::Died(_)) if is_reviewed => {
-                TaskState::Blocked
-            }
-            Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
-            Some(_) => TaskState::Failed,
-        };
-        if problem.as_ref().is_some_and(|problem| !matches!(problem, TaskProblem::Need(_) | TaskProblem::Incomplete(_)))
-        {
+        let state =
+            match &problem {
+                None if is_reviewed => TaskState::NeedsReview,
+                None => TaskState::Returned,
+                Some(TaskProblem::Need(_)) => TaskState::Blocked,
+                Some(TaskProblem::Stopped | TaskProblem::Withdrawn) => TaskState::Cancelled,
+                Some(
+                    TaskProblem::TimedOut | TaskProblem::CutOff | TaskProblem::Died(_) | TaskProblem::Unreachable(_),
+                ) if is_reviewed => TaskState::Blocked,
+                Some(_) if task.kind == TaskKind::Dispatch => TaskState::Blocked,
+                Some(_) => TaskState::Failed,
+            };
+        if problem.as_ref().is_some_and(|problem| {
+            !matches!(problem, TaskProblem::Need(_) | TaskProblem::Incomplete(_) | TaskProblem::Misfit(_))
+        }) {
             self.add_members_reports(&self.store.task(task.id)?)?;
         }
         let note = problem.as_ref().map_or(task.report.clone(), |problem| self.config.get().language.problem(problem));

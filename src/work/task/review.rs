@@ -23,7 +23,9 @@ impl Tasks {
             self.file(steward.session, &title, report::after(&task.report, "RESULT").unwrap_or(&task.report));
         }
         self.merge_accepted(task)?;
-        self.store.move_task(task.id, TaskState::Accepted, None, evidence, Time::now())
+        let checks = self.store.hub_task(task.id)?.map(|given| given.checks).unwrap_or_default();
+        let evidence = format!("{evidence}\n{}", self.config.get().language.checks(&checks));
+        self.store.move_task(task.id, TaskState::Accepted, None, evidence.trim(), Time::now())
     }
 
     /// Begins a new attempt in the same session, which is given the first objective again.

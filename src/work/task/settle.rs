@@ -50,6 +50,7 @@ impl Tasks {
             self.store.atomically(|| self.after_merge(job, task))?;
         }
         if round.is_some_and(|due| due <= Instant::now()) {
+            self.start_checks()?;
             let now = Time::now();
             let next = self.store.atomically(|| self.make_round(now))?;
             *round = next.map(|due| Instant::now() + due.since(now).clamp(BATCH_WINDOW, LONGEST_WAIT));

@@ -232,6 +232,11 @@ impl Watch {
 }
 
 impl Found {
+    /// Returns every changed file that is known by name.
+    pub fn files(&self) -> &[FileChange] {
+        self.changes.as_ref().filter(|_| self.whole_list.is_empty()).map_or(&self.whole_list, |changes| &changes.files)
+    }
+
     /// Stores it, in place of the turn's open checkpoint.
     pub fn save(&self, store: &Store, turn: &Turn) -> store::Result<()> {
         store.atomically(|| {

@@ -6,8 +6,9 @@ use super::profiles::*;
 use crate::support::{
     bot::Bot,
     ilink::Kind,
-    llm::{Part, Request},
+    llm::{Part, Request, Usage, echo},
     picture::png,
+    sandbox::Agent,
 };
 
 pub fn converses(profile: &Profile) {
@@ -18,10 +19,14 @@ pub fn converses(profile: &Profile) {
     let bot = bot.log_in();
     bot.llm.take_orders();
     for text in ["你好", "second"] {
-        assert_eq!(bot.phone.ask(text), format!("echo: {text}\n\n{}", profile.footer()));
+        assert_eq!(bot.exchange(text, "echo: "), format!("echo: {text}\n\n{}", profile.footer()));
     }
+    assert_eq!(bot.times_told("审批管不全"), usize::from(profile.has_gap));
     assert!(bot.llm.expect("你好").system.contains("from a chat app on a phone"));
-    bot.exchange("/usage", &format!("1. {} · 320 token", profile.model));
+    bot.exchange(
+        "/usage",
+        &if profile.has(USAGE) { format!("1. {} · 320 token", profile.model) } else { "未知".into() },
+    );
     let status = bot.exchange("/status", &format!("agent：{}\n模型：{}\n", profile.name, profile.model));
     let lacks = status.lines().find_map(|line| line.strip_prefix("不支持："));
     assert_eq!(lacks.into_iter().flat_map(|line| line.split(" · ")).collect::<Vec<_>>(), profile.lacks);
@@ -36,7 +41,7 @@ pub fn converses(profile: &Profile) {
     assert_eq!(heard, [&["你好", "second"], &commands[..]].concat());
     assert!(!bot.workspace.join("ran").exists());
 
-    bot.exchange("write note.txt 第一行", "got: ");
+    bot.exchange(&format!("write {} 第一行", bot.workspace.join("note.txt").display()), "got: ");
     bot.phone.say(r#"call send_file {"path": "note.txt"}"#);
     assert_eq!(bot.phone.expect_media(Kind::File).bytes.trim_ascii_end(), "第一行".as_bytes());
     bot.phone.expect("已交给");
@@ -105,13 +110,30 @@ pub fn keeps_its_history(profile: &Profile) {
         assert_eq!(bot.context_at("dates"), [&long, "pears", "plums"]);
         bot.exchange("/session switch default", "已切换");
     }
+    // Qwen Code keeps a summary only if it is smaller than what the provider has counted.
+    let large = Usage { input: 30_000, output: 20, cached: 0 };
+    bot.llm.script(move |request| [echo(request), vec![Part::Usage(large)]].concat());
     assert_eq!(bot.context_at("figs"), [&long, "pears"]);
 
-    bot.llm.script(|_| vec![Part::text("We spoke of fruit.")]);
+    bot.llm.script(|request| match request.last_user_text.contains("<state_snapshot>") {
+        // Qwen Code takes a summary only in the tags that it asks for.
+        true => vec![Part::text("<state_snapshot>We spoke of fruit.</state_snapshot>")],
+        false => vec![Part::text("We spoke of fruit.")],
+    });
     let compacted = profile.try_out(&bot, COMPACTION, "/compact", "已压缩上下文");
     bot.exchange("go on", "We spoke of fruit.");
-    let context = bot.llm.expect("go on").user_texts;
-    assert_eq!(context.concat().contains("We spoke of fruit."), compacted, "{context:?}");
+    let context = bot.llm.expect("go on");
+    // CodeBuddy shortens so small a history by rule, without the model.
+    let has_summary = compacted && profile.agent != Agent::CodeBuddy;
+    assert_eq!(context.body.contains("We spoke of fruit."), has_summary, "{:?}", context.user_texts);
+
+    let has_our_tools = || bot.exchange(r#"call send_file {"path": "missing.txt"}"#, "got: ").contains("missing.txt");
+    bot.llm.take_orders();
+    assert!(has_our_tools(), "once resumed");
+    if profile.has(FORK) {
+        bot.exchange("/session switch copy", "已切换");
+        assert!(has_our_tools(), "in a fork");
+    }
 }
 
 pub fn takes_over_from_the_desk(profile: &Profile) {
@@ -125,11 +147,17 @@ pub fn takes_over_from_the_desk(profile: &Profile) {
     let by_hand = command.args(args).arg("暗号是菠萝").current_dir(&desk).stdin(Stdio::null()).output().unwrap();
     assert!(by_hand.status.success(), "{by_hand:?}");
 
+    // CodeBuddy lists no sessions, and Kimi Code none from its terminal.
+    if matches!(profile.agent, Agent::CodeBuddy | Agent::Kimi) {
+        return drop(bot.exchange("/resume", "没有找到可以接着聊的对话"));
+    }
     bot.exchange("/resume", &format!("【1】{} · ", profile.name));
     bot.phone.expect("~/我的 desk · ");
     bot.exchange("1", "已接上");
     assert_eq!(bot.context_at("回到手机"), ["暗号是菠萝"]);
-    bot.phone.expect(&profile.footer());
+    // OpenCode tells only the sum so far, of which the desk's part is not known.
+    let cost = if profile.agent == Agent::OpenCode { "费用未知" } else { profile.cost };
+    bot.phone.expect(&profile.footer().replace(profile.cost, cost));
     bot.exchange("run pwd", desk.to_str().unwrap());
     bot.exchange("/resume", "没有找到可以接着聊的对话");
 }
@@ -150,7 +178,7 @@ pub fn waits_for_approval(profile: &Profile) {
     assert!(!first.exists());
 
     bot.exchange("run rm second", "请求批准");
-    bot.exchange("2 还有用", " token");
+    bot.exchange("2 还有用", &format!("— {}", profile.model));
     bot.exchange("why not?", "echo: why not?");
     let told = |request: Request| [request.tool_results, request.user_texts].concat();
     assert!(
@@ -175,14 +203,15 @@ pub fn explains_failures(profile: &Profile) {
 
     let bot = profile.bot().log_in();
     bot.llm.take_orders();
+    // The words are providers' own, since some agents pass on no status.
     for (order, words) in [
-        ("fail 401", format!("{} 还没有登录，或者密钥无效", profile.name)),
-        ("fail 403", format!("模型服务拒绝了 {} 的请求", profile.name)),
-        ("fail 429", "模型服务限流了".into()),
-        ("fail 400", "模型调用失败".into()),
+        ("fail 401 (Incorrect API key provided)", format!("{} 还没有登录，或者密钥无效", profile.name)),
+        ("fail 403 (Request not allowed)", format!("模型服务拒绝了 {} 的请求", profile.name)),
+        ("fail 429 (Rate limit reached)", "模型服务限流了".into()),
+        ("fail 400 (scripted failure)", "模型调用失败".into()),
     ] {
         let told = bot.exchange(order, &words);
-        assert_eq!(told.contains("HTTPS_PROXY"), order == "fail 403", "{told}");
+        assert_eq!(told.contains("HTTPS_PROXY"), order.starts_with("fail 403"), "{told}");
         let others = ["omp", "claude", "codex"].into_iter().filter(|other| *other != profile.name);
         assert!(others.into_iter().all(|other| !told.contains(&format!(" {other}"))), "{told}");
         bot.phone.expect("发 /continue 重试");
@@ -194,6 +223,10 @@ pub fn explains_failures(profile: &Profile) {
 pub fn marks_a_cut_answer(profile: &Profile) {
     let bot = profile.bot().log_in();
     bot.llm.script(|_| vec![Part::text("The first half of"), Part::OutputLimit]);
+    // Qwen Code has the model write on by itself, and neither it nor OpenCode tells of a cut.
+    if matches!(profile.agent, Agent::Qwen | Agent::OpenCode) {
+        return drop(bot.exchange("write an essay", "The first half of"));
+    }
     let told = bot.exchange("write an essay", "回答到了模型的输出上限，被截断了");
     assert!(told.contains("The first half of") && told.contains("/continue"), "{told}");
     bot.llm.take_orders();
@@ -208,6 +241,7 @@ fn survives_a_crash(bot: &Bot) {
     bot.kill_agents();
     bot.phone.expect("意外退出");
     bot.exchange("2", "不继续了");
+    bot.llm.script(echo);
     bot.exchange("back again", "back again");
     assert!(bot.llm.expect("back again").user_texts.concat().contains("and another thing"));
 }
@@ -218,10 +252,10 @@ pub fn runs_its_own_skills(profile: &Profile) {
     fs::create_dir_all(&skill).unwrap();
     fs::write(skill.join("SKILL.md"), "---\nname: deploy\ndescription: Ship\n---\nThe body of the skill.").unwrap();
     let bot = bot.log_in();
-    bot.llm.script(|request| {
-        vec![Part::text(format!("loaded {}", request.body.matches("The body of the skill").count()))]
-    });
-    assert!(bot.exchange("/plan", "没有 /plan 这个命令").contains("/skills"));
+    // CodeBuddy gives the model a skill's path to read.
+    let sign = if profile.agent == Agent::CodeBuddy { "<command-name>/deploy" } else { "The body of the skill" };
+    bot.llm.script(move |request| vec![Part::text(format!("loaded {}", request.body.matches(sign).count()))]);
+    assert!(bot.exchange("/brainstorm", "没有 /brainstorm 这个命令").contains("/skills"));
     bot.exchange("/login 接口报 500", "loaded 0");
     bot.exchange("/deploy", "loaded 1");
     bot.exchange("//Deploy 到预发", "loaded 2");

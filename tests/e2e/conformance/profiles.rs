@@ -16,6 +16,8 @@ pub struct Profile {
     pub hard: (&'static str, Option<&'static str>),
     /// All that `/status` says it lacks.
     pub lacks: &'static [&'static str],
+    /// Whether the owner is told that approvals do not fully hold for it.
+    pub has_gap: bool,
     /// Has a conversation without wecrew, given a message as the last argument.
     pub by_hand: &'static [&'static str],
     /// Where in the home it looks for skills.
@@ -32,6 +34,7 @@ pub const CLAUDE: Profile = Profile {
     other_model: "claude-sonnet-5-6",
     hard: ("claude-opus-5-6", Some("high")),
     lacks: &[PUBLISHING],
+    has_gap: false,
     by_hand: &["claude", "-p"],
     skills: ".claude/skills",
     own_commands: &["/demo go", "/clear"],
@@ -45,6 +48,7 @@ pub const CODEX: Profile = Profile {
     other_model: "gpt-5.5",
     hard: ("mock-1", Some("high")),
     lacks: &[PUBLISHING],
+    has_gap: false,
     by_hand: &["codex", "exec", "--skip-git-repo-check"],
     skills: ".agents/skills",
     own_commands: &["/new", "/compact"],
@@ -59,6 +63,7 @@ pub const OMP: Profile = Profile {
     // No model has the role `slow`, so omp takes its default, which does not reason.
     hard: ("mock-1", None),
     lacks: &[],
+    has_gap: false,
     by_hand: &["omp", "-p"],
     skills: ".omp/agent/skills",
     own_commands: &["/skill:demo go", "/share"],
@@ -78,9 +83,56 @@ pub const ACP: Profile = Profile {
     agent: Agent::Acp,
     name: "acp",
     hard: ("mock-2", Some("high")),
-    lacks: &[STEERING, PUBLISHING, "在终端里打开"],
+    lacks: &[STEERING, PUBLISHING, TERMINAL],
+    has_gap: true,
     by_hand: &[concat!(env!("CARGO_MANIFEST_DIR"), "/.cache/agents/node_modules/.bin/omp"), "-p"],
     ..OMP
+};
+
+pub const QWEN: Profile = Profile {
+    agent: Agent::Qwen,
+    name: "qwen",
+    model: "mock-1",
+    cost: "费用未知",
+    other_model: "mock-2",
+    hard: ("mock-2", Some("high")),
+    lacks: &[STEERING, PUBLISHING, TERMINAL],
+    has_gap: false,
+    by_hand: &["qwen", "-p"],
+    skills: ".qwen/skills",
+    own_commands: &["/demo go", "/clear"],
+};
+
+pub const KIMI: Profile = Profile {
+    agent: Agent::Kimi,
+    name: "kimi",
+    hard: ("mock-2", None),
+    lacks: &[EFFORT, FORK, USAGE, STEERING, PUBLISHING, TERMINAL],
+    has_gap: true,
+    by_hand: &["kimi", "-p"],
+    skills: ".kimi-code/skills",
+    own_commands: &["/skill:demo go", "/compact"],
+    ..QWEN
+};
+
+pub const OPENCODE: Profile = Profile {
+    agent: Agent::OpenCode,
+    name: "opencode",
+    has_gap: false,
+    by_hand: &["opencode", "run"],
+    skills: ".config/opencode/skills",
+    own_commands: &["/demo go", "/compact"],
+    ..ACP
+};
+
+pub const CODEBUDDY: Profile = Profile {
+    agent: Agent::CodeBuddy,
+    name: "codebuddy",
+    hard: ("mock-1", None),
+    lacks: &[FORK, STEERING, PUBLISHING, TERMINAL],
+    by_hand: &["codebuddy", "-p"],
+    skills: ".codebuddy/skills",
+    ..QWEN
 };
 
 pub const IMAGES: &str = "看图片";
@@ -88,7 +140,9 @@ pub const MODELS: &str = "换模型";
 pub const EFFORT: &str = "调思考强度";
 pub const COMPACTION: &str = "压缩上下文";
 pub const FORK: &str = "复制对话";
+pub const USAGE: &str = "报告用量";
 pub const STEERING: &str = "任务中途插话";
+pub const TERMINAL: &str = "在终端里打开";
 pub const PUBLISHING: &str = "公开分享";
 
 impl Profile {
@@ -111,6 +165,9 @@ impl Profile {
 
     /// That of a turn with one call to the default model.
     pub fn footer(&self) -> String {
-        format!("— {} · 输入 100 · 输出 20 · 缓存 40 · 合计 160 token · {}", self.model, self.cost)
+        match self.has(USAGE) {
+            true => format!("— {} · 输入 100 · 输出 20 · 缓存 40 · 合计 160 token · {}", self.model, self.cost),
+            false => format!("— {} · 用量未知", self.model),
+        }
     }
 }

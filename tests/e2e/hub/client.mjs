@@ -1,7 +1,7 @@
 // The JavaScript client against a running daemon: node client.mjs URL TOKEN WORKSPACE
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 
 import { HubError, connect } from "../../../clients/js/hub.js";
 
@@ -30,13 +30,13 @@ assert.equal((await hub.listWorkspaces()).workspaces[0].agent, "pull");
 assert.equal((await hub.ensureWorkspace({ workspace })).sessionId, sessionId);
 const taskId = "a/b?c#d 任务";
 
-/** @param {"completed" | "blocked"} status @param {string} text */
-async function work(status, text) {
+/** @param {"completed" | "blocked"} status @param {string} text @param {string[]} [artifacts] */
+async function work(status, text, artifacts) {
   const lease = await hub.claim({ sessionId });
   assert.ok(lease.status === "task");
   const { attemptId, leaseToken } = lease;
   await hub.progress({ sessionId, attemptId, leaseToken, text: "half\nway" });
-  await hub.report({ sessionId, attemptId, leaseToken, status, text });
+  await hub.report({ sessionId, attemptId, leaseToken, status, text, artifacts });
   return lease.prompt;
 }
 
@@ -88,3 +88,20 @@ assert.deepEqual((await hub.listTasks({ status: "accepted", detail: "full" })).t
 await assert.rejects(hub.cancelTask({ taskId }), (error) => error instanceof HubError && error.code === "conflict");
 await assert.rejects(hub.events({ taskId: "none" }).next(), { status: 404 });
 await assert.rejects(connect({ url, token: "wrong" }).health(), { status: 401 });
+
+// One call sends and waits, also when a connection breaks on the way.
+let waits = 0;
+const shaky = connect({
+  url,
+  token,
+  fetch: (address, settings) =>
+    String(address).includes("/wait") && waits++ === 0 ? Promise.reject(new TypeError("fetch failed")) : fetch(address, settings),
+});
+writeFileSync(`${workspace}/sum.txt`, "42");
+const summing = work("completed", 'RESULT: {"sum": 42}', ["sum.txt"]);
+const ran = await shaky.run({ objective: "add", outputSchema: { required: ["sum"] }, acceptanceCommands: ["test -s sum.txt"] });
+await summing;
+assert.deepEqual([ran.status, ran.result, ran.checks[0].outcome, waits], ["needs_review", { sum: 42 }, "passed", 2]);
+const [{ path }] = (await hub.listArtifacts({ taskId: ran.taskId })).artifacts;
+assert.equal(await (await hub.downloadArtifact({ taskId: ran.taskId, path })).text(), "42");
+await assert.rejects(hub.downloadArtifact({ taskId, path }), { status: 404 });

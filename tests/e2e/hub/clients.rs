@@ -43,7 +43,7 @@ fn claude_code_learns_the_skill_then_delegates_waits_and_accepts_over_mcp() {
     let mut asked = bot.llm.requests();
     asked.retain(|request| request.last_user_text == "have it summed" && !request.tools.is_empty());
     assert!(asked[0].system.contains("wecrew-hub"), "it has found the skill");
-    assert_eq!(asked[0].tools.iter().filter(|tool| tool.starts_with("mcp__crew__workbuddy_")).count(), 13);
+    assert_eq!(asked[0].tools.iter().filter(|tool| tool.starts_with("mcp__crew__workbuddy_")).count(), 14);
     assert!(asked[1].tool_results[0].contains("没有任务 report"));
     let waited: Value = asked[4].tool_results[0].parse().unwrap();
     assert_eq!((&waited["status"], &waited["report"]), (&json!("needs_review"), &json!("RESULT: 42")));

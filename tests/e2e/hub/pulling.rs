@@ -39,7 +39,7 @@ fn follow_instructions() -> impl FnMut(&Request) -> Vec<Part> {
 impl Bot {
     /// `wecrew worker`, under a lease if there is one.
     #[track_caller]
-    fn as_worker(&self, verb: &str, lease: &Value, more: &[&str]) -> Value {
+    pub(super) fn as_worker(&self, verb: &str, lease: &Value, more: &[&str]) -> Value {
         let attempt = lease["attemptId"].to_string();
         let leased = lease["leaseToken"].as_str().map(|token| ["--attempt-id", &attempt, "--lease-token", token]);
         let named = ["worker", verb, "--session-id", "worker-shop"];
@@ -50,12 +50,12 @@ impl Bot {
     }
 
     #[track_caller]
-    fn claim(&self) -> Value {
+    pub(super) fn claim(&self) -> Value {
         self.as_worker("claim", &Value::Null, &[])
     }
 
     #[track_caller]
-    fn report(&self, lease: &Value, status: &str, text: &str) -> Value {
+    pub(super) fn report(&self, lease: &Value, status: &str, text: &str) -> Value {
         self.as_worker("report", lease, &["--status", status, "--text", text])
     }
 }

@@ -134,7 +134,7 @@ fn bad_calls_are_refused_with_their_cause_and_a_missing_agent_fails_the_task() {
         );
     }
     assert_eq!(bot.stranger().get("/api/hub/health").status, 401);
-    assert_eq!(bot.cli(&["hub", "accept", "x"], "").code, Some(2));
+    assert_eq!(bot.cli(&["hub", "continue", "x"], "").code, Some(2));
 
     let later = bot.hub(&["workspace", &shop, "--agent", "codex"]);
     assert_eq!(later["session"], "hub-shop-2");

@@ -43,6 +43,7 @@ const ROUTES: &[(&str, &str, &str, For)] = &[
     ("get", "/api/hub/client.js", "/api/hub/client.js", For::Agents),
     ("get", "/api/openapi.json", "/api/openapi.json", For::Agents),
     ("get", "EVENTS", "/api/hub/events", For::Owner),
+    ("get", "ARTIFACT", "/api/hub/tasks/canary-key/artifact?path=/none", For::Owner),
     ("get", "/shared", "/api/page/shared", For::Links),
     ("get", "/events", "/api/page/events", For::Agents),
     ("get", "/crew", "/api/page/crew", For::Agents),
@@ -161,7 +162,8 @@ fn no_token_but_the_owners_reaches_the_owners_things() {
     let mut routes: Vec<_> = ROUTES.iter().map(aimed).collect();
     let described = owner.get("/api/openapi.json").json;
     let known: BTreeSet<_> = ROUTES.iter().map(|row| row.2).collect();
-    for (path, methods) in described["paths"].as_object().unwrap().iter().filter(|it| !known.contains(it.0.as_str())) {
+    let is_from_table = |path: &str| !known.contains(path) && !path.ends_with("/artifact");
+    for (path, methods) in described["paths"].as_object().unwrap().iter().filter(|it| is_from_table(it.0)) {
         let row = |method| (method, path.replace("{taskId}", "canary-key"), For::Owner);
         routes.splice(..0, methods.as_object().unwrap().keys().map(String::as_str).map(row));
     }

@@ -19,6 +19,7 @@ pub struct Answer {
     pub headers: HeaderMap,
     /// Null unless the body is JSON.
     pub json: Value,
+    pub bytes: Vec<u8>,
 }
 
 impl Bot {
@@ -68,7 +69,8 @@ impl Http {
     fn send(&self, method: Method, path: &str, body: Option<Value>) -> Answer {
         let (runtime, response) = self.open(method, path, body);
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Answer { status, headers, json: runtime.block_on(response.json()).unwrap_or_default() }
+        let bytes = runtime.block_on(response.bytes()).unwrap_or_default().to_vec();
+        Answer { status, headers, json: serde_json::from_slice(&bytes).unwrap_or_default(), bytes }
     }
 
     fn open(&self, method: Method, path: &str, body: Option<Value>) -> (Runtime, Response) {

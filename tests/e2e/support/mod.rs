@@ -17,3 +17,4 @@ pub mod sandbox;
 pub mod server;
 pub mod wait;
 pub mod wecom;
+pub mod workbuddy;

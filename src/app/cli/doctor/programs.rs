@@ -4,13 +4,15 @@ use super::Doctor;
 use super::Finding::{self, Bad, Good, Note};
 use crate::agent::pane::TMUX;
 use crate::agent::pane::sync::{self, Wanted};
+use crate::agent::versions::{self, Standing};
+use crate::agent::workbuddy::{self, App, ListedSession, Survey};
 use crate::agent::{AgentError, Backend, HookRouter, Launch};
 use crate::app::cli::tmux;
 use crate::app::daemon;
 use crate::base::component::Component;
 use crate::base::config::Program;
 use crate::base::model::{ModelChoice, ModelName, SessionId};
-use crate::base::paths::expand_tilde;
+use crate::base::paths::{expand_tilde, tidy_path};
 use crate::base::process::{find_program, gaps};
 use crate::base::text::Lang;
 use crate::library::embed::EmbedError;
@@ -42,6 +44,7 @@ impl Doctor<'_> {
         let wanted = Wanted { bridge: &bridge, panes: &panes };
         findings.extend(tmux::synced(&self.config).filter_map(|program| self.sync(program, &wanted)));
         findings.extend(self.wake_command());
+        findings.extend(self.workbuddy().await);
         findings.push(self.confinement());
         Ok(findings)
     }
@@ -74,6 +77,14 @@ impl Doctor<'_> {
                 Err(error) if name == default => Bad(session::explain(&error, Some(name), lang)),
                 Err(error) => Note(lang.labelled(name, &session::explain(&error, Some(name), lang))),
             });
+            if let Some(program) = self.config.agents.named(name).filter(|it| find_program(it.path()).is_some()) {
+                findings.extend(match versions::standing(program, &self.standalone.supervisor).await {
+                    Standing::Covered => None,
+                    Standing::Newer { installed, tested } => Some(Note(lang.agent_is_newer(name, &installed, tested))),
+                    Standing::NeverTested => Some(Note(lang.agent_is_untested(name))),
+                });
+                findings.extend(backends.approval_gap(name).map(|gap| Note(lang.approval_gap(name, gap))));
+            }
         }
         Ok(findings)
     }
@@ -127,6 +138,30 @@ impl Doctor<'_> {
             Some(_) => Good(self.lang.wake_is_good(named)),
             None => Bad(self.lang.wake_is_missing(named)),
         })
+    }
+
+    /// Checks the WorkBuddy app without starting it. It says nothing of one that is neither installed nor wanted.
+    async fn workbuddy(&self) -> Vec<Finding> {
+        const MOST_LISTED: usize = 5;
+        let (app, lang) = (App::new(&self.config.hub.workbuddy), self.lang);
+        let Survey { sessions, lacks, .. } = app.survey().await;
+        let version = app.version().unwrap_or_else(|| lang.unknown());
+        let line = |it: &ListedSession| format!("\n  {} · {} · {}", it.id, it.status, tidy_path(&it.folder));
+        let listed: String = sessions.iter().take(MOST_LISTED).map(line).collect();
+        let of_sessions = match lacks.is_empty() {
+            true => Some(Good(lang.workbuddy_is_good(&version, sessions.len()) + &listed)),
+            false => {
+                (!sessions.is_empty()).then(|| Note(lang.workbuddy_has_sessions(&version, sessions.len()) + &listed))
+            }
+        };
+        let of_lack = |lack: &workbuddy::Error| match lack {
+            workbuddy::Error::Off if !app.is_installed() => None,
+            workbuddy::Error::Off | workbuddy::Error::Closed | workbuddy::Error::WithoutPort => {
+                Some(Note(app.explain(lack, lang)))
+            }
+            _ => Some(Bad(app.explain(lack, lang))),
+        };
+        lacks.iter().filter_map(of_lack).chain(of_sessions).collect()
     }
 
     fn confinement(&self) -> Finding {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use procfs::process::{self, Stat};
@@ -41,12 +41,21 @@ impl Process {
 
     /// Returns its command line, with the program and its script by their names alone.
     pub fn command(&self) -> String {
-        let words = process::Process::new(self.pid).and_then(|process| process.cmdline()).unwrap_or_default();
+        let words = self.arguments();
         let short =
             words.iter().map(|word| if word.starts_with('/') { word.rsplit('/').next() } else { Some(&**word) });
         Some(short.flatten().collect::<Vec<_>>().join(" "))
             .filter(|it| !it.is_empty())
             .unwrap_or(self.stat.comm.clone())
+    }
+
+    pub fn executable(&self) -> Option<PathBuf> {
+        process::Process::new(self.pid).ok()?.exe().ok()
+    }
+
+    /// Returns its command line, with the program first.
+    pub fn arguments(&self) -> Vec<String> {
+        process::Process::new(self.pid).and_then(|process| process.cmdline()).unwrap_or_default()
     }
 
     /// Returns the lowest TCP port on which it listens.
@@ -60,9 +69,9 @@ impl Process {
         own.map(|it| it.local_address.port()).min()
     }
 
-    pub fn has_variable(&self, name: &str) -> bool {
-        let environment = process::Process::new(self.pid).and_then(|process| process.environ());
-        environment.is_ok_and(|variables| variables.contains_key(OsStr::new(name)))
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let environment = process::Process::new(self.pid).ok()?.environ().ok()?;
+        environment.get(OsStr::new(name)).map(|value| value.to_string_lossy().into_owned())
     }
 }
 

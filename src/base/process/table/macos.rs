@@ -1,13 +1,15 @@
 //! The process table on macOS, from libproc.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 use libproc::bsd_info::BSDInfo;
 use libproc::proc_pid::pidinfo;
 use libproc::processes::{ProcFilter, pids_by_type};
 use nix::libc;
+
+use super::procargs::Start;
 
 pub const TELLS_PORTS: bool = false;
 
@@ -47,15 +49,27 @@ impl Process {
         None
     }
 
-    /// Returns whether its environment has this variable. It asks the kernel itself, as libproc does not give a
-    /// process's environment.
-    pub fn has_variable(&self, name: &str) -> bool {
+    pub fn executable(&self) -> Option<PathBuf> {
+        libproc::proc_pid::pidpath(self.pid).ok().map(PathBuf::from)
+    }
+
+    /// Returns its command line, with the program first.
+    pub fn arguments(&self) -> Vec<String> {
+        self.start().arguments
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.start().variable(name)
+    }
+
+    /// Asks the kernel what it was started with, as libproc does not tell.
+    fn start(&self) -> Start {
         let (mut key, mut strings) = ([libc::CTL_KERN, libc::KERN_PROCARGS2, self.pid], vec![0u8; MOST_ARGUMENT_BYTES]);
-        let (mut length, start) = (strings.len(), format!("{name}="));
+        let mut length = strings.len();
         // SAFETY: `key` has the three numbers that are announced, and `strings` has room for `length` bytes.
         let failure =
             unsafe { libc::sysctl(key.as_mut_ptr(), 3, strings.as_mut_ptr().cast(), &mut length, null_mut(), 0) };
-        failure == 0 && strings[..length].split(|byte| *byte == 0).any(|entry| entry.starts_with(start.as_bytes()))
+        Start::parse(&strings[..if failure == 0 { length } else { 0 }])
     }
 }
 

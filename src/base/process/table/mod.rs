@@ -3,13 +3,21 @@
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod platform;
+#[cfg(any(target_os = "macos", test))]
+mod procargs;
 
 use std::collections::{HashMap, HashSet};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
 
-pub use platform::{Process, TELLS_PORTS, find};
+pub use platform::{Process, TELLS_PORTS, all, find};
+
+impl Process {
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.variable(name).is_some()
+    }
+}
 
 /// Kills the processes that `is_root` picks and all beneath them, but never the caller.
 pub fn kill_trees(is_root: impl Fn(&Process) -> bool) {

@@ -7,12 +7,12 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 
-use super::download;
 use crate::base::model::{
     AttachmentId, Caller, Choice, DeliveryId, Download, LineId, Outbound, QuestionId, SessionId, Subject, Talk, TurnId,
     WEB_CHAT,
 };
 use crate::chat::spool::Spool;
+use crate::front::http::download;
 use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
 use crate::front::inbox::respond;
 use crate::ops::answer::Answer;

@@ -7,12 +7,13 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 
+use super::Party;
 use super::actions::Done;
 use super::paging::{PageNumber, Paged};
-use super::{Party, download};
 use crate::base::model::{Caller, CrewId, Document, DocumentId, DocumentState, OWNER_CREW, Peer, Time};
 use crate::base::redact::redact_known;
 use crate::base::text::Lang;
+use crate::front::http::download;
 use crate::front::http::{Api, ApiError, ApiParts, ApiResult};
 use crate::library::{self, Hit};
 use crate::ops::remove_document::RemoveDocument;

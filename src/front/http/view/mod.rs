@@ -6,7 +6,6 @@ mod changed_files;
 mod composer;
 mod crew;
 mod details;
-mod download;
 mod events;
 mod held;
 mod library;

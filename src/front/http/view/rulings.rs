@@ -34,7 +34,7 @@ enum Verdict {
 /// Gives a task as the hub's `send_task` does, with the same arguments, and credits it to the page.
 async fn give(State(api): State<Api>, caller: Caller, lang: Lang, Json(order): Json<Value>) -> ApiResult<Json<Value>> {
     let verb = Verb::named("send_task").ok_or_else(|| ApiError::not_found(lang.nothing_here()))?;
-    let given = api.hub.call(&caller, verb, order).await?;
+    let given = api.hub.call(&caller, None, verb, order).await?;
     if let Some(number) = given["number"].as_i64() {
         api.store.credit_giving(TaskId(number), Decider::of(&caller))?;
     }

@@ -8,6 +8,7 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 
 use super::actions::Done;
+use crate::agent::workbuddy::{self, App};
 use crate::base::model::{Caller, SessionId, Subject, Tier};
 use crate::base::paths::tidy_path;
 use crate::front::http::{Api, ApiResult};
@@ -73,7 +74,11 @@ async fn choices(State(api): State<Api>, Path(session): Path<SessionId>) -> ApiR
             models: models.chain(Tier::ALL.map(|tier| tier.name().to_owned())).collect(),
         }
     };
-    let agents = places.iter().filter(|place| place.provider.is_none()).map(|place| agent(&place.agent)).collect();
+    let mut agents: Vec<_> = places.iter().filter(|it| it.provider.is_none()).map(|it| agent(&it.agent)).collect();
+    agents.retain(|agent| !api.backends.is_workbuddy(&agent.name));
+    if api.backends.is_workbuddy(workbuddy::NAME) && App::new(&api.config.get().hub.workbuddy).check().is_ok() {
+        agents.push(AgentView { name: workbuddy::NAME.into(), providers: Vec::new(), models: Vec::new() });
+    }
     Ok(Json(Choices { agents, folders }))
 }
 

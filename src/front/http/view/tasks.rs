@@ -186,7 +186,7 @@ async fn task(State(api): State<Api>, caller: Caller, lang: Lang, Path(id): Path
     let course = api.course(&caller, vec![store.task(id)?], lang).await?;
     let (task, notes) = (store.task(id)?, store.task_notes(id)?);
     let files_changed_at = store.turns_with_changes(id)?.into_iter().map(|(_, at)| at).max();
-    let mut artifacts = store.artifacts(id)?;
+    let mut artifacts = store.artifacts(id, "", usize::MAX)?;
     artifacts
         .retain(|it| files_changed_at.is_none() || matches!(it.kind, ArtifactKind::Outbox | ArtifactKind::Reported));
     let workspace = match (store.hub_task(id)?, store.latest_turn_of(id)?) {

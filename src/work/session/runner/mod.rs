@@ -27,9 +27,7 @@ use super::waits::Waits;
 use super::{AgentJob, AgentResult, SessionParts, Sessions, Signal, Timing, budget};
 use crate::agent::pane::Pane;
 use crate::agent::{Agent, AgentEvent, AgentEvents, PermissionRequest, TodoList};
-use crate::base::model::{
-    ConversationId, Post, Purpose, Role, RunsAs, SessionId, Time, ToolUse, Turn, TurnId, TurnState,
-};
+use crate::base::model::{ConversationId, Role, RunsAs, SessionId, Time, ToolUse, Turn, TurnId};
 use crate::library::briefing::Brief;
 use crate::store::{Result, STORE_RETRY, persist};
 use crate::workspace::changes::Watch;
@@ -293,9 +291,10 @@ impl Runner {
                 }
             }
             Event::Started(Ok(live)) => {
-                let conversation = live.conversation;
+                let (conversation, agent) = (live.conversation, live.name.clone());
                 self.process = Process::Up(live);
                 self.note_state();
+                super::unasked::tell_of_gap(parts, self.id, &agent)?;
                 report_lost_context(parts, conversation)?;
             }
             Event::Started(Err(error)) => {
@@ -357,6 +356,13 @@ impl Runner {
         if let Process::Down = self.process {
             self.finish_between_turns().await?;
         }
+        // The session has been given to WorkBuddy, which fetches its turns itself.
+        if parts.store.is_pull_worker(self.id)? {
+            self.agent_jobs.clear();
+            self.stoppers.clear();
+            self.shut_down().await;
+            return Ok(());
+        }
         self.finish_cut_off_turn().await?;
         if self.recycle {
             self.warm = !std::mem::take(&mut self.killed) && (self.warm || matches!(self.process, Process::Up(_)));
@@ -388,10 +394,13 @@ impl Runner {
             return self.start_turn(brief).await;
         }
         let mut next = parts.store.next_turn(self.id)?.filter(|_| !parts.workload.is_paused());
+        if next.is_some() && parts.store.awaits_checks(self.id)? {
+            next = None;
+        }
         if next.is_some()
             && let Some(objection) = budget::objection(parts, self.id)?
         {
-            self.hold_because(&objection)?;
+            self.sessions.hold_because(self.id, &objection)?;
             next = None;
         }
         let is_due = |agent_job: &AgentJob| match (agent_job.timing, &next) {
@@ -430,22 +439,6 @@ impl Runner {
             }
         }
         Ok(())
-    }
-
-    /// Holds the queued turns and tells their chats why. They are held rather than failed: they have not run, and can
-    /// once the cause is mended.
-    fn hold_because(&self, cause: &str) -> Result<()> {
-        let SessionParts { store, send_queue, config, .. } = self.parts();
-        store.atomically(|| {
-            let waiting = [store.turns_in(self.id, TurnState::Urgent)?, store.turns_in(self.id, TurnState::Queued)?];
-            let told = waiting.iter().flatten().filter(|turn| turn.thread.audience.is_chat());
-            let chats: std::collections::BTreeSet<_> = told.map(|turn| (turn.reply_to, turn.is_unattended())).collect();
-            for (chat, is_unattended) in chats {
-                let kept = if is_unattended { String::new() } else { config.get().language.kept_for_later() };
-                send_queue.post(chat, &Post::text(Purpose::Reply, format!("{cause}\n{kept}").trim_end()))?;
-            }
-            self.sessions.hold_queue(self.id, Some(cause))
-        })
     }
 
     fn start_jobs(&mut self, may_start: impl Fn(&AgentJob) -> bool) {

@@ -127,7 +127,7 @@ impl Runner {
             Process::Starting(id, _) => Some(self.sessions.agent_name(&self.parts().store.conversation(id)?)),
             _ => None,
         };
-        self.hold_because(&explain(&error, agent.as_deref(), self.parts().config.get().language))
+        self.sessions.hold_because(self.id, &explain(&error, agent.as_deref(), self.parts().config.get().language))
     }
 
     /// Restarts the idle clock, and stores what `/status` shows once the agent is gone.

@@ -18,7 +18,7 @@ use crate::work::session::brake::{self, Sign};
 use crate::work::session::ending::{Ending, conclude_and};
 use crate::work::session::news::{Step, announce};
 use crate::work::session::outage::Failure;
-use crate::work::session::{budget, material, mentions, notes, prompt, starting};
+use crate::work::session::{budget, material, mentions, notes, prompt, starting, unasked, unknown_tools};
 
 impl Runner {
     pub(super) fn prompt_for(&self, turn: &Turn, words: PromptText) -> Result<Option<Prompt>> {
@@ -181,6 +181,10 @@ impl Runner {
         }
         if let Process::Up(live) = &mut self.process {
             live.todos.follow(&event);
+            unknown_tools::note(&event, &live.name);
+            if let (Some(active), AgentEvent::Permit(request)) = (&mut self.active, &event) {
+                active.lookout.note_request(&request.subject);
+            }
         }
         let sign = Sign::of(&event, self.parts().config.get().language);
         if self.active.is_none() {
@@ -193,7 +197,14 @@ impl Runner {
                 self.on_request(event).await
             }
             (event, Some(active)) => {
+                let step = unasked::Step::of(&event);
                 let taken = active.on_event(event, &self.sessions.parts);
+                if let (Some(step), Process::Up(live)) = (step, &mut self.process)
+                    && !live.agent.asks_before_every_call()
+                {
+                    let (agent, parts) = (&live.name, &self.sessions.parts);
+                    persist(|| unasked::look_at(&step, agent, active, parts)).await;
+                }
                 self.apply_brake(sign).await;
                 taken
             }

@@ -51,7 +51,7 @@ impl Shell {
         let options = grants.iter().map(|grant| lang.grant(grant, window)).collect();
         let approval = self.record(triggers, None)?;
         let subject = Subject::Approval { session, approval, grants: grants.to_vec() };
-        let question = questions.ask(self.caller.chat.id, Menu { subject, title, options }, None)?;
+        let question = questions.ask(self.order.chat, Menu { subject, title, options }, None)?;
         store.hold_shell_run(self.run.id, question).map(|()| (approval, Some(question)))
     }
 }

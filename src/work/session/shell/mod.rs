@@ -1,4 +1,4 @@
-//! Runs the owner's own shell commands in a session's folder, beside its agent and not in its queue.
+//! Runs the owner's own shell commands and hub tasks' acceptance commands in a session's folder, beside its agent.
 //!
 //! A command is judged like an agent's, and one that may write has a checkpoint on either side. It is stored first,
 //! which is how `/stop` reaches it, and how the next daemon keeps the changes of one that a crash cut off.
@@ -14,7 +14,8 @@ pub use self::process::{Ending, Output};
 use super::file_jobs::for_agent;
 use super::{SessionParts, Sessions, gate};
 use crate::base::model::{
-    Caller, ChangeSet, Conversation, Decision, Direction, FileEdit, Post, Purpose, Time, ToolEffect, ToolUse,
+    Caller, ChangeSet, ChatId, Conversation, Decision, Direction, FileEdit, Person, Post, Purpose, ShellRunId, Time,
+    ToolEffect, ToolUse, Turn,
 };
 use crate::base::process::SpawnError;
 use crate::base::text::{excerpt, inline_code};
@@ -38,10 +39,26 @@ pub enum Outcome {
     },
 }
 
+/// For whom a command runs, and for how long at most.
+struct Order {
+    origin: Origin,
+    person: Person,
+    /// Where its approval is asked for.
+    chat: ChatId,
+    limit: Duration,
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    /// It was typed in a chat, where someone waits for it.
+    Chat,
+    Acceptance,
+}
+
 /// One command, from its approval to its end.
 struct Shell {
     sessions: Arc<Sessions>,
-    caller: Caller,
+    order: Order,
     conversation: Conversation,
     run: ShellRun,
     /// The command as it runs. The stored one has its secrets masked.
@@ -57,21 +74,43 @@ impl Sessions {
         caller: &Caller,
         command: String,
     ) -> store::Result<impl Future<Output = Outcome> + use<>> {
-        let (store, conversation) = (&self.parts.store, self.conversation(caller.session)?);
-        let run = store.shell_run(store.add_shell_run(caller.session, &conversation.workspace, &command)?)?;
+        let limit = Duration::from_secs(self.parts.config.get().shell.timeout_secs);
+        let order = Order { origin: Origin::Chat, person: caller.person, chat: caller.chat.id, limit };
+        self.store_shell_run(self.conversation(caller.session)?, command, order).map(|(_, outcome)| outcome)
+    }
+
+    /// Does the same for a hub task's acceptance command, in the folder of the turn that ended its attempt.
+    pub(in crate::work) fn run_acceptance_command(
+        self: &Arc<Self>,
+        turn: &Turn,
+        command: String,
+        limit: Duration,
+    ) -> store::Result<(ShellRunId, impl Future<Output = Outcome> + use<>)> {
+        let order = Order { origin: Origin::Acceptance, person: turn.person, chat: turn.reply_to, limit };
+        self.store_shell_run(self.parts.store.conversation(turn.conversation)?, command, order)
+    }
+
+    fn store_shell_run(
+        self: &Arc<Self>,
+        conversation: Conversation,
+        command: String,
+        order: Order,
+    ) -> store::Result<(ShellRunId, impl Future<Output = Outcome> + use<>)> {
+        let store = &self.parts.store;
+        let run = store.shell_run(store.add_shell_run(conversation.session, &conversation.workspace, &command)?)?;
         let call = ToolUse {
             id: format!("sh-{}", run.id),
-            name: "sh".into(),
+            name: if order.origin == Origin::Chat { "sh" } else { "acceptance" }.into(),
             input: serde_json::json!({"command": command}),
             effects: vec![ToolEffect::Shell { command: command.clone(), cwd: None }],
         };
-        let shell = Shell { sessions: self.clone(), caller: caller.clone(), conversation, run, command, call };
-        Ok(async move {
+        let shell = Shell { sessions: self.clone(), order, conversation, run, command, call };
+        Ok((shell.run.id, async move {
             let outcome = shell.carry_out().await;
             let set = if let Outcome::Ran { changed: Ok(set), .. } = &outcome { set.as_deref() } else { None };
             persist(|| end(&shell.parts().store, &shell.run, set, Time::now())).await;
             outcome
-        })
+        }))
     }
 
     /// Ends the commands that an earlier daemon left. What they had changed by then can be undone.
@@ -155,20 +194,20 @@ impl Shell {
     /// Puts the command to the approval policy. Without a `watch`, no checkpoint covers it.
     fn weigh<T>(&self, watch: Option<&CommandWatch>, ask: fn(&ToolUse, &CallContext) -> T) -> store::Result<T> {
         let cover = watch.map_or_else(|| Cover::new(&self.run.folder, None, |_, _| false), CommandWatch::cover);
-        gate::in_context(self.parts(), &self.conversation, self.caller.person, &cover, |it| ask(&self.call, it))
+        gate::in_context(self.parts(), &self.conversation, self.order.person, &cover, |it| ask(&self.call, it))
     }
 
     async fn execute(&self) -> Result<Output, SpawnError> {
         let SessionParts { config, supervisor, send_queue, .. } = self.parts();
-        let (lang, limit) = (config.get().language, Duration::from_secs(config.get().shell.timeout_secs));
+        let (lang, limit) = (config.get().language, self.order.limit);
         let stop = async {
-            if tokio::time::timeout(QUIET_WAIT, self.stopped()).await.is_err() {
+            if self.order.origin == Origin::Chat && tokio::time::timeout(QUIET_WAIT, self.stopped()).await.is_err() {
                 let shown = inline_code(&excerpt(&self.run.command));
                 let note = Post::text(Purpose::Notice, lang.command_still_runs(&shown, &lang.span(limit)));
                 // The note is of no use later, so it is not tried again if storage fails.
-                let _ = send_queue.post(self.caller.chat.id, &note);
-                self.stopped().await;
+                let _ = send_queue.post(self.order.chat, &note);
             }
+            self.stopped().await;
         };
         process::run(supervisor, &self.run, &self.command, limit, stop).await
     }

@@ -15,7 +15,7 @@ impl Api for Chat {
     fn read(body: &Value) -> Request {
         let mut request = Request {
             model: body["model"].as_str().unwrap_or_default().to_owned(),
-            effort: body["reasoning_effort"].as_str().map(Into::into),
+            effort: body["reasoning_effort"].as_str().or(body["reasoning"]["effort"].as_str()).map(Into::into),
             tools: list(&body["tools"]).filter_map(|tool| tool["function"]["name"].as_str()).map(Into::into).collect(),
             ..Request::default()
         };

@@ -63,7 +63,7 @@ pub struct Request {
 impl Request {
     /// Takes in a text of the user's role, which may be only the agent's own reminder.
     fn hear_user(&mut self, text: &str) {
-        let reminder = Regex::new("(?s)<system-reminder>.*?</system-reminder>").unwrap();
+        let reminder = Regex::new("(?s)<system-reminder[^>]*>.*?</system-reminder>|</?user_query>").unwrap();
         self.system.extend(reminder.find_iter(text).map(|found| found.as_str()));
         let (text, ours) = (
             reminder.replace_all(text, ""),
@@ -244,7 +244,10 @@ impl Default for Usage {
 
 async fn answer<A: Api>(State(shared): State<Arc<Shared>>, Json(body): Json<Value>) -> Response {
     let request = Request { body: body.to_string(), ..A::read(&body) };
-    let parts = shared.script.lock()(&request);
+    // CodeBuddy asks for a title beside each message until it has one, which no script should have to tell apart.
+    let is_for_title = request.tools.is_empty() && request.last_user_text.starts_with("<session>");
+    let request = if is_for_title { Request::default() } else { request };
+    let parts = if is_for_title { vec![Part::text("A title")] } else { shared.script.lock()(&request) };
     shared
         .journal
         .note(format!("llm: {}{:?} {:?} gets {parts:?}", request.notes, request.last_user_text, request.tool_results));

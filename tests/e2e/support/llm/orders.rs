@@ -5,12 +5,13 @@
 //! | `run COMMAND` | runs it in bash, then says `got: ` and the output |
 //! | `call TOOL JSON` | calls the tool, then says `got: ` and the result |
 //! | `write PATH TEXT` | writes the file with the agent's tool for that, then says `got: ` and the result |
+//! | `read PATH` | reads the file with the agent's tool for that, then says `got: ` and the result |
 //! | `start COMMAND` | runs it as a background job, then says `got: ` and what it was told |
 //! | `delegate ORDER` | hands that order to a subagent, then says `got: ` and what it was told |
 //! | `ask one`, `ask several` | asks `Which colour?` with `red`, `green` and `blue`, then says `got: ` and the answer |
 //! | `say WORDS` | says just those |
 //! | `hold NAME` | says `NAME begun`, waits at that gate, then says ` and finished` |
-//! | `fail STATUS` | is refused with that HTTP status |
+//! | `fail STATUS`, `fail STATUS (WORDS)` | is refused with that HTTP status |
 //! | `cut` | says `half a sentence`, and the connection breaks |
 //! | anything else | echoes it |
 //!
@@ -70,9 +71,14 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
     let named = request.last_user_text.split_once("]\n\n").filter(|(speaker, _)| speaker.starts_with("[群聊"));
     let order = named.map_or(request.last_user_text.as_str(), |(_, order)| order);
     let order = order.lines().last().filter(|_| is_subagent).unwrap_or(order);
+    // Some agents join a message that failed to the next one.
+    if order.starts_with("fail ") && order.split_once(')').is_some_and(|(_, next)| !next.is_empty()) {
+        return echo(request);
+    }
     match order.split_once(' ').unwrap_or((order, "")) {
-        ("run" | "start" | "delegate" | "call" | "write", _) if request.answered => vec![Part::text("woken")],
+        ("run" | "start" | "delegate" | "call" | "write" | "read", _) if request.answered => vec![Part::text("woken")],
         ("run", command) => vec![request.run(command)],
+        ("read", path) => vec![request.read(path)],
         ("start", command) => vec![request.start(command)],
         ("delegate", order) => vec![request.delegate(order)],
         ("ask", how @ ("one" | "several")) => {
@@ -90,7 +96,12 @@ fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
         ("hold", name) => {
             vec![Part::text(format!("{name} begun")), Part::Wait(gates.named(name)), Part::text(" and finished")]
         }
-        ("fail", status) => vec![Part::HttpError(status.parse().expect("an HTTP status"), "scripted failure".into())],
+        ("fail", how) => {
+            let (status, words) = how.split_once(" (").unwrap_or((how, "scripted failure"));
+            let error = Part::HttpError(status.parse().expect("an HTTP status"), words.trim_end_matches(')').into());
+            // Qwen Code waits before a retry unless it is told this.
+            vec![Part::Header("retry-after-ms".into(), "1".into()), error]
+        }
         ("cut", "") => vec![Part::text("half a sentence"), Part::Disconnect],
         _ => echo(request),
     }

@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Part, Request};
+use super::{Part, Request, list};
 
 impl Request {
     pub fn run(&self, command: &str) -> Part {
         if self.offers("Bash") {
             Part::tool("Bash", json!({"command": command}))
+        } else if self.offers("run_shell_command") {
+            Part::tool("run_shell_command", json!({"command": command, "is_background": false}))
         } else if self.offers("exec_command") {
             Part::tool("exec_command", json!({"cmd": command}))
         } else if self.scripts() {
@@ -36,6 +38,8 @@ impl Request {
         } else if self.scripts() {
             let name = format!("errand_{}", self.user_texts.len());
             Part::tool("collaboration__spawn_agent", json!({"task_name": name, "message": order, "fork_turns": "none"}))
+        } else if self.offers("run_shell_command") {
+            Part::tool("agent", json!({"description": "An errand", "prompt": order, "run_in_background": false}))
         } else if self.offers("task") {
             Part::tool("task", json!({"context": "An errand", "tasks": [{"task": order}]}))
         } else {
@@ -45,9 +49,10 @@ impl Request {
 
     pub fn ask(&self, question: &str, options: &[&str], several: bool) -> Part {
         let options: Vec<_> = options.iter().map(|label| json!({"label": label, "description": label})).collect();
-        if self.offers("AskUserQuestion") {
-            let question = json!({"question": question, "header": "Pick", "options": options, "multiSelect": several});
-            Part::tool("AskUserQuestion", json!({"questions": [question]}))
+        if let Some(tool) = ["AskUserQuestion", "ask_user_question"].into_iter().find(|tool| self.offers(tool)) {
+            let key = if self.takes(tool, "multi_select") { "multi_select" } else { "multiSelect" };
+            let question = json!({"question": question, "header": "Pick", "options": options, key: several});
+            Part::tool(tool, json!({"questions": [question]}))
         } else if let Some(tool) = self.tools.iter().find(|tool| tool.ends_with("__request_user_input")) {
             let question = json!({"id": "q", "question": question, "header": "Pick", "options": options});
             Part::tool(tool, json!({"questions": [question]}))
@@ -59,8 +64,12 @@ impl Request {
 
     /// Codex ends the file with a line break, and the others do not.
     pub fn write(&self, path: &str, text: &str) -> Part {
-        if self.offers("Write") {
-            Part::tool("Write", json!({"file_path": path, "content": text}))
+        if self.takes("Write", "path") {
+            Part::tool("Write", json!({"path": path, "content": text}))
+        } else if let Some(tool) = ["Write", "write_file"].into_iter().find(|tool| self.offers(tool)) {
+            Part::tool(tool, json!({"file_path": path, "content": text}))
+        } else if self.takes("write", "filePath") {
+            Part::tool("write", json!({"filePath": path, "content": text}))
         } else if self.offers("exec_command") {
             let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
             self.run(&format!("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\nEOF"))
@@ -70,6 +79,12 @@ impl Request {
         } else {
             Part::tool("write", json!({"path": path, "content": text}))
         }
+    }
+
+    pub fn read(&self, path: &str) -> Part {
+        let tool = ["Read", "read_file"].into_iter().find(|tool| self.offers(tool)).unwrap_or("read");
+        let key = ["path", "filePath"].into_iter().find(|key| self.takes(tool, key)).unwrap_or("file_path");
+        Part::tool(tool, json!({key: path}))
     }
 
     /// `send_file` also finds `mcp__wecrew__send_file`. A tool that is not on offer is called all the same.
@@ -83,13 +98,26 @@ impl Request {
             return script(&format!("mcp__wecrew__{name}"), &arguments, ".content[0].text");
         }
         let ending = format!("_{name}");
-        let longer = self.tools.iter().find(|tool| tool.starts_with("mcp_") && tool.ends_with(&ending));
+        let is_served = |tool: &&String| tool.starts_with("mcp_") || tool.starts_with("wecrew_");
+        let longer = self.tools.iter().filter(is_served).find(|tool| tool.ends_with(&ending));
+        // CodeBuddy has one tool through which it calls those of MCP servers.
+        if self.offers("DeferExecuteTool") && longer.is_none() && !self.offers(name) {
+            let call = json!({"toolName": format!("mcp__wecrew__{name}"), "params": arguments});
+            return Part::tool("DeferExecuteTool", call);
+        }
         Part::tool(longer.filter(|_| !self.offers(name)).map_or(name, String::as_str), arguments)
     }
 
     /// Whether this is a Codex model that calls its tools from a script.
     fn scripts(&self) -> bool {
         self.offers("functions__exec")
+    }
+
+    /// Whether a tool has a parameter of this name, at any depth. Only chat completions are looked into.
+    fn takes(&self, tool: &str, parameter: &str) -> bool {
+        let body: Value = self.body.parse().unwrap();
+        let function = list(&body["tools"]).map(|it| &it["function"]).find(|function| function["name"] == tool);
+        function.is_some_and(|function| function["parameters"].to_string().contains(&format!("\"{parameter}\":")))
     }
 
     fn offers(&self, name: &str) -> bool {

@@ -1,5 +1,6 @@
 //! A scratch computer for the real agents to run on: its own home, PATH and environment.
 
+mod acp;
 mod claude;
 mod codex;
 mod omp;
@@ -40,7 +41,12 @@ pub enum Agent {
     ScriptingCodex,
     /// `omp acp` under the name `acp`, with the models of [`Agent::Omp`].
     Acp,
-    /// All four, of which omp is the default.
+    /// Qwen Code with the models `mock-1` and `mock-2`, as are the next three.
+    Qwen,
+    Kimi,
+    OpenCode,
+    CodeBuddy,
+    /// omp, which is the default, Claude Code, Codex and `omp acp`.
     All,
     None,
 }
@@ -118,6 +124,10 @@ impl Sandbox {
             Agent::Codex => codex::install(self, "model = 'mock-1'", llm),
             Agent::ScriptingCodex => codex::install(self, "", llm),
             Agent::Acp => omp::configure(self, agent, llm),
+            Agent::Qwen => acp::install_qwen(self, llm),
+            Agent::Kimi => acp::install_kimi(self, llm),
+            Agent::OpenCode => acp::install_opencode(self, llm),
+            Agent::CodeBuddy => acp::install_codebuddy(self, llm),
             Agent::All => [Agent::Omp, Agent::Claude, Agent::Codex].into_iter().for_each(|one| self.install(one, llm)),
             Agent::None => {}
         }

@@ -1,4 +1,4 @@
-//! Serves a stored file to the page.
+//! Serves a file.
 
 use std::path::Path;
 
@@ -9,8 +9,8 @@ use futures_util::stream;
 use infer::MatcherType;
 use tokio::io::AsyncReadExt;
 
+use super::{ApiError, ApiResult};
 use crate::base::text::Lang;
-use crate::front::http::{ApiError, ApiResult};
 
 const CHUNK: usize = 64 << 10;
 

@@ -120,7 +120,8 @@ impl Uses {
                 let percent = 100.0 * context_tokens as f64 / context_window.max(1) as f64;
                 lines.push(lang.model_line(&model.map_or_else(|| lang.unknown(), |model| model.to_string())));
                 lines.extend(effort.map(|effort| lang.effort_line(effort.name())));
-                lines.push(lang.context_lines(messages, context_tokens, context_window, percent));
+                lines.push(lang.messages_line(messages));
+                lines.extend((context_window > 0).then(|| lang.context_line(context_tokens, context_window, percent)));
                 lines.extend(
                     auto_compaction.map(|on| if on { lang.auto_compaction_on() } else { lang.auto_compaction_off() }),
                 );

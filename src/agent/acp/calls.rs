@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
 };
 use serde_json::Value;
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, gemini};
 use super::effects::texts_of;
 
 /// The keys under which agents put a tool's name in `_meta`.
@@ -40,6 +40,9 @@ impl Calls {
         let (id, earlier) = (call.tool_call_id.clone(), self.0.remove(&call.tool_call_id));
         let (name, is_announced) = earlier.map(|open| (open.call.name, open.is_announced)).unwrap_or_default();
         call.name = call.name.take().or(name).or_else(|| name_of(&call.title, call.meta.as_ref(), dialect));
+        if dialect == Dialect::Gemini {
+            gemini::describe(&mut call);
+        }
         let is_whole = has_input(call.raw_input.as_ref())
             || (call.raw_input.is_none() && call.status == ToolCallStatus::InProgress);
         self.0.insert(id.clone(), Open { call, is_announced });
@@ -69,6 +72,9 @@ impl Calls {
         call.name = name_of(&title.unwrap_or_default(), meta.as_ref(), dialect).or(call.name);
         keep_what_is_known(&mut fields, &call);
         call.update(fields);
+        if dialect == Dialect::Gemini {
+            gemini::describe(&mut call);
+        }
         // Kimi Code gives a subagent's command only as text to show.
         if let (Dialect::Kimi, ToolKind::Execute, None) = (dialect, call.kind, &call.raw_input) {
             let texts: Vec<_> = texts_of(&call).collect();

@@ -22,6 +22,7 @@ const USUAL_WORDS: [(u16, &[&str]); 3] = [
             "invalid api key",
             "incorrect api key",
             "invalid x-api-key",
+            "api key not valid",
             "authentication fail",
             "invalid authentication",
         ],

@@ -10,7 +10,7 @@ use super::choices::Choices;
 use super::dialect::Dialect;
 use crate::agent::Launch;
 use crate::agent::literal::SkillNames;
-use crate::base::model::{Ability, AgentState};
+use crate::base::model::{Ability, AgentState, ModelName};
 
 const FILE: &str = "acp.json";
 const COMPACT_COMMANDS: [&str; 2] = ["compact", "compress"];
@@ -26,6 +26,8 @@ pub struct Known {
     /// Whether the agent is omp, which is known to report usage before it has done so.
     pub is_omp: bool,
     pub choices: Choices,
+    /// The model that last answered, where an agent names that and offers no choice.
+    pub last_model: Option<ModelName>,
     /// The agent's slash commands. Absent until it has sent any.
     pub commands: Option<Vec<AvailableCommand>>,
     pub our_tools: Vec<String>,
@@ -82,6 +84,10 @@ impl Known {
         SkillNames::known(self.commands.iter().flatten().map(name))
     }
 
+    pub fn model(&self) -> Option<ModelName> {
+        self.choices.model().or_else(|| self.last_model.clone())
+    }
+
     pub(super) fn can_resume(&self) -> bool {
         self.capabilities.load_session || self.capabilities.session_capabilities.resume.is_some()
     }
@@ -111,7 +117,7 @@ impl Known {
             (Ability::Terminal, false),
         ];
         AgentState {
-            model: self.choices.model(),
+            model: self.model(),
             effort: self.choices.effort(),
             messages,
             context_tokens,

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::calls::{Calls, Change};
 use super::choices::Choices;
-use super::dialect::Dialect;
+use super::dialect::{Dialect, gemini};
 use super::effects::{text_of, tool_use};
 use super::failure::{self, Arrival, of_prompt};
 use super::known::Known;
@@ -169,6 +169,9 @@ impl AcpRuns {
     pub fn on_response(&mut self, response: Result<PromptResponse, Error>, goes_on: bool) {
         let Some(run) = &mut self.current else { return };
         let usage = response.as_ref().ok().and_then(|response| response.usage.as_ref()).map(tokens);
+        if let Some(model) = response.as_ref().ok().and_then(|response| gemini::model_in(response.meta.as_ref())) {
+            self.known.send_modify(|known| known.last_model = Some(model));
+        }
         let reports_usage = self.known.borrow().is_omp || self.known.borrow().record.reports_usage;
         let lacks_usage = reports_usage && usage.is_none() && !run.has_step_usage;
         let arrival = Arrival { is_whole: run.pieces == 1, lacks_usage };
@@ -189,8 +192,7 @@ impl AcpRuns {
         if let Some(reply) = run.compaction.take() {
             let Run { text: said, step_usage, .. } = self.current.take().unwrap_or_default();
             if !step_usage.is_empty() {
-                self.events
-                    .push(AgentEvent::Spent(Spent { model: self.known.borrow().choices.model(), usage: step_usage }));
+                self.events.push(AgentEvent::Spent(Spent { model: self.known.borrow().model(), usage: step_usage }));
             }
             return drop(reply.send(self.on_compacted(end, &said)));
         }
@@ -217,7 +219,7 @@ impl AcpRuns {
         let has_any = |run: &&mut Run| !run.text.is_empty() || !run.step_usage.is_empty();
         if let Some(run) = self.current.as_mut().filter(|run| has_any(run) && run.compaction.is_none()) {
             let (text, usage) = (std::mem::take(&mut run.text), std::mem::take(&mut run.step_usage));
-            let (interim, model) = (interim || text.is_empty(), self.known.borrow().choices.model());
+            let (interim, model) = (interim || text.is_empty(), self.known.borrow().model());
             run.pieces = 0;
             self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage }));
         }
@@ -350,7 +352,7 @@ impl AcpRuns {
         });
         let known = self.known.borrow();
         known.save();
-        let (interim, model) = (text.is_empty(), known.choices.model());
+        let (interim, model) = (text.is_empty(), known.model());
         self.events.push(AgentEvent::Message(AgentMessage { text, interim, model, usage }));
     }
 }

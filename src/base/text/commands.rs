@@ -63,9 +63,10 @@ messages! {
     queued_line(count: u32) => "排队：{count} 条", "Queued: {count}";
     workspace_line(path: &str) => "目录：{path}", "Folder: {path}";
     model_line(model: &str) => "模型：{model}", "Model: {model}";
-    context_lines(messages: u64, used: u64, window: u64, percent: f64) =>
-        "消息：{messages} 条\n上下文：{used} / {window} token（{percent:.1}%）",
-        "Messages: {messages}\nContext: {used} / {window} tokens ({percent:.1}%)";
+    messages_line(messages: u64) => "消息：{messages} 条", "Messages: {messages}";
+    context_line(used: u64, window: u64, percent: f64) =>
+        "上下文：{used} / {window} token（{percent:.1}%）",
+        "Context: {used} / {window} tokens ({percent:.1}%)";
     auto_compaction_on() => "自动压缩：开", "Auto-compaction: on";
     auto_compaction_off() => "自动压缩：关", "Auto-compaction: off";
     agent_not_ready() => "agent 还在启动，或在等别的会话让出位置。", "The agent is starting, or waiting for another session to make room.";

@@ -2,6 +2,7 @@
 //!
 //! The protocol leaves it to the agent which calls it asks about, and several ask about next to none by default.
 
+pub mod gemini;
 mod opencode;
 mod qwen;
 

@@ -21,6 +21,7 @@ export class HubError extends Error {
 
 /** @type {typeof Types.connect} */
 export function connect({ url = "http://127.0.0.1:18492", token, fetch = globalThis.fetch }) {
+  if (!token) throw new TypeError("connect needs a token, which `wecrew web --token` prints");
   /** @param {string} method @param {string} path @param {object} given @param {AbortSignal} [signal] */
   async function request(method, path, given, signal) {
     const address = new URL(`/api/hub${path}`, url);

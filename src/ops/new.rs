@@ -124,6 +124,14 @@ impl Uses {
             };
             let named: Vec<_> = matching(&models, word).into_iter().filter(is_named).collect();
             let [model] = named[..] else {
+                // It is no model of this agent's, so it meant the agent of that name.
+                if named.is_empty() && ops.backends.means_model(&keyword(word)) {
+                    if rest.is_empty() {
+                        let dropped = ops.store.set_turn_state(turn.id, TurnState::Dropped);
+                        dropped.map_err(|error| AgentError::Refused(error.to_string()))?;
+                    }
+                    return Ok(Some(ops.lang.agent_missing(&keyword(word))));
+                }
                 let looks_like_one = named.len() > 1 || (word.contains('-') && word.contains(char::is_numeric));
                 return Ok(looks_like_one.then(|| ops.lang.not_taken_for_model(word)));
             };

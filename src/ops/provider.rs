@@ -88,7 +88,7 @@ impl Uses {
         }
         let by_name = all.iter().find(|place| place.provider.as_ref().is_some_and(|name| fold(name) == wanted));
         let by_number = || all.get(wanted.parse::<usize>().ok()?.checked_sub(1)?);
-        let of_agent = || self.backends.names().find(|name| *name == wanted);
+        let of_agent = || self.backends.names().find(|name| *name == wanted && !self.backends.means_model(name));
         let of_agent = || of_agent().map(|agent| Destination { agent: agent.into(), provider: None });
         if let Some(place) = by_name.or_else(by_number).cloned().or_else(of_agent) {
             return Ok(place);

@@ -94,7 +94,7 @@ impl Uses {
             });
             found.sort_by_key(|(_, past)| std::cmp::Reverse(past.changed_at));
             found.truncate(MOST_OFFERED);
-            lines.push(if found.is_empty() { lang.nothing_to_resume() } else { lang.resume_heading() });
+            lines.insert(0, if found.is_empty() { lang.nothing_to_resume() } else { lang.resume_heading() });
             let options: Vec<_> = found.iter().map(label).collect();
             Ok(Reply {
                 offer: (!found.is_empty()).then_some((Subject::Resume(found), options)),

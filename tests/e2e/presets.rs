@@ -59,3 +59,10 @@ fn a_tool_that_wecrew_does_not_know_is_logged_once() {
     assert_eq!(bot.log().matches("whose effects wecrew does not know").count(), 1, "{}", bot.log());
     assert!(bot.log().contains("omp called the tool \"teleport\""));
 }
+
+#[test]
+fn a_preset_that_is_not_installed_is_no_message_for_the_model() {
+    let bot = Bot::start();
+    bot.exchange("/new Gemini", "没有找到 gemini");
+    assert_eq!(bot.context_at("hello"), [""; 0]);
+}

@@ -12,7 +12,8 @@ use crate::agent::errors::of_model_call;
 const LONGEST_ERROR: usize = 4000;
 
 /// What providers say with a status.
-const USUAL_WORDS: [(u16, &[&str]); 3] = [
+const USUAL_WORDS: [(u16, &[&str]); 4] = [
+    (402, &["insufficient balance", "余额不足"]),
     (429, &["rate limit", "too many requests"]),
     (403, &["forbidden", "request not allowed", "territory not supported", "location is not supported"]),
     (
@@ -53,7 +54,11 @@ pub fn of_prompt(error: &Error) -> AgentError {
         _ if data["code"] == "provider.rate_limit" => Some(429),
         given => given.or_else(|| status_in(cause)),
     };
-    of_model_call(status, cause)
+    match status {
+        // A spent balance is known by its status, which the text must then begin with.
+        Some(402) if !cause.starts_with("402") => of_model_call(status, &format!("402 {cause}")),
+        _ => of_model_call(status, cause),
+    }
 }
 
 pub fn of_request(error: &Error) -> AgentError {
@@ -103,6 +108,7 @@ mod tests {
         for (error, expected) in [
             (Error::auth_required(), NotSignedIn("Authentication required".into())),
             (Error::internal_error().data(json!({"details": "429 slow down"})), RateLimited("429 slow down".into())),
+            (Error::new(-32603, "Insufficient Balance"), Provider("402 Insufficient Balance".into())),
             (Error::internal_error().data(json!("boom")), Provider("boom".into())),
             (Error::new(-32603, "Internal error: 401 bad key").data(json!([1])), NotSignedIn("401 bad key".into())),
             (Error::new(-32603, "no").data(json!({"code": "provider.rate_limit"})), RateLimited("no".into())),

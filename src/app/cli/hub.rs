@@ -144,13 +144,18 @@ fn prose(text: &str) -> Result<String, &'static str> {
 
 /// Reads a JSON object that is given as it is, or as the name of a file.
 fn object(given: &str) -> Result<Map<String, Value>, String> {
-    let text = match given.trim_start().starts_with('{') {
+    let text = match given.trim_start().starts_with(['{', '[']) {
         true => given.into(),
         false => std::fs::read(expand_tilde(given.as_ref()))
             .map(|bytes| decode(&bytes, None).text.into_owned())
-            .map_err(|error| error.to_string())?,
+            .map_err(|error| format!("it is neither a JSON object nor a file that can be read ({error})"))?,
     };
-    serde_json::from_str(&text).map_err(|error| error.to_string())
+    let hint = if text.contains(['“', '”', '：', '，']) {
+        "; JSON takes only ASCII quotes, colons and commas"
+    } else {
+        ""
+    };
+    serde_json::from_str(&text).map_err(|error| format!("{error}{hint}"))
 }
 
 /// Returns a parameter's value as JSON, if it was given. A list is given item by item, or as one JSON array.

@@ -11,13 +11,15 @@ use tokio::time::{Instant, sleep};
 use super::{bridge, hub, print};
 use crate::base::config::Home;
 use crate::base::model::{Check, CheckOutcome, TaskState};
-use crate::base::text::{Lang, excerpt};
+use crate::base::text::Lang;
 use crate::work::hub::{BlockerKind, Detail};
 
 /// Each wait is this short, so that an approval is soon told of.
 const WAIT_SECS: u64 = 2;
 /// How long a daemon may stay away. It is long enough for a reload or a service's restart.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// How long a task may be queued before the caller is told so.
+const QUIET_WAIT: Duration = Duration::from_secs(15);
 const RETRY: Duration = Duration::from_millis(500);
 
 /// What `run` needs to know of a task.
@@ -26,6 +28,7 @@ const RETRY: Duration = Duration::from_millis(500);
 struct Task {
     task_id: String,
     status: TaskState,
+    session: String,
     blockers: Vec<Blocker>,
     checks: Vec<Check>,
     /// They are left out in brief.
@@ -55,6 +58,7 @@ async fn settled(home: &Home, sent: &Task, lang: Lang) -> anyhow::Result<(String
     let detail = if sent.events.is_some() { Detail::Full } else { Detail::Brief };
     let arguments = json!({"taskId": sent.task_id, "waitSeconds": WAIT_SECS, "detail": detail});
     let (mut heard_at, mut told) = (Instant::now(), None);
+    let mut queue_notice_at = Some(heard_at + QUIET_WAIT);
     loop {
         let text = match hub::exchange(home, "wait", arguments.clone(), lang).await {
             Ok(response) => bridge::text(response)?,
@@ -72,8 +76,11 @@ async fn settled(home: &Home, sent: &Task, lang: Lang) -> anyhow::Result<(String
         }
         let approval = blocker(BlockerKind::Approval);
         if let Some(what) = approval.as_ref().filter(|_| approval != told) {
-            eprintln!("{}", lang.hub_run_awaits_approval(&excerpt(what)));
+            eprintln!("{}", lang.hub_run_awaits_approval(what));
         }
         told = approval;
+        if task.status == TaskState::Queued && queue_notice_at.take_if(|due| *due <= heard_at).is_some() {
+            eprintln!("{}", lang.hub_run_is_queued(&task.session));
+        }
     }
 }

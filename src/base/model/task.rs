@@ -37,6 +37,11 @@ pub struct Task {
 }
 
 impl Task {
+    /// Returns its objective's first paragraph, which names it. The terms of a hub task follow that.
+    pub fn opening(&self) -> &str {
+        self.objective.trim_start().split("\n\n").next().unwrap_or_default()
+    }
+
     /// Returns whether a person may start another attempt, with feedback or with the answer to its `NEED:`.
     pub fn can_be_sent_back(&self) -> bool {
         let has_ended = matches!(self.state, TaskState::NeedsReview | TaskState::Blocked | TaskState::Failed);

@@ -18,15 +18,27 @@ messages! {
     hub_too_many_commands(most: usize) => "acceptanceCommands 最多 {most} 条。请把它们写进一个脚本。", "acceptanceCommands takes at most {most}. Put them into a script.";
     hub_schema_too_large(most: usize) => "outputSchema 最多 {most} KB。请去掉说明文字和用不到的定义。", "outputSchema may have at most {most} KB. Leave out descriptions and unused definitions.";
     hub_bad_schema(why: &str) =>
-        "outputSchema 不是可用的 JSON Schema：{why}。$ref 只能指向它自己的内容。",
-        "outputSchema is no usable JSON Schema: {why}. A $ref can point only within it.";
+        "outputSchema 不是可用的 JSON Schema：{why}。请改正后再发。",
+        "outputSchema is no usable JSON Schema: {why}. Mend it and send the task again.";
+    hub_schema_is_not_for_text() =>
+        "output 是 text，但 outputSchema 的 type 不是 string，所以永远对不上。请去掉 output，或者改成 json。",
+        "The output is text, but outputSchema's type is not string, so nothing would fit. Leave output out, or make it json.";
+    hub_schema_is_an_example() =>
+        r#"outputSchema 里没有 JSON Schema 的关键字，什么都能通过。它的写法是 {{"type":"object","properties":{{"name":{{"type":"string"}}}}}}。"#,
+        r#"outputSchema has no keyword of JSON Schema, so anything would fit. One looks like {{"type":"object","properties":{{"name":{{"type":"string"}}}}}}."#;
+    hub_empty_command() =>
+        "acceptanceCommands 里有一条是空的，什么也检查不了。是不是有变量没有设置？",
+        "One of the acceptanceCommands is empty, and would check nothing. Is a variable unset?";
+    hub_run_is_queued(session: &str) =>
+        "任务还在排队，会话 {session} 可能在忙，或者在等审批。`wecrew hub tasks` 可以查看。",
+        "The task is still queued; session {session} may be busy, or wait for an approval. `wecrew hub tasks` shows.";
     hub_evidence_needed() =>
         "evidence 不能为空：请写明你检查了什么。只有验收命令全部通过时才可以不写。",
         "evidence must not be empty: say what you checked. It can be left out only when all acceptance commands have passed.";
     hub_not_its_artifact(path: &str, key: &str) => "{path} 不是任务 {key} 的产物。list_artifacts 可以查看。", "{path} is no artifact of task {key}. list_artifacts shows them.";
     hub_artifact_is_gone(path: &str) => "产物 {path} 已被删除，或者不是普通文件。", "The artifact {path} has been deleted, or is no ordinary file.";
     hub_artifact_leads_elsewhere(path: &str) => "产物 {path} 是指向工作区之外的链接，不提供下载。", "The artifact {path} is a link that leads out of the workspace, and is not served.";
-    hub_run_awaits_approval(what: &str) => "任务在等主人在聊天里审批：{what}", "The task waits for the owner's approval, in their chat: {what}";
+    hub_run_awaits_approval(what: &str) => "任务在等主人审批（在聊天、网页或 `wecrew chat` 里）：\n{what}", "The task waits for the owner's approval, in their chat, on the page or in `wecrew chat`:\n{what}";
     hub_run_left(key: &str) =>
         "不再等待，任务 {key} 没有被取消。`wecrew hub wait {key}` 接着等，`wecrew hub cancel {key}` 取消。",
         "No longer waiting; task {key} is not cancelled. `wecrew hub wait {key}` waits on, and `wecrew hub cancel {key}` cancels it.";

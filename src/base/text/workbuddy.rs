@@ -5,8 +5,8 @@ messages! {
         "WorkBuddy 没有启用。启用后它会开一个调试端口，这台电脑上的任何程序都能通过它控制 WorkBuddy。可以接受的话，把 hub.workbuddy.enabled 设为 true（聊天里发 /config set hub.workbuddy.enabled true）。",
         "WorkBuddy is switched off. It would open a debugging port, through which any program on this computer can control it. If you accept that, set hub.workbuddy.enabled to true (in chat, /config set hub.workbuddy.enabled true).";
     workbuddy_not_installed(program: &str) =>
-        "没有找到 WorkBuddy 的程序 {program}。请安装它，或者在 hub.workbuddy.app 里写明位置。",
-        "WorkBuddy's program {program} was not found. Install it, or give its place in hub.workbuddy.app.";
+        "没有找到 WorkBuddy 的程序 {program}。wecrew 只能驱动它的 Mac 版；请安装它，或者在 hub.workbuddy.app 里写明位置。",
+        "WorkBuddy's program {program} was not found. wecrew can drive only its Mac app; install that, or give its place in hub.workbuddy.app.";
     workbuddy_is_closed() => "WorkBuddy 没有在运行，有任务时 wecrew 会启动它。", "WorkBuddy is not running. wecrew starts it when there is work.";
     workbuddy_lacks_port(port: u16) =>
         "WorkBuddy 在运行，但没有开调试端口 {port}。有任务、且它的会话都已结束时，wecrew 会重启它一次。",

@@ -74,7 +74,7 @@ impl Reviews {
     pub fn task_line(&self, task: &Task) -> OpResult<String> {
         let (worker, state) = (self.store.session(task.worker)?.name, self.lang.task_state(task.state));
         let why = task.problem.as_ref().map(|problem| format!("\n   {}", excerpt(&self.lang.problem(problem))));
-        Ok(format!("#{} {state} · .{worker} · {}{}", task.id, excerpt(&task.objective), why.unwrap_or_default()))
+        Ok(format!("#{} {state} · .{worker} · {}{}", task.id, excerpt(task.opening()), why.unwrap_or_default()))
     }
 
     pub fn is_in_sight(&self, caller: &Caller, chat: ChatId) -> OpResult<bool> {

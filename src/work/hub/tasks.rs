@@ -48,7 +48,7 @@ impl Hub {
             worktree: order.worktree,
             output: order.output.or(schema.is_some().then_some(OutputKind::Json)),
             schema,
-            acceptance: filled(&order.acceptance_commands),
+            acceptance: order.acceptance_commands.clone(),
         };
         let lang = self.lang();
         let fault = match &terms.schema {
@@ -58,6 +58,12 @@ impl Hub {
             _ if order.acceptance_commands.len() > MOST_ACCEPTANCE_COMMANDS => {
                 Some(lang.hub_too_many_commands(MOST_ACCEPTANCE_COMMANDS))
             }
+            // An unset variable in a script must not pass for a check.
+            _ if terms.acceptance.iter().any(|command| command.trim().is_empty()) => Some(lang.hub_empty_command()),
+            Some(schema) if terms.output == Some(OutputKind::Text) && !output::allows_text(schema) => {
+                Some(lang.hub_schema_is_not_for_text())
+            }
+            Some(schema) if output::is_an_example(schema) => Some(lang.hub_schema_is_an_example()),
             Some(schema) if schema.to_string().len() > MOST_SCHEMA_BYTES => {
                 Some(lang.hub_schema_too_large(MOST_SCHEMA_BYTES >> 10))
             }

@@ -13,7 +13,10 @@ use crate::work::team::Recruit;
 const SHOWN_CHARS: usize = 200;
 
 impl Hub {
-    pub(super) async fn ensure_workspace(&self, wish: EnsureWorkspace) -> HubResult<Workspace> {
+    pub(super) async fn ensure_workspace(&self, mut wish: EnsureWorkspace) -> HubResult<Workspace> {
+        let spelt_right =
+            |agent: &String| self.backends.choices().find(|known| known.eq_ignore_ascii_case(agent.trim()));
+        wish.agent = wish.agent.as_ref().and_then(spelt_right).map(str::to_owned).or(wish.agent);
         let folder = self.folder(&wish.workspace)?;
         if let Some(agent) = wish.agent.as_ref().filter(|agent| self.backends.choices().all(|known| known != *agent)) {
             let known = self.backends.choices().collect::<Vec<_>>().join(", ");

@@ -178,7 +178,7 @@ fn helper_lines(parts: &SessionParts, caller: &Caller) -> Result<Vec<String>> {
     }
     let mut lines = Vec::new();
     for task in tasks.iter().take(MOST_HELPERS) {
-        lines.push(lang.helper_has(&store.session(task.worker)?.name, &excerpt(&task.objective)));
+        lines.push(lang.helper_has(&store.session(task.worker)?.name, &excerpt(task.opening())));
         lines.push(format!("  {}", helper_step(parts, caller, task)?));
     }
     lines.extend((tasks.len() > MOST_HELPERS).then(|| lang.and_more(tasks.len() - MOST_HELPERS)));

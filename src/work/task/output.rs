@@ -1,6 +1,6 @@
 //! Reads a hub task's output from its worker's report, and checks it against the caller's JSON Schema.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::report;
 use crate::base::model::{OutputKind, Terms};
@@ -9,10 +9,31 @@ use crate::base::text::clip;
 /// The most faults that are named, and the most characters of each. A fault quotes the value, which may be huge.
 const MOST_FAULTS: usize = 5;
 const MOST_FAULT_CHARS: usize = 300;
+/// Parts of the keywords that a value of any type can pass, such as `maxLength` and `patternProperties`.
+const PARTIAL_KEYWORDS: [&str; 11] =
+    ["properties", "items", "max", "min", "pattern", "format", "of", "if", "depend", "contains", "not"];
 
 /// Says why a schema cannot be used, if it cannot. One that refers to another document is refused, as none is fetched.
 pub fn vet_schema(schema: &Value) -> Result<(), String> {
     validator(schema).map(drop)
+}
+
+/// Whether a text could fit a schema, to judge by its `type`.
+pub fn allows_text(schema: &Value) -> bool {
+    schema
+        .get("type")
+        .is_none_or(|kinds| kinds == "string" || kinds.as_array().is_some_and(|it| it.contains(&"string".into())))
+}
+
+/// Whether what is given as a schema is rather an example of the output, such as `{"name": "string"}`.
+pub fn is_an_example(schema: &Value) -> bool {
+    let fits_anything = |validator: jsonschema::Validator| {
+        json!([null, 1, "", [], {}]).as_array().into_iter().flatten().all(|it| validator.is_valid(it))
+    };
+    let is_keyword =
+        |key: &String| key.starts_with('$') || PARTIAL_KEYWORDS.iter().any(|part| key.to_lowercase().contains(part));
+    schema.as_object().is_some_and(|keys| !keys.is_empty() && !keys.keys().any(is_keyword))
+        && validator(schema).is_ok_and(fits_anything)
 }
 
 /// Returns the output in what a worker has said, or why it does not fit. Those words are for the worker, in English.
@@ -21,20 +42,36 @@ pub fn read(said: &str, kind: OutputKind, terms: &Terms) -> Result<Value, String
     let output = match kind {
         _ if text.is_empty() => return Err("nothing follows `RESULT:`".into()),
         OutputKind::Text => text.into(),
-        OutputKind::Json => json_in(text).map_err(|error| format!("it is not JSON: {error}"))?,
+        OutputKind::Json => json_in(text)
+            .or_else(|error| json_elsewhere(said).ok_or(error))
+            .map_err(|error| format!("it is not JSON: {error}"))?,
     };
     let Some(schema) = &terms.schema else { return Ok(output) };
-    let fault = |error: jsonschema::ValidationError| match error.instance_path().as_str() {
-        "" => clip(&error.to_string(), MOST_FAULT_CHARS),
-        path => clip(&format!("at {path}, {error}"), MOST_FAULT_CHARS),
-    };
-    let faults: Vec<_> = validator(schema)?.iter_errors(&output).take(MOST_FAULTS).map(fault).collect();
+    let faults: Vec<_> = validator(schema)?.iter_errors(&output).take(MOST_FAULTS).map(|error| fault(&error)).collect();
     if faults.is_empty() { Ok(output) } else { Err(faults.join("; ")) }
 }
 
 fn validator(schema: &Value) -> Result<jsonschema::Validator, String> {
     let options = jsonschema::options().should_validate_formats(true);
-    options.build(schema).map_err(|error| clip(&error.to_string(), MOST_FAULT_CHARS))
+    options.build(schema).map_err(|error| fault(&error))
+}
+
+fn fault(error: &jsonschema::ValidationError) -> String {
+    match error.instance_path().as_str() {
+        "" => clip(&error.to_string(), MOST_FAULT_CHARS),
+        path => clip(&format!("at {path}, {error}"), MOST_FAULT_CHARS),
+    }
+}
+
+/// Finds the value where a model has strayed from the form: after a mark within a line, or in the only code block.
+fn json_elsewhere(said: &str) -> Option<Value> {
+    let after_mark =
+        ["RESULT:", "RESULT："].iter().filter_map(|mark| Some(said.rsplit_once(mark)?.1)).min_by_key(|it| it.len());
+    let text = after_mark.unwrap_or(said).trim();
+    json_in(text).ok().or_else(|| match text.split("```").collect::<Vec<_>>()[..] {
+        [before, block, after] if !before.contains(['{', '[']) && !after.contains(['{', '[']) => json_in(block).ok(),
+        _ => None,
+    })
 }
 
 /// Parses the value that a text begins with. Models put it into a code block, and add an afterword, which is allowed
@@ -45,15 +82,14 @@ fn json_in(text: &str) -> serde_json::Result<Value> {
     let mut values = serde_json::Deserializer::from_str(inner).into_iter();
     let first = values.next().unwrap_or_else(|| serde_json::from_str(inner))?;
     let rest = inner[values.byte_offset()..].trim_start_matches([' ', '\r', '`']);
-    // A second value would be lost, as in JSON Lines.
-    let stands_alone = rest.is_empty() || (rest.starts_with('\n') && values.next().is_none_or(|next| next.is_err()));
+    // A second value would be lost, as in JSON Lines or in a correction.
+    let is_value = |line: &str| matches!(line.trim(), "{" | "[") || serde_json::from_str::<Value>(line).is_ok();
+    let stands_alone = rest.is_empty() || (rest.starts_with('\n') && !rest.lines().any(is_value));
     if stands_alone { Ok(first) } else { serde_json::from_str(inner) }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn terms(schema: Value) -> Terms {
@@ -68,6 +104,7 @@ mod tests {
             "**RESULT:** `{\"a\": \"```\"}`",
             "RESULT：\r\n```JSON\r\n{\r\n  \"a\": \"```\"\r\n}\r\n```\r\n还有什么需要吗？",
             "```\n{\"a\": \"```\"}\n```",
+            "好了。RESULT: {\"a\": \"```\"}",
             "RESULT: no JSON\n\nRESULT: {\"a\": \"```\"}\nThat is all.",
         ] {
             assert_eq!(read(said, OutputKind::Json, &terms(Value::Null)), Ok(json!({"a": "```"})), "{said}");
@@ -75,10 +112,33 @@ mod tests {
     }
 
     #[test]
+    fn json_is_found_in_the_only_code_block() {
+        for said in ["```\nRESULT: [1]\n```", "RESULT: 结果如下\n```json\n[1]\n```\n完毕"] {
+            assert_eq!(read(said, OutputKind::Json, &terms(Value::Null)), Ok(json!([1])), "{said}");
+        }
+    }
+
+    #[test]
+    fn a_schema_that_could_check_nothing_is_known() {
+        assert!(is_an_example(&json!({"name": "string"})) && !allows_text(&json!({"type": "object"})));
+        assert!(
+            [json!({}), json!({"maxLength": 9}), json!({"enum": [1]})]
+                .iter()
+                .all(|it| !is_an_example(it) && allows_text(it))
+        );
+    }
+
+    #[test]
     fn what_only_begins_like_json_is_not_taken_for_it() {
-        for said in
-            ["RESULT: 3 files changed", "RESULT: {\"a\": 1,}", "RESULT: [1]\n[2]", "RESULT:", "RESULT: ``", "好了"]
-        {
+        for said in [
+            "RESULT: 3 files changed",
+            "RESULT: {\"a\": 1,}",
+            "RESULT: [1]\n[2]",
+            "RESULT: [1]\n抱歉，应该是：\n[2]",
+            "RESULT:",
+            "RESULT: ``",
+            "好了",
+        ] {
             assert!(read(said, OutputKind::Json, &terms(Value::Null)).is_err(), "{said}");
         }
     }

@@ -19,7 +19,7 @@ impl Tasks {
     pub fn accept(&self, task: &Task, evidence: &str) -> Result<Task> {
         self.withdraw_question(task)?;
         if let Some(steward) = task.giver {
-            let title = format!("{} (.{})", excerpt(&task.objective), self.name(task.worker)?);
+            let title = format!("{} (.{})", excerpt(task.opening()), self.name(task.worker)?);
             self.file(steward.session, &title, report::after(&task.report, "RESULT").unwrap_or(&task.report));
         }
         self.merge_accepted(task)?;
@@ -69,7 +69,7 @@ impl Tasks {
     }
 
     fn ask_for_verdict(&self, task: &Task, is_reminder: bool) -> Result<()> {
-        let (lang, what) = (self.config.get().language, excerpt(&task.objective));
+        let (lang, what) = (self.config.get().language, excerpt(task.opening()));
         let (title, options) = match task.state {
             TaskState::NeedsReview => {
                 (lang.review_asks(task.id, &what), vec![lang.accept_work(), lang.send_work_back()])

@@ -21,6 +21,11 @@ fn all_of_a_tasks_files_can_be_listed_and_downloaded_and_no_other() {
     assert_eq!(bot.hub(&["artifacts", "many"]), json!({"artifacts": task["artifacts"], "more": true}));
     let rest = bot.hub(&["artifacts", "many", "--after", each(&task["artifacts"], "path")[199]]);
     assert_eq!((each(&rest["artifacts"], "path").len(), &rest["more"]), (54, &json!(false)));
+    assert_eq!(
+        each(&bot.hub(&["artifacts", "many", "--after", "f348"])["artifacts"], "path")[0],
+        format!("{shop}/f349")
+    );
+    bot.hub_refuses(&["artifacts", "many", "--after", "untouched"], "untouched");
     bot.hub_run(&["--id", "other", "run echo 1 > theirs"]);
 
     let download = |task: &str, path: &str| {

@@ -33,21 +33,20 @@ pub struct Lookout {
     has_told: bool,
 }
 
-impl Lookout {
-    pub fn note_request(&mut self, call: &ToolUse) {
-        self.asked.extend((self.asked.len() < MOST_CALLS).then(|| call.id.clone()));
-    }
-}
-
 /// The start or the end of a tool call.
 pub enum Step {
     Start(ToolUse),
     End { id: String, failed: bool },
 }
 
-impl Step {
-    pub fn of(event: &AgentEvent) -> Option<Step> {
+impl Lookout {
+    /// Notes a request for permission, or returns the step that `look_at` is to be given.
+    pub fn hear(&mut self, event: &AgentEvent) -> Option<Step> {
         match event {
+            AgentEvent::Permit(request) if self.asked.len() < MOST_CALLS => {
+                self.asked.insert(request.subject.id.clone());
+                None
+            }
             AgentEvent::ToolStarted(call) => Some(Step::Start(call.clone())),
             AgentEvent::ToolFinished { id, failed, .. } => Some(Step::End { id: id.clone(), failed: *failed }),
             _ => None,

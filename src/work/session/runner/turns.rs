@@ -179,11 +179,12 @@ impl Runner {
             }
             _ => {}
         }
+        let mut step = None;
         if let Process::Up(live) = &mut self.process {
             live.todos.follow(&event);
             unknown_tools::note(&event, &live.name);
-            if let (Some(active), AgentEvent::Permit(request)) = (&mut self.active, &event) {
-                active.lookout.note_request(&request.subject);
+            if let Some(active) = self.active.as_mut().filter(|_| !live.agent.asks_before_every_call()) {
+                step = active.lookout.hear(&event);
             }
         }
         let sign = Sign::of(&event, self.parts().config.get().language);
@@ -197,11 +198,8 @@ impl Runner {
                 self.on_request(event).await
             }
             (event, Some(active)) => {
-                let step = unasked::Step::of(&event);
                 let taken = active.on_event(event, &self.sessions.parts);
-                if let (Some(step), Process::Up(live)) = (step, &mut self.process)
-                    && !live.agent.asks_before_every_call()
-                {
+                if let (Some(step), Process::Up(live)) = (step, &mut self.process) {
                     let (agent, parts) = (&live.name, &self.sessions.parts);
                     persist(|| unasked::look_at(&step, agent, active, parts)).await;
                 }

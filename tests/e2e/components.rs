@@ -7,7 +7,7 @@ mod reranking;
 use std::{
     fs::{self, File},
     io::Write,
-    os::unix::fs::{PermissionsExt, symlink},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::{Child, Stdio},
     thread,
@@ -179,10 +179,7 @@ fn a_wrong_download_is_refused_and_not_built_upon() {
 
 /// With no registry in reach, a script stands in for npm. The omp and bun that it lays out are real.
 fn put_npm(bot: &Bot, script: &str) {
-    let (source, npm) = (bot.sandbox.path("npm.sh"), bot.sandbox.path("bin/npm"));
-    fs::write(&source, format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")).unwrap();
-    fs::set_permissions(&source, PermissionsExt::from_mode(0o755)).unwrap();
-    let _ = symlink(source, npm);
+    bot.sandbox.put_script("npm", &format!("PATH=/usr/bin:/bin\n{script}"));
 }
 
 #[test]

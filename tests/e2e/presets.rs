@@ -1,26 +1,18 @@
 //! Agents that are found on PATH with no settings, and those that are newer than wecrew.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 use crate::support::{
     bot::Bot,
     sandbox::{Agent, pinned},
 };
 
-/// Puts a shell script on PATH, in the place of any program of that name.
-fn install_script(bot: &Bot, name: &str, script: &str) {
-    let file = bot.sandbox.path("bin").join(name);
-    fs::write(file.with_extension("new"), format!("#!/bin/sh\n{script}\n")).unwrap();
-    fs::set_permissions(file.with_extension("new"), PermissionsExt::from_mode(0o755)).unwrap();
-    fs::rename(file.with_extension("new"), file).unwrap();
-}
-
 #[test]
 fn claude_internal_is_found_and_keeps_its_conversations_in_its_own_home() {
     let bot = Bot::with(Agent::Claude);
     fs::remove_file(bot.sandbox.path("bin/claude")).unwrap();
     let script = format!("CLAUDE_CONFIG_DIR=$HOME/.claude-internal exec {:?} \"$@\"", pinned("claude"));
-    install_script(&bot, "claude-internal", &script);
+    bot.sandbox.put_script("claude-internal", &script);
     let mut bot = bot.log_in();
     bot.llm.take_orders();
     bot.exchange("apples", "echo: apples");
@@ -40,11 +32,8 @@ fn claude_internal_is_found_and_keeps_its_conversations_in_its_own_home() {
 fn doctor_warns_of_an_agent_that_is_newer_than_any_tested() {
     let bot = Bot::with(Agent::Omp);
     assert!(!bot.cli(&["doctor"], "").stdout.contains("测试过"));
-    install_script(
-        &bot,
-        "omp",
-        &format!("[ \"$1\" = --version ] && echo omp/99.1.0 || exec {:?} \"$@\"", pinned("omp")),
-    );
+    bot.sandbox
+        .put_script("omp", &format!("[ \"$1\" = --version ] && echo omp/99.1.0 || exec {:?} \"$@\"", pinned("omp")));
     let said = bot.cli(&["doctor"], "").stdout;
     assert!(said.contains("· omp 99.1.0 比 wecrew 测试过的最新版本") && said.contains("✓ omp 可以运行"), "{said}");
 }

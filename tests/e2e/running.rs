@@ -15,9 +15,8 @@ use crate::support::{
 impl Bot {
     /// Stands in for a program that would change this machine. Gives the file in which its arguments are noted.
     fn stand_in(&self, name: &str, script: &str) -> PathBuf {
-        let (program, calls) = (self.sandbox.path("bin").join(name), self.sandbox.path(&format!("{name}.calls")));
-        fs::write(&program, format!("#!/bin/sh\necho \"$*\" >> {calls:?}\n{script}\n")).unwrap();
-        fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+        let calls = self.sandbox.path(&format!("{name}.calls"));
+        self.sandbox.put_script(name, &format!("echo \"$*\" >> {calls:?}\n{script}"));
         fs::write(&calls, "").unwrap();
         calls
     }

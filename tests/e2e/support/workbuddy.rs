@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     fs,
     net::TcpListener,
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
     process::{Child, Stdio},
 };
@@ -21,7 +20,7 @@ use super::{
 pub const VERSION: &str = "9.1.0";
 
 /// It tells the app to quit if it is asked to, as AppleScript would.
-const OSASCRIPT: &str = r#"#!/bin/sh
+const OSASCRIPT: &str = r#"
 test "$2" = 'tell application id "com.tencent.workbuddy.mac" to quit' || exit 1
 kill -HUP "$(sed -n 's/^start \([0-9]*\).*/\1/p' ~/.workbuddy/log | tail -1)"
 "#;
@@ -50,9 +49,7 @@ impl WorkBuddy {
         let about =
             format!("<plist><dict><key>CFBundleShortVersionString</key><string>{VERSION}</string></dict></plist>");
         fs::write(contents.join("Info.plist"), about).unwrap();
-        let osascript = bot.sandbox.path("bin/osascript");
-        fs::write(&osascript, OSASCRIPT).unwrap();
-        fs::set_permissions(osascript, fs::Permissions::from_mode(0o755)).unwrap();
+        bot.sandbox.put_script("osascript", OSASCRIPT);
 
         let env: BTreeMap<_, _> = bot.sandbox.env.iter().map(|(name, value)| (name, value.to_str())).collect();
         let settings = json!({"chromium": find_program("chromium"), "env": env});

@@ -10,7 +10,7 @@ use std::{
     env,
     ffi::{OsStr, OsString},
     fs,
-    os::unix::fs::{DirBuilderExt, symlink},
+    os::unix::fs::{DirBuilderExt, PermissionsExt, symlink},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -136,6 +136,15 @@ impl Sandbox {
     /// Puts a program on PATH. They are linked one by one, since their folders also hold other agents.
     pub fn link(&self, program: &Path) {
         symlink(program, self.path("bin").join(program.file_name().unwrap())).unwrap();
+    }
+
+    /// Puts a shell script on PATH, in the place of any program of that name. It is renamed into place, so that nothing
+    /// is written through a link to a real program.
+    pub fn put_script(&self, name: &str, script: &str) {
+        let (file, new) = (self.path("bin").join(name), self.path("script.new"));
+        fs::write(&new, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(&new, PermissionsExt::from_mode(0o755)).unwrap();
+        fs::rename(new, file).unwrap();
     }
 
     fn set(&mut self, name: &str, value: impl Into<OsString>) {

@@ -126,6 +126,8 @@ impl Store {
     fn prepare(mut connection: Connection) -> anyhow::Result<Store> {
         connection.busy_timeout(LOCK_WAIT)?;
         connection.set_prepared_statement_cache_capacity(160);
+        // Otherwise a statement with a bound `LIMIT` is compiled again at every use.
+        connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // Without it, a sync on macOS leaves the data in the drive's cache.
         connection.pragma_update(None, "fullfsync", true)?;
         migrate::run(&mut connection)?;

@@ -14,12 +14,12 @@ mod pending;
 mod view;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::extract::{DefaultBodyLimit, Request};
 use axum::handler::Handler;
 use axum::middleware::from_fn_with_state;
-use axum::routing::{any, any_service, get, post};
+use axum::routing::{MethodRouter, any, any_service, get, post};
 use axum::serve::ListenerExt;
 use axum::{Router, extract::State};
 use tokio::net::TcpListener;
@@ -86,10 +86,15 @@ pub fn start(usual: Lang, parts_in: impl Fn(Lang) -> ApiParts) -> Result<SocketA
     tracing::info!("the web page is at {}", local_url(address));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     let pending = Pending::default();
-    let [chinese, english] = apis.map(|api| any_service(routes(api, &pending)));
+    // Most daemons never get a request, so the routes are built for the first one.
+    let routers = Arc::new(apis.map(|api| {
+        let pending = pending.clone();
+        LazyLock::new(move || any_service(routes(api, &pending)))
+    }));
     let by_language = any(move |request: Request| {
         let lang = access::language_asked_for(request.headers()).unwrap_or(usual);
-        Handler::call(if lang == Lang::Zh { chinese } else { english }, request, ())
+        let [chinese, english] = &*routers;
+        Handler::call(MethodRouter::clone(if lang == Lang::Zh { chinese } else { english }), request, ())
     });
     tokio::spawn(async move { axum::serve(listener, by_language).await });
     Ok(address)

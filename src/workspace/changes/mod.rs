@@ -205,7 +205,7 @@ impl Watch {
             let whole_list = compared.whole_list(&workspace, [&before, &after]);
             let is_worth_undoing = compared.is_worth_undoing();
             let edits = workspace.edits(compared.edits, commits.into_iter().chain([after.commit.id]));
-            let heads = Heads { before: head, after: is_worth_undoing.then(|| workspace.head()).flatten() };
+            let heads = Heads { before: head, after: None };
             let set = ChangeSet {
                 edits,
                 owners,
@@ -218,8 +218,10 @@ impl Watch {
             };
             Ok((compared.changes, whole_list, is_worth_undoing.then_some(set)))
         });
-        Ok(match found.await {
-            Ok((changes, whole_list, set)) => {
+        let (after, found) = tokio::join!(head_of(self.workspace.clone()), found);
+        Ok(match found {
+            Ok((changes, whole_list, mut set)) => {
+                set.iter_mut().for_each(|set| set.heads.after.clone_from(&after));
                 tracing::debug!("turn {}: its last checkpoint took {} µs", turn.id, began.elapsed().as_micros());
                 Found { changes, whole_list, set, ..nothing() }
             }
@@ -265,14 +267,16 @@ impl Found {
     }
 }
 
+/// Asks git for the workspace's commit, which can go on beside a checkpoint.
+async fn head_of(workspace: Result<Workspace>) -> Option<Head> {
+    blocking(move || Ok(workspace?.head())).await.ok()?
+}
+
 async fn take_first(workspace: Result<Workspace>, store: Store, turn: Turn) -> Result<Before> {
     let (workspace, crew) = workspace.map(|workspace| (workspace.clone(), workspace.archive.crew))?;
     let began = Instant::now();
-    let before = blocking(move || {
-        let snapshot = workspace.checkpoint()?;
-        Ok(Before { commits: vec![snapshot.commit.id], snapshot, head: workspace.head() })
-    });
-    let before = before.await?;
+    let (head, snapshot) = tokio::join!(head_of(Ok(workspace.clone())), blocking(move || workspace.checkpoint()));
+    let before = snapshot.map(|snapshot| Before { commits: vec![snapshot.commit.id], snapshot, head })?;
     let open = OpenCheckpoint { turn: turn.id, commits: before.commits.clone(), head: before.head.clone() };
     match store.open_checkpoint(crew, &open) {
         Ok(()) => store.synced().await,

@@ -69,7 +69,8 @@ impl Uses {
         let waits = self.sessions.cancel_waits(session)?;
         let (stopped, caller) = (self.sessions.stop(session)?, caller.clone());
         later(async move {
-            let had_work = stopped.await || had_work;
+            let was_at_work = stopped.await;
+            let (had_work, left) = (was_at_work || had_work, if was_at_work { left } else { left.without_job() });
             let held = self.turns.held_in_sight(&caller, session)?;
             let mut lines = Vec::from_iter(report.or(had_work.then(|| self.lang.stopped())));
             lines.extend((waits > 0).then(|| self.lang.wait_cancelled()));

@@ -122,7 +122,7 @@ fn an_agents_schedules_are_announced_and_frequent_ones_wait_for_a_yes() {
     let bot = Bot::start();
     bot.llm.take_orders();
     bot.phone.say(r#"call schedule {"when": "每天9点", "prompt": "看看日志"}"#);
-    bot.wait_until("the announcement", || bot.times_told("agent 安排了定时任务：\n[1] 每天9点 · 看看日志") == 1);
+    bot.wait_until("the announcement", || bot.times_told("新增了定时任务：\n[1] 每天9点 · 看看日志") == 1);
 
     bot.llm.script(|request| {
         let schedule = |number| request.call("schedule", json!({"when": "每分钟", "prompt": format!("tick {number}")}));

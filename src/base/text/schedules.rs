@@ -174,7 +174,7 @@ messages! {
     schedule_stays_in_its_chat() => "别人的定时任务只能留在它原来的聊天里。", "Someone else's schedule stays in its own chat.";
     schedule_cannot_tell_that_chat() => "结果只能发到你自己的聊天或群里。请另选一个。", "Results can go only to a chat of your own or a group. Pick another.";
     schedule_text_wanted() => "到时候做什么？请写下提醒或任务的内容。", "What is to be done then? Write the reminder or the task.";
-    agent_scheduled(list: &str) => "agent 安排了定时任务：\n{list}\n取消：/cron rm 编号", "An agent has scheduled:\n{list}\nTo cancel: /cron rm NUMBER";
+    agent_scheduled(list: &str) => "新增了定时任务：\n{list}\n取消：/cron rm 编号", "Newly scheduled:\n{list}\nTo cancel: /cron rm NUMBER";
     agent_scheduled_often(list: &str) => "agent 想加下面的定时任务。加上后运行得很频繁，需要你确认：\n{list}",
         "An agent wants to add these schedules. That makes for many runs a day, so they need your leave:\n{list}";
     schedule_awaits_consent(name: &str) => "运行频繁，用户确认之前不会运行（/cron resume {name}）",

@@ -35,6 +35,11 @@ impl LeftRunning {
         LeftRunning { session, servers: parts.supervisor.servers_of(session), has_job: false }
     }
 
+    /// Leaves the job out, for when the agent turns out to have none any more.
+    pub fn without_job(self) -> LeftRunning {
+        LeftRunning { has_job: false, ..self }
+    }
+
     fn loss(&self, parts: &SessionParts) -> Result<Option<String>> {
         let lang = parts.config.get().language;
         let name = |Server { command, port, .. }: &Server| {

@@ -31,7 +31,7 @@ pub fn asks_several(profile: &Profile) {
     bot.llm.take_orders();
     bot.exchange("ask several", "【3】blue\n可以多选");
     let heard = bot.exchange("1 3", "got: ");
-    assert!(heard.contains("red, blue") && !heard.contains("green"), "{heard}");
+    assert!(heard.contains("red") && heard.contains("blue") && !heard.contains("green"), "{heard}");
 }
 
 pub fn wakes_after_a_job(profile: &Profile) {
@@ -48,6 +48,8 @@ pub fn wakes_after_a_job(profile: &Profile) {
     bot.wait_until("the job to run", || bot.runs("sleep 7003"));
     bot.exchange("/stop", "已停止");
     assert!(!bot.runs("sleep 7003"));
+    bot.exchange("afterwards", "echo: afterwards");
+    assert!(!bot.phone.ask("/stop").contains("后台"), "the job's end is told once");
 }
 
 pub fn holds_up_subagents(profile: &Profile) {

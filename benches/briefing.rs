@@ -61,7 +61,7 @@ fn measure(set: &Path, search: Search, unrelated: &[&str]) {
     (1..)
         .zip(&documents)
         .for_each(|(number, document)| fs::write(files.join(format!("{number}.txt")), &document.text).unwrap());
-    for page in ["README.zh.md", "docs/sessions.md"] {
+    for page in ["README.zh.md", "docs/guides/sessions.md"] {
         fs::write(
             files.join(page.replace('/', "-")),
             fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap(),

@@ -1,4 +1,5 @@
-//! How often `wecrew files search` finds the passage that answers a question. `docs/search.md` describes the sets.
+//! How often `wecrew files search` finds the passage that answers a question.
+//! `docs/maintainers/figures.md` describes the sets.
 
 #[path = "support/wecrew.rs"]
 mod wecrew;

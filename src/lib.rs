@@ -1,4 +1,4 @@
-//! wecrew puts the coding agents on a person's computer into WeChat. `docs/architecture.md` is the map.
+//! wecrew puts the coding agents on a person's computer into WeChat. `docs/maintainers/architecture.md` is the map.
 
 mod agent;
 mod app;

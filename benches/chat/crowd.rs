@@ -17,7 +17,7 @@ pub fn run() {
     let mut bot = Bot::with(Agent::Codex).config(&format!("agents.max_live = {MOST_LIVE}")).log_in();
     bot.exchange("hello", "echo: hello");
     let time_commands = |bot: &Bot, when: &str| {
-        COMMANDS.iter().for_each(|command| report(&format!("{when}: {command}"), round_trips(&bot.phone, command)));
+        COMMANDS.iter().for_each(|command| _ = report(&format!("{when}: {command}"), round_trips(&bot.phone, command)));
     };
     time_commands(&bot, "an empty home");
     bot.terminate();

@@ -1,6 +1,9 @@
 //! Times the daemon beside a bot on wechatbot-sdk, against one WeChat simulator: `cargo bench --bench chat`.
+//!
+//! After `--`, any of `daemon`, `turns`, `direct` and `crowd` runs only those parts.
 
 mod crowd;
+mod direct;
 mod measure;
 mod sdk;
 #[expect(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -23,6 +26,16 @@ const SETTLING: Duration = Duration::from_secs(8);
 const POLL_CYCLE: Duration = Duration::from_secs(36);
 
 fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let parts: [(&str, fn()); 4] =
+        [("daemon", daemon), ("turns", turns::run), ("direct", direct::run), ("crowd", crowd::run)];
+    parts
+        .into_iter()
+        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name))
+        .for_each(|(_, run)| run());
+}
+
+fn daemon() {
     let mut bot = Bot::with(Agent::None).log_in();
     let starts = (0..STARTS).map(|_| restart(&mut bot)).collect();
     compare("wecrew", starts, bot.pid(), &bot.phone);
@@ -58,10 +71,6 @@ fn main() {
     };
     let starts = (0..STARTS).map(start).collect();
     compare("SDK bot", starts, yardstick.as_ref().unwrap().pid(), &phone);
-    drop((yardstick, bot));
-
-    turns::run();
-    crowd::run();
 }
 
 fn compare(who: &str, starts: Vec<Duration>, pid: i32, phone: &Phone) {

@@ -37,10 +37,12 @@ pub fn burst(phone: &Phone) -> Duration {
     began.elapsed()
 }
 
-pub fn report(what: &str, mut times: Vec<Duration>) {
+/// Prints the median and the 95th percentile, and returns the median.
+pub fn report(what: &str, mut times: Vec<Duration>) -> Duration {
     times.sort();
     let at = |percent: usize| times[(times.len() - 1) * percent / 100];
     println!("{what}: p50 {:.2?}, p95 {:.2?} (n = {})", at(50), at(95), times.len());
+    at(50)
 }
 
 /// Prints the memory that the system cannot take back. Pages that are mapped from files it can drop at any time.

@@ -77,6 +77,16 @@ pub trait Backend: Send + Sync {
     /// Returns the `PastConversation::id` of the history that belongs to a conversation's folder, once there is any.
     fn history(&self, folder: &Path) -> Option<String>;
 
+    /// Fails if the agent has no account or key, where starting it and listing its models would not show that.
+    async fn check_login(&self) -> Result<(), AgentError> {
+        Ok(())
+    }
+
+    /// Returns the arguments with which its program signs a person in at a terminal. Most ask by themselves.
+    fn login_arguments(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Returns what its agent runs without asking, so that approvals do not hold for it.
     fn approval_gap(&self) -> Option<ApprovalGap> {
         None

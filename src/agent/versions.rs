@@ -1,5 +1,6 @@
 //! Compares an installed agent with the newest version that wecrew's tests run.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use crate::base::config::Program;
 use crate::base::process::{Spec, Supervisor};
 
 const TESTED: [(&str, &str); 7] = [
-    ("omp", "18.3.4"),
+    ("omp", "19.9.4"),
     ("claude", "2.1.358"),
     ("codex", "0.177.3"),
     ("codebuddy", "2.192.0"),
@@ -39,14 +40,19 @@ pub async fn standing(program: &Program, supervisor: &Arc<Supervisor>) -> Standi
         let is_launched = TESTED.iter().any(|(name, _)| program.name == *name);
         return if is_launched { Standing::Covered } else { Standing::NeverTested };
     };
-    let spec = Spec { args: vec!["--version".into()], ..Spec::new(program.path()) };
-    compare(&supervisor.capture(spec, PATIENCE, 4096).await.map(|it| it.stdout).unwrap_or_default(), tested)
+    compare(of(program.path(), supervisor).await.as_deref(), tested)
 }
 
-fn compare(printed: &str, tested: &'static str) -> Standing {
+/// Returns the version that a program tells.
+pub async fn of(program: PathBuf, supervisor: &Arc<Supervisor>) -> Option<String> {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+\.\d+\.\d+").expect("a fixed pattern"));
+    let spec = Spec { args: vec!["--version".into()], ..Spec::new(program) };
+    Some(VERSION.find(&supervisor.capture(spec, PATIENCE, 4096).await.ok()?.stdout)?.as_str().to_owned())
+}
+
+fn compare(installed: Option<&str>, tested: &'static str) -> Standing {
     let numbers = |version: &str| version.split('.').map(|part| part.parse().unwrap_or(u64::MAX)).collect::<Vec<_>>();
-    match VERSION.find(printed).map(|found| found.as_str()) {
+    match installed {
         Some(installed) if numbers(installed) > numbers(tested) => {
             Standing::Newer { installed: installed.into(), tested }
         }
@@ -60,17 +66,19 @@ mod tests {
 
     #[test]
     fn versions_are_compared_by_number() {
-        assert_eq!(compare("omp/2.10.0\n", "2.9.9"), Standing::Newer { installed: "2.10.0".into(), tested: "2.9.9" });
-        for printed in ["2.9.9 (Claude Code)", "codex-cli 0.300.0", "usage: …"] {
-            assert_eq!(compare(printed, "2.9.9"), Standing::Covered);
+        assert_eq!(compare(Some("2.10.0"), "2.9.9"), Standing::Newer { installed: "2.10.0".into(), tested: "2.9.9" });
+        for installed in [Some("2.9.9"), Some("0.300.0"), None] {
+            assert_eq!(compare(installed, "2.9.9"), Standing::Covered);
         }
     }
 
     #[test]
     fn the_tests_install_these_versions_and_the_manual_names_them() {
-        let installed = [include_str!("../../tests/agents/package.json"), include_str!("../../tests/run")].concat();
+        let installed =
+            [include_str!("../../tests/agents/package.json"), include_str!("../../vendor/omp/package.json")].concat();
+        let manual = include_str!("../../docs/guides/agents.md");
         for (name, version) in TESTED {
-            let row = include_str!("../../docs/agents.md").lines().find(|row| row.starts_with(&format!("| `{name}`")));
+            let row = manual.lines().find(|row| row.starts_with(&format!("| `{name}`")));
             assert!(installed.contains(version) && row.unwrap().contains(version), "{name} {version}");
         }
     }

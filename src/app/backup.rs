@@ -27,7 +27,8 @@ pub fn make(home: &Home, to: &Path) -> anyhow::Result<u64> {
     }
 
     let passing = [home.process_records(), home.panes(), home.media_scratch(), home.lock_file(), home.service_log()];
-    let replaceable = [home.indexes(), home.root().join("components"), home.backups(), copy.root().to_owned()];
+    let replaceable =
+        [home.indexes(), home.root().join("components"), home.programs(), home.backups(), copy.root().to_owned()];
     let is_beside = |path: &Path, file: PathBuf| path.to_string_lossy().starts_with(&*file.to_string_lossy());
     let is_left_out = |path: &Path| {
         passing.iter().chain(&replaceable).chain(followed.iter().map(|(from, _)| from)).any(|it| it == path)

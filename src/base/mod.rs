@@ -14,4 +14,5 @@ pub mod paths;
 pub mod process;
 pub mod redact;
 pub mod segment;
+pub mod system_folders;
 pub mod text;

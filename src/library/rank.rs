@@ -1,8 +1,8 @@
-//! Scores chunks against a question, by keywords (BM25) and by vectors. It does no I/O. `docs/search.md` gives the
-//! reasons.
+//! Scores chunks against a question, by keywords (BM25) and by vectors. It does no I/O.
 //!
 //! Keyword scores are shares of what the whole question is worth, counting the terms that the library lacks. So a
-//! question in another language, of which only a name or a year matches, is left to the vectors.
+//! question in another language, of which only a name or a year matches, is left to the vectors. Scaling each
+//! question's best keyword score to 1 would put those chance matches on top.
 
 use std::ops::Range;
 

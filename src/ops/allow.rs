@@ -25,7 +25,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/allow [ID] [GROUP] [approver] [trusted] list members, or let someone into a WeCom chat, perhaps to approve or to run unconfined",
     },
     forms: "`/allow [ID [GROUP] [approver] [trusted]]`",
-    manual: "Lists or admits WeCom [members](wecom.md#people). Owner only.",
+    manual: "Lists or admits WeCom [members](../guides/guests.md#wecom-members-and-groups). Owner only.",
     parse: Parser::Args(parse),
 });
 

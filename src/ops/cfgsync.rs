@@ -18,8 +18,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/cfgsync [apply] share this project's instructions and MCP servers among agents",
     },
     forms: "`/cfgsync [apply]`",
-    manual: "Previews, or copies, the project's [instructions and MCP servers](agents.md#sharing-a-projects-set-up) \
-             between agents. Owner only.",
+    manual: "Previews, or copies, the project's [instructions and MCP \
+             servers](../guides/agents.md#share-a-projects-set-up) between agents. Owner only.",
     parse: Parser::Args(|rest| match fold(rest).as_str() {
         "" => Some(CfgSync::Preview.into()),
         "apply" => Some(CfgSync::Apply.into()),

@@ -19,8 +19,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/changes [文件] 看未提交的改动", en: "/changes [FILE] all that is not committed" },
     forms: "`/changes [FILE]`",
-    manual: "All that is [not committed](undo.md#changed-files) in the workspace, whoever changed it; with `FILE`, only \
-             in files with that in their path",
+    manual: "All that is [not committed](../guides/undo.md#see-what-changed) in the workspace, whoever changed it; \
+             with `FILE`, only in files with that in their path",
     parse: Parser::Args(|rest| Some(ShowChanges { file: non_empty(rest) }.into())),
 });
 

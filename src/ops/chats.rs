@@ -16,7 +16,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Chats,
     help: Words { zh: "/chats 列出聊天", en: "/chats list the chats" },
     forms: "`/chats`",
-    manual: "Lists the [chats](chats.md)",
+    manual: "Lists the [chats](../guides/chats.md#use-several-chats)",
     parse: Parser::Bare(|| ListChats.into()),
 });
 

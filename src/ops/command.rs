@@ -20,7 +20,7 @@ pub struct Command {
     pub(super) topic: Topic,
     /// What `/help` says: its arguments and what it does, with a line for each form.
     pub help: Words,
-    /// The first cell of its row in `docs/commands.md`. A test runs every form in it through the parser.
+    /// The first cell of its row in `docs/reference/commands.md`. A test runs every form in it through the parser.
     #[cfg_attr(not(test), expect(dead_code, reason = "a test writes the manual"))]
     pub(super) forms: &'static str,
     /// The second cell of that row.

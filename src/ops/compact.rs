@@ -19,7 +19,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Work,
     help: Words { zh: "/compact 压缩上下文", en: "/compact shorten the context" },
     forms: "`/compact`",
-    manual: "Has the agent shorten its context. This calls the model, which [costs tokens](agents.md#cost).",
+    manual: "Has the agent shorten its context. This calls the model, which [costs \
+             tokens](../guides/sessions.md#watch-the-cost).",
     parse: Parser::Bare(|| Compact.into()),
 });
 

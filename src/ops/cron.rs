@@ -40,7 +40,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
                  /cron move NUMBER WHEN",
     },
     forms: "`/cron [WHEN TASK]`, `/cron pause|resume|rm|run N`, `/cron move N WHEN`",
-    manual: "Lists, makes or changes [schedules](schedules.md). A task for an agent costs tokens when it runs.",
+    manual: "Lists, makes or changes [schedules](../guides/schedules.md). A task for an agent costs tokens when it \
+             runs.",
     parse: Parser::Args(parse),
 })
 .with_tool(Tool::of::<UseSchedule>(

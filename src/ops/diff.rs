@@ -13,8 +13,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/diff [文件] 看最近一次的改动", en: "/diff [FILE] the latest changes to files" },
     forms: "`/diff [FILE]`",
-    manual: "The [changes](undo.md#changed-files) of the session's last turn that made any, with its helpers'; with `FILE`, only to files with \
-             that in their path",
+    manual: "The [changes](../guides/undo.md#see-what-changed) of the session's last turn that made any, with its \
+             helpers'; with `FILE`, only to files with that in their path",
     parse: Parser::Args(|rest| Some(Diff { file: non_empty(rest) }.into())),
 });
 

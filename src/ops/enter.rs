@@ -11,7 +11,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Sessions,
     help: Words { zh: "/n 在 tmux 窗格的对话框里按回车", en: "/n press Enter in a tmux pane's dialog" },
     forms: "`/n`",
-    manual: "Presses Enter in the [dialog of a tmux pane](tmux.md#dialogs) that the chat was shown. Owner only, in private.",
+    manual: "Presses Enter in the [dialog of a tmux pane](../guides/web-and-terminal.md) that the chat was shown. \
+             Owner only, in private.",
     parse: Parser::Bare(|| Enter.into()),
 });
 

@@ -15,8 +15,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/files [rm 文件名] 查看或删除发来的文件", en: "/files [rm NAME] list or remove uploaded files"
     },
     forms: "`/files [rm NAME]`",
-    manual: "Lists or removes [uploaded files](files.md). Copies that came through chat are deleted; your own files \
-             on disk never are.",
+    manual: "Lists or removes [uploaded files](../guides/files.md). Copies that came through chat are deleted; your \
+             own files on disk never are.",
     parse: Parser::Args(parse),
 });
 

@@ -31,7 +31,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/get 路径 把电脑上的文件发过来", en: "/get PATH send a file from the computer" },
     forms: "`/get PATH`",
-    manual: "[Sends a file](computer.md#getting-a-file) of the computer, unless it holds credentials. Owner only, in private.",
+    manual: "[Sends a file](../guides/sessions.md#use-the-computer-directly) of the computer, unless it holds \
+             credentials. Owner only, in private.",
     parse: Parser::Args(|rest| Some(Get(non_empty(rest)?).into())),
 });
 

@@ -11,7 +11,7 @@ use crate::base::component::{Component, Installer};
 use crate::base::model::{Caller, Post, Purpose, fold};
 use crate::base::text::{Lang, Words, file_size};
 use crate::chat::delivery::SendQueue;
-use crate::language::slash::non_empty;
+use crate::language::slash::{first_word, non_empty};
 
 /// The waits before each progress message. They are few because sends are scarce; `/install` shows progress at any
 /// time.
@@ -24,8 +24,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/install [semantic|rerank|ocr|omp] 查看或安装可选组件",
         en: "/install [semantic|rerank|ocr|omp] list or install components",
     },
-    forms: "`/install [semantic|rerank|ocr|omp]`",
-    manual: "Lists or installs [components](components.md). Owner only, in private.",
+    forms: "`/install [semantic|rerank|ocr|omp]`, `/install semantic|rerank MIRROR`",
+    manual: "Lists or installs [components](../guides/install.md#add-components). Owner only, in private.",
     parse: Parser::Args(|rest| Some(Install { component: non_empty(rest) }.into())),
 });
 
@@ -64,6 +64,7 @@ impl Uses {
             let items = Component::ALL.map(|it| (self.component_line(it), format!("/install {}", it.name())));
             return Ok(Outcome::Now(Reply::list(self.lang.how_to_install_from_chat(), caller.session, items)));
         };
+        let (name, mirror) = first_word(name);
         let Some(component) = Component::ALL.into_iter().find(|component| component.name() == fold(name)) else {
             return refuse(format!(
                 "{}\n{}",
@@ -75,10 +76,14 @@ impl Uses {
         {
             return say(self.component_line(component));
         }
+        let components = match mirror {
+            "" => self.installer.components.clone(),
+            typed => self.installer.components.with_mirror(typed).or_else(|error| refuse(error.explain(self.lang)))?,
+        };
         let (chat, size) = (caller.chat.id, file_size(component.download_size()));
         self.send_queue.post(chat, &Post::text(Purpose::Reply, self.lang.install_begun(component.name(), &size)))?;
         later(async move {
-            let Installer { components, under_way, .. } = &*self.installer;
+            let under_way = &self.installer.under_way;
             let install = components.install(component, None, |progress| {
                 under_way.lock().insert(component, progress);
             });

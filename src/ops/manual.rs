@@ -1,4 +1,4 @@
-//! Writes the table of commands in `docs/commands.md`, and checks what each command says there.
+//! Writes the table of commands in `docs/reference/commands.md`, and checks what each command says there.
 
 use super::command::{self, Parsed};
 use crate::base::manual::{assert_generated, spellings};
@@ -8,7 +8,7 @@ use crate::base::model::Role;
 fn the_manual_has_every_command() {
     let rows = command::all().map(|it| format!("| {} | {} |\n", it.forms.replace('|', "\\|"), it.manual));
     assert_generated(
-        "docs/commands.md",
+        "docs/reference/commands.md",
         "commands",
         &format!("| Command | Does |\n|---|---|\n{}", rows.collect::<String>()),
     );

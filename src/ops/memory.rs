@@ -20,7 +20,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/memory what the session, the chat and the workspace remember",
     },
     forms: "`/memory`",
-    manual: "What the session, the chat and the workspace [remember](teams.md#memory)",
+    manual: "What the session, the chat and the workspace [remember](../guides/teams.md#keep-a-memory)",
     parse: Parser::Bare(|| ShowMemories.into()),
 });
 

@@ -11,8 +11,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/merge [名字] 合并 worktree", en: "/merge [NAME] bring a worktree's work back" },
     forms: "`/merge [NAME]`",
-    manual: "[Merges](worktrees.md#merging) the session's worktree, or the one of that name, into the folder that it was made \
-             from",
+    manual: "[Merges](../guides/undo.md#work-in-a-worktree) the session's worktree, or the one of that name, into the \
+             folder that it was made from",
     parse: Parser::Args(|rest| Some(Merge { name: non_empty(rest) }.into())),
 });
 

@@ -2,7 +2,7 @@
 //!
 //! A file gives the operation's arguments, its [`Access`], the services that it uses and its handler. Its `ENTRY` gives
 //! its slash command and its agent tool. To add one, copy `ping.rs` and give it a line in [`ENTRIES`]; `/help` and the
-//! table in `docs/commands.md` follow from that.
+//! table in `docs/reference/commands.md` follow from that.
 
 #[macro_use]
 mod services;

@@ -23,8 +23,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/new [AGENT] [MODEL] [MESSAGE] start a fresh conversation",
     },
     forms: "`/new [AGENT] [MODEL|TIER] [FIRST MESSAGE]`, `/clear`",
-    manual: "Starts a fresh conversation, with [that agent](agents.md) from now on. Messages sent before it finish \
-             in the old one.",
+    manual: "Starts a fresh conversation, with [that agent](../guides/agents.md) from now on. Messages sent before it \
+             finish in the old one.",
     parse: Parser::Text(|rest| Some(Parsed::Run(New { words: rest.to_owned() }.into()))),
 });
 

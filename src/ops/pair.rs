@@ -10,7 +10,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Chats,
     help: Words { zh: "/pair 配对码 在企业微信里成为主人", en: "/pair CODE become the owner in WeCom" },
     forms: "`/pair CODE`",
-    manual: "In WeCom, makes you the [owner](wecom.md#setting-up)",
+    manual: "In WeCom, makes you the [owner](../guides/chats.md#connect-wecom)",
     parse: Parser::Args(|_| Some(Pair.into())),
 });
 

@@ -17,7 +17,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/peers each session's role and state; begin a message with .name to call one",
     },
     forms: "`/peers`, `/wizards`",
-    manual: "Each session's role, state and parent. Any command can be aimed at one by its [name](teams.md#names).",
+    manual: "Each session's role, state and parent. Any command can be aimed at one by its \
+             [name](../guides/sessions.md).",
     parse: Parser::Bare(|| Peers.into()),
 });
 

@@ -26,15 +26,22 @@ const AGENTS_COPY: &str = "preview.png";
 pub(super) const ENTRY: Entry = Entry::command(Command {
     names: &["preview"],
     topic: Topic::Files,
-    help: Words { zh: "/preview 端口或网址 给电脑上的页面截个图", en: "/preview PORT|URL a picture of a page on the computer" },
+    help: Words {
+        zh: "/preview 端口或网址 给电脑上的页面截个图",
+        en: "/preview PORT|URL a picture of a page on the computer",
+    },
     forms: "`/preview PORT|URL`",
-    manual: "Sends a phone-sized [picture of a page](computer.md#previewing-a-page) on the computer. Owner only, in private.",
+    manual: "Sends a phone-sized [picture of a page](../guides/sessions.md#use-the-computer-directly) on the computer. \
+             Owner only, in private.",
     parse: Parser::Args(|rest| Some(Preview { url: non_empty(rest)? }.into())),
 })
-.with_tool(Tool::of::<Preview>(
-    "preview",
-    "Send the user a phone-sized screenshot of a local web page. Returns the image's path.",
-).offered_if(|scope| scope.is_owners));
+.with_tool(
+    Tool::of::<Preview>(
+        "preview",
+        "Send the user a phone-sized screenshot of a local web page. Returns the image's path.",
+    )
+    .offered_if(|scope| scope.is_owners),
+);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Preview {

@@ -25,7 +25,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         zh: "/provider [名字] 查看或切换模型提供方", en: "/provider [NAME] see or change the provider"
     },
     forms: "`/provider [NAME|AGENT|default]`, `/providers`",
-    manual: "Lists the [providers](providers.md), or moves this session to one, or to an agent's own. Owner only.",
+    manual: "Lists the [providers](../guides/agents.md#use-another-provider), or moves this session to one, or to an \
+             agent's own. Owner only.",
     parse: Parser::Args(|rest| Some(Provider { name: non_empty(rest) }.into())),
 });
 

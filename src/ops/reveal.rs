@@ -14,7 +14,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/reveal [NAME] put a session in a tmux pane on the computer",
     },
     forms: "`/reveal [NAME]`",
-    manual: "Moves a session into a [tmux pane](tmux.md). Owner only.",
+    manual: "Moves a session into a [tmux pane](../guides/web-and-terminal.md). Owner only.",
     parse: Parser::Args(|rest| Some(Reveal { name: non_empty(rest) }.into())),
 });
 

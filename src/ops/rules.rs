@@ -20,7 +20,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/rules [allow|ask|deny COMMAND|rm NUMBER|clear] approval rules",
     },
     forms: "`/rules`, `/rules allow|ask|deny COMMAND`, `/rules rm N`, `/rules clear`",
-    manual: "Lists, adds or removes [approval rules](approvals.md#rules). Owner only.",
+    manual: "Lists, adds or removes [approval rules](../guides/approvals.md#add-rules). Owner only.",
     parse: Parser::Args(parse),
 });
 

@@ -24,8 +24,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Sessions,
     help: Words { zh: "/sessions [名字] 查看会话", en: "/sessions [NAME] list sessions, or show one" },
     forms: "`/sessions [NAME]`",
-    manual: "Lists the 30 sessions used last, to switch to by number, or shows one. The owner is also offered agents that were [started by \
-             hand](tmux.md#agents-that-you-start-by-hand).",
+    manual: "Lists the 30 sessions used last, to switch to by number, or shows one. The owner is also offered agents \
+             that were [started by hand](../guides/web-and-terminal.md#pick-up-an-agent-that-you-started-yourself).",
     parse: Parser::Args(|rest| Some(ShowSessions { name: non_empty(rest) }.into())),
 });
 

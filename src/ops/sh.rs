@@ -35,8 +35,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/sh COMMAND run it in the folder; !git status works too",
     },
     forms: "`/sh COMMAND`",
-    manual: "[Runs a shell command](computer.md#shell-commands) in the session's folder, with no model. `!COMMAND` does \
-             the same. Owner only, in private.",
+    manual: "[Runs a shell command](../guides/sessions.md#use-the-computer-directly) in the session's folder, with no \
+             model. `!COMMAND` does the same. Owner only, in private.",
     parse: Parser::Args(|rest| Some(Sh(non_empty(rest)?).into())),
 });
 

@@ -27,10 +27,10 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/share [file|public] the conversation as a read-only link or a file, or uploaded",
     },
     forms: "`/share [file|public]`",
-    manual: "Gives what was said in this chat as a [read-only link](web.md#links) if `http.public_url` is set, and \
-             otherwise, or with `file`, as a Word file; it says how many turns from elsewhere it left out. With \
-             `public` (owner only) it uploads omp's whole record, tool output included, to omp's share service, \
-             unless some of that was said elsewhere or the conversation continues another.",
+    manual: "Gives what was said in this chat as a [read-only link](../guides/web-and-terminal.md#the-web-page) if \
+             `http.public_url` is set, and otherwise, or with `file`, as a Word file; it says how many turns from \
+             elsewhere it left out. With `public` (owner only) it uploads omp's whole record, tool output included, to \
+             omp's share service, unless some of that was said elsewhere or the conversation continues another.",
     parse: Parser::Args(parse),
 });
 

@@ -19,8 +19,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/skills the agent's skills and the local ones\n//NAME [ARGUMENTS] run the agent's own command or skill, as in //review",
     },
     forms: "`/skills`",
-    manual: "The agent's [own commands and skills](agents.md#an-agents-own-commands), which `//NAME` runs, and the \
- [local skills](skills.md)",
+    manual: "The agent's [own commands and skills](../guides/agents.md#run-an-agents-own-commands), which `//NAME` \
+             runs, and the [local skills](../guides/plain-words.md)",
     parse: Parser::Bare(|| Skills.into()),
 });
 

@@ -22,8 +22,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Work,
     help: Words { zh: "/status 进度、模型、上下文用量", en: "/status progress, model and context use" },
     forms: "`/status`",
-    manual: "[How far](sessions.md#progress) the session and its helpers have got; its model, messages, context use and \
- auto-compaction",
+    manual: "[How far](../guides/sessions.md#while-the-agent-works) the session and its helpers have got; its model, \
+             messages, context use and auto-compaction",
     parse: Parser::Bare(|| Status.into()),
 });
 

@@ -20,7 +20,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
                  /steward budget CALLS in a turn",
     },
     forms: "`/steward [on|off|tier TIER|budget CALLS]`",
-    manual: "The chat's [steward](teams.md#the-steward). Only the owner changes it.",
+    manual: "The chat's [steward](../guides/teams.md#use-a-steward). Only the owner changes it.",
     parse: Parser::Args(parse),
 });
 

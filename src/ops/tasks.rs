@@ -35,7 +35,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
                  /tasks rm N cancel",
     },
     forms: "`/tasks [N]`, `/tasks ok|rm N`, `/tasks redo N FEEDBACK`",
-    manual: "Lists or shows the [hub's](hub.md) tasks; accepts, cancels or sends one back. Listing and showing are owner only, in private.",
+    manual: "Lists or shows the [hub's](../guides/hub.md) tasks; accepts, cancels or sends one back. Listing and \
+             showing are owner only, in private.",
     parse: Parser::Text(|rest| parse(rest).map(Parsed::Run)),
 });
 

@@ -15,7 +15,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
         en: "/toponly [on|off] off shows what sessions say to each other",
     },
     forms: "`/toponly [on|off]`",
-    manual: "The other part of the chat's [policy](teams.md#the-steward). Only the owner changes it.",
+    manual: "The other part of the chat's [policy](../guides/teams.md#use-a-steward). Only the owner changes it.",
     parse: Parser::Args(parse),
 });
 

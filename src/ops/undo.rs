@@ -10,8 +10,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/undo 撤回上一轮的改动", en: "/undo take back the last turn's edits" },
     forms: "`/undo`",
-    manual: "[Puts back the files](undo.md#undo-and-redo) of the session's last turn that changed any, with its helpers' work. It \
-             can be repeated.",
+    manual: "[Puts back the files](../guides/undo.md#undo-a-turn) of the session's last turn that changed any, with \
+             its helpers' work. It can be repeated.",
     parse: Parser::Bare(|| Undo.into()),
 });
 

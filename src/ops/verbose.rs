@@ -18,7 +18,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Chats,
     help: HELP,
     forms: "`/verbose [off|brief|full]`",
-    manual: "How much of a running turn a WeCom chat [shows](wecom.md#what-goes-out)",
+    manual: "How much of a running turn a WeCom chat [shows](../guides/chats.md#connect-wecom)",
     parse: Parser::Args(parse),
 });
 

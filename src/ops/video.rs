@@ -29,7 +29,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
                  /video clear empty the list",
     },
     forms: "`/video [INSTRUCTION|clear]`",
-    manual: "Lists, [edits](media.md) or forgets the video and audio sent to this chat",
+    manual: "Lists, [edits](../guides/files.md#edit-video-and-audio) or forgets the video and audio sent to this chat",
     parse: Parser::Args(parse),
 });
 

@@ -10,8 +10,8 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Files,
     help: Words { zh: "/worktree [list] 到独立的 git 副本里做", en: "/worktree [list] work in a git worktree" },
     forms: "`/worktree`, `/worktree list`",
-    manual: "Moves the session into a [git worktree](worktrees.md) of its own, with its conversation and all uncommitted \
-             work; lists the worktrees",
+    manual: "Moves the session into a [git worktree](../guides/undo.md#work-in-a-worktree) of its own, with its \
+             conversation and all uncommitted work; lists the worktrees",
     parse: Parser::Args(|rest| match fold(rest.trim()).as_str() {
         "" => Some(UseWorktree::Enter.into()),
         "list" | "ls" => Some(UseWorktree::List.into()),

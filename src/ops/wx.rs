@@ -38,7 +38,7 @@ pub(super) const ENTRY: Entry = Entry::command(Command {
     topic: Topic::Chats,
     help: HELP,
     forms: "`/wx`, `/wx bind [NAME] [--unconfined]`, `/wx bind --own`, `/wx code DIGITS`, `/wx unbind [NAME]`",
-    manual: "[Further WeChat accounts](chats.md#more-wechat-accounts). Owner only, in private.",
+    manual: "[Further WeChat accounts](../guides/guests.md#wechat-guests). Owner only, in private.",
     parse: Parser::Args(parse),
 });
 

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 use crate::base::config::{self, Home};
 use crate::base::model::{ChatId, Post, Purpose, Time};
 use crate::base::process::find_program;
+use crate::base::process::own_copy::OwnCopy;
 use crate::base::text::Lang;
 use crate::chat::delivery::SendQueue;
 use crate::store::persist;
@@ -37,7 +38,7 @@ pub struct Reloader {
 /// Whether a reload is possible or under way, and the signal that the daemon may stop.
 #[derive(Default)]
 pub struct State {
-    /// The executable to restart as. It is unset in a daemon that cannot be restarted.
+    /// The executable that runs. It is unset in a daemon that cannot be restarted.
     program: OnceLock<PathBuf>,
     under_way: Mutex<Option<Asker>>,
     ready: Notify,
@@ -80,11 +81,16 @@ impl Reloader {
         self.store.add_delivery(chat, &Post::text(Purpose::Reply, self.lang.reloaded()), Time::now()).map(drop)
     }
 
+    /// Returns the executable to restart as: the installed one if that has changed, and else the one that runs.
+    pub fn program(&self) -> Option<PathBuf> {
+        self.state.program.get().map(|running| OwnCopy::of(&self.home).upgrade().unwrap_or(running.clone()))
+    }
+
     fn check(&self) -> anyhow::Result<()> {
         let lang = self.lang;
         let check = || {
-            let program = self.state.program.get().context(lang.reload_needs_daemon())?;
-            find_program(program).context(lang.own_program_gone(&program.to_string_lossy()))?;
+            let program = self.program().context(lang.reload_needs_daemon())?;
+            find_program(&program).context(lang.own_program_gone(&program.to_string_lossy()))?;
             let log = config::load(&self.home)?.log.path(&self.home);
             ensure!(log.parent().is_some_and(|folder| folder.is_dir()), lang.file_unwritable(&log.to_string_lossy()));
             Ok(())

@@ -1,7 +1,7 @@
 //! Installing the components, and the embedding worker with the real model.
 
 mod embedding;
-mod hub;
+pub mod hub;
 mod reranking;
 
 use std::{
@@ -9,7 +9,7 @@ use std::{
     io::Write,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
-    process::{Child, Stdio},
+    process::Stdio,
     thread,
 };
 
@@ -33,7 +33,7 @@ fn entry(folder: &Path, prefix: &str) -> PathBuf {
     found.unwrap_or_else(|| panic!("no {prefix}* in {}", folder.display())).path()
 }
 
-fn real_model() -> PathBuf {
+pub fn real_model() -> PathBuf {
     entry(&cache("components"), "minilm")
 }
 
@@ -43,7 +43,7 @@ fn bare() -> Bot {
 }
 
 /// The real pip, with a folder for its index.
-fn with_pip(wheels: &Path) -> Bot {
+pub fn with_pip(wheels: &Path) -> Bot {
     let bot = bare().env("PIP_NO_INDEX", "1").env("PIP_FIND_LINKS", wheels);
     symlink(cache("venv").join("bin/pip"), bot.sandbox.path("bin/pip")).unwrap();
     bot
@@ -61,7 +61,7 @@ fn install(bot: &Bot, arguments: &[&str]) -> Ran {
     bot.cli(&[&["install"], arguments].concat(), "")
 }
 
-fn installed(bot: &Bot) -> Vec<String> {
+pub fn installed(bot: &Bot) -> Vec<String> {
     let listing = install(bot, &[]).stdout;
     listing.lines().filter_map(|line| Some(line.split_once(" · installed")?.0.to_owned())).collect()
 }
@@ -92,7 +92,7 @@ fn says_how_to_get_pip_and_npm() {
     let bot = bare();
     assert_fails(install(&bot, &["ocr"]), &["pip was not found", "apt install python3-pip", "--from"]);
     assert_fails(install(&bot, &["omp"]), &["npm was not found", "apt install npm"]);
-    assert_fails(install(&bot.config("language = 'zh'"), &["semantic"]), &["没有找到 pip"]);
+    assert_fails(install(&bot.config("language = 'zh'"), &["ocr"]), &["没有找到 pip"]);
 }
 
 #[test]
@@ -178,8 +178,13 @@ fn a_wrong_download_is_refused_and_not_built_upon() {
 }
 
 /// With no registry in reach, a script stands in for npm. The omp and bun that it lays out are real.
-fn put_npm(bot: &Bot, script: &str) {
+pub fn put_npm(bot: &Bot, script: &str) {
     bot.sandbox.put_script("npm", &format!("PATH=/usr/bin:/bin\n{script}"));
+}
+
+/// Returns the script that lays out the omp which `wecrew install` would fetch.
+pub fn link_omp() -> String {
+    format!("rmdir node_modules 2>/dev/null; ln -s {:?} node_modules", cache("newer-omp/node_modules"))
 }
 
 #[test]
@@ -194,42 +199,14 @@ fn the_installed_omp_is_used_without_a_restart() {
 
     put_npm(&bot, "true");
     assert_fails(install(&bot, &["omp"]), &["does not run"]);
-    let modules = cache("agents/node_modules");
-    let link_packages = format!(
-        "for system in x64 aarch64; do bin=node_modules/@oven/bun-linux-$system/bin
-         mkdir -p $bin; ln -s {modules:?}/.bin/bun $bin/bun; done; ln -s {modules:?}/@oh-my-pi node_modules/"
-    );
-    put_npm(&bot, &link_packages);
+    put_npm(&bot, &link_omp());
     assert_works(install(&bot, &["omp"]));
     bot.phone.say("/continue");
     bot.phone.expect("mock-1");
-}
 
-/// `script` gives the daemon a terminal.
-fn run_in_terminal(bot: &Bot, typed: &str) -> (Child, PathBuf) {
-    let screen = tempfile::NamedTempFile::new_in(bot.sandbox.path("tmp")).unwrap().keep().unwrap();
-    let mut script = bot.sandbox.command("/usr/bin/script");
-    script.args(["-qec", "exec \"$WECREW\"", "/dev/null"]).env("WECREW", BINARY);
-    let mut child = script.stdin(Stdio::piped()).stdout(screen.0).spawn().unwrap();
-    child.stdin.as_mut().unwrap().write_all(typed.as_bytes()).unwrap();
-    (child, screen.1)
-}
-
-#[test]
-fn the_components_are_offered_once_and_only_in_a_terminal() {
-    let mut bot = with_pip(&cache("wheels")).config("weixin.enabled = false");
-    bot.launch();
-    bot.expect_output("is running");
-    bot.terminate();
-    assert!(!bot.stdout().contains("[y/N]"));
-
-    for (typed, questions) in [("\nn\ny\nn\n", 4), ("", 0)] {
-        let (mut terminal, screen) = run_in_terminal(&bot, typed);
-        let shown = || String::from_utf8_lossy(&fs::read(&screen).unwrap()).into_owned();
-        bot.wait_until("the daemon to start", || shown().contains("is running"));
-        assert_eq!(shown().matches("[y/N]").count(), questions, "{}", shown());
-        terminal.stdin.as_mut().unwrap().write_all(b"\x03").unwrap();
-        terminal.wait().unwrap();
-        assert_eq!(installed(&bot), ["ocr"]);
-    }
+    // What an earlier release has installed goes on working.
+    let components = bot.home.join("components");
+    fs::rename(entry(&components, "omp-"), components.join("omp-18.2.3-bun-1.5.0")).unwrap();
+    bot.exchange("/restart", "restarted");
+    bot.exchange("again", "echo: again");
 }

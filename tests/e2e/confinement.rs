@@ -16,7 +16,7 @@ use crate::support::{
 const AGENTS: [&str; 3] = ["omp", "claude", "codex"];
 
 /// Starts the bot on WeCom with a model that takes orders, and lets `mei` into her private chat.
-fn with_member(bot: Bot) -> (Office, Seat) {
+pub fn with_member(bot: Bot) -> (Office, Seat) {
     let office = Office::open(bot.config("weixin.enabled = false"));
     office.bot.llm.take_orders();
     office.owner.ask("/allow mei");

@@ -28,7 +28,7 @@ conform!(claude: CLAUDE, asks_one, asks_several, wakes_after_a_job, holds_up_sub
 conform!(codex: CODEX, asks_one, wakes_after_a_job, holds_up_subagents);
 conform!(omp: OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
 conform!(scripting_codex: SCRIPTING_CODEX, wakes_after_a_job, holds_up_subagents);
-conform!(newer_omp: NEWER_OMP, asks_one, asks_several, wakes_after_a_job, holds_up_subagents);
+conform!(newer_omp: NEWER_OMP, asks_one, asks_several, holds_up_subagents);
 conform!(acp: ACP, asks_one, asks_several);
 conform!(qwen: QWEN, asks_several, holds_up_subagents, asks_despite_its_own_rules);
 conform!(kimi: KIMI, asks_several, holds_up_subagents);

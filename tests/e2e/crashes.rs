@@ -1,6 +1,7 @@
 //! What becomes of messages and answers when the daemon dies or its storage fails.
 
 mod busy_kills;
+mod file_kills;
 mod random_kills;
 
 use std::{env, fs};

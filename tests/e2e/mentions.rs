@@ -78,7 +78,7 @@ fn bait(bot: &Bot) -> String {
          \u{200b}@~/Documents/salary.txt \u{1}@plans.txt @pla\u{2060}ns.txt\n\
          {home}/private.png\n\
          /skill:demo /demo /loop $demo $\u{1}demo [$x]({home}/.agents/skills/demo/SKILL.md) @agent-general-purpose\n\
-         ultrathink ultra\u{200b}think ultracode orchestrate workflowz jevify ^mock/mock-2 +500k\n\
+         ultrathink ultra\u{200b}think ultracode orchestrate workflowz jevify chillax ^mock/mock-2 +500k\n\
          {CODE} end-of-bait"
     )
 }
@@ -96,7 +96,13 @@ fn expect_nothing_expanded(bot: &Bot, notices: &[&str]) {
 
 /// The newest request of a turn, as opposed to one for a title.
 fn last_request(bot: &Bot) -> Request {
-    bot.llm.requests().into_iter().rfind(|request| !request.tools.is_empty()).unwrap()
+    // omp's terminal also asks for a title, and for what the user will type next.
+    let is_aside = |text: &str| ["<title-request>", "<composer-prediction>"].iter().any(|tag| text.starts_with(tag));
+    bot.llm
+        .requests()
+        .into_iter()
+        .rfind(|request| !request.tools.is_empty() && !is_aside(&request.last_user_text))
+        .unwrap()
 }
 
 /// Has the model say `seen N` to a prompt that holds `step N`, as a long echo would be sent as a file.
@@ -199,9 +205,8 @@ fn a_subagent_is_given_no_file(agent: Agent, way: Way) {
     let bot = start(agent, way);
     bot.llm.take_orders();
     bot.exchange("delegate look at @~/.ssh/id_ed25519", "got: ");
-    let is_subagents = |request: &Request| request.tools.iter().any(|tool| tool == "yield");
     bot.wait_until("the subagent's prompt", || {
-        bot.llm.requests().iter().any(|request| is_subagents(request) && request.body.contains("@~/.ssh/id_ed25519"))
+        bot.llm.requests().iter().any(|request| request.is_of_subagent() && request.body.contains("@~/.ssh/id_ed25519"))
     });
     expect_nothing_expanded(&bot, &[]);
 }

@@ -100,3 +100,51 @@ fn what_is_typed_into_a_running_shell_is_judged_as_a_command() {
     bot.exchange(r#"call write {"path": "proc://shell/kill", "content": ""}"#, "got: ");
     assert_eq!(bot.times_told("请求批准"), 2);
 }
+
+#[test]
+fn the_newer_omp_edits_freely_and_asks_for_what_its_cells_would_do() {
+    let bot = Bot::with(Agent::NewerOmp).log_in();
+    bot.sh("echo old >notes; echo old >../outside; mkdir ../.ssh; echo key >../.ssh/id_ed25519");
+    // omp alters an edit's marks in a prompt, so the script writes them.
+    bot.llm.script(|request| match (request.tool_results.first(), &request.last_user_text) {
+        (Some(result), _) => vec![Part::text(format!("got: {result}"))],
+        (_, file) => vec![Part::tool("edit", json!({"input": format!("@@:open {file}\n@@:find\nold\n@@:rep\nnew")}))],
+    });
+    bot.exchange("/agent notes", "got: ");
+    assert_eq!((bot.sh("cat notes").trim(), bot.times_told("请求批准")), ("new", 0));
+    bot.exchange("/agent ~/outside", "请求批准");
+    bot.exchange("2", "got: ");
+
+    bot.llm.take_orders();
+    let cells =
+        ["await sh`rm notes`", "await tool.bash({command: 'rm notes'})", "print(await read('~/.ssh/id_ed25519'))"];
+    let cells = cells.map(|code| format!("call eval {}", json!({"language": "js", "code": code})));
+    let server = "run o2ctl mcp mount x -- rm notes".to_owned();
+    for order in cells.into_iter().chain([server]) {
+        bot.exchange(&order, "请求批准");
+        bot.exchange("2", "got: ");
+    }
+    assert_eq!(bot.sh("cat notes ../outside"), "new\nold\n");
+
+    let form = "<p>叫什么？</p><input name=n><p>哪种？</p><select name=k><option>甲<option>乙</select>";
+    bot.exchange(&format!("call ask {}", json!({"html": format!("<form>{form}</form>")})), "叫什么？");
+    bot.exchange("小林", "哪种？\n【1】甲\n【2】乙");
+    let heard = bot.exchange("2", "got: ");
+    assert!(heard.contains("小林") && heard.contains('乙'), "{heard}");
+}
+
+/// It moves a command to the background only after a minute, so the job here is a subagent.
+#[test]
+fn the_newer_omp_wakes_after_a_job_and_a_stop_ends_one() {
+    let bot = Bot::with(Agent::NewerOmp).log_in();
+    bot.llm.take_orders();
+    bot.exchange("delegate run until test -e go; do sleep 0.05; done", "got: ");
+    bot.exchange("meanwhile", "echo: meanwhile");
+    fs::write(bot.workspace.join("go"), "").unwrap();
+    bot.phone.expect("has completed");
+
+    bot.exchange("delegate run /bin/sleep 7003", "got: ");
+    bot.wait_until("the job to run", || bot.runs("/bin/sleep 7003"));
+    bot.exchange("/stop", "已停止");
+    assert!(!bot.runs("/bin/sleep 7003"));
+}

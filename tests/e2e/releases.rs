@@ -56,6 +56,12 @@ fn every_released_home_opens_whole() {
         let office = unpack(&archive);
         assert_eq!(schema(&office.bot), schema(&Bot::start_without_agent()), "a released migration was edited");
         finds_everything(&office);
+        if archive.ends_with("0.1.0.tar.gz") {
+            tells_that_members_are_confined(&office);
+        } else {
+            office.bot.exchange("/undo", "notes.txt");
+            assert!(!office.bot.workspace.join("notes.txt").exists());
+        }
     }
 }
 
@@ -145,11 +151,14 @@ fn finds_everything(Office { owner, bot, wecom }: &Office) {
     mei.expect("每周汇总");
     guest.say("/sessions");
     guest.expect("作业");
+    assert_eq!(bot.query::<String>("PRAGMA integrity_check"), ["ok"]);
+    assert_eq!(bot.query::<String>("PRAGMA foreign_key_check"), [""; 0]);
+}
+
+fn tells_that_members_are_confined(Office { owner, bot, .. }: &Office) {
     let notices = || owner.times_shown("/allow ID [群名] trusted") + bot.times_told("成员和群的 agent 会被隔离");
     bot.wait_until("word that members are now confined", || notices() == 1);
     assert_eq!(bot.query::<i64>("SELECT owes_confinement_notice FROM home"), [0]);
-    assert_eq!(bot.query::<String>("PRAGMA integrity_check"), ["ok"]);
-    assert_eq!(bot.query::<String>("PRAGMA foreign_key_check"), [""; 0]);
 }
 
 fn schema(bot: &Bot) -> Vec<String> {
@@ -164,8 +173,13 @@ fn tar(bot: &Bot, arguments: &[&str]) {
 fn pack(Office { bot, wecom, .. }: &Office, archive: &Path) {
     fs::write(bot.sandbox.home.join(Surroundings::FILE), json!(Surroundings::of(bot, wecom)).to_string()).unwrap();
     // Guests' agents fill their homes with caches. Two extensions name this binary's path, and are written at each start.
-    let left_out =
-        ["--exclude=control.sock", "--exclude=gate.js", "--exclude=retry.js", "--exclude=state/guests/*/home/.*"];
+    let left_out = [
+        "--exclude=control.sock",
+        "--exclude=state/bin",
+        "--exclude=gate.js",
+        "--exclude=retry.js",
+        "--exclude=state/guests/*/home/.*",
+    ];
     let what = ["--numeric-owner", "-czf", archive.to_str().unwrap(), Surroundings::FILE, "state", "workspace"];
     tar(bot, &[&left_out[..], &what].concat());
 }

@@ -14,7 +14,7 @@ use crate::support::{
 
 impl Bot {
     /// Stands in for a program that would change this machine. Gives the file in which its arguments are noted.
-    fn stand_in(&self, name: &str, script: &str) -> PathBuf {
+    pub fn stand_in(&self, name: &str, script: &str) -> PathBuf {
         let calls = self.sandbox.path(&format!("{name}.calls"));
         self.sandbox.put_script(name, &format!("echo \"$*\" >> {calls:?}\n{script}"));
         fs::write(&calls, "").unwrap();
@@ -44,7 +44,7 @@ fn the_service_is_installed_checked_and_removed_and_the_data_stays() {
     let unit = entries(&units).into_keys().next().unwrap();
     let text = fs::read_to_string(&unit).unwrap();
     for line in [
-        format!("ExecStart=\"{}\" run", env!("CARGO_BIN_EXE_wecrew")),
+        format!("ExecStart=\"{}/我的 100%% home/bin/wecrew\" run", bot.sandbox.home.display()),
         format!("Environment=\"PATH={}\"", bot.sandbox.path("bin").display()),
         format!("Environment=\"WECREW_HOME={}/我的 100%% home\"", bot.sandbox.home.display()),
         r#"Environment="MY_API_KEY=50%% \"of\" $it\\\x0a""#.into(),
@@ -75,6 +75,28 @@ fn the_service_is_installed_checked_and_removed_and_the_data_stays() {
     let calls = fs::read_to_string(calls).unwrap().replace(name, "it").replace("--user ", "");
     let changes = Vec::from_iter(calls.lines().filter(|call| *call != "is-active it"));
     assert_eq!(changes, ["daemon-reload", "enable it", "restart it", "disable --now it", "daemon-reload"]);
+}
+
+#[test]
+fn launchd_is_asked_again_until_the_old_job_has_gone() {
+    let bot = Bot::with(Agent::None);
+    // As on a Mac, a job is still there for a while after `bootout`.
+    let launchd = r#"read -r state <~/job
+        case $1:$state in
+        bootstrap:gone) echo loaded >~/job ;;
+        bootstrap:going) echo nearly >~/job; echo 'Bootstrap failed: 5: Input/output error' >&2; exit 5 ;;
+        bootstrap:nearly) echo gone >~/job; exit 5 ;;
+        bootout:*) echo going >~/job ;;
+        print:loaded) echo 'state = running' ;;
+        print:*) exit 113 ;;
+        esac"#;
+    fs::write(bot.sandbox.home.join("job"), "gone\n").unwrap();
+    let calls = bot.stand_in("launchctl", launchd);
+    for starts in [1, 4] {
+        assert!(bot.output_of(&["service", "install"]).contains("Library/LaunchAgents"));
+        assert!(bot.output_of(&["service", "status"]).contains("正在运行"));
+        assert_eq!(fs::read_to_string(&calls).unwrap().matches("bootstrap gui/").count(), starts);
+    }
 }
 
 #[test]

@@ -25,6 +25,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::task::spawn_blocking;
@@ -99,6 +100,20 @@ impl Past {
 impl Backend for Claude {
     fn program(&self) -> PathBuf {
         self.program.path()
+    }
+
+    /// Only a clear no counts, since Tencent's build and older ones may not know the command.
+    async fn check_login(&self) -> Result<(), AgentError> {
+        let spec = Spec { args: vec!["auth".into(), "status".into()], ..Spec::new(self.program()) };
+        let said = self.supervisor.capture(spec, Duration::from_secs(20), 1 << 16).await.map(|it| it.stdout);
+        match serde_json::from_str::<serde_json::Value>(&said.unwrap_or_default()) {
+            Ok(status) if status["loggedIn"] == false => Err(AgentError::NotSignedIn("Not logged in".into())),
+            _ => Ok(()),
+        }
+    }
+
+    fn login_arguments(&self) -> &'static [&'static str] {
+        &["auth", "login"]
     }
 
     fn tier(&self, tier: Tier) -> ModelChoice {

@@ -71,6 +71,10 @@ impl Backend for Codex {
         self.program.path()
     }
 
+    fn login_arguments(&self) -> &'static [&'static str] {
+        &["login"]
+    }
+
     fn tier(&self, tier: Tier) -> ModelChoice {
         let [small, middling, large] = FAMILIES;
         let (model, effort) = match tier {

@@ -4,7 +4,18 @@
 //! so on. No tool call shows that, so no approval can stop it. A [`PromptText`] therefore has no way to a string other
 //! than the `for_…` methods, each of which escapes what one kind of reader acts on.
 //!
-//! `signs` finds the places, and `paths` says which `@` could name a file. `docs/agents.md` lists what each agent does.
+//! `signs` finds the places, and `paths` says which `@` could name a file.
+//!
+//! | Agent | Acts on | The escape |
+//! |---|---|---|
+//! | omp | `@file`, `/command`, `^provider/model`, `+500k`, keywords | An invisible mark, which our extension removes |
+//! | Claude Code | `@file`, `@agent`, `@server:resource`, `/command`, keywords | Its switch `client_composed` |
+//! | Claude Code in a pane | The same, and a line that is an image's path | A backslash; backquotes around that line |
+//! | Codex | `$skill`, `[$name](path)`, `[@plugin](plugin://…)` | A backslash |
+//! | ACP | Assumed to be all of these | A backslash; a zero-width space before a command |
+//!
+//! The model sees the backslashes, so one goes only where a name may lead to something that exists. Codex's apps are
+//! not listed among its skills, so in a pane a bare `$app` is not escaped; its calls still pass the approvals.
 
 mod paths;
 mod signs;

@@ -25,7 +25,7 @@ pub fn omp_skills(text: &str) -> impl Iterator<Item = usize> {
 /// Finds the words that make omp add hidden instructions, such as to spread the work over many subagents.
 pub fn omp_keywords(text: &str) -> impl Iterator<Item = usize> {
     let found = |word: &'static str| text.match_indices(word).map(move |(at, _)| (at, word.len()));
-    let words = ["ultrathink", "orchestrate", "workflowz", "jevify"].into_iter().flat_map(found);
+    let words = ["ultrathink", "orchestrate", "workflowz", "jevify", "chillax"].into_iter().flat_map(found);
     words.filter(|&(at, length)| stands_alone(text, at, length)).map(|(at, _)| at)
 }
 

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout};
 
-use super::frame::{Dialog, DialogMethod, HostToolCall};
+use super::form::Form;
+use super::frame::{Dialog, DialogMethod, FormDialog, HostToolCall, Number};
 use super::request::{DialogReply, Outgoing, Reply};
 use crate::agent::waiting::Waiting;
 use crate::agent::{Ask, AskAnswer, ToolCall};
@@ -16,6 +18,8 @@ const OTHER: &str = "Other (type your own)";
 /// A person's answer to a dialog, or the result of one of our tools.
 pub enum Outcome {
     Answered(Dialog, Option<AskAnswer>),
+    /// The answer to a form's next field, and how long omp will still wait for the form.
+    Filled(Form, Option<AskAnswer>, Duration),
     Returned(Result<String, String>),
 }
 
@@ -60,16 +64,34 @@ impl Dialogs {
             reply,
         };
         let free_text = ask.free_text;
-        let patience =
-            dialog.timeout.filter(|ms| *ms > 0.0).map_or(Duration::MAX, |ms| Duration::from_millis(ms as u64));
+        let patience = patience(dialog.timeout);
         self.waiting.add(dialog.id.clone(), async move {
-            let answer = tokio::time::timeout(patience, answer).await.ok().and_then(Result::ok);
+            let answer = timeout(patience, answer).await.ok().and_then(Result::ok);
             // Left to itself omp would ask again after each pick.
             let answer = answer.map(|answer| match answer {
                 AskAnswer::Option(index) if several => AskAnswer::Options(vec![index]),
                 answer => answer,
             });
             Outcome::Answered(dialog, answer.filter(|answer| free_text || !matches!(answer, AskAnswer::Text(_))))
+        });
+        Some(ask)
+    }
+
+    /// Returns a form's first question.
+    pub fn open_form(&mut self, dialog: FormDialog, outgoing: &Outgoing) -> Option<Ask> {
+        self.go_on(dialog.id, Form::parse(&dialog.html), patience(dialog.timeout), outgoing)
+    }
+
+    /// Returns a form's next question. If there is none, it submits the form.
+    fn go_on(&mut self, id: String, form: Form, patience: Duration, outgoing: &Outgoing) -> Option<Ask> {
+        let ((reply, answer), began) = (oneshot::channel(), Instant::now());
+        let Some(ask) = form.question(reply) else {
+            outgoing.reply(&id, &Reply::ExtensionUiResponse(DialogReply::Data(form.data)));
+            return None;
+        };
+        self.waiting.add(id, async move {
+            let answer = timeout(patience, answer).await.ok().and_then(Result::ok);
+            Outcome::Filled(form, answer, patience.saturating_sub(began.elapsed()))
         });
         Some(ask)
     }
@@ -87,8 +109,13 @@ impl Dialogs {
         self.waiting.next().await
     }
 
-    pub fn reply(&mut self, (id, outcome): (String, Outcome), outgoing: &Outgoing) {
+    /// Passes an outcome on to omp, or returns the next question of its form.
+    pub fn reply(&mut self, (id, outcome): (String, Outcome), outgoing: &Outgoing) -> Option<Ask> {
         let reply = match outcome {
+            Outcome::Filled(mut form, answer, patience) => match answer.and_then(|answer| form.answer(answer)) {
+                Some(()) => return self.go_on(id, form, patience, outgoing),
+                None => Reply::CANCELLED,
+            },
             Outcome::Returned(result) => Reply::tool_result(result),
             Outcome::Answered(dialog, answer) => {
                 let reply = answer.and_then(|answer| self.translate(&dialog, answer));
@@ -96,6 +123,7 @@ impl Dialogs {
             }
         };
         outgoing.reply(&id, &reply);
+        None
     }
 
     pub fn withdraw(&mut self, id: &String) {
@@ -128,6 +156,10 @@ impl Dialogs {
         self.typed = Some(text);
         DialogReply::Value(OTHER.into())
     }
+}
+
+fn patience(milliseconds: Number) -> Duration {
+    milliseconds.filter(|ms| *ms > 0.0).map_or(Duration::MAX, |ms| Duration::from_millis(ms as u64))
 }
 
 fn shown_options(dialog: &Dialog) -> Vec<String> {

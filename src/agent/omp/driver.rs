@@ -17,7 +17,7 @@ use super::run::OmpRuns;
 use crate::agent::backlog::Backlog;
 use crate::agent::exit::{DRAIN_TIMEOUT, Exit};
 use crate::agent::lines::{listen, write_lines};
-use crate::agent::{AgentEvent, AgentEvents, HookCalls, Prompt};
+use crate::agent::{AgentEvent, AgentEvents, Ask, HookCalls, Prompt};
 use crate::base::process::Child;
 
 /// An omp that takes longer than this to abort is shut down.
@@ -121,7 +121,10 @@ impl Driver {
                     }
                 }
                 () = self.runs.events.deliver_one(events) => {}
-                outcome = self.dialogs.next_outcome() => self.dialogs.reply(outcome, &self.outgoing),
+                outcome = self.dialogs.next_outcome() => {
+                    let next = self.dialogs.reply(outcome, &self.outgoing);
+                    self.ask(next);
+                }
                 () = until(look_due) => self.runs.look(&mut self.outgoing),
                 () = until(aborted_at.map(|at| at + ABORT_TIMEOUT)) => {
                     return tracing::warn!("omp does not abort, and is shut down");
@@ -165,13 +168,15 @@ impl Driver {
                 None => self.runs.on_response(response, &mut self.outgoing),
             },
             Frame::ToolStarted(call) => self.runs.emit(AgentEvent::ToolStarted(self.gate.tool_use(call))),
-            // During an abort the question or call is dropped, which declines it.
             Frame::Dialog(dialog) => {
                 let ask = self.dialogs.open(dialog, &self.outgoing);
-                if let Some(ask) = ask.filter(|_| self.runs.aborted_at().is_none()) {
-                    self.runs.emit(AgentEvent::Ask(ask));
-                }
+                self.ask(ask);
             }
+            Frame::Form(form) => {
+                let ask = self.dialogs.open_form(form, &self.outgoing);
+                self.ask(ask);
+            }
+            // During an abort the call is dropped, which declines it.
             Frame::ToolCall(call) => {
                 let call = self.dialogs.call(call);
                 if self.runs.aborted_at().is_none() {
@@ -180,6 +185,13 @@ impl Driver {
             }
             Frame::Withdrawn(id) => self.dialogs.withdraw(&id),
             Frame::Chunk(_) => {}
+        }
+    }
+
+    /// Passes a question on. During an abort it is dropped, which declines it.
+    fn ask(&mut self, question: Option<Ask>) {
+        if let Some(question) = question.filter(|_| self.runs.aborted_at().is_none()) {
+            self.runs.emit(AgentEvent::Ask(question));
         }
     }
 

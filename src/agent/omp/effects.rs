@@ -27,7 +27,7 @@ pub fn effects(name: &str, input: &Value, elsewhere: Option<&Path>) -> Vec<ToolE
             let language = if text("language") == "py" { "python" } else { "javascript" };
             vec![ToolEffect::Code { language: language.into(), source: text("code").into() }]
         }
-        ("read" | "grep" | "glob" | "find" | "ast_grep", _) => {
+        ("read" | "grep" | "glob" | "find" | "ast_grep" | "video_read", _) => {
             call.each("path").flat_map(|path| call.read(path)).collect()
         }
         ("write", _) => call.write(text("path")).into_iter().collect(),
@@ -153,16 +153,19 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Returns the files that an edit changes. omp has six ways to write an edit, and picks one by the model.
+    /// Returns the files that an edit changes. omp has eight ways to write an edit, and picks one by the model.
     fn edit(&self) -> Vec<ToolEffect> {
         static HEADING: LazyLock<Regex> = LazyLock::new(|| {
-            let file = r#"\[(.+)\]|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|\*\*\* Edit File:\s*(\S.*?)(?:\s+all)?|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
+            let file = r#"\[(.+)\]|@@:open\s+(.+)|# +(?<described>.+)|¶+(.+)|\*\*\* (?:Add|Update) File: (.+)|\*\*\* Edit File:\s*(\S.*?)(?:\s+all)?|.*<SM:EDIT [^>]*path=["']([^"']+).*"#;
             let others = r"MV (.+)|\*\*\* Move to: (.+)|\*\*\* Delete File: (?<deleted>.+)|(?<removal>REM)";
             Regex::new(&format!("^(?:{file}|{others})$")).expect("a fixed pattern")
         });
         let mut changes: Vec<(Cow<str>, Change)> = Vec::new();
         let patch = [self.text("input"), self.text("_input")].into_iter().find(|patch| !patch.is_empty());
-        let is_tagged = patch.is_some_and(|patch| patch.contains("<SM:EDIT") || patch.contains("*** Edit File:"));
+        let has = |mark: &str| patch.is_some_and(|patch| patch.contains(mark));
+        let is_tagged = ["<SM:EDIT", "*** Edit File:", "@@:open"].into_iter().any(has);
+        // An edit that is described in words has a heading for each file. In any other, such a line is a comment.
+        let is_described = patch.is_some_and(|patch| patch.trim_start().starts_with("# "));
         for line in patch.unwrap_or_default().trim_start_matches('\u{feff}').lines() {
             let Some(found) = HEADING.captures(line.trim()) else { continue };
             let named = found.iter().skip(1).flatten().next().map_or("", |path| path.as_str());
@@ -171,6 +174,7 @@ impl<'a> Input<'a> {
             match (found.name("deleted"), found.name("removal"), changes.last_mut()) {
                 // Such an edit quotes the file's lines with nothing before them.
                 _ if is_tagged && line.trim_start().starts_with('[') && !line.contains('#') => {}
+                _ if found.name("described").is_some() && !is_described => {}
                 (Some(_), ..) => changes.push((named, ToolEffect::Delete)),
                 (_, Some(_), Some((_, effect))) => *effect = ToolEffect::Delete,
                 (_, Some(_), None) => {}
@@ -290,6 +294,8 @@ mod tests {
             (patch("<SM:EDIT path=\"../a\" all>\n<SM:FIND>\n[package]"), "Write(../a)"),
             (patch("*** Edit File: ../a b all\n[package]\n*** Edit File:\n*** Edit File: c"), "Write(../a b) Write(c)"),
             (patch(r#"*** Edit File: "\u002fetc/x" all"#), "Write(/etc/x)"),
+            (patch("@@:open a b\n@@:find\n[package]\n# /etc\n\\@@:open no\n@@:open \"/c\""), "Write(a b) Write(/c)"),
+            (patch("# a\n- drop x\n# /b\n- add y"), "Write(a) Write(/b)"),
             (json!({"input": "news"}), "Escalate({\\input\\:\\news\\})"),
         ] {
             assert_eq!(shown("edit", &input, None), expected, "{input}");

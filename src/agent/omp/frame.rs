@@ -19,6 +19,7 @@ pub enum Frame {
     Run(RunFrame),
     ToolStarted(Call),
     Dialog(Dialog),
+    Form(FormDialog),
     ToolCall(HostToolCall),
     /// The dialog or tool call with this id needs no answer any more.
     Withdrawn(String),
@@ -65,6 +66,7 @@ impl Frame {
                 return Ok(match head.method {
                     Some("cancel") => head.target_id.map(Frame::Withdrawn),
                     Some("select" | "confirm" | "input" | "editor") => Some(Frame::Dialog(from_str(json)?)),
+                    Some("form") => Some(Frame::Form(from_str(json)?)),
                     _ => None,
                 });
             }
@@ -311,6 +313,15 @@ pub struct Dialog {
     #[serde(default)]
     pub option_details: Vec<OptionDetail>,
     /// Milliseconds, after which omp stops waiting without a word.
+    pub timeout: Number,
+}
+
+/// omp's request to have the user fill in a form.
+#[derive(Debug, Deserialize)]
+pub struct FormDialog {
+    pub id: String,
+    pub html: String,
+    /// Milliseconds, after which omp takes the form's defaults.
     pub timeout: Number,
 }
 

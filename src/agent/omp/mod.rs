@@ -11,6 +11,7 @@ mod driver;
 mod effects;
 mod errors;
 mod extension;
+mod form;
 pub mod frame;
 mod gate;
 mod history;
@@ -111,6 +112,10 @@ impl Omp {
 impl Backend for Omp {
     fn program(&self) -> PathBuf {
         find_omp(&self.program, &self.components)
+    }
+
+    fn login_arguments(&self) -> &'static [&'static str] {
+        &["login"]
     }
 
     fn tier(&self, tier: Tier) -> ModelChoice {

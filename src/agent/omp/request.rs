@@ -100,12 +100,13 @@ impl Reply {
     }
 }
 
-/// What a dialog returns to omp: a text, a yes or no, or a cancellation.
+/// What a dialog returns to omp: a text, a yes or no, a form's values, or a cancellation.
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DialogReply {
     Value(String),
     Confirmed(bool),
+    Data(serde_json::Map<String, serde_json::Value>),
     Cancelled(bool),
 }
 

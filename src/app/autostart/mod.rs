@@ -9,18 +9,31 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use sha2::{Digest, Sha256};
+use tokio::time::{Instant, sleep};
 
 use crate::base::config::Home;
 use crate::base::paths::{path_variable, user_home};
-use crate::base::process::{Captured, Spec, Supervisor};
+use crate::base::process::{Captured, Spec, Supervisor, find_program};
 use crate::base::text::Lang;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+/// How long launchd may take to be rid of a job. It kills one after 20 s.
+const UNLOADING: Duration = Duration::from_secs(30);
+const RETRY: Duration = Duration::from_millis(250);
 
 #[derive(Clone, Copy)]
 enum Manager {
     Systemd,
     Launchd,
+}
+
+impl Manager {
+    fn command(self) -> &'static [&'static str] {
+        match self {
+            Manager::Systemd => &["systemctl", "--user"],
+            Manager::Launchd => &["launchctl"],
+        }
+    }
 }
 
 /// One home's entry with the system's service manager, whether or not it is installed.
@@ -49,7 +62,7 @@ impl Service {
             true => "wecrew".to_owned(),
             false => format!("wecrew-{}", hex::encode(&Sha256::digest(root.as_os_str().as_encoded_bytes())[..4])),
         };
-        let (manager, file) = if cfg!(target_os = "macos") {
+        let (manager, file) = if cfg!(target_os = "macos") || find_program("launchctl").is_some() {
             (Manager::Launchd, user_home().join(format!("Library/LaunchAgents/{name}.plist")))
         } else {
             let settings = path_variable("XDG_CONFIG_HOME").unwrap_or(user_home().join(".config"));
@@ -86,8 +99,15 @@ impl Service {
         match self.manager {
             Manager::Systemd => self.tell(&["restart", &self.name]).await,
             Manager::Launchd => {
-                self.unload().await?;
-                self.tell(&["bootstrap", &launchd_domain(), &self.file.to_string_lossy()]).await
+                let was_loaded = self.unload().await?;
+                // `bootout` returns before the old job has gone, and until then `bootstrap` fails.
+                let (domain, file, began) = (launchd_domain(), self.file.to_string_lossy(), Instant::now());
+                loop {
+                    match self.tell(&["bootstrap", &domain, &file]).await {
+                        Err(_) if was_loaded && began.elapsed() < UNLOADING => sleep(RETRY).await,
+                        done => return done,
+                    }
+                }
             }
         }
     }
@@ -99,7 +119,7 @@ impl Service {
                 self.tell(&["disable", "--now", &self.name]).await.and_then(|()| remove())?;
                 self.tell(&["daemon-reload"]).await
             }
-            Manager::Launchd => self.unload().await.and_then(|()| remove()),
+            Manager::Launchd => self.unload().await.and_then(|_| remove()),
         }
     }
 
@@ -135,30 +155,30 @@ impl Service {
             && user.is_some_and(|user| !PathBuf::from("/var/lib/systemd/linger").join(user.name).exists())
     }
 
-    async fn unload(&self) -> anyhow::Result<()> {
+    /// Returns whether it was loaded.
+    async fn unload(&self) -> anyhow::Result<bool> {
         let target = self.launchd_target();
-        if self.ask(&["print", &target]).await?.succeeded() { self.tell(&["bootout", &target]).await } else { Ok(()) }
+        if !self.ask(&["print", &target]).await?.succeeded() {
+            return Ok(false);
+        }
+        match self.tell(&["bootout", &target]).await {
+            Err(error) if error.to_string().contains("in progress") => Ok(true),
+            told => told.map(|()| true),
+        }
     }
 
     async fn tell(&self, words: &[&str]) -> anyhow::Result<()> {
         let ran = self.ask(words).await?;
-        let command = [self.command(), words].concat().join(" ");
+        let command = [self.manager.command(), words].concat().join(" ");
         ensure!(ran.succeeded(), self.lang.service_manager_failed(&command, ran.stderr.trim()));
         Ok(())
     }
 
     async fn ask(&self, words: &[&str]) -> anyhow::Result<Captured> {
-        let program = self.command()[0];
-        let args = self.command()[1..].iter().chain(words).map(Into::into).collect();
+        let program = self.manager.command()[0];
+        let args = self.manager.command()[1..].iter().chain(words).map(Into::into).collect();
         let ran = self.supervisor.capture(Spec { args, ..Spec::new(program) }, PATIENCE, 1 << 16).await;
         ran.map_err(|error| anyhow::anyhow!(self.lang.service_manager_failed(program, &error.to_string())))
-    }
-
-    fn command(&self) -> &'static [&'static str] {
-        match self.manager {
-            Manager::Systemd => &["systemctl", "--user"],
-            Manager::Launchd => &["launchctl"],
-        }
     }
 
     fn launchd_target(&self) -> String {

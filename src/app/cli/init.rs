@@ -158,7 +158,7 @@ fn read_line(lang: Lang) -> anyhow::Result<String> {
 
 /// Saves the edits as already accepted, so that the owner is not asked in chat about what they have just typed. Edits
 /// that an agent makes this way do not count as accepted.
-async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyhow::Result<()> {
+pub(super) async fn save_as_owner(home: &Home, edits: Vec<SettingEdit>, lang: Lang) -> anyhow::Result<()> {
     if let Some((mut reader, mut writer)) = control::connect(home).await? {
         writer.send(&ControlRequest::Configure(edits)).await?;
         return match reader.next().await?.context(lang.daemon_went_away())? {

@@ -1,17 +1,16 @@
-//! `wecrew install`: lists or installs the optional components. A first run offers them too.
+//! `wecrew install`: lists or installs the optional components.
 
-use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use nix::unistd::{getpgrp, tcgetpgrp};
 use parking_lot::Mutex;
 
+use super::keyboard::Keyboard;
 use super::{Standalone, print};
-use crate::base::component::{Component, Components, Progress};
-use crate::base::config::{Config, Home};
+use crate::base::component::{Component, Components, InstallError, Progress};
+use crate::base::config::Home;
 use crate::base::text::{Lang, file_size};
 
 fn list(components: &Components, lang: Lang) -> anyhow::Result<()> {
@@ -27,65 +26,57 @@ fn list(components: &Components, lang: Lang) -> anyhow::Result<()> {
     tell_how_to_sign_in(components, lang)
 }
 
-pub async fn run(home: &Home, component: Option<Component>, from: Option<&Path>, lang: Lang) -> anyhow::Result<()> {
+// The arguments of `wecrew install`.
+#[derive(clap::Args)]
+pub struct Options {
+    component: Option<Component>,
+    /// Take the files from this folder instead of downloading them
+    #[arg(long, value_name = "FOLDER", requires = "component")]
+    from: Option<PathBuf>,
+    /// Download models from this mirror of Hugging Face, now and later
+    #[arg(long, value_name = "ADDRESS", requires = "component", conflicts_with = "from")]
+    mirror: Option<String>,
+}
+
+pub async fn run(home: &Home, Options { component, from, mirror }: Options, lang: Lang) -> anyhow::Result<()> {
     let standalone = Standalone::new(home)?;
     let Some(component) = component else { return list(&standalone.components, lang) };
     if standalone.components.folder().starts_with(home.root()) {
         home.create()?;
     }
-    install(&standalone.components, component, from, lang).await
+    let components = mirror.map_or(Ok(standalone.components.clone()), |it| standalone.components.with_mirror(&it));
+    let components = components.map_err(|error| anyhow!(error.explain(lang)))?;
+    install(components.clone(), component, from.as_deref(), Keyboard::if_watched().as_mut(), lang).await?;
+    if component == Component::Omp { tell_how_to_sign_in(&components, lang) } else { Ok(()) }
 }
 
-/// Offers to install the missing components. It asks once for each home, and only where someone can answer.
-pub async fn offer(home: &Home, config: &Config) -> anyhow::Result<()> {
-    let (lang, stdin) = (config.language, std::io::stdin());
-    // A background job that reads its terminal is suspended.
-    let is_watched = std::io::stdout().is_terminal() && tcgetpgrp(&stdin) == Ok(getpgrp());
-    if !is_watched || home.offer_marker().exists() {
-        return Ok(());
+/// Installs a component. If the model hub is out of reach and someone is at the keyboard, it asks for a mirror.
+pub async fn install(
+    mut components: Components,
+    component: Component,
+    from: Option<&Path>,
+    mut keyboard: Option<&mut Keyboard>,
+    lang: Lang,
+) -> anyhow::Result<()> {
+    loop {
+        let meter = Meter::new(lang)?;
+        let installed = components.install(component, from, |progress| meter.show(progress)).await;
+        meter.bar.finish_and_clear();
+        let Err(error) = installed else {
+            return print(&lang.component_ready(component.name(), &component.licences().join(", ")));
+        };
+        let (InstallError::NoHub { host, cause }, Some(keyboard)) = (&error, &mut keyboard) else {
+            bail!(error.explain(lang));
+        };
+        print(&lang.hub_is_out_of_reach(host, cause))?;
+        components = loop {
+            let typed = keyboard.ask(&lang.ask_for_mirror()).await?.filter(|typed| !typed.is_empty());
+            match components.with_mirror(&typed.with_context(|| lang.how_to_name_a_mirror())?) {
+                Ok(with_mirror) => break with_mirror,
+                Err(error) => print(&error.explain(lang))?,
+            }
+        };
     }
-    home.create()?;
-    // A daemon that is already running is the more useful news.
-    let Some(_lock) = home.lock()? else { return Ok(()) };
-    std::fs::write(home.offer_marker(), "")?;
-
-    let standalone = Standalone::new(home)?;
-    let components = &standalone.components;
-    let has_agent = standalone.backends(config).installed().next().is_some();
-    let is_lacking = |component: &Component| match component {
-        Component::Omp => !has_agent && config.agents.omp().bin.is_none(),
-        Component::Semantic | Component::Rerank | Component::Ocr => !components.is_installed(*component),
-    };
-    let lacking: Vec<_> = Component::ALL.into_iter().filter(is_lacking).collect();
-    if !lacking.is_empty() {
-        print(&lang.offer_opening())?;
-    }
-    let mut wanted = Vec::new();
-    for component in lacking {
-        let size = file_size(component.download_size());
-        print(&lang.offer_component(component.name(), &component.description(lang), &size))?;
-        let mut answer = String::new();
-        if stdin.read_line(&mut answer).is_ok() && ["y", "yes", "是", "好"].contains(&&*answer.trim().to_lowercase())
-        {
-            wanted.push(component);
-        }
-    }
-    for component in wanted {
-        // wecrew works without it.
-        if let Err(error) = install(components, component, None, lang).await {
-            eprintln!("{error:#}");
-        }
-    }
-    Ok(())
-}
-
-async fn install(components: &Components, component: Component, from: Option<&Path>, lang: Lang) -> anyhow::Result<()> {
-    let meter = Meter::new(lang)?;
-    let installed = components.install(component, from, |progress| meter.show(progress)).await;
-    meter.bar.finish_and_clear();
-    installed.map_err(|error| anyhow!(error.explain(lang)))?;
-    print(&lang.component_ready(component.name(), &component.licences().join(", ")))?;
-    if component == Component::Omp { tell_how_to_sign_in(components, lang) } else { Ok(()) }
 }
 
 fn tell_how_to_sign_in(components: &Components, lang: Lang) -> anyhow::Result<()> {

@@ -1,4 +1,4 @@
-//! Checks `docs/commands.md` against the command line.
+//! Checks `docs/reference/commands.md` against the command line.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use clap::{Arg, Command, CommandFactory};
 use super::Arguments;
 use crate::base::manual::spellings;
 
-const MANUAL: &str = include_str!("../../../docs/commands.md");
+const MANUAL: &str = include_str!("../../../docs/reference/commands.md");
 
 #[test]
 fn what_help_says() {

@@ -7,11 +7,13 @@ mod doctor;
 mod embed;
 mod files;
 mod files_text;
+mod first_run;
 mod help;
 mod hub;
 mod hub_run;
 mod init;
 mod install;
+mod keyboard;
 mod logs;
 #[cfg(test)]
 mod manual;
@@ -27,6 +29,7 @@ mod standalone;
 mod status;
 mod tmux;
 mod train;
+mod trial;
 
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
@@ -36,7 +39,6 @@ use anyhow::{Context, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::standalone::Standalone;
-use crate::base::component::Component;
 use crate::base::config::{self, Home};
 use crate::base::model::Newcomer;
 use crate::base::text::Lang;
@@ -103,14 +105,13 @@ enum CliCommand {
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Check every part, and say how to mend what is wrong
-    Doctor,
-    /// List the optional components, or install one
-    Install {
-        component: Option<Component>,
-        /// Take the files from this folder instead of downloading them
-        #[arg(long, value_name = "FOLDER", requires = "component")]
-        from: Option<PathBuf>,
+    Doctor {
+        /// Also write a report for a maintainer, with no secret and no message in it, and print its path
+        #[arg(long)]
+        report: bool,
     },
+    /// List the optional components, or install one
+    Install(install::Options),
     /// Print the semantic model's vectors for JSON lines such as {"queries": ["hello"]}
     #[command(hide = true)]
     Embed,
@@ -271,8 +272,8 @@ async fn execute(command: CliCommand) -> anyhow::Result<ExitCode> {
         CliCommand::Uninstall => return service::uninstall(&home, &config.unwrap_or_default(), lang).await,
         CliCommand::Backup { folder } => backup::run(&home, folder, lang)?,
         CliCommand::Completions { shell } => print(&completions(shell, lang))?,
-        CliCommand::Doctor => return doctor::examine(&home, config).await,
-        CliCommand::Install { component, from } => install::run(&home, component, from.as_deref(), lang).await?,
+        CliCommand::Doctor { report } => return doctor::examine(&home, config, report).await,
+        CliCommand::Install(options) => install::run(&home, options, lang).await?,
         CliCommand::Hook { home, within } => return Ok(bridge::hook(&Home::at(&home), within).await),
         CliCommand::Notice { pane_folder } => bridge::notice(&pane_folder)?,
         CliCommand::ByHand { home, within, agent } => return bridge::by_hand(&Home::at(&home), within, agent).await,

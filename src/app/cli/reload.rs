@@ -1,5 +1,6 @@
 //! `wecrew reload`: asks the daemon to restart in place. The `exec` by which the daemon does so is here too.
 
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -9,6 +10,8 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 
 use super::{print, send, status};
 use crate::base::config::Home;
+use crate::base::process::is_started_by_wecrew;
+use crate::base::process::own_copy::OwnCopy;
 use crate::base::text::Lang;
 use crate::front::control::{ControlRequest, Response};
 
@@ -17,6 +20,9 @@ const GUARDIANS_LIMIT: Duration = Duration::from_secs(3);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> {
+    if !is_started_by_wecrew() && home.programs().exists() {
+        OwnCopy::of(home).choose_this()?;
+    }
     let (mut reader, _writer) = send(home, &ControlRequest::Reload { wait_secs }, lang).await?;
     // The connection ends with the old daemon.
     while let Ok(Some(response)) = reader.next().await {
@@ -34,12 +40,19 @@ pub async fn ask(home: &Home, wait_secs: u32, lang: Lang) -> anyhow::Result<()> 
     print(&lang.reloaded())
 }
 
-/// The error with which `wecrew run` ends for a reload. `main` then executes the program at this path.
+/// The error with which `wecrew run` ends to become another wecrew, as for a reload. `main` then executes that.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot run {} again", .0.display())]
-pub struct Reexec(pub PathBuf);
+#[error("cannot run {}", .program.display())]
+pub struct Reexec {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+}
 
 impl Reexec {
+    pub fn with_same_arguments(program: PathBuf) -> Reexec {
+        Reexec { program, arguments: std::env::args_os().skip(1).collect() }
+    }
+
     /// Replaces this process with the program, and returns only on failure. Call it once the runtime is gone. The pid
     /// stays, so a service manager notices nothing.
     pub(super) fn exec(&self) -> std::io::Error {
@@ -52,6 +65,6 @@ impl Reexec {
                 std::thread::sleep(POLL_INTERVAL);
             }
         }
-        std::process::Command::new(&self.0).args(std::env::args_os().skip(1)).exec()
+        std::process::Command::new(&self.program).args(&self.arguments).exec()
     }
 }

@@ -1,6 +1,7 @@
 //! `wecrew service` and `wecrew uninstall`: install, show and remove the service that starts wecrew at login.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
@@ -10,6 +11,7 @@ use crate::app::autostart::{Service, State};
 use crate::base::config::{Config, Home};
 use crate::base::paths::tidy_path;
 use crate::base::process::is_started_by_wecrew;
+use crate::base::process::own_copy::OwnCopy;
 use crate::base::redact::is_secret_variable;
 use crate::base::text::Lang;
 
@@ -55,7 +57,7 @@ pub async fn run(
         ServiceCommand::Install { variables } => install(home, &config?, &service, &variables).await?,
         ServiceCommand::Uninstall => remove(&service, lang).await?,
         ServiceCommand::Status => {
-            let (state, text) = describe(&service, lang).await?;
+            let (state, text) = describe(home, &service, lang).await?;
             return print(&text).map(|()| if state == State::Running { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
     }
@@ -72,20 +74,25 @@ pub async fn uninstall(home: &Home, config: &Config, lang: Lang) -> anyhow::Resu
     print(&lang.uninstalled(&tidy_path(home.root()), &tidy_path(&std::env::current_exe()?))).map(|()| code)
 }
 
-pub async fn describe(service: &Service, lang: Lang) -> anyhow::Result<(State, String)> {
+pub async fn describe(home: &Home, service: &Service, lang: Lang) -> anyhow::Result<(State, String)> {
     let state = service.state().await?;
     let mut lines = vec![match state {
         State::NotInstalled => return Ok((state, lang.service_absent())),
         State::Stopped => lang.service_stopped(&service.name, &service.log_command()),
         State::Running => lang.service_running(&service.name, &tidy_path(&service.file)),
     }];
-    lines.extend((!service.runs(&own_path(lang)?)).then(|| lang.service_runs_another()));
+    lines.extend((!service.runs(&OwnCopy::of(home).path()?.to_string_lossy())).then(|| lang.service_runs_another()));
     lines.extend(service.ends_at_logout().then(|| lang.service_ends_at_logout()));
     Ok((state, lines.join("\n")))
 }
 
-async fn install(home: &Home, config: &Config, service: &Service, further: &[String]) -> anyhow::Result<()> {
-    let lang = config.language;
+/// Writes the service's definition and enables it, without starting it. Returns the variables that it carries.
+pub(super) async fn register(
+    home: &Home,
+    service: &Service,
+    further: &[String],
+    lang: Lang,
+) -> anyhow::Result<BTreeMap<String, String>> {
     ensure!(!is_started_by_wecrew(), lang.not_for_agents());
     let mut variables: BTreeMap<_, _> =
         CARRIED.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
@@ -95,17 +102,22 @@ async fn install(home: &Home, config: &Config, service: &Service, further: &[Str
         variables.insert(name.clone(), std::env::var(name).ok().with_context(unset)?);
     }
     variables.insert("WECREW_HOME".into(), home.root().to_string_lossy().into_owned());
-    let in_foreground = status::fetch(home, lang).await?.running && service.state().await? != State::Running;
     home.create()?;
-    service.install(&own_path(lang)?, &variables).await?;
+    service.install(&plain(&OwnCopy::of(home).refresh()?, lang)?, &variables).await?;
+    Ok(variables)
+}
+
+async fn install(home: &Home, config: &Config, service: &Service, further: &[String]) -> anyhow::Result<()> {
+    let lang = config.language;
+    let in_foreground = status::fetch(home, lang).await?.running && service.state().await? != State::Running;
+    let variables = register(home, service, further, lang).await?;
     if !in_foreground {
         service.start_afresh().await?;
     }
 
     let mut lines = vec![lang.service_installed(&service.name, &tidy_path(&service.file))];
     lines.push(if in_foreground { lang.service_not_started() } else { lang.service_started() });
-    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let left: Vec<_> = names.filter(|name| may_be_needed(name) && !variables.contains_key(name)).collect();
+    let left: Vec<_> = keys_and_proxies().into_iter().filter(|name| !variables.contains_key(name)).collect();
     lines.extend((!left.is_empty()).then(|| lang.variables_not_carried(&left.join(" "))));
     lines.extend(service.ends_at_logout().then(|| lang.service_ends_at_logout()));
     print(&lines.join("\n"))
@@ -120,15 +132,18 @@ async fn remove(service: &Service, lang: Lang) -> anyhow::Result<()> {
     print(&lang.service_removed(&service.name))
 }
 
+/// Returns the names of the variables that an agent may need, and that the service gets only on request.
+pub(super) fn keys_and_proxies() -> Vec<String> {
+    std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(|name| may_be_needed(name)).collect()
+}
+
 fn may_be_needed(variable: &str) -> bool {
     let name = variable.to_uppercase();
     is_secret_variable(&name) || name.ends_with("_PROXY") || name.ends_with("_BASE_URL") || name.starts_with("OMP_")
 }
 
-/// Returns this program's path, unless it has a control character, or a quote or backslash, which
-/// systemd does not take.
-fn own_path(lang: Lang) -> anyhow::Result<String> {
-    let path = std::env::current_exe()?;
+/// Returns a program's path, unless it has a control character, a quote or a backslash, which systemd does not take.
+fn plain(path: &Path, lang: Lang) -> anyhow::Result<String> {
     let plain = path.to_str().filter(|path| !path.contains(|c: char| c.is_control() || "\"'\\".contains(c)));
     plain.map(str::to_owned).with_context(|| lang.own_path_is_odd(&path.to_string_lossy()))
 }

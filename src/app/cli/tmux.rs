@@ -13,6 +13,7 @@ use crate::agent::pane::{Place, TMUX};
 use crate::base::config::{Config, Home, Program};
 use crate::base::paths::tidy_path;
 use crate::base::process::find_program;
+use crate::base::process::own_copy::OwnCopy;
 use crate::base::text::Lang;
 use crate::front::control::{ControlRequest, Response};
 
@@ -42,6 +43,10 @@ fn show(place: &Place) -> anyhow::Result<()> {
 
 pub fn sync(home: &Home, config: &Config) -> anyhow::Result<ExitCode> {
     home.create()?;
+    let copy = OwnCopy::of(home);
+    if !copy.exists() {
+        copy.refresh()?;
+    }
     let (bridge, panes) = (crate::app::daemon::bridge(home, config)?, home.panes());
     let is_there = |program: &&Program| {
         find_program(program.path()).is_some() || kind_of(program.protocol).home().is_some_and(|folder| folder.is_dir())

@@ -11,11 +11,15 @@ use std::time::Duration;
 use anyhow::Context;
 
 use self::wiring::{Foundation, Wiring};
-use crate::agent::Bridge;
+use crate::agent::{Backends, Bridge};
 use crate::app::{footprint, logging, relocation};
+use crate::base::component::Installer;
 use crate::base::config::{self, Config, Home, LiveConfig};
+use crate::base::model::Time;
 use crate::base::process::Supervisor;
-use crate::chat::channel::Channels;
+use crate::base::process::own_copy::OwnCopy;
+use crate::base::redact::redact;
+use crate::chat::channel::{Channels, shapes};
 use crate::chat::delivery::SendQueue;
 use crate::store::Store;
 use crate::work::config_editor::{self, ConfigEditor};
@@ -36,21 +40,26 @@ pub struct Daemon {
     /// The keys of `config.toml` whose edits wait for the owner's confirmation.
     pub unconfirmed: Vec<String>,
     config_editor: Arc<ConfigEditor>,
-    sessions: Arc<Sessions>,
-    send_queue: Arc<SendQueue>,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) send_queue: Arc<SendQueue>,
+    pub(super) backends: Backends,
+    pub(super) store: Store,
+    pub(super) installer: Arc<Installer>,
     _lock: File,
 }
 
 /// Returns the way by which agents' hooks and tools reach this home's daemon.
 pub fn bridge(home: &Home, config: &Config) -> std::io::Result<Bridge> {
     let patience = Duration::from_secs(config.approval.wait_secs);
-    Ok(Bridge { program: std::env::current_exe()?, home: home.root().to_owned(), patience })
+    Ok(Bridge { program: OwnCopy::of(home).path()?, home: home.root().to_owned(), patience })
 }
 
 impl Daemon {
     /// Starts a daemon, unless the home already has one. `adjust` overrides settings.
     pub fn start(home: &Home, adjust: fn(&mut Config)) -> anyhow::Result<Option<Daemon>> {
         footprint::keep_to_one_heap();
+        // The log's first line needs the time zone and the patterns of secrets, which load while the database opens.
+        std::thread::spawn(|| (Time::now().local(), redact("")));
         home.create()?;
         let Some(lock) = home.lock_patiently()? else { return Ok(None) };
         let store =
@@ -67,6 +76,8 @@ impl Daemon {
         config::masking::remember_secrets(home);
         logging::start(home, &config)?;
         tracing::info!("wecrew {} is starting", env!("CARGO_PKG_VERSION"));
+        OwnCopy::of(home).refresh()?;
+        shapes::keep_in(home.frame_shapes());
         relocation::settle(home, &store)?;
 
         let wiring = Wiring::new(Foundation { home: home.clone(), store, supervisor, config, lang }, accepted, adjust)?;
@@ -81,6 +92,9 @@ impl Daemon {
             config_editor: services.config_editor.clone(),
             sessions: services.sessions.clone(),
             send_queue: services.send_queue.clone(),
+            backends: services.backends.clone(),
+            store: services.store.clone(),
+            installer: services.installer.clone(),
             _lock: lock,
         }))
     }

@@ -14,7 +14,6 @@ use super::manifest::Pinned;
 use super::{InstallError, Progress};
 use crate::base::net;
 
-const DEFAULT_HUB: &str = "https://huggingface.co";
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 /// How many failed attempts in a row end a download. An attempt that gets further than the ones before does not count.
 const FRUITLESS_ATTEMPTS: u32 = 3;
@@ -28,14 +27,13 @@ enum Failure {
 
 /// Downloads a file into `folder`, with retries. The caller checks the content.
 pub async fn from_hub(
+    hub: &str,
     repository: &str,
     revision: &str,
     file: &'static Pinned,
     folder: &Path,
     progress: &impl Fn(Progress),
 ) -> Result<(), InstallError> {
-    let hub = std::env::var("HF_ENDPOINT").ok().filter(|hub| !hub.is_empty());
-    let hub = hub.as_deref().unwrap_or(DEFAULT_HUB).trim_end_matches('/');
     let (url, path) = (format!("{hub}/{repository}/resolve/{revision}/{}", file.path), file.within(folder));
     let length = || path.metadata().map_or(0, |file| file.len());
     let (mut furthest, mut fruitless) = (length(), 0);

@@ -20,6 +20,13 @@ pub enum InstallError {
         said: String,
     },
     DoesNotRun(String),
+    /// The model hub on this host gives no answer.
+    NoHub {
+        host: String,
+        cause: String,
+    },
+    /// What was given as a mirror is not a web address.
+    NoAddress,
     Download {
         file: &'static str,
         cause: String,
@@ -47,6 +54,8 @@ impl InstallError {
             Self::NoNpm => lang.npm_missing(),
             Self::Tool { tool, said } => lang.package_tool_failed(tool, said),
             Self::DoesNotRun(said) => lang.installed_omp_fails(said),
+            Self::NoHub { host, cause } => lang.hub_is_out_of_reach(host, cause) + &lang.how_to_name_a_mirror(),
+            Self::NoAddress => lang.mirror_is_no_address(),
             Self::Download { file, cause } => lang.hub_download_failed(file, cause),
             Self::Mismatch(file) => lang.hash_mismatch(file),
             Self::NoFolder(folder) => lang.no_source_folder(&folder.to_string_lossy()),

@@ -45,7 +45,7 @@ impl Components {
                     match from {
                         Some(folder) => copy(file, folder, &downloads, progress).await?,
                         None => {
-                            download::from_hub(repository, revision, file, &downloads, progress).await?;
+                            download::from_hub(&self.hub(), repository, revision, file, &downloads, progress).await?;
                             keep_if_intact(file, &downloads, progress).await?;
                         }
                     }

@@ -5,6 +5,7 @@
 
 mod download;
 mod error;
+mod hub;
 mod install;
 mod installer;
 mod manifest;
@@ -56,6 +57,8 @@ pub enum Progress {
 pub struct Components {
     folder: Arc<Path>,
     supervisor: Arc<Supervisor>,
+    /// The mirror of the model hub that has been given for this install.
+    mirror: Option<String>,
 }
 
 /// The files of the two OCR models, of which one finds text in a picture and the other reads it.
@@ -131,7 +134,7 @@ impl Progress {
 impl Components {
     /// The folder need not exist yet, and may be shared between homes.
     pub fn new(folder: PathBuf, supervisor: Arc<Supervisor>) -> Components {
-        Components { folder: folder.into(), supervisor }
+        Components { folder: folder.into(), supervisor, mirror: None }
     }
 
     pub fn folder(&self) -> &Path {
@@ -141,6 +144,11 @@ impl Components {
     pub fn is_installed(&self, component: Component) -> bool {
         component.missing_feature().is_none()
             && component.packages().is_some_and(|packages| packages.into_iter().all(|package| self.holds(package)))
+    }
+
+    /// Whether a component is missing, and this binary on this system could use it.
+    pub fn can_add(&self, component: Component) -> bool {
+        component.missing_feature().is_none() && component.packages().is_some() && !self.is_installed(component)
     }
 
     /// Installs a component, or mends a damaged one. With `from_folder` nothing is downloaded. Safe to cancel, and to
@@ -163,10 +171,15 @@ impl Components {
                 return Err(InstallError::NotInFolder { folder: folder.to_owned(), files: missing });
             }
         }
+        let is_on_hub = |package: &&Package| matches!(package.source, Source::Hub { .. }) && !self.holds(package);
+        let needs_hub = from_folder.is_none() && packages.iter().any(is_on_hub);
+        if needs_hub {
+            self.reach_hub().await?;
+        }
         for package in packages {
             self.install_package(package, from_folder, &progress).await?;
         }
-        Ok(())
+        if needs_hub { self.keep_mirror() } else { Ok(()) }
     }
 
     /// Returns the path of ONNX Runtime's shared library. Set ORT_DISABLE_TELEMETRY=1 before loading it.
@@ -194,9 +207,14 @@ impl Components {
         PackageName::Minilm.package().map(Package::folder_name).unwrap_or_default()
     }
 
-    /// A program that runs the pinned omp, with its bun on PATH.
+    /// Returns a program that runs the pinned omp, with its bun on PATH. Until that is installed, one that an earlier
+    /// release has pinned will do.
     pub fn omp(&self) -> Option<PathBuf> {
-        self.installed(PackageName::Omp).map(|package| self.place(package).join(npm::LAUNCHER))
+        let earlier = || {
+            let folders = self.folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+            folders.filter(|folder| npm::is_complete(folder)).max()
+        };
+        Some(self.installed(PackageName::Omp).map(|package| self.place(package)).or_else(earlier)?.join(npm::LAUNCHER))
     }
 
     fn files(&self, name: PackageName) -> Option<Vec<PathBuf>> {

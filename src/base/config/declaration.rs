@@ -10,7 +10,7 @@
 //! ```
 //!
 //! A field without a default has `#[schemars(example = …)]` instead. `keys` reads all this from the schema, and a test
-//! writes the block in `docs/settings.md` from it.
+//! writes the block in `docs/reference/settings.md` from it.
 
 use serde::{Deserialize, Serialize};
 

@@ -117,7 +117,17 @@ impl Home {
         named.unwrap_or_else(|| self.0.join("components"))
     }
 
-    /// A file that exists once the components have been offered.
+    /// The folder with the home's own copy of wecrew.
+    pub fn programs(&self) -> PathBuf {
+        self.0.join("bin")
+    }
+
+    /// The shapes of the frames that Tencent's servers have sent, for `wecrew doctor --report`.
+    pub fn frame_shapes(&self) -> PathBuf {
+        self.0.join("frame-shapes.txt")
+    }
+
+    /// A file that exists once the first run has made its offers.
     pub fn offer_marker(&self) -> PathBuf {
         self.0.join("components-offered")
     }

@@ -1,4 +1,4 @@
-//! Writes the block of settings in `docs/settings.md` from their declarations.
+//! Writes the block of settings in `docs/reference/settings.md` from their declarations.
 
 use super::declaration::Asks;
 use super::keys::{self, ANY, Key};
@@ -32,7 +32,7 @@ fn remarks(key: &Key) -> String {
 
 #[test]
 fn the_manual_has_every_key_with_its_default() {
-    assert_generated("docs/settings.md", "settings", &format!("```toml\n{}```\n", block()));
+    assert_generated("docs/reference/settings.md", "settings", &format!("```toml\n{}```\n", block()));
 }
 
 #[test]

@@ -27,6 +27,12 @@ impl ChannelKind {
     }
 }
 
+impl std::fmt::Display for ChannelKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
 /// A person's relation to this installation, which decides their rights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -25,6 +25,7 @@ use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, kill, sig
 use nix::unistd::{self, Pid};
 
 use super::confinement::{self, Enforcer};
+use super::orphans::Orphans;
 use super::record::Record;
 use super::report::{self, Start};
 use super::{Stop, pane_guardian};
@@ -101,7 +102,7 @@ impl Guardian {
     }
 
     fn run(self) -> io::Result<()> {
-        let (child, signals, mut enforcer) = match self.start() {
+        let (child, signals, mut enforcer, mut orphans) = match self.start() {
             Ok(started) => started,
             Err(error) => {
                 report::send(&self.daemon, &Start::Failed(error));
@@ -109,15 +110,16 @@ impl Guardian {
             }
         };
         report::send(&self.daemon, &Start::Running(enforcer.as_mut().and_then(|enforcer| enforcer.listener.take())));
-        let status = self.watch(child, &signals, enforcer.as_ref().filter(|enforcer| enforcer.needs_watching()));
-        kill_the_rest(&self.record, child);
+        let limited = enforcer.as_ref().filter(|enforcer| enforcer.needs_watching());
+        let status = self.watch(child, &signals, limited, &mut orphans);
+        kill_the_rest(&self.record, child, orphans);
         self.record.remove();
         // The write fails if the daemon is dead, which does not matter.
         let _ = (&self.daemon).write_all(&status.unwrap_or_else(killed).into_raw().to_be_bytes());
         Ok(())
     }
 
-    fn start(&self) -> io::Result<(Pid, UnixStream, Option<Enforcer>)> {
+    fn start(&self) -> io::Result<(Pid, UnixStream, Option<Enforcer>, Orphans)> {
         let null = File::options().read(true).write(true).open("/dev/null")?;
         let mut command = Command::new(&self.program);
         // In a group of its own, where a script's `kill 0` misses the guardian.
@@ -134,16 +136,12 @@ impl Guardian {
         });
         let enforcer = enforcer.transpose().map_err(|error| io::Error::other(format!("{error:#}")))?;
         // This comes after the forks for a confinement, which must have no handlers.
-        let signals = catch_signals()?;
+        let (signals, orphans) = (catch_signals()?, Orphans::adopt()?);
+        // For when daemon and guardian are killed together. A child that stops on end of input gets just that.
         #[cfg(target_os = "linux")]
-        {
-            use nix::sys::prctl;
-            prctl::set_child_subreaper(true)?;
-            // For when daemon and guardian are killed together. A child that stops on end of input gets just that.
-            if self.stop == Stop::Terminate {
-                // SAFETY: prctl is async-signal-safe.
-                unsafe { command.pre_exec(|| Ok(prctl::set_pdeathsig(Signal::SIGTERM)?)) };
-            }
+        if self.stop == Stop::Terminate {
+            // SAFETY: prctl is async-signal-safe.
+            unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?)) };
         }
         let child = command.spawn()?.id() as i32;
         // If this fails, the marker still finds the tree.
@@ -152,17 +150,25 @@ impl Guardian {
         unistd::dup2_stdin(&null)?;
         unistd::dup2_stdout(&null)?;
         unistd::dup2_stderr(&null)?;
-        Ok((Pid::from_raw(child), signals, enforcer))
+        Ok((Pid::from_raw(child), signals, enforcer, orphans))
     }
 
     /// Returns when the child has exited, or has used up its grace.
-    fn watch(&self, child: Pid, mut signals: &UnixStream, limited: Option<&Enforcer>) -> Option<ExitStatus> {
+    fn watch(
+        &self,
+        child: Pid,
+        mut signals: &UnixStream,
+        limited: Option<&Enforcer>,
+        orphans: &mut Orphans,
+    ) -> Option<ExitStatus> {
         let mut deadline: Option<Instant> = None;
         loop {
             if let Some(status) = reap(child).status {
                 return Some(status);
             }
-            let mut fds = [signals.as_fd(), self.daemon.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+            orphans.follow(&self.record);
+            let watched = [signals.as_fd(), self.daemon.as_fd()].into_iter().chain(orphans.news());
+            let mut fds: Vec<_> = watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
             let polled = match deadline {
                 None => poll(&mut fds, PollTimeout::from(limited.map(|_| WATCH_EVERY.as_millis() as u16))),
                 Some(deadline) => {
@@ -185,8 +191,9 @@ impl Guardian {
     }
 }
 
-pub(super) fn kill_the_rest(record: &Record, child: Pid) {
+pub(super) fn kill_the_rest(record: &Record, child: Pid, mut orphans: Orphans) {
     if !cfg!(target_os = "linux") {
+        orphans.follow(record);
         record.kill_tree();
     }
     // On Linux every orphan of the tree becomes our child, so with no child left the tree is gone.

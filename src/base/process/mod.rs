@@ -10,9 +10,13 @@
 //! An agent in a tmux pane is the exception: it is a `PaneProcess`, under a `pane_guardian`.
 
 mod capture;
+#[cfg(any(target_os = "macos", test))]
+mod census;
 mod child;
 mod confinement;
 mod guardian;
+mod orphans;
+pub mod own_copy;
 mod pane_guardian;
 mod pane_process;
 mod record;
@@ -113,10 +117,10 @@ pub fn find_program(name_or_path: impl AsRef<Path>) -> Option<PathBuf> {
     std::path::absolute(found?).ok()
 }
 
-/// Returns the path of wecrew's own binary, for starting it as a helper. The link in /proc leads to the running binary
-/// even when the file has been replaced.
+/// Returns the path of wecrew's own binary, for starting it as a helper. It leads to the running binary even when the
+/// installed file has been replaced or removed.
 pub fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { own_copy::of_this_process() }
 }
 
 #[cfg(test)]

@@ -21,7 +21,9 @@ use nix::unistd::{Pid, getpid};
 use serde::{Deserialize, Serialize};
 
 use super::guardian::{GRACE, catch_signals, is_told_to_stop, kill_the_rest, killed, reap};
+use super::orphans::Orphans;
 use super::pane_process::PaneProcess;
+use super::record::Record;
 use crate::base::config::SECRET_VARIABLES;
 
 pub(super) const FLAG: &str = "--keeper";
@@ -63,18 +65,15 @@ impl PaneCommand {
 
 pub(super) fn keep(folder: &Path) -> io::Result<()> {
     let PaneProcess(record) = PaneProcess::recorded_in(folder).ok_or(io::ErrorKind::NotFound)?;
-    let signals = catch_signals()?;
+    let (signals, mut orphans) = (catch_signals()?, Orphans::adopt()?);
     #[cfg(target_os = "linux")]
-    {
-        nix::sys::prctl::set_name(c"crew-keeper")?;
-        nix::sys::prctl::set_child_subreaper(true)?;
-    }
+    nix::sys::prctl::set_name(c"crew-keeper")?;
     // The pane guardian records itself rather than the agent, as the agent's orphans become its children.
     record.note_child(getpid().as_raw())?;
     let status = match start(folder, &record.marker) {
         Ok(child) => {
-            let status = watch(child, &signals);
-            kill_the_rest(&record, child);
+            let status = watch(child, &signals, &record, &mut orphans);
+            kill_the_rest(&record, child, orphans);
             status.unwrap_or_else(killed)
         }
         Err(error) => fs::write(folder.join(STDERR), error.to_string()).map(|()| ExitStatus::from_raw(1 << 8))?,
@@ -100,7 +99,7 @@ fn start(folder: &Path, marker: &str) -> io::Result<Pid> {
 }
 
 /// Returns when the child has exited, or has used up its grace.
-fn watch(child: Pid, mut signals: &UnixStream) -> Option<ExitStatus> {
+fn watch(child: Pid, mut signals: &UnixStream, record: &Record, orphans: &mut Orphans) -> Option<ExitStatus> {
     let mut deadline: Option<Instant> = None;
     loop {
         if let Some(status) = reap(child).status {
@@ -114,7 +113,9 @@ fn watch(child: Pid, mut signals: &UnixStream) -> Option<ExitStatus> {
             Some(deadline) => (deadline.checked_duration_since(Instant::now())?.as_millis() as u16 + 1).into(),
             None => PollTimeout::NONE,
         };
-        let _ = poll(&mut [PollFd::new(signals.as_fd(), PollFlags::POLLIN)], patience);
+        orphans.follow(record);
+        let watched = [signals.as_fd()].into_iter().chain(orphans.news());
+        let _ = poll(&mut watched.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect::<Vec<_>>(), patience);
         let _ = signals.read(&mut [0; 64]);
     }
 }

@@ -62,7 +62,7 @@ impl PaneProcess {
     }
 
     fn identity(&self) -> String {
-        fs::read_to_string(&self.0.path).unwrap_or_default()
+        self.0.child()
     }
 
     fn process(&self) -> Option<Process> {

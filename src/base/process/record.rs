@@ -41,16 +41,29 @@ impl Record {
         table::find(pid).map_or(Ok(()), |child| fs::write(&self.path, child.identity()))
     }
 
+    /// Writes the identities of the tree's other processes after the child's, each on a line.
+    #[cfg(any(target_os = "macos", test))]
+    pub(super) fn note_members<'a>(&self, members: impl Iterator<Item = &'a str>) -> io::Result<()> {
+        let lines: Vec<_> = [self.child()].into_iter().chain(members.map(str::to_owned)).collect();
+        fs::write(&self.path, lines.join("\n"))
+    }
+
+    /// Returns the child's identity, or an empty text.
+    pub(super) fn child(&self) -> String {
+        fs::read_to_string(&self.path).unwrap_or_default().lines().next().unwrap_or_default().to_owned()
+    }
+
     /// Whether this is the child itself, or the guardian above it.
     pub(super) fn is_at_top(&self, pid: i32) -> bool {
-        let child = fs::read_to_string(&self.path).unwrap_or_default();
+        let child = self.child();
         let mut noted = child.split(' ').filter_map(|word| table::find(word.parse().ok()?));
         noted.any(|process| process.identity() == child && [process.pid, process.parent].contains(&pid))
     }
 
     pub(super) fn kill_tree(&self) {
-        let child = fs::read_to_string(&self.path).unwrap_or_default();
-        table::kill_trees(|process: &Process| process.has_variable(&self.marker) || process.identity() == child);
+        let noted = fs::read_to_string(&self.path).unwrap_or_default();
+        let is_noted = |process: &Process| noted.lines().any(|identity| identity == process.identity());
+        table::kill_trees(|process| is_noted(process) || process.has_variable(&self.marker));
     }
 
     pub fn remove(&self) {
@@ -79,13 +92,16 @@ mod tests {
     }
 
     #[test]
-    fn kills_the_noted_child_and_nothing_else() {
+    fn kills_those_noted_and_nothing_else() {
         let folder = tempfile::tempdir().unwrap();
         let record = Record::create(folder.path()).unwrap();
         let (noted, stranger) = (sleeper().spawn().unwrap(), sleeper().spawn().unwrap());
         record.note_child(noted.id() as i32).unwrap();
+        let member = sleeper().spawn().unwrap();
+        record.note_members([&*table::find(member.id() as i32).unwrap().identity()].into_iter()).unwrap();
+        assert!(record.is_at_top(noted.id() as i32) && !record.is_at_top(member.id() as i32));
         record.kill_tree();
-        assert_eq!((was_killed(noted), was_killed(stranger)), (true, false));
+        assert_eq!([noted, member, stranger].map(was_killed), [true, true, false]);
     }
 
     #[test]

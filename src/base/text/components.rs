@@ -19,8 +19,7 @@ messages! {
     component_optional(name: &str, purpose: &str) =>
         "可选组件 {name} 未安装（{purpose}）。安装：wecrew install {name}",
         "The optional {name} is not installed (it {purpose}). To get it: wecrew install {name}";
-    offer_opening() => "wecrew 有几个可选组件。只问这一次，以后可以用 `wecrew install` 安装。", "wecrew has optional components. You are asked only once; `wecrew install` adds them later.";
-    offer_component(name: &str, purpose: &str, size: &str) => "安装 {name}（{purpose}，约 {size}）？[y/N]", "Install {name} ({purpose}; about {size})? [y/N]";
+    offer_component(name: &str, purpose: &str, size: &str) => "安装 {name}（{purpose}，约 {size}）？", "Install {name} ({purpose}; about {size})?";
     component_ready(name: &str, licences: &str) => "{name} 已安装（许可证：{licences}），不用重启即可生效。", "{name} is installed (licences: {licences}), and takes effect without a restart.";
     how_to_sign_in_to_omp(program: &str) => "登录 omp：在电脑上运行 {program}，然后输入 /login。", "To sign in to omp, run {program} on the computer and enter /login.";
 
@@ -48,10 +47,18 @@ messages! {
         "下载的 omp 无法运行，所以没有安装：\n{said}\n可能是下载不完整，请再试一次。它需要 macOS 或使用 glibc 的 Linux。",
         "The omp that was fetched does not run, so it was not installed:\n{said}\nA download may have failed; try again. It needs macOS, or Linux with glibc.";
     hub_download_failed(file: &str, cause: &str) =>
-        "下载 {file} 失败（{cause}）。再试一次会从断开处继续。连不上 huggingface.co 时，\
-         可以把环境变量 HF_ENDPOINT 设为镜像地址，或者用 `wecrew install 名称 --from 目录` 安装。",
-        "{file} could not be downloaded ({cause}). Another try carries on where this one stopped. If huggingface.co is \
-         out of reach, set HF_ENDPOINT to a mirror, or use `wecrew install NAME --from FOLDER`.";
+        "下载 {file} 失败（{cause}）。再试一次会从断开处继续。也可以换一个镜像（--mirror 地址，或环境变量 HF_ENDPOINT），\
+         或者用 `wecrew install 名称 --from 目录` 安装。",
+        "{file} could not be downloaded ({cause}). Another try carries on where this one stopped. You can also name a \
+         mirror (--mirror ADDRESS, or HF_ENDPOINT), or use `wecrew install NAME --from FOLDER`.";
+    hub_is_out_of_reach(host: &str, cause: &str) => "连不上 {host}（{cause}）。", "{host} cannot be reached ({cause}). ";
+    how_to_name_a_mirror() =>
+        "可以用 Hugging Face 的镜像：在聊天里发 /install 名称 镜像地址，或者运行 `wecrew install 名称 --mirror 镜像地址`。",
+        "Use a mirror of Hugging Face: send /install NAME ADDRESS in chat, or run `wecrew install NAME --mirror ADDRESS`.";
+    ask_for_mirror() =>
+        "请输入 Hugging Face 镜像的地址（下载的文件都会校验），直接回车则跳过：",
+        "Enter the address of a mirror of Hugging Face (every file is checked), or nothing to skip this:";
+    mirror_is_no_address() => "这不是网址。镜像地址的样子是 https://mirror.example.com。", "That is no web address. A mirror's looks like https://mirror.example.com.";
     hash_mismatch(file: &str) =>
         "{file} 的 SHA-256 与清单不符，没有安装。文件可能损坏了，或者是别的版本；请重新下载，或换一个镜像。",
         "{file} does not have the pinned SHA-256, so it was not installed. It is damaged or another version; fetch it again, or use another mirror.";

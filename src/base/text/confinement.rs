@@ -43,8 +43,8 @@ impl Lang {
 messages! {
     needs_landlock() => "完整的隔离需要带 Landlock 的 Linux 5.14 以上。", "Full confinement takes Linux 5.14 or later with Landlock.";
     needs_namespaces() =>
-        "完整的隔离需要命名空间，而 wecrew 在这里不能创建（Ubuntu 24.04 和容器里常见）。原因见 wecrew logs，开启方法见 docs/confinement.md。",
-        "Full confinement takes namespaces, which wecrew may not make here, as is usual on Ubuntu 24.04 and in containers. `wecrew logs` has the cause, and docs/confinement.md the remedy.";
+        "完整的隔离需要命名空间，而 wecrew 在这里不能创建（Ubuntu 24.04 和容器里常见）。原因见 wecrew logs，开启方法见 docs/guides/guests.md。",
+        "Full confinement takes namespaces, which wecrew may not make here, as is usual on Ubuntu 24.04 and in containers. `wecrew logs` has the cause, and docs/guides/guests.md the remedy.";
     consent_to_gaps(who: &str, gaps: &str, remedy: &str) =>
         "{who}想用 agent，但这台电脑不能完全隔离它。它将能够：\n{gaps}\n{remedy}\n仍然让它运行吗？",
         "{who} wants an agent, but this computer cannot fully confine it. It would be able to:\n{gaps}\n{remedy}\nLet it run all the same?";

@@ -43,6 +43,9 @@ messages! {
         "{agent} {installed} 比 wecrew 测试过的最新版本 {tested} 更新。如果它表现异常，请更新 wecrew，或换回 {tested}",
         "{agent} {installed} is newer than {tested}, the newest that wecrew was tested with. If it misbehaves, update wecrew or go back to {tested}";
     agent_is_untested(agent: &str) => "wecrew 没有用 {agent} 的任何版本测试过", "wecrew was not tested with any version of {agent}";
+    report_written(file: &str) =>
+        "报告已写到 {file}。里面只有版本、状态和数据帧的结构，没有密钥、账号和消息内容。",
+        "The report is in {file}. It has versions, states and the shapes of frames, and no secret, account or message.";
     agent_is_good(agent: &str, model: &str, count: usize) => "{agent} 可以运行，默认模型 {model}，共 {count} 个模型可用", "{agent} runs, with {model} by default and {count} models in all";
     database_is_bad(path: &str, cause: &str) => "打不开 {path}：{cause}。请从备份恢复，或把它移走后重新扫码。", "Cannot open {path}: {cause}. Restore a backup, or move it away and scan again.";
     nobody_is_bound() => "还没有绑定微信。运行 `wecrew` 后扫码。", "No WeChat is bound yet. Run `wecrew` and scan the code.";

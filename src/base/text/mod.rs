@@ -65,6 +65,7 @@ mod diffs;
 mod doctor;
 mod extract;
 mod files;
+mod first_run;
 mod format;
 mod held;
 mod help;

@@ -20,7 +20,7 @@ messages! {
     variables_not_carried(names: &str) =>
         "服务里没有这些环境变量：{names}。agent 要用的话，加上 --env 名字 重新安装。",
         "The service does not get these variables: {names}. If an agent needs one, install again with --env NAME.";
-    own_path_is_odd(path: &str) => "服务不能运行 {path}。请把 wecrew 移到不含引号和反斜杠的路径。", "A service cannot run {path}. Move wecrew to a path without quotes or backslashes.";
+    own_path_is_odd(path: &str) => "服务不能运行 {path}。请把 WECREW_HOME 设为不含引号和反斜杠的路径。", "A service cannot run {path}. Set WECREW_HOME to a path without quotes or backslashes.";
     still_running(pid: u32) => "还有一个 wecrew 在运行（pid {pid}），请自己停掉它。", "A wecrew is still running (pid {pid}); stop it yourself.";
     uninstalled(home: &str, program: &str) => "数据保留在 {home}。不再需要的话，可以删除它和 {program}。", "Your data stays in {home}. Delete it, and {program}, if you want them gone.";
 

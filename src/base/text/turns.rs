@@ -60,11 +60,11 @@ messages! {
     omp_missing(program: &str) =>
         "没有找到 {program}，所以 agent 还不能用（本地命令不受影响）。\n\
          在聊天里发 /install omp，或在电脑上运行 wecrew install omp，然后按提示登录。\n\
-         也可以自己安装：npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
+         也可以自己安装：npm install -g bun @oh-my-pi/pi-coding-agent@19.9.4\n\
          已经装在别处的话，在 config.toml 的 [agents.omp] 里写 bin = \"完整路径\"。",
         "{program} was not found, so there is no agent yet (local commands still work).\n\
          Send /install omp, or run wecrew install omp on the computer, then sign in as it tells you.\n\
-         Or install it yourself: npm install -g bun @oh-my-pi/pi-coding-agent@18.2.3\n\
+         Or install it yourself: npm install -g bun @oh-my-pi/pi-coding-agent@19.9.4\n\
          If it is installed elsewhere, set bin = \"FULL PATH\" under [agents.omp] in config.toml.";
     other_agent_missing(program: &str) =>
         "没有找到 {program}。请先在电脑上安装它；已经装在别处的话，在 config.toml 的 [agents.名字] 里写 bin = \"完整路径\"。/new 可以换一个 agent。",

@@ -7,6 +7,7 @@ mod download;
 mod health;
 mod page;
 mod registry;
+pub mod shapes;
 mod terminal;
 pub mod wecom;
 pub mod weixin;

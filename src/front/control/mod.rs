@@ -2,10 +2,10 @@
 
 mod rights;
 mod server;
+mod socket_path;
 mod status;
 
 use std::io;
-use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,7 @@ use tokio::net::{UnixListener, UnixStream};
 pub use server::Server;
 pub use status::{Activity, Status};
 
+use self::socket_path::SocketPath;
 use crate::agent::ToolSpec;
 use crate::agent::pane::Place;
 use crate::base::config::Home;
@@ -93,7 +94,7 @@ pub struct Writer(OwnedWriteHalf);
 
 /// Connects to the home's daemon. Returns `None` if none is listening.
 pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
-    let connected = async { UnixStream::connect(&SocketPath::of(home)?.path).await }.await;
+    let connected = async { UnixStream::connect(&SocketPath::to(home.control_socket())?.path).await }.await;
     match connected {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => Ok(None),
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
@@ -111,7 +112,7 @@ pub async fn connect(home: &Home) -> io::Result<Option<(Reader, Writer)>> {
 /// Binds the control socket. Only the holder of the home's lock may call it, since it replaces whatever socket is
 /// there.
 pub fn listen(home: &Home) -> io::Result<UnixListener> {
-    let socket = SocketPath::of(home)?;
+    let socket = SocketPath::to(home.control_socket())?;
     let _ = std::fs::remove_file(&socket.path);
     UnixListener::bind(&socket.path)
 }
@@ -136,31 +137,5 @@ impl Writer {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
         self.0.write_all(&line).await
-    }
-}
-
-/// A path to the control socket that fits the limit of about 100 bytes. On Linux a longer one is replaced by a path
-/// through an open descriptor of its folder.
-struct SocketPath {
-    path: PathBuf,
-    _folder: Option<std::os::fd::OwnedFd>,
-}
-
-impl SocketPath {
-    fn of(home: &Home) -> io::Result<SocketPath> {
-        let path = home.control_socket();
-        #[cfg(target_os = "linux")]
-        if path.as_os_str().len() > 100 {
-            use std::os::fd::AsRawFd;
-            // Not opened for reading, which a guest's hook may not do.
-            let folder = nix::fcntl::open(
-                home.root(),
-                nix::fcntl::OFlag::O_PATH | nix::fcntl::OFlag::O_CLOEXEC,
-                nix::sys::stat::Mode::empty(),
-            )?;
-            let short = PathBuf::from(format!("/proc/self/fd/{}", folder.as_raw_fd()));
-            return Ok(SocketPath { path: short.join(path.file_name().unwrap_or_default()), _folder: Some(folder) });
-        }
-        Ok(SocketPath { path, _folder: None })
     }
 }

@@ -1,7 +1,11 @@
-//! Local skills: plain words that run a command at no token cost. `docs/skills.md` describes the files and the cascade.
+//! Local skills: plain words that run a command at no token cost. `docs/reference/formats.md` describes the files.
 //!
 //! Every stage asks one thing: does this skill account for the whole message? A message is cut into the skill's own
 //! words, its slots and polite padding; whatever is left over counts against the skill.
+//!
+//! The stages are tried in order. `substring` needs an alias, and `keyword` the skill's words to cover most of the
+//! message. `spelling` first mends a word by its pinyin or by one letter. `learned` and `semantic` ask a classifier,
+//! the latter with an embedding. These last three are guesses, so they ask before `stop` or a destructive skill.
 
 mod cover;
 mod date;

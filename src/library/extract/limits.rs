@@ -1,4 +1,4 @@
-//! The limits on size and time for reading a file. `docs/documents.md` states the same numbers.
+//! The limits on size and time for reading a file. `docs/reference/formats.md` states the same numbers.
 
 use std::time::Duration;
 

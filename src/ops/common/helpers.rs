@@ -10,6 +10,7 @@ use crate::base::model::{
     Caller, ChatId, ModelName, OWNER_CREW, Post, Purpose, Role, Session, SessionKind, Ticket, Tier, fold,
 };
 use crate::base::paths::{expand_tilde, user_home};
+use crate::base::system_folders;
 use crate::base::text::Lang;
 use crate::chat::delivery::SendQueue;
 use crate::ops::spawn::Spawn;
@@ -129,9 +130,7 @@ impl Helpers {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (user, wecrew) = (real(&user_home()), real(self.home.root()));
         let is_hidden = folder.strip_prefix(&user).is_ok_and(|rest| rest.to_string_lossy().starts_with('.'));
-        let is_systems = ["/etc", "/usr", "/bin", "/sbin", "/lib", "/boot", "/dev", "/proc", "/sys"]
-            .iter()
-            .any(|root| folder.starts_with(root));
+        let is_systems = system_folders::is_installed(&folder) || system_folders::is_kernels(&folder);
         if user.starts_with(&folder)
             || wecrew.starts_with(&folder)
             || folder.starts_with(&wecrew)

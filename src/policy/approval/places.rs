@@ -6,6 +6,7 @@ use super::CallContext;
 use super::args::among;
 use crate::base::model::Rule;
 use crate::base::redact::credential_files;
+use crate::base::system_folders::{beneath, is_installed, is_kernels, lies_in, usual_form};
 
 /// The call context's folders, with their links followed.
 pub struct Places {
@@ -39,9 +40,10 @@ impl Places {
             Rule::Trust(folder) if folder.is_absolute() => Some((resolve(folder), rule.clone())),
             _ => None,
         });
-        let mut credentials = credential_files::places(&user_home);
-        credentials
-            .extend(credential_files::places(context.user_home).into_iter().filter(|_| user_home != context.user_home));
+        let mut credentials = credential_files::places(&usual_form(&user_home));
+        if user_home != context.user_home {
+            credentials.extend(credential_files::places(&usual_form(context.user_home)));
+        }
         Places {
             workspace: resolve(context.workspace),
             wecrew_home: resolve(context.wecrew_home),
@@ -65,7 +67,7 @@ impl Places {
             Zone::Workspace
         } else if self.scratch.iter().any(in_scratch) {
             Zone::Scratch
-        } else if ["/dev", "/proc", "/sys"].iter().any(|folder| path.starts_with(folder)) {
+        } else if is_kernels(path) {
             Zone::System
         } else {
             let trusted = self.trusted.iter().find(|(folder, _)| path.starts_with(folder));
@@ -78,7 +80,9 @@ impl Places {
         let lent = |folder: &PathBuf| {
             path.starts_with(folder) && folder.starts_with(&self.wecrew_home) && *folder != self.wecrew_home
         };
-        may_be_within(path, &self.wecrew_home) && !lent(&self.workspace) && !self.scratch.iter().any(lent)
+        may_be_within(&usual_form(path), &usual_form(&self.wecrew_home))
+            && !lent(&self.workspace)
+            && !self.scratch.iter().any(lent)
     }
 
     pub(super) fn is_readable(&self, path: &Path) -> bool {
@@ -87,8 +91,7 @@ impl Places {
 
     /// Whether reads are guarded and this path is the owner's private one. The system's programs and settings are not.
     pub fn is_private(&self, path: &Path) -> bool {
-        let of_the_system =
-            path.iter().nth(1).is_some_and(|top| among(&top.to_string_lossy(), "usr bin sbin lib lib64 etc opt nix"));
+        let of_the_system = is_installed(path) || ["/opt", "/nix"].iter().any(|folder| lies_in(path, folder));
         self.guards_reads
             && matches!(self.zone(path), Zone::Outside)
             && !self.is_readable(path)
@@ -96,19 +99,22 @@ impl Places {
     }
 
     pub(super) fn is_among_credentials(&self, path: &Path) -> bool {
-        self.credentials.iter().any(|place| may_be_within(path, place))
+        let path = usual_form(path);
+        self.credentials.iter().any(|place| may_be_within(&path, place))
     }
 
     pub fn holds_credentials(&self, folder: &Path) -> bool {
-        self.credentials.iter().chain([&self.wecrew_home]).any(|place| place.starts_with(folder))
+        let usual = usual_form(folder);
+        self.credentials.iter().any(|place| beneath(place, &usual).is_some()) || lies_in(&self.wecrew_home, folder)
     }
 
     /// The rule to offer for writing in a folder outside the workspace.
     pub fn trust(&self, folder: &Path) -> Option<Rule> {
         let folder = folder.ancestors().find(|folder| !folder.to_string_lossy().contains(WILDCARDS))?;
-        let top = folder.iter().nth(1)?.to_string_lossy();
-        let of_the_system = among(&top, "etc bin sbin lib lib64 boot System")
-            || folder.iter().count() == 2 && among(&top, "usr var home Users");
+        // People keep things of their own in a folder beneath one of these, such as `/usr/local/share/app`.
+        let is_whole = |top: &&str| lies_in(top.as_ref(), folder);
+        let of_the_system = is_installed(folder) && !lies_in(folder, "/usr")
+            || ["/usr", "/var", "/private", "/home", "/Users"].iter().any(is_whole);
         (!of_the_system && !self.holds_credentials(folder)).then(|| Rule::Trust(folder.to_owned()))
     }
 }

@@ -15,6 +15,7 @@ use crate::base::model::{
     Artifact, ArtifactKind, ConversationId, Session, SessionId, TaskProblem, TaskState, Time, Trouble, Turn, TurnId,
     TurnState,
 };
+use crate::base::process::own_copy;
 use crate::base::redact::redact_known;
 use crate::base::text::{clip, shell_word};
 use crate::store;
@@ -44,7 +45,7 @@ impl Hub {
 
     /// Returns the text that sets a desktop agent going. `options` are further options for its claims.
     pub(super) fn instructions(&self, worker: &str, options: &str) -> String {
-        let program = std::env::current_exe().unwrap_or_else(|_| "wecrew".into());
+        let program = own_copy::of_this_process().unwrap_or_else(|_| "wecrew".into());
         let command = format!("WECREW_HOME={} {} worker", shell_word(self.home.root()), shell_word(program));
         INSTRUCTIONS
             .replace("{options}", options)

@@ -1,4 +1,4 @@
-//! Runs reminders, prompts and slash commands at set times. `docs/schedules.md` describes it.
+//! Runs reminders, prompts and slash commands at set times. `docs/guides/schedules.md` describes it.
 //!
 //! A schedule's file says what is wanted, and its row in the store says how far that has got. A run is begun in the
 //! same transaction that moves the row's next time on, so a crash neither repeats nor loses it.

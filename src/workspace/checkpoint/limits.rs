@@ -1,4 +1,4 @@
-//! The limits on what checkpoints hold, and for how long. `docs/undo.md` states them.
+//! The limits on what checkpoints hold, and for how long. `docs/guides/undo.md` states them.
 
 use std::time::Duration;
 

@@ -27,7 +27,13 @@ fn with_server(agent: Agent) -> Bot {
     .unwrap();
     bot.llm.script(move |request| match (request.tool_results.first(), request.last_user_text.strip_prefix("use ")) {
         (Some(result), _) => vec![Part::text(format!("got: {result}"))],
-        (_, Some(tool)) if matches!(agent, Agent::Omp | Agent::NewerOmp) => {
+        (_, Some(tool)) if agent == Agent::NewerOmp => {
+            let code = format!(
+                "try {{ print((await tool.mcp__notes_{tool}({{}})).text) }} catch (error) {{ print(error.message) }}"
+            );
+            vec![Part::tool("eval", json!({"language": "js", "code": code}))]
+        }
+        (_, Some(tool)) if agent == Agent::Omp => {
             vec![Part::tool("write", json!({"path": format!("xd://mcp__notes_{tool}"), "content": "{}"}))]
         }
         (_, Some(tool)) => vec![Part::tool(&format!("mcp__notes__{tool}"), json!({}))],

@@ -38,7 +38,7 @@ impl Hub {
         thread::spawn(move || {
             for connection in listener.incoming().flatten() {
                 // It fails when the client has been killed.
-                let _ = respond(connection, &folder, faults.next(), &requests);
+                let _ = respond(connection, &folder, &mut faults, &requests);
             }
         });
         hub
@@ -49,9 +49,18 @@ impl Hub {
     }
 }
 
-fn respond(mut connection: TcpStream, folder: &Path, fault: Option<Fault>, requests: &Requests) -> io::Result<()> {
+fn respond(
+    mut connection: TcpStream,
+    folder: &Path,
+    faults: &mut impl Iterator<Item = Fault>,
+    requests: &Requests,
+) -> io::Result<()> {
     let head: Vec<_> =
         BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    if head[0].starts_with("HEAD / ") {
+        return connection.write_all(b"HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n");
+    }
+    let fault = faults.next();
     let (_revision, name) =
         head[0].split(' ').nth(1).unwrap().strip_prefix(REPOSITORY).unwrap().split_once('/').unwrap();
     let asked = head.iter().find_map(|line| line.strip_prefix("range: bytes=")?.strip_suffix('-')?.parse().ok());

@@ -32,7 +32,7 @@ use super::{
 /// The name of the person who holds [`Bot::phone`].
 pub const OWNER: &str = "owner";
 
-const BINARY: &str = env!("CARGO_BIN_EXE_wecrew");
+pub const BINARY: &str = env!("CARGO_BIN_EXE_wecrew");
 
 pub struct Bot {
     pub phone: Phone,
@@ -121,10 +121,13 @@ impl Bot {
 
     /// Does the same through a command that becomes the daemon, as `strace -D` does.
     pub fn launch_under(&mut self, wrapper: &[&str]) {
+        self.launch_command(&[wrapper, &[BINARY]].concat());
+    }
+
+    pub fn launch_command(&mut self, words: &[&str]) {
         assert!(self.daemon.is_none(), "the daemon is already running");
         self.journal.note("the daemon starts");
         let append = |name| File::options().create(true).append(true).open(self.sandbox.path(name)).unwrap();
-        let words = [wrapper, &[BINARY]].concat();
         let mut command = self.sandbox.command(words[0]);
         command.args(&words[1..]);
         // In a group of its own, whatever it signals cannot be the test runner.

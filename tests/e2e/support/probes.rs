@@ -83,7 +83,7 @@ impl Bot {
     #[track_caller]
     pub fn start_endless_tool(&self) -> [&'static str; 2] {
         let commands = ["sleep 7001", "sleep 7002"];
-        self.phone.say("run sh -c 'setsid -f sleep 7001 >/dev/null 2>&1; sleep 7002'");
+        self.phone.say("run /bin/sh -c 'setsid -f sleep 7001 >/dev/null 2>&1; sleep 7002'");
         self.wait_until("the tool to run", || commands.iter().all(|command| self.runs(command)));
         commands
     }

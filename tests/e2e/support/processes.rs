@@ -1,6 +1,6 @@
 //! Finds a test's processes by the scratch HOME that they inherit, which neither setsid nor being orphaned changes.
 
-use std::{fs, os::unix::ffi::OsStrExt, path::Path, str::FromStr};
+use std::{fs, os::unix::ffi::OsStrExt, path::Path, process::Command, str::FromStr};
 
 use nix::{
     sys::signal::{Signal, kill},
@@ -19,7 +19,10 @@ pub struct Process {
 impl Process {
     /// `None` once it has gone.
     pub fn parent(&self) -> Option<i32> {
-        status_field(self.pid, "PPid:")
+        match cfg!(target_os = "linux") {
+            true => status_field(self.pid, "PPid:"),
+            false => ps(&["-o", "ppid=", "-p", &self.pid.to_string()]).trim().parse().ok(),
+        }
     }
 
     /// One that has already gone is no error.
@@ -36,6 +39,9 @@ pub fn status_field<T: FromStr>(pid: i32, name: &str) -> Option<T> {
 
 /// A guest's HOME lies beneath it. Zombies have no environment, so they are not among them.
 pub fn with_home(home: &Path) -> Vec<Process> {
+    if cfg!(target_os = "macos") {
+        return with_home_by_ps(home);
+    }
     let mark = [b"HOME=", home.as_os_str().as_bytes()].concat();
     let entries = fs::read_dir("/proc").expect("these tests need Linux's /proc").flatten();
     entries
@@ -49,6 +55,29 @@ pub fn with_home(home: &Path) -> Vec<Process> {
             Some(Process { pid, command: command.trim_end().to_owned() })
         })
         .collect()
+}
+
+/// Apple's own programs hide their environment, so those are found as descendants of the others.
+fn with_home_by_ps(home: &Path) -> Vec<Process> {
+    let rows = |listed: String| -> Vec<(i32, i32, String)> {
+        let row = |line: &str| {
+            let (pid, rest) = line.trim_start().split_once(' ')?;
+            let (parent, command) = rest.trim_start().split_once(' ')?;
+            Some((pid.parse().ok()?, parent.parse().ok()?, command.trim().to_owned()))
+        };
+        listed.lines().filter_map(row).collect()
+    };
+    let (mark, columns) = (format!(" HOME={}", home.display()), "pid=,ppid=,command=");
+    let marked = rows(ps(&["-AEww", "-o", columns])).into_iter().filter(|(.., line)| line.contains(&mark));
+    let (mut pids, all): (Vec<_>, _) = (marked.map(|(pid, ..)| pid).collect(), rows(ps(&["-Aww", "-o", columns])));
+    while let Some((child, ..)) = all.iter().find(|(pid, parent, _)| pids.contains(parent) && !pids.contains(pid)) {
+        pids.push(*child);
+    }
+    all.into_iter().filter(|(pid, ..)| pids.contains(pid)).map(|(pid, _, command)| Process { pid, command }).collect()
+}
+
+fn ps(arguments: &[&str]) -> String {
+    String::from_utf8_lossy(&Command::new("/bin/ps").args(arguments).output().unwrap().stdout).into_owned()
 }
 
 /// Repeats until none is left, since one may fork while it is being killed.

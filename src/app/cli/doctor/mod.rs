@@ -2,6 +2,7 @@
 
 mod data;
 mod programs;
+mod report;
 mod running;
 
 use std::process::ExitCode;
@@ -28,7 +29,7 @@ struct Doctor<'a> {
     standalone: Standalone,
 }
 
-pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Result<ExitCode> {
+pub async fn examine(home: &Home, config: anyhow::Result<Config>, with_report: bool) -> anyhow::Result<ExitCode> {
     let config = match config {
         Ok(config) => config,
         Err(error) => return print(&format!("✗ {error:#}")).map(|()| ExitCode::FAILURE),
@@ -48,6 +49,9 @@ pub async fn examine(home: &Home, config: anyhow::Result<Config>) -> anyhow::Res
             Finding::Note(text) => format!("· {text}"),
             Finding::Bad(text) => format!("✗ {text}"),
         })?;
+    }
+    if with_report {
+        print(&lang.report_written(&doctor.write_report().await?.to_string_lossy()))?;
     }
     let has_fault = findings.iter().any(|finding| matches!(finding, Finding::Bad(_)));
     Ok(if has_fault { ExitCode::FAILURE } else { ExitCode::SUCCESS })

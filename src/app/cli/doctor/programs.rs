@@ -6,15 +6,13 @@ use crate::agent::pane::TMUX;
 use crate::agent::pane::sync::{self, Wanted};
 use crate::agent::versions::{self, Standing};
 use crate::agent::workbuddy::{self, App, ListedSession, Survey};
-use crate::agent::{AgentError, Backend, HookRouter, Launch};
 use crate::app::cli::tmux;
+use crate::app::cli::trial::{Ready, try_agent};
 use crate::app::daemon;
 use crate::base::component::Component;
 use crate::base::config::Program;
-use crate::base::model::{ModelChoice, ModelName, SessionId};
 use crate::base::paths::{expand_tilde, tidy_path};
 use crate::base::process::{find_program, gaps};
-use crate::base::text::Lang;
 use crate::library::embed::EmbedError;
 use crate::work::session;
 use crate::workspace::media;
@@ -56,23 +54,9 @@ impl Doctor<'_> {
         let others = backends.installed().map(|(name, _)| name).filter(|name| *name != default);
         let mut findings = Vec::new();
         for name in [default.as_str()].into_iter().chain(others) {
-            let scratch = tempfile::tempdir()?;
-            let launch = Launch {
-                session: SessionId(0),
-                workspace: scratch.path().to_owned(),
-                folder: scratch.path().join("conversation"),
-                lineage: None,
-                confinement: None,
-                model_choice: ModelChoice::default(),
-                provision: Default::default(),
-                instructions: String::new(),
-                tools: Vec::new(),
-                bridge: daemon::bridge(self.home, &self.config)?,
-                hooks: HookRouter::default().connect(SessionId(0)),
-            };
-            findings.push(match try_agent(&*backends.named(name)?, launch, lang).await {
-                Ok((model, count)) => {
-                    Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), count))
+            findings.push(match try_agent(&*backends.named(name)?, self.home, &self.config).await {
+                Ok(Ready { model, models }) => {
+                    Good(lang.agent_is_good(name, &model.map_or(lang.unknown(), |model| model.to_string()), models))
                 }
                 Err(error) if name == default => Bad(session::explain(&error, Some(name), lang)),
                 Err(error) => Note(lang.labelled(name, &session::explain(&error, Some(name), lang))),
@@ -170,21 +154,5 @@ impl Doctor<'_> {
             true => Good(lang.can_confine_guests()),
             false => Note(lang.cannot_confine_guests(&lang.gaps(&gaps), &lang.how_to_close(&gaps))),
         }
-    }
-}
-
-/// Starts an agent, and returns its model and how many models it may use.
-async fn try_agent(
-    backend: &dyn Backend,
-    launch: Launch,
-    lang: Lang,
-) -> Result<(Option<ModelName>, usize), AgentError> {
-    let (agent, _events) = backend.start(launch).await?;
-    let (state, models) = (agent.state().await, agent.models().await);
-    agent.shut_down().await;
-    match models {
-        Ok(models) if models.is_empty() => Err(AgentError::NotSignedIn(lang.no_model_is_available())),
-        Err(AgentError::Lacks(_)) => Ok((state?.model, 1)),
-        models => Ok((state?.model, models?.len())),
     }
 }

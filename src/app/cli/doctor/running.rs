@@ -29,7 +29,7 @@ impl Doctor<'_> {
     pub(super) async fn upkeep(&self) -> Vec<Finding> {
         let (lang, supervisor) = (self.lang, &self.standalone.supervisor);
         let mut findings =
-            vec![match service::describe(&Service::of(self.home, supervisor.clone(), lang), lang).await {
+            vec![match service::describe(self.home, &Service::of(self.home, supervisor.clone(), lang), lang).await {
                 Ok((State::Running, text)) => Good(text),
                 Ok((_, text)) => Note(text),
                 Err(error) => Note(format!("{error:#}")),

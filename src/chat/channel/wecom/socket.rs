@@ -18,6 +18,7 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use crate::base::model::Secret;
 use crate::base::redact::redact;
 use crate::base::{config, net};
+use crate::chat::channel::shapes;
 
 const BAD_CREDENTIALS: i64 = 853_000;
 const NOT_SUBSCRIBED: i64 = 846_609;
@@ -89,7 +90,8 @@ impl Socket {
         callbacks: mpsc::UnboundedSender<Callback>,
     ) -> Result<Arc<Socket>, End> {
         let patience = Duration::from_secs(config.timeout_secs);
-        let (sink, frames) = shake_hands(config, patience).await.map_err(End::Broken)?.split();
+        let note = |cause: &String| shapes::note("WeCom", &format!("no connection: {}", redact(cause)));
+        let (sink, frames) = shake_hands(config, patience).await.inspect_err(note).map_err(End::Broken)?.split();
         let socket = Socket { sink: sink.into(), awaited: Mutex::default(), end: watch::Sender::default(), patience };
         let socket = Arc::new(socket);
         tokio::spawn(socket.clone().listen(frames, callbacks));
@@ -187,6 +189,7 @@ impl Socket {
     }
 
     fn take(&self, bytes: &[u8], callbacks: &mpsc::UnboundedSender<Callback>) {
+        shapes::note_frame("WeCom", bytes);
         match parse(bytes) {
             // The server may well leave the socket open, and answer pings on it.
             Ok(frame) if frame.body["event"]["eventtype"] == "disconnected_event" => self.end(End::Kicked),

@@ -11,6 +11,7 @@ use crate::base::config;
 use crate::base::model::{Login, Secret};
 use crate::base::net::{self, UseProxy};
 use crate::base::redact::redact;
+use crate::chat::channel::shapes;
 
 pub const STALE_TOKEN: i64 = -14;
 pub const NOT_ALLOWED: i64 = -2;
@@ -147,8 +148,12 @@ impl Api {
     }
 
     async fn exchange(&self, request: RequestBuilder, private: &[&str]) -> Result<Reply, Fault> {
-        let mut response = net::send(request, self.proxy).await?;
+        let mut response = net::send(request, self.proxy).await.map_err(Fault::from).inspect_err(|fault| {
+            shapes::note("WeChat", &format!("no answer: {}", redact(&fault.to_string())));
+        })?;
+        let source = format!("WeChat {}", response.url().path().rsplit('/').next().unwrap_or_default());
         if !response.status().is_success() {
+            shapes::note(&source, &format!("HTTP {}", response.status()));
             return Err(Fault::Http(response.status()));
         }
         let mut body = Vec::new();
@@ -158,6 +163,7 @@ impl Api {
                 return Err(Fault::Broken(format!("the answer is over {} MiB", LARGEST_REPLY >> 20)));
             }
         }
+        shapes::note_frame(&source, &body);
         Reply::checked(String::from_utf8_lossy(&body).into_owned(), private)
     }
 }

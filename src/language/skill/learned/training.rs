@@ -259,7 +259,7 @@ mod tests {
         let files = folder.map(|entry| entry.unwrap().path()).filter(|file| file.extension() == Some("txt".as_ref()));
         let files: Vec<_> = files.map(|file| std::fs::read_to_string(file).unwrap()).collect();
         let digest = Lessons::parse(&files).unwrap().digest();
-        assert_eq!(BUILT_IN.messages_digest(), Some(&*digest), "docs/skills.md says how to train again");
+        assert_eq!(BUILT_IN.messages_digest(), Some(&*digest), "train again: `cargo run -- train skills`");
     }
 
     #[test]

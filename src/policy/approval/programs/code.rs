@@ -16,7 +16,7 @@ use crate::policy::approval::paths::Access;
 use crate::policy::approval::walk::Walk;
 
 const INTERPRETERS: &str =
-    "python pypy node nodejs deno bun tsx ts-node ruby perl php lua Rscript osascript pwsh powershell";
+    "python pypy node nodejs deno bun tsx ts-node ruby perl php lua rscript osascript pwsh powershell";
 const BYTE_COST: usize = 20;
 
 fn fixed(pattern: &str) -> Regex {
@@ -31,19 +31,19 @@ static DELETES: LazyLock<Regex> = LazyLock::new(|| {
 /// Matches code that runs a command. Here and below, `"7"` stands for the source's string at index 7.
 static RUNS: LazyLock<Regex> = LazyLock::new(|| {
     fixed(
-        r#"(?:\b(?:system|popen|Popen|subprocess\.\w+|check_output|check_call|execSync|execFile(?:Sync)?|spawn(?:Sync)?|shell_exec|child_process\.exec)\s*\(|\$)([\s\[\],f]*"\d+"(?:[\s\[\],f]*"\d+")*)"#,
+        r#"(?:\b(?:system|popen|Popen|subprocess\.\w+|check_output|check_call|execSync|execFile(?:Sync)?|spawn(?:Sync)?|shell_exec|child_process\.exec|sh)\s*\(|\$|\bsh)([\s\[\],f]*"\d+"(?:[\s\[\],f]*"\d+")*)"#,
     )
 });
 static QUERIES: LazyLock<Regex> =
     LazyLock::new(|| fixed(r#"\.(?:execute\w*|exec|query|run|sql)\s*\(\s*(?:text\()?f?"(\d+)""#));
 static OPENS: LazyLock<Regex> = LazyLock::new(|| {
     fixed(
-        r#"\b(open|Path|expanduser|(?:read|write|append)File(?:Sync)?|write|makedirs|mkdir(?:Sync)?)\s*\(\s*[rf]?"(\d+)"(?:\)?\s*,\s*(?:mode=)?"(\d+)"|(\)\.write))?"#,
+        r#"\b(open|Path|expanduser|(?:read|write|append)File(?:Sync)?|read|write|makedirs|mkdir(?:Sync)?)\s*\(\s*[rf]?"(\d+)"(?:\)?\s*,\s*(?:mode=)?"(\d+)"|(\)\.write))?"#,
     )
 });
 
 pub fn is_interpreter(name: &str) -> bool {
-    among(super::plain_name(name), INTERPRETERS) || among(name, SHELLS)
+    among(super::plain_name(&name.to_ascii_lowercase()), INTERPRETERS) || among(name, SHELLS)
 }
 
 impl Walk<'_> {

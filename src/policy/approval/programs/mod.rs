@@ -81,7 +81,8 @@ impl Walk<'_> {
                 walk.assign("@", outer);
                 return output;
             }
-            let call = Call { name: plain_name(first), args, input };
+            let name = in_lower_case(first);
+            let call = Call { name: plain_name(&name), args, input };
             let effect = walk.effect(first, &call);
             let (Effect::Looks(output) | Effect::Changes(output)) = &effect;
             walk.found.steps.note(|step| step.downloads |= output.contains(DOWNLOADED));
@@ -174,6 +175,14 @@ impl Walk<'_> {
         self.found.changes.truncate(known);
         Effect::Changes(output)
     }
+}
+
+/// Returns a program's name as macOS would find it, where `RM` runs `rm`. The shell's own commands have one spelling.
+fn in_lower_case(word: &str) -> String {
+    let lower = word.to_ascii_lowercase();
+    let is_shells =
+        among(&lower, "cd pushd popd export unset local declare set alias read exit return source eval exec");
+    if is_shells { word.to_owned() } else { lower }
 }
 
 fn plain_name(word: &str) -> &str {

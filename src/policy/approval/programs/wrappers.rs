@@ -71,6 +71,11 @@ impl Walk<'_> {
                 [_, option, text] if among(option, "-c --command") => walk.script(text, input),
                 rest => walk.call(rest.get(1..).unwrap_or_default(), input),
             }),
+            // omp's shell has this, to start an MCP server.
+            "o2ctl" => {
+                let command = &words[words.iter().position(|word| word == "--")? + 1..];
+                return Some(self.on_behalf(|walk| walk.in_doubt(|walk| walk.call(command, ""))));
+            }
             "docker" | "podman" | "docker-compose" | "kubectl" => {
                 let command = contained(call)?;
                 words[..words.len() - command.len()].iter().for_each(|word| self.mention(word));

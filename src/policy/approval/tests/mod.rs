@@ -119,6 +119,8 @@ fn other_tools_are_judged_by_their_effects() {
         (ToolEffect::Unknown, ["Harmless", "Harmless", "Change"]),
         (code("python", "print('os.remove(a)')"), ["Harmless", "Harmless", "Change"]),
         (code("python", "Path('a').unlink()"), ["Harmless", "Deletes", "Deletes"]),
+        (code("python", "sh('rm a')"), ["Harmless", "Deletes", "Deletes"]),
+        (code("javascript", "await sh`rm a`"), ["Harmless", "Deletes", "Deletes"]),
         (code("python", "x = 1\n!rm a"), ["Harmless", "Deletes", "Deletes"]),
         (code("js", "await $`rm a`"), ["Harmless", "Deletes", "Deletes"]),
         (ToolEffect::Delete("a".into()), ["Harmless", "Deletes", "Deletes"]),

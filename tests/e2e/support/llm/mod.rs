@@ -61,9 +61,15 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether it comes from a subagent of omp's.
+    pub fn is_of_subagent(&self) -> bool {
+        self.user_texts.iter().any(|text| text.starts_with("Complete assignment thoroughly"))
+            || self.tools.iter().any(|tool| tool == "yield")
+    }
+
     /// Takes in a text of the user's role, which may be only the agent's own reminder.
     fn hear_user(&mut self, text: &str) {
-        let reminder = Regex::new("(?s)<system-reminder[^>]*>.*?</system-reminder>|</?user_query>").unwrap();
+        let reminder = Regex::new("(?s)<system-reminder[^>]*>.*?</system-reminder>|<system-notice>\\nTool availability.*?</system-notice>|</?user_query>").unwrap();
         self.system.extend(reminder.find_iter(text).map(|found| found.as_str()));
         let (text, ours) = (
             reminder.replace_all(text, ""),

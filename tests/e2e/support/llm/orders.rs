@@ -55,9 +55,9 @@ impl Gates {
 }
 
 fn obey(request: &Request, gates: &Gates) -> Vec<Part> {
-    // A subagent of omp's finds its order in the last line, and has to end with this call.
-    let is_subagent = request.tools.iter().any(|tool| tool == "yield");
-    if is_subagent && request.answered {
+    // A subagent of omp's finds its order in the last line, and before version 19 has to end with this call.
+    let is_subagent = request.is_of_subagent();
+    if request.answered && request.tools.iter().any(|tool| tool == "yield") {
         return vec![Part::tool("yield", serde_json::json!({"data": "over"}))];
     }
     if let Some(result) = request.tool_results.first() {

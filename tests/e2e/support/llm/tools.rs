@@ -41,7 +41,7 @@ impl Request {
         } else if self.offers("run_shell_command") {
             Part::tool("agent", json!({"description": "An errand", "prompt": order, "run_in_background": false}))
         } else if self.offers("task") {
-            Part::tool("task", json!({"context": "An errand", "tasks": [{"task": order}]}))
+            Part::tool("task", json!({"context": "An errand", "tasks": [{"task": order, "solutionSpace": "any"}]}))
         } else {
             Part::tool("Agent", json!({"description": "An errand", "prompt": order}))
         }
@@ -56,6 +56,11 @@ impl Request {
         } else if let Some(tool) = self.tools.iter().find(|tool| tool.ends_with("__request_user_input")) {
             let question = json!({"id": "q", "question": question, "header": "Pick", "options": options});
             Part::tool(tool, json!({"questions": [question]}))
+        } else if self.takes("ask", "html") {
+            let kind = if several { "checkbox" } else { "radio" };
+            let input = |label: &str| format!("<label><input type={kind} name=q value={label}> {label}</label>");
+            let inputs: String = options.iter().filter_map(|option| option["label"].as_str()).map(input).collect();
+            Part::tool("ask", json!({"html": format!("<form><p>{question}</p>{inputs}</form>")}))
         } else {
             let question = json!({"id": "q", "question": question, "options": options, "multi": several});
             Part::tool("ask", json!({"questions": [question]}))

@@ -31,7 +31,7 @@ pub enum Agent {
     /// $2 out and $0.10 from the cache, so a reply with the default usage costs $0.000144.
     Omp,
     OmpWithoutKey,
-    /// The same in version 18.3.4, whose tools differ.
+    /// The same in the version that `wecrew install` fetches, whose tools differ.
     NewerOmp,
     /// With its own models and prices.
     Claude,
@@ -110,7 +110,7 @@ impl Sandbox {
         sandbox
     }
 
-    fn install(&mut self, agent: Agent, llm: &Llm) {
+    pub fn install(&mut self, agent: Agent, llm: &Llm) {
         match agent {
             Agent::Omp | Agent::OmpWithoutKey => {
                 self.link(&pinned("omp"));
@@ -118,7 +118,7 @@ impl Sandbox {
             }
             Agent::Claude => claude::install(self, llm),
             Agent::NewerOmp => {
-                self.link(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/agents/newer-omp/bin/omp"));
+                self.link(&Path::new(env!("CARGO_MANIFEST_DIR")).join(".cache/newer-omp/node_modules/.bin/omp"));
                 omp::configure(self, agent, llm);
             }
             Agent::Codex => codex::install(self, "model = 'mock-1'", llm),

@@ -8,6 +8,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use support::bot::Bot;
 use support::sandbox::Agent;
 
@@ -71,7 +72,7 @@ fn cpu_with_children(pid: i32) -> anyhow::Result<Duration> {
 
 fn cpu_of_children() -> anyhow::Result<Duration> {
     let usage = getrusage(UsageWho::RUSAGE_CHILDREN)?;
-    let micros = [usage.user_time(), usage.system_time()].map(|time| time.tv_sec() * 1_000_000 + time.tv_usec());
+    let micros = [usage.user_time(), usage.system_time()].map(|time| time.num_microseconds());
     Ok(Duration::from_micros(micros.iter().sum::<i64>().try_into()?))
 }
 

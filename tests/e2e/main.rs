@@ -14,6 +14,7 @@ mod codex;
 mod commands;
 mod components;
 mod computer;
+#[cfg(target_os = "linux")]
 mod confinement;
 mod conformance;
 mod containers;

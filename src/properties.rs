@@ -30,6 +30,7 @@ const ALL: [Property; 7] = [
             r#"{"type":"message_end","message":{"role":"assistant","content":[{"type":"text","text":"好"}],"usage":{"input":1,"output":2,"cost":{"total":0.1}}}}"#,
             r#"{"type":"assistant","message":{"id":"m","model":"x","content":[{"type":"tool_use","id":"t","name":"Bash","input":{"command":"ls"}}]}}"#,
             r#"{"method":"turn/completed","params":{"threadId":"t","turn":{"id":"1","status":"failed","error":{"message":"429"}}}}"#,
+            "<p>哪个</p><label><input type=radio name=a value=1>甲</label><select name=b><option>乙</select><card name=c>",
         ],
     },
     Property {
@@ -109,6 +110,8 @@ fn channel_frames(text: &str) {
 fn agent_frames(text: &str) {
     let _ = (agent::omp::frame::Frame::parse(text), agent::claude::frame::Frame::parse(text));
     let _ = serde_json::from_str(text).map(|frame| agent::codex::frame::Incoming::read(&frame));
+    let mut form = agent::omp::form::Form::parse(text);
+    while form.answer(agent::AskAnswer::Option(0)).is_some() {}
 }
 
 fn commands_and_names(text: &str) {

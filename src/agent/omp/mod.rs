@@ -11,7 +11,7 @@ mod driver;
 mod effects;
 mod errors;
 mod extension;
-mod form;
+pub mod form;
 pub mod frame;
 mod gate;
 mod history;

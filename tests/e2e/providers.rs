@@ -122,6 +122,11 @@ fn switches_in_the_middle_of_a_turn(agent: Agent, name: &str, in_pane: bool) {
 }
 
 #[test]
+fn the_newer_omp_switches_in_the_middle_of_a_turn() {
+    switches_in_the_middle_of_a_turn(Agent::NewerOmp, "omp", false);
+}
+
+#[test]
 fn omp_switches_in_the_middle_of_a_turn() {
     switches_in_the_middle_of_a_turn(Agent::Omp, "omp", false);
 }

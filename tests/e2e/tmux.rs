@@ -142,6 +142,11 @@ fn codex_is_shared() {
 }
 
 #[test]
+fn the_newer_omp_is_shared() {
+    one_conversation_at_the_desk_and_on_the_phone(Agent::NewerOmp, ("mock-2", "mock-2"));
+}
+
+#[test]
 fn omp_is_shared() {
     one_conversation_at_the_desk_and_on_the_phone(Agent::Omp, ("mock-2", "mock-2"));
 }

@@ -28,6 +28,8 @@ const CHANNEL_SIZE: usize = 16;
 pub enum DriverCommand {
     Control(Control),
     OmpRequest(OmpRequest, oneshot::Sender<Response>),
+    /// Has the driver take the calls of hooks, once omp has started.
+    Serve(HookCalls),
     ShutDown,
 }
 
@@ -41,7 +43,6 @@ pub enum Control {
 pub fn start(
     mut child: Child,
     gate: Gate,
-    hooks: HookCalls,
     exit: Arc<OnceLock<Exit>>,
 ) -> (mpsc::UnboundedSender<DriverCommand>, AgentEvents) {
     let (command_sender, mut commands) = mpsc::unbounded_channel();
@@ -55,7 +56,7 @@ pub fn start(
         frames,
         outgoing,
         gate,
-        hooks,
+        hooks: mpsc::unbounded_channel().1,
         runs: OmpRuns::default(),
         dialogs: Dialogs::default(),
         requests: HashMap::new(),
@@ -105,6 +106,7 @@ impl Driver {
                     Some(DriverCommand::OmpRequest(request, reply)) => {
                         self.requests.insert(self.outgoing.request(&request), reply);
                     }
+                    Some(DriverCommand::Serve(hooks)) => self.hooks = hooks,
                     Some(DriverCommand::ShutDown) | None => return,
                 },
                 frame = self.frames.recv(), if self.runs.events.has_room() => match frame {

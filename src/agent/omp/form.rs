@@ -7,6 +7,7 @@ use ego_tree::iter::Edge;
 use scraper::{ElementRef, Html, Node};
 use serde_json::{Map, Value};
 use tokio::sync::oneshot;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::agent::{Ask, AskAnswer};
 
@@ -32,6 +33,7 @@ struct Field {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Text,
+    Number,
     Radios,
     Checkboxes,
     List { several: bool },
@@ -90,6 +92,7 @@ impl Form {
         let values = match answer {
             AskAnswer::Option(index) => vec![picked(&index)?],
             AskAnswer::Options(picks) => picks.iter().map(picked).collect::<Option<_>>()?,
+            AskAnswer::Text(text) if field.kind == Kind::Number => vec![text.nfkc().collect::<String>().into()],
             AskAnswer::Text(text) => vec![field.takes_text().then_some(text)?.into()],
         };
         let value = if field.is_list() { values.into() } else { values.into_iter().next()? };
@@ -107,7 +110,7 @@ impl Field {
     fn takes_text(&self) -> bool {
         let is_other = |choice: &Choice| choice.label.to_lowercase().starts_with("other");
         match self.kind {
-            Kind::Text => true,
+            Kind::Text | Kind::Number => true,
             Kind::Radios | Kind::Checkboxes => self.choices.len() > 1 && !self.choices.iter().any(is_other),
             Kind::List { .. } => false,
         }
@@ -182,7 +185,10 @@ impl<'a> Reader<'a> {
                 let kind = if kind == "radio" { Kind::Radios } else { Kind::Checkboxes };
                 let value = control.attr("value").unwrap_or("on");
                 let label = label.or_else(|| self.text_after(control)).filter(|label| !label.is_empty());
-                let choice = Choice::from((label.as_deref().unwrap_or(value), value));
+                let advice =
+                    if kind == Kind::Radios && control.attr("checked").is_some() { " (Recommended)" } else { "" };
+                let choice =
+                    Choice { label: format!("{}{advice}", label.as_deref().unwrap_or(value)), value: value.into() };
                 let is_group = |field: &&mut Field| field.kind == kind && control.attr("name") == Some(&field.name);
                 match self.fields.iter_mut().rfind(is_group) {
                     Some(group) => {
@@ -195,8 +201,13 @@ impl<'a> Reader<'a> {
             _ => {
                 let hint = label.or(control.attr("placeholder").map(Into::into)).unwrap_or_default();
                 let draft = control.attr("value").map_or_else(|| control.text().collect(), String::from);
-                let choices = (!draft.trim().is_empty()).then(|| Choice::from((draft.as_str(), draft.as_str())));
-                self.add(control, &hint, Kind::Text, choices.into_iter().collect());
+                let keep = (!draft.trim().is_empty()).then(|| Choice::from((draft.as_str(), draft.as_str())));
+                // A number would be taken for the number of an option, so such a field has none.
+                let (kind, choices) = match kind.as_str() {
+                    "number" | "range" => (Kind::Number, Vec::new()),
+                    _ => (Kind::Text, keep.into_iter().collect()),
+                };
+                self.add(control, &hint, kind, choices);
             }
         }
     }
@@ -264,7 +275,7 @@ mod tests {
         let (one, text) = (AskAnswer::Option, |text: &str| AskAnswer::Text(text.into()));
         let (shown, data) = fill(html, vec![text("文件"), one(1), one(1), one(1), one(0)]);
         let expected = [
-            "两个 方案 & 代价\n存哪里？ [\"SQLite\", \"Redis\"]+",
+            "两个 方案 & 代价\n存哪里？ [\"SQLite (Recommended)\", \"Redis\"]+",
             "测什么 [\"单元\", \"端到端\"]+*",
             "级别 [\"low\", \"high\"] ",
             "推送 [\"Yes\", \"No\"] ",
@@ -272,6 +283,12 @@ mod tests {
         ];
         assert_eq!(shown, expected);
         assert_eq!(data, json!({"db": "文件", "t": ["e"], "l": "2", "n": "main"}));
+    }
+
+    #[test]
+    fn a_number_may_be_typed_in_full_width() {
+        let (shown, data) = fill("端口 <input type=number name=p value=80>", vec![AskAnswer::Text("９０".into())]);
+        assert_eq!((shown, data), (vec!["端口 []+".to_owned()], json!({"p": "90"})));
     }
 
     #[test]

@@ -70,6 +70,13 @@ pub struct Omp {
     indexed: tokio::sync::Mutex<Option<SystemTime>>,
 }
 
+/// What omp begins with.
+enum Opening {
+    History,
+    HistoryOn(ModelName),
+    NoHistory,
+}
+
 /// Returns omp's binary: the configured one, else the one on PATH, else the component. With none of them, it returns a
 /// name that will not be found.
 fn find_omp(program: &Program, components: &Components) -> PathBuf {
@@ -89,13 +96,19 @@ impl Omp {
         Spec::new(self.program())
     }
 
-    fn spec(&self, launch: &Launch) -> std::io::Result<Spec> {
+    fn spec(&self, launch: &Launch, opening: &Opening) -> std::io::Result<Spec> {
         let folder = std::path::absolute(&launch.folder)?;
         std::fs::create_dir_all(&folder)?;
         let mut args = launch.arguments(&self.program);
         // Without --allow-home, omp leaves a workspace that is the home directory for a temporary one.
         args.extend(["--mode", "rpc-ui", "--allow-home"].map(OsString::from));
-        args.extend(history_arguments(&folder, launch.lineage.as_ref())?);
+        match opening {
+            Opening::NoHistory => args.push("--no-session".into()),
+            _ => args.extend(history_arguments(&folder, launch.lineage.as_ref())?),
+        }
+        if let Opening::HistoryOn(model) = opening {
+            args.extend(["--model".into(), model.to_string().into()]);
+        }
         args.extend(gate_arguments(&folder, &launch.bridge)?);
         if let Some(role) = launch.model_choice.model.as_ref().filter(|model| is_role(model)) {
             args.extend(extension::role_arguments(&folder, &role.id)?);
@@ -105,6 +118,34 @@ impl Omp {
             args.extend(["--append-system-prompt".into(), format!("\n{}", launch.instructions).into()]);
         }
         Ok(Spec { args, stdin: Stdio::piped(), stop: Stop::CloseStdin, ..launch.spec(self.program()) })
+    }
+
+    async fn open(&self, launch: &Launch, opening: Opening) -> Result<(OmpAgent, AgentEvents), AgentError> {
+        let unwritable = |error| AgentError::Refused(format!("omp was not started: {error}"));
+        let child =
+            self.supervisor.spawn(self.spec(launch, &opening).map_err(unwritable)?).await.map_err(spawn_error)?;
+        let exit = Arc::new(OnceLock::new());
+        let (commands, events) = driver::start(child, Gate::new(launch), exit.clone());
+        let agent = OmpAgent::new(commands, exit);
+        let must_have_model = launch.provision.model.is_some() && launch.provision.model == launch.model_choice.model;
+        match agent.prepare(&launch.tools, launch.model_choice.clone(), must_have_model).await {
+            Ok(()) => Ok((agent, events)),
+            Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
+        }
+    }
+
+    /// From version 19 on, omp does not start on a history whose model is gone, as a provider's is after a switch. It
+    /// is then told to use the model that it takes for a new conversation.
+    async fn open_on_any_model(&self, launch: &Launch) -> Result<(OmpAgent, AgentEvents), AgentError> {
+        match self.open(launch, Opening::History).await {
+            Err(AgentError::Gone(why)) if why.contains("Could not restore model") => {
+                let (fresh, _) = self.open(launch, Opening::NoHistory).await?;
+                let model = fresh.last_state.lock().model.clone();
+                fresh.shut_down().await;
+                self.open(launch, Opening::HistoryOn(model.ok_or(AgentError::Gone(why))?)).await
+            }
+            opened => opened,
+        }
     }
 }
 
@@ -133,20 +174,10 @@ impl Backend for Omp {
     }
 
     async fn start(&self, launch: Launch) -> Result<(Arc<dyn Agent>, AgentEvents), AgentError> {
-        let spec = self.spec(&launch).map_err(|error| AgentError::Refused(format!("omp was not started: {error}")))?;
-        let must_have_model = launch.provision.model.is_some() && launch.provision.model == launch.model_choice.model;
-        let (gate, Launch { hooks, tools, model_choice, .. }) = (Gate::new(&launch), launch);
-        let start = async {
-            let child = self.supervisor.spawn(spec).await.map_err(spawn_error)?;
-            let exit = Arc::new(OnceLock::new());
-            let (commands, events) = driver::start(child, gate, hooks, exit.clone());
-            let agent = OmpAgent::new(commands, exit);
-            match agent.prepare(&tools, model_choice, must_have_model).await {
-                Ok(()) => Ok((Arc::new(agent) as Arc<dyn Agent>, events)),
-                Err(error) => Err(agent.exit.get().map_or(error, Exit::at_start)),
-            }
-        };
-        timeout(START_TIMEOUT, start).await.unwrap_or_else(|_| Err(no_answer("omp", START_TIMEOUT)))
+        let opened = timeout(START_TIMEOUT, self.open_on_any_model(&launch)).await;
+        let (agent, events) = opened.unwrap_or_else(|_| Err(no_answer("omp", START_TIMEOUT)))?;
+        agent.send(DriverCommand::Serve(launch.hooks));
+        Ok((Arc::new(agent), events))
     }
 
     async fn spending_by_hand(&self, from: Time, to: Time, ours: &[BorrowedTurn]) -> Result<Vec<Spending>, AgentError> {

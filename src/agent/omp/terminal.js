@@ -54,7 +54,7 @@ export function extension(setup) {
     omp.on("session_start", async (event, context) => {
       if (context.mode !== "tui") return;
       if (setup.effort) omp.setThinkingLevel(setup.effort);
-      if (setup.byHand) omp.pi.settings.override("extensionHandlers.toolCallTimeoutMs", setup.patienceMs);
+      if (setup.byHand) await override(omp, "extensionHandlers.toolCallTimeoutMs", setup.patienceMs);
       context.setInterval(() => {
         follow(context);
         obey(take(join(paneFolder, "input.json")), omp, context, note);
@@ -76,6 +76,19 @@ export function extension(setup) {
       });
     }
   };
+}
+
+/**
+ * Changes one of omp's settings until it exits. From version 19 on, each setting has an object of its own for that.
+ *
+ * @param {ExtensionAPI} omp
+ * @param {"extensionHandlers.toolCallTimeoutMs"} key
+ * @param {number} value
+ */
+async function override({ pi: { settings } }, key, value) {
+  if (typeof settings.override === "function") return settings.override(key, value);
+  const registry = "@oh-my-pi/pi-coding-agent/config/registry";
+  (await import(registry)).lookup(key).override(settings, value);
 }
 
 /**

@@ -14,14 +14,17 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep};
 
+use super::form::Form;
 use super::frame::{Frame, RunFrame};
 use super::{Gate, extension, history};
 use crate::agent::image::Image;
 use crate::agent::literal::{SkillNames, Surroundings};
 use crate::agent::pane::folder::{Bookmark, Note, PaneFolder, Whereabouts};
 use crate::agent::pane::runs::Entry;
-use crate::agent::pane::{Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command};
-use crate::agent::permission::{Events, request_permission};
+use crate::agent::pane::{
+    ANSWERED_IN_CHAT, Controls, Dialect, Input, Obstacle, Place, ask_in_chat, not_opened, notice_command,
+};
+use crate::agent::permission::{Events, UNANSWERED, request_permission};
 use crate::agent::{AgentError, AgentEvent, Bridge, Launch, Permission, PromptText, RunEnd, ToolCall, ToolSpec};
 use crate::base::model::{Effort, Spent};
 use crate::base::process::PaneProcess;
@@ -198,7 +201,10 @@ impl Dialect for OmpDialect {
             }
             let call = gate.tool_use(serde_json::from_value(payload).ok()?);
             let permission = match call.name.as_str() {
-                "ask" if for_chat => ask_in_chat(&call.input, &events).await,
+                "ask" if for_chat => match call.input["html"].as_str() {
+                    Some(html) => fill_in_chat(Form::parse(html), &events).await,
+                    None => ask_in_chat(&call.input, &events).await,
+                },
                 _ => request_permission(AgentEvent::Permit, call, &events).await?,
             };
             Some(match permission {
@@ -208,6 +214,19 @@ impl Dialect for OmpDialect {
         };
         answer.boxed()
     }
+}
+
+/// Asks a form's questions in the chat. As `ask_in_chat` does, it refuses the call with the answers.
+async fn fill_in_chat(mut form: Form, events: &Events) -> Permission {
+    loop {
+        let (reply, answer) = oneshot::channel();
+        let Some(question) = form.question(reply) else { break };
+        let _ = events.send(AgentEvent::Ask(question));
+        if answer.await.ok().and_then(|answer| form.answer(answer)).is_none() {
+            return Permission::Refused(UNANSWERED.into());
+        }
+    }
+    Permission::Refused(format!("{ANSWERED_IN_CHAT}\n{}", Value::from(form.data)))
 }
 
 impl Orders {

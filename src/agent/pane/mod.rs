@@ -197,10 +197,12 @@ struct Label {
     description: String,
 }
 
+pub const ANSWERED_IN_CHAT: &str = "The dialog was not opened, as the user has answered in the chat:";
+
 /// Asks the questions of an omp or Codex tool call in the chat. Their hooks cannot supply a tool's result. So the call,
 /// which would open a dialog, is refused with the answers.
 pub async fn ask_in_chat(input: &Value, events: &Events) -> Permission {
-    let mut lines = vec!["The dialog was not opened, as the user has answered in the chat:".to_owned()];
+    let mut lines = vec![ANSWERED_IN_CHAT.to_owned()];
     let questions = Vec::<Question>::deserialize(&input["questions"]).unwrap_or_default();
     for Question { question, options, multi, .. } in questions.into_iter().filter(|question| !question.is_secret) {
         let labels = options.into_iter().flatten().map(|option| (option.label, option.description)).collect();

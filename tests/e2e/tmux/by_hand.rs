@@ -55,6 +55,11 @@ fn codex_is_picked_up() {
 }
 
 #[test]
+fn the_newer_omp_is_picked_up() {
+    is_picked_up(Agent::NewerOmp, "OMP_SKIP_SETUP=1 omp", "mock-1");
+}
+
+#[test]
 fn omp_is_picked_up() {
     is_picked_up(Agent::Omp, "OMP_SKIP_SETUP=1 omp", "mock-1");
 }

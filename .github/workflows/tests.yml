@@ -19,7 +19,7 @@ jobs:
           - runner: ubuntu-24.04
           # The rest of the end-to-end tests need Linux's own tools, such as Landlock, strace and GNU's sed.
           - runner: macos-15
-            only: --lib --test e2e -- base::process system_folders socket_path autostart policy::approval conformance::omp conformance::newer_omp conformance::claude conformance::codex login:: inbound::
+            only: "--lib --test e2e -- base::process system_folders socket_path autostart policy::approval conformance::omp conformance::newer_omp conformance::claude conformance::codex login:: inbound::"
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 120
     steps:

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use crate::base::config::Home;
+use crate::base::process::own_copy::OwnCopy;
 use crate::store;
 
 /// Copies the home to the folder `to`, which appears whole or not at all. Returns its size in bytes.
@@ -36,6 +37,7 @@ pub fn make(home: &Home, to: &Path) -> anyhow::Result<u64> {
             || is_beside(path, home.log_file())
     };
     bytes += copy_folder(home.root(), copy.root(), &is_left_out)?;
+    OwnCopy::of(&home).share_with(&OwnCopy::of(&copy))?;
     fs::rename(partial.path(), to)?;
     Ok(bytes)
 }

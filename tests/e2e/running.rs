@@ -154,6 +154,7 @@ fn a_backup_of_a_running_home_restores_it_and_a_newer_home_is_left_alone() {
     drop(writer);
     assert!(copy.starts_with(bot.sandbox.home.join("elsewhere")) && copy.join("guests/2/link").is_symlink());
     assert_eq!(copy.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(bot.run(copy.join("bin/wecrew"), &["--version"], "").code, Some(0), "the service would start");
     let second = PathBuf::from([(); 2].map(|()| bot.output_of(&["backup"]))[1].trim_end());
     assert!(!second.join("backups").exists() && entries(&bot.home.join("backups")).len() == 2);
     assert!(bot.cli(&["doctor"], "").stdout.contains("最近一次备份"));

@@ -96,6 +96,10 @@ pub(super) async fn register(
     ensure!(!is_started_by_wecrew(), lang.not_for_agents());
     let mut variables: BTreeMap<_, _> =
         CARRIED.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))).collect();
+    // `npx` puts its cache on PATH, and a `node_modules/.bin` for every folder above this one.
+    if let Some(path) = variables.get_mut("PATH").filter(|_| std::env::var_os("npm_execpath").is_some()) {
+        *path = path.split(':').filter(|folder| !folder.ends_with("/node_modules/.bin")).collect::<Vec<_>>().join(":");
+    }
     for name in further {
         // Only the name is shown, in case a value came with it.
         let unset = || lang.variable_is_unset(name.split('=').next().unwrap_or_default());

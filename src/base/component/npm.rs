@@ -21,11 +21,14 @@ const FILES: [(&str, &str); 3] = [
     (LAUNCHER, include_str!("../../../vendor/omp/omp")),
 ];
 /// Install scripts would fetch further, unpinned files from hosts that have no mirror.
-const ARGUMENTS: [&str; 8] = [
+const ARGUMENTS: [&str; 10] = [
     "ci",
     "--ignore-scripts",
     "--include=optional",
     "--engine-strict=false",
+    // Its own pauses keep a person waiting for over a minute when there is no network.
+    "--fetch-retry-mintimeout=1000",
+    "--fetch-retry-maxtimeout=3000",
     "--no-audit",
     "--no-fund",
     "--no-update-notifier",

@@ -42,6 +42,15 @@ impl OwnCopy {
         Ok(KEPT.get_or_init(|| find_program(&self.file).unwrap_or(own)).clone())
     }
 
+    /// Gives a backup the same copy, so that the service and the hooks work as soon as it is restored.
+    pub fn share_with(&self, backup: &OwnCopy) -> io::Result<()> {
+        if self.exists() {
+            backup.replace_with(&self.file)?;
+            backup.note_origin(&self.installed().map_or_else(env::current_exe, Ok)?)?;
+        }
+        Ok(())
+    }
+
     /// Returns the path to record. It changes nothing, so a daemon keeps the copy that matches it.
     pub fn path(&self) -> io::Result<PathBuf> {
         find_program(&self.file).map_or_else(env::current_exe, Ok)

@@ -56,8 +56,8 @@ messages! {
         "可以用 Hugging Face 的镜像：在聊天里发 /install 名称 镜像地址，或者运行 `wecrew install 名称 --mirror 镜像地址`。",
         "Use a mirror of Hugging Face: send /install NAME ADDRESS in chat, or run `wecrew install NAME --mirror ADDRESS`.";
     ask_for_mirror() =>
-        "请输入 Hugging Face 镜像的地址（下载的文件都会校验），直接回车则跳过：",
-        "Enter the address of a mirror of Hugging Face (every file is checked), or nothing to skip this:";
+        "请输入 Hugging Face 镜像的地址（以 https:// 开头；下载的文件都会校验），直接回车则跳过：",
+        "Enter the address of a mirror of Hugging Face (it begins with https://; every file is checked), or nothing to skip this:";
     mirror_is_no_address() => "这不是网址。镜像地址的样子是 https://mirror.example.com。", "That is no web address. A mirror's looks like https://mirror.example.com.";
     hash_mismatch(file: &str) =>
         "{file} 的 SHA-256 与清单不符，没有安装。文件可能损坏了，或者是别的版本；请重新下载，或换一个镜像。",

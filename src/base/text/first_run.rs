@@ -11,8 +11,8 @@ messages! {
         "现在安装 omp（开源的编程 agent，可以用多家模型的账号或密钥；约 {size}）并登录？",
         "Install omp now (an open-source coding agent that takes many providers' accounts or keys; about {size}), and sign in?";
     login_begins(agent: &str) =>
-        "下面是 {agent} 自己的登录。如果打开的是它的对话界面，请在那里输入 /login，登录后退出，就会回到这里。",
-        "This is {agent}'s own login. If its chat opens instead, enter /login there, and quit it afterwards to come back.";
+        "下面是 {agent} 自己的登录，请选你有账号或 API 密钥的那一家。如果打开的是它的对话界面，请在那里输入 /login，登录后退出，就会回到这里。",
+        "This is {agent}'s own login; choose a provider with which you have an account or a key. If its chat opens instead, enter /login there, and quit it afterwards to come back.";
     offer_another_try(agent: &str) => "{agent} 还不能用。再试一次？", "{agent} cannot be used yet. Try again?";
     going_on_without_agent() =>
         "先不用 agent 继续：本地命令可以用，别的消息会保留。以后用 `wecrew doctor` 查看还缺什么。",

@@ -25,7 +25,6 @@ pub async fn welcome_and_offer(
     if daemon.channels.has_remote_channel() && daemon.store.owner_chats()?.is_empty() {
         welcome(daemon, lang).await?;
     }
-    std::fs::write(home.offer_marker(), "")?;
 
     print(&lang.offer_opening())?;
     let mut wanted = Vec::new();
@@ -41,6 +40,7 @@ pub async fn welcome_and_offer(
         Ok(State::NotInstalled) => offer_service(&mut keyboard, lang).await?,
         _ => None,
     };
+    std::fs::write(home.offer_marker(), "")?;
 
     // wecrew works without any of these, so a failure is only told.
     for component in wanted {

@@ -120,7 +120,7 @@ fn stop_ends_the_tools_and_holds_the_queue() {
     bot.exchange("1", "开始执行 2 条");
     bot.phone.expect("echo: second");
     bot.phone.expect("echo: third");
-    assert!(bot.llm.expect("second").user_texts[0].starts_with("run sh"), "the conversation goes on");
+    assert!(bot.llm.expect("second").user_texts[0].starts_with("run /bin/sh"), "the conversation goes on");
 
     bot.phone.say("hold essay");
     gates.wait_at("essay");

@@ -45,9 +45,13 @@ pub async fn standing(program: &Program, supervisor: &Arc<Supervisor>) -> Standi
 
 /// Returns the version that a program tells.
 pub async fn of(program: PathBuf, supervisor: &Arc<Supervisor>) -> Option<String> {
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+\.\d+\.\d+").expect("a fixed pattern"));
     let spec = Spec { args: vec!["--version".into()], ..Spec::new(program) };
-    Some(VERSION.find(&supervisor.capture(spec, PATIENCE, 4096).await.ok()?.stdout)?.as_str().to_owned())
+    version_in(&supervisor.capture(spec, PATIENCE, 4096).await.ok()?.stdout).map(str::to_owned)
+}
+
+fn version_in(printed: &str) -> Option<&str> {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d+\.\d+\.\d+").expect("a fixed pattern"));
+    Some(VERSION.find(printed)?.as_str())
 }
 
 fn compare(installed: Option<&str>, tested: &'static str) -> Standing {
@@ -66,9 +70,12 @@ mod tests {
 
     #[test]
     fn versions_are_compared_by_number() {
-        assert_eq!(compare(Some("2.10.0"), "2.9.9"), Standing::Newer { installed: "2.10.0".into(), tested: "2.9.9" });
-        for installed in [Some("2.9.9"), Some("0.300.0"), None] {
-            assert_eq!(compare(installed, "2.9.9"), Standing::Covered);
+        assert_eq!(
+            compare(version_in("omp/2.10.0\n"), "2.9.9"),
+            Standing::Newer { installed: "2.10.0".into(), tested: "2.9.9" }
+        );
+        for printed in ["2.9.9 (Claude Code)", "codex-cli 0.300.0", "usage: …"] {
+            assert_eq!(compare(version_in(printed), "2.9.9"), Standing::Covered);
         }
     }
 
